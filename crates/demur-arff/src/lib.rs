@@ -1,0 +1,1 @@
+//! ARFF files with MULAN and MEKA label headers, read and written.

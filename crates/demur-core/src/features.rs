@@ -1,0 +1,154 @@
+use std::sync::Arc;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Matrix, SparseMatrix};
+
+/// How to read the numbers of one feature.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ColumnKind {
+    /// A quantity.
+    Numeric,
+    /// One of these categories. The matrix holds the category's position, from 0.
+    Nominal(Vec<String>),
+}
+
+/// One feature's name and kind.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Column {
+    /// The name, by which a saved model finds the feature again.
+    pub name: String,
+    /// Numeric or nominal.
+    pub kind: ColumnKind,
+}
+
+impl Column {
+    /// A column of quantities.
+    pub fn numeric(name: impl Into<String>) -> Self {
+        Self { name: name.into(), kind: ColumnKind::Numeric }
+    }
+
+    /// A column of categories.
+    pub fn nominal(name: impl Into<String>, categories: Vec<String>) -> Self {
+        Self { name: name.into(), kind: ColumnKind::Nominal(categories) }
+    }
+
+    /// What the column may hold, if `value` is not among that.
+    fn refuses(&self, value: f64) -> Option<&'static str> {
+        match &self.kind {
+            _ if value.is_nan() => None,
+            ColumnKind::Numeric => value.is_infinite().then_some("finite"),
+            ColumnKind::Nominal(categories) => {
+                let known =
+                    value >= 0.0 && (value as usize) < categories.len() && value as usize as f64 == value;
+                (!known).then_some("the position of one of its categories")
+            }
+        }
+    }
+}
+
+/// The inputs of a data set, before any encoding: a matrix and what its columns mean.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Features {
+    columns: Arc<[Column]>,
+    matrix: Matrix,
+}
+
+impl Features {
+    /// Joins columns and values, and checks that every value suits its column.
+    pub fn new(columns: impl Into<Arc<[Column]>>, matrix: impl Into<Matrix>) -> Result<Self, Error> {
+        let features = Self { columns: columns.into(), matrix: matrix.into() };
+        if features.columns.len() != features.matrix.columns() {
+            return Err(Error::ColumnCount {
+                names: features.columns.len(),
+                columns: features.matrix.columns(),
+            });
+        }
+        features.check()?;
+        Ok(features)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let mut fault = None;
+        for row in 0..self.rows() {
+            self.matrix.for_each_stored(row, |column, value| {
+                let column = &self.columns[column];
+                if let Some(expected) = column.refuses(value) {
+                    fault.get_or_insert(Error::Value { row, column: column.name.clone(), value, expected });
+                }
+            });
+            fault.take().map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    /// Each feature's name and kind.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The values.
+    pub fn matrix(&self) -> &Matrix {
+        &self.matrix
+    }
+
+    /// The values, without a copy.
+    pub fn into_matrix(self) -> Matrix {
+        self.matrix
+    }
+
+    /// A copy of these rows, in this order.
+    ///
+    /// # Panics
+    /// If one of the rows does not exist.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { columns: Arc::clone(&self.columns), matrix: self.matrix.select(rows) }
+    }
+}
+
+/// Numeric features named `x1`, `x2` and so on. The values are not checked: learners refuse infinite ones.
+impl From<Matrix> for Features {
+    fn from(matrix: Matrix) -> Self {
+        let columns = (1..=matrix.columns()).map(|number| Column::numeric(format!("x{number}"))).collect();
+        Self { columns, matrix }
+    }
+}
+
+impl From<Array2<f64>> for Features {
+    fn from(dense: Array2<f64>) -> Self {
+        Matrix::Dense(dense).into()
+    }
+}
+
+impl From<SparseMatrix> for Features {
+    fn from(sparse: SparseMatrix) -> Self {
+        Matrix::Sparse(sparse).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn values_must_suit_their_column() {
+        let columns =
+            vec![Column::numeric("size"), Column::nominal("colour", vec!["red".into(), "blue".into()])];
+        assert!(Features::new(columns.clone(), array![[f64::NAN, 1.0], [2.0, f64::NAN]]).is_ok());
+        for bad in [[f64::INFINITY, 0.0], [0.0, 2.0], [0.0, 0.5], [0.0, -1.0]] {
+            let result = Features::new(columns.clone(), array![[0.0, 0.0], bad]);
+            assert!(matches!(result, Err(Error::Value { row: 1, .. })), "{bad:?}");
+        }
+        assert!(matches!(Features::new(columns, array![[0.0]]), Err(Error::ColumnCount { .. })));
+    }
+}

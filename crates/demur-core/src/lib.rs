@@ -1,0 +1,40 @@
+//! The words that all of demur's crates share.
+//!
+//! A data set is [`Features`] (a dense or sparse [`Matrix`] with a [`Column`] for each feature) beside
+//! [`Labels`] (named, and possibly missing). A partial prediction is one [`Decision`] for each label.
+//! Everything random comes from a [`Random`] stream, whose seed is made by [`derive_seed`].
+//!
+//! ```
+//! use demur_core::ndarray::array;
+//! use demur_core::{Features, Labels};
+//!
+//! let features = Features::from(array![[0.5, 1.0], [1.5, f64::NAN], [2.5, 0.0]]);
+//! let labels = Labels::new(
+//!     vec!["sea".into(), "sunset".into()],
+//!     array![[Some(true), None], [Some(false), Some(true)], [Some(true), Some(true)]],
+//! )?;
+//!
+//! // A fold is a list of row indices.
+//! assert_eq!(features.select(&[0, 2]).rows(), 2);
+//! assert_eq!(labels.select(&[0, 2]).positives(0), 2);
+//! # Ok::<(), demur_core::Error>(())
+//! ```
+
+mod decision;
+mod error;
+mod features;
+mod labels;
+mod matrix;
+mod random;
+mod sparse;
+mod suggest;
+
+pub use decision::Decision;
+pub use error::Error;
+pub use features::{Column, ColumnKind, Features};
+pub use labels::Labels;
+pub use matrix::Matrix;
+pub use ndarray;
+pub use random::{Random, derive_seed};
+pub use sparse::SparseMatrix;
+pub use suggest::closest;

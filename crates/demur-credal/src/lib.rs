@@ -1,0 +1,1 @@
+//! The naive credal classifier and imprecise classifier chains.

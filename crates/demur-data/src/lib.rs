@@ -1,0 +1,1 @@
+//! Multi-label data sets and tables in ARFF, CSV, Parquet and LIBSVM form.

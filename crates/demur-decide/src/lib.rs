@@ -1,0 +1,1 @@
+//! Bayes-optimal multi-label predictions with partial abstention, from any model's probabilities.

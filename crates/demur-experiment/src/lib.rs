@@ -1,0 +1,1 @@
+//! Resumable, cross-validated experiments on multi-label abstention.

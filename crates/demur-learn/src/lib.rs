@@ -1,0 +1,1 @@
+//! Fast binary relevance and classifier chains on logistic regression and SVMs.

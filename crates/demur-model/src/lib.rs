@@ -1,0 +1,1 @@
+//! Learner options, preprocessing and model files for demur.

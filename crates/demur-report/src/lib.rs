@@ -1,0 +1,1 @@
+//! Figures, statistics and an HTML report from demur's result tables.

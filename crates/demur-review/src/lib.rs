@@ -1,0 +1,1 @@
+//! From files of probabilities to decisions, review queues, scores and policies.
