@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// An empty folder in which to run demur.
+pub(crate) struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// demur with these blank-separated arguments, kept away from the user's data folders.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_demur"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("DEMUR_DATA_DIR", self.path("data"));
+        command
+    }
+
+    /// Standard output and standard error of a run that must end with this status.
+    pub(crate) fn expect(&self, status: i32, arguments: &str) -> (String, String) {
+        let Output { status: actual, stdout, stderr } = self.command(arguments).output().unwrap();
+        let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
+        assert_eq!(actual.code(), Some(status), "demur {arguments}\n{stdout}\n{stderr}");
+        (stdout, stderr)
+    }
+
+    /// Standard output of a run that must succeed.
+    pub(crate) fn ok(&self, arguments: &str) -> String {
+        self.expect(0, arguments).0
+    }
+
+    /// Standard error of a run that must fail with status 1.
+    pub(crate) fn fails(&self, arguments: &str) -> String {
+        self.expect(1, arguments).1
+    }
+}
