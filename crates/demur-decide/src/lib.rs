@@ -1,1 +1,51 @@
 //! Bayes-optimal multi-label predictions with partial abstention, from any model's probabilities.
+//!
+//! A partial prediction gives each label 1, 0 or an abstention. It pays a [`Loss`] on the labels that it decides,
+//! and a [`Penalty`] for the others. This crate finds the prediction with the least expected total, exactly, when
+//! a row's labels are independent. The rules are those of Nguyen and Hüllermeier, *Multilabel Classification with
+//! Partial Abstention: Bayes-Optimal Prediction under Label Independence* (2021).
+//!
+//! ```
+//! use demur_decide::{Cost, Decider, Loss, Penalty};
+//!
+//! let decider = Decider::new(&Loss::F1, &Penalty::sep(Cost::new(0.07)?), 4)?;
+//! let prediction = decider.decide(&[0.95, 0.45, 0.9, 0.02])?;
+//! assert_eq!(prediction.to_string(), "1 ? 1 0");
+//! assert_eq!(prediction.outlook.abstained, 1);
+//! # Ok::<(), demur_decide::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | decide one row, or a matrix of rows in parallel | [`Decider`] |
+//! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
+//! | score many penalties and costs on probabilities with known truth | [`sweep`] |
+//! | score ready predictions, whatever made them | [`evaluate`] |
+//!
+//! Totals within 1e-12 are tied, and ties go to deciding more labels. Equal probabilities keep label order.
+//! Nothing here reads or writes a file, and no result depends on the number of threads.
+
+mod answer;
+mod cost;
+mod decider;
+mod error;
+mod loss;
+mod measure;
+mod penalty;
+mod profile;
+mod score;
+
+pub use answer::{Answer, Outlook, Prediction, Predictions};
+pub use cost::Cost;
+pub use decider::Decider;
+pub use demur_core::Decision;
+pub use error::Error;
+pub use loss::Loss;
+pub use measure::{Confusion, ZeroDivision};
+pub use ndarray;
+pub use penalty::{Penalty, PenaltyKind};
+pub use profile::{Algorithm, Profiler, RiskProfile};
+pub use score::{Counts, Evaluation, LabelScores, Rule, Scores, evaluate, sweep};
+
+/// Expected losses this close are equal.
+const TIE: f64 = 1e-12;

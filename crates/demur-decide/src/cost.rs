@@ -1,0 +1,130 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::Error;
+
+/// The constant c in a penalty's formula: a number, or a number divided by the label count K.
+///
+/// ```
+/// use demur_decide::Cost;
+///
+/// assert_eq!("0.2".parse::<Cost>()?.resolve(10), 0.2);
+/// assert_eq!("0.5/K".parse::<Cost>()?.resolve(10), 0.05);
+/// assert!("-1".parse::<Cost>().is_err());
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cost {
+    number: f64,
+    over_k: bool,
+}
+
+const EXPECTED: &str = "a finite number from 0 upwards, such as 0.2, or one over K, such as 0.5/K";
+
+impl Cost {
+    /// Abstaining is free.
+    pub const ZERO: Self = Self { number: 0.0, over_k: false };
+
+    /// This cost, whatever the number of labels. It must be finite and not negative.
+    pub fn new(cost: f64) -> Result<Self, Error> {
+        if cost.is_finite() && cost >= 0.0 {
+            // Adding zero turns −0 into 0.
+            Ok(Self { number: cost + 0.0, over_k: false })
+        } else {
+            Err(Error::setting("a cost", cost, EXPECTED))
+        }
+    }
+
+    /// The cost `numerator`/K.
+    pub fn over_k(numerator: f64) -> Result<Self, Error> {
+        Ok(Self { over_k: true, ..Self::new(numerator)? })
+    }
+
+    /// The cost as a number, for this many labels.
+    pub fn resolve(self, labels: usize) -> f64 {
+        if self.over_k { self.number / labels.max(1) as f64 } else { self.number }
+    }
+
+    /// For numbers that the crate made itself, and knows to be valid.
+    pub(crate) fn trusted(number: f64, over_k: bool) -> Self {
+        Self { number, over_k }
+    }
+
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self { number: (self.number * factor).min(f64::MAX), ..self }
+    }
+}
+
+impl FromStr for Cost {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let refusal = || Error::setting("a cost", format!("{text:?}"), EXPECTED);
+        let (number, over_k) = match text.split_once('/') {
+            Some((number, k)) if k.trim().eq_ignore_ascii_case("k") => (number, true),
+            _ => (text, false),
+        };
+        let number = number.trim().parse().map_err(|_| refusal())?;
+        Ok(Self { over_k, ..Self::new(number).map_err(|_| refusal())? })
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.number, if self.over_k { "/K" } else { "" })
+    }
+}
+
+/// A number, or a string such as `"0.5/K"`.
+impl Serialize for Cost {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.over_k { serializer.collect_str(self) } else { serializer.serialize_f64(self.number) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Cost {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(CostVisitor)
+    }
+}
+
+struct CostVisitor;
+
+impl de::Visitor<'_> for CostVisitor {
+    type Value = Cost;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a cost such as 0.2 or \"0.5/K\"")
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Cost, E> {
+        Cost::new(value).map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Cost, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Cost, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Cost, E> {
+        value.parse().map_err(E::custom)
+    }
+}
+
+/// Checks a list of costs, one for each label.
+pub(crate) fn check_label_costs(what: &str, costs: &[f64]) -> Result<(), Error> {
+    // The ceiling keeps sums over a million labels and any number of rows finite.
+    match costs.iter().position(|cost| !(0.0..=1e100).contains(cost)) {
+        Some(label) => Err(Error::setting(
+            format!("the {what} cost at label index {label}"),
+            costs[label],
+            "a number from 0 to 1e100",
+        )),
+        None => Ok(()),
+    }
+}

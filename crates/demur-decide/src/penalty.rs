@@ -1,0 +1,221 @@
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cost::check_label_costs;
+use crate::{Cost, Error, Loss};
+
+/// The two penalties of Nguyen and Hüllermeier, before a cost is given. a is the number of abstentions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", try_from = "String")]
+#[non_exhaustive]
+pub enum PenaltyKind {
+    /// g(a) = a·c: every abstention costs the same.
+    Sep,
+    /// g(a) = a·K·c/(K + a): each further abstention in a row costs less.
+    Par,
+}
+
+impl PenaltyKind {
+    /// The penalty with this constant in its own formula.
+    pub fn with_cost(self, cost: Cost) -> Penalty {
+        Penalty { shape: Shape::Formula(self, cost), cap: None }
+    }
+
+    /// The constant at which this penalty charges as much for full abstention as SEP does at `sep_cost`.
+    pub fn matching(self, sep_cost: Cost) -> Cost {
+        sep_cost.times(self.scale())
+    }
+
+    pub(crate) fn scale(self) -> f64 {
+        match self {
+            Self::Sep => 1.0,
+            Self::Par => 2.0,
+        }
+    }
+
+    pub(crate) fn charge(self, cost: f64, abstentions: usize, labels: usize) -> f64 {
+        let (a, k) = (abstentions as f64, labels as f64);
+        match self {
+            Self::Sep => a * cost,
+            Self::Par => a * k * cost / (k + a),
+        }
+    }
+}
+
+impl FromStr for PenaltyKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.trim().to_lowercase().as_str() {
+            "sep" => Ok(Self::Sep),
+            "par" => Ok(Self::Par),
+            _ => Err(Error::UnknownPenalty {
+                name: name.into(),
+                closest: demur_core::closest(name, ["sep", "par"]),
+            }),
+        }
+    }
+}
+
+impl TryFrom<String> for PenaltyKind {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self, Error> {
+        name.parse()
+    }
+}
+
+impl fmt::Display for PenaltyKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Sep => "sep",
+            Self::Par => "par",
+        })
+    }
+}
+
+/// What abstaining costs: the g that is added to the loss on the decided labels.
+///
+/// ```
+/// use demur_decide::{Cost, Penalty};
+///
+/// let linear = Penalty::sep(Cost::new(0.2)?);
+/// let concave_and_capped = Penalty::par("1/K".parse()?).at_most(3);
+/// // Opening a row at all is what takes the reviewer's time.
+/// let call_out = Penalty::custom(|a, _labels| if a == 0 { 0.0 } else { 0.3 + 0.05 * a as f64 });
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Penalty {
+    shape: Shape,
+    cap: Option<usize>,
+}
+
+#[derive(Clone)]
+enum Shape {
+    Formula(PenaltyKind, Cost),
+    PerLabel(Arc<[f64]>),
+    Custom(Arc<dyn Fn(usize, usize) -> f64 + Send + Sync>),
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Formula(kind, cost) => write!(f, "{kind} at {cost}"),
+            Self::PerLabel(costs) => costs.fmt(f),
+            Self::Custom(_) => f.write_str("custom"),
+        }
+    }
+}
+
+impl Penalty {
+    /// Abstaining costs nothing.
+    pub const FREE: Self = Self { shape: Shape::Formula(PenaltyKind::Sep, Cost::ZERO), cap: None };
+
+    /// g(a) = a·c.
+    pub fn sep(cost: Cost) -> Self {
+        PenaltyKind::Sep.with_cost(cost)
+    }
+
+    /// g(a) = a·K·c/(K + a).
+    pub fn par(cost: Cost) -> Self {
+        PenaltyKind::Par.with_cost(cost)
+    }
+
+    /// A hard cap: up to this many abstentions a row are free, and more are forbidden.
+    pub fn cap(abstentions: usize) -> Self {
+        Self::FREE.at_most(abstentions)
+    }
+
+    /// Each label has its own cost of abstention, and a row pays their sum. For Hamming loss only.
+    pub fn per_label(costs: Vec<f64>) -> Result<Self, Error> {
+        check_label_costs("abstention", &costs)?;
+        Ok(Self { shape: Shape::PerLabel(costs.into()), cap: None })
+    }
+
+    /// Any function `g(abstentions, labels)`. It must not be negative, and infinity forbids that many abstentions.
+    pub fn custom(g: impl Fn(usize, usize) -> f64 + Send + Sync + 'static) -> Self {
+        Self { shape: Shape::Custom(Arc::new(g)), cap: None }
+    }
+
+    /// The same penalty, but no row may have more abstentions than this.
+    #[must_use]
+    pub fn at_most(self, abstentions: usize) -> Self {
+        Self { cap: Some(abstentions), ..self }
+    }
+
+    /// Checks that this penalty can be used with this loss on this many labels.
+    pub fn check(&self, loss: &Loss, labels: usize) -> Result<(), Error> {
+        self.charges(loss, labels).map(drop)
+    }
+
+    /// Each label's cost of abstention, if the penalty is their sum.
+    pub(crate) fn label_costs(&self, labels: usize) -> Option<Arc<[f64]>> {
+        match &self.shape {
+            Shape::Formula(PenaltyKind::Sep, cost) => Some(vec![cost.resolve(labels); labels].into()),
+            Shape::PerLabel(costs) => Some(Arc::clone(costs)),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::charges`], but label by label wherever that gives the same decisions, which saves the sort.
+    pub(crate) fn fastest_charges(&self, loss: &Loss, labels: usize) -> Result<Charges, Error> {
+        let charges = self.charges(loss, labels)?;
+        Ok(match self.label_costs(labels) {
+            Some(costs) if loss.is_hamming() && self.cap.is_none() => Charges::ByLabel { costs, cap: labels },
+            _ => charges,
+        })
+    }
+
+    pub(crate) fn charges(&self, loss: &Loss, labels: usize) -> Result<Charges, Error> {
+        let cap = self.cap.unwrap_or(labels);
+        let table = |g: &dyn Fn(usize) -> f64| {
+            let charge = |a| match if a > cap { f64::INFINITY } else { g(a) } {
+                charge if charge >= 0.0 && (a > 0 || charge.is_finite()) => Ok(charge),
+                charge => Err(Error::setting(
+                    format!("the penalty for {a} abstentions"),
+                    charge,
+                    "0 or more, and finite for no abstentions",
+                )),
+            };
+            (0..=labels).rev().map(charge).collect::<Result<_, _>>().map(Charges::ByCount)
+        };
+        match &self.shape {
+            Shape::Formula(kind, cost) => table(&|a| kind.charge(cost.resolve(labels), a, labels)),
+            Shape::Custom(g) => table(&|a| g(a, labels)),
+            Shape::PerLabel(costs) => {
+                loss.require_hamming("abstention costs per label")?;
+                Error::check_count("abstention costs, one for each label", labels, costs.len())?;
+                Ok(Charges::ByLabel { costs: Arc::clone(costs), cap })
+            }
+        }
+    }
+}
+
+/// A penalty, worked out for K labels.
+#[derive(Clone, Debug)]
+pub(crate) enum Charges {
+    /// g(K − d) at index d, so that it lines up with a risk profile.
+    ByCount(Vec<f64>),
+    ByLabel {
+        costs: Arc<[f64]>,
+        cap: usize,
+    },
+}
+
+impl Charges {
+    /// The charge for abstaining on these labels.
+    pub(crate) fn on(&self, abstained: impl Iterator<Item = usize>) -> f64 {
+        match self {
+            Self::ByCount(charges) => charges[charges.len() - 1 - abstained.count()],
+            Self::ByLabel { costs, cap } => {
+                let (count, sum) =
+                    abstained.fold((0, 0.0), |(count, sum), label| (count + 1, sum + costs[label]));
+                if count > *cap { f64::INFINITY } else { sum }
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+use ndarray::ArrayView2;
+
+use super::{Counts, Outcome, Scores, Totals, check_truth, decided_loss};
+use crate::profile::row_major;
+use crate::{Answer, Error, Loss, Penalty};
+
+/// How ready predictions did, overall and label by label.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// All labels together.
+    pub overall: Scores,
+    /// Each label, in column order.
+    pub labels: Vec<LabelScores>,
+}
+
+/// How ready predictions did on one label.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LabelScores {
+    /// This label's part of the overall generalised loss, where that is a sum over labels: under Hamming loss,
+    /// with SEP or costs per label.
+    pub generalised_loss: Option<f64>,
+    /// This label's part of the overall loss on the decided labels, under Hamming loss.
+    pub decided_loss: Option<f64>,
+    /// The share of rows in which the label is left for review.
+    pub abstention: f64,
+    /// The rows, counted by what was said and what is true.
+    pub counts: Counts,
+}
+
+/// Scores ready predictions, whatever made them. Their cells are [`Decision`](crate::Decision)s or [`Answer`]s.
+///
+/// Both matrices are rows × labels, and `None` is a missing truth. Where only incorrectness and completeness
+/// matter, pass [`Loss::HAMMING`] and [`Penalty::FREE`].
+///
+/// ```
+/// use demur_decide::Decision::{Abstain, Irrelevant, Relevant};
+/// use demur_decide::ndarray::array;
+/// use demur_decide::{Cost, Loss, Penalty, evaluate};
+///
+/// let decisions = array![[Relevant, Abstain, Irrelevant], [Abstain, Abstain, Abstain]];
+/// let truth = array![[true, true, true], [false, true, false]].mapv(Some);
+/// let penalty = Penalty::sep(Cost::new(0.25)?);
+/// let scores = evaluate(decisions.view(), truth.view(), &Loss::HAMMING, &penalty)?.overall;
+/// assert_eq!((scores.generalised_loss, scores.incorrectness), (1.0, Some(0.25)));
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+pub fn evaluate<A: Copy + Into<Answer>>(
+    predictions: ArrayView2<'_, A>,
+    truth: ArrayView2<'_, Option<bool>>,
+    loss: &Loss,
+    penalty: &Penalty,
+) -> Result<Evaluation, Error> {
+    let (rows, labels) = predictions.dim();
+    loss.check(labels)?;
+    check_truth(truth.dim(), predictions.dim())?;
+    let charges = penalty.charges(loss, labels)?;
+    let mut totals = Totals::new(labels);
+    let mut columns = vec![(0_u64, Counts::default()); labels];
+    let (mut answers, mut ranking) = (Vec::<Answer>::new(), Vec::new());
+    for (row, (cells, truth)) in
+        predictions.rows().into_iter().zip(row_major(truth).chunks(labels)).enumerate()
+    {
+        answers.clear();
+        answers.extend(cells.iter().map(|&cell| cell.into()));
+        let refuse = |problem| Error::Prediction { row, problem };
+        let mut outcome = score_labelling(loss, &answers, truth);
+        if loss.is_rank() {
+            outcome.decided_loss = misordered_pairs(&answers, truth, &mut ranking).map_err(refuse)?;
+        } else if answers.iter().any(|answer| matches!(answer, Answer::Position(_))) {
+            return Err(refuse("is a ranking, which only rank loss can score"));
+        }
+        if charges.on((0..labels).filter(|&label| answers[label] == Answer::Abstain)).is_infinite() {
+            return Err(refuse("has more abstentions than the penalty allows"));
+        }
+        outcome.penalty = charges.on(unresolved(&answers, truth));
+        totals.record(&outcome, truth.iter().any(Option::is_some));
+        for ((abstained, counts), (&answer, truth)) in columns.iter_mut().zip(answers.iter().zip(truth)) {
+            *abstained += u64::from(answer == Answer::Abstain);
+            if let Some(relevant) = *truth {
+                counts.record(answer, relevant);
+            }
+        }
+    }
+
+    let (scored, errors, costs) =
+        (totals.rows_with_truth as f64, loss.error_costs(), penalty.label_costs(labels));
+    let label_scores = |(label, (abstained, counts)): (usize, (u64, Counts))| {
+        let mistakes = counts.decided.false_positives as f64 * errors.of(label, true)
+            + counts.decided.false_negatives as f64 * errors.of(label, false);
+        let charged = costs.as_ref().map(|costs| counts.abstained() as f64 * costs[label]);
+        LabelScores {
+            generalised_loss: charged
+                .filter(|_| loss.is_hamming())
+                .map(|charged| (mistakes + charged) / scored),
+            decided_loss: loss.is_hamming().then_some(mistakes / scored),
+            abstention: abstained as f64 / rows as f64,
+            counts,
+        }
+    };
+    Ok(Evaluation {
+        labels: columns.into_iter().enumerate().map(label_scores).collect(),
+        overall: Scores { expected_loss: None, ..totals.into_scores(loss) },
+    })
+}
+
+/// The labels that are left for review and whose truth is known: those that the penalty is charged on.
+pub(super) fn unresolved(answers: &[Answer], truth: &[Option<bool>]) -> impl Iterator<Item = usize> {
+    (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain && truth[label].is_some())
+}
+
+/// All of an outcome but the penalty and the expected loss.
+pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<bool>]) -> Outcome {
+    let (mut outcome, mut mistakes) = (Outcome::default(), 0.0);
+    for (label, (&answer, truth)) in answers.iter().zip(truth).enumerate() {
+        outcome.abstained += usize::from(answer == Answer::Abstain);
+        if let Some(relevant) = *truth {
+            outcome.counts.record(answer, relevant);
+            if answer == Answer::Label(!relevant) {
+                mistakes += loss.error_costs().of(label, !relevant);
+            }
+        }
+    }
+    Outcome { decided_loss: decided_loss(loss, outcome.counts.decided, mistakes), ..outcome }
+}
+
+fn misordered_pairs(
+    answers: &[Answer],
+    truth: &[Option<bool>],
+    ranking: &mut Vec<(u32, Option<bool>)>,
+) -> Result<f64, &'static str> {
+    ranking.clear();
+    for (answer, &truth) in answers.iter().zip(truth) {
+        match *answer {
+            Answer::Position(position) => ranking.push((position, truth)),
+            Answer::Label(_) => return Err("is a labelling, but rank loss needs positions from 1"),
+            Answer::Abstain => {}
+        }
+    }
+    ranking.sort_unstable();
+    if ranking.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+        return Err("gives two labels the same position");
+    }
+    let (mut irrelevant_above, mut pairs) = (0.0, 0.0);
+    for (_, truth) in ranking {
+        match truth {
+            Some(true) => pairs += irrelevant_above,
+            Some(false) => irrelevant_above += 1.0,
+            None => {}
+        }
+    }
+    Ok(pairs)
+}

@@ -1,0 +1,216 @@
+//! Scoring predictions against the truth.
+
+mod evaluate;
+mod ledger;
+mod sweep;
+
+use serde::Serialize;
+
+pub use self::evaluate::{Evaluation, LabelScores, evaluate};
+pub(crate) use self::ledger::Ledger;
+pub use self::sweep::{Rule, sweep};
+use crate::loss::Kind;
+use crate::{Answer, Confusion, Loss};
+
+/// Labels counted by what was said and what is true. Those whose truth is missing are left out.
+///
+/// Its ratios are ratios of these sums, and `None` for 0/0. Under rank loss `decided` stays empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The decided labels.
+    #[serde(flatten)]
+    pub decided: Confusion,
+    /// Relevant labels that were left for review.
+    pub abstained_positives: u64,
+    /// Irrelevant labels that were left for review.
+    pub abstained_negatives: u64,
+}
+
+/// A number of failures among a number of cases.
+pub(crate) type Failures = (u64, u64);
+
+fn ratio((part, whole): Failures) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Counts {
+    /// The share of the decided labels that is wrong.
+    pub fn label_error(&self) -> Option<f64> {
+        ratio(self.wrong_among_decided())
+    }
+
+    /// The share of the labels predicted 1 that is relevant.
+    pub fn precision(&self) -> Option<f64> {
+        let (wrong, applied) = self.wrong_among_applied();
+        ratio((applied - wrong, applied))
+    }
+
+    /// The share of the relevant labels that is predicted 0: neither applied nor sent for review.
+    pub fn missed_positives(&self) -> Option<f64> {
+        ratio(self.missed_among_relevant())
+    }
+
+    pub(crate) fn wrong_among_decided(&self) -> Failures {
+        (self.decided.wrong(), self.decided.total())
+    }
+
+    pub(crate) fn wrong_among_applied(&self) -> Failures {
+        (self.decided.false_positives, self.decided.true_positives + self.decided.false_positives)
+    }
+
+    pub(crate) fn missed_among_relevant(&self) -> Failures {
+        let missed = self.decided.false_negatives;
+        (missed, missed + self.decided.true_positives + self.abstained_positives)
+    }
+
+    pub(crate) fn abstained(&self) -> u64 {
+        self.abstained_positives + self.abstained_negatives
+    }
+
+    fn record(&mut self, answer: Answer, relevant: bool) {
+        match (answer, relevant) {
+            (Answer::Label(true), true) => self.decided.true_positives += 1,
+            (Answer::Label(true), false) => self.decided.false_positives += 1,
+            (Answer::Label(false), true) => self.decided.false_negatives += 1,
+            (Answer::Label(false), false) => self.decided.true_negatives += 1,
+            (Answer::Abstain, true) => self.abstained_positives += 1,
+            (Answer::Abstain, false) => self.abstained_negatives += 1,
+            (Answer::Position(_), _) => {}
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.decided.true_positives += other.decided.true_positives;
+        self.decided.false_negatives += other.decided.false_negatives;
+        self.decided.false_positives += other.decided.false_positives;
+        self.decided.true_negatives += other.decided.true_negatives;
+        self.abstained_positives += other.abstained_positives;
+        self.abstained_negatives += other.abstained_negatives;
+    }
+}
+
+/// How a rule did on a set of rows. Losses are means over rows, on the loss's own scale; shares run from 0 to 1.
+///
+/// A label whose truth is missing is left out of its row's loss, penalty included, and a row with no known label
+/// is left out of the means that need the truth. Abstention counts every label. A mean over no rows is NaN.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scores {
+    /// The number of rows.
+    pub rows: u64,
+    /// The loss on the decided labels plus the penalty.
+    pub generalised_loss: f64,
+    /// The same without the penalty.
+    pub decided_loss: f64,
+    /// The generalised loss that the probabilities promised. [`evaluate`] has no probabilities, and gives `None`.
+    pub expected_loss: Option<f64>,
+    /// The share of labels left for review.
+    pub abstention: f64,
+    /// The share of rows with any abstention.
+    pub rows_with_abstention: f64,
+    /// The share wrong among a row's decided labels, or 0 if it has none. `None` under rank loss.
+    pub incorrectness: Option<f64>,
+    /// At index a, the number of rows with a abstentions, for a = 0…K.
+    pub abstention_sizes: Vec<u64>,
+    /// All rows' labels, pooled.
+    pub counts: Counts,
+}
+
+impl Scores {
+    /// The share of labels that is decided.
+    pub fn completeness(&self) -> f64 {
+        1.0 - self.abstention
+    }
+}
+
+/// How one prediction did on one row.
+#[derive(Clone, Copy, Debug, Default)]
+struct Outcome {
+    counts: Counts,
+    abstained: usize,
+    decided_loss: f64,
+    penalty: f64,
+    expected_loss: f64,
+}
+
+/// The loss on a row's decided labels. `count` is its weighted mistakes or misordered pairs.
+fn decided_loss(loss: &Loss, confusion: Confusion, count: f64) -> f64 {
+    match &loss.kind {
+        Kind::Hamming(_) | Kind::Rank => count,
+        Kind::Subset => f64::from(confusion.wrong() > 0),
+        Kind::Measure(..) if confusion.total() == 0 => 0.0,
+        Kind::Measure(measure, zero_division) => 1.0 - measure.value(confusion, zero_division.value()),
+    }
+}
+
+/// Sums over rows, from which [`Scores`] are made.
+#[derive(Clone, Debug)]
+struct Totals {
+    rows_with_truth: u64,
+    decided_loss: f64,
+    penalty: f64,
+    expected_loss: f64,
+    incorrectness: f64,
+    abstention_sizes: Vec<u64>,
+    counts: Counts,
+}
+
+impl Totals {
+    fn new(labels: usize) -> Self {
+        Self {
+            rows_with_truth: 0,
+            decided_loss: 0.0,
+            penalty: 0.0,
+            expected_loss: 0.0,
+            incorrectness: 0.0,
+            abstention_sizes: vec![0; labels + 1],
+            counts: Counts::default(),
+        }
+    }
+
+    fn record(&mut self, outcome: &Outcome, has_truth: bool) {
+        self.abstention_sizes[outcome.abstained] += 1;
+        self.expected_loss += outcome.expected_loss;
+        if has_truth {
+            self.rows_with_truth += 1;
+            self.decided_loss += outcome.decided_loss;
+            self.penalty += outcome.penalty;
+            self.incorrectness += outcome.counts.label_error().unwrap_or(0.0);
+            self.counts.add(&outcome.counts);
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.rows_with_truth += other.rows_with_truth;
+        self.decided_loss += other.decided_loss;
+        self.penalty += other.penalty;
+        self.expected_loss += other.expected_loss;
+        self.incorrectness += other.incorrectness;
+        self.abstention_sizes.iter_mut().zip(&other.abstention_sizes).for_each(|(sum, rows)| *sum += rows);
+        self.counts.add(&other.counts);
+    }
+
+    fn into_scores(self, loss: &Loss) -> Scores {
+        let (sizes, scored) = (self.abstention_sizes, self.rows_with_truth as f64);
+        let rows: u64 = sizes.iter().sum();
+        let abstained: u64 = (0..).zip(&sizes).map(|(size, rows)| size * rows).sum();
+        Scores {
+            rows,
+            generalised_loss: (self.decided_loss + self.penalty) / scored,
+            decided_loss: self.decided_loss / scored,
+            expected_loss: Some(self.expected_loss / rows as f64),
+            abstention: abstained as f64 / (rows as f64 * (sizes.len() - 1) as f64),
+            rows_with_abstention: (rows - sizes[0]) as f64 / rows as f64,
+            incorrectness: (!loss.is_rank()).then_some(self.incorrectness / scored),
+            abstention_sizes: sizes,
+            counts: self.counts,
+        }
+    }
+}
+
+/// Checks that the truth has the same shape as what it is compared with.
+pub(crate) fn check_truth(truth: (usize, usize), (rows, labels): (usize, usize)) -> Result<(), crate::Error> {
+    crate::Error::check_count("rows of true labels", rows, truth.0)?;
+    crate::Error::check_count("true labels in a row", labels, truth.1)
+}

@@ -1,0 +1,3 @@
+//! The decision rules, held against enumeration, reference values and the paper's claims.
+
+mod reference;
