@@ -1,1 +1,21 @@
-//! Multi-label data sets and tables in ARFF, CSV, Parquet and LIBSVM form.
+//! Multi-label data sets and tables, read as people really have them.
+//!
+//! - [`TableReader`] streams CSV, TSV, Parquet, ARFF and LIBSVM files in [`Batch`]es, and everything else
+//!   here reads through it. [`TableWriter`] streams [`Rows`] out. A [`Frame`] is a small table in memory.
+//! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
+
+mod error;
+mod files;
+mod frame;
+mod input;
+pub mod limits;
+mod table;
+mod text;
+
+pub use error::{Error, Place};
+pub use files::{AtomicFile, TEMPORARY_PREFIX, safe_file_name, sha256_hex, write_atomic};
+pub use frame::{Frame, Statistic, Values};
+pub use table::{
+    Batch, ColumnType, Decimal, Delimiter, Format, Rows, TableOptions, TableReader, TableWriter,
+};
+pub use text::{Texts, read_text};

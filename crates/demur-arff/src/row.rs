@@ -1,0 +1,196 @@
+use std::borrow::Cow;
+
+use crate::error::excerpt;
+use crate::tokens::{Token, Tokens};
+use crate::{Attribute, AttributeKind, Categories, Error, Header};
+
+/// One attribute's value in one row.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// A bare `?` or `NaN`.
+    Missing,
+    /// A finite number.
+    Number(f64),
+    /// A position among the attribute's [`Categories`].
+    Category(usize),
+    /// A string or a date.
+    Text(Cow<'a, str>),
+}
+
+/// One line of data. Reuse it from line to line, and reading allocates nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Row<'a> {
+    /// The attributes' positions, increasing, and their values. A dense row has them all.
+    pub values: Vec<(usize, Value<'a>)>,
+    /// Whether the row is written as `{index value, …}`. What it omits is 0, or the first category.
+    pub sparse: bool,
+    /// A trailing `{weight}`.
+    pub weight: Option<f64>,
+}
+
+impl Header {
+    /// Reads a line into `row`. Gives false for a line that is blank or only a comment.
+    pub fn parse_row<'a>(&self, line: &'a str, row: &mut Row<'a>) -> Result<bool, Error> {
+        let line = line.trim_start_matches(|character| character <= ' ');
+        if line.is_empty() || line.starts_with('%') {
+            return Ok(false);
+        }
+        let mut tokens = Tokens::new(line);
+        row.values.clear();
+        row.sparse = line.starts_with('{');
+        if row.sparse {
+            tokens.skip(1);
+            self.sparse_values(&mut tokens, &mut row.values)?;
+        } else {
+            self.dense_values(&mut tokens, &mut row.values)?;
+        }
+        row.weight = self.weight(tokens)?;
+        Ok(true)
+    }
+
+    fn dense_values<'a>(
+        &self,
+        tokens: &mut Tokens<'a>,
+        values: &mut Vec<(usize, Value<'a>)>,
+    ) -> Result<(), Error> {
+        for (index, attribute) in self.attributes.iter().enumerate() {
+            if let Some((value, length)) = plain_value(attribute, tokens.rest()) {
+                tokens.skip(length);
+                values.push((index, value));
+                continue;
+            }
+            let value = next_value(attribute, tokens, || {
+                format!(
+                    "the row ends after {index} of its {} values; complete it, with ? for what is missing",
+                    self.attributes.len()
+                )
+            })?;
+            values.push((index, value));
+        }
+        Ok(())
+    }
+
+    fn sparse_values<'a>(
+        &self,
+        tokens: &mut Tokens<'a>,
+        values: &mut Vec<(usize, Value<'a>)>,
+    ) -> Result<(), Error> {
+        loop {
+            let token = tokens.next()?;
+            let word = match token.word() {
+                Some(word) => word,
+                None if token == Token::Close => return Ok(()),
+                None => return Err(Error::new("the sparse row is not closed; end it with } on this line")),
+            };
+            let found = word.parse().ok().and_then(|index: usize| Some((index, self.attributes.get(index)?)));
+            let (index, attribute) = found.ok_or_else(|| {
+                Error::new(format!(
+                    "{} is no attribute's index; a sparse row is {{index value, …}}, with indices from 0 to {}",
+                    excerpt(word),
+                    self.attributes.len().saturating_sub(1)
+                ))
+            })?;
+            if let Some((last, _)) = values.last().filter(|(last, _)| index <= *last) {
+                let message =
+                    format!("index {index} comes after index {last}; list them in increasing order");
+                return Err(Error::new(message).of(&attribute.name));
+            }
+            let value = next_value(attribute, tokens, || format!("index {index} has no value; add one"))?;
+            values.push((index, value));
+        }
+    }
+
+    /// Reads what follows the values.
+    fn weight(&self, mut tokens: Tokens<'_>) -> Result<Option<f64>, Error> {
+        match tokens.next()? {
+            Token::End => Ok(None),
+            Token::Open => {
+                let weight = tokens.next()?.word().and_then(|word| word.parse().ok());
+                match (weight, tokens.next()?, tokens.next()?) {
+                    (Some(weight), Token::Close, Token::End) => Ok(Some(weight)),
+                    _ => Err(Error::new("braces after a row must hold its weight, such as {2}, and end it")),
+                }
+            }
+            _ => {
+                let last = self.attributes.last().map_or("", |attribute| &attribute.name);
+                Err(Error::new(format!(
+                    "the row goes on after this, the last of {} attributes; remove the extra values, put \
+                     text with blanks or commas in quotes, and write decimals with a point",
+                    self.attributes.len()
+                ))
+                .of(last))
+            }
+        }
+    }
+}
+
+/// The usual case, without the tokenizer: a comma, and then a number or a one-letter category that is
+/// followed by another comma. Gives the value and the bytes that it takes.
+#[inline]
+fn plain_value(attribute: &Attribute, rest: &str) -> Option<(Value<'static>, usize)> {
+    let rest = rest.strip_prefix(',')?;
+    let (value, length) = match &attribute.kind {
+        AttributeKind::Numeric => {
+            let (number, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+            (number.is_finite().then_some(Value::Number(number))?, length)
+        }
+        AttributeKind::Nominal(categories) => match rest.as_bytes() {
+            [letter, b',', ..] if letter.is_ascii_alphanumeric() => {
+                (Value::Category(categories.position(&rest[..1])?), 1)
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    (rest.as_bytes().get(length) == Some(&b',')).then_some((value, length + 1))
+}
+
+fn next_value<'a>(
+    attribute: &Attribute,
+    tokens: &mut Tokens<'a>,
+    absent: impl FnOnce() -> String,
+) -> Result<Value<'a>, Error> {
+    let value = tokens.next().and_then(|token| match token {
+        Token::Bare("?") => Ok(Value::Missing),
+        Token::Bare("NaN") => Ok(match &attribute.kind {
+            AttributeKind::Nominal(categories) => {
+                categories.position("NaN").map_or(Value::Missing, Value::Category)
+            }
+            _ => Value::Missing,
+        }),
+        Token::Bare(word) => value(&attribute.kind, word.into()),
+        Token::Quoted(word) => value(&attribute.kind, word),
+        _ => Err(Error::new(absent())),
+    });
+    value.map_err(|error| error.of(&attribute.name))
+}
+
+fn value<'a>(kind: &AttributeKind, word: Cow<'a, str>) -> Result<Value<'a>, Error> {
+    match kind {
+        AttributeKind::Numeric => match fast_float2::parse::<f64, _>(word.as_bytes()) {
+            Ok(number) if number.is_nan() => Ok(Value::Missing),
+            Ok(number) if number.is_finite() => Ok(Value::Number(number)),
+            parsed => Err(Error::new(format!(
+                "{} is {}; write a finite number, or ? if it is missing",
+                excerpt(&word),
+                if parsed.is_ok() { "infinite" } else { "not a number" }
+            ))),
+        },
+        AttributeKind::Nominal(categories) => {
+            categories.position(&word).map(Value::Category).ok_or_else(|| undeclared(&word, categories))
+        }
+        AttributeKind::String | AttributeKind::Date => Ok(Value::Text(word)),
+    }
+}
+
+fn undeclared(word: &str, categories: &Categories) -> Error {
+    let names = categories.names();
+    let shown: Vec<_> = names.iter().take(6).map(|name| excerpt(name)).collect();
+    Error::new(format!(
+        "{} is not among the declared values ({}{}); correct it, declare it, or write ? if it is missing",
+        excerpt(word),
+        shown.join(", "),
+        if names.len() > shown.len() { ", …" } else { "" }
+    ))
+}

@@ -1,0 +1,179 @@
+//! From a path to plain bytes: standard input, compression and UTF-16.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::limits::{MAX_EXPANSION, expands_too_far};
+use crate::{Error, Place};
+
+pub(crate) type Stream = Box<dyn Read + Send>;
+
+/// The starts of files that people mistake for readable ones, and what to do about each.
+const UNREADABLE: [(&[u8], &str); 5] = [
+    (b"PK\x03\x04", "a zip archive or a spreadsheet workbook; unpack it, or save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
+    (b"\xfd7zXZ\0", "compressed with xz; unpack it, or use gzip or bzip2"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip or bzip2"),
+    (b"version https://git-lfs", "a Git LFS pointer, not the data; run git lfs pull"),
+];
+
+/// An open file, decompressed, and in UTF-8 if it was in UTF-16.
+pub(crate) struct Input {
+    /// What messages call it.
+    pub(crate) path: PathBuf,
+    pub(crate) stream: Stream,
+    pub(crate) is_parquet: bool,
+    /// Whether opening `path` again gives the bytes of `stream`.
+    on_disk: bool,
+}
+
+impl Input {
+    /// Opens a file, or standard input for `-`.
+    pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+        let piped = path == Path::new("-");
+        let name = if piped { Path::new("standard input") } else { path };
+        let failed = |error| Error::reading(name, error);
+        let stream: Stream =
+            if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+        let (mut start, mut stream) = peek(stream).map_err(failed)?;
+        let gzip = start.starts_with(b"\x1f\x8b");
+        let compressed = gzip || (start.starts_with(b"BZh") && start.get(4..10) == Some(b"1AY&SY"));
+        if compressed {
+            (start, stream) = peek(Box::new(Expander::new(stream, gzip))).map_err(failed)?;
+        }
+        if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| start.starts_with(magic)) {
+            return Err(Place::file(name).error(format_args!("this is {what}")));
+        }
+        // A header line could start with these letters too, but no control character would follow.
+        let is_parquet =
+            start.starts_with(b"PAR1") && start.get(4).is_some_and(|&byte| byte > 13 && byte < 32);
+        let encoding = text_encoding(&start).filter(|_| !is_parquet);
+        match encoding {
+            Some(encoding) if encoding == UTF_8 => stream.read_exact(&mut [0; 3]).map_err(failed)?,
+            Some(encoding) => stream = Box::new(Transcoder::new(stream, encoding)),
+            None => {}
+        }
+        let on_disk = !piped && !compressed && encoding.is_none() && path.is_file();
+        Ok(Self { path: name.to_owned(), stream, is_parquet, on_disk })
+    }
+
+    /// The same bytes as a file in which one can seek, through a temporary copy if need be.
+    pub(crate) fn into_file(mut self) -> Result<File, Error> {
+        let mut open = || {
+            if self.on_disk {
+                return File::open(&self.path);
+            }
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut self.stream, &mut copy)?;
+            copy.rewind().map(|()| copy)
+        };
+        open().map_err(|error| Error::reading(&self.path, error))
+    }
+
+    /// The first bytes, which stay unread.
+    pub(crate) fn start(&mut self) -> Result<Vec<u8>, Error> {
+        let stream = std::mem::replace(&mut self.stream, Box::new(io::empty()));
+        let start;
+        (start, self.stream) = peek(stream).map_err(|error| Error::reading(&self.path, error))?;
+        Ok(start)
+    }
+}
+
+fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
+    let mut start = Vec::new();
+    stream.by_ref().take(64 << 10).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
+}
+
+/// The encoding that a byte-order mark declares, or the UTF-16 that shows in zeros between the letters.
+fn text_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    Encoding::for_bom(start).map(|(encoding, _)| encoding).or(match start {
+        [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
+        [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
+        _ => None,
+    })
+}
+
+/// Decompresses, within the limit on growth.
+struct Expander {
+    decoder: Stream,
+    compressed: Arc<AtomicU64>,
+    expanded: u64,
+}
+
+impl Expander {
+    fn new(stream: Stream, gzip: bool) -> Self {
+        let compressed = Arc::new(AtomicU64::new(0));
+        let counted = Counted(stream, Arc::clone(&compressed));
+        let decoder: Stream = if gzip {
+            Box::new(flate2::read::MultiGzDecoder::new(counted))
+        } else {
+            Box::new(bzip2::read::MultiBzDecoder::new(counted))
+        };
+        Self { decoder, compressed, expanded: 0 }
+    }
+}
+
+impl Read for Expander {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer).map_err(|error| {
+            let message = format!("the compressed data is damaged or cut off ({error}); get the file again");
+            io::Error::new(error.kind(), message)
+        })?;
+        self.expanded += count as u64;
+        if expands_too_far(self.compressed.load(Ordering::Relaxed), self.expanded) {
+            return Err(io::Error::other(format!(
+                "it expands to over {MAX_EXPANSION} times its size, the limit; if that is right, unpack it first"
+            )));
+        }
+        Ok(count)
+    }
+}
+
+struct Counted(Stream, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Ordering::Relaxed))
+    }
+}
+
+/// Turns UTF-16 into UTF-8.
+struct Transcoder {
+    source: Stream,
+    /// Gone once the source has ended.
+    decoder: Option<Decoder>,
+    ready: Cursor<String>,
+}
+
+impl Transcoder {
+    fn new(source: Stream, encoding: &'static Encoding) -> Self {
+        Self { source, decoder: Some(encoding.new_decoder_with_bom_removal()), ready: Cursor::default() }
+    }
+}
+
+impl Read for Transcoder {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.ready.position() == self.ready.get_ref().len() as u64 {
+            let Some(decoder) = &mut self.decoder else { break };
+            let mut raw = [0; 16 << 10];
+            let count = self.source.read(&mut raw)?;
+            let mut text = String::with_capacity(2 * count + 16);
+            if decoder.decode_to_string(&raw[..count], &mut text, count == 0).2 {
+                return Err(io::Error::other(
+                    "its UTF-16 text is damaged or cut off; save it again as UTF-8",
+                ));
+            }
+            self.ready = Cursor::new(text);
+            if count == 0 {
+                self.decoder = None;
+            }
+        }
+        self.ready.read(buffer)
+    }
+}

@@ -1,0 +1,23 @@
+//! The sizes beyond which a file is refused. They lie far above real data, and stop a damaged file from
+//! taking all memory.
+
+pub use demur_arff::MAX_XML_DEPTH;
+
+/// The most bytes in a line, in a record that spans lines, or in a config or label file.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+
+/// The most columns or attributes in a file.
+pub const MAX_COLUMNS: usize = demur_arff::MAX_ATTRIBUTES;
+
+/// The most values that are held at once: stored features, rows × labels, or a Parquet row group's cells.
+pub const MAX_VALUES: usize = 4_000_000_000;
+
+/// Compressed data may always grow to this many bytes.
+pub const FREE_EXPANSION_BYTES: u64 = 1 << 30;
+
+/// Beyond [`FREE_EXPANSION_BYTES`], compressed data may grow to this many times its size.
+pub const MAX_EXPANSION: u64 = 1000;
+
+pub(crate) fn expands_too_far(compressed: u64, expanded: u64) -> bool {
+    expanded > FREE_EXPANSION_BYTES.max(compressed.saturating_mul(MAX_EXPANSION))
+}

@@ -1,0 +1,91 @@
+//! ARFF as a table.
+
+use std::ops::Range;
+use std::path::Path;
+
+use demur_arff::{AttributeKind, Header, HeaderParser, Row, Value};
+
+use super::Format;
+use super::entries::Entries;
+use super::schema::{Content, Schema};
+use crate::text::{Block, Blocks, decode, last_line_end, lines};
+use crate::{Error, Place};
+
+/// Whether a file that starts with `text` is ARFF.
+pub(crate) fn recognise(text: &str) -> bool {
+    let mut significant =
+        lines(text).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('%'));
+    let keyword = significant.next().and_then(|line| line.split_whitespace().next()).unwrap_or_default();
+    keyword.eq_ignore_ascii_case("@relation") || keyword.eq_ignore_ascii_case("@attribute")
+}
+
+pub(crate) fn open(blocks: &mut Blocks) -> Result<(Schema, Header), Error> {
+    let header = read_header(blocks)?;
+    let columns = header.attributes.iter().map(|attribute| {
+        let content = match &attribute.kind {
+            AttributeKind::Numeric => Content::Numbers { only_labels: false },
+            AttributeKind::Nominal(categories) => Content::Categories(categories.names().to_vec()),
+            _ => Content::Identifiers,
+        };
+        (attribute.name.clone(), content)
+    });
+    let mut schema = Schema::new(Place::file(&blocks.path), Format::Arff, columns)?;
+    schema.labels = header.meka_labels().map(|count| meka_range(count, header.attributes.len()));
+    schema.relation.clone_from(&header.relation);
+    if let Some(block) = blocks.next(last_line_end)? {
+        schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
+        blocks.put_back(block);
+    }
+    Ok((schema, header))
+}
+
+fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
+    let mut parser = HeaderParser::new();
+    while let Some(block) = blocks.next(last_line_end)? {
+        let text = decode(block.bytes);
+        let mut numbered = lines(&text).zip(block.first_line..);
+        while let Some((line, number)) = numbered.next() {
+            let parsed =
+                parser.push_line(line).map_err(|e| Place::line(&blocks.path, number).arff_error(e))?;
+            if let Some(header) = parsed {
+                let rows = numbered.next().map(|(line, _)| line.as_ptr().addr() - text.as_ptr().addr());
+                let bytes = text.as_bytes()[rows.unwrap_or(text.len())..].to_vec();
+                blocks.put_back(Block { bytes, first_line: number + 1 });
+                return Ok(header);
+            }
+        }
+    }
+    Err(Place::file(&blocks.path).error("there is no @data line; the file may be empty or cut off"))
+}
+
+fn meka_range(count: i64, attributes: usize) -> Result<Range<usize>, String> {
+    match usize::try_from(count.unsigned_abs()) {
+        Ok(labels) if (1..=attributes).contains(&labels) => {
+            Ok(if count > 0 { 0..labels } else { attributes - labels..attributes })
+        }
+        _ => Err(format!(
+            "the relation's name says -C {count}, but there are {attributes} attributes; correct it, or give --labels"
+        )),
+    }
+}
+
+pub(crate) fn parse(header: &Header, block: Block, path: &Path) -> Result<Entries, Error> {
+    let text = decode(block.bytes);
+    let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
+    for (line, number) in lines(&text).zip(block.first_line..) {
+        if !header.parse_row(line, &mut row).map_err(|error| Place::line(path, number).arff_error(error))? {
+            continue;
+        }
+        for (column, value) in &row.values {
+            match value {
+                Value::Missing => entries.push(*column, f64::NAN),
+                Value::Number(number) => entries.push(*column, *number),
+                Value::Category(position) => entries.push(*column, f64::from(*position as u32)),
+                Value::Text(text) => entries.push_text(*column, text),
+            }
+        }
+        entries.weighted |= row.weight.is_some_and(|weight| weight != 1.0);
+        entries.end_row(number);
+    }
+    Ok(entries)
+}

@@ -1,0 +1,191 @@
+//! CSV and TSV.
+
+use std::path::Path;
+
+use super::batch::Cell;
+use super::records::{BadQuote, Records, Span, last_record_end};
+use super::schema::{Content, Schema};
+use super::sniff::{Head, sniff};
+use super::spelling::{self, Mark, NotANumber};
+use super::{Decimal, Format, TableOptions};
+use crate::error::quote;
+use crate::limits::MAX_COLUMNS;
+use crate::text::{Block, Blocks, decode, last_line_end};
+use crate::{Error, Place};
+
+/// How the records of one file become rows.
+pub(crate) struct Dialect {
+    delimiter: u8,
+    /// For each cell of a record, whether it is a column. Spreadsheets add empty, unnamed ones.
+    kept: Vec<bool>,
+    /// For each column.
+    marks: Vec<Mark>,
+}
+
+/// A block of rows.
+pub(crate) struct Cells {
+    records: Records,
+    spans: Vec<Span>,
+    width: usize,
+    pub(crate) lines: Vec<u64>,
+}
+
+impl Cells {
+    #[inline]
+    pub(crate) fn get(&self, dialect: &Dialect, row: usize, column: usize) -> Cell<'_> {
+        let mark = dialect.marks[column];
+        let span = self.spans[row * self.width + column];
+        Cell::Written { text: self.records.text(span), quoted: span.is_quoted(), mark }
+    }
+
+    fn column(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.spans.iter().skip(column).step_by(self.width).map(|&span| self.records.text(span))
+    }
+}
+
+/// Reads the head of the file, and learns from the first block of rows what the columns hold.
+pub(crate) fn open(blocks: &mut Blocks, options: &TableOptions) -> Result<(Schema, Dialect), Error> {
+    let head = read_head(blocks, options)?;
+    let mut dialect =
+        Dialect { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: vec![] };
+    let first = dialect.next_block(blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
+    let sample = dialect.parse(Block { bytes: first.bytes.clone(), ..first }, &blocks.path)?;
+    blocks.put_back(first);
+
+    let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|text| !text.is_empty());
+    dialect.kept = (0..head.names.len()).map(used).collect();
+    let cells: Vec<_> = (0..head.names.len()).filter(|&cell| dialect.kept[cell]).collect();
+    dialect.marks = match options.decimal {
+        Some(decimal) => vec![Mark::Known(decimal); cells.len()],
+        None => marks(&sample, &cells, head.delimiter),
+    };
+    let columns = cells.iter().zip(&dialect.marks).map(|(&cell, &mark)| {
+        let name = &head.names[cell];
+        let name =
+            if name.is_empty() && cell > cells[0] { format!("column{}", cell + 1) } else { name.clone() };
+        (name, content(sample.column(cell), mark))
+    });
+    let format = if head.delimiter == b'\t' { Format::Tsv } else { Format::Csv };
+    let mut schema = Schema::new(Place::line(&blocks.path, head.line), format, columns)?;
+    if head.titles > 0 {
+        schema.warnings.push(format!(
+            "{}: the column names are taken from this line, and the text above it is passed over",
+            Place::line(&blocks.path, head.line)
+        ));
+    }
+    Ok((schema, dialect))
+}
+
+fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error> {
+    // Very wide files need more than one block to show a header and rows.
+    let mut bytes = Vec::new();
+    for _ in 0..3 {
+        bytes.extend(blocks.next(last_line_end)?.into_iter().flat_map(|block| block.bytes));
+    }
+    if bytes.iter().take(1024).any(|&byte| byte == 0) {
+        let message = "this is not text; demur reads CSV, TSV, Parquet, ARFF and LIBSVM files";
+        return Err(Place::file(&blocks.path).error(message));
+    }
+    let text = decode(bytes);
+    let widest = crate::text::lines(&text).map(|line| line.bytes().filter(|b| b",;\t|".contains(b)).count());
+    if widest.max().is_some_and(|delimiters| delimiters >= MAX_COLUMNS) {
+        return Err(Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit")));
+    }
+    let head = sniff(&text, options).map_err(|(line, fault)| Place::line(&blocks.path, line).error(fault))?;
+    let (start, first_line) = head.rows_start;
+    blocks.put_back(Block { bytes: text.as_bytes()[start..].to_vec(), first_line });
+    Ok(head)
+}
+
+/// Each column's decimal mark: what its own cells show, or else what the rest of the file does.
+fn marks(sample: &Cells, cells: &[usize], delimiter: u8) -> Vec<Mark> {
+    let shown = |cell: usize| sample.column(cell).find_map(spelling::evident_mark);
+    let evidence: Vec<_> = cells.iter().map(|&cell| shown(cell)).collect();
+    let any = |decimal| evidence.contains(&Some(decimal));
+    let elsewhere = match (any(Decimal::Point), any(Decimal::Comma)) {
+        (true, false) => Mark::Known(Decimal::Point),
+        // Among commas, a cell such as "0,3" may as well be a list of labels.
+        (true, true) | (false, false) if delimiter != b';' => Mark::LikelyPoint,
+        (false, true) if delimiter != b',' => Mark::Known(Decimal::Comma),
+        _ => Mark::Unknown,
+    };
+    evidence.iter().map(|decimal| decimal.map_or(elsewhere, Mark::Known)).collect()
+}
+
+/// A column with a few words among its numbers counts as numbers, so that the words are reported.
+fn content<'a>(cells: impl Iterator<Item = &'a str>, mark: Mark) -> Content {
+    let (mut numbers, mut words, mut only_labels) = (0, 0, true);
+    for text in cells {
+        match spelling::number(text, mark) {
+            Ok(number) if number.is_nan() => {}
+            Ok(_) | Err(NotANumber::Ambiguous) => numbers += 1,
+            Err(NotANumber::Text) => words += 1,
+        }
+        only_labels = only_labels && spelling::label(text).is_some();
+    }
+    if numbers >= words { Content::Numbers { only_labels } } else { Content::Words { only_labels } }
+}
+
+impl Dialect {
+    pub(crate) fn next_block(&self, blocks: &mut Blocks) -> Result<Option<Block>, Error> {
+        blocks.next(|bytes| last_record_end(bytes, self.delimiter))
+    }
+
+    pub(crate) fn parse(&self, block: Block, path: &Path) -> Result<Cells, Error> {
+        let width = self.kept.iter().filter(|&&kept| kept).count();
+        let spans = Vec::with_capacity(block.bytes.len() / 6);
+        let records = Records::new(decode(block.bytes), self.delimiter, block.first_line);
+        let mut cells = Cells { records, spans, width, lines: Vec::new() };
+        loop {
+            let (line, start) = (cells.records.line, cells.spans.len());
+            let more = cells.records.next(&mut cells.spans).map_err(|BadQuote(line)| {
+                Place::line(path, line).error(
+                    "a quote is not closed where its cell ends; close it, and write a quote inside quotes as \"\"",
+                )
+            })?;
+            let record = &cells.spans[start..];
+            if !more {
+                return Ok(cells);
+            } else if record.iter().all(|span| span.is_empty()) && !self.is_lone_blank(record) {
+                cells.spans.truncate(start);
+                continue;
+            } else if record.len() != width || width != self.kept.len() {
+                self.fit(&mut cells, start).map_err(|message| Place::line(path, line).error(message))?;
+            }
+            cells.lines.push(line);
+        }
+    }
+
+    /// In a table of one column, `""` is how a row with no value differs from an empty line.
+    fn is_lone_blank(&self, record: &[Span]) -> bool {
+        self.kept.len() == 1 && record[0].is_quoted()
+    }
+
+    /// Drops the empty cells of the last record that belong to no column.
+    fn fit(&self, cells: &mut Cells, start: usize) -> Result<(), String> {
+        let (count, mut end) = (cells.spans.len() - start, start);
+        for cell in 0..count {
+            let span = cells.spans[start + cell];
+            if self.kept.get(cell) == Some(&true) {
+                cells.spans[end] = span;
+                end += 1;
+            } else if !span.is_empty() {
+                return Err(format!(
+                    "cell {}, {}, is under no column name; put text and decimal commas in quotes, or \
+                     give --delimiter or --header-line",
+                    cell + 1,
+                    quote(cells.records.text(span))
+                ));
+            }
+        }
+        cells.spans.truncate(end);
+        if end - start < cells.width {
+            return Err(format!(
+                "the row has {} of {} cells; complete or remove it, or give --delimiter or --header-line",
+                end - start,
+                cells.width
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! LIBSVM multi-label text as a table: index 7 is the column `x7`, and label 3 is the column `y3`.
+
+use std::io::Seek;
+use std::ops::Range;
+use std::path::Path;
+
+use super::Format;
+use super::entries::Entries;
+use super::schema::{Content, Schema};
+use crate::error::quote;
+use crate::input::Input;
+use crate::limits::MAX_COLUMNS;
+use crate::text::{Block, Blocks, decode, last_line_end, lines};
+use crate::{Error, Place};
+
+/// The numbers that a file gives to its features and labels.
+pub(crate) struct Numbering {
+    features: Range<usize>,
+    labels: Range<usize>,
+    header_line: Option<u64>,
+    /// Whether the header counts blank lines, as rows with neither labels nor features.
+    blank_rows: bool,
+}
+
+#[derive(Default)]
+struct Row {
+    labels: Vec<usize>,
+    features: Vec<(usize, f64)>,
+}
+
+impl Row {
+    /// Reads a line, and tells whether it has anything but blanks and a comment.
+    fn parse(&mut self, line: &str) -> Result<bool, String> {
+        self.labels.clear();
+        self.features.clear();
+        let mut any = false;
+        for word in line.split('#').next().unwrap_or_default().split_ascii_whitespace() {
+            any = true;
+            match word.split_once(':') {
+                Some(("qid", _)) => {}
+                Some((feature, value)) => match fast_float2::parse::<f64, _>(value) {
+                    Ok(value) if !value.is_infinite() => self.features.push((index(feature)?, value)),
+                    _ => return Err(format!("{} has no finite value; write it like 7:0.5", quote(word))),
+                },
+                None if self.features.is_empty() => {
+                    for label in word.split(',').filter(|label| !label.is_empty()) {
+                        self.labels.push(index(label.strip_suffix(".0").unwrap_or(label))?);
+                    }
+                }
+                None => return Err(format!("{} has no colon; write a row like 0,3 1:0.5 7:1", quote(word))),
+            }
+        }
+        self.labels.sort_unstable();
+        self.labels.dedup();
+        self.features.sort_by_key(|&(index, _)| index);
+        match self.features.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(format!("feature {} is given twice; remove one", pair[0].0)),
+            None => Ok(any),
+        }
+    }
+}
+
+fn index(word: &str) -> Result<usize, String> {
+    word.parse().ok().filter(|&index| index <= MAX_COLUMNS).ok_or_else(|| {
+        format!(
+            "{} is no label or feature number from 0 to {MAX_COLUMNS}, the limit; write a row like 0,3 1:0.5 7:1",
+            quote(word)
+        )
+    })
+}
+
+/// The `rows features labels` line of the extreme-classification repository.
+fn header(line: &str) -> Option<[usize; 3]> {
+    let counts: Option<Vec<_>> =
+        line.split_ascii_whitespace().take(4).map(|word| word.parse().ok()).collect();
+    counts?.try_into().ok()
+}
+
+/// Whether a file that starts with `text` is LIBSVM.
+pub(crate) fn recognise(text: &str) -> bool {
+    let (mut row, mut features) = (Row::default(), 0);
+    // The last line of a long text may be cut off.
+    let whole = if text.len() > 60_000 { text.trim_end_matches(|c| c != ' ' && c != '\n') } else { text };
+    let valid =
+        lines(whole).take(20).all(|line| row.parse(line).inspect(|_| features += row.features.len()).is_ok());
+    valid && features > 0
+}
+
+/// Reads the file once to find its shape, which nothing else tells for sure.
+pub(crate) fn open(input: Input) -> Result<(Schema, Numbering, Blocks), Error> {
+    let path = input.path.clone();
+    let failed = |error| Error::reading(&path, error);
+    let mut file = input.into_file()?;
+    let numbering = survey(Blocks::new(path.clone(), Box::new(file.try_clone().map_err(failed)?)))?;
+    file.rewind().map_err(failed)?;
+
+    let features = numbering.features.clone().map(|index| (format!("x{index}"), false));
+    let labels = numbering.labels.clone().map(|index| (format!("y{index}"), true));
+    let columns = features.chain(labels).map(|(name, only_labels)| (name, Content::Numbers { only_labels }));
+    let mut schema = Schema::new(Place::file(&path), Format::Libsvm, columns)?;
+    schema.sparse = true;
+    schema.labels = Some(Ok(numbering.features.len()..schema.names.len()));
+    Ok((schema, numbering, Blocks::new(path, Box::new(file))))
+}
+
+fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
+    let (mut row, mut declared) = (Row::default(), None);
+    let (mut rows, mut blanks) = (0, 0);
+    // Numbers count from 1, unless a 0 is seen.
+    let (mut features, mut labels) = (1..1, 1..1);
+    let widen =
+        |range: &mut Range<usize>, index: usize| *range = range.start.min(index)..range.end.max(index + 1);
+    while let Some(block) = blocks.next(last_line_end)? {
+        for (line, number) in lines(&decode(block.bytes)).zip(block.first_line..) {
+            let place = || Place::line(&blocks.path, number);
+            if let Some(counts) = (rows == 0 && declared.is_none()).then(|| header(line)).flatten() {
+                if counts[1].saturating_add(counts[2]) > MAX_COLUMNS {
+                    return Err(place().error(format!("it declares over {MAX_COLUMNS} columns, the limit")));
+                }
+                (declared, blanks) = (Some((number, counts)), 0);
+            } else if row.parse(line).map_err(|message| place().error(message))? {
+                rows += 1;
+                row.labels.iter().for_each(|&index| widen(&mut labels, index));
+                row.features.iter().for_each(|&(index, _)| widen(&mut features, index));
+            } else {
+                blanks += usize::from(line.trim().is_empty());
+            }
+        }
+    }
+    let Some((line, [declared_rows, feature_count, label_count])) = declared else {
+        return Ok(Numbering { features, labels, header_line: None, blank_rows: false });
+    };
+    let wrong = |what: &str, declared: usize, found: usize| {
+        Place::line(&blocks.path, line).error(format_args!(
+            "this line declares {declared} {what}, but the file has {found}; correct or remove the line, or \
+             get the file again if it is cut off"
+        ))
+    };
+    if declared_rows != rows && declared_rows != rows + blanks {
+        return Err(wrong("rows", declared_rows, rows));
+    }
+    // Under a header numbers count from 0, unless they reach the declared count.
+    let settle = |seen: Range<usize>, count: usize, what: &str| match seen {
+        _ if seen.is_empty() || seen.end <= count => Ok(0..count),
+        _ if seen == (1..count + 1) => Ok(seen),
+        _ => Err(wrong(what, count, seen.len())),
+    };
+    Ok(Numbering {
+        features: settle(features, feature_count, "features")?,
+        labels: settle(labels, label_count, "labels")?,
+        header_line: Some(line),
+        blank_rows: declared_rows != rows,
+    })
+}
+
+impl Numbering {
+    pub(crate) fn parse(&self, block: Block, path: &Path) -> Result<Entries, Error> {
+        let text = decode(block.bytes);
+        let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
+        for (line, number) in lines(&text).zip(block.first_line..) {
+            if self.header_line.is_some_and(|header| number <= header) {
+                continue;
+            }
+            let any = row.parse(line).map_err(|message| Place::line(path, number).error(message))?;
+            if any || (self.blank_rows && line.trim().is_empty()) {
+                let features = row.features.iter().map(|&(index, value)| (index, &self.features, 0, value));
+                let labels = row.labels.iter().map(|&index| (index, &self.labels, self.features.len(), 1.0));
+                for (index, range, first_column, value) in features.chain(labels) {
+                    if !range.contains(&index) {
+                        return Err(Place::line(path, number).error("the file changed while it was read"));
+                    }
+                    entries.push(first_column + index - range.start, value);
+                }
+                entries.end_row(number);
+            }
+        }
+        Ok(entries)
+    }
+}

@@ -1,0 +1,57 @@
+//! Where written bytes go.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use bzip2::write::BzEncoder;
+use flate2::write::GzEncoder;
+
+use crate::{AtomicFile, Error};
+
+/// An atomic file, compressed if its name says so, or standard output for `-`.
+pub(crate) struct Output {
+    pub(crate) path: PathBuf,
+    sink: Sink,
+}
+
+enum Sink {
+    Standard(io::Stdout),
+    Plain(AtomicFile),
+    Gzip(GzEncoder<AtomicFile>),
+    Bzip2(BzEncoder<AtomicFile>),
+}
+
+impl Output {
+    pub(crate) fn create(path: &Path) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Ok(Self { path: "standard output".into(), sink: Sink::Standard(io::stdout()) });
+        }
+        let file = AtomicFile::create(path)?;
+        let sink = match super::extension(path).as_str() {
+            "gz" => Sink::Gzip(GzEncoder::new(file, flate2::Compression::default())),
+            "bz2" => Sink::Bzip2(BzEncoder::new(file, bzip2::Compression::default())),
+            _ => Sink::Plain(file),
+        };
+        Ok(Self { path: path.to_owned(), sink })
+    }
+
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let sink: &mut dyn Write = match &mut self.sink {
+            Sink::Standard(sink) => sink,
+            Sink::Plain(sink) => sink,
+            Sink::Gzip(sink) => sink,
+            Sink::Bzip2(sink) => sink,
+        };
+        sink.write_all(bytes).map_err(|error| Error::writing(&self.path, error))
+    }
+
+    pub(crate) fn commit(self) -> Result<(), Error> {
+        let failed = |error| Error::writing(&self.path, error);
+        match self.sink {
+            Sink::Standard(mut sink) => sink.flush().map_err(failed),
+            Sink::Plain(file) => file.commit(),
+            Sink::Gzip(sink) => sink.finish().map_err(failed)?.commit(),
+            Sink::Bzip2(sink) => sink.finish().map_err(failed)?.commit(),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Parquet, one row group at a time, through polars' Parquet crate.
+
+mod columns;
+mod read;
+mod write;
+
+pub(crate) use read::{Reader, RowGroup};
+pub(crate) use write::Writer;

@@ -1,0 +1,166 @@
+use std::cell::Cell as Flag;
+use std::error::Error as StdError;
+use std::fs::File;
+use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Once};
+
+use polars_arrow::compute::concatenate::concatenate;
+use polars_arrow::datatypes::Field;
+use polars_parquet::read::{
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, RowGroupMetadata,
+    column_iter_to_arrays, infer_schema, read_metadata,
+};
+use rayon::prelude::*;
+
+use super::columns::{self, Column};
+use crate::input::Input;
+use crate::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_VALUES, expands_too_far};
+use crate::table::Format;
+use crate::table::batch::Cell;
+use crate::table::schema::Schema;
+use crate::{Error, Place};
+
+const BATCH_CELLS: usize = 1 << 16;
+
+type Fault = Box<dyn StdError>;
+
+/// A decoded row group.
+#[derive(Default)]
+pub(crate) struct RowGroup {
+    columns: Vec<Column>,
+    rows: usize,
+    pub(crate) rows_before: u64,
+}
+
+impl RowGroup {
+    #[inline]
+    pub(crate) fn get(&self, row: usize, column: usize) -> Cell<'_> {
+        self.columns[column].get(row)
+    }
+}
+
+pub(crate) struct Reader {
+    path: PathBuf,
+    file: Mutex<File>,
+    metadata: FileMetadata,
+    fields: Vec<Field>,
+    next_group: usize,
+    group: Arc<RowGroup>,
+    next_row: usize,
+}
+
+impl Reader {
+    pub(crate) fn open(input: Input) -> Result<(Schema, Self), Error> {
+        let path = input.path.clone();
+        let mut file = input.into_file()?;
+        let (metadata, fields) = guarded(&path, || {
+            let metadata = read_metadata(&mut file)?;
+            let fields: Vec<_> = infer_schema(&metadata)?.iter_values().map(columns::plain).collect();
+            Ok((metadata, fields))
+        })?;
+        let length = file.metadata().map_err(|error| Error::reading(&path, error))?.len();
+        check_sizes(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
+        let columns = fields.iter().map(|field| (field.name.to_string(), columns::content(&field.dtype)));
+        let schema = Schema::new(Place::file(&path), Format::Parquet, columns)?;
+        let file = Mutex::new(file);
+        Ok((schema, Self { path, file, metadata, fields, next_group: 0, group: Arc::default(), next_row: 0 }))
+    }
+
+    /// The next rows, and the group that they are in.
+    pub(crate) fn next(&mut self) -> Result<Option<(Arc<RowGroup>, Range<usize>)>, Error> {
+        while self.next_row == self.group.rows {
+            let Some(metadata) = self.metadata.row_groups.get(self.next_group) else { return Ok(None) };
+            let rows_before = self.group.rows_before + self.group.rows as u64;
+            // The last group is let go first, so that two are not held at once.
+            (self.group, self.next_row) = (Arc::default(), 0);
+            let rows = metadata.num_rows();
+            let read = |field| guarded(&self.path, || self.read_column(metadata, field));
+            let fields = if rows == 0 { &[] } else { self.fields.as_slice() };
+            let columns =
+                fields.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+            self.group = Arc::new(RowGroup { columns, rows, rows_before });
+            self.next_group += 1;
+        }
+        let start = self.next_row;
+        self.next_row = self.group.rows.min(start + BATCH_CELLS.div_ceil(self.fields.len()));
+        Ok(Some((Arc::clone(&self.group), start..self.next_row)))
+    }
+
+    /// Goes back to this row of the current group.
+    pub(crate) fn put_back(&mut self, row: usize) {
+        self.next_row = row;
+    }
+
+    fn read_column(&self, group: &RowGroupMetadata, field: &Field) -> Result<Column, Fault> {
+        let (mut pages, mut types) = (Vec::new(), Vec::new());
+        for chunk in group.columns_under_root_iter(&field.name).ok_or("a column has no data")? {
+            let bytes = self.read_bytes(chunk.byte_range())?;
+            let reader = PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX);
+            pages.push(BasicDecompressor::new(reader, Vec::new()));
+            types.push(&chunk.descriptor().descriptor.primitive_type);
+        }
+        let (mut arrays, _) = column_iter_to_arrays(pages, types, field.clone(), None)?;
+        let array = match arrays.len() {
+            1 => arrays.remove(0),
+            _ => concatenate(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>())?,
+        };
+        if array.len() != group.num_rows() {
+            return Err("its columns differ in length".into());
+        }
+        Ok(Column::new(array.as_ref()))
+    }
+
+    fn read_bytes(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {
+        let mut file = self.file.lock().map_err(|_| "an earlier read failed")?;
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(range.start))?;
+        file.by_ref().take(range.end - range.start).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// Refuses what the footer declares beyond the limits, before anything is allocated for it.
+fn check_sizes(metadata: &FileMetadata, columns: usize, file_bytes: u64) -> Result<(), String> {
+    if !(1..=MAX_COLUMNS).contains(&columns) {
+        return Err(format!("it has {columns} columns, and the limits are 1 and {MAX_COLUMNS}"));
+    }
+    for group in &metadata.row_groups {
+        let total = |size: fn(&ColumnChunkMetadata) -> i64| {
+            group.parquet_columns().iter().fold(0_u64, |sum, chunk| sum.saturating_add(size(chunk) as u64))
+        };
+        let values =
+            total(ColumnChunkMetadata::num_values).max(group.num_rows().saturating_mul(columns) as u64);
+        if values > MAX_VALUES as u64
+            || expands_too_far(file_bytes, total(ColumnChunkMetadata::uncompressed_size))
+            || expands_too_far(file_bytes, values.saturating_mul(8))
+        {
+            return Err(format!(
+                "a row group declares over {MAX_VALUES} values or over {MAX_EXPANSION} times the file's size, \
+                 the limits; if it is not damaged, save it with smaller row groups"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Runs polars' decoder, which panics on some damaged files, and makes an error of every failure.
+fn guarded<T>(path: &Path, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Error> {
+    thread_local!(static DECODING: Flag<bool> = const { Flag::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        // Panics anywhere else are still reported as before.
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| _ = (!DECODING.get()).then(|| report(info))));
+    });
+    DECODING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(false);
+    outcome.unwrap_or_else(|_| Err("its data cannot be decoded".into())).map_err(|fault| {
+        Place::file(path).error(format_args!(
+            "this is not Parquet, or it is damaged or cut off ({fault}); write or get the file again"
+        ))
+    })
+}

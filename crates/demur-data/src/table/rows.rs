@@ -1,0 +1,159 @@
+use std::sync::Arc;
+
+use super::records::is_padding;
+use super::spelling;
+use crate::Texts;
+
+/// What a written column holds. Any cell may also be null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ColumnType {
+    /// Text.
+    Text,
+    /// Whole numbers of 64 bits.
+    Integer,
+    /// Floating-point numbers of 64 bits.
+    Float,
+}
+
+/// Rows on their way to a [`TableWriter`](super::TableWriter), which hands out empty ones.
+///
+/// Cells are added from left to right, and a row ends by itself after its last column. The formatting is
+/// done here, so clone an empty `Rows` for each thread and fill them in parallel. A cell of the wrong type
+/// for its column is an error when the rows are written.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    pub(crate) types: Arc<[ColumnType]>,
+    /// The column of the next cell.
+    pub(crate) column: usize,
+    /// The first column that was given a cell of another type.
+    pub(crate) mistyped: Option<usize>,
+    pub(crate) store: Store,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Store {
+    Delimited { bytes: Vec<u8>, delimiter: u8 },
+    Columns(Vec<Stored>),
+}
+
+/// One column. Only the vector of its type is used, and a null has a placeholder in it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stored {
+    pub(crate) texts: Texts,
+    pub(crate) integers: Vec<i64>,
+    pub(crate) floats: Vec<f64>,
+    pub(crate) valid: Vec<bool>,
+}
+
+impl Rows {
+    pub(crate) fn new(types: Arc<[ColumnType]>, delimiter: Option<u8>) -> Self {
+        let store = match delimiter {
+            Some(delimiter) => Store::Delimited { bytes: Vec::new(), delimiter },
+            None => Store::Columns(vec![Stored::default(); types.len()]),
+        };
+        Self { types, column: 0, mistyped: None, store }
+    }
+
+    /// Adds text. In CSV and TSV, what a spreadsheet would run as a formula gets an apostrophe before it,
+    /// which demur's reader takes off again.
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.add(ColumnType::Text, |bytes| write_text(bytes, text, false), |column| column.texts.push(text));
+    }
+
+    /// Adds a whole number.
+    #[inline]
+    pub fn integer(&mut self, number: i64) {
+        let write = |bytes: &mut Vec<u8>| match number {
+            0..=9 => bytes.push(b'0' + number as u8),
+            _ => bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+        };
+        self.add(ColumnType::Integer, write, |column| column.integers.push(number));
+    }
+
+    /// Adds a number, in the shortest digits that read back as the same. NaN is written as a null.
+    #[inline]
+    pub fn float(&mut self, number: f64) {
+        if number.is_nan() {
+            return self.null();
+        }
+        let write = |bytes: &mut Vec<u8>| {
+            bytes.extend_from_slice(spelling::digits(number, &mut zmij::Buffer::new()).as_bytes());
+        };
+        self.add(ColumnType::Float, write, |column| column.floats.push(number));
+    }
+
+    /// Adds a null, which in CSV and TSV is an empty cell.
+    #[inline]
+    pub fn null(&mut self) {
+        self.null_as("");
+    }
+
+    /// Adds a null that CSV and TSV show as `mark`, such as `?`.
+    #[inline]
+    pub fn null_as(&mut self, mark: &str) {
+        match &mut self.store {
+            // A line with nothing on it would be no row.
+            Store::Delimited { bytes, .. } if mark.is_empty() && self.types.len() == 1 => {
+                bytes.extend(b"\"\"")
+            }
+            Store::Delimited { bytes, .. } if spelling::is_missing(mark) => bytes.extend(mark.as_bytes()),
+            Store::Delimited { bytes, .. } => write_text(bytes, mark, false),
+            Store::Columns(columns) => {
+                let column = &mut columns[self.column];
+                column.valid.push(false);
+                match self.types[self.column] {
+                    ColumnType::Text => column.texts.push(""),
+                    ColumnType::Integer => column.integers.push(0),
+                    ColumnType::Float => column.floats.push(0.0),
+                }
+            }
+        }
+        self.advance();
+    }
+
+    #[inline]
+    fn add(&mut self, kind: ColumnType, write: impl FnOnce(&mut Vec<u8>), store: impl FnOnce(&mut Stored)) {
+        if self.types[self.column] != kind {
+            self.mistyped.get_or_insert(self.column);
+        }
+        match &mut self.store {
+            Store::Delimited { bytes, .. } => write(bytes),
+            Store::Columns(columns) => {
+                columns[self.column].valid.push(true);
+                store(&mut columns[self.column]);
+            }
+        }
+        self.advance();
+    }
+
+    #[inline]
+    fn advance(&mut self) {
+        let last = self.column + 1 == self.types.len();
+        self.column = if last { 0 } else { self.column + 1 };
+        if let Store::Delimited { bytes, delimiter } = &mut self.store {
+            bytes.push(if last { b'\n' } else { *delimiter });
+        }
+    }
+}
+
+/// Writes a cell so that it is read back as this very text.
+pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, force_quotes: bool) {
+    let is_number = || fast_float2::parse(text).is_ok_and(f64::is_finite);
+    let escape = spelling::is_formula_like(text) && !is_number();
+    // Every possible delimiter is quoted, since readers have to guess which one a file has.
+    let quoted = force_quotes
+        || text.bytes().any(|byte| byte < b' ' || matches!(byte, b',' | b';' | b'|' | b'"'))
+        || text.starts_with(is_padding)
+        || text.ends_with(is_padding)
+        || spelling::is_missing(text);
+    bytes.extend(quoted.then_some(b'"'));
+    bytes.extend(escape.then_some(b'\''));
+    if quoted && text.contains('"') {
+        bytes.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+    } else {
+        bytes.extend_from_slice(text.as_bytes());
+    }
+    bytes.extend(quoted.then_some(b'"'));
+}

@@ -1,0 +1,186 @@
+//! Tells a delimited file's delimiter and header from its first records.
+
+use std::collections::{HashMap, HashSet};
+
+use super::records::Records;
+use super::spelling::{self, Mark};
+use super::{Decimal, TableOptions};
+
+/// No text has this byte, so with it as the delimiter each line is one cell.
+const NO_DELIMITER: u8 = 0xff;
+const SAMPLE_RECORDS: usize = 100;
+
+#[derive(Clone)]
+struct Cell {
+    text: String,
+    quoted: bool,
+}
+
+impl Cell {
+    /// The number in a cell that could not be a name.
+    fn value(&self) -> Option<f64> {
+        let number = spelling::number(&self.text, Mark::Known(Decimal::Point)).ok();
+        number.filter(|number| !self.quoted && number.is_finite())
+    }
+}
+
+/// A record that is not empty.
+#[derive(Clone)]
+struct Record {
+    cells: Vec<Cell>,
+    line: u64,
+    /// The byte and the line that follow it.
+    next: (usize, u64),
+}
+
+impl Record {
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.text.is_empty()).count()
+    }
+
+    /// How many columns it would name. An index column needs no name.
+    fn named(&self) -> usize {
+        self.filled() + usize::from(self.cells[0].text.is_empty())
+    }
+
+    fn values(&self) -> Vec<f64> {
+        self.cells.iter().filter_map(Cell::value).collect()
+    }
+
+    fn is_comment(&self) -> bool {
+        !self.cells[0].quoted && self.cells[0].text.starts_with('#')
+    }
+
+    /// Whether this is data rather than names. Distinct whole numbers may be names, as pandas gives them.
+    fn is_data(&self) -> bool {
+        let values = self.values();
+        let distinct: HashSet<_> = values.iter().map(|value| value.to_bits()).collect();
+        2 * values.len() >= self.filled()
+            && (distinct.len() < values.len() || values.iter().any(|value| value.fract() != 0.0))
+    }
+}
+
+/// How a file starts.
+pub(crate) struct Head {
+    pub(crate) delimiter: u8,
+    /// One for each cell of a row. It is empty where the file gives none.
+    pub(crate) names: Vec<String>,
+    /// The line of the names.
+    pub(crate) line: u64,
+    /// The byte and the line at which the rows start.
+    pub(crate) rows_start: (usize, u64),
+    /// How many lines with text were taken for titles.
+    pub(crate) titles: usize,
+}
+
+/// Finds the head of the file that starts with `text`, or gives the line at fault and a message.
+pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, String)> {
+    // Excel's way to name the delimiter.
+    let hint = match crate::text::lines(text).next().unwrap_or_default().trim_matches('"').as_bytes() {
+        &[b's', b'e', b'p', b'=', byte] => Some(byte),
+        _ => None,
+    };
+    let first_line = options.header_line.filter(|&line| line > 0).unwrap_or(1 + u64::from(hint.is_some()));
+    let delimiter = options.delimiter.map(|delimiter| delimiter.0).or(hint);
+    let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, first_line));
+    let records = sample(text, delimiter, first_line);
+    let position = if options.header_line.is_some() { 0 } else { header_position(&records) };
+    let Some((header, rows)) = records[position..].split_first() else {
+        let fault = if text.contains('"') { "it is empty, or a quote is not closed" } else { "it is empty" };
+        return Err((first_line, format!("{fault}; a table needs a line of column names, and then rows")));
+    };
+    let mut names: Vec<_> = header.cells.iter().map(|cell| cell.text.clone()).collect();
+    let mut rows_start = header.next;
+    if options.header_line == Some(0) {
+        names = (1..=names.len()).map(|number| format!("column{number}")).collect();
+        rows_start = (line_start(text, first_line), first_line);
+    } else if options.header_line.is_none() && header.is_data() {
+        let message = "this looks like a row of values, not of column names; add a line of names, or give \
+                       --header-line N, with 0 for none";
+        return Err((header.line, message.into()));
+    } else if has_row_names(header, rows) {
+        names.insert(0, String::new());
+    } else if header.is_comment() && names[0].starts_with("# ") && !names[0].starts_with("# of ") {
+        // NumPy writes its header as a comment.
+        names[0].drain(..2);
+    }
+    Ok(Head { delimiter, names, line: header.line, rows_start, titles: position })
+}
+
+fn line_start(text: &str, line: u64) -> usize {
+    let found = crate::text::lines(text).nth(line as usize - 1);
+    found.map_or(text.len(), |line| line.as_ptr().addr() - text.as_ptr().addr())
+}
+
+/// The first records from `first_line` on, up to any bad quote.
+fn sample(text: &str, delimiter: u8, first_line: u64) -> Vec<Record> {
+    let mut records = Records::new(text.to_owned(), delimiter, first_line);
+    records.at = line_start(text, first_line);
+    let (mut found, mut spans) = (Vec::new(), Vec::new());
+    while found.len() < SAMPLE_RECORDS {
+        let line = records.line;
+        spans.clear();
+        if !matches!(records.next(&mut spans), Ok(true)) || spans.len() > crate::limits::MAX_COLUMNS {
+            break;
+        }
+        if spans.iter().any(|span| !span.is_empty()) {
+            let cell = |&span| Cell { text: records.text(span).to_owned(), quoted: span.is_quoted() };
+            found.push(Record {
+                cells: spans.iter().map(cell).collect(),
+                line,
+                next: (records.at, records.line),
+            });
+        }
+    }
+    found
+}
+
+/// The delimiter that gives the most records the same number of cells. Of equals, the one least likely
+/// to stand inside a cell wins.
+fn likeliest_delimiter(text: &str, first_line: u64) -> u8 {
+    let agreement = |delimiter: u8| {
+        let records = sample(text, delimiter, first_line);
+        let position = header_position(&records);
+        let (header, rows) = records[position..].split_first()?;
+        // A lone column of decimal commas, or of lists, has its name above what looks like a header.
+        let split = rows.iter().filter(|row| row.cells.len() > 1).count();
+        let lone = position > 0 && (header.values().len() == header.filled() || 2 * split <= rows.len());
+        if header.cells.len() < 2 || (lone && header.cells.len() == 2) {
+            return None;
+        }
+        let mut widths = HashMap::new();
+        for record in records[position..].iter().filter(|record| record.cells.len() > 1) {
+            *widths.entry(record.cells.len()).or_insert(0) += 1;
+        }
+        widths.into_values().max()
+    };
+    let scored = [b'|', b',', b';', b'\t'].into_iter().filter_map(|byte| Some((agreement(byte)?, byte)));
+    scored.max_by_key(|&(agreement, _)| agreement).map_or(NO_DELIMITER, |(_, byte)| byte)
+}
+
+/// Passes over titles and comments: records that name fewer columns than a later one of names does.
+fn header_position(records: &[Record]) -> usize {
+    let mut best = 0;
+    for (position, record) in records.iter().enumerate().skip(1) {
+        let title = &records[best];
+        let (wider, only_names) = (record.named() > title.named(), record.values().is_empty());
+        let after_comment = title.is_comment() && title.cells[0].text != "#" && record.named() > 1;
+        if (only_names && (wider || after_comment)) || (wider && 2 * title.filled() <= record.named()) {
+            best = position;
+        } else if record.filled() > 2 || record.filled() >= title.filled().max(2) {
+            break;
+        }
+    }
+    best
+}
+
+/// R's `write.table` gives no header cell to its row names, which are in quotes or count from 1.
+fn has_row_names(header: &Record, rows: &[Record]) -> bool {
+    let named = |(row, number): (&Record, u32)| {
+        row.cells.len() == header.cells.len() + 1
+            && row.cells.last().is_some_and(|cell| !cell.text.is_empty())
+            && ((row.cells[0].quoted && header.cells[0].quoted)
+                || row.cells[0].value() == Some(number.into()))
+    };
+    rows.len() > 1 && rows.iter().zip(1..).all(named)
+}

@@ -1,0 +1,166 @@
+//! How people and their tools spell numbers, labels, lists and missing values.
+
+use super::Decimal;
+
+/// What is known about a column's decimal mark. It matters only for cells such as `1,234` and `1.234`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Known(Decimal),
+    /// Nothing speaks against the point, but `1,234` could still be either.
+    LikelyPoint,
+    Unknown,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum NotANumber {
+    Text,
+    Ambiguous,
+}
+
+/// Whether pandas, R, Weka, a database or a spreadsheet means "no value" by this.
+pub(crate) fn is_missing(text: &str) -> bool {
+    matches!(
+        text,
+        "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null" | "\\N"
+    )
+}
+
+/// The same where a number or a label is due, so that these cannot be names.
+fn is_missing_value(text: &str) -> bool {
+    is_missing(text)
+        || ["-", "–", "—", ".", "na", "n/a", "none", "nan"].iter().any(|t| t.eq_ignore_ascii_case(text))
+}
+
+fn truth(text: &str, yes: &str, no: &str) -> Option<bool> {
+    let yes = text.eq_ignore_ascii_case(yes);
+    (yes || text.eq_ignore_ascii_case(no)).then_some(yes)
+}
+
+/// A number, or NaN for a missing one.
+#[inline]
+pub(crate) fn number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
+    if matches!(mark, Mark::Known(Decimal::Point) | Mark::LikelyPoint)
+        && let Ok(number) = fast_float2::parse(text)
+    {
+        return Ok(number);
+    }
+    formatted_number(text.trim(), mark)
+}
+
+fn formatted_number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
+    match (read(text, Decimal::Point), read(text, Decimal::Comma)) {
+        (Some(point), Some(comma)) if point != comma => match mark {
+            Mark::Known(Decimal::Point) => Ok(point),
+            Mark::Known(Decimal::Comma) => Ok(comma),
+            Mark::LikelyPoint if !text.contains(',') => Ok(point),
+            _ => Err(NotANumber::Ambiguous),
+        },
+        (Some(number), _) | (_, Some(number)) => Ok(number),
+        _ if is_missing_value(text) => Ok(f64::NAN),
+        _ => match truth(text, "true", "false") {
+            Some(truth) => Ok(truth.into()),
+            None => fast_float2::parse(text).map_err(|_| NotANumber::Text),
+        },
+    }
+}
+
+/// The decimal mark that `text` must have if it is a number.
+pub(crate) fn evident_mark(text: &str) -> Option<Decimal> {
+    memchr::memchr2(b'.', b',', text.as_bytes())?;
+    match (read(text.trim(), Decimal::Point), read(text.trim(), Decimal::Comma)) {
+        (Some(_), None) => Some(Decimal::Point),
+        (None, Some(_)) => Some(Decimal::Comma),
+        _ => None,
+    }
+}
+
+/// Reads a number as a spreadsheet shows it: with thousands in groups, a typographic minus or a per cent sign.
+fn read(text: &str, decimal: Decimal) -> Option<f64> {
+    let (mark, other) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+    let (text, shift) = text.strip_suffix('%').map_or((text, 0), |rest| (rest.trim_end(), -2));
+    let (text, negative) = match text.strip_prefix(['-', '−']) {
+        Some(rest) => (rest, true),
+        None => (text.strip_prefix('+').unwrap_or(text), false),
+    };
+    let (text, exponent) = match text.split_once(['e', 'E']) {
+        Some((text, exponent)) => (text, exponent.parse::<i16>().ok()?.into()),
+        None => (text, 0_i32),
+    };
+    let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
+    let groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']);
+    let mut sizes = groups.clone().map(str::len);
+    let first = sizes.next()?;
+    let grouped = (1..=3).contains(&first) && !whole.starts_with('0') && sizes.all(|size| size == 3);
+    if first != whole.len() && !grouped {
+        return None;
+    }
+    // The digits and a power of ten are parsed at once, so that 93% is exactly what 0.93 is.
+    let mut plain = [0; 64];
+    let mut length = 0;
+    for digit in groups.flat_map(str::bytes).chain(fraction.bytes()) {
+        *plain.get_mut(length)? = digit.is_ascii_digit().then_some(digit)?;
+        length += 1;
+    }
+    let mut power = itoa::Buffer::new();
+    for byte in [b'e'].into_iter().chain(power.format(exponent + shift - fraction.len() as i32).bytes()) {
+        *plain.get_mut(length)? = byte;
+        length += 1;
+    }
+    fast_float2::parse(&plain[..length]).ok().map(|number: f64| if negative { -number } else { number })
+}
+
+/// A label's value, which may be missing, or `None` if `text` is no such thing.
+#[inline]
+pub(crate) fn label(text: &str) -> Option<Option<bool>> {
+    match text.as_bytes() {
+        b"0" => Some(Some(false)),
+        b"1" => Some(Some(true)),
+        _ => match truth(text.trim(), "yes", "no") {
+            Some(truth) => Some(Some(truth)),
+            // With the mark open, 1.000 would be ambiguous; but only one reading is a label.
+            None => [Decimal::Point, Decimal::Comma]
+                .into_iter()
+                .find_map(|decimal| numeric_label(number(text, Mark::Known(decimal)).ok()?)),
+        },
+    }
+}
+
+#[inline]
+pub(crate) fn numeric_label(number: f64) -> Option<Option<bool>> {
+    match number {
+        0.0 => Some(Some(false)),
+        1.0 => Some(Some(true)),
+        _ => number.is_nan().then_some(None),
+    }
+}
+
+/// Visits the names in `sea,sunset`, `sea; sunset`, `sea|sunset` or Python's `['sea', 'sunset']`.
+pub(crate) fn for_each_item(text: &str, mut visit: impl FnMut(&str)) {
+    const SEPARATORS: [char; 3] = [',', ';', '|'];
+    let text = text.trim();
+    let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
+    let inner = brackets.iter().find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close));
+    let mut rest = inner.unwrap_or(text);
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
+        let Some(first) = rest.chars().next() else { return };
+        let quoted = matches!(first, '\'' | '"').then(|| rest[1..].split_once(first)).flatten();
+        let item;
+        (item, rest) = quoted
+            .filter(|_| inner.is_some())
+            .unwrap_or_else(|| rest.split_once(SEPARATORS).unwrap_or((rest, "")));
+        visit(item.trim_end());
+    }
+}
+
+/// Whether a spreadsheet could run `text` as a formula, now or once its leading apostrophes are gone.
+/// The writer puts one more apostrophe before such text, and the reader takes one off.
+pub(crate) fn is_formula_like(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// The shortest digits that read back as `number`, without a needless `.0`.
+pub(crate) fn digits(number: f64, buffer: &mut zmij::Buffer) -> &str {
+    let digits = buffer.format(number);
+    digits.strip_suffix(".0").unwrap_or(digits)
+}

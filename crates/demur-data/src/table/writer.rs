@@ -1,0 +1,138 @@
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::output::Output;
+use super::rows::{Store, write_text};
+use super::spelling::{self, Mark};
+use super::{ColumnType, Decimal, Format, Rows, parquet};
+use crate::Error;
+use crate::error::quote;
+
+/// Writes a table of any length in little memory. The file appears on [`finish`](Self::finish), or not at all.
+///
+/// The bytes depend on the cells alone, and not on how they were grouped into [`Rows`].
+pub struct TableWriter {
+    encoder: Encoder,
+    output: Output,
+}
+
+impl TableWriter {
+    /// Starts a table with these columns. It is Parquet or TSV if the extension says so, and else CSV;
+    /// a further `.gz` or `.bz2` compresses it, and `-` is standard output.
+    pub fn create<S: Into<String>>(
+        path: impl AsRef<Path>,
+        columns: impl IntoIterator<Item = (S, ColumnType)>,
+    ) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let encoder = Encoder::new(Format::of(path).unwrap_or(Format::Csv), columns)
+            .map_err(|error| Error::Invalid(format!("cannot write {}: {error}", path.display())))?;
+        Ok(Self { encoder, output: Output::create(path)? })
+    }
+
+    /// An empty set of rows for this table.
+    pub fn rows(&self) -> Rows {
+        self.encoder.rows()
+    }
+
+    /// Adds rows to the table.
+    pub fn write(&mut self, rows: Rows) -> Result<(), Error> {
+        self.output.write(&self.encoder.encode(rows)?)
+    }
+
+    /// Completes the table and puts it in its place.
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.output.write(&self.encoder.finish()?)?;
+        self.output.commit()
+    }
+}
+
+/// Turns rows into the next bytes of a file.
+pub(crate) struct Encoder {
+    names: Vec<String>,
+    types: Arc<[ColumnType]>,
+    state: State,
+}
+
+enum State {
+    /// The header is held back until there are rows, so that an early error leaves standard output empty.
+    Delimited {
+        delimiter: u8,
+        header: Vec<u8>,
+    },
+    Parquet(Box<parquet::Writer>),
+}
+
+impl Encoder {
+    pub(crate) fn new<S: Into<String>>(
+        format: Format,
+        columns: impl IntoIterator<Item = (S, ColumnType)>,
+    ) -> Result<Self, Error> {
+        let (names, types): (Vec<String>, Vec<_>) = columns.into_iter().map(|(n, t)| (n.into(), t)).unzip();
+        let mut seen = HashSet::new();
+        if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
+            return Err(Error::Invalid(format!("two columns would be named {}; rename one", quote(name))));
+        } else if names.is_empty() {
+            return Err(Error::Invalid("a table needs at least one column".into()));
+        }
+        let delimited = |delimiter| State::Delimited { delimiter, header: header(&names, delimiter) };
+        let state = match format {
+            Format::Csv => delimited(b','),
+            Format::Tsv => delimited(b'\t'),
+            Format::Parquet => State::Parquet(Box::new(parquet::Writer::new(&names, &types)?)),
+            Format::Arff | Format::Libsvm => {
+                return Err(Error::Invalid("a table is written as .csv, .tsv or .parquet".into()));
+            }
+        };
+        Ok(Self { names, types: types.into(), state })
+    }
+
+    pub(crate) fn rows(&self) -> Rows {
+        let delimiter = match self.state {
+            State::Delimited { delimiter, .. } => Some(delimiter),
+            State::Parquet(_) => None,
+        };
+        Rows::new(Arc::clone(&self.types), delimiter)
+    }
+
+    pub(crate) fn encode(&mut self, rows: Rows) -> Result<Vec<u8>, Error> {
+        let foreign = || Error::Invalid("these rows were made for another table".into());
+        if !Arc::ptr_eq(&rows.types, &self.types) {
+            return Err(foreign());
+        } else if let Some(column) = rows.mistyped.or((rows.column > 0).then_some(rows.column)) {
+            let (name, kind) = (quote(&self.names[column]), self.types[column]);
+            return Err(Error::Invalid(format!("every row needs a cell of type {kind:?} in column {name}")));
+        }
+        match (&mut self.state, rows.store) {
+            (State::Delimited { header, .. }, Store::Delimited { bytes, .. }) => {
+                Ok(if header.is_empty() { bytes } else { [std::mem::take(header), bytes].concat() })
+            }
+            (State::Parquet(writer), Store::Columns(columns)) => writer.encode(&columns),
+            _ => Err(foreign()),
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<Vec<u8>, Error> {
+        match self.state {
+            State::Delimited { header, .. } => Ok(header),
+            State::Parquet(writer) => writer.finish(),
+        }
+    }
+}
+
+fn header(names: &[String], delimiter: u8) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (position, name) in names.iter().enumerate() {
+        if position > 0 {
+            bytes.push(delimiter);
+        }
+        // Without quotes, these would make the line look like values, a comment or a delimiter hint.
+        let misleading = spelling::number(name, Mark::Known(Decimal::Point)).is_ok()
+            || (position == 0 && (name.starts_with(['#', '%']) || name.starts_with("sep=")));
+        if !name.is_empty() || names.len() == 1 {
+            write_text(&mut bytes, name, misleading);
+        }
+    }
+    bytes.push(b'\n');
+    bytes
+}

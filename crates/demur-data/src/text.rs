@@ -1,0 +1,180 @@
+//! From bytes to text, in blocks of whole lines that can be parsed apart from each other.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::input::{Input, Stream};
+use crate::limits::MAX_LINE_BYTES;
+use crate::{Error, Place};
+
+/// Small enough to stay in a core's cache with what is parsed from it.
+const BLOCK_BYTES: usize = 256 << 10;
+
+/// Reads a small text file, such as a config, however it was saved: in UTF-8 with or without a byte-order
+/// mark, in UTF-16 or in Windows-1252. Every line of the result ends with `\n` alone.
+pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
+    let Input { path, stream, .. } = Input::open(path.as_ref())?;
+    let mut bytes = Vec::new();
+    stream.take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|e| Error::reading(&path, e))?;
+    if bytes.len() > MAX_LINE_BYTES {
+        let message = format!("it has over {} MiB, the limit; is it the right file?", MAX_LINE_BYTES >> 20);
+        return Err(Place::file(&path).error(message));
+    }
+    // Ctrl-Z is the end-of-file mark of DOS.
+    Ok(decode(bytes).trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Reads each line as UTF-8 if it is that, and else as Windows-1252. Deciding line by line keeps the
+/// reading independent of where blocks end.
+pub(crate) fn decode(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let lines = error.as_bytes().split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+        lines
+            .map(|line| match str::from_utf8(line) {
+                Ok(text) => text.into(),
+                Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0,
+            })
+            .collect()
+    })
+}
+
+/// The lines of `text`, whether LF, CRLF or CR ends them.
+pub(crate) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line = &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())];
+        let any = !text.is_empty();
+        text = &text[line.len() + line_end_length(&text.as_bytes()[line.len()..])..];
+        any.then_some(line)
+    })
+}
+
+/// How many bytes at the start of `bytes` are one line ending.
+pub(crate) fn line_end_length(bytes: &[u8]) -> usize {
+    match bytes {
+        [b'\r', b'\n', ..] => 2,
+        [b'\r' | b'\n', ..] => 1,
+        _ => 0,
+    }
+}
+
+pub(crate) fn count_line_ends(bytes: &[u8]) -> u64 {
+    let lone_returns = memchr::memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
+}
+
+/// The position of the last CR or LF.
+pub(crate) fn last_line_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memrchr2(b'\n', b'\r', bytes)
+}
+
+/// Whole lines, not yet decoded.
+pub(crate) struct Block {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) first_line: u64,
+}
+
+/// Cuts a stream into [`Block`]s. Where they end depends on the bytes alone.
+pub(crate) struct Blocks {
+    pub(crate) path: PathBuf,
+    stream: Stream,
+    pending: Vec<u8>,
+    line: u64,
+}
+
+impl Blocks {
+    pub(crate) fn new(path: PathBuf, stream: Stream) -> Self {
+        Self { path, stream, pending: Vec::new(), line: 1 }
+    }
+
+    /// The next block. `last_end` finds the last line ending at which it may be cut.
+    pub(crate) fn next(&mut self, last_end: impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, Error> {
+        let mut wanted = BLOCK_BYTES;
+        let end = loop {
+            if !self.fill(wanted)? {
+                break self.pending.len();
+            }
+            // The last byte is left out of the search, as it may be the first half of a CRLF.
+            if let Some(at) = last_end(&self.pending[..wanted - 1]) {
+                break at + line_end_length(&self.pending[at..]);
+            }
+            if wanted >= MAX_LINE_BYTES {
+                return Err(Place::line(&self.path, self.line).error(format_args!(
+                    "this line has over {} MiB, the limit; look for a quote that is never closed",
+                    MAX_LINE_BYTES >> 20
+                )));
+            }
+            wanted *= 2;
+        };
+        let rest = self.pending.split_off(end);
+        let block = Block { bytes: std::mem::replace(&mut self.pending, rest), first_line: self.line };
+        self.line += count_line_ends(&block.bytes);
+        Ok((end > 0).then_some(block))
+    }
+
+    /// Makes `block` the start of what is read next.
+    pub(crate) fn put_back(&mut self, mut block: Block) {
+        block.bytes.append(&mut self.pending);
+        (self.pending, self.line) = (block.bytes, block.first_line);
+    }
+
+    /// Whether there are this many bytes to be had.
+    fn fill(&mut self, wanted: usize) -> Result<bool, Error> {
+        let lacking = wanted.saturating_sub(self.pending.len());
+        self.pending.reserve_exact(lacking);
+        let read = self.stream.by_ref().take(lacking as u64).read_to_end(&mut self.pending);
+        Ok(read.map_err(|error| Error::reading(&self.path, error))? == lacking)
+    }
+}
+
+/// Many short texts in one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    /// Adds a text at the end.
+    pub fn push(&mut self, text: &str) {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len());
+    }
+
+    /// How many texts there are.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The texts, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.len()).map(|index| &self[index])
+    }
+}
+
+impl std::ops::Index<usize> for Texts {
+    type Output = str;
+
+    fn index(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.joined[start..self.ends[index]]
+    }
+}
+
+impl<S: AsRef<str>> Extend<S> for Texts {
+    fn extend<I: IntoIterator<Item = S>>(&mut self, texts: I) {
+        texts.into_iter().for_each(|text| self.push(text.as_ref()));
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let mut all = Self::default();
+        all.extend(texts);
+        all
+    }
+}
