@@ -21,6 +21,7 @@
 //! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
 //! | score many penalties and costs on probabilities with known truth | [`sweep`] |
 //! | score ready predictions, whatever made them | [`evaluate`] |
+//! | choose a cost from a review budget, or with a guarantee on the errors | [`Tuner`] |
 //!
 //! Totals within 1e-12 are tied, and ties go to deciding more labels. Equal probabilities keep label order.
 //! Nothing here reads or writes a file, and no result depends on the number of threads.
@@ -34,6 +35,7 @@ mod measure;
 mod penalty;
 mod profile;
 mod score;
+mod tune;
 
 pub use answer::{Answer, Outlook, Prediction, Predictions};
 pub use cost::Cost;
@@ -46,6 +48,7 @@ pub use ndarray;
 pub use penalty::{Penalty, PenaltyKind};
 pub use profile::{Algorithm, Profiler, RiskProfile};
 pub use score::{Counts, Evaluation, LabelScores, Rule, Scores, evaluate, sweep};
+pub use tune::{OperatingPoint, Target, Tuner, Tuning, Verdict};
 
 /// Expected losses this close are equal.
 const TIE: f64 = 1e-12;

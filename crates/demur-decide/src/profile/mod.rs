@@ -84,7 +84,7 @@ impl RiskProfile {
         answers: &mut [Answer],
         forced: &mut [Answer],
     ) -> Outlook {
-        let (labels, decided) = (self.order.len(), best_size(&self.risks, charges));
+        let (labels, decided) = (self.order.len(), best_size(&self.risks, charges, 1.0));
         self.write(decided, answers);
         self.write(labels, forced);
         Outlook {
@@ -108,19 +108,19 @@ impl RiskProfile {
     }
 }
 
-/// The last index at which risk plus charge is tied with the least such total.
-pub(crate) fn best_size(risks: &[f64], charges: &[f64]) -> usize {
+/// The last index at which risk + charge·scale is tied with the least such total.
+pub(crate) fn best_size(risks: &[f64], charges: &[f64], scale: f64) -> usize {
     // Four running minima, because the compiler may not reorder a floating-point reduction itself.
     let lesser = |a: f64, b: f64| if b < a { b } else { a };
     let ((risk_blocks, risk_rest), (charge_blocks, charge_rest)) =
         (risks.as_chunks::<4>(), charges.as_chunks::<4>());
     let mut least = [f64::INFINITY; 4];
     for (risks, charges) in risk_blocks.iter().zip(charge_blocks) {
-        least = std::array::from_fn(|lane| lesser(least[lane], risks[lane] + charges[lane]));
+        least = std::array::from_fn(|lane| lesser(least[lane], risks[lane] + charges[lane] * scale));
     }
-    let rest = risk_rest.iter().zip(charge_rest).map(|(risk, charge)| risk + charge);
+    let rest = risk_rest.iter().zip(charge_rest).map(|(risk, charge)| risk + charge * scale);
     let tied = least.into_iter().chain(rest).fold(f64::INFINITY, lesser) + TIE;
-    risks.iter().zip(charges).rposition(|(risk, charge)| risk + charge <= tied).unwrap_or(0)
+    risks.iter().zip(charges).rposition(|(risk, charge)| risk + charge * scale <= tied).unwrap_or(0)
 }
 
 /// Computes risk profiles for one loss and one number of labels. It keeps its working memory from row to row;

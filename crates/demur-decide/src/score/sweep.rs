@@ -109,7 +109,7 @@ impl RowScorer {
         for ((size, charges), sum) in plans.iter().zip(sums) {
             let outcome = match charges {
                 Charges::ByCount(charges) => {
-                    let decided = size.unwrap_or_else(|| best_size(&profile.risks, charges));
+                    let decided = size.unwrap_or_else(|| best_size(&profile.risks, charges, 1.0));
                     let (counts, decided_loss) = self.ledger.score(loss, profile, decided);
                     Outcome {
                         counts,

@@ -1,3 +1,11 @@
 //! The decision rules, held against enumeration, reference values and the paper's claims.
 
+mod brute_force;
+mod claims;
+mod oracle;
 mod reference;
+mod scoring;
+mod settings;
+mod simulation;
+mod tuning;
+mod wide;

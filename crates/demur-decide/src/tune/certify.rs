@@ -1,0 +1,103 @@
+//! Learn-then-Test: which costs can be certified together, at a family-wise error rate of 1 − confidence.
+//!
+//! Error is not monotone in the cost, and near-total abstention never certifies, so one sequence of tests from
+//! the lowest cost would stall. Each grid has five starts with an equal part of the allowed risk. A sequence goes
+//! upwards until a test fails; one that reaches the next start hands its part on (the fallback procedure).
+
+use super::betting::Bettor;
+use super::grid::{Grid, round_up};
+use super::held_out::{Candidate, HeldOut};
+use super::{OperatingPoint, Target};
+use crate::Error;
+
+/// Every candidate of every grid, and whether it is certified.
+pub(super) struct Search {
+    grids: Vec<Vec<(OperatingPoint, bool)>>,
+    pub(super) rows_needed: Option<u64>,
+}
+
+impl Search {
+    pub(super) fn run(
+        held_out: &HeldOut<'_>,
+        grids: &[Grid],
+        guarantees: &[Target],
+        confidence: f64,
+    ) -> Result<Self, Error> {
+        let part = (1.0 - confidence) / grids.iter().map(|grid| grid.starts.len()).sum::<usize>() as f64;
+        let (mut tested, mut rows_needed) = (Vec::new(), f64::INFINITY);
+        for grid in grids {
+            let candidates = held_out.survey(grid, &grid.costs, guarantees, part)?;
+            let mut level = 0.0;
+            let test = |(index, candidate): (usize, &Candidate)| {
+                level += part * grid.starts.iter().filter(|&&start| start == index).count() as f64;
+                // All targets must hold, so the candidate's p-value is the worst of theirs.
+                let certified = level > 0.0 && worst(candidate, Bettor::p_value) <= level;
+                if !certified {
+                    level = 0.0;
+                }
+                (candidate.point, certified)
+            };
+            tested.push(candidates.iter().enumerate().map(test).collect());
+            // Nothing is certified unless a start is.
+            let needs = grid.starts.map(|start| worst(&candidates[start], Bettor::rows_needed));
+            rows_needed = needs.into_iter().fold(rows_needed, f64::min);
+        }
+        let more = rows_needed.max(1.5 * held_out.rows() as f64);
+        Ok(Self { grids: tested, rows_needed: (more < 1e12).then(|| round_up(more).ceil() as u64) })
+    }
+
+    pub(super) fn points(&self) -> impl Iterator<Item = OperatingPoint> {
+        self.grids.iter().flatten().map(|&(point, _)| point)
+    }
+
+    /// The given loss's complete prediction.
+    pub(super) fn complete(&self) -> OperatingPoint {
+        self.grids[0][self.grids[0].len() - 1].0
+    }
+
+    pub(super) fn best_certified(&self, budgets: &[Target]) -> Option<OperatingPoint> {
+        best(
+            self.grids.iter().flatten().filter(|(_, certified)| *certified).map(|&(point, _)| point),
+            budgets,
+        )
+    }
+
+    pub(super) fn best_in_hindsight(&self, targets: &[Target]) -> Option<OperatingPoint> {
+        best(self.points(), targets)
+    }
+}
+
+fn worst(candidate: &Candidate, figure: fn(&Bettor) -> f64) -> f64 {
+    candidate.bettors.iter().map(figure).fold(0.0, f64::max)
+}
+
+/// Of the points that meet the targets on the held-out rows: the one that decides the most, then makes the
+/// fewest mistakes, then has the mildest ratio, and then the highest cost, which decides the most on new rows.
+fn best(points: impl Iterator<Item = OperatingPoint>, targets: &[Target]) -> Option<OperatingPoint> {
+    let rank = |point: &OperatingPoint| {
+        let ratio = point.false_positive_cost.max(point.false_negative_cost);
+        [point.abstention, point.counts.decided.wrong() as f64, ratio, -point.cost]
+    };
+    points
+        .filter(|point| targets.iter().all(|target| target.is_met_at(point)))
+        .reduce(|best, point| if rank(&point) < rank(&best) { point } else { best })
+}
+
+/// The guarantees loosened together, by bisection, until they can be certified.
+pub(super) fn loosen(
+    held_out: &HeldOut<'_>,
+    grids: &[Grid],
+    guarantees: &[Target],
+    confidence: f64,
+) -> Result<Option<(Vec<Target>, OperatingPoint)>, Error> {
+    let (mut failing, mut passing, mut found) = (0.0, 1.0, None);
+    for _ in 0..7 {
+        let step = (failing + passing) / 2.0;
+        let looser: Vec<Target> = guarantees.iter().map(|target| target.loosened(step)).collect();
+        match Search::run(held_out, grids, &looser, confidence)?.best_certified(&[]) {
+            Some(point) => (passing, found) = (step, Some((looser, point))),
+            None => failing = step,
+        }
+    }
+    Ok(found)
+}

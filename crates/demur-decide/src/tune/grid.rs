@@ -1,0 +1,111 @@
+//! The candidates. They depend on the loss, the penalty, K and the kinds of target, and never on the rows: that
+//! is what makes testing them valid.
+
+use super::{OperatingPoint, Target};
+use crate::{Error, Loss, PenaltyKind};
+
+/// How many times dearer one kind of mistake may be than the other.
+const RATIOS: [f64; 5] = [2.0, 4.0, 8.0, 16.0, 32.0];
+/// Where testing starts, as shares of the cost at which Hamming loss stops abstaining. The lowest serves
+/// overconfident models.
+const HAMMING_STARTS: [f64; 5] = [1e-4, 0.02, 0.08, 0.25, 0.55];
+/// The same for the losses on [0, 1], as costs times K.
+const BOUNDED_STARTS: [f64; 5] = [0.003, 0.1, 0.3, 0.7, 1.5];
+
+/// The costs to try at one ratio of error costs.
+pub(super) struct Grid {
+    pub(super) loss: Loss,
+    /// The costs of a false positive and of a false negative.
+    pub(super) error_costs: (f64, f64),
+    /// Every number of two significant digits in the range, from low to high.
+    pub(super) costs: Vec<f64>,
+    /// The indices in `costs` at which a sequence of tests starts.
+    pub(super) starts: [usize; 5],
+}
+
+impl Grid {
+    /// The grid of the loss as it is given, and then those of any other ratios that the targets call for.
+    pub(super) fn all(
+        loss: &Loss,
+        penalty: PenaltyKind,
+        labels: usize,
+        guarantees: &[Target],
+    ) -> Result<Vec<Self>, Error> {
+        let mut grids = vec![Self::new(loss.clone(), (1.0, 1.0), penalty, labels)];
+        if *loss != Loss::HAMMING {
+            return Ok(grids);
+        }
+        // Each ratio takes its part of the allowed risk, so those that can only hurt the target are left out.
+        let precision = guarantees.iter().any(|target| matches!(target, Target::MinPrecision(_)));
+        let recall = guarantees.iter().any(|target| matches!(target, Target::MinRecall(_)));
+        for ratio in RATIOS {
+            for (wanted, (fp, fn_)) in [(precision, (ratio, 1.0)), (recall, (1.0, ratio))] {
+                if wanted {
+                    let weighted = Loss::HAMMING.with_error_costs(&vec![fp; labels], &vec![fn_; labels])?;
+                    grids.push(Self::new(weighted, (fp, fn_), penalty, labels));
+                }
+            }
+        }
+        Ok(grids)
+    }
+
+    fn new(loss: Loss, error_costs: (f64, f64), penalty: PenaltyKind, labels: usize) -> Self {
+        // No abstention can save more than `top`.
+        let (top, starts) = if loss.is_hamming() {
+            let top = loss.error_costs().worst().max(1e-12);
+            (top, HAMMING_STARTS.map(|share| share * top))
+        } else {
+            (1.0, BOUNDED_STARTS.map(|cost| (cost / labels as f64).min(0.5)))
+        };
+        let index = |cost: f64| TWO_DIGITS.index_above(cost * penalty.scale());
+        let first = index(starts[0]);
+        Self {
+            loss,
+            error_costs,
+            costs: (first..=index(top)).map(|index| TWO_DIGITS.value(index)).collect(),
+            starts: starts.map(|cost| (index(cost) - first) as usize),
+        }
+    }
+
+    /// Whether a point has this grid's error costs.
+    pub(super) fn holds(&self, point: &OperatingPoint) -> bool {
+        (point.false_positive_cost, point.false_negative_cost) == self.error_costs
+    }
+}
+
+/// The positive decimals with a given number of significant digits, numbered in order. Index 0 is the number 1.
+#[derive(Clone, Copy)]
+pub(super) struct Decimals {
+    pub(super) digits: u32,
+}
+
+const TWO_DIGITS: Decimals = Decimals { digits: 2 };
+
+impl Decimals {
+    pub(super) fn value(self, index: i64) -> f64 {
+        let lowest = 10_i64.pow(self.digits - 1);
+        let (decade, step) = (index.div_euclid(9 * lowest), index.rem_euclid(9 * lowest));
+        // Parsing gives the nearest double, which prints as these same digits.
+        format!("{}e{}", lowest + step, decade + 1 - i64::from(self.digits)).parse().unwrap_or(f64::MAX)
+    }
+
+    /// The index of the least decimal at which `holds`, from 1e-20 to 1e120. It must hold from there on.
+    pub(super) fn first_where(self, mut holds: impl FnMut(f64) -> bool) -> i64 {
+        let per_decade = 9 * 10_i64.pow(self.digits - 1);
+        let (mut low, mut high) = (-20 * per_decade, 120 * per_decade);
+        while low < high {
+            let middle = (low + high).div_euclid(2);
+            if holds(self.value(middle)) { high = middle } else { low = middle + 1 }
+        }
+        low
+    }
+
+    fn index_above(self, number: f64) -> i64 {
+        self.first_where(|decimal| decimal >= number * (1.0 - 1e-12))
+    }
+}
+
+/// The least number of two significant digits that is not below this one.
+pub(super) fn round_up(number: f64) -> f64 {
+    TWO_DIGITS.value(TWO_DIGITS.index_above(number))
+}

@@ -1,0 +1,137 @@
+use demur_decide::ndarray::Array2;
+use demur_decide::{Cost, Error, Loss, PenaltyKind, Rule, Scores, Target, Tuner, Tuning, Verdict, sweep};
+
+use crate::simulation::{WORLDS, World, cases, draw, holds, simulate};
+
+type Rows = (Array2<f64>, Array2<Option<bool>>);
+
+fn tune(loss: &Loss, penalty: PenaltyKind, targets: &[Target], (p, truth): &Rows) -> Tuning {
+    let tuner = targets.iter().copied().fold(Tuner::new(loss.clone(), penalty), Tuner::target);
+    tuner.tune(p.view(), truth.view()).unwrap()
+}
+
+fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Scores {
+    let rule = Rule::Optimal(penalty.with_cost(Cost::new(cost).unwrap()));
+    sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
+}
+
+/// The example `guarantee` runs 1,000 sets of each case.
+#[test]
+fn guarantees_fail_no_more_often_than_allowed() {
+    const SETS: usize = 40;
+    let (mut failed, mut failed_in_hindsight, mut runs) = (0, 0, 0);
+    for (world, (loss, penalty, targets)) in WORLDS.into_iter().cycle().zip(cases()) {
+        let record = simulate(world, &loss, penalty, &targets, SETS);
+        assert!(record.certified >= SETS * 9 / 10 && record.decided > 0.3, "{targets:?}: {record:?}");
+        failed += record.failed;
+        failed_in_hindsight += record.failed_in_hindsight;
+        runs += SETS;
+    }
+    assert!(failed * 20 <= runs, "{failed} of {runs}");
+    // The simulation can tell: without the test, the same rows mislead far more often.
+    assert!(failed_in_hindsight * 10 > runs, "{failed_in_hindsight} of {runs}");
+}
+
+#[test]
+fn a_budget_gives_the_lowest_cost_that_keeps_to_it() {
+    let rows = draw(World::Dependent, 500);
+    for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1, Loss::G_MEAN] {
+        for penalty in [PenaltyKind::Sep, PenaltyKind::Par] {
+            for (labels, share_of_rows) in [(0.1, 1.0), (1.0, 0.25), (0.05, 0.3), (0.0, 1.0)] {
+                let targets = [Target::LabelBudget(labels), Target::RowBudget(share_of_rows)];
+                let tuning = tune(&loss, penalty, &targets, &rows);
+                let within = |cost| {
+                    let scores = scores(&loss, penalty, cost, &rows);
+                    scores.abstention <= labels && scores.rows_with_abstention <= share_of_rows
+                };
+                assert_eq!(tuning.verdict, Verdict::WithinBudget);
+                assert!(
+                    within(tuning.point.cost) && !within(tuning.point.cost * 0.9999),
+                    "{loss} {targets:?}"
+                );
+            }
+        }
+    }
+    assert_eq!(tune(&Loss::HAMMING, PenaltyKind::Sep, &[Target::LabelBudget(1.0)], &rows).point.cost, 0.0);
+}
+
+#[test]
+fn the_figures_are_those_of_the_rule_that_is_returned() {
+    let mut rows = draw(World::Miscalibrated, 1_000);
+    rows.1.iter_mut().step_by(17).for_each(|truth| *truth = None);
+    for (loss, penalty, targets) in cases() {
+        let tuning = tune(&loss, penalty, &targets, &rows);
+        assert_eq!(tuning.verdict, Verdict::Certified);
+        assert!(holds(&targets, &tuning.point.counts));
+        assert!(tuning.hindsight.unwrap().abstention <= tuning.point.abstention);
+        assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
+        for point in tuning.curve.iter().step_by(25).chain([&tuning.point]) {
+            let scores = scores(&tuning.loss, penalty, point.cost, &rows);
+            assert_eq!(
+                (scores.counts, scores.abstention, scores.rows_with_abstention),
+                (point.counts, point.abstention, point.rows_with_abstention)
+            );
+        }
+    }
+}
+
+#[test]
+fn precision_and_recall_move_the_ratio_of_error_costs() {
+    let rows = draw(World::Dependent, 2_000);
+    let point = |target| tune(&Loss::HAMMING, PenaltyKind::Sep, &[target], &rows).point;
+    let (careful, eager) = (point(Target::MinPrecision(0.9)), point(Target::MinRecall(0.9)));
+    assert!(careful.false_positive_cost > 1.0 && eager.false_negative_cost > 1.0);
+    assert_eq!((careful.abstention, eager.abstention), (0.0, 0.0));
+}
+
+#[test]
+fn too_few_rows_get_advice_that_works() {
+    let (targets, few) = ([Target::MaxLabelError(0.03)], draw(World::Dependent, 150));
+    let verdict = |targets: &[Target], rows| tune(&Loss::HAMMING, PenaltyKind::Sep, targets, rows).verdict;
+    let Verdict::Uncertified { instead, rows_needed: Some(needed), .. } = verdict(&targets, &few) else {
+        panic!()
+    };
+    assert!(instead[0].share() > 0.03 && instead[0].share() < 0.12, "{instead:?}");
+    assert_eq!(verdict(&instead, &few), Verdict::Certified);
+    assert!(needed < 5_000, "{needed}");
+    assert_eq!(verdict(&targets, &draw(World::Dependent, needed as usize)), Verdict::Certified);
+}
+
+#[test]
+fn a_model_that_knows_nothing_is_never_certified() {
+    let (p, truth) = draw(World::Dependent, 1_000);
+    let rows = (p.mapv(|p| 1.0 - p), truth);
+    let tuning = tune(&Loss::HAMMING, PenaltyKind::Sep, &[Target::MaxLabelError(0.1)], &rows);
+    assert!(
+        matches!(tuning.verdict, Verdict::Uncertified { rows_needed: None, .. })
+            && tuning.hindsight.is_none()
+    );
+}
+
+#[test]
+fn a_guarantee_can_be_over_budget() {
+    let rows = draw(World::Dependent, 1_000);
+    let verdict = |budget| {
+        tune(
+            &Loss::HAMMING,
+            PenaltyKind::Sep,
+            &[Target::MaxLabelError(0.05), Target::LabelBudget(budget)],
+            &rows,
+        )
+        .verdict
+    };
+    assert_eq!((verdict(0.01), verdict(0.9)), (Verdict::OverBudget, Verdict::Certified));
+}
+
+#[test]
+fn settings_are_checked() {
+    let tuner = |loss, target| Tuner::new(loss, PenaltyKind::Sep).target(target);
+    assert!(matches!(tuner(Loss::RANK, Target::LabelBudget(0.1)).check(), Err(Error::Unsupported { .. })));
+    assert!(Tuner::new(Loss::F1, PenaltyKind::Sep).check().is_err());
+    for target in [Target::MaxLabelError(0.0), Target::MinRecall(95.0), Target::RowBudget(f64::NAN)] {
+        assert!(tuner(Loss::F1, target).check().is_err(), "{target:?}");
+    }
+    assert!(tuner(Loss::F1, Target::MinRecall(0.9)).confidence(1.0).check().is_err());
+    let (p, truth) = draw(World::Dependent, 0);
+    assert!(tuner(Loss::F1, Target::MinRecall(0.9)).tune(p.view(), truth.view()).is_err());
+}
