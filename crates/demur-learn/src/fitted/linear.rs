@@ -1,0 +1,120 @@
+//! Links whose log-odds are linear in their inputs: logistic regression, and the linear SVM after Platt scaling.
+
+use demur_core::Matrix;
+use serde::{Deserialize, Serialize};
+
+use super::{Models, are_sound};
+use crate::plan::Plan;
+use crate::problem::Problem;
+use crate::simd::{dot, sigmoid, vectorised};
+
+/// One link's solution, on centred features.
+#[derive(Clone, Debug)]
+pub(crate) struct Hyperplane {
+    pub(crate) intercept: f64,
+    /// For the features, then for the link's earlier labels.
+    pub(crate) weights: Vec<f64>,
+}
+
+impl Hyperplane {
+    pub(crate) fn is_sound(&self) -> bool {
+        self.weights.iter().chain([&self.intercept]).all(|weight| weight.abs() <= 1e30)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LinearModels {
+    /// One for each link.
+    intercepts: Vec<f64>,
+    /// Features × links, row by row.
+    feature_weights: Vec<f64>,
+    /// For each link, one for each of its earlier labels.
+    label_weights: Vec<Vec<f64>>,
+}
+
+impl LinearModels {
+    pub(crate) fn gather(problem: &Problem<'_>, hyperplanes: Vec<Hyperplane>) -> Models {
+        let (features, links) = (problem.plan.features, hyperplanes.len());
+        let mut models = Self {
+            intercepts: Vec::new(),
+            feature_weights: vec![0.0; features * links],
+            label_weights: Vec::new(),
+        };
+        for (link, Hyperplane { intercept, weights }) in hyperplanes.into_iter().enumerate() {
+            models.intercepts.push(intercept - dot(&weights, &problem.centres));
+            for (feature, &weight) in weights[..features].iter().enumerate() {
+                models.feature_weights[feature * links + link] = weight;
+            }
+            models.label_weights.push(weights[features..].to_vec());
+        }
+        Models::Linear(models)
+    }
+
+    pub(super) fn suit(&self, plan: &Plan) -> bool {
+        let links = plan.links.len();
+        are_sound(&self.intercepts, links)
+            && plan.features.checked_mul(links).is_some_and(|count| are_sound(&self.feature_weights, count))
+            && self.label_weights.len() == links
+            && self
+                .label_weights
+                .iter()
+                .zip(&plan.links)
+                .all(|(weights, link)| are_sound(weights, link.earlier.len()))
+    }
+
+    pub(super) fn predict(&self, plan: &Plan, features: &Matrix, first: usize, outputs: &mut [f64]) {
+        let (rows, links) = (outputs.len() / plan.labels(), plan.links.len());
+        let mut entries = Vec::new();
+        let mut starts = vec![0];
+        for row in first..first + rows {
+            features.for_each_stored(row, |column, x| entries.push((column * links, x)));
+            starts.push(entries.len());
+        }
+        let mut scores = vec![0.0; rows * links];
+        weigh(&self.feature_weights, &entries, &starts, &mut scores);
+        plan.walk(outputs, |row, step| {
+            let weights = self.label_weights[step.index].iter().zip(step.link.earlier());
+            let chained: f64 = weights.map(|(weight, label)| weight * step.inputs[label]).sum();
+            sigmoid(scores[row * links + step.index] + self.intercepts[step.index] + chained)
+        });
+    }
+}
+
+vectorised! {
+    /// Rows × weights. A matrix library would order its sums by the shape of the batch; here each runs from
+    /// the first feature to the last. An entry is a feature's offset in `weights`, and its value.
+    fn weigh(weights: &[f64], entries: &[(usize, f64)], starts: &[usize], scores: &mut [f64]) {
+        let mut link = 0;
+        weigh_tiles::<32>(&mut link, weights, entries, starts, scores);
+        weigh_tiles::<16>(&mut link, weights, entries, starts, scores);
+        weigh_tiles::<8>(&mut link, weights, entries, starts, scores);
+        weigh_tiles::<4>(&mut link, weights, entries, starts, scores);
+        weigh_tiles::<2>(&mut link, weights, entries, starts, scores);
+        weigh_tiles::<1>(&mut link, weights, entries, starts, scores);
+    }
+}
+
+/// Takes `WIDTH` links at a time, whose sums stay in registers, for as long as there are that many left.
+#[inline(always)]
+fn weigh_tiles<const WIDTH: usize>(
+    link: &mut usize,
+    weights: &[f64],
+    entries: &[(usize, f64)],
+    starts: &[usize],
+    scores: &mut [f64],
+) {
+    let links = scores.len() / (starts.len() - 1);
+    while *link + WIDTH <= links {
+        for (span, scores) in starts.windows(2).zip(scores.chunks_exact_mut(links)) {
+            let mut sums = [0.0; WIDTH];
+            for &(offset, x) in &entries[span[0]..span[1]] {
+                let weights = &weights[offset + *link..][..WIDTH];
+                for lane in 0..WIDTH {
+                    sums[lane] += x * weights[lane];
+                }
+            }
+            scores[*link..][..WIDTH].copy_from_slice(&sums);
+        }
+        *link += WIDTH;
+    }
+}

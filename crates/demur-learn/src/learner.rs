@@ -1,0 +1,47 @@
+use demur_core::{Labels, Matrix};
+
+use crate::problem::Problem;
+use crate::{Base, Chains, Classifier, Error, Solver, logistic, svm};
+
+/// Checked parameters, ready to train. [`ClassifierParams::check`](crate::ClassifierParams::check) makes one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Learner {
+    pub(crate) base: Base,
+    pub(crate) chains: Option<Chains>,
+    pub(crate) seed: u64,
+}
+
+impl Learner {
+    /// The same learner with another seed.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fits a classifier. The features must be finite.
+    ///
+    /// A row whose label is missing is left out of that label's fit. A label with one class gets the constant
+    /// (positives + 1) / (rows + 2).
+    pub fn train(&self, features: &Matrix, labels: &Labels) -> Result<Classifier, Error> {
+        self.train_observed(features, labels, &|_, _| {})
+    }
+
+    /// As [`train`](Self::train), and calls `progress(done, total)` as binary models are finished. The calls
+    /// come from any thread, one at a time and in rising order, and the last has `done == total`.
+    pub fn train_observed(
+        &self,
+        features: &Matrix,
+        labels: &Labels,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Classifier, Error> {
+        let problem = Problem::new(features, labels, self.chains, self.seed, progress)?;
+        let models = match self.base {
+            Base::Logistic(params) => match params.solver {
+                Solver::Demur => logistic::fit(&problem, params.c),
+                Solver::Linfa => logistic::fit_by_linfa(&problem, params.c),
+            },
+            Base::Svm(params) => svm::fit(&problem, params)?,
+        };
+        let unconverged = problem.unconverged();
+        Ok(Classifier::new(problem.plan, models, unconverged))
+    }
+}

@@ -1,0 +1,143 @@
+//! One link's state in L-BFGS: its directions, and the search along each.
+
+use std::collections::VecDeque;
+
+use super::loss;
+use super::preconditioner::{Curvature, Preconditioner};
+use crate::simd::{add_scaled, dot};
+
+/// How many steps L-BFGS remembers.
+pub(super) const MEMORY: usize = 8;
+
+pub(super) struct Descent<'a> {
+    pub(super) signs: &'a [i8],
+    /// One for each column of the design matrix. Those of the labels that the link does not use stay 0.
+    pub(super) weights: Vec<f64>,
+    pub(super) gradient: Vec<f64>,
+    pub(super) direction: Vec<f64>,
+    pub(super) converged: bool,
+    head: usize,
+    /// The label columns that the link uses.
+    columns: Vec<usize>,
+    preconditioner: Preconditioner,
+    /// How much too short the preconditioner's steps have proved.
+    stretch: f64,
+    history: VecDeque<Pair>,
+}
+
+struct Pair {
+    step: Vec<f64>,
+    gradient_change: Vec<f64>,
+    product: f64,
+}
+
+impl<'a> Descent<'a> {
+    pub(super) fn new(
+        signs: &'a [i8],
+        weights: Vec<f64>,
+        earlier: impl Iterator<Item = usize>,
+        curvature: &Curvature,
+    ) -> Self {
+        let head = curvature.head();
+        let columns: Vec<usize> = earlier.map(|label| head + label).collect();
+        Self {
+            signs,
+            weights,
+            gradient: Vec::new(),
+            direction: Vec::new(),
+            converged: false,
+            head,
+            preconditioner: curvature.restrict(&columns),
+            columns,
+            stretch: 1.0,
+            history: VecDeque::new(),
+        }
+    }
+
+    /// Starts afresh from the present weights, with a new preconditioner.
+    pub(super) fn restart(&mut self, curvature: &Curvature) {
+        self.preconditioner = curvature.restrict(&self.columns);
+        self.stretch = 1.0;
+        self.history.clear();
+    }
+
+    /// Takes the loss's gradient at the present weights, and learns from the step that led here, if any.
+    pub(super) fn observe(&mut self, loss_gradient: &[f64], penalties: &[f64]) {
+        let mut gradient = vec![0.0; self.weights.len()];
+        let entry = |at: usize| loss_gradient[at] + penalties[at] * self.weights[at];
+        (0..self.head).for_each(|at| gradient[at] = entry(at));
+        self.columns.iter().for_each(|&at| gradient[at] = entry(at));
+
+        let mut gradient_change = std::mem::replace(&mut self.gradient, gradient);
+        gradient_change.iter_mut().zip(&self.gradient).for_each(|(old, new)| *old = new - *old);
+        let step = std::mem::take(&mut self.direction);
+        let product = dot(&step, &gradient_change);
+        if product > 0.0 {
+            if self.history.len() == MEMORY {
+                self.history.pop_front();
+            }
+            self.history.push_back(Pair { step, gradient_change, product });
+        }
+    }
+
+    /// Chooses the next direction, and returns the square of the Newton decrement as L-BFGS estimates it.
+    pub(super) fn aim(&mut self) -> f64 {
+        let mut direction: Vec<f64> = self.gradient.iter().map(|entry| -entry).collect();
+        let mut shares = [0.0; MEMORY];
+        for (pair, share) in self.history.iter().zip(&mut shares).rev() {
+            *share = dot(&pair.step, &direction) / pair.product;
+            add_scaled(&mut direction, -*share, &pair.gradient_change);
+        }
+        self.preconditioner.apply(&mut direction);
+        direction.iter_mut().for_each(|entry| *entry *= self.stretch);
+        for (pair, share) in self.history.iter().zip(shares) {
+            let correction = share - dot(&pair.gradient_change, &direction) / pair.product;
+            add_scaled(&mut direction, correction, &pair.step);
+        }
+        // Rounded as the matrix product will see it, so that weights and scores move alike.
+        direction.iter_mut().for_each(|entry| *entry = f64::from(*entry as f32));
+        self.direction = direction;
+        -dot(&self.gradient, &self.direction)
+    }
+
+    /// Moves to near the minimum along the direction, by Newton's method within a bracket. `changes` is the
+    /// direction's effect on the scores, and is left holding the new residuals.
+    pub(super) fn search(
+        &mut self,
+        penalties: &[f64],
+        scores: &mut [f32],
+        changes: &mut [f32],
+        residuals: &mut [f32],
+    ) {
+        let pull: Vec<f64> =
+            self.direction.iter().zip(penalties).map(|(entry, penalty)| entry * penalty).collect();
+        let (penalty_slope, penalty_curvature) = (dot(&pull, &self.weights), dot(&pull, &self.direction));
+        let first_slope = dot(&self.gradient, &self.direction);
+
+        let (mut low, mut high, mut step) = (0.0, f64::INFINITY, 1.0);
+        for trials_left in (0..40).rev() {
+            let (slope, curvature) = loss::along(self.signs, scores, changes, step as f32, residuals);
+            let slope = slope + penalty_slope + step * penalty_curvature;
+            let correction = -slope / (curvature + penalty_curvature);
+            if trials_left == 0 || slope.abs() <= -0.2 * first_slope && correction.abs() <= 0.1 * step {
+                break;
+            }
+            if slope < 0.0 {
+                low = step
+            } else {
+                high = step
+            }
+            let newton = step + correction;
+            step = if low < newton && newton < high.min(16.0 * step) {
+                newton
+            } else {
+                ((low + high) / 2.0).min(16.0 * step)
+            };
+            step = f64::from(step as f32);
+        }
+        loss::advance(scores, changes, step as f32, residuals);
+        self.direction.iter_mut().for_each(|entry| *entry *= step);
+        add_scaled(&mut self.weights, 1.0, &self.direction);
+        self.stretch = (self.stretch * step).clamp(0.1, 1e6);
+    }
+}

@@ -1,0 +1,202 @@
+//! What a user chooses, before it is checked.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Learner};
+
+/// Whose code fits the base learner. Both solve the same problem.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Solver {
+    /// demur's own solvers, which share work between labels and links.
+    #[default]
+    Demur,
+    /// linfa-logistic or linfa-svm, one fit at a time on a dense copy of the features.
+    Linfa,
+}
+
+/// The kernel of an [`Svm`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kernel {
+    /// exp(−γ‖x − x′‖²). Its memory grows with the square of the rows.
+    #[default]
+    Rbf,
+    /// x · x′, for data too large for the RBF kernel.
+    Linear,
+}
+
+/// Logistic regression: minimises ½‖w‖² + C·Σ log-loss, with an unpenalised intercept.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Logistic {
+    pub(crate) c: f64,
+    pub(crate) solver: Solver,
+}
+
+impl Logistic {
+    /// C = 1, with demur's solver.
+    pub fn new() -> Self {
+        Self { c: 1.0, solver: Solver::default() }
+    }
+
+    /// The weight of the loss against the penalty, from 1e-12 to 1e12.
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// Whose solver to use.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+}
+
+impl Default for Logistic {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A support vector machine: minimises ½‖w‖² + C·Σ hinge loss, with an unpenalised intercept. Its scores
+/// become probabilities by Platt scaling on an internal 5-fold cross-validation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Svm {
+    pub(crate) c: f64,
+    pub(crate) kernel: Kernel,
+    pub(crate) gamma: Option<f64>,
+    pub(crate) solver: Solver,
+}
+
+impl Svm {
+    /// C = 1 and the RBF kernel, with demur's solver.
+    pub fn new() -> Self {
+        Self { c: 1.0, kernel: Kernel::default(), gamma: None, solver: Solver::default() }
+    }
+
+    /// The weight of the loss against the penalty, from 1e-12 to 1e12.
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// The kernel.
+    pub fn kernel(self, kernel: Kernel) -> Self {
+        Self { kernel, ..self }
+    }
+
+    /// The RBF kernel's γ. By default each link takes 1 / (its inputs × the variance of all their values).
+    pub fn gamma(self, gamma: f64) -> Self {
+        Self { gamma: Some(gamma), ..self }
+    }
+
+    /// Whose solver to use.
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+}
+
+impl Default for Svm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The binary learner that is fitted for each label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Base {
+    /// Logistic regression.
+    Logistic(Logistic),
+    /// A support vector machine with Platt scaling.
+    Svm(Svm),
+}
+
+impl Default for Base {
+    fn default() -> Self {
+        Logistic::new().into()
+    }
+}
+
+impl From<Logistic> for Base {
+    fn from(logistic: Logistic) -> Self {
+        Self::Logistic(logistic)
+    }
+}
+
+impl From<Svm> for Base {
+    fn from(svm: Svm) -> Self {
+        Self::Svm(svm)
+    }
+}
+
+/// An ensemble of classifier chains in seeded random orders. Each link trains on the features and the true
+/// earlier labels, and a label's probability is the mean over the chains.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chains {
+    pub(crate) count: usize,
+    pub(crate) on_probabilities: bool,
+}
+
+impl Chains {
+    /// This many chains, from 1 to 10,000. The default is 50.
+    pub fn new(count: usize) -> Self {
+        Self { count, on_probabilities: false }
+    }
+
+    /// Whether a link predicts from its chain's earlier probabilities, rather than its decisions (p > 0.5).
+    pub fn on_probabilities(self, on_probabilities: bool) -> Self {
+        Self { on_probabilities, ..self }
+    }
+}
+
+impl Default for Chains {
+    fn default() -> Self {
+        Self::new(50)
+    }
+}
+
+/// The choices that make a [`Learner`]. The default is binary relevance on logistic regression, with seed 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ClassifierParams(pub(crate) Learner);
+
+impl ClassifierParams {
+    /// The base learner: a [`Logistic`] or an [`Svm`].
+    pub fn base(self, base: impl Into<Base>) -> Self {
+        Self(Learner { base: base.into(), ..self.0 })
+    }
+
+    /// Fits an ensemble of chains in place of binary relevance.
+    pub fn chains(self, chains: Chains) -> Self {
+        Self(Learner { chains: Some(chains), ..self.0 })
+    }
+
+    /// The seed of the chains' orders and of the SVM's inner folds.
+    pub fn seed(self, seed: u64) -> Self {
+        Self(self.0.with_seed(seed))
+    }
+
+    /// The learner, if every parameter is in range.
+    pub fn check(self) -> Result<Learner, Error> {
+        let refuse = |name, value: &dyn std::fmt::Debug, expected| {
+            Err(Error::Parameter { name, value: format!("{value:?}"), expected })
+        };
+        let (Base::Logistic(Logistic { c, .. }) | Base::Svm(Svm { c, .. })) = self.0.base;
+        if !(1e-12..=1e12).contains(&c) {
+            return refuse("c", &c, "a positive number, from 1e-12 to 1e12");
+        }
+        if let Base::Svm(Svm { gamma: Some(gamma), kernel, .. }) = self.0.base {
+            if kernel == Kernel::Linear {
+                return refuse("gamma", &gamma, "left out, since the linear kernel has none");
+            }
+            if !(1e-100..=1e100).contains(&gamma) {
+                return refuse("gamma", &gamma, "a positive number, from 1e-100 to 1e100");
+            }
+        }
+        match self.0.chains {
+            Some(Chains { count, .. }) if !(1..=10_000).contains(&count) => {
+                refuse("chains", &count, "a whole number from 1 to 10000")
+            }
+            _ => Ok(self.0),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! One call to train, as every solver sees it.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use demur_core::{Labels, Matrix};
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
+
+use crate::plan::{Link, Plan};
+use crate::{Chains, Error};
+
+/// Features up to this size can be squared and summed in doubles.
+const LARGEST_FEATURE: f64 = 1e100;
+
+pub(crate) struct Problem<'a> {
+    pub(crate) features: &'a Matrix,
+    pub(crate) plan: Plan,
+    pub(crate) seed: u64,
+    /// For each label and row: 1, −1, or 0 if missing.
+    pub(crate) signs: Vec<Vec<i8>>,
+    /// For each label, the share of positives among the rows where it is known.
+    pub(crate) frequencies: Vec<f64>,
+    /// What the solvers subtract from each feature. The intercept is unpenalised, so this changes no model,
+    /// but it keeps the digits of a feature such as a timestamp.
+    pub(crate) centres: Vec<f64>,
+    progress: &'a (dyn Fn(usize, usize) + Sync),
+    done: Mutex<usize>,
+    unconverged: Mutex<BTreeSet<usize>>,
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn new(
+        features: &'a Matrix,
+        labels: &Labels,
+        chains: Option<Chains>,
+        seed: u64,
+        progress: &'a (dyn Fn(usize, usize) + Sync),
+    ) -> Result<Self, Error> {
+        if features.rows() != labels.rows() {
+            return Err(Error::RowCount { features: features.rows(), labels: labels.rows() });
+        }
+        if labels.rows() == 0 || labels.count() == 0 {
+            return Err(Error::Empty { rows: labels.rows(), labels: labels.count() });
+        }
+        check_values(features)?;
+
+        let values = labels.values();
+        let sign = |value: &Option<bool>| value.map_or(0, |relevant| 2 * i8::from(relevant) - 1);
+        let signs: Vec<Vec<i8>> = (0..labels.count())
+            .into_par_iter()
+            .map(|label| values.column(label).iter().map(sign).collect())
+            .collect();
+        let (frequencies, constants) = signs
+            .iter()
+            .map(|signs| {
+                let (positives, negatives) = class_sizes(signs);
+                let known = positives + negatives;
+                let constant = (positives * negatives == 0.0).then(|| (positives + 1.0) / (known + 2.0));
+                (positives / known.max(1.0), constant)
+            })
+            .unzip();
+        let problem = Self {
+            features,
+            plan: Plan::new(features.columns(), constants, chains, seed),
+            seed,
+            signs,
+            frequencies,
+            centres: centres(features),
+            progress,
+            done: Mutex::default(),
+            unconverged: Mutex::default(),
+        };
+        problem.advance(0);
+        Ok(problem)
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.features.rows()
+    }
+
+    /// A label's value as an input to a later link.
+    pub(crate) fn input(&self, label: usize, row: usize) -> f64 {
+        match self.signs[label][row] {
+            0 => self.frequencies[label],
+            sign => f64::from(sign > 0),
+        }
+    }
+
+    /// Whether the solvers keep the features sparse. A fuller matrix is smaller and faster dense.
+    pub(crate) fn is_sparse(&self) -> bool {
+        stays_sparse(self.rows() as f64, self.plan.features as f64, self.features.stored() as f64)
+    }
+
+    /// Calls `visit(column, centred value)` on a row's stored features.
+    pub(crate) fn for_each_centred(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        self.features.for_each_stored(row, |column, x| visit(column, x - self.centres[column]));
+    }
+
+    /// A link's inputs as they were given, and its targets, in the rows whose sign is not 0.
+    pub(crate) fn dense_dataset(&self, link: &Link, signs: &[i8]) -> (Array2<f64>, Array1<bool>) {
+        let rows: Vec<usize> = known_rows(signs).collect();
+        let mut inputs = Array2::zeros((rows.len(), self.plan.features + link.earlier.len()));
+        for (mut values, &row) in inputs.rows_mut().into_iter().zip(&rows) {
+            self.features.for_each_stored(row, |column, x| values[column] = x);
+            for (at, label) in link.earlier().enumerate() {
+                values[self.plan.features + at] = self.input(label, row);
+            }
+        }
+        (inputs, rows.iter().map(|&row| signs[row] > 0).collect())
+    }
+
+    /// As [`dense_dataset`](Self::dense_dataset), with the features centred.
+    pub(crate) fn centred_dataset(&self, link: &Link, signs: &[i8]) -> (Array2<f64>, Array1<bool>) {
+        let (mut inputs, targets) = self.dense_dataset(link, signs);
+        for mut row in inputs.rows_mut() {
+            row.iter_mut().zip(&self.centres).for_each(|(x, centre)| *x -= centre);
+        }
+        (inputs, targets)
+    }
+
+    /// Records that one of a label's links is fitted.
+    pub(crate) fn finish(&self, label: usize, converged: bool) {
+        if !converged {
+            lock(&self.unconverged).insert(label);
+        }
+        self.advance(1);
+    }
+
+    fn advance(&self, links: usize) {
+        // The lock is held through the call, so that the observer sees rising numbers.
+        let mut done = lock(&self.done);
+        *done += links;
+        (self.progress)(*done, self.plan.links.len());
+    }
+
+    pub(crate) fn unconverged(&self) -> Vec<usize> {
+        lock(&self.unconverged).iter().copied().collect()
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn stays_sparse(rows: f64, features: f64, stored: f64) -> bool {
+    stored < rows * features / 3.0
+}
+
+pub(crate) fn known_rows(signs: &[i8]) -> impl Iterator<Item = usize> {
+    (0..signs.len()).filter(|&row| signs[row] != 0)
+}
+
+/// The numbers of positives and of negatives.
+pub(crate) fn class_sizes(signs: &[i8]) -> (f64, f64) {
+    let count = |class| signs.iter().filter(|&&sign| sign == class).count() as f64;
+    (count(1), count(-1))
+}
+
+pub(crate) fn check_values(features: &Matrix) -> Result<(), Error> {
+    let refused = (0..features.rows()).into_par_iter().with_min_len(1024).find_map_first(|row| {
+        let mut first = None;
+        features.for_each_stored(row, |column, value| {
+            if !(-LARGEST_FEATURE..=LARGEST_FEATURE).contains(&value) {
+                first.get_or_insert((row, column, value));
+            }
+        });
+        first
+    });
+    refused.map_or(Ok(()), |(row, column, value)| Err(Error::Value { row, column, value }))
+}
+
+/// The median of a sample of each column, which an outlier cannot move as it would the mean. A column with
+/// a zero in it gets 0: it is near the origin already, and stays sparse.
+fn centres(features: &Matrix) -> Vec<f64> {
+    let mut non_zeros = vec![0; features.columns()];
+    for row in 0..features.rows() {
+        features.for_each_stored(row, |column, x| non_zeros[column] += usize::from(x != 0.0));
+    }
+    let full = |column: usize| non_zeros[column] == features.rows();
+    let mut samples = vec![Vec::new(); features.columns()];
+    for row in (0..features.rows()).step_by(features.rows().div_ceil(32)) {
+        features.for_each_stored(row, |column, x| samples[column].extend(full(column).then_some(x)));
+    }
+    let median = |mut sample: Vec<f64>| {
+        sample.sort_unstable_by(f64::total_cmp);
+        sample.get(sample.len() / 2).copied().unwrap_or(0.0)
+    };
+    samples.into_iter().map(median).collect()
+}

@@ -1,0 +1,151 @@
+//! Loops that the compiler vectorises, built for several instruction sets and chosen at run time.
+//!
+//! Sums are kept in a fixed number of lanes and nothing is fused, so every instruction set gives the same bits.
+
+use std::ops::{Deref, DerefMut};
+
+/// Builds each function for AVX-512, for AVX2 and for the target's baseline.
+macro_rules! vectorised {
+    ($($(#[$doc:meta])* $vis:vis fn $name:ident($($input:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block)*) => {$(
+        $(#[$doc])*
+        #[allow(unsafe_code)]
+        $vis fn $name($($input: $type),*) $(-> $output)? {
+            #[cfg(target_arch = "x86_64")]
+            {
+                #[target_feature(enable = "avx512f")]
+                fn avx512($($input: $type),*) $(-> $output)? $body
+
+                #[target_feature(enable = "avx2")]
+                fn avx2($($input: $type),*) $(-> $output)? $body
+
+                if is_x86_feature_detected!("avx512f") {
+                    // SAFETY: the function is safe code, and the processor has the instructions it was built with.
+                    return unsafe { avx512($($input),*) };
+                } else if is_x86_feature_detected!("avx2") {
+                    // SAFETY: as above.
+                    return unsafe { avx2($($input),*) };
+                }
+            }
+            $body
+        }
+    )*};
+}
+pub(crate) use vectorised;
+
+/// The `f32`s in the widest vector, and in a cache line.
+pub(crate) const LANES: usize = 16;
+
+/// eˣ for x ≤ 0, to about one unit in the last place. It stops at e⁻⁶⁰, clear of slow subnormal numbers.
+#[inline(always)]
+pub(crate) fn exp(x: f32) -> f32 {
+    /// Adding this leaves the nearest integer in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    // ln 2 in two parts, the first of which multiplies small integers exactly.
+    const LN_2_HIGH: f32 = 355.0 / 512.0;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
+
+    let x = if x > -60.0 { x } else { -60.0 };
+    let rounded = x * std::f32::consts::LOG2_E + ROUND;
+    let twos = rounded - ROUND;
+    let r = x - twos * LN_2_HIGH - twos * LN_2_LOW;
+    let square = r * r;
+    let tail = (1.0 / 24.0 + r * (1.0 / 120.0)) + square * (1.0 / 720.0 + r * (1.0 / 5040.0));
+    let series = 1.0 + (r + square * ((0.5 + r * (1.0 / 6.0)) + square * tail));
+    f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
+}
+
+/// Σ term(a, b), in lanes.
+#[inline(always)]
+pub(crate) fn sum_pairs<T>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T
+where
+    T: Copy + Default + std::ops::AddAssign,
+{
+    let length = a.len().min(b.len());
+    let (a, a_rest) = a[..length].as_chunks::<LANES>();
+    let (b, b_rest) = b[..length].as_chunks::<LANES>();
+    let mut lanes = [T::default(); LANES];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LANES {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    // Hidden from the optimiser, which would otherwise narrow the loop's vectors to suit the sums below.
+    let mut lanes = std::hint::black_box(lanes);
+    for width in [8, 4, 2, 1] {
+        for lane in 0..width {
+            let other = lanes[lane + width];
+            lanes[lane] += other;
+        }
+    }
+    let mut rest = T::default();
+    a_rest.iter().zip(b_rest).for_each(|(&a, &b)| rest += term(a, b));
+    rest += lanes[0];
+    rest
+}
+
+vectorised! {
+    pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+        sum_pairs(a, b, |a, b| a * b)
+    }
+
+    /// target += scale · source
+    pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
+        target.iter_mut().zip(source).for_each(|(target, source)| *target += scale * source);
+    }
+}
+
+pub(crate) fn sigmoid(score: f64) -> f64 {
+    1.0 / (1.0 + (-score).exp())
+}
+
+/// Numbers that start on a cache line, so that no vector load straddles two.
+pub(crate) struct Aligned {
+    values: Vec<f32>,
+    start: usize,
+}
+
+impl Aligned {
+    pub(crate) fn zeros(length: usize) -> Self {
+        Self::within(vec![0.0; length + LANES], length)
+    }
+
+    /// `None` if there is not that much memory.
+    pub(crate) fn try_zeros(length: usize) -> Option<Self> {
+        Vec::<f32>::new().try_reserve_exact(length.checked_add(LANES)?).ok()?;
+        Some(Self::zeros(length))
+    }
+
+    fn within(mut values: Vec<f32>, length: usize) -> Self {
+        let start = values.as_ptr().align_offset(LANES * size_of::<f32>()).min(LANES);
+        values.truncate(start + length);
+        Self { values, start }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        &self.values[self.start..]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.values[self.start..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn exp_is_as_good_as_single_precision_allows() {
+        for step in 0..60_000 {
+            let x = step as f32 * -1e-3;
+            let error = f64::from(super::exp(x)) / f64::from(x).exp() - 1.0;
+            assert!(error.abs() < 1.5e-7, "{x}: {error}");
+        }
+        assert_eq!(super::exp(0.0), 1.0);
+        assert_eq!(super::exp(f32::NEG_INFINITY), super::exp(-60.0));
+    }
+}

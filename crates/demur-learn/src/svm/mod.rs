@@ -1,0 +1,94 @@
+//! Support vector machines with Platt scaling. With yᵢ = ±1, each link minimises
+//!
+//! ```text
+//! ½‖w‖² + C Σᵢ max(0, 1 − yᵢ (w·φ(xᵢ) + b))
+//! ```
+//!
+//! six times: on all its rows, and without each of five inner folds, whose scores then calibrate the first.
+
+mod by_linfa;
+mod coordinate_descent;
+mod gamma;
+mod interior_point;
+mod kernel;
+mod linear;
+mod platt;
+mod smo;
+
+use gamma::Gammas;
+use kernel::Distances;
+pub(crate) use kernel::working_bytes as kernel_bytes;
+use linear::LinearSvm;
+pub(crate) use linear::working_bytes as linear_bytes;
+use platt::Calibration;
+use rayon::prelude::*;
+use smo::Smo;
+
+use crate::fitted::{Expansion, Hyperplane, LinearModels, Models, RbfModels};
+use crate::plan::Link;
+use crate::problem::Problem;
+use crate::row::Row;
+use crate::{Error, Kernel, Solver, Svm};
+
+/// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
+const TOLERANCE: f64 = 1e-3;
+
+/// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
+trait Machine {
+    type Solution;
+
+    /// Called once, with all the link's rows.
+    fn solve(&mut self, signs: &[i8]) -> Self::Solution;
+
+    /// Called afterwards for each inner fold: solves without its rows, and scores them.
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64>;
+
+    /// Whether every solution so far met the tolerance.
+    fn converged(&self) -> bool;
+}
+
+/// A solution of the dual problem: the score is intercept + Σᵢ βᵢ K(xᵢ, x), with βᵢ = yᵢ αᵢ.
+struct Dual {
+    intercept: f64,
+    betas: Vec<f64>,
+}
+
+pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) -> Result<Models, Error> {
+    let calibration = Calibration::new(problem);
+    let rows = Row::all(problem);
+    let links = problem.plan.links.par_iter().with_max_len(1);
+    match kernel {
+        Kernel::Linear => {
+            let one = |link: &Link| {
+                let (solution, sigmoid) = match solver {
+                    Solver::Demur => calibration.run(link, LinearSvm::new(problem, &rows, link, c)),
+                    Solver::Linfa => calibration.run(link, by_linfa::Linear::new(problem, link, c)),
+                };
+                let weights = solution.weights.iter().map(|weight| sigmoid.slope * weight).collect();
+                Hyperplane { intercept: sigmoid.log_odds(solution.intercept), weights }
+            };
+            Ok(LinearModels::gather(problem, links.map(one).collect()))
+        }
+        Kernel::Rbf => {
+            let gammas = Gammas::new(problem, gamma);
+            let distances = match (solver, problem.plan.links.first()) {
+                (Solver::Demur, Some(first)) => {
+                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features))?)
+                }
+                _ => None,
+            };
+            let one = |link: &Link| {
+                let gamma = gammas.of(link, problem.plan.features);
+                let (dual, sigmoid) = match &distances {
+                    Some(distances) => calibration.run(link, Smo::new(distances.kernel(link, gamma), c)),
+                    None => calibration.run(link, by_linfa::Rbf::new(problem, link, c, gamma)),
+                };
+                let coefficients = dual.betas.iter().map(|beta| (sigmoid.slope * beta) as f32).collect();
+                Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients }
+            };
+            let expansions = links.map(one).collect();
+            drop(distances);
+            Ok(RbfModels::gather(problem, rows, expansions))
+        }
+    }
+}

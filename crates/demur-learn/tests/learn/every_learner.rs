@@ -1,0 +1,239 @@
+//! One set of checks, run on every learner.
+
+use std::sync::Mutex;
+
+use demur_core::Labels;
+use demur_learn::ndarray::{Array2, Axis, array, s};
+use demur_learn::{Classifier, Error, Solver, Svm};
+
+use crate::support::*;
+
+fn small() -> (Array2<f64>, Array2<Option<bool>>) {
+    synthetic(40, 4, 3, 1.0)
+}
+
+fn accuracy(probabilities: &Array2<f64>, y: &Array2<Option<bool>>) -> f64 {
+    probabilities.iter().zip(y).filter(|&(&p, &truth)| Some(p > 0.5) == truth).count() as f64 / y.len() as f64
+}
+
+#[test]
+fn predicts_new_rows_in_label_order() {
+    let (x, _) = synthetic(260, 3, 1, 1.0);
+    let y = x.mapv(|value| Some(value > 0.0));
+    for learner in learners() {
+        let classifier = train(learner, &x.slice(s![..60, ..]).to_owned(), &y.slice(s![..60, ..]).to_owned());
+        let probabilities = predict(&classifier, &x.slice(s![60.., ..]).to_owned());
+        assert!(accuracy(&probabilities, &y.slice(s![60.., ..]).to_owned()) > 0.88, "{learner:?}");
+        assert_eq!((classifier.features(), classifier.labels()), (3, 3));
+    }
+}
+
+#[test]
+fn a_label_with_one_class_gets_its_smoothed_frequency() {
+    let (x, mut y) = synthetic(38, 4, 5, 1.0);
+    y.column_mut(0).fill(Some(false));
+    y.column_mut(2).fill(Some(true));
+    y.slice_mut(s![..20, 2]).fill(None);
+    y.column_mut(4).fill(None);
+    for learner in learners() {
+        for row in fitted(learner, &x, &y).rows() {
+            assert_eq!([row[0], row[2], row[4]], [1.0 / 40.0, 19.0 / 20.0, 0.5], "{learner:?}");
+        }
+    }
+}
+
+#[test]
+fn a_label_with_one_positive_stays_unlikely() {
+    let (x, mut y) = small();
+    y.column_mut(1).fill(Some(false));
+    y[[7, 1]] = Some(true);
+    for learner in learners() {
+        let mean = fitted(learner, &x, &y).column(1).mean().unwrap();
+        assert!(mean > 0.0 && mean < 0.15, "{learner:?}: {mean}");
+    }
+}
+
+#[test]
+fn one_row_two_rows_and_no_features_train() {
+    let (_, y) = small();
+    for learner in learners() {
+        let one = fitted(learner, &array![[1.0, 2.0]], &array![[Some(true), Some(false)]]);
+        assert_eq!(one, array![[2.0 / 3.0, 1.0 / 3.0]]);
+        fitted(learner, &array![[1.0], [2.0]], &array![[Some(true), Some(false)], [Some(false), Some(true)]]);
+        let blind = predict(&train(learner, &Array2::zeros((40, 0)), &y), &Array2::zeros((2, 0)));
+        assert_eq!(blind.row(0), blind.row(1));
+    }
+}
+
+#[test]
+fn with_one_label_a_chain_is_binary_relevance() {
+    let (x, y) = synthetic(40, 4, 1, 1.0);
+    for base in [bases(Solver::Demur), bases(Solver::Linfa)].concat() {
+        assert_eq!(fitted(chains(base, 7), &x, &y), fitted(relevance(base), &x, &y), "{base:?}");
+    }
+}
+
+#[test]
+fn a_missing_label_drops_its_row_from_that_fit() {
+    let (x, y) = synthetic(50, 4, 1, 1.0);
+    let mut holed = y.clone();
+    holed.slice_mut(s![40.., ..]).fill(None);
+    let mut moved = x.clone();
+    moved.slice_mut(s![40.., ..]).mapv_inplace(|value| 3.0 - 2.0 * value);
+    for learner in learners() {
+        let [here, there] = [&x, &moved].map(|features| predict(&train(learner, features, &holed), &x));
+        assert!(largest_gap(&here, &there) < 5e-3, "{learner:?}");
+        assert!(largest_gap(&here, &fitted(learner, &x, &y)) > 2e-2, "{learner:?}");
+    }
+}
+
+#[test]
+fn sparse_features_give_what_dense_ones_do() {
+    let (x, y) = synthetic(50, 20, 3, 0.2);
+    for learner in learners() {
+        let from_sparse = learner.train(&sparse(&x), &Labels::from(y.clone())).unwrap();
+        let probabilities = from_sparse.predict_probabilities(&sparse(&x)).unwrap();
+        assert_eq!(probabilities, predict(&from_sparse, &x), "{learner:?}");
+        assert!(largest_gap(&probabilities, &fitted(learner, &x, &y)) < 5e-3, "{learner:?}");
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_classifier_on_any_number_of_threads() {
+    let (x, y) = synthetic(40, 4, 4, 1.0);
+    let on = |threads, learner| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| train(learner, &x, &y))
+    };
+    for learner in learners() {
+        assert_eq!(on(1, learner), on(3, learner), "{learner:?}");
+    }
+    for base in bases(Solver::Demur) {
+        assert_ne!(fitted(chains(base, 3), &x, &y), fitted(chains(base, 3).with_seed(1), &x, &y));
+    }
+}
+
+#[test]
+fn a_row_does_not_depend_on_its_batch() {
+    let (x, y) = small();
+    for learner in learners() {
+        let classifier = train(learner, &x, &y);
+        let together = predict(&classifier, &x);
+        for row in 0..x.nrows() {
+            assert_eq!(
+                predict(&classifier, &x.select(Axis(0), &[row])).row(0),
+                together.row(row),
+                "{learner:?}"
+            );
+        }
+        assert_eq!(predict(&classifier, &Array2::zeros((0, 4))).dim(), (0, 3));
+    }
+}
+
+#[test]
+fn constant_and_duplicate_features_are_harmless() {
+    let (mut x, y) = synthetic(40, 7, 3, 1.0);
+    let first = x.column(0).to_owned();
+    x.column_mut(4).assign(&first);
+    x.column_mut(5).fill(0.0);
+    x.column_mut(6).fill(1.5);
+    for learner in learners() {
+        assert!(accuracy(&fitted(learner, &x, &y), &y) > 0.7, "{learner:?}");
+        let blind = predict(&train(learner, &Array2::ones((40, 2)), &y), &Array2::ones((1, 2)));
+        assert!(blind.iter().all(|p| (0.02..0.98).contains(p)), "{learner:?}: {blind}");
+    }
+}
+
+#[test]
+fn features_near_a_billion_lose_nothing() {
+    let (x, y) = small();
+    for solver in [Solver::Demur, Solver::Linfa] {
+        // The default γ of a link sees the gap between the features and the labels, so it is only asked to work.
+        let [logistic, rbf, linear] = bases(solver);
+        fitted(chains(rbf, 3), &(&x + 1e9), &y);
+        for base in [logistic, linear, Svm::new().gamma(0.25).solver(solver).into()] {
+            for learner in [relevance(base), chains(base, 3)] {
+                let gap = largest_gap(&fitted(learner, &(&x + 1e9), &y), &fitted(learner, &x, &y));
+                assert!(gap < 5e-3, "{learner:?}: {gap}");
+            }
+        }
+    }
+}
+
+#[test]
+fn features_of_any_scale_give_probabilities() {
+    let (x, y) = small();
+    let separable = x.slice(s![.., ..3]).mapv(|value| Some(value > 0.0));
+    // linfa-svm would run to its ten million iterations.
+    for learner in learners_of(Solver::Demur) {
+        for scale in [1e-200, 1e-30, 1e9, 1e30, 1e99] {
+            for y in [&y, &separable] {
+                let x = &x * scale;
+                let classifier = train(learner, &x, y);
+                assert!(scale < 1.0 || accuracy(&predict(&classifier, &x), y) > 0.7, "{learner:?} {scale}");
+                predict(&classifier, &array![[1e100, -1e100, 0.0, 1e-300]]);
+                let bytes = postcard::to_stdvec(&classifier).unwrap();
+                assert_eq!(postcard::from_bytes::<Classifier>(&bytes).unwrap(), classifier);
+            }
+        }
+    }
+}
+
+#[test]
+fn survives_serialising() {
+    for (x, y) in [small(), synthetic(30, 20, 3, 0.2)] {
+        for learner in learners() {
+            let classifier = learner.train(&sparse(&x), &Labels::from(y.clone())).unwrap();
+            let read: Classifier = postcard::from_bytes(&postcard::to_stdvec(&classifier).unwrap()).unwrap();
+            assert_eq!(predict(&read, &x), predict(&classifier, &x), "{learner:?}");
+        }
+    }
+}
+
+#[test]
+fn reports_progress_up_to_the_total() {
+    let (x, y) = small();
+    for learner in learners() {
+        let seen = Mutex::new(Vec::new());
+        let observe = |done, total| seen.lock().unwrap().push((done, total));
+        learner.train_observed(&x.clone().into(), &y.clone().into(), &observe).unwrap();
+        let seen = seen.into_inner().unwrap();
+        let total = seen[0].1;
+        assert!((3..=9).contains(&total));
+        assert_eq!(seen, (0..=total).map(|done| (done, total)).collect::<Vec<_>>(), "{learner:?}");
+    }
+}
+
+#[test]
+fn refuses_what_it_cannot_use() {
+    let (x, y) = small();
+    let labels = Labels::from(y.clone());
+    for learner in learners() {
+        let classifier = train(learner, &x, &y);
+        for value in [f64::NAN, f64::INFINITY, -1e101] {
+            let mut bad = x.clone();
+            bad[[5, 2]] = value;
+            for bad in [sparse(&bad), bad.into()] {
+                assert!(matches!(learner.train(&bad, &labels), Err(Error::Value { row: 5, column: 2, .. })));
+                assert!(matches!(
+                    classifier.predict_probabilities(&bad),
+                    Err(Error::Value { row: 5, column: 2, .. })
+                ));
+            }
+        }
+        let narrow = Array2::zeros((3, 2)).into();
+        assert!(matches!(learner.train(&narrow, &labels), Err(Error::RowCount { features: 3, labels: 40 })));
+        assert!(matches!(
+            classifier.predict_probabilities(&narrow),
+            Err(Error::FeatureCount { expected: 4, found: 2 })
+        ));
+        assert!(matches!(learner.train(&narrow.select(&[]), &labels.select(&[])), Err(Error::Empty { .. })));
+        assert!(matches!(
+            learner.train(&narrow, &Array2::<bool>::default((3, 0)).into()),
+            Err(Error::Empty { .. })
+        ));
+    }
+}

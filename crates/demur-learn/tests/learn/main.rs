@@ -1,0 +1,4 @@
+//! The learners, tested from outside.
+
+mod every_learner;
+mod support;
