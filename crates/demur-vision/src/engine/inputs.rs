@@ -1,0 +1,114 @@
+//! The check before training, and the one pass through the frozen part.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use candle_core::{Device, Tensor};
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::architecture::{Architecture, SIDE};
+use super::network::Network;
+use super::prepared::{FORMAT, Prepared};
+use super::weights::Weights;
+use super::{backend, hex, images, open_device};
+use crate::{Error, Observer, Options, Progress};
+
+/// Images and weights that have passed [`check`].
+#[derive(Debug)]
+pub struct Inputs {
+    options: Options,
+    device: Device,
+    images: Vec<PathBuf>,
+    images_checksum: String,
+    weights: Weights,
+}
+
+/// Finds all that would stop training: it decodes every image, then finds or downloads the weights and
+/// verifies their names and shapes. The error names every image that is missing or cannot be decoded.
+///
+/// From here on, a row is a position in `images`.
+pub fn check(options: &Options, images: &[PathBuf], observer: Observer) -> Result<Inputs, Error> {
+    if images.is_empty() {
+        return Err(Error::Mismatch("there are no images; the table of labels needs a row for each".into()));
+    }
+    let device = open_device(options.device)?;
+    let done = AtomicUsize::new(0);
+    let digests = for_each_image(images, images.len(), |path| {
+        let bytes = images::read(path)?;
+        images::decode(&bytes)?;
+        observer(Progress::Checked { done: done.fetch_add(1, Ordering::Relaxed) + 1, total: images.len() });
+        Ok(Sha256::digest(bytes))
+    })?;
+    Ok(Inputs {
+        options: options.clone(),
+        device,
+        images: images.into(),
+        images_checksum: hex(digests.iter().fold(Sha256::new(), Sha256::chain_update)),
+        weights: Weights::load(&options.weights(), options.encoder, observer)?,
+    })
+}
+
+impl Inputs {
+    /// A SHA-256, in hexadecimal, of the images' bytes in order. Their names do not count.
+    pub fn images_checksum(&self) -> &str {
+        &self.images_checksum
+    }
+
+    /// A SHA-256, in hexadecimal, of the encoder's tensors and the normalisation, wherever they came from.
+    pub fn weights_checksum(&self) -> &str {
+        &self.weights.checksum
+    }
+
+    /// A name under which to keep the result of [`prepare`](Self::prepare): a SHA-256, in hexadecimal, of
+    /// the two checksums, the encoder and `head_only`.
+    pub fn key(&self) -> String {
+        let Options { encoder, head_only, .. } = self.options;
+        let (images, weights) = (self.images_checksum(), self.weights_checksum());
+        hex(Sha256::new_with_prefix(format!("{FORMAT} {} {head_only} {images} {weights}", encoder.key())))
+    }
+
+    /// Decodes and resizes the images in parallel, and runs the frozen part once on each.
+    pub fn prepare(&self, observer: Observer) -> Result<Prepared, Error> {
+        let Options { encoder, head_only, .. } = self.options;
+        let Architecture { frozen, cut, .. } = Architecture::new(encoder, head_only);
+        let network = Network::new(frozen, &self.weights.tensors, &self.device).map_err(backend)?;
+        let (total, length) = (self.images.len(), cut.iter().product::<usize>());
+        // On a CPU each thread runs its own batch, which should stay within its cache.
+        let batch = if self.device.is_cpu() { 4 } else { 16 };
+
+        let mut features = vec![0f32; total * length];
+        let done = AtomicUsize::new(0);
+        let batches = self.images.par_chunks(batch).zip(features.par_chunks_mut(batch * length));
+        batches.try_for_each(|(paths, features)| {
+            let pixels = for_each_image(paths, total, |path| self.pixels(path))?.concat();
+            let output = Tensor::from_vec(pixels, (paths.len(), SIDE, SIDE, 3), &Device::Cpu)
+                .and_then(|maps| network.infer(&maps, batch));
+            features.copy_from_slice(&output.map_err(backend)?);
+            let done = done.fetch_add(paths.len(), Ordering::Relaxed) + paths.len();
+            observer(Progress::Prepared { done, total });
+            Ok(())
+        })?;
+        let features =
+            Tensor::from_vec(features, (total, cut[0], cut[1], cut[2]), &Device::Cpu).map_err(backend)?;
+        Prepared::new(encoder, head_only, features, &self.weights.tensors)
+    }
+
+    fn pixels(&self, path: &Path) -> Result<Vec<f32>, String> {
+        let square = images::to_square(images::decode(&images::read(path)?)?);
+        Ok(square.pixels().flat_map(|pixel| self.weights.normalisation.apply(pixel.0)).collect())
+    }
+}
+
+/// Does `work` on some of `total` images in parallel, and gathers every failure.
+fn for_each_image<T: Send>(
+    paths: &[PathBuf],
+    total: usize,
+    work: impl Fn(&Path) -> Result<T, String> + Sync,
+) -> Result<Vec<T>, Error> {
+    let (results, faults): (Vec<T>, Vec<_>) = paths.par_iter().partition_map(|path| match work(path) {
+        Ok(result) => rayon::iter::Either::Left(result),
+        Err(reason) => rayon::iter::Either::Right((path.clone(), reason)),
+    });
+    if faults.is_empty() { Ok(results) } else { Err(Error::Images { faults, total }) }
+}

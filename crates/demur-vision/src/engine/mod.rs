@@ -1,0 +1,60 @@
+//! All that needs the feature `vision`.
+
+mod architecture;
+mod hub;
+mod images;
+mod inputs;
+mod member;
+mod network;
+mod ops;
+mod prepared;
+mod weights;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use candle_core::{Device, utils};
+use sha2::{Digest, Sha256};
+
+pub use inputs::{Inputs, check};
+pub use member::Member;
+pub use prepared::Prepared;
+
+use crate::Error;
+
+/// Succeeds, since this build can train on images. One without the feature `vision` says how to get it.
+pub fn available() -> Result<(), Error> {
+    Ok(())
+}
+
+/// The device of this name. `auto` is the first GPU that works, else the CPU.
+fn open_device(device: &'static str) -> Result<Device, Error> {
+    let (built, open): (bool, fn(usize) -> candle_core::Result<Device>) = match device {
+        "cuda" => (utils::cuda_is_available(), Device::new_cuda),
+        "metal" => (utils::metal_is_available(), Device::new_metal),
+        "auto" => return open_device("cuda").or_else(|_| open_device("metal")).or(Ok(Device::Cpu)),
+        _ => return Ok(Device::Cpu),
+    };
+    if !built {
+        return Err(Error::Device {
+            device,
+            reason: format!("demur was built without `--features {device}`"),
+        });
+    }
+    open(0).map_err(|error| Error::Device { device, reason: error.to_string() })
+}
+
+/// Lets one batch at a time onto the GPU, so that many threads need little more of its memory than one.
+/// The holder must not call rayon, whose waiting thread could take up another batch.
+fn take_turn(device: &Device) -> Option<MutexGuard<'static, ()>> {
+    static GPU: Mutex<()> = Mutex::new(());
+    (!device.is_cpu()).then(|| GPU.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// For `map_err`. A `From` would put candle's type into the public API.
+fn backend(error: candle_core::Error) -> Error {
+    Error::Backend(error.to_string())
+}
+
+fn hex(hasher: Sha256) -> String {
+    format!("{:x}", hasher.finalize())
+}
