@@ -101,8 +101,8 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// A user's text in quotes: short, and with nothing in it that could steer a terminal.
-pub(crate) fn quote(text: &str) -> String {
+/// A user's text in quotes, for a message: short, and with nothing in it that could steer a terminal.
+pub fn quote(text: &str) -> String {
     let mut shown = String::from('"');
     for (count, character) in text.chars().enumerate() {
         match character {
@@ -115,7 +115,7 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 /// The first few of `names` in quotes, and how many more there are.
-pub(crate) fn some_of<S: AsRef<str>>(names: &[S]) -> String {
+pub fn some_of<S: AsRef<str>>(names: &[S]) -> String {
     const SHOWN: usize = 8;
     let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quote(name.as_ref())).collect();
     match names.len().saturating_sub(SHOWN) {

@@ -92,6 +92,12 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
+pub(crate) fn file_sha256(path: &Path) -> Result<String, Error> {
+    let mut hash = Sha256::new();
+    let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut hash));
+    copied.map(|_| format!("{:x}", hash.finalize())).map_err(|error| Error::reading(path, error))
+}
+
 /// A file name, without extension, that is safe on every system and in a shell, and is this name's alone.
 ///
 /// A short name of lower-case letters, digits and `_+-.` stays as it is. Any other is simplified and gets a

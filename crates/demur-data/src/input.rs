@@ -62,6 +62,10 @@ impl Input {
         Ok(Self { path: name.to_owned(), stream, is_parquet, on_disk })
     }
 
+    pub(crate) fn in_memory(name: &str, text: Vec<u8>) -> Self {
+        Self { path: name.into(), stream: Box::new(Cursor::new(text)), is_parquet: false, on_disk: false }
+    }
+
     /// The same bytes as a file in which one can seek, through a temporary copy if need be.
     pub(crate) fn into_file(mut self) -> Result<File, Error> {
         let mut open = || {

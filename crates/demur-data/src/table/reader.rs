@@ -44,7 +44,10 @@ enum Unparsed {
 impl TableReader {
     /// Opens a file, or standard input for `-`, and reads its header.
     pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self, Error> {
-        let mut input = Input::open(path.as_ref())?;
+        Self::from_input(Input::open(path.as_ref())?, options)
+    }
+
+    pub(crate) fn from_input(mut input: Input, options: &TableOptions) -> Result<Self, Error> {
         let (schema, source) = match format(&mut input)? {
             Format::Parquet => {
                 let (schema, reader) = parquet::Reader::open(input)?;

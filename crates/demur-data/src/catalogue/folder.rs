@@ -1,0 +1,273 @@
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::download::{DownloadObserver, Downloader, RemoteFile};
+use super::{CatalogueEntry, catalogue};
+use crate::error::quote;
+use crate::input::Input;
+use crate::{DataOptions, Dataset, Error, Format, Synthetic, TableOptions, TableReader};
+
+/// The name of the built-in synthetic data set.
+const DEMO: &str = "demo";
+const EXTENSIONS: [&str; 9] =
+    ["arff", "arff.gz", "arff.bz2", "parquet", "csv", "csv.gz", "tsv", "svm", "libsvm"];
+
+/// Where data sets are looked up by name, as `NAME/NAME.arff`, and where downloads go.
+///
+/// Two environment variables bear on downloads. `DEMUR_OFFLINE=1` forbids them. `DEMUR_MIRROR` is an
+/// address with the folder's own layout, which is used in place of the public ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataFolder {
+    path: PathBuf,
+    offline: bool,
+    mirror: Option<String>,
+}
+
+enum Location {
+    Demo,
+    File(PathBuf),
+    Pair(PathBuf, PathBuf),
+}
+
+impl DataFolder {
+    /// The folder `chosen`, else `DEMUR_DATA_DIR`, else `./data` if that exists, else the user's cache.
+    pub fn new(chosen: Option<PathBuf>) -> Self {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let path = chosen.or_else(|| variable("DEMUR_DATA_DIR").map(PathBuf::from)).unwrap_or_else(|| {
+            let cache = dirs::cache_dir().filter(|_| !Path::new("data").is_dir());
+            cache.map_or_else(|| "data".into(), |cache| cache.join("demur").join("data"))
+        });
+        Self {
+            path,
+            offline: variable("DEMUR_OFFLINE").is_some_and(|value| value != "0" && value != "false"),
+            mirror: variable("DEMUR_MIRROR")
+                .map(|address| address.to_string_lossy().trim_end_matches('/').into()),
+        }
+    }
+
+    /// The same folder with downloads forbidden.
+    pub fn offline(self) -> Self {
+        Self { offline: true, ..self }
+    }
+
+    /// The folder itself.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the data set of this name can be loaded without a download.
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// Succeeds if `name` is here or in the catalogue, and else gives the error that loading it would.
+    pub fn check(&self, name: &str) -> Result<(), Error> {
+        if self.has(name) { Ok(()) } else { self.entry(name).map(drop) }
+    }
+
+    /// Loads a file, or the data set of that name, downloading it if it is in the catalogue and not here.
+    /// A folder with only a training and a test file is loaded as a pair.
+    pub fn load(
+        &self,
+        name_or_path: impl AsRef<Path>,
+        options: &DataOptions,
+        observer: &mut dyn DownloadObserver,
+    ) -> Result<Dataset, Error> {
+        let given = name_or_path.as_ref();
+        let mut dataset = match self.locate(given, observer)? {
+            Location::Pair(train, test) => Dataset::load_pair(train, test, options)?,
+            location => {
+                let table = open(location, &options.table())?;
+                let mut options = options.clone();
+                // Some copies of nus-wide declare their image names as categories.
+                if given == Path::new("nus-wide") && !table.is_numeric(0) && options.ignore.is_empty() {
+                    options.id.push(table.names()[0].clone());
+                }
+                Dataset::from_table(table, &options)?
+            }
+        };
+        if let Some(name) = as_name(given) {
+            name.clone_into(&mut dataset.name);
+        }
+        Ok(dataset)
+    }
+
+    /// Loads `NAME/NAME-train.arff` and `NAME/NAME-test.arff` as a [pair](Dataset::load_pair).
+    pub fn load_pair(&self, name: &str, options: &DataOptions) -> Result<Dataset, Error> {
+        let folder = self.path.join(name);
+        let (train, test) = pair(&data_files(&folder)).ok_or_else(|| {
+            Error::UnknownDataset(format!(
+                "{} has no {name}-train.arff and {name}-test.arff; put them there, or give both paths",
+                folder.display()
+            ))
+        })?;
+        Ok(Dataset { name: name.into(), ..Dataset::load_pair(train, test, options)? })
+    }
+
+    /// Opens a file, or the data set of that name, for [`Truth`](crate::Truth) or a
+    /// [`FeatureReader`](crate::FeatureReader).
+    pub fn open(
+        &self,
+        name_or_path: impl AsRef<Path>,
+        options: &TableOptions,
+        observer: &mut dyn DownloadObserver,
+    ) -> Result<TableReader, Error> {
+        open(self.locate(name_or_path.as_ref(), observer)?, options)
+    }
+
+    /// Downloads what is lacking of a catalogue set, and gives the path of its ARFF file. A file that is
+    /// already there is never replaced, and it is an error if its checksum is not the catalogue's.
+    pub fn fetch(&self, name: &str, observer: &mut dyn DownloadObserver) -> Result<PathBuf, Error> {
+        let entry = self.entry(name)?;
+        for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
+            if crate::files::file_sha256(path)? != file.sha256 {
+                let message = "it differs from the catalogue's file; delete it to download that";
+                return Err(crate::Place::file(path).error(message));
+            }
+        }
+        self.download(entry, observer)
+    }
+
+    fn locate(&self, given: &Path, observer: &mut dyn DownloadObserver) -> Result<Location, Error> {
+        let Some(name) = as_name(given) else {
+            return Ok(in_folder(given).unwrap_or_else(|| Location::File(given.into())));
+        };
+        match self.find(name).or_else(|| in_folder(given)) {
+            Some(location) => Ok(location),
+            None => self.download(self.entry(name)?, observer).map(Location::File),
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Location> {
+        if name == DEMO {
+            return Some(Location::Demo);
+        }
+        in_folder(&self.path.join(name)).or_else(|| in_folder(&self.path.join(self.entry(name).ok()?.name)))
+    }
+
+    fn entry(&self, name: &str) -> Result<&'static CatalogueEntry, Error> {
+        let names = || catalogue().iter().map(|entry| entry.name);
+        catalogue().iter().find(|entry| entry.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let hint = match demur_core::closest(name, names().chain([DEMO])) {
+                _ if self.has_own(name) => {
+                    return Error::UnknownDataset(format!(
+                        "{} is not in the catalogue, and needs no download",
+                        quote(name)
+                    ));
+                }
+                Some(close) => format!("did you mean {close}?"),
+                None => "see demur data list".into(),
+            };
+            Error::UnknownDataset(format!(
+                "{} is no file, no data set in {} and not in the catalogue; {hint}",
+                quote(name),
+                self.path.display()
+            ))
+        })
+    }
+
+    fn has_own(&self, name: &str) -> bool {
+        name == DEMO || in_folder(&self.path.join(name)).is_some()
+    }
+
+    /// The files of a set, each with its place in this folder.
+    fn files(&self, entry: &CatalogueEntry) -> [(RemoteFile, PathBuf); 2] {
+        entry.files().map(|mut file| {
+            if let Some(mirror) = &self.mirror {
+                file.addresses = vec![format!("{mirror}/{}/{}", entry.name, file.name)];
+            }
+            let path = self.path.join(entry.name).join(&file.name);
+            (file, path)
+        })
+    }
+
+    fn download(
+        &self,
+        entry: &CatalogueEntry,
+        observer: &mut dyn DownloadObserver,
+    ) -> Result<PathBuf, Error> {
+        let files = self.files(entry);
+        let lacking = || files.iter().filter(|(_, path)| !path.is_file());
+        for (file, path) in lacking() {
+            let outcome = if self.offline {
+                Err("downloads are switched off, as by DEMUR_OFFLINE".into())
+            } else {
+                Downloader::new().fetch(file, path, observer)?
+            };
+            if let Err(reason) = outcome {
+                let steps = lacking().map(|(file, path)| {
+                    let place = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+                    format!("\n  {}\n    as {}", file.addresses[0], place.display())
+                });
+                return Err(Error::Unavailable(format!(
+                    "{} is not here and cannot be downloaded ({reason}). To get it by hand, save{}",
+                    entry.name,
+                    steps.collect::<String>()
+                )));
+            }
+        }
+        let [_, (_, arff)] = files;
+        Ok(arff)
+    }
+}
+
+/// `given` as a data set's name, unless it is a file or is written like the path of one.
+fn as_name(given: &Path) -> Option<&str> {
+    let is_file = given == Path::new("-") || (given.exists() && !given.is_dir());
+    let name = given.to_str().filter(|name| !name.contains(std::path::is_separator))?;
+    (!is_file && Format::of(given).is_none() && !name.starts_with('.')).then_some(name)
+}
+
+/// The data set in a folder: the file that is named as the folder is, else a pair, else the only ARFF file.
+fn in_folder(folder: &Path) -> Option<Location> {
+    let name = folder.file_name()?.to_string_lossy();
+    let mut named = EXTENSIONS.iter().map(|extension| folder.join(format!("{name}.{extension}")));
+    named.find(|path| path.is_file()).map(Location::File).or_else(|| {
+        let mut files = data_files(folder);
+        if let Some((train, test)) = pair(&files) {
+            return Some(Location::Pair(train, test));
+        }
+        // Half of a pair is not the set.
+        files.retain(|path| Format::of(path) == Some(Format::Arff));
+        files
+            .pop()
+            .filter(|path| files.is_empty() && crate::dataset::stems(path).1.is_none())
+            .map(Location::File)
+    })
+}
+
+fn data_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = paths.filter(|path| Format::of(path).is_some()).collect();
+    files.sort();
+    files
+}
+
+fn pair(files: &[PathBuf]) -> Option<(PathBuf, PathBuf)> {
+    files.iter().find_map(|train| {
+        let name = train.file_name()?.to_str()?;
+        let (before, after) = name.rsplit_once("train")?;
+        let test = train.with_file_name(format!("{before}test{after}"));
+        files.contains(&test).then(|| (train.clone(), test))
+    })
+}
+
+fn open(location: Location, options: &TableOptions) -> Result<TableReader, Error> {
+    match location {
+        Location::File(path) => TableReader::open(path, options),
+        Location::Demo => {
+            // As a file's text, the demo can be read in all the ways that a file can.
+            let mut bytes = Vec::new();
+            Synthetic::default().generate()?.write_arff(|text| {
+                bytes.extend(text.as_bytes());
+                Ok(())
+            })?;
+            TableReader::from_input(Input::in_memory(DEMO, bytes), options)
+        }
+        Location::Pair(train, test) => Err(Error::Invalid(format!(
+            "this data set is in two files; name one of them: {} or {}",
+            train.display(),
+            test.display()
+        ))),
+    }
+}

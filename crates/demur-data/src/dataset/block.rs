@@ -1,0 +1,98 @@
+use demur_core::ndarray::Array2;
+use demur_core::{Matrix, SparseMatrix};
+
+/// Rows of features, whose category codes may still change.
+pub(super) struct Block {
+    pub(super) rows: usize,
+    width: usize,
+    values: Storage,
+}
+
+enum Storage {
+    Dense(Vec<f64>),
+    Sparse { entries: Vec<(u32, f64)>, ends: Vec<usize> },
+}
+
+impl Block {
+    pub(super) fn zeros(rows: usize, width: usize, sparse: bool) -> Self {
+        let empty = Storage::Sparse { entries: Vec::new(), ends: Vec::new() };
+        Self { rows, width, values: if sparse { empty } else { Storage::Dense(vec![0.0; rows * width]) } }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, row: usize, feature: u32, value: f64) {
+        match &mut self.values {
+            Storage::Dense(values) => values[row * self.width + feature as usize] = value,
+            Storage::Sparse { entries, .. } => entries.push((feature, value)),
+        }
+    }
+
+    pub(super) fn end_row(&mut self) {
+        if let Storage::Sparse { entries, ends } = &mut self.values {
+            let start = ends.last().copied().unwrap_or(0);
+            entries[start..].sort_unstable_by_key(|&(feature, _)| feature);
+            ends.push(entries.len());
+        }
+    }
+
+    pub(super) fn stored(&self) -> usize {
+        match &self.values {
+            Storage::Dense(values) => values.len(),
+            Storage::Sparse { entries, .. } => entries.len(),
+        }
+    }
+
+    /// For each `(feature, first, codes)`, in the order of the features, turns `first + i` into `codes[i]`.
+    pub(super) fn recode(&mut self, changes: &[(usize, usize, Vec<f64>)]) {
+        let recode = |value: &mut f64, (_, first, codes): &(usize, usize, Vec<f64>)| {
+            if *value >= *first as f64 {
+                *value = codes[*value as usize - first];
+            }
+        };
+        match &mut self.values {
+            _ if changes.is_empty() => {}
+            Storage::Dense(values) => {
+                for row in values.chunks_mut(self.width) {
+                    changes.iter().for_each(|change| recode(&mut row[change.0], change));
+                }
+            }
+            Storage::Sparse { entries, .. } => {
+                for (feature, value) in entries {
+                    if let Ok(at) = changes.binary_search_by_key(&(*feature as usize), |change| change.0) {
+                        recode(value, &changes[at]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the rows of a block of the same width and storage.
+    pub(super) fn append(&mut self, other: Self) {
+        self.rows += other.rows;
+        match (&mut self.values, other.values) {
+            (Storage::Dense(values), Storage::Dense(more)) => values.extend(more),
+            (Storage::Sparse { entries, ends }, Storage::Sparse { entries: more, ends: more_ends }) => {
+                ends.extend(more_ends.into_iter().map(|end| end + entries.len()));
+                entries.extend(more);
+            }
+            _ => unreachable!("one data set is extracted with one storage"),
+        }
+    }
+
+    pub(super) fn into_matrix(self) -> Matrix {
+        match self.values {
+            Storage::Dense(mut values) => {
+                values.shrink_to_fit();
+                Array2::from_shape_vec((self.rows, self.width), values).expect("every row is full").into()
+            }
+            Storage::Sparse { entries, ends } => {
+                let mut matrix = SparseMatrix::new(self.width);
+                for (start, &end) in [0].into_iter().chain(ends.iter().copied()).zip(&ends) {
+                    let row = entries[start..end].iter().map(|&(feature, value)| (feature as usize, value));
+                    matrix.push_row(row).expect("each feature has one column, and rows are sorted");
+                }
+                matrix.into()
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Joins the pieces of one or two files into a data set.
+
+use demur_arff::Categories;
+use demur_core::ndarray::Array2;
+use demur_core::{ColumnKind, Features, Labels};
+
+use super::block::Block;
+use super::extract::{Extractor, Piece, check_size};
+use super::layout::Layout;
+use super::{Dataset, Identifiers};
+use crate::table::schema::Schema;
+use crate::{Error, TableReader, Texts};
+
+pub(super) struct Collector {
+    layout: Layout,
+    sparse: bool,
+    features: Block,
+    /// For each feature, the declared categories and then those that were met.
+    categories: Vec<Categories>,
+    labels: Vec<Option<bool>>,
+    /// The labels that lists have named, and each row's as positions among them.
+    listed_names: Categories,
+    listed: Vec<usize>,
+    list_lengths: Vec<Option<usize>>,
+    ids: Vec<Texts>,
+    folds: Vec<usize>,
+    warnings: Vec<String>,
+}
+
+impl Collector {
+    pub(super) fn new(layout: Layout, sparse: bool) -> Self {
+        Self {
+            sparse,
+            features: Block::zeros(0, layout.features.len(), sparse),
+            categories: Vec::new(),
+            labels: Vec::new(),
+            listed_names: Categories::default(),
+            listed: Vec::new(),
+            list_lengths: Vec::new(),
+            ids: vec![Texts::default(); layout.ids.len()],
+            folds: Vec::new(),
+            warnings: Vec::new(),
+            layout,
+        }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.features.rows
+    }
+
+    /// Adds all rows of a file.
+    pub(super) fn read(&mut self, reader: &mut TableReader, wanted_by: &str) -> Result<(), Error> {
+        let schema = reader.schema.clone();
+        let extractor = Extractor::new(&schema, &self.layout, self.sparse, wanted_by)?;
+        if self.categories.is_empty() {
+            self.categories.clone_from(&extractor.categories);
+        }
+        let (before, mut weighted) = (self.rows(), false);
+        reader.map_batches(
+            |batch| extractor.extract(&batch),
+            |piece| {
+                weighted |= piece.weighted;
+                self.add(piece, &extractor.categories, &schema)
+            },
+        )?;
+        if self.rows() == before {
+            return Err(schema.error("there are no rows below the header"));
+        }
+        self.warnings.extend_from_slice(&schema.warnings);
+        if weighted {
+            let path = schema.path.display();
+            self.warnings.push(format!("{path}: its row weights are not used; every row counts once"));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut piece: Piece, declared: &[Categories], schema: &Schema) -> Result<(), Error> {
+        check_size(schema, self.rows() + piece.features.rows, self.layout.labels.len())?;
+        check_size(schema, 1, self.features.stored() + piece.features.stored())?;
+        let changes = piece.unseen.iter().map(|(&feature, unseen)| {
+            let all = &mut self.categories[feature];
+            let codes = unseen
+                .names()
+                .iter()
+                .map(|name| all.position(name).unwrap_or_else(|| all.insert(name)) as f64);
+            (feature, declared[feature].names().len(), codes.collect())
+        });
+        piece.features.recode(&changes.collect::<Vec<_>>());
+        self.features.append(piece.features);
+        self.labels.extend(piece.labels);
+        self.listed.extend(piece.list_items.iter().map(|name| self.listed_names.insert(name)));
+        self.list_lengths.extend(piece.list_lengths);
+        self.ids.iter_mut().zip(&piece.ids).for_each(|(all, more)| all.extend(more.iter()));
+        self.folds.extend(piece.folds);
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self, name: String, schema: &Schema) -> Result<Dataset, Error> {
+        let labels = match self.layout.list.take() {
+            Some(column) if self.listed.is_empty() => {
+                let place = crate::Place::file(&schema.path).column(&column);
+                return Err(place.error("no row lists a label; check --labels"));
+            }
+            Some(_) => self.listed_labels(schema)?,
+            None => {
+                let shape = (self.features.rows, self.layout.labels.len());
+                let values = Array2::from_shape_vec(shape, self.labels).expect("every row has every label");
+                Labels::new(self.layout.labels, values).map_err(|error| schema.error(error))?
+            }
+        };
+        // Categories that no header declares are sorted, so that the order of the rows does not matter.
+        let mut changes = Vec::new();
+        for (position, (feature, all)) in self.layout.features.iter_mut().zip(&self.categories).enumerate() {
+            if let ColumnKind::Nominal(names) = &mut feature.kind
+                && names.len() < all.names().len()
+            {
+                let (sorted, ranks) = sorted(&all.names()[names.len()..]);
+                changes.push((
+                    position,
+                    names.len(),
+                    ranks.iter().map(|rank| (names.len() + rank) as f64).collect(),
+                ));
+                names.extend(sorted);
+            }
+        }
+        self.features.recode(&changes);
+        let features = Features::new(self.layout.features, self.features.into_matrix());
+        Ok(Dataset {
+            ids: Identifiers { names: self.layout.ids, columns: self.ids },
+            folds: self.layout.fold.map(|_| self.folds),
+            warnings: self.warnings,
+            synthetic: schema.relation.contains(crate::synthetic::MARK),
+            ..Dataset::new(name, features.map_err(|error| schema.error(error))?, labels)?
+        })
+    }
+
+    fn listed_labels(&self, schema: &Schema) -> Result<Labels, Error> {
+        let (names, ranks) = sorted(self.listed_names.names());
+        check_size(schema, self.rows(), names.len())?;
+        let mut values = Array2::from_elem((self.rows(), names.len()), Some(false));
+        let mut items = self.listed.iter();
+        for (mut row, length) in values.rows_mut().into_iter().zip(&self.list_lengths) {
+            match length {
+                Some(length) => items.by_ref().take(*length).for_each(|&item| row[ranks[item]] = Some(true)),
+                None => row.fill(None),
+            }
+        }
+        Labels::new(names, values).map_err(|error| schema.error(error))
+    }
+}
+
+/// The names in order, whole numbers first and by their value, and the place that each name got.
+fn sorted(names: &[String]) -> (Vec<String>, Vec<usize>) {
+    let mut order: Vec<_> = (0..names.len()).collect();
+    order.sort_by_cached_key(|&at| (names[at].parse().unwrap_or(i64::MAX), &names[at]));
+    let mut ranks = vec![0; names.len()];
+    order.iter().enumerate().for_each(|(rank, &at)| ranks[at] = rank);
+    (order.into_iter().map(|at| names[at].clone()).collect(), ranks)
+}

@@ -1,0 +1,222 @@
+//! Takes features, labels and identifiers out of a batch. It is the one path from cells to a matrix.
+
+use std::collections::BTreeMap;
+
+use demur_arff::Categories;
+use demur_core::ColumnKind;
+
+use super::block::Block;
+use super::layout::Layout;
+use crate::error::quote;
+use crate::limits::MAX_VALUES;
+use crate::table::batch::{Cell, Cells};
+use crate::table::entries::omitted;
+use crate::table::schema::Schema;
+use crate::table::spelling;
+use crate::{Batch, Error, Format, Texts};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Other,
+    Number(u32),
+    Category(u32),
+    Label(u32),
+}
+
+/// A [`Layout`] bound to the columns of one file.
+pub(super) struct Extractor {
+    roles: Vec<Role>,
+    /// Columns that are looked up in every row, since leaving them out of a sparse row does not mean 0.
+    looked_up: Vec<(usize, Role)>,
+    /// For each feature; empty for a numeric one.
+    pub(super) categories: Vec<Categories>,
+    labels: usize,
+    list: Option<usize>,
+    ids: Vec<usize>,
+    fold: Option<usize>,
+    sparse: bool,
+}
+
+/// What one batch holds.
+pub(super) struct Piece {
+    pub(super) features: Block,
+    /// By feature, the categories that were not known. Their codes follow those of the known ones.
+    pub(super) unseen: BTreeMap<usize, Categories>,
+    pub(super) labels: Vec<Option<bool>>,
+    pub(super) list_items: Texts,
+    /// For each row, how many items it lists, or `None` if its labels are missing.
+    pub(super) list_lengths: Vec<Option<usize>>,
+    pub(super) ids: Vec<Texts>,
+    pub(super) folds: Vec<usize>,
+    pub(super) weighted: bool,
+}
+
+impl Extractor {
+    /// `wanted_by` completes "there is no column x" in an error.
+    pub(super) fn new(
+        schema: &Schema,
+        layout: &Layout,
+        sparse: bool,
+        wanted_by: &str,
+    ) -> Result<Self, Error> {
+        let find = |name: &String| schema.find(name, wanted_by);
+        let categories = layout.features.iter().map(|feature| match &feature.kind {
+            ColumnKind::Nominal(names) => names.iter().collect(),
+            ColumnKind::Numeric => Categories::default(),
+        });
+        let mut extractor = Self {
+            roles: vec![Role::Other; schema.names.len()],
+            looked_up: Vec::new(),
+            categories: categories.collect(),
+            labels: layout.labels.len(),
+            list: layout.list.as_ref().map(find).transpose()?,
+            ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
+            fold: layout.fold.as_ref().map(find).transpose()?,
+            sparse,
+        };
+        let features = layout.features.iter().zip(0..).map(|(feature, at)| {
+            let role =
+                if feature.kind == ColumnKind::Numeric { Role::Number(at) } else { Role::Category(at) };
+            (&feature.name, role)
+        });
+        let labels = layout.labels.iter().zip(0..).map(|(name, at)| (name, Role::Label(at)));
+        for (name, role) in features.chain(labels) {
+            // A LIBSVM file has every numbered column: one that it never mentions is all zeros.
+            let numbered = name.strip_prefix(['x', 'y']).is_some_and(|number| number.parse::<u32>().is_ok());
+            if schema.format == Format::Libsvm && numbered && schema.position(name).is_none() {
+                continue;
+            }
+            let column = find(name)?;
+            if std::mem::replace(&mut extractor.roles[column], role) != Role::Other {
+                let message =
+                    format!("one column would serve as {} and as another; add the other", quote(name));
+                return Err(schema.error(message));
+            }
+        }
+        if matches!(schema.format, Format::Arff | Format::Libsvm) {
+            for (column, content) in schema.contents.iter().enumerate() {
+                if !extractor.is_zero(extractor.roles[column], omitted(content)) {
+                    extractor
+                        .looked_up
+                        .push((column, std::mem::replace(&mut extractor.roles[column], Role::Other)));
+                }
+            }
+        }
+        Ok(extractor)
+    }
+
+    fn is_zero(&self, role: Role, cell: Cell<'_>) -> bool {
+        match role {
+            Role::Other => true,
+            Role::Number(_) => cell.number() == Ok(0.0),
+            Role::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
+            Role::Label(_) => cell.label() == Some(Some(false)),
+        }
+    }
+
+    pub(super) fn extract(&self, batch: &Batch) -> Result<Piece, Error> {
+        let (rows, width) = (batch.rows(), self.categories.len());
+        check_size(&batch.schema, rows, self.labels.max(if self.sparse { 0 } else { width }))?;
+        let mut piece = Piece {
+            features: Block::zeros(rows, width, self.sparse),
+            unseen: BTreeMap::new(),
+            labels: vec![Some(false); rows * self.labels],
+            list_items: Texts::default(),
+            list_lengths: Vec::new(),
+            ids: self
+                .ids
+                .iter()
+                .map(|&column| (0..rows).map(|row| batch.text(row, column)).collect())
+                .collect(),
+            folds: Vec::new(),
+            weighted: matches!(&batch.cells, Cells::Entries(entries) if entries.weighted),
+        };
+        for row in 0..rows {
+            batch.for_each_stored(row, |column, cell| {
+                self.place(&mut piece, row, self.roles[column], cell)
+                    .ok_or_else(|| refusal(batch, row, column, self.roles[column]))
+            })?;
+            for &(column, role) in &self.looked_up {
+                self.place(&mut piece, row, role, batch.cell(row, column))
+                    .ok_or_else(|| refusal(batch, row, column, role))?;
+            }
+            piece.features.end_row();
+            if let Some(column) = self.list {
+                piece.list_lengths.push(list_items(batch.cell(row, column), &mut piece.list_items));
+            }
+            if let Some(column) = self.fold {
+                piece.folds.push(fold_number(batch, row, column)?);
+            }
+        }
+        Ok(piece)
+    }
+
+    /// Gives `None` if the cell does not suit its role.
+    #[inline(always)]
+    fn place(&self, piece: &mut Piece, row: usize, role: Role, cell: Cell<'_>) -> Option<()> {
+        match role {
+            Role::Other => {}
+            Role::Number(feature) => {
+                piece.features.set(row, feature, cell.number().ok().filter(|number| !number.is_infinite())?);
+            }
+            Role::Label(label) => piece.labels[row * self.labels + label as usize] = cell.label()?,
+            Role::Category(feature) => {
+                let code = self.code(piece, feature as usize, cell);
+                piece.features.set(row, feature, code);
+            }
+        }
+        Some(())
+    }
+
+    fn code(&self, piece: &mut Piece, feature: usize, cell: Cell<'_>) -> f64 {
+        let (known, text) = (&self.categories[feature], cell.text());
+        if cell.is_missing() {
+            return f64::NAN;
+        }
+        let unseen = || known.names().len() + piece.unseen.entry(feature).or_default().insert(&text);
+        known.position(&text).unwrap_or_else(unseen) as f64
+    }
+}
+
+#[cold]
+fn refusal(batch: &Batch, row: usize, column: usize, role: Role) -> Error {
+    let mend = "correct it, or name the column with --nominal, --id or --ignore";
+    match (role, batch.cell(row, column).number()) {
+        (Role::Label(_), _) => batch.not_a_label(row, column),
+        (_, Err(fault)) => batch.not_a_number(row, column, &fault, mend),
+        (_, Ok(_)) => batch.error(row, column, "the number is infinite; correct it, or leave the cell empty"),
+    }
+}
+
+/// Adds a cell's labels to `items`, and gives how many they are. An empty cell lists none.
+fn list_items(cell: Cell<'_>, items: &mut Texts) -> Option<usize> {
+    let before = items.len();
+    match cell {
+        Cell::List(all, start, end) => {
+            items.extend((start..end).map(|at| &all[at]).filter(|item| !item.is_empty()))
+        }
+        _ if cell.is_missing() && !matches!(cell, Cell::Written { text: "", .. }) => return None,
+        _ => spelling::for_each_item(&cell.text(), |item| items.push(item)),
+    }
+    Some(items.len() - before)
+}
+
+pub(super) fn fold_number(batch: &Batch, row: usize, column: usize) -> Result<usize, Error> {
+    whole_number(batch.cell(row, column)).ok_or_else(|| {
+        let text = quote(&batch.text(row, column));
+        batch.error(row, column, format!("{text} is no fold number; give every row a whole number from 0"))
+    })
+}
+
+pub(super) fn whole_number(cell: Cell<'_>) -> Option<usize> {
+    cell.number().ok().filter(|&number| f64::from(number as u32) == number).map(|number| number as usize)
+}
+
+pub(super) fn check_size(schema: &Schema, rows: usize, columns: usize) -> Result<(), Error> {
+    if rows.saturating_mul(columns) <= MAX_VALUES {
+        return Ok(());
+    }
+    Err(schema.error(format_args!(
+        "its features or labels make over {MAX_VALUES} values, the limit; take fewer rows or labels"
+    )))
+}

@@ -1,0 +1,208 @@
+//! Decides what each column of a file is: a feature, a label, an identifier or nothing.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::Column;
+
+use super::{DataOptions, LabelChoice};
+use crate::error::quote;
+use crate::table::schema::{Content, Schema};
+use crate::table::uncompressed;
+use crate::{Error, Format, Place, read_text};
+
+/// What is to be read, by name, so that it can be asked of any file.
+#[derive(Clone, Default)]
+pub(super) struct Layout {
+    /// A nominal one has the categories known so far.
+    pub(super) features: Vec<Column>,
+    pub(super) labels: Vec<String>,
+    /// A column of label lists, in place of `labels`.
+    pub(super) list: Option<String>,
+    pub(super) ids: Vec<String>,
+    pub(super) fold: Option<String>,
+}
+
+/// The columns of a file, as they are given their purposes one by one.
+pub(super) struct Roles<'a> {
+    schema: &'a Schema,
+    /// For each column that has a purpose, the flag that gave it.
+    taken: Vec<Option<&'static str>>,
+    layout: Layout,
+}
+
+impl<'a> Roles<'a> {
+    /// Sets the identifiers, the ignored columns and the fold column aside.
+    pub(super) fn new(schema: &'a Schema, options: &DataOptions) -> Result<Self, Error> {
+        let mut roles = Self { schema, taken: vec![None; schema.names.len()], layout: Layout::default() };
+        roles.take_named(&options.ignore, "--ignore")?;
+        roles.take_named(&options.id, "--id")?;
+        roles.layout.fold = roles.take_named(options.fold_column.as_slice(), "fold_column")?.pop();
+        Ok(roles)
+    }
+
+    /// Takes the labels that `choice` names, or else those that the file or its neighbour does.
+    pub(super) fn choose_labels(&mut self, choice: Option<&LabelChoice>) -> Result<(), Error> {
+        let schema = self.schema;
+        let beside = || label_file(schema).map(LabelChoice::Xml);
+        let free = self.free().filter(|&column| !self.identifies(column)).collect::<Vec<_>>();
+        let too_many = |count| {
+            schema.error(format_args!("--labels asks for {count} columns, but there are only {}", free.len()))
+        };
+        let mut columns = match choice.cloned().or_else(beside) {
+            Some(LabelChoice::First(count)) => free.get(..count).ok_or_else(|| too_many(count))?.to_vec(),
+            Some(LabelChoice::Last(count)) => {
+                free[free.len().checked_sub(count).ok_or_else(|| too_many(count))?..].to_vec()
+            }
+            Some(LabelChoice::Xml(path)) => {
+                let names = demur_arff::parse_label_xml(&read_text(&path)?);
+                let names = names.map_err(|error| Place::file(&path).arff_error(error))?;
+                self.find_all(&names, &path.display().to_string())?
+            }
+            Some(LabelChoice::Names(names)) => match self.find_all(&names, "--labels")?.as_slice() {
+                &[column] if holds_lists(&schema.contents[column]) => return self.take_list(&names[0]),
+                columns => columns.to_vec(),
+            },
+            Some(LabelChoice::List(name)) => return self.take_list(&name),
+            None => match schema.labels.clone() {
+                Some(range) => range
+                    .map_err(|message| schema.error(message))?
+                    .filter(|&c| self.taken[c].is_none())
+                    .collect(),
+                None => return Err(no_labels(schema)),
+            },
+        };
+        // A label file says what the labels are, and the user may still leave some of them out.
+        columns.retain(|&column| self.taken[column] != Some("--ignore"));
+        if columns.is_empty() {
+            return Err(no_labels(schema));
+        }
+        columns.sort_unstable();
+        columns.dedup();
+        self.layout.labels = self.take(&columns, "--labels")?;
+        Ok(())
+    }
+
+    /// The layout, with the features that remain.
+    pub(super) fn with_features(mut self, nominal: &[String]) -> Result<Layout, Error> {
+        let schema = self.schema;
+        let mut is_nominal = vec![false; schema.names.len()];
+        self.find_all(nominal, "--nominal")?.into_iter().for_each(|column| is_nominal[column] = true);
+        // LIBSVM's labels are never features, even those that were not chosen.
+        let own_labels =
+            schema.labels.clone().and_then(Result::ok).filter(|_| schema.format == Format::Libsvm);
+        for column in self.free().collect::<Vec<_>>() {
+            let name = &schema.names[column];
+            let feature = match &schema.contents[column] {
+                _ if own_labels.as_ref().is_some_and(|labels| labels.contains(&column)) => continue,
+                Content::Categories(names) => Column::nominal(name, names.clone()),
+                _ if is_nominal[column] => Column::nominal(name, Vec::new()),
+                _ if self.identifies(column) => continue,
+                Content::Numbers { .. } => Column::numeric(name),
+                Content::Lists => {
+                    let message = "a column of lists is no feature; name it with --labels or --ignore";
+                    return Err(Place::file(&schema.path).column(name).error(message));
+                }
+                _ => Column::nominal(name, Vec::new()),
+            };
+            self.taken[column] = Some("the features");
+            self.layout.features.push(feature);
+        }
+        Ok(self.finish())
+    }
+
+    /// The layout, without features.
+    pub(super) fn finish(mut self) -> Layout {
+        let is_id =
+            |&column: &usize| self.taken[column].map_or(self.identifies(column), |flag| flag == "--id");
+        let ids = (0..self.taken.len()).filter(is_id).map(|column| self.schema.names[column].clone());
+        self.layout.ids = ids.collect();
+        self.layout
+    }
+
+    fn identifies(&self, column: usize) -> bool {
+        self.schema.is_index(column) || self.schema.contents[column] == Content::Identifiers
+    }
+
+    fn free(&self) -> impl Iterator<Item = usize> {
+        (0..self.taken.len()).filter(|&column| self.taken[column].is_none())
+    }
+
+    fn find_all(&self, names: &[String], source: &str) -> Result<Vec<usize>, Error> {
+        let purpose = format!(", which {source} names");
+        names.iter().map(|name| self.schema.find(name, &purpose)).collect()
+    }
+
+    fn take_list(&mut self, name: &String) -> Result<(), Error> {
+        self.layout.list = self.take_named(std::slice::from_ref(name), "--labels")?.pop();
+        Ok(())
+    }
+
+    fn take_named(&mut self, names: &[String], flag: &'static str) -> Result<Vec<String>, Error> {
+        self.take(&self.find_all(names, flag)?, flag)
+    }
+
+    fn take(&mut self, columns: &[usize], flag: &'static str) -> Result<Vec<String>, Error> {
+        let schema = self.schema;
+        let take = |&column: &usize| match self.taken[column].replace(flag) {
+            Some(other) if other != flag => Err(schema.error(format_args!(
+                "both {other} and {flag} take the column {}; leave it to one of them",
+                quote(&schema.names[column])
+            ))),
+            _ => Ok(schema.names[column].clone()),
+        };
+        columns.iter().map(take).collect()
+    }
+}
+
+impl DataOptions {
+    /// The positions, increasing, of the columns that these options make the labels of an open table, such
+    /// as one of probabilities. It is an error if they name a column of lists.
+    pub fn label_columns(&self, table: &crate::TableReader) -> Result<Vec<usize>, Error> {
+        let mut roles = Roles::new(&table.schema, self)?;
+        roles.choose_labels(self.labels.as_ref())?;
+        if let Some(name) = &roles.layout.list {
+            return Err(table
+                .error(format_args!("{} holds text, but one column for each label is needed", quote(name))));
+        }
+        roles.layout.labels.iter().map(|name| table.find(name)).collect()
+    }
+}
+
+fn holds_lists(content: &Content) -> bool {
+    matches!(content, Content::Lists | Content::Words { only_labels: false } | Content::Identifiers)
+}
+
+/// A file's name without its extensions, and that without a last part such as `-train`.
+pub(crate) fn stems(path: &Path) -> (String, Option<String>) {
+    let stem = uncompressed(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let parts = stem.rsplit_once(['-', '_', '.']);
+    let shared =
+        parts.filter(|(_, part)| ["train", "test"].iter().any(|name| name.eq_ignore_ascii_case(part)));
+    let shared = shared.map(|(shared, _)| shared.to_owned());
+    (stem, shared)
+}
+
+/// The MULAN file beside the data.
+fn label_file(schema: &Schema) -> Option<PathBuf> {
+    if schema.format == Format::Libsvm || !schema.path.is_file() {
+        return None;
+    }
+    let (own, shared) = stems(&schema.path);
+    let names =
+        [own].into_iter().chain(shared).flat_map(|stem| [format!("{stem}.xml"), format!("{stem}.XML")]);
+    names.map(|name| schema.path.with_file_name(name)).find(|path| path.is_file())
+}
+
+fn no_labels(schema: &Schema) -> Error {
+    let meka = if schema.format == Format::Arff {
+        "\n  -C N in the relation's name, as in @relation 'name: -C 6'"
+    } else {
+        ""
+    };
+    schema.error(format_args!(
+        "nothing says which columns are labels. Say it in one of these ways (in a config, with the key labels):\n  \
+         --labels last:N, or first:N\n  --labels NAME,NAME,…\n  --labels list:COLUMN, for one column of lists \
+         such as sea,sunset\n  --labels FILE.xml, or a MULAN file {}.xml beside the data{meka}",
+        stems(&schema.path).0
+    ))
+}

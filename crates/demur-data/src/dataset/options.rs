@@ -1,0 +1,172 @@
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::error::quote;
+use crate::{Decimal, Delimiter, Error, TableOptions};
+
+/// Which columns are labels. It parses from what `--labels` takes, and deserialises from that or from a
+/// list of names.
+///
+/// ```
+/// use demur_data::LabelChoice;
+///
+/// assert_eq!("last:5".parse::<LabelChoice>()?, LabelChoice::Last(5));
+/// assert_eq!("sea, sunset".parse::<LabelChoice>()?, LabelChoice::Names(vec!["sea".into(), "sunset".into()]));
+/// # Ok::<(), demur_data::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LabelChoice {
+    /// `FILE.xml`: those that a MULAN file names.
+    Xml(PathBuf),
+    /// `first:N`, not counting identifiers, ignored columns and the fold column.
+    First(usize),
+    /// `last:N`, counted in the same way.
+    Last(usize),
+    /// `a,b,c`. A single column that holds words or lists is read as [`List`](Self::List).
+    Names(Vec<String>),
+    /// `list:COLUMN`: one column that lists each row's relevant labels, such as `sea,sunset`.
+    List(String),
+}
+
+impl FromStr for LabelChoice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        let wrong = || {
+            Error::Invalid(format!(
+                "{} does not say which columns are labels; give first:N or last:N with N from 1, names \
+                 separated by commas, list:COLUMN, or an XML file",
+                quote(text)
+            ))
+        };
+        let count = |digits: &str| digits.parse().ok().filter(|&count| count > 0).ok_or_else(wrong);
+        let (kind, rest) = text.split_once(':').unwrap_or_default();
+        match kind.to_ascii_lowercase().as_str() {
+            "first" => count(rest.trim()).map(Self::First),
+            "last" => count(rest.trim()).map(Self::Last),
+            "list" => Ok(Self::List(rest.trim().to_owned())),
+            _ if crate::table::extension(crate::table::uncompressed(Path::new(text))) == "xml" => {
+                Ok(Self::Xml(text.into()))
+            }
+            _ => Some(split_names(text)).filter(|names| !names.is_empty()).map(Self::Names).ok_or_else(wrong),
+        }
+    }
+}
+
+impl Display for LabelChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Xml(path) => path.display().fmt(f),
+            Self::First(count) => write!(f, "first:{count}"),
+            Self::Last(count) => write!(f, "last:{count}"),
+            Self::Names(names) => f.write_str(&names.join(",")),
+            Self::List(column) => write!(f, "list:{column}"),
+        }
+    }
+}
+
+impl Serialize for LabelChoice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Names(names) => names.serialize(serializer),
+            _ => serializer.collect_str(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for LabelChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TextOrList { text: str::parse, list: Self::Names })
+    }
+}
+
+fn split_names(text: &str) -> Vec<String> {
+    text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+struct TextOrList<T> {
+    text: fn(&str) -> Result<T, Error>,
+    list: fn(Vec<String>) -> T,
+}
+
+impl<'de, T> Visitor<'de> for TextOrList<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string, or a list of column names")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        (self.text)(text).map_err(E::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<T, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(names)).map(self.list)
+    }
+}
+
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    deserializer.deserialize_any(TextOrList { text: |text| Ok(split_names(text)), list: |names| names })
+}
+
+/// What a file does not say about itself. Each field is named as its flag and its key in a config are.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DataOptions {
+    /// Which columns are labels. By default, a MULAN file beside the data or MEKA's `-C n` tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<LabelChoice>,
+    /// Columns that identify the rows, beside an unnamed index and ARFF's strings and dates, which always do.
+    #[serde(deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub id: Vec<String>,
+    /// Columns to pass over.
+    #[serde(deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<String>,
+    /// Features that are categories although they look like numbers.
+    #[serde(deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub nominal: Vec<String>,
+    /// A column with each row's fold number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fold_column: Option<String>,
+    /// A file with each row's fold number: one on each line, or a table with a column `fold`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fold_file: Option<PathBuf>,
+    /// See [`TableOptions::delimiter`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<Delimiter>,
+    /// See [`TableOptions::decimal`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Decimal>,
+    /// See [`TableOptions::header_line`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header_line: Option<u64>,
+}
+
+impl DataOptions {
+    /// The options that concern the table itself.
+    pub fn table(&self) -> TableOptions {
+        TableOptions { delimiter: self.delimiter, decimal: self.decimal, header_line: self.header_line }
+    }
+
+    /// These options with their paths taken from `folder`, as those in a config are from its own.
+    pub fn relative_to(mut self, folder: &Path) -> Self {
+        if let Some(LabelChoice::Xml(path)) = &mut self.labels {
+            *path = folder.join(&path);
+        }
+        self.fold_file = self.fold_file.map(|path| folder.join(path));
+        self
+    }
+}
+
+impl From<TableOptions> for DataOptions {
+    fn from(TableOptions { delimiter, decimal, header_line }: TableOptions) -> Self {
+        Self { delimiter, decimal, header_line, ..Self::default() }
+    }
+}

@@ -1,0 +1,113 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use demur_core::{Column, Features};
+
+use super::extract::Extractor;
+use super::layout::Roles;
+use super::{DataOptions, Identifiers};
+use crate::error::quote;
+use crate::{Batch, Error, TableReader};
+
+/// Consecutive rows that are ready for a model.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FeatureBatch {
+    /// The rows' identifiers.
+    pub ids: Identifiers,
+    /// The model's columns, in its order and with its categories. They are sparse if the file is.
+    pub features: Features,
+}
+
+/// Streams the features that a fitted model needs out of a file of any format and length.
+///
+/// Columns are matched by name, and others, labels among them, are passed over. A category that the model
+/// does not know becomes a missing value.
+pub struct FeatureReader {
+    table: TableReader,
+    decoder: Decoder,
+    /// For each feature that had unknown categories, the first of them.
+    unseen: BTreeMap<usize, String>,
+}
+
+struct Decoder {
+    extractor: Extractor,
+    columns: Arc<[Column]>,
+    id_names: Vec<String>,
+}
+
+impl FeatureReader {
+    /// Opens a file, or standard input for `-`. It is an error if one of `columns` is not there.
+    pub fn open(path: impl AsRef<Path>, columns: &[Column], options: &DataOptions) -> Result<Self, Error> {
+        Self::from_table(TableReader::open(path, &options.table())?, columns, options)
+    }
+
+    /// The same from an open table, whose column names may have helped to choose `options.id`.
+    pub fn from_table(table: TableReader, columns: &[Column], options: &DataOptions) -> Result<Self, Error> {
+        let mut layout = Roles::new(&table.schema, options)?.finish();
+        (layout.features, layout.fold) = (columns.to_vec(), None);
+        let extractor =
+            Extractor::new(&table.schema, &layout, table.schema.sparse, ", which the model needs")?;
+        let decoder = Decoder { extractor, columns: layout.features.into(), id_names: layout.ids };
+        Ok(Self { table, decoder, unseen: BTreeMap::new() })
+    }
+
+    /// The names of the identifier columns.
+    pub fn id_names(&self) -> &[String] {
+        &self.decoder.id_names
+    }
+
+    /// Calls `map` on all batches in parallel, and `consume` on the results in order, as
+    /// [`TableReader::map_batches`] does. No batch is empty.
+    pub fn map_batches<T: Send, E: From<Error> + Send>(
+        &mut self,
+        map: impl Fn(FeatureBatch) -> Result<T, E> + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let Self { table, decoder, unseen } = self;
+        table.map_batches(
+            |batch| {
+                let (batch, examples) = decoder.decode(&batch)?;
+                Ok(((batch.features.rows() > 0).then(|| map(batch)).transpose()?, examples))
+            },
+            |(mapped, examples)| {
+                examples.into_iter().for_each(|(feature, name)| _ = unseen.entry(feature).or_insert(name));
+                mapped.map_or(Ok(()), &mut consume)
+            },
+        )
+    }
+
+    /// What the user should be told, once the rows are read: each column with unknown categories is named once.
+    pub fn warnings(&self) -> Vec<String> {
+        let unseen = self.unseen.iter().map(|(&feature, example)| {
+            format!(
+                "{}: the column {} has values that the model never saw, such as {}; they count as missing",
+                self.table.path().display(),
+                quote(&self.decoder.columns[feature].name),
+                quote(example)
+            )
+        });
+        self.table.warnings().iter().cloned().chain(unseen).collect()
+    }
+}
+
+impl Decoder {
+    /// The batch, and for each feature with unknown categories the first of them.
+    fn decode(&self, batch: &Batch) -> Result<(FeatureBatch, Vec<(usize, String)>), Error> {
+        let mut piece = self.extractor.extract(batch)?;
+        let changes = piece.unseen.iter().map(|(&feature, unseen)| {
+            (feature, self.extractor.categories[feature].names().len(), vec![f64::NAN; unseen.names().len()])
+        });
+        piece.features.recode(&changes.collect::<Vec<_>>());
+        let features = Features::new(Arc::clone(&self.columns), piece.features.into_matrix());
+        let batch = FeatureBatch {
+            ids: Identifiers { names: self.id_names.clone(), columns: piece.ids },
+            features: features.map_err(|error| batch.schema.error(error))?,
+        };
+        Ok((
+            batch,
+            piece.unseen.iter().map(|(&feature, unseen)| (feature, unseen.names()[0].clone())).collect(),
+        ))
+    }
+}

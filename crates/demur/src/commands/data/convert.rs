@@ -1,0 +1,61 @@
+use std::path::{Path, PathBuf};
+
+use demur_data::{Dataset, Format};
+
+use super::{DataFlags, FolderFlag};
+use crate::console::{self, Usage};
+
+/// Write a data set in another format
+///
+/// The extension of OUT names the format: .arff (with a MULAN XML file beside it), .csv, .tsv, .parquet or
+/// .svm (LIBSVM). Add .gz or .bz2 to compress it. What the format cannot hold is reported.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  demur convert demo demo.csv\n  \
+                        demur convert tickets.csv tickets.arff --labels last:5 --id ticket")]
+pub(crate) struct Arguments {
+    /// A file, a data set's name, or - for standard input
+    data: PathBuf,
+
+    /// The file to write, or - for CSV on standard output
+    out: PathBuf,
+
+    #[command(flatten)]
+    folder: FolderFlag,
+
+    #[command(flatten)]
+    flags: DataFlags,
+}
+
+pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
+    check_format(&arguments.out)?;
+    let same = |path: &Path| path.canonicalize().ok();
+    if same(&arguments.data).is_some_and(|data| Some(data) == same(&arguments.out)) {
+        return Err(
+            Usage(format!("{} is the file being read; write to another", arguments.out.display())).into()
+        );
+    }
+    save(&arguments.folder.load(&arguments.data, &arguments.flags)?, &arguments.out)
+}
+
+/// Refuses a name without a format before any work is done.
+pub(super) fn check_format(out: &Path) -> Result<(), Usage> {
+    if out == Path::new("-") || Format::of(out).is_some() {
+        return Ok(());
+    }
+    Err(Usage(format!("{} names no format; end it with .arff, .csv, .tsv, .parquet or .svm", out.display())))
+}
+
+pub(super) fn save(dataset: &Dataset, out: &Path) -> anyhow::Result<()> {
+    let notes = dataset.save(out)?;
+    let place = if out == Path::new("-") { Path::new("standard output") } else { out };
+    console::note(format_args!(
+        "Wrote {} {}rows, {} features and {} labels to {}",
+        dataset.rows(),
+        if dataset.synthetic { "synthetic " } else { "" },
+        dataset.features.columns().len(),
+        dataset.labels.count(),
+        place.display()
+    ));
+    notes.iter().for_each(|note| console::note(format_args!("note: {note}")));
+    Ok(())
+}

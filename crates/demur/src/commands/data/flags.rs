@@ -1,0 +1,86 @@
+//! The flags that every command that reads data shares.
+
+use std::path::{Path, PathBuf};
+
+use demur_data::{DataFolder, DataOptions, Dataset, Decimal, Delimiter, LabelChoice, TableOptions};
+
+use super::DownloadProgress;
+use crate::console;
+
+// What a CSV or TSV file may leave open.
+#[derive(clap::Args)]
+pub(crate) struct TableFlags {
+    /// What separates the cells: comma, semicolon, tab, space or a mark [default: told from the file]
+    #[arg(long, value_name = "MARK", help_heading = "CSV and TSV")]
+    delimiter: Option<Delimiter>,
+
+    /// The decimal mark, point or comma, where 1,234 could be read either way
+    #[arg(long, value_name = "MARK", help_heading = "CSV and TSV")]
+    decimal: Option<Decimal>,
+
+    /// The line with the column names, or 0 if there is none [default: the first below any titles]
+    #[arg(long, value_name = "N", help_heading = "CSV and TSV")]
+    header_line: Option<u64>,
+}
+
+impl TableFlags {
+    pub(crate) fn options(&self) -> TableOptions {
+        let mut options = TableOptions::default();
+        (options.delimiter, options.decimal, options.header_line) =
+            (self.delimiter, self.decimal, self.header_line);
+        options
+    }
+}
+
+// What the columns of a file are. It includes the table flags.
+#[derive(clap::Args)]
+pub(crate) struct DataFlags {
+    /// Which columns are labels: first:N, last:N, names separated by commas, list:COLUMN, or a MULAN XML file
+    #[arg(long, value_name = "WHICH", help_heading = "Columns")]
+    labels: Option<LabelChoice>,
+
+    /// Columns that identify the rows
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Columns")]
+    id: Vec<String>,
+
+    /// Columns to pass over
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Columns")]
+    ignore: Vec<String>,
+
+    /// Features that are categories, although they look like numbers
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Columns")]
+    nominal: Vec<String>,
+
+    #[command(flatten)]
+    table: TableFlags,
+}
+
+impl DataFlags {
+    pub(crate) fn options(&self) -> DataOptions {
+        let mut options = DataOptions::from(self.table.options());
+        options.labels.clone_from(&self.labels);
+        (options.id, options.ignore, options.nominal) =
+            (self.id.clone(), self.ignore.clone(), self.nominal.clone());
+        options
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct FolderFlag {
+    /// Where data sets are looked up by name [default: DEMUR_DATA_DIR, else ./data, else the cache folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl FolderFlag {
+    pub(crate) fn folder(&self) -> DataFolder {
+        DataFolder::new(self.data_dir.clone())
+    }
+
+    /// Loads a file or a named data set, showing any download and the warnings.
+    pub(crate) fn load(&self, data: &Path, flags: &DataFlags) -> Result<Dataset, demur_data::Error> {
+        let dataset = self.folder().load(data, &flags.options(), &mut DownloadProgress::default())?;
+        dataset.warnings.iter().for_each(console::warn);
+        Ok(dataset)
+    }
+}
