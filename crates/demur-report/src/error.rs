@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+/// Why a report or a chart could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No folder was given.
+    #[error("there is nothing to report on: name the folder of at least one run")]
+    NoFolders,
+    /// A folder does not hold a run.
+    #[error("{}: {problem}; name a folder that `demur run` wrote", .folder.display())]
+    NotARun {
+        /// The folder.
+        folder: PathBuf,
+        /// What is there instead.
+        problem: String,
+    },
+    /// A folder was given twice.
+    #[error("{} is named twice; name each run once", .0.display())]
+    RepeatedFolder(PathBuf),
+    /// A table could not be read at all.
+    #[error(transparent)]
+    Table(#[from] demur_data::Error),
+    /// A file of the run does not hold what it should.
+    #[error("{}: {problem}; `demur run` writes this file again", .path.display())]
+    Malformed {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and in which row.
+        problem: String,
+    },
+    /// The run was written by a later version.
+    #[error("{}: this run has format {format}, which needs a newer demur", .path.display())]
+    NewerFormat {
+        /// The run's `run.json`.
+        path: PathBuf,
+        /// The format that it gives.
+        format: u64,
+    },
+    /// Drawing a figure or filling in the page failed.
+    #[error("could not draw the report: {0}; this is a fault in demur")]
+    Drawing(String),
+}
+
+impl Error {
+    pub(crate) fn drawing(error: impl ToString) -> Self {
+        Self::Drawing(error.to_string())
+    }
+}

@@ -1,0 +1,165 @@
+//! `report.html`: one page that needs no other file and runs no script.
+
+use minijinja::{Environment, Value, context};
+
+use crate::Error;
+use crate::results::{Results, Run};
+use crate::sections::{Chart, Section};
+use crate::table::{Kind, Table};
+use crate::words::{count, distinct, fixed, grouped, list, printable, slug};
+
+/// A longer table starts folded.
+const OPEN_ROWS: usize = 24;
+
+/// What a reader must know before believing the findings.
+pub(crate) fn notices(results: &Results) -> Vec<String> {
+    let runs = &results.runs;
+    let mut notices = vec![];
+    let failures: Vec<_> = runs.iter().flat_map(|run| &run.failures).collect();
+    if let Some(first) = failures.first() {
+        notices.push(format!(
+            "{} failed, so the results are incomplete. {} {}: {}",
+            count(failures.len(), "job"),
+            if failures.len() == 1 { "It is" } else { "The first is" },
+            first.job,
+            first.error
+        ));
+    }
+    let skipped = runs.iter().flat_map(|run| &run.skipped);
+    notices.extend(skipped.map(|skipped| format!("{} was not run: {}", skipped.dataset, skipped.reason)));
+    let datasets = runs.iter().flat_map(|run| &run.datasets);
+    let synthetic = distinct(datasets.filter(|dataset| dataset.synthetic).map(|dataset| &dataset.name));
+    if !synthetic.is_empty() {
+        notices
+            .push(format!("Synthetic data: {}. Results on it say nothing about real data.", list(synthetic)));
+    }
+    let stopped: Vec<_> =
+        runs.iter().flat_map(|run| &run.jobs).filter(|job| !job.unconverged.is_empty()).collect();
+    if let Some(first) = stopped.first() {
+        let jobs = count(stopped.len(), "job");
+        notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
+    }
+    notices.extend(results.renamed.iter().cloned());
+    notices.extend(runs.iter().flat_map(|run| &run.warnings).cloned());
+    if results.outcomes.is_empty() && results.credal.is_empty() {
+        notices.push("There are no results to report.".to_owned());
+    }
+    distinct(notices.iter().map(|notice| printable(notice)))
+}
+
+/// `svgs` are the sections' charts, in order.
+pub(crate) fn render(
+    results: &Results,
+    notices: &[String],
+    findings: &[String],
+    sections: &[Section],
+    svgs: &[String],
+) -> Result<String, Error> {
+    let mut svgs = svgs.iter();
+    let sections = sections.iter().map(|section| {
+        let charts: Vec<_> = section.charts.iter().zip(&mut svgs).map(|(it, svg)| chart(it, svg)).collect();
+        context! {
+            id => slug(section.title),
+            title => section.title,
+            paragraphs => strings(&section.paragraphs),
+            charts => charts,
+            tables => section.tables.iter().map(|it| table(it, section.document)).collect::<Vec<_>>(),
+        }
+    });
+    let titles = distinct(results.runs.iter().filter_map(Run::title));
+    let config = |run: &Run| {
+        let text = serde_json::to_string_pretty(&run.config).ok().filter(|_| !run.config.is_null())?;
+        Some(context! { name => printable(&run.name), text => text })
+    };
+    let page = context! {
+        title => if titles.is_empty() { "Abstention report".to_owned() } else { printable(&list(titles)) },
+        scope => printable(&scope(results)),
+        notices => strings(notices),
+        findings => strings(findings),
+        sections => sections.collect::<Vec<_>>(),
+        provenance => provenance(results).iter().map(|it| table(it, Some(""))).collect::<Vec<_>>(),
+        configs => results.runs.iter().filter_map(config).collect::<Vec<_>>(),
+    };
+    // The template's name makes minijinja escape every value for HTML.
+    Environment::new().render_named_str("page.html", include_str!("page.html"), page).map_err(Error::drawing)
+}
+
+fn strings<S: AsRef<str>>(texts: &[S]) -> Vec<Value> {
+    texts.iter().map(|text| Value::from(printable(text.as_ref()))).collect()
+}
+
+fn chart(chart: &Chart, svg: &str) -> Value {
+    // Plotters has escaped the names in it.
+    let svg = Value::from_safe_string(svg.to_owned());
+    context! { name => chart.name.as_str(), caption => chart.caption.as_str(), folded => chart.folded, svg => svg }
+}
+
+/// `document` is the file that holds the table if it has none of its own, or empty for none at all.
+fn table(table: &Table, document: Option<&str>) -> Value {
+    let class = |kind| match kind {
+        Kind::Key => "key",
+        Kind::Number => "",
+        Kind::Prose => "prose",
+    };
+    let columns =
+        table.columns.iter().map(|it| context! { title => it.title.as_str(), class => class(it.kind) });
+    let groups = table.groups().into_iter().map(|(title, span)| context! { title => title, span => span });
+    context! {
+        title => table.title.as_str(),
+        note => table.note.as_str(),
+        name => if document.is_none() { table.name.as_str() } else { "" },
+        open => table.rows.len() <= OPEN_ROWS,
+        groups => groups.collect::<Vec<_>>(),
+        columns => columns.collect::<Vec<_>>(),
+        rows => table.printed_rows().iter().map(|row| Value::from(strings(row))).collect::<Vec<_>>(),
+    }
+}
+
+/// "2 data sets · br+lr and ecc+lr · 5 losses".
+fn scope(results: &Results) -> String {
+    let named = |names: Vec<&String>, noun: &str| {
+        if names.len() <= 4 { list(names) } else { count(names.len(), noun) }
+    };
+    let datasets = named(distinct(results.settings().map(|setting| &setting.dataset)), "data set");
+    let learners = named(distinct(results.settings().map(|setting| &setting.learner)), "learner");
+    if datasets.is_empty() { String::new() } else { format!("{learners} on {datasets}") }
+}
+
+fn provenance(results: &Results) -> Vec<Table> {
+    let number = |value: Option<u64>| value.map_or(String::new(), |value| value.to_string());
+    let mut runs = Table::new("runs", "Runs", "")
+        .keys(&["Folder", "demur", "Split"])
+        .numbers("", &["Folds", "Repeats", "Seed", "Jobs", "Threads", "Training (s)", "Scoring (s)"]);
+    let mut failures = Table::new("failures", "Failed jobs", "").prose("Jobs").prose("Error");
+    for run in &results.runs {
+        let (validation, timings) = (&run.config["validation"], &run.timings);
+        let names =
+            [&run.name, &run.demur, validation["split"].as_str().unwrap_or_default()].map(str::to_owned);
+        let jobs = Some(run.jobs.len() as u64).filter(|&jobs| jobs > 0);
+        let plan =
+            [&validation["folds"], &validation["repeats"], &run.config["seed"]].map(|it| number(it.as_u64()));
+        let seconds = [timings.training_seconds, timings.scoring_seconds];
+        let seconds = seconds.map(|seconds| seconds.map_or(String::new(), |seconds| fixed(seconds, 1)));
+        runs.push(&[&names, &plan, &[jobs, timings.threads].map(number), &seconds]);
+        for (error, jobs) in grouped(&run.failures, |failure| &failure.error) {
+            failures.push(&[&[
+                jobs.iter().map(|it| it.job.as_str()).collect::<Vec<_>>().join("; "),
+                error.clone(),
+            ]]);
+        }
+    }
+    let mut datasets = Table::new("datasets", "Data sets", "")
+        .keys(&["Data set"])
+        .numbers("", &["Rows", "Features", "Labels"])
+        .prose("Checksum");
+    for (_, same) in grouped(results.runs.iter().flat_map(|run| &run.datasets), |dataset| &dataset.name) {
+        let dataset = same[0];
+        let name = format!("{}{}", dataset.name, if dataset.synthetic { " (synthetic)" } else { "" });
+        let sizes = [dataset.rows, dataset.features, dataset.labels].map(number);
+        datasets.push(&[&[name], &sizes, std::slice::from_ref(&dataset.checksum)]);
+    }
+    let mut tables = vec![failures, runs, datasets];
+    tables.iter_mut().for_each(Table::prune);
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}

@@ -1,0 +1,105 @@
+//! The embedded font, and fitting text into a width.
+
+use std::sync::LazyLock;
+
+use ab_glyph::{Font, FontRef};
+use plotters::style::{FontStyle, register_font};
+
+use crate::words::printable;
+
+pub(super) const FAMILY: &str = "DejaVu Sans";
+/// Plotters divides a font's size by this to get its em.
+pub(super) const SIZE_PER_EM: f64 = 1.24;
+
+static FONTS: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
+    [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())].map(
+        |(style, bytes)| {
+            let registered = register_font(FAMILY, style, bytes).ok();
+            registered.and(FontRef::try_from_slice(bytes).ok()).expect("the embedded font is valid")
+        },
+    )
+});
+
+pub(super) fn font(bold: bool) -> &'static FontRef<'static> {
+    &FONTS[usize::from(bold)]
+}
+
+/// A size of type, in pixels to the em, and its weight.
+#[derive(Clone, Copy)]
+pub(super) struct Face {
+    pub(super) size: f64,
+    pub(super) bold: bool,
+}
+
+impl Face {
+    pub(super) const HEADING: Self = Self { size: 13.5, bold: true };
+    pub(super) const TITLE: Self = Self { size: 11.5, bold: true };
+    pub(super) const LEGEND: Self = Self { size: 12.0, bold: false };
+    pub(super) const LABEL: Self = Self { size: 11.0, bold: false };
+    pub(super) const TICK: Self = Self { size: 10.5, bold: false };
+
+    pub(super) fn advance(self, letter: char) -> f64 {
+        let font = font(self.bold);
+        match font.glyph_id(letter) {
+            // A viewer of the SVG takes such a letter from another font, most often a full em wide.
+            id if id.0 == 0 => self.size,
+            id => self.size * f64::from(font.h_advance_unscaled(id) / font.units_per_em().unwrap_or(2048.0)),
+        }
+    }
+
+    pub(super) fn width(self, text: &str) -> f64 {
+        text.chars().map(|letter| self.advance(letter)).sum()
+    }
+
+    /// The text, without its middle if it is too wide: variants of a name tend to differ at the end.
+    pub(super) fn fit(self, text: &str, width: f64) -> String {
+        let text = printable(text);
+        if self.width(&text) <= width {
+            return text;
+        }
+        let half = (width - self.advance('…')) / 2.0;
+        let take = |letters: &mut dyn Iterator<Item = char>| -> Vec<char> {
+            let mut used = 0.0;
+            let fits = |letter: &char| {
+                used += self.advance(*letter);
+                used <= half
+            };
+            letters.take_while(fits).collect()
+        };
+        let (head, tail) = (take(&mut text.chars()), take(&mut text.chars().rev()));
+        head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+    }
+
+    /// The text on one line, or on two that are as even as its spaces allow.
+    pub(super) fn wrap(self, text: &str, width: f64) -> Vec<String> {
+        let text: String = printable(text).chars().take(400).collect();
+        if text.is_empty() {
+            return vec![];
+        }
+        let longer = |at: usize| self.width(&text[..at]).max(self.width(&text[at + 1..]));
+        let outside_brackets =
+            |&at: &usize| text[..at].matches('(').count() == text[..at].matches(')').count();
+        let spaces = text.match_indices(' ').map(|(at, _)| at).filter(outside_brackets);
+        match (self.width(&text) > width).then(|| spaces.min_by(|&a, &b| longer(a).total_cmp(&longer(b)))) {
+            Some(Some(at)) => vec![self.fit(&text[..at], width), self.fit(&text[at + 1..], width)],
+            _ => vec![self.fit(&text, width)],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_name_keeps_both_ends_and_fits() {
+        let fitted = Face::LABEL.fit("an-ensemble-of-chains-with-a-long-name-c=10", 120.0);
+        assert!(fitted.starts_with("an-ens") && fitted.ends_with("c=10") && fitted.contains('…'), "{fitted}");
+        assert!(Face::LABEL.width(&fitted) <= 120.0);
+    }
+
+    #[test]
+    fn a_title_does_not_break_inside_its_unit() {
+        assert_eq!(Face::LABEL.wrap("Loss (% of the labels)", 115.0), ["Loss", "(% of the labels)"]);
+    }
+}

@@ -1,0 +1,107 @@
+//! A result table read row by row, with errors that name the file, the row and the column.
+
+use std::path::Path;
+
+use demur_data::Frame;
+
+use crate::Error;
+
+const TEXT: [&str; 7] = ["dataset", "learner", "noise", "loss", "measure", "rule", "strategy"];
+/// No loss, cost or count comes near this, and sums of squares of such numbers do not overflow.
+const LARGEST: f64 = 1e100;
+
+pub(super) struct Sheet<'a> {
+    path: &'a Path,
+    texts: Vec<(&'static str, Vec<String>)>,
+    /// A column that is not numeric is an error only once it is asked for, since users may add their own.
+    numbers: Vec<(String, Option<Vec<f64>>)>,
+    frame: Frame,
+}
+
+impl<'a> Sheet<'a> {
+    pub(super) fn read(path: &'a Path) -> Result<Self, Error> {
+        let frame = Frame::read(path)?;
+        let texts = TEXT.into_iter().filter_map(|name| Some((name, frame.texts(name).ok()?))).collect();
+        let others = frame.names().into_iter().filter(|name| !TEXT.contains(name));
+        let numbers = others.map(|name| (name.to_owned(), frame.numbers(name).ok())).collect();
+        Ok(Self { path, texts, numbers, frame })
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.frame.rows()).map(|index| Row { sheet: self, index })
+    }
+}
+
+pub(super) struct Row<'a> {
+    sheet: &'a Sheet<'a>,
+    index: usize,
+}
+
+impl Row<'_> {
+    pub(super) fn error(&self, problem: impl AsRef<str>) -> Error {
+        let problem = format!("row {}: {}", self.index + 1, problem.as_ref());
+        Error::Malformed { path: self.sheet.path.to_owned(), problem }
+    }
+
+    /// Why a cell that is needed has no value.
+    pub(super) fn absent(&self, column: &str) -> Error {
+        if self.has(column) {
+            return self.error(format!("`{column}` is empty"));
+        }
+        Error::Malformed {
+            path: self.sheet.path.to_owned(),
+            problem: format!("there is no column `{column}`"),
+        }
+    }
+
+    pub(super) fn has(&self, column: &str) -> bool {
+        self.sheet.frame.has(column)
+    }
+
+    pub(super) fn optional_text(&self, column: &str) -> Option<&str> {
+        let (_, cells) = self.sheet.texts.iter().find(|(name, _)| *name == column)?;
+        Some(cells[self.index].as_str()).filter(|cell| !cell.is_empty())
+    }
+
+    pub(super) fn text(&self, column: &str) -> Result<&str, Error> {
+        self.optional_text(column).ok_or_else(|| self.absent(column))
+    }
+
+    pub(super) fn optional_number(&self, column: &str) -> Result<Option<f64>, Error> {
+        let number = match self.sheet.numbers.iter().find(|(name, _)| name == column) {
+            None => return Ok(None),
+            Some((_, Some(cells))) => cells[self.index],
+            Some((_, None)) => self.sheet.frame.numbers(column)?[self.index],
+        };
+        if number.abs() > LARGEST {
+            return Err(self.error(format!("`{column}` is {number:e}, which is too large")));
+        }
+        // Adding 0 turns −0 into 0, which sorts apart from it.
+        Ok(Some(number + 0.0).filter(|number| !number.is_nan()))
+    }
+
+    pub(super) fn number(&self, column: &str) -> Result<f64, Error> {
+        self.optional_number(column)?.ok_or_else(|| self.absent(column))
+    }
+
+    pub(super) fn optional_share(&self, column: &str) -> Result<Option<f64>, Error> {
+        match self.optional_number(column)? {
+            // A mean of shares may pass 1 by rounding.
+            Some(share) if !(-1e-9..=1.0 + 1e-9).contains(&share) => {
+                Err(self.error(format!("`{column}` is {share}, but shares run from 0 to 1")))
+            }
+            share => Ok(share.map(|share| share.clamp(0.0, 1.0))),
+        }
+    }
+
+    pub(super) fn share(&self, column: &str) -> Result<f64, Error> {
+        self.optional_share(column)?.ok_or_else(|| self.absent(column))
+    }
+
+    pub(super) fn whole(&self, column: &str) -> Result<u64, Error> {
+        match self.number(column)? {
+            number if (0.0..1e15).contains(&number) && number.fract() == 0.0 => Ok(number as u64),
+            number => Err(self.error(format!("`{column}` is {number}, which is not a count"))),
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Generalised loss and abstention against the cost, in the first paper's layout.
+
+use super::{ABSTENTION, ROWS_ON_A_PAGE, Section, cost_axis, gain, rule_style};
+use crate::paper;
+use crate::plot::{Axis, Block, Figure, Mark, Panel};
+use crate::results::{Loss, Outcome, Point, Results, Rule, share_cell};
+use crate::statistics::TIE;
+use crate::table::Table;
+use crate::words::{capital, count, distinct, grouped, percent, significant, slug};
+
+/// A heading, and the outcomes under it, one for each data set.
+type Arm<'a> = (String, Vec<&'a Outcome>);
+
+pub(super) fn section(results: &Results) -> Section {
+    let mut section = Section::new(
+        "Abstention against its cost",
+        "The generalised loss is the loss on the decided labels plus a penalty for the rest. SEP charges c for each \
+         abstention. PAR charges less for each further one, and runs at 2c, so that both charge the same for \
+         abstaining on all K labels. MLC decides every label, and ABS none.",
+    );
+    for (loss, outcomes) in results.by_loss() {
+        let outcomes: Vec<_> =
+            outcomes.into_iter().filter(|outcome| outcome.main_penalty().is_some()).collect();
+        add_figures(&mut section, loss, outcomes, results.paper_layout());
+    }
+    gain::add_figure(&mut section, results);
+    if results.paper_layout() {
+        section
+            .charts
+            .sort_by_key(|chart| chart.name.starts_with("figure-").then(|| chart.name.clone()).ok_or(()));
+    }
+    section.add_table(overview(results));
+    for (loss, outcomes) in results.by_loss() {
+        section.add_table(by_cost(results, loss, &outcomes));
+    }
+    section.add_table(other_rules(results));
+    section.findings.extend(example(results).into_iter().chain(against_baselines(results)));
+    section
+}
+
+fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, paper_layout: bool) {
+    let caption = format!(
+        "{} with the penalty included ({}), and the share of labels abstained on, as the cost rises.",
+        capital(&loss.title()),
+        loss.reading()
+    );
+    for family in paper::FAMILIES.iter().filter(|_| paper_layout) {
+        let Some(number) = family.figure(loss) else { continue };
+        let take = |half: &&str| {
+            let taken = outcomes.extract_if(.., |outcome| paper::plays(&outcome.setting, half));
+            (half.to_uppercase(), taken.collect::<Vec<_>>())
+        };
+        let arms: Vec<Arm> = family.halves.iter().map(take).filter(|(_, taken)| !taken.is_empty()).collect();
+        for figure in figures(&arms) {
+            let name = format!("figure-{number:02}-{}", loss.measure);
+            section.add_figure(&name, &format!("Figure {number} of the paper. {caption}"), figure, false);
+        }
+    }
+    for (page, figure) in figures(&grouped(outcomes, |outcome| outcome.setting.arm())).into_iter().enumerate()
+    {
+        section.add_figure(&format!("curves-{}", slug(&loss.name)), &caption, figure, page > 0);
+    }
+}
+
+/// Two arms side by side, with a row for each data set. A lone arm has two data sets to a row instead.
+fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
+    let mut pages: Vec<(usize, Vec<Vec<Block>>)> = vec![];
+    for pair in arms.chunks(2) {
+        let outcomes = || pair.iter().flat_map(|(_, outcomes)| outcomes).copied();
+        let datasets = grouped(outcomes(), |outcome| &outcome.setting.dataset);
+        let across = if arms.len() == 1 && datasets.len() > 2 { 2 } else { 1 };
+        for datasets in datasets.chunks(across * ROWS_ON_A_PAGE) {
+            let block = |(heading, own): &Arm<'_>| {
+                let panels = datasets.iter().flat_map(|(dataset, beside)| {
+                    let outcome = own.iter().find(|outcome| outcome.setting.dataset == **dataset);
+                    outcome.map_or([None, None], |outcome| panels(outcome, heading, beside).map(Some))
+                });
+                Block { heading: heading.clone(), columns: 2 * across, panels: panels.collect() }
+            };
+            let (row, height) = (pair.iter().map(block).collect(), datasets.len().div_ceil(across));
+            match pages.last_mut() {
+                Some((used, rows)) if *used + height <= ROWS_ON_A_PAGE => {
+                    *used += height;
+                    rows.push(row);
+                }
+                _ => pages.push((height, vec![row])),
+            }
+        }
+    }
+    let finish = |(_, mut rows): (usize, Vec<Vec<Block>>)| {
+        for (block, letter) in rows.iter_mut().flatten().zip('a'..).filter(|_| arms.len() > 1) {
+            block.heading = format!("({letter}) {}", block.heading);
+        }
+        Figure::new(rows)
+    };
+    pages.into_iter().map(finish).collect()
+}
+
+/// The loss panel and the abstention panel. The outcomes `beside` each other share their scale of loss.
+fn panels(outcome: &Outcome, heading: &str, beside: &[&Outcome]) -> [Panel; 2] {
+    let curves = &outcome.mean;
+    let x = cost_axis(&curves.costs(), !curves.of(Rule::Par).is_empty());
+    let losses = beside.iter().flat_map(|other| {
+        // ABS soon costs far more than the rest, so only its first point must show.
+        let points = [Rule::Sep, Rule::Par, Rule::Mlc].into_iter().flat_map(|rule| other.mean.of(rule));
+        points.chain(other.mean.of(Rule::Abs).first()).map(|point| other.shown(point.loss))
+    });
+    let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
+    let title = format!("{}{}", outcome.setting.dataset, if linear { " (linear kernel)" } else { "" });
+    let mut loss = Panel::new(&title, x.clone(), Axis::new(outcome.loss.axis("Generalised")).cover(losses));
+    let mut abstention = Panel::new(&title, x, Axis::percent(ABSTENTION));
+    let line =
+        |rule, y: &dyn Fn(&Point) -> f64| curves.of(rule).iter().map(|point| (point.at, y(point))).collect();
+    let shown = |point: &Point| outcome.shown(point.loss);
+    for rule in Rule::PENALTIES {
+        loss.add(rule.title(), Mark::Series(line(rule, &shown), rule_style(rule)));
+        abstention
+            .add(rule.title(), Mark::Series(line(rule, &|point| 100.0 * point.abstention), rule_style(rule)));
+    }
+    if let Some(mlc) = curves.mlc() {
+        loss.add("MLC (decides all)", Mark::Level(shown(mlc), rule_style(Rule::Mlc)));
+    }
+    loss.add("ABS (decides none)", Mark::Guide(line(Rule::Abs, &shown), rule_style(Rule::Abs)));
+    [loss, abstention]
+}
+
+fn overview(results: &Results) -> Table {
+    let note = "The generalised loss or measure, and the abstention in percent of the labels, each averaged over \
+                the costs. MLC decides every label. For an accuracy measure such as F1, higher is better.";
+    let mut table = Table::new("overview", "Results averaged over the costs", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .numbers("", &["MLC"])
+        .numbers("SEP", &["Score", "Abstention"])
+        .numbers("PAR", &["Score", "Abstention"]);
+    for (loss, outcomes) in results.by_loss() {
+        for outcome in outcomes {
+            let [sep, par] = Rule::PENALTIES.map(|rule| {
+                let score = outcome.cell(outcome.mean.average(rule, |point| point.loss));
+                [score, share_cell(outcome.mean.average(rule, |point| point.abstention))]
+            });
+            let title = format!("{}, {}", capital(&loss.title()), loss.unit());
+            let mlc = outcome.cell(outcome.mean.mlc().map(|point| point.loss));
+            table.push(&[&[title], &results.key(&outcome.setting), &[mlc], &sep, &par]);
+        }
+    }
+    table
+}
+
+const POINT: &[&str] = &["Score", "Decided", "Labels", "Rows"];
+const POINT_NOTE: &str = "Score includes the penalty, with its standard deviation over the folds, and Decided leaves \
+                          the penalty out. Labels and Rows are the percentages of labels abstained on and of rows \
+                          with any abstention.";
+
+fn point_cells(outcome: &Outcome, point: Option<&Point>) -> [String; 4] {
+    let Some(point) = point else { return Default::default() };
+    let spread = point.sd.map_or(String::new(), |sd| format!("\u{a0}±\u{a0}{}", outcome.step_cell(sd)));
+    [
+        outcome.cell(Some(point.loss)) + &spread,
+        outcome.cell(point.decided_loss),
+        share_cell(point.abstention),
+        share_cell(point.rows_with_abstention),
+    ]
+}
+
+fn by_cost(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
+    let note = format!("Scores are {}. {POINT_NOTE} PAR runs at twice the cost c.", loss.reading());
+    let mut table =
+        Table::new(format!("curves-{}", slug(&loss.name)), capital(&loss.title()) + " at each cost", note)
+            .keys(Results::KEY)
+            .numbers("", &["c", "MLC", "ABS"])
+            .numbers("SEP", POINT)
+            .numbers("PAR", POINT);
+    for outcome in outcomes {
+        let (curves, key) = (&outcome.mean, results.key(&outcome.setting));
+        for cost in curves.costs() {
+            let baselines =
+                [curves.mlc(), curves.at(Rule::Abs, cost)].map(|it| outcome.cell(it.map(|it| it.loss)));
+            let [sep, par] = Rule::PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
+            table.push(&[&key, &[significant(cost, 4)], &baselines, &sep, &par]);
+        }
+    }
+    table
+}
+
+fn other_rules(results: &Results) -> Table {
+    let mut table = Table::new("other-rules", "Hard caps and per-label costs", POINT_NOTE)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .keys(&["Rule"])
+        .numbers("", &["Cap"])
+        .numbers("", POINT);
+    for (loss, outcomes) in results.by_loss() {
+        let title = [format!("{}, {}", capital(&loss.title()), loss.unit())];
+        for (outcome, rule) in outcomes.iter().flat_map(|it| [(it, Rule::Cap), (it, Rule::PerLabel)]) {
+            for point in outcome.mean.of(rule) {
+                let cap = if rule == Rule::Cap { significant(point.at, 6) } else { String::new() };
+                let (key, cells) = (results.key(&outcome.setting), point_cells(outcome, Some(point)));
+                table.push(&[&title, &key, &[rule.title().to_owned(), cap], &cells]);
+            }
+        }
+    }
+    table
+}
+
+/// One concrete operating point: the first setting at the cost that comes nearest to abstaining on a quarter.
+fn example(results: &Results) -> Option<String> {
+    let scored = results.outcomes.iter().filter(|outcome| outcome.main_penalty().is_some());
+    let outcome = scored.min_by_key(|outcome| outcome.loss.measure != "hamming")?;
+    let (rule, mlc) = (outcome.main_penalty()?, outcome.mean.mlc()?);
+    let distance = |point: &Point| (point.abstention - 0.25).abs();
+    let point = outcome.mean.of(rule).iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    let effect = match (point.incorrectness, mlc.incorrectness) {
+        (Some(some), Some(all)) if outcome.loss.measure == "hamming" => {
+            format!("gets {} of a row's other labels wrong, against {}", percent(some), percent(all))
+        }
+        _ => format!(
+            "scores {} with the penalty ({}), against {}",
+            outcome.cell(Some(point.loss)),
+            outcome.loss.reading(),
+            outcome.cell(Some(mlc.loss))
+        ),
+    };
+    Some(format!(
+        "On {}, {} under {} with {} at cost {} leaves {} of the labels for review and {effect} when it decides \
+         them all.",
+        outcome.setting.task(),
+        outcome.setting.learner,
+        outcome.loss.title(),
+        rule.title(),
+        significant(point.cost.unwrap_or(if rule == Rule::Par { 2.0 * point.at } else { point.at }), 4),
+        percent(point.abstention),
+    ))
+}
+
+fn against_baselines(results: &Results) -> Option<String> {
+    let margins: Vec<f64> = results
+        .outcomes
+        .iter()
+        .flat_map(|outcome| {
+            let points = Rule::PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
+            points.filter_map(|point| Some(outcome.baseline(point.at)? - point.loss))
+        })
+        .collect();
+    let better = margins.iter().filter(|&&margin| margin > TIE).count();
+    let worse = margins.iter().filter(|&&margin| margin < -TIE).count();
+    let losses = distinct(results.outcomes.iter().map(|outcome| &outcome.loss)).len();
+    (!margins.is_empty()).then(|| {
+        format!(
+            "Over {} of setting, {}penalty and cost, partial abstention beats both deciding everything and \
+             abstaining on everything in {better}, ties with the better of the two in {}, and is behind it in {worse}.",
+            count(margins.len(), "combination"),
+            if losses > 1 { "loss, " } else { "" },
+            margins.len() - better - worse,
+        )
+    })
+}

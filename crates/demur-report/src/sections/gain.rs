@@ -1,0 +1,69 @@
+//! Whether harder tasks bring more abstention and more gain from it: the first paper's Figure 7.
+
+use super::{Section, rule_style};
+use crate::plot::{Axis, Block, Figure, Line, Mark, Panel};
+use crate::results::{Loss, Outcome, Results, Rule};
+use crate::statistics::trend;
+use crate::words::capital;
+
+pub(super) fn add_figure(section: &mut Section, results: &Results) {
+    let mut losses = results.by_loss();
+    // A trend needs three points, but the paper's layout has its figure in any case.
+    let (name, lead, fewest) = if results.paper_layout() {
+        ("figure-07-gain", "Figure 7 of the paper. ", 1)
+    } else {
+        ("gain", "", 3)
+    };
+    losses.retain(|(_, outcomes)| {
+        outcomes.iter().filter(|it| it.main_penalty().and_then(|rule| it.gain(rule)).is_some()).count()
+            >= fewest
+    });
+    let caption = format!(
+        "{lead}The gain over MLC and the abstention, each averaged over the costs, against MLC's own score. Each \
+         point is one learner on one data set, and the lines are least-squares fits."
+    );
+    for losses in losses.chunks(5) {
+        let block = |heading: &str, panel: &dyn Fn(&Loss, &[&Outcome]) -> Panel| Block {
+            heading: heading.to_owned(),
+            columns: losses.len(),
+            panels: losses.iter().map(|(loss, outcomes)| Some(panel(loss, outcomes))).collect(),
+        };
+        let gain = block("(a) Average gain", &|loss, outcomes| {
+            let y = Axis::new(format!("Gain over MLC ({})", loss.step_unit()));
+            panel(loss, outcomes, y, |outcome, rule| Some(outcome.step(outcome.gain(rule)?)))
+        });
+        let abstention = block("(b) Average abstention", &|loss, outcomes| {
+            let y = Axis::percent(super::ABSTENTION);
+            panel(loss, outcomes, y, |outcome, rule| {
+                outcome.mean.average(rule, |point| 100.0 * point.abstention)
+            })
+        });
+        let rows =
+            if losses.len() <= 2 { vec![vec![gain, abstention]] } else { vec![vec![gain], vec![abstention]] };
+        section.add_figure(name, &caption, Figure::new(rows), false);
+    }
+}
+
+fn panel(
+    loss: &Loss,
+    outcomes: &[&Outcome],
+    y: Axis,
+    value: impl Fn(&Outcome, Rule) -> Option<f64>,
+) -> Panel {
+    let x = Axis::new(format!(
+        "MLC's {} ({})",
+        if loss.higher_is_better() { "score" } else { "loss" },
+        loss.unit()
+    ));
+    let mut panel = Panel::new(capital(&loss.title()), x, y);
+    for rule in Rule::PENALTIES {
+        let point =
+            |outcome: &&Outcome| Some((outcome.shown(outcome.mean.mlc()?.loss), value(outcome, rule)?));
+        let (points, style): (Vec<_>, _) = (outcomes.iter().filter_map(point).collect(), rule_style(rule));
+        let fit = trend(&points).map_or(vec![], Vec::from);
+        let line = if rule == Rule::Sep { Line::Solid } else { Line::Dashed };
+        panel.add(rule.title(), Mark::Series(points, style.line(Line::None)));
+        panel.add(format!("{} trend", rule.title()), Mark::Guide(fit, style.without_markers().line(line)));
+    }
+    panel
+}

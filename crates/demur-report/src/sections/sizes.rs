@@ -1,0 +1,93 @@
+//! How the abstentions are spread over the rows. PAR's concave penalty gathers them in fewer rows.
+
+use super::{outcome_panel, rule_style};
+use crate::plot::{Axis, Mark, Panel};
+use crate::results::{Outcome, Point, Results, Rule, share_cell};
+use crate::table::Table;
+use crate::words::{capital, fixed, significant};
+
+/// With more labels than this, a bar stands for several sizes.
+const MOST_BARS: f64 = 15.0;
+
+/// A point of each penalty, as near as the costs allow to each other and to abstaining on a third of the labels.
+fn matched(outcome: &Outcome) -> Vec<(Rule, &Point)> {
+    let [sep, par] = Rule::PENALTIES.map(|rule| {
+        let counted = outcome.mean.of(rule).iter().filter(|point| !point.sizes.is_empty());
+        counted.map(|point| (rule, point)).collect::<Vec<_>>()
+    });
+    let candidates: Vec<Vec<_>> = if sep.is_empty() || par.is_empty() {
+        sep.iter().chain(&par).map(|&only| vec![only]).collect()
+    } else {
+        sep.iter().flat_map(|&sep| par.iter().map(move |&par| vec![sep, par])).collect()
+    };
+    let distance = |points: &Vec<(Rule, &Point)>| {
+        let (first, last) = (points[0].1.abstention, points[points.len() - 1].1.abstention);
+        3.0 * (first - last).abs() + ((first + last) / 2.0 - 1.0 / 3.0).abs()
+    };
+    candidates.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default()
+}
+
+/// The mean over the rows of a function of their number of abstentions.
+fn average(point: &Point, of: impl Fn(f64) -> f64) -> f64 {
+    let total: f64 = point.sizes.iter().map(|(&size, rows)| of(size as f64) * rows).sum();
+    total / point.sizes.values().sum::<f64>()
+}
+
+fn share(point: &Point, holds: impl Fn(f64) -> bool) -> f64 {
+    average(point, |size| f64::from(holds(size)))
+}
+
+pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
+    let points = Some(matched(outcome)).filter(|points| !points.is_empty())?;
+    let mean = |(rule, point): &(Rule, &Point)| {
+        format!("{} {}", rule.title(), fixed(average(point, |size| size), 1))
+    };
+    let means: Vec<_> = points.iter().map(mean).collect();
+    let width = ((outcome.labels + 1.0) / MOST_BARS).ceil();
+    let bins = ((outcome.labels + 1.0) / width).ceil();
+    let x = Axis::new(format!("Abstentions in a row (mean: {})", means.join(", "))).whole();
+    let mut panel = outcome_panel(outcome, x, Axis::new("Rows (%)"));
+    let bar = 0.8 * width / points.len() as f64;
+    for (place, (rule, point)) in points.iter().enumerate() {
+        let bars = (0..bins as usize).map(|bin| {
+            let first = bin as f64 * width;
+            let left = first - 0.5 + 0.1 * width + place as f64 * bar;
+            (left, left + bar, 100.0 * share(point, |size| (first..first + width).contains(&size)))
+        });
+        panel.add(rule.title(), Mark::Bars(bars.collect(), rule_style(*rule)));
+    }
+    Some(panel)
+}
+
+pub(super) fn table(results: &Results) -> Table {
+    const CELLS: &[&str] = &["c", "Mean", "SD", "None", "All"];
+    let note = "At costs c where the penalties abstain about equally (PAR runs at 2c): the mean and standard deviation \
+                of a row's number of abstentions, and the percentages of rows with none and with all labels abstained on.";
+    let mut table = Table::new("abstention-sizes", "Abstentions in a row", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .numbers("SEP", CELLS)
+        .numbers("PAR", CELLS);
+    for (loss, outcomes) in results.by_loss() {
+        for outcome in outcomes {
+            let points = matched(outcome);
+            let [sep, par] = Rule::PENALTIES.map(|rule| {
+                let Some((_, point)) = points.iter().find(|(own, _)| *own == rule) else {
+                    return Default::default();
+                };
+                let mean = average(point, |size| size);
+                [
+                    significant(point.at, 4),
+                    fixed(mean, 2),
+                    fixed(average(point, |size| (size - mean).powi(2)).sqrt(), 2),
+                    share_cell(share(point, |size| size == 0.0)),
+                    share_cell(share(point, |size| size == outcome.labels)),
+                ]
+            });
+            if !points.is_empty() {
+                table.push(&[&[capital(&loss.title())], &results.key(&outcome.setting), &sep, &par]);
+            }
+        }
+    }
+    table
+}

@@ -1,0 +1,85 @@
+//! One chart of a trade-off, for callers that have points and no run folder.
+
+use crate::Error;
+use crate::plot::{Axis, Figure, Mark, Panel, Style};
+
+/// A chart of one quantity against another, such as errors against the share of labels left for review.
+///
+/// Values are drawn as given, so pass percentages where a title says so. Points that are not finite are left out.
+///
+/// ```
+/// use demur_report::TradeOff;
+///
+/// let svg = TradeOff::new("Labels left for review (%)", "Wrong among the decided (%)")
+///     .series("Held-out rows", [(0.0, 11.0), (20.0, 4.6), (45.0, 1.9)])
+///     .y_target("Target", 5.0)
+///     .chosen("Cost 0.2", (20.0, 4.6))
+///     .svg()?;
+/// assert!(svg.starts_with(b"<svg"));
+/// # Ok::<(), demur_report::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TradeOff {
+    title: String,
+    axes: (String, String),
+    marks: Vec<(String, Mark)>,
+}
+
+impl TradeOff {
+    /// An empty chart with these axis titles. Both axes reach to zero.
+    pub fn new(x_title: impl Into<String>, y_title: impl Into<String>) -> Self {
+        Self { title: String::new(), axes: (x_title.into(), y_title.into()), marks: vec![] }
+    }
+
+    /// Sets the title above the chart.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..self }
+    }
+
+    /// Adds points (x, y), joined in the order given, with a colour and marker of their own.
+    pub fn series(self, name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let is_curve = |mark: &Mark| matches!(mark, Mark::Series(_, style) if *style != Style::CHOSEN);
+        let index = self.marks.iter().filter(|(_, mark)| is_curve(mark)).count();
+        self.with(name, Mark::Series(points.into_iter().collect(), Style::series(index)))
+    }
+
+    /// Adds a horizontal line at a target for y.
+    pub fn y_target(self, name: impl Into<String>, y: f64) -> Self {
+        self.with(name, Mark::Level(y, Style::REFERENCE))
+    }
+
+    /// Adds a vertical line at a target for x.
+    pub fn x_target(self, name: impl Into<String>, x: f64) -> Self {
+        self.with(name, Mark::Upright(x, Style::ABSTAIN.without_markers()))
+    }
+
+    /// Draws a ring around the point (x, y).
+    pub fn chosen(self, name: impl Into<String>, point: (f64, f64)) -> Self {
+        self.with(name, Mark::Series(vec![point], Style::CHOSEN))
+    }
+
+    /// The chart as an SVG file.
+    pub fn svg(&self) -> Result<Vec<u8>, Error> {
+        self.figure().svg().map(String::into_bytes)
+    }
+
+    /// The chart as a PNG file.
+    pub fn png(&self) -> Result<Vec<u8>, Error> {
+        self.figure().png()
+    }
+
+    fn with(mut self, name: impl Into<String>, mark: Mark) -> Self {
+        self.marks.push((name.into(), mark));
+        self
+    }
+
+    fn figure(&self) -> Figure {
+        let [x, y] = [&self.axes.0, &self.axes.1].map(|title| Axis::new(title).cover([0.0]));
+        let mut panel = Panel::new(&self.title, x, y);
+        for (name, mark) in &self.marks {
+            panel.add(name, mark.clone());
+        }
+        Figure::grid(vec![panel], 1).panel_size(460.0, 300.0)
+    }
+}
