@@ -23,7 +23,7 @@ use crate::penalty::Charges;
 use crate::{Answer, Error, Loss, Outlook, Penalty, Prediction, TIE};
 
 /// From this many labels on, the low-rank table beats the cubic programme. `cargo bench -- crossover` measures it.
-const LOW_RANK_FROM: usize = 24;
+const LOW_RANK_FROM: usize = 18;
 
 /// How the profile of an F-measure is computed. The results agree to 1e-12; other losses have one algorithm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
