@@ -1,1 +1,56 @@
 //! From files of probabilities to decisions, review queues, scores and policies.
+//!
+//! This crate puts `demur-decide` to work on tables, and each of its three functions is one of demur's commands.
+//! A [`Policy`] says how to decide: a loss, a penalty, a cost, and any [`LabelCosts`].
+//!
+//! - [`decide`] streams probabilities into a table of decisions and a review queue. A [`DecisionWriter`] does the
+//!   same for probabilities that come from a model instead of a file.
+//! - [`evaluate`] scores decisions against the truth.
+//! - [`tune`] chooses a policy's cost from held-out [`Probabilities`] and their truth.
+//!
+//! ```
+//! use demur_data::DataOptions;
+//! use demur_decide::{Cost, Loss, PenaltyKind};
+//! use demur_review::{Outputs, Policy, Scale, decide};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let probabilities = folder.path().join("probabilities.csv");
+//! std::fs::write(&probabilities, "photo,sea,sunset\na.jpg,0.95,0.4\nb.jpg,0.1,0.85\n")?;
+//!
+//! let policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Some(Cost::new(0.2)?));
+//! let mut outputs = Outputs::default();
+//! outputs.decisions = folder.path().join("decisions.csv");
+//! let summary = decide(&probabilities, &DataOptions::default(), Scale::Probabilities, &policy, &outputs)?;
+//!
+//! assert_eq!(summary.abstained, 1);
+//! assert_eq!(
+//!     std::fs::read_to_string(&outputs.decisions)?,
+//!     "photo,sea,sunset,abstained,expected_loss\na.jpg,1,?,1,0.25\nb.jpg,0,1,0,0.25\n"
+//! );
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod columns;
+mod decide;
+mod error;
+mod evaluate;
+mod label_costs;
+mod outputs;
+mod policy;
+mod probabilities;
+mod truth;
+mod tune;
+mod writer;
+
+pub use batch::{BatchDecider, DecidedBatch, IdColumn};
+pub use decide::decide;
+pub use error::Error;
+pub use evaluate::{Evaluated, evaluate};
+pub use label_costs::LabelCosts;
+pub use outputs::Outputs;
+pub use policy::Policy;
+pub use probabilities::{Probabilities, Scale};
+pub use truth::TruthSource;
+pub use tune::{Goal, Tuned, tune};
+pub use writer::{DecisionWriter, Summary};

@@ -1,0 +1,183 @@
+//! Deciding and formatting one batch of rows, which any thread can do.
+
+use demur_core::Decision;
+use demur_data::{Rows, Texts, quote};
+use demur_decide::{Answer, Decider, Predictions};
+use ndarray::ArrayView2;
+
+use crate::Error;
+
+/// A column that passes through to the outputs. From a name alone it is text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdColumn {
+    /// Its name.
+    pub name: String,
+    /// Whether Parquet is to store it as whole numbers.
+    pub integer: bool,
+}
+
+impl<S: Into<String>> From<S> for IdColumn {
+    fn from(name: S) -> Self {
+        Self { name: name.into(), integer: false }
+    }
+}
+
+/// The part of a [`DecisionWriter`](crate::DecisionWriter)'s work that can run on many threads at once.
+#[derive(Clone, Debug)]
+pub struct BatchDecider {
+    /// `None` where the decisions come ready.
+    pub(crate) decider: Option<Decider>,
+    pub(crate) labels: usize,
+    pub(crate) ids: Vec<IdColumn>,
+    pub(crate) blank: Rows,
+    pub(crate) abstain_as: String,
+    pub(crate) keeps_queue: bool,
+    pub(crate) counts_empty_rows: bool,
+}
+
+/// A batch that is decided and formatted, for [`DecisionWriter::append`](crate::DecisionWriter::append).
+#[derive(Debug)]
+pub struct DecidedBatch {
+    pub(crate) table: Rows,
+    pub(crate) ids: Vec<Texts>,
+    pub(crate) queue: Vec<Queued>,
+    pub(crate) rows: u64,
+    pub(crate) abstained: u64,
+    pub(crate) rows_with_abstention: u64,
+    /// The expected number of rows without a relevant label, if it is asked for.
+    pub(crate) empty_rows: f64,
+}
+
+/// A line of the review queue.
+#[derive(Debug)]
+pub(crate) struct Queued {
+    pub(crate) row: usize,
+    pub(crate) label: usize,
+    pub(crate) probability: f64,
+    pub(crate) answer: Answer,
+    pub(crate) priority: f64,
+}
+
+/// What is written of a row beside its answers.
+struct Figures {
+    abstained: usize,
+    /// NaN is written as a null.
+    expected_loss: f64,
+    priority: f64,
+}
+
+impl BatchDecider {
+    /// Decides and formats a batch: the cells of each identifier column, and the probabilities, rows × labels.
+    pub fn decide(&self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<DecidedBatch, Error> {
+        let Some(decider) = &self.decider else {
+            return Err(Error::Options("a writer without a policy only records ready decisions".into()));
+        };
+        let Predictions { answers, forced, outlooks, .. } = decider.decide_rows(probabilities)?;
+        let figures = |row: usize| Figures {
+            abstained: outlooks[row].abstained,
+            expected_loss: outlooks[row].expected_loss,
+            priority: outlooks[row].avoided_loss,
+        };
+        self.format(ids, probabilities, answers.view(), |cell| forced[cell], figures)
+    }
+
+    /// Formats decisions that were made elsewhere, as by a credal model. Both matrices are rows × labels.
+    ///
+    /// The expected loss is left empty. In the review queue, the answer is 1 from a probability of 0.5 on, and the
+    /// priority is the expected number of mistakes among those answers.
+    pub fn record(
+        &self,
+        ids: Vec<Texts>,
+        decisions: ArrayView2<'_, Decision>,
+        probabilities: ArrayView2<'_, f64>,
+    ) -> Result<DecidedBatch, Error> {
+        if decisions.dim() != probabilities.dim() || decisions.ncols() != self.labels {
+            return Err(Error::Options("each row needs a decision and a probability for each label".into()));
+        }
+        let figures = |row: usize| {
+            let cells = decisions.row(row).into_iter().zip(probabilities.row(row));
+            let doubts = cells.filter(|(decision, _)| !decision.is_decided()).map(|(_, p)| p.min(1.0 - p));
+            let (abstained, priority) = doubts.fold((0, 0.0), |(count, sum), doubt| (count + 1, sum + doubt));
+            Figures { abstained, expected_loss: f64::NAN, priority }
+        };
+        let forced = |cell| Answer::Label(probabilities[cell] >= 0.5);
+        self.format(ids, probabilities, decisions.mapv(Answer::from).view(), forced, figures)
+    }
+
+    fn format(
+        &self,
+        ids: Vec<Texts>,
+        probabilities: ArrayView2<'_, f64>,
+        answers: ArrayView2<'_, Answer>,
+        forced: impl Fn([usize; 2]) -> Answer,
+        figures: impl Fn(usize) -> Figures,
+    ) -> Result<DecidedBatch, Error> {
+        let rows = probabilities.nrows();
+        if ids.len() != self.ids.len() || ids.iter().any(|column| column.len() != rows) {
+            return Err(Error::Options("each identifier column needs one cell for each row".into()));
+        }
+        let (mut table, mut queue) = (self.blank.clone(), Vec::new());
+        let (mut all_abstained, mut rows_with_abstention) = (0, 0);
+        for (row, answers) in answers.rows().into_iter().enumerate() {
+            let Figures { abstained, expected_loss, priority } = figures(row);
+            self.write_ids(&mut table, &ids, row)?;
+            answers.iter().for_each(|&answer| self.write_answer(&mut table, answer));
+            table.integer(abstained as i64);
+            table.float(tidy(expected_loss));
+            all_abstained += abstained as u64;
+            rows_with_abstention += u64::from(abstained > 0);
+            if self.keeps_queue {
+                let left = (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain);
+                queue.extend(left.map(|label| Queued {
+                    row,
+                    label,
+                    probability: probabilities[[row, label]],
+                    answer: forced([row, label]),
+                    priority: tidy(priority),
+                }));
+            }
+        }
+        let chances_of_none =
+            probabilities.rows().into_iter().map(|row| row.fold(1.0, |none, p| none * (1.0 - p)));
+        Ok(DecidedBatch {
+            table,
+            ids,
+            queue,
+            rows: rows as u64,
+            abstained: all_abstained,
+            rows_with_abstention,
+            empty_rows: if self.counts_empty_rows { chances_of_none.sum() } else { 0.0 },
+        })
+    }
+
+    pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {
+        for (column, cells) in self.ids.iter().zip(ids) {
+            match &cells[row] {
+                "" => table.null(),
+                cell if column.integer => table.integer(cell.parse().map_err(|_| {
+                    let (name, cell) = (quote(&column.name), quote(cell));
+                    Error::Options(format!(
+                        "the identifier {name} starts with whole numbers, but has {cell} later"
+                    ))
+                })?),
+                cell => table.text(cell),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn write_answer(&self, table: &mut Rows, answer: Answer) {
+        match answer {
+            Answer::Label(relevant) => table.integer(relevant.into()),
+            Answer::Position(position) => table.integer(position.into()),
+            Answer::Abstain => table.null_as(&self.abstain_as),
+        }
+    }
+}
+
+/// Losses are exact to 1e-12, and further digits would only turn 0.3 into 0.30000000000000004.
+fn tidy(loss: f64) -> f64 {
+    if loss.abs() < 1e3 { (loss * 1e12).round_ties_even() / 1e12 + 0.0 } else { loss }
+}

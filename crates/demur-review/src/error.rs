@@ -1,0 +1,51 @@
+use std::path::{Path, PathBuf};
+
+/// Why files could not be turned into decisions, scores or a policy. `Display` is the whole message.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A table could not be read or written.
+    #[error("{0}")]
+    Data(#[from] demur_data::Error),
+    /// A loss, a penalty or a target does not suit the labels.
+    #[error("{0}")]
+    Decide(#[from] demur_decide::Error),
+    /// A file does not hold what it should, or does not line up with another.
+    #[error("{}{}: {message}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1.
+        line: Option<usize>,
+        /// The fault and its mend.
+        message: String,
+    },
+    /// A policy pins labels, and the probabilities have others.
+    #[error("the policy was made for other labels: {0}; make a policy for these labels")]
+    OtherLabels(String),
+    /// A label or an identifier has the name of a column that the output adds.
+    #[error("{what} is named {name:?}, as a column of the output is; rename it")]
+    ReservedName {
+        /// "a label" or "an identifier".
+        what: String,
+        /// The name.
+        name: String,
+    },
+    /// Options contradict each other, whatever the files hold.
+    #[error("{0}")]
+    Options(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, message: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), line: None, message: message.to_string() }
+    }
+}
+
+/// "did you mean …?" or else a list, to end a message about an unknown name.
+pub(crate) fn suggestion(name: &str, plural: &str, known: &[impl AsRef<str>]) -> String {
+    match demur_core::closest(name, known.iter().map(AsRef::as_ref)) {
+        Some(close) => format!("did you mean {}?", demur_data::quote(close)),
+        None => format!("the {plural} are {}", demur_data::some_of(known)),
+    }
+}

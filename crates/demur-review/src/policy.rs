@@ -1,0 +1,219 @@
+use std::path::Path;
+
+use demur_decide::{Cost, Loss, Penalty, PenaltyKind, ZeroDivision};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, LabelCosts};
+
+/// The version of the policy files that are written, and the newest that is read.
+const FORMAT: i64 = 1;
+
+/// Everything that turns probabilities into decisions. It is kept as a TOML file.
+///
+/// ```
+/// use demur_decide::{Loss, PenaltyKind};
+/// use demur_review::Policy;
+///
+/// let mut policy = Policy::new(Loss::F1, PenaltyKind::Par, Some("0.5/K".parse()?));
+/// policy.max_abstentions = Some(3);
+/// assert!(policy.to_toml()?.contains("cost = \"0.5/K\""));
+/// # Ok::<(), demur_review::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Policy {
+    format: i64,
+    /// The base loss, as its name gives it: its 0/0 and its error costs are set by the other fields.
+    #[serde(with = "by_name")]
+    pub loss: Loss,
+    /// The value of 0/0 in an accuracy measure. Without one it is 0, with a warning where that looks wrong.
+    pub zero_division: Option<ZeroDivision>,
+    /// The form of the penalty.
+    pub penalty: PenaltyKind,
+    /// The constant in the penalty's own formula. Without one, abstaining is free up to `max_abstentions`, or
+    /// costs what `label_costs` says.
+    pub cost: Option<Cost>,
+    /// The most abstentions that a row may have.
+    pub max_abstentions: Option<usize>,
+    /// What a false positive costs under Hamming loss, on labels without a cost of their own; 1 by default.
+    pub false_positive_cost: Option<Cost>,
+    /// The same for a false negative.
+    pub false_negative_cost: Option<Cost>,
+    /// The labels that the policy was made for. Probabilities with any others are refused.
+    pub labels: Option<Vec<String>>,
+    /// Costs that differ from label to label.
+    #[serde(default, skip_serializing_if = "LabelCosts::is_empty")]
+    pub label_costs: LabelCosts,
+}
+
+impl Policy {
+    /// A policy for any labels.
+    pub fn new(loss: Loss, penalty: PenaltyKind, cost: Option<Cost>) -> Self {
+        Self {
+            format: FORMAT,
+            zero_division: loss.zero_division().filter(|&value| value != ZeroDivision::default()),
+            loss,
+            penalty,
+            cost,
+            max_abstentions: None,
+            false_positive_cost: None,
+            false_negative_cost: None,
+            labels: None,
+            label_costs: LabelCosts::default(),
+        }
+    }
+
+    /// Reads a policy file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: Option<i64>,
+        }
+
+        let path = path.as_ref();
+        let text = demur_data::read_text(path)?;
+        let located = |error: toml::de::Error| Error::File {
+            path: path.to_owned(),
+            line: error
+                .span()
+                .map(|span| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count()),
+            message: error.message().replace(char::is_control, " "),
+        };
+        // The version comes first, since a newer file may have keys that are unknown here.
+        match toml::from_str::<Version>(&text).map_err(located)?.format {
+            Some(FORMAT) => {}
+            Some(format) if format > FORMAT => {
+                let message = format!(
+                    "this policy has format {format}, and this demur reads up to {FORMAT}; update demur"
+                );
+                return Err(Error::file(path, message));
+            }
+            _ => return Err(Error::file(path, format!("a policy file needs the line `format = {FORMAT}`"))),
+        }
+        let mut policy: Self = toml::from_str(&text).map_err(located)?;
+        policy.label_costs.path = path.to_owned();
+        policy.check().and_then(|()| policy.check_priced()).map_err(|error| Error::file(path, error))?;
+        Ok(policy)
+    }
+
+    /// The text of the policy's file.
+    pub fn to_toml(&self) -> Result<String, Error> {
+        if self.loss.to_string().parse().ok()
+            != Some(self.loss.clone().with_zero_division(ZeroDivision::Zero))
+        {
+            return Err(Error::Options(
+                "a policy file holds a loss by its name, so it cannot hold a custom one".into(),
+            ));
+        }
+        toml::to_string(self).map_err(|error| Error::Options(error.to_string()))
+    }
+
+    /// Whether the policy says what abstaining costs. Without that it can score predictions, but not make them.
+    pub fn is_priced(&self) -> bool {
+        self.cost.is_some() || self.max_abstentions.is_some() || self.label_costs.has_abstention_costs()
+    }
+
+    pub(crate) fn check_priced(&self) -> Result<(), Error> {
+        let message = "nothing says what abstaining costs; give a cost, a cap on abstentions, or abstention costs per label";
+        if self.is_priced() { Ok(()) } else { Err(Error::Options(message.into())) }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let weighted =
+            self.false_positive_cost.or(self.false_negative_cost).is_some() || !self.label_costs.is_empty();
+        let message = if weighted && !self.loss.is_hamming() {
+            format!("costs per label or per kind of mistake need the loss hamming, not {}", self.loss)
+        } else if self.label_costs.has_abstention_costs() && self.penalty != PenaltyKind::Sep {
+            format!("abstention costs per label add up, so they need the penalty sep, not {}", self.penalty)
+        } else if let Some(name) = self.labels.as_deref().and_then(repeated) {
+            format!("the label {} is listed twice", demur_data::quote(name))
+        } else {
+            return Ok(());
+        };
+        Err(Error::Options(message))
+    }
+
+    /// The loss and the penalty for these labels, in this order.
+    pub fn resolve(&self, labels: &[String]) -> Result<(Loss, Penalty), Error> {
+        self.check()?;
+        self.check_labels(labels)?;
+        let or_one = |cost: Option<Cost>| cost.map_or(1.0, |cost| cost.resolve(labels.len()));
+        let defaults = (or_one(self.false_positive_cost), or_one(self.false_negative_cost));
+        let loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
+        let loss = loss.with_zero_division(self.zero_division.unwrap_or_default());
+        loss.check(labels.len())?;
+        let penalty = self.label_costs.penalty(labels, self.cost)?;
+        let penalty = penalty.unwrap_or_else(|| self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)));
+        Ok((loss, self.max_abstentions.into_iter().fold(penalty, Penalty::at_most)))
+    }
+
+    fn check_labels(&self, labels: &[String]) -> Result<(), Error> {
+        let Some(pinned) = &self.labels else { return Ok(()) };
+        let outside = |these: &[String], those: &[String]| {
+            let those: std::collections::HashSet<_> = those.iter().collect();
+            let names: Vec<_> = these.iter().filter(|name| !those.contains(name)).collect();
+            (!names.is_empty()).then(|| demur_data::some_of(&names))
+        };
+        let difference = match (outside(pinned, labels), outside(labels, pinned)) {
+            (None, None) => return Ok(()),
+            (Some(lacking), _) => format!("it has {lacking}, which the input lacks"),
+            (_, Some(extra)) => format!("it lacks {extra}"),
+        };
+        Err(Error::OtherLabels(difference))
+    }
+
+    /// A warning if the cost is outside the loss's useful range. A policy that pins its labels was made for them.
+    pub(crate) fn cost_warning(&self, loss: &Loss, labels: usize) -> Option<String> {
+        let given = self.cost.filter(|_| self.labels.is_none())?;
+        let (cost, useful) = (given.resolve(labels), loss.useful_costs(self.penalty, labels));
+        let effect = match cost {
+            _ if cost > *useful.end() => "hardly any label, or none, will be left for review",
+            _ if cost < *useful.start() && self.max_abstentions.is_none() => {
+                "nearly every label may be left for review"
+            }
+            _ => return None,
+        };
+        let short = |bound: f64| format!("{bound:.1e}").parse().unwrap_or(bound);
+        Some(format!(
+            "the cost {given} is outside the useful range for {loss} with {} on {labels} labels, about {} to {}: {effect}",
+            self.penalty,
+            short(*useful.start()),
+            short(*useful.end()),
+        ))
+    }
+
+    /// Whether it matters that many rows have no label, while nobody has said what 0/0 is.
+    pub(crate) fn may_need_zero_division(&self) -> bool {
+        let counts_negatives = [Loss::SPECIFICITY, Loss::NPV].contains(&self.loss);
+        self.zero_division.is_none() && self.loss.zero_division().is_some() && !counts_negatives
+    }
+
+    /// The advice for that case, given the share of rows that `have` no label.
+    pub(crate) fn zero_division_warning(&self, share: f64, have: &str) -> String {
+        format!(
+            "{:.0}% of the rows {have} no relevant label, and {} scores 0/0 as 0, so saying so is never right; \
+             consider --zero-division 1",
+            100.0 * share,
+            self.loss
+        )
+    }
+}
+
+fn repeated(names: &[String]) -> Option<&String> {
+    let mut seen = std::collections::HashSet::new();
+    names.iter().find(|&name| !seen.insert(name))
+}
+
+mod by_name {
+    use demur_decide::Loss;
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub(super) fn serialize<S: Serializer>(loss: &Loss, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(loss)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Loss, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,117 @@
+use std::path::Path;
+
+use demur_data::DataOptions;
+use demur_decide::{Cost, Target, Tuner, Tuning, Verdict};
+use ndarray::Axis;
+
+use crate::outputs::{RESULT_COLUMNS, refuse_clash};
+use crate::probabilities::id_column;
+use crate::truth::{Subject, empty_rows_warning, subject_options};
+use crate::{Error, Policy, Probabilities, Scale, TruthSource};
+
+/// What to tune a policy's cost for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Goal {
+    /// The targets, which must hold together.
+    pub targets: Vec<Target>,
+    /// The probability with which a guarantee holds; 0.95 by default.
+    pub confidence: f64,
+}
+
+impl Goal {
+    /// These targets, at the default confidence.
+    pub fn new(targets: Vec<Target>) -> Self {
+        Self { targets, confidence: 0.95 }
+    }
+}
+
+/// A cost chosen from files.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuned {
+    /// The verdict and the figures.
+    pub tuning: Tuning,
+    /// The policy at the chosen cost, if the targets are met.
+    pub policy: Option<Policy>,
+    /// What was asked for.
+    pub goal: Goal,
+    /// The number of held-out rows that were used.
+    pub rows: usize,
+    /// The labels' names.
+    pub labels: Vec<String>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// Chooses the cost for `policy` from a file of held-out probabilities and their truth; see [`Tuner`].
+///
+/// The policy gives the loss, the form of the penalty and any error costs. It must not be
+/// [priced](Policy::is_priced) yet. Rows and labels are matched as in [`evaluate`](crate::evaluate).
+pub fn tune(
+    probabilities: impl AsRef<Path>,
+    scale: Scale,
+    truth: TruthSource<'_>,
+    options: &DataOptions,
+    policy: &Policy,
+    goal: &Goal,
+) -> Result<Tuned, Error> {
+    if policy.is_priced() {
+        return Err(Error::Options(
+            "tuning chooses what abstaining costs, so it takes no abstention costs or cap".into(),
+        ));
+    }
+    let tuner = |loss| {
+        goal.targets
+            .iter()
+            .copied()
+            .fold(Tuner::new(loss, policy.penalty), Tuner::target)
+            .confidence(goal.confidence)
+    };
+    tuner(policy.loss.clone()).check().map_err(|error| Error::Options(error.to_string()))?;
+    let Probabilities { path, labels, mut values, ids, mut warnings } =
+        Probabilities::read(probabilities, policy.labels.as_deref(), &subject_options(options), scale)?;
+    refuse_clash("a label", &labels, &RESULT_COLUMNS)?;
+    let (loss, _) = policy.resolve(&labels)?;
+    let subject = Subject { path: &path, rows: values.nrows(), ids: &ids, labels: &labels };
+    let mut truth = truth.align(&subject, options, &mut warnings)?;
+
+    if let Some(repeats) = id_column(&ids, "repeat") {
+        let first: Vec<usize> = (0..repeats.len()).filter(|&row| repeats[row] == repeats[0]).collect();
+        if first.len() < repeats.len() {
+            warnings.push(
+                "only the first repeat is used, since a row that is counted twice is no new evidence".into(),
+            );
+            (values, truth) = (values.select(Axis(0), &first), truth.select(Axis(0), &first));
+        }
+    }
+    warnings.extend(empty_rows_warning(policy, &truth));
+
+    let tuning = tuner(loss).tune(values.view(), truth.view())?;
+    let mut tuned = policy.clone();
+    tuned.cost = Some(Cost::new(tuning.point.cost)?);
+    tuned.labels = Some(labels.clone());
+    tuned.zero_division = tuning.loss.zero_division();
+    if tuning.point.false_positive_cost != tuning.point.false_negative_cost {
+        tuned.false_positive_cost = Some(Cost::new(tuning.point.false_positive_cost)?);
+        tuned.false_negative_cost = Some(Cost::new(tuning.point.false_negative_cost)?);
+    }
+    let policy = tuning.verdict.is_met().then_some(tuned);
+    Ok(Tuned { tuning, policy, goal: goal.clone(), rows: values.nrows(), labels, warnings })
+}
+
+impl Tuned {
+    /// Writes the policy file, with a comment on what it was tuned for. It is an error if there is no policy.
+    pub fn write_policy(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let Some(policy) = &self.policy else {
+            return Err(Error::file(path.as_ref(), "no policy is written, since no cost meets the targets"));
+        };
+        let mut text = format!("# Tuned on {} held-out rows", self.rows);
+        if self.tuning.verdict == Verdict::Certified {
+            text += &format!(", and certified with confidence {}", self.goal.confidence);
+        }
+        text += ":\n";
+        text.extend(self.goal.targets.iter().map(|target| format!("#   {target}\n")));
+        Ok(demur_data::write_atomic(path, text + &policy.to_toml()?)?)
+    }
+}

@@ -1,0 +1,149 @@
+//! From batches of probabilities to the table of decisions, the review queue and a summary.
+
+use demur_data::{ColumnType, TableWriter, Texts};
+use demur_decide::Decider;
+use ndarray::ArrayView2;
+
+use crate::outputs::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
+use crate::{BatchDecider, DecidedBatch, Error, IdColumn, Outputs, Policy};
+
+/// Above this expected share of rows without a label, 0/0 = 0 is likely a mistake. Independent labels
+/// overestimate the share, by about 0.1 on data where it is 0.
+const MANY_EMPTY_ROWS: f64 = 0.25;
+
+/// How much was left for review.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of rows.
+    pub rows: u64,
+    /// The number of labels in a row.
+    pub labels: usize,
+    /// The number of abstentions.
+    pub abstained: u64,
+    /// The number of rows with any.
+    pub rows_with_abstention: u64,
+    /// The names of the columns that passed through.
+    pub identifiers: Vec<String>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// Decides batches of probabilities and writes them as they come. The files appear on
+/// [`finish`](Self::finish), or not at all.
+///
+/// Call [`write`](Self::write) for each batch. To work in parallel, let threads [`decide`](BatchDecider::decide)
+/// with a [`decider`](Self::decider), and [`append`](Self::append) the results in order.
+pub struct DecisionWriter {
+    decider: BatchDecider,
+    decisions: TableWriter,
+    queue: Option<TableWriter>,
+    labels: Vec<String>,
+    policy: Option<Policy>,
+    summary: Summary,
+    empty_rows: f64,
+}
+
+impl DecisionWriter {
+    /// Starts the outputs for these labels and identifier columns.
+    pub fn create(
+        policy: &Policy,
+        labels: &[String],
+        ids: &[IdColumn],
+        outputs: &Outputs,
+    ) -> Result<Self, Error> {
+        policy.check_priced()?;
+        let (loss, penalty) = policy.resolve(labels)?;
+        let decider = Decider::new(&loss, &penalty, labels.len())?;
+        let mut writer = Self::without_policy(labels, ids, outputs)?;
+        writer.decider.decider = Some(decider);
+        writer.decider.counts_empty_rows = policy.may_need_zero_division();
+        writer.summary.warnings.extend(policy.cost_warning(&loss, labels.len()));
+        writer.policy = Some(policy.clone());
+        Ok(writer)
+    }
+
+    /// The same for decisions that come ready, which go through [`BatchDecider::record`].
+    pub fn without_policy(labels: &[String], ids: &[IdColumn], outputs: &Outputs) -> Result<Self, Error> {
+        outputs.check()?;
+        let identifiers: Vec<String> = ids.iter().map(|id| id.name.clone()).collect();
+        refuse_clash("a label", labels, &RESULT_COLUMNS)?;
+        refuse_clash("an identifier", &identifiers, &RESULT_COLUMNS)?;
+
+        let id_type = |id: &IdColumn| if id.integer { ColumnType::Integer } else { ColumnType::Text };
+        let id_columns = || ids.iter().map(|id| (id.name.as_str(), id_type(id)));
+        let queue = outputs.review_queue.as_ref().map(|path| {
+            refuse_clash("an identifier", &identifiers, &QUEUE_COLUMNS)?;
+            let number = ids.is_empty().then_some(("row", ColumnType::Integer));
+            Ok::<_, Error>(TableWriter::create(path, id_columns().chain(number).chain(QUEUE_COLUMNS))?)
+        });
+        let queue = queue.transpose()?;
+        let label_columns = labels.iter().map(|label| (label.as_str(), ColumnType::Integer));
+        let decisions =
+            TableWriter::create(&outputs.decisions, id_columns().chain(label_columns).chain(RESULT_COLUMNS))?;
+
+        Ok(Self {
+            decider: BatchDecider {
+                decider: None,
+                labels: labels.len(),
+                ids: ids.to_vec(),
+                blank: decisions.rows(),
+                abstain_as: outputs.abstain_as.clone(),
+                keeps_queue: queue.is_some(),
+                counts_empty_rows: false,
+            },
+            decisions,
+            queue,
+            labels: labels.to_vec(),
+            policy: None,
+            summary: Summary { labels: labels.len(), identifiers, ..Summary::default() },
+            empty_rows: 0.0,
+        })
+    }
+
+    /// Decides and writes a batch: the cells of each identifier column, and the probabilities, rows × labels.
+    pub fn write(&mut self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<(), Error> {
+        let batch = self.decider.decide(ids, probabilities)?;
+        self.append(batch)
+    }
+
+    /// What decides batches for this writer.
+    pub fn decider(&self) -> BatchDecider {
+        self.decider.clone()
+    }
+
+    /// Writes a batch that this writer's [`decider`](Self::decider) has decided.
+    pub fn append(&mut self, batch: DecidedBatch) -> Result<(), Error> {
+        self.decisions.write(batch.table)?;
+        if let Some(queue) = &mut self.queue {
+            let mut table = queue.rows();
+            for queued in batch.queue {
+                self.decider.write_ids(&mut table, &batch.ids, queued.row)?;
+                if batch.ids.is_empty() {
+                    table.integer((self.summary.rows + queued.row as u64 + 1) as i64);
+                }
+                table.text(&self.labels[queued.label]);
+                table.float(queued.probability);
+                self.decider.write_answer(&mut table, queued.answer);
+                table.float(queued.priority);
+            }
+            queue.write(table)?;
+        }
+        self.summary.rows += batch.rows;
+        self.summary.abstained += batch.abstained;
+        self.summary.rows_with_abstention += batch.rows_with_abstention;
+        self.empty_rows += batch.empty_rows;
+        Ok(())
+    }
+
+    /// Puts the files in their places.
+    pub fn finish(mut self) -> Result<Summary, Error> {
+        self.decisions.finish()?;
+        self.queue.map(TableWriter::finish).transpose()?;
+        let empty = self.empty_rows / self.summary.rows as f64;
+        if let Some(policy) = self.policy.filter(|_| empty > MANY_EMPTY_ROWS) {
+            self.summary.warnings.push(policy.zero_division_warning(empty, "are expected to have"));
+        }
+        Ok(self.summary)
+    }
+}

@@ -1,0 +1,60 @@
+//! The figure of `demur tune --plot`.
+
+use std::path::{Path, PathBuf};
+
+use demur_decide::{OperatingPoint, Target};
+use demur_report::TradeOff;
+use demur_review::Tuned;
+
+/// Markers closer than this share of the x axis would hide their line.
+const SPACING: f64 = 0.025;
+
+/// A kind of mistake, and its share at a point.
+type Curve = (&'static str, fn(&OperatingPoint) -> Option<f64>);
+
+const LABEL_ERROR: Curve = ("Label error", |point| point.counts.label_error());
+const WRONGLY_APPLIED: Curve =
+    ("1 − precision", |point| point.counts.precision().map(|precision| 1.0 - precision));
+const MISSED: Curve = ("Missed positives", |point| point.counts.missed_positives());
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+pub(super) fn image_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_image = |path: &PathBuf| has_extension(path, "svg") || has_extension(path, "png");
+    Some(PathBuf::from(text)).filter(is_image).ok_or("the file's name must end in .svg or .png")
+}
+
+pub(super) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, path: &Path) -> anyhow::Result<()> {
+    let by_row = goal.targets.iter().any(|target| matches!(target, Target::RowBudget(_)));
+    let review = |point: &OperatingPoint| if by_row { point.rows_with_abstention } else { point.abstention };
+    let place = |point: &OperatingPoint, (_, share): Curve| {
+        (100.0 * review(point), 100.0 * share(point).unwrap_or(f64::NAN))
+    };
+
+    let mut points: Vec<_> = tuning.curve.iter().rev().collect();
+    points.dedup_by(|point, kept| review(point) - review(kept) < SPACING);
+    points.retain(|point| (review(point) - review(&tuning.point)).abs() >= SPACING / 2.0);
+    points.insert(points.partition_point(|point| point.cost > tuning.point.cost), &tuning.point);
+
+    let x_title = format!("{} left for review (%)", if by_row { "Rows" } else { "Labels" });
+    let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(format!("{rows} held-out rows"));
+    for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED] {
+        chart = chart.series(curve.0, points.iter().map(|point| place(point, curve)));
+    }
+    let mut marked = LABEL_ERROR;
+    for target in &goal.targets {
+        let (name, share) = (format!("Target: {target}"), 100.0 * target.share());
+        (chart, marked) = match target {
+            Target::MaxLabelError(_) => (chart.y_target(name, share), LABEL_ERROR),
+            Target::MinPrecision(_) => (chart.y_target(name, 100.0 - share), WRONGLY_APPLIED),
+            Target::MinRecall(_) => (chart.y_target(name, 100.0 - share), MISSED),
+            Target::LabelBudget(_) if by_row => (chart, marked),
+            _ => (chart.x_target(name, share), marked),
+        };
+    }
+    let caveat = if tuning.verdict.is_met() { "" } else { " (misses the targets)" };
+    let chart = chart.chosen(format!("Cost {}{caveat}", tuning.point.cost), place(&tuning.point, marked));
+    Ok(demur_data::write_atomic(path, if has_extension(path, "png") { chart.png()? } else { chart.svg()? })?)
+}

@@ -1,0 +1,195 @@
+use std::path::PathBuf;
+
+use demur_decide::{OperatingPoint, Target, Verdict};
+use demur_review::{Goal, Policy, Tuned};
+use serde_json::{Value, json};
+
+use super::flags::{LossFlags, ProbabilityFlags, TruthFlags};
+use super::{percent, share_lines, trade_off, with_error_figures};
+use crate::console;
+
+/// Choose the cost from a review budget, or with a guarantee on the mistakes
+///
+/// The rows must be held out: unseen in training, and drawn like future ones. The loss is hamming unless another
+/// is given. If no cost meets the targets, demur says what would, writes no policy, and exits with status 1.
+#[derive(clap::Args)]
+#[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(after_help = "Example:
+  demur tune held-out.csv --truth checked.csv --loss hamming --penalty sep --row-budget 0.1
+  demur tune held-out.csv --truth checked.csv --min-precision 0.95 --min-recall 0.9 -o policy.toml")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    input: ProbabilityFlags,
+
+    /// Write the policy file that decide, predict and evaluate take
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print JSON, with shares from 0 to 1
+    #[arg(long)]
+    json: bool,
+
+    /// Draw mistakes against review, as .svg or .png
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "trade-off.svg")]
+    #[arg(value_parser = trade_off::image_path)]
+    plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    targets: TargetFlags,
+
+    /// The probability, over the draw of the held-out rows, with which the guarantees hold
+    #[arg(long, value_name = "P", default_value = "0.95", value_parser = share, help_heading = "Targets")]
+    confidence: f64,
+
+    #[command(flatten)]
+    loss: LossFlags,
+
+    #[command(flatten)]
+    truth: TruthFlags,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+struct TargetFlags {
+    /// Send at most this share of the labels to review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    label_budget: Option<f64>,
+
+    /// Send at most this share of the rows to review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    row_budget: Option<f64>,
+
+    /// Guarantee that at most this share of the decided labels is wrong
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    max_label_error: Option<f64>,
+
+    /// Guarantee that at least this share of the applied labels is right
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    min_precision: Option<f64>,
+
+    /// Guarantee that at least this share of the true labels is applied or sent for review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    min_recall: Option<f64>,
+}
+
+impl TargetFlags {
+    fn targets(&self) -> Vec<Target> {
+        let targets = [
+            self.label_budget.map(Target::LabelBudget),
+            self.row_budget.map(Target::RowBudget),
+            self.max_label_error.map(Target::MaxLabelError),
+            self.min_precision.map(Target::MinPrecision),
+            self.min_recall.map(Target::MinRecall),
+        ];
+        targets.into_iter().flatten().collect()
+    }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| format!("{}e-2", percent.trim()).parse());
+    number
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a share from 0 to 1, such as 0.95 or 95%")
+}
+
+pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let (path, scale) = (&arguments.input.probabilities, arguments.input.scale());
+    let (policy, mut goal) = (arguments.loss.policy(None)?, Goal::new(arguments.targets.targets()));
+    goal.confidence = arguments.confidence;
+    let tuned = arguments
+        .truth
+        .with(path, |truth, options| demur_review::tune(path, scale, truth, options, &policy, &goal))?;
+    tuned.warnings.iter().for_each(console::warn);
+
+    // The files come first, so that a closed pipe does not cost them.
+    let met = tuned.tuning.verdict.is_met();
+    if let Some(path) = arguments.output.as_ref().filter(|_| met) {
+        tuned.write_policy(path)?;
+    }
+    if let Some(path) = &arguments.plot {
+        trade_off::draw(&tuned, path)?;
+    }
+    console::print(if arguments.json {
+        format!("{:#}", json(&tuned, &policy))
+    } else {
+        text(&tuned, &policy)
+    })?;
+    let unwritten = if arguments.output.is_some() { ", so no policy was written" } else { "" };
+    anyhow::ensure!(met, "no cost can be certified for these targets{unwritten}");
+    Ok(())
+}
+
+fn json(Tuned { tuning, goal, rows, labels, .. }: &Tuned, policy: &Policy) -> Value {
+    let by_name = |targets: &[Target]| -> serde_json::Map<_, _> {
+        targets.iter().filter_map(|target| json!(target).as_object().cloned()).flatten().collect()
+    };
+    let figures = |point: &OperatingPoint| with_error_figures(json!(point), &point.counts);
+    let mut object = figures(&tuning.point);
+    object["certified"] = (tuning.verdict == Verdict::Certified).into();
+    object["met"] = tuning.verdict.is_met().into();
+    object["targets"] = by_name(&goal.targets).into();
+    object["confidence"] = goal.confidence.into();
+    object["loss"] = policy.loss.to_string().into();
+    object["penalty"] = json!(policy.penalty);
+    object["rows"] = (*rows).into();
+    object["labels"] = json!(labels);
+    object["hindsight"] = tuning.hindsight.as_ref().map(figures).into();
+    if let Verdict::Uncertified { instead, rows_needed, .. } = &tuning.verdict {
+        object["certified_instead"] = by_name(instead).into();
+        object["rows_needed"] = json!(rows_needed);
+    }
+    object
+}
+
+fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
+    let list = |targets: &[Target]| targets.iter().map(Target::to_string).collect::<Vec<_>>().join(" and ");
+    let (budgets, guarantees): (Vec<_>, Vec<_>) = goal.targets.iter().partition(|target| target.is_budget());
+    let (budgets, guarantees) = (list(&budgets), list(&guarantees));
+    let sure = format!("with {}% confidence", (goal.confidence * 1e10).round() / 1e8);
+    let verdict = match &tuning.verdict {
+        Verdict::WithinBudget => {
+            format!("This is the lowest cost with {budgets}. It carries no guarantee on mistakes.")
+        }
+        Verdict::Certified => format!("Certified {sure}: {guarantees} on new data."),
+        Verdict::Uncertified { instead, rows_needed, .. } => {
+            let rows = match (rows_needed, tuning.hindsight) {
+                (Some(rows), _) => format!("It would take about {rows} held-out rows."),
+                (None, Some(_)) => {
+                    "Only a narrow range of costs meets it here, so more rows may not help.".into()
+                }
+                (None, None) => {
+                    "No cost meets it even on these rows, so it takes a better model, not more rows.".into()
+                }
+            };
+            let instead = match &instead[..] {
+                [] => "These rows certify nothing. Below is the prediction without abstention.".into(),
+                looser => format!("These rows do certify {}, at the cost below.", list(looser)),
+            };
+            format!("Not certified {sure}: {guarantees}.\n{rows}\n{instead}")
+        }
+        _ => format!(
+            "Not certified within the budget of {budgets}.\nTo have {guarantees} {sure} takes the cost below, which \
+             leaves {} of the labels and {} of the rows to review.",
+            percent(tuning.point.abstention),
+            percent(tuning.point.rows_with_abstention),
+        ),
+    };
+
+    let point = &tuning.point;
+    let line = |name: &str, value: &dyn ToString| vec![name.to_owned(), value.to_string()];
+    let mut settings =
+        vec![line("loss", &policy.loss), line("penalty", &policy.penalty), line("cost", &point.cost)];
+    if point.false_positive_cost != point.false_negative_cost {
+        settings.push(line("false positive cost", &point.false_positive_cost));
+        settings.push(line("false negative cost", &point.false_negative_cost));
+    }
+    let shares = share_lines(point.abstention, point.rows_with_abstention, Some(&point.counts));
+    format!(
+        "{verdict}\n\n{}\n\nOn the {rows} held-out rows:\n{}",
+        console::table(&settings, 1),
+        console::table(&shares, 1)
+    )
+}
