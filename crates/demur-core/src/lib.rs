@@ -37,4 +37,4 @@ pub use matrix::Matrix;
 pub use ndarray;
 pub use random::{Random, derive_seed};
 pub use sparse::SparseMatrix;
-pub use suggest::closest;
+pub use suggest::{closest, unknown};

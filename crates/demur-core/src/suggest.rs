@@ -16,3 +16,17 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
 }
+
+/// The message for a word that is none of `choices`.
+///
+/// ```
+/// let message = demur_core::unknown("penalty", "spe", &["sep", "par"]);
+/// assert_eq!(message, "unknown penalty \"spe\"; did you mean \"sep\"? The choices are sep, par");
+/// ```
+pub fn unknown(what: &str, typed: &str, choices: &[&str]) -> String {
+    let all = choices.join(", ");
+    match closest(typed, choices.iter().copied()) {
+        Some(near) => format!("unknown {what} {typed:?}; did you mean {near:?}? The choices are {all}"),
+        None => format!("unknown {what} {typed:?}; the choices are {all}"),
+    }
+}
