@@ -1,0 +1,105 @@
+use std::path::PathBuf;
+
+use crate::sealed::SealError;
+
+/// A learner's option that is unknown or out of range.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct OptionError {
+    /// The key at fault, so that a caller can point at where it was written.
+    pub key: String,
+    /// What is wrong, and how to mend it.
+    pub message: String,
+}
+
+impl OptionError {
+    pub(crate) fn new(key: &str, message: impl ToString) -> Self {
+        Self { key: key.to_owned(), message: message.to_string() }
+    }
+}
+
+/// Why a model could not be fitted, used, saved or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option is wrong.
+    #[error(transparent)]
+    Option(#[from] OptionError),
+    /// Binary relevance or a chain failed.
+    #[error(transparent)]
+    Learn(#[from] demur_learn::Error),
+    /// A credal chain failed.
+    #[error(transparent)]
+    Credal(#[from] demur_credal::Error),
+    /// The features could not be encoded.
+    #[error(transparent)]
+    Features(#[from] demur_core::Error),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] demur_data::Error),
+    /// The fit would not fit in memory.
+    #[error(
+        "{learner} on {rows} rows would need about {:.1} GiB of memory, and {:.1} GiB is available; {mend}",
+        gibibytes(*needed),
+        gibibytes(*available)
+    )]
+    Memory {
+        /// The learner's name.
+        learner: String,
+        /// The training rows.
+        rows: usize,
+        /// The estimated peak, in bytes.
+        needed: u64,
+        /// What the machine has free, in bytes.
+        available: u64,
+        /// What to do about it.
+        mend: &'static str,
+    },
+    /// The features to predict from are not those of the fit.
+    #[error(
+        "feature {position} is {given}, where the model has {fitted}; give the model's features, in its order"
+    )]
+    Columns {
+        /// The first position that differs, from 1.
+        position: usize,
+        /// What the model has there.
+        fitted: String,
+        /// What was given there.
+        given: String,
+    },
+    /// The model was asked for probabilities and has bounds, or the reverse.
+    #[error("a {learner} model gives {gives}, not {asked}")]
+    Output {
+        /// The learner's name.
+        learner: String,
+        /// What it can give.
+        gives: &'static str,
+        /// What was asked for.
+        asked: &'static str,
+    },
+    /// A model file is not whole, or not a model file.
+    #[error("{} {reason}; {}", path.display(), mend(reason))]
+    Open {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: SealError,
+    },
+    /// A model's bytes are not whole, or not a model's.
+    #[error("the model {0}")]
+    Bytes(#[from] SealError),
+}
+
+fn gibibytes(bytes: u64) -> f64 {
+    bytes as f64 / f64::from(1 << 30)
+}
+
+fn mend(reason: &SealError) -> &'static str {
+    match reason {
+        SealError::Foreign => "give a model file written by `demur fit`",
+        SealError::Newer { .. } => "update demur to open it",
+        SealError::Unreadable(_) => "check the path",
+        _ => "copy the model again, or fit it again",
+    }
+}

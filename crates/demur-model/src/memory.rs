@@ -1,0 +1,69 @@
+//! Whether a fit has room.
+
+use demur_core::Features;
+use demur_learn::Size;
+
+use crate::encoder::Layout;
+use crate::{Error, LearnerOptions};
+
+/// The bytes of memory that this process may still take: what the machine and its control group have free, or the
+/// number of MiB in the environment variable `DEMUR_MEMORY_MIB`.
+pub fn available_memory() -> u64 {
+    if let Some(mebibytes) = std::env::var("DEMUR_MEMORY_MIB").ok().and_then(|text| text.parse::<u64>().ok())
+    {
+        return mebibytes.saturating_mul(1 << 20);
+    }
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A control group's "free" figure counts the page cache as used.
+    let group =
+        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    match system.available_memory().min(group) {
+        // A platform that does not tell should not stop every fit.
+        0 => u64::MAX,
+        bytes => bytes,
+    }
+}
+
+impl LearnerOptions {
+    /// The estimated peak bytes of a fit on `rows` rows like these, a copy of those rows included.
+    pub fn peak_bytes(&self, features: &Features, rows: usize, labels: usize) -> u64 {
+        let matrix = features.matrix();
+        let stored = (matrix.stored() as f64 * rows as f64 / matrix.rows().max(1) as f64) as usize;
+        let copy = 12 * stored as u64;
+        let layout = Layout::of(features);
+        let size = if layout.sparse {
+            Size::sparse(rows, layout.width, stored + rows * layout.one_hot, labels)
+        } else {
+            Size::dense(rows, layout.width, labels)
+        };
+        let (columns, labels) = (matrix.columns() as u64, labels as u64);
+        let fit = match self.learner() {
+            Ok(learner) if !self.is_credal() => learner.peak_bytes(size),
+            // Counts and log terms for each value and label, and for each pair of labels.
+            _ => 24 * labels * (layout.width as u64 + columns * self.bins as u64 + labels),
+        };
+        fit.saturating_add(2 * copy)
+    }
+
+    /// Refuses a fit whose [peak](Self::peak_bytes) is more than `available` bytes.
+    pub fn check_memory(
+        &self,
+        features: &Features,
+        rows: usize,
+        labels: usize,
+        available: u64,
+    ) -> Result<u64, Error> {
+        let needed = self.peak_bytes(features, rows, labels);
+        if needed <= available {
+            return Ok(needed);
+        }
+        let mend = match self.learner() {
+            Ok(learner) if learner.is_quadratic() => {
+                "use the linear kernel (kernel = \"linear\") with demur's own solver, whose memory is linear in the rows"
+            }
+            _ => "use fewer rows, features or chains, or a larger machine",
+        };
+        Err(Error::Memory { learner: self.name().to_owned(), rows, needed, available, mend })
+    }
+}
