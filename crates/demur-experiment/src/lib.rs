@@ -1,1 +1,58 @@
-//! Resumable, cross-validated experiments on multi-label abstention.
+//! Cross-validated experiments that can be stopped, resumed and spread over machines.
+//!
+//! An experiment is **plan → jobs → store → scoring**. A [`Config`] is read from TOML. [`Experiment::plan`] loads
+//! its data, checks all that can be checked, and lists the jobs. [`Experiment::train`] runs those that the store
+//! lacks. [`Experiment::score`] reads nothing but the store, so a new loss, penalty or cost trains nothing, and
+//! writes the run's tables. Progress goes to an [`Observer`].
+//!
+//! ```
+//! use demur_experiment::{Config, Experiment, RunOptions, Shard};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let text = r#"
+//!     datasets = ["demo"]
+//!     learners = ["br+lr"]
+//!     losses = ["hamming"]
+//! "#;
+//! let config = Config::parse(text, "example.toml")?;
+//! let experiment = Experiment::plan(config, &RunOptions::new().out(folder.path()), &|_| {})?;
+//! let training = experiment.train(Shard::ALL, &|_| {})?;
+//! let results = experiment.score(&training, &|_| {})?;
+//!
+//! // MLC, and SEP, PAR and ABS at ten costs.
+//! assert_eq!(results.summary.rows(), 31);
+//! assert!(folder.path().join("summary.csv").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod config;
+mod data;
+mod error;
+mod event;
+mod folds;
+mod images;
+mod job;
+mod noise;
+mod plan;
+mod publication;
+mod ready;
+mod record;
+mod rules;
+mod score;
+mod shard;
+mod slurm;
+mod split;
+mod store;
+mod tables;
+mod train;
+
+pub use config::Config;
+pub use error::Error;
+pub use event::{Event, Observer};
+pub use plan::{Experiment, JobStatus, RunOptions};
+pub use publication::Publication;
+pub use score::Results;
+pub use shard::Shard;
+pub use slurm::{SlurmOptions, SlurmScripts};
+pub use split::write_splits;
+pub use train::{Failure, Training};

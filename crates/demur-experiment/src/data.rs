@@ -1,0 +1,201 @@
+//! A config's data sets, loaded and split into folds.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::{Features, Labels};
+use demur_data::{DataFolder, Dataset, DownloadObserver, Identifiers};
+
+use crate::config::{DatasetEntry, Location};
+use crate::folds::Fold;
+use crate::{Config, Error, Event, Observer, images};
+
+#[derive(Debug)]
+pub(crate) struct Data {
+    pub(crate) name: String,
+    pub(crate) checksum: String,
+    /// Every repeat's folds, in order.
+    pub(crate) folds: Vec<Fold>,
+    dataset: Dataset,
+    images: Vec<PathBuf>,
+}
+
+/// An optional data set that could not be had.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Skipped {
+    dataset: String,
+    reason: String,
+}
+
+impl Data {
+    pub(crate) fn load_all(
+        config: &Config,
+        folder: &DataFolder,
+        observer: Observer,
+    ) -> Result<(Vec<Self>, Vec<Skipped>), Error> {
+        // A misspelt name should not have to wait for another set's download.
+        for entry in config.datasets.iter().filter(|entry| matches!(entry.location, Location::Named { .. })) {
+            folder.check(&entry.name).map_err(|error| entry.place.error(error))?;
+        }
+        let (mut loaded, mut skipped) = (Vec::new(), Vec::new());
+        for entry in &config.datasets {
+            match read(entry, folder, observer) {
+                Ok((dataset, images)) => {
+                    let folds = folds(config, entry, &dataset)?;
+                    loaded.push(Self {
+                        name: entry.name.clone(),
+                        checksum: dataset.checksum(),
+                        folds,
+                        dataset,
+                        images,
+                    });
+                }
+                Err(error) if entry.optional && is_absence(&error) => {
+                    observer(Event::Warning(&format!("going on without {}: {error}", entry.name)));
+                    // The whole message has paths of this machine, which a shared report should not.
+                    let reason = "it is not in the data folder, and could not be downloaded".to_owned();
+                    skipped.push(Skipped { dataset: entry.name.clone(), reason });
+                }
+                Err(error) => return Err(entry.place.error(error)),
+            }
+        }
+        match config.datasets.first() {
+            Some(first) if loaded.is_empty() => Err(first.place.error("none of the data sets could be had")),
+            _ => Ok((loaded, skipped)),
+        }
+    }
+
+    pub(crate) fn features(&self) -> &Features {
+        &self.dataset.features
+    }
+
+    pub(crate) fn labels(&self) -> &Labels {
+        &self.dataset.labels
+    }
+
+    pub(crate) fn ids(&self) -> &Identifiers {
+        &self.dataset.ids
+    }
+
+    /// One path for each row of an image data set.
+    pub(crate) fn images(&self) -> &[PathBuf] {
+        &self.images
+    }
+
+    pub(crate) fn is_synthetic(&self) -> bool {
+        self.dataset.synthetic
+    }
+
+    pub(crate) fn repeats(&self) -> usize {
+        self.folds.last().map_or(1, |fold| fold.repeat + 1)
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.dataset.warnings.clone()
+    }
+
+    /// The names of the user's columns that demur's files carry beside its own.
+    pub(crate) fn column_names(&self) -> impl Iterator<Item = &String> + Clone {
+        self.ids().names.iter().chain(self.labels().names())
+    }
+}
+
+/// The name of one of demur's own columns, which gives way to the user's by taking underscores in front.
+pub(crate) fn free_name<'a>(name: &str, taken: impl Iterator<Item = &'a String> + Clone) -> String {
+    let mut name = name.to_owned();
+    while taken.clone().any(|other| other.eq_ignore_ascii_case(&name)) {
+        name.insert(0, '_');
+    }
+    name
+}
+
+fn is_absence(error: &demur_data::Error) -> bool {
+    match error {
+        demur_data::Error::Unavailable(_) => true,
+        demur_data::Error::Io { source, .. } => source.kind() == std::io::ErrorKind::NotFound,
+        _ => false,
+    }
+}
+
+fn read(
+    entry: &DatasetEntry,
+    folder: &DataFolder,
+    observer: Observer,
+) -> Result<(Dataset, Vec<PathBuf>), demur_data::Error> {
+    let (name, options) = (&entry.name, &entry.options);
+    let single = |table: &Path, base: &Path| match &entry.images {
+        Some(folder) => images::read_table(name, table, &base.join(folder), options),
+        None => Ok((Dataset::load(table, options)?, Vec::new())),
+    };
+    let dataset = match &entry.location {
+        Location::Named { test: false } => {
+            folder.load(name, options, &mut Download { observer, done: 0, total: 0 })
+        }
+        Location::Named { test: true } => folder.load_pair(name, options),
+        Location::Path { path, test: Some(test) } => Dataset::load_pair(path, test, options),
+        Location::Path { path, test: None } => return single(path, Path::new("")),
+        Location::Within { file } => {
+            let own = folder.path().join(name);
+            return single(&own.join(file), &own);
+        }
+    };
+    Ok((dataset?, Vec::new()))
+}
+
+/// A data set's own split comes before the config's `[validation]`.
+fn folds(config: &Config, entry: &DatasetEntry, dataset: &Dataset) -> Result<Vec<Fold>, Error> {
+    let (name, rows, validation) = (&entry.name, dataset.rows(), &config.validation);
+    if let Some(start) = dataset.test_start {
+        if start == 0 || start == rows {
+            return Err(entry
+                .place
+                .error(format!("{name} needs rows in both its training and its test file")));
+        }
+        return Ok(vec![Fold { repeat: 0, number: 0, test: (start..rows).collect() }]);
+    }
+    if let Some(numbers) = &dataset.folds {
+        let folds = Fold::from_numbers(0, numbers);
+        if folds.len() < 2 {
+            return Err(entry.place.error(format!(
+                "all rows of {name} are in one fold, which leaves none to train on; give at least two"
+            )));
+        }
+        return Ok(folds);
+    }
+    if validation.folds > rows {
+        let place = validation.place.as_ref().unwrap_or(&entry.place);
+        let mend = if rows < 2 {
+            "add rows".into()
+        } else {
+            format!("set `folds` under [validation] to {rows} or fewer")
+        };
+        return Err(place
+            .error(format!("{} folds are more than the {rows} rows of {name}; {mend}", validation.folds)));
+    }
+    let repeat = |repeat| validation.split.folds(&dataset.labels, validation.folds, config.seed, repeat);
+    Ok((0..validation.repeats).flat_map(repeat).collect())
+}
+
+struct Download<'a> {
+    observer: Observer<'a>,
+    done: u64,
+    total: u64,
+}
+
+impl DownloadObserver for Download<'_> {
+    fn started(&mut self, file: &str, address: &str, bytes: u64) {
+        (self.done, self.total) = (0, bytes);
+        (self.observer)(Event::Download { file, address, bytes });
+    }
+
+    fn advanced(&mut self, bytes: u64) {
+        self.done += bytes;
+        (self.observer)(Event::Step {
+            what: "downloading",
+            share: self.done as f64 / self.total.max(1) as f64,
+        });
+    }
+
+    fn failed(&mut self, reason: &str) {
+        (self.observer)(Event::Warning(&format!("the download failed: {reason}")));
+    }
+}

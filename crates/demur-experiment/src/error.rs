@@ -1,0 +1,67 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why an experiment could not be planned, trained or scored.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Something that a line of the config says cannot be done.
+    #[error("{}, line {line}: {message}", path.display())]
+    Config {
+        /// The config.
+        path: PathBuf,
+        /// The line, from 1.
+        line: usize,
+        /// The fault and its mend.
+        message: String,
+    },
+    /// An argument, or a file that it names, is wrong.
+    #[error("{0}")]
+    Argument(String),
+    /// The system refused something.
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io {
+        /// What was tried.
+        action: &'static str,
+        /// On what.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A result would replace a file that is not demur's.
+    #[error("{} exists and demur did not write it; move it away, or choose another folder with --out", path.display())]
+    NotOurs {
+        /// The file.
+        path: PathBuf,
+    },
+    /// Slurm did not take the jobs.
+    #[error("could not submit {}: {message}\nRun that script on a machine where sbatch works", script.display())]
+    Slurm {
+        /// The submitting script.
+        script: PathBuf,
+        /// What it said.
+        message: String,
+    },
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Data(#[from] demur_data::Error),
+    /// A model could not be fitted.
+    #[error(transparent)]
+    Model(#[from] demur_model::Error),
+    /// A network could not be trained.
+    #[error(transparent)]
+    Vision(#[from] demur_vision::Error),
+    /// A file of ready probabilities could not be read.
+    #[error(transparent)]
+    Review(#[from] demur_review::Error),
+    /// Predictions could not be scored.
+    #[error(transparent)]
+    Decide(#[from] demur_decide::Error),
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
+        let path = path.to_owned();
+        move |source| Self::Io { action, path, source }
+    }
+}
