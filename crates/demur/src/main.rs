@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod progress;
 
 use std::process::ExitCode;
 

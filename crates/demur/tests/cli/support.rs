@@ -27,7 +27,7 @@ impl Sandbox {
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_demur"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        command.env("DEMUR_DATA_DIR", self.path("data"));
+        command.env("DEMUR_DATA_DIR", self.path("data")).env("DEMUR_OFFLINE", "1");
         command
     }
 

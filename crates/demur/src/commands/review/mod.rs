@@ -10,7 +10,7 @@ use demur_decide::Counts;
 
 pub(crate) use self::decide::print_summary;
 pub(crate) use self::flags::{OutputFlags, PolicyFlags};
-use crate::console::Usage;
+use crate::console::{Usage, percent};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -34,16 +34,6 @@ pub(crate) fn failure(error: demur_review::Error) -> anyhow::Error {
     match error {
         demur_review::Error::Options(message) => Usage(message).into(),
         error => error.into(),
-    }
-}
-
-/// A share with one decimal, but never rounded to all or nothing; `-` if there is none.
-fn percent(share: impl Into<Option<f64>>) -> String {
-    match share.into() {
-        None => "-".into(),
-        Some(share) if share > 0.0 && share < 0.0005 => "<0.1%".into(),
-        Some(share) if (0.9995..1.0).contains(&share) => ">99.9%".into(),
-        Some(share) => format!("{:.1}%", 100.0 * share),
     }
 }
 
