@@ -1,4 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod experiment;
 mod general;
+mod models;
 mod support;

@@ -1,6 +1,11 @@
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+/// The binary under test. CI points `DEMUR_BINARY` at a release build for the long tests on real data.
+fn program() -> PathBuf {
+    std::env::var_os("DEMUR_BINARY").map_or(env!("CARGO_BIN_EXE_demur").into(), PathBuf::from)
+}
+
 /// An empty folder in which to run demur.
 pub(crate) struct Sandbox(tempfile::TempDir);
 
@@ -25,7 +30,7 @@ impl Sandbox {
 
     /// demur with these blank-separated arguments, kept away from the user's data folders.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_demur"));
+        let mut command = Command::new(program());
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env("DEMUR_DATA_DIR", self.path("data")).env("DEMUR_OFFLINE", "1");
         command
