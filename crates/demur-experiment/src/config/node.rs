@@ -39,6 +39,8 @@ impl<'a> Source<'a> {
             let line = self.text.lines().nth(place.line - 1).unwrap_or_default();
             let hint = if line.contains(['“', '”', '‘', '’']) {
                 "; use straight quotes (\"), not typographic ones"
+            } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+                "; replace the no-break space in this line with a plain one"
             } else if line.contains('\\') {
                 "; write a path with / or in single quotes"
             } else {

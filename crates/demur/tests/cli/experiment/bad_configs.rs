@@ -17,6 +17,7 @@ fn faults_name_their_line_and_mend() {
         (1, "sead = 1", &["sead", "seed"]),
         (1, "seed = -1", &["0 or more"]),
         (1, "seed = “1”", &["straight quotes"]),
+        (1, "seed =\u{a0}1", &["no-break space"]),
         (1, "penalties = ['spe']", &["sep"]),
         (2, "datasets = ['emotoins']", &["did you mean emotions"]),
         (2, "datasets = ['emotions']", &["https://", "emotions.arff"]),
