@@ -6,6 +6,7 @@ use crate::{Attribute, AttributeKind, Categories, Error, Header};
 
 /// One attribute's value in one row.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Value<'a> {
     /// A bare `?` or `NaN`.
     Missing,

@@ -10,11 +10,12 @@ use tempfile::TempPath;
 use crate::Error;
 
 /// How the name of every unfinished file starts. Only a killed process leaves one behind.
-pub const TEMPORARY_PREFIX: &str = ".demur-tmp-";
+const TEMPORARY_PREFIX: &str = ".demur-tmp-";
 
 /// A file that takes its place on [`commit`](Self::commit), and vanishes if it is dropped before.
 ///
-/// Missing folders are made. A file that is replaced keeps its permissions, and a symbolic link keeps
+/// Until then it has a name that starts with `.demur-tmp-`. Missing folders are made.
+/// A file that is replaced keeps its permissions, and a symbolic link keeps
 /// pointing at it. A target that is no regular file, such as `/dev/null` or a pipe, is written directly.
 #[derive(Debug)]
 pub struct AtomicFile {

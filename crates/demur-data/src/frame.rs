@@ -6,9 +6,10 @@ use polars::prelude::{Column, DataFrame, DataType, IdxCa, PolarsError};
 
 use crate::error::{quote, some_of};
 use crate::table::batch::Cell;
+use crate::table::output::Output;
 use crate::table::spelling::{self, Mark};
 use crate::table::writer::Encoder;
-use crate::{ColumnType, Error, Format, Place, TableOptions, TableReader, write_atomic};
+use crate::{ColumnType, Error, Format, Place, TableOptions, TableReader};
 
 /// The cells of one column of a [`Frame`]. `None` is null. A `Vec` of strings, `i64` or `f64`, or of
 /// options of them, converts into it.
@@ -164,20 +165,6 @@ impl Frame {
         Ok(Self { origin: Some(reader.path().to_owned()), ..Self::new(columns)? })
     }
 
-    /// The rows of all `frames`, one below the other. Columns are matched by name, and are null where a
-    /// frame lacks them. Columns of different types become floats if they all hold numbers, and else text.
-    pub fn concat<'a>(frames: impl IntoIterator<Item = &'a Self>) -> Result<Self, Error> {
-        let frames: Vec<_> = frames.into_iter().collect();
-        let names: demur_arff::Categories = frames.iter().flat_map(|frame| frame.names()).collect();
-        Self::new(names.names().iter().map(|name| {
-            let parts: Vec<_> = frames.iter().map(|frame| (frame.values(name).ok(), frame.rows())).collect();
-            let cells = parts.iter().flat_map(|(values, rows)| {
-                (0..*rows).map(move |row| values.as_ref().map_or(Cell::Missing, |values| values.cell(row)))
-            });
-            (name, Values::from_cells(&cells.collect::<Vec<_>>()))
-        }))
-    }
-
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.table.height()
@@ -248,24 +235,17 @@ impl Frame {
         Self::of(columns)
     }
 
-    /// The columns with these names, in this order.
-    pub fn select(&self, names: &[&str]) -> Result<Self, Error> {
-        Self::of(names.iter().map(|name| self.column(name).cloned()).collect::<Result<_, _>>()?)
-    }
-
     /// The table as a CSV file's bytes.
     pub fn to_csv(&self) -> Result<Vec<u8>, Error> {
         self.encode(Format::Csv)
     }
 
-    /// The table as a Parquet file's bytes.
-    pub fn to_parquet(&self) -> Result<Vec<u8>, Error> {
-        self.encode(Format::Parquet)
-    }
-
-    /// Writes the table atomically: as Parquet or TSV if the extension says so, and else as CSV.
+    /// Writes the table atomically, in the format that a [`TableWriter`](crate::TableWriter) would choose.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_atomic(&path, self.encode(Format::of(&path).unwrap_or(Format::Csv))?)
+        let bytes = self.encode(Format::of(&path).unwrap_or(Format::Csv))?;
+        let mut output = Output::create(path.as_ref())?;
+        output.write(&bytes)?;
+        output.commit()
     }
 
     fn encode(&self, format: Format) -> Result<Vec<u8>, Error> {

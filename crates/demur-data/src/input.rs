@@ -181,3 +181,28 @@ impl Read for Transcoder {
         self.ready.read(buffer)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::limits::FREE_EXPANSION_BYTES;
+
+    #[test]
+    fn growth_is_refused_only_past_both_limits() {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(&[b'0'; 100]).unwrap();
+        let packed = encoder.finish().unwrap();
+        // The counters start as if this much had been read already.
+        let read = |compressed: u64, expanded: u64| {
+            let mut expander = Expander::new(Box::new(Cursor::new(packed.clone())), true);
+            expander.compressed.fetch_add(compressed, Ordering::Relaxed);
+            expander.expanded = expanded;
+            io::copy(&mut expander, &mut io::sink())
+        };
+        assert_eq!(read(0, FREE_EXPANSION_BYTES - 100).unwrap(), 100);
+        assert_eq!(read(FREE_EXPANSION_BYTES / MAX_EXPANSION, FREE_EXPANSION_BYTES).unwrap(), 100);
+        assert!(read(0, FREE_EXPANSION_BYTES - 99).unwrap_err().to_string().contains("over 1000 times"));
+    }
+}

@@ -1,8 +1,33 @@
 //! Multi-label data sets and tables, read as people really have them.
 //!
-//! - [`TableReader`] streams CSV, TSV, Parquet, ARFF and LIBSVM files in [`Batch`]es, and everything else
-//!   here reads through it. [`TableWriter`] streams [`Rows`] out. A [`Frame`] is a small table in memory.
+//! - A [`Dataset`] is features, labels and identifiers in memory. It is loaded from a file of any [`Format`], with
+//!   [`DataOptions`] for what the file does not say, and saved in any. A [`DataFolder`] finds one by name, and
+//!   downloads those of the [`catalogue`]. [`Synthetic`] makes one up.
+//! - [`Truth`] reads a file's labels alone, and a [`FeatureReader`] streams the features that a model needs.
+//! - All of them read through a [`TableReader`], which streams CSV, TSV, Parquet, ARFF and LIBSVM files in
+//!   [`Batch`]es, within the [`limits`]. A [`TableWriter`] streams [`Rows`] out. A [`Frame`] is a small table
+//!   in memory.
 //! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
+//!
+//! Nothing here prints. An [`Error`] says what is wrong, where, and how to mend it; doubts are in `warnings`.
+//!
+//! ```
+//! use demur_data::{DataOptions, Dataset, write_atomic};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let folder = folder.path();
+//! write_atomic(folder.join("photos.csv"), "photo;hue;tags\na.jpg;0,25;sea,sunset\nb.jpg;0,75;sea\n")?;
+//!
+//! let mut options = DataOptions::default();
+//! options.labels = Some("list:tags".parse()?);
+//! options.id = vec!["photo".into()];
+//! let photos = Dataset::load(folder.join("photos.csv"), &options)?;
+//! assert_eq!(photos.labels.names(), ["sea", "sunset"]);
+//! assert_eq!(photos.summary(10).cardinality, 1.5);
+//!
+//! photos.save(folder.join("photos.arff"))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod catalogue;
 mod dataset;
@@ -20,7 +45,7 @@ pub use dataset::{
     DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, Summary, Truth,
 };
 pub use error::{Error, Place, quote, some_of};
-pub use files::{AtomicFile, TEMPORARY_PREFIX, safe_file_name, sha256_hex, write_atomic};
+pub use files::{AtomicFile, safe_file_name, sha256_hex, write_atomic};
 pub use frame::{Frame, Statistic, Values};
 pub use synthetic::Synthetic;
 pub use table::{

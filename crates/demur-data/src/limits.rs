@@ -13,7 +13,7 @@ pub const MAX_COLUMNS: usize = demur_arff::MAX_ATTRIBUTES;
 pub const MAX_VALUES: usize = 4_000_000_000;
 
 /// Compressed data may always grow to this many bytes.
-pub const FREE_EXPANSION_BYTES: u64 = 1 << 30;
+pub const FREE_EXPANSION_BYTES: u64 = 256 << 20;
 
 /// Beyond [`FREE_EXPANSION_BYTES`], compressed data may grow to this many times its size.
 pub const MAX_EXPANSION: u64 = 1000;

@@ -7,6 +7,7 @@ use demur_core::{ColumnKind, Features, Labels};
 use super::block::Block;
 use super::extract::{Extractor, Piece, check_size};
 use super::layout::Layout;
+use super::lists::Lists;
 use super::{Dataset, Identifiers};
 use crate::table::schema::Schema;
 use crate::{Error, TableReader, Texts};
@@ -18,10 +19,7 @@ pub(super) struct Collector {
     /// For each feature, the declared categories and then those that were met.
     categories: Vec<Categories>,
     labels: Vec<Option<bool>>,
-    /// The labels that lists have named, and each row's as positions among them.
-    listed_names: Categories,
-    listed: Vec<usize>,
-    list_lengths: Vec<Option<usize>>,
+    lists: Lists,
     ids: Vec<Texts>,
     folds: Vec<usize>,
     warnings: Vec<String>,
@@ -34,9 +32,7 @@ impl Collector {
             features: Block::zeros(0, layout.features.len(), sparse),
             categories: Vec::new(),
             labels: Vec::new(),
-            listed_names: Categories::default(),
-            listed: Vec::new(),
-            list_lengths: Vec::new(),
+            lists: Lists::default(),
             ids: vec![Texts::default(); layout.ids.len()],
             folds: Vec::new(),
             warnings: Vec::new(),
@@ -51,6 +47,9 @@ impl Collector {
     /// Adds all rows of a file.
     pub(super) fn read(&mut self, reader: &mut TableReader, wanted_by: &str) -> Result<(), Error> {
         let schema = reader.schema.clone();
+        let dense_width = if self.sparse { 0 } else { self.layout.features.len() };
+        let rows = self.rows().saturating_add(schema.rows.unwrap_or(0));
+        check_size(&schema, rows, self.layout.labels.len().max(dense_width))?;
         let extractor = Extractor::new(&schema, &self.layout, self.sparse, wanted_by)?;
         if self.categories.is_empty() {
             self.categories.clone_from(&extractor.categories);
@@ -88,8 +87,7 @@ impl Collector {
         piece.features.recode(&changes.collect::<Vec<_>>());
         self.features.append(piece.features);
         self.labels.extend(piece.labels);
-        self.listed.extend(piece.list_items.iter().map(|name| self.listed_names.insert(name)));
-        self.list_lengths.extend(piece.list_lengths);
+        self.lists.add(piece.lists);
         self.ids.iter_mut().zip(&piece.ids).for_each(|(all, more)| all.extend(more.iter()));
         self.folds.extend(piece.folds);
         Ok(())
@@ -97,11 +95,11 @@ impl Collector {
 
     pub(super) fn finish(mut self, name: String, schema: &Schema) -> Result<Dataset, Error> {
         let labels = match self.layout.list.take() {
-            Some(column) if self.listed.is_empty() => {
-                let place = crate::Place::file(&schema.path).column(&column);
-                return Err(place.error("no row lists a label; check --labels"));
+            Some((column, style)) => {
+                let (labels, warning) = self.lists.finish(&column, style, schema)?;
+                self.warnings.extend(warning);
+                labels
             }
-            Some(_) => self.listed_labels(schema)?,
             None => {
                 let shape = (self.features.rows, self.layout.labels.len());
                 let values = Array2::from_shape_vec(shape, self.labels).expect("every row has every label");
@@ -133,24 +131,10 @@ impl Collector {
             ..Dataset::new(name, features.map_err(|error| schema.error(error))?, labels)?
         })
     }
-
-    fn listed_labels(&self, schema: &Schema) -> Result<Labels, Error> {
-        let (names, ranks) = sorted(self.listed_names.names());
-        check_size(schema, self.rows(), names.len())?;
-        let mut values = Array2::from_elem((self.rows(), names.len()), Some(false));
-        let mut items = self.listed.iter();
-        for (mut row, length) in values.rows_mut().into_iter().zip(&self.list_lengths) {
-            match length {
-                Some(length) => items.by_ref().take(*length).for_each(|&item| row[ranks[item]] = Some(true)),
-                None => row.fill(None),
-            }
-        }
-        Labels::new(names, values).map_err(|error| schema.error(error))
-    }
 }
 
 /// The names in order, whole numbers first and by their value, and the place that each name got.
-fn sorted(names: &[String]) -> (Vec<String>, Vec<usize>) {
+pub(super) fn sorted(names: &[String]) -> (Vec<String>, Vec<usize>) {
     let mut order: Vec<_> = (0..names.len()).collect();
     order.sort_by_cached_key(|&at| (names[at].parse().unwrap_or(i64::MAX), &names[at]));
     let mut ranks = vec![0; names.len()];

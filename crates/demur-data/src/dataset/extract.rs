@@ -7,12 +7,12 @@ use demur_core::ColumnKind;
 
 use super::block::Block;
 use super::layout::Layout;
+use super::lists::{ListPiece, ListStyle};
 use crate::error::quote;
 use crate::limits::MAX_VALUES;
 use crate::table::batch::{Cell, Cells};
 use crate::table::entries::omitted;
 use crate::table::schema::Schema;
-use crate::table::spelling;
 use crate::{Batch, Error, Format, Texts};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,10 +31,11 @@ pub(super) struct Extractor {
     /// For each feature; empty for a numeric one.
     pub(super) categories: Vec<Categories>,
     labels: usize,
-    list: Option<usize>,
+    list: Option<(usize, ListStyle)>,
     ids: Vec<usize>,
     fold: Option<usize>,
     sparse: bool,
+    format: Format,
 }
 
 /// What one batch holds.
@@ -43,9 +44,7 @@ pub(super) struct Piece {
     /// By feature, the categories that were not known. Their codes follow those of the known ones.
     pub(super) unseen: BTreeMap<usize, Categories>,
     pub(super) labels: Vec<Option<bool>>,
-    pub(super) list_items: Texts,
-    /// For each row, how many items it lists, or `None` if its labels are missing.
-    pub(super) list_lengths: Vec<Option<usize>>,
+    pub(super) lists: ListPiece,
     pub(super) ids: Vec<Texts>,
     pub(super) folds: Vec<usize>,
     pub(super) weighted: bool,
@@ -69,10 +68,11 @@ impl Extractor {
             looked_up: Vec::new(),
             categories: categories.collect(),
             labels: layout.labels.len(),
-            list: layout.list.as_ref().map(find).transpose()?,
+            list: layout.list.as_ref().map(|(name, style)| find(name).map(|at| (at, *style))).transpose()?,
             ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
             fold: layout.fold.as_ref().map(find).transpose()?,
             sparse,
+            format: schema.format,
         };
         let features = layout.features.iter().zip(0..).map(|(feature, at)| {
             let role =
@@ -110,7 +110,7 @@ impl Extractor {
             Role::Other => true,
             Role::Number(_) => cell.number() == Ok(0.0),
             Role::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
-            Role::Label(_) => cell.label() == Some(Some(false)),
+            Role::Label(_) => cell.label(self.format) == Some(Some(false)),
         }
     }
 
@@ -121,8 +121,7 @@ impl Extractor {
             features: Block::zeros(rows, width, self.sparse),
             unseen: BTreeMap::new(),
             labels: vec![Some(false); rows * self.labels],
-            list_items: Texts::default(),
-            list_lengths: Vec::new(),
+            lists: ListPiece::default(),
             ids: self
                 .ids
                 .iter()
@@ -141,8 +140,8 @@ impl Extractor {
                     .ok_or_else(|| refusal(batch, row, column, role))?;
             }
             piece.features.end_row();
-            if let Some(column) = self.list {
-                piece.list_lengths.push(list_items(batch.cell(row, column), &mut piece.list_items));
+            if let Some((column, style)) = self.list {
+                piece.lists.push(batch.cell(row, column), style);
             }
             if let Some(column) = self.fold {
                 piece.folds.push(fold_number(batch, row, column)?);
@@ -159,7 +158,9 @@ impl Extractor {
             Role::Number(feature) => {
                 piece.features.set(row, feature, cell.number().ok().filter(|number| !number.is_infinite())?);
             }
-            Role::Label(label) => piece.labels[row * self.labels + label as usize] = cell.label()?,
+            Role::Label(label) => {
+                piece.labels[row * self.labels + label as usize] = cell.label(self.format)?
+            }
             Role::Category(feature) => {
                 let code = self.code(piece, feature as usize, cell);
                 piece.features.set(row, feature, code);
@@ -186,19 +187,6 @@ fn refusal(batch: &Batch, row: usize, column: usize, role: Role) -> Error {
         (_, Err(fault)) => batch.not_a_number(row, column, &fault, mend),
         (_, Ok(_)) => batch.error(row, column, "the number is infinite; correct it, or leave the cell empty"),
     }
-}
-
-/// Adds a cell's labels to `items`, and gives how many they are. An empty cell lists none.
-fn list_items(cell: Cell<'_>, items: &mut Texts) -> Option<usize> {
-    let before = items.len();
-    match cell {
-        Cell::List(all, start, end) => {
-            items.extend((start..end).map(|at| &all[at]).filter(|item| !item.is_empty()))
-        }
-        _ if cell.is_missing() && !matches!(cell, Cell::Written { text: "", .. }) => return None,
-        _ => spelling::for_each_item(&cell.text(), |item| items.push(item)),
-    }
-    Some(items.len() - before)
 }
 
 pub(super) fn fold_number(batch: &Batch, row: usize, column: usize) -> Result<usize, Error> {

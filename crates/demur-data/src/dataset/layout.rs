@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::Column;
 
+use super::lists::ListStyle;
 use super::{DataOptions, LabelChoice};
 use crate::error::quote;
 use crate::table::schema::{Content, Schema};
@@ -17,7 +18,7 @@ pub(super) struct Layout {
     pub(super) features: Vec<Column>,
     pub(super) labels: Vec<String>,
     /// A column of label lists, in place of `labels`.
-    pub(super) list: Option<String>,
+    pub(super) list: Option<(String, ListStyle)>,
     pub(super) ids: Vec<String>,
     pub(super) fold: Option<String>,
 }
@@ -59,10 +60,13 @@ impl<'a> Roles<'a> {
                 self.find_all(&names, &path.display().to_string())?
             }
             Some(LabelChoice::Names(names)) => match self.find_all(&names, "--labels")?.as_slice() {
-                &[column] if holds_lists(&schema.contents[column]) => return self.take_list(&names[0]),
+                &[column] if holds_lists(&schema.contents[column]) => {
+                    return self.take_list(&names[0], ListStyle::Implied);
+                }
                 columns => columns.to_vec(),
             },
-            Some(LabelChoice::List(name)) => return self.take_list(&name),
+            Some(LabelChoice::List(name)) => return self.take_list(&name, ListStyle::Marked),
+            Some(LabelChoice::Words(name)) => return self.take_list(&name, ListStyle::Words),
             None => match schema.labels.clone() {
                 Some(range) => range
                     .map_err(|message| schema.error(message))?
@@ -132,8 +136,9 @@ impl<'a> Roles<'a> {
         names.iter().map(|name| self.schema.find(name, &purpose)).collect()
     }
 
-    fn take_list(&mut self, name: &String) -> Result<(), Error> {
-        self.layout.list = self.take_named(std::slice::from_ref(name), "--labels")?.pop();
+    fn take_list(&mut self, name: &String, style: ListStyle) -> Result<(), Error> {
+        let column = self.take_named(std::slice::from_ref(name), "--labels")?.pop();
+        self.layout.list = column.map(|column| (column, style));
         Ok(())
     }
 
@@ -160,7 +165,7 @@ impl DataOptions {
     pub fn label_columns(&self, table: &crate::TableReader) -> Result<Vec<usize>, Error> {
         let mut roles = Roles::new(&table.schema, self)?;
         roles.choose_labels(self.labels.as_ref())?;
-        if let Some(name) = &roles.layout.list {
+        if let Some((name, _)) = &roles.layout.list {
             return Err(table
                 .error(format_args!("{} holds text, but one column for each label is needed", quote(name))));
         }

@@ -1,17 +1,14 @@
 //! A data set from a file, or from a train/test pair.
 
-use std::collections::HashSet;
 use std::path::Path;
-
-use demur_core::ColumnKind;
 
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
 use super::layout::{Layout, Roles, stems};
 use super::{DataOptions, Dataset};
-use crate::error::{quote, some_of};
+use crate::error::some_of;
 use crate::table::batch::Cell;
-use crate::table::schema::Schema;
+use crate::table::schema::{Content, Schema};
 use crate::{Error, Format, TableOptions, TableReader};
 
 impl Dataset {
@@ -25,7 +22,7 @@ impl Dataset {
     pub fn from_table(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
         let mut collector = Collector::new(layout(&reader.schema, options)?, reader.schema.sparse);
         collector.read(&mut reader, "")?;
-        collector.finish(stems(reader.path()).0, &reader.schema)?.completed(options)
+        collector.finish(stems(reader.path()).0, &reader.schema)?.completed(&reader.schema, options)
     }
 
     /// Reads a training file and a test file as one data set, whose [`test_start`](Self::test_start) tells
@@ -64,56 +61,24 @@ impl Dataset {
             let (path, extra) = (test.path().display(), some_of(&extra));
             dataset.warnings.push(format!("{path}: the training file lacks {extra}, so that is passed over"));
         }
-        dataset.completed(options)
+        dataset.completed(&train.schema, options)
     }
 
-    fn completed(mut self, options: &DataOptions) -> Result<Self, Error> {
+    fn completed(mut self, schema: &Schema, options: &DataOptions) -> Result<Self, Error> {
         if let Some(path) = &options.fold_file {
             if self.folds.is_some() {
                 return Err(Error::Invalid("give either fold_column or fold_file, not both".into()));
             }
             self.folds = Some(read_folds(path, self.rows())?);
         }
-        let suspects = self.likely_identifiers();
-        self.warnings.extend(suspects.iter().map(|name| {
-            format!(
-                "{}: the feature {} looks like an identifier, from which nothing can be learnt; if it is \
-                 one, name it with --id or --ignore",
-                self.name,
-                quote(name)
-            )
-        }).collect::<Vec<_>>());
+        let guessed = |name: &str| {
+            let column = schema.position(name);
+            column.is_some_and(|column| matches!(schema.contents[column], Content::Words { .. }))
+                && !options.nominal.iter().any(|given| schema.position(given) == column)
+        };
+        let doubts = self.doubts(guessed);
+        self.warnings.extend(doubts);
         Ok(self)
-    }
-
-    /// Nominal features with a category for nearly every row, and numeric ones that are called an id or
-    /// count the rows.
-    fn likely_identifiers(&self) -> Vec<&str> {
-        const ENOUGH_ROWS: usize = 10;
-        let rows = self.rows();
-        let dense = match self.features.matrix() {
-            demur_core::Matrix::Dense(values) => Some(values),
-            demur_core::Matrix::Sparse(_) => None,
-        };
-        let suspect = |position: usize, column: &demur_core::Column| {
-            let name = column.name.to_lowercase();
-            let called_id = name == "id" || name.ends_with("_id") || name.ends_with(" id");
-            let enough = rows >= ENOUGH_ROWS || called_id;
-            match (&column.kind, dense.map(|values| values.column(position))) {
-                (ColumnKind::Nominal(categories), _) => enough && 10 * categories.len() >= 9 * rows,
-                (ColumnKind::Numeric, Some(values)) if called_id => {
-                    let mut seen = HashSet::new();
-                    values.iter().all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
-                }
-                (ColumnKind::Numeric, Some(values)) => {
-                    enough
-                        && values.iter().zip(values.iter().skip(1)).all(|(value, next)| *next == value + 1.0)
-                }
-                (ColumnKind::Numeric, None) => false,
-            }
-        };
-        let columns = self.features.columns().iter().enumerate();
-        columns.filter(|&(at, column)| suspect(at, column)).map(|(_, column)| column.name.as_str()).collect()
     }
 }
 

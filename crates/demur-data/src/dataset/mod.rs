@@ -2,9 +2,11 @@
 
 mod block;
 mod collect;
+mod doubts;
 mod export;
 mod extract;
 mod layout;
+mod lists;
 mod load;
 mod options;
 mod stream;

@@ -31,6 +31,8 @@ pub enum LabelChoice {
     Names(Vec<String>),
     /// `list:COLUMN`: one column that lists each row's relevant labels, such as `sea,sunset`.
     List(String),
+    /// `words:COLUMN`: the same, with blanks between the labels, such as `sea sunset`.
+    Words(String),
 }
 
 impl FromStr for LabelChoice {
@@ -41,7 +43,7 @@ impl FromStr for LabelChoice {
         let wrong = || {
             Error::Invalid(format!(
                 "{} does not say which columns are labels; give first:N or last:N with N from 1, names \
-                 separated by commas, list:COLUMN, or an XML file",
+                 separated by commas, list:COLUMN, words:COLUMN, or an XML file",
                 quote(text)
             ))
         };
@@ -51,6 +53,7 @@ impl FromStr for LabelChoice {
             "first" => count(rest.trim()).map(Self::First),
             "last" => count(rest.trim()).map(Self::Last),
             "list" => Ok(Self::List(rest.trim().to_owned())),
+            "words" => Ok(Self::Words(rest.trim().to_owned())),
             _ if crate::table::extension(crate::table::uncompressed(Path::new(text))) == "xml" => {
                 Ok(Self::Xml(text.into()))
             }
@@ -67,6 +70,7 @@ impl Display for LabelChoice {
             Self::Last(count) => write!(f, "last:{count}"),
             Self::Names(names) => f.write_str(&names.join(",")),
             Self::List(column) => write!(f, "list:{column}"),
+            Self::Words(column) => write!(f, "words:{column}"),
         }
     }
 }

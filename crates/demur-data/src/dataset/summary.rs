@@ -156,7 +156,7 @@ impl Dataset {
         {
             warnings.push(format!(
                 "the features are on very different scales: the standard deviation of {} is {most:.2e}, and \
-                 that of {} is {least:.2e}; standardise them, or the widest will dominate",
+                 that of {} is {least:.2e}; the widest will dominate, unless the learner has standardise = true",
                 quote(wide),
                 quote(narrow)
             ));

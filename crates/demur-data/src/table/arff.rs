@@ -78,10 +78,10 @@ pub(crate) fn parse(header: &Header, block: Block, path: &Path) -> Result<Entrie
         }
         for (column, value) in &row.values {
             match value {
-                Value::Missing => entries.push(*column, f64::NAN),
                 Value::Number(number) => entries.push(*column, *number),
                 Value::Category(position) => entries.push(*column, f64::from(*position as u32)),
                 Value::Text(text) => entries.push_text(*column, text),
+                _ => entries.push(*column, f64::NAN),
             }
         }
         entries.weighted |= row.weight.is_some_and(|weight| weight != 1.0);

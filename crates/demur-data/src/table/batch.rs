@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::Format;
 use super::delimited::{self, Dialect};
 use super::entries::Entries;
 use super::parquet::RowGroup;
@@ -71,8 +72,10 @@ impl<'a> Cell<'a> {
     }
 
     #[inline]
-    pub(crate) fn label(self) -> Option<Option<bool>> {
+    pub(crate) fn label(self, format: Format) -> Option<Option<bool>> {
         match self {
+            // In ARFF only a bare `?` is missing, and a declared value such as `none` is text.
+            Self::Text(text) if format == Format::Arff => spelling::label(text)?.map(Some),
             Self::Text(text) | Self::Written { text, .. } => spelling::label(text),
             _ => spelling::numeric_label(self.number().ok()?),
         }
@@ -92,6 +95,12 @@ pub(crate) enum Cells {
 pub struct Batch {
     pub(crate) schema: Arc<Schema>,
     pub(crate) cells: Cells,
+}
+
+impl std::fmt::Debug for Batch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Batch").field("rows", &self.rows()).finish_non_exhaustive()
+    }
 }
 
 impl Batch {
@@ -150,7 +159,7 @@ impl Batch {
     /// A cell as a label's value: 1, true or yes; 0, false or no; or `None` if it is missing, as `?` is.
     #[inline]
     pub fn label(&self, row: usize, column: usize) -> Result<Option<bool>, Error> {
-        self.cell(row, column).label().ok_or_else(|| self.not_a_label(row, column))
+        self.cell(row, column).label(self.schema.format).ok_or_else(|| self.not_a_label(row, column))
     }
 
     /// These columns as [numbers](Self::number), rows × columns in row-major order.
@@ -207,7 +216,7 @@ impl Batch {
     pub(crate) fn not_a_label(&self, row: usize, column: usize) -> Error {
         let message = format!(
             "{} is no value for a label; write 1, true or yes, 0, false or no, or ? if it is missing, or \
-             check --labels",
+             check --labels, which takes a column of lists as list:COLUMN",
             quote(&self.text(row, column))
         );
         self.error(row, column, message)

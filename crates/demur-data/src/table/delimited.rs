@@ -83,7 +83,8 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
         bytes.extend(blocks.next(last_line_end)?.into_iter().flat_map(|block| block.bytes));
     }
     if bytes.iter().take(1024).any(|&byte| byte == 0) {
-        let message = "this is not text; demur reads CSV, TSV, Parquet, ARFF and LIBSVM files";
+        let message =
+            "it has NUL bytes, so it is not text; demur reads CSV, TSV, Parquet, ARFF and LIBSVM files";
         return Err(Place::file(&blocks.path).error(message));
     }
     let text = decode(bytes);
@@ -101,13 +102,13 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
 fn marks(sample: &Cells, cells: &[usize], delimiter: u8) -> Vec<Mark> {
     let shown = |cell: usize| sample.column(cell).find_map(spelling::evident_mark);
     let evidence: Vec<_> = cells.iter().map(|&cell| shown(cell)).collect();
-    let any = |decimal| evidence.contains(&Some(decimal));
-    let elsewhere = match (any(Decimal::Point), any(Decimal::Comma)) {
-        (true, false) => Mark::Known(Decimal::Point),
-        // Among commas, a cell such as "0,3" may as well be a list of labels.
-        (true, true) | (false, false) if delimiter != b';' => Mark::LikelyPoint,
-        (false, true) if delimiter != b',' => Mark::Known(Decimal::Comma),
-        _ => Mark::Unknown,
+    let columns = |decimal| evidence.iter().filter(|&&shown| shown == Some(decimal)).count();
+    let elsewhere = match (columns(Decimal::Point), columns(Decimal::Comma), delimiter) {
+        (1.., 0, _) => Mark::Known(Decimal::Point),
+        (0, 1.., b';') | (0, 2.., b'\t') => Mark::Known(Decimal::Comma),
+        // A cell such as "0,3" may as well be a list of labels.
+        (0, 1.., _) | (_, _, b';') => Mark::Unknown,
+        _ => Mark::LikelyPoint,
     };
     evidence.iter().map(|decimal| decimal.map_or(elsewhere, Mark::Known)).collect()
 }

@@ -17,6 +17,7 @@ use crate::{Error, Place};
 pub(crate) struct Numbering {
     features: Range<usize>,
     labels: Range<usize>,
+    rows: usize,
     header_line: Option<u64>,
     /// Whether the header counts blank lines, as rows with neither labels nor features.
     blank_rows: bool,
@@ -34,7 +35,8 @@ impl Row {
         self.labels.clear();
         self.features.clear();
         let mut any = false;
-        for word in line.split('#').next().unwrap_or_default().split_ascii_whitespace() {
+        // Ctrl-Z is the end-of-file mark of DOS.
+        for word in line.split(['#', '\x1a']).next().unwrap_or_default().split_ascii_whitespace() {
             any = true;
             match word.split_once(':') {
                 Some(("qid", _)) => {}
@@ -98,7 +100,7 @@ pub(crate) fn open(input: Input) -> Result<(Schema, Numbering, Blocks), Error> {
     let labels = numbering.labels.clone().map(|index| (format!("y{index}"), true));
     let columns = features.chain(labels).map(|(name, only_labels)| (name, Content::Numbers { only_labels }));
     let mut schema = Schema::new(Place::file(&path), Format::Libsvm, columns)?;
-    schema.sparse = true;
+    (schema.rows, schema.sparse) = (Some(numbering.rows), true);
     schema.labels = Some(Ok(numbering.features.len()..schema.names.len()));
     Ok((schema, numbering, Blocks::new(path, Box::new(file))))
 }
@@ -128,7 +130,14 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
         }
     }
     let Some((line, [declared_rows, feature_count, label_count])) = declared else {
-        return Ok(Numbering { features, labels, header_line: None, blank_rows: false });
+        if rows == 0 {
+            return Err(Place::file(&blocks.path).error("it is empty; write a row like 0,3 1:0.5 7:1"));
+        } else if features.len() + labels.len() > MAX_COLUMNS {
+            return Err(
+                Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit"))
+            );
+        }
+        return Ok(Numbering { features, labels, rows, header_line: None, blank_rows: false });
     };
     let wrong = |what: &str, declared: usize, found: usize| {
         Place::line(&blocks.path, line).error(format_args!(
@@ -148,6 +157,7 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
     Ok(Numbering {
         features: settle(features, feature_count, "features")?,
         labels: settle(labels, label_count, "labels")?,
+        rows: declared_rows,
         header_line: Some(line),
         blank_rows: declared_rows != rows,
     })

@@ -8,10 +8,15 @@ use flate2::write::GzEncoder;
 
 use crate::{AtomicFile, Error};
 
+/// What a compressor writes depends on the pieces that it gets, so they all have this size.
+const PIECE: usize = 64 << 10;
+
 /// An atomic file, compressed if its name says so, or standard output for `-`.
 pub(crate) struct Output {
     pub(crate) path: PathBuf,
     sink: Sink,
+    /// What a compressor has not been given yet.
+    pending: Vec<u8>,
 }
 
 enum Sink {
@@ -24,7 +29,11 @@ enum Sink {
 impl Output {
     pub(crate) fn create(path: &Path) -> Result<Self, Error> {
         if path == Path::new("-") {
-            return Ok(Self { path: "standard output".into(), sink: Sink::Standard(io::stdout()) });
+            return Ok(Self {
+                path: "standard output".into(),
+                sink: Sink::Standard(io::stdout()),
+                pending: Vec::new(),
+            });
         }
         let file = AtomicFile::create(path)?;
         let sink = match super::extension(path).as_str() {
@@ -32,10 +41,22 @@ impl Output {
             "bz2" => Sink::Bzip2(BzEncoder::new(file, bzip2::Compression::default())),
             _ => Sink::Plain(file),
         };
-        Ok(Self { path: path.to_owned(), sink })
+        Ok(Self { path: path.to_owned(), sink, pending: Vec::new() })
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        if matches!(self.sink, Sink::Standard(_) | Sink::Plain(_)) {
+            return self.pass_on(bytes);
+        }
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.extend_from_slice(bytes);
+        pending.chunks_exact(PIECE).try_for_each(|piece| self.pass_on(piece))?;
+        pending.drain(..pending.len() / PIECE * PIECE);
+        self.pending = pending;
+        Ok(())
+    }
+
+    fn pass_on(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let sink: &mut dyn Write = match &mut self.sink {
             Sink::Standard(sink) => sink,
             Sink::Plain(sink) => sink,
@@ -45,7 +66,9 @@ impl Output {
         sink.write_all(bytes).map_err(|error| Error::writing(&self.path, error))
     }
 
-    pub(crate) fn commit(self) -> Result<(), Error> {
+    pub(crate) fn commit(mut self) -> Result<(), Error> {
+        let rest = std::mem::take(&mut self.pending);
+        self.pass_on(&rest)?;
         let failed = |error| Error::writing(&self.path, error);
         match self.sink {
             Sink::Standard(mut sink) => sink.flush().map_err(failed),

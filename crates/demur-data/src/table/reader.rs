@@ -41,6 +41,12 @@ enum Unparsed {
     Parquet(Arc<RowGroup>, Range<usize>),
 }
 
+impl std::fmt::Debug for TableReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TableReader").field("path", &self.path()).finish_non_exhaustive()
+    }
+}
+
 impl TableReader {
     /// Opens a file, or standard input for `-`, and reads its header.
     pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self, Error> {

@@ -30,6 +30,8 @@ pub(crate) struct Schema {
     pub(crate) format: Format,
     pub(crate) names: Vec<String>,
     pub(crate) contents: Vec<Content>,
+    /// How many rows there are, where that is known.
+    pub(crate) rows: Option<usize>,
     /// Whether the rows leave their zeros out.
     pub(crate) sparse: bool,
     /// The columns that the file itself calls labels, or why what it says cannot be.
@@ -60,6 +62,7 @@ impl Schema {
             format,
             names,
             contents,
+            rows: None,
             sparse: false,
             labels: None,
             relation: String::new(),

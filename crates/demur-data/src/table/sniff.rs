@@ -1,5 +1,6 @@
 //! Tells a delimited file's delimiter and header from its first records.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::records::Records;
@@ -75,11 +76,7 @@ pub(crate) struct Head {
 
 /// Finds the head of the file that starts with `text`, or gives the line at fault and a message.
 pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, String)> {
-    // Excel's way to name the delimiter.
-    let hint = match crate::text::lines(text).next().unwrap_or_default().trim_matches('"').as_bytes() {
-        &[b's', b'e', b'p', b'=', byte] => Some(byte),
-        _ => None,
-    };
+    let hint = delimiter_hint(text);
     let first_line = options.header_line.filter(|&line| line > 0).unwrap_or(1 + u64::from(hint.is_some()));
     let delimiter = options.delimiter.map(|delimiter| delimiter.0).or(hint);
     let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, first_line));
@@ -105,6 +102,17 @@ pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, St
         names[0].drain(..2);
     }
     Ok(Head { delimiter, names, line: header.line, rows_start, titles: position })
+}
+
+/// Excel's way to name the delimiter. In quotes, it could also be the name of a table's only column.
+fn delimiter_hint(text: &str) -> Option<u8> {
+    match *crate::text::lines(text).next()?.as_bytes() {
+        [b's', b'e', b'p', b'=', byte] => Some(byte),
+        [b'"', b's', b'e', b'p', b'=', byte @ (b',' | b';' | b'|' | b'\t'), b'"'] => {
+            (sample(text, byte, 2).first()?.cells.len() > 1).then_some(byte)
+        }
+        _ => None,
+    }
 }
 
 fn line_start(text: &str, line: u64) -> usize {
@@ -135,8 +143,8 @@ fn sample(text: &str, delimiter: u8, first_line: u64) -> Vec<Record> {
     found
 }
 
-/// The delimiter that gives the most records the same number of cells. Of equals, the one least likely
-/// to stand inside a cell wins.
+/// The delimiter that gives the most records the same number of cells. Of equals, the one that leaves the
+/// fewest quotes inside cells wins, and then the one least likely to stand inside a cell.
 fn likeliest_delimiter(text: &str, first_line: u64) -> u8 {
     let agreement = |delimiter: u8| {
         let records = sample(text, delimiter, first_line);
@@ -152,10 +160,22 @@ fn likeliest_delimiter(text: &str, first_line: u64) -> u8 {
         for record in records[position..].iter().filter(|record| record.cells.len() > 1) {
             *widths.entry(record.cells.len()).or_insert(0) += 1;
         }
-        widths.into_values().max()
+        let cells = records.iter().flat_map(|record| &record.cells);
+        let strays = cells.filter(|cell| !cell.quoted && cell.text.contains('"')).count();
+        Some((widths.into_values().max()?, Reverse(strays)))
     };
     let scored = [b'|', b',', b';', b'\t'].into_iter().filter_map(|byte| Some((agreement(byte)?, byte)));
-    scored.max_by_key(|&(agreement, _)| agreement).map_or(NO_DELIMITER, |(_, byte)| byte)
+    let best = scored.max_by_key(|&(agreement, _)| agreement).map(|(_, byte)| byte);
+    best.unwrap_or_else(|| if has_blanks_between(text, first_line) { b' ' } else { NO_DELIMITER })
+}
+
+/// Whether this is what R's `write.table` writes by default, and not one column of text with blanks in it.
+fn has_blanks_between(text: &str, first_line: u64) -> bool {
+    let records = sample(text, b' ', first_line);
+    let Some((header, rows)) = records.split_first() else { return false };
+    let width = header.cells.len() + usize::from(has_row_names(header, rows));
+    let fits = |row: &Record| row.cells.len() == width && !row.values().is_empty();
+    header.filled() > 1 && !rows.is_empty() && rows.iter().all(fits)
 }
 
 /// Passes over titles and comments: records that name fewer columns than a later one of names does.

@@ -134,25 +134,6 @@ pub(crate) fn numeric_label(number: f64) -> Option<Option<bool>> {
     }
 }
 
-/// Visits the names in `sea,sunset`, `sea; sunset`, `sea|sunset` or Python's `['sea', 'sunset']`.
-pub(crate) fn for_each_item(text: &str, mut visit: impl FnMut(&str)) {
-    const SEPARATORS: [char; 3] = [',', ';', '|'];
-    let text = text.trim();
-    let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
-    let inner = brackets.iter().find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close));
-    let mut rest = inner.unwrap_or(text);
-    loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
-        let Some(first) = rest.chars().next() else { return };
-        let quoted = matches!(first, '\'' | '"').then(|| rest[1..].split_once(first)).flatten();
-        let item;
-        (item, rest) = quoted
-            .filter(|_| inner.is_some())
-            .unwrap_or_else(|| rest.split_once(SEPARATORS).unwrap_or((rest, "")));
-        visit(item.trim_end());
-    }
-}
-
 /// Whether a spreadsheet could run `text` as a formula, now or once its leading apostrophes are gone.
 /// The writer puts one more apostrophe before such text, and the reader takes one off.
 pub(crate) fn is_formula_like(text: &str) -> bool {

@@ -17,6 +17,12 @@ pub struct TableWriter {
     output: Output,
 }
 
+impl std::fmt::Debug for TableWriter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TableWriter").field("path", &self.output.path).finish_non_exhaustive()
+    }
+}
+
 impl TableWriter {
     /// Starts a table with these columns. It is Parquet or TSV if the extension says so, and else CSV;
     /// a further `.gz` or `.bz2` compresses it, and `-` is standard output.

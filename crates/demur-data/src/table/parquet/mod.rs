@@ -2,6 +2,7 @@
 
 mod columns;
 mod read;
+mod sizes;
 mod write;
 
 pub(crate) use read::{Reader, RowGroup};

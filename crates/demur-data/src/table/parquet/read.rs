@@ -10,14 +10,14 @@ use std::sync::{Arc, Mutex, Once};
 use polars_arrow::compute::concatenate::concatenate;
 use polars_arrow::datatypes::Field;
 use polars_parquet::read::{
-    BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, RowGroupMetadata,
-    column_iter_to_arrays, infer_schema, read_metadata,
+    BasicDecompressor, FileMetadata, PageReader, RowGroupMetadata, column_iter_to_arrays, infer_schema,
+    read_metadata,
 };
 use rayon::prelude::*;
 
 use super::columns::{self, Column};
+use super::sizes::{check_footer, pages_fit};
 use crate::input::Input;
-use crate::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_VALUES, expands_too_far};
 use crate::table::Format;
 use crate::table::batch::Cell;
 use crate::table::schema::Schema;
@@ -26,6 +26,7 @@ use crate::{Error, Place};
 const BATCH_CELLS: usize = 1 << 16;
 
 type Fault = Box<dyn StdError>;
+type GroupRows = (Arc<RowGroup>, Range<usize>);
 
 /// A decoded row group.
 #[derive(Default)]
@@ -62,15 +63,16 @@ impl Reader {
             Ok((metadata, fields))
         })?;
         let length = file.metadata().map_err(|error| Error::reading(&path, error))?.len();
-        check_sizes(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
+        check_footer(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
         let columns = fields.iter().map(|field| (field.name.to_string(), columns::content(&field.dtype)));
-        let schema = Schema::new(Place::file(&path), Format::Parquet, columns)?;
+        let mut schema = Schema::new(Place::file(&path), Format::Parquet, columns)?;
+        schema.rows = Some(metadata.num_rows);
         let file = Mutex::new(file);
         Ok((schema, Self { path, file, metadata, fields, next_group: 0, group: Arc::default(), next_row: 0 }))
     }
 
     /// The next rows, and the group that they are in.
-    pub(crate) fn next(&mut self) -> Result<Option<(Arc<RowGroup>, Range<usize>)>, Error> {
+    pub(crate) fn next(&mut self) -> Result<Option<GroupRows>, Error> {
         while self.next_row == self.group.rows {
             let Some(metadata) = self.metadata.row_groups.get(self.next_group) else { return Ok(None) };
             let rows_before = self.group.rows_before + self.group.rows as u64;
@@ -98,6 +100,9 @@ impl Reader {
         let (mut pages, mut types) = (Vec::new(), Vec::new());
         for chunk in group.columns_under_root_iter(&field.name).ok_or("a column has no data")? {
             let bytes = self.read_bytes(chunk.byte_range())?;
+            if !pages_fit(chunk, &bytes) {
+                return Err("a page's header is unreadable, or declares an impossible size".into());
+            }
             let reader = PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX);
             pages.push(BasicDecompressor::new(reader, Vec::new()));
             types.push(&chunk.descriptor().descriptor.primitive_type);
@@ -120,30 +125,6 @@ impl Reader {
         file.by_ref().take(range.end - range.start).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
-}
-
-/// Refuses what the footer declares beyond the limits, before anything is allocated for it.
-fn check_sizes(metadata: &FileMetadata, columns: usize, file_bytes: u64) -> Result<(), String> {
-    if !(1..=MAX_COLUMNS).contains(&columns) {
-        return Err(format!("it has {columns} columns, and the limits are 1 and {MAX_COLUMNS}"));
-    }
-    for group in &metadata.row_groups {
-        let total = |size: fn(&ColumnChunkMetadata) -> i64| {
-            group.parquet_columns().iter().fold(0_u64, |sum, chunk| sum.saturating_add(size(chunk) as u64))
-        };
-        let values =
-            total(ColumnChunkMetadata::num_values).max(group.num_rows().saturating_mul(columns) as u64);
-        if values > MAX_VALUES as u64
-            || expands_too_far(file_bytes, total(ColumnChunkMetadata::uncompressed_size))
-            || expands_too_far(file_bytes, values.saturating_mul(8))
-        {
-            return Err(format!(
-                "a row group declares over {MAX_VALUES} values or over {MAX_EXPANSION} times the file's size, \
-                 the limits; if it is not damaged, save it with smaller row groups"
-            ));
-        }
-    }
-    Ok(())
 }
 
 /// Runs polars' decoder, which panics on some damaged files, and makes an error of every failure.

@@ -48,12 +48,12 @@ pub(super) fn check_format(out: &Path) -> Result<(), Usage> {
 pub(super) fn save(dataset: &Dataset, out: &Path) -> anyhow::Result<()> {
     let notes = dataset.save(out)?;
     let place = if out == Path::new("-") { Path::new("standard output") } else { out };
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     console::note(format_args!(
-        "Wrote {} {}rows, {} features and {} labels to {}",
-        dataset.rows(),
-        if dataset.synthetic { "synthetic " } else { "" },
-        dataset.features.columns().len(),
-        dataset.labels.count(),
+        "Wrote {}, {} and {} to {}",
+        counted(dataset.rows(), if dataset.synthetic { "synthetic row" } else { "row" }),
+        counted(dataset.features.columns().len(), "feature"),
+        counted(dataset.labels.count(), "label"),
         place.display()
     ));
     notes.iter().for_each(|note| console::note(format_args!("note: {note}")));

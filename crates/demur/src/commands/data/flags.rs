@@ -9,7 +9,7 @@ use crate::console;
 
 // What a CSV or TSV file may leave open.
 #[derive(clap::Args)]
-pub(crate) struct TableFlags {
+struct TableFlags {
     /// What separates the cells: comma, semicolon, tab, space or a mark [default: told from the file]
     #[arg(long, value_name = "MARK", help_heading = "CSV and TSV")]
     delimiter: Option<Delimiter>,
@@ -24,7 +24,7 @@ pub(crate) struct TableFlags {
 }
 
 impl TableFlags {
-    pub(crate) fn options(&self) -> TableOptions {
+    fn options(&self) -> TableOptions {
         let mut options = TableOptions::default();
         (options.delimiter, options.decimal, options.header_line) =
             (self.delimiter, self.decimal, self.header_line);
@@ -35,7 +35,8 @@ impl TableFlags {
 // What the columns of a file are. It includes the table flags.
 #[derive(clap::Args)]
 pub(crate) struct DataFlags {
-    /// Which columns are labels: first:N, last:N, names separated by commas, list:COLUMN, or a MULAN XML file
+    /// Which columns are labels: first:N, last:N, names separated by commas, a MULAN XML file,
+    /// list:COLUMN for cells such as sea,sunset, or words:COLUMN for sea sunset
     #[arg(long, value_name = "WHICH", help_heading = "Columns")]
     labels: Option<LabelChoice>,
 

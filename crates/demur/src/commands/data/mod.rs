@@ -6,7 +6,7 @@ mod inspect;
 mod progress;
 mod sets;
 
-pub(crate) use flags::{DataFlags, FolderFlag, TableFlags};
+pub(crate) use flags::{DataFlags, FolderFlag};
 pub(crate) use progress::DownloadProgress;
 
 #[derive(clap::Subcommand)]

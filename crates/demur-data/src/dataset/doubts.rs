@@ -1,0 +1,89 @@
+//! Signs that a file was read as it is written, but not as it was meant.
+
+use std::collections::HashSet;
+
+use demur_core::{Column, ColumnKind, Matrix};
+
+use super::Dataset;
+use crate::error::{quote, some_of};
+
+/// In fewer rows, any column may differ in each.
+const ENOUGH_ROWS: usize = 10;
+
+impl Dataset {
+    /// Warnings. `guessed` tells whether a nominal feature is so only because its cells are no numbers.
+    pub(super) fn doubts(&self, guessed: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut doubts = Vec::new();
+        for (position, column) in self.features.columns().iter().enumerate() {
+            let doubt = if let Some(example) = numbers_with_marks(column).filter(|_| guessed(&column.name)) {
+                format!(
+                    "is read as categories, since values such as {} are no plain numbers; write them without \
+                     units, or name it with --nominal, --id or --ignore",
+                    quote(example)
+                )
+            } else if self.is_like_identifier(position, column) {
+                "looks like an identifier, from which nothing can be learnt; if it is one, name it with --id \
+                 or --ignore"
+                    .into()
+            } else {
+                continue;
+            };
+            doubts.push(format!("the feature {} {doubt}", quote(&column.name)));
+        }
+        doubts.extend(self.totals_row());
+        doubts.extend(self.rows_without_features());
+        doubts.into_iter().map(|doubt| format!("{}: {doubt}", self.name)).collect()
+    }
+
+    /// Whether a nominal feature has a category for nearly every row, or a numeric one is called an id or
+    /// counts the rows.
+    fn is_like_identifier(&self, position: usize, column: &Column) -> bool {
+        let name = column.name.to_lowercase();
+        let called_id = name == "id" || name.ends_with("_id") || name.ends_with(" id");
+        let enough = self.rows() >= ENOUGH_ROWS || called_id;
+        match (&column.kind, self.features.matrix()) {
+            (ColumnKind::Nominal(categories), _) => enough && 10 * categories.len() >= 9 * self.rows(),
+            (ColumnKind::Numeric, Matrix::Dense(values)) if called_id => {
+                let mut seen = HashSet::new();
+                values
+                    .column(position)
+                    .iter()
+                    .all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
+            }
+            (ColumnKind::Numeric, Matrix::Dense(values)) => {
+                let values = values.column(position);
+                enough && values.iter().zip(values.iter().skip(1)).all(|(value, next)| *next == value + 1.0)
+            }
+            (ColumnKind::Numeric, Matrix::Sparse(_)) => false,
+        }
+    }
+
+    fn totals_row(&self) -> Option<String> {
+        let words = ["total", "totals", "grand total", "sum", "mean", "average"];
+        let is_total =
+            |id: &&str| words.iter().any(|word| word.eq_ignore_ascii_case(id.trim_end_matches(':')));
+        let id = self.ids.row(self.rows().checked_sub(1)?).find(is_total)?;
+        Some(format!(
+            "the last row is called {}, and counts as data; if it sums up the others, remove it",
+            quote(id)
+        ))
+    }
+
+    /// A row of units or a note reads like this.
+    fn rows_without_features(&self) -> Option<String> {
+        let Matrix::Dense(values) = self.features.matrix() else { return None };
+        let is_blank =
+            |&row: &usize| values.ncols() > 0 && values.row(row).iter().all(|value| value.is_nan());
+        let rows: Vec<_> = (0..self.rows()).filter(is_blank).map(|row| (row + 1).to_string()).collect();
+        let rows = some_of(&rows).replace('"', "");
+        (!rows.is_empty()).then(|| format!("every feature is missing in row {rows}; remove what is no data"))
+    }
+}
+
+/// One of the categories, if they are all like `$12`, `12 kg` or `2024-03-14`.
+fn numbers_with_marks(column: &Column) -> Option<&str> {
+    let ColumnKind::Nominal(names) = &column.kind else { return None };
+    let numeric =
+        |name: &String| name.chars().find(|c| c.is_alphanumeric()).is_some_and(|first| first.is_numeric());
+    (names.len() > 2 && names.iter().all(numeric)).then(|| names[0].as_str())
+}

@@ -1,0 +1,109 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use demur_arff::{Attribute, AttributeKind, Header, Row, Value};
+use demur_core::ColumnKind;
+
+use super::PIECE;
+use crate::dataset::stems;
+use crate::error::quote;
+use crate::table::output::Output;
+use crate::{AtomicFile, Dataset, Error, Format, Place, read_text};
+
+impl Dataset {
+    pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<String>, Error> {
+        let (header, mut seen) = (self.arff_header(), HashSet::new());
+        if let Some(attribute) = header.attributes.iter().find(|attribute| !seen.insert(&attribute.name)) {
+            let name = quote(&attribute.name);
+            return Err(
+                Place::file(path).error(format_args!("two columns would be named {name}; rename one"))
+            );
+        }
+        let label_file = self.start_label_file(path)?;
+        let mut output = Output::create(path)?;
+        self.write_arff(|text| output.write(text.as_bytes()))?;
+        output.commit()?;
+        label_file.map_or(Ok(()), AtomicFile::commit).map(|()| Vec::new())
+    }
+
+    /// The MULAN file for `path`, unless the one that is there names these labels: it may hold a hierarchy.
+    fn start_label_file(&self, path: &Path) -> Result<Option<AtomicFile>, Error> {
+        let xml_path = path.with_file_name(format!("{}.xml", stems(path).0));
+        if xml_path.is_file() {
+            let present = demur_arff::parse_label_xml(&read_text(&xml_path)?).unwrap_or_default();
+            if present.iter().collect::<HashSet<_>>() == self.labels.names().iter().collect() {
+                return Ok(None);
+            } else if let Some(other) = namesake(path) {
+                return Err(Place::file(&xml_path).error(format_args!(
+                    "it names other labels, and {} is read by it too; write to another name or folder",
+                    other.display()
+                )));
+            }
+        }
+        let xml = demur_arff::write_label_xml(self.labels.names());
+        let mut file = AtomicFile::create(&xml_path)?;
+        file.append(xml.map_err(|error| Place::file(&xml_path).arff_error(error))?)?;
+        Ok(Some(file))
+    }
+
+    fn arff_header(&self) -> Header {
+        let ids = self.id_names(Format::Arff).map(|name| Attribute::new(name, AttributeKind::String));
+        let features = self.features.columns().iter().map(|column| match &column.kind {
+            ColumnKind::Numeric => Attribute::new(&column.name, AttributeKind::Numeric),
+            ColumnKind::Nominal(names) => {
+                Attribute::new(&column.name, AttributeKind::Nominal(names.iter().collect()))
+            }
+        });
+        let binary = AttributeKind::Nominal(["0", "1"].into_iter().collect());
+        let labels = self.labels.names().iter().map(|name| Attribute::new(name, binary.clone()));
+        let mark = if self.synthetic { format!(" {}", crate::synthetic::MARK) } else { String::new() };
+        // With MEKA's option in its name, the file can be read without the XML too.
+        let relation = format!("{}{mark}: -C -{}", self.name.replace(':', " "), self.labels.count());
+        Header::new(relation, ids.chain(features).chain(labels).collect())
+    }
+
+    pub(crate) fn write_arff(&self, mut write: impl FnMut(&str) -> Result<(), Error>) -> Result<(), Error> {
+        let (header, columns) = (self.arff_header(), self.features.columns());
+        let (mut text, mut line) = (header.to_string(), Row::default());
+        let (first_feature, sparse) = (self.ids.names.len(), self.features.matrix().is_sparse());
+        line.sparse = sparse;
+        for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
+            line.values.clear();
+            line.values.extend(self.ids.row(row).map(|id| Value::Text(id.into())).enumerate());
+            self.features.matrix().for_each_stored(row, |column, value| {
+                let value = match columns[column].kind {
+                    _ if value.is_nan() => Value::Missing,
+                    ColumnKind::Numeric => Value::Number(value),
+                    ColumnKind::Nominal(_) => Value::Category(value as usize),
+                };
+                line.values.push((first_feature + column, value));
+            });
+            let labels = (first_feature + columns.len()..)
+                .zip(labels)
+                .filter(|(_, label)| !sparse || **label != Some(false));
+            line.values
+                .extend(labels.map(|(at, label)| {
+                    (at, label.map_or(Value::Missing, |yes| Value::Category(yes.into())))
+                }));
+            header
+                .write_row(&line, &mut text)
+                .map_err(|error| Place::file(Path::new(&self.name)).arff_error(error))?;
+            if text.len() >= PIECE {
+                write(&text)?;
+                text.clear();
+            }
+        }
+        write(&text)
+    }
+}
+
+/// Another data file that takes its labels from the same MULAN file as `path`.
+fn namesake(path: &Path) -> Option<PathBuf> {
+    let (stem, folder) = (stems(path).0, std::path::absolute(path).ok()?.parent()?.read_dir().ok()?);
+    let shares = |other: &PathBuf| {
+        let (own, shared) = stems(other);
+        let reads_xml = Format::of(other).is_some_and(|format| format != Format::Libsvm);
+        other != path && reads_xml && (own == stem || shared.as_ref() == Some(&stem))
+    };
+    folder.flatten().map(|entry| path.with_file_name(entry.file_name())).filter(shares).min()
+}

@@ -1,0 +1,53 @@
+//! A data set written out again, in any format.
+
+mod arff;
+mod libsvm;
+mod table;
+
+use std::path::Path;
+
+use demur_core::{Column, ColumnKind};
+
+use super::Dataset;
+use crate::{Error, Format};
+
+/// Text is handed to the file in pieces of about this size, and table rows in this many cells.
+const PIECE: usize = 1 << 16;
+/// The name that pandas gives to an index that has none, for formats in which every column needs a name.
+const INDEX_NAME: &str = "__index_level_0__";
+
+impl Dataset {
+    /// Writes the identifiers, the features and the labels, in this order, in the format that the extension
+    /// names. ARFF gets a MULAN file beside it; `.gz` or `.bz2` compresses; `-` is CSV on standard output.
+    ///
+    /// Gives notes on what the format cannot hold.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
+        let path = path.as_ref();
+        let mut notes = match Format::of(path) {
+            Some(Format::Arff) => self.save_arff(path),
+            Some(Format::Libsvm) => self.save_libsvm(path),
+            Some(format) => self.save_table(path, format),
+            None if path == Path::new("-") => self.save_table(path, Format::Csv),
+            None => Err(Error::Invalid(format!(
+                "{} names no format; end it with .arff, .csv, .tsv, .parquet or .svm",
+                path.display()
+            ))),
+        }?;
+        if let Some(rows) = self.test_start {
+            notes.push(format!("the split is dropped; the first {rows} rows are those for training"));
+        }
+        notes.extend(self.folds.as_ref().map(|_| "the fold numbers are dropped".into()));
+        Ok(notes)
+    }
+
+    fn id_names(&self, format: Format) -> impl Iterator<Item = &str> {
+        let unnamed = if matches!(format, Format::Csv | Format::Tsv) { "" } else { INDEX_NAME };
+        let names = self.ids.names.iter().enumerate();
+        names.map(move |(position, name)| if position == 0 && name.is_empty() { unnamed } else { name })
+    }
+
+    fn nominal_names(&self, test: impl Fn(&[String]) -> bool) -> Vec<&str> {
+        let chosen = |column: &&Column| matches!(&column.kind, ColumnKind::Nominal(names) if test(names));
+        self.features.columns().iter().filter(chosen).map(|column| column.name.as_str()).collect()
+    }
+}

@@ -1,0 +1,89 @@
+use std::path::Path;
+
+use demur_core::{Column, ColumnKind};
+
+use super::{INDEX_NAME, PIECE};
+use crate::error::some_of;
+use crate::table::spelling::{self, Mark};
+use crate::{ColumnType, Dataset, Decimal, Error, Format, TableWriter};
+
+impl Dataset {
+    pub(super) fn save_table(&self, path: &Path, format: Format) -> Result<Vec<String>, Error> {
+        let columns = self.features.columns();
+        let kind = |column: &Column| {
+            if column.kind == ColumnKind::Numeric { ColumnType::Float } else { ColumnType::Text }
+        };
+        let ids = self.id_names(format).map(|name| (name, ColumnType::Text));
+        let features = columns.iter().map(|column| (column.name.as_str(), kind(column)));
+        let labels = self.labels.names().iter().map(|name| (name.as_str(), ColumnType::Integer));
+        let mut writer = TableWriter::create(path, ids.chain(features).chain(labels))?;
+        let (mut rows, mut values) = (writer.rows(), vec![0.0; columns.len()]);
+        let rows_at_once = PIECE.div_ceil(columns.len() + self.labels.count() + 1);
+        for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
+            self.ids.row(row).for_each(|id| rows.text(id));
+            values.fill(0.0);
+            self.features.matrix().for_each_stored(row, |column, value| values[column] = value);
+            for (column, &value) in columns.iter().zip(&values) {
+                match &column.kind {
+                    _ if value.is_nan() => rows.null(),
+                    ColumnKind::Numeric => rows.float(value),
+                    ColumnKind::Nominal(names) => rows.text(&names[value as usize]),
+                }
+            }
+            // A row of nothing but empty cells would be read as no row.
+            let missing = if labels.iter().all(Option::is_none) { "NA" } else { "" };
+            for label in labels {
+                match label {
+                    Some(relevant) => rows.integer(i64::from(*relevant)),
+                    None => rows.null_as(missing),
+                }
+            }
+            if (row + 1) % rows_at_once == 0 {
+                writer.write(std::mem::replace(&mut rows, writer.rows()))?;
+            }
+        }
+        writer.write(rows)?;
+        writer.finish()?;
+        Ok(self.table_notes(format))
+    }
+
+    fn table_notes(&self, format: Format) -> Vec<String> {
+        let mut notes = vec![format!(
+            "a table does not say which columns are labels; read it with --labels last:{}",
+            self.labels.count()
+        )];
+        let ids: Vec<_> =
+            self.id_names(format).filter(|name| !name.is_empty() && *name != INDEX_NAME).collect();
+        if !ids.is_empty() {
+            notes.push(format!("a table does not mark identifiers; name {} with --id", some_of(&ids)));
+        }
+        let numeric =
+            |name: &String| spelling::number(name, Mark::LikelyPoint) != Err(spelling::NotANumber::Text);
+        let like_numbers = self.nominal_names(|names| format != Format::Parquet && names.iter().any(numeric));
+        if !like_numbers.is_empty() {
+            notes.push(format!(
+                "categories that look like numbers are read as numbers; name {} with --nominal",
+                some_of(&like_numbers)
+            ));
+        }
+        let like_comma = |text: &str| spelling::evident_mark(text) == Some(Decimal::Comma);
+        if format != Format::Parquet
+            && (self.ids.columns.iter().any(|column| column.iter().any(like_comma))
+                || !self.nominal_names(|names| names.iter().any(|name| like_comma(name))).is_empty())
+        {
+            notes.push("some text looks like a decimal comma; read the table with --decimal point".into());
+        }
+        let with_empty =
+            self.nominal_names(|names| format != Format::Parquet && names.iter().any(String::is_empty));
+        if !with_empty.is_empty() {
+            notes.push(format!("the empty category of {} is read back as missing", some_of(&with_empty)));
+        }
+        if !self.nominal_names(|_| true).is_empty() {
+            notes.push("a table keeps neither the order of categories nor those that no row has".into());
+        }
+        if self.features.matrix().is_sparse() {
+            notes.push("a table spells out every zero, and is read back as dense".into());
+        }
+        notes
+    }
+}

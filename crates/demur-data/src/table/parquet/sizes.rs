@@ -1,0 +1,53 @@
+//! Checks the sizes that a file declares, since polars allocates whatever they say.
+
+use polars_parquet::read::{ColumnChunkMetadata, FileMetadata};
+use polars_parquet_format::PageHeader;
+use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
+
+use crate::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_LINE_BYTES, MAX_VALUES, expands_too_far};
+
+/// Refuses what the footer declares beyond the limits.
+pub(super) fn check_footer(metadata: &FileMetadata, columns: usize, file_bytes: u64) -> Result<(), String> {
+    if !(1..=MAX_COLUMNS).contains(&columns) {
+        return Err(format!("it has {columns} columns, and the limits are 1 and {MAX_COLUMNS}"));
+    }
+    for group in &metadata.row_groups {
+        let total = |size: fn(&ColumnChunkMetadata) -> i64| {
+            group.parquet_columns().iter().fold(0_u64, |sum, chunk| sum.saturating_add(size(chunk) as u64))
+        };
+        let values =
+            total(ColumnChunkMetadata::num_values).max(group.num_rows().saturating_mul(columns) as u64);
+        if values > MAX_VALUES as u64
+            || expands_too_far(file_bytes, total(ColumnChunkMetadata::uncompressed_size))
+            || expands_too_far(file_bytes, values.saturating_mul(8))
+        {
+            return Err(format!(
+                "a row group declares over {MAX_VALUES} values or over {MAX_EXPANSION} times the file's size, \
+                 the limits; if it is not damaged, save it with smaller row groups"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the pages of a chunk declare no more than the footer and the limits allow.
+pub(super) fn pages_fit(chunk: &ColumnChunkMetadata, mut bytes: &[u8]) -> bool {
+    let (compressed, mut expanded, mut values) = (bytes.len() as u64, 0, 0);
+    // A negative size becomes a huge one.
+    let size = |declared: i32| u64::from(declared as u32);
+    while values < chunk.num_values() as u64 {
+        let mut protocol = TCompactInputProtocol::new(&mut bytes, MAX_LINE_BYTES);
+        let Ok(page) = PageHeader::read_from_in_protocol(&mut protocol) else { return false };
+        let page_bytes = size(page.uncompressed_page_size);
+        expanded += page_bytes;
+        values += page.data_page_header.map_or(0, |header| size(header.num_values));
+        values += page.data_page_header_v2.map_or(0, |header| size(header.num_values));
+        // A dictionary's entries take a bit each at the least.
+        let entries = page.dictionary_page_header.map_or(0, |header| size(header.num_values));
+        match bytes.get(size(page.compressed_page_size) as usize..) {
+            Some(rest) if entries <= 8 * page_bytes && !expands_too_far(compressed, expanded) => bytes = rest,
+            _ => return false,
+        }
+    }
+    values == chunk.num_values() as u64
+}
