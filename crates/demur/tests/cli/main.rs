@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod data;
 mod experiment;
 mod general;
 mod models;

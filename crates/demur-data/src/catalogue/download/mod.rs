@@ -149,3 +149,6 @@ impl Downloader {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,70 @@
+//! Files of many blocks: no row is lost at a cut, and threads change nothing.
+
+use demur_core::Column;
+use demur_data::{Dataset, Error, FeatureReader, TableReader};
+
+use crate::support::{Folder, assert_mentions, assert_refused, load, options};
+
+const ROWS: usize = 3000;
+
+/// Each row takes two lines, and the first category in order of name comes last.
+fn long_table() -> String {
+    let note = "a \"\"long\"\", note\r\n".to_owned() + &"é".repeat(150);
+    let rows = (0..ROWS).map(|row| format!("\"{note}\",{row},c{},{}\r\n", 9 - row * 10 / ROWS, row % 2));
+    "note,x,colour,y\r\n".to_owned() + &rows.collect::<String>()
+}
+
+#[test]
+fn rows_and_categories_are_the_same_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let path = folder.write("a.csv", long_table());
+    let on = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Dataset::load(&path, &options("labels=y id=note")).unwrap())
+    };
+    let dataset = on(1);
+    assert!(dataset == on(3));
+    let expected = (0..ROWS).flat_map(|row| [row as f64, (9 - row * 10 / ROWS) as f64]);
+    assert!(dataset.features.matrix().to_dense().into_iter().eq(expected));
+    assert!(dataset.ids.columns[0].iter().all(|note| note.starts_with("a \"long\", note\r\né")));
+}
+
+#[test]
+fn the_first_fault_is_reported_with_its_true_line() {
+    let text = long_table().replace(",1500,", ",oops,").replace(",2900,", ",");
+    assert_refused(load("a.csv", text, "labels=y id=note"), &["line 3002, column \"x\"", "oops"]);
+    let rows = format!("0.5,1 % {}\r\n", "-".repeat(300)).repeat(ROWS);
+    let text = format!("@relation r\r\n@attribute x real\r\n@attribute y {{0,1}}\r\n@data\r\n{rows}0.5,2");
+    assert_refused(load("a.arff", text, "labels=y"), &["line 3005, column \"y\""]);
+}
+
+#[test]
+fn peeking_takes_no_rows_away() {
+    let folder = Folder::new();
+    let mut reader = TableReader::open(folder.write("a.csv", long_table()), &Default::default()).unwrap();
+    let (peeked, x) = (reader.peek().unwrap().unwrap().rows(), reader.find("X").unwrap());
+    let mut values = Vec::new();
+    while let Some(batch) = reader.next_batch().unwrap() {
+        values.extend(batch.numbers(&[x]).unwrap());
+    }
+    assert!(0 < peeked && peeked < ROWS / 2);
+    assert!(values.into_iter().eq((0..ROWS).map(|row| row as f64)));
+}
+
+#[test]
+fn a_models_features_are_found_by_name_and_unknown_categories_are_missing() {
+    let folder = Folder::new();
+    let columns = [Column::nominal("colour", vec!["red".into(), "blue".into()]), Column::numeric("x")];
+    let open = |text: &str| FeatureReader::open(folder.write("a.csv", text), &columns, &options("id=id"));
+    let mut reader = open("x,other,id,colour\n1,junk,a,blue\n2,,b,pink\n").unwrap();
+    let mut batches = Vec::new();
+    let keep = |batch| {
+        batches.push(batch);
+        Ok(())
+    };
+    reader.map_batches(Ok::<_, Error>, keep).unwrap();
+    assert_eq!(batches[0].features.matrix().to_dense().to_string(), "[[1, 1],\n [NaN, 2]]");
+    assert!(batches[0].ids.columns[0].iter().eq(["a", "b"]));
+    assert_mentions(&reader.warnings(), "such as \"pink\"");
+    assert_refused(open("id,x\na,1\n"), &["no column \"colour\", which the model needs"]);
+}

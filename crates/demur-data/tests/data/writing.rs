@@ -1,0 +1,111 @@
+//! The table writer, and what saving a data set does to the files around it.
+
+use demur_data::{ColumnType, Dataset, Frame, TableWriter, Values};
+
+use crate::support::{Folder, assert_mentions, assert_refused, load, options, show};
+
+#[test]
+fn no_text_is_written_as_a_formula_and_no_number_is_escaped() {
+    let cells = [
+        ("=1+1", "'=1+1"),
+        ("+cmd", "'+cmd"),
+        ("-2+3", "'-2+3"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("\t=1", "\"'\t=1\""),
+        ("=A(\"x\",1)", "\"'=A(\"\"x\"\",1)\""),
+        ("'=1", "''=1"),
+        ("'tis", "'tis"),
+        ("-5", "-5"),
+        ("+1.5e-3", "+1.5e-3"),
+    ];
+    let folder = Folder::new();
+    for (text, written) in cells {
+        let columns =
+            [("=name", Values::from(vec![text])), ("n", vec![-5_i64].into()), ("x", vec![-0.5].into())];
+        Frame::new(columns).unwrap().write(folder.path("a.csv")).unwrap();
+        assert_eq!(folder.read("a.csv"), format!("'=name,n,x\n{written},-5,-0.5\n"));
+        assert_eq!(Frame::read(folder.path("a.csv")).unwrap().texts("=name").unwrap(), [text]);
+    }
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_how_rows_are_grouped() {
+    let folder = Folder::new();
+    for file in ["a.csv", "a.tsv.gz", "a.parquet"] {
+        let written = |group: i64| {
+            let columns = [("n", ColumnType::Integer), ("x", ColumnType::Float)];
+            let mut writer = TableWriter::create(folder.path(file), columns).unwrap();
+            for start in (0..4200).step_by(group as usize) {
+                let mut rows = writer.rows();
+                for row in start..start + group {
+                    rows.integer(row);
+                    rows.float(if row % 7 == 0 { f64::NAN } else { 1.0 / row as f64 });
+                }
+                writer.write(rows).unwrap();
+            }
+            writer.finish().unwrap();
+            std::fs::read(folder.path(file)).unwrap()
+        };
+        assert!(written(3) == written(200), "{file}");
+        assert_eq!(Frame::read(folder.path(file)).unwrap().numbers("x").unwrap()[4], 0.25);
+    }
+}
+
+#[test]
+fn wrong_rows_are_refused_and_leave_no_file() {
+    let folder = Folder::new();
+    let create = |file: &str, second: &str| {
+        TableWriter::create(folder.path(file), [("a", ColumnType::Text), (second, ColumnType::Float)])
+    };
+    assert_refused(create("a.csv", "a"), &["two columns"]);
+    assert_refused(create("a.arff", "b"), &[".csv, .tsv or .parquet"]);
+    let mut writer = create("a.parquet", "b").unwrap();
+    let mut rows = writer.rows();
+    rows.text("half a row");
+    assert_refused(writer.write(rows.clone()), &["column \"b\""]);
+    rows.integer(1);
+    assert_refused(writer.write(rows), &["Float", "column \"b\""]);
+    drop(writer);
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_table_says_how_to_read_it_back() {
+    let dataset = load("a.csv", "id,zip,y\na,10115,1\nb,80331,0\n", "labels=y id=id nominal=zip").unwrap();
+    let notes = dataset.save(Folder::new().path("b.csv")).unwrap();
+    for part in ["--labels last:1", "\"id\" with --id", "\"zip\" with --nominal"] {
+        assert_mentions(&notes, part);
+    }
+    assert_refused(dataset.save("b.xlsx"), &["names no format"]);
+}
+
+#[test]
+fn compressed_files_are_written_by_their_extension() {
+    let (folder, dataset) = (Folder::new(), load("a.csv", "x1,y0\n0.5,1\n", "labels=y0").unwrap());
+    for (file, magic) in
+        [("a.arff.gz", &b"\x1f\x8b"[..]), ("b.svm.bz2", b"BZh"), ("c.parquet.gz", b"\x1f\x8b")]
+    {
+        dataset.save(folder.path(file)).unwrap();
+        assert!(std::fs::read(folder.path(file)).unwrap().starts_with(magic), "{file}");
+        assert_eq!(show(&Dataset::load(folder.path(file), &options("labels=y0")).unwrap()), show(&dataset));
+    }
+}
+
+#[test]
+fn a_label_file_that_other_data_needs_is_never_changed() {
+    let (folder, hierarchy) =
+        (Folder::new(), r#"<labels><label name="a"><label name="b"/></label></labels>"#);
+    folder.write("set.xml", hierarchy);
+    let source = folder.write("set-train.csv", "x,a,b\n5,1,0\n");
+    let save =
+        |settings: &str| Dataset::load(&source, &options(settings)).unwrap().save(folder.path("set.arff"));
+    assert_refused(save("labels=b"), &["set.xml", "set-train.csv"]);
+    assert!(!folder.path("set.arff").exists());
+    save("").unwrap();
+    assert_eq!(folder.read("set.xml"), hierarchy);
+
+    let fewer = Dataset::load(&source, &options("labels=b")).unwrap();
+    std::fs::remove_file(&source).unwrap();
+    fewer.save(folder.path("set.arff")).unwrap();
+    assert_eq!(Dataset::load(folder.path("set.arff"), &options("")).unwrap().labels.names(), ["b"]);
+}
