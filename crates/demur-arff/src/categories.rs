@@ -40,10 +40,16 @@ impl Categories {
     fn exact(&self, name: &str) -> Option<usize> {
         match name.as_bytes() {
             _ if self.names.len() > FEW => self.positions.get(name).copied(),
-            // Most cells of a multi-label file are one digit, for which a call to memcmp is dear.
-            &[byte] => self.names.iter().position(|known| matches!(known.as_bytes(), &[b] if b == byte)),
+            &[byte] => self.position_of_byte(byte),
             _ => self.names.iter().position(|known| known == name),
         }
+    }
+
+    /// Most cells of a multi-label file are one digit, for which a call to memcmp is dear.
+    /// Only the first few names are searched.
+    #[inline]
+    pub(crate) fn position_of_byte(&self, byte: u8) -> Option<usize> {
+        self.names.iter().take(FEW).position(|known| matches!(known.as_bytes(), &[b] if b == byte))
     }
 
     fn respelled(&self, name: &str) -> Option<usize> {

@@ -30,6 +30,7 @@ mod categories;
 mod error;
 mod header;
 mod mulan;
+mod plain;
 mod row;
 mod tokens;
 mod write;

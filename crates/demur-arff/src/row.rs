@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
 use crate::error::excerpt;
+use crate::plain::plain_values;
 use crate::tokens::{Token, Tokens};
 use crate::{Attribute, AttributeKind, Categories, Error, Header};
 
@@ -55,12 +56,8 @@ impl Header {
         tokens: &mut Tokens<'a>,
         values: &mut Vec<(usize, Value<'a>)>,
     ) -> Result<(), Error> {
-        for (index, attribute) in self.attributes.iter().enumerate() {
-            if let Some((value, length)) = plain_value(attribute, tokens.rest()) {
-                tokens.skip(length);
-                values.push((index, value));
-                continue;
-            }
+        while let Some(attribute) = self.attributes.get(values.len()) {
+            let index = values.len();
             let value = next_value(attribute, tokens, || {
                 format!(
                     "the row ends after {index} of its {} values; complete it, with ? for what is missing",
@@ -68,6 +65,7 @@ impl Header {
                 )
             })?;
             values.push((index, value));
+            tokens.skip(plain_values(&self.attributes, tokens.rest().as_bytes(), values));
         }
         Ok(())
     }
@@ -124,27 +122,6 @@ impl Header {
             }
         }
     }
-}
-
-/// The usual case, without the tokenizer: a comma, and then a number or a one-letter category that is
-/// followed by another comma. Gives the value and the bytes that it takes.
-#[inline]
-fn plain_value(attribute: &Attribute, rest: &str) -> Option<(Value<'static>, usize)> {
-    let rest = rest.strip_prefix(',')?;
-    let (value, length) = match &attribute.kind {
-        AttributeKind::Numeric => {
-            let (number, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-            (number.is_finite().then_some(Value::Number(number))?, length)
-        }
-        AttributeKind::Nominal(categories) => match rest.as_bytes() {
-            [letter, b',', ..] if letter.is_ascii_alphanumeric() => {
-                (Value::Category(categories.position(&rest[..1])?), 1)
-            }
-            _ => return None,
-        },
-        _ => return None,
-    };
-    (rest.as_bytes().get(length) == Some(&b',')).then_some((value, length + 1))
 }
 
 fn next_value<'a>(

@@ -148,7 +148,7 @@ fn label_files_may_have_prefixes_comments_and_entities() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn any_text_is_read_back(text in "[ -~\\x00-\\x1fé語\u{85}]{0,6}", number in prop::num::f64::NORMAL, sparse: bool) {
@@ -168,9 +168,18 @@ proptest! {
         prop_assert_eq!(parse_label_xml(&write_label_xml(&names).unwrap()).unwrap(), names);
     }
 
+    #[test]
+    fn decimals_are_rounded_as_the_standard_library_rounds_them(number in "-?[0-9]{1,11}(\\.[0-9]{0,14})?|-?\\.[0-9]{1,20}|-0") {
+        let header = header("@attribute a real\n@attribute b real\n@attribute c real").unwrap();
+        let (line, mut row) = (format!("1,{number},1"), Row::default());
+        header.parse_row(&line, &mut row).unwrap();
+        let Value::Number(read) = row.values[1].1 else { panic!("{row:?}") };
+        prop_assert_eq!(read.to_bits(), number.parse::<f64>().unwrap().to_bits());
+    }
+
     /// Values between plain commas take a shortcut past the tokenizer, and a blank before each comma bars it.
     #[test]
-    fn the_shortcut_agrees_with_the_tokenizer(cells in prop::collection::vec("[01a.e+?-]{1,3}|1|0|nan|inf|1e999", 4)) {
+    fn the_shortcut_agrees_with_the_tokenizer(cells in prop::collection::vec("[01a.e+?-]{0,3}|1|0|nan|inf|1e999", 4)) {
         let header = header("@attribute w real\n@attribute x real\n@attribute y {0,1,a}\n@attribute z string").unwrap();
         let parse = |separator: &str| {
             let (line, mut row) = (format!("1{separator}{}", cells[1..].join(separator)), Row::default());

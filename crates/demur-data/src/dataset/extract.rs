@@ -12,7 +12,7 @@ use crate::error::quote;
 use crate::limits::MAX_VALUES;
 use crate::table::batch::{Cell, Cells};
 use crate::table::entries::omitted;
-use crate::table::schema::Schema;
+use crate::table::schema::{Content, Schema};
 use crate::{Batch, Error, Format, Texts};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,9 +23,20 @@ enum Role {
     Label(u32),
 }
 
+/// What may be done with a stored number of an ARFF or LIBSVM row, without making a cell of it.
+#[derive(Clone, Copy)]
+enum Shortcut {
+    None,
+    /// It is this feature's value, or its category's code.
+    Feature(u32),
+    /// If it is 0 or 1, it is this label's value.
+    Label(u32),
+}
+
 /// A [`Layout`] bound to the columns of one file.
 pub(super) struct Extractor {
     roles: Vec<Role>,
+    shortcuts: Vec<Shortcut>,
     /// Columns that are looked up in every row, since leaving them out of a sparse row does not mean 0.
     looked_up: Vec<(usize, Role)>,
     /// For each feature; empty for a numeric one.
@@ -65,6 +76,7 @@ impl Extractor {
         });
         let mut extractor = Self {
             roles: vec![Role::Other; schema.names.len()],
+            shortcuts: Vec::new(),
             looked_up: Vec::new(),
             categories: categories.collect(),
             labels: layout.labels.len(),
@@ -100,9 +112,31 @@ impl Extractor {
                         .looked_up
                         .push((column, std::mem::replace(&mut extractor.roles[column], Role::Other)));
                 }
+                extractor.shortcuts.push(extractor.shortcut(extractor.roles[column], content));
             }
         }
         Ok(extractor)
+    }
+
+    fn shortcut(&self, role: Role, content: &Content) -> Shortcut {
+        let values = |names: &[String]| {
+            names.iter().take(2).map(|name| Cell::Text(name).label(self.format)).collect::<Vec<_>>()
+        };
+        match (role, content) {
+            (Role::Number(feature), Content::Numbers { .. }) => Shortcut::Feature(feature),
+            (Role::Category(feature), Content::Categories(names))
+                if self.categories[feature as usize].names() == names =>
+            {
+                Shortcut::Feature(feature)
+            }
+            (Role::Label(label), Content::Numbers { .. }) => Shortcut::Label(label),
+            (Role::Label(label), Content::Categories(names))
+                if values(names) == [Some(Some(false)), Some(Some(true))] =>
+            {
+                Shortcut::Label(label)
+            }
+            _ => Shortcut::None,
+        }
     }
 
     fn is_zero(&self, role: Role, cell: Cell<'_>) -> bool {
@@ -131,10 +165,7 @@ impl Extractor {
             weighted: matches!(&batch.cells, Cells::Entries(entries) if entries.weighted),
         };
         for row in 0..rows {
-            batch.for_each_stored(row, |column, cell| {
-                self.place(&mut piece, row, self.roles[column], cell)
-                    .ok_or_else(|| refusal(batch, row, column, self.roles[column]))
-            })?;
+            self.place_stored(&mut piece, batch, row)?;
             for &(column, role) in &self.looked_up {
                 self.place(&mut piece, row, role, batch.cell(row, column))
                     .ok_or_else(|| refusal(batch, row, column, role))?;
@@ -148,6 +179,30 @@ impl Extractor {
             }
         }
         Ok(piece)
+    }
+
+    /// Places a row's cells, without those that a sparse row leaves out.
+    fn place_stored(&self, piece: &mut Piece, batch: &Batch, row: usize) -> Result<(), Error> {
+        let refused = |column: usize| refusal(batch, row, column, self.roles[column]);
+        let Cells::Entries(entries) = &batch.cells else {
+            for (column, &role) in self.roles.iter().enumerate() {
+                self.place(piece, row, role, batch.cell(row, column)).ok_or_else(|| refused(column))?;
+            }
+            return Ok(());
+        };
+        for (column, value) in entries.stored(row) {
+            match self.shortcuts[column] {
+                Shortcut::Feature(feature) => piece.features.set(row, feature, value),
+                Shortcut::Label(label) if value == 0.0 || value == 1.0 => {
+                    piece.labels[row * self.labels + label as usize] = Some(value == 1.0);
+                }
+                _ => {
+                    let cell = entries.cell(&batch.schema.contents[column], value);
+                    self.place(piece, row, self.roles[column], cell).ok_or_else(|| refused(column))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Gives `None` if the cell does not suit its role.

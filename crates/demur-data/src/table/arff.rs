@@ -76,14 +76,15 @@ pub(crate) fn parse(header: &Header, block: Block, path: &Path) -> Result<Entrie
         if !header.parse_row(line, &mut row).map_err(|error| Place::line(path, number).arff_error(error))? {
             continue;
         }
-        for (column, value) in &row.values {
-            match value {
-                Value::Number(number) => entries.push(*column, *number),
-                Value::Category(position) => entries.push(*column, f64::from(*position as u32)),
-                Value::Text(text) => entries.push_text(*column, text),
-                _ => entries.push(*column, f64::NAN),
+        entries.extend(&row.values, |value, texts| match value {
+            Value::Number(number) => *number,
+            Value::Category(position) => f64::from(*position as u32),
+            Value::Text(text) => {
+                texts.push(text);
+                (texts.len() - 1) as f64
             }
-        }
+            _ => f64::NAN,
+        });
         entries.weighted |= row.weight.is_some_and(|weight| weight != 1.0);
         entries.end_row(number);
     }

@@ -122,21 +122,6 @@ impl Batch {
         }
     }
 
-    /// Visits a row's cells from the left, without those that a sparse row leaves out.
-    #[inline]
-    pub(crate) fn for_each_stored(
-        &self,
-        row: usize,
-        mut visit: impl FnMut(usize, Cell<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        match &self.cells {
-            Cells::Entries(entries) => {
-                entries.stored(&self.schema.contents, row).try_for_each(|(column, cell)| visit(column, cell))
-            }
-            _ => (0..self.schema.names.len()).try_for_each(|column| visit(column, self.cell(row, column))),
-        }
-    }
-
     /// A cell as it is written, so `007` stays `007` and `NA` stays `NA`. A null is empty.
     #[inline]
     pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {

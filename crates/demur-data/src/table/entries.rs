@@ -32,9 +32,11 @@ impl Entries {
         self.values.push(value);
     }
 
-    pub(crate) fn push_text(&mut self, column: usize, text: &str) {
-        self.push(column, self.texts.len() as f64);
-        self.texts.push(text);
+    /// The same for many values, which `code` turns into what is stored.
+    #[inline]
+    pub(crate) fn extend<T>(&mut self, values: &[(usize, T)], code: impl Fn(&T, &mut Texts) -> f64) {
+        self.columns.extend(values.iter().map(|&(column, _)| column as u32));
+        self.values.extend(values.iter().map(|(_, value)| code(value, &mut self.texts)));
     }
 
     pub(crate) fn end_row(&mut self, line: u64) {
@@ -48,7 +50,7 @@ impl Entries {
     }
 
     #[inline]
-    fn cell<'a>(&'a self, content: &'a Content, value: f64) -> Cell<'a> {
+    pub(crate) fn cell<'a>(&'a self, content: &'a Content, value: f64) -> Cell<'a> {
         match content {
             Content::Numbers { .. } => Cell::Number(value),
             _ if value.is_nan() => Cell::Missing,
@@ -65,14 +67,11 @@ impl Entries {
         }
     }
 
+    /// A row's columns and what is stored for them, without those that a sparse row leaves out.
     #[inline]
-    pub(crate) fn stored<'a>(
-        &'a self,
-        contents: &'a [Content],
-        row: usize,
-    ) -> impl Iterator<Item = (usize, Cell<'a>)> {
+    pub(crate) fn stored(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         let entries = self.columns[self.range(row)].iter().zip(&self.values[self.range(row)]);
-        entries.map(|(&column, &value)| (column as usize, self.cell(&contents[column as usize], value)))
+        entries.map(|(&column, &value)| (column as usize, value))
     }
 }
 
