@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Runs both papers' experiments, and rewrites results/paper and the counted part of results/README.md.
+#
+#   scripts/reproduce.sh            the tabular experiments; Figures 6 and 7 take the image results already there
+#   scripts/reproduce.sh --images   trains the ResNet-18 ensemble too
+#
+# Data sets are looked up in DEMUR_DATA_DIR or data/, and downloaded if they are not there. A run that was stopped
+# resumes. DEMUR names a binary to use, instead of building one.
+set -euo pipefail
+case "$*" in
+    "") features=() ;;
+    --images) features=(--features vision) ;;
+    *) echo "usage: $0 [--images]" >&2 && exit 2 ;;
+esac
+demur=${DEMUR:+$(realpath "$DEMUR")}
+[ -z "${DEMUR_DATA_DIR:-}" ] || DEMUR_DATA_DIR=$(realpath "$DEMUR_DATA_DIR")
+cd "$(dirname "$0")/.."
+if [ -z "$demur" ]; then
+    cargo build --release --locked ${features[@]+"${features[@]}"}
+    demur=${CARGO_TARGET_DIR:-target}/release/demur
+fi
+paper=results/paper
+
+# Runs a config, and keeps these files of its folder.
+run() {
+    local config=$1 name started=$SECONDS
+    name=$(basename "$config" .toml)
+    "$demur" run "$config"
+    echo "$name took $((SECONDS - started)) s." >&2
+    mkdir -p "$paper/$name"
+    for file in "${@:2}"; do cp "results/$name/$file" "$paper/$name/"; done
+}
+
+run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,sep-against-par,learner-ranks}.{md,tex}
+run configs/paper/imprecise-chaining.toml credal.csv tables/credal-table-3.{md,tex}
+run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
+[ $# = 0 ] || run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}
+"$demur" report results/partial-abstention "$paper/images-resnet18" --out results/combined
+
+cp results/combined/figures/figure-* results/imprecise-chaining/figures/credal-figure-* \
+    results/both-papers/figures/both-papers.* "$paper/"
+{
+    sed '/^<!-- scripts\/reproduce.sh writes the rest/q' results/README.md
+    printf '\n## Partial abstention: the claims of section 9.2\n'
+    tail -n +2 results/combined/tables/claims.md
+    printf '\n## Credal chains: Table 3\n\n'
+    cat results/imprecise-chaining/tables/credal-table-3-against-paper.md
+    printf '\n## Credal chains: the claims of section 4.2\n'
+    tail -n +2 results/imprecise-chaining/tables/claims.md
+} >results/combined/README.md
+mv results/combined/README.md results/README.md
+echo "The figures are in $paper, and the claims in results/README.md."
