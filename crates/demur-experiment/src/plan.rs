@@ -188,7 +188,7 @@ impl Experiment {
             (Method::Images(options), Source::Images(images)) => (
                 options.members(),
                 1 << 30,
-                1e8 * (rows * options.epochs()) as f64,
+                3e6 * (rows * options.epochs()) as f64,
                 images.determinants(options),
             ),
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {

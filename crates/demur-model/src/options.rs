@@ -155,7 +155,7 @@ impl LearnerOptions {
         all.into_iter().filter(|&(applies, ..)| applies).map(|(_, key, value)| (key, value)).collect()
     }
 
-    /// A rough guess at the work of a fit, in arbitrary units, by which to weigh jobs in a progress bar.
+    /// A rough guess at the nanoseconds of a fit, by which to weigh jobs in a progress bar.
     pub fn effort(&self, rows: usize, stored_per_row: usize, labels: usize) -> f64 {
         let (rows, width, labels) = (rows as f64, stored_per_row as f64, labels as f64);
         // Links with the same label and the same labels before it are one model.
@@ -163,12 +163,13 @@ impl LearnerOptions {
         let (fits, width) =
             if self.method == Method::Chains { (labels * links, width + labels) } else { (labels, width) };
         match (self.method, self.base, self.kernel) {
-            (Method::Credal, ..) => 30.0 * rows * width,
-            (_, Base::Logistic, _) => {
-                5.0 * fits * rows * width + 0.3 * labels * rows * width * width.min(300.0)
-            }
-            (_, Base::Svm, Kernel::Rbf) => 20.0 * fits * rows * rows,
-            (_, Base::Svm, _) => 200.0 * fits * rows * width,
+            (Method::Credal, ..) => 50.0 * rows * width,
+            (_, Base::Logistic, _) if self.solver == Solver::Linfa => 3000.0 * fits * rows * width,
+            (_, Base::Svm, _) if self.solver == Solver::Linfa => 3.0 * fits * rows * rows * width,
+            (_, Base::Logistic, _) => 1.5 * fits * rows * width,
+            // A label's first link starts cold, and the others from its solution.
+            (_, Base::Svm, Kernel::Rbf) => (fits + 4.0 * labels) * rows * rows,
+            (_, Base::Svm, _) => 100.0 * fits * rows * width,
         }
     }
 
