@@ -1,4 +1,4 @@
-//! The time of one risk profile, on one thread and synthetic rows. `scripts/bench_decide.py` turns it into ratios.
+//! The time of one risk profile, on one thread and synthetic rows. `scripts/benchmark_decide.py` turns it into ratios.
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -34,7 +34,7 @@ fn profiles(criterion: &mut Criterion) {
         criterion,
         "crossover",
         &[cubic, ("low-rank", Loss::F1, Algorithm::LowRank)],
-        &[6, 12, 16, 20, 24, 32],
+        &[6, 12, 16, 18, 20, 24, 32],
     );
     let names = ["hamming", "subset", "rank", "f1", "jaccard", "markedness", "informedness", "gmean"];
     let losses = names.map(|name| (name, name.parse().unwrap(), Algorithm::Fastest));

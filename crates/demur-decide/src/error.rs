@@ -8,6 +8,7 @@ pub enum Error {
          recall, specificity, precision, npv, gmean, informedness and markedness",
         did_you_mean(.closest)
     )]
+    #[non_exhaustive]
     UnknownLoss {
         /// The name as given.
         name: String,
@@ -16,6 +17,7 @@ pub enum Error {
     },
     /// No penalty has this name.
     #[error("unknown penalty {name:?}; {}the penalties are sep and par", did_you_mean(.closest))]
+    #[non_exhaustive]
     UnknownPenalty {
         /// The name as given.
         name: String,
@@ -24,6 +26,7 @@ pub enum Error {
     },
     /// A setting has a value that it cannot take.
     #[error("{what} cannot be {value}; it must be {expected}")]
+    #[non_exhaustive]
     Setting {
         /// Which setting.
         what: String,
@@ -34,6 +37,7 @@ pub enum Error {
     },
     /// A loss does not go together with something else that was asked for.
     #[error("{what} cannot be used with the loss {loss}; {mend}")]
+    #[non_exhaustive]
     Unsupported {
         /// What was asked for.
         what: &'static str,
@@ -44,6 +48,7 @@ pub enum Error {
     },
     /// The loss is not defined for so few labels.
     #[error("the loss {loss} needs at least {least} label{}, and got {labels}", if *.least == 1 { "" } else { "s" })]
+    #[non_exhaustive]
     TooFewLabels {
         /// The loss's name.
         loss: String,
@@ -56,6 +61,7 @@ pub enum Error {
     #[error(
         "the loss {loss} takes at most {limit} labels, and got {labels}; use fewer labels or a cheaper loss"
     )]
+    #[non_exhaustive]
     TooManyLabels {
         /// The loss's name.
         loss: String,
@@ -66,6 +72,7 @@ pub enum Error {
     },
     /// Two things that must be equally many are not.
     #[error("expected {expected} {what}, and got {found}")]
+    #[non_exhaustive]
     Shape {
         /// What was counted.
         what: &'static str,
@@ -78,6 +85,7 @@ pub enum Error {
     #[error(
         "the probability at row index {row}, label index {label} is {value}; it must lie between 0 and 1"
     )]
+    #[non_exhaustive]
     Probability {
         /// The row, from 0.
         row: usize,
@@ -88,6 +96,7 @@ pub enum Error {
     },
     /// A row of answers cannot be scored.
     #[error("the prediction at row index {row} {problem}")]
+    #[non_exhaustive]
     Prediction {
         /// The row, from 0.
         row: usize,

@@ -7,37 +7,47 @@
 
 use crate::score::Failures;
 
-/// The stake is worked out again after this many rows.
+/// The stakes are worked out again after this many rows.
 const ROWS_PER_STAKE: u64 = 16;
 
+/// How many costs are worked on at once.
+const LANES: usize = 8;
+
+/// One target's test at each cost of a grid.
 #[derive(Clone, Debug)]
-pub(super) struct Bettor {
+pub(super) struct Bets {
     allowed: f64,
     per_label: f64,
-    /// The level that the stakes are tuned to reach by the last row. Any level may be tested.
-    level: f64,
-    planned_rows: f64,
-    stake: f64,
-    wealth: f64,
-    peak: f64,
+    /// The stakes are tuned to reach a level by the last row: this is 2·ln(1/level)/rows. Any level may be tested.
+    pace: f64,
     rows: u64,
-    sum: f64,
-    squares: f64,
+    /// The present row's margin at each cost.
+    margins: Vec<f64>,
+    accounts: Vec<Accounts>,
 }
 
-impl Bettor {
-    pub(super) fn new(allowed: f64, level: f64, rows: usize, labels: usize) -> Self {
+/// The state of the test at some neighbouring costs, side by side so that they are updated as vectors.
+#[derive(Clone, Copy, Debug, Default)]
+struct Accounts {
+    stake: [f64; LANES],
+    wealth: [f64; LANES],
+    peak: [f64; LANES],
+    sum: [f64; LANES],
+    squares: [f64; LANES],
+    /// The worst margin so far, as a positive number.
+    setback: [f64; LANES],
+}
+
+impl Bets {
+    pub(super) fn new(allowed: f64, level: f64, (rows, labels): (usize, usize), costs: usize) -> Self {
+        let opening = Accounts { wealth: [1.0; LANES], peak: [1.0; LANES], ..Accounts::default() };
         Self {
             allowed,
             per_label: 1.0 / labels as f64,
-            level,
-            planned_rows: rows as f64,
-            stake: 0.0,
-            wealth: 1.0,
-            peak: 1.0,
+            pace: -2.0 * level.ln() / rows as f64,
             rows: 0,
-            sum: 0.0,
-            squares: 0.0,
+            margins: vec![0.0; costs.next_multiple_of(LANES)],
+            accounts: vec![opening; costs.div_ceil(LANES)],
         }
     }
 
@@ -46,45 +56,88 @@ impl Bettor {
         0.95 / (1.0 - self.allowed)
     }
 
-    #[inline]
-    pub(super) fn observe(&mut self, (failures, cases): Failures) {
+    /// Takes in one row: what happens in it from each of some rising cost indices on, of which the first is 0.
+    #[inline(always)]
+    pub(super) fn observe(&mut self, steps: impl DoubleEndedIterator<Item = (usize, Failures)>) {
         if self.rows.is_multiple_of(ROWS_PER_STAKE) {
             self.restake();
         }
-        let margin = (self.allowed * cases as f64 - failures as f64) * self.per_label;
-        self.wealth *= 1.0 + self.stake * margin;
-        if self.wealth > self.peak {
-            self.peak = self.wealth;
-        }
         self.rows += 1;
-        self.sum += margin;
-        self.squares += margin * margin;
-    }
-
-    fn restake(&mut self) {
-        // One made-up row with a large variance keeps the first stakes modest.
-        let seen = self.rows as f64 + 1.0;
-        let variance = (0.05 + self.squares - self.sum * self.sum / seen) / seen;
-        self.stake =
-            (-2.0 * self.level.ln() / (self.planned_rows * variance)).sqrt().min(self.highest_stake());
-        // Subnormal numbers are slow, and nobody comes back from here.
-        if self.wealth < 1e-100 {
-            self.wealth = 0.0;
+        let mut end = self.margins.len();
+        for (start, (failures, cases)) in steps.rev() {
+            self.margins[start..end].fill((self.allowed * cases as f64 - failures as f64) * self.per_label);
+            end = start;
+        }
+        let greater = |a: f64, b: f64| if b > a { b } else { a };
+        for (accounts, &margins) in self.accounts.iter_mut().zip(self.margins.as_chunks::<LANES>().0) {
+            for (lane, margin) in margins.into_iter().enumerate() {
+                accounts.wealth[lane] *= 1.0 + accounts.stake[lane] * margin;
+                accounts.peak[lane] = greater(accounts.peak[lane], accounts.wealth[lane]);
+                accounts.sum[lane] += margin;
+                accounts.squares[lane] += margin * margin;
+                accounts.setback[lane] = greater(accounts.setback[lane], -margin);
+            }
         }
     }
 
-    pub(super) fn p_value(&self) -> f64 {
-        1.0 / self.peak
+    #[inline(always)]
+    fn restake(&mut self) {
+        let (per_row, highest) = (1.0 / (self.rows as f64 + 1.0), self.highest_stake());
+        for Accounts { stake, wealth, sum, squares, setback, .. } in &mut self.accounts {
+            for lane in 0..LANES {
+                // One made-up row with a large variance keeps the first stakes modest.
+                let variance = (0.05 + squares[lane] - sum[lane] * sum[lane] * per_row) * per_row;
+                // A row like the worst so far is to be expected again, and must leave a quarter.
+                stake[lane] = (self.pace / variance).sqrt().min(highest).min(0.75 / setback[lane]);
+                // Subnormal numbers are slow, and nobody comes back from here.
+                wealth[lane] = if wealth[lane] < 1e-100 { 0.0 } else { wealth[lane] };
+            }
+        }
+    }
+
+    pub(super) fn p_value(&self, cost: usize) -> f64 {
+        1.0 / self.accounts[cost / LANES].peak[cost % LANES]
     }
 
     /// About how many rows like those seen would reach the level: twice what the best fixed stake needs on
     /// average, since half of all samples do worse than average.
-    pub(super) fn rows_needed(&self) -> f64 {
-        if self.sum <= 0.0 {
+    pub(super) fn rows_needed(&self, cost: usize, level: f64) -> f64 {
+        let accounts = &self.accounts[cost / LANES];
+        let (sum, squares) = (accounts.sum[cost % LANES], accounts.squares[cost % LANES]);
+        if sum <= 0.0 {
             return f64::INFINITY;
         }
-        let stake = (self.sum / self.squares).min(self.highest_stake());
-        let growth = (stake * self.sum - stake * stake * self.squares / 2.0) / self.rows as f64;
-        -2.0 * self.level.ln() / growth
+        let stake = (sum / squares).min(self.highest_stake());
+        let growth = (stake * sum - stake * stake * squares / 2.0) / self.rows as f64;
+        -2.0 * level.ln() / growth
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use demur_core::Random;
+
+    use super::*;
+
+    /// The share of 2,000 samples of 400 rows in which "at most a tenth fails" is accepted at the level 0.1.
+    fn accepted(chance_of_failure: f64) -> f64 {
+        let mut random = Random::new(0, &["bets"]);
+        let mut accepts = || {
+            let mut bets = Bets::new(0.1, 0.1, (400, 5), 1);
+            for _ in 0..400 {
+                // All of a row's labels fail together, which is the hardest case.
+                bets.observe([(0, (5 * u64::from(random.chance(chance_of_failure)), 5))].into_iter());
+            }
+            bets.p_value(0) <= 0.1
+        };
+        (0..2_000).filter(|_| accepts()).count() as f64 / 2_000.0
+    }
+
+    #[test]
+    fn the_test_keeps_its_level_at_the_boundary_and_has_power_inside_it() {
+        let at_the_boundary = accepted(0.1);
+        assert!(at_the_boundary > 0.02 && at_the_boundary <= 0.1, "{at_the_boundary}");
+        let inside = accepted(0.05);
+        assert!(inside > 0.85, "{inside}");
     }
 }

@@ -1,12 +1,14 @@
 //! Learn-then-Test: which costs can be certified together, at a family-wise error rate of 1 − confidence.
 //!
 //! Error is not monotone in the cost, and near-total abstention never certifies, so one sequence of tests from
-//! the lowest cost would stall. Each grid has five starts with an equal part of the allowed risk. A sequence goes
+//! the lowest cost would stall. Each grid has several starts, which share the allowed risk. A sequence goes
 //! upwards until a test fails; one that reaches the next start hands its part on (the fallback procedure).
 
-use super::betting::Bettor;
-use super::grid::{Grid, round_up};
-use super::held_out::{Candidate, HeldOut};
+use rayon::prelude::*;
+
+use super::betting::Bets;
+use super::grid::{Grid, PARTS, round_up};
+use super::held_out::{HeldOut, Survey};
 use super::{OperatingPoint, Target};
 use crate::Error;
 
@@ -23,24 +25,27 @@ impl Search {
         guarantees: &[Target],
         confidence: f64,
     ) -> Result<Self, Error> {
-        let part = (1.0 - confidence) / grids.iter().map(|grid| grid.starts.len()).sum::<usize>() as f64;
+        let levels = PARTS.map(|part| part * (1.0 - confidence) / grids.len() as f64);
+        let survey = |grid: &Grid| held_out.survey(grid, &grid.costs, guarantees, levels[0]);
+        let surveys = grids.par_iter().map(survey).collect::<Result<Vec<_>, _>>()?;
         let (mut tested, mut rows_needed) = (Vec::new(), f64::INFINITY);
-        for grid in grids {
-            let candidates = held_out.survey(grid, &grid.costs, guarantees, part)?;
+        for (grid, Survey { points, bets }) in grids.iter().zip(surveys) {
+            // All targets must hold, so a candidate is as good as its worst.
+            let worst = |figure: &dyn Fn(&Bets) -> f64| bets.iter().map(figure).fold(0.0, f64::max);
+            let starts = || grid.starts.into_iter().zip(levels);
             let mut level = 0.0;
-            let test = |(index, candidate): (usize, &Candidate)| {
-                level += part * grid.starts.iter().filter(|&&start| start == index).count() as f64;
-                // All targets must hold, so the candidate's p-value is the worst of theirs.
-                let certified = level > 0.0 && worst(candidate, Bettor::p_value) <= level;
+            let test = |(index, point)| {
+                level += starts().filter(|&(start, _)| start == index).map(|(_, part)| part).sum::<f64>();
+                let certified = level > 0.0 && worst(&|bets| bets.p_value(index)) <= level;
                 if !certified {
                     level = 0.0;
                 }
-                (candidate.point, certified)
+                (point, certified)
             };
-            tested.push(candidates.iter().enumerate().map(test).collect());
+            tested.push(points.into_iter().enumerate().map(test).collect());
             // Nothing is certified unless a start is.
-            let needs = grid.starts.map(|start| worst(&candidates[start], Bettor::rows_needed));
-            rows_needed = needs.into_iter().fold(rows_needed, f64::min);
+            let needs = starts().map(|(start, level)| worst(&|bets| bets.rows_needed(start, level)));
+            rows_needed = needs.fold(rows_needed, f64::min);
         }
         let more = rows_needed.max(1.5 * held_out.rows() as f64);
         Ok(Self { grids: tested, rows_needed: (more < 1e12).then(|| round_up(more).ceil() as u64) })
@@ -65,10 +70,6 @@ impl Search {
     pub(super) fn best_in_hindsight(&self, targets: &[Target]) -> Option<OperatingPoint> {
         best(self.points(), targets)
     }
-}
-
-fn worst(candidate: &Candidate, figure: fn(&Bettor) -> f64) -> f64 {
-    candidate.bettors.iter().map(figure).fold(0.0, f64::max)
 }
 
 /// Of the points that meet the targets on the held-out rows: the one that decides the most, then makes the

@@ -7,20 +7,22 @@ use crate::{Error, Loss, PenaltyKind};
 /// How many times dearer one kind of mistake may be than the other.
 const RATIOS: [f64; 5] = [2.0, 4.0, 8.0, 16.0, 32.0];
 /// Where testing starts, as shares of the cost at which Hamming loss stops abstaining. The lowest serves
-/// overconfident models.
-const HAMMING_STARTS: [f64; 5] = [1e-4, 0.02, 0.08, 0.25, 0.55];
+/// overconfident models. The last two serve timid ones, which leave every label for review at all the others.
+const HAMMING_STARTS: [f64; 7] = [1e-4, 0.02, 0.08, 0.25, 0.55, 0.75, 0.93];
 /// The same for the losses on [0, 1], as costs times K.
-const BOUNDED_STARTS: [f64; 5] = [0.003, 0.1, 0.3, 0.7, 1.5];
+const BOUNDED_STARTS: [f64; 7] = [0.003, 0.1, 0.3, 0.7, 1.5, 3.0, 10.0];
+/// Each start's part of the allowed risk.
+pub(super) const PARTS: [f64; 7] = [0.18, 0.18, 0.18, 0.18, 0.18, 0.05, 0.05];
 
 /// The costs to try at one ratio of error costs.
 pub(super) struct Grid {
     pub(super) loss: Loss,
     /// The costs of a false positive and of a false negative.
     pub(super) error_costs: (f64, f64),
-    /// Every number of two significant digits in the range, from low to high.
+    /// Numbers of two or three significant digits, from low to high.
     pub(super) costs: Vec<f64>,
     /// The indices in `costs` at which a sequence of tests starts.
-    pub(super) starts: [usize; 5],
+    pub(super) starts: [usize; 7],
 }
 
 impl Grid {
@@ -57,14 +59,15 @@ impl Grid {
         } else {
             (1.0, BOUNDED_STARTS.map(|cost| (cost / labels as f64).min(0.5)))
         };
-        let index = |cost: f64| TWO_DIGITS.index_above(cost * penalty.scale());
-        let first = index(starts[0]);
-        Self {
-            loss,
-            error_costs,
-            costs: (first..=index(top)).map(|index| TWO_DIGITS.value(index)).collect(),
-            starts: starts.map(|cost| (index(cost) - first) as usize),
+        let (top, starts) = (top * penalty.scale(), starts.map(|cost| cost * penalty.scale()));
+        let mut costs = TWO_DIGITS.spanning(starts[0], top);
+        if loss.is_hamming() {
+            // All that a timid model has to say lies just below the top.
+            costs.retain(|&cost| cost < starts[5]);
+            costs.extend(Decimals { digits: 3 }.spanning(starts[5], top));
         }
+        let starts = starts.map(|start| costs.partition_point(|&cost| !reaches(cost, start)));
+        Self { loss, error_costs, costs, starts }
     }
 
     /// Whether a point has this grid's error costs.
@@ -101,8 +104,18 @@ impl Decimals {
     }
 
     fn index_above(self, number: f64) -> i64 {
-        self.first_where(|decimal| decimal >= number * (1.0 - 1e-12))
+        self.first_where(|decimal| reaches(decimal, number))
     }
+
+    /// From the first that reaches `low` to the first that reaches `high`.
+    fn spanning(self, low: f64, high: f64) -> Vec<f64> {
+        (self.index_above(low)..=self.index_above(high)).map(|index| self.value(index)).collect()
+    }
+}
+
+/// Whether a decimal is at least this number, but for its rounding error.
+fn reaches(decimal: f64, number: f64) -> bool {
+    decimal >= number * (1.0 - 1e-12)
 }
 
 /// The least number of two significant digits that is not below this one.

@@ -6,15 +6,15 @@ use demur_core::Random;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::betting::Bettor;
+use super::betting::Bets;
 use super::grid::{Decimals, Grid};
 use super::{OperatingPoint, Target};
 use crate::profile::{best_size, row_major};
 use crate::score::{Ledger, check_truth};
-use crate::{Counts, Error, Loss, PenaltyKind, Profiler};
+use crate::{Confusion, Counts, Error, Loss, PenaltyKind, Profiler};
 
 /// Rows are solved this many at a time, so that memory does not grow with their number.
-const BLOCK_ROWS: usize = 128;
+const BLOCK_ROWS: usize = 512;
 
 pub(super) struct HeldOut<'a> {
     probabilities: Cow<'a, [f64]>,
@@ -26,10 +26,18 @@ pub(super) struct HeldOut<'a> {
     unit_charges: Vec<f64>,
 }
 
-/// One cost, with a test for each guarantee.
-pub(super) struct Candidate {
-    pub(super) point: OperatingPoint,
-    pub(super) bettors: Vec<Bettor>,
+/// What each of some costs does, with the tests of each guarantee.
+pub(super) struct Survey {
+    pub(super) points: Vec<OperatingPoint>,
+    pub(super) bets: Vec<Bets>,
+}
+
+/// A row's prediction, from the cost with the index `start` up to the next step.
+#[derive(Clone, Copy)]
+struct Step {
+    start: usize,
+    abstained: usize,
+    counts: Counts,
 }
 
 impl<'a> HeldOut<'a> {
@@ -65,51 +73,74 @@ impl<'a> HeldOut<'a> {
         costs: &[f64],
         guarantees: &[Target],
         level: f64,
-    ) -> Result<Vec<Candidate>, Error> {
-        let bettor = |target: &Target| Bettor::new(target.allowed(), level, self.rows(), self.labels);
-        let blank = Tally { bettors: guarantees.iter().map(bettor).collect(), ..Tally::default() };
-        let mut tallies = vec![blank; costs.len()];
+    ) -> Result<Survey, Error> {
+        let shape = (self.rows(), self.labels);
+        let mut bets: Vec<Bets> =
+            guarantees.iter().map(|target| Bets::new(target.allowed(), level, shape, costs.len())).collect();
+        // How each sum changes from one cost to the next, so that a row takes time for its steps alone.
+        let mut changes = vec![Tally::default(); costs.len()];
         let profiler = Profiler::new(&grid.loss, self.labels)?;
         let rows_per_task = profiler.rows_per_task().min(BLOCK_ROWS / 4);
-        let scratch = (profiler, Ledger::default(), vec![0; costs.len()]);
-        let mut cells = vec![(Counts::default(), 0); BLOCK_ROWS * costs.len()];
+        let (scratch, vectors) = ((profiler, Ledger::default()), pulp::Arch::new());
+        let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
         for block in self.order.chunks(BLOCK_ROWS) {
-            let rows = cells.par_chunks_mut(costs.len()).zip(block).with_min_len(rows_per_task);
-            rows.for_each_with(scratch.clone(), |(profiler, ledger, sizes), (cells, &row)| {
+            let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
+            rows.for_each_with(scratch.clone(), |(profiler, ledger), (steps, &row)| {
                 let span = row * self.labels..(row + 1) * self.labels;
                 let profile = profiler.solve(&self.probabilities[span.clone()]);
                 ledger.fill(&grid.loss, profile, &self.truth[span]);
-                self.best_sizes(&profile.risks, costs, (0, self.labels), sizes);
-                for (cell, &decided) in cells.iter_mut().zip(&*sizes) {
-                    *cell = (ledger.counts(profile, decided), self.labels - decided);
-                }
-            });
-            tallies.par_chunks_mut(32).enumerate().for_each(|(chunk, tallies)| {
-                for row in cells.chunks(costs.len()).take(block.len()) {
-                    for (tally, (counts, abstained)) in tallies.iter_mut().zip(&row[chunk * 32..]) {
-                        tally.record(counts, *abstained, guarantees);
+                steps.clear();
+                self.best_sizes(&profile.risks, costs, 0, (0, self.labels), &mut |start, decided| {
+                    let abstained = self.labels - decided;
+                    if steps.last().is_none_or(|step| step.abstained != abstained) {
+                        steps.push(Step { start, abstained, counts: ledger.counts(profile, decided) });
                     }
-                }
+                });
             });
+            for steps in &steps[..block.len()] {
+                let mut before = Tally::default();
+                for step in steps {
+                    let tally = Tally::of(step);
+                    changes[step.start] = changes[step.start].plus(tally).minus(before);
+                    before = tally;
+                }
+                for (bets, target) in bets.iter_mut().zip(guarantees) {
+                    let failures = steps.iter().map(|step| (step.start, target.failures(&step.counts)));
+                    vectors.dispatch(
+                        #[inline(always)]
+                        || bets.observe(failures),
+                    );
+                }
+            }
         }
-        let candidate = |(tally, &cost): (Tally, &f64)| Candidate {
-            point: self.point(grid, cost, &tally),
-            bettors: tally.bettors,
+        let mut sum = Tally::default();
+        let point = |(change, &cost): (Tally, &f64)| {
+            sum = sum.plus(change);
+            self.point(grid, cost, sum.left(), sum.counts())
         };
-        Ok(tallies.into_iter().zip(costs).map(candidate).collect())
+        Ok(Survey { points: changes.into_iter().zip(costs).map(point).collect(), bets })
     }
 
-    /// The number of decided labels at each cost. It never falls as the cost rises, so each answer narrows the
-    /// search for the costs on either side.
-    fn best_sizes(&self, risks: &[f64], costs: &[f64], (least, most): (usize, usize), sizes: &mut [usize]) {
-        if least == most || costs.is_empty() {
-            return sizes.fill(least);
+    /// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
+    /// number decided never falls as the cost rises, so each answer narrows the search on either side.
+    fn best_sizes(
+        &self,
+        risks: &[f64],
+        costs: &[f64],
+        first: usize,
+        (least, most): (usize, usize),
+        found: &mut impl FnMut(usize, usize),
+    ) {
+        if costs.is_empty() {
+            return;
+        } else if least == most {
+            return found(first, least);
         }
         let middle = costs.len() / 2;
         let size = least + best_size(&risks[least..=most], &self.unit_charges[least..=most], costs[middle]);
-        sizes[middle] = size;
-        self.best_sizes(risks, &costs[..middle], (least, size), &mut sizes[..middle]);
-        self.best_sizes(risks, &costs[middle + 1..], (size, most), &mut sizes[middle + 1..]);
+        self.best_sizes(risks, &costs[..middle], first, (least, size), found);
+        found(first + middle, size);
+        self.best_sizes(risks, &costs[middle + 1..], first + middle + 1, (size, most), found);
     }
 
     /// The lowest cost, to six digits, that keeps to the budgets. Abstention never rises with the cost.
@@ -126,47 +157,69 @@ impl<'a> HeldOut<'a> {
             risks.copy_from_slice(&profiler.solve(probabilities).risks);
         });
         let within = |cost: f64| {
-            let (labels_left, rows_left) = risks
+            let left = risks
                 .par_chunks(self.labels + 1)
                 .map(|risks| self.labels - best_size(risks, &self.unit_charges, cost))
-                .map(|abstained| (abstained, usize::from(abstained > 0)))
+                .map(|abstained| (abstained as u64, u64::from(abstained > 0)))
                 .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-            let point = self.point(grid, cost, &Tally { labels_left, rows_left, ..Tally::default() });
+            let point = self.point(grid, cost, left, Counts::default());
             budgets.iter().all(|budget| budget.is_met_at(&point))
         };
         let decimals = Decimals { digits: 6 };
         let cost = if within(0.0) { 0.0 } else { decimals.value(decimals.first_where(within)) };
-        Ok(self.survey(grid, &[cost], &[], 1.0)?[0].point)
+        Ok(self.survey(grid, &[cost], &[], 1.0)?.points[0])
     }
 
-    fn point(&self, grid: &Grid, cost: f64, tally: &Tally) -> OperatingPoint {
+    /// `left` counts the labels and the rows that go to review.
+    fn point(&self, grid: &Grid, cost: f64, left: (u64, u64), counts: Counts) -> OperatingPoint {
         OperatingPoint {
             cost,
             false_positive_cost: grid.error_costs.0,
             false_negative_cost: grid.error_costs.1,
-            abstention: tally.labels_left as f64 / self.probabilities.len() as f64,
-            rows_with_abstention: tally.rows_left as f64 / self.rows() as f64,
-            counts: tally.counts,
+            abstention: left.0 as f64 / self.probabilities.len() as f64,
+            rows_with_abstention: left.1 as f64 / self.rows() as f64,
+            counts,
         }
     }
 }
 
-/// One cost's sums over the rows so far.
-#[derive(Clone, Default)]
-struct Tally {
-    counts: Counts,
-    labels_left: usize,
-    rows_left: usize,
-    bettors: Vec<Bettor>,
-}
+/// The sums that make an operating point, or a difference of such sums, which wraps where it is negative.
+#[derive(Clone, Copy, Default)]
+struct Tally([u64; 8]);
 
 impl Tally {
-    fn record(&mut self, counts: &Counts, abstained: usize, guarantees: &[Target]) {
-        self.counts.add(counts);
-        self.labels_left += abstained;
-        self.rows_left += usize::from(abstained > 0);
-        for (bettor, target) in self.bettors.iter_mut().zip(guarantees) {
-            bettor.observe(target.failures(counts));
+    fn of(&Step { abstained, counts, .. }: &Step) -> Self {
+        Self([
+            abstained as u64,
+            u64::from(abstained > 0),
+            counts.decided.true_positives,
+            counts.decided.false_negatives,
+            counts.decided.false_positives,
+            counts.decided.true_negatives,
+            counts.abstained_positives,
+            counts.abstained_negatives,
+        ])
+    }
+
+    fn left(self) -> (u64, u64) {
+        (self.0[0], self.0[1])
+    }
+
+    fn counts(self) -> Counts {
+        let [_, _, true_positives, false_negatives, false_positives, true_negatives, positives, negatives] =
+            self.0;
+        Counts {
+            decided: Confusion { true_positives, false_negatives, false_positives, true_negatives },
+            abstained_positives: positives,
+            abstained_negatives: negatives,
         }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|sum| self.0[sum].wrapping_add(other.0[sum])))
+    }
+
+    fn minus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|sum| self.0[sum].wrapping_sub(other.0[sum])))
     }
 }

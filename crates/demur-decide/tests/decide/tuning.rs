@@ -15,7 +15,29 @@ fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Sc
     sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
 }
 
-/// The example `guarantee` runs 1,000 sets of each case.
+/// With `--nocapture`, this prints the table in docs/tune.md.
+#[test]
+#[ignore = "tunes 15,000 times"]
+fn each_guarantee_keeps_its_confidence_over_1000_sets() {
+    const SETS: usize = 1_000;
+    let allowed = 0.05 + 2.0 * (0.05 * 0.95 / SETS as f64).sqrt();
+    println!("| Rows | Loss | Targets | Certified | Failed | Failed without the test | Decided |");
+    for world in WORLDS {
+        for (loss, penalty, targets) in cases() {
+            let record = simulate(world, &loss, penalty, &targets, SETS);
+            let targets = targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
+            println!(
+                "| {world:?} | {loss}, {penalty} | {targets} | {} | {} | {} | {:.0}% |",
+                record.certified,
+                record.failed,
+                record.failed_in_hindsight,
+                100.0 * record.decided,
+            );
+            assert!(record.failed as f64 <= allowed * SETS as f64 && record.certified >= SETS / 2);
+        }
+    }
+}
+
 #[test]
 fn guarantees_fail_no_more_often_than_allowed() {
     const SETS: usize = 40;
@@ -95,6 +117,21 @@ fn too_few_rows_get_advice_that_works() {
     assert_eq!(verdict(&instead, &few), Verdict::Certified);
     assert!(needed < 5_000, "{needed}");
     assert_eq!(verdict(&targets, &draw(World::Dependent, needed as usize)), Verdict::Certified);
+}
+
+#[test]
+fn a_timid_model_is_certified_like_a_bold_one() {
+    let (p, truth) = draw(World::Dependent, 1_000);
+    let decided = |factor: f64| {
+        let rows = (p.mapv(|p| 1.0 / (1.0 + ((1.0 - p) / p).powf(factor))), truth.clone());
+        let tuning = tune(&Loss::HAMMING, PenaltyKind::Sep, &[Target::MaxLabelError(0.08)], &rows);
+        assert_eq!(tuning.verdict, Verdict::Certified, "{factor}");
+        1.0 - tuning.point.abstention
+    };
+    // Scaling the log-odds keeps the labels' order, so the same predictions are within reach.
+    for factor in [0.05, 0.1, 0.3, 3.0, 6.0] {
+        assert!(decided(factor) > decided(1.0) - 0.1, "{factor}: {} {}", decided(factor), decided(1.0));
+    }
 }
 
 #[test]
