@@ -45,10 +45,8 @@ impl Columns {
             (None, wanted) => wanted.map(|names| find_all(reader, names)).transpose()?,
         };
         let sample = reader.peek()?;
-        let is_result = |column: usize| {
-            matches!(content, Content::Answers(_))
-                && RESULT_COLUMNS.iter().any(|(name, _)| reader.names()[column] == *name)
-        };
+        let results = RESULT_COLUMNS.map(|(name, _)| reader.position(name));
+        let is_result = |column| matches!(content, Content::Answers(_)) && results.contains(&Some(column));
         let columns =
             (0..reader.names().len()).filter(|column| !is_result(*column) && !ignored.contains(column));
         let looks: Vec<Look> =
@@ -136,19 +134,21 @@ fn tell_labels(
                 }
                 continue;
             }
-        } else if any_fractions && look.is_whole() && look.distinct > 1 {
+        } else if look.is_whole() && !look.has_negatives {
+            let all_differ = look.distinct == look.numbers;
             // Any number is a logit, so no later check would catch a column of ticket numbers.
-            if content == Content::Logits
-                && look.distinct == look.numbers
-                && (look.numbers > 4 || look.largest > 40.0)
-            {
+            let unlike_logits = content == Content::Logits
+                && (look.largest > 40.0 || any_fractions && all_differ && look.numbers > 4);
+            if unlike_logits && look.distinct > 1 {
                 let message = format!(
-                    "the column {quoted} holds distinct whole numbers, so it may be an identifier or a label; \
-                     name it with --id, or name the labels with --labels"
+                    "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with \
+                     --id, or name the labels with --labels"
                 );
                 return Err(reader.error(message).into());
             }
-            doubtful.push(name(column));
+            if unlike_logits || any_fractions && (all_differ || look.distinct > 1) {
+                doubtful.push(name(column));
+            }
         }
         labels.push(column);
     }
@@ -181,6 +181,7 @@ struct Look {
     numbers: usize,
     distinct: usize,
     has_fractions: bool,
+    has_negatives: bool,
     /// Whether a cell could be a label's, which then makes the words in the column faults.
     has_label_value: bool,
     leaves_unit_range: bool,
@@ -207,6 +208,7 @@ impl Look {
                     let is_fraction = number.is_finite() && number.fract() != 0.0;
                     look.numbers += 1;
                     look.has_fractions |= is_fraction;
+                    look.has_negatives |= number < 0.0;
                     look.has_label_value |=
                         is_fraction && content == Content::Logits || (0.0..=1.0).contains(&number);
                     look.leaves_unit_range |= !(0.0..=1.0).contains(&number);

@@ -12,6 +12,7 @@ pub enum Error {
     Decide(#[from] demur_decide::Error),
     /// A file does not hold what it should, or does not line up with another.
     #[error("{}{}: {message}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -25,6 +26,7 @@ pub enum Error {
     OtherLabels(String),
     /// A label or an identifier has the name of a column that the output adds.
     #[error("{what} is named {name:?}, as a column of the output is; rename it")]
+    #[non_exhaustive]
     ReservedName {
         /// "a label" or "an identifier".
         what: String,

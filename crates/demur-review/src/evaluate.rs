@@ -56,7 +56,7 @@ pub fn evaluate(
     warnings.extend(empty_rows_warning(policy, &truth));
     let evaluation = demur_decide::evaluate(answers.view(), truth.view(), &loss, &penalty).map_err(
         |error| match error {
-            demur_decide::Error::Prediction { row, problem } => {
+            demur_decide::Error::Prediction { row, problem, .. } => {
                 Error::file(reader.path(), format!("row {} {problem}", row + 1))
             }
             error => error.into(),

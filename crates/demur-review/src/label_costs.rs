@@ -37,24 +37,26 @@ impl LabelCosts {
         let mut reader = TableReader::open(path, &TableOptions::default())?;
         let label = reader.find(COLUMNS[0])?;
         let positions = COLUMNS.map(|name| reader.position(name));
-        // A misspelt column would silently leave its costs at the default.
-        for (column, name) in reader.names().iter().enumerate() {
-            if !positions.contains(&Some(column)) && !reader.is_index(column) {
-                let hint = suggestion(name, "columns", &COLUMNS);
-                return Err(reader
-                    .error(format!("{} is no column of a costs table; {hint}", quote(name)))
-                    .into());
-            }
-        }
+        let names = reader.names().to_vec();
+        let others: Vec<usize> = (0..names.len())
+            .filter(|&column| !positions.contains(&Some(column)) && !reader.is_index(column))
+            .collect();
         let mut by_label = BTreeMap::new();
         while let Some(batch) = reader.next_batch()? {
             for row in 0..batch.rows() {
+                let read = |column: usize| {
+                    batch.number(row, column).map_or_else(|_| batch.text(row, column).parse(), Cost::new)
+                };
+                // Remarks may stand beside the costs, but a misspelt column would leave its costs at the default.
+                if let Some(&column) = others.iter().find(|&&column| read(column).is_ok()) {
+                    let hint = suggestion(&names[column], "columns", &COLUMNS);
+                    return Err(batch
+                        .error(row, column, format!("this is no column of a costs table; {hint}"))
+                        .into());
+                }
                 let cost = |position: Option<usize>| match position {
                     Some(column) if !batch.is_missing(row, column) => {
-                        let cost = batch
-                            .number(row, column)
-                            .map_or_else(|_| batch.text(row, column).parse(), Cost::new);
-                        cost.map(Some).map_err(|error| batch.error(row, column, error))
+                        read(column).map(Some).map_err(|error| batch.error(row, column, error))
                     }
                     _ => Ok(None),
                 };
@@ -64,6 +66,9 @@ impl LabelCosts {
                     abstention: cost(positions[3])?,
                 };
                 let name = batch.text(row, label);
+                if name.is_empty() {
+                    return Err(batch.error(row, label, "the cell is empty; name the label").into());
+                }
                 if by_label.insert(name.to_string(), entry).is_some() {
                     return Err(batch
                         .error(row, label, format!("{} is listed twice; keep one row", quote(&name)))

@@ -54,3 +54,4 @@ pub use probabilities::{Probabilities, Scale};
 pub use truth::TruthSource;
 pub use tune::{Goal, Tuned, tune};
 pub use writer::{DecisionWriter, Summary};
+pub use {demur_data, demur_decide};

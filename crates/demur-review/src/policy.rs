@@ -23,11 +23,12 @@ const FORMAT: i64 = 1;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policy {
+    #[serde(default = "first_format")]
     format: i64,
-    /// The base loss, as its name gives it: its 0/0 and its error costs are set by the other fields.
+    /// The base loss. A file holds only its name, so give any error costs in the fields below.
     #[serde(with = "by_name")]
     pub loss: Loss,
-    /// The value of 0/0 in an accuracy measure. Without one it is 0, with a warning where that looks wrong.
+    /// The value of 0/0 in an accuracy measure. Without one the loss keeps its own, with a warning where 0 looks wrong.
     pub zero_division: Option<ZeroDivision>,
     /// The form of the penalty.
     pub penalty: PenaltyKind,
@@ -52,7 +53,7 @@ impl Policy {
     pub fn new(loss: Loss, penalty: PenaltyKind, cost: Option<Cost>) -> Self {
         Self {
             format: FORMAT,
-            zero_division: loss.zero_division().filter(|&value| value != ZeroDivision::default()),
+            zero_division: None,
             loss,
             penalty,
             cost,
@@ -82,14 +83,19 @@ impl Policy {
         };
         // The version comes first, since a newer file may have keys that are unknown here.
         match toml::from_str::<Version>(&text).map_err(located)?.format {
-            Some(FORMAT) => {}
+            None | Some(FORMAT) => {}
             Some(format) if format > FORMAT => {
                 let message = format!(
                     "this policy has format {format}, and this demur reads up to {FORMAT}; update demur"
                 );
                 return Err(Error::file(path, message));
             }
-            _ => return Err(Error::file(path, format!("a policy file needs the line `format = {FORMAT}`"))),
+            Some(format) => {
+                return Err(Error::file(
+                    path,
+                    format!("there is no format {format}; write `format = {FORMAT}`"),
+                ));
+            }
         }
         let mut policy: Self = toml::from_str(&text).map_err(located)?;
         policy.label_costs.path = path.to_owned();
@@ -103,10 +109,12 @@ impl Policy {
             != Some(self.loss.clone().with_zero_division(ZeroDivision::Zero))
         {
             return Err(Error::Options(
-                "a policy file holds a loss by its name, so it cannot hold a custom one".into(),
+                "a policy file holds a loss by its name, so the loss cannot be custom or carry error costs"
+                    .into(),
             ));
         }
-        toml::to_string(self).map_err(|error| Error::Options(error.to_string()))
+        toml::to_string(&Self { zero_division: self.stated_zero_division(), ..self.clone() })
+            .map_err(|error| Error::Options(error.to_string()))
     }
 
     /// Whether the policy says what abstaining costs. Without that it can score predictions, but not make them.
@@ -141,7 +149,7 @@ impl Policy {
         let or_one = |cost: Option<Cost>| cost.map_or(1.0, |cost| cost.resolve(labels.len()));
         let defaults = (or_one(self.false_positive_cost), or_one(self.false_negative_cost));
         let loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
-        let loss = loss.with_zero_division(self.zero_division.unwrap_or_default());
+        let loss = self.zero_division.into_iter().fold(loss, Loss::with_zero_division);
         loss.check(labels.len())?;
         let penalty = self.label_costs.penalty(labels, self.cost)?;
         let penalty = penalty.unwrap_or_else(|| self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)));
@@ -183,10 +191,14 @@ impl Policy {
         ))
     }
 
+    fn stated_zero_division(&self) -> Option<ZeroDivision> {
+        self.zero_division.or(self.loss.zero_division().filter(|&value| value != ZeroDivision::default()))
+    }
+
     /// Whether it matters that many rows have no label, while nobody has said what 0/0 is.
     pub(crate) fn may_need_zero_division(&self) -> bool {
         let counts_negatives = [Loss::SPECIFICITY, Loss::NPV].contains(&self.loss);
-        self.zero_division.is_none() && self.loss.zero_division().is_some() && !counts_negatives
+        self.stated_zero_division().is_none() && self.loss.zero_division().is_some() && !counts_negatives
     }
 
     /// The advice for that case, given the share of rows that `have` no label.
@@ -198,6 +210,11 @@ impl Policy {
             self.loss
         )
     }
+}
+
+/// A file that is typed by hand may leave its format out.
+fn first_format() -> i64 {
+    1
 }
 
 fn repeated(names: &[String]) -> Option<&String> {

@@ -74,8 +74,18 @@ impl TruthSource<'_> {
         let aligned = Array2::from_shape_fn((rows.len(), columns.len()), |(row, label)| {
             values[[rows[row], columns[label]]]
         });
-        if aligned.iter().all(Option::is_none) {
-            return Err(Error::file(&path, "every true label of these rows is missing"));
+        // A spreadsheet's blanks may have been meant as 0.
+        match aligned.iter().filter(|label| label.is_none()).count() {
+            0 => {}
+            missing if missing == aligned.len() => {
+                return Err(Error::file(&path, "every true label of these rows is missing"));
+            }
+            missing => warnings.push(format!(
+                "{missing} of the {} true labels in {} are missing, and are left out; write 0 where a label does \
+                 not apply",
+                aligned.len(),
+                path.display()
+            )),
         }
         Ok(aligned)
     }

@@ -48,6 +48,27 @@ pub struct Tuned {
 ///
 /// The policy gives the loss, the form of the penalty and any error costs. It must not be
 /// [priced](Policy::is_priced) yet. Rows and labels are matched as in [`evaluate`](crate::evaluate).
+///
+/// ```
+/// use demur_review::demur_data::DataOptions;
+/// use demur_review::demur_decide::{Loss, PenaltyKind, Target};
+/// use demur_review::{Goal, Policy, Scale, TruthSource, tune};
+///
+/// let folder = tempfile::tempdir()?;
+/// let [held_out, truth, saved] = ["held-out.csv", "truth.csv", "policy.toml"].map(|name| folder.path().join(name));
+/// std::fs::write(&held_out, "sea,sunset\n0.95,0.4\n0.1,0.75\n")?;
+/// std::fs::write(&truth, "sea,sunset\n1,1\n0,1\n")?;
+///
+/// let policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, None);
+/// let goal = Goal::new(vec![Target::RowBudget(0.5)]);
+/// let options = DataOptions::default();
+/// let tuned = tune(&held_out, Scale::Probabilities, TruthSource::File(&truth), &options, &policy, &goal)?;
+/// assert_eq!(tuned.tuning.point.cost, 0.25);
+///
+/// tuned.write_policy(&saved)?;
+/// assert_eq!(Policy::read(&saved)?.labels, Some(tuned.labels));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn tune(
     probabilities: impl AsRef<Path>,
     scale: Scale,

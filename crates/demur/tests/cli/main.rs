@@ -4,4 +4,5 @@ mod data;
 mod experiment;
 mod general;
 mod models;
+mod review;
 mod support;

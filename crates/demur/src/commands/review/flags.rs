@@ -18,7 +18,7 @@ pub(super) struct LossFlags {
     #[arg(long, help_heading = "Policy")]
     loss: Option<Loss>,
 
-    /// What a abstentions among K labels cost: sep is a*c, and par is a*K*c/(K + a) [default: sep]
+    /// The price of leaving a of the K labels for review: a*c under sep, and a*K*c/(K + a) under par [default: sep]
     #[arg(long, value_name = "sep|par", help_heading = "Policy")]
     penalty: Option<PenaltyKind>,
 

@@ -39,7 +39,11 @@ pub(super) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, path: &Path) -> any
     points.insert(points.partition_point(|point| point.cost > tuning.point.cost), &tuning.point);
 
     let x_title = format!("{} left for review (%)", if by_row { "Rows" } else { "Labels" });
-    let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(format!("{rows} held-out rows"));
+    let title = match (tuning.point.false_positive_cost, tuning.point.false_negative_cost) {
+        (1.0, 1.0) => format!("{rows} held-out rows"),
+        (positive, negative) => format!("{rows} held-out rows; FP costs {positive}, FN {negative}"),
+    };
+    let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(title);
     for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED] {
         chart = chart.series(curve.0, points.iter().map(|point| place(point, curve)));
     }

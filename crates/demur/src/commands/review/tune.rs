@@ -22,7 +22,7 @@ pub(crate) struct Arguments {
     input: ProbabilityFlags,
 
     /// Write the policy file that decide, predict and evaluate take
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = policy_path)]
     output: Option<PathBuf>,
 
     /// Print JSON, with shares from 0 to 1
@@ -95,6 +95,14 @@ fn share(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a share from 0 to 1, such as 0.95 or 95%")
 }
 
+fn policy_path(text: &str) -> Result<PathBuf, &'static str> {
+    // A table's name here is a slip, and may well be that of an input.
+    if text == "-" || demur_data::Format::of(text).is_some() {
+        return Err("the policy is a TOML file; give a name such as policy.toml");
+    }
+    Ok(text.into())
+}
+
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (path, scale) = (&arguments.input.probabilities, arguments.input.scale());
     let (policy, mut goal) = (arguments.loss.policy(None)?, Goal::new(arguments.targets.targets()));
@@ -151,9 +159,13 @@ fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
     let sure = format!("with {}% confidence", (goal.confidence * 1e10).round() / 1e8);
     let verdict = match &tuning.verdict {
         Verdict::WithinBudget => {
-            format!("This is the lowest cost with {budgets}. It carries no guarantee on mistakes.")
+            format!(
+                "The lowest cost that keeps to the budget: {budgets}.\nIt carries no guarantee on mistakes."
+            )
         }
-        Verdict::Certified => format!("Certified {sure}: {guarantees} on new data."),
+        Verdict::Certified => {
+            format!("Certified {sure}: {guarantees} on new data.{}", one_sided(&goal.targets))
+        }
         Verdict::Uncertified { instead, rows_needed, .. } => {
             let rows = match (rows_needed, tuning.hindsight) {
                 (Some(rows), _) => format!("It would take about {rows} held-out rows."),
@@ -165,7 +177,9 @@ fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
                 }
             };
             let instead = match &instead[..] {
-                [] => "These rows certify nothing. Below is the prediction without abstention.".into(),
+                [] => {
+                    "No looser target is certified either. Below is the prediction without abstention.".into()
+                }
                 looser => format!("These rows do certify {}, at the cost below.", list(looser)),
             };
             format!("Not certified {sure}: {guarantees}.\n{rows}\n{instead}")
@@ -192,4 +206,15 @@ fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
         console::table(&settings, 1),
         console::table(&shares, 1)
     )
+}
+
+/// Precision or recall alone is met most cheaply at the other's expense, which is seldom what is wanted.
+fn one_sided(targets: &[Target]) -> &'static str {
+    match targets.iter().filter(|target| !target.is_budget()).collect::<Vec<_>>()[..] {
+        [Target::MinPrecision(_)] => "\nNothing limits the missed positives; to do that, add --min-recall.",
+        [Target::MinRecall(_)] => {
+            "\nNothing limits the wrongly applied labels; to do that, add --min-precision."
+        }
+        _ => "",
+    }
 }

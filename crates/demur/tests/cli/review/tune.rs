@@ -1,0 +1,122 @@
+use demur_core::Random;
+
+use super::{assert_says, json};
+use crate::support::Sandbox;
+
+/// Synthetic held-out rows in p.csv, whose labels in y.csv follow their probabilities.
+fn sandbox(rows: usize) -> Sandbox {
+    let mut random = Random::new(0, &["held-out rows"]);
+    let (mut probabilities, mut truth) = (String::from("name,a,b,c\n"), String::from("name,a,b,c\n"));
+    for row in 0..rows {
+        let p = [(); 3].map(|()| 1.0 / (1.0 + (1.0 + 4.0 * random.normal()).exp()));
+        let y = p.map(|p| u8::from(random.chance(p)));
+        probabilities += &format!("r{row},{:.5},{:.5},{:.5}\n", p[0], p[1], p[2]);
+        truth += &format!("r{row},{},{},{}\n", y[0], y[1], y[2]);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("p.csv", probabilities);
+    sandbox.write("y.csv", truth);
+    sandbox
+}
+
+#[test]
+fn the_policy_gives_the_figures_that_tune_printed() {
+    let sandbox = sandbox(1_500);
+    for (flags, figure, least, most) in [
+        ("--label-budget 0.1", "abstention", 0.099, 0.1),
+        ("--row-budget 25% --loss subset --penalty par", "rows_with_abstention", 0.249, 0.25),
+        ("--max-label-error 0.05 --loss hamming --penalty sep", "label_error", 0.03, 0.05),
+        ("--max-label-error 0.08 --loss f1 --zero-division 1 --penalty par", "label_error", 0.05, 0.08),
+        ("--min-precision 0.92", "precision", 0.92, 0.98),
+        ("--min-recall 0.95 --min-precision 0.85 --confidence 0.9", "missed_positives", 0.01, 0.05),
+    ] {
+        let tuned = json(&sandbox.ok(&format!("tune p.csv --truth y.csv {flags} --json -o policy.toml")));
+        assert!((least..=most).contains(&tuned[figure].as_f64().unwrap()), "{flags}: {tuned:#}");
+        assert_eq!(tuned["certified"], !flags.contains("budget"));
+        assert_says(
+            &sandbox.read("policy.toml"),
+            &[&format!("\ncost = {}\n", tuned["cost"]), "labels = [\"a\""],
+        );
+
+        sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+        let evaluated = json(&sandbox.ok("evaluate d.csv --truth y.csv --policy policy.toml --json"));
+        for name in
+            ["abstention", "rows_with_abstention", "label_error", "precision", "missed_positives", "counts"]
+        {
+            assert_eq!(tuned[name], evaluated[name], "{name} with {flags}");
+        }
+    }
+}
+
+#[test]
+fn the_report_has_every_figure_and_the_plot_is_drawn() {
+    let sandbox = sandbox(800);
+    let report = sandbox.ok("tune p.csv --truth y.csv --max-label-error 5% --plot");
+    assert_says(&report, &["Certified with 95% confidence: label error at most 5%", "\ncost "]);
+    assert_says(
+        &report,
+        &["labels to review", "rows to review", "label error", "precision", "missed positives"],
+    );
+    assert_says(
+        &sandbox.read("trade-off.svg"),
+        &["Labels left for review", "Target: label error at most 5%"],
+    );
+    assert_says(&sandbox.ok("tune p.csv --truth y.csv --row-budget 0 --plot rows.png"), &["no guarantee"]);
+    assert_says(&sandbox.ok("tune p.csv --truth y.csv --min-precision 0.8"), &["add --min-recall"]);
+    assert!(std::fs::read(sandbox.path("rows.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn without_a_certificate_there_is_advice_and_no_policy() {
+    let sandbox = sandbox(60);
+    sandbox.write("policy.toml", "precious");
+    let command = "tune p.csv --truth y.csv --max-label-error 0.02 -o policy.toml";
+    let (report, message) = sandbox.expect(1, &format!("{command} --plot"));
+    assert_says(
+        &report,
+        &["Not certified", "It would take about", "These rows do certify label error at most"],
+    );
+    assert_says(&message, &["no policy was written"]);
+    assert_eq!(sandbox.read("policy.toml"), "precious");
+
+    let tuned = json(&sandbox.expect(1, &format!("{command} --json")).0);
+    assert!(tuned["certified"] == false && tuned["rows_needed"].as_u64().unwrap() > 150);
+    sandbox.ok(&format!(
+        "tune p.csv --truth y.csv --max-label-error {}",
+        tuned["certified_instead"]["max_label_error"]
+    ));
+}
+
+#[test]
+fn a_guarantee_that_needs_more_review_than_the_budget_says_how_much() {
+    let (report, _) =
+        sandbox(800).expect(1, "tune p.csv --truth y.csv --max-label-error 0.05 --row-budget 0.01");
+    assert_says(&report, &["Not certified within the budget", "of the rows to review"]);
+}
+
+#[test]
+fn a_row_is_not_counted_again_in_a_later_repeat() {
+    let sandbox = sandbox(2);
+    sandbox.write("p.csv", "row,repeat,fold,a\n1,0,0,0.9\n0,0,1,0.3\n0,1,0,0.2\n1,1,1,0.6\n");
+    let (tuned, warning) = sandbox.expect(0, "tune p.csv --truth y.csv --label-budget 0.5 --json");
+    assert_eq!((json(&tuned)["rows"].as_u64(), json(&tuned)["cost"].as_f64()), (Some(2), Some(0.1)));
+    assert_says(&warning, &["only the first repeat"]);
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let sandbox = sandbox(5);
+    sandbox.write("costs.csv", "label,abstention\na,0.1\n");
+    for (flags, cause) in [
+        ("", "--label-budget"),
+        ("--min-precision 95", "0.95 or 95%"),
+        ("--max-label-error 0", "above 0 and below 1"),
+        ("--min-recall 0.9 --confidence 1", "the confidence"),
+        ("--min-recall 0.9 --loss rank", "such as hamming"),
+        ("--min-recall 0.9 --plot chart.pdf", ".svg or .png"),
+        ("--min-recall 0.9 --label-costs costs.csv", "takes no abstention costs"),
+        ("--row-budget 0.5 -o y.csv", "policy.toml"),
+    ] {
+        assert_says(&sandbox.expect(2, &format!("tune p.csv --truth y.csv {flags}")).1, &[cause]);
+    }
+}
