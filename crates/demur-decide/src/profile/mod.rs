@@ -109,6 +109,7 @@ impl RiskProfile {
 }
 
 /// The last index at which risk + charge·scale is tied with the least such total.
+#[inline]
 pub(crate) fn best_size(risks: &[f64], charges: &[f64], scale: f64) -> usize {
     // Four running minima, because the compiler may not reorder a floating-point reduction itself.
     let lesser = |a: f64, b: f64| if b < a { b } else { a };
@@ -119,7 +120,7 @@ pub(crate) fn best_size(risks: &[f64], charges: &[f64], scale: f64) -> usize {
         least = std::array::from_fn(|lane| lesser(least[lane], risks[lane] + charges[lane] * scale));
     }
     let rest = risk_rest.iter().zip(charge_rest).map(|(risk, charge)| risk + charge * scale);
-    let tied = least.into_iter().chain(rest).fold(f64::INFINITY, lesser) + TIE;
+    let tied = rest.fold(lesser(lesser(least[0], least[1]), lesser(least[2], least[3])), lesser) + TIE;
     risks.iter().zip(charges).rposition(|(risk, charge)| risk + charge * scale <= tied).unwrap_or(0)
 }
 

@@ -15,11 +15,11 @@ fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Sc
     sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
 }
 
-/// With `--nocapture`, this prints the table in docs/tune.md.
+/// With `--release` and `--nocapture`, this prints the table in docs/tune.md.
 #[test]
-#[ignore = "tunes 15,000 times"]
-fn each_guarantee_keeps_its_confidence_over_1000_sets() {
-    const SETS: usize = 1_000;
+#[ignore = "tunes thousands of times"]
+fn each_guarantee_keeps_its_confidence() {
+    const SETS: usize = if cfg!(debug_assertions) { 200 } else { 1_000 };
     let allowed = 0.05 + 2.0 * (0.05 * 0.95 / SETS as f64).sqrt();
     println!("| Rows | Loss | Targets | Certified | Failed | Failed without the test | Decided |");
     for world in WORLDS {

@@ -36,10 +36,10 @@ fn the_low_rank_table_is_within_the_tie_tolerance_of_the_cubic_programme() {
 fn f1_is_right_at_its_limit_on_labels() {
     // With equal probabilities p, predicting all K gives E[2·tp/(K + tp)] with tp binomial, and is the best there is.
     let (labels, p) = (Loss::F1.label_limit(), 0.3);
-    let mut chances = vec![1.0];
-    for _ in 0..labels {
-        chances.push(0.0);
-        for tp in (0..chances.len()).rev() {
+    let mut chances = vec![0.0; labels + 1];
+    chances[0] = 1.0;
+    for seen in 1..=labels {
+        for tp in (0..=seen).rev() {
             let next = chances[tp] * (1.0 - p) + tp.checked_sub(1).map_or(0.0, |below| chances[below] * p);
             chances[tp] = if next < 1e-30 { 0.0 } else { next };
         }
