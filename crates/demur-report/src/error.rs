@@ -9,6 +9,7 @@ pub enum Error {
     NoFolders,
     /// A folder does not hold a run.
     #[error("{}: {problem}; name a folder that `demur run` wrote", .folder.display())]
+    #[non_exhaustive]
     NotARun {
         /// The folder.
         folder: PathBuf,
@@ -23,6 +24,7 @@ pub enum Error {
     Table(#[from] demur_data::Error),
     /// A file of the run does not hold what it should.
     #[error("{}: {problem}; `demur run` writes this file again", .path.display())]
+    #[non_exhaustive]
     Malformed {
         /// The file.
         path: PathBuf,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// The run was written by a later version.
     #[error("{}: this run has format {format}, which needs a newer demur", .path.display())]
+    #[non_exhaustive]
     NewerFormat {
         /// The run's `run.json`.
         path: PathBuf,

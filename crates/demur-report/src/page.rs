@@ -26,7 +26,9 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
         ));
     }
     let skipped = runs.iter().flat_map(|run| &run.skipped);
-    notices.extend(skipped.map(|skipped| format!("{} was not run: {}", skipped.dataset, skipped.reason)));
+    notices.extend(skipped.map(|skipped| {
+        format!("{} was not run: {}.", skipped.dataset, skipped.reason.trim_end_matches('.'))
+    }));
     let datasets = runs.iter().flat_map(|run| &run.datasets);
     let synthetic = distinct(datasets.filter(|dataset| dataset.synthetic).map(|dataset| &dataset.name));
     if !synthetic.is_empty() {
@@ -72,7 +74,7 @@ pub(crate) fn render(
         Some(context! { name => printable(&run.name), text => text })
     };
     let page = context! {
-        title => if titles.is_empty() { "Abstention report".to_owned() } else { printable(&list(titles)) },
+        title => if titles.is_empty() { "Abstention report".to_owned() } else { printable(&titles.join(" · ")) },
         scope => printable(&scope(results)),
         notices => strings(notices),
         findings => strings(findings),
@@ -115,7 +117,7 @@ fn table(table: &Table, document: Option<&str>) -> Value {
     }
 }
 
-/// "2 data sets · br+lr and ecc+lr · 5 losses".
+/// "br+lr and ecc+lr on 6 data sets".
 fn scope(results: &Results) -> String {
     let named = |names: Vec<&String>, noun: &str| {
         if names.len() <= 4 { list(names) } else { count(names.len(), noun) }
@@ -128,13 +130,13 @@ fn scope(results: &Results) -> String {
 fn provenance(results: &Results) -> Vec<Table> {
     let number = |value: Option<u64>| value.map_or(String::new(), |value| value.to_string());
     let mut runs = Table::new("runs", "Runs", "")
-        .keys(&["Folder", "demur", "Split"])
+        .keys(&["Folder", "demur", "Platform", "Split"])
         .numbers("", &["Folds", "Repeats", "Seed", "Jobs", "Threads", "Training (s)", "Scoring (s)"]);
     let mut failures = Table::new("failures", "Failed jobs", "").prose("Jobs").prose("Error");
     for run in &results.runs {
         let (validation, timings) = (&run.config["validation"], &run.timings);
-        let names =
-            [&run.name, &run.demur, validation["split"].as_str().unwrap_or_default()].map(str::to_owned);
+        let names = [&run.name, &run.demur, &run.platform, validation["split"].as_str().unwrap_or_default()]
+            .map(str::to_owned);
         let jobs = Some(run.jobs.len() as u64).filter(|&jobs| jobs > 0);
         let plan =
             [&validation["folds"], &validation["repeats"], &run.config["seed"]].map(|it| number(it.as_u64()));

@@ -151,3 +151,89 @@ pub(crate) fn interpolate(points: &[(f64, f64)], x: f64) -> Option<f64> {
     let bend = (1.0 - t) * ((1.0 - t) * (slope(next - 1) - rise) - t * (slope(next) - rise));
     Some(y0 + width * t * (rise + bend))
 }
+
+/// The expected values are SciPy's, but for Holm's, which are worked out in place.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_near<const N: usize>(found: [f64; N], expected: [f64; N], tolerance: f64) {
+        let near = found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() <= tolerance);
+        assert!(near, "{found:?} is not {expected:?}");
+    }
+
+    fn t_test(differences: &[f64], ratio: f64) -> Option<[f64; 3]> {
+        let folds: Vec<_> = differences.iter().map(|&difference| (difference, ratio)).collect();
+        corrected_t(&folds).map(|it| [it.low, it.high, it.p])
+    }
+
+    #[test]
+    fn the_corrected_t_test_widens_students() {
+        let differences = [0.012, -0.004, 0.021, 0.008, 0.015, 0.003, -0.001, 0.017, 0.009, 0.011];
+        let plain = [0.003442596643987197, 0.014757403356012805, 0.0054117698353377125];
+        assert_near(t_test(&differences, 0.0).unwrap(), plain, 1e-9);
+        let corrected = [0.0008799834960974435, 0.01732001650390256, 0.0336221289229926];
+        assert_near(t_test(&differences, 1.0 / 9.0).unwrap(), corrected, 1e-9);
+    }
+
+    #[test]
+    fn the_t_test_needs_two_folds_but_no_spread() {
+        assert_eq!([t_test(&[], 0.5), t_test(&[0.3], 0.5)], [None, None]);
+        assert_eq!(t_test(&[0.0, 0.0], 0.5), Some([0.0, 0.0, 1.0]));
+        assert_eq!(t_test(&[0.25, 0.25], 0.5), Some([0.25, 0.25, 0.0]));
+    }
+
+    #[test]
+    fn holm_keeps_the_order_of_the_p_values() {
+        // Sorted, they are multiplied by 5, 4, 3, 2 and 1; 2 × 0.6 is capped, and 3 × 0.012 raised to 4 × 0.01.
+        let adjusted = holm(&[0.01, 0.6, 0.012, 0.001, 0.7]).try_into().unwrap();
+        assert_near(adjusted, [0.04, 1.0, 0.04, 0.005, 1.0], 1e-12);
+    }
+
+    #[test]
+    fn friedman_corrects_for_ties() {
+        let losses = [
+            [0.21, 0.19, 0.25, 0.19],
+            [0.10, 0.09, 0.08, 0.07],
+            [0.20, 0.21, 0.19, 0.18],
+            [0.14, 0.14, 0.14, 0.13],
+            [0.31, 0.28, 0.33, 0.27],
+            [0.05, 0.06, 0.07, 0.04],
+        ];
+        let test = friedman(&losses.map(Vec::from)).unwrap();
+        assert_near([test.statistic, test.p], [10.854545454545459, 0.01253897475284419], 1e-9);
+        assert_near(test.mean_ranks.try_into().unwrap(), [3.0, 2.75, 19.0 / 6.0, 13.0 / 12.0], 1e-12);
+        let nemenyi = 3.6331595749026278 / 2f64.sqrt() * (4.0f64 * 5.0 / (6.0 * 6.0)).sqrt();
+        assert_near([test.critical_difference], [nemenyi], 1e-7);
+
+        assert_eq!(friedman(&[vec![0.1, 0.1], vec![0.2, 0.2]]).unwrap().p, 1.0);
+        assert!(friedman(&[vec![0.1, 0.2]]).is_none() && friedman(&[vec![0.1], vec![0.2]]).is_none());
+    }
+
+    #[test]
+    fn the_studentised_range_is_right_for_few_learners_and_many() {
+        let expected = [2.771807648699355, 3.314493155398122, 4.474124221725907, 5.646026026380527];
+        assert_near([2, 3, 10, 50].map(studentised_range), expected, 1e-7);
+    }
+
+    #[test]
+    fn correlation_and_trend() {
+        let points = [(1.0, 3.0), (2.0, 1.0), (2.0, 4.0), (4.0, 4.0), (7.0, 9.0), (9.0, 5.0)];
+        assert_near([spearman(&points).unwrap()], [0.8088235294117647], 1e-12);
+        let [(x0, y0), (x1, y1)] = trend(&points).unwrap();
+        assert_near([x0, y0, x1, y1], [1.0, 2.5475409836065586, 9.0, 7.059016393442624], 1e-12);
+        assert!(spearman(&[(1.0, 1.0), (1.0, 2.0), (1.0, 3.0)]).is_none() && trend(&points[..2]).is_none());
+    }
+
+    #[test]
+    fn interpolation_is_pchip() {
+        let points = [(0.0, 1.2), (0.1, 0.8), (0.35, 0.5), (0.4, 0.55), (0.8, 0.1), (1.0, 0.0)];
+        let found = [-1.0, 0.05, 0.2, 0.37, 0.6, 0.93, 2.0].map(|x| interpolate(&points, x).unwrap());
+        assert_near(
+            found,
+            [1.2, 0.965, 0.6224, 0.5176, 0.3581967213114755, 0.026227885928961744, 0.0],
+            1e-12,
+        );
+    }
+}

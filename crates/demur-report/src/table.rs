@@ -158,8 +158,19 @@ impl Table {
     }
 }
 
+/// A paragraph that Markdown shows as it is, even if it opens like a list, a quotation or code.
+pub(crate) fn markdown_paragraph(text: &str) -> String {
+    let mut escaped = markdown(printable(text).trim_start());
+    let digits = escaped.bytes().take_while(u8::is_ascii_digit).count();
+    let openers: &[char] = if digits == 0 { &['-', '+', '>'] } else { &['.', ')'] };
+    if escaped[digits..].starts_with(openers) {
+        escaped.insert(digits, '\\');
+    }
+    escaped + "\n"
+}
+
 /// Text that Markdown shows as it is.
-pub(crate) fn markdown(text: &str) -> String {
+fn markdown(text: &str) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {
         match letter {
@@ -218,6 +229,12 @@ mod tests {
     fn markdown_keeps_names_as_text() {
         let expected = "| Data set | SEP: Loss |\n| --- | ---: |\n| \\[a\\|b\\_c\\] &lt;i>50% | −1.0 |\n";
         assert!(table().markdown().contains(expected), "{}", table().markdown());
+    }
+
+    #[test]
+    fn a_paragraph_does_not_become_a_list() {
+        let paragraphs = ["- a", "    > a", "12. a", "12 a-b"].map(markdown_paragraph);
+        assert_eq!(paragraphs, ["\\- a\n", "\\> a\n", "12\\. a\n", "12 a-b\n"]);
     }
 
     #[test]

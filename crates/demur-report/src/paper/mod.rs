@@ -2,8 +2,10 @@
 
 mod abstention_claims;
 mod credal_claims;
+mod scoreboard;
 mod table_3;
 
+use self::scoreboard::Scoreboard;
 pub(crate) use self::table_3::table_3;
 use crate::page::notices;
 use crate::results::{Loss, Results, Setting};
@@ -27,9 +29,13 @@ pub(crate) const FAMILIES: [Family; 2] = [
 
 impl Family {
     pub(crate) fn figure(&self, loss: &Loss) -> Option<usize> {
-        let index = LOSSES.iter().position(|&name| loss.name == name && loss.measure == name)?;
-        Some(self.first_figure + index)
+        Some(self.first_figure + position(loss)?)
     }
+}
+
+/// The loss's place among the first paper's, unless it is another or a variant.
+pub(crate) fn position(loss: &Loss) -> Option<usize> {
+    LOSSES.iter().position(|&name| loss.name == name && loss.measure == name)
 }
 
 /// Whether the setting is the paper's for this half of a figure. Large data sets use a linear kernel.
@@ -37,9 +43,17 @@ pub(crate) fn plays(setting: &Setting, half: &str) -> bool {
     setting.noise.is_clean() && matches!(setting.learner.strip_prefix(half), Some("" | "-linear"))
 }
 
+/// An image learner's description as a sentence, with a warning if its encoder is not the paper's.
+pub(crate) fn network(description: &str) -> String {
+    format!(
+        "{description}.{}",
+        if description.contains("VGG16") { "" } else { " Nguyen and Hüllermeier use VGG16." }
+    )
+}
+
 pub(crate) fn claims(results: &Results) -> Section {
     let mut section = Section::new(
-        "The paper's claims",
+        "The published claims",
         "Each claim is restated, and then counted from the result tables by the rule given under it. The rules and \
          thresholds are demur's, since the papers give none.",
     );
@@ -47,8 +61,10 @@ pub(crate) fn claims(results: &Results) -> Section {
     if results.paper_layout() {
         // The file is read on its own, so it repeats what the page says first.
         section.preface = notices(results);
-        abstention_claims::add(&mut section, results);
-        credal_claims::add(&mut section, results);
+        let mut board = Scoreboard::default();
+        abstention_claims::add(&mut section, &mut board, results);
+        credal_claims::add(&mut section, &mut board, results);
+        section.tables.splice(..0, board.table());
     }
     section
 }

@@ -11,8 +11,12 @@ const BETA: f64 = 0.8;
 
 /// The curves that the table covers, at its s: chained, and with its β if labels are flipped.
 pub(super) fn cells(results: &Results) -> Vec<(&CredalCurve, &CredalPoint)> {
-    let covered = chained(results).filter(|curve| curve.setting.noise.beta.is_none_or(|beta| beta == BETA));
-    covered.filter_map(|curve| Some((curve, curve.at(S)?))).collect()
+    chained(results).filter(|curve| reported(curve)).filter_map(|curve| Some((curve, curve.at(S)?))).collect()
+}
+
+/// Whether the paper reports results for the curve's β, if it has one.
+pub(super) fn reported(curve: &CredalCurve) -> bool {
+    curve.setting.noise.beta.is_none_or(|beta| beta == BETA)
 }
 
 /// The curves of the paper's two strategies.
@@ -27,10 +31,11 @@ pub(super) fn learner(results: &Results, curve: &CredalCurve) -> String {
 }
 
 /// The paper's precise and minimax values for this curve, in percent.
-fn published(curve: &CredalCurve) -> Option<[f64; 2]> {
+pub(super) fn published(curve: &CredalCurve) -> Option<[f64; 2]> {
     let (dataset, noise) = (&curve.setting.dataset, &curve.setting.noise);
     let key = format!("{dataset},{},{},{},", curve.strategy, noise.kind, noise.rate);
-    let (precise, minimax) = PUBLISHED.lines().find_map(|line| line.strip_prefix(&key))?.split_once(',')?;
+    let line = PUBLISHED.lines().find_map(|line| line.strip_prefix(&key)).filter(|_| reported(curve))?;
+    let (precise, minimax) = line.split_once(',')?;
     Some([precise.parse().ok()?, minimax.parse().ok()?])
 }
 
@@ -43,12 +48,13 @@ fn layout(results: &Results) -> Table {
     let note = "Incorrectness in percent at s = 2, with β = 0.8 for flipping. CC is the precise chain, and ICC the \
                 imprecise one completed by minimax. ICC rounded compares probabilities as doubles, which is what \
                 reproduces the paper; ICC exact compares log-odds. Clean labels (rate 0) stand under Missing.";
-    let mut table = Table::new("credal-table-3", "Table 3 of the paper, as measured by demur", note)
-        .keys(&["Strategy", "Learner", "Data set"])
-        .numbers("", &["Rate"])
-        .numbers("Missing", CELLS)
-        .numbers("Reversing", CELLS)
-        .numbers("Flipping", CELLS);
+    let mut table =
+        Table::new("credal-table-3", "Table 3 of Carranza-Alarcon and Destercke, as measured by demur", note)
+            .keys(&["Strategy", "Learner", "Data set"])
+            .numbers("", &["Rate"])
+            .numbers("Missing", CELLS)
+            .numbers("Reversing", CELLS)
+            .numbers("Flipping", CELLS);
     for (_, strategy) in grouped(cells(results), |(curve, _)| (&curve.strategy, &curve.setting.learner)) {
         for (dataset, cells) in grouped(strategy, |(curve, _)| &curve.setting.dataset) {
             let mut rates = distinct(cells.iter().map(|(curve, _)| curve.setting.noise.rate));
@@ -100,12 +106,13 @@ pub(super) fn agreement(results: &Results) -> Option<String> {
     });
     let gaps: Vec<_> = gaps.collect();
     let (largest, curve, column) = gaps.iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let all = 2 * (PUBLISHED.lines().count() - 1);
     Some(format!(
-        "Of {} compared with the {} in the paper's Table 3, {} are within 1 point. The largest difference is {} points \
-         ({}, {}, {}, {column}).",
-        count(gaps.len(), "cell"),
-        2 * (PUBLISHED.lines().count() - 1),
+        "demur is within 1 point of Carranza-Alarcon and Destercke's Table 3 in {} of {}{}. The largest difference \
+         is {} points ({}, {}, {}, {column}).",
         gaps.iter().filter(|gap| gap.0 <= 1.0).count(),
+        count(gaps.len(), "cell"),
+        if gaps.len() < all { format!(" (the whole table has {all})") } else { String::new() },
         fixed(*largest, 2),
         curve.setting.dataset,
         curve.setting.noise.title(),
@@ -116,7 +123,7 @@ pub(super) fn agreement(results: &Results) -> Option<String> {
 fn against_paper(results: &Results) -> Table {
     const CELLS: &[&str] = &["Paper", "demur", "Difference"];
     let note = format!(
-        "Incorrectness in percent at s = 2. The paper's values are from Carranza-Alarcon and Destercke (2020). {}",
+        "Incorrectness in percent at s = 2. CC is the precise chain, and ICC the imprecise one completed by minimax. {}",
         agreement(results).unwrap_or_default()
     );
     let mut table = Table::new("credal-table-3-against-paper", "The paper's Table 3 beside demur's", note)
@@ -143,12 +150,13 @@ pub(super) fn rounding(results: &Results) -> Table {
     let moved: Vec<_> =
         all.iter().filter(|(_, at)| (at.minimax_rounded - at.minimax).abs() >= 0.001).collect();
     let note = format!(
-        "Minimax says 1 where the lower probability exceeds one less the upper. With much evidence missing, the upper \
-         probability rounds to 1 as a double, and that rule then always says 1; comparing log-odds does not. These are \
+        "Minimax says 1 where the lower probability exceeds one less the upper. With few training labels the \
+         intervals are so wide that the upper probability often rounds to 1 as a double, and the rule then says 1 \
+         whatever the evidence; comparing log-odds does not. These are \
          the {} settings at s = 2 where the two differ by 0.1 points of incorrectness or more.",
         super::tally(moved.len(), all.len())
     );
-    let mut table = Table::new("claim", "The rounding effect behind claim B", note)
+    let mut table = Table::new("claim", "The rounding effect in claim B", note)
         .keys(&["Data set", "Learner", "Noise", "Strategy"])
         .numbers("", &["Precise"])
         .numbers("Minimax", &["Exact", "Rounded", "Paper"])

@@ -43,6 +43,8 @@ pub(super) struct Layout<'a> {
     headings: Vec<((f64, f64), f64, &'a str)>,
     /// Each panel with the top left corner of its axes.
     panels: Vec<((f64, f64), &'a Panel)>,
+    /// Each line of the notes with its height.
+    notes: Vec<(f64, String)>,
 }
 
 impl<'a> Layout<'a> {
@@ -86,7 +88,12 @@ impl<'a> Layout<'a> {
             }
             top = bottom;
         }
-        Self { figure, size: (full_width, top + 2.0), surround, legend, headings, panels }
+        let mut notes = vec![];
+        for line in figure.notes.iter().flat_map(|note| Face::LABEL.wrap(note, full_width - 2.0 * MARGIN)) {
+            notes.push((top + 7.0, line));
+            top += 16.0;
+        }
+        Self { figure, size: (full_width, top + 2.0), surround, legend, headings, panels, notes }
     }
 
     pub(super) fn draw<B: DrawingBackend>(&self, root: &DrawingArea<B, Shift>) -> Drawn<B> {
@@ -99,6 +106,9 @@ impl<'a> Layout<'a> {
             let heading = Face::HEADING.fit(heading, width);
             root.draw_text(&heading, &pen(Face::HEADING, HPos::Left), point((x, y - 11.0)))?;
             root.draw(&PathElement::new([point((x, y)), point((x + width, y))], stroke(FRAME, 0.8)))?;
+        }
+        for (y, line) in &self.notes {
+            root.draw_text(line, &pen(Face::LABEL, HPos::Left), point((MARGIN, *y)))?;
         }
         self.panels.iter().try_for_each(|&(corner, panel)| self.draw_panel(root, corner, panel))
     }
@@ -284,13 +294,13 @@ fn draw_bar<B: DrawingBackend>(
     corners: [(i32, i32); 2],
     style: &Style,
 ) -> Drawn<B> {
-    if style.hollow {
-        root.draw(&Rectangle::new(corners, style.colour.mix(BAND_OPACITY).filled()))?;
+    if !style.hollow {
+        return root.draw(&Rectangle::new(corners, style.colour.filled()));
     }
-    root.draw(&Rectangle::new(
-        corners,
-        if style.hollow { stroke(style.colour, 0.8) } else { style.colour.filled() },
-    ))
+    root.draw(&Rectangle::new(corners, style.colour.mix(BAND_OPACITY).filled()))?;
+    // In SVG, plotters gives a rectangle's outline no width.
+    let [from, to] = corners;
+    root.draw(&PathElement::new([from, (to.0, from.1), to, (from.0, to.1), from], stroke(style.colour, 0.8)))
 }
 
 fn draw_sample<B: DrawingBackend>(root: &DrawingArea<B, Shift>, (x, y): (f64, f64), mark: &Mark) -> Drawn<B> {

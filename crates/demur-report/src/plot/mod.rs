@@ -99,6 +99,8 @@ pub(crate) struct Figure {
     rows: Vec<Vec<Block>>,
     /// The width and height inside a panel's axes.
     panel_size: (f64, f64),
+    /// Sentences at the foot, for what must not be parted from the picture.
+    notes: Vec<String>,
 }
 
 impl Figure {
@@ -112,7 +114,7 @@ impl Figure {
             4 => (158.0, 128.0),
             _ => (128.0, 122.0),
         };
-        Self { rows, panel_size }
+        Self { rows, panel_size, notes: vec![] }
     }
 
     pub(crate) fn grid(panels: Vec<Panel>, columns: usize) -> Self {
@@ -123,6 +125,11 @@ impl Figure {
 
     pub(crate) fn panel_size(mut self, width: f64, height: f64) -> Self {
         self.panel_size = (width, height);
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
         self
     }
 

@@ -57,13 +57,24 @@ impl Results {
             settings_mut(outcomes, calibrations, credal).map(|setting| &mut setting.learner).collect()
         });
 
-        for part in parts {
+        for mut part in parts {
+            part.mark_synthetic();
             merged.runs.extend(part.runs);
             merged.outcomes.extend(part.outcomes);
             merged.calibrations.extend(part.calibrations);
             merged.credal.extend(part.credal);
         }
         Ok(merged)
+    }
+
+    /// Figures and tables travel without the page, so each of them calls synthetic data by that name.
+    fn mark_synthetic(&mut self) {
+        let Self { runs, outcomes, calibrations, credal, .. } = self;
+        for setting in settings_mut(outcomes, calibrations, credal) {
+            if runs[0].datasets.iter().any(|dataset| dataset.synthetic && dataset.name == setting.dataset) {
+                setting.dataset += " (synthetic)";
+            }
+        }
     }
 
     fn tell_apart(

@@ -69,7 +69,7 @@ impl Setting {
         if self.noise.is_clean() {
             self.dataset.clone()
         } else {
-            format!("{} ({})", self.dataset, self.noise.title())
+            format!("{} with {}", self.dataset, self.noise.title())
         }
     }
 }
@@ -171,6 +171,8 @@ pub(crate) struct Outcome {
     pub(crate) folds: Folds<Curves>,
     /// Outcomes on one data set that agree in this were tested on the same folds.
     pub(crate) protocol: String,
+    /// The encoder and settings, if the learner is an ensemble of image networks.
+    pub(crate) network: Option<String>,
 }
 
 impl Outcome {

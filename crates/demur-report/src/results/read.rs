@@ -63,9 +63,10 @@ impl Results {
                 if labels == 0.0 {
                     return Err(row.error("`labels` is 0"));
                 }
-                let (setting, protocol) = (setting(row)?, self.runs[0].protocol());
+                let (setting, run) = (setting(row)?, &self.runs[0]);
+                let (protocol, network) = (run.protocol(&setting.dataset), run.network(&setting.learner));
                 let (mean, folds) = Default::default();
-                self.outcomes.push(Outcome { setting, loss, labels, mean, folds, protocol });
+                self.outcomes.push(Outcome { setting, loss, labels, mean, folds, protocol, network });
                 self.outcomes.len() - 1
             }
         };
@@ -203,8 +204,7 @@ fn point(row: &Row<'_>) -> Result<Option<(Rule, Point)>, Error> {
     Ok(Some((rule, point)))
 }
 
-/// The repeat and fold, and the ratio of test to training rows. Ready probabilities have no training rows, and
-/// their folds need no correction for overlap.
+/// The repeat and fold, and the ratio of test to training rows. Without training rows, nothing overlaps.
 fn fold(row: &Row<'_>) -> Result<((u64, u64), f64), Error> {
     let (train, test) = (row.whole("train_rows")? as f64, row.whole("test_rows")? as f64);
     Ok(((row.whole("repeat")?, row.whole("fold")?), if train > 0.0 { test / train } else { 0.0 }))

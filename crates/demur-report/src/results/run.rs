@@ -16,6 +16,7 @@ pub(crate) struct Run {
     #[serde(skip)]
     pub(crate) name: String,
     pub(crate) demur: String,
+    pub(crate) platform: String,
     pub(crate) config: Value,
     pub(crate) datasets: Vec<Dataset>,
     pub(crate) skipped: Vec<Skipped>,
@@ -85,12 +86,29 @@ impl Run {
         self.config["report"]["layout"] == "paper"
     }
 
+    /// The entry with this name in one of the config's lists.
+    fn entry(&self, list: &str, name: &str) -> &Value {
+        let mut entries = self.config[list].as_array().into_iter().flatten();
+        entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
+    }
+
+    /// The encoder and settings of a learner that is an ensemble of image networks.
+    pub(super) fn network(&self, learner: &str) -> Option<String> {
+        let entry = self.entry("learners", learner);
+        (entry["method"] == "cnn").then(|| entry["description"].as_str().unwrap_or(learner).to_owned())
+    }
+
     /// What decides a data set's folds. A run that does not say shares its folds with no other.
-    pub(super) fn protocol(&self) -> String {
+    pub(super) fn protocol(&self, dataset: &str) -> String {
+        let entry = self.entry("datasets", dataset);
+        let given = ["test", "fold_column", "fold_file"].map(|key| match &entry[key] {
+            Value::Null | Value::Bool(false) => String::new(),
+            value => value.to_string(),
+        });
         match (&self.config["seed"], &self.config["validation"]) {
             (Value::Null, _) | (_, Value::Null) => self.name.clone(),
             // Repeats are left out: the first repeat is the same however many follow.
-            (seed, validation) => format!("{seed} {} {}", validation["folds"], validation["split"]),
+            (seed, validation) => format!("{seed} {} {} {given:?}", validation["folds"], validation["split"]),
         }
     }
 }

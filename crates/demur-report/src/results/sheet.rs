@@ -9,6 +9,8 @@ use crate::Error;
 const TEXT: [&str; 7] = ["dataset", "learner", "noise", "loss", "measure", "rule", "strategy"];
 /// No loss, cost or count comes near this, and sums of squares of such numbers do not overflow.
 const LARGEST: f64 = 1e100;
+/// How far a mean may leave its range by rounding.
+const ROUNDING: f64 = 1e-9;
 
 pub(super) struct Sheet<'a> {
     path: &'a Path,
@@ -73,8 +75,11 @@ impl Row<'_> {
             Some((_, Some(cells))) => cells[self.index],
             Some((_, None)) => self.sheet.frame.numbers(column)?[self.index],
         };
-        if number.abs() > LARGEST {
+        if number > LARGEST {
             return Err(self.error(format!("`{column}` is {number:e}, which is too large")));
+        }
+        if number < -ROUNDING {
+            return Err(self.error(format!("`{column}` is {number}, but cannot be negative")));
         }
         // Adding 0 turns −0 into 0, which sorts apart from it.
         Ok(Some(number + 0.0).filter(|number| !number.is_nan()))
@@ -86,8 +91,7 @@ impl Row<'_> {
 
     pub(super) fn optional_share(&self, column: &str) -> Result<Option<f64>, Error> {
         match self.optional_number(column)? {
-            // A mean of shares may pass 1 by rounding.
-            Some(share) if !(-1e-9..=1.0 + 1e-9).contains(&share) => {
+            Some(share) if share > 1.0 + ROUNDING => {
                 Err(self.error(format!("`{column}` is {share}, but shares run from 0 to 1")))
             }
             share => Ok(share.map(|share| share.clamp(0.0, 1.0))),

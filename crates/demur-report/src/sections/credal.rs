@@ -21,7 +21,7 @@ pub(super) fn section(results: &Results) -> Section {
     );
     let several = distinct(results.credal.iter().map(|curve| &curve.setting.learner)).len() > 1;
     let (stem, lead) = if results.paper_layout() {
-        ("credal-figure-3", "After Figure 3 of the paper. ")
+        ("credal-figure-3", "After Figure 3 of Carranza-Alarcon and Destercke. ")
     } else {
         ("credal", "")
     };

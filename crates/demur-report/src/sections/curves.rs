@@ -1,6 +1,6 @@
 //! Generalised loss and abstention against the cost, in the first paper's layout.
 
-use super::{ABSTENTION, ROWS_ON_A_PAGE, Section, cost_axis, gain, rule_style};
+use super::{ABSTENTION, ROWS_ON_A_PAGE, Section, cost_axis, gain, images, rule_style};
 use crate::paper;
 use crate::plot::{Axis, Block, Figure, Mark, Panel};
 use crate::results::{Loss, Outcome, Point, Results, Rule, share_cell};
@@ -19,10 +19,11 @@ pub(super) fn section(results: &Results) -> Section {
          abstaining on all K labels. MLC decides every label, and ABS none.",
     );
     for (loss, outcomes) in results.by_loss() {
-        let outcomes: Vec<_> =
-            outcomes.into_iter().filter(|outcome| outcome.main_penalty().is_some()).collect();
+        let drawn_here = |it: &&Outcome| it.main_penalty().is_some() && !images::in_figure(results, it);
+        let outcomes = outcomes.into_iter().filter(drawn_here).collect();
         add_figures(&mut section, loss, outcomes, results.paper_layout());
     }
+    images::add_figures(&mut section, results);
     gain::add_figure(&mut section, results);
     if results.paper_layout() {
         section
@@ -53,7 +54,12 @@ fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, 
         let arms: Vec<Arm> = family.halves.iter().map(take).filter(|(_, taken)| !taken.is_empty()).collect();
         for figure in figures(&arms) {
             let name = format!("figure-{number:02}-{}", loss.measure);
-            section.add_figure(&name, &format!("Figure {number} of the paper. {caption}"), figure, false);
+            section.add_figure(
+                &name,
+                &format!("After Figure {number} of Nguyen and Hüllermeier. {caption}"),
+                figure,
+                false,
+            );
         }
     }
     for (page, figure) in figures(&grouped(outcomes, |outcome| outcome.setting.arm())).into_iter().enumerate()
@@ -73,7 +79,11 @@ fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
             let block = |(heading, own): &Arm<'_>| {
                 let panels = datasets.iter().flat_map(|(dataset, beside)| {
                     let outcome = own.iter().find(|outcome| outcome.setting.dataset == **dataset);
-                    outcome.map_or([None, None], |outcome| panels(outcome, heading, beside).map(Some))
+                    outcome.map_or([None, None], |outcome| {
+                        let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
+                        let title = format!("{dataset}{}", if linear { " (linear kernel)" } else { "" });
+                        panels(outcome, &title, beside).map(Some)
+                    })
                 });
                 Block { heading: heading.clone(), columns: 2 * across, panels: panels.collect() }
             };
@@ -97,7 +107,7 @@ fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
 }
 
 /// The loss panel and the abstention panel. The outcomes `beside` each other share their scale of loss.
-fn panels(outcome: &Outcome, heading: &str, beside: &[&Outcome]) -> [Panel; 2] {
+pub(super) fn panels(outcome: &Outcome, title: &str, beside: &[&Outcome]) -> [Panel; 2] {
     let curves = &outcome.mean;
     let x = cost_axis(&curves.costs(), !curves.of(Rule::Par).is_empty());
     let losses = beside.iter().flat_map(|other| {
@@ -105,10 +115,8 @@ fn panels(outcome: &Outcome, heading: &str, beside: &[&Outcome]) -> [Panel; 2] {
         let points = [Rule::Sep, Rule::Par, Rule::Mlc].into_iter().flat_map(|rule| other.mean.of(rule));
         points.chain(other.mean.of(Rule::Abs).first()).map(|point| other.shown(point.loss))
     });
-    let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
-    let title = format!("{}{}", outcome.setting.dataset, if linear { " (linear kernel)" } else { "" });
-    let mut loss = Panel::new(&title, x.clone(), Axis::new(outcome.loss.axis("Generalised")).cover(losses));
-    let mut abstention = Panel::new(&title, x, Axis::percent(ABSTENTION));
+    let mut loss = Panel::new(title, x.clone(), Axis::new(outcome.loss.axis("Generalised")).cover(losses));
+    let mut abstention = Panel::new(title, x, Axis::percent(ABSTENTION));
     let line =
         |rule, y: &dyn Fn(&Point) -> f64| curves.of(rule).iter().map(|point| (point.at, y(point))).collect();
     let shown = |point: &Point| outcome.shown(point.loss);

@@ -1,16 +1,17 @@
 //! Whether harder tasks bring more abstention and more gain from it: the first paper's Figure 7.
 
 use super::{Section, rule_style};
-use crate::plot::{Axis, Block, Figure, Line, Mark, Panel};
+use crate::plot::{Axis, Block, Figure, Line, Mark, Panel, Style};
 use crate::results::{Loss, Outcome, Results, Rule};
 use crate::statistics::trend;
-use crate::words::capital;
+use crate::words::{capital, distinct};
 
 pub(super) fn add_figure(section: &mut Section, results: &Results) {
     let mut losses = results.by_loss();
-    // A trend needs three points, but the paper's layout has its figure in any case.
+    // A trend needs three points, but the paper's layout has its figure unless the run is Figure 6's alone.
     let (name, lead, fewest) = if results.paper_layout() {
-        ("figure-07-gain", "Figure 7 of the paper. ", 1)
+        let images_alone = results.outcomes.iter().all(|outcome| outcome.network.is_some());
+        ("figure-07-gain", "After Figure 7 of Nguyen and Hüllermeier. ", if images_alone { 3 } else { 1 })
     } else {
         ("gain", "", 3)
     };
@@ -29,18 +30,22 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
             panels: losses.iter().map(|(loss, outcomes)| Some(panel(loss, outcomes))).collect(),
         };
         let gain = block("(a) Average gain", &|loss, outcomes| {
-            let y = Axis::new(format!("Gain over MLC ({})", loss.step_unit()));
+            let y = Axis::new(format!("Gain over MLC ({})", loss.step_unit())).cover([0.0]);
             panel(loss, outcomes, y, |outcome, rule| Some(outcome.step(outcome.gain(rule)?)))
         });
         let abstention = block("(b) Average abstention", &|loss, outcomes| {
-            let y = Axis::percent(super::ABSTENTION);
+            let y = Axis::new(super::ABSTENTION).cover([0.0]);
             panel(loss, outcomes, y, |outcome, rule| {
                 outcome.mean.average(rule, |point| 100.0 * point.abstention)
             })
         });
         let rows =
             if losses.len() <= 2 { vec![vec![gain, abstention]] } else { vec![vec![gain], vec![abstention]] };
-        section.add_figure(name, &caption, Figure::new(rows), false);
+        let networks = losses.iter().flat_map(|(_, outcomes)| outcomes).filter_map(|outcome| {
+            Some(format!("Ringed: {}, {}.", outcome.setting.task(), outcome.network.as_ref()?))
+        });
+        let figure = distinct(networks).into_iter().fold(Figure::new(rows), Figure::note);
+        section.add_figure(name, &caption, figure, false);
     }
 }
 
@@ -56,14 +61,17 @@ fn panel(
         loss.unit()
     ));
     let mut panel = Panel::new(capital(&loss.title()), x, y);
+    let mut ringed = vec![];
     for rule in Rule::PENALTIES {
         let point =
             |outcome: &&Outcome| Some((outcome.shown(outcome.mean.mlc()?.loss), value(outcome, rule)?));
         let (points, style): (Vec<_>, _) = (outcomes.iter().filter_map(point).collect(), rule_style(rule));
+        ringed.extend(outcomes.iter().filter(|outcome| outcome.network.is_some()).filter_map(point));
         let fit = trend(&points).map_or(vec![], Vec::from);
         let line = if rule == Rule::Sep { Line::Solid } else { Line::Dashed };
         panel.add(rule.title(), Mark::Series(points, style.line(Line::None)));
         panel.add(format!("{} trend", rule.title()), Mark::Guide(fit, style.without_markers().line(line)));
     }
+    panel.add("Image networks", Mark::Series(ringed, Style::CHOSEN));
     panel
 }

@@ -5,6 +5,7 @@ mod calibration;
 mod credal;
 mod curves;
 mod gain;
+mod images;
 mod learners;
 mod penalties;
 mod sizes;
@@ -12,7 +13,7 @@ mod sizes;
 use crate::paper;
 use crate::plot::{Axis, Figure, Panel, Style};
 use crate::results::{Outcome, Results, Rule};
-use crate::table::{Table, markdown};
+use crate::table::{Table, markdown_paragraph};
 use crate::words::{distinct, printable};
 
 /// A figure with more rows of panels than this would not fit on a page, and is continued in another.
@@ -85,11 +86,8 @@ impl Section {
     }
 
     pub(crate) fn markdown(&self) -> String {
-        let paragraphs = self
-            .preface
-            .iter()
-            .chain(&self.paragraphs)
-            .map(|paragraph| markdown(&printable(paragraph)) + "\n");
+        let paragraphs =
+            self.preface.iter().chain(&self.paragraphs).map(|paragraph| markdown_paragraph(paragraph));
         let parts = [format!("## {}\n", self.title)].into_iter().chain(paragraphs);
         parts.chain(self.tables.iter().map(Table::markdown)).collect::<Vec<_>>().join("\n")
     }

@@ -22,7 +22,7 @@ pub(super) fn section(results: &Results) -> Section {
     );
     let note = "PAR's loss on the decided labels less SEP's at equal abstention, averaged over the range of abstention \
                 that both reach. A positive difference favours SEP. Intervals and p-values are from the corrected \
-                resampled t-test over the folds, and are not adjusted for the number of rows.";
+                resampled t-test over the folds, and are not adjusted for making several comparisons.";
     let mut table = Table::new("sep-against-par", "SEP against PAR at equal abstention", note)
         .keys(&["Loss"])
         .keys(Results::KEY)
