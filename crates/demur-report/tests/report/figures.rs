@@ -1,0 +1,103 @@
+use demur_report::{Figures, TradeOff};
+
+use crate::run::{LOSSES, Run, assert_says, figure_names, report, shown, text};
+
+const NETWORK: &str = "5 × ResNet-18, last stage fine-tuned, 6 epochs, rate 0.01, momentum 0.9, batch 64";
+
+#[test]
+fn the_papers_figures_have_its_numbers_and_name_the_network() {
+    let (tabular, images) = (Run::paper(), Run::images("resnet18", NETWORK));
+    for loss in LOSSES {
+        for learner in ["br+lr", "ecc+lr", "br+svm", "ecc+svm-linear"] {
+            tabular.usual(["d", learner, loss], 0.5);
+        }
+        images.usual(["photos", "resnet18", loss], 0.2);
+    }
+    let report = report(&[&tabular, &images], Figures::Svg);
+    let numbered: Vec<_> = figure_names(&report).iter().filter_map(|it| it.strip_prefix("figure-")).collect();
+    assert_eq!(
+        numbered.join(" "),
+        "01-hamming 02-rank 03-subset 04-f1 05-jaccard 06-resnet18 07-gain 08-hamming 09-rank 10-subset 11-f1 \
+         12-jaccard"
+    );
+    assert!(!figure_names(&report).iter().any(|name| name.starts_with("curves")));
+
+    let words = |name: &str| shown(&text(&report, &format!("figures/figure-{name}.svg"))).join("\n");
+    assert_says(&words("08-hamming"), &["(a) BR+SVM", "(b) ECC+SVM", "d (linear kernel)"]);
+    assert_says(
+        &words("06-resnet18"),
+        &[NETWORK, "Nguyen and Hüllermeier use VGG16.", "Rank loss", "Jaccard"],
+    );
+    assert_says(&words("07-gain"), &[&format!("Ringed: photos, {NETWORK}.")]);
+    // One ring in each of the ten panels, and one in the legend.
+    assert_eq!(text(&report, "figures/figure-07-gain.svg").matches(" r=\"70\"").count(), 11);
+}
+
+#[test]
+fn an_image_run_alone_has_figure_6_and_no_figure_7() {
+    let run = Run::images("evgg16", "5 × VGG16");
+    run.usual(["photos", "evgg16", "hamming"], 0.2);
+    let report = run.report(Figures::Svg);
+    assert_eq!(figure_names(&report), ["figure-06-evgg16", "trade-off-hamming"]);
+    assert!(shown(&text(&report, "figures/figure-06-evgg16.svg")).contains(&"5 × VGG16.".to_owned()));
+}
+
+#[test]
+fn the_same_tables_give_the_same_bytes_on_any_threads() {
+    let run = Run::new();
+    run.usual(["d", "a", "hamming"], 1.0);
+    run.usual(["d", "b", "hamming"], 0.8);
+    let [one, two] = [1, 2].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| run.report(Figures::All))
+    });
+    assert!(one.files.iter().any(|file| file.path == "figures/curves-hamming.png"));
+    assert!(one == two);
+}
+
+#[test]
+fn figures_can_be_left_out() {
+    let run = Run::new();
+    run.usual(["d", "a", "hamming"], 1.0);
+    assert!(!run.report(Figures::Svg).files.iter().any(|file| file.path.ends_with(".png")));
+    let report = run.report(Figures::None);
+    assert!(figure_names(&report).is_empty() && !text(&report, "report.html").contains("<svg"));
+}
+
+#[test]
+fn degenerate_results_are_drawn_without_nonsense() {
+    let run = Run::paper();
+    run.curve(["perfect", "br+lr", "hamming"], 0.0, &[[0.0, 0.0, 0.0]]);
+    run.point(["perfect", "mlc-only", "hamming"], "mlc", [0.0, 0.0, 0.0, 0.0]);
+    run.point(["par-only", "br+lr", "new-measure"], "par", [1e-12, 1e9, 0.0, 1.0]);
+    run.credal(["perfect", "branching"], "missing,0.8,", [0.0; 6]);
+    let report = run.report(Figures::Svg);
+    assert!(figure_names(&report).len() >= 4);
+    for file in &report.files {
+        let text = text(&report, &file.path);
+        let nonsense =
+            text.split(|letter: char| !letter.is_alphabetic()).find(|it| ["NaN", "inf"].contains(it));
+        assert_eq!(nonsense, None, "{}", file.path);
+    }
+}
+
+#[test]
+fn the_png_has_a_point_where_the_svg_has_it() {
+    let chart = TradeOff::new("x", "y").series("", [(1.0, 2.0), (f64::NAN, 1.0)]).y_target("Target", 3.0);
+    let svg = String::from_utf8(chart.svg().unwrap()).unwrap();
+    let attribute = |name: &str| -> usize {
+        svg.split(&format!(" {name}=\"")).nth(1).unwrap().split('"').next().unwrap().parse().unwrap()
+    };
+    assert_eq!(svg.matches("<circle").count(), 1);
+
+    let bytes = chart.png().unwrap();
+    let mut decoder = png::Decoder::new(&bytes[..]);
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size()];
+    let frame = reader.next_frame(&mut pixels).unwrap();
+    // The SVG's coordinates are tenths of its pixels.
+    let [x, y] = ["cx", "cy"].map(|name| attribute(name) * frame.width as usize / (10 * attribute("width")));
+    assert_eq!(pixels[y * frame.line_size + 3 * x..][..3], [0x00, 0x72, 0xB2]);
+    assert_eq!(pixels[..3], [255; 3]);
+}
