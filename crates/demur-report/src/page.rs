@@ -41,7 +41,7 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
         let jobs = count(stopped.len(), "job");
         notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
     }
-    notices.extend(results.renamed.iter().cloned());
+    notices.extend(results.remarks.iter().cloned());
     notices.extend(runs.iter().flat_map(|run| &run.warnings).cloned());
     if results.outcomes.is_empty() && results.credal.is_empty() {
         notices.push("There are no results to report.".to_owned());

@@ -6,6 +6,8 @@ use crate::words::printable;
 
 /// More rows than this do not fit on a page, so LaTeX gets a `longtable`.
 const ROWS_ON_A_PAGE: usize = 45;
+/// A `longtable` cannot be scaled, so one with more letters than this across gets smaller type.
+const LETTERS_ACROSS: usize = 108;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
@@ -141,16 +143,22 @@ impl Table {
 
         let caption =
             format!("\\caption{{{}. {}}}\\label{{tab:{}}}", latex(&self.title), latex(&self.note), self.name);
-        let compact = "\\setlength{\\tabcolsep}{3pt}";
         if rows.len() > ROWS_ON_A_PAGE {
+            let letters = |(at, column): (usize, &Column)| {
+                let cells = self.rows.iter().map(|row| &row[at]).chain([&column.title]);
+                cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+            };
+            let wide = self.columns.iter().enumerate().map(letters).sum::<usize>() > LETTERS_ACROSS;
+            let size = if wide { "tiny" } else { "scriptsize" };
             format!(
-                "% Needs \\usepackage{{booktabs,longtable}}.\n{{\\scriptsize{compact}\n\\begin{{longtable}}{{{aligns}}}\n\
+                "% Needs \\usepackage{{booktabs,longtable}}.\n{{\\{size}\\setlength{{\\tabcolsep}}{{2pt}}\n\
+                 \\begin{{longtable}}{{{aligns}}}\n\
                  {caption} \\\\\n{head}\\endfirsthead\n{head}\\endhead\n{body}\\bottomrule\n\\end{{longtable}}}}\n"
             )
         } else {
             format!(
                 "% Needs \\usepackage{{booktabs,graphicx}}.\n\\begin{{table}}\n\\centering\n{caption}\n\
-                 \\smallskip\\footnotesize{compact}\n\
+                 \\smallskip\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\n\
                  \\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\
                  \\begin{{tabular}}{{{aligns}}}\n{head}{body}\\bottomrule\n\\end{{tabular}}}}\n\\end{{table}}\n"
             )

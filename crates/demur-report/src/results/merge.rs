@@ -60,6 +60,7 @@ impl Results {
         for mut part in parts {
             part.mark_synthetic();
             merged.runs.extend(part.runs);
+            merged.remarks.extend(part.remarks);
             merged.outcomes.extend(part.outcomes);
             merged.calibrations.extend(part.calibrations);
             merged.credal.extend(part.credal);
@@ -91,7 +92,7 @@ impl Results {
             }
         }
         if !clashes.is_empty() {
-            self.renamed.push(format!(
+            self.remarks.push(format!(
                 "Several runs {reason} ({}). Each keeps its own results, with its folder's name in brackets.",
                 list(clashes)
             ));

@@ -281,8 +281,8 @@ pub(crate) struct Results {
     pub(crate) outcomes: Vec<Outcome>,
     pub(crate) calibrations: Vec<Calibration>,
     pub(crate) credal: Vec<CredalCurve>,
-    /// What merging had to tell apart.
-    pub(crate) renamed: Vec<String>,
+    /// What reading left out, and what merging had to tell apart.
+    pub(crate) remarks: Vec<String>,
 }
 
 impl Results {

@@ -36,7 +36,9 @@ impl Results {
         for (file, add) in tables {
             let path = folder.join(file);
             if path.exists() {
-                Sheet::read(&path)?.rows().try_for_each(|row| add(&mut results, &row))?;
+                let sheet = Sheet::read(&path)?;
+                sheet.rows().try_for_each(|row| add(&mut results, &row))?;
+                results.remarks.extend(sheet.remark(&format!("{}/{file}", results.runs[0].name)));
             }
         }
         Ok(results)
@@ -74,7 +76,8 @@ impl Results {
     }
 
     fn add_fold(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let (Some(at), Some((rule, point))) = (self.find_outcome(row)?, point(row)?) else { return Ok(()) };
+        let Some((rule, point)) = point(row)? else { return Ok(()) };
+        let Some(at) = self.find_outcome(row)? else { return row.leave_out() };
         let (id, ratio) = fold(row)?;
         let fold =
             self.outcomes[at].folds.entry(id).or_insert_with(|| Fold { ratio, result: Curves::default() });
@@ -82,9 +85,8 @@ impl Results {
     }
 
     fn add_size(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let (Some(at), rule @ (Rule::Sep | Rule::Par)) = (self.find_outcome(row)?, rule(row)?) else {
-            return Ok(());
-        };
+        let rule @ (Rule::Sep | Rule::Par) = rule(row)? else { return Ok(()) };
+        let Some(at) = self.find_outcome(row)? else { return row.leave_out() };
         let (cost, abstained, outcome) =
             (row.number("sep_cost")?, row.whole("abstained")?, &mut self.outcomes[at]);
         if abstained as f64 > outcome.labels {
@@ -138,13 +140,14 @@ impl Results {
 
     fn add_credal_fold(&mut self, row: &Row<'_>) -> Result<(), Error> {
         let scores = row.optional_share("minimax")?.zip(row.optional_share("precise")?);
-        let (Some(at), Some((minimax, precise))) = (self.find_credal(row)?, scores) else { return Ok(()) };
+        let Some(at) = self.find_credal(row)? else { return row.leave_out() };
+        let Some((minimax, precise)) = scores else { return Ok(()) };
         let (s, (id, ratio)) = (row.number("s")?, fold(row)?);
         match self.credal[at].points.iter_mut().find(|point| point.s == s).map(|point| point.folds.entry(id))
         {
             Some(Entry::Occupied(_)) => return Err(row.error(REPEATED)),
             Some(Entry::Vacant(entry)) => drop(entry.insert(Fold { ratio, result: minimax - precise })),
-            None => {}
+            None => row.leave_out()?,
         }
         Ok(())
     }

@@ -1,10 +1,12 @@
 //! A result table read row by row, with errors that name the file, the row and the column.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use demur_data::Frame;
 
 use crate::Error;
+use crate::words::count;
 
 const TEXT: [&str; 7] = ["dataset", "learner", "noise", "loss", "measure", "rule", "strategy"];
 /// No loss, cost or count comes near this, and sums of squares of such numbers do not overflow.
@@ -18,15 +20,31 @@ pub(super) struct Sheet<'a> {
     /// A column that is not numeric is an error only once it is asked for, since users may add their own.
     numbers: Vec<(String, Option<Vec<f64>>)>,
     frame: Frame,
+    /// The number of rows left out, and the first one's index.
+    left_out: Cell<Option<(usize, usize)>>,
 }
 
 impl<'a> Sheet<'a> {
     pub(super) fn read(path: &'a Path) -> Result<Self, Error> {
         let frame = Frame::read(path)?;
-        let texts = TEXT.into_iter().filter_map(|name| Some((name, frame.texts(name).ok()?))).collect();
-        let others = frame.names().into_iter().filter(|name| !TEXT.contains(name));
-        let numbers = others.map(|name| (name.to_owned(), frame.numbers(name).ok())).collect();
-        Ok(Self { path, texts, numbers, frame })
+        let (mut texts, mut numbers) = (vec![], vec![]);
+        for name in frame.names() {
+            match TEXT.into_iter().find(|text| text.eq_ignore_ascii_case(name)) {
+                Some(text) => texts.push((text, frame.texts(name)?)),
+                None => numbers.push((name.to_owned(), frame.numbers(name).ok())),
+            }
+        }
+        Ok(Self { path, texts, numbers, frame, left_out: Cell::default() })
+    }
+
+    /// What a reader should know of the rows that were left out, if any were.
+    pub(super) fn remark(&self, name: &str) -> Option<String> {
+        let (rows, first) = self.left_out.get()?;
+        Some(format!(
+            "{name} has {} whose setting is not among the run's means, first row {}. The report leaves out such rows.",
+            count(rows, "row"),
+            first + 1
+        ))
     }
 
     pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
@@ -45,6 +63,13 @@ impl Row<'_> {
         Error::Malformed { path: self.sheet.path.to_owned(), problem }
     }
 
+    /// Notes that the row belongs to no setting. Users may cut a summary down, so this is no error.
+    pub(super) fn leave_out(&self) -> Result<(), Error> {
+        let (rows, first) = self.sheet.left_out.get().unwrap_or((0, self.index));
+        self.sheet.left_out.set(Some((rows + 1, first)));
+        Ok(())
+    }
+
     /// Why a cell that is needed has no value.
     pub(super) fn absent(&self, column: &str) -> Error {
         if self.has(column) {
@@ -57,7 +82,7 @@ impl Row<'_> {
     }
 
     pub(super) fn has(&self, column: &str) -> bool {
-        self.sheet.frame.has(column)
+        self.sheet.frame.names().iter().any(|name| name.eq_ignore_ascii_case(column))
     }
 
     pub(super) fn optional_text(&self, column: &str) -> Option<&str> {
@@ -70,10 +95,10 @@ impl Row<'_> {
     }
 
     pub(super) fn optional_number(&self, column: &str) -> Result<Option<f64>, Error> {
-        let number = match self.sheet.numbers.iter().find(|(name, _)| name == column) {
+        let number = match self.sheet.numbers.iter().find(|(name, _)| name.eq_ignore_ascii_case(column)) {
             None => return Ok(None),
             Some((_, Some(cells))) => cells[self.index],
-            Some((_, None)) => self.sheet.frame.numbers(column)?[self.index],
+            Some((name, None)) => self.sheet.frame.numbers(name)?[self.index],
         };
         if number > LARGEST {
             return Err(self.error(format!("`{column}` is {number:e}, which is too large")));

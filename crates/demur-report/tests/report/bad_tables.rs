@@ -65,7 +65,10 @@ fn folders_must_be_different_runs() {
 fn a_table_saved_by_a_spreadsheet_reads_the_same() {
     let tables = [
         format!("{HEADER}\n{GOOD}\n"),
-        format!("\u{feff}{};remark\r\nd;a;hamming;5;sep;0,1;0,4;0,6;mine\r\n", HEADER.replace(',', ";")),
+        format!(
+            "\u{feff}{};remark\r\nd;a;hamming;5;sep;0,1;0,4;0,6;mine\r\n",
+            HEADER.replace(',', ";").to_uppercase()
+        ),
     ];
     let [plain, saved] = tables.map(|table| {
         let run = Run::new();

@@ -41,6 +41,16 @@ fn synthetic_data_is_called_so_in_every_figure_and_table() {
 }
 
 #[test]
+fn folds_of_no_setting_are_not_dropped_in_silence() {
+    let run = Run::new();
+    run.usual(["d", "a", "hamming"], 1.0);
+    for (fold, dataset) in ["d", "D", "d."].into_iter().enumerate() {
+        run.fold([dataset, "a", "hamming"], "sep", fold, [0.1, 0.4, 0.2, 0.6]);
+    }
+    assert_says(&run.report(Figures::None).notices[0], &["folds.csv has 2 rows", "first row 2."]);
+}
+
+#[test]
 fn a_run_without_results_says_so() {
     let report = Run::paper().report(Figures::All);
     assert_eq!(report.notices, ["There are no results to report."]);
