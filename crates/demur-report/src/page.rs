@@ -29,12 +29,7 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
     notices.extend(skipped.map(|skipped| {
         format!("{} was not run: {}.", skipped.dataset, skipped.reason.trim_end_matches('.'))
     }));
-    let datasets = runs.iter().flat_map(|run| &run.datasets);
-    let synthetic = distinct(datasets.filter(|dataset| dataset.synthetic).map(|dataset| &dataset.name));
-    if !synthetic.is_empty() {
-        notices
-            .push(format!("Synthetic data: {}. Results on it say nothing about real data.", list(synthetic)));
-    }
+    notices.extend(results.synthetic().map(|names| names + " Results on it say nothing about real data."));
     let stopped: Vec<_> =
         runs.iter().flat_map(|run| &run.jobs).filter(|job| !job.unconverged.is_empty()).collect();
     if let Some(first) = stopped.first() {

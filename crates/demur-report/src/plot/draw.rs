@@ -9,6 +9,7 @@ use super::axis::Scale;
 use super::style::Shape;
 use super::text::{FAMILY, Face, SIZE_PER_EM};
 use super::{Block, Figure, Line, Mark, Panel, Style, UNITS};
+use crate::words::grouped;
 
 type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<Scale, Scale>>;
@@ -164,32 +165,27 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// The named marks in centred rows, each with the left end of its sample.
+/// The named marks in one centred row or else in even columns, each with the left end of its sample.
 fn lay_out_legend(figure: &Figure, width: f64) -> Vec<((f64, f64), String, &Mark)> {
     const GAP: f64 = 20.0;
-    let mut seen = vec![];
-    let mut rows: Vec<(f64, Vec<_>)> = vec![];
-    for (name, mark) in figure.panels().flat_map(|panel| &panel.marks) {
-        if name.is_empty() || seen.contains(&name) {
-            continue;
-        }
-        seen.push(name);
-        let name = Face::LEGEND.fit(name, 340.0);
-        let entry = SAMPLE + 6.0 + Face::LEGEND.width(&name);
-        match rows.last_mut() {
-            Some((used, row)) if *used + GAP + entry <= width - 2.0 * MARGIN => {
-                row.push((*used + GAP, name, mark));
-                *used += GAP + entry;
-            }
-            _ => rows.push((entry, vec![(0.0, name, mark)])),
-        }
+    let named = figure.panels().flat_map(|panel| &panel.marks).filter(|(name, _)| !name.is_empty());
+    let entries: Vec<_> = grouped(named, |(name, _)| name)
+        .into_iter()
+        .map(|(name, marks)| (Face::LEGEND.fit(name, 340.0), &marks[0].1))
+        .collect();
+    let mut widths: Vec<_> =
+        entries.iter().map(|(name, _)| SAMPLE + 6.0 + Face::LEGEND.width(name) + GAP).collect();
+    let room = width - 2.0 * MARGIN + GAP;
+    if widths.iter().sum::<f64>() > room {
+        let widest = widths.iter().copied().fold(0.0, f64::max);
+        widths = vec![widest; ((room / widest) as usize).max(1)];
     }
-    let mut legend = vec![];
-    for (index, (used, row)) in rows.into_iter().enumerate() {
-        let y = MARGIN + (index as f64 + 0.5) * LEGEND_ROW;
-        legend.extend(row.into_iter().map(|(x, name, mark)| (((width - used) / 2.0 + x, y), name, mark)));
-    }
-    legend
+    let left = (width + GAP - widths.iter().sum::<f64>()) / 2.0;
+    let place = |index: usize| {
+        let (row, column) = (index / widths.len(), index % widths.len());
+        (left + widths[..column].iter().sum::<f64>(), MARGIN + (row as f64 + 0.5) * LEGEND_ROW)
+    };
+    entries.into_iter().enumerate().map(|(index, (name, mark))| (place(index), name, mark)).collect()
 }
 
 fn axis_titles(panel: &Panel, (width, height): (f64, f64)) -> (Vec<String>, Vec<String>) {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 pub(crate) use self::loss::Loss;
 pub(crate) use self::run::Run;
 use crate::statistics::{Estimate, mean};
-use crate::words::{distinct, fixed, grouped, significant};
+use crate::words::{distinct, fixed, grouped, list, significant};
 
 /// What was done to the training labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -291,6 +291,13 @@ impl Results {
 
     pub(crate) fn paper_layout(&self) -> bool {
         self.runs.iter().all(Run::paper_layout)
+    }
+
+    /// A warning for what pools the data sets without naming them, if any is synthetic.
+    pub(crate) fn synthetic(&self) -> Option<String> {
+        let datasets = self.runs.iter().flat_map(|run| &run.datasets);
+        let names = distinct(datasets.filter(|dataset| dataset.synthetic).map(|dataset| &dataset.name));
+        (!names.is_empty()).then(|| format!("Synthetic data: {}.", list(names)))
     }
 
     pub(crate) fn by_loss(&self) -> Vec<(&Loss, Vec<&Outcome>)> {

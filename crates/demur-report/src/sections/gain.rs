@@ -44,7 +44,8 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
         let networks = losses.iter().flat_map(|(_, outcomes)| outcomes).filter_map(|outcome| {
             Some(format!("Ringed: {}, {}.", outcome.setting.task(), outcome.network.as_ref()?))
         });
-        let figure = distinct(networks).into_iter().fold(Figure::new(rows), Figure::note);
+        let figure =
+            distinct(networks).into_iter().chain(results.synthetic()).fold(Figure::new(rows), Figure::note);
         section.add_figure(name, &caption, figure, false);
     }
 }

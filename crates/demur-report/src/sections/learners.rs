@@ -180,6 +180,7 @@ pub(super) fn section(results: &Results) -> Section {
         let figure = Figure::grid(rankings.iter().map(|ranking| ranking.panel(results)).collect(), 3);
         let caption = "Mean ranks across the data sets. Two learners differ by Nemenyi's test at the 5 % level where \
                        their bars do not overlap.";
+        let figure = results.synthetic().into_iter().fold(figure, Figure::note);
         section.add_figure(
             "learner-ranks",
             caption,
@@ -228,6 +229,7 @@ fn ranks_table(results: &Results, rankings: &[Ranking<'_>]) -> Table {
     let note = "Friedman's test over the data sets on which all the learners listed ran, and Nemenyi's critical \
                 difference (CD) of mean ranks at the 5 % level. With few data sets the p-value is rough, and little \
                 can be shown.";
+    let note = results.synthetic().map_or(note.to_owned(), |warning| format!("{note} {warning}"));
     let mut table = Table::new("learner-ranks", "Learners across the data sets", note)
         .keys(&["Loss", "Noise", "Learner"])
         .numbers("", &["Mean rank", "Data sets", "χ²", "p", "CD"])

@@ -51,7 +51,7 @@ pub(super) fn section(results: &Results) -> Section {
 
         let panels: Vec<_> = outcomes.iter().filter_map(|outcome| sizes::panel(outcome)).collect();
         let caption = format!(
-            "The spread of abstentions over the rows under {title}, at costs where the penalties abstain about equally."
+            "The spread of abstentions over the rows under {title}, at the costs where the penalties abstain most alike."
         );
         section.add_grid(&format!("abstention-sizes-{name}"), &caption, &panels, run, folded);
     }

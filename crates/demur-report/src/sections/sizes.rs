@@ -8,6 +8,8 @@ use crate::words::{capital, fixed, significant};
 
 /// With more labels than this, a bar stands for several sizes.
 const MOST_BARS: f64 = 15.0;
+/// Outside this abstention the penalties agree, but there is no spread to show.
+const PARTIAL: std::ops::Range<f64> = 0.03..0.97;
 
 /// A point of each penalty, as near as the costs allow to each other and to abstaining on a third of the labels.
 fn matched(outcome: &Outcome) -> Vec<(Rule, &Point)> {
@@ -22,7 +24,8 @@ fn matched(outcome: &Outcome) -> Vec<(Rule, &Point)> {
     };
     let distance = |points: &Vec<(Rule, &Point)>| {
         let (first, last) = (points[0].1.abstention, points[points.len() - 1].1.abstention);
-        3.0 * (first - last).abs() + ((first + last) / 2.0 - 1.0 / 3.0).abs()
+        let extreme = [first, last].iter().any(|share| !PARTIAL.contains(share));
+        10.0 * f64::from(extreme) + 3.0 * (first - last).abs() + ((first + last) / 2.0 - 1.0 / 3.0).abs()
     };
     candidates.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default()
 }
@@ -61,7 +64,7 @@ pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
 
 pub(super) fn table(results: &Results) -> Table {
     const CELLS: &[&str] = &["c", "Mean", "SD", "None", "All"];
-    let note = "At costs c where the penalties abstain about equally (PAR runs at 2c): the mean and standard deviation \
+    let note = "At the costs c where the penalties abstain most alike (PAR runs at 2c): the mean and standard deviation \
                 of a row's number of abstentions, and the percentages of rows with none and with all labels abstained on.";
     let mut table = Table::new("abstention-sizes", "Abstentions in a row", note)
         .keys(&["Loss"])

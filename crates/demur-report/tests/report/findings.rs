@@ -126,6 +126,18 @@ fn the_spread_of_abstentions_is_measured() {
 }
 
 #[test]
+fn the_spread_is_not_shown_where_neither_penalty_abstains() {
+    let run = Run::new();
+    for (rule, cost, abstained) in [("sep", 0.1, 3), ("par", 0.1, 4), ("sep", 0.5, 0), ("par", 0.5, 0)] {
+        run.point(["d", "a", "hamming"], rule, [cost, 1.0, 0.5, f64::from(abstained) / 5.0]);
+        let size = format!("d,a,hamming,{rule},{cost},{abstained},10");
+        run.row("abstention-sizes.csv", "dataset,learner,loss,rule,sep_cost,abstained,rows", &size);
+    }
+    let table = text(&run.report(Figures::None), "tables/abstention-sizes.md");
+    assert_says(&table, &["| 0.1 | 3.00 |", "| 0.1 | 4.00 |"]);
+}
+
+#[test]
 fn credal_chains_meet_sep_at_equal_completeness() {
     let run = Run::new();
     run.write(

@@ -31,12 +31,16 @@ fn what_went_wrong_stands_before_the_findings_and_the_claims() {
 #[test]
 fn synthetic_data_is_called_so_in_every_figure_and_table() {
     let run = Run::described(json!({ "datasets": [{ "name": "demo", "synthetic": true }] }));
-    run.usual(["demo", "a", "hamming"], 1.0);
-    run.usual(["demo", "b", "hamming"], 0.9);
+    for dataset in ["demo", "real"] {
+        run.usual([dataset, "a", "hamming"], 1.0);
+        run.usual([dataset, "b", "hamming"], 0.9);
+    }
     let report = run.report(Figures::Svg);
     assert_says(&report.notices[0], &["Synthetic data: demo."]);
     for file in &report.files {
-        assert_says(&text(&report, &file.path), &["demo (synthetic)"]);
+        let pooled = file.path.contains("gain") || file.path.contains("ranks");
+        let words = if pooled { "Synthetic data: demo." } else { "demo (synthetic)" };
+        assert_says(&text(&report, &file.path), &[words]);
     }
 }
 
