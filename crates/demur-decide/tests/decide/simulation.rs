@@ -23,12 +23,14 @@ pub(crate) enum World {
 
 pub(crate) const WORLDS: [World; 3] = [World::Dependent, World::Miscalibrated, World::Sorted];
 
+/// In each, the best cost lies right at the target, where a guarantee is the most likely to fail. Hamming loss with
+/// precision or recall alone would not: a ratio of error costs meets either with room to spare.
 pub(crate) fn cases() -> [(Loss, PenaltyKind, Vec<Target>); 5] {
     [
         (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MaxLabelError(0.08)]),
         (Loss::F1, PenaltyKind::Par, vec![Target::MaxLabelError(0.1)]),
-        (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MinPrecision(0.85)]),
-        (Loss::HAMMING, PenaltyKind::Par, vec![Target::MinRecall(0.9)]),
+        (Loss::SUBSET, PenaltyKind::Sep, vec![Target::MinPrecision(0.85)]),
+        (Loss::SUBSET, PenaltyKind::Par, vec![Target::MinRecall(0.92)]),
         (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MinPrecision(0.85), Target::MinRecall(0.9)]),
     ]
 }

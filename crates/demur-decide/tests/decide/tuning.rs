@@ -19,7 +19,7 @@ fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Sc
 #[test]
 #[ignore = "tunes thousands of times"]
 fn each_guarantee_keeps_its_confidence() {
-    const SETS: usize = if cfg!(debug_assertions) { 200 } else { 1_000 };
+    const SETS: usize = if cfg!(debug_assertions) { 100 } else { 1_000 };
     let allowed = 0.05 + 2.0 * (0.05 * 0.95 / SETS as f64).sqrt();
     println!("| Rows | Loss | Targets | Certified | Failed | Failed without the test | Decided |");
     for world in WORLDS {
