@@ -32,21 +32,27 @@ run() {
 }
 
 run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,sep-against-par,learner-ranks}.{md,tex}
-run configs/paper/imprecise-chaining.toml credal.csv tables/credal-table-3.{md,tex}
+run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex}
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
 [ $# = 0 ] || run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}
 "$demur" report results/partial-abstention "$paper/images-resnet18" --out results/combined
 
 cp results/combined/figures/figure-* results/imprecise-chaining/figures/credal-figure-* \
     results/both-papers/figures/both-papers.* "$paper/"
+cp results/combined/tables/claims.md "$paper/partial-abstention/"
+
+# The part of a Markdown file under the heading that starts with these words.
+section() { awk -v start="### $2" '/^#/ { inside = index($0, start) == 1 } inside' "$1"; }
 {
     sed '/^<!-- scripts\/reproduce.sh writes the rest/q' results/README.md
-    printf '\n## Partial abstention: the claims of section 9.2\n'
-    tail -n +2 results/combined/tables/claims.md
-    printf '\n## Credal chains: Table 3\n\n'
+    printf '\n## Partial abstention: the claims of section 9.2\n\n'
+    printf '[Each rule, and every case that fails.](paper/partial-abstention/claims.md)\n\n'
+    section "$paper/partial-abstention/claims.md" "At a glance"
+    printf '## Credal chains: the claims of section 4.2, and Table 3\n\n'
+    printf '[Each rule, and every case that fails.](paper/imprecise-chaining/claims.md)\n\n'
+    section "$paper/imprecise-chaining/claims.md" "At a glance"
+    section "$paper/imprecise-chaining/claims.md" "The rounding effect"
     cat results/imprecise-chaining/tables/credal-table-3-against-paper.md
-    printf '\n## Credal chains: the claims of section 4.2\n'
-    tail -n +2 results/imprecise-chaining/tables/claims.md
 } >results/combined/README.md
 mv results/combined/README.md results/README.md
 echo "The figures are in $paper, and the claims in results/README.md."

@@ -114,7 +114,7 @@ fn awkward_data_trains_with_every_learner() {
         losses = ['hamming', 'rank']",
     );
     let line = |row: usize| {
-        let size = if row % 5 == 0 { String::new() } else { (row * 7 % 11).to_string() };
+        let size = if row.is_multiple_of(5) { String::new() } else { (row * 7 % 11).to_string() };
         let colour = if row == 3 { "rare" } else { ["red", "green", "blue"][row % 3] };
         format!("t{row},{size},{colour},4,0,1,{},{}\n", u8::from(row == 7), ["0", "1", "?", "1"][row % 4])
     };
