@@ -51,16 +51,16 @@ pub enum Error {
         /// The offending value.
         value: f64,
     },
-    /// The table of distances for an RBF kernel could not be allocated.
+    /// An SVM's kernel matrix, which has an entry for each pair of rows, cannot be allocated.
     #[error(
-        "an RBF kernel on {rows} rows needs {:.1} GiB for its distances, which is more than there is; use the \
-         linear kernel",
+        "the kernel matrix of {rows} rows needs {:.1} GiB, which is more than there is; use the linear kernel \
+         with demur's own solver",
         *.bytes as f64 / f64::from(1 << 30)
     )]
     Memory {
         /// The number of training rows.
         rows: usize,
-        /// The size of the table.
+        /// The size of the matrix.
         bytes: u64,
     },
     /// An adapted linfa classifier could not be fitted.

@@ -15,7 +15,7 @@
 //! let learner = Classifier::params().base(Logistic::new().c(10.0)).chains(Chains::new(20)).seed(7).check()?;
 //! let classifier = learner.train(&features, &labels)?;
 //!
-//! let probabilities = classifier.predict_probabilities(&array![[3.0, 0.0]].into())?;
+//! let probabilities = classifier.predict_probabilities(&array![[3.0, -1.0]].into())?;
 //! assert!(probabilities[[0, 0]] > 0.9 && probabilities[[0, 1]] < 0.1);
 //! assert!(classifier.unconverged().is_empty());
 //! # Ok::<(), demur_learn::Error>(())

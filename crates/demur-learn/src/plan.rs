@@ -88,6 +88,10 @@ impl Plan {
         self.constants.len()
     }
 
+    pub(crate) fn orders(&self) -> Vec<Vec<usize>> {
+        self.chains.iter().map(|chain| chain.iter().map(|&index| self.links[index].label).collect()).collect()
+    }
+
     /// How many label columns follow the features: all of them if any link takes one, else none.
     pub(crate) fn label_inputs(&self) -> usize {
         if self.links.iter().any(|link| !link.earlier.is_empty()) { self.labels() } else { 0 }

@@ -24,6 +24,8 @@ pub(crate) struct Problem<'a> {
     /// What the solvers subtract from each feature. The intercept is unpenalised, so this changes no model,
     /// but it keeps the digits of a feature such as a timestamp.
     pub(crate) centres: Vec<f64>,
+    /// The columns whose centre is not 0.
+    moved: Vec<usize>,
     progress: &'a (dyn Fn(usize, usize) + Sync),
     done: Mutex<usize>,
     unconverged: Mutex<BTreeSet<usize>>,
@@ -60,13 +62,15 @@ impl<'a> Problem<'a> {
                 (positives / known.max(1.0), constant)
             })
             .unzip();
+        let centres = centres(features);
         let problem = Self {
             features,
             plan: Plan::new(features.columns(), constants, chains, seed),
             seed,
             signs,
             frequencies,
-            centres: centres(features),
+            moved: (0..centres.len()).filter(|&column| centres[column] != 0.0).collect(),
+            centres,
             progress,
             done: Mutex::default(),
             unconverged: Mutex::default(),
@@ -92,9 +96,21 @@ impl<'a> Problem<'a> {
         stays_sparse(self.rows() as f64, self.plan.features as f64, self.features.stored() as f64)
     }
 
-    /// Calls `visit(column, centred value)` on a row's stored features.
+    /// Calls `visit(column, centred value)` on a row's features, from left to right. It may skip zeros.
+    #[inline]
     pub(crate) fn for_each_centred(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        self.features.for_each_stored(row, |column, x| visit(column, x - self.centres[column]));
+        if !self.features.is_sparse() {
+            return self.features.for_each_stored(row, |column, x| visit(column, x - self.centres[column]));
+        }
+        let mut moved = self.moved.iter().copied().peekable();
+        self.features.for_each_stored(row, |column, x| {
+            while let Some(empty) = moved.next_if(|&moved| moved < column) {
+                visit(empty, -self.centres[empty]);
+            }
+            moved.next_if_eq(&column);
+            visit(column, x - self.centres[column]);
+        });
+        moved.for_each(|empty| visit(empty, -self.centres[empty]));
     }
 
     /// A link's inputs as they were given, and its targets, in the rows whose sign is not 0.
@@ -170,17 +186,19 @@ pub(crate) fn check_values(features: &Matrix) -> Result<(), Error> {
     refused.map_or(Ok(()), |(row, column, value)| Err(Error::Value { row, column, value }))
 }
 
-/// The median of a sample of each column, which an outlier cannot move as it would the mean. A column with
-/// a zero in it gets 0: it is near the origin already, and stays sparse.
+/// The median of a sample of each column, which an outlier cannot move as it would the mean. A column that is
+/// mostly 0 gets 0, and stays sparse.
 fn centres(features: &Matrix) -> Vec<f64> {
     let mut non_zeros = vec![0; features.columns()];
     for row in 0..features.rows() {
         features.for_each_stored(row, |column, x| non_zeros[column] += usize::from(x != 0.0));
     }
-    let full = |column: usize| non_zeros[column] == features.rows();
+    let mostly_filled = |column: usize| 2 * non_zeros[column] > features.rows();
     let mut samples = vec![Vec::new(); features.columns()];
     for row in (0..features.rows()).step_by(features.rows().div_ceil(32)) {
-        features.for_each_stored(row, |column, x| samples[column].extend(full(column).then_some(x)));
+        features.for_each_stored(row, |column, x| {
+            samples[column].extend((x != 0.0 && mostly_filled(column)).then_some(x))
+        });
     }
     let median = |mut sample: Vec<f64>| {
         sample.sort_unstable_by(f64::total_cmp);

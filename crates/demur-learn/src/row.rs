@@ -38,6 +38,13 @@ impl Row {
         }
     }
 
+    pub(crate) fn pairs(&self) -> Option<&[(u32, f64)]> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Sparse(pairs) => Some(pairs),
+        }
+    }
+
     pub(crate) fn squared_norm(&self) -> f64 {
         match self {
             Self::Dense(values) => simd::dot(values, values),

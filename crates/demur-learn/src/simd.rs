@@ -2,7 +2,7 @@
 //!
 //! Sums are kept in a fixed number of lanes and nothing is fused, so every instruction set gives the same bits.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Add, AddAssign, Deref, DerefMut};
 
 /// Builds each function for AVX-512, for AVX2 and for the target's baseline.
 macro_rules! vectorised {
@@ -58,7 +58,7 @@ pub(crate) fn exp(x: f32) -> f32 {
 #[inline(always)]
 pub(crate) fn sum_pairs<T>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T
 where
-    T: Copy + Default + std::ops::AddAssign,
+    T: Copy + Default + Add<Output = T> + AddAssign,
 {
     let length = a.len().min(b.len());
     let (a, a_rest) = a[..length].as_chunks::<LANES>();
@@ -69,18 +69,19 @@ where
             lanes[lane] += term(a[lane], b[lane]);
         }
     }
-    // Hidden from the optimiser, which would otherwise narrow the loop's vectors to suit the sums below.
-    let mut lanes = std::hint::black_box(lanes);
-    for width in [8, 4, 2, 1] {
-        for lane in 0..width {
-            let other = lanes[lane + width];
-            lanes[lane] += other;
-        }
-    }
     let mut rest = T::default();
     a_rest.iter().zip(b_rest).for_each(|(&a, &b)| rest += term(a, b));
-    rest += lanes[0];
+    rest += sum_lanes(lanes);
     rest
+}
+
+#[inline(always)]
+pub(crate) fn sum_lanes<T: Copy + Add<Output = T>>(lanes: [T; LANES]) -> T {
+    // Hidden from the optimiser, which would otherwise narrow the caller's vectors to suit the sums below.
+    let lanes = std::hint::black_box(lanes);
+    let eight: [T; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
+    let four: [T; 4] = std::array::from_fn(|lane| eight[lane] + eight[lane + 4]);
+    (four[0] + four[2]) + (four[1] + four[3])
 }
 
 vectorised! {
@@ -106,16 +107,7 @@ pub(crate) struct Aligned {
 
 impl Aligned {
     pub(crate) fn zeros(length: usize) -> Self {
-        Self::within(vec![0.0; length + LANES], length)
-    }
-
-    /// `None` if there is not that much memory.
-    pub(crate) fn try_zeros(length: usize) -> Option<Self> {
-        Vec::<f32>::new().try_reserve_exact(length.checked_add(LANES)?).ok()?;
-        Some(Self::zeros(length))
-    }
-
-    fn within(mut values: Vec<f32>, length: usize) -> Self {
+        let mut values = vec![0.0_f32; length + LANES];
         let start = values.as_ptr().align_offset(LANES * size_of::<f32>()).min(LANES);
         values.truncate(start + length);
         Self { values, start }

@@ -53,6 +53,12 @@ impl Classifier {
         self.0.plan.labels()
     }
 
+    /// Each chain's labels, from first to last. Under binary relevance each label is a chain of its own. A label
+    /// that had one class in training is in none.
+    pub fn chain_orders(&self) -> Vec<Vec<usize>> {
+        self.0.plan.orders()
+    }
+
     /// The indices, rising, of the labels for which some fit stopped short of its tolerance.
     pub fn unconverged(&self) -> &[usize] {
         &self.0.unconverged

@@ -36,7 +36,10 @@ impl RbfModels {
         let (kept, rows): (Vec<usize>, Vec<Row>) =
             rows.into_iter().enumerate().filter(|&(row, _)| supports(row)).unzip();
         for expansion in &mut expansions {
-            expansion.coefficients = kept.iter().map(|&row| expansion.coefficients[row]).collect();
+            let coefficients = &mut expansion.coefficients;
+            kept.iter().enumerate().for_each(|(at, &row)| coefficients[at] = coefficients[row]);
+            coefficients.truncate(kept.len());
+            coefficients.shrink_to_fit();
         }
         let label_inputs = (0..problem.plan.label_inputs())
             .map(|label| kept.iter().map(|&row| problem.input(label, row) as f32).collect())

@@ -29,11 +29,14 @@ impl<'a> Batch<'a> {
     /// Runs the descents until they converge or give up.
     pub(super) fn minimise(design: &'a Design, descents: &mut [Descent<'_>]) {
         let (rows, width) = (design.rows(), descents[0].weights.len());
+        // Only the penalty holds the weights in directions that the training rows hardly cover, so the error in
+        // a new row grows with the root of C.
+        let tolerance = DECREMENT * DECREMENT / design.c.clamp(1.0, 100.0);
         let mut batch = Self {
             design,
             width,
             // Rounding in the scores of very many rows adds up to more than the usual tolerance.
-            tolerance: (DECREMENT * DECREMENT).max(1e-12 * rows as f64),
+            tolerance: tolerance.max(1e-12 * rows as f64),
             scores: Aligned::zeros(rows * descents.len()),
             work: Aligned::zeros(rows * descents.len()),
             residuals: Aligned::zeros(rows),

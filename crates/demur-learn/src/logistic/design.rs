@@ -15,6 +15,7 @@ const BLOCK: usize = 512;
 pub(super) struct Design {
     rows: usize,
     head: usize,
+    pub(super) c: f64,
     /// Each column was multiplied by this, to bring it within ±1.
     scales: Vec<f64>,
     /// The penalty is ½ Σ penalty · weight², for weights on the scaled columns.
@@ -70,7 +71,7 @@ impl Design {
                 .for_each(|(row, values)| visit_row(problem, &scales, row, |column, z| values[column] = z));
             Values::Dense(values)
         };
-        Self { rows, head, scales, penalties, values }
+        Self { rows, head, c, scales, penalties, values }
     }
 
     pub(super) fn rows(&self) -> usize {

@@ -14,6 +14,7 @@ mod descent;
 mod design;
 mod loss;
 mod preconditioner;
+mod triangle;
 
 use batch::Batch;
 pub(crate) use by_linfa::fit_by_linfa;
@@ -103,7 +104,8 @@ fn largest_batch(rows: f64, columns: f64, sparse: bool) -> usize {
 
 /// The memory of one model while it is fitted.
 fn model_bytes(rows: f64, columns: f64, sparse: bool) -> f64 {
-    let factor = if design::uses_hessian(columns as usize, sparse) { 2.0 * columns * columns } else { 0.0 };
+    let factor =
+        if design::uses_hessian(columns as usize, sparse) { 2.0 * columns * (columns + 32.0) } else { 0.0 };
     8.0 * rows + 8.0 * (2 * descent::MEMORY + 10) as f64 * columns + factor
 }
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 
 use super::design::{Design, Moments};
 use super::loss;
+use super::triangle::{Triangle, backward, forward, padded};
 use crate::algebra::{cholesky, outer_square};
-use crate::simd::{sum_pairs, vectorised};
 
 /// Single-precision moments are this uncertain, as a share of the diagonal.
 const SLACK: f64 = 3e-7;
@@ -79,7 +79,7 @@ impl Curvature {
     /// The number of columns that every link uses.
     pub(super) fn head(&self) -> usize {
         match self {
-            Self::Factored { head, .. } => head.inverse_pivots.len(),
+            Self::Factored { head, .. } => head.columns(),
             Self::Diagonal { head, .. } => *head,
         }
     }
@@ -113,15 +113,19 @@ impl Preconditioner {
     pub(super) fn apply(&self, vector: &mut [f64]) {
         match self {
             Self::Factored { head, tail, columns } => {
-                let mut all: Vec<f32> = vector.iter().map(|&entry| entry as f32).collect();
+                let mut all = padded(vector.iter().map(|&entry| entry as f32));
                 forward(head, &mut all);
-                let mut own: Vec<f32> = columns.iter().map(|&column| all[column]).collect();
+                let entries = all.as_flattened_mut();
+                let mut own = padded(columns.iter().map(|&column| entries[column]));
                 forward(tail, &mut own);
                 backward(tail, &mut own);
-                all[head.inverse_pivots.len()..].fill(0.0);
-                columns.iter().zip(own).for_each(|(&column, entry)| all[column] = entry);
+                entries[head.columns()..].fill(0.0);
+                columns.iter().zip(own.as_flattened()).for_each(|(&column, &entry)| entries[column] = entry);
                 backward(head, &mut all);
-                vector.iter_mut().zip(all).for_each(|(target, entry)| *target = f64::from(entry));
+                vector
+                    .iter_mut()
+                    .zip(all.as_flattened())
+                    .for_each(|(target, &entry)| *target = f64::from(entry));
             }
             Self::Diagonal { means, inverses } => {
                 let intercept = vector[0];
@@ -130,50 +134,6 @@ impl Preconditioner {
                 }
                 vector[0] -= crate::simd::dot(vector, means);
             }
-        }
-    }
-}
-
-/// The first columns of a Cholesky factor.
-pub(super) struct Triangle {
-    inverse_pivots: Vec<f32>,
-    /// What lies below the diagonal, column after column.
-    below: Vec<f32>,
-}
-
-impl Triangle {
-    fn new(factor: MatRef<'_, f64>) -> Self {
-        let (rows, columns) = factor.shape();
-        let mut below = Vec::with_capacity(columns * rows - columns * (columns + 1) / 2);
-        for at in 0..columns {
-            let column =
-                factor.col(at).try_as_col_major().expect("faer's factors are column-major").as_slice();
-            below.extend(column[at + 1..].iter().map(|&entry| entry as f32));
-        }
-        Self { inverse_pivots: (0..columns).map(|at| (1.0 / factor[(at, at)]) as f32).collect(), below }
-    }
-}
-
-vectorised! {
-    /// Forward substitution, as far as the factor's columns go.
-    fn forward(factor: &Triangle, vector: &mut [f32]) {
-        let mut below = &factor.below[..];
-        for (at, inverse) in factor.inverse_pivots.iter().enumerate() {
-            let solved = vector[at] * inverse;
-            vector[at] = solved;
-            let (column, later) = below.split_at(vector.len() - at - 1);
-            vector[at + 1..].iter_mut().zip(column).for_each(|(entry, factor)| *entry -= solved * factor);
-            below = later;
-        }
-    }
-
-    /// Back substitution, from the factor's last column.
-    fn backward(factor: &Triangle, vector: &mut [f32]) {
-        let mut below = &factor.below[..];
-        for (at, inverse) in factor.inverse_pivots.iter().enumerate().rev() {
-            let (earlier, column) = below.split_at(below.len() - (vector.len() - at - 1));
-            vector[at] = (vector[at] - sum_pairs(column, &vector[at + 1..], |a, b| a * b)) * inverse;
-            below = earlier;
         }
     }
 }

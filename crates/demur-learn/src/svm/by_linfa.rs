@@ -5,7 +5,7 @@ use linfa::traits::Fit;
 use linfa_svm::{Svm, SvmParams};
 use ndarray::{Array1, aview1};
 
-use super::{Dual, Machine, TOLERANCE};
+use super::{Dual, Machine, TOLERANCE, tighter};
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, known_rows};
@@ -15,23 +15,44 @@ pub(super) struct Rbf<'a> {
     problem: &'a Problem<'a>,
     link: &'a Link,
     params: SvmParams<f64, bool>,
+    c: f64,
+    tolerance: f64,
     converged: bool,
 }
 
 impl<'a> Rbf<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, link: &'a Link, c: f64, gamma: f64) -> Self {
         // linfa's parameter is the kernel's width, 1 / γ.
-        let params = Svm::params().pos_neg_weights(c, c).eps(TOLERANCE).gaussian_kernel(1.0 / gamma);
-        Self { problem, link, params, converged: true }
+        let params = Svm::params().pos_neg_weights(c, c).gaussian_kernel(1.0 / gamma);
+        Self { problem, link, params, c, tolerance: TOLERANCE, converged: true }
     }
 
     fn fit(&mut self, signs: &[i8]) -> Option<Svm<f64, bool>> {
         let (inputs, targets) = self.problem.centred_dataset(self.link, signs);
-        let fitted =
-            self.params.fit(&Dataset::new(inputs, targets)).ok().filter(|fitted| fitted.rho.is_finite());
+        let fitted = self
+            .params
+            .clone()
+            .eps(self.tolerance)
+            .fit(&Dataset::new(inputs, targets))
+            .ok()
+            .filter(|fitted| fitted.rho.is_finite());
         // Its summary is the only place where linfa tells why it stopped.
         self.converged &= fitted.as_ref().is_some_and(|fitted| fitted.to_string().starts_with("Exited"));
         fitted
+    }
+
+    fn scores(&self, fitted: &Svm<f64, bool>, rows: impl Iterator<Item = usize>) -> Vec<f64> {
+        let (all, _) = self.problem.centred_dataset(self.link, &vec![1; self.problem.rows()]);
+        rows.map(|row| fitted.weighted_sum(&all.row(row)) - fitted.rho).collect()
+    }
+
+    fn dual(fitted: Option<Svm<f64, bool>>, signs: &[i8]) -> Dual {
+        let mut dual = Dual { intercept: 0.0, betas: vec![0.0; signs.len()] };
+        if let Some(fitted) = fitted {
+            dual.intercept = -fitted.rho;
+            known_rows(signs).zip(fitted.alpha).for_each(|(row, beta)| dual.betas[row] = beta);
+        }
+        dual
     }
 }
 
@@ -39,18 +60,25 @@ impl Machine for Rbf<'_> {
     type Solution = Dual;
 
     fn solve(&mut self, signs: &[i8]) -> Dual {
-        let mut dual = Dual { intercept: 0.0, betas: vec![0.0; signs.len()] };
-        if let Some(fitted) = self.fit(signs) {
-            dual.intercept = -fitted.rho;
-            known_rows(signs).zip(fitted.alpha).for_each(|(row, beta)| dual.betas[row] = beta);
+        loop {
+            let fitted = self.fit(signs);
+            // A sample of the rows shows the scores' spread.
+            let sample = known_rows(signs).step_by(signs.len().div_ceil(256));
+            let scores = fitted.as_ref().filter(|_| self.converged).map(|fitted| self.scores(fitted, sample));
+            match scores.and_then(|scores| tighter(self.tolerance, self.c, &scores)) {
+                Some(tolerance) => self.tolerance = tolerance,
+                None => return Self::dual(fitted, signs),
+            }
         }
-        dual
     }
 
     fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64> {
         let Some(fitted) = self.fit(signs) else { return vec![0.0; held_out.len()] };
-        let (all, _) = self.problem.centred_dataset(self.link, &vec![1; signs.len()]);
-        held_out.iter().map(|&row| fitted.weighted_sum(&all.row(row)) - fitted.rho).collect()
+        self.scores(&fitted, held_out.iter().copied())
+    }
+
+    fn tolerance(&self) -> f64 {
+        self.tolerance
     }
 
     fn converged(&self) -> bool {
@@ -72,7 +100,7 @@ impl Machine for Linear<'_> {
     type Solution = Hyperplane;
 
     fn solve(&mut self, signs: &[i8]) -> Hyperplane {
-        let Dual { intercept, betas } = self.0.solve(signs);
+        let Dual { intercept, betas } = Rbf::dual(self.0.fit(signs), signs);
         let (all, _) = self.0.problem.centred_dataset(self.0.link, &vec![1; signs.len()]);
         let weights: Array1<f64> = all.t().dot(&aview1(&betas));
         Hyperplane { intercept, weights: weights.to_vec() }

@@ -124,6 +124,30 @@ impl Path<'_> {
         let size = self.v.len();
         let mut total = Mat::<f64>::identity(size, size);
         total[(size - 1, size - 1)] = 0.0;
+        if self.inputs.pairs(0).is_some() {
+            self.add_sparse_squares(&mut total);
+        } else {
+            self.add_dense_squares(&mut total);
+        }
+        cholesky(total, 1e-15)
+    }
+
+    fn add_sparse_squares(&self, total: &mut Mat<f64>) {
+        let mut z = Vec::new();
+        for (&(row, _), point) in self.rows.iter().zip(&self.points) {
+            z.clear();
+            z.extend(self.inputs.pairs(row).into_iter().flatten().map(|&(column, x)| (column as usize, x)));
+            z.push((self.inputs.width, 1.0));
+            let weight = point.weight();
+            for (at, &(column, x)) in z.iter().enumerate() {
+                let (sums, scale) = (total.col_as_slice_mut(column), weight * x);
+                z[at..].iter().for_each(|&(other, x)| sums[other] += scale * x);
+            }
+        }
+    }
+
+    fn add_dense_squares(&self, total: &mut Mat<f64>) {
+        let size = self.v.len();
         let mut part = Mat::zeros(size, size);
         let mut block = vec![0.0; BLOCK * size];
         for (rows, points) in self.rows.chunks(BLOCK).zip(self.points.chunks(BLOCK)) {
@@ -137,7 +161,6 @@ impl Path<'_> {
                 add_scaled(&mut total.col_as_slice_mut(at)[at..], 1.0, &part.col_as_slice(at)[at..])
             });
         }
-        cholesky(total, 1e-15)
     }
 
     /// The Newton step to where both products of each row equal `target`, corrected for the step `guess`.

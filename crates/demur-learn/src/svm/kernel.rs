@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::algebra::multiply;
 use crate::fitted::single;
 use crate::plan::Link;
@@ -41,12 +40,10 @@ pub(crate) fn working_bytes(rows: f64, dense_features: f64, label_inputs: f64) -
 }
 
 impl Distances {
-    pub(super) fn new(problem: &Problem<'_>, rows: &[Row], unit: f64) -> Result<Self, Error> {
+    pub(super) fn new(problem: &Problem<'_>, rows: &[Row], unit: f64) -> Self {
         let (count, features) = (rows.len(), problem.plan.features);
         let stride = count.next_multiple_of(LANES);
-        let too_large =
-            Error::Memory { rows: count, bytes: (count as u64).saturating_mul(4 * stride as u64) };
-        let mut table = Aligned::try_zeros(count.saturating_mul(stride)).ok_or(too_large)?;
+        let mut table = Aligned::zeros(count * stride);
 
         let norms: Vec<f64> = rows.iter().map(Row::squared_norm).collect();
         let dense = (!problem.is_sparse()).then(|| {
@@ -86,27 +83,31 @@ impl Distances {
         for (label, inputs) in labels.chunks_mut(stride).enumerate() {
             (0..count).for_each(|row| inputs[row] = problem.input(label, row) as f32);
         }
-        Ok(Self { rows: count, stride, unit, table, labels, spare: Mutex::default() })
+        Self { rows: count, stride, unit, table, labels, spare: Mutex::default() }
     }
 
     pub(super) fn kernel(&self, link: &Link, gamma: f64) -> KernelRows<'_> {
+        self.kernel_keeping(link, gamma, self.rows.min(CACHE_BYTES / (4 * self.stride)))
+    }
+
+    fn kernel_keeping(&self, link: &Link, gamma: f64, rows: usize) -> KernelRows<'_> {
         let earlier: Vec<&[f32]> =
             link.earlier().map(|label| &self.labels[label * self.stride..][..self.stride]).collect();
         let mut squares = Aligned::zeros(self.stride);
         for inputs in &earlier {
             squares.iter_mut().zip(*inputs).for_each(|(sum, input)| *sum += input * input);
         }
-        let slots = SCRATCH + self.rows.min(CACHE_BYTES / (4 * self.stride));
+        let slots = SCRATCH + rows;
         let cache = lock(&self.spare).pop().unwrap_or_else(|| Aligned::zeros(slots * self.stride));
         KernelRows {
             distances: self,
             rates: [single(gamma / self.unit), single(gamma)],
+            terms: vec![(0.0, &[]); earlier.len()],
             earlier,
             squares,
             cache,
             slots: vec![None; self.rows],
             next_slot: SCRATCH,
-            terms: Vec::new(),
         }
     }
 }
@@ -155,13 +156,15 @@ impl KernelRows<'_> {
             self.next_slot += 1;
         }
         // ‖a − b‖² = ‖a‖² + ‖b‖² − 2 a·b, and only this row's few positive labels count in the product.
-        self.terms.clear();
-        self.terms.extend(
-            self.earlier.iter().map(|&inputs| (-2.0 * inputs[row], inputs)).filter(|term| term.0 != 0.0),
-        );
+        // They are picked without a branch, which would be mispredicted.
+        let mut count = 0;
+        for &inputs in &self.earlier {
+            self.terms[count] = (-2.0 * inputs[row], inputs);
+            count += usize::from(inputs[row] != 0.0);
+        }
         let distances = &self.distances.table[row * stride..][..stride];
         let target = &mut self.cache[slot * stride..][..stride];
-        kernel_row(target, self.rates, distances, &self.squares, self.squares[row], &self.terms);
+        kernel_row(target, self.rates, distances, &self.squares, self.squares[row], &self.terms[..count]);
         target[row] = 1.0;
         slot
     }
@@ -188,5 +191,30 @@ vectorised! {
         for (entry, distance) in target.iter_mut().zip(distances) {
             *entry = exp(-(rates[0] * distance + rates[1] * entry.abs()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use demur_core::Random;
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::svm::Machine;
+    use crate::svm::smo::Smo;
+
+    #[test]
+    fn a_cache_too_small_for_the_rows_changes_nothing() {
+        let mut random = Random::new(0, &["cache"]);
+        let features = Array2::from_shape_simple_fn((80, 3), || random.normal()).into();
+        let labels = Array2::from_shape_simple_fn((80, 1), || random.chance(0.4)).into();
+        let problem = Problem::new(&features, &labels, None, 0, &|_, _| {}).unwrap();
+        let [small, whole] = [5, 80].map(|kept| {
+            let distances = Distances::new(&problem, &Row::all(&problem), 0.5);
+            let kernel = distances.kernel_keeping(&problem.plan.links[0], 0.5, kept);
+            Smo::new(kernel, 1.0).solve(&problem.signs[0]).betas
+        });
+        assert_eq!(small, whole);
+        assert!(whole.iter().filter(|&&beta| beta != 0.0).count() > 40);
     }
 }

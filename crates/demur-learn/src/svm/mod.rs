@@ -14,6 +14,7 @@ mod kernel;
 mod linear;
 mod platt;
 mod smo;
+mod working_set;
 
 use gamma::Gammas;
 use kernel::Distances;
@@ -33,6 +34,16 @@ use crate::{Error, Kernel, Solver, Svm};
 /// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
 const TOLERANCE: f64 = 1e-3;
 
+/// A tighter tolerance than `present`, if scores like these call for one.
+///
+/// A kernel that can hardly tell the classes apart gives scores that differ by less than the usual tolerance.
+/// Platt's slope would blow the solver's error up into probabilities, so the tolerance follows the scores'
+/// standard deviation, down to a tenth of the usual one. Single precision would allow little more.
+fn tighter(present: f64, c: f64, scores: &[f64]) -> Option<f64> {
+    let wanted = (ndarray::aview1(scores).std(0.0) / 50.0).max(1e-4 * c.max(1.0));
+    (wanted < present / 1.5).then_some(wanted)
+}
+
 /// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
 trait Machine {
     type Solution;
@@ -42,6 +53,11 @@ trait Machine {
 
     /// Called afterwards for each inner fold: solves without its rows, and scores them.
     fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64>;
+
+    /// The tolerance to which it solves.
+    fn tolerance(&self) -> f64 {
+        TOLERANCE
+    }
 
     /// Whether every solution so far met the tolerance.
     fn converged(&self) -> bool;
@@ -54,6 +70,11 @@ struct Dual {
 }
 
 pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) -> Result<Models, Error> {
+    match (solver, kernel) {
+        (Solver::Demur, Kernel::Linear) => {}
+        (Solver::Demur, Kernel::Rbf) => check_room(problem.rows(), size_of::<f32>())?,
+        (Solver::Linfa, _) => check_room(problem.rows(), size_of::<f64>())?,
+    }
     let calibration = Calibration::new(problem);
     let rows = Row::all(problem);
     let links = problem.plan.links.par_iter().with_max_len(1);
@@ -73,7 +94,7 @@ pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) 
             let gammas = Gammas::new(problem, gamma);
             let distances = match (solver, problem.plan.links.first()) {
                 (Solver::Demur, Some(first)) => {
-                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features))?)
+                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features)))
                 }
                 _ => None,
             };
@@ -91,4 +112,14 @@ pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) 
             Ok(RbfModels::gather(problem, rows, expansions))
         }
     }
+}
+
+/// Asks for a kernel matrix's memory without touching it, since an allocation that fails later would abort.
+fn check_room(rows: usize, entry_bytes: usize) -> Result<(), Error> {
+    let bytes = rows.saturating_mul(rows).saturating_mul(entry_bytes);
+    let mut probe = Vec::<u8>::new();
+    let reserved = probe.try_reserve_exact(bytes);
+    // The optimiser would drop an allocation that nothing uses, and take it to have succeeded.
+    std::hint::black_box(&probe);
+    reserved.map_err(|_| Error::Memory { rows, bytes: bytes as u64 })
 }

@@ -47,7 +47,7 @@ impl<'a> Calibration<'a> {
             };
             held_out.iter().zip(fold_scores).for_each(|(&row, score)| scores[row] = score);
         }
-        let (sigmoid, calibrated) = Sigmoid::fit(&scores, signs);
+        let (sigmoid, calibrated) = Sigmoid::fit(&scores, signs, machine.tolerance());
         self.problem.finish(link.label, calibrated && machine.converged());
         (solution, sigmoid)
     }
@@ -68,12 +68,17 @@ impl Sigmoid {
     }
 
     /// Newton's method with backtracking, on the rows whose sign is not 0. Also says whether it converged.
-    fn fit(scores: &[f64], signs: &[i8]) -> (Self, bool) {
+    fn fit(scores: &[f64], signs: &[i8], tolerance: f64) -> (Self, bool) {
         let (positives, negatives) = class_sizes(signs);
         let target =
             |sign| if sign > 0 { (positives + 1.0) / (positives + 2.0) } else { 1.0 / (negatives + 2.0) };
-        let points: Vec<(f64, f64)> =
+        let mut points: Vec<(f64, f64)> =
             known_rows(signs).map(|row| (scores[row], target(signs[row]))).collect();
+        // Where the best hyperplane is flat, scores differ only by the solver's error. A slope fitted to that
+        // would turn it into confident probabilities.
+        if points.iter().all(|point| (point.0 - points[0].0).abs() < tolerance) {
+            points.iter_mut().for_each(|point| point.0 = 0.0);
+        }
 
         let mut sigmoid = Self { slope: 0.0, offset: ((positives + 1.0) / (negatives + 1.0)).ln() };
         let mut loss = sigmoid.loss(&points);
@@ -143,7 +148,7 @@ mod tests {
 
     #[test]
     fn extreme_scores_get_the_smoothed_targets() {
-        let (fitted, converged) = Sigmoid::fit(&[-1e6, -1e6, 1e6, 1e6], &[-1, -1, 1, 1]);
+        let (fitted, converged) = Sigmoid::fit(&[-1e6, -1e6, 1e6, 1e6], &[-1, -1, 1, 1], 1e-3);
         assert!(converged);
         assert!((sigmoid(fitted.log_odds(-1e6)) - 0.25).abs() < 1e-6);
         assert!((sigmoid(fitted.log_odds(1e6)) - 0.75).abs() < 1e-6);
@@ -151,9 +156,15 @@ mod tests {
 
     #[test]
     fn equal_scores_get_the_mean_target() {
-        let (fitted, converged) = Sigmoid::fit(&[-1.0; 4], &[1, -1, -1, -1]);
+        let (fitted, converged) = Sigmoid::fit(&[-1.0; 4], &[1, -1, -1, -1], 1e-3);
         assert!(converged);
         assert!((sigmoid(fitted.log_odds(-1.0)) - (2.0 / 3.0 + 3.0 / 5.0) / 4.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn differences_within_the_solvers_tolerance_get_no_slope() {
+        let (fitted, converged) = Sigmoid::fit(&[-0.99999, -1.0, -1.00001, -1.0], &[1, -1, -1, -1], 1e-3);
+        assert!(converged && fitted.slope == 0.0);
     }
 
     #[test]
@@ -165,7 +176,7 @@ mod tests {
         let signs: Vec<i8> = labels.iter().map(|&label| if label { 1 } else { -1 }).collect();
         let params = Platt::<f64, ()>::params().check().unwrap();
         let (a, b) = platt_newton_method(aview1(&scores), aview1(&labels), &params).unwrap();
-        let (fitted, _) = Sigmoid::fit(&scores, &signs);
+        let (fitted, _) = Sigmoid::fit(&scores, &signs, 1e-3);
         assert!((fitted.slope + a).abs() < 1e-3 && (fitted.offset + b).abs() < 1e-3, "{fitted:?} {a} {b}");
     }
 }

@@ -9,20 +9,22 @@
 //! Rows that are left out stay in the gradient with β fixed at 0, so their scores come free.
 
 use super::kernel::KernelRows;
-use super::{Dual, Machine, TOLERANCE};
+use super::{Dual, Machine, TOLERANCE, tighter};
+use crate::problem::known_rows;
 use crate::simd::{Aligned, vectorised};
 
 /// Stands in for the curvature between two equal rows.
 const LEAST_CURVATURE: f32 = 1e-12;
 
 /// The gradient is in single precision. It is computed anew after this many steps, and before stopping if the
-/// steps' lengths add up to this much, so that its drift stays well below the tolerance.
+/// steps' lengths add up to this many tolerances, so that its drift stays well below the tolerance.
 const STEPS_BETWEEN_REFRESHES: usize = 50_000;
-const TRUSTED_TRAVEL: f64 = 4000.0;
+const TRUSTED_TRAVEL: f64 = 4e6;
 
 pub(super) struct Smo<'a> {
     kernel: KernelRows<'a>,
     c: f64,
+    tolerance: f64,
     /// The targets of the link, including those of the rows held out.
     targets: Vec<i8>,
     betas: Vec<f64>,
@@ -43,7 +45,19 @@ impl<'a> Smo<'a> {
         may_rise.fill(f32::NEG_INFINITY);
         may_fall.fill(f32::INFINITY);
         let (targets, betas, whole) = Default::default();
-        Self { kernel, c, targets, betas, gradient, may_rise, may_fall, travel: 0.0, whole, converged: true }
+        Self {
+            kernel,
+            c,
+            tolerance: TOLERANCE,
+            targets,
+            betas,
+            gradient,
+            may_rise,
+            may_fall,
+            travel: 0.0,
+            whole,
+            converged: true,
+        }
     }
 
     fn bounds(&self, sign: i8) -> (f64, f64) {
@@ -88,8 +102,8 @@ impl<'a> Smo<'a> {
             let slot_i = self.kernel.load(i, 0);
             let highest = self.gradient[i] + self.may_rise[i];
             let (j, violation) = partner(&self.gradient, &self.may_fall, self.kernel.get(slot_i), highest);
-            let settled = f64::from(violation) < TOLERANCE;
-            if settled && exact && self.travel <= TRUSTED_TRAVEL {
+            let settled = f64::from(violation) < self.tolerance;
+            if settled && exact && self.travel <= TRUSTED_TRAVEL * self.tolerance {
                 return self.intercept();
             }
             if settled || steps % STEPS_BETWEEN_REFRESHES == 0 {
@@ -119,6 +133,10 @@ impl<'a> Smo<'a> {
         self.intercept()
     }
 
+    fn score(&self, row: usize, intercept: f64) -> f64 {
+        f64::from(self.targets[row]) - f64::from(self.gradient[row]) + intercept
+    }
+
     /// The mean gradient of the rows strictly within their bounds, or else the middle of the optimal range.
     fn intercept(&self) -> f64 {
         let (mut sum, mut free) = (0.0, 0.0);
@@ -143,7 +161,14 @@ impl Machine for Smo<'_> {
         self.betas = vec![0.0; signs.len()];
         signs.iter().enumerate().for_each(|(row, &sign)| self.place(row, sign, 0.0));
         self.refresh();
-        let intercept = self.optimise(signs);
+        let intercept = loop {
+            let intercept = self.optimise(signs);
+            let scores: Vec<f64> = known_rows(signs).map(|row| self.score(row, intercept)).collect();
+            match tighter(self.tolerance, self.c, &scores) {
+                Some(tolerance) if self.converged => self.tolerance = tolerance,
+                _ => break intercept,
+            }
+        };
         self.whole = (self.betas.clone(), self.gradient.to_vec());
         Dual { intercept, betas: self.betas.clone() }
     }
@@ -168,10 +193,11 @@ impl Machine for Smo<'_> {
             self.shift(row, signs[row], beta);
         }
         let intercept = self.optimise(signs);
-        held_out
-            .iter()
-            .map(|&row| f64::from(self.targets[row]) - f64::from(self.gradient[row]) + intercept)
-            .collect()
+        held_out.iter().map(|&row| self.score(row, intercept)).collect()
+    }
+
+    fn tolerance(&self) -> f64 {
+        self.tolerance
     }
 
     fn converged(&self) -> bool {
