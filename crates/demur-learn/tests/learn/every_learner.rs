@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use demur_core::Labels;
 use demur_learn::ndarray::{Array2, Axis, array, s};
-use demur_learn::{Classifier, Error, Solver, Svm};
+use demur_learn::{Classifier, Error, Learner, Solver, Svm};
 
 use crate::support::*;
 
@@ -98,18 +98,30 @@ fn sparse_features_give_what_dense_ones_do() {
     }
 }
 
+fn assert_threads_do_not_matter(learner: Learner, x: &Array2<f64>, y: &Array2<Option<bool>>) {
+    let [one, three] = [1, 3].map(|threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let classifier = learner.train(&sparse(x), &y.clone().into()).unwrap();
+            (predict(&classifier, x), classifier)
+        })
+    });
+    assert!(one == three, "{learner:?}");
+}
+
+#[test]
+fn threads_do_not_matter_when_rows_and_labels_come_in_several_blocks() {
+    for (x, y) in [synthetic(1100, 8, 3, 1.0), synthetic(60, 8, 70, 1.0), synthetic(300, 300, 4, 0.03)] {
+        for learner in learners_of(Solver::Demur) {
+            assert_threads_do_not_matter(learner, &x, &y);
+        }
+    }
+}
+
 #[test]
 fn a_seed_gives_the_same_classifier_on_any_number_of_threads() {
     let (x, y) = synthetic(40, 4, 4, 1.0);
-    let on = |threads, learner| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-            .install(|| train(learner, &x, &y))
-    };
     for learner in learners() {
-        assert_eq!(on(1, learner), on(3, learner), "{learner:?}");
+        assert_threads_do_not_matter(learner, &x, &y);
     }
     for base in bases(Solver::Demur) {
         assert_ne!(fitted(chains(base, 3), &x, &y), fitted(chains(base, 3).with_seed(1), &x, &y));

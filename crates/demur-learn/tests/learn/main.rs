@@ -1,4 +1,10 @@
 //! The learners, tested from outside.
 
+mod against_linfa;
+mod chains;
 mod every_learner;
+mod optimum;
+mod params;
+mod real_data;
+#[path = "../support/mod.rs"]
 mod support;

@@ -1,5 +1,7 @@
 //! Synthetic data, and the list of learners.
 
+pub(crate) mod benchmark;
+
 use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::Array2;
 use demur_learn::{Base, Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm};
