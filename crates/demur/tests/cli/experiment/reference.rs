@@ -33,6 +33,13 @@ fn matches_curves(learner: &str, datasets: &[&str], loss_tolerance: f64, abstent
     let summary = run(&sandbox.path("c.toml"), "summary.csv");
     let mut reference = rows(data_folder().join("../reference/curves.csv"));
     reference.retain(|row| row.text("learner") == learner);
+    if learner == "br+svm" {
+        // The reference fits cal500's probabilities to its solver's error (docs/learners.md). These curves are
+        // the same solver's at a tight tolerance, from scripts/svm_reference.py.
+        reference.retain(|row| row.text("dataset") != "cal500");
+        reference
+            .extend(rows(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/experiment/cal500-svm.csv")));
+    }
     assert_eq!(reference.len(), datasets.len() * 7 * 21);
 
     let (mut loss, mut abstention) = (0f64, 0f64);
