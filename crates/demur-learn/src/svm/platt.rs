@@ -106,7 +106,10 @@ impl Sigmoid {
                 let trial_loss = trial.loss(&points);
                 (trial_loss.value < loss.value + 1e-4 * length * descent).then_some((trial, trial_loss))
             });
-            let Some(better) = better else { break };
+            let Some(better) = better else {
+                // The rounding in a long sum can hide a larger gain.
+                return (sigmoid, descent.abs() < 4.0 * f64::EPSILON * points.len() as f64 * loss.value);
+            };
             (sigmoid, loss) = better;
         }
         (sigmoid, false)
@@ -165,6 +168,17 @@ mod tests {
     fn differences_within_the_solvers_tolerance_get_no_slope() {
         let (fitted, converged) = Sigmoid::fit(&[-0.99999, -1.0, -1.00001, -1.0], &[1, -1, -1, -1], 1e-3);
         assert!(converged && fitted.slope == 0.0);
+    }
+
+    #[test]
+    fn rounding_in_many_equal_scores_is_not_taken_for_failure() {
+        for positives in 340..380 {
+            let signs: Vec<i8> =
+                (0..39_516).map(|row| if row * 7919 % 39_516 < positives { 1 } else { -1 }).collect();
+            let (fitted, converged) = Sigmoid::fit(&vec![-1.0; signs.len()], &signs, 1e-3);
+            assert!(converged, "{positives}");
+            assert!((sigmoid(fitted.offset) - f64::from(positives) / 39_516.0).abs() < 1e-5);
+        }
     }
 
     #[test]
