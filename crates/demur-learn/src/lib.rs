@@ -5,9 +5,8 @@
 //! gives a [`Classifier`]: immutable, serialisable, and the same whatever the number of threads.
 //!
 //! ```
-//! use demur_core::{Labels, Matrix};
 //! use demur_learn::ndarray::array;
-//! use demur_learn::{Chains, Classifier, Logistic};
+//! use demur_learn::{Chains, Classifier, Labels, Logistic, Matrix};
 //!
 //! let features = Matrix::from(array![[0.0, 1.0], [1.0, 3.0], [2.0, 0.0], [3.0, 2.0]]);
 //! let labels = Labels::from(array![[false, false], [false, true], [true, false], [true, true]]);
@@ -41,6 +40,7 @@ mod simd;
 mod svm;
 
 pub use adapter::{AdaptedClassifier, AdaptedLearner};
+pub use demur_core::{Labels, Matrix, SparseMatrix};
 pub use error::Error;
 pub use fitted::Classifier;
 pub use learner::Learner;

@@ -42,8 +42,8 @@ impl Learner {
     }
 
     /// An estimate, on the high side, of the most memory that training holds at once on the current rayon pool.
-    /// It includes the fitted classifier, but not the features and labels that are passed in, nor the few MiB
-    /// that each thread keeps for matrix products.
+    /// It includes the fitted classifier, but not the features and labels that are passed in, nor what the
+    /// allocator and the matrix library keep for each thread, which is some 15 MiB.
     pub fn peak_bytes(&self, size: Size) -> u64 {
         let [rows, features, stored, labels] =
             [size.rows, size.features, size.stored, size.labels].map(|n| n as f64);

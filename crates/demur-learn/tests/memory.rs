@@ -100,9 +100,10 @@ fn sparse_benchmarks_take_memory_by_their_non_zeros_and_weights() {
         let (features, labels) = benchmark::read(name);
         let labels = Labels::from(labels.values().slice(s![.., ..4]).to_owned());
         let size = features.stored() + features.columns() * labels.count();
-        for base in linear_bases() {
-            let peak = peak(relevance(base), &features, &labels);
-            assert!(peak < 40 * size && peak < 4 * features.rows() * features.columns(), "{name}: {peak}");
-        }
+        let [logistic, svm] = linear_bases().map(|base| peak(relevance(base), &features, &labels));
+        assert!(logistic < 40 * size, "{name}: {logistic}");
+        // Where the interior-point method takes over, each thread also holds its system and that one's factor.
+        assert!(svm < 40 * size + 2 * 16 * features.columns().pow(2), "{name}: {svm}");
+        assert!(svm < 4 * features.rows() * features.columns(), "{name} took as much as a dense copy: {svm}");
     }
 }
