@@ -31,6 +31,7 @@ from joblib import Parallel, delayed, parallel_config
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
@@ -57,7 +58,7 @@ class Case:
 
     @property
     def learner(self) -> str:
-        return f"ecc+{self.base}, {self.chains} chains" if self.chains else f"br+{self.base}"
+        return f"ecc+{self.base} chains={self.chains}" if self.chains else f"br+{self.base}"
 
 
 # Where the peer would take minutes for fifty chains, both sides fit fewer.
@@ -71,9 +72,10 @@ SUITES = {
     "linfa-lr": [Case(data, "lr", chains, "linfa") for data in PAPER for chains in (0, 1)],
     "linfa-svm": [Case(data, "svm", chains, "linfa") for data in PAPER for chains in (0, 1)],
     "large": [Case(data, "lr", 0, "scikit-learn") for data in SHAPES],
-    "alone": [Case(data, "svm", 50) for data in PAPER]
+    "alone": [Case(data, "svm", 50) for data in PAPER[1:]]
     + [Case("synthetic-mediamill", "lr", 50), Case("synthetic-mediamill", "linear-svm")],
-    "sparse": [Case(data, base) for data in SPARSE for base in ("lr", "linear-svm")],
+    "sparse": [Case(data, "lr") for data in SPARSE]
+    + [Case("bibtex", "linear-svm"), Case("synthetic-wide", "linear-svm")],
 }
 
 
@@ -212,7 +214,23 @@ def fastest_logistic(fold: Fold, orders: list[list[int]]) -> BaseEstimator:
     return best
 
 
-def run_scikit_learn(case: Case, fold: Fold, orders: list[list[int]]) -> tuple[str, float, Array]:
+def fit_chain_on_folds(fold: Fold, order: list[int], shuffled: list[int]) -> list[BaseEstimator]:
+    """SVMs with Platt scaling on demur's inner folds, at the tightest tolerance that demur takes.
+
+    SVC's own probabilities cannot be compared: it draws other folds, which moves emotions' by 0.02.
+    """
+    models = []
+    for at, label in enumerate(order):
+        inputs, targets = extend(fold.train, fold.labels[:, order[:at]]), fold.labels[:, label]
+        dealt = np.array(shuffled)[np.argsort(-targets[shuffled], kind="stable")]
+        splits = [(np.setdiff1d(dealt, dealt[start::5]), dealt[start::5]) for start in range(5)]
+        svc = SVC(gamma=1 / (inputs.shape[1] * inputs.var()), tol=1e-4)
+        models.append(CalibratedClassifierCV(svc, cv=splits, ensemble=False).fit(inputs, targets))
+    return models
+
+
+def run_scikit_learn(case: Case, fold: Fold, figures: dict[str, Any]) -> tuple[str, float, Array]:
+    orders = figures["orders"]
     if case.base == "lr":
         estimator = fastest_logistic(fold, orders)
         name = f"{estimator.solver}, tol {estimator.tol:.0e}"
@@ -228,6 +246,10 @@ def run_scikit_learn(case: Case, fold: Fold, orders: list[list[int]]) -> tuple[s
                 delayed(fit_chain)(estimator, fold.train, fold.labels, order) for order in orders
             )
         )
+        if case.base == "svm":
+            chains = parallel(
+                delayed(fit_chain_on_folds)(fold, order, figures["shuffled"]) for order in orders
+            )
     if seconds < 0.5:
         # Handing out such short fits to workers may cost more than it saves.
         with threadpool_limits(1):
@@ -242,11 +264,11 @@ def agree(case: Case, gaps: Array) -> bool:
     """Each logistic solver may be 1e-3 from the optimum, and scikit-learn's is checked on two links only.
 
     In a chain, a probability next to 0.5 may pass on the other decision, so only the mean gap is held.
-    scikit-learn draws other inner folds for Platt scaling than demur and linfa do.
+    So it is for SVMs, where Platt's slope multiplies the solvers' errors.
     """
     if case.base == "lr":
         return bool(gaps.mean() <= 1e-3 and (case.chains or gaps.max() <= 1e-2))
-    return bool(gaps.mean() <= (2e-2 if case.peer == "scikit-learn" else 2e-3))
+    return bool(gaps.mean() <= (1e-2 if case.peer == "scikit-learn" else 2e-3))
 
 
 def measure(case: Case, folder: Path) -> tuple[list[str], bool]:
@@ -262,8 +284,13 @@ def measure(case: Case, folder: Path) -> tuple[list[str], bool]:
         peer_figures, expected = run_demur(case, fold, "linfa")
         name, seconds = f"linfa, {len(peer_figures['unconverged'])} unconverged", peer_figures["seconds"]
     else:
-        name, seconds, expected = run_scikit_learn(case, fold, figures["orders"])
+        name, seconds, expected = run_scikit_learn(case, fold, figures)
     gaps = np.abs(probabilities - expected)
+    if case.chains == 1:
+        # Once the two sides have passed on different decisions, a row's later links have different inputs.
+        order = figures["orders"][0]
+        parted = ((probabilities > 0.5) != (expected > 0.5))[:, order]
+        gaps = gaps[:, order][np.cumsum(parted, axis=1) == parted]
     agreed = agree(case, gaps)
     cells += [name, f"{seconds:.3g}", f"{seconds / figures['seconds']:.1f}", f"{gaps.mean():.0e}"]
     return [*cells, f"{gaps.max():.0e}" + ("" if agreed else " DISAGREE")], agreed

@@ -69,7 +69,7 @@ def main() -> None:
             names = [label for label, _ in table["attributes"][FEATURES:]]
             csv.writer(file).writerows([names, *probabilities.tolist()])
         (folder / "svc.toml").write_text(CONFIG, encoding="utf-8")
-        options = ["--out", folder / "out", "--data-dir", arguments.data_dir]
+        options = ["--out", str(folder / "out"), "--data-dir", str(arguments.data_dir)]
         subprocess.run([arguments.demur, "run", folder / "svc.toml", *options], check=True, stdout=sys.stderr)
         with open(folder / "out" / "summary.csv", encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))

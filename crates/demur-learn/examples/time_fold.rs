@@ -13,7 +13,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 use std::time::Instant;
 
-use demur_core::{Labels, Matrix, SparseMatrix};
+use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::Array2;
 use demur_learn::{Base, Chains, Classifier, Kernel, Logistic, Size, Solver, Svm};
 
@@ -69,11 +69,13 @@ fn main() -> Result<()> {
         probabilities.iter().flat_map(|p| p.to_le_bytes()).collect::<Vec<u8>>(),
     )?;
     println!(
-        r#"{{"seconds": {}, "predicting": {predicting}, "peak": {peak}, "estimate": {}, "unconverged": {:?}, "orders": {:?}}}"#,
+        r#"{{"seconds": {}, "predicting": {predicting}, "peak": {peak}, "estimate": {}, "unconverged": {:?}, "orders": {:?}, "shuffled": {:?}}}"#,
         times[times.len() / 2],
         learner.peak_bytes(Size::of(&train, labels.count())),
         classifier.unconverged(),
         classifier.chain_orders(),
+        // The order in which the SVM deals the rows into its inner folds, so that the peer can do the same.
+        Random::new(0, &["inner folds"]).permutation(train.rows()),
     );
     Ok(())
 }
