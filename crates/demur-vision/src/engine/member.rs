@@ -80,6 +80,10 @@ impl<'a> Member<'a> {
                     return Err(self.diverged(epoch));
                 }
             }
+            // A ReLU turns NaN into 0, so the loss can stay finite behind weights that are not.
+            if !self.network.is_finite().map_err(backend)? {
+                return Err(self.diverged(epoch));
+            }
             observer(Progress::Epoch { done: epoch, total: self.options.epochs, loss: loss / known as f64 });
         }
         Ok(())

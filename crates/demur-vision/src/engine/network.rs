@@ -53,6 +53,12 @@ impl Network {
         parameters.map(|(name, tensor)| Ok((name.clone(), permute_kernel(tensor, [3, 2, 0, 1])?))).collect()
     }
 
+    pub(super) fn is_finite(&self) -> Result<bool> {
+        let _turn = take_turn(&self.device);
+        let add = |sum: f32, tensor: &Tensor| Ok(sum + tensor.detach().sum_all()?.to_scalar::<f32>()?);
+        self.tensors.values().try_fold(0.0, add).map(f32::is_finite)
+    }
+
     pub(super) fn device(&self) -> &Device {
         &self.device
     }

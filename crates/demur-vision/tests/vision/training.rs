@@ -137,3 +137,22 @@ fn a_head_alone_learns_from_the_known_labels_only() {
             .contains("lower `learning_rate`")
     );
 }
+
+#[test]
+fn training_never_succeeds_with_weights_that_have_overflowed() {
+    let folder = tempdir().unwrap();
+    let (paths, labels) = images(folder.path(), 4);
+    let options = options(folder.path(), &resnet18(), &[("epochs", "1")]);
+    let prepared = prepare(&options, &paths);
+    for rate in ["10", "1000"] {
+        let mut member = Member::new(&with(&options, &[("learning_rate", rate)]), &prepared, 2, 0).unwrap();
+        let error = (0..20).find_map(|_| {
+            let error = member.train(&[0, 1, 2, 3], &labels, &|_| ()).err();
+            let values =
+                |tensor: candle_core::Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
+            assert!(error.is_some() || weights(&member).into_values().flat_map(values).all(f32::is_finite));
+            error
+        });
+        assert!(matches!(error, Some(Error::Diverged { .. })), "{rate}: {error:?}");
+    }
+}
