@@ -24,11 +24,11 @@ pub enum Error {
     #[error("cannot use `device = \"{device}\"`: {reason}; choose \"cpu\" or \"auto\" to go on without it")]
     Device { device: &'static str, reason: String },
 
-    /// Images are missing or cannot be decoded. Each comes with the reason.
+    /// Images are missing or cannot be decoded. Each comes with the reason; the message has the first 20.
     #[error(
         "{} of {total} images cannot be read; mend them, or take their rows out of the table:{}",
         faults.len(),
-        faults.iter().map(|(path, why)| format!("\n  {}: {why}", path.display())).collect::<String>()
+        list(faults)
     )]
     Images { faults: Vec<(PathBuf, String)>, total: usize },
 
@@ -58,11 +58,19 @@ pub enum Error {
     #[error("{0}")]
     Mismatch(String),
 
-    /// The loss or the output is no longer a number.
+    /// The loss, a weight or the output is no longer a number.
     #[error("training diverged in epoch {epoch}; lower `learning_rate`, which is {learning_rate:?}")]
     Diverged { epoch: usize, learning_rate: f64 },
 
     /// The tensor library failed, most likely for want of memory on a GPU.
     #[error("the network could not be run: {0}")]
     Backend(String),
+}
+
+/// One line for each fault, but not the thousands that a wrong folder gives.
+fn list(faults: &[(PathBuf, String)]) -> String {
+    const MOST: usize = 20;
+    let lines = faults.iter().take(MOST).map(|(path, why)| format!("\n  {}: {why}", path.display()));
+    let rest = (faults.len() > MOST).then(|| format!("\n  and {} more", faults.len() - MOST));
+    lines.chain(rest).collect()
 }

@@ -34,6 +34,9 @@ fn every_bad_image_is_named_before_the_weights_are_sought() {
         assert!(line.contains(expected), "{message}");
     }
     assert!(check(&options, &[], &|_| ()).unwrap_err().to_string().contains("no images"));
+
+    let message = check(&options, &vec![paths[2].clone(); 23], &|_| ()).unwrap_err().to_string();
+    assert!(message.lines().count() == 22 && message.ends_with("and 3 more"), "{message}");
 }
 
 #[test]
