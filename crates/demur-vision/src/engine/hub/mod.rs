@@ -22,7 +22,8 @@ pub(super) struct Hub {
     endpoint: String,
     cache: PathBuf,
     token: Option<String>,
-    offline: bool,
+    /// The variable that forbids downloads, if one does.
+    offline: Option<&'static str>,
 }
 
 /// What the hub says of a file.
@@ -39,12 +40,14 @@ impl Hub {
         let caches = folder("XDG_CACHE_HOME")
             .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
         let home = folder("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+        let is_on = |value: String| !["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
         Self {
             endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
             cache: folder("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
             token: text("HF_TOKEN"),
-            offline: text("HF_HUB_OFFLINE")
-                .is_some_and(|value| ["1", "on", "true", "yes"].contains(&value.to_lowercase().as_str())),
+            offline: ["DEMUR_OFFLINE", "HF_HUB_OFFLINE"]
+                .into_iter()
+                .find(|name| text(name).is_some_and(is_on)),
         }
     }
 
@@ -71,9 +74,9 @@ impl Hub {
 
         let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint.trim_end_matches('/'));
         let download = || {
-            if self.offline {
+            if let Some(variable) = self.offline {
                 let cache = self.cache.display();
-                return Err(io::Error::other(format!("HF_HUB_OFFLINE is set, and {cache} does not have it")));
+                return Err(io::Error::other(format!("{variable} is set, and {cache} does not have it")));
             }
             let agent = agent();
             let Listing { commit, sha256 } = self.listing(&agent, &url(file))?;

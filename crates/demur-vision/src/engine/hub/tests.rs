@@ -39,7 +39,7 @@ fn serve(cache: &Path) -> Hub {
             .ok();
         }
     });
-    Hub { endpoint, cache: cache.into(), token: None, offline: false }
+    Hub { endpoint, cache: cache.into(), token: None, offline: None }
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_model_is_fetched_once_into_the_standard_layout() {
         assert_eq!(path.with_file_name("config").exists(), has_config);
         assert_eq!(*last.lock().unwrap(), Some(Progress::Downloaded { done: 3, total: Some(3) }));
 
-        hub.offline = true;
+        hub.offline = Some("HF_HUB_OFFLINE");
         assert_eq!(hub.fetch(&name, "weights", "config", &|_| ()).unwrap(), path);
     }
 }
@@ -71,7 +71,7 @@ fn a_failure_says_why_and_leaves_no_weights() {
         ("a/spoilt", false, "wrong SHA-256"),
         ("a/good", true, "HF_HUB_OFFLINE"),
     ] {
-        hub.offline = offline;
+        hub.offline = offline.then_some("HF_HUB_OFFLINE");
         let message = hub.fetch(model, "weights", "config", &|_| ()).unwrap_err().to_string();
         assert!(message.contains(model) && message.contains(expected), "{message}");
     }
