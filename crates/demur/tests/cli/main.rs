@@ -3,6 +3,7 @@
 mod data;
 mod experiment;
 mod general;
+mod images;
 mod models;
 mod review;
 mod support;
