@@ -4,6 +4,7 @@
 pub enum Error {
     /// The names and the matrix disagree on the number of columns.
     #[error("{names} names were given for {columns} columns; give one name for each column")]
+    #[non_exhaustive]
     ColumnCount {
         /// How many names there are.
         names: usize,
@@ -15,6 +16,7 @@ pub enum Error {
     DuplicateLabel(String),
     /// A sparse row's indices are out of order or out of range.
     #[error("sparse row {row} has index {index}; indices must increase and stay below {columns}")]
+    #[non_exhaustive]
     SparseIndex {
         /// The row, from 0.
         row: usize,
@@ -27,6 +29,7 @@ pub enum Error {
     #[error(
         "feature {column:?} has the value {value} in row {row}; it must be {expected}, or NaN if missing"
     )]
+    #[non_exhaustive]
     Value {
         /// The row, from 0.
         row: usize,

@@ -37,4 +37,5 @@ pub use matrix::Matrix;
 pub use ndarray;
 pub use random::{Random, derive_seed};
 pub use sparse::SparseMatrix;
+#[doc(hidden)]
 pub use suggest::{closest, unknown};

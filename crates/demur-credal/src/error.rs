@@ -4,6 +4,7 @@
 pub enum Error {
     /// A parameter is out of its range.
     #[error("`{name}` must be {expected}, not {value}")]
+    #[non_exhaustive]
     Parameter {
         /// The parameter's name.
         name: &'static str,
@@ -16,6 +17,7 @@ pub enum Error {
     #[error(
         "there are {features} rows of features and {labels} rows of labels; give one of each per instance"
     )]
+    #[non_exhaustive]
     Rows {
         /// Rows of features.
         features: usize,
@@ -26,6 +28,7 @@ pub enum Error {
     #[error(
         "the chain was fitted on {fitted} features and was given {given}; give the same features, in order"
     )]
+    #[non_exhaustive]
     Columns {
         /// Features in the fit.
         fitted: usize,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     /// The system refused to read or write. A closed pipe is one of these.
     #[error("cannot {action} {}: {}", path.display(), explain(source))]
+    #[non_exhaustive]
     Io {
         /// "read" or "write".
         action: &'static str,
@@ -17,6 +18,7 @@ pub enum Error {
     },
     /// A file does not hold what it should.
     #[error("{place}: {message}")]
+    #[non_exhaustive]
     Content {
         /// Where the fault is.
         place: Box<Place>,

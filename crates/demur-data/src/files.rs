@@ -64,8 +64,12 @@ impl AtomicFile {
     pub fn commit(self) -> Result<(), Error> {
         let Self { file, pending, path } = self;
         let finish = || {
-            drop(file.into_inner().map_err(io::IntoInnerError::into_error)?);
-            pending.map_or(Ok(()), |(temporary, target)| temporary.persist(target).map_err(|e| e.error))
+            let file = file.into_inner().map_err(io::IntoInnerError::into_error)?;
+            let Some((temporary, target)) = pending else { return Ok(()) };
+            // A network file system may report a full disk no sooner than this.
+            file.sync_data()?;
+            drop(file);
+            temporary.persist(target).map_err(|e| e.error)
         };
         finish().map_err(|error| Error::writing(&path, error))
     }
@@ -86,6 +90,28 @@ pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(
     let mut file = AtomicFile::create(path)?;
     file.append(bytes)?;
     file.commit()
+}
+
+/// Whether two paths name one file, which need not exist yet. Streams, such as `-` and `/dev/null`, are no file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let is_stream =
+        |path: &Path| path == Path::new("-") || fs::metadata(path).is_ok_and(|found| !found.is_file());
+    !is_stream(a) && !is_stream(b) && resolved(a) == resolved(b)
+}
+
+/// Refuses an output that would replace one of the inputs.
+pub fn refuse_overwrite(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    if inputs.into_iter().any(|input| is_same_file(output, input.as_ref())) {
+        return Err(Error::Invalid(format!(
+            "writing to {} would replace an input; name another file",
+            output.display()
+        )));
+    }
+    Ok(())
 }
 
 /// The SHA-256 of `bytes`, as 64 lower-case hexadecimal digits.

@@ -44,8 +44,12 @@ pub use catalogue::{CatalogueEntry, DataFolder, DownloadObserver, catalogue};
 pub use dataset::{
     DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, Summary, Truth,
 };
-pub use error::{Error, Place, quote, some_of};
-pub use files::{AtomicFile, safe_file_name, sha256_hex, write_atomic};
+pub use error::{Error, Place};
+#[doc(hidden)]
+pub use error::{quote, some_of};
+pub use files::{AtomicFile, write_atomic};
+#[doc(hidden)]
+pub use files::{is_same_file, refuse_overwrite, safe_file_name, sha256_hex};
 pub use frame::{Frame, Statistic, Values};
 pub use synthetic::Synthetic;
 pub use table::{

@@ -25,7 +25,7 @@ fn main() -> Result<(), Error> {
 
     // Missing the fifth label is ten times as bad as any other mistake, and two labels a row can be reviewed.
     let loss = Loss::HAMMING.with_error_costs(&[1.0; 6], &[1.0, 1.0, 1.0, 1.0, 10.0, 1.0])?;
-    let decider = Decider::new(&loss, &Penalty::sep(Cost::new(0.1)?).at_most(2), row.len())?;
+    let decider = Decider::new(&loss, &Penalty::sep(Cost::new(0.1)?).with_cap(2), row.len())?;
     println!("\nweighted and capped: {}", decider.decide(&row)?);
     Ok(())
 }

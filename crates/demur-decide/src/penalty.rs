@@ -83,7 +83,7 @@ impl fmt::Display for PenaltyKind {
 /// use demur_decide::{Cost, Penalty};
 ///
 /// let linear = Penalty::sep(Cost::new(0.2)?);
-/// let concave_and_capped = Penalty::par("1/K".parse()?).at_most(3);
+/// let concave_and_capped = Penalty::par("1/K".parse()?).with_cap(3);
 /// // Opening a row at all is what takes the reviewer's time.
 /// let call_out = Penalty::custom(|a, _labels| if a == 0 { 0.0 } else { 0.3 + 0.05 * a as f64 });
 /// # Ok::<(), demur_decide::Error>(())
@@ -127,7 +127,7 @@ impl Penalty {
 
     /// A hard cap: up to this many abstentions a row are free, and more are forbidden.
     pub fn cap(abstentions: usize) -> Self {
-        Self::FREE.at_most(abstentions)
+        Self::FREE.with_cap(abstentions)
     }
 
     /// Each label has its own cost of abstention, and a row pays their sum. For Hamming loss only.
@@ -143,7 +143,7 @@ impl Penalty {
 
     /// The same penalty, but no row may have more abstentions than this.
     #[must_use]
-    pub fn at_most(self, abstentions: usize) -> Self {
+    pub fn with_cap(self, abstentions: usize) -> Self {
         Self { cap: Some(abstentions), ..self }
     }
 

@@ -23,7 +23,7 @@ pub(crate) struct Data {
 #[derive(Debug, serde::Serialize)]
 pub(crate) struct Skipped {
     dataset: String,
-    reason: String,
+    reason: &'static str,
 }
 
 impl Data {
@@ -49,10 +49,13 @@ impl Data {
                         images,
                     });
                 }
-                Err(error) if entry.optional && is_absence(&error) => {
+                Err(error) if entry.optional && is_absent(entry, folder, &error) => {
                     observer(Event::Warning(&format!("going on without {}: {error}", entry.name)));
                     // The whole message has paths of this machine, which a shared report should not.
-                    let reason = "it is not in the data folder, and could not be downloaded".to_owned();
+                    let reason = match entry.location {
+                        Location::Named { .. } => "it is not in the data folder, and could not be downloaded",
+                        _ => "its file is not there",
+                    };
                     skipped.push(Skipped { dataset: entry.name.clone(), reason });
                 }
                 Err(error) => return Err(entry.place.error(error)),
@@ -85,6 +88,10 @@ impl Data {
         self.dataset.synthetic
     }
 
+    pub(crate) fn most_training_rows(&self) -> usize {
+        self.labels().rows() - self.folds.iter().map(|fold| fold.test.len()).min().unwrap_or(0)
+    }
+
     pub(crate) fn repeats(&self) -> usize {
         self.folds.last().map_or(1, |fold| fold.repeat + 1)
     }
@@ -108,11 +115,12 @@ pub(crate) fn free_name<'a>(name: &str, taken: impl Iterator<Item = &'a String> 
     name
 }
 
-fn is_absence(error: &demur_data::Error) -> bool {
-    match error {
-        demur_data::Error::Unavailable(_) => true,
-        demur_data::Error::Io { source, .. } => source.kind() == std::io::ErrorKind::NotFound,
-        _ => false,
+/// Whether the data itself is lacking, rather than something that the entry says about it.
+fn is_absent(entry: &DatasetEntry, folder: &DataFolder, error: &demur_data::Error) -> bool {
+    match &entry.location {
+        Location::Named { .. } => matches!(error, demur_data::Error::Unavailable(_)),
+        Location::Within { file } => !folder.path().join(&entry.name).join(file).exists(),
+        Location::Path { path, .. } => !path.exists(),
     }
 }
 

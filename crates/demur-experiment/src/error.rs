@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     /// Something that a line of the config says cannot be done.
     #[error("{}, line {line}: {message}", path.display())]
+    #[non_exhaustive]
     Config {
         /// The config.
         path: PathBuf,
@@ -20,6 +21,7 @@ pub enum Error {
     Argument(String),
     /// The system refused something.
     #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
     Io {
         /// What was tried.
         action: &'static str,
@@ -30,12 +32,14 @@ pub enum Error {
     },
     /// A result would replace a file that is not demur's.
     #[error("{} exists and demur did not write it; move it away, or choose another folder with --out", path.display())]
+    #[non_exhaustive]
     NotOurs {
         /// The file.
         path: PathBuf,
     },
     /// Slurm did not take the jobs.
     #[error("could not submit {}: {message}\nRun that script on a machine where sbatch works", script.display())]
+    #[non_exhaustive]
     Slurm {
         /// The submitting script.
         script: PathBuf,

@@ -5,6 +5,7 @@ use crate::Failure;
 #[non_exhaustive]
 pub enum Event<'a> {
     /// The download of a data set's file starts.
+    #[non_exhaustive]
     Download {
         /// The file's name.
         file: &'a str,
@@ -14,6 +15,7 @@ pub enum Event<'a> {
         bytes: u64,
     },
     /// A slow step that is no job, such as checking images, has come this far.
+    #[non_exhaustive]
     Step {
         /// What is being done.
         what: &'a str,
@@ -21,6 +23,7 @@ pub enum Event<'a> {
         share: f64,
     },
     /// Training starts.
+    #[non_exhaustive]
     Training {
         /// The jobs that the store already has.
         stored: usize,
@@ -30,6 +33,7 @@ pub enum Event<'a> {
     /// This share of the training's estimated work is done.
     Progress(f64),
     /// A job's result is in the store.
+    #[non_exhaustive]
     Finished {
         /// The job's name.
         job: &'a str,

@@ -50,6 +50,7 @@ pub use config::Config;
 pub use error::Error;
 pub use event::{Event, Observer};
 pub use plan::{Experiment, JobStatus, RunOptions};
+#[doc(hidden)]
 pub use publication::Publication;
 pub use score::Results;
 pub use shard::Shard;

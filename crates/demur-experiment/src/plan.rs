@@ -1,4 +1,4 @@
-//! From a config to a list of jobs. Whatever can be refused is refused here, before any training.
+//! From a config to a list of jobs. Whatever is wrong with the config or the data is refused here.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -102,7 +102,7 @@ impl Experiment {
         let (data, skipped) = Data::load_all(&config, &folder, observer)?;
         let mut experiment = Self {
             store: Store::within(&out),
-            memory: demur_model::available_memory(),
+            memory: demur_model::available_memory()?,
             warnings: data.iter().flat_map(Data::warnings).collect(),
             scorings: Vec::new(),
             series: Vec::new(),
@@ -139,6 +139,28 @@ impl Experiment {
         self.jobs_of(shard).into_par_iter().map(status).collect()
     }
 
+    /// Fails if one of the shard's jobs is still to be trained, and cannot fit in this machine's memory.
+    pub fn check_memory(&self, shard: Shard) -> Result<(), Error> {
+        let too_large = self.jobs_of(shard).into_iter().filter(|job| job.peak_bytes > self.memory);
+        for job in too_large.filter(|job| !matches!(self.stored(job), Lookup::Whole(_))) {
+            let series = &self.series[job.series];
+            let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
+            if let Method::Probabilistic(options) | Method::Credal { options, .. } = &learner.method {
+                options
+                    .check_memory(
+                        data.features(),
+                        data.most_training_rows(),
+                        data.labels().count(),
+                        self.memory,
+                    )
+                    .map_err(|error| {
+                        learner.place.error(format!("{} on {}: {error}", learner.name, data.name))
+                    })?;
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn jobs_of(&self, shard: Shard) -> Vec<&Job> {
         self.jobs.iter().enumerate().filter(|&(index, _)| shard.has(index)).map(|(_, job)| job).collect()
     }
@@ -160,6 +182,10 @@ impl Experiment {
             let source = match &entry.method {
                 Method::Images(options) => Images::check(options, data.images(), observer)
                     .map(|images| Source::Images(images.into())),
+                Method::Ready { path, .. } if Publication::has(&self.out, path) => Err(Error::Argument(format!(
+                    "{} is a result of this folder, which the run would replace; copy it elsewhere, or choose another --out",
+                    path.display()
+                ))),
                 Method::Ready { path, .. } => {
                     ready::read(path, data, &mut self.warnings).map(|folds| Source::Ready(folds.into()))
                 }
@@ -170,7 +196,7 @@ impl Experiment {
                 let first = self.jobs.len();
                 let mut series =
                     Series { data: at, learner, noise, source: source.clone(), jobs: first..first };
-                let jobs = self.jobs_for(&series).map_err(blame)?;
+                let jobs = self.jobs_for(&series);
                 self.jobs.extend(jobs);
                 series.jobs.end = self.jobs.len();
                 self.series.push(series);
@@ -180,10 +206,10 @@ impl Experiment {
     }
 
     /// The jobs of the series that is about to be added.
-    fn jobs_for(&self, series: &Series) -> Result<Vec<Job>, Error> {
+    fn jobs_for(&self, series: &Series) -> Vec<Job> {
         let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
         let (all_rows, labels) = (data.labels().rows(), data.labels().count());
-        let rows = all_rows - data.folds.iter().map(|fold| fold.test.len()).min().unwrap_or(0);
+        let rows = data.most_training_rows();
         let (members, peak_bytes, effort, method) = match (&learner.method, &series.source) {
             (Method::Images(options), Source::Images(images)) => (
                 options.members(),
@@ -192,11 +218,11 @@ impl Experiment {
                 images.determinants(options),
             ),
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
-                let peak_bytes = options.check_memory(data.features(), rows, labels, self.memory)?;
+                let peak_bytes = options.peak_bytes(data.features(), rows, labels);
                 let effort = options.effort(rows, data.features().matrix().stored() / all_rows, labels);
                 (1, peak_bytes, effort, json!(learner.method))
             }
-            _ => return Ok(Vec::new()),
+            _ => return Vec::new(),
         };
 
         let mut jobs = Vec::new();
@@ -223,7 +249,7 @@ impl Experiment {
                 });
             }
         }
-        Ok(jobs)
+        jobs
     }
 
     pub(crate) fn series_name(&self, series: &Series) -> String {

@@ -59,18 +59,23 @@ impl Publication {
     }
 
     /// Fails if one of these files exists and is not demur's, so that a run can stop before it trains.
-    pub fn check(folder: &Path, names: &[&str]) -> Result<(), Error> {
-        // A file is in the manifest before it is in the folder, so look in the reverse order.
-        let present: Vec<_> =
-            names.iter().filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
+    pub(crate) fn check(folder: &Path, names: &[&str]) -> Result<(), Error> {
+        // Another run lists a file before it adds it and after it removes it, so look both before and after.
+        let is_present = |name: &&&str| folder.join(name).symlink_metadata().is_ok();
+        let present: Vec<_> = names.iter().filter(is_present).collect();
         let manifest = Manifest::read(folder);
-        match present
-            .into_iter()
-            .find(|&&name| !manifest.parts.values().any(|files| files.contains_key(name)))
-        {
+        let is_listed = |name: &str| manifest.parts.values().any(|files| files.contains_key(name));
+        match present.into_iter().filter(is_present).find(|name| !is_listed(name)) {
             None => Ok(()),
             Some(name) => Err(Error::NotOurs { path: folder.join(name) }),
         }
+    }
+
+    /// Whether this is one of the files that demur wrote into the folder.
+    pub(crate) fn has(folder: &Path, file: &Path) -> bool {
+        let manifest = Manifest::read(folder);
+        let mut names = manifest.parts.values().flat_map(BTreeMap::keys);
+        names.any(|name| demur_data::is_same_file(&folder.join(name), file))
     }
 
     /// Adds a file, by its path within the folder.

@@ -26,6 +26,7 @@ pub(crate) struct Point {
     pub(crate) sep_cost: Option<f64>,
     /// The penalty's own constant.
     pub(crate) cost: Option<f64>,
+    pub(crate) cap: Option<usize>,
 }
 
 impl Scoring {
@@ -57,6 +58,7 @@ impl Scoring {
             rule,
             sep_cost: Some(sep_cost.resolve(labels)),
             cost: Some(cost.resolve(labels)),
+            cap: None,
         };
         let mut points = vec![point("mlc", Rule::Complete, Cost::ZERO, Cost::ZERO)];
         for &kind in &config.penalties {
@@ -76,7 +78,8 @@ impl Scoring {
                 name: "cap",
                 rule: Rule::Optimal(Penalty::cap(cap)),
                 sep_cost: None,
-                cost: Some(cap as f64),
+                cost: None,
+                cap: Some(cap),
             });
         }
         if let Some(penalty) = table.penalty(names, None).map_err(|e| blame(&e))? {
@@ -86,6 +89,7 @@ impl Scoring {
                 rule: Rule::Optimal(penalty),
                 sep_cost: None,
                 cost: None,
+                cap: None,
             });
         }
 

@@ -40,6 +40,7 @@ impl Experiment {
         let run = format!(
             "# Keeps the jobs that run at once within the task's own memory.
 [ \"${{SLURM_MEM_PER_NODE:-0}}\" = 0 ] || export DEMUR_MEMORY_MIB=\"$SLURM_MEM_PER_NODE\"
+[ \"${{SLURM_MEM_PER_CPU:-0}}\" = 0 ] || export DEMUR_MEMORY_MIB=$((SLURM_MEM_PER_CPU * ${{SLURM_CPUS_PER_TASK:-{cpus}}}))
 exec {} run {} --out {} --data-dir {} --threads \"${{SLURM_CPUS_PER_TASK:-{cpus}}}\"",
             program?, config?, out?, data?
         );

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_model::sealed::{Seal, SealError};
+use demur_model::{Seal, SealError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -84,9 +84,11 @@ impl Queue<'_> {
 
 impl Experiment {
     /// Trains the shard's jobs that the store lacks, on rayon's global pool. Each result is stored as soon as it
-    /// is there, and a job that fails stops no other. It is an error only if the store cannot be written at all.
+    /// is there, and a job that fails stops no other. It is an error, before any training, if a job cannot fit in
+    /// memory or the store cannot be written.
     pub fn train(&self, shard: Shard, observer: Observer) -> Result<Training, Error> {
         let started = Instant::now();
+        self.check_memory(shard)?;
         let all = self.jobs_of(shard);
         let jobs: Vec<&Job> = all.par_iter().copied().filter(|job| self.is_pending(job, observer)).collect();
         let mut training = Training { reused: all.len() - jobs.len(), ..Training::default() };

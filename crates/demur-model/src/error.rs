@@ -44,6 +44,7 @@ pub enum Error {
         gibibytes(*needed),
         gibibytes(*available)
     )]
+    #[non_exhaustive]
     Memory {
         /// The learner's name.
         learner: String,
@@ -60,6 +61,7 @@ pub enum Error {
     #[error(
         "feature {position} is {given}, where the model has {fitted}; give the model's features, in its order"
     )]
+    #[non_exhaustive]
     Columns {
         /// The first position that differs, from 1.
         position: usize,
@@ -70,6 +72,7 @@ pub enum Error {
     },
     /// The model was asked for probabilities and has bounds, or the reverse.
     #[error("a {learner} model gives {gives}, not {asked}")]
+    #[non_exhaustive]
     Output {
         /// The learner's name.
         learner: String,
@@ -80,6 +83,7 @@ pub enum Error {
     },
     /// A model file is not whole, or not a model file.
     #[error("{} {reason}; {}", path.display(), mend(reason))]
+    #[non_exhaustive]
     Open {
         /// The file.
         path: PathBuf,

@@ -27,7 +27,7 @@ mod file;
 mod memory;
 mod model;
 mod options;
-pub mod sealed;
+mod sealed;
 mod table;
 
 pub use demur_core::ndarray;
@@ -35,3 +35,6 @@ pub use error::{Error, OptionError};
 pub use memory::available_memory;
 pub use model::Model;
 pub use options::LearnerOptions;
+#[doc(hidden)]
+pub use sealed::Seal;
+pub use sealed::SealError;

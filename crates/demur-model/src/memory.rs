@@ -2,27 +2,42 @@
 
 use demur_core::Features;
 use demur_learn::Size;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::encoder::Layout;
-use crate::{Error, LearnerOptions};
+use crate::{Error, LearnerOptions, OptionError};
 
 /// The bytes of memory that this process may still take: what the machine and its control group have free, or the
 /// number of MiB in the environment variable `DEMUR_MEMORY_MIB`.
-pub fn available_memory() -> u64 {
-    if let Some(mebibytes) = std::env::var("DEMUR_MEMORY_MIB").ok().and_then(|text| text.parse::<u64>().ok())
-    {
-        return mebibytes.saturating_mul(1 << 20);
+pub fn available_memory() -> Result<u64, Error> {
+    const VARIABLE: &str = "DEMUR_MEMORY_MIB";
+    if let Some(text) = std::env::var(VARIABLE).ok().filter(|text| !text.is_empty()) {
+        let wrong = |_| {
+            OptionError::new(
+                VARIABLE,
+                format!("{VARIABLE} must be a whole number of MiB, such as 8192, not {text:?}"),
+            )
+        };
+        return Ok(text.trim().parse::<u64>().map_err(wrong)?.saturating_mul(1 << 20));
     }
-    let mut system = sysinfo::System::new();
+    let mut system = System::new();
     system.refresh_memory();
+    // A container's limit is on the root group, and a batch job's on the process's own.
+    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[pid]),
+            false,
+            ProcessRefreshKind::nothing(),
+        );
+        system.process(pid)?.cgroup_limits()
+    });
     // A control group's "free" figure counts the page cache as used.
-    let group =
-        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    match system.available_memory().min(group) {
-        // A platform that does not tell should not stop every fit.
-        0 => u64::MAX,
-        bytes => bytes,
-    }
+    let groups = own
+        .into_iter()
+        .chain(system.cgroup_limits())
+        .map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    // A platform that does not tell should not stop every fit.
+    Ok(groups.chain([system.available_memory()]).filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX))
 }
 
 impl LearnerOptions {

@@ -46,7 +46,7 @@ const SWITCH: [(&str, bool); 2] = [("false", false), ("true", true)];
 /// | `standardise` | `br`, `ecc` | `true`, `false` | `false` |
 /// | `kernel` | `svm` | `rbf`, `linear` | `rbf` |
 /// | `gamma` | `rbf` | above 0, or `scale` | `scale` |
-/// | `chains` | `ecc` | 1 or more | 50 |
+/// | `chains` | `ecc` | 1 to 10,000 | 50 |
 /// | `chain_on` | `ecc` | `decisions`, `probabilities` | `decisions` |
 /// | `s` | `credal` | 0 or more | 2 |
 /// | `strategy` | `credal` | `branching`, `marginal`, `unchained` | `branching` |
@@ -156,6 +156,7 @@ impl LearnerOptions {
     }
 
     /// A rough guess at the nanoseconds of a fit, by which to weigh jobs in a progress bar.
+    #[doc(hidden)]
     pub fn effort(&self, rows: usize, stored_per_row: usize, labels: usize) -> f64 {
         let (rows, width, labels) = (rows as f64, stored_per_row as f64, labels as f64);
         // Links with the same label and the same labels before it are one model.

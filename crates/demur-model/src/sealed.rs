@@ -37,6 +37,7 @@ pub enum SealError {
     Foreign,
     /// A later release wrote it.
     #[error("has format version {found}, which is newer than this demur's {known}")]
+    #[non_exhaustive]
     Newer {
         /// The file's version.
         found: u32,
@@ -45,6 +46,7 @@ pub enum SealError {
     },
     /// It ends early.
     #[error("is truncated: it has {found} bytes of at least {expected}")]
+    #[non_exhaustive]
     Truncated {
         /// Its length.
         found: u64,

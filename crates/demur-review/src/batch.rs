@@ -82,18 +82,21 @@ impl BatchDecider {
         self.format(ids, probabilities, answers.view(), |cell| forced[cell], figures)
     }
 
-    /// Formats decisions that were made elsewhere, as by a credal model. Both matrices are rows × labels.
+    /// Formats decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
     ///
-    /// The expected loss is left empty. In the review queue, the answer is 1 from a probability of 0.5 on, and the
-    /// priority is the expected number of mistakes among those answers.
+    /// The expected loss is left empty. In the review queue, the answers are the `forced` ones, and the
+    /// priority is the sum of min(p, 1 − p) over the row's abstentions.
     pub fn record(
         &self,
         ids: Vec<Texts>,
         decisions: ArrayView2<'_, Decision>,
+        forced: ArrayView2<'_, bool>,
         probabilities: ArrayView2<'_, f64>,
     ) -> Result<DecidedBatch, Error> {
-        if decisions.dim() != probabilities.dim() || decisions.ncols() != self.labels {
-            return Err(Error::Options("each row needs a decision and a probability for each label".into()));
+        if [forced.dim(), probabilities.dim()] != [decisions.dim(); 2] || decisions.ncols() != self.labels {
+            return Err(Error::Options(
+                "each row needs a decision, an answer and a probability for each label".into(),
+            ));
         }
         let figures = |row: usize| {
             let cells = decisions.row(row).into_iter().zip(probabilities.row(row));
@@ -101,7 +104,7 @@ impl BatchDecider {
             let (abstained, priority) = doubts.fold((0, 0.0), |(count, sum), doubt| (count + 1, sum + doubt));
             Figures { abstained, expected_loss: f64::NAN, priority }
         };
-        let forced = |cell| Answer::Label(probabilities[cell] >= 0.5);
+        let forced = |cell| Answer::Label(forced[cell]);
         self.format(ids, probabilities, decisions.mapv(Answer::from).view(), forced, figures)
     }
 

@@ -37,9 +37,11 @@ impl Default for Outputs {
 
 impl Outputs {
     /// Refuses outputs that would replace `input`, a file that is being read.
-    pub fn check_against(&self, input: impl AsRef<Path>) -> Result<(), Error> {
+    pub(crate) fn check_against(&self, input: &Path) -> Result<(), Error> {
         let mut written = std::iter::once(&self.decisions).chain(&self.review_queue);
-        written.try_for_each(|output| refuse_overwrite(output, input.as_ref()))
+        written
+            .try_for_each(|output| demur_data::refuse_overwrite(output, [input]))
+            .map_err(|error| Error::Options(error.to_string()))
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -51,26 +53,15 @@ impl Outputs {
                 "{mark} would read as an answer; mark abstentions with ?, NA or -1"
             )));
         }
-        if self.review_queue.as_ref().is_some_and(|queue| is_same_file(queue, &self.decisions)) {
+        let stream = Path::new("-");
+        let clashes = |queue: &PathBuf| {
+            demur_data::is_same_file(queue, &self.decisions) || queue == stream && self.decisions == stream
+        };
+        if self.review_queue.as_ref().is_some_and(clashes) {
             return Err(Error::Options("the decisions and the review queue need a file each".into()));
         }
         Ok(())
     }
-}
-
-/// Refuses an output that names a file that is being read.
-fn refuse_overwrite(output: &Path, input: &Path) -> Result<(), Error> {
-    if input != Path::new("-") && is_same_file(output, input) {
-        let message = format!("writing to {} would replace an input; name another file", output.display());
-        return Err(Error::Options(message));
-    }
-    Ok(())
-}
-
-/// Whether two paths name one file, which need not exist yet.
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    resolved(a) == resolved(b) && a != Path::new("/dev/null")
 }
 
 pub(crate) fn refuse_clash(

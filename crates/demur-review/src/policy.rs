@@ -15,7 +15,7 @@ const FORMAT: i64 = 1;
 /// use demur_review::Policy;
 ///
 /// let mut policy = Policy::new(Loss::F1, PenaltyKind::Par, Some("0.5/K".parse()?));
-/// policy.max_abstentions = Some(3);
+/// policy.cap = Some(3);
 /// assert!(policy.to_toml()?.contains("cost = \"0.5/K\""));
 /// # Ok::<(), demur_review::Error>(())
 /// ```
@@ -32,11 +32,11 @@ pub struct Policy {
     pub zero_division: Option<ZeroDivision>,
     /// The form of the penalty.
     pub penalty: PenaltyKind,
-    /// The constant in the penalty's own formula. Without one, abstaining is free up to `max_abstentions`, or
+    /// The constant in the penalty's own formula. Without one, abstaining is free up to `cap`, or
     /// costs what `label_costs` says.
     pub cost: Option<Cost>,
     /// The most abstentions that a row may have.
-    pub max_abstentions: Option<usize>,
+    pub cap: Option<usize>,
     /// What a false positive costs under Hamming loss, on labels without a cost of their own; 1 by default.
     pub false_positive_cost: Option<Cost>,
     /// The same for a false negative.
@@ -57,7 +57,7 @@ impl Policy {
             loss,
             penalty,
             cost,
-            max_abstentions: None,
+            cap: None,
             false_positive_cost: None,
             false_negative_cost: None,
             labels: None,
@@ -119,7 +119,7 @@ impl Policy {
 
     /// Whether the policy says what abstaining costs. Without that it can score predictions, but not make them.
     pub fn is_priced(&self) -> bool {
-        self.cost.is_some() || self.max_abstentions.is_some() || self.label_costs.has_abstention_costs()
+        self.cost.is_some() || self.cap.is_some() || self.label_costs.has_abstention_costs()
     }
 
     pub(crate) fn check_priced(&self) -> Result<(), Error> {
@@ -153,7 +153,7 @@ impl Policy {
         loss.check(labels.len())?;
         let penalty = self.label_costs.penalty(labels, self.cost)?;
         let penalty = penalty.unwrap_or_else(|| self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)));
-        Ok((loss, self.max_abstentions.into_iter().fold(penalty, Penalty::at_most)))
+        Ok((loss, self.cap.into_iter().fold(penalty, Penalty::with_cap)))
     }
 
     fn check_labels(&self, labels: &[String]) -> Result<(), Error> {
@@ -177,9 +177,7 @@ impl Policy {
         let (cost, useful) = (given.resolve(labels), loss.useful_costs(self.penalty, labels));
         let effect = match cost {
             _ if cost > *useful.end() => "hardly any label, or none, will be left for review",
-            _ if cost < *useful.start() && self.max_abstentions.is_none() => {
-                "nearly every label may be left for review"
-            }
+            _ if cost < *useful.start() && self.cap.is_none() => "nearly every label may be left for review",
             _ => return None,
         };
         let short = |bound: f64| format!("{bound:.1e}").parse().unwrap_or(bound);

@@ -47,7 +47,7 @@ fn every_case_reads_as_expected() {
             }
             continue;
         };
-        let Err(Error::Content { place, message }) = outcome else { panic!("{name}: {outcome:?}") };
+        let Err(Error::Content { place, message, .. }) = outcome else { panic!("{name}: {outcome:?}") };
         assert!(place.path.ends_with(&name));
         assert_eq!(place.line, fault["line"].as_u64(), "{name}");
         if let Some(named) = fault["names"].as_str() {

@@ -16,12 +16,12 @@ fn penalties(c: f64, labels: usize, hamming: bool) -> Vec<(Penalty, Charge)> {
         (Penalty::sep(cost), by_count(Box::new(move |a| a * c))),
         (Penalty::par(cost), by_count(Box::new(move |a| a * k * c / (k + a)))),
         (Penalty::cap(1), by_count(Box::new(move |a| capped(a, 1.0, 0.0)))),
-        (Penalty::sep(cost).at_most(2), by_count(Box::new(move |a| capped(a, 2.0, a * c)))),
+        (Penalty::sep(cost).with_cap(2), by_count(Box::new(move |a| capped(a, 2.0, a * c)))),
         (Penalty::custom(move |a, _| c * (a % 3) as f64), by_count(Box::new(move |a| c * (a % 3.0)))),
     ];
     for cap in [0, 1, labels].into_iter().filter(|_| hamming) {
         let costs: Vec<f64> = (0..labels).map(|label| c * (label % 3) as f64).collect();
-        let penalty = Penalty::per_label(costs.clone()).unwrap().at_most(cap);
+        let penalty = Penalty::per_label(costs.clone()).unwrap().with_cap(cap);
         let charge = move |answers: &[Answer]| {
             let sum =
                 answers.iter().zip(&costs).filter(|(a, _)| **a == Answer::Abstain).map(|(_, c)| c).sum();

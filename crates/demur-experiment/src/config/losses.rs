@@ -87,9 +87,14 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
         entry.name.push_str("-weighted");
     }
     entry.name = node.read("name", Node::name)?.unwrap_or(entry.name);
-    entry.sep_costs =
-        node.read("sep_costs", |costs| costs.distinct(Node::deserialize))?.unwrap_or(entry.sep_costs);
+    entry.sep_costs = node.read("sep_costs", |costs| costs.distinct(cost))?.unwrap_or(entry.sep_costs);
     Ok(entry)
+}
+
+fn cost(node: Node) -> Result<Cost, Error> {
+    let cost: Cost = node.deserialize()?;
+    // Far above any loss, and far below what would overflow a table's sums.
+    if cost.resolve(1) > 1e12 { Err(node.expected("at most 1e12")) } else { Ok(cost) }
 }
 
 /// The penalties that have a cost, and the hard caps.

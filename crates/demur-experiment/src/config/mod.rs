@@ -90,6 +90,20 @@ impl Config {
         })
     }
 
+    /// The config's own file, and the tables that it names by path.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        let data = self.datasets.iter().flat_map(|entry| match &entry.location {
+            Location::Path { path, test } => [Some(path), test.as_ref(), entry.options.fold_file.as_ref()],
+            _ => [None, None, entry.options.fold_file.as_ref()],
+        });
+        let ready = self.learners.iter().map(|learner| match &learner.method {
+            Method::Ready { path, .. } => Some(path),
+            _ => None,
+        });
+        let costs = self.losses.iter().map(|loss| loss.label_costs.as_ref());
+        data.chain(ready).chain(costs).flatten().chain([&self.path])
+    }
+
     /// Whether the report should have figures.
     pub fn draws_figures(&self) -> bool {
         self.report.figures

@@ -33,6 +33,7 @@ pub(super) fn score(
             ("rule", point.name.into()),
             ("sep_cost", point.sep_cost.into()),
             ("cost", point.cost.into()),
+            ("cap", Cell::Count(point.cap)),
         ];
         let mut sizes = vec![0; labels.count() + 1];
         for (fold, scores) in folds.iter().zip(by_fold.iter().map(|scores| &scores[at])) {

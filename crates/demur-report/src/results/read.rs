@@ -190,7 +190,7 @@ fn point(row: &Row<'_>) -> Result<Option<(Rule, Point)>, Error> {
     let point = Point {
         at: match rule {
             Rule::Sep | Rule::Par | Rule::Abs => row.number("sep_cost")?,
-            Rule::Cap => row.number("cost")?,
+            Rule::Cap => row.number("cap")?,
             Rule::Mlc | Rule::PerLabel => 0.0,
         },
         cost: row.optional_number("cost")?,

@@ -18,7 +18,7 @@ fn a_policy_decides_the_same_after_it_is_saved() {
     let mut weighted = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Some(Cost::new(0.1 + 0.2).unwrap()));
     weighted.label_costs = LabelCosts::read(&costs).unwrap();
     weighted.false_positive_cost = Some(Cost::new(4.0).unwrap());
-    (weighted.max_abstentions, weighted.labels) = (Some(1), Some(labels()));
+    (weighted.cap, weighted.labels) = (Some(1), Some(labels()));
     let lenient = Loss::f_beta(0.5).unwrap().with_zero_division(ZeroDivision::One);
     let measure = Policy::new(lenient.clone(), PenaltyKind::Par, Some("0.5/K".parse().unwrap()));
 

@@ -41,8 +41,13 @@ fn ready_decisions_are_written_without_an_expected_loss() {
     let decisions = array![[Relevant, Irrelevant, Irrelevant], [Abstain, Relevant, Abstain]];
     let probabilities = array![[0.9, 0.1, 0.2], [0.5, 0.8, 0.25]];
     assert!(writer.write(ids(), probabilities.view()).is_err());
-    assert!(writer.decider().record(ids(), decisions.t(), probabilities.t()).is_err());
-    writer.append(writer.decider().record(ids(), decisions.view(), probabilities.view()).unwrap()).unwrap();
+    let forced = probabilities.mapv(|p| p >= 0.5);
+    assert!(writer.decider().record(ids(), decisions.t(), forced.t(), probabilities.t()).is_err());
+    writer
+        .append(
+            writer.decider().record(ids(), decisions.view(), forced.view(), probabilities.view()).unwrap(),
+        )
+        .unwrap();
     writer.finish().unwrap();
     assert_eq!(
         read_to_string(&outputs.decisions).unwrap(),

@@ -6,6 +6,10 @@ mod experiment;
 mod model;
 mod review;
 
+use std::path::{Path, PathBuf};
+
+use crate::console::Usage;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     #[command(flatten)]
@@ -29,4 +33,14 @@ impl Command {
             Self::Completions(arguments) => completions::run(arguments),
         }
     }
+}
+
+/// It is wrong usage if one of the outputs would replace one of the inputs.
+fn keep_apart<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<(), Usage> {
+    let inputs: Vec<&Path> = inputs.into_iter().map(PathBuf::as_path).collect();
+    let check = |output: &PathBuf| demur_data::refuse_overwrite(output, &inputs);
+    outputs.into_iter().try_for_each(check).map_err(|error| Usage(error.to_string()))
 }

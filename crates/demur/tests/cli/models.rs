@@ -137,6 +137,22 @@ fn a_credal_model_abstains_where_its_bounds_hold_one_half() {
 }
 
 #[test]
+fn a_credal_queue_answers_by_log_odds_where_probabilities_round_to_one() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("data synth --rows 60 --features 600 --labels 2 -o d.csv");
+    sandbox.ok("fit d.csv --labels last:2 --learner credal --set s=4 -o m");
+    sandbox.ok("predict m d.csv -o tags.csv --review-queue q.csv");
+    let model = Model::open(sandbox.path("m")).unwrap();
+    let mut reading = DataOptions::default();
+    reading.labels = Some("last:2".parse().unwrap());
+    let bounds = model.bounds(&Dataset::load(sandbox.path("d.csv"), &reading).unwrap().features).unwrap();
+    let abstained: Vec<_> = bounds.iter().filter(|bounds| !bounds.decision().is_decided()).collect();
+    assert!(abstained.iter().any(|bounds| bounds.probabilities().1 == 1.0 && !bounds.minimax()));
+    let expected: Vec<f64> = abstained.iter().map(|bounds| u8::from(bounds.minimax()).into()).collect();
+    assert_eq!(Frame::read(sandbox.path("q.csv")).unwrap().numbers("answer").unwrap(), expected);
+}
+
+#[test]
 fn features_are_found_by_name_and_an_unseen_value_counts_as_missing() {
     let sandbox = fitted("ecc+lr");
     sandbox.write("plain.csv", "length,channel,age\n0.5,,2\n1.5,,\n");

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use demur_data::{Dataset, Format};
 
 use super::{DataFlags, FolderFlag};
+use crate::commands::keep_apart;
 use crate::console::{self, Usage};
 
 /// Write a data set in another format
@@ -28,12 +29,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
     check_format(&arguments.out)?;
-    let same = |path: &Path| path.canonicalize().ok();
-    if same(&arguments.data).is_some_and(|data| Some(data) == same(&arguments.out)) {
-        return Err(
-            Usage(format!("{} is the file being read; write to another", arguments.out.display())).into()
-        );
-    }
+    keep_apart([&arguments.out], [&arguments.data])?;
     save(&arguments.folder.load(&arguments.data, &arguments.flags)?, &arguments.out)
 }
 

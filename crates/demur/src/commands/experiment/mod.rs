@@ -73,12 +73,12 @@ impl Watcher {
     fn show(&self, event: Event) {
         let progress = &self.progress;
         match event {
-            Event::Download { file, address, bytes } => {
+            Event::Download { file, address, bytes, .. } => {
                 progress.finish();
                 progress.note(format_args!("Downloading {file} ({}) from {address}", HumanBytes(bytes)));
             }
-            Event::Step { what, share } => progress.set(what, share),
-            Event::Training { stored, pending } => {
+            Event::Step { what, share, .. } => progress.set(what, share),
+            Event::Training { stored, pending, .. } => {
                 self.pending.store(pending, Ordering::Relaxed);
                 progress.note(format_args!(
                     "{}: {stored} in the store, {pending} to train",

@@ -6,6 +6,8 @@ use demur_report::{Figures, Options, Report};
 use crate::console;
 use crate::progress::Progress;
 
+const PART: &str = "report";
+
 /// Draw the figures and the report again, from one run's tables or from several
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -45,10 +47,10 @@ pub(super) fn publish(
     progress: &Progress,
 ) -> anyhow::Result<String> {
     // Begun first, so that no other run replaces the tables while they are read.
-    let mut publication = Publication::begin(out, "report")?;
+    let mut publication = Publication::begin(out, PART)?;
     let report = Report::from_folders(folders, &Options::default().figures(figures))?;
     report.files.iter().try_for_each(|file| publication.add(&file.path, &file.bytes))?;
-    publication.commit()?.iter().for_each(|warning| progress.note(format_args!("warning: {warning}")));
+    commit(publication, progress)?;
 
     let places = [
         ("Report", "report.html"),
@@ -62,4 +64,14 @@ pub(super) fn publish(
     let rows: Vec<_> =
         present.map(|(what, name)| vec![format!("{what}:"), out.join(name).display().to_string()]).collect();
     Ok(console::table(&rows, 2))
+}
+
+/// Removes the report that demur wrote into `out`, if there is one.
+pub(super) fn withdraw(out: &Path, progress: &Progress) -> anyhow::Result<()> {
+    commit(Publication::begin(out, PART)?, progress)
+}
+
+fn commit(publication: Publication, progress: &Progress) -> anyhow::Result<()> {
+    publication.commit()?.iter().for_each(|warning| progress.note(format_args!("warning: {warning}")));
+    Ok(())
 }

@@ -44,6 +44,8 @@ pub(super) fn run(Arguments { run, dry_run, shard }: Arguments) -> anyhow::Resul
         return check(training.failures.len());
     }
 
+    // If drawing fails or is cut short, the last report must not stand beside the new tables.
+    report::withdraw(experiment.out(), &watcher.progress)?;
     let results = experiment.score(&training, observer)?;
     watcher.progress.set("drawing", 0.0);
     let figures = if experiment.config().draws_figures() { Figures::All } else { Figures::None };
@@ -56,6 +58,7 @@ pub(super) fn run(Arguments { run, dry_run, shard }: Arguments) -> anyhow::Resul
 }
 
 fn list(experiment: &Experiment, shard: Shard) -> anyhow::Result<()> {
+    experiment.check_memory(shard).unwrap_or_else(console::warn);
     let all = experiment.jobs(shard);
     let rows: Vec<_> = all
         .iter()

@@ -5,6 +5,7 @@ use demur_data::some_of;
 use demur_model::{LearnerOptions, Model};
 
 use crate::commands::data::{DataFlags, FolderFlag};
+use crate::commands::keep_apart;
 use crate::console::{self, Usage};
 use crate::progress::{Progress, duration};
 
@@ -50,20 +51,22 @@ pub(super) fn run(
     Arguments { data, learner, set, seed, output, folder, columns }: Arguments,
 ) -> anyhow::Result<()> {
     let options = learner.with(set).map_err(|error| Usage(format!("--set: {error}")))?;
-    super::keep_apart(&output, &[&data])?;
-    // Opened first, so that a wrong path does not cost the training.
-    let mut file = demur_data::AtomicFile::create(&output)?;
+    keep_apart([&output], [&data])?;
+    if output.as_os_str() == "-" {
+        return Err(Usage("a model is binary, and needs a file; give its name with -o".into()).into());
+    }
+    // Tried first, so that a wrong path does not cost the training.
+    drop(demur_data::AtomicFile::create(&output)?);
     let dataset = folder.load(&data, &columns)?;
     let (features, labels) = (&dataset.features, &dataset.labels);
-    options.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory())?;
+    options.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory()?)?;
 
     let (progress, started) = (Progress::default(), Instant::now());
     let model =
         Model::fit_observed(&options, features, labels, seed, &|share| progress.set("training", share))?;
     progress.finish();
     let model = model.with_identifiers(dataset.ids.names.clone());
-    file.append(model.to_bytes()?)?;
-    file.commit()?;
+    model.save(&output)?;
 
     let unconverged = model.unconverged();
     if !unconverged.is_empty() {

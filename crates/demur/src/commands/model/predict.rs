@@ -5,6 +5,7 @@ use demur_model::Model;
 use demur_review::{DecisionWriter, IdColumn, Outputs, Policy, Summary};
 
 use crate::commands::data::{DataFlags, DownloadProgress, FolderFlag};
+use crate::commands::keep_apart;
 use crate::commands::review::{OutputFlags, PolicyFlags, failure, print_summary};
 use crate::console::{self, Usage};
 
@@ -25,11 +26,11 @@ pub(crate) struct Arguments {
     data: PathBuf,
 
     /// Write each label's probability, as `demur decide` and `demur tune` read it
-    #[arg(long, conflicts_with_all = ["bounds", "review_queue", "cost", "max_abstentions"])]
+    #[arg(long, conflicts_with_all = ["bounds", "review_queue", "cost", "cap"])]
     probabilities: bool,
 
     /// Write a credal model's lower and upper probability of each label
-    #[arg(long, conflicts_with_all = ["review_queue", "cost", "max_abstentions"])]
+    #[arg(long, conflicts_with_all = ["review_queue", "cost", "cap"])]
     bounds: bool,
 
     #[command(flatten)]
@@ -47,9 +48,10 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (outputs, options) = (arguments.outputs.outputs(), arguments.columns.options());
-    for output in [&outputs.decisions].into_iter().chain(&outputs.review_queue) {
-        super::keep_apart(output, &[&arguments.model, &arguments.data])?;
-    }
+    keep_apart(
+        arguments.outputs.files(),
+        arguments.policy.files().chain([&arguments.model, &arguments.data]),
+    )?;
     let model = Model::open(&arguments.model)?;
     let policy = arguments.policy_for(&model)?;
     let table = arguments.folder.folder().open(
@@ -112,11 +114,9 @@ fn decide(
             let bounds = model.bounds(&batch.features)?;
             let middles =
                 bounds.mapv(|bounds| bounds.probabilities()).mapv(|(lower, upper)| lower.midpoint(upper));
-            Ok(decider.record(
-                batch.ids.columns,
-                bounds.mapv(|bounds| bounds.decision()).view(),
-                middles.view(),
-            )?)
+            let (decisions, forced) =
+                (bounds.mapv(|bounds| bounds.decision()), bounds.mapv(|bounds| bounds.minimax()));
+            Ok(decider.record(batch.ids.columns, decisions.view(), forced.view(), middles.view())?)
         },
         |decided| anyhow::Ok(writer.append(decided)?),
     )?;

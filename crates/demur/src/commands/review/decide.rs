@@ -3,6 +3,7 @@ use demur_review::Summary;
 use super::flags::ProbabilityFlags;
 use super::{OutputFlags, PolicyFlags, failure, percent};
 use crate::commands::data::DataFlags;
+use crate::commands::keep_apart;
 use crate::console;
 
 /// Turn any model's probabilities into 1, 0 or ? for each label
@@ -30,6 +31,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(Arguments { input, outputs, policy, columns }: Arguments) -> anyhow::Result<()> {
+    keep_apart(outputs.files(), policy.files())?;
     let (policy, outputs) = (policy.required()?, outputs.outputs());
     let summary =
         demur_review::decide(&input.probabilities, &columns.options(), input.scale(), &policy, &outputs);

@@ -29,7 +29,7 @@ pub(super) struct LossFlags {
     /// Costs per label for hamming: a table with the column label, and any of false_positive, false_negative and
     /// abstention
     #[arg(long, value_name = "FILE", help_heading = "Policy")]
-    label_costs: Option<PathBuf>,
+    pub(super) label_costs: Option<PathBuf>,
 }
 
 impl LossFlags {
@@ -55,15 +55,20 @@ pub(crate) struct PolicyFlags {
 
     /// Allow at most this many abstentions in a row; without --cost they are free
     #[arg(long, value_name = "N", requires = "loss", help_heading = "Policy")]
-    max_abstentions: Option<usize>,
+    cap: Option<usize>,
 
     /// A policy file, as `demur tune` writes it, instead of the flags above
     #[arg(long, value_name = "FILE", help_heading = "Policy")]
-    #[arg(conflicts_with_all = ["loss_flags", "cost", "max_abstentions"])]
+    #[arg(conflicts_with_all = ["loss_flags", "cost", "cap"])]
     policy: Option<PathBuf>,
 }
 
 impl PolicyFlags {
+    /// The files that the flags name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.policy.iter().chain(&self.loss.label_costs)
+    }
+
     /// Whether any of the flags is given.
     pub(crate) fn is_given(&self) -> bool {
         let LossFlags { loss, penalty, zero_division, label_costs } = &self.loss;
@@ -95,7 +100,7 @@ impl PolicyFlags {
             return Ok(Policy::read(path)?);
         }
         let mut policy = self.loss.policy(self.cost)?;
-        policy.max_abstentions = self.max_abstentions;
+        policy.cap = self.cap;
         Ok(policy)
     }
 }
@@ -117,6 +122,11 @@ pub(crate) struct OutputFlags {
 }
 
 impl OutputFlags {
+    /// The files that the flags name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.output.iter().chain(&self.review_queue)
+    }
+
     pub(crate) fn outputs(&self) -> Outputs {
         let mut outputs = Outputs::default();
         if let Some(path) = &self.output {
@@ -150,7 +160,7 @@ pub(super) struct TruthFlags {
     /// The true labels: a file, or a data set's name. Rows are matched by identifier where both sides have one,
     /// and labels by name
     #[arg(long, value_name = "DATA")]
-    truth: PathBuf,
+    pub(super) truth: PathBuf,
 
     #[command(flatten)]
     folder: FolderFlag,

@@ -105,6 +105,8 @@ fn policy_path(text: &str) -> Result<PathBuf, &'static str> {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (path, scale) = (&arguments.input.probabilities, arguments.input.scale());
+    let inputs = [path, &arguments.truth.truth].into_iter().chain(&arguments.loss.label_costs);
+    crate::commands::keep_apart(arguments.output.iter().chain(&arguments.plot), inputs)?;
     let (policy, mut goal) = (arguments.loss.policy(None)?, Goal::new(arguments.targets.targets()));
     goal.confidence = arguments.confidence;
     let tuned = arguments

@@ -38,6 +38,12 @@ fn faults_name_their_line_and_mend() {
         (3, "learners = [{ probabilities = 'absent.csv' }]", &["absent.csv"]),
         (4, "losses = ['haming']", &["haming", "hamming"]),
         (4, "losses = [{ measure = 'f1', sep_costs = [0.1, -0.2] }]", &["-0.2"]),
+        (4, "losses = [{ measure = 'f1', sep_costs = [1e200] }]", &["at most"]),
+        (
+            2,
+            "datasets = [{ path = 'one-fold.csv', labels = 'y', fold_file = 'typo', optional = true }]",
+            &["typo"],
+        ),
         (4, "losses = [{ measure = 'f1', zero_division = 2 }]", &["0 or 1"]),
         (4, "losses = [{ measure = 'hamming', label_costs = 'absent.csv' }]", &["absent.csv"]),
         (5, "noise = [{ kind = 'missing', rate = 1.5 }]", &["`rate`", "0 to 1"]),
@@ -76,6 +82,19 @@ fn a_kernel_too_large_for_memory_is_refused_with_its_size() {
     assert_eq!(output.status.code(), Some(1));
     assert_says(&String::from_utf8_lossy(&output.stderr), &["line 2", "GiB", "kernel = \"linear\""]);
     assert!(!sandbox.path("results").exists());
+}
+
+#[test]
+fn memory_is_needed_only_for_what_is_left_to_train() {
+    let sandbox = with_config("datasets = ['demo']\nlearners = ['br+svm']\nlosses = ['hamming']");
+    let status = |arguments, memory| {
+        sandbox.command(arguments).env("DEMUR_MEMORY_MIB", memory).output().unwrap().status.code()
+    };
+    assert_eq!(status("run c.toml", "0"), Some(1));
+    assert_eq!(status("run c.toml --dry-run", "0"), Some(0));
+    assert_eq!(status("run c.toml", "1G"), Some(1));
+    assert_eq!(status("run c.toml", "1024"), Some(0));
+    assert_eq!(status("run c.toml", "0"), Some(0));
 }
 
 #[test]

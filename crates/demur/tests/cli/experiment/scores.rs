@@ -57,7 +57,8 @@ fn a_small_run_is_scored_as_by_hand() {
         &[("generalised_loss", ((4.0 / 15.0 + 1.0) / 2.0 + 0.4) / 2.0), ("cost", 0.4), ("sep_cost", 0.2)],
     );
     assert_figures(plain("abs"), &[("generalised_loss", 0.4), ("abstention", 1.0)]);
-    assert_figures(plain("cap"), &[("generalised_loss", 0.0), ("abstention", 0.5), ("cost", 1.0)]);
+    assert_figures(plain("cap"), &[("generalised_loss", 0.0), ("abstention", 0.5), ("cap", 1.0)]);
+    assert_says(&sandbox.read("results/c/tables/other-rules.md"), &["Cap"]);
     // With a missed a costing 3, a is rightly decided in every row, and b is always left at 0.05.
     let weighted = find(&summary, &[("loss", "hamming-weighted"), ("rule", "per-label")]);
     assert_figures(weighted, &[("generalised_loss", 0.05), ("abstention", 0.5)]);

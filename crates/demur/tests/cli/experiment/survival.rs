@@ -136,6 +136,38 @@ fn the_users_files_are_never_touched() {
     assert!(mine.iter().all(|name| sandbox.read(name) == "mine"));
 }
 
+#[test]
+fn no_command_replaces_its_own_input() {
+    let sandbox = prepared(SMALL);
+    sandbox.ok("run c.toml");
+    let own = "results/c/probabilities/d/br+lr.parquet";
+    sandbox.write("costs.csv", "label,false_positive\n");
+    let commands = [
+        "split c.toml -o d.csv".to_owned(),
+        "split c.toml -o ./c.toml".to_owned(),
+        format!("decide {own} --loss hamming --cost 0.2 --label-costs costs.csv -o costs.csv"),
+        format!("tune {own} --truth c.toml --label-budget 0.1 -o c.toml"),
+        "convert d.csv d.csv".to_owned(),
+    ];
+    for command in commands {
+        let output = sandbox.command(&command).output().unwrap();
+        assert_says(&String::from_utf8_lossy(&output.stderr), &["would replace an input"]);
+    }
+    sandbox.write("c.toml", SMALL.replace("'br+lr'", &format!("{{ probabilities = '{own}' }}")) + QUICK);
+    assert_says(&sandbox.fails("run c.toml"), &["line 2", "copy it elsewhere"]);
+    assert!(sandbox.path(own).exists());
+}
+
+#[test]
+fn a_report_that_cannot_be_written_leaves_no_old_one() {
+    let sandbox = prepared(SMALL);
+    sandbox.ok("run c.toml");
+    sandbox.write("results/c/tables/curves-f1.md", "mine");
+    sandbox.write("c.toml", SMALL.replace("hamming", "f1") + QUICK);
+    assert_says(&sandbox.fails("run c.toml"), &["curves-f1.md exists"]);
+    assert!(!sandbox.path("results/c/report.html").exists());
+}
+
 /// The folder was written by version 0.1.0, and is never to be made again.
 #[test]
 fn a_run_folder_of_format_1_still_resumes_and_reports() {

@@ -74,12 +74,12 @@ fn each_loss_and_penalty_reaches_its_rule() {
         ("hamming --cost 1/K", "1,1,?,?,2,0.8"),
         // Four abstentions cost 4·4·0.3/8, and the best rival, three, costs 0.1 + 3·4·0.3/7.
         ("hamming --penalty par --cost 0.3", "?,?,?,?,4,0.6"),
-        ("hamming --max-abstentions 2", "1,1,?,?,2,0.3"),
+        ("hamming --cap 2", "1,1,?,?,2,0.3"),
         ("subset --cost 0.1", "1,?,?,?,3,0.4"),
-        ("precision --max-abstentions 0", "1,0,0,0,0,0.1"),
+        ("precision --cap 0", "1,0,0,0,0,0.1"),
         // Recall is 0/0 only if no label is relevant.
-        ("recall --max-abstentions 0", "1,1,1,1,0,0.0042"),
-        ("recall --max-abstentions 0 --zero-division 1", "1,1,1,1,0,0"),
+        ("recall --cap 0", "1,1,1,1,0,0.0042"),
+        ("recall --cap 0 --zero-division 1", "1,1,1,1,0,0"),
     ] {
         assert_eq!(
             sandbox.ok(&format!("decide row.csv --loss {policy}")).lines().nth(1),
