@@ -61,7 +61,7 @@ impl Images {
     /// What determines a member's result: the content of the files rather than their names, and not the size of
     /// the ensemble, which can therefore grow, or the device.
     pub(crate) fn determinants(&self, options: &Options) -> Value {
-        let mut settings = options.resolved();
+        let mut settings = options.settings();
         settings.retain(|(key, _)| !["weights", "members", "device"].contains(key));
         json!([self.inputs.images_checksum(), self.inputs.weights_checksum(), settings])
     }

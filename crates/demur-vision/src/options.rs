@@ -83,7 +83,7 @@ impl Options {
                     .ok_or_else(|| invalid("auto, cpu, cuda or metal"))?;
             }
             _ => {
-                let keys: Vec<&str> = self.resolved().into_iter().map(|(key, _)| key).collect();
+                let keys: Vec<&str> = self.settings().into_iter().map(|(key, _)| key).collect();
                 let hint = match closest(key, keys.iter().copied()) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => format!("its options are {}", keys.join(", ")),
@@ -102,7 +102,7 @@ impl Options {
     }
 
     /// Every key with its value, defaults included, as [`set`](Self::set) reads them.
-    pub fn resolved(&self) -> Vec<(&'static str, String)> {
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
         let weights = match self.weights() {
             Source::Hub(name) => name,
             Source::Local(path) => path.display().to_string(),

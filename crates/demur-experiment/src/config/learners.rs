@@ -55,7 +55,7 @@ impl Method {
                 (table(options.settings()), json!({ "s": s, "strategy": strategies }))
             }
             Self::Images(options) => {
-                (table(options.resolved()), json!({ "method": "cnn", "description": options.description() }))
+                (table(options.settings()), json!({ "method": "cnn", "description": options.description() }))
             }
             Self::Ready { path, noise } => {
                 (Map::new(), json!({ "probabilities": path.to_string_lossy(), "noise": noise }))

@@ -3,7 +3,7 @@ use std::path::Path;
 use demur_vision::Options;
 
 fn weights(options: &Options) -> String {
-    options.resolved().into_iter().find(|(key, _)| *key == "weights").unwrap().1
+    options.settings().into_iter().find(|(key, _)| *key == "weights").unwrap().1
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn every_option_is_listed_back_as_it_was_set() {
     for (key, value) in settings {
         options.set(key, value).unwrap();
     }
-    assert_eq!(options.resolved(), settings.map(|(key, value)| (key, value.to_owned())));
+    assert_eq!(options.settings(), settings.map(|(key, value)| (key, value.to_owned())));
     assert_eq!(options.description(), "2 × ResNet-18, head only, 1 epoch, rate 0.025, momentum 0, batch 7");
 }
 
