@@ -47,10 +47,10 @@ section() { awk -v start="### $2" '/^#/ { inside = index($0, start) == 1 } insid
     sed '/^<!-- scripts\/reproduce.sh writes the rest/q' results/README.md
     printf '\n## Partial abstention: the claims of section 9.2\n\n'
     printf '[Each rule, and every case that fails.](paper/partial-abstention/claims.md)\n\n'
-    section "$paper/partial-abstention/claims.md" "At a glance"
+    section "$paper/partial-abstention/claims.md" "At a glance" | tail -n +5
     printf '## Credal chains: the claims of section 4.2, and Table 3\n\n'
     printf '[Each rule, and every case that fails.](paper/imprecise-chaining/claims.md)\n\n'
-    section "$paper/imprecise-chaining/claims.md" "At a glance"
+    section "$paper/imprecise-chaining/claims.md" "At a glance" | tail -n +5
     section "$paper/imprecise-chaining/claims.md" "The rounding effect"
     cat results/imprecise-chaining/tables/credal-table-3-against-paper.md
 } >results/combined/README.md
