@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
 # Runs both papers' experiments, and rewrites results/paper and the counted part of results/README.md.
 #
-#   scripts/reproduce.sh            the tabular experiments; Figures 6 and 7 take the image results already there
-#   scripts/reproduce.sh --images   trains the ResNet-18 ensemble too
+#   --small    downloads neither mediamill nor nus-wide, which take hours or days where the rest takes a minute
+#   --images   trains the ResNet-18 ensemble too; otherwise Figures 6 and 7 take the image results already there
 #
 # Data sets are looked up in DEMUR_DATA_DIR or data/, and downloaded if they are not there. A run that was stopped
 # resumes. DEMUR names a binary to use, instead of building one.
 set -euo pipefail
-case "$*" in
-    "") features=() ;;
-    --images) features=(--features vision) ;;
-    *) echo "usage: $0 [--images]" >&2 && exit 2 ;;
-esac
+small=false images=false features=()
+for option in "$@"; do
+    case $option in
+        --small) small=true ;;
+        --images) images=true features=(--features vision) ;;
+        *) echo "usage: $0 [--small] [--images]" >&2 && exit 2 ;;
+    esac
+done
 demur=${DEMUR:+$(realpath "$DEMUR")}
 [ -z "${DEMUR_DATA_DIR:-}" ] || DEMUR_DATA_DIR=$(realpath "$DEMUR_DATA_DIR")
 cd "$(dirname "$0")/.."
@@ -31,10 +34,15 @@ run() {
     for file in "${@:2}"; do cp "results/$name/$file" "$paper/$name/"; done
 }
 
-run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,sep-against-par,learner-ranks}.{md,tex}
 run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex}
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
-[ $# = 0 ] || run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}
+if $images; then run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}; fi
+if $small; then
+    # This fetches cal500 if it is lacking, as the runs above have the other three.
+    "$demur" inspect cal500 >/dev/null
+    export DEMUR_OFFLINE=1
+fi
+run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,sep-against-par,learner-ranks}.{md,tex}
 "$demur" report results/partial-abstention "$paper/images-resnet18" --out results/combined
 
 cp results/combined/figures/figure-* results/imprecise-chaining/figures/credal-figure-* \

@@ -168,7 +168,15 @@ fn match_rows(
         );
         return Err(Error::file(truth.path, message));
     }
-    let unmatched: Vec<_> = subject.ids.names.iter().filter(|name| !is_index(name)).collect();
+    // An index that counts the rows, from 0 in pandas or from 1 in R, says no more than their positions do.
+    let counts = |cells: &Texts| {
+        [0, 1]
+            .into_iter()
+            .any(|first| cells.iter().zip(first..).all(|(cell, row)| cell.parse() == Ok::<usize, _>(row)))
+    };
+    let own_ids = subject.ids.names.iter().zip(&subject.ids.columns);
+    let unmatched: Vec<_> =
+        own_ids.filter(|(name, cells)| !(is_index(name) && counts(cells))).map(|(name, _)| name).collect();
     if !unmatched.is_empty() {
         warnings.push(format!(
             "rows are matched by position, since {theirs} has no column {}",

@@ -17,6 +17,12 @@ pub struct TableWriter {
     output: Output,
 }
 
+/// Extensions under which CSV would pass for something else.
+const FOREIGN: [&str; 16] = [
+    "arrow", "feather", "h5", "html", "json", "jsonl", "npy", "npz", "ods", "pkl", "xls", "xlsx", "xml",
+    "xz", "zip", "zst",
+];
+
 impl std::fmt::Debug for TableWriter {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("TableWriter").field("path", &self.output.path).finish_non_exhaustive()
@@ -31,8 +37,16 @@ impl TableWriter {
         columns: impl IntoIterator<Item = (S, ColumnType)>,
     ) -> Result<Self, Error> {
         let path = path.as_ref();
+        let refusal = |reason: &dyn std::fmt::Display| {
+            Error::Invalid(format!("cannot write {}: {reason}", path.display()))
+        };
+        if FOREIGN.contains(&super::extension(super::uncompressed(path)).as_str()) {
+            return Err(refusal(
+                &"demur does not write that format; end the name with .csv, .tsv or .parquet",
+            ));
+        }
         let encoder = Encoder::new(Format::of(path).unwrap_or(Format::Csv), columns)
-            .map_err(|error| Error::Invalid(format!("cannot write {}: {error}", path.display())))?;
+            .map_err(|error| refusal(&error))?;
         Ok(Self { encoder, output: Output::create(path)? })
     }
 

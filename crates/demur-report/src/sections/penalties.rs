@@ -170,7 +170,7 @@ impl<'a> Comparison<'a> {
     fn panel(&self) -> Panel {
         let outcome = self.outcome;
         let y = Axis::new(format!("Decided-part loss, PAR\u{a0}−\u{a0}SEP ({})", outcome.loss.step_unit()));
-        let mut panel = outcome_panel(outcome, Axis::percent(ABSTENTION), y);
+        let mut panel = outcome_panel(outcome, Axis::new(ABSTENTION).cover([0.0]), y);
         let (mut line, mut band) = (vec![], vec![]);
         for (at, level) in self.levels.iter().enumerate() {
             let (difference, estimate) = self.estimate(|differences| differences[at]);

@@ -13,6 +13,10 @@ pub(super) fn tables(results: &Results) -> Result<String, Error> {
     if results.summary.rows() > 0 {
         text += "Generalised loss, and the share of labels abstained on, at the middle cost of each loss:\n";
         text += &layout(abstention(&results.summary)?, 4, "summary.csv");
+        let rules = results.summary.texts("rule")?;
+        if ["sep", "par"].iter().all(|penalty| rules.iter().any(|rule| rule == penalty)) {
+            text += "SEP and PAR are different objectives here; the report compares them at equal abstention.\n\n";
+        }
     }
     if results.credal.rows() > 0 {
         text += "Credal chains, at the first s:\n";

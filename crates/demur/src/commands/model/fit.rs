@@ -12,7 +12,7 @@ use crate::progress::{Progress, duration};
 /// Train a learner on all rows of a data set, and save it with its preprocessing
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  demur fit tickets.csv --labels last:5 --id ticket --learner br+lr --set standardise=true -o tickets.model
+  demur fit tickets.csv --labels last:5 --id ticket --learner br+lr -o tickets.model
   demur fit emotions --learner ecc+svm --set chains=10 --set c=2 -o emotions.model")]
 pub(crate) struct Arguments {
     /// A file of features and labels, or a data set's name

@@ -17,7 +17,7 @@ use crate::console::{self, Usage};
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur predict tickets.model new.csv --policy policy.toml --review-queue queue.csv -o tags.csv
-  demur predict tickets.model held-out.csv --probabilities -o probabilities.csv")]
+  demur predict tickets.model held-out.csv --probabilities -o scores.csv")]
 pub(crate) struct Arguments {
     /// A file that `demur fit` wrote
     model: PathBuf,

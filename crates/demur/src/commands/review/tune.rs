@@ -15,8 +15,8 @@ use crate::console;
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
-  demur tune held-out.csv --truth checked.csv --loss hamming --penalty sep --row-budget 0.1
-  demur tune held-out.csv --truth checked.csv --min-precision 0.95 --min-recall 0.9 -o policy.toml")]
+  demur tune scores.csv --truth held-out.csv --loss hamming --penalty sep --row-budget 0.1
+  demur tune scores.csv --truth held-out.csv --min-precision 0.95 --min-recall 0.9 -o policy.toml")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
@@ -29,7 +29,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Draw mistakes against review, as .svg or .png
+    /// Draw mistakes against review, as .svg or .png [without a name: trade-off.svg]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "trade-off.svg")]
     #[arg(value_parser = trade_off::image_path)]
     plot: Option<PathBuf>,

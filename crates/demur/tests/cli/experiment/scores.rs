@@ -156,3 +156,20 @@ fn noise_reaches_training_labels_only() {
     assert!(chain("none", "8").number("completeness") < 0.9);
     assert!(chain("reversing", "0").number("precise") > 0.6);
 }
+
+#[test]
+fn a_fit_that_does_not_converge_is_named_and_recorded() {
+    let sandbox = with_config(
+        "datasets = [{ path = 'd.csv', labels = 'hard' }]
+        learners = [{ name = 'br+lr', solver = 'linfa', c = 1e9 }]
+        losses = ['hamming']",
+    );
+    // In some folds, linfa fails to bridge fifteen orders of magnitude between two features.
+    let line = |row: usize| format!("{}e12,{}e-3,{}\n", row * 7 % 11, row % 2, row % 2);
+    sandbox.write("d.csv", format!("huge,tiny,hard\n{}", (0..30).map(line).collect::<String>()));
+    for _fresh_then_resumed in 0..2 {
+        assert_says(&sandbox.expect(0, "run c.toml").1, &["did not converge for \"hard\""]);
+        let record: serde_json::Value = serde_json::from_str(&sandbox.read("results/c/run.json")).unwrap();
+        assert!(record["jobs"].as_array().unwrap().iter().any(|job| job["unconverged"][0] == "hard"));
+    }
+}

@@ -149,3 +149,15 @@ fn saved_indices_that_differ_are_not_guessed_at() {
     let output = sandbox.command("evaluate d.csv --truth y.csv --json --id").arg("").output().unwrap();
     assert_figures(&json(&String::from_utf8(output.stdout).unwrap()), &[("label_error", 0.0)]);
 }
+
+#[test]
+fn an_index_that_names_the_rows_is_not_passed_over_silently() {
+    let sandbox = Sandbox::new();
+    sandbox.write("truth.csv", "a,b\n1,0\n0,1\n");
+    for (first, second, warns) in [("0", "1", false), ("1", "2", false), ("1", "0", true), ("t7", "t3", true)]
+    {
+        sandbox.write("tags.csv", format!("__index_level_0__,a,b\n{first},1,0\n{second},0,1\n"));
+        let (_, message) = sandbox.expect(0, "evaluate tags.csv --truth truth.csv");
+        assert_eq!(message.contains("matched by position"), warns, "{first}: {message}");
+    }
+}
