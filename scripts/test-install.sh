@@ -4,9 +4,16 @@
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 # The checkout's compiled dependencies serve both builds.
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target} DEMUR_OFFLINE=1
+
+# Cargo cannot tell demur's own crates in a git clone from those of the checkout, and would reuse one for the other.
+forget_own_crates() {
+    local crate packages=()
+    for crate in "$root"/crates/*; do packages+=(--package "${crate##*/}"); done
+    cargo clean --quiet --release --manifest-path "$root/Cargo.toml" "${packages[@]}"
+}
+trap 'cd "$root"; forget_own_crates; rm -rf "$scratch"' EXIT
 
 try() {
     mkdir "$1/empty"
@@ -33,6 +40,7 @@ cargo install --locked --path . --root "$scratch/from-packages"
 try "$scratch/from-packages"
 
 cd "$scratch"
+forget_own_crates
 cargo install --locked --git "file://$scratch/clone" --root "$scratch/from-git" demur
 try "$scratch/from-git"
 echo "Both installs run."
