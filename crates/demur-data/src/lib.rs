@@ -49,7 +49,7 @@ pub use error::{Error, Place};
 pub use error::{quote, some_of};
 pub use files::{AtomicFile, write_atomic};
 #[doc(hidden)]
-pub use files::{is_same_file, refuse_overwrite, safe_file_name, sha256_hex};
+pub use files::{file_sha256, is_same_file, refuse_overwrite, safe_file_name, sha256_hex};
 pub use frame::{Frame, Statistic, Values};
 pub use synthetic::Synthetic;
 pub use table::{

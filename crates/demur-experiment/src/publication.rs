@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
+use demur_data::file_sha256;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::Error;
 
@@ -104,10 +104,10 @@ impl Publication {
         let mut new = BTreeMap::new();
         for name in &self.names {
             let staged = self.staged(name);
-            let sum = checksum(&staged).map_err(Error::io("read", &staged))?;
+            let sum = file_sha256(&staged)?;
             let path = self.folder.join(name);
             let taken = path.symlink_metadata().is_ok() && !old.contains_key(name);
-            if taken && checksum(&path).ok().as_ref() != Some(&sum) {
+            if taken && file_sha256(&path).ok().as_ref() != Some(&sum) {
                 return Err(Error::NotOurs { path });
             }
             new.insert(name.clone(), BTreeSet::from([sum]));
@@ -123,7 +123,7 @@ impl Publication {
         let mut warnings = Vec::new();
         for (name, sums) in either.iter().filter(|(name, _)| is_inside(name)) {
             let path = self.folder.join(name);
-            let intact = checksum(&path).is_ok_and(|sum| sums.contains(&sum));
+            let intact = file_sha256(&path).is_ok_and(|sum| sums.contains(&sum));
             if !intact && path.symlink_metadata().is_ok() {
                 let aside = set_aside(&path)?;
                 warnings.push(format!(
@@ -168,12 +168,6 @@ fn is_inside(name: &str) -> bool {
 fn make_parent(path: &Path) -> Result<(), Error> {
     path.parent()
         .map_or(Ok(()), |parent| fs::create_dir_all(parent).map_err(Error::io("make the folder", parent)))
-}
-
-fn checksum(path: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut hasher)?;
-    Ok(format!("{:x}", hasher.finalize()))
 }
 
 /// Renames `summary.csv` to the first free one of `summary.changed-1.csv`, `summary.changed-2.csv` and so on.

@@ -54,3 +54,10 @@ impl Sandbox {
         self.expect(1, arguments).1
     }
 }
+
+#[track_caller]
+pub(crate) fn assert_says(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
+}

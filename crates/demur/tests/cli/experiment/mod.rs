@@ -11,7 +11,7 @@ use std::path::Path;
 
 use demur_data::Frame;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_says};
 
 /// Ends a config. Figures have their own tests, and would take most of the time.
 const QUICK: &str = "\n[validation]\nfolds = 3\n[report]\nfigures = false\n";
@@ -68,13 +68,6 @@ fn tables(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     }
     assert!(found.keys().any(|name| name == "summary.csv" || name == "credal.csv"));
     found
-}
-
-#[track_caller]
-fn assert_says(message: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(message.contains(part), "no {part:?} in: {message}");
-    }
 }
 
 #[test]

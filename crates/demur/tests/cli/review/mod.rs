@@ -9,7 +9,7 @@ mod tune;
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_says};
 
 const PROBABILITIES: &str =
     "photo,sea,sunset,tree\n007,0.95,0.4,0.1\nb.jpg,0.02,0.85,0.7\nc.jpg,0.5,0.25,1\n";
@@ -37,11 +37,4 @@ fn piped(sandbox: &Sandbox, arguments: &str, input: &str) -> String {
 
 fn json(text: &str) -> serde_json::Value {
     serde_json::from_str(text).unwrap()
-}
-
-#[track_caller]
-fn assert_says(message: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(message.contains(part), "{part:?} is not in: {message}");
-    }
 }
