@@ -5,5 +5,6 @@ mod experiment;
 mod general;
 mod images;
 mod models;
+mod released;
 mod review;
 mod support;
