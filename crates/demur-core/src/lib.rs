@@ -4,6 +4,9 @@
 //! [`Labels`] (named, and possibly missing). A partial prediction is one [`Decision`] for each label.
 //! Everything random comes from a [`Random`] stream, whose seed is made by [`derive_seed`].
 //!
+//! Long work reports to an [`Observer`], which can cancel it. Errors and [`Warning`]s say a [`Message`], whose
+//! [`Hint`]s each front end words in its own way.
+//!
 //! ```
 //! use demur_core::ndarray::array;
 //! use demur_core::{Features, Labels};
@@ -23,19 +26,30 @@
 mod decision;
 mod error;
 mod features;
+mod hint;
 mod labels;
 mod matrix;
+mod message;
+mod observer;
+mod quote;
 mod random;
 mod sparse;
 mod suggest;
+mod warning;
 
 pub use decision::Decision;
 pub use error::Error;
 pub use features::{Column, ColumnKind, Features};
+pub use hint::{Argument, Hint};
 pub use labels::Labels;
 pub use matrix::Matrix;
+pub use message::Message;
 pub use ndarray;
+pub use observer::{Cancelled, Event, Observer, Silent};
+#[doc(hidden)]
+pub use quote::{quote, some_of};
 pub use random::{Random, derive_seed};
 pub use sparse::SparseMatrix;
 #[doc(hidden)]
 pub use suggest::{closest, unknown};
+pub use warning::{Warning, WarningKind};

@@ -1,0 +1,93 @@
+//! What a message can point its reader to.
+
+/// An argument of a workflow, which each front end spells in its own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Argument {
+    /// The text that marks an abstention.
+    AbstainAs,
+    /// That a credal model's bounds are wanted.
+    Bounds,
+    /// The decimal mark.
+    Decimal,
+    /// What separates a table's cells.
+    Delimiter,
+    /// The line with the column names.
+    HeaderLine,
+    /// The columns that identify the rows.
+    Id,
+    /// The columns to pass over.
+    Ignore,
+    /// The columns that are labels.
+    Labels,
+    /// That the numbers are log-odds.
+    Logits,
+    /// The base loss.
+    Loss,
+    /// The features that are categories.
+    Nominal,
+    /// The folder of a run or a report.
+    Out,
+    /// That a model's probabilities are wanted.
+    Probabilities,
+    /// The value of 0/0.
+    ZeroDivision,
+}
+
+impl Argument {
+    /// Its name as a field or a config key, such as `header_line`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AbstainAs => "abstain_as",
+            Self::Bounds => "bounds",
+            Self::Decimal => "decimal",
+            Self::Delimiter => "delimiter",
+            Self::HeaderLine => "header_line",
+            Self::Id => "id",
+            Self::Ignore => "ignore",
+            Self::Labels => "labels",
+            Self::Logits => "logits",
+            Self::Loss => "loss",
+            Self::Nominal => "nominal",
+            Self::Out => "out",
+            Self::Probabilities => "probabilities",
+            Self::ZeroDivision => "zero_division",
+        }
+    }
+
+    /// The hint to give it this value.
+    pub fn set(self, value: impl ToString) -> Hint {
+        Hint::Value(self, value.to_string())
+    }
+}
+
+/// The part of a [`Message`](crate::Message) that a front end words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hint {
+    /// An argument.
+    Argument(Argument),
+    /// An argument with a value.
+    Value(Argument, String),
+    /// A learner's setting, by its key, with a value.
+    Setting(&'static str, String),
+    /// A workflow, by its name, such as `fit`.
+    Workflow(&'static str),
+}
+
+impl Hint {
+    /// The hint as a config would spell it, such as `decimal = "comma"`.
+    pub fn plain(&self) -> String {
+        match self {
+            Self::Argument(argument) => format!("`{}`", argument.name()),
+            Self::Value(argument, value) => assignment(argument.name(), value),
+            Self::Setting(key, value) => assignment(key, value),
+            Self::Workflow(name) => format!("`{name}`"),
+        }
+    }
+}
+
+fn assignment(key: &str, value: &str) -> String {
+    let is_bare = value.parse::<f64>().is_ok() || value.parse::<bool>().is_ok() || value.starts_with('"');
+    if is_bare { format!("{key} = {value}") } else { format!("{key} = \"{value}\"") }
+}
