@@ -1,12 +1,15 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use demur_core::{Cancelled, Message, message};
+pub(crate) use demur_core::{quote, some_of};
+
 /// Why data could not be read, written or found. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The system refused to read or write. A closed pipe is one of these.
-    #[error("cannot {action} {}: {}", path.display(), explain(source))]
+    #[error("cannot {action} {}: {}", path.display(), demur_files::explain(source))]
     #[non_exhaustive]
     Io {
         /// "read" or "write".
@@ -22,8 +25,10 @@ pub enum Error {
     Content {
         /// Where the fault is.
         place: Box<Place>,
-        /// The fault and its mend.
+        /// The fault and its fix.
         message: String,
+        /// The same, with its hints as types.
+        typed_message: Message,
     },
     /// Options or arguments are wrong in themselves, whatever a file holds.
     #[error("{0}")]
@@ -34,9 +39,20 @@ pub enum Error {
     /// A catalogue set is not on this machine, and cannot be downloaded.
     #[error("{0}")]
     Unavailable(String),
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
 }
 
 impl Error {
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Content { place, typed_message, .. } => message![place, ": ", typed_message.clone()],
+            _ => self.into(),
+        }
+    }
+
     pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
         Self::Io { action: "read", path: path.to_owned(), source }
     }
@@ -46,11 +62,12 @@ impl Error {
     }
 }
 
-fn explain(error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::NotFound => "there is no such file or folder; check the path".into(),
-        io::ErrorKind::IsADirectory => "it is a folder; name a file".into(),
-        _ => error.to_string(),
+impl From<demur_files::Error> for Error {
+    fn from(error: demur_files::Error) -> Self {
+        match error {
+            demur_files::Error::Io { action, path, source } => Self::Io { action, path, source },
+            other => Self::Invalid(other.to_string()),
+        }
     }
 }
 
@@ -81,8 +98,9 @@ impl Place {
         Self { column: Some(name.to_owned()), ..self }
     }
 
-    pub(crate) fn error(self, message: impl ToString) -> Error {
-        Error::Content { place: Box::new(self), message: message.to_string() }
+    pub(crate) fn error(self, message: impl Into<Message>) -> Error {
+        let typed_message = message.into();
+        Error::Content { place: Box::new(self), message: typed_message.plain(), typed_message }
     }
 
     pub(crate) fn arff_error(self, error: demur_arff::Error) -> Error {
@@ -100,28 +118,5 @@ impl std::fmt::Display for Place {
             write!(f, ", row {row}")?;
         }
         self.column.iter().try_for_each(|column| write!(f, ", column {}", quote(column)))
-    }
-}
-
-/// A user's text in quotes, for a message: short, and with nothing in it that could steer a terminal.
-pub fn quote(text: &str) -> String {
-    let mut shown = String::from('"');
-    for (count, character) in text.chars().enumerate() {
-        match character {
-            _ if count == 80 => return shown + "…\"",
-            _ if character.is_control() => shown.extend(character.escape_debug()),
-            _ => shown.push(character),
-        }
-    }
-    shown + "\""
-}
-
-/// The first few of `names` in quotes, and how many more there are.
-pub fn some_of<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quote(name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

@@ -45,11 +45,7 @@ pub use dataset::{
     DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, Summary, Truth,
 };
 pub use error::{Error, Place};
-#[doc(hidden)]
-pub use error::{quote, some_of};
 pub use files::{AtomicFile, write_atomic};
-#[doc(hidden)]
-pub use files::{file_sha256, is_same_file, refuse_overwrite, safe_file_name, sha256_hex};
 pub use frame::{Frame, Statistic, Values};
 pub use synthetic::Synthetic;
 pub use table::{

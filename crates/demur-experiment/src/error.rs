@@ -63,6 +63,15 @@ pub enum Error {
     Decide(#[from] demur_decide::Error),
 }
 
+impl From<demur_files::Error> for Error {
+    fn from(error: demur_files::Error) -> Self {
+        match error {
+            demur_files::Error::NotOurs { path } => Self::NotOurs { path },
+            other => Self::Data(other.into()),
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
         let path = path.to_owned();

@@ -38,7 +38,7 @@ impl Fold {
     /// Tells this fold from any other, in a job's key.
     pub(crate) fn checksum(&self) -> String {
         let numbers = [self.repeat, self.number].into_iter().chain(self.test.iter().copied());
-        demur_data::sha256_hex(numbers.flat_map(|number| (number as u64).to_le_bytes()).collect::<Vec<_>>())
+        demur_files::sha256_hex(numbers.flat_map(|number| (number as u64).to_le_bytes()).collect::<Vec<_>>())
     }
 
     /// The fold's own seed for one purpose. It is the same for every learner, so that comparisons are paired.

@@ -34,7 +34,6 @@ mod images;
 mod job;
 mod noise;
 mod plan;
-mod publication;
 mod ready;
 mod record;
 mod rules;
@@ -50,8 +49,6 @@ pub use config::Config;
 pub use error::Error;
 pub use event::{Event, Observer};
 pub use plan::{Experiment, JobStatus, RunOptions};
-#[doc(hidden)]
-pub use publication::Publication;
 pub use score::Results;
 pub use shard::Shard;
 pub use slurm::{SlurmOptions, SlurmScripts};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use demur_data::DataFolder;
+use demur_files::Publication;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde_json::json;
@@ -16,7 +17,7 @@ use crate::job::Job;
 use crate::noise::Noise;
 use crate::rules::Scoring;
 use crate::store::{Key, Lookup, Store};
-use crate::{Config, Error, Event, Observer, Publication, Shard, ready, tables};
+use crate::{Config, Error, Event, Observer, Shard, ready, tables};
 
 /// Where a run reads and writes.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use demur_data::{DataOptions, Texts, quote};
+use demur_core::quote;
+use demur_data::{DataOptions, Texts};
 use demur_review::{Probabilities, Scale};
 use ndarray::{Array2, Axis};
 

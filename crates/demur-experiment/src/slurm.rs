@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Error, Experiment, Publication};
+use demur_files::Publication;
+
+use crate::{Error, Experiment};
 
 /// What to ask of Slurm.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +70,11 @@ echo \"Submitted the array $array, and the job ${{gather%%;*}} that gathers its 
         for (name, script) in [("submit", submit), ("train", train), ("gather", gather)] {
             publication.add(&format!("slurm/{name}.sh"), script.as_bytes())?;
         }
-        Ok(SlurmScripts { submit: self.out.join("slurm/submit.sh"), shards, warnings: publication.commit()? })
+        Ok(SlurmScripts {
+            submit: self.out.join("slurm/submit.sh"),
+            shards,
+            warnings: demur_core::Warning::texts(&publication.commit()?),
+        })
     }
 }
 

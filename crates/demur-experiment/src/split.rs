@@ -21,7 +21,7 @@ pub fn write_splits(
     path: impl AsRef<Path>,
     observer: Observer,
 ) -> Result<(), Error> {
-    demur_data::refuse_overwrite(path.as_ref(), config.files())?;
+    demur_files::refuse_overwrite(path.as_ref(), config.files())?;
     let (all, _) = Data::load_all(config, &options.folder(), observer)?;
     all.iter().flat_map(Data::warnings).for_each(|warning| observer(Event::Warning(&warning)));
     let noisy = config.noise != [Noise::None];

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_model::{Seal, SealError};
+use demur_files::{Seal, SealError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub(crate) struct Key(String);
 
 impl Key {
     pub(crate) fn of(determinants: &serde_json::Value) -> Self {
-        let mut hash = demur_data::sha256_hex(format!("{RESULTS_VERSION} {determinants}"));
+        let mut hash = demur_files::sha256_hex(format!("{RESULTS_VERSION} {determinants}"));
         hash.truncate(32);
         Self(hash)
     }

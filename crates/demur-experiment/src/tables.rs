@@ -1,8 +1,9 @@
 //! The rows of the result tables, and their means over the folds.
 
 use demur_data::{Frame, Statistic, Values};
+use demur_files::Publication;
 
-use crate::{Error, Publication};
+use crate::Error;
 
 /// The files that every run may write at the top of its folder.
 pub(crate) const FILES: [&str; 8] = [

@@ -9,10 +9,10 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use demur_data::file_sha256;
+use demur_core::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, file_sha256, is_same_file, write_atomic};
 
 /// For each part, each file's possible checksums: two of them while it is being replaced.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl Manifest {
 
     fn write(&self, folder: &Path) -> Result<(), Error> {
         let bytes = serde_json::to_vec_pretty(self).unwrap_or_default();
-        Ok(demur_data::write_atomic(folder.join(".demur/manifest.json"), bytes)?)
+        write_atomic(folder.join(".demur/manifest.json"), bytes)
     }
 }
 
@@ -59,7 +59,7 @@ impl Publication {
     }
 
     /// Fails if one of these files exists and is not demur's, so that a run can stop before it trains.
-    pub(crate) fn check(folder: &Path, names: &[&str]) -> Result<(), Error> {
+    pub fn check(folder: &Path, names: &[&str]) -> Result<(), Error> {
         // Another run lists a file before it adds it and after it removes it, so look both before and after.
         let is_present = |name: &&&str| folder.join(name).symlink_metadata().is_ok();
         let present: Vec<_> = names.iter().filter(is_present).collect();
@@ -72,19 +72,19 @@ impl Publication {
     }
 
     /// Whether this is one of the files that demur wrote into the folder.
-    pub(crate) fn has(folder: &Path, file: &Path) -> bool {
+    pub fn has(folder: &Path, file: &Path) -> bool {
         let manifest = Manifest::read(folder);
         let mut names = manifest.parts.values().flat_map(BTreeMap::keys);
-        names.any(|name| demur_data::is_same_file(&folder.join(name), file))
+        names.any(|name| is_same_file(&folder.join(name), file))
     }
 
     /// Adds a file, by its path within the folder.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        Ok(demur_data::write_atomic(&self.stage(name)?, bytes)?)
+        write_atomic(&self.stage(name)?, bytes)
     }
 
     /// Where to write a file that is too large to [`add`](Self::add) from memory.
-    pub(crate) fn stage(&mut self, name: &str) -> Result<PathBuf, Error> {
+    pub fn stage(&mut self, name: &str) -> Result<PathBuf, Error> {
         let path = self.staged(name);
         if !is_inside(name) {
             return Err(Error::io("write", &self.folder.join(name))(ErrorKind::InvalidFilename.into()));
@@ -98,7 +98,7 @@ impl Publication {
     ///
     /// A file of demur's that has since been edited or damaged is kept under another name. The result has a
     /// warning for each of those.
-    pub fn commit(self) -> Result<Vec<String>, Error> {
+    pub fn commit(self) -> Result<Vec<Warning>, Error> {
         let mut manifest = Manifest::read(&self.folder);
         let old = manifest.parts.remove(&self.part).unwrap_or_default();
         let mut new = BTreeMap::new();
@@ -126,11 +126,9 @@ impl Publication {
             let intact = file_sha256(&path).is_ok_and(|sum| sums.contains(&sum));
             if !intact && path.symlink_metadata().is_ok() {
                 let aside = set_aside(&path)?;
-                warnings.push(format!(
-                    "{} changed after demur wrote it; it is now {}",
-                    path.display(),
-                    aside.display()
-                ));
+                let message =
+                    format!("{} changed after demur wrote it; it is now {}", path.display(), aside.display());
+                warnings.push(Warning::new(WarningKind::Files, message));
             }
             if new.contains_key(name) {
                 make_parent(&path)?;
@@ -183,7 +181,7 @@ fn set_aside(path: &Path) -> Result<PathBuf, Error> {
 mod tests {
     use super::*;
 
-    fn publish(folder: &Path, part: &str, files: &[(&str, &str)]) -> Result<Vec<String>, Error> {
+    fn publish(folder: &Path, part: &str, files: &[(&str, &str)]) -> Result<Vec<Warning>, Error> {
         let mut publication = Publication::begin(folder, part)?;
         files.iter().try_for_each(|(name, text)| publication.add(name, text.as_bytes()))?;
         publication.commit()

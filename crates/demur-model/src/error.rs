@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::sealed::SealError;
+use demur_files::SealError;
 
 /// A learner's option that is unknown or out of range.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use demur_core::Column;
+use demur_files::{Seal, SealError};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Fitted;
-use crate::sealed::{Seal, SealError};
 use crate::{Error, LearnerOptions, Model};
 
 const SEAL: Seal = Seal::new(*b"DEMURMOD", 1);

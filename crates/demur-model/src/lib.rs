@@ -27,14 +27,11 @@ mod file;
 mod memory;
 mod model;
 mod options;
-mod sealed;
 mod table;
 
 pub use demur_core::ndarray;
+pub use demur_files::SealError;
 pub use error::{Error, OptionError};
 pub use memory::available_memory;
 pub use model::Model;
 pub use options::LearnerOptions;
-#[doc(hidden)]
-pub use sealed::Seal;
-pub use sealed::SealError;

@@ -1,7 +1,7 @@
 //! Deciding and formatting one batch of rows, which any thread can do.
 
-use demur_core::Decision;
-use demur_data::{Rows, Texts, quote};
+use demur_core::{Decision, quote};
+use demur_data::{Rows, Texts};
 use demur_decide::{Answer, Decider, Predictions};
 use ndarray::ArrayView2;
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use demur_data::{Batch, DataOptions, Format, TableReader, Texts, quote, some_of};
+use demur_core::{quote, some_of};
+use demur_data::{Batch, DataOptions, Format, TableReader, Texts};
 
 use crate::outputs::RESULT_COLUMNS;
 use crate::{Error, IdColumn};

@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use demur_data::{DataOptions, TableReader, some_of};
+use demur_core::some_of;
+use demur_data::{DataOptions, TableReader};
 
 use crate::columns::Columns;
 use crate::{DecisionWriter, Error, Outputs, Policy, Scale, Summary};

@@ -47,7 +47,7 @@ impl Error {
 /// "did you mean …?" or else a list, to end a message about an unknown name.
 pub(crate) fn suggestion(name: &str, plural: &str, known: &[impl AsRef<str>]) -> String {
     match demur_core::closest(name, known.iter().map(AsRef::as_ref)) {
-        Some(close) => format!("did you mean {}?", demur_data::quote(close)),
-        None => format!("the {plural} are {}", demur_data::some_of(known)),
+        Some(close) => format!("did you mean {}?", demur_core::quote(close)),
+        None => format!("the {plural} are {}", demur_core::some_of(known)),
     }
 }

@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use demur_data::{Batch, DataOptions, TableReader, quote};
+use demur_core::quote;
+use demur_data::{Batch, DataOptions, TableReader};
 use demur_decide::{Answer, Evaluation};
 use ndarray::Array2;
 

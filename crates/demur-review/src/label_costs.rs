@@ -1,7 +1,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use demur_data::{TableOptions, TableReader, quote};
+use demur_core::quote;
+use demur_data::{TableOptions, TableReader};
 use demur_decide::{Cost, Loss, Penalty};
 use serde::{Deserialize, Serialize};
 

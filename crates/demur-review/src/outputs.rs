@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_data::{ColumnType, quote};
+use demur_core::quote;
+use demur_data::ColumnType;
 
 use crate::Error;
 
@@ -40,7 +41,7 @@ impl Outputs {
     pub(crate) fn check_against(&self, input: &Path) -> Result<(), Error> {
         let mut written = std::iter::once(&self.decisions).chain(&self.review_queue);
         written
-            .try_for_each(|output| demur_data::refuse_overwrite(output, [input]))
+            .try_for_each(|output| demur_files::refuse_overwrite(output, [input]))
             .map_err(|error| Error::Options(error.to_string()))
     }
 
@@ -55,7 +56,7 @@ impl Outputs {
         }
         let stream = Path::new("-");
         let clashes = |queue: &PathBuf| {
-            demur_data::is_same_file(queue, &self.decisions) || queue == stream && self.decisions == stream
+            demur_files::is_same_file(queue, &self.decisions) || queue == stream && self.decisions == stream
         };
         if self.review_queue.as_ref().is_some_and(clashes) {
             return Err(Error::Options("the decisions and the review queue need a file each".into()));

@@ -135,7 +135,7 @@ impl Policy {
         } else if self.label_costs.has_abstention_costs() && self.penalty != PenaltyKind::Sep {
             format!("abstention costs per label add up, so they need the penalty sep, not {}", self.penalty)
         } else if let Some(name) = self.labels.as_deref().and_then(repeated) {
-            format!("the label {} is listed twice", demur_data::quote(name))
+            format!("the label {} is listed twice", demur_core::quote(name))
         } else {
             return Ok(());
         };
@@ -161,7 +161,7 @@ impl Policy {
         let outside = |these: &[String], those: &[String]| {
             let those: std::collections::HashSet<_> = those.iter().collect();
             let names: Vec<_> = these.iter().filter(|name| !those.contains(name)).collect();
-            (!names.is_empty()).then(|| demur_data::some_of(&names))
+            (!names.is_empty()).then(|| demur_core::some_of(&names))
         };
         let difference = match (outside(pinned, labels), outside(labels, pinned)) {
             (None, None) => return Ok(()),

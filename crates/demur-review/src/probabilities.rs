@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use demur_data::{Batch, DataOptions, Identifiers, TableReader, Texts, quote};
+use demur_core::quote;
+use demur_data::{Batch, DataOptions, Identifiers, TableReader, Texts};
 use ndarray::Array2;
 
 use crate::Error;

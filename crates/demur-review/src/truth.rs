@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use demur_core::Labels;
-use demur_data::{DataOptions, Dataset, Identifiers, LabelChoice, TableReader, Texts, Truth, quote, some_of};
+use demur_core::{Labels, quote, some_of};
+use demur_data::{DataOptions, Dataset, Identifiers, LabelChoice, TableReader, Texts, Truth};
 use ndarray::{Array2, Axis};
 
 use crate::columns::BOOKKEEPING;

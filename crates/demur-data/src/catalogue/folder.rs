@@ -120,7 +120,7 @@ impl DataFolder {
     pub fn fetch(&self, name: &str, observer: &mut dyn DownloadObserver) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
         for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
-            if crate::files::file_sha256(path)? != file.sha256 {
+            if demur_files::file_sha256(path)? != file.sha256 {
                 let message = "it differs from the catalogue's file; delete it to download that";
                 return Err(crate::Place::file(path).error(message));
             }

@@ -173,7 +173,7 @@ impl Batch {
 
     /// An error that names the file, the line and the column of this cell, and then gives `message`.
     #[cold]
-    pub fn error(&self, row: usize, column: usize, message: impl ToString) -> Error {
+    pub fn error(&self, row: usize, column: usize, message: impl Into<demur_core::Message>) -> Error {
         let path = &self.schema.path;
         let place = match &self.cells {
             Cells::Delimited(cells, _) => Place::line(path, cells.lines[row]),

@@ -124,7 +124,7 @@ impl TableReader {
     }
 
     /// An error that names the file, and then gives `message`.
-    pub fn error(&self, message: impl ToString) -> Error {
+    pub fn error(&self, message: impl Into<demur_core::Message>) -> Error {
         self.schema.error(message)
     }
 

@@ -104,7 +104,7 @@ impl Schema {
         name.starts_with("__index_level_") || (column == 0 && matches!(name, "" | "Unnamed: 0"))
     }
 
-    pub(crate) fn error(&self, message: impl ToString) -> Error {
+    pub(crate) fn error(&self, message: impl Into<demur_core::Message>) -> Error {
         Place::file(&self.path).error(message)
     }
 }

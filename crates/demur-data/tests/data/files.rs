@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
-use demur_data::{AtomicFile, safe_file_name, write_atomic};
+use demur_data::{AtomicFile, write_atomic};
+use demur_files::safe_file_name;
 
 use crate::support::{Folder, assert_refused};
 

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use demur_data::Frame;
+use demur_files::Publication;
 use ndarray::Array2;
 
 use crate::config::Method;
@@ -19,7 +20,7 @@ use crate::plan::{Series, Source};
 use crate::record::{JobRecord, Record};
 use crate::store::Lookup;
 use crate::tables::{Cell, Table};
-use crate::{Error, Event, Experiment, Failure, Observer, Publication, Training};
+use crate::{Error, Event, Experiment, Failure, Observer, Training};
 
 /// What [`Experiment::score`] wrote.
 #[derive(Debug)]
@@ -81,7 +82,7 @@ impl Experiment {
         tables.sizes.publish("abstention-sizes.csv", &mut publication)?;
         tables.calibration.publish("calibration.csv", &mut publication)?;
         publication.add("run.json", record.to_json(training, started.elapsed().as_secs_f64()).as_bytes())?;
-        for warning in record.warnings.iter().chain(&publication.commit()?) {
+        for warning in record.warnings.iter().chain(&demur_core::Warning::texts(&publication.commit()?)) {
             observer(Event::Warning(warning));
         }
         Ok(Results { summary, credal, failures: record.failures })

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use demur_data::{ColumnType, TableWriter, safe_file_name};
+use demur_data::{ColumnType, TableWriter};
+use demur_files::safe_file_name;
 use ndarray::Array2;
 
 use crate::Error;

@@ -41,6 +41,6 @@ fn keep_apart<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<(), Usage> {
     let inputs: Vec<&Path> = inputs.into_iter().map(PathBuf::as_path).collect();
-    let check = |output: &PathBuf| demur_data::refuse_overwrite(output, &inputs);
+    let check = |output: &PathBuf| demur_files::refuse_overwrite(output, &inputs);
     outputs.into_iter().try_for_each(check).map_err(|error| Usage(error.to_string()))
 }

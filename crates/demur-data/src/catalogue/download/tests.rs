@@ -120,7 +120,7 @@ fn fetch_by(proxy: Option<Proxy>, patience: Duration, sources: &[&Server]) -> (R
         name: "set.arff".into(),
         addresses: sources.iter().map(|server| server.address()).collect(),
         bytes: BODY.len() as u64,
-        sha256: crate::sha256_hex(BODY),
+        sha256: demur_files::sha256_hex(BODY),
     };
     let downloader = Downloader::with(proxy, patience, Duration::ZERO);
     let outcome = downloader.fetch(&file, &folder.path().join("set.arff"), &mut log).unwrap();

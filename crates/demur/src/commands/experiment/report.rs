@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use demur_experiment::Publication;
+use demur_files::Publication;
 use demur_report::{Figures, Options, Report};
 
 use crate::console;
@@ -72,6 +72,9 @@ pub(super) fn withdraw(out: &Path, progress: &Progress) -> anyhow::Result<()> {
 }
 
 fn commit(publication: Publication, progress: &Progress) -> anyhow::Result<()> {
-    publication.commit()?.iter().for_each(|warning| progress.note(format_args!("warning: {warning}")));
+    publication
+        .commit()?
+        .iter()
+        .for_each(|warning| progress.note(format_args!("warning: {}", warning.message.plain())));
     Ok(())
 }

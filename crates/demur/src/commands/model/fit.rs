@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use demur_data::some_of;
+use demur_core::some_of;
 use demur_model::{LearnerOptions, Model};
 
 use crate::commands::data::{DataFlags, FolderFlag};

@@ -48,7 +48,7 @@ pub(crate) fn print_summary(summary: &Summary) {
     if !summary.identifiers.is_empty() {
         console::note(format_args!(
             "Passed through as identifiers: {}",
-            demur_data::some_of(&summary.identifiers)
+            demur_core::some_of(&summary.identifiers)
         ));
     }
     console::note(format_args!(
