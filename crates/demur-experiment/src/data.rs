@@ -20,10 +20,10 @@ pub(crate) struct Data {
 }
 
 /// An optional data set that could not be had.
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug)]
 pub(crate) struct Skipped {
-    dataset: String,
-    reason: &'static str,
+    pub(crate) dataset: String,
+    pub(crate) reason: &'static str,
 }
 
 impl Data {

@@ -46,6 +46,7 @@ mod tables;
 mod train;
 
 pub use config::Config;
+pub use demur_results as rows;
 pub use error::Error;
 pub use event::{Event, Observer};
 pub use plan::{Experiment, JobStatus, RunOptions};
@@ -53,4 +54,5 @@ pub use score::Results;
 pub use shard::Shard;
 pub use slurm::{SlurmOptions, SlurmScripts};
 pub use split::write_splits;
+pub use tables::Tables;
 pub use train::{Failure, Training};

@@ -1,66 +1,73 @@
-//! `run.json`: what was run, on what, and how it went.
+//! Fills in `run.json`: what was run, on what, and how it went.
 
-use serde::Serialize;
-use serde_json::json;
+use demur_results::{DatasetRecord, FailureRecord, JobRecord, RunRecord, SkippedRecord};
 
-use crate::store::Key;
+use crate::data::Data;
+use crate::job::{Job, Outcome};
 use crate::{Experiment, Failure, Training};
 
-const FORMAT: u32 = 1;
-
-#[derive(Serialize)]
-pub(crate) struct JobRecord<'a> {
-    pub(crate) job: &'a str,
-    pub(crate) key: &'a Key,
-    pub(crate) seconds: f64,
-    pub(crate) unconverged: Vec<String>,
-}
-
 /// What scoring finds out, on top of the plan.
-pub(crate) struct Record<'a> {
-    experiment: &'a Experiment,
-    pub(crate) jobs: Vec<JobRecord<'a>>,
+#[derive(Default)]
+pub(crate) struct Findings {
+    jobs: Vec<JobRecord>,
     pub(crate) failures: Vec<Failure>,
     pub(crate) warnings: Vec<String>,
 }
 
-impl<'a> Record<'a> {
-    pub(crate) fn new(experiment: &'a Experiment) -> Self {
-        Self { experiment, jobs: Vec::new(), failures: Vec::new(), warnings: Vec::new() }
+impl Findings {
+    pub(crate) fn add_job(&mut self, job: &Job, outcome: &Outcome) {
+        let mut record = JobRecord::default();
+        record.job = job.name.clone();
+        record.key = job.key.to_string();
+        record.seconds = outcome.seconds;
+        record.unconverged = outcome.unconverged.clone();
+        self.jobs.push(record);
     }
 
-    pub(crate) fn to_json(&self, training: &Training, scoring_seconds: f64) -> String {
-        let Experiment { config, data, skipped, warnings, .. } = self.experiment;
-        let datasets = data.iter().map(|data| {
-            json!({
-                "name": data.name,
-                "rows": data.labels().rows(),
-                "features": data.features().columns().len(),
-                "labels": data.labels().count(),
-                "folds": data.folds.len(),
-                "checksum": data.checksum,
-                "synthetic": data.is_synthetic(),
-            })
-        });
-        let record = json!({
-            "format": FORMAT,
-            "demur": env!("CARGO_PKG_VERSION"),
-            "platform": format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS),
-            // Only a path that is not UTF-8 can fail here.
-            "config": serde_json::to_value(config).unwrap_or_default(),
-            "datasets": datasets.collect::<Vec<_>>(),
-            "skipped": skipped,
-            "warnings": warnings.iter().chain(&self.warnings).collect::<Vec<_>>(),
-            "failures": self.failures,
-            "timings": {
-                "training_seconds": training.seconds,
-                "scoring_seconds": scoring_seconds,
-                "threads": rayon::current_num_threads(),
-                "jobs_trained": training.trained,
-                "jobs_reused": training.reused,
-            },
-            "jobs": self.jobs,
-        });
-        format!("{record:#}\n")
+    pub(crate) fn record(
+        &self,
+        experiment: &Experiment,
+        training: &Training,
+        scoring_seconds: f64,
+    ) -> RunRecord {
+        let mut record = RunRecord::default();
+        record.format = Some(RunRecord::FORMAT);
+        record.demur = env!("CARGO_PKG_VERSION").to_owned();
+        record.platform = format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
+        // Only a path that is not UTF-8 can fail here.
+        record.config = serde_json::to_value(&experiment.config).unwrap_or_default();
+        record.datasets = experiment.data.iter().map(dataset_record).collect();
+        for skipped in &experiment.skipped {
+            let mut entry = SkippedRecord::default();
+            entry.dataset = skipped.dataset.clone();
+            entry.reason = skipped.reason.to_string();
+            record.skipped.push(entry);
+        }
+        record.warnings = experiment.warnings.iter().chain(&self.warnings).map(ToString::to_string).collect();
+        for failure in &self.failures {
+            let mut entry = FailureRecord::default();
+            entry.job = failure.job.clone();
+            entry.error = failure.error.clone();
+            record.failures.push(entry);
+        }
+        record.timings.training_seconds = Some(training.seconds);
+        record.timings.scoring_seconds = Some(scoring_seconds);
+        record.timings.threads = Some(rayon::current_num_threads());
+        record.timings.jobs_trained = Some(training.trained);
+        record.timings.jobs_reused = Some(training.reused);
+        record.jobs = self.jobs.clone();
+        record
     }
+}
+
+fn dataset_record(data: &Data) -> DatasetRecord {
+    let mut record = DatasetRecord::default();
+    record.name = data.name.clone();
+    record.rows = Some(data.labels().rows());
+    record.features = Some(data.features().columns().len());
+    record.labels = Some(data.labels().count());
+    record.folds = Some(data.folds.len());
+    record.checksum = data.checksum.clone();
+    record.synthetic = data.is_synthetic();
+    record
 }

@@ -1,6 +1,7 @@
 //! The rules by which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
-use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule};
+use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule, ZeroDivision};
+use demur_results::{LossKey, Measure, Rule as RuleName};
 use demur_review::LabelCosts;
 
 use crate::config::LossEntry;
@@ -12,21 +13,31 @@ const MANY_EMPTY_ROWS: f64 = 0.1;
 
 #[derive(Debug)]
 pub(crate) struct Scoring {
-    pub(crate) name: String,
-    pub(crate) measure: String,
+    pub(crate) key: LossKey,
     pub(crate) loss: Loss,
     pub(crate) points: Vec<Point>,
 }
 
-/// One row of `summary.csv`.
+/// One row of `summary.csv`: the columns that name it, and how it decides.
 #[derive(Debug)]
 pub(crate) struct Point {
-    pub(crate) name: &'static str,
+    pub(crate) key: demur_results::Point,
     pub(crate) rule: Rule,
-    pub(crate) sep_cost: Option<f64>,
-    /// The penalty's own constant.
-    pub(crate) cost: Option<f64>,
-    pub(crate) cap: Option<usize>,
+}
+
+impl Point {
+    fn new(name: RuleName, rule: Rule) -> Self {
+        let mut key = demur_results::Point::default();
+        key.rule = name;
+        Self { key, rule }
+    }
+
+    /// `cost` is the penalty's own constant at this point of SEP's grid.
+    fn at(mut self, sep_cost: Cost, cost: Cost, labels: usize) -> Self {
+        self.key.sep_cost = Some(sep_cost.resolve(labels));
+        self.key.cost = Some(cost.resolve(labels));
+        self
+    }
 }
 
 impl Scoring {
@@ -53,52 +64,45 @@ impl Scoring {
         let mut costs = entry.sep_costs.clone();
         costs.sort_by(|a, b| a.resolve(labels).total_cmp(&b.resolve(labels)));
         costs.dedup_by_key(|cost| cost.resolve(labels));
-        let point = |name, rule, sep_cost: Cost, cost: Cost| Point {
-            name,
-            rule,
-            sep_cost: Some(sep_cost.resolve(labels)),
-            cost: Some(cost.resolve(labels)),
-            cap: None,
-        };
-        let mut points = vec![point("mlc", Rule::Complete, Cost::ZERO, Cost::ZERO)];
+        let mut points = vec![Point::new(RuleName::Mlc, Rule::Complete).at(Cost::ZERO, Cost::ZERO, labels)];
         for &kind in &config.penalties {
-            let name = if kind == PenaltyKind::Sep { "sep" } else { "par" };
-            let optimal = |&cost: &Cost| {
-                point(name, Rule::Optimal(kind.with_cost(kind.matching(cost))), cost, kind.matching(cost))
-            };
-            points.extend(costs.iter().map(optimal));
+            for &sep_cost in &costs {
+                let cost = kind.matching(sep_cost);
+                let point = Point::new(RuleName::Penalty(kind), Rule::Optimal(kind.with_cost(cost)));
+                points.push(point.at(sep_cost, cost, labels));
+            }
         }
         if !config.penalties.is_empty() {
-            points.extend(
-                costs.iter().map(|&cost| point("abs", Rule::FullAbstention(Penalty::sep(cost)), cost, cost)),
-            );
+            for &cost in &costs {
+                let point = Point::new(RuleName::Abs, Rule::FullAbstention(Penalty::sep(cost)));
+                points.push(point.at(cost, cost, labels));
+            }
         }
         for &cap in &config.caps {
-            points.push(Point {
-                name: "cap",
-                rule: Rule::Optimal(Penalty::cap(cap)),
-                sep_cost: None,
-                cost: None,
-                cap: Some(cap),
-            });
+            let mut point = Point::new(RuleName::Cap, Rule::Optimal(Penalty::cap(cap)));
+            point.key.cap = Some(cap);
+            points.push(point);
         }
         if let Some(penalty) = table.penalty(names, None).map_err(|e| blame(&e))? {
             penalty.check(&loss, labels).map_err(|e| blame(&e))?;
-            points.push(Point {
-                name: "per-label",
-                rule: Rule::Optimal(penalty),
-                sep_cost: None,
-                cost: None,
-                cap: None,
-            });
+            points.push(Point::new(RuleName::PerLabel, Rule::Optimal(penalty)));
         }
 
         let doubts = [useless_costs(entry, &loss, labels), unconsidered_zero_division(entry, data)];
         warnings.extend(
             doubts.into_iter().flatten().map(|doubt| format!("{} on {}: {doubt}", entry.name, data.name)),
         );
-        Ok(Self { name: entry.name.clone(), measure: entry.loss.to_string(), loss, points })
+        Ok(Self { key: loss_key(entry, labels), loss, points })
     }
+}
+
+fn loss_key(entry: &LossEntry, labels: usize) -> LossKey {
+    let mut key = LossKey::default();
+    key.loss = entry.name.clone();
+    key.measure = Measure::Known(entry.loss.clone().with_zero_division(ZeroDivision::Zero));
+    key.zero_division = entry.loss.zero_division().map(|value| usize::from(value == ZeroDivision::One));
+    key.labels = Some(labels);
+    key
 }
 
 fn useless_costs(entry: &LossEntry, loss: &Loss, labels: usize) -> Option<String> {

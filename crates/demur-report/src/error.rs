@@ -1,5 +1,9 @@
 use std::path::PathBuf;
 
+use demur_core::{Hint, Message, message};
+
+const RUN: Hint = Hint::Workflow("run");
+
 /// Why a report or a chart could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -8,7 +12,7 @@ pub enum Error {
     #[error("there is nothing to report on: name the folder of at least one run")]
     NoFolders,
     /// A folder does not hold a run.
-    #[error("{}: {problem}; name a folder that `demur run` wrote", .folder.display())]
+    #[error("{}", self.message().plain())]
     #[non_exhaustive]
     NotARun {
         /// The folder.
@@ -23,7 +27,7 @@ pub enum Error {
     #[error(transparent)]
     Table(#[from] demur_data::Error),
     /// A file of the run does not hold what it should.
-    #[error("{}: {problem}; `demur run` writes this file again", .path.display())]
+    #[error("{}", self.message().plain())]
     #[non_exhaustive]
     Malformed {
         /// The file.
@@ -46,7 +50,32 @@ pub enum Error {
 }
 
 impl Error {
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::NotARun { folder, problem } => {
+                message![folder.display(), ": ", problem, "; name a folder that ", RUN, " wrote"]
+            }
+            Self::Malformed { path, problem } => {
+                message![path.display(), ": ", problem, "; ", RUN, " writes this file again"]
+            }
+            Self::Table(error) => error.message(),
+            _ => self.into(),
+        }
+    }
+
     pub(crate) fn drawing(error: impl ToString) -> Self {
         Self::Drawing(error.to_string())
+    }
+}
+
+impl From<demur_results::Error> for Error {
+    fn from(error: demur_results::Error) -> Self {
+        match error {
+            demur_results::Error::Table(error) => Self::Table(error),
+            demur_results::Error::Malformed { path, problem, .. } => Self::Malformed { path, problem },
+            demur_results::Error::NewerFormat { path, format, .. } => Self::NewerFormat { path, format },
+            other => Self::drawing(other),
+        }
     }
 }

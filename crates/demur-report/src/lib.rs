@@ -22,11 +22,13 @@
 //! ```
 
 mod error;
+mod notices;
 mod page;
 mod paper;
 mod plot;
 mod report;
 mod results;
+mod section;
 mod sections;
 mod statistics;
 mod table;

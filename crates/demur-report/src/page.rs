@@ -4,45 +4,12 @@ use minijinja::{Environment, Value, context};
 
 use crate::Error;
 use crate::results::{Results, Run};
-use crate::sections::{Chart, Section};
+use crate::section::{Chart, Section};
 use crate::table::{Kind, Table};
 use crate::words::{count, distinct, fixed, grouped, list, printable, slug};
 
 /// A longer table starts folded.
 const OPEN_ROWS: usize = 24;
-
-/// What a reader must know before believing the findings.
-pub(crate) fn notices(results: &Results) -> Vec<String> {
-    let runs = &results.runs;
-    let mut notices = vec![];
-    let failures: Vec<_> = runs.iter().flat_map(|run| &run.failures).collect();
-    if let Some(first) = failures.first() {
-        notices.push(format!(
-            "{} failed, so the results are incomplete. {} {}: {}",
-            count(failures.len(), "job"),
-            if failures.len() == 1 { "It is" } else { "The first is" },
-            first.job,
-            first.error
-        ));
-    }
-    let skipped = runs.iter().flat_map(|run| &run.skipped);
-    notices.extend(skipped.map(|skipped| {
-        format!("{} was not run: {}.", skipped.dataset, skipped.reason.trim_end_matches('.'))
-    }));
-    notices.extend(results.synthetic().map(|names| names + " Results on it say nothing about real data."));
-    let stopped: Vec<_> =
-        runs.iter().flat_map(|run| &run.jobs).filter(|job| !job.unconverged.is_empty()).collect();
-    if let Some(first) = stopped.first() {
-        let jobs = count(stopped.len(), "job");
-        notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
-    }
-    notices.extend(results.remarks.iter().cloned());
-    notices.extend(runs.iter().flat_map(|run| &run.warnings).cloned());
-    if results.outcomes.is_empty() && results.credal.is_empty() {
-        notices.push("There are no results to report.".to_owned());
-    }
-    distinct(notices.iter().map(|notice| printable(notice)))
-}
 
 /// `svgs` are the sections' charts, in order.
 pub(crate) fn render(
@@ -65,7 +32,8 @@ pub(crate) fn render(
     });
     let titles = distinct(results.runs.iter().filter_map(Run::title));
     let config = |run: &Run| {
-        let text = serde_json::to_string_pretty(&run.config).ok().filter(|_| !run.config.is_null())?;
+        let text =
+            serde_json::to_string_pretty(&run.record.config).ok().filter(|_| !run.record.config.is_null())?;
         Some(context! { name => printable(&run.name), text => text })
     };
     let page = context! {
@@ -123,22 +91,27 @@ fn scope(results: &Results) -> String {
 }
 
 fn provenance(results: &Results) -> Vec<Table> {
-    let number = |value: Option<u64>| value.map_or(String::new(), |value| value.to_string());
+    let number = |value: Option<usize>| value.map_or(String::new(), |value| value.to_string());
     let mut runs = Table::new("runs", "Runs", "")
         .keys(&["Folder", "demur", "Platform", "Split"])
         .numbers("", &["Folds", "Repeats", "Seed", "Jobs", "Threads", "Training (s)", "Scoring (s)"]);
     let mut failures = Table::new("failures", "Failed jobs", "").prose("Jobs").prose("Error");
     for run in &results.runs {
-        let (validation, timings) = (&run.config["validation"], &run.timings);
-        let names = [&run.name, &run.demur, &run.platform, validation["split"].as_str().unwrap_or_default()]
-            .map(str::to_owned);
-        let jobs = Some(run.jobs.len() as u64).filter(|&jobs| jobs > 0);
-        let plan =
-            [&validation["folds"], &validation["repeats"], &run.config["seed"]].map(|it| number(it.as_u64()));
+        let (validation, timings) = (&run.record.config["validation"], &run.record.timings);
+        let names = [
+            &run.name,
+            &run.record.demur,
+            &run.record.platform,
+            validation["split"].as_str().unwrap_or_default(),
+        ]
+        .map(str::to_owned);
+        let jobs = Some(run.record.jobs.len()).filter(|&jobs| jobs > 0);
+        let plan = [&validation["folds"], &validation["repeats"], &run.record.config["seed"]]
+            .map(|it| it.as_u64().map_or(String::new(), |it| it.to_string()));
         let seconds = [timings.training_seconds, timings.scoring_seconds];
         let seconds = seconds.map(|seconds| seconds.map_or(String::new(), |seconds| fixed(seconds, 1)));
         runs.push(&[&names, &plan, &[jobs, timings.threads].map(number), &seconds]);
-        for (error, jobs) in grouped(&run.failures, |failure| &failure.error) {
+        for (error, jobs) in grouped(&run.record.failures, |failure| &failure.error) {
             failures.push(&[&[
                 jobs.iter().map(|it| it.job.as_str()).collect::<Vec<_>>().join("; "),
                 error.clone(),
@@ -149,7 +122,9 @@ fn provenance(results: &Results) -> Vec<Table> {
         .keys(&["Data set"])
         .numbers("", &["Rows", "Features", "Labels"])
         .prose("Checksum");
-    for (_, same) in grouped(results.runs.iter().flat_map(|run| &run.datasets), |dataset| &dataset.name) {
+    for (_, same) in
+        grouped(results.runs.iter().flat_map(|run| &run.record.datasets), |dataset| &dataset.name)
+    {
         let dataset = same[0];
         let name = format!("{}{}", dataset.name, if dataset.synthetic { " (synthetic)" } else { "" });
         let sizes = [dataset.rows, dataset.features, dataset.labels].map(number);

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use crate::notices::notices;
 use crate::results::Results;
-use crate::sections::{self, Section};
+use crate::section::Section;
 use crate::words::printable;
-use crate::{Error, page};
+use crate::{Error, page, sections};
 
 /// Which figures a report has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,7 +85,7 @@ impl Report {
         });
         let (svgs, pngs): (Vec<String>, Vec<_>) = drawn.collect::<Result<_, Error>>()?;
 
-        let notices = page::notices(&results);
+        let notices = notices(&results);
         let findings: Vec<_> =
             sections.iter().flat_map(|section| &section.findings).map(|s| printable(s)).collect();
         let html = page::render(&results, &notices, &findings, &sections, &svgs)?;

@@ -92,7 +92,11 @@ fn studentised_range(k: usize) -> f64 {
     let (mut low, mut high) = (0.0, 16.0);
     while high - low > 1e-9 {
         let middle = (low + high) / 2.0;
-        *(if within(middle) < 1.0 - LEVEL { &mut low } else { &mut high }) = middle;
+        if within(middle) < 1.0 - LEVEL {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     low
 }

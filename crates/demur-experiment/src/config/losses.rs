@@ -1,5 +1,6 @@
 //! The `losses` and `penalties` lists.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
@@ -7,6 +8,9 @@ use serde::{Serialize, Serializer};
 
 use super::node::{Node, Place};
 use crate::Error;
+
+/// Each cost adds rows to the tables for every fold and penalty, and no figure can show more.
+const MOST_COSTS: usize = 10_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LossEntry {
@@ -87,8 +91,22 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
         entry.name.push_str("-weighted");
     }
     entry.name = node.read("name", Node::name)?.unwrap_or(entry.name);
-    entry.sep_costs = node.read("sep_costs", |costs| costs.distinct(cost))?.unwrap_or(entry.sep_costs);
+    entry.sep_costs = node.read("sep_costs", costs)?.unwrap_or(entry.sep_costs);
     Ok(entry)
+}
+
+fn costs(list: Node) -> Result<Vec<Cost>, Error> {
+    let mut seen = HashSet::new();
+    list.each(|item| {
+        let cost = cost(item)?;
+        if !seen.insert(cost.to_string()) {
+            return Err(item.error("`sep_costs` has this value twice; remove one"));
+        }
+        if seen.len() > MOST_COSTS {
+            return Err(list.error(format!("`sep_costs` has over {MOST_COSTS} values; give fewer")));
+        }
+        Ok(cost)
+    })
 }
 
 fn cost(node: Node) -> Result<Cost, Error> {

@@ -2,59 +2,67 @@
 
 use demur_credal::Strategy;
 use demur_decide::{Loss, Penalty, evaluate};
+use demur_results::{CredalFoldRow, CredalRow, CredalScores};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Setting;
+use super::subject::Subject;
 use crate::Error;
 use crate::folds::Fold;
-use crate::job::{Outcome, Output};
-use crate::tables::Table;
-
-const FIGURES: [&str; 5] = ["incorrectness", "completeness", "minimax", "minimax_rounded", "precise"];
+use crate::job::{Outcome, Output, Verdict};
+use crate::tables::Tables;
 
 pub(super) fn score(
-    setting: &Setting,
+    subject: &Subject,
     strategies: &[Strategy],
     s: &[f64],
     outcomes: &[Outcome],
-    table: &mut Table,
+    tables: &mut Tables,
 ) -> Result<(), Error> {
-    let folds = &setting.data.folds;
-    let by_fold = folds.par_iter().zip(outcomes).map(|(fold, outcome)| figures(setting, fold, outcome));
+    let folds = &subject.data.folds;
+    let by_fold = folds.par_iter().zip(outcomes).map(|(fold, outcome)| score_fold(subject, fold, outcome));
     let by_fold: Vec<Vec<_>> = by_fold.collect::<Result<_, _>>()?;
     let variants = strategies.iter().flat_map(|strategy| s.iter().map(move |&s| (strategy.name(), s)));
     for (at, (strategy, s)) in variants.enumerate() {
-        for (fold, figures) in folds.iter().zip(&by_fold) {
-            let variant = [("strategy", strategy.into()), ("s", s.into())];
-            let figures: [_; 5] = std::array::from_fn(|column| (FIGURES[column], figures[at][column].into()));
-            table.push(&[&setting.cells, &variant, &setting.fold_cells(fold), &figures]);
+        let first = tables.credal_folds.len();
+        for (fold, scores) in folds.iter().zip(&by_fold) {
+            let mut row = CredalFoldRow::default();
+            row.setting = subject.setting.clone();
+            row.strategy = strategy.to_owned();
+            row.s = s;
+            row.fold = subject.fold_key(fold);
+            row.scores = scores[at];
+            tables.credal_folds.push(row);
         }
+        tables.credal.extend(CredalRow::mean_of(&tables.credal_folds[first..]));
     }
     Ok(())
 }
 
-/// One fold's [`FIGURES`] for each strategy and s.
-fn figures(setting: &Setting, fold: &Fold, outcome: &Outcome) -> Result<Vec<[Option<f64>; 5]>, Error> {
+/// One fold's scores for each strategy and s.
+fn score_fold(subject: &Subject, fold: &Fold, outcome: &Outcome) -> Result<Vec<CredalScores>, Error> {
     let Output::Verdicts(verdicts) = &outcome.output else { return Ok(Vec::new()) };
-    let truth = setting.data.labels().select(&fold.test);
+    let truth = subject.data.labels().select(&fold.test);
     let labels = truth.count();
-    let variant = |verdicts: &[crate::job::Verdict]| {
-        let scores = |kind: usize| {
+    let variant = |verdicts: &[Verdict]| {
+        // `kind` is a place in `Verdict::decisions`.
+        let evaluated = |kind: usize| {
             let decisions = Array2::from_shape_fn((truth.rows(), labels), |(row, label)| {
                 verdicts[row * labels + label].decisions()[kind]
             });
             evaluate(decisions.view(), truth.values(), &Loss::HAMMING, &Penalty::FREE)
                 .map(|evaluation| evaluation.overall)
         };
-        let partial = scores(0)?;
-        Ok([
-            partial.incorrectness,
-            Some(partial.completeness()),
-            scores(1)?.incorrectness,
-            scores(2)?.incorrectness,
-            scores(3)?.incorrectness,
-        ])
+        // A fold whose test labels are all missing has no share of mistakes.
+        let wrong = |scores: &demur_decide::Scores| scores.incorrectness.filter(|share| !share.is_nan());
+        let partial = evaluated(0)?;
+        let mut scores = CredalScores::default();
+        scores.incorrectness = wrong(&partial);
+        scores.completeness = Some(partial.completeness());
+        scores.minimax = wrong(&evaluated(1)?);
+        scores.minimax_rounded = wrong(&evaluated(2)?);
+        scores.precise = wrong(&evaluated(3)?);
+        Ok(scores)
     };
     verdicts.chunks(truth.rows() * labels).map(variant).collect()
 }

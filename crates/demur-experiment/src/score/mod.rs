@@ -3,6 +3,7 @@
 mod calibration;
 mod credal;
 mod out_of_fold;
+mod subject;
 mod sweep;
 
 use std::collections::BTreeSet;
@@ -10,16 +11,18 @@ use std::time::Instant;
 
 use demur_data::Frame;
 use demur_files::Publication;
+use demur_results::RunRecord;
 use ndarray::Array2;
 
+use self::subject::Subject;
 use crate::config::Method;
 use crate::data::Data;
 use crate::folds::Fold;
 use crate::job::{Outcome, Output};
 use crate::plan::{Series, Source};
-use crate::record::{JobRecord, Record};
+use crate::record::Findings;
 use crate::store::Lookup;
-use crate::tables::{Cell, Table};
+use crate::tables::Tables;
 use crate::{Error, Event, Experiment, Failure, Observer, Training};
 
 /// What [`Experiment::score`] wrote.
@@ -32,31 +35,10 @@ pub struct Results {
     pub credal: Frame,
     /// The jobs without a result. No table has a figure for their data set, learner and noise setting.
     pub failures: Vec<Failure>,
-}
-
-#[derive(Default)]
-struct Tables {
-    folds: Table,
-    sizes: Table,
-    calibration: Table,
-    credal: Table,
-}
-
-/// A series's data, and the cells that name it in every table.
-struct Setting<'a> {
-    data: &'a Data,
-    cells: [(&'static str, Cell<'a>); 5],
-}
-
-impl Setting<'_> {
-    fn fold_cells(&self, fold: &Fold) -> [(&'static str, Cell<'static>); 4] {
-        [
-            ("repeat", fold.repeat.into()),
-            ("fold", fold.number.into()),
-            ("train_rows", (self.data.labels().rows() - fold.test.len()).into()),
-            ("test_rows", fold.test.len().into()),
-        ]
-    }
+    /// Every table, as typed rows.
+    pub tables: Tables,
+    /// What `run.json` holds.
+    pub record: RunRecord,
 }
 
 impl Experiment {
@@ -67,41 +49,43 @@ impl Experiment {
     pub fn score(&self, training: &Training, observer: Observer) -> Result<Results, Error> {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
-        let (mut tables, mut record) = (Tables::default(), Record::new(self));
+        let (mut tables, mut findings) = (Tables::default(), Findings::default());
         for (done, series) in self.series.iter().enumerate() {
             observer(Event::Step { what: "scoring", share: done as f64 / self.series.len() as f64 });
-            if let Some(outcomes) = self.outcomes(series, training, &mut record) {
+            if let Some(outcomes) = self.outcomes(series, training, &mut findings) {
                 self.score_series(series, outcomes, &mut tables, &mut publication)?;
             }
         }
         observer(Event::Step { what: "scoring", share: 1.0 });
 
-        let summary = tables.folds.publish_with_means(["folds.csv", "summary.csv"], &mut publication)?;
-        let credal =
-            tables.credal.publish_with_means(["credal-folds.csv", "credal.csv"], &mut publication)?;
-        tables.sizes.publish("abstention-sizes.csv", &mut publication)?;
-        tables.calibration.publish("calibration.csv", &mut publication)?;
-        publication.add("run.json", record.to_json(training, started.elapsed().as_secs_f64()).as_bytes())?;
-        for warning in record.warnings.iter().chain(&demur_core::Warning::texts(&publication.commit()?)) {
+        let frames = tables.publish(&mut publication)?;
+        let record = findings.record(self, training, started.elapsed().as_secs_f64());
+        publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
+        for warning in findings.warnings.iter().chain(&demur_core::Warning::texts(&publication.commit()?)) {
             observer(Event::Warning(warning));
         }
-        Ok(Results { summary, credal, failures: record.failures })
+        Ok(Results {
+            summary: frames.summary,
+            credal: frames.credal,
+            failures: findings.failures,
+            tables,
+            record,
+        })
     }
 
     /// The outcomes of all the series's jobs, if it has them all.
-    fn outcomes<'a>(
-        &'a self,
+    fn outcomes(
+        &self,
         series: &Series,
         training: &Training,
-        record: &mut Record<'a>,
+        findings: &mut Findings,
     ) -> Option<Vec<Outcome>> {
         let jobs = &self.jobs[series.jobs.clone()];
         let mut outcomes = Vec::new();
         for job in jobs {
             let error = match self.stored(job) {
                 Lookup::Whole(outcome) => {
-                    let (seconds, unconverged) = (outcome.seconds, outcome.unconverged.clone());
-                    record.jobs.push(JobRecord { job: &job.name, key: &job.key, seconds, unconverged });
+                    findings.add_job(job, &outcome);
                     outcomes.push(outcome);
                     continue;
                 }
@@ -109,13 +93,13 @@ impl Experiment {
                 Lookup::Damaged(fault) => fault,
             };
             let known = training.failures.iter().find(|failure| failure.job == job.name);
-            record.failures.push(known.cloned().unwrap_or(Failure { job: job.name.clone(), error }));
+            findings.failures.push(known.cloned().unwrap_or(Failure { job: job.name.clone(), error }));
         }
         let unconverged: BTreeSet<_> = outcomes.iter().flat_map(|outcome| &outcome.unconverged).collect();
         if !unconverged.is_empty() {
             let named: Vec<_> = unconverged.iter().take(10).map(|label| format!("{label:?}")).collect();
             let more = if unconverged.len() > named.len() { " and others, which run.json lists" } else { "" };
-            record.warnings.push(format!(
+            findings.warnings.push(format!(
                 "{}: the fit did not converge for {}{more}; try standardise = true, or a smaller c",
                 self.series_name(series),
                 named.join(", ")
@@ -132,17 +116,9 @@ impl Experiment {
         publication: &mut Publication,
     ) -> Result<(), Error> {
         let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
-        let (noise, rate, beta) = series.noise.columns();
-        let cells = [
-            ("dataset", data.name.as_str().into()),
-            ("learner", learner.name.as_str().into()),
-            ("noise", noise.into()),
-            ("rate", rate.into()),
-            ("beta", beta.into()),
-        ];
-        let setting = Setting { data, cells };
+        let subject = Subject::new(data, &learner.name, series.noise);
         if let Method::Credal { s, strategies, .. } = &learner.method {
-            return credal::score(&setting, strategies, s, &outcomes, &mut tables.credal);
+            return credal::score(&subject, strategies, s, &outcomes, tables);
         }
         let trained;
         let probabilities = if let Source::Ready(folds) = &series.source {
@@ -152,9 +128,9 @@ impl Experiment {
             &trained
         };
         for scoring in &self.scorings[series.data] {
-            sweep::score(&setting, scoring, probabilities, tables)?;
+            sweep::score(&subject, scoring, probabilities, tables)?;
         }
-        calibration::score(&setting, probabilities, &mut tables.calibration);
+        calibration::score(&subject, probabilities, tables);
         let name = out_of_fold::file_name(&data.name, &learner.name, series.noise);
         out_of_fold::write(data, probabilities, &publication.stage(&name)?)
     }

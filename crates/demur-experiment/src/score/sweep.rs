@@ -1,60 +1,58 @@
 //! Every rule of one loss on one series's probabilities.
 
 use demur_decide::Scores;
+use demur_results::{FoldRow, Rule, SizeRow, SummaryRow};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Setting, Tables};
+use super::subject::Subject;
 use crate::Error;
 use crate::rules::Scoring;
-use crate::tables::Cell;
+use crate::tables::Tables;
 
 pub(super) fn score(
-    setting: &Setting,
+    subject: &Subject,
     scoring: &Scoring,
     probabilities: &[Array2<f64>],
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let (folds, labels) = (&setting.data.folds, setting.data.labels());
+    let (folds, labels) = (&subject.data.folds, subject.data.labels());
     let rules: Vec<_> = scoring.points.iter().map(|point| point.rule.clone()).collect();
     let by_fold = folds.par_iter().zip(probabilities).map(|(fold, probabilities)| {
         demur_decide::sweep(probabilities.view(), labels.select(&fold.test).values(), &scoring.loss, &rules)
     });
     let by_fold: Vec<Vec<Scores>> = by_fold.collect::<Result<_, _>>()?;
 
-    let zero_division =
-        scoring.loss.zero_division().map(|value| usize::from(value == demur_decide::ZeroDivision::One));
     for (at, point) in scoring.points.iter().enumerate() {
-        let rule = [
-            ("loss", scoring.name.as_str().into()),
-            ("measure", scoring.measure.as_str().into()),
-            ("zero_division", Cell::Count(zero_division)),
-            ("labels", labels.count().into()),
-            ("rule", point.name.into()),
-            ("sep_cost", point.sep_cost.into()),
-            ("cost", point.cost.into()),
-            ("cap", Cell::Count(point.cap)),
-        ];
+        let first = tables.folds.len();
         let mut sizes = vec![0; labels.count() + 1];
-        for (fold, scores) in folds.iter().zip(by_fold.iter().map(|scores| &scores[at])) {
-            let figures = [
-                ("generalised_loss", scores.generalised_loss.into()),
-                ("decided_loss", scores.decided_loss.into()),
-                ("expected_loss", scores.expected_loss.into()),
-                ("abstention", scores.abstention.into()),
-                ("rows_with_abstention", scores.rows_with_abstention.into()),
-                ("incorrectness", scores.incorrectness.into()),
-                ("completeness", scores.completeness().into()),
-            ];
-            tables.folds.push(&[&setting.cells, &rule, &setting.fold_cells(fold), &figures]);
-            sizes.iter_mut().zip(&scores.abstention_sizes).for_each(|(sum, &rows)| *sum += rows as usize);
-        }
-        // The baselines abstain on nothing, or on everything.
-        if !["mlc", "abs"].contains(&point.name) {
-            for (abstained, rows) in sizes.into_iter().enumerate().filter(|&(_, rows)| rows > 0) {
-                let count = [("abstained", abstained.into()), ("rows", rows.into())];
-                tables.sizes.push(&[&setting.cells, &rule[..1], &rule[4..], &count]);
+        for (fold, scores) in folds.iter().zip(&by_fold) {
+            let (setting, loss) = (subject.setting.clone(), scoring.key.clone());
+            tables.folds.push(FoldRow::new(
+                setting,
+                loss,
+                point.key.clone(),
+                subject.fold_key(fold),
+                &scores[at],
+            ));
+            for (sum, &rows) in sizes.iter_mut().zip(&scores[at].abstention_sizes) {
+                *sum += rows as usize;
             }
+        }
+        tables.summary.extend(SummaryRow::mean_of(&tables.folds[first..]));
+
+        // The baselines abstain on nothing, or on everything.
+        if matches!(point.key.rule, Rule::Mlc | Rule::Abs) {
+            continue;
+        }
+        for (abstained, rows) in sizes.into_iter().enumerate().filter(|&(_, rows)| rows > 0) {
+            let mut row = SizeRow::default();
+            row.setting = subject.setting.clone();
+            row.loss = scoring.key.loss.clone();
+            row.point = point.key.clone();
+            row.abstained = abstained;
+            row.rows = rows;
+            tables.abstention_sizes.push(row);
         }
     }
     Ok(())

@@ -1,8 +1,9 @@
 //! The claims of Nguyen and Hüllermeier's section 9.2 and Appendix E, counted from the tables.
 
-use super::{FAMILIES, Scoreboard, failures, network, plays, position, tally};
-use crate::results::{Outcome, Point, Results, Rule};
-use crate::sections::Section;
+use super::layout::{FAMILIES, has_role, network, position};
+use super::scoreboard::{Scoreboard, failures, tally};
+use crate::results::{Outcome, PAPER_PENALTIES, Point, Results, Rule, rule_title};
+use crate::section::Section;
 use crate::statistics::{TIE, spearman};
 use crate::table::Table;
 use crate::words::{capital, distinct, fixed, grouped, list, percent};
@@ -39,10 +40,10 @@ impl Curve<'_> {
 
     /// The point of the paper's section 9.2 that covers this curve.
     fn scope(&self) -> &'static str {
-        match self.outcome.loss.name.as_str() {
+        match &self.outcome.loss {
             _ if self.outcome.network.is_some() => "Images, all losses",
-            "hamming" => "Hamming loss",
-            "rank" => "Rank loss",
+            loss if loss.is_hamming() => "Hamming loss",
+            loss if loss.is_rank() => "Rank loss",
             _ => "Subset 0/1, F1 and Jaccard",
         }
     }
@@ -58,14 +59,14 @@ type Group<'a> = ([String; 2], Vec<Curve<'a>>);
 
 fn groups(results: &Results) -> Vec<Group<'_>> {
     let family = |outcome: &Outcome| {
-        let found = FAMILIES.iter().find(|it| it.halves.iter().any(|half| plays(&outcome.setting, half)));
+        let found = FAMILIES.iter().find(|it| it.halves.iter().any(|half| has_role(&outcome.setting, half)));
         let images = outcome.network.is_some() && outcome.setting.noise.is_clean();
         if images { Some(IMAGES) } else { found.map(|family| family.title) }
     };
     let mut curves = vec![];
     for outcome in results.outcomes.iter().filter(|outcome| position(&outcome.loss).is_some()) {
         let Some(family) = family(outcome) else { continue };
-        let own = Rule::PENALTIES.map(|rule| Curve { outcome, rule, points: outcome.mean.of(rule) });
+        let own = PAPER_PENALTIES.map(|rule| Curve { outcome, rule, points: outcome.mean.of(rule) });
         curves.extend(own.into_iter().filter(|it| !it.points.is_empty()).map(|curve| (family, curve)));
     }
     curves.sort_by_key(|&(family, curve)| (family == IMAGES, position(&curve.outcome.loss), family));
@@ -109,7 +110,10 @@ fn places(failed: Vec<(Curve<'_>, f64, String)>) -> String {
     let describe = |(dataset, failed): (&String, Vec<(Curve<'_>, f64, String)>)| {
         let arms = grouped(&failed, |(curve, ..)| &curve.outcome.setting.learner).into_iter().map(
             |(learner, own)| {
-                format!("{learner} {}", distinct(own.iter().map(|(curve, ..)| curve.rule.title())).join("/"))
+                format!(
+                    "{learner} {}",
+                    distinct(own.iter().map(|(curve, ..)| rule_title(curve.rule))).join("/")
+                )
             },
         );
         let worst = failed.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |(.., amount)| amount);
@@ -216,9 +220,7 @@ fn convergence(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
          longer, which is claim 5.",
         "Curves that end below 1 % abstention, rank loss aside",
     );
-    share_below(words, groups, board, SETTLED, |curve| {
-        (curve.outcome.loss.name != "rank").then(|| curve.left())
-    })
+    share_below(words, groups, board, SETTLED, |curve| (!curve.outcome.loss.is_rank()).then(|| curve.left()))
 }
 
 fn slower_under_rank(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
@@ -232,7 +234,7 @@ fn slower_under_rank(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
         .numbers("", &["Holds in"])
         .prose("Fails on");
     let all = || groups.iter().flat_map(|(_, curves)| curves);
-    for ([_, family], curves) in groups.iter().filter(|(_, curves)| curves[0].outcome.loss.name == "rank") {
+    for ([_, family], curves) in groups.iter().filter(|(_, curves)| curves[0].outcome.loss.is_rank()) {
         let mut push = |part: &str, cases: Vec<(bool, String)>| {
             cases.iter().for_each(|case| board.add(TITLE, part, case.0));
             let failed: Vec<_> = cases.iter().filter(|case| !case.0).map(|case| case.1.clone()).collect();
@@ -244,11 +246,11 @@ fn slower_under_rank(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
         let slower = curves.iter().filter_map(|rank| {
             let setting = &rank.outcome.setting;
             let hamming = all().find(|it| {
-                it.outcome.loss.name == "hamming" && it.rule == rank.rule && it.outcome.setting == *setting
+                it.outcome.loss.is_hamming() && it.rule == rank.rule && it.outcome.setting == *setting
             })?;
             let settled = hamming.points.iter().find(|point| point.abstention < SETTLED)?.at;
             let later = rank.points.iter().find(|point| point.at >= settled)?;
-            let place = format!("{} ({} {})", setting.dataset, setting.learner, rank.rule.title());
+            let place = format!("{} ({} {})", setting.dataset, setting.learner, rule_title(rank.rule));
             Some((later.abstention >= SETTLED, place))
         });
         push("Slower than Hamming loss", slower.collect());
@@ -257,7 +259,8 @@ fn slower_under_rank(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
         let slowest = arms.iter().filter(|(_, own)| own.len() > 1).filter_map(|((learner, rule), own)| {
             let cal500 = own.iter().find(|curve| curve.outcome.setting.dataset == "cal500")?;
             let most = own.iter().max_by(|a, b| a.left().total_cmp(&b.left()))?;
-            let place = format!("{learner} {} ({} has more)", rule.title(), most.outcome.setting.dataset);
+            let place =
+                format!("{learner} {} ({} has more)", rule_title(*rule), most.outcome.setting.dataset);
             Some((cal500.left() >= most.left(), place))
         });
         push("Slowest on cal500", slowest.collect());
@@ -290,7 +293,7 @@ fn harder_tasks(groups: &[Group<'_>], board: &mut Scoreboard) -> Table {
         }
         let failed = list(parts.iter().filter(|(_, rho)| *rho <= 0.0).map(|(name, _)| name));
         let failed = if failed.is_empty() { "neither".to_owned() } else { failed };
-        let keys = [loss.clone(), rule.title().to_owned(), curves.len().to_string()];
+        let keys = [loss.clone(), rule_title(rule), curves.len().to_string()];
         table.push(&[&keys, &[fixed(gain, 2), fixed(abstention, 2), failed]]);
     }
     table

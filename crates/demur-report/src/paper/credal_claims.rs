@@ -1,9 +1,9 @@
 //! The claims of Carranza-Alarcon and Destercke's section 4.2, counted from the tables.
 
+use super::scoreboard::{Scoreboard, failures, tally};
 use super::table_3::{self, S, chained, published, reported};
-use super::{Scoreboard, failures, tally};
 use crate::results::{CredalCurve, CredalPoint, Noise, Results};
-use crate::sections::Section;
+use crate::section::Section;
 use crate::statistics::TIE;
 use crate::table::Table;
 use crate::words::{capital, distinct, fixed, grouped, list};

@@ -1,6 +1,5 @@
 //! The counts of all claims in one short table.
 
-use super::tally;
 use crate::table::Table;
 use crate::words::grouped;
 
@@ -27,4 +26,14 @@ impl Scoreboard {
         }
         (!table.rows.is_empty()).then_some(table)
     }
+}
+
+/// "7 of 8".
+pub(super) fn tally(held: usize, cases: usize) -> String {
+    if cases == 0 { String::new() } else { format!("{held} of {cases}") }
+}
+
+/// Every place where a claim fails.
+pub(super) fn failures(places: Vec<String>) -> String {
+    if places.is_empty() { "nowhere".to_owned() } else { places.join("; ") }
 }

@@ -1,5 +1,6 @@
 //! Table 3 of Carranza-Alarcon and Destercke: demur's values in its layout, and beside its own.
 
+use super::scoreboard::tally;
 use crate::results::{CredalCurve, CredalPoint, Results, share_cell};
 use crate::table::Table;
 use crate::words::{capital, count, distinct, fixed, grouped, significant};
@@ -154,7 +155,7 @@ pub(super) fn rounding(results: &Results) -> Table {
          intervals are so wide that the upper probability often rounds to 1 as a double, and the rule then says 1 \
          whatever the evidence; comparing log-odds does not. These are \
          the {} settings at s = 2 where the two differ by 0.1 points of incorrectness or more.",
-        super::tally(moved.len(), all.len())
+        tally(moved.len(), all.len())
     );
     let mut table = Table::new("claim", "The rounding effect in claim B", note)
         .keys(&["Data set", "Learner", "Noise", "Strategy"])

@@ -1,14 +1,16 @@
 //! A loss, and the scale on which it is shown.
 
+use demur_decide::Loss as Base;
+use demur_results::Measure;
+
 use crate::words::fixed;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Loss {
     /// The name of this variant, which no other has.
     pub(crate) name: String,
-    /// `hamming`, `rank`, `f1` and so on.
-    pub(crate) measure: String,
-    pub(crate) zero_division: Option<f64>,
+    pub(crate) measure: Measure,
+    pub(crate) zero_division: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,22 +28,42 @@ enum Scale {
 
 impl Loss {
     fn described(&self) -> (String, Scale) {
-        let (title, scale) = match self.measure.as_str() {
-            "hamming" => ("Hamming loss", Scale::Labels),
-            "rank" => ("rank loss", Scale::Pairs),
-            "subset" => ("subset 0/1 loss", Scale::Percent),
-            "jaccard" => ("Jaccard", Scale::Accuracy),
-            "npv" => ("NPV", Scale::Accuracy),
-            "gmean" => ("G-mean", Scale::Accuracy),
-            name @ ("recall" | "specificity" | "precision" | "informedness" | "markedness") => {
-                (name, Scale::Accuracy)
-            }
-            name if name.strip_prefix('f').is_some_and(|beta| beta.parse::<f64>().is_ok()) => {
-                return (name.to_uppercase(), Scale::Accuracy);
-            }
-            name => (name, Scale::Plain),
+        let loss = match &self.measure {
+            Measure::Known(loss) => loss,
+            other => return (other.to_string(), Scale::Plain),
         };
-        (title.to_owned(), scale)
+        let titled = [
+            (Base::HAMMING, "Hamming loss", Scale::Labels),
+            (Base::RANK, "rank loss", Scale::Pairs),
+            (Base::SUBSET, "subset 0/1 loss", Scale::Percent),
+            (Base::JACCARD, "Jaccard", Scale::Accuracy),
+            (Base::NPV, "NPV", Scale::Accuracy),
+            (Base::G_MEAN, "G-mean", Scale::Accuracy),
+        ];
+        if let Some((_, title, scale)) = titled.into_iter().find(|(known, ..)| known == loss) {
+            return (title.to_owned(), scale);
+        }
+        let plain = [Base::RECALL, Base::SPECIFICITY, Base::PRECISION, Base::INFORMEDNESS, Base::MARKEDNESS];
+        // What is left is an F-measure, which takes a capital.
+        let title = if plain.contains(loss) { loss.to_string() } else { loss.to_string().to_uppercase() };
+        (title, Scale::Accuracy)
+    }
+
+    /// Whether this is that loss under its own name, and no variant of it.
+    pub(crate) fn is_plain(&self, loss: &Base) -> bool {
+        self.measure.is(loss) && !self.is_variant()
+    }
+
+    pub(crate) fn is_hamming(&self) -> bool {
+        self.measure.is(&Base::HAMMING)
+    }
+
+    pub(crate) fn is_rank(&self) -> bool {
+        self.measure.is(&Base::RANK)
+    }
+
+    pub(crate) fn is_variant(&self) -> bool {
+        self.name != self.measure.to_string()
     }
 
     fn scale(&self) -> Scale {
@@ -51,7 +73,7 @@ impl Loss {
     /// "Hamming loss", or for a variant "F1 (f1-zd1)".
     pub(crate) fn title(&self) -> String {
         let (title, _) = self.described();
-        if self.name == self.measure { title } else { format!("{title} ({})", self.name) }
+        if self.is_variant() { format!("{title} ({})", self.name) } else { title }
     }
 
     pub(crate) fn higher_is_better(&self) -> bool {

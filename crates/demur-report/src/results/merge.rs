@@ -14,8 +14,11 @@ impl Results {
         let mut merged = Self::default();
 
         let datasets = clashes(&parts, |a, b| {
-            let pairs =
-                a.runs[0].datasets.iter().flat_map(|x| b.runs[0].datasets.iter().map(move |y| (x, y)));
+            let pairs = a.runs[0]
+                .record
+                .datasets
+                .iter()
+                .flat_map(|x| b.runs[0].record.datasets.iter().map(move |y| (x, y)));
             pairs
                 .filter(|(x, y)| x.name == y.name && x.checksum != y.checksum)
                 .map(|(x, _)| x.name.clone())
@@ -23,7 +26,7 @@ impl Results {
         });
         merged.tell_apart(&mut parts, &datasets, "hold different data under one name", |part| {
             let Self { runs, outcomes, calibrations, credal, .. } = part;
-            let described = runs[0].datasets.iter_mut().map(|dataset| &mut dataset.name);
+            let described = runs[0].record.datasets.iter_mut().map(|dataset| &mut dataset.name);
             settings_mut(outcomes, calibrations, credal)
                 .map(|setting| &mut setting.dataset)
                 .chain(described)
@@ -72,7 +75,12 @@ impl Results {
     fn mark_synthetic(&mut self) {
         let Self { runs, outcomes, calibrations, credal, .. } = self;
         for setting in settings_mut(outcomes, calibrations, credal) {
-            if runs[0].datasets.iter().any(|dataset| dataset.synthetic && dataset.name == setting.dataset) {
+            if runs[0]
+                .record
+                .datasets
+                .iter()
+                .any(|dataset| dataset.synthetic && dataset.name == setting.dataset)
+            {
                 setting.dataset += " (synthetic)";
             }
         }

@@ -4,9 +4,10 @@ mod loss;
 mod merge;
 mod read;
 mod run;
-mod sheet;
 
 use std::collections::BTreeMap;
+
+pub(crate) use demur_results::Rule;
 
 pub(crate) use self::loss::Loss;
 pub(crate) use self::run::Run;
@@ -74,28 +75,14 @@ impl Setting {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rule {
-    Sep,
-    Par,
-    Cap,
-    PerLabel,
-    Mlc,
-    Abs,
-}
+/// The two penalties of Nguyen and Hüllermeier.
+pub(crate) const PAPER_PENALTIES: [Rule; 2] = [Rule::SEP, Rule::PAR];
 
-impl Rule {
-    pub(crate) const PENALTIES: [Self; 2] = [Self::Sep, Self::Par];
-
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Sep => "SEP",
-            Self::Par => "PAR",
-            Self::Cap => "Hard cap",
-            Self::PerLabel => "Per-label costs",
-            Self::Mlc => "MLC",
-            Self::Abs => "ABS",
-        }
+pub(crate) fn rule_title(rule: Rule) -> String {
+    match rule {
+        Rule::Cap => "Hard cap".to_owned(),
+        Rule::PerLabel => "Per-label costs".to_owned(),
+        rule => rule.to_string().to_uppercase(),
     }
 }
 
@@ -115,20 +102,29 @@ pub(crate) struct Point {
     pub(crate) incorrectness: Option<f64>,
     pub(crate) completeness: Option<f64>,
     /// The number of test rows with each number of abstentions.
-    pub(crate) sizes: BTreeMap<u64, f64>,
+    pub(crate) sizes: BTreeMap<usize, f64>,
 }
 
 /// Each rule's points, by rising cost.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Curves([Vec<Point>; 6]);
+pub(crate) struct Curves(Vec<(Rule, Vec<Point>)>);
 
 impl Curves {
     pub(crate) fn of(&self, rule: Rule) -> &[Point] {
-        &self.0[rule as usize]
+        self.0.iter().find(|(own, _)| *own == rule).map_or(&[], |(_, points)| points)
+    }
+
+    fn of_mut(&mut self, rule: Rule) -> &mut Vec<Point> {
+        let at = self.0.iter().position(|(own, _)| *own == rule).unwrap_or(self.0.len());
+        if at == self.0.len() {
+            self.0.push((rule, Vec::new()));
+        }
+        &mut self.0[at].1
     }
 
     pub(crate) fn at(&self, rule: Rule, cost: f64) -> Option<&Point> {
-        self.of(rule).iter().find(|point| point.at == cost)
+        let points = self.of(rule);
+        Some(&points[points.binary_search_by(|point| point.at.total_cmp(&cost)).ok()?])
     }
 
     pub(crate) fn mlc(&self) -> Option<&Point> {
@@ -142,9 +138,10 @@ impl Curves {
 
     /// The costs at which either penalty was scored, rising.
     pub(crate) fn costs(&self) -> Vec<f64> {
-        let mut costs =
-            distinct(Rule::PENALTIES.iter().flat_map(|&rule| self.of(rule)).map(|point| point.at));
+        let points = PAPER_PENALTIES.iter().flat_map(|&rule| self.of(rule));
+        let mut costs: Vec<f64> = points.map(|point| point.at).collect();
         costs.sort_by(f64::total_cmp);
+        costs.dedup();
         costs
     }
 }
@@ -158,7 +155,7 @@ pub(crate) struct Fold<T> {
 }
 
 /// By repeat and fold.
-pub(crate) type Folds<T> = BTreeMap<(u64, u64), Fold<T>>;
+pub(crate) type Folds<T> = BTreeMap<(usize, usize), Fold<T>>;
 
 /// One setting scored under one loss.
 #[derive(Clone, Debug)]
@@ -201,7 +198,7 @@ impl Outcome {
 
     /// SEP, or PAR in a run without it.
     pub(crate) fn main_penalty(&self) -> Option<Rule> {
-        Rule::PENALTIES.into_iter().find(|&rule| !self.mean.of(rule).is_empty())
+        PAPER_PENALTIES.into_iter().find(|&rule| !self.mean.of(rule).is_empty())
     }
 
     /// MLC's loss less the rule's, averaged over the costs.
@@ -295,7 +292,7 @@ impl Results {
 
     /// A warning for what pools the data sets without naming them, if any is synthetic.
     pub(crate) fn synthetic(&self) -> Option<String> {
-        let datasets = self.runs.iter().flat_map(|run| &run.datasets);
+        let datasets = self.runs.iter().flat_map(|run| &run.record.datasets);
         let names = distinct(datasets.filter(|dataset| dataset.synthetic).map(|dataset| &dataset.name));
         (!names.is_empty()).then(|| format!("Synthetic data: {}.", list(names)))
     }

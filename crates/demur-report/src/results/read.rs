@@ -1,225 +1,252 @@
 //! Reads the tables of one run's folder.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::Path;
 
-use super::sheet::{Row, Sheet};
+use demur_results::{
+    CalibrationRow, CredalFoldRow, CredalRow, Error as ReadError, FoldRow, Row, RunRecord, Scores, Sheet,
+    SizeRow, SummaryRow, Table,
+};
+
 use super::{
     Bin, Calibration, CredalCurve, CredalPoint, Curves, Fold, Loss, Noise, Outcome, Point, Results, Rule,
     Run, Setting,
 };
 use crate::Error;
+use crate::words::count;
 
 const REPEATED: &str = "an earlier row has the same setting, and results are never averaged";
 
+/// What became of a row.
+#[derive(PartialEq)]
+enum Taken {
+    Yes,
+    /// Its setting has no means. Users may cut a summary down, so this is no error.
+    Orphan,
+}
+
+type Added = Result<Taken, ReadError>;
+
 impl Results {
     pub(super) fn read_folder(folder: &Path, name: String) -> Result<Self, Error> {
-        if !["summary.csv", "credal.csv", "run.json"].iter().any(|file| folder.join(file).exists()) {
+        if ![SummaryRow::FILE, CredalRow::FILE, RunRecord::FILE].iter().any(|file| folder.join(file).exists())
+        {
             let problem =
                 if folder.is_dir() { "has no summary.csv, credal.csv or run.json" } else { "is a file" };
             return Err(Error::NotARun { folder: folder.to_owned(), problem: format!("this {problem}") });
         }
-        let described = folder.join("run.json");
-        let run = Run { name, ..if described.exists() { Run::read(&described)? } else { Run::default() } };
-        let mut results = Self { runs: vec![run], ..Self::default() };
+        let described = folder.join(RunRecord::FILE);
+        let record = if described.exists() { RunRecord::read(&described)? } else { RunRecord::default() };
+        let mut results = Self { runs: vec![Run { name, record }], ..Self::default() };
 
-        type Reader = fn(&mut Results, &Row<'_>) -> Result<(), Error>;
-        let tables: [(&str, Reader); 6] = [
-            ("summary.csv", Self::add_summary),
-            ("folds.csv", Self::add_fold),
-            ("abstention-sizes.csv", Self::add_size),
-            ("calibration.csv", Self::add_bin),
-            ("credal.csv", Self::add_credal),
-            ("credal-folds.csv", Self::add_credal_fold),
-        ];
-        for (file, add) in tables {
-            let path = folder.join(file);
-            if path.exists() {
-                let sheet = Sheet::read(&path)?;
-                sheet.rows().try_for_each(|row| add(&mut results, &row))?;
-                results.remarks.extend(sheet.remark(&format!("{}/{file}", results.runs[0].name)));
-            }
-        }
+        // Each table of means comes before the tables that add to it.
+        results.read_table(folder, Self::add_summary)?;
+        results.read_table(folder, Self::add_fold)?;
+        results.read_table(folder, Self::add_size)?;
+        results.read_table(folder, Self::add_bin)?;
+        results.read_table(folder, Self::add_credal)?;
+        results.read_table(folder, Self::add_credal_fold)?;
         Ok(results)
     }
 
-    /// The place of the row's outcome. Rows of one outcome mostly follow each other, so the search runs backwards.
-    fn find_outcome(&self, row: &Row<'_>) -> Result<Option<usize>, Error> {
-        let (setting, loss) = (setting(row)?, row.text("loss")?);
-        Ok(self.outcomes.iter().rposition(|outcome| outcome.loss.name == loss && outcome.setting == setting))
+    fn read_table<T: Table>(
+        &mut self,
+        folder: &Path,
+        add: fn(&mut Self, T, &Row<'_>) -> Added,
+    ) -> Result<(), ReadError> {
+        let path = folder.join(T::FILE);
+        if !path.exists() {
+            return Ok(());
+        }
+        let mut orphans = Vec::new();
+        for row in Sheet::read(&path)?.rows() {
+            if add(self, T::parse(&row)?, &row)? == Taken::Orphan {
+                orphans.push(row.number());
+            }
+        }
+        if let Some(first) = orphans.first() {
+            self.remarks.push(format!(
+                "{}/{} has {} whose setting is not among the run's means, first row {first}. The report leaves out \
+                 such rows.",
+                self.runs[0].name,
+                T::FILE,
+                count(orphans.len(), "row"),
+            ));
+        }
+        Ok(())
     }
 
-    fn add_summary(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let name = row.text("loss")?.to_owned();
-        let measure = row.optional_text("measure").unwrap_or(&name).to_owned();
-        let loss = Loss { name, measure, zero_division: row.optional_number("zero_division")? };
+    /// Rows of one outcome mostly follow each other, so the search runs backwards.
+    fn find_outcome(&mut self, setting: &Setting, loss: &str) -> Option<&mut Outcome> {
+        self.outcomes.iter_mut().rfind(|outcome| outcome.loss.name == loss && outcome.setting == *setting)
+    }
+
+    fn add_summary(&mut self, cells: SummaryRow, row: &Row<'_>) -> Added {
+        let key = cells.loss;
+        let loss = Loss { name: key.loss, measure: key.measure, zero_division: key.zero_division };
         if self.outcomes.iter().any(|outcome| outcome.loss.name == loss.name && outcome.loss != loss) {
             return Err(row.error(format!("an earlier row means another loss by the name {:?}", loss.name)));
         }
-        let Some((rule, point)) = point(row)? else { return Ok(()) };
-        let at = match self.find_outcome(row)? {
-            Some(at) => at,
-            None => {
-                let labels = row.whole("labels")? as f64;
-                if labels == 0.0 {
-                    return Err(row.error("`labels` is 0"));
-                }
-                let (setting, run) = (setting(row)?, &self.runs[0]);
-                let (protocol, network) = (run.protocol(&setting.dataset), run.network(&setting.learner));
-                let (mean, folds) = Default::default();
-                self.outcomes.push(Outcome { setting, loss, labels, mean, folds, protocol, network });
-                self.outcomes.len() - 1
-            }
+        let Some(mut point) = point(&cells.point, cells.generalised_loss, &cells.scores) else {
+            return Ok(Taken::Yes);
         };
-        insert(&mut self.outcomes[at].mean, rule, point, row)
-    }
-
-    fn add_fold(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let Some((rule, point)) = point(row)? else { return Ok(()) };
-        let Some(at) = self.find_outcome(row)? else { return row.leave_out() };
-        let (id, ratio) = fold(row)?;
-        let fold =
-            self.outcomes[at].folds.entry(id).or_insert_with(|| Fold { ratio, result: Curves::default() });
-        insert(&mut fold.result, rule, point, row)
-    }
-
-    fn add_size(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let rule @ (Rule::Sep | Rule::Par) = rule(row)? else { return Ok(()) };
-        let Some(at) = self.find_outcome(row)? else { return row.leave_out() };
-        let (cost, abstained, outcome) =
-            (row.number("sep_cost")?, row.whole("abstained")?, &mut self.outcomes[at]);
-        if abstained as f64 > outcome.labels {
-            return Err(row.error(format!("`abstained` is {abstained}, of only {} labels", outcome.labels)));
+        point.sd = cells.sd;
+        let setting = Setting::from(cells.setting);
+        if let Some(outcome) = self.find_outcome(&setting, &loss.name) {
+            return insert(&mut outcome.mean, cells.point.rule, point, row);
         }
-        let rows = row.whole("rows")? as f64;
-        let point = outcome.mean.0[rule as usize].iter_mut().find(|point| point.at == cost);
-        match point.filter(|_| rows > 0.0).and_then(|point| point.sizes.insert(abstained, rows)) {
-            Some(_) => Err(row.error(REPEATED)),
-            None => Ok(()),
+
+        let labels = row.need("labels", key.labels)?;
+        if labels == 0 {
+            return Err(row.error("`labels` is 0"));
         }
-    }
-
-    fn add_bin(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let (setting, count) = (setting(row)?, row.whole("count")? as f64);
-        if count == 0.0 {
-            return Ok(());
-        }
-        let (mean_probability, positive_share) =
-            (row.share("mean_probability")?, row.share("positive_share")?);
-        let at = self.calibrations.iter().rposition(|other| other.setting == setting).unwrap_or_else(|| {
-            self.calibrations.push(Calibration { setting, bins: vec![] });
-            self.calibrations.len() - 1
-        });
-        let bin = Bin { count, mean_probability, positive_share };
-        insert_by(&mut self.calibrations[at].bins, bin, |bin| bin.mean_probability, row)
-    }
-
-    fn find_credal(&self, row: &Row<'_>) -> Result<Option<usize>, Error> {
-        let (setting, strategy) = (setting(row)?, row.text("strategy")?);
-        Ok(self.credal.iter().rposition(|curve| curve.strategy == strategy && curve.setting == setting))
-    }
-
-    fn add_credal(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let point = CredalPoint {
-            s: row.number("s")?,
-            incorrectness: row.share("incorrectness")?,
-            completeness: row.share("completeness")?,
-            minimax: row.share("minimax")?,
-            minimax_rounded: row.share("minimax_rounded")?,
-            precise: row.share("precise")?,
+        let run = &self.runs[0];
+        let mut outcome = Outcome {
+            protocol: run.protocol(&setting.dataset),
+            network: run.network(&setting.learner),
+            setting,
+            loss,
+            labels: labels as f64,
+            mean: Curves::default(),
             folds: BTreeMap::new(),
         };
-        if let Some(at) = self.find_credal(row)? {
-            return insert_by(&mut self.credal[at].points, point, |point| point.s, row);
-        }
-        let strategy = row.text("strategy")?.to_owned();
-        self.credal.push(CredalCurve { setting: setting(row)?, strategy, points: vec![point] });
-        Ok(())
+        outcome.mean.of_mut(cells.point.rule).push(point);
+        self.outcomes.push(outcome);
+        Ok(Taken::Yes)
     }
 
-    fn add_credal_fold(&mut self, row: &Row<'_>) -> Result<(), Error> {
-        let scores = row.optional_share("minimax")?.zip(row.optional_share("precise")?);
-        let Some(at) = self.find_credal(row)? else { return row.leave_out() };
-        let Some((minimax, precise)) = scores else { return Ok(()) };
-        let (s, (id, ratio)) = (row.number("s")?, fold(row)?);
-        match self.credal[at].points.iter_mut().find(|point| point.s == s).map(|point| point.folds.entry(id))
+    fn add_fold(&mut self, cells: FoldRow, row: &Row<'_>) -> Added {
+        let Some(point) = point(&cells.point, cells.generalised_loss, &cells.scores) else {
+            return Ok(Taken::Yes);
+        };
+        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss.loss) else {
+            return Ok(Taken::Orphan);
+        };
+        let fold =
+            outcome.folds.entry(fold_id(cells.fold)).or_insert_with(|| fold(cells.fold, Curves::default()));
+        insert(&mut fold.result, cells.point.rule, point, row)
+    }
+
+    fn add_size(&mut self, cells: SizeRow, row: &Row<'_>) -> Added {
+        let rule @ Rule::Penalty(_) = cells.point.rule else { return Ok(Taken::Yes) };
+        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss) else {
+            return Ok(Taken::Orphan);
+        };
+        if cells.abstained as f64 > outcome.labels {
+            let (abstained, labels) = (cells.abstained, outcome.labels);
+            return Err(row.error(format!("`abstained` is {abstained}, of only {labels} labels")));
+        }
+        let points = outcome.mean.of_mut(rule);
+        if let Ok(at) = points.binary_search_by(|point| point.at.total_cmp(&cells.point.position()))
+            && cells.rows > 0
+            && points[at].sizes.insert(cells.abstained, cells.rows as f64).is_some()
         {
-            Some(Entry::Occupied(_)) => return Err(row.error(REPEATED)),
-            Some(Entry::Vacant(entry)) => drop(entry.insert(Fold { ratio, result: minimax - precise })),
-            None => row.leave_out()?,
+            return Err(row.error(REPEATED));
         }
-        Ok(())
+        Ok(Taken::Yes)
+    }
+
+    fn add_bin(&mut self, cells: CalibrationRow, row: &Row<'_>) -> Added {
+        let (1.., Some(mean_probability), Some(positive_share)) =
+            (cells.count, cells.mean_probability, cells.positive_share)
+        else {
+            return Ok(Taken::Yes);
+        };
+        let bin = Bin { count: cells.count as f64, mean_probability, positive_share };
+        let setting = Setting::from(cells.setting);
+        if let Some(calibration) = self.calibrations.iter_mut().rfind(|other| other.setting == setting) {
+            return insert_by(&mut calibration.bins, bin, |bin| bin.mean_probability, row);
+        }
+        self.calibrations.push(Calibration { setting, bins: vec![bin] });
+        Ok(Taken::Yes)
+    }
+
+    fn find_credal(&mut self, setting: &Setting, strategy: &str) -> Option<&mut CredalCurve> {
+        self.credal.iter_mut().rfind(|curve| curve.strategy == strategy && curve.setting == *setting)
+    }
+
+    fn add_credal(&mut self, cells: CredalRow, row: &Row<'_>) -> Added {
+        // Parsing has made sure of all five scores.
+        let scores = cells.scores;
+        let point = CredalPoint {
+            s: cells.s,
+            incorrectness: scores.incorrectness.unwrap_or_default(),
+            completeness: scores.completeness.unwrap_or_default(),
+            minimax: scores.minimax.unwrap_or_default(),
+            minimax_rounded: scores.minimax_rounded.unwrap_or_default(),
+            precise: scores.precise.unwrap_or_default(),
+            folds: BTreeMap::new(),
+        };
+        let setting = Setting::from(cells.setting);
+        if let Some(curve) = self.find_credal(&setting, &cells.strategy) {
+            return insert_by(&mut curve.points, point, |point| point.s, row);
+        }
+        self.credal.push(CredalCurve { setting, strategy: cells.strategy, points: vec![point] });
+        Ok(Taken::Yes)
+    }
+
+    fn add_credal_fold(&mut self, cells: CredalFoldRow, row: &Row<'_>) -> Added {
+        let Some(curve) = self.find_credal(&cells.setting.into(), &cells.strategy) else {
+            return Ok(Taken::Orphan);
+        };
+        let (Some(minimax), Some(precise)) = (cells.scores.minimax, cells.scores.precise) else {
+            return Ok(Taken::Yes);
+        };
+        let Some(point) = curve.points.iter_mut().find(|point| point.s == cells.s) else {
+            return Ok(Taken::Orphan);
+        };
+        match point.folds.insert(fold_id(cells.fold), fold(cells.fold, minimax - precise)) {
+            Some(_) => Err(row.error(REPEATED)),
+            None => Ok(Taken::Yes),
+        }
     }
 }
 
-fn setting(row: &Row<'_>) -> Result<Setting, Error> {
-    let noise = Noise {
-        kind: row.optional_text("noise").unwrap_or("none").to_owned(),
-        rate: row.optional_share("rate")?.unwrap_or(0.0),
-        beta: row.optional_share("beta")?,
-    };
-    let learner = if row.optional_text("strategy").is_some() {
-        row.optional_text("learner").unwrap_or("credal")
-    } else {
-        row.text("learner")?
-    };
-    Ok(Setting { dataset: row.text("dataset")?.to_owned(), learner: learner.to_owned(), noise })
-}
-
-fn rule(row: &Row<'_>) -> Result<Rule, Error> {
-    Ok(match row.text("rule")? {
-        "sep" => Rule::Sep,
-        "par" => Rule::Par,
-        "abs" => Rule::Abs,
-        "mlc" => Rule::Mlc,
-        "cap" => Rule::Cap,
-        "per-label" => Rule::PerLabel,
-        other => {
-            return Err(row.error(format!("`rule` is {other:?}, not sep, par, abs, mlc, cap or per-label")));
-        }
-    })
+impl From<demur_results::Setting> for Setting {
+    fn from(cells: demur_results::Setting) -> Self {
+        let noise = Noise { kind: cells.noise, rate: cells.rate, beta: cells.beta };
+        Self { dataset: cells.dataset, learner: cells.learner, noise }
+    }
 }
 
 /// Nothing if the loss is empty, as for a fold whose test labels are all missing.
-fn point(row: &Row<'_>) -> Result<Option<(Rule, Point)>, Error> {
-    let Some(loss) = row.optional_number("generalised_loss")? else {
-        return if row.has("generalised_loss") { Ok(None) } else { Err(row.absent("generalised_loss")) };
-    };
-    let rule = rule(row)?;
-    let point = Point {
-        at: match rule {
-            Rule::Sep | Rule::Par | Rule::Abs => row.number("sep_cost")?,
-            Rule::Cap => row.number("cap")?,
-            Rule::Mlc | Rule::PerLabel => 0.0,
-        },
-        cost: row.optional_number("cost")?,
-        loss,
-        sd: row.optional_number("sd")?,
-        decided_loss: row.optional_number("decided_loss")?,
-        expected_loss: row.optional_number("expected_loss")?,
-        abstention: row.share("abstention")?,
-        rows_with_abstention: row.optional_share("rows_with_abstention")?,
-        incorrectness: row.optional_share("incorrectness")?,
-        completeness: row.optional_share("completeness")?,
+fn point(key: &demur_results::Point, loss: Option<f64>, scores: &Scores) -> Option<Point> {
+    Some(Point {
+        at: key.position(),
+        cost: key.cost,
+        loss: loss?,
+        sd: None,
+        decided_loss: scores.decided_loss,
+        expected_loss: scores.expected_loss,
+        abstention: scores.abstention?,
+        rows_with_abstention: scores.rows_with_abstention,
+        incorrectness: scores.incorrectness,
+        completeness: scores.completeness,
         sizes: BTreeMap::new(),
-    };
-    Ok(Some((rule, point)))
+    })
 }
 
-/// The repeat and fold, and the ratio of test to training rows. Without training rows, nothing overlaps.
-fn fold(row: &Row<'_>) -> Result<((u64, u64), f64), Error> {
-    let (train, test) = (row.whole("train_rows")? as f64, row.whole("test_rows")? as f64);
-    Ok(((row.whole("repeat")?, row.whole("fold")?), if train > 0.0 { test / train } else { 0.0 }))
+fn fold_id(fold: demur_results::Fold) -> (usize, usize) {
+    (fold.repeat, fold.fold)
 }
 
-fn insert(curves: &mut Curves, rule: Rule, point: Point, row: &Row<'_>) -> Result<(), Error> {
-    insert_by(&mut curves.0[rule as usize], point, |point| point.at, row)
+fn fold<T>(fold: demur_results::Fold, result: T) -> Fold<T> {
+    // Without training rows, nothing overlaps.
+    let ratio = if fold.train_rows > 0 { fold.test_rows as f64 / fold.train_rows as f64 } else { 0.0 };
+    Fold { ratio, result }
+}
+
+fn insert(curves: &mut Curves, rule: Rule, point: Point, row: &Row<'_>) -> Added {
+    insert_by(curves.of_mut(rule), point, |point| point.at, row)
 }
 
 /// Inserts in order of the key, which must be new.
-fn insert_by<T>(items: &mut Vec<T>, item: T, key: fn(&T) -> f64, row: &Row<'_>) -> Result<(), Error> {
-    let at = items.binary_search_by(|other| key(other).total_cmp(&key(&item))).err();
-    items.insert(at.ok_or_else(|| row.error(REPEATED))?, item);
-    Ok(())
+fn insert_by<T>(items: &mut Vec<T>, item: T, key: fn(&T) -> f64, row: &Row<'_>) -> Added {
+    match items.binary_search_by(|other| key(other).total_cmp(&key(&item))) {
+        Ok(_) => Err(row.error(REPEATED)),
+        Err(at) => {
+            items.insert(at, item);
+            Ok(Taken::Yes)
+        }
+    }
 }

@@ -1,9 +1,9 @@
 //! Credal chains beside Bayes-optimal abstention, on the two measures that they share.
 
-use super::Section;
 use super::credal::{COMPLETENESS, INCORRECTNESS};
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{CredalCurve, Outcome, Results, Rule, share_cell};
+use crate::results::{CredalCurve, Outcome, PAPER_PENALTIES, Results, Rule, rule_title, share_cell};
+use crate::section::Section;
 use crate::statistics::{TIE, interpolate};
 use crate::table::Table;
 use crate::words::{count, distinct, grouped, significant};
@@ -15,8 +15,8 @@ pub(super) fn section(results: &Results) -> Section {
          probability is near one half. The methods also differ in their base learner, so a gap between the curves is \
          not due to the way of abstaining alone.",
     );
-    let hamming = results.by_loss().into_iter().filter(|(loss, _)| loss.measure == "hamming");
-    let Some((_, outcomes)) = hamming.min_by_key(|(loss, _)| loss.name != "hamming") else { return section };
+    let hamming = results.by_loss().into_iter().filter(|(loss, _)| loss.is_hamming());
+    let Some((_, outcomes)) = hamming.min_by_key(|(loss, _)| loss.is_variant()) else { return section };
     let learners = distinct(outcomes.iter().map(|outcome| &outcome.setting.learner));
     let chains = distinct(results.credal.iter().map(|curve| (&curve.setting.learner, &curve.strategy)));
     let several = distinct(chains.iter().map(|(learner, _)| learner)).len() > 1;
@@ -40,10 +40,11 @@ pub(super) fn section(results: &Results) -> Section {
         let mut panel = Panel::new(*dataset, x, y).subtitle(results.noise_title(noise));
         let in_percent =
             |points: Vec<(f64, f64)>| points.into_iter().map(|(x, y)| (100.0 * x, 100.0 * y)).collect();
-        for (rival, rule) in rivals.iter().flat_map(|rival| Rule::PENALTIES.map(|rule| (rival, rule))) {
+        for (rival, rule) in rivals.iter().flat_map(|rival| PAPER_PENALTIES.map(|rule| (rival, rule))) {
             let learner = &rival.setting.learner;
-            let index = 2 * learners.iter().position(|other| *other == learner).unwrap_or(0) + rule as usize;
-            let name = format!("{learner}, {} as c varies", rule.title());
+            let index = 2 * learners.iter().position(|other| *other == learner).unwrap_or(0)
+                + usize::from(rule == Rule::PAR);
+            let name = format!("{learner}, {} as c varies", rule_title(rule));
             panel.add(name, Mark::Series(in_percent(frontier(rival, rule)), Style::series(index)));
         }
         for curve in curves {
@@ -95,7 +96,7 @@ fn frontier(outcome: &Outcome, rule: Rule) -> Vec<(f64, f64)> {
 
 /// Adds a row for each s, and returns the credal chain's incorrectness less that of the rival's main penalty.
 fn compare(table: &mut Table, keys: &[String], curve: &CredalCurve, rival: &Outcome) -> Vec<f64> {
-    let frontiers = Rule::PENALTIES.map(|rule| frontier(rival, rule));
+    let frontiers = PAPER_PENALTIES.map(|rule| frontier(rival, rule));
     let mut margins = vec![];
     for point in &curve.points {
         let [sep, par] = frontiers.each_ref().map(|frontier| {

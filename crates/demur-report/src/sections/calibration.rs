@@ -1,8 +1,8 @@
 //! Whether the probabilities can be believed, since a prediction is Bayes-optimal only for the true ones.
 
-use super::Section;
 use crate::plot::{Axis, Mark, Panel, Style};
 use crate::results::{Bin, Calibration, Outcome, Point, Results, Rule, share_cell};
+use crate::section::Section;
 use crate::statistics::mean;
 use crate::table::Table;
 use crate::words::{capital, fixed, grouped};
@@ -108,7 +108,7 @@ fn expectation_table(results: &Results) -> Table {
         .numbers("PAR", CELLS);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes.into_iter().filter(|outcome| !expectations(outcome).is_empty()) {
-            let [mlc, sep, par] = [Rule::Mlc, Rule::Sep, Rule::Par].map(|rule| {
+            let [mlc, sep, par] = [Rule::Mlc, Rule::SEP, Rule::PAR].map(|rule| {
                 let points = || outcome.mean.of(rule).iter().filter(|point| point.expected_loss.is_some());
                 let realised = mean(points().map(|point: &Point| point.loss));
                 [mean(points().filter_map(|point| point.expected_loss)), realised]

@@ -1,9 +1,9 @@
 //! Credal chains as the imprecision s grows: the second paper's Figure 3, and the tables behind it.
 
-use super::Section;
-use crate::paper;
+use crate::paper::table_3::table_3;
 use crate::plot::{Axis, Block, Figure, Mark, Panel, Style};
 use crate::results::{CredalCurve, CredalPoint, Results, share_cell};
+use crate::section::Section;
 use crate::statistics::{TIE, corrected_t};
 use crate::table::Table;
 use crate::words::{capital, count, distinct, grouped, percent, significant, slug};
@@ -38,7 +38,7 @@ pub(super) fn section(results: &Results) -> Section {
         section.add_figure(&name, &caption, figure(heading, &curves), false);
     }
     if results.paper_layout() {
-        paper::table_3(results).into_iter().for_each(|table| section.add_table(table));
+        table_3(results).into_iter().for_each(|table| section.add_table(table));
     }
     section.add_table(table(results));
     section.findings.extend(example(results).into_iter().chain(against_precise(results)));

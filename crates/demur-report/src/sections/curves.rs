@@ -1,9 +1,11 @@
 //! Generalised loss and abstention against the cost, in the first paper's layout.
 
-use super::{ABSTENTION, ROWS_ON_A_PAGE, Section, cost_axis, gain, images, rule_style};
-use crate::paper;
-use crate::plot::{Axis, Block, Figure, Mark, Panel};
-use crate::results::{Loss, Outcome, Point, Results, Rule, share_cell};
+use super::cost_panels::panels;
+use super::{gain, images};
+use crate::paper::layout;
+use crate::plot::{Block, Figure};
+use crate::results::{Loss, Outcome, PAPER_PENALTIES, Point, Results, Rule, rule_title, share_cell};
+use crate::section::{ROWS_ON_A_PAGE, Section};
 use crate::statistics::TIE;
 use crate::table::Table;
 use crate::words::{capital, count, distinct, grouped, percent, significant, slug};
@@ -45,10 +47,10 @@ fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, 
         capital(&loss.title()),
         loss.reading()
     );
-    for family in paper::FAMILIES.iter().filter(|_| paper_layout) {
+    for family in layout::FAMILIES.iter().filter(|_| paper_layout) {
         let Some(number) = family.figure(loss) else { continue };
         let take = |half: &&str| {
-            let taken = outcomes.extract_if(.., |outcome| paper::plays(&outcome.setting, half));
+            let taken = outcomes.extract_if(.., |outcome| layout::has_role(&outcome.setting, half));
             (half.to_uppercase(), taken.collect::<Vec<_>>())
         };
         let arms: Vec<Arm> = family.halves.iter().map(take).filter(|(_, taken)| !taken.is_empty()).collect();
@@ -106,32 +108,6 @@ fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
     pages.into_iter().map(finish).collect()
 }
 
-/// The loss panel and the abstention panel. The outcomes `beside` each other share their scale of loss.
-pub(super) fn panels(outcome: &Outcome, title: &str, beside: &[&Outcome]) -> [Panel; 2] {
-    let curves = &outcome.mean;
-    let x = cost_axis(&curves.costs(), !curves.of(Rule::Par).is_empty());
-    let losses = beside.iter().flat_map(|other| {
-        // ABS soon costs far more than the rest, so only its first point must show.
-        let points = [Rule::Sep, Rule::Par, Rule::Mlc].into_iter().flat_map(|rule| other.mean.of(rule));
-        points.chain(other.mean.of(Rule::Abs).first()).map(|point| other.shown(point.loss))
-    });
-    let mut loss = Panel::new(title, x.clone(), Axis::new(outcome.loss.axis("Generalised")).cover(losses));
-    let mut abstention = Panel::new(title, x, Axis::percent(ABSTENTION));
-    let line =
-        |rule, y: &dyn Fn(&Point) -> f64| curves.of(rule).iter().map(|point| (point.at, y(point))).collect();
-    let shown = |point: &Point| outcome.shown(point.loss);
-    for rule in Rule::PENALTIES {
-        loss.add(rule.title(), Mark::Series(line(rule, &shown), rule_style(rule)));
-        abstention
-            .add(rule.title(), Mark::Series(line(rule, &|point| 100.0 * point.abstention), rule_style(rule)));
-    }
-    if let Some(mlc) = curves.mlc() {
-        loss.add("MLC (decides all)", Mark::Level(shown(mlc), rule_style(Rule::Mlc)));
-    }
-    loss.add("ABS (decides none)", Mark::Guide(line(Rule::Abs, &shown), rule_style(Rule::Abs)));
-    [loss, abstention]
-}
-
 fn overview(results: &Results) -> Table {
     let note = "The generalised loss or measure, and the abstention in percent of the labels, each averaged over \
                 the costs. MLC decides every label. For an accuracy measure such as F1, higher is better.";
@@ -143,7 +119,7 @@ fn overview(results: &Results) -> Table {
         .numbers("PAR", &["Score", "Abstention"]);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes {
-            let [sep, par] = Rule::PENALTIES.map(|rule| {
+            let [sep, par] = PAPER_PENALTIES.map(|rule| {
                 let score = outcome.cell(outcome.mean.average(rule, |point| point.loss));
                 [score, share_cell(outcome.mean.average(rule, |point| point.abstention))]
             });
@@ -184,7 +160,7 @@ fn by_cost(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
         for cost in curves.costs() {
             let baselines =
                 [curves.mlc(), curves.at(Rule::Abs, cost)].map(|it| outcome.cell(it.map(|it| it.loss)));
-            let [sep, par] = Rule::PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
+            let [sep, par] = PAPER_PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
             table.push(&[&key, &[significant(cost, 4)], &baselines, &sep, &par]);
         }
     }
@@ -204,7 +180,7 @@ fn other_rules(results: &Results) -> Table {
             for point in outcome.mean.of(rule) {
                 let cap = if rule == Rule::Cap { significant(point.at, 6) } else { String::new() };
                 let (key, cells) = (results.key(&outcome.setting), point_cells(outcome, Some(point)));
-                table.push(&[&title, &key, &[rule.title().to_owned(), cap], &cells]);
+                table.push(&[&title, &key, &[rule_title(rule), cap], &cells]);
             }
         }
     }
@@ -214,12 +190,12 @@ fn other_rules(results: &Results) -> Table {
 /// One concrete operating point: the first setting at the cost that comes nearest to abstaining on a quarter.
 fn example(results: &Results) -> Option<String> {
     let scored = results.outcomes.iter().filter(|outcome| outcome.main_penalty().is_some());
-    let outcome = scored.min_by_key(|outcome| outcome.loss.measure != "hamming")?;
+    let outcome = scored.min_by_key(|outcome| !outcome.loss.is_hamming())?;
     let (rule, mlc) = (outcome.main_penalty()?, outcome.mean.mlc()?);
     let distance = |point: &Point| (point.abstention - 0.25).abs();
     let point = outcome.mean.of(rule).iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
     let effect = match (point.incorrectness, mlc.incorrectness) {
-        (Some(some), Some(all)) if outcome.loss.measure == "hamming" => {
+        (Some(some), Some(all)) if outcome.loss.is_hamming() => {
             format!("gets {} of a row's other labels wrong, against {}", percent(some), percent(all))
         }
         _ => format!(
@@ -235,8 +211,8 @@ fn example(results: &Results) -> Option<String> {
         outcome.setting.task(),
         outcome.setting.learner,
         outcome.loss.title(),
-        rule.title(),
-        significant(point.cost.unwrap_or(if rule == Rule::Par { 2.0 * point.at } else { point.at }), 4),
+        rule_title(rule),
+        significant(point.cost.unwrap_or(if rule == Rule::PAR { 2.0 * point.at } else { point.at }), 4),
         percent(point.abstention),
     ))
 }
@@ -246,7 +222,7 @@ fn against_baselines(results: &Results) -> Option<String> {
         .outcomes
         .iter()
         .flat_map(|outcome| {
-            let points = Rule::PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
+            let points = PAPER_PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
             points.filter_map(|point| Some(outcome.baseline(point.at)? - point.loss))
         })
         .collect();

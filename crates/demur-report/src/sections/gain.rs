@@ -1,8 +1,9 @@
 //! Whether harder tasks bring more abstention and more gain from it: the first paper's Figure 7.
 
-use super::{Section, rule_style};
+use super::panels::{ABSTENTION, rule_style};
 use crate::plot::{Axis, Block, Figure, Line, Mark, Panel, Style};
-use crate::results::{Loss, Outcome, Results, Rule};
+use crate::results::{Loss, Outcome, PAPER_PENALTIES, Results, Rule, rule_title};
+use crate::section::Section;
 use crate::statistics::trend;
 use crate::words::{capital, distinct};
 
@@ -34,7 +35,7 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
             panel(loss, outcomes, y, |outcome, rule| Some(outcome.step(outcome.gain(rule)?)))
         });
         let abstention = block("(b) Average abstention", &|loss, outcomes| {
-            let y = Axis::new(super::ABSTENTION).cover([0.0]);
+            let y = Axis::new(ABSTENTION).cover([0.0]);
             panel(loss, outcomes, y, |outcome, rule| {
                 outcome.mean.average(rule, |point| 100.0 * point.abstention)
             })
@@ -63,15 +64,16 @@ fn panel(
     ));
     let mut panel = Panel::new(capital(&loss.title()), x, y);
     let mut ringed = vec![];
-    for rule in Rule::PENALTIES {
+    for rule in PAPER_PENALTIES {
         let point =
             |outcome: &&Outcome| Some((outcome.shown(outcome.mean.mlc()?.loss), value(outcome, rule)?));
         let (points, style): (Vec<_>, _) = (outcomes.iter().filter_map(point).collect(), rule_style(rule));
         ringed.extend(outcomes.iter().filter(|outcome| outcome.network.is_some()).filter_map(point));
         let fit = trend(&points).map_or(vec![], Vec::from);
-        let line = if rule == Rule::Sep { Line::Solid } else { Line::Dashed };
-        panel.add(rule.title(), Mark::Series(points, style.line(Line::None)));
-        panel.add(format!("{} trend", rule.title()), Mark::Guide(fit, style.without_markers().line(line)));
+        let line = if rule == Rule::SEP { Line::Solid } else { Line::Dashed };
+        panel.add(rule_title(rule), Mark::Series(points, style.line(Line::None)));
+        panel
+            .add(format!("{} trend", rule_title(rule)), Mark::Guide(fit, style.without_markers().line(line)));
     }
     panel.add("Image networks", Mark::Series(ringed, Style::CHOSEN));
     panel

@@ -1,9 +1,10 @@
 //! An ensemble of image networks under all five losses: the first paper's Figure 6.
 
-use super::{Section, curves};
-use crate::paper;
+use super::cost_panels;
+use crate::paper::layout;
 use crate::plot::{Block, Figure};
 use crate::results::{Outcome, Results};
+use crate::section::Section;
 use crate::words::{capital, grouped, slug};
 
 /// Whether the outcome is drawn here, and not among the other learners' curves.
@@ -11,16 +12,16 @@ pub(super) fn in_figure(results: &Results, outcome: &Outcome) -> bool {
     outcome.network.is_some()
         && outcome.setting.noise.is_clean()
         && outcome.main_penalty().is_some()
-        && paper::position(&outcome.loss).is_some()
+        && layout::position(&outcome.loss).is_some()
         && results.paper_layout()
 }
 
 pub(super) fn add_figures(section: &mut Section, results: &Results) {
     let drawn = results.outcomes.iter().filter(|outcome| in_figure(results, outcome));
     for (setting, mut outcomes) in grouped(drawn, |outcome| &outcome.setting) {
-        outcomes.sort_by_key(|outcome| paper::position(&outcome.loss));
-        let network = paper::network(outcomes[0].network.as_deref().unwrap_or_default());
-        let pairs = outcomes.iter().map(|&it| curves::panels(it, &capital(&it.loss.title()), &[it]));
+        outcomes.sort_by_key(|outcome| layout::position(&outcome.loss));
+        let network = layout::network(outcomes[0].network.as_deref().unwrap_or_default());
+        let pairs = outcomes.iter().map(|&it| cost_panels::panels(it, &capital(&it.loss.title()), &[it]));
         let (losses, abstentions): (Vec<_>, Vec<_>) = pairs.map(|[loss, size]| (loss, size)).unzip();
         let block = Block {
             heading: format!("{}, {}", setting.dataset, setting.learner),

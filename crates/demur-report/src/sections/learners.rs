@@ -1,9 +1,10 @@
 //! Learners against each other: the corrected resampled t-test within a data set, and Friedman's test with
 //! Nemenyi's critical difference across data sets.
 
-use super::{Section, cost_axis};
+use super::panels::cost_axis;
 use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
-use crate::results::{Curves, Loss, Noise, Outcome, Results, Rule};
+use crate::results::{Curves, Loss, Noise, Outcome, Results, Rule, rule_title};
+use crate::section::Section;
 use crate::statistics::{Estimate, Friedman, LEVEL, TIE, corrected_t, friedman, holm, mean};
 use crate::table::Table;
 use crate::words::{capital, count, distinct, fixed, grouped, list, p_value};
@@ -33,7 +34,7 @@ impl Pair<'_> {
 impl<'a> Contest<'a> {
     fn new(outcomes: Vec<&'a Outcome>) -> Option<Self> {
         let first = outcomes.first().filter(|_| outcomes.len() >= 2)?;
-        let (rule, costs) = [Rule::Sep, Rule::Par, Rule::Mlc].into_iter().find_map(|rule| {
+        let (rule, costs) = [Rule::SEP, Rule::PAR, Rule::Mlc].into_iter().find_map(|rule| {
             let shared = |&cost: &f64| outcomes.iter().all(|outcome| outcome.mean.at(rule, cost).is_some());
             let costs: Vec<f64> = first.mean.of(rule).iter().map(|point| point.at).filter(shared).collect();
             (!costs.is_empty()).then_some((rule, costs))
@@ -76,8 +77,8 @@ impl<'a> Contest<'a> {
     fn panel(&self, results: &Results) -> Panel {
         let first = self.outcomes[0];
         let (x, y) =
-            (cost_axis(&self.costs, self.rule == Rule::Par), Axis::new(first.loss.axis("Generalised")));
-        let rule = format!("{}, {}", capital(&first.loss.title()), self.rule.title());
+            (cost_axis(&self.costs, self.rule == Rule::PAR), Axis::new(first.loss.axis("Generalised")));
+        let rule = format!("{}, {}", capital(&first.loss.title()), rule_title(self.rule));
         let mut panel = Panel::new(first.setting.task(), x, y).subtitle(rule);
         for outcome in &self.outcomes {
             let points = outcome.mean.of(self.rule).iter().map(|point| (point.at, outcome.shown(point.loss)));

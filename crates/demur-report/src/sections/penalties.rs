@@ -1,9 +1,11 @@
 //! SEP against PAR on common ground. Their generalised losses are different objectives, so they are compared by
 //! the loss on the decided labels at equal abstention.
 
-use super::{ABSTENTION, Section, arms, outcome_panel, rule_style, sizes};
+use super::panels::{ABSTENTION, arms, outcome_panel, rule_style};
+use super::sizes;
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Curves, Outcome, Point, Results, Rule};
+use crate::results::{Curves, Outcome, Point, Results, Rule, rule_title};
+use crate::section::Section;
 use crate::statistics::{Estimate, LEVEL, TIE, corrected_t, interpolate, mean};
 use crate::table::Table;
 use crate::words::{capital, count, fixed, p_value, slug};
@@ -76,7 +78,7 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
     let y = Axis::new(outcome.loss.axis("Decided-part"));
     let mut panel = outcome_panel(outcome, Axis::percent(ABSTENTION), y);
     let mut any = false;
-    for rule in [Rule::Sep, Rule::Par, Rule::Cap, Rule::PerLabel, Rule::Mlc] {
+    for rule in [Rule::SEP, Rule::PAR, Rule::Cap, Rule::PerLabel, Rule::Mlc] {
         let place = |point: &Point| Some((100.0 * point.abstention, outcome.shown(point.decided_loss?)));
         let points: Vec<_> = outcome.mean.of(rule).iter().filter_map(place).collect();
         any |= rule != Rule::Mlc && !points.is_empty();
@@ -85,7 +87,7 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
             Rule::PerLabel => rule_style(rule).line(Line::None),
             _ => rule_style(rule),
         };
-        panel.add(rule.title(), Mark::Series(points, style));
+        panel.add(rule_title(rule), Mark::Series(points, style));
     }
     any.then_some(panel)
 }
@@ -104,7 +106,7 @@ fn frontier(curves: &Curves, rule: Rule) -> Option<Vec<(f64, f64)>> {
 /// PAR's decided loss less SEP's at each level. The curves are convex, so joining their points by straight lines
 /// would count against the rule whose points lie further apart.
 fn differences(curves: &Curves, levels: &[f64]) -> Option<Vec<f64>> {
-    let (sep, par) = (frontier(curves, Rule::Sep)?, frontier(curves, Rule::Par)?);
+    let (sep, par) = (frontier(curves, Rule::SEP)?, frontier(curves, Rule::PAR)?);
     levels.iter().map(|&level| Some(interpolate(&par, level)? - interpolate(&sep, level)?)).collect()
 }
 
@@ -120,8 +122,8 @@ impl<'a> Comparison<'a> {
         let end = |rule, pick: fn(f64, f64) -> f64| {
             outcome.mean.of(rule).iter().map(|it| it.abstention).reduce(pick)
         };
-        let low = end(Rule::Sep, f64::min)?.max(end(Rule::Par, f64::min)?);
-        let high = end(Rule::Sep, f64::max)?.min(end(Rule::Par, f64::max)?);
+        let low = end(Rule::SEP, f64::min)?.max(end(Rule::PAR, f64::min)?);
+        let high = end(Rule::SEP, f64::max)?.min(end(Rule::PAR, f64::max)?);
         if high - low < NARROWEST {
             return None;
         }

@@ -1,8 +1,8 @@
 //! How the abstentions are spread over the rows. PAR's concave penalty gathers them in fewer rows.
 
-use super::{outcome_panel, rule_style};
+use super::panels::{outcome_panel, rule_style};
 use crate::plot::{Axis, Mark, Panel};
-use crate::results::{Outcome, Point, Results, Rule, share_cell};
+use crate::results::{Outcome, PAPER_PENALTIES, Point, Results, Rule, rule_title, share_cell};
 use crate::table::Table;
 use crate::words::{capital, fixed, significant};
 
@@ -13,21 +13,36 @@ const PARTIAL: std::ops::Range<f64> = 0.03..0.97;
 
 /// A point of each penalty, as near as the costs allow to each other and to abstaining on a third of the labels.
 fn matched(outcome: &Outcome) -> Vec<(Rule, &Point)> {
-    let [sep, par] = Rule::PENALTIES.map(|rule| {
+    let [sep, mut par] = PAPER_PENALTIES.map(|rule| {
         let counted = outcome.mean.of(rule).iter().filter(|point| !point.sizes.is_empty());
         counted.map(|point| (rule, point)).collect::<Vec<_>>()
     });
-    let candidates: Vec<Vec<_>> = if sep.is_empty() || par.is_empty() {
-        sep.iter().chain(&par).map(|&only| vec![only]).collect()
-    } else {
-        sep.iter().flat_map(|&sep| par.iter().map(move |&par| vec![sep, par])).collect()
-    };
-    let distance = |points: &Vec<(Rule, &Point)>| {
-        let (first, last) = (points[0].1.abstention, points[points.len() - 1].1.abstention);
-        let extreme = [first, last].iter().any(|share| !PARTIAL.contains(share));
-        10.0 * f64::from(extreme) + 3.0 * (first - last).abs() + ((first + last) / 2.0 - 1.0 / 3.0).abs()
-    };
-    candidates.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default()
+    if sep.is_empty() || par.is_empty() {
+        let alone = sep.into_iter().chain(par);
+        return alone.min_by(|a, b| mismatch(a.1, a.1).total_cmp(&mismatch(b.1, b.1))).into_iter().collect();
+    }
+
+    // A point's best partner is its neighbour in abstention, among all PAR's points or among the partial ones.
+    par.sort_by(|a, b| a.1.abstention.total_cmp(&b.1.abstention));
+    par.dedup_by_key(|(_, point)| point.abstention);
+    let partial: Vec<_> =
+        par.iter().copied().filter(|(_, point)| PARTIAL.contains(&point.abstention)).collect();
+    let mut pairs = Vec::new();
+    for own in sep {
+        for others in [&par, &partial] {
+            let next = others.partition_point(|(_, other)| other.abstention < own.1.abstention);
+            let neighbours = &others[next.saturating_sub(1)..others.len().min(next + 1)];
+            pairs.extend(neighbours.iter().rev().map(|&other| [own, other]));
+        }
+    }
+    let best = pairs.into_iter().min_by(|a, b| mismatch(a[0].1, a[1].1).total_cmp(&mismatch(b[0].1, b[1].1)));
+    best.map_or(Vec::new(), Vec::from)
+}
+
+fn mismatch(first: &Point, second: &Point) -> f64 {
+    let (first, second) = (first.abstention, second.abstention);
+    let extreme = !PARTIAL.contains(&first) || !PARTIAL.contains(&second);
+    10.0 * f64::from(extreme) + 3.0 * (first - second).abs() + ((first + second) / 2.0 - 1.0 / 3.0).abs()
 }
 
 /// The mean over the rows of a function of their number of abstentions.
@@ -43,7 +58,7 @@ fn share(point: &Point, holds: impl Fn(f64) -> bool) -> f64 {
 pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
     let points = Some(matched(outcome)).filter(|points| !points.is_empty())?;
     let mean = |(rule, point): &(Rule, &Point)| {
-        format!("{} {}", rule.title(), fixed(average(point, |size| size), 1))
+        format!("{} {}", rule_title(*rule), fixed(average(point, |size| size), 1))
     };
     let means: Vec<_> = points.iter().map(mean).collect();
     let width = ((outcome.labels + 1.0) / MOST_BARS).ceil();
@@ -57,7 +72,7 @@ pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
             let left = first - 0.5 + 0.1 * width + place as f64 * bar;
             (left, left + bar, 100.0 * share(point, |size| (first..first + width).contains(&size)))
         });
-        panel.add(rule.title(), Mark::Bars(bars.collect(), rule_style(*rule)));
+        panel.add(rule_title(*rule), Mark::Bars(bars.collect(), rule_style(*rule)));
     }
     Some(panel)
 }
@@ -74,7 +89,7 @@ pub(super) fn table(results: &Results) -> Table {
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes {
             let points = matched(outcome);
-            let [sep, par] = Rule::PENALTIES.map(|rule| {
+            let [sep, par] = PAPER_PENALTIES.map(|rule| {
                 let Some((_, point)) = points.iter().find(|(own, _)| *own == rule) else {
                     return Default::default();
                 };

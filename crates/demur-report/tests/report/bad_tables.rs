@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use demur_core::Hint;
 use demur_report::{Figures, Options, Report};
 
 use crate::run::{Run, assert_says, text};
@@ -9,7 +10,11 @@ const GOOD: &str = "d,a,hamming,5,sep,0.1,0.4,0.6";
 
 #[track_caller]
 fn error(folders: &[&Path]) -> String {
-    Report::from_folders(folders, &Options::default()).unwrap_err().to_string()
+    let message = Report::from_folders(folders, &Options::default()).unwrap_err().message();
+    message.worded(|hint| match hint {
+        Hint::Workflow(name) => format!("`demur {name}`"),
+        other => other.plain(),
+    })
 }
 
 #[test]

@@ -1,83 +1,77 @@
 //! The short tables that end a run.
 
-use demur_data::{Error, Frame};
 use demur_experiment::Results;
+use demur_experiment::rows::{CredalRow, Rule, Setting, SummaryRow, Table};
 
 use crate::console;
 
 const MOST_ROWS: usize = 20;
 
 /// A table for each kind of result that the run has, each with a blank line after it.
-pub(super) fn tables(results: &Results) -> Result<String, Error> {
+pub(super) fn tables(results: &Results) -> String {
+    let (summary, chains) = (&results.tables.summary, &results.tables.credal);
     let mut text = String::new();
-    if results.summary.rows() > 0 {
+    if !summary.is_empty() {
         text += "Generalised loss, and the share of labels abstained on, at the middle cost of each loss:\n";
-        text += &layout(abstention(&results.summary)?, 4, "summary.csv");
-        let rules = results.summary.texts("rule")?;
-        if ["sep", "par"].iter().all(|penalty| rules.iter().any(|rule| rule == penalty)) {
+        text += &layout(abstention(summary), 4, SummaryRow::FILE);
+        let has = |rule| summary.iter().any(|row| row.point.rule == rule);
+        if has(Rule::SEP) && has(Rule::PAR) {
             text += "SEP and PAR are different objectives here; the report compares them at equal abstention.\n\n";
         }
     }
-    if results.credal.rows() > 0 {
+    if !chains.is_empty() {
         text += "Credal chains, at the first s:\n";
-        text += &layout(credal(&results.credal)?, 4, "credal.csv");
+        text += &layout(credal(chains), 4, CredalRow::FILE);
     }
-    Ok(text)
+    text
 }
 
-fn abstention(table: &Frame) -> Result<Vec<Vec<String>>, Error> {
-    let (settings, rules) = (settings(table, "loss")?, table.texts("rule")?);
-    let (costs, losses, shares) =
-        (table.numbers("sep_cost")?, table.numbers("generalised_loss")?, table.numbers("abstention")?);
+fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
     let heads =
         ["dataset", "learner", "noise", "loss", "MLC", "sep_cost", "SEP", "abstains", "PAR", "abstains"];
     let mut lines = vec![heads.map(String::from).to_vec()];
-    let all: Vec<usize> = (0..table.rows()).collect();
-    for rows in all.chunk_by(|&a, &b| settings[a] == settings[b]) {
-        let middle = |rule: &str| {
-            let rows: Vec<usize> = rows.iter().copied().filter(|&row| rules[row] == rule).collect();
+    for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
+        let middle = |rule: Rule| {
+            let rows: Vec<_> = rows.iter().filter(|row| row.point.rule == rule).collect();
             rows.get(rows.len().saturating_sub(1) / 2).copied()
         };
-        let cell = |rule, values: &[f64], show: fn(f64) -> String| {
-            middle(rule).map_or(String::new(), |row| show(values[row]))
-        };
-        let mut line = settings[rows[0]].clone();
-        line.extend([cell("mlc", &losses, number), cell("abs", &costs, number)]);
-        for rule in ["sep", "par"] {
-            line.extend([cell(rule, &losses, number), cell(rule, &shares, percent)]);
+        let mut line = setting_cells(&rows[0].setting);
+        line.push(rows[0].loss.loss.clone());
+        line.push(middle(Rule::Mlc).map_or(String::new(), |row| number(row.generalised_loss)));
+        line.push(middle(Rule::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
+        for rule in [Rule::SEP, Rule::PAR] {
+            line.extend(match middle(rule) {
+                Some(row) => [number(row.generalised_loss), console::percent(row.scores.abstention)],
+                None => Default::default(),
+            });
         }
         lines.push(line);
     }
-    Ok(lines)
+    lines
 }
 
-fn credal(table: &Frame) -> Result<Vec<Vec<String>>, Error> {
-    let (settings, s) = (settings(table, "strategy")?, table.texts("s")?);
+fn credal(table: &[CredalRow]) -> Vec<Vec<String>> {
     let heads = ["dataset", "learner", "noise", "strategy", "s", "incorrectness", "completeness", "precise"];
-    let shares: Vec<_> = heads[5..].iter().map(|name| table.numbers(name)).collect::<Result<_, _>>()?;
-    let firsts = (0..table.rows()).filter(|&row| row == 0 || settings[row] != settings[row - 1]);
-    let line = |row: usize| {
-        let figures = shares.iter().map(|column| percent(column[row]));
-        settings[row].iter().cloned().chain([s[row].clone()]).chain(figures).collect()
-    };
-    Ok([heads.map(String::from).to_vec()].into_iter().chain(firsts.map(line)).collect())
+    let mut lines = vec![heads.map(String::from).to_vec()];
+    for rows in table.chunk_by(|a, b| a.setting == b.setting && a.strategy == b.strategy) {
+        let (first, scores) = (&rows[0], rows[0].scores);
+        let mut line = setting_cells(&first.setting);
+        line.extend([first.strategy.clone(), first.s.to_string()]);
+        line.extend([scores.incorrectness, scores.completeness, scores.precise].map(console::percent));
+        lines.push(line);
+    }
+    lines
 }
 
-/// Each row's data set, learner, noise, and cell of one further column.
-fn settings(table: &Frame, further: &str) -> Result<Vec<Vec<String>>, Error> {
-    let columns = ["dataset", "learner", "noise", "rate", "beta", further].map(|name| table.texts(name));
-    let columns: Vec<_> = columns.into_iter().collect::<Result<_, _>>()?;
-    let setting = |row: usize| {
-        let [dataset, learner, kind, rate, beta, further] =
-            std::array::from_fn(|at| columns[at][row].clone());
-        let noise = match (kind.as_str(), beta.as_str()) {
-            ("none", _) => String::new(),
-            (_, "") => format!("{kind} {rate}"),
-            _ => format!("{kind} {rate} beta {beta}"),
-        };
-        vec![dataset, learner, noise, further]
+/// The data set, the learner and the noise.
+fn setting_cells(setting: &Setting) -> Vec<String> {
+    let (kind, rate) = (&setting.noise, setting.rate);
+    let noise = match setting.beta {
+        _ if kind == "none" => String::new(),
+        None => format!("{kind} {rate}"),
+        Some(beta) => format!("{kind} {rate} beta {beta}"),
     };
-    Ok((0..table.rows()).map(setting).collect())
+    vec![setting.dataset.clone(), setting.learner.clone(), noise]
 }
 
 /// The first rows below the heads, without the columns that are empty in them.
@@ -94,14 +88,10 @@ fn layout(mut lines: Vec<Vec<String>>, mut text_columns: usize, file: &str) -> S
     format!("{}\n{more}\n", console::table(&lines, text_columns))
 }
 
-fn number(value: f64) -> String {
+fn number(value: Option<f64>) -> String {
     match value {
-        _ if value.is_nan() => "-".into(),
-        _ if value != 0.0 && value < 0.01 => format!("{value:.5}"),
-        _ => format!("{value:.3}"),
+        None => "-".into(),
+        Some(value) if value != 0.0 && value < 0.01 => format!("{value:.5}"),
+        Some(value) => format!("{value:.3}"),
     }
-}
-
-fn percent(share: f64) -> String {
-    console::percent((!share.is_nan()).then_some(share))
 }

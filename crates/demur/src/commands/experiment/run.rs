@@ -51,7 +51,7 @@ pub(super) fn run(Arguments { run, dry_run, shard }: Arguments) -> anyhow::Resul
     let figures = if experiment.config().draws_figures() { Figures::All } else { Figures::None };
     let files = report::publish(&[experiment.out()], experiment.out(), figures, &watcher.progress)?;
     watcher.progress.finish();
-    let printed = console::print(format_args!("{}{files}", overview::tables(&results)?));
+    let printed = console::print(format_args!("{}{files}", overview::tables(&results)));
     // A reader that has gone away must not hide a failure.
     check(results.failures.len())?;
     Ok(printed?)

@@ -1,0 +1,37 @@
+//! What limits a run's results.
+
+use crate::results::Results;
+use crate::words::{count, distinct, printable};
+
+/// What a reader must know before believing the findings.
+pub(crate) fn notices(results: &Results) -> Vec<String> {
+    let runs = &results.runs;
+    let mut notices = vec![];
+    let failures: Vec<_> = runs.iter().flat_map(|run| &run.record.failures).collect();
+    if let Some(first) = failures.first() {
+        notices.push(format!(
+            "{} failed, so the results are incomplete. {} {}: {}",
+            count(failures.len(), "job"),
+            if failures.len() == 1 { "It is" } else { "The first is" },
+            first.job,
+            first.error
+        ));
+    }
+    let skipped = runs.iter().flat_map(|run| &run.record.skipped);
+    notices.extend(skipped.map(|skipped| {
+        format!("{} was not run: {}.", skipped.dataset, skipped.reason.trim_end_matches('.'))
+    }));
+    notices.extend(results.synthetic().map(|names| names + " Results on it say nothing about real data."));
+    let stopped: Vec<_> =
+        runs.iter().flat_map(|run| &run.record.jobs).filter(|job| !job.unconverged.is_empty()).collect();
+    if let Some(first) = stopped.first() {
+        let jobs = count(stopped.len(), "job");
+        notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
+    }
+    notices.extend(results.remarks.iter().cloned());
+    notices.extend(runs.iter().flat_map(|run| &run.record.warnings).cloned());
+    if results.outcomes.is_empty() && results.credal.is_empty() {
+        notices.push("There are no results to report.".to_owned());
+    }
+    distinct(notices.iter().map(|notice| printable(notice)))
+}

@@ -1,0 +1,122 @@
+//! The words in the tables' cells that stand for types.
+
+use std::fmt;
+
+use demur_decide::{Loss, PenaltyKind};
+use serde::{Serialize, Serializer};
+
+use crate::Error;
+use crate::columns::{Cells, Writer};
+use crate::sheet::{Row, optional_text, text};
+
+/// How a row's predictions were made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The best prediction that decides every label.
+    #[default]
+    Mlc,
+    /// Abstention on every label.
+    Abs,
+    /// The best partial prediction under a penalty, which is written under its own name.
+    Penalty(PenaltyKind),
+    /// A number of free abstentions in each row.
+    Cap,
+    /// A cost of abstention for each label.
+    PerLabel,
+}
+
+impl Rule {
+    /// The penalty that charges the same for each abstention.
+    pub const SEP: Self = Self::Penalty(PenaltyKind::Sep);
+    /// The penalty that charges less for each further abstention in a row.
+    pub const PAR: Self = Self::Penalty(PenaltyKind::Par);
+
+    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
+        let word = text(row, name)?;
+        match word.as_str() {
+            "mlc" => Ok(Self::Mlc),
+            "abs" => Ok(Self::Abs),
+            "cap" => Ok(Self::Cap),
+            "per-label" => Ok(Self::PerLabel),
+            penalty => penalty.parse().map(Self::Penalty).map_err(|_| {
+                row.error(format!("`{name}` is {word:?}, not sep, par, abs, mlc, cap or per-label"))
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Mlc => f.pad("mlc"),
+            Self::Abs => f.pad("abs"),
+            Self::Penalty(kind) => kind.fmt(f),
+            Self::Cap => f.pad("cap"),
+            Self::PerLabel => f.pad("per-label"),
+        }
+    }
+}
+
+/// What a loss measures, without its costs per label or its value of 0/0.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Measure {
+    /// One of demur's.
+    Known(Loss),
+    /// Any other, in a table from elsewhere.
+    Other(String),
+}
+
+impl Measure {
+    /// The measure that a table means by this word.
+    pub fn named(name: &str) -> Self {
+        name.parse().map_or_else(|_| Self::Other(name.to_owned()), Self::Known)
+    }
+
+    /// Whether it is this loss.
+    pub fn is(&self, loss: &Loss) -> bool {
+        matches!(self, Self::Known(known) if known == loss)
+    }
+
+    /// A table from elsewhere may give only the loss's name.
+    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
+        match optional_text(row, name)? {
+            Some(measure) => Ok(Self::named(&measure)),
+            None => Ok(Self::named(&text(row, "loss")?)),
+        }
+    }
+}
+
+impl Default for Measure {
+    fn default() -> Self {
+        Self::Known(Loss::HAMMING)
+    }
+}
+
+impl fmt::Display for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Known(loss) => loss.fmt(f),
+            Self::Other(name) => f.pad(name),
+        }
+    }
+}
+
+/// In a cell and in JSON, each of these types is its word.
+macro_rules! written_as_a_word {
+    ($($type:ty),*) => {$(
+        impl Cells for $type {
+            fn write(&self, name: &'static str, writer: &mut Writer) {
+                writer.text(name, self.to_string());
+            }
+        }
+
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+    )*};
+}
+written_as_a_word!(Rule, Measure);

@@ -1,0 +1,40 @@
+//! How often labels are relevant, against the probability that they were given.
+
+use super::keys::Setting;
+use crate::Error;
+use crate::columns::{Group, Table, columns, group};
+use crate::sheet::{Row, count, optional_count, optional_share};
+
+columns! {
+    /// A row of `calibration.csv`: one bin of probability, over all labels.
+    CalibrationRow {
+        /// What was trained.
+        #[serde(flatten)]
+        setting: Setting = group,
+        /// The bin, from 0.
+        bin: Option<usize> = optional_count,
+        /// Its least probability.
+        lower: Option<f64> = optional_share,
+        /// Where the next bin starts.
+        upper: Option<f64> = optional_share,
+        /// The number of probabilities in it.
+        count: usize = count,
+        /// Their mean.
+        mean_probability: Option<f64> = optional_share,
+        /// The share of their labels that is relevant.
+        positive_share: Option<f64> = optional_share,
+    }
+}
+
+impl Table for CalibrationRow {
+    const FILE: &'static str = "calibration.csv";
+
+    fn parse(row: &Row<'_>) -> Result<Self, Error> {
+        let parsed = Self::read(row)?;
+        if parsed.count > 0 {
+            row.need("mean_probability", parsed.mean_probability)?;
+            row.need("positive_share", parsed.positive_share)?;
+        }
+        Ok(parsed)
+    }
+}
