@@ -1,21 +1,38 @@
-//! What training allocates. The allocator counts for the whole process, so these tests have one of their own.
+//! What training allocates. These tests replace the allocator, so they have a process of their own.
 
 #[allow(dead_code)]
 mod support;
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::{Array2, s};
 use demur_learn::{Base, Kernel, Learner, Size, Solver, Svm};
 use support::*;
 
-struct Counting;
+/// The bytes that some threads have allocated between them.
+#[derive(Default)]
+struct Meter {
+    held: AtomicIsize,
+    peak: AtomicIsize,
+}
 
-static HELD: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
+thread_local! {
+    /// Only the threads that train have a meter. A count for the whole process would fall whenever a thread of an
+    /// earlier pool ended and freed its workspace, and so hide what training takes.
+    static METER: Cell<Option<&'static Meter>> = const { Cell::new(None) };
+}
+
+fn count(bytes: isize) {
+    if let Some(meter) = METER.get() {
+        let held = meter.held.fetch_add(bytes, Relaxed) + bytes;
+        meter.peak.fetch_max(held, Relaxed);
+    }
+}
+
+struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -24,37 +41,39 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: every call is passed on to the system's allocator as it is.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(HELD.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        count(layout.size().cast_signed());
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.fetch_sub(layout.size(), Relaxed);
+        count(-layout.size().cast_signed());
         unsafe { System.dealloc(pointer, layout) }
     }
 }
 
-/// Keeps the other tests from allocating meanwhile.
-fn alone() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The most that training on two threads holds at once. It is checked against the estimate.
-fn peak(learner: Learner, features: &Matrix, labels: &Labels) -> usize {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    // faer reserves a workspace for each thread, sized by the processor's caches, at its first product.
-    pool.broadcast(|_| faer::Mat::<f32>::ones(200, 200) * faer::Mat::<f32>::ones(200, 200));
+/// The most that training on this many threads holds at once. It is checked against the estimate.
+fn peak_on(threads: usize, learner: Learner, features: &Matrix, labels: &Labels) -> usize {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let meter: &Meter = Box::leak(Box::default());
+    pool.broadcast(|_| {
+        // faer reserves a workspace for each thread, sized by the processor's caches, at its first product.
+        drop(faer::Mat::<f32>::ones(200, 200) * faer::Mat::<f32>::ones(200, 200));
+        METER.set(Some(meter));
+    });
     pool.install(|| {
-        let before = HELD.load(Relaxed);
-        PEAK.store(before, Relaxed);
         let classifier = learner.train(features, labels).unwrap();
-        let peak = PEAK.load(Relaxed) - before;
+        let peak = meter.peak.load(Relaxed).cast_unsigned();
         let estimate = learner.peak_bytes(Size::of(features, labels.count()));
         assert!(classifier.unconverged().is_empty(), "{learner:?}");
-        assert!(peak as u64 <= estimate, "{learner:?} took {peak} bytes, not {estimate}");
+        assert!(peak > 0 && peak as u64 <= estimate, "{learner:?} took {peak} bytes, not {estimate}");
         peak
     })
+}
+
+/// The peak on one thread, which is the same in every run. The estimate must also cover two, however they overlap.
+fn peak(learner: Learner, features: &Matrix, labels: &Labels) -> usize {
+    peak_on(2, learner, features, labels);
+    peak_on(1, learner, features, labels)
 }
 
 fn linear_bases() -> [Base; 2] {
@@ -63,8 +82,9 @@ fn linear_bases() -> [Base; 2] {
 
 #[test]
 fn the_estimate_covers_what_training_takes() {
-    let _turn = alone();
-    for (x, y) in [synthetic(600, 30, 5, 1.0), synthetic(500, 300, 4, 0.05)] {
+    let shapes = [(600, 30, 5, 1.0), (500, 300, 4, 0.05), (600, 100, 4, 0.1), (60, 200, 4, 1.0), (1100, 3, 2, 1.0)];
+    for (rows, features, labels, density) in shapes {
+        let (x, y) = synthetic(rows, features, labels, density);
         for learner in learners_of(Solver::Demur) {
             peak(learner, &sparse(&x), &y.clone().into());
         }
@@ -73,7 +93,6 @@ fn the_estimate_covers_what_training_takes() {
 
 #[test]
 fn wide_sparse_features_stay_sparse() {
-    let _turn = alone();
     let mut random = Random::new(0, &["wide"]);
     let mut features = SparseMatrix::new(50_000);
     let mut labels = Array2::default((20_000, 3));
@@ -95,7 +114,6 @@ fn wide_sparse_features_stay_sparse() {
 #[test]
 #[ignore = "needs bibtex and delicious under DEMUR_DATA_DIR"]
 fn sparse_benchmarks_take_memory_by_their_non_zeros_and_weights() {
-    let _turn = alone();
     for name in ["bibtex", "delicious"] {
         let (features, labels) = benchmark::read(name);
         let labels = Labels::from(labels.values().slice(s![.., ..4]).to_owned());
@@ -103,7 +121,7 @@ fn sparse_benchmarks_take_memory_by_their_non_zeros_and_weights() {
         let [logistic, svm] = linear_bases().map(|base| peak(relevance(base), &features, &labels));
         assert!(logistic < 40 * size, "{name}: {logistic}");
         // Where the interior-point method takes over, each thread also holds its system and that one's factor.
-        assert!(svm < 40 * size + 2 * 16 * features.columns().pow(2), "{name}: {svm}");
+        assert!(svm < 40 * size + 16 * features.columns().pow(2), "{name}: {svm}");
         assert!(svm < 4 * features.rows() * features.columns(), "{name} took as much as a dense copy: {svm}");
     }
 }

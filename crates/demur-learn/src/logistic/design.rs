@@ -10,7 +10,7 @@ use crate::problem::Problem;
 use crate::simd::{LANES, vectorised};
 
 /// Rows whose products are summed in single precision. A block of a dense matrix also stays in cache.
-const BLOCK: usize = 512;
+pub(super) const BLOCK: usize = 512;
 
 pub(super) struct Design {
     rows: usize,

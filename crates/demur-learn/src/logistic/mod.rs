@@ -116,5 +116,7 @@ pub(crate) fn working_bytes(rows: f64, columns: f64, stored: Option<f64>, batche
     let hessian = if design::uses_hessian(columns as usize, sparse) { 8.0 * columns * columns } else { 0.0 };
     let design = stored.map_or(4.0 * rows * columns, |stored| 8.0 * (stored + rows));
     let batch = batched.min(largest_batch(rows, columns, sparse) as f64) * model_bytes(rows, columns, sparse);
-    (design + hessian, batch + 4.0 * hessian + 8.0 * rows + 192.0 * columns)
+    // A block of rows is copied, weighted for the Hessian or squared for its diagonal.
+    let block = if sparse && hessian == 0.0 { 0.0 } else { 4.0 * rows.min(design::BLOCK as f64) * columns };
+    (design + hessian, batch + block + 4.0 * hessian + 8.0 * rows + 192.0 * columns)
 }
