@@ -38,6 +38,7 @@ mod problem;
 mod row;
 mod simd;
 mod svm;
+mod values;
 
 pub use adapter::{AdaptedClassifier, AdaptedLearner};
 pub use demur_core::{Labels, Matrix, SparseMatrix};

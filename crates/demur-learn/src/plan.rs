@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::problem::check_values;
+use crate::values::check_values;
 use crate::{Chains, Error};
 
 /// One binary model's task: a label, from the features and some earlier labels.
@@ -59,15 +59,18 @@ impl Plan {
         seed: u64,
     ) -> Self {
         let varying: Vec<usize> = (0..constants.len()).filter(|&label| constants[label].is_none()).collect();
-        let orders: Vec<Vec<usize>> = match chains {
+        let mut orders: Vec<Vec<usize>> = Vec::new();
+        match chains {
             Some(chains) if varying.len() > 1 => {
                 let mut random = Random::new(seed, &["chain orders"]);
-                let mut order = || random.permutation(varying.len()).iter().map(|&at| varying[at]).collect();
-                (0..chains.count).map(|_| order()).collect()
+                for _ in 0..chains.count {
+                    orders.push(random.permutation(varying.len()).iter().map(|&at| varying[at]).collect());
+                }
             }
-            _ => varying.iter().map(|&label| vec![label]).collect(),
-        };
+            _ => orders.extend(varying.iter().map(|&label| vec![label])),
+        }
 
+        // Each distinct link, with the chains and positions at which it stands.
         let mut places: BTreeMap<Link, Vec<(usize, usize)>> = BTreeMap::new();
         for (chain, order) in orders.iter().enumerate() {
             let mut earlier = Vec::new();
@@ -78,7 +81,9 @@ impl Plan {
         }
         let mut indices = orders;
         for (index, places) in places.values().enumerate() {
-            places.iter().for_each(|&(chain, position)| indices[chain][position] = index);
+            for &(chain, position) in places {
+                indices[chain][position] = index;
+            }
         }
         let on_probabilities = chains.is_some_and(|chains| chains.on_probabilities);
         Self { features, constants, links: places.into_keys().collect(), chains: indices, on_probabilities }
@@ -140,7 +145,9 @@ impl Plan {
     pub(crate) fn walk(&self, outputs: &mut [f64], mut probability: impl FnMut(usize, Step<'_>) -> f64) {
         let mut inputs = vec![0.0; self.labels()];
         let mut votes = vec![0.0; self.labels()];
-        self.chains.iter().flatten().for_each(|&index| votes[self.links[index].label] += 1.0);
+        for &index in self.chains.iter().flatten() {
+            votes[self.links[index].label] += 1.0;
+        }
         for (row, output) in outputs.chunks_exact_mut(self.labels()).enumerate() {
             for chain in &self.chains {
                 let mut previous = None;

@@ -8,10 +8,8 @@ use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use crate::plan::{Link, Plan};
+use crate::values::check_values;
 use crate::{Chains, Error};
-
-/// Features up to this size can be squared and summed in doubles.
-const LARGEST_FEATURE: f64 = 1e100;
 
 pub(crate) struct Problem<'a> {
     pub(crate) features: &'a Matrix,
@@ -53,15 +51,14 @@ impl<'a> Problem<'a> {
             .into_par_iter()
             .map(|label| values.column(label).iter().map(sign).collect())
             .collect();
-        let (frequencies, constants) = signs
-            .iter()
-            .map(|signs| {
-                let (positives, negatives) = class_sizes(signs);
-                let known = positives + negatives;
-                let constant = (positives * negatives == 0.0).then(|| (positives + 1.0) / (known + 2.0));
-                (positives / known.max(1.0), constant)
-            })
-            .unzip();
+        let (mut frequencies, mut constants) = (Vec::new(), Vec::new());
+        for signs in &signs {
+            let (positives, negatives) = class_sizes(signs);
+            let known = positives + negatives;
+            let has_one_class = positives == 0.0 || negatives == 0.0;
+            frequencies.push(positives / known.max(1.0));
+            constants.push(has_one_class.then(|| (positives + 1.0) / (known + 2.0)));
+        }
         let centres = centres(features);
         let problem = Self {
             features,
@@ -171,19 +168,6 @@ pub(crate) fn known_rows(signs: &[i8]) -> impl Iterator<Item = usize> {
 pub(crate) fn class_sizes(signs: &[i8]) -> (f64, f64) {
     let count = |class| signs.iter().filter(|&&sign| sign == class).count() as f64;
     (count(1), count(-1))
-}
-
-pub(crate) fn check_values(features: &Matrix) -> Result<(), Error> {
-    let refused = (0..features.rows()).into_par_iter().with_min_len(1024).find_map_first(|row| {
-        let mut first = None;
-        features.for_each_stored(row, |column, value| {
-            if !(-LARGEST_FEATURE..=LARGEST_FEATURE).contains(&value) {
-                first.get_or_insert((row, column, value));
-            }
-        });
-        first
-    });
-    refused.map_or(Ok(()), |(row, column, value)| Err(Error::Value { row, column, value }))
 }
 
 /// The median of a sample of each column, which an outlier cannot move as it would the mean. A column that is

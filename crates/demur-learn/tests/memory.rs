@@ -82,7 +82,8 @@ fn linear_bases() -> [Base; 2] {
 
 #[test]
 fn the_estimate_covers_what_training_takes() {
-    let shapes = [(600, 30, 5, 1.0), (500, 300, 4, 0.05), (600, 100, 4, 0.1), (60, 200, 4, 1.0), (1100, 3, 2, 1.0)];
+    let shapes =
+        [(600, 30, 5, 1.0), (500, 300, 4, 0.05), (600, 100, 4, 0.1), (60, 200, 4, 1.0), (1100, 3, 2, 1.0)];
     for (rows, features, labels, density) in shapes {
         let (x, y) = synthetic(rows, features, labels, density);
         for learner in learners_of(Solver::Demur) {

@@ -3,10 +3,10 @@
 use demur_core::Matrix;
 use serde::{Deserialize, Serialize};
 
-use super::{Models, are_sound};
 use crate::plan::Plan;
 use crate::problem::Problem;
 use crate::simd::{dot, sigmoid, vectorised};
+use crate::values::are_sound;
 
 /// One link's solution, on centred features.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ pub(crate) struct LinearModels {
 }
 
 impl LinearModels {
-    pub(crate) fn gather(problem: &Problem<'_>, hyperplanes: Vec<Hyperplane>) -> Models {
+    pub(crate) fn gather(problem: &Problem<'_>, hyperplanes: Vec<Hyperplane>) -> Self {
         let (features, links) = (problem.plan.features, hyperplanes.len());
         let mut models = Self {
             intercepts: Vec::new(),
@@ -47,7 +47,7 @@ impl LinearModels {
             }
             models.label_weights.push(weights[features..].to_vec());
         }
-        Models::Linear(models)
+        models
     }
 
     pub(super) fn suit(&self, plan: &Plan) -> bool {

@@ -91,8 +91,3 @@ impl<'de> Deserialize<'de> for Classifier {
         Ok(Self(parts))
     }
 }
-
-/// Whether there are `count` numbers, all so small that no sum of their products with features overflows.
-fn are_sound(values: &[f64], count: usize) -> bool {
-    values.len() == count && values.iter().all(|value| value.abs() <= 1e140)
-}

@@ -3,11 +3,11 @@
 use demur_core::Matrix;
 use serde::{Deserialize, Serialize};
 
-use super::{Models, are_sound};
 use crate::plan::Plan;
 use crate::problem::Problem;
 use crate::row::Row;
 use crate::simd::{dot, exp, sigmoid, sum_pairs, vectorised};
+use crate::values::are_sound;
 
 /// intercept + Σ coefficient · exp(−gamma · squared distance to the row)
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub(crate) struct RbfModels {
 }
 
 impl RbfModels {
-    pub(crate) fn gather(problem: &Problem<'_>, rows: Vec<Row>, mut expansions: Vec<Expansion>) -> Models {
+    pub(crate) fn gather(problem: &Problem<'_>, rows: Vec<Row>, mut expansions: Vec<Expansion>) -> Self {
         let supports = |row: usize| expansions.iter().any(|expansion| expansion.coefficients[row] != 0.0);
         let (kept, rows): (Vec<usize>, Vec<Row>) =
             rows.into_iter().enumerate().filter(|&(row, _)| supports(row)).unzip();
@@ -44,7 +44,7 @@ impl RbfModels {
         let label_inputs = (0..problem.plan.label_inputs())
             .map(|label| kept.iter().map(|&row| problem.input(label, row) as f32).collect())
             .collect();
-        Models::Rbf(Self { centres: problem.centres.clone(), rows, label_inputs, expansions })
+        Self { centres: problem.centres.clone(), rows, label_inputs, expansions }
     }
 
     pub(super) fn suit(&self, plan: &Plan) -> bool {

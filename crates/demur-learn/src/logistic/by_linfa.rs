@@ -6,6 +6,7 @@ use linfa_logistic::LogisticRegression;
 use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
+use super::links;
 use crate::fitted::{Hyperplane, LinearModels, Models};
 use crate::plan::Link;
 use crate::problem::Problem;
@@ -16,7 +17,7 @@ const MOST_ITERATIONS: u64 = 30_000;
 
 pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Models {
     // linfa does not say whether it converged, so its answer is held against demur's, which takes far less time.
-    let optima = super::solve(problem, c, &|_, _| {});
+    let optima = links::solve(problem, c, &|_, _| {});
     let one = |(link, optimum): (&Link, Hyperplane)| {
         let (inputs, targets) = problem.centred_dataset(link, &problem.signs[link.label]);
         let dataset = Dataset::new(inputs, targets);
@@ -38,10 +39,8 @@ pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Models {
         problem.finish(link.label, errors.iter().all(|error| error.abs() <= 1e-3));
         solution
     };
-    LinearModels::gather(
-        problem,
-        problem.plan.links.par_iter().zip(optima).with_max_len(1).map(one).collect(),
-    )
+    let hyperplanes = problem.plan.links.par_iter().zip(optima).with_max_len(1).map(one).collect();
+    Models::Linear(LinearModels::gather(problem, hyperplanes))
 }
 
 fn probabilities(hyperplane: &Hyperplane, inputs: &Array2<f64>) -> Array1<f64> {

@@ -5,7 +5,7 @@ use linfa::traits::Fit;
 use linfa_svm::{Svm, SvmParams};
 use ndarray::{Array1, aview1};
 
-use super::{Dual, Machine, TOLERANCE, tighter};
+use super::machine::{Dual, Machine, TOLERANCE, tighter};
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, known_rows};

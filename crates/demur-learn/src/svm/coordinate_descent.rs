@@ -11,8 +11,8 @@
 
 use demur_core::Random;
 
-use super::TOLERANCE;
-use super::linear::Inputs;
+use super::inputs::Inputs;
+use super::machine::TOLERANCE;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
 

@@ -10,7 +10,7 @@
 use faer::linalg::solvers::{Llt, Solve};
 use faer::{Mat, MatMut, MatRef};
 
-use super::linear::Inputs;
+use super::inputs::Inputs;
 use crate::algebra::{cholesky, outer_square};
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;

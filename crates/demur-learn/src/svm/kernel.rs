@@ -200,7 +200,7 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
-    use crate::svm::Machine;
+    use crate::svm::machine::Machine;
     use crate::svm::smo::Smo;
 
     #[test]

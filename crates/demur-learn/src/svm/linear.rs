@@ -3,12 +3,13 @@
 //! Coordinate descent is the fastest on sparse or well-scaled features, but can take millions of passes on
 //! others. So it gets about the time that an interior-point method would need, which then takes over.
 
-use super::Machine;
 use super::coordinate_descent::{Iterate, descend};
+use super::inputs::Inputs;
+use super::machine::Machine;
 use super::working_set::WorkingSet;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
-use crate::problem::{Problem, class_sizes};
+use crate::problem::Problem;
 use crate::row::Row;
 
 /// The interior-point method factors a matrix of this many inputs squared at most.
@@ -21,51 +22,6 @@ const MOST_PASSES: usize = 5000;
 pub(crate) fn working_bytes(rows: f64, inputs: f64, label_values: f64) -> f64 {
     let system = if inputs <= WIDEST as f64 { 8.0 * inputs * (4.0 * inputs + 256.0) } else { 0.0 };
     256.0 * rows + 32.0 * inputs + 16.0 * label_values + system
-}
-
-/// A link's inputs: the features that all links share, then its earlier labels.
-pub(super) struct Inputs<'a> {
-    features: &'a [Row],
-    /// Empty if the link has none. Their columns follow the features'.
-    labels: Vec<Row>,
-    pub(super) width: usize,
-    pub(super) squared_norms: Vec<f64>,
-}
-
-impl Inputs<'_> {
-    pub(super) fn dot(&self, row: usize, weights: &[f64]) -> f64 {
-        self.features[row].dot(weights) + self.labels.get(row).map_or(0.0, |labels| labels.dot(weights))
-    }
-
-    /// target += scale · row
-    pub(super) fn add_to(&self, row: usize, target: &mut [f64], scale: f64) {
-        self.features[row].add_to(target, scale);
-        if let Some(labels) = self.labels.get(row) {
-            labels.add_to(target, scale);
-        }
-    }
-
-    /// A row's pairs of column and value from left to right, if the features are sparse.
-    pub(super) fn pairs(&self, row: usize) -> Option<impl Iterator<Item = &(u32, f64)>> {
-        let labels = self.labels.get(row).and_then(Row::pairs).unwrap_or_default();
-        Some(self.features[row].pairs()?.iter().chain(labels))
-    }
-
-    /// How many passes of coordinate descent take as long as the interior-point method does.
-    fn break_even(&self, signs: &[i8]) -> usize {
-        let (rows, width) = (self.features.len() as f64, self.width as f64);
-        let stored = self.features.iter().chain(&self.labels).map(Row::stored).sum::<usize>() as f64 / rows;
-        // Rough nanoseconds for one row: its product with a vector, and its share of the system's matrix.
-        let (product, square) = if self.pairs(0).is_some() {
-            (stored, stored * stored / 2.0)
-        } else {
-            (stored / 5.0, width * width / 50.0)
-        };
-        let (positives, negatives) = class_sizes(signs);
-        let working_share = ((3.0 * positives.min(negatives) + 4.0 * width) / rows).min(1.0);
-        let iteration = working_share * (40.0 + 5.0 * product + square) + width.powi(3) / 90.0 / rows;
-        (15.0 * iteration / (15.0 + 2.0 * product)) as usize + 3
-    }
 }
 
 pub(super) struct LinearSvm<'a> {
@@ -82,17 +38,8 @@ pub(super) struct LinearSvm<'a> {
 
 impl<'a> LinearSvm<'a> {
     pub(super) fn new(problem: &Problem<'_>, features: &'a [Row], link: &Link, c: f64) -> Self {
-        let width = problem.plan.features + link.earlier.len();
-        let labels_of = |row| {
-            let values = link.earlier().map(|label| problem.input(label, row));
-            Row::Sparse((problem.plan.features as u32..).zip(values).filter(|pair| pair.1 != 0.0).collect())
-        };
-        let labels: Vec<Row> =
-            if link.earlier.is_empty() { Vec::new() } else { (0..features.len()).map(labels_of).collect() };
-        let mut squared_norms: Vec<f64> = features.iter().map(Row::squared_norm).collect();
-        squared_norms.iter_mut().zip(&labels).for_each(|(norm, labels)| *norm += labels.squared_norm());
-
-        let inputs = Inputs { features, labels, width, squared_norms };
+        let inputs = Inputs::new(problem, features, link);
+        let width = inputs.width;
         let passes = if width <= WIDEST {
             inputs.break_even(&problem.signs[link.label]).min(MOST_PASSES)
         } else {

@@ -9,9 +9,11 @@
 mod by_linfa;
 mod coordinate_descent;
 mod gamma;
+mod inputs;
 mod interior_point;
 mod kernel;
 mod linear;
+mod machine;
 mod platt;
 mod smo;
 mod working_set;
@@ -30,44 +32,6 @@ use crate::plan::Link;
 use crate::problem::Problem;
 use crate::row::Row;
 use crate::{Error, Kernel, Solver, Svm};
-
-/// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
-const TOLERANCE: f64 = 1e-3;
-
-/// A tighter tolerance than `present`, if scores like these call for one.
-///
-/// A kernel that can hardly tell the classes apart gives scores that differ by less than the usual tolerance.
-/// Platt's slope would blow the solver's error up into probabilities, so the tolerance follows the scores'
-/// standard deviation, down to a tenth of the usual one. Single precision would allow little more.
-fn tighter(present: f64, c: f64, scores: &[f64]) -> Option<f64> {
-    let wanted = (ndarray::aview1(scores).std(0.0) / 50.0).max(1e-4 * c.max(1.0));
-    (wanted < present / 1.5).then_some(wanted)
-}
-
-/// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
-trait Machine {
-    type Solution;
-
-    /// Called once, with all the link's rows.
-    fn solve(&mut self, signs: &[i8]) -> Self::Solution;
-
-    /// Called afterwards for each inner fold: solves without its rows, and scores them.
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64>;
-
-    /// The tolerance to which it solves.
-    fn tolerance(&self) -> f64 {
-        TOLERANCE
-    }
-
-    /// Whether every solution so far met the tolerance.
-    fn converged(&self) -> bool;
-}
-
-/// A solution of the dual problem: the score is intercept + Σᵢ βᵢ K(xᵢ, x), with βᵢ = yᵢ αᵢ.
-struct Dual {
-    intercept: f64,
-    betas: Vec<f64>,
-}
 
 pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) -> Result<Models, Error> {
     match (solver, kernel) {
@@ -88,7 +52,7 @@ pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) 
                 let weights = solution.weights.iter().map(|weight| sigmoid.slope * weight).collect();
                 Hyperplane { intercept: sigmoid.log_odds(solution.intercept), weights }
             };
-            Ok(LinearModels::gather(problem, links.map(one).collect()))
+            Ok(Models::Linear(LinearModels::gather(problem, links.map(one).collect())))
         }
         Kernel::Rbf => {
             let gammas = Gammas::new(problem, gamma);
@@ -109,7 +73,7 @@ pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) 
             };
             let expansions = links.map(one).collect();
             drop(distances);
-            Ok(RbfModels::gather(problem, rows, expansions))
+            Ok(Models::Rbf(RbfModels::gather(problem, rows, expansions)))
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use demur_core::Random;
 
-use super::Machine;
+use super::machine::Machine;
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes, known_rows};
 

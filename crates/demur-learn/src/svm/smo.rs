@@ -9,7 +9,7 @@
 //! Rows that are left out stay in the gradient with β fixed at 0, so their scores come free.
 
 use super::kernel::KernelRows;
-use super::{Dual, Machine, TOLERANCE, tighter};
+use super::machine::{Dual, Machine, TOLERANCE, tighter};
 use crate::problem::known_rows;
 use crate::simd::{Aligned, vectorised};
 

@@ -3,8 +3,9 @@
 //! A row beyond the margin adds nothing to the objective, so a solution on some rows that leaves all others
 //! there is the solution on all. For a rare label that is a small share, and a rough solution tells which.
 
-use super::linear::Inputs;
-use super::{TOLERANCE, interior_point};
+use super::inputs::Inputs;
+use super::interior_point;
+use super::machine::TOLERANCE;
 use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
 

@@ -1,0 +1,39 @@
+//! What Platt scaling asks of an SVM solver, and the tolerance that all of them meet.
+
+/// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
+pub(super) const TOLERANCE: f64 = 1e-3;
+
+/// A tighter tolerance than `present`, if scores like these call for one.
+///
+/// A kernel that can hardly tell the classes apart gives scores that differ by less than the usual tolerance.
+/// Platt's slope would blow the solver's error up into probabilities, so the tolerance follows the scores'
+/// standard deviation, down to a tenth of the usual one. Single precision would allow little more.
+pub(super) fn tighter(present: f64, c: f64, scores: &[f64]) -> Option<f64> {
+    let wanted = (ndarray::aview1(scores).std(0.0) / 50.0).max(1e-4 * c.max(1.0));
+    (wanted < present / 1.5).then_some(wanted)
+}
+
+/// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
+pub(super) trait Machine {
+    type Solution;
+
+    /// Called once, with all the link's rows.
+    fn solve(&mut self, signs: &[i8]) -> Self::Solution;
+
+    /// Called afterwards for each inner fold: solves without its rows, and scores them.
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64>;
+
+    /// The tolerance to which it solves.
+    fn tolerance(&self) -> f64 {
+        TOLERANCE
+    }
+
+    /// Whether every solution so far met the tolerance.
+    fn converged(&self) -> bool;
+}
+
+/// A solution of the dual problem: the score is intercept + Σᵢ βᵢ K(xᵢ, x), with βᵢ = yᵢ αᵢ.
+pub(super) struct Dual {
+    pub(super) intercept: f64,
+    pub(super) betas: Vec<f64>,
+}

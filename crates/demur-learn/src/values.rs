@@ -1,0 +1,31 @@
+//! Which numbers a learner takes as features, and which a stored classifier may hold.
+
+use demur_core::Matrix;
+use rayon::prelude::*;
+
+use crate::Error;
+
+/// Features up to this size can be squared and summed in doubles.
+const LARGEST_FEATURE: f64 = 1e100;
+
+/// Refuses the first feature that is missing, infinite or too large.
+pub(crate) fn check_values(features: &Matrix) -> Result<(), Error> {
+    let first_in_row = |row| {
+        let mut first = None;
+        features.for_each_stored(row, |column, value| {
+            if !(-LARGEST_FEATURE..=LARGEST_FEATURE).contains(&value) && first.is_none() {
+                first = Some((row, column, value));
+            }
+        });
+        first
+    };
+    match (0..features.rows()).into_par_iter().with_min_len(1024).find_map_first(first_in_row) {
+        Some((row, column, value)) => Err(Error::Value { row, column, value }),
+        None => Ok(()),
+    }
+}
+
+/// Whether there are `count` numbers, all so small that no sum of their products with features overflows.
+pub(crate) fn are_sound(values: &[f64], count: usize) -> bool {
+    values.len() == count && values.iter().all(|value| value.abs() <= 1e140)
+}
