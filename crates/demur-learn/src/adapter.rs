@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::plan::{Link, Plan};
 use crate::problem::Problem;
+use crate::progress::UNOBSERVED;
 use crate::{ClassifierParams, Error, Learner};
 
 /// Asks a fitted linfa model for the probability that one row's label is relevant.
@@ -77,7 +78,7 @@ where
 {
     /// Fits a classifier, treating missing and one-class labels as [`Learner::train`] does.
     pub fn train(&self, features: &Matrix, labels: &Labels) -> Result<AdaptedClassifier<M>, Error> {
-        let problem = Problem::new(features, labels, self.learner.chains, self.learner.seed, &|_, _| {})?;
+        let problem = Problem::new(features, labels, self.learner.chains, self.learner.seed, UNOBSERVED)?;
         let one = |link: &Link| {
             let (inputs, targets) = problem.dense_dataset(link, &problem.signs[link.label]);
             let failed = |error: E| Error::Base {

@@ -77,4 +77,7 @@ pub enum Error {
     /// An error of linfa's own, which its `Fit` trait must be able to carry.
     #[error(transparent)]
     Linfa(#[from] linfa::Error),
+    /// The progress callback of [`Learner::train_cancellable`](crate::Learner::train_cancellable) asked to stop.
+    #[error("training was cancelled")]
+    Cancelled,
 }

@@ -1,6 +1,10 @@
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use demur_core::{Labels, Matrix};
 
 use crate::problem::Problem;
+use crate::progress::UNOBSERVED;
 use crate::{Base, Chains, Classifier, Error, Solver, logistic, svm};
 
 /// Checked parameters, ready to train. [`ClassifierParams::check`](crate::ClassifierParams::check) makes one.
@@ -22,7 +26,7 @@ impl Learner {
     /// A row whose label is missing is left out of that label's fit. A label with one class gets the constant
     /// (positives + 1) / (rows + 2).
     pub fn train(&self, features: &Matrix, labels: &Labels) -> Result<Classifier, Error> {
-        self.train_observed(features, labels, &|_, _| {})
+        self.train_cancellable(features, labels, UNOBSERVED)
     }
 
     /// As [`train`](Self::train), and calls `progress(done, total)` as binary models are finished. The calls
@@ -33,15 +37,36 @@ impl Learner {
         labels: &Labels,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Classifier, Error> {
+        let last_reported = AtomicUsize::new(usize::MAX);
+        self.train_cancellable(features, labels, &|done, total| {
+            if last_reported.swap(done, Relaxed) != done {
+                progress(done, total);
+            }
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// As [`train_observed`](Self::train_observed), but `progress` can stop the fit: once it returns
+    /// [`ControlFlow::Break`] it is not called again, and the result is [`Error::Cancelled`].
+    ///
+    /// So that a long fit stops promptly, `progress` is also called between the solvers' steps, with the same
+    /// `done` as before. That can be many thousand times a second, so keep such a call cheap. linfa's solvers
+    /// can be stopped only between two of their fits.
+    pub fn train_cancellable(
+        &self,
+        features: &Matrix,
+        labels: &Labels,
+        progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
+    ) -> Result<Classifier, Error> {
         let problem = Problem::new(features, labels, self.chains, self.seed, progress)?;
         let models = match self.base {
             Base::Logistic(params) => match params.solver {
-                Solver::Demur => logistic::fit(&problem, params.c),
-                Solver::Linfa => logistic::fit_by_linfa(&problem, params.c),
+                Solver::Demur => logistic::fit(&problem, params.c)?,
+                Solver::Linfa => logistic::fit_by_linfa(&problem, params.c)?,
             },
             Base::Svm(params) => svm::fit(&problem, params)?,
         };
-        let unconverged = problem.unconverged();
+        let unconverged = problem.progress.unconverged();
         Ok(Classifier::new(problem.plan, models, unconverged))
     }
 }

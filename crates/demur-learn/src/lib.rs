@@ -35,6 +35,7 @@ mod memory;
 mod params;
 mod plan;
 mod problem;
+mod progress;
 mod row;
 mod simd;
 mod svm;

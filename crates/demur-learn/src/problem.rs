@@ -1,13 +1,11 @@
 //! One call to train, as every solver sees it.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use demur_core::{Labels, Matrix};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use crate::plan::{Link, Plan};
+use crate::progress::{Callback, Progress};
 use crate::values::check_values;
 use crate::{Chains, Error};
 
@@ -24,9 +22,7 @@ pub(crate) struct Problem<'a> {
     pub(crate) centres: Vec<f64>,
     /// The columns whose centre is not 0.
     moved: Vec<usize>,
-    progress: &'a (dyn Fn(usize, usize) + Sync),
-    done: Mutex<usize>,
-    unconverged: Mutex<BTreeSet<usize>>,
+    pub(crate) progress: Progress<'a>,
 }
 
 impl<'a> Problem<'a> {
@@ -35,7 +31,7 @@ impl<'a> Problem<'a> {
         labels: &Labels,
         chains: Option<Chains>,
         seed: u64,
-        progress: &'a (dyn Fn(usize, usize) + Sync),
+        callback: Callback<'a>,
     ) -> Result<Self, Error> {
         if features.rows() != labels.rows() {
             return Err(Error::RowCount { features: features.rows(), labels: labels.rows() });
@@ -60,20 +56,10 @@ impl<'a> Problem<'a> {
             constants.push(has_one_class.then(|| (positives + 1.0) / (known + 2.0)));
         }
         let centres = centres(features);
-        let problem = Self {
-            features,
-            plan: Plan::new(features.columns(), constants, chains, seed),
-            seed,
-            signs,
-            frequencies,
-            moved: (0..centres.len()).filter(|&column| centres[column] != 0.0).collect(),
-            centres,
-            progress,
-            done: Mutex::default(),
-            unconverged: Mutex::default(),
-        };
-        problem.advance(0);
-        Ok(problem)
+        let moved = (0..centres.len()).filter(|&column| centres[column] != 0.0).collect();
+        let plan = Plan::new(features.columns(), constants, chains, seed);
+        let progress = Progress::start(callback, plan.links.len())?;
+        Ok(Self { features, plan, seed, signs, frequencies, centres, moved, progress })
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -131,29 +117,6 @@ impl<'a> Problem<'a> {
         }
         (inputs, targets)
     }
-
-    /// Records that one of a label's links is fitted.
-    pub(crate) fn finish(&self, label: usize, converged: bool) {
-        if !converged {
-            lock(&self.unconverged).insert(label);
-        }
-        self.advance(1);
-    }
-
-    fn advance(&self, links: usize) {
-        // The lock is held through the call, so that the observer sees rising numbers.
-        let mut done = lock(&self.done);
-        *done += links;
-        (self.progress)(*done, self.plan.links.len());
-    }
-
-    pub(crate) fn unconverged(&self) -> Vec<usize> {
-        lock(&self.unconverged).iter().copied().collect()
-    }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn stays_sparse(rows: f64, features: f64, stored: f64) -> bool {

@@ -4,6 +4,7 @@ use super::descent::Descent;
 use super::design::{Design, uses_hessian};
 use super::loss;
 use super::preconditioner::Curvature;
+use crate::progress::{Cancelled, Progress};
 use crate::simd::Aligned;
 
 /// Near the optimum, a Newton decrement λ bounds the error in a training row's probability by λ/2, and the
@@ -27,7 +28,11 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// Runs the descents until they converge or give up.
-    pub(super) fn minimise(design: &'a Design, descents: &mut [Descent<'_>]) {
+    pub(super) fn minimise(
+        design: &'a Design,
+        descents: &mut [Descent<'_>],
+        progress: &Progress<'_>,
+    ) -> Result<(), Cancelled> {
         let (rows, width) = (design.rows(), descents[0].weights.len());
         // Only the penalty holds the weights in directions that the training rows hardly cover, so the error in
         // a new row grows with the root of C.
@@ -45,13 +50,14 @@ impl<'a> Batch<'a> {
         for round in 0..ROUNDS {
             // A new Hessian costs about as much as width / 4 steps; a new diagonal is cheap, but loses the history.
             let steps = if batch.uses_hessian() { (width / 4).max(12) } else { 10 << round.min(5) };
-            batch.descend(&mut open, steps);
+            batch.descend(&mut open, steps, progress)?;
             batch.review(&mut open);
             open.retain(|descent| !descent.converged);
             if open.is_empty() {
                 break;
             }
         }
+        Ok(())
     }
 
     fn uses_hessian(&self) -> bool {
@@ -59,7 +65,12 @@ impl<'a> Batch<'a> {
     }
 
     /// Takes up to `steps` steps, and marks the descents that seem to have converged.
-    fn descend(&mut self, open: &mut [&mut Descent<'_>], steps: usize) {
+    fn descend(
+        &mut self,
+        open: &mut [&mut Descent<'_>],
+        steps: usize,
+        progress: &Progress<'_>,
+    ) -> Result<(), Cancelled> {
         let Self { design, width, tolerance, ref mut scores, ref mut work, ref mut residuals } = *self;
         let rows = design.rows();
         let scores = &mut scores[..open.len() * rows];
@@ -70,6 +81,7 @@ impl<'a> Batch<'a> {
             loss::residuals(descent.signs, scores, work);
         }
         for steps_left in (0..=steps).rev() {
+            progress.poll()?;
             let gradients = design.column_sums(width, &work[..moving.len() * rows], false);
             let mut gradients = gradients.chunks(width);
             moving.retain_mut(|(descent, _)| {
@@ -87,6 +99,7 @@ impl<'a> Batch<'a> {
                 descent.search(&design.penalties, scores, changes, residuals);
             }
         }
+        Ok(())
     }
 
     /// Holds each claim of convergence against the Hessian's present diagonal, since an old preconditioner can

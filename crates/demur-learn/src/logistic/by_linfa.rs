@@ -10,14 +10,15 @@ use super::links;
 use crate::fitted::{Hyperplane, LinearModels, Models};
 use crate::plan::Link;
 use crate::problem::Problem;
+use crate::progress::Cancelled;
 use crate::simd::sigmoid;
 
 /// Features of very different scales take about ten thousand.
 const MOST_ITERATIONS: u64 = 30_000;
 
-pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Models {
+pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Result<Models, Cancelled> {
     // linfa does not say whether it converged, so its answer is held against demur's, which takes far less time.
-    let optima = links::solve(problem, c, &|_, _| {});
+    let optima = links::solve(problem, c, &|_, _| Ok(()))?;
     let one = |(link, optimum): (&Link, Hyperplane)| {
         let (inputs, targets) = problem.centred_dataset(link, &problem.signs[link.label]);
         let dataset = Dataset::new(inputs, targets);
@@ -36,11 +37,12 @@ pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Models {
             }
         });
         let errors = probabilities(&solution, dataset.records()) - probabilities(&optimum, dataset.records());
-        problem.finish(link.label, errors.iter().all(|error| error.abs() <= 1e-3));
-        solution
+        problem.progress.finish(link.label, errors.iter().all(|error| error.abs() <= 1e-3))?;
+        Ok(solution)
     };
-    let hyperplanes = problem.plan.links.par_iter().zip(optima).with_max_len(1).map(one).collect();
-    Models::Linear(LinearModels::gather(problem, hyperplanes))
+    let hyperplanes =
+        problem.plan.links.par_iter().zip(optima).with_max_len(1).map(one).collect::<Result<_, _>>()?;
+    Ok(Models::Linear(LinearModels::gather(problem, hyperplanes)))
 }
 
 fn probabilities(hyperplane: &Hyperplane, inputs: &Array2<f64>) -> Array1<f64> {

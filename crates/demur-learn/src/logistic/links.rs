@@ -9,13 +9,18 @@ use super::preconditioner::Curvature;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes};
+use crate::progress::Cancelled;
 
 /// Solves each link, and calls `finish(label, converged)` for it.
-pub(super) fn solve(problem: &Problem<'_>, c: f64, finish: &(dyn Fn(usize, bool) + Sync)) -> Vec<Hyperplane> {
+pub(super) fn solve(
+    problem: &Problem<'_>,
+    c: f64,
+    finish: &(dyn Fn(usize, bool) -> Result<(), Cancelled> + Sync),
+) -> Result<Vec<Hyperplane>, Cancelled> {
     let design = Design::new(problem, c);
     let solution = |link: &Link, descent: Descent<'_>| {
-        finish(link.label, descent.converged);
-        design.hyperplane(&descent.weights, link)
+        finish(link.label, descent.converged)?;
+        Ok(design.hyperplane(&descent.weights, link))
     };
     let groups: Vec<&[Link]> = problem.plan.links.chunk_by(|a, b| a.label == b.label).collect();
     if design.columns() == design.head() {
@@ -23,7 +28,7 @@ pub(super) fn solve(problem: &Problem<'_>, c: f64, finish: &(dyn Fn(usize, bool)
     }
 
     // A label's links start from its binary-relevance solution, and share the curvature there.
-    let starts = relevance(problem, &design, &groups, |_, descent| descent.weights);
+    let starts = relevance(problem, &design, &groups, |_, descent| Ok(descent.weights))?;
     let of_label = |(links, mut start): (&&[Link], Vec<f64>)| {
         let signs = &problem.signs[links[0].label];
         start.resize(design.columns(), 0.0);
@@ -32,12 +37,16 @@ pub(super) fn solve(problem: &Problem<'_>, c: f64, finish: &(dyn Fn(usize, bool)
         for links in links.chunks(batch_size(&design, design.columns(), links.len(), 1)) {
             let begin = |link| Descent::new(signs, start.clone(), Link::earlier(link), &curvature);
             let mut descents: Vec<Descent<'_>> = links.iter().map(begin).collect();
-            Batch::minimise(&design, &mut descents);
-            solutions.extend(links.iter().zip(descents).map(|(link, descent)| solution(link, descent)));
+            Batch::minimise(&design, &mut descents, &problem.progress)?;
+            for (link, descent) in links.iter().zip(descents) {
+                solutions.push(solution(link, descent)?);
+            }
         }
-        solutions
+        Ok(solutions)
     };
-    groups.par_iter().zip(starts).with_max_len(1).flat_map_iter(of_label).collect()
+    let by_label: Vec<Vec<Hyperplane>> =
+        groups.par_iter().zip(starts).with_max_len(1).map(of_label).collect::<Result<_, _>>()?;
+    Ok(by_label.into_iter().flatten().collect())
 }
 
 /// Fits each group's label on the features alone, and keeps what `keep` makes of it.
@@ -45,8 +54,8 @@ fn relevance<T: Send>(
     problem: &Problem<'_>,
     design: &Design,
     groups: &[&[Link]],
-    keep: impl Fn(&[Link], Descent<'_>) -> T + Sync,
-) -> Vec<T> {
+    keep: impl Fn(&[Link], Descent<'_>) -> Result<T, Cancelled> + Sync,
+) -> Result<Vec<T>, Cancelled> {
     // With only an intercept, every row has the same weight in the Hessian, so one Gram matrix serves all labels.
     let gram = design.moments(design.head(), &vec![1.0; design.rows()]);
     let begin = |links: &&[Link]| {
@@ -59,11 +68,13 @@ fn relevance<T: Send>(
     };
     let of_batch = |groups: &[&[Link]]| {
         let mut descents: Vec<Descent<'_>> = groups.iter().map(begin).collect();
-        Batch::minimise(design, &mut descents);
-        groups.iter().zip(descents).map(|(links, descent)| keep(links, descent)).collect::<Vec<T>>()
+        Batch::minimise(design, &mut descents, &problem.progress)?;
+        groups.iter().zip(descents).map(|(links, descent)| keep(links, descent)).collect()
     };
     let size = batch_size(design, design.head(), groups.len(), 2);
-    groups.par_chunks(size).with_max_len(1).flat_map_iter(of_batch).collect()
+    let by_batch: Vec<Vec<T>> =
+        groups.par_chunks(size).with_max_len(1).map(of_batch).collect::<Result<_, _>>()?;
+    Ok(by_batch.into_iter().flatten().collect())
 }
 
 /// Splits `models` evenly into a multiple of `multiple` batches. The threads have no say in this, since a

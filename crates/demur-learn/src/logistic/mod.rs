@@ -22,8 +22,10 @@ pub(crate) use links::working_bytes;
 
 use crate::fitted::{LinearModels, Models};
 use crate::problem::Problem;
+use crate::progress::Cancelled;
 
-pub(crate) fn fit(problem: &Problem<'_>, c: f64) -> Models {
-    let hyperplanes = links::solve(problem, c, &|label, converged| problem.finish(label, converged));
-    Models::Linear(LinearModels::gather(problem, hyperplanes))
+pub(crate) fn fit(problem: &Problem<'_>, c: f64) -> Result<Models, Cancelled> {
+    let hyperplanes =
+        links::solve(problem, c, &|label, converged| problem.progress.finish(label, converged))?;
+    Ok(Models::Linear(LinearModels::gather(problem, hyperplanes)))
 }

@@ -9,6 +9,7 @@ use super::machine::{Dual, Machine, TOLERANCE, tighter};
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, known_rows};
+use crate::progress::Cancelled;
 
 /// linfa-svm with either kernel. Its solution is the dual one.
 pub(super) struct Rbf<'a> {
@@ -27,7 +28,8 @@ impl<'a> Rbf<'a> {
         Self { problem, link, params, c, tolerance: TOLERANCE, converged: true }
     }
 
-    fn fit(&mut self, signs: &[i8]) -> Option<Svm<f64, bool>> {
+    fn fit(&mut self, signs: &[i8]) -> Result<Option<Svm<f64, bool>>, Cancelled> {
+        self.problem.progress.poll()?;
         let (inputs, targets) = self.problem.centred_dataset(self.link, signs);
         let fitted = self
             .params
@@ -38,7 +40,7 @@ impl<'a> Rbf<'a> {
             .filter(|fitted| fitted.rho.is_finite());
         // Its summary is the only place where linfa tells why it stopped.
         self.converged &= fitted.as_ref().is_some_and(|fitted| fitted.to_string().starts_with("Exited"));
-        fitted
+        Ok(fitted)
     }
 
     fn scores(&self, fitted: &Svm<f64, bool>, rows: impl Iterator<Item = usize>) -> Vec<f64> {
@@ -59,22 +61,22 @@ impl<'a> Rbf<'a> {
 impl Machine for Rbf<'_> {
     type Solution = Dual;
 
-    fn solve(&mut self, signs: &[i8]) -> Dual {
+    fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
         loop {
-            let fitted = self.fit(signs);
+            let fitted = self.fit(signs)?;
             // A sample of the rows shows the scores' spread.
             let sample = known_rows(signs).step_by(signs.len().div_ceil(256));
             let scores = fitted.as_ref().filter(|_| self.converged).map(|fitted| self.scores(fitted, sample));
             match scores.and_then(|scores| tighter(self.tolerance, self.c, &scores)) {
                 Some(tolerance) => self.tolerance = tolerance,
-                None => return Self::dual(fitted, signs),
+                None => return Ok(Self::dual(fitted, signs)),
             }
         }
     }
 
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64> {
-        let Some(fitted) = self.fit(signs) else { return vec![0.0; held_out.len()] };
-        self.scores(&fitted, held_out.iter().copied())
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled> {
+        let Some(fitted) = self.fit(signs)? else { return Ok(vec![0.0; held_out.len()]) };
+        Ok(self.scores(&fitted, held_out.iter().copied()))
     }
 
     fn tolerance(&self) -> f64 {
@@ -99,14 +101,14 @@ impl<'a> Linear<'a> {
 impl Machine for Linear<'_> {
     type Solution = Hyperplane;
 
-    fn solve(&mut self, signs: &[i8]) -> Hyperplane {
-        let Dual { intercept, betas } = Rbf::dual(self.0.fit(signs), signs);
+    fn solve(&mut self, signs: &[i8]) -> Result<Hyperplane, Cancelled> {
+        let Dual { intercept, betas } = Rbf::dual(self.0.fit(signs)?, signs);
         let (all, _) = self.0.problem.centred_dataset(self.0.link, &vec![1; signs.len()]);
         let weights: Array1<f64> = all.t().dot(&aview1(&betas));
-        Hyperplane { intercept, weights: weights.to_vec() }
+        Ok(Hyperplane { intercept, weights: weights.to_vec() })
     }
 
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64> {
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled> {
         self.0.score_held_out(signs, held_out)
     }
 

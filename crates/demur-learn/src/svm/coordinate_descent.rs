@@ -15,6 +15,7 @@ use super::inputs::Inputs;
 use super::machine::TOLERANCE;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
+use crate::progress::{Cancelled, Progress};
 
 #[derive(Clone)]
 pub(super) struct Iterate {
@@ -31,7 +32,8 @@ pub(super) fn descend(
     passes: usize,
     seed: u64,
     iterate: &mut Iterate,
-) -> bool {
+    progress: &Progress<'_>,
+) -> Result<bool, Cancelled> {
     let Iterate { betas, hyperplane: Hyperplane { intercept, weights } } = iterate;
     let mut rows: Vec<usize> = known_rows(signs).collect();
     let mean_norm = rows.iter().map(|&row| inputs.squared_norms[row]).sum::<f64>() / rows.len() as f64;
@@ -44,6 +46,7 @@ pub(super) fn descend(
     let mut goal = f64::INFINITY;
     let mut visits = 0;
     while visits < passes * rows.len() {
+        progress.poll()?;
         let complete = active == rows.len();
         visits += active + 1;
         random.shuffle(&mut rows[..active]);
@@ -72,7 +75,7 @@ pub(super) fn descend(
         violation = violation.max((rho * imbalance).abs());
         if complete {
             if violation <= TOLERANCE / 2.0 {
-                return true;
+                return Ok(true);
             }
             goal = (0.1 * violation).max(TOLERANCE / 4.0);
         }
@@ -83,5 +86,5 @@ pub(super) fn descend(
             active = rows.len();
         }
     }
-    false
+    Ok(false)
 }

@@ -14,6 +14,7 @@ use super::inputs::Inputs;
 use crate::algebra::{cholesky, outer_square};
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
+use crate::progress::{Cancelled, Progress};
 use crate::simd::{add_scaled, dot};
 
 /// For the duality gap as a share of the objective.
@@ -78,7 +79,12 @@ struct Step {
 }
 
 /// The solution, and whether it converged.
-pub(super) fn solve(inputs: &Inputs<'_>, signs: &[i8], c: f64) -> (Hyperplane, bool) {
+pub(super) fn solve(
+    inputs: &Inputs<'_>,
+    signs: &[i8],
+    c: f64,
+    progress: &Progress<'_>,
+) -> Result<(Hyperplane, bool), Cancelled> {
     let rows: Vec<(usize, f64)> = known_rows(signs).map(|row| (row, f64::from(signs[row]))).collect();
     let (count, width) = (rows.len(), inputs.width);
     let points = vec![Point { alpha: c / 2.0, room: c / 2.0, surplus: 1.0, loss: 2.0 }; count];
@@ -88,6 +94,7 @@ pub(super) fn solve(inputs: &Inputs<'_>, signs: &[i8], c: f64) -> (Hyperplane, b
     let mut infeasibility = 1.0;
     let mut converged = false;
     for _ in 0..200 {
+        progress.poll()?;
         let gap: f64 = path.points.iter().map(|point| point.gap()).sum();
         let losses: f64 = path.points.iter().map(|point| point.loss).sum();
         converged = infeasibility <= GAP && gap <= GAP * (dot(&path.v[..width], &path.v) / 2.0 + c * losses);
@@ -109,7 +116,7 @@ pub(super) fn solve(inputs: &Inputs<'_>, signs: &[i8], c: f64) -> (Hyperplane, b
         add_scaled(&mut path.margins, length, &step.margins);
         infeasibility *= 1.0 - length;
     }
-    (Hyperplane { intercept: path.v[width], weights: path.v[..width].to_vec() }, converged)
+    Ok((Hyperplane { intercept: path.v[width], weights: path.v[..width].to_vec() }, converged))
 }
 
 impl Path<'_> {

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use crate::algebra::multiply;
 use crate::fitted::single;
 use crate::plan::Link;
-use crate::problem::{Problem, lock};
+use crate::problem::Problem;
+use crate::progress::{Cancelled, lock};
 use crate::row::Row;
 use crate::simd::{Aligned, LANES, exp, vectorised};
 
@@ -40,7 +41,7 @@ pub(crate) fn working_bytes(rows: f64, dense_features: f64, label_inputs: f64) -
 }
 
 impl Distances {
-    pub(super) fn new(problem: &Problem<'_>, rows: &[Row], unit: f64) -> Self {
+    pub(super) fn new(problem: &Problem<'_>, rows: &[Row], unit: f64) -> Result<Self, Cancelled> {
         let (count, features) = (rows.len(), problem.plan.features);
         let stride = count.next_multiple_of(LANES);
         let mut table = Aligned::zeros(count * stride);
@@ -51,7 +52,8 @@ impl Distances {
             rows.iter().enumerate().for_each(|(at, row)| row.add_to(&mut values[at * features..], 1.0));
             values
         });
-        table.par_chunks_mut(BLOCK * stride).enumerate().for_each(|(block, table)| {
+        table.par_chunks_mut(BLOCK * stride).enumerate().try_for_each(|(block, table)| {
+            problem.progress.poll()?;
             let (first, size) = (block * BLOCK, table.len() / stride);
             let mut products = Mat::zeros(count, size);
             if let Some(values) = &dense {
@@ -77,13 +79,14 @@ impl Distances {
                 }
                 distances[first + at] = 0.0;
             }
-        });
+            Ok(())
+        })?;
 
         let mut labels = Aligned::zeros(problem.plan.label_inputs() * stride);
         for (label, inputs) in labels.chunks_mut(stride).enumerate() {
             (0..count).for_each(|row| inputs[row] = problem.input(label, row) as f32);
         }
-        Self { rows: count, stride, unit, table, labels, spare: Mutex::default() }
+        Ok(Self { rows: count, stride, unit, table, labels, spare: Mutex::default() })
     }
 
     pub(super) fn kernel(&self, link: &Link, gamma: f64) -> KernelRows<'_> {
@@ -200,6 +203,7 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
+    use crate::progress::UNOBSERVED;
     use crate::svm::machine::Machine;
     use crate::svm::smo::Smo;
 
@@ -208,11 +212,11 @@ mod tests {
         let mut random = Random::new(0, &["cache"]);
         let features = Array2::from_shape_simple_fn((80, 3), || random.normal()).into();
         let labels = Array2::from_shape_simple_fn((80, 1), || random.chance(0.4)).into();
-        let problem = Problem::new(&features, &labels, None, 0, &|_, _| {}).unwrap();
+        let problem = Problem::new(&features, &labels, None, 0, UNOBSERVED).unwrap();
         let [small, whole] = [5, 80].map(|kept| {
-            let distances = Distances::new(&problem, &Row::all(&problem), 0.5);
+            let distances = Distances::new(&problem, &Row::all(&problem), 0.5).unwrap();
             let kernel = distances.kernel_keeping(&problem.plan.links[0], 0.5, kept);
-            Smo::new(kernel, 1.0).solve(&problem.signs[0]).betas
+            Smo::new(kernel, 1.0, &problem.progress).solve(&problem.signs[0]).unwrap().betas
         });
         assert_eq!(small, whole);
         assert!(whole.iter().filter(|&&beta| beta != 0.0).count() > 40);

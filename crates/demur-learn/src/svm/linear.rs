@@ -10,6 +10,7 @@ use super::working_set::WorkingSet;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::Problem;
+use crate::progress::{Cancelled, Progress};
 use crate::row::Row;
 
 /// The interior-point method factors a matrix of this many inputs squared at most.
@@ -26,6 +27,7 @@ pub(crate) fn working_bytes(rows: f64, inputs: f64, label_values: f64) -> f64 {
 
 pub(super) struct LinearSvm<'a> {
     inputs: Inputs<'a>,
+    progress: &'a Progress<'a>,
     c: f64,
     passes: usize,
     seed: u64,
@@ -37,7 +39,7 @@ pub(super) struct LinearSvm<'a> {
 }
 
 impl<'a> LinearSvm<'a> {
-    pub(super) fn new(problem: &Problem<'_>, features: &'a [Row], link: &Link, c: f64) -> Self {
+    pub(super) fn new(problem: &'a Problem<'a>, features: &'a [Row], link: &Link, c: f64) -> Self {
         let inputs = Inputs::new(problem, features, link);
         let width = inputs.width;
         let passes = if width <= WIDEST {
@@ -47,40 +49,50 @@ impl<'a> LinearSvm<'a> {
         };
         let hyperplane = Hyperplane { intercept: 0.0, weights: vec![0.0; width] };
         let whole = Iterate { betas: vec![0.0; features.len()], hyperplane };
-        Self { inputs, c, passes, seed: problem.seed, whole, working_set: None, converged: true }
+        Self {
+            inputs,
+            progress: &problem.progress,
+            c,
+            passes,
+            seed: problem.seed,
+            whole,
+            working_set: None,
+            converged: true,
+        }
     }
 
     /// Improves the iterate. If the interior-point method takes over, its rows are returned, and the β is stale.
-    fn optimise(&mut self, signs: &[i8], iterate: &mut Iterate) -> Option<WorkingSet> {
+    fn optimise(&mut self, signs: &[i8], iterate: &mut Iterate) -> Result<Option<WorkingSet>, Cancelled> {
         let mut set = match &self.working_set {
             Some(set) => set.within(&self.inputs, signs, &self.whole.hyperplane),
             None => {
-                let converged = descend(&self.inputs, signs, self.c, self.passes, self.seed, iterate);
+                let converged =
+                    descend(&self.inputs, signs, self.c, self.passes, self.seed, iterate, self.progress)?;
                 if converged || self.inputs.width > WIDEST {
                     self.converged &= converged;
-                    return None;
+                    return Ok(None);
                 }
                 WorkingSet::around(&self.inputs, signs, &iterate.hyperplane)
             }
         };
         let converged;
-        (iterate.hyperplane, converged) = set.solve(&self.inputs, signs, self.c);
+        (iterate.hyperplane, converged) = set.solve(&self.inputs, signs, self.c, self.progress)?;
         self.converged &= converged;
-        Some(set)
+        Ok(Some(set))
     }
 }
 
 impl Machine for LinearSvm<'_> {
     type Solution = Hyperplane;
 
-    fn solve(&mut self, signs: &[i8]) -> Hyperplane {
+    fn solve(&mut self, signs: &[i8]) -> Result<Hyperplane, Cancelled> {
         let mut iterate = self.whole.clone();
-        self.working_set = self.optimise(signs, &mut iterate);
+        self.working_set = self.optimise(signs, &mut iterate)?;
         self.whole = iterate;
-        self.whole.hyperplane.clone()
+        Ok(self.whole.hyperplane.clone())
     }
 
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64> {
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled> {
         let mut iterate = self.whole.clone();
         for &row in held_out {
             self.inputs.add_to(
@@ -89,9 +101,9 @@ impl Machine for LinearSvm<'_> {
                 -std::mem::take(&mut iterate.betas[row]),
             );
         }
-        self.optimise(signs, &mut iterate);
+        self.optimise(signs, &mut iterate)?;
         let Hyperplane { intercept, weights } = iterate.hyperplane;
-        held_out.iter().map(|&row| self.inputs.dot(row, &weights) + intercept).collect()
+        Ok(held_out.iter().map(|&row| self.inputs.dot(row, &weights) + intercept).collect())
     }
 
     fn converged(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What Platt scaling asks of an SVM solver, and the tolerance that all of them meet.
 
+use crate::progress::Cancelled;
+
 /// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
 pub(super) const TOLERANCE: f64 = 1e-3;
 
@@ -18,10 +20,10 @@ pub(super) trait Machine {
     type Solution;
 
     /// Called once, with all the link's rows.
-    fn solve(&mut self, signs: &[i8]) -> Self::Solution;
+    fn solve(&mut self, signs: &[i8]) -> Result<Self::Solution, Cancelled>;
 
     /// Called afterwards for each inner fold: solves without its rows, and scores them.
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64>;
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled>;
 
     /// The tolerance to which it solves.
     fn tolerance(&self) -> f64 {

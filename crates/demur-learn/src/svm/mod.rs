@@ -30,6 +30,7 @@ use smo::Smo;
 use crate::fitted::{Expansion, Hyperplane, LinearModels, Models, RbfModels};
 use crate::plan::Link;
 use crate::problem::Problem;
+use crate::progress::Cancelled;
 use crate::row::Row;
 use crate::{Error, Kernel, Solver, Svm};
 
@@ -48,30 +49,33 @@ pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) 
                 let (solution, sigmoid) = match solver {
                     Solver::Demur => calibration.run(link, LinearSvm::new(problem, &rows, link, c)),
                     Solver::Linfa => calibration.run(link, by_linfa::Linear::new(problem, link, c)),
-                };
+                }?;
                 let weights = solution.weights.iter().map(|weight| sigmoid.slope * weight).collect();
-                Hyperplane { intercept: sigmoid.log_odds(solution.intercept), weights }
+                Ok(Hyperplane { intercept: sigmoid.log_odds(solution.intercept), weights })
             };
-            Ok(Models::Linear(LinearModels::gather(problem, links.map(one).collect())))
+            let hyperplanes = links.map(one).collect::<Result<_, Cancelled>>()?;
+            Ok(Models::Linear(LinearModels::gather(problem, hyperplanes)))
         }
         Kernel::Rbf => {
             let gammas = Gammas::new(problem, gamma);
             let distances = match (solver, problem.plan.links.first()) {
                 (Solver::Demur, Some(first)) => {
-                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features)))
+                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features))?)
                 }
                 _ => None,
             };
             let one = |link: &Link| {
                 let gamma = gammas.of(link, problem.plan.features);
                 let (dual, sigmoid) = match &distances {
-                    Some(distances) => calibration.run(link, Smo::new(distances.kernel(link, gamma), c)),
+                    Some(distances) => {
+                        calibration.run(link, Smo::new(distances.kernel(link, gamma), c, &problem.progress))
+                    }
                     None => calibration.run(link, by_linfa::Rbf::new(problem, link, c, gamma)),
-                };
+                }?;
                 let coefficients = dual.betas.iter().map(|beta| (sigmoid.slope * beta) as f32).collect();
-                Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients }
+                Ok(Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients })
             };
-            let expansions = links.map(one).collect();
+            let expansions = links.map(one).collect::<Result<_, Cancelled>>()?;
             drop(distances);
             Ok(Models::Rbf(RbfModels::gather(problem, rows, expansions)))
         }

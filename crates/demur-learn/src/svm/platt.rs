@@ -8,6 +8,7 @@ use demur_core::Random;
 use super::machine::Machine;
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes, known_rows};
+use crate::progress::Cancelled;
 
 const FOLDS: usize = 5;
 
@@ -29,9 +30,13 @@ impl<'a> Calibration<'a> {
     }
 
     /// Fits a link's machine, and the sigmoid for its scores.
-    pub(super) fn run<M: Machine>(&self, link: &Link, mut machine: M) -> (M::Solution, Sigmoid) {
+    pub(super) fn run<M: Machine>(
+        &self,
+        link: &Link,
+        mut machine: M,
+    ) -> Result<(M::Solution, Sigmoid), Cancelled> {
         let signs = &self.problem.signs[link.label];
-        let solution = machine.solve(signs);
+        let solution = machine.solve(signs)?;
 
         // Dealing out one class after the other gives each fold its share of a rare label.
         let of_class = |class| self.shuffled.iter().copied().filter(move |&row| signs[row] == class);
@@ -42,14 +47,14 @@ impl<'a> Calibration<'a> {
             let mut rest = signs.clone();
             held_out.iter().for_each(|&row| rest[row] = 0);
             let fold_scores = match (rest.contains(&1), rest.contains(&-1)) {
-                (true, true) => machine.score_held_out(&rest, &held_out),
+                (true, true) => machine.score_held_out(&rest, &held_out)?,
                 (positive, _) => vec![if positive { 1.0 } else { -1.0 }; held_out.len()],
             };
             held_out.iter().zip(fold_scores).for_each(|(&row, score)| scores[row] = score);
         }
         let (sigmoid, calibrated) = Sigmoid::fit(&scores, signs, machine.tolerance());
-        self.problem.finish(link.label, calibrated && machine.converged());
-        (solution, sigmoid)
+        self.problem.progress.finish(link.label, calibrated && machine.converged())?;
+        Ok((solution, sigmoid))
     }
 }
 

@@ -11,6 +11,7 @@
 use super::kernel::KernelRows;
 use super::machine::{Dual, Machine, TOLERANCE, tighter};
 use crate::problem::known_rows;
+use crate::progress::{Cancelled, Progress};
 use crate::simd::{Aligned, vectorised};
 
 /// Stands in for the curvature between two equal rows.
@@ -21,8 +22,11 @@ const LEAST_CURVATURE: f32 = 1e-12;
 const STEPS_BETWEEN_REFRESHES: usize = 50_000;
 const TRUSTED_TRAVEL: f64 = 4e6;
 
+const STEPS_BETWEEN_POLLS: usize = 1024;
+
 pub(super) struct Smo<'a> {
     kernel: KernelRows<'a>,
+    progress: &'a Progress<'a>,
     c: f64,
     tolerance: f64,
     /// The targets of the link, including those of the rows held out.
@@ -40,13 +44,14 @@ pub(super) struct Smo<'a> {
 }
 
 impl<'a> Smo<'a> {
-    pub(super) fn new(kernel: KernelRows<'a>, c: f64) -> Self {
+    pub(super) fn new(kernel: KernelRows<'a>, c: f64, progress: &'a Progress<'a>) -> Self {
         let [gradient, mut may_rise, mut may_fall] = [(); 3].map(|()| Aligned::zeros(kernel.stride()));
         may_rise.fill(f32::NEG_INFINITY);
         may_fall.fill(f32::INFINITY);
         let (targets, betas, whole) = Default::default();
         Self {
             kernel,
+            progress,
             c,
             tolerance: TOLERANCE,
             targets,
@@ -95,16 +100,19 @@ impl<'a> Smo<'a> {
     }
 
     /// Optimises from a feasible β, and returns the intercept.
-    fn optimise(&mut self, signs: &[i8]) -> f64 {
+    fn optimise(&mut self, signs: &[i8]) -> Result<f64, Cancelled> {
         let mut i = extreme(&self.gradient, &self.may_rise, 1.0);
         let mut exact = true;
         for steps in 1..=(100 * signs.len()).max(2_000_000) {
+            if steps % STEPS_BETWEEN_POLLS == 1 {
+                self.progress.poll()?;
+            }
             let slot_i = self.kernel.load(i, 0);
             let highest = self.gradient[i] + self.may_rise[i];
             let (j, violation) = partner(&self.gradient, &self.may_fall, self.kernel.get(slot_i), highest);
             let settled = f64::from(violation) < self.tolerance;
             if settled && exact && self.travel <= TRUSTED_TRAVEL * self.tolerance {
-                return self.intercept();
+                return Ok(self.intercept());
             }
             if settled || steps % STEPS_BETWEEN_REFRESHES == 0 {
                 if exact || !settled {
@@ -130,7 +138,7 @@ impl<'a> Smo<'a> {
             i = i.min(signs.len() - 1);
         }
         self.converged = false;
-        self.intercept()
+        Ok(self.intercept())
     }
 
     fn score(&self, row: usize, intercept: f64) -> f64 {
@@ -156,13 +164,13 @@ impl<'a> Smo<'a> {
 impl Machine for Smo<'_> {
     type Solution = Dual;
 
-    fn solve(&mut self, signs: &[i8]) -> Dual {
+    fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
         self.targets = signs.to_vec();
         self.betas = vec![0.0; signs.len()];
         signs.iter().enumerate().for_each(|(row, &sign)| self.place(row, sign, 0.0));
         self.refresh();
         let intercept = loop {
-            let intercept = self.optimise(signs);
+            let intercept = self.optimise(signs)?;
             let scores: Vec<f64> = known_rows(signs).map(|row| self.score(row, intercept)).collect();
             match tighter(self.tolerance, self.c, &scores) {
                 Some(tolerance) if self.converged => self.tolerance = tolerance,
@@ -170,10 +178,10 @@ impl Machine for Smo<'_> {
             }
         };
         self.whole = (self.betas.clone(), self.gradient.to_vec());
-        Dual { intercept, betas: self.betas.clone() }
+        Ok(Dual { intercept, betas: self.betas.clone() })
     }
 
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Vec<f64> {
+    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled> {
         self.gradient.copy_from_slice(&self.whole.1);
         self.travel = 0.0;
         signs.iter().enumerate().for_each(|(row, &sign)| self.place(row, sign, self.whole.0[row]));
@@ -192,8 +200,8 @@ impl Machine for Smo<'_> {
             owed -= beta - self.betas[row];
             self.shift(row, signs[row], beta);
         }
-        let intercept = self.optimise(signs);
-        held_out.iter().map(|&row| self.score(row, intercept)).collect()
+        let intercept = self.optimise(signs)?;
+        Ok(held_out.iter().map(|&row| self.score(row, intercept)).collect())
     }
 
     fn tolerance(&self) -> f64 {

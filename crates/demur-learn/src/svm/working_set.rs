@@ -8,6 +8,7 @@ use super::interior_point;
 use super::machine::TOLERANCE;
 use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
+use crate::progress::{Cancelled, Progress};
 
 /// A row that is left out must have at least this margin y (w·x + b).
 const LEAST_MARGIN: f64 = 1.0 - TOLERANCE / 10.0;
@@ -41,13 +42,19 @@ impl WorkingSet {
     }
 
     /// Grows until its solution is that on all rows. Also says whether that converged.
-    pub(super) fn solve(&mut self, inputs: &Inputs<'_>, signs: &[i8], c: f64) -> (Hyperplane, bool) {
+    pub(super) fn solve(
+        &mut self,
+        inputs: &Inputs<'_>,
+        signs: &[i8],
+        c: f64,
+        progress: &Progress<'_>,
+    ) -> Result<(Hyperplane, bool), Cancelled> {
         loop {
-            let (solution, converged) = interior_point::solve(inputs, &self.0, c);
+            let (solution, converged) = interior_point::solve(inputs, &self.0, c, progress)?;
             let ranked = self.rank_the_rest(inputs, signs, &solution);
             let violators = ranked.partition_point(|&(margin, _)| margin < LEAST_MARGIN);
             if ranked.is_empty() || converged && violators == 0 {
-                return (solution, converged);
+                return Ok((solution, converged));
             }
             // The rows next in line come too, since the solution is about to move.
             let size = known_rows(&self.0).count();

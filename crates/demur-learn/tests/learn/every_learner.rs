@@ -1,6 +1,8 @@
 //! One set of checks, run on every learner.
 
+use std::ops::ControlFlow;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use demur_core::Labels;
 use demur_learn::ndarray::{Array2, Axis, array, s};
@@ -216,6 +218,38 @@ fn reports_progress_up_to_the_total() {
         let total = seen[0].1;
         assert!((3..=9).contains(&total));
         assert_eq!(seen, (0..=total).map(|done| (done, total)).collect::<Vec<_>>(), "{learner:?}");
+    }
+}
+
+#[test]
+fn any_call_of_the_callback_can_cancel_and_is_then_the_last() {
+    let (x, y) = small();
+    let (x, y) = (x.into(), y.into());
+    // On one thread, every run makes the same calls.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for learner in learners() {
+        let seen = Mutex::new(Vec::new());
+        let watch = |done, _| {
+            seen.lock().unwrap().push(done);
+            ControlFlow::Continue(())
+        };
+        let classifier = pool.install(|| learner.train_cancellable(&x, &y, &watch)).unwrap();
+        assert_eq!(classifier, learner.train(&x, &y).unwrap());
+        let seen = seen.into_inner().unwrap();
+        assert!(seen.is_sorted() && seen[..3] == [0; 3], "{learner:?} is not asked within its first fit");
+
+        for last in [1, 2, seen.len() / 2, seen.len()] {
+            let calls = AtomicUsize::new(0);
+            let stop = |_, _| match calls.fetch_add(1, Relaxed) + 1 == last {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            };
+            let outcome = pool.install(|| learner.train_cancellable(&x, &y, &stop));
+            assert!(matches!(outcome, Err(Error::Cancelled)), "{learner:?}");
+            assert_eq!(calls.into_inner(), last, "{learner:?}");
+        }
+        let after_one = |done, _| if done == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+        assert!(matches!(learner.train_cancellable(&x, &y, &after_one), Err(Error::Cancelled)));
     }
 }
 
