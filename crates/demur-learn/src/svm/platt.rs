@@ -52,7 +52,14 @@ impl<'a> Calibration<'a> {
             };
             held_out.iter().zip(fold_scores).for_each(|(&row, score)| scores[row] = score);
         }
-        let (sigmoid, calibrated) = Sigmoid::fit(&scores, signs, machine.tolerance());
+        let (mut sigmoid, mut calibrated) = Sigmoid::fit(&scores, signs, machine.tolerance());
+        // A class that is too small to reach every fold is scored only by machines that were short of it, and so
+        // gets low scores whatever its features are. A falling sigmoid would then turn the machine upside down.
+        // The loss is convex, so the best sigmoid that does not fall is flat.
+        let (positives, negatives) = class_sizes(signs);
+        if sigmoid.slope < 0.0 && positives.min(negatives) < FOLDS as f64 {
+            (sigmoid, calibrated) = Sigmoid::fit(&vec![0.0; signs.len()], signs, machine.tolerance());
+        }
         self.problem.progress.finish(link.label, calibrated && machine.converged())?;
         Ok((solution, sigmoid))
     }

@@ -56,6 +56,24 @@ fn a_label_with_one_positive_stays_unlikely() {
 }
 
 #[test]
+fn a_class_with_fewer_rows_than_inner_folds_is_not_reversed() {
+    for learner in learners() {
+        for (few, others) in [(1, 1), (1, 2), (2, 2), (1, 9), (2, 3), (3, 3), (2, 20), (4, 4), (4, 9)] {
+            for rare_class in [true, false] {
+                let is_rare = |row| row < few;
+                let place = |row| if is_rare(row) { 2.0 } else { -2.0 } + 0.01 * row as f64;
+                let x = Array2::from_shape_fn((few + others, 1), |(row, _)| place(row));
+                let y = Array2::from_shape_fn(x.dim(), |(row, _)| Some(is_rare(row) == rare_class));
+                let p = predict(&train(learner, &x, &y), &array![[2.0], [-2.0]]);
+                let (positive, negative) =
+                    if rare_class { (p[[0, 0]], p[[1, 0]]) } else { (p[[1, 0]], p[[0, 0]]) };
+                assert!(positive >= negative, "{learner:?}, {few} and {others} rows: {p}");
+            }
+        }
+    }
+}
+
+#[test]
 fn one_row_two_rows_and_no_features_train() {
     let (_, y) = small();
     for learner in learners() {
