@@ -36,6 +36,7 @@ mod files;
 mod frame;
 mod input;
 pub mod limits;
+mod memory;
 mod synthetic;
 mod table;
 mod text;
@@ -47,6 +48,8 @@ pub use dataset::{
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
+#[doc(hidden)]
+pub use memory::available_memory;
 pub use synthetic::Synthetic;
 pub use table::{
     Batch, ColumnType, Decimal, Delimiter, Format, Rows, TableOptions, TableReader, TableWriter,
