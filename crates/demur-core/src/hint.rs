@@ -12,24 +12,36 @@ pub enum Argument {
     Decimal,
     /// What separates a table's cells.
     Delimiter,
+    /// The encoding of a text file.
+    Encoding,
     /// The line with the column names.
     HeaderLine,
     /// The columns that identify the rows.
     Id,
     /// The columns to pass over.
     Ignore,
+    /// What the values of labels mean.
+    LabelValues,
     /// The columns that are labels.
     Labels,
+    /// What separates the labels in a list.
+    ListSeparator,
     /// That the numbers are log-odds.
     Logits,
+    /// The columns of a table with one line for each row and label.
+    Long,
     /// The base loss.
     Loss,
+    /// That a LIBSVM file is written without a header line.
+    NoHeader,
     /// The features that are categories.
     Nominal,
     /// The folder of a run or a report.
     Out,
     /// That a model's probabilities are wanted.
     Probabilities,
+    /// The sheet of a workbook.
+    Sheet,
     /// The value of 0/0.
     ZeroDivision,
 }
@@ -42,15 +54,21 @@ impl Argument {
             Self::Bounds => "bounds",
             Self::Decimal => "decimal",
             Self::Delimiter => "delimiter",
+            Self::Encoding => "encoding",
             Self::HeaderLine => "header_line",
             Self::Id => "id",
             Self::Ignore => "ignore",
+            Self::LabelValues => "label_values",
             Self::Labels => "labels",
+            Self::ListSeparator => "list_separator",
             Self::Logits => "logits",
+            Self::Long => "long",
             Self::Loss => "loss",
+            Self::NoHeader => "no_header",
             Self::Nominal => "nominal",
             Self::Out => "out",
             Self::Probabilities => "probabilities",
+            Self::Sheet => "sheet",
             Self::ZeroDivision => "zero_division",
         }
     }

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Cancelled, Message, message};
+use demur_core::{Cancelled, Message, Warning, WarningKind, message};
 pub(crate) use demur_core::{quote, some_of};
 
 /// Why data could not be read, written or found. `Display` is the whole message.
@@ -101,6 +101,10 @@ impl Place {
     pub(crate) fn error(self, message: impl Into<Message>) -> Error {
         let typed_message = message.into();
         Error::Content { place: Box::new(self), message: typed_message.plain(), typed_message }
+    }
+
+    pub(crate) fn warning(self, message: impl Into<Message>) -> Warning {
+        Warning::new(WarningKind::Reading, message![self, ": ", message.into()])
     }
 
     pub(crate) fn arff_error(self, error: demur_arff::Error) -> Error {

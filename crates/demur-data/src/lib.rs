@@ -9,7 +9,8 @@
 //!   in memory.
 //! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
 //!
-//! Nothing here prints. An [`Error`] says what is wrong, where, and how to mend it; doubts are in `warnings`.
+//! Nothing here prints. An [`Error`] says what is wrong, where, and how to fix it. What stops nothing is in
+//! `typed_warnings`, and as plain text in `warnings`.
 //!
 //! ```
 //! use demur_data::{DataOptions, Dataset, write_atomic};
@@ -37,6 +38,7 @@ mod frame;
 mod input;
 pub mod limits;
 mod memory;
+mod panics;
 mod synthetic;
 mod table;
 mod text;
@@ -50,6 +52,7 @@ pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
 #[doc(hidden)]
 pub use memory::available_memory;
+pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;
 pub use table::{
     Batch, ColumnType, Decimal, Delimiter, Format, Rows, TableOptions, TableReader, TableWriter,

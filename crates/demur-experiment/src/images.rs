@@ -32,7 +32,7 @@ pub(crate) fn read_table(
     others.retain(|name| *name != column && !options.id.contains(name));
     options.labels.get_or_insert(LabelChoice::Names(others));
 
-    let Truth { ids, labels, warnings, .. } = Truth::from_table(reader, &[], &options)?;
+    let Truth { ids, labels, typed_warnings, warnings, .. } = Truth::from_table(reader, &[], &options)?;
     let files = ids
         .names
         .iter()
@@ -41,7 +41,7 @@ pub(crate) fn read_table(
         .flat_map(|(_, files)| files.iter());
     let paths = files.map(|file| folder.join(file)).collect();
     let mut dataset = Dataset::new(name, Features::from(Array2::zeros((labels.rows(), 0))), labels)?;
-    (dataset.ids, dataset.warnings) = (ids, warnings);
+    (dataset.ids, dataset.typed_warnings, dataset.warnings) = (ids, typed_warnings, warnings);
     Ok((dataset, paths))
 }
 

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use demur_core::{Argument, Hint, Message, Warning};
+
 /// Wrong usage that only shows after the arguments are parsed. It exits with status 2.
 #[derive(Debug)]
 pub(crate) struct Usage(pub(crate) String);
@@ -29,6 +31,34 @@ pub(crate) fn note(text: impl Display) {
 /// Writes a warning to standard error.
 pub(crate) fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
+}
+
+/// Writes a library's warning to standard error.
+pub(crate) fn warning(warning: &Warning) {
+    warn(worded(&warning.message));
+}
+
+/// A library's message, with its hints as flags and commands.
+pub(crate) fn worded(message: &Message) -> String {
+    let flag = |argument: &Argument| format!("--{}", argument.name().replace('_', "-"));
+    message.worded(|hint| match hint {
+        Hint::Argument(argument) => flag(argument),
+        Hint::Value(argument, value) => format!("{} {value}", flag(argument)),
+        Hint::Setting(key, value) => format!("--set {key}={value}"),
+        Hint::Workflow(name) => format!("`demur {name}`"),
+        other => other.plain(),
+    })
+}
+
+/// What an error says, with its hints as flags.
+pub(crate) fn explain(error: &anyhow::Error) -> String {
+    let data = match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
+        (Some(demur_review::Error::Data(data)), _, _)
+        | (_, Some(demur_model::Error::File(data)), _)
+        | (_, _, Some(data)) => data,
+        _ => return error.to_string(),
+    };
+    worded(&data.message())
 }
 
 /// Whether the reader of standard output has gone away, as `head` does.

@@ -23,11 +23,18 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // A damaged file can make a decoder panic, which the reader reports as an error.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |info| {
+        if !demur_data::is_catching_panics() {
+            report(info);
+        }
+    }));
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if console::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            console::note(format_args!("error: {error}"));
+            console::note(format_args!("error: {}", console::explain(&error)));
             ExitCode::from(if error.is::<console::Usage>() { 2 } else { 1 })
         }
     }

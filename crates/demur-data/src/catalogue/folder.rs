@@ -156,7 +156,7 @@ impl DataFolder {
                     ));
                 }
                 Some(close) => format!("did you mean {close}?"),
-                None => "see demur data list".into(),
+                None => format!("the catalogue has {}", names().collect::<Vec<_>>().join(", ")),
             };
             Error::UnknownDataset(format!(
                 "{} is no file, no data set in {} and not in the catalogue; {hint}",

@@ -2,7 +2,7 @@
 
 use demur_arff::Categories;
 use demur_core::ndarray::Array2;
-use demur_core::{ColumnKind, Features, Labels};
+use demur_core::{ColumnKind, Features, Labels, Message, Warning};
 
 use super::block::Block;
 use super::extract::{Extractor, Piece, check_size};
@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::lists::Lists;
 use super::{Dataset, Identifiers};
 use crate::table::schema::Schema;
-use crate::{Error, TableReader, Texts};
+use crate::{Error, Place, TableReader, Texts};
 
 pub(super) struct Collector {
     layout: Layout,
@@ -22,7 +22,7 @@ pub(super) struct Collector {
     lists: Lists,
     ids: Vec<Texts>,
     folds: Vec<usize>,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl Collector {
@@ -45,7 +45,7 @@ impl Collector {
     }
 
     /// Adds all rows of a file.
-    pub(super) fn read(&mut self, reader: &mut TableReader, wanted_by: &str) -> Result<(), Error> {
+    pub(super) fn read(&mut self, reader: &mut TableReader, wanted_by: &Message) -> Result<(), Error> {
         let schema = reader.schema.clone();
         let dense_width = if self.sparse { 0 } else { self.layout.features.len() };
         let rows = self.rows().saturating_add(schema.rows.unwrap_or(0));
@@ -67,8 +67,9 @@ impl Collector {
         }
         self.warnings.extend_from_slice(&schema.warnings);
         if weighted {
-            let path = schema.path.display();
-            self.warnings.push(format!("{path}: its row weights are not used; every row counts once"));
+            self.warnings.push(
+                Place::file(&schema.path).warning("its row weights are not used; every row counts once"),
+            );
         }
         Ok(())
     }
@@ -126,7 +127,8 @@ impl Collector {
         Ok(Dataset {
             ids: Identifiers { names: self.layout.ids, columns: self.ids },
             folds: self.layout.fold.map(|_| self.folds),
-            warnings: self.warnings,
+            warnings: Warning::texts(&self.warnings),
+            typed_warnings: self.warnings,
             synthetic: schema.relation.contains(crate::synthetic::MARK),
             ..Dataset::new(name, features.map_err(|error| schema.error(error))?, labels)?
         })

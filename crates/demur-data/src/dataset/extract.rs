@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use demur_arff::Categories;
-use demur_core::ColumnKind;
+use demur_core::{Argument, ColumnKind, Message, message};
 
 use super::block::Block;
 use super::layout::Layout;
@@ -67,7 +67,7 @@ impl Extractor {
         schema: &Schema,
         layout: &Layout,
         sparse: bool,
-        wanted_by: &str,
+        wanted_by: &Message,
     ) -> Result<Self, Error> {
         let find = |name: &String| schema.find(name, wanted_by);
         let categories = layout.features.iter().map(|feature| match &feature.kind {
@@ -236,10 +236,17 @@ impl Extractor {
 
 #[cold]
 fn refusal(batch: &Batch, row: usize, column: usize, role: Role) -> Error {
-    let mend = "correct it, or name the column with --nominal, --id or --ignore";
+    let fix = message![
+        "correct it, or name the column with ",
+        Argument::Nominal,
+        ", ",
+        Argument::Id,
+        " or ",
+        Argument::Ignore
+    ];
     match (role, batch.cell(row, column).number()) {
         (Role::Label(_), _) => batch.not_a_label(row, column),
-        (_, Err(fault)) => batch.not_a_number(row, column, &fault, mend),
+        (_, Err(fault)) => batch.not_a_number(row, column, &fault, fix),
         (_, Ok(_)) => batch.error(row, column, "the number is infinite; correct it, or leave the cell empty"),
     }
 }

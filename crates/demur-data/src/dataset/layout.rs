@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::Column;
+use demur_core::{Argument, Column, Message, message};
 
 use super::lists::ListStyle;
 use super::{DataOptions, LabelChoice};
@@ -23,11 +23,33 @@ pub(super) struct Layout {
     pub(super) fold: Option<String>,
 }
 
-/// The columns of a file, as they are given their purposes one by one.
+/// What a column is taken for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Ignored,
+    Id,
+    Fold,
+    Label,
+    Feature,
+}
+
+impl Role {
+    /// What a message calls the option that gives this role.
+    fn option(self) -> Message {
+        match self {
+            Self::Ignored => Argument::Ignore.into(),
+            Self::Id => Argument::Id.into(),
+            Self::Fold => "fold_column".into(),
+            Self::Label => Argument::Labels.into(),
+            Self::Feature => "the features".into(),
+        }
+    }
+}
+
+/// The columns of a file, as they are given their roles one by one.
 pub(super) struct Roles<'a> {
     schema: &'a Schema,
-    /// For each column that has a purpose, the flag that gave it.
-    taken: Vec<Option<&'static str>>,
+    taken: Vec<Option<Role>>,
     layout: Layout,
 }
 
@@ -35,9 +57,9 @@ impl<'a> Roles<'a> {
     /// Sets the identifiers, the ignored columns and the fold column aside.
     pub(super) fn new(schema: &'a Schema, options: &DataOptions) -> Result<Self, Error> {
         let mut roles = Self { schema, taken: vec![None; schema.names.len()], layout: Layout::default() };
-        roles.take_named(&options.ignore, "--ignore")?;
-        roles.take_named(&options.id, "--id")?;
-        roles.layout.fold = roles.take_named(options.fold_column.as_slice(), "fold_column")?.pop();
+        roles.take_named(&options.ignore, Role::Ignored)?;
+        roles.take_named(&options.id, Role::Id)?;
+        roles.layout.fold = roles.take_named(options.fold_column.as_slice(), Role::Fold)?.pop();
         Ok(roles)
     }
 
@@ -47,7 +69,10 @@ impl<'a> Roles<'a> {
         let beside = || label_file(schema).map(LabelChoice::Xml);
         let free = self.free().filter(|&column| !self.identifies(column)).collect::<Vec<_>>();
         let too_many = |count| {
-            schema.error(format_args!("--labels asks for {count} columns, but there are only {}", free.len()))
+            schema.error(message![
+                Argument::Labels,
+                format!(" asks for {count} columns, but there are only {}", free.len())
+            ])
         };
         let mut columns = match choice.cloned().or_else(beside) {
             Some(LabelChoice::First(count)) => free.get(..count).ok_or_else(|| too_many(count))?.to_vec(),
@@ -57,14 +82,16 @@ impl<'a> Roles<'a> {
             Some(LabelChoice::Xml(path)) => {
                 let names = demur_arff::parse_label_xml(&read_text(&path)?);
                 let names = names.map_err(|error| Place::file(&path).arff_error(error))?;
-                self.find_all(&names, &path.display().to_string())?
+                self.find_all(&names, path.display().into())?
             }
-            Some(LabelChoice::Names(names)) => match self.find_all(&names, "--labels")?.as_slice() {
-                &[column] if holds_lists(&schema.contents[column]) => {
-                    return self.take_list(&names[0], ListStyle::Implied);
+            Some(LabelChoice::Names(names)) => {
+                match self.find_all(&names, Argument::Labels.into())?.as_slice() {
+                    &[column] if holds_lists(&schema.contents[column]) => {
+                        return self.take_list(&names[0], ListStyle::Implied);
+                    }
+                    columns => columns.to_vec(),
                 }
-                columns => columns.to_vec(),
-            },
+            }
             Some(LabelChoice::List(name)) => return self.take_list(&name, ListStyle::Marked),
             Some(LabelChoice::Words(name)) => return self.take_list(&name, ListStyle::Words),
             None => match schema.labels.clone() {
@@ -76,13 +103,13 @@ impl<'a> Roles<'a> {
             },
         };
         // A label file says what the labels are, and the user may still leave some of them out.
-        columns.retain(|&column| self.taken[column] != Some("--ignore"));
+        columns.retain(|&column| self.taken[column] != Some(Role::Ignored));
         if columns.is_empty() {
             return Err(no_labels(schema));
         }
         columns.sort_unstable();
         columns.dedup();
-        self.layout.labels = self.take(&columns, "--labels")?;
+        self.layout.labels = self.take(&columns, Role::Label)?;
         Ok(())
     }
 
@@ -90,7 +117,9 @@ impl<'a> Roles<'a> {
     pub(super) fn with_features(mut self, nominal: &[String]) -> Result<Layout, Error> {
         let schema = self.schema;
         let mut is_nominal = vec![false; schema.names.len()];
-        self.find_all(nominal, "--nominal")?.into_iter().for_each(|column| is_nominal[column] = true);
+        self.find_all(nominal, Argument::Nominal.into())?
+            .into_iter()
+            .for_each(|column| is_nominal[column] = true);
         // LIBSVM's labels are never features, even those that were not chosen.
         let own_labels =
             schema.labels.clone().and_then(Result::ok).filter(|_| schema.format == Format::Libsvm);
@@ -103,12 +132,17 @@ impl<'a> Roles<'a> {
                 _ if self.identifies(column) => continue,
                 Content::Numbers { .. } => Column::numeric(name),
                 Content::Lists => {
-                    let message = "a column of lists is no feature; name it with --labels or --ignore";
+                    let message = message![
+                        "a column of lists is no feature; name it with ",
+                        Argument::Labels,
+                        " or ",
+                        Argument::Ignore
+                    ];
                     return Err(Place::file(&schema.path).column(name).error(message));
                 }
                 _ => Column::nominal(name, Vec::new()),
             };
-            self.taken[column] = Some("the features");
+            self.taken[column] = Some(Role::Feature);
             self.layout.features.push(feature);
         }
         Ok(self.finish())
@@ -117,7 +151,7 @@ impl<'a> Roles<'a> {
     /// The layout, without features.
     pub(super) fn finish(mut self) -> Layout {
         let is_id =
-            |&column: &usize| self.taken[column].map_or(self.identifies(column), |flag| flag == "--id");
+            |&column: &usize| self.taken[column].map_or(self.identifies(column), |role| role == Role::Id);
         let ids = (0..self.taken.len()).filter(is_id).map(|column| self.schema.names[column].clone());
         self.layout.ids = ids.collect();
         self.layout
@@ -131,28 +165,31 @@ impl<'a> Roles<'a> {
         (0..self.taken.len()).filter(|&column| self.taken[column].is_none())
     }
 
-    fn find_all(&self, names: &[String], source: &str) -> Result<Vec<usize>, Error> {
-        let purpose = format!(", which {source} names");
+    fn find_all(&self, names: &[String], named_by: Message) -> Result<Vec<usize>, Error> {
+        let purpose = message![", which ", named_by, " names"];
         names.iter().map(|name| self.schema.find(name, &purpose)).collect()
     }
 
     fn take_list(&mut self, name: &String, style: ListStyle) -> Result<(), Error> {
-        let column = self.take_named(std::slice::from_ref(name), "--labels")?.pop();
+        let column = self.take_named(std::slice::from_ref(name), Role::Label)?.pop();
         self.layout.list = column.map(|column| (column, style));
         Ok(())
     }
 
-    fn take_named(&mut self, names: &[String], flag: &'static str) -> Result<Vec<String>, Error> {
-        self.take(&self.find_all(names, flag)?, flag)
+    fn take_named(&mut self, names: &[String], role: Role) -> Result<Vec<String>, Error> {
+        self.take(&self.find_all(names, role.option())?, role)
     }
 
-    fn take(&mut self, columns: &[usize], flag: &'static str) -> Result<Vec<String>, Error> {
+    fn take(&mut self, columns: &[usize], role: Role) -> Result<Vec<String>, Error> {
         let schema = self.schema;
-        let take = |&column: &usize| match self.taken[column].replace(flag) {
-            Some(other) if other != flag => Err(schema.error(format_args!(
-                "both {other} and {flag} take the column {}; leave it to one of them",
-                quote(&schema.names[column])
-            ))),
+        let take = |&column: &usize| match self.taken[column].replace(role) {
+            Some(other) if other != role => Err(schema.error(message![
+                "both ",
+                other.option(),
+                " and ",
+                role.option(),
+                format!(" take the column {}; leave it to one of them", quote(&schema.names[column]))
+            ])),
             _ => Ok(schema.names[column].clone()),
         };
         columns.iter().map(take).collect()
@@ -204,10 +241,15 @@ fn no_labels(schema: &Schema) -> Error {
     } else {
         ""
     };
-    schema.error(format_args!(
-        "nothing says which columns are labels. Say it in one of these ways (in a config, with the key labels):\n  \
-         --labels last:N, or first:N\n  --labels NAME,NAME,…\n  --labels list:COLUMN, for one column of lists \
-         such as sea,sunset\n  --labels FILE.xml, or a MULAN file {}.xml beside the data{meka}",
-        stems(&schema.path).0
-    ))
+    schema.error(message![
+        "nothing says which columns are labels. Say it in one of these ways (in a config, with the key labels):\n  ",
+        Argument::Labels.set("last:N"),
+        ", or first:N\n  ",
+        Argument::Labels.set("NAME,NAME,…"),
+        "\n  ",
+        Argument::Labels.set("list:COLUMN"),
+        ", for one column of lists such as sea,sunset\n  ",
+        Argument::Labels.set("FILE.xml"),
+        format!(", or a MULAN file {}.xml beside the data{meka}", stems(&schema.path).0)
+    ])
 }

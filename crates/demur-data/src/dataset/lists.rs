@@ -1,8 +1,8 @@
 //! Labels out of one column of lists.
 
 use demur_arff::Categories;
-use demur_core::Labels;
 use demur_core::ndarray::Array2;
+use demur_core::{Argument, Labels, Warning, message};
 
 use super::collect::sorted;
 use super::extract::check_size;
@@ -90,11 +90,11 @@ impl Lists {
         column: &str,
         style: ListStyle,
         schema: &Schema,
-    ) -> Result<(Labels, Option<String>), Error> {
+    ) -> Result<(Labels, Option<Warning>), Error> {
         let place = Place::file(&schema.path).column(column);
         let longest = self.lengths.iter().flatten().copied().max().unwrap_or(0);
         if longest == 0 {
-            return Err(place.error("no row lists a label; check --labels"));
+            return Err(place.error(message!["no row lists a label; check ", Argument::Labels]));
         }
         let spaced = self.names.names().iter().find(|name| name.contains(char::is_whitespace));
         let (labels, warning) = match self.as_label_values(longest) {
@@ -104,9 +104,9 @@ impl Lists {
                     schema,
                     |at, item| (at, values[item]),
                 )?,
-                Some(format!(
+                Some(message![format!(
                     "every list has {longest} label values, so the labels are named by their positions, from 0"
-                )),
+                )]),
             ),
             Some(values) if style == ListStyle::Implied => {
                 (self.table(vec![column.into()], schema, |_, item| (0, values[item]))?, None)
@@ -114,15 +114,16 @@ impl Lists {
             _ => {
                 let (names, ranks) = sorted(self.names.names());
                 let warning = spaced.filter(|_| longest == 1).map(|name| {
-                    format!(
-                        "{} is taken for one label; if blanks separate the labels, give --labels words:COLUMN",
-                        quote(name)
-                    )
+                    message![
+                        quote(name),
+                        " is taken for one label; if blanks separate the labels, give ",
+                        Argument::Labels.set("words:COLUMN")
+                    ]
                 });
                 (self.table(names, schema, |_, item| (ranks[item], Some(true)))?, warning)
             }
         };
-        Ok((labels, warning.map(|warning| format!("{place}: {warning}"))))
+        Ok((labels, warning.map(|warning| place.warning(warning))))
     }
 
     /// What each name means, if the lists are vectors of one length, such as `[0, 1, 0]`, and not of names.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use demur_core::Message;
+
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
 use super::layout::{Layout, Roles, stems};
@@ -9,7 +11,7 @@ use super::{DataOptions, Dataset};
 use crate::error::some_of;
 use crate::table::batch::Cell;
 use crate::table::schema::{Content, Schema};
-use crate::{Error, Format, TableOptions, TableReader};
+use crate::{Error, Format, Place, TableOptions, TableReader};
 
 impl Dataset {
     /// Reads a file of any format, or standard input for `-`. For a name such as `emotions`, see
@@ -21,7 +23,7 @@ impl Dataset {
     /// Reads the rest of an open table.
     pub fn from_table(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
         let mut collector = Collector::new(layout(&reader.schema, options)?, reader.schema.sparse);
-        collector.read(&mut reader, "")?;
+        collector.read(&mut reader, &Message::default())?;
         collector.finish(stems(reader.path()).0, &reader.schema)?.completed(&reader.schema, options)
     }
 
@@ -52,14 +54,14 @@ impl Dataset {
         });
 
         let mut collector = Collector::new(layout, train.schema.sparse);
-        collector.read(&mut train, "")?;
+        collector.read(&mut train, &Message::default())?;
         let test_start = Some(collector.rows());
-        collector.read(&mut test, &format!(", which {} has", train.path().display()))?;
+        collector.read(&mut test, &format!(", which {} has", train.path().display()).into())?;
         let (own, shared) = stems(train.path());
         let mut dataset = Self { test_start, ..collector.finish(shared.unwrap_or(own), &train.schema)? };
         if !extra.is_empty() {
-            let (path, extra) = (test.path().display(), some_of(&extra));
-            dataset.warnings.push(format!("{path}: the training file lacks {extra}, so that is passed over"));
+            let message = format!("the training file lacks {}, so that is passed over", some_of(&extra));
+            dataset.warn(Place::file(test.path()).warning(message));
         }
         dataset.completed(&train.schema, options)
     }
@@ -76,8 +78,9 @@ impl Dataset {
             column.is_some_and(|column| matches!(schema.contents[column], Content::Words { .. }))
                 && !options.nominal.iter().any(|given| schema.position(given) == column)
         };
-        let doubts = self.doubts(guessed);
-        self.warnings.extend(doubts);
+        for warning in self.reading_warnings(guessed) {
+            self.warn(warning);
+        }
         Ok(self)
     }
 }

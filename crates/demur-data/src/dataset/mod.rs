@@ -2,7 +2,6 @@
 
 mod block;
 mod collect;
-mod doubts;
 mod export;
 mod extract;
 mod layout;
@@ -12,12 +11,12 @@ mod options;
 mod stream;
 mod summary;
 mod truth;
+mod warnings;
 
-use demur_core::{ColumnKind, Features, Labels};
-use sha2::{Digest, Sha256};
-
+use demur_core::{ColumnKind, Features, Labels, Warning};
 pub(crate) use layout::stems;
 pub use options::{DataOptions, LabelChoice};
+use sha2::{Digest, Sha256};
 pub use stream::{FeatureBatch, FeatureReader};
 pub use summary::{LabelSummary, Summary};
 pub use truth::Truth;
@@ -63,6 +62,8 @@ pub struct Dataset {
     /// Whether demur made the data up.
     pub synthetic: bool,
     /// What the user should be told about the reading, such as that row weights are not used.
+    pub typed_warnings: Vec<Warning>,
+    /// The plain text of the `typed_warnings`.
     pub warnings: Vec<String>,
 }
 
@@ -84,8 +85,14 @@ impl Dataset {
             folds: None,
             test_start: None,
             synthetic: false,
+            typed_warnings: Vec::new(),
             warnings: Vec::new(),
         })
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        self.warnings.push(warning.message.plain());
+        self.typed_warnings.push(warning);
     }
 
     /// The number of rows.
@@ -127,7 +134,7 @@ impl Dataset {
     }
 }
 
-/// Gathers a row's small pieces, which are dear to hash one by one.
+/// Gathers a row's small pieces, which are expensive to hash one by one.
 #[derive(Default)]
 struct Hash {
     state: Sha256,

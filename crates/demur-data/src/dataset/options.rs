@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::error::quote;
 use crate::{Decimal, Delimiter, Error, TableOptions};
 
-/// Which columns are labels. It parses from what `--labels` takes, and deserialises from that or from a
-/// list of names.
+/// Which columns are labels. It parses from the text that each variant shows, and deserialises from that or
+/// from a list of names.
 ///
 /// ```
 /// use demur_data::LabelChoice;
@@ -119,7 +119,7 @@ fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
     deserializer.deserialize_any(TextOrList { text: |text| Ok(split_names(text)), list: |names| names })
 }
 
-/// What a file does not say about itself. Each field is named as its flag and its key in a config are.
+/// What a file does not say about itself. Each field is named as its key in a config is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -2,13 +2,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use demur_core::{Column, Features};
+use demur_core::{Column, Features, Warning};
 
 use super::extract::Extractor;
 use super::layout::Roles;
 use super::{DataOptions, Identifiers};
 use crate::error::quote;
-use crate::{Batch, Error, TableReader};
+use crate::{Batch, Error, Place, TableReader};
 
 /// Consecutive rows that are ready for a model.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +54,7 @@ impl FeatureReader {
         let mut layout = Roles::new(&table.schema, options)?.finish();
         (layout.features, layout.fold) = (columns.to_vec(), None);
         let extractor =
-            Extractor::new(&table.schema, &layout, table.schema.sparse, ", which the model needs")?;
+            Extractor::new(&table.schema, &layout, table.schema.sparse, &", which the model needs".into())?;
         let decoder = Decoder { extractor, columns: layout.features.into(), id_names: layout.ids };
         Ok(Self { table, decoder, unseen: BTreeMap::new() })
     }
@@ -85,16 +85,21 @@ impl FeatureReader {
     }
 
     /// What the user should be told, once the rows are read: each column with unknown categories is named once.
-    pub fn warnings(&self) -> Vec<String> {
-        let unseen = self.unseen.iter().map(|(&feature, example)| {
-            format!(
-                "{}: the column {} has values that the model never saw, such as {}; they count as missing",
-                self.table.path().display(),
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.table.typed_warnings().to_vec();
+        for (&feature, example) in &self.unseen {
+            warnings.push(Place::file(self.table.path()).warning(format_args!(
+                "the column {} has values that the model never saw, such as {}; they count as missing",
                 quote(&self.decoder.columns[feature].name),
                 quote(example)
-            )
-        });
-        self.table.warnings().iter().cloned().chain(unseen).collect()
+            )));
+        }
+        warnings
+    }
+
+    /// The plain text of the [`typed_warnings`](Self::typed_warnings).
+    pub fn warnings(&self) -> Vec<String> {
+        Warning::texts(&self.typed_warnings())
     }
 }
 

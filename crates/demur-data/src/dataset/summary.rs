@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use demur_core::ColumnKind;
+use demur_core::{ColumnKind, Warning, WarningKind};
 use serde::Serialize;
 
 use super::Dataset;
@@ -40,6 +40,9 @@ pub struct Summary {
     /// Each label's counts, in order.
     pub labels: Vec<LabelSummary>,
     /// The data set's own warnings, and then what will hurt training.
+    #[serde(skip)]
+    pub typed_warnings: Vec<Warning>,
+    /// The plain text of the `typed_warnings`.
     pub warnings: Vec<String>,
 }
 
@@ -72,9 +75,11 @@ impl Dataset {
         let (moments, non_zeros) = self.moments();
         let cardinality =
             labels.iter().map(|label| label.positives).sum::<usize>() as f64 / rows.max(1) as f64;
-        let mut warnings = self.warnings.clone();
-        warnings.extend(label_warnings(&labels, rows, folds));
-        warnings.extend(self.feature_warnings(&moments));
+        let mut for_training = label_warnings(&labels, rows, folds);
+        for_training.extend(self.feature_warnings(&moments));
+        let mut typed_warnings = self.typed_warnings.clone();
+        typed_warnings.extend(for_training.iter().map(|text| Warning::new(WarningKind::Data, text)));
+        let warnings = [self.warnings.clone(), for_training].concat();
         Summary {
             name: self.name.clone(),
             synthetic: self.synthetic,
@@ -89,6 +94,7 @@ impl Dataset {
             density: cardinality / labels.len().max(1) as f64,
             distinct_label_sets,
             labels,
+            typed_warnings,
             warnings,
         }
     }

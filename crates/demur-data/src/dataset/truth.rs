@@ -1,13 +1,13 @@
 use std::path::Path;
 
-use demur_core::Labels;
 use demur_core::ndarray::Array2;
+use demur_core::{Argument, Labels, Warning, message};
 
 use super::collect::Collector;
 use super::layout::Roles;
 use super::{DataOptions, Identifiers};
 use crate::error::some_of;
-use crate::{Error, TableReader};
+use crate::{Error, Place, TableReader};
 
 /// The true labels of a file, without its features.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub struct Truth {
     /// The labels, named and ordered as they were asked for.
     pub labels: Labels,
     /// What the user should be told about the reading.
+    pub typed_warnings: Vec<Warning>,
+    /// The plain text of the `typed_warnings`.
     pub warnings: Vec<String>,
 }
 
@@ -49,17 +51,29 @@ impl Truth {
                 |name: &&String| schema.position(name).is_some_and(|at| !chosen.contains(&schema.names[at]));
             let left_out: Vec<_> = names.iter().filter(left_out).collect();
             if options.labels.is_some() && !left_out.is_empty() {
-                return Err(
-                    schema.error(format_args!("--labels leaves out {}, which is needed", some_of(&left_out)))
-                );
+                return Err(schema.error(message![
+                    Argument::Labels,
+                    " leaves out ",
+                    some_of(&left_out),
+                    ", which is needed"
+                ]));
             }
             layout.labels = names.to_vec();
         }
         let mut collector = Collector::new(layout, false);
-        collector
-            .read(&mut reader, " with the truth for that label (for lists, give --labels list:COLUMN)")?;
+        let wanted_by = message![
+            " with the truth for that label (for lists, give ",
+            Argument::Labels.set("list:COLUMN"),
+            ")"
+        ];
+        collector.read(&mut reader, &wanted_by)?;
         let dataset = collector.finish(String::new(), &schema)?;
-        let truth = Self { ids: dataset.ids, labels: dataset.labels, warnings: dataset.warnings };
+        let truth = Self {
+            ids: dataset.ids,
+            labels: dataset.labels,
+            typed_warnings: dataset.typed_warnings,
+            warnings: dataset.warnings,
+        };
         if listed && !names.is_empty() { truth.select_listed(names, &reader) } else { Ok(truth) }
     }
 
@@ -74,7 +88,8 @@ impl Truth {
             if never.len() == names.len() {
                 return Err(reader.error(message));
             }
-            self.warnings.push(format!("{}: {message}", reader.path().display()));
+            self.typed_warnings.push(Place::file(reader.path()).warning(message));
+            self.warnings = Warning::texts(&self.typed_warnings);
         }
         let all = self.labels.values();
         let values =

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use demur_arff::{AttributeKind, Header, HeaderParser, Row, Value};
+use demur_core::{Argument, Message, message};
 
 use super::Format;
 use super::entries::Entries;
@@ -58,14 +59,17 @@ fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
     Err(Place::file(&blocks.path).error("there is no @data line; the file may be empty or cut off"))
 }
 
-fn meka_range(count: i64, attributes: usize) -> Result<Range<usize>, String> {
+fn meka_range(count: i64, attributes: usize) -> Result<Range<usize>, Message> {
     match usize::try_from(count.unsigned_abs()) {
         Ok(labels) if (1..=attributes).contains(&labels) => {
             Ok(if count > 0 { 0..labels } else { attributes - labels..attributes })
         }
-        _ => Err(format!(
-            "the relation's name says -C {count}, but there are {attributes} attributes; correct it, or give --labels"
-        )),
+        _ => Err(message![
+            format!(
+                "the relation's name says -C {count}, but there are {attributes} attributes; correct it, or give "
+            ),
+            Argument::Labels
+        ]),
     }
 }
 

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use demur_core::{Argument, Message, message};
 use ndarray::Array2;
 
 use super::Format;
@@ -137,8 +138,11 @@ impl Batch {
     /// A cell as a number, however it is spelled (`0,5`, `93%`). It is NaN if missing, and may be infinite.
     #[inline]
     pub fn number(&self, row: usize, column: usize) -> Result<f64, Error> {
-        let mend = "correct it, or name the column with --id if it identifies the rows";
-        self.cell(row, column).number().map_err(|fault| self.not_a_number(row, column, &fault, mend))
+        self.cell(row, column).number().map_err(|fault| {
+            let fix =
+                message!["correct it, or name the column with ", Argument::Id, " if it identifies the rows"];
+            self.not_a_number(row, column, &fault, fix)
+        })
     }
 
     /// A cell as a label's value: 1, true or yes; 0, false or no; or `None` if it is missing, as `?` is.
@@ -173,7 +177,7 @@ impl Batch {
 
     /// An error that names the file, the line and the column of this cell, and then gives `message`.
     #[cold]
-    pub fn error(&self, row: usize, column: usize, message: impl Into<demur_core::Message>) -> Error {
+    pub fn error(&self, row: usize, column: usize, message: impl Into<Message>) -> Error {
         let path = &self.schema.path;
         let place = match &self.cells {
             Cells::Delimited(cells, _) => Place::line(path, cells.lines[row]),
@@ -186,12 +190,18 @@ impl Batch {
     }
 
     #[cold]
-    pub(crate) fn not_a_number(&self, row: usize, column: usize, fault: &NotANumber, mend: &str) -> Error {
+    pub(crate) fn not_a_number(&self, row: usize, column: usize, fault: &NotANumber, fix: Message) -> Error {
         let text = quote(&self.text(row, column));
         let message = match fault {
-            NotANumber::Text => format!("{text} is not a number; {mend}"),
+            NotANumber::Text => message![text, " is not a number; ", fix],
             NotANumber::Ambiguous => {
-                format!("{text} may have decimals or thousands; give --decimal point or --decimal comma")
+                message![
+                    text,
+                    " may have decimals or thousands; give ",
+                    Argument::Decimal.set("point"),
+                    " or ",
+                    Argument::Decimal.set("comma")
+                ]
             }
         };
         self.error(row, column, message)
@@ -199,11 +209,12 @@ impl Batch {
 
     #[cold]
     pub(crate) fn not_a_label(&self, row: usize, column: usize) -> Error {
-        let message = format!(
-            "{} is no value for a label; write 1, true or yes, 0, false or no, or ? if it is missing, or \
-             check --labels, which takes a column of lists as list:COLUMN",
-            quote(&self.text(row, column))
-        );
+        let message = message![
+            quote(&self.text(row, column)),
+            " is no value for a label; write 1, true or yes, 0, false or no, or ? if it is missing, or check ",
+            Argument::Labels,
+            ", which takes a column of lists as list:COLUMN"
+        ];
         self.error(row, column, message)
     }
 }

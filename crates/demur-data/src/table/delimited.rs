@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use demur_core::{Argument, Message, message};
+
 use super::batch::Cell;
 use super::records::{BadQuote, Records, Span, last_record_end};
 use super::schema::{Content, Schema};
@@ -68,10 +70,8 @@ pub(crate) fn open(blocks: &mut Blocks, options: &TableOptions) -> Result<(Schem
     let format = if head.delimiter == b'\t' { Format::Tsv } else { Format::Csv };
     let mut schema = Schema::new(Place::line(&blocks.path, head.line), format, columns)?;
     if head.titles > 0 {
-        schema.warnings.push(format!(
-            "{}: the column names are taken from this line, and the text above it is passed over",
-            Place::line(&blocks.path, head.line)
-        ));
+        let message = "the column names are taken from this line, and the text above it is passed over";
+        schema.warnings.push(Place::line(&blocks.path, head.line).warning(message));
     }
     Ok((schema, dialect))
 }
@@ -163,7 +163,8 @@ impl Dialect {
     }
 
     /// Drops the empty cells of the last record that belong to no column.
-    fn fit(&self, cells: &mut Cells, start: usize) -> Result<(), String> {
+    fn fit(&self, cells: &mut Cells, start: usize) -> Result<(), Message> {
+        let or_give = || message![", or give ", Argument::Delimiter, " or ", Argument::HeaderLine];
         let (count, mut end) = (cells.spans.len() - start, start);
         for cell in 0..count {
             let span = cells.spans[start + cell];
@@ -171,21 +172,20 @@ impl Dialect {
                 cells.spans[end] = span;
                 end += 1;
             } else if !span.is_empty() {
-                return Err(format!(
-                    "cell {}, {}, is under no column name; put text and decimal commas in quotes, or \
-                     give --delimiter or --header-line",
-                    cell + 1,
-                    quote(cells.records.text(span))
-                ));
+                let (number, text) = (cell + 1, quote(cells.records.text(span)));
+                return Err(message![
+                    format!(
+                        "cell {number}, {text}, is under no column name; put text and decimal commas in quotes"
+                    ),
+                    or_give()
+                ]);
             }
         }
         cells.spans.truncate(end);
         if end - start < cells.width {
-            return Err(format!(
-                "the row has {} of {} cells; complete or remove it, or give --delimiter or --header-line",
-                end - start,
-                cells.width
-            ));
+            let fault =
+                format!("the row has {} of {} cells; complete or remove it", end - start, cells.width);
+            return Err(message![fault, or_give()]);
         }
         Ok(())
     }

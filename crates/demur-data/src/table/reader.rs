@@ -2,6 +2,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use demur_core::{Message, Warning};
 use rayon::prelude::*;
 
 use super::batch::{Batch, Cells};
@@ -21,6 +22,7 @@ use crate::text::{Block, Blocks, decode, last_line_end};
 pub struct TableReader {
     pub(crate) schema: Arc<Schema>,
     source: Source,
+    warning_texts: Vec<String>,
 }
 
 enum Source {
@@ -74,7 +76,7 @@ impl TableReader {
                 (schema, Source::Text(blocks, Syntax::Delimited(dialect.into())))
             }
         };
-        Ok(Self { schema: schema.into(), source })
+        Ok(Self { warning_texts: Warning::texts(&schema.warnings), schema: schema.into(), source })
     }
 
     /// What messages call the file: its path, or "standard input".
@@ -99,7 +101,7 @@ impl TableReader {
 
     /// The [`position`](Self::position) of a column that must be there, or an error that suggests another.
     pub fn find(&self, name: &str) -> Result<usize, Error> {
-        self.schema.find(name, "")
+        self.schema.find(name, &Message::default())
     }
 
     /// Whether a column holds numbers, going by its declared type or by most of its first rows.
@@ -119,12 +121,17 @@ impl TableReader {
     }
 
     /// What the user should be told about how the header was read.
-    pub fn warnings(&self) -> &[String] {
+    pub fn typed_warnings(&self) -> &[Warning] {
         &self.schema.warnings
     }
 
+    /// The plain text of the [`typed_warnings`](Self::typed_warnings).
+    pub fn warnings(&self) -> &[String] {
+        &self.warning_texts
+    }
+
     /// An error that names the file, and then gives `message`.
-    pub fn error(&self, message: impl Into<demur_core::Message>) -> Error {
+    pub fn error(&self, message: impl Into<Message>) -> Error {
         self.schema.error(message)
     }
 
@@ -155,7 +162,7 @@ impl TableReader {
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let wave_size = (4 * rayon::current_num_threads()).min(64);
-        let Self { schema, source } = self;
+        let Self { schema, source, .. } = self;
         let (mut wave, mut mapped) = (Vec::new(), Vec::new());
         let mut ended = false;
         while !(ended && wave.is_empty() && mapped.is_empty()) {

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use demur_core::{Message, Warning, message};
+
 use super::Format;
 use crate::error::{quote, some_of};
 use crate::{Error, Place};
@@ -35,10 +37,10 @@ pub(crate) struct Schema {
     /// Whether the rows leave their zeros out.
     pub(crate) sparse: bool,
     /// The columns that the file itself calls labels, or why what it says cannot be.
-    pub(crate) labels: Option<Result<Range<usize>, String>>,
+    pub(crate) labels: Option<Result<Range<usize>, Message>>,
     /// What an ARFF file calls itself.
     pub(crate) relation: String,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
     positions: HashMap<String, usize>,
     /// By simplified name; `None` where several columns share it.
     loose_positions: OnceLock<HashMap<String, Option<usize>>>,
@@ -87,14 +89,14 @@ impl Schema {
         self.positions.get(name).copied().or_else(|| (self.format != Format::Arff).then(loosely)?)
     }
 
-    /// The position of the column that `purpose` asks for, as in "which --id names".
-    pub(crate) fn find(&self, name: &str, purpose: &str) -> Result<usize, Error> {
+    /// The position of the column that `purpose` asks for, as in ", which the model needs".
+    pub(crate) fn find(&self, name: &str, purpose: &Message) -> Result<usize, Error> {
         self.position(name).ok_or_else(|| {
             let hint = match demur_core::closest(name, self.names.iter().map(String::as_str)) {
                 Some(close) => format!("did you mean {}?", quote(close)),
                 None => format!("its columns are {}", some_of(&self.names)),
             };
-            self.error(format_args!("there is no column {}{purpose}; {hint}", quote(name)))
+            self.error(message!["there is no column ", quote(name), purpose.clone(), "; ", hint])
         })
     }
 
@@ -104,7 +106,7 @@ impl Schema {
         name.starts_with("__index_level_") || (column == 0 && matches!(name, "" | "Unnamed: 0"))
     }
 
-    pub(crate) fn error(&self, message: impl Into<demur_core::Message>) -> Error {
+    pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
         Place::file(&self.path).error(message)
     }
 }

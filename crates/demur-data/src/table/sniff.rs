@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use demur_core::{Argument, Message, message};
+
 use super::records::Records;
 use super::spelling::{self, Mark};
 use super::{Decimal, TableOptions};
@@ -75,7 +77,7 @@ pub(crate) struct Head {
 }
 
 /// Finds the head of the file that starts with `text`, or gives the line at fault and a message.
-pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, String)> {
+pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, Message)> {
     let hint = delimiter_hint(text);
     let first_line = options.header_line.filter(|&line| line > 0).unwrap_or(1 + u64::from(hint.is_some()));
     let delimiter = options.delimiter.map(|delimiter| delimiter.0).or(hint);
@@ -84,7 +86,10 @@ pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, St
     let position = if options.header_line.is_some() { 0 } else { header_position(&records) };
     let Some((header, rows)) = records[position..].split_first() else {
         let fault = if text.contains('"') { "it is empty, or a quote is not closed" } else { "it is empty" };
-        return Err((first_line, format!("{fault}; a table needs a line of column names, and then rows")));
+        return Err((
+            first_line,
+            format!("{fault}; a table needs a line of column names, and then rows").into(),
+        ));
     };
     let mut names: Vec<_> = header.cells.iter().map(|cell| cell.text.clone()).collect();
     let mut rows_start = header.next;
@@ -92,9 +97,12 @@ pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, St
         names = (1..=names.len()).map(|number| format!("column{number}")).collect();
         rows_start = (line_start(text, first_line), first_line);
     } else if options.header_line.is_none() && header.is_data() {
-        let message = "this looks like a row of values, not of column names; add a line of names, or give \
-                       --header-line N, with 0 for none";
-        return Err((header.line, message.into()));
+        let message = message![
+            "this looks like a row of values, not of column names; add a line of names, or give ",
+            Argument::HeaderLine.set("N"),
+            ", with 0 for none"
+        ];
+        return Err((header.line, message));
     } else if has_row_names(header, rows) {
         names.insert(0, String::new());
     } else if header.is_comment() && names[0].starts_with("# ") && !names[0].starts_with("# of ") {

@@ -82,7 +82,7 @@ fn labels_that_cannot_be_are_refused() {
     assert_refused(load("a.arff", THREE, "labels=last:4"), &["4 columns", "only 3"]);
     assert_refused(load("a.arff", THREE, "labels=A"), &["no column \"A\"", "did you mean \"a\""]);
     assert_refused(load("a.arff", THREE.replace("-C 1", "-C -9"), ""), &["-C -9", "3 attributes"]);
-    assert_refused(load("a.arff", THREE, "labels=a id=a"), &["both --id and --labels"]);
+    assert_refused(load("a.arff", THREE, "labels=a id=a"), &["both `id` and `labels`"]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn lists_of_labels_are_read_however_they_are_printed() {
 fn blanks_separate_labels_only_when_asked() {
     let cells = ["sunset sea", "", "sea"];
     assert_eq!(show(&lists(cells, "labels=words:tags")), "+sea|+sunset / 1|1 / 0|0 / 1|0");
-    assert_mentions(&lists(cells, "labels=tags").warnings, "--labels words:COLUMN");
+    assert_mentions(&lists(cells, "labels=tags").warnings, "labels = \"words:COLUMN\"");
     let dataset = lists(["ice cream,tea", "", "tea"], "labels=tags");
     assert_eq!((show(&dataset).as_str(), dataset.warnings.len()), ("+ice cream|+tea / 1|1 / 0|0 / 0|1", 0));
 }
@@ -72,7 +72,7 @@ fn columns_are_set_aside_before_labels_are_counted() {
     assert_eq!(dataset.features.columns()[0], Column::nominal("Zip Code", vec!["9".into(), "10".into()]));
     assert_eq!(dataset.folds, Some(vec![1, 0]));
     assert_refused(load("a.csv", text, "labels=y fold_column=x"), &["line 2", "no fold number"]);
-    assert_refused(load("a.csv", text, "labels=y id=tickt"), &["--id", "did you mean \"ticket\""]);
+    assert_refused(load("a.csv", text, "labels=y id=tickt"), &["`id`", "did you mean \"ticket\""]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn booleans_and_words_are_label_values() {
 #[test]
 fn faults_name_the_row_and_the_column() {
     assert_refused(sample("labels=flag,size ignore=tags"), &["row 1, column \"size\""]);
-    assert_refused(sample("labels=flag"), &["column \"tags\"", "--ignore"]);
+    assert_refused(sample("labels=flag"), &["column \"tags\"", "`ignore`"]);
     assert_refused(load("a.parquet", "x,y\n1,0\n", ""), &["not Parquet"]);
 }
 

@@ -125,7 +125,7 @@ proptest! {
         options.nominal = vec![dataset.features.columns()[0].name.clone()];
         for file in ["a.csv", "a.tsv", "a.parquet"] {
             let notes = dataset.save(folder.path(file)).unwrap().concat();
-            options.decimal = notes.contains("--decimal point").then_some(Decimal::Point);
+            options.decimal = notes.contains("decimal = \"point\"").then_some(Decimal::Point);
             let again = Dataset::load(folder.path(file), &options);
             prop_assert_eq!(again.as_ref().map(show).map_err(ToString::to_string), Ok(show(&dataset)), "{}", file);
         }

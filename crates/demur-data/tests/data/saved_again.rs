@@ -121,18 +121,21 @@ fn marks_of_a_missing_value_are_text_only_in_quotes() {
 }
 
 #[test]
-fn what_is_ambiguous_names_the_flag_that_settles_it() {
+fn what_is_ambiguous_names_the_option_that_settles_it() {
     let text = "x;y\n1,234;1\n2,500;0\n";
-    assert_refused(load("a.csv", text, "labels=y"), &["line 2", "\"1,234\"", "--decimal"]);
+    assert_refused(load("a.csv", text, "labels=y"), &["line 2", "\"1,234\"", "decimal = \"comma\""]);
     assert_eq!(read("a.csv", text, "labels=y decimal=comma"), "x|+y / 1.234|1 / 2.5|0");
     assert_eq!(read("a.csv", text, "labels=y decimal=point"), "x|+y / 1234|1 / 2500|0");
 
     // Lists of label numbers do not show that the file has decimal commas.
-    assert_refused(load("a.tsv", "x\ty\n1.234\t0,3\n", "labels=list:y"), &["\"1.234\"", "--decimal"]);
+    assert_refused(
+        load("a.tsv", "x\ty\n1.234\t0,3\n", "labels=list:y"),
+        &["\"1.234\"", "decimal = \"comma\""],
+    );
     assert_eq!(read("a.tsv", "a\tb\tx\ty\n0,5\t0,5\t1.234\t1\n", "labels=y"), "a|b|x|+y / 0.5|0.5|1234|1");
 
     let text = "0.5,1\n1.5,0\n";
-    assert_refused(load("a.csv", text, "labels=last:1"), &["line 1", "--header-line"]);
+    assert_refused(load("a.csv", text, "labels=last:1"), &["line 1", "header_line = "]);
     assert_eq!(read("a.csv", text, "labels=last:1 header_line=0"), "column1|+column2 / 0.5|1 / 1.5|0");
     assert_eq!(read("a.csv", "a:b\nx:y\n2:1\n", "labels=y header_line=2 delimiter=:"), "x|+y / 2|1");
 }

@@ -55,6 +55,7 @@ pub(crate) fn read(name: &str, content: impl AsRef<[u8]>, settings: &str) -> Str
 #[track_caller]
 pub(crate) fn assert_refused<T>(outcome: Result<T, Error>, parts: &[&str]) {
     let Err(error) = outcome else { panic!("it was accepted, but should say {parts:?}") };
+    assert_eq!(error.to_string(), error.message().plain());
     assert!(parts.iter().all(|part| error.to_string().contains(part)), "{parts:?} not in: {error}");
 }
 

@@ -73,7 +73,7 @@ fn wrong_rows_are_refused_and_leave_no_file() {
 fn a_table_says_how_to_read_it_back() {
     let dataset = load("a.csv", "id,zip,y\na,10115,1\nb,80331,0\n", "labels=y id=id nominal=zip").unwrap();
     let notes = dataset.save(Folder::new().path("b.csv")).unwrap();
-    for part in ["--labels last:1", "\"id\" with --id", "\"zip\" with --nominal"] {
+    for part in ["labels = \"last:1\"", "\"id\" with `id`", "\"zip\" with `nominal`"] {
         assert_mentions(&notes, part);
     }
     assert_refused(dataset.save("b.xlsx"), &["names no format"]);

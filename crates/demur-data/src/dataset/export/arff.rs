@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use demur_arff::{Attribute, AttributeKind, Header, Row, Value};
-use demur_core::ColumnKind;
+use demur_core::{ColumnKind, Message};
 
 use super::PIECE;
 use crate::dataset::stems;
@@ -11,7 +11,7 @@ use crate::table::output::Output;
 use crate::{AtomicFile, Dataset, Error, Format, Place, read_text};
 
 impl Dataset {
-    pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<String>, Error> {
+    pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<Message>, Error> {
         let (header, mut seen) = (self.arff_header(), HashSet::new());
         if let Some(attribute) = header.attributes.iter().find(|attribute| !seen.insert(&attribute.name)) {
             let name = quote(&attribute.name);

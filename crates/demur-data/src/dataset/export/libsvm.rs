@@ -1,6 +1,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use demur_core::Message;
+
 use super::PIECE;
 use crate::error::some_of;
 use crate::table::output::Output;
@@ -8,7 +10,7 @@ use crate::table::spelling;
 use crate::{Dataset, Error};
 
 impl Dataset {
-    pub(super) fn save_libsvm(&self, path: &Path) -> Result<Vec<String>, Error> {
+    pub(super) fn save_libsvm(&self, path: &Path) -> Result<Vec<Message>, Error> {
         let (width, count) = (self.features.columns().len(), self.labels.count());
         // Only a header line can tell of a first or last label that no row has, or of rows without features.
         let header =
@@ -43,17 +45,29 @@ impl Dataset {
         Ok(self.libsvm_notes(header, any_missing))
     }
 
-    fn libsvm_notes(&self, header: bool, missing_features: bool) -> Vec<String> {
+    fn libsvm_notes(&self, header: bool, missing_features: bool) -> Vec<Message> {
         let nominal = self.nominal_names(|_| true);
         let missing: usize = (0..self.labels.count()).map(|label| self.labels.missing(label)).sum();
-        let notes = [
-            (true, "LIBSVM has no names, so those of the features and labels are dropped".into()),
-            (!self.ids.names.is_empty(), format!("the identifiers {} are dropped", some_of(&self.ids.names))),
-            (!nominal.is_empty(), format!("the categories of {} become their positions, from 0", some_of(&nominal))),
-            (missing > 0, format!("missing labels ({missing} in all) become irrelevant")),
-            (missing_features, "missing features are written as NaN, which not every tool reads".into()),
-            (header, "the file starts with the line \"rows features labels\", and counts features from 0, since its rows do not show its shape".into()),
-        ];
-        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+        let mut notes = vec!["LIBSVM has no names, so those of the features and labels are dropped".into()];
+        if !self.ids.names.is_empty() {
+            notes.push(format!("the identifiers {} are dropped", some_of(&self.ids.names)).into());
+        }
+        if !nominal.is_empty() {
+            notes.push(
+                format!("the categories of {} become their positions, from 0", some_of(&nominal)).into(),
+            );
+        }
+        if missing > 0 {
+            notes.push(format!("missing labels ({missing} in all) become irrelevant").into());
+        }
+        if missing_features {
+            notes.push("missing features are written as NaN, which not every tool reads".into());
+        }
+        if header {
+            let note = "the file starts with the line \"rows features labels\", and counts features from 0, since its \
+                        rows do not show its shape";
+            notes.push(note.into());
+        }
+        notes
     }
 }

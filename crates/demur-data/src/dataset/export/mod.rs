@@ -6,7 +6,7 @@ mod table;
 
 use std::path::Path;
 
-use demur_core::{Column, ColumnKind};
+use demur_core::{Column, ColumnKind, Message, Warning, WarningKind};
 
 use super::Dataset;
 use crate::{Error, Format};
@@ -22,6 +22,11 @@ impl Dataset {
     ///
     /// Gives notes on what the format cannot hold.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
+        self.export(path).map(|notes| Warning::texts(&notes))
+    }
+
+    /// [`save`](Self::save), with typed notes.
+    pub fn export(&self, path: impl AsRef<Path>) -> Result<Vec<Warning>, Error> {
         let path = path.as_ref();
         let mut notes = match Format::of(path) {
             Some(Format::Arff) => self.save_arff(path),
@@ -34,10 +39,14 @@ impl Dataset {
             ))),
         }?;
         if let Some(rows) = self.test_start {
-            notes.push(format!("the split is dropped; the first {rows} rows are those for training"));
+            notes.push(Message::from(format!(
+                "the split is dropped; the first {rows} rows are those for training"
+            )));
         }
-        notes.extend(self.folds.as_ref().map(|_| "the fold numbers are dropped".into()));
-        Ok(notes)
+        if self.folds.is_some() {
+            notes.push("the fold numbers are dropped".into());
+        }
+        Ok(notes.into_iter().map(|note| Warning::new(WarningKind::Writing, note)).collect())
     }
 
     fn id_names(&self, format: Format) -> impl Iterator<Item = &str> {

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use demur_core::{Column, ColumnKind};
+use demur_core::{Argument, Column, ColumnKind, Message, message};
 
 use super::{INDEX_NAME, PIECE};
 use crate::error::some_of;
@@ -8,7 +8,7 @@ use crate::table::spelling::{self, Mark};
 use crate::{ColumnType, Dataset, Decimal, Error, Format, TableWriter};
 
 impl Dataset {
-    pub(super) fn save_table(&self, path: &Path, format: Format) -> Result<Vec<String>, Error> {
+    pub(super) fn save_table(&self, path: &Path, format: Format) -> Result<Vec<Message>, Error> {
         let columns = self.features.columns();
         let kind = |column: &Column| {
             if column.kind == ColumnKind::Numeric { ColumnType::Float } else { ColumnType::Text }
@@ -47,36 +47,46 @@ impl Dataset {
         Ok(self.table_notes(format))
     }
 
-    fn table_notes(&self, format: Format) -> Vec<String> {
-        let mut notes = vec![format!(
-            "a table does not say which columns are labels; read it with --labels last:{}",
-            self.labels.count()
-        )];
+    fn table_notes(&self, format: Format) -> Vec<Message> {
+        let last = Argument::Labels.set(format!("last:{}", self.labels.count()));
+        let mut notes = vec![message!["a table does not say which columns are labels; read it with ", last]];
         let ids: Vec<_> =
             self.id_names(format).filter(|name| !name.is_empty() && *name != INDEX_NAME).collect();
         if !ids.is_empty() {
-            notes.push(format!("a table does not mark identifiers; name {} with --id", some_of(&ids)));
+            notes.push(message![
+                "a table does not mark identifiers; name ",
+                some_of(&ids),
+                " with ",
+                Argument::Id
+            ]);
         }
         let numeric =
             |name: &String| spelling::number(name, Mark::LikelyPoint) != Err(spelling::NotANumber::Text);
         let like_numbers = self.nominal_names(|names| format != Format::Parquet && names.iter().any(numeric));
         if !like_numbers.is_empty() {
-            notes.push(format!(
-                "categories that look like numbers are read as numbers; name {} with --nominal",
-                some_of(&like_numbers)
-            ));
+            notes.push(message![
+                "categories that look like numbers are read as numbers; name ",
+                some_of(&like_numbers),
+                " with ",
+                Argument::Nominal
+            ]);
         }
         let like_comma = |text: &str| spelling::evident_mark(text) == Some(Decimal::Comma);
         if format != Format::Parquet
             && (self.ids.columns.iter().any(|column| column.iter().any(like_comma))
                 || !self.nominal_names(|names| names.iter().any(|name| like_comma(name))).is_empty())
         {
-            notes.push("some text looks like a decimal comma; read the table with --decimal point".into());
+            notes.push(message![
+                "some text looks like a decimal comma; read the table with ",
+                Argument::Decimal.set("point")
+            ]);
         }
         let with_empty =
             self.nominal_names(|names| format != Format::Parquet && names.iter().any(String::is_empty));
         if !with_empty.is_empty() {
-            notes.push(format!("the empty category of {} is read back as missing", some_of(&with_empty)));
+            notes.push(
+                format!("the empty category of {} is read back as missing", some_of(&with_empty)).into(),
+            );
         }
         if !self.nominal_names(|_| true).is_empty() {
             notes.push("a table keeps neither the order of categories nor those that no row has".into());

@@ -1,11 +1,9 @@
-use std::cell::Cell as Flag;
 use std::error::Error as StdError;
 use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex};
 
 use polars_arrow::compute::concatenate::concatenate;
 use polars_arrow::datatypes::Field;
@@ -129,17 +127,8 @@ impl Reader {
 
 /// Runs polars' decoder, which panics on some damaged files, and makes an error of every failure.
 fn guarded<T>(path: &Path, decode: impl FnOnce() -> Result<T, Fault>) -> Result<T, Error> {
-    thread_local!(static DECODING: Flag<bool> = const { Flag::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        // Panics anywhere else are still reported as before.
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| _ = (!DECODING.get()).then(|| report(info))));
-    });
-    DECODING.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
-    DECODING.set(false);
-    outcome.unwrap_or_else(|_| Err("its data cannot be decoded".into())).map_err(|fault| {
+    let outcome = crate::panics::catch(decode);
+    outcome.unwrap_or_else(|| Err("its data cannot be decoded".into())).map_err(|fault| {
         Place::file(path).error(format_args!(
             "this is not Parquet, or it is damaged or cut off ({fault}); write or get the file again"
         ))

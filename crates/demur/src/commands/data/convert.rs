@@ -42,7 +42,7 @@ pub(super) fn check_format(out: &Path) -> Result<(), Usage> {
 }
 
 pub(super) fn save(dataset: &Dataset, out: &Path) -> anyhow::Result<()> {
-    let notes = dataset.save(out)?;
+    let notes = dataset.export(out)?;
     let place = if out == Path::new("-") { Path::new("standard output") } else { out };
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     console::note(format_args!(
@@ -52,6 +52,6 @@ pub(super) fn save(dataset: &Dataset, out: &Path) -> anyhow::Result<()> {
         counted(dataset.labels.count(), "label"),
         place.display()
     ));
-    notes.iter().for_each(|note| console::note(format_args!("note: {note}")));
+    notes.iter().for_each(|note| console::note(format_args!("note: {}", console::worded(&note.message))));
     Ok(())
 }

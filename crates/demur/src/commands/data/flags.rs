@@ -81,7 +81,7 @@ impl FolderFlag {
     /// Loads a file or a named data set, showing any download and the warnings.
     pub(crate) fn load(&self, data: &Path, flags: &DataFlags) -> Result<Dataset, demur_data::Error> {
         let dataset = self.folder().load(data, &flags.options(), &mut DownloadProgress::default())?;
-        dataset.warnings.iter().for_each(console::warn);
+        dataset.typed_warnings.iter().for_each(console::warning);
         Ok(dataset)
     }
 }

@@ -33,13 +33,15 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<()> {
     let folder = arguments.folder.folder();
     let dataset =
         folder.load(&arguments.data, &arguments.flags.options(), &mut DownloadProgress::default())?;
-    let summary = dataset.summary(arguments.folds as usize);
+    let mut summary = dataset.summary(arguments.folds as usize);
+    summary.warnings =
+        summary.typed_warnings.iter().map(|warning| console::worded(&warning.message)).collect();
     console::print(if arguments.json {
         serde_json::to_string_pretty(&summary)?
     } else {
         describe(&summary, &dataset)
     })?;
-    summary.warnings.iter().for_each(console::warn);
+    summary.typed_warnings.iter().for_each(console::warning);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use demur_core::{Column, ColumnKind, Matrix};
+use demur_core::{Argument, Column, ColumnKind, Matrix, Message, Warning, WarningKind, message};
 
 use super::Dataset;
 use crate::error::{quote, some_of};
@@ -11,28 +11,36 @@ use crate::error::{quote, some_of};
 const ENOUGH_ROWS: usize = 10;
 
 impl Dataset {
-    /// Warnings. `guessed` tells whether a nominal feature is so only because its cells are no numbers.
-    pub(super) fn doubts(&self, guessed: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut doubts = Vec::new();
+    /// `guessed` tells whether a nominal feature is so only because its cells are no numbers.
+    pub(super) fn reading_warnings(&self, guessed: impl Fn(&str) -> bool) -> Vec<Warning> {
+        let feature = |column: &Column| format!("the feature {}", quote(&column.name));
+        let id_or_ignore = || message![Argument::Id, " or ", Argument::Ignore];
+        let mut messages = Vec::new();
         for (position, column) in self.features.columns().iter().enumerate() {
-            let doubt = if let Some(example) = numbers_with_marks(column).filter(|_| guessed(&column.name)) {
-                format!(
-                    "is read as categories, since values such as {} are no plain numbers; write them without \
-                     units, or name it with --nominal, --id or --ignore",
-                    quote(example)
-                )
+            if let Some(example) = numbers_with_marks(column)
+                && guessed(&column.name)
+            {
+                messages.push(message![
+                    feature(column),
+                    " is read as categories, since values such as ",
+                    quote(example),
+                    " are no plain numbers; write them without units, or name it with ",
+                    Argument::Nominal,
+                    ", ",
+                    id_or_ignore()
+                ]);
             } else if self.is_like_identifier(position, column) {
-                "looks like an identifier, from which nothing can be learnt; if it is one, name it with --id \
-                 or --ignore"
-                    .into()
-            } else {
-                continue;
-            };
-            doubts.push(format!("the feature {} {doubt}", quote(&column.name)));
+                messages.push(message![
+                    feature(column),
+                    " looks like an identifier, from which nothing can be learnt; if it is one, name it with ",
+                    id_or_ignore()
+                ]);
+            }
         }
-        doubts.extend(self.totals_row());
-        doubts.extend(self.rows_without_features());
-        doubts.into_iter().map(|doubt| format!("{}: {doubt}", self.name)).collect()
+        messages.extend(self.totals_row().map(Message::from));
+        messages.extend(self.rows_without_features().map(Message::from));
+        let warning = |message| Warning::new(WarningKind::Reading, message![&self.name, ": ", message]);
+        messages.into_iter().map(warning).collect()
     }
 
     /// Whether a nominal feature has a category for nearly every row, or a numeric one is called an id or
