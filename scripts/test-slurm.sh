@@ -42,14 +42,15 @@ TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
 MpiDefault=none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=500
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool
 SlurmctldPidFile=$dir/slurmctld.pid
 SlurmdPidFile=$dir/slurmd.pid
 SlurmctldLogFile=$dir/slurmctld.log
 SlurmdLogFile=$dir/slurmd.log
-NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) State=UNKNOWN
+NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=2000 State=UNKNOWN
 PartitionName=test Nodes=ALL Default=YES State=UP
 CONF
 # The daemons listen on the address that the host's name resolves to, which must be this machine's own.
@@ -68,11 +69,16 @@ cd "$dir"
 "$demur" run demur.toml --out plain >/dev/null 2>&1
 # A name that a careless script would split or execute.
 out="it's a \$(run)"
-"$demur" slurm demur.toml --out "$out" --shards 3 --time 5 --submit
-for _ in $(seq 240); do
-    [ -n "$(squeue --noheader)" ] || break
-    sleep 1
-done
+drain() {
+    for _ in $(seq 240); do
+        [ -n "$(squeue --noheader)" ] || break
+        sleep 1
+    done
+}
+# The variable is as within another job, and is too little for any task that took it for its own.
+SLURM_MEM_PER_CPU=1 "$demur" slurm demur.toml --out "$out" --sbatch=--array=1-3%1 --mem 900 --time 5 --submit
+scontrol show jobs | grep -c 'ArrayTaskThrottle=1' >/dev/null
+drain
 
 [ "$(scontrol show jobs | grep -c 'JobState=COMPLETED')" = 4 ]
 # The array did all the training, so the gathering job did none.
@@ -82,4 +88,11 @@ for table in summary.csv folds.csv abstention-sizes.csv calibration.csv; do
 done
 diff -r plain/probabilities "$out/probabilities"
 [ -s "$out/report.html" ]
-echo "Slurm: the array's tables are those of a plain run."
+
+# demur itself takes more than this, so both jobs must refuse to train.
+"$demur" slurm demur.toml --out tight --shards 1 --sbatch=--mem-per-cpu=4 --time 5 --submit
+drain
+[ "$(scontrol show jobs | grep -c 'JobState=FAILED')" = 2 ]
+grep -q 'memory' tight/slurm/train-*.log
+[ ! -e tight/store ]
+echo "Slurm: the array's tables are those of a plain run, and a task keeps within its memory."

@@ -38,7 +38,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "NAME", help_heading = "Slurm")]
     partition: Option<String>,
 
-    /// Any further argument of sbatch, such as --sbatch=--account=lab; may be repeated
+    /// Any further argument of sbatch, such as --sbatch=--account=lab or --sbatch=--array=1-6%2; may be repeated
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, help_heading = "Slurm")]
     sbatch: Vec<String>,
 }
