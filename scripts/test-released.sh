@@ -17,6 +17,7 @@ sed -i '/^use demur_data::/s/safe_file_name, //; /^use demur_data::/a fn safe_fi
     crates/demur-data/tests/data/files.rs
 
 # Each doc example becomes a closure, which may end in a value as a doc test may.
+# shellcheck disable=SC2016 # The $0 is awk's.
 find crates -path '*/src/*' -name '*.rs' -print0 | sort -z | xargs -0 awk '
     !sub(/^ *\/\/[\/!] ?/, "") { next }
     /^```/ && fenced { fenced = 0; if (code) print "};}"; next }

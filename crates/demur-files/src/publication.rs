@@ -12,6 +12,8 @@ use std::path::{Component, Path, PathBuf};
 use demur_core::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
+use crate::guard::refuse_read_only;
+use crate::unfinished::{Unfinished, uninterrupted};
 use crate::{Error, file_sha256, is_same_file, write_atomic};
 
 /// For each part, each file's possible checksums: two of them while it is being replaced.
@@ -41,6 +43,8 @@ pub struct Publication {
     folder: PathBuf,
     part: String,
     names: BTreeSet<String>,
+    /// Declared before the lock, so that it is cleared while that is still held.
+    stage: Unfinished,
     _lock: File,
 }
 
@@ -52,23 +56,25 @@ impl Publication {
         let lock = File::create(own.join("lock")).map_err(Error::io("write to", &own))?;
         // Some cluster file systems have no locks. Renames keep each file whole there all the same.
         let _ = lock.lock();
-        let publication =
-            Self { folder: folder.into(), part: part.into(), names: BTreeSet::new(), _lock: lock };
-        publication.clear_stage();
-        Ok(publication)
+        let stage = Unfinished::folder(own.join("stage"));
+        Ok(Self { folder: folder.into(), part: part.into(), names: BTreeSet::new(), stage, _lock: lock })
     }
 
-    /// Fails if one of these files exists and is not demur's, so that a run can stop before it trains.
+    /// Fails if one of these files is read-only or not demur's, so that a run can stop before it trains.
     pub fn check(folder: &Path, names: &[&str]) -> Result<(), Error> {
         // Another run lists a file before it adds it and after it removes it, so look both before and after.
         let is_present = |name: &&&str| folder.join(name).symlink_metadata().is_ok();
         let present: Vec<_> = names.iter().filter(is_present).collect();
         let manifest = Manifest::read(folder);
         let is_listed = |name: &str| manifest.parts.values().any(|files| files.contains_key(name));
-        match present.into_iter().filter(is_present).find(|name| !is_listed(name)) {
-            None => Ok(()),
-            Some(name) => Err(Error::NotOurs { path: folder.join(name) }),
+        for name in present.into_iter().filter(is_present) {
+            let path = folder.join(name);
+            if !is_listed(name) {
+                return Err(Error::NotOurs { path });
+            }
+            refuse_read_only(&path).map_err(Error::io("write", &path))?;
         }
+        Ok(())
     }
 
     /// Whether this is one of the files that demur wrote into the folder.
@@ -80,7 +86,7 @@ impl Publication {
 
     /// Adds a file, by its path within the folder.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        write_atomic(&self.stage(name)?, bytes)
+        write_atomic(self.stage(name)?, bytes)
     }
 
     /// Where to write a file that is too large to [`add`](Self::add) from memory.
@@ -89,6 +95,7 @@ impl Publication {
         if !is_inside(name) {
             return Err(Error::io("write", &self.folder.join(name))(ErrorKind::InvalidFilename.into()));
         }
+        let _whole = uninterrupted().map_err(Error::io("write", &path))?;
         make_parent(&path)?;
         self.names.insert(name.to_owned());
         Ok(path)
@@ -117,13 +124,23 @@ impl Publication {
         for (name, sums) in &new {
             either.entry(name.clone()).or_default().extend(sums.iter().cloned());
         }
+        // Whatever can be refused or is slow comes before the first rename.
+        let mut places = Vec::new();
+        for (name, sums) in either.iter().filter(|(name, _)| is_inside(name)) {
+            let path = self.folder.join(name);
+            refuse_read_only(&path).map_err(Error::io("replace", &path))?;
+            if new.contains_key(name) {
+                make_parent(&path)?;
+            }
+            places.push((name, file_sha256(&path).is_ok_and(|sum| sums.contains(&sum))));
+        }
         manifest.parts.insert(self.part.clone(), either.clone());
         manifest.write(&self.folder)?;
 
         let mut warnings = Vec::new();
-        for (name, sums) in either.iter().filter(|(name, _)| is_inside(name)) {
+        let whole = uninterrupted().map_err(Error::io("write to", &self.folder))?;
+        for (name, intact) in places {
             let path = self.folder.join(name);
-            let intact = file_sha256(&path).is_ok_and(|sum| sums.contains(&sum));
             if !intact && path.symlink_metadata().is_ok() {
                 let aside = set_aside(&path)?;
                 let message =
@@ -131,30 +148,19 @@ impl Publication {
                 warnings.push(Warning::new(WarningKind::Files, message));
             }
             if new.contains_key(name) {
-                make_parent(&path)?;
                 fs::rename(self.staged(name), &path).map_err(Error::io("write", &path))?;
             } else if intact {
                 fs::remove_file(&path).map_err(Error::io("remove", &path))?;
             }
         }
+        drop(whole);
         manifest.parts.insert(self.part.clone(), new);
         manifest.write(&self.folder)?;
         Ok(warnings)
     }
 
     fn staged(&self, name: &str) -> PathBuf {
-        self.folder.join(".demur/stage").join(name)
-    }
-
-    fn clear_stage(&self) {
-        // Usually there is none, and what stays behind is never published.
-        let _ = fs::remove_dir_all(self.staged(""));
-    }
-}
-
-impl Drop for Publication {
-    fn drop(&mut self) {
-        self.clear_stage();
+        self.stage.path().join(name)
     }
 }
 
@@ -201,6 +207,27 @@ mod tests {
             ["report.html", "summary.csv", "figures/mine.svg"].map(|name| read(name).unwrap()),
             ["2", "table", "mine"]
         );
+    }
+
+    #[test]
+    fn a_read_only_result_stops_the_whole_part() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        publish(folder.path(), "tables", &[("a.csv", "1"), ("b.csv", "1")]).unwrap();
+        let mut permissions = fs::metadata(path("b.csv")).unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(path("b.csv"), permissions).unwrap();
+
+        let errors = [
+            Publication::check(folder.path(), &["a.csv", "b.csv"]).unwrap_err(),
+            publish(folder.path(), "tables", &[("a.csv", "2"), ("b.csv", "2")]).unwrap_err(),
+            publish(folder.path(), "tables", &[("a.csv", "2")]).unwrap_err(),
+        ];
+        for error in errors {
+            assert!(error.to_string().contains("b.csv: it is read-only"), "{error}");
+        }
+        assert_eq!(["a.csv", "b.csv"].map(|name| fs::read_to_string(path(name)).unwrap()), ["1", "1"]);
+        assert!(!path(".demur/stage").exists());
     }
 
     #[test]

@@ -18,6 +18,11 @@ pub fn check(_options: &Options, _images: &[PathBuf], _observer: Observer) -> Re
     Err(Error::NotBuilt)
 }
 
+/// Downloads the weights. Without the feature `vision`, it gives [`Error::NotBuilt`].
+pub fn fetch_weights(_options: &Options, _observer: &dyn demur_core::Observer) -> Result<(), Error> {
+    Err(Error::NotBuilt)
+}
+
 /// Images and weights that have passed [`check`].
 #[derive(Debug)]
 pub struct Inputs(Infallible);
@@ -82,6 +87,17 @@ impl<'a> Member<'a> {
 
     /// Trains on these images.
     pub fn train(&mut self, _rows: &[usize], _labels: &Labels, _observer: Observer) -> Result<(), Error> {
+        match self.0.0 {}
+    }
+
+    /// The same, until `is_cancelled` is true.
+    pub fn train_cancellable(
+        &mut self,
+        _rows: &[usize],
+        _labels: &Labels,
+        _observer: Observer,
+        _is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<(), Error> {
         match self.0.0 {}
     }
 

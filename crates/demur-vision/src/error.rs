@@ -26,7 +26,7 @@ pub enum Error {
 
     /// Images are missing or cannot be decoded. Each comes with the reason; the message has the first 20.
     #[error(
-        "{} of {total} images cannot be read; mend them, or take their rows out of the table:{}",
+        "{} of {total} images cannot be read; fix them, or take their rows out of the table:{}",
         faults.len(),
         list(faults)
     )]
@@ -65,6 +65,10 @@ pub enum Error {
     /// The tensor library failed, most likely for want of memory on a GPU.
     #[error("the network could not be run: {0}")]
     Backend(String),
+
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] demur_core::Cancelled),
 }
 
 /// One line for each fault, but not the thousands that a wrong folder gives.

@@ -41,7 +41,7 @@ mod error;
 mod options;
 mod progress;
 
-pub use engine::{Inputs, Member, Prepared, available, check};
+pub use engine::{Inputs, Member, Prepared, available, check, fetch_weights};
 pub use error::Error;
 pub use options::Options;
 pub use progress::{Observer, Progress};

@@ -3,6 +3,8 @@
 mod commands;
 mod console;
 mod progress;
+#[cfg(unix)]
+mod signals;
 
 use std::process::ExitCode;
 
@@ -30,7 +32,10 @@ fn main() -> ExitCode {
             report(info);
         }
     }));
-    match run(Arguments::parse()) {
+    let outcome = run(Arguments::parse());
+    #[cfg(unix)]
+    signals::wait_if_ending();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if console::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
+    #[cfg(unix)]
+    signals::watch()?;
     if let Some(threads) = arguments.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }

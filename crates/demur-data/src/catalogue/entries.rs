@@ -1,4 +1,4 @@
-use super::download::RemoteFile;
+use demur_files::RemoteFile;
 
 const MULAN: &str = "https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label";
 const BOOMER: &str = "mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204";
@@ -54,7 +54,9 @@ impl CatalogueEntry {
                 let mulan = in_mulan.then(|| format!("{MULAN}/{name}/{name}.{extension}"));
                 let boomer = boomer_name.map(|file| format!("https://{host}/{BOOMER}/{file}.{extension}"));
                 let addresses = mulan.into_iter().chain(boomer).collect();
-                RemoteFile { name: format!("{name}.{extension}"), addresses, bytes, sha256: sha256.into() }
+                let mut file = RemoteFile::new(format!("{name}.{extension}"), addresses);
+                (file.bytes, file.sha256) = (Some(bytes), Some(sha256.into()));
+                file
             },
         )
     }

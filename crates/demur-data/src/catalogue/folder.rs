@@ -1,7 +1,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::download::{DownloadObserver, Downloader, RemoteFile};
+use demur_files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on};
+
 use super::{CatalogueEntry, catalogue};
 use crate::error::quote;
 use crate::input::Input;
@@ -39,7 +40,7 @@ impl DataFolder {
         });
         Self {
             path,
-            offline: variable("DEMUR_OFFLINE").is_some_and(|value| value != "0" && value != "false"),
+            offline: variable("DEMUR_OFFLINE").is_some_and(|value| is_switched_on(&value.to_string_lossy())),
             mirror: variable("DEMUR_MIRROR")
                 .map(|address| address.to_string_lossy().trim_end_matches('/').into()),
         }
@@ -120,7 +121,7 @@ impl DataFolder {
     pub fn fetch(&self, name: &str, observer: &mut dyn DownloadObserver) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
         for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
-            if demur_files::file_sha256(path)? != file.sha256 {
+            if Some(demur_files::file_sha256(path)?) != file.sha256 {
                 let message = "it differs from the catalogue's file; delete it to download that";
                 return Err(crate::Place::file(path).error(message));
             }
@@ -192,7 +193,11 @@ impl DataFolder {
             let outcome = if self.offline {
                 Err("downloads are switched off, as by DEMUR_OFFLINE".into())
             } else {
-                Downloader::new().fetch(file, path, observer)?
+                match Downloader::from_environment().fetch(file, path, observer) {
+                    Err(DownloadError::File(error)) => return Err(error.into()),
+                    Err(DownloadError::Cancelled(cancelled)) => return Err(cancelled.into()),
+                    outcome => outcome.map_err(|error| error.to_string()),
+                }
             };
             if let Err(reason) = outcome {
                 let steps = lacking().map(|(file, path)| {

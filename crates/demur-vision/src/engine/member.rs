@@ -57,6 +57,17 @@ impl<'a> Member<'a> {
     ///
     /// Row `i` of `labels` belongs to the image `rows[i]`. A missing label adds nothing to the loss.
     pub fn train(&mut self, rows: &[usize], labels: &Labels, observer: Observer) -> Result<(), Error> {
+        self.train_cancellable(rows, labels, observer, &|| false)
+    }
+
+    /// The same, but it asks `is_cancelled` before each batch, and ends in [`Error::Cancelled`] once that is true.
+    pub fn train_cancellable(
+        &mut self,
+        rows: &[usize],
+        labels: &Labels,
+        observer: Observer,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<(), Error> {
         self.check_rows(rows)?;
         let (values, expected) = (labels.values(), (rows.len(), self.labels));
         if values.dim() != expected {
@@ -74,6 +85,9 @@ impl<'a> Member<'a> {
             self.shuffling.shuffle(&mut order);
             let mut loss = 0.0;
             for batch in order.chunks(self.options.batch_size) {
+                if is_cancelled() {
+                    return Err(demur_core::Cancelled.into());
+                }
                 let images: Vec<usize> = batch.iter().map(|&row| rows[row]).collect();
                 loss += self.step(&images, &values.select(Axis(0), batch)).map_err(backend)?;
                 if !loss.is_finite() {

@@ -13,11 +13,11 @@ mod weights;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use candle_core::{Device, utils};
-use sha2::{Digest, Sha256};
-
 pub use inputs::{Inputs, check};
 pub use member::Member;
 pub use prepared::Prepared;
+use sha2::{Digest, Sha256};
+pub use weights::fetch_weights;
 
 use crate::Error;
 

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
+use demur_files::{DownloadEvents, DownloadObserver};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 use sha2::{Digest, Sha256};
@@ -14,7 +15,7 @@ use super::hub::Hub;
 use super::network::Tensors;
 use super::{backend, hex};
 use crate::options::{Encoder, Source};
-use crate::{Error, Observer};
+use crate::{Error, Observer, Options, Progress};
 
 const WEIGHTS_FILE: &str = "model.safetensors";
 const CONFIG_FILE: &str = "config.json";
@@ -29,7 +30,12 @@ pub(super) struct Weights {
 impl Weights {
     pub(super) fn load(source: &Source, encoder: Encoder, observer: Observer) -> Result<Self, Error> {
         let path = match source {
-            Source::Hub(name) => Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, observer)?,
+            Source::Hub(name) => Hub::from_environment().fetch(
+                name,
+                WEIGHTS_FILE,
+                CONFIG_FILE,
+                &mut Relay { observer, done: 0, total: None },
+            )?,
             Source::Local(folder) if folder.is_dir() => folder.join(WEIGHTS_FILE),
             Source::Local(path) => path.clone(),
         };
@@ -40,6 +46,39 @@ impl Weights {
             hasher.update(value.to_le_bytes());
         }
         Ok(Self { tensors, normalisation, checksum: hex(hasher) })
+    }
+}
+
+/// Downloads the weights if they come from the hub and are not in its cache.
+///
+/// [`check`](crate::check) does that too, but this observer hears of failed attempts, and can cancel.
+pub fn fetch_weights(options: &Options, observer: &dyn demur_core::Observer) -> Result<(), Error> {
+    if let Source::Hub(name) = options.weights() {
+        Hub::from_environment().fetch(
+            &name,
+            WEIGHTS_FILE,
+            CONFIG_FILE,
+            &mut DownloadEvents::new(observer),
+        )?;
+    }
+    Ok(())
+}
+
+/// Tells of a download as [`Progress`].
+struct Relay<'a> {
+    observer: Observer<'a>,
+    done: u64,
+    total: Option<u64>,
+}
+
+impl DownloadObserver for Relay<'_> {
+    fn started(&mut self, _file: &str, _address: &str, bytes: u64) {
+        (self.done, self.total) = (0, (bytes > 0).then_some(bytes));
+    }
+
+    fn advanced(&mut self, bytes: u64) {
+        self.done += bytes;
+        (self.observer)(Progress::Downloaded { done: self.done, total: self.total });
     }
 }
 

@@ -45,6 +45,19 @@ fn a_fine_tuned_resnet_gets_unseen_images_right() {
 }
 
 #[test]
+fn training_stops_at_the_batch_before_which_it_is_cancelled() {
+    let folder = tempdir().unwrap();
+    let (paths, labels) = images(folder.path(), 4);
+    let options = options(folder.path(), &resnet18(), &[("head_only", "true"), ("batch_size", "1")]);
+    let prepared = prepare(&options, &paths);
+    let mut member = Member::new(&options, &prepared, labels.count(), 0).unwrap();
+    let asked = std::cell::Cell::new(0);
+    let is_cancelled = || asked.replace(asked.get() + 1) == 2;
+    let outcome = member.train_cancellable(&[0, 1, 2, 3], &labels, &|step| panic!("{step:?}"), &is_cancelled);
+    assert!(matches!(outcome, Err(Error::Cancelled(_))) && asked.get() == 3, "{outcome:?}");
+}
+
+#[test]
 fn the_papers_network_trains_its_last_block_and_head() {
     let folder = tempdir().unwrap();
     let settings = [("encoder", "vgg16"), ("learning_rate", "1e-4"), ("epochs", "2")];

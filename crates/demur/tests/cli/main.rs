@@ -7,4 +7,6 @@ mod images;
 mod models;
 mod released;
 mod review;
+mod signals;
+mod slurm;
 mod support;

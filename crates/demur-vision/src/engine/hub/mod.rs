@@ -3,51 +3,78 @@
 //! In that cache, `models--OWNER--MODEL/refs/main` names a commit, whose files are in `snapshots/COMMIT/`.
 //! The `hf-hub` crate would bring a second TLS stack with it.
 
+use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
-use ureq::http::{Response, StatusCode};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Body, RequestBuilder};
+use demur_files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic};
 
-use super::hex;
-use crate::{Error, Observer, Progress};
+use crate::Error;
+
+/// A mirror may fetch the whole file before it answers.
+const PATIENCE: Duration = Duration::from_secs(20 * 60);
 
 pub(super) struct Hub {
+    /// Without a slash at its end.
     endpoint: String,
     cache: PathBuf,
-    token: Option<String>,
+    downloader: Downloader,
     /// The variable that forbids downloads, if one does.
     offline: Option<&'static str>,
 }
 
-/// What the hub says of a file.
-struct Listing {
-    commit: String,
-    /// Known for large files only.
-    sha256: Option<String>,
+/// One model's folder in the cache.
+struct Cached(PathBuf);
+
+impl Cached {
+    fn reference(&self) -> PathBuf {
+        self.0.join("refs").join("main")
+    }
+
+    fn file(&self, commit: &str, name: &str) -> PathBuf {
+        self.0.join("snapshots").join(commit).join(name)
+    }
+
+    /// The empty file which notes that the model has no file of this name.
+    fn absence(&self, commit: &str, name: &str) -> PathBuf {
+        self.0.join(".no_exist").join(commit).join(name)
+    }
+
+    fn knows_of(&self, commit: &str, name: &str) -> bool {
+        self.file(commit, name).exists() || self.absence(commit, name).exists()
+    }
 }
 
 impl Hub {
     pub(super) fn from_environment() -> Self {
-        let text = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let folder = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        Self::new(Downloader::from_environment(), |name| std::env::var_os(name))
+    }
+
+    /// Reads the variables of the hub's own clients through `lookup`.
+    fn new(downloader: Downloader, lookup: impl Fn(&str) -> Option<OsString>) -> Self {
+        let folder = |name| lookup(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let text = |name| Some(folder(name)?.to_string_lossy().trim().to_owned());
+        let is_on = |name| text(name).is_some_and(|value| is_switched_on(&value));
         let caches = folder("XDG_CACHE_HOME")
             .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
         let home = folder("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let is_on = |value: String| !["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
+        let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+
+        let mut downloader = downloader.with_patience(PATIENCE);
+        let mut token = text("HF_TOKEN");
+        if token.is_none() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+            // This is where `hf auth login` saves it.
+            token = fs::read_to_string(folder("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"))).ok();
+        }
+        if let Some(token) = token.as_deref().map(str::trim).filter(|token| !token.is_empty()) {
+            downloader = downloader.with_token(&endpoint, token);
+        }
         Self {
-            endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
+            endpoint: endpoint.trim_end_matches('/').to_owned(),
             cache: folder("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
-            token: text("HF_TOKEN"),
-            offline: ["DEMUR_OFFLINE", "HF_HUB_OFFLINE"]
-                .into_iter()
-                .find(|name| text(name).is_some_and(is_on)),
+            downloader,
+            offline: ["DEMUR_OFFLINE", "HF_HUB_OFFLINE"].into_iter().find(|name| is_on(name)),
         }
     }
 
@@ -58,140 +85,73 @@ impl Hub {
         model: &str,
         file: &str,
         companion: &str,
-        observer: Observer,
+        observer: &mut dyn DownloadObserver,
     ) -> Result<PathBuf, Error> {
-        let folder = self.cache.join(format!("models--{}", model.replace('/', "--")));
-        let snapshot = |commit: &str, file| folder.join("snapshots").join(commit).join(file);
-        let absence = |commit: &str| folder.join(".no_exist").join(commit).join(companion);
-        let has_companion = |commit: &str| snapshot(commit, companion).exists() || absence(commit).exists();
-        let reference = folder.join("refs").join("main");
-        if let Ok(commit) = fs::read_to_string(&reference).as_deref().map(str::trim)
-            && snapshot(commit, file).exists()
-            && has_companion(commit)
-        {
-            return Ok(snapshot(commit, file));
+        let cached = Cached(self.cache.join(format!("models--{}", model.replace('/', "--"))));
+        let known = fs::read_to_string(cached.reference()).unwrap_or_default();
+        let known = known.trim();
+        if cached.file(known, file).exists() && cached.knows_of(known, companion) {
+            return Ok(cached.file(known, file));
         }
 
-        let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint.trim_end_matches('/'));
-        let download = || {
-            if let Some(variable) = self.offline {
-                let cache = self.cache.display();
-                return Err(io::Error::other(format!("{variable} is set, and {cache} does not have it")));
+        let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint);
+        let refused = |reason: String| Error::Download { url: url(file), reason };
+        let failed = |error: DownloadError| match error {
+            DownloadError::Cancelled(cancelled) => cancelled.into(),
+            DownloadError::File(error) => {
+                refused(format!("{error}; set HF_HOME to a folder that can be written"))
             }
-            let agent = agent();
-            let Listing { commit, sha256 } = self.listing(&agent, &url(file))?;
-            if !has_companion(&commit) {
-                match self.call(agent.get(url(companion))) {
-                    Ok(response) => save(response, &snapshot(&commit, companion), None, &|_| ())?,
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                        replace(&absence(&commit), |_| Ok(()))?
-                    }
-                    Err(error) => return Err(error),
+            DownloadError::Unavailable { status: Some(401 | 403), .. } => refused(format!(
+                "{error} (there is no such model, or it needs a valid token, from `hf auth login` or in HF_TOKEN)"
+            )),
+            _ => refused(error.to_string()),
+        };
+        let write = |path: &Path, text: &str| write_atomic(path, text).map_err(|error| failed(error.into()));
+        if let Some(variable) = self.offline {
+            return Err(refused(format!("{variable} is set, and {} does not have it", self.cache.display())));
+        }
+
+        // The commit is in the hub's own answer, before its redirect to the file's storage.
+        let headers = self.downloader.headers(&url(file), "x-repo-commit", observer).map_err(failed)?;
+        let digest = |name: &str, length| {
+            let text = headers.get(name)?.trim_matches('"');
+            let is_digest = text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+            is_digest.then(|| text.to_lowercase())
+        };
+        let Some(commit) = digest("x-repo-commit", 40) else {
+            return Err(refused("the server does not answer as the Hugging Face hub does".into()));
+        };
+
+        if !cached.knows_of(&commit, companion) {
+            let remote = RemoteFile::new(companion, vec![url(companion)]);
+            match self.downloader.fetch(&remote, &cached.file(&commit, companion), &mut Quiet(observer)) {
+                Err(DownloadError::Unavailable { status: Some(404), .. }) => {
+                    write(&cached.absence(&commit, companion), "")?;
                 }
+                outcome => outcome.map_err(failed)?,
             }
-            let path = snapshot(&commit, file);
-            if !path.exists() {
-                save(self.call(agent.get(url(file)))?, &path, sha256, observer)?;
-            }
-            replace(&reference, |file| file.write_all(commit.as_bytes()))?;
-            Ok(path)
-        };
-        download().map_err(|error| Error::Download { url: url(file), reason: error.to_string() })
-    }
-
-    fn listing(&self, agent: &Agent, url: &str) -> io::Result<Listing> {
-        let mut url = url.to_owned();
-        // The commit is in the hub's own answer, before its redirect to the file's storage. Only a model
-        // that was renamed is first redirected within the hub.
-        for _ in 0..4 {
-            let response = self.call(agent.head(&url).config().max_redirects(0).build())?;
-            let header = |name| response.headers().get(name)?.to_str().ok();
-            let digest = |name, length| {
-                let text = header(name)?.trim_matches('"');
-                (text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
-                    .then(|| text.to_lowercase())
-            };
-            if let Some(commit) = digest("x-repo-commit", 40) {
-                return Ok(Listing {
-                    commit,
-                    sha256: digest("x-linked-etag", 64).or_else(|| digest("etag", 64)),
-                });
-            }
-            let Some(path) = header("location").filter(|location| location.starts_with('/')) else { break };
-            url = format!("{}{path}", self.endpoint.trim_end_matches('/'));
         }
-        Err(io::Error::other("the server does not answer as the Hugging Face hub does"))
-    }
-
-    fn call(&self, mut request: RequestBuilder<ureq::typestate::WithoutBody>) -> io::Result<Response<Body>> {
-        if let Some(token) = &self.token {
-            // ureq drops this header when it follows a redirect.
-            request = request.header("authorization", format!("Bearer {token}"));
+        let path = cached.file(&commit, file);
+        if !path.exists() {
+            let mut remote = RemoteFile::new(file, vec![url(file)]);
+            // The hub knows this of large files only.
+            remote.sha256 = digest("x-linked-etag", 64).or_else(|| digest("etag", 64));
+            self.downloader.fetch(&remote, &path, observer).map_err(failed)?;
         }
-        let response = request.call().map_err(ureq::Error::into_io)?;
-        let status = response.status();
-        let (kind, advice) = match status {
-            _ if status.is_success() || status.is_redirection() => return Ok(response),
-            StatusCode::NOT_FOUND => (io::ErrorKind::NotFound, ""),
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                (io::ErrorKind::PermissionDenied, " (there is no such model, or it needs HF_TOKEN)")
-            }
-            _ => (io::ErrorKind::Other, ""),
-        };
-        Err(io::Error::new(kind, format!("the server answered {status}{advice}")))
+        if known != commit {
+            write(&cached.reference(), &commit)?;
+        }
+        Ok(path)
     }
 }
 
-/// Trusts the system's certificates, as a company's proxy needs, or Mozilla's where the system has none.
-fn agent() -> Agent {
-    let system = rustls_native_certs::load_native_certs().certs;
-    let system: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which public weights can do without")]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = TlsConfig::builder()
-        .root_certs(if system.is_empty() { RootCerts::WebPki } else { RootCerts::new_with_certs(&system) })
-        .unversioned_rustls_crypto_provider(Arc::new(provider));
-    Agent::config_builder()
-        .tls_config(tls.build())
-        .http_status_as_error(false)
-        .user_agent(concat!("demur/", env!("CARGO_PKG_VERSION")))
-        .timeout_connect(Some(Duration::from_secs(30)))
-        // A mirror may fetch the whole file before it answers.
-        .timeout_recv_response(Some(Duration::from_secs(3600)))
-        .build()
-        .into()
-}
+/// For the companion, which is too small for progress, and whose absence is no failure.
+struct Quiet<'a>(&'a dyn DownloadObserver);
 
-fn save(response: Response<Body>, path: &Path, sha256: Option<String>, observer: Observer) -> io::Result<()> {
-    let total = response.body().content_length();
-    let mut body = response.into_body().into_reader();
-    replace(path, |file| {
-        let (mut hasher, mut done, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 18]);
-        while let length @ 1.. = body.read(&mut buffer)? {
-            file.write_all(&buffer[..length])?;
-            hasher.update(&buffer[..length]);
-            done += length as u64;
-            observer(Progress::Downloaded { done, total });
-        }
-        match sha256 {
-            Some(expected) if expected != hex(hasher) => {
-                Err(io::Error::other("it arrived with the wrong SHA-256"))
-            }
-            _ => Ok(()),
-        }
-    })
-}
-
-/// Writes a file of the cache whole or not at all.
-fn replace(path: &Path, write: impl FnOnce(&mut NamedTempFile) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let unwritable =
-        |error| io::Error::other(format!("cannot write in {} ({error}); set HF_HOME", folder.display()));
-    // `File::create_new` gives the usual permissions, which a shared cache needs.
-    let create = |()| tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path));
-    let mut file = fs::create_dir_all(folder).and_then(create).map_err(unwritable)?;
-    write(&mut file)?;
-    file.persist(path).map(drop).map_err(|failure| unwritable(failure.error))
+impl DownloadObserver for Quiet<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,72 @@
+//! Real signals, sent while demur waits for input that the test holds back.
+#![cfg(unix)]
+#![allow(unsafe_code, reason = "std can neither send these signals nor set their actions")]
+
+use std::ffi::c_int;
+use std::io::Write;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Stdio};
+
+use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, sighandler_t};
+
+use crate::support::{Sandbox, assert_says};
+
+const DECIDE: &str = "decide - --loss hamming --cost 0.2 -o tags.csv --review-queue queue.csv --threads 1";
+
+fn names(sandbox: &Sandbox) -> Vec<String> {
+    let entries = sandbox.path(".").read_dir().unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// Starts demur with this action for the signal, feeds it until it has a temporary file, and sends the signal.
+fn signalled(sandbox: &Sandbox, signal: c_int, action: sighandler_t) -> Child {
+    sandbox.write("tags.csv", "old");
+    let mut command = sandbox.command(DECIDE);
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            libc::signal(signal, action);
+            Ok(())
+        });
+    }
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let input = child.stdin.as_mut().unwrap();
+    input.write_all(b"sea,tree\n").unwrap();
+    let rows = "0.912345678901234,0.512345678901234\n".repeat(1000);
+    // A full pipe blocks, so demur sets the pace, and it cannot finish while the pipe is open.
+    let is_writing = (0..10_000).any(|_| {
+        input.write_all(rows.as_bytes()).unwrap();
+        names(sandbox).iter().any(|name| name.starts_with(".demur-tmp-"))
+    });
+    assert!(is_writing);
+    // SAFETY: the child has not been waited for, so the number is still its own.
+    assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
+    child
+}
+
+#[test]
+fn a_signal_leaves_the_old_output_and_no_temporary_file() {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // Ctrl-C ends a whole pipeline, so the input may end at the same moment.
+        for input_ends in [false, true] {
+            let sandbox = Sandbox::new();
+            let mut child = signalled(&sandbox, signal, SIG_DFL);
+            let _held_open = if input_ends { None } else { child.stdin.take() };
+            let output = child.wait_with_output().unwrap();
+            assert_eq!(output.status.signal(), Some(signal), "{output:?}");
+            assert_eq!(names(&sandbox), ["tags.csv"]);
+            assert_eq!(sandbox.read("tags.csv"), "old");
+        }
+    }
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let sandbox = Sandbox::new();
+    let output = signalled(&sandbox, SIGHUP, SIG_IGN).wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(names(&sandbox), ["queue.csv", "tags.csv"]);
+    assert_says(&sandbox.read("tags.csv"), &["sea,tree"]);
+}
