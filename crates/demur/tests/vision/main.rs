@@ -50,6 +50,26 @@ fn an_ensemble_learns_from_either_form_of_table_and_resumes_by_member() {
     assert!(sandbox.read("run/run.json").contains("1 × ResNet-18, last stage fine-tuned, 1 epoch"));
 }
 
+/// The names are those that version 0.1.0 gives: the frozen part's output, and one job for each fold.
+#[test]
+fn jobs_keep_their_released_keys() {
+    let sandbox = scenes();
+    configure(&sandbox, "columns.csv", "encoder = \"resnet18\", head_only = true, epochs = 1, members = 1");
+    sandbox.ok("run images.toml --out run");
+    let store = sandbox.path("run/store").read_dir().unwrap();
+    let mut names: Vec<_> = store.map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    assert_eq!(
+        names,
+        [
+            "0b057a891bb88484dacab269f263d1e2.job",
+            "4d348c7898b97f5a94e904bd12522f15.job",
+            "6e94aa1b545dc908c7051aa1bff2180a.job",
+            "da80dac2b690bd1a99fa6aeeffbc76f8.job"
+        ]
+    );
+}
+
 #[test]
 fn bad_images_and_weights_are_named_before_anything_is_trained() {
     let sandbox = scenes();
