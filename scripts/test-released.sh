@@ -12,7 +12,7 @@ mkdir -p "$program/src"
 git archive "$release" crates | tar -x -C "$program"
 cd "$program"
 # These used items that were hidden from the docs, and so not promised.
-rm crates/demur-core/src/suggest.rs
+rm crates/demur-core/src/suggest.rs crates/demur-data/src/files.rs
 sed -i '/^use demur_data::/s/safe_file_name, //; /^use demur_data::/a fn safe_file_name(name: \&str) -> String { name.into() }' \
     crates/demur-data/tests/data/files.rs
 
@@ -29,10 +29,11 @@ find crates -path '*/src/*' -name '*.rs' -print0 | sort -z | xargs -0 awk '
 cp "$today/Cargo.lock" .
 {
     printf '[package]\nname = "released"\nedition = "2024"\n\n[lints.rust]\nwarnings = "allow"\n\n[dependencies]\n'
-    for name in crates/demur-* bzip2 criterion encoding_rs faer flate2 linfa linfa-logistic ndarray postcard \
-        proptest quick-xml rayon serde serde_json tempfile; do
+    for name in crates/demur-* bzip2 criterion encoding_rs faer flate2 linfa linfa-logistic linfa-svm ndarray \
+        postcard proptest quick-xml rayon serde serde_json tempfile; do
         echo "${name#crates/}.workspace = true"
     done
+    # Through it the dependencies get the features that they have in the workspace.
     echo "demur = { path = \"$today/crates/demur\" }"
     printf 'linfa-bayes = "0.8.1"\npng = "0.17"\n'
     for source in crates/*/{examples,benches,tests}/*.rs crates/*/tests/*/main.rs; do
@@ -41,7 +42,7 @@ cp "$today/Cargo.lock" .
         printf '\n[[test]]\nname = "%s"\npath = "%s"\n' "${source//[\/.]/-}" "$source"
     done
     printf '\n[workspace]\n\n'
-    sed -n '/^\[workspace.dependencies\]/,$p' "$today/Cargo.toml" | sed "s|path = \"crates/|path = \"$today/crates/|"
+    sed -n '/^\[profile.release/q; /^\[workspace.dependencies\]/,$p' "$today/Cargo.toml" | sed "s|path = \"crates/|path = \"$today/crates/|"
 } >Cargo.toml
 
 CARGO_BIN_EXE_demur=demur cargo check --all-targets --target-dir "$today/target"
