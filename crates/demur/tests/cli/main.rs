@@ -5,6 +5,7 @@ mod experiment;
 mod general;
 mod images;
 mod models;
+mod outputs;
 mod released;
 mod review;
 mod signals;

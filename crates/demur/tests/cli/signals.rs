@@ -5,7 +5,8 @@
 use std::ffi::c_int;
 use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, sighandler_t};
 
@@ -20,10 +21,9 @@ fn names(sandbox: &Sandbox) -> Vec<String> {
     names
 }
 
-/// Starts demur with this action for the signal, feeds it until it has a temporary file, and sends the signal.
-fn signalled(sandbox: &Sandbox, signal: c_int, action: sighandler_t) -> Child {
-    sandbox.write("tags.csv", "old");
-    let mut command = sandbox.command(DECIDE);
+/// Starts demur with this action for the signal, whatever the tests themselves were started with.
+fn start(sandbox: &Sandbox, arguments: &str, signal: c_int, action: sighandler_t) -> Child {
+    let mut command = sandbox.command(arguments);
     // SAFETY: `signal` may be called between fork and exec.
     unsafe {
         command.pre_exec(move || {
@@ -31,7 +31,18 @@ fn signalled(sandbox: &Sandbox, signal: c_int, action: sighandler_t) -> Child {
             Ok(())
         });
     }
-    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn send(signal: c_int, child: &Child) {
+    // SAFETY: the child has not been waited for, so the number is still its own.
+    assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
+}
+
+/// Feeds `demur decide` until it has a temporary file, and sends the signal.
+fn signalled(sandbox: &Sandbox, signal: c_int, action: sighandler_t) -> Child {
+    sandbox.write("tags.csv", "old");
+    let mut child = start(sandbox, DECIDE, signal, action);
     let input = child.stdin.as_mut().unwrap();
     input.write_all(b"sea,tree\n").unwrap();
     let rows = "0.912345678901234,0.512345678901234\n".repeat(1000);
@@ -41,8 +52,7 @@ fn signalled(sandbox: &Sandbox, signal: c_int, action: sighandler_t) -> Child {
         names(sandbox).iter().any(|name| name.starts_with(".demur-tmp-"))
     });
     assert!(is_writing);
-    // SAFETY: the child has not been waited for, so the number is still its own.
-    assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
+    send(signal, &child);
     child
 }
 
@@ -60,6 +70,28 @@ fn a_signal_leaves_the_old_output_and_no_temporary_file() {
             assert_eq!(sandbox.read("tags.csv"), "old");
         }
     }
+}
+
+#[test]
+fn a_signal_leaves_no_stage_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.toml", "datasets = ['demo']\nlearners = ['br+lr']");
+    sandbox.ok("slurm c.toml --out run --shards 2");
+    let before = sandbox.read("run/slurm/submit.sh");
+    // demur reads its old files before it replaces them, and waits for ever at one that has become a pipe.
+    let old = sandbox.path("run/slurm/train.sh");
+    std::fs::remove_file(&old).unwrap();
+    assert!(Command::new("mkfifo").arg(old).status().unwrap().success());
+
+    let mut child = start(&sandbox, "slurm c.toml --out run --shards 3", SIGINT, SIG_DFL);
+    while !sandbox.path("run/.demur/stage/slurm/submit.sh").exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    send(SIGINT, &child);
+    assert_eq!(child.wait().unwrap().signal(), Some(SIGINT));
+    assert!(!sandbox.path("run/.demur/stage").exists());
+    assert_eq!(sandbox.read("run/slurm/submit.sh"), before);
 }
 
 #[test]
