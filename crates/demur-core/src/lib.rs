@@ -2,7 +2,7 @@
 //!
 //! A data set is [`Features`] (a dense or sparse [`Matrix`] with a [`Column`] for each feature) beside
 //! [`Labels`] (named, and possibly missing). A partial prediction is one [`Decision`] for each label.
-//! Everything random comes from a [`Random`] stream, whose seed is made by [`derive_seed`].
+//! A [`Split`] deals rows into [`Fold`]s. Everything random comes from a [`Random`] stream, whose seed is made by [`derive_seed`].
 //!
 //! Long work reports to an [`Observer`], which can cancel it. Errors and [`Warning`]s say a [`Message`], whose
 //! [`Hint`]s each front end words in its own way.
@@ -26,6 +26,7 @@
 mod decision;
 mod error;
 mod features;
+mod folds;
 mod hint;
 mod labels;
 mod matrix;
@@ -40,6 +41,7 @@ mod warning;
 pub use decision::Decision;
 pub use error::Error;
 pub use features::{Column, ColumnKind, Features};
+pub use folds::{Fold, Split};
 pub use hint::{Argument, Hint};
 pub use labels::Labels;
 pub use matrix::Matrix;

@@ -2,6 +2,7 @@ use std::fmt;
 
 use demur_core::Decision;
 use ndarray::{Array1, Array2};
+use serde::{Serialize, Serializer};
 
 /// What a prediction says of one label: a [`Decision`], or under rank loss a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +32,18 @@ impl From<Decision> for Answer {
     }
 }
 
+/// 1, 0 or the position, and `None` for an abstention.
+impl Serialize for Answer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let number = match *self {
+            Self::Label(relevant) => Some(u32::from(relevant)),
+            Self::Position(position) => Some(position),
+            Self::Abstain => None,
+        };
+        number.serialize(serializer)
+    }
+}
+
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -42,7 +55,7 @@ impl fmt::Display for Answer {
 }
 
 /// The Bayes-optimal prediction for one row. It is displayed as its answers, such as `1 ? 0`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// One answer for each label.
@@ -67,7 +80,7 @@ impl fmt::Display for Prediction {
 }
 
 /// The Bayes-optimal predictions for many rows; see [`Prediction`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Predictions {
     /// Rows × labels.
@@ -78,8 +91,9 @@ pub struct Predictions {
     pub outlooks: Array1<Outlook>,
 }
 
-/// What to expect of one row's prediction, if its probabilities are right and its labels independent.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// What to expect of one row's prediction, if its probabilities are right and its labels independent, or if its
+/// [`LabelDistribution`](crate::LabelDistribution) is right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outlook {
     /// The number of abstentions.

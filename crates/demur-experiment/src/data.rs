@@ -1,13 +1,15 @@
 //! A config's data sets, loaded and split into folds.
 
+use demur_core::{Observer, Warning, WarningKind, message};
+use demur_files::DownloadEvents;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Features, Labels};
-use demur_data::{DataFolder, Dataset, DownloadObserver, Identifiers};
+use demur_data::{DataFolder, Dataset, Identifiers};
 
 use crate::config::{DatasetEntry, Location};
-use crate::folds::Fold;
-use crate::{Config, Error, Event, Observer, images};
+use crate::{Config, Error, images};
+use demur_core::Fold;
 
 #[derive(Debug)]
 pub(crate) struct Data {
@@ -30,15 +32,17 @@ impl Data {
     pub(crate) fn load_all(
         config: &Config,
         folder: &DataFolder,
-        observer: Observer,
+        observer: &dyn Observer,
     ) -> Result<(Vec<Self>, Vec<Skipped>), Error> {
         // A misspelt name should not have to wait for another set's download.
         for entry in config.datasets.iter().filter(|entry| matches!(entry.location, Location::Named { .. })) {
-            folder.check(&entry.name).map_err(|error| entry.place.error(error))?;
+            folder.check(&entry.name).map_err(|error| entry.place.error(error.message()))?;
         }
         let (mut loaded, mut skipped) = (Vec::new(), Vec::new());
         for entry in &config.datasets {
-            match read(entry, folder, observer) {
+            let outcome = read(entry, folder, observer);
+            observer.go_on()?;
+            match outcome {
                 Ok((dataset, images)) => {
                     let folds = folds(config, entry, &dataset)?;
                     loaded.push(Self {
@@ -50,7 +54,8 @@ impl Data {
                     });
                 }
                 Err(error) if entry.optional && is_absent(entry, folder, &error) => {
-                    observer(Event::Warning(&format!("going on without {}: {error}", entry.name)));
+                    let message = message![format!("going on without {}: ", entry.name), error.message()];
+                    observer.warn([&Warning::new(WarningKind::Download, message)]);
                     // The whole message has paths of this machine, which a shared report should not.
                     let reason = match entry.location {
                         Location::Named { .. } => "it is not in the data folder, and could not be downloaded",
@@ -58,7 +63,7 @@ impl Data {
                     };
                     skipped.push(Skipped { dataset: entry.name.clone(), reason });
                 }
-                Err(error) => return Err(entry.place.error(error)),
+                Err(error) => return Err(entry.place.error(error.message())),
             }
         }
         match config.datasets.first() {
@@ -96,8 +101,8 @@ impl Data {
         self.folds.last().map_or(1, |fold| fold.repeat + 1)
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        self.dataset.warnings.clone()
+    pub(crate) fn warnings(&self) -> &[Warning] {
+        &self.dataset.typed_warnings
     }
 
     /// The names of the user's columns that demur's files carry beside its own.
@@ -127,7 +132,7 @@ fn is_absent(entry: &DatasetEntry, folder: &DataFolder, error: &demur_data::Erro
 fn read(
     entry: &DatasetEntry,
     folder: &DataFolder,
-    observer: Observer,
+    observer: &dyn Observer,
 ) -> Result<(Dataset, Vec<PathBuf>), demur_data::Error> {
     let (name, options) = (&entry.name, &entry.options);
     let single = |table: &Path, base: &Path| match &entry.images {
@@ -135,9 +140,7 @@ fn read(
         None => Ok((Dataset::load(table, options)?, Vec::new())),
     };
     let dataset = match &entry.location {
-        Location::Named { test: false } => {
-            folder.load(name, options, &mut Download { observer, done: 0, total: 0 })
-        }
+        Location::Named { test: false } => folder.load(name, options, &mut DownloadEvents::new(observer)),
         Location::Named { test: true } => folder.load_pair(name, options),
         Location::Path { path, test: Some(test) } => Dataset::load_pair(path, test, options),
         Location::Path { path, test: None } => return single(path, Path::new("")),
@@ -158,7 +161,7 @@ fn folds(config: &Config, entry: &DatasetEntry, dataset: &Dataset) -> Result<Vec
                 .place
                 .error(format!("{name} needs rows in both its training and its test file")));
         }
-        return Ok(vec![Fold { repeat: 0, number: 0, test: (start..rows).collect() }]);
+        return Ok(vec![Fold::new(0, 0, (start..rows).collect())]);
     }
     if let Some(numbers) = &dataset.folds {
         let folds = Fold::from_numbers(0, numbers);
@@ -171,39 +174,14 @@ fn folds(config: &Config, entry: &DatasetEntry, dataset: &Dataset) -> Result<Vec
     }
     if validation.folds > rows {
         let place = validation.place.as_ref().unwrap_or(&entry.place);
-        let mend = if rows < 2 {
+        let advice = if rows < 2 {
             "add rows".into()
         } else {
             format!("set `folds` under [validation] to {rows} or fewer")
         };
         return Err(place
-            .error(format!("{} folds are more than the {rows} rows of {name}; {mend}", validation.folds)));
+            .error(format!("{} folds are more than the {rows} rows of {name}; {advice}", validation.folds)));
     }
     let repeat = |repeat| validation.split.folds(&dataset.labels, validation.folds, config.seed, repeat);
     Ok((0..validation.repeats).flat_map(repeat).collect())
-}
-
-struct Download<'a> {
-    observer: Observer<'a>,
-    done: u64,
-    total: u64,
-}
-
-impl DownloadObserver for Download<'_> {
-    fn started(&mut self, file: &str, address: &str, bytes: u64) {
-        (self.done, self.total) = (0, bytes);
-        (self.observer)(Event::Download { file, address, bytes });
-    }
-
-    fn advanced(&mut self, bytes: u64) {
-        self.done += bytes;
-        (self.observer)(Event::Step {
-            what: "downloading",
-            share: self.done as f64 / self.total.max(1) as f64,
-        });
-    }
-
-    fn failed(&mut self, reason: &str) {
-        (self.observer)(Event::Warning(&format!("the download failed: {reason}")));
-    }
 }

@@ -1,3 +1,4 @@
+use demur_core::{Cancelled, Message, message};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +14,10 @@ pub enum Error {
         path: PathBuf,
         /// The line, from 1.
         line: usize,
-        /// The fault and its mend.
+        /// The fault and its fix.
         message: String,
+        /// The same, with its hints as types.
+        typed_message: Message,
     },
     /// An argument, or a file that it names, is wrong.
     #[error("{0}")]
@@ -31,7 +34,7 @@ pub enum Error {
         source: io::Error,
     },
     /// A result would replace a file that is not demur's.
-    #[error("{} exists and demur did not write it; move it away, or choose another folder with --out", path.display())]
+    #[error("{}", self.message().plain())]
     #[non_exhaustive]
     NotOurs {
         /// The file.
@@ -61,6 +64,9 @@ pub enum Error {
     /// Predictions could not be scored.
     #[error(transparent)]
     Decide(#[from] demur_decide::Error),
+    /// The observer stopped the work. The jobs that had finished are in the store.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
 }
 
 impl From<demur_files::Error> for Error {
@@ -73,6 +79,20 @@ impl From<demur_files::Error> for Error {
 }
 
 impl Error {
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Config { path, line, typed_message, .. } => {
+                message![format!("{}, line {line}: ", path.display()), typed_message.clone()]
+            }
+            Self::NotOurs { path } => demur_files::Error::NotOurs { path: path.clone() }.message(),
+            Self::Data(error) => error.message(),
+            Self::Model(error) => error.message(),
+            Self::Review(error) => error.message(),
+            _ => self.into(),
+        }
+    }
+
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
         let path = path.to_owned();
         move |source| Self::Io { action, path, source }

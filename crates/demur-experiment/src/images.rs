@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use demur_core::{Features, Labels};
+use demur_core::{Event, Features, Labels, Observer};
 use demur_data::{DataOptions, Dataset, LabelChoice, TableReader, Truth};
 use demur_vision::{Inputs, Member, Options, Prepared, Progress};
 use ndarray::Array2;
 use serde_bytes::ByteBuf;
 use serde_json::{Value, json};
 
+use crate::Error;
 use crate::store::{Key, Lookup, Store};
-use crate::{Error, Event, Observer};
 
 /// Reads a table of images and their labels, as a data set without features and each row's image.
 ///
@@ -32,7 +32,7 @@ pub(crate) fn read_table(
     others.retain(|name| *name != column && !options.id.contains(name));
     options.labels.get_or_insert(LabelChoice::Names(others));
 
-    let Truth { ids, labels, typed_warnings, warnings, .. } = Truth::from_table(reader, &[], &options)?;
+    let Truth { ids, labels, typed_warnings, .. } = Truth::from_table(reader, &[], &options)?;
     let files = ids
         .names
         .iter()
@@ -41,7 +41,8 @@ pub(crate) fn read_table(
         .flat_map(|(_, files)| files.iter());
     let paths = files.map(|file| folder.join(file)).collect();
     let mut dataset = Dataset::new(name, Features::from(Array2::zeros((labels.rows(), 0))), labels)?;
-    (dataset.ids, dataset.typed_warnings, dataset.warnings) = (ids, typed_warnings, warnings);
+    dataset.ids = ids;
+    dataset.typed_warnings = typed_warnings;
     Ok((dataset, paths))
 }
 
@@ -53,7 +54,12 @@ pub(crate) struct Images {
 }
 
 impl Images {
-    pub(crate) fn check(options: &Options, paths: &[PathBuf], observer: Observer) -> Result<Self, Error> {
+    pub(crate) fn check(
+        options: &Options,
+        paths: &[PathBuf],
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        demur_vision::fetch_weights(options, observer)?;
         let inputs = demur_vision::check(options, paths, &|progress| relay(progress, observer))?;
         Ok(Self { inputs, prepared: Mutex::default() })
     }
@@ -67,7 +73,7 @@ impl Images {
     }
 
     /// The frozen part's output. The first caller makes or loads it, and the others wait.
-    pub(crate) fn prepared(&self, store: &Store, observer: Observer) -> Result<Arc<Prepared>, Error> {
+    pub(crate) fn prepared(&self, store: &Store, observer: &dyn Observer) -> Result<Arc<Prepared>, Error> {
         let mut slot = self.prepared.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(prepared) = &*slot {
             return Ok(Arc::clone(prepared));
@@ -88,26 +94,27 @@ impl Images {
 pub(crate) fn member(
     options: &Options,
     prepared: &Prepared,
-    (rows, labels): (&[usize], &Labels),
+    rows: &[usize],
+    labels: &Labels,
     test: &[usize],
     seed: u64,
-    progress: &(dyn Fn(f64) + Sync),
+    observer: &dyn Observer,
 ) -> Result<Array2<f64>, Error> {
     let mut member = Member::new(options, prepared, labels.count(), seed)?;
-    member.train(rows, labels, &|step| {
+    let progress = |step| {
         if let Progress::Epoch { done, total, .. } = step {
-            progress(done as f64 / total as f64);
+            observer.notify(Event::Step { what: "training", share: done as f64 / total as f64 });
         }
-    })?;
+    };
+    member.train_cancellable(rows, labels, &progress, &|| observer.is_cancelled())?;
     Ok(member.predict(test)?)
 }
 
-fn relay(progress: Progress, observer: Observer) {
+fn relay(progress: Progress, observer: &dyn Observer) {
     let (what, done, total) = match progress {
-        Progress::Downloaded { done, total: Some(total) } => ("downloading weights", done, total),
-        Progress::Checked { done, total } => ("checking images", done as u64, total as u64),
-        Progress::Prepared { done, total } => ("encoding images", done as u64, total as u64),
+        Progress::Checked { done, total } => ("checking images", done, total),
+        Progress::Prepared { done, total } => ("encoding images", done, total),
         _ => return,
     };
-    observer(Event::Step { what, share: done as f64 / total.max(1) as f64 });
+    observer.notify(Event::Step { what, share: done as f64 / total.max(1) as f64 });
 }

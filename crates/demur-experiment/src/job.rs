@@ -1,153 +1,147 @@
-//! One job: a learner trained on one fold, and what the store keeps of it.
+//! One job: a series's learner, trained on one fold.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use demur_core::Decision;
-use demur_credal::{Bounds, Strategy};
-use demur_model::Model;
-use ndarray::Array2;
-use serde::{Deserialize, Serialize};
+use demur_core::{Fold, Labels, Observer};
+use demur_model::{LearnerOptions, Model};
+use serde_json::json;
 
 use crate::config::Method;
-use crate::plan::Source;
-use crate::store::{Key, Lookup};
-use crate::{Error, Experiment, Observer};
+use crate::outcome::{Outcome, Output};
+use crate::queue::Demand;
+use crate::series::{Origin, Series};
+use crate::store::{Key, Lookup, Store};
+use crate::{Error, images};
 
 #[derive(Debug)]
 pub(crate) struct Job {
     pub(crate) name: String,
     pub(crate) key: Key,
-    pub(crate) series: usize,
+    pub(crate) series: Arc<Series>,
     /// The position among the data set's folds.
-    pub(crate) fold: usize,
+    fold: usize,
     /// Each network of an image ensemble is a job of its own, so that a run resumes by member.
-    pub(crate) member: usize,
-    pub(crate) peak_bytes: u64,
-    pub(crate) effort: f64,
+    member: usize,
+    pub(crate) demand: Demand,
 }
 
-/// The store holds these fields in this order.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Outcome {
-    pub(crate) seconds: f64,
-    pub(crate) unconverged: Vec<String>,
-    pub(crate) output: Output,
-}
+impl Job {
+    /// A series's jobs, fold by fold. Ready probabilities have none.
+    pub(crate) fn all_of(series: &Arc<Series>) -> Vec<Self> {
+        let (data, method) = (&series.data, &series.learner.method);
+        let (rows, labels) = (data.most_training_rows(), data.labels().count());
+        let (members, demand, learner) = match (method, &series.origin) {
+            (Method::Images(options), Origin::Images(images)) => {
+                let demand = Demand { peak_bytes: 1 << 30, effort: 3e6 * (rows * options.epochs()) as f64 };
+                (options.members(), demand, images.determinants(options))
+            }
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
+                let stored_per_row = data.features().matrix().stored() / data.labels().rows();
+                let demand = Demand {
+                    peak_bytes: options.peak_bytes(data.features(), rows, labels),
+                    effort: options.effort(rows, stored_per_row, labels),
+                };
+                (1, demand, json!(method))
+            }
+            _ => return Vec::new(),
+        };
 
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Output {
-    /// Test rows × labels.
-    Probabilities(Vec<f64>),
-    /// Strategies × values of s × test rows × labels.
-    Verdicts(Vec<Verdict>),
-}
-
-/// All that scoring needs of one label's bounds, in a sixteenth of their space.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Verdict(u8);
-
-impl Verdict {
-    fn new(bounds: Bounds, precise: bool) -> Self {
-        let bits = [bounds.decision().is_decided(), bounds.minimax(), bounds.minimax_rounded(), precise];
-        Self(bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit)))
+        let mut jobs = Vec::new();
+        for (position, fold) in data.folds.iter().enumerate() {
+            let split = checksum(fold);
+            for member in 0..members {
+                let mut name = format!("{}, fold {}", series.name(), fold.number);
+                if data.repeats() > 1 {
+                    name += &format!(" of repeat {}", fold.repeat);
+                }
+                if members > 1 {
+                    name += &format!(", member {member}");
+                }
+                let key = Key::of(&json!([data.checksum, learner, split, series.seed, series.noise, member]));
+                jobs.push(Self { name, key, series: Arc::clone(series), fold: position, member, demand });
+            }
+        }
+        jobs
     }
 
-    /// The partial prediction, its two completions, and the precise chain's answer.
-    pub(crate) fn decisions(self) -> [Decision; 4] {
-        let [decided, minimax, rounded, precise] = [0, 1, 2, 3].map(|bit| self.0 >> bit & 1 == 1);
-        // Where the interval excludes 0, minimax is on its side.
-        [decided.then_some(minimax).into(), minimax.into(), rounded.into(), precise.into()]
+    fn fold(&self) -> &Fold {
+        &self.series.data.folds[self.fold]
     }
-}
 
-impl Experiment {
-    /// A job's stored outcome, which counts as damaged unless it has the job's shape.
-    pub(crate) fn stored(&self, job: &Job) -> Lookup<Outcome> {
-        let series = &self.series[job.series];
-        let data = &self.data[series.data];
-        let cells = data.folds[job.fold].test.len() * data.labels().count();
-        let fits = |outcome: &Outcome| match (&outcome.output, &self.config.learners[series.learner].method) {
-            (Output::Verdicts(all), Method::Credal { s, strategies, .. }) => {
+    /// The stored outcome, which counts as damaged unless it has the job's shape.
+    pub(crate) fn stored(&self, store: &Store) -> Lookup<Outcome> {
+        let cells = self.fold().test.len() * self.series.data.labels().count();
+        let fits = |outcome: &Outcome| match (&outcome.output, &self.series.learner.method) {
+            (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
                 all.len() == cells * s.len() * strategies.len()
             }
             (Output::Probabilities(all), Method::Probabilistic(_) | Method::Images(_)) => all.len() == cells,
             _ => false,
         };
-        match self.store.get(&job.key) {
+        match store.get(&self.key) {
             Lookup::Whole(outcome) if !fits(&outcome) => {
-                Lookup::Damaged(format!("the result of {} has the wrong shape", job.name))
+                Lookup::Damaged(format!("the result of {} has the wrong shape", self.name))
             }
             lookup => lookup,
         }
     }
 
-    /// Trains one job and stores it, telling `progress` the share that is done. Gives the seconds it took.
-    pub(crate) fn run(
-        &self,
-        job: &Job,
-        progress: &(dyn Fn(f64) + Sync),
-        observer: Observer,
-    ) -> Result<f64, Error> {
-        let series = &self.series[job.series];
-        let (data, method) = (&self.data[series.data], &self.config.learners[series.learner].method);
-        let fold = &data.folds[job.fold];
-        let seed = fold.seed(self.config.seed, "learner");
-        let rows = fold.training(data.labels().rows());
-        let labels = series.noise.training_labels(data.labels(), fold, self.config.seed);
+    pub(crate) fn is_done(&self, store: &Store) -> bool {
+        matches!(self.stored(store), Lookup::Whole(_))
+    }
 
-        let mut started = Instant::now();
-        let (output, unconverged) = match (method, &series.source) {
-            (Method::Images(options), Source::Images(images)) => {
-                let prepared = images.prepared(&self.store, observer)?;
-                started = Instant::now();
-                let seed = demur_core::derive_seed(seed, &["member", &job.member.to_string()]);
+    /// Trains the job and stores it. Gives the seconds that it took.
+    pub(crate) fn run(&self, store: &Store, observer: &dyn Observer) -> Result<f64, Error> {
+        let (series, fold) = (&self.series, self.fold());
+        let seed = fold.seed(series.seed, "learner");
+        let rows = fold.training(series.data.labels().rows());
+        let labels = series.noise.training_labels(series.data.labels(), fold, series.seed);
+
+        let outcome = match (&series.learner.method, &series.origin) {
+            (Method::Images(options), Origin::Images(images)) => {
+                // The frozen part serves every member, so its time is no one job's.
+                let prepared = images.prepared(store, observer)?;
+                let started = Instant::now();
+                let seed = demur_core::derive_seed(seed, &["member", &self.member.to_string()]);
                 let probabilities =
-                    crate::images::member(options, &prepared, (&rows, &labels), &fold.test, seed, progress)?;
-                (flatten(&probabilities), Vec::new())
+                    images::member(options, &prepared, &rows, &labels, &fold.test, seed, observer)?;
+                let output = Output::probabilities(&probabilities);
+                Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
             }
             // Within rayon's pool, so that the serial steps count against the thread limit too.
-            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => rayon::scope(|_| {
-                started = Instant::now();
-                let model =
-                    Model::fit_observed(options, &data.features().select(&rows), &labels, seed, progress)?;
-                let test = data.features().select(&fold.test);
-                let output = match method {
-                    Method::Credal { s, strategies, .. } => verdicts(&model, &test, s, strategies)?,
-                    _ => flatten(&model.probabilities(&test)?),
-                };
-                Ok::<_, demur_model::Error>((
-                    output,
-                    model.unconverged().into_iter().map(String::from).collect(),
-                ))
-            })?,
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
+                rayon::scope(|_| self.fit(options, &rows, &labels, seed, observer))?
+            }
             _ => return Ok(0.0),
         };
-        let seconds = started.elapsed().as_secs_f64();
-        self.store.put(&job.key, &Outcome { seconds, unconverged, output })?;
-        Ok(seconds)
+        store.put(&self.key, &outcome)?;
+        Ok(outcome.seconds)
+    }
+
+    fn fit(
+        &self,
+        options: &LearnerOptions,
+        rows: &[usize],
+        labels: &Labels,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<Outcome, demur_model::Error> {
+        let started = Instant::now();
+        let features = self.series.data.features();
+        let model = Model::train(options, &features.select(rows), labels, seed, observer)?;
+        let test = features.select(&self.fold().test);
+        let output = match &self.series.learner.method {
+            Method::Credal { s, strategies, .. } => Output::credal(&model, &test, s, strategies)?,
+            _ => Output::probabilities(&model.probabilities(&test)?),
+        };
+        let unconverged = model.unconverged().into_iter().map(String::from).collect();
+        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged, output })
     }
 }
 
-fn flatten(probabilities: &Array2<f64>) -> Output {
-    Output::Probabilities(probabilities.iter().copied().collect())
-}
-
-fn verdicts(
-    model: &Model,
-    test: &demur_core::Features,
-    s: &[f64],
-    strategies: &[Strategy],
-) -> Result<Output, demur_model::Error> {
-    let chain = model.credal_chain()?;
-    let precise = chain.precise(test)?;
-    let mut by_strategy = vec![Vec::new(); strategies.len()];
-    for &s in s {
-        let classifier = chain.classifier(s)?;
-        for (&strategy, verdicts) in strategies.iter().zip(&mut by_strategy) {
-            let bounds = classifier.bounds(test, strategy)?;
-            verdicts
-                .extend(bounds.iter().zip(&precise).map(|(&bounds, &precise)| Verdict::new(bounds, precise)));
-        }
-    }
-    Ok(Output::Verdicts(by_strategy.concat()))
+/// Tells a fold from any other, in a job's key.
+fn checksum(fold: &Fold) -> String {
+    let numbers = [fold.repeat, fold.number].into_iter().chain(fold.test.iter().copied());
+    demur_files::sha256_hex(numbers.flat_map(|number| (number as u64).to_le_bytes()).collect::<Vec<_>>())
 }

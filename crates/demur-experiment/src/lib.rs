@@ -3,7 +3,8 @@
 //! An experiment is **plan → jobs → store → scoring**. A [`Config`] is read from TOML. [`Experiment::plan`] loads
 //! its data, checks all that can be checked, and lists the jobs. [`Experiment::train`] runs those that the store
 //! lacks. [`Experiment::score`] reads nothing but the store, so a new loss, penalty or cost trains nothing, and
-//! writes the run's tables. Progress goes to an [`Observer`].
+//! writes the run's tables. Progress goes to a closure, or in the calls that end in `_observed` to a
+//! [`demur_core::Observer`], which can cancel.
 //!
 //! ```
 //! use demur_experiment::{Config, Experiment, RunOptions, Shard};
@@ -25,19 +26,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod callback;
 mod config;
 mod data;
 mod error;
-mod event;
-mod folds;
 mod images;
 mod job;
 mod noise;
+mod outcome;
 mod plan;
+mod queue;
 mod ready;
 mod record;
 mod rules;
 mod score;
+mod series;
 mod shard;
 mod slurm;
 mod split;
@@ -45,14 +48,14 @@ mod store;
 mod tables;
 mod train;
 
+pub use callback::{Event, Observer, write_splits};
 pub use config::Config;
 pub use demur_results as rows;
 pub use error::Error;
-pub use event::{Event, Observer};
 pub use plan::{Experiment, JobStatus, RunOptions};
 pub use score::Results;
 pub use shard::Shard;
 pub use slurm::{SlurmOptions, SlurmScripts};
-pub use split::write_splits;
+pub use split::write_splits_observed;
 pub use tables::Tables;
 pub use train::{Failure, Training};

@@ -2,7 +2,7 @@
 
 use demur_core::{Labels, Random};
 
-use crate::folds::Fold;
+use demur_core::Fold;
 
 /// What happens to a training label, and how often.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -73,7 +73,7 @@ mod tests {
     fn each_kind_hits_its_share_and_is_drawn_afresh_for_each_fold() {
         let labels =
             Labels::from(Array2::from_shape_fn((10_001, 2), |(_, label)| [Some(false), None][label]));
-        let fold = |number| Fold { repeat: 0, number, test: vec![0] };
+        let fold = |number| Fold::new(0, number, vec![0]);
         for (noise, positives, missing) in [
             (Noise::None, 0.0, 0.0),
             (Noise::Missing { rate: 0.4 }, 0.0, 0.4),

@@ -4,20 +4,19 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use demur_core::{Argument, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_files::Publication;
-use ndarray::Array2;
 use rayon::prelude::*;
-use serde_json::json;
 
-use crate::config::Method;
+use crate::config::{LearnerEntry, Method};
 use crate::data::{Data, Skipped};
 use crate::images::Images;
 use crate::job::Job;
-use crate::noise::Noise;
 use crate::rules::Scoring;
-use crate::store::{Key, Lookup, Store};
-use crate::{Config, Error, Event, Observer, Shard, ready, tables};
+use crate::series::{Origin, Series};
+use crate::store::Store;
+use crate::{Config, Error, Shard, ready, tables};
 
 /// Where a run reads and writes.
 #[derive(Clone, Debug, Default)]
@@ -47,27 +46,15 @@ impl RunOptions {
     }
 }
 
-/// One data set × learner × noise setting: the jobs whose scores are averaged.
+/// A series, and the positions of its jobs among the run's.
 #[derive(Debug)]
-pub(crate) struct Series {
-    pub(crate) data: usize,
-    pub(crate) learner: usize,
-    pub(crate) noise: Noise,
-    pub(crate) source: Source,
+pub(crate) struct Planned {
+    pub(crate) series: Arc<Series>,
     pub(crate) jobs: Range<usize>,
 }
 
-/// What a series's predictions are made from.
-#[derive(Clone, Debug)]
-pub(crate) enum Source {
-    Features,
-    Images(Arc<Images>),
-    /// Each fold's probabilities, which need no job.
-    Ready(Arc<[Array2<f64>]>),
-}
-
 /// A job of the plan.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct JobStatus {
     /// Its data set, learner, noise setting and fold.
@@ -83,19 +70,21 @@ pub struct Experiment {
     pub(crate) out: PathBuf,
     pub(crate) data_dir: PathBuf,
     pub(crate) store: Store,
-    pub(crate) data: Vec<Data>,
-    /// For each data set, one for each loss.
-    pub(crate) scorings: Vec<Vec<Scoring>>,
-    pub(crate) series: Vec<Series>,
+    pub(crate) data: Vec<Arc<Data>>,
+    pub(crate) planned: Vec<Planned>,
     pub(crate) jobs: Vec<Job>,
     pub(crate) memory: u64,
     pub(crate) skipped: Vec<Skipped>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Experiment {
     /// Loads the data, downloading what it must, and lists the jobs. It writes nothing to the run's folder.
-    pub fn plan(config: Config, options: &RunOptions, observer: Observer) -> Result<Self, Error> {
+    pub fn plan_observed(
+        config: Config,
+        options: &RunOptions,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
         let default_out = || Path::new("results").join(config.path.file_stem().unwrap_or_default());
         let out = options.out.clone().unwrap_or_else(default_out);
         Publication::check(&out, &tables::FILES)?;
@@ -104,20 +93,19 @@ impl Experiment {
         let mut experiment = Self {
             store: Store::within(&out),
             memory: demur_model::available_memory()?,
-            warnings: data.iter().flat_map(Data::warnings).collect(),
-            scorings: Vec::new(),
-            series: Vec::new(),
+            warnings: data.iter().flat_map(Data::warnings).cloned().collect(),
+            planned: Vec::new(),
             jobs: Vec::new(),
             config,
             out,
             data_dir: folder.path().to_owned(),
-            data,
+            data: data.into_iter().map(Arc::new).collect(),
             skipped,
         };
-        for data in 0..experiment.data.len() {
-            experiment.add_dataset(data, observer)?;
+        for data in experiment.data.clone() {
+            experiment.add_dataset(&data, observer)?;
         }
-        experiment.warnings.iter().for_each(|warning| observer(Event::Warning(warning)));
+        observer.warn(&experiment.warnings);
         Ok(experiment)
     }
 
@@ -133,20 +121,18 @@ impl Experiment {
 
     /// A shard's jobs, in the order in which they run.
     pub fn jobs(&self, shard: Shard) -> Vec<JobStatus> {
-        let status = |job: &Job| JobStatus {
-            name: job.name.clone(),
-            done: matches!(self.stored(job), Lookup::Whole(_)),
-        };
+        let status = |job: &Job| JobStatus { name: job.name.clone(), done: job.is_done(&self.store) };
         self.jobs_of(shard).into_par_iter().map(status).collect()
     }
 
     /// Fails if one of the shard's jobs is still to be trained, and cannot fit in this machine's memory.
     pub fn check_memory(&self, shard: Shard) -> Result<(), Error> {
-        let too_large = self.jobs_of(shard).into_iter().filter(|job| job.peak_bytes > self.memory);
-        for job in too_large.filter(|job| !matches!(self.stored(job), Lookup::Whole(_))) {
-            let series = &self.series[job.series];
-            let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
-            if let Method::Probabilistic(options) | Method::Credal { options, .. } = &learner.method {
+        for job in self.jobs_of(shard) {
+            let Series { data, learner, .. } = &*job.series;
+            if job.demand.peak_bytes > self.memory
+                && !job.is_done(&self.store)
+                && let Some(options) = learner.method.options()
+            {
                 options
                     .check_memory(
                         data.features(),
@@ -154,9 +140,7 @@ impl Experiment {
                         data.labels().count(),
                         self.memory,
                     )
-                    .map_err(|error| {
-                        learner.place.error(format!("{} on {}: {error}", learner.name, data.name))
-                    })?;
+                    .map_err(|error| blame(learner, data, error.message()))?;
             }
         }
         Ok(())
@@ -166,95 +150,65 @@ impl Experiment {
         self.jobs.iter().enumerate().filter(|&(index, _)| shard.has(index)).map(|(_, job)| job).collect()
     }
 
-    fn add_dataset(&mut self, at: usize, observer: Observer) -> Result<(), Error> {
-        let (config, data) = (&self.config, &self.data[at]);
-        let learners =
-            config.learners.iter().enumerate().filter(|(_, learner)| learner.datasets.contains(&data.name));
+    fn add_dataset(&mut self, data: &Arc<Data>, observer: &dyn Observer) -> Result<(), Error> {
+        let config = &self.config;
+        let learners: Vec<_> =
+            config.learners.iter().filter(|learner| learner.datasets.contains(&data.name)).collect();
+        // Credal chains take no loss, so a loss that does not suit the data is no fault if they run alone.
         let mut scorings = Vec::new();
-        if learners.clone().any(|(_, learner)| !matches!(learner.method, Method::Credal { .. })) {
+        if learners.iter().any(|learner| !matches!(learner.method, Method::Credal { .. })) {
             for loss in &config.losses {
                 scorings.push(Scoring::new(config, loss, data, &mut self.warnings)?);
             }
         }
-        self.scorings.push(scorings);
+        let scorings: Arc<[Scoring]> = scorings.into();
 
-        for (learner, entry) in learners {
-            let blame = |error| entry.place.error(format!("{} on {}: {error}", entry.name, data.name));
-            let source = match &entry.method {
-                Method::Images(options) => Images::check(options, data.images(), observer)
-                    .map(|images| Source::Images(images.into())),
-                Method::Ready { path, .. } if Publication::has(&self.out, path) => Err(Error::Argument(format!(
-                    "{} is a result of this folder, which the run would replace; copy it elsewhere, or choose another --out",
-                    path.display()
-                ))),
-                Method::Ready { path, .. } => {
-                    ready::read(path, data, &mut self.warnings).map(|folds| Source::Ready(folds.into()))
-                }
-                _ => Ok(Source::Features),
-            }
-            .map_err(blame)?;
-            for &noise in config.noise.iter().filter(|&&noise| entry.method.runs_under(noise)) {
+        for learner in learners {
+            let origin = origin(&learner.method, data, &self.out, &mut self.warnings, observer);
+            observer.go_on()?;
+            let origin = origin.map_err(|fault| blame(learner, data, fault))?;
+            for &noise in config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)) {
+                let series = Arc::new(Series {
+                    data: Arc::clone(data),
+                    learner: learner.clone(),
+                    noise,
+                    seed: config.seed,
+                    origin: origin.clone(),
+                    scorings: Arc::clone(&scorings),
+                });
                 let first = self.jobs.len();
-                let mut series =
-                    Series { data: at, learner, noise, source: source.clone(), jobs: first..first };
-                let jobs = self.jobs_for(&series);
-                self.jobs.extend(jobs);
-                series.jobs.end = self.jobs.len();
-                self.series.push(series);
+                self.jobs.extend(Job::all_of(&series));
+                self.planned.push(Planned { series, jobs: first..self.jobs.len() });
             }
         }
         Ok(())
     }
+}
 
-    /// The jobs of the series that is about to be added.
-    fn jobs_for(&self, series: &Series) -> Vec<Job> {
-        let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
-        let (all_rows, labels) = (data.labels().rows(), data.labels().count());
-        let rows = data.most_training_rows();
-        let (members, peak_bytes, effort, method) = match (&learner.method, &series.source) {
-            (Method::Images(options), Source::Images(images)) => (
-                options.members(),
-                1 << 30,
-                3e6 * (rows * options.epochs()) as f64,
-                images.determinants(options),
-            ),
-            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
-                let peak_bytes = options.peak_bytes(data.features(), rows, labels);
-                let effort = options.effort(rows, data.features().matrix().stored() / all_rows, labels);
-                (1, peak_bytes, effort, json!(learner.method))
-            }
-            _ => return Vec::new(),
-        };
-
-        let mut jobs = Vec::new();
-        for (position, fold) in data.folds.iter().enumerate() {
-            let split = fold.checksum();
-            for member in 0..members {
-                let mut name = format!("{}, fold {}", self.series_name(series), fold.number);
-                if data.repeats() > 1 {
-                    name += &format!(" of repeat {}", fold.repeat);
-                }
-                if members > 1 {
-                    name += &format!(", member {member}");
-                }
-                let key =
-                    Key::of(&json!([data.checksum, method, split, self.config.seed, series.noise, member]));
-                jobs.push(Job {
-                    name,
-                    key,
-                    series: self.series.len(),
-                    fold: position,
-                    member,
-                    peak_bytes,
-                    effort,
-                });
-            }
+/// Checks, or reads, what a learner needs beside the data set.
+fn origin(
+    method: &Method,
+    data: &Data,
+    out: &Path,
+    warnings: &mut Vec<Warning>,
+    observer: &dyn Observer,
+) -> Result<Origin, Message> {
+    match method {
+        Method::Images(options) => {
+            let images = Images::check(options, data.images(), observer).map_err(|error| error.message())?;
+            Ok(Origin::Images(images.into()))
         }
-        jobs
+        Method::Ready { path, .. } if Publication::has(out, path) => Err(message![
+            path.display(),
+            " is a result of this folder, which the run would replace; copy it elsewhere, or choose another ",
+            Argument::Out
+        ]),
+        Method::Ready { path, .. } => Ok(Origin::Ready(ready::read(path, data, warnings)?.into())),
+        Method::Probabilistic(_) | Method::Credal { .. } => Ok(Origin::Features),
     }
+}
 
-    pub(crate) fn series_name(&self, series: &Series) -> String {
-        let name = format!("{}, {}", self.data[series.data].name, self.config.learners[series.learner].name);
-        if series.noise == Noise::None { name } else { format!("{name}, {}", series.noise) }
-    }
+/// An error at the learner's line of the config.
+fn blame(learner: &LearnerEntry, data: &Data, fault: Message) -> Error {
+    learner.place.error(message![format!("{} on {}: ", learner.name, data.name), fault])
 }

@@ -1,5 +1,6 @@
 //! An outside model's probabilities, lined up with a run's rows and folds.
 
+use demur_core::{Hint, Message, Warning, message};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -8,20 +9,18 @@ use demur_data::{DataOptions, Texts};
 use demur_review::{Probabilities, Scale};
 use ndarray::{Array2, Axis};
 
-use crate::Error;
 use crate::data::{Data, free_name};
 
-const MEND: &str = "train on the folds that `demur split` writes for this config";
-
 /// Each fold's probabilities, test rows × labels.
-pub(crate) fn read(path: &Path, data: &Data, warnings: &mut Vec<String>) -> Result<Vec<Array2<f64>>, Error> {
-    let file = Probabilities::read(
-        path,
-        Some(data.labels().names()),
-        &DataOptions::default(),
-        Scale::Probabilities,
-    )?;
-    warnings.extend(file.warnings.iter().cloned());
+pub(crate) fn read(
+    path: &Path,
+    data: &Data,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Array2<f64>>, Message> {
+    let file =
+        Probabilities::read(path, Some(data.labels().names()), &DataOptions::default(), Scale::Probabilities)
+            .map_err(|error| error.message())?;
+    warnings.extend(file.typed_warnings.iter().cloned());
     let matcher = Matcher { file: &file, data };
     let line_of = matcher.lines()?;
     let given_folds = matcher.numbers("fold")?;
@@ -34,8 +33,8 @@ pub(crate) fn read(path: &Path, data: &Data, warnings: &mut Vec<String>) -> Resu
                 matcher.error(format!("it lacks {}; give every row that is tested", name()))
             })?;
             match given_folds.as_ref().map(|folds| folds[line]) {
-                Some(given) if given != fold.number => Err(matcher.error(format!(
-                    "it has {} in fold {given}, and this run in fold {}; {MEND}",
+                Some(given) if given != fold.number => Err(matcher.other_folds(format!(
+                    "it has {} in fold {given}, and this run in fold {}",
                     name(),
                     fold.number
                 ))),
@@ -56,12 +55,12 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     /// The line for each repeat and row.
-    fn lines(&self) -> Result<HashMap<(usize, usize), usize>, Error> {
+    fn lines(&self) -> Result<HashMap<(usize, usize), usize>, Message> {
         let repeats = self.numbers("repeat")?;
         if repeats.is_none() && self.data.repeats() > 1 {
             let count = self.data.repeats();
             return Err(
-                self.error(format!("it has no column `repeat`, and this run has {count} repeats; {MEND}"))
+                self.other_folds(format!("it has no column `repeat`, and this run has {count} repeats"))
             );
         }
         let mut lines = HashMap::new();
@@ -70,7 +69,7 @@ impl Matcher<'_> {
             if repeat >= self.data.repeats() {
                 let last = self.data.repeats() - 1;
                 return Err(
-                    self.error(format!("it has repeat {repeat}, and this run's last is {last}; {MEND}"))
+                    self.other_folds(format!("it has repeat {repeat}, and this run's last is {last}"))
                 );
             }
             if lines.insert((repeat, row), line).is_some() {
@@ -84,7 +83,7 @@ impl Matcher<'_> {
     }
 
     /// Each line's row: by the column `row`, else by the identifiers, else by position.
-    fn rows(&self) -> Result<Vec<usize>, Error> {
+    fn rows(&self) -> Result<Vec<usize>, Message> {
         let (count, lines) = (self.data.labels().rows(), self.file.values.nrows());
         let own = self.data.ids();
         let shared: Vec<(&Texts, &Texts)> = (own.names.iter().zip(&own.columns))
@@ -110,8 +109,8 @@ impl Matcher<'_> {
                 }
                 if of_row(row) != of_line(line) {
                     let (given, own) = (shown(of_line(line)), shown(of_row(row)));
-                    return Err(self.error(format!(
-                        "it calls row {row} {given}, which in {} is {own}; {MEND}",
+                    return Err(self.other_folds(format!(
+                        "it calls row {row} {given}, which in {} is {own}",
                         self.data.name
                     )));
                 }
@@ -149,15 +148,25 @@ impl Matcher<'_> {
         }
     }
 
-    fn numbers(&self, column: &str) -> Result<Option<Vec<usize>>, Error> {
-        Ok(self.file.whole_numbers(&free_name(column, self.data.column_names()))?)
+    fn numbers(&self, column: &str) -> Result<Option<Vec<usize>>, Message> {
+        self.file.whole_numbers(&free_name(column, self.data.column_names())).map_err(|error| error.message())
     }
 
     fn name(&self, repeat: usize, row: usize) -> String {
         if self.data.repeats() > 1 { format!("row {row} of repeat {repeat}") } else { format!("row {row}") }
     }
 
-    fn error(&self, message: String) -> Error {
-        Error::Argument(format!("{}: {message}", self.file.path.display()))
+    fn error(&self, fault: String) -> Message {
+        message![self.file.path.display(), ": ", fault]
+    }
+
+    /// For a file that was made on folds other than this run's.
+    fn other_folds(&self, fault: String) -> Message {
+        message![
+            self.error(fault),
+            "; train on the folds that ",
+            Hint::Workflow("split"),
+            " writes for this config"
+        ]
     }
 }

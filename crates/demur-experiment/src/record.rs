@@ -1,9 +1,11 @@
 //! Fills in `run.json`: what was run, on what, and how it went.
 
+use demur_core::Warning;
 use demur_results::{DatasetRecord, FailureRecord, JobRecord, RunRecord, SkippedRecord};
 
 use crate::data::Data;
-use crate::job::{Job, Outcome};
+use crate::job::Job;
+use crate::outcome::Outcome;
 use crate::{Experiment, Failure, Training};
 
 /// What scoring finds out, on top of the plan.
@@ -11,7 +13,7 @@ use crate::{Experiment, Failure, Training};
 pub(crate) struct Findings {
     jobs: Vec<JobRecord>,
     pub(crate) failures: Vec<Failure>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Findings {
@@ -36,14 +38,15 @@ impl Findings {
         record.platform = format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
         // Only a path that is not UTF-8 can fail here.
         record.config = serde_json::to_value(&experiment.config).unwrap_or_default();
-        record.datasets = experiment.data.iter().map(dataset_record).collect();
+        record.datasets = experiment.data.iter().map(|data| dataset_record(data)).collect();
         for skipped in &experiment.skipped {
             let mut entry = SkippedRecord::default();
             entry.dataset = skipped.dataset.clone();
             entry.reason = skipped.reason.to_string();
             record.skipped.push(entry);
         }
-        record.warnings = experiment.warnings.iter().chain(&self.warnings).map(ToString::to_string).collect();
+        record.warnings =
+            experiment.warnings.iter().chain(&self.warnings).map(|warning| warning.message.plain()).collect();
         for failure in &self.failures {
             let mut entry = FailureRecord::default();
             entry.job = failure.job.clone();

@@ -1,15 +1,14 @@
 //! The rules by which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
+use demur_core::{Message, Warning, WarningKind, message};
 use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule, ZeroDivision};
 use demur_results::{LossKey, Measure, Rule as RuleName};
 use demur_review::LabelCosts;
+use demur_review::zero_division_warning;
 
 use crate::config::LossEntry;
 use crate::data::Data;
 use crate::{Config, Error};
-
-/// Above this share of rows without a label, 0/0 = 0 is likely a mistake.
-const MANY_EMPTY_ROWS: f64 = 0.1;
 
 #[derive(Debug)]
 pub(crate) struct Scoring {
@@ -45,21 +44,17 @@ impl Scoring {
         config: &Config,
         entry: &LossEntry,
         data: &Data,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Self, Error> {
-        let blame = |error: &dyn std::fmt::Display| {
-            entry.place.error(format!("{} on {}: {error}", entry.name, data.name))
-        };
+        let subject = format!("{} on {}: ", entry.name, data.name);
+        let blame = |fault: Message| entry.place.error(message![&subject, fault]);
         let (names, labels) = (data.labels().names(), data.labels().count());
-        let table = entry
-            .label_costs
-            .as_ref()
-            .map(LabelCosts::read)
-            .transpose()
-            .map_err(|e| blame(&e))?
-            .unwrap_or_default();
-        let loss = table.loss(&entry.loss, names).map_err(|e| blame(&e))?;
-        loss.check(labels).map_err(|e| blame(&e))?;
+        let table = match &entry.label_costs {
+            Some(path) => LabelCosts::read(path).map_err(|error| blame(error.message()))?,
+            None => LabelCosts::default(),
+        };
+        let loss = table.loss(&entry.loss, names).map_err(|error| blame(error.message()))?;
+        loss.check(labels).map_err(|error| blame(error.into()))?;
 
         let mut costs = entry.sep_costs.clone();
         costs.sort_by(|a, b| a.resolve(labels).total_cmp(&b.resolve(labels)));
@@ -83,15 +78,19 @@ impl Scoring {
             point.key.cap = Some(cap);
             points.push(point);
         }
-        if let Some(penalty) = table.penalty(names, None).map_err(|e| blame(&e))? {
-            penalty.check(&loss, labels).map_err(|e| blame(&e))?;
+        if let Some(penalty) = table.penalty(names, None).map_err(|error| blame(error.message()))? {
+            penalty.check(&loss, labels).map_err(|error| blame(error.into()))?;
             points.push(Point::new(RuleName::PerLabel, Rule::Optimal(penalty)));
         }
 
-        let doubts = [useless_costs(entry, &loss, labels), unconsidered_zero_division(entry, data)];
-        warnings.extend(
-            doubts.into_iter().flatten().map(|doubt| format!("{} on {}: {doubt}", entry.name, data.name)),
-        );
+        let mut found = Vec::new();
+        found.extend(useless_costs(entry, &loss, labels).map(|text| Warning::new(WarningKind::Cost, text)));
+        if entry.implicit_zero_division {
+            found.extend(zero_division_warning(&entry.loss, data.labels().values()));
+        }
+        for warning in found {
+            warnings.push(Warning::new(warning.kind, message![&subject, warning.message]));
+        }
         Ok(Self { key: loss_key(entry, labels), loss, points })
     }
 }
@@ -112,23 +111,5 @@ fn useless_costs(entry: &LossEntry, loss: &Loss, labels: usize) -> Option<String
     (!outside.is_empty()).then(|| {
         let (low, high) = useful.into_inner();
         format!("the useful costs run from about {low:.1e} to {high:.1e}; at {}, nearly all labels or nearly none are decided", outside.join(", "))
-    })
-}
-
-fn unconsidered_zero_division(entry: &LossEntry, data: &Data) -> Option<String> {
-    let counts_negatives = [Loss::SPECIFICITY, Loss::NPV].contains(&entry.loss);
-    if !entry.implicit_zero_division || entry.loss.zero_division().is_none() || counts_negatives {
-        return None;
-    }
-    let truth = data.labels().values();
-    let empty = truth.rows().into_iter().filter(|row| row.iter().all(|&label| label == Some(false))).count();
-    let share = empty as f64 / truth.nrows() as f64;
-    (share > MANY_EMPTY_ROWS).then(|| {
-        format!(
-            "{:.0}% of the rows have no relevant label, and 0/0 counts as 0, so saying so is never right; \
-             consider {{ measure = \"{}\", zero_division = 1 }}",
-            100.0 * share,
-            entry.loss
-        )
     })
 }

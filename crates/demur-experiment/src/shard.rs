@@ -11,7 +11,7 @@ impl Shard {
     /// Every job.
     pub const ALL: Self = Self { number: 1, count: 1 };
 
-    /// Jobs are dealt in turn, so that each shard gets its share of the dear ones.
+    /// Jobs are dealt in turn, so that each shard gets its share of the expensive ones.
     pub(crate) fn has(self, job: usize) -> bool {
         job % self.count == self.number - 1
     }

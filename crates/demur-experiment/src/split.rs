@@ -1,12 +1,13 @@
 //! A run's folds and noisy labels as a table, for a learner outside demur.
 
+use demur_core::Observer;
 use std::path::Path;
 
 use demur_data::{ColumnType, Rows, TableWriter};
 
 use crate::data::{Data, free_name};
 use crate::noise::Noise;
-use crate::{Config, Error, Event, Observer, RunOptions};
+use crate::{Config, Error, RunOptions};
 
 /// Writes the folds of the config's data sets to a table; `-` is standard output.
 ///
@@ -15,33 +16,31 @@ use crate::{Config, Error, Event, Observer, RunOptions};
 ///
 /// Noise is drawn afresh for each fold. So if the config has any, there is a line for each noise setting and fold
 /// too, with the further columns `noise`, `rate`, `beta`, `part` (`train` or `test`) and the training rows' labels.
-pub fn write_splits(
+pub fn write_splits_observed(
     config: &Config,
     options: &RunOptions,
-    path: impl AsRef<Path>,
-    observer: Observer,
+    path: &Path,
+    observer: &dyn Observer,
 ) -> Result<(), Error> {
-    demur_files::refuse_overwrite(path.as_ref(), config.files())?;
+    demur_files::refuse_overwrite(path, config.files())?;
     let (all, _) = Data::load_all(config, &options.folder(), observer)?;
-    all.iter().flat_map(Data::warnings).for_each(|warning| observer(Event::Warning(&warning)));
+    observer.warn(all.iter().flat_map(Data::warnings));
     let noisy = config.noise != [Noise::None];
     let ids = union(all.iter().flat_map(|data| &data.ids().names));
     let labels = union(all.iter().flat_map(|data| data.labels().names()).filter(|_| noisy));
 
     let (text, integer, float) = (ColumnType::Text, ColumnType::Integer, ColumnType::Float);
     let own = |(name, kind)| (free_name(name, all.iter().flat_map(Data::column_names)), kind);
-    let columns =
-        ([("dataset", text), ("row", integer), ("repeat", integer), ("fold", integer)].map(own).into_iter())
-            .chain(ids.iter().map(|&name| (name.clone(), text)))
-            .chain(
-                [("noise", text), ("rate", float), ("beta", float), ("part", text)]
-                    .map(own)
-                    .into_iter()
-                    .filter(|_| noisy),
-            )
-            .chain(labels.iter().map(|&name| (name.clone(), integer)));
+    let mut columns = Vec::new();
+    columns.extend([("dataset", text), ("row", integer), ("repeat", integer), ("fold", integer)].map(own));
+    columns.extend(ids.iter().map(|&name| (name.clone(), text)));
+    if noisy {
+        columns.extend([("noise", text), ("rate", float), ("beta", float), ("part", text)].map(own));
+    }
+    columns.extend(labels.iter().map(|&name| (name.clone(), integer)));
     let mut writer = TableWriter::create(path, columns)?;
     for data in &all {
+        observer.go_on()?;
         let lines = Lines {
             data,
             ids: positions(&ids, &data.ids().names),

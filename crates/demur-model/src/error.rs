@@ -1,3 +1,4 @@
+use demur_core::{Cancelled, Hint, Message, message};
 use std::path::PathBuf;
 
 use demur_files::SealError;
@@ -9,7 +10,7 @@ use demur_files::SealError;
 pub struct OptionError {
     /// The key at fault, so that a caller can point at where it was written.
     pub key: String,
-    /// What is wrong, and how to mend it.
+    /// What is wrong, and how to fix it.
     pub message: String,
 }
 
@@ -82,7 +83,7 @@ pub enum Error {
         asked: &'static str,
     },
     /// A model file is not whole, or not a model file.
-    #[error("{} {reason}; {}", path.display(), mend(reason))]
+    #[error("{}", self.message().plain())]
     #[non_exhaustive]
     Open {
         /// The file.
@@ -93,17 +94,31 @@ pub enum Error {
     /// A model's bytes are not whole, or not a model's.
     #[error("the model {0}")]
     Bytes(#[from] SealError),
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl Error {
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::File(error) => error.message(),
+            Self::Open { path, reason } => message![format!("{} {reason}; ", path.display()), advice(reason)],
+            _ => self.into(),
+        }
+    }
 }
 
 fn gibibytes(bytes: u64) -> f64 {
     bytes as f64 / f64::from(1 << 30)
 }
 
-fn mend(reason: &SealError) -> &'static str {
+fn advice(reason: &SealError) -> Message {
     match reason {
-        SealError::Foreign => "give a model file written by `demur fit`",
-        SealError::Newer { .. } => "update demur to open it",
-        SealError::Unreadable(_) => "check the path",
-        _ => "copy the model again, or fit it again",
+        SealError::Foreign => message!["give a model file written by ", Hint::Workflow("fit")],
+        SealError::Newer { .. } => "update demur to open it".into(),
+        SealError::Unreadable(_) => "check the path".into(),
+        _ => "copy the model again, or fit it again".into(),
     }
 }

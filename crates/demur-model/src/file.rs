@@ -49,9 +49,10 @@ impl Model {
     /// Reads a model's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        SEAL.read(path)
-            .and_then(Self::from_payload)
-            .map_err(|reason| Error::Open { path: path.into(), reason })
+        match SEAL.read(path).and_then(Self::from_payload) {
+            Ok(model) => Ok(Self { file: Some(path.into()), ..model }),
+            Err(reason) => Err(Error::Open { path: path.into(), reason }),
+        }
     }
 
     fn from_payload(payload: Payload<Fitted>) -> Result<Self, SealError> {
@@ -74,6 +75,6 @@ impl Model {
         if !whole {
             return Err(SealError::Malformed("its parts do not fit together".into()));
         }
-        Ok(Self { options, columns, labels, identifiers, fitted })
+        Ok(Self { options, columns, labels, identifiers, fitted, file: None })
     }
 }

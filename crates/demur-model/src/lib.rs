@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod effort;
 mod encoder;
 mod error;
 mod file;
@@ -33,5 +34,5 @@ pub use demur_core::ndarray;
 pub use demur_files::SealError;
 pub use error::{Error, OptionError};
 pub use memory::available_memory;
-pub use model::Model;
-pub use options::LearnerOptions;
+pub use model::{Model, convergence_warning};
+pub use options::{Base, LearnerOptions, Method, Setting, Value};

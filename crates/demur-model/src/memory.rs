@@ -1,5 +1,6 @@
 //! Whether a fit has room.
 
+use crate::options::Spec;
 use demur_core::Features;
 use demur_learn::Size;
 
@@ -25,10 +26,14 @@ impl LearnerOptions {
             Size::dense(rows, layout.width, labels)
         };
         let (columns, labels) = (matrix.columns() as u64, labels as u64);
-        let fit = match self.learner() {
-            Ok(learner) if !self.is_credal() => learner.peak_bytes(size),
+        let fit = match &self.spec {
+            Spec::Classifier(classifier) => {
+                classifier.learner().map_or(0, |learner| learner.peak_bytes(size))
+            }
             // Counts and log terms for each value and label, and for each pair of labels.
-            _ => 24 * labels * (layout.width as u64 + columns * self.bins as u64 + labels),
+            Spec::Credal(credal) => {
+                24 * labels * (layout.width as u64 + columns * credal.bins as u64 + labels)
+            }
         };
         fit.saturating_add(2 * copy)
     }
@@ -45,8 +50,10 @@ impl LearnerOptions {
         if needed <= available {
             return Ok(needed);
         }
-        let mend = match self.learner() {
-            Ok(learner) if learner.is_quadratic() => {
+        let mend = match &self.spec {
+            Spec::Classifier(classifier)
+                if classifier.learner().is_ok_and(|learner| learner.is_quadratic()) =>
+            {
                 "use the linear kernel (kernel = \"linear\") with demur's own solver, whose memory is linear in the rows"
             }
             _ => "use fewer rows, features or chains, or a larger machine",

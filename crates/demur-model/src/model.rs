@@ -1,8 +1,14 @@
+use crate::options::Spec;
 use demur_core::{Column, ColumnKind, Features, Labels};
+use demur_core::{Event, Observer};
+use demur_core::{Hint, Warning, WarningKind, message};
 use demur_credal::{Bounds, CredalChain};
 use demur_learn::Classifier;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::encoder::Encoder;
 use crate::{Error, LearnerOptions};
@@ -22,6 +28,7 @@ pub struct Model {
     pub(crate) labels: Vec<String>,
     pub(crate) identifiers: Vec<String>,
     pub(crate) fitted: Fitted,
+    pub(crate) file: Option<PathBuf>,
 }
 
 impl Model {
@@ -43,14 +50,40 @@ impl Model {
         seed: u64,
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Self, Error> {
-        let fitted = if options.is_credal() {
-            Fitted::Credal(options.credal().seed(seed).fit(features, labels)?)
-        } else {
-            let encoder = Encoder::fit(features, options.standardise);
-            let matrix = encoder.encode(features.matrix())?;
-            let observer = |done: usize, total: usize| progress(done as f64 / total.max(1) as f64);
-            let classifier = options.learner()?.with_seed(seed).train_observed(&matrix, labels, &observer)?;
-            Fitted::Probabilistic { encoder, classifier: Box::new(classifier) }
+        let observer = |event: Event<'_>| {
+            if let Event::Step { share, .. } = event {
+                progress(share);
+            }
+        };
+        Self::train(options, features, labels, seed, &observer)
+    }
+
+    /// [`fit`](Self::fit), with an observer that can cancel it.
+    pub fn train(
+        options: &LearnerOptions,
+        features: &Features,
+        labels: &Labels,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        observer.go_on()?;
+        let fitted = match &options.spec {
+            Spec::Credal(credal) => Fitted::Credal(credal.params().seed(seed).fit(features, labels)?),
+            Spec::Classifier(spec) => {
+                let encoder = Encoder::fit(features, spec.standardise);
+                let matrix = encoder.encode(features.matrix())?;
+                // The solvers call this at every step, so that they can be stopped, but only news is passed on.
+                let reported = AtomicUsize::new(0);
+                let progress = |done: usize, total: usize| {
+                    if reported.swap(done, Ordering::Relaxed) != done {
+                        observer.notify(Event::Step { what: "training", share: done as f64 / total as f64 });
+                    }
+                    if observer.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                };
+                let trained = spec.learner()?.with_seed(seed).train_cancellable(&matrix, labels, &progress);
+                observer.go_on()?;
+                Fitted::Probabilistic { encoder, classifier: Box::new(trained?) }
+            }
         };
         Ok(Self {
             options: options.clone(),
@@ -58,6 +91,7 @@ impl Model {
             labels: labels.names().to_vec(),
             identifiers: Vec::new(),
             fitted,
+            file: None,
         })
     }
 
@@ -70,6 +104,11 @@ impl Model {
     /// The learner and its settings.
     pub fn options(&self) -> &LearnerOptions {
         &self.options
+    }
+
+    /// The file that the model was opened from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
     }
 
     /// The features that the model takes, in order.
@@ -102,9 +141,11 @@ impl Model {
 
     /// A credal model's bounds at its own s and strategy, rows × labels.
     pub fn bounds(&self, features: &Features) -> Result<Array2<Bounds>, Error> {
-        let chain = self.credal_chain()?;
+        let (Fitted::Credal(chain), Spec::Credal(spec)) = (&self.fitted, &self.options.spec) else {
+            return Err(self.wrong_output("probabilities", "bounds"));
+        };
         self.check_columns(features)?;
-        Ok(chain.classifier(self.options.s)?.bounds(features, self.options.strategy)?)
+        Ok(chain.classifier(spec.s)?.bounds(features, spec.strategy)?)
     }
 
     /// A credal model's chain, which serves every other s and strategy too.
@@ -144,4 +185,11 @@ impl Model {
             }),
         }
     }
+}
+
+/// The warning for these [unconverged](Model::unconverged) labels, if there are any.
+pub fn convergence_warning(labels: &[impl AsRef<str>]) -> Option<Warning> {
+    let fault = format!("the fit did not converge for {}; try ", demur_core::some_of(labels));
+    let message = message![fault, Hint::Setting("standardise", "true".into()), ", or a smaller c"];
+    (!labels.is_empty()).then(|| Warning::new(WarningKind::Convergence, message))
 }

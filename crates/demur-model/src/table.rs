@@ -1,5 +1,6 @@
 //! A model's output for a table of any length, as a table.
 
+use demur_core::{Observer, Silent};
 use std::path::Path;
 
 use demur_core::Features;
@@ -29,43 +30,65 @@ impl Model {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         self.expect_probabilities()?;
-        write(reader, path.as_ref(), self.labels.iter().cloned(), |features| self.probabilities(features))
+        self.write_estimates(reader, path.as_ref(), &Silent).map(drop)
     }
 
     /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
     /// and `LABEL_upper`.
     pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
         self.credal_chain()?;
-        let names =
-            self.labels.iter().flat_map(|label| ["lower", "upper"].map(|end| format!("{label}_{end}")));
-        write(reader, path.as_ref(), names, |features| {
-            let pairs = self.bounds(features)?.mapv(|bounds| <[f64; 2]>::from(bounds.probabilities()));
-            Ok(Array2::from_shape_fn((pairs.nrows(), 2 * pairs.ncols()), |(row, at)| {
-                pairs[[row, at / 2]][at % 2]
-            }))
-        })
+        self.write_estimates(reader, path.as_ref(), &Silent).map(drop)
     }
-}
 
-fn write(
-    reader: &mut FeatureReader,
-    path: &Path,
-    names: impl Iterator<Item = String>,
-    numbers: impl Fn(&Features) -> Result<Array2<f64>, Error> + Sync,
-) -> Result<(), Error> {
-    let ids = reader.id_names().iter().map(|name| (name.clone(), ColumnType::Text));
-    let mut writer = TableWriter::create(path, ids.chain(names.map(|name| (name, ColumnType::Float))))?;
-    let blank = writer.rows();
-    reader.map_batches(
-        |batch| {
-            let mut rows = blank.clone();
-            for (row, numbers) in numbers(&batch.features)?.rows().into_iter().enumerate() {
-                batch.ids.row(row).for_each(|id| rows.text(id));
-                numbers.iter().for_each(|&number| rows.float(number));
+    /// Writes the [bounds](Self::write_bounds) of a credal model, and the
+    /// [probabilities](Self::write_probabilities) of any other. Gives the number of rows.
+    pub fn write_estimates(
+        &self,
+        reader: &mut FeatureReader,
+        path: &Path,
+        observer: &dyn Observer,
+    ) -> Result<u64, Error> {
+        let mut columns = Vec::new();
+        columns.extend(reader.id_names().iter().map(|name| (name.clone(), ColumnType::Text)));
+        for label in &self.labels {
+            if self.options.is_credal() {
+                columns.extend(["lower", "upper"].map(|end| (format!("{label}_{end}"), ColumnType::Float)));
+            } else {
+                columns.push((label.clone(), ColumnType::Float));
             }
-            Ok::<_, Error>(rows)
-        },
-        |rows| Ok(writer.write(rows)?),
-    )?;
-    Ok(writer.finish()?)
+        }
+        let mut writer = TableWriter::create(path, columns)?;
+        let blank = writer.rows();
+        let mut written = 0;
+        reader.map_batches(
+            |batch| {
+                observer.go_on()?;
+                let mut rows = blank.clone();
+                for (row, numbers) in self.estimates(&batch.features)?.rows().into_iter().enumerate() {
+                    batch.ids.row(row).for_each(|id| rows.text(id));
+                    numbers.iter().for_each(|&number| rows.float(number));
+                }
+                Ok::<_, Error>((rows, batch.features.rows()))
+            },
+            |(rows, count)| {
+                written += count as u64;
+                Ok(writer.write(rows)?)
+            },
+        )?;
+        writer.finish()?;
+        Ok(written)
+    }
+
+    /// Each label's probability, or its lower and its upper one side by side.
+    fn estimates(&self, features: &Features) -> Result<Array2<f64>, Error> {
+        if !self.options.is_credal() {
+            return self.probabilities(features);
+        }
+        let bounds = self.bounds(features)?;
+        let mut ends = Array2::zeros((bounds.nrows(), 2 * bounds.ncols()));
+        for ((row, label), bounds) in bounds.indexed_iter() {
+            (ends[[row, 2 * label]], ends[[row, 2 * label + 1]]) = bounds.probabilities();
+        }
+        Ok(ends)
+    }
 }

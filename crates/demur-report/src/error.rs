@@ -64,6 +64,11 @@ impl Error {
         }
     }
 
+    /// The error for a path that is no folder, for a caller that must know before it writes anything there.
+    pub fn not_a_folder(path: &std::path::Path) -> Self {
+        Self::NotARun { folder: path.to_owned(), problem: "it is no folder".into() }
+    }
+
     pub(crate) fn drawing(error: impl ToString) -> Self {
         Self::Drawing(error.to_string())
     }

@@ -1,8 +1,11 @@
 //! Deciding and formatting one batch of rows, which any thread can do.
 
+use crate::decisions::Answers;
+use crate::zero_division::expected_empty_rows;
 use demur_core::{Decision, quote};
 use demur_data::{Rows, Texts};
-use demur_decide::{Answer, Decider, Predictions};
+use demur_decide::{Answer, Decider, Outlook};
+use ndarray::Array1;
 use ndarray::ArrayView2;
 
 use crate::Error;
@@ -42,9 +45,7 @@ pub struct DecidedBatch {
     pub(crate) table: Rows,
     pub(crate) ids: Vec<Texts>,
     pub(crate) queue: Vec<Queued>,
-    pub(crate) rows: u64,
-    pub(crate) abstained: u64,
-    pub(crate) rows_with_abstention: u64,
+    pub(crate) outlooks: Array1<Outlook>,
     /// The expected number of rows without a relevant label, if it is asked for.
     pub(crate) empty_rows: f64,
 }
@@ -59,27 +60,13 @@ pub(crate) struct Queued {
     pub(crate) priority: f64,
 }
 
-/// What is written of a row beside its answers.
-struct Figures {
-    abstained: usize,
-    /// NaN is written as a null.
-    expected_loss: f64,
-    priority: f64,
-}
-
 impl BatchDecider {
     /// Decides and formats a batch: the cells of each identifier column, and the probabilities, rows × labels.
     pub fn decide(&self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<DecidedBatch, Error> {
         let Some(decider) = &self.decider else {
             return Err(Error::Options("a writer without a policy only records ready decisions".into()));
         };
-        let Predictions { answers, forced, outlooks, .. } = decider.decide_rows(probabilities)?;
-        let figures = |row: usize| Figures {
-            abstained: outlooks[row].abstained,
-            expected_loss: outlooks[row].expected_loss,
-            priority: outlooks[row].avoided_loss,
-        };
-        self.format(ids, probabilities, answers.view(), |cell| forced[cell], figures)
+        self.format(ids, probabilities, decider.decide_rows(probabilities)?.into())
     }
 
     /// Formats decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
@@ -93,65 +80,39 @@ impl BatchDecider {
         forced: ArrayView2<'_, bool>,
         probabilities: ArrayView2<'_, f64>,
     ) -> Result<DecidedBatch, Error> {
-        if [forced.dim(), probabilities.dim()] != [decisions.dim(); 2] || decisions.ncols() != self.labels {
-            return Err(Error::Options(
-                "each row needs a decision, an answer and a probability for each label".into(),
-            ));
-        }
-        let figures = |row: usize| {
-            let cells = decisions.row(row).into_iter().zip(probabilities.row(row));
-            let doubts = cells.filter(|(decision, _)| !decision.is_decided()).map(|(_, p)| p.min(1.0 - p));
-            let (abstained, priority) = doubts.fold((0, 0.0), |(count, sum), doubt| (count + 1, sum + doubt));
-            Figures { abstained, expected_loss: f64::NAN, priority }
-        };
-        let forced = |cell| Answer::Label(forced[cell]);
-        self.format(ids, probabilities, decisions.mapv(Answer::from).view(), forced, figures)
+        self.format(ids, probabilities, Answers::recorded(self.labels, decisions, forced, probabilities)?)
     }
 
     fn format(
         &self,
         ids: Vec<Texts>,
         probabilities: ArrayView2<'_, f64>,
-        answers: ArrayView2<'_, Answer>,
-        forced: impl Fn([usize; 2]) -> Answer,
-        figures: impl Fn(usize) -> Figures,
+        Answers { answers, forced, outlooks }: Answers,
     ) -> Result<DecidedBatch, Error> {
         let rows = probabilities.nrows();
         if ids.len() != self.ids.len() || ids.iter().any(|column| column.len() != rows) {
             return Err(Error::Options("each identifier column needs one cell for each row".into()));
         }
-        let (mut table, mut queue) = (self.blank.clone(), Vec::new());
-        let (mut all_abstained, mut rows_with_abstention) = (0, 0);
-        for (row, answers) in answers.rows().into_iter().enumerate() {
-            let Figures { abstained, expected_loss, priority } = figures(row);
+        let mut table = self.blank.clone();
+        let mut queue = Vec::new();
+        for (row, (answers, outlook)) in answers.rows().into_iter().zip(&outlooks).enumerate() {
             self.write_ids(&mut table, &ids, row)?;
             answers.iter().for_each(|&answer| self.write_answer(&mut table, answer));
-            table.integer(abstained as i64);
-            table.float(tidy(expected_loss));
-            all_abstained += abstained as u64;
-            rows_with_abstention += u64::from(abstained > 0);
+            table.integer(outlook.abstained as i64);
+            table.float(tidy(outlook.expected_loss));
             if self.keeps_queue {
                 let left = (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain);
                 queue.extend(left.map(|label| Queued {
                     row,
                     label,
                     probability: probabilities[[row, label]],
-                    answer: forced([row, label]),
-                    priority: tidy(priority),
+                    answer: forced[[row, label]],
+                    priority: tidy(outlook.avoided_loss),
                 }));
             }
         }
-        let chances_of_none =
-            probabilities.rows().into_iter().map(|row| row.fold(1.0, |none, p| none * (1.0 - p)));
-        Ok(DecidedBatch {
-            table,
-            ids,
-            queue,
-            rows: rows as u64,
-            abstained: all_abstained,
-            rows_with_abstention,
-            empty_rows: if self.counts_empty_rows { chances_of_none.sum() } else { 0.0 },
-        })
+        let empty_rows = if self.counts_empty_rows { expected_empty_rows(probabilities) } else { 0.0 };
+        Ok(DecidedBatch { table, ids, queue, outlooks, empty_rows })
     }
 
     pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {

@@ -1,5 +1,7 @@
 //! Which columns of a table of probabilities or predictions are labels, and which pass through.
 
+use crate::Policy;
+use demur_core::{Argument, Warning, WarningKind, message};
 use std::collections::HashSet;
 
 use demur_core::{quote, some_of};
@@ -27,8 +29,8 @@ pub(crate) struct Columns {
     ids: Vec<usize>,
     pub(crate) id_columns: Vec<IdColumn>,
     /// The columns that pass through unasked, although they have fractions as a label's would.
-    pub(crate) spare: Vec<String>,
-    pub(crate) warnings: Vec<String>,
+    spare: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Columns {
@@ -52,7 +54,7 @@ impl Columns {
             (0..reader.names().len()).filter(|column| !is_result(*column) && !ignored.contains(column));
         let looks: Vec<Look> =
             (0..reader.names().len()).map(|column| Look::at(sample.as_ref(), column, content)).collect();
-        let mut warnings = reader.warnings().to_vec();
+        let mut warnings = reader.typed_warnings().to_vec();
         let labels = match labels {
             Some(labels) => labels,
             None => {
@@ -69,10 +71,11 @@ impl Columns {
             && sample.is_some()
             && labels.iter().all(|&label| !looks[label].leaves_unit_range)
         {
-            warnings.push(
-                "the first rows all lie between 0 and 1; if they are probabilities, leave out --logits"
-                    .into(),
-            );
+            let message = message![
+                "the first rows all lie between 0 and 1; if they are probabilities, leave out ",
+                Argument::Logits
+            ];
+            warnings.push(Warning::new(WarningKind::Reading, message));
         }
         let is_label: HashSet<_> = labels.iter().collect();
         let ids: Vec<usize> = columns.filter(|column| !is_label.contains(column)).collect();
@@ -90,6 +93,26 @@ impl Columns {
             None => labels.iter().map(|&column| reader.names()[column].clone()).collect(),
         };
         Ok(Self { names, spare, id_columns: ids.iter().map(id_column).collect(), labels, ids, warnings })
+    }
+
+    /// The columns to decide under `policy`. Numbers that its pinned labels would pass over are refused.
+    pub(crate) fn for_policy(
+        reader: &mut TableReader,
+        policy: &Policy,
+        options: &DataOptions,
+        content: Content<'_>,
+    ) -> Result<Self, Error> {
+        let columns = Self::settle(reader, policy.labels.as_deref(), options, content)?;
+        if policy.labels.is_some() && options.labels.is_none() && !columns.spare.is_empty() {
+            let fault = format!("the policy has no label for the numbers in {}", some_of(&columns.spare));
+            let message = message![
+                fault,
+                "; make a policy for these labels, or pass such columns through with ",
+                Argument::Id
+            ];
+            return Err(reader.error(message).into());
+        }
+        Ok(columns)
     }
 
     /// The cells of each identifier column.
@@ -111,7 +134,7 @@ fn tell_labels(
     mut open: Vec<usize>,
     looks: &[Look],
     content: Content<'_>,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Vec<usize>, Error> {
     let name = |column: usize| reader.names()[column].as_str();
     let has_bookkeeping = BOOKKEEPING.iter().all(|name| reader.position(name).is_some());
@@ -128,10 +151,15 @@ fn tell_labels(
                 doubtful.push(name(column));
             } else {
                 if content == Content::Logits || !look.leaves_unit_range {
-                    warnings.push(format!(
-                        "the column {quoted} is taken as an identifier, because of its name; say so with --id, \
-                         or name the labels with --labels"
-                    ));
+                    let message = message![
+                        format!(
+                            "the column {quoted} is taken as an identifier, because of its name; say so with "
+                        ),
+                        Argument::Id,
+                        ", or name the labels with ",
+                        Argument::Labels
+                    ];
+                    warnings.push(Warning::new(WarningKind::Reading, message));
                 }
                 continue;
             }
@@ -141,10 +169,14 @@ fn tell_labels(
             let unlike_logits = content == Content::Logits
                 && (look.largest > 40.0 || any_fractions && all_differ && look.numbers > 4);
             if unlike_logits && look.distinct > 1 {
-                let message = format!(
-                    "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with \
-                     --id, or name the labels with --labels"
-                );
+                let message = message![
+                    format!(
+                        "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with "
+                    ),
+                    Argument::Id,
+                    ", or name the labels with ",
+                    Argument::Labels
+                ];
                 return Err(reader.error(message).into());
             }
             if unlike_logits || any_fractions && (all_differ || look.distinct > 1) {
@@ -159,10 +191,16 @@ fn tell_labels(
         return Err(reader.error(message).into());
     }
     if !doubtful.is_empty() {
-        warnings.push(format!(
-            "taken as labels, though they might be identifiers: {}; settle it with --id or --labels",
-            some_of(&doubtful)
-        ));
+        let message = message![
+            format!(
+                "taken as labels, though they might be identifiers: {}; settle it with ",
+                some_of(&doubtful)
+            ),
+            Argument::Id,
+            " or ",
+            Argument::Labels
+        ];
+        warnings.push(Warning::new(WarningKind::Reading, message));
     }
     Ok(labels)
 }

@@ -1,15 +1,17 @@
+//! From probabilities to decisions, in memory or streamed into files.
+
 use std::path::Path;
 
-use demur_core::some_of;
+use demur_core::{Observer, Silent, Warning};
 use demur_data::{DataOptions, TableReader};
 
 use crate::columns::Columns;
-use crate::{DecisionWriter, Error, Outputs, Policy, Scale, Summary};
+use crate::input::Table;
+use crate::{
+    DecisionWriter, Decisions, Error, IdColumn, Input, Outputs, Policy, Scale, Summary, zero_division,
+};
 
-/// Decides every row of a file of probabilities, or of standard input for `-`, and writes the outputs.
-///
-/// Rows stream through in parallel, so memory does not grow with the file. If anything fails, no file is
-/// left behind and none is changed.
+/// [`decide_to`] on a file, with no observer.
 pub fn decide(
     probabilities: impl AsRef<Path>,
     options: &DataOptions,
@@ -17,26 +19,64 @@ pub fn decide(
     policy: &Policy,
     outputs: &Outputs,
 ) -> Result<Summary, Error> {
-    let path = probabilities.as_ref();
-    outputs.check_against(path)?;
-    let mut reader = TableReader::open(path, &options.table())?;
-    let columns = Columns::settle(&mut reader, policy.labels.as_deref(), options, scale.content())?;
-    if policy.labels.is_some() && options.labels.is_none() && !columns.spare.is_empty() {
-        let message = format!(
-            "the policy has no label for the numbers in {}; make a policy for these labels, or pass such columns \
-             through with --id",
-            some_of(&columns.spare)
-        );
-        return Err(reader.error(message).into());
-    }
+    decide_to(probabilities.as_ref().into(), options, scale, policy, outputs, &Silent)
+}
 
+/// Decides every row, and writes the outputs.
+///
+/// A file's rows stream through in parallel, so memory does not grow with it. If anything fails, no file is
+/// left behind and none is changed.
+pub fn decide_to(
+    probabilities: Input<'_, f64>,
+    options: &DataOptions,
+    scale: Scale,
+    policy: &Policy,
+    outputs: &Outputs,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
+    outputs.keep_apart_from(policy.files().chain(probabilities.path()))?;
+    let Input::File(path) = probabilities else {
+        let table = probabilities.read_for(policy, options, scale, &mut Vec::new(), observer)?;
+        let ids: Vec<IdColumn> = table.ids.names.iter().map(IdColumn::from).collect();
+        let mut writer = DecisionWriter::create(policy, &table.labels, &ids, outputs)?;
+        writer.write(table.ids.columns, table.values.view())?;
+        return writer.finish_observed(observer);
+    };
+
+    let mut reader = TableReader::open(path, &options.table())?;
+    let columns = Columns::for_policy(&mut reader, policy, options, scale.content())?;
     let mut writer = DecisionWriter::create(policy, &columns.names, &columns.id_columns, outputs)?;
     let decider = writer.decider();
     reader.map_batches(
-        |batch| decider.decide(columns.id_cells(&batch), scale.read(&batch, &columns.labels)?.view()),
+        |batch| {
+            observer.go_on()?;
+            decider.decide(columns.id_cells(&batch), scale.read(&batch, &columns.labels)?.view())
+        },
         |decided| writer.append(decided),
     )?;
-    let mut summary = writer.finish()?;
-    summary.warnings.splice(..0, columns.warnings);
-    Ok(summary)
+    writer.warn_first(columns.warnings);
+    writer.finish_observed(observer)
+}
+
+/// Decides every row, and keeps the decisions in memory.
+pub fn decisions(
+    probabilities: Input<'_, f64>,
+    options: &DataOptions,
+    scale: Scale,
+    policy: &Policy,
+    observer: &dyn Observer,
+) -> Result<Decisions, Error> {
+    let mut warnings = Vec::new();
+    let Table { labels, ids, values, .. } =
+        probabilities.read_for(policy, options, scale, &mut warnings, observer)?;
+    let predictions = policy.decider(&labels, &mut warnings)?.decide_rows(values.view())?;
+    observer.go_on()?;
+    if policy.may_need_zero_division() {
+        let share = zero_division::expected_empty_rows(values.view()) / values.nrows() as f64;
+        warnings.extend(zero_division::expected_warning(&policy.loss, share));
+    }
+    observer.warn(&warnings);
+    let mut decisions = Decisions::new(labels, ids, predictions.into());
+    decisions.summary.warnings = Warning::texts(&warnings);
+    Ok(decisions)
 }

@@ -1,3 +1,4 @@
+use demur_core::{Cancelled, Message, message};
 use std::path::{Path, PathBuf};
 
 /// Why files could not be turned into decisions, scores or a policy. `Display` is the whole message.
@@ -11,15 +12,17 @@ pub enum Error {
     #[error("{0}")]
     Decide(#[from] demur_decide::Error),
     /// A file does not hold what it should, or does not line up with another.
-    #[error("{}{}: {message}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    #[error("{}", self.message().plain())]
     #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
         /// The line, from 1.
         line: Option<usize>,
-        /// The fault and its mend.
+        /// The fault and its fix.
         message: String,
+        /// The same, with its hints as types.
+        typed_message: Message,
     },
     /// A policy pins labels, and the probabilities have others.
     #[error("the policy was made for other labels: {0}; make a policy for these labels")]
@@ -36,11 +39,31 @@ pub enum Error {
     /// Options contradict each other, whatever the files hold.
     #[error("{0}")]
     Options(String),
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
 }
 
 impl Error {
-    pub(crate) fn file(path: &Path, message: impl ToString) -> Self {
-        Self::File { path: path.to_owned(), line: None, message: message.to_string() }
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Data(error) => error.message(),
+            Self::File { path, line, typed_message, .. } => {
+                let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
+                message![path.display(), line, ": ", typed_message.clone()]
+            }
+            _ => self.into(),
+        }
+    }
+
+    pub(crate) fn file(path: &Path, message: impl Into<Message>) -> Self {
+        Self::at(path, None, message)
+    }
+
+    pub(crate) fn at(path: &Path, line: Option<usize>, message: impl Into<Message>) -> Self {
+        let typed_message = message.into();
+        Self::File { path: path.to_owned(), line, message: typed_message.plain(), typed_message }
     }
 }
 

@@ -1,3 +1,6 @@
+use crate::Input;
+use crate::input::Table;
+use demur_core::{Argument, Hint, Observer, Silent, Warning, message};
 use std::path::Path;
 
 use demur_core::quote;
@@ -7,10 +10,10 @@ use ndarray::Array2;
 
 use crate::columns::{Columns, Content};
 use crate::probabilities::read_all;
-use crate::truth::{Subject, empty_rows_warning, subject_options};
+use crate::truth::subject_options;
 use crate::{Error, Policy, TruthSource};
 
-/// The scores of a file of predictions.
+/// The scores of partial predictions. It serialises to the JSON that docs/decide.md describes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Evaluated {
@@ -18,14 +21,15 @@ pub struct Evaluated {
     pub labels: Vec<String>,
     /// The scores, overall and for each label.
     pub evaluation: Evaluation,
+    /// The name of the base loss.
+    pub loss: String,
+    /// Whether the policy said what abstaining costs. If not, the generalised losses mean nothing.
+    pub is_priced: bool,
     /// What the user should be told.
     pub warnings: Vec<String>,
 }
 
-/// Scores a file of partial predictions, such as [`decide`](crate::decide) writes, against the truth.
-///
-/// Labels are matched by name, and rows by identifier where both sides have one. `?`, an empty cell, a null and
-/// `abstain_as` are abstentions. Under a policy that is not [priced](Policy::is_priced), they cost nothing.
+/// [`evaluate_input`] on a file, with no observer.
 pub fn evaluate(
     predictions: impl AsRef<Path>,
     abstain_as: &str,
@@ -33,37 +37,70 @@ pub fn evaluate(
     options: &DataOptions,
     policy: &Policy,
 ) -> Result<Evaluated, Error> {
+    evaluate_input(predictions.as_ref().into(), abstain_as, truth, options, policy, &Silent)
+}
+
+/// Scores partial predictions, such as [`decide`](crate::decide) writes, against the truth.
+///
+/// Labels are matched by name, and rows by identifier where both sides have one. `?`, an empty cell, a null and
+/// `abstain_as` are abstentions. Under a policy that is not [priced](Policy::is_priced), they cost nothing.
+pub fn evaluate_input(
+    predictions: Input<'_, Answer>,
+    abstain_as: &str,
+    truth: TruthSource<'_>,
+    options: &DataOptions,
+    policy: &Policy,
+    observer: &dyn Observer,
+) -> Result<Evaluated, Error> {
+    let mut warnings = Vec::new();
+    let mut table = match predictions {
+        Input::File(path) => read(path, abstain_as, options, policy, &mut warnings, observer)?,
+        Input::Array(array) => array.table("the predictions", policy.labels.as_deref())?,
+    };
+    let truth = truth.align(&mut table, options, &mut warnings)?;
+    let (loss, penalty) = policy.resolve(&table.labels)?;
+    warnings.extend(policy.zero_division_warning(truth.view()));
+    observer.go_on()?;
+    let evaluation = match demur_decide::evaluate(table.values.view(), truth.view(), &loss, &penalty) {
+        Err(demur_decide::Error::Prediction { row, problem, .. }) => {
+            return Err(Error::file(&table.path, format!("row {} {problem}", row + 1)));
+        }
+        evaluation => evaluation?,
+    };
+    observer.warn(&warnings);
+    Ok(Evaluated {
+        labels: table.labels,
+        evaluation,
+        loss: policy.loss.to_string(),
+        is_priced: policy.is_priced(),
+        warnings: Warning::texts(&warnings),
+    })
+}
+
+fn read<'a>(
+    path: &Path,
+    abstain_as: &str,
+    options: &DataOptions,
+    policy: &Policy,
+    warnings: &mut Vec<Warning>,
+    observer: &dyn Observer,
+) -> Result<Table<'a, Answer>, Error> {
     let own_options = subject_options(options);
-    let mut reader = TableReader::open(predictions, &own_options.table())?;
+    let mut reader = TableReader::open(path, &own_options.table())?;
     let columns =
         Columns::settle(&mut reader, policy.labels.as_deref(), &own_options, Content::Answers(abstain_as))?;
-    let labels = columns.names.clone();
-    let (loss, penalty) = policy.resolve(&labels)?;
+    let labels = columns.labels.len();
     let cells = |batch: &Batch| {
-        let mut answers = Array2::from_elem((batch.rows(), labels.len()), Answer::Abstain);
+        let mut answers = Array2::from_elem((batch.rows(), labels), Answer::Abstain);
         for ((row, label), answer) in answers.indexed_iter_mut() {
             let column = columns.labels[label];
             if batch.text(row, column) != abstain_as {
-                *answer = read_answer(batch, row, column, loss.is_rank().then_some(labels.len()))?;
+                *answer = read_answer(batch, row, column, policy.loss.is_rank().then_some(labels))?;
             }
         }
         Ok(answers)
     };
-    let (ids, answers) = read_all(&mut reader, &columns, cells)?;
-
-    let mut warnings = columns.warnings;
-    let subject = Subject { path: reader.path(), rows: answers.nrows(), ids: &ids, labels: &labels };
-    let truth = truth.align(&subject, options, &mut warnings)?;
-    warnings.extend(empty_rows_warning(policy, &truth));
-    let evaluation = demur_decide::evaluate(answers.view(), truth.view(), &loss, &penalty).map_err(
-        |error| match error {
-            demur_decide::Error::Prediction { row, problem, .. } => {
-                Error::file(reader.path(), format!("row {} {problem}", row + 1))
-            }
-            error => error.into(),
-        },
-    )?;
-    Ok(Evaluated { labels, evaluation, warnings })
+    read_all(&mut reader, &columns, cells, warnings, observer)
 }
 
 /// `ranked` is the number of labels, if the cell is a position among them.
@@ -81,16 +118,27 @@ fn read_answer(batch: &Batch, row: usize, column: usize, ranked: Option<usize>) 
     };
     answer.ok_or_else(|| {
         let expected = if ranked.is_some() { "a position from 1, or ?" } else { "1, 0 or ?" };
-        let mend = match number() {
-            Some(0.0) => "labellings need a loss other than rank",
-            Some(number) if number.fract() != 0.0 => "probabilities go through `demur decide` first",
-            Some(_) if ranked.is_none() => {
-                "a ranking needs --loss rank, and a column of identifiers needs --id"
+        let advice = match number() {
+            Some(0.0) => "labellings need a loss other than rank".into(),
+            Some(number) if number.fract() != 0.0 => {
+                message!["probabilities go through ", Hint::Workflow("decide"), " first"]
             }
-            _ => "another mark for abstentions needs --abstain-as, and a column of identifiers needs --id",
+            Some(_) if ranked.is_none() => {
+                message![
+                    "a ranking needs ",
+                    Argument::Loss.set("rank"),
+                    ", and a column of identifiers needs ",
+                    Argument::Id
+                ]
+            }
+            _ => message![
+                "another mark for abstentions needs ",
+                Argument::AbstainAs,
+                ", and a column of identifiers needs ",
+                Argument::Id
+            ],
         };
-        batch
-            .error(row, column, format!("{} is not {expected}; {mend}", quote(&batch.text(row, column))))
-            .into()
+        let fault = format!("{} is not {expected}; ", quote(&batch.text(row, column)));
+        batch.error(row, column, message![fault, advice]).into()
     })
 }

@@ -1,6 +1,7 @@
 //! From files of probabilities to decisions, review queues, scores and policies.
 //!
-//! This crate puts `demur-decide` to work on tables, and each of its three functions is one of demur's commands.
+//! This crate puts `demur-decide` to work on tables, in files or in memory. Most programs will want the same
+//! workflows through the crate `demur`.
 //! A [`Policy`] says how to decide: a loss, a penalty, a cost, and any [`LabelCosts`].
 //!
 //! - [`decide`] streams probabilities into a table of decisions and a review queue. A [`DecisionWriter`] does the
@@ -33,8 +34,12 @@
 mod batch;
 mod columns;
 mod decide;
+mod decisions;
 mod error;
 mod evaluate;
+mod held_out;
+mod input;
+mod json;
 mod label_costs;
 mod outputs;
 mod policy;
@@ -42,16 +47,20 @@ mod probabilities;
 mod truth;
 mod tune;
 mod writer;
+mod zero_division;
 
 pub use batch::{BatchDecider, DecidedBatch, IdColumn};
-pub use decide::decide;
+pub use decide::{decide, decide_to, decisions};
+pub use decisions::{Decisions, Summary};
 pub use error::Error;
-pub use evaluate::{Evaluated, evaluate};
+pub use evaluate::{Evaluated, evaluate, evaluate_input};
+pub use input::{Array, Input};
 pub use label_costs::LabelCosts;
 pub use outputs::Outputs;
 pub use policy::Policy;
 pub use probabilities::{Probabilities, Scale};
 pub use truth::TruthSource;
-pub use tune::{Goal, Tuned, tune};
-pub use writer::{DecisionWriter, Summary};
+pub use tune::{Goal, Tuned, tune, tune_input};
+pub use writer::DecisionWriter;
+pub use zero_division::zero_division_warning;
 pub use {demur_data, demur_decide};

@@ -37,12 +37,14 @@ impl Default for Outputs {
 }
 
 impl Outputs {
-    /// Refuses outputs that would replace `input`, a file that is being read.
-    pub(crate) fn check_against(&self, input: &Path) -> Result<(), Error> {
-        let mut written = std::iter::once(&self.decisions).chain(&self.review_queue);
-        written
-            .try_for_each(|output| demur_files::refuse_overwrite(output, [input]))
-            .map_err(|error| Error::Options(error.to_string()))
+    /// Refuses outputs that would replace one of the files that are read.
+    pub fn keep_apart_from<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
+        let inputs: Vec<&Path> = inputs.into_iter().collect();
+        for output in std::iter::once(&self.decisions).chain(&self.review_queue) {
+            demur_files::refuse_overwrite(output, &inputs)
+                .map_err(|error| Error::Options(error.to_string()))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

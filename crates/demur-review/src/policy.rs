@@ -1,4 +1,9 @@
+use crate::zero_division::{divides_by_positives, zero_division_warning};
+use demur_core::{Warning, WarningKind};
+use demur_decide::Decider;
+use ndarray::ArrayView2;
 use std::path::Path;
+use std::path::PathBuf;
 
 use demur_decide::{Cost, Loss, Penalty, PenaltyKind, ZeroDivision};
 use serde::{Deserialize, Serialize};
@@ -46,6 +51,8 @@ pub struct Policy {
     /// Costs that differ from label to label.
     #[serde(default, skip_serializing_if = "LabelCosts::is_empty")]
     pub label_costs: LabelCosts,
+    #[serde(skip)]
+    file: Option<PathBuf>,
 }
 
 impl Policy {
@@ -62,6 +69,7 @@ impl Policy {
             false_negative_cost: None,
             labels: None,
             label_costs: LabelCosts::default(),
+            file: None,
         }
     }
 
@@ -74,12 +82,10 @@ impl Policy {
 
         let path = path.as_ref();
         let text = demur_data::read_text(path)?;
-        let located = |error: toml::de::Error| Error::File {
-            path: path.to_owned(),
-            line: error
-                .span()
-                .map(|span| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count()),
-            message: error.message().replace(char::is_control, " "),
+        let located = |error: toml::de::Error| {
+            let line_at = |offset| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            let line = error.span().map(|span| line_at(span.start));
+            Error::at(path, line, error.message().replace(char::is_control, " "))
         };
         // The version comes first, since a newer file may have keys that are unknown here.
         match toml::from_str::<Version>(&text).map_err(located)?.format {
@@ -99,8 +105,15 @@ impl Policy {
         }
         let mut policy: Self = toml::from_str(&text).map_err(located)?;
         policy.label_costs.path = path.to_owned();
+        policy.file = Some(path.to_owned());
         policy.check().and_then(|()| policy.check_priced()).map_err(|error| Error::file(path, error))?;
         Ok(policy)
+    }
+
+    /// The files that the policy was read from, which no output may replace.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let costs = Some(self.label_costs.path.as_path()).filter(|path| !path.as_os_str().is_empty());
+        self.file.as_deref().into_iter().chain(costs)
     }
 
     /// The text of the policy's file.
@@ -122,7 +135,7 @@ impl Policy {
         self.cost.is_some() || self.cap.is_some() || self.label_costs.has_abstention_costs()
     }
 
-    pub(crate) fn check_priced(&self) -> Result<(), Error> {
+    fn check_priced(&self) -> Result<(), Error> {
         let message = "nothing says what abstaining costs; give a cost, a cap on abstentions, or abstention costs per label";
         if self.is_priced() { Ok(()) } else { Err(Error::Options(message.into())) }
     }
@@ -148,12 +161,27 @@ impl Policy {
         self.check_labels(labels)?;
         let or_one = |cost: Option<Cost>| cost.map_or(1.0, |cost| cost.resolve(labels.len()));
         let defaults = (or_one(self.false_positive_cost), or_one(self.false_negative_cost));
-        let loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
-        let loss = self.zero_division.into_iter().fold(loss, Loss::with_zero_division);
+        let mut loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
+        if let Some(value) = self.zero_division {
+            loss = loss.with_zero_division(value);
+        }
         loss.check(labels.len())?;
-        let penalty = self.label_costs.penalty(labels, self.cost)?;
-        let penalty = penalty.unwrap_or_else(|| self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)));
-        Ok((loss, self.cap.into_iter().fold(penalty, Penalty::with_cap)))
+        let mut penalty = match self.label_costs.penalty(labels, self.cost)? {
+            Some(per_label) => per_label,
+            None => self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)),
+        };
+        if let Some(cap) = self.cap {
+            penalty = penalty.with_cap(cap);
+        }
+        Ok((loss, penalty))
+    }
+
+    /// What decides rows of these labels under this policy.
+    pub(crate) fn decider(&self, labels: &[String], warnings: &mut Vec<Warning>) -> Result<Decider, Error> {
+        self.check_priced()?;
+        let (loss, penalty) = self.resolve(labels)?;
+        warnings.extend(self.cost_warning(&loss, labels.len()));
+        Ok(Decider::new(&loss, &penalty, labels.len())?)
     }
 
     fn check_labels(&self, labels: &[String]) -> Result<(), Error> {
@@ -172,7 +200,7 @@ impl Policy {
     }
 
     /// A warning if the cost is outside the loss's useful range. A policy that pins its labels was made for them.
-    pub(crate) fn cost_warning(&self, loss: &Loss, labels: usize) -> Option<String> {
+    fn cost_warning(&self, loss: &Loss, labels: usize) -> Option<Warning> {
         let given = self.cost.filter(|_| self.labels.is_none())?;
         let (cost, useful) = (given.resolve(labels), loss.useful_costs(self.penalty, labels));
         let effect = match cost {
@@ -181,12 +209,13 @@ impl Policy {
             _ => return None,
         };
         let short = |bound: f64| format!("{bound:.1e}").parse().unwrap_or(bound);
-        Some(format!(
+        let message = format!(
             "the cost {given} is outside the useful range for {loss} with {} on {labels} labels, about {} to {}: {effect}",
             self.penalty,
             short(*useful.start()),
-            short(*useful.end()),
-        ))
+            short(*useful.end())
+        );
+        Some(Warning::new(WarningKind::Cost, message))
     }
 
     fn stated_zero_division(&self) -> Option<ZeroDivision> {
@@ -195,18 +224,12 @@ impl Policy {
 
     /// Whether it matters that many rows have no label, while nobody has said what 0/0 is.
     pub(crate) fn may_need_zero_division(&self) -> bool {
-        let counts_negatives = [Loss::SPECIFICITY, Loss::NPV].contains(&self.loss);
-        self.stated_zero_division().is_none() && self.loss.zero_division().is_some() && !counts_negatives
+        self.stated_zero_division().is_none() && divides_by_positives(&self.loss)
     }
 
-    /// The advice for that case, given the share of rows that `have` no label.
-    pub(crate) fn zero_division_warning(&self, share: f64, have: &str) -> String {
-        format!(
-            "{:.0}% of the rows {have} no relevant label, and {} scores 0/0 as 0, so saying so is never right; \
-             consider --zero-division 1",
-            100.0 * share,
-            self.loss
-        )
+    /// The advice for that case, given the truth.
+    pub(crate) fn zero_division_warning(&self, truth: ArrayView2<'_, Option<bool>>) -> Option<Warning> {
+        if self.may_need_zero_division() { zero_division_warning(&self.loss, truth) } else { None }
     }
 }
 

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use demur_core::{Labels, quote, some_of};
+use demur_core::{Argument, Labels, Warning, WarningKind, message, quote, some_of};
 use demur_data::{DataOptions, Dataset, Identifiers, LabelChoice, TableReader, Texts, Truth};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::columns::BOOKKEEPING;
 use crate::error::suggestion;
+use crate::input::Table;
 use crate::probabilities::{id_column, whole_numbers};
-use crate::{Error, Policy};
+use crate::{Array, Error};
 
 /// Where the true labels are.
 #[derive(Clone, Copy, Debug)]
@@ -20,17 +21,27 @@ pub enum TruthSource<'a> {
     File(&'a Path),
     /// A data set in memory.
     Dataset(&'a Dataset),
+    /// Named labels in memory, with the rows' identifiers if there are any.
+    Labels(&'a Labels, Option<&'a Identifiers>),
+    /// Rows × labels, in which `None` is missing. Rows and labels are matched by position.
+    Array(&'a Array2<Option<bool>>),
 }
 
 /// The rows for which the truth is wanted.
-pub(crate) struct Subject<'a> {
-    pub(crate) path: &'a Path,
-    pub(crate) rows: usize,
-    pub(crate) ids: &'a Identifiers,
-    pub(crate) labels: &'a [String],
+struct Subject<'a> {
+    path: &'a Path,
+    rows: usize,
+    ids: &'a Identifiers,
+    labels: &'a [String],
 }
 
-/// The options for the file that is compared with the truth. `--labels` speaks of the truth, and reaches the
+impl<'a> Subject<'a> {
+    fn of<T>(table: &'a Table<'_, T>) -> Self {
+        Self { path: &table.path, rows: table.values.nrows(), ids: &table.ids, labels: &table.labels }
+    }
+}
+
+/// The options for the file that is compared with the truth. The choice of labels speaks of the truth, and reaches the
 /// other file only where it gives names.
 pub(crate) fn subject_options(options: &DataOptions) -> DataOptions {
     let mut own = DataOptions::from(options.table());
@@ -43,22 +54,34 @@ pub(crate) fn subject_options(options: &DataOptions) -> DataOptions {
     own
 }
 
-impl TruthSource<'_> {
+impl<'a> TruthSource<'a> {
     /// The truth for each of the subject's rows and labels. Rows are matched by the identifier columns that both
-    /// have, else by the `row` of a run's out-of-fold file, else by position.
-    pub(crate) fn align(
+    /// have, else by the `row` of a run's out-of-fold file, else by position. A side whose labels have no names takes the other's.
+    pub(crate) fn align<T>(
         self,
-        subject: &Subject<'_>,
+        table: &mut Table<'_, T>,
         options: &DataOptions,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Array2<Option<bool>>, Error> {
-        let (path, ids, labels) = self.load(subject, options, warnings)?;
-        let truth = Subject { path: &path, rows: labels.rows(), ids: &ids, labels: labels.names() };
+        let loaded = self.load(table, options, warnings)?;
+        if !table.is_named {
+            if loaded.labels.len() != table.labels.len() {
+                let message = format!(
+                    "there are {} labels, but {} have {} columns; name the columns, or give one for each label",
+                    loaded.labels.len(),
+                    table.path.display(),
+                    table.labels.len()
+                );
+                return Err(Error::file(&loaded.path, message));
+            }
+            table.labels.clone_from(&loaded.labels);
+        }
+        let (subject, truth, path) = (&Subject::of(table), Subject::of(&loaded), &loaded.path);
         let positions: HashMap<&String, usize> = truth.labels.iter().zip(0..).collect();
         let column = |name: &String| {
             positions.get(name).copied().ok_or_else(|| {
                 let hint = suggestion(name, "labels", truth.labels);
-                Error::file(&path, format!("there is no truth for the label {}; {hint}", quote(name)))
+                Error::file(path, format!("there is no truth for the label {}; {hint}", quote(name)))
             })
         };
         let columns = subject.labels.iter().map(column).collect::<Result<Vec<_>, _>>()?;
@@ -66,11 +89,11 @@ impl TruthSource<'_> {
         let unused = truth.rows - rows.iter().collect::<HashSet<_>>().len();
         if unused > 0 {
             let (truth, rows, subject) = (path.display(), truth.rows, subject.path.display());
-            warnings.push(format!(
-                "{unused} of the {rows} rows of {truth} are not in {subject}, and are left out"
-            ));
+            let message =
+                format!("{unused} of the {rows} rows of {truth} are not in {subject}, and are left out");
+            warnings.push(Warning::new(WarningKind::Matching, message));
         }
-        let values = labels.values();
+        let values = &loaded.values;
         let aligned = Array2::from_shape_fn((rows.len(), columns.len()), |(row, label)| {
             values[[rows[row], columns[label]]]
         });
@@ -78,37 +101,54 @@ impl TruthSource<'_> {
         match aligned.iter().filter(|label| label.is_none()).count() {
             0 => {}
             missing if missing == aligned.len() => {
-                return Err(Error::file(&path, "every true label of these rows is missing"));
+                return Err(Error::file(path, "every true label of these rows is missing"));
             }
-            missing => warnings.push(format!(
+            missing => warnings.push(Warning::new(WarningKind::Matching, format!(
                 "{missing} of the {} true labels in {} are missing, and are left out; write 0 where a label does \
                  not apply",
                 aligned.len(),
-                path.display()
-            )),
+                path.display()))),
         }
         Ok(aligned)
     }
 
-    fn load(
+    fn load<T>(
         self,
-        subject: &Subject<'_>,
+        subject: &Table<'_, T>,
         options: &DataOptions,
-        warnings: &mut Vec<String>,
-    ) -> Result<(PathBuf, Identifiers, Labels), Error> {
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Table<'a, Option<bool>>, Error> {
         match self {
             Self::Dataset(dataset) => {
-                Ok((dataset.name.clone().into(), dataset.ids.clone(), dataset.labels.clone()))
+                let labels = &dataset.labels;
+                Array::new(labels.values())
+                    .labels(labels.names())
+                    .ids(&dataset.ids)
+                    .table(&dataset.name, None)
             }
+            Self::Labels(labels, ids) => {
+                Array { values: labels.values(), labels: Some(labels.names()), ids }.table("the truth", None)
+            }
+            Self::Array(values) => Array::new(values.view()).table("the truth", Some(&subject.labels)),
             Self::File(path) => {
                 let reader = TableReader::open(path, &options.table())?;
                 let (path, mut options) = (reader.path().to_owned(), options.clone());
                 let shared = subject.ids.names.iter().filter_map(|name| reader.position(name));
                 options.id = shared.map(|column| reader.names()[column].clone()).collect();
-                let truth = Truth::from_table(reader, subject.labels, &options)?;
-                warnings.extend(truth.warnings);
-                Ok((path, truth.ids, truth.labels))
+                let wanted = if subject.is_named { &subject.labels[..] } else { &[] };
+                let Truth { ids, labels, typed_warnings, .. } = Truth::from_table(reader, wanted, &options)?;
+                warnings.extend(typed_warnings);
+                let values = labels.values().to_owned().into();
+                Ok(Table { path, labels: labels.names().to_vec(), is_named: true, ids, values })
             }
+        }
+    }
+
+    /// The file, if it is one.
+    pub fn path(&self) -> Option<&'a Path> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
         }
     }
 }
@@ -118,7 +158,7 @@ fn match_rows(
     subject: &Subject<'_>,
     truth: &Subject<'_>,
     named: &[String],
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Vec<usize>, Error> {
     let is_index = |name: &str| matches!(name, "" | "Unnamed: 0") || name.starts_with("__index_level_");
     let alike = |a: &str, b: &str| a.to_lowercase().replace('_', " ") == b.to_lowercase().replace('_', " ");
@@ -161,11 +201,11 @@ fn match_rows(
         return Err(Error::file(truth.path, message));
     }
     if let Some(index) = indices.first() {
-        let message = format!(
-            "its index column differs from that of {own}; give --id {} to match rows by it, or save the files \
-             without an index to match rows by position",
-            quote(index.name)
-        );
+        let message = message![
+            format!("its index column differs from that of {own}; give "),
+            Argument::Id.set(quote(index.name)),
+            " to match rows by it, or save the files without an index to match rows by position"
+        ];
         return Err(Error::file(truth.path, message));
     }
     // An index that counts the rows, from 0 in pandas or from 1 in R, says no more than their positions do.
@@ -178,10 +218,9 @@ fn match_rows(
     let unmatched: Vec<_> =
         own_ids.filter(|(name, cells)| !(is_index(name) && counts(cells))).map(|(name, _)| name).collect();
     if !unmatched.is_empty() {
-        warnings.push(format!(
-            "rows are matched by position, since {theirs} has no column {}",
-            some_of(&unmatched)
-        ));
+        let message =
+            format!("rows are matched by position, since {theirs} has no column {}", some_of(&unmatched));
+        warnings.push(Warning::new(WarningKind::Matching, message));
     }
     Ok((0..subject.rows).collect())
 }
@@ -201,12 +240,8 @@ fn match_by_keys(subject: &Subject<'_>, truth: &Subject<'_>, keys: &[Key<'_>]) -
     };
     let twice = |path, first: usize, second: usize, cells: &[&str]| {
         let (first, second, id) = (first + 1, second + 1, describe(cells));
-        Error::file(
-            path,
-            format!(
-                "rows {first} and {second} both have {id}; give --id with columns that tell the rows apart"
-            ),
-        )
+        let fault = format!("rows {first} and {second} both have {id}");
+        Error::file(path, message![fault, "; give ", Argument::Id, " with columns that tell the rows apart"])
     };
     let mut positions = HashMap::with_capacity(truth.rows);
     for row in 0..truth.rows {
@@ -234,9 +269,38 @@ fn match_by_keys(subject: &Subject<'_>, truth: &Subject<'_>, keys: &[Key<'_>]) -
     (0..subject.rows).map(find).collect()
 }
 
-/// Advice on 0/0, if a tenth of the rows or more have no relevant label.
-pub(crate) fn empty_rows_warning(policy: &Policy, truth: &Array2<Option<bool>>) -> Option<String> {
-    let empty = truth.axis_iter(Axis(0)).filter(|row| row.iter().all(|&label| label == Some(false))).count();
-    let share = empty as f64 / truth.nrows() as f64;
-    (share >= 0.1 && policy.may_need_zero_division()).then(|| policy.zero_division_warning(share, "have"))
+impl<'a> From<&'a Path> for TruthSource<'a> {
+    fn from(path: &'a Path) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a> From<&'a PathBuf> for TruthSource<'a> {
+    fn from(path: &'a PathBuf) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a> From<&'a str> for TruthSource<'a> {
+    fn from(path: &'a str) -> Self {
+        Self::File(Path::new(path))
+    }
+}
+
+impl<'a> From<&'a Dataset> for TruthSource<'a> {
+    fn from(dataset: &'a Dataset) -> Self {
+        Self::Dataset(dataset)
+    }
+}
+
+impl<'a> From<&'a Labels> for TruthSource<'a> {
+    fn from(labels: &'a Labels) -> Self {
+        Self::Labels(labels, None)
+    }
+}
+
+impl<'a> From<&'a Array2<Option<bool>>> for TruthSource<'a> {
+    fn from(values: &'a Array2<Option<bool>>) -> Self {
+        Self::Array(values)
+    }
 }

@@ -1,13 +1,11 @@
 use std::path::Path;
 
+use crate::held_out::HeldOut;
+use crate::{Error, Input, Policy, Scale, TruthSource};
+use demur_core::{Observer, Silent, Warning};
 use demur_data::DataOptions;
+use demur_decide::PenaltyKind;
 use demur_decide::{Cost, Target, Tuner, Tuning, Verdict};
-use ndarray::Axis;
-
-use crate::outputs::{RESULT_COLUMNS, refuse_clash};
-use crate::probabilities::id_column;
-use crate::truth::{Subject, empty_rows_warning, subject_options};
-use crate::{Error, Policy, Probabilities, Scale, TruthSource};
 
 /// What to tune a policy's cost for.
 #[derive(Clone, Debug)]
@@ -26,7 +24,7 @@ impl Goal {
     }
 }
 
-/// A cost chosen from files.
+/// A cost chosen from held-out rows. It serialises to the JSON that docs/tune.md describes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tuned {
@@ -40,6 +38,8 @@ pub struct Tuned {
     pub rows: usize,
     /// The labels' names.
     pub labels: Vec<String>,
+    /// The form of the penalty.
+    pub penalty: PenaltyKind,
     /// What the user should be told.
     pub warnings: Vec<String>,
 }
@@ -77,38 +77,43 @@ pub fn tune(
     policy: &Policy,
     goal: &Goal,
 ) -> Result<Tuned, Error> {
+    tune_input(probabilities.as_ref().into(), scale, truth, options, policy, goal, &Silent)
+}
+
+/// [`tune`] on a file or an array, with an observer.
+pub fn tune_input(
+    probabilities: Input<'_, f64>,
+    scale: Scale,
+    truth: TruthSource<'_>,
+    options: &DataOptions,
+    policy: &Policy,
+    goal: &Goal,
+    observer: &dyn Observer,
+) -> Result<Tuned, Error> {
     if policy.is_priced() {
         return Err(Error::Options(
             "tuning chooses what abstaining costs, so it takes no abstention costs or cap".into(),
         ));
     }
     let tuner = |loss| {
-        goal.targets
-            .iter()
-            .copied()
-            .fold(Tuner::new(loss, policy.penalty), Tuner::target)
-            .confidence(goal.confidence)
+        let mut tuner = Tuner::new(loss, policy.penalty).confidence(goal.confidence);
+        for &target in &goal.targets {
+            tuner = tuner.target(target);
+        }
+        tuner
     };
     tuner(policy.loss.clone()).check().map_err(|error| Error::Options(error.to_string()))?;
-    let Probabilities { path, labels, mut values, ids, mut warnings } =
-        Probabilities::read(probabilities, policy.labels.as_deref(), &subject_options(options), scale)?;
-    refuse_clash("a label", &labels, &RESULT_COLUMNS)?;
+
+    let mut warnings = Vec::new();
+    let wanted = policy.labels.as_deref();
+    let HeldOut { labels, probabilities, truth } =
+        HeldOut::read(probabilities, wanted, scale, truth, options, &mut warnings, observer)?;
     let (loss, _) = policy.resolve(&labels)?;
-    let subject = Subject { path: &path, rows: values.nrows(), ids: &ids, labels: &labels };
-    let mut truth = truth.align(&subject, options, &mut warnings)?;
+    warnings.extend(policy.zero_division_warning(truth.view()));
 
-    if let Some(repeats) = id_column(&ids, "repeat") {
-        let first: Vec<usize> = (0..repeats.len()).filter(|&row| repeats[row] == repeats[0]).collect();
-        if first.len() < repeats.len() {
-            warnings.push(
-                "only the first repeat is used, since a row that is counted twice is no new evidence".into(),
-            );
-            (values, truth) = (values.select(Axis(0), &first), truth.select(Axis(0), &first));
-        }
-    }
-    warnings.extend(empty_rows_warning(policy, &truth));
-
-    let tuning = tuner(loss).tune(values.view(), truth.view())?;
+    let tuning = tuner(loss).tune(probabilities.view(), truth.view())?;
+    observer.go_on()?;
+    observer.warn(&warnings);
     let mut tuned = policy.clone();
     tuned.cost = Some(Cost::new(tuning.point.cost)?);
     tuned.labels = Some(labels.clone());
@@ -117,8 +122,15 @@ pub fn tune(
         tuned.false_positive_cost = Some(Cost::new(tuning.point.false_positive_cost)?);
         tuned.false_negative_cost = Some(Cost::new(tuning.point.false_negative_cost)?);
     }
-    let policy = tuning.verdict.is_met().then_some(tuned);
-    Ok(Tuned { tuning, policy, goal: goal.clone(), rows: values.nrows(), labels, warnings })
+    Ok(Tuned {
+        policy: tuning.verdict.is_met().then_some(tuned),
+        tuning,
+        goal: goal.clone(),
+        rows: truth.nrows(),
+        labels,
+        penalty: policy.penalty,
+        warnings: Warning::texts(&warnings),
+    })
 }
 
 impl Tuned {

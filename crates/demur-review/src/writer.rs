@@ -1,33 +1,11 @@
 //! From batches of probabilities to the table of decisions, the review queue and a summary.
 
+use demur_core::{Observer, Silent, Warning};
 use demur_data::{ColumnType, TableWriter, Texts};
-use demur_decide::Decider;
 use ndarray::ArrayView2;
 
 use crate::outputs::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
-use crate::{BatchDecider, DecidedBatch, Error, IdColumn, Outputs, Policy};
-
-/// Above this expected share of rows without a label, 0/0 = 0 is likely a mistake. Independent labels
-/// overestimate the share, by about 0.1 on data where it is 0.
-const MANY_EMPTY_ROWS: f64 = 0.25;
-
-/// How much was left for review.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The number of rows.
-    pub rows: u64,
-    /// The number of labels in a row.
-    pub labels: usize,
-    /// The number of abstentions.
-    pub abstained: u64,
-    /// The number of rows with any.
-    pub rows_with_abstention: u64,
-    /// The names of the columns that passed through.
-    pub identifiers: Vec<String>,
-    /// What the user should be told.
-    pub warnings: Vec<String>,
-}
+use crate::{BatchDecider, DecidedBatch, Error, IdColumn, Outputs, Policy, Summary, zero_division};
 
 /// Decides batches of probabilities and writes them as they come. The files appear on
 /// [`finish`](Self::finish), or not at all.
@@ -42,6 +20,7 @@ pub struct DecisionWriter {
     policy: Option<Policy>,
     summary: Summary,
     empty_rows: f64,
+    warnings: Vec<Warning>,
 }
 
 impl DecisionWriter {
@@ -52,13 +31,12 @@ impl DecisionWriter {
         ids: &[IdColumn],
         outputs: &Outputs,
     ) -> Result<Self, Error> {
-        policy.check_priced()?;
-        let (loss, penalty) = policy.resolve(labels)?;
-        let decider = Decider::new(&loss, &penalty, labels.len())?;
+        let mut warnings = Vec::new();
+        let decider = policy.decider(labels, &mut warnings)?;
         let mut writer = Self::without_policy(labels, ids, outputs)?;
         writer.decider.decider = Some(decider);
         writer.decider.counts_empty_rows = policy.may_need_zero_division();
-        writer.summary.warnings.extend(policy.cost_warning(&loss, labels.len()));
+        writer.warnings = warnings;
         writer.policy = Some(policy.clone());
         Ok(writer)
     }
@@ -98,6 +76,7 @@ impl DecisionWriter {
             policy: None,
             summary: Summary { labels: labels.len(), identifiers, ..Summary::default() },
             empty_rows: 0.0,
+            warnings: Vec::new(),
         })
     }
 
@@ -105,6 +84,11 @@ impl DecisionWriter {
     pub fn write(&mut self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<(), Error> {
         let batch = self.decider.decide(ids, probabilities)?;
         self.append(batch)
+    }
+
+    /// Adds warnings from before the deciding, such as those of reading.
+    pub(crate) fn warn_first(&mut self, warnings: Vec<Warning>) {
+        self.warnings.splice(..0, warnings);
     }
 
     /// What decides batches for this writer.
@@ -129,21 +113,27 @@ impl DecisionWriter {
             }
             queue.write(table)?;
         }
-        self.summary.rows += batch.rows;
-        self.summary.abstained += batch.abstained;
-        self.summary.rows_with_abstention += batch.rows_with_abstention;
+        self.summary.count(&batch.outlooks);
         self.empty_rows += batch.empty_rows;
         Ok(())
     }
 
     /// Puts the files in their places.
-    pub fn finish(mut self) -> Result<Summary, Error> {
+    pub fn finish(self) -> Result<Summary, Error> {
+        self.finish_observed(&Silent)
+    }
+
+    /// The same, and tells `observer` of the warnings.
+    pub fn finish_observed(mut self, observer: &dyn Observer) -> Result<Summary, Error> {
+        observer.go_on()?;
         self.decisions.finish()?;
         self.queue.map(TableWriter::finish).transpose()?;
-        let empty = self.empty_rows / self.summary.rows as f64;
-        if let Some(policy) = self.policy.filter(|_| empty > MANY_EMPTY_ROWS) {
-            self.summary.warnings.push(policy.zero_division_warning(empty, "are expected to have"));
+        if let Some(policy) = &self.policy {
+            let share = self.empty_rows / self.summary.rows as f64;
+            self.warnings.extend(zero_division::expected_warning(&policy.loss, share));
         }
+        observer.warn(&self.warnings);
+        self.summary.warnings = Warning::texts(&self.warnings);
         Ok(self.summary)
     }
 }

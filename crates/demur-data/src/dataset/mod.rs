@@ -43,6 +43,14 @@ impl Identifiers {
     }
 }
 
+/// A map from each column's name to its cells.
+impl serde::Serialize for Identifiers {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer
+            .collect_map(self.names.iter().zip(self.columns.iter().map(|cells| Vec::from_iter(cells.iter()))))
+    }
+}
+
 /// A multi-label data set in memory.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

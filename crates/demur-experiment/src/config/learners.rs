@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use demur_credal::Strategy;
-use demur_model::{LearnerOptions, OptionError};
-use serde::{Serialize, Serializer};
-use serde_json::{Map, Value, json};
+use demur_model::{LearnerOptions, OptionError, Setting, Value};
+use serde::Serialize;
 
 use super::DatasetEntry;
+use super::method::Method;
 use super::node::{Node, Place};
 use crate::Error;
 use crate::noise::Noise;
@@ -22,62 +22,6 @@ pub(crate) struct LearnerEntry {
     pub(crate) datasets: Vec<String>,
     #[serde(skip)]
     pub(crate) place: Place,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Method {
-    Probabilistic(LearnerOptions),
-    /// One fit serves every s and strategy, so their lists make no grid.
-    Credal {
-        options: LearnerOptions,
-        s: Vec<f64>,
-        strategies: Vec<Strategy>,
-    },
-    Images(demur_vision::Options),
-    /// Probabilities from a model outside demur, which was trained under this noise.
-    Ready {
-        path: PathBuf,
-        noise: Noise,
-    },
-}
-
-impl Method {
-    /// Every option, defaults included.
-    pub(crate) fn settings(&self) -> Map<String, Value> {
-        let typed = |text: String| serde_json::from_str(&text).unwrap_or(Value::String(text));
-        let table = |settings: Vec<(&str, String)>| -> Map<_, _> {
-            settings.into_iter().map(|(key, text)| (key.to_owned(), typed(text))).collect()
-        };
-        let (mut settings, further) = match self {
-            Self::Probabilistic(options) => (table(options.settings()), json!({})),
-            Self::Credal { options, s, strategies } => {
-                let strategies: Vec<_> = strategies.iter().map(|strategy| strategy.name()).collect();
-                (table(options.settings()), json!({ "s": s, "strategy": strategies }))
-            }
-            Self::Images(options) => {
-                (table(options.settings()), json!({ "method": "cnn", "description": options.description() }))
-            }
-            Self::Ready { path, noise } => {
-                (Map::new(), json!({ "probabilities": path.to_string_lossy(), "noise": noise }))
-            }
-        };
-        settings.extend(further.as_object().cloned().unwrap_or_default());
-        settings
-    }
-
-    pub(crate) fn runs_under(&self, setting: Noise) -> bool {
-        !matches!(self, Self::Ready { noise, .. } if *noise != setting)
-    }
-
-    fn suits(&self, dataset: &DatasetEntry) -> bool {
-        matches!(self, Self::Ready { .. }) || matches!(self, Self::Images(_)) == dataset.images.is_some()
-    }
-}
-
-impl Serialize for Method {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.settings().serialize(serializer)
-    }
 }
 
 pub(super) fn read(
@@ -120,18 +64,26 @@ fn clash(a: &LearnerEntry, b: &LearnerEntry) -> bool {
     a.name == b.name && !apart
 }
 
+fn suits(method: &Method, dataset: &DatasetEntry) -> bool {
+    match method {
+        Method::Ready { .. } => true,
+        Method::Images(_) => dataset.images.is_some(),
+        _ => dataset.images.is_none(),
+    }
+}
+
 /// The data sets that a learner runs on.
 fn scope(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<String>, Error> {
     let unsuited = "image data sets go with method = \"cnn\", and the others with the other methods";
     let all: Vec<_> = datasets.iter().map(|dataset| (dataset.name.as_str(), dataset)).collect();
     let chosen = node.read("datasets", |list| {
         list.distinct(|name| match name.choice("data set", &all)? {
-            dataset if method.suits(dataset) => Ok(dataset.name.clone()),
+            dataset if suits(method, dataset) => Ok(dataset.name.clone()),
             dataset => Err(name.error(format!("this learner cannot run on {:?}: {unsuited}", dataset.name))),
         })
     })?;
     let suited =
-        || datasets.iter().filter(|dataset| method.suits(dataset)).map(|dataset| dataset.name.clone());
+        || datasets.iter().filter(|dataset| suits(method, dataset)).map(|dataset| dataset.name.clone());
     match (chosen.unwrap_or_else(|| suited().collect()), method) {
         (names, _) if names.is_empty() => {
             Err(node.error(format!("this learner has no data set: {unsuited}")))
@@ -172,16 +124,18 @@ fn variants(node: Node, noise: &[Noise]) -> Result<Vec<(String, Method)>, Error>
         _ => &["name", "datasets"],
     };
 
-    let variant = |point: Vec<Setting>| {
+    let variant = |point: Vec<Choice>| {
         let (short, method) =
             if images { ("cnn", network(node, &point)?) } else { tabular(node, start.as_ref(), &point)? };
         // Without a name, all that the entry sets tells it from others.
-        let telling = |setting: &&Setting| match given {
-            Some(_) => setting.varies,
-            None => !["method", "base"].contains(&setting.node.key),
+        let tells = |choice: &Choice| match given {
+            Some(_) => choice.varies,
+            None => !["method", "base"].contains(&choice.node.key),
         };
-        let details: String =
-            point.iter().filter(telling).map(|s| format!(" {}={}", s.node.key, s.text)).collect();
+        let mut details = String::new();
+        for choice in point.iter().filter(|choice| tells(choice)) {
+            details += &format!(" {}={}", choice.node.key, choice.value);
+        }
         Ok((format!("{}{details}", given.as_deref().unwrap_or(short)), method))
     };
     grid(node, apart)?.into_iter().map(variant).collect()
@@ -189,26 +143,29 @@ fn variants(node: Node, noise: &[Noise]) -> Result<Vec<(String, Method)>, Error>
 
 /// One option's value at one point of a grid.
 #[derive(Clone)]
-struct Setting<'a> {
+struct Choice<'a> {
     node: Node<'a>,
-    text: String,
+    value: Value,
     varies: bool,
 }
 
-fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Setting<'a>>>, Error> {
+fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Error> {
     let mut points = vec![Vec::new()];
     for option in table.entries().filter(|entry| !apart.contains(&entry.key)) {
         let varies = option.distinct(Node::scalar)?.len() > 1;
-        let values = option.each(|node| Ok(Setting { node, text: node.scalar()?, varies }))?;
+        let values = option.each(|node| Ok(Choice { node, value: node.scalar()?, varies }))?;
         if points.len() * values.len() > LARGEST_GRID {
             return Err(
                 option.error(format!("this grid has more than {LARGEST_GRID} points; shorten its lists"))
             );
         }
-        let extended = |point: &Vec<_>| {
-            values.iter().map(|value| [&point[..], std::slice::from_ref(value)].concat()).collect::<Vec<_>>()
-        };
-        points = points.iter().flat_map(extended).collect();
+        let mut longer = Vec::new();
+        for point in &points {
+            for value in &values {
+                longer.push([&point[..], std::slice::from_ref(value)].concat());
+            }
+        }
+        points = longer;
     }
     Ok(points)
 }
@@ -216,14 +173,17 @@ fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Setting<'a>>>, Er
 fn tabular(
     node: Node,
     start: Option<&LearnerOptions>,
-    point: &[Setting],
+    point: &[Choice],
 ) -> Result<(&'static str, Method), Error> {
-    let blame = |error: OptionError| {
-        let culprit = point.iter().find(|setting| setting.node.key.eq_ignore_ascii_case(&error.key));
-        culprit.map_or(node, |setting| setting.node).error(error)
+    let mut settings = Vec::new();
+    for Choice { node, value, .. } in point {
+        settings.push(Setting::parse(node.key, value).map_err(|error| node.error(error))?);
+    }
+    let blame = |error: OptionError| match settings.iter().position(|setting| setting.key() == error.key) {
+        Some(culprit) => point[culprit].node.error(error),
+        None => node.error(error),
     };
-    let settings = point.iter().map(|setting| (setting.node.key, &setting.text));
-    let options = start.cloned().unwrap_or_default().with(settings).map_err(blame)?;
+    let options = start.cloned().unwrap_or_default().set(&settings).map_err(blame)?;
     let name = options.name();
     if let Some(start) = start.filter(|start| start.name() != name) {
         return Err(node.error(format!(
@@ -245,10 +205,10 @@ fn tabular(
     Ok((name, Method::Credal { options, s, strategies }))
 }
 
-fn network(node: Node, point: &[Setting]) -> Result<Method, Error> {
+fn network(node: Node, point: &[Choice]) -> Result<Method, Error> {
     let mut options = demur_vision::Options::default();
-    for Setting { node, text, .. } in point {
-        options.set(node.key, text).map_err(|error| node.error(error))?;
+    for Choice { node, value, .. } in point {
+        options.set(node.key, &value.to_string()).map_err(|error| node.error(error))?;
     }
     options.relative_to(node.source.folder());
     Ok(Method::Images(options))

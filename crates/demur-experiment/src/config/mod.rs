@@ -3,6 +3,7 @@
 mod datasets;
 mod learners;
 mod losses;
+mod method;
 mod node;
 mod noise;
 
@@ -12,13 +13,14 @@ use demur_decide::PenaltyKind;
 use serde::Serialize;
 
 pub(crate) use self::datasets::{DatasetEntry, Location};
-pub(crate) use self::learners::{LearnerEntry, Method};
+pub(crate) use self::learners::LearnerEntry;
 pub(crate) use self::losses::LossEntry;
+pub(crate) use self::method::Method;
 pub(crate) use self::node::Place;
 use self::node::{Node, Source};
 use crate::Error;
-use crate::folds::Split;
 use crate::noise::Noise;
+use demur_core::Split;
 
 /// An experiment's description, checked as far as it can be without the data. docs/configs.md lists its keys.
 ///

@@ -1,5 +1,7 @@
 //! A TOML value that knows where it was written, so that every complaint can name its line.
 
+use demur_core::Message;
+use demur_model::Value;
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
@@ -21,8 +23,14 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    pub(crate) fn error(&self, message: impl ToString) -> Error {
-        Error::Config { path: self.path.clone(), line: self.line, message: message.to_string() }
+    pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
+        let typed_message = message.into();
+        Error::Config {
+            path: self.path.clone(),
+            line: self.line,
+            message: typed_message.plain(),
+            typed_message,
+        }
     }
 }
 
@@ -75,7 +83,7 @@ impl<'a> Node<'a> {
         self.source.place(self.value.span().start)
     }
 
-    pub(super) fn error(self, message: impl ToString) -> Error {
+    pub(super) fn error(self, message: impl Into<Message>) -> Error {
         self.place().error(message)
     }
 
@@ -191,13 +199,12 @@ impl<'a> Node<'a> {
         number.ok_or_else(|| self.expected("a number from 0 to 1"))
     }
 
-    /// A text, number or switch, as it would be typed after `--set key=`.
-    pub(super) fn scalar(self) -> Result<String, Error> {
+    /// A text, number or switch.
+    pub(super) fn scalar(self) -> Result<Value, Error> {
         match self.value.get_ref() {
-            DeValue::String(text) => Ok(text.to_string()),
-            DeValue::Boolean(switch) => Ok(switch.to_string()),
-            DeValue::Integer(_) => self.deserialize::<i64>().map(|number| number.to_string()),
-            DeValue::Float(_) => self.deserialize::<f64>().map(|number| number.to_string()),
+            DeValue::String(text) => Ok(Value::from(text.as_ref())),
+            DeValue::Boolean(switch) => Ok(Value::Switch(*switch)),
+            DeValue::Integer(_) | DeValue::Float(_) => self.deserialize().map(Value::Number),
             _ => Err(self.expected("a number, true, false or text in quotes")),
         }
     }

@@ -1,5 +1,6 @@
-//! Incorrectness and completeness of a credal chain's verdicts.
+//! Incorrectness and completeness of a credal chain's answers.
 
+use demur_core::{Decision, Fold};
 use demur_credal::Strategy;
 use demur_decide::{Loss, Penalty, evaluate};
 use demur_results::{CredalFoldRow, CredalRow, CredalScores};
@@ -8,8 +9,7 @@ use rayon::prelude::*;
 
 use super::subject::Subject;
 use crate::Error;
-use crate::folds::Fold;
-use crate::job::{Outcome, Output, Verdict};
+use crate::outcome::{CredalAnswers, Outcome, Output};
 use crate::tables::Tables;
 
 pub(super) fn score(
@@ -41,28 +41,27 @@ pub(super) fn score(
 
 /// One fold's scores for each strategy and s.
 fn score_fold(subject: &Subject, fold: &Fold, outcome: &Outcome) -> Result<Vec<CredalScores>, Error> {
-    let Output::Verdicts(verdicts) = &outcome.output else { return Ok(Vec::new()) };
+    let Output::Credal(answers) = &outcome.output else { return Ok(Vec::new()) };
     let truth = subject.data.labels().select(&fold.test);
     let labels = truth.count();
-    let variant = |verdicts: &[Verdict]| {
-        // `kind` is a place in `Verdict::decisions`.
-        let evaluated = |kind: usize| {
+    let variant = |answers: &[CredalAnswers]| {
+        let evaluated = |decision: fn(CredalAnswers) -> Decision| {
             let decisions = Array2::from_shape_fn((truth.rows(), labels), |(row, label)| {
-                verdicts[row * labels + label].decisions()[kind]
+                decision(answers[row * labels + label])
             });
             evaluate(decisions.view(), truth.values(), &Loss::HAMMING, &Penalty::FREE)
                 .map(|evaluation| evaluation.overall)
         };
         // A fold whose test labels are all missing has no share of mistakes.
         let wrong = |scores: &demur_decide::Scores| scores.incorrectness.filter(|share| !share.is_nan());
-        let partial = evaluated(0)?;
+        let partial = evaluated(CredalAnswers::partial)?;
         let mut scores = CredalScores::default();
         scores.incorrectness = wrong(&partial);
         scores.completeness = Some(partial.completeness());
-        scores.minimax = wrong(&evaluated(1)?);
-        scores.minimax_rounded = wrong(&evaluated(2)?);
-        scores.precise = wrong(&evaluated(3)?);
+        scores.minimax = wrong(&evaluated(CredalAnswers::minimax)?);
+        scores.minimax_rounded = wrong(&evaluated(CredalAnswers::minimax_rounded)?);
+        scores.precise = wrong(&evaluated(CredalAnswers::precise)?);
         Ok(scores)
     };
-    verdicts.chunks(truth.rows() * labels).map(variant).collect()
+    answers.chunks(truth.rows() * labels).map(variant).collect()
 }

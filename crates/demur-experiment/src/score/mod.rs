@@ -6,6 +6,7 @@ mod out_of_fold;
 mod subject;
 mod sweep;
 
+use demur_core::{Observer, Warning, WarningKind, message};
 use std::collections::BTreeSet;
 use std::time::Instant;
 
@@ -17,13 +18,14 @@ use ndarray::Array2;
 use self::subject::Subject;
 use crate::config::Method;
 use crate::data::Data;
-use crate::folds::Fold;
-use crate::job::{Outcome, Output};
-use crate::plan::{Series, Source};
+use crate::outcome::{Outcome, Output};
+use crate::plan::Planned;
 use crate::record::Findings;
+use crate::series::{Origin, Series};
 use crate::store::Lookup;
 use crate::tables::Tables;
-use crate::{Error, Event, Experiment, Failure, Observer, Training};
+use crate::{Error, Experiment, Failure, Training};
+use demur_core::Fold;
 
 /// What [`Experiment::score`] wrote.
 #[derive(Debug)]
@@ -46,24 +48,22 @@ impl Experiment {
     ///
     /// A mean over some of the folds would mislead, so a data set, learner and noise setting with a job missing
     /// is left out, and the job is listed as failed.
-    pub fn score(&self, training: &Training, observer: Observer) -> Result<Results, Error> {
+    pub fn score_observed(&self, training: &Training, observer: &dyn Observer) -> Result<Results, Error> {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
         let (mut tables, mut findings) = (Tables::default(), Findings::default());
-        for (done, series) in self.series.iter().enumerate() {
-            observer(Event::Step { what: "scoring", share: done as f64 / self.series.len() as f64 });
-            if let Some(outcomes) = self.outcomes(series, training, &mut findings) {
-                self.score_series(series, outcomes, &mut tables, &mut publication)?;
+        for (done, planned) in self.planned.iter().enumerate() {
+            observer.step("scoring", done as f64 / self.planned.len() as f64)?;
+            if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
+                score_series(&planned.series, outcomes, &mut tables, &mut publication)?;
             }
         }
-        observer(Event::Step { what: "scoring", share: 1.0 });
+        observer.step("scoring", 1.0)?;
 
         let frames = tables.publish(&mut publication)?;
         let record = findings.record(self, training, started.elapsed().as_secs_f64());
         publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
-        for warning in findings.warnings.iter().chain(&demur_core::Warning::texts(&publication.commit()?)) {
-            observer(Event::Warning(warning));
-        }
+        observer.warn(findings.warnings.iter().chain(&publication.commit()?));
         Ok(Results {
             summary: frames.summary,
             credal: frames.credal,
@@ -76,14 +76,14 @@ impl Experiment {
     /// The outcomes of all the series's jobs, if it has them all.
     fn outcomes(
         &self,
-        series: &Series,
+        planned: &Planned,
         training: &Training,
         findings: &mut Findings,
     ) -> Option<Vec<Outcome>> {
-        let jobs = &self.jobs[series.jobs.clone()];
+        let jobs = &self.jobs[planned.jobs.clone()];
         let mut outcomes = Vec::new();
         for job in jobs {
-            let error = match self.stored(job) {
+            let error = match job.stored(&self.store) {
                 Lookup::Whole(outcome) => {
                     findings.add_job(job, &outcome);
                     outcomes.push(outcome);
@@ -96,44 +96,38 @@ impl Experiment {
             findings.failures.push(known.cloned().unwrap_or(Failure { job: job.name.clone(), error }));
         }
         let unconverged: BTreeSet<_> = outcomes.iter().flat_map(|outcome| &outcome.unconverged).collect();
-        if !unconverged.is_empty() {
-            let named: Vec<_> = unconverged.iter().take(10).map(|label| format!("{label:?}")).collect();
-            let more = if unconverged.len() > named.len() { " and others, which run.json lists" } else { "" };
-            findings.warnings.push(format!(
-                "{}: the fit did not converge for {}{more}; try standardise = true, or a smaller c",
-                self.series_name(series),
-                named.join(", ")
-            ));
+        if let Some(warning) = demur_model::convergence_warning(&Vec::from_iter(unconverged)) {
+            let message = message![planned.series.name(), ": ", warning.message];
+            findings.warnings.push(Warning::new(WarningKind::Convergence, message));
         }
         (outcomes.len() == jobs.len()).then_some(outcomes)
     }
+}
 
-    fn score_series(
-        &self,
-        series: &Series,
-        outcomes: Vec<Outcome>,
-        tables: &mut Tables,
-        publication: &mut Publication,
-    ) -> Result<(), Error> {
-        let (data, learner) = (&self.data[series.data], &self.config.learners[series.learner]);
-        let subject = Subject::new(data, &learner.name, series.noise);
-        if let Method::Credal { s, strategies, .. } = &learner.method {
-            return credal::score(&subject, strategies, s, &outcomes, tables);
-        }
-        let trained;
-        let probabilities = if let Source::Ready(folds) = &series.source {
-            &folds[..]
-        } else {
-            trained = mean_of_members(data, outcomes);
-            &trained
-        };
-        for scoring in &self.scorings[series.data] {
-            sweep::score(&subject, scoring, probabilities, tables)?;
-        }
-        calibration::score(&subject, probabilities, tables);
-        let name = out_of_fold::file_name(&data.name, &learner.name, series.noise);
-        out_of_fold::write(data, probabilities, &publication.stage(&name)?)
+fn score_series(
+    series: &Series,
+    outcomes: Vec<Outcome>,
+    tables: &mut Tables,
+    publication: &mut Publication,
+) -> Result<(), Error> {
+    let (data, learner) = (&*series.data, &series.learner);
+    let subject = Subject::new(data, &learner.name, series.noise);
+    if let Method::Credal { s, strategies, .. } = &learner.method {
+        return credal::score(&subject, strategies, s, &outcomes, tables);
     }
+    let trained;
+    let probabilities = if let Origin::Ready(folds) = &series.origin {
+        &folds[..]
+    } else {
+        trained = mean_of_members(data, outcomes);
+        &trained
+    };
+    for scoring in series.scorings.iter() {
+        sweep::score(&subject, scoring, probabilities, tables)?;
+    }
+    calibration::score(&subject, probabilities, tables);
+    let name = out_of_fold::file_name(&data.name, &learner.name, series.noise);
+    out_of_fold::write(data, probabilities, &publication.stage(&name)?)
 }
 
 /// Each fold's probabilities: its one job's, or the mean of its networks'.

@@ -3,8 +3,8 @@
 use demur_results::Setting;
 
 use crate::data::Data;
-use crate::folds::Fold;
 use crate::noise::Noise;
+use demur_core::Fold;
 
 pub(super) struct Subject<'a> {
     pub(super) data: &'a Data,

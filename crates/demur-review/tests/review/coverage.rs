@@ -9,6 +9,16 @@ use ndarray::{Array2, Axis};
 const HELD_OUT: usize = 1_000;
 const SETS: usize = 200;
 
+/// A guarantee that never certifies never fails, so each case says how useful it must be too.
+struct Case {
+    data: &'static str,
+    targets: &'static [Target],
+    /// The fewest sets that must certify.
+    certified: usize,
+    /// The least mean share of labels that those must decide.
+    decided: f64,
+}
+
 /// The out-of-fold probabilities of binary relevance on logistic regression, from five folds, and the truth.
 fn population(name: &str) -> (Array2<f64>, Array2<Option<bool>>) {
     let folder = std::env::var("DEMUR_DATA_DIR").expect("DEMUR_DATA_DIR names the folder of data sets");
@@ -39,48 +49,50 @@ fn holds(target: Target, counts: &Counts) -> bool {
 #[ignore = "needs scene, yeast and enron in DEMUR_DATA_DIR"]
 fn guarantees_hold_and_are_useful_on_real_data() {
     use Target::{MaxLabelError, MinPrecision, MinRecall};
-    let cases: [(&str, &[&[Target]]); 3] = [
-        ("scene", &[&[MaxLabelError(0.05)], &[MinPrecision(0.8), MinRecall(0.8)]]),
-        ("yeast", &[&[MaxLabelError(0.1)]]),
-        ("enron", &[&[MaxLabelError(0.03)]]),
+    let cases = [
+        Case { data: "scene", targets: &[MaxLabelError(0.05)], certified: SETS, decided: 0.75 },
+        Case {
+            data: "scene",
+            targets: &[MinPrecision(0.8), MinRecall(0.8)],
+            certified: SETS * 9 / 10,
+            decided: 0.75,
+        },
+        Case { data: "yeast", targets: &[MaxLabelError(0.1)], certified: SETS, decided: 0.42 },
+        Case { data: "enron", targets: &[MaxLabelError(0.03)], certified: SETS, decided: 0.88 },
     ];
     println!(
         "| Data | Target | Certified | Failed | Decided | In hindsight | Rows to review | Precision | Missed positives |"
     );
-    for (name, goals) in cases {
+    for Case { data: name, targets, certified, decided } in cases {
         let (p, truth) = population(name);
-        for &targets in goals {
-            let tuner =
-                targets.iter().copied().fold(Tuner::new(Loss::HAMMING, PenaltyKind::Sep), Tuner::target);
-            let target = targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
-            let hindsight = 1.0 - tuner.tune(p.view(), truth.view()).unwrap().hindsight.unwrap().abstention;
-            let (mut random, mut outcomes) = (Random::new(0, &[name]), Vec::new());
-            for _ in 0..SETS {
-                let rows: Vec<usize> = (0..HELD_OUT).map(|_| random.below(p.nrows())).collect();
-                let (held_out, held_out_truth) = (p.select(Axis(0), &rows), truth.select(Axis(0), &rows));
-                let tuning = tuner.tune(held_out.view(), held_out_truth.view()).unwrap();
-                if tuning.verdict == Verdict::Certified {
-                    let rule = [Rule::Optimal(tuning.penalty)];
-                    outcomes.extend(sweep(p.view(), truth.view(), &tuning.loss, &rule).unwrap());
-                }
-            }
-            let failed = outcomes
-                .iter()
-                .filter(|scores| !targets.iter().all(|&target| holds(target, &scores.counts)))
-                .count();
-            let means: [f64; 4] = outcomes.iter().fold([0.0; 4], |means, scores| {
-                let (precision, missed) = (scores.counts.precision(), scores.counts.missed_positives());
-                let shares =
-                    [scores.completeness(), scores.rows_with_abstention, precision.unwrap(), missed.unwrap()];
-                std::array::from_fn(|figure| means[figure] + shares[figure] / outcomes.len() as f64)
-            });
-            let cells = [means[0], hindsight, means[1], means[2], means[3]]
-                .map(|share| format!("{:.1}%", 100.0 * share));
-            println!("| {name} | {target} | {} | {failed} | {} |", outcomes.len(), cells.join(" | "));
-            assert!(failed * 20 <= SETS, "{name}, {target}");
-            if name == "scene" && targets == [MaxLabelError(0.05)] {
-                assert!(outcomes.len() == SETS && means[0] >= 0.75);
+        let tuner = targets.iter().copied().fold(Tuner::new(Loss::HAMMING, PenaltyKind::Sep), Tuner::target);
+        let target = targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
+        let hindsight = 1.0 - tuner.tune(p.view(), truth.view()).unwrap().hindsight.unwrap().abstention;
+        let (mut random, mut outcomes) = (Random::new(0, &[name]), Vec::new());
+        for _ in 0..SETS {
+            let rows: Vec<usize> = (0..HELD_OUT).map(|_| random.below(p.nrows())).collect();
+            let (held_out, held_out_truth) = (p.select(Axis(0), &rows), truth.select(Axis(0), &rows));
+            let tuning = tuner.tune(held_out.view(), held_out_truth.view()).unwrap();
+            if tuning.verdict == Verdict::Certified {
+                let rule = [Rule::Optimal(tuning.penalty)];
+                outcomes.extend(sweep(p.view(), truth.view(), &tuning.loss, &rule).unwrap());
             }
         }
+        let failed = outcomes
+            .iter()
+            .filter(|scores| !targets.iter().all(|&target| holds(target, &scores.counts)))
+            .count();
+        let means: [f64; 4] = outcomes.iter().fold([0.0; 4], |means, scores| {
+            let (precision, missed) = (scores.counts.precision(), scores.counts.missed_positives());
+            let shares =
+                [scores.completeness(), scores.rows_with_abstention, precision.unwrap(), missed.unwrap()];
+            std::array::from_fn(|figure| means[figure] + shares[figure] / outcomes.len() as f64)
+        });
+        let cells =
+            [means[0], hindsight, means[1], means[2], means[3]].map(|share| format!("{:.1}%", 100.0 * share));
+        println!("| {name} | {target} | {} | {failed} | {} |", outcomes.len(), cells.join(" | "));
+        assert!(failed * 20 <= SETS, "{name}, {target}");
+        assert!(outcomes.len() >= certified, "{name}, {target}: only {} sets are certified", outcomes.len());
+        assert!(means[0] >= decided, "{name}, {target}: only {} of the labels are decided", means[0]);
     }
 }

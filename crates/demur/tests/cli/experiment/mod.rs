@@ -115,7 +115,7 @@ fn reports_are_made_again_and_combined() {
     assert!(!sandbox.path("results/c/figures").exists());
     sandbox.ok("report results/c results/d");
     assert_says(&sandbox.read("results/combined/figures/curves-hamming.svg"), &["br+lr", "weak"]);
-    assert_says(&sandbox.fails("report nowhere"), &["nowhere is no folder"]);
+    assert_says(&sandbox.fails("report nowhere"), &["nowhere: it is no folder"]);
 }
 
 #[cfg(unix)]

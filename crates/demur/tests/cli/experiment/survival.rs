@@ -141,7 +141,7 @@ fn no_command_replaces_its_own_input() {
     let sandbox = prepared(SMALL);
     sandbox.ok("run c.toml");
     let own = "results/c/probabilities/d/br+lr.parquet";
-    sandbox.write("costs.csv", "label,false_positive\n");
+    sandbox.write("costs.csv", "label,false_positive\ny1,2\n");
     let commands = [
         "split c.toml -o d.csv".to_owned(),
         "split c.toml -o ./c.toml".to_owned(),

@@ -1,0 +1,32 @@
+//! A sweep over learners, losses, penalties and costs on the built-in synthetic data.
+//!
+//! `cargo run --release --example sweep` writes it to results/example-sweep.
+
+use demur::{Config, Event, RunOptions};
+
+const CONFIG: &str = r#"
+    datasets = ["demo"]
+    learners = [{ name = "br+lr", c = [0.1, 1] }, { name = "ecc+lr", chains = 10 }]
+    losses = ["hamming", "f1"]
+    validation = { folds = 5 }
+"#;
+
+fn main() -> Result<(), demur::Error> {
+    let observer = |event: Event<'_>| match event {
+        Event::JobFinished { job, seconds } => eprintln!("{job}: {seconds:.2} s"),
+        Event::Warning(warning) => eprintln!("warning: {}", warning.message.plain()),
+        _ => {}
+    };
+    let config = Config::parse(CONFIG, "example-sweep.toml")?;
+    let run = demur::run(config, &RunOptions::new(), &observer)?;
+
+    for finding in &run.report.findings {
+        println!("{finding}");
+    }
+    println!(
+        "{} rows of results, and the figures, are in {}",
+        run.tables.summary.len(),
+        run.folder.display()
+    );
+    Ok(())
+}

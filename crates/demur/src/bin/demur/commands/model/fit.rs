@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use demur::{FitOptions, Fitted, LearnerOptions};
+
+use crate::commands::data::{DataFlags, FolderFlag};
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::progress::duration;
+use crate::watcher::Watcher;
+
+/// Train a learner on all rows of a data set, and save it with its preprocessing
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  demur fit tickets.csv --labels last:5 --id ticket --learner br+lr -o tickets.model
+  demur fit emotions --learner ecc+svm --set chains=10 --set c=2 -o emotions.model")]
+pub(crate) struct Arguments {
+    /// A file of features and labels, or a data set's name
+    data: PathBuf,
+
+    /// br+lr, ecc+lr, br+svm, ecc+svm or credal
+    #[arg(long, value_name = "NAME", value_parser = LearnerOptions::named)]
+    learner: LearnerOptions,
+
+    /// An option, as in a config: c, standardise, solver; kernel, gamma (svm); chains, chain_on (ecc); s, strategy,
+    /// bins, epsilon (credal). May be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+
+    /// Fixes the chains' orders and an SVM's inner folds
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    folder: FolderFlag,
+
+    #[command(flatten)]
+    columns: DataFlags,
+}
+
+fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in chains=10")?;
+    Ok((key.trim().to_owned(), value.trim().trim_matches('"').to_owned()))
+}
+
+pub(super) fn run(
+    Arguments { data, learner, set, seed, output, folder, columns }: Arguments,
+    watcher: &Watcher,
+) -> Result<()> {
+    let learner = learner.with(set).map_err(|error| Failure::usage(format!("--set: {error}")))?;
+    let mut options = FitOptions::default();
+    options.read = folder.read_options(&columns);
+    options.seed = seed;
+    options.output = Some(output.clone());
+
+    let Fitted { model, rows, seconds, .. } = demur::fit(&data, &learner, &options, watcher)?;
+    watcher.finish();
+    console::note(format_args!(
+        "Fitted {} in {} (rows: {rows}, features: {}, labels: {}), and saved it as {}",
+        learner.name(),
+        duration(seconds),
+        model.columns().len(),
+        model.labels().len(),
+        output.display()
+    ));
+    Ok(())
+}

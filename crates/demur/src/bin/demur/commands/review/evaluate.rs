@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use demur_decide::LabelScores;
+use demur_review::{Evaluated, Policy};
+
+use super::flags::{PolicyFlags, TruthFlags};
+use super::shares::{error_figures, share_lines};
+use crate::console::{self, percent};
+use crate::failure::Result;
+use crate::watcher::Watcher;
+
+/// Score partial predictions against the truth, overall and for each label
+///
+/// Without a policy the loss is hamming, and there is no generalised loss, since nothing says what abstaining costs.
+#[derive(clap::Args)]
+#[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(after_help = "Example:
+  demur evaluate tags.csv --truth checked.csv
+  demur evaluate tags.csv --truth checked.csv --loss f1 --penalty sep --cost 0.5/K --json")]
+pub(crate) struct Arguments {
+    /// A table with 1, 0 or ? for each label, as `demur decide` writes it, or - for standard input
+    predictions: PathBuf,
+
+    /// The text that marks an abstention, beside ?, NA and an empty cell
+    #[arg(long, value_name = "TEXT", default_value = "?", allow_hyphen_values = true)]
+    abstain_as: String,
+
+    /// Print JSON, with shares from 0 to 1
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    policy: PolicyFlags,
+
+    #[command(flatten)]
+    truth: TruthFlags,
+}
+
+pub(super) fn run(
+    Arguments { predictions, abstain_as, json, policy, truth }: Arguments,
+    watcher: &Watcher,
+) -> Result<()> {
+    let policy = policy.or_plain()?;
+    let mut options = truth.read_options();
+    options.abstain_as = abstain_as;
+    let evaluated = demur::evaluate(&predictions, &truth.truth, &policy, &options, watcher)?;
+    watcher.finish();
+    if json { console::print_json(&evaluated) } else { console::print(text(&evaluated, &policy)) }
+}
+
+fn text(Evaluated { labels, evaluation, .. }: &Evaluated, policy: &Policy) -> String {
+    let (overall, priced, labelling) = (&evaluation.overall, policy.is_priced(), !policy.loss.is_rank());
+    let line = |name: &str, value: String| vec![name.to_owned(), value];
+    let number = |loss: f64| format!("{loss:.4}");
+    let mut lines = vec![line("rows", overall.rows.to_string()), line("loss", policy.loss.to_string())];
+    lines.extend(priced.then(|| line("generalised loss", number(overall.generalised_loss))));
+    lines.push(line("decided loss", number(overall.decided_loss)));
+    lines.extend(share_lines(
+        overall.abstention,
+        overall.rows_with_abstention,
+        labelling.then_some(&overall.counts),
+    ));
+    lines.extend(overall.incorrectness.map(|share| line("incorrectness", percent(share))));
+
+    // Each label's cells with their headings, leaving out what this loss does not define label by label.
+    let cells = |name: &String, scores: &LabelScores| {
+        let losses = [
+            ("generalised loss", scores.generalised_loss.filter(|_| priced)),
+            ("decided loss", scores.decided_loss),
+        ];
+        let mut cells = vec![("label", name.clone())];
+        cells.extend(losses.into_iter().filter_map(|(heading, loss)| Some((heading, number(loss?)))));
+        cells.push(("to review", percent(scores.abstention)));
+        let errors = error_figures(&scores.counts).into_iter().filter(|_| labelling);
+        cells.extend(errors.map(|(heading, share)| (heading, percent(share))));
+        cells
+    };
+    let mut by_label = Vec::new();
+    for (name, scores) in labels.iter().zip(&evaluation.labels) {
+        let (headings, values): (Vec<_>, Vec<_>) = cells(name, scores).into_iter().unzip();
+        if by_label.is_empty() {
+            by_label.push(headings.iter().map(|heading| heading.to_string()).collect());
+        }
+        by_label.push(values);
+    }
+    format!("{}\n\n{}", console::table(&lines, 1), console::table(&by_label, 1))
+}

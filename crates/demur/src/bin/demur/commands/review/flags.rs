@@ -1,0 +1,166 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use demur::ReadOptions;
+use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
+use demur_review::{LabelCosts, Outputs, Policy, Scale};
+
+use crate::commands::data::{DataFlags, FolderFlag};
+use crate::failure::{Failure, Result};
+
+// A policy without its cost.
+#[derive(clap::Args)]
+#[group(id = "loss_flags")]
+pub(super) struct LossFlags {
+    /// hamming, subset, rank, f1 (or f2, f0.5, any beta), jaccard, recall, specificity, precision, npv, gmean,
+    /// informedness or markedness. The last two are on [0, 1], not rescaled to [-1, 1]
+    #[arg(long, help_heading = "Policy")]
+    loss: Option<Loss>,
+
+    /// The price of leaving a of the K labels for review: a*c under sep, and a*K*c/(K + a) under par [default: sep]
+    #[arg(long, value_name = "sep|par", help_heading = "Policy")]
+    penalty: Option<PenaltyKind>,
+
+    /// The value of 0/0 in F1 and the other measures; 1 suits data where many rows have no label [default: 0]
+    #[arg(long, value_name = "0|1", help_heading = "Policy")]
+    zero_division: Option<ZeroDivision>,
+
+    /// Costs per label for hamming: a table with the column label, and any of false_positive, false_negative and
+    /// abstention
+    #[arg(long, value_name = "FILE", help_heading = "Policy")]
+    label_costs: Option<PathBuf>,
+}
+
+impl LossFlags {
+    /// The policy that the flags spell. Without `--loss`, it has Hamming loss.
+    pub(super) fn policy(&self, cost: Option<Cost>) -> Result<Policy> {
+        let loss = self.loss.clone().unwrap_or(Loss::HAMMING);
+        let mut policy = Policy::new(loss, self.penalty.unwrap_or(PenaltyKind::Sep), cost);
+        policy.zero_division = self.zero_division;
+        policy.label_costs = self.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
+        Ok(policy)
+    }
+}
+
+// POLICY, which is optional as a whole.
+#[derive(clap::Args)]
+pub(crate) struct PolicyFlags {
+    #[command(flatten)]
+    loss: LossFlags,
+
+    /// The constant c in the penalty's formula: a number, or one over the number of labels, such as 0.5/K
+    #[arg(long, value_name = "C", allow_hyphen_values = true, requires = "loss", help_heading = "Policy")]
+    cost: Option<Cost>,
+
+    /// Allow at most this many abstentions in a row; without --cost they are free
+    #[arg(long, value_name = "N", requires = "loss", help_heading = "Policy")]
+    cap: Option<usize>,
+
+    /// A policy file, as `demur tune` writes it, instead of the flags above
+    #[arg(long, value_name = "FILE", help_heading = "Policy")]
+    #[arg(conflicts_with_all = ["loss_flags", "cost", "cap"])]
+    policy: Option<PathBuf>,
+}
+
+impl PolicyFlags {
+    /// Whether any of the flags is given.
+    pub(crate) fn is_given(&self) -> bool {
+        let LossFlags { loss, penalty, zero_division, label_costs } = &self.loss;
+        [
+            self.policy.is_some(),
+            loss.is_some(),
+            penalty.is_some(),
+            zero_division.is_some(),
+            label_costs.is_some(),
+        ]
+        .contains(&true)
+    }
+
+    /// The policy to decide by. It is wrong usage if there is none, or if it has no cost.
+    pub(crate) fn required(&self) -> Result<Policy> {
+        let policy = self.or_plain()?;
+        if policy.is_priced() && (self.policy.is_some() || self.loss.loss.is_some()) {
+            return Ok(policy);
+        }
+        let lacking = if self.loss.loss.is_some() { "--cost is missing" } else { "a policy is needed" };
+        let advice =
+            "give --loss L --penalty sep|par --cost C, or --policy FILE; `demur tune` chooses a cost for you";
+        Err(Failure::usage(format!("{lacking}: {advice}")))
+    }
+
+    /// The policy as far as it is given, and else Hamming loss with no cost.
+    pub(crate) fn or_plain(&self) -> Result<Policy> {
+        if let Some(path) = &self.policy {
+            return Ok(Policy::read(path)?);
+        }
+        let mut policy = self.loss.policy(self.cost)?;
+        policy.cap = self.cap;
+        Ok(policy)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct OutputFlags {
+    /// Write to this file, as .csv, .tsv or .parquet [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Also list each abstained label here, with its probability, demur's answer if it had to give one, and the
+    /// row's priority
+    #[arg(long, value_name = "FILE")]
+    review_queue: Option<PathBuf>,
+
+    /// Write abstentions as this text; in Parquet they are null
+    #[arg(long, value_name = "TEXT", default_value = "?", allow_hyphen_values = true)]
+    abstain_as: String,
+}
+
+impl OutputFlags {
+    pub(crate) fn outputs(&self) -> Outputs {
+        let mut outputs = Outputs::default();
+        if let Some(path) = &self.output {
+            outputs.decisions.clone_from(path);
+        }
+        outputs.review_queue.clone_from(&self.review_queue);
+        outputs.abstain_as.clone_from(&self.abstain_as);
+        outputs
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct ProbabilityFlags {
+    /// A table with one column of probabilities for each label: CSV, TSV or Parquet, or - for standard input
+    #[arg(value_name = "PROBS")]
+    pub(super) probabilities: PathBuf,
+
+    /// The numbers are log-odds, not probabilities
+    #[arg(long)]
+    logits: bool,
+}
+
+impl ProbabilityFlags {
+    pub(super) fn scale(&self) -> Scale {
+        if self.logits { Scale::Logits } else { Scale::Probabilities }
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct TruthFlags {
+    /// The true labels: a file, or a data set's name. Rows are matched by identifier where both sides have one,
+    /// and labels by name
+    #[arg(long, value_name = "DATA")]
+    pub(super) truth: PathBuf,
+
+    #[command(flatten)]
+    folder: FolderFlag,
+
+    #[command(flatten)]
+    data: DataFlags,
+}
+
+impl TruthFlags {
+    pub(super) fn read_options(&self) -> ReadOptions {
+        self.folder.read_options(&self.data)
+    }
+}

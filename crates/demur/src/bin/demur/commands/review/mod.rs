@@ -1,0 +1,29 @@
+//! The commands that work on a model's probabilities, and the flags that `predict` takes from them.
+
+mod decide;
+mod evaluate;
+mod flags;
+mod shares;
+mod tune;
+
+pub(crate) use self::decide::print_summary;
+pub(crate) use self::flags::{OutputFlags, PolicyFlags};
+use crate::failure::Result;
+use crate::watcher::Watcher;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Decide(Box<decide::Arguments>),
+    Evaluate(Box<evaluate::Arguments>),
+    Tune(Box<tune::Arguments>),
+}
+
+impl Command {
+    pub(crate) fn run(self, watcher: &Watcher) -> Result<()> {
+        match self {
+            Self::Decide(arguments) => decide::run(*arguments, watcher),
+            Self::Evaluate(arguments) => evaluate::run(*arguments, watcher),
+            Self::Tune(arguments) => tune::run(*arguments, watcher),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use demur_core::{Cancelled, Message};
+
+/// Why a workflow failed. `Display` is the whole message.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The arguments contradict each other, whatever the files hold.
+    #[error("{}", .0.plain())]
+    Usage(Message),
+    /// The observer stopped the work.
+    #[error("{}", Cancelled)]
+    Cancelled,
+    /// A file or a data set could not be read or written.
+    #[error(transparent)]
+    Data(demur_data::Error),
+    /// Probabilities, predictions, the truth and the policy do not go together.
+    #[error(transparent)]
+    Review(demur_review::Error),
+    /// A model could not be fitted, opened or used.
+    #[error(transparent)]
+    Model(demur_model::Error),
+    /// An experiment could not be planned, trained or scored.
+    #[error(transparent)]
+    Experiment(demur_experiment::Error),
+    /// A report or a figure could not be made.
+    #[error(transparent)]
+    Report(#[from] demur_report::Error),
+}
+
+impl Error {
+    /// The whole message, with its hints as types.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Usage(message) => message.clone(),
+            Self::Cancelled => Cancelled.into(),
+            Self::Data(error) => error.message(),
+            Self::Review(error) => error.message(),
+            Self::Model(error) => error.message(),
+            Self::Experiment(error) => error.message(),
+            Self::Report(error) => error.message(),
+        }
+    }
+
+    pub(crate) fn usage(message: impl Into<Message>) -> Self {
+        Self::Usage(message.into())
+    }
+}
+
+// Cancelling, wrong usage and a fault in a file are each one variant here, however deep they arose.
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+impl From<demur_data::Error> for Error {
+    fn from(error: demur_data::Error) -> Self {
+        match error {
+            demur_data::Error::Cancelled(_) => Self::Cancelled,
+            other => Self::Data(other),
+        }
+    }
+}
+
+impl From<demur_files::Error> for Error {
+    fn from(error: demur_files::Error) -> Self {
+        match error {
+            demur_files::Error::ReplacesInput { .. } => Self::Usage(error.message()),
+            other => demur_experiment::Error::from(other).into(),
+        }
+    }
+}
+
+impl From<demur_review::Error> for Error {
+    fn from(error: demur_review::Error) -> Self {
+        match error {
+            demur_review::Error::Cancelled(_) => Self::Cancelled,
+            demur_review::Error::Data(data) => data.into(),
+            demur_review::Error::Options(text) => Self::usage(text),
+            other => Self::Review(other),
+        }
+    }
+}
+
+impl From<demur_model::Error> for Error {
+    fn from(error: demur_model::Error) -> Self {
+        match error {
+            demur_model::Error::Cancelled(_) => Self::Cancelled,
+            demur_model::Error::File(data) => data.into(),
+            other => Self::Model(other),
+        }
+    }
+}
+
+impl From<demur_experiment::Error> for Error {
+    fn from(error: demur_experiment::Error) -> Self {
+        match error {
+            demur_experiment::Error::Cancelled(_) => Self::Cancelled,
+            demur_experiment::Error::Data(data) => data.into(),
+            other => Self::Experiment(other),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+use demur_core::Observer;
+use demur_decide::Answer;
+use demur_review::{Evaluated, Input, Policy, TruthSource};
+
+use crate::recorder::Recorder;
+use crate::{Error, ReadOptions};
+
+/// Scores partial predictions against the truth, overall and for each label.
+///
+/// The truth's path may be a data set's name too. Labels are matched by name, and rows by identifier where both
+/// sides have one. Under a policy that is not [priced](Policy::is_priced), abstentions cost nothing.
+pub fn evaluate<'a, 'b>(
+    predictions: impl Into<Input<'a, Answer>>,
+    truth: impl Into<TruthSource<'b>>,
+    policy: &Policy,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Evaluated, Error> {
+    let (predictions, truth) = (predictions.into(), truth.into());
+    let recorder = Recorder::new(observer);
+    let dataset = options.named_truth(truth, predictions.path(), &recorder)?;
+    let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
+    let mut evaluated = demur_review::evaluate_input(
+        predictions,
+        &options.abstain_as,
+        truth,
+        &options.data,
+        policy,
+        &recorder,
+    )?;
+    evaluated.warnings = recorder.warnings();
+    Ok(evaluated)
+}

@@ -1,0 +1,93 @@
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use demur_core::Observer;
+use demur_model::{LearnerOptions, Model, convergence_warning};
+use serde::Serialize;
+
+use crate::recorder::Recorder;
+use crate::{Data, Error, ReadOptions};
+
+/// How [`fit`] reads and trains, and where it saves.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FitOptions {
+    /// How a file of data is read.
+    pub read: ReadOptions,
+    /// Fixes the chains' orders and all inner folds.
+    pub seed: u64,
+    /// The model file to write.
+    pub output: Option<PathBuf>,
+}
+
+/// A model, and how its fit went. The model itself has [a file](Model::save), and is not serialised with the rest.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fitted {
+    /// The learner with its preprocessing.
+    #[serde(skip)]
+    pub model: Model,
+    /// The learner and its settings.
+    pub learner: LearnerOptions,
+    /// The number of training rows.
+    pub rows: usize,
+    /// How long the training took.
+    pub seconds: f64,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// Trains a learner on all rows of the data. It is refused at once if it would not fit in memory.
+pub fn fit<'a>(
+    data: impl Into<Data<'a>>,
+    learner: &LearnerOptions,
+    options: &FitOptions,
+    observer: &dyn Observer,
+) -> Result<Fitted, Error> {
+    let data = data.into();
+    if let Some(output) = &options.output {
+        check_output(output, data)?;
+    }
+    let recorder = Recorder::new(observer);
+    let observer: &dyn Observer = &recorder;
+    let loaded;
+    let (features, labels, identifiers) = match data {
+        Data::Path(path) => {
+            loaded = options.read.load(path, observer)?;
+            (&loaded.features, &loaded.labels, loaded.ids.names.clone())
+        }
+        Data::Dataset(dataset) => (&dataset.features, &dataset.labels, dataset.ids.names.clone()),
+        Data::Arrays(features, Some(labels)) => (features, labels, Vec::new()),
+        Data::Arrays(_, None) => {
+            return Err(Error::usage("training needs labels; give them beside the features"));
+        }
+    };
+    learner.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory()?)?;
+
+    let started = Instant::now();
+    let model =
+        Model::train(learner, features, labels, options.seed, observer)?.with_identifiers(identifiers);
+    let seconds = started.elapsed().as_secs_f64();
+    if let Some(output) = &options.output {
+        model.save(output)?;
+    }
+    observer.warn(&convergence_warning(&model.unconverged()));
+    Ok(Fitted {
+        model,
+        learner: learner.clone(),
+        rows: labels.rows(),
+        seconds,
+        warnings: recorder.warnings(),
+    })
+}
+
+/// Tried first, so that a wrong path does not cost the training.
+fn check_output(output: &Path, data: Data<'_>) -> Result<(), Error> {
+    if output == "-" {
+        return Err(Error::usage("a model is binary, and needs a file; give its name"));
+    }
+    if let Data::Path(input) = data {
+        demur_files::refuse_overwrite(output, [input])?;
+    }
+    Ok(demur_files::AtomicFile::create(output).map(drop)?)
+}

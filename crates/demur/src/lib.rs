@@ -1,0 +1,63 @@
+//! Multi-label classification that knows when not to answer.
+//!
+//! Each of demur's workflows is one call here. It takes files or arrays, returns a result that serialises, and
+//! reports to an [`Observer`], which can cancel it. The command line adds nothing but flags and printing; depend on
+//! this crate with `default-features = false` to leave it out.
+//!
+//! | To | Call |
+//! |---|---|
+//! | turn any model's probabilities into 1, 0 or an abstention | [`decide`], or [`decide_to`] to stream into files |
+//! | choose the cost of abstaining, from a budget or with a guarantee | [`tune`] |
+//! | score partial predictions | [`evaluate`] |
+//! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to stream into files |
+//! | run an experiment | [`run`]; [`plan`] and [`run_shard`] for its parts |
+//! | draw finished runs again | [`report`] |
+//!
+//! ```
+//! use demur::ndarray::array;
+//! use demur::{Answer, Cost, Loss, PenaltyKind, Policy, ReadOptions, Silent};
+//!
+//! let probabilities = array![[0.95, 0.4, 0.1], [0.02, 0.85, 0.9]];
+//! let policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Some(Cost::new(0.2)?));
+//! let decisions = demur::decide(&probabilities, &policy, &ReadOptions::default(), &Silent)?;
+//!
+//! assert_eq!(decisions.answers[[0, 1]], Answer::Abstain);
+//! assert_eq!(decisions.summary.rows_with_abstention, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A result has its warnings as plain text. The observer gets each as a [`Warning`], with its kind and its hints.
+
+mod data;
+mod decide;
+mod error;
+mod evaluate;
+mod fit;
+mod predict;
+mod recorder;
+mod report;
+mod run;
+mod trade_off;
+mod tune;
+
+pub use data::{Data, ReadOptions};
+pub use decide::{decide, decide_to};
+pub use demur_core::{
+    self, Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
+};
+pub use demur_data::{self, DataOptions, Dataset, Identifiers};
+pub use demur_decide::{self, Answer, Cost, Loss, PenaltyKind, Target, Verdict, ZeroDivision};
+pub use demur_experiment::{self, Config, RunOptions, Shard, Tables, Training};
+pub use demur_model::{self, LearnerOptions, Model, Setting};
+pub use demur_report::Figures;
+pub use demur_review::{
+    Array, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy, Scale, Summary, TruthSource, Tuned,
+};
+pub use error::Error;
+pub use evaluate::evaluate;
+pub use fit::{FitOptions, Fitted, fit};
+pub use ndarray;
+pub use predict::{Predicted, Wanted, predict, predict_to};
+pub use report::{ReportOptions, Reported, report};
+pub use run::{Plan, Run, plan, run, run_shard};
+pub use tune::{TuneOptions, tune};

@@ -1,0 +1,239 @@
+//! Using a fitted model: in memory, or streamed from a file into files.
+
+use std::path::Path;
+
+use demur_core::{Argument, Decision, Features, Observer, message};
+use demur_credal::Bounds;
+use demur_data::{FeatureReader, Identifiers, Texts};
+use demur_files::DownloadEvents;
+use demur_model::Model;
+use demur_review::{Array, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary};
+use ndarray::Array2;
+use serde::Serialize;
+
+use crate::recorder::Recorder;
+use crate::{Data, DataOptions, Error, ReadOptions};
+
+/// What [`predict_to`] writes for each row.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Wanted<'a> {
+    /// 1, 0 or an abstention for each label: by a policy, or without one by a credal model's bounds.
+    Decisions(Option<&'a Policy>),
+    /// Each label's probability.
+    Probabilities,
+    /// A credal model's lower and upper probability of each label.
+    Bounds,
+}
+
+/// All that a model says of some rows. Every matrix is rows × labels.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Predicted {
+    /// The labels' names.
+    pub labels: Vec<String>,
+    /// The rows' identifiers.
+    pub ids: Identifiers,
+    /// The probabilities, unless the model is credal.
+    pub probabilities: Option<Array2<f64>>,
+    /// The lower and the upper probabilities, if it is.
+    pub bounds: Option<Array2<(f64, f64)>>,
+    /// The decisions, if there is a policy or the model is credal.
+    pub decisions: Option<Decisions>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// Predicts every row, and keeps the results in memory. A file's features are found by name.
+///
+/// A credal model abstains by its own bounds, and takes no policy.
+pub fn predict<'a>(
+    model: &Model,
+    data: impl Into<Data<'a>>,
+    policy: Option<&Policy>,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Predicted, Error> {
+    if policy.is_some() {
+        check(model, Wanted::Decisions(policy))?;
+    }
+    let recorder = Recorder::new(observer);
+    let (data, labels) = (data.into(), model.labels());
+    let mut predicted = Predicted {
+        labels: labels.to_vec(),
+        ids: Identifiers::default(),
+        probabilities: None,
+        bounds: None,
+        decisions: None,
+        warnings: Vec::new(),
+    };
+    if model.options().is_credal() {
+        let (ids, cells) = gather(model, data, options, &recorder, |features| Ok(model.bounds(features)?))?;
+        let CredalAnswers { decisions, forced, middles } = CredalAnswers::of(&cells);
+        let decisions =
+            Decisions::recorded(labels, ids.clone(), decisions.view(), forced.view(), middles.view())?;
+        predicted.ids = ids;
+        predicted.bounds = Some(cells.mapv(|bounds| bounds.probabilities()));
+        predicted.decisions = Some(decisions);
+    } else {
+        let (ids, probabilities) =
+            gather(model, data, options, &recorder, |features| Ok(model.probabilities(features)?))?;
+        if let Some(policy) = policy {
+            let input = Array::new(probabilities.view()).labels(labels).ids(&ids).into();
+            let unread = DataOptions::default();
+            predicted.decisions =
+                Some(demur_review::decisions(input, &unread, Scale::Probabilities, policy, &recorder)?);
+        }
+        predicted.ids = ids;
+        predicted.probabilities = Some(probabilities);
+    }
+    predicted.warnings = recorder.warnings();
+    Ok(predicted)
+}
+
+/// Streams a file, a named data set or standard input (`-`) through the model, and writes what is `wanted` to
+/// `outputs`. Memory does not grow with the rows.
+pub fn predict_to(
+    model: &Model,
+    data: impl AsRef<Path>,
+    wanted: Wanted<'_>,
+    options: &ReadOptions,
+    outputs: &Outputs,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
+    check(model, wanted)?;
+    let data = data.as_ref();
+    let mut inputs = Vec::from_iter(model.file());
+    inputs.push(data);
+    if let Wanted::Decisions(Some(policy)) = wanted {
+        inputs.extend(policy.files());
+    }
+    outputs.keep_apart_from(inputs)?;
+
+    let recorder = Recorder::new(observer);
+    let observer: &dyn Observer = &recorder;
+    let mut reader = open(model, data, options, observer)?;
+    let mut summary = if let Wanted::Decisions(policy) = wanted {
+        write_decisions(model, &mut reader, policy, outputs, observer)?
+    } else {
+        let mut summary = Summary::default();
+        summary.rows = model.write_estimates(&mut reader, &outputs.decisions, observer)?;
+        summary.labels = model.labels().len();
+        summary.identifiers = reader.id_names().to_vec();
+        observer.warn(&reader.typed_warnings());
+        summary
+    };
+    summary.warnings = recorder.warnings();
+    Ok(summary)
+}
+
+fn check(model: &Model, wanted: Wanted<'_>) -> Result<(), Error> {
+    let fault = match (model.options().is_credal(), wanted) {
+        (true, Wanted::Probabilities) => message!["a credal model has no single probabilities; use ", Argument::Bounds],
+        (false, Wanted::Bounds) => message!["only a credal model has bounds; use ", Argument::Probabilities],
+        (true, Wanted::Decisions(Some(_))) => {
+            "a credal model abstains by its bounds and takes no policy; to abstain more, fit it with a greater s".into()
+        }
+        (false, Wanted::Decisions(None)) => "this model gives probabilities, so its decisions need a policy".into(),
+        _ => return Ok(()),
+    };
+    Err(Error::Usage(fault))
+}
+
+fn open(
+    model: &Model,
+    data: &Path,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<FeatureReader, Error> {
+    let table = options.folder().open(data, &options.data.table(), &mut DownloadEvents::new(observer))?;
+    Ok(model.reader(table, &options.data)?)
+}
+
+/// The identifiers of all rows, and what `estimate` gives for each row and label.
+fn gather<T: Send>(
+    model: &Model,
+    data: Data<'_>,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+    estimate: impl Fn(&Features) -> Result<Array2<T>, Error> + Sync,
+) -> Result<(Identifiers, Array2<T>), Error> {
+    observer.go_on()?;
+    let mut reader = match data {
+        Data::Dataset(dataset) => return Ok((dataset.ids.clone(), estimate(&dataset.features)?)),
+        Data::Arrays(features, _) => return Ok((Identifiers::default(), estimate(features)?)),
+        Data::Path(path) => open(model, path, options, observer)?,
+    };
+    let mut ids = Identifiers::default();
+    ids.names = reader.id_names().to_vec();
+    ids.columns = vec![Texts::default(); ids.names.len()];
+    let mut cells = Vec::new();
+    reader.map_batches(
+        |batch| {
+            observer.go_on()?;
+            Ok::<_, Error>((estimate(&batch.features)?, batch.ids))
+        },
+        |(estimates, batch_ids)| {
+            cells.extend(estimates);
+            for (all, column) in ids.columns.iter_mut().zip(&batch_ids.columns) {
+                all.extend(column.iter());
+            }
+            Ok(())
+        },
+    )?;
+    observer.warn(&reader.typed_warnings());
+    let labels = model.labels().len();
+    Ok((ids, Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added")))
+}
+
+fn write_decisions(
+    model: &Model,
+    reader: &mut FeatureReader,
+    policy: Option<&Policy>,
+    outputs: &Outputs,
+    observer: &dyn Observer,
+) -> Result<Summary, Error> {
+    let ids: Vec<IdColumn> = reader.id_names().iter().map(IdColumn::from).collect();
+    let mut writer = match policy {
+        Some(policy) => DecisionWriter::create(policy, model.labels(), &ids, outputs)?,
+        None => DecisionWriter::without_policy(model.labels(), &ids, outputs)?,
+    };
+    let decider = writer.decider();
+    reader.map_batches(
+        |batch| {
+            observer.go_on()?;
+            if policy.is_some() {
+                return Ok(decider.decide(batch.ids.columns, model.probabilities(&batch.features)?.view())?);
+            }
+            let CredalAnswers { decisions, forced, middles } =
+                CredalAnswers::of(&model.bounds(&batch.features)?);
+            Ok(decider.record(batch.ids.columns, decisions.view(), forced.view(), middles.view())?)
+        },
+        |decided| Ok::<_, Error>(writer.append(decided)?),
+    )?;
+    observer.warn(&reader.typed_warnings());
+    Ok(writer.finish_observed(observer)?)
+}
+
+/// What a credal model's bounds say, in the terms of a review queue.
+struct CredalAnswers {
+    decisions: Array2<Decision>,
+    /// The minimax completion.
+    forced: Array2<bool>,
+    /// The middle of each interval of probabilities.
+    middles: Array2<f64>,
+}
+
+impl CredalAnswers {
+    fn of(bounds: &Array2<Bounds>) -> Self {
+        let middle = |bounds: Bounds| {
+            let (lower, upper) = bounds.probabilities();
+            lower.midpoint(upper)
+        };
+        Self {
+            decisions: bounds.mapv(|bounds| bounds.decision()),
+            forced: bounds.mapv(|bounds| bounds.minimax()),
+            middles: bounds.mapv(middle),
+        }
+    }
+}

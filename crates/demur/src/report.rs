@@ -1,0 +1,77 @@
+use std::path::{Path, PathBuf};
+
+use demur_core::Observer;
+use demur_files::Publication;
+use demur_report::{Figures, Report};
+use serde::Serialize;
+
+use crate::Error;
+use crate::recorder::Recorder;
+
+/// The report's part of a run's folder.
+const PART: &str = "report";
+
+/// Where [`report`] writes, and what it draws.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// The folder to write into; by default the run's own, or `results/combined` for several.
+    pub out: Option<PathBuf>,
+    /// The kinds of figure.
+    pub figures: Figures,
+}
+
+/// A report that has been written.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Reported {
+    /// The folder that has it.
+    pub folder: PathBuf,
+    /// What a reader must know before the findings: failed jobs, skipped or synthetic data, and the like.
+    pub notices: Vec<String>,
+    /// The results in a few sentences.
+    pub findings: Vec<String>,
+    /// The figures, the tables and `report.html`, by their paths within the folder.
+    pub files: Vec<String>,
+    /// What the user should be told about the writing.
+    pub warnings: Vec<String>,
+}
+
+/// Draws the figures and the page from the tables of one finished run, or of several.
+pub fn report(
+    runs: &[impl AsRef<Path>],
+    options: &ReportOptions,
+    observer: &dyn Observer,
+) -> Result<Reported, Error> {
+    let runs: Vec<&Path> = runs.iter().map(AsRef::as_ref).collect();
+    if let Some(missing) = runs.iter().find(|folder| !folder.is_dir()) {
+        return Err(Error::Report(demur_report::Error::not_a_folder(missing)));
+    }
+    let folder = match (&options.out, &runs[..]) {
+        (Some(out), _) => out.clone(),
+        (None, []) => return Err(demur_report::Error::NoFolders.into()),
+        (None, [only]) => only.to_path_buf(),
+        (None, _) => Path::new("results").join("combined"),
+    };
+    let recorder = Recorder::new(observer);
+    let observer: &dyn Observer = &recorder;
+    observer.step("drawing", 0.0)?;
+
+    // Begun first, so that no other run replaces the tables while they are read.
+    let mut publication = Publication::begin(&folder, PART)?;
+    let Report { notices, findings, files, .. } =
+        Report::from_folders(runs, &demur_report::Options::default().figures(options.figures))?;
+    for file in &files {
+        publication.add(&file.path, &file.bytes)?;
+    }
+    observer.step("drawing", 1.0)?;
+    observer.warn(&publication.commit()?);
+    let files = files.into_iter().map(|file| file.path).collect();
+    Ok(Reported { folder, notices, findings, files, warnings: recorder.warnings() })
+}
+
+/// Removes the report that demur wrote into `folder`, if there is one.
+pub(crate) fn withdraw(folder: &Path, observer: &dyn Observer) -> Result<(), Error> {
+    observer.warn(&Publication::begin(folder, PART)?.commit()?);
+    Ok(())
+}

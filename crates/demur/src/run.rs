@@ -1,0 +1,99 @@
+//! Experiments: plan, train, score and report.
+
+use std::path::PathBuf;
+
+use demur_core::{Observer, Warning, WarningKind};
+use demur_experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
+use demur_report::Figures;
+use serde::Serialize;
+
+use crate::recorder::Recorder;
+use crate::report::withdraw;
+use crate::{Error, ReportOptions, Reported, report};
+
+/// A finished experiment.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// The folder with its store, tables and report.
+    pub folder: PathBuf,
+    /// What was trained, and what the store already had.
+    pub training: Training,
+    /// The rows of its tables.
+    pub tables: Tables,
+    /// The jobs without a result. No table has a figure for their data set, learner and noise setting.
+    pub failures: Vec<Failure>,
+    /// Its findings and figures.
+    pub report: Reported,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// An experiment's jobs, and which of them are done.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The run's folder.
+    pub folder: PathBuf,
+    /// The jobs, in the order in which they run.
+    pub jobs: Vec<JobStatus>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// Runs an experiment: trains what the store lacks, scores every loss and cost, and writes tables and a report.
+///
+/// Each finished job is kept, so a run that was cancelled resumes, and a new loss, penalty or cost trains nothing.
+/// A job that fails is no error, and is among the result's [`failures`](Run::failures).
+pub fn run(config: Config, options: &RunOptions, observer: &dyn Observer) -> Result<Run, Error> {
+    let recorder = Recorder::new(observer);
+    let figures = if config.draws_figures() { Figures::All } else { Figures::None };
+    let experiment = Experiment::plan_observed(config, options, &recorder)?;
+    let training = experiment.train_observed(Shard::ALL, &recorder)?;
+
+    let folder = experiment.out().to_owned();
+    // If drawing fails or is cut short, the last report must not stand beside the new tables.
+    withdraw(&folder, &recorder)?;
+    let results = experiment.score_observed(&training, &recorder)?;
+    let report = report(&[&folder], &ReportOptions { out: None, figures }, &recorder)?;
+    Ok(Run {
+        folder,
+        training,
+        tables: results.tables,
+        failures: results.failures,
+        report,
+        warnings: recorder.warnings(),
+    })
+}
+
+/// Trains one part of an experiment's jobs, and scores nothing. A [`run`] on the same folder then scores them all.
+pub fn run_shard(
+    config: Config,
+    shard: Shard,
+    options: &RunOptions,
+    observer: &dyn Observer,
+) -> Result<Training, Error> {
+    Ok(Experiment::plan_observed(config, options, observer)?.train_observed(shard, observer)?)
+}
+
+/// Checks a config against its data, and lists a shard's jobs. It trains nothing, and writes nothing to the run's
+/// folder.
+pub fn plan(
+    config: Config,
+    shard: Shard,
+    options: &RunOptions,
+    observer: &dyn Observer,
+) -> Result<Plan, Error> {
+    let recorder = Recorder::new(observer);
+    let observer: &dyn Observer = &recorder;
+    let experiment = Experiment::plan_observed(config, options, observer)?;
+    if let Err(error) = experiment.check_memory(shard) {
+        // The jobs may be meant for a larger machine.
+        observer.warn([&Warning::new(WarningKind::Memory, error.message())]);
+    }
+    Ok(Plan {
+        folder: experiment.out().to_owned(),
+        jobs: experiment.jobs(shard),
+        warnings: recorder.warnings(),
+    })
+}
