@@ -45,7 +45,7 @@ impl Categories {
         }
     }
 
-    /// Most cells of a multi-label file are one digit, for which a call to memcmp is dear.
+    /// Most cells of a multi-label file are one digit, for which a call to memcmp is expensive.
     /// Only the first few names are searched.
     #[inline]
     pub(crate) fn position_of_byte(&self, byte: u8) -> Option<usize> {

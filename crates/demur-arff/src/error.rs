@@ -1,11 +1,11 @@
-/// What is wrong with a piece of ARFF or label XML, and how to mend it.
+/// What is wrong with a piece of ARFF or label XML, and how to fix it.
 ///
 /// `Display` gives the message alone. The caller, who knows the file and the line, says where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {
-    /// The fault and its mend.
+    /// The fault and its fix.
     pub message: String,
     /// The attribute concerned, if there is one.
     pub attribute: Option<String>,

@@ -33,10 +33,11 @@ mod mulan;
 mod plain;
 mod row;
 mod tokens;
+mod value;
 mod write;
 
 pub use categories::Categories;
 pub use error::Error;
 pub use header::{Attribute, AttributeKind, Header, HeaderParser, MAX_ATTRIBUTES};
 pub use mulan::{MAX_XML_DEPTH, parse_label_xml, write_label_xml};
-pub use row::{Row, Value};
+pub use value::{Row, Value};

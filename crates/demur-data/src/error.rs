@@ -94,6 +94,10 @@ impl Place {
         Self { line: Some(line), ..Self::file(path) }
     }
 
+    pub(crate) fn row(path: &Path, row: u64) -> Self {
+        Self { row: Some(row), ..Self::file(path) }
+    }
+
     pub(crate) fn column(self, name: &str) -> Self {
         Self { column: Some(name.to_owned()), ..self }
     }
@@ -121,6 +125,9 @@ impl std::fmt::Display for Place {
         if let Some(row) = self.row {
             write!(f, ", row {row}")?;
         }
-        self.column.iter().try_for_each(|column| write!(f, ", column {}", quote(column)))
+        if let Some(column) = &self.column {
+            write!(f, ", column {}", quote(column))?;
+        }
+        Ok(())
     }
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use polars::prelude::{Column, DataFrame, DataType, IdxCa, PolarsError};
 
 use crate::error::{quote, some_of};
-use crate::table::batch::Cell;
-use crate::table::output::Output;
+use crate::table::cell::Cell;
 use crate::table::spelling::{self, Mark};
-use crate::table::writer::Encoder;
+use crate::table::write::output::Output;
+use crate::table::write::writer::Encoder;
 use crate::{ColumnType, Error, Format, Place, TableOptions, TableReader};
 
 /// The cells of one column of a [`Frame`]. `None` is null. A `Vec` of strings, `i64` or `f64`, or of
@@ -55,7 +55,11 @@ impl Values {
             Self::Text(cells) => Column::new(name.into(), cells),
             Self::Integer(cells) => Column::new(name.into(), cells),
             Self::Float(mut cells) => {
-                cells.iter_mut().for_each(|cell| _ = cell.take_if(|number| number.is_nan()));
+                for cell in &mut cells {
+                    if cell.is_some_and(f64::is_nan) {
+                        *cell = None;
+                    }
+                }
                 Column::new(name.into(), cells)
             }
         }

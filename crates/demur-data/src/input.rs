@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::limits::{MAX_EXPANSION, expands_too_far};
 use crate::{Error, Place};
@@ -55,7 +56,9 @@ impl Input {
         let encoding = text_encoding(&start).filter(|_| !is_parquet);
         match encoding {
             Some(encoding) if encoding == UTF_8 => stream.read_exact(&mut [0; 3]).map_err(failed)?,
-            Some(encoding) => stream = Box::new(Transcoder::new(stream, encoding)),
+            Some(encoding) => {
+                stream = Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(stream))
+            }
             None => {}
         }
         let on_disk = !piped && !compressed && encoding.is_none() && path.is_file();
@@ -113,7 +116,7 @@ struct Expander {
 impl Expander {
     fn new(stream: Stream, gzip: bool) -> Self {
         let compressed = Arc::new(AtomicU64::new(0));
-        let counted = Counted(stream, Arc::clone(&compressed));
+        let counted = Counted { stream, count: Arc::clone(&compressed) };
         let decoder: Stream = if gzip {
             Box::new(flate2::read::MultiGzDecoder::new(counted))
         } else {
@@ -139,46 +142,17 @@ impl Read for Expander {
     }
 }
 
-struct Counted(Stream, Arc<AtomicU64>);
+/// Tells how much of a stream has been read to one who no longer holds it.
+struct Counted {
+    stream: Stream,
+    count: Arc<AtomicU64>,
+}
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Ordering::Relaxed))
-    }
-}
-
-/// Turns UTF-16 into UTF-8.
-struct Transcoder {
-    source: Stream,
-    /// Gone once the source has ended.
-    decoder: Option<Decoder>,
-    ready: Cursor<String>,
-}
-
-impl Transcoder {
-    fn new(source: Stream, encoding: &'static Encoding) -> Self {
-        Self { source, decoder: Some(encoding.new_decoder_with_bom_removal()), ready: Cursor::default() }
-    }
-}
-
-impl Read for Transcoder {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.ready.position() == self.ready.get_ref().len() as u64 {
-            let Some(decoder) = &mut self.decoder else { break };
-            let mut raw = [0; 16 << 10];
-            let count = self.source.read(&mut raw)?;
-            let mut text = String::with_capacity(2 * count + 16);
-            if decoder.decode_to_string(&raw[..count], &mut text, count == 0).2 {
-                return Err(io::Error::other(
-                    "its UTF-16 text is damaged or cut off; save it again as UTF-8",
-                ));
-            }
-            self.ready = Cursor::new(text);
-            if count == 0 {
-                self.decoder = None;
-            }
-        }
-        self.ready.read(buffer)
+        let count = self.stream.read(buffer)?;
+        self.count.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
     }
 }
 

@@ -38,6 +38,7 @@ mod frame;
 mod input;
 pub mod limits;
 mod memory;
+mod names;
 mod panics;
 mod synthetic;
 mod table;

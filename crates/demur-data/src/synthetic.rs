@@ -6,9 +6,6 @@ use demur_core::{Features, Labels, Matrix, Random, SparseMatrix};
 use crate::limits::{MAX_COLUMNS, MAX_VALUES};
 use crate::{Dataset, Error};
 
-/// Stands in the relation's name of a synthetic ARFF file, so that it is still called synthetic when read.
-pub(crate) const MARK: &str = "(synthetic)";
-
 /// How many features bear on a label, where all are filled.
 const CAUSES: f64 = 6.0;
 /// From the clearest label to the most doubtful, the spread of the score that the features give.
@@ -72,18 +69,24 @@ impl Synthetic {
         let mut random = Random::new(self.seed, &["synthetic", "rows"]);
         for (row, mut labels) in labels.rows_mut().into_iter().enumerate() {
             self.draw_features(&mut entries, &mut random);
-            entries.iter().for_each(|&(feature, value)| values[feature] = value);
+            for &(feature, value) in &entries {
+                values[feature] = value;
+            }
             for (label, model) in models.iter().enumerate() {
                 let signal: f64 =
                     model.weights.iter().map(|&(feature, weight)| weight * values[feature]).sum();
                 let pull = model.parent.filter(|&(parent, _)| labels[parent]).map_or(0.0, |(_, pull)| pull);
                 labels[label] = random.chance(1.0 / (1.0 + (-model.intercept - signal - pull).exp()));
             }
-            entries.iter().for_each(|&(feature, _)| values[feature] = 0.0);
+            for &(feature, _) in &entries {
+                values[feature] = 0.0;
+            }
             if is_sparse {
                 sparse.push_row(entries.iter().copied()).expect("the features are drawn in order");
             } else {
-                entries.iter().for_each(|&(feature, value)| dense[[row, feature]] = value);
+                for &(feature, value) in &entries {
+                    dense[[row, feature]] = value;
+                }
             }
         }
         let matrix = if is_sparse { Matrix::Sparse(sparse) } else { Matrix::Dense(dense) };
@@ -119,7 +122,9 @@ impl Synthetic {
         let mut weights: Vec<_> =
             (0..causes).map(|cause| ((start + cause) % self.features, random.normal())).collect();
         let spread = (self.density * weights.iter().map(|(_, weight)| weight * weight).sum::<f64>()).sqrt();
-        weights.iter_mut().for_each(|(_, weight)| *weight *= clarity / spread);
+        for (_, weight) in &mut weights {
+            *weight *= clarity / spread;
+        }
 
         let labels = self.labels as f64;
         let mean_share = self.cardinality.unwrap_or((labels / 3.0).min(4.0)) / labels;
@@ -159,7 +164,11 @@ fn intercept(share: f64, spread: f64) -> f64 {
     for _ in 0..20 {
         let middle: f64 = (low + high) / 2.0;
         let mean: f64 = grid().map(|(z, weight)| weight / (1.0 + (-middle - spread * z).exp())).sum();
-        *(if mean < target { &mut low } else { &mut high }) = middle;
+        if mean < target {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     low
 }

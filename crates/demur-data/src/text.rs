@@ -167,7 +167,9 @@ impl std::ops::Index<usize> for Texts {
 
 impl<S: AsRef<str>> Extend<S> for Texts {
     fn extend<I: IntoIterator<Item = S>>(&mut self, texts: I) {
-        texts.into_iter().for_each(|text| self.push(text.as_ref()));
+        for text in texts {
+            self.push(text.as_ref());
+        }
     }
 }
 

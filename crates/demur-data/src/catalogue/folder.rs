@@ -236,7 +236,7 @@ fn in_folder(folder: &Path) -> Option<Location> {
         files.retain(|path| Format::of(path) == Some(Format::Arff));
         files
             .pop()
-            .filter(|path| files.is_empty() && crate::dataset::stems(path).1.is_none())
+            .filter(|path| files.is_empty() && crate::table::format::stems(path).1.is_none())
             .map(Location::File)
     })
 }

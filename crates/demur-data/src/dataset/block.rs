@@ -1,6 +1,21 @@
 use demur_core::ndarray::Array2;
 use demur_core::{Matrix, SparseMatrix};
 
+/// A change of one feature's category codes: `first + i` becomes `codes[i]`.
+pub(super) struct Recoding {
+    pub(super) feature: usize,
+    pub(super) first: usize,
+    pub(super) codes: Vec<f64>,
+}
+
+impl Recoding {
+    fn apply(&self, value: &mut f64) {
+        if *value >= self.first as f64 {
+            *value = self.codes[*value as usize - self.first];
+        }
+    }
+}
+
 /// Rows of features, whose category codes may still change.
 pub(super) struct Block {
     pub(super) rows: usize,
@@ -42,24 +57,25 @@ impl Block {
         }
     }
 
-    /// For each `(feature, first, codes)`, in the order of the features, turns `first + i` into `codes[i]`.
-    pub(super) fn recode(&mut self, changes: &[(usize, usize, Vec<f64>)]) {
-        let recode = |value: &mut f64, (_, first, codes): &(usize, usize, Vec<f64>)| {
-            if *value >= *first as f64 {
-                *value = codes[*value as usize - first];
-            }
-        };
+    /// `changes` are in the order of their features.
+    pub(super) fn recode(&mut self, changes: &[Recoding]) {
+        if changes.is_empty() {
+            return;
+        }
         match &mut self.values {
-            _ if changes.is_empty() => {}
             Storage::Dense(values) => {
                 for row in values.chunks_mut(self.width) {
-                    changes.iter().for_each(|change| recode(&mut row[change.0], change));
+                    for change in changes {
+                        change.apply(&mut row[change.feature]);
+                    }
                 }
             }
             Storage::Sparse { entries, .. } => {
                 for (feature, value) in entries {
-                    if let Ok(at) = changes.binary_search_by_key(&(*feature as usize), |change| change.0) {
-                        recode(value, &changes[at]);
+                    if let Ok(at) =
+                        changes.binary_search_by_key(&(*feature as usize), |change| change.feature)
+                    {
+                        changes[at].apply(value);
                     }
                 }
             }

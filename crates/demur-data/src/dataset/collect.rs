@@ -4,11 +4,13 @@ use demur_arff::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{ColumnKind, Features, Labels, Message, Warning};
 
-use super::block::Block;
-use super::extract::{Extractor, Piece, check_size};
+use super::block::{Block, Recoding};
+use super::extract::{Extractor, Piece};
 use super::layout::Layout;
 use super::lists::Lists;
+use super::set::SYNTHETIC_MARK;
 use super::{Dataset, Identifiers};
+use crate::names::sorted;
 use crate::table::schema::Schema;
 use crate::{Error, Place, TableReader, Texts};
 
@@ -49,7 +51,7 @@ impl Collector {
         let schema = reader.schema.clone();
         let dense_width = if self.sparse { 0 } else { self.layout.features.len() };
         let rows = self.rows().saturating_add(schema.rows.unwrap_or(0));
-        check_size(&schema, rows, self.layout.labels.len().max(dense_width))?;
+        schema.check_size(rows, self.layout.labels.len().max(dense_width))?;
         let extractor = Extractor::new(&schema, &self.layout, self.sparse, wanted_by)?;
         if self.categories.is_empty() {
             self.categories.clone_from(&extractor.categories);
@@ -75,21 +77,23 @@ impl Collector {
     }
 
     fn add(&mut self, mut piece: Piece, declared: &[Categories], schema: &Schema) -> Result<(), Error> {
-        check_size(schema, self.rows() + piece.features.rows, self.layout.labels.len())?;
-        check_size(schema, 1, self.features.stored() + piece.features.stored())?;
-        let changes = piece.unseen.iter().map(|(&feature, unseen)| {
+        schema.check_size(self.rows() + piece.features.rows, self.layout.labels.len())?;
+        schema.check_size(1, self.features.stored() + piece.features.stored())?;
+        // Each piece numbers its new categories on its own.
+        let mut changes = Vec::new();
+        for (&feature, unseen) in &piece.unseen {
             let all = &mut self.categories[feature];
-            let codes = unseen
-                .names()
-                .iter()
-                .map(|name| all.position(name).unwrap_or_else(|| all.insert(name)) as f64);
-            (feature, declared[feature].names().len(), codes.collect())
-        });
-        piece.features.recode(&changes.collect::<Vec<_>>());
+            let code = |name: &String| all.position(name).unwrap_or_else(|| all.insert(name)) as f64;
+            let codes = unseen.names().iter().map(code).collect();
+            changes.push(Recoding { feature, first: declared[feature].names().len(), codes });
+        }
+        piece.features.recode(&changes);
         self.features.append(piece.features);
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
-        self.ids.iter_mut().zip(&piece.ids).for_each(|(all, more)| all.extend(more.iter()));
+        for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
+            all.extend(more.iter());
+        }
         self.folds.extend(piece.folds);
         Ok(())
     }
@@ -113,13 +117,11 @@ impl Collector {
             if let ColumnKind::Nominal(names) = &mut feature.kind
                 && names.len() < all.names().len()
             {
-                let (sorted, ranks) = sorted(&all.names()[names.len()..]);
-                changes.push((
-                    position,
-                    names.len(),
-                    ranks.iter().map(|rank| (names.len() + rank) as f64).collect(),
-                ));
-                names.extend(sorted);
+                let first = names.len();
+                let met = sorted(&all.names()[first..]);
+                let codes = met.ranks.iter().map(|rank| (first + rank) as f64).collect();
+                changes.push(Recoding { feature: position, first, codes });
+                names.extend(met.names);
             }
         }
         self.features.recode(&changes);
@@ -129,17 +131,8 @@ impl Collector {
             folds: self.layout.fold.map(|_| self.folds),
             warnings: Warning::texts(&self.warnings),
             typed_warnings: self.warnings,
-            synthetic: schema.relation.contains(crate::synthetic::MARK),
+            synthetic: schema.relation.contains(SYNTHETIC_MARK),
             ..Dataset::new(name, features.map_err(|error| schema.error(error))?, labels)?
         })
     }
-}
-
-/// The names in order, whole numbers first and by their value, and the place that each name got.
-pub(super) fn sorted(names: &[String]) -> (Vec<String>, Vec<usize>) {
-    let mut order: Vec<_> = (0..names.len()).collect();
-    order.sort_by_cached_key(|&at| (names[at].parse().unwrap_or(i64::MAX), &names[at]));
-    let mut ranks = vec![0; names.len()];
-    order.iter().enumerate().for_each(|(rank, &at)| ranks[at] = rank);
-    (order.into_iter().map(|at| names[at].clone()).collect(), ranks)
 }

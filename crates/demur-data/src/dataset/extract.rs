@@ -9,14 +9,14 @@ use super::block::Block;
 use super::layout::Layout;
 use super::lists::{ListPiece, ListStyle};
 use crate::error::quote;
-use crate::limits::MAX_VALUES;
-use crate::table::batch::{Cell, Cells};
-use crate::table::entries::omitted;
+use crate::table::cell::Cell;
+use crate::table::cells::{Cells, omitted};
 use crate::table::schema::{Content, Schema};
 use crate::{Batch, Error, Format, Texts};
 
+/// Where the cells of a column go: to the feature or the label at this position, or nowhere.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Target {
     Other,
     Number(u32),
     Category(u32),
@@ -35,10 +35,10 @@ enum Shortcut {
 
 /// A [`Layout`] bound to the columns of one file.
 pub(super) struct Extractor {
-    roles: Vec<Role>,
+    targets: Vec<Target>,
     shortcuts: Vec<Shortcut>,
     /// Columns that are looked up in every row, since leaving them out of a sparse row does not mean 0.
-    looked_up: Vec<(usize, Role)>,
+    looked_up: Vec<(usize, Target)>,
     /// For each feature; empty for a numeric one.
     pub(super) categories: Vec<Categories>,
     labels: usize,
@@ -75,7 +75,7 @@ impl Extractor {
             ColumnKind::Numeric => Categories::default(),
         });
         let mut extractor = Self {
-            roles: vec![Role::Other; schema.names.len()],
+            targets: vec![Target::Other; schema.names.len()],
             shortcuts: Vec::new(),
             looked_up: Vec::new(),
             categories: categories.collect(),
@@ -87,19 +87,19 @@ impl Extractor {
             format: schema.format,
         };
         let features = layout.features.iter().zip(0..).map(|(feature, at)| {
-            let role =
-                if feature.kind == ColumnKind::Numeric { Role::Number(at) } else { Role::Category(at) };
-            (&feature.name, role)
+            let target =
+                if feature.kind == ColumnKind::Numeric { Target::Number(at) } else { Target::Category(at) };
+            (&feature.name, target)
         });
-        let labels = layout.labels.iter().zip(0..).map(|(name, at)| (name, Role::Label(at)));
-        for (name, role) in features.chain(labels) {
+        let labels = layout.labels.iter().zip(0..).map(|(name, at)| (name, Target::Label(at)));
+        for (name, target) in features.chain(labels) {
             // A LIBSVM file has every numbered column: one that it never mentions is all zeros.
             let numbered = name.strip_prefix(['x', 'y']).is_some_and(|number| number.parse::<u32>().is_ok());
             if schema.format == Format::Libsvm && numbered && schema.position(name).is_none() {
                 continue;
             }
             let column = find(name)?;
-            if std::mem::replace(&mut extractor.roles[column], role) != Role::Other {
+            if std::mem::replace(&mut extractor.targets[column], target) != Target::Other {
                 let message =
                     format!("one column would serve as {} and as another; add the other", quote(name));
                 return Err(schema.error(message));
@@ -107,30 +107,30 @@ impl Extractor {
         }
         if matches!(schema.format, Format::Arff | Format::Libsvm) {
             for (column, content) in schema.contents.iter().enumerate() {
-                if !extractor.is_zero(extractor.roles[column], omitted(content)) {
+                if !extractor.is_zero(extractor.targets[column], omitted(content)) {
                     extractor
                         .looked_up
-                        .push((column, std::mem::replace(&mut extractor.roles[column], Role::Other)));
+                        .push((column, std::mem::replace(&mut extractor.targets[column], Target::Other)));
                 }
-                extractor.shortcuts.push(extractor.shortcut(extractor.roles[column], content));
+                extractor.shortcuts.push(extractor.shortcut(extractor.targets[column], content));
             }
         }
         Ok(extractor)
     }
 
-    fn shortcut(&self, role: Role, content: &Content) -> Shortcut {
+    fn shortcut(&self, target: Target, content: &Content) -> Shortcut {
         let values = |names: &[String]| {
             names.iter().take(2).map(|name| Cell::Text(name).label(self.format)).collect::<Vec<_>>()
         };
-        match (role, content) {
-            (Role::Number(feature), Content::Numbers { .. }) => Shortcut::Feature(feature),
-            (Role::Category(feature), Content::Categories(names))
+        match (target, content) {
+            (Target::Number(feature), Content::Numbers { .. }) => Shortcut::Feature(feature),
+            (Target::Category(feature), Content::Categories(names))
                 if self.categories[feature as usize].names() == names =>
             {
                 Shortcut::Feature(feature)
             }
-            (Role::Label(label), Content::Numbers { .. }) => Shortcut::Label(label),
-            (Role::Label(label), Content::Categories(names))
+            (Target::Label(label), Content::Numbers { .. }) => Shortcut::Label(label),
+            (Target::Label(label), Content::Categories(names))
                 if values(names) == [Some(Some(false)), Some(Some(true))] =>
             {
                 Shortcut::Label(label)
@@ -139,18 +139,18 @@ impl Extractor {
         }
     }
 
-    fn is_zero(&self, role: Role, cell: Cell<'_>) -> bool {
-        match role {
-            Role::Other => true,
-            Role::Number(_) => cell.number() == Ok(0.0),
-            Role::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
-            Role::Label(_) => cell.label(self.format) == Some(Some(false)),
+    fn is_zero(&self, target: Target, cell: Cell<'_>) -> bool {
+        match target {
+            Target::Other => true,
+            Target::Number(_) => cell.number() == Ok(0.0),
+            Target::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
+            Target::Label(_) => cell.label(self.format) == Some(Some(false)),
         }
     }
 
     pub(super) fn extract(&self, batch: &Batch) -> Result<Piece, Error> {
         let (rows, width) = (batch.rows(), self.categories.len());
-        check_size(&batch.schema, rows, self.labels.max(if self.sparse { 0 } else { width }))?;
+        batch.schema.check_size(rows, self.labels.max(if self.sparse { 0 } else { width }))?;
         let mut piece = Piece {
             features: Block::zeros(rows, width, self.sparse),
             unseen: BTreeMap::new(),
@@ -162,13 +162,13 @@ impl Extractor {
                 .map(|&column| (0..rows).map(|row| batch.text(row, column)).collect())
                 .collect(),
             folds: Vec::new(),
-            weighted: matches!(&batch.cells, Cells::Entries(entries) if entries.weighted),
+            weighted: matches!(&*batch.cells, Cells::Entries(entries) if entries.weighted),
         };
         for row in 0..rows {
             self.place_stored(&mut piece, batch, row)?;
-            for &(column, role) in &self.looked_up {
-                self.place(&mut piece, row, role, batch.cell(row, column))
-                    .ok_or_else(|| refusal(batch, row, column, role))?;
+            for &(column, target) in &self.looked_up {
+                self.place(&mut piece, row, target, batch.cell(row, column))
+                    .ok_or_else(|| refusal(batch, row, column, target))?;
             }
             piece.features.end_row();
             if let Some((column, style)) = self.list {
@@ -183,10 +183,10 @@ impl Extractor {
 
     /// Places a row's cells, without those that a sparse row leaves out.
     fn place_stored(&self, piece: &mut Piece, batch: &Batch, row: usize) -> Result<(), Error> {
-        let refused = |column: usize| refusal(batch, row, column, self.roles[column]);
-        let Cells::Entries(entries) = &batch.cells else {
-            for (column, &role) in self.roles.iter().enumerate() {
-                self.place(piece, row, role, batch.cell(row, column)).ok_or_else(|| refused(column))?;
+        let refused = |column: usize| refusal(batch, row, column, self.targets[column]);
+        let Cells::Entries(entries) = &*batch.cells else {
+            for (column, &target) in self.targets.iter().enumerate() {
+                self.place(piece, row, target, batch.cell(row, column)).ok_or_else(|| refused(column))?;
             }
             return Ok(());
         };
@@ -198,25 +198,25 @@ impl Extractor {
                 }
                 _ => {
                     let cell = entries.cell(&batch.schema.contents[column], value);
-                    self.place(piece, row, self.roles[column], cell).ok_or_else(|| refused(column))?;
+                    self.place(piece, row, self.targets[column], cell).ok_or_else(|| refused(column))?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Gives `None` if the cell does not suit its role.
+    /// Gives `None` if the cell does not suit its target.
     #[inline(always)]
-    fn place(&self, piece: &mut Piece, row: usize, role: Role, cell: Cell<'_>) -> Option<()> {
-        match role {
-            Role::Other => {}
-            Role::Number(feature) => {
+    fn place(&self, piece: &mut Piece, row: usize, target: Target, cell: Cell<'_>) -> Option<()> {
+        match target {
+            Target::Other => {}
+            Target::Number(feature) => {
                 piece.features.set(row, feature, cell.number().ok().filter(|number| !number.is_infinite())?);
             }
-            Role::Label(label) => {
+            Target::Label(label) => {
                 piece.labels[row * self.labels + label as usize] = cell.label(self.format)?
             }
-            Role::Category(feature) => {
+            Target::Category(feature) => {
                 let code = self.code(piece, feature as usize, cell);
                 piece.features.set(row, feature, code);
             }
@@ -235,7 +235,7 @@ impl Extractor {
 }
 
 #[cold]
-fn refusal(batch: &Batch, row: usize, column: usize, role: Role) -> Error {
+fn refusal(batch: &Batch, row: usize, column: usize, target: Target) -> Error {
     let fix = message![
         "correct it, or name the column with ",
         Argument::Nominal,
@@ -244,8 +244,8 @@ fn refusal(batch: &Batch, row: usize, column: usize, role: Role) -> Error {
         " or ",
         Argument::Ignore
     ];
-    match (role, batch.cell(row, column).number()) {
-        (Role::Label(_), _) => batch.not_a_label(row, column),
+    match (target, batch.cell(row, column).number()) {
+        (Target::Label(_), _) => batch.not_a_label(row, column),
         (_, Err(fault)) => batch.not_a_number(row, column, &fault, fix),
         (_, Ok(_)) => batch.error(row, column, "the number is infinite; correct it, or leave the cell empty"),
     }
@@ -260,13 +260,4 @@ pub(super) fn fold_number(batch: &Batch, row: usize, column: usize) -> Result<us
 
 pub(super) fn whole_number(cell: Cell<'_>) -> Option<usize> {
     cell.number().ok().filter(|&number| f64::from(number as u32) == number).map(|number| number as usize)
-}
-
-pub(super) fn check_size(schema: &Schema, rows: usize, columns: usize) -> Result<(), Error> {
-    if rows.saturating_mul(columns) <= MAX_VALUES {
-        return Ok(());
-    }
-    Err(schema.error(format_args!(
-        "its features or labels make over {MAX_VALUES} values, the limit; take fewer rows or labels"
-    )))
 }

@@ -1,14 +1,14 @@
 //! Decides what each column of a file is: a feature, a label, an identifier or nothing.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use demur_core::{Argument, Column, Message, message};
 
 use super::lists::ListStyle;
 use super::{DataOptions, LabelChoice};
 use crate::error::quote;
+use crate::table::format::stems;
 use crate::table::schema::{Content, Schema};
-use crate::table::uncompressed;
 use crate::{Error, Format, Place, read_text};
 
 /// What is to be read, by name, so that it can be asked of any file.
@@ -117,9 +117,9 @@ impl<'a> Roles<'a> {
     pub(super) fn with_features(mut self, nominal: &[String]) -> Result<Layout, Error> {
         let schema = self.schema;
         let mut is_nominal = vec![false; schema.names.len()];
-        self.find_all(nominal, Argument::Nominal.into())?
-            .into_iter()
-            .for_each(|column| is_nominal[column] = true);
+        for column in self.find_all(nominal, Argument::Nominal.into())? {
+            is_nominal[column] = true;
+        }
         // LIBSVM's labels are never features, even those that were not chosen.
         let own_labels =
             schema.labels.clone().and_then(Result::ok).filter(|_| schema.format == Format::Libsvm);
@@ -212,16 +212,6 @@ impl DataOptions {
 
 fn holds_lists(content: &Content) -> bool {
     matches!(content, Content::Lists | Content::Words { only_labels: false } | Content::Identifiers)
-}
-
-/// A file's name without its extensions, and that without a last part such as `-train`.
-pub(crate) fn stems(path: &Path) -> (String, Option<String>) {
-    let stem = uncompressed(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let parts = stem.rsplit_once(['-', '_', '.']);
-    let shared =
-        parts.filter(|(_, part)| ["train", "test"].iter().any(|name| name.eq_ignore_ascii_case(part)));
-    let shared = shared.map(|(shared, _)| shared.to_owned());
-    (stem, shared)
 }
 
 /// The MULAN file beside the data.

@@ -4,10 +4,9 @@ use demur_arff::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{Argument, Labels, Warning, message};
 
-use super::collect::sorted;
-use super::extract::check_size;
 use crate::error::quote;
-use crate::table::batch::Cell;
+use crate::names::{Sorted, sorted};
+use crate::table::cell::Cell;
 use crate::table::schema::Schema;
 use crate::table::spelling;
 use crate::{Error, Place, Texts};
@@ -112,7 +111,7 @@ impl Lists {
                 (self.table(vec![column.into()], schema, |_, item| (0, values[item]))?, None)
             }
             _ => {
-                let (names, ranks) = sorted(self.names.names());
+                let Sorted { names, ranks } = sorted(self.names.names());
                 let warning = spaced.filter(|_| longest == 1).map(|name| {
                     message![
                         quote(name),
@@ -139,7 +138,7 @@ impl Lists {
         schema: &Schema,
         entry: impl Fn(usize, usize) -> (usize, Option<bool>),
     ) -> Result<Labels, Error> {
-        check_size(schema, self.lengths.len(), names.len())?;
+        schema.check_size(self.lengths.len(), names.len())?;
         let mut values = Array2::from_elem((self.lengths.len(), names.len()), Some(false));
         let mut items = self.items.iter();
         for (mut row, length) in values.rows_mut().into_iter().zip(&self.lengths) {

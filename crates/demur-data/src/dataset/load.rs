@@ -6,10 +6,11 @@ use demur_core::Message;
 
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
-use super::layout::{Layout, Roles, stems};
+use super::layout::{Layout, Roles};
 use super::{DataOptions, Dataset};
 use crate::error::some_of;
-use crate::table::batch::Cell;
+use crate::table::cell::Cell;
+use crate::table::format::stems;
 use crate::table::schema::{Content, Schema};
 use crate::{Error, Format, Place, TableOptions, TableReader};
 

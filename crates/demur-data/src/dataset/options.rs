@@ -6,6 +6,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::error::quote;
+use crate::table::format::{extension, uncompressed};
 use crate::{Decimal, Delimiter, Error, TableOptions};
 
 /// Which columns are labels. It parses from the text that each variant shows, and deserialises from that or
@@ -54,9 +55,7 @@ impl FromStr for LabelChoice {
             "last" => count(rest.trim()).map(Self::Last),
             "list" => Ok(Self::List(rest.trim().to_owned())),
             "words" => Ok(Self::Words(rest.trim().to_owned())),
-            _ if crate::table::extension(crate::table::uncompressed(Path::new(text))) == "xml" => {
-                Ok(Self::Xml(text.into()))
-            }
+            _ if extension(uncompressed(Path::new(text))) == "xml" => Ok(Self::Xml(text.into())),
             _ => Some(split_names(text)).filter(|names| !names.is_empty()).map(Self::Names).ok_or_else(wrong),
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use demur_core::{Column, Features, Warning};
 
+use super::block::Recoding;
 use super::extract::Extractor;
 use super::layout::Roles;
 use super::{DataOptions, Identifiers};
@@ -78,7 +79,9 @@ impl FeatureReader {
                 Ok(((batch.features.rows() > 0).then(|| map(batch)).transpose()?, examples))
             },
             |(mapped, examples)| {
-                examples.into_iter().for_each(|(feature, name)| _ = unseen.entry(feature).or_insert(name));
+                for (feature, name) in examples {
+                    unseen.entry(feature).or_insert(name);
+                }
                 mapped.map_or(Ok(()), &mut consume)
             },
         )
@@ -107,10 +110,12 @@ impl Decoder {
     /// The batch, and for each feature with unknown categories the first of them.
     fn decode(&self, batch: &Batch) -> Result<(FeatureBatch, Vec<(usize, String)>), Error> {
         let mut piece = self.extractor.extract(batch)?;
-        let changes = piece.unseen.iter().map(|(&feature, unseen)| {
-            (feature, self.extractor.categories[feature].names().len(), vec![f64::NAN; unseen.names().len()])
-        });
-        piece.features.recode(&changes.collect::<Vec<_>>());
+        let mut changes = Vec::new();
+        for (&feature, unseen) in &piece.unseen {
+            let first = self.extractor.categories[feature].names().len();
+            changes.push(Recoding { feature, first, codes: vec![f64::NAN; unseen.names().len()] });
+        }
+        piece.features.recode(&changes);
         let features = Features::new(Arc::clone(&self.columns), piece.features.into_matrix());
         let batch = FeatureBatch {
             ids: Identifiers { names: self.id_names.clone(), columns: piece.ids },

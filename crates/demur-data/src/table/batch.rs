@@ -1,93 +1,15 @@
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
 use ndarray::Array2;
 
-use super::Format;
-use super::delimited::{self, Dialect};
-use super::entries::Entries;
-use super::parquet::RowGroup;
+use super::cell::Cell;
+use super::cells::Cells;
 use super::schema::Schema;
-use super::spelling::{self, Mark, NotANumber};
+use super::spelling::NotANumber;
+use crate::Error;
 use crate::error::quote;
-use crate::{Error, Place, Texts};
-
-/// One value, as far as its format has read it.
-#[derive(Clone, Copy)]
-pub(crate) enum Cell<'a> {
-    Missing,
-    /// NaN is missing.
-    Number(f64),
-    Integer(i64),
-    /// Text that the format knows to be text.
-    Text(&'a str),
-    /// A cell of a delimited file, which may spell anything.
-    Written {
-        text: &'a str,
-        quoted: bool,
-        mark: Mark,
-    },
-    /// The items from the first position up to the second.
-    List(&'a Texts, usize, usize),
-}
-
-impl<'a> Cell<'a> {
-    #[inline]
-    pub(crate) fn text(self) -> Cow<'a, str> {
-        match self {
-            Self::Text(text) | Self::Written { text, .. } => text.into(),
-            Self::Number(number) if !number.is_nan() => {
-                spelling::digits(number, &mut zmij::Buffer::new()).to_owned().into()
-            }
-            Self::Missing | Self::Number(_) => "".into(),
-            Self::Integer(number) => number.to_string().into(),
-            Self::List(items, start, end) => {
-                (start..end).map(|at| &items[at]).collect::<Vec<_>>().join(",").into()
-            }
-        }
-    }
-
-    /// As in R, `NA` is missing and `"NA"` is text.
-    #[inline]
-    pub(crate) fn is_missing(self) -> bool {
-        match self {
-            Self::Missing => true,
-            Self::Number(number) => number.is_nan(),
-            Self::Written { text, quoted, .. } => text.is_empty() || (!quoted && spelling::is_missing(text)),
-            Self::Integer(_) | Self::Text(_) | Self::List(..) => false,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn number(self) -> Result<f64, NotANumber> {
-        match self {
-            Self::Missing => Ok(f64::NAN),
-            Self::Number(number) => Ok(number),
-            Self::Integer(number) => Ok(number as f64),
-            Self::Text(text) => spelling::number(text, Mark::LikelyPoint),
-            Self::Written { text, mark, .. } => spelling::number(text, mark),
-            Self::List(..) => Err(NotANumber::Text),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn label(self, format: Format) -> Option<Option<bool>> {
-        match self {
-            // In ARFF only a bare `?` is missing, and a declared value such as `none` is text.
-            Self::Text(text) if format == Format::Arff => spelling::label(text)?.map(Some),
-            Self::Text(text) | Self::Written { text, .. } => spelling::label(text),
-            _ => spelling::numeric_label(self.number().ok()?),
-        }
-    }
-}
-
-pub(crate) enum Cells {
-    Delimited(delimited::Cells, Arc<Dialect>),
-    Entries(Entries),
-    Parquet(Arc<RowGroup>, Range<usize>),
-}
 
 /// Consecutive rows of a table, from which cells are taken as text, numbers or label values.
 ///
@@ -95,7 +17,7 @@ pub(crate) enum Cells {
 /// [`TableReader::names`](super::TableReader::names). The methods panic if either is out of range.
 pub struct Batch {
     pub(crate) schema: Arc<Schema>,
-    pub(crate) cells: Cells,
+    pub(crate) cells: Arc<Cells>,
 }
 
 impl std::fmt::Debug for Batch {
@@ -105,22 +27,18 @@ impl std::fmt::Debug for Batch {
 }
 
 impl Batch {
+    pub(crate) fn share(&self) -> Self {
+        Self { schema: Arc::clone(&self.schema), cells: Arc::clone(&self.cells) }
+    }
+
     /// The number of rows, which may be 0.
     pub fn rows(&self) -> usize {
-        match &self.cells {
-            Cells::Delimited(cells, _) => cells.lines.len(),
-            Cells::Entries(entries) => entries.lines.len(),
-            Cells::Parquet(_, range) => range.len(),
-        }
+        self.cells.rows()
     }
 
     #[inline]
     pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
-        match &self.cells {
-            Cells::Delimited(cells, dialect) => cells.get(dialect, row, column),
-            Cells::Entries(entries) => entries.get(&self.schema.contents, row, column),
-            Cells::Parquet(group, range) => group.get(range.start + row, column),
-        }
+        self.cells.get(&self.schema.contents, row, column)
     }
 
     /// A cell as it is written, so `007` stays `007` and `NA` stays `NA`. A null is empty.
@@ -178,15 +96,7 @@ impl Batch {
     /// An error that names the file, the line and the column of this cell, and then gives `message`.
     #[cold]
     pub fn error(&self, row: usize, column: usize, message: impl Into<Message>) -> Error {
-        let path = &self.schema.path;
-        let place = match &self.cells {
-            Cells::Delimited(cells, _) => Place::line(path, cells.lines[row]),
-            Cells::Entries(entries) => Place::line(path, entries.lines[row]),
-            Cells::Parquet(group, range) => {
-                Place { row: Some(group.rows_before + (range.start + row) as u64 + 1), ..Place::file(path) }
-            }
-        };
-        place.column(&self.schema.names[column]).error(message)
+        self.cells.place(&self.schema.path, row).column(&self.schema.names[column]).error(message)
     }
 
     #[cold]

@@ -1,66 +1,22 @@
 //! The one table reader and the one table writer.
+//!
+//! Each of the `formats` is a `source::BatchSource`, which fills one of the few layouts in `cells`. A `Batch` is
+//! those cells with the table's `schema`. Nothing above the reader knows how a format is parsed.
 
-mod arff;
-pub(crate) mod batch;
-mod delimited;
-pub(crate) mod entries;
-mod libsvm;
+mod batch;
+pub(crate) mod cell;
+pub(crate) mod cells;
+pub(crate) mod format;
+mod formats;
 mod options;
-pub(crate) mod output;
-mod parquet;
 mod reader;
-mod records;
-mod rows;
 pub(crate) mod schema;
-mod sniff;
+mod source;
 pub(crate) mod spelling;
-pub(crate) mod writer;
-
-use std::path::Path;
+pub(crate) mod write;
 
 pub use batch::Batch;
+pub use format::Format;
 pub use options::{Decimal, Delimiter, TableOptions};
 pub use reader::TableReader;
-pub use rows::{ColumnType, Rows};
-pub use writer::TableWriter;
-
-/// A file format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Text with commas between the cells, or semicolons when it is read.
-    Csv,
-    /// Text with tabs between the cells.
-    Tsv,
-    /// Apache Parquet.
-    Parquet,
-    /// Weka's attribute-relation file format.
-    Arff,
-    /// LIBSVM's multi-label text.
-    Libsvm,
-}
-
-impl Format {
-    /// The format that a file's extension names, in any case and under any `.gz` or `.bz2`.
-    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
-        match extension(uncompressed(path.as_ref())).as_str() {
-            "csv" => Some(Self::Csv),
-            "tsv" | "tab" => Some(Self::Tsv),
-            "parquet" | "pq" => Some(Self::Parquet),
-            "arff" => Some(Self::Arff),
-            "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
-            _ => None,
-        }
-    }
-}
-
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-}
-
-/// The file's name without `.gz` or `.bz2`.
-pub(crate) fn uncompressed(path: &Path) -> &Path {
-    let name =
-        if matches!(extension(path).as_str(), "gz" | "bz2") { path.file_stem() } else { path.file_name() };
-    Path::new(name.unwrap_or_default())
-}
+pub use write::{ColumnType, Rows, TableWriter};

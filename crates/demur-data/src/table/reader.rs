@@ -1,19 +1,15 @@
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use demur_core::{Message, Warning};
 use rayon::prelude::*;
 
-use super::batch::{Batch, Cells};
-use super::delimited::{self, Dialect};
-use super::libsvm::{self, Numbering};
-use super::parquet::{self, RowGroup};
+use super::batch::Batch;
 use super::schema::{Content, Schema};
-use super::{Format, TableOptions, arff};
+use super::source::{BatchSource, Opened, Unparsed};
+use super::{Format, TableOptions, formats};
 use crate::Error;
 use crate::input::Input;
-use crate::text::{Block, Blocks, decode, last_line_end};
 
 /// Reads a table of any length in little memory: CSV, TSV, Parquet, ARFF or LIBSVM, plain or compressed.
 ///
@@ -21,26 +17,10 @@ use crate::text::{Block, Blocks, decode, last_line_end};
 /// Where batches end depends on the file alone.
 pub struct TableReader {
     pub(crate) schema: Arc<Schema>,
-    source: Source,
+    source: Box<dyn BatchSource>,
+    /// The next rows, if they have been looked at.
+    peeked: Option<Batch>,
     warning_texts: Vec<String>,
-}
-
-enum Source {
-    Text(Blocks, Syntax),
-    Parquet(parquet::Reader),
-}
-
-#[derive(Clone)]
-enum Syntax {
-    Delimited(Arc<Dialect>),
-    Arff(Arc<demur_arff::Header>),
-    Libsvm(Arc<Numbering>),
-}
-
-/// Rows that are read but not yet parsed.
-enum Unparsed {
-    Text(Block, Syntax),
-    Parquet(Arc<RowGroup>, Range<usize>),
 }
 
 impl std::fmt::Debug for TableReader {
@@ -55,28 +35,10 @@ impl TableReader {
         Self::from_input(Input::open(path.as_ref())?, options)
     }
 
-    pub(crate) fn from_input(mut input: Input, options: &TableOptions) -> Result<Self, Error> {
-        let (schema, source) = match format(&mut input)? {
-            Format::Parquet => {
-                let (schema, reader) = parquet::Reader::open(input)?;
-                (schema, Source::Parquet(reader))
-            }
-            Format::Libsvm => {
-                let (schema, numbering, blocks) = libsvm::open(input)?;
-                (schema, Source::Text(blocks, Syntax::Libsvm(numbering.into())))
-            }
-            Format::Arff => {
-                let mut blocks = Blocks::new(input.path, input.stream);
-                let (schema, header) = arff::open(&mut blocks)?;
-                (schema, Source::Text(blocks, Syntax::Arff(header.into())))
-            }
-            Format::Csv | Format::Tsv => {
-                let mut blocks = Blocks::new(input.path, input.stream);
-                let (schema, dialect) = delimited::open(&mut blocks, options)?;
-                (schema, Source::Text(blocks, Syntax::Delimited(dialect.into())))
-            }
-        };
-        Ok(Self { warning_texts: Warning::texts(&schema.warnings), schema: schema.into(), source })
+    pub(crate) fn from_input(input: Input, options: &TableOptions) -> Result<Self, Error> {
+        let Opened { schema, source } = formats::open(input, options)?;
+        let warning_texts = Warning::texts(&schema.warnings);
+        Ok(Self { schema: schema.into(), source, peeked: None, warning_texts })
     }
 
     /// What messages call the file: its path, or "standard input".
@@ -137,20 +99,16 @@ impl TableReader {
 
     /// The next rows, or `None` at the end.
     pub fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
-        self.source.next()?.map(|unparsed| unparsed.parse(&self.schema)).transpose()
+        if let Some(batch) = self.peeked.take() {
+            return Ok(Some(batch));
+        }
+        self.source.next()?.map(|unparsed| parse(unparsed, &self.schema)).transpose()
     }
 
     /// The next rows, which are read again by whatever reads next. Use it to look before a long pass.
     pub fn peek(&mut self) -> Result<Option<Batch>, Error> {
-        let Some(unparsed) = self.source.next()? else { return Ok(None) };
-        match (&mut self.source, &unparsed) {
-            (Source::Text(blocks, _), Unparsed::Text(block, _)) => {
-                blocks.put_back(Block { bytes: block.bytes.clone(), ..*block });
-            }
-            (Source::Parquet(reader), Unparsed::Parquet(_, range)) => reader.put_back(range.start),
-            _ => {}
-        }
-        unparsed.parse(&self.schema).map(Some)
+        self.peeked = self.next_batch()?;
+        Ok(self.peeked.as_ref().map(Batch::share))
     }
 
     /// Parses all remaining batches and calls `map` on them on rayon's threads, and hands the results to
@@ -162,70 +120,37 @@ impl TableReader {
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let wave_size = (4 * rayon::current_num_threads()).min(64);
-        let Self { schema, source, .. } = self;
-        let (mut wave, mut mapped) = (Vec::new(), Vec::new());
+        let Self { schema, source, peeked, .. } = self;
+        let mut read = Vec::new();
+        let mut mapped = Vec::from_iter(peeked.take().map(&map));
         let mut ended = false;
-        while !(ended && wave.is_empty() && mapped.is_empty()) {
-            let (current, finished) = (std::mem::take(&mut wave), std::mem::take(&mut mapped));
-            // One thread writes the last wave and reads the next, while the others work on this one.
-            let write_and_read = || {
-                finished.into_iter().try_for_each(|result: Result<T, E>| consume(result?))?;
-                while !ended && wave.len() < wave_size {
+        while !(ended && read.is_empty() && mapped.is_empty()) {
+            let to_parse = std::mem::take(&mut read);
+            let to_consume = std::mem::take(&mut mapped);
+            // One thread consumes the last wave and reads the next, while the others work on this one.
+            let consume_and_read = || {
+                for result in to_consume {
+                    consume(result?)?;
+                }
+                while !ended && read.len() < wave_size {
+                    // An error waits in line, since one in earlier rows comes first.
                     let next = source.next().transpose();
                     ended = !matches!(next, Some(Ok(_)));
-                    wave.extend(next);
+                    read.extend(next);
                 }
                 Ok::<_, E>(())
             };
-            let work = |unparsed: Result<Unparsed, Error>| map(unparsed?.parse(schema)?);
-            let outcome;
-            (outcome, mapped) =
-                rayon::join(write_and_read, || current.into_par_iter().with_max_len(1).map(work).collect());
+            let work = |unparsed: Result<Unparsed, Error>| map(parse(unparsed?, schema)?);
+            let (outcome, results) = rayon::join(consume_and_read, || {
+                to_parse.into_par_iter().with_max_len(1).map(work).collect()
+            });
             outcome?;
+            mapped = results;
         }
         Ok(())
     }
 }
 
-fn format(input: &mut Input) -> Result<Format, Error> {
-    if input.is_parquet {
-        return Ok(Format::Parquet);
-    }
-    let start = decode(input.start()?);
-    Ok(match Format::of(&input.path) {
-        _ if arff::recognise(&start) => Format::Arff,
-        Some(named) => named,
-        None if libsvm::recognise(&start) => Format::Libsvm,
-        None => Format::Csv,
-    })
-}
-
-impl Source {
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        Ok(match self {
-            Self::Text(blocks, syntax) => {
-                let block = match syntax {
-                    Syntax::Delimited(dialect) => dialect.next_block(blocks)?,
-                    _ => blocks.next(last_line_end)?,
-                };
-                block.map(|block| Unparsed::Text(block, syntax.clone()))
-            }
-            Self::Parquet(reader) => reader.next()?.map(|(group, rows)| Unparsed::Parquet(group, rows)),
-        })
-    }
-}
-
-impl Unparsed {
-    fn parse(self, schema: &Arc<Schema>) -> Result<Batch, Error> {
-        let path = &schema.path;
-        let cells = match self {
-            Self::Text(block, Syntax::Delimited(dialect)) => {
-                Cells::Delimited(dialect.parse(block, path)?, dialect)
-            }
-            Self::Text(block, Syntax::Arff(header)) => Cells::Entries(arff::parse(&header, block, path)?),
-            Self::Text(block, Syntax::Libsvm(numbering)) => Cells::Entries(numbering.parse(block, path)?),
-            Self::Parquet(group, rows) => Cells::Parquet(group, rows),
-        };
-        Ok(Batch { schema: Arc::clone(schema), cells })
-    }
+fn parse(unparsed: Unparsed, schema: &Arc<Schema>) -> Result<Batch, Error> {
+    Ok(Batch { schema: Arc::clone(schema), cells: Arc::new(unparsed()?) })
 }

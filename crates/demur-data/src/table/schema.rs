@@ -9,6 +9,8 @@ use demur_core::{Message, Warning, message};
 
 use super::Format;
 use crate::error::{quote, some_of};
+use crate::limits::MAX_VALUES;
+use crate::names::simplified;
 use crate::{Error, Place};
 
 /// What a column holds, as the file declares it or as its first rows show.
@@ -106,12 +108,17 @@ impl Schema {
         name.starts_with("__index_level_") || (column == 0 && matches!(name, "" | "Unnamed: 0"))
     }
 
+    /// Refuses to hold more values of this table than the limit.
+    pub(crate) fn check_size(&self, rows: usize, columns: usize) -> Result<(), Error> {
+        if rows.saturating_mul(columns) <= MAX_VALUES {
+            return Ok(());
+        }
+        Err(self.error(format_args!(
+            "its features or labels make over {MAX_VALUES} values, the limit; take fewer rows or labels"
+        )))
+    }
+
     pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
         Place::file(&self.path).error(message)
     }
-}
-
-/// A name without what changes when people type it again: case, and blanks for underscores.
-fn simplified(name: &str) -> String {
-    name.to_lowercase().replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -145,3 +145,8 @@ pub(crate) fn digits(number: f64, buffer: &mut zmij::Buffer) -> &str {
     let digits = buffer.format(number);
     digits.strip_suffix(".0").unwrap_or(digits)
 }
+
+/// Blanks of every kind, and the invisible marks that come with pasted text.
+pub(crate) fn is_padding(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
+}

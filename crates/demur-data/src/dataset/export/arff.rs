@@ -5,9 +5,10 @@ use demur_arff::{Attribute, AttributeKind, Header, Row, Value};
 use demur_core::{ColumnKind, Message};
 
 use super::PIECE;
-use crate::dataset::stems;
+use crate::dataset::set::SYNTHETIC_MARK;
 use crate::error::quote;
-use crate::table::output::Output;
+use crate::table::format::stems;
+use crate::table::write::output::Output;
 use crate::{AtomicFile, Dataset, Error, Format, Place, read_text};
 
 impl Dataset {
@@ -56,7 +57,7 @@ impl Dataset {
         });
         let binary = AttributeKind::Nominal(["0", "1"].into_iter().collect());
         let labels = self.labels.names().iter().map(|name| Attribute::new(name, binary.clone()));
-        let mark = if self.synthetic { format!(" {}", crate::synthetic::MARK) } else { String::new() };
+        let mark = if self.synthetic { format!(" {SYNTHETIC_MARK}") } else { String::new() };
         // With MEKA's option in its name, the file can be read without the XML too.
         let relation = format!("{}{mark}: -C -{}", self.name.replace(':', " "), self.labels.count());
         Header::new(relation, ids.chain(features).chain(labels).collect())

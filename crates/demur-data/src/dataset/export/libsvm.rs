@@ -5,8 +5,8 @@ use demur_core::Message;
 
 use super::PIECE;
 use crate::error::some_of;
-use crate::table::output::Output;
 use crate::table::spelling;
+use crate::table::write::output::Output;
 use crate::{Dataset, Error};
 
 impl Dataset {

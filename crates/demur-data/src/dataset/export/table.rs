@@ -20,7 +20,9 @@ impl Dataset {
         let (mut rows, mut values) = (writer.rows(), vec![0.0; columns.len()]);
         let rows_at_once = PIECE.div_ceil(columns.len() + self.labels.count() + 1);
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
-            self.ids.row(row).for_each(|id| rows.text(id));
+            for id in self.ids.row(row) {
+                rows.text(id);
+            }
             values.fill(0.0);
             self.features.matrix().for_each_stored(row, |column, value| values[column] = value);
             for (column, &value) in columns.iter().zip(&values) {

@@ -3,18 +3,33 @@
 use std::io::Seek;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::Format;
-use super::entries::Entries;
-use super::schema::{Content, Schema};
 use crate::error::quote;
 use crate::input::Input;
 use crate::limits::MAX_COLUMNS;
+use crate::table::Format;
+use crate::table::cells::{Cells, Entries};
+use crate::table::schema::{Content, Schema};
+use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
+struct LibsvmSource {
+    blocks: Blocks,
+    numbering: Arc<Numbering>,
+}
+
+impl BatchSource for LibsvmSource {
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
+        let Some(block) = self.blocks.next(last_line_end)? else { return Ok(None) };
+        let (numbering, path) = (Arc::clone(&self.numbering), self.blocks.path.clone());
+        Ok(Some(Box::new(move || numbering.parse(block, &path).map(Cells::Entries))))
+    }
+}
+
 /// The numbers that a file gives to its features and labels.
-pub(crate) struct Numbering {
+struct Numbering {
     features: Range<usize>,
     labels: Range<usize>,
     rows: usize,
@@ -79,7 +94,7 @@ fn header(line: &str) -> Option<[usize; 3]> {
 }
 
 /// Whether a file that starts with `text` is LIBSVM.
-pub(crate) fn recognise(text: &str) -> bool {
+pub(super) fn recognise(text: &str) -> bool {
     let (mut row, mut features) = (Row::default(), 0);
     // The last line of a long text may be cut off.
     let whole = if text.len() > 60_000 { text.trim_end_matches(|c| c != ' ' && c != '\n') } else { text };
@@ -89,7 +104,7 @@ pub(crate) fn recognise(text: &str) -> bool {
 }
 
 /// Reads the file once to find its shape, which nothing else tells for sure.
-pub(crate) fn open(input: Input) -> Result<(Schema, Numbering, Blocks), Error> {
+pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let path = input.path.clone();
     let failed = |error| Error::reading(&path, error);
     let mut file = input.into_file()?;
@@ -102,7 +117,8 @@ pub(crate) fn open(input: Input) -> Result<(Schema, Numbering, Blocks), Error> {
     let mut schema = Schema::new(Place::file(&path), Format::Libsvm, columns)?;
     (schema.rows, schema.sparse) = (Some(numbering.rows), true);
     schema.labels = Some(Ok(numbering.features.len()..schema.names.len()));
-    Ok((schema, numbering, Blocks::new(path, Box::new(file))))
+    let source = LibsvmSource { blocks: Blocks::new(path, Box::new(file)), numbering: numbering.into() };
+    Ok(Opened { schema, source: Box::new(source) })
 }
 
 fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
@@ -164,7 +180,7 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
 }
 
 impl Numbering {
-    pub(crate) fn parse(&self, block: Block, path: &Path) -> Result<Entries, Error> {
+    fn parse(&self, block: Block, path: &Path) -> Result<Entries, Error> {
         let text = decode(block.bytes);
         let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
         for (line, number) in lines(&text).zip(block.first_line..) {

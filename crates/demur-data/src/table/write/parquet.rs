@@ -11,9 +11,8 @@ use polars_parquet::write::{
 };
 use rayon::prelude::*;
 
+use super::rows::{ColumnType, Stored};
 use crate::Error;
-use crate::table::ColumnType;
-use crate::table::rows::Stored;
 
 /// A row group ends when it has this many cells.
 const GROUP_CELLS: usize = 2 << 20;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use bzip2::write::BzEncoder;
 use flate2::write::GzEncoder;
 
+use crate::table::format::extension;
 use crate::{AtomicFile, Error};
 
 /// What a compressor writes depends on the pieces that it gets, so they all have this size.
@@ -36,7 +37,7 @@ impl Output {
             });
         }
         let file = AtomicFile::create(path)?;
-        let sink = match super::extension(path).as_str() {
+        let sink = match extension(path).as_str() {
             "gz" => Sink::Gzip(GzEncoder::new(file, flate2::Compression::default())),
             "bz2" => Sink::Bzip2(BzEncoder::new(file, bzip2::Compression::default())),
             _ => Sink::Plain(file),
@@ -50,7 +51,9 @@ impl Output {
         }
         let mut pending = std::mem::take(&mut self.pending);
         pending.extend_from_slice(bytes);
-        pending.chunks_exact(PIECE).try_for_each(|piece| self.pass_on(piece))?;
+        for piece in pending.chunks_exact(PIECE) {
+            self.pass_on(piece)?;
+        }
         pending.drain(..pending.len() / PIECE * PIECE);
         self.pending = pending;
         Ok(())

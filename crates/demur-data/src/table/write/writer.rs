@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::output::Output;
 use super::rows::{Store, write_text};
-use super::spelling::{self, Mark};
-use super::{ColumnType, Decimal, Format, Rows, parquet};
+use super::{ColumnType, Rows, parquet};
 use crate::Error;
 use crate::error::quote;
+use crate::table::format::{extension, uncompressed};
+use crate::table::spelling::{self, Mark};
+use crate::table::{Decimal, Format};
 
 /// Writes a table of any length in little memory. The file appears on [`finish`](Self::finish), or not at all.
 ///
@@ -40,7 +42,7 @@ impl TableWriter {
         let refusal = |reason: &dyn std::fmt::Display| {
             Error::Invalid(format!("cannot write {}: {reason}", path.display()))
         };
-        if FOREIGN.contains(&super::extension(super::uncompressed(path)).as_str()) {
+        if FOREIGN.contains(&extension(uncompressed(path)).as_str()) {
             return Err(refusal(
                 &"demur does not write that format; end the name with .csv, .tsv or .parquet",
             ));

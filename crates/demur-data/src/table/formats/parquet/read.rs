@@ -13,35 +13,20 @@ use polars_parquet::read::{
 };
 use rayon::prelude::*;
 
-use super::columns::{self, Column};
+use super::columns;
 use super::sizes::{check_footer, pages_fit};
 use crate::input::Input;
 use crate::table::Format;
-use crate::table::batch::Cell;
+use crate::table::cells::{Cells, Column, RowGroup};
 use crate::table::schema::Schema;
+use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::{Error, Place};
 
 const BATCH_CELLS: usize = 1 << 16;
 
 type Fault = Box<dyn StdError>;
-type GroupRows = (Arc<RowGroup>, Range<usize>);
 
-/// A decoded row group.
-#[derive(Default)]
-pub(crate) struct RowGroup {
-    columns: Vec<Column>,
-    rows: usize,
-    pub(crate) rows_before: u64,
-}
-
-impl RowGroup {
-    #[inline]
-    pub(crate) fn get(&self, row: usize, column: usize) -> Cell<'_> {
-        self.columns[column].get(row)
-    }
-}
-
-pub(crate) struct Reader {
+struct ParquetSource {
     path: PathBuf,
     file: Mutex<File>,
     metadata: FileMetadata,
@@ -51,26 +36,27 @@ pub(crate) struct Reader {
     next_row: usize,
 }
 
-impl Reader {
-    pub(crate) fn open(input: Input) -> Result<(Schema, Self), Error> {
-        let path = input.path.clone();
-        let mut file = input.into_file()?;
-        let (metadata, fields) = guarded(&path, || {
-            let metadata = read_metadata(&mut file)?;
-            let fields: Vec<_> = infer_schema(&metadata)?.iter_values().map(columns::plain).collect();
-            Ok((metadata, fields))
-        })?;
-        let length = file.metadata().map_err(|error| Error::reading(&path, error))?.len();
-        check_footer(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
-        let columns = fields.iter().map(|field| (field.name.to_string(), columns::content(&field.dtype)));
-        let mut schema = Schema::new(Place::file(&path), Format::Parquet, columns)?;
-        schema.rows = Some(metadata.num_rows);
-        let file = Mutex::new(file);
-        Ok((schema, Self { path, file, metadata, fields, next_group: 0, group: Arc::default(), next_row: 0 }))
-    }
+pub(crate) fn open(input: Input) -> Result<Opened, Error> {
+    let path = input.path.clone();
+    let mut file = input.into_file()?;
+    let (metadata, fields) = guarded(&path, || {
+        let metadata = read_metadata(&mut file)?;
+        let fields: Vec<_> = infer_schema(&metadata)?.iter_values().map(columns::plain).collect();
+        Ok((metadata, fields))
+    })?;
+    let length = file.metadata().map_err(|error| Error::reading(&path, error))?.len();
+    check_footer(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
+    let columns = fields.iter().map(|field| (field.name.to_string(), columns::content(&field.dtype)));
+    let mut schema = Schema::new(Place::file(&path), Format::Parquet, columns)?;
+    schema.rows = Some(metadata.num_rows);
+    let file = Mutex::new(file);
+    let source =
+        ParquetSource { path, file, metadata, fields, next_group: 0, group: Arc::default(), next_row: 0 };
+    Ok(Opened { schema, source: Box::new(source) })
+}
 
-    /// The next rows, and the group that they are in.
-    pub(crate) fn next(&mut self) -> Result<Option<GroupRows>, Error> {
+impl BatchSource for ParquetSource {
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
         while self.next_row == self.group.rows {
             let Some(metadata) = self.metadata.row_groups.get(self.next_group) else { return Ok(None) };
             let rows_before = self.group.rows_before + self.group.rows as u64;
@@ -86,14 +72,12 @@ impl Reader {
         }
         let start = self.next_row;
         self.next_row = self.group.rows.min(start + BATCH_CELLS.div_ceil(self.fields.len()));
-        Ok(Some((Arc::clone(&self.group), start..self.next_row)))
+        let cells = Cells::Typed(Arc::clone(&self.group), start..self.next_row);
+        Ok(Some(Box::new(|| Ok(cells))))
     }
+}
 
-    /// Goes back to this row of the current group.
-    pub(crate) fn put_back(&mut self, row: usize) {
-        self.next_row = row;
-    }
-
+impl ParquetSource {
     fn read_column(&self, group: &RowGroupMetadata, field: &Field) -> Result<Column, Fault> {
         let (mut pages, mut types) = (Vec::new(), Vec::new());
         for chunk in group.columns_under_root_iter(&field.name).ok_or("a column has no data")? {
@@ -113,7 +97,7 @@ impl Reader {
         if array.len() != group.num_rows() {
             return Err("its columns differ in length".into());
         }
-        Ok(Column::new(array.as_ref()))
+        Ok(columns::column(array.as_ref()))
     }
 
     fn read_bytes(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {

@@ -2,26 +2,43 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use demur_arff::{AttributeKind, Header, HeaderParser, Row, Value};
 use demur_core::{Argument, Message, message};
 
-use super::Format;
-use super::entries::Entries;
-use super::schema::{Content, Schema};
+use crate::input::Input;
+use crate::table::Format;
+use crate::table::cells::{Cells, Entries};
+use crate::table::schema::{Content, Schema};
+use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
 /// Whether a file that starts with `text` is ARFF.
-pub(crate) fn recognise(text: &str) -> bool {
+pub(super) fn recognise(text: &str) -> bool {
     let mut significant =
         lines(text).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('%'));
     let keyword = significant.next().and_then(|line| line.split_whitespace().next()).unwrap_or_default();
     keyword.eq_ignore_ascii_case("@relation") || keyword.eq_ignore_ascii_case("@attribute")
 }
 
-pub(crate) fn open(blocks: &mut Blocks) -> Result<(Schema, Header), Error> {
-    let header = read_header(blocks)?;
+struct ArffSource {
+    blocks: Blocks,
+    header: Arc<Header>,
+}
+
+impl BatchSource for ArffSource {
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
+        let Some(block) = self.blocks.next(last_line_end)? else { return Ok(None) };
+        let (header, path) = (Arc::clone(&self.header), self.blocks.path.clone());
+        Ok(Some(Box::new(move || parse(&header, block, &path).map(Cells::Entries))))
+    }
+}
+
+pub(super) fn open(input: Input) -> Result<Opened, Error> {
+    let mut blocks = Blocks::new(input.path, input.stream);
+    let header = read_header(&mut blocks)?;
     let columns = header.attributes.iter().map(|attribute| {
         let content = match &attribute.kind {
             AttributeKind::Numeric => Content::Numbers { only_labels: false },
@@ -37,7 +54,7 @@ pub(crate) fn open(blocks: &mut Blocks) -> Result<(Schema, Header), Error> {
         schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
         blocks.put_back(block);
     }
-    Ok((schema, header))
+    Ok(Opened { schema, source: Box::new(ArffSource { blocks, header: header.into() }) })
 }
 
 fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
@@ -73,7 +90,7 @@ fn meka_range(count: i64, attributes: usize) -> Result<Range<usize>, Message> {
     }
 }
 
-pub(crate) fn parse(header: &Header, block: Block, path: &Path) -> Result<Entries, Error> {
+fn parse(header: &Header, block: Block, path: &Path) -> Result<Entries, Error> {
     let text = decode(block.bytes);
     let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
     for (line, number) in lines(&text).zip(block.first_line..) {

@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use super::records::is_padding;
-use super::spelling;
 use crate::Texts;
+use crate::table::spelling::{self, is_padding};
 
 /// What a written column holds. Any cell may also be null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,12 +147,18 @@ pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, force_quotes: bool) {
         || text.starts_with(is_padding)
         || text.ends_with(is_padding)
         || spelling::is_missing(text);
-    bytes.extend(quoted.then_some(b'"'));
-    bytes.extend(escape.then_some(b'\''));
+    if quoted {
+        bytes.push(b'"');
+    }
+    if escape {
+        bytes.push(b'\'');
+    }
     if quoted && text.contains('"') {
         bytes.extend_from_slice(text.replace('"', "\"\"").as_bytes());
     } else {
         bytes.extend_from_slice(text.as_bytes());
     }
-    bytes.extend(quoted.then_some(b'"'));
+    if quoted {
+        bytes.push(b'"');
+    }
 }

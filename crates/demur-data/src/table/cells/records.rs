@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::spelling::is_formula_like;
+use crate::table::spelling::{is_formula_like, is_padding};
 use crate::text::{count_line_ends, last_line_end, line_end_length};
 
 /// Where a cell's text lies.
@@ -118,11 +118,6 @@ impl Records {
         self.text.push_str(&text);
         Ok(Span::new(start..self.text.len(), true))
     }
-}
-
-/// Blanks of every kind, and the invisible marks that come with pasted text.
-pub(crate) fn is_padding(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
 }
 
 /// The first delimiter or line ending from `at` on, looked for in eight bytes at a time.

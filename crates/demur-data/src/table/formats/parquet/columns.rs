@@ -8,23 +8,8 @@ use polars_arrow::datatypes::{ArrowDataType as Type, Field};
 use polars_arrow::types::NativeType;
 
 use crate::Texts;
-use crate::table::batch::Cell;
+use crate::table::cells::{Column, Values};
 use crate::table::schema::Content;
-
-/// One column of a row group.
-pub(super) struct Column {
-    values: Values,
-    /// Empty if nothing is null.
-    valid: Vec<bool>,
-}
-
-enum Values {
-    Floats(Vec<f64>),
-    Integers(Vec<i64>),
-    Texts(Texts),
-    /// The items, and where each row's start and the last one's end.
-    Lists(Texts, Vec<usize>),
-}
 
 pub(super) fn content(kind: &Type) -> Content {
     use Type::*;
@@ -47,26 +32,13 @@ pub(super) fn plain(field: &Field) -> Field {
     Field::new(field.name.clone(), dtype, field.is_nullable)
 }
 
-impl Column {
-    pub(super) fn new(array: &dyn Array) -> Self {
-        let valid = match array.validity() {
-            _ if array.null_count() == 0 => Vec::new(),
-            Some(bits) => bits.iter().collect(),
-            None => vec![false; array.len()],
-        };
-        Self { values: values(array).unwrap_or_else(|| Values::Texts(displayed(array))), valid }
-    }
-
-    #[inline]
-    pub(super) fn get(&self, row: usize) -> Cell<'_> {
-        match &self.values {
-            _ if self.valid.get(row) == Some(&false) => Cell::Missing,
-            Values::Floats(values) => Cell::Number(values[row]),
-            Values::Integers(values) => Cell::Integer(values[row]),
-            Values::Texts(texts) => Cell::Text(&texts[row]),
-            Values::Lists(items, offsets) => Cell::List(items, offsets[row], offsets[row + 1]),
-        }
-    }
+pub(super) fn column(array: &dyn Array) -> Column {
+    let valid = match array.validity() {
+        _ if array.null_count() == 0 => Vec::new(),
+        Some(bits) => bits.iter().collect(),
+        None => vec![false; array.len()],
+    };
+    Column { values: values(array).unwrap_or_else(|| Values::Texts(displayed(array))), valid }
 }
 
 fn values(array: &dyn Array) -> Option<Values> {
@@ -127,7 +99,7 @@ fn integers<T: NativeType + TryInto<i64>>(array: &dyn Array) -> Option<Values> {
 }
 
 fn items(array: &dyn Array) -> Texts {
-    let column = Column::new(array);
+    let column = column(array);
     (0..array.len()).map(|row| column.get(row).text()).collect()
 }
 

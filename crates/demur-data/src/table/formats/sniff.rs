@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use demur_core::{Argument, Message, message};
+use demur_core::{Argument, message};
 
-use super::records::Records;
-use super::spelling::{self, Mark};
-use super::{Decimal, TableOptions};
+use crate::table::cells::records::Records;
+use crate::table::spelling::{self, Mark};
+use crate::table::{Decimal, TableOptions};
+use crate::{Error, Place};
 
 /// No text has this byte, so with it as the delimiter each line is one cell.
 const NO_DELIMITER: u8 = 0xff;
@@ -27,13 +29,20 @@ impl Cell {
     }
 }
 
+/// Where a record starts.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub(super) byte: usize,
+    pub(super) line: u64,
+}
+
 /// A record that is not empty.
 #[derive(Clone)]
 struct Record {
     cells: Vec<Cell>,
     line: u64,
-    /// The byte and the line that follow it.
-    next: (usize, u64),
+    /// What follows it.
+    next: Position,
 }
 
 impl Record {
@@ -64,20 +73,19 @@ impl Record {
 }
 
 /// How a file starts.
-pub(crate) struct Head {
-    pub(crate) delimiter: u8,
+pub(super) struct Head {
+    pub(super) delimiter: u8,
     /// One for each cell of a row. It is empty where the file gives none.
-    pub(crate) names: Vec<String>,
+    pub(super) names: Vec<String>,
     /// The line of the names.
-    pub(crate) line: u64,
-    /// The byte and the line at which the rows start.
-    pub(crate) rows_start: (usize, u64),
+    pub(super) line: u64,
+    pub(super) rows_start: Position,
     /// How many lines with text were taken for titles.
-    pub(crate) titles: usize,
+    pub(super) titles: usize,
 }
 
-/// Finds the head of the file that starts with `text`, or gives the line at fault and a message.
-pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, Message)> {
+/// Finds the head of the file that starts with `text`.
+pub(super) fn sniff(text: &str, options: &TableOptions, path: &Path) -> Result<Head, Error> {
     let hint = delimiter_hint(text);
     let first_line = options.header_line.filter(|&line| line > 0).unwrap_or(1 + u64::from(hint.is_some()));
     let delimiter = options.delimiter.map(|delimiter| delimiter.0).or(hint);
@@ -86,23 +94,21 @@ pub(crate) fn sniff(text: &str, options: &TableOptions) -> Result<Head, (u64, Me
     let position = if options.header_line.is_some() { 0 } else { header_position(&records) };
     let Some((header, rows)) = records[position..].split_first() else {
         let fault = if text.contains('"') { "it is empty, or a quote is not closed" } else { "it is empty" };
-        return Err((
-            first_line,
-            format!("{fault}; a table needs a line of column names, and then rows").into(),
-        ));
+        let message = format!("{fault}; a table needs a line of column names, and then rows");
+        return Err(Place::line(path, first_line).error(message));
     };
     let mut names: Vec<_> = header.cells.iter().map(|cell| cell.text.clone()).collect();
     let mut rows_start = header.next;
     if options.header_line == Some(0) {
         names = (1..=names.len()).map(|number| format!("column{number}")).collect();
-        rows_start = (line_start(text, first_line), first_line);
+        rows_start = Position { byte: line_start(text, first_line), line: first_line };
     } else if options.header_line.is_none() && header.is_data() {
         let message = message![
             "this looks like a row of values, not of column names; add a line of names, or give ",
             Argument::HeaderLine.set("N"),
             ", with 0 for none"
         ];
-        return Err((header.line, message));
+        return Err(Place::line(path, header.line).error(message));
     } else if has_row_names(header, rows) {
         names.insert(0, String::new());
     } else if header.is_comment() && names[0].starts_with("# ") && !names[0].starts_with("# of ") {
@@ -144,7 +150,7 @@ fn sample(text: &str, delimiter: u8, first_line: u64) -> Vec<Record> {
             found.push(Record {
                 cells: spans.iter().map(cell).collect(),
                 line,
-                next: (records.at, records.line),
+                next: Position { byte: records.at, line: records.line },
             });
         }
     }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::batch::Cell;
-use super::schema::Content;
 use crate::Texts;
+use crate::table::cell::Cell;
+use crate::table::schema::Content;
 
 #[derive(Default)]
 pub(crate) struct Entries {

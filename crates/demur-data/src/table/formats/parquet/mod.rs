@@ -3,7 +3,5 @@
 mod columns;
 mod read;
 mod sizes;
-mod write;
 
-pub(crate) use read::{Reader, RowGroup};
-pub(crate) use write::Writer;
+pub(super) use read::open;

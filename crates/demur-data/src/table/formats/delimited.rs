@@ -1,67 +1,63 @@
 //! CSV and TSV.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
 
-use super::batch::Cell;
-use super::records::{BadQuote, Records, Span, last_record_end};
-use super::schema::{Content, Schema};
 use super::sniff::{Head, sniff};
-use super::spelling::{self, Mark, NotANumber};
-use super::{Decimal, Format, TableOptions};
 use crate::error::quote;
+use crate::input::Input;
 use crate::limits::MAX_COLUMNS;
+use crate::table::cells::records::{BadQuote, Records, Span, last_record_end};
+use crate::table::cells::{Cells, Written};
+use crate::table::schema::{Content, Schema};
+use crate::table::source::{BatchSource, Opened, Unparsed};
+use crate::table::spelling::{self, Mark, NotANumber};
+use crate::table::{Decimal, Format, TableOptions};
 use crate::text::{Block, Blocks, decode, last_line_end};
 use crate::{Error, Place};
 
+struct DelimitedSource {
+    blocks: Blocks,
+    syntax: Arc<Syntax>,
+}
+
+impl BatchSource for DelimitedSource {
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
+        let Some(block) = self.syntax.next_block(&mut self.blocks)? else { return Ok(None) };
+        let (syntax, path) = (Arc::clone(&self.syntax), self.blocks.path.clone());
+        Ok(Some(Box::new(move || syntax.parse(block, &path).map(Cells::Written))))
+    }
+}
+
 /// How the records of one file become rows.
-pub(crate) struct Dialect {
+struct Syntax {
     delimiter: u8,
     /// For each cell of a record, whether it is a column. Spreadsheets add empty, unnamed ones.
     kept: Vec<bool>,
     /// For each column.
-    marks: Vec<Mark>,
-}
-
-/// A block of rows.
-pub(crate) struct Cells {
-    records: Records,
-    spans: Vec<Span>,
-    width: usize,
-    pub(crate) lines: Vec<u64>,
-}
-
-impl Cells {
-    #[inline]
-    pub(crate) fn get(&self, dialect: &Dialect, row: usize, column: usize) -> Cell<'_> {
-        let mark = dialect.marks[column];
-        let span = self.spans[row * self.width + column];
-        Cell::Written { text: self.records.text(span), quoted: span.is_quoted(), mark }
-    }
-
-    fn column(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.spans.iter().skip(column).step_by(self.width).map(|&span| self.records.text(span))
-    }
+    marks: Arc<[Mark]>,
 }
 
 /// Reads the head of the file, and learns from the first block of rows what the columns hold.
-pub(crate) fn open(blocks: &mut Blocks, options: &TableOptions) -> Result<(Schema, Dialect), Error> {
-    let head = read_head(blocks, options)?;
-    let mut dialect =
-        Dialect { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: vec![] };
-    let first = dialect.next_block(blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
-    let sample = dialect.parse(Block { bytes: first.bytes.clone(), ..first }, &blocks.path)?;
+pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error> {
+    let mut blocks = Blocks::new(input.path, input.stream);
+    let head = read_head(&mut blocks, options)?;
+    let mut syntax =
+        Syntax { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: Arc::default() };
+    let first = syntax.next_block(&mut blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
+    let sample = syntax.parse(Block { bytes: first.bytes.clone(), ..first }, &blocks.path)?;
     blocks.put_back(first);
 
     let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|text| !text.is_empty());
-    dialect.kept = (0..head.names.len()).map(used).collect();
-    let cells: Vec<_> = (0..head.names.len()).filter(|&cell| dialect.kept[cell]).collect();
-    dialect.marks = match options.decimal {
-        Some(decimal) => vec![Mark::Known(decimal); cells.len()],
-        None => marks(&sample, &cells, head.delimiter),
+    syntax.kept = (0..head.names.len()).map(used).collect();
+    let cells: Vec<_> = (0..head.names.len()).filter(|&cell| syntax.kept[cell]).collect();
+    syntax.marks = match options.decimal {
+        Some(decimal) => vec![Mark::Known(decimal); cells.len()].into(),
+        None => marks(&sample, &cells, head.delimiter).into(),
     };
-    let columns = cells.iter().zip(&dialect.marks).map(|(&cell, &mark)| {
+    let columns = cells.iter().zip(syntax.marks.iter()).map(|(&cell, &mark)| {
         let name = &head.names[cell];
         let name =
             if name.is_empty() && cell > cells[0] { format!("column{}", cell + 1) } else { name.clone() };
@@ -73,7 +69,7 @@ pub(crate) fn open(blocks: &mut Blocks, options: &TableOptions) -> Result<(Schem
         let message = "the column names are taken from this line, and the text above it is passed over";
         schema.warnings.push(Place::line(&blocks.path, head.line).warning(message));
     }
-    Ok((schema, dialect))
+    Ok(Opened { schema, source: Box::new(DelimitedSource { blocks, syntax: syntax.into() }) })
 }
 
 fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error> {
@@ -92,14 +88,14 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
     if widest.max().is_some_and(|delimiters| delimiters >= MAX_COLUMNS) {
         return Err(Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit")));
     }
-    let head = sniff(&text, options).map_err(|(line, fault)| Place::line(&blocks.path, line).error(fault))?;
-    let (start, first_line) = head.rows_start;
-    blocks.put_back(Block { bytes: text.as_bytes()[start..].to_vec(), first_line });
+    let head = sniff(&text, options, &blocks.path)?;
+    let bytes = text.as_bytes()[head.rows_start.byte..].to_vec();
+    blocks.put_back(Block { bytes, first_line: head.rows_start.line });
     Ok(head)
 }
 
 /// Each column's decimal mark: what its own cells show, or else what the rest of the file does.
-fn marks(sample: &Cells, cells: &[usize], delimiter: u8) -> Vec<Mark> {
+fn marks(sample: &Written, cells: &[usize], delimiter: u8) -> Vec<Mark> {
     let shown = |cell: usize| sample.column(cell).find_map(spelling::evident_mark);
     let evidence: Vec<_> = cells.iter().map(|&cell| shown(cell)).collect();
     let columns = |decimal| evidence.iter().filter(|&&shown| shown == Some(decimal)).count();
@@ -127,16 +123,16 @@ fn content<'a>(cells: impl Iterator<Item = &'a str>, mark: Mark) -> Content {
     if numbers >= words { Content::Numbers { only_labels } } else { Content::Words { only_labels } }
 }
 
-impl Dialect {
-    pub(crate) fn next_block(&self, blocks: &mut Blocks) -> Result<Option<Block>, Error> {
+impl Syntax {
+    fn next_block(&self, blocks: &mut Blocks) -> Result<Option<Block>, Error> {
         blocks.next(|bytes| last_record_end(bytes, self.delimiter))
     }
 
-    pub(crate) fn parse(&self, block: Block, path: &Path) -> Result<Cells, Error> {
+    fn parse(&self, block: Block, path: &Path) -> Result<Written, Error> {
         let width = self.kept.iter().filter(|&&kept| kept).count();
         let spans = Vec::with_capacity(block.bytes.len() / 6);
         let records = Records::new(decode(block.bytes), self.delimiter, block.first_line);
-        let mut cells = Cells { records, spans, width, lines: Vec::new() };
+        let mut cells = Written { records, spans, width, marks: Arc::clone(&self.marks), lines: Vec::new() };
         loop {
             let (line, start) = (cells.records.line, cells.spans.len());
             let more = cells.records.next(&mut cells.spans).map_err(|BadQuote(line)| {
@@ -163,7 +159,7 @@ impl Dialect {
     }
 
     /// Drops the empty cells of the last record that belong to no column.
-    fn fit(&self, cells: &mut Cells, start: usize) -> Result<(), Message> {
+    fn fit(&self, cells: &mut Written, start: usize) -> Result<(), Message> {
         let or_give = || message![", or give ", Argument::Delimiter, " or ", Argument::HeaderLine];
         let (count, mut end) = (cells.spans.len() - start, start);
         for cell in 0..count {

@@ -1,0 +1,94 @@
+//! A data set in memory.
+
+use demur_core::{Features, Labels, Warning};
+
+use crate::{Error, Texts};
+
+/// Stands in the relation's name of a synthetic ARFF file, so that it is still called synthetic when read.
+pub(super) const SYNTHETIC_MARK: &str = "(synthetic)";
+
+/// Columns that tell which row is which, as the file spells them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Identifiers {
+    /// The columns' names. There may be none.
+    pub names: Vec<String>,
+    /// For each name, one text for each row.
+    pub columns: Vec<Texts>,
+}
+
+impl Identifiers {
+    /// One row's identifiers, in the order of the names.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(move |column| &column[row])
+    }
+}
+
+/// A map from each column's name to its cells.
+impl serde::Serialize for Identifiers {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer
+            .collect_map(self.names.iter().zip(self.columns.iter().map(|cells| Vec::from_iter(cells.iter()))))
+    }
+}
+
+/// A multi-label data set in memory.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Dataset {
+    /// The name that it was asked for by, or its file's without the extension.
+    pub name: String,
+    /// The inputs, before any encoding.
+    pub features: Features,
+    /// The labels, in the file's order. Those from a column of lists are sorted by name.
+    pub labels: Labels,
+    /// The identifier columns.
+    pub ids: Identifiers,
+    /// Each row's fold number as it was given, so that it may count from 0 or 1, or have gaps.
+    pub folds: Option<Vec<usize>>,
+    /// In a train/test pair, the first row of the test file.
+    pub test_start: Option<usize>,
+    /// Whether demur made the data up.
+    pub synthetic: bool,
+    /// What the user should be told about the reading, such as that row weights are not used.
+    pub typed_warnings: Vec<Warning>,
+    /// The plain text of the `typed_warnings`.
+    pub warnings: Vec<String>,
+}
+
+impl Dataset {
+    /// Joins features and labels, which need the same number of rows.
+    pub fn new(name: impl Into<String>, features: Features, labels: Labels) -> Result<Self, Error> {
+        if features.rows() != labels.rows() {
+            let (features, labels) = (features.rows(), labels.rows());
+            return Err(Error::Invalid(format!(
+                "there are {features} rows of features but {labels} of labels"
+            )));
+        }
+        let (name, ids) = (name.into(), Identifiers::default());
+        Ok(Self {
+            name,
+            features,
+            labels,
+            ids,
+            folds: None,
+            test_start: None,
+            synthetic: false,
+            typed_warnings: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+
+    pub(super) fn warn(&mut self, warning: Warning) {
+        self.warnings.push(warning.message.plain());
+        self.typed_warnings.push(warning);
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.labels.rows()
+    }
+}

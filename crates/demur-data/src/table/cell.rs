@@ -1,0 +1,76 @@
+//! One value of a table.
+
+use std::borrow::Cow;
+
+use super::Format;
+use super::spelling::{self, Mark, NotANumber};
+use crate::Texts;
+
+/// One value, as far as its format has read it.
+#[derive(Clone, Copy)]
+pub(crate) enum Cell<'a> {
+    Missing,
+    /// NaN is missing.
+    Number(f64),
+    Integer(i64),
+    /// Text that the format knows to be text.
+    Text(&'a str),
+    /// A cell of a delimited file, which may spell anything.
+    Written {
+        text: &'a str,
+        quoted: bool,
+        mark: Mark,
+    },
+    /// The items from the first position up to the second.
+    List(&'a Texts, usize, usize),
+}
+
+impl<'a> Cell<'a> {
+    #[inline]
+    pub(crate) fn text(self) -> Cow<'a, str> {
+        match self {
+            Self::Text(text) | Self::Written { text, .. } => text.into(),
+            Self::Number(number) if !number.is_nan() => {
+                spelling::digits(number, &mut zmij::Buffer::new()).to_owned().into()
+            }
+            Self::Missing | Self::Number(_) => "".into(),
+            Self::Integer(number) => number.to_string().into(),
+            Self::List(items, start, end) => {
+                (start..end).map(|at| &items[at]).collect::<Vec<_>>().join(",").into()
+            }
+        }
+    }
+
+    /// As in R, `NA` is missing and `"NA"` is text.
+    #[inline]
+    pub(crate) fn is_missing(self) -> bool {
+        match self {
+            Self::Missing => true,
+            Self::Number(number) => number.is_nan(),
+            Self::Written { text, quoted, .. } => text.is_empty() || (!quoted && spelling::is_missing(text)),
+            Self::Integer(_) | Self::Text(_) | Self::List(..) => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn number(self) -> Result<f64, NotANumber> {
+        match self {
+            Self::Missing => Ok(f64::NAN),
+            Self::Number(number) => Ok(number),
+            Self::Integer(number) => Ok(number as f64),
+            Self::Text(text) => spelling::number(text, Mark::LikelyPoint),
+            Self::Written { text, mark, .. } => spelling::number(text, mark),
+            Self::List(..) => Err(NotANumber::Text),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn label(self, format: Format) -> Option<Option<bool>> {
+        match self {
+            // In ARFF only a bare `?` is missing, and a declared value such as `none` is text.
+            Self::Text(text) if format == Format::Arff => spelling::label(text)?.map(Some),
+            Self::Text(text) | Self::Written { text, .. } => spelling::label(text),
+            _ => spelling::numeric_label(self.number().ok()?),
+        }
+    }
+}

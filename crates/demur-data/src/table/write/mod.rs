@@ -1,0 +1,9 @@
+//! Tables on their way out.
+
+pub(crate) mod output;
+mod parquet;
+mod rows;
+pub(crate) mod writer;
+
+pub use rows::{ColumnType, Rows};
+pub use writer::TableWriter;
