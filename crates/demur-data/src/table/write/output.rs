@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bzip2::write::BzEncoder;
+use demur_files::{AtomicFile, FinishedFile};
 use flate2::write::GzEncoder;
 
+use crate::Error;
 use crate::table::format::extension;
-use crate::{AtomicFile, Error};
 
 /// What a compressor writes depends on the pieces that it gets, so they all have this size.
 const PIECE: usize = 64 << 10;
@@ -69,15 +70,22 @@ impl Output {
         sink.write_all(bytes).map_err(|error| Error::writing(&self.path, error))
     }
 
-    pub(crate) fn commit(mut self) -> Result<(), Error> {
+    pub(crate) fn commit(self) -> Result<(), Error> {
+        Ok(self.finish()?.commit()?)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<FinishedFile, Error> {
         let rest = std::mem::take(&mut self.pending);
         self.pass_on(&rest)?;
         let failed = |error| Error::writing(&self.path, error);
-        match self.sink {
-            Sink::Standard(mut sink) => sink.flush().map_err(failed),
-            Sink::Plain(file) => file.commit(),
-            Sink::Gzip(sink) => sink.finish().map_err(failed)?.commit(),
-            Sink::Bzip2(sink) => sink.finish().map_err(failed)?.commit(),
-        }
+        let file = match self.sink {
+            Sink::Standard(mut sink) => {
+                return sink.flush().map(|()| FinishedFile::default()).map_err(failed);
+            }
+            Sink::Plain(file) => file,
+            Sink::Gzip(sink) => sink.finish().map_err(failed)?,
+            Sink::Bzip2(sink) => sink.finish().map_err(failed)?,
+        };
+        Ok(file.finish()?)
     }
 }

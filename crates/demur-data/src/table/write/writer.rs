@@ -2,6 +2,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use demur_files::FinishedFile;
+
 use super::output::Output;
 use super::rows::{Store, write_text};
 use super::{ColumnType, Rows, parquet};
@@ -63,9 +65,15 @@ impl TableWriter {
     }
 
     /// Completes the table and puts it in its place.
-    pub fn finish(mut self) -> Result<(), Error> {
+    pub fn finish(self) -> Result<(), Error> {
+        Ok(self.complete()?.commit()?)
+    }
+
+    /// Completes the table without putting it in its place, so that it can
+    /// [appear together](demur_files::commit_together) with other files.
+    pub fn complete(mut self) -> Result<FinishedFile, Error> {
         self.output.write(&self.encoder.finish()?)?;
-        self.output.commit()
+        self.output.finish()
     }
 }
 
