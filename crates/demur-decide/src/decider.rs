@@ -1,9 +1,15 @@
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::loss::ErrorCosts;
-use crate::penalty::Charges;
-use crate::{Answer, Error, Loss, Outlook, Penalty, Prediction, Predictions, Profiler, TIE};
+use crate::penalty::{Charges, LabelCharges};
+use crate::profile::Sorter;
+use crate::{
+    Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
+    TIE,
+};
 
 /// A loss and a penalty, checked for K labels and ready to turn probabilities into predictions.
 ///
@@ -23,10 +29,22 @@ pub struct Decider {
     charges: Charges,
 }
 
+/// One thread's working memory.
+#[derive(Clone)]
+struct Workspace {
+    profiler: Profiler,
+    sorter: Sorter,
+}
+
 impl Decider {
     /// Checks the loss and the penalty against each other and against the number of labels.
     pub fn new(loss: &Loss, penalty: &Penalty, labels: usize) -> Result<Self, Error> {
         Ok(Self { profiler: Profiler::new(loss, labels)?, charges: penalty.fastest_charges(loss, labels)? })
+    }
+
+    /// The same decider, but each row of probabilities first goes through this model, such as a calibrator.
+    pub fn through(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
+        Ok(Self { profiler: self.profiler.through(model)?, ..self })
     }
 
     /// The prediction with the least expected generalised loss for one row.
@@ -34,11 +52,28 @@ impl Decider {
         self.profiler.check(probabilities)?;
         let mut prediction = Prediction::blank(probabilities.len());
         let Prediction { answers, forced, outlook } = &mut prediction;
-        *outlook = self.decide_into(&mut self.profiler.clone(), probabilities, answers, forced);
+        *outlook = self.decide_into(&mut self.workspace(), probabilities, answers, forced)?;
         Ok(prediction)
     }
 
-    /// The same for every row of a matrix, in parallel and with no allocation per row.
+    /// The prediction for one row whose labels need not be independent. Under any loss but Hamming it comes from
+    /// a search: see [`Profiler::profile_distribution`].
+    pub fn decide_distribution(&self, distribution: &LabelDistribution) -> Result<Prediction, Error> {
+        let Workspace { mut profiler, mut sorter } = self.workspace();
+        let mut prediction = Prediction::blank(profiler.labels());
+        let Prediction { answers, forced, outlook } = &mut prediction;
+        let profile = profiler.profile_distribution(distribution)?;
+        *outlook = match &self.charges {
+            Charges::ByCount(charges) => profile.decide_into(charges, answers, forced),
+            Charges::ByLabel(charges) => {
+                let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
+                rule.decide_into(&distribution.marginals()?, answers, forced, &mut sorter)
+            }
+        };
+        Ok(prediction)
+    }
+
+    /// [`Self::decide`] for every row of a matrix, in parallel.
     pub fn decide_rows(&self, probabilities: ArrayView2<'_, f64>) -> Result<Predictions, Error> {
         let (rows, labels) = probabilities.dim();
         let probabilities = self.profiler.check_rows(probabilities)?;
@@ -53,35 +88,42 @@ impl Decider {
         )
             .into_par_iter()
             .with_min_len(self.profiler.rows_per_task())
-            .for_each_with(self.profiler.clone(), |profiler, (row, answers, forced, outlook)| {
-                *outlook = self.decide_into(profiler, row, answers, forced);
-            });
+            .try_for_each_with(self.workspace(), |workspace, (row, answers, forced, outlook)| {
+                *outlook = self.decide_into(workspace, row, answers, forced)?;
+                Ok(())
+            })?;
         let matrix = |cells| Array2::from_shape_vec((rows, labels), cells).expect("sized as rows × labels");
         Ok(Predictions { answers: matrix(answers), forced: matrix(forced), outlooks: Array1::from(outlooks) })
     }
 
+    fn workspace(&self) -> Workspace {
+        Workspace { profiler: self.profiler.clone(), sorter: Sorter::default() }
+    }
+
+    #[inline]
     fn decide_into(
         &self,
-        profiler: &mut Profiler,
+        Workspace { profiler, sorter }: &mut Workspace,
         probabilities: &[f64],
         answers: &mut [Answer],
         forced: &mut [Answer],
-    ) -> Outlook {
-        match &self.charges {
-            Charges::ByCount(charges) => profiler.solve(probabilities).decide_into(charges, answers, forced),
-            Charges::ByLabel { costs, cap } => {
-                let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), costs, cap: *cap };
-                rule.decide_into(probabilities, answers, forced, profiler.sort_buffer())
+    ) -> Result<Outlook, Error> {
+        Ok(match &self.charges {
+            Charges::ByCount(charges) => {
+                profiler.solve(probabilities)?.profile.decide_into(charges, answers, forced)
             }
-        }
+            Charges::ByLabel(charges) => {
+                let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
+                rule.decide_into(profiler.marginals(probabilities)?, answers, forced, sorter)
+            }
+        })
     }
 }
 
-/// A decomposable loss with an additive penalty: a label is decided if that is no dearer than abstaining.
+/// A decomposable loss with an additive penalty: a label is decided if that costs no more than abstaining.
 pub(crate) struct LabelByLabel<'a> {
     pub(crate) errors: &'a ErrorCosts,
-    pub(crate) costs: &'a [f64],
-    pub(crate) cap: usize,
+    pub(crate) charges: &'a LabelCharges,
 }
 
 impl LabelByLabel<'_> {
@@ -90,10 +132,11 @@ impl LabelByLabel<'_> {
         probabilities: &[f64],
         answers: &mut [Answer],
         forced: &mut [Answer],
-        sorter: &mut crate::profile::Sorter,
+        sorter: &mut Sorter,
     ) -> Outlook {
+        let (costs, cap, open_cost) = (&self.charges.costs[..], self.charges.cap, self.charges.open_cost);
         let mut outlook = Outlook::default();
-        for (label, (&p, &cost)) in probabilities.iter().zip(self.costs).enumerate() {
+        for (label, (&p, &cost)) in probabilities.iter().zip(costs).enumerate() {
             let (answer, risk) = self.errors.best(label, p);
             let abstain = risk > cost + TIE;
             // Which labels are uncertain is as good as random, so branches here would be mispredicted.
@@ -104,18 +147,28 @@ impl LabelByLabel<'_> {
             outlook.expected_loss += pick(cost, risk);
             outlook.avoided_loss += pick(risk, 0.0);
         }
-        if outlook.abstained > self.cap {
+        if outlook.abstained > cap {
             // The abstentions that gain least are given up.
             let risk = |label: usize| self.errors.best(label, probabilities[label]).1;
-            let gains = (0..answers.len()).map(|label| risk(label) - self.costs[label]);
-            for label in sorter.ascending(gains).take(answers.len() - self.cap) {
+            let gains = (0..answers.len()).map(|label| risk(label) - costs[label]);
+            for label in sorter.ascending(gains).take(answers.len() - cap) {
                 if answers[label] == Answer::Abstain {
                     answers[label] = forced[label];
-                    outlook.expected_loss += risk(label) - self.costs[label];
+                    outlook.expected_loss += risk(label) - costs[label];
                     outlook.avoided_loss -= risk(label);
                 }
             }
-            outlook.abstained = self.cap;
+            outlook.abstained = cap;
+        }
+        if open_cost > 0.0 && outlook.abstained > 0 {
+            // These are the best abstentions if the row is opened at all, so it remains to ask whether it should be.
+            outlook.expected_loss += open_cost;
+            let risks = probabilities.iter().enumerate().map(|(label, &p)| self.errors.best(label, p).1);
+            let complete_risk: f64 = risks.sum();
+            if complete_risk <= outlook.expected_loss + TIE {
+                answers.copy_from_slice(forced);
+                outlook = Outlook { abstained: 0, expected_loss: complete_risk, avoided_loss: 0.0 };
+            }
         }
         outlook
     }

@@ -1,3 +1,5 @@
+use ndarray::ArrayView2;
+
 /// Why a loss, a penalty or a row of probabilities was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -16,7 +18,7 @@ pub enum Error {
         closest: Option<&'static str>,
     },
     /// No penalty has this name.
-    #[error("unknown penalty {name:?}; {}the penalties are sep and par", did_you_mean(.closest))]
+    #[error("unknown penalty {name:?}; {}the penalties are sep, par and row", did_you_mean(.closest))]
     #[non_exhaustive]
     UnknownPenalty {
         /// The name as given.
@@ -116,9 +118,28 @@ impl Error {
     pub(crate) fn setting(what: impl Into<String>, value: impl ToString, expected: &'static str) -> Self {
         Self::Setting { what: what.into(), value: value.to_string(), expected }
     }
+}
 
-    pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
+/// Checks on input, which demur-calibrate shares.
+#[doc(hidden)]
+impl Error {
+    pub fn check_count(what: &'static str, expected: usize, found: usize) -> Result<(), Self> {
         if expected == found { Ok(()) } else { Err(Self::Shape { what, expected, found }) }
+    }
+
+    /// Checks that the truth has the same shape as what it is compared with.
+    pub fn check_truth<T>(truth: ArrayView2<'_, Option<bool>>, other: ArrayView2<'_, T>) -> Result<(), Self> {
+        Self::check_count("rows of true labels", other.nrows(), truth.nrows())?;
+        Self::check_count("true labels in a row", other.ncols(), truth.ncols())
+    }
+
+    /// Refuses a matrix of another width, or its first value that is no probability.
+    pub fn check_matrix(probabilities: ArrayView2<'_, f64>, labels: usize) -> Result<(), Self> {
+        Self::check_count("probabilities in a row", labels, probabilities.ncols())?;
+        match probabilities.indexed_iter().find(|(_, p)| !(0.0..=1.0).contains(*p)) {
+            Some(((row, label), &value)) => Err(Self::Probability { row, label, value }),
+            None => Ok(()),
+        }
     }
 
     /// Refuses the first value of this row that is no probability.

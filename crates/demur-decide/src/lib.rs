@@ -3,7 +3,8 @@
 //! A partial prediction gives each label 1, 0 or an abstention. It pays a [`Loss`] on the labels that it decides,
 //! and a [`Penalty`] for the others. This crate finds the prediction with the least expected total, exactly, when
 //! a row's labels are independent. The rules are those of Nguyen and Hüllermeier, *Multilabel Classification with
-//! Partial Abstention: Bayes-Optimal Prediction under Label Independence* (2021).
+//! Partial Abstention: Bayes-Optimal Prediction under Label Independence* (2021). Where labels depend on
+//! each other, it searches for that prediction.
 //!
 //! ```
 //! use demur_decide::{Cost, Decider, Loss, Penalty};
@@ -20,6 +21,9 @@
 //! | decide one row, or a matrix of rows in parallel | [`Decider`] |
 //! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
 //! | score many penalties and costs on probabilities with known truth | [`sweep`] |
+//! | trace the exact trade-off between review and loss | [`Sweep`], which gives a [`Frontier`] |
+//! | decide from samples of label sets, or through a calibrator | [`LabelDistribution`], [`JointModel`] |
+//! | score the probabilities themselves | [`metrics`] |
 //! | score ready predictions, whatever made them | [`evaluate`] |
 //! | choose a cost from a review budget, or with a guarantee on the errors | [`Tuner`] |
 //!
@@ -29,25 +33,33 @@
 mod answer;
 mod cost;
 mod decider;
+mod distribution;
 mod error;
 mod loss;
 mod measure;
 mod penalty;
 mod profile;
+mod profiler;
 mod score;
+mod search;
 mod tune;
 
 pub use answer::{Answer, Outlook, Prediction, Predictions};
 pub use cost::Cost;
 pub use decider::Decider;
 pub use demur_core::Decision;
+pub use distribution::{JointModel, LabelDistribution};
 pub use error::Error;
 pub use loss::Loss;
 pub use measure::{Confusion, ZeroDivision};
 pub use ndarray;
 pub use penalty::{Penalty, PenaltyKind};
-pub use profile::{Algorithm, Profiler, RiskProfile};
-pub use score::{Counts, Evaluation, LabelScores, Rule, Scores, evaluate, sweep};
+pub use profile::{Algorithm, RiskProfile};
+pub use profiler::Profiler;
+pub use score::{
+    Counts, Curve, Evaluation, Frontier, FrontierPoint, LabelScores, Metrics, Rule, Scores, Sweep, Swept,
+    evaluate, metrics, sweep,
+};
 pub use tune::{OperatingPoint, Target, Tuner, Tuning, Verdict};
 
 /// Expected losses this close are equal.

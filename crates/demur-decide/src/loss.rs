@@ -225,7 +225,16 @@ impl Loss {
             Kind::Subset => (0.01 / k, 5.0 / k),
             Kind::Measure(..) => (0.01 / k, 2.5 / k),
         };
-        low * penalty.scale()..=high * penalty.scale()
+        match penalty {
+            PenaltyKind::Sep => low..=high,
+            PenaltyKind::Par => 2.0 * low..=2.0 * high,
+            // A row is opened when its whole risk is above the cost, and that risk may all lie in one label.
+            PenaltyKind::Row => match self.kind {
+                Kind::Hamming(_) => low..=high * k,
+                Kind::Rank => low..=(k * (k - 1.0) / 8.0).max(0.25),
+                Kind::Subset | Kind::Measure(..) => 0.01..=1.0,
+            },
+        }
     }
 
     pub(crate) fn require_hamming(&self, what: &'static str) -> Result<(), Error> {

@@ -105,6 +105,7 @@ pub(crate) enum Measure {
 
 impl Measure {
     /// The measure's value on at least one decided label; `zero` stands for 0/0.
+    #[inline(always)]
     pub(crate) fn value(&self, confusion: Confusion, zero: f64) -> f64 {
         let (tp, fn_) = (confusion.true_positives as f64, confusion.false_negatives as f64);
         let (fp, tn) = (confusion.false_positives as f64, confusion.true_negatives as f64);
@@ -148,7 +149,7 @@ impl Custom {
             if !value.is_nan() && !(0.0..=1.0).contains(&value) {
                 return refuse("between 0 and 1, or NaN for 0/0");
             }
-            let falls = |mended| function(mended) < value - crate::TIE;
+            let falls = |fixed| function(fixed) < value - crate::TIE;
             if (fp > 0 && falls(Confusion::new(tp + 1, fn_, fp - 1, tn)))
                 || (fn_ > 0 && falls(Confusion::new(tp, fn_ - 1, fp, tn + 1)))
             {

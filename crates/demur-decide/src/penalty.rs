@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::cost::check_label_costs;
 use crate::{Cost, Error, Loss};
 
-/// The two penalties of Nguyen and Hüllermeier, before a cost is given. a is the number of abstentions.
+/// A penalty before its cost is given: Nguyen and Hüllermeier's two, and whole-row rejection. a is the number of
+/// abstentions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", try_from = "String")]
 #[non_exhaustive]
@@ -16,31 +17,39 @@ pub enum PenaltyKind {
     Sep,
     /// g(a) = a·K·c/(K + a): each further abstention in a row costs less.
     Par,
+    /// g(a) = c if a > 0: a row is decided whole, or opened and checked whole.
+    ///
+    /// Ties go to deciding more, so an opened row still has answers for labels that carry no risk at all.
+    Row,
 }
 
 impl PenaltyKind {
     /// The penalty with this constant in its own formula.
     pub fn with_cost(self, cost: Cost) -> Penalty {
-        Penalty { shape: Shape::Formula(self, cost), cap: None }
+        Penalty { shape: Shape::Formula(self, cost), ..Penalty::FREE }
     }
 
     /// The constant at which this penalty charges as much for full abstention as SEP does at `sep_cost`.
     pub fn matching(self, sep_cost: Cost) -> Cost {
-        sep_cost.times(self.scale())
-    }
-
-    pub(crate) fn scale(self) -> f64 {
         match self {
-            Self::Sep => 1.0,
-            Self::Par => 2.0,
+            Self::Sep => sep_cost,
+            Self::Par => sep_cost.times(2.0),
+            Self::Row => sep_cost.times_k(),
         }
     }
 
-    pub(crate) fn charge(self, cost: f64, abstentions: usize, labels: usize) -> f64 {
+    /// The charges at a cost of 1, by the number of decided labels.
+    pub(crate) fn unit_charges(self, labels: usize) -> Vec<f64> {
+        (0..=labels).rev().map(|abstentions| self.charge(1.0, abstentions, labels)).collect()
+    }
+
+    fn charge(self, cost: f64, abstentions: usize, labels: usize) -> f64 {
         let (a, k) = (abstentions as f64, labels as f64);
         match self {
             Self::Sep => a * cost,
             Self::Par => a * k * cost / (k + a),
+            Self::Row if abstentions > 0 => cost,
+            Self::Row => 0.0,
         }
     }
 }
@@ -52,9 +61,10 @@ impl FromStr for PenaltyKind {
         match name.trim().to_lowercase().as_str() {
             "sep" => Ok(Self::Sep),
             "par" => Ok(Self::Par),
+            "row" => Ok(Self::Row),
             _ => Err(Error::UnknownPenalty {
                 name: name.into(),
-                closest: demur_core::closest(name, ["sep", "par"]),
+                closest: demur_core::closest(name, ["sep", "par", "row"]),
             }),
         }
     }
@@ -73,6 +83,7 @@ impl fmt::Display for PenaltyKind {
         f.pad(match self {
             Self::Sep => "sep",
             Self::Par => "par",
+            Self::Row => "row",
         })
     }
 }
@@ -85,13 +96,15 @@ impl fmt::Display for PenaltyKind {
 /// let linear = Penalty::sep(Cost::new(0.2)?);
 /// let concave_and_capped = Penalty::par("1/K".parse()?).with_cap(3);
 /// // Opening a row at all is what takes the reviewer's time.
-/// let call_out = Penalty::custom(|a, _labels| if a == 0 { 0.0 } else { 0.3 + 0.05 * a as f64 });
+/// let call_out = Penalty::sep(Cost::new(0.05)?).with_open_cost(Cost::new(0.3)?);
+/// let quadratic = Penalty::custom(|a, _labels| 0.02 * (a * a) as f64);
 /// # Ok::<(), demur_decide::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Penalty {
     shape: Shape,
     cap: Option<usize>,
+    open_cost: Cost,
 }
 
 #[derive(Clone)]
@@ -113,7 +126,8 @@ impl fmt::Debug for Shape {
 
 impl Penalty {
     /// Abstaining costs nothing.
-    pub const FREE: Self = Self { shape: Shape::Formula(PenaltyKind::Sep, Cost::ZERO), cap: None };
+    pub const FREE: Self =
+        Self { shape: Shape::Formula(PenaltyKind::Sep, Cost::ZERO), cap: None, open_cost: Cost::ZERO };
 
     /// g(a) = a·c.
     pub fn sep(cost: Cost) -> Self {
@@ -125,6 +139,11 @@ impl Penalty {
         PenaltyKind::Par.with_cost(cost)
     }
 
+    /// g(a) = c if a > 0.
+    pub fn row(cost: Cost) -> Self {
+        PenaltyKind::Row.with_cost(cost)
+    }
+
     /// A hard cap: up to this many abstentions a row are free, and more are forbidden.
     pub fn cap(abstentions: usize) -> Self {
         Self::FREE.with_cap(abstentions)
@@ -133,18 +152,24 @@ impl Penalty {
     /// Each label has its own cost of abstention, and a row pays their sum. For Hamming loss only.
     pub fn per_label(costs: Vec<f64>) -> Result<Self, Error> {
         check_label_costs("abstention", &costs)?;
-        Ok(Self { shape: Shape::PerLabel(costs.into()), cap: None })
+        Ok(Self { shape: Shape::PerLabel(costs.into()), ..Self::FREE })
     }
 
     /// Any function `g(abstentions, labels)`. It must not be negative, and infinity forbids that many abstentions.
     pub fn custom(g: impl Fn(usize, usize) -> f64 + Send + Sync + 'static) -> Self {
-        Self { shape: Shape::Custom(Arc::new(g)), cap: None }
+        Self { shape: Shape::Custom(Arc::new(g)), ..Self::FREE }
     }
 
     /// The same penalty, but no row may have more abstentions than this.
     #[must_use]
     pub fn with_cap(self, abstentions: usize) -> Self {
         Self { cap: Some(abstentions), ..self }
+    }
+
+    /// The same penalty, plus a fixed charge for each row that has any abstention.
+    #[must_use]
+    pub fn with_open_cost(self, open_cost: Cost) -> Self {
+        Self { open_cost, ..self }
     }
 
     /// Checks that this penalty can be used with this loss on this many labels.
@@ -154,6 +179,9 @@ impl Penalty {
 
     /// Each label's cost of abstention, if the penalty is their sum.
     pub(crate) fn label_costs(&self, labels: usize) -> Option<Arc<[f64]>> {
+        if self.open_cost.resolve(labels) > 0.0 {
+            return None;
+        }
         match &self.shape {
             Shape::Formula(PenaltyKind::Sep, cost) => Some(vec![cost.resolve(labels); labels].into()),
             Shape::PerLabel(costs) => Some(Arc::clone(costs)),
@@ -165,33 +193,44 @@ impl Penalty {
     pub(crate) fn fastest_charges(&self, loss: &Loss, labels: usize) -> Result<Charges, Error> {
         let charges = self.charges(loss, labels)?;
         Ok(match self.label_costs(labels) {
-            Some(costs) if loss.is_hamming() && self.cap.is_none() => Charges::ByLabel { costs, cap: labels },
+            Some(costs) if loss.is_hamming() && self.cap.is_none() => {
+                Charges::ByLabel(LabelCharges { costs, cap: labels, open_cost: 0.0 })
+            }
             _ => charges,
         })
     }
 
     pub(crate) fn charges(&self, loss: &Loss, labels: usize) -> Result<Charges, Error> {
-        let cap = self.cap.unwrap_or(labels);
-        let table = |g: &dyn Fn(usize) -> f64| {
-            let charge = |a| match if a > cap { f64::INFINITY } else { g(a) } {
-                charge if charge >= 0.0 && (a > 0 || charge.is_finite()) => Ok(charge),
-                charge => Err(Error::setting(
-                    format!("the penalty for {a} abstentions"),
-                    charge,
-                    "0 or more, and finite for no abstentions",
-                )),
-            };
-            (0..=labels).rev().map(charge).collect::<Result<_, _>>().map(Charges::ByCount)
-        };
         match &self.shape {
-            Shape::Formula(kind, cost) => table(&|a| kind.charge(cost.resolve(labels), a, labels)),
-            Shape::Custom(g) => table(&|a| g(a, labels)),
+            Shape::Formula(kind, cost) => {
+                self.by_count(labels, |a| kind.charge(cost.resolve(labels), a, labels))
+            }
+            Shape::Custom(g) => self.by_count(labels, |a| g(a, labels)),
             Shape::PerLabel(costs) => {
                 loss.require_hamming("abstention costs per label")?;
                 Error::check_count("abstention costs, one for each label", labels, costs.len())?;
-                Ok(Charges::ByLabel { costs: Arc::clone(costs), cap })
+                Ok(Charges::ByLabel(LabelCharges {
+                    costs: Arc::clone(costs),
+                    cap: self.cap.unwrap_or(labels),
+                    open_cost: self.open_cost.resolve(labels),
+                }))
             }
         }
+    }
+
+    fn by_count(&self, labels: usize, g: impl Fn(usize) -> f64) -> Result<Charges, Error> {
+        let (cap, open_cost) = (self.cap.unwrap_or(labels), self.open_cost.resolve(labels));
+        let mut charges = Vec::with_capacity(labels + 1);
+        for abstentions in (0..=labels).rev() {
+            let charge = if abstentions > cap { f64::INFINITY } else { g(abstentions) };
+            let valid = charge >= 0.0 && (abstentions > 0 || charge.is_finite());
+            if !valid {
+                let what = format!("the penalty for {abstentions} abstentions");
+                return Err(Error::setting(what, charge, "0 or more, and finite for no abstentions"));
+            }
+            charges.push(if abstentions > 0 { charge + open_cost } else { charge });
+        }
+        Ok(Charges::ByCount(charges))
     }
 }
 
@@ -200,10 +239,14 @@ impl Penalty {
 pub(crate) enum Charges {
     /// g(K − d) at index d, so that it lines up with a risk profile.
     ByCount(Vec<f64>),
-    ByLabel {
-        costs: Arc<[f64]>,
-        cap: usize,
-    },
+    ByLabel(LabelCharges),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LabelCharges {
+    pub(crate) costs: Arc<[f64]>,
+    pub(crate) cap: usize,
+    pub(crate) open_cost: f64,
 }
 
 impl Charges {
@@ -211,10 +254,19 @@ impl Charges {
     pub(crate) fn on(&self, abstained: impl Iterator<Item = usize>) -> f64 {
         match self {
             Self::ByCount(charges) => charges[charges.len() - 1 - abstained.count()],
-            Self::ByLabel { costs, cap } => {
-                let (count, sum) =
-                    abstained.fold((0, 0.0), |(count, sum), label| (count + 1, sum + costs[label]));
-                if count > *cap { f64::INFINITY } else { sum }
+            Self::ByLabel(charges) => {
+                let (mut count, mut sum) = (0, 0.0);
+                for label in abstained {
+                    count += 1;
+                    sum += charges.costs[label];
+                }
+                if count > charges.cap {
+                    f64::INFINITY
+                } else if count > 0 {
+                    sum + charges.open_cost
+                } else {
+                    0.0
+                }
             }
         }
     }

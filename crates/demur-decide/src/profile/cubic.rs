@@ -1,8 +1,8 @@
-//! F-beta in O(K³): Algorithm 2 of Nguyen and Hüllermeier, with the loop bound mended and l = 0 added.
+//! F-beta in O(K³): Algorithm 2 of Nguyen and Hüllermeier, with the loop bound fixed and l = 0 added.
 //!
 //! E[F](l, m) = (1 + β⁻²) · Σᵢ i·P(tp = i)·S(i), where S(i) = E[1/(l·β⁻² + i + fn)] is updated as m grows.
 
-use super::{Frontier, dot, flush};
+use super::{BestBySize, dot, flush};
 
 #[derive(Clone, Debug)]
 pub(super) struct FBeta {
@@ -26,12 +26,12 @@ impl FBeta {
     }
 
     #[inline(always)]
-    pub(super) fn search<S: pulp::Simd>(&mut self, simd: S, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search<S: pulp::Simd>(&mut self, simd: S, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         let labels = sorted.len();
         let mut nothing_missed = self.zero;
         for (before, q) in sorted.iter().rev().enumerate() {
             nothing_missed = flush(nothing_missed * (1.0 - q));
-            frontier.offer(0, before + 1, nothing_missed);
+            by_size.offer(0, before + 1, nothing_missed);
         }
         self.chances.fill(0.0);
         self.chances[0] = 1.0;
@@ -54,7 +54,7 @@ impl FBeta {
                     }
                     std::mem::swap(&mut self.inverses, &mut self.next);
                 }
-                frontier.offer(l, m, dot(simd, &self.numerators[..=l], &self.inverses));
+                by_size.offer(l, m, dot(simd, &self.numerators[..=l], &self.inverses));
             }
         }
     }

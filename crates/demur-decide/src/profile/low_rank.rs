@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use pulp::Simd;
 
-use super::{Frontier, flush};
+use super::{BestBySize, flush};
 
 /// How many values of l share one pass over the matrix of the m side.
 pub(super) const BLOCK: usize = 4;
@@ -137,10 +137,10 @@ impl Ratio {
     }
 
     #[inline(always)]
-    pub(super) fn search<S: Simd>(&mut self, simd: S, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search<S: Simd>(&mut self, simd: S, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         self.prepare::<S>(sorted);
         for l in 0..=sorted.len() {
-            frontier.offer_ones(l, self.row(simd, l, sorted.len()).iter().copied());
+            by_size.offer_ones(l, self.row(simd, l, sorted.len()).iter().copied());
         }
     }
 
@@ -209,11 +209,11 @@ impl Rates {
 
     /// Informedness.
     #[inline(always)]
-    pub(super) fn search_mean<S: Simd>(&mut self, simd: S, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search_mean<S: Simd>(&mut self, simd: S, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         self.prepare::<S>(sorted);
         for l in 0..=sorted.len() {
             let rates = self.row(simd, l, sorted.len());
-            frontier.offer_ones(l, rates.map(|(recall, specificity)| (recall + specificity) / 2.0));
+            by_size.offer_ones(l, rates.map(|(recall, specificity)| (recall + specificity) / 2.0));
         }
     }
 

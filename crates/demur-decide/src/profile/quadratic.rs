@@ -1,6 +1,6 @@
 //! The measures whose table over (l, m) takes constant time per entry.
 
-use super::{Frontier, flush};
+use super::{BestBySize, flush};
 
 /// With l > 0, Jaccard is tp/(l + fn), and the two counts are independent. So its expectation is
 /// (p₁ + … + p_l)·S(l, m) with S(l, m) = E[1/(l + fn)]. With q the m-th smallest probability,
@@ -22,7 +22,7 @@ impl Jaccard {
     }
 
     #[inline(always)]
-    pub(super) fn search(&mut self, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search(&mut self, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         let labels = sorted.len();
         (self.numerators[0], self.column[0]) = (self.zero, 1.0);
         let mut sum = 0.0;
@@ -40,7 +40,7 @@ impl Jaccard {
                 self.next[0] = flush(self.column[0] * (1.0 - q));
                 std::mem::swap(&mut self.column, &mut self.next);
             }
-            frontier.offer_zeros(m, self.numerators.iter().zip(&self.column).map(|(tp, s)| tp * s));
+            by_size.offer_zeros(m, self.numerators.iter().zip(&self.column).map(|(tp, s)| tp * s));
         }
     }
 }
@@ -58,7 +58,7 @@ impl Markedness {
     }
 
     #[inline(always)]
-    pub(super) fn search(&mut self, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search(&mut self, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         let mut true_negatives = 0.0;
         for (before, p) in sorted.iter().rev().enumerate() {
             true_negatives += 1.0 - p;
@@ -70,7 +70,7 @@ impl Markedness {
                 true_positives += sorted[l - 1];
                 precision = true_positives / l as f64;
             }
-            frontier.offer_ones(l, self.npv.iter().map(|npv| (precision + npv) / 2.0));
+            by_size.offer_ones(l, self.npv.iter().map(|npv| (precision + npv) / 2.0));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The profiles that take one sort and one pass.
 
-use super::{Frontier, flush};
+use super::{BestBySize, flush};
 use crate::Loss;
 use crate::measure::Measure;
 
@@ -31,7 +31,7 @@ pub(super) fn by_certainty(
     probabilities: &[f64],
     sorter: &mut Sorter,
     order: &mut [usize],
-    frontier: Frontier<'_>,
+    by_size: BestBySize<'_>,
 ) {
     let (errors, additive) = (loss.error_costs(), loss.is_hamming());
     let keys = probabilities.iter().enumerate().map(|(label, &p)| errors.best(label, p).1);
@@ -42,18 +42,18 @@ pub(super) fn by_certainty(
         ones += usize::from(answer);
         // Under subset loss a mistake counts only if it is the first.
         risk += if additive { label_risk } else { label_risk * (1.0 - risk) };
-        (frontier.values[before + 1], frontier.front[before + 1]) = (risk, ones);
+        (by_size.values[before + 1], by_size.front[before + 1]) = (risk, ones);
     }
 }
 
 /// Rank loss grows the ranking from both ends, greedily (Algorithm 1). A label with probability p that joins
 /// between the ends adds p·Σ_front (1 − pᵢ) + (1 − p)·Σ_back pᵢ misordered pairs.
-pub(super) fn rank(sorted: &[f64], frontier: Frontier<'_>) {
+pub(super) fn rank(sorted: &[f64], by_size: BestBySize<'_>) {
     let (mut front, mut back) = (1, sorted.len() - 1);
     let (mut irrelevant_in_front, mut relevant_at_back) = (1.0 - sorted[0], sorted[back]);
     let mut risk = irrelevant_in_front * relevant_at_back;
-    frontier.values[1] = f64::INFINITY;
-    (frontier.values[2], frontier.front[2]) = (risk, 1);
+    by_size.values[1] = f64::INFINITY;
+    (by_size.values[2], by_size.front[2]) = (risk, 1);
     for decided in 3..=sorted.len() {
         let added = |p: f64| p * irrelevant_in_front + (1.0 - p) * relevant_at_back;
         let (high, low) = (sorted[front], sorted[back - 1]);
@@ -66,17 +66,17 @@ pub(super) fn rank(sorted: &[f64], frontier: Frontier<'_>) {
             relevant_at_back += low;
             back -= 1;
         }
-        (frontier.values[decided], frontier.front[decided]) = (risk, front);
+        (by_size.values[decided], by_size.front[decided]) = (risk, front);
     }
 }
 
 /// Recall, specificity, precision and NPV each ignore one kind of mistake, so the best l is known beforehand.
-pub(super) fn one_sided(measure: &Measure, zero: f64, sorted: &[f64], frontier: &mut Frontier<'_>) {
+pub(super) fn one_sided(measure: &Measure, zero: f64, sorted: &[f64], by_size: &mut BestBySize<'_>) {
     let last = sorted.len() - 1;
     // The chance that the measure is 0/0.
     let mut undefined = 1.0;
     for decided in 1..=sorted.len() {
-        (frontier.values[decided], frontier.front[decided]) = match measure {
+        (by_size.values[decided], by_size.front[decided]) = match measure {
             Measure::Recall => {
                 undefined = flush(undefined * (1.0 - sorted[decided - 1]));
                 (1.0 - undefined * (1.0 - zero), decided)
@@ -91,5 +91,5 @@ pub(super) fn one_sided(measure: &Measure, zero: f64, sorted: &[f64], frontier: 
             _ => (zero, decided),
         };
     }
-    frontier.finish();
+    by_size.finish();
 }

@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::low_rank::Rates;
-use super::{Frontier, dot};
+use super::{BestBySize, dot};
 use crate::Confusion;
 use crate::measure::Custom;
 
@@ -76,7 +76,7 @@ impl Exhaustive {
         Self { measure, zero, ends: Ends::default() }
     }
 
-    pub(super) fn search(&mut self, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search(&mut self, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         self.ends.fill(sorted);
         for l in 0..=sorted.len() {
             let (least_tp, tp_chances) = self.ends.top.among(l);
@@ -86,7 +86,7 @@ impl Exhaustive {
                     let value = |fn_| self.measure.value(Confusion::new(tp, fn_, l - tp, m - fn_), self.zero);
                     (least_fn..).zip(fn_chances).map(|(fn_, chance)| chance * value(fn_)).sum()
                 };
-                frontier.offer(
+                by_size.offer(
                     l,
                     m,
                     (least_tp..).zip(tp_chances).map(|(tp, chance)| chance * given(tp)).sum(),
@@ -122,26 +122,26 @@ impl GMean {
     }
 
     #[inline(always)]
-    pub(super) fn search<S: Simd>(&mut self, simd: S, sorted: &[f64], frontier: &mut Frontier<'_>) {
+    pub(super) fn search<S: Simd>(&mut self, simd: S, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         let labels = sorted.len();
         self.rates.prepare::<S>(sorted);
         self.sum.ends.fill(sorted);
         for l in 0..=labels {
-            frontier.offer_ones(
+            by_size.offer_ones(
                 l,
                 self.rates.row(simd, l, labels).map(|(recall, specificity)| recall * specificity),
             );
         }
         for decided in 1..=labels {
-            let l = frontier.front[decided];
+            let l = by_size.front[decided];
             self.floors[decided] = self.sum.expected(simd, l, decided - l);
         }
-        frontier.clear();
+        by_size.clear();
         for l in 0..=labels {
             for (m, (recall, specificity)) in self.rates.row(simd, l, labels).enumerate() {
                 // The slack covers the error of the bound.
                 if l + m > 0 && recall * specificity * (1.0 + 1e-9) + 1e-15 >= self.floors[l + m].powi(2) {
-                    frontier.offer(l, m, self.sum.expected(simd, l, m));
+                    by_size.offer(l, m, self.sum.expected(simd, l, m));
                 }
             }
         }

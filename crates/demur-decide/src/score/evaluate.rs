@@ -1,7 +1,8 @@
 use ndarray::ArrayView2;
 
-use super::{Counts, Outcome, Scores, Totals, check_truth, decided_loss};
-use crate::profile::row_major;
+use super::row::{score_answers, unresolved};
+use super::{Counts, Scores, Totals};
+use crate::profiler::row_major;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
@@ -19,7 +20,7 @@ pub struct Evaluation {
 #[non_exhaustive]
 pub struct LabelScores {
     /// This label's part of the overall generalised loss, where that is a sum over labels: under Hamming loss,
-    /// with SEP or costs per label.
+    /// with SEP or costs per label, and no open cost.
     pub generalised_loss: Option<f64>,
     /// This label's part of the overall loss on the decided labels, under Hamming loss.
     pub decided_loss: Option<f64>,
@@ -54,7 +55,7 @@ pub fn evaluate<A: Copy + Into<Answer>>(
 ) -> Result<Evaluation, Error> {
     let (rows, labels) = predictions.dim();
     loss.check(labels)?;
-    check_truth(truth.dim(), predictions.dim())?;
+    Error::check_truth(truth, predictions)?;
     let charges = penalty.charges(loss, labels)?;
     let mut totals = Totals::new(labels);
     let mut columns = vec![(0_u64, Counts::default()); labels];
@@ -65,17 +66,12 @@ pub fn evaluate<A: Copy + Into<Answer>>(
         answers.clear();
         answers.extend(cells.iter().map(|&cell| cell.into()));
         let refuse = |problem| Error::Prediction { row, problem };
-        let mut outcome = score_labelling(loss, &answers, truth);
-        if loss.is_rank() {
-            outcome.decided_loss = misordered_pairs(&answers, truth, &mut ranking).map_err(refuse)?;
-        } else if answers.iter().any(|answer| matches!(answer, Answer::Position(_))) {
-            return Err(refuse("is a ranking, which only rank loss can score"));
-        }
+        let mut outcome = score_answers(loss, &answers, truth, &mut ranking).map_err(refuse)?;
         if charges.on((0..labels).filter(|&label| answers[label] == Answer::Abstain)).is_infinite() {
             return Err(refuse("has more abstentions than the penalty allows"));
         }
         outcome.penalty = charges.on(unresolved(&answers, truth));
-        totals.record(&outcome, truth.iter().any(Option::is_some));
+        totals.record(&outcome, truth.iter().flatten().count());
         for ((abstained, counts), (&answer, truth)) in columns.iter_mut().zip(answers.iter().zip(truth)) {
             *abstained += u64::from(answer == Answer::Abstain);
             if let Some(relevant) = *truth {
@@ -103,52 +99,4 @@ pub fn evaluate<A: Copy + Into<Answer>>(
         labels: columns.into_iter().enumerate().map(label_scores).collect(),
         overall: Scores { expected_loss: None, ..totals.into_scores(loss) },
     })
-}
-
-/// The labels that are left for review and whose truth is known: those that the penalty is charged on.
-pub(super) fn unresolved(answers: &[Answer], truth: &[Option<bool>]) -> impl Iterator<Item = usize> {
-    (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain && truth[label].is_some())
-}
-
-/// All of an outcome but the penalty and the expected loss.
-pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<bool>]) -> Outcome {
-    let (mut outcome, mut mistakes) = (Outcome::default(), 0.0);
-    for (label, (&answer, truth)) in answers.iter().zip(truth).enumerate() {
-        outcome.abstained += usize::from(answer == Answer::Abstain);
-        if let Some(relevant) = *truth {
-            outcome.counts.record(answer, relevant);
-            if answer == Answer::Label(!relevant) {
-                mistakes += loss.error_costs().of(label, !relevant);
-            }
-        }
-    }
-    Outcome { decided_loss: decided_loss(loss, outcome.counts.decided, mistakes), ..outcome }
-}
-
-fn misordered_pairs(
-    answers: &[Answer],
-    truth: &[Option<bool>],
-    ranking: &mut Vec<(u32, Option<bool>)>,
-) -> Result<f64, &'static str> {
-    ranking.clear();
-    for (answer, &truth) in answers.iter().zip(truth) {
-        match *answer {
-            Answer::Position(position) => ranking.push((position, truth)),
-            Answer::Label(_) => return Err("is a labelling, but rank loss needs positions from 1"),
-            Answer::Abstain => {}
-        }
-    }
-    ranking.sort_unstable();
-    if ranking.windows(2).any(|pair| pair[0].0 == pair[1].0) {
-        return Err("gives two labels the same position");
-    }
-    let (mut irrelevant_above, mut pairs) = (0.0, 0.0);
-    for (_, truth) in ranking {
-        match truth {
-            Some(true) => pairs += irrelevant_above,
-            Some(false) => irrelevant_above += 1.0,
-            None => {}
-        }
-    }
-    Ok(pairs)
 }

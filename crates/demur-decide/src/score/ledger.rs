@@ -1,4 +1,5 @@
-use super::{Counts, decided_loss};
+use super::row::{Ranking, score_answers};
+use super::{Counts, Outcome, decided_loss};
 use crate::{Confusion, Loss, RiskProfile};
 
 /// What is true of the first few labels from one end of a profile's order.
@@ -10,22 +11,38 @@ struct Run {
     loss: f64,
 }
 
-/// A row's truth, summed from both ends of its profile, so that a prediction of any size is scored in O(1).
+/// A row's truth, summed up so that its profile's prediction of any size is scored in O(1).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger {
+    known: usize,
+    /// The sums from both ends of the profile's order.
     front: Vec<Run>,
     back: Vec<Run>,
+    /// Instead of them, how each prediction did, if the profile lists its predictions.
+    listed: Vec<Outcome>,
+    ranking: Ranking,
 }
 
 impl Ledger {
     pub(crate) fn fill(&mut self, loss: &Loss, profile: &RiskProfile, truth: &[Option<bool>]) {
-        accumulate(&mut self.front, loss, true, profile.order.iter().copied(), truth);
-        accumulate(&mut self.back, loss, false, profile.order.iter().rev().copied(), truth);
+        self.listed.clear();
+        if profile.listed.is_empty() {
+            accumulate(&mut self.front, loss, true, profile.order.iter().copied(), truth);
+            accumulate(&mut self.back, loss, false, profile.order.iter().rev().copied(), truth);
+            let all = self.front[truth.len()];
+            self.known = all.relevant + all.irrelevant;
+        } else {
+            for answers in profile.listed.chunks(truth.len()) {
+                let outcome = score_answers(loss, answers, truth, &mut self.ranking);
+                self.listed.push(outcome.expect("a profile's predictions suit its loss"));
+            }
+            self.known = truth.iter().flatten().count();
+        }
     }
 
     /// How many labels have a known truth.
     pub(crate) fn known(&self) -> usize {
-        self.front.last().map_or(0, |all| all.relevant + all.irrelevant)
+        self.known
     }
 
     fn ends(&self, profile: &RiskProfile, decided: usize) -> (Run, Run) {
@@ -34,6 +51,9 @@ impl Ledger {
 
     /// The counts of the best labelling of this size.
     pub(crate) fn counts(&self, profile: &RiskProfile, decided: usize) -> Counts {
+        if let Some(outcome) = self.listed.get(decided) {
+            return outcome.counts;
+        }
         let ((front, back), all) = (self.ends(profile, decided), self.front[profile.order.len()]);
         Counts {
             decided: Confusion::new(front.relevant, back.relevant, front.irrelevant, back.irrelevant),
@@ -44,6 +64,9 @@ impl Ledger {
 
     /// The counts and the base loss of the best prediction of this size.
     pub(super) fn score(&self, loss: &Loss, profile: &RiskProfile, decided: usize) -> (Counts, f64) {
+        if let Some(outcome) = self.listed.get(decided) {
+            return (outcome.counts, outcome.decided_loss);
+        }
         let ((front, back), mut counts) = (self.ends(profile, decided), self.counts(profile, decided));
         let mut count = front.loss + back.loss;
         if loss.is_rank() {

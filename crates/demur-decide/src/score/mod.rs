@@ -1,14 +1,19 @@
 //! Scoring predictions against the truth.
 
 mod evaluate;
+mod frontier;
 mod ledger;
+mod metrics;
+mod row;
 mod sweep;
 
 use serde::Serialize;
 
 pub use self::evaluate::{Evaluation, LabelScores, evaluate};
+pub use self::frontier::{Curve, Frontier, FrontierPoint};
 pub(crate) use self::ledger::Ledger;
-pub use self::sweep::{Rule, sweep};
+pub use self::metrics::{Metrics, metrics};
+pub use self::sweep::{Rule, Sweep, Swept, sweep};
 use crate::loss::Kind;
 use crate::{Answer, Confusion, Loss};
 
@@ -28,40 +33,50 @@ pub struct Counts {
 }
 
 /// A number of failures among a number of cases.
-pub(crate) type Failures = (u64, u64);
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Failures {
+    pub(crate) failures: u64,
+    pub(crate) cases: u64,
+}
 
-fn ratio((part, whole): Failures) -> Option<f64> {
+impl Failures {
+    pub(crate) fn share(self) -> Option<f64> {
+        ratio(self.failures, self.cases)
+    }
+}
+
+fn ratio(part: u64, whole: u64) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 impl Counts {
     /// The share of the decided labels that is wrong.
     pub fn label_error(&self) -> Option<f64> {
-        ratio(self.wrong_among_decided())
+        self.wrong_among_decided().share()
     }
 
     /// The share of the labels predicted 1 that is relevant.
     pub fn precision(&self) -> Option<f64> {
-        let (wrong, applied) = self.wrong_among_applied();
-        ratio((applied - wrong, applied))
+        ratio(self.decided.true_positives, self.wrong_among_applied().cases)
     }
 
     /// The share of the relevant labels that is predicted 0: neither applied nor sent for review.
     pub fn missed_positives(&self) -> Option<f64> {
-        ratio(self.missed_among_relevant())
+        self.missed_among_relevant().share()
     }
 
     pub(crate) fn wrong_among_decided(&self) -> Failures {
-        (self.decided.wrong(), self.decided.total())
+        Failures { failures: self.decided.wrong(), cases: self.decided.total() }
     }
 
     pub(crate) fn wrong_among_applied(&self) -> Failures {
-        (self.decided.false_positives, self.decided.true_positives + self.decided.false_positives)
+        let failures = self.decided.false_positives;
+        Failures { failures, cases: failures + self.decided.true_positives }
     }
 
     pub(crate) fn missed_among_relevant(&self) -> Failures {
-        let missed = self.decided.false_negatives;
-        (missed, missed + self.decided.true_positives + self.abstained_positives)
+        let failures = self.decided.false_negatives;
+        Failures { failures, cases: failures + self.decided.true_positives + self.abstained_positives }
     }
 
     pub(crate) fn abstained(&self) -> u64 {
@@ -88,12 +103,23 @@ impl Counts {
         self.abstained_positives += other.abstained_positives;
         self.abstained_negatives += other.abstained_negatives;
     }
+
+    /// Takes out counts that were added before.
+    pub(crate) fn remove(&mut self, other: &Self) {
+        self.decided.true_positives -= other.decided.true_positives;
+        self.decided.false_negatives -= other.decided.false_negatives;
+        self.decided.false_positives -= other.decided.false_positives;
+        self.decided.true_negatives -= other.decided.true_negatives;
+        self.abstained_positives -= other.abstained_positives;
+        self.abstained_negatives -= other.abstained_negatives;
+    }
 }
 
 /// How a rule did on a set of rows. Losses are means over rows, on the loss's own scale; shares run from 0 to 1.
 ///
 /// A label whose truth is missing is left out of its row's loss, penalty included, and a row with no known label
-/// is left out of the means that need the truth. Abstention counts every label. A mean over no rows is NaN.
+/// is left out of the means that need the truth. So a row pays for being opened only if a known label is left for
+/// review. Abstention counts every label. A mean over no rows is NaN.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scores {
@@ -101,8 +127,10 @@ pub struct Scores {
     pub rows: u64,
     /// The loss on the decided labels plus the penalty.
     pub generalised_loss: f64,
-    /// The same without the penalty.
+    /// The same without the penalty. A row that decides nothing counts as a loss of 0.
     pub decided_loss: f64,
+    /// The loss on the decided labels, over only the rows that decide a label of known truth. `None` if none does.
+    pub decided_loss_where_decided: Option<f64>,
     /// The generalised loss that the probabilities promised. [`evaluate`] has no probabilities, and gives `None`.
     pub expected_loss: Option<f64>,
     /// The share of labels left for review.
@@ -148,6 +176,8 @@ fn decided_loss(loss: &Loss, confusion: Confusion, count: f64) -> f64 {
 #[derive(Clone, Debug)]
 struct Totals {
     rows_with_truth: u64,
+    /// The rows that decide a label of known truth.
+    rows_with_decision: u64,
     decided_loss: f64,
     penalty: f64,
     expected_loss: f64,
@@ -160,6 +190,7 @@ impl Totals {
     fn new(labels: usize) -> Self {
         Self {
             rows_with_truth: 0,
+            rows_with_decision: 0,
             decided_loss: 0.0,
             penalty: 0.0,
             expected_loss: 0.0,
@@ -169,11 +200,13 @@ impl Totals {
         }
     }
 
-    fn record(&mut self, outcome: &Outcome, has_truth: bool) {
+    /// `known` is the number of the row's labels whose truth is known.
+    fn record(&mut self, outcome: &Outcome, known: usize) {
         self.abstention_sizes[outcome.abstained] += 1;
         self.expected_loss += outcome.expected_loss;
-        if has_truth {
+        if known > 0 {
             self.rows_with_truth += 1;
+            self.rows_with_decision += u64::from(outcome.counts.abstained() < known as u64);
             self.decided_loss += outcome.decided_loss;
             self.penalty += outcome.penalty;
             self.incorrectness += outcome.counts.label_error().unwrap_or(0.0);
@@ -183,11 +216,14 @@ impl Totals {
 
     fn add(&mut self, other: &Self) {
         self.rows_with_truth += other.rows_with_truth;
+        self.rows_with_decision += other.rows_with_decision;
         self.decided_loss += other.decided_loss;
         self.penalty += other.penalty;
         self.expected_loss += other.expected_loss;
         self.incorrectness += other.incorrectness;
-        self.abstention_sizes.iter_mut().zip(&other.abstention_sizes).for_each(|(sum, rows)| *sum += rows);
+        for (sum, rows) in self.abstention_sizes.iter_mut().zip(&other.abstention_sizes) {
+            *sum += rows;
+        }
         self.counts.add(&other.counts);
     }
 
@@ -199,6 +235,8 @@ impl Totals {
             rows,
             generalised_loss: (self.decided_loss + self.penalty) / scored,
             decided_loss: self.decided_loss / scored,
+            decided_loss_where_decided: (self.rows_with_decision > 0)
+                .then(|| self.decided_loss / self.rows_with_decision as f64),
             expected_loss: Some(self.expected_loss / rows as f64),
             abstention: abstained as f64 / (rows as f64 * (sizes.len() - 1) as f64),
             rows_with_abstention: (rows - sizes[0]) as f64 / rows as f64,
@@ -207,10 +245,4 @@ impl Totals {
             counts: self.counts,
         }
     }
-}
-
-/// Checks that the truth has the same shape as what it is compared with.
-pub(crate) fn check_truth(truth: (usize, usize), (rows, labels): (usize, usize)) -> Result<(), crate::Error> {
-    crate::Error::check_count("rows of true labels", rows, truth.0)?;
-    crate::Error::check_count("true labels in a row", labels, truth.1)
 }

@@ -39,7 +39,7 @@ struct Accounts {
 }
 
 impl Bets {
-    pub(super) fn new(allowed: f64, level: f64, (rows, labels): (usize, usize), costs: usize) -> Self {
+    pub(super) fn new(allowed: f64, level: f64, rows: usize, labels: usize, costs: usize) -> Self {
         let opening = Accounts { wealth: [1.0; LANES], peak: [1.0; LANES], ..Accounts::default() };
         Self {
             allowed,
@@ -64,7 +64,7 @@ impl Bets {
         }
         self.rows += 1;
         let mut end = self.margins.len();
-        for (start, (failures, cases)) in steps.rev() {
+        for (start, Failures { failures, cases }) in steps.rev() {
             self.margins[start..end].fill((self.allowed * cases as f64 - failures as f64) * self.per_label);
             end = start;
         }
@@ -123,10 +123,11 @@ mod tests {
     fn accepted(chance_of_failure: f64) -> f64 {
         let mut random = Random::new(0, &["bets"]);
         let mut accepts = || {
-            let mut bets = Bets::new(0.1, 0.1, (400, 5), 1);
+            let mut bets = Bets::new(0.1, 0.1, 400, 5, 1);
             for _ in 0..400 {
                 // All of a row's labels fail together, which is the hardest case.
-                bets.observe([(0, (5 * u64::from(random.chance(chance_of_failure)), 5))].into_iter());
+                let failures = 5 * u64::from(random.chance(chance_of_failure));
+                bets.observe([(0, Failures { failures, cases: 5 })].into_iter());
             }
             bets.p_value(0) <= 0.1
         };

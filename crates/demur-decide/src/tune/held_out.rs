@@ -1,6 +1,8 @@
 //! What every cost on a grid does to the held-out rows.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use demur_core::Random;
 use ndarray::ArrayView2;
@@ -9,9 +11,10 @@ use rayon::prelude::*;
 use super::betting::Bets;
 use super::grid::{Decimals, Grid};
 use super::{OperatingPoint, Target};
-use crate::profile::{best_size, row_major};
-use crate::score::{Ledger, check_truth};
-use crate::{Confusion, Counts, Error, Loss, PenaltyKind, Profiler};
+use crate::profile::best_size;
+use crate::profiler::row_major;
+use crate::score::Ledger;
+use crate::{Cost, Counts, Error, JointModel, Loss, PenaltyKind, Profiler};
 
 /// Rows are solved this many at a time, so that memory does not grow with their number.
 const BLOCK_ROWS: usize = 512;
@@ -24,6 +27,8 @@ pub(super) struct HeldOut<'a> {
     order: Vec<usize>,
     /// The penalty at a cost of 1, by the number of decided labels.
     unit_charges: Vec<f64>,
+    open_cost: f64,
+    model: Option<Arc<dyn JointModel>>,
 }
 
 /// What each of some costs does, with the tests of each guarantee.
@@ -40,16 +45,26 @@ struct Step {
     counts: Counts,
 }
 
+/// One thread's working memory.
+#[derive(Clone)]
+struct Workspace {
+    profiler: Profiler,
+    ledger: Ledger,
+    risks: Vec<f64>,
+}
+
 impl<'a> HeldOut<'a> {
     pub(super) fn new<'p: 'a, 't: 'a>(
         loss: &Loss,
         penalty: PenaltyKind,
+        open_cost: Cost,
+        model: Option<Arc<dyn JointModel>>,
         probabilities: ArrayView2<'p, f64>,
         truth: ArrayView2<'t, Option<bool>>,
     ) -> Result<Self, Error> {
         let (rows, labels) = probabilities.dim();
-        check_truth(truth.dim(), probabilities.dim())?;
-        let probabilities = Profiler::new(loss, labels)?.check_rows(probabilities)?;
+        Error::check_truth(truth, probabilities)?;
+        let probabilities = Profiler::with_model(loss, labels, model.as_ref())?.check_rows(probabilities)?;
         if rows == 0 {
             return Err(Error::NothingToTune("held-out rows"));
         }
@@ -58,7 +73,9 @@ impl<'a> HeldOut<'a> {
             truth: row_major(truth),
             labels,
             order: Random::new(0, &["held-out rows"]).permutation(rows),
-            unit_charges: (0..=labels).rev().map(|a| penalty.charge(1.0, a, labels)).collect(),
+            unit_charges: penalty.unit_charges(labels),
+            open_cost: open_cost.resolve(labels),
+            model,
         })
     }
 
@@ -74,35 +91,29 @@ impl<'a> HeldOut<'a> {
         guarantees: &[Target],
         level: f64,
     ) -> Result<Survey, Error> {
-        let shape = (self.rows(), self.labels);
-        let mut bets: Vec<Bets> =
-            guarantees.iter().map(|target| Bets::new(target.allowed(), level, shape, costs.len())).collect();
-        // How each sum changes from one cost to the next, so that a row takes time for its steps alone.
-        let mut changes = vec![Tally::default(); costs.len()];
-        let profiler = Profiler::new(&grid.loss, self.labels)?;
+        let bets =
+            |target: &Target| Bets::new(target.allowed(), level, self.rows(), self.labels, costs.len());
+        let mut bets: Vec<Bets> = guarantees.iter().map(bets).collect();
+        // What enters and leaves the sums at each cost, so that a row takes time for its steps alone.
+        let mut entering = vec![Tally::default(); costs.len()];
+        let mut leaving = entering.clone();
+        let profiler = self.profiler(grid)?;
         let rows_per_task = profiler.rows_per_task().min(BLOCK_ROWS / 4);
-        let (scratch, vectors) = ((profiler, Ledger::default()), pulp::Arch::new());
+        let workspace = Workspace { profiler, ledger: Ledger::default(), risks: vec![0.0; self.labels + 1] };
+        let vectors = pulp::Arch::new();
         let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
         for block in self.order.chunks(BLOCK_ROWS) {
             let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
-            rows.for_each_with(scratch.clone(), |(profiler, ledger), (steps, &row)| {
-                let span = row * self.labels..(row + 1) * self.labels;
-                let profile = profiler.solve(&self.probabilities[span.clone()]);
-                ledger.fill(&grid.loss, profile, &self.truth[span]);
-                steps.clear();
-                self.best_sizes(&profile.risks, costs, 0, (0, self.labels), &mut |start, decided| {
-                    let abstained = self.labels - decided;
-                    if steps.last().is_none_or(|step| step.abstained != abstained) {
-                        steps.push(Step { start, abstained, counts: ledger.counts(profile, decided) });
-                    }
-                });
-            });
+            rows.try_for_each_with(workspace.clone(), |workspace, (steps, &row)| {
+                self.find_steps(row, costs, workspace, steps)
+            })?;
             for steps in &steps[..block.len()] {
-                let mut before = Tally::default();
-                for step in steps {
-                    let tally = Tally::of(step);
-                    changes[step.start] = changes[step.start].plus(tally).minus(before);
-                    before = tally;
+                for (index, step) in steps.iter().enumerate() {
+                    let tally = Tally::of_row(step.abstained, step.counts);
+                    entering[step.start].add(&tally);
+                    if let Some(next) = steps.get(index + 1) {
+                        leaving[next.start].add(&tally);
+                    }
                 }
                 for (bets, target) in bets.iter_mut().zip(guarantees) {
                     let failures = steps.iter().map(|step| (step.start, target.failures(&step.counts)));
@@ -114,11 +125,39 @@ impl<'a> HeldOut<'a> {
             }
         }
         let mut sum = Tally::default();
-        let point = |(change, &cost): (Tally, &f64)| {
-            sum = sum.plus(change);
-            self.point(grid, cost, sum.left(), sum.counts())
-        };
-        Ok(Survey { points: changes.into_iter().zip(costs).map(point).collect(), bets })
+        let mut points = Vec::with_capacity(costs.len());
+        for (index, &cost) in costs.iter().enumerate() {
+            sum.add(&entering[index]);
+            sum.remove(&leaving[index]);
+            points.push(self.point(grid, cost, &sum));
+        }
+        Ok(Survey { points, bets })
+    }
+
+    fn profiler(&self, grid: &Grid) -> Result<Profiler, Error> {
+        Profiler::with_model(&grid.loss, self.labels, self.model.as_ref())
+    }
+
+    /// One row's predictions as the cost rises.
+    fn find_steps(
+        &self,
+        row: usize,
+        costs: &[f64],
+        Workspace { profiler, ledger, risks }: &mut Workspace,
+        steps: &mut Vec<Step>,
+    ) -> Result<(), Error> {
+        let span = row * self.labels..(row + 1) * self.labels;
+        let profile = profiler.solve(&self.probabilities[span.clone()])?.profile;
+        ledger.fill(&profile.loss, profile, &self.truth[span]);
+        profile.write_risks_with_open_cost(self.open_cost, risks);
+        steps.clear();
+        self.best_sizes(risks, costs, 0, 0..=self.labels, &mut |start, decided| {
+            let abstained = self.labels - decided;
+            if steps.last().is_none_or(|step| step.abstained != abstained) {
+                steps.push(Step { start, abstained, counts: ledger.counts(profile, decided) });
+            }
+        });
+        Ok(())
     }
 
     /// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
@@ -128,9 +167,10 @@ impl<'a> HeldOut<'a> {
         risks: &[f64],
         costs: &[f64],
         first: usize,
-        (least, most): (usize, usize),
+        sizes: RangeInclusive<usize>,
         found: &mut impl FnMut(usize, usize),
     ) {
+        let (least, most) = sizes.into_inner();
         if costs.is_empty() {
             return;
         } else if least == most {
@@ -138,9 +178,9 @@ impl<'a> HeldOut<'a> {
         }
         let middle = costs.len() / 2;
         let size = least + best_size(&risks[least..=most], &self.unit_charges[least..=most], costs[middle]);
-        self.best_sizes(risks, &costs[..middle], first, (least, size), found);
+        self.best_sizes(risks, &costs[..middle], first, least..=size, found);
         found(first + middle, size);
-        self.best_sizes(risks, &costs[middle + 1..], first + middle + 1, (size, most), found);
+        self.best_sizes(risks, &costs[middle + 1..], first + middle + 1, size..=most, found);
     }
 
     /// The lowest cost, to six digits, that keeps to the budgets. Abstention never rises with the cost.
@@ -149,20 +189,27 @@ impl<'a> HeldOut<'a> {
         grid: &Grid,
         budgets: &[Target],
     ) -> Result<OperatingPoint, Error> {
-        let profiler = Profiler::new(&grid.loss, self.labels)?;
+        let profiler = self.profiler(grid)?;
         let rows_per_task = profiler.rows_per_task();
         let mut risks = vec![0.0; self.rows() * (self.labels + 1)];
         let rows = risks.par_chunks_mut(self.labels + 1).zip(self.probabilities.par_chunks(self.labels));
-        rows.with_min_len(rows_per_task).for_each_with(profiler, |profiler, (risks, probabilities)| {
-            risks.copy_from_slice(&profiler.solve(probabilities).risks);
-        });
+        rows.with_min_len(rows_per_task).try_for_each_with(
+            profiler,
+            |profiler, (risks, probabilities)| {
+                profiler.solve(probabilities)?.profile.write_risks_with_open_cost(self.open_cost, risks);
+                Ok(())
+            },
+        )?;
         let within = |cost: f64| {
-            let left = risks
+            let tally = risks
                 .par_chunks(self.labels + 1)
                 .map(|risks| self.labels - best_size(risks, &self.unit_charges, cost))
-                .map(|abstained| (abstained as u64, u64::from(abstained > 0)))
-                .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-            let point = self.point(grid, cost, left, Counts::default());
+                .map(|abstained| Tally::of_row(abstained, Counts::default()))
+                .reduce(Tally::default, |mut sum, row| {
+                    sum.add(&row);
+                    sum
+                });
+            let point = self.point(grid, cost, &tally);
             budgets.iter().all(|budget| budget.is_met_at(&point))
         };
         let decimals = Decimals { digits: 6 };
@@ -170,56 +217,40 @@ impl<'a> HeldOut<'a> {
         Ok(self.survey(grid, &[cost], &[], 1.0)?.points[0])
     }
 
-    /// `left` counts the labels and the rows that go to review.
-    fn point(&self, grid: &Grid, cost: f64, left: (u64, u64), counts: Counts) -> OperatingPoint {
+    fn point(&self, grid: &Grid, cost: f64, tally: &Tally) -> OperatingPoint {
         OperatingPoint {
             cost,
-            false_positive_cost: grid.error_costs.0,
-            false_negative_cost: grid.error_costs.1,
-            abstention: left.0 as f64 / self.probabilities.len() as f64,
-            rows_with_abstention: left.1 as f64 / self.rows() as f64,
-            counts,
+            false_positive_cost: grid.false_positive_cost,
+            false_negative_cost: grid.false_negative_cost,
+            abstention: tally.labels_to_review as f64 / self.probabilities.len() as f64,
+            rows_with_abstention: tally.rows_to_review as f64 / self.rows() as f64,
+            counts: tally.counts,
         }
     }
 }
 
-/// The sums that make an operating point, or a difference of such sums, which wraps where it is negative.
+/// The sums that make an operating point.
 #[derive(Clone, Copy, Default)]
-struct Tally([u64; 8]);
+struct Tally {
+    labels_to_review: u64,
+    rows_to_review: u64,
+    counts: Counts,
+}
 
 impl Tally {
-    fn of(&Step { abstained, counts, .. }: &Step) -> Self {
-        Self([
-            abstained as u64,
-            u64::from(abstained > 0),
-            counts.decided.true_positives,
-            counts.decided.false_negatives,
-            counts.decided.false_positives,
-            counts.decided.true_negatives,
-            counts.abstained_positives,
-            counts.abstained_negatives,
-        ])
+    fn of_row(abstained: usize, counts: Counts) -> Self {
+        Self { labels_to_review: abstained as u64, rows_to_review: u64::from(abstained > 0), counts }
     }
 
-    fn left(self) -> (u64, u64) {
-        (self.0[0], self.0[1])
+    fn add(&mut self, other: &Self) {
+        self.labels_to_review += other.labels_to_review;
+        self.rows_to_review += other.rows_to_review;
+        self.counts.add(&other.counts);
     }
 
-    fn counts(self) -> Counts {
-        let [_, _, true_positives, false_negatives, false_positives, true_negatives, positives, negatives] =
-            self.0;
-        Counts {
-            decided: Confusion { true_positives, false_negatives, false_positives, true_negatives },
-            abstained_positives: positives,
-            abstained_negatives: negatives,
-        }
-    }
-
-    fn plus(self, other: Self) -> Self {
-        Self(std::array::from_fn(|sum| self.0[sum].wrapping_add(other.0[sum])))
-    }
-
-    fn minus(self, other: Self) -> Self {
-        Self(std::array::from_fn(|sum| self.0[sum].wrapping_sub(other.0[sum])))
+    fn remove(&mut self, other: &Self) {
+        self.labels_to_review -= other.labels_to_review;
+        self.rows_to_review -= other.rows_to_review;
+        self.counts.remove(&other.counts);
     }
 }

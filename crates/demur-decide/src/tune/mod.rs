@@ -6,6 +6,8 @@ mod grid;
 mod held_out;
 mod target;
 
+use std::sync::Arc;
+
 use ndarray::ArrayView2;
 use serde::Serialize;
 
@@ -13,7 +15,7 @@ use self::certify::Search;
 use self::grid::Grid;
 use self::held_out::HeldOut;
 pub use self::target::Target;
-use crate::{Cost, Counts, Error, Loss, Penalty, PenaltyKind};
+use crate::{Cost, Counts, Error, JointModel, Loss, Penalty, PenaltyKind};
 
 /// Chooses the cost of abstention from held-out probabilities and their true labels.
 ///
@@ -49,6 +51,8 @@ pub struct Tuner {
     penalty: PenaltyKind,
     targets: Vec<Target>,
     confidence: f64,
+    open_cost: Cost,
+    model: Option<Arc<dyn JointModel>>,
 }
 
 /// A cost, and what it does on the held-out rows.
@@ -79,7 +83,7 @@ pub struct Tuning {
     pub point: OperatingPoint,
     /// The loss at `point`, with its error costs.
     pub loss: Loss,
-    /// The penalty at `point`.
+    /// The penalty at `point`, with any open cost.
     pub penalty: Penalty,
     /// The costs on the grid, from low to high, at the error costs of `point`.
     pub curve: Vec<OperatingPoint>,
@@ -119,7 +123,7 @@ impl Verdict {
 impl Tuner {
     /// A tuner with no targets yet, and a confidence of 0.95.
     pub fn new(loss: Loss, penalty: PenaltyKind) -> Self {
-        Self { loss, penalty, targets: Vec::new(), confidence: 0.95 }
+        Self { loss, penalty, targets: Vec::new(), confidence: 0.95, open_cost: Cost::ZERO, model: None }
     }
 
     /// Adds a target. All of them must hold together.
@@ -138,12 +142,25 @@ impl Tuner {
         Self { confidence, ..self }
     }
 
+    /// Holds this charge for opening a row fixed while the penalty's own cost is chosen.
+    #[must_use]
+    pub fn open_cost(self, open_cost: Cost) -> Self {
+        Self { open_cost, ..self }
+    }
+
+    /// Sends each row of probabilities through this model first, such as a calibrator. A guarantee needs a model
+    /// that was fitted on other rows, and holds for decisions that go through the same one.
+    #[must_use]
+    pub fn through(self, model: Arc<dyn JointModel>) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
     /// Checks the settings, as [`Self::tune`] does first.
     pub fn check(&self) -> Result<(), Error> {
         if self.loss.is_rank() {
-            let mend =
+            let fix =
                 "the targets count wrong labels, so choose a loss that predicts labels, such as hamming";
-            return Err(Error::Unsupported { what: "tuning", loss: self.loss.to_string(), mend });
+            return Err(Error::Unsupported { what: "tuning", loss: self.loss.to_string(), mend: fix });
         }
         if !(self.confidence > 0.0 && self.confidence < 1.0) {
             return Err(Error::setting(
@@ -165,7 +182,8 @@ impl Tuner {
         truth: ArrayView2<'_, Option<bool>>,
     ) -> Result<Tuning, Error> {
         self.check()?;
-        let held_out = HeldOut::new(&self.loss, self.penalty, probabilities, truth)?;
+        let held_out =
+            HeldOut::new(&self.loss, self.penalty, self.open_cost, self.model.clone(), probabilities, truth)?;
         let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
             self.targets.iter().partition(|target| target.is_budget());
         let grids = Grid::all(&self.loss, self.penalty, probabilities.ncols(), &guarantees)?;
@@ -187,7 +205,7 @@ impl Tuner {
             verdict,
             point,
             loss: grid.loss.clone(),
-            penalty: self.penalty.with_cost(Cost::new(point.cost)?),
+            penalty: self.penalty.with_cost(Cost::new(point.cost)?).with_open_cost(self.open_cost),
             curve: search.points().filter(|point| grid.holds(point)).collect(),
             hindsight: search.best_in_hindsight(&self.targets),
         })

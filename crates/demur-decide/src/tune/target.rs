@@ -88,10 +88,7 @@ impl Target {
         match self {
             Self::LabelBudget(share) => point.abstention <= share,
             Self::RowBudget(share) => point.rows_with_abstention <= share,
-            _ => {
-                let (failures, cases) = self.failures(&point.counts);
-                cases > 0 && failures as f64 / cases as f64 <= self.allowed()
-            }
+            _ => self.failures(&point.counts).share().is_some_and(|share| share <= self.allowed()),
         }
     }
 

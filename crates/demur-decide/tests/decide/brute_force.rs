@@ -12,20 +12,31 @@ fn penalties(c: f64, labels: usize, hamming: bool) -> Vec<(Penalty, Charge)> {
     let by_count =
         |g: Box<dyn Fn(f64) -> f64>| -> Charge { Box::new(move |answers| g(abstentions(answers) as f64)) };
     let capped = |a: f64, cap: f64, charge: f64| if a > cap { f64::INFINITY } else { charge };
+    let open = Cost::new(0.15).unwrap();
     let mut all = vec![
+        (Penalty::row(cost), by_count(Box::new(move |a| a.min(1.0) * c))),
+        (Penalty::row(cost).with_cap(2), by_count(Box::new(move |a| capped(a, 2.0, a.min(1.0) * c)))),
+        (Penalty::sep(cost).with_open_cost(open), by_count(Box::new(move |a| a.min(1.0) * 0.15 + a * c))),
+        (
+            Penalty::par(cost).with_open_cost(open),
+            by_count(Box::new(move |a| a.min(1.0) * 0.15 + a * k * c / (k + a))),
+        ),
         (Penalty::sep(cost), by_count(Box::new(move |a| a * c))),
         (Penalty::par(cost), by_count(Box::new(move |a| a * k * c / (k + a)))),
         (Penalty::cap(1), by_count(Box::new(move |a| capped(a, 1.0, 0.0)))),
         (Penalty::sep(cost).with_cap(2), by_count(Box::new(move |a| capped(a, 2.0, a * c)))),
         (Penalty::custom(move |a, _| c * (a % 3) as f64), by_count(Box::new(move |a| c * (a % 3.0)))),
     ];
-    for cap in [0, 1, labels].into_iter().filter(|_| hamming) {
+    let caps_and_open_costs = [(0, 0.0), (1, 0.0), (labels, 0.0), (1, 0.15), (labels, 0.15)];
+    for (cap, open) in caps_and_open_costs.into_iter().filter(|_| hamming) {
         let costs: Vec<f64> = (0..labels).map(|label| c * (label % 3) as f64).collect();
-        let penalty = Penalty::per_label(costs.clone()).unwrap().with_cap(cap);
+        let penalty =
+            Penalty::per_label(costs.clone()).unwrap().with_cap(cap).with_open_cost(Cost::new(open).unwrap());
         let charge = move |answers: &[Answer]| {
-            let sum =
+            let sum: f64 =
                 answers.iter().zip(&costs).filter(|(a, _)| **a == Answer::Abstain).map(|(_, c)| c).sum();
-            capped(abstentions(answers) as f64, cap as f64, sum)
+            let a = abstentions(answers) as f64;
+            capped(a, cap as f64, sum + a.min(1.0) * open)
         };
         all.push((penalty, Box::new(charge)));
     }

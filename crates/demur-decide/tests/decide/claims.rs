@@ -1,4 +1,4 @@
-//! What Nguyen and Hüllermeier state, and the places where their printed algorithms need mending.
+//! What Nguyen and Hüllermeier state, and the places where their printed algorithms need fixing.
 
 use demur_decide::ndarray::aview2;
 use demur_decide::{Answer, Cost, Decider, Loss, Penalty, Profiler, ZeroDivision, evaluate};

@@ -2,6 +2,9 @@
 
 mod brute_force;
 mod claims;
+mod dependence;
+mod frontiers;
+mod metrics;
 mod oracle;
 mod reference;
 mod scoring;

@@ -1,6 +1,6 @@
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Answer, Cost, Decider, Loss, Penalty, Rule, evaluate, sweep};
+use demur_decide::{Answer, Cost, Decider, Loss, Penalty, PenaltyKind, Rule, evaluate, sweep};
 
 use crate::oracle::{Definition, abstentions, assert_close};
 
@@ -23,14 +23,19 @@ fn a_sweep_scores_what_the_decider_decides() {
         let cost = loss.paper_costs()[3];
         let c = cost.resolve(K);
         type Charge<'a> = &'a dyn Fn(&[usize]) -> f64;
-        let penalties: [(Penalty, Charge<'_>); 3] = [
+        let penalties: [(Penalty, Charge<'_>); 6] = [
+            (Penalty::row(PenaltyKind::Row.matching(cost)), &|left| (left.len().min(1) * K) as f64 * c),
+            (Penalty::sep(cost).with_open_cost(cost), &|left| (left.len() + left.len().min(1)) as f64 * c),
             (Penalty::sep(cost), &|left| left.len() as f64 * c),
             (Penalty::par(cost), &|left| (left.len() * K) as f64 * c / (K + left.len()) as f64),
             (Penalty::per_label(label_costs.clone()).unwrap(), &|left| {
                 left.iter().map(|&k| label_costs[k]).sum()
             }),
+            (Penalty::per_label(label_costs.clone()).unwrap().with_open_cost(cost), &|left| {
+                left.iter().map(|&k| label_costs[k]).sum::<f64>() + left.len().min(1) as f64 * c
+            }),
         ];
-        for (penalty, charge) in &penalties[..if loss.is_hamming() { 3 } else { 2 }] {
+        for (penalty, charge) in &penalties[..if loss.is_hamming() { 6 } else { 4 }] {
             let rules =
                 [Rule::Optimal(penalty.clone()), Rule::Complete, Rule::FullAbstention(penalty.clone())];
             let swept = sweep(p.view(), truth.view(), &loss, &rules).unwrap();
@@ -43,12 +48,14 @@ fn a_sweep_scores_what_the_decider_decides() {
                 swept.iter().zip([decided.answers, decided.forced, p.mapv(|_| Answer::Abstain)])
             {
                 let (mut base, mut charged, mut incorrect, mut sizes) = (0.0, 0.0, 0.0, vec![0; K + 1]);
+                let mut deciding_rows = 0;
                 for (answers, truth) in answers.rows().into_iter().zip(truth.rows()) {
                     let (answers, truth) = (answers.to_vec(), truth.to_vec());
                     let (left, said): (Vec<_>, Vec<_>) =
                         (0..K).filter(|&k| truth[k].is_some()).partition(|&k| answers[k] == Answer::Abstain);
                     base += definition.on(&answers, &truth);
                     charged += charge(&left);
+                    deciding_rows += u32::from(!said.is_empty());
                     incorrect +=
                         Definition::new("hamming", 0.0).on(&answers, &truth) / said.len().max(1) as f64;
                     sizes[abstentions(&answers)] += 1;
@@ -58,6 +65,10 @@ fn a_sweep_scores_what_the_decider_decides() {
                 for scores in [scores, &evaluated] {
                     assert_close(scores.decided_loss, base / 59.0, &definition);
                     assert_close(scores.generalised_loss, (base + charged) / 59.0, &definition);
+                    assert_eq!(scores.decided_loss_where_decided.is_some(), deciding_rows > 0);
+                    if let Some(found) = scores.decided_loss_where_decided {
+                        assert_close(found, base / f64::from(deciding_rows), &definition);
+                    }
                     assert_eq!(scores.incorrectness.is_none(), loss.is_rank());
                     assert_close(scores.incorrectness.unwrap_or(0.0), incorrect / 59.0, &definition);
                     assert_eq!(scores.abstention_sizes, sizes);
@@ -106,6 +117,16 @@ fn labels_are_scored_one_by_one() {
     assert_eq!((second.generalised_loss, second.counts.precision()), (Some(1.25), None));
     assert_eq!(evaluation.overall.generalised_loss, 0.875 + 1.25);
     assert_eq!(evaluation.overall.counts.label_error(), Some(0.6));
+}
+
+#[test]
+fn predictions_are_written_as_numbers_and_nulls() {
+    let written = |loss| {
+        let decider = Decider::new(&loss, &Penalty::cap(1), 3).unwrap();
+        serde_json::to_value(decider.decide(&[0.1, 0.5, 0.9]).unwrap()).unwrap()["answers"].to_string()
+    };
+    assert_eq!(written(Loss::HAMMING), "[0,null,1]");
+    assert_eq!(written(Loss::RANK), "[2,null,1]");
 }
 
 #[test]

@@ -53,6 +53,20 @@ fn the_papers_grids_are_clean_decimals_within_the_useful_range() {
 }
 
 #[test]
+fn row_matches_sep_at_full_abstention_and_spans_its_useful_costs() {
+    assert_eq!(("ROW".parse(), PenaltyKind::Row.to_string().as_str()), (Ok(PenaltyKind::Row), "row"));
+    let matching = |cost: &str| PenaltyKind::Row.matching(cost.parse().unwrap());
+    assert_eq!(serde_json::to_string(&[matching("0.2"), matching("0.5/K")]).unwrap(), r#"["0.2*K",0.5]"#);
+    assert_eq!(("0.2 * k".parse(), matching("0.2").resolve(10)), (Ok(matching("0.2")), 2.0));
+    for (name, loss) in all_losses() {
+        // Nothing is riskier than a row of halves.
+        let top = Cost::new(*loss.useful_costs(PenaltyKind::Row, 9).end()).unwrap();
+        let prediction = Decider::new(&loss, &Penalty::row(top), 9).unwrap().decide(&[0.5; 9]).unwrap();
+        assert_eq!(prediction.outlook.abstained, 0, "{name}");
+    }
+}
+
+#[test]
 fn each_loss_takes_983_labels_and_refuses_past_its_limit() {
     let row: Vec<f64> = (0..983).map(|label| 0.99_f64.powi(5 * label)).collect();
     for (name, loss) in all_losses() {

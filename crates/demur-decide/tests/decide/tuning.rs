@@ -55,10 +55,40 @@ fn guarantees_fail_no_more_often_than_allowed() {
 }
 
 #[test]
+fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
+    let (p, truth) = draw(World::Dependent, 2_000);
+    for loss in [Loss::HAMMING, Loss::F1] {
+        let complete = sweep(p.view(), truth.view(), &loss, &[Rule::Complete]).unwrap();
+        let error = Target::MaxLabelError(0.9 * complete[0].counts.label_error().unwrap());
+        for (kind, open_cost) in [(PenaltyKind::Row, 0.0), (PenaltyKind::Sep, 0.05), (PenaltyKind::Par, 0.05)]
+        {
+            let open_cost = Cost::new(open_cost).unwrap();
+            for target in [error, Target::RowBudget(0.3)] {
+                let tuner = Tuner::new(loss.clone(), kind).open_cost(open_cost).target(target);
+                let tuning = tuner.tune(p.view(), truth.view()).unwrap();
+                assert!(tuning.verdict.is_met() || !loss.is_hamming(), "{kind}, {target}");
+                assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
+
+                let mut points: Vec<_> = tuning.curve.iter().copied().step_by(23).collect();
+                let at = |cost| kind.with_cost(Cost::new(cost).unwrap()).with_open_cost(open_cost);
+                let mut rules: Vec<_> = points.iter().map(|point| Rule::Optimal(at(point.cost))).collect();
+                points.push(tuning.point);
+                rules.push(Rule::Optimal(tuning.penalty));
+                for (point, scores) in
+                    points.iter().zip(sweep(p.view(), truth.view(), &loss, &rules).unwrap())
+                {
+                    assert_eq!((point.abstention, point.counts), (scores.abstention, scores.counts));
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn a_budget_gives_the_lowest_cost_that_keeps_to_it() {
     let rows = draw(World::Dependent, 500);
     for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1, Loss::G_MEAN] {
-        for penalty in [PenaltyKind::Sep, PenaltyKind::Par] {
+        for penalty in [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row] {
             for (labels, share_of_rows) in [(0.1, 1.0), (1.0, 0.25), (0.05, 0.3), (0.0, 1.0)] {
                 let targets = [Target::LabelBudget(labels), Target::RowBudget(share_of_rows)];
                 let tuning = tune(&loss, penalty, &targets, &rows);

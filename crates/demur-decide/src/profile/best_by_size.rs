@@ -8,12 +8,12 @@ const CLOSE: f64 = TIE / 4.0;
 ///
 /// A search offers expected accuracies, and `finish` turns them into risks. The methods are written without
 /// branches, so that they are vectorised.
-pub(super) struct Frontier<'a> {
+pub(super) struct BestBySize<'a> {
     pub(super) values: &'a mut [f64],
     pub(super) front: &'a mut [usize],
 }
 
-impl Frontier<'_> {
+impl BestBySize<'_> {
     #[inline(always)]
     pub(super) fn clear(&mut self) {
         self.values.fill(f64::NEG_INFINITY);

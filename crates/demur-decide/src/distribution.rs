@@ -1,0 +1,169 @@
+//! What is believed of a row's labels when they need not be independent.
+
+use std::fmt;
+
+use crate::Error;
+
+/// A distribution over one row's label sets: a mixture of weighted sets, and of labels that are independent.
+///
+/// Either part may be left out, and the weights need not add up to 1.
+///
+/// ```
+/// use demur_decide::{Cost, Decider, LabelDistribution, Loss, Penalty};
+///
+/// // Samples from a joint model, in which labels 0 and 1 never occur together.
+/// let mut distribution = LabelDistribution::new(3);
+/// distribution.add_set(&[0, 2], 40.0)?;
+/// distribution.add_set(&[1, 2], 35.0)?;
+/// distribution.add_set(&[2], 25.0)?;
+/// assert_eq!(distribution.marginals()?, [0.4, 0.35, 1.0]);
+///
+/// // Label by label, the likeliest answer is 0 0 1. The likeliest set is another.
+/// let decider = Decider::new(&Loss::SUBSET, &Penalty::sep(Cost::new(0.5)?), 3)?;
+/// assert_eq!(decider.decide_distribution(&distribution)?.to_string(), "1 0 1");
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct LabelDistribution {
+    labels: usize,
+    /// The labels of all sets, one set after another.
+    members: Vec<usize>,
+    sets: Vec<WeightedSet>,
+    independent_weight: f64,
+    /// The probabilities of the independent part, if there is one.
+    independent: Vec<f64>,
+}
+
+#[derive(Clone, Debug)]
+struct WeightedSet {
+    members: std::ops::Range<usize>,
+    weight: f64,
+}
+
+impl LabelDistribution {
+    /// The most labels on which sets can be given. A search keeps (K + 1) × K answers, and makes about K steps.
+    pub const LABEL_LIMIT: usize = 1_000;
+
+    /// A distribution over this many labels, with nothing in it yet.
+    pub fn new(labels: usize) -> Self {
+        Self {
+            labels,
+            members: Vec::new(),
+            sets: Vec::new(),
+            independent_weight: 0.0,
+            independent: Vec::new(),
+        }
+    }
+
+    /// The number of labels.
+    pub fn labels(&self) -> usize {
+        self.labels
+    }
+
+    /// Empties the distribution for another row, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.members.clear();
+        self.sets.clear();
+        self.independent_weight = 0.0;
+        self.independent.clear();
+    }
+
+    /// Adds the outcome in which just these labels are relevant. Their indices must rise. A set may be added again.
+    pub fn add_set(&mut self, relevant: &[usize], weight: f64) -> Result<(), Error> {
+        if self.labels > Self::LABEL_LIMIT {
+            return Err(Error::setting("the number of labels under label sets", self.labels, "at most 1000"));
+        }
+        check_weight(weight)?;
+        let rising = relevant.is_sorted_by(|a, b| a < b);
+        if !rising || relevant.last().is_some_and(|&last| last >= self.labels) {
+            let expected = "rising indices below the number of labels";
+            return Err(Error::setting("a label set", format!("{relevant:?}"), expected));
+        }
+        let start = self.members.len();
+        self.members.extend_from_slice(relevant);
+        self.sets.push(WeightedSet { members: start..self.members.len(), weight });
+        Ok(())
+    }
+
+    /// Sets the part in which the labels are independent, with these probabilities. It is summed exactly.
+    pub fn set_independent(&mut self, probabilities: &[f64], weight: f64) -> Result<(), Error> {
+        check_weight(weight)?;
+        Error::check_count("probabilities in a row", self.labels, probabilities.len())?;
+        Error::check_probabilities(0, probabilities)?;
+        self.independent_weight = weight;
+        self.independent.clear();
+        self.independent.extend_from_slice(probabilities);
+        Ok(())
+    }
+
+    /// Each label's probability of being relevant.
+    pub fn marginals(&self) -> Result<Vec<f64>, Error> {
+        let mut marginals = Vec::new();
+        self.write_marginals(&mut marginals)?;
+        Ok(marginals)
+    }
+
+    pub(crate) fn write_marginals(&self, marginals: &mut Vec<f64>) -> Result<(), Error> {
+        let total = self.total_weight();
+        if !(total > 0.0 && total.is_finite()) {
+            return Err(Error::setting(
+                "the total weight of a row's label sets",
+                total,
+                "above 0 and finite",
+            ));
+        }
+        marginals.clear();
+        marginals.resize(self.labels, 0.0);
+        for (members, weight) in self.sets() {
+            for &label in members {
+                marginals[label] += weight;
+            }
+        }
+        for (marginal, p) in marginals.iter_mut().zip(&self.independent) {
+            *marginal += self.independent_weight * p;
+        }
+        for marginal in marginals {
+            *marginal = (*marginal / total).min(1.0);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn sets(&self) -> impl Iterator<Item = (&[usize], f64)> {
+        self.sets.iter().map(|set| (&self.members[set.members.clone()], set.weight))
+    }
+
+    pub(crate) fn total_weight(&self) -> f64 {
+        self.sets.iter().map(|set| set.weight).sum::<f64>() + self.independent_weight
+    }
+
+    /// The independent part's share of the total weight.
+    pub(crate) fn independent_share(&self) -> f64 {
+        self.independent_weight / self.total_weight()
+    }
+
+    /// Empty if there is no independent part.
+    pub(crate) fn independent_probabilities(&self) -> &[f64] {
+        &self.independent
+    }
+}
+
+fn check_weight(weight: f64) -> Result<(), Error> {
+    if weight >= 0.0 && weight.is_finite() {
+        Ok(())
+    } else {
+        Err(Error::setting("a weight", weight, "a finite number from 0 upwards"))
+    }
+}
+
+/// Turns a row of probabilities into a distribution over label sets, as a calibrator does.
+///
+/// [`Decider`](crate::Decider), [`Sweep`](crate::Sweep), [`Tuner`](crate::Tuner) and
+/// [`Profiler`](crate::Profiler) each take one with `through`, and then judge every row by its distribution.
+pub trait JointModel: fmt::Debug + Send + Sync {
+    /// The number of labels.
+    fn labels(&self) -> usize;
+
+    /// Fills an empty distribution for this row, whose probabilities have been checked. The result must depend on
+    /// the row alone.
+    fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), Error>;
+}

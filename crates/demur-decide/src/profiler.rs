@@ -1,0 +1,195 @@
+//! From a row to its risk profile. This is the one place that knows whether labels are taken as independent.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+
+use crate::profile::IndependentSolver;
+use crate::search::Search;
+use crate::{Algorithm, Error, JointModel, LabelDistribution, Loss, RiskProfile};
+
+/// Where the independent part has this share of a row's weight, the exact profile of the marginals stands in for
+/// the search. It is far faster, and what it leaves out is under a hundredth of the row.
+const NEARLY_INDEPENDENT: f64 = 0.99;
+
+/// Computes risk profiles for one loss and one number of labels. It keeps its working memory from row to row;
+/// clone it for each thread.
+///
+/// ```
+/// use demur_decide::{Cost, Loss, Penalty, Profiler};
+///
+/// let mut profiler = Profiler::new(&Loss::RANK, 4)?;
+/// let profile = profiler.profile(&[0.9, 0.8, 0.7, 0.3])?;
+/// assert!((profile.risks()[4] - 0.47).abs() < 1e-12);
+/// assert_eq!(profile.best(&Penalty::sep(Cost::new(0.03)?))?.to_string(), "1 ? ? 2");
+/// assert_eq!(profile.best(&Penalty::sep(Cost::new(0.2)?))?.to_string(), "1 2 ? 3");
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Profiler {
+    solver: Solver,
+    model: Option<Arc<dyn JointModel>>,
+    /// What the model makes of the present row.
+    distribution: LabelDistribution,
+}
+
+#[derive(Clone, Debug)]
+struct Solver {
+    profile: RiskProfile,
+    /// Those of the last distribution.
+    marginals: Vec<f64>,
+    independent: IndependentSolver,
+    /// Made on first use, so that a profiler without it is quick to clone.
+    search: Option<Box<Search>>,
+}
+
+/// A row's profile, and each label's probability under the distribution that the profile is about.
+pub(crate) struct Solved<'a> {
+    pub(crate) profile: &'a RiskProfile,
+    pub(crate) marginals: &'a [f64],
+}
+
+impl Profiler {
+    /// Checks the loss against the number of labels.
+    pub fn new(loss: &Loss, labels: usize) -> Result<Self, Error> {
+        Self::with_algorithm(loss, labels, Algorithm::Fastest)
+    }
+
+    /// The same with a chosen algorithm, to compare them.
+    pub fn with_algorithm(loss: &Loss, labels: usize, algorithm: Algorithm) -> Result<Self, Error> {
+        loss.check(labels)?;
+        let solver = Solver {
+            profile: RiskProfile::blank(loss, labels),
+            marginals: Vec::new(),
+            independent: IndependentSolver::new(loss, labels, algorithm),
+            search: None,
+        };
+        Ok(Self { solver, model: None, distribution: LabelDistribution::new(labels) })
+    }
+
+    /// The same profiler, but each row of probabilities first goes through this model.
+    pub fn through(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
+        Error::check_count("probabilities in a row", model.labels(), self.labels())?;
+        Ok(Self { model: Some(model), ..self })
+    }
+
+    pub(crate) fn with_model(
+        loss: &Loss,
+        labels: usize,
+        model: Option<&Arc<dyn JointModel>>,
+    ) -> Result<Self, Error> {
+        let profiler = Self::new(loss, labels)?;
+        match model {
+            Some(model) => profiler.through(Arc::clone(model)),
+            None => Ok(profiler),
+        }
+    }
+
+    /// The profile of one row, given each label's probability of being relevant.
+    pub fn profile(&mut self, probabilities: &[f64]) -> Result<&RiskProfile, Error> {
+        self.check(probabilities)?;
+        self.solve(probabilities)?;
+        Ok(&self.solver.profile)
+    }
+
+    /// The profile of one row whose labels need not be independent.
+    ///
+    /// Under Hamming loss it is exact, since only the marginals matter. Under the others it comes from **a search**:
+    /// each risk is the exact one of its prediction, but now and then a better prediction exists. Where the
+    /// independent part has 99 % of the weight or more, it is the profile of the marginals as independent labels.
+    pub fn profile_distribution(&mut self, distribution: &LabelDistribution) -> Result<&RiskProfile, Error> {
+        Error::check_count("labels in a distribution", self.labels(), distribution.labels())?;
+        self.solver.solve_distribution(distribution)?;
+        Ok(&self.solver.profile)
+    }
+
+    /// Solves a row that has been checked.
+    #[inline]
+    pub(crate) fn solve<'a>(&'a mut self, probabilities: &'a [f64]) -> Result<Solved<'a>, Error> {
+        if self.apply_model(probabilities)? {
+            self.solver.solve_distribution(&self.distribution)?;
+            Ok(Solved { profile: &self.solver.profile, marginals: &self.solver.marginals })
+        } else {
+            self.solver.independent.solve(probabilities, &mut self.solver.profile);
+            Ok(Solved { profile: &self.solver.profile, marginals: probabilities })
+        }
+    }
+
+    /// The marginals of a row that has been checked, for rules that need no profile.
+    #[inline]
+    pub(crate) fn marginals<'a>(&'a mut self, probabilities: &'a [f64]) -> Result<&'a [f64], Error> {
+        if self.apply_model(probabilities)? {
+            self.distribution.write_marginals(&mut self.solver.marginals)?;
+            Ok(&self.solver.marginals)
+        } else {
+            Ok(probabilities)
+        }
+    }
+
+    /// Fills `distribution` if there is a model, and says whether there is.
+    #[inline]
+    fn apply_model(&mut self, probabilities: &[f64]) -> Result<bool, Error> {
+        let Some(model) = &self.model else { return Ok(false) };
+        self.distribution.clear();
+        model.fill(probabilities, &mut self.distribution)?;
+        Error::check_count("labels in a distribution", probabilities.len(), self.distribution.labels())?;
+        Ok(true)
+    }
+
+    pub(crate) fn loss(&self) -> &Loss {
+        &self.solver.profile.loss
+    }
+
+    pub(crate) fn labels(&self) -> usize {
+        self.solver.profile.order.len()
+    }
+
+    /// How many rows are worth handing to another thread. It does not depend on the threads, so neither do sums
+    /// that are taken task by task.
+    pub(crate) fn rows_per_task(&self) -> usize {
+        let labels = self.labels();
+        let work = if self.model.is_some() {
+            labels * 128
+        } else if self.solver.independent.has_table() {
+            labels * labels.div_ceil(16)
+        } else {
+            labels
+        };
+        (16_384 / work).clamp(1, 512)
+    }
+
+    pub(crate) fn check(&self, probabilities: &[f64]) -> Result<(), Error> {
+        Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
+        Error::check_probabilities(0, probabilities)
+    }
+
+    /// Checks a matrix of probabilities, and gives its rows one after another.
+    pub(crate) fn check_rows<'a>(&self, probabilities: ArrayView2<'a, f64>) -> Result<Cow<'a, [f64]>, Error> {
+        let labels = self.labels();
+        Error::check_count("probabilities in a row", labels, probabilities.ncols())?;
+        let values = row_major(probabilities);
+        values
+            .chunks(labels)
+            .enumerate()
+            .try_for_each(|(row, values)| Error::check_probabilities(row, values))?;
+        Ok(values)
+    }
+}
+
+impl Solver {
+    fn solve_distribution(&mut self, distribution: &LabelDistribution) -> Result<(), Error> {
+        distribution.write_marginals(&mut self.marginals)?;
+        if self.profile.loss.is_hamming() || distribution.independent_share() >= NEARLY_INDEPENDENT {
+            self.independent.solve(&self.marginals, &mut self.profile);
+        } else {
+            self.independent.sort(&self.marginals, &mut self.profile.order);
+            self.search.get_or_insert_default().solve(distribution, &mut self.profile);
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn row_major<T: Clone>(matrix: ArrayView2<'_, T>) -> Cow<'_, [T]> {
+    matrix.to_slice().map_or_else(|| matrix.iter().cloned().collect(), Cow::Borrowed)
+}

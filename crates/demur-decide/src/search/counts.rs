@@ -1,0 +1,66 @@
+//! How many of some independent labels are relevant.
+
+use super::NEGLIGIBLE;
+
+/// The chance of each count from 0 upwards, without the negligible upper tail.
+#[derive(Clone, Debug, Default)]
+pub(super) struct CountChances {
+    chances: Vec<f64>,
+}
+
+impl CountChances {
+    /// Starts with no labels.
+    pub(super) fn reset(&mut self) {
+        self.chances.clear();
+        self.chances.push(1.0);
+    }
+
+    pub(super) fn chances(&self) -> &[f64] {
+        &self.chances
+    }
+
+    /// The largest count that is kept.
+    pub(super) fn most(&self) -> usize {
+        self.chances.len() - 1
+    }
+
+    /// Takes in a label that is relevant with probability `p`.
+    #[inline]
+    pub(super) fn add(&mut self, p: f64) {
+        let mut below = 0.0;
+        for chance in &mut self.chances {
+            let same = *chance;
+            *chance = same * (1.0 - p) + below * p;
+            // Subnormal numbers, which long products end in, are very slow.
+            if *chance < 1e-100 {
+                *chance = 0.0;
+            }
+            below = same;
+        }
+        if below * p > NEGLIGIBLE {
+            self.chances.push(below * p);
+        }
+    }
+
+    /// The chances as they would be without one of the labels, whose probability is `p`.
+    #[inline]
+    pub(super) fn without(&self, p: f64, rest: &mut Vec<f64>) {
+        rest.clear();
+        rest.resize(self.chances.len(), 0.0);
+        // This undoes `add`, from whichever end makes rounding errors shrink.
+        let mut neighbour = 0.0;
+        if p <= 0.5 {
+            let scale = 1.0 / (1.0 - p);
+            for (rest, chance) in rest.iter_mut().zip(&self.chances) {
+                neighbour = chance * scale - neighbour * (p * scale);
+                *rest = neighbour;
+            }
+        } else {
+            let scale = 1.0 / p;
+            for (rest, chance) in rest.iter_mut().zip(&self.chances[1..]).rev() {
+                neighbour = chance * scale - neighbour * ((1.0 - p) * scale);
+                *rest = neighbour;
+            }
+        }
+    }
+}
