@@ -1,15 +1,13 @@
 //! A config's data sets, loaded and split into folds.
 
-use demur_core::{Observer, Warning, WarningKind, message};
-use demur_files::DownloadEvents;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Features, Labels};
+use demur_core::{Features, Fold, Labels, Observer, Warning, WarningKind, message};
 use demur_data::{DataFolder, Dataset, Identifiers};
+use demur_files::DownloadEvents;
 
 use crate::config::{DatasetEntry, Location};
 use crate::{Config, Error, images};
-use demur_core::Fold;
 
 #[derive(Debug)]
 pub(crate) struct Data {
@@ -29,17 +27,16 @@ pub(crate) struct Skipped {
 }
 
 impl Data {
-    pub(crate) fn load_all(
+    /// Loads these of the config's data sets.
+    pub(crate) fn load(
         config: &Config,
+        entries: &[DatasetEntry],
         folder: &DataFolder,
         observer: &dyn Observer,
     ) -> Result<(Vec<Self>, Vec<Skipped>), Error> {
-        // A misspelt name should not have to wait for another set's download.
-        for entry in config.datasets.iter().filter(|entry| matches!(entry.location, Location::Named { .. })) {
-            folder.check(&entry.name).map_err(|error| entry.place.error(error.message()))?;
-        }
+        Self::check_names(entries, folder)?;
         let (mut loaded, mut skipped) = (Vec::new(), Vec::new());
-        for entry in &config.datasets {
+        for entry in entries {
             let outcome = read(entry, folder, observer);
             observer.go_on()?;
             match outcome {
@@ -66,9 +63,25 @@ impl Data {
                 Err(error) => return Err(entry.place.error(error.message())),
             }
         }
+        Self::check_some_left(config, skipped.len())?;
+        Ok((loaded, skipped))
+    }
+
+    /// A misspelt name should not have to wait for another set's download.
+    pub(crate) fn check_names(entries: &[DatasetEntry], folder: &DataFolder) -> Result<(), Error> {
+        for entry in entries.iter().filter(|entry| matches!(entry.location, Location::Named { .. })) {
+            folder.check(&entry.name).map_err(|error| entry.place.error(error.message()))?;
+        }
+        Ok(())
+    }
+
+    /// Fails if the sets that were skipped are all that the config has.
+    pub(crate) fn check_some_left(config: &Config, skipped: usize) -> Result<(), Error> {
         match config.datasets.first() {
-            Some(first) if loaded.is_empty() => Err(first.place.error("none of the data sets could be had")),
-            _ => Ok((loaded, skipped)),
+            Some(first) if skipped == config.datasets.len() => {
+                Err(first.place.error("none of the data sets could be had"))
+            }
+            _ => Ok(()),
         }
     }
 

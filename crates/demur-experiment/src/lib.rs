@@ -31,6 +31,7 @@ mod config;
 mod data;
 mod error;
 mod images;
+mod in_turn;
 mod job;
 mod noise;
 mod outcome;

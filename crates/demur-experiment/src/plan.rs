@@ -9,7 +9,7 @@ use demur_data::DataFolder;
 use demur_files::Publication;
 use rayon::prelude::*;
 
-use crate::config::{LearnerEntry, Method};
+use crate::config::{DatasetEntry, LearnerEntry, Method};
 use crate::data::{Data, Skipped};
 use crate::images::Images;
 use crate::job::Job;
@@ -85,11 +85,22 @@ impl Experiment {
         options: &RunOptions,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
+        let entries = config.datasets.clone();
+        Self::plan_part(config, &entries, options, observer)
+    }
+
+    /// The same for some of the config's data sets.
+    pub(crate) fn plan_part(
+        config: Config,
+        entries: &[DatasetEntry],
+        options: &RunOptions,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
         let default_out = || Path::new("results").join(config.path.file_stem().unwrap_or_default());
         let out = options.out.clone().unwrap_or_else(default_out);
         Publication::check(&out, &tables::FILES)?;
         let folder = options.folder();
-        let (data, skipped) = Data::load_all(&config, &folder, observer)?;
+        let (data, skipped) = Data::load(&config, entries, &folder, observer)?;
         let mut experiment = Self {
             store: Store::within(&out),
             memory: demur_model::available_memory()?,

@@ -1,8 +1,8 @@
 //! A run's folds and noisy labels as a table, for a learner outside demur.
 
-use demur_core::Observer;
 use std::path::Path;
 
+use demur_core::Observer;
 use demur_data::{ColumnType, Rows, TableWriter};
 
 use crate::data::{Data, free_name};
@@ -23,7 +23,7 @@ pub fn write_splits_observed(
     observer: &dyn Observer,
 ) -> Result<(), Error> {
     demur_files::refuse_overwrite(path, config.files())?;
-    let (all, _) = Data::load_all(config, &options.folder(), observer)?;
+    let (all, _) = Data::load(config, &config.datasets, &options.folder(), observer)?;
     observer.warn(all.iter().flat_map(Data::warnings));
     let noisy = config.noise != [Noise::None];
     let ids = union(all.iter().flat_map(|data| &data.ids().names));

@@ -73,7 +73,7 @@ pub fn run_shard(
     options: &RunOptions,
     observer: &dyn Observer,
 ) -> Result<Training, Error> {
-    Ok(Experiment::plan_observed(config, options, observer)?.train_observed(shard, observer)?)
+    Ok(Experiment::train_shard(&config, shard, options, observer)?)
 }
 
 /// Checks a config against its data, and lists a shard's jobs. It trains nothing, and writes nothing to the run's

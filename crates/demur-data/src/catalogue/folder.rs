@@ -61,6 +61,12 @@ impl DataFolder {
         self.find(name).is_some()
     }
 
+    /// Whether the data set of this name is here, and is not a training file and a test file.
+    #[doc(hidden)]
+    pub fn has_in_one_file(&self, name: &str) -> bool {
+        matches!(self.find(name), Some(Location::Demo | Location::File(_)))
+    }
+
     /// Succeeds if `name` is here or in the catalogue, and else gives the error that loading it would.
     pub fn check(&self, name: &str) -> Result<(), Error> {
         if self.has(name) { Ok(()) } else { self.entry(name).map(drop) }

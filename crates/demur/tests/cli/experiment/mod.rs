@@ -4,6 +4,7 @@ mod bad_configs;
 mod ready;
 mod reference;
 mod scores;
+mod shards;
 mod survival;
 
 use std::collections::BTreeMap;
