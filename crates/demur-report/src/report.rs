@@ -6,6 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::notices::notices;
+use crate::plot::Picture;
 use crate::results::Results;
 use crate::section::Section;
 use crate::words::printable;
@@ -15,7 +16,7 @@ use crate::{Error, page, sections};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Figures {
-    /// Each figure as SVG and PNG.
+    /// Each figure as SVG, PNG and PDF.
     #[default]
     All,
     /// SVG alone, which is much quicker.
@@ -43,7 +44,7 @@ impl Options {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct File {
-    /// `report.html`, `figures/NAME.svg`, `figures/NAME.png`, `tables/NAME.md` or `tables/NAME.tex`. A name has
+    /// `report.html`, `figures/NAME.svg`, `.png` or `.pdf`, or `tables/NAME.md` or `.tex`. A name has
     /// only small ASCII letters, digits and hyphens, and no two files share a path.
     pub path: String,
     /// The contents.
@@ -79,26 +80,29 @@ impl Report {
         make_unique(sections.iter_mut().flat_map(|section| &mut section.tables).map(|table| &mut table.name));
 
         let charts: Vec<_> = sections.iter().flat_map(|section| &section.charts).collect();
-        let drawn = charts.par_iter().map(|chart| {
-            let png = (options.figures == Figures::All).then(|| chart.figure.png()).transpose()?;
-            Ok((chart.figure.svg()?, png))
-        });
-        let (svgs, pngs): (Vec<String>, Vec<_>) = drawn.collect::<Result<_, Error>>()?;
+        let svgs = charts.par_iter().map(|chart| chart.figure.svg()).collect::<Result<Vec<_>, _>>()?;
 
         let notices = notices(&results);
         let findings: Vec<_> =
             sections.iter().flat_map(|section| &section.findings).map(|s| printable(s)).collect();
         let html = page::render(&results, &notices, &findings, &sections, &svgs)?;
 
-        let mut files = vec![];
-        for ((chart, svg), png) in charts.iter().zip(svgs).zip(pngs) {
-            files.push(File { path: format!("figures/{}.svg", chart.name), bytes: svg.into_bytes() });
-            files.extend(png.map(|bytes| File { path: format!("figures/{}.png", chart.name), bytes }));
-        }
+        let drawn =
+            charts.par_iter().zip(svgs).map(|(chart, svg)| figure_files(&chart.name, svg, options.figures));
+        let mut files: Vec<File> = drawn.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         files.extend(sections.iter().flat_map(table_files));
         files.push(File { path: "report.html".to_owned(), bytes: html.into_bytes() });
         Ok(Self { notices, findings, files })
     }
+}
+
+fn figure_files(name: &str, svg: String, figures: Figures) -> Result<Vec<File>, Error> {
+    let file = |kind: &str, bytes| File { path: format!("figures/{name}.{kind}"), bytes };
+    if figures != Figures::All {
+        return Ok(vec![file("svg", svg.into_bytes())]);
+    }
+    let picture = Picture::new(&svg)?;
+    Ok(vec![file("svg", svg.into_bytes()), file("png", picture.png()?), file("pdf", picture.pdf()?)])
 }
 
 fn table_files(section: &Section) -> Vec<File> {

@@ -1,7 +1,7 @@
 //! One chart of a trade-off, for callers that have points and no run folder.
 
 use crate::Error;
-use crate::plot::{Axis, Figure, Mark, Panel, Style};
+use crate::plot::{Axis, Figure, Mark, Panel, Picture, Style};
 
 /// A chart of one quantity against another, such as errors against the share of labels left for review.
 ///
@@ -66,7 +66,12 @@ impl TradeOff {
 
     /// The chart as a PNG file.
     pub fn png(&self) -> Result<Vec<u8>, Error> {
-        self.figure().png()
+        Picture::new(&self.figure().svg()?)?.png()
+    }
+
+    /// The chart as a PDF file.
+    pub fn pdf(&self) -> Result<Vec<u8>, Error> {
+        Picture::new(&self.figure().svg()?)?.pdf()
     }
 
     fn with(mut self, name: impl Into<String>, mark: Mark) -> Self {

@@ -3,7 +3,7 @@
 use plotters::style::RGBColor;
 
 /// Okabe and Ito's palette for colour-blind readers, with Tol's wine for its yellow, which is faint on white.
-pub(super) const INKS: [RGBColor; 8] = [
+const INKS: [RGBColor; 8] = [
     RGBColor(0x00, 0x72, 0xB2),
     RGBColor(0xD5, 0x5E, 0x00),
     RGBColor(0x00, 0x9E, 0x73),
@@ -18,6 +18,8 @@ pub(super) const INKS: [RGBColor; 8] = [
 pub(crate) enum Line {
     None,
     Solid,
+    /// Thin and pale, for one of many.
+    Hair,
     Dashed,
     Dotted,
 }

@@ -38,7 +38,7 @@ impl Face {
     pub(super) const LABEL: Self = Self { size: 11.0, bold: false };
     pub(super) const TICK: Self = Self { size: 10.5, bold: false };
 
-    pub(super) fn advance(self, letter: char) -> f64 {
+    fn advance(self, letter: char) -> f64 {
         let font = font(self.bold);
         match font.glyph_id(letter) {
             // A viewer of the SVG takes such a letter from another font, most often a full em wide.
@@ -68,6 +68,19 @@ impl Face {
         };
         let (head, tail) = (take(&mut text.chars()), take(&mut text.chars().rev()));
         head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+    }
+
+    /// The text on as many lines as it needs.
+    pub(super) fn paragraph(self, text: &str, width: f64) -> Vec<String> {
+        let text: String = printable(text).chars().take(400).collect();
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split(' ') {
+            match lines.last_mut() {
+                Some(line) if self.width(&format!("{line} {word}")) <= width => *line += &format!(" {word}"),
+                _ => lines.push(self.fit(word, width)),
+            }
+        }
+        lines
     }
 
     /// The text on one line, or on two that are as even as its spaces allow.

@@ -82,6 +82,14 @@ fn degenerate_results_are_drawn_without_nonsense() {
 }
 
 #[test]
+fn the_pdf_embeds_its_fonts_and_is_the_same_each_time() {
+    let chart = TradeOff::new("x", "y").title("Bold").series("a", [(1.0, 2.0), (2.0, 1.0)]);
+    let pdf = chart.pdf().unwrap();
+    assert_says(&String::from_utf8_lossy(&pdf), &["%PDF-", "+DejaVuSans-Bold", "/FontFile2", "/ToUnicode"]);
+    assert!((0..5).all(|_| chart.pdf().unwrap() == pdf));
+}
+
+#[test]
 fn the_png_has_a_point_where_the_svg_has_it() {
     let chart = TradeOff::new("x", "y").series("", [(1.0, 2.0), (f64::NAN, 1.0)]).y_target("Target", 3.0);
     let svg = String::from_utf8(chart.svg().unwrap()).unwrap();
