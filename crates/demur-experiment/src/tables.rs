@@ -3,18 +3,24 @@
 use demur_data::Frame;
 use demur_files::Publication;
 use demur_results::{
-    CalibrationRow, CredalFoldRow, CredalRow, FoldRow, RunRecord, SizeRow, SummaryRow, Table,
+    CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, FoldRow, FrontierFoldRow, FrontierRow,
+    LabelCalibrationRow, MetricsRow, RunRecord, SizeRow, SummaryRow, Table,
 };
 use serde::Serialize;
 
 use crate::Error;
 
 /// The files that every run may write at the top of its folder.
-pub(crate) const FILES: [&str; 8] = [
+pub(crate) const FILES: [&str; 13] = [
     SummaryRow::FILE,
     FoldRow::FILE,
     SizeRow::FILE,
     CalibrationRow::FILE,
+    FrontierRow::FILE,
+    FrontierFoldRow::FILE,
+    MetricsRow::FILE,
+    LabelCalibrationRow::FILE,
+    DiagnosisRow::FILE,
     CredalRow::FILE,
     CredalFoldRow::FILE,
     RunRecord::FILE,
@@ -33,6 +39,16 @@ pub struct Tables {
     pub abstention_sizes: Vec<SizeRow>,
     /// `calibration.csv`.
     pub calibration: Vec<CalibrationRow>,
+    /// `frontier.csv`.
+    pub frontier: Vec<FrontierRow>,
+    /// `frontier-folds.csv`.
+    pub frontier_folds: Vec<FrontierFoldRow>,
+    /// `metrics.csv`.
+    pub metrics: Vec<MetricsRow>,
+    /// `calibration-labels.csv`.
+    pub calibration_labels: Vec<LabelCalibrationRow>,
+    /// `diagnosis.csv`.
+    pub diagnosis: Vec<DiagnosisRow>,
     /// `credal.csv`.
     pub credal: Vec<CredalRow>,
     /// `credal-folds.csv`.
@@ -53,6 +69,11 @@ impl Tables {
         let credal = publish(&self.credal, publication)?;
         publish(&self.abstention_sizes, publication)?;
         publish(&self.calibration, publication)?;
+        publish(&self.frontier, publication)?;
+        publish(&self.frontier_folds, publication)?;
+        publish(&self.metrics, publication)?;
+        publish(&self.calibration_labels, publication)?;
+        publish(&self.diagnosis, publication)?;
         Ok(Frames { summary, credal })
     }
 }

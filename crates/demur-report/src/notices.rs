@@ -1,7 +1,7 @@
 //! What limits a run's results.
 
-use crate::results::Results;
-use crate::words::{count, distinct, printable};
+use crate::results::{Results, Run};
+use crate::words::{count, distinct, grouped, printable};
 
 /// What a reader must know before believing the findings.
 pub(crate) fn notices(results: &Results) -> Vec<String> {
@@ -27,6 +27,13 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
     if let Some(first) = stopped.first() {
         let jobs = count(stopped.len(), "job");
         notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
+    }
+    for (name, settings) in grouped(runs.iter().flat_map(Run::grids), |name| *name) {
+        notices.push(format!(
+            "The {} settings of {name} are ranked on the test folds, so the best one's scores are too good. To choose \
+             within the training folds, give the lists in the learner's select = {{ … }}.",
+            settings.len()
+        ));
     }
     notices.extend(results.remarks.iter().cloned());
     notices.extend(runs.iter().flat_map(|run| &run.record.warnings).cloned());

@@ -10,26 +10,44 @@ use crate::words::{count, distinct, fixed, grouped, list, printable, slug};
 
 /// A longer table starts folded.
 const OPEN_ROWS: usize = 24;
+/// Further notices are folded, so that the answer stays on the first screen.
+const OPEN_NOTICES: usize = 4;
 
 /// `svgs` are the sections' charts, in order.
 pub(crate) fn render(
     results: &Results,
     notices: &[String],
-    findings: &[String],
     sections: &[Section],
     svgs: &[String],
 ) -> Result<String, Error> {
     let mut svgs = svgs.iter();
-    let sections = sections.iter().map(|section| {
-        let charts: Vec<_> = section.charts.iter().zip(&mut svgs).map(|(it, svg)| chart(it, svg)).collect();
-        context! {
+    let (mut opening, mut others) = (Vec::new(), Vec::new());
+    for section in sections {
+        let (mut charts, mut folded) = (Vec::new(), Vec::new());
+        for (it, svg) in section.charts.iter().zip(&mut svgs) {
+            if it.folded {
+                folded.push(chart(it, svg));
+            } else {
+                charts.push(chart(it, svg));
+            }
+        }
+        let drawn = context! {
             id => slug(section.title),
             title => section.title,
+            answer => section.answer.as_deref().map(printable),
             paragraphs => strings(&section.paragraphs),
             charts => charts,
+            folded => folded,
             tables => section.tables.iter().map(|it| table(it, section.document)).collect::<Vec<_>>(),
+        };
+        if section.answer.is_some() {
+            opening.push(drawn);
+        } else {
+            others.push(drawn);
         }
-    });
+    }
+    let findings: Vec<_> = sections.iter().flat_map(|section| &section.findings).collect();
+    let (first_notices, more_notices) = notices.split_at(notices.len().min(OPEN_NOTICES));
     let titles = distinct(results.runs.iter().filter_map(Run::title));
     let config = |run: &Run| {
         let text =
@@ -39,9 +57,11 @@ pub(crate) fn render(
     let page = context! {
         title => if titles.is_empty() { "Abstention report".to_owned() } else { printable(&titles.join(" · ")) },
         scope => printable(&scope(results)),
-        notices => strings(notices),
-        findings => strings(findings),
-        sections => sections.collect::<Vec<_>>(),
+        notices => strings(first_notices),
+        more_notices => strings(more_notices),
+        opening => opening,
+        findings => strings(&findings),
+        sections => others,
         provenance => provenance(results).iter().map(|it| table(it, Some(""))).collect::<Vec<_>>(),
         configs => results.runs.iter().filter_map(config).collect::<Vec<_>>(),
     };
@@ -56,7 +76,7 @@ fn strings<S: AsRef<str>>(texts: &[S]) -> Vec<Value> {
 fn chart(chart: &Chart, svg: &str) -> Value {
     // Plotters has escaped the names in it.
     let svg = Value::from_safe_string(svg.to_owned());
-    context! { name => chart.name.as_str(), caption => chart.caption.as_str(), folded => chart.folded, svg => svg }
+    context! { name => chart.name.as_str(), caption => chart.caption.as_str(), svg => svg }
 }
 
 /// `document` is the file that holds the table if it has none of its own, or empty for none at all.
@@ -73,7 +93,7 @@ fn table(table: &Table, document: Option<&str>) -> Value {
         title => table.title.as_str(),
         note => table.note.as_str(),
         name => if document.is_none() { table.name.as_str() } else { "" },
-        open => table.rows.len() <= OPEN_ROWS,
+        open => table.shown && table.rows.len() <= OPEN_ROWS,
         groups => groups.collect::<Vec<_>>(),
         columns => columns.collect::<Vec<_>>(),
         rows => table.printed_rows().iter().map(|row| Value::from(strings(row))).collect::<Vec<_>>(),
@@ -95,7 +115,7 @@ fn provenance(results: &Results) -> Vec<Table> {
     let mut runs = Table::new("runs", "Runs", "")
         .keys(&["Folder", "demur", "Platform", "Split"])
         .numbers("", &["Folds", "Repeats", "Seed", "Jobs", "Threads", "Training (s)", "Scoring (s)"]);
-    let mut failures = Table::new("failures", "Failed jobs", "").prose("Jobs").prose("Error");
+    let mut failures = Table::new("failures", "Failed jobs", "").prose("Jobs").prose("Error").shown();
     for run in &results.runs {
         let (validation, timings) = (&run.record.config["validation"], &run.record.timings);
         let names = [

@@ -57,7 +57,7 @@ pub struct File {
 pub struct Report {
     /// What a reader must know before the findings: failed jobs, skipped or synthetic data, and the like.
     pub notices: Vec<String>,
-    /// The results in a few sentences.
+    /// The results in a few sentences. Where the run has frontiers, the first is the advice on which penalty to use.
     pub findings: Vec<String>,
     /// The figures, the tables, and last the page.
     pub files: Vec<File>,
@@ -83,9 +83,12 @@ impl Report {
         let svgs = charts.par_iter().map(|chart| chart.figure.svg()).collect::<Result<Vec<_>, _>>()?;
 
         let notices = notices(&results);
-        let findings: Vec<_> =
-            sections.iter().flat_map(|section| &section.findings).map(|s| printable(s)).collect();
-        let html = page::render(&results, &notices, &findings, &sections, &svgs)?;
+        let findings: Vec<_> = sections
+            .iter()
+            .flat_map(|it| it.answer.iter().chain(&it.findings))
+            .map(|it| printable(it))
+            .collect();
+        let html = page::render(&results, &notices, &sections, &svgs)?;
 
         let drawn =
             charts.par_iter().zip(svgs).map(|(chart, svg)| figure_files(&chart.name, svg, options.figures));

@@ -11,13 +11,15 @@ pub(crate) struct Chart {
     pub(crate) name: String,
     pub(crate) caption: String,
     pub(crate) figure: Figure,
-    /// A variant of an earlier figure, which the page shows on request.
+    /// Whether the page shows it only on request.
     pub(crate) folded: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Section {
     pub(crate) title: &'static str,
+    /// If set, the section opens the page, with this sentence.
+    pub(crate) answer: Option<String>,
     pub(crate) paragraphs: Vec<String>,
     pub(crate) findings: Vec<String>,
     pub(crate) charts: Vec<Chart>,
@@ -44,18 +46,9 @@ impl Section {
         self.charts.push(Chart { name: name.to_owned(), caption: printable(caption), figure, folded });
     }
 
-    /// Adds the panels as a grid, over as many figures as they need. `run` neighbours belong together, and
-    /// stay in one row if they can.
     pub(crate) fn add_grid(&mut self, name: &str, caption: &str, panels: &[Panel], run: usize, folded: bool) {
-        let columns = match (panels.len(), run) {
-            (count @ ..=3, _) => count.max(1),
-            (4, _) => 2,
-            (count, 3..=5) if count.is_multiple_of(run) => run,
-            (5 | 6 | 9, _) => 3,
-            _ => 4,
-        };
-        for (page, panels) in panels.chunks(columns * ROWS_ON_A_PAGE).enumerate() {
-            self.add_figure(name, caption, Figure::grid(panels.to_vec(), columns), folded || page > 0);
+        for (page, figure) in grid(panels, run).into_iter().enumerate() {
+            self.add_figure(name, caption, figure, folded || page > 0);
         }
     }
 
@@ -65,4 +58,17 @@ impl Section {
         let parts = [format!("## {}\n", self.title)].into_iter().chain(paragraphs);
         parts.chain(self.tables.iter().map(Table::markdown)).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// The panels as a grid, over as many figures as they need. `run` neighbours belong together, and stay in one row if
+/// they can.
+pub(crate) fn grid(panels: &[Panel], run: usize) -> Vec<Figure> {
+    let columns = match (panels.len(), run) {
+        (count @ ..=3, _) => count.max(1),
+        (4, _) => 2,
+        (count, 3..=5) if count.is_multiple_of(run) => run,
+        (5 | 6 | 9, _) => 3,
+        _ => 4,
+    };
+    panels.chunks(columns * ROWS_ON_A_PAGE).map(|panels| Figure::grid(panels.to_vec(), columns)).collect()
 }

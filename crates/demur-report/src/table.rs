@@ -33,12 +33,18 @@ pub(crate) struct Table {
     pub(crate) note: String,
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: Vec<Vec<String>>,
+    /// Whether a finding rests on it, so that the page shows it unasked.
+    pub(crate) shown: bool,
 }
 
 impl Table {
     pub(crate) fn new(name: impl Into<String>, title: impl AsRef<str>, note: impl AsRef<str>) -> Self {
         let (title, note) = (printable(title.as_ref()), printable(note.as_ref()));
-        Self { name: name.into(), title, note, columns: vec![], rows: vec![] }
+        Self { name: name.into(), title, note, columns: vec![], rows: vec![], shown: false }
+    }
+
+    pub(crate) fn shown(self) -> Self {
+        Self { shown: true, ..self }
     }
 
     pub(crate) fn keys(self, titles: &[&str]) -> Self {

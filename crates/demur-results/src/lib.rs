@@ -29,10 +29,13 @@ mod sheet;
 
 pub use columns::{Table, to_frame};
 pub use error::Error;
-pub use names::{Measure, Rule};
+pub use names::{Axis, Measure, Rule};
 pub use record::{DatasetRecord, FailureRecord, JobRecord, RunRecord, SkippedRecord, Timings};
-pub use rows::calibration::CalibrationRow;
+pub use rows::calibration::{CalibrationRow, LabelCalibrationRow};
 pub use rows::credal::{CredalFoldRow, CredalRow, CredalScores};
+pub use rows::diagnosis::DiagnosisRow;
+pub use rows::frontier::{FoldCurve, FrontierFoldRow, FrontierRow};
 pub use rows::keys::{Fold, LossKey, Point, Setting};
+pub use rows::metrics::{Metrics, MetricsRow};
 pub use rows::summary::{FoldRow, Scores, SizeRow, SummaryRow};
 pub use sheet::{Row, Sheet};

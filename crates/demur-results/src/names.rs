@@ -24,6 +24,8 @@ pub enum Rule {
     Cap,
     /// A cost of abstention for each label.
     PerLabel,
+    /// Whole rows left for review at random: the baseline of a frontier.
+    Random,
 }
 
 impl Rule {
@@ -31,6 +33,8 @@ impl Rule {
     pub const SEP: Self = Self::Penalty(PenaltyKind::Sep);
     /// The penalty that charges less for each further abstention in a row.
     pub const PAR: Self = Self::Penalty(PenaltyKind::Par);
+    /// The penalty that charges once for a row with any abstention.
+    pub const ROW: Self = Self::Penalty(PenaltyKind::Row);
 
     pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
         let word = text(row, name)?;
@@ -39,8 +43,11 @@ impl Rule {
             "abs" => Ok(Self::Abs),
             "cap" => Ok(Self::Cap),
             "per-label" => Ok(Self::PerLabel),
+            "random" => Ok(Self::Random),
             penalty => penalty.parse().map(Self::Penalty).map_err(|_| {
-                row.error(format!("`{name}` is {word:?}, not sep, par, abs, mlc, cap or per-label"))
+                row.error(format!(
+                    "`{name}` is {word:?}, not sep, par, row, abs, mlc, cap, per-label or random"
+                ))
             }),
         }
     }
@@ -54,7 +61,40 @@ impl fmt::Display for Rule {
             Self::Penalty(kind) => kind.fmt(f),
             Self::Cap => f.pad("cap"),
             Self::PerLabel => f.pad("per-label"),
+            Self::Random => f.pad("random"),
         }
+    }
+}
+
+/// What a frontier counts as review.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// The labels abstained on.
+    #[default]
+    Labels,
+    /// The rows with any abstention.
+    Rows,
+}
+
+impl Axis {
+    /// Both axes.
+    pub const ALL: [Self; 2] = [Self::Labels, Self::Rows];
+
+    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
+        match text(row, name)?.as_str() {
+            "labels" => Ok(Self::Labels),
+            "rows" => Ok(Self::Rows),
+            other => Err(row.error(format!("`{name}` is {other:?}, not labels or rows"))),
+        }
+    }
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Labels => "labels",
+            Self::Rows => "rows",
+        })
     }
 }
 
@@ -119,4 +159,4 @@ macro_rules! written_as_a_word {
         }
     )*};
 }
-written_as_a_word!(Rule, Measure);
+written_as_a_word!(Rule, Axis, Measure);

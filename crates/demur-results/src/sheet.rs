@@ -156,6 +156,10 @@ pub(crate) fn optional_share(row: &Row<'_>, name: &str) -> Result<Option<f64>, E
     }
 }
 
+pub(crate) fn share(row: &Row<'_>, name: &str) -> Result<f64, Error> {
+    row.need(name, optional_share(row, name)?)
+}
+
 pub(crate) fn optional_count(row: &Row<'_>, name: &str) -> Result<Option<usize>, Error> {
     match optional_number(row, name)? {
         None => Ok(None),

@@ -1,16 +1,13 @@
 //! The `losses` and `penalties` lists.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
 use serde::{Serialize, Serializer};
 
+use super::costs::{self, SepCosts};
 use super::node::{Node, Place};
 use crate::Error;
-
-/// Each cost adds rows to the tables for every fold and penalty, and no figure can show more.
-const MOST_COSTS: usize = 10_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LossEntry {
@@ -18,7 +15,9 @@ pub(crate) struct LossEntry {
     #[serde(rename = "measure", serialize_with = "as_text")]
     pub(crate) loss: Loss,
     zero_division: Option<ZeroDivision>,
-    pub(crate) sep_costs: Vec<Cost>,
+    pub(crate) sep_costs: SepCosts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) open_cost: Option<Cost>,
     pub(crate) label_costs: Option<PathBuf>,
     /// Whether the config leaves `zero_division` at its default, perhaps without having thought about it.
     #[serde(skip)]
@@ -36,7 +35,8 @@ impl LossEntry {
         Self {
             name: loss.to_string(),
             zero_division: loss.zero_division(),
-            sep_costs: loss.paper_costs().to_vec(),
+            sep_costs: SepCosts::Given(loss.paper_costs().to_vec()),
+            open_cost: None,
             label_costs: None,
             implicit_zero_division: true,
             loss,
@@ -76,7 +76,7 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
     if !node.is_table() {
         return Ok(LossEntry::new(measure(node)?, node.place()));
     }
-    node.only(&["measure", "name", "zero_division", "sep_costs", "label_costs"])?;
+    node.only(&["measure", "name", "zero_division", "sep_costs", "open_cost", "label_costs"])?;
     let mut loss = measure(node.require("measure", "\"f1\"")?)?;
     if let Some(value) = node.get("zero_division") {
         if loss.zero_division().is_none() {
@@ -90,45 +90,36 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
     if entry.label_costs.is_some() {
         entry.name.push_str("-weighted");
     }
+    entry.open_cost = node.read("open_cost", costs::cost)?;
+    if entry.open_cost.is_some() {
+        entry.name.push_str("-open");
+    }
     entry.name = node.read("name", Node::name)?.unwrap_or(entry.name);
-    entry.sep_costs = node.read("sep_costs", costs)?.unwrap_or(entry.sep_costs);
+    entry.sep_costs = node.read("sep_costs", costs::read)?.unwrap_or(entry.sep_costs);
     Ok(entry)
-}
-
-fn costs(list: Node) -> Result<Vec<Cost>, Error> {
-    let mut seen = HashSet::new();
-    list.each(|item| {
-        let cost = cost(item)?;
-        if !seen.insert(cost.to_string()) {
-            return Err(item.error("`sep_costs` has this value twice; remove one"));
-        }
-        if seen.len() > MOST_COSTS {
-            return Err(list.error(format!("`sep_costs` has over {MOST_COSTS} values; give fewer")));
-        }
-        Ok(cost)
-    })
-}
-
-fn cost(node: Node) -> Result<Cost, Error> {
-    let cost: Cost = node.deserialize()?;
-    // Far above any loss, and far below what would overflow a table's sums.
-    if cost.resolve(1) > 1e12 { Err(node.expected("at most 1e12")) } else { Ok(cost) }
 }
 
 /// The penalties that have a cost, and the hard caps.
 pub(super) fn penalties(list: Option<Node>) -> Result<(Vec<PenaltyKind>, Vec<usize>), Error> {
     let Some(list) = list else { return Ok((vec![PenaltyKind::Sep, PenaltyKind::Par], Vec::new())) };
-    let mut caps = Vec::new();
-    let mut kinds = list.each(|node| {
-        if !node.is_table() {
-            return node.choice("penalty", &[("sep", PenaltyKind::Sep), ("par", PenaltyKind::Par)]).map(Some);
+    let choices = [("sep", PenaltyKind::Sep), ("par", PenaltyKind::Par), ("row", PenaltyKind::Row)];
+    let (mut chosen, mut caps) = (Vec::new(), Vec::new());
+    list.each(|node| {
+        if let Some(open_cost) = node.get("open_cost") {
+            return Err(open_cost.error(
+                "an open cost is on a loss's scale, so it goes in `losses`: { measure = \"hamming\", open_cost = 0.1 }",
+            ));
         }
-        caps.extend(node.only(&["cap"])?.require("cap", "2")?.each(|cap| cap.whole(0..=1_000_000))?);
-        Ok(None)
+        if node.is_table() {
+            caps.extend(node.only(&["cap"])?.require("cap", "2")?.each(|cap| cap.whole(0..=1_000_000))?);
+        } else {
+            chosen.push(node.choice("penalty", &choices)?);
+        }
+        Ok(())
     })?;
     caps.sort_unstable();
     caps.dedup();
-    kinds.sort_by_key(|kind| kind.map(|kind| kind != PenaltyKind::Sep));
-    kinds.dedup();
-    Ok((kinds.into_iter().flatten().collect(), caps))
+    // The tables have them in one order, however the config lists them.
+    let kinds = choices.into_iter().map(|(_, kind)| kind).filter(|kind| chosen.contains(kind));
+    Ok((kinds.collect(), caps))
 }

@@ -1,5 +1,6 @@
 //! The config: what to run. Reading it opens no other file.
 
+mod costs;
 mod datasets;
 mod learners;
 mod losses;
@@ -9,9 +10,11 @@ mod noise;
 
 use std::path::{Path, PathBuf};
 
+use demur_core::Split;
 use demur_decide::PenaltyKind;
 use serde::Serialize;
 
+pub(crate) use self::costs::SepCosts;
 pub(crate) use self::datasets::{DatasetEntry, Location};
 pub(crate) use self::learners::LearnerEntry;
 pub(crate) use self::losses::LossEntry;
@@ -20,7 +23,6 @@ pub(crate) use self::node::Place;
 use self::node::{Node, Source};
 use crate::Error;
 use crate::noise::Noise;
-use demur_core::Split;
 
 /// An experiment's description, checked as far as it can be without the data. docs/configs.md lists its keys.
 ///
@@ -54,6 +56,9 @@ struct Report {
     title: Option<String>,
     layout: &'static str,
     figures: bool,
+    /// The report has its own default, by the layout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bands: Option<bool>,
 }
 
 impl Config {
@@ -153,13 +158,15 @@ fn validation(root: Node) -> Result<Validation, Error> {
 }
 
 fn report(root: Node) -> Result<Report, Error> {
-    let Some(table) = root.read("report", |table| table.only(&["title", "layout", "figures"]))? else {
-        return Ok(Report { title: None, layout: "default", figures: true });
+    let Some(table) = root.read("report", |table| table.only(&["title", "layout", "figures", "bands"]))?
+    else {
+        return Ok(Report { title: None, layout: "default", figures: true, bands: None });
     };
     let layouts = ["default", "paper"].map(|name| (name, name));
     Ok(Report {
         title: table.read("title", Node::name)?,
         layout: table.read("layout", |layout| layout.choice("layout", &layouts))?.unwrap_or("default"),
         figures: table.read("figures", Node::switch)?.unwrap_or(true),
+        bands: table.read("bands", Node::switch)?,
     })
 }

@@ -19,7 +19,7 @@ pub(super) fn score(
     outcomes: &[Outcome],
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let folds = &subject.data.folds;
+    let folds = subject.folds();
     let by_fold = folds.par_iter().zip(outcomes).map(|(fold, outcome)| score_fold(subject, fold, outcome));
     let by_fold: Vec<Vec<_>> = by_fold.collect::<Result<_, _>>()?;
     let variants = strategies.iter().flat_map(|strategy| s.iter().map(move |&s| (strategy.name(), s)));
@@ -42,7 +42,7 @@ pub(super) fn score(
 /// One fold's scores for each strategy and s.
 fn score_fold(subject: &Subject, fold: &Fold, outcome: &Outcome) -> Result<Vec<CredalScores>, Error> {
     let Output::Credal(answers) = &outcome.output else { return Ok(Vec::new()) };
-    let truth = subject.data.labels().select(&fold.test);
+    let truth = subject.test_labels(fold);
     let labels = truth.count();
     let variant = |answers: &[CredalAnswers]| {
         let evaluated = |decision: fn(CredalAnswers) -> Decision| {
@@ -61,6 +61,7 @@ fn score_fold(subject: &Subject, fold: &Fold, outcome: &Outcome) -> Result<Vec<C
         scores.minimax = wrong(&evaluated(CredalAnswers::minimax)?);
         scores.minimax_rounded = wrong(&evaluated(CredalAnswers::minimax_rounded)?);
         scores.precise = wrong(&evaluated(CredalAnswers::precise)?);
+        scores.rows_with_abstention = Some(partial.rows_with_abstention);
         Ok(scores)
     };
     answers.chunks(truth.rows() * labels).map(variant).collect()

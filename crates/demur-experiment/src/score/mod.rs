@@ -1,31 +1,33 @@
 //! From the store to the run's tables.
 
+mod auto_costs;
 mod calibration;
 mod credal;
+mod metrics;
 mod out_of_fold;
+mod predictions;
 mod subject;
 mod sweep;
 
-use demur_core::{Observer, Warning, WarningKind, message};
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use demur_core::{Observer, Warning, WarningKind, message};
 use demur_data::Frame;
 use demur_files::Publication;
 use demur_results::RunRecord;
-use ndarray::Array2;
 
+use self::predictions::FoldPredictions;
 use self::subject::Subject;
 use crate::config::Method;
-use crate::data::Data;
-use crate::outcome::{Outcome, Output};
+use crate::outcome::Outcome;
 use crate::plan::Planned;
 use crate::record::Findings;
-use crate::series::{Origin, Series};
+use crate::rules::Scoring;
+use crate::series::Series;
 use crate::store::Lookup;
 use crate::tables::Tables;
 use crate::{Error, Experiment, Failure, Training};
-use demur_core::Fold;
 
 /// What [`Experiment::score`] wrote.
 #[derive(Debug)]
@@ -52,11 +54,18 @@ impl Experiment {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
         let (mut tables, mut findings) = (Tables::default(), Findings::default());
-        for (done, planned) in self.planned.iter().enumerate() {
-            observer.step("scoring", done as f64 / self.planned.len() as f64)?;
-            if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
-                score_series(&planned.series, outcomes, &mut tables, &mut publication)?;
+        let mut done = 0;
+        for on_one_dataset in self.planned.chunk_by(|a, b| a.series.data.name == b.series.data.name) {
+            let scorings = self.settled_scorings(on_one_dataset, training, observer)?;
+            let first_metrics = tables.metrics.len();
+            for planned in on_one_dataset {
+                observer.step("scoring", done as f64 / self.planned.len() as f64)?;
+                done += 1;
+                if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
+                    score_series(&planned.series, outcomes, &scorings, &mut tables, &mut publication)?;
+                }
             }
+            findings.warnings.extend(metrics::prior_warning(&tables.metrics[first_metrics..]));
         }
         observer.step("scoring", 1.0)?;
 
@@ -71,6 +80,37 @@ impl Experiment {
             tables,
             record,
         })
+    }
+
+    /// One data set's losses, with costs for those that leave them to the results. All its learners share these
+    /// costs, so that they can be compared.
+    fn settled_scorings(
+        &self,
+        on_one_dataset: &[Planned],
+        training: &Training,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Scoring>, Error> {
+        let mut scorings = on_one_dataset[0].series.scorings.to_vec();
+        let mut open: Vec<_> =
+            scorings.iter_mut().filter(|it| it.lacks_costs()).map(|it| (it, Vec::new())).collect();
+        for planned in on_one_dataset {
+            let subject = Subject::new(&planned.series);
+            let is_credal = matches!(planned.series.learner.method, Method::Credal { .. });
+            if open.is_empty() || is_credal || subject.is_prior() {
+                continue;
+            }
+            observer.go_on()?;
+            // The failures and warnings are recorded when the series is scored.
+            let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
+            let predictions = FoldPredictions::of(&planned.series, outcomes)?;
+            for (scoring, changes) in &mut open {
+                changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
+            }
+        }
+        for (scoring, changes) in open {
+            scoring.set_costs(auto_costs::spread(changes, &scoring.loss));
+        }
+        Ok(scorings)
     }
 
     /// The outcomes of all the series's jobs, if it has them all.
@@ -107,41 +147,23 @@ impl Experiment {
 fn score_series(
     series: &Series,
     outcomes: Vec<Outcome>,
+    scorings: &[Scoring],
     tables: &mut Tables,
     publication: &mut Publication,
 ) -> Result<(), Error> {
-    let (data, learner) = (&*series.data, &series.learner);
-    let subject = Subject::new(data, &learner.name, series.noise);
-    if let Method::Credal { s, strategies, .. } = &learner.method {
+    let subject = Subject::new(series);
+    if let Method::Credal { s, strategies, .. } = &series.learner.method {
         return credal::score(&subject, strategies, s, &outcomes, tables);
     }
-    let trained;
-    let probabilities = if let Origin::Ready(folds) = &series.origin {
-        &folds[..]
-    } else {
-        trained = mean_of_members(data, outcomes);
-        &trained
-    };
-    for scoring in series.scorings.iter() {
-        sweep::score(&subject, scoring, probabilities, tables)?;
+    let predictions = FoldPredictions::of(series, outcomes)?;
+    for scoring in scorings {
+        sweep::score(&subject, scoring, &predictions, tables)?;
     }
-    calibration::score(&subject, probabilities, tables);
-    let name = out_of_fold::file_name(&data.name, &learner.name, series.noise);
-    out_of_fold::write(data, probabilities, &publication.stage(&name)?)
-}
 
-/// Each fold's probabilities: its one job's, or the mean of its networks'.
-fn mean_of_members(data: &Data, outcomes: Vec<Outcome>) -> Vec<Array2<f64>> {
-    let members = outcomes.len() / data.folds.len();
-    let mut outcomes = outcomes.into_iter();
-    let mean = |fold: &Fold| {
-        let mut sum = Array2::<f64>::zeros((fold.test.len(), data.labels().count()));
-        for outcome in outcomes.by_ref().take(members) {
-            if let Output::Probabilities(member) = outcome.output {
-                sum.iter_mut().zip(member).for_each(|(sum, probability)| *sum += probability);
-            }
-        }
-        sum / members as f64
-    };
-    data.folds.iter().map(mean).collect()
+    let marginals =
+        predictions.into_iter().map(FoldPredictions::into_marginals).collect::<Result<Vec<_>, _>>()?;
+    calibration::score(&subject, &marginals, tables);
+    metrics::score(&subject, &marginals, tables)?;
+    let name = out_of_fold::file_name(&series.data.name, &series.learner.name, series.noise);
+    out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
 }

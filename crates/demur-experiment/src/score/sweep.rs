@@ -1,41 +1,42 @@
-//! Every rule of one loss on one series's probabilities.
+//! Every rule and frontier of one loss on one series's predictions.
 
-use demur_decide::Scores;
-use demur_results::{FoldRow, Rule, SizeRow, SummaryRow};
-use ndarray::Array2;
+use demur_decide::{PenaltyKind, Swept};
+use demur_results::{Axis, FoldRow, FrontierFoldRow, FrontierRow, Rule, SizeRow, SummaryRow};
 use rayon::prelude::*;
 
+use super::predictions::FoldPredictions;
 use super::subject::Subject;
 use crate::Error;
 use crate::rules::Scoring;
 use crate::tables::Tables;
 
+/// A frontier needs no costs, so every run has all three, whichever penalties its config sweeps.
+const FRONTIERS: [PenaltyKind; 3] = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
+
 pub(super) fn score(
     subject: &Subject,
     scoring: &Scoring,
-    probabilities: &[Array2<f64>],
+    predictions: &[FoldPredictions],
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let (folds, labels) = (&subject.data.folds, subject.data.labels());
-    let rules: Vec<_> = scoring.points.iter().map(|point| point.rule.clone()).collect();
-    let by_fold = folds.par_iter().zip(probabilities).map(|(fold, probabilities)| {
-        demur_decide::sweep(probabilities.view(), labels.select(&fold.test).values(), &scoring.loss, &rules)
-    });
-    let by_fold: Vec<Vec<Scores>> = by_fold.collect::<Result<_, _>>()?;
+    let sweep = scoring.sweep().rules(&scoring.rules()).frontiers(&FRONTIERS);
+    let by_fold = subject.folds().par_iter().zip(predictions);
+    let by_fold =
+        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &subject.test_labels(fold)));
+    let by_fold: Vec<Swept> = by_fold.collect::<Result<_, _>>()?;
+    add_points(subject, scoring, &by_fold, tables);
+    add_frontiers(subject, &scoring.key.loss, &by_fold, tables);
+    Ok(())
+}
 
+fn add_points(subject: &Subject, scoring: &Scoring, by_fold: &[Swept], tables: &mut Tables) {
     for (at, point) in scoring.points.iter().enumerate() {
         let first = tables.folds.len();
-        let mut sizes = vec![0; labels.count() + 1];
-        for (fold, scores) in folds.iter().zip(&by_fold) {
-            let (setting, loss) = (subject.setting.clone(), scoring.key.clone());
-            tables.folds.push(FoldRow::new(
-                setting,
-                loss,
-                point.key.clone(),
-                subject.fold_key(fold),
-                &scores[at],
-            ));
-            for (sum, &rows) in sizes.iter_mut().zip(&scores[at].abstention_sizes) {
+        let mut sizes = vec![0; subject.labels().count() + 1];
+        for (fold, swept) in subject.folds().iter().zip(by_fold) {
+            let (setting, loss, scores) = (subject.setting.clone(), scoring.key.clone(), &swept.scores[at]);
+            tables.folds.push(FoldRow::new(setting, loss, point.key.clone(), subject.fold_key(fold), scores));
+            for (sum, &rows) in sizes.iter_mut().zip(&scores.abstention_sizes) {
                 *sum += rows as usize;
             }
         }
@@ -55,5 +56,25 @@ pub(super) fn score(
             tables.abstention_sizes.push(row);
         }
     }
-    Ok(())
+}
+
+fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) {
+    let setting = &subject.setting;
+    let of_penalty = |at: usize| by_fold.iter().map(|swept| &swept.frontiers[at]).collect::<Vec<_>>();
+    let keys: Vec<_> = subject.folds().iter().map(|fold| subject.fold_key(fold)).collect();
+    for frontiers in (0..FRONTIERS.len()).map(of_penalty) {
+        for axis in Axis::ALL {
+            tables.frontier.extend(FrontierRow::means_of(setting, loss, axis, &frontiers));
+            for (&key, frontier) in keys.iter().zip(&frontiers) {
+                tables.frontier_folds.push(FrontierFoldRow::new(setting, loss, axis, key, frontier));
+            }
+        }
+    }
+    let frontiers = of_penalty(0);
+    for axis in Axis::ALL {
+        tables.frontier.extend(FrontierRow::random(setting, loss, axis, &frontiers));
+        for (&key, frontier) in keys.iter().zip(&frontiers) {
+            tables.frontier_folds.push(FrontierFoldRow::random(setting, loss, axis, key, frontier));
+        }
+    }
 }

@@ -15,6 +15,7 @@ impl Scoreboard {
     pub(super) fn table(&self) -> Option<Table> {
         let note = "The tables below give each rule in full, and the cases that fail.";
         let mut table = Table::new("claim", "At a glance", note)
+            .shown()
             .prose("Claim")
             .prose("Counted")
             .numbers("", &["Holds in"]);

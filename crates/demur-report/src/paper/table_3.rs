@@ -51,6 +51,7 @@ fn layout(results: &Results) -> Table {
                 reproduces the paper; ICC exact compares log-odds. Clean labels (rate 0) stand under Missing.";
     let mut table =
         Table::new("credal-table-3", "Table 3 of Carranza-Alarcon and Destercke, as measured by demur", note)
+            .shown()
             .keys(&["Strategy", "Learner", "Data set"])
             .numbers("", &["Rate"])
             .numbers("Missing", CELLS)

@@ -3,7 +3,7 @@
 use demur_decide::Loss as Base;
 use demur_results::Measure;
 
-use crate::words::fixed;
+use crate::words::{capital, fixed};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Loss {
@@ -11,6 +11,7 @@ pub(crate) struct Loss {
     pub(crate) name: String,
     pub(crate) measure: Measure,
     pub(crate) zero_division: Option<usize>,
+    pub(crate) open_cost: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +79,27 @@ impl Loss {
 
     pub(crate) fn higher_is_better(&self) -> bool {
         self.scale() == Scale::Accuracy
+    }
+
+    /// Whether the loss is a share of each row's score, so that a row with nothing decided counts as perfect.
+    pub(crate) fn is_share(&self) -> bool {
+        matches!(self.scale(), Scale::Percent | Scale::Accuracy)
+    }
+
+    /// The title with the unit, as the first cell of a table's row.
+    pub(crate) fn heading(&self) -> String {
+        format!("{}, {}", capital(&self.title()), self.unit())
+    }
+
+    /// The title of an axis that leaves the penalty out.
+    pub(crate) fn decided_axis(&self) -> String {
+        format!("{} on the decided labels ({})", capital(&self.described().0), self.unit())
+    }
+
+    /// What must go with any figure on that axis.
+    pub(crate) fn decided_note(&self) -> Option<String> {
+        let perfect = if self.higher_is_better() { "scores 100\u{a0}%" } else { "has no loss" };
+        self.is_share().then(|| format!("A row with nothing decided {perfect}."))
     }
 
     pub(crate) fn unit(&self) -> &'static str {

@@ -4,7 +4,17 @@ use std::path::PathBuf;
 
 use super::{Results, Setting};
 use crate::Error;
-use crate::words::{distinct, list};
+use crate::words::{distinct, list, percent};
+
+/// Every setting in the results. It is a macro so that the other fields can be borrowed meanwhile.
+macro_rules! settings_mut {
+    ($results:expr) => {
+        ($results.outcomes.iter_mut().map(|outcome| &mut outcome.setting))
+            .chain($results.calibrations.iter_mut().map(|calibration| &mut calibration.setting))
+            .chain($results.measured.iter_mut().map(|measured| &mut measured.setting))
+            .chain($results.credal.iter_mut().map(|curve| &mut curve.setting))
+    };
+}
 
 impl Results {
     pub(crate) fn read(folders: &[PathBuf]) -> Result<Self, Error> {
@@ -25,12 +35,8 @@ impl Results {
                 .collect()
         });
         merged.tell_apart(&mut parts, &datasets, "hold different data under one name", |part| {
-            let Self { runs, outcomes, calibrations, credal, .. } = part;
-            let described = runs[0].record.datasets.iter_mut().map(|dataset| &mut dataset.name);
-            settings_mut(outcomes, calibrations, credal)
-                .map(|setting| &mut setting.dataset)
-                .chain(described)
-                .collect()
+            let described = part.runs[0].record.datasets.iter_mut().map(|dataset| &mut dataset.name);
+            settings_mut!(part).map(|setting| &mut setting.dataset).chain(described).collect()
         });
 
         let losses = clashes(&parts, |a, b| {
@@ -56,8 +62,7 @@ impl Results {
                 .collect()
         });
         merged.tell_apart(&mut parts, &learners, "ran the same learner on the same data", |part| {
-            let Self { outcomes, calibrations, credal, .. } = part;
-            settings_mut(outcomes, calibrations, credal).map(|setting| &mut setting.learner).collect()
+            settings_mut!(part).map(|setting| &mut setting.learner).collect()
         });
 
         for mut part in parts {
@@ -66,21 +71,38 @@ impl Results {
             merged.remarks.extend(part.remarks);
             merged.outcomes.extend(part.outcomes);
             merged.calibrations.extend(part.calibrations);
+            merged.measured.extend(part.measured);
             merged.credal.extend(part.credal);
         }
+        merged.set_aside_smaller_shares();
         Ok(merged)
+    }
+
+    /// Keeps each learner's largest share of the training rows for every section but the learning curves.
+    fn set_aside_smaller_shares(&mut self) {
+        let all: Vec<Setting> = distinct(self.settings()).into_iter().cloned().collect();
+        let is_smaller = |setting: &Setting| {
+            all.iter()
+                .any(|other| other.differs_only_in_share(setting) && other.train_share > setting.train_share)
+        };
+        self.on_less_data = self.outcomes.extract_if(.., |outcome| is_smaller(&outcome.setting)).collect();
+        self.calibrations.retain(|calibration| !is_smaller(&calibration.setting));
+        self.measured.retain(|measured| !is_smaller(&measured.setting));
+        self.credal.retain(|curve| !is_smaller(&curve.setting));
+        let partial =
+            distinct(self.settings().map(|setting| setting.train_share).filter(|&share| share < 1.0));
+        if !partial.is_empty() {
+            let shares = list(partial.into_iter().map(percent));
+            self.remarks
+                .push(format!("Outside the learning curves, results are for {shares} of the training rows."));
+        }
     }
 
     /// Figures and tables travel without the page, so each of them calls synthetic data by that name.
     fn mark_synthetic(&mut self) {
-        let Self { runs, outcomes, calibrations, credal, .. } = self;
-        for setting in settings_mut(outcomes, calibrations, credal) {
-            if runs[0]
-                .record
-                .datasets
-                .iter()
-                .any(|dataset| dataset.synthetic && dataset.name == setting.dataset)
-            {
+        for setting in settings_mut!(self) {
+            let datasets = &self.runs[0].record.datasets;
+            if datasets.iter().any(|dataset| dataset.synthetic && dataset.name == setting.dataset) {
                 setting.dataset += " (synthetic)";
             }
         }
@@ -106,16 +128,6 @@ impl Results {
             ));
         }
     }
-}
-
-fn settings_mut<'a>(
-    outcomes: &'a mut [super::Outcome],
-    calibrations: &'a mut [super::Calibration],
-    credal: &'a mut [super::CredalCurve],
-) -> impl Iterator<Item = &'a mut Setting> {
-    let outcomes = outcomes.iter_mut().map(|outcome| &mut outcome.setting);
-    let calibrations = calibrations.iter_mut().map(|calibration| &mut calibration.setting);
-    outcomes.chain(calibrations).chain(credal.iter_mut().map(|curve| &mut curve.setting))
 }
 
 /// The names that clash between any two runs.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use demur_results::{
-    CalibrationRow, CredalFoldRow, CredalRow, Error as ReadError, FoldRow, Row, RunRecord, Scores, Sheet,
-    SizeRow, SummaryRow, Table,
+    CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, Error as ReadError, FoldRow, FrontierFoldRow,
+    FrontierRow, LabelCalibrationRow, MetricsRow, Row, RunRecord, Scores, Sheet, SizeRow, SummaryRow, Table,
 };
 
 use super::{
-    Bin, Calibration, CredalCurve, CredalPoint, Curves, Fold, Loss, Noise, Outcome, Point, Results, Rule,
-    Run, Setting,
+    Bin, Calibration, CredalCurve, CredalPoint, Curves, Fold, FoldFrontier, Frontier, FrontierPoint, Loss,
+    Measured, Outcome, Point, Results, Rule, Run, Setting,
 };
 use crate::Error;
 use crate::words::count;
@@ -43,7 +43,12 @@ impl Results {
         results.read_table(folder, Self::add_summary)?;
         results.read_table(folder, Self::add_fold)?;
         results.read_table(folder, Self::add_size)?;
+        results.read_table(folder, Self::add_frontier_point)?;
+        results.read_table(folder, Self::add_frontier_fold)?;
+        results.read_table(folder, Self::add_diagnosis)?;
         results.read_table(folder, Self::add_bin)?;
+        results.read_table(folder, Self::add_label_bin)?;
+        results.read_table(folder, Self::add_metrics)?;
         results.read_table(folder, Self::add_credal)?;
         results.read_table(folder, Self::add_credal_fold)?;
         Ok(results)
@@ -83,7 +88,12 @@ impl Results {
 
     fn add_summary(&mut self, cells: SummaryRow, row: &Row<'_>) -> Added {
         let key = cells.loss;
-        let loss = Loss { name: key.loss, measure: key.measure, zero_division: key.zero_division };
+        let loss = Loss {
+            name: key.loss,
+            measure: key.measure,
+            zero_division: key.zero_division,
+            open_cost: key.open_cost,
+        };
         if self.outcomes.iter().any(|outcome| outcome.loss.name == loss.name && outcome.loss != loss) {
             return Err(row.error(format!("an earlier row means another loss by the name {:?}", loss.name)));
         }
@@ -104,6 +114,9 @@ impl Results {
         let mut outcome = Outcome {
             protocol: run.protocol(&setting.dataset),
             network: run.network(&setting.learner),
+            is_prior: run.is_prior(&setting.learner),
+            frontiers: Vec::new(),
+            diagnosis: None,
             setting,
             loss,
             labels: labels as f64,
@@ -146,6 +159,78 @@ impl Results {
         Ok(Taken::Yes)
     }
 
+    fn add_frontier_point(&mut self, cells: FrontierRow, row: &Row<'_>) -> Added {
+        let Some(loss) = cells.decided_loss else { return Ok(Taken::Yes) };
+        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss) else {
+            return Ok(Taken::Orphan);
+        };
+        let point = FrontierPoint {
+            share: cells.share,
+            loss,
+            abstention: cells.abstention,
+            rows_with_abstention: cells.rows_with_abstention,
+        };
+        let (rule, axis) = (cells.rule, cells.axis);
+        if let Some(frontier) = outcome.frontiers.iter_mut().find(|it| it.rule == rule && it.axis == axis) {
+            return insert_by(&mut frontier.points, point, |point| point.share, row);
+        }
+        outcome.frontiers.push(Frontier { rule, axis, points: vec![point], folds: BTreeMap::new() });
+        Ok(Taken::Yes)
+    }
+
+    fn add_frontier_fold(&mut self, cells: FrontierFoldRow, row: &Row<'_>) -> Added {
+        let Some(area) = cells.area else { return Ok(Taken::Yes) };
+        let outcome = self.find_outcome(&cells.setting.into(), &cells.loss);
+        let mut frontiers = outcome.into_iter().flat_map(|outcome| &mut outcome.frontiers);
+        let Some(frontier) = frontiers.find(|it| it.rule == cells.rule && it.axis == cells.axis) else {
+            return Ok(Taken::Orphan);
+        };
+        let own = fold(cells.fold, FoldFrontier { area, curve: cells.at });
+        match frontier.folds.insert(fold_id(cells.fold), own) {
+            Some(_) => Err(row.error(REPEATED)),
+            None => Ok(Taken::Yes),
+        }
+    }
+
+    fn add_diagnosis(&mut self, cells: DiagnosisRow, row: &Row<'_>) -> Added {
+        let Some(outcome) = self.find_outcome(&cells.setting.clone().into(), &cells.loss) else {
+            return Ok(Taken::Orphan);
+        };
+        match outcome.diagnosis.replace(cells) {
+            Some(_) => Err(row.error(REPEATED)),
+            None => Ok(Taken::Yes),
+        }
+    }
+
+    fn add_metrics(&mut self, cells: MetricsRow, row: &Row<'_>) -> Added {
+        let setting = Setting::from(cells.setting);
+        if !self.settings().any(|other| *other == setting) {
+            return Ok(Taken::Orphan);
+        }
+        if self.measured.iter().any(|other| other.setting == setting) {
+            return Err(row.error(REPEATED));
+        }
+        self.measured.push(Measured {
+            setting,
+            metrics: cells.metrics,
+            prior_brier_score: cells.prior_brier_score,
+        });
+        Ok(Taken::Yes)
+    }
+
+    fn add_label_bin(&mut self, cells: LabelCalibrationRow, row: &Row<'_>) -> Added {
+        let setting = Setting::from(cells.setting);
+        let Some(calibration) = self.calibrations.iter_mut().rfind(|other| other.setting == setting) else {
+            return Ok(Taken::Orphan);
+        };
+        if cells.count == 0 {
+            return Ok(Taken::Yes);
+        }
+        let (mean_probability, positive_share) = (cells.mean_probability, cells.positive_share);
+        let bin = Bin { count: cells.count as f64, mean_probability, positive_share };
+        insert_by(calibration.labels.entry(cells.label).or_default(), bin, |bin| bin.mean_probability, row)
+    }
+
     fn add_bin(&mut self, cells: CalibrationRow, row: &Row<'_>) -> Added {
         let (1.., Some(mean_probability), Some(positive_share)) =
             (cells.count, cells.mean_probability, cells.positive_share)
@@ -157,7 +242,7 @@ impl Results {
         if let Some(calibration) = self.calibrations.iter_mut().rfind(|other| other.setting == setting) {
             return insert_by(&mut calibration.bins, bin, |bin| bin.mean_probability, row);
         }
-        self.calibrations.push(Calibration { setting, bins: vec![bin] });
+        self.calibrations.push(Calibration { setting, bins: vec![bin], labels: BTreeMap::new() });
         Ok(Taken::Yes)
     }
 
@@ -175,6 +260,7 @@ impl Results {
             minimax: scores.minimax.unwrap_or_default(),
             minimax_rounded: scores.minimax_rounded.unwrap_or_default(),
             precise: scores.precise.unwrap_or_default(),
+            rows_with_abstention: scores.rows_with_abstention,
             folds: BTreeMap::new(),
         };
         let setting = Setting::from(cells.setting);
@@ -202,13 +288,6 @@ impl Results {
     }
 }
 
-impl From<demur_results::Setting> for Setting {
-    fn from(cells: demur_results::Setting) -> Self {
-        let noise = Noise { kind: cells.noise, rate: cells.rate, beta: cells.beta };
-        Self { dataset: cells.dataset, learner: cells.learner, noise }
-    }
-}
-
 /// Nothing if the loss is empty, as for a fold whose test labels are all missing.
 fn point(key: &demur_results::Point, loss: Option<f64>, scores: &Scores) -> Option<Point> {
     Some(Point {
@@ -217,6 +296,7 @@ fn point(key: &demur_results::Point, loss: Option<f64>, scores: &Scores) -> Opti
         loss: loss?,
         sd: None,
         decided_loss: scores.decided_loss,
+        decided_loss_where_decided: scores.decided_loss_where_decided,
         expected_loss: scores.expected_loss,
         abstention: scores.abstention?,
         rows_with_abstention: scores.rows_with_abstention,

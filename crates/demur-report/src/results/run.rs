@@ -19,6 +19,20 @@ impl Run {
         self.record.config["report"]["layout"] == "paper"
     }
 
+    pub(super) fn bands(&self) -> Option<bool> {
+        self.record.config["report"]["bands"].as_bool()
+    }
+
+    pub(super) fn is_prior(&self, learner: &str) -> bool {
+        self.entry("learners", learner)["method"] == "prior"
+    }
+
+    /// The name of the grid that each learner comes from, for those that come from one.
+    pub(crate) fn grids(&self) -> impl Iterator<Item = &str> {
+        let learners = self.record.config["learners"].as_array().into_iter().flatten();
+        learners.filter_map(|entry| entry["grid"].as_str())
+    }
+
     /// The entry with this name in one of the config's lists.
     fn entry(&self, list: &str, name: &str) -> &Value {
         let mut entries = self.record.config[list].as_array().into_iter().flatten();

@@ -44,7 +44,7 @@ pub(super) fn section(results: &Results) -> Section {
             let learner = &rival.setting.learner;
             let index = 2 * learners.iter().position(|other| *other == learner).unwrap_or(0)
                 + usize::from(rule == Rule::PAR);
-            let name = format!("{learner}, {} as c varies", rule_title(rule));
+            let name = format!("{learner}, {} as the cost varies", rule_title(rule));
             panel.add(name, Mark::Series(in_percent(frontier(rival, rule)), Style::series(index)));
         }
         for curve in curves {

@@ -35,7 +35,7 @@ pub(super) fn section(results: &Results) -> Section {
             heading += &format!(", {}", setting.learner);
         }
         let caption = format!("{lead}Incorrectness and completeness as s grows: {heading}.");
-        section.add_figure(&name, &caption, figure(heading, &curves), false);
+        section.add_figure(&name, &caption, figure(heading, &curves), !section.charts.is_empty());
     }
     if results.paper_layout() {
         table_3(results).into_iter().for_each(|table| section.add_table(table));
@@ -108,9 +108,12 @@ fn table(results: &Results) -> Table {
 fn example(results: &Results) -> Option<String> {
     let curve = results.credal.iter().min_by_key(|curve| !curve.setting.noise.is_clean())?;
     let point = curve.points.iter().find(|point| point.s > 0.0)?;
+    let rows = point
+        .rows_with_abstention
+        .map_or(String::new(), |rows| format!(", leaving some in {} of the rows,", percent(rows)));
     Some(format!(
-        "On {}, the credal chain ({}, s\u{a0}=\u{a0}{}) decides {} of the labels and gets {} of those wrong, against {} \
-         for the precise chain.",
+        "On {}, the credal chain ({}, s\u{a0}=\u{a0}{}) decides {} of the labels{rows} and gets {} of those \
+         wrong, against {} for the precise chain.",
         curve.setting.task(),
         curve.strategy_title(),
         significant(point.s, 6),

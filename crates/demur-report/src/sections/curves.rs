@@ -4,7 +4,7 @@ use super::cost_panels::panels;
 use super::{gain, images};
 use crate::paper::layout;
 use crate::plot::{Block, Figure};
-use crate::results::{Loss, Outcome, PAPER_PENALTIES, Point, Results, Rule, rule_title, share_cell};
+use crate::results::{Loss, Outcome, PENALTIES, Point, Results, Rule, rule_title, share_cell};
 use crate::section::{ROWS_ON_A_PAGE, Section};
 use crate::statistics::TIE;
 use crate::table::Table;
@@ -16,14 +16,14 @@ type Arm<'a> = (String, Vec<&'a Outcome>);
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
         "Abstention against its cost",
-        "The generalised loss is the loss on the decided labels plus a penalty for the rest. SEP charges c for each \
-         abstention. PAR charges less for each further one, and runs at 2c, so that both charge the same for \
-         abstaining on all K labels. MLC decides every label, and ABS none.",
+        "The generalised loss is the loss on the decided labels plus a penalty for the rest. SEP charges the cost for \
+         each abstention, and the other penalties are scaled to charge the same for abstaining on all K labels. MLC \
+         decides every label, and ABS none.",
     );
     for (loss, outcomes) in results.by_loss() {
         let drawn_here = |it: &&Outcome| it.main_penalty().is_some() && !images::in_figure(results, it);
         let outcomes = outcomes.into_iter().filter(drawn_here).collect();
-        add_figures(&mut section, loss, outcomes, results.paper_layout());
+        add_figures(&mut section, loss, outcomes, results);
     }
     images::add_figures(&mut section, results);
     gain::add_figure(&mut section, results);
@@ -31,6 +31,9 @@ pub(super) fn section(results: &Results) -> Section {
         section
             .charts
             .sort_by_key(|chart| chart.name.starts_with("figure-").then(|| chart.name.clone()).ok_or(()));
+    }
+    for chart in section.charts.iter_mut().skip(1) {
+        chart.folded = true;
     }
     section.add_table(overview(results));
     for (loss, outcomes) in results.by_loss() {
@@ -41,20 +44,20 @@ pub(super) fn section(results: &Results) -> Section {
     section
 }
 
-fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, paper_layout: bool) {
+fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, results: &Results) {
     let caption = format!(
         "{} with the penalty included ({}), and the share of labels abstained on, as the cost rises.",
         capital(&loss.title()),
         loss.reading()
     );
-    for family in layout::FAMILIES.iter().filter(|_| paper_layout) {
+    for family in layout::FAMILIES.iter().filter(|_| results.paper_layout()) {
         let Some(number) = family.figure(loss) else { continue };
         let take = |half: &&str| {
             let taken = outcomes.extract_if(.., |outcome| layout::has_role(&outcome.setting, half));
             (half.to_uppercase(), taken.collect::<Vec<_>>())
         };
         let arms: Vec<Arm> = family.halves.iter().map(take).filter(|(_, taken)| !taken.is_empty()).collect();
-        for figure in figures(&arms) {
+        for figure in figures(&arms, results.bands()) {
             let name = format!("figure-{number:02}-{}", loss.measure);
             section.add_figure(
                 &name,
@@ -64,14 +67,13 @@ fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, 
             );
         }
     }
-    for (page, figure) in figures(&grouped(outcomes, |outcome| outcome.setting.arm())).into_iter().enumerate()
-    {
-        section.add_figure(&format!("curves-{}", slug(&loss.name)), &caption, figure, page > 0);
+    for figure in figures(&grouped(outcomes, |outcome| outcome.setting.arm()), results.bands()) {
+        section.add_figure(&format!("curves-{}", slug(&loss.name)), &caption, figure, false);
     }
 }
 
 /// Two arms side by side, with a row for each data set. A lone arm has two data sets to a row instead.
-fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
+fn figures(arms: &[Arm<'_>], bands: bool) -> Vec<Figure> {
     let mut pages: Vec<(usize, Vec<Vec<Block>>)> = vec![];
     for pair in arms.chunks(2) {
         let outcomes = || pair.iter().flat_map(|(_, outcomes)| outcomes).copied();
@@ -84,7 +86,7 @@ fn figures(arms: &[Arm<'_>]) -> Vec<Figure> {
                     outcome.map_or([None, None], |outcome| {
                         let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
                         let title = format!("{dataset}{}", if linear { " (linear kernel)" } else { "" });
-                        panels(outcome, &title, beside).map(Some)
+                        panels(outcome, &title, beside, bands).map(Some)
                     })
                 });
                 Block { heading: heading.clone(), columns: 2 * across, panels: panels.collect() }
@@ -116,52 +118,56 @@ fn overview(results: &Results) -> Table {
         .keys(Results::KEY)
         .numbers("", &["MLC"])
         .numbers("SEP", &["Score", "Abstention"])
-        .numbers("PAR", &["Score", "Abstention"]);
+        .numbers("PAR", &["Score", "Abstention"])
+        .numbers("ROW", &["Score", "Abstention"]);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes {
-            let [sep, par] = PAPER_PENALTIES.map(|rule| {
+            let [sep, par, row] = PENALTIES.map(|rule| {
                 let score = outcome.cell(outcome.mean.average(rule, |point| point.loss));
                 [score, share_cell(outcome.mean.average(rule, |point| point.abstention))]
             });
-            let title = format!("{}, {}", capital(&loss.title()), loss.unit());
+            let title = loss.heading();
             let mlc = outcome.cell(outcome.mean.mlc().map(|point| point.loss));
-            table.push(&[&[title], &results.key(&outcome.setting), &[mlc], &sep, &par]);
+            table.push(&[&[title], &results.key(&outcome.setting), &[mlc], &sep, &par, &row]);
         }
     }
     table
 }
 
-const POINT: &[&str] = &["Score", "Decided", "Labels", "Rows"];
+const POINT: &[&str] = &["Score", "Decided", "Where decided", "Labels", "Rows"];
 const POINT_NOTE: &str = "Score includes the penalty, with its standard deviation over the folds, and Decided leaves \
-                          the penalty out. Labels and Rows are the percentages of labels abstained on and of rows \
-                          with any abstention.";
+                          the penalty out. A row that decides nothing counts there as perfect; Where decided, given \
+                          for losses between 0 and 1, leaves such rows out. Labels and Rows are the percentages of \
+                          labels abstained on and of rows with any abstention.";
 
-fn point_cells(outcome: &Outcome, point: Option<&Point>) -> [String; 4] {
+fn point_cells(outcome: &Outcome, point: Option<&Point>) -> [String; 5] {
     let Some(point) = point else { return Default::default() };
     let spread = point.sd.map_or(String::new(), |sd| format!("\u{a0}±\u{a0}{}", outcome.step_cell(sd)));
     [
         outcome.cell(Some(point.loss)) + &spread,
         outcome.cell(point.decided_loss),
+        outcome.cell(point.decided_loss_where_decided.filter(|_| outcome.loss.is_share())),
         share_cell(point.abstention),
         share_cell(point.rows_with_abstention),
     ]
 }
 
 fn by_cost(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
-    let note = format!("Scores are {}. {POINT_NOTE} PAR runs at twice the cost c.", loss.reading());
+    let note = format!("Scores are {}. {POINT_NOTE} The cost is SEP's.", loss.reading());
     let mut table =
         Table::new(format!("curves-{}", slug(&loss.name)), capital(&loss.title()) + " at each cost", note)
             .keys(Results::KEY)
-            .numbers("", &["c", "MLC", "ABS"])
+            .numbers("", &["Cost", "MLC", "ABS"])
             .numbers("SEP", POINT)
-            .numbers("PAR", POINT);
+            .numbers("PAR", POINT)
+            .numbers("ROW", POINT);
     for outcome in outcomes {
         let (curves, key) = (&outcome.mean, results.key(&outcome.setting));
         for cost in curves.costs() {
             let baselines =
                 [curves.mlc(), curves.at(Rule::Abs, cost)].map(|it| outcome.cell(it.map(|it| it.loss)));
-            let [sep, par] = PAPER_PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
-            table.push(&[&key, &[significant(cost, 4)], &baselines, &sep, &par]);
+            let [sep, par, row] = PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
+            table.push(&[&key, &[significant(cost, 4)], &baselines, &sep, &par, &row]);
         }
     }
     table
@@ -175,7 +181,7 @@ fn other_rules(results: &Results) -> Table {
         .numbers("", &["Cap"])
         .numbers("", POINT);
     for (loss, outcomes) in results.by_loss() {
-        let title = [format!("{}, {}", capital(&loss.title()), loss.unit())];
+        let title = [loss.heading()];
         for (outcome, rule) in outcomes.iter().flat_map(|it| [(it, Rule::Cap), (it, Rule::PerLabel)]) {
             for point in outcome.mean.of(rule) {
                 let cap = if rule == Rule::Cap { significant(point.at, 6) } else { String::new() };
@@ -190,7 +196,7 @@ fn other_rules(results: &Results) -> Table {
 /// One concrete operating point: the first setting at the cost that comes nearest to abstaining on a quarter.
 fn example(results: &Results) -> Option<String> {
     let scored = results.outcomes.iter().filter(|outcome| outcome.main_penalty().is_some());
-    let outcome = scored.min_by_key(|outcome| !outcome.loss.is_hamming())?;
+    let outcome = scored.min_by_key(|outcome| (outcome.is_prior, !outcome.loss.is_hamming()))?;
     let (rule, mlc) = (outcome.main_penalty()?, outcome.mean.mlc()?);
     let distance = |point: &Point| (point.abstention - 0.25).abs();
     let point = outcome.mean.of(rule).iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
@@ -205,9 +211,12 @@ fn example(results: &Results) -> Option<String> {
             outcome.cell(Some(mlc.loss))
         ),
     };
+    let rows = point
+        .rows_with_abstention
+        .map_or(String::new(), |rows| format!(", in {} of the rows,", percent(rows)));
     Some(format!(
-        "On {}, {} under {} with {} at cost {} leaves {} of the labels for review and {effect} when it decides \
-         them all.",
+        "On {}, {} under {} with {} at cost {} leaves {} of the labels{rows} for review and {effect} when it \
+         decides them all.",
         outcome.setting.task(),
         outcome.setting.learner,
         outcome.loss.title(),
@@ -222,7 +231,7 @@ fn against_baselines(results: &Results) -> Option<String> {
         .outcomes
         .iter()
         .flat_map(|outcome| {
-            let points = PAPER_PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
+            let points = PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
             points.filter_map(|point| Some(outcome.baseline(point.at)? - point.loss))
         })
         .collect();

@@ -2,7 +2,7 @@
 
 use super::panels::{ABSTENTION, rule_style};
 use crate::plot::{Axis, Block, Figure, Line, Mark, Panel, Style};
-use crate::results::{Loss, Outcome, PAPER_PENALTIES, Results, Rule, rule_title};
+use crate::results::{Loss, Outcome, PENALTIES, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::trend;
 use crate::words::{capital, distinct};
@@ -64,7 +64,7 @@ fn panel(
     ));
     let mut panel = Panel::new(capital(&loss.title()), x, y);
     let mut ringed = vec![];
-    for rule in PAPER_PENALTIES {
+    for rule in PENALTIES {
         let point =
             |outcome: &&Outcome| Some((outcome.shown(outcome.mean.mlc()?.loss), value(outcome, rule)?));
         let (points, style): (Vec<_>, _) = (outcomes.iter().filter_map(point).collect(), rule_style(rule));

@@ -21,7 +21,9 @@ pub(super) fn add_figures(section: &mut Section, results: &Results) {
     for (setting, mut outcomes) in grouped(drawn, |outcome| &outcome.setting) {
         outcomes.sort_by_key(|outcome| layout::position(&outcome.loss));
         let network = layout::network(outcomes[0].network.as_deref().unwrap_or_default());
-        let pairs = outcomes.iter().map(|&it| cost_panels::panels(it, &capital(&it.loss.title()), &[it]));
+        let pairs = outcomes
+            .iter()
+            .map(|&it| cost_panels::panels(it, &capital(&it.loss.title()), &[it], results.bands()));
         let (losses, abstentions): (Vec<_>, Vec<_>) = pairs.map(|[loss, size]| (loss, size)).unzip();
         let block = Block {
             heading: format!("{}, {}", setting.dataset, setting.learner),

@@ -1,13 +1,17 @@
 //! Learners against each other: the corrected resampled t-test within a data set, and Friedman's test with
 //! Nemenyi's critical difference across data sets.
 
-use super::panels::cost_axis;
+use super::metrics;
+use super::panels::{cost_axis, loss_band};
 use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
 use crate::results::{Curves, Loss, Noise, Outcome, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::{Estimate, Friedman, LEVEL, TIE, corrected_t, friedman, holm, mean};
 use crate::table::Table;
 use crate::words::{capital, count, distinct, fixed, grouped, list, p_value};
+
+/// More bands than this in one panel hide each other.
+const MOST_BANDS: usize = 3;
 
 /// The learners on one data set, under one loss and noise, and the rule and costs that they all have.
 struct Contest<'a> {
@@ -27,14 +31,17 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn winner(&self) -> Option<&str> {
         let better = self.outcomes[usize::from(self.scores[1] < self.scores[0])];
-        self.estimate.filter(|estimate| estimate.p < LEVEL).map(|_| better.setting.learner.as_str())
+        let visible = !better.prints_as_zero(self.scores[0] - self.scores[1]);
+        self.estimate
+            .filter(|estimate| visible && estimate.p < LEVEL)
+            .map(|_| better.setting.learner.as_str())
     }
 }
 
 impl<'a> Contest<'a> {
     fn new(outcomes: Vec<&'a Outcome>) -> Option<Self> {
         let first = outcomes.first().filter(|_| outcomes.len() >= 2)?;
-        let (rule, costs) = [Rule::SEP, Rule::PAR, Rule::Mlc].into_iter().find_map(|rule| {
+        let (rule, costs) = [Rule::SEP, Rule::PAR, Rule::ROW, Rule::Mlc].into_iter().find_map(|rule| {
             let shared = |&cost: &f64| outcomes.iter().all(|outcome| outcome.mean.at(rule, cost).is_some());
             let costs: Vec<f64> = first.mean.of(rule).iter().map(|point| point.at).filter(shared).collect();
             (!costs.is_empty()).then_some((rule, costs))
@@ -77,13 +84,17 @@ impl<'a> Contest<'a> {
     fn panel(&self, results: &Results) -> Panel {
         let first = self.outcomes[0];
         let (x, y) =
-            (cost_axis(&self.costs, self.rule == Rule::PAR), Axis::new(first.loss.axis("Generalised")));
+            (cost_axis(&self.costs, self.rule == Rule::SEP), Axis::new(first.loss.axis("Generalised")));
         let rule = format!("{}, {}", capital(&first.loss.title()), rule_title(self.rule));
         let mut panel = Panel::new(first.setting.task(), x, y).subtitle(rule);
         for outcome in &self.outcomes {
             let points = outcome.mean.of(self.rule).iter().map(|point| (point.at, outcome.shown(point.loss)));
             let learner = &outcome.setting.learner;
-            panel.add(learner, Mark::Series(points.collect(), Style::series(results.learner_index(learner))));
+            let style = Style::series(results.learner_index(learner));
+            panel.add(learner, Mark::Series(points.collect(), style));
+            if results.bands() && self.outcomes.len() <= MOST_BANDS {
+                panel.add_band(loss_band(outcome, self.rule), style);
+            }
         }
         panel
     }
@@ -157,8 +168,8 @@ fn equals(p: f64) -> String {
 
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
-        "Learners compared",
-        "Learners are compared by their generalised loss under SEP (PAR in a run without it), averaged over the costs \
+        "Learners",
+        "Learners are compared by their generalised loss under SEP (or the run's first penalty), averaged over the costs \
          that they share.",
     );
     let mut contests = vec![];
@@ -171,7 +182,7 @@ pub(super) fn section(results: &Results) -> Section {
     let panels: Vec<_> =
         tasks.iter().flat_map(|(_, contests)| contests).map(|it| it.panel(results)).collect();
     let caption = "Each learner's generalised loss or measure as the cost rises.";
-    section.add_grid("learners", caption, &panels, panels.len() / tasks.len().max(1), false);
+    section.add_grid("learners", caption, &panels, panels.len() / tasks.len().max(1), true);
 
     let fields =
         grouped(&contests, |contest| (&contest.outcomes[0].loss, &contest.outcomes[0].setting.noise));
@@ -186,7 +197,7 @@ pub(super) fn section(results: &Results) -> Section {
             "learner-ranks",
             caption,
             figure.panel_size(210.0, 20.0 * rows.max(4) as f64),
-            false,
+            true,
         );
     }
 
@@ -195,6 +206,7 @@ pub(super) fn section(results: &Results) -> Section {
         let reason = "Learners from runs with different seeds or splits met different folds, so they get no paired test.";
         section.paragraphs.push(reason.to_owned());
     }
+    section.add_table(metrics::table(results));
     section.add_table(pairs_table(results, &pairs));
     section.add_table(ranks_table(results, &rankings));
     section.findings.extend(finding(&contests, &pairs, &rankings));
@@ -202,20 +214,20 @@ pub(super) fn section(results: &Results) -> Section {
 }
 
 fn pairs_table(results: &Results, pairs: &[Pair<'_>]) -> Table {
-    let note = "Scores are averaged over the costs. The difference is A's loss less B's, so a negative one favours A. \
-                Its interval is from the corrected resampled t-test over the folds, and p is adjusted by Holm's method \
+    let note = "Scores are averaged over the costs. The interval of A's score less B's is \
+                from the corrected resampled t-test over the folds, and p is adjusted by Holm's method \
                 for the pairs on one data set under one loss.";
     let mut table = Table::new("learner-pairs", "Learners within each data set", note)
         .keys(&["Loss", "Data set", "Noise", "A", "B"])
         .numbers("Score", &["A", "B"])
-        .numbers("", &["Difference", "95 % interval", "p"])
+        .numbers("", &["A − B", "95 % interval", "p"])
         .keys(&["Better"]);
     for pair in pairs {
         let [a, b] = pair.outcomes;
         let [dataset, learner, noise] = results.key(&a.setting);
-        let loss = format!("{}, {}", capital(&a.loss.title()), a.loss.unit());
+        let loss = a.loss.heading();
         let test = [
-            a.step_cell(pair.scores[0] - pair.scores[1]),
+            a.change_cell(pair.scores[0] - pair.scores[1]),
             a.interval_cell(pair.estimate),
             pair.estimate.map_or(String::new(), |estimate| p_value(estimate.p)),
             pair.estimate.map_or("", |_| pair.winner().unwrap_or("neither")).to_owned(),

@@ -1,86 +1,108 @@
-//! SEP against PAR on common ground. Their generalised losses are different objectives, so they are compared by
-//! the loss on the decided labels at equal abstention.
+//! The penalties on common ground. Their generalised losses are different objectives, so they are compared by the
+//! loss on the decided labels for an equal amount of review.
 
+use super::advice::choice;
+use super::frontier_panels::{ACROSS, difference_panel, figures, frontier_panel};
 use super::panels::{ABSTENTION, arms, outcome_panel, rule_style};
-use super::sizes;
-use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Curves, Outcome, Point, Results, Rule, rule_title};
-use crate::section::Section;
-use crate::statistics::{Estimate, LEVEL, TIE, corrected_t, interpolate, mean};
+use super::verdicts::Verdicts;
+use super::{interpolated, sizes};
+use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
+use crate::results::{Frontier, Loss, Outcome, PENALTIES, Point, Results, Review, Rule, rule_title};
+use crate::section::{Section, grid};
 use crate::table::Table;
-use crate::words::{capital, count, fixed, p_value, slug};
-
-/// The number of equally spaced levels of abstention at which the penalties are compared.
-const LEVELS: usize = 21;
-/// Penalties that share a narrower range of abstention than this are not compared.
-const NARROWEST: f64 = 0.01;
+use crate::words::{capital, count, p_value, slug};
 
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
-        "Loss against abstention",
-        "SEP and PAR minimise different generalised losses, so their scores above do not say which is better. Here \
-         the penalty is left out: for the same amount of review, which has the lower loss on the labels that it \
-         decides, and how is that review spread over the rows?",
+        "Penalties at equal review",
+        "Each penalty minimises another generalised loss, so those do not say which is better. Here the penalty is \
+         left out: for the same amount of review, which has the lower loss on the labels that it decides?",
     );
-    let note = "PAR's loss on the decided labels less SEP's at equal abstention, averaged over the range of abstention \
-                that both reach. A positive difference favours SEP. Intervals and p-values are from the corrected \
-                resampled t-test over the folds, and are not adjusted for making several comparisons.";
-    let mut table = Table::new("sep-against-par", "SEP against PAR at equal abstention", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
-        .numbers("", &["Abstention (%)", "PAR − SEP", "95 % interval", "p"])
-        .keys(&["Better"]);
-    let mut verdicts = vec![];
-    for (index, (loss, outcomes)) in results.by_loss().into_iter().enumerate() {
-        let (name, title, run, folded) = (slug(&loss.name), loss.title(), arms(&outcomes), index > 0);
-        let panels: Vec<_> = outcomes.iter().filter_map(|outcome| trade_off_panel(outcome)).collect();
-        let caption =
-            format!("{} on the decided labels ({}) against abstention.", capital(&title), loss.reading());
-        section.add_grid(&format!("trade-off-{name}"), &caption, &panels, run, folded);
-
-        let comparisons: Vec<_> = outcomes.iter().filter_map(|outcome| Comparison::new(outcome)).collect();
-        let panels: Vec<_> = comparisons.iter().map(Comparison::panel).collect();
-        let caption = format!(
-            "PAR against SEP at equal abstention under {title}, with pointwise intervals from the folds. Above zero, \
-             SEP is better."
-        );
-        section.add_grid(&format!("sep-against-par-{name}"), &caption, &panels, run, folded);
-        for comparison in &comparisons {
-            let unit = [format!("{}, {}", capital(&title), loss.step_unit())];
-            table.push(&[&unit, &results.key(&comparison.outcome.setting), &comparison.cells()]);
-            verdicts.extend(comparison.verdict());
-        }
-
-        let panels: Vec<_> = outcomes.iter().filter_map(|outcome| sizes::panel(outcome)).collect();
-        let caption = format!(
-            "The spread of abstentions over the rows under {title}, at the costs where the penalties abstain most alike."
-        );
-        section.add_grid(&format!("abstention-sizes-{name}"), &caption, &panels, run, folded);
+    let losses = results.by_loss();
+    let verdicts: Vec<_> = losses.iter().map(|(_, outcomes)| Verdicts::new(outcomes)).collect();
+    for (loss, outcomes) in &losses {
+        add_frontiers(&mut section, results, loss, outcomes);
     }
-    section.add_table(table);
+    for (loss, outcomes) in &losses {
+        add_spread(&mut section, loss, outcomes);
+    }
+    section.add_table(advice_table(results, &verdicts));
+    section.add_table(comparison_table(results, &verdicts));
+    section.add_table(area_table(results));
+    interpolated::add(&mut section, results);
     section.add_table(sizes::table(results));
-
-    if !verdicts.is_empty() {
-        let wins = |name: &str| verdicts.iter().filter(|&&verdict| verdict == name).count();
-        section.findings.push(format!(
-            "At equal abstention, SEP has the lower loss on the decided labels in {} of {} and PAR in {}; in {} the \
-             95\u{a0}% interval includes zero.",
-            wins("SEP"),
-            count(verdicts.len(), "comparison"),
-            wins("PAR"),
-            wins("neither"),
-        ));
-    }
+    section.findings.extend(finding(&verdicts));
     section
 }
 
+fn add_frontiers(section: &mut Section, results: &Results, loss: &Loss, outcomes: &[&Outcome]) {
+    let drawn: Vec<_> =
+        outcomes.iter().copied().filter(|it| !it.is_prior && !it.frontiers.is_empty()).collect();
+    // A data set's learners stay in one row if they fit.
+    let across = match (drawn.len(), arms(&drawn)) {
+        (0, _) => return,
+        (all @ ..=ACROSS, _) => all,
+        (_, 3) | (5 | 6, 1) => 3,
+        _ => ACROSS,
+    };
+    let (name, title) = (slug(&loss.name), loss.title());
+    let caption = format!(
+        "Exact frontiers: {title} on the decided labels ({}) at the lowest cost that keeps to each amount of review.",
+        loss.reading()
+    );
+    for figure in figures(&drawn, across, |outcome, axis| frontier_panel(outcome, axis, results.bands())) {
+        let figure = loss.decided_note().into_iter().fold(figure, Figure::note);
+        section.add_figure(&format!("frontier-{name}"), &caption, figure, true);
+    }
+    let side = if loss.higher_is_better() { "Below" } else { "Above" };
+    let caption = format!("The frontiers of PAR and ROW less SEP's under {title}, with pointwise intervals.");
+    for figure in figures(&drawn, across, difference_panel) {
+        let figure = figure.note(format!("{side} zero, SEP is better."));
+        section.add_figure(&format!("sep-against-par-{name}"), &caption, figure, true);
+    }
+}
+
+/// The figures that follow the run's own costs.
+fn add_spread(section: &mut Section, loss: &Loss, outcomes: &[&Outcome]) {
+    let (name, title, run) = (slug(&loss.name), loss.title(), arms(outcomes));
+    let panels: Vec<_> = outcomes.iter().filter_map(|outcome| trade_off_panel(outcome)).collect();
+    let caption = format!(
+        "{} on the decided labels ({}) against abstention, at each cost.",
+        capital(&title),
+        loss.reading()
+    );
+    let second =
+        outcomes.iter().flat_map(|it| it.mean.mlc()).any(|it| it.decided_loss_where_decided.is_some());
+    let note = loss.decided_note().map(|note| match second {
+        true => note + " The dashed lines leave such rows out.",
+        false => note,
+    });
+    for figure in grid(&panels, run) {
+        section.add_figure(
+            &format!("trade-off-{name}"),
+            &caption,
+            note.iter().fold(figure, Figure::note),
+            true,
+        );
+    }
+
+    let panels: Vec<_> = outcomes.iter().filter_map(|outcome| sizes::panel(outcome)).collect();
+    let caption = format!(
+        "The spread of abstentions over the rows under {title}, at the costs where SEP and PAR abstain most alike."
+    );
+    section.add_grid(&format!("abstention-sizes-{name}"), &caption, &panels, run, true);
+}
+
 fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
-    let y = Axis::new(outcome.loss.axis("Decided-part"));
-    let mut panel = outcome_panel(outcome, Axis::percent(ABSTENTION), y);
+    let (x, y) = (Axis::new(ABSTENTION).cover([0.0]), Axis::new(outcome.loss.decided_axis()));
+    let mut panel = outcome_panel(outcome, x, y);
     let mut any = false;
-    for rule in [Rule::SEP, Rule::PAR, Rule::Cap, Rule::PerLabel, Rule::Mlc] {
-        let place = |point: &Point| Some((100.0 * point.abstention, outcome.shown(point.decided_loss?)));
-        let points: Vec<_> = outcome.mean.of(rule).iter().filter_map(place).collect();
+    for rule in PENALTIES.into_iter().chain([Rule::Cap, Rule::PerLabel, Rule::Mlc]) {
+        let line = |loss: fn(&Point) -> Option<f64>| -> Vec<_> {
+            let place = |point: &Point| Some((100.0 * point.abstention, outcome.shown(loss(point)?)));
+            outcome.mean.of(rule).iter().filter_map(place).collect()
+        };
+        let points = line(|point| point.decided_loss);
         any |= rule != Rule::Mlc && !points.is_empty();
         let style = match rule {
             Rule::Mlc => Style::CHOSEN,
@@ -88,103 +110,120 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
             _ => rule_style(rule),
         };
         panel.add(rule_title(rule), Mark::Series(points, style));
+        if outcome.loss.is_share() && PENALTIES.contains(&rule) {
+            let name = format!("{}, rows with a decision", rule_title(rule));
+            let points = line(|point| point.decided_loss_where_decided);
+            panel.add(name, Mark::Series(points, style.without_markers().line(Line::Dashed)));
+        }
     }
     any.then_some(panel)
 }
 
-/// The decided loss as a function of abstention, through a rule's points and the two ends that all rules share:
-/// MLC, and no loss at full abstention.
-fn frontier(curves: &Curves, rule: Rule) -> Option<Vec<(f64, f64)>> {
-    let own = Some(curves.of(rule)).filter(|points| !points.is_empty())?;
-    let points = own.iter().chain(curves.mlc()).map(|point| Some((point.abstention, point.decided_loss?)));
-    let mut points: Vec<_> = points.chain([Some((1.0, 0.0))]).collect::<Option<_>>()?;
-    points.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let same = points.chunk_by(|a, b| b.0 - a.0 <= TIE);
-    same.map(|run| Some((run[0].0, mean(run.iter().map(|point| point.1))?))).collect()
+fn advice_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
+    const CELLS: &[&str] = &["SEP beats PAR", "PAR beats SEP", "ROW beats both", "Use"];
+    let note = "The number of settings (a learner on a data set) with each verdict. Use names the penalties that no \
+                other beats in more settings than it loses.";
+    let note = results.synthetic().map_or(note.to_owned(), |warning| format!("{note} {warning}"));
+    let mut table = Table::new("advice", "Which penalty to use", note)
+        .keys(&["Loss"])
+        .numbers("", &["Settings"])
+        .numbers("Paying for each label", CELLS)
+        .numbers("Paying for each row opened", CELLS)
+        .shown();
+    for verdicts in verdicts {
+        let Some(first) = verdicts.0.first() else { continue };
+        let [labels, rows] = Review::ALL.map(|axis| {
+            [
+                verdicts.wins(axis, Rule::SEP, Rule::PAR).to_string(),
+                verdicts.wins(axis, Rule::PAR, Rule::SEP).to_string(),
+                row_wins(verdicts, axis).to_string(),
+                choice(verdicts, axis),
+            ]
+        });
+        let settings = verdicts.between(Review::Labels, Rule::SEP, Rule::PAR).count();
+        table.push(&[&[capital(&first.outcome.loss.title()), settings.to_string()], &labels, &rows]);
+    }
+    table
 }
 
-/// PAR's decided loss less SEP's at each level. The curves are convex, so joining their points by straight lines
-/// would count against the rule whose points lie further apart.
-fn differences(curves: &Curves, levels: &[f64]) -> Option<Vec<f64>> {
-    let (sep, par) = (frontier(curves, Rule::SEP)?, frontier(curves, Rule::PAR)?);
-    levels.iter().map(|&level| Some(interpolate(&par, level)? - interpolate(&sep, level)?)).collect()
+/// The number of settings in which ROW is better than both SEP and PAR.
+fn row_wins(verdicts: &Verdicts<'_>, axis: Review) -> usize {
+    let beating = |rival| {
+        let won = verdicts.between(axis, Rule::ROW, rival).filter(|it| it.winner() == Some(Rule::ROW));
+        won.map(|it| &it.outcome.setting)
+    };
+    beating(Rule::SEP).filter(|setting| beating(Rule::PAR).any(|other| other == *setting)).count()
 }
 
-struct Comparison<'a> {
-    outcome: &'a Outcome,
-    levels: Vec<f64>,
-    /// Each fold's differences, and its ratio of test to training rows. Without folds, the mean curves' differences.
-    folds: Vec<(Vec<f64>, f64)>,
+fn comparison_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
+    const CELLS: &[&str] = &["Difference", "95 % interval", "p", "Better"];
+    let note = "The difference of two areas under the frontier, which is the mean difference in the score on the decided \
+                labels over all amounts of review. Intervals are from the corrected resampled t-test over the folds, and \
+                p is adjusted by Holm's method for all the comparisons under one loss. A verdict without p is untested.";
+    let mut table = Table::new("sep-against-par", "The penalties against each other", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .keys(&["Pair"])
+        .numbers("At equal labels", CELLS)
+        .numbers("At equal rows", CELLS);
+    for verdicts in verdicts {
+        for on_labels in verdicts.0.iter().filter(|it| it.axis == Review::Labels) {
+            let (outcome, first, second) = (on_labels.outcome, on_labels.first, on_labels.second);
+            let on_rows = verdicts
+                .between(Review::Rows, first, second)
+                .find(|it| it.outcome.setting == outcome.setting);
+            let [labels, rows] = [Some(on_labels), on_rows].map(|comparison| match comparison {
+                None => Default::default(),
+                Some(it) => [
+                    outcome.change_cell(it.difference),
+                    outcome.interval_cell(it.estimate),
+                    it.estimate.map_or(String::new(), |estimate| p_value(estimate.p)),
+                    it.winner().map_or("neither".to_owned(), rule_title),
+                ],
+            });
+            let loss = format!("{}, {}", capital(&outcome.loss.title()), outcome.loss.step_unit());
+            let pair = format!("{} − {}", rule_title(first), rule_title(second));
+            table.push(&[&[loss], &results.key(&outcome.setting), &[pair], &labels, &rows]);
+        }
+    }
+    table
 }
 
-impl<'a> Comparison<'a> {
-    fn new(outcome: &'a Outcome) -> Option<Self> {
-        let end = |rule, pick: fn(f64, f64) -> f64| {
-            outcome.mean.of(rule).iter().map(|it| it.abstention).reduce(pick)
-        };
-        let low = end(Rule::SEP, f64::min)?.max(end(Rule::PAR, f64::min)?);
-        let high = end(Rule::SEP, f64::max)?.min(end(Rule::PAR, f64::max)?);
-        if high - low < NARROWEST {
-            return None;
+fn area_table(results: &Results) -> Table {
+    const CELLS: &[&str] = &["SEP", "PAR", "ROW"];
+    let note = "The score on the decided labels, averaged over all amounts of review from none to all. A row with nothing \
+                decided counts as perfect. Random leaves whole rows to chance, which is the same on both axes.";
+    let mut table = Table::new("frontier-areas", "The area under each frontier", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .numbers("", &["Random"])
+        .numbers("Against labels", CELLS)
+        .numbers("Against rows", CELLS);
+    for (loss, outcomes) in results.by_loss() {
+        for outcome in outcomes.into_iter().filter(|it| it.frontiers.iter().any(|it| !it.folds.is_empty())) {
+            let area = |rule, axis| outcome.cell(outcome.frontier(rule, axis).and_then(Frontier::area));
+            let [labels, rows] = Review::ALL.map(|axis| PENALTIES.map(|rule| area(rule, axis)));
+            let random = [area(Rule::Random, Review::Labels)];
+            table.push(&[&[loss.heading()], &results.key(&outcome.setting), &random, &labels, &rows]);
         }
-        let levels: Vec<_> =
-            (0..LEVELS).map(|at| low + (high - low) * at as f64 / (LEVELS - 1) as f64).collect();
-        let folds =
-            outcome.folds.values().filter_map(|fold| Some((differences(&fold.result, &levels)?, fold.ratio)));
-        let mut folds: Vec<_> = folds.collect();
-        if folds.is_empty() {
-            folds.push((differences(&outcome.mean, &levels)?, 0.0));
-        }
-        Some(Self { outcome, levels, folds })
     }
+    table
+}
 
-    /// The mean over the folds of a summary of their differences, with its interval if there are two folds or more.
-    fn estimate(&self, summary: impl Fn(&[f64]) -> f64) -> (f64, Option<Estimate>) {
-        let folds: Vec<_> =
-            self.folds.iter().map(|(differences, ratio)| (summary(differences), *ratio)).collect();
-        (mean(folds.iter().map(|fold| fold.0)).unwrap_or(0.0), corrected_t(&folds))
+/// The counts over all losses, where the opening has given those of one.
+fn finding(verdicts: &[Verdicts<'_>]) -> Option<String> {
+    if verdicts.iter().filter(|it| !it.0.is_empty()).count() < 2 {
+        return None;
     }
-
-    fn overall(&self) -> (f64, Option<Estimate>) {
-        self.estimate(|differences| differences.iter().sum::<f64>() / LEVELS as f64)
-    }
-
-    fn verdict(&self) -> Option<&'static str> {
-        let (difference, estimate) = self.overall();
-        Some(match estimate?.p < LEVEL {
-            true if difference > 0.0 => "SEP",
-            true => "PAR",
-            false => "neither",
-        })
-    }
-
-    fn cells(&self) -> [String; 5] {
-        let (difference, estimate) = self.overall();
-        [
-            format!("{} to {}", fixed(100.0 * self.levels[0], 0), fixed(100.0 * self.levels[LEVELS - 1], 0)),
-            self.outcome.step_cell(difference),
-            self.outcome.interval_cell(estimate),
-            estimate.map_or(String::new(), |estimate| p_value(estimate.p)),
-            self.verdict().unwrap_or_default().to_owned(),
-        ]
-    }
-
-    fn panel(&self) -> Panel {
-        let outcome = self.outcome;
-        let y = Axis::new(format!("Decided-part loss, PAR\u{a0}−\u{a0}SEP ({})", outcome.loss.step_unit()));
-        let mut panel = outcome_panel(outcome, Axis::new(ABSTENTION).cover([0.0]), y);
-        let (mut line, mut band) = (vec![], vec![]);
-        for (at, level) in self.levels.iter().enumerate() {
-            let (difference, estimate) = self.estimate(|differences| differences[at]);
-            line.push((100.0 * level, outcome.step(difference)));
-            band.extend(estimate.map(|it| (100.0 * level, outcome.step(it.low), outcome.step(it.high))));
-        }
-        let style = Style::series(0).without_markers();
-        if !band.is_empty() {
-            panel.add("95 % interval", Mark::Band(band, style));
-        }
-        panel.add("Mean difference", Mark::Series(line, style));
-        panel.add("No difference", Mark::Level(0.0, Style::REFERENCE));
-        panel
-    }
+    let total = |of: &dyn Fn(&Verdicts<'_>) -> usize| verdicts.iter().map(of).sum::<usize>();
+    let [labels, rows] = Review::ALL.map(|axis| {
+        format!(
+            "at equal {axis} reviewed, SEP beats PAR in {}, PAR beats SEP in {}, and ROW beats both in {}",
+            total(&|it| it.wins(axis, Rule::SEP, Rule::PAR)),
+            total(&|it| it.wins(axis, Rule::PAR, Rule::SEP)),
+            total(&|it| row_wins(it, axis)),
+        )
+    });
+    let all = total(&|it| it.between(Review::Labels, Rule::SEP, Rule::PAR).count());
+    Some(format!("Of {} of setting and loss: {labels}; {rows}.", count(all, "combination")))
 }

@@ -78,8 +78,8 @@ pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
 }
 
 pub(super) fn table(results: &Results) -> Table {
-    const CELLS: &[&str] = &["c", "Mean", "SD", "None", "All"];
-    let note = "At the costs c where the penalties abstain most alike (PAR runs at 2c): the mean and standard deviation \
+    const CELLS: &[&str] = &["Cost", "Mean", "SD", "None", "All"];
+    let note = "At the costs, on SEP's scale, where the penalties abstain most alike: the mean and standard deviation \
                 of a row's number of abstentions, and the percentages of rows with none and with all labels abstained on.";
     let mut table = Table::new("abstention-sizes", "Abstentions in a row", note)
         .keys(&["Loss"])

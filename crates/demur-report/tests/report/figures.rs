@@ -1,4 +1,5 @@
 use demur_report::{Figures, TradeOff};
+use serde_json::json;
 
 use crate::run::{LOSSES, Run, assert_says, figure_names, report, shown, text};
 
@@ -108,4 +109,34 @@ fn the_png_has_a_point_where_the_svg_has_it() {
     let [x, y] = ["cx", "cy"].map(|name| attribute(name) * frame.width as usize / (10 * attribute("width")));
     assert_eq!(pixels[y * frame.line_size + 3 * x..][..3], [0x00, 0x72, 0xB2]);
     assert_eq!(pixels[..3], [255; 3]);
+}
+
+#[test]
+fn bands_are_the_default_but_for_the_papers_layout() {
+    for (report, expected) in [
+        (json!({}), true),
+        (json!({ "bands": false }), false),
+        (json!({ "layout": "paper" }), false),
+        (json!({ "layout": "paper", "bands": true }), true),
+    ] {
+        let (run, setting) =
+            (Run::described(json!({ "config": { "report": report } })), ["d", "a", "hamming"]);
+        run.usual(setting, 1.0);
+        for (fold, cost) in [(0, 0.1), (1, 0.1), (0, 0.3), (1, 0.3)] {
+            run.fold(setting, "sep", fold, [cost, 0.5 + 0.01 * fold as f64, 0.2, 0.4]);
+        }
+        let figure = shown(&text(&run.report(Figures::Svg), "figures/curves-hamming.svg"));
+        assert_eq!(figure.contains(&"95 % interval".to_owned()), expected, "{report}");
+    }
+}
+
+#[test]
+fn panels_share_their_titles_and_fit_their_data() {
+    let run = Run::new();
+    for dataset in ["d1", "d2", "d3"] {
+        run.curve([dataset, "a", "hamming"], 0.05, &[[0.1, 0.02, 0.03], [0.5, 0.05, 0.0]]);
+    }
+    let figure = shown(&text(&run.report(Figures::Svg), "figures/trade-off-hamming.svg"));
+    assert_eq!(figure.iter().filter(|text| text.starts_with("Abstention")).count(), 1);
+    assert!(figure.iter().filter_map(|text| text.parse::<f64>().ok()).all(|tick| tick <= 3.0), "{figure:?}");
 }

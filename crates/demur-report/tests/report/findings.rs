@@ -159,3 +159,53 @@ fn credal_chains_meet_sep_at_equal_completeness() {
         ],
     );
 }
+
+#[test]
+fn the_rescorings_name_the_cause_and_the_line_to_add() {
+    let run = Run::new();
+    let cases = [
+        ("d1", "30,2,,1", "| miscalibration | calibrate = \"platt\" |"),
+        ("d2", "18,18,0,0", "| label dependence | calibrate = \"joint\" |"),
+        ("d3", "20,9,1,0", "| miscalibration and dependence | calibrate = \"joint\" |"),
+        ("d4", "3,0,,4", "| chance |  |"),
+        ("d5", "10,9,8,0", "| unclear | calibrate = \"auto\" |"),
+    ];
+    for (dataset, counts, _) in cases {
+        run.usual([dataset, "a", "f1"], 0.3);
+        let header = "dataset,learner,loss,rows,points,behind,recalibrated,joint,control";
+        run.row("diagnosis.csv", header, &format!("{dataset},a,f1,500,60,{counts}"));
+    }
+    let report = run.report(Figures::None);
+    let table = text(&report, "tables/diagnosis.md");
+    for (dataset, _, words) in cases {
+        assert_says(table.lines().find(|line| line.starts_with(&format!("| {dataset}"))).unwrap(), &[words]);
+    }
+    assert_says(&report.findings.join("\n"), &["at 30 points of a on d1. Add calibrate = \"platt\""]);
+}
+
+#[test]
+fn errors_that_cancel_when_pooled_show_by_label() {
+    let run = Run::paper();
+    run.row("calibration.csv", "dataset,learner,count,mean_probability,positive_share", "d,a,200,0.5,0.5");
+    for bin in ["d,a,up,100,0.5,0.8", "d,a,down,100,0.5,0.2"] {
+        run.row("calibration-labels.csv", "dataset,learner,label,count,mean_probability,positive_share", bin);
+    }
+    // By chance, a share of 100 rows is off by 0.05·√(2/π).
+    let table = text(&run.report(Figures::None), "tables/calibration.md");
+    assert_says(&table, &["| 0.00 | 30.00 | 3.99 | 30.00 |"]);
+}
+
+#[test]
+fn smaller_shares_of_the_training_rows_stand_only_in_the_learning_curves() {
+    let run = Run::new();
+    let header = "dataset,learner,loss,labels,rule,sep_cost,generalised_loss,abstention,train_share";
+    for row in ["sep,0.1,0.9,0.5,0.25", "sep,0.1,0.4,0.2,1"] {
+        run.row("summary.csv", header, &format!("d,a,hamming,5,{row}"));
+    }
+    let report = run.report(Figures::None);
+    assert_says(
+        &text(&report, "tables/learning-curves.md"),
+        &["| 25 | 18.00 | 50.00 |", "| 100 | 8.00 | 20.00 |"],
+    );
+    assert!(!text(&report, "tables/overview.md").contains("18.00"));
+}

@@ -4,6 +4,7 @@ mod bad_tables;
 mod claims;
 mod figures;
 mod findings;
+mod frontiers;
 mod names;
 mod notices;
 mod run;

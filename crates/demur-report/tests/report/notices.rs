@@ -79,3 +79,14 @@ fn runs_that_share_a_name_are_never_averaged() {
     assert_says(&other_data.notices[0], &["hold different data under one name (d)"]);
     assert!(shown(&text(&other_data, "figures/curves-hamming.svg")).contains(&format!("d [{third}]")));
 }
+
+#[test]
+fn a_grid_says_that_it_is_ranked_on_the_test_folds() {
+    let learners =
+        json!([{ "name": "a c=1", "grid": "a" }, { "name": "a c=2", "grid": "a" }, { "name": "b" }]);
+    let run = Run::described(json!({ "config": { "learners": learners } }));
+    run.usual(["d", "b", "hamming"], 1.0);
+    let notices = run.report(Figures::None).notices;
+    assert_eq!(notices.len(), 1);
+    assert_says(&notices[0], &["The 2 settings of a are ranked on the test folds", "select"]);
+}

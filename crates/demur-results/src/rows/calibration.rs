@@ -3,7 +3,7 @@
 use super::keys::Setting;
 use crate::Error;
 use crate::columns::{Group, Table, columns, group};
-use crate::sheet::{Row, count, optional_count, optional_share};
+use crate::sheet::{Row, count, optional_count, optional_share, optional_text, share};
 
 columns! {
     /// A row of `calibration.csv`: one bin of probability, over all labels.
@@ -37,4 +37,33 @@ impl Table for CalibrationRow {
         }
         Ok(parsed)
     }
+}
+
+columns! {
+    /// A row of `calibration-labels.csv`: one bin of probability, for one label.
+    LabelCalibrationRow {
+        /// What was trained.
+        #[serde(flatten)]
+        setting: Setting = group,
+        /// The label's name.
+        label: String = label,
+        /// The bin, from 0, as in `calibration.csv`.
+        bin: Option<usize> = optional_count,
+        /// The number of rows in it, in the first repeat.
+        count: usize = count,
+        /// Their mean probability.
+        mean_probability: f64 = share,
+        /// The share of them to which the label is relevant.
+        positive_share: f64 = share,
+    }
+}
+
+/// A label's name may be empty.
+fn label(row: &Row<'_>, name: &str) -> Result<String, Error> {
+    row.need_column(name)?;
+    Ok(optional_text(row, name)?.unwrap_or_default())
+}
+
+impl Table for LabelCalibrationRow {
+    const FILE: &'static str = "calibration-labels.csv";
 }

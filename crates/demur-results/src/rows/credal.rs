@@ -20,6 +20,8 @@ columns! {
         minimax_rounded: Option<f64> = optional_share,
         /// The share that the precise chain gets wrong.
         precise: Option<f64> = optional_share,
+        /// The share of rows with any abstention.
+        rows_with_abstention: Option<f64> = optional_share,
     }
 }
 
@@ -76,6 +78,7 @@ impl CredalRow {
                 minimax: mean(folds, |fold| fold.scores.minimax),
                 minimax_rounded: mean(folds, |fold| fold.scores.minimax_rounded),
                 precise: mean(folds, |fold| fold.scores.precise),
+                rows_with_abstention: mean(folds, |fold| fold.scores.rows_with_abstention),
             },
         })
     }

@@ -50,6 +50,8 @@ columns! {
         zero_division: Option<usize> = optional_count,
         /// The data set's K.
         labels: Option<usize> = optional_count,
+        /// The charge for opening a row, on top of each penalty.
+        open_cost: Option<f64> = optional_number,
     }
 }
 
@@ -73,7 +75,7 @@ impl Point {
         match self.rule {
             Rule::Penalty(_) | Rule::Abs => self.sep_cost.unwrap_or(0.0),
             Rule::Cap => self.cap.unwrap_or(0) as f64,
-            Rule::Mlc | Rule::PerLabel => 0.0,
+            Rule::Mlc | Rule::PerLabel | Rule::Random => 0.0,
         }
     }
 
@@ -81,7 +83,7 @@ impl Point {
         match self.rule {
             Rule::Penalty(_) | Rule::Abs => row.need("sep_cost", self.sep_cost).map(drop),
             Rule::Cap => row.need("cap", self.cap).map(drop),
-            Rule::Mlc | Rule::PerLabel => Ok(()),
+            Rule::Mlc | Rule::PerLabel | Rule::Random => Ok(()),
         }
     }
 }

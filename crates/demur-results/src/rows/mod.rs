@@ -2,5 +2,8 @@
 
 pub(crate) mod calibration;
 pub(crate) mod credal;
+pub(crate) mod diagnosis;
+pub(crate) mod frontier;
 pub(crate) mod keys;
+pub(crate) mod metrics;
 pub(crate) mod summary;

@@ -23,6 +23,8 @@ columns! {
         incorrectness: Option<f64> = optional_share,
         /// The share of labels decided.
         completeness: Option<f64> = optional_share,
+        /// `decided_loss` over the rows with a decision alone, since a row that decides nothing loses nothing.
+        decided_loss_where_decided: Option<f64> = optional_number,
     }
 }
 
@@ -59,6 +61,7 @@ impl FoldRow {
             rows_with_abstention: known(of.rows_with_abstention),
             incorrectness: known(of.incorrectness),
             completeness: known(of.completeness()),
+            decided_loss_where_decided: known(of.decided_loss_where_decided),
         };
         Self { setting, loss, point, fold, generalised_loss: known(of.generalised_loss), scores }
     }
@@ -116,6 +119,7 @@ impl SummaryRow {
                 rows_with_abstention: mean(folds, |fold| fold.scores.rows_with_abstention),
                 incorrectness: mean(folds, |fold| fold.scores.incorrectness),
                 completeness: mean(folds, |fold| fold.scores.completeness),
+                decided_loss_where_decided: mean(folds, |fold| fold.scores.decided_loss_where_decided),
             },
         })
     }

@@ -1,6 +1,7 @@
 //! `demur run` and the commands around it.
 
 mod bad_configs;
+mod comparison;
 mod ready;
 mod reference;
 mod scores;
@@ -47,6 +48,24 @@ fn rows(path: impl AsRef<Path>) -> Vec<Row> {
     let row =
         |at: usize| Row(columns.iter().map(|(name, cells)| (name.to_string(), cells[at].clone())).collect());
     (0..frame.rows()).map(row).collect()
+}
+
+fn find<'a>(table: &'a [Row], cells: &[(&str, &str)]) -> &'a Row {
+    let mut matches = table.iter().filter(|row| cells.iter().all(|(column, text)| row.text(column) == *text));
+    let found = matches.next().unwrap_or_else(|| panic!("no row with {cells:?}"));
+    assert!(matches.next().is_none(), "two rows with {cells:?}");
+    found
+}
+
+#[track_caller]
+fn assert_figures(row: &Row, figures: &[(&str, f64)]) {
+    for &(column, expected) in figures {
+        assert!(
+            (row.number(column) - expected).abs() < 1e-12,
+            "{column}: {} for {expected}",
+            row.number(column)
+        );
+    }
 }
 
 /// Every table of a run's folder, probabilities included, by its path within it.

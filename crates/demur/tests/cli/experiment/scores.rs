@@ -1,25 +1,7 @@
 //! The tables against figures worked out by hand, or from the run's own probabilities.
 
-use super::{Row, assert_says, rows, with_config};
+use super::{assert_figures, assert_says, find, rows, with_config};
 use crate::support::Sandbox;
-
-fn find<'a>(table: &'a [Row], cells: &[(&str, &str)]) -> &'a Row {
-    let mut matches = table.iter().filter(|row| cells.iter().all(|(column, text)| row.text(column) == *text));
-    let found = matches.next().unwrap_or_else(|| panic!("no row with {cells:?}"));
-    assert!(matches.next().is_none(), "two rows with {cells:?}");
-    found
-}
-
-#[track_caller]
-fn assert_figures(row: &Row, figures: &[(&str, f64)]) {
-    for &(column, expected) in figures {
-        assert!(
-            (row.number(column) - expected).abs() < 1e-12,
-            "{column}: {} for {expected}",
-            row.number(column)
-        );
-    }
-}
 
 #[test]
 fn a_small_run_is_scored_as_by_hand() {

@@ -13,22 +13,25 @@ pub(super) fn tables(tables: &Tables) -> String {
     let mut text = String::new();
     if !summary.is_empty() {
         text += "Generalised loss, and the share of labels abstained on, at the middle cost of each loss:\n";
-        text += &layout(abstention(summary), 4, SummaryRow::FILE);
+        text += &layout(abstention(summary), 5, SummaryRow::FILE);
         let has = |rule| summary.iter().any(|row| row.point.rule == rule);
         if has(Rule::SEP) && has(Rule::PAR) {
-            text += "SEP and PAR are different objectives here; the report compares them at equal abstention.\n\n";
+            text +=
+                "SEP and PAR are different objectives here; the report compares them at equal review.\n\n";
         }
     }
     if !chains.is_empty() {
         text += "Credal chains, at the first s:\n";
-        text += &layout(credal(chains), 4, CredalRow::FILE);
+        text += &layout(credal(chains), 5, CredalRow::FILE);
     }
     text
 }
 
 fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
-    let heads =
-        ["dataset", "learner", "noise", "loss", "MLC", "sep_cost", "SEP", "abstains", "PAR", "abstains"];
+    let heads = [
+        "dataset", "learner", "noise", "training", "loss", "MLC", "sep_cost", "SEP", "abstains", "PAR",
+        "abstains", "ROW", "abstains",
+    ];
     let mut lines = vec![heads.map(String::from).to_vec()];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
         let middle = |rule: Rule| {
@@ -39,7 +42,7 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
         line.push(rows[0].loss.loss.clone());
         line.push(middle(Rule::Mlc).map_or(String::new(), |row| number(row.generalised_loss)));
         line.push(middle(Rule::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
-        for rule in [Rule::SEP, Rule::PAR] {
+        for rule in [Rule::SEP, Rule::PAR, Rule::ROW] {
             line.extend(match middle(rule) {
                 Some(row) => [number(row.generalised_loss), console::percent(row.scores.abstention)],
                 None => Default::default(),
@@ -51,7 +54,17 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
 }
 
 fn credal(table: &[CredalRow]) -> Vec<Vec<String>> {
-    let heads = ["dataset", "learner", "noise", "strategy", "s", "incorrectness", "completeness", "precise"];
+    let heads = [
+        "dataset",
+        "learner",
+        "noise",
+        "training",
+        "strategy",
+        "s",
+        "incorrectness",
+        "completeness",
+        "precise",
+    ];
     let mut lines = vec![heads.map(String::from).to_vec()];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.strategy == b.strategy) {
         let (first, scores) = (&rows[0], rows[0].scores);
@@ -63,7 +76,7 @@ fn credal(table: &[CredalRow]) -> Vec<Vec<String>> {
     lines
 }
 
-/// The data set, the learner and the noise.
+/// The data set, the learner, the noise and the share of the training rows.
 fn setting_cells(setting: &Setting) -> Vec<String> {
     let (kind, rate) = (&setting.noise, setting.rate);
     let noise = match setting.beta {
@@ -71,7 +84,8 @@ fn setting_cells(setting: &Setting) -> Vec<String> {
         None => format!("{kind} {rate}"),
         Some(beta) => format!("{kind} {rate} beta {beta}"),
     };
-    vec![setting.dataset.clone(), setting.learner.clone(), noise]
+    let share = setting.train_share.map_or(String::new(), |share| console::percent(Some(share)));
+    vec![setting.dataset.clone(), setting.learner.clone(), noise, share]
 }
 
 /// The first rows below the heads, without the columns that are empty in them.

@@ -1,0 +1,157 @@
+//! The answer to "SEP or PAR?", which opens the page.
+
+use super::frontier_panels::{ACROSS, figures, frontier_panel};
+use super::verdicts::{Comparison, Verdicts};
+use crate::plot::Figure;
+use crate::results::{Outcome, PENALTIES, Results, Review, Rule, rule_title};
+use crate::section::Section;
+use crate::words::{capital, count, percent};
+
+pub(super) fn section(results: &Results) -> Section {
+    let mut section = Section { title: "SEP or PAR?", ..Section::default() };
+    // Hamming loss is the plainest to read. The next section has the others.
+    let losses =
+        results.by_loss().into_iter().map(|(loss, outcomes)| (loss, Verdicts::new(&outcomes), outcomes));
+    let compared = losses.filter(|(_, verdicts, _)| !verdicts.0.is_empty());
+    let Some((loss, verdicts, outcomes)) = compared.min_by_key(|(loss, ..)| !loss.is_hamming()) else {
+        return section;
+    };
+
+    let first = &verdicts.0[0].outcome.setting;
+    let is_drawn = |it: &&Outcome| {
+        it.setting.learner == first.learner && it.setting.noise == first.noise && !it.frontiers.is_empty()
+    };
+    let drawn: Vec<&Outcome> = outcomes.into_iter().filter(is_drawn).take(ACROSS).collect();
+    let example = typical(&verdicts, &drawn);
+    let [labels, rows] = Review::ALL.map(|axis| choice(&verdicts, axis));
+    let savings: Vec<String> =
+        Review::ALL.iter().filter_map(|&axis| best_saving(&verdicts, example, axis)).collect();
+    let mut answer = format!(
+        "Under {}: if you pay for each label, use {labels}; if you pay for each row opened, use {rows}.",
+        loss.title()
+    );
+    if !savings.is_empty() {
+        answer += &format!(" For {}, {}.", example.setting.title(), savings.join("; "));
+    }
+    section.answer = Some(answer);
+
+    let mut text = "SEP charges for each label left to a person, PAR less for each further one in a row, and ROW once \
+                    for the whole row. A saving is in the score on the decided labels, averaged over all amounts of \
+                    review."
+        .to_owned();
+    text += match verdicts.0.iter().filter(|it| it.estimate.is_none()).count() {
+        0 => " Brackets give its 95\u{a0}% interval. ",
+        _ => " A single split gives no interval, so its verdicts are untested. ",
+    };
+    text += &papers_pair(&verdicts, example);
+    section.paragraphs.push(text);
+    section.findings.extend(halving(example));
+
+    let caption = format!(
+        "{} on the decided labels ({}) for each amount of review, counted in labels and in rows.",
+        capital(&loss.title()),
+        loss.reading()
+    );
+    for figure in figures(&drawn, drawn.len(), |outcome, axis| frontier_panel(outcome, axis, results.bands()))
+    {
+        let figure = loss.decided_note().into_iter().fold(figure, Figure::note);
+        section.add_figure("sep-or-par", &caption, figure, false);
+    }
+    section
+}
+
+/// "SEP", "SEP or PAR", or "any of the three".
+pub(super) fn choice(verdicts: &Verdicts<'_>, axis: Review) -> String {
+    let advised = verdicts.advised(axis);
+    if advised.len() == PENALTIES.len() {
+        return "any of the three".to_owned();
+    }
+    advised.into_iter().map(rule_title).collect::<Vec<_>>().join(" or ")
+}
+
+/// The outcome with the median difference between SEP and PAR at equal rows, so that the example is not the best case.
+fn typical<'a>(verdicts: &Verdicts<'a>, drawn: &[&'a Outcome]) -> &'a Outcome {
+    let is_drawn = |it: &&Comparison<'a>| drawn.iter().any(|outcome| outcome.setting == it.outcome.setting);
+    let mut own: Vec<_> = verdicts.between(Review::Rows, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
+    own.sort_by(|a, b| a.outcome.step(a.difference).total_cmp(&b.outcome.step(b.difference)));
+    own.get(own.len() / 2).map_or(drawn[0], |it| it.outcome)
+}
+
+/// What the advised penalty saves against the next best.
+fn best_saving(verdicts: &Verdicts<'_>, example: &Outcome, axis: Review) -> Option<String> {
+    let (advised, others): (Vec<Rule>, Vec<Rule>) =
+        PENALTIES.into_iter().partition(|rule| verdicts.advised(axis).contains(rule));
+    let least_area = |rules: Vec<Rule>| {
+        let areas = rules.into_iter().filter_map(|rule| Some((rule, example.frontier(rule, axis)?.area()?)));
+        Some(areas.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
+    };
+    saving(verdicts, example, axis, least_area(advised)?, least_area(others)?)
+}
+
+/// "at equal rows PAR saves 3.20 points (2.90 to 3.50) against SEP".
+fn saving(
+    verdicts: &Verdicts<'_>,
+    example: &Outcome,
+    axis: Review,
+    rule: Rule,
+    rival: Rule,
+) -> Option<String> {
+    let comparison = verdicts.between(axis, rule, rival).find(|it| it.outcome.setting == example.setting)?;
+    let (saved, interval) = comparison.saving(rule);
+    let interval = interval.map_or(String::new(), |(low, high)| {
+        format!(" ({} to {})", example.step_cell(low), example.step_cell(high))
+    });
+    Some(format!(
+        "at equal {axis} {} saves {}\u{a0}{}{interval} against {}",
+        rule_title(rule),
+        example.step_cell(saved),
+        example.loss.step_unit(),
+        rule_title(rival)
+    ))
+}
+
+/// The question as the paper puts it, without ROW.
+fn papers_pair(verdicts: &Verdicts<'_>, example: &Outcome) -> String {
+    let [labels, rows] = Review::ALL.map(|axis| {
+        let (sep, par) =
+            (verdicts.wins(axis, Rule::SEP, Rule::PAR), verdicts.wins(axis, Rule::PAR, Rule::SEP));
+        format!("at equal {axis} SEP is better in {sep} and PAR in {par}")
+    });
+    let settings = count(verdicts.between(Review::Rows, Rule::SEP, Rule::PAR).count(), "setting");
+    let mut text = format!("Between SEP and PAR alone, of {settings}, {labels}, and {rows}");
+    if verdicts.advised(Review::Rows) == [Rule::ROW]
+        && verdicts.beats(Review::Rows, Rule::PAR, Rule::SEP)
+        && let Some(saving) = saving(verdicts, example, Review::Rows, Rule::PAR, Rule::SEP)
+    {
+        text += &format!("; in the example, {saving}");
+    }
+    text + "."
+}
+
+/// The review, in labels and in rows, with which each penalty halves the loss of deciding everything.
+fn halving(example: &Outcome) -> Option<String> {
+    let half = example.frontier(Rule::Random, Review::Labels)?.points.first()?.loss / 2.0;
+    let needs = |rule: Rule| {
+        // Between them the two axes give a finer choice than either.
+        let points = example.frontiers.iter().filter(|it| it.rule == rule).flat_map(|it| &it.points);
+        let enough = points.filter(|point| point.loss <= half);
+        let shares = enough.filter_map(|point| point.abstention.zip(point.rows_with_abstention));
+        let (labels, rows) = shares.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some(format!(
+            "under {}, {} of the labels in {} of the rows",
+            rule_title(rule),
+            percent(labels),
+            percent(rows)
+        ))
+    };
+    let needs: Vec<String> = PENALTIES.into_iter().filter_map(needs).collect();
+    let what = if example.loss.higher_is_better() { "the shortfall in " } else { "the " };
+    (half > 0.0 && !needs.is_empty()).then(|| {
+        format!(
+            "To halve {what}{} of {}, a person must review, {}.",
+            example.loss.title(),
+            example.setting.title(),
+            needs.join("; ")
+        )
+    })
+}

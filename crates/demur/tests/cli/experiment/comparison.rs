@@ -1,0 +1,125 @@
+//! Frontiers, the third penalty, grids of costs and the usual measures.
+
+use super::{Row, assert_figures, assert_says, find, rows, with_config};
+use crate::support::Sandbox;
+
+/// Two rows in the first fold and one in the second. Deciding everything gets b wrong in row 1, and a in row 2.
+fn three_rows(rest: &str) -> Sandbox {
+    let sandbox = with_config(&format!(
+        "datasets = [{{ path = 'd.csv', labels = 'a,b', fold_column = 'part' }}]
+        learners = [{{ probabilities = 'p.csv' }}]\n{rest}"
+    ));
+    sandbox.write("d.csv", "x,part,a,b\n0.5,1,1,0\n0.2,1,0,1\n0.7,2,1,1\n");
+    sandbox.write("p.csv", "b,a\n0.1,0.6\n0.1,0.05\n0.7,0.35\n");
+    sandbox.ok("run c.toml");
+    sandbox
+}
+
+#[test]
+fn frontiers_and_metrics_are_as_by_hand() {
+    let sandbox = three_rows("losses = ['hamming']");
+    let frontier = rows(sandbox.path("results/c/frontier.csv"));
+    assert_eq!(frontier.len(), 4 * 2 * 101);
+    let loss = |rule, axis, share| {
+        find(&frontier, &[("rule", rule), ("axis", axis), ("share", share)]).number("decided_loss")
+    };
+    // The second fold's mistake goes with its first label. The first fold's ties with a right label at 0.1.
+    assert_eq!(
+        ["0.49", "0.5", "0.74", "0.75"].map(|share| loss("sep", "labels", share)),
+        [0.75, 0.25, 0.25, 0.0]
+    );
+    // The first row to be opened has no mistake.
+    assert_eq!(["0.5", "0.99", "1"].map(|share| loss("row", "rows", share)), [0.75, 0.75, 0.0]);
+    assert_eq!(loss("random", "rows", "0.5"), 0.375);
+    let folds = rows(sandbox.path("results/c/frontier-folds.csv"));
+    let first = find(&folds, &[("rule", "sep"), ("axis", "labels"), ("test_rows", "2")]);
+    assert_figures(first, &[("area", 0.375), ("at_74", 0.5), ("at_75", 0.0)]);
+
+    let brier = ((0.16 + 0.01 + 0.0025 + 0.81) / 4.0 + (0.4225 + 0.09) / 2.0) / 2.0;
+    // The first fold trains on (1, 1) and so misses two labels wholly; the second predicts one half.
+    let expected = [
+        ("hamming_loss", 0.375),
+        ("subset_loss", 0.75),
+        ("brier_score", brier),
+        ("prior_brier_score", 0.375),
+    ];
+    assert_figures(&rows(sandbox.path("results/c/metrics.csv"))[0], &expected);
+    let bins = rows(sandbox.path("results/c/calibration-labels.csv"));
+    assert_figures(find(&bins, &[("label", "b"), ("bin", "1")]), &[("count", 2.0), ("positive_share", 0.5)]);
+}
+
+#[test]
+fn the_row_penalty_and_an_open_cost_are_as_by_hand() {
+    let sandbox = three_rows(
+        "losses = [{ measure = 'hamming', sep_costs = [0.2] }, { measure = 'hamming', sep_costs = [0.2], open_cost = 0.15 },
+                   { measure = 'subset', sep_costs = [0.2] }]
+        penalties = ['row', 'sep']",
+    );
+    let summary = rows(sandbox.path("results/c/summary.csv"));
+    let at = |loss, rule| find(&summary, &[("loss", loss), ("rule", rule)]);
+    // Rows 0 and 2 expect more than 0.4 mistakes, and are opened.
+    assert_figures(at("hamming", "row"), &[("generalised_loss", 0.55), ("cost", 0.4), ("sep_cost", 0.2)]);
+    // Row 0 pays 0.35 for one label, and row 2 pays 0.55 for both.
+    assert_figures(at("hamming-open", "sep"), &[("generalised_loss", 0.6125), ("open_cost", 0.15)]);
+    assert_figures(at("hamming-open", "abs"), &[("generalised_loss", 0.55)]);
+    // Only row 1 has a decision, and it is wrong.
+    assert_figures(at("subset", "row"), &[("decided_loss", 0.25), ("decided_loss_where_decided", 1.0)]);
+}
+
+fn costs(summary: &[Row], loss: &str, learner: &str) -> Vec<f64> {
+    let own =
+        |row: &&Row| [row.text("loss"), row.text("learner"), row.text("rule")] == [loss, learner, "sep"];
+    summary.iter().filter(own).map(|row| row.number("sep_cost")).collect()
+}
+
+#[test]
+fn a_range_gives_the_costs_that_one_would_write() {
+    let sandbox = three_rows(
+        "losses = [{ measure = 'hamming', sep_costs = { from = 0.1, to = 0.4, count = 4 } },
+                   { measure = 'f1', sep_costs = { from = '0.02/K', to = '2/K', count = 3, scale = 'log' } }]",
+    );
+    let summary = rows(sandbox.path("results/c/summary.csv"));
+    assert_eq!(costs(&summary, "hamming", "p"), [0.1, 0.2, 0.3, 0.4]);
+    assert_eq!(costs(&summary, "f1", "p"), [0.01, 0.1, 1.0]);
+}
+
+#[test]
+fn auto_costs_span_the_abstention_and_no_costs_change_a_verdict() {
+    let config = |costs: &str| {
+        format!(
+            "datasets = ['demo']\nlearners = ['br+lr', {{ name = 'weak', method = 'br', c = 0.1 }}]
+            losses = [{{ measure = 'f1', sep_costs = {costs} }}]"
+        )
+    };
+    let [auto, one] = ["'auto'", "[0.01]"].map(|costs| {
+        let sandbox = with_config(&config(costs));
+        sandbox.ok("run c.toml");
+        sandbox
+    });
+    for file in ["frontier.csv", "tables/sep-against-par.md", "tables/advice.md"] {
+        assert_eq!(auto.read(&format!("results/c/{file}")), one.read(&format!("results/c/{file}")));
+    }
+
+    let summary = rows(auto.path("results/c/summary.csv"));
+    assert_eq!(costs(&summary, "f1", "br+lr"), costs(&summary, "f1", "weak"));
+    let own = summary.iter().filter(|row| row.text("rule") == "sep" && row.text("learner") == "br+lr");
+    let shares: Vec<f64> = own.map(|row| row.number("abstention")).collect();
+    assert!(shares.len() == 20 && shares[0] > 0.85 && shares[19] < 0.05, "{shares:?}");
+    assert!(shares.windows(2).all(|pair| pair[0] - pair[1] < 0.15), "{shares:?}");
+}
+
+#[test]
+fn a_learner_that_does_not_beat_the_prior_is_named() {
+    let sandbox = with_config(
+        "datasets = [{ path = 'd.csv', labels = 'y' }]
+        learners = [{ probabilities = 'good.csv' }, { probabilities = 'bad.csv' }]\nlosses = ['hamming']",
+    );
+    let column = |head: &str, cells: [&str; 2]| format!("{head}\n{}", cells.join("").repeat(15));
+    sandbox.write("d.csv", column("x,y", ["1,0\n", "2,1\n"]));
+    sandbox.write("good.csv", column("y", ["0.2\n", "0.8\n"]));
+    sandbox.write("bad.csv", column("y", ["0.9\n", "0.9\n"]));
+    let warnings = sandbox.expect(0, "run c.toml").1;
+    assert_says(&warnings, &["\"bad\" does not beat the prior"]);
+    assert!(!warnings.contains("good"), "{warnings}");
+    assert_says(&sandbox.read("results/c/report.html"), &["does not beat the prior"]);
+}
