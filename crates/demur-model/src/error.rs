@@ -1,6 +1,6 @@
-use demur_core::{Cancelled, Hint, Message, message};
 use std::path::PathBuf;
 
+use demur_core::{Cancelled, Hint, Message, message};
 use demur_files::SealError;
 
 /// A learner's option that is unknown or out of range.
@@ -41,9 +41,9 @@ pub enum Error {
     File(#[from] demur_data::Error),
     /// The fit would not fit in memory.
     #[error(
-        "{learner} on {rows} rows would need about {:.1} GiB of memory, and {:.1} GiB is available; {mend}",
-        gibibytes(*needed),
-        gibibytes(*available)
+        "{learner} on {rows} rows would need about {} of memory, and {} is available; {mend}",
+        size(*needed),
+        size(*available)
     )]
     #[non_exhaustive]
     Memory {
@@ -110,8 +110,9 @@ impl Error {
     }
 }
 
-fn gibibytes(bytes: u64) -> f64 {
-    bytes as f64 / f64::from(1 << 30)
+fn size(bytes: u64) -> String {
+    let mebibytes = bytes as f64 / f64::from(1 << 20);
+    if mebibytes < 1024.0 { format!("{mebibytes:.1} MiB") } else { format!("{:.1} GiB", mebibytes / 1024.0) }
 }
 
 fn advice(reason: &SealError) -> Message {

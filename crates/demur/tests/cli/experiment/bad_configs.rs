@@ -94,7 +94,10 @@ fn a_kernel_too_large_for_memory_is_refused_with_its_size() {
     sandbox.ok("data synth --rows 20000 --features 2 --labels 2 -o big.csv");
     let output = sandbox.command("run c.toml").env("DEMUR_MEMORY_MIB", "100").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert_says(&String::from_utf8_lossy(&output.stderr), &["line 2", "GiB", "kernel = \"linear\""]);
+    assert_says(
+        &String::from_utf8_lossy(&output.stderr),
+        &["line 2", "100.0 MiB is available", "kernel = \"linear\""],
+    );
     assert!(!sandbox.path("results").exists());
 }
 
