@@ -68,7 +68,7 @@ pub enum Error {
 
     /// The observer stopped the work.
     #[error(transparent)]
-    Cancelled(#[from] demur_core::Cancelled),
+    Cancelled(demur_core::Cancelled),
 }
 
 /// One line for each fault, but not the thousands that a wrong folder gives.

@@ -86,7 +86,7 @@ impl<'a> Member<'a> {
             let mut loss = 0.0;
             for batch in order.chunks(self.options.batch_size) {
                 if is_cancelled() {
-                    return Err(demur_core::Cancelled.into());
+                    return Err(Error::Cancelled(demur_core::Cancelled));
                 }
                 let images: Vec<usize> = batch.iter().map(|&row| rows[row]).collect();
                 loss += self.step(&images, &values.select(Axis(0), batch)).map_err(backend)?;

@@ -8,7 +8,7 @@ use demur_vision::*;
 use crate::Plain;
 
 released! {
-    impl Inputs: [Debug + Plain];
+    impl Inputs: [Debug + Send + Sync + Unpin];
     fn Inputs::images_checksum(this: &Inputs) -> &str;
     fn Inputs::weights_checksum(this: &Inputs) -> &str;
     fn Inputs::key(this: &Inputs) -> String;
@@ -16,7 +16,7 @@ released! {
 }
 
 released! {
-    for ['a] impl Member<'a>: [Debug + Plain];
+    for ['a] impl Member<'a>: [Debug + Send + Sync + Unpin];
     for ['a] fn Member::new(options: &Options, prepared: &'a Prepared, labels: usize, seed: u64)
         -> Result<Member<'a>, Error>;
     for ['a] fn Member::train(this: &mut Member<'a>, rows: &[usize], labels: &Labels,
@@ -26,7 +26,7 @@ released! {
 }
 
 released! {
-    impl Prepared: [Debug + Plain];
+    impl Prepared: [Debug + Send + Sync + Unpin];
     fn Prepared::rows(this: &Prepared) -> usize;
     fn Prepared::to_bytes(this: &Prepared) -> Result<Vec<u8>, Error>;
     fn Prepared::from_bytes(bytes: &[u8]) -> Result<Prepared, Error>;

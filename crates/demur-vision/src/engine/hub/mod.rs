@@ -97,7 +97,7 @@ impl Hub {
         let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint);
         let refused = |reason: String| Error::Download { url: url(file), reason };
         let failed = |error: DownloadError| match error {
-            DownloadError::Cancelled(cancelled) => cancelled.into(),
+            DownloadError::Cancelled(cancelled) => Error::Cancelled(cancelled),
             DownloadError::File(error) => {
                 refused(format!("{error}; set HF_HOME to a folder that can be written"))
             }
