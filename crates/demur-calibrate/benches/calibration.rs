@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use demur_calibrate::{Calibration, Calibrator, Method};
+use demur_calibrate::{Calibrator, CalibratorParams, Method};
 use demur_core::ndarray::Array2;
 use demur_core::{Random, Silent};
 use demur_decide::{Loss, Profiler};
@@ -43,7 +43,7 @@ impl Shape {
 }
 
 fn fit(method: Method, p: &Array2<f64>, truth: &Array2<Option<bool>>) -> Calibrator {
-    Calibration::new(method).without_account().fit(p.view(), truth.view(), &Silent).unwrap().calibrator
+    CalibratorParams::new(method).without_account().fit(p.view(), truth.view(), &Silent).unwrap().calibrator
 }
 
 /// One row's whole risk profile under the joint calibrator, on one thread.

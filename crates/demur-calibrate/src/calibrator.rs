@@ -10,9 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::isotonic::Isotonic;
 use crate::joint::Joint;
-use crate::log_odds::require;
 use crate::platt::Platt;
 use crate::sample::Sample;
+use crate::stored::require;
 use crate::{Error, Method};
 
 /// Turns a model's probabilities into better ones, or into a distribution over label sets. It is cheap to clone.
@@ -47,6 +47,22 @@ impl Calibrator {
     /// The number of labels.
     pub fn labels(&self) -> usize {
         self.map.labels()
+    }
+
+    /// The same calibrator for columns in another order: its label i is this one's label `order[i]`.
+    pub fn reordered(&self, order: &[usize]) -> Result<Self, Error> {
+        let mut sorted = order.to_vec();
+        sorted.sort_unstable();
+        if !sorted.into_iter().eq(0..self.labels()) {
+            return Err(Error::Order(self.labels()));
+        }
+        let map = match &*self.map {
+            Map::None { labels } => Map::None { labels: *labels },
+            Map::Platt(platt) => Map::Platt(platt.reordered(order)),
+            Map::Isotonic(isotonic) => Map::Isotonic(isotonic.reordered(order)),
+            Map::Joint(joint) => Map::Joint(joint.reordered(order)),
+        };
+        Ok(Self { map: Arc::new(map) })
     }
 
     /// Each label's calibrated probability, rows × labels.

@@ -29,6 +29,9 @@ pub enum Error {
         /// How many it takes.
         limit: usize,
     },
+    /// A new order of the labels does not name each of them once.
+    #[error("an order of a calibrator's {0} labels must hold each index below that once")]
+    Order(usize),
     /// The probabilities, the truth, a loss or a penalty was refused.
     #[error(transparent)]
     Input(#[from] demur_decide::Error),

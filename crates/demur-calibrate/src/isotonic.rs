@@ -4,8 +4,9 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::log_odds::{Clip, check_parameters, require, sigmoid};
+use crate::log_odds::{Clip, sigmoid};
 use crate::sample::{Column, Sample};
+use crate::stored::{check_parameters, in_order, require};
 
 /// The weight of a made-up positive at the bottom and a made-up negative at the top, which keep a curve off 0 and 1.
 const MADE_UP: f64 = 0.5;
@@ -32,6 +33,10 @@ impl Isotonic {
 
     pub(crate) fn labels(&self) -> usize {
         self.curves.len()
+    }
+
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
+        Self { clip: self.clip, curves: in_order(&self.curves, order) }
     }
 
     pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {

@@ -5,7 +5,7 @@
 //! go together, from the probabilities alone, so it serves any model.
 //!
 //! ```
-//! use demur_calibrate::{Calibration, Method};
+//! use demur_calibrate::{CalibratorParams, Method};
 //! use demur_core::ndarray::Array2;
 //! use demur_core::{Random, Silent};
 //! use demur_decide::{Cost, Loss, Penalty};
@@ -15,7 +15,7 @@
 //! let truth = Array2::from_shape_fn((600, 3), |(row, label)| Some(row % 3 == label));
 //! let probabilities = truth.mapv(|y| 0.7 * random.uniform() + if y == Some(true) { 0.3 } else { 0.0 });
 //!
-//! let fit = Calibration::new(Method::Auto).fit(probabilities.view(), truth.view(), &Silent)?;
+//! let fit = CalibratorParams::new(Method::Auto).fit(probabilities.view(), truth.view(), &Silent)?;
 //! assert_eq!(fit.calibrator.method(), Method::Joint);
 //!
 //! let decider = fit.calibrator.decider(&Loss::SUBSET, &Penalty::sep(Cost::new(0.1)?))?;
@@ -26,7 +26,6 @@
 //! Nothing here reads or writes a file, and no result depends on the number of threads.
 
 mod account;
-mod calibration;
 mod calibrator;
 mod cross_validation;
 mod error;
@@ -34,13 +33,15 @@ mod isotonic;
 mod joint;
 mod log_odds;
 mod method;
+mod params;
 mod platt;
 mod sample;
+mod stored;
 mod weakness;
 
 pub use account::{Account, Candidate, Estimate, Reason};
-pub use calibration::{Calibration, Fit};
 pub use calibrator::Calibrator;
 pub use error::Error;
 pub use method::Method;
+pub use params::{CalibratorParams, Fit};
 pub use weakness::Weakness;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::stored::require;
+
 /// No probability counts as nearer than this to 0 or 1.
 const LEAST_MARGIN: f64 = 1e-15;
 /// Where all probabilities are 0 or 1, half the least positive one would be 0.5, and all would be clipped to it.
@@ -60,15 +62,4 @@ pub(crate) fn softplus(x: f64) -> f64 {
 pub(crate) fn log_loss(p: f64, relevant: bool) -> f64 {
     let chance_of_truth = if relevant { p } else { 1.0 - p };
     -chance_of_truth.max(LEAST_MARGIN).ln()
-}
-
-/// For the checks on a stored calibrator.
-pub(crate) fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
-    if holds { Ok(()) } else { Err(problem) }
-}
-
-/// Checks stored numbers, one for each label. They are bounded, so that no sum of products overflows.
-pub(crate) fn check_parameters(values: &[f64], labels: usize) -> Result<(), &'static str> {
-    require(values.len() == labels, "its lists differ in length")?;
-    require(values.iter().all(|value| value.abs() <= 1e9), "one of its numbers is out of range")
 }

@@ -7,8 +7,9 @@ use demur_core::{Cancelled, Observer};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::log_odds::{Clip, check_parameters, require, sigmoid};
+use crate::log_odds::{Clip, sigmoid};
 use crate::sample::{Column, Sample};
+use crate::stored::{check_parameters, in_order, require};
 
 /// Newton's method stops when it expects to gain less than this share of the objective.
 const TOLERANCE: f64 = 1e-12;
@@ -37,6 +38,14 @@ impl Platt {
 
     pub(crate) fn labels(&self) -> usize {
         self.slopes.len()
+    }
+
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
+        Self {
+            clip: self.clip,
+            slopes: in_order(&self.slopes, order),
+            intercepts: in_order(&self.intercepts, order),
+        }
     }
 
     pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {

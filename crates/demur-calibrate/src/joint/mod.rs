@@ -19,9 +19,10 @@ use demur_decide::LabelDistribution;
 use serde::{Deserialize, Serialize};
 
 use self::likelihood::{LOG_ALPHA, Likelihood, SeenSets};
-use crate::log_odds::{Clip, check_parameters, log_loss, require, sigmoid, softplus};
+use crate::log_odds::{Clip, log_loss, sigmoid, softplus};
 use crate::platt::Platt;
 use crate::sample::Sample;
+use crate::stored::{check_parameters, in_order, require};
 
 /// The most frequent sets are kept, up to this many. Fitting and deciding take time in proportion to them.
 const MOST_SETS: usize = 2_048;
@@ -95,6 +96,21 @@ impl Joint {
 
     pub(crate) fn labels(&self) -> usize {
         self.slopes.len()
+    }
+
+    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
+        let renumbered = |set: &Vec<usize>| {
+            (0..order.len()).filter(|&label| set.binary_search(&order[label]).is_ok()).collect()
+        };
+        Self {
+            clip: self.clip,
+            slopes: in_order(&self.slopes, order),
+            intercepts: in_order(&self.intercepts, order),
+            base_log_odds: in_order(&self.base_log_odds, order),
+            log_alpha: self.log_alpha,
+            sets: self.sets.iter().map(renumbered).collect(),
+            counts: self.counts.clone(),
+        }
     }
 
     fn mixture(&self, probabilities: &[f64]) -> Mixture {

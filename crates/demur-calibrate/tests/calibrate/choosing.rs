@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use demur_calibrate::{Calibration, Error, Method, Reason, Weakness};
+use demur_calibrate::{CalibratorParams, Error, Method, Reason, Weakness};
 use demur_core::ndarray::{Array2, Axis};
 use demur_core::{Event, Observer, Silent};
 
@@ -35,7 +35,7 @@ fn auto_takes_the_method_that_the_rows_call_for() {
 fn the_account_is_of_rows_that_were_not_fitted() {
     let rows = Rows::dependent(300, 4).with_missing(0.1);
     let folds: Vec<usize> = (0..300).map(|row| 7 * (row % 3)).collect();
-    let fit = Calibration::new(Method::Isotonic).folds(folds.clone()).fit(
+    let fit = CalibratorParams::new(Method::Isotonic).folds(folds.clone()).fit(
         rows.p.view(),
         rows.truth.view(),
         &Silent,
@@ -84,7 +84,7 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
         Rows { p: distinct.p.select(Axis(0), &originals), truth: distinct.truth.select(Axis(0), &originals) };
     assert_eq!(rows.fit(Method::Auto).calibrator.method(), Method::Joint);
     let grouped =
-        Calibration::new(Method::Auto).folds(originals).fit(rows.p.view(), rows.truth.view(), &Silent);
+        CalibratorParams::new(Method::Auto).folds(originals).fit(rows.p.view(), rows.truth.view(), &Silent);
     assert_eq!(grouped.unwrap().calibrator.method(), Method::None);
 }
 
@@ -92,8 +92,11 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
 fn a_named_method_that_does_harm_is_warned_of() {
     let rows = Rows::independent(150, 20, sigmoid);
     assert_eq!(rows.fit(Method::Isotonic).weaknesses, [Weakness::WorseThanNone(Method::Isotonic)]);
-    let quick =
-        Calibration::new(Method::Isotonic).without_account().fit(rows.p.view(), rows.truth.view(), &Silent);
+    let quick = CalibratorParams::new(Method::Isotonic).without_account().fit(
+        rows.p.view(),
+        rows.truth.view(),
+        &Silent,
+    );
     assert_eq!(quick.unwrap().account, None);
 }
 
@@ -122,7 +125,7 @@ fn a_fit_can_be_cancelled_at_any_time() {
     let rows = Rows::dependent(100, 4);
     let run = |patience| {
         let observer = Impatient { asked: AtomicUsize::new(0), patience };
-        let fit = Calibration::new(Method::Auto).fit(rows.p.view(), rows.truth.view(), &observer);
+        let fit = CalibratorParams::new(Method::Auto).fit(rows.p.view(), rows.truth.view(), &observer);
         (fit, observer.asked.into_inner())
     };
     let questions = run(usize::MAX).1;

@@ -1,7 +1,7 @@
 //! Each method against its own objective, written out plainly.
 
-use demur_calibrate::{Calibrator, Method};
-use demur_core::ndarray::{Array2, array};
+use demur_calibrate::{Calibrator, Error, Method};
+use demur_core::ndarray::{Array2, Axis, array};
 use demur_decide::{Cost, Decider, Loss, Penalty, Rule, evaluate};
 use serde::Deserialize;
 
@@ -169,6 +169,21 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
         (through(Method::Platt).unwrap().remove(0), through(Method::Joint).unwrap().remove(0));
     assert!(joint.generalised_loss < platt.generalised_loss - 0.03, "{joint:?} {platt:?}");
     assert!((joint.generalised_loss - joint.expected_loss.unwrap()).abs() < 0.03, "{joint:?}");
+}
+
+#[test]
+fn a_reordered_calibrator_takes_reordered_columns() {
+    let (rows, order) = (Rows::dependent(200, 4), [2, 0, 3, 1]);
+    for method in METHODS {
+        let calibrator = rows.calibrator(method);
+        let expected = calibrator.marginals(rows.p.view()).unwrap().select(Axis(1), &order);
+        let found =
+            calibrator.reordered(&order).unwrap().marginals(rows.p.select(Axis(1), &order).view()).unwrap();
+        assert!((found - expected).iter().all(|difference| difference.abs() < 1e-14), "{method}");
+        for bad in [&[0, 1, 2][..], &[0, 1, 2, 2], &[0, 1, 2, 4]] {
+            assert_eq!(calibrator.reordered(bad), Err(Error::Order(4)));
+        }
+    }
 }
 
 #[test]

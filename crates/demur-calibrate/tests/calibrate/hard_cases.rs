@@ -1,6 +1,6 @@
 //! Little to learn from, and input that must be refused.
 
-use demur_calibrate::{Calibration, Error, Fit, Method, Weakness};
+use demur_calibrate::{CalibratorParams, Error, Fit, Method, Weakness};
 use demur_core::Silent;
 use demur_core::ndarray::{Array2, array};
 use demur_decide::{Cost, Loss, Penalty};
@@ -133,10 +133,10 @@ fn labels_missing_at_random_change_the_fit_little() {
 
 #[test]
 fn bad_input_is_refused() {
-    let refusal = |calibration: Calibration, p: Array2<f64>, truth: Array2<Option<bool>>| {
+    let refusal = |calibration: CalibratorParams, p: Array2<f64>, truth: Array2<Option<bool>>| {
         calibration.fit(p.view(), truth.view(), &Silent).unwrap_err()
     };
-    let auto = || Calibration::new(Method::Auto);
+    let auto = || CalibratorParams::new(Method::Auto);
     assert_eq!(refusal(auto(), array![[0.5]], array![[None]]), Error::NoTruth);
     assert_eq!(refusal(auto(), Array2::zeros((0, 3)), Array2::default((0, 3))), Error::NoTruth);
     assert_eq!(refusal(auto(), Array2::zeros((3, 0)), Array2::default((3, 0))), Error::NoTruth);
@@ -159,7 +159,7 @@ fn bad_input_is_refused() {
         [Method::None, Method::Platt, Method::Isotonic]
     );
     assert!(matches!(
-        refusal(Calibration::new(Method::Joint), wide.p, wide.truth),
+        refusal(CalibratorParams::new(Method::Joint), wide.p, wide.truth),
         Error::TooManyLabels { .. }
     ));
 

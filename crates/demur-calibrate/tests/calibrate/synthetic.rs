@@ -1,6 +1,6 @@
 //! Synthetic held-out rows.
 
-use demur_calibrate::{Calibration, Calibrator, Fit, Method};
+use demur_calibrate::{Calibrator, CalibratorParams, Fit, Method};
 use demur_core::ndarray::Array2;
 use demur_core::{Random, Silent};
 
@@ -46,11 +46,11 @@ impl Rows {
     }
 
     pub(crate) fn fit(&self, method: Method) -> Fit {
-        Calibration::new(method).fit(self.p.view(), self.truth.view(), &Silent).unwrap()
+        CalibratorParams::new(method).fit(self.p.view(), self.truth.view(), &Silent).unwrap()
     }
 
     pub(crate) fn calibrator(&self, method: Method) -> Calibrator {
-        Calibration::new(method)
+        CalibratorParams::new(method)
             .without_account()
             .fit(self.p.view(), self.truth.view(), &Silent)
             .unwrap()

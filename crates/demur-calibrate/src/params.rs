@@ -14,7 +14,7 @@ use crate::{Account, Calibrator, Error, Method, Reason, Weakness};
 
 /// How to fit a [`Calibrator`].
 #[derive(Clone, Debug)]
-pub struct Calibration {
+pub struct CalibratorParams {
     method: Method,
     groups: Option<Vec<usize>>,
     wants_account: bool,
@@ -26,7 +26,7 @@ pub struct Calibration {
 pub struct Fit {
     /// The calibrator, fitted on all rows.
     pub calibrator: Calibrator,
-    /// What was chosen and why. It is `None` only for a named method [`Calibration::without_account`].
+    /// What was chosen and why. It is `None` only for a named method [`CalibratorParams::without_account`].
     pub account: Option<Account>,
     /// Where the fit is weak.
     pub weaknesses: Vec<Weakness>,
@@ -39,7 +39,7 @@ impl Fit {
     }
 }
 
-impl Calibration {
+impl CalibratorParams {
     /// A fit by this method, with an account from five-fold cross-validation.
     pub fn new(method: Method) -> Self {
         Self { method, groups: None, wants_account: true }
