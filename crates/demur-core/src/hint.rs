@@ -6,14 +6,26 @@
 pub enum Argument {
     /// The text that marks an abstention.
     AbstainAs,
+    /// The share of rows that a review sheet has at random.
+    Audit,
     /// That a credal model's bounds are wanted.
     Bounds,
+    /// The calibrator to fit on a part of the held-out rows.
+    Calibrate,
+    /// The calibrator to apply to probabilities.
+    Calibration,
+    /// That a policy's certified targets are to be tested.
+    Check,
+    /// The table with the rows' features.
+    Data,
     /// The decimal mark.
     Decimal,
     /// What separates a table's cells.
     Delimiter,
     /// The encoding of a text file.
     Encoding,
+    /// The column that says which rows belong together.
+    Group,
     /// The line with the column names.
     HeaderLine,
     /// The columns that identify the rows.
@@ -34,12 +46,22 @@ pub enum Argument {
     Loss,
     /// That a LIBSVM file is written without a header line.
     NoHeader,
+    /// The most labels to apply in a row.
+    MaxApplied,
+    /// The most labels that can be true in a row.
+    MaxTrueLabels,
     /// The features that are categories.
     Nominal,
     /// The folder of a run or a report.
     Out,
+    /// The form of the penalty.
+    Penalty,
+    /// A policy file.
+    Policy,
     /// That a model's probabilities are wanted.
     Probabilities,
+    /// The sheet for a reviewer to fill in.
+    ReviewSheet,
     /// The sheet of a workbook.
     Sheet,
     /// The value of 0/0.
@@ -51,10 +73,16 @@ impl Argument {
     pub fn name(self) -> &'static str {
         match self {
             Self::AbstainAs => "abstain_as",
+            Self::Audit => "audit",
             Self::Bounds => "bounds",
+            Self::Calibrate => "calibrate",
+            Self::Calibration => "calibration",
+            Self::Check => "check",
+            Self::Data => "data",
             Self::Decimal => "decimal",
             Self::Delimiter => "delimiter",
             Self::Encoding => "encoding",
+            Self::Group => "group",
             Self::HeaderLine => "header_line",
             Self::Id => "id",
             Self::Ignore => "ignore",
@@ -65,9 +93,14 @@ impl Argument {
             Self::Long => "long",
             Self::Loss => "loss",
             Self::NoHeader => "no_header",
+            Self::MaxApplied => "max_applied",
+            Self::MaxTrueLabels => "max_true_labels",
             Self::Nominal => "nominal",
             Self::Out => "out",
+            Self::Penalty => "penalty",
+            Self::Policy => "policy",
             Self::Probabilities => "probabilities",
+            Self::ReviewSheet => "review_sheet",
             Self::Sheet => "sheet",
             Self::ZeroDivision => "zero_division",
         }

@@ -27,6 +27,8 @@ pub enum WarningKind {
     Matching,
     /// A cost is outside the range in which it changes decisions.
     Cost,
+    /// New rows are unlike those that a policy was tuned on.
+    Shift,
     /// Many rows have no label, and 0/0 counts as 0.
     ZeroDivision,
     /// A fit stopped before it converged.
