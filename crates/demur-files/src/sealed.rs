@@ -105,14 +105,19 @@ impl Seal {
         postcard::from_bytes(&content[HEAD..]).map_err(|error| SealError::Malformed(error.to_string()))
     }
 
-    /// The payload of this file, if it is whole. A large file of another kind is not read past its head.
+    /// The payload of this file, if it is whole.
     pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<T, SealError> {
+        self.unwrap(&self.read_bytes(path)?)
+    }
+
+    /// The bytes of this file, to [`unwrap`](Self::unwrap). A large file of another kind is not read past its head.
+    pub fn read_bytes(self, path: &Path) -> Result<Vec<u8>, SealError> {
         let mut file = std::fs::File::open(path)?;
         let mut bytes = Vec::new();
         file.by_ref().take(8).read_to_end(&mut bytes)?;
         if bytes == self.mark {
             file.read_to_end(&mut bytes)?;
         }
-        self.unwrap(&bytes)
+        Ok(bytes)
     }
 }

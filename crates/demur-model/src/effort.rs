@@ -9,6 +9,13 @@ impl LearnerOptions {
     /// A rough guess at the nanoseconds of a fit, by which to weigh jobs in a progress bar.
     #[doc(hidden)]
     pub fn effort(&self, rows: usize, stored_per_row: usize, labels: usize) -> f64 {
+        // An inner fit has three quarters of the rows.
+        let inner_fits = (self.fits() - 1) as f64;
+        self.effort_of_one(rows, stored_per_row, labels)
+            + inner_fits * self.effort_of_one(rows * 3 / 4, stored_per_row, labels)
+    }
+
+    fn effort_of_one(&self, rows: usize, stored_per_row: usize, labels: usize) -> f64 {
         let (rows, labels) = (rows as f64, labels as f64);
         let mut width = stored_per_row as f64;
         let Spec::Classifier(classifier) = &self.spec else { return 50.0 * rows * width };

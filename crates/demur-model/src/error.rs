@@ -33,6 +33,12 @@ pub enum Error {
     /// A credal chain failed.
     #[error(transparent)]
     Credal(#[from] demur_credal::Error),
+    /// The calibrator could not be fitted or applied.
+    #[error(transparent)]
+    Calibrate(#[from] demur_calibrate::Error),
+    /// The training rows cannot be dealt into inner folds.
+    #[error("`select` and `calibrate` need inner folds; {0}")]
+    InnerFolds(&'static str),
     /// The features could not be encoded.
     #[error(transparent)]
     Features(#[from] demur_core::Error),

@@ -2,43 +2,61 @@
 
 use std::path::Path;
 
+use demur_calibrate::Calibrator;
 use demur_core::Column;
 use demur_files::{Seal, SealError};
 use serde::{Deserialize, Serialize};
 
-use crate::model::Fitted;
-use crate::{Error, LearnerOptions, Model};
+use crate::options::Spec;
+use crate::predictor::Predictor;
+use crate::{Error, LearnerOptions, Model, Setting};
 
-const SEAL: Seal = Seal::new(*b"DEMURMOD", 1);
+const MARK: [u8; 8] = *b"DEMURMOD";
+const FORMAT_1: Seal = Seal::new(MARK, 1);
+const FORMAT_2: Seal = Seal::new(MARK, 2);
 
-/// Format 1. The options are kept as text, so that a new option needs no new format.
+/// The payload of format 1. The options are kept as text, so that a new option needs no new layout.
 #[derive(Serialize, Deserialize)]
-struct Payload<F> {
+struct Learned<P> {
     written_by: String,
     settings: Vec<(String, String)>,
     columns: Vec<Column>,
     labels: Vec<String>,
     identifiers: Vec<String>,
-    fitted: F,
+    predictor: P,
+}
+
+/// What format 2 has after that.
+#[derive(Default, Serialize, Deserialize)]
+struct Stages {
+    selected: Vec<(String, String)>,
+    calibrator: Option<Calibrator>,
 }
 
 impl Model {
-    /// The bytes of the model's file.
+    /// The bytes of the model's file. A model that uses nothing newer is written in format 1.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let settings = self.options.settings().into_iter().map(|(key, value)| (key.to_owned(), value));
-        Ok(SEAL.wrap(&Payload {
+        let learned = Learned {
             written_by: env!("CARGO_PKG_VERSION").to_owned(),
             settings: settings.collect(),
             columns: self.columns.clone(),
             labels: self.labels.clone(),
             identifiers: self.identifiers.clone(),
-            fitted: &self.fitted,
-        })?)
+            predictor: &self.predictor,
+        };
+        if !self.options.has_inner_stages() && self.options.spec != Spec::Prior {
+            return Ok(FORMAT_1.wrap(&learned)?);
+        }
+        let selected =
+            self.selected.iter().map(|setting| (setting.key().to_owned(), setting.value().to_string()));
+        let stages = Stages { selected: selected.collect(), calibrator: self.calibrator.clone() };
+        Ok(FORMAT_2.wrap(&(learned, stages))?)
     }
 
     /// The model in these bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Ok(SEAL.unwrap(bytes).and_then(Self::from_payload)?)
+        Ok(Self::unwrap(bytes)?)
     }
 
     /// Writes the model's file, atomically.
@@ -49,32 +67,30 @@ impl Model {
     /// Reads a model's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        match SEAL.read(path).and_then(Self::from_payload) {
+        match FORMAT_2.read_bytes(path).and_then(|bytes| Self::unwrap(&bytes)) {
             Ok(model) => Ok(Self { file: Some(path.into()), ..model }),
             Err(reason) => Err(Error::Open { path: path.into(), reason }),
         }
     }
 
-    fn from_payload(payload: Payload<Fitted>) -> Result<Self, SealError> {
-        let Payload { settings, columns, labels, identifiers, fitted, .. } = payload;
-        let options =
-            LearnerOptions::default().with(settings).map_err(|e| SealError::Malformed(e.message))?;
-        let whole = match &fitted {
-            Fitted::Probabilistic { encoder, classifier } => {
-                !options.is_credal()
-                    && encoder.suits(&columns)
-                    && classifier.features() == encoder.width()
-                    && classifier.labels() == labels.len()
-            }
-            Fitted::Credal(chain) => {
-                options.is_credal()
-                    && chain.features() == columns.len()
-                    && chain.order().len() == labels.len()
-            }
+    fn unwrap(bytes: &[u8]) -> Result<Self, SealError> {
+        let (learned, stages): (Learned<Predictor>, Stages) = match FORMAT_1.unwrap(bytes) {
+            Err(SealError::Newer { .. }) => FORMAT_2.unwrap(bytes)?,
+            first => (first?, Stages::default()),
         };
-        if !whole {
+        let Learned { settings, columns, labels, identifiers, predictor, .. } = learned;
+        let malformed = |error: crate::OptionError| SealError::Malformed(error.message);
+        let options = LearnerOptions::default().with(settings).map_err(malformed)?;
+        let mut selected = Vec::new();
+        for (key, value) in &stages.selected {
+            selected.push(Setting::parse(key, &value.as_str().into()).map_err(malformed)?);
+        }
+        let calibrator = stages.calibrator;
+        if !predictor.suits(&options, &columns, labels.len())
+            || calibrator.as_ref().is_some_and(|calibrator| calibrator.labels() != labels.len())
+        {
             return Err(SealError::Malformed("its parts do not fit together".into()));
         }
-        Ok(Self { options, columns, labels, identifiers, fitted, file: None })
+        Ok(Self { options, columns, labels, identifiers, predictor, selected, calibrator, file: None })
     }
 }

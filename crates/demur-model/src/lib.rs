@@ -2,7 +2,8 @@
 //!
 //! [`LearnerOptions`] names a learner and its settings, with the keys that configs and `demur fit --set` use.
 //! [`Model::fit`] takes features as they were read: it imputes missing values, encodes nominal features and, if
-//! asked, standardises, all from the training rows alone. [`Model::save`] writes a file that [`Model::open`]
+//! asked, standardises, all from the training rows alone. With `select` or `calibrate`, an inner cross-validation
+//! of those rows first chooses settings and fits a calibrator. [`Model::save`] writes a file that [`Model::open`]
 //! reads back into a model with exactly the same predictions.
 //!
 //! ```
@@ -25,14 +26,17 @@ mod effort;
 mod encoder;
 mod error;
 mod file;
+mod inner;
 mod memory;
 mod model;
 mod options;
+mod predictor;
 mod table;
 
 pub use demur_core::ndarray;
 pub use demur_files::SealError;
 pub use error::{Error, OptionError};
+pub use inner::{InnerCache, InnerChoices, TrainingSet};
 pub use memory::available_memory;
 pub use model::{Model, convergence_warning};
 pub use options::{Base, LearnerOptions, Method, Setting, Value};

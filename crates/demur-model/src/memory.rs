@@ -1,10 +1,10 @@
 //! Whether a fit has room.
 
-use crate::options::Spec;
 use demur_core::Features;
 use demur_learn::Size;
 
 use crate::encoder::Layout;
+use crate::options::Spec;
 use crate::{Error, LearnerOptions, OptionError};
 
 /// The bytes of memory that this process may still take: what the machine and its control group have free, or the
@@ -16,6 +16,19 @@ pub fn available_memory() -> Result<u64, Error> {
 impl LearnerOptions {
     /// The estimated peak bytes of a fit on `rows` rows like these, a copy of those rows included.
     pub fn peak_bytes(&self, features: &Features, rows: usize, labels: usize) -> u64 {
+        if !self.has_inner_stages() {
+            return self.peak_bytes_of_one(features, rows, labels);
+        }
+        // The inner fits run one at a time, each on a second copy of most rows. Beside them are two candidates'
+        // probabilities, or the calibrator's few matrices of that size.
+        let candidates = self.candidates().unwrap_or_default();
+        let fits =
+            candidates.iter().map(|candidate| candidate.learner.peak_bytes_of_one(features, rows, labels));
+        let copy = 12 * features.matrix().stored() as u64;
+        fits.max().unwrap_or(0).saturating_add(copy + 6 * 8 * (rows * labels) as u64)
+    }
+
+    fn peak_bytes_of_one(&self, features: &Features, rows: usize, labels: usize) -> u64 {
         let matrix = features.matrix();
         let stored = (matrix.stored() as f64 * rows as f64 / matrix.rows().max(1) as f64) as usize;
         let copy = 12 * stored as u64;
@@ -30,6 +43,7 @@ impl LearnerOptions {
             Spec::Classifier(classifier) => {
                 classifier.learner().map_or(0, |learner| learner.peak_bytes(size))
             }
+            Spec::Prior => 0,
             // Counts and log terms for each value and label, and for each pair of labels.
             Spec::Credal(credal) => {
                 24 * labels * (layout.width as u64 + columns * credal.bins as u64 + labels)

@@ -1,24 +1,16 @@
-use crate::options::Spec;
-use demur_core::{Column, ColumnKind, Features, Labels};
-use demur_core::{Event, Observer};
-use demur_core::{Hint, Warning, WarningKind, message};
-use demur_credal::{Bounds, CredalChain};
-use demur_learn::Classifier;
-use ndarray::Array2;
-use serde::{Deserialize, Serialize};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::encoder::Encoder;
-use crate::{Error, LearnerOptions};
+use demur_calibrate::Calibrator;
+use demur_core::{
+    Column, ColumnKind, Event, Features, Hint, Labels, Observer, Warning, WarningKind, message,
+};
+use demur_credal::{Bounds, CredalChain};
+use ndarray::Array2;
 
-/// Model files hold these variants by position.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Fitted {
-    Probabilistic { encoder: Encoder, classifier: Box<Classifier> },
-    Credal(CredalChain),
-}
+use crate::inner::Part;
+use crate::options::Spec;
+use crate::predictor::Predictor;
+use crate::{Error, InnerChoices, LearnerOptions, Setting, TrainingSet};
 
 /// A fitted learner with its preprocessing, and the names of its features and labels.
 #[derive(Debug)]
@@ -27,12 +19,14 @@ pub struct Model {
     pub(crate) columns: Vec<Column>,
     pub(crate) labels: Vec<String>,
     pub(crate) identifiers: Vec<String>,
-    pub(crate) fitted: Fitted,
+    pub(crate) predictor: Predictor,
+    pub(crate) selected: Vec<Setting>,
+    pub(crate) calibrator: Option<Calibrator>,
     pub(crate) file: Option<PathBuf>,
 }
 
 impl Model {
-    /// Fits the preprocessing and the learner. The seed fixes the chains' orders and Platt's inner folds.
+    /// Fits the preprocessing and the learner. The seed fixes the chains' orders and all inner folds.
     pub fn fit(
         options: &LearnerOptions,
         features: &Features,
@@ -55,42 +49,25 @@ impl Model {
                 progress(share);
             }
         };
-        Self::train(options, features, labels, seed, &observer)
+        Self::train(options, &TrainingSet::new(features, labels, seed), &observer)
     }
 
-    /// [`fit`](Self::fit), with an observer that can cancel it.
+    /// [`fit`](Self::fit), with an observer that hears any warnings and can cancel it.
     pub fn train(
         options: &LearnerOptions,
-        features: &Features,
-        labels: &Labels,
-        seed: u64,
+        set: &TrainingSet<'_>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        observer.go_on()?;
-        let fitted = match &options.spec {
-            Spec::Credal(credal) => Fitted::Credal(credal.params().seed(seed).fit(features, labels)?),
-            Spec::Classifier(spec) => {
-                let encoder = Encoder::fit(features, spec.standardise);
-                let matrix = encoder.encode(features.matrix())?;
-                // The solvers call this at every step, so that they can be stopped, but only news is passed on.
-                let reported = AtomicUsize::new(0);
-                let progress = |done: usize, total: usize| {
-                    if reported.swap(done, Ordering::Relaxed) != done {
-                        observer.notify(Event::Step { what: "training", share: done as f64 / total as f64 });
-                    }
-                    if observer.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                };
-                let trained = spec.learner()?.with_seed(seed).train_cancellable(&matrix, labels, &progress);
-                observer.go_on()?;
-                Fitted::Probabilistic { encoder, classifier: Box::new(trained?) }
-            }
-        };
+        let InnerChoices { learner, selected, calibrator } = options.choose(set, &(), observer)?;
+        let last = Part::of_fit(options, options.fits() - 1, 1, observer);
         Ok(Self {
+            predictor: Predictor::fit(&learner, set.features, set.labels, set.seed, &last)?,
             options: options.clone(),
-            columns: features.columns().to_vec(),
-            labels: labels.names().to_vec(),
+            columns: set.features.columns().to_vec(),
+            labels: set.labels.names().to_vec(),
             identifiers: Vec::new(),
-            fitted,
+            selected,
+            calibrator,
             file: None,
         })
     }
@@ -104,6 +81,16 @@ impl Model {
     /// The learner and its settings.
     pub fn options(&self) -> &LearnerOptions {
         &self.options
+    }
+
+    /// The values that `select` chose.
+    pub fn selected(&self) -> &[Setting] {
+        &self.selected
+    }
+
+    /// The calibrator that `calibrate` fitted. It takes the [uncalibrated](Self::uncalibrated) probabilities.
+    pub fn calibrator(&self) -> Option<&Calibrator> {
+        self.calibrator.as_ref()
     }
 
     /// The file that the model was opened from.
@@ -123,7 +110,7 @@ impl Model {
 
     /// The labels with a fit that stopped before it converged.
     pub fn unconverged(&self) -> Vec<&str> {
-        let Fitted::Probabilistic { classifier, .. } = &self.fitted else { return Vec::new() };
+        let Predictor::Classifier { classifier, .. } = &self.predictor else { return Vec::new() };
         classifier
             .unconverged()
             .iter()
@@ -132,16 +119,26 @@ impl Model {
             .collect()
     }
 
-    /// The probability of each label, rows × labels. A credal model has [`bounds`](Self::bounds) instead.
+    /// The probability of each label, rows × labels, after any calibrator. A credal model has
+    /// [`bounds`](Self::bounds) instead.
     pub fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
-        let (encoder, classifier) = self.expect_probabilities()?;
+        let uncalibrated = self.uncalibrated(features)?;
+        match &self.calibrator {
+            Some(calibrator) => Ok(calibrator.marginals(uncalibrated.view())?),
+            None => Ok(uncalibrated),
+        }
+    }
+
+    /// The learner's own probabilities, before any calibrator.
+    pub fn uncalibrated(&self, features: &Features) -> Result<Array2<f64>, Error> {
+        self.expect_probabilities()?;
         self.check_columns(features)?;
-        Ok(classifier.predict_probabilities(encoder.encode(features.matrix())?.as_ref())?)
+        self.predictor.probabilities(features)
     }
 
     /// A credal model's bounds at its own s and strategy, rows × labels.
     pub fn bounds(&self, features: &Features) -> Result<Array2<Bounds>, Error> {
-        let (Fitted::Credal(chain), Spec::Credal(spec)) = (&self.fitted, &self.options.spec) else {
+        let (Predictor::Credal(chain), Spec::Credal(spec)) = (&self.predictor, &self.options.spec) else {
             return Err(self.wrong_output("probabilities", "bounds"));
         };
         self.check_columns(features)?;
@@ -150,17 +147,14 @@ impl Model {
 
     /// A credal model's chain, which serves every other s and strategy too.
     pub fn credal_chain(&self) -> Result<&CredalChain, Error> {
-        match &self.fitted {
-            Fitted::Credal(chain) => Ok(chain),
-            Fitted::Probabilistic { .. } => Err(self.wrong_output("probabilities", "bounds")),
+        match &self.predictor {
+            Predictor::Credal(chain) => Ok(chain),
+            _ => Err(self.wrong_output("probabilities", "bounds")),
         }
     }
 
-    pub(crate) fn expect_probabilities(&self) -> Result<(&Encoder, &Classifier), Error> {
-        match &self.fitted {
-            Fitted::Probabilistic { encoder, classifier } => Ok((encoder, classifier)),
-            Fitted::Credal(_) => Err(self.wrong_output("bounds", "probabilities")),
-        }
+    pub(crate) fn expect_probabilities(&self) -> Result<(), Error> {
+        if self.options.is_credal() { Err(self.wrong_output("bounds", "probabilities")) } else { Ok(()) }
     }
 
     fn wrong_output(&self, gives: &'static str, asked: &'static str) -> Error {

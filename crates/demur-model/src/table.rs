@@ -1,9 +1,9 @@
 //! A model's output for a table of any length, as a table.
 
-use demur_core::{Observer, Silent};
 use std::path::Path;
 
-use demur_core::Features;
+use demur_calibrate::Calibrator;
+use demur_core::{Features, Observer, Silent};
 use demur_data::{ColumnType, DataOptions, FeatureReader, TableReader, TableWriter};
 use ndarray::Array2;
 
@@ -30,21 +30,22 @@ impl Model {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         self.expect_probabilities()?;
-        self.write_estimates(reader, path.as_ref(), &Silent).map(drop)
+        self.write_estimates(reader, None, path.as_ref(), &Silent).map(drop)
     }
 
     /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
     /// and `LABEL_upper`.
     pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
         self.credal_chain()?;
-        self.write_estimates(reader, path.as_ref(), &Silent).map(drop)
+        self.write_estimates(reader, None, path.as_ref(), &Silent).map(drop)
     }
 
     /// Writes the [bounds](Self::write_bounds) of a credal model, and the
-    /// [probabilities](Self::write_probabilities) of any other. Gives the number of rows.
+    /// [probabilities](Self::write_probabilities) of any other, after a `further` calibrator if there is one. Gives the number of rows.
     pub fn write_estimates(
         &self,
         reader: &mut FeatureReader,
+        further: Option<&Calibrator>,
         path: &Path,
         observer: &dyn Observer,
     ) -> Result<u64, Error> {
@@ -64,7 +65,11 @@ impl Model {
             |batch| {
                 observer.go_on()?;
                 let mut rows = blank.clone();
-                for (row, numbers) in self.estimates(&batch.features)?.rows().into_iter().enumerate() {
+                let mut estimates = self.estimates(&batch.features)?;
+                if let Some(calibrator) = further {
+                    estimates = calibrator.marginals(estimates.view())?;
+                }
+                for (row, numbers) in estimates.rows().into_iter().enumerate() {
                     batch.ids.row(row).for_each(|id| rows.text(id));
                     numbers.iter().for_each(|&number| rows.float(number));
                 }

@@ -16,6 +16,8 @@ pub enum Method {
     Chains,
     /// `credal`: a chain of naive credal classifiers.
     Credal,
+    /// `prior`: each label's training frequency, whatever the features. It is the baseline to beat.
+    Prior,
 }
 
 /// The binary learner under binary relevance or chains.
@@ -60,12 +62,17 @@ pub enum Setting {
     Bins(usize),
     /// `epsilon`.
     Epsilon(f64),
+    /// `calibrate`: the calibrator to fit on the probabilities of an inner cross-validation.
+    Calibrate(demur_calibrate::Method),
+    /// `select`: for each of some settings, the values to choose among by an inner cross-validation.
+    Select(Vec<Vec<Setting>>),
 }
 
-const KEYS: [&str; 13] = [
+const KEYS: &[&str] = &[
     "base",
     "bins",
     "c",
+    "calibrate",
     "chain_on",
     "chains",
     "epsilon",
@@ -73,20 +80,26 @@ const KEYS: [&str; 13] = [
     "kernel",
     "method",
     "s",
+    "select",
     "solver",
     "standardise",
     "strategy",
 ];
 
-pub(super) const NAMES: [(&str, (Method, Base)); 5] = [
+pub(super) const NAMES: [(&str, (Method, Base)); 6] = [
     ("br+lr", (Method::BinaryRelevance, Base::Logistic)),
     ("ecc+lr", (Method::Chains, Base::Logistic)),
     ("br+svm", (Method::BinaryRelevance, Base::Svm)),
     ("ecc+svm", (Method::Chains, Base::Svm)),
     ("credal", (Method::Credal, Base::Logistic)),
+    ("prior", (Method::Prior, Base::Logistic)),
 ];
-const METHODS: [(&str, Method); 3] =
-    [("br", Method::BinaryRelevance), ("ecc", Method::Chains), ("credal", Method::Credal)];
+const METHODS: [(&str, Method); 4] = [
+    ("br", Method::BinaryRelevance),
+    ("ecc", Method::Chains),
+    ("credal", Method::Credal),
+    ("prior", Method::Prior),
+];
 const BASES: [(&str, Base); 2] = [("lr", Base::Logistic), ("svm", Base::Svm)];
 const KERNELS: [(&str, Kernel); 2] = [("rbf", Kernel::Rbf), ("linear", Kernel::Linear)];
 const SOLVERS: [(&str, Solver); 2] = [("demur", Solver::Demur), ("linfa", Solver::Linfa)];
@@ -117,7 +130,18 @@ impl Setting {
             }
             "bins" => Self::Bins(value.count(key, "a whole number, 2 or more")?),
             "epsilon" => Self::Epsilon(value.number(key, "a number")?),
-            _ => return Err(OptionError::new(key, demur_core::unknown("learner option", key, &KEYS))),
+            "calibrate" => {
+                Self::Calibrate(value.to_string().parse().map_err(|error| OptionError::new(key, error))?)
+            }
+            "select" => {
+                let mut axes = Vec::new();
+                for (inner, values) in value.lists(key)? {
+                    let axis: Result<_, _> = values.iter().map(|value| Self::parse(&inner, value)).collect();
+                    axes.push(axis.map_err(|error| OptionError::new(key, format!("in `select`: {error}")))?);
+                }
+                Self::Select(axes)
+            }
+            _ => return Err(OptionError::new(key, demur_core::unknown("learner option", key, KEYS))),
         })
     }
 
@@ -148,6 +172,14 @@ impl Setting {
             Self::Strategy(strategy) => ("strategy", strategy.name().into()),
             Self::Bins(bins) => ("bins", Value::Number(bins as f64)),
             Self::Epsilon(epsilon) => ("epsilon", Value::Number(epsilon)),
+            Self::Calibrate(method) => ("calibrate", Value::Text(method.to_string())),
+            Self::Select(ref axes) => {
+                let list = |axis: &Vec<Self>| {
+                    let key = axis.first().map_or("", Self::key);
+                    (key.to_owned(), axis.iter().map(Self::value).collect())
+                };
+                ("select", Value::Lists(axes.iter().map(list).collect()))
+            }
         }
     }
 }

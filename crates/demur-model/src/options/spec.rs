@@ -10,6 +10,7 @@ use crate::OptionError;
 pub(crate) enum Spec {
     Classifier(ClassifierSpec),
     Credal(CredalSpec),
+    Prior,
 }
 
 /// Binary relevance or chains.
@@ -59,6 +60,7 @@ impl Spec {
             }
         }
         let chains = match method {
+            Method::Prior => return Self::Prior,
             Method::BinaryRelevance => None,
             Method::Chains => Some(ChainSpec { count: 50, on_probabilities: false }),
             Method::Credal => {
@@ -84,6 +86,7 @@ impl Spec {
             (_, Setting::Method(_) | Setting::MethodAndBase(..)) => true,
             (Self::Classifier(classifier), _) => classifier.apply(setting),
             (Self::Credal(credal), _) => credal.apply(setting),
+            (Self::Prior, _) => false,
         }
     }
 
@@ -114,6 +117,7 @@ impl Spec {
                         .extend([Setting::Chains(count), Setting::ChainOnProbabilities(on_probabilities)]);
                 }
             }
+            Self::Prior => {}
             &Self::Credal(CredalSpec { s, strategy, bins, epsilon }) => {
                 settings.extend([Setting::S(s), Setting::Strategy(strategy)]);
                 settings.extend([Setting::Bins(bins), Setting::Epsilon(epsilon)]);
@@ -130,6 +134,7 @@ impl Spec {
                 (method, base)
             }
             Self::Credal(_) => (Method::Credal, Base::Logistic),
+            Self::Prior => (Method::Prior, Base::Logistic),
         }
     }
 
@@ -140,6 +145,7 @@ impl Spec {
                 demur_learn::Error::Parameter { name, .. } => OptionError::new(name, &error),
                 _ => OptionError::new("method", error),
             }),
+            Self::Prior => Ok(()),
             Self::Credal(credal) => {
                 let checked = credal.params().check().and(demur_credal::Classifier::check(credal.s));
                 checked.map_err(|error| match &error {

@@ -16,6 +16,8 @@ pub enum Value {
     Number(f64),
     /// `true` or `false`.
     Switch(bool),
+    /// Keys, each with a list of values.
+    Lists(Vec<(String, Vec<Value>)>),
 }
 
 impl Value {
@@ -23,7 +25,7 @@ impl Value {
         let number = match self {
             Self::Number(number) => Some(*number),
             Self::Text(text) => text.parse().ok(),
-            Self::Switch(_) => None,
+            Self::Switch(_) | Self::Lists(_) => None,
         };
         number.ok_or_else(|| self.is_not(key, expected))
     }
@@ -47,6 +49,34 @@ impl Value {
         Err(OptionError::new(key, demur_core::unknown(key, &text, &names)))
     }
 
+    /// The keys with their lists. As text they are a TOML table, such as `{ c = [0.1, 1] }`, with or without braces.
+    pub(super) fn lists(&self, key: &str) -> Result<Vec<(String, Vec<Self>)>, OptionError> {
+        let wrong = || self.is_not(key, "a table of lists, such as { c = [0.01, 0.1, 1] }");
+        let text = match self {
+            Self::Lists(lists) => return Ok(lists.clone()),
+            Self::Text(text) if text.starts_with('{') => text.clone(),
+            other => format!("{{ {other} }}"),
+        };
+        let Ok(toml::Value::Table(table)) = text.parse() else { return Err(wrong()) };
+        let mut lists = Vec::new();
+        for (key, value) in table {
+            let items = value.as_array().cloned().unwrap_or(vec![value]);
+            let values: Option<Vec<Self>> = items.iter().map(Self::scalar).collect();
+            lists.push((key, values.ok_or_else(wrong)?));
+        }
+        Ok(lists)
+    }
+
+    fn scalar(value: &toml::Value) -> Option<Self> {
+        match *value {
+            toml::Value::String(ref text) => Some(text.as_str().into()),
+            toml::Value::Integer(number) => Some(Self::Number(number as f64)),
+            toml::Value::Float(number) => Some(Self::Number(number)),
+            toml::Value::Boolean(switch) => Some(Self::Switch(switch)),
+            _ => None,
+        }
+    }
+
     fn is_not(&self, key: &str, expected: &str) -> OptionError {
         OptionError::new(key, format!("`{key}` must be {expected}, not {:?}", self.to_string()))
     }
@@ -64,6 +94,22 @@ impl fmt::Display for Value {
             Self::Text(text) => text.fmt(f),
             Self::Number(number) => number.fmt(f),
             Self::Switch(switch) => switch.fmt(f),
+            Self::Lists(lists) => {
+                let item = |value: &Self| match value {
+                    Self::Text(text) => format!("{text:?}"),
+                    // TOML takes a long run of digits for an integer that is too large.
+                    Self::Number(number) if number.abs() >= 1e15 => format!("{number:e}"),
+                    other => other.to_string(),
+                };
+                let mut entries = Vec::new();
+                for (key, values) in lists {
+                    entries.push(format!(
+                        "{key} = [{}]",
+                        values.iter().map(item).collect::<Vec<_>>().join(", ")
+                    ));
+                }
+                write!(f, "{{ {} }}", entries.join(", "))
+            }
         }
     }
 }
@@ -74,6 +120,7 @@ impl Serialize for Value {
         match self {
             Self::Text(text) => serializer.serialize_str(text),
             Self::Switch(switch) => serializer.serialize_bool(*switch),
+            Self::Lists(lists) => serializer.collect_map(lists.iter().map(|(key, values)| (key, values))),
             // A whole number has no decimal point. Its digits are those that `Display` gives, which above 2⁵³ are
             // not those of a cast.
             Self::Number(number) => match number.to_string().parse() {
