@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Features, Fold, Labels, Observer, Warning, WarningKind, message};
+use demur_core::{Features, Fold, Labels, Observer, Split, Warning, WarningKind, message};
 use demur_data::{DataFolder, Dataset, Identifiers};
 use demur_files::DownloadEvents;
 
 use crate::config::{DatasetEntry, Location};
-use crate::{Config, Error, images};
+use crate::{Config, Error, folds, images};
 
 #[derive(Debug)]
 pub(crate) struct Data {
@@ -15,6 +15,7 @@ pub(crate) struct Data {
     pub(crate) checksum: String,
     /// Every repeat's folds, in order.
     pub(crate) folds: Vec<Fold>,
+    pub(crate) split: Split,
     dataset: Dataset,
     images: Vec<PathBuf>,
 }
@@ -41,11 +42,13 @@ impl Data {
             observer.go_on()?;
             match outcome {
                 Ok((dataset, images)) => {
-                    let folds = folds(config, entry, &dataset)?;
+                    let split = folds::split(config, entry, &dataset)?;
+                    let folds = folds::all(config, entry, &dataset, &split)?;
                     loaded.push(Self {
                         name: entry.name.clone(),
                         checksum: dataset.checksum(),
                         folds,
+                        split,
                         dataset,
                         images,
                     });
@@ -106,8 +109,9 @@ impl Data {
         self.dataset.synthetic
     }
 
-    pub(crate) fn most_training_rows(&self) -> usize {
-        self.labels().rows() - self.folds.iter().map(|fold| fold.test.len()).min().unwrap_or(0)
+    /// Whether rows come in groups or in time, so that those of one fold are more alike than others.
+    pub(crate) fn has_related_rows(&self) -> bool {
+        matches!(self.split, Split::Grouped(_) | Split::Forward(_))
     }
 
     pub(crate) fn repeats(&self) -> usize {
@@ -147,7 +151,17 @@ fn read(
     folder: &DataFolder,
     observer: &dyn Observer,
 ) -> Result<(Dataset, Vec<PathBuf>), demur_data::Error> {
-    let (name, options) = (&entry.name, &entry.options);
+    let mut options = entry.options.clone();
+    // As an identifier the column is kept as text, and is no feature. An image table's first one names the files.
+    if let Some(column) = entry.split_column().filter(|column| !options.id.contains(column)) {
+        if entry.images.is_some() && options.id.is_empty() {
+            return Err(demur_data::Error::Invalid(
+                "beside `group` or `time`, name the column of images with `id`".into(),
+            ));
+        }
+        options.id.push(column.clone());
+    }
+    let (name, options) = (&entry.name, &options);
     let single = |table: &Path, base: &Path| match &entry.images {
         Some(folder) => images::read_table(name, table, &base.join(folder), options),
         None => Ok((Dataset::load(table, options)?, Vec::new())),
@@ -163,38 +177,4 @@ fn read(
         }
     };
     Ok((dataset?, Vec::new()))
-}
-
-/// A data set's own split comes before the config's `[validation]`.
-fn folds(config: &Config, entry: &DatasetEntry, dataset: &Dataset) -> Result<Vec<Fold>, Error> {
-    let (name, rows, validation) = (&entry.name, dataset.rows(), &config.validation);
-    if let Some(start) = dataset.test_start {
-        if start == 0 || start == rows {
-            return Err(entry
-                .place
-                .error(format!("{name} needs rows in both its training and its test file")));
-        }
-        return Ok(vec![Fold::new(0, 0, (start..rows).collect())]);
-    }
-    if let Some(numbers) = &dataset.folds {
-        let folds = Fold::from_numbers(0, numbers);
-        if folds.len() < 2 {
-            return Err(entry.place.error(format!(
-                "all rows of {name} are in one fold, which leaves none to train on; give at least two"
-            )));
-        }
-        return Ok(folds);
-    }
-    if validation.folds > rows {
-        let place = validation.place.as_ref().unwrap_or(&entry.place);
-        let advice = if rows < 2 {
-            "add rows".into()
-        } else {
-            format!("set `folds` under [validation] to {rows} or fewer")
-        };
-        return Err(place
-            .error(format!("{} folds are more than the {rows} rows of {name}; {advice}", validation.folds)));
-    }
-    let repeat = |repeat| validation.split.folds(&dataset.labels, validation.folds, config.seed, repeat);
-    Ok((0..validation.repeats).flat_map(repeat).collect())
 }

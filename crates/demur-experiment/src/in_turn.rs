@@ -61,7 +61,8 @@ fn job_count(config: &Config, entry: &DatasetEntry, folder: &DataFolder) -> Opti
             Method::Images(options) => options.members(),
             Method::Probabilistic(_) | Method::Credal { .. } => 1,
         };
-        per_fold += members * config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)).count();
+        let noises = config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)).count();
+        per_fold += members * noises * config.train_shares(learner).len();
     }
     Some(per_fold.saturating_mul(fold_count(config, entry, folder)?))
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use demur_core::{Fold, Labels, Observer};
-use demur_model::{LearnerOptions, Model};
+use demur_core::Observer;
+use demur_model::{LearnerOptions, TrainingSet};
 use serde_json::json;
 
 use crate::config::Method;
+use crate::fit::Fit;
+use crate::keys::FoldKeys;
 use crate::outcome::{Outcome, Output};
 use crate::queue::Demand;
 use crate::series::{Origin, Series};
@@ -30,7 +32,7 @@ impl Job {
     /// A series's jobs, fold by fold. Ready probabilities have none.
     pub(crate) fn all_of(series: &Arc<Series>) -> Vec<Self> {
         let (data, method) = (&series.data, &series.learner.method);
-        let (rows, labels) = (data.most_training_rows(), data.labels().count());
+        let (rows, labels) = (series.most_training_rows(), data.labels().count());
         let (members, demand, learner) = match (method, &series.origin) {
             (Method::Images(options), Origin::Images(images)) => {
                 let demand = Demand { peak_bytes: 1 << 30, effort: 3e6 * (rows * options.epochs()) as f64 };
@@ -48,8 +50,9 @@ impl Job {
         };
 
         let mut jobs = Vec::new();
-        for (position, fold) in data.folds.iter().enumerate() {
-            let split = checksum(fold);
+        let has_inner_stages = method.options().is_some_and(LearnerOptions::has_inner_stages);
+        for (position, fold) in series.folds().enumerate() {
+            let keys = FoldKeys::new(series, &fold);
             for member in 0..members {
                 let mut name = format!("{}, fold {}", series.name(), fold.number);
                 if data.repeats() > 1 {
@@ -58,25 +61,27 @@ impl Job {
                 if members > 1 {
                     name += &format!(", member {member}");
                 }
-                let key = Key::of(&json!([data.checksum, learner, split, series.seed, series.noise, member]));
+                let key =
+                    if has_inner_stages { keys.inner("job", &learner) } else { keys.outer(&learner, member) };
                 jobs.push(Self { name, key, series: Arc::clone(series), fold: position, member, demand });
             }
         }
         jobs
     }
 
-    fn fold(&self) -> &Fold {
-        &self.series.data.folds[self.fold]
-    }
-
     /// The stored outcome, which counts as damaged unless it has the job's shape.
     pub(crate) fn stored(&self, store: &Store) -> Lookup<Outcome> {
-        let cells = self.fold().test.len() * self.series.data.labels().count();
+        let labels = self.series.data.labels().count();
+        let cells = self.series.data.folds[self.fold].test.len() * labels;
         let fits = |outcome: &Outcome| match (&outcome.output, &self.series.learner.method) {
             (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
                 all.len() == cells * s.len() * strategies.len()
             }
             (Output::Probabilities(all), Method::Probabilistic(_) | Method::Images(_)) => all.len() == cells,
+            (Output::Staged(all, stages), Method::Probabilistic(_)) => {
+                all.len() == cells
+                    && stages.calibrator.as_ref().is_none_or(|calibrator| calibrator.labels() == labels)
+            }
             _ => false,
         };
         match store.get(&self.key) {
@@ -93,7 +98,7 @@ impl Job {
 
     /// Trains the job and stores it. Gives the seconds that it took.
     pub(crate) fn run(&self, store: &Store, observer: &dyn Observer) -> Result<f64, Error> {
-        let (series, fold) = (&self.series, self.fold());
+        let (series, fold) = (&*self.series, &self.series.fold(self.fold));
         let seed = fold.seed(series.seed, "learner");
         let rows = fold.training(series.data.labels().rows());
         let labels = series.noise.training_labels(series.data.labels(), fold, series.seed);
@@ -110,38 +115,15 @@ impl Job {
                 Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
             }
             // Within rayon's pool, so that the serial steps count against the thread limit too.
-            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
-                rayon::scope(|_| self.fit(options, &rows, &labels, seed, observer))?
-            }
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => rayon::scope(|_| {
+                let (features, split) = (series.data.features().select(&rows), series.inner_split(&rows));
+                let mut set = TrainingSet::new(&features, &labels, seed);
+                set.split = &split;
+                Fit { series, fold, set, store }.run(options, observer)
+            })?,
             _ => return Ok(0.0),
         };
         store.put(&self.key, &outcome)?;
         Ok(outcome.seconds)
     }
-
-    fn fit(
-        &self,
-        options: &LearnerOptions,
-        rows: &[usize],
-        labels: &Labels,
-        seed: u64,
-        observer: &dyn Observer,
-    ) -> Result<Outcome, demur_model::Error> {
-        let started = Instant::now();
-        let features = self.series.data.features();
-        let model = Model::train(options, &features.select(rows), labels, seed, observer)?;
-        let test = features.select(&self.fold().test);
-        let output = match &self.series.learner.method {
-            Method::Credal { s, strategies, .. } => Output::credal(&model, &test, s, strategies)?,
-            _ => Output::probabilities(&model.probabilities(&test)?),
-        };
-        let unconverged = model.unconverged().into_iter().map(String::from).collect();
-        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged, output })
-    }
-}
-
-/// Tells a fold from any other, in a job's key.
-fn checksum(fold: &Fold) -> String {
-    let numbers = [fold.repeat, fold.number].into_iter().chain(fold.test.iter().copied());
-    demur_files::sha256_hex(numbers.flat_map(|number| (number as u64).to_le_bytes()).collect::<Vec<_>>())
 }

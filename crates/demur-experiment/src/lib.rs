@@ -28,11 +28,15 @@
 
 mod callback;
 mod config;
+mod cross_fit;
 mod data;
 mod error;
+mod fit;
+mod folds;
 mod images;
 mod in_turn;
 mod job;
+mod keys;
 mod noise;
 mod outcome;
 mod plan;
@@ -47,6 +51,7 @@ mod slurm;
 mod split;
 mod store;
 mod tables;
+mod times;
 mod train;
 
 pub use callback::{Event, Observer, write_splits};

@@ -1,5 +1,6 @@
 //! What the store keeps of a job. It holds fields and variants by position, so they can only be appended.
 
+use demur_calibrate::Calibrator;
 use demur_core::{Decision, Features};
 use demur_credal::{Bounds, Strategy};
 use demur_model::Model;
@@ -19,11 +20,30 @@ pub(crate) enum Output {
     Probabilities(Vec<f64>),
     /// Strategies × values of s × test rows × labels.
     Credal(Vec<CredalAnswers>),
+    /// The uncalibrated probabilities of a learner with inner stages, and what those settled.
+    Staged(Vec<f64>, Stages),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stages {
+    /// The values that `select` chose, as a JSON object.
+    pub(crate) selected: String,
+    pub(crate) calibrator: Option<Calibrator>,
+    /// Where the calibrator had little to learn from.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Output {
     pub(crate) fn probabilities(probabilities: &Array2<f64>) -> Self {
         Self::Probabilities(probabilities.iter().copied().collect())
+    }
+
+    /// The probabilities, of which a credal chain has none.
+    pub(crate) fn into_probabilities(self) -> Vec<f64> {
+        match self {
+            Self::Probabilities(all) | Self::Staged(all, _) => all,
+            Self::Credal(_) => Vec::new(),
+        }
     }
 
     pub(crate) fn credal(

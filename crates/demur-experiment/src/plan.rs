@@ -7,6 +7,7 @@ use std::sync::Arc;
 use demur_core::{Argument, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_files::Publication;
+use demur_model::LearnerOptions;
 use rayon::prelude::*;
 
 use crate::config::{DatasetEntry, LearnerEntry, Method};
@@ -16,7 +17,7 @@ use crate::job::Job;
 use crate::rules::Scoring;
 use crate::series::{Origin, Series};
 use crate::store::Store;
-use crate::{Config, Error, Shard, ready, tables};
+use crate::{Config, Error, Shard, cross_fit, ready, tables};
 
 /// Where a run reads and writes.
 #[derive(Clone, Debug, Default)]
@@ -147,7 +148,7 @@ impl Experiment {
                 options
                     .check_memory(
                         data.features(),
-                        data.most_training_rows(),
+                        job.series.most_training_rows(),
                         data.labels().count(),
                         self.memory,
                     )
@@ -179,17 +180,21 @@ impl Experiment {
             observer.go_on()?;
             let origin = origin.map_err(|fault| blame(learner, data, fault))?;
             for &noise in config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)) {
-                let series = Arc::new(Series {
-                    data: Arc::clone(data),
-                    learner: learner.clone(),
-                    noise,
-                    seed: config.seed,
-                    origin: origin.clone(),
-                    scorings: Arc::clone(&scorings),
-                });
-                let first = self.jobs.len();
-                self.jobs.extend(Job::all_of(&series));
-                self.planned.push(Planned { series, jobs: first..self.jobs.len() });
+                for train_share in config.train_shares(learner) {
+                    let series = Arc::new(Series {
+                        data: Arc::clone(data),
+                        learner: learner.clone(),
+                        noise,
+                        train_share,
+                        seed: config.seed,
+                        origin: origin.clone(),
+                        scorings: Arc::clone(&scorings),
+                    });
+                    check_held_out_rows(&series).map_err(|fault| blame(learner, data, fault.into()))?;
+                    let first = self.jobs.len();
+                    self.jobs.extend(Job::all_of(&series));
+                    self.planned.push(Planned { series, jobs: first..self.jobs.len() });
+                }
             }
         }
         Ok(())
@@ -217,6 +222,32 @@ fn origin(
         Method::Ready { path, .. } => Ok(Origin::Ready(ready::read(path, data, warnings)?.into())),
         Method::Probabilistic(_) | Method::Credal { .. } => Ok(Origin::Features),
     }
+}
+
+/// Selecting and calibrating need rows to hold out within each fold's training part.
+fn check_held_out_rows(series: &Series) -> Result<(), String> {
+    if series.learner.cross_fit.is_some()
+        && let Some(fold) = cross_fit::fold_without_rows(series)
+    {
+        return Err(format!(
+            "`calibrate` fits on other folds' probabilities, and fold {} has none among its training rows; \
+             calibrate them beforehand, or use several folds that are not split in time",
+            fold.number
+        ));
+    }
+    if series.learner.method.options().is_some_and(LearnerOptions::has_inner_stages) {
+        for fold in series.folds() {
+            let rows = fold.training(series.data.labels().rows());
+            if series.inner_split(&rows).most_folds(rows.len()) < 2 {
+                return Err(format!(
+                    "`select` and `calibrate` need inner folds, and fold {} trains on too few rows, groups or \
+                     times for two of them; use fewer folds, or more data",
+                    fold.number
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// An error at the learner's line of the config.

@@ -5,7 +5,7 @@ use demur_results::{DatasetRecord, FailureRecord, JobRecord, RunRecord, SkippedR
 
 use crate::data::Data;
 use crate::job::Job;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Output};
 use crate::{Experiment, Failure, Training};
 
 /// What scoring finds out, on top of the plan.
@@ -23,6 +23,10 @@ impl Findings {
         record.key = job.key.to_string();
         record.seconds = outcome.seconds;
         record.unconverged = outcome.unconverged.clone();
+        if let Output::Staged(_, stages) = &outcome.output {
+            record.selected = serde_json::from_str(&stages.selected).unwrap_or_default();
+            record.calibrator = stages.calibrator.as_ref().map(|calibrator| calibrator.method().to_string());
+        }
         self.jobs.push(record);
     }
 

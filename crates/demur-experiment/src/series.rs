@@ -1,7 +1,8 @@
-//! One data set × learner × noise setting: what is trained fold by fold, and whose scores are averaged.
+//! One data set × learner × noise setting × training share: what is trained fold by fold, and whose scores are averaged.
 
 use std::sync::Arc;
 
+use demur_core::{Fold, Split};
 use ndarray::Array2;
 
 use crate::config::LearnerEntry;
@@ -15,6 +16,8 @@ pub(crate) struct Series {
     pub(crate) data: Arc<Data>,
     pub(crate) learner: LearnerEntry,
     pub(crate) noise: Noise,
+    /// In a learning curve, the share of each fold's training rows that is used.
+    pub(crate) train_share: Option<f64>,
     /// The config's seed.
     pub(crate) seed: u64,
     pub(crate) origin: Origin,
@@ -33,7 +36,44 @@ pub(crate) enum Origin {
 
 impl Series {
     pub(crate) fn name(&self) -> String {
-        let name = format!("{}, {}", self.data.name, self.learner.name);
-        if self.noise == Noise::None { name } else { format!("{name}, {}", self.noise) }
+        let mut name = format!("{}, {}", self.data.name, self.learner.name);
+        if self.noise != Noise::None {
+            name += &format!(", {}", self.noise);
+        }
+        if let Some(share) = self.partial_share() {
+            name += &format!(", training share {share}");
+        }
+        name
+    }
+
+    /// The training share, unless it is all of the rows.
+    pub(crate) fn partial_share(&self) -> Option<f64> {
+        self.train_share.filter(|&share| share < 1.0)
+    }
+
+    /// One of the data set's folds, with only this series's share of its training rows.
+    pub(crate) fn fold(&self, position: usize) -> Fold {
+        let mut fold = self.data.folds[position].clone();
+        if let Some(share) = self.partial_share() {
+            let all = fold.training(self.data.labels().rows());
+            fold.train = Some(self.data.split.sample(&all, share, fold.seed(self.seed, "training share")));
+        }
+        fold
+    }
+
+    pub(crate) fn folds(&self) -> impl Iterator<Item = Fold> {
+        (0..self.data.folds.len()).map(|position| self.fold(position))
+    }
+
+    pub(crate) fn most_training_rows(&self) -> usize {
+        self.folds().map(|fold| fold.training_count(self.data.labels().rows())).max().unwrap_or(0)
+    }
+
+    /// How a fold's training rows are dealt into inner folds.
+    pub(crate) fn inner_split(&self, rows: &[usize]) -> Split {
+        match &self.data.split {
+            split @ (Split::Grouped(_) | Split::Forward(_)) => split.select(rows),
+            _ => Split::Stratified,
+        }
     }
 }

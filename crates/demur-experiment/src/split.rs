@@ -12,7 +12,8 @@ use crate::{Config, Error, RunOptions};
 /// Writes the folds of the config's data sets to a table; `-` is standard output.
 ///
 /// It has a line for each data set, repeat and row, with the columns `dataset`, `row`, `repeat`, `fold` and the
-/// identifiers. Numbers count from 0, and a training file's rows have no fold.
+/// identifiers. Numbers count from 0, and rows that are never tested have no fold. In a split in time, a fold
+/// trains on those and on the folds before it.
 ///
 /// Noise is drawn afresh for each fold. So if the config has any, there is a line for each noise setting and fold
 /// too, with the further columns `noise`, `rate`, `beta`, `part` (`train` or `test`) and the training rows' labels.
@@ -92,10 +93,14 @@ impl Lines<'_> {
         for fold in &self.data.folds {
             let labels = noise.training_labels(self.data.labels(), fold, seed);
             let labels = labels.values();
-            let (mut training, mut test) = (labels.rows().into_iter(), fold.test.iter().peekable());
+            let training = fold.training(self.data.labels().rows());
             let mut rows = writer.rows();
             for row in 0..self.data.labels().rows() {
-                let labels = if test.next_if_eq(&&row).is_some() { None } else { training.next() };
+                let labels = training.binary_search(&row).ok().map(|position| labels.row(position));
+                // In a split in time, later rows are in neither part.
+                if labels.is_none() && fold.test.binary_search(&row).is_err() {
+                    continue;
+                }
                 self.start(&mut rows, row, fold.repeat, Some(fold.number));
                 rows.text(kind);
                 rows.float(rate);

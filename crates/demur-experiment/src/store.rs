@@ -69,8 +69,8 @@ impl Store {
     }
 
     /// Two processes may put the same job at once: each renames a whole file into place.
-    pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), Error> {
-        let bytes = SEAL.wrap(&(key, value)).map_err(demur_model::Error::from)?;
+    pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), demur_model::Error> {
+        let bytes = SEAL.wrap(&(key, value))?;
         Ok(demur_data::write_atomic(self.path(key), bytes)?)
     }
 }

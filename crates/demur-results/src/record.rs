@@ -90,6 +90,12 @@ pub struct JobRecord {
     pub seconds: f64,
     /// The labels whose fit did not converge.
     pub unconverged: Vec<String>,
+    /// The values that `select` chose, by their keys.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub selected: serde_json::Map<String, serde_json::Value>,
+    /// The method of the calibrator that `calibrate` fitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calibrator: Option<String>,
 }
 
 /// How long a run took.

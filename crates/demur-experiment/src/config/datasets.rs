@@ -18,6 +18,12 @@ pub(crate) struct DatasetEntry {
     pub(crate) images: Option<PathBuf>,
     #[serde(flatten)]
     pub(crate) options: DataOptions,
+    /// The column whose equal cells mark rows that must not be split.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) group: Option<String>,
+    /// The column with each row's date, time, or place in time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) time: Option<String>,
     /// Whether the run goes on without this set where it cannot be had.
     pub(crate) optional: bool,
     #[serde(skip)]
@@ -41,7 +47,7 @@ pub(crate) enum Location {
     },
 }
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 17] = [
     "name",
     "path",
     "test",
@@ -52,12 +58,28 @@ const KEYS: [&str; 15] = [
     "id",
     "ignore",
     "nominal",
+    "group",
+    "time",
     "fold_column",
     "fold_file",
     "delimiter",
     "decimal",
     "header_line",
 ];
+
+impl DatasetEntry {
+    /// Whether the set brings its own folds or test file, so that `[validation]` does not split it.
+    pub(crate) fn has_own_split(&self) -> bool {
+        let is_pair =
+            matches!(self.location, Location::Named { test: true } | Location::Path { test: Some(_), .. });
+        is_pair || self.options.fold_column.is_some() || self.options.fold_file.is_some()
+    }
+
+    /// The column of groups or of times.
+    pub(crate) fn split_column(&self) -> Option<&String> {
+        self.group.as_ref().or(self.time.as_ref())
+    }
+}
 
 pub(super) fn read(list: Node) -> Result<Vec<DatasetEntry>, Error> {
     let entries = list.each(entry)?;
@@ -76,6 +98,8 @@ fn entry(node: Node) -> Result<DatasetEntry, Error> {
         name,
         location,
         images: None,
+        group: None,
+        time: None,
         options: DataOptions::default(),
         optional: false,
         place: node.place(),
@@ -114,7 +138,11 @@ fn entry(node: Node) -> Result<DatasetEntry, Error> {
         return Err(folds.error(format!("`test` and `{}` both say how to validate; keep one", folds.key)));
     }
     let optional = node.read("optional", Node::switch)?.unwrap_or(false);
-    Ok(DatasetEntry { images, optional, options: options(node)?, ..plain(name, location) })
+    let (group, time) = (node.read("group", Node::name)?, node.read("time", Node::name)?);
+    if group.is_some() && time.is_some() {
+        return Err(node.error("`group` and `time` both say how to split the rows; keep one"));
+    }
+    Ok(DatasetEntry { images, group, time, optional, options: options(node)?, ..plain(name, location) })
 }
 
 fn location(table: Node) -> Result<Location, Error> {

@@ -12,13 +12,21 @@ use super::node::{Node, Place};
 use crate::Error;
 use crate::noise::Noise;
 
-const LARGEST_GRID: usize = 10_000;
+const MOST_LEARNERS: usize = 10_000;
+/// In the name of an outside model's file, this stands for each data set's name.
+const DATASET: &str = "{dataset}";
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LearnerEntry {
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) method: Method,
+    /// For images and ready probabilities, the calibrator to fit on the other folds.
+    #[serde(rename = "calibrate", skip_serializing_if = "Option::is_none")]
+    pub(crate) cross_fit: Option<demur_calibrate::Method>,
+    /// The name of the grid that this learner is one point of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grid: Option<String>,
     pub(crate) datasets: Vec<String>,
     #[serde(skip)]
     pub(crate) place: Place,
@@ -31,16 +39,22 @@ pub(super) fn read(
 ) -> Result<Vec<LearnerEntry>, Error> {
     let mut entries: Vec<LearnerEntry> = Vec::new();
     list.each(|node| {
-        for (name, method) in variants(node, noise)? {
-            let entry =
-                LearnerEntry { datasets: scope(node, &method, datasets)?, place: node.place(), name, method };
-            if entries.iter().any(|earlier| clash(earlier, &entry)) {
-                let name = &entry.name;
-                return Err(node.error(format!(
-                    "two learners are named {name:?}; remove one, or give it a `name` of its own"
-                )));
+        for mut entry in variants(node, noise)? {
+            entry.datasets = scope(node, &entry.method, datasets)?;
+            for entry in one_for_each_file(node, entry)? {
+                if entries.iter().any(|earlier| clash(earlier, &entry)) {
+                    let name = &entry.name;
+                    return Err(node.error(format!(
+                        "two learners are named {name:?}; remove one, or give it a `name` of its own"
+                    )));
+                }
+                entries.push(entry);
             }
-            entries.push(entry);
+            if entries.len() > MOST_LEARNERS {
+                return Err(
+                    node.error(format!("there are more than {MOST_LEARNERS} learners; shorten the grids"))
+                );
+            }
         }
         Ok(())
     })?;
@@ -84,61 +98,131 @@ fn scope(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<S
     })?;
     let suited =
         || datasets.iter().filter(|dataset| suits(method, dataset)).map(|dataset| dataset.name.clone());
-    match (chosen.unwrap_or_else(|| suited().collect()), method) {
-        (names, _) if names.is_empty() => {
-            Err(node.error(format!("this learner has no data set: {unsuited}")))
-        }
-        (names, Method::Ready { .. }) if names.len() > 1 => Err(node.error(format!(
-            "a file of probabilities is for one data set; say which, as in datasets = [{:?}]",
-            names[0]
-        ))),
-        (names, _) => Ok(names),
+    let names = chosen.unwrap_or_else(|| suited().collect());
+    if names.is_empty() {
+        return Err(node.error(format!("this learner has no data set: {unsuited}")));
     }
+    Ok(names)
 }
 
-/// The learners that one entry stands for, with their names.
-fn variants(node: Node, noise: &[Noise]) -> Result<Vec<(String, Method)>, Error> {
-    let given = if node.is_table() { node.read("name", Node::name)? } else { Some(node.name()?) };
-    if let Some(file) = node.get("probabilities") {
-        return Ok(vec![ready(node, file.path()?, given, noise)?]);
+/// An outside model as one learner for each data set, with that set's file. Any other learner stays one.
+fn one_for_each_file(node: Node, entry: LearnerEntry) -> Result<Vec<LearnerEntry>, Error> {
+    let (Method::Ready { noise, .. }, Some(file)) = (&entry.method, node.get("probabilities")) else {
+        return Ok(vec![entry]);
+    };
+    let pattern = file.text()?;
+    if entry.datasets.len() > 1 && !pattern.contains(DATASET) {
+        return Err(node.error(format!(
+            "a file of probabilities is for one data set; say which, as in datasets = [{:?}], or write {DATASET} in \
+             its name",
+            entry.datasets[0]
+        )));
     }
-    let images = node.get("method").map_or(given.as_deref(), |method| method.text().ok()) == Some("cnn");
-    let start = match (given.as_deref().map(LearnerOptions::named), node.get("method")) {
-        (Some(Ok(named)), _) => Some(named),
-        (Some(Err(error)), None) if !images => {
-            let hint = if node.is_table() {
-                ". With a name of your own, add `method` (br, ecc or credal)"
-            } else {
-                ""
-            };
-            return Err(node.error(format!("{error}{hint}")));
-        }
-        _ => None,
+    let for_one = |dataset: &String| LearnerEntry {
+        method: Method::Ready {
+            path: node.source.folder().join(pattern.replace(DATASET, dataset)),
+            noise: *noise,
+        },
+        datasets: vec![dataset.clone()],
+        ..entry.clone()
     };
-    let credal = node.get("method").map_or(start.as_ref().is_some_and(LearnerOptions::is_credal), |method| {
-        method.text().is_ok_and(|text| text.eq_ignore_ascii_case("credal"))
-    });
-    let apart: &[&str] = match (images, credal) {
-        (true, _) => &["name", "datasets", "method"],
-        (_, true) => &["name", "datasets", "s", "strategy"],
-        _ => &["name", "datasets"],
-    };
+    Ok(entry.datasets.iter().map(for_one).collect())
+}
 
-    let variant = |point: Vec<Choice>| {
-        let (short, method) =
-            if images { ("cnn", network(node, &point)?) } else { tabular(node, start.as_ref(), &point)? };
+/// The learners that one entry stands for, without their data sets yet.
+fn variants(node: Node, noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
+    let mut given = if node.is_table() { node.read("name", Node::name)? } else { Some(node.name()?) };
+    let family = Family::of(node, given.as_deref(), noise)?;
+    if let (Family::Ready(Method::Ready { path, .. }), None) = (&family, &given) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(DATASET, "");
+        given = Some(stem.trim_matches(['-', '_', '.', ' ']).to_owned()).filter(|name| !name.is_empty());
+    }
+
+    let points = grid(node, family.keys_outside_grid())?;
+    let is_grid = points.len() > 1;
+    let mut entries = Vec::new();
+    for point in points {
+        let mut cross_fit = None;
+        let (short, method) = match &family {
+            Family::Tabular { start, .. } => tabular(node, start.as_ref(), &point)?,
+            Family::Images => {
+                cross_fit = calibrator(&point)?;
+                ("cnn", network(node, &point)?)
+            }
+            Family::Ready(method) => {
+                cross_fit = calibrator(&point)?;
+                ("outside", method.clone())
+            }
+        };
         // Without a name, all that the entry sets tells it from others.
         let tells = |choice: &Choice| match given {
             Some(_) => choice.varies,
             None => !["method", "base"].contains(&choice.node.key),
         };
-        let mut details = String::new();
+        let stem = given.as_deref().unwrap_or(short);
+        let mut name = stem.to_owned();
         for choice in point.iter().filter(|choice| tells(choice)) {
-            details += &format!(" {}={}", choice.node.key, choice.value);
+            name += &format!(" {}={}", choice.node.key, choice.value);
         }
-        Ok((format!("{}{details}", given.as_deref().unwrap_or(short)), method))
-    };
-    grid(node, apart)?.into_iter().map(variant).collect()
+        let grid = is_grid.then(|| stem.to_owned());
+        entries.push(LearnerEntry {
+            name,
+            method,
+            cross_fit,
+            grid,
+            datasets: Vec::new(),
+            place: node.place(),
+        });
+    }
+    Ok(entries)
+}
+
+/// Which kind of learner an entry is, which decides what its other keys mean.
+enum Family {
+    Tabular {
+        /// The learner that its name stands for, if it is one of demur's.
+        start: Option<LearnerOptions>,
+        is_credal: bool,
+    },
+    Images,
+    Ready(Method),
+}
+
+impl Family {
+    fn of(node: Node, name: Option<&str>, noise: &[Noise]) -> Result<Self, Error> {
+        if let Some(file) = node.get("probabilities") {
+            return Ok(Self::Ready(ready(node, file.path()?, noise)?));
+        }
+        let method = node.get("method");
+        if method.map_or(name, |method| method.text().ok()) == Some("cnn") {
+            return Ok(Self::Images);
+        }
+        let start = match name.map(LearnerOptions::named) {
+            Some(Err(error)) if method.is_none() => {
+                let advice = if node.is_table() {
+                    ". With a name of your own, add `method` (br, ecc or credal)"
+                } else {
+                    ""
+                };
+                return Err(node.error(format!("{error}{advice}")));
+            }
+            named => named.and_then(Result::ok),
+        };
+        let is_credal = match method {
+            Some(method) => method.text().is_ok_and(|text| text.eq_ignore_ascii_case("credal")),
+            None => start.as_ref().is_some_and(LearnerOptions::is_credal),
+        };
+        Ok(Self::Tabular { start, is_credal })
+    }
+
+    fn keys_outside_grid(&self) -> &'static [&'static str] {
+        match self {
+            Self::Tabular { is_credal: false, .. } => &["name", "datasets"],
+            Self::Tabular { is_credal: true, .. } => &["name", "datasets", "s", "strategy"],
+            Self::Images => &["name", "datasets", "method"],
+            Self::Ready(_) => &["name", "datasets", "probabilities", "noise"],
+        }
+    }
 }
 
 /// One option's value at one point of a grid.
@@ -152,11 +236,16 @@ struct Choice<'a> {
 fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Error> {
     let mut points = vec![Vec::new()];
     for option in table.entries().filter(|entry| !apart.contains(&entry.key)) {
-        let varies = option.distinct(Node::scalar)?.len() > 1;
-        let values = option.each(|node| Ok(Choice { node, value: node.scalar()?, varies }))?;
-        if points.len() * values.len() > LARGEST_GRID {
+        let values = if option.key == "select" {
+            // Its lists are for the inner folds to choose from, and make no grid.
+            vec![Choice { node: option, value: option.lists()?, varies: false }]
+        } else {
+            let varies = option.distinct(Node::scalar)?.len() > 1;
+            option.each(|node| Ok(Choice { node, value: node.scalar()?, varies }))?
+        };
+        if points.len() * values.len() > MOST_LEARNERS {
             return Err(
-                option.error(format!("this grid has more than {LARGEST_GRID} points; shorten its lists"))
+                option.error(format!("this grid has more than {MOST_LEARNERS} points; shorten its lists"))
             );
         }
         let mut longer = Vec::new();
@@ -207,20 +296,21 @@ fn tabular(
 
 fn network(node: Node, point: &[Choice]) -> Result<Method, Error> {
     let mut options = demur_vision::Options::default();
-    for Choice { node, value, .. } in point {
+    for Choice { node, value, .. } in point.iter().filter(|choice| choice.node.key != "calibrate") {
         options.set(node.key, &value.to_string()).map_err(|error| node.error(error))?;
     }
     options.relative_to(node.source.folder());
     Ok(Method::Images(options))
 }
 
-fn ready(
-    node: Node,
-    path: PathBuf,
-    name: Option<String>,
-    settings: &[Noise],
-) -> Result<(String, Method), Error> {
-    node.only(&["name", "probabilities", "datasets", "noise"])?;
+fn calibrator(point: &[Choice]) -> Result<Option<demur_calibrate::Method>, Error> {
+    let Some(choice) = point.iter().find(|choice| choice.node.key == "calibrate") else { return Ok(None) };
+    let method = choice.value.to_string().parse().map_err(|error| choice.node.error(error))?;
+    Ok(Some(method).filter(|&method| method != demur_calibrate::Method::None))
+}
+
+fn ready(node: Node, path: PathBuf, settings: &[Noise]) -> Result<Method, Error> {
+    node.only(&["name", "probabilities", "datasets", "noise", "calibrate"])?;
     let noise = match node.read("noise", super::noise::read)?.as_deref().unwrap_or(&[Noise::None]) {
         &[noise] if settings.contains(&noise) => noise,
         _ => {
@@ -229,6 +319,5 @@ fn ready(
             ));
         }
     };
-    let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-    Ok((name, Method::Ready { path, noise }))
+    Ok(Method::Ready { path, noise })
 }

@@ -7,10 +7,10 @@ mod losses;
 mod method;
 mod node;
 mod noise;
+mod validation;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::Split;
 use demur_decide::PenaltyKind;
 use serde::Serialize;
 
@@ -19,8 +19,8 @@ pub(crate) use self::datasets::{DatasetEntry, Location};
 pub(crate) use self::learners::LearnerEntry;
 pub(crate) use self::losses::LossEntry;
 pub(crate) use self::method::Method;
-pub(crate) use self::node::Place;
 use self::node::{Node, Source};
+pub(crate) use self::validation::{SplitKind, Validation};
 use crate::Error;
 use crate::noise::Noise;
 
@@ -39,16 +39,6 @@ pub struct Config {
     pub(crate) noise: Vec<Noise>,
     pub(crate) validation: Validation,
     report: Report,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Validation {
-    pub(crate) folds: usize,
-    pub(crate) repeats: usize,
-    pub(crate) split: Split,
-    /// Where the number of folds is given, if it is.
-    #[serde(skip)]
-    pub(crate) place: Option<Place>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,6 +69,7 @@ impl Config {
 
         let datasets = datasets::read(root.require("datasets", "[\"demo\"]")?)?;
         let noise = root.read("noise", noise::read)?.unwrap_or(vec![Noise::None]);
+        let validation = validation::read(root, &datasets)?;
         let (penalties, caps) = losses::penalties(root.get("penalties"))?;
         let seed = root.read("seed", |seed| {
             seed.deserialize().map_err(|_| seed.expected("a whole number, 0 or more"))
@@ -88,7 +79,7 @@ impl Config {
             seed: seed.unwrap_or(0),
             learners: learners::read(root.require("learners", "[\"br+lr\"]")?, &datasets, &noise)?,
             losses: root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place())),
-            validation: validation(root)?,
+            validation,
             report: report(root)?,
             datasets,
             penalties,
@@ -111,6 +102,16 @@ impl Config {
         data.chain(ready).chain(costs).flatten().chain([&self.path])
     }
 
+    /// The shares of the training rows that a learner is run at; `None` where there is no learning curve.
+    pub(crate) fn train_shares(&self, learner: &LearnerEntry) -> Vec<Option<f64>> {
+        match (&self.validation.train_share[..], &learner.method) {
+            ([], _) => vec![None],
+            // An outside model was trained on the whole folds that a split lists.
+            (_, Method::Ready { .. }) => vec![Some(1.0)],
+            (shares, _) => shares.iter().copied().map(Some).collect(),
+        }
+    }
+
     /// Whether the report should have figures.
     pub fn draws_figures(&self) -> bool {
         self.report.figures
@@ -131,30 +132,6 @@ fn misplaced_keys(root: Node) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-fn validation(root: Node) -> Result<Validation, Error> {
-    let Some(table) = root.read("validation", |table| table.only(&["folds", "repeats", "split"]))? else {
-        return Ok(Validation { folds: 10, repeats: 1, split: Split::Shuffled, place: None });
-    };
-    let splits = [
-        ("shuffled", Split::Shuffled),
-        ("stratified", Split::Stratified),
-        ("interleaved", Split::Interleaved),
-    ];
-    let validation = Validation {
-        folds: table.read("folds", |folds| folds.whole(2..=1_000_000))?.unwrap_or(10),
-        repeats: table.read("repeats", |repeats| repeats.whole(1..=1000))?.unwrap_or(1),
-        split: table.read("split", |split| split.choice("split", &splits))?.unwrap_or(Split::Shuffled),
-        place: table.get("folds").map(Node::place),
-    };
-    match table.get("repeats") {
-        Some(repeats) if validation.repeats > 1 && validation.split == Split::Interleaved => Err(repeats
-            .error(
-                "every repeat of an interleaved split has the same folds; use \"shuffled\", or one repeat",
-            )),
-        _ => Ok(validation),
-    }
 }
 
 fn report(root: Node) -> Result<Report, Error> {

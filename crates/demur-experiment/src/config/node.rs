@@ -1,9 +1,9 @@
 //! A TOML value that knows where it was written, so that every complaint can name its line.
 
-use demur_core::Message;
-use demur_model::Value;
 use std::path::{Path, PathBuf};
 
+use demur_core::Message;
+use demur_model::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
@@ -207,6 +207,15 @@ impl<'a> Node<'a> {
             DeValue::Integer(_) | DeValue::Float(_) => self.deserialize().map(Value::Number),
             _ => Err(self.expected("a number, true, false or text in quotes")),
         }
+    }
+
+    /// A table of lists of scalars.
+    pub(super) fn lists(self) -> Result<Value, Error> {
+        if !self.is_table() {
+            return Err(self.expected("a table of lists, such as { c = [0.01, 0.1, 1] }"));
+        }
+        let list = |entry: Self| Ok((entry.key.to_owned(), entry.distinct(Node::scalar)?));
+        self.entries().map(list).collect::<Result<_, _>>().map(Value::Lists)
     }
 
     pub(super) fn choice<T: Copy>(self, what: &str, choices: &[(&str, T)]) -> Result<T, Error> {

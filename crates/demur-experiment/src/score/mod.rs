@@ -62,7 +62,15 @@ impl Experiment {
                 observer.step("scoring", done as f64 / self.planned.len() as f64)?;
                 done += 1;
                 if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
-                    score_series(&planned.series, outcomes, &scorings, &mut tables, &mut publication)?;
+                    score_series(
+                        &planned.series,
+                        outcomes,
+                        &scorings,
+                        &mut tables,
+                        &mut findings,
+                        &mut publication,
+                        observer,
+                    )?;
                 }
             }
             findings.warnings.extend(metrics::prior_warning(&tables.metrics[first_metrics..]));
@@ -102,7 +110,7 @@ impl Experiment {
             observer.go_on()?;
             // The failures and warnings are recorded when the series is scored.
             let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
-            let predictions = FoldPredictions::of(&planned.series, outcomes)?;
+            let predictions = FoldPredictions::of(&planned.series, outcomes, observer)?;
             for (scoring, changes) in &mut open {
                 changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
             }
@@ -149,14 +157,18 @@ fn score_series(
     outcomes: Vec<Outcome>,
     scorings: &[Scoring],
     tables: &mut Tables,
+    findings: &mut Findings,
     publication: &mut Publication,
+    observer: &dyn Observer,
 ) -> Result<(), Error> {
     let subject = Subject::new(series);
     if let Method::Credal { s, strategies, .. } = &series.learner.method {
         return credal::score(&subject, strategies, s, &outcomes, tables);
     }
-    let predictions = FoldPredictions::of(series, outcomes)?;
+    let predictions = FoldPredictions::of(series, outcomes, observer)?;
+    findings.warnings.extend(predictions::calibration_warning(series, &predictions));
     for scoring in scorings {
+        observer.go_on()?;
         sweep::score(&subject, scoring, &predictions, tables)?;
     }
 
@@ -164,6 +176,6 @@ fn score_series(
         predictions.into_iter().map(FoldPredictions::into_marginals).collect::<Result<Vec<_>, _>>()?;
     calibration::score(&subject, &marginals, tables);
     metrics::score(&subject, &marginals, tables)?;
-    let name = out_of_fold::file_name(&series.data.name, &series.learner.name, series.noise);
+    let name = out_of_fold::file_name(series);
     out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
 }

@@ -9,14 +9,17 @@ use ndarray::Array2;
 use crate::Error;
 use crate::data::{Data, free_name};
 use crate::noise::Noise;
+use crate::series::Series;
 
-pub(super) fn file_name(dataset: &str, learner: &str, noise: Noise) -> String {
-    let noise = if noise == Noise::None {
-        String::new()
-    } else {
-        format!("@{}", noise.to_string().replace(' ', "-"))
-    };
-    format!("probabilities/{}/{}{noise}.parquet", safe_file_name(dataset), safe_file_name(learner))
+pub(super) fn file_name(series: &Series) -> String {
+    let mut stem = safe_file_name(&series.learner.name);
+    if series.noise != Noise::None {
+        stem += &format!("@{}", series.noise.to_string().replace(' ', "-"));
+    }
+    if let Some(share) = series.partial_share() {
+        stem += &format!("@share-{share}");
+    }
+    format!("probabilities/{}/{stem}.parquet", safe_file_name(&series.data.name))
 }
 
 pub(super) fn write(data: &Data, probabilities: &[Array2<f64>], path: &Path) -> Result<(), Error> {

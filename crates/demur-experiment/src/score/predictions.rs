@@ -1,49 +1,100 @@
 //! What a series predicts for each fold's test rows. All scoring starts here.
 
-use demur_core::Labels;
+use demur_calibrate::Calibrator;
+use demur_core::{Labels, Observer, Warning, WarningKind};
 use demur_decide::{Sweep, Swept};
 use ndarray::Array2;
 
-use crate::Error;
 use crate::outcome::{Outcome, Output};
 use crate::series::{Origin, Series};
+use crate::{Error, cross_fit};
 
 pub(super) struct FoldPredictions {
-    /// Test rows × labels.
+    /// Test rows × labels, before any calibrator.
     probabilities: Array2<f64>,
+    pub(super) calibrator: Option<Calibrator>,
+    /// Where that had little to learn from.
+    pub(super) warnings: Vec<String>,
 }
 
 impl FoldPredictions {
-    /// Each fold's probabilities: its file's, its one job's, or the mean of its networks'.
-    pub(super) fn of(series: &Series, outcomes: Vec<Outcome>) -> Result<Vec<Self>, Error> {
-        if let Origin::Ready(folds) = &series.origin {
-            return Ok(folds
-                .iter()
-                .map(|probabilities| Self { probabilities: probabilities.clone() })
-                .collect());
+    /// Each fold's predictions, with the calibrator that its job fitted or that the other folds give.
+    pub(super) fn of(
+        series: &Series,
+        outcomes: Vec<Outcome>,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Self>, Error> {
+        let mut folds = match &series.origin {
+            Origin::Ready(folds) => folds.iter().cloned().map(Self::uncalibrated).collect(),
+            _ => Self::trained(series, outcomes),
+        };
+        if let Some(method) = series.learner.cross_fit {
+            let probabilities: Vec<_> = folds.iter().map(|fold| &fold.probabilities).collect();
+            let fits = cross_fit::calibrators(series, &probabilities, method, observer)?;
+            for (fold, fit) in folds.iter_mut().zip(fits) {
+                fold.warnings = Warning::texts(&fit.warnings(series.data.labels().names()));
+                fold.calibrator = Some(fit.calibrator);
+            }
         }
+        Ok(folds)
+    }
+
+    fn uncalibrated(probabilities: Array2<f64>) -> Self {
+        Self { probabilities, calibrator: None, warnings: Vec::new() }
+    }
+
+    /// A fold's probabilities are its one job's, or the mean of its networks'.
+    fn trained(series: &Series, outcomes: Vec<Outcome>) -> Vec<Self> {
         let data = &series.data;
         let members = outcomes.len() / data.folds.len();
         let mut outcomes = outcomes.into_iter();
         let mut folds = Vec::new();
         for fold in &data.folds {
-            let mut sum = Array2::<f64>::zeros((fold.test.len(), data.labels().count()));
-            for outcome in outcomes.by_ref().take(members) {
-                if let Output::Probabilities(member) = outcome.output {
-                    sum.iter_mut().zip(member).for_each(|(sum, probability)| *sum += probability);
+            let mut predictions = Self::uncalibrated(Array2::zeros((fold.test.len(), data.labels().count())));
+            for Outcome { mut output, .. } in outcomes.by_ref().take(members) {
+                if let Output::Staged(_, stages) = &mut output {
+                    predictions.calibrator = stages.calibrator.take();
+                    predictions.warnings = std::mem::take(&mut stages.warnings);
+                }
+                for (sum, probability) in
+                    predictions.probabilities.iter_mut().zip(output.into_probabilities())
+                {
+                    *sum += probability;
                 }
             }
-            folds.push(Self { probabilities: sum / members as f64 });
+            predictions.probabilities /= members as f64;
+            folds.push(predictions);
         }
-        Ok(folds)
+        folds
     }
 
-    pub(super) fn sweep(&self, sweep: Sweep, truth: &Labels) -> Result<Swept, Error> {
+    pub(super) fn sweep(&self, mut sweep: Sweep, truth: &Labels) -> Result<Swept, Error> {
+        if let Some(calibrator) = &self.calibrator {
+            sweep = sweep.through(calibrator.model());
+        }
         Ok(sweep.run(self.probabilities.view(), truth.values())?)
     }
 
     /// Each label's probability.
     pub(super) fn into_marginals(self) -> Result<Array2<f64>, Error> {
-        Ok(self.probabilities)
+        match &self.calibrator {
+            Some(calibrator) => {
+                Ok(calibrator.marginals(self.probabilities.view()).map_err(demur_model::Error::from)?)
+            }
+            None => Ok(self.probabilities),
+        }
     }
+}
+
+/// One warning for all the folds whose calibrators are weak, since those mostly say the same.
+pub(super) fn calibration_warning(series: &Series, folds: &[FoldPredictions]) -> Option<Warning> {
+    let weak: Vec<_> = folds.iter().filter(|fold| !fold.warnings.is_empty()).collect();
+    let first = weak.first()?.warnings.join("; ");
+    let message = format!(
+        "{}: the calibrator is weak in {} of {} folds; in the first, {first}",
+        series.name(),
+        weak.len(),
+        folds.len()
+    );
+    Some(Warning::new(WarningKind::Calibration, message))
 }

@@ -7,6 +7,7 @@ use crate::series::Series;
 
 pub(super) struct Subject<'a> {
     series: &'a Series,
+    folds: Vec<Fold>,
     pub(super) setting: Setting,
 }
 
@@ -19,11 +20,12 @@ impl<'a> Subject<'a> {
         setting.noise = kind.to_owned();
         setting.rate = rate;
         setting.beta = beta;
-        Self { series, setting }
+        setting.train_share = series.train_share;
+        Self { series, folds: series.folds().collect(), setting }
     }
 
-    pub(super) fn folds(&self) -> &'a [Fold] {
-        &self.series.data.folds
+    pub(super) fn folds(&self) -> &[Fold] {
+        &self.folds
     }
 
     /// The true labels of all rows.
@@ -42,14 +44,14 @@ impl<'a> Subject<'a> {
 
     /// Whether the learner only predicts each label's frequency.
     pub(super) fn is_prior(&self) -> bool {
-        serde_json::to_value(&self.series.learner).is_ok_and(|entry| entry["method"] == "prior")
+        self.series.learner.method.options().is_some_and(|options| options.name() == "prior")
     }
 
     pub(super) fn fold_key(&self, fold: &Fold) -> demur_results::Fold {
         let mut key = demur_results::Fold::default();
         key.repeat = fold.repeat;
         key.fold = fold.number;
-        key.train_rows = self.labels().rows() - fold.test.len();
+        key.train_rows = fold.training_count(self.labels().rows());
         key.test_rows = fold.test.len();
         key
     }
