@@ -1,14 +1,14 @@
 //! Deciding and formatting one batch of rows, which any thread can do.
 
-use crate::decisions::Answers;
-use crate::zero_division::expected_empty_rows;
 use demur_core::{Decision, quote};
 use demur_data::{Rows, Texts};
-use demur_decide::{Answer, Decider, Outlook};
-use ndarray::Array1;
-use ndarray::ArrayView2;
+use demur_decide::{Answer, Outlook};
+use ndarray::{Array1, ArrayView2};
 
 use crate::Error;
+use crate::decisions::Answers;
+use crate::row_decider::RowDecider;
+use crate::zero_division::expected_empty_rows;
 
 /// A column that passes through to the outputs. From a name alone it is text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl<S: Into<String>> From<S> for IdColumn {
 #[derive(Clone, Debug)]
 pub struct BatchDecider {
     /// `None` where the decisions come ready.
-    pub(crate) decider: Option<Decider>,
+    pub(crate) decider: Option<RowDecider>,
     pub(crate) labels: usize,
     pub(crate) ids: Vec<IdColumn>,
     pub(crate) blank: Rows,
@@ -66,7 +66,12 @@ impl BatchDecider {
         let Some(decider) = &self.decider else {
             return Err(Error::Options("a writer without a policy only records ready decisions".into()));
         };
-        self.format(ids, probabilities, decider.decide_rows(probabilities)?.into())
+        let answers = decider.decide_rows(probabilities)?.into();
+        // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
+        if self.keeps_queue || self.counts_empty_rows {
+            return self.format(ids, decider.calibrated(probabilities)?.view(), answers);
+        }
+        self.format(ids, probabilities, answers)
     }
 
     /// Formats decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.

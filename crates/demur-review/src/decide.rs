@@ -69,10 +69,12 @@ pub fn decisions(
     let mut warnings = Vec::new();
     let Table { labels, ids, values, .. } =
         probabilities.read_for(policy, options, scale, &mut warnings, observer)?;
-    let predictions = policy.decider(&labels, &mut warnings)?.decide_rows(values.view())?;
+    let decider = policy.decider(&labels, &mut warnings)?;
+    let predictions = decider.decide_rows(values.view())?;
     observer.go_on()?;
     if policy.may_need_zero_division() {
-        let share = zero_division::expected_empty_rows(values.view()) / values.nrows() as f64;
+        let share = zero_division::expected_empty_rows(decider.calibrated(values.view())?.view())
+            / values.nrows() as f64;
         warnings.extend(zero_division::expected_warning(&policy.loss, share));
     }
     observer.warn(&warnings);

@@ -1,5 +1,6 @@
-use demur_core::{Cancelled, Message, message};
 use std::path::{Path, PathBuf};
+
+use demur_core::{Cancelled, Message, message};
 
 /// Why files could not be turned into decisions, scores or a policy. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +12,9 @@ pub enum Error {
     /// A loss, a penalty or a target does not suit the labels.
     #[error("{0}")]
     Decide(#[from] demur_decide::Error),
+    /// A calibrator could not be fitted or applied.
+    #[error("{0}")]
+    Calibrate(#[from] demur_calibrate::Error),
     /// A file does not hold what it should, or does not line up with another.
     #[error("{}", self.message().plain())]
     #[non_exhaustive]
@@ -72,5 +76,19 @@ pub(crate) fn suggestion(name: &str, plural: &str, known: &[impl AsRef<str>]) ->
     match demur_core::closest(name, known.iter().map(AsRef::as_ref)) {
         Some(close) => format!("did you mean {}?", demur_core::quote(close)),
         None => format!("the {plural} are {}", demur_core::some_of(known)),
+    }
+}
+
+/// How the labels that something was made for differ from those that it is given, if they do.
+pub(crate) fn label_difference(made_for: &[String], given: &[String]) -> Option<String> {
+    let outside = |these: &[String], those: &[String]| {
+        let those: std::collections::HashSet<_> = those.iter().collect();
+        let names: Vec<_> = these.iter().filter(|name| !those.contains(name)).collect();
+        (!names.is_empty()).then(|| demur_core::some_of(&names))
+    };
+    match (outside(made_for, given), outside(given, made_for)) {
+        (None, None) => None,
+        (Some(lacking), _) => Some(format!("it has {lacking}, which the input lacks")),
+        (_, Some(extra)) => Some(format!("it lacks {extra}")),
     }
 }

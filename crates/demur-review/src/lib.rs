@@ -32,6 +32,8 @@
 //! ```
 
 mod batch;
+mod calibrate;
+mod calibration;
 mod columns;
 mod decide;
 mod decisions;
@@ -44,14 +46,19 @@ mod label_costs;
 mod outputs;
 mod policy;
 mod probabilities;
+mod row_decider;
 mod truth;
 mod tune;
 mod writer;
 mod zero_division;
 
 pub use batch::{BatchDecider, DecidedBatch, IdColumn};
+pub use calibrate::{Calibrated, calibrate};
+pub use calibration::Calibration;
 pub use decide::{decide, decide_to, decisions};
 pub use decisions::{Decisions, Summary};
+pub use demur_data;
+pub use demur_decide;
 pub use error::Error;
 pub use evaluate::{Evaluated, evaluate, evaluate_input};
 pub use input::{Array, Input};
@@ -63,4 +70,3 @@ pub use truth::TruthSource;
 pub use tune::{Goal, Tuned, tune, tune_input};
 pub use writer::DecisionWriter;
 pub use zero_division::zero_division_warning;
-pub use {demur_data, demur_decide};

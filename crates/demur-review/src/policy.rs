@@ -1,17 +1,18 @@
-use crate::zero_division::{divides_by_positives, zero_division_warning};
-use demur_core::{Warning, WarningKind};
-use demur_decide::Decider;
-use ndarray::ArrayView2;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use demur_calibrate::Calibrator;
+use demur_core::{Argument, Hint, Observer, Warning, WarningKind, message};
 use demur_decide::{Cost, Loss, Penalty, PenaltyKind, ZeroDivision};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, LabelCosts};
+use crate::error::label_difference;
+use crate::row_decider::RowDecider;
+use crate::zero_division::{divides_by_positives, zero_division_warning};
+use crate::{Calibration, Error, LabelCosts};
 
-/// The version of the policy files that are written, and the newest that is read.
-const FORMAT: i64 = 1;
+/// The newest version of policy files. One that uses nothing new is written in format 1.
+const FORMAT: i64 = 2;
 
 /// Everything that turns probabilities into decisions. It is kept as a TOML file.
 ///
@@ -40,6 +41,8 @@ pub struct Policy {
     /// The constant in the penalty's own formula. Without one, abstaining is free up to `cap`, or
     /// costs what `label_costs` says.
     pub cost: Option<Cost>,
+    /// What it costs to open a row at all, on top of the penalty.
+    pub open_cost: Option<Cost>,
     /// The most abstentions that a row may have.
     pub cap: Option<usize>,
     /// What a false positive costs under Hamming loss, on labels without a cost of their own; 1 by default.
@@ -51,6 +54,8 @@ pub struct Policy {
     /// Costs that differ from label to label.
     #[serde(default, skip_serializing_if = "LabelCosts::is_empty")]
     pub label_costs: LabelCosts,
+    /// What the probabilities go through before they are decided.
+    pub calibration: Option<Calibration>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }
@@ -59,16 +64,18 @@ impl Policy {
     /// A policy for any labels.
     pub fn new(loss: Loss, penalty: PenaltyKind, cost: Option<Cost>) -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
             zero_division: None,
             loss,
             penalty,
             cost,
+            open_cost: None,
             cap: None,
             false_positive_cost: None,
             false_negative_cost: None,
             labels: None,
             label_costs: LabelCosts::default(),
+            calibration: None,
             file: None,
         }
     }
@@ -89,7 +96,7 @@ impl Policy {
         };
         // The version comes first, since a newer file may have keys that are unknown here.
         match toml::from_str::<Version>(&text).map_err(located)?.format {
-            None | Some(FORMAT) => {}
+            None | Some(1..=FORMAT) => {}
             Some(format) if format > FORMAT => {
                 let message = format!(
                     "this policy has format {format}, and this demur reads up to {FORMAT}; update demur"
@@ -97,10 +104,7 @@ impl Policy {
                 return Err(Error::file(path, message));
             }
             Some(format) => {
-                return Err(Error::file(
-                    path,
-                    format!("there is no format {format}; write `format = {FORMAT}`"),
-                ));
+                return Err(Error::file(path, format!("there is no format {format}; write `format = 1`")));
             }
         }
         let mut policy: Self = toml::from_str(&text).map_err(located)?;
@@ -110,10 +114,29 @@ impl Policy {
         Ok(policy)
     }
 
+    /// The same policy for calibrated probabilities. It warns if the policy was tuned without the calibration.
+    pub fn with_calibration(self, calibration: Calibration, observer: &dyn Observer) -> Result<Self, Error> {
+        if self.calibration.is_some() {
+            return Err(Error::Options("the policy has a calibration of its own, and takes no other".into()));
+        }
+        if self.labels.is_some() {
+            let message = message![
+                "the policy was tuned without this calibration, so its budget and its guarantee no longer hold; give ",
+                Argument::Calibration,
+                " to ",
+                Hint::Workflow("tune"),
+                " instead"
+            ];
+            observer.warn([&Warning::new(WarningKind::Calibration, message)]);
+        }
+        Ok(Self { calibration: Some(calibration), ..self })
+    }
+
     /// The files that the policy was read from, which no output may replace.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let costs = Some(self.label_costs.path.as_path()).filter(|path| !path.as_os_str().is_empty());
-        self.file.as_deref().into_iter().chain(costs)
+        let calibration = self.calibration.as_ref().and_then(Calibration::file);
+        [self.file.as_deref(), costs, calibration].into_iter().flatten()
     }
 
     /// The text of the policy's file.
@@ -126,7 +149,10 @@ impl Policy {
                     .into(),
             ));
         }
-        toml::to_string(&Self { zero_division: self.stated_zero_division(), ..self.clone() })
+        let is_new =
+            self.penalty == PenaltyKind::Row || self.open_cost.is_some() || self.calibration.is_some();
+        let format = if is_new { 2 } else { 1 };
+        toml::to_string(&Self { format, zero_division: self.stated_zero_division(), ..self.clone() })
             .map_err(|error| Error::Options(error.to_string()))
     }
 
@@ -147,6 +173,10 @@ impl Policy {
             format!("costs per label or per kind of mistake need the loss hamming, not {}", self.loss)
         } else if self.label_costs.has_abstention_costs() && self.penalty != PenaltyKind::Sep {
             format!("abstention costs per label add up, so they need the penalty sep, not {}", self.penalty)
+        } else if self.open_cost.is_some() && self.penalty == PenaltyKind::Row {
+            "the penalty row already charges for opening a row; add the open cost to its cost, or use sep or par".into()
+        } else if let Some(Err(fault)) = self.calibration.as_ref().map(Calibration::check) {
+            format!("the calibration {fault}")
         } else if let Some(name) = self.labels.as_deref().and_then(repeated) {
             format!("the label {} is listed twice", demur_core::quote(name))
         } else {
@@ -170,6 +200,9 @@ impl Policy {
             Some(per_label) => per_label,
             None => self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)),
         };
+        if let Some(open_cost) = self.open_cost {
+            penalty = penalty.with_open_cost(open_cost);
+        }
         if let Some(cap) = self.cap {
             penalty = penalty.with_cap(cap);
         }
@@ -177,31 +210,31 @@ impl Policy {
     }
 
     /// What decides rows of these labels under this policy.
-    pub(crate) fn decider(&self, labels: &[String], warnings: &mut Vec<Warning>) -> Result<Decider, Error> {
+    pub(crate) fn decider(
+        &self,
+        labels: &[String],
+        warnings: &mut Vec<Warning>,
+    ) -> Result<RowDecider, Error> {
         self.check_priced()?;
         let (loss, penalty) = self.resolve(labels)?;
         warnings.extend(self.cost_warning(&loss, labels.len()));
-        Ok(Decider::new(&loss, &penalty, labels.len())?)
+        RowDecider::new(&loss, &penalty, labels.len(), self.calibrator(labels)?)
+    }
+
+    pub(crate) fn calibrator(&self, labels: &[String]) -> Result<Option<Calibrator>, Error> {
+        self.calibration.as_ref().map(|calibration| calibration.calibrator(labels)).transpose()
     }
 
     fn check_labels(&self, labels: &[String]) -> Result<(), Error> {
-        let Some(pinned) = &self.labels else { return Ok(()) };
-        let outside = |these: &[String], those: &[String]| {
-            let those: std::collections::HashSet<_> = those.iter().collect();
-            let names: Vec<_> = these.iter().filter(|name| !those.contains(name)).collect();
-            (!names.is_empty()).then(|| demur_core::some_of(&names))
-        };
-        let difference = match (outside(pinned, labels), outside(labels, pinned)) {
-            (None, None) => return Ok(()),
-            (Some(lacking), _) => format!("it has {lacking}, which the input lacks"),
-            (_, Some(extra)) => format!("it lacks {extra}"),
-        };
-        Err(Error::OtherLabels(difference))
+        match self.labels.as_ref().and_then(|pinned| label_difference(pinned, labels)) {
+            Some(difference) => Err(Error::OtherLabels(difference)),
+            None => Ok(()),
+        }
     }
 
     /// A warning if the cost is outside the loss's useful range. A policy that pins its labels was made for them.
     fn cost_warning(&self, loss: &Loss, labels: usize) -> Option<Warning> {
-        let given = self.cost.filter(|_| self.labels.is_none())?;
+        let given = self.cost.filter(|_| self.labels.is_none() && self.open_cost.is_none())?;
         let (cost, useful) = (given.resolve(labels), loss.useful_costs(self.penalty, labels));
         let effect = match cost {
             _ if cost > *useful.end() => "hardly any label, or none, will be left for review",

@@ -1,11 +1,11 @@
 use std::path::Path;
 
-use crate::held_out::HeldOut;
-use crate::{Error, Input, Policy, Scale, TruthSource};
 use demur_core::{Observer, Silent, Warning};
 use demur_data::DataOptions;
-use demur_decide::PenaltyKind;
-use demur_decide::{Cost, Target, Tuner, Tuning, Verdict};
+use demur_decide::{Cost, PenaltyKind, Target, Tuner, Tuning, Verdict};
+
+use crate::held_out::HeldOut;
+use crate::{Error, Input, Policy, Scale, TruthSource};
 
 /// What to tune a policy's cost for.
 #[derive(Clone, Debug)]
@@ -97,6 +97,9 @@ pub fn tune_input(
     }
     let tuner = |loss| {
         let mut tuner = Tuner::new(loss, policy.penalty).confidence(goal.confidence);
+        if let Some(open_cost) = policy.open_cost {
+            tuner = tuner.open_cost(open_cost);
+        }
         for &target in &goal.targets {
             tuner = tuner.target(target);
         }
@@ -111,7 +114,11 @@ pub fn tune_input(
     let (loss, _) = policy.resolve(&labels)?;
     warnings.extend(policy.zero_division_warning(truth.view()));
 
-    let tuning = tuner(loss).tune(probabilities.view(), truth.view())?;
+    let mut tuner = tuner(loss);
+    if let Some(calibrator) = policy.calibrator(&labels)? {
+        tuner = tuner.through(calibrator.model());
+    }
+    let tuning = tuner.tune(probabilities.view(), truth.view())?;
     observer.go_on()?;
     observer.warn(&warnings);
     let mut tuned = policy.clone();

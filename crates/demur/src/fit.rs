@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use demur_core::Observer;
-use demur_model::{LearnerOptions, Model, convergence_warning};
-use serde::Serialize;
+use demur_model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
+use serde::{Serialize, Serializer};
 
 use crate::recorder::Recorder;
 use crate::{Data, Error, ReadOptions};
@@ -29,12 +29,21 @@ pub struct Fitted {
     pub model: Model,
     /// The learner and its settings.
     pub learner: LearnerOptions,
+    /// The values that `select` chose.
+    #[serde(serialize_with = "as_map")]
+    pub selected: Vec<Setting>,
+    /// The calibrator that `calibrate` fitted.
+    pub calibrator: Option<demur_calibrate::Method>,
     /// The number of training rows.
     pub rows: usize,
     /// How long the training took.
     pub seconds: f64,
     /// What the user should be told.
     pub warnings: Vec<String>,
+}
+
+fn as_map<S: Serializer>(settings: &[Setting], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(settings.iter().map(|setting| (setting.key(), setting.value())))
 }
 
 /// Trains a learner on all rows of the data. It is refused at once if it would not fit in memory.
@@ -65,14 +74,16 @@ pub fn fit<'a>(
     learner.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory()?)?;
 
     let started = Instant::now();
-    let model =
-        Model::train(learner, features, labels, options.seed, observer)?.with_identifiers(identifiers);
+    let model = Model::train(learner, &TrainingSet::new(features, labels, options.seed), observer)?
+        .with_identifiers(identifiers);
     let seconds = started.elapsed().as_secs_f64();
     if let Some(output) = &options.output {
         model.save(output)?;
     }
     observer.warn(&convergence_warning(&model.unconverged()));
     Ok(Fitted {
+        selected: model.selected().to_vec(),
+        calibrator: model.calibrator().map(demur_calibrate::Calibrator::method),
         model,
         learner: learner.clone(),
         rows: labels.rows(),

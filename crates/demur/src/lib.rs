@@ -7,6 +7,7 @@
 //! | To | Call |
 //! |---|---|
 //! | turn any model's probabilities into 1, 0 or an abstention | [`decide`], or [`decide_to`] to stream into files |
+//! | make those probabilities mean what they say, and learn how labels go together | [`calibrate`] |
 //! | choose the cost of abstaining, from a budget or with a guarantee | [`tune`] |
 //! | score partial predictions | [`evaluate`] |
 //! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to stream into files |
@@ -28,11 +29,13 @@
 //!
 //! A result has its warnings as plain text. The observer gets each as a [`Warning`], with its kind and its hints.
 
+mod calibrate;
 mod data;
 mod decide;
 mod error;
 mod evaluate;
 mod fit;
+mod model_policy;
 mod predict;
 mod recorder;
 mod report;
@@ -40,24 +43,28 @@ mod run;
 mod trade_off;
 mod tune;
 
+pub use calibrate::{CalibrateOptions, calibrate};
 pub use data::{Data, ReadOptions};
 pub use decide::{decide, decide_to};
+pub use demur_calibrate::Method as CalibrationMethod;
 pub use demur_core::{
-    self, Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
+    Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
 };
-pub use demur_data::{self, DataOptions, Dataset, Identifiers};
-pub use demur_decide::{self, Answer, Cost, Loss, PenaltyKind, Target, Verdict, ZeroDivision};
-pub use demur_experiment::{self, Config, RunOptions, Shard, Tables, Training};
-pub use demur_model::{self, LearnerOptions, Model, Setting};
+pub use demur_data::{DataOptions, Dataset, Identifiers};
+pub use demur_decide::{Answer, Cost, Loss, PenaltyKind, Target, Verdict, ZeroDivision};
+pub use demur_experiment::{Config, RunOptions, Shard, Tables, Training};
+pub use demur_model::{LearnerOptions, Model, Setting};
 pub use demur_report::Figures;
 pub use demur_review::{
-    Array, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy, Scale, Summary, TruthSource, Tuned,
+    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy, Scale,
+    Summary, TruthSource, Tuned,
 };
 pub use error::Error;
 pub use evaluate::evaluate;
 pub use fit::{FitOptions, Fitted, fit};
-pub use ndarray;
 pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};
 pub use run::{Plan, Run, plan, run, run_shard};
 pub use tune::{TuneOptions, tune};
+// The crates whose types appear in results, for their finer tools.
+pub use {demur_calibrate, demur_core, demur_data, demur_decide, demur_experiment, demur_model, ndarray};

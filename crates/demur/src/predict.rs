@@ -7,10 +7,13 @@ use demur_credal::Bounds;
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_files::DownloadEvents;
 use demur_model::Model;
-use demur_review::{Array, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary};
+use demur_review::{
+    Array, Calibration, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary,
+};
 use ndarray::Array2;
 use serde::Serialize;
 
+use crate::model_policy::ModelPolicy;
 use crate::recorder::Recorder;
 use crate::{Data, DataOptions, Error, ReadOptions};
 
@@ -22,6 +25,8 @@ pub enum Wanted<'a> {
     Decisions(Option<&'a Policy>),
     /// Each label's probability.
     Probabilities,
+    /// The same after this calibration, which was fitted on the model's probabilities.
+    Calibrated(&'a Calibration),
     /// A credal model's lower and upper probability of each label.
     Bounds,
 }
@@ -34,7 +39,7 @@ pub struct Predicted {
     pub labels: Vec<String>,
     /// The rows' identifiers.
     pub ids: Identifiers,
-    /// The probabilities, unless the model is credal.
+    /// The probabilities, after the model's calibrator and the policy's, unless the model is credal.
     pub probabilities: Option<Array2<f64>>,
     /// The lower and the upper probabilities, if it is.
     pub bounds: Option<Array2<(f64, f64)>>,
@@ -75,15 +80,24 @@ pub fn predict<'a>(
         predicted.ids = ids;
         predicted.bounds = Some(cells.mapv(|bounds| bounds.probabilities()));
         predicted.decisions = Some(decisions);
+    } else if let Some(policy) = policy {
+        let applied = ModelPolicy::new(model, policy, &recorder)?;
+        let (ids, given) =
+            gather(model, data, options, &recorder, |features| applied.probabilities(features))?;
+        let input = Array::new(given.view()).labels(labels).ids(&ids).into();
+        let (unread, scale) = (DataOptions::default(), Scale::Probabilities);
+        predicted.decisions =
+            Some(demur_review::decisions(input, &unread, scale, &applied.policy, &recorder)?);
+        predicted.probabilities = Some(match &applied.policy.calibration {
+            Some(calibration) => {
+                calibration.calibrator(labels)?.marginals(given.view()).map_err(demur_review::Error::from)?
+            }
+            None => given,
+        });
+        predicted.ids = ids;
     } else {
         let (ids, probabilities) =
             gather(model, data, options, &recorder, |features| Ok(model.probabilities(features)?))?;
-        if let Some(policy) = policy {
-            let input = Array::new(probabilities.view()).labels(labels).ids(&ids).into();
-            let unread = DataOptions::default();
-            predicted.decisions =
-                Some(demur_review::decisions(input, &unread, Scale::Probabilities, policy, &recorder)?);
-        }
         predicted.ids = ids;
         predicted.probabilities = Some(probabilities);
     }
@@ -105,8 +119,14 @@ pub fn predict_to(
     let data = data.as_ref();
     let mut inputs = Vec::from_iter(model.file());
     inputs.push(data);
-    if let Wanted::Decisions(Some(policy)) = wanted {
-        inputs.extend(policy.files());
+    let mut calibrator = None;
+    match wanted {
+        Wanted::Decisions(Some(policy)) => inputs.extend(policy.files()),
+        Wanted::Calibrated(calibration) => {
+            inputs.extend(calibration.file());
+            calibrator = Some(calibration.calibrator(model.labels())?);
+        }
+        _ => {}
     }
     outputs.keep_apart_from(inputs)?;
 
@@ -117,7 +137,8 @@ pub fn predict_to(
         write_decisions(model, &mut reader, policy, outputs, observer)?
     } else {
         let mut summary = Summary::default();
-        summary.rows = model.write_estimates(&mut reader, &outputs.decisions, observer)?;
+        summary.rows =
+            model.write_estimates(&mut reader, calibrator.as_ref(), &outputs.decisions, observer)?;
         summary.labels = model.labels().len();
         summary.identifiers = reader.id_names().to_vec();
         observer.warn(&reader.typed_warnings());
@@ -129,7 +150,7 @@ pub fn predict_to(
 
 fn check(model: &Model, wanted: Wanted<'_>) -> Result<(), Error> {
     let fault = match (model.options().is_credal(), wanted) {
-        (true, Wanted::Probabilities) => message!["a credal model has no single probabilities; use ", Argument::Bounds],
+        (true, Wanted::Probabilities | Wanted::Calibrated(_)) => message!["a credal model has no single probabilities; use ", Argument::Bounds],
         (false, Wanted::Bounds) => message!["only a credal model has bounds; use ", Argument::Probabilities],
         (true, Wanted::Decisions(Some(_))) => {
             "a credal model abstains by its bounds and takes no policy; to abstain more, fit it with a greater s".into()
@@ -194,16 +215,17 @@ fn write_decisions(
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
     let ids: Vec<IdColumn> = reader.id_names().iter().map(IdColumn::from).collect();
-    let mut writer = match policy {
-        Some(policy) => DecisionWriter::create(policy, model.labels(), &ids, outputs)?,
+    let applied = policy.map(|policy| ModelPolicy::new(model, policy, observer)).transpose()?;
+    let mut writer = match &applied {
+        Some(applied) => DecisionWriter::create(&applied.policy, model.labels(), &ids, outputs)?,
         None => DecisionWriter::without_policy(model.labels(), &ids, outputs)?,
     };
     let decider = writer.decider();
     reader.map_batches(
         |batch| {
             observer.go_on()?;
-            if policy.is_some() {
-                return Ok(decider.decide(batch.ids.columns, model.probabilities(&batch.features)?.view())?);
+            if let Some(applied) = &applied {
+                return Ok(decider.decide(batch.ids.columns, applied.probabilities(&batch.features)?.view())?);
             }
             let CredalAnswers { decisions, forced, middles } =
                 CredalAnswers::of(&model.bounds(&batch.features)?);

@@ -23,6 +23,7 @@ const MISSED: Curve = ("Missed positives", |point| point.counts.missed_positives
 pub(crate) enum Picture {
     Svg,
     Png,
+    Pdf,
 }
 
 impl Picture {
@@ -30,8 +31,9 @@ impl Picture {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("svg") => Ok(Self::Svg),
             Some("png") => Ok(Self::Png),
+            Some("pdf") => Ok(Self::Pdf),
             _ => Err(Error::usage(format!(
-                "{} is no picture; its name must end in .svg or .png",
+                "{} is no picture; its name must end in .svg, .png or .pdf",
                 path.display()
             ))),
         }
@@ -75,5 +77,6 @@ pub(crate) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, picture: Picture) -
     Ok(match picture {
         Picture::Svg => chart.svg()?,
         Picture::Png => chart.png()?,
+        Picture::Pdf => chart.pdf()?,
     })
 }

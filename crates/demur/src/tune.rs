@@ -15,7 +15,7 @@ pub struct TuneOptions {
     pub read: ReadOptions,
     /// The policy file to write, if the targets are met.
     pub output: Option<PathBuf>,
-    /// Where to draw mistakes against review, as `.svg` or `.png`.
+    /// Where to draw mistakes against review, as `.svg`, `.png` or `.pdf`.
     pub plot: Option<PathBuf>,
 }
 

@@ -6,6 +6,8 @@ mod ready;
 mod reference;
 mod scores;
 mod shards;
+mod splits;
+mod stages;
 mod survival;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! `decide`, `evaluate` and `tune`.
 
 mod bad_probabilities;
+mod calibrate;
 mod decide;
 mod evaluate;
 mod policies;

@@ -113,7 +113,7 @@ fn wrong_usage_exits_with_2() {
         ("--max-label-error 0", "above 0 and below 1"),
         ("--min-recall 0.9 --confidence 1", "the confidence"),
         ("--min-recall 0.9 --loss rank", "such as hamming"),
-        ("--min-recall 0.9 --plot chart.pdf", ".svg or .png"),
+        ("--min-recall 0.9 --plot chart.gif", ".svg, .png or .pdf"),
         ("--min-recall 0.9 --label-costs costs.csv", "takes no abstention costs"),
         ("--row-budget 0.5 -o y.csv", "policy.toml"),
     ] {

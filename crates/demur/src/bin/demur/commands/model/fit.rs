@@ -12,21 +12,22 @@ use crate::watcher::Watcher;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   demur fit tickets.csv --labels last:5 --id ticket --learner br+lr -o tickets.model
-  demur fit emotions --learner ecc+svm --set chains=10 --set c=2 -o emotions.model")]
+  demur fit emotions --learner ecc+svm --set chains=10 --set c=2 -o emotions.model
+  demur fit scene --learner br+lr --set 'select={ c = [0.01, 0.1, 1] }' --set calibrate=auto -o scene.model")]
 pub(crate) struct Arguments {
     /// A file of features and labels, or a data set's name
     data: PathBuf,
 
-    /// br+lr, ecc+lr, br+svm, ecc+svm or credal
+    /// br+lr, ecc+lr, br+svm, ecc+svm, credal, or prior
     #[arg(long, value_name = "NAME", value_parser = LearnerOptions::named)]
     learner: LearnerOptions,
 
-    /// An option, as in a config: c, standardise, solver; kernel, gamma (svm); chains, chain_on (ecc); s, strategy,
+    /// An option, as in a config: c, standardise, solver, calibrate, select; kernel, gamma (svm); chains, chain_on (ecc); s, strategy,
     /// bins, epsilon (credal). May be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
 
-    /// Fixes the chains' orders and an SVM's inner folds
+    /// Fixes the chains' orders and all inner folds
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
@@ -56,8 +57,15 @@ pub(super) fn run(
     options.seed = seed;
     options.output = Some(output.clone());
 
-    let Fitted { model, rows, seconds, .. } = demur::fit(&data, &learner, &options, watcher)?;
+    let Fitted { model, selected, calibrator, rows, seconds, .. } =
+        demur::fit(&data, &learner, &options, watcher)?;
     watcher.finish();
+    for setting in selected {
+        console::note(format_args!("Selected {} = {}", setting.key(), setting.value()));
+    }
+    if let Some(method) = calibrator {
+        console::note(format_args!("Calibrator: {method}"));
+    }
     console::note(format_args!(
         "Fitted {} in {} (rows: {rows}, features: {}, labels: {}), and saved it as {}",
         learner.name(),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use demur::{Model, Wanted};
 
 use crate::commands::data::{DataFlags, FolderFlag};
-use crate::commands::review::{OutputFlags, PolicyFlags, print_summary};
+use crate::commands::review::{CalibrationFlag, OutputFlags, PolicyFlags, print_summary};
 use crate::failure::{Failure, Result};
 use crate::watcher::Watcher;
 
@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     probabilities: bool,
 
     /// Write a credal model's lower and upper probability of each label
-    #[arg(long, conflicts_with_all = ["review_queue", "cost", "cap"])]
+    #[arg(long, conflicts_with_all = ["calibration", "review_queue", "cost", "cap"])]
     bounds: bool,
 
     #[command(flatten)]
@@ -41,26 +41,39 @@ pub(crate) struct Arguments {
     policy: PolicyFlags,
 
     #[command(flatten)]
+    calibration: CalibrationFlag,
+
+    #[command(flatten)]
     columns: DataFlags,
 }
 
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     let model = Model::open(&arguments.model)?;
     let flags = &arguments.policy;
-    let policy;
+    let (policy, calibration);
     let wanted = if arguments.probabilities || arguments.bounds {
         if flags.is_given() {
             return Err(Failure::usage(
                 "--probabilities and --bounds decide nothing; leave out either that or the policy",
             ));
         }
-        if arguments.bounds { Wanted::Bounds } else { Wanted::Probabilities }
+        calibration = arguments.calibration.open()?;
+        match &calibration {
+            _ if arguments.bounds => Wanted::Bounds,
+            Some(calibration) => Wanted::Calibrated(calibration),
+            None => Wanted::Probabilities,
+        }
     } else {
         policy = match (model.options().is_credal(), flags.is_given()) {
+            (true, false) if arguments.calibration.open()?.is_some() => {
+                return Err(Failure::usage(
+                    "a credal model has no probabilities to calibrate; leave out --calibration",
+                ));
+            }
             (true, false) => None,
             // Complete or not, the call refuses it, and says why.
             (true, true) => Some(flags.or_plain()?),
-            (false, _) => Some(flags.required()?),
+            (false, _) => Some(arguments.calibration.added_to(flags.required()?, watcher)?),
         };
         Wanted::Decisions(policy.as_ref())
     };

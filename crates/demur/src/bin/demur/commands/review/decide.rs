@@ -1,6 +1,6 @@
 use demur::{ReadOptions, Summary};
 
-use super::flags::{OutputFlags, PolicyFlags, ProbabilityFlags};
+use super::flags::{CalibrationFlag, OutputFlags, PolicyFlags, ProbabilityFlags};
 use crate::commands::data::DataFlags;
 use crate::console::{self, percent};
 use crate::failure::Result;
@@ -27,20 +27,21 @@ pub(crate) struct Arguments {
     policy: PolicyFlags,
 
     #[command(flatten)]
+    calibration: CalibrationFlag,
+
+    #[command(flatten)]
     columns: DataFlags,
 }
 
-pub(super) fn run(Arguments { input, outputs, policy, columns }: Arguments, watcher: &Watcher) -> Result<()> {
+pub(super) fn run(
+    Arguments { input, outputs, policy, calibration, columns }: Arguments,
+    watcher: &Watcher,
+) -> Result<()> {
+    let policy = calibration.added_to(policy.required()?, watcher)?;
     let mut options = ReadOptions::default();
     options.data = columns.options();
     options.scale = input.scale();
-    print_summary(&demur::decide_to(
-        &input.probabilities,
-        &policy.required()?,
-        &options,
-        &outputs.outputs(),
-        watcher,
-    )?);
+    print_summary(&demur::decide_to(&input.probabilities, &policy, &options, &outputs.outputs(), watcher)?);
     Ok(())
 }
 

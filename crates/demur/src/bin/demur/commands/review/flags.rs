@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use demur::ReadOptions;
+use demur::{Calibration, Observer, ReadOptions};
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
 use demur_review::{LabelCosts, Outputs, Policy, Scale};
 
@@ -18,9 +18,14 @@ pub(super) struct LossFlags {
     #[arg(long, help_heading = "Policy")]
     loss: Option<Loss>,
 
-    /// The price of leaving a of the K labels for review: a*c under sep, and a*K*c/(K + a) under par [default: sep]
-    #[arg(long, value_name = "sep|par", help_heading = "Policy")]
+    /// The price of leaving a of the K labels for review: a*c under sep, a*K*c/(K + a) under par, and under row c for
+    /// the whole row [default: sep]
+    #[arg(long, value_name = "sep|par|row", help_heading = "Policy")]
     penalty: Option<PenaltyKind>,
+
+    /// A fixed charge for opening a row at all, on top of sep or par
+    #[arg(long, value_name = "C", allow_hyphen_values = true, help_heading = "Policy")]
+    open_cost: Option<Cost>,
 
     /// The value of 0/0 in F1 and the other measures; 1 suits data where many rows have no label [default: 0]
     #[arg(long, value_name = "0|1", help_heading = "Policy")]
@@ -37,6 +42,7 @@ impl LossFlags {
     pub(super) fn policy(&self, cost: Option<Cost>) -> Result<Policy> {
         let loss = self.loss.clone().unwrap_or(Loss::HAMMING);
         let mut policy = Policy::new(loss, self.penalty.unwrap_or(PenaltyKind::Sep), cost);
+        policy.open_cost = self.open_cost;
         policy.zero_division = self.zero_division;
         policy.label_costs = self.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
         Ok(policy)
@@ -66,11 +72,12 @@ pub(crate) struct PolicyFlags {
 impl PolicyFlags {
     /// Whether any of the flags is given.
     pub(crate) fn is_given(&self) -> bool {
-        let LossFlags { loss, penalty, zero_division, label_costs } = &self.loss;
+        let LossFlags { loss, penalty, open_cost, zero_division, label_costs } = &self.loss;
         [
             self.policy.is_some(),
             loss.is_some(),
             penalty.is_some(),
+            open_cost.is_some(),
             zero_division.is_some(),
             label_costs.is_some(),
         ]
@@ -162,5 +169,26 @@ pub(super) struct TruthFlags {
 impl TruthFlags {
     pub(super) fn read_options(&self) -> ReadOptions {
         self.folder.read_options(&self.data)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct CalibrationFlag {
+    /// Put the probabilities through this file from `demur calibrate` first
+    #[arg(long, value_name = "FILE", help_heading = "Policy")]
+    calibration: Option<PathBuf>,
+}
+
+impl CalibrationFlag {
+    pub(crate) fn open(&self) -> Result<Option<Calibration>> {
+        Ok(self.calibration.as_ref().map(Calibration::open).transpose()?)
+    }
+
+    /// The policy with this calibration.
+    pub(crate) fn added_to(&self, policy: Policy, observer: &dyn Observer) -> Result<Policy> {
+        match self.open()? {
+            Some(calibration) => Ok(policy.with_calibration(calibration, observer)?),
+            None => Ok(policy),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The commands that work on a model's probabilities, and the flags that `predict` takes from them.
 
+mod calibrate;
 mod decide;
 mod evaluate;
 mod flags;
@@ -7,7 +8,7 @@ mod shares;
 mod tune;
 
 pub(crate) use self::decide::print_summary;
-pub(crate) use self::flags::{OutputFlags, PolicyFlags};
+pub(crate) use self::flags::{CalibrationFlag, OutputFlags, PolicyFlags};
 use crate::failure::Result;
 use crate::watcher::Watcher;
 
@@ -15,6 +16,7 @@ use crate::watcher::Watcher;
 pub(crate) enum Command {
     Decide(Box<decide::Arguments>),
     Evaluate(Box<evaluate::Arguments>),
+    Calibrate(Box<calibrate::Arguments>),
     Tune(Box<tune::Arguments>),
 }
 
@@ -23,6 +25,7 @@ impl Command {
         match self {
             Self::Decide(arguments) => decide::run(*arguments, watcher),
             Self::Evaluate(arguments) => evaluate::run(*arguments, watcher),
+            Self::Calibrate(arguments) => calibrate::run(*arguments, watcher),
             Self::Tune(arguments) => tune::run(*arguments, watcher),
         }
     }

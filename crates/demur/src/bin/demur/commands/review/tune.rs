@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use demur::{Goal, Policy, Target, TuneOptions, Tuned, Verdict};
 
-use super::flags::{LossFlags, ProbabilityFlags, TruthFlags};
+use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags};
 use super::shares::share_lines;
 use crate::console::{self, percent};
 use crate::failure::{Failure, Result};
@@ -29,7 +29,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Draw mistakes against review, as .svg or .png [without a name: trade-off.svg]
+    /// Draw mistakes against review, as .svg, .png or .pdf [without a name: trade-off.svg]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "trade-off.svg")]
     plot: Option<PathBuf>,
 
@@ -42,6 +42,9 @@ pub(crate) struct Arguments {
 
     #[command(flatten)]
     loss: LossFlags,
+
+    #[command(flatten)]
+    calibration: CalibrationFlag,
 
     #[command(flatten)]
     truth: TruthFlags,
@@ -95,7 +98,7 @@ fn share(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
-    let policy = arguments.loss.policy(None)?;
+    let policy = arguments.calibration.added_to(arguments.loss.policy(None)?, watcher)?;
     let mut goal = Goal::new(arguments.targets.targets());
     goal.confidence = arguments.confidence;
     let mut options = TuneOptions::default();
@@ -169,6 +172,9 @@ fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
     let line = |name: &str, value: &dyn ToString| vec![name.to_owned(), value.to_string()];
     let mut settings =
         vec![line("loss", &policy.loss), line("penalty", &policy.penalty), line("cost", &point.cost)];
+    if let Some(open_cost) = &policy.open_cost {
+        settings.push(line("open cost", open_cost));
+    }
     if point.false_positive_cost != point.false_negative_cost {
         settings.push(line("false positive cost", &point.false_positive_cost));
         settings.push(line("false negative cost", &point.false_negative_cost));

@@ -1,0 +1,98 @@
+//! A calibrator with the names of its labels, and the file that keeps it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use demur_calibrate::{Calibrator, Method};
+use demur_core::{Hint, Message, message};
+use demur_files::{Seal, SealError};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::error::label_difference;
+
+const SEAL: Seal = Seal::new(*b"DEMURCAL", 1);
+
+/// What turns one model's probabilities into calibrated ones. Give it to a [`Policy`](crate::Policy).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calibration {
+    labels: Vec<String>,
+    calibrator: Calibrator,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+impl Calibration {
+    /// Names a calibrator's labels, in its order.
+    pub fn new(labels: Vec<String>, calibrator: Calibrator) -> Result<Self, Error> {
+        let calibration = Self { labels, calibrator, file: None };
+        calibration.check().map_err(|fault| Error::Options(format!("a calibration {fault}")))?;
+        Ok(calibration)
+    }
+
+    /// Reads a calibration's file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let refuse = |reason: SealError| {
+            let advice: Message = match reason {
+                SealError::Foreign => message!["give a file written by ", Hint::Workflow("calibrate")],
+                SealError::Newer { .. } => "update demur to open it".into(),
+                SealError::Unreadable(_) => "check the path".into(),
+                _ => "copy it again, or calibrate again".into(),
+            };
+            Error::file(path, message![format!("the calibration {reason}; "), advice])
+        };
+        let calibration: Self = SEAL.read(path).map_err(refuse)?;
+        calibration.check().map_err(|fault| refuse(SealError::Malformed(format!("it {fault}"))))?;
+        Ok(Self { file: Some(path.into()), ..calibration })
+    }
+
+    /// Writes the file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let bytes = SEAL
+            .wrap(self)
+            .map_err(|reason| Error::file(path.as_ref(), format!("the calibration {reason}")))?;
+        Ok(demur_data::write_atomic(path, bytes)?)
+    }
+
+    /// The labels' names.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The kind of calibrator.
+    pub fn method(&self) -> Method {
+        self.calibrator.method()
+    }
+
+    /// The file that it was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The calibrator for columns with these names, which must be its labels in some order.
+    pub fn calibrator(&self, labels: &[String]) -> Result<Calibrator, Error> {
+        if let Some(difference) = label_difference(&self.labels, labels) {
+            let path = self.file().unwrap_or(Path::new("the calibration"));
+            let message =
+                format!("it was made for other labels: {difference}; calibrate these labels' probabilities");
+            return Err(Error::file(path, message));
+        }
+        if labels == self.labels {
+            return Ok(self.calibrator.clone());
+        }
+        let positions: HashMap<&String, usize> = self.labels.iter().zip(0..).collect();
+        let order: Vec<usize> = labels.iter().map(|name| positions[name]).collect();
+        Ok(self.calibrator.reordered(&order)?)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let distinct: std::collections::HashSet<_> = self.labels.iter().collect();
+        let count = self.calibrator.labels();
+        if distinct.len() != count || self.labels.len() != count {
+            return Err(format!("needs {count} different names for its {count} labels"));
+        }
+        Ok(())
+    }
+}
