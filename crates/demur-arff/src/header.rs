@@ -46,12 +46,14 @@ pub struct Header {
     pub relation: String,
     /// The columns, in order.
     pub attributes: Vec<Attribute>,
+    /// The attributes that KEEL's `@outputs` line names as the labels. `Display` leaves it out, as Weka has none.
+    pub outputs: Vec<String>,
 }
 
 impl Header {
     /// A header for writing. The attributes need distinct names.
     pub fn new(relation: impl Into<String>, attributes: Vec<Attribute>) -> Self {
-        Self { relation: relation.into(), attributes }
+        Self { relation: relation.into(), attributes, outputs: Vec::new() }
     }
 
     /// MEKA's `-C n`, after the first colon of the relation's name: the first n attributes are labels, or
@@ -85,6 +87,9 @@ impl HeaderParser {
         match keyword.as_str() {
             "@relation" => self.header.relation = relation(tokens)?,
             "@attribute" => self.push_attribute(tokens)?,
+            // KEEL's inputs are whatever is no output.
+            "@inputs" | "@input" => _ = self.declared_names(tokens)?,
+            "@outputs" | "@output" => self.header.outputs = self.declared_names(tokens)?,
             "@data" if self.header.attributes.is_empty() => {
                 return Err(Error::new("no @attribute line comes before @data; declare each column"));
             }
@@ -100,6 +105,17 @@ impl HeaderParser {
             }
         }
         Ok(None)
+    }
+
+    fn declared_names(&self, mut tokens: Tokens<'_>) -> Result<Vec<String>, Error> {
+        let mut names = Vec::new();
+        while let Some(name) = tokens.next()?.word() {
+            if !self.names.contains(name) {
+                return Err(Error::new("no @attribute line above has this name; correct it").of(name));
+            }
+            names.push(name.to_owned());
+        }
+        Ok(names)
     }
 
     fn push_attribute(&mut self, mut tokens: Tokens<'_>) -> Result<(), Error> {

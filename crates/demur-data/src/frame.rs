@@ -9,7 +9,7 @@ use crate::table::cell::Cell;
 use crate::table::spelling::{self, Mark};
 use crate::table::write::output::Output;
 use crate::table::write::writer::Encoder;
-use crate::{ColumnType, Error, Format, Place, TableOptions, TableReader};
+use crate::{ColumnType, Dialect, Error, Format, Place, TableOptions, TableReader};
 
 /// The cells of one column of a [`Frame`]. `None` is null. A `Vec` of strings, `i64` or `f64`, or of
 /// options of them, converts into it.
@@ -246,7 +246,7 @@ impl Frame {
 
     /// Writes the table atomically, in the format that a [`TableWriter`](crate::TableWriter) would choose.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let bytes = self.encode(Format::of(&path).unwrap_or(Format::Csv))?;
+        let bytes = self.encode(Format::to_write(&path).unwrap_or(Format::Csv))?;
         let mut output = Output::create(path.as_ref())?;
         output.write(&bytes)?;
         output.commit()
@@ -259,7 +259,7 @@ impl Frame {
             DataType::Int64 => ColumnType::Integer,
             _ => ColumnType::Text,
         });
-        let mut encoder = Encoder::new(format, self.names().into_iter().zip(types))?;
+        let mut encoder = Encoder::new(format, self.names().into_iter().zip(types), Dialect::default())?;
         let (columns, mut rows) = (columns.iter().map(Values::of).collect::<Vec<_>>(), encoder.rows());
         for cell in (0..self.rows()).flat_map(|row| columns.iter().map(move |column| column.cell(row))) {
             match cell {

@@ -1,4 +1,4 @@
-//! From a path to plain bytes: standard input, compression and UTF-16.
+//! From a path to plain bytes: standard input, compression and encodings.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
@@ -15,20 +15,45 @@ use crate::{Error, Place};
 pub(crate) type Stream = Box<dyn Read + Send>;
 
 /// The starts of files that people mistake for readable ones, and what to do about each.
-const UNREADABLE: [(&[u8], &str); 5] = [
-    (b"PK\x03\x04", "a zip archive or a spreadsheet workbook; unpack it, or save the sheet as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
+const UNREADABLE: [(&[u8], &str); 6] = [
+    (b"ARROW1\0", "an Arrow or Feather file; save the table as Parquet"),
+    (b"\x89HDF\r\n", "an HDF5 file; save the table as Parquet or CSV"),
+    (b"SQLite format 3\0", "an SQLite database; export the table as CSV"),
     (b"\xfd7zXZ\0", "compressed with xz; unpack it, or use gzip or bzip2"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip or bzip2"),
     (b"version https://git-lfs", "a Git LFS pointer, not the data; run git lfs pull"),
 ];
+
+/// What a file's first bytes say that it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Signature {
+    Text,
+    Parquet,
+    Npy,
+    /// A zip archive or a compound file, as workbooks are.
+    Archive,
+}
+
+impl Signature {
+    fn of(start: &[u8]) -> Self {
+        match start {
+            // A header line could start with these letters too, but no control character would follow.
+            [b'P', b'A', b'R', b'1', 14..32, ..] => Self::Parquet,
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::Npy,
+            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Self::Archive,
+            _ => Self::Text,
+        }
+    }
+}
 
 /// An open file, decompressed, and in UTF-8 if it was in UTF-16.
 pub(crate) struct Input {
     /// What messages call it.
     pub(crate) path: PathBuf,
     pub(crate) stream: Stream,
-    pub(crate) is_parquet: bool,
+    pub(crate) signature: Signature,
+    /// Whether its encoding is known, and has been dealt with.
+    decoded: bool,
     /// Whether opening `path` again gives the bytes of `stream`.
     on_disk: bool,
 }
@@ -50,10 +75,8 @@ impl Input {
         if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(Place::file(name).error(format_args!("this is {what}")));
         }
-        // A header line could start with these letters too, but no control character would follow.
-        let is_parquet =
-            start.starts_with(b"PAR1") && start.get(4).is_some_and(|&byte| byte > 13 && byte < 32);
-        let encoding = text_encoding(&start).filter(|_| !is_parquet);
+        let signature = Signature::of(&start);
+        let encoding = text_encoding(&start).filter(|_| signature == Signature::Text);
         match encoding {
             Some(encoding) if encoding == UTF_8 => stream.read_exact(&mut [0; 3]).map_err(failed)?,
             Some(encoding) => {
@@ -62,11 +85,27 @@ impl Input {
             None => {}
         }
         let on_disk = !piped && !compressed && encoding.is_none() && path.is_file();
-        Ok(Self { path: name.to_owned(), stream, is_parquet, on_disk })
+        Ok(Self { path: name.to_owned(), stream, signature, decoded: encoding.is_some(), on_disk })
     }
 
     pub(crate) fn in_memory(name: &str, text: Vec<u8>) -> Self {
-        Self { path: name.into(), stream: Box::new(Cursor::new(text)), is_parquet: false, on_disk: false }
+        Self {
+            path: name.into(),
+            stream: Box::new(Cursor::new(text)),
+            signature: Signature::Text,
+            decoded: true,
+            on_disk: false,
+        }
+    }
+
+    /// Turns text in this encoding into UTF-8, unless a byte-order mark has named another.
+    pub(crate) fn decoded_as(self, encoding: &'static Encoding) -> Self {
+        if self.decoded {
+            return self;
+        }
+        let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(self.stream);
+        let stream = Box::new(Strict { text: Box::new(text), encoding });
+        Self { stream, decoded: true, on_disk: false, ..self }
     }
 
     /// The same bytes as a file in which one can seek, through a temporary copy if need be.
@@ -152,6 +191,23 @@ impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         self.count.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}
+
+/// Refuses the replacement character, which a decoder puts for bytes that are not in its encoding.
+struct Strict {
+    text: Stream,
+    encoding: &'static Encoding,
+}
+
+impl Read for Strict {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        if memchr::memmem::find(&buffer[..count], "\u{fffd}".as_bytes()).is_some() {
+            let name = self.encoding.name();
+            return Err(io::Error::other(format!("not all of it is text in {name}; name its true encoding")));
+        }
         Ok(count)
     }
 }

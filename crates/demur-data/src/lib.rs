@@ -4,7 +4,7 @@
 //!   [`DataOptions`] for what the file does not say, and saved in any. A [`DataFolder`] finds one by name, and
 //!   downloads those of the [`catalogue`]. [`Synthetic`] makes one up.
 //! - [`Truth`] reads a file's labels alone, and a [`FeatureReader`] streams the features that a model needs.
-//! - All of them read through a [`TableReader`], which streams CSV, TSV, Parquet, ARFF and LIBSVM files in
+//! - All of them read through a [`TableReader`], which streams a file of any format in
 //!   [`Batch`]es, within the [`limits`]. A [`TableWriter`] streams [`Rows`] out. A [`Frame`] is a small table
 //!   in memory.
 //! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
@@ -32,22 +32,27 @@
 
 mod catalogue;
 mod dataset;
+mod encoding;
 mod error;
 mod files;
 mod frame;
 mod input;
+mod json;
 pub mod limits;
 mod memory;
 mod names;
 mod panics;
+mod serde_text;
 mod synthetic;
 mod table;
 mod text;
 
 pub use catalogue::{CatalogueEntry, DataFolder, DownloadObserver, catalogue};
 pub use dataset::{
-    DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, Summary, Truth,
+    DataOptions, Dataset, Declared, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary,
+    LabelValues, ListSeparator, SaveOptions, Summary, Truth,
 };
+pub use encoding::Encoding;
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
@@ -56,6 +61,7 @@ pub use memory::available_memory;
 pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;
 pub use table::{
-    Batch, ColumnType, Decimal, Delimiter, Format, Rows, TableOptions, TableReader, TableWriter,
+    Batch, ColumnType, Decimal, Delimiter, Dialect, Format, Long, Rows, TableOptions, TableReader,
+    TableWriter,
 };
 pub use text::{Texts, read_text};

@@ -1,4 +1,4 @@
-//! How much memory there is.
+//! How much memory there is, so that what would not fit is refused before it is allocated.
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -55,4 +55,35 @@ fn slurm_allocation() -> Option<u64> {
     })?;
     // 0 asks for all of the node's memory.
     (mebibytes > 0).then(|| mebibytes.saturating_mul(MIB))
+}
+
+/// Less than this is taken without asking the system, which takes a while to answer.
+const UNCHECKED_BYTES: u64 = 32 << 20;
+
+/// Refuses to take more bytes than there are. The error completes a sentence such as "the labels …".
+pub(crate) fn check(bytes: u64) -> Result<(), String> {
+    if bytes < UNCHECKED_BYTES {
+        return Ok(());
+    }
+    let needed = format!("need about {} MiB of memory", bytes >> 20);
+    let available = available_memory().map_err(|error| format!("{needed}, but {error}"))?;
+    if bytes > available {
+        return Err(format!("{needed}, and only {} MiB are free", available >> 20));
+    }
+    // A limit on the address space, as from `ulimit -v`, shows only when one asks. No page is touched.
+    let mut trial = Vec::<u8>::new();
+    let granted = trial.try_reserve_exact(usize::try_from(bytes).unwrap_or(usize::MAX));
+    std::hint::black_box(trial);
+    granted.map_err(|_| format!("{needed}, which this process may not take"))
+}
+
+/// Makes room for `more` values, with the error of [`check`] where there is none.
+pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), String> {
+    if values.capacity() - values.len() >= more {
+        return Ok(());
+    }
+    let growth = more.max(values.len() / 2);
+    let bytes = (growth as u64).saturating_mul(size_of::<T>() as u64);
+    check(bytes)?;
+    values.try_reserve_exact(growth).map_err(|_| "need more memory than this process may take".into())
 }

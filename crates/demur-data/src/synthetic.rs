@@ -4,7 +4,7 @@ use demur_core::ndarray::Array2;
 use demur_core::{Features, Labels, Matrix, Random, SparseMatrix};
 
 use crate::limits::{MAX_COLUMNS, MAX_VALUES};
-use crate::{Dataset, Error};
+use crate::{Dataset, Error, memory};
 
 /// How many features bear on a label, where all are filled.
 const CAUSES: f64 = 6.0;
@@ -59,6 +59,7 @@ impl Synthetic {
     /// Draws the data set.
     pub fn generate(&self) -> Result<Dataset, Error> {
         self.check()?;
+        self.check_memory()?;
         let mut random = Random::new(self.seed, &["synthetic", "model"]);
         let models: Vec<_> = (0..self.labels).map(|label| self.model(label, &mut random)).collect();
         let is_sparse = self.density < 1.0;
@@ -112,6 +113,18 @@ impl Synthetic {
             return Ok(());
         };
         Err(Error::Invalid(format!("synthetic data needs {fault}")))
+    }
+
+    fn check_memory(&self) -> Result<(), Error> {
+        // A sparse value has its column beside it, and a growing vector has room to spare.
+        let bytes_each = if self.density < 1.0 { 24.0 } else { 8.0 };
+        let features = self.features as f64 * (self.rows as f64 * self.density * bytes_each + 100.0);
+        // Labels are drawn as booleans and then copied, and each has its weights.
+        let weights = 16.0 * (CAUSES / self.density).min(self.features as f64).min(2000.0);
+        let labels = self.labels as f64 * (2.0 * self.rows as f64 + weights + 100.0);
+        memory::check((features + labels) as u64).map_err(|lack| {
+            Error::Invalid(format!("these synthetic rows {lack}; ask for fewer rows, features or labels"))
+        })
     }
 
     fn model(&self, label: usize, random: &mut Random) -> LabelModel {

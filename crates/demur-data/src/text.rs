@@ -111,6 +111,16 @@ impl Blocks {
         Ok((end > 0).then_some(block))
     }
 
+    /// The next block, with at most this many lines.
+    pub(crate) fn next_lines(&mut self, most: usize) -> Result<Option<Block>, Error> {
+        let Some(mut block) = self.next(last_line_end)? else { return Ok(None) };
+        if let Some(line) = memchr::memchr_iter(b'\n', &block.bytes).nth(most.saturating_sub(1)) {
+            let bytes = block.bytes.split_off(line + 1);
+            self.put_back(Block { bytes, first_line: block.first_line + count_line_ends(&block.bytes) });
+        }
+        Ok(Some(block))
+    }
+
     /// Makes `block` the start of what is read next.
     pub(crate) fn put_back(&mut self, mut block: Block) {
         block.bytes.append(&mut self.pending);

@@ -54,8 +54,7 @@ impl ReadOptions {
         if path == stream && subject == Some(stream) {
             return Err(Error::usage("only one of the two tables can come from standard input"));
         }
-        let is_file = path == stream || path.exists() && !path.is_dir();
-        if is_file { Ok(None) } else { self.load(path, observer).map(Some) }
+        if DataFolder::is_table(path) { Ok(None) } else { self.load(path, observer).map(Some) }
     }
 }
 

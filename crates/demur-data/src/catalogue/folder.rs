@@ -6,12 +6,13 @@ use demur_files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_sw
 use super::{CatalogueEntry, catalogue};
 use crate::error::quote;
 use crate::input::Input;
+use crate::table::has_parts;
 use crate::{DataOptions, Dataset, Error, Format, Synthetic, TableOptions, TableReader};
 
 /// The name of the built-in synthetic data set.
 const DEMO: &str = "demo";
-const EXTENSIONS: [&str; 9] =
-    ["arff", "arff.gz", "arff.bz2", "parquet", "csv", "csv.gz", "tsv", "svm", "libsvm"];
+const EXTENSIONS: [&str; 11] =
+    ["arff", "arff.gz", "arff.bz2", "parquet", "csv", "csv.gz", "tsv", "svm", "libsvm", "jsonl", "xlsx"];
 
 /// Where data sets are looked up by name, as `NAME/NAME.arff`, and where downloads go.
 ///
@@ -67,6 +68,13 @@ impl DataFolder {
         matches!(self.find(name), Some(Location::Demo | Location::File(_)))
     }
 
+    /// Whether `path` is one table that a [`TableReader`] opens: a file, standard input, or a folder of parts.
+    /// Anything else may be a data set's name or folder.
+    pub fn is_table(path: &Path) -> bool {
+        let is_parts = || matches!(in_folder(path), Some(Location::File(found)) if found == path);
+        path == Path::new("-") || (path.exists() && (!path.is_dir() || is_parts()))
+    }
+
     /// Succeeds if `name` is here or in the catalogue, and else gives the error that loading it would.
     pub fn check(&self, name: &str) -> Result<(), Error> {
         if self.has(name) { Ok(()) } else { self.entry(name).map(drop) }
@@ -83,15 +91,7 @@ impl DataFolder {
         let given = name_or_path.as_ref();
         let mut dataset = match self.locate(given, observer)? {
             Location::Pair(train, test) => Dataset::load_pair(train, test, options)?,
-            location => {
-                let table = open(location, &options.table())?;
-                let mut options = options.clone();
-                // Some copies of nus-wide declare their image names as categories.
-                if given == Path::new("nus-wide") && !table.is_numeric(0) && options.ignore.is_empty() {
-                    options.id.push(table.names()[0].clone());
-                }
-                Dataset::from_table(table, &options)?
-            }
+            location => Dataset::from_table(open(location, &options.table())?, options)?,
         };
         if let Some(name) = as_name(given) {
             name.clone_into(&mut dataset.name);
@@ -229,7 +229,8 @@ fn as_name(given: &Path) -> Option<&str> {
     (!is_file && Format::of(given).is_none() && !name.starts_with('.')).then_some(name)
 }
 
-/// The data set in a folder: the file that is named as the folder is, else a pair, else the only ARFF file.
+/// The data set in a folder: the file that is named as the folder is, else a pair, else the only ARFF file,
+/// else its Parquet parts.
 fn in_folder(folder: &Path) -> Option<Location> {
     let name = folder.file_name()?.to_string_lossy();
     let mut named = EXTENSIONS.iter().map(|extension| folder.join(format!("{name}.{extension}")));
@@ -240,17 +241,19 @@ fn in_folder(folder: &Path) -> Option<Location> {
         }
         // Half of a pair is not the set.
         files.retain(|path| Format::of(path) == Some(Format::Arff));
-        files
-            .pop()
-            .filter(|path| files.is_empty() && crate::table::format::stems(path).1.is_none())
-            .map(Location::File)
+        let only =
+            files.pop().filter(|path| files.is_empty() && crate::table::format::stems(path).1.is_none());
+        only.or_else(|| has_parts(folder).then(|| folder.to_owned())).map(Location::File)
     })
 }
 
 fn data_files(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files: Vec<_> = paths.filter(|path| Format::of(path).is_some()).collect();
-    files.sort();
+    // JSON and arrays are often just what lies beside the data.
+    let is_less_likely =
+        |path: &PathBuf| matches!(Format::of(path), Some(Format::JsonLines | Format::Workbook | Format::Npy));
+    files.sort_by_key(|path| (is_less_likely(path), path.clone()));
     files
 }
 

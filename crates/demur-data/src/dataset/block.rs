@@ -1,6 +1,8 @@
 use demur_core::ndarray::Array2;
 use demur_core::{Matrix, SparseMatrix};
 
+use crate::memory;
+
 /// A change of one feature's category codes: `first + i` becomes `codes[i]`.
 pub(super) struct Recoding {
     pub(super) feature: usize,
@@ -82,17 +84,22 @@ impl Block {
         }
     }
 
-    /// Adds the rows of a block of the same width and storage.
-    pub(super) fn append(&mut self, other: Self) {
+    /// Adds the rows of a block of the same width and storage, or says how memory is lacking.
+    pub(super) fn append(&mut self, other: Self) -> Result<(), String> {
         self.rows += other.rows;
         match (&mut self.values, other.values) {
-            (Storage::Dense(values), Storage::Dense(more)) => values.extend(more),
+            (Storage::Dense(values), Storage::Dense(more)) => {
+                memory::reserve(values, more.len())?;
+                values.extend(more);
+            }
             (Storage::Sparse { entries, ends }, Storage::Sparse { entries: more, ends: more_ends }) => {
+                memory::reserve(entries, more.len())?;
                 ends.extend(more_ends.into_iter().map(|end| end + entries.len()));
                 entries.extend(more);
             }
             _ => unreachable!("one data set is extracted with one storage"),
         }
+        Ok(())
     }
 
     pub(super) fn into_matrix(self) -> Matrix {

@@ -8,11 +8,12 @@ use super::block::{Block, Recoding};
 use super::extract::{Extractor, Piece};
 use super::layout::Layout;
 use super::lists::Lists;
-use super::set::SYNTHETIC_MARK;
+use super::set::{Origin, SYNTHETIC_MARK};
+use super::warnings::only_ones_and_blanks;
 use super::{Dataset, Identifiers};
 use crate::names::sorted;
 use crate::table::schema::Schema;
-use crate::{Error, Place, TableReader, Texts};
+use crate::{Error, Place, TableReader, Texts, memory};
 
 pub(super) struct Collector {
     layout: Layout,
@@ -22,6 +23,7 @@ pub(super) struct Collector {
     categories: Vec<Categories>,
     labels: Vec<Option<bool>>,
     lists: Lists,
+    origin: Origin,
     ids: Vec<Texts>,
     folds: Vec<usize>,
     warnings: Vec<Warning>,
@@ -35,6 +37,8 @@ impl Collector {
             categories: Vec::new(),
             labels: Vec::new(),
             lists: Lists::default(),
+
+            origin: Origin::default(),
             ids: vec![Texts::default(); layout.ids.len()],
             folds: Vec::new(),
             warnings: Vec::new(),
@@ -50,9 +54,14 @@ impl Collector {
     pub(super) fn read(&mut self, reader: &mut TableReader, wanted_by: &Message) -> Result<(), Error> {
         let schema = reader.schema.clone();
         let dense_width = if self.sparse { 0 } else { self.layout.features.len() };
-        let rows = self.rows().saturating_add(schema.rows.unwrap_or(0));
-        schema.check_size(rows, self.layout.labels.len().max(dense_width))?;
+        let rows = schema.rows.unwrap_or(0);
+        schema.check_size(self.rows().saturating_add(rows), self.layout.labels.len().max(dense_width))?;
+        schema.check_room::<Option<bool>>(rows, self.layout.labels.len(), "labels")?;
+        schema.check_room::<f64>(rows, dense_width, "features")?;
         let extractor = Extractor::new(&schema, &self.layout, self.sparse, wanted_by)?;
+        reader.keep_only(extractor.columns());
+        self.origin.files.extend_from_slice(&schema.files);
+        self.origin.dialect = self.origin.dialect.or(schema.dialect);
         if self.categories.is_empty() {
             self.categories.clone_from(&extractor.categories);
         }
@@ -88,7 +97,10 @@ impl Collector {
             changes.push(Recoding { feature, first: declared[feature].names().len(), codes });
         }
         piece.features.recode(&changes);
-        self.features.append(piece.features);
+        let lacking =
+            |what, lack| schema.error(format_args!("its further {what} {lack}; take fewer rows or {what}"));
+        self.features.append(piece.features).map_err(|lack| lacking("features", lack))?;
+        memory::reserve(&mut self.labels, piece.labels.len()).map_err(|lack| lacking("labels", lack))?;
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
         for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
@@ -98,19 +110,31 @@ impl Collector {
         Ok(())
     }
 
-    pub(super) fn finish(mut self, name: String, schema: &Schema) -> Result<Dataset, Error> {
-        let labels = match self.layout.list.take() {
-            Some((column, style)) => {
-                let (labels, warning) = self.lists.finish(&column, style, schema)?;
-                self.warnings.extend(warning);
-                labels
-            }
-            None => {
-                let shape = (self.features.rows, self.layout.labels.len());
-                let values = Array2::from_shape_vec(shape, self.labels).expect("every row has every label");
-                Labels::new(self.layout.labels, values).map_err(|error| schema.error(error))?
-            }
-        };
+    /// The labels, named as `wanted` names them if it does.
+    fn take_labels(&mut self, wanted: Option<&[String]>, schema: &Schema) -> Result<Labels, Error> {
+        if let Some((column, syntax)) = self.layout.list.take() {
+            let (labels, warnings) =
+                std::mem::take(&mut self.lists).finish(&column, &syntax, wanted, schema)?;
+            self.warnings.extend(warnings);
+            return Ok(labels);
+        }
+        let names = wanted.unwrap_or(&self.layout.labels).to_vec();
+        let values =
+            Array2::from_shape_vec((self.features.rows, names.len()), std::mem::take(&mut self.labels));
+        let labels = Labels::new(names, values.expect("every row has every label"))
+            .map_err(|error| schema.error(error))?;
+        if self.layout.label_values.blank().is_none() {
+            self.warnings.extend(
+                only_ones_and_blanks(&labels).map(|message| Place::file(&schema.path).warning(message)),
+            );
+        }
+        Ok(labels)
+    }
+
+    /// The data set, which has no name yet.
+    pub(super) fn finish(mut self, wanted: Option<&[String]>, schema: &Schema) -> Result<Dataset, Error> {
+        let labels = self.take_labels(wanted, schema)?;
+        self.origin.files.extend(self.layout.label_file.take());
         // Categories that no header declares are sorted, so that the order of the rows does not matter.
         let mut changes = Vec::new();
         for (position, (feature, all)) in self.layout.features.iter_mut().zip(&self.categories).enumerate() {
@@ -127,12 +151,13 @@ impl Collector {
         self.features.recode(&changes);
         let features = Features::new(self.layout.features, self.features.into_matrix());
         Ok(Dataset {
+            origin: self.origin,
             ids: Identifiers { names: self.layout.ids, columns: self.ids },
             folds: self.layout.fold.map(|_| self.folds),
             warnings: Warning::texts(&self.warnings),
             typed_warnings: self.warnings,
             synthetic: schema.relation.contains(SYNTHETIC_MARK),
-            ..Dataset::new(name, features.map_err(|error| schema.error(error))?, labels)?
+            ..Dataset::new("", features.map_err(|error| schema.error(error))?, labels)?
         })
     }
 }

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use demur_arff::Categories;
 use demur_core::{Argument, ColumnKind, Message, message};
 
+use super::LabelValues;
 use super::block::Block;
 use super::layout::Layout;
-use super::lists::{ListPiece, ListStyle};
+use super::list_syntax::ListSyntax;
+use super::lists::ListPiece;
 use crate::error::quote;
 use crate::table::cell::Cell;
 use crate::table::cells::{Cells, omitted};
@@ -42,7 +44,8 @@ pub(super) struct Extractor {
     /// For each feature; empty for a numeric one.
     pub(super) categories: Vec<Categories>,
     labels: usize,
-    list: Option<(usize, ListStyle)>,
+    label_values: LabelValues,
+    list: Option<(usize, ListSyntax)>,
     ids: Vec<usize>,
     fold: Option<usize>,
     sparse: bool,
@@ -80,7 +83,13 @@ impl Extractor {
             looked_up: Vec::new(),
             categories: categories.collect(),
             labels: layout.labels.len(),
-            list: layout.list.as_ref().map(|(name, style)| find(name).map(|at| (at, *style))).transpose()?,
+            label_values: layout.label_values.clone(),
+
+            list: layout
+                .list
+                .as_ref()
+                .map(|(name, syntax)| find(name).map(|at| (at, syntax.clone())))
+                .transpose()?,
             ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
             fold: layout.fold.as_ref().map(find).transpose()?,
             sparse,
@@ -105,7 +114,7 @@ impl Extractor {
                 return Err(schema.error(message));
             }
         }
-        if matches!(schema.format, Format::Arff | Format::Libsvm) {
+        if matches!(schema.format, Format::Arff | Format::Libsvm) && !schema.long {
             for (column, content) in schema.contents.iter().enumerate() {
                 if !extractor.is_zero(extractor.targets[column], omitted(content)) {
                     extractor
@@ -118,9 +127,22 @@ impl Extractor {
         Ok(extractor)
     }
 
+    /// The columns that it looks at.
+    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
+        let placed = (0..self.targets.len()).filter(|&column| self.targets[column] != Target::Other);
+        let looked_up = self.looked_up.iter().map(|&(column, _)| column);
+        let list = self.list.iter().map(|&(column, _)| column);
+        placed.chain(looked_up).chain(list).chain(self.ids.iter().copied()).chain(self.fold)
+    }
+
+    #[inline]
+    fn label(&self, cell: Cell<'_>) -> Option<Option<bool>> {
+        self.label_values.read(cell, self.format)
+    }
+
     fn shortcut(&self, target: Target, content: &Content) -> Shortcut {
         let values = |names: &[String]| {
-            names.iter().take(2).map(|name| Cell::Text(name).label(self.format)).collect::<Vec<_>>()
+            names.iter().take(2).map(|name| self.label(Cell::Text(name))).collect::<Vec<_>>()
         };
         match (target, content) {
             (Target::Number(feature), Content::Numbers { .. }) => Shortcut::Feature(feature),
@@ -129,7 +151,9 @@ impl Extractor {
             {
                 Shortcut::Feature(feature)
             }
-            (Target::Label(label), Content::Numbers { .. }) => Shortcut::Label(label),
+            (Target::Label(label), Content::Numbers { .. }) if self.label_values.is_empty() => {
+                Shortcut::Label(label)
+            }
             (Target::Label(label), Content::Categories(names))
                 if values(names) == [Some(Some(false)), Some(Some(true))] =>
             {
@@ -144,18 +168,20 @@ impl Extractor {
             Target::Other => true,
             Target::Number(_) => cell.number() == Ok(0.0),
             Target::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
-            Target::Label(_) => cell.label(self.format) == Some(Some(false)),
+            Target::Label(_) => self.label(cell) == Some(Some(false)),
         }
     }
 
     pub(super) fn extract(&self, batch: &Batch) -> Result<Piece, Error> {
         let (rows, width) = (batch.rows(), self.categories.len());
-        batch.schema.check_size(rows, self.labels.max(if self.sparse { 0 } else { width }))?;
+        batch.schema.check_room::<Option<bool>>(rows, self.labels, "labels")?;
+        batch.schema.check_room::<f64>(rows, if self.sparse { 0 } else { width }, "features")?;
         let mut piece = Piece {
             features: Block::zeros(rows, width, self.sparse),
             unseen: BTreeMap::new(),
             labels: vec![Some(false); rows * self.labels],
             lists: ListPiece::default(),
+
             ids: self
                 .ids
                 .iter()
@@ -171,8 +197,11 @@ impl Extractor {
                     .ok_or_else(|| refusal(batch, row, column, target))?;
             }
             piece.features.end_row();
-            if let Some((column, style)) = self.list {
-                piece.lists.push(batch.cell(row, column), style);
+            if let Some((column, syntax)) = &self.list {
+                piece
+                    .lists
+                    .push(batch.cell(row, *column), syntax)
+                    .map_err(|message| batch.error(row, *column, message))?;
             }
             if let Some(column) = self.fold {
                 piece.folds.push(fold_number(batch, row, column)?);
@@ -184,6 +213,13 @@ impl Extractor {
     /// Places a row's cells, without those that a sparse row leaves out.
     fn place_stored(&self, piece: &mut Piece, batch: &Batch, row: usize) -> Result<(), Error> {
         let refused = |column: usize| refusal(batch, row, column, self.targets[column]);
+        if let Cells::Written(written) = &*batch.cells {
+            // The most common layout has a loop of its own, in which the kind of cell is known.
+            for (column, &target) in self.targets.iter().enumerate() {
+                self.place(piece, row, target, written.get(row, column)).ok_or_else(|| refused(column))?;
+            }
+            return Ok(());
+        }
         let Cells::Entries(entries) = &*batch.cells else {
             for (column, &target) in self.targets.iter().enumerate() {
                 self.place(piece, row, target, batch.cell(row, column)).ok_or_else(|| refused(column))?;
@@ -213,9 +249,7 @@ impl Extractor {
             Target::Number(feature) => {
                 piece.features.set(row, feature, cell.number().ok().filter(|number| !number.is_infinite())?);
             }
-            Target::Label(label) => {
-                piece.labels[row * self.labels + label as usize] = cell.label(self.format)?
-            }
+            Target::Label(label) => piece.labels[row * self.labels + label as usize] = self.label(cell)?,
             Target::Category(feature) => {
                 let code = self.code(piece, feature as usize, cell);
                 piece.features.set(row, feature, code);

@@ -1,26 +1,18 @@
 //! Labels out of one column of lists.
 
+use std::collections::HashMap;
+
 use demur_arff::Categories;
 use demur_core::ndarray::Array2;
-use demur_core::{Argument, Labels, Warning, message};
+use demur_core::{Argument, Labels, Message, Warning, message};
 
-use crate::error::quote;
-use crate::names::{Sorted, sorted};
+use super::list_syntax::{ListStyle, ListSyntax};
+use super::separators::{joined_among, joined_labels};
+use crate::error::{quote, some_of};
+use crate::names::{simplified, sorted};
 use crate::table::cell::Cell;
 use crate::table::schema::Schema;
-use crate::table::spelling;
-use crate::{Error, Place, Texts};
-
-/// How a column came to be read as lists.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum ListStyle {
-    /// It is the only label column, and holds text.
-    Implied,
-    /// `list:COLUMN`.
-    Marked,
-    /// `words:COLUMN`, in which blanks separate too.
-    Words,
-}
+use crate::{Error, Format, Place, Texts};
 
 /// The lists of some rows.
 #[derive(Default)]
@@ -31,40 +23,12 @@ pub(super) struct ListPiece {
 }
 
 impl ListPiece {
-    /// Adds a row. An empty cell lists no label.
-    pub(super) fn push(&mut self, cell: Cell<'_>, style: ListStyle) {
-        let (before, items) = (self.items.len(), &mut self.items);
-        match cell {
-            Cell::List(all, start, end) => {
-                items.extend((start..end).map(|at| &all[at]).filter(|item| !item.is_empty()))
-            }
-            _ if cell.is_missing() && !matches!(cell, Cell::Written { text: "", .. }) => {
-                return self.lengths.push(None);
-            }
-            _ => for_each_item(&cell.text(), style == ListStyle::Words, |item| items.push(item)),
-        }
-        self.lengths.push(Some(items.len() - before));
-    }
-}
-
-/// Visits the names in `sea,sunset`, `sea; sunset` or `sea|sunset`, or in a list as Python, NumPy or R prints it.
-fn for_each_item(text: &str, words: bool, mut visit: impl FnMut(&str)) {
-    let text = text.trim();
-    let brackets = ["[]", "()", "{}", "c()", "set()", "list()"].map(|pair| pair.split_at(pair.len() - 1));
-    let inner = brackets.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
-    let mut rest = if text == "character(0)" { "" } else { inner.unwrap_or(text) };
-    // NumPy prints `[0 3]`.
-    let words = words || inner.is_some_and(|inner| !inner.contains(|c: char| c.is_alphabetic()));
-    let separates = |c: char| matches!(c, ',' | ';' | '|') || (words && c.is_whitespace());
-    loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || separates(c));
-        let Some(first) = rest.chars().next() else { return };
-        let quoted = matches!(first, '\'' | '"').then(|| rest[1..].split_once(first)).flatten();
-        let item;
-        (item, rest) = quoted
-            .filter(|_| inner.is_some())
-            .unwrap_or_else(|| rest.split_once(separates).unwrap_or((rest, "")));
-        visit(item.trim_end());
+    /// Adds a row.
+    pub(super) fn push(&mut self, cell: Cell<'_>, syntax: &ListSyntax) -> Result<(), Message> {
+        let before = self.items.len();
+        let is_known = syntax.read(cell, &mut self.items)?;
+        self.lengths.push(is_known.then_some(self.items.len() - before));
+        Ok(())
     }
 }
 
@@ -77,80 +41,182 @@ pub(super) struct Lists {
     lengths: Vec<Option<usize>>,
 }
 
+/// The lists as labels, before any are chosen.
+struct Reading {
+    names: Vec<String>,
+    meaning: Meaning,
+}
+
+enum Meaning {
+    /// Each item names a relevant label, which has this position among the sorted names.
+    Names(Vec<usize>),
+    /// Each item is the value of the label at its position in the list, and means this.
+    Values(Vec<Option<bool>>),
+}
+
 impl Lists {
     pub(super) fn add(&mut self, piece: ListPiece) {
         self.items.extend(piece.items.iter().map(|name| self.names.insert(name)));
         self.lengths.extend(piece.lengths);
     }
 
-    /// The labels, and a warning if the column might have been meant in another way.
+    /// The labels that are `wanted`, in that order, or else all of them.
     pub(super) fn finish(
         self,
         column: &str,
-        style: ListStyle,
+        syntax: &ListSyntax,
+        wanted: Option<&[String]>,
         schema: &Schema,
-    ) -> Result<(Labels, Option<Warning>), Error> {
-        let place = Place::file(&schema.path).column(column);
-        let longest = self.lengths.iter().flatten().copied().max().unwrap_or(0);
-        if longest == 0 {
-            return Err(place.error(message!["no row lists a label; check ", Argument::Labels]));
+    ) -> Result<(Labels, Vec<Warning>), Error> {
+        let place = || Place::file(&schema.path).column(column);
+        let mut notes = Vec::new();
+        let reading = self.reading(column, syntax, &mut notes).map_err(|message| place().error(message))?;
+        let listed = &reading.names;
+        // For each listed name, its position among the labels that are kept.
+        let targets = match wanted {
+            Some(wanted) => match_names(listed, wanted),
+            None => (0..listed.len()).map(Some).collect(),
+        };
+        if matches!(reading.meaning, Meaning::Names(_)) && syntax.separator.is_none() {
+            self.check_separator(listed, &targets, wanted, &mut notes)
+                .map_err(|message| place().error(message))?;
         }
-        let spaced = self.names.names().iter().find(|name| name.contains(char::is_whitespace));
-        let (labels, warning) = match self.as_label_values(longest) {
-            Some(values) if longest > 1 => (
-                self.table(
-                    (0..longest).map(|position| position.to_string()).collect(),
-                    schema,
-                    |at, item| (at, values[item]),
-                )?,
-                Some(message![format!(
-                    "every list has {longest} label values, so the labels are named by their positions, from 0"
-                )]),
-            ),
-            Some(values) if style == ListStyle::Implied => {
-                (self.table(vec![column.into()], schema, |_, item| (0, values[item]))?, None)
+        let mut warnings: Vec<_> = notes.into_iter().map(|note| place().warning(note)).collect();
+
+        let names = wanted.unwrap_or(listed);
+        let mut is_listed = vec![false; names.len()];
+        for &target in targets.iter().flatten() {
+            is_listed[target] = true;
+        }
+        let never: Vec<_> =
+            names.iter().zip(is_listed).filter(|(_, listed)| !listed).map(|(name, _)| name).collect();
+        if !never.is_empty() {
+            let message = format!("no row lists {}; the lists name {}", some_of(&never), some_of(listed));
+            if never.len() == names.len() {
+                return Err(schema.error(message));
             }
-            _ => {
-                let Sorted { names, ranks } = sorted(self.names.names());
-                let warning = spaced.filter(|_| longest == 1).map(|name| {
-                    message![
+            warnings.push(Place::file(&schema.path).warning(message));
+        }
+
+        schema.check_room::<Option<bool>>(self.lengths.len(), names.len(), "labels")?;
+        let mut values = Array2::from_elem((self.lengths.len(), names.len()), Some(false));
+        self.fill(&mut values, &reading.meaning, &targets);
+        let labels = Labels::new(names.to_vec(), values).map_err(|error| schema.error(error))?;
+        Ok((labels, warnings))
+    }
+
+    fn longest(&self) -> usize {
+        self.lengths.iter().flatten().copied().max().unwrap_or(0)
+    }
+
+    /// Tells lists of names from vectors of one length, such as `[0, 1, 0]`.
+    fn reading(
+        &self,
+        column: &str,
+        syntax: &ListSyntax,
+        notes: &mut Vec<Message>,
+    ) -> Result<Reading, Message> {
+        let (items, length) = (self.names.names(), self.longest());
+        if length == 0 {
+            return Err(message!["no row lists a label; check ", Argument::Labels]);
+        }
+        if self.lengths.iter().flatten().all(|&own| own == length) {
+            let is_number = |item: &&String| item.parse::<f64>().is_ok();
+            // A meaning for every other value must not turn names into values.
+            let value = |item: &String| match is_number(&item) || syntax.values.has_words() {
+                true => syntax.values.read(Cell::Text(item), Format::Csv),
+                false => Cell::Text(item).label(Format::Csv),
+            };
+            match items.iter().map(value).collect() {
+                Some(values) if length > 1 => {
+                    notes.push(format!("every list has {length} label values, so the labels are named by their positions, from 0").into());
+                    let names = (0..length).map(|position| position.to_string()).collect();
+                    return Ok(Reading { names, meaning: Meaning::Values(values) });
+                }
+                Some(values) if syntax.style == ListStyle::Implied => {
+                    return Ok(Reading { names: vec![column.into()], meaning: Meaning::Values(values) });
+                }
+                None if length > 1
+                    && items.iter().all(|item| item.parse().is_ok_and(|number: f64| number.abs() <= 1.0)) =>
+                {
+                    let odd: Vec<_> = items.iter().filter(|item| value(item).is_none()).collect();
+                    return Err(message![
+                        format!(
+                            "these are vectors of numbers, and no lists of labels; say what is meant by {} with ",
+                            some_of(&odd)
+                        ),
+                        Argument::LabelValues
+                    ]);
+                }
+                _ => {}
+            }
+        }
+        let sorted = sorted(items);
+        Ok(Reading { names: sorted.names, meaning: Meaning::Names(sorted.ranks) })
+    }
+
+    /// Refuses names that hide wanted labels, as scores against them would be wrong, and warns of lesser signs.
+    fn check_separator(
+        &self,
+        listed: &[String],
+        targets: &[Option<usize>],
+        wanted: Option<&[String]>,
+        notes: &mut Vec<Message>,
+    ) -> Result<(), Message> {
+        let all_single = self.longest() == 1;
+        let unmatched = listed.iter().zip(targets).filter(|(_, target)| wanted.is_none() || target.is_none());
+        let suspects: Vec<_> = unmatched.map(|(name, _)| name).collect();
+        let joined = match wanted {
+            Some(wanted) => joined_labels(&suspects, wanted, all_single),
+            None if all_single => joined_among(listed),
+            None => None,
+        };
+        match joined {
+            Some(message) if wanted.is_some() && all_single => return Err(message),
+            Some(message) => notes.push(message),
+            None if all_single => {
+                if let Some(name) = suspects.iter().find(|name| name.contains(char::is_whitespace)) {
+                    let words = Argument::Labels.set("words:COLUMN");
+                    notes.push(message![
                         quote(name),
                         " is taken for one label; if blanks separate the labels, give ",
-                        Argument::Labels.set("words:COLUMN")
-                    ]
-                });
-                (self.table(names, schema, |_, item| (ranks[item], Some(true)))?, warning)
+                        words
+                    ]);
+                }
             }
-        };
-        Ok((labels, warning.map(|warning| place.warning(warning))))
+            None => {}
+        }
+        Ok(())
     }
 
-    /// What each name means, if the lists are vectors of one length, such as `[0, 1, 0]`, and not of names.
-    fn as_label_values(&self, length: usize) -> Option<Vec<Option<bool>>> {
-        let uniform = self.lengths.iter().flatten().all(|&own| own == length);
-        uniform.then(|| self.names.names().iter().map(|name| spelling::label(name)).collect())?
-    }
-
-    /// `entry` turns an item's position in its list, and its name's, into a label and that label's value.
-    fn table(
-        &self,
-        names: Vec<String>,
-        schema: &Schema,
-        entry: impl Fn(usize, usize) -> (usize, Option<bool>),
-    ) -> Result<Labels, Error> {
-        schema.check_size(self.lengths.len(), names.len())?;
-        let mut values = Array2::from_elem((self.lengths.len(), names.len()), Some(false));
+    /// Sets the labels that are kept.
+    fn fill(&self, values: &mut Array2<Option<bool>>, meaning: &Meaning, targets: &[Option<usize>]) {
         let mut items = self.items.iter();
-        for (mut row, length) in values.rows_mut().into_iter().zip(&self.lengths) {
+        for (row, length) in self.lengths.iter().enumerate() {
             let Some(length) = *length else {
-                row.fill(None);
+                values.row_mut(row).fill(None);
                 continue;
             };
             for (position, &item) in items.by_ref().take(length).enumerate() {
-                let (label, value) = entry(position, item);
-                row[label] = value;
+                let (name, value) = match meaning {
+                    Meaning::Names(ranks) => (ranks[item], Some(true)),
+                    Meaning::Values(meanings) => (position, meanings[item]),
+                };
+                if let Some(label) = targets[name] {
+                    values[[row, label]] = value;
+                }
             }
         }
-        Labels::new(names, values).map_err(|error| schema.error(error))
     }
+}
+
+/// For each listed name, the wanted one that it is, as a column would be found: by its very name, or else as the only
+/// one that differs just in case, or in blanks for underscores.
+fn match_names(listed: &[String], wanted: &[String]) -> Vec<Option<usize>> {
+    let exact: Categories = wanted.iter().collect();
+    let mut loose = HashMap::new();
+    for (position, name) in wanted.iter().enumerate() {
+        loose.entry(simplified(name)).and_modify(|found| *found = None).or_insert(Some(position));
+    }
+    listed.iter().map(|name| exact.position(name).or_else(|| *loose.get(&simplified(name))?)).collect()
 }

@@ -6,7 +6,9 @@ use demur_core::Message;
 
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
-use super::layout::{Layout, Roles};
+use super::layout::Layout;
+use super::prepare::{spread_features, spread_wanted};
+use super::roles::Roles;
 use super::{DataOptions, Dataset};
 use crate::error::some_of;
 use crate::table::cell::Cell;
@@ -23,9 +25,11 @@ impl Dataset {
 
     /// Reads the rest of an open table.
     pub fn from_table(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
-        let mut collector = Collector::new(layout(&reader.schema, options)?, reader.schema.sparse);
+        let layout = layout(&mut reader, options)?;
+        let mut collector = Collector::new(layout, reader.schema.sparse);
         collector.read(&mut reader, &Message::default())?;
-        collector.finish(stems(reader.path()).0, &reader.schema)?.completed(&reader.schema, options)
+        let dataset = collector.finish(None, &reader.schema)?;
+        Self { name: stems(reader.path()).0, ..dataset }.completed(&reader.schema, options)
     }
 
     /// Reads a training file and a test file as one data set, whose [`test_start`](Self::test_start) tells
@@ -37,7 +41,8 @@ impl Dataset {
     ) -> Result<Self, Error> {
         let mut train = TableReader::open(train, &options.table())?;
         let mut test = TableReader::open(test, &options.table())?;
-        let mut layout = layout(&train.schema, options)?;
+        let mut layout = layout(&mut train, options)?;
+        spread_wanted(&mut test, &layout.features, options)?;
         let mut extra = Vec::new();
         if (train.format(), test.format()) == (Format::Libsvm, Format::Libsvm) {
             add_numbered(&mut layout, &train.schema, &test.schema, options);
@@ -59,7 +64,8 @@ impl Dataset {
         let test_start = Some(collector.rows());
         collector.read(&mut test, &format!(", which {} has", train.path().display()).into())?;
         let (own, shared) = stems(train.path());
-        let mut dataset = Self { test_start, ..collector.finish(shared.unwrap_or(own), &train.schema)? };
+        let dataset = collector.finish(None, &train.schema)?;
+        let mut dataset = Self { name: shared.unwrap_or(own), test_start, ..dataset };
         if !extra.is_empty() {
             let message = format!("the training file lacks {}, so that is passed over", some_of(&extra));
             dataset.warn(Place::file(test.path()).warning(message));
@@ -73,6 +79,7 @@ impl Dataset {
                 return Err(Error::Invalid("give either fold_column or fold_file, not both".into()));
             }
             self.folds = Some(read_folds(path, self.rows())?);
+            self.origin.files.push(path.clone());
         }
         let guessed = |name: &str| {
             let column = schema.position(name);
@@ -86,10 +93,11 @@ impl Dataset {
     }
 }
 
-fn layout(schema: &Schema, options: &DataOptions) -> Result<Layout, Error> {
-    let mut roles = Roles::new(schema, options)?;
-    roles.choose_labels(options.labels.as_ref())?;
-    roles.with_features(&options.nominal)
+fn layout(table: &mut TableReader, options: &DataOptions) -> Result<Layout, Error> {
+    spread_features(table, options)?;
+    let mut roles = Roles::new(&table.schema, options)?;
+    roles.choose_labels()?;
+    roles.with_features()
 }
 
 /// Two LIBSVM files of one set need not mention the same numbers, so the test file's own are added.
@@ -111,7 +119,7 @@ fn read_folds(path: &Path, rows: usize) -> Result<Vec<usize>, Error> {
     let named: Vec<_> = (0..reader.names().len()).filter(|&column| !reader.is_index(column)).collect();
     let column = if let [only] = named[..] { only } else { reader.find("fold")? };
     // In a plain list of numbers, the first was taken for the column's name.
-    let is_list = reader.names().len() == 1 && reader.format() != Format::Parquet;
+    let is_list = reader.names().len() == 1 && !matches!(reader.format(), Format::Parquet | Format::Npy);
     let mut folds = Vec::from_iter(whole_number(Cell::Text(&reader.names()[column])).filter(|_| is_list));
     while let Some(batch) = reader.next_batch()? {
         for row in 0..batch.rows() {

@@ -1,22 +1,33 @@
 //! Features and labels, out of any table.
 //!
-//! A `layout` says what each column is, `extract` takes that out of one batch, and `collect` joins the batches.
+//! `roles` decides what each column is, a `layout` says so by name, `extract` takes that out of one batch, and
+//! `collect` joins the batches.
 
 mod block;
 mod checksum;
 mod collect;
+mod declared;
 mod export;
 mod extract;
+mod label_values;
 mod layout;
+mod list_syntax;
 mod lists;
 mod load;
 mod options;
+mod prepare;
+mod roles;
+mod separators;
 mod set;
 mod stream;
 mod summary;
 mod truth;
 mod warnings;
 
+pub use declared::Declared;
+pub use export::SaveOptions;
+pub use label_values::LabelValues;
+pub use list_syntax::ListSeparator;
 pub use options::{DataOptions, LabelChoice};
 pub use set::{Dataset, Identifiers};
 pub use stream::{FeatureBatch, FeatureReader};

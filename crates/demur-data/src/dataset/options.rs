@@ -5,9 +5,10 @@ use std::str::FromStr;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::{LabelValues, ListSeparator};
 use crate::error::quote;
 use crate::table::format::{extension, uncompressed};
-use crate::{Decimal, Delimiter, Error, TableOptions};
+use crate::{Decimal, Delimiter, Encoding, Error, Long, TableOptions};
 
 /// Which columns are labels. It parses from the text that each variant shows, and deserialises from that or
 /// from a list of names.
@@ -150,12 +151,38 @@ pub struct DataOptions {
     /// See [`TableOptions::header_line`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header_line: Option<u64>,
+    /// See [`TableOptions::encoding`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<Encoding>,
+    /// See [`TableOptions::sheet`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// See [`TableOptions::long`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long: Option<Long>,
+    /// What the file means by values of true labels such as −1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_values: Option<LabelValues>,
+    /// What separates the labels in a column of lists. By default, each of `,`, `;` and `|` does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list_separator: Option<ListSeparator>,
+    /// See [`TableOptions::shared`]. A config has no such key.
+    #[serde(skip)]
+    pub shared: bool,
 }
 
 impl DataOptions {
     /// The options that concern the table itself.
     pub fn table(&self) -> TableOptions {
-        TableOptions { delimiter: self.delimiter, decimal: self.decimal, header_line: self.header_line }
+        TableOptions {
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            header_line: self.header_line,
+            encoding: self.encoding,
+            sheet: self.sheet.clone(),
+            long: self.long.clone(),
+            shared: self.shared,
+        }
     }
 
     /// These options with their paths taken from `folder`, as those in a config are from its own.
@@ -169,7 +196,8 @@ impl DataOptions {
 }
 
 impl From<TableOptions> for DataOptions {
-    fn from(TableOptions { delimiter, decimal, header_line }: TableOptions) -> Self {
-        Self { delimiter, decimal, header_line, ..Self::default() }
+    fn from(table: TableOptions) -> Self {
+        let TableOptions { delimiter, decimal, header_line, encoding, sheet, long, shared } = table;
+        Self { delimiter, decimal, header_line, encoding, sheet, long, shared, ..Self::default() }
     }
 }

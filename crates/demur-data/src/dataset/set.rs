@@ -1,8 +1,10 @@
 //! A data set in memory.
 
+use std::path::PathBuf;
+
 use demur_core::{Features, Labels, Warning};
 
-use crate::{Error, Texts};
+use crate::{Dialect, Error, Texts};
 
 /// Stands in the relation's name of a synthetic ARFF file, so that it is still called synthetic when read.
 pub(super) const SYNTHETIC_MARK: &str = "(synthetic)";
@@ -35,6 +37,20 @@ impl serde::Serialize for Identifiers {
     }
 }
 
+/// Where something was read from.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub(super) files: Vec<PathBuf>,
+    pub(super) dialect: Option<Dialect>,
+}
+
+/// The same data is the same, whichever file it came from.
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 /// A multi-label data set in memory.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -57,6 +73,7 @@ pub struct Dataset {
     pub typed_warnings: Vec<Warning>,
     /// The plain text of the `typed_warnings`.
     pub warnings: Vec<String>,
+    pub(crate) origin: Origin,
 }
 
 impl Dataset {
@@ -79,12 +96,24 @@ impl Dataset {
             synthetic: false,
             typed_warnings: Vec::new(),
             warnings: Vec::new(),
+            origin: Origin::default(),
         })
     }
 
     pub(super) fn warn(&mut self, warning: Warning) {
         self.warnings.push(warning.message.plain());
         self.typed_warnings.push(warning);
+    }
+
+    /// Every file that it was read from, which no output should replace: the data or its parts, a test file, a
+    /// MULAN file and a fold file.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.origin.files
+    }
+
+    /// The delimiter and the decimal mark of its file, if that was delimited text.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.origin.dialect
     }
 
     /// The number of rows.

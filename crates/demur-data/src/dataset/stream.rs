@@ -6,7 +6,8 @@ use demur_core::{Column, Features, Warning};
 
 use super::block::Recoding;
 use super::extract::Extractor;
-use super::layout::Roles;
+use super::prepare::spread_wanted;
+use super::roles::Roles;
 use super::{DataOptions, Identifiers};
 use crate::error::quote;
 use crate::{Batch, Error, Place, TableReader};
@@ -51,13 +52,24 @@ impl FeatureReader {
     }
 
     /// The same from an open table, whose column names may have helped to choose `options.id`.
-    pub fn from_table(table: TableReader, columns: &[Column], options: &DataOptions) -> Result<Self, Error> {
+    pub fn from_table(
+        mut table: TableReader,
+        columns: &[Column],
+        options: &DataOptions,
+    ) -> Result<Self, Error> {
+        spread_wanted(&mut table, columns, options)?;
         let mut layout = Roles::new(&table.schema, options)?.finish();
         (layout.features, layout.fold) = (columns.to_vec(), None);
         let extractor =
             Extractor::new(&table.schema, &layout, table.schema.sparse, &", which the model needs".into())?;
+        table.keep_only(extractor.columns());
         let decoder = Decoder { extractor, columns: layout.features.into(), id_names: layout.ids };
         Ok(Self { table, decoder, unseen: BTreeMap::new() })
+    }
+
+    /// The table that is read, for its [files](TableReader::files) and its [dialect](TableReader::dialect).
+    pub fn table(&self) -> &TableReader {
+        &self.table
     }
 
     /// The names of the identifier columns.

@@ -1,13 +1,16 @@
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use demur_core::ndarray::Array2;
 use demur_core::{Argument, Labels, Warning, message};
 
 use super::collect::Collector;
-use super::layout::Roles;
+use super::layout::Layout;
+use super::roles::Roles;
+use super::set::Origin;
 use super::{DataOptions, Identifiers};
-use crate::error::some_of;
-use crate::{Error, Place, TableReader};
+use crate::error::{quote, some_of};
+use crate::table::schema::Content;
+use crate::{Error, TableReader};
 
 /// The true labels of a file, without its features.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,13 +24,15 @@ pub struct Truth {
     pub typed_warnings: Vec<Warning>,
     /// The plain text of the `typed_warnings`.
     pub warnings: Vec<String>,
+    origin: Origin,
 }
 
 impl Truth {
     /// Reads the labels with these names from a file of any format.
     ///
-    /// They are the columns of those names, unless `options.labels` names a column of label lists. With no
-    /// names, the labels are chosen as those of a [`Dataset`](super::Dataset) are.
+    /// They are the columns of those names, unless `options.labels` names a column of label lists. A column that the
+    /// file [declares](TableReader::declared) a feature is refused. With no names, the labels are chosen as those of
+    /// a [`Dataset`](super::Dataset) are.
     pub fn read(path: impl AsRef<Path>, names: &[String], options: &DataOptions) -> Result<Self, Error> {
         Self::from_table(TableReader::open(path, &options.table())?, names, options)
     }
@@ -38,19 +43,41 @@ impl Truth {
         names: &[String],
         options: &DataOptions,
     ) -> Result<Self, Error> {
-        let schema = reader.schema.clone();
-        let mut roles = Roles::new(&schema, options)?;
-        if options.labels.is_some() || names.is_empty() {
-            roles.choose_labels(options.labels.as_ref())?;
-        }
+        let mut collector = Collector::new(layout(&reader, names, options)?, false);
+        let wanted_by = message![
+            " with the truth for that label (for lists, give ",
+            Argument::Labels.set("list:COLUMN"),
+            ")"
+        ];
+        collector.read(&mut reader, &wanted_by)?;
+        let dataset = collector.finish(Some(names).filter(|names| !names.is_empty()), &reader.schema)?;
+        Ok(Self {
+            ids: dataset.ids,
+            labels: dataset.labels,
+            warnings: dataset.warnings,
+            typed_warnings: dataset.typed_warnings,
+            origin: dataset.origin,
+        })
+    }
+
+    /// Every file that it was read from, which no output should replace: the table or its parts, and a MULAN file.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.origin.files
+    }
+}
+
+fn layout(reader: &TableReader, names: &[String], options: &DataOptions) -> Result<Layout, Error> {
+    let schema = &reader.schema;
+    let mut roles = Roles::new(schema, options)?;
+    if options.labels.is_some() || names.is_empty() {
+        roles.choose_labels()?;
         let mut layout = roles.finish();
-        let listed = layout.list.is_some();
-        if !listed && !names.is_empty() {
-            let chosen: std::collections::HashSet<_> = layout.labels.iter().collect();
+        if layout.list.is_none() && !names.is_empty() {
+            let chosen: HashSet<_> = layout.labels.iter().collect();
             let left_out =
                 |name: &&String| schema.position(name).is_some_and(|at| !chosen.contains(&schema.names[at]));
             let left_out: Vec<_> = names.iter().filter(left_out).collect();
-            if options.labels.is_some() && !left_out.is_empty() {
+            if !left_out.is_empty() {
                 return Err(schema.error(message![
                     Argument::Labels,
                     " leaves out ",
@@ -60,44 +87,29 @@ impl Truth {
             }
             layout.labels = names.to_vec();
         }
-        let mut collector = Collector::new(layout, false);
-        let wanted_by = message![
-            " with the truth for that label (for lists, give ",
-            Argument::Labels.set("list:COLUMN"),
-            ")"
-        ];
-        collector.read(&mut reader, &wanted_by)?;
-        let dataset = collector.finish(String::new(), &schema)?;
-        let truth = Self {
-            ids: dataset.ids,
-            labels: dataset.labels,
-            typed_warnings: dataset.typed_warnings,
-            warnings: dataset.warnings,
-        };
-        if listed && !names.is_empty() { truth.select_listed(names, &reader) } else { Ok(truth) }
+        return Ok(layout);
     }
 
-    /// A label that no list names is irrelevant in every row.
-    fn select_listed(mut self, names: &[String], reader: &TableReader) -> Result<Self, Error> {
-        let listed: demur_arff::Categories = self.labels.names().iter().collect();
-        let positions: Vec<_> = names.iter().map(|name| listed.position(name)).collect();
-        let never: Vec<_> = names.iter().filter(|name| listed.position(name).is_none()).collect();
-        if !never.is_empty() {
-            let message =
-                format!("no row lists {}; the lists name {}", some_of(&never), some_of(listed.names()));
-            if never.len() == names.len() {
-                return Err(reader.error(message));
-            }
-            self.typed_warnings.push(Place::file(reader.path()).warning(message));
-            self.warnings = Warning::texts(&self.typed_warnings);
-        }
-        let all = self.labels.values();
-        let values =
-            Array2::from_shape_fn((all.nrows(), names.len()), |(row, label)| match positions[label] {
-                Some(position) => all[[row, position]],
-                None => all[[row, 0]].map(|_| false),
-            });
-        self.labels = Labels::new(names.to_vec(), values).map_err(|error| reader.error(error))?;
-        Ok(self)
+    // The names say what to read, so a declaration that does not fit the file stops nothing.
+    let declared = reader.declared().unwrap_or_default();
+    if matches!(declared.labels[..], [column] if schema.contents[column] == Content::Lists) {
+        roles.choose_labels()?;
+        return Ok(roles.finish());
     }
+    let is_feature =
+        |name: &&String| schema.position(name).is_some_and(|at| declared.features.binary_search(&at).is_ok());
+    if let Some(feature) = names.iter().find(is_feature) {
+        let labels: Vec<_> = declared.labels.iter().map(|&column| &schema.names[column]).collect();
+        let labels = if labels.is_empty() {
+            "it has no labels".into()
+        } else {
+            format!("its labels are {}", some_of(&labels))
+        };
+        return Err(schema.error(message![
+            format!("{} is a feature of this file, and so no true label; {labels}. ", quote(feature)),
+            "If it is one, name the labels with ",
+            Argument::Labels
+        ]));
+    }
+    Ok(Layout { labels: names.to_vec(), label_file: declared.label_file, ..roles.finish() })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use demur_core::{Argument, Column, ColumnKind, Matrix, Message, Warning, WarningKind, message};
+use demur_core::{Argument, Column, ColumnKind, Labels, Matrix, Message, Warning, WarningKind, message};
 
 use super::Dataset;
 use crate::error::{quote, some_of};
@@ -86,6 +86,32 @@ impl Dataset {
         let rows = some_of(&rows).replace('"', "");
         (!rows.is_empty()).then(|| format!("every feature is missing in row {rows}; remove what is no data"))
     }
+}
+
+/// People tick the labels that apply, and leave the others blank.
+pub(super) fn only_ones_and_blanks(labels: &Labels) -> Option<Message> {
+    let values = labels.values();
+    // This is quick, and most data has no missing label.
+    if values.as_slice().is_some_and(|values| values.iter().all(Option::is_some)) {
+        return None;
+    }
+    let is_ticked = |&label: &usize| {
+        let column = values.column(label);
+        let has = |value| column.iter().any(|&other| other == value);
+        !has(Some(false)) && has(None) && has(Some(true))
+    };
+    let names: Vec<_> = (0..labels.count()).filter(is_ticked).map(|label| &labels.names()[label]).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(message![
+        format!(
+            "labels that have only ones and blanks are never irrelevant, as a blank is missing: {}",
+            some_of(&names)
+        ),
+        "; if a blank means no, give ",
+        Argument::LabelValues.set("blank=0")
+    ])
 }
 
 /// One of the categories, if they are all like `$12`, `12 kg` or `2024-03-14`.

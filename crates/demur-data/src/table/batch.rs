@@ -102,16 +102,12 @@ impl Batch {
     #[cold]
     pub(crate) fn not_a_number(&self, row: usize, column: usize, fault: &NotANumber, fix: Message) -> Error {
         let text = quote(&self.text(row, column));
+        let marks = message![Argument::Decimal.set("point"), " or ", Argument::Decimal.set("comma")];
         let message = match fault {
             NotANumber::Text => message![text, " is not a number; ", fix],
-            NotANumber::Ambiguous => {
-                message![
-                    text,
-                    " may have decimals or thousands; give ",
-                    Argument::Decimal.set("point"),
-                    " or ",
-                    Argument::Decimal.set("comma")
-                ]
+            NotANumber::Ambiguous => message![text, " may have decimals or thousands; give ", marks],
+            NotANumber::OtherMark => {
+                message![text, " has another decimal mark than the rows above were read with; give ", marks]
             }
         };
         self.error(row, column, message)
@@ -119,9 +115,21 @@ impl Batch {
 
     #[cold]
     pub(crate) fn not_a_label(&self, row: usize, column: usize) -> Error {
+        let text = self.text(row, column);
+        let fault = message![quote(&text), " is no value for a label; "];
+        if self.cell(row, column).number() == Ok(-1.0) {
+            let example = Argument::LabelValues.set("-1=missing,blank=0");
+            return self.error(
+                row,
+                column,
+                message![fault, "say what it means, as in ", example, ", or -1=0"],
+            );
+        }
         let message = message![
-            quote(&self.text(row, column)),
-            " is no value for a label; write 1, true or yes, 0, false or no, or ? if it is missing, or check ",
+            fault,
+            "write 1, true or yes, 0, false or no, or ? if it is missing, say what it means with ",
+            Argument::LabelValues,
+            ", or check ",
             Argument::Labels,
             ", which takes a column of lists as list:COLUMN"
         ];

@@ -23,6 +23,8 @@ pub(crate) enum Cell<'a> {
     },
     /// The items from the first position up to the second.
     List(&'a Texts, usize, usize),
+    /// A list of numbers.
+    Vector(&'a [f64]),
 }
 
 impl<'a> Cell<'a> {
@@ -38,6 +40,9 @@ impl<'a> Cell<'a> {
             Self::List(items, start, end) => {
                 (start..end).map(|at| &items[at]).collect::<Vec<_>>().join(",").into()
             }
+            Self::Vector(numbers) => {
+                numbers.iter().map(|&number| Self::Number(number).text()).collect::<Vec<_>>().join(",").into()
+            }
         }
     }
 
@@ -48,7 +53,15 @@ impl<'a> Cell<'a> {
             Self::Missing => true,
             Self::Number(number) => number.is_nan(),
             Self::Written { text, quoted, .. } => text.is_empty() || (!quoted && spelling::is_missing(text)),
-            Self::Integer(_) | Self::Text(_) | Self::List(..) => false,
+            Self::Integer(_) | Self::Text(_) | Self::List(..) | Self::Vector(_) => false,
+        }
+    }
+
+    /// Whether nothing at all is written: a null or an empty cell, but not `NA`.
+    pub(crate) fn is_blank(self) -> bool {
+        match self {
+            Self::Text(text) | Self::Written { text, .. } => text.trim().is_empty(),
+            _ => self.is_missing(),
         }
     }
 
@@ -60,7 +73,7 @@ impl<'a> Cell<'a> {
             Self::Integer(number) => Ok(number as f64),
             Self::Text(text) => spelling::number(text, Mark::LikelyPoint),
             Self::Written { text, mark, .. } => spelling::number(text, mark),
-            Self::List(..) => Err(NotANumber::Text),
+            Self::List(..) | Self::Vector(_) => Err(NotANumber::Text),
         }
     }
 

@@ -16,6 +16,14 @@ pub enum Format {
     Arff,
     /// LIBSVM's multi-label text.
     Libsvm,
+    /// A JSON value on each line. One JSON list of rows is read too.
+    JsonLines,
+    /// An Excel workbook. The older and the binary kind, and OpenDocument's, are read too.
+    Workbook,
+    /// A NumPy array, which is only read.
+    Npy,
+    /// The lines of fastText, with `__label__` before each label. They are only read.
+    FastText,
 }
 
 impl Format {
@@ -27,8 +35,17 @@ impl Format {
             "parquet" | "pq" => Some(Self::Parquet),
             "arff" => Some(Self::Arff),
             "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
+            "jsonl" | "ndjson" | "json" => Some(Self::JsonLines),
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Some(Self::Workbook),
+            "npy" => Some(Self::Npy),
             _ => None,
         }
+    }
+
+    /// The format that is written under this name, if there is one.
+    pub fn to_write(path: impl AsRef<Path>) -> Option<Self> {
+        let only_read = ["json", "npy", "ods", "xls", "xlsb", "xlsm"];
+        Self::of(&path).filter(|_| !only_read.contains(&extension(uncompressed(path.as_ref())).as_str()))
     }
 }
 

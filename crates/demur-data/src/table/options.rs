@@ -1,11 +1,13 @@
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::error::quote;
+use crate::serde_text::serde_as_text;
+use crate::{Encoding, Error};
 
-/// Settles what a CSV or TSV file leaves open. By default everything is told from the file.
+/// Settles what a file leaves open. By default everything is told from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TableOptions {
@@ -16,6 +18,72 @@ pub struct TableOptions {
     /// The line that holds the column names, from 1. With 0 there is none, and the columns are named
     /// `column1`, `column2` and so on.
     pub header_line: Option<u64>,
+    /// The encoding of a text file that has no byte-order mark.
+    pub encoding: Option<Encoding>,
+    /// The sheet of a workbook. By default it is the first that is neither hidden nor empty.
+    pub sheet: Option<String>,
+    /// The columns of a table that has a line for each row and label.
+    pub long: Option<Long>,
+    /// That these options were given for two files, such as predictions and their truth, and need not fit both.
+    /// Then a table without the columns of `long` is read as it stands, and so is text that is clearly UTF-8.
+    pub shared: bool,
+}
+
+/// The columns of a long table, parsed from `ID,LABEL,SCORE`.
+///
+/// With `ID,LABEL` alone, each line names a label that is relevant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Long {
+    pub(crate) id: String,
+    pub(crate) label: String,
+    pub(crate) score: Option<String>,
+}
+
+impl FromStr for Long {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let names: Vec<_> = text.split(',').map(str::trim).collect();
+        match names[..] {
+            [id, label] if id != label => Ok(Self { id: id.into(), label: label.into(), score: None }),
+            [id, label, score] if id != label && id != score && label != score => {
+                Ok(Self { id: id.into(), label: label.into(), score: Some(score.into()) })
+            }
+            _ => Err(Error::Invalid(format!(
+                "{} does not name the columns of a long table; give ID,LABEL,SCORE, or ID,LABEL if it has only \
+                 the relevant labels",
+                quote(text)
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for Long {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.id, self.label)?;
+        match &self.score {
+            Some(score) => write!(f, ",{score}"),
+            None => Ok(()),
+        }
+    }
+}
+
+serde_as_text!(Long);
+
+/// How delimited text is spelled. The default has commas and decimal points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dialect {
+    /// What separates the cells.
+    pub delimiter: Delimiter,
+    /// The decimal mark.
+    pub decimal: Decimal,
+}
+
+impl Default for Dialect {
+    fn default() -> Self {
+        Self { delimiter: Delimiter(b','), decimal: Decimal::Point }
+    }
 }
 
 /// A character between cells, parsed from itself or from `comma`, `semicolon`, `tab` or `space`.

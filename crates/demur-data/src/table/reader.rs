@@ -1,17 +1,22 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use demur_core::{Message, Warning};
+use demur_core::{Argument, Message, Warning, message};
 use rayon::prelude::*;
 
 use super::batch::Batch;
+use super::cell::Cell;
+use super::cells::Spreading;
 use super::schema::{Content, Schema};
 use super::source::{BatchSource, Opened, Unparsed};
-use super::{Format, TableOptions, formats};
-use crate::Error;
+use super::spread::{self, SpreadSource};
+use super::{Dialect, Format, TableOptions, formats, long};
 use crate::input::Input;
+use crate::{Error, Place};
 
-/// Reads a table of any length in little memory: CSV, TSV, Parquet, ARFF or LIBSVM, plain or compressed.
+/// Reads a table of any length and any [`Format`], plain or compressed.
+///
+/// Only workbooks, long tables and JSON that is not in lines are held in memory whole.
 ///
 /// The format, the encoding, the delimiter, the header and the decimal mark are told from the content.
 /// Where batches end depends on the file alone.
@@ -30,15 +35,45 @@ impl std::fmt::Debug for TableReader {
 }
 
 impl TableReader {
-    /// Opens a file, or standard input for `-`, and reads its header.
+    /// Opens a file, a folder of Parquet parts, or standard input for `-`, and reads its header.
     pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self, Error> {
-        Self::from_input(Input::open(path.as_ref())?, options)
+        let path = path.as_ref();
+        if path.is_dir() && path != Path::new("-") {
+            return Self::new(formats::open_folder(path)?, options);
+        }
+        let mut opened = formats::open(Input::open(path)?, options)?;
+        opened.schema.files = vec![path.to_owned()];
+        Self::new(opened, options)
     }
 
     pub(crate) fn from_input(input: Input, options: &TableOptions) -> Result<Self, Error> {
-        let Opened { schema, source } = formats::open(input, options)?;
+        Self::new(formats::open(input, options)?, options)
+    }
+
+    fn new(mut opened: Opened, options: &TableOptions) -> Result<Self, Error> {
+        if let Some(columns) = &options.long
+            && (!options.shared || long::fits(&opened.schema, columns))
+        {
+            opened = long::widen(opened, columns)?;
+        }
+        let Opened { schema, source } = opened;
         let warning_texts = Warning::texts(&schema.warnings);
         Ok(Self { schema: schema.into(), source, peeked: None, warning_texts })
+    }
+
+    /// The files that are read, which no output should replace: the one that was opened, or a folder's parts.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.schema.files
+    }
+
+    /// The delimiter and the decimal mark, if the file is delimited text.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.schema.dialect
+    }
+
+    /// Whether the file is read as a [long](TableOptions::long) table.
+    pub fn is_long(&self) -> bool {
+        self.schema.long
     }
 
     /// What messages call the file: its path, or "standard input".
@@ -66,15 +101,59 @@ impl TableReader {
         self.schema.find(name, &Message::default())
     }
 
+    /// The columns of these names. The name of a record or of a vector stands for all of its columns.
+    pub fn find_all(&self, names: &[String]) -> Result<Vec<usize>, Error> {
+        self.schema.find_all(names, &Message::default())
+    }
+
+    /// Promises not to look at these columns, so that Parquet need not decode them. They may read as missing.
+    pub fn skip(&mut self, columns: &[usize]) {
+        self.source.skip(columns);
+    }
+
+    /// Skips all columns but these.
+    pub(crate) fn keep_only(&mut self, columns: impl IntoIterator<Item = usize>) {
+        let mut kept = vec![false; self.names().len()];
+        for column in columns {
+            kept[column] = true;
+        }
+        self.skip(&(0..kept.len()).filter(|&column| !kept[column]).collect::<Vec<_>>());
+    }
+
+    /// Puts a column for each item, with these names, in the place of a column of vectors.
+    pub(crate) fn spread(&mut self, column: usize, name: impl Fn(usize) -> String) -> Result<(), Error> {
+        let before = Arc::clone(&self.schema);
+        let first = self.peek()?;
+        let length = first
+            .iter()
+            .flat_map(|batch| (0..batch.rows()).map(|row| batch.cell(row, column)))
+            .find_map(|cell| match cell {
+                Cell::Vector(items) if !items.is_empty() => Some(items.len()),
+                _ => None,
+            });
+        let (Some(first), Some(length)) = (first, length) else {
+            let message = message!["its first rows have no numbers; name it with ", Argument::Ignore];
+            return Err(Place::file(&before.path).column(&before.names[column]).error(message));
+        };
+        let spreading = Spreading { column, length };
+        let schema = Arc::new(spread::schema(&before, spreading, name)?);
+        let cells = spread::cells(first.cells, &before, spreading)?.into();
+        self.peeked = Some(Batch { schema: Arc::clone(&schema), cells });
+        self.schema = schema;
+        let inner = std::mem::replace(&mut self.source, Box::new(NoRows));
+        self.source = Box::new(SpreadSource { inner, before, spreading });
+        Ok(())
+    }
+
     /// Whether a column holds numbers, going by its declared type or by most of its first rows.
     ///
     /// # Panics
     /// If there is no such column.
     pub fn is_numeric(&self, column: usize) -> bool {
-        matches!(self.schema.contents[column], Content::Numbers { .. })
+        matches!(self.schema.contents[column], Content::Numbers { .. } | Content::Codes)
     }
 
-    /// Whether a column is the row index that pandas or R saves with a table.
+    /// Whether a column is a row index: the one that pandas or R saves with a table, or a long table's identifier.
     ///
     /// # Panics
     /// If there is no such column.
@@ -148,6 +227,15 @@ impl TableReader {
             mapped = results;
         }
         Ok(())
+    }
+}
+
+/// Stands in for a source while that is wrapped.
+struct NoRows;
+
+impl BatchSource for NoRows {
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
+        Ok(None)
     }
 }
 

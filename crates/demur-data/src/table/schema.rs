@@ -7,16 +7,18 @@ use std::sync::OnceLock;
 
 use demur_core::{Message, Warning, message};
 
-use super::Format;
+use super::cell::Cell;
+use super::spelling::NotANumber;
+use super::{Dialect, Format};
 use crate::error::{quote, some_of};
 use crate::limits::MAX_VALUES;
 use crate::names::simplified;
-use crate::{Error, Place};
+use crate::{Error, Place, memory};
 
 /// What a column holds, as the file declares it or as its first rows show.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
-    /// `only_labels` tells whether the first rows of a delimited file could all be a label's values.
+    /// `only_labels` tells whether the cells, as far as they are known, could all be a label's values.
     Numbers {
         only_labels: bool,
     },
@@ -24,9 +26,50 @@ pub(crate) enum Content {
         only_labels: bool,
     },
     Categories(Vec<String>),
+    /// Numbers that the file declares to be categories.
+    Codes,
     /// Strings and dates that the format marks as no categories.
     Identifiers,
+    /// Lists of names, or records, which are given as JSON text.
     Lists,
+    /// Lists of numbers.
+    Vectors,
+}
+
+/// Finds the [`Content`] of a column whose type is not declared.
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    numbers: usize,
+    words: usize,
+    not_labels: bool,
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, cell: Cell<'_>) {
+        match (cell, cell.number()) {
+            (_, Ok(number)) if number.is_nan() => {}
+            (Cell::Text(_), _) | (_, Err(NotANumber::Text)) => self.words += 1,
+            _ => self.numbers += 1,
+        }
+        self.not_labels = self.not_labels || cell.label(Format::Csv).is_none();
+    }
+
+    /// A column with a few words among its numbers counts as numbers, so that the words are reported.
+    pub(crate) fn content(&self) -> Content {
+        let only_labels = !self.not_labels;
+        if self.numbers >= self.words {
+            Content::Numbers { only_labels }
+        } else {
+            Content::Words { only_labels }
+        }
+    }
+}
+
+/// A name that stands for several columns: the fields of a record, or the items of a vector.
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub(crate) name: String,
+    pub(crate) columns: Range<usize>,
 }
 
 pub(crate) struct Schema {
@@ -39,7 +82,15 @@ pub(crate) struct Schema {
     /// Whether the rows leave their zeros out.
     pub(crate) sparse: bool,
     /// The columns that the file itself calls labels, or why what it says cannot be.
-    pub(crate) labels: Option<Result<Range<usize>, Message>>,
+    pub(crate) labels: Option<Result<Vec<usize>, Message>>,
+    /// The columns that the file itself says identify the rows, increasing.
+    pub(crate) index: Vec<usize>,
+    pub(crate) groups: Vec<Group>,
+    /// The files that the rows come from.
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) dialect: Option<Dialect>,
+    /// Whether the file has a line for each row and label.
+    pub(crate) long: bool,
     /// What an ARFF file calls itself.
     pub(crate) relation: String,
     pub(crate) warnings: Vec<Warning>,
@@ -69,10 +120,31 @@ impl Schema {
             rows: None,
             sparse: false,
             labels: None,
+            index: Vec::new(),
+            groups: Vec::new(),
+            files: Vec::new(),
+            dialect: None,
+            long: false,
             relation: String::new(),
             warnings: Vec::new(),
             positions,
             loose_positions: OnceLock::new(),
+        })
+    }
+
+    /// A schema of the same file with other columns, of which nothing is declared yet.
+    pub(crate) fn with_columns(
+        &self,
+        columns: impl IntoIterator<Item = (String, Content)>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            rows: self.rows,
+            files: self.files.clone(),
+            dialect: self.dialect,
+            long: self.long,
+            relation: self.relation.clone(),
+            warnings: self.warnings.clone(),
+            ..Self::new(Place::file(&self.path), self.format, columns)?
         })
     }
 
@@ -102,10 +174,24 @@ impl Schema {
         })
     }
 
-    /// Whether this is the row index that pandas or R has saved.
+    /// The columns of these names, of which some may be those of [groups](Group).
+    pub(crate) fn find_all(&self, names: &[String], purpose: &Message) -> Result<Vec<usize>, Error> {
+        let mut columns = Vec::with_capacity(names.len());
+        for name in names {
+            match self.groups.iter().find(|group| group.name == *name) {
+                Some(group) if !self.positions.contains_key(name) => columns.extend(group.columns.clone()),
+                _ => columns.push(self.find(name, purpose)?),
+            }
+        }
+        Ok(columns)
+    }
+
+    /// Whether this is a row index, as pandas or R saves it.
     pub(crate) fn is_index(&self, column: usize) -> bool {
         let name = self.names[column].as_str();
-        name.starts_with("__index_level_") || (column == 0 && matches!(name, "" | "Unnamed: 0"))
+        self.index.binary_search(&column).is_ok()
+            || name.starts_with("__index_level_")
+            || (column == 0 && matches!(name, "" | "Unnamed: 0"))
     }
 
     /// Refuses to hold more values of this table than the limit.
@@ -116,6 +202,14 @@ impl Schema {
         Err(self.error(format_args!(
             "its features or labels make over {MAX_VALUES} values, the limit; take fewer rows or labels"
         )))
+    }
+
+    /// Refuses to hold `rows` × `columns` values of `T` beyond the limit or the free memory.
+    pub(crate) fn check_room<T>(&self, rows: usize, columns: usize, what: &str) -> Result<(), Error> {
+        self.check_size(rows, columns)?;
+        memory::check((rows * columns) as u64 * size_of::<T>() as u64).map_err(|lack| {
+            self.error(format_args!("{rows} rows of {columns} {what} {lack}; take fewer rows or {what}"))
+        })
     }
 
     pub(crate) fn error(&self, message: impl Into<Message>) -> Error {

@@ -9,12 +9,17 @@ pub(crate) enum Mark {
     /// Nothing speaks against the point, but `1,234` could still be either.
     LikelyPoint,
     Unknown,
+    /// The column's first rows do not show it, and the rest of the file suggests this one, or none. A later cell
+    /// that shows the other is refused, since in a shorter file it would have changed how `1.234` was read.
+    Assumed(Option<Decimal>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum NotANumber {
     Text,
     Ambiguous,
+    /// It has another decimal mark than the one that was assumed.
+    OtherMark,
 }
 
 /// Whether pandas, R, Weka, a database or a spreadsheet means "no value" by this.
@@ -39,8 +44,10 @@ fn truth(text: &str, yes: &str, no: &str) -> Option<bool> {
 /// A number, or NaN for a missing one.
 #[inline]
 pub(crate) fn number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
-    if matches!(mark, Mark::Known(Decimal::Point) | Mark::LikelyPoint)
-        && let Ok(number) = fast_float2::parse(text)
+    if matches!(
+        mark,
+        Mark::Known(Decimal::Point) | Mark::LikelyPoint | Mark::Assumed(None | Some(Decimal::Point))
+    ) && let Ok(number) = fast_float2::parse(text)
     {
         return Ok(number);
     }
@@ -48,13 +55,19 @@ pub(crate) fn number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
 }
 
 fn formatted_number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
+    // Some exporters guard even a signed number against being run as a formula.
+    let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(['+', '-'])).unwrap_or(text);
     match (read(text, Decimal::Point), read(text, Decimal::Comma)) {
         (Some(point), Some(comma)) if point != comma => match mark {
-            Mark::Known(Decimal::Point) => Ok(point),
-            Mark::Known(Decimal::Comma) => Ok(comma),
-            Mark::LikelyPoint if !text.contains(',') => Ok(point),
+            Mark::Known(Decimal::Point) | Mark::Assumed(Some(Decimal::Point)) => Ok(point),
+            Mark::Known(Decimal::Comma) | Mark::Assumed(Some(Decimal::Comma)) => Ok(comma),
+            Mark::LikelyPoint | Mark::Assumed(None) if !text.contains(',') => Ok(point),
             _ => Err(NotANumber::Ambiguous),
         },
+        (Some(_), None) if mark == Mark::Assumed(Some(Decimal::Comma)) => Err(NotANumber::OtherMark),
+        (None, Some(_)) if matches!(mark, Mark::Assumed(None | Some(Decimal::Point))) => {
+            Err(NotANumber::OtherMark)
+        }
         (Some(number), _) | (_, Some(number)) => Ok(number),
         _ if is_missing_value(text) => Ok(f64::NAN),
         _ => match truth(text, "true", "false") {
@@ -135,9 +148,10 @@ pub(crate) fn numeric_label(number: f64) -> Option<Option<bool>> {
 }
 
 /// Whether a spreadsheet could run `text` as a formula, now or once its leading apostrophes are gone.
-/// The writer puts one more apostrophe before such text, and the reader takes one off.
+/// The writer puts one more apostrophe before just such text, and the reader takes one off just there.
 pub(crate) fn is_formula_like(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+    let bare = text.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !fast_float2::parse(bare).is_ok_and(f64::is_finite)
 }
 
 /// The shortest digits that read back as `number`, without a needless `.0`.

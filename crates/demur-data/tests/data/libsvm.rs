@@ -1,6 +1,6 @@
 use demur_data::Dataset;
 
-use crate::support::{Folder, assert_refused, load, options, read, show};
+use crate::support::{Folder, assert_mentions, assert_refused, load, options, read, show};
 
 #[test]
 fn rows_may_lack_labels_or_features() {
@@ -41,4 +41,26 @@ fn faults_are_refused_with_their_line() {
     for (text, message) in faults {
         assert_refused(load("a.svm", text, ""), &[message]);
     }
+}
+
+#[test]
+fn a_few_huge_numbers_do_not_make_millions_of_columns() {
+    let (folder, text) = (Folder::new(), "0 3:1 4999990:2\n1 3:5\n");
+    let dataset = load("a.svm", text, "").unwrap();
+    assert_eq!(show(&dataset), "x3|x4999990|+y0|+y1 / 1|2|1|0 / 5|0|0|1");
+    assert_mentions(&dataset.warnings, "only 2 of its 4999990 feature numbers occur");
+    dataset.save(folder.path("b.svm")).unwrap();
+    assert_eq!(folder.read("b.svm"), text);
+    assert_eq!(read("a.svm", "1 4000000 900000\n7 5:1\n", ""), "x5|+y7 / 1|1");
+}
+
+#[test]
+fn the_header_line_is_explained_and_can_be_left_out() {
+    let (folder, dataset) = (Folder::new(), load("a.csv", "x,a,b\n5,1,0\n", "labels=a,b").unwrap());
+    assert_mentions(&dataset.save(folder.path("a.svm")).unwrap(), "scikit-learn cannot read that line");
+    assert_eq!(folder.read("a.svm"), "1 1 2\n0 0:5\n");
+    let mut options = demur_data::SaveOptions::default();
+    options.no_header = true;
+    dataset.export(folder.path("a.svm"), &options).unwrap();
+    assert_eq!(folder.read("a.svm"), "0 1:5\n");
 }

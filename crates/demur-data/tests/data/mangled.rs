@@ -8,6 +8,9 @@ use crate::support::{Folder, fixture, options, seeded};
 
 const CSV: &str =
     "Title\n,id,x,town,tags,y\n0,a,\"1,234.5\",Genève,\"['sea', 'sun']\",1\n1,\"b \"\"\n\",93%,NA,,no\n";
+const JSON: &str = r#"{"v":[1,2.5],"m":{"a":"é"},"tags":["sea"],"p":[{"label":"a","score":0.5}]}
+{"v":[NaN,0],"tags":{"choices":[]},"p":[["b",1]]}
+"#;
 const PIECES: [&[u8]; 24] = [
     b"\"",
     b"'",
@@ -89,6 +92,9 @@ proptest! {
             ("sample.csv", CSV.into(), "labels=last:1"),
             ("sample.csv", CSV.replace(',', ";").into(), "labels=tags"),
             ("sample.txt", "3 4 3\n0,2 0:0.5 3:1\n 1:-1 # note\n1\n".into(), ""),
+            ("sample.jsonl", JSON.into(), "labels=tags ignore=p"),
+            ("sample.csv", "id,tag,p\na,sea,1\na,sky,0\nb,sea,\n".into(), "long=id,tag,p"),
+            ("sample.csv", "x;tags\n1;{'a': 1, 'b': [\"é\"]}\n2;a#b\n3;a\n".into(), "labels=tags"),
             ("sample.arff", case("sparse-omitted.arff"), ""),
             ("sample.arff", case("typed-by-hand.arff"), "labels=last:2"),
         ] {
@@ -114,5 +120,9 @@ proptest! {
         let flips: Vec<_> = flips.into_iter().map(|(place, byte)| (place, Damage::Overwrite(byte))).collect();
         folder.write("sample.parquet", damaged(std::fs::read(fixture("pyarrow.parquet")).unwrap(), &flips));
         check(&folder, "sample.parquet", "labels=tags");
+        for (name, settings) in [("nested.parquet", "labels=tags ignore=votes"), ("half.npy", "labels=last:2"), ("pandas.xlsx", "labels=a")] {
+            folder.write("sample.bin", damaged(std::fs::read(fixture("saved").join(name)).unwrap(), &flips));
+            check(&folder, "sample.bin", settings);
+        }
     }
 }

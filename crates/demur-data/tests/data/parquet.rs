@@ -1,8 +1,9 @@
-//! A file that pyarrow wrote. `scripts/check_parquet.py` makes it, and compares many more forms in both directions.
+//! Files that pyarrow and pandas wrote. `scripts/check_parquet.py` and `scripts/make_format_fixtures.py` make them,
+//! and the first compares many more forms in both directions.
 
-use demur_data::{Dataset, Format, TableReader};
+use demur_data::{Dataset, Error, FeatureReader, Format, Frame, TableReader, Truth};
 
-use crate::support::{assert_refused, fixture, load, options, show};
+use crate::support::{Folder, assert_mentions, assert_refused, fixture, load, options, read, saved, show};
 
 fn sample(settings: &str) -> Result<Dataset, demur_data::Error> {
     Dataset::load(fixture("pyarrow.parquet"), &options(settings))
@@ -36,7 +37,122 @@ fn faults_name_the_row_and_the_column() {
 
 #[test]
 fn the_content_tells_the_format() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     let path = folder.write("misnamed.csv", std::fs::read(fixture("pyarrow.parquet")).unwrap());
     assert_eq!(TableReader::open(path, &Default::default()).unwrap().format(), Format::Parquet);
+}
+
+#[test]
+fn the_index_of_pandas_identifies_the_rows() {
+    let reading = |name| show(&saved(name, "labels=a,b").unwrap());
+    assert_eq!(reading("ranged.parquet"), "#ticket|x|+a|+b / 30|0.5|1|0 / 20|1.5|0|1 / 10|2.5|1|1");
+    assert_eq!(reading("sliced.parquet"), "#__index_level_0__|x|+a|+b / 1|1.5|0|1 / 2|2.5|1|1");
+    assert_eq!(
+        reading("levels.parquet"),
+        "#site|#visit|x|~zip|+a|+b / n|7|0.5|80331|1|0 / n|8|1.5|10115|0|1 / s|7|2.5|80331|1|1"
+    );
+}
+
+#[test]
+fn rare_types_are_read_with_and_without_arrows_note() {
+    for name in ["types.parquet", "types-bare.parquet"] {
+        assert_eq!(
+            show(&saved(name, "labels=a id=digest").unwrap()),
+            "#uuid|#seconds|#millis|#digest|wide|+a / 00000000-0000-0000-0000-000000000001|09:00:00|00:00:01.500|ff00|0.9|1 \
+             / 80000000-0000-0000-0000-000000000000|23:59:01||fe00|-12345.25|0"
+        );
+    }
+}
+
+#[test]
+fn records_and_vectors_become_columns() {
+    let nested = |settings: &str| saved("nested.parquet", settings);
+    let dataset = nested("labels=truth ignore=tags,votes").unwrap();
+    assert_eq!(
+        show(&dataset),
+        "~meta.town|meta.floor|embedding[0]|embedding[1]|spark[0]|spark[1]|+a|+b / Bonn|2|0.25|-1|0.5|1.5|1|0 / ?|?|?|?|0|7|0|1"
+    );
+    assert_eq!(show(&nested("labels=tags ignore=meta,truth,embedding,spark,votes").unwrap()), "+a / 1 / 0");
+    assert_eq!(
+        show(&nested("labels=votes ignore=meta,truth,embedding,spark,tags").unwrap()),
+        "+a|+b / 0|1 / 1|0"
+    );
+    assert_refused(nested("labels=truth ignore=tags"), &["column \"votes\"", "no feature"]);
+
+    let (columns, mut matrices) = (&dataset.features.columns()[2..], Vec::new());
+    let mut reader = FeatureReader::open(fixture("saved/nested.parquet"), columns, &options("")).unwrap();
+    let keep = |batch: demur_data::FeatureBatch| {
+        matrices.push(batch.features.matrix().to_dense().to_string());
+        Ok(())
+    };
+    reader.map_batches(Ok::<_, Error>, keep).unwrap();
+    assert_eq!(matrices, ["[[0.25, -1, 0.5, 1.5],\n [NaN, NaN, 0, 7]]"]);
+    assert_refused(
+        FeatureReader::open(fixture("saved/nested.parquet"), &columns[..1], &options("")),
+        &["have 2 numbers, but 1"],
+    );
+}
+
+#[test]
+fn a_list_of_numbers_is_the_scores_where_nothing_else_can_be() {
+    let prepared = |name: &str, settings: &str| {
+        let mut table = TableReader::open(fixture("saved").join(name), &Default::default())?;
+        options(settings).prepare_scores(&mut table).map(|()| table)
+    };
+    for settings in ["", "labels=scores", "id=id"] {
+        let mut table = prepared("scores.parquet", settings).unwrap();
+        assert_eq!(table.names(), ["id", "0", "1"]);
+        assert_eq!(options("labels=scores").label_columns(&table).unwrap(), [1, 2]);
+        assert_eq!(
+            table.next_batch().unwrap().unwrap().numbers(&[1, 2]).unwrap().to_string(),
+            "[[0.9, 0.1],\n [0.2, 0.8]]"
+        );
+    }
+    assert_eq!(prepared("scores.parquet", "id=scores").unwrap().names(), ["id", "scores"]);
+    assert_refused(prepared("nested.parquet", "ignore=truth"), &["both \"embedding\" and \"spark\""]);
+}
+
+#[test]
+fn a_flipped_bit_is_found_in_a_column_that_is_used_and_no_other_is_decoded() {
+    let mut bytes = std::fs::read(fixture("saved/checksums.parquet")).unwrap();
+    assert_eq!(read("a.parquet", &bytes, "labels=a id=id"), "#id|+a / first|1 / other|0");
+    let at = bytes.windows(5).position(|word| word == b"first").unwrap();
+    bytes[at] ^= 1;
+    assert_refused(
+        load("a.parquet", &bytes, "labels=a id=id"),
+        &["column \"id\"", "checksum is wrong", "`ignore`"],
+    );
+    assert_eq!(read("a.parquet", &bytes, "labels=a ignore=id"), "+a / 1 / 0");
+    assert!(Truth::read(Folder::new().write("a.parquet", &bytes), &["a".into()], &options("")).is_ok());
+}
+
+#[test]
+fn a_folder_is_its_parts_in_the_order_of_their_names() {
+    let dataset = saved("by-site", "labels=a,b").unwrap();
+    assert_eq!(show(&dataset), "x|~site|+a|+b / 0.5|n/w|1|0 / 1.5|n/w|0|1 / 2.5|s|1|1");
+    assert_eq!(dataset.files().len(), 2);
+
+    let folder = Folder::new();
+    let part = |name: &str, columns: [(&str, Vec<i64>); 2]| {
+        Frame::new(columns.map(|(name, cells)| (name, cells.into())))
+            .unwrap()
+            .write(folder.path(name))
+            .unwrap();
+    };
+    let whole = || Dataset::load(folder.path("t"), &options("labels=y"));
+    folder.write("t/_SUCCESS", "");
+    assert_refused(whole(), &["no Parquet parts"]);
+    part("t/part.0.parquet", [("x", vec![]), ("y", vec![])]);
+    part("t/part.2.parquet", [("x", vec![5]), ("y", vec![1])]);
+    part("t/part.10.parquet", [("y", vec![0]), ("x", vec![9])]);
+    folder.write("t/more.csv", "");
+    assert_eq!(show(&whole().unwrap()), "x|+y / 5|1 / 9|0");
+    assert_mentions(&whole().unwrap().warnings, "not \"more.csv\"");
+    part("t/part.11.parquet", [("x", vec![1, 1]), ("y", vec![0, 2])]);
+    assert_refused(whole(), &["part.11.parquet, row 2, column \"y\""]);
+    part("t/part.11.parquet", [("z", vec![1]), ("y", vec![0])]);
+    assert_refused(whole(), &["part.11.parquet: its columns differ", "\"x\", \"z\""]);
+    part("t/train.parquet", [("x", vec![1]), ("y", vec![0])]);
+    part("t/test.parquet", [("x", vec![1]), ("y", vec![0])]);
+    assert_refused(whole(), &["for training and for testing"]);
 }

@@ -123,7 +123,7 @@ proptest! {
         options.labels = Some(LabelChoice::Last(dataset.labels.count()));
         options.id = dataset.ids.names.clone();
         options.nominal = vec![dataset.features.columns()[0].name.clone()];
-        for file in ["a.csv", "a.tsv", "a.parquet"] {
+        for file in ["a.csv", "a.tsv", "a.parquet", "a.jsonl"] {
             let notes = dataset.save(folder.path(file)).unwrap().concat();
             options.decimal = notes.contains("decimal = \"point\"").then_some(Decimal::Point);
             let again = Dataset::load(folder.path(file), &options);

@@ -175,3 +175,70 @@ fn what_may_not_be_meant_as_data_gets_a_warning() {
     assert_mentions(&warnings(&format!("{CSV}Total,1235.18,,,\n"), ""), "last row is called \"Total\"");
     assert_mentions(&warnings(&CSV.replace("\na,", "\n,-,,,\na,"), ""), "every feature is missing in row 1;");
 }
+
+#[test]
+fn a_number_is_never_read_otherwise_because_the_file_is_long() {
+    // The first cell, what another column shows, the last cell, and what the first is then in a short file.
+    for (other, last, first) in [("7", "2,5", 1234.0), ("0.5", "2,5", 1234.0), ("0,5", "2.5", 1.234)] {
+        let file = |rows: usize| {
+            let row = |cell: &str| format!("{cell}\t{other}\t{other}\t1\n");
+            format!("x\ta\tb\ty\n{}{}{}", row("1.234"), row("3").repeat(rows), row(last))
+        };
+        assert_eq!(load("a.tsv", file(2), "labels=y").unwrap().features.matrix().to_dense()[[0, 0]], first);
+        assert_refused(
+            load("a.tsv", file(40_000), "labels=y"),
+            &["line 40003", "another decimal mark", "decimal = "],
+        );
+        assert!(load("a.tsv", file(40_000), "labels=y decimal=comma").is_ok());
+    }
+}
+
+#[test]
+fn a_named_encoding_is_used_and_checked() {
+    let text = "город,y\nТверь,1\n";
+    let legacy = encoding_rs::WINDOWS_1251.encode(text).0;
+    assert_eq!(read("a.csv", &legacy, "labels=y encoding=cp1251"), "~город|+y / Тверь|1");
+    assert_eq!(read("a.csv", format!("\u{feff}{text}"), "labels=y encoding=cp1251"), "~город|+y / Тверь|1");
+    assert_eq!(
+        read("a.csv", encoding_rs::SHIFT_JIS.encode("表,y\n5,1\n").0, "labels=y encoding=cp932"),
+        "表|+y / 5|1"
+    );
+    assert_refused(load("a.csv", &legacy, "labels=y encoding=utf_8"), &["not all of it is text in UTF-8"]);
+    assert_refused("klingon".parse::<demur_data::Encoding>(), &["no encoding"]);
+
+    // demur's own predictions are UTF-8, whatever their truth is in.
+    let (folder, mut options) = (Folder::new(), options("labels=y encoding=cp1251"));
+    options.shared = true;
+    for bytes in [text.as_bytes(), &legacy] {
+        assert_eq!(
+            show(&Dataset::load(folder.write("a.csv", bytes), &options).unwrap()),
+            "~город|+y / Тверь|1"
+        );
+    }
+}
+
+#[test]
+fn a_header_that_looks_like_a_row_gets_a_warning() {
+    let warns = |text: &str| {
+        let reader = demur_data::TableReader::open(Folder::new().write("a.csv", text), &Default::default());
+        reader.unwrap().warnings().iter().any(|warning| warning.contains("header looks like data"))
+    };
+    for text in [
+        "It is late\t2\tab\nWhat a day\t0,10\tcd\n",
+        "t1,sea\nt2,sky\n",
+        "waves,sea\nblue,sky\nsand,sea\n",
+        "late\t0,3,4\nearly\t1\n",
+    ] {
+        assert!(warns(text), "{text}");
+    }
+    for text in [
+        CSV,
+        ",0,1\n0,0.5,1\n1,0,0\n",
+        "id,17,3\na,0.5,1\n",
+        "x1,x2,y\n0.5,3,1\n",
+        "town,2023,2024\nBonn,5,7\n",
+        "0\n5\n0\n",
+    ] {
+        assert!(!warns(text), "{text}");
+    }
+}

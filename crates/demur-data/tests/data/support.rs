@@ -43,6 +43,11 @@ pub(crate) fn load(name: &str, content: impl AsRef<[u8]>, settings: &str) -> Res
     Dataset::load(Folder::new().write(name, content), &options(settings))
 }
 
+/// A file that another program has saved.
+pub(crate) fn saved(name: &str, settings: &str) -> Result<Dataset, Error> {
+    Dataset::load(fixture("saved").join(name), &options(settings))
+}
+
 /// The [`show`]n data set of a file that must load.
 #[track_caller]
 pub(crate) fn read(name: &str, content: impl AsRef<[u8]>, settings: &str) -> String {

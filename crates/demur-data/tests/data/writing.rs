@@ -1,6 +1,6 @@
 //! The table writer, and what saving a data set does to the files around it.
 
-use demur_data::{ColumnType, Dataset, Frame, TableWriter, Values};
+use demur_data::{ColumnType, Dataset, Frame, SaveOptions, TableWriter, Values};
 
 use crate::support::{Folder, assert_mentions, assert_refused, load, options, show};
 
@@ -16,6 +16,7 @@ fn no_text_is_written_as_a_formula_and_no_number_is_escaped() {
         ("'=1", "''=1"),
         ("'tis", "'tis"),
         ("-5", "-5"),
+        ("'-5", "'-5"),
         ("+1.5e-3", "+1.5e-3"),
     ];
     let folder = Folder::new();
@@ -31,7 +32,7 @@ fn no_text_is_written_as_a_formula_and_no_number_is_escaped() {
 #[test]
 fn the_bytes_do_not_depend_on_how_rows_are_grouped() {
     let folder = Folder::new();
-    for file in ["a.csv", "a.tsv.gz", "a.parquet"] {
+    for file in ["a.csv", "a.tsv.gz", "a.parquet", "a.jsonl", "a.xlsx"] {
         let written = |group: i64| {
             let columns = [("n", ColumnType::Integer), ("x", ColumnType::Float)];
             let mut writer = TableWriter::create(folder.path(file), columns).unwrap();
@@ -58,7 +59,7 @@ fn wrong_rows_are_refused_and_leave_no_file() {
         TableWriter::create(folder.path(file), [("a", ColumnType::Text), (second, ColumnType::Float)])
     };
     assert_refused(create("a.csv", "a"), &["two columns"]);
-    assert_refused(create("a.arff", "b"), &[".csv, .tsv or .parquet"]);
+    assert_refused(create("a.arff", "b"), &[".csv, .tsv, .parquet"]);
     let mut writer = create("a.parquet", "b").unwrap();
     let mut rows = writer.rows();
     rows.text("half a row");
@@ -76,7 +77,7 @@ fn a_table_says_how_to_read_it_back() {
     for part in ["labels = \"last:1\"", "\"id\" with `id`", "\"zip\" with `nominal`"] {
         assert_mentions(&notes, part);
     }
-    assert_refused(dataset.save("b.xlsx"), &["names no format"]);
+    assert_refused(dataset.save("b.npy"), &["names no format"]);
 }
 
 #[test]
@@ -108,4 +109,49 @@ fn a_label_file_that_other_data_needs_is_never_changed() {
     std::fs::remove_file(&source).unwrap();
     fewer.save(folder.path("set.arff")).unwrap();
     assert_eq!(Dataset::load(folder.path("set.arff"), &options("")).unwrap().labels.names(), ["b"]);
+}
+
+#[test]
+fn an_unrelated_xml_file_is_never_replaced() {
+    let (folder, dataset) = (Folder::new(), load("a.csv", "x,y\n5,1\n", "labels=y").unwrap());
+    for other in ["<notes/>", "no XML <", r#"<labels><label name="z"/></labels>"#] {
+        folder.write("mine.xml", other);
+        assert_refused(dataset.save(folder.path("mine.arff")), &["mine.xml", "would replace it"]);
+        assert_eq!((folder.read("mine.xml").as_str(), folder.path("mine.arff").exists()), (other, false));
+    }
+    folder.write("mine.arff", "older");
+    folder.write("mine.xml", "<notes/>");
+    assert_refused(dataset.save(folder.path("mine.arff")), &["no MULAN label file"]);
+}
+
+#[test]
+fn a_name_with_an_apostrophe_before_a_formula_survives() {
+    let folder = Folder::new();
+    let text = "id,'=x,''=y,tags\n'+4917,5,7,'=a|'=b\n'=c,'-2,3,'=b\n";
+    let dataset = load("a.csv", text, "id=id ignore=tags labels=first:1 label_values=other=1").unwrap();
+    assert_eq!(show(&dataset), "#id|'=y|+=x / '+4917|7|1 / =c|3|1");
+    dataset.save(folder.path("b.csv")).unwrap();
+    assert_eq!(folder.read("b.csv"), "id,''=y,'=x\n'+4917,7,1\n'=c,3,1\n");
+    // Another program does not know of the apostrophe that demur takes off, and the names must still meet.
+    let names = ["'=a", "'=b"].map(String::from);
+    let truth =
+        demur_data::Truth::read(folder.write("a.csv", text), &names, &options("labels=tags id='=x")).unwrap();
+    assert_eq!(truth.labels.values().as_slice().unwrap(), [true, true, false, true].map(Some));
+}
+
+#[test]
+fn csv_is_written_in_the_dialect_of_its_source_on_request() {
+    let folder = Folder::new();
+    let forms = [
+        "town;x;y\n\"a;b\";-0,25;1\n",
+        "town,x,y\na,\"0,5\",1\n",
+        "town|x|y\na|0.5|1\n",
+        "town x y\n\"a b\" 0.5 1\n",
+    ];
+    for text in forms {
+        let (dataset, mut options) = (load("a.csv", text, "labels=y").unwrap(), SaveOptions::default());
+        options.dialect = dataset.dialect().unwrap();
+        dataset.export(folder.path("b.csv"), &options).unwrap();
+        assert_eq!(folder.read("b.csv"), text);
+    }
 }

@@ -47,7 +47,7 @@ pub(crate) enum Location {
     },
 }
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 22] = [
     "name",
     "path",
     "test",
@@ -65,6 +65,11 @@ const KEYS: [&str; 17] = [
     "delimiter",
     "decimal",
     "header_line",
+    "encoding",
+    "sheet",
+    "long",
+    "label_values",
+    "list_separator",
 ];
 
 impl DatasetEntry {
@@ -178,6 +183,11 @@ fn options(table: Node) -> Result<DataOptions, Error> {
     options.delimiter = table.read("delimiter", Node::deserialize)?;
     options.decimal = table.read("decimal", Node::deserialize)?;
     options.header_line = table.read("header_line", Node::deserialize)?;
+    options.encoding = table.read("encoding", Node::deserialize)?;
+    options.sheet = table.read("sheet", Node::deserialize)?;
+    options.long = table.read("long", Node::deserialize)?;
+    options.label_values = table.read("label_values", Node::deserialize)?;
+    options.list_separator = table.read("list_separator", Node::deserialize)?;
     Ok(options.relative_to(table.source.folder()))
 }
 

@@ -50,7 +50,7 @@ fn bad_files_fail_with_1_and_bad_flags_with_2() {
     for wrong in [
         "inspect tickets.csv --labels last:0",
         "inspect tickets.csv --decimal dot",
-        "convert demo demo.xlsx",
+        "convert demo demo.npy",
         "convert tickets.csv ./tickets.csv --labels last:2",
         "data synth --rows 0",
         "data fetch",

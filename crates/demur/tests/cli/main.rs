@@ -2,6 +2,7 @@
 
 mod data;
 mod experiment;
+mod formats;
 mod general;
 mod images;
 mod models;

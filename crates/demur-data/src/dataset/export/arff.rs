@@ -3,13 +3,14 @@ use std::path::{Path, PathBuf};
 
 use demur_arff::{Attribute, AttributeKind, Header, Row, Value};
 use demur_core::{ColumnKind, Message};
+use demur_files::{FinishedFile, commit_together, is_same_file};
 
 use super::PIECE;
 use crate::dataset::set::SYNTHETIC_MARK;
 use crate::error::quote;
 use crate::table::format::stems;
 use crate::table::write::output::Output;
-use crate::{AtomicFile, Dataset, Error, Format, Place, read_text};
+use crate::{Dataset, Error, Format, Place, read_text};
 
 impl Dataset {
     pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<Message>, Error> {
@@ -23,28 +24,39 @@ impl Dataset {
         let label_file = self.start_label_file(path)?;
         let mut output = Output::create(path)?;
         self.write_arff(|text| output.write(text.as_bytes()))?;
-        output.commit()?;
-        label_file.map_or(Ok(()), AtomicFile::commit).map(|()| Vec::new())
+        commit_together([output.finish()?, label_file])?;
+        Ok(Vec::new())
     }
 
     /// The MULAN file for `path`, unless the one that is there names these labels: it may hold a hierarchy.
-    fn start_label_file(&self, path: &Path) -> Result<Option<AtomicFile>, Error> {
-        let xml_path = path.with_file_name(format!("{}.xml", stems(path).0));
+    fn start_label_file(&self, path: &Path) -> Result<FinishedFile, Error> {
+        let xml_path = label_file_for(path);
         if xml_path.is_file() {
-            let present = demur_arff::parse_label_xml(&read_text(&xml_path)?).unwrap_or_default();
-            if present.iter().collect::<HashSet<_>>() == self.labels.names().iter().collect() {
-                return Ok(None);
-            } else if let Some(other) = namesake(path) {
+            let present = demur_arff::parse_label_xml(&read_text(&xml_path)?).ok();
+            let own: HashSet<_> = self.labels.names().iter().collect();
+            let objection = match (present, namesake(path)) {
+                (Some(names), _) if names.iter().collect::<HashSet<_>>() == own => {
+                    return Ok(FinishedFile::default());
+                }
+                (None, _) => Some("it is no MULAN label file".to_owned()),
+                (_, Some(other)) => {
+                    Some(format!("it names other labels, and {} is read by it too", other.display()))
+                }
+                _ if self.files().iter().any(|input| is_same_file(input, &xml_path)) => {
+                    Some("it names other labels, and is an input".to_owned())
+                }
+                // It is replaced only along with the data that it belongs to.
+                _ => (!path.is_file()).then(|| "it names the labels of other data".to_owned()),
+            };
+            if let Some(objection) = objection {
                 return Err(Place::file(&xml_path).error(format_args!(
-                    "it names other labels, and {} is read by it too; write to another name or folder",
-                    other.display()
+                    "{objection}, and the label file of {} would replace it; write to another name or folder",
+                    path.display()
                 )));
             }
         }
         let xml = demur_arff::write_label_xml(self.labels.names());
-        let mut file = AtomicFile::create(&xml_path)?;
-        file.append(xml.map_err(|error| Place::file(&xml_path).arff_error(error))?)?;
-        Ok(Some(file))
+        Ok(FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).arff_error(error))?)?)
     }
 
     fn arff_header(&self) -> Header {
@@ -96,6 +108,10 @@ impl Dataset {
         }
         write(&text)
     }
+}
+
+pub(super) fn label_file_for(path: &Path) -> PathBuf {
+    path.with_file_name(format!("{}.xml", stems(path).0))
 }
 
 /// Another data file that takes its labels from the same MULAN file as `path`.

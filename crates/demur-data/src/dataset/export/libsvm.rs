@@ -1,39 +1,44 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use demur_core::Message;
+use demur_core::{Argument, Message, message};
 
-use super::PIECE;
+use super::{PIECE, SaveOptions};
 use crate::error::some_of;
-use crate::table::spelling;
 use crate::table::write::output::Output;
+use crate::table::{ALWAYS_COLUMNS, spelling};
 use crate::{Dataset, Error};
 
 impl Dataset {
-    pub(super) fn save_libsvm(&self, path: &Path) -> Result<Vec<Message>, Error> {
+    pub(super) fn save_libsvm(&self, path: &Path, options: &SaveOptions) -> Result<Vec<Message>, Error> {
         let (width, count) = (self.features.columns().len(), self.labels.count());
         // Only a header line can tell of a first or last label that no row has, or of rows without features.
-        let header =
+        let hides_shape =
             width == 0 || count == 0 || [0, count - 1].iter().any(|&label| self.labels.positives(label) == 0);
-        let first_index = usize::from(!header);
+        let own_features = own_numbers(self.features.columns().iter().map(|column| &column.name), 'x');
+        let own_labels = own_numbers(self.labels.names().iter(), 'y');
+        let header = hides_shape && !options.no_header && own_features.is_none() && own_labels.is_none();
+        let feature_number =
+            |column: usize| own_features.as_ref().map_or(column + usize::from(!header), |own| own[column]);
         let mut text = if header { format!("{} {width} {count}\n", self.rows()) } else { String::new() };
         let (mut output, mut digits, mut any_missing) = (Output::create(path)?, zmij::Buffer::new(), false);
         // Writing to a String cannot fail.
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
             let relevant = labels.iter().enumerate().filter(|(_, label)| **label == Some(true));
             for (position, (label, _)) in relevant.enumerate() {
+                let label = own_labels.as_ref().map_or(label, |own| own[label]);
                 _ = write!(text, "{}{label}", if position > 0 { "," } else { "" });
             }
             let mut last = None;
             self.features.matrix().for_each_stored(row, |column, value| {
                 if value != 0.0 {
-                    _ = write!(text, " {}:{}", column + first_index, spelling::digits(value, &mut digits));
+                    _ = write!(text, " {}:{}", feature_number(column), spelling::digits(value, &mut digits));
                     (last, any_missing) = (Some(column), any_missing || value.is_nan());
                 }
             });
             // An explicit zero keeps the width in the first row, and any other row from being a blank line.
             if width > 0 && (last.is_none() || (row == 0 && last != Some(width - 1))) {
-                _ = write!(text, " {}:0", width - 1 + first_index);
+                _ = write!(text, " {}:0", feature_number(width - 1));
             }
             text.push('\n');
             if text.len() >= PIECE {
@@ -42,10 +47,23 @@ impl Dataset {
         }
         output.write(text.as_bytes())?;
         output.commit()?;
-        Ok(self.libsvm_notes(header, any_missing))
+        let mut notes = self.libsvm_notes(any_missing);
+        if header {
+            notes.push(message![
+                "the file starts with the line \"rows features labels\", and counts features from 0, since its rows do \
+                 not show its shape; scikit-learn cannot read that line, so leave it out with ",
+                Argument::NoHeader
+            ]);
+        } else if hides_shape {
+            notes.push(
+                "without a header line, a first or last label that no row has is lost, as is an empty row"
+                    .into(),
+            );
+        }
+        Ok(notes)
     }
 
-    fn libsvm_notes(&self, header: bool, missing_features: bool) -> Vec<Message> {
+    fn libsvm_notes(&self, missing_features: bool) -> Vec<Message> {
         let nominal = self.nominal_names(|_| true);
         let missing: usize = (0..self.labels.count()).map(|label| self.labels.missing(label)).sum();
         let mut notes = vec!["LIBSVM has no names, so those of the features and labels are dropped".into()];
@@ -63,11 +81,14 @@ impl Dataset {
         if missing_features {
             notes.push("missing features are written as NaN, which not every tool reads".into());
         }
-        if header {
-            let note = "the file starts with the line \"rows features labels\", and counts features from 0, since its \
-                        rows do not show its shape";
-            notes.push(note.into());
-        }
         notes
     }
+}
+
+/// The numbers in the names that a LIBSVM file gave, if it had so few of so many that the others were left out.
+fn own_numbers<'a>(names: impl Iterator<Item = &'a String>, letter: char) -> Option<Vec<usize>> {
+    let numbers: Vec<usize> =
+        names.map(|name| name.strip_prefix(letter)?.parse().ok()).collect::<Option<_>>()?;
+    let last = *numbers.last()?;
+    (last >= ALWAYS_COLUMNS && numbers.len() <= last / 100 && numbers.is_sorted()).then_some(numbers)
 }

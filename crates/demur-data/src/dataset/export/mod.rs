@@ -4,40 +4,55 @@ mod arff;
 mod libsvm;
 mod table;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use demur_core::{Column, ColumnKind, Message, Warning, WarningKind};
 
 use super::Dataset;
-use crate::{Error, Format};
+use crate::{Dialect, Error, Format};
 
 /// Text is handed to the file in pieces of about this size, and table rows in this many cells.
 const PIECE: usize = 1 << 16;
 /// The name that pandas gives to an index that has none, for formats in which every column needs a name.
 const INDEX_NAME: &str = "__index_level_0__";
 
+/// How a data set is [exported](Dataset::export).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// The delimiter and the decimal mark of CSV.
+    pub dialect: Dialect,
+    /// That LIBSVM never gets the line `rows features labels`, which scikit-learn cannot read.
+    pub no_header: bool,
+}
+
 impl Dataset {
+    /// Every file that [`save`](Self::save) may write for this path. It is an error if that names no format.
+    pub fn files_to_save(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+        let path = path.as_ref();
+        let mut files = vec![path.to_owned()];
+        if format_to_save(path)? == Format::Arff {
+            files.push(arff::label_file_for(path));
+        }
+        Ok(files)
+    }
+
     /// Writes the identifiers, the features and the labels, in this order, in the format that the extension
     /// names. ARFF gets a MULAN file beside it; `.gz` or `.bz2` compresses; `-` is CSV on standard output.
     ///
     /// Gives notes on what the format cannot hold.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
-        self.export(path).map(|notes| Warning::texts(&notes))
+        self.export(path, &SaveOptions::default()).map(|notes| Warning::texts(&notes))
     }
 
-    /// [`save`](Self::save), with typed notes.
-    pub fn export(&self, path: impl AsRef<Path>) -> Result<Vec<Warning>, Error> {
+    /// [`save`](Self::save), with options and typed notes.
+    pub fn export(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>, Error> {
         let path = path.as_ref();
-        let mut notes = match Format::of(path) {
-            Some(Format::Arff) => self.save_arff(path),
-            Some(Format::Libsvm) => self.save_libsvm(path),
-            Some(format) => self.save_table(path, format),
-            None if path == Path::new("-") => self.save_table(path, Format::Csv),
-            None => Err(Error::Invalid(format!(
-                "{} names no format; end it with .arff, .csv, .tsv, .parquet or .svm",
-                path.display()
-            ))),
-        }?;
+        let mut notes = match format_to_save(path)? {
+            Format::Arff => self.save_arff(path)?,
+            Format::Libsvm => self.save_libsvm(path, options)?,
+            format => self.save_table(path, format, options.dialect)?,
+        };
         if let Some(rows) = self.test_start {
             notes.push(Message::from(format!(
                 "the split is dropped; the first {rows} rows are those for training"
@@ -50,7 +65,8 @@ impl Dataset {
     }
 
     fn id_names(&self, format: Format) -> impl Iterator<Item = &str> {
-        let unnamed = if matches!(format, Format::Csv | Format::Tsv) { "" } else { INDEX_NAME };
+        let unnamed =
+            if matches!(format, Format::Csv | Format::Tsv | Format::Workbook) { "" } else { INDEX_NAME };
         let names = self.ids.names.iter().enumerate();
         names.map(move |(position, name)| if position == 0 && name.is_empty() { unnamed } else { name })
     }
@@ -59,4 +75,16 @@ impl Dataset {
         let chosen = |column: &&Column| matches!(&column.kind, ColumnKind::Nominal(names) if test(names));
         self.features.columns().iter().filter(chosen).map(|column| column.name.as_str()).collect()
     }
+}
+
+fn format_to_save(path: &Path) -> Result<Format, Error> {
+    if path == Path::new("-") {
+        return Ok(Format::Csv);
+    }
+    Format::to_write(path).ok_or_else(|| {
+        Error::Invalid(format!(
+            "{} names no format that demur writes; end it with .arff, .csv, .tsv, .parquet, .jsonl, .xlsx or .svm",
+            path.display()
+        ))
+    })
 }

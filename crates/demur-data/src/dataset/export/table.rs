@@ -5,10 +5,15 @@ use demur_core::{Argument, Column, ColumnKind, Message, message};
 use super::{INDEX_NAME, PIECE};
 use crate::error::some_of;
 use crate::table::spelling::{self, Mark};
-use crate::{ColumnType, Dataset, Decimal, Error, Format, TableWriter};
+use crate::{ColumnType, Dataset, Decimal, Dialect, Error, Format, TableWriter};
 
 impl Dataset {
-    pub(super) fn save_table(&self, path: &Path, format: Format) -> Result<Vec<Message>, Error> {
+    pub(super) fn save_table(
+        &self,
+        path: &Path,
+        format: Format,
+        dialect: Dialect,
+    ) -> Result<Vec<Message>, Error> {
         let columns = self.features.columns();
         let kind = |column: &Column| {
             if column.kind == ColumnKind::Numeric { ColumnType::Float } else { ColumnType::Text }
@@ -16,7 +21,7 @@ impl Dataset {
         let ids = self.id_names(format).map(|name| (name, ColumnType::Text));
         let features = columns.iter().map(|column| (column.name.as_str(), kind(column)));
         let labels = self.labels.names().iter().map(|name| (name.as_str(), ColumnType::Integer));
-        let mut writer = TableWriter::create(path, ids.chain(features).chain(labels))?;
+        let mut writer = TableWriter::create_in(path, ids.chain(features).chain(labels), dialect)?;
         let (mut rows, mut values) = (writer.rows(), vec![0.0; columns.len()]);
         let rows_at_once = PIECE.div_ceil(columns.len() + self.labels.count() + 1);
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
@@ -46,10 +51,11 @@ impl Dataset {
         }
         writer.write(rows)?;
         writer.finish()?;
-        Ok(self.table_notes(format))
+        Ok(self.table_notes(format, dialect))
     }
 
-    fn table_notes(&self, format: Format) -> Vec<Message> {
+    fn table_notes(&self, format: Format, dialect: Dialect) -> Vec<Message> {
+        let is_typed = matches!(format, Format::Parquet | Format::JsonLines);
         let last = Argument::Labels.set(format!("last:{}", self.labels.count()));
         let mut notes = vec![message!["a table does not say which columns are labels; read it with ", last]];
         let ids: Vec<_> =
@@ -64,7 +70,7 @@ impl Dataset {
         }
         let numeric =
             |name: &String| spelling::number(name, Mark::LikelyPoint) != Err(spelling::NotANumber::Text);
-        let like_numbers = self.nominal_names(|names| format != Format::Parquet && names.iter().any(numeric));
+        let like_numbers = self.nominal_names(|names| !is_typed && names.iter().any(numeric));
         if !like_numbers.is_empty() {
             notes.push(message![
                 "categories that look like numbers are read as numbers; name ",
@@ -74,7 +80,8 @@ impl Dataset {
             ]);
         }
         let like_comma = |text: &str| spelling::evident_mark(text) == Some(Decimal::Comma);
-        if format != Format::Parquet
+        if matches!(format, Format::Csv | Format::Tsv)
+            && dialect.decimal == Decimal::Point
             && (self.ids.columns.iter().any(|column| column.iter().any(like_comma))
                 || !self.nominal_names(|names| names.iter().any(|name| like_comma(name))).is_empty())
         {
@@ -83,8 +90,7 @@ impl Dataset {
                 Argument::Decimal.set("point")
             ]);
         }
-        let with_empty =
-            self.nominal_names(|names| format != Format::Parquet && names.iter().any(String::is_empty));
+        let with_empty = self.nominal_names(|names| !is_typed && names.iter().any(String::is_empty));
         if !with_empty.is_empty() {
             notes.push(
                 format!("the empty category of {} is read back as missing", some_of(&with_empty)).into(),

@@ -1,27 +1,39 @@
 //! Rows that are held column by column, each column in its own type.
 
+use std::path::PathBuf;
+
 use crate::Texts;
 use crate::table::cell::Cell;
 
 #[derive(Default)]
 pub(crate) struct RowGroup {
+    /// The file, which may be one part of the table.
+    pub(crate) path: PathBuf,
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: usize,
     pub(crate) rows_before: u64,
 }
 
+#[derive(Default)]
 pub(crate) struct Column {
     pub(crate) values: Values,
     /// Empty if nothing is null.
     pub(crate) valid: Vec<bool>,
 }
 
+#[derive(Default)]
 pub(crate) enum Values {
+    /// Every cell is missing.
+    #[default]
+    Skipped,
+    /// The same text in every row.
+    Constant(String),
     Floats(Vec<f64>),
     Integers(Vec<i64>),
     Texts(Texts),
     /// The items, and where each row's start and the last one's end.
     Lists(Texts, Vec<usize>),
+    Vectors(Vec<f64>, Vec<usize>),
 }
 
 impl Column {
@@ -31,10 +43,13 @@ impl Column {
             return Cell::Missing;
         }
         match &self.values {
+            Values::Skipped => Cell::Missing,
+            Values::Constant(text) => Cell::Text(text),
             Values::Floats(values) => Cell::Number(values[row]),
             Values::Integers(values) => Cell::Integer(values[row]),
             Values::Texts(texts) => Cell::Text(&texts[row]),
             Values::Lists(items, offsets) => Cell::List(items, offsets[row], offsets[row + 1]),
+            Values::Vectors(items, offsets) => Cell::Vector(&items[offsets[row]..offsets[row + 1]]),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! ARFF as a table.
 
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -48,7 +47,7 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
         (attribute.name.clone(), content)
     });
     let mut schema = Schema::new(Place::file(&blocks.path), Format::Arff, columns)?;
-    schema.labels = header.meka_labels().map(|count| meka_range(count, header.attributes.len()));
+    schema.labels = declared_labels(&header, &schema);
     schema.relation.clone_from(&header.relation);
     if let Some(block) = blocks.next(last_line_end)? {
         schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
@@ -76,10 +75,28 @@ fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
     Err(Place::file(&blocks.path).error("there is no @data line; the file may be empty or cut off"))
 }
 
-fn meka_range(count: i64, attributes: usize) -> Result<Range<usize>, Message> {
+/// The labels that MEKA's option or KEEL's `@outputs` line names.
+fn declared_labels(header: &Header, schema: &Schema) -> Option<Result<Vec<usize>, Message>> {
+    if let Some(count) = header.meka_labels() {
+        return Some(meka_labels(count, header.attributes.len()));
+    }
+    if !header.outputs.is_empty() {
+        return Some(Ok(header.outputs.iter().filter_map(|name| schema.position(name)).collect()));
+    }
+    let count =
+        header.relation.split_whitespace().skip_while(|&word| word != "-C").nth(1)?.parse::<i64>().ok()?;
+    Some(Err(message![
+        format!("the relation's name has no colon before -C {count}, so that is no option of MEKA's; "),
+        format!("write @relation 'name: -C {count}', or give "),
+        Argument::Labels
+    ]))
+}
+
+fn meka_labels(count: i64, attributes: usize) -> Result<Vec<usize>, Message> {
     match usize::try_from(count.unsigned_abs()) {
         Ok(labels) if (1..=attributes).contains(&labels) => {
-            Ok(if count > 0 { 0..labels } else { attributes - labels..attributes })
+            let first = if count > 0 { 0 } else { attributes - labels };
+            Ok((first..first + labels).collect())
         }
         _ => Err(message![
             format!(

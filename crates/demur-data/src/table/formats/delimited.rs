@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
 
-use super::sniff::{Head, sniff};
+use super::sniff::{Head, NO_DELIMITER, sniff};
 use crate::error::quote;
 use crate::input::Input;
 use crate::limits::MAX_COLUMNS;
+use crate::table::cell::Cell;
 use crate::table::cells::records::{BadQuote, Records, Span, last_record_end};
 use crate::table::cells::{Cells, Written};
-use crate::table::schema::{Content, Schema};
+use crate::table::schema::{Content, Schema, Tally};
 use crate::table::source::{BatchSource, Opened, Unparsed};
-use crate::table::spelling::{self, Mark, NotANumber};
-use crate::table::{Decimal, Format, TableOptions};
+use crate::table::spelling::{self, Mark};
+use crate::table::{Decimal, Delimiter, Dialect, Format, TableOptions};
 use crate::text::{Block, Blocks, decode, last_line_end};
 use crate::{Error, Place};
 
@@ -65,10 +66,8 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
     });
     let format = if head.delimiter == b'\t' { Format::Tsv } else { Format::Csv };
     let mut schema = Schema::new(Place::line(&blocks.path, head.line), format, columns)?;
-    if head.titles > 0 {
-        let message = "the column names are taken from this line, and the text above it is passed over";
-        schema.warnings.push(Place::line(&blocks.path, head.line).warning(message));
-    }
+    schema.warnings = head.warnings;
+    schema.dialect = Some(dialect(head.delimiter, &syntax.marks));
     Ok(Opened { schema, source: Box::new(DelimitedSource { blocks, syntax: syntax.into() }) })
 }
 
@@ -79,8 +78,7 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
         bytes.extend(blocks.next(last_line_end)?.into_iter().flat_map(|block| block.bytes));
     }
     if bytes.iter().take(1024).any(|&byte| byte == 0) {
-        let message =
-            "it has NUL bytes, so it is not text; demur reads CSV, TSV, Parquet, ARFF and LIBSVM files";
+        let message = "it has NUL bytes, so it is not text; save it as CSV, Parquet, JSON Lines, xlsx or npy";
         return Err(Place::file(&blocks.path).error(message));
     }
     let text = decode(bytes);
@@ -100,27 +98,34 @@ fn marks(sample: &Written, cells: &[usize], delimiter: u8) -> Vec<Mark> {
     let evidence: Vec<_> = cells.iter().map(|&cell| shown(cell)).collect();
     let columns = |decimal| evidence.iter().filter(|&&shown| shown == Some(decimal)).count();
     let elsewhere = match (columns(Decimal::Point), columns(Decimal::Comma), delimiter) {
-        (1.., 0, _) => Mark::Known(Decimal::Point),
-        (0, 1.., b';') | (0, 2.., b'\t') => Mark::Known(Decimal::Comma),
+        (1.., 0, _) => Mark::Assumed(Some(Decimal::Point)),
+        (0, 1.., b';') | (0, 2.., b'\t') => Mark::Assumed(Some(Decimal::Comma)),
         // A cell such as "0,3" may as well be a list of labels.
         (0, 1.., _) | (_, _, b';') => Mark::Unknown,
-        _ => Mark::LikelyPoint,
+        _ => Mark::Assumed(None),
     };
     evidence.iter().map(|decimal| decimal.map_or(elsewhere, Mark::Known)).collect()
 }
 
-/// A column with a few words among its numbers counts as numbers, so that the words are reported.
-fn content<'a>(cells: impl Iterator<Item = &'a str>, mark: Mark) -> Content {
-    let (mut numbers, mut words, mut only_labels) = (0, 0, true);
-    for text in cells {
-        match spelling::number(text, mark) {
-            Ok(number) if number.is_nan() => {}
-            Ok(_) | Err(NotANumber::Ambiguous) => numbers += 1,
-            Err(NotANumber::Text) => words += 1,
-        }
-        only_labels = only_labels && spelling::label(text).is_some();
+/// The file's delimiter, and the decimal mark that most of its columns show.
+fn dialect(delimiter: u8, marks: &[Mark]) -> Dialect {
+    let columns = |decimal| marks.iter().filter(|&&mark| mark == Mark::Known(decimal)).count();
+    Dialect {
+        delimiter: Delimiter(if delimiter == NO_DELIMITER { b',' } else { delimiter }),
+        decimal: if columns(Decimal::Comma) > columns(Decimal::Point) {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        },
     }
-    if numbers >= words { Content::Numbers { only_labels } } else { Content::Words { only_labels } }
+}
+
+fn content<'a>(cells: impl Iterator<Item = &'a str>, mark: Mark) -> Content {
+    let mut tally = Tally::default();
+    for text in cells {
+        tally.add(Cell::Written { text, quoted: false, mark });
+    }
+    tally.content()
 }
 
 impl Syntax {

@@ -15,6 +15,10 @@ use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
+/// Up to here, every number is a column. Beyond it, that holds only if one number in a hundred occurs, so that
+/// a few rows of hashed features do not cost millions of columns.
+pub(crate) const ALWAYS_COLUMNS: usize = 200_000;
+
 struct LibsvmSource {
     blocks: Blocks,
     numbering: Arc<Numbering>,
@@ -30,12 +34,65 @@ impl BatchSource for LibsvmSource {
 
 /// The numbers that a file gives to its features and labels.
 struct Numbering {
-    features: Range<usize>,
-    labels: Range<usize>,
+    features: Numbers,
+    labels: Numbers,
     rows: usize,
     header_line: Option<u64>,
     /// Whether the header counts blank lines, as rows with neither labels nor features.
     blank_rows: bool,
+}
+
+/// The numbers of the features, or those of the labels.
+struct Numbers {
+    range: Range<usize>,
+    /// Those that occur, increasing, if only they are columns.
+    few: Option<Vec<usize>>,
+}
+
+impl Numbers {
+    fn new(range: Range<usize>, seen: &Seen) -> Self {
+        let occurring = || (0..seen.occurs.len()).filter(|&number| seen.occurs[number]);
+        let is_thin = range.len() > ALWAYS_COLUMNS && occurring().count() < range.len() / 100;
+        Self { range, few: is_thin.then(|| occurring().collect()) }
+    }
+
+    fn len(&self) -> usize {
+        self.few.as_ref().map_or(self.range.len(), Vec::len)
+    }
+
+    fn number(&self, position: usize) -> usize {
+        self.few.as_ref().map_or(self.range.start + position, |few| few[position])
+    }
+
+    #[inline]
+    fn position(&self, number: usize) -> Option<usize> {
+        match &self.few {
+            Some(few) => few.binary_search(&number).ok(),
+            None => self.range.contains(&number).then(|| number - self.range.start),
+        }
+    }
+}
+
+/// The numbers that have been met so far.
+#[derive(Default)]
+struct Seen {
+    occurs: Vec<bool>,
+}
+
+impl Seen {
+    #[inline]
+    fn add(&mut self, number: usize) {
+        if number >= self.occurs.len() {
+            self.occurs.resize(number + 1, false);
+        }
+        self.occurs[number] = true;
+    }
+
+    /// Numbers count from 1, unless a 0 is seen.
+    fn range(&self) -> Range<usize> {
+        let first = if self.occurs.first() == Some(&true) { 0 } else { 1 };
+        first..self.occurs.len().max(1)
+    }
 }
 
 #[derive(Default)]
@@ -111,12 +168,25 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let numbering = survey(Blocks::new(path.clone(), Box::new(file.try_clone().map_err(failed)?)))?;
     file.rewind().map_err(failed)?;
 
-    let features = numbering.features.clone().map(|index| (format!("x{index}"), false));
-    let labels = numbering.labels.clone().map(|index| (format!("y{index}"), true));
-    let columns = features.chain(labels).map(|(name, only_labels)| (name, Content::Numbers { only_labels }));
+    let Numbering { features, labels, .. } = &numbering;
+    let mut columns = Vec::with_capacity(features.len() + labels.len());
+    for (letter, numbers, only_labels) in [('x', features, false), ('y', labels, true)] {
+        for position in 0..numbers.len() {
+            columns.push((format!("{letter}{}", numbers.number(position)), Content::Numbers { only_labels }));
+        }
+    }
     let mut schema = Schema::new(Place::file(&path), Format::Libsvm, columns)?;
     (schema.rows, schema.sparse) = (Some(numbering.rows), true);
-    schema.labels = Some(Ok(numbering.features.len()..schema.names.len()));
+    schema.labels = Some(Ok((features.len()..schema.names.len()).collect()));
+    for (what, numbers) in [("feature", features), ("label", labels)] {
+        if numbers.few.is_some() {
+            schema.warnings.push(Place::file(&path).warning(format_args!(
+                "only {} of its {} {what} numbers occur; the others are 0 in every row, and are left out",
+                numbers.len(),
+                numbers.range.len()
+            )));
+        }
+    }
     let source = LibsvmSource { blocks: Blocks::new(path, Box::new(file)), numbering: numbering.into() };
     Ok(Opened { schema, source: Box::new(source) })
 }
@@ -124,10 +194,7 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
 fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
     let (mut row, mut declared) = (Row::default(), None);
     let (mut rows, mut blanks) = (0, 0);
-    // Numbers count from 1, unless a 0 is seen.
-    let (mut features, mut labels) = (1..1, 1..1);
-    let widen =
-        |range: &mut Range<usize>, index: usize| *range = range.start.min(index)..range.end.max(index + 1);
+    let (mut features, mut labels) = (Seen::default(), Seen::default());
     while let Some(block) = blocks.next(last_line_end)? {
         for (line, number) in lines(&decode(block.bytes)).zip(block.first_line..) {
             let place = || Place::line(&blocks.path, number);
@@ -138,8 +205,12 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
                 (declared, blanks) = (Some((number, counts)), 0);
             } else if row.parse(line).map_err(|message| place().error(message))? {
                 rows += 1;
-                row.labels.iter().for_each(|&index| widen(&mut labels, index));
-                row.features.iter().for_each(|&(index, _)| widen(&mut features, index));
+                for &number in &row.labels {
+                    labels.add(number);
+                }
+                for &(number, _) in &row.features {
+                    features.add(number);
+                }
             } else {
                 blanks += usize::from(line.trim().is_empty());
             }
@@ -148,11 +219,13 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
     let Some((line, [declared_rows, feature_count, label_count])) = declared else {
         if rows == 0 {
             return Err(Place::file(&blocks.path).error("it is empty; write a row like 0,3 1:0.5 7:1"));
-        } else if features.len() + labels.len() > MAX_COLUMNS {
+        } else if features.range().len() + labels.range().len() > MAX_COLUMNS {
             return Err(
                 Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit"))
             );
         }
+        let (features, labels) =
+            (Numbers::new(features.range(), &features), Numbers::new(labels.range(), &labels));
         return Ok(Numbering { features, labels, rows, header_line: None, blank_rows: false });
     };
     let wrong = |what: &str, declared: usize, found: usize| {
@@ -171,8 +244,8 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
         _ => Err(wrong(what, count, seen.len())),
     };
     Ok(Numbering {
-        features: settle(features, feature_count, "features")?,
-        labels: settle(labels, label_count, "labels")?,
+        features: Numbers::new(settle(features.range(), feature_count, "features")?, &features),
+        labels: Numbers::new(settle(labels.range(), label_count, "labels")?, &labels),
         rows: declared_rows,
         header_line: Some(line),
         blank_rows: declared_rows != rows,
@@ -189,13 +262,12 @@ impl Numbering {
             }
             let any = row.parse(line).map_err(|message| Place::line(path, number).error(message))?;
             if any || (self.blank_rows && line.trim().is_empty()) {
-                let features = row.features.iter().map(|&(index, value)| (index, &self.features, 0, value));
-                let labels = row.labels.iter().map(|&index| (index, &self.labels, self.features.len(), 1.0));
-                for (index, range, first_column, value) in features.chain(labels) {
-                    if !range.contains(&index) {
-                        return Err(Place::line(path, number).error("the file changed while it was read"));
-                    }
-                    entries.push(first_column + index - range.start, value);
+                let changed = || Place::line(path, number).error("the file changed while it was read");
+                for &(feature, value) in &row.features {
+                    entries.push(self.features.position(feature).ok_or_else(changed)?, value);
+                }
+                for &label in &row.labels {
+                    entries.push(self.features.len() + self.labels.position(label).ok_or_else(changed)?, 1.0);
                 }
                 entries.end_row(number);
             }

@@ -1,75 +1,24 @@
 //! Tells a delimited file's delimiter and header from its first records.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
-use demur_core::{Argument, message};
+use demur_core::Warning;
 
+use super::header::{Field, Record, SAMPLE_RECORDS, check_found, header_position};
+use crate::table::TableOptions;
 use crate::table::cells::records::Records;
-use crate::table::spelling::{self, Mark};
-use crate::table::{Decimal, TableOptions};
 use crate::{Error, Place};
 
 /// No text has this byte, so with it as the delimiter each line is one cell.
-const NO_DELIMITER: u8 = 0xff;
-const SAMPLE_RECORDS: usize = 100;
-
-#[derive(Clone)]
-struct Cell {
-    text: String,
-    quoted: bool,
-}
-
-impl Cell {
-    /// The number in a cell that could not be a name.
-    fn value(&self) -> Option<f64> {
-        let number = spelling::number(&self.text, Mark::Known(Decimal::Point)).ok();
-        number.filter(|number| !self.quoted && number.is_finite())
-    }
-}
+pub(super) const NO_DELIMITER: u8 = 0xff;
 
 /// Where a record starts.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
     pub(super) byte: usize,
     pub(super) line: u64,
-}
-
-/// A record that is not empty.
-#[derive(Clone)]
-struct Record {
-    cells: Vec<Cell>,
-    line: u64,
-    /// What follows it.
-    next: Position,
-}
-
-impl Record {
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.text.is_empty()).count()
-    }
-
-    /// How many columns it would name. An index column needs no name.
-    fn named(&self) -> usize {
-        self.filled() + usize::from(self.cells[0].text.is_empty())
-    }
-
-    fn values(&self) -> Vec<f64> {
-        self.cells.iter().filter_map(Cell::value).collect()
-    }
-
-    fn is_comment(&self) -> bool {
-        !self.cells[0].quoted && self.cells[0].text.starts_with('#')
-    }
-
-    /// Whether this is data rather than names. Distinct whole numbers may be names, as pandas gives them.
-    fn is_data(&self) -> bool {
-        let values = self.values();
-        let distinct: HashSet<_> = values.iter().map(|value| value.to_bits()).collect();
-        2 * values.len() >= self.filled()
-            && (distinct.len() < values.len() || values.iter().any(|value| value.fract() != 0.0))
-    }
 }
 
 /// How a file starts.
@@ -80,8 +29,7 @@ pub(super) struct Head {
     /// The line of the names.
     pub(super) line: u64,
     pub(super) rows_start: Position,
-    /// How many lines with text were taken for titles.
-    pub(super) titles: usize,
+    pub(super) warnings: Vec<Warning>,
 }
 
 /// Finds the head of the file that starts with `text`.
@@ -90,7 +38,7 @@ pub(super) fn sniff(text: &str, options: &TableOptions, path: &Path) -> Result<H
     let first_line = options.header_line.filter(|&line| line > 0).unwrap_or(1 + u64::from(hint.is_some()));
     let delimiter = options.delimiter.map(|delimiter| delimiter.0).or(hint);
     let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, first_line));
-    let records = sample(text, delimiter, first_line);
+    let Sample { records, ends } = sample(text, delimiter, first_line);
     let position = if options.header_line.is_some() { 0 } else { header_position(&records) };
     let Some((header, rows)) = records[position..].split_first() else {
         let fault = if text.contains('"') { "it is empty, or a quote is not closed" } else { "it is empty" };
@@ -98,24 +46,21 @@ pub(super) fn sniff(text: &str, options: &TableOptions, path: &Path) -> Result<H
         return Err(Place::line(path, first_line).error(message));
     };
     let mut names: Vec<_> = header.cells.iter().map(|cell| cell.text.clone()).collect();
-    let mut rows_start = header.next;
+    let mut rows_start = ends[position];
+    let warnings = match options.header_line {
+        None => check_found(&records, position, path)?,
+        Some(_) => Vec::new(),
+    };
     if options.header_line == Some(0) {
         names = (1..=names.len()).map(|number| format!("column{number}")).collect();
         rows_start = Position { byte: line_start(text, first_line), line: first_line };
-    } else if options.header_line.is_none() && header.is_data() {
-        let message = message![
-            "this looks like a row of values, not of column names; add a line of names, or give ",
-            Argument::HeaderLine.set("N"),
-            ", with 0 for none"
-        ];
-        return Err(Place::line(path, header.line).error(message));
     } else if has_row_names(header, rows) {
         names.insert(0, String::new());
     } else if header.is_comment() && names[0].starts_with("# ") && !names[0].starts_with("# of ") {
         // NumPy writes its header as a comment.
         names[0].drain(..2);
     }
-    Ok(Head { delimiter, names, line: header.line, rows_start, titles: position })
+    Ok(Head { delimiter, names, line: header.line, rows_start, warnings })
 }
 
 /// Excel's way to name the delimiter. In quotes, it could also be the name of a table's only column.
@@ -123,7 +68,7 @@ fn delimiter_hint(text: &str) -> Option<u8> {
     match *crate::text::lines(text).next()?.as_bytes() {
         [b's', b'e', b'p', b'=', byte] => Some(byte),
         [b'"', b's', b'e', b'p', b'=', byte @ (b',' | b';' | b'|' | b'\t'), b'"'] => {
-            (sample(text, byte, 2).first()?.cells.len() > 1).then_some(byte)
+            (sample(text, byte, 2).records.first()?.cells.len() > 1).then_some(byte)
         }
         _ => None,
     }
@@ -134,11 +79,17 @@ fn line_start(text: &str, line: u64) -> usize {
     found.map_or(text.len(), |line| line.as_ptr().addr() - text.as_ptr().addr())
 }
 
+struct Sample {
+    records: Vec<Record>,
+    /// What follows each record.
+    ends: Vec<Position>,
+}
+
 /// The first records from `first_line` on, up to any bad quote.
-fn sample(text: &str, delimiter: u8, first_line: u64) -> Vec<Record> {
+fn sample(text: &str, delimiter: u8, first_line: u64) -> Sample {
     let mut records = Records::new(text.to_owned(), delimiter, first_line);
     records.at = line_start(text, first_line);
-    let (mut found, mut spans) = (Vec::new(), Vec::new());
+    let (mut found, mut ends, mut spans) = (Vec::new(), Vec::new(), Vec::new());
     while found.len() < SAMPLE_RECORDS {
         let line = records.line;
         spans.clear();
@@ -146,22 +97,19 @@ fn sample(text: &str, delimiter: u8, first_line: u64) -> Vec<Record> {
             break;
         }
         if spans.iter().any(|span| !span.is_empty()) {
-            let cell = |&span| Cell { text: records.text(span).to_owned(), quoted: span.is_quoted() };
-            found.push(Record {
-                cells: spans.iter().map(cell).collect(),
-                line,
-                next: Position { byte: records.at, line: records.line },
-            });
+            let cell = |&span| Field { text: records.text(span).to_owned(), quoted: span.is_quoted() };
+            found.push(Record { cells: spans.iter().map(cell).collect(), line });
+            ends.push(Position { byte: records.at, line: records.line });
         }
     }
-    found
+    Sample { records: found, ends }
 }
 
 /// The delimiter that gives the most records the same number of cells. Of equals, the one that leaves the
 /// fewest quotes inside cells wins, and then the one least likely to stand inside a cell.
 fn likeliest_delimiter(text: &str, first_line: u64) -> u8 {
     let agreement = |delimiter: u8| {
-        let records = sample(text, delimiter, first_line);
+        let records = sample(text, delimiter, first_line).records;
         let position = header_position(&records);
         let (header, rows) = records[position..].split_first()?;
         // A lone column of decimal commas, or of lists, has its name above what looks like a header.
@@ -185,27 +133,11 @@ fn likeliest_delimiter(text: &str, first_line: u64) -> u8 {
 
 /// Whether this is what R's `write.table` writes by default, and not one column of text with blanks in it.
 fn has_blanks_between(text: &str, first_line: u64) -> bool {
-    let records = sample(text, b' ', first_line);
+    let records = sample(text, b' ', first_line).records;
     let Some((header, rows)) = records.split_first() else { return false };
     let width = header.cells.len() + usize::from(has_row_names(header, rows));
     let fits = |row: &Record| row.cells.len() == width && !row.values().is_empty();
     header.filled() > 1 && !rows.is_empty() && rows.iter().all(fits)
-}
-
-/// Passes over titles and comments: records that name fewer columns than a later one of names does.
-fn header_position(records: &[Record]) -> usize {
-    let mut best = 0;
-    for (position, record) in records.iter().enumerate().skip(1) {
-        let title = &records[best];
-        let (wider, only_names) = (record.named() > title.named(), record.values().is_empty());
-        let after_comment = title.is_comment() && title.cells[0].text != "#" && record.named() > 1;
-        if (only_names && (wider || after_comment)) || (wider && 2 * title.filled() <= record.named()) {
-            best = position;
-        } else if record.filled() > 2 || record.filled() >= title.filled().max(2) {
-            break;
-        }
-    }
-    best
 }
 
 /// R's `write.table` gives no header cell to its row names, which are in quotes or count from 1.

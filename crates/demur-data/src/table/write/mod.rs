@@ -1,8 +1,10 @@
 //! Tables on their way out.
 
+mod json;
 pub(crate) mod output;
 mod parquet;
 mod rows;
+mod workbook;
 pub(crate) mod writer;
 
 pub use rows::{ColumnType, Rows};

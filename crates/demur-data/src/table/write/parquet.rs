@@ -1,47 +1,58 @@
-use std::io::{self, Write};
+//! Writes each column of a row group as one plainly encoded page.
+//!
+//! polars' own writer keeps kilobytes for each column of each group until the end, which a table with 100,000 labels
+//! cannot afford. So the pages and the footer are put together here, from its Thrift types and its compressor.
+
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver, Sender};
 
 use polars_arrow::datatypes::{ArrowDataType, Field};
-use polars_parquet::parquet::CowBuffer;
-use polars_parquet::parquet::page::{DataPage, DataPageHeader, DataPageHeaderV1};
-use polars_parquet::write::{
-    CompressionOptions, Descriptor, DynIter, DynStreamingIterator, Encoding, FileWriter, Page,
-    StatisticsOptions, Version, WriteOptions, compress, fallible_streaming_iterator,
+use polars_parquet::parquet::compression::{CompressionOptions, compress};
+use polars_parquet::write::schema_to_metadata_key;
+use polars_parquet_format::thrift::protocol::{
+    TCompactOutputProtocol, TFieldIdentifier, TListIdentifier, TOutputProtocol, TType,
 };
+use polars_parquet_format::{self as format, thrift};
 use rayon::prelude::*;
 
 use super::rows::{ColumnType, Stored};
 use crate::Error;
 
+const MAGIC: &[u8] = b"PAR1";
 /// A row group ends when it has this many cells.
 const GROUP_CELLS: usize = 2 << 20;
 /// Every group repeats the description of every column, which must not outweigh the data.
 const LEAST_GROUP_ROWS: usize = 1024;
-const COMPRESSION: CompressionOptions = CompressionOptions::Snappy;
+/// But a group is held in memory, so in a very wide table it gets fewer rows.
+const MOST_GROUP_CELLS: usize = 16 << 20;
 
-/// Writes each column of a row group as one plainly encoded page.
-///
-/// The pages are filled here, where it is a copy; polars, built without optimisation, takes far longer.
+type Protocol<'a> = TCompactOutputProtocol<&'a mut Vec<u8>>;
+
 pub(crate) struct Writer {
-    file: FileWriter<Pipe>,
-    written: Receiver<Vec<u8>>,
+    names: Vec<String>,
     types: Vec<ColumnType>,
     pages: Vec<OpenPage>,
     group_rows: usize,
+    groups: Vec<Group>,
+    /// The bytes that have not been handed on yet, and how many came before them.
+    pending: Vec<u8>,
+    handed_on: usize,
 }
 
-/// Hands on what polars writes, since its writer gives no access to the sink until the end.
-struct Pipe(Sender<Vec<u8>>);
+/// What the footer needs of a row group that is written.
+struct Group {
+    rows: i64,
+    chunks: Vec<Chunk>,
+}
 
-impl Write for Pipe {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.send(bytes.to_vec()).map(|()| bytes.len()).map_err(io::Error::other)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+/// One column's page, with its header.
+#[derive(Clone, Copy, Default)]
+struct Chunk {
+    offset: i64,
+    compressed: i32,
+    uncompressed: i32,
+    /// Where its offset index is, and how long.
+    index: i64,
+    index_length: i32,
 }
 
 #[derive(Clone, Default)]
@@ -51,29 +62,17 @@ struct OpenPage {
 }
 
 impl Writer {
-    pub(crate) fn new(names: &[String], types: &[ColumnType]) -> Result<Self, Error> {
-        let fields = names.iter().zip(types).map(|(name, kind)| {
-            let kind = match kind {
-                ColumnType::Text => ArrowDataType::LargeUtf8,
-                ColumnType::Integer => ArrowDataType::Int64,
-                ColumnType::Float => ArrowDataType::Float64,
-            };
-            Field::new(name.into(), kind, true)
-        });
-        let options = WriteOptions {
-            statistics: StatisticsOptions::empty(),
-            version: Version::V1,
-            compression: COMPRESSION,
-            data_page_size: None,
-        };
-        let (sender, written) = mpsc::channel();
-        Ok(Self {
-            file: FileWriter::try_new(Pipe(sender), fields.collect(), options).map_err(failed)?,
-            written,
+    pub(crate) fn new(names: &[String], types: &[ColumnType]) -> Self {
+        let least_rows = LEAST_GROUP_ROWS.min(MOST_GROUP_CELLS / types.len()).max(1);
+        Self {
+            names: names.to_vec(),
             types: types.to_vec(),
             pages: vec![OpenPage::default(); types.len()],
-            group_rows: (GROUP_CELLS / types.len()).max(LEAST_GROUP_ROWS),
-        })
+            group_rows: (GROUP_CELLS / types.len()).max(least_rows),
+            groups: Vec::new(),
+            pending: MAGIC.to_vec(),
+            handed_on: 0,
+        }
     }
 
     /// Takes rows, and gives the bytes of the row groups that they complete.
@@ -89,31 +88,200 @@ impl Writer {
             }
             start = end;
         }
-        Ok(self.take_written())
+        self.handed_on += self.pending.len();
+        Ok(std::mem::take(&mut self.pending))
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<u8>, Error> {
         if !self.pages[0].valid.is_empty() {
             self.write_group()?;
         }
-        self.file.end(None).map_err(failed)?;
-        Ok(self.take_written())
-    }
-
-    fn take_written(&self) -> Vec<u8> {
-        self.written.try_iter().collect::<Vec<_>>().concat()
+        self.pages = Vec::new();
+        self.write_indexes().map_err(failed)?;
+        let mut bytes = std::mem::take(&mut self.pending);
+        let start = bytes.len();
+        self.write_footer(&mut TCompactOutputProtocol::new(&mut bytes)).map_err(failed)?;
+        let length =
+            u32::try_from(bytes.len() - start).map_err(|_| failed("its footer would be over 4 GiB"))?;
+        bytes.extend(length.to_le_bytes());
+        bytes.extend(MAGIC);
+        Ok(bytes)
     }
 
     fn write_group(&mut self) -> Result<(), Error> {
-        let rows = self.pages[0].valid.len();
-        let pages = self.pages.par_iter_mut().zip(self.file.parquet_schema().columns());
-        let pages =
-            pages.map(|(page, column)| compress(page.close(&column.descriptor), Vec::new(), COMPRESSION));
-        let pages = pages.collect::<Result<Vec<_>, _>>().map_err(failed)?;
-        let columns = pages.iter().map(|page| {
-            Ok(DynStreamingIterator::new(fallible_streaming_iterator::convert([Ok(page)].into_iter())))
-        });
-        self.file.write(rows as u64, DynIter::new(columns)).map_err(failed)
+        let mut group =
+            Group { rows: self.pages[0].valid.len() as i64, chunks: Vec::with_capacity(self.pages.len()) };
+        let pages: Vec<_> = self.pages.par_iter_mut().map(OpenPage::close).collect::<Result<_, _>>()?;
+        for (column, (bytes, uncompressed)) in pages.into_iter().enumerate() {
+            let offset = (self.handed_on + self.pending.len()) as i64;
+            let chunk = Chunk { offset, compressed: bytes.len() as i32, uncompressed, ..Chunk::default() };
+            self.pending.extend(bytes);
+            let description = self.describe(column, group.rows, chunk);
+            description
+                .write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut self.pending))
+                .map_err(failed)?;
+            group.chunks.push(chunk);
+        }
+        self.groups.push(group);
+        Ok(())
+    }
+
+    fn describe(&self, column: usize, rows: i64, chunk: Chunk) -> format::ColumnMetaData {
+        format::ColumnMetaData {
+            type_: physical_type(self.types[column]),
+            encodings: vec![format::Encoding::PLAIN, format::Encoding::RLE],
+            path_in_schema: vec![self.names[column].clone()],
+            codec: format::CompressionCodec::SNAPPY,
+            num_values: rows,
+            total_uncompressed_size: chunk.uncompressed.into(),
+            total_compressed_size: chunk.compressed.into(),
+            key_value_metadata: None,
+            data_page_offset: chunk.offset,
+            index_page_offset: None,
+            dictionary_page_offset: None,
+            statistics: None,
+            encoding_stats: None,
+            bloom_filter_offset: None,
+            bloom_filter_length: None,
+            size_statistics: None,
+        }
+    }
+
+    fn write_indexes(&mut self) -> thrift::Result<()> {
+        for chunk in self.groups.iter_mut().flat_map(|group| &mut group.chunks) {
+            let page = format::PageLocation {
+                offset: chunk.offset,
+                compressed_page_size: chunk.compressed,
+                first_row_index: 0,
+            };
+            let index =
+                format::OffsetIndex { page_locations: vec![page], unencoded_byte_array_data_bytes: None };
+            chunk.index = (self.handed_on + self.pending.len()) as i64;
+            chunk.index_length =
+                index.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut self.pending))? as i32;
+        }
+        Ok(())
+    }
+
+    /// Parquet's `FileMetaData`, field by field, so that its lists are never in memory whole.
+    fn write_footer(&self, out: &mut Protocol<'_>) -> thrift::Result<()> {
+        let columns = self.names.len();
+        begin_struct(out)?;
+        begin_field(out, 1, TType::I32)?;
+        out.write_i32(1)?;
+        begin_list(out, 2, columns + 1)?;
+        format::SchemaElement { num_children: Some(columns as i32), ..element("root") }
+            .write_to_out_protocol(out)?;
+        for (name, &kind) in self.names.iter().zip(&self.types) {
+            column_element(name, kind).write_to_out_protocol(out)?;
+        }
+        begin_field(out, 3, TType::I64)?;
+        out.write_i64(self.groups.iter().map(|group| group.rows).sum())?;
+        begin_list(out, 4, self.groups.len())?;
+        for (ordinal, group) in self.groups.iter().enumerate() {
+            self.write_group_footer(out, ordinal, group)?;
+        }
+        begin_list(out, 5, 1)?;
+        let fields = self
+            .names
+            .iter()
+            .zip(&self.types)
+            .map(|(name, &kind)| Field::new(name.into(), arrow_type(kind), true));
+        schema_to_metadata_key(&fields.collect()).write_to_out_protocol(out)?;
+        begin_field(out, 6, TType::String)?;
+        out.write_string("Polars")?;
+        begin_list(out, 7, columns)?;
+        for _ in 0..columns {
+            format::ColumnOrder::TYPEORDER(format::TypeDefinedOrder {}).write_to_out_protocol(out)?;
+        }
+        end_struct(out)
+    }
+
+    /// Parquet's `RowGroup`.
+    fn write_group_footer(
+        &self,
+        out: &mut Protocol<'_>,
+        ordinal: usize,
+        group: &Group,
+    ) -> thrift::Result<()> {
+        begin_struct(out)?;
+        begin_list(out, 1, group.chunks.len())?;
+        for (column, &chunk) in group.chunks.iter().enumerate() {
+            let entry = format::ColumnChunk {
+                file_path: None,
+                file_offset: chunk.offset + i64::from(chunk.compressed),
+                meta_data: Some(self.describe(column, group.rows, chunk)),
+                offset_index_offset: Some(chunk.index),
+                offset_index_length: Some(chunk.index_length),
+                column_index_offset: None,
+                column_index_length: None,
+                crypto_metadata: None,
+                encrypted_column_metadata: None,
+            };
+            entry.write_to_out_protocol(out)?;
+        }
+        let total = |size: fn(&Chunk) -> i32| group.chunks.iter().map(|chunk| i64::from(size(chunk))).sum();
+        let (uncompressed, compressed) = (total(|chunk| chunk.uncompressed), total(|chunk| chunk.compressed));
+        for (id, number) in [(2, uncompressed), (3, group.rows), (5, group.chunks[0].offset), (6, compressed)]
+        {
+            begin_field(out, id, TType::I64)?;
+            out.write_i64(number)?;
+        }
+        if let Ok(ordinal) = i16::try_from(ordinal) {
+            begin_field(out, 7, TType::I16)?;
+            out.write_i16(ordinal)?;
+        }
+        end_struct(out)
+    }
+}
+
+// The compact protocol writes no names, and nothing at the end of a field or a list.
+fn begin_struct(out: &mut Protocol<'_>) -> thrift::Result<()> {
+    out.write_struct_begin(&thrift::protocol::TStructIdentifier::new("")).map(drop)
+}
+
+fn begin_field(out: &mut Protocol<'_>, id: i16, kind: TType) -> thrift::Result<()> {
+    out.write_field_begin(&TFieldIdentifier::new("", kind, id)).map(drop)
+}
+
+fn begin_list(out: &mut Protocol<'_>, id: i16, structs: usize) -> thrift::Result<()> {
+    begin_field(out, id, TType::List)?;
+    out.write_list_begin(&TListIdentifier::new(TType::Struct, structs.try_into()?)).map(drop)
+}
+
+fn end_struct(out: &mut Protocol<'_>) -> thrift::Result<()> {
+    out.write_field_stop()?;
+    out.write_struct_end().map(drop)
+}
+
+fn physical_type(kind: ColumnType) -> format::Type {
+    match kind {
+        ColumnType::Text => format::Type::BYTE_ARRAY,
+        ColumnType::Integer => format::Type::INT64,
+        ColumnType::Float => format::Type::DOUBLE,
+    }
+}
+
+fn arrow_type(kind: ColumnType) -> ArrowDataType {
+    match kind {
+        ColumnType::Text => ArrowDataType::LargeUtf8,
+        ColumnType::Integer => ArrowDataType::Int64,
+        ColumnType::Float => ArrowDataType::Float64,
+    }
+}
+
+fn element(name: &str) -> format::SchemaElement {
+    format::SchemaElement::new(None, None, None, name.to_owned(), None, None, None, None, None, None)
+}
+
+fn column_element(name: &str, kind: ColumnType) -> format::SchemaElement {
+    let is_text = kind == ColumnType::Text;
+    format::SchemaElement {
+        type_: Some(physical_type(kind)),
+        repetition_type: Some(format::FieldRepetitionType::OPTIONAL),
+        converted_type: is_text.then_some(format::ConvertedType::UTF8),
+        logical_type: is_text.then_some(format::LogicalType::STRING(format::StringType {})),
+        ..element(name)
     }
 }
 
@@ -132,8 +300,9 @@ impl OpenPage {
         }
     }
 
-    /// The finished page: the length of the definition levels, those levels as one run, and the values.
-    fn close(&mut self, descriptor: &Descriptor) -> Page {
+    /// The page with its header, and the size of both before compression. A page has the length of the definition
+    /// levels, those levels as one run, and the values.
+    fn close(&mut self) -> Result<(Vec<u8>, i32), Error> {
         let rows = self.valid.len();
         let mut levels = Vec::new();
         if self.valid.contains(&false) {
@@ -147,14 +316,30 @@ impl OpenPage {
         let bytes = [&(levels.len() as u32).to_le_bytes()[..], &levels, &self.values].concat();
         self.valid.clear();
         self.values.clear();
-        let header = DataPageHeader::V1(DataPageHeaderV1 {
-            num_values: rows as i32,
-            encoding: Encoding::Plain.into(),
-            definition_level_encoding: Encoding::Rle.into(),
-            repetition_level_encoding: Encoding::Rle.into(),
-            statistics: None,
-        });
-        Page::Data(DataPage::new(header, CowBuffer::Owned(bytes), descriptor.clone(), rows))
+        let mut body = Vec::new();
+        compress(CompressionOptions::Snappy, &bytes, &mut body).map_err(failed)?;
+        // With room for the header, and for what compression may add.
+        if bytes.len() > i32::MAX as usize / 2 {
+            return Err(failed("a column of one row group has over 1 GiB"));
+        }
+        let levels = format::Encoding::RLE;
+        let data = format::DataPageHeader::new(rows as i32, format::Encoding::PLAIN, levels, levels, None);
+        let kind = format::PageType::DATA_PAGE;
+        let header = format::PageHeader::new(
+            kind,
+            bytes.len() as i32,
+            body.len() as i32,
+            None,
+            data,
+            None,
+            None,
+            None,
+        );
+        let mut page = Vec::with_capacity(body.len() + 32);
+        let header_bytes =
+            header.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut page)).map_err(failed)?;
+        page.extend(body);
+        Ok((page, (header_bytes + bytes.len()) as i32))
     }
 }
 

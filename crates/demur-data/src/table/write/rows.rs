@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use crate::Texts;
 use crate::table::spelling::{self, is_padding};
+use crate::{Decimal, Dialect, Texts};
 
 /// What a written column holds. Any cell may also be null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub struct Rows {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Store {
-    Delimited { bytes: Vec<u8>, delimiter: u8 },
+    Delimited { bytes: Vec<u8>, dialect: Dialect },
     Columns(Vec<Stored>),
 }
 
@@ -43,12 +43,14 @@ pub(crate) struct Stored {
     pub(crate) integers: Vec<i64>,
     pub(crate) floats: Vec<f64>,
     pub(crate) valid: Vec<bool>,
+    /// For each null, what a spreadsheet shows in its place.
+    pub(crate) marks: Texts,
 }
 
 impl Rows {
-    pub(crate) fn new(types: Arc<[ColumnType]>, delimiter: Option<u8>) -> Self {
-        let store = match delimiter {
-            Some(delimiter) => Store::Delimited { bytes: Vec::new(), delimiter },
+    pub(crate) fn new(types: Arc<[ColumnType]>, dialect: Option<Dialect>) -> Self {
+        let store = match dialect {
+            Some(dialect) => Store::Delimited { bytes: Vec::new(), dialect },
             None => Store::Columns(vec![Stored::default(); types.len()]),
         };
         Self { types, column: 0, mistyped: None, store }
@@ -58,13 +60,17 @@ impl Rows {
     /// which demur's reader takes off again.
     #[inline]
     pub fn text(&mut self, text: &str) {
-        self.add(ColumnType::Text, |bytes| write_text(bytes, text, false), |column| column.texts.push(text));
+        self.add(
+            ColumnType::Text,
+            |bytes, dialect| write_text(bytes, text, dialect, false),
+            |column| column.texts.push(text),
+        );
     }
 
     /// Adds a whole number.
     #[inline]
     pub fn integer(&mut self, number: i64) {
-        let write = |bytes: &mut Vec<u8>| match number {
+        let write = |bytes: &mut Vec<u8>, _| match number {
             0..=9 => bytes.push(b'0' + number as u8),
             _ => bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
         };
@@ -77,9 +83,7 @@ impl Rows {
         if number.is_nan() {
             return self.null();
         }
-        let write = |bytes: &mut Vec<u8>| {
-            bytes.extend_from_slice(spelling::digits(number, &mut zmij::Buffer::new()).as_bytes());
-        };
+        let write = |bytes: &mut Vec<u8>, dialect| write_float(bytes, number, dialect);
         self.add(ColumnType::Float, write, |column| column.floats.push(number));
     }
 
@@ -89,7 +93,7 @@ impl Rows {
         self.null_as("");
     }
 
-    /// Adds a null that CSV and TSV show as `mark`, such as `?`.
+    /// Adds a null that CSV, TSV and a workbook show as `mark`, such as `?`.
     #[inline]
     pub fn null_as(&mut self, mark: &str) {
         match &mut self.store {
@@ -98,10 +102,11 @@ impl Rows {
                 bytes.extend(b"\"\"")
             }
             Store::Delimited { bytes, .. } if spelling::is_missing(mark) => bytes.extend(mark.as_bytes()),
-            Store::Delimited { bytes, .. } => write_text(bytes, mark, false),
+            Store::Delimited { bytes, dialect } => write_text(bytes, mark, *dialect, false),
             Store::Columns(columns) => {
                 let column = &mut columns[self.column];
                 column.valid.push(false);
+                column.marks.push(mark);
                 match self.types[self.column] {
                     ColumnType::Text => column.texts.push(""),
                     ColumnType::Integer => column.integers.push(0),
@@ -113,12 +118,17 @@ impl Rows {
     }
 
     #[inline]
-    fn add(&mut self, kind: ColumnType, write: impl FnOnce(&mut Vec<u8>), store: impl FnOnce(&mut Stored)) {
+    fn add(
+        &mut self,
+        kind: ColumnType,
+        write: impl FnOnce(&mut Vec<u8>, Dialect),
+        store: impl FnOnce(&mut Stored),
+    ) {
         if self.types[self.column] != kind {
             self.mistyped.get_or_insert(self.column);
         }
         match &mut self.store {
-            Store::Delimited { bytes, .. } => write(bytes),
+            Store::Delimited { bytes, dialect } => write(bytes, *dialect),
             Store::Columns(columns) => {
                 columns[self.column].valid.push(true);
                 store(&mut columns[self.column]);
@@ -131,19 +141,32 @@ impl Rows {
     fn advance(&mut self) {
         let last = self.column + 1 == self.types.len();
         self.column = if last { 0 } else { self.column + 1 };
-        if let Store::Delimited { bytes, delimiter } = &mut self.store {
-            bytes.push(if last { b'\n' } else { *delimiter });
+        if let Store::Delimited { bytes, dialect } = &mut self.store {
+            bytes.push(if last { b'\n' } else { dialect.delimiter.0 });
         }
     }
 }
 
+#[inline]
+fn write_float(bytes: &mut Vec<u8>, number: f64, dialect: Dialect) {
+    let mut buffer = zmij::Buffer::new();
+    let digits = spelling::digits(number, &mut buffer);
+    if dialect.decimal == Decimal::Point && matches!(dialect.delimiter.0, b',' | b';' | b'\t') {
+        return bytes.extend_from_slice(digits.as_bytes());
+    }
+    let digits = if dialect.decimal == Decimal::Comma { digits.replace('.', ",") } else { digits.to_owned() };
+    let quote = if digits.as_bytes().contains(&dialect.delimiter.0) { "\"" } else { "" };
+    bytes.extend_from_slice([quote, &digits, quote].concat().as_bytes());
+}
+
 /// Writes a cell so that it is read back as this very text.
-pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, force_quotes: bool) {
-    let is_number = || fast_float2::parse(text).is_ok_and(f64::is_finite);
-    let escape = spelling::is_formula_like(text) && !is_number();
+pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, dialect: Dialect, force_quotes: bool) {
+    let escape = spelling::is_formula_like(text);
     // Every possible delimiter is quoted, since readers have to guess which one a file has.
     let quoted = force_quotes
-        || text.bytes().any(|byte| byte < b' ' || matches!(byte, b',' | b';' | b'|' | b'"'))
+        || text.bytes().any(|byte| {
+            byte < b' ' || byte == dialect.delimiter.0 || matches!(byte, b',' | b';' | b'|' | b'"')
+        })
         || text.starts_with(is_padding)
         || text.ends_with(is_padding)
         || spelling::is_missing(text);

@@ -6,14 +6,15 @@ use demur_files::FinishedFile;
 
 use super::output::Output;
 use super::rows::{Store, write_text};
-use super::{ColumnType, Rows, parquet};
+use super::{ColumnType, Rows, json, parquet, workbook};
 use crate::Error;
 use crate::error::quote;
 use crate::table::format::{extension, uncompressed};
 use crate::table::spelling::{self, Mark};
-use crate::table::{Decimal, Format};
+use crate::table::{Decimal, Delimiter, Dialect, Format};
 
-/// Writes a table of any length in little memory. The file appears on [`finish`](Self::finish), or not at all.
+/// Writes a table of any length in little memory, unless it is a workbook. The file appears on
+/// [`finish`](Self::finish), or not at all.
 ///
 /// The bytes depend on the cells alone, and not on how they were grouped into [`Rows`].
 pub struct TableWriter {
@@ -23,8 +24,8 @@ pub struct TableWriter {
 
 /// Extensions under which CSV would pass for something else.
 const FOREIGN: [&str; 16] = [
-    "arrow", "feather", "h5", "html", "json", "jsonl", "npy", "npz", "ods", "pkl", "xls", "xlsx", "xml",
-    "xz", "zip", "zst",
+    "arrow", "feather", "h5", "html", "json", "npy", "npz", "ods", "pkl", "xls", "xlsb", "xlsm", "xml", "xz",
+    "zip", "zst",
 ];
 
 impl std::fmt::Debug for TableWriter {
@@ -34,11 +35,20 @@ impl std::fmt::Debug for TableWriter {
 }
 
 impl TableWriter {
-    /// Starts a table with these columns. It is Parquet or TSV if the extension says so, and else CSV;
-    /// a further `.gz` or `.bz2` compresses it, and `-` is standard output.
+    /// Starts a table with these columns. It is Parquet, TSV, JSON Lines or a workbook if the extension says so,
+    /// and else CSV; a further `.gz` or `.bz2` compresses it, and `-` is standard output.
     pub fn create<S: Into<String>>(
         path: impl AsRef<Path>,
         columns: impl IntoIterator<Item = (S, ColumnType)>,
+    ) -> Result<Self, Error> {
+        Self::create_in(path, columns, Dialect::default())
+    }
+
+    /// The same, with CSV in this dialect. TSV takes only its decimal mark.
+    pub fn create_in<S: Into<String>>(
+        path: impl AsRef<Path>,
+        columns: impl IntoIterator<Item = (S, ColumnType)>,
+        dialect: Dialect,
     ) -> Result<Self, Error> {
         let path = path.as_ref();
         let refusal = |reason: &dyn std::fmt::Display| {
@@ -46,10 +56,10 @@ impl TableWriter {
         };
         if FOREIGN.contains(&extension(uncompressed(path)).as_str()) {
             return Err(refusal(
-                &"demur does not write that format; end the name with .csv, .tsv or .parquet",
+                &"demur does not write that format; end the name with .csv, .tsv, .parquet, .jsonl or .xlsx",
             ));
         }
-        let encoder = Encoder::new(Format::of(path).unwrap_or(Format::Csv), columns)
+        let encoder = Encoder::new(Format::of(path).unwrap_or(Format::Csv), columns, dialect)
             .map_err(|error| refusal(&error))?;
         Ok(Self { encoder, output: Output::create(path)? })
     }
@@ -87,16 +97,19 @@ pub(crate) struct Encoder {
 enum State {
     /// The header is held back until there are rows, so that an early error leaves standard output empty.
     Delimited {
-        delimiter: u8,
+        dialect: Dialect,
         header: Vec<u8>,
     },
     Parquet(Box<parquet::Writer>),
+    JsonLines,
+    Workbook(Box<workbook::Writer>),
 }
 
 impl Encoder {
     pub(crate) fn new<S: Into<String>>(
         format: Format,
         columns: impl IntoIterator<Item = (S, ColumnType)>,
+        dialect: Dialect,
     ) -> Result<Self, Error> {
         let (names, types): (Vec<String>, Vec<_>) = columns.into_iter().map(|(n, t)| (n.into(), t)).unzip();
         let mut seen = HashSet::new();
@@ -105,24 +118,28 @@ impl Encoder {
         } else if names.is_empty() {
             return Err(Error::Invalid("a table needs at least one column".into()));
         }
-        let delimited = |delimiter| State::Delimited { delimiter, header: header(&names, delimiter) };
+        let delimited = |dialect| State::Delimited { dialect, header: header(&names, dialect) };
         let state = match format {
-            Format::Csv => delimited(b','),
-            Format::Tsv => delimited(b'\t'),
-            Format::Parquet => State::Parquet(Box::new(parquet::Writer::new(&names, &types)?)),
-            Format::Arff | Format::Libsvm => {
-                return Err(Error::Invalid("a table is written as .csv, .tsv or .parquet".into()));
+            Format::Csv => delimited(dialect),
+            Format::Tsv => delimited(Dialect { delimiter: Delimiter(b'\t'), ..dialect }),
+            Format::Parquet => State::Parquet(Box::new(parquet::Writer::new(&names, &types))),
+            Format::JsonLines => State::JsonLines,
+            Format::Workbook => State::Workbook(Box::new(workbook::Writer::new(&names)?)),
+            Format::Arff | Format::Libsvm | Format::Npy | Format::FastText => {
+                return Err(Error::Invalid(
+                    "a table is written as .csv, .tsv, .parquet, .jsonl or .xlsx".into(),
+                ));
             }
         };
         Ok(Self { names, types: types.into(), state })
     }
 
     pub(crate) fn rows(&self) -> Rows {
-        let delimiter = match self.state {
-            State::Delimited { delimiter, .. } => Some(delimiter),
-            State::Parquet(_) => None,
+        let dialect = match self.state {
+            State::Delimited { dialect, .. } => Some(dialect),
+            _ => None,
         };
-        Rows::new(Arc::clone(&self.types), delimiter)
+        Rows::new(Arc::clone(&self.types), dialect)
     }
 
     pub(crate) fn encode(&mut self, rows: Rows) -> Result<Vec<u8>, Error> {
@@ -138,6 +155,12 @@ impl Encoder {
                 Ok(if header.is_empty() { bytes } else { [std::mem::take(header), bytes].concat() })
             }
             (State::Parquet(writer), Store::Columns(columns)) => writer.encode(&columns),
+            (State::JsonLines, Store::Columns(columns)) => {
+                Ok(json::encode(&self.names, &self.types, &columns))
+            }
+            (State::Workbook(writer), Store::Columns(columns)) => {
+                writer.add(&self.types, &columns).map(|()| Vec::new())
+            }
             _ => Err(foreign()),
         }
     }
@@ -146,21 +169,23 @@ impl Encoder {
         match self.state {
             State::Delimited { header, .. } => Ok(header),
             State::Parquet(writer) => writer.finish(),
+            State::JsonLines => Ok(Vec::new()),
+            State::Workbook(writer) => writer.finish(),
         }
     }
 }
 
-fn header(names: &[String], delimiter: u8) -> Vec<u8> {
+fn header(names: &[String], dialect: Dialect) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (position, name) in names.iter().enumerate() {
         if position > 0 {
-            bytes.push(delimiter);
+            bytes.push(dialect.delimiter.0);
         }
         // Without quotes, these would make the line look like values, a comment or a delimiter hint.
         let misleading = spelling::number(name, Mark::Known(Decimal::Point)).is_ok()
             || (position == 0 && (name.starts_with(['#', '%']) || name.starts_with("sep=")));
         if !name.is_empty() || names.len() == 1 {
-            write_text(&mut bytes, name, misleading);
+            write_text(&mut bytes, name, dialect, misleading);
         }
     }
     bytes.push(b'\n');

@@ -167,8 +167,8 @@ fn wrong_usage_exits_with_2() {
 fn csv_is_not_written_under_another_formats_name() {
     let sandbox = sandbox();
     sandbox.write("p.csv", "a,b\n0.9,0.4\n");
-    for name in ["tags.xlsx", "tags.JSON.gz"] {
+    for name in ["tags.feather", "tags.JSON.gz"] {
         let message = sandbox.fails(&format!("decide p.csv --loss hamming --cost 0.2 -o {name}"));
-        assert!(message.contains(".csv, .tsv or .parquet") && !sandbox.path(name).exists(), "{message}");
+        assert!(message.contains(".csv, .tsv, .parquet") && !sandbox.path(name).exists(), "{message}");
     }
 }

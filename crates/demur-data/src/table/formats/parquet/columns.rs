@@ -1,38 +1,59 @@
 //! From Arrow arrays of any type to the few kinds of column that demur tells apart.
 
 use polars_arrow::array::{
-    Array, BinaryViewArray, BooleanArray, FixedSizeListArray, ListArray, PrimitiveArray, Utf8ViewArray,
-    get_value_display,
+    Array, BinaryViewArray, BooleanArray, FixedSizeBinaryArray, FixedSizeListArray, ListArray,
+    PrimitiveArray, StructArray, Utf8ViewArray, get_value_display,
 };
-use polars_arrow::datatypes::{ArrowDataType as Type, Field};
-use polars_arrow::types::NativeType;
+use polars_arrow::datatypes::ArrowDataType as Type;
+use polars_arrow::types::{NativeType, i256};
+use serde_json::Value;
 
-use crate::Texts;
+use super::fields::{is_number, is_spark_vector};
+use crate::table::cell::Cell;
 use crate::table::cells::{Column, Values};
-use crate::table::schema::Content;
+use crate::{Texts, memory};
 
-pub(super) fn content(kind: &Type) -> Content {
-    use Type::*;
-    match kind {
-        Null | Boolean | Float16 | Float32 | Float64 | Decimal(..) | Int8 | Int16 | Int32 | Int64 | UInt8
-        | UInt16 | UInt32 | UInt64 => Content::Numbers { only_labels: false },
-        Utf8View | BinaryView => Content::Words { only_labels: false },
-        LargeList(_) | FixedSizeList(..) => Content::Lists,
-        _ => Content::Identifiers,
-    }
-}
-
-/// The field with dictionaries, which is how pandas saves categories, replaced by their values.
-pub(super) fn plain(field: &Field) -> Field {
-    let dtype = match field.dtype.to_storage() {
-        Type::Dictionary(_, values, _) => (**values).clone(),
-        Type::LargeList(item) => Type::LargeList(Box::new(plain(item))),
-        other => other.clone(),
+/// The column that `steps` lead to within structs. A null struct has nulls in all of its fields.
+pub(super) fn leaf(array: &dyn Array, steps: &[usize]) -> Result<Column, String> {
+    let Some(fields) = array.as_any().downcast_ref::<StructArray>() else { return Ok(column(array)) };
+    let mut column = match steps.split_first() {
+        Some((&field, rest)) => leaf(fields.values()[field].as_ref(), rest)?,
+        None if is_spark_vector(fields.fields()) => {
+            Column { values: spark_vectors(fields)?, valid: Vec::new() }
+        }
+        None => column(array),
     };
-    Field::new(field.name.clone(), dtype, field.is_nullable)
+    if array.null_count() > 0 {
+        column.valid = (0..array.len())
+            .map(|row| array.is_valid(row) && column.valid.get(row) != Some(&false))
+            .collect();
+    }
+    Ok(column)
 }
 
-pub(super) fn column(array: &dyn Array) -> Column {
+fn spark_vectors(array: &StructArray) -> Result<Values, String> {
+    let [sizes, indices, values] = [1, 2, 3].map(|field| column(array.values()[field].as_ref()));
+    let (mut all, mut offsets) = (Vec::new(), vec![0]);
+    for row in 0..array.len() {
+        match (sizes.get(row), indices.get(row), values.get(row)) {
+            (Cell::Integer(size), Cell::Vector(indices), Cell::Vector(values)) => {
+                let (start, size) = (all.len(), size as usize);
+                memory::reserve(&mut all, size).map_err(|lack| format!("its sparse vectors {lack}"))?;
+                all.resize(start + size, 0.0);
+                for (&index, &value) in indices.iter().zip(values) {
+                    *all[start..].get_mut(index as usize).ok_or("a vector has an index beyond its size")? =
+                        value;
+                }
+            }
+            (_, _, Cell::Vector(values)) => all.extend_from_slice(values),
+            _ => {}
+        }
+        offsets.push(all.len());
+    }
+    Ok(Values::Vectors(all, offsets))
+}
+
+fn column(array: &dyn Array) -> Column {
     let valid = match array.validity() {
         _ if array.null_count() == 0 => Vec::new(),
         Some(bits) => bits.iter().collect(),
@@ -52,6 +73,14 @@ fn values(array: &dyn Array) -> Option<Values> {
             Values::Floats(numbers::<i128>(array)?.iter().map(|&value| value as f64 / unit).collect())
         }
         Type::Decimal(..) => integers::<i128>(array)?,
+        Type::Decimal256(_, 0) => {
+            Values::Texts(numbers::<i256>(array)?.iter().map(|value| value.0.to_string()).collect())
+        }
+        Type::Decimal256(_, scale) => {
+            let number = |value: &i256| format!("{}e-{scale}", value.0).parse().ok();
+            Values::Floats(numbers::<i256>(array)?.iter().map(number).collect::<Option<_>>()?)
+        }
+        Type::Time32(_) => Values::Texts(numbers::<i32>(array)?.iter().map(|&time| clock(time)).collect()),
         Type::Int8 => integers::<i8>(array)?,
         Type::Int16 => integers::<i16>(array)?,
         Type::Int32 => integers::<i32>(array)?,
@@ -70,16 +99,22 @@ fn values(array: &dyn Array) -> Option<Values> {
         Type::Utf8View => Values::Texts(any.downcast_ref::<Utf8ViewArray>()?.values_iter().collect()),
         Type::BinaryView => {
             let bytes = any.downcast_ref::<BinaryViewArray>()?.values_iter();
-            Values::Texts(bytes.map(String::from_utf8_lossy).collect())
+            Values::Texts(
+                bytes.map(|bytes| str::from_utf8(bytes).map_or_else(|_| hex(bytes), str::to_owned)).collect(),
+            )
         }
-        Type::LargeList(_) => {
-            let lists = any.downcast_ref::<ListArray<i64>>()?;
-            let offsets = lists.offsets().iter().map(|&offset| offset as usize).collect();
-            Values::Lists(items(lists.values().as_ref()), offsets)
+        Type::FixedSizeBinary(size) => {
+            let bytes = any.downcast_ref::<FixedSizeBinaryArray>()?.values_iter();
+            Values::Texts(bytes.map(if *size == 16 { uuid } else { hex }).collect())
         }
-        Type::FixedSizeList(_, size) => {
-            let offsets = (0..=array.len()).map(|row| row * size).collect();
-            Values::Lists(items(any.downcast_ref::<FixedSizeListArray>()?.values().as_ref()), offsets)
+        Type::Struct(_) => Values::Texts(json(array).iter().map(Value::to_string).collect()),
+        Type::LargeList(_) | Type::FixedSizeList(..) => {
+            let (items, offsets) = list_items(array)?;
+            if matches!(items.dtype(), Type::Struct(_) | Type::LargeList(_) | Type::FixedSizeList(..)) {
+                Values::Texts(json(array).iter().map(Value::to_string).collect())
+            } else {
+                lists(items, offsets)
+            }
         }
         _ => return None,
     })
@@ -98,9 +133,76 @@ fn integers<T: NativeType + TryInto<i64>>(array: &dyn Array) -> Option<Values> {
         .map(Values::Integers)
 }
 
-fn items(array: &dyn Array) -> Texts {
-    let column = column(array);
-    (0..array.len()).map(|row| column.get(row).text()).collect()
+/// The items of all lists, and where each row's start and the last one's end.
+fn list_items(array: &dyn Array) -> Option<(&dyn Array, Vec<usize>)> {
+    if let Some(lists) = array.as_any().downcast_ref::<FixedSizeListArray>() {
+        return Some((lists.values().as_ref(), (0..=array.len()).map(|row| row * lists.size()).collect()));
+    }
+    let lists = array.as_any().downcast_ref::<ListArray<i64>>()?;
+    Some((lists.values().as_ref(), lists.offsets().iter().map(|&offset| offset as usize).collect()))
+}
+
+fn lists(array: &dyn Array, offsets: Vec<usize>) -> Values {
+    let items = column(array);
+    let cells = || (0..array.len()).map(|item| items.get(item));
+    // A huge whole number names a label, and would lose its last digits as a float.
+    let number = |cell: Cell<'_>| match cell {
+        Cell::Integer(whole) if whole.unsigned_abs() >= 10_u64.pow(15) => None,
+        Cell::Text(_) => None,
+        _ => cell.number().ok(),
+    };
+    if is_number(array.dtype())
+        && let Some(numbers) = cells().map(number).collect()
+    {
+        return Values::Vectors(numbers, offsets);
+    }
+    Values::Lists(cells().map(Cell::text).collect(), offsets)
+}
+
+/// Each row of lists of records, of maps and the like, which make no columns.
+fn json(array: &dyn Array) -> Vec<Value> {
+    let rows = 0..array.len();
+    let mut values: Vec<Value> = if let Some((items, offsets)) = list_items(array) {
+        let items = json(items);
+        rows.map(|row| items[offsets[row]..offsets[row + 1]].into()).collect()
+    } else if let Some(records) = array.as_any().downcast_ref::<StructArray>() {
+        let mut objects = vec![serde_json::Map::new(); array.len()];
+        for (field, values) in records.fields().iter().zip(records.values()) {
+            for (object, value) in objects.iter_mut().zip(json(values.as_ref())) {
+                object.insert(field.name.to_string(), value);
+            }
+        }
+        objects.into_iter().map(Value::Object).collect()
+    } else {
+        let cells = column(array);
+        let value = |row| match cells.get(row) {
+            Cell::Number(number) => number.into(),
+            Cell::Integer(number) => number.into(),
+            cell => cell.text().into(),
+        };
+        rows.map(value).collect()
+    };
+    for (row, value) in values.iter_mut().enumerate() {
+        if array.is_null(row) {
+            *value = Value::Null;
+        }
+    }
+    values
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn uuid(bytes: &[u8]) -> String {
+    [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex(&bytes[group])).join("-")
+}
+
+/// A time of day, from milliseconds.
+fn clock(time: i32) -> String {
+    let seconds = time / 1000;
+    let whole = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    if time % 1000 == 0 { whole } else { format!("{whole}.{:03}", time % 1000) }
 }
 
 /// Dates, times and whatever else there is, as Arrow shows them.
@@ -108,8 +210,10 @@ fn displayed(array: &dyn Array) -> Texts {
     let display = get_value_display(array, "");
     let text = |row| {
         let mut text = String::new();
-        // Writing to a String cannot fail.
-        _ = array.is_valid(row).then(|| display(&mut text, row));
+        if array.is_valid(row) {
+            // Writing to a String cannot fail.
+            _ = display(&mut text, row);
+        }
         text
     };
     (0..array.len()).map(text).collect()

@@ -1,7 +1,12 @@
 //! Parquet, one row group at a time, through polars' Parquet crate.
 
 mod columns;
-mod read;
-mod sizes;
+mod fields;
+mod folder;
+mod pages;
+mod pandas;
+mod part;
+mod source;
 
-pub(super) use read::open;
+pub(crate) use folder::has_parts;
+pub(crate) use source::{open, open_folder};

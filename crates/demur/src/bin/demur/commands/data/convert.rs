@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use demur_data::{Dataset, Format};
+use demur_data::{Dataset, SaveOptions};
 
 use super::{DataFlags, FolderFlag};
 use crate::console::{self, counted};
@@ -9,8 +9,8 @@ use crate::watcher::Watcher;
 
 /// Write a data set in another format
 ///
-/// The extension of OUT names the format: .arff (with a MULAN XML file beside it), .csv, .tsv, .parquet or
-/// .svm (LIBSVM). Add .gz or .bz2 to compress it. What the format cannot hold is reported.
+/// The extension of OUT names the format: .arff (with a MULAN XML file beside it), .csv, .tsv, .parquet, .jsonl,
+/// .xlsx or .svm (LIBSVM). Add .gz or .bz2 to compress it. What the format cannot hold is reported.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  demur convert demo demo.csv\n  \
                         demur convert tickets.csv tickets.arff --labels last:5 --id ticket")]
@@ -21,6 +21,14 @@ pub(crate) struct Arguments {
     /// The file to write, or - for CSV on standard output
     out: PathBuf,
 
+    /// Write CSV with the input's delimiter and decimal mark
+    #[arg(long)]
+    same_dialect: bool,
+
+    /// Never start LIBSVM with the line "rows features labels", which scikit-learn cannot read
+    #[arg(long)]
+    no_header: bool,
+
     #[command(flatten)]
     folder: FolderFlag,
 
@@ -28,26 +36,28 @@ pub(crate) struct Arguments {
     flags: DataFlags,
 }
 
-pub(super) fn run(Arguments { data, out, folder, flags }: Arguments, watcher: &Watcher) -> Result<()> {
+pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
+    let Arguments { data, out, same_dialect, no_header, folder, flags } = arguments;
     check_format(&out)?;
     demur_files::refuse_overwrite(&out, [&data])?;
-    save(&folder.read_options(&flags).load(&data, watcher)?, &out, watcher)
+    let dataset = folder.read_options(&flags).load(&data, watcher)?;
+    demur_files::refuse_overwrite(&out, dataset.files())?;
+    let mut options = SaveOptions::default();
+    options.no_header = no_header;
+    if same_dialect {
+        options.dialect = dataset.dialect().unwrap_or_default();
+    }
+    save(&dataset, &out, &options, watcher)
 }
 
 /// Refuses a name without a format before any work is done.
 pub(super) fn check_format(out: &Path) -> Result<()> {
-    if out == Path::new("-") || Format::of(out).is_some() {
-        return Ok(());
-    }
-    Err(Failure::usage(format!(
-        "{} names no format; end it with .arff, .csv, .tsv, .parquet or .svm",
-        out.display()
-    )))
+    Dataset::files_to_save(out).map(drop).map_err(|error| Failure::usage(error.to_string()))
 }
 
-pub(super) fn save(dataset: &Dataset, out: &Path, watcher: &Watcher) -> Result<()> {
+pub(super) fn save(dataset: &Dataset, out: &Path, options: &SaveOptions, watcher: &Watcher) -> Result<()> {
     watcher.finish();
-    let notes = dataset.export(out)?;
+    let notes = dataset.export(out, options)?;
     let place = if out == Path::new("-") { Path::new("standard output") } else { out };
     console::note(format_args!(
         "Wrote {}, {} and {} to {}",

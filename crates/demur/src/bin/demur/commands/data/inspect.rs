@@ -15,7 +15,7 @@ use crate::watcher::Watcher;
     after_help = "Examples:\n  demur inspect demo\n  demur inspect tickets.csv --labels last:5 --id ticket --json"
 )]
 pub(crate) struct Arguments {
-    /// A file (ARFF, CSV, TSV, Parquet or LIBSVM), a data set's name, or - for standard input
+    /// A file (ARFF, CSV, Parquet, JSON Lines, xlsx, npy or LIBSVM), a data set's name, or - for standard input
     data: PathBuf,
 
     /// Write JSON instead

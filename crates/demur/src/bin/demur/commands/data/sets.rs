@@ -144,6 +144,7 @@ fn synth(recipe: &Recipe, watcher: &Watcher) -> Result<()> {
     convert::save(
         &synthetic.generate().map_err(|error| Failure::usage(error.message()))?,
         &recipe.output,
+        &Default::default(),
         watcher,
     )
 }

@@ -1,4 +1,5 @@
-//! Checks the sizes that a file declares, since polars allocates whatever they say.
+//! Checks the sizes that a file declares, since polars allocates whatever they say, and the checksums, which
+//! polars passes over.
 
 use polars_parquet::read::{ColumnChunkMetadata, FileMetadata};
 use polars_parquet_format::PageHeader;
@@ -30,24 +31,29 @@ pub(super) fn check_footer(metadata: &FileMetadata, columns: usize, file_bytes: 
     Ok(())
 }
 
-/// Whether the pages of a chunk declare no more than the footer and the limits allow.
-pub(super) fn pages_fit(chunk: &ColumnChunkMetadata, mut bytes: &[u8]) -> bool {
+/// Refuses pages that declare more than the footer and the limits allow, or whose checksums are wrong.
+pub(super) fn check_pages(chunk: &ColumnChunkMetadata, mut bytes: &[u8]) -> Result<(), &'static str> {
+    const IMPOSSIBLE: &str = "a page's header is unreadable, or declares an impossible size";
     let (compressed, mut expanded, mut values) = (bytes.len() as u64, 0, 0);
     // A negative size becomes a huge one.
     let size = |declared: i32| u64::from(declared as u32);
     while values < chunk.num_values() as u64 {
         let mut protocol = TCompactInputProtocol::new(&mut bytes, MAX_LINE_BYTES);
-        let Ok(page) = PageHeader::read_from_in_protocol(&mut protocol) else { return false };
+        let page = PageHeader::read_from_in_protocol(&mut protocol).map_err(|_| IMPOSSIBLE)?;
         let page_bytes = size(page.uncompressed_page_size);
         expanded += page_bytes;
         values += page.data_page_header.map_or(0, |header| size(header.num_values));
         values += page.data_page_header_v2.map_or(0, |header| size(header.num_values));
         // A dictionary's entries take a bit each at the least.
         let entries = page.dictionary_page_header.map_or(0, |header| size(header.num_values));
-        match bytes.get(size(page.compressed_page_size) as usize..) {
-            Some(rest) if entries <= 8 * page_bytes && !expands_too_far(compressed, expanded) => bytes = rest,
-            _ => return false,
+        let (body, rest) =
+            bytes.split_at_checked(size(page.compressed_page_size) as usize).ok_or(IMPOSSIBLE)?;
+        if entries > 8 * page_bytes || expands_too_far(compressed, expanded) {
+            return Err(IMPOSSIBLE);
+        } else if page.crc.is_some_and(|declared| declared as u32 != crc32fast::hash(body)) {
+            return Err("a page's checksum is wrong");
         }
+        bytes = rest;
     }
-    values == chunk.num_values() as u64
+    if values == chunk.num_values() as u64 { Ok(()) } else { Err(IMPOSSIBLE) }
 }

@@ -1,0 +1,68 @@
+//! What a file, or the MULAN file beside it, says that its columns are.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::message;
+
+use crate::table::format::stems;
+use crate::table::schema::{Content, Schema};
+use crate::{Error, Format, Place, TableReader, read_text};
+
+/// The roles that a file itself gives to its columns. Each list has positions, increasing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declared {
+    /// The labels: those of a MULAN file, of MEKA's `-C n`, of KEEL's `@outputs`, of a LIBSVM file or of a long
+    /// table, or the only list of labels and scores in JSON. It is empty if nothing is said.
+    pub labels: Vec<usize>,
+    /// The other columns, where what names the labels also means that these are none. In LIBSVM text that has no
+    /// labels, as a model's best scores are saved, all columns are here.
+    pub features: Vec<usize>,
+    /// The columns that identify the rows: an index, ARFF's strings, and dates.
+    pub index: Vec<usize>,
+    /// The MULAN file, if there is one.
+    pub label_file: Option<PathBuf>,
+}
+
+impl TableReader {
+    /// What the file says that its columns are. It is an error if that cannot be so.
+    pub fn declared(&self) -> Result<Declared, Error> {
+        let schema = &self.schema;
+        let label_file = label_file(schema);
+        let mut labels = match (&label_file, &schema.labels) {
+            (Some(path), _) => labels_in(path, schema)?,
+            (None, Some(labels)) => labels.clone().map_err(|message| schema.error(message))?,
+            (None, None) => Vec::new(),
+        };
+        labels.sort_unstable();
+        labels.dedup();
+        let others = (0..schema.names.len()).filter(|column| labels.binary_search(column).is_err());
+        let identifies =
+            |&column: &usize| schema.is_index(column) || schema.contents[column] == Content::Identifiers;
+        let (index, mut features): (Vec<_>, Vec<_>) = others.partition(identifies);
+        let is_data_set =
+            matches!(schema.format, Format::Arff | Format::Libsvm) && schema.labels.is_some() && !schema.long;
+        if label_file.is_none() && !is_data_set {
+            features.clear();
+        }
+        Ok(Declared { labels, features, index, label_file })
+    }
+}
+
+/// The columns that a MULAN file names.
+pub(super) fn labels_in(path: &Path, schema: &Schema) -> Result<Vec<usize>, Error> {
+    let names = demur_arff::parse_label_xml(&read_text(path)?)
+        .map_err(|error| Place::file(path).arff_error(error))?;
+    schema.find_all(&names, &message![", which ", path.display(), " names"])
+}
+
+/// The MULAN file beside the data.
+pub(super) fn label_file(schema: &Schema) -> Option<PathBuf> {
+    if schema.format == Format::Libsvm || !schema.path.is_file() {
+        return None;
+    }
+    let (own, shared) = stems(&schema.path);
+    let names =
+        [own].into_iter().chain(shared).flat_map(|stem| [format!("{stem}.xml"), format!("{stem}.XML")]);
+    names.map(|name| schema.path.with_file_name(name)).find(|path| path.is_file())
+}

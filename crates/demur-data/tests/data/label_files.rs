@@ -1,0 +1,183 @@
+//! True labels as annotation tools and people write them: their values, their lists, and what a file declares.
+
+use demur_data::{DataOptions, Dataset, Error, LabelValues, TableReader, Truth};
+
+use crate::support::{Folder, assert_mentions, assert_refused, load, options, read};
+
+fn truth_of(name: &str, text: &str, wanted: &[&str], options: &DataOptions) -> Result<Truth, Error> {
+    let wanted: Vec<_> = wanted.iter().map(|name| name.to_string()).collect();
+    Truth::read(Folder::new().write(name, text), &wanted, options)
+}
+
+/// The truth for `billing` and `log in`, from one list in each row.
+fn listed(cells: &[&str], options: &DataOptions) -> Result<Truth, Error> {
+    let rows: String = cells.iter().map(|cell| format!("t,\"{}\"\n", cell.replace('"', "\"\""))).collect();
+    truth_of("a.csv", &format!("id,tags\n{rows}"), &["billing", "Log In"], options)
+}
+
+fn digits(truth: &Truth) -> String {
+    truth.labels.values().iter().map(|label| label.map_or('?', |yes| if yes { '1' } else { '0' })).collect()
+}
+
+#[test]
+fn an_unknown_separator_is_refused_and_can_be_named() {
+    for mark in ["#", "/", " + ", " & ", " and ", "\n", "\t", "::", ":", "-"] {
+        let (both, mut options) = (format!("billing{mark}log in"), options("labels=list:tags"));
+        let cells = [both.as_str(), "billing", ""];
+        assert_refused(
+            listed(&cells, &options),
+            &["looks like the labels \"billing\", \"log in\"", "list_separator"],
+        );
+        options.list_separator = Some(mark.parse().unwrap());
+        assert_eq!(digits(&listed(&cells, &options).unwrap()), "111000", "{mark:?}");
+    }
+    assert_refused(
+        listed(&["billing#refund", "log in"], &options("labels=tags")),
+        &["list_separator = \"#\""],
+    );
+    let one_label =
+        listed(&["billing/old", "billing"], &options("labels=tags list_separator=comma")).unwrap();
+    assert_eq!(digits(&one_label), "0010");
+    assert_eq!(
+        digits(&listed(&["C#", "billing problem", "billing"], &options("labels=tags")).unwrap()),
+        "000010"
+    );
+
+    let warnings = |rows: &str| load("a.csv", format!("x,tags\n{rows}"), "labels=tags").unwrap().warnings;
+    assert_mentions(&warnings("5,a#b\n7,a\n4,b#c\n9,b\n"), "list_separator = \"#\"");
+    assert!(warnings("5,tcp/ip\n7,c#\n4,tcp\n").is_empty());
+    assert_eq!(read("a.tsv", "x\ttags\n5\ta, b#c\n", "labels=tags list_separator=#"), "x|+a, b|+c / 5|1|1");
+}
+
+#[test]
+fn records_in_a_cell_are_read_or_refused_with_the_cause() {
+    let forms = [
+        [r#"{"choices": ["billing", "log in"]}"#, "billing", ""],
+        ["{'choices': ['billing', 'log in']}", "{'choices': ['billing']}", "{'choices': []}"],
+        ["{'billing': 1, 'log in': True}", "{'billing': 1.0, 'log in': 0}", "{}"],
+        [r#"[{"label": "billing"}, {"name": "log in", "id": 3}]"#, r#"{"label": "billing"}"#, "[]"],
+        ["BILLING|log_in", "Billing", ""],
+    ];
+    for form in forms {
+        assert_eq!(digits(&listed(&form, &options("labels=list:tags")).unwrap()), "111000", "{form:?}");
+    }
+    let votes = ["{'billing': 100.0, 'log in': 50.0}", "{'billing': 80.0, 'log in': 0.0}", "{}"];
+    assert_refused(
+        listed(&votes, &options("labels=list:tags")),
+        &["line 2", "dictionary of scores", "other=1"],
+    );
+    assert_eq!(digits(&listed(&votes, &options("labels=list:tags label_values=other=1")).unwrap()), "111000");
+    for nested in
+        [r#"[[0, 5, "billing"]]"#, "[('billing', 0.9)]", r#"{"a": "billing", "b": "x"}"#, "{'billing': "]
+    {
+        assert_refused(listed(&[nested], &options("labels=list:tags")), &["line 2", "finds no labels"]);
+    }
+}
+
+#[test]
+fn a_declared_feature_is_never_a_true_label() {
+    let arff = "@relation 'r: -C -1'\n@attribute u {0,1}\n@attribute y {0,1}\n@data\n1,0\n";
+    assert_refused(
+        truth_of("a.arff", arff, &["u"], &options("")),
+        &["\"u\" is a feature", "its labels are \"y\""],
+    );
+    assert_eq!(digits(&truth_of("a.arff", arff, &["u"], &options("labels=u")).unwrap()), "1");
+
+    let svm = "0 1:1\n1 2:1\n";
+    assert_refused(truth_of("a.svm", svm, &["x1", "y0"], &options("")), &["\"x1\" is a feature"]);
+    assert_refused(truth_of("a.svm", "1:1\n", &["x1"], &options("")), &["it has no labels"]);
+}
+
+#[test]
+fn a_file_tells_what_it_declares() {
+    let folder = Folder::new();
+    let declared = |name: &str, text: &str| {
+        let declared = TableReader::open(folder.write(name, text), &Default::default())?.declared()?;
+        Ok::<_, Error>([declared.index, declared.features, declared.labels])
+    };
+    let attributes = "@attribute n string\n@attribute u real[0,1]\n@attribute y real\n";
+    let arff = |relation: &str, more: &str| format!("@relation {relation}\n{attributes}{more}@data\na,1,0\n");
+    assert_eq!(declared("a.arff", &arff("'r: -C -1'", "")).unwrap(), [vec![0], vec![1], vec![2]]);
+    assert_eq!(
+        declared("a.dat", &arff("r", "@inputs n, y\n@outputs u\n")).unwrap(),
+        [vec![0], vec![2], vec![1]]
+    );
+    assert_eq!(declared("a.arff", &arff("r", "")).unwrap(), [vec![0], vec![], vec![]]);
+    assert_refused(declared("a.dat", &arff("r", "@outputs z\n")), &["line 5", "no @attribute"]);
+    assert_refused(declared("a.arff", &arff("'r -C -1'", "")), &["no colon before -C -1"]);
+    folder.write("b.xml", r#"<labels><label name="y"/></labels>"#);
+    assert_eq!(declared("b.csv", ",u,y\n0,1,0\n").unwrap(), [vec![0], vec![1], vec![2]]);
+}
+
+#[test]
+fn values_mean_what_the_user_says() {
+    let text = "x,a,b\n5,1.0,-1.0\n7,,NA\n4,-1,0\n";
+    assert_refused(load("a.csv", text, "labels=a,b"), &["line 2", "label_values = \"-1=missing,blank=0\""]);
+    assert_eq!(
+        read("a.csv", text, "labels=a,b label_values=-1=missing,blank=0"),
+        "x|+a|+b / 5|1|? / 7|0|? / 4|?|0"
+    );
+    assert_eq!(
+        read("a.csv", text, "labels=a,b label_values=-1=0,0=missing,na=1"),
+        "x|+a|+b / 5|1|0 / 7|?|1 / 4|0|?"
+    );
+    assert_eq!(read("a.csv", "x,a\n5,X\n7,\n", "labels=a label_values=x=1,blank=0"), "x|+a / 5|1 / 7|0");
+    let sparse = "@relation 'r: -C 1'\n@attribute a numeric\n@data\n{0 -1}\n{}\n{0 1}\n";
+    assert_eq!(read("a.arff", sparse, "label_values=-1=0,0=missing"), "+a / 0 / ? / 1");
+
+    let vectors = "x;v\n5;[1, -1]\n7;[0, 1]\n";
+    assert_refused(load("a.csv", vectors, "labels=v"), &["vectors of numbers", "\"-1\""]);
+    assert_eq!(read("a.csv", vectors, "labels=v label_values=-1=missing"), "x|+0|+1 / 5|1|? / 7|0|1");
+
+    let values: LabelValues = " -1.0 = ?, Blank=no,Pos=1".parse().unwrap();
+    assert_eq!(values.to_string(), "-1=missing,blank=0,pos=1");
+    for wrong in ["-1", "-1=2", "1=0,1.0=1", ""] {
+        assert_refused(wrong.parse::<LabelValues>(), &["meaning"]);
+    }
+}
+
+#[test]
+fn a_label_with_only_ones_and_blanks_gets_a_warning() {
+    let text = "x,ticked,judged\n5,1,\n7,,0\n4,,1\n";
+    assert_mentions(
+        &load("a.csv", text, "labels=last:2").unwrap().warnings,
+        "a blank is missing: \"ticked\";",
+    );
+    assert!(load("a.csv", text, "labels=last:2 label_values=blank=0").unwrap().warnings.is_empty());
+}
+
+#[test]
+fn image_names_are_no_feature() {
+    let arff = |names: &str, first: &str| {
+        format!("@relation 'r: -C -1'\n@attribute c {{{names}}}\n@attribute y {{0,1}}\n@data\n{first},1\n")
+    };
+    assert_eq!(read("nus-wide-cvladplus.arff", arff("img1,img2", "img1"), ""), "#c|+y / img1|1");
+    assert_eq!(read("copy.arff", arff("a.jpg,b.JPG", "a.jpg"), ""), "#c|+y / a.jpg|1");
+    assert_eq!(read("copy.arff", arff("a.jpg,b.JPG", "a.jpg"), "nominal=c"), "~c|+y / a.jpg|1");
+    assert_eq!(read("copy.arff", arff("red,blue", "red"), ""), "~c|+y / red|1");
+}
+
+#[test]
+fn what_a_merge_says_about_each_label_is_no_feature() {
+    let text = "x,y,y_decided_by,review_reason\n5,1,person,audit\n";
+    assert_eq!(read("a.csv", text, "labels=last:1"), "#y_decided_by|#review_reason|x|+y / person|audit|5|1");
+}
+
+#[test]
+fn every_file_that_is_read_or_written_is_told() {
+    let folder = Folder::new();
+    let [train, test] = ["set-train.csv", "set-test.csv"].map(|name| folder.write(name, "x,y\n5,1\n"));
+    let xml = folder.write("set.xml", r#"<labels><label name="y"/></labels>"#);
+    let (folds, mut options) = (folder.write("folds.txt", "0\n1\n"), DataOptions::default());
+    assert_eq!(Truth::read(&test, &["y".into()], &options).unwrap().files(), [test.clone(), xml.clone()]);
+    options.fold_file = Some(folds.clone());
+    assert_eq!(
+        Dataset::load_pair(&train, &test, &options).unwrap().files(),
+        [train, test, xml.clone(), folds]
+    );
+    assert_eq!(
+        Dataset::files_to_save(folder.path("set.arff.gz")).unwrap(),
+        [folder.path("set.arff.gz"), xml]
+    );
+    assert_eq!(Dataset::files_to_save(folder.path("set.csv")).unwrap(), [folder.path("set.csv")]);
+}

@@ -1,0 +1,62 @@
+//! Workbooks that pandas and openpyxl wrote. `scripts/make_format_fixtures.py` makes them.
+
+use demur_data::{ColumnType, TableWriter};
+
+use crate::support::{Folder, assert_mentions, assert_refused, fixture, load, read, saved, show};
+
+#[test]
+fn a_frame_reads_with_its_index() {
+    let dataset = saved("pandas.xlsx", "labels=a,b").unwrap();
+    assert_eq!(show(&dataset), "#|x|+a|+b / 0|0.5|1|0 / 1|1.5|0|1 / 2|2.5|1|1");
+    assert!(dataset.warnings.is_empty());
+    assert_eq!(
+        read("misnamed.csv", std::fs::read(fixture("saved/pandas.xlsx")).unwrap(), "labels=a,b"),
+        show(&dataset)
+    );
+}
+
+#[test]
+fn titles_dates_and_numbers_as_text_are_read() {
+    let dataset = saved("typed.xlsx", "labels=tags id=id ignore=a").unwrap();
+    assert_eq!(
+        show(&dataset),
+        "#id|#day|share|as text|+sea|+sky / 007|2024-03-14|0.93|1234|1|1 / 123456789012345|2024-03-15 09:30:00|?|2.5|0|0"
+    );
+    assert_mentions(&dataset.warnings, "line 3: the column names are taken from this line");
+    assert_mentions(&dataset.warnings, "only the sheet \"Tickets\" is read, and not \"Notes\"");
+    let labels = saved("typed.xlsx", "labels=a header_line=3").unwrap().labels;
+    assert_eq!(labels.values().as_slice().unwrap(), [Some(true), Some(false)]);
+}
+
+#[test]
+fn faults_name_the_sheet_or_the_cell() {
+    assert_refused(
+        saved("typed.xlsx", "labels=a sheet=notes"),
+        &["line 3, column \"x\": \"#DIV/0!\" is not a number"],
+    );
+    assert_refused(
+        saved("typed.xlsx", "labels=a sheet=Other"),
+        &["no sheet \"Other\"", "\"Tickets\", \"Notes\""],
+    );
+    let whole = std::fs::read(fixture("saved/pandas.xlsx")).unwrap();
+    assert_refused(load("a.xlsx", &whole[..whole.len() / 2], "labels=a"), &["damaged"]);
+}
+
+#[test]
+fn what_is_written_stays_text_and_keeps_its_digits() {
+    let folder = Folder::new();
+    let columns = [("name", ColumnType::Text), ("hash", ColumnType::Integer), ("y", ColumnType::Integer)];
+    let mut writer = TableWriter::create(folder.path("a.xlsx"), columns).unwrap();
+    let mut rows = writer.rows();
+    rows.text("=1+1");
+    rows.integer(i64::MAX);
+    rows.null_as("?");
+    writer.write(rows).unwrap();
+    writer.finish().unwrap();
+    let frame = demur_data::Frame::read(folder.path("a.xlsx")).unwrap();
+    let cells = ["name", "hash", "y"].map(|name| frame.texts(name).unwrap().remove(0));
+    assert_eq!(cells, ["=1+1", "9223372036854775807", "?"]);
+
+    let too_wide = (0..=16_384).map(|column| (column.to_string(), ColumnType::Float));
+    assert_refused(TableWriter::create(folder.path("b.xlsx"), too_wide), &["at most 16384 columns"]);
+}

@@ -1,0 +1,173 @@
+//! Files from annotation tools, pandas, Spark and other models, each with its right result.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, assert_says};
+
+const HAMMING: &str = "--loss hamming --cost 0.2";
+/// The labels of `tags.csv`.
+const TAGS: [&str; 4] = ["1,1", "1,0", "0,1", "0,0"];
+
+fn with_samples() -> Sandbox {
+    let (sandbox, samples) =
+        (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/samples"));
+    for folder in ["", "parts.parquet/"] {
+        for entry in samples
+            .join(folder)
+            .read_dir()
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|entry| entry.path().is_file())
+        {
+            sandbox.write(
+                &format!("{folder}{}", entry.file_name().display()),
+                std::fs::read(entry.path()).unwrap(),
+            );
+        }
+    }
+    sandbox
+}
+
+fn json(sandbox: &Sandbox, command: &str) -> Value {
+    serde_json::from_str(&sandbox.ok(&format!("{command} --json"))).unwrap()
+}
+
+/// The header and the rows of the decisions, without the two columns of results.
+fn decisions(sandbox: &Sandbox, input: &str) -> Vec<String> {
+    let text = sandbox.ok(&format!("decide {input} {HAMMING}"));
+    text.lines().map(|line| line.rsplitn(3, ',').last().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+fn assert_flawless(sandbox: &Sandbox, arguments: &str) {
+    let scores = json(sandbox, &format!("evaluate {arguments}"));
+    assert_eq!(scores["label_error"], 0.0, "{scores}");
+}
+
+#[test]
+fn lists_of_true_labels_are_read_or_refused_with_the_cause() {
+    let sandbox = with_samples();
+    let hash = "tags.csv --truth truth-hash.csv --labels list:label";
+    assert_says(&sandbox.fails(&format!("evaluate {hash}")), &["billing#login", "--list-separator"]);
+    assert_flawless(&sandbox, &format!("{hash} --list-separator #"));
+    assert_flawless(&sandbox, "tags.csv --truth truth-choices.csv --labels list:label");
+    assert_flawless(&sandbox, "spelled-tags.csv --truth spelled-list.csv --labels list:label");
+
+    let dict = "inspect truth-dict.csv --labels list:label --id id";
+    assert_says(&sandbox.fails(dict), &["dictionary of scores", "--label-values other=1"]);
+    assert_eq!(
+        json(&sandbox, &format!("{dict} --label-values other=1"))["labels"].as_array().unwrap().len(),
+        2
+    );
+}
+
+#[test]
+fn other_values_of_labels_point_to_their_flag() {
+    let sandbox = with_samples();
+    let minus = "tags.csv --truth truth-minus-one.csv";
+    assert_says(&sandbox.fails(&format!("evaluate {minus}")), &["--label-values -1=missing,blank=0"]);
+    assert_flawless(&sandbox, &format!("{minus} --label-values -1=missing,blank=0"));
+    let (_, warnings) =
+        sandbox.expect(0, "fit blank-means-no.csv --labels last:2 --id id --learner br+lr -o m");
+    assert_says(&warnings, &["only ones and blanks", ": \"healthy\";", "--label-values blank=0"]);
+}
+
+#[test]
+fn parquet_keeps_its_identifiers() {
+    let sandbox = with_samples();
+    sandbox.ok(&format!("decide range-index.parquet {HAMMING} -o out.csv"));
+    assert!(sandbox.read("out.csv").starts_with("ticket,billing,login,"));
+    assert_flawless(&sandbox, "out.csv --truth range-truth.csv --id ticket");
+
+    let named = json(&sandbox, "inspect named-index.parquet --labels a,b");
+    assert_eq!((&named["features"], &named["ids"][0]), (&1.into(), &"ticket".into()));
+    assert_eq!(decisions(&sandbox, "uuid.parquet")[1], "11111111-1111-1111-1111-111111111111,1,1");
+    assert_eq!(decisions(&sandbox, "time-column.parquet")[2], "09:01:00,1,0");
+    assert_eq!(decisions(&sandbox, "time-column.parquet --ignore at")[1..], TAGS);
+}
+
+#[test]
+fn parts_and_embeddings_serve_every_command() {
+    let sandbox = with_samples();
+    assert_eq!(decisions(&sandbox, "parts.parquet")[1..], TAGS);
+    sandbox.ok("convert tags.csv truth/part-0.parquet --labels last:2 --id id");
+    assert_flawless(&sandbox, "tags.csv --truth truth");
+
+    assert_eq!(json(&sandbox, "inspect embedding.parquet --labels a,b")["features"], 3);
+    sandbox.ok("fit embedding.parquet --labels a,b --learner br+lr -o m");
+    assert_eq!(sandbox.ok("predict m embedding.parquet --probabilities").lines().count(), 5);
+}
+
+#[test]
+fn a_models_scores_are_decided_in_any_layout() {
+    let sandbox = with_samples();
+    assert_eq!(
+        decisions(&sandbox, "long.csv --long id,label,score"),
+        sandbox.read("tags.csv").lines().collect::<Vec<_>>()
+    );
+    assert_eq!(decisions(&sandbox, "pipe.jsonl"), ["billing,login", "1,0", "0,1"]);
+    assert_eq!(decisions(&sandbox, "ft-pred.txt"), ["billing,login", "1,0", "0,1", "1,0"]);
+
+    for out in ["out.xlsx", "out.jsonl"] {
+        sandbox.ok(&format!("decide long.csv --long id,label,score {HAMMING} -o {out}"));
+        assert_flawless(&sandbox, &format!("{out} --truth tags.csv"));
+    }
+}
+
+#[test]
+fn data_sets_of_other_tools_are_read_or_explained() {
+    let sandbox = with_samples();
+    let export = json(&sandbox, "inspect export.jsonl --labels label");
+    assert_eq!((&export["rows"], export["labels"].as_array().unwrap().len()), (&2.into(), 2));
+    let keel = json(&sandbox, "inspect keel.dat");
+    assert_eq!((&keel["features"], keel["labels"].as_array().unwrap().len()), (&2.into(), 2));
+    assert_says(
+        &sandbox.expect(0, "inspect headless.tsv --labels list:2").1,
+        &["header looks like data", "--header-line 0"],
+    );
+    assert_says(&sandbox.fails("inspect no-colon.arff"), &["no colon before -C 2"]);
+}
+
+#[test]
+fn a_config_takes_the_readers_options_and_records_only_those_that_are_set() {
+    let sandbox = Sandbox::new();
+    let rows: String =
+        (0..12).map(|row| format!("r{row},{row},a,{}\nr{row},{row},b,{}\n", row % 2, -(row / 6))).collect();
+    sandbox.write("long.csv", format!("id,x,tag,value\n{rows}"));
+    let set = r#"{ path = "long.csv", long = "id,tag,value", label_values = "-1=1", encoding = "cp1251" }"#;
+    let rest = "learners = [\"br+lr\"]\nlosses = [\"hamming\"]\n[validation]\nfolds = 2\n[report]\nfigures = false\n";
+    sandbox.write("c.toml", format!("datasets = [{set}]\n{rest}"));
+    sandbox.ok("run c.toml --out run");
+    let record: String = sandbox.read("run/run.json").split_whitespace().collect();
+    assert_says(
+        &record,
+        &[r#""long":"id,tag,value""#, r#""label_values":"-1=1""#, r#""encoding":"windows-1251""#],
+    );
+    assert!(!record.contains("list_separator") && !record.contains("sheet"));
+}
+
+#[test]
+fn what_would_not_fit_in_memory_is_refused_at_once() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..20_000).map(|row| format!("5,tag{row}\n")).collect();
+    sandbox.write("tags.csv", format!("x,tags\n{rows}"));
+    for command in
+        ["inspect tags.csv --labels list:tags", "data synth -o big.csv --rows 3000000 --features 1000"]
+    {
+        let output = sandbox.command(command).env("DEMUR_MEMORY_MIB", "100").output().unwrap();
+        assert!(matches!(output.status.code(), Some(1 | 2)), "{command}");
+        assert_says(&String::from_utf8_lossy(&output.stderr), &["need about", "only 100 MiB are free"]);
+    }
+}
+
+#[test]
+fn convert_keeps_a_dialect_and_leaves_a_header_out_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "x;a;b\n0,5;1;0\n");
+    assert_eq!(sandbox.ok("convert a.csv - --labels a,b --same-dialect"), sandbox.read("a.csv"));
+    assert_says(&sandbox.expect(0, "convert a.csv a.svm --labels a,b").1, &["scikit-learn", "--no-header"]);
+    sandbox.ok("convert a.csv a.svm --labels a,b --no-header");
+    assert_eq!(sandbox.read("a.svm"), "0 1:0.5\n");
+}
