@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::limits::{MAX_EXPANSION, expands_too_far};
+use crate::live::{Live, Pace};
 use crate::{Error, Place};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
@@ -56,20 +57,34 @@ pub(crate) struct Input {
     decoded: bool,
     /// Whether opening `path` again gives the bytes of `stream`.
     on_disk: bool,
+    /// There is one if `stream` reports the pauses of a pipe.
+    pub(crate) pace: Option<Arc<Pace>>,
 }
 
 impl Input {
     /// Opens a file, or standard input for `-`.
     pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+        Self::open_as(path, false)
+    }
+
+    /// The same. If it is `live` and no regular file, its stream is a [`Live`] one.
+    pub(crate) fn open_as(path: &Path, live: bool) -> Result<Self, Error> {
         let piped = path == Path::new("-");
         let name = if piped { Path::new("standard input") } else { path };
         let failed = |error| Error::reading(name, error);
-        let stream: Stream =
+        let mut stream: Stream =
             if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+        let pace = (live && (piped || !path.is_file())).then(Arc::<Pace>::default);
+        if let Some(pace) = &pace {
+            stream = Box::new(Live::new(stream, Arc::clone(pace)).map_err(failed)?);
+        }
         let (mut start, mut stream) = peek(stream).map_err(failed)?;
         let gzip = start.starts_with(b"\x1f\x8b");
         let compressed = gzip || (start.starts_with(b"BZh") && start.get(4..10) == Some(b"1AY&SY"));
         if compressed {
+            if let Some(pace) = &pace {
+                pace.wait_for_all();
+            }
             (start, stream) = peek(Box::new(Expander::new(stream, gzip))).map_err(failed)?;
         }
         if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| start.starts_with(magic)) {
@@ -85,7 +100,7 @@ impl Input {
             None => {}
         }
         let on_disk = !piped && !compressed && encoding.is_none() && path.is_file();
-        Ok(Self { path: name.to_owned(), stream, signature, decoded: encoding.is_some(), on_disk })
+        Ok(Self { path: name.to_owned(), stream, signature, decoded: encoding.is_some(), on_disk, pace })
     }
 
     pub(crate) fn in_memory(name: &str, text: Vec<u8>) -> Self {
@@ -95,6 +110,7 @@ impl Input {
             signature: Signature::Text,
             decoded: true,
             on_disk: false,
+            pace: None,
         }
     }
 
@@ -108,8 +124,17 @@ impl Input {
         Self { stream, decoded: true, on_disk: false, ..self }
     }
 
+    /// The same input, whose pauses are waited out.
+    pub(crate) fn whole(mut self) -> Self {
+        if let Some(pace) = self.pace.take() {
+            pace.wait_for_all();
+        }
+        self
+    }
+
     /// The same bytes as a file in which one can seek, through a temporary copy if need be.
     pub(crate) fn into_file(mut self) -> Result<File, Error> {
+        self = self.whole();
         let mut open = || {
             if self.on_disk {
                 return File::open(&self.path);
@@ -132,7 +157,14 @@ impl Input {
 
 fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
     let mut start = Vec::new();
-    stream.by_ref().take(64 << 10).read_to_end(&mut start)?;
+    while let Err(error) = stream.by_ref().take((64 << 10) - start.len() as u64).read_to_end(&mut start) {
+        if error.kind() != io::ErrorKind::WouldBlock {
+            return Err(error);
+        } else if start.len() >= 4 && start.trim_ascii_start().contains(&b'\n') {
+            // A live pipe has paused after a whole line.
+            break;
+        }
+    }
     Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
 }
 

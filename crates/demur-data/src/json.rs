@@ -63,10 +63,16 @@ fn push_word(json: &mut String, text: &str) -> usize {
 /// A string, or a number's digits.
 pub(crate) fn name(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(text.clone()),
+        Value::String(text) => Some(text.trim().to_owned()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
+}
+
+/// A number, also in quotes, or else NaN.
+pub(crate) fn number(value: &Value) -> f64 {
+    let quoted = || value.as_str()?.parse().ok();
+    value.as_f64().or(value.as_bool().map(f64::from)).or_else(quoted).unwrap_or(f64::NAN)
 }
 
 /// The name in an object such as `{"label": "sea"}`.
@@ -77,5 +83,6 @@ pub(crate) fn label_of(object: &Value) -> Option<String> {
 /// The number in an object such as `{"label": "sea", "score": 0.9}`.
 pub(crate) fn score_of(object: &Value) -> Option<&Value> {
     let keys = ["score", "probability", "prob", "confidence", "value"];
-    keys.iter().find_map(|key| object.get(key).filter(|score| !score.is_string()))
+    let is_score = |score: &&Value| score.as_str().is_none_or(|text| text.parse::<f64>().is_ok());
+    keys.iter().find_map(|key| object.get(key).filter(is_score))
 }

@@ -39,6 +39,7 @@ mod frame;
 mod input;
 mod json;
 pub mod limits;
+mod live;
 mod memory;
 mod names;
 mod panics;

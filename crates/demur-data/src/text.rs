@@ -1,6 +1,6 @@
 //! From bytes to text, in blocks of whole lines that can be parsed apart from each other.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::input::{Input, Stream};
@@ -79,19 +79,45 @@ pub(crate) struct Blocks {
     stream: Stream,
     pending: Vec<u8>,
     line: u64,
+    /// Whether the last block ended because a live pipe paused, so that the next may be long in coming.
+    pub(crate) paused: bool,
+}
+
+/// Why no more bytes were read.
+enum Filled {
+    Enough,
+    End,
+    Pause,
 }
 
 impl Blocks {
     pub(crate) fn new(path: PathBuf, stream: Stream) -> Self {
-        Self { path, stream, pending: Vec::new(), line: 1 }
+        Self { path, stream, pending: Vec::new(), line: 1, paused: false }
+    }
+
+    pub(crate) fn of(input: Input) -> Self {
+        Self::new(input.path, input.stream)
     }
 
     /// The next block. `last_end` finds the last line ending at which it may be cut.
     pub(crate) fn next(&mut self, last_end: impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, Error> {
         let mut wanted = BLOCK_BYTES;
+        let was_paused = std::mem::take(&mut self.paused);
         let end = loop {
-            if !self.fill(wanted)? {
-                break self.pending.len();
+            match self.fill(wanted)? {
+                Filled::Enough => {}
+                Filled::End => break self.pending.len(),
+                Filled::Pause => {
+                    // A last CR may be the first half of a CRLF.
+                    let whole = self.pending.strip_suffix(b"\r").unwrap_or(&self.pending);
+                    let end = last_end(whole).map(|at| at + line_end_length(&self.pending[at..]));
+                    // Each pause is told once, by an empty block if need be.
+                    if end.is_none() && was_paused {
+                        continue;
+                    }
+                    self.paused = true;
+                    break end.unwrap_or(0);
+                }
             }
             // The last byte is left out of the search, as it may be the first half of a CRLF.
             if let Some(at) = last_end(&self.pending[..wanted - 1]) {
@@ -108,7 +134,7 @@ impl Blocks {
         let rest = self.pending.split_off(end);
         let block = Block { bytes: std::mem::replace(&mut self.pending, rest), first_line: self.line };
         self.line += count_line_ends(&block.bytes);
-        Ok((end > 0).then_some(block))
+        Ok((end > 0 || self.paused).then_some(block))
     }
 
     /// The next block, with at most this many lines.
@@ -124,15 +150,29 @@ impl Blocks {
     /// Makes `block` the start of what is read next.
     pub(crate) fn put_back(&mut self, mut block: Block) {
         block.bytes.append(&mut self.pending);
-        (self.pending, self.line) = (block.bytes, block.first_line);
+        self.pending = block.bytes;
+        self.line = block.first_line;
     }
 
-    /// Whether there are this many bytes to be had.
-    fn fill(&mut self, wanted: usize) -> Result<bool, Error> {
+    /// Starts again from line 1, with `earlier` for all that has been handed out.
+    pub(crate) fn start_again(&mut self, earlier: Stream) {
+        let pending = io::Cursor::new(std::mem::take(&mut self.pending));
+        let rest = std::mem::replace(&mut self.stream, Box::new(io::empty()));
+        self.stream = Box::new(earlier.chain(pending).chain(rest));
+        self.line = 1;
+        self.paused = false;
+    }
+
+    /// Reads until this many bytes are pending.
+    fn fill(&mut self, wanted: usize) -> Result<Filled, Error> {
         let lacking = wanted.saturating_sub(self.pending.len());
         self.pending.reserve_exact(lacking);
-        let read = self.stream.by_ref().take(lacking as u64).read_to_end(&mut self.pending);
-        Ok(read.map_err(|error| Error::reading(&self.path, error))? == lacking)
+        match self.stream.by_ref().take(lacking as u64).read_to_end(&mut self.pending) {
+            Ok(count) if count == lacking => Ok(Filled::Enough),
+            Ok(_) => Ok(Filled::End),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Filled::Pause),
+            Err(error) => Err(Error::reading(&self.path, error)),
+        }
     }
 }
 

@@ -147,7 +147,7 @@ impl ListSyntax {
     }
 
     fn is_relevant(&self, name: &str, score: &Value) -> Result<bool, Message> {
-        let number = score.as_bool().map(f64::from).or(score.as_f64()).unwrap_or(f64::NAN);
+        let number = json::number(score);
         self.values.read(Cell::Number(number), Format::Csv).flatten().ok_or_else(|| {
             message![
                 format!(

@@ -169,6 +169,9 @@ pub struct DataOptions {
     /// See [`TableOptions::shared`]. A config has no such key.
     #[serde(skip)]
     pub shared: bool,
+    /// See [`TableOptions::live`]. A config has no such key.
+    #[serde(skip)]
+    pub live: bool,
 }
 
 impl DataOptions {
@@ -182,6 +185,7 @@ impl DataOptions {
             sheet: self.sheet.clone(),
             long: self.long.clone(),
             shared: self.shared,
+            live: self.live,
         }
     }
 
@@ -197,7 +201,7 @@ impl DataOptions {
 
 impl From<TableOptions> for DataOptions {
     fn from(table: TableOptions) -> Self {
-        let TableOptions { delimiter, decimal, header_line, encoding, sheet, long, shared } = table;
-        Self { delimiter, decimal, header_line, encoding, sheet, long, shared, ..Self::default() }
+        let TableOptions { delimiter, decimal, header_line, encoding, sheet, long, shared, live } = table;
+        Self { delimiter, decimal, header_line, encoding, sheet, long, shared, live, ..Self::default() }
     }
 }

@@ -27,6 +27,9 @@ pub struct TableOptions {
     /// That these options were given for two files, such as predictions and their truth, and need not fit both.
     /// Then a table without the columns of `long` is read as it stands, and so is text that is clearly UTF-8.
     pub shared: bool,
+    /// That the rows of a pipe in CSV or JSON Lines are handed on whenever it pauses. Then the rows before its first
+    /// pause must show how it is read, so a program that takes all rows before it answers should leave this off.
+    pub live: bool,
 }
 
 /// The columns of a long table, parsed from `ID,LABEL,SCORE`.

@@ -41,7 +41,8 @@ impl TableReader {
         if path.is_dir() && path != Path::new("-") {
             return Self::new(formats::open_folder(path)?, options);
         }
-        let mut opened = formats::open(Input::open(path)?, options)?;
+        let mut opened =
+            formats::open(Input::open_as(path, options.live && options.long.is_none())?, options)?;
         opened.schema.files = vec![path.to_owned()];
         Self::new(opened, options)
     }
@@ -191,7 +192,8 @@ impl TableReader {
     }
 
     /// Parses all remaining batches and calls `map` on them on rayon's threads, and hands the results to
-    /// `consume` in the file's order. Only a few batches are in memory at once. The error that is returned
+    /// `consume` in the file's order. Only a few batches are in memory at once, and all are consumed
+    /// before a [live](TableOptions::live) pipe is waited for. The error that is returned
     /// is the first in the file.
     pub fn map_batches<T: Send, E: From<Error> + Send>(
         &mut self,
@@ -205,13 +207,18 @@ impl TableReader {
         let mut ended = false;
         while !(ended && read.is_empty() && mapped.is_empty()) {
             let to_parse = std::mem::take(&mut read);
+            let is_working = !to_parse.is_empty();
             let to_consume = std::mem::take(&mut mapped);
             // One thread consumes the last wave and reads the next, while the others work on this one.
             let consume_and_read = || {
                 for result in to_consume {
                     consume(result?)?;
                 }
-                while !ended && read.len() < wave_size {
+                // Waiting on a pipe would hold back the rows that are still being worked on.
+                while !ended
+                    && read.len() < wave_size
+                    && !(source.paused() && (is_working || !read.is_empty()))
+                {
                     // An error waits in line, since one in earlier rows comes first.
                     let next = source.next().transpose();
                     ended = !matches!(next, Some(Ok(_)));

@@ -14,6 +14,11 @@ pub(crate) trait BatchSource: Send {
     /// The next rows, or `None` at the end. Where they end must depend on the file alone.
     fn next(&mut self) -> Result<Option<Unparsed>, Error>;
 
+    /// Whether a live pipe has paused after the last rows, so that those should be answered before more are asked for.
+    fn paused(&self) -> bool {
+        false
+    }
+
     /// Tells that no one will look at these columns, for a format that then has less to do.
     fn skip(&mut self, _columns: &[usize]) {}
 }

@@ -70,6 +70,10 @@ impl BatchSource for SpreadSource {
         Ok(Some(Box::new(move || cells(unparsed()?.into(), &before, spreading))))
     }
 
+    fn paused(&self) -> bool {
+        self.inner.paused()
+    }
+
     fn skip(&mut self, columns: &[usize]) {
         let mut before: Vec<_> = columns.iter().map(|&column| self.spreading.before(column)).collect();
         // The other items may still be wanted.

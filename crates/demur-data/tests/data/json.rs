@@ -30,6 +30,7 @@ fn scores_get_a_column_for_each_label_however_they_are_listed() {
         assert_eq!(table(&form.replace('|', "\r\n")), "a,b / 0.9,0.2 / 0.1,0.8", "{form}");
     }
     assert_eq!(table(r#"[{"label":"a","score":0.9},{"label":"b","score":0.2}]"#), "a,b / 0.9,0.2");
+    assert_eq!(table(r#"[{"label":" a","score":"0.9"},{"label":"b","score":null}]"#), "a,b / 0.9,");
     assert_eq!(table("{\"p\":{\"a\":0.9},\"a\":1}\n"), "p.a,a / 0.9,1");
 }
 
@@ -79,6 +80,8 @@ fn a_key_may_first_come_in_the_last_line() {
 fn faults_name_the_line_and_the_cause() {
     let faults = [
         ("{\"x\":1,\"y\":0}\n{\"x\":2,\"y\"", "line 2: this is not JSON"),
+        ("// note\n{\"x\":1,\"y\":0}\n", "not JSON (expected value at line 1"),
+        ("[]\n[{\"label\":null,\"score\":1}]\n", "line 2: this list has scores, but not a label"),
         ("{\"x\":1,\"y\":0}\n7\n", "line 2: a row must be"),
         ("{\"x\":1,\"y\":0}\n\n{\"x\":2,\"y\":5}\n", "line 3, column \"y\""),
         (

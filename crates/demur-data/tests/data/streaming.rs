@@ -68,3 +68,42 @@ fn a_models_features_are_found_by_name_and_unknown_categories_are_missing() {
     assert_mentions(&reader.warnings(), "such as \"pink\"");
     assert_refused(open("id,x\na,1\n"), &["no column \"colour\", which the model needs"]);
 }
+
+/// A writer that waits for the answer to each row would wait for ever, were any row held back.
+#[cfg(unix)]
+#[test]
+fn a_live_pipe_hands_on_each_row_before_the_next_comes() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    use std::time::Duration;
+
+    let forms = [
+        ["id;p\r\na;0,25\r\n", "b;0,5\r\n\"c\n", "c\";1\n"],
+        ["{\"p\":0.25}\n", "{\"p\":0.5}\n{\"p", "\":1}\n"],
+    ];
+    for pieces in forms {
+        let (pipe, mut writer) = std::io::pipe().unwrap();
+        let (answer, answers) = std::sync::mpsc::channel();
+        let reading = std::thread::spawn(move || {
+            let mut options = demur_data::TableOptions::default();
+            options.live = true;
+            let mut table = TableReader::open(format!("/dev/fd/{}", pipe.as_raw_fd()), &options)?;
+            let column = table.find("p")?;
+            table.peek()?;
+            let consume = |numbers: demur_core::ndarray::Array2<f64>| {
+                numbers.iter().for_each(|&number| answer.send(number).unwrap());
+                Ok(())
+            };
+            table.map_batches(|batch| batch.numbers(&[column]), consume)
+        });
+        for (piece, expected) in pieces.into_iter().zip([0.25, 0.5, 1.0]) {
+            writer.write_all(piece.as_bytes()).unwrap();
+            assert_eq!(answers.recv_timeout(Duration::from_secs(120)), Ok(expected), "{piece}");
+        }
+        writer.write_all(b"{\"new\":1}\n").unwrap();
+        drop(writer);
+        let fault =
+            if pieces[0].starts_with('{') { "line 4: the key \"new\"" } else { "line 6: the row has 1 of 2" };
+        assert_refused(reading.join().unwrap(), &[fault]);
+    }
+}

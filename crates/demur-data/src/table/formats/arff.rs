@@ -36,7 +36,7 @@ impl BatchSource for ArffSource {
 }
 
 pub(super) fn open(input: Input) -> Result<Opened, Error> {
-    let mut blocks = Blocks::new(input.path, input.stream);
+    let mut blocks = Blocks::of(input.whole());
     let header = read_header(&mut blocks)?;
     let columns = header.attributes.iter().map(|attribute| {
         let content = match &attribute.kind {

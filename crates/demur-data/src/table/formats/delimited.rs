@@ -25,6 +25,10 @@ struct DelimitedSource {
 }
 
 impl BatchSource for DelimitedSource {
+    fn paused(&self) -> bool {
+        self.blocks.paused
+    }
+
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
         let Some(block) = self.syntax.next_block(&mut self.blocks)? else { return Ok(None) };
         let (syntax, path) = (Arc::clone(&self.syntax), self.blocks.path.clone());
@@ -43,7 +47,7 @@ struct Syntax {
 
 /// Reads the head of the file, and learns from the first block of rows what the columns hold.
 pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error> {
-    let mut blocks = Blocks::new(input.path, input.stream);
+    let mut blocks = Blocks::of(input);
     let head = read_head(&mut blocks, options)?;
     let mut syntax =
         Syntax { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: Arc::default() };
@@ -74,8 +78,15 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
 fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error> {
     // Very wide files need more than one block to show a header and rows.
     let mut bytes = Vec::new();
-    for _ in 0..3 {
-        bytes.extend(blocks.next(last_line_end)?.into_iter().flat_map(|block| block.bytes));
+    let mut full_blocks = 0;
+    while full_blocks < 3 {
+        let Some(block) = blocks.next(last_line_end)? else { break };
+        bytes.extend(block.bytes);
+        if !blocks.paused {
+            full_blocks += 1;
+        } else if has_header_and_row(&decode(bytes.clone()), options) {
+            break;
+        }
     }
     if bytes.iter().take(1024).any(|&byte| byte == 0) {
         let message = "it has NUL bytes, so it is not text; save it as CSV, Parquet, JSON Lines, xlsx or npy";
@@ -90,6 +101,15 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
     let bytes = text.as_bytes()[head.rows_start.byte..].to_vec();
     blocks.put_back(Block { bytes, first_line: head.rows_start.line });
     Ok(head)
+}
+
+/// Whether what a live pipe has given so far is enough to start with.
+fn has_header_and_row(text: &str, options: &TableOptions) -> bool {
+    match sniff(text, options, Path::new("")) {
+        Ok(head) => !text[head.rows_start.byte..].trim().is_empty(),
+        // Two lines that make no table will not become one.
+        Err(_) => crate::text::lines(text.trim()).count() as u64 > options.header_line.unwrap_or(1),
+    }
 }
 
 /// Each column's decimal mark: what its own cells show, or else what the rest of the file does.

@@ -25,8 +25,15 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
     match input.signature {
         Signature::Parquet => parquet::open(input),
         Signature::Npy => npy::open(input),
-        Signature::Archive => workbook::open(input, options),
-        Signature::Text => open_text(input, options),
+        Signature::Archive => workbook::open(input.whole(), options),
+        Signature::Text => {
+            let pace = input.pace.clone();
+            let opened = open_text(input, options)?;
+            if let Some(pace) = pace {
+                pace.settle();
+            }
+            Ok(opened)
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 mod fasttext;
 mod shape;
 
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,14 +32,18 @@ pub(super) fn recognise(text: &str, named: Option<Format>) -> bool {
     let has_records = matches!(first.as_str(), "{\"" | "[{" | "[[");
     let is_whole_line = || json::parse(lines(text).next().unwrap_or_default()).is_ok();
     match named {
+        // A comment above the rows is then reported as what it is.
+        Some(Format::JsonLines) => lines(text).take(3).any(|line| line.starts_with(['{', '['])),
         _ if !text.starts_with(['{', '[']) => false,
-        Some(Format::JsonLines) => true,
         Some(_) => has_records && is_whole_line(),
         None => has_records || is_whole_line(),
     }
 }
 
-pub(super) fn open(input: Input) -> Result<Opened, Error> {
+pub(super) fn open(mut input: Input) -> Result<Opened, Error> {
+    if input.pace.is_some() && starts_with_a_row(&decode(input.start()?)) {
+        return open_live(input);
+    }
     let path = input.path.clone();
     let mut file = input.into_file()?;
     let failed = |error| Error::reading(&path, error);
@@ -73,6 +77,11 @@ fn parse_line(line: &str) -> Result<Option<Value>, String> {
     })
 }
 
+fn starts_with_a_row(text: &str) -> bool {
+    let first = parse_line(lines(text.trim_start()).next().unwrap_or_default()).ok().flatten();
+    first.is_some_and(|value| !shape::is_list_of_rows(&value) && !shape::is_table_by_columns(&value))
+}
+
 /// Whether the first line is a whole value, and another follows.
 fn is_in_lines(mut blocks: Blocks) -> Result<bool, Error> {
     let mut whole = 0;
@@ -100,33 +109,53 @@ fn open_lines(
     let mut blocks = Blocks::new(path.to_owned(), Box::new(file.try_clone().map_err(failed)?));
     let (mut shape, mut rows) = (Shape::default(), 0);
     while let Some(block) = blocks.next(last_line_end)? {
-        for_each_row(block, path, parse, |row, _| {
-            shape.add(&row);
-            rows += 1;
-        })?;
+        rows += survey(block, path, parse, &mut shape)?;
     }
     file.rewind().map_err(failed)?;
-    let mut schema = shape.lay_out(path, format)?;
-    schema.rows = Some(rows);
-    let source = LineSource {
-        blocks: Blocks::new(path.to_owned(), Box::new(file)),
-        parse,
-        shape: shape.into(),
-        most_lines: MOST_CELLS.div_ceil(schema.names.len()),
-    };
-    Ok(Opened { schema, source: Box::new(source) })
+    let mut opened = LineSource::start(Blocks::new(path.to_owned(), Box::new(file)), format, parse, shape)?;
+    opened.schema.rows = Some(rows);
+    Ok(opened)
+}
+
+/// Takes the columns from the rows that come before a pipe first pauses, and keeps those in a temporary file.
+fn open_live(input: Input) -> Result<Opened, Error> {
+    let path = input.path.clone();
+    let failed = |error| Error::reading(&path, error);
+    let (mut blocks, mut first_rows) = (Blocks::of(input), tempfile::tempfile().map_err(failed)?);
+    let mut shape = Shape::default();
+    while let Some(block) = blocks.next(last_line_end)? {
+        first_rows.write_all(&block.bytes).map_err(failed)?;
+        survey(block, &path, parse_line, &mut shape)?;
+        if blocks.paused {
+            break;
+        }
+    }
+    first_rows.rewind().map_err(failed)?;
+    blocks.start_again(Box::new(first_rows));
+    LineSource::start(blocks, Format::JsonLines, parse_line, shape)
+}
+
+/// Adds a block's rows to `shape`, and gives their number.
+fn survey(block: Block, path: &Path, parse: ParseLine, shape: &mut Shape) -> Result<usize, Error> {
+    let mut rows = 0;
+    for_each_row(block, path, parse, |row, _| {
+        shape.add(&row);
+        rows += 1;
+        Ok(())
+    })?;
+    Ok(rows)
 }
 
 fn for_each_row(
     block: Block,
     path: &Path,
     parse: ParseLine,
-    mut visit: impl FnMut(Value, u64),
+    mut visit: impl FnMut(Value, u64) -> Result<(), String>,
 ) -> Result<(), Error> {
     for (line, number) in lines(&decode(block.bytes)).zip(block.first_line..) {
         let refuse = |message| Place::line(path, number).error(message);
         if let Some(value) = parse(line).map_err(refuse)? {
-            visit(shape::row(value).map_err(refuse)?, number);
+            visit(shape::row(value).map_err(refuse)?, number).map_err(refuse)?;
         }
     }
     Ok(())
@@ -139,16 +168,29 @@ struct LineSource {
     most_lines: usize,
 }
 
+impl LineSource {
+    fn start(blocks: Blocks, format: Format, parse: ParseLine, mut shape: Shape) -> Result<Opened, Error> {
+        let schema = shape.lay_out(&blocks.path, format)?;
+        let most_lines = MOST_CELLS.div_ceil(schema.names.len());
+        Ok(Opened { schema, source: Box::new(Self { blocks, parse, shape: shape.into(), most_lines }) })
+    }
+}
+
 impl BatchSource for LineSource {
+    fn paused(&self) -> bool {
+        self.blocks.paused
+    }
+
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
         let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
         let (shape, parse, path) = (Arc::clone(&self.shape), self.parse, self.blocks.path.clone());
         Ok(Some(Box::new(move || {
             let mut mixed = Mixed::default();
             for_each_row(block, &path, parse, |row, line| {
-                shape.fill(&row, &mut mixed);
+                shape.fill(&row, &mut mixed).map_err(|new| format!("{new} was in none of the first rows, which gave the columns; read the rows from a file"))?;
                 mixed.end_row();
                 mixed.lines.push(line);
+                Ok(())
             })?;
             let rows = mixed.rows();
             Ok(Cells::Mixed(mixed.into(), 0..rows))
@@ -192,7 +234,7 @@ fn open_document(file: std::fs::File, path: &Path) -> Result<Opened, Error> {
     schema.check_room::<[u64; 3]>(rows.len(), schema.names.len(), "columns")?;
     let mut mixed = Mixed::default();
     for row in rows {
-        shape.fill(&row, &mut mixed);
+        shape.fill(&row, &mut mixed).expect("the shape is that of these rows");
         mixed.end_row();
     }
     Ok(Opened::in_memory(schema, mixed))

@@ -6,6 +6,7 @@ use std::path::Path;
 use demur_arff::Categories;
 use serde_json::{Value, json};
 
+use crate::error::quote;
 use crate::limits::MAX_COLUMNS;
 use crate::names::{Nested, shortest, sorted};
 use crate::table::Format;
@@ -23,6 +24,9 @@ pub(super) fn row(mut value: Value) -> Result<Value, String> {
         // A pipeline that is given one text at a time answers with a batch of one.
         if matches!(&items[..], [Value::Array(inner)] if scores(inner).is_some()) {
             value = items.remove(0);
+        }
+        if value.as_array().is_some_and(|items| has_score(items) && scores(items).is_none()) {
+            return Err("this list has scores, but not a label of its own for each; correct it".into());
         }
         return Ok(json!({ LIST_KEY: value }));
     }
@@ -42,12 +46,19 @@ pub(super) fn row(mut value: Value) -> Result<Value, String> {
     Ok(value)
 }
 
+fn has_score(items: &[Value]) -> bool {
+    items.iter().any(|item| json::score_of(item).is_some())
+}
+
 /// The labels and scores in a list of `{"label": …, "score": …}` or of `[label, score]`, each label once.
 fn scores(items: &[Value]) -> Option<Vec<(String, f64)>> {
     let pair = |item: &Value| match item {
         Value::Array(pair) if pair.len() == 2 => Some((pair[0].as_str()?.to_owned(), pair[1].as_f64()?)),
-        _ => Some((json::label_of(item)?, json::score_of(item)?.as_f64()?)),
+        _ => Some((json::label_of(item)?, json::score_of(item).map_or(f64::NAN, json::number))),
     };
+    if items.iter().any(Value::is_object) && !has_score(items) {
+        return None;
+    }
     let pairs: Vec<_> = items.iter().map(pair).collect::<Option<_>>()?;
     let distinct: HashSet<_> = pairs.iter().map(|(label, _)| label).collect();
     (distinct.len() == pairs.len()).then_some(pairs)
@@ -248,8 +259,8 @@ impl Shape {
         }
     }
 
-    /// Adds a value's cells to the current row.
-    pub(super) fn fill(&self, value: &Value, row: &mut Mixed) {
+    /// Adds a value's cells to the current row, or gives what in it has no column.
+    pub(super) fn fill(&self, value: &Value, row: &mut Mixed) -> Result<(), String> {
         match (&self.kind, value) {
             (_, Value::Null) => {}
             (Kind::Object { keys, fields }, Value::Object(object)) => {
@@ -259,17 +270,17 @@ impl Shape {
                     } else {
                         keys.position(key)
                     };
-                    if let Some(position) = position {
-                        fields[position].fill(field, row);
-                    }
+                    fields[position.ok_or_else(|| format!("the key {}", quote(key)))?].fill(field, row)?;
                 }
             }
             (Kind::Scores(found), Value::Array(items)) => {
                 let mut numbers = vec![0.0; found.ranks.len()];
-                for (label, score) in scores(items).unwrap_or_default() {
-                    if let Some(position) = found.labels.position(&label) {
-                        numbers[found.ranks[position]] = score;
-                    }
+                for (label, score) in scores(items).ok_or("a list without scores")? {
+                    let position = found
+                        .labels
+                        .position(&label)
+                        .ok_or_else(|| format!("the label {}", quote(&label)))?;
+                    numbers[found.ranks[position]] = score;
                 }
                 for (column, number) in (self.column..).zip(numbers) {
                     row.push(column, Cell::Number(number));
@@ -288,8 +299,12 @@ impl Shape {
             (Kind::Names, Value::String(name)) => {
                 row.push(self.column, Cell::List(&Texts::from_iter([name]), 0, 1))
             }
+            (Kind::Object { .. } | Kind::Scores(_), _) => {
+                return Err(format!("the value {}", quote(&value.to_string())));
+            }
             _ => with_cell(value, |cell| row.push(self.column, cell)),
         }
+        Ok(())
     }
 }
 
