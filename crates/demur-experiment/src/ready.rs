@@ -1,12 +1,11 @@
 //! An outside model's probabilities, lined up with a run's rows and folds.
 
-use demur_core::{Hint, Message, Warning, message};
 use std::collections::HashMap;
 use std::path::Path;
 
-use demur_core::quote;
-use demur_data::{DataOptions, Texts};
-use demur_review::{Probabilities, Scale};
+use demur_core::{Hint, Message, Warning, message};
+use demur_data::DataOptions;
+use demur_review::{Probabilities, RowMatcher, Scale, Side};
 use ndarray::{Array2, Axis};
 
 use crate::data::{Data, free_name};
@@ -22,7 +21,7 @@ pub(crate) fn read(
             .map_err(|error| error.message())?;
     warnings.extend(file.typed_warnings.iter().cloned());
     let matcher = Matcher { file: &file, data };
-    let line_of = matcher.lines()?;
+    let line_of = matcher.lines(warnings)?;
     let given_folds = matcher.numbers("fold")?;
 
     let mut by_fold = Vec::new();
@@ -55,7 +54,7 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     /// The line for each repeat and row.
-    fn lines(&self) -> Result<HashMap<(usize, usize), usize>, Message> {
+    fn lines(&self, warnings: &mut Vec<Warning>) -> Result<HashMap<(usize, usize), usize>, Message> {
         let repeats = self.numbers("repeat")?;
         if repeats.is_none() && self.data.repeats() > 1 {
             let count = self.data.repeats();
@@ -64,7 +63,7 @@ impl Matcher<'_> {
             );
         }
         let mut lines = HashMap::new();
-        for (line, row) in self.rows()?.into_iter().enumerate() {
+        for (line, row) in self.rows(repeats.clone(), warnings)?.into_iter().enumerate() {
             let repeat = repeats.as_ref().map_or(0, |repeats| repeats[line]);
             if repeat >= self.data.repeats() {
                 let last = self.data.repeats() - 1;
@@ -82,70 +81,39 @@ impl Matcher<'_> {
         Ok(lines)
     }
 
-    /// Each line's row: by the column `row`, else by the identifiers, else by position.
-    fn rows(&self) -> Result<Vec<usize>, Message> {
-        let (count, lines) = (self.data.labels().rows(), self.file.values.nrows());
-        let own = self.data.ids();
-        let shared: Vec<(&Texts, &Texts)> = (own.names.iter().zip(&own.columns))
-            .filter_map(|(name, column)| {
-                Some((
-                    column,
-                    &self.file.ids.columns[self.file.ids.names.iter().position(|other| other == name)?],
-                ))
-            })
-            .collect();
-        let of_row = |row: usize| shared.iter().map(|(own, _)| &own[row]).collect::<Vec<_>>();
-        let of_line = |line: usize| shared.iter().map(|(_, given)| &given[line]).collect::<Vec<_>>();
-        let shown = |id: Vec<&str>| quote(&id.join(", "));
+    /// Each line's row. Every line must have one.
+    fn rows(&self, repeats: Option<Vec<usize>>, warnings: &mut Vec<Warning>) -> Result<Vec<usize>, Message> {
+        let (name, count, lines) = (&self.data.name, self.data.labels().rows(), self.file.values.nrows());
+        let mut matcher =
+            RowMatcher::new(self.file.side(), Side::new(Path::new(name), count, self.data.ids()));
+        matcher.numbers = self.numbers("row")?;
+        matcher.repeats = repeats;
+        matcher.positions = match &self.data.folds[..] {
+            _ if lines == count * self.data.repeats() => Some((0..lines).map(|line| line % count).collect()),
+            [only] if lines == only.test.len() => Some(only.test.clone()),
+            _ => None,
+        };
+        let found = matcher.rows(warnings).map_err(|error| error.message())?;
 
-        if let Some(rows) = self.numbers("row")? {
-            for (line, &row) in rows.iter().enumerate() {
-                if row >= count {
-                    return Err(self.error(format!(
-                        "it has row {row}, and {} has the rows 0 to {}",
-                        self.data.name,
-                        count - 1
-                    )));
-                }
-                if of_row(row) != of_line(line) {
-                    let (given, own) = (shown(of_line(line)), shown(of_row(row)));
-                    return Err(self.other_folds(format!(
-                        "it calls row {row} {given}, which in {} is {own}",
-                        self.data.name
-                    )));
-                }
-            }
-            return Ok(rows);
-        }
-        if !shared.is_empty() {
-            let mut by_id = HashMap::new();
-            if let Some(row) = (0..count).find(|&row| by_id.insert(of_row(row), row).is_some()) {
-                return Err(self.error(format!(
-                    "{} names two rows of {}; add the column `row`",
-                    shown(of_row(row)),
-                    self.data.name
-                )));
-            }
-            let find = |line| {
-                let unknown = || {
-                    self.error(format!(
-                        "it has {}, which is no row of {}",
-                        shown(of_line(line)),
-                        self.data.name
-                    ))
-                };
-                by_id.get(&of_line(line)).copied().ok_or_else(unknown)
+        let mut rows = Vec::with_capacity(lines);
+        for (line, row) in found.into_iter().enumerate() {
+            let Some(row) = row else {
+                return Err(
+                    self.error(format!("it has {}, which is no row of {name}", matcher.describe(line)))
+                );
             };
-            return (0..lines).map(find).collect();
+            // The folds were made for the rows in their order, so the data has changed since.
+            if let Some(number) =
+                matcher.numbers.as_ref().map(|numbers| numbers[line]).filter(|&number| number != row)
+            {
+                let id = matcher.describe(line);
+                return Err(
+                    self.other_folds(format!("it calls row {number} {id}, which in {name} is row {row}"))
+                );
+            }
+            rows.push(row);
         }
-        match &self.data.folds[..] {
-            _ if lines == count * self.data.repeats() => Ok((0..lines).map(|line| line % count).collect()),
-            [only] if lines == only.test.len() => Ok(only.test.clone()),
-            _ => Err(self.error(format!(
-                "it has {lines} rows, and {} has {count}; give one for each, or name them by the column `row` or an identifier",
-                self.data.name
-            ))),
-        }
+        Ok(rows)
     }
 
     fn numbers(&self, column: &str) -> Result<Option<Vec<usize>>, Message> {

@@ -1,25 +1,38 @@
 //! Which columns of a table of probabilities or predictions are labels, and which pass through.
 
-use crate::Policy;
-use demur_core::{Argument, Warning, WarningKind, message};
 use std::collections::HashSet;
 
-use demur_core::{quote, some_of};
-use demur_data::{Batch, DataOptions, Format, TableReader, Texts};
+use demur_core::{Argument, Observer, Warning, WarningKind, message, quote, some_of};
+use demur_data::{Batch, DataOptions, Format, LabelChoice, TableReader, Texts};
+use ndarray::Array2;
 
+use crate::input::{Naming, Table};
+use crate::look::{Content, Look, is_long_table, is_named_like_an_id};
+use crate::matching::Pairing;
 use crate::outputs::RESULT_COLUMNS;
-use crate::{Error, IdColumn};
+use crate::read::{read_all, texts};
+use crate::{Error, IdColumn, Policy};
 
-/// The columns that a run's out-of-fold file, or an outside learner's, has beside the labels.
-pub(crate) const BOOKKEEPING: [&str; 3] = ["row", "repeat", "fold"];
+/// The names of the columns that a run's out-of-fold file, or an outside learner's, has beside the labels.
+pub(crate) struct Bookkeeping {
+    pub(crate) row: String,
+    pub(crate) repeat: String,
+    fold: String,
+}
 
-/// What the label columns hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Content<'a> {
-    Probabilities,
-    Logits,
-    /// Answers, with this mark for an abstention beside the usual ones.
-    Answers(&'a str),
+impl Bookkeeping {
+    /// The three, if all are there. Where the data has such a name itself, the run's has underscores in front.
+    pub(crate) fn among(names: &[String]) -> Option<Self> {
+        let find = |wanted: &str| {
+            let alike = names.iter().filter(|name| name.trim_start_matches('_').eq_ignore_ascii_case(wanted));
+            alike.max_by_key(|name| name.len()).cloned()
+        };
+        Some(Self { row: find("row")?, repeat: find("repeat")?, fold: find("fold")? })
+    }
+
+    fn has(&self, name: &str) -> bool {
+        [&self.row, &self.repeat, &self.fold].iter().any(|own| *own == name)
+    }
 }
 
 pub(crate) struct Columns {
@@ -28,14 +41,16 @@ pub(crate) struct Columns {
     pub(crate) names: Vec<String>,
     ids: Vec<usize>,
     pub(crate) id_columns: Vec<IdColumn>,
-    /// The columns that pass through unasked, although they have fractions as a label's would.
-    spare: Vec<String>,
+    /// The columns that pass through unasked, although they look like labels. They are no part of a key.
+    pub(crate) spare: Vec<String>,
+    /// Those of them that have fractions.
+    spare_numbers: Vec<String>,
     pub(crate) warnings: Vec<Warning>,
 }
 
 impl Columns {
-    /// The labels are those that `options` chooses, else the `wanted` ones, else those that the names and the first
-    /// rows show. Every other column is an identifier.
+    /// The labels are those that `options` chooses, else the `wanted` ones, else those that the file declares, else
+    /// those that the names and the first rows show. Every other column is an identifier.
     pub(crate) fn settle(
         reader: &mut TableReader,
         wanted: Option<&[String]>,
@@ -43,28 +58,34 @@ impl Columns {
         content: Content<'_>,
     ) -> Result<Self, Error> {
         let (named_ids, ignored) = (find_all(reader, &options.id)?, find_all(reader, &options.ignore)?);
-        let labels = match (&options.labels, wanted) {
+        let mut warnings = reader.typed_warnings().to_vec();
+        let chosen = match (&options.labels, wanted) {
             (Some(_), _) => Some(options.label_columns(reader)?),
-            (None, wanted) => wanted.map(|names| find_all(reader, names)).transpose()?,
+            (None, Some(wanted)) => Some(find_labels(reader, wanted, &mut warnings)?),
+            (None, None) if reader.format() == Format::Arff => options.label_columns(reader).ok(),
+            (None, None) => None,
         };
+        let is_declared = chosen.is_some() && options.labels.is_none() && wanted.is_none();
+
         let sample = reader.peek()?;
+        let name = |column: usize| reader.names()[column].clone();
         let results = RESULT_COLUMNS.map(|(name, _)| reader.position(name));
         let is_result = |column| matches!(content, Content::Answers(_)) && results.contains(&Some(column));
-        let columns =
-            (0..reader.names().len()).filter(|column| !is_result(*column) && !ignored.contains(column));
+        let mut columns: Vec<usize> = (0..reader.names().len()).collect();
         let looks: Vec<Look> =
-            (0..reader.names().len()).map(|column| Look::at(sample.as_ref(), column, content)).collect();
-        let mut warnings = reader.typed_warnings().to_vec();
-        let labels = match labels {
+            columns.iter().map(|&column| Look::at(sample.as_ref(), column, content)).collect();
+        columns.retain(|column| !is_result(*column) && !ignored.contains(column));
+        let is_guessed = chosen.is_none();
+        let labels = match chosen {
             Some(labels) => labels,
             None => {
-                let open = columns.clone().filter(|column| !named_ids.contains(column)).collect();
+                let open = columns.iter().copied().filter(|column| !named_ids.contains(column)).collect();
                 tell_labels(reader, open, &looks, content, &mut warnings)?
             }
         };
         if let Some(&both) = labels.iter().find(|label| named_ids.contains(label)) {
             return Err(reader
-                .error(format!("{} cannot be a label and an identifier", quote(&reader.names()[both])))
+                .error(format!("{} cannot be a label and an identifier", quote(&name(both))))
                 .into());
         }
         if content == Content::Logits
@@ -77,22 +98,52 @@ impl Columns {
             ];
             warnings.push(Warning::new(WarningKind::Reading, message));
         }
+
         let is_label: HashSet<_> = labels.iter().collect();
-        let ids: Vec<usize> = columns.filter(|column| !is_label.contains(column)).collect();
+        let mut ids = columns;
+        ids.retain(|column| !is_label.contains(column));
+        let bookkeeping = Bookkeeping::among(reader.names());
+        let is_spare = |column: usize| {
+            let has_id_name = reader.is_index(column)
+                || is_named_like_an_id(&name(column))
+                || bookkeeping.as_ref().is_some_and(|names| names.has(&name(column)));
+            let look = &looks[column];
+            !named_ids.contains(&column) && (look.has_fractions || look.is_like_a_label() && !has_id_name)
+        };
+        if is_declared {
+            // The file calls these features.
+            ids.retain(|&column| !is_spare(column));
+        }
+        let spare: Vec<usize> = ids.iter().copied().filter(|&column| is_spare(column)).collect();
+        if let (true, Some(sample), &[score]) = (is_guessed, &sample, &labels[..]) {
+            warnings.extend(long_table_warning(reader, sample, &ids, score));
+        }
+
         // In text, 007 and 7 are different identifiers, so only a typed file has whole numbers.
         let id_column = |&column: &usize| IdColumn {
-            name: reader.names()[column].clone(),
+            name: name(column),
             integer: reader.format() == Format::Parquet
                 && reader.is_numeric(column)
                 && looks[column].is_whole(),
         };
-        let unexplained = |column: &&usize| looks[**column].has_fractions && !named_ids.contains(column);
-        let spare = ids.iter().filter(unexplained).map(|&column| reader.names()[column].clone()).collect();
         let names = match wanted.filter(|_| options.labels.is_none()) {
             Some(wanted) => wanted.to_vec(),
-            None => labels.iter().map(|&column| reader.names()[column].clone()).collect(),
+            None => labels.iter().copied().map(name).collect(),
         };
-        Ok(Self { names, spare, id_columns: ids.iter().map(id_column).collect(), labels, ids, warnings })
+        Ok(Self {
+            names,
+            spare_numbers: spare
+                .iter()
+                .copied()
+                .filter(|&column| looks[column].has_fractions)
+                .map(name)
+                .collect(),
+            spare: spare.into_iter().map(name).collect(),
+            id_columns: ids.iter().map(id_column).collect(),
+            labels,
+            ids,
+            warnings,
+        })
     }
 
     /// The columns to decide under `policy`. Numbers that its pinned labels would pass over are refused.
@@ -103,8 +154,9 @@ impl Columns {
         content: Content<'_>,
     ) -> Result<Self, Error> {
         let columns = Self::settle(reader, policy.labels.as_deref(), options, content)?;
-        if policy.labels.is_some() && options.labels.is_none() && !columns.spare.is_empty() {
-            let fault = format!("the policy has no label for the numbers in {}", some_of(&columns.spare));
+        if policy.labels.is_some() && options.labels.is_none() && !columns.spare_numbers.is_empty() {
+            let fault =
+                format!("the policy has no label for the numbers in {}", some_of(&columns.spare_numbers));
             let message = message![
                 fault,
                 "; make a policy for these labels, or pass such columns through with ",
@@ -115,18 +167,126 @@ impl Columns {
         Ok(columns)
     }
 
+    /// The columns to score, with a warning for any that look like labels and are not `wanted`.
+    pub(crate) fn for_scoring(
+        reader: &mut TableReader,
+        wanted: Option<&[String]>,
+        options: &DataOptions,
+        content: Content<'_>,
+    ) -> Result<Self, Error> {
+        let mut columns = Self::settle(reader, wanted, options, content)?;
+        if let (Some(wanted), None, false) = (wanted, &options.labels, columns.spare.is_empty()) {
+            let message = format!(
+                "{}: the labels are {}, so {} is left out",
+                reader.path().display(),
+                some_of(wanted),
+                some_of(&columns.spare)
+            );
+            columns.warnings.push(Warning::new(WarningKind::Matching, message));
+        }
+        Ok(columns)
+    }
+
+    /// The columns of a table that is compared with the truth, under `options` that serve both.
+    ///
+    /// A choice of labels speaks of the truth, and reaches this table only where it gives their names.
+    pub(crate) fn beside_truth(
+        reader: &mut TableReader,
+        wanted: Option<&[String]>,
+        options: &DataOptions,
+        content: Content<'_>,
+    ) -> Result<Self, Error> {
+        let mut own = options.clone();
+        own.ignore.retain(|name| reader.position(name).is_some());
+        own.labels = None;
+        if let Some(LabelChoice::Names(names)) = &options.labels {
+            let pairing = Pairing::new(names, reader.names());
+            let found: Option<Vec<usize>> = (0..names.len()).map(|label| pairing.column(label)).collect();
+            own.labels = match found {
+                // One name may be the truth's column of lists.
+                Some(columns) if names.len() > 1 || reader.is_numeric(columns[0]) => {
+                    Some(LabelChoice::Names(
+                        columns.iter().map(|&column| reader.names()[column].clone()).collect(),
+                    ))
+                }
+                None if names.len() > 1 => options.labels.clone(),
+                _ => None,
+            };
+        }
+        let mut columns = Self::for_scoring(reader, wanted, &own, content)?;
+        columns.spare.extend(own.ignore);
+        Ok(columns)
+    }
+
+    /// The whole table, with what `cells` makes of each batch's labels.
+    pub(crate) fn read_all<'a, T: Send>(
+        &self,
+        reader: &mut TableReader,
+        wanted: Option<&[String]>,
+        cells: impl Fn(&Batch) -> Result<Array2<T>, Error> + Sync,
+        warnings: &mut Vec<Warning>,
+        observer: &dyn Observer,
+    ) -> Result<Table<'a, T>, Error> {
+        warnings.extend_from_slice(&self.warnings);
+        let mut table = read_all(reader, &self.ids, self.names.clone(), cells, observer)?;
+        table.spare.clone_from(&self.spare);
+        if wanted.is_some() {
+            table.naming = Naming::Pinned;
+        }
+        Ok(table)
+    }
+
     /// The cells of each identifier column.
     pub(crate) fn id_cells(&self, batch: &Batch) -> Vec<Texts> {
-        self.ids
-            .iter()
-            .map(|&column| (0..batch.rows()).map(|row| batch.text(row, column)).collect())
-            .collect()
+        texts(batch, &self.ids)
     }
 }
 
 /// The columns with these names.
 fn find_all(reader: &TableReader, names: &[String]) -> Result<Vec<usize>, Error> {
     Ok(names.iter().map(|name| reader.find(name)).collect::<Result<_, _>>()?)
+}
+
+/// The columns of these labels, which may have a prefix or a suffix there.
+fn find_labels(
+    reader: &TableReader,
+    labels: &[String],
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<usize>, Error> {
+    let pairing = Pairing::new(labels, reader.names());
+    warnings.extend(pairing.note(labels, reader.names(), reader.path()));
+    let column = |label: usize| match pairing.column(label) {
+        Some(column) => Ok(column),
+        None => reader.find(&labels[label]),
+    };
+    Ok((0..labels.len()).map(column).collect::<Result<_, _>>()?)
+}
+
+/// For a table that has a line for each row and label, and was read as one of a single label.
+fn long_table_warning(reader: &TableReader, sample: &Batch, ids: &[usize], score: usize) -> Option<Warning> {
+    let name = |column: usize| reader.names()[column].as_str();
+    let is_named_like_a_label = |column: usize| {
+        ["label", "tag", "class", "category", "variable"]
+            .iter()
+            .any(|word| name(column).to_lowercase().contains(word))
+    };
+    // A table of another kind may have any number of text columns, and each pair would be tried.
+    let ids = &ids[..ids.len().min(8)];
+    let mut pairs = Vec::new();
+    for &id in ids {
+        pairs.extend(ids.iter().filter(|&&label| label != id).map(|&label| (id, label)));
+    }
+    pairs.sort_by_key(|&(_, label)| !is_named_like_a_label(label));
+    let (id, label) = pairs.into_iter().find(|&(id, label)| is_long_table(sample, id, label))?;
+    let message = message![
+        format!(
+            "{} is taken as the only label; if each line has one label of a row, give ",
+            quote(name(score))
+        ),
+        Argument::Long
+            .set(format!("{},{},{}", name(id), name(label), name(score)).replace(char::is_control, " "))
+    ];
+    Some(Warning::new(WarningKind::Reading, message))
 }
 
 fn tell_labels(
@@ -137,9 +297,9 @@ fn tell_labels(
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<usize>, Error> {
     let name = |column: usize| reader.names()[column].as_str();
-    let has_bookkeeping = BOOKKEEPING.iter().all(|name| reader.position(name).is_some());
+    let bookkeeping = Bookkeeping::among(reader.names());
     open.retain(|&column| {
-        let is_bookkeeping = has_bookkeeping && BOOKKEEPING.contains(&name(column));
+        let is_bookkeeping = bookkeeping.as_ref().is_some_and(|names| names.has(name(column)));
         !(is_bookkeeping || reader.is_index(column) || looks[column].is_text())
     });
     let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
@@ -203,75 +363,4 @@ fn tell_labels(
         warnings.push(Warning::new(WarningKind::Reading, message));
     }
     Ok(labels)
-}
-
-fn is_named_like_an_id(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let last_word = lower.rsplit(['_', ' ', '-', '.']).next().unwrap_or_default();
-    matches!(last_word, "id" | "idx" | "uuid")
-        || matches!(lower.as_str(), "index" | "row" | "repeat" | "fold")
-        || (name.ends_with("Id") || name.ends_with("ID")) && name.starts_with(|c: char| c.is_lowercase())
-}
-
-/// What the first rows of a column look like.
-#[derive(Default)]
-struct Look {
-    words: usize,
-    numbers: usize,
-    distinct: usize,
-    has_fractions: bool,
-    has_negatives: bool,
-    /// Whether a cell could be a label's, which then makes the words in the column faults.
-    has_label_value: bool,
-    leaves_unit_range: bool,
-    largest: f64,
-}
-
-impl Look {
-    const ROWS: usize = 1_000;
-
-    fn at(sample: Option<&Batch>, column: usize, content: Content<'_>) -> Self {
-        let (mut look, mut seen) = (Self::default(), HashSet::new());
-        let Some(batch) = sample else { return look };
-        for row in 0..batch.rows().min(Self::ROWS) {
-            let number = match content {
-                Content::Answers(mark) if batch.text(row, column) == mark => continue,
-                Content::Answers(_) if let Ok(Some(answer)) = batch.label(row, column) => {
-                    Ok(f64::from(answer))
-                }
-                _ => batch.number(row, column),
-            };
-            match number {
-                Ok(number) if number.is_nan() => {}
-                Ok(number) => {
-                    let is_fraction = number.is_finite() && number.fract() != 0.0;
-                    look.numbers += 1;
-                    look.has_fractions |= is_fraction;
-                    look.has_negatives |= number < 0.0;
-                    look.has_label_value |=
-                        is_fraction && content == Content::Logits || (0.0..=1.0).contains(&number);
-                    look.leaves_unit_range |= !(0.0..=1.0).contains(&number);
-                    look.largest = look.largest.max(number.abs());
-                    seen.insert(number.to_bits());
-                }
-                // A number whose decimal mark is open is no word, and its own error says how to settle it.
-                Err(_) => look.words += usize::from(!is_spelt_like_a_number(&batch.text(row, column))),
-            }
-        }
-        Self { distinct: seen.len(), ..look }
-    }
-
-    fn is_text(&self) -> bool {
-        self.words > 0 && !self.has_label_value
-    }
-
-    fn is_whole(&self) -> bool {
-        self.numbers > 0 && self.words == 0 && !self.has_fractions && self.largest < i64::MAX as f64
-    }
-}
-
-fn is_spelt_like_a_number(text: &str) -> bool {
-    text.trim_start_matches('-').split_once([',', '.']).is_some_and(|(whole, fraction)| {
-        whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit())
-    })
 }

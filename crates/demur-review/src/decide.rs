@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use demur_core::{Observer, Silent, Warning};
-use demur_data::{DataOptions, TableReader};
+use demur_data::DataOptions;
 
 use crate::columns::Columns;
 use crate::input::Table;
+use crate::probabilities::Converter;
+use crate::read::open;
 use crate::{
     DecisionWriter, Decisions, Error, IdColumn, Input, Outputs, Policy, Scale, Summary, zero_division,
 };
@@ -36,25 +38,27 @@ pub fn decide_to(
 ) -> Result<Summary, Error> {
     outputs.keep_apart_from(policy.files().chain(probabilities.path()))?;
     let Input::File(path) = probabilities else {
-        let table = probabilities.read_for(policy, options, scale, &mut Vec::new(), observer)?;
+        let mut warnings = Vec::new();
+        let table = probabilities.read_for(policy, options, scale, &mut warnings, observer)?;
         let ids: Vec<IdColumn> = table.ids.names.iter().map(IdColumn::from).collect();
         let mut writer = DecisionWriter::create(policy, &table.labels, &ids, outputs)?;
         writer.write(table.ids.columns, table.values.view())?;
+        writer.warn_first(warnings);
         return writer.finish_observed(observer);
     };
 
-    let mut reader = TableReader::open(path, &options.table())?;
+    let mut reader = open(path, &options.table(), observer)?;
     let columns = Columns::for_policy(&mut reader, policy, options, scale.content())?;
     let mut writer = DecisionWriter::create(policy, &columns.names, &columns.id_columns, outputs)?;
-    let decider = writer.decider();
+    let (decider, converter) = (writer.decider(), Converter::new(scale));
     reader.map_batches(
         |batch| {
             observer.go_on()?;
-            decider.decide(columns.id_cells(&batch), scale.read(&batch, &columns.labels)?.view())
+            decider.decide(columns.id_cells(&batch), converter.read(&batch, &columns.labels)?.view())
         },
         |decided| writer.append(decided),
     )?;
-    writer.warn_first(columns.warnings);
+    writer.warn_first(columns.warnings.into_iter().chain(converter.warning()).collect());
     writer.finish_observed(observer)
 }
 

@@ -4,9 +4,8 @@ use demur_core::{Observer, Warning, WarningKind};
 use demur_data::DataOptions;
 use ndarray::{Array2, Axis, CowArray, Ix2};
 
+use crate::align::repeats;
 use crate::outputs::{RESULT_COLUMNS, refuse_clash};
-use crate::probabilities::id_column;
-use crate::truth::subject_options;
 use crate::{Error, Input, Scale, TruthSource};
 
 /// Both matrices are rows × labels, and each row stands in them once.
@@ -26,23 +25,22 @@ impl<'a> HeldOut<'a> {
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        let mut table = probabilities.read(wanted, &subject_options(options), scale, warnings, observer)?;
+        let mut table = probabilities.read_beside_truth(wanted, options, scale, warnings, observer)?;
         // What is learnt for these labels could never be applied to them.
         refuse_clash("a label", &table.labels, &RESULT_COLUMNS)?;
-        let mut truth = truth.align(&mut table, options, warnings)?;
+        let mut truth = truth.align(&mut table, options, warnings, observer)?;
         observer.go_on()?;
 
-        let mut probabilities = table.values;
-        if let Some(repeats) = id_column(&table.ids, "repeat") {
+        if let Some(repeats) = repeats(&table)? {
             let first: Vec<usize> = (0..repeats.len()).filter(|&row| repeats[row] == repeats[0]).collect();
             if first.len() < repeats.len() {
                 let message =
                     "only the first repeat is used, since a row that is counted twice is no new evidence";
                 warnings.push(Warning::new(WarningKind::Matching, message));
-                probabilities = probabilities.select(Axis(0), &first).into();
+                table.keep_rows(&first);
                 truth = truth.select(Axis(0), &first);
             }
         }
-        Ok(Self { labels: table.labels, probabilities, truth })
+        Ok(Self { labels: table.labels, probabilities: table.values, truth })
     }
 }

@@ -1,12 +1,15 @@
 //! Where probabilities or predictions are: in a file, or in memory.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use demur_core::{Warning, quote, some_of};
 use demur_data::Identifiers;
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
 use crate::Error;
 use crate::error::suggestion;
+use crate::matching::{Pairing, Side};
 
 /// A table with a column for each label.
 ///
@@ -36,10 +39,39 @@ pub(crate) struct Table<'a, T> {
     /// The file, or what messages call the array.
     pub(crate) path: PathBuf,
     pub(crate) labels: Vec<String>,
-    /// Whether the names are the user's, rather than made up.
-    pub(crate) is_named: bool,
+    pub(crate) naming: Naming,
     pub(crate) ids: Identifiers,
+    /// The columns that the user or a policy left out. Those among `ids` are no part of a key.
+    pub(crate) spare: Vec<String>,
     pub(crate) values: CowArray<'a, T, Ix2>,
+}
+
+/// Where the names of a table's labels come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Naming {
+    /// They are made up.
+    Unnamed,
+    /// They are those of its columns.
+    Columns,
+    /// They are those that a policy or a model wanted, and must stay as they are.
+    Pinned,
+    /// Each row lists its labels, so one that is named nowhere applies to no row.
+    Lists,
+}
+
+impl<T: Clone> Table<'_, T> {
+    /// The table's rows, for matching.
+    pub(crate) fn side(&self) -> Side<'_> {
+        Side::new(&self.path, self.values.nrows(), &self.ids).without(&self.spare)
+    }
+
+    /// Leaves only these rows.
+    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
+        self.values = self.values.select(Axis(0), rows).into();
+        for cells in &mut self.ids.columns {
+            *cells = rows.iter().map(|&row| &cells[row]).collect();
+        }
+    }
 }
 
 impl<'a, T> Array<'a, T> {
@@ -63,7 +95,12 @@ impl<'a, T> Array<'a, T> {
 
 impl<'a, T: Clone> Array<'a, T> {
     /// The array as a table of the `wanted` labels, or else of its own. Messages call it `what`.
-    pub(crate) fn table(self, what: &str, wanted: Option<&[String]>) -> Result<Table<'a, T>, Error> {
+    pub(crate) fn table(
+        self,
+        what: &str,
+        wanted: Option<&[String]>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Table<'a, T>, Error> {
         let path = PathBuf::from(what);
         let (rows, columns) = self.values.dim();
         let ids = self.ids.cloned().unwrap_or_default();
@@ -86,30 +123,40 @@ impl<'a, T: Clone> Array<'a, T> {
 
         let mut values = CowArray::from(self.values);
         if let Some(wanted) = wanted.filter(|&wanted| wanted != labels) {
-            values = self.values.select(Axis(1), &positions(&path, &labels, wanted)?).into();
+            values = self.values.select(Axis(1), &positions(&path, &labels, wanted, warnings)?).into();
             labels = wanted.to_vec();
         }
-        Ok(Table { path, labels, is_named: given.is_some(), ids, values })
+        let naming = match (wanted, self.labels) {
+            (Some(_), _) => Naming::Pinned,
+            (None, Some(_)) => Naming::Columns,
+            (None, None) => Naming::Unnamed,
+        };
+        Ok(Table { path, labels, naming, ids, spare: Vec::new(), values })
     }
 }
 
 /// Where each of the `wanted` labels is among `labels`, which must have no others.
-fn positions(path: &Path, labels: &[String], wanted: &[String]) -> Result<Vec<usize>, Error> {
-    let by_name: std::collections::HashMap<&String, usize> = labels.iter().zip(0..).collect();
+fn positions(
+    path: &Path,
+    labels: &[String],
+    wanted: &[String],
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<usize>, Error> {
+    let pairing = Pairing::new(wanted, labels);
+    warnings.extend(pairing.note(wanted, labels, path));
     let mut positions = Vec::new();
-    for name in wanted {
-        let Some(&position) = by_name.get(name) else {
+    for (label, name) in wanted.iter().enumerate() {
+        let Some(position) = pairing.column(label) else {
             let advice = suggestion(name, "columns", labels);
-            return Err(Error::file(
-                path,
-                format!("there is no column {}; {advice}", demur_core::quote(name)),
-            ));
+            return Err(Error::file(path, format!("there is no column {}; {advice}", quote(name))));
         };
         positions.push(position);
     }
     if labels.len() > wanted.len() {
-        let others: Vec<_> = labels.iter().filter(|name| !wanted.contains(name)).collect();
-        return Err(Error::OtherLabels(format!("it lacks {}", demur_core::some_of(&others))));
+        let used: HashSet<usize> = positions.iter().copied().collect();
+        let others: Vec<_> =
+            (0..labels.len()).filter(|at| !used.contains(at)).map(|at| &labels[at]).collect();
+        return Err(Error::OtherLabels(format!("it lacks {}", some_of(&others))));
     }
     Ok(positions)
 }

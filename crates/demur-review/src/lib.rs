@@ -31,6 +31,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod align;
 mod batch;
 mod calibrate;
 mod calibration;
@@ -43,10 +44,14 @@ mod held_out;
 mod input;
 mod json;
 mod label_costs;
+mod look;
+mod matching;
 mod outputs;
 mod policy;
+mod predictions;
 mod probabilities;
 mod row_decider;
+mod read;
 mod truth;
 mod tune;
 mod writer;
@@ -63,6 +68,8 @@ pub use error::Error;
 pub use evaluate::{Evaluated, evaluate, evaluate_input};
 pub use input::{Array, Input};
 pub use label_costs::LabelCosts;
+#[doc(hidden)]
+pub use matching::{RowMatcher, Side};
 pub use outputs::Outputs;
 pub use policy::Policy;
 pub use probabilities::{Probabilities, Scale};

@@ -1,14 +1,15 @@
-use crate::input::Table;
-use crate::{Input, Policy};
-use demur_core::{Argument, Message, Observer, Silent, Warning, message};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use demur_core::quote;
+use demur_core::{Argument, Message, Observer, Silent, Warning, WarningKind, message, quote};
 use demur_data::{Batch, DataOptions, Identifiers, TableReader, Texts};
 use ndarray::Array2;
 
-use crate::Error;
-use crate::columns::{Columns, Content};
+use crate::columns::Columns;
+use crate::input::Table;
+use crate::look::Content;
+use crate::read::open;
+use crate::{Error, Input, Policy, Side};
 
 /// What the numbers in a file of probabilities are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,22 +26,67 @@ impl Scale {
     pub(crate) fn content(self) -> Content<'static> {
         if self == Self::Logits { Content::Logits } else { Content::Probabilities }
     }
+}
+
+/// Rounding, as in a sum of 32-bit numbers, leaves a probability at most this far outside 0 to 1.
+const ROUNDING: f64 = 1e-4;
+
+/// Turns numbers on a [`Scale`] into probabilities, on any number of threads.
+pub(crate) struct Converter {
+    scale: Scale,
+    clamped: AtomicU64,
+}
+
+impl Converter {
+    pub(crate) fn new(scale: Scale) -> Self {
+        Self { scale, clamped: AtomicU64::new(0) }
+    }
 
     /// These columns of a batch as checked probabilities.
-    pub(crate) fn read(self, batch: &Batch, columns: &[usize]) -> Result<Array2<f64>, Error> {
+    pub(crate) fn read(&self, batch: &Batch, columns: &[usize]) -> Result<Array2<f64>, Error> {
         let mut values = batch.numbers(columns)?;
-        if self == Self::Logits {
+        if self.scale == Scale::Logits {
             values.mapv_inplace(logistic);
         }
-        match values.iter().position(|p| !(0.0..=1.0).contains(p)) {
-            None => Ok(values),
-            Some(index) => {
-                let (row, label) = (index / columns.len(), index % columns.len());
-                let message = diagnose(&batch.text(row, columns[label]), &values, row, label);
-                Err(batch.error(row, columns[label], message).into())
-            }
+        if values.iter().all(is_probability) {
+            return Ok(values);
+        }
+        values.mapv_inplace(|p| self.clamp(p));
+        let Some(index) = values.iter().position(|p| !is_probability(p)) else { return Ok(values) };
+        let (row, label) = (index / columns.len(), index % columns.len());
+        let message = diagnose(&batch.text(row, columns[label]), &values, row, label);
+        Err(batch.error(row, columns[label], message).into())
+    }
+
+    /// The same for an array, whose values are checked where they are used.
+    fn convert(&self, table: &mut Table<'_, f64>) {
+        if self.scale == Scale::Logits {
+            table.values = table.values.mapv(logistic).into();
+        } else if !table.values.iter().all(is_probability) {
+            table.values = table.values.mapv(|p| self.clamp(p)).into();
         }
     }
+
+    fn clamp(&self, p: f64) -> f64 {
+        if is_probability(&p) || !(-ROUNDING..=1.0 + ROUNDING).contains(&p) {
+            return p;
+        }
+        self.clamped.fetch_add(1, Ordering::Relaxed);
+        p.clamp(0.0, 1.0)
+    }
+
+    /// The one warning for all that was clamped.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        let count = self.clamped.load(Ordering::Relaxed);
+        let message = format!(
+            "probabilities that lie at most {ROUNDING} outside 0 to 1 are taken as 0 or 1 ({count} of them)"
+        );
+        (count > 0).then(|| Warning::new(WarningKind::Reading, message))
+    }
+}
+
+fn is_probability(p: &f64) -> bool {
+    (0.0..=1.0).contains(p)
 }
 
 fn logistic(logit: f64) -> f64 {
@@ -63,7 +109,8 @@ fn diagnose(text: &str, values: &Array2<f64>, row: usize, label: usize) -> Messa
     let in_column = column.iter().filter(outside).count();
     let advice = if all == in_column && column.iter().all(|&p| p.fract() == 0.0 && p >= 0.0) {
         message!["if this column identifies the rows, name it with ", Argument::Id]
-    } else if all * 5 < values.len() {
+    } else if all * 5 < values.len() || values.iter().all(|p| (-0.1..=1.1).contains(p)) {
+        // Logits that stayed so near to 0 and 1 would say next to nothing.
         "correct it".into()
     } else if values.iter().any(|&p| p < 0.0) {
         message!["the values look like logits, for which there is ", Argument::Logits]
@@ -78,8 +125,8 @@ fn diagnose(text: &str, values: &Array2<f64>, row: usize, label: usize) -> Messa
 }
 
 impl<'a> Input<'a, f64> {
-    /// The probabilities of the `wanted` labels, or else of all.
-    pub(crate) fn read(
+    /// The probabilities of the `wanted` labels, or else of all, to compare with the truth.
+    pub(crate) fn read_beside_truth(
         self,
         wanted: Option<&[String]>,
         options: &DataOptions,
@@ -87,26 +134,9 @@ impl<'a> Input<'a, f64> {
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Table<'a, f64>, Error> {
-        match self {
-            Self::File(path) => {
-                let mut reader = TableReader::open(path, &options.table())?;
-                let columns = Columns::settle(&mut reader, wanted, options, scale.content())?;
-                read_all(
-                    &mut reader,
-                    &columns,
-                    |batch| scale.read(batch, &columns.labels),
-                    warnings,
-                    observer,
-                )
-            }
-            Self::Array(array) => {
-                let mut table = array.table("the probabilities", wanted)?;
-                if scale == Scale::Logits {
-                    table.values = table.values.mapv(logistic).into();
-                }
-                Ok(table)
-            }
-        }
+        let settle =
+            |reader: &mut TableReader| Columns::beside_truth(reader, wanted, options, scale.content());
+        self.read_with(wanted, options, settle, scale, warnings, observer)
     }
 
     /// The probabilities to decide under `policy`; see [`Columns::for_policy`].
@@ -118,12 +148,35 @@ impl<'a> Input<'a, f64> {
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Table<'a, f64>, Error> {
-        let Self::File(path) = self else {
-            return self.read(policy.labels.as_deref(), options, scale, warnings, observer);
+        let settle = |reader: &mut TableReader| Columns::for_policy(reader, policy, options, scale.content());
+        self.read_with(policy.labels.as_deref(), options, settle, scale, warnings, observer)
+    }
+
+    fn read_with(
+        self,
+        wanted: Option<&[String]>,
+        options: &DataOptions,
+        settle: impl FnOnce(&mut TableReader) -> Result<Columns, Error>,
+        scale: Scale,
+        warnings: &mut Vec<Warning>,
+        observer: &dyn Observer,
+    ) -> Result<Table<'a, f64>, Error> {
+        let converter = Converter::new(scale);
+        let table = match self {
+            Self::File(path) => {
+                let mut reader = open(path, &options.table(), observer)?;
+                let columns = settle(&mut reader)?;
+                let cells = |batch: &Batch| converter.read(batch, &columns.labels);
+                columns.read_all(&mut reader, wanted, cells, warnings, observer)?
+            }
+            Self::Array(array) => {
+                let mut table = array.table("the probabilities", wanted, warnings)?;
+                converter.convert(&mut table);
+                table
+            }
         };
-        let mut reader = TableReader::open(path, &options.table())?;
-        let columns = Columns::for_policy(&mut reader, policy, options, scale.content())?;
-        read_all(&mut reader, &columns, |batch| scale.read(batch, &columns.labels), warnings, observer)
+        warnings.extend(converter.warning());
+        Ok(table)
     }
 }
 
@@ -143,6 +196,7 @@ pub struct Probabilities {
     pub warnings: Vec<String>,
     /// The same, with their hints as types.
     pub typed_warnings: Vec<Warning>,
+    spare: Vec<String>,
 }
 
 impl Probabilities {
@@ -157,10 +211,24 @@ impl Probabilities {
         scale: Scale,
     ) -> Result<Self, Error> {
         let mut typed_warnings = Vec::new();
-        let Table { path, labels, ids, values, .. } =
-            Input::File(path.as_ref()).read(wanted, options, scale, &mut typed_warnings, &Silent)?;
+        let settle =
+            |reader: &mut TableReader| Columns::for_scoring(reader, wanted, options, scale.content());
+        let Table { path, labels, ids, values, spare, .. } = Input::File(path.as_ref()).read_with(
+            wanted,
+            options,
+            settle,
+            scale,
+            &mut typed_warnings,
+            &Silent,
+        )?;
         let warnings = Warning::texts(&typed_warnings);
-        Ok(Self { path, labels, values: values.into_owned(), ids, warnings, typed_warnings })
+        Ok(Self { path, labels, values: values.into_owned(), ids, warnings, typed_warnings, spare })
+    }
+
+    /// The file's rows, for a [`RowMatcher`](crate::RowMatcher).
+    #[doc(hidden)]
+    pub fn side(&self) -> Side<'_> {
+        Side::new(&self.path, self.values.nrows(), &self.ids).without(&self.spare)
     }
 
     /// An identifier column, such as `row`, `repeat` or `fold`, as whole numbers; `None` if there is none.
@@ -184,36 +252,4 @@ pub(crate) fn whole_numbers(path: &Path, ids: &Identifiers, name: &str) -> Resul
         })
     };
     id_column(ids, name).map(|cells| cells.iter().enumerate().map(parse).collect()).transpose()
-}
-
-/// The identifiers and the label cells of all remaining rows, of which there must be some.
-pub(crate) fn read_all<'a, T: Send>(
-    reader: &mut TableReader,
-    columns: &Columns,
-    cells: impl Fn(&Batch) -> Result<Array2<T>, Error> + Sync,
-    warnings: &mut Vec<Warning>,
-    observer: &dyn Observer,
-) -> Result<Table<'a, T>, Error> {
-    warnings.extend_from_slice(&columns.warnings);
-    let mut ids = Identifiers::default();
-    ids.names = columns.id_columns.iter().map(|id| id.name.clone()).collect();
-    ids.columns = vec![Texts::default(); ids.names.len()];
-    let mut values = Vec::new();
-    reader.map_batches(
-        |batch| {
-            observer.go_on()?;
-            Ok::<_, Error>((columns.id_cells(&batch), cells(&batch)?))
-        },
-        |(id_cells, matrix)| {
-            ids.columns.iter_mut().zip(&id_cells).for_each(|(all, cells)| all.extend(cells.iter()));
-            values.extend(matrix);
-            Ok(())
-        },
-    )?;
-    if values.is_empty() {
-        return Err(reader.error("there are no rows below the header").into());
-    }
-    let shape = (values.len() / columns.labels.len(), columns.labels.len());
-    let values = Array2::from_shape_vec(shape, values).expect("whole rows were added").into();
-    Ok(Table { path: reader.path().to_owned(), labels: columns.names.clone(), is_named: true, ids, values })
 }

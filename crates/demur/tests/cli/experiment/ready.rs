@@ -57,22 +57,25 @@ fn rows_are_matched_by_number_identifier_or_position() {
     assert!(is_perfect());
     write("row,", &shuffled, |row| format!("{row},"));
     assert!(is_perfect());
+    write("KEY,", &shuffled, |row| format!("k{row},"));
+    assert!(is_perfect());
     write("", &[0, 1, 2, 3, 4, 5], |_| String::new());
     assert!(is_perfect());
+    assert_says(&sandbox.expect(0, "run c.toml").1, &["matched by position", "no identifier \"key\""]);
     write("", &shuffled, |_| String::new());
     assert!(!is_perfect());
 
     let refused = |parts| assert_says(&sandbox.fails("run c.toml"), parts);
     write("", &shuffled[1..], |_| String::new());
-    refused(&["p.csv", "5 rows"]);
+    refused(&["6 rows", "p.csv has 5"]);
     write("key,", &shuffled[1..], |row| format!("k{row},"));
     refused(&["lacks row 3"]);
     write("key,", &[0, 0], |row| format!("k{row},"));
-    refused(&["row 0 twice"]);
-    write("key,", &shuffled, |row| format!("other{row},"));
-    refused(&["other3", "no row of d"]);
+    refused(&["rows 1 and 2 both have"]);
+    write("key,", &shuffled, |row| format!("k{},", row + 1));
+    refused(&["k6", "no row of d"]);
     write("row,", &shuffled, |row| format!("{},", row + 1));
-    refused(&["row 6", "0 to 5"]);
+    refused(&["has 6", "only 6 rows, counted from 0"]);
     write("row,key,", &shuffled, |row| format!("{row},k{},", 5 - row));
     refused(&["calls row 3"]);
 }

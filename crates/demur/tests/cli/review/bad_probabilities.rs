@@ -86,3 +86,27 @@ fn each_loss_keeps_its_limits_on_labels() {
     assert_eq!(sandbox.ok("decide wide.csv --loss f1 --cost 0.5/K").lines().count(), 2);
     assert_says(&sandbox.fails("decide p.csv --labels sea --loss rank --cost 0.1"), &["at least 2 labels"]);
 }
+
+#[test]
+fn rounding_just_outside_the_range_is_clamped_with_one_warning() {
+    let (output, message) = decide(0, "id,a,b\nt1,1.00001,-0.0001\nt2,0.7,1.0000001\n", "");
+    assert_eq!(output, "id,a,b,abstained,expected_loss\nt1,1,0,0,0\nt2,?,1,1,0.2\n");
+    assert_eq!(message.matches("warning").count(), 1);
+    assert_says(&message, &["3 of them"]);
+    let (_, message) = decide(1, "a,b\n1.002,0.1\n", "");
+    assert!(message.contains("correct it") && !message.contains("logits"), "{message}");
+}
+
+#[test]
+fn a_long_table_is_pointed_out() {
+    let long = "tag,ticket,p\nsea,t1,0.9\nsky,t1,0.9\nsea,t2,0.9\nsky,t2,0.1\n";
+    assert_says(&decide(0, long, "").1, &["warning", "--long ticket,tag,p"]);
+    let single = "ticket,town,p\nt1,Ely,0.9\nt2,Ely,0.9\nt3,Rye,0.9\n";
+    assert!(!decide(0, single, "").1.contains("warning"));
+}
+
+#[test]
+fn an_arff_file_says_which_columns_are_labels() {
+    let arff = "@relation 'out: -C -2'\n@attribute u numeric\n@attribute a numeric\n@attribute b numeric\n@data\n0.3,0.9,0.1\n";
+    assert_eq!(decide(0, arff, "").0, "a,b,abstained,expected_loss\n1,0,0,0.2\n");
+}
