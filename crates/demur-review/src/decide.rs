@@ -81,8 +81,9 @@ pub fn decisions(
             / values.nrows() as f64;
         warnings.extend(zero_division::expected_warning(&policy.loss, share));
     }
-    observer.warn(&warnings);
     let mut decisions = Decisions::new(labels, ids, predictions.into());
+    warnings.extend(policy.tuned_for.as_ref().and_then(|tuned| tuned.shift_warning(&decisions.summary)));
+    observer.warn(&warnings);
     decisions.summary.warnings = Warning::texts(&warnings);
     Ok(decisions)
 }

@@ -40,6 +40,7 @@ mod decide;
 mod decisions;
 mod error;
 mod evaluate;
+mod files_read;
 mod held_out;
 mod input;
 mod json;
@@ -50,10 +51,11 @@ mod outputs;
 mod policy;
 mod predictions;
 mod probabilities;
-mod row_decider;
 mod read;
+mod row_decider;
 mod truth;
 mod tune;
+mod tuned_for;
 mod writer;
 mod zero_division;
 
@@ -66,6 +68,8 @@ pub use demur_data;
 pub use demur_decide;
 pub use error::Error;
 pub use evaluate::{Evaluated, evaluate, evaluate_input};
+#[doc(hidden)]
+pub use files_read::FilesRead;
 pub use input::{Array, Input};
 pub use label_costs::LabelCosts;
 #[doc(hidden)]
@@ -75,5 +79,6 @@ pub use policy::Policy;
 pub use probabilities::{Probabilities, Scale};
 pub use truth::TruthSource;
 pub use tune::{Goal, Tuned, tune, tune_input};
+pub use tuned_for::{ReviewShares, TunedFor};
 pub use writer::DecisionWriter;
 pub use zero_division::zero_division_warning;

@@ -41,8 +41,7 @@ impl Outputs {
     pub fn keep_apart_from<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
         let inputs: Vec<&Path> = inputs.into_iter().collect();
         for output in std::iter::once(&self.decisions).chain(&self.review_queue) {
-            demur_files::refuse_overwrite(output, &inputs)
-                .map_err(|error| Error::Options(error.to_string()))?;
+            demur_files::refuse_overwrite(output, &inputs)?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::label_difference;
 use crate::row_decider::RowDecider;
 use crate::zero_division::{divides_by_positives, zero_division_warning};
-use crate::{Calibration, Error, LabelCosts};
+use crate::{Calibration, Error, LabelCosts, TunedFor};
 
 /// The newest version of policy files. One that uses nothing new is written in format 1.
 const FORMAT: i64 = 2;
@@ -56,6 +56,9 @@ pub struct Policy {
     pub label_costs: LabelCosts,
     /// What the probabilities go through before they are decided.
     pub calibration: Option<Calibration>,
+    /// What it was tuned for. A file has that in the comment at its head.
+    #[serde(skip)]
+    pub tuned_for: Option<TunedFor>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }
@@ -76,6 +79,7 @@ impl Policy {
             labels: None,
             label_costs: LabelCosts::default(),
             calibration: None,
+            tuned_for: None,
             file: None,
         }
     }
@@ -109,6 +113,7 @@ impl Policy {
         }
         let mut policy: Self = toml::from_str(&text).map_err(located)?;
         policy.label_costs.path = path.to_owned();
+        policy.tuned_for = TunedFor::parse(&text);
         policy.file = Some(path.to_owned());
         policy.check().and_then(|()| policy.check_priced()).map_err(|error| Error::file(path, error))?;
         Ok(policy)
@@ -152,8 +157,10 @@ impl Policy {
         let is_new =
             self.penalty == PenaltyKind::Row || self.open_cost.is_some() || self.calibration.is_some();
         let format = if is_new { 2 } else { 1 };
-        toml::to_string(&Self { format, zero_division: self.stated_zero_division(), ..self.clone() })
-            .map_err(|error| Error::Options(error.to_string()))
+        let keys =
+            toml::to_string(&Self { format, zero_division: self.stated_zero_division(), ..self.clone() })
+                .map_err(|error| Error::Options(error.to_string()))?;
+        Ok(self.tuned_for.as_ref().map(TunedFor::comment).unwrap_or_default() + &keys)
     }
 
     /// Whether the policy says what abstaining costs. Without that it can score predictions, but not make them.

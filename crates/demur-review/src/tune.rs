@@ -5,7 +5,7 @@ use demur_data::DataOptions;
 use demur_decide::{Cost, PenaltyKind, Target, Tuner, Tuning, Verdict};
 
 use crate::held_out::HeldOut;
-use crate::{Error, Input, Policy, Scale, TruthSource};
+use crate::{Error, Input, Policy, ReviewShares, Scale, TruthSource, TunedFor};
 
 /// What to tune a policy's cost for.
 #[derive(Clone, Debug)]
@@ -129,6 +129,15 @@ pub fn tune_input(
         tuned.false_positive_cost = Some(Cost::new(tuning.point.false_positive_cost)?);
         tuned.false_negative_cost = Some(Cost::new(tuning.point.false_negative_cost)?);
     }
+    tuned.tuned_for = Some(TunedFor {
+        rows: truth.nrows(),
+        targets: goal.targets.iter().map(Target::to_string).collect(),
+        confidence: (tuning.verdict == Verdict::Certified).then_some(goal.confidence),
+        review: Some(ReviewShares {
+            labels: tuning.point.abstention,
+            rows: tuning.point.rows_with_abstention,
+        }),
+    });
     Ok(Tuned {
         policy: tuning.verdict.is_met().then_some(tuned),
         tuning,
@@ -146,12 +155,6 @@ impl Tuned {
         let Some(policy) = &self.policy else {
             return Err(Error::file(path.as_ref(), "no policy is written, since no cost meets the targets"));
         };
-        let mut text = format!("# Tuned on {} held-out rows", self.rows);
-        if self.tuning.verdict == Verdict::Certified {
-            text += &format!(", and certified with confidence {}", self.goal.confidence);
-        }
-        text += ":\n";
-        text.extend(self.goal.targets.iter().map(|target| format!("#   {target}\n")));
-        Ok(demur_data::write_atomic(path, text + &policy.to_toml()?)?)
+        Ok(demur_data::write_atomic(path, policy.to_toml()?)?)
     }
 }

@@ -126,11 +126,13 @@ impl DecisionWriter {
     /// The same, and tells `observer` of the warnings.
     pub fn finish_observed(mut self, observer: &dyn Observer) -> Result<Summary, Error> {
         observer.go_on()?;
-        self.decisions.finish()?;
-        self.queue.map(TableWriter::finish).transpose()?;
+        let queue = self.queue.map(TableWriter::complete).transpose()?;
+        demur_files::commit_together([self.decisions.complete()?].into_iter().chain(queue))?;
         if let Some(policy) = &self.policy {
             let share = self.empty_rows / self.summary.rows as f64;
             self.warnings.extend(zero_division::expected_warning(&policy.loss, share));
+            self.warnings
+                .extend(policy.tuned_for.as_ref().and_then(|tuned| tuned.shift_warning(&self.summary)));
         }
         observer.warn(&self.warnings);
         self.summary.warnings = Warning::texts(&self.warnings);

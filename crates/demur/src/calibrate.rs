@@ -65,6 +65,7 @@ pub fn calibrate<'a, 'b>(
         demur_review::calibrate(probabilities, read.scale, truth, &read.data, options.method, &recorder)?;
     calibrated.warnings = recorder.warnings();
     if let Some(output) = &options.output {
+        recorder.refuse_overwrite(output)?;
         calibrated.calibration.save(output)?;
     }
     Ok(calibrated)

@@ -56,8 +56,8 @@ pub use demur_experiment::{Config, RunOptions, Shard, Tables, Training};
 pub use demur_model::{LearnerOptions, Model, Setting};
 pub use demur_report::Figures;
 pub use demur_review::{
-    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy, Scale,
-    Summary, TruthSource, Tuned,
+    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy,
+    ReviewShares, Scale, Summary, TruthSource, Tuned, TunedFor,
 };
 pub use error::Error;
 pub use evaluate::evaluate;

@@ -1,16 +1,26 @@
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use demur_core::{Event, Observer};
+use demur_review::FilesRead;
 
-/// Passes events on to the caller's observer, and keeps the warnings for the result.
+use crate::Error;
+
+/// Passes events on to the caller's observer, and keeps the warnings for the result and the files read for
+/// the guard on outputs.
 pub(crate) struct Recorder<'a> {
-    observer: &'a dyn Observer,
+    observer: FilesRead<'a>,
     warnings: Mutex<Vec<String>>,
 }
 
 impl<'a> Recorder<'a> {
     pub(crate) fn new(observer: &'a dyn Observer) -> Self {
-        Self { observer, warnings: Mutex::default() }
+        Self { observer: FilesRead::new(observer), warnings: Mutex::default() }
+    }
+
+    /// Refuses an output that would replace one of the files read so far, however they were named or found.
+    pub(crate) fn refuse_overwrite(&self, output: &Path) -> Result<(), Error> {
+        Ok(self.observer.refuse_overwrite(output)?)
     }
 
     /// The warnings so far, as plain text.

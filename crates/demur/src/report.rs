@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::Observer;
+use demur_core::{Argument, Observer, message};
 use demur_files::Publication;
 use demur_report::{Figures, Report};
 use serde::Serialize;
@@ -10,6 +10,8 @@ use crate::recorder::Recorder;
 
 /// The report's part of a run's folder.
 const PART: &str = "report";
+/// The file that makes a folder a run's.
+const RECORD: &str = "run.json";
 
 /// Where [`report`] writes, and what it draws.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +55,7 @@ pub fn report(
         (None, [only]) => only.to_path_buf(),
         (None, _) => Path::new("results").join("combined"),
     };
+    refuse_other_run(&folder, &runs)?;
     let recorder = Recorder::new(observer);
     let observer: &dyn Observer = &recorder;
     observer.step("drawing", 0.0)?;
@@ -68,6 +71,20 @@ pub fn report(
     observer.warn(&publication.commit()?);
     let files = files.into_iter().map(|file| file.path).collect();
     Ok(Reported { folder, notices, findings, files, warnings: recorder.warnings() })
+}
+
+/// A run's folder has the report of its own tables, and of no others.
+fn refuse_other_run(folder: &Path, runs: &[&Path]) -> Result<(), Error> {
+    let record = |folder: &Path| folder.join(RECORD);
+    let is_own = matches!(runs, [only] if demur_files::is_same_file(&record(only), &record(folder)));
+    if is_own || !record(folder).exists() {
+        return Ok(());
+    }
+    Err(Error::Usage(message![
+        folder.display(),
+        " is the folder of a run, whose own report this one would replace; choose another with ",
+        Argument::Out
+    ]))
 }
 
 /// Removes the report that demur wrote into `folder`, if there is one.

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::Observer;
+use demur_files::FinishedFile;
 use demur_review::{Goal, Input, Policy, TruthSource, Tuned};
 
 use crate::recorder::Recorder;
@@ -51,11 +52,16 @@ pub fn tune<'a, 'b>(
         demur_review::tune_input(probabilities, read.scale, truth, &read.data, policy, goal, &recorder)?;
     tuned.warnings = recorder.warnings();
 
-    if let (Some(path), Some(_)) = (&options.output, &tuned.policy) {
-        tuned.write_policy(path)?;
+    for output in options.output.iter().chain(&options.plot) {
+        recorder.refuse_overwrite(output)?;
+    }
+    let mut files = Vec::new();
+    if let (Some(path), Some(policy)) = (&options.output, &tuned.policy) {
+        files.push(FinishedFile::with(path, policy.to_toml()?)?);
     }
     if let (Some(path), Some(picture)) = (&options.plot, picture) {
-        demur_files::write_atomic(path, trade_off::draw(&tuned, picture)?)?;
+        files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
     }
+    demur_files::commit_together(files)?;
     Ok(tuned)
 }

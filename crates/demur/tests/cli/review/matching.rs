@@ -182,8 +182,10 @@ fn a_declared_feature_is_never_a_true_label() {
         "@relation 'y: -C -1'\n@attribute billing {0,1}\n@attribute login {0,1}\n@data\n1,1\n1,0\n0,1\n0,0\n";
     assert_says(&refusal(TAGS, arff, ""), &["no truth for the label \"billing\""]);
 
-    let (scores, note) = evaluate("x0,x1,x2\n1,0,0\n0,1,0\n", "0 1:1\n1 2:1\n", "");
-    assert_eq!(scores["label_error"], 0.0);
+    let sandbox = files("x0,x1,x2\n1,0,0\n0,1,0\n", "");
+    sandbox.write("y.svm", "0 1:1\n1 2:1\n");
+    let (scores, note) = sandbox.expect(0, "evaluate p.csv --truth y.svm --json");
+    assert_eq!(json(&scores)["label_error"], 0.0);
     assert_says(&note, &["\"x0\" is taken for the label 0"]);
 }
 

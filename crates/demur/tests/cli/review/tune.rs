@@ -120,3 +120,20 @@ fn wrong_usage_exits_with_2() {
         assert_says(&sandbox.expect(2, &format!("tune p.csv --truth y.csv {flags}")).1, &[cause]);
     }
 }
+
+#[test]
+fn deciding_warns_if_the_share_to_review_is_far_from_the_policys() {
+    let sandbox = crate::support::Sandbox::new();
+    let rows =
+        |unsure: usize| format!("a,b\n{}{}", "0.5,0.99\n".repeat(unsure), "0.01,0.99\n".repeat(200 - unsure));
+    sandbox.write("held-out.csv", rows(40));
+    sandbox.write("y.csv", format!("a,b\n{}", "0,1\n".repeat(200)));
+    sandbox.ok("tune held-out.csv --truth y.csv --row-budget 20% -o policy.toml");
+    for (unsure, warning) in
+        [(50, ""), (100, "50% of these rows go to review, against 20%"), (4, "2% of these rows")]
+    {
+        sandbox.write("new.csv", rows(unsure));
+        let (_, message) = sandbox.expect(0, "decide new.csv --policy policy.toml");
+        assert!(message.contains(warning) && message.contains("warning") != warning.is_empty(), "{message}");
+    }
+}

@@ -14,7 +14,7 @@ use crate::failure::{Failure, Result};
 #[group(id = "loss_flags")]
 pub(super) struct LossFlags {
     /// hamming, subset, rank, f1 (or f2, f0.5, any beta), jaccard, recall, specificity, precision, npv, gmean,
-    /// informedness or markedness. The last two are on [0, 1], not rescaled to [-1, 1]
+    /// informedness or markedness. The last two are on [0, 1], not rescaled to [-1, 1] [default: hamming]
     #[arg(long, help_heading = "Policy")]
     loss: Option<Loss>,
 
@@ -56,11 +56,11 @@ pub(crate) struct PolicyFlags {
     loss: LossFlags,
 
     /// The constant c in the penalty's formula: a number, or one over the number of labels, such as 0.5/K
-    #[arg(long, value_name = "C", allow_hyphen_values = true, requires = "loss", help_heading = "Policy")]
+    #[arg(long, value_name = "C", allow_hyphen_values = true, help_heading = "Policy")]
     cost: Option<Cost>,
 
     /// Allow at most this many abstentions in a row; without --cost they are free
-    #[arg(long, value_name = "N", requires = "loss", help_heading = "Policy")]
+    #[arg(long, value_name = "N", help_heading = "Policy")]
     cap: Option<usize>,
 
     /// A policy file, as `demur tune` writes it, instead of the flags above
@@ -75,6 +75,8 @@ impl PolicyFlags {
         let LossFlags { loss, penalty, open_cost, zero_division, label_costs } = &self.loss;
         [
             self.policy.is_some(),
+            self.cost.is_some(),
+            self.cap.is_some(),
             loss.is_some(),
             penalty.is_some(),
             open_cost.is_some(),
@@ -87,12 +89,11 @@ impl PolicyFlags {
     /// The policy to decide by. It is wrong usage if there is none, or if it has no cost.
     pub(crate) fn required(&self) -> Result<Policy> {
         let policy = self.or_plain()?;
-        if policy.is_priced() && (self.policy.is_some() || self.loss.loss.is_some()) {
+        if policy.is_priced() {
             return Ok(policy);
         }
-        let lacking = if self.loss.loss.is_some() { "--cost is missing" } else { "a policy is needed" };
-        let advice =
-            "give --loss L --penalty sep|par --cost C, or --policy FILE; `demur tune` chooses a cost for you";
+        let lacking = if self.is_given() { "--cost is missing" } else { "a policy is needed" };
+        let advice = "give --cost C with any --loss and --penalty, or --policy FILE; `demur tune` chooses a cost for you";
         Err(Failure::usage(format!("{lacking}: {advice}")))
     }
 
