@@ -93,7 +93,8 @@ def write_workbooks(folder: Path) -> None:
         sheet.append(row)
     sheet["D4"].number_format = "0%"
     notes = book.create_sheet("Notes")
-    for row in [["x", "a"], [1.5, 1], ["#DIV/0!", 0], [2.5, 1]]:
+    rows = [["x", "a"], [1.5, 1], ["#DIV/0!", 0], [2.5, 1]]
+    for row in rows:
         notes.append(row)
     book.save(folder / "typed.xlsx")
 

@@ -129,7 +129,10 @@ impl Lists {
             };
             match items.iter().map(value).collect() {
                 Some(values) if length > 1 => {
-                    notes.push(format!("every list has {length} label values, so the labels are named by their positions, from 0").into());
+                    notes.push(message![
+                        format!("every list has {length} label values"),
+                        ", so the labels are named by their positions, from 0"
+                    ]);
                     let names = (0..length).map(|position| position.to_string()).collect();
                     return Ok(Reading { names, meaning: Meaning::Values(values) });
                 }

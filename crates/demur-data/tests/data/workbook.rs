@@ -38,6 +38,15 @@ fn faults_name_the_sheet_or_the_cell() {
         saved("typed.xlsx", "labels=a sheet=Other"),
         &["no sheet \"Other\"", "\"Tickets\", \"Notes\""],
     );
+    let folder = Folder::new();
+    demur_data::Frame::new([("t", vec!["u"].into()), ("0.9", vec!["0.1"].into())])
+        .unwrap()
+        .write(folder.path("a.xlsx"))
+        .unwrap();
+    assert_refused(
+        demur_data::Frame::read(folder.path("a.xlsx")),
+        &["line 1: this looks like a row of values"],
+    );
     let whole = std::fs::read(fixture("saved/pandas.xlsx")).unwrap();
     assert_refused(load("a.xlsx", &whole[..whole.len() / 2], "labels=a"), &["damaged"]);
 }

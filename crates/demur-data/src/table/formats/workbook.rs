@@ -1,5 +1,6 @@
 //! One sheet of a workbook, through calamine. Its rows count as lines.
 
+use std::collections::BTreeSet;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
@@ -184,8 +185,7 @@ fn table(cells: &[Filled], path: &Path, options: &TableOptions) -> Result<Opened
     let body = &rows[position + usize::from(has_header)..];
 
     // The sheet's columns that have a name or a cell, increasing.
-    let used: std::collections::BTreeSet<_> =
-        rows[position..].iter().copied().flatten().map(|cell| cell.column).collect();
+    let used: BTreeSet<_> = rows[position..].iter().copied().flatten().map(|cell| cell.column).collect();
     let used = Vec::from_iter(used);
     let position_of = |cell: &Filled| used.partition_point(|&column| column < cell.column);
     let mut columns: Vec<_> =
@@ -222,16 +222,14 @@ fn line(cell: &Filled) -> u64 {
 
 /// The first rows as delimited text would have them, in which a header can be looked for.
 fn records(rows: &[&[Filled]]) -> Vec<Record> {
-    let used: std::collections::BTreeSet<_> =
-        rows.iter().copied().flatten().map(|cell| cell.column).collect();
+    let used: BTreeSet<_> = rows.iter().copied().flatten().map(|cell| cell.column).collect();
     let used = Vec::from_iter(used);
     let record = |row: &&[Filled]| {
         let mut cells = vec![Field { text: String::new(), quoted: false }; used.len()];
         for cell in *row {
             let text = cell.value.cell(Mark::Unknown).text().into_owned();
-            // Only the first row is taken at its word: below it, numbers are often stored as text.
-            let quoted = cell.row == rows[0][0].row && matches!(cell.value, Value::Text(_));
-            cells[used.partition_point(|&column| column < cell.column)] = Field { text, quoted };
+            // Numbers are often stored as text, so that does not make a name of one.
+            cells[used.partition_point(|&column| column < cell.column)] = Field { text, quoted: false };
         }
         Record { cells, line: line(&row[0]) }
     };

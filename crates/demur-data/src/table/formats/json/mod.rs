@@ -168,6 +168,11 @@ struct LineSource {
     most_lines: usize,
 }
 
+/// Only a live pipe can bring what was not surveyed.
+fn came_late(what: String) -> String {
+    format!("{what} was in none of the first rows, which gave the columns; read the rows from a file")
+}
+
 impl LineSource {
     fn start(blocks: Blocks, format: Format, parse: ParseLine, mut shape: Shape) -> Result<Opened, Error> {
         let schema = shape.lay_out(&blocks.path, format)?;
@@ -187,7 +192,7 @@ impl BatchSource for LineSource {
         Ok(Some(Box::new(move || {
             let mut mixed = Mixed::default();
             for_each_row(block, &path, parse, |row, line| {
-                shape.fill(&row, &mut mixed).map_err(|new| format!("{new} was in none of the first rows, which gave the columns; read the rows from a file"))?;
+                shape.fill(&row, &mut mixed).map_err(came_late)?;
                 mixed.end_row();
                 mixed.lines.push(line);
                 Ok(())

@@ -31,7 +31,10 @@ pub(crate) fn has_parts(folder: &Path) -> bool {
 pub(super) fn list(folder: &Path) -> Result<Listing, Error> {
     let place = Place::file(folder);
     if folder.join("_delta_log").is_dir() {
-        return Err(place.error("this is a Delta table, whose folder also holds rows that were deleted; export it as plain Parquet"));
+        return Err(place.error(
+            "this is a Delta table, whose folder also holds rows that were deleted; \
+             export it as plain Parquet",
+        ));
     }
     let mut listing = Listing::default();
     listing.add(folder, &[]).map_err(|error| Error::reading(folder, error))?;

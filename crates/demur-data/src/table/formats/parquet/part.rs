@@ -172,7 +172,8 @@ impl Part {
 
     fn undecodable(&self, field: &Field, fault: &Fault) -> Error {
         Place::file(&self.path).column(&field.name).error(message![
-            format!("it cannot be decoded ({fault}); write or get the file again if it is damaged, or pass the column over with "),
+            format!("it cannot be decoded ({fault}); write or get the file again if it is damaged"),
+            ", or pass the column over with ",
             Argument::Ignore
         ])
     }
