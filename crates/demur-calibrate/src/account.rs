@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Method;
 
+/// The share of Platt's log-loss that the joint method must save. On real scores, gains of 1 to 2 % were well above
+/// their standard errors and still made decisions slightly worse, and the search is far slower.
+const LEAST_JOINT_GAIN: f64 = 0.03;
+
 /// How each method did on rows that it did not fit, and which was chosen. It is displayed as a sentence that says why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -31,10 +35,12 @@ pub struct Account {
 pub enum Reason {
     /// The caller named it.
     Named,
-    /// Of the methods that beat Platt's by more than one standard error, it is the best.
+    /// Of the methods that beat Platt's by more than one standard error, and the joint one by 3 % too, it is the best.
     BeatsPlatt,
     /// It is Platt's, and no other beats it by more than one standard error.
     NothingBeatsPlatt,
+    /// It is Platt's. Only the joint method beats it by more than one standard error, and that by under 3 %.
+    JointGainsLittle,
     /// It is Platt's, since there were too few rows or groups to compare methods.
     TooFewRows,
 }
@@ -92,15 +98,24 @@ impl Account {
 
 /// What [`Method::Auto`] makes of these candidates.
 pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
-    let best = candidates
-        .iter()
-        .filter(|candidate| candidate.gain_over_platt.is_some_and(Estimate::is_clearly_positive))
-        .min_by(|a, b| a.set_log_loss.mean.total_cmp(&b.set_log_loss.mean));
-    match best {
-        Some(best) => (best.method, Reason::BeatsPlatt),
-        None if candidates.is_empty() => (Method::Platt, Reason::TooFewRows),
-        None => (Method::Platt, Reason::NothingBeatsPlatt),
+    let Some(platt) = candidates.iter().find(|candidate| candidate.method == Method::Platt) else {
+        return (Method::Platt, Reason::TooFewRows);
+    };
+    let (mut best, mut reason) = (platt, Reason::NothingBeatsPlatt);
+    for candidate in candidates {
+        let Some(gain) = candidate.gain_over_platt.filter(|gain| gain.is_clearly_positive()) else {
+            continue;
+        };
+        if candidate.method == Method::Joint && gain.mean < LEAST_JOINT_GAIN * platt.set_log_loss.mean {
+            if reason == Reason::NothingBeatsPlatt {
+                reason = Reason::JointGainsLittle;
+            }
+        } else if candidate.set_log_loss.mean < best.set_log_loss.mean {
+            best = candidate;
+            reason = Reason::BeatsPlatt;
+        }
     }
+    (best.method, reason)
 }
 
 impl fmt::Display for Account {
@@ -113,6 +128,11 @@ impl fmt::Display for Account {
             }
             Reason::NothingBeatsPlatt => f.write_str(
                 "since no other method predicts whole label sets better by more than one standard error",
+            ),
+            Reason::JointGainsLittle => write!(
+                f,
+                "since joint lowers the log-loss of whole label sets by under {:.0}%, too little to improve decisions",
+                100.0 * LEAST_JOINT_GAIN
             ),
             Reason::BeatsPlatt => {
                 f.write_str("since it predicts whole label sets better than platt")?;

@@ -11,7 +11,7 @@ use crate::Error;
 #[non_exhaustive]
 pub enum Method {
     /// Platt, unless another method is better by more than one standard error in the cross-validated log-loss of
-    /// whole label sets.
+    /// whole label sets. The joint method must also be better by 3 %.
     #[default]
     Auto,
     /// The probabilities as they are.

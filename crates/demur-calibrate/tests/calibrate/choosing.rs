@@ -10,7 +10,13 @@ use crate::synthetic::{Rows, sigmoid};
 
 #[test]
 fn auto_takes_the_method_that_the_rows_call_for() {
+    // One label of ten copies another now and then.
+    let mut slightly_dependent = Rows::independent(3_000, 10, |s| sigmoid(0.4 * s));
+    for mut truth in slightly_dependent.truth.rows_mut().into_iter().step_by(3) {
+        truth[1] = truth[0];
+    }
     let cases = [
+        (slightly_dependent, Method::Platt, Reason::JointGainsLittle),
         (Rows::independent(1_000, 8, |s| sigmoid(0.4 * s)), Method::Platt, Reason::NothingBeatsPlatt),
         (Rows::independent(600, 30, sigmoid), Method::None, Reason::BeatsPlatt),
         (
