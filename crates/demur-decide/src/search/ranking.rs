@@ -24,7 +24,7 @@ impl RankingSearch {
         self.fill_pair_risks(distribution, order);
         self.seed_from_ends(order, found);
         self.seed_by_removal(found);
-        self.seed_from_safest_pair(found);
+        self.seed_by_growth(found);
         let mut visited = self.decisions.clone();
         while found.next_visit(&mut visited).is_some() {
             self.visit(&visited, found);
@@ -127,18 +127,17 @@ impl RankingSearch {
         }
     }
 
-    /// From the best ranking of two labels, adds the cheapest one again and again.
-    fn seed_from_safest_pair(&mut self, found: &mut Found) {
-        let labels = self.decisions.len();
-        let pairs = (0..labels * labels).filter(|pair| pair / labels < pair % labels);
-        let safest = pairs.min_by(|&a, &b| self.pair_risks[a].total_cmp(&self.pair_risks[b])).unwrap_or(0);
-        self.clear();
-        self.add(safest / labels);
-        while let Some(label) =
-            self.labels_that_are(Abstain).min_by(|&a, &b| self.loads[a].total_cmp(&self.loads[b]))
-        {
-            self.add(label);
-            self.offer(found);
+    /// From each label in turn, adds the cheapest one again and again.
+    fn seed_by_growth(&mut self, found: &mut Found) {
+        for first in 0..self.decisions.len() {
+            self.clear();
+            self.add(first);
+            while let Some(label) =
+                self.labels_that_are(Abstain).min_by(|&a, &b| self.loads[a].total_cmp(&self.loads[b]))
+            {
+                self.add(label);
+                self.offer(found);
+            }
         }
     }
 
