@@ -34,7 +34,13 @@ pub(crate) enum Kind {
 
 /// Each label's costs of a false positive and a false negative, where they are not all 1.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ErrorCosts(Option<Arc<[[f64; 2]]>>);
+pub(crate) struct ErrorCosts(Option<Arc<[MistakeCosts]>>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct MistakeCosts {
+    false_positive: f64,
+    false_negative: f64,
+}
 
 impl ErrorCosts {
     pub(crate) const UNIT: Self = Self(None);
@@ -42,7 +48,8 @@ impl ErrorCosts {
     /// The cost of being wrong on this label after giving this answer.
     #[inline]
     pub(crate) fn of(&self, label: usize, answer: bool) -> f64 {
-        self.0.as_ref().map_or(1.0, |costs| costs[label][usize::from(!answer)])
+        let Some(costs) = &self.0 else { return 1.0 };
+        std::hint::select_unpredictable(answer, costs[label].false_positive, costs[label].false_negative)
     }
 
     /// The better answer for this label, and its expected loss. A tie predicts 0.
@@ -55,7 +62,9 @@ impl ErrorCosts {
 
     /// The largest expected loss that one label can have, whatever its probability.
     pub(crate) fn worst(&self) -> f64 {
-        let peak = |&[a, b]: &[f64; 2]| if a + b > 0.0 { a * b / (a + b) } else { 0.0 };
+        let peak = |&MistakeCosts { false_positive: a, false_negative: b }: &MistakeCosts| {
+            if a + b > 0.0 { a * b / (a + b) } else { 0.0 }
+        };
         self.0.as_ref().map_or(0.5, |costs| costs.iter().map(peak).fold(0.0, f64::max))
     }
 }
@@ -141,7 +150,10 @@ impl Loss {
         Error::check_count("false-negative costs", false_positive.len(), false_negative.len())?;
         check_label_costs("false-positive", false_positive)?;
         check_label_costs("false-negative", false_negative)?;
-        let costs = false_positive.iter().zip(false_negative).map(|(&fp, &fn_)| [fp, fn_]).collect();
+        let pairs = false_positive.iter().zip(false_negative);
+        let costs = pairs
+            .map(|(&false_positive, &false_negative)| MistakeCosts { false_positive, false_negative })
+            .collect();
         Ok(Self { kind: Kind::Hamming(ErrorCosts(Some(costs))) })
     }
 

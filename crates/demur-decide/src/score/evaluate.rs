@@ -30,6 +30,14 @@ pub struct LabelScores {
     pub counts: Counts,
 }
 
+/// One label's sums over the rows.
+#[derive(Clone, Default)]
+struct Column {
+    /// Unlike `counts`, this includes the rows whose truth is missing.
+    abstained: u64,
+    counts: Counts,
+}
+
 /// Scores ready predictions, whatever made them. Their cells are [`Decision`](crate::Decision)s or [`Answer`]s.
 ///
 /// Both matrices are rows × labels, and `None` is a missing truth. Where only incorrectness and completeness
@@ -58,7 +66,7 @@ pub fn evaluate<A: Copy + Into<Answer>>(
     Error::check_truth(truth, predictions)?;
     let charges = penalty.charges(loss, labels)?;
     let mut totals = Totals::new(labels);
-    let mut columns = vec![(0_u64, Counts::default()); labels];
+    let mut columns = vec![Column::default(); labels];
     let (mut answers, mut ranking) = (Vec::<Answer>::new(), Vec::new());
     for (row, (cells, truth)) in
         predictions.rows().into_iter().zip(row_major(truth).chunks(labels)).enumerate()
@@ -72,17 +80,17 @@ pub fn evaluate<A: Copy + Into<Answer>>(
         }
         outcome.penalty = charges.on(unresolved(&answers, truth));
         totals.record(&outcome, truth.iter().flatten().count());
-        for ((abstained, counts), (&answer, truth)) in columns.iter_mut().zip(answers.iter().zip(truth)) {
-            *abstained += u64::from(answer == Answer::Abstain);
-            if let Some(relevant) = *truth {
-                counts.record(answer, relevant);
+        for (label, column) in columns.iter_mut().enumerate() {
+            column.abstained += u64::from(answers[label] == Answer::Abstain);
+            if let Some(relevant) = truth[label] {
+                column.counts.record(answers[label], relevant);
             }
         }
     }
 
     let (scored, errors, costs) =
         (totals.rows_with_truth as f64, loss.error_costs(), penalty.label_costs(labels));
-    let label_scores = |(label, (abstained, counts)): (usize, (u64, Counts))| {
+    let label_scores = |(label, Column { abstained, counts }): (usize, Column)| {
         let mistakes = counts.decided.false_positives as f64 * errors.of(label, true)
             + counts.decided.false_negatives as f64 * errors.of(label, false);
         let charged = costs.as_ref().map(|costs| counts.abstained() as f64 * costs[label]);
