@@ -1,5 +1,6 @@
 //! The time to fit a calibrator and to decide through it, on synthetic rows of real data sets' shapes.
 
+use std::cell::LazyCell;
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -22,6 +23,9 @@ struct Shape {
 /// About 200 distinct sets of 14 labels, and about 750 of 53.
 const YEAST: Shape = Shape { rows: 2_417, labels: 14, sets: 150, labels_per_set: 4.2, stray_labels: 0.03 };
 const ENRON: Shape = Shape { rows: 1_702, labels: 53, sets: 700, labels_per_set: 3.4, stray_labels: 0.2 };
+/// The most labels and sets that the joint calibrator takes.
+const WIDEST: Shape =
+    Shape { rows: 5_000, labels: 1_000, sets: 4_000, labels_per_set: 5.0, stray_labels: 0.1 };
 const LARGE: Shape =
     Shape { rows: 100_000, labels: 100, sets: 5_000, labels_per_set: 4.0, stray_labels: 0.2 };
 
@@ -48,17 +52,21 @@ fn fit(method: Method, p: &Array2<f64>, truth: &Array2<Option<bool>>) -> Calibra
 
 /// One row's whole risk profile under the joint calibrator, on one thread.
 fn deciding(criterion: &mut Criterion) {
-    for (name, shape) in [("yeast", YEAST), ("enron", ENRON)] {
+    for (name, shape) in [("yeast", YEAST), ("enron", ENRON), ("widest", WIDEST)] {
         let mut group = criterion.benchmark_group(format!("decide-{name}"));
         group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
         group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
-        let (p, truth) = shape.draw();
-        let calibrator = fit(Method::Joint, &p, &truth);
+        // Made on first use, so that a filter on the command line skips the work.
+        let fitted = LazyCell::new(|| {
+            let (p, truth) = shape.draw();
+            (fit(Method::Joint, &p, &truth), p)
+        });
         for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1, Loss::JACCARD, Loss::RANK, Loss::G_MEAN] {
-            let mut profiler =
-                Profiler::new(&loss, shape.labels).unwrap().through(calibrator.model()).unwrap();
-            let mut rows = p.as_slice().unwrap().chunks(shape.labels).cycle();
             group.bench_function(loss.to_string(), |bencher| {
+                let (calibrator, p) = &*fitted;
+                let mut profiler =
+                    Profiler::new(&loss, shape.labels).unwrap().through(calibrator.model()).unwrap();
+                let mut rows = p.as_slice().unwrap().chunks(shape.labels).cycle();
                 bencher.iter(|| {
                     black_box(profiler.profile(rows.next().unwrap()).unwrap().risks()[shape.labels])
                 });
@@ -72,11 +80,12 @@ fn fitting(criterion: &mut Criterion) {
     group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
     group.warm_up_time(Duration::from_millis(1));
     for rows in [25_000, 100_000] {
-        let (p, truth) = Shape { rows, ..LARGE }.draw();
+        let drawn = LazyCell::new(|| Shape { rows, ..LARGE }.draw());
         group.throughput(Throughput::Elements(rows as u64));
         for method in [Method::Platt, Method::Isotonic, Method::Joint, Method::Auto] {
             group.bench_function(BenchmarkId::new(method.to_string(), rows), |bencher| {
-                bencher.iter(|| fit(method, &p, &truth));
+                let (p, truth) = &*drawn;
+                bencher.iter(|| fit(method, p, truth));
             });
         }
     }

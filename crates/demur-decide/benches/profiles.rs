@@ -1,11 +1,19 @@
-//! The time of one risk profile, on one thread and synthetic rows. `scripts/benchmark_decide.py` turns it into ratios.
+//! The time of one risk profile on one thread, and of a sweep with and without frontiers, on synthetic rows.
+//! `scripts/benchmark_decide.py` turns it into ratios.
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, criterion_group, criterion_main};
 use demur_core::Random;
-use demur_decide::{Algorithm, Loss, Profiler};
+use demur_decide::ndarray::Array2;
+use demur_decide::{Algorithm, Loss, PenaltyKind, Profiler, Rule, Sweep};
+
+/// Like a fitted model's: most labels are unlikely, and a few are likely.
+fn probabilities(rows: usize, labels: usize) -> Array2<f64> {
+    let mut random = Random::new(0, &["benchmark"]);
+    Array2::from_shape_simple_fn((rows, labels), || 1.0 / (1.0 + (3.0 + 2.5 * random.normal()).exp()))
+}
 
 /// Times one profile. The rows are many and differ, so that the processor cannot learn the sort's branches.
 fn measure(criterion: &mut Criterion, group: &str, cases: &[(&str, Loss, Algorithm)], sizes: &[usize]) {
@@ -13,10 +21,7 @@ fn measure(criterion: &mut Criterion, group: &str, cases: &[(&str, Loss, Algorit
     group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
     group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
     for &labels in sizes {
-        // Like a fitted model's: most labels are unlikely, and a few are likely.
-        let mut random = Random::new(0, &["benchmark"]);
-        let rows: Vec<f64> =
-            (0..labels * 256).map(|_| 1.0 / (1.0 + (3.0 + 2.5 * random.normal()).exp())).collect();
+        let rows = probabilities(256, labels).into_raw_vec_and_offset().0;
         for (name, loss, algorithm) in cases {
             let mut profiler = Profiler::with_algorithm(loss, labels, *algorithm).unwrap();
             let mut rows = rows.chunks(labels).cycle();
@@ -41,5 +46,27 @@ fn profiles(criterion: &mut Criterion) {
     measure(criterion, "growth", &losses, &[250, 1_000]);
 }
 
-criterion_group!(benches, profiles);
+/// The paper's rules on a test fold of nus-wide's shape, alone and with all three frontiers.
+fn frontiers(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("sweep");
+    group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
+    group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_secs(2));
+    let (p, mut random) = (probabilities(27_000, 81), Random::new(0, &["truth"]));
+    let truth = p.mapv(|p| Some(random.chance(p)));
+    let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
+    for loss in [Loss::HAMMING, Loss::F1] {
+        let mut rules = vec![Rule::Complete];
+        for kind in penalties {
+            rules.extend(loss.paper_costs().map(|cost| Rule::Optimal(kind.with_cost(kind.matching(cost)))));
+        }
+        let alone = Sweep::new(&loss).rules(&rules);
+        for (name, sweep) in [("rules", alone.clone()), ("frontiers", alone.frontiers(&penalties))] {
+            group.bench_function(BenchmarkId::new(name, &loss), |bencher| {
+                bencher.iter(|| sweep.run(p.view(), truth.view()).unwrap());
+            });
+        }
+    }
+}
+
+criterion_group!(benches, profiles, frontiers);
 criterion_main!(benches);
