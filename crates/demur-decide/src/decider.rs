@@ -8,7 +8,7 @@ use crate::penalty::{Charges, LabelCharges};
 use crate::profile::Sorter;
 use crate::{
     Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
-    TIE,
+    Safeguards, TIE,
 };
 
 /// A loss and a penalty, checked for K labels and ready to turn probabilities into predictions.
@@ -27,6 +27,7 @@ use crate::{
 pub struct Decider {
     profiler: Profiler,
     charges: Charges,
+    safeguards: Option<Safeguards>,
 }
 
 /// One thread's working memory.
@@ -39,12 +40,40 @@ struct Workspace {
 impl Decider {
     /// Checks the loss and the penalty against each other and against the number of labels.
     pub fn new(loss: &Loss, penalty: &Penalty, labels: usize) -> Result<Self, Error> {
-        Ok(Self { profiler: Profiler::new(loss, labels)?, charges: penalty.fastest_charges(loss, labels)? })
+        Ok(Self {
+            profiler: Profiler::new(loss, labels)?,
+            charges: penalty.fastest_charges(loss, labels)?,
+            safeguards: None,
+        })
     }
 
     /// The same decider, but each row of probabilities first goes through this model, such as a calibrator.
     pub fn through(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
         Ok(Self { profiler: self.profiler.through(model)?, ..self })
+    }
+
+    /// The same decider, whose answers must then pass these safeguards.
+    ///
+    /// Where they withdraw an answer, the row's expected loss is known only under Hamming loss, and is NaN otherwise.
+    pub fn with_safeguards(self, safeguards: Safeguards) -> Result<Self, Error> {
+        if safeguards.is_empty() {
+            return Ok(Self { safeguards: None, ..self });
+        }
+        let (loss, labels) = (self.profiler.loss(), self.profiler.labels());
+        safeguards.check(labels)?;
+        if loss.is_rank() {
+            let fix = "choose a loss that predicts labels, such as hamming";
+            return Err(Error::Unsupported {
+                what: "limiting the applied labels",
+                loss: loss.to_string(),
+                mend: fix,
+            });
+        }
+        if self.charges.on(0..labels).is_infinite() {
+            let expected = "left out where thresholds or a limit on applied labels send labels to review";
+            return Err(Error::setting("a cap on abstentions", "given", expected));
+        }
+        Ok(Self { safeguards: Some(safeguards), ..self })
     }
 
     /// The prediction with the least expected generalised loss for one row.
@@ -70,6 +99,9 @@ impl Decider {
                 rule.decide_into(&distribution.marginals()?, answers, forced, &mut sorter)
             }
         };
+        if let Some(safeguards) = &self.safeguards {
+            self.guard(safeguards, &distribution.marginals()?, answers, outlook);
+        }
         Ok(prediction)
     }
 
@@ -108,7 +140,7 @@ impl Decider {
         answers: &mut [Answer],
         forced: &mut [Answer],
     ) -> Result<Outlook, Error> {
-        Ok(match &self.charges {
+        let mut outlook = match &self.charges {
             Charges::ByCount(charges) => {
                 profiler.solve(probabilities)?.profile.decide_into(charges, answers, forced)
             }
@@ -116,7 +148,37 @@ impl Decider {
                 let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
                 rule.decide_into(profiler.marginals(probabilities)?, answers, forced, sorter)
             }
-        })
+        };
+        if let Some(safeguards) = &self.safeguards {
+            self.guard(safeguards, profiler.marginals(probabilities)?, answers, &mut outlook);
+        }
+        Ok(outlook)
+    }
+
+    fn guard(
+        &self,
+        safeguards: &Safeguards,
+        marginals: &[f64],
+        answers: &mut [Answer],
+        outlook: &mut Outlook,
+    ) {
+        let loss = self.profiler.loss();
+        let charge = |answers: &[Answer]| {
+            self.charges.on((0..answers.len()).filter(|&label| answers[label] == Answer::Abstain))
+        };
+        let (abstained_before, charged_before) = (outlook.abstained, charge(answers));
+        let mut avoided = 0.0;
+        safeguards.apply(marginals, answers, |label, answer| {
+            let chance_of_error = if answer { 1.0 - marginals[label] } else { marginals[label] };
+            avoided +=
+                chance_of_error * if loss.is_hamming() { loss.error_costs().of(label, answer) } else { 1.0 };
+            outlook.abstained += 1;
+        });
+        if outlook.abstained > abstained_before {
+            outlook.avoided_loss += avoided;
+            outlook.expected_loss +=
+                if loss.is_hamming() { charge(answers) - charged_before - avoided } else { f64::NAN };
+        }
     }
 }
 

@@ -40,6 +40,7 @@ mod measure;
 mod penalty;
 mod profile;
 mod profiler;
+mod safeguards;
 mod score;
 mod search;
 mod tune;
@@ -56,11 +57,12 @@ pub use ndarray;
 pub use penalty::{Penalty, PenaltyKind};
 pub use profile::{Algorithm, RiskProfile};
 pub use profiler::Profiler;
+pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
     Counts, Curve, Evaluation, Frontier, FrontierPoint, LabelScores, Metrics, Rule, Scores, Sweep, Swept,
     evaluate, metrics, sweep,
 };
-pub use tune::{OperatingPoint, Target, Tuner, Tuning, Verdict};
+pub use tune::{Guarantee, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 
 /// Expected losses this close are equal.
 const TIE: f64 = 1e-12;

@@ -95,7 +95,7 @@ impl RiskProfile {
         }
     }
 
-    fn write(&self, decided: usize, answers: &mut [Answer]) {
+    pub(crate) fn write(&self, decided: usize, answers: &mut [Answer]) {
         if !self.listed.is_empty() {
             answers.copy_from_slice(&self.listed[decided * answers.len()..][..answers.len()]);
             return;

@@ -83,7 +83,7 @@ impl Counts {
         self.abstained_positives + self.abstained_negatives
     }
 
-    fn record(&mut self, answer: Answer, relevant: bool) {
+    pub(crate) fn record(&mut self, answer: Answer, relevant: bool) {
         match (answer, relevant) {
             (Answer::Label(true), true) => self.decided.true_positives += 1,
             (Answer::Label(true), false) => self.decided.false_positives += 1,

@@ -1,7 +1,7 @@
 //! A test of "failures/cases ≤ α" by betting (Waudby-Smith and Ramdas, *Estimating means of bounded random
 //! variables by betting*).
 //!
-//! A row's margin is z = (α·cases − failures)/K, which is at least α − 1. If the target fails, E[z] ≤ 0, so the
+//! A row's margin is z = (α·cases − failures)/B, where no row has over B failures, so z ≥ α − 1. If the target fails, E[z] ≤ 0, so the
 //! wealth Π(1 + λᵢ·zᵢ) is a non-negative supermartingale for any stakes λᵢ < 1/(1 − α) chosen from earlier rows.
 //! By Ville's inequality, 1/(its peak) is then a p-value.
 
@@ -12,6 +12,13 @@ const ROWS_PER_STAKE: u64 = 16;
 
 /// How many costs are worked on at once.
 const LANES: usize = 8;
+
+/// How one row's cases and failures change from the cost before to the cost with the index `at`.
+pub(super) struct Change {
+    pub(super) at: usize,
+    pub(super) cases: f64,
+    pub(super) failures: f64,
+}
 
 /// One target's test at each cost of a grid.
 #[derive(Clone, Debug)]
@@ -39,11 +46,11 @@ struct Accounts {
 }
 
 impl Bets {
-    pub(super) fn new(allowed: f64, level: f64, rows: usize, labels: usize, costs: usize) -> Self {
+    pub(super) fn new(allowed: f64, level: f64, rows: usize, most_failures: usize, costs: usize) -> Self {
         let opening = Accounts { wealth: [1.0; LANES], peak: [1.0; LANES], ..Accounts::default() };
         Self {
             allowed,
-            per_label: 1.0 / labels as f64,
+            per_label: 1.0 / most_failures as f64,
             pace: -2.0 * level.ln() / rows as f64,
             rows: 0,
             margins: vec![0.0; costs.next_multiple_of(LANES)],
@@ -59,15 +66,37 @@ impl Bets {
     /// Takes in one row: what happens in it from each of some rising cost indices on, of which the first is 0.
     #[inline(always)]
     pub(super) fn observe(&mut self, steps: impl DoubleEndedIterator<Item = (usize, Failures)>) {
-        if self.rows.is_multiple_of(ROWS_PER_STAKE) {
-            self.restake();
-        }
-        self.rows += 1;
         let mut end = self.margins.len();
         for (start, Failures { failures, cases }) in steps.rev() {
             self.margins[start..end].fill((self.allowed * cases as f64 - failures as f64) * self.per_label);
             end = start;
         }
+        self.settle();
+    }
+
+    /// Takes in a group of this many rows as one, whose margin is the mean of theirs. `changes` says how the sums of
+    /// their cases and of their failures change at each cost.
+    #[inline(always)]
+    pub(super) fn observe_group(&mut self, rows: usize, changes: impl Iterator<Item = Change>) {
+        let scale = self.per_label / rows as f64;
+        self.margins.fill(0.0);
+        for Change { at, cases, failures } in changes {
+            self.margins[at] += (self.allowed * cases - failures) * scale;
+        }
+        let mut sum = 0.0;
+        for margin in &mut self.margins {
+            sum += *margin;
+            *margin = sum;
+        }
+        self.settle();
+    }
+
+    #[inline(always)]
+    fn settle(&mut self) {
+        if self.rows.is_multiple_of(ROWS_PER_STAKE) {
+            self.restake();
+        }
+        self.rows += 1;
         let greater = |a: f64, b: f64| if b > a { b } else { a };
         for (accounts, &margins) in self.accounts.iter_mut().zip(self.margins.as_chunks::<LANES>().0) {
             for (lane, margin) in margins.into_iter().enumerate() {

@@ -7,19 +7,71 @@
 use rayon::prelude::*;
 
 use super::betting::Bets;
-use super::grid::{Grid, PARTS, round_up};
+use super::decimals::round_up;
+use super::grid::{Grid, PARTS};
 use super::held_out::{HeldOut, Survey};
-use super::{OperatingPoint, Target};
-use crate::Error;
+use super::point::OperatingPoint;
+use super::settings::Settings;
+use super::target::Target;
+use super::tuning::{Guarantee, Tuning, Verdict};
+use crate::{Error, Safeguards};
+
+/// Tunes on all the held-out rows, with candidates that are fixed beforehand.
+pub(super) fn tune(settings: &Settings, held_out: &HeldOut<'_>, targets: &[Target]) -> Result<Tuning, Error> {
+    let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
+        targets.iter().partition(|target| target.is_budget());
+    let grids = Grid::all(&settings.loss, settings.penalty, held_out.labels(), &guarantees)?;
+    let search = Search::run(held_out, &grids, &guarantees, settings.confidence)?;
+
+    let mut certified = guarantees.clone();
+    let (verdict, point) = if guarantees.is_empty() {
+        (Verdict::WithinBudget, held_out.lowest_cost_within(&grids[0], &budgets)?)
+    } else if let Some(point) = search.best_certified(&budgets) {
+        (Verdict::Certified, point)
+    } else if let Some(point) = search.best_certified(&[]) {
+        (Verdict::OverBudget, point)
+    } else {
+        let (instead, point) = loosen(held_out, &grids, &guarantees, settings.confidence)?
+            .unwrap_or_else(|| (Vec::new(), search.complete()));
+        certified.clone_from(&instead);
+        (Verdict::Uncertified { instead, rows_needed: search.rows_needed }, point)
+    };
+    let guarantee = |(position, &target): (usize, &Target)| Guarantee {
+        bound: certified.get(position).map(|certified| certified.share()),
+        ..Guarantee::estimated(target, target.failures(&point.counts))
+    };
+    let grid = grids.iter().find(|grid| grid.holds(&point)).unwrap_or(&grids[0]);
+    Ok(Tuning {
+        verdict,
+        point,
+        loss: grid.loss.clone(),
+        penalty: settings.penalty_at(point.cost)?,
+        curve: search.points().filter(|point| grid.holds(point)).collect(),
+        hindsight: search.best_in_hindsight(targets),
+        safeguards: Safeguards::default(),
+        guarantees: guarantees.iter().enumerate().map(guarantee).collect(),
+        blocking: Vec::new(),
+        broken_budgets: Vec::new(),
+        tested_rows: held_out.rows(),
+    })
+}
+
+/// Whether these targets can be certified within their budgets.
+pub(super) fn is_met(settings: &Settings, held_out: &HeldOut<'_>, targets: &[Target]) -> Result<bool, Error> {
+    let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
+        targets.iter().partition(|target| target.is_budget());
+    let grids = Grid::all(&settings.loss, settings.penalty, held_out.labels(), &guarantees)?;
+    Ok(Search::run(held_out, &grids, &guarantees, settings.confidence)?.best_certified(&budgets).is_some())
+}
 
 /// Every candidate of every grid, and whether it is certified.
-pub(super) struct Search {
+struct Search {
     grids: Vec<Vec<(OperatingPoint, bool)>>,
-    pub(super) rows_needed: Option<u64>,
+    rows_needed: Option<u64>,
 }
 
 impl Search {
-    pub(super) fn run(
+    fn run(
         held_out: &HeldOut<'_>,
         grids: &[Grid],
         guarantees: &[Target],
@@ -51,23 +103,23 @@ impl Search {
         Ok(Self { grids: tested, rows_needed: (more < 1e12).then(|| round_up(more).ceil() as u64) })
     }
 
-    pub(super) fn points(&self) -> impl Iterator<Item = OperatingPoint> {
+    fn points(&self) -> impl Iterator<Item = OperatingPoint> {
         self.grids.iter().flatten().map(|&(point, _)| point)
     }
 
     /// The given loss's complete prediction.
-    pub(super) fn complete(&self) -> OperatingPoint {
+    fn complete(&self) -> OperatingPoint {
         self.grids[0][self.grids[0].len() - 1].0
     }
 
-    pub(super) fn best_certified(&self, budgets: &[Target]) -> Option<OperatingPoint> {
+    fn best_certified(&self, budgets: &[Target]) -> Option<OperatingPoint> {
         best(
             self.grids.iter().flatten().filter(|(_, certified)| *certified).map(|&(point, _)| point),
             budgets,
         )
     }
 
-    pub(super) fn best_in_hindsight(&self, targets: &[Target]) -> Option<OperatingPoint> {
+    fn best_in_hindsight(&self, targets: &[Target]) -> Option<OperatingPoint> {
         best(self.points(), targets)
     }
 }
@@ -85,7 +137,7 @@ fn best(points: impl Iterator<Item = OperatingPoint>, targets: &[Target]) -> Opt
 }
 
 /// The guarantees loosened together, by bisection, until they can be certified.
-pub(super) fn loosen(
+fn loosen(
     held_out: &HeldOut<'_>,
     grids: &[Grid],
     guarantees: &[Target],

@@ -9,8 +9,10 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::betting::Bets;
-use super::grid::{Decimals, Grid};
-use super::{OperatingPoint, Target};
+use super::decimals::Decimals;
+use super::grid::Grid;
+use super::point::{OperatingPoint, Tally};
+use super::target::Target;
 use crate::profile::best_size;
 use crate::profiler::row_major;
 use crate::score::Ledger;
@@ -77,6 +79,19 @@ impl<'a> HeldOut<'a> {
             open_cost: open_cost.resolve(labels),
             model,
         })
+    }
+
+    /// One row's probabilities, before any model.
+    pub(super) fn probabilities(&self, row: usize) -> &[f64] {
+        &self.probabilities[row * self.labels..][..self.labels]
+    }
+
+    pub(super) fn truth(&self, row: usize) -> &[Option<bool>] {
+        &self.truth[row * self.labels..][..self.labels]
+    }
+
+    pub(super) fn labels(&self) -> usize {
+        self.labels
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -151,36 +166,13 @@ impl<'a> HeldOut<'a> {
         ledger.fill(&profile.loss, profile, &self.truth[span]);
         profile.write_risks_with_open_cost(self.open_cost, risks);
         steps.clear();
-        self.best_sizes(risks, costs, 0, 0..=self.labels, &mut |start, decided| {
+        best_sizes(risks, &self.unit_charges, costs, 0, 0..=self.labels, &mut |start, decided| {
             let abstained = self.labels - decided;
             if steps.last().is_none_or(|step| step.abstained != abstained) {
                 steps.push(Step { start, abstained, counts: ledger.counts(profile, decided) });
             }
         });
         Ok(())
-    }
-
-    /// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
-    /// number decided never falls as the cost rises, so each answer narrows the search on either side.
-    fn best_sizes(
-        &self,
-        risks: &[f64],
-        costs: &[f64],
-        first: usize,
-        sizes: RangeInclusive<usize>,
-        found: &mut impl FnMut(usize, usize),
-    ) {
-        let (least, most) = sizes.into_inner();
-        if costs.is_empty() {
-            return;
-        } else if least == most {
-            return found(first, least);
-        }
-        let middle = costs.len() / 2;
-        let size = least + best_size(&risks[least..=most], &self.unit_charges[least..=most], costs[middle]);
-        self.best_sizes(risks, &costs[..middle], first, least..=size, found);
-        found(first + middle, size);
-        self.best_sizes(risks, &costs[middle + 1..], first + middle + 1, size..=most, found);
     }
 
     /// The lowest cost, to six digits, that keeps to the budgets. Abstention never rises with the cost.
@@ -219,38 +211,32 @@ impl<'a> HeldOut<'a> {
 
     fn point(&self, grid: &Grid, cost: f64, tally: &Tally) -> OperatingPoint {
         OperatingPoint {
-            cost,
             false_positive_cost: grid.false_positive_cost,
             false_negative_cost: grid.false_negative_cost,
-            abstention: tally.labels_to_review as f64 / self.probabilities.len() as f64,
-            rows_with_abstention: tally.rows_to_review as f64 / self.rows() as f64,
-            counts: tally.counts,
+            ..tally.point(cost, self.rows(), self.labels)
         }
     }
 }
 
-/// The sums that make an operating point.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    labels_to_review: u64,
-    rows_to_review: u64,
-    counts: Counts,
-}
-
-impl Tally {
-    fn of_row(abstained: usize, counts: Counts) -> Self {
-        Self { labels_to_review: abstained as u64, rows_to_review: u64::from(abstained > 0), counts }
+/// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
+/// number decided never falls as the cost rises, so each answer narrows the search on either side.
+pub(super) fn best_sizes(
+    risks: &[f64],
+    unit_charges: &[f64],
+    costs: &[f64],
+    first: usize,
+    sizes: RangeInclusive<usize>,
+    found: &mut impl FnMut(usize, usize),
+) {
+    let (least, most) = sizes.into_inner();
+    if costs.is_empty() {
+        return;
+    } else if least == most {
+        return found(first, least);
     }
-
-    fn add(&mut self, other: &Self) {
-        self.labels_to_review += other.labels_to_review;
-        self.rows_to_review += other.rows_to_review;
-        self.counts.add(&other.counts);
-    }
-
-    fn remove(&mut self, other: &Self) {
-        self.labels_to_review -= other.labels_to_review;
-        self.rows_to_review -= other.rows_to_review;
-        self.counts.remove(&other.counts);
-    }
+    let middle = costs.len() / 2;
+    let size = least + best_size(&risks[least..=most], &unit_charges[least..=most], costs[middle]);
+    best_sizes(risks, unit_charges, &costs[..middle], first, least..=size, found);
+    found(first + middle, size);
+    best_sizes(risks, unit_charges, &costs[middle + 1..], first + middle + 1, size..=most, found);
 }

@@ -2,20 +2,27 @@
 
 mod betting;
 mod certify;
+mod decimals;
 mod grid;
 mod held_out;
+mod learned;
+mod point;
+mod settings;
 mod target;
+mod tuning;
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
-use serde::Serialize;
 
-use self::certify::Search;
-use self::grid::Grid;
 use self::held_out::HeldOut;
+pub use self::learned::Partition;
+pub use self::point::OperatingPoint;
+use self::settings::Settings;
 pub use self::target::Target;
-use crate::{Cost, Counts, Error, JointModel, Loss, Penalty, PenaltyKind};
+pub use self::tuning::{Guarantee, Tuning, Verdict};
+use crate::{Cost, Error, JointModel, Loss, PenaltyKind};
 
 /// Chooses the cost of abstention from held-out probabilities and their true labels.
 ///
@@ -47,89 +54,21 @@ use crate::{Cost, Counts, Error, JointModel, Loss, Penalty, PenaltyKind};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Tuner {
-    loss: Loss,
-    penalty: PenaltyKind,
+    settings: Settings,
     targets: Vec<Target>,
-    confidence: f64,
-    open_cost: Cost,
-    model: Option<Arc<dyn JointModel>>,
-}
-
-/// A cost, and what it does on the held-out rows.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct OperatingPoint {
-    /// The constant in the penalty's own formula.
-    pub cost: f64,
-    /// What a false positive costs, where the ratio of error costs was searched; else 1.
-    pub false_positive_cost: f64,
-    /// What a false negative costs, where the ratio of error costs was searched; else 1.
-    pub false_negative_cost: f64,
-    /// The share of labels left for review.
-    pub abstention: f64,
-    /// The share of rows with any abstention.
-    pub rows_with_abstention: f64,
-    /// The source of label error, precision and missed positives.
-    pub counts: Counts,
-}
-
-/// What came of tuning.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Tuning {
-    /// Whether the targets are met. It says what `point` is.
-    pub verdict: Verdict,
-    /// The chosen cost, or else the nearest thing to one.
-    pub point: OperatingPoint,
-    /// The loss at `point`, with its error costs.
-    pub loss: Loss,
-    /// The penalty at `point`, with any open cost.
-    pub penalty: Penalty,
-    /// The costs on the grid, from low to high, at the error costs of `point`.
-    pub curve: Vec<OperatingPoint>,
-    /// The point on the grid that decides the most while it meets the targets on these very rows. It has no
-    /// guarantee, and shows what the guarantee costs.
-    pub hindsight: Option<OperatingPoint>,
-}
-
-/// Whether a [`Tuning`] meets its targets.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The guarantee holds, and any budget is kept on the held-out rows.
-    Certified,
-    /// Only budgets were given. They are kept on the held-out rows.
-    WithinBudget,
-    /// The guarantee holds at the point, but every certified cost needs more review than a budget allows.
-    OverBudget,
-    /// No cost could be certified.
-    #[non_exhaustive]
-    Uncertified {
-        /// Looser targets that these rows do certify, at the point. If it is empty, the point is the complete
-        /// prediction.
-        instead: Vec<Target>,
-        /// Roughly how many rows would certify the targets. `None` if more rows are unlikely to help.
-        rows_needed: Option<u64>,
-    },
-}
-
-impl Verdict {
-    /// Whether every target is met, so that the cost is fit for use.
-    pub fn is_met(&self) -> bool {
-        matches!(self, Self::Certified | Self::WithinBudget)
-    }
+    partition: Option<Partition>,
 }
 
 impl Tuner {
     /// A tuner with no targets yet, and a confidence of 0.95.
     pub fn new(loss: Loss, penalty: PenaltyKind) -> Self {
-        Self { loss, penalty, targets: Vec::new(), confidence: 0.95, open_cost: Cost::ZERO, model: None }
+        Self { settings: Settings::new(loss, penalty), targets: Vec::new(), partition: None }
     }
 
     /// Adds a target. All of them must hold together.
     ///
     /// With [`Target::MinPrecision`] or [`Target::MinRecall`] under plain Hamming loss, the ratio of
-    /// false-positive to false-negative cost is searched too.
+    /// false-positive to false-negative cost is searched too, or with a partition the [thresholds](crate::Thresholds).
     #[must_use]
     pub fn target(mut self, target: Target) -> Self {
         self.targets.push(target);
@@ -138,37 +77,54 @@ impl Tuner {
 
     /// Sets the probability, over the draw of the held-out rows, with which the guarantee holds.
     #[must_use]
-    pub fn confidence(self, confidence: f64) -> Self {
-        Self { confidence, ..self }
+    pub fn confidence(mut self, confidence: f64) -> Self {
+        self.settings.confidence = confidence;
+        self
     }
 
-    /// Holds this charge for opening a row fixed while the penalty's own cost is chosen.
+    /// Charges this for opening a row, on top of the penalty whose cost is chosen.
     #[must_use]
-    pub fn open_cost(self, open_cost: Cost) -> Self {
-        Self { open_cost, ..self }
+    pub fn open_cost(mut self, open_cost: Cost) -> Self {
+        self.settings.open_cost = open_cost;
+        self
     }
 
     /// Sends each row of probabilities through this model first, such as a calibrator. A guarantee needs a model
-    /// that was fitted on other rows, and holds for decisions that go through the same one.
+    /// that was fitted on other rows, or on a [partition](Self::partition)'s learning rows, and holds for decisions
+    /// that go through the same one.
     #[must_use]
-    pub fn through(self, model: Arc<dyn JointModel>) -> Self {
-        Self { model: Some(model), ..self }
+    pub fn through(mut self, model: Arc<dyn JointModel>) -> Self {
+        self.settings.model = Some(model);
+        self
+    }
+
+    /// Learns what to test from one part of the rows, and tests it on the other. That certifies far more where labels
+    /// are rare, and is the only way to respect groups.
+    ///
+    /// Targets on rows or on single labels, and the two limits below, bring a partition of their own if none is given.
+    #[must_use]
+    pub fn partition(self, partition: Partition) -> Self {
+        Self { partition: Some(partition), ..self }
+    }
+
+    /// Applies at most this many labels in a row, and sends the others to review. Without it, a precision target on a
+    /// partition chooses the number.
+    #[must_use]
+    pub fn max_applied(mut self, labels: usize) -> Self {
+        self.settings.max_applied = Some(labels);
+        self
+    }
+
+    /// States that no row, now or later, has more relevant labels than this. Recall then needs far fewer rows.
+    #[must_use]
+    pub fn max_true_labels(mut self, labels: usize) -> Self {
+        self.settings.max_true_labels = Some(labels);
+        self
     }
 
     /// Checks the settings, as [`Self::tune`] does first.
     pub fn check(&self) -> Result<(), Error> {
-        if self.loss.is_rank() {
-            let fix =
-                "the targets count wrong labels, so choose a loss that predicts labels, such as hamming";
-            return Err(Error::Unsupported { what: "tuning", loss: self.loss.to_string(), mend: fix });
-        }
-        if !(self.confidence > 0.0 && self.confidence < 1.0) {
-            return Err(Error::setting(
-                "the confidence",
-                self.confidence,
-                "above 0 and below 1, such as 0.95",
-            ));
-        }
+        self.settings.check()?;
         if self.targets.is_empty() {
             return Err(Error::NothingToTune("a target"));
         }
@@ -182,32 +138,47 @@ impl Tuner {
         truth: ArrayView2<'_, Option<bool>>,
     ) -> Result<Tuning, Error> {
         self.check()?;
-        let held_out =
-            HeldOut::new(&self.loss, self.penalty, self.open_cost, self.model.clone(), probabilities, truth)?;
+        let Settings { loss, penalty, open_cost, model, max_applied, max_true_labels, .. } = &self.settings;
+        let held_out = HeldOut::new(loss, *penalty, *open_cost, model.clone(), probabilities, truth)?;
+        let needs_partition = max_applied.or(*max_true_labels).is_some()
+            || self.targets.iter().any(|target| target.needs_partition());
+        let own = (needs_partition && self.partition.is_none()).then(|| Partition::of_rows(held_out.rows()));
+        let Some(partition) = self.partition.as_ref().or(own.as_ref()) else {
+            let tuning = certify::tune(&self.settings, &held_out, &self.targets)?;
+            return self.explained(tuning, |targets| certify::is_met(&self.settings, &held_out, targets));
+        };
+        let problem = learned::Problem::new(&self.settings, &held_out, partition, &self.targets)?;
+        self.explained(problem.tune(&self.targets)?, |targets| problem.is_met(targets))
+    }
+
+    /// Adds which targets stand in the way, by trying each kind alone.
+    fn explained(
+        &self,
+        mut tuning: Tuning,
+        is_met: impl Fn(&[Target]) -> Result<bool, Error>,
+    ) -> Result<Tuning, Error> {
         let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
             self.targets.iter().partition(|target| target.is_budget());
-        let grids = Grid::all(&self.loss, self.penalty, probabilities.ncols(), &guarantees)?;
-        let search = Search::run(&held_out, &grids, &guarantees, self.confidence)?;
-
-        let (verdict, point) = if guarantees.is_empty() {
-            (Verdict::WithinBudget, held_out.lowest_cost_within(&grids[0], &budgets)?)
-        } else if let Some(point) = search.best_certified(&budgets) {
-            (Verdict::Certified, point)
-        } else if let Some(point) = search.best_certified(&[]) {
-            (Verdict::OverBudget, point)
-        } else {
-            let (instead, point) = certify::loosen(&held_out, &grids, &guarantees, self.confidence)?
-                .unwrap_or_else(|| (Vec::new(), search.complete()));
-            (Verdict::Uncertified { instead, rows_needed: search.rows_needed }, point)
-        };
-        let grid = grids.iter().find(|grid| grid.holds(&point)).unwrap_or(&grids[0]);
-        Ok(Tuning {
-            verdict,
-            point,
-            loss: grid.loss.clone(),
-            penalty: self.penalty.with_cost(Cost::new(point.cost)?).with_open_cost(self.open_cost),
-            curve: search.points().filter(|point| grid.holds(point)).collect(),
-            hindsight: search.best_in_hindsight(&self.targets),
-        })
+        tuning.broken_budgets =
+            budgets.iter().copied().filter(|budget| !budget.is_met_at(&tuning.point)).collect();
+        if tuning.verdict.is_met() {
+            return Ok(tuning);
+        }
+        let mut kinds = Vec::new();
+        for target in &guarantees {
+            if !kinds.contains(&discriminant(target)) {
+                kinds.push(discriminant(target));
+            }
+        }
+        for &kind in &kinds {
+            let alone: Vec<Target> =
+                guarantees.iter().copied().filter(|target| discriminant(target) == kind).collect();
+            // What cannot be certified at all is blocked by itself, and not by a budget.
+            let within = if tuning.verdict == Verdict::OverBudget { &budgets[..] } else { &[] };
+            if kinds.len() == 1 || !is_met(&[&alone[..], within].concat())? {
+                tuning.blocking.extend(alone);
+            }
+        }
+        Ok(tuning)
     }
 }

@@ -1,0 +1,97 @@
+//! Limits that send decided labels to review after all, so that a guarantee holds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, Error};
+
+/// How sure a label's probability must be for an answer to stand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// A 1 needs at least this probability. Above 1, the label is never applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apply_from: Option<f64>,
+    /// A 0 needs at most this probability. Below 0, the label is never dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drop_up_to: Option<f64>,
+}
+
+impl Thresholds {
+    /// The `apply_from` that no probability reaches.
+    pub const NEVER_APPLY: f64 = 2.0;
+    /// The `drop_up_to` that no probability keeps to.
+    pub const NEVER_DROP: f64 = -1.0;
+
+    fn allow(self, answer: bool, probability: f64) -> bool {
+        if answer {
+            self.apply_from.is_none_or(|least| probability >= least)
+        } else {
+            self.drop_up_to.is_none_or(|most| probability <= most)
+        }
+    }
+}
+
+/// What a [`Decider`](crate::Decider)'s answers must pass. An answer that does not becomes an abstention.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Safeguards {
+    /// The most labels to apply in a row. The likeliest are kept, and the thresholds are applied to those.
+    pub max_applied: Option<usize>,
+    /// One for each label, or none at all.
+    pub thresholds: Vec<Thresholds>,
+}
+
+impl Safeguards {
+    /// Whether they let every answer stand.
+    pub fn is_empty(&self) -> bool {
+        self.max_applied.is_none()
+            && self.thresholds.iter().all(|&thresholds| thresholds == Thresholds::default())
+    }
+
+    pub(crate) fn check(&self, labels: usize) -> Result<(), Error> {
+        if !self.thresholds.is_empty() {
+            Error::check_count("thresholds, one for each label", labels, self.thresholds.len())?;
+        }
+        let mut all =
+            self.thresholds.iter().flat_map(|thresholds| [thresholds.apply_from, thresholds.drop_up_to]);
+        if all.any(|threshold| threshold.is_some_and(f64::is_nan)) {
+            return Err(Error::setting("a threshold", f64::NAN, "a probability"));
+        }
+        Ok(())
+    }
+
+    /// Withdraws the answers that do not pass, and calls `withdrawn(label, answer)` for each.
+    pub(crate) fn apply(
+        &self,
+        probabilities: &[f64],
+        answers: &mut [Answer],
+        mut withdrawn: impl FnMut(usize, bool),
+    ) {
+        let is_applied = |answer: &Answer| *answer == Answer::Label(true);
+        if let Some(most) = self.max_applied
+            && answers.iter().filter(|answer| is_applied(answer)).count() > most
+        {
+            let applied = (0..answers.len()).filter(|&label| is_applied(&answers[label]));
+            for &label in &likeliest_first(applied, probabilities)[most..] {
+                answers[label] = Answer::Abstain;
+                withdrawn(label, true);
+            }
+        }
+        for (label, thresholds) in self.thresholds.iter().enumerate() {
+            if let Answer::Label(answer) = answers[label]
+                && !thresholds.allow(answer, probabilities[label])
+            {
+                answers[label] = Answer::Abstain;
+                withdrawn(label, answer);
+            }
+        }
+    }
+}
+
+/// Equal probabilities keep label order.
+pub(crate) fn likeliest_first(labels: impl Iterator<Item = usize>, probabilities: &[f64]) -> Vec<usize> {
+    let mut labels: Vec<usize> = labels.collect();
+    labels.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
+    labels
+}
