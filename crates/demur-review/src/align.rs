@@ -36,6 +36,14 @@ impl Cell for Answer {
     }
 }
 
+/// The truth for a table.
+pub(crate) struct Aligned {
+    /// The table's rows × its labels.
+    pub(crate) truth: Array2<Option<bool>>,
+    /// Where each of those rows is in the truth.
+    pub(crate) rows: Vec<usize>,
+}
+
 impl TruthSource<'_> {
     /// The truth for each row and label of `table`, which keeps only the rows that the truth has.
     pub(crate) fn align<T: Cell>(
@@ -44,7 +52,7 @@ impl TruthSource<'_> {
         options: &DataOptions,
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
-    ) -> Result<Array2<Option<bool>>, Error> {
+    ) -> Result<Aligned, Error> {
         let truth = self.load(table, options, warnings, observer)?;
         let rows = match_rows(table, &truth.table, &options.id, warnings)?;
         let kept: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].is_some()).collect();
@@ -71,7 +79,7 @@ impl TruthSource<'_> {
             );
             warn(warnings, message);
         }
-        Ok(aligned)
+        Ok(Aligned { truth: aligned, rows })
     }
 }
 

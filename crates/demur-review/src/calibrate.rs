@@ -3,7 +3,7 @@ use demur_core::{Observer, Warning};
 use demur_data::DataOptions;
 use serde::Serialize;
 
-use crate::held_out::HeldOut;
+use crate::held_out::{HeldOut, Request};
 use crate::{Calibration, Error, Input, Scale, TruthSource};
 
 /// A calibration, and how it did on rows that it did not fit. The calibration has [a file](Calibration::save), and
@@ -33,15 +33,16 @@ pub fn calibrate(
     observer: &dyn Observer,
 ) -> Result<Calibrated, Error> {
     let mut warnings = Vec::new();
+    let request = Request { wanted: None, scale, options, group: None };
     let HeldOut { labels, probabilities, truth, .. } =
-        HeldOut::read(probabilities, None, scale, truth, options, &mut warnings, observer)?;
+        HeldOut::read(probabilities, truth, request, &mut warnings, observer)?;
     let fit = CalibratorParams::new(method).fit(probabilities.view(), truth.view(), observer);
     observer.go_on()?;
     let fit = fit?;
     warnings.extend(fit.warnings(&labels));
     observer.warn(&warnings);
     Ok(Calibrated {
-        calibration: Calibration::new(labels.clone(), fit.calibrator)?,
+        calibration: Calibration::new(labels.clone(), fit.calibrator)?.fitted_on(probabilities.view()),
         labels,
         account: fit.account.expect("an account is given unless it is declined"),
         warnings: Warning::texts(&warnings),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use demur_calibrate::{Calibrator, Method};
 use demur_core::{Hint, Message, message};
 use demur_files::{Seal, SealError};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -18,6 +19,8 @@ const SEAL: Seal = Seal::new(*b"DEMURCAL", 1);
 #[serde(deny_unknown_fields)]
 pub struct Calibration {
     labels: Vec<String>,
+    /// A checksum of the probabilities that it was fitted on, or nothing if they are not known.
+    fitted_on: String,
     calibrator: Calibrator,
     #[serde(skip)]
     file: Option<PathBuf>,
@@ -26,9 +29,17 @@ pub struct Calibration {
 impl Calibration {
     /// Names a calibrator's labels, in its order.
     pub fn new(labels: Vec<String>, calibrator: Calibrator) -> Result<Self, Error> {
-        let calibration = Self { labels, calibrator, file: None };
+        let calibration = Self { labels, fitted_on: String::new(), calibrator, file: None };
         calibration.check().map_err(|fault| Error::Options(format!("a calibration {fault}")))?;
         Ok(calibration)
+    }
+
+    pub(crate) fn fitted_on(self, probabilities: ArrayView2<'_, f64>) -> Self {
+        Self { fitted_on: checksum(probabilities), ..self }
+    }
+
+    pub(crate) fn is_fitted_on(&self, probabilities: ArrayView2<'_, f64>) -> bool {
+        self.fitted_on == checksum(probabilities)
     }
 
     /// Reads a calibration's file.
@@ -95,4 +106,10 @@ impl Calibration {
         }
         Ok(())
     }
+}
+
+/// A sum, so that the order of rows and of columns plays no part.
+fn checksum(probabilities: ArrayView2<'_, f64>) -> String {
+    let mixed = |p: &f64| (p.to_bits() ^ p.to_bits() >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    format!("{:016x}", probabilities.iter().map(mixed).fold(probabilities.len() as u64, u64::wrapping_add))
 }

@@ -49,7 +49,7 @@ pub fn evaluate_input(
 ) -> Result<Evaluated, Error> {
     let mut warnings = Vec::new();
     let mut table = predictions.read(abstain_as, options, policy, &mut warnings, observer)?;
-    let truth = truth.align(&mut table, options, &mut warnings, observer)?;
+    let truth = truth.align(&mut table, options, &mut warnings, observer)?.truth;
     let (loss, penalty) = policy.resolve(&table.labels)?;
     warnings.extend(policy.zero_division_warning(truth.view()));
     observer.go_on()?;

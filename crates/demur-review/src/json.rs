@@ -1,5 +1,6 @@
 //! The serialised forms of [`Evaluated`] and [`Tuned`]. Programs read their keys, so none may go or change.
 
+use demur_calibrate::Method;
 use demur_decide::{Counts, OperatingPoint, PenaltyKind, Target, Verdict};
 use serde::{Serialize, Serializer};
 
@@ -93,6 +94,32 @@ struct TunedForm<'a> {
     hindsight: Option<PointForm<'a>>,
     #[serde(flatten)]
     uncertified: Option<UncertifiedForm<'a>>,
+    tested_rows: usize,
+    calibrator: Option<Method>,
+    max_applied: Option<usize>,
+    guarantees: Vec<GuaranteeForm<'a>>,
+    blocking: Vec<String>,
+    broken_budgets: ByName<'a>,
+    with_calibration: Option<TrialForm<'a>>,
+}
+
+#[derive(Serialize)]
+struct GuaranteeForm<'a> {
+    of: &'static str,
+    label: Option<&'a String>,
+    target: f64,
+    estimate: Option<f64>,
+    bound: Option<f64>,
+    cases: u64,
+    left_to_review: bool,
+    rows_needed: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct TrialForm<'a> {
+    met: bool,
+    #[serde(flatten)]
+    point: PointForm<'a>,
 }
 
 #[derive(Serialize)]
@@ -115,14 +142,14 @@ struct UncertifiedForm<'a> {
     rows_needed: Option<u64>,
 }
 
-/// Targets as one map from their names to their shares.
+/// The targets on all labels together, as one map from their names to their shares.
 struct ByName<'a>(&'a [Target]);
 
 impl Serialize for ByName<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // Each target serialises to a map of one entry.
         let mut all = toml::Table::new();
-        for target in self.0 {
+        for target in self.0.iter().filter(|target| target.label().is_none()) {
             all.extend(toml::Table::try_from(target).map_err(serde::ser::Error::custom)?);
         }
         all.serialize(serializer)
@@ -138,6 +165,20 @@ impl Serialize for Tuned {
             }
             _ => None,
         };
+        let guarantees = tuning.guarantees.iter().map(|guarantee| GuaranteeForm {
+            of: guarantee.target.subject(),
+            label: guarantee.target.label().and_then(|label| self.labels.get(label)),
+            target: guarantee.target.share(),
+            estimate: guarantee.estimate,
+            bound: guarantee.bound,
+            cases: guarantee.cases,
+            left_to_review: guarantee.is_left_to_review,
+            rows_needed: guarantee.rows_needed,
+        });
+        let with_calibration = self
+            .with_calibration
+            .as_ref()
+            .map(|trial| TrialForm { met: trial.verdict.is_met(), point: PointForm::from(&trial.point) });
         let form = TunedForm {
             point: PointForm::from(&tuning.point),
             certified: tuning.verdict == Verdict::Certified,
@@ -150,6 +191,13 @@ impl Serialize for Tuned {
             labels: &self.labels,
             hindsight: tuning.hindsight.as_ref().map(PointForm::from),
             uncertified,
+            tested_rows: tuning.tested_rows,
+            calibrator: self.calibrator,
+            max_applied: tuning.safeguards.max_applied,
+            guarantees: guarantees.collect(),
+            blocking: tuning.blocking.iter().map(|target| target.describe(&self.labels)).collect(),
+            broken_budgets: ByName(&tuning.broken_budgets),
+            with_calibration,
         };
         form.serialize(serializer)
     }

@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use demur_calibrate::Calibrator;
 use demur_core::{Argument, Hint, Observer, Warning, WarningKind, message};
-use demur_decide::{Cost, Loss, Penalty, PenaltyKind, ZeroDivision};
+use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Thresholds, ZeroDivision};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
@@ -49,11 +50,20 @@ pub struct Policy {
     pub false_positive_cost: Option<Cost>,
     /// The same for a false negative.
     pub false_negative_cost: Option<Cost>,
+    /// The most labels to apply in a row. Any less likely ones go to review.
+    pub max_applied: Option<usize>,
+    /// A 1 with a lower probability, after any calibration, goes to review.
+    pub apply_from: Option<f64>,
+    /// So does a 0 with a higher one.
+    pub drop_up_to: Option<f64>,
     /// The labels that the policy was made for. Probabilities with any others are refused.
     pub labels: Option<Vec<String>>,
     /// Costs that differ from label to label.
     #[serde(default, skip_serializing_if = "LabelCosts::is_empty")]
     pub label_costs: LabelCosts,
+    /// Labels' own `apply_from` and `drop_up_to`, which replace those for all.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub thresholds: BTreeMap<String, Thresholds>,
     /// What the probabilities go through before they are decided.
     pub calibration: Option<Calibration>,
     /// What it was tuned for. A file has that in the comment at its head.
@@ -78,6 +88,10 @@ impl Policy {
             false_negative_cost: None,
             labels: None,
             label_costs: LabelCosts::default(),
+            max_applied: None,
+            apply_from: None,
+            drop_up_to: None,
+            thresholds: BTreeMap::new(),
             calibration: None,
             tuned_for: None,
             file: None,
@@ -154,8 +168,10 @@ impl Policy {
                     .into(),
             ));
         }
-        let is_new =
-            self.penalty == PenaltyKind::Row || self.open_cost.is_some() || self.calibration.is_some();
+        let is_new = self.penalty == PenaltyKind::Row
+            || self.open_cost.is_some()
+            || self.calibration.is_some()
+            || self.has_safeguards();
         let format = if is_new { 2 } else { 1 };
         let keys =
             toml::to_string(&Self { format, zero_division: self.stated_zero_division(), ..self.clone() })
@@ -182,6 +198,8 @@ impl Policy {
             format!("abstention costs per label add up, so they need the penalty sep, not {}", self.penalty)
         } else if self.open_cost.is_some() && self.penalty == PenaltyKind::Row {
             "the penalty row already charges for opening a row; add the open cost to its cost, or use sep or par".into()
+        } else if self.cap.is_some() && self.has_safeguards() {
+            "thresholds and a limit on applied labels send labels to review, which a cap may forbid; keep one or the other".into()
         } else if let Some(Err(fault)) = self.calibration.as_ref().map(Calibration::check) {
             format!("the calibration {fault}")
         } else if let Some(name) = self.labels.as_deref().and_then(repeated) {
@@ -225,7 +243,7 @@ impl Policy {
         self.check_priced()?;
         let (loss, penalty) = self.resolve(labels)?;
         warnings.extend(self.cost_warning(&loss, labels.len()));
-        RowDecider::new(&loss, &penalty, labels.len(), self.calibrator(labels)?)
+        RowDecider::new(&loss, &penalty, labels.len(), self.calibrator(labels)?, self.safeguards(labels)?)
     }
 
     pub(crate) fn calibrator(&self, labels: &[String]) -> Result<Option<Calibrator>, Error> {

@@ -1,7 +1,7 @@
 //! What decides rows under a policy.
 
 use demur_calibrate::Calibrator;
-use demur_decide::{Decider, Loss, Penalty, Predictions};
+use demur_decide::{Decider, Loss, Penalty, Predictions, Safeguards};
 use ndarray::{ArrayView2, CowArray, Ix2};
 
 use crate::Error;
@@ -18,12 +18,13 @@ impl RowDecider {
         penalty: &Penalty,
         labels: usize,
         calibrator: Option<Calibrator>,
+        safeguards: Safeguards,
     ) -> Result<Self, Error> {
         let decider = match &calibrator {
             Some(calibrator) => calibrator.decider(loss, penalty)?,
             None => Decider::new(loss, penalty, labels)?,
         };
-        Ok(Self { decider, calibrator })
+        Ok(Self { decider: decider.with_safeguards(safeguards)?, calibrator })
     }
 
     /// Takes the model's own probabilities, from which a joint calibrator makes more than their marginals.

@@ -1,28 +1,17 @@
 use std::path::Path;
 
-use demur_core::{Observer, Silent, Warning};
+use demur_calibrate::{CalibratorParams, Fit, Method};
+use demur_core::{Argument, Observer, Silent, Warning, WarningKind, message};
 use demur_data::DataOptions;
-use demur_decide::{Cost, PenaltyKind, Target, Tuner, Tuning, Verdict};
+use demur_decide::{Cost, Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict};
+use ndarray::Axis;
 
-use crate::held_out::HeldOut;
-use crate::{Error, Input, Policy, ReviewShares, Scale, TruthSource, TunedFor};
+use crate::held_out::{HeldOut, Request};
+use crate::symptoms::{is_miscalibrated, repeats_warning};
+use crate::{Calibration, Error, Goal, Input, Policy, ReviewShares, Scale, TruthSource, TunedFor};
 
-/// What to tune a policy's cost for.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Goal {
-    /// The targets, which must hold together.
-    pub targets: Vec<Target>,
-    /// The probability with which a guarantee holds; 0.95 by default.
-    pub confidence: f64,
-}
-
-impl Goal {
-    /// These targets, at the default confidence.
-    pub fn new(targets: Vec<Target>) -> Self {
-        Self { targets, confidence: 0.95 }
-    }
-}
+/// With budgets alone nothing is tested, so up to this many rows all serve the calibrator.
+const FEW_ROWS: usize = 5_000;
 
 /// A cost chosen from held-out rows. It serialises to the JSON that docs/tune.md describes.
 #[derive(Clone, Debug)]
@@ -38,6 +27,11 @@ pub struct Tuned {
     pub rows: usize,
     /// The labels' names.
     pub labels: Vec<String>,
+    /// The calibrator that was fitted, if the goal asked for one.
+    pub calibrator: Option<Method>,
+    /// What calibrating by `auto` would give, where there is no calibration and either nothing is certified or the
+    /// probabilities are clearly miscalibrated.
+    pub with_calibration: Option<Tuning>,
     /// The form of the penalty.
     pub penalty: PenaltyKind,
     /// What the user should be told.
@@ -95,33 +89,48 @@ pub fn tune_input(
             "tuning chooses what abstaining costs, so it takes no abstention costs or cap".into(),
         ));
     }
-    let tuner = |loss| {
-        let mut tuner = Tuner::new(loss, policy.penalty).confidence(goal.confidence);
-        if let Some(open_cost) = policy.open_cost {
-            tuner = tuner.open_cost(open_cost);
-        }
-        for &target in &goal.targets {
-            tuner = tuner.target(target);
-        }
-        tuner
-    };
-    tuner(policy.loss.clone()).check().map_err(|error| Error::Options(error.to_string()))?;
+    if policy.apply_from.or(policy.drop_up_to).is_some() || !policy.thresholds.is_empty() {
+        return Err(Error::Options("tuning chooses the thresholds, so it takes none".into()));
+    }
+    if goal.calibrate.is_some() && policy.calibration.is_some() {
+        return Err(Error::Options("tuning either fits a calibrator or takes one, not both".into()));
+    }
+    let unread = tuner(policy, policy.loss.clone(), goal, goal.shares());
+    unread.check().map_err(|error| Error::Options(error.to_string()))?;
 
     let mut warnings = Vec::new();
-    let wanted = policy.labels.as_deref();
-    let HeldOut { labels, probabilities, truth } =
-        HeldOut::read(probabilities, wanted, scale, truth, options, &mut warnings, observer)?;
-    let (loss, _) = policy.resolve(&labels)?;
-    warnings.extend(policy.zero_division_warning(truth.view()));
+    let request = Request { wanted: policy.labels.as_deref(), scale, options, group: goal.group.as_deref() };
+    let held_out = HeldOut::read(probabilities, truth, request, &mut warnings, observer)?;
+    let (loss, _) = policy.resolve(&held_out.labels)?;
+    let targets = goal.targets_for(&held_out.labels)?;
+    let job = Job {
+        tuner: tuner(policy, loss, goal, targets.iter().copied()),
+        held_out: &held_out,
+        targets: &targets,
+    };
+    warnings.extend(job.warnings(policy));
 
-    let mut tuner = tuner(loss);
-    if let Some(calibrator) = policy.calibrator(&labels)? {
-        tuner = tuner.through(calibrator.model());
-    }
-    let tuning = tuner.tune(probabilities.view(), truth.view())?;
+    let mut tuned = policy.clone();
+    let tuning = match goal.calibrate {
+        Some(method) => {
+            let (tuning, fit) = job.calibrated(method, observer)?;
+            warnings.extend(fit.warnings(&held_out.labels));
+            tuned.calibration = Some(Calibration::new(held_out.labels.clone(), fit.calibrator)?);
+            tuning
+        }
+        None => job.as_given(policy)?,
+    };
+    observer.go_on()?;
+    let may_gain =
+        !tuning.verdict.is_met() || is_miscalibrated(held_out.probabilities.view(), held_out.truth.view());
+    // It is only advice, so rows that are too few for it are no fault.
+    let with_calibration = (tuned.calibration.is_none() && may_gain)
+        .then(|| job.calibrated(Method::Auto, observer).ok())
+        .flatten();
     observer.go_on()?;
     observer.warn(&warnings);
-    let mut tuned = policy.clone();
+
+    let HeldOut { labels, truth, .. } = &held_out;
     tuned.cost = Some(Cost::new(tuning.point.cost)?);
     tuned.labels = Some(labels.clone());
     tuned.zero_division = tuning.loss.zero_division();
@@ -129,9 +138,10 @@ pub fn tune_input(
         tuned.false_positive_cost = Some(Cost::new(tuning.point.false_positive_cost)?);
         tuned.false_negative_cost = Some(Cost::new(tuning.point.false_negative_cost)?);
     }
+    tuned.set_safeguards(&tuning.safeguards, labels);
     tuned.tuned_for = Some(TunedFor {
-        rows: truth.nrows(),
-        targets: goal.targets.iter().map(Target::to_string).collect(),
+        rows: tuning.tested_rows,
+        targets: targets.iter().map(|target| target.describe(labels)).collect(),
         confidence: (tuning.verdict == Verdict::Certified).then_some(goal.confidence),
         review: Some(ReviewShares {
             labels: tuning.point.abstention,
@@ -139,14 +149,111 @@ pub fn tune_input(
         }),
     });
     Ok(Tuned {
+        calibrator: tuned.calibration.as_ref().map(Calibration::method).filter(|_| goal.calibrate.is_some()),
         policy: tuning.verdict.is_met().then_some(tuned),
         tuning,
         goal: goal.clone(),
         rows: truth.nrows(),
-        labels,
+        labels: labels.clone(),
+        with_calibration: with_calibration.map(|(tuning, _)| tuning),
         penalty: policy.penalty,
         warnings: Warning::texts(&warnings),
     })
+}
+
+fn tuner(policy: &Policy, loss: Loss, goal: &Goal, targets: impl Iterator<Item = Target>) -> Tuner {
+    let mut tuner = Tuner::new(loss, policy.penalty).confidence(goal.confidence);
+    if let Some(open_cost) = policy.open_cost {
+        tuner = tuner.open_cost(open_cost);
+    }
+    if let Some(labels) = policy.max_applied {
+        tuner = tuner.max_applied(labels);
+    }
+    if let Some(labels) = goal.max_true_labels {
+        tuner = tuner.max_true_labels(labels);
+    }
+    for target in targets {
+        tuner = tuner.target(target);
+    }
+    tuner
+}
+
+/// A tuner and its rows, which can be tuned on with a new calibrator or without.
+struct Job<'a, 'b> {
+    tuner: Tuner,
+    held_out: &'a HeldOut<'b>,
+    targets: &'a [Target],
+}
+
+impl Job<'_, '_> {
+    fn has_guarantees(&self) -> bool {
+        self.targets.iter().any(|target| !target.is_budget())
+    }
+
+    fn partition(&self) -> Partition {
+        match &self.held_out.groups {
+            Some(groups) => Partition::of_groups(groups),
+            None => Partition::of_rows(self.held_out.truth.nrows()),
+        }
+    }
+
+    fn run(&self, tuner: &Tuner) -> Result<Tuning, Error> {
+        Ok(tuner.tune(self.held_out.probabilities.view(), self.held_out.truth.view())?)
+    }
+
+    fn as_given(&self, policy: &Policy) -> Result<Tuning, Error> {
+        let mut tuner = self.tuner.clone();
+        if let Some(calibrator) = policy.calibrator(&self.held_out.labels)? {
+            tuner = tuner.through(calibrator.model());
+        }
+        if self.held_out.groups.is_some() && self.has_guarantees() {
+            tuner = tuner.partition(self.partition());
+        }
+        self.run(&tuner)
+    }
+
+    fn calibrated(&self, method: Method, observer: &dyn Observer) -> Result<(Tuning, Fit), Error> {
+        let HeldOut { probabilities, truth, groups, .. } = self.held_out;
+        let partition = self.partition();
+        let mut tuner = self.tuner.clone();
+        let mut rows = partition.learning().to_vec();
+        if self.has_guarantees() {
+            tuner = tuner.partition(partition);
+        } else if truth.nrows() <= FEW_ROWS {
+            rows = (0..truth.nrows()).collect();
+        }
+        let mut params = CalibratorParams::new(method).without_account();
+        if let Some(groups) = groups {
+            params = params.folds(rows.iter().map(|&row| groups[row]).collect());
+        }
+        let fit = params.fit(
+            probabilities.select(Axis(0), &rows).view(),
+            truth.select(Axis(0), &rows).view(),
+            observer,
+        );
+        observer.go_on()?;
+        let fit = fit?;
+        Ok((self.run(&tuner.through(fit.calibrator.model()))?, fit))
+    }
+
+    fn warnings(&self, policy: &Policy) -> Vec<Warning> {
+        let (probabilities, truth) = (self.held_out.probabilities.view(), self.held_out.truth.view());
+        let mut warnings = Vec::from_iter(policy.zero_division_warning(truth));
+        if !self.has_guarantees() {
+            return warnings;
+        }
+        if self.held_out.groups.is_none() {
+            warnings.extend(repeats_warning(probabilities, truth));
+        }
+        if policy.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities)) {
+            let fault = "the calibration was fitted on these very rows, so the guarantee does not hold; give other rows, or ";
+            warnings.push(Warning::new(
+                WarningKind::Calibration,
+                message![fault, Argument::Calibrate.set("auto"), " in its place"],
+            ));
+        }
+        warnings
+    }
 }
 
 impl Tuned {

@@ -16,7 +16,7 @@
 //!
 //! ```
 //! use demur::ndarray::array;
-//! use demur::{Answer, Cost, Loss, PenaltyKind, Policy, ReadOptions, Silent};
+//! use demur::{Answer, Cost, Guarantee, Loss, PenaltyKind, Policy, ReadOptions, Silent};
 //!
 //! let probabilities = array![[0.95, 0.4, 0.1], [0.02, 0.85, 0.9]];
 //! let policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Some(Cost::new(0.2)?));
@@ -51,13 +51,15 @@ pub use demur_core::{
     Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
 };
 pub use demur_data::{DataOptions, Dataset, Identifiers};
-pub use demur_decide::{Answer, Cost, Loss, PenaltyKind, Target, Verdict, ZeroDivision};
+pub use demur_decide::{
+    Answer, Cost, Guarantee, Loss, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
+};
 pub use demur_experiment::{Config, RunOptions, Shard, Tables, Training};
 pub use demur_model::{LearnerOptions, Model, Setting};
 pub use demur_report::Figures;
 pub use demur_review::{
-    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, Outputs, Policy,
-    ReviewShares, Scale, Summary, TruthSource, Tuned, TunedFor,
+    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, LabelShare, Outputs,
+    Policy, ReviewShares, Scale, Summary, TruthSource, Tuned, TunedFor,
 };
 pub use error::Error;
 pub use evaluate::evaluate;

@@ -17,6 +17,7 @@ type Curve = (&'static str, fn(&OperatingPoint) -> Option<f64>);
 const LABEL_ERROR: Curve = ("Label error", |point| point.counts.label_error());
 const WRONGLY_APPLIED: Curve =
     ("1 − precision", |point| point.counts.precision().map(|precision| 1.0 - precision));
+const ROW_ERROR: Curve = ("Row error", |point| point.row_error);
 const MISSED: Curve = ("Missed positives", |point| point.counts.missed_positives());
 
 #[derive(Clone, Copy)]
@@ -40,8 +41,10 @@ impl Picture {
     }
 }
 
-pub(crate) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, picture: Picture) -> Result<Vec<u8>, Error> {
-    let by_row = goal.targets.iter().any(|target| matches!(target, Target::RowBudget(_)));
+pub(crate) fn draw(Tuned { tuning, goal, .. }: &Tuned, picture: Picture) -> Result<Vec<u8>, Error> {
+    let rows = tuning.tested_rows;
+    let has_row_error = goal.targets.iter().any(|target| matches!(target, Target::MaxRowError(_)));
+    let by_row = has_row_error || goal.targets.iter().any(|target| matches!(target, Target::RowBudget(_)));
     let review = |point: &OperatingPoint| if by_row { point.rows_with_abstention } else { point.abstention };
     let place = |point: &OperatingPoint, (_, share): Curve| {
         (100.0 * review(point), 100.0 * share(point).unwrap_or(f64::NAN))
@@ -50,7 +53,7 @@ pub(crate) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, picture: Picture) -
     let mut points: Vec<_> = tuning.curve.iter().rev().collect();
     points.dedup_by(|point, kept| review(point) - review(kept) < SPACING);
     points.retain(|point| (review(point) - review(&tuning.point)).abs() >= SPACING / 2.0);
-    points.insert(points.partition_point(|point| point.cost > tuning.point.cost), &tuning.point);
+    points.insert(points.partition_point(|point| review(point) < review(&tuning.point)), &tuning.point);
 
     let x_title = format!("{} left for review (%)", if by_row { "Rows" } else { "Labels" });
     let title = match (tuning.point.false_positive_cost, tuning.point.false_negative_cost) {
@@ -58,7 +61,8 @@ pub(crate) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, picture: Picture) -
         (positive, negative) => format!("{rows} held-out rows; FP costs {positive}, FN {negative}"),
     };
     let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(title);
-    for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED] {
+    for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED].into_iter().chain(has_row_error.then_some(ROW_ERROR))
+    {
         chart = chart.series(curve.0, points.iter().map(|point| place(point, curve)));
     }
     let mut marked = LABEL_ERROR;
@@ -68,12 +72,19 @@ pub(crate) fn draw(Tuned { tuning, goal, rows, .. }: &Tuned, picture: Picture) -
             Target::MaxLabelError(_) => (chart.y_target(name, share), LABEL_ERROR),
             Target::MinPrecision(_) => (chart.y_target(name, 100.0 - share), WRONGLY_APPLIED),
             Target::MinRecall(_) => (chart.y_target(name, 100.0 - share), MISSED),
-            Target::LabelBudget(_) if by_row => (chart, marked),
-            _ => (chart.x_target(name, share), marked),
+            Target::MaxRowError(_) => (chart.y_target(name, share), ROW_ERROR),
+            Target::LabelBudget(_) if !by_row => (chart.x_target(name, share), marked),
+            Target::RowBudget(_) => (chart.x_target(name, share), marked),
+            _ => (chart, marked),
         };
     }
     let caveat = if tuning.verdict.is_met() { "" } else { " (misses the targets)" };
-    let chart = chart.chosen(format!("Cost {}{caveat}", tuning.point.cost), place(&tuning.point, marked));
+    let chosen = if tuning.safeguards.is_empty() {
+        format!("Cost {}", tuning.point.cost)
+    } else {
+        "The policy".into()
+    };
+    let chart = chart.chosen(chosen + caveat, place(&tuning.point, marked));
     Ok(match picture {
         Picture::Svg => chart.svg()?,
         Picture::Png => chart.png()?,

@@ -1,7 +1,9 @@
 //! The library's workflows, called as a program would call them.
 
 mod arrays;
+mod guarantees;
 mod observer;
+mod scores;
 
 use std::path::PathBuf;
 

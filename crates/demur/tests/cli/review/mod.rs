@@ -4,6 +4,7 @@ mod bad_probabilities;
 mod calibrate;
 mod decide;
 mod evaluate;
+mod guarantees;
 mod matching;
 mod policies;
 mod tune;

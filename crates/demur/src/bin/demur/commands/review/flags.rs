@@ -27,6 +27,10 @@ pub(super) struct LossFlags {
     #[arg(long, value_name = "C", allow_hyphen_values = true, help_heading = "Policy")]
     open_cost: Option<Cost>,
 
+    /// Apply at most this many labels in a row, and leave any less likely ones for review
+    #[arg(long, value_name = "M", help_heading = "Policy")]
+    max_applied: Option<usize>,
+
     /// The value of 0/0 in F1 and the other measures; 1 suits data where many rows have no label [default: 0]
     #[arg(long, value_name = "0|1", help_heading = "Policy")]
     zero_division: Option<ZeroDivision>,
@@ -43,6 +47,7 @@ impl LossFlags {
         let loss = self.loss.clone().unwrap_or(Loss::HAMMING);
         let mut policy = Policy::new(loss, self.penalty.unwrap_or(PenaltyKind::Sep), cost);
         policy.open_cost = self.open_cost;
+        policy.max_applied = self.max_applied;
         policy.zero_division = self.zero_division;
         policy.label_costs = self.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
         Ok(policy)
@@ -72,7 +77,7 @@ pub(crate) struct PolicyFlags {
 impl PolicyFlags {
     /// Whether any of the flags is given.
     pub(crate) fn is_given(&self) -> bool {
-        let LossFlags { loss, penalty, open_cost, zero_division, label_costs } = &self.loss;
+        let LossFlags { loss, penalty, open_cost, max_applied, zero_division, label_costs } = &self.loss;
         [
             self.policy.is_some(),
             self.cost.is_some(),
@@ -80,6 +85,7 @@ impl PolicyFlags {
             loss.is_some(),
             penalty.is_some(),
             open_cost.is_some(),
+            max_applied.is_some(),
             zero_division.is_some(),
             label_costs.is_some(),
         ]

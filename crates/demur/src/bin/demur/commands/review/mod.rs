@@ -6,6 +6,7 @@ mod evaluate;
 mod flags;
 mod shares;
 mod tune;
+mod tune_text;
 
 pub(crate) use self::decide::print_summary;
 pub(crate) use self::flags::{CalibrationFlag, OutputFlags, PolicyFlags};

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use demur::{Goal, Policy, Target, TuneOptions, Tuned, Verdict};
+use demur::{CalibrationMethod, Goal, LabelShare, Target, TuneOptions};
 
 use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags};
-use super::shares::share_lines;
-use crate::console::{self, percent};
+use super::tune_text;
+use crate::console;
 use crate::failure::{Failure, Result};
 use crate::watcher::Watcher;
 
@@ -16,7 +16,9 @@ use crate::watcher::Watcher;
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur tune scores.csv --truth held-out.csv --loss hamming --penalty sep --row-budget 0.1
-  demur tune scores.csv --truth held-out.csv --min-precision 0.95 --min-recall 0.9 -o policy.toml")]
+  demur tune scores.csv --truth held-out.csv --calibrate auto --min-precision 95% -o policy.toml
+  demur tune scores.csv --truth held-out.csv --calibrate auto --penalty row --max-row-error 10%
+  demur tune scores.csv --truth held-out.csv --calibrate auto --label-recall legal=95% --group customer")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
@@ -39,6 +41,18 @@ pub(crate) struct Arguments {
     /// The probability, over the draw of the held-out rows, with which the guarantees hold
     #[arg(long, value_name = "P", default_value = "0.95", value_parser = share, help_heading = "Targets")]
     confidence: f64,
+
+    /// Fit this calibrator, such as auto, on a part of the rows and test on the rest. It certifies far more
+    #[arg(long, value_name = "METHOD", conflicts_with = "calibration", help_heading = "Targets")]
+    calibrate: Option<CalibrationMethod>,
+
+    /// Rows with the same cell in this column belong together, such as one customer's tickets
+    #[arg(long, value_name = "COLUMN", help_heading = "Targets")]
+    group: Option<String>,
+
+    /// No row has more true labels than this, which lets recall be certified from fewer rows
+    #[arg(long, value_name = "M", requires = "min_recall", help_heading = "Targets")]
+    max_true_labels: Option<usize>,
 
     #[command(flatten)]
     loss: LossFlags,
@@ -72,6 +86,18 @@ struct TargetFlags {
     /// Guarantee that at least this share of the true labels is applied or sent for review
     #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
     min_recall: Option<f64>,
+
+    /// Guarantee that at most this share of the rows that nobody opens has a mistake; best with --penalty row
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    max_row_error: Option<f64>,
+
+    /// Guarantee a precision for the named label, or for each; may be repeated
+    #[arg(long, value_name = "[NAME=]SHARE", value_parser = label_share, help_heading = "Targets")]
+    label_precision: Vec<LabelShare>,
+
+    /// Guarantee a recall for the named label, or for each; may be repeated
+    #[arg(long, value_name = "[NAME=]SHARE", value_parser = label_share, help_heading = "Targets")]
+    label_recall: Vec<LabelShare>,
 }
 
 impl TargetFlags {
@@ -82,6 +108,7 @@ impl TargetFlags {
             self.max_label_error.map(Target::MaxLabelError),
             self.min_precision.map(Target::MinPrecision),
             self.min_recall.map(Target::MinRecall),
+            self.max_row_error.map(Target::MaxRowError),
         ];
         targets.into_iter().flatten().collect()
     }
@@ -97,10 +124,22 @@ fn share(text: &str) -> std::result::Result<f64, &'static str> {
         .ok_or("give a share from 0 to 1, such as 0.95 or 95%")
 }
 
+fn label_share(text: &str) -> std::result::Result<LabelShare, &'static str> {
+    Ok(match text.rsplit_once('=') {
+        Some((label, number)) => LabelShare { label: Some(label.to_owned()), share: share(number.trim())? },
+        None => LabelShare { label: None, share: share(text)? },
+    })
+}
+
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     let policy = arguments.calibration.added_to(arguments.loss.policy(None)?, watcher)?;
     let mut goal = Goal::new(arguments.targets.targets());
     goal.confidence = arguments.confidence;
+    goal.label_precision = arguments.targets.label_precision;
+    goal.label_recall = arguments.targets.label_recall;
+    goal.calibrate = arguments.calibrate;
+    goal.group = arguments.group;
+    goal.max_true_labels = arguments.max_true_labels;
     let mut options = TuneOptions::default();
     options.read = arguments.truth.read_options();
     options.read.scale = arguments.input.scale();
@@ -119,81 +158,11 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     if arguments.json {
         console::print_json(&tuned)?;
     } else {
-        console::print(text(&tuned, &policy))?;
+        console::print(tune_text::text(&tuned, &policy))?;
     }
     if tuned.policy.is_none() {
         let unwritten = if options.output.is_some() { ", so no policy was written" } else { "" };
         return Err(Failure::failed(format!("no cost can be certified for these targets{unwritten}")));
     }
     Ok(())
-}
-
-fn text(Tuned { tuning, goal, rows, .. }: &Tuned, policy: &Policy) -> String {
-    let list = |targets: &[Target]| targets.iter().map(Target::to_string).collect::<Vec<_>>().join(" and ");
-    let (budgets, guarantees): (Vec<_>, Vec<_>) = goal.targets.iter().partition(|target| target.is_budget());
-    let (budgets, guarantees) = (list(&budgets), list(&guarantees));
-    let sure = format!("with {}% confidence", (goal.confidence * 1e10).round() / 1e8);
-    let verdict = match &tuning.verdict {
-        Verdict::WithinBudget => {
-            format!(
-                "The lowest cost that keeps to the budget: {budgets}.\nIt carries no guarantee on mistakes."
-            )
-        }
-        Verdict::Certified => {
-            format!("Certified {sure}: {guarantees} on new data.{}", one_sided(&goal.targets))
-        }
-        Verdict::Uncertified { instead, rows_needed, .. } => {
-            let rows = match (rows_needed, tuning.hindsight) {
-                (Some(rows), _) => format!("It would take about {rows} held-out rows."),
-                (None, Some(_)) => {
-                    "Only a narrow range of costs meets it here, so more rows may not help.".into()
-                }
-                (None, None) => {
-                    "No cost meets it even on these rows, so it takes a better model, not more rows.".into()
-                }
-            };
-            let instead = match &instead[..] {
-                [] => {
-                    "No looser target is certified either. Below is the prediction without abstention.".into()
-                }
-                looser => format!("These rows do certify {}, at the cost below.", list(looser)),
-            };
-            format!("Not certified {sure}: {guarantees}.\n{rows}\n{instead}")
-        }
-        _ => format!(
-            "Not certified within the budget of {budgets}.\nTo have {guarantees} {sure} takes the cost below, which \
-             leaves {} of the labels and {} of the rows to review.",
-            percent(tuning.point.abstention),
-            percent(tuning.point.rows_with_abstention),
-        ),
-    };
-
-    let point = &tuning.point;
-    let line = |name: &str, value: &dyn ToString| vec![name.to_owned(), value.to_string()];
-    let mut settings =
-        vec![line("loss", &policy.loss), line("penalty", &policy.penalty), line("cost", &point.cost)];
-    if let Some(open_cost) = &policy.open_cost {
-        settings.push(line("open cost", open_cost));
-    }
-    if point.false_positive_cost != point.false_negative_cost {
-        settings.push(line("false positive cost", &point.false_positive_cost));
-        settings.push(line("false negative cost", &point.false_negative_cost));
-    }
-    let shares = share_lines(point.abstention, point.rows_with_abstention, Some(&point.counts));
-    format!(
-        "{verdict}\n\n{}\n\nOn the {rows} held-out rows:\n{}",
-        console::table(&settings, 1),
-        console::table(&shares, 1)
-    )
-}
-
-/// Precision or recall alone is met most cheaply at the other's expense, which is seldom what is wanted.
-fn one_sided(targets: &[Target]) -> &'static str {
-    match targets.iter().filter(|target| !target.is_budget()).collect::<Vec<_>>()[..] {
-        [Target::MinPrecision(_)] => "\nNothing limits the missed positives; to do that, add --min-recall.",
-        [Target::MinRecall(_)] => {
-            "\nNothing limits the wrongly applied labels; to do that, add --min-precision."
-        }
-        _ => "",
-    }
 }
