@@ -105,6 +105,11 @@ impl Data {
         &self.images
     }
 
+    /// Every file that it was read from.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        self.dataset.files()
+    }
+
     pub(crate) fn is_synthetic(&self) -> bool {
         self.dataset.synthetic
     }

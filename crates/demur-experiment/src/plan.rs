@@ -102,6 +102,14 @@ impl Experiment {
         Publication::check(&out, &tables::FILES)?;
         let folder = options.folder();
         let (data, skipped) = Data::load(&config, entries, &folder, observer)?;
+        for set in &data {
+            let entry = entries.iter().find(|entry| entry.name == set.name);
+            if let (Some(entry), Some(file)) =
+                (entry, set.files().iter().find(|file| Publication::has(&out, file)))
+            {
+                return Err(entry.place.error(own_result(file)));
+            }
+        }
         let mut experiment = Self {
             store: Store::within(&out),
             memory: demur_model::available_memory()?,
@@ -214,14 +222,19 @@ fn origin(
             let images = Images::check(options, data.images(), observer).map_err(|error| error.message())?;
             Ok(Origin::Images(images.into()))
         }
-        Method::Ready { path, .. } if Publication::has(out, path) => Err(message![
-            path.display(),
-            " is a result of this folder, which the run would replace; copy it elsewhere, or choose another ",
-            Argument::Out
-        ]),
+        Method::Ready { path, .. } if Publication::has(out, path) => Err(own_result(path)),
         Method::Ready { path, .. } => Ok(Origin::Ready(ready::read(path, data, warnings)?.into())),
         Method::Probabilistic(_) | Method::Credal { .. } => Ok(Origin::Features),
     }
+}
+
+/// For an input that an earlier run wrote into the folder of this one.
+fn own_result(path: &Path) -> Message {
+    message![
+        path.display(),
+        " is a result of this folder, which the run would replace; copy it elsewhere, or choose another ",
+        Argument::Out
+    ]
 }
 
 /// Selecting and calibrating need rows to hold out within each fold's training part.

@@ -25,6 +25,7 @@ pub fn write_splits_observed(
 ) -> Result<(), Error> {
     demur_files::refuse_overwrite(path, config.files())?;
     let (all, _) = Data::load(config, &config.datasets, &options.folder(), observer)?;
+    demur_files::refuse_overwrite(path, all.iter().flat_map(Data::files))?;
     observer.warn(all.iter().flat_map(Data::warnings));
     let noisy = config.noise != [Noise::None];
     let ids = union(all.iter().flat_map(|data| &data.ids().names));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use demur_calibrate::Calibrator;
 use demur_core::{Features, Observer, Silent};
-use demur_data::{ColumnType, DataOptions, FeatureReader, TableReader, TableWriter};
+use demur_data::{ColumnType, DataOptions, Dialect, FeatureReader, TableReader, TableWriter};
 use ndarray::Array2;
 
 use crate::{Error, Model};
@@ -30,14 +30,14 @@ impl Model {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         self.expect_probabilities()?;
-        self.write_estimates(reader, None, path.as_ref(), &Silent).map(drop)
+        self.write_estimates(reader, None, path.as_ref(), Dialect::default(), &Silent).map(drop)
     }
 
     /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
     /// and `LABEL_upper`.
     pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
         self.credal_chain()?;
-        self.write_estimates(reader, None, path.as_ref(), &Silent).map(drop)
+        self.write_estimates(reader, None, path.as_ref(), Dialect::default(), &Silent).map(drop)
     }
 
     /// Writes the [bounds](Self::write_bounds) of a credal model, and the
@@ -47,6 +47,7 @@ impl Model {
         reader: &mut FeatureReader,
         further: Option<&Calibrator>,
         path: &Path,
+        dialect: Dialect,
         observer: &dyn Observer,
     ) -> Result<u64, Error> {
         let mut columns = Vec::new();
@@ -58,7 +59,7 @@ impl Model {
                 columns.push((label.clone(), ColumnType::Float));
             }
         }
-        let mut writer = TableWriter::create(path, columns)?;
+        let mut writer = TableWriter::create_in(path, columns, dialect)?;
         let blank = writer.rows();
         let mut written = 0;
         reader.map_batches(

@@ -1,6 +1,6 @@
 //! The true labels of each row of probabilities or predictions.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use demur_core::{Argument, Message, Observer, Warning, WarningKind, message, quote, some_of};
 use demur_data::DataOptions;
@@ -44,23 +44,37 @@ pub(crate) struct Aligned {
     pub(crate) rows: Vec<usize>,
 }
 
+/// Which rows of a merged table serve as the truth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rows {
+    /// All in which a reviewer answered something.
+    Any,
+    /// Only those that were drawn at random, as a guarantee needs.
+    Audited,
+}
+
 impl TruthSource<'_> {
     /// The truth for each row and label of `table`, which keeps only the rows that the truth has.
     pub(crate) fn align<T: Cell>(
         self,
         table: &mut Table<'_, T>,
+        wanted: Rows,
         options: &DataOptions,
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Aligned, Error> {
-        let truth = self.load(table, options, warnings, observer)?;
-        let rows = match_rows(table, &truth.table, &options.id, warnings)?;
+        let mut truth = self.load(table, options, warnings, observer)?;
+        let mut rows = match_rows(table, &truth.table, &options.id, warnings)?;
+        let is_merged = truth.table.is_merged();
+        if is_merged {
+            keep_reviewed(&mut truth.table, &mut rows, wanted, warnings)?;
+        }
         let kept: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].is_some()).collect();
         if kept.len() < rows.len() {
             table.keep_rows(&kept);
         }
         let rows: Vec<usize> = rows.into_iter().flatten().collect();
-        let columns = match_labels(table, &truth, &rows, warnings)?;
+        let columns = match_labels(table, &truth, &rows, options, warnings)?;
         let aligned = Array2::from_shape_fn((rows.len(), columns.len()), |(row, label)| {
             truth.table.value(rows[row], &columns[label])
         });
@@ -70,17 +84,76 @@ impl TruthSource<'_> {
             return Err(Error::file(&truth.table.path, "every true label of these rows is missing"));
         }
         // A spreadsheet's blanks may have been meant as 0.
-        if missing > 0 {
-            let message = format!(
-                "{missing} of the {} true labels in {} are missing, and are left out; write 0 where a label does \
-                 not apply",
-                aligned.len(),
-                truth.table.path.display()
+        if missing > 0 && !is_merged {
+            let (all, path) = (aligned.len(), truth.table.path.display());
+            let fact = format!("{missing} of the {all} true labels in {path} are missing, and are left out");
+            warn(
+                warnings,
+                message![fact, "; if a blank means no, give ", Argument::LabelValues.set("blank=0")],
             );
-            warn(warnings, message);
         }
         Ok(Aligned { truth: aligned, rows })
     }
+}
+
+/// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that are
+/// not `wanted`.
+fn keep_reviewed(
+    truth: &mut Table<'_, Option<bool>>,
+    rows: &mut [Option<usize>],
+    wanted: Rows,
+    warnings: &mut Vec<Warning>,
+) -> Result<(), Error> {
+    for label in 0..truth.labels.len() {
+        for (row, is_reviewed) in truth.reviewed(label).into_iter().flatten().enumerate() {
+            if !is_reviewed {
+                truth.values[[row, label]] = None;
+            }
+        }
+    }
+    let reasons = truth.reasons();
+    let is_answered = |row: usize| truth.values.row(row).iter().any(Option::is_some);
+    let unanswered = rows.iter().flatten().filter(|&&row| reasons[row].is_audit && !is_answered(row)).count();
+    for row in rows.iter_mut() {
+        *row = row.filter(|&row| is_answered(row) && (wanted == Rows::Any || reasons[row].is_audit));
+    }
+
+    let (kept, path) = (rows.iter().flatten().count(), truth.path.display());
+    match wanted {
+        Rows::Audited if kept == 0 => {
+            let message = message![
+                "no audited row has answers, and rows that were opened because they were hard are no fair sample; write the sheet with ",
+                Argument::Audit
+            ];
+            return Err(Error::file(&truth.path, message));
+        }
+        Rows::Audited if unanswered > 0 => {
+            warn(
+                warnings,
+                format!(
+                    "{unanswered} of the {} audited rows of {path} have no answers; the rest stand for all only if these are no easier or harder",
+                    kept + unanswered
+                ),
+            );
+        }
+        Rows::Audited => {}
+        Rows::Any if kept == 0 => {
+            return Err(Error::file(&truth.path, "no reviewer has answered any of these rows"));
+        }
+        Rows::Any => {
+            let fact = format!("only the reviewers' answers in {kept} rows of {path} count as the truth");
+            warn(
+                warnings,
+                message![
+                    fact,
+                    ", so hard rows weigh too much here; ",
+                    Argument::Check,
+                    " uses the audited rows alone"
+                ],
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Each row's repeat, if the table has the column.
@@ -93,7 +166,7 @@ pub(crate) fn repeats<T>(table: &Table<'_, T>) -> Result<Option<Vec<usize>>, Err
 }
 
 /// For each row of `table` the truth's, if it has one. Rows that only one side has are counted in a warning.
-pub(crate) fn match_rows<T: Clone>(
+fn match_rows<T: Clone>(
     table: &Table<'_, T>,
     truth: &Table<'_, Option<bool>>,
     key: &[String],
@@ -150,20 +223,22 @@ fn first_of_test_file(numbers: &[usize], rows: usize) -> Option<usize> {
 /// For each label of `table`, the truth's columns that spell it. `rows` are the truth's that are used.
 ///
 /// The table takes the truth's names if it has none, and loses a prefix or a suffix that the truth lacks.
-pub(crate) fn match_labels<T: Cell>(
+fn match_labels<T: Cell>(
     table: &mut Table<'_, T>,
     LoadedTruth { table: truth, found }: &LoadedTruth<'_>,
     rows: &[usize],
+    options: &DataOptions,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Vec<usize>>, Error> {
     if table.naming == Naming::Unnamed {
         take_names(table, truth)?;
     }
-    let names = if *found == Found::Numbered {
-        as_label_numbers(table, truth, warnings)
-    } else {
-        table.labels.clone()
+    let by_number = match found {
+        Found::Numbered => as_label_numbers(table, truth, warnings),
+        _ => as_positions(table, truth, warnings),
     };
+    let keeps_names = table.naming == Naming::Pinned || by_number.is_some();
+    let names = by_number.unwrap_or_else(|| table.labels.clone());
     let pairing = Pairing::new(&names, &truth.labels);
     warnings.extend(pairing.note(&names, &truth.labels, &truth.path));
 
@@ -182,7 +257,7 @@ pub(crate) fn match_labels<T: Cell>(
     }
     let used: HashSet<usize> = columns.iter().flatten().copied().collect();
     let others: Vec<usize> = (0..truth.labels.len()).filter(|column| !used.contains(column)).collect();
-    if truth.naming == Naming::Lists {
+    if truth.naming == Naming::Lists && options.list_separator.is_none() {
         refuse_unsplit_lists(&pairing.stems, truth, &others)?;
     }
     if !never_listed.is_empty() {
@@ -193,7 +268,7 @@ pub(crate) fn match_labels<T: Cell>(
         }
         warn(warnings, format!("{}: {fault}", truth.path.display()));
     }
-    if table.naming != Naming::Pinned && *found != Found::Numbered {
+    if !keeps_names {
         table.labels = pairing.stems;
     }
     if others.is_empty() {
@@ -240,24 +315,44 @@ fn take_names<T>(table: &mut Table<'_, T>, truth: &Table<'_, Option<bool>>) -> R
     Ok(())
 }
 
-/// Scores that are written as `3:0.9` read as the feature `x3`, and mean the label 3.
+/// The names in a LIBSVM file of labels that are known by number. Scores that are written as `3:0.9` read as the
+/// feature `x3`, and mean the label 3.
 fn as_label_numbers<T>(
     table: &Table<'_, T>,
     truth: &Table<'_, Option<bool>>,
     warnings: &mut Vec<Warning>,
-) -> Vec<String> {
-    let number = |name: &String| Some(format!("y{}", name.strip_prefix('x')?.parse::<usize>().ok()?));
-    let Some(names) = table.labels.iter().map(number).collect::<Option<Vec<_>>>() else {
-        return table.labels.clone();
-    };
-    let message = format!(
-        "{} is taken for the label {} of {}, not for its feature, and so on",
-        quote(&table.labels[0]),
-        &names[0][1..],
-        truth.path.display()
+) -> Option<Vec<String>> {
+    let number =
+        |name: &String| Some(format!("y{}", name.strip_prefix('x').unwrap_or(name).parse::<usize>().ok()?));
+    let names: Vec<String> = table.labels.iter().map(number).collect::<Option<_>>()?;
+    let (first, path) = (quote(table.labels.first()?), truth.path.display());
+    warn(warnings, format!("{first} is taken for the label {} of {path}, and so on", &names[0][1..]));
+    Some(names)
+}
+
+/// The truth's names, for columns that are only numbered from 0, as those of a NumPy array are.
+fn as_positions<T>(
+    table: &Table<'_, T>,
+    truth: &Table<'_, Option<bool>>,
+    warnings: &mut Vec<Warning>,
+) -> Option<Vec<String>> {
+    let is_numbered =
+        table.labels.iter().zip(0..).all(|(name, number)| name.parse() == Ok::<usize, _>(number));
+    let has_words = truth.labels.iter().all(|name| name.parse::<usize>().is_err());
+    // The labels of lists have no order of their own.
+    let are_columns = table.naming != Naming::Lists && truth.naming != Naming::Lists;
+    if !(is_numbered && has_words && are_columns) || table.labels.len() != truth.labels.len() {
+        return None;
+    }
+    let (own, other) = (table.path.display(), truth.path.display());
+    warn(
+        warnings,
+        format!(
+            "labels are matched by position, since {own} only numbers them; in {other} they are {}",
+            some_of(&truth.labels)
+        ),
     );
-    warn(warnings, message);
-    names
+    Some(truth.labels.clone())
 }
 
 fn no_truth(name: &str, truth: &Table<'_, Option<bool>>, found: Found) -> Error {
@@ -277,24 +372,34 @@ fn refuse_unsplit_lists(
     others: &[usize],
 ) -> Result<(), Error> {
     let known: HashSet<String> = labels.iter().map(|label| simplified(label)).collect();
+    // If no row has two labels, then nothing was split at all.
+    let are_single = truth
+        .values
+        .rows()
+        .into_iter()
+        .all(|row| row.iter().filter(|&&value| value == Some(true)).count() < 2);
     for name in others.iter().map(|&column| &truth.labels[column]) {
-        // Hyphens, points and underscores join the words of one name.
-        let mut marks: Vec<char> =
-            name.chars().filter(|&c| !c.is_alphanumeric() && !"-_.".contains(c)).collect();
-        marks.sort_unstable();
-        marks.dedup();
+        let marks: BTreeSet<char> = name.chars().filter(|c| !c.is_alphanumeric()).collect();
         for mark in marks {
             let parts: Vec<String> =
                 name.split(mark).map(simplified).filter(|part| !part.is_empty()).collect();
-            if parts.len() < 2 || !parts.iter().all(|part| known.contains(part)) {
+            let found = parts.iter().filter(|&part| known.contains(part)).count();
+            let is_unsplit = match mark {
+                // These also join the words of one name.
+                '-' | '_' | '.' | ' ' => found == parts.len() && are_single,
+                _ => found == parts.len() || found > 0 && are_single,
+            };
+            if parts.len() < 2 || !is_unsplit {
                 continue;
             }
             let fix = match mark {
                 ' ' => Argument::Labels.set("words:COLUMN"),
                 _ => Argument::ListSeparator.set(quote(&mark.to_string())),
             };
-            let fault =
-                format!("{} reads as one label, but its parts are labels; to split it, give ", quote(name));
+            let fault = format!(
+                "{} reads as one label, but has labels as its parts; to split it, give ",
+                quote(name)
+            );
             return Err(Error::file(&truth.path, message![fault, fix]));
         }
     }

@@ -8,6 +8,7 @@ use ndarray::{Array1, ArrayView2};
 use crate::Error;
 use crate::decisions::Answers;
 use crate::row_decider::RowDecider;
+use crate::sheet::SheetBatch;
 use crate::zero_division::expected_empty_rows;
 
 /// A column that passes through to the outputs. From a name alone it is text.
@@ -36,6 +37,7 @@ pub struct BatchDecider {
     pub(crate) blank: Rows,
     pub(crate) abstain_as: String,
     pub(crate) keeps_queue: bool,
+    pub(crate) keeps_sheet: bool,
     pub(crate) counts_empty_rows: bool,
 }
 
@@ -45,6 +47,7 @@ pub struct DecidedBatch {
     pub(crate) table: Rows,
     pub(crate) ids: Vec<Texts>,
     pub(crate) queue: Vec<Queued>,
+    pub(crate) sheet: Option<SheetBatch>,
     pub(crate) outlooks: Array1<Outlook>,
     /// The expected number of rows without a relevant label, if it is asked for.
     pub(crate) empty_rows: f64,
@@ -68,7 +71,7 @@ impl BatchDecider {
         };
         let answers = decider.decide_rows(probabilities)?.into();
         // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
-        if self.keeps_queue || self.counts_empty_rows {
+        if self.keeps_queue || self.keeps_sheet || self.counts_empty_rows {
             return self.format(ids, decider.calibrated(probabilities)?.view(), answers);
         }
         self.format(ids, probabilities, answers)
@@ -117,7 +120,9 @@ impl BatchDecider {
             }
         }
         let empty_rows = if self.counts_empty_rows { expected_empty_rows(probabilities) } else { 0.0 };
-        Ok(DecidedBatch { table, ids, queue, outlooks, empty_rows })
+        let sheet =
+            self.keeps_sheet.then(|| SheetBatch { answers, forced, probabilities: probabilities.to_owned() });
+        Ok(DecidedBatch { table, ids, queue, sheet, outlooks, empty_rows })
     }
 
     pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {

@@ -10,7 +10,8 @@ use crate::input::{Naming, Table};
 use crate::look::{Content, Look, is_long_table, is_named_like_an_id};
 use crate::matching::Pairing;
 use crate::outputs::RESULT_COLUMNS;
-use crate::read::{read_all, texts};
+use crate::provenance::{is_provenance, merged_labels};
+use crate::read::{has_column, read_all, texts};
 use crate::{Error, IdColumn, Policy};
 
 /// The names of the columns that a run's out-of-fold file, or an outside learner's, has beside the labels.
@@ -57,15 +58,18 @@ impl Columns {
         options: &DataOptions,
         content: Content<'_>,
     ) -> Result<Self, Error> {
-        let (named_ids, ignored) = (find_all(reader, &options.id)?, find_all(reader, &options.ignore)?);
+        options.prepare_scores(reader)?;
+        let (named_ids, ignored) = (reader.find_all(&options.id)?, reader.find_all(&options.ignore)?);
         let mut warnings = reader.typed_warnings().to_vec();
         let chosen = match (&options.labels, wanted) {
             (Some(_), _) => Some(options.label_columns(reader)?),
             (None, Some(wanted)) => Some(find_labels(reader, wanted, &mut warnings)?),
-            (None, None) if reader.format() == Format::Arff => options.label_columns(reader).ok(),
-            (None, None) => None,
+            (None, None) => declared_labels(reader, options, content),
         };
-        let is_declared = chosen.is_some() && options.labels.is_none() && wanted.is_none();
+        let has_features = chosen.is_some()
+            && options.labels.is_none()
+            && wanted.is_none()
+            && reader.format() == Format::Arff;
 
         let sample = reader.peek()?;
         let name = |column: usize| reader.names()[column].clone();
@@ -105,13 +109,13 @@ impl Columns {
         let bookkeeping = Bookkeeping::among(reader.names());
         let is_spare = |column: usize| {
             let has_id_name = reader.is_index(column)
+                || is_provenance(&name(column))
                 || is_named_like_an_id(&name(column))
                 || bookkeeping.as_ref().is_some_and(|names| names.has(&name(column)));
             let look = &looks[column];
             !named_ids.contains(&column) && (look.has_fractions || look.is_like_a_label() && !has_id_name)
         };
-        if is_declared {
-            // The file calls these features.
+        if has_features {
             ids.retain(|&column| !is_spare(column));
         }
         let spare: Vec<usize> = ids.iter().copied().filter(|&column| is_spare(column)).collect();
@@ -175,7 +179,9 @@ impl Columns {
         content: Content<'_>,
     ) -> Result<Self, Error> {
         let mut columns = Self::settle(reader, wanted, options, content)?;
-        if let (Some(wanted), None, false) = (wanted, &options.labels, columns.spare.is_empty()) {
+        // A merged table says which of its columns are labels, and may have features.
+        let has_others = !columns.spare.is_empty() && merged_labels(reader.names()).is_empty();
+        if let (Some(wanted), None, true) = (wanted, &options.labels, has_others) {
             let message = format!(
                 "{}: the labels are {}, so {} is left out",
                 reader.path().display(),
@@ -197,7 +203,7 @@ impl Columns {
         content: Content<'_>,
     ) -> Result<Self, Error> {
         let mut own = options.clone();
-        own.ignore.retain(|name| reader.position(name).is_some());
+        own.ignore.retain(|name| has_column(reader, name));
         own.labels = None;
         if let Some(LabelChoice::Names(names)) = &options.labels {
             let pairing = Pairing::new(names, reader.names());
@@ -209,7 +215,7 @@ impl Columns {
                         columns.iter().map(|&column| reader.names()[column].clone()).collect(),
                     ))
                 }
-                None if names.len() > 1 => options.labels.clone(),
+                None if names.len() > 1 && pairing.matched() > 0 => options.labels.clone(),
                 _ => None,
             };
         }
@@ -242,9 +248,20 @@ impl Columns {
     }
 }
 
-/// The columns with these names.
-fn find_all(reader: &TableReader, names: &[String]) -> Result<Vec<usize>, Error> {
-    Ok(names.iter().map(|name| reader.find(name)).collect::<Result<_, _>>()?)
+/// The labels, if the file itself says which they are.
+fn declared_labels(reader: &TableReader, options: &DataOptions, content: Content<'_>) -> Option<Vec<usize>> {
+    let merged = merged_labels(reader.names());
+    if matches!(content, Content::Answers(_)) && !merged.is_empty() {
+        return Some(merged);
+    }
+    let is_meant = match reader.format() {
+        Format::Arff => true,
+        // Scores are written as its features.
+        Format::Libsvm => false,
+        // A MULAN file beside a table of scores may be that of the data with the same name.
+        _ => reader.declared().is_ok_and(|declared| declared.label_file.is_none()),
+    };
+    options.label_columns(reader).ok().filter(|_| is_meant)
 }
 
 /// The columns of these labels, which may have a prefix or a suffix there.
@@ -302,6 +319,16 @@ fn tell_labels(
         let is_bookkeeping = bookkeeping.as_ref().is_some_and(|names| names.has(name(column)));
         !(is_bookkeeping || reader.is_index(column) || looks[column].is_text())
     });
+    if matches!(content, Content::Answers(_)) {
+        let is_from_demur = RESULT_COLUMNS.iter().all(|(name, _)| reader.position(name).is_some());
+        open.retain(|&column| {
+            let look = &looks[column];
+            // No answer, and no position among the labels, is so large.
+            let is_large = look.is_whole() && look.largest > looks.len() as f64 && look.distinct > 1;
+            let numbers_rows = is_large && (look.distinct == look.numbers || is_from_demur);
+            !(numbers_rows || is_from_demur && look.has_fractions || is_provenance(name(column)))
+        });
+    }
     let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
     let (mut labels, mut doubtful) = (Vec::new(), Vec::new());
     for column in open {

@@ -47,7 +47,8 @@ pub fn decide_to(
         return writer.finish_observed(observer);
     };
 
-    let mut reader = open(path, &options.table(), observer)?;
+    let mut reader = open(path, &outputs.streaming(options), observer)?;
+    let outputs = &outputs.for_input(&reader, options)?;
     let columns = Columns::for_policy(&mut reader, policy, options, scale.content())?;
     let mut writer = DecisionWriter::create(policy, &columns.names, &columns.id_columns, outputs)?;
     let (decider, converter) = (writer.decider(), Converter::new(scale));

@@ -6,7 +6,7 @@ use demur_decide::{Answer, Outlook, Predictions};
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
-use crate::Error;
+use crate::{Error, SheetCounts};
 
 /// How much was left for review.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -22,6 +22,8 @@ pub struct Summary {
     pub rows_with_abstention: u64,
     /// The names of the columns that passed through.
     pub identifiers: Vec<String>,
+    /// What is on the review sheet, if one was written.
+    pub sheet: Option<SheetCounts>,
     /// What the user should be told.
     pub warnings: Vec<String>,
 }

@@ -6,6 +6,7 @@ use demur_core::{Observer, Silent, Warning};
 use demur_data::DataOptions;
 use demur_decide::{Answer, Evaluation};
 
+use crate::align::Rows;
 use crate::{Error, Input, Policy, TruthSource};
 
 /// The scores of partial predictions. It serialises to the JSON that docs/decide.md describes.
@@ -48,8 +49,15 @@ pub fn evaluate_input(
     observer: &dyn Observer,
 ) -> Result<Evaluated, Error> {
     let mut warnings = Vec::new();
-    let mut table = predictions.read(abstain_as, options, policy, &mut warnings, observer)?;
-    let truth = truth.align(&mut table, options, &mut warnings, observer)?.truth;
+    let mut table = predictions.read(
+        abstain_as,
+        options,
+        policy.labels.as_deref(),
+        policy.loss.is_rank(),
+        &mut warnings,
+        observer,
+    )?;
+    let truth = truth.align(&mut table, Rows::Any, options, &mut warnings, observer)?.truth;
     let (loss, penalty) = policy.resolve(&table.labels)?;
     warnings.extend(policy.zero_division_warning(truth.view()));
     observer.go_on()?;

@@ -4,7 +4,7 @@ use demur_core::{Observer, Warning, WarningKind};
 use demur_data::DataOptions;
 use ndarray::{Array2, Axis, CowArray, Ix2};
 
-use crate::align::{Aligned, repeats};
+use crate::align::{Aligned, Rows, repeats};
 use crate::outputs::{RESULT_COLUMNS, refuse_clash};
 use crate::{Error, Input, Scale, TruthSource, groups};
 
@@ -46,7 +46,8 @@ impl<'a> HeldOut<'a> {
         let mut table = probabilities.read_beside_truth(wanted, &own_options, scale, warnings, observer)?;
         // What is learnt for these labels could never be applied to them.
         refuse_clash("a label", &table.labels, &RESULT_COLUMNS)?;
-        let Aligned { mut truth, rows } = source.align(&mut table, options, warnings, observer)?;
+        let Aligned { mut truth, rows } =
+            source.align(&mut table, Rows::Audited, options, warnings, observer)?;
         observer.go_on()?;
         let mut groups = match group.map(|name| (name, groups::column(&table.ids, name))) {
             None => None,

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Warning, quote, some_of};
-use demur_data::Identifiers;
+use demur_data::{Identifiers, Texts};
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
 use crate::Error;
 use crate::error::suggestion;
 use crate::matching::{Pairing, Side};
+use crate::provenance::{DECIDED_BY, REASON, REVIEWER, Reason};
 
 /// A table with a column for each label.
 ///
@@ -70,6 +71,31 @@ impl<T: Clone> Table<'_, T> {
         self.values = self.values.select(Axis(0), rows).into();
         for cells in &mut self.ids.columns {
             *cells = rows.iter().map(|&row| &cells[row]).collect();
+        }
+    }
+}
+
+impl<T> Table<'_, T> {
+    fn id_column(&self, name: &str) -> Option<&Texts> {
+        self.ids.names.iter().position(|id| id == name).map(|position| &self.ids.columns[position])
+    }
+
+    /// Whether this is what `merge` writes.
+    pub(crate) fn is_merged(&self) -> bool {
+        self.labels.iter().any(|label| self.id_column(&format!("{label}{DECIDED_BY}")).is_some())
+    }
+
+    /// For each row, whether a reviewer decided this label; `None` if the table does not say.
+    pub(crate) fn reviewed(&self, label: usize) -> Option<Vec<bool>> {
+        let cells = self.id_column(&format!("{}{DECIDED_BY}", self.labels[label]))?;
+        Some(cells.iter().map(|cell| cell.eq_ignore_ascii_case(REVIEWER)).collect())
+    }
+
+    /// Each row's reason. It is empty where the table does not say.
+    pub(crate) fn reasons(&self) -> Vec<Reason> {
+        match self.id_column(REASON) {
+            Some(cells) => cells.iter().map(|cell| Reason::parse(cell).unwrap_or_default()).collect(),
+            None => vec![Reason::default(); self.values.nrows()],
         }
     }
 }

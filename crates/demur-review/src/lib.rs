@@ -7,6 +7,7 @@
 //! - [`decide`] streams probabilities into a table of decisions and a review queue. A [`DecisionWriter`] does the
 //!   same for probabilities that come from a model instead of a file.
 //! - [`evaluate`] scores decisions against the truth.
+//! - [`merge`] joins the answers on a [`ReviewSheet`] to the decisions, and [`check`] tests a policy on its audit.
 //! - [`tune`] chooses a policy's cost from held-out [`Probabilities`] and their truth.
 //!
 //! ```
@@ -32,9 +33,11 @@
 //! ```
 
 mod align;
+mod attached;
 mod batch;
 mod calibrate;
 mod calibration;
+mod check;
 mod columns;
 mod decide;
 mod decisions;
@@ -49,13 +52,16 @@ mod json;
 mod label_costs;
 mod look;
 mod matching;
+mod merge;
 mod outputs;
 mod policy;
 mod predictions;
 mod probabilities;
+mod provenance;
 mod read;
 mod row_decider;
 mod safeguards;
+mod sheet;
 mod symptoms;
 mod truth;
 mod tune;
@@ -66,6 +72,7 @@ mod zero_division;
 pub use batch::{BatchDecider, DecidedBatch, IdColumn};
 pub use calibrate::{Calibrated, calibrate};
 pub use calibration::Calibration;
+pub use check::{Checked, Status, TargetCheck, check};
 pub use decide::{decide, decide_to, decisions};
 pub use decisions::{Decisions, Summary};
 pub use demur_data;
@@ -79,9 +86,11 @@ pub use input::{Array, Input};
 pub use label_costs::LabelCosts;
 #[doc(hidden)]
 pub use matching::{RowMatcher, Side};
+pub use merge::{DecidedBy, MergeCounts, MergeOptions, Merged, merge};
 pub use outputs::Outputs;
 pub use policy::Policy;
 pub use probabilities::{Probabilities, Scale};
+pub use sheet::{ReviewSheet, SheetCounts};
 pub use truth::TruthSource;
 pub use tune::{Tuned, tune, tune_input};
 pub use tuned_for::{ReviewShares, TunedFor};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use demur_data::Batch;
+use demur_data::{Batch, LabelValues};
 
 /// What the label columns hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,10 +103,10 @@ pub(crate) fn could_identify(sample: &Batch, column: usize) -> bool {
 }
 
 /// Whether the first rows of a column have a label's values, and not only missing ones.
-pub(crate) fn has_label_values(sample: &Batch, column: usize) -> bool {
+pub(crate) fn has_label_values(sample: &Batch, column: usize, meanings: &LabelValues) -> bool {
     let mut is_known = false;
     for row in 0..sample.rows().min(Look::ROWS) {
-        match sample.label(row, column) {
+        match meanings.label(sample, row, column) {
             Ok(value) => is_known |= value.is_some(),
             Err(_) => return false,
         }

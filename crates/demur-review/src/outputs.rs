@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::quote;
-use demur_data::ColumnType;
+use demur_data::{ColumnType, DataOptions, Dialect, TableReader};
 
-use crate::Error;
+use crate::read::files_of;
+use crate::{Error, ReviewSheet};
 
 /// The columns that follow the labels in a table of decisions.
 pub(crate) const RESULT_COLUMNS: [(&str, ColumnType); 2] =
@@ -18,7 +19,7 @@ pub(crate) const QUEUE_COLUMNS: [(&str, ColumnType); 4] = [
     ("priority", ColumnType::Float),
 ];
 
-/// Where decisions go. Each file is CSV, TSV or Parquet by its extension.
+/// Where decisions go. Each file is of the format that its extension names.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outputs {
@@ -28,22 +29,73 @@ pub struct Outputs {
     pub review_queue: Option<PathBuf>,
     /// What stands for an abstention in CSV and TSV; `?` by default. In Parquet it is null.
     pub abstain_as: String,
+    /// The sheet for a reviewer to fill in.
+    pub review_sheet: Option<ReviewSheet>,
+    /// Whether CSV takes the delimiter and the decimal mark of the input, if that is delimited text.
+    pub same_dialect: bool,
+    /// What is then written.
+    pub(crate) dialect: Dialect,
+    /// How the input is read, and with it a table whose columns the sheet shows.
+    pub(crate) reading: DataOptions,
 }
 
 impl Default for Outputs {
     fn default() -> Self {
-        Self { decisions: "-".into(), review_queue: None, abstain_as: "?".into() }
+        Self {
+            decisions: "-".into(),
+            review_queue: None,
+            abstain_as: "?".into(),
+            review_sheet: None,
+            same_dialect: false,
+            dialect: Dialect::default(),
+            reading: DataOptions::default(),
+        }
     }
 }
 
 impl Outputs {
     /// Refuses outputs that would replace one of the files that are read.
     pub fn keep_apart_from<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
-        let inputs: Vec<&Path> = inputs.into_iter().collect();
-        for output in std::iter::once(&self.decisions).chain(&self.review_queue) {
+        let mut inputs: Vec<&Path> = inputs.into_iter().collect();
+        inputs.extend(self.review_sheet.as_ref().and_then(|sheet| sheet.show_from.as_deref()));
+        for output in self.paths() {
             demur_files::refuse_overwrite(output, &inputs)?;
         }
         Ok(())
+    }
+
+    /// `options`, set to hand on the rows of a pipe as they come if the decisions go to one too.
+    #[doc(hidden)]
+    pub fn streaming(&self, options: &DataOptions) -> DataOptions {
+        let mut options = options.clone();
+        options.live |= self.decisions == Path::new("-");
+        options
+    }
+
+    /// These outputs for the rows of this table, none of whose files they may replace.
+    #[doc(hidden)]
+    pub fn for_input(&self, table: &TableReader, options: &DataOptions) -> Result<Self, Error> {
+        self.keep_apart_from(files_of(table, options).iter().map(PathBuf::as_path))?;
+        let mut outputs = self.clone();
+        outputs.dialect = table.dialect().filter(|_| self.same_dialect).unwrap_or_default();
+        outputs.reading = options.table().into();
+        outputs.reading.live = false;
+        Ok(outputs)
+    }
+
+    /// The delimiter and the decimal mark of CSV.
+    #[doc(hidden)]
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    fn paths(&self) -> Vec<&Path> {
+        let sheet = self.review_sheet.as_ref().map(|sheet| &sheet.path);
+        [Some(&self.decisions), self.review_queue.as_ref(), sheet]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path)
+            .collect()
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -55,14 +107,17 @@ impl Outputs {
                 "{mark} would read as an answer; mark abstentions with ?, NA or -1"
             )));
         }
-        let stream = Path::new("-");
-        let clashes = |queue: &PathBuf| {
-            demur_files::is_same_file(queue, &self.decisions) || queue == stream && self.decisions == stream
-        };
-        if self.review_queue.as_ref().is_some_and(clashes) {
-            return Err(Error::Options("the decisions and the review queue need a file each".into()));
+        let paths = self.paths();
+        for (position, &path) in paths.iter().enumerate() {
+            let clashes =
+                |&other: &&Path| demur_files::is_same_file(path, other) || path == "-" && other == "-";
+            if paths[..position].iter().any(clashes) {
+                return Err(Error::Options(
+                    "the decisions, the review queue and the sheet need a file each".into(),
+                ));
+            }
         }
-        Ok(())
+        self.review_sheet.as_ref().map_or(Ok(()), ReviewSheet::check)
     }
 }
 

@@ -9,22 +9,22 @@ use crate::columns::Columns;
 use crate::input::{Naming, Table};
 use crate::look::{Content, Look, is_named_like_an_id};
 use crate::matching::Pairing;
-use crate::read::{list_column, open, read_declared};
-use crate::{Error, Input, Policy};
+use crate::read::{has_column, list_column, open_shared, read_declared};
+use crate::{Error, Input};
 
 impl<'a> Input<'a, Answer> {
-    /// The answers for the labels of `policy`, or else for all. `options` serve the truth too.
+    /// The answers for the `wanted` labels, or else for all. `options` serve the truth too.
     pub(crate) fn read(
         self,
         abstain_as: &str,
         options: &DataOptions,
-        policy: &Policy,
+        wanted: Option<&[String]>,
+        is_ranked: bool,
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Table<'a, Answer>, Error> {
-        let wanted = policy.labels.as_deref();
         let mut reader = match self {
-            Self::File(path) => open(path, &options.table(), observer)?,
+            Self::File(path) => open_shared(path, options, observer)?,
             Self::Array(array) => return array.table("the predictions", wanted, warnings),
         };
         let content = Content::Answers(abstain_as);
@@ -38,7 +38,7 @@ impl<'a> Input<'a, Answer> {
             for ((row, label), answer) in answers.indexed_iter_mut() {
                 let column = columns.labels[label];
                 if batch.text(row, column) != abstain_as {
-                    *answer = read_answer(batch, row, column, policy.loss.is_rank().then_some(labels))?;
+                    *answer = read_answer(batch, row, column, is_ranked.then_some(labels))?;
                 }
             }
             Ok(answers)
@@ -79,7 +79,7 @@ fn read_lists<'a>(
     observer: &dyn Observer,
 ) -> Result<Table<'a, Answer>, Error> {
     let mut own = options.clone();
-    own.ignore.retain(|name| reader.position(name).is_some());
+    own.ignore.retain(|name| has_column(&reader, name));
     let sample = reader.peek()?;
     if own.id.is_empty() {
         let list = list_column(&reader, options);

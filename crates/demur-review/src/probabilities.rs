@@ -136,7 +136,9 @@ impl<'a> Input<'a, f64> {
     ) -> Result<Table<'a, f64>, Error> {
         let settle =
             |reader: &mut TableReader| Columns::beside_truth(reader, wanted, options, scale.content());
-        self.read_with(wanted, options, settle, scale, warnings, observer)
+        let mut shared = options.clone();
+        shared.shared = true;
+        self.read_with(wanted, &shared, settle, scale, warnings, observer)
     }
 
     /// The probabilities to decide under `policy`; see [`Columns::for_policy`].
@@ -164,7 +166,7 @@ impl<'a> Input<'a, f64> {
         let converter = Converter::new(scale);
         let table = match self {
             Self::File(path) => {
-                let mut reader = open(path, &options.table(), observer)?;
+                let mut reader = open(path, options, observer)?;
                 let columns = settle(&mut reader)?;
                 let cells = |batch: &Batch| converter.read(batch, &columns.labels);
                 columns.read_all(&mut reader, wanted, cells, warnings, observer)?
@@ -237,7 +239,7 @@ impl Probabilities {
     }
 }
 
-pub(crate) fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
+fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
     ids.names.iter().position(|id| id == name).map(|position| &ids.columns[position])
 }
 

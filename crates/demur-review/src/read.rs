@@ -1,11 +1,9 @@
 //! Reading a whole table of labels into memory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use demur_core::{Event, Observer, Warning};
-use demur_data::{
-    Batch, DataOptions, Format, Identifiers, LabelChoice, TableOptions, TableReader, Texts, Truth,
-};
+use demur_data::{Batch, DataOptions, Format, Identifiers, LabelChoice, TableReader, Texts, Truth};
 use ndarray::Array2;
 
 use crate::Error;
@@ -14,12 +12,40 @@ use crate::input::{Naming, Table};
 /// Opens a table, and tells `observer` which files that takes.
 pub(crate) fn open(
     path: &Path,
-    options: &TableOptions,
+    options: &DataOptions,
     observer: &dyn Observer,
 ) -> Result<TableReader, Error> {
-    let reader = TableReader::open(path, options)?;
-    observer.notify(Event::Read { path });
+    let reader = TableReader::open(path, &options.table())?;
+    for path in &files_of(&reader, options) {
+        observer.notify(Event::Read { path });
+    }
     Ok(reader)
+}
+
+/// The same under options that serve other tables too, and need not all fit this one.
+pub(crate) fn open_shared(
+    path: &Path,
+    options: &DataOptions,
+    observer: &dyn Observer,
+) -> Result<TableReader, Error> {
+    let mut options = options.clone();
+    options.shared = true;
+    open(path, &options, observer)
+}
+
+/// A table's file or its parts, and any file that names its labels.
+pub(crate) fn files_of(reader: &TableReader, options: &DataOptions) -> Vec<PathBuf> {
+    let mut files = reader.files().to_vec();
+    match &options.labels {
+        Some(LabelChoice::Xml(path)) => files.push(path.clone()),
+        _ => files.extend(reader.declared().ok().and_then(|declared| declared.label_file)),
+    }
+    files
+}
+
+/// Whether the table has a column, or a record or a vector, of this name.
+pub(crate) fn has_column(reader: &TableReader, name: &String) -> bool {
+    reader.find_all(std::slice::from_ref(name)).is_ok()
 }
 
 /// The text of these columns.
@@ -63,10 +89,14 @@ pub(crate) fn read_all<'a, T: Send>(
 
 /// The column that `options` may mean as lists of labels, if this table has it.
 pub(crate) fn list_column(reader: &TableReader, options: &DataOptions) -> Option<usize> {
-    match options.labels.as_ref()? {
-        LabelChoice::List(name) | LabelChoice::Words(name) => reader.position(name),
-        LabelChoice::Names(names) if names.len() == 1 => reader.position(&names[0]),
-        _ => None,
+    match &options.labels {
+        Some(LabelChoice::List(name) | LabelChoice::Words(name)) => reader.position(name),
+        Some(LabelChoice::Names(names)) if names.len() == 1 => reader.position(&names[0]),
+        Some(_) => None,
+        None => match reader.declared().ok()?.labels[..] {
+            [column] if DataOptions::default().label_columns(reader).is_err() => Some(column),
+            _ => None,
+        },
     }
 }
 
@@ -76,10 +106,7 @@ pub(crate) fn read_declared<'a>(
     options: &DataOptions,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<'a, Option<bool>>, Error> {
-    let has_lists = match options.labels {
-        Some(_) => options.label_columns(&reader).is_err(),
-        None => reader.format() == Format::Libsvm,
-    };
+    let has_lists = reader.format() == Format::Libsvm || options.label_columns(&reader).is_err();
     let naming = if has_lists { Naming::Lists } else { Naming::Columns };
     let path = reader.path().to_owned();
     let Truth { ids, labels, typed_warnings, .. } = Truth::from_table(reader, &[], options)?;

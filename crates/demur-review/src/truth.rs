@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use demur_core::{Argument, Labels, Observer, Warning, message, quote};
-use demur_data::{Batch, DataOptions, Dataset, Format, Identifiers, TableReader};
+use demur_core::{Argument, Hint, Labels, Observer, Warning, message, quote};
+use demur_data::{Batch, DataOptions, Dataset, Format, Identifiers, LabelChoice, LabelValues, TableReader};
 use ndarray::{Array2, Axis};
 
 use crate::error::suggestion;
 use crate::input::{Naming, Table};
 use crate::look::{could_identify, has_label_values, is_named_like_an_id};
 use crate::matching::Pairing;
-use crate::read::{list_column, open, read_all, read_declared};
+use crate::provenance::{is_provenance, merged_labels};
+use crate::read::{has_column, list_column, open_shared, read_all, read_declared};
+use crate::sheet::SUGGESTS;
 use crate::{Array, Error};
 
 /// Of the columns that look like identifiers and that the other table lacks, this many are read, to warn of.
@@ -93,18 +95,24 @@ fn read_file<'a, T: Clone>(
     warnings: &mut Vec<Warning>,
     observer: &dyn Observer,
 ) -> Result<LoadedTruth<'a>, Error> {
-    let mut reader = open(path, &options.table(), observer)?;
+    let mut reader = open_shared(path, options, observer)?;
+    if reader.position(SUGGESTS).is_some() {
+        let message = message![
+            "this is a review sheet; ",
+            Hint::Workflow("merge"),
+            " turns it and its decisions into a table of true labels"
+        ];
+        return Err(reader.error(message).into());
+    }
     let list = list_column(&reader, options);
     let mut options = options.clone();
     // These options serve two tables, so each takes what the other has not used up.
-    options.ignore.retain(|name| reader.position(name).is_some() || !subject.spare.contains(name));
+    options.ignore.retain(|name| has_column(&reader, name) || !subject.spare.contains(name));
     if subject.naming == Naming::Lists && list.is_none() {
         options.labels = None;
     }
     let mut taken = Vec::from_iter(list);
-    for name in &options.ignore {
-        taken.push(reader.find(name)?);
-    }
+    taken.extend(reader.find_all(&options.ignore)?);
 
     let mut ids: Vec<usize> =
         subject.side().ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
@@ -112,8 +120,15 @@ fn read_file<'a, T: Clone>(
     let names = |reader: &TableReader, columns: &[usize]| -> Vec<String> {
         columns.iter().map(|&column| reader.names()[column].clone()).collect()
     };
+    let merged = merged_labels(reader.names());
+    if !merged.is_empty() {
+        ids.extend((0..reader.names().len()).filter(|&column| is_provenance(&reader.names()[column])));
+        options.labels.get_or_insert(LabelChoice::Names(names(&reader, &merged)));
+    }
     options.id = names(&reader, &ids);
-    let declared = options.label_columns(&reader).ok();
+    // The scores in JSON are what a model gave, and say nothing about the true labels beside them.
+    let has_scores = options.labels.is_none() && reader.format() == Format::JsonLines && !reader.is_long();
+    let declared = options.label_columns(&reader).ok().filter(|_| !has_scores);
     taken.extend(declared.iter().flatten());
     let sample = reader.peek()?;
     if let Some(sample) = sample.as_ref().filter(|_| reader.format() != Format::Libsvm) {
@@ -130,11 +145,13 @@ fn read_file<'a, T: Clone>(
         (Some(_), _) => Found::Chosen,
         (None, _) if reader.format() == Format::Libsvm => Found::Numbered,
         (None, Some(_)) => Found::Declared,
+        (None, None) if list.is_some() => Found::Declared,
         // Without names to look for, the reader says how to choose the labels.
         (None, None) if subject.naming == Naming::Unnamed => Found::Declared,
         (None, None) => {
             warnings.extend_from_slice(reader.typed_warnings());
-            let table = read_by_look(&mut reader, subject, ids, &taken, observer)?;
+            let meanings = options.label_values.unwrap_or_default();
+            let table = read_by_look(&mut reader, subject, ids, &taken, &meanings, observer)?;
             return Ok(LoadedTruth { table, found: Found::ByLook });
         }
     };
@@ -148,6 +165,7 @@ fn read_by_look<'a, T>(
     subject: &Table<'_, T>,
     mut ids: Vec<usize>,
     ignored: &[usize],
+    meanings: &LabelValues,
     observer: &dyn Observer,
 ) -> Result<Table<'a, Option<bool>>, Error> {
     let pairing = Pairing::new(&subject.labels, reader.names());
@@ -163,9 +181,7 @@ fn read_by_look<'a, T>(
         };
         columns.push(column);
     }
-    // Two spellings of a label in lists are one column here.
     columns.sort_unstable();
-    columns.dedup();
     ids.retain(|column| columns.binary_search(column).is_err());
 
     let needed = columns.len();
@@ -174,7 +190,7 @@ fn read_by_look<'a, T>(
             let is_other = ids.contains(&column)
                 || ignored.contains(&column)
                 || is_named_like_an_id(&reader.names()[column]);
-            if !is_other && has_label_values(&sample, column) {
+            if !is_other && has_label_values(&sample, column, meanings) {
                 columns.push(column);
             }
         }
@@ -187,7 +203,7 @@ fn read_by_look<'a, T>(
             if !is_label[label].load(Ordering::Relaxed) {
                 continue;
             }
-            match batch.label(row, columns[label]) {
+            match meanings.label(batch, row, columns[label]) {
                 Ok(known) => *value = known,
                 Err(error) if label < needed => return Err(error.into()),
                 Err(_) => is_label[label].store(false, Ordering::Relaxed),

@@ -1,10 +1,11 @@
-//! From batches of probabilities to the table of decisions, the review queue and a summary.
+//! From batches of probabilities to the table of decisions, the review queue, the review sheet and a summary.
 
 use demur_core::{Observer, Silent, Warning};
 use demur_data::{ColumnType, TableWriter, Texts};
 use ndarray::ArrayView2;
 
 use crate::outputs::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
+use crate::sheet::SheetWriter;
 use crate::{BatchDecider, DecidedBatch, Error, IdColumn, Outputs, Policy, Summary, zero_division};
 
 /// Decides batches of probabilities and writes them as they come. The files appear on
@@ -16,6 +17,7 @@ pub struct DecisionWriter {
     decider: BatchDecider,
     decisions: TableWriter,
     queue: Option<TableWriter>,
+    sheet: Option<SheetWriter>,
     labels: Vec<String>,
     policy: Option<Policy>,
     summary: Summary,
@@ -31,6 +33,11 @@ impl DecisionWriter {
         ids: &[IdColumn],
         outputs: &Outputs,
     ) -> Result<Self, Error> {
+        if policy.loss.is_rank() && outputs.review_sheet.is_some() {
+            return Err(Error::Options(
+                "a review sheet asks yes or no, so it needs a loss other than rank".into(),
+            ));
+        }
         let mut warnings = Vec::new();
         let decider = policy.decider(labels, &mut warnings)?;
         let mut writer = Self::without_policy(labels, ids, outputs)?;
@@ -53,12 +60,24 @@ impl DecisionWriter {
         let queue = outputs.review_queue.as_ref().map(|path| {
             refuse_clash("an identifier", &identifiers, &QUEUE_COLUMNS)?;
             let number = ids.is_empty().then_some(("row", ColumnType::Integer));
-            Ok::<_, Error>(TableWriter::create(path, id_columns().chain(number).chain(QUEUE_COLUMNS))?)
+            Ok::<_, Error>(TableWriter::create_in(
+                path,
+                id_columns().chain(number).chain(QUEUE_COLUMNS),
+                outputs.dialect,
+            )?)
         });
         let queue = queue.transpose()?;
+        let sheet = outputs
+            .review_sheet
+            .as_ref()
+            .map(|sheet| SheetWriter::create(sheet, labels, &identifiers, outputs.dialect, &outputs.reading));
+        let sheet = sheet.transpose()?;
         let label_columns = labels.iter().map(|label| (label.as_str(), ColumnType::Integer));
-        let decisions =
-            TableWriter::create(&outputs.decisions, id_columns().chain(label_columns).chain(RESULT_COLUMNS))?;
+        let decisions = TableWriter::create_in(
+            &outputs.decisions,
+            id_columns().chain(label_columns).chain(RESULT_COLUMNS),
+            outputs.dialect,
+        )?;
 
         Ok(Self {
             decider: BatchDecider {
@@ -68,10 +87,12 @@ impl DecisionWriter {
                 blank: decisions.rows(),
                 abstain_as: outputs.abstain_as.clone(),
                 keeps_queue: queue.is_some(),
+                keeps_sheet: sheet.is_some(),
                 counts_empty_rows: false,
             },
             decisions,
             queue,
+            sheet,
             labels: labels.to_vec(),
             policy: None,
             summary: Summary { labels: labels.len(), identifiers, ..Summary::default() },
@@ -113,6 +134,9 @@ impl DecisionWriter {
             }
             queue.write(table)?;
         }
+        if let (Some(sheet), Some(rows)) = (&mut self.sheet, &batch.sheet) {
+            sheet.append(rows, &batch.ids, &batch.outlooks);
+        }
         self.summary.count(&batch.outlooks);
         self.empty_rows += batch.empty_rows;
         Ok(())
@@ -126,8 +150,13 @@ impl DecisionWriter {
     /// The same, and tells `observer` of the warnings.
     pub fn finish_observed(mut self, observer: &dyn Observer) -> Result<Summary, Error> {
         observer.go_on()?;
-        let queue = self.queue.map(TableWriter::complete).transpose()?;
-        demur_files::commit_together([self.decisions.complete()?].into_iter().chain(queue))?;
+        let mut files = vec![self.decisions.complete()?];
+        files.extend(self.queue.map(TableWriter::complete).transpose()?);
+        if let Some(sheet) = self.sheet {
+            self.summary.sheet = Some(sheet.counts());
+            files.push(sheet.complete(&mut self.warnings, observer)?);
+        }
+        demur_files::commit_together(files)?;
         if let Some(policy) = &self.policy {
             let share = self.empty_rows / self.summary.rows as f64;
             self.warnings.extend(zero_division::expected_warning(&policy.loss, share));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Features, Labels, Observer};
+use demur_core::{Event, Features, Labels, Observer};
 use demur_data::{DataFolder, DataOptions, Dataset};
 use demur_files::DownloadEvents;
 use demur_review::{Scale, TruthSource};
@@ -37,6 +37,9 @@ impl ReadOptions {
     /// Loads a file or a named data set, downloading it if need be, and tells `observer` of the warnings.
     pub fn load(&self, name_or_path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Dataset, Error> {
         let dataset = self.folder().load(name_or_path, &self.data, &mut DownloadEvents::new(observer))?;
+        for path in dataset.files() {
+            observer.notify(Event::Read { path });
+        }
         observer.warn(&dataset.typed_warnings);
         observer.go_on()?;
         Ok(dataset)

@@ -71,6 +71,12 @@ pub fn fit<'a>(
             return Err(Error::usage("training needs labels; give them beside the features"));
         }
     };
+    if let Some(output) = &options.output {
+        recorder.refuse_overwrite(output)?;
+        if let Data::Dataset(dataset) = data {
+            demur_files::refuse_overwrite(output, dataset.files())?;
+        }
+    }
     learner.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory()?)?;
 
     let started = Instant::now();

@@ -10,6 +10,7 @@
 //! | make those probabilities mean what they say, and learn how labels go together | [`calibrate`] |
 //! | choose the cost of abstaining, from a budget or with a guarantee | [`tune`] |
 //! | score partial predictions | [`evaluate`] |
+//! | have a person fill in a [`ReviewSheet`], and use the answers | [`merge`]; [`check`] to test a policy on them |
 //! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to stream into files |
 //! | run an experiment | [`run`]; [`plan`] and [`run_shard`] for its parts |
 //! | draw finished runs again | [`report`] |
@@ -35,6 +36,7 @@ mod decide;
 mod error;
 mod evaluate;
 mod fit;
+mod merge;
 mod model_policy;
 mod predict;
 mod recorder;
@@ -58,12 +60,14 @@ pub use demur_experiment::{Config, RunOptions, Shard, Tables, Training};
 pub use demur_model::{LearnerOptions, Model, Setting};
 pub use demur_report::Figures;
 pub use demur_review::{
-    Array, Calibrated, Calibration, Decisions, Evaluated, Goal, Input, LabelCosts, LabelShare, Outputs,
-    Policy, ReviewShares, Scale, Summary, TruthSource, Tuned, TunedFor,
+    Array, Calibrated, Calibration, Checked, DecidedBy, Decisions, Evaluated, Goal, Input, LabelCosts,
+    LabelShare, MergeCounts, MergeOptions, Merged, Outputs, Policy, ReviewShares, ReviewSheet, Scale,
+    SheetCounts, Status, Summary, TargetCheck, TruthSource, Tuned, TunedFor,
 };
 pub use error::Error;
-pub use evaluate::evaluate;
+pub use evaluate::{check, evaluate};
 pub use fit::{FitOptions, Fitted, fit};
+pub use merge::merge;
 pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};
 pub use run::{Plan, Run, plan, run, run_shard};

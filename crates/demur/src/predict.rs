@@ -132,13 +132,21 @@ pub fn predict_to(
 
     let recorder = Recorder::new(observer);
     let observer: &dyn Observer = &recorder;
-    let mut reader = open(model, data, options, observer)?;
+    let mut options = options.clone();
+    options.data = outputs.streaming(&options.data);
+    let mut reader = open(model, data, &options, observer)?;
+    let outputs = &outputs.for_input(reader.table(), &options.data)?;
     let mut summary = if let Wanted::Decisions(policy) = wanted {
         write_decisions(model, &mut reader, policy, outputs, observer)?
     } else {
         let mut summary = Summary::default();
-        summary.rows =
-            model.write_estimates(&mut reader, calibrator.as_ref(), &outputs.decisions, observer)?;
+        summary.rows = model.write_estimates(
+            &mut reader,
+            calibrator.as_ref(),
+            &outputs.decisions,
+            outputs.dialect(),
+            observer,
+        )?;
         summary.labels = model.labels().len();
         summary.identifiers = reader.id_names().to_vec();
         observer.warn(&reader.typed_warnings());

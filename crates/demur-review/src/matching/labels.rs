@@ -125,14 +125,14 @@ impl Pairing {
 }
 
 /// Finds a name as it is written, or else the only one that is written nearly so.
-struct Index<'a> {
+pub(crate) struct Index<'a> {
     exact: HashMap<&'a str, usize>,
     /// `None` where several names are alike.
     loose: HashMap<String, Option<usize>>,
 }
 
 impl<'a> Index<'a> {
-    fn new(names: &'a [String]) -> Self {
+    pub(crate) fn new(names: &'a [String]) -> Self {
         let mut index = Self { exact: HashMap::new(), loose: HashMap::new() };
         for (position, name) in names.iter().enumerate() {
             index.exact.insert(name, position);
@@ -141,7 +141,7 @@ impl<'a> Index<'a> {
         index
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
         self.exact.get(name).copied().or_else(|| *self.loose.get(&simplified(name))?)
     }
 }

@@ -8,6 +8,7 @@ use demur_data::{Identifiers, Texts};
 
 use super::simplified;
 use crate::Error;
+use crate::provenance::is_provenance;
 
 /// One of the two tables.
 #[derive(Clone, Debug)]
@@ -23,7 +24,9 @@ pub struct Side<'a> {
 impl<'a> Side<'a> {
     /// A table with these identifiers.
     pub fn new(path: &'a Path, rows: usize, ids: &'a Identifiers) -> Self {
-        Self { path, rows, ids: ids.names.iter().map(String::as_str).zip(&ids.columns).collect() }
+        let mut ids: Vec<_> = ids.names.iter().map(String::as_str).zip(&ids.columns).collect();
+        ids.retain(|(name, _)| !is_provenance(name));
+        Self { path, rows, ids }
     }
 
     /// The same table, with these columns no part of any key.
@@ -184,10 +187,10 @@ impl<'a> RowMatcher<'a> {
     ) -> Result<(), Error> {
         let by_value: HashMap<Vec<String>, usize> = unused
             .iter()
-            .map(|&row| (keys.iter().map(|key| value(&key.other[row])).collect(), row))
+            .map(|&row| (keys.iter().map(|key| id_value(&key.other[row])).collect(), row))
             .collect();
         for &row in unmatched {
-            let values: Vec<String> = keys.iter().map(|key| value(&key.own[row])).collect();
+            let values: Vec<String> = keys.iter().map(|key| id_value(&key.own[row])).collect();
             if let Some(&other) = by_value.get(&values) {
                 let written = describe(keys, |key| &key.other[other]);
                 let advice =
@@ -345,7 +348,7 @@ fn names(keys: &[Shared<'_>]) -> String {
 
 /// What is left of an identifier once a spreadsheet or pandas has had it: `007`, `7` and `7.0` are one number, of
 /// at most 15 digits.
-fn value(text: &str) -> String {
+pub(crate) fn id_value(text: &str) -> String {
     match text.trim().parse::<f64>() {
         Ok(number) if number.is_finite() => format!("{number:.14e}"),
         _ => simplified(text),

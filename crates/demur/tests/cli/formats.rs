@@ -79,7 +79,7 @@ fn parquet_keeps_its_identifiers() {
     let sandbox = with_samples();
     sandbox.ok(&format!("decide range-index.parquet {HAMMING} -o out.csv"));
     assert!(sandbox.read("out.csv").starts_with("ticket,billing,login,"));
-    assert_flawless(&sandbox, "out.csv --truth range-truth.csv --id ticket");
+    assert_flawless(&sandbox, "out.csv --truth range-truth.csv");
 
     let named = json(&sandbox, "inspect named-index.parquet --labels a,b");
     assert_eq!((&named["features"], &named["ids"][0]), (&1.into(), &"ticket".into()));
@@ -170,4 +170,46 @@ fn convert_keeps_a_dialect_and_leaves_a_header_out_on_request() {
     assert_says(&sandbox.expect(0, "convert a.csv a.svm --labels a,b").1, &["scikit-learn", "--no-header"]);
     sandbox.ok("convert a.csv a.svm --labels a,b --no-header");
     assert_eq!(sandbox.read("a.svm"), "0 1:0.5\n");
+}
+
+#[test]
+fn predictions_meet_their_truth_or_say_what_was_left_out() {
+    let sandbox = with_samples();
+    let warnings = |command: &str| sandbox.expect(0, command).1;
+    let extra = "tags.csv --truth truth-extra.csv --labels list:label";
+    assert_says(&warnings(&format!("evaluate {extra}")), &["\"refund\" (3 rows)"]);
+    assert_says(&warnings(&format!("tune {extra} --row-budget 1")), &["cover only \"billing\", \"login\""]);
+    assert_flawless(&sandbox, "truth-list.csv --truth tags.csv --labels list:label");
+
+    let audited = "evaluate tags.csv --truth audited.csv";
+    assert_eq!(json(&sandbox, audited)["label_error"], 0.25);
+    assert_says(&warnings(audited), &["2 of the 4 rows"]);
+
+    sandbox.ok(&format!("decide top-k.txt {HAMMING} -o out.csv"));
+    assert_flawless(&sandbox, "out.csv --truth top-k-truth.svm");
+    assert_says(&warnings("tune prefixed.csv --truth tags.csv --label-budget 20%"), &["prefix"]);
+    let two = json(
+        &sandbox,
+        "tune three-labels.csv --truth three-truth.csv --labels billing,login --row-budget 50%",
+    );
+    assert_eq!(two["labels"], serde_json::json!(["billing", "login"]));
+
+    sandbox.ok("run pair.toml");
+    let pair = "tune results/pair/probabilities/p/br+lr.parquet --truth pair-test.csv --row-budget 1";
+    assert_eq!(json(&sandbox, pair)["rows"], 2);
+}
+
+#[test]
+fn odd_probabilities_are_decided_or_pointed_out() {
+    let sandbox = with_samples();
+    let warnings = |input: &str| sandbox.expect(0, &format!("decide {input} {HAMMING}")).1;
+    assert_says(&warnings("long.csv"), &["--long id,label,score"]);
+    assert_eq!(decisions(&sandbox, "probs.arff"), ["billing,login", "1,0", "0,1"]);
+    assert_eq!(decisions(&sandbox, "just-over-one.csv")[1], "t1,1,0");
+    assert_eq!(warnings("just-over-one.csv").matches("warning").count(), 1);
+
+    sandbox.ok("fit svm-two-rows.csv --labels y --learner br+svm -o m");
+    let scores = sandbox.ok("predict m svm-two-rows.csv --probabilities");
+    let scores: Vec<f64> = scores.lines().skip(1).map(|line| line.parse().unwrap()).collect();
+    assert!(scores[1] >= scores[0], "{scores:?}");
 }

@@ -54,7 +54,7 @@ fn a_report_does_not_replace_that_of_another_run() {
         sandbox.write(
             "c.toml",
             format!(
-                "datasets = [{data}]\nlearners = ['br+lr']\nlosses = ['hamming']\n[report]\nfigures = false"
+                "datasets = [{data}]\nlearners = ['br+lr']\nlosses = ['hamming']\n[validation]\nfolds = 2\n[report]\nfigures = false"
             ),
         );
         sandbox.ok(&format!("run c.toml --out {name}"));
@@ -65,4 +65,80 @@ fn a_report_does_not_replace_that_of_another_run() {
     }
     assert_eq!(sandbox.read("b/report.html"), own);
     sandbox.ok("report b --out a/../b");
+}
+
+#[test]
+fn every_file_that_was_read_is_safe_however_it_was_found() {
+    let sandbox = Sandbox::new();
+    let data = "x,a,b\n1,0,1\n2,0,0\n3,1,1\n4,1,0\n";
+    let files = [
+        ("dd/mine/mine.csv", data),
+        ("dd/mine/mine.xml", "<labels><label name=\"a\"/><label name=\"b\"/></labels>"),
+        ("labels.xml", "<labels><label name=\"a\"/><label name=\"b\"/></labels>"),
+        ("folds.csv", "0\n1\n0\n1\n"),
+        ("p.csv", "a,b\n0.1,0.9\n0.2,0.1\n0.9,0.8\n0.7,0.4\n"),
+    ];
+    for (name, content) in files {
+        sandbox.write(name, content);
+    }
+    let set = "{ name = 'mine', fold_file = 'folds.csv' }";
+    sandbox.write(
+        "c.toml",
+        format!("datasets = [{set}]\nlearners = ['br+lr']\nlosses = ['hamming']\n[validation]\nfolds = 2\n[report]\nfigures = false"),
+    );
+    sandbox.ok("fit mine --data-dir dd --learner br+lr -o m");
+    sandbox.ok("predict m mine --data-dir dd --probabilities -o parts/0.parquet");
+    for command in [
+        "fit mine --data-dir dd --learner br+lr -o dd/mine/mine.csv",
+        "fit mine --data-dir dd --learner br+lr -o dd/mine/mine.xml",
+        "fit dd/mine/mine.csv --labels labels.xml --learner br+lr -o labels.xml",
+        "predict m mine --data-dir dd --cost 0.2 -o dd/mine/mine.csv",
+        "predict m mine --data-dir dd --cost 0.2 --review-sheet dd/mine/mine.csv",
+        "predict m mine --data-dir dd --probabilities -o dd/mine/mine.csv",
+        "decide p.csv --labels labels.xml --cost 0.2 -o labels.xml",
+        "decide parts --cost 0.2 -o parts/0.parquet",
+        "decide p.csv --cost 0.2 --review-sheet s.csv --show x --show-from dd/mine/mine.csv -o dd/mine/mine.csv",
+        "tune p.csv --truth mine --data-dir dd --row-budget 1 -o dd/mine/mine.xml",
+        "tune p.csv --truth dd/mine/mine.csv --row-budget 1 -o dd/mine/mine.xml",
+        "calibrate p.csv --truth mine --data-dir dd --method platt -o dd/mine/mine.csv",
+        "convert mine dd/mine/mine.csv --data-dir dd",
+        "split c.toml --data-dir dd -o dd/mine/mine.csv",
+        "split c.toml --data-dir dd -o folds.csv",
+    ] {
+        let output = sandbox.command(command).output().unwrap();
+        assert_says(
+            &format!("{command}: {}", String::from_utf8_lossy(&output.stderr)),
+            &["would replace an input"],
+        );
+    }
+    for (name, content) in files {
+        assert_eq!(sandbox.read(name), content);
+    }
+
+    // A run's own table, read as the data of the next run in that folder.
+    sandbox.write(
+        "parts.toml",
+        sandbox
+            .read("c.toml")
+            .replace(set, "{ path = 'run/probabilities/mine/br+lr.parquet', labels = 'fold' }"),
+    );
+    sandbox.ok("run c.toml --data-dir dd --out run");
+    assert_says(&sandbox.fails("run parts.toml --out run"), &["is a result of this folder"]);
+}
+
+#[test]
+fn csv_keeps_the_inputs_dialect_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.csv", "id;a\nt1;0,9\nt2;0,5\n");
+    let decided =
+        sandbox.ok("decide p.csv --cost 0.2 --same-dialect --review-queue q.csv --review-sheet s.csv");
+    assert_eq!(decided, "id;a;abstained;expected_loss\nt1;1;0;0,1\nt2;?;1;0,2\n");
+    assert_says(&sandbox.read("q.csv"), &["t2;a;0,5;"]);
+    assert_says(&sandbox.read("s.csv"), &[";0,5;2\n"]);
+    assert!(sandbox.ok("decide p.csv --cost 0.2").starts_with("id,a,"));
+
+    sandbox.write("d.csv", "x;a;b\n0,5;0;1\n1,5;1;0\n");
+    sandbox.ok("fit d.csv --labels a,b --learner br+lr -o m");
+    assert!(sandbox.ok("predict m d.csv --probabilities --same-dialect").starts_with("a;b\n0,"));
+    assert!(sandbox.ok("predict m d.csv --cost 0.2 --same-dialect").starts_with("a;b;abstained"));
 }

@@ -12,6 +12,8 @@ pub(crate) enum Failure {
     Usage(Message),
     /// It exits with status 1.
     Failed(Message),
+    /// A check found a certified target broken. It exits with status 3.
+    Broken(Message),
     /// The reader of standard output has gone away, as `head` does. That is no fault.
     ClosedPipe,
 }

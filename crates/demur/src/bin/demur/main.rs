@@ -48,6 +48,7 @@ fn main() -> ExitCode {
         Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
         Err(Failure::Failed(message)) => (message, 1),
         Err(Failure::Usage(message)) => (message, 2),
+        Err(Failure::Broken(message)) => (message, 3),
     };
     console::note(format_args!("error: {}", watcher.word(&message)));
     ExitCode::from(status)

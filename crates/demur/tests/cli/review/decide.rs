@@ -172,3 +172,32 @@ fn csv_is_not_written_under_another_formats_name() {
         assert!(message.contains(".csv, .tsv, .parquet") && !sandbox.path(name).exists(), "{message}");
     }
 }
+
+#[test]
+fn each_row_of_a_pipe_is_answered_before_the_next_comes() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+    use std::time::Duration;
+
+    let sandbox = sandbox();
+    let mut command = sandbox.command("decide - --id photo --cost 0.2");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let (sender, lines) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap()))
+    });
+    for (number, (row, expected)) in PROBABILITIES.lines().zip(DECISIONS.lines()).enumerate().skip(1) {
+        let header = if number == 1 { "photo,sea,sunset,tree\n" } else { "" };
+        input.write_all(format!("{header}{row}\n").as_bytes()).unwrap();
+        // The limit only ends a failing test: an answer that is held back never comes.
+        let next = || lines.recv_timeout(Duration::from_secs(120)).unwrap();
+        if number == 1 {
+            next();
+        }
+        assert_eq!(next(), expected);
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}

@@ -197,3 +197,10 @@ fn a_test_file_is_the_truth_of_its_runs_probabilities() {
     assert_says(&note, &["starts at 4", "taken for the test file"]);
     assert_says(&refusal(probabilities, "a,b\n1,0\n0,1\n1,1\n0,0\n", ""), &["only 4 rows"]);
 }
+
+#[test]
+fn numbered_columns_meet_named_ones_only_with_a_warning() {
+    let numbered = "id,\"0\",\"1\"\nt1,1,1\nt2,1,0\nt3,0,1\nt4,0,0\n";
+    assert_says(&agree(numbered, TAGS, "--labels last:2"), &["labels are matched by position"]);
+    assert_says(&refusal(numbered, LISTS, LISTED), &["no row lists \"0\""]);
+}

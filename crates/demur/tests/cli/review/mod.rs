@@ -2,11 +2,14 @@
 
 mod bad_probabilities;
 mod calibrate;
+mod check;
 mod decide;
 mod evaluate;
 mod guarantees;
 mod matching;
+mod merge;
 mod policies;
+mod sheet;
 mod tune;
 
 use std::io::Write;

@@ -24,11 +24,11 @@ pub(crate) struct Arguments {
     data: PathBuf,
 
     /// Write each label's probability, as `demur decide` and `demur tune` read it
-    #[arg(long, conflicts_with_all = ["bounds", "review_queue", "cost", "cap"])]
+    #[arg(long, conflicts_with_all = ["bounds", "review_queue", "review_sheet", "cost", "cap"])]
     probabilities: bool,
 
     /// Write a credal model's lower and upper probability of each label
-    #[arg(long, conflicts_with_all = ["calibration", "review_queue", "cost", "cap"])]
+    #[arg(long, conflicts_with_all = ["calibration", "review_queue", "review_sheet", "cost", "cap"])]
     bounds: bool,
 
     #[command(flatten)]
@@ -79,8 +79,14 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     };
 
     let options = arguments.folder.read_options(&arguments.columns);
-    let summary =
-        demur::predict_to(&model, &arguments.data, wanted, &options, &arguments.outputs.outputs(), watcher)?;
+    let summary = demur::predict_to(
+        &model,
+        &arguments.data,
+        wanted,
+        &options,
+        &arguments.outputs.outputs(&arguments.data),
+        watcher,
+    )?;
     watcher.finish();
     if matches!(wanted, Wanted::Decisions(_)) {
         print_summary(&summary);

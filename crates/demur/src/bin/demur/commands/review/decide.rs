@@ -15,7 +15,7 @@ use crate::watcher::Watcher;
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur decide probabilities.csv --loss hamming --penalty sep --cost 0.2
-  demur decide scores.parquet --logits --policy policy.toml --review-queue queue.csv -o tags.csv")]
+  demur decide scores.parquet --logits --policy policy.toml --review-sheet sheet.xlsx --audit 5% -o tags.csv")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
@@ -41,7 +41,13 @@ pub(super) fn run(
     let mut options = ReadOptions::default();
     options.data = columns.options();
     options.scale = input.scale();
-    print_summary(&demur::decide_to(&input.probabilities, &policy, &options, &outputs.outputs(), watcher)?);
+    print_summary(&demur::decide_to(
+        &input.probabilities,
+        &policy,
+        &options,
+        &outputs.outputs(&input.probabilities),
+        watcher,
+    )?);
     Ok(())
 }
 
@@ -61,4 +67,12 @@ pub(crate) fn print_summary(summary: &Summary) {
         share(abstained, labels),
         share(rows_with_abstention, rows),
     ));
+    if let Some(sheet) = summary.sheet {
+        let audit = if sheet.audited > 0 {
+            format!(", {} of them for the audit", sheet.audited)
+        } else {
+            String::new()
+        };
+        console::note(format_args!("On the review sheet: {}{audit}", console::counted(sheet.rows, "row")));
+    }
 }

@@ -1,12 +1,14 @@
 use std::path::PathBuf;
 
+use demur::{Checked, Hint, Status};
+use demur_core::message;
 use demur_decide::LabelScores;
 use demur_review::{Evaluated, Policy};
 
 use super::flags::{PolicyFlags, TruthFlags};
 use super::shares::{error_figures, share_lines};
 use crate::console::{self, percent};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::watcher::Watcher;
 
 /// Score partial predictions against the truth, overall and for each label
@@ -16,7 +18,8 @@ use crate::watcher::Watcher;
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur evaluate tags.csv --truth checked.csv
-  demur evaluate tags.csv --truth checked.csv --loss f1 --penalty sep --cost 0.5/K --json")]
+  demur evaluate tags.csv --truth checked.csv --loss f1 --penalty sep --cost 0.5/K --json
+  demur evaluate tags.csv --truth merged.csv --policy policy.toml --check")]
 pub(crate) struct Arguments {
     /// A table with 1, 0 or ? for each label, as `demur decide` writes it, or - for standard input
     predictions: PathBuf,
@@ -24,6 +27,11 @@ pub(crate) struct Arguments {
     /// The text that marks an abstention, beside ?, NA and an empty cell
     #[arg(long, value_name = "TEXT", default_value = "?", allow_hyphen_values = true)]
     abstain_as: String,
+
+    /// Test the targets that the policy was certified for: held, broken (exit status 3) or too few to tell. Of a table
+    /// from `demur merge`, only the audited rows count
+    #[arg(long, requires = "policy")]
+    check: bool,
 
     /// Print JSON, with shares from 0 to 1
     #[arg(long)]
@@ -37,15 +45,52 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(
-    Arguments { predictions, abstain_as, json, policy, truth }: Arguments,
+    Arguments { predictions, abstain_as, check, json, policy, truth }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
     let policy = policy.or_plain()?;
     let mut options = truth.read_options();
     options.abstain_as = abstain_as;
+    if check {
+        let checked = demur::check(&predictions, &truth.truth, &policy, &options, watcher)?;
+        watcher.finish();
+        let printed = if json { console::print_json(&checked) } else { console::print(verdicts(&checked)) };
+        // The status must tell of a broken target even if nobody reads the text.
+        if checked.status == Status::Broken {
+            let message = message![
+                "the policy does not keep its guarantee on these rows; run ",
+                Hint::Workflow("tune"),
+                " again on new ones"
+            ];
+            return Err(Failure::Broken(message));
+        }
+        return printed;
+    }
     let evaluated = demur::evaluate(&predictions, &truth.truth, &policy, &options, watcher)?;
     watcher.finish();
     if json { console::print_json(&evaluated) } else { console::print(text(&evaluated, &policy)) }
+}
+
+fn verdicts(checked: &Checked) -> String {
+    let mut lines = vec![["target", "verdict", "estimate", "from", "to", "cases"].map(String::from).to_vec()];
+    for target in &checked.targets {
+        let verdict = match target.status {
+            Status::Held => "held",
+            Status::Broken => "broken",
+            _ => "too few to tell",
+        };
+        let shares = [target.estimate, Some(target.lower), Some(target.upper)].map(percent);
+        let mut line = vec![target.target.clone(), verdict.to_owned()];
+        line.extend(shares);
+        line.push(target.cases.to_string());
+        lines.push(line);
+    }
+    let confidence = (checked.confidence * 1e10).round() / 1e8;
+    format!(
+        "Checked on {}, with {confidence}% confidence:\n{}",
+        console::counted(checked.rows, "row"),
+        console::table(&lines, 2)
+    )
 }
 
 fn text(Evaluated { labels, evaluation, .. }: &Evaluated, policy: &Policy) -> String {

@@ -1,8 +1,8 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use demur::{Calibration, Observer, ReadOptions};
+use demur::{Calibration, Observer, ReadOptions, ReviewSheet};
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
 use demur_review::{LabelCosts, Outputs, Policy, Scale};
 
@@ -116,7 +116,7 @@ impl PolicyFlags {
 
 #[derive(clap::Args)]
 pub(crate) struct OutputFlags {
-    /// Write to this file, as .csv, .tsv or .parquet [default: CSV on standard output]
+    /// Write to this file, as .csv, .tsv, .parquet, .jsonl or .xlsx [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -128,16 +128,59 @@ pub(crate) struct OutputFlags {
     /// Write abstentions as this text; in Parquet they are null
     #[arg(long, value_name = "TEXT", default_value = "?", allow_hyphen_values = true)]
     abstain_as: String,
+
+    /// Write CSV with the input's delimiter and decimal mark
+    #[arg(long)]
+    same_dialect: bool,
+
+    /// Also write a sheet for a reviewer to fill in, as .xlsx or .csv: a line for each row to open, the most pressing
+    /// first. `demur merge` reads it back
+    #[arg(long, value_name = "FILE", help_heading = "Review sheet")]
+    review_sheet: Option<PathBuf>,
+
+    /// Ask for every label of this share of all rows, drawn at random, for `demur evaluate --check`
+    #[arg(long, value_name = "SHARE", value_parser = share, requires = "review_sheet", help_heading = "Review sheet")]
+    audit: Option<f64>,
+
+    /// Fixes that draw [default: 0]
+    #[arg(long, requires = "audit", help_heading = "Review sheet")]
+    seed: Option<u64>,
+
+    /// Further columns for the reviewer to see, such as a ticket's text
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        requires = "review_sheet",
+        help_heading = "Review sheet"
+    )]
+    show: Vec<String>,
+
+    /// The table that has those columns [default: the input]
+    #[arg(long, value_name = "FILE", requires = "show", help_heading = "Review sheet")]
+    show_from: Option<PathBuf>,
 }
 
 impl OutputFlags {
-    pub(crate) fn outputs(&self) -> Outputs {
+    /// The outputs for the rows of `input`.
+    pub(crate) fn outputs(&self, input: &Path) -> Outputs {
         let mut outputs = Outputs::default();
         if let Some(path) = &self.output {
             outputs.decisions.clone_from(path);
         }
         outputs.review_queue.clone_from(&self.review_queue);
         outputs.abstain_as.clone_from(&self.abstain_as);
+        outputs.same_dialect = self.same_dialect;
+        if let Some(path) = &self.review_sheet {
+            let mut sheet = ReviewSheet::new(path);
+            sheet.audit = self.audit.unwrap_or(0.0);
+            sheet.seed = self.seed.unwrap_or(0);
+            if !self.show.is_empty() {
+                sheet.show.clone_from(&self.show);
+                sheet.show_from = Some(self.show_from.as_deref().unwrap_or(input).to_owned());
+            }
+            outputs.review_sheet = Some(sheet);
+        }
         outputs
     }
 }
@@ -198,4 +241,14 @@ impl CalibrationFlag {
             None => Ok(policy),
         }
     }
+}
+
+pub(super) fn share(text: &str) -> std::result::Result<f64, &'static str> {
+    let number = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| format!("{}e-2", percent.trim()).parse());
+    number
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a share from 0 to 1, such as 0.95 or 95%")
 }

@@ -4,6 +4,7 @@ mod calibrate;
 mod decide;
 mod evaluate;
 mod flags;
+mod merge;
 mod shares;
 mod tune;
 mod tune_text;
@@ -16,6 +17,7 @@ use crate::watcher::Watcher;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Decide(Box<decide::Arguments>),
+    Merge(Box<merge::Arguments>),
     Evaluate(Box<evaluate::Arguments>),
     Calibrate(Box<calibrate::Arguments>),
     Tune(Box<tune::Arguments>),
@@ -25,6 +27,7 @@ impl Command {
     pub(crate) fn run(self, watcher: &Watcher) -> Result<()> {
         match self {
             Self::Decide(arguments) => decide::run(*arguments, watcher),
+            Self::Merge(arguments) => merge::run(*arguments, watcher),
             Self::Evaluate(arguments) => evaluate::run(*arguments, watcher),
             Self::Calibrate(arguments) => calibrate::run(*arguments, watcher),
             Self::Tune(arguments) => tune::run(*arguments, watcher),

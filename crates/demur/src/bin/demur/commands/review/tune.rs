@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use demur::{CalibrationMethod, Goal, LabelShare, Target, TuneOptions};
 
-use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags};
+use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
 use super::tune_text;
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -112,16 +112,6 @@ impl TargetFlags {
         ];
         targets.into_iter().flatten().collect()
     }
-}
-
-fn share(text: &str) -> std::result::Result<f64, &'static str> {
-    let number = text
-        .strip_suffix('%')
-        .map_or_else(|| text.parse(), |percent| format!("{}e-2", percent.trim()).parse());
-    number
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("give a share from 0 to 1, such as 0.95 or 95%")
 }
 
 fn label_share(text: &str) -> std::result::Result<LabelShare, &'static str> {
