@@ -30,7 +30,7 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
     }
     for (name, settings) in grouped(runs.iter().flat_map(Run::grids), |name| *name) {
         notices.push(format!(
-            "The {} settings of {name} are ranked on the test folds, so the best one's scores are too good. To choose \
+            "The {} settings of {name} are ranked on the test folds, so the best one's scores are optimistic. To choose \
              within the training folds, give the lists in the learner's select = {{ … }}.",
             settings.len()
         ));

@@ -53,8 +53,8 @@ impl Section {
     }
 
     pub(crate) fn markdown(&self) -> String {
-        let paragraphs =
-            self.preface.iter().chain(&self.paragraphs).map(|paragraph| markdown_paragraph(paragraph));
+        let paragraphs = self.preface.iter().chain(&self.answer).chain(&self.paragraphs);
+        let paragraphs = paragraphs.map(|paragraph| markdown_paragraph(paragraph));
         let parts = [format!("## {}\n", self.title)].into_iter().chain(paragraphs);
         parts.chain(self.tables.iter().map(Table::markdown)).collect::<Vec<_>>().join("\n")
     }

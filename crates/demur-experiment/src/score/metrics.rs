@@ -67,7 +67,7 @@ pub(super) fn prior_warning(rows: &[MetricsRow]) -> Option<Warning> {
     };
     let text = format!(
         "{}: {} {verb} not beat the prior, which predicts each label's frequency: {whose} Brier score is {best:.4} \
-         against {prior:.4}; try calibrate = \"auto\", or select = {{ c = [0.001, 0.01, 0.1, 1] }}",
+         against {prior:.4}; a calibrator or a smaller c may help",
         rows[0].setting.dataset,
         some_of(&learners),
     );

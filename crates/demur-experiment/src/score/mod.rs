@@ -3,6 +3,7 @@
 mod auto_costs;
 mod calibration;
 mod credal;
+mod diagnosis;
 mod metrics;
 mod out_of_fold;
 mod predictions;
@@ -167,15 +168,22 @@ fn score_series(
     }
     let predictions = FoldPredictions::of(series, outcomes, observer)?;
     findings.warnings.extend(predictions::calibration_warning(series, &predictions));
+    let first_row = tables.summary.len();
     for scoring in scorings {
         observer.go_on()?;
         sweep::score(&subject, scoring, &predictions, tables)?;
     }
 
+    let is_joint = predictions.iter().any(FoldPredictions::is_joint);
     let marginals =
         predictions.into_iter().map(FoldPredictions::into_marginals).collect::<Result<Vec<_>, _>>()?;
     calibration::score(&subject, &marginals, tables);
     metrics::score(&subject, &marginals, tables)?;
+    // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
+    if subject.can_be_diagnosed() && !is_joint {
+        let summary = &tables.summary[first_row..];
+        tables.diagnosis.extend(diagnosis::diagnose(&subject, scorings, &marginals, summary, observer)?);
+    }
     let name = out_of_fold::file_name(series);
     out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
 }

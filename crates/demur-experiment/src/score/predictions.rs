@@ -1,6 +1,6 @@
 //! What a series predicts for each fold's test rows. All scoring starts here.
 
-use demur_calibrate::Calibrator;
+use demur_calibrate::{Calibrator, Method};
 use demur_core::{Labels, Observer, Warning, WarningKind};
 use demur_decide::{Sweep, Swept};
 use ndarray::Array2;
@@ -73,6 +73,10 @@ impl FoldPredictions {
             sweep = sweep.through(calibrator.model());
         }
         Ok(sweep.run(self.probabilities.view(), truth.values())?)
+    }
+
+    pub(super) fn is_joint(&self) -> bool {
+        self.calibrator.as_ref().is_some_and(|calibrator| calibrator.method() == Method::Joint)
     }
 
     /// Each label's probability.

@@ -47,6 +47,17 @@ impl<'a> Subject<'a> {
         self.series.learner.method.options().is_some_and(|options| options.name() == "prior")
     }
 
+    /// Whether a calibrator would be sound advice. Noise and a small share of the rows are meant to hurt.
+    pub(super) fn can_be_diagnosed(&self) -> bool {
+        self.setting.rate == 0.0
+            && self.setting.train_share.is_none_or(|share| share == 1.0)
+            && !self.is_prior()
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.series.seed
+    }
+
     pub(super) fn fold_key(&self, fold: &Fold) -> demur_results::Fold {
         let mut key = demur_results::Fold::default();
         key.repeat = fold.repeat;

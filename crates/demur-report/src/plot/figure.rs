@@ -65,6 +65,11 @@ impl Panel {
         self
     }
 
+    /// For a panel beneath one that already names it.
+    pub(crate) fn untitled(self) -> Self {
+        Self { title: String::new(), subtitle: String::new(), ..self }
+    }
+
     /// Adds a mark above the earlier ones. A series without points is dropped, legend entry and all.
     pub(crate) fn add(&mut self, name: impl Into<String>, mut mark: Mark) {
         if let Mark::Series(points, _) | Mark::Guide(points, _) = &mut mark {

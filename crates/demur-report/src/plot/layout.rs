@@ -171,11 +171,12 @@ impl<'a> Layout<'a> {
             self.rules.push((rule, room));
             bottom += HEADING;
         }
-        // A gap takes as much room as a panel, so that the rows of blocks side by side line up.
         let titles =
             |panel: &Panel| usize::from(!panel.title.is_empty()) + usize::from(!panel.subtitle.is_empty());
-        let title_lines = block.panels.iter().flatten().map(titles).max().unwrap_or(0);
-        for row in 0..block.panels.len().div_ceil(block.columns) {
+        let most_titles = |panels: &[Option<Panel>]| panels.iter().flatten().map(titles).max();
+        for (row, panels) in block.panels.chunks(block.columns).enumerate() {
+            // An empty row takes as much room as a full one, so that the rows of blocks side by side line up.
+            let title_lines = most_titles(panels).or(most_titles(&block.panels)).unwrap_or(0);
             let own = x_titles.iter().filter(|(span, _)| span.last_row == row);
             let lines = own.map(|(_, lines)| lines.len()).max().unwrap_or(0);
             tops.push(bottom + title_lines as f64 * TITLE_LINE + 6.0);

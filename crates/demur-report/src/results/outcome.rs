@@ -154,6 +154,8 @@ pub(crate) struct Outcome {
     pub(crate) network: Option<String>,
     /// Whether the learner only predicts each label's frequency.
     pub(crate) is_prior: bool,
+    /// Whether the config already gives the learner a calibrator.
+    pub(crate) is_calibrated: bool,
     pub(crate) frontiers: Vec<Frontier>,
     pub(crate) diagnosis: Option<DiagnosisRow>,
 }

@@ -115,6 +115,7 @@ impl Results {
             protocol: run.protocol(&setting.dataset),
             network: run.network(&setting.learner),
             is_prior: run.is_prior(&setting.learner),
+            is_calibrated: run.is_calibrated(&setting.learner),
             frontiers: Vec::new(),
             diagnosis: None,
             setting,

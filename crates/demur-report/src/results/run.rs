@@ -27,6 +27,10 @@ impl Run {
         self.entry("learners", learner)["method"] == "prior"
     }
 
+    pub(super) fn is_calibrated(&self, learner: &str) -> bool {
+        self.entry("learners", learner)["calibrate"].as_str().is_some_and(|method| method != "none")
+    }
+
     /// The name of the grid that each learner comes from, for those that come from one.
     pub(crate) fn grids(&self) -> impl Iterator<Item = &str> {
         let learners = self.record.config["learners"].as_array().into_iter().flatten();

@@ -8,7 +8,7 @@ use crate::section::Section;
 use crate::words::{capital, count, percent};
 
 pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section { title: "SEP or PAR?", ..Section::default() };
+    let mut section = Section { title: "SEP or PAR?", document: Some("sep-or-par"), ..Section::default() };
     // Hamming loss is the plainest to read. The next section has the others.
     let losses =
         results.by_loss().into_iter().map(|(loss, outcomes)| (loss, Verdicts::new(&outcomes), outcomes));
@@ -23,7 +23,10 @@ pub(super) fn section(results: &Results) -> Section {
     };
     let drawn: Vec<&Outcome> = outcomes.into_iter().filter(is_drawn).take(ACROSS).collect();
     let example = typical(&verdicts, &drawn);
-    let [labels, rows] = Review::ALL.map(|axis| choice(&verdicts, axis));
+    let [labels, rows] = Review::ALL.map(|axis| match verdicts.advised(axis)[..] {
+        [Rule::ROW] => "ROW, which leaves whole rows".to_owned(),
+        _ => choice(&verdicts, axis),
+    });
     let savings: Vec<String> =
         Review::ALL.iter().filter_map(|&axis| best_saving(&verdicts, example, axis)).collect();
     let mut answer = format!(
@@ -69,10 +72,10 @@ pub(super) fn choice(verdicts: &Verdicts<'_>, axis: Review) -> String {
     advised.into_iter().map(rule_title).collect::<Vec<_>>().join(" or ")
 }
 
-/// The outcome with the median difference between SEP and PAR at equal rows, so that the example is not the best case.
+/// The outcome with the median difference between SEP and PAR at equal labels, so that the example is not the best case.
 fn typical<'a>(verdicts: &Verdicts<'a>, drawn: &[&'a Outcome]) -> &'a Outcome {
     let is_drawn = |it: &&Comparison<'a>| drawn.iter().any(|outcome| outcome.setting == it.outcome.setting);
-    let mut own: Vec<_> = verdicts.between(Review::Rows, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
+    let mut own: Vec<_> = verdicts.between(Review::Labels, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
     own.sort_by(|a, b| a.outcome.step(a.difference).total_cmp(&b.outcome.step(b.difference)));
     own.get(own.len() / 2).map_or(drawn[0], |it| it.outcome)
 }

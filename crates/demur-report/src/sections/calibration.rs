@@ -9,7 +9,7 @@ use crate::statistics::mean;
 use crate::table::Table;
 use crate::words::{capital, fixed, grouped};
 
-/// The figure of single labels draws no more than this, and no bin with fewer rows.
+/// The figure of single labels draws no more than this, and no point for fewer rows.
 const MOST_LABELS: usize = 40;
 const FEWEST_IN_BIN: f64 = 20.0;
 
@@ -67,14 +67,30 @@ fn mean_over_labels(calibration: &Calibration, of: fn(&[Bin]) -> f64) -> Option<
     mean(calibration.labels.values().map(|bins| of(bins)))
 }
 
+/// Joins neighbouring bins until each run has enough rows. Those left over at the top join the last run.
+fn full_runs(mut bins: &[Bin]) -> Vec<&[Bin]> {
+    let rows = |bins: &[Bin]| bins.iter().map(|bin| bin.count).sum::<f64>();
+    let mut runs = Vec::new();
+    while !bins.is_empty() {
+        let splits_well =
+            |&at: &usize| rows(&bins[..at]) >= FEWEST_IN_BIN && rows(&bins[at..]) >= FEWEST_IN_BIN;
+        let (run, rest) = bins.split_at((1..bins.len()).find(splits_well).unwrap_or(bins.len()));
+        runs.push(run);
+        bins = rest;
+    }
+    runs
+}
+
 /// A thin line for each of the commonest labels, and the pooled curve above them.
 fn label_panel(calibration: &Calibration) -> Option<Panel> {
     let mut labels: Vec<&Vec<Bin>> = calibration.labels.values().collect();
     let frequency = |bins: &[Bin]| average(bins, |bin| bin.positive_share);
     labels.sort_by(|a, b| frequency(b).total_cmp(&frequency(a)));
     let line = |bins: &[Bin]| -> Vec<_> {
-        let full = bins.iter().filter(|bin| bin.count >= FEWEST_IN_BIN);
-        full.map(|bin| (100.0 * bin.mean_probability, 100.0 * bin.positive_share)).collect()
+        let point = |run| {
+            (average(run, |bin| 100.0 * bin.mean_probability), average(run, |bin| 100.0 * bin.positive_share))
+        };
+        full_runs(bins).into_iter().map(point).collect()
     };
     let lines: Vec<_> =
         labels.iter().map(|bins| line(bins)).filter(|line| line.len() >= 2).take(MOST_LABELS).collect();

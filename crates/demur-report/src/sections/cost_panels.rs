@@ -20,10 +20,7 @@ pub(super) fn panels(outcome: &Outcome, title: &str, beside: &[&Outcome], bands:
             }
         }
         losses.extend(other.mean.mlc().map(|point| other.shown(point.loss)));
-        // ABS soon costs far more than the rest, so only its first point must show, and not even that on sparse labels.
-        let mlc = other.mean.mlc().map_or(f64::INFINITY, |point| point.loss);
-        let first = other.mean.of(Rule::Abs).first().filter(|point| point.loss <= 1.5 * mlc);
-        losses.extend(first.map(|point| other.shown(point.loss)));
+        losses.extend(first_abs(other).map(|point| other.shown(point.loss)));
     }
 
     let mut loss = Panel::new(title, x.clone(), Axis::new(outcome.loss.axis("Generalised")).cover(losses));
@@ -43,8 +40,17 @@ pub(super) fn panels(outcome: &Outcome, title: &str, beside: &[&Outcome], bands:
     if let Some(mlc) = curves.mlc() {
         loss.add("MLC (decides all)", Mark::Level(shown(mlc), rule_style(Rule::Mlc)));
     }
-    loss.add("ABS (decides none)", Mark::Guide(line(Rule::Abs, &shown), rule_style(Rule::Abs)));
+    if first_abs(outcome).is_some() {
+        loss.add("ABS (decides none)", Mark::Guide(line(Rule::Abs, &shown), rule_style(Rule::Abs)));
+    }
     [loss, abstention]
+}
+
+/// ABS soon costs far more than the rest, so only its first point must show. On sparse labels even that would
+/// squeeze the other curves, and ABS is left out.
+fn first_abs(outcome: &Outcome) -> Option<&Point> {
+    let mlc = outcome.mean.mlc().map_or(f64::INFINITY, |point| point.loss);
+    outcome.mean.of(Rule::Abs).first().filter(|point| point.loss <= 1.5 * mlc)
 }
 
 fn abstention_band(outcome: &Outcome, rule: Rule) -> Vec<(f64, f64, f64)> {

@@ -1,14 +1,13 @@
 //! Generalised loss and abstention against the cost, in the first paper's layout.
 
 use super::cost_panels::panels;
-use super::{gain, images};
+use super::{baselines, gain, images};
 use crate::paper::layout;
 use crate::plot::{Block, Figure};
 use crate::results::{Loss, Outcome, PENALTIES, Point, Results, Rule, rule_title, share_cell};
 use crate::section::{ROWS_ON_A_PAGE, Section};
-use crate::statistics::TIE;
 use crate::table::Table;
-use crate::words::{capital, count, distinct, grouped, percent, significant, slug};
+use crate::words::{capital, grouped, percent, significant, slug};
 
 /// A heading, and the outcomes under it, one for each data set.
 type Arm<'a> = (String, Vec<&'a Outcome>);
@@ -36,11 +35,12 @@ pub(super) fn section(results: &Results) -> Section {
         chart.folded = true;
     }
     section.add_table(overview(results));
+    section.add_table(baselines::table(results));
     for (loss, outcomes) in results.by_loss() {
         section.add_table(by_cost(results, loss, &outcomes));
     }
     section.add_table(other_rules(results));
-    section.findings.extend(example(results).into_iter().chain(against_baselines(results)));
+    section.findings.extend(example(results).into_iter().chain(baselines::finding(results)));
     section
 }
 
@@ -72,26 +72,50 @@ fn add_figures(section: &mut Section, loss: &Loss, mut outcomes: Vec<&Outcome>, 
     }
 }
 
-/// Two arms side by side, with a row for each data set. A lone arm has two data sets to a row instead.
+/// A lone arm has a column for each data set: its loss above its abstention.
+fn lone_arm((heading, outcomes): &Arm<'_>, bands: bool) -> Vec<Figure> {
+    let columns = if matches!(outcomes.len(), 3 | 5 | 6 | 9) { 3 } else { 4 };
+    let block = |outcomes: &[&Outcome]| {
+        let mut grid = vec![None; 2 * columns];
+        for (column, outcome) in outcomes.iter().enumerate() {
+            let [loss, abstention] = panels(outcome, &dataset_title(heading, outcome), &[outcome], bands);
+            grid[column] = Some(loss);
+            grid[columns + column] = Some(abstention.untitled());
+        }
+        vec![Block { heading: heading.clone(), columns, panels: grid }]
+    };
+    let pages = outcomes.chunks(columns * ROWS_ON_A_PAGE / 2);
+    pages.map(|page| Figure::new(page.chunks(columns).map(block).collect())).collect()
+}
+
+/// The paper's SVM figures hold both kernels.
+fn dataset_title(heading: &str, outcome: &Outcome) -> String {
+    let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
+    format!("{}{}", outcome.setting.dataset, if linear { " (linear kernel)" } else { "" })
+}
+
+/// Two arms side by side, with a row for each data set.
 fn figures(arms: &[Arm<'_>], bands: bool) -> Vec<Figure> {
+    if let [arm] = arms
+        && arm.1.len() > 2
+    {
+        return lone_arm(arm, bands);
+    }
     let mut pages: Vec<(usize, Vec<Vec<Block>>)> = vec![];
     for pair in arms.chunks(2) {
         let outcomes = || pair.iter().flat_map(|(_, outcomes)| outcomes).copied();
         let datasets = grouped(outcomes(), |outcome| &outcome.setting.dataset);
-        let across = if arms.len() == 1 && datasets.len() > 2 { 2 } else { 1 };
-        for datasets in datasets.chunks(across * ROWS_ON_A_PAGE) {
+        for datasets in datasets.chunks(ROWS_ON_A_PAGE) {
             let block = |(heading, own): &Arm<'_>| {
                 let panels = datasets.iter().flat_map(|(dataset, beside)| {
                     let outcome = own.iter().find(|outcome| outcome.setting.dataset == **dataset);
                     outcome.map_or([None, None], |outcome| {
-                        let linear = heading.ends_with("SVM") && outcome.setting.learner.ends_with("-linear");
-                        let title = format!("{dataset}{}", if linear { " (linear kernel)" } else { "" });
-                        panels(outcome, &title, beside, bands).map(Some)
+                        panels(outcome, &dataset_title(heading, outcome), beside, bands).map(Some)
                     })
                 });
-                Block { heading: heading.clone(), columns: 2 * across, panels: panels.collect() }
+                Block { heading: heading.clone(), columns: 2, panels: panels.collect() }
             };
-            let (row, height) = (pair.iter().map(block).collect(), datasets.len().div_ceil(across));
+            let (row, height) = (pair.iter().map(block).collect(), datasets.len());
             match pages.last_mut() {
                 Some((used, rows)) if *used + height <= ROWS_ON_A_PAGE => {
                     *used += height;
@@ -224,27 +248,4 @@ fn example(results: &Results) -> Option<String> {
         significant(point.cost.unwrap_or(if rule == Rule::PAR { 2.0 * point.at } else { point.at }), 4),
         percent(point.abstention),
     ))
-}
-
-fn against_baselines(results: &Results) -> Option<String> {
-    let margins: Vec<f64> = results
-        .outcomes
-        .iter()
-        .flat_map(|outcome| {
-            let points = PENALTIES.into_iter().flat_map(|rule| outcome.mean.of(rule));
-            points.filter_map(|point| Some(outcome.baseline(point.at)? - point.loss))
-        })
-        .collect();
-    let better = margins.iter().filter(|&&margin| margin > TIE).count();
-    let worse = margins.iter().filter(|&&margin| margin < -TIE).count();
-    let losses = distinct(results.outcomes.iter().map(|outcome| &outcome.loss)).len();
-    (!margins.is_empty()).then(|| {
-        format!(
-            "Over {} of setting, {}penalty and cost, partial abstention beats both deciding everything and \
-             abstaining on everything in {better}, ties with the better of the two in {}, and is behind it in {worse}.",
-            count(margins.len(), "combination"),
-            if losses > 1 { "loss, " } else { "" },
-            margins.len() - better - worse,
-        )
-    })
 }

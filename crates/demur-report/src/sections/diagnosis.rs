@@ -30,26 +30,18 @@ impl Cause {
             Self::Unclear => "unclear",
         }
     }
-
-    /// The line to add to the learner's table.
-    fn line(self) -> Option<&'static str> {
-        match self {
-            Self::Miscalibration => Some("calibrate\u{a0}=\u{a0}\"platt\""),
-            Self::Dependence | Self::Both => Some("calibrate\u{a0}=\u{a0}\"joint\""),
-            Self::Unclear => Some("calibrate\u{a0}=\u{a0}\"auto\""),
-            Self::Chance => None,
-        }
-    }
 }
 
 /// One setting's points that are behind, summed over its losses, since one line of config serves them all.
 struct Case<'a> {
     setting: &'a Setting,
+    is_calibrated: bool,
     losses: Vec<String>,
     behind: usize,
     recalibrated: usize,
     /// A loss for which the joint calibrator was not tried counts as recalibrated.
     joint: usize,
+    joint_marginals: usize,
     control: usize,
 }
 
@@ -59,99 +51,120 @@ impl<'a> Case<'a> {
         let total = |of: fn(&DiagnosisRow) -> usize| rows().map(of).sum();
         Self {
             setting,
+            is_calibrated: outcomes.iter().any(|outcome| outcome.is_calibrated),
             losses: outcomes.iter().map(|outcome| outcome.loss.name.clone()).collect(),
             behind: total(|row| row.behind),
             recalibrated: total(|row| row.recalibrated),
             joint: total(|row| row.joint.unwrap_or(row.recalibrated)),
+            joint_marginals: total(|row| row.joint_marginals.unwrap_or(row.recalibrated)),
             control: total(|row| row.control),
         }
     }
 
-    /// A rescoring explains the points if it removes at least half of them.
     fn cause(&self) -> Cause {
-        let halves = |before: usize, after: usize| 2 * after <= before;
+        let independent = self.recalibrated.min(self.joint_marginals);
         if !halves(self.behind, self.control) || self.behind == 0 {
             Cause::Chance
-        } else if halves(self.behind, self.recalibrated) {
-            // What is left counts as a second cause only if it is a quarter of the whole, and more than a point or two.
-            let much_is_left = 4 * self.recalibrated >= self.behind && self.recalibrated > 2;
-            if much_is_left && halves(self.recalibrated, self.joint) {
-                Cause::Both
-            } else {
-                Cause::Miscalibration
-            }
+        } else if halves(self.behind, independent) {
+            if self.joint_improves_on(independent) { Cause::Both } else { Cause::Miscalibration }
         } else if halves(self.behind, self.joint) {
-            if 4 * self.recalibrated <= 3 * self.behind { Cause::Both } else { Cause::Dependence }
+            if 4 * independent <= 3 * self.behind { Cause::Both } else { Cause::Dependence }
         } else {
             Cause::Unclear
         }
     }
 
-    /// The points that stay behind with the advised calibrator.
-    fn left(&self) -> usize {
-        if self.cause() == Cause::Miscalibration { self.recalibrated } else { self.joint }
+    /// Whether the points left are worth a second step, being a quarter of the whole and more than two, and the joint
+    /// calibrator halves them.
+    fn joint_improves_on(&self, left: usize) -> bool {
+        4 * left >= self.behind && left > 2 && halves(left, self.joint)
     }
+
+    /// The calibrator to advise, and the points that it leaves behind. A learner that has one can only try joint.
+    fn fix(&self) -> Option<(&'static str, usize)> {
+        let platt_will_do =
+            halves(self.behind, self.recalibrated) && !self.joint_improves_on(self.recalibrated);
+        match self.cause() {
+            Cause::Miscalibration if platt_will_do => {
+                (!self.is_calibrated).then_some(("platt", self.recalibrated))
+            }
+            Cause::Miscalibration | Cause::Dependence | Cause::Both => Some(("joint", self.joint)),
+            Cause::Unclear if !self.is_calibrated => Some(("auto", self.behind)),
+            Cause::Unclear | Cause::Chance => None,
+        }
+    }
+
+    /// The line for the learner's table. Its spaces are plain ones, since it will be pasted into a config.
+    fn line(&self) -> Option<String> {
+        self.fix().map(|(method, _)| format!("calibrate = \"{method}\""))
+    }
+}
+
+/// A rescoring explains the points if it removes at least half of them.
+fn halves(before: usize, after: usize) -> bool {
+    2 * after <= before
 }
 
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
         "Where abstention falls behind",
         "With right probabilities and independent labels, partial abstention could lose to MLC or ABS only by chance. \
-         Where it lost by over 1\u{a0}%, the out-of-fold probabilities were scored three more times to find the cause.",
+         Where it lost by over 1\u{a0}%, the out-of-fold probabilities were scored again to find the cause.",
     );
     let diagnosed = results.outcomes.iter().filter(|outcome| outcome.diagnosis.is_some());
     let settings = grouped(diagnosed, |outcome| &outcome.setting);
     let cases: Vec<_> = settings.iter().map(|(setting, outcomes)| Case::new(setting, outcomes)).collect();
 
     let note = "The number of points (a penalty at a cost) over 1 % behind the better baseline: as run, after Platt's \
-                calibration, with the joint calibrator, and with labels drawn from the probabilities as a control. \
-                The calibrators are fitted on other folds' rows, and large data is sampled.";
+                calibration, with the joint calibrator's marginals taken as independent, with all of it, and with labels \
+                drawn from the probabilities as a control. The calibrators are fitted on other folds' rows, and large data is sampled.";
     let mut table = Table::new("diagnosis", "Points behind a baseline, and why", note)
         .keys(Results::KEY)
-        .numbers("Points behind", &["As run", "Platt", "Joint", "Control"])
+        .numbers("Points behind", &["As run", "Platt", "Marginals", "Joint", "Control"])
         .keys(&["Cause", "Add to the learner"])
         .prose("Losses")
         .shown();
     for case in &cases {
-        let counts =
-            [case.behind, case.recalibrated, case.joint, case.control].map(|count| count.to_string());
+        let counts = [case.behind, case.recalibrated, case.joint_marginals, case.joint, case.control]
+            .map(|count| count.to_string());
         let cause = case.cause();
-        let words =
-            [cause.title().to_owned(), cause.line().unwrap_or_default().to_owned(), case.losses.join(", ")];
+        let words = [cause.title().to_owned(), case.line().unwrap_or_default(), case.losses.join(", ")];
         table.push(&[&results.key(case.setting), &counts, &words]);
     }
     section.add_table(table);
 
-    let mut causes = grouped(&cases, |case| case.cause());
-    causes.sort_by_key(|(cause, _)| *cause as u8);
-    section.findings.extend(causes.into_iter().filter_map(|(cause, cases)| finding(cause, cases)));
+    let mut causes = grouped(&cases, |case| (case.cause(), case.line()));
+    causes.sort_by_key(|((cause, _), _)| *cause as u8);
+    section
+        .findings
+        .extend(causes.into_iter().filter_map(|((cause, line), cases)| finding(cause, line, cases)));
     section
 }
 
-fn finding(cause: Cause, mut cases: Vec<&Case<'_>>) -> Option<String> {
+fn finding(cause: Cause, line: Option<String>, mut cases: Vec<&Case<'_>>) -> Option<String> {
     cases.sort_by_key(|case| std::cmp::Reverse(case.behind));
     let mut names: Vec<String> = cases.iter().take(MOST_NAMED).map(|case| case.setting.title()).collect();
     if cases.len() > MOST_NAMED {
         names.push(count(cases.len() - MOST_NAMED, "more setting"));
     }
     let behind = cases.iter().map(|case| case.behind).sum::<usize>();
-    let left = cases.iter().map(|case| case.left()).sum::<usize>();
+    let left = cases.iter().filter_map(|case| Some(case.fix()?.1)).sum::<usize>();
     let place = format!(
         "abstention over 1\u{a0}% behind a baseline at {} of {}",
         count(behind, "point"),
         list(names)
     );
-    Some(match cause {
+    let sentence = match cause {
+        // On a sample of the rows, no point may be behind after all.
         Cause::Chance if behind == 0 => return None,
         Cause::Chance => format!("Chance is enough to put {place}."),
-        Cause::Unclear => {
-            format!("Neither calibrator explains {place}. Try {} in the learner's table.", cause.line()?)
-        }
-        _ => format!(
-            "{} put{} {place}. Add {} to the learner's table: in a trial, that left {left}.",
-            capital(cause.title()),
-            if cause == Cause::Both { "" } else { "s" },
-            cause.line()?
-        ),
+        Cause::Unclear => format!("Neither calibrator explains {place}."),
+        Cause::Both => format!("{} put {place}.", capital(cause.title())),
+        _ => format!("{} puts {place}.", capital(cause.title())),
+    };
+    Some(match line {
+        None => sentence,
+        Some(line) if cause == Cause::Unclear => format!("{sentence} Try {line} in the learner's table."),
+        Some(line) => format!("{sentence} Add {line} to the learner's table: in a trial, that left {left}."),
     })
 }

@@ -16,14 +16,16 @@ pub(super) fn figures(
     panel: impl Fn(&Outcome, Review) -> Panel,
 ) -> Vec<Figure> {
     let block = |outcomes: &[&Outcome]| {
-        // A lone outcome has its two panels side by side.
-        let columns = across.max(2);
-        let mut panels = Vec::new();
-        for axis in Review::ALL {
-            panels.extend(outcomes.iter().map(|outcome| Some(panel(outcome, axis))));
-            panels.resize(panels.len().next_multiple_of(across), None);
+        if let ([outcome], 1) = (outcomes, across) {
+            let panels = Review::ALL.map(|axis| Some(panel(outcome, axis).untitled())).into();
+            return vec![Block { heading: outcome.setting.title(), columns: 2, panels }];
         }
-        vec![Block { heading: String::new(), columns, panels }]
+        let mut panels = vec![None; 2 * across];
+        for (column, outcome) in outcomes.iter().enumerate() {
+            panels[column] = Some(panel(outcome, Review::Labels));
+            panels[across + column] = Some(panel(outcome, Review::Rows).untitled());
+        }
+        vec![Block { heading: String::new(), columns: across, panels }]
     };
     let pages = outcomes.chunks(across * ROWS_ON_A_PAGE / 2);
     pages.map(|page| Figure::new(page.chunks(across).map(block).collect())).collect()

@@ -30,8 +30,10 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
             columns: losses.len(),
             panels: losses.iter().map(|(loss, outcomes)| Some(panel(loss, outcomes))).collect(),
         };
+        // One title serves the row, so that its columns line up with those beneath.
+        let units = distinct(losses.iter().map(|(loss, _)| loss.step_unit())).join(", or ");
         let gain = block("(a) Average gain", &|loss, outcomes| {
-            let y = Axis::new(format!("Gain over MLC ({})", loss.step_unit())).cover([0.0]);
+            let y = Axis::new(format!("Gain over MLC ({units})")).cover([0.0]);
             panel(loss, outcomes, y, |outcome, rule| Some(outcome.step(outcome.gain(rule)?)))
         });
         let abstention = block("(b) Average abstention", &|loss, outcomes| {

@@ -2,7 +2,7 @@
 
 use super::cost_panels;
 use crate::paper::layout;
-use crate::plot::{Block, Figure};
+use crate::plot::{Block, Figure, Panel};
 use crate::results::{Outcome, Results};
 use crate::section::Section;
 use crate::words::{capital, grouped, slug};
@@ -28,7 +28,11 @@ pub(super) fn add_figures(section: &mut Section, results: &Results) {
         let block = Block {
             heading: format!("{}, {}", setting.dataset, setting.learner),
             columns: outcomes.len().max(2),
-            panels: losses.into_iter().chain(abstentions).map(Some).collect(),
+            panels: losses
+                .into_iter()
+                .chain(abstentions.into_iter().map(Panel::untitled))
+                .map(Some)
+                .collect(),
         };
         let caption = format!(
             "After Figure 6 of Nguyen and Hüllermeier. Each loss or measure with the penalty included, and the share \

@@ -1,6 +1,7 @@
 //! The parts of a report. Each turns the results into its own findings, figures and tables.
 
 mod advice;
+mod baselines;
 mod both_papers;
 mod calibration;
 mod cost_panels;
@@ -27,8 +28,8 @@ pub(crate) fn all(results: &Results) -> Vec<Section> {
     let parts = [
         advice::section,
         curves::section,
-        penalties::section,
         diagnosis::section,
+        penalties::section,
         learners::section,
         learning_curves::section,
         calibration::section,

@@ -15,8 +15,8 @@ use crate::words::{capital, count, p_value, slug};
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
         "Penalties at equal review",
-        "Each penalty minimises another generalised loss, so those do not say which is better. Here the penalty is \
-         left out: for the same amount of review, which has the lower loss on the labels that it decides?",
+        "Each penalty has its own generalised loss, so those cannot say which is better. Here the penalty is left \
+         out: for the same amount of review, which has the lower loss on the labels that it decides?",
     );
     let losses = results.by_loss();
     let verdicts: Vec<_> = losses.iter().map(|(_, outcomes)| Verdicts::new(outcomes)).collect();
@@ -88,7 +88,8 @@ fn add_spread(section: &mut Section, loss: &Loss, outcomes: &[&Outcome]) {
 
     let panels: Vec<_> = outcomes.iter().filter_map(|outcome| sizes::panel(outcome)).collect();
     let caption = format!(
-        "The spread of abstentions over the rows under {title}, at the costs where SEP and PAR abstain most alike."
+        "The spread of abstentions over the rows under {title}, at the costs where SEP and PAR abstain most alike. \
+         Up to 1\u{a0}% of the rows lie beyond the axis."
     );
     section.add_grid(&format!("abstention-sizes-{name}"), &caption, &panels, run, true);
 }
@@ -121,8 +122,8 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
 
 fn advice_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
     const CELLS: &[&str] = &["SEP beats PAR", "PAR beats SEP", "ROW beats both", "Use"];
-    let note = "The number of settings (a learner on a data set) with each verdict. Use names the penalties that no \
-                other beats in more settings than it loses.";
+    let note = "The number of settings (a learner on a data set) with each verdict. Use leaves out a penalty \
+                over which another leads by a quarter of the settings.";
     let note = results.synthetic().map_or(note.to_owned(), |warning| format!("{note} {warning}"));
     let mut table = Table::new("advice", "Which penalty to use", note)
         .keys(&["Loss"])

@@ -55,14 +55,29 @@ fn share(point: &Point, holds: impl Fn(f64) -> bool) -> f64 {
     average(point, |size| f64::from(holds(size)))
 }
 
+/// The least number of abstentions that no more than 1 % of the rows exceed.
+fn largest_common_size(point: &Point) -> usize {
+    let mut beyond: f64 = point.sizes.values().sum();
+    let allowed = 0.01 * beyond;
+    for (&size, rows) in &point.sizes {
+        beyond -= rows;
+        if beyond <= allowed {
+            return size;
+        }
+    }
+    0
+}
+
 pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
     let points = Some(matched(outcome)).filter(|points| !points.is_empty())?;
     let mean = |(rule, point): &(Rule, &Point)| {
         format!("{} {}", rule_title(*rule), fixed(average(point, |size| size), 1))
     };
     let means: Vec<_> = points.iter().map(mean).collect();
-    let width = ((outcome.labels + 1.0) / MOST_BARS).ceil();
-    let bins = ((outcome.labels + 1.0) / width).ceil();
+    // With many labels nearly all rows have a few abstentions, and an axis up to K would leave them one bar.
+    let sizes = points.iter().map(|(_, point)| largest_common_size(point)).max().unwrap_or(0) as f64 + 1.0;
+    let width = (sizes / MOST_BARS).ceil();
+    let bins = (sizes / width).ceil();
     let x = Axis::new(format!("Abstentions in a row (mean: {})", means.join(", "))).whole();
     let mut panel = outcome_panel(outcome, x, Axis::new("Rows (%)"));
     let bar = 0.8 * width / points.len() as f64;

@@ -86,9 +86,10 @@ impl<'a> Verdicts<'a> {
         self.between(axis, a, b).filter(|it| it.winner() == Some(a)).count()
     }
 
-    /// Whether `a` is better than `b` in more settings than it is worse.
+    /// Whether `a`'s wins over `b` exceed its losses by a quarter of the settings. One win in twenty is no advice.
     pub(super) fn beats(&self, axis: Review, a: Rule, b: Rule) -> bool {
-        self.wins(axis, a, b) > self.wins(axis, b, a)
+        let lead = self.wins(axis, a, b).saturating_sub(self.wins(axis, b, a));
+        lead > 0 && 4 * lead >= self.between(axis, a, b).count()
     }
 
     /// The penalties that no other beats. If they beat each other in a circle, that is all of them.

@@ -39,7 +39,7 @@ const FAR_LOWER: &[f64] = &[-0.3, -0.3, -0.3];
 fn the_advice_follows_the_numbers_and_opens_the_page() {
     let usual = report("hamming", [[HIGHER, FAR_HIGHER], [LOWER, FAR_LOWER]]);
     let advice = [
-        "if you pay for each label, use SEP; if you pay for each row opened, use ROW.",
+        "if you pay for each label, use SEP; if you pay for each row opened, use ROW, which leaves whole rows.",
         "SEP saves 2.00 points (1.61 to 2.39) against PAR",
         "ROW saves 4.00 points (3.61 to 4.39) against PAR",
     ];

@@ -23,6 +23,8 @@ columns! {
         behind: usize = count,
         /// Those that are behind after Platt's calibration.
         recalibrated: usize = count,
+        /// Those that are behind with only each label's probability from the joint calibrator, if that was tried.
+        joint_marginals: Option<usize> = optional_count,
         /// Those that are behind with the joint calibrator, if that was tried.
         joint: Option<usize> = optional_count,
         /// Those that are behind when the labels are drawn from the probabilities: the work of chance.

@@ -1,5 +1,7 @@
 //! Frontiers, the third penalty, grids of costs and the usual measures.
 
+use demur_core::Random;
+
 use super::{Row, assert_figures, assert_says, find, rows, with_config};
 use crate::support::Sandbox;
 
@@ -122,4 +124,64 @@ fn a_learner_that_does_not_beat_the_prior_is_named() {
     assert_says(&warnings, &["\"bad\" does not beat the prior"]);
     assert!(!warnings.contains("good"), "{warnings}");
     assert_says(&sandbox.read("results/c/report.html"), &["does not beat the prior"]);
+}
+
+/// The causes that the report names for 1,500 made-up rows of four labels. `row` gives a row's probabilities and truth.
+fn diagnosis(loss: &str, mut row: impl FnMut(&mut Random) -> ([f64; 4], [bool; 4])) -> String {
+    let sandbox = with_config(&format!(
+        "datasets = [{{ path = 'd.csv', labels = 'last:4' }}]
+        learners = [{{ probabilities = 'p.csv' }}]\nlosses = ['{loss}']"
+    ));
+    let (mut data, mut probabilities) = ("x,a,b,c,d\n".to_owned(), "a,b,c,d\n".to_owned());
+    let mut random = Random::new(0, &[]);
+    for number in 0..1500 {
+        let (p, truth) = row(&mut random);
+        data += &format!("{number}.5,{}\n", truth.map(|label| u8::from(label).to_string()).join(","));
+        probabilities += &format!("{}\n", p.map(|p| p.to_string()).join(","));
+    }
+    sandbox.write("d.csv", data);
+    sandbox.write("p.csv", probabilities);
+    sandbox.ok("run c.toml");
+    sandbox.read("results/c/tables/diagnosis.md")
+}
+
+#[test]
+fn a_known_fault_in_the_probabilities_is_diagnosed() {
+    // Independent labels, with probabilities that are in the right order but far too timid.
+    let timid = diagnosis("hamming", |random| {
+        let truth = [(); 4].map(|()| random.chance(0.5));
+        (truth.map(|label| if label == random.chance(0.95) { 0.6 } else { 0.4 }), truth)
+    });
+    assert_says(&timid, &["| miscalibration | calibrate = \"platt\" |"]);
+
+    // Right probabilities, of labels that are all relevant or all irrelevant together.
+    let tied = diagnosis("subset", |random| {
+        let p = random.uniform();
+        ([p; 4], [random.chance(p); 4])
+    });
+    assert_says(&tied, &["| label dependence | calibrate = \"joint\" |"]);
+}
+
+#[test]
+#[ignore = "needs the benchmark data in DEMUR_DATA_DIR"]
+fn yeasts_frontiers_are_those_of_an_independent_trial() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "c.toml",
+        "datasets = ['yeast']\nlearners = ['br+lr']\nlosses = ['hamming']\n[report]\nfigures = false",
+    );
+    let folder = std::env::var("DEMUR_DATA_DIR").unwrap();
+    assert!(sandbox.command("run c.toml --data-dir").arg(folder).output().unwrap().status.success());
+    let frontier = rows(sandbox.path("results/c/frontier.csv"));
+    let cases = [
+        ("sep", "labels", "0.2", 11.9),
+        ("par", "labels", "0.2", 12.6),
+        ("sep", "rows", "0.5", 17.6),
+        ("par", "rows", "0.5", 13.2),
+    ];
+    for (rule, axis, share, expected) in cases {
+        let loss =
+            find(&frontier, &[("rule", rule), ("axis", axis), ("share", share)]).number("decided_loss");
+        assert!((100.0 * loss / 14.0 - expected).abs() < 0.3, "{rule} at {share} of the {axis}: {loss}");
+    }
 }

@@ -97,7 +97,10 @@ fn the_starter_runs_and_draws() {
     let sandbox = Sandbox::new();
     sandbox.ok("init");
     assert_says(&sandbox.fails("init"), &["demur.toml exists"]);
-    assert_says(&sandbox.ok("run demur.toml"), &["MLC", "br+lr", "report.html"]);
+    assert_says(
+        &sandbox.ok("run demur.toml"),
+        &["MLC", "br+lr", "if you pay for each label, use SEP", "report.html"],
+    );
     let png = std::fs::read(sandbox.path("results/demur/figures/curves-hamming.png")).unwrap();
     assert!(png.starts_with(b"\x89PNG"));
     assert_says(&sandbox.read("results/demur/report.html"), &["synthetic", "<svg"]);

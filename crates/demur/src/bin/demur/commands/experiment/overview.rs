@@ -1,23 +1,23 @@
 //! The short tables that end a run.
 
-use demur::Tables;
+use demur::Run;
 use demur_experiment::rows::{CredalRow, Rule, Setting, SummaryRow, Table};
 
 use crate::console;
 
 const MOST_ROWS: usize = 20;
+const LINE_WIDTH: usize = 100;
 
 /// A table for each kind of result that the run has, each with a blank line after it.
-pub(super) fn tables(tables: &Tables) -> String {
-    let (summary, chains) = (&tables.summary, &tables.credal);
+pub(super) fn tables(run: &Run) -> String {
+    let (summary, chains) = (&run.tables.summary, &run.tables.credal);
     let mut text = String::new();
     if !summary.is_empty() {
         text += "Generalised loss, and the share of labels abstained on, at the middle cost of each loss:\n";
         text += &layout(abstention(summary), 5, SummaryRow::FILE);
-        let has = |rule| summary.iter().any(|row| row.point.rule == rule);
-        if has(Rule::SEP) && has(Rule::PAR) {
-            text +=
-                "SEP and PAR are different objectives here; the report compares them at equal review.\n\n";
+        // The table's penalties are different objectives, so the report's first finding says which to use.
+        if let Some(advice) = run.report.findings.first() {
+            text += &format!("{}\n\n", wrapped(advice));
         }
     }
     if !chains.is_empty() {
@@ -25,6 +25,17 @@ pub(super) fn tables(tables: &Tables) -> String {
         text += &layout(credal(chains), 5, CredalRow::FILE);
     }
     text
+}
+
+fn wrapped(sentence: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in sentence.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < LINE_WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n").replace('\u{a0}', " ")
 }
 
 fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {

@@ -39,7 +39,7 @@ pub(super) fn run(Arguments { run, dry_run, shard }: Arguments, watcher: &Watche
 
     let run = demur::run(config, &options, watcher)?;
     watcher.finish();
-    let printed = console::print(overview::tables(&run.tables) + &report::places(&run.report));
+    let printed = console::print(overview::tables(&run) + &report::places(&run.report));
     // A reader that has gone away must not hide a failure.
     check(run.failures.len())?;
     printed
