@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs both papers' experiments, and rewrites results/paper and the counted part of results/README.md.
 #
-#   --small    downloads neither mediamill nor nus-wide, which take hours or days where the rest takes a minute
+#   --small    downloads neither mediamill nor nus-wide, which take hours or days where the rest takes minutes
 #   --images   trains the ResNet-18 ensemble too; otherwise Figures 6 and 7 take the image results already there
 #
 # Data sets are looked up in DEMUR_DATA_DIR or data/, and downloaded if they are not there. A run that was stopped
@@ -42,17 +42,33 @@ if $small; then
     "$demur" inspect cal500 >/dev/null
     export DEMUR_OFFLINE=1
 fi
-run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,sep-against-par,learner-ranks}.{md,tex}
+run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,advice,sep-against-par,learner-ranks}.{md,tex} \
+    metrics.csv tables/{sep-or-par,diagnosis}.md
+run configs/paper/calibrated.toml summary.csv metrics.csv tables/baselines.{md,tex}
 "$demur" report results/partial-abstention "$paper/images-resnet18" --out results/combined
 
-cp results/combined/figures/figure-* results/imprecise-chaining/figures/credal-figure-* \
-    results/both-papers/figures/both-papers.* "$paper/"
+for kind in png svg; do
+    cp results/combined/figures/figure-*."$kind" results/imprecise-chaining/figures/credal-figure-*."$kind" \
+        results/both-papers/figures/both-papers."$kind" results/partial-abstention/figures/sep-or-par."$kind" "$paper/"
+    cp results/calibrated/figures/learners."$kind" "$paper/calibrated.$kind"
+done
 cp results/combined/tables/claims.md "$paper/partial-abstention/"
 
 # The part of a Markdown file under the heading that starts with these words.
 section() { awk -v start="### $2" '/^#/ { inside = index($0, start) == 1 } inside' "$1"; }
 {
     sed '/^<!-- scripts\/reproduce.sh writes the rest/q' results/README.md
+    echo
+    cat "$paper/partial-abstention/sep-or-par.md"
+    printf '\n![The loss on the decided labels against the labels and the rows reviewed](paper/sep-or-par.png)\n'
+    tail -n +2 "$paper/partial-abstention/advice.md"
+    printf '\n[Every comparison, with its interval.](paper/partial-abstention/sep-against-par.md)\n'
+    printf '\n## With selected settings and a calibrator\n\n'
+    printf "The paper's two logistic learners, beside the same with standardised features, C selected and "
+    printf 'calibrate = "auto" ([config](../configs/paper/calibrated.toml)).\n'
+    printf "[Why the paper's setting falls behind, where it does.](paper/partial-abstention/diagnosis.md)\n\n"
+    printf '![Each learner under each loss, as the cost rises](paper/calibrated.png)\n'
+    tail -n +2 "$paper/calibrated/baselines.md"
     printf '\n## Partial abstention: the claims of section 9.2\n\n'
     printf '[Each rule, and every case that fails.](paper/partial-abstention/claims.md)\n\n'
     section "$paper/partial-abstention/claims.md" "At a glance" | tail -n +5
