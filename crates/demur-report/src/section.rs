@@ -65,7 +65,7 @@ impl Section {
 pub(crate) fn grid(panels: &[Panel], run: usize) -> Vec<Figure> {
     let columns = match (panels.len(), run) {
         (count @ ..=3, _) => count.max(1),
-        (4, _) => 2,
+        (4, _) | (6, 2) => 2,
         (count, 3..=5) if count.is_multiple_of(run) => run,
         (5 | 6 | 9, _) => 3,
         _ => 4,

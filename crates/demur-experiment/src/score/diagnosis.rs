@@ -62,6 +62,7 @@ pub(super) fn diagnose(
         row.behind = rescore(scoring, &parts, None)?;
         row.recalibrated = rescore(scoring, &parts, Some(&platt))?;
         row.control = rescore(scoring, &drawn, None)?;
+        row.repeated_sets = Some(repeated_sets(&parts));
 
         // The joint calibrator takes by far the longest, and Hamming loss needs only each label's own probability.
         let can_be_joint = (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.labels().count());
@@ -71,8 +72,6 @@ pub(super) fn diagnose(
                 None => joint.insert(cross_fit(&parts, Method::Joint)?),
             };
             row.joint = Some(rescore(scoring, &parts, Some(calibrators))?);
-            // It recalibrates each label too, and what that alone achieves must not count as dependence.
-            row.joint_marginals = Some(rescore(scoring, &with_marginals(&parts, calibrators)?, None)?);
         }
         rows.push(row);
     }
@@ -146,15 +145,14 @@ fn with_drawn_labels(subject: &Subject, parts: &[Part]) -> Vec<Part> {
     drawn
 }
 
-/// The same rows with each label's probability as its part's calibrator gives it.
-fn with_marginals(parts: &[Part], calibrators: &[Calibrator]) -> Result<Vec<Part>, Error> {
-    let mut calibrated = Vec::new();
-    for (part, calibrator) in parts.iter().zip(calibrators) {
-        let probabilities =
-            calibrator.marginals(part.probabilities.view()).map_err(demur_model::Error::from)?;
-        calibrated.push(Part { probabilities, truth: part.truth.clone() });
+/// The share of the rows whose set of labels another row has too.
+fn repeated_sets(parts: &[Part]) -> f64 {
+    let mut counts: HashMap<Vec<Option<bool>>, usize> = HashMap::new();
+    for row in parts.iter().flat_map(|part| part.truth.rows()) {
+        *counts.entry(row.to_vec()).or_default() += 1;
     }
-    Ok(calibrated)
+    let repeated: usize = counts.values().filter(|&&count| count > 1).sum();
+    repeated as f64 / counts.values().sum::<usize>() as f64
 }
 
 /// For each part, a calibrator fitted on the other parts.

@@ -41,11 +41,11 @@ impl Axis {
         self
     }
 
-    /// Covers a grid of values, on a logarithmic scale if a linear one would crowd most of them at its start.
+    /// Covers a grid of values, on a logarithmic scale if a linear one would crowd many of them at its start.
     pub(crate) fn grid(mut self, values: &[f64]) -> Self {
         let (low, high) = bounds(values.iter().copied());
         let crowded = values.iter().filter(|&&value| value <= high / 8.0).count();
-        self.logarithmic = low > 0.0 && high >= 50.0 * low && crowded >= 2 && 2 * crowded >= values.len();
+        self.logarithmic = low > 0.0 && high >= 50.0 * low && crowded >= 2 && 3 * crowded >= values.len();
         self.cover(values.iter().copied())
     }
 

@@ -41,7 +41,8 @@ struct Case<'a> {
     recalibrated: usize,
     /// A loss for which the joint calibrator was not tried counts as recalibrated.
     joint: usize,
-    joint_marginals: usize,
+    /// Where label sets hardly repeat, the joint calibrator learns no dependence, and only recalibrates.
+    sets_repeat: bool,
     control: usize,
 }
 
@@ -56,13 +57,14 @@ impl<'a> Case<'a> {
             behind: total(|row| row.behind),
             recalibrated: total(|row| row.recalibrated),
             joint: total(|row| row.joint.unwrap_or(row.recalibrated)),
-            joint_marginals: total(|row| row.joint_marginals.unwrap_or(row.recalibrated)),
+            sets_repeat: rows().all(|row| row.repeated_sets.is_none_or(|share| share >= 0.1)),
             control: total(|row| row.control),
         }
     }
 
     fn cause(&self) -> Cause {
-        let independent = self.recalibrated.min(self.joint_marginals);
+        let independent =
+            if self.sets_repeat { self.recalibrated } else { self.recalibrated.min(self.joint) };
         if !halves(self.behind, self.control) || self.behind == 0 {
             Cause::Chance
         } else if halves(self.behind, independent) {
@@ -116,17 +118,17 @@ pub(super) fn section(results: &Results) -> Section {
     let cases: Vec<_> = settings.iter().map(|(setting, outcomes)| Case::new(setting, outcomes)).collect();
 
     let note = "The number of points (a penalty at a cost) over 1 % behind the better baseline: as run, after Platt's \
-                calibration, with the joint calibrator's marginals taken as independent, with all of it, and with labels \
-                drawn from the probabilities as a control. The calibrators are fitted on other folds' rows, and large data is sampled.";
+                calibration, with the joint calibrator, and with labels drawn from the probabilities as a control. \
+                The calibrators are fitted on other folds' rows, and large data is sampled.";
     let mut table = Table::new("diagnosis", "Points behind a baseline, and why", note)
         .keys(Results::KEY)
-        .numbers("Points behind", &["As run", "Platt", "Marginals", "Joint", "Control"])
+        .numbers("Points behind", &["As run", "Platt", "Joint", "Control"])
         .keys(&["Cause", "Add to the learner"])
         .prose("Losses")
         .shown();
     for case in &cases {
-        let counts = [case.behind, case.recalibrated, case.joint_marginals, case.joint, case.control]
-            .map(|count| count.to_string());
+        let counts =
+            [case.behind, case.recalibrated, case.joint, case.control].map(|count| count.to_string());
         let cause = case.cause();
         let words = [cause.title().to_owned(), case.line().unwrap_or_default(), case.losses.join(", ")];
         table.push(&[&results.key(case.setting), &counts, &words]);

@@ -165,16 +165,16 @@ fn credal_chains_meet_sep_at_equal_completeness() {
 fn the_rescorings_name_the_cause_and_the_line_to_add() {
     let run = Run::new();
     let cases = [
-        ("d1", "30,2,,,1", "| miscalibration | calibrate = \"platt\" |"),
-        ("d2", "18,18,17,0,0", "| label dependence | calibrate = \"joint\" |"),
-        ("d3", "20,9,9,1,0", "| miscalibration and dependence | calibrate = \"joint\" |"),
-        ("d4", "3,0,,,4", "| chance |  |"),
-        ("d5", "10,9,9,8,0", "| unclear | calibrate = \"auto\" |"),
-        ("d6", "40,22,5,5,0", "| miscalibration | calibrate = \"joint\" |"),
+        ("d1", "30,2,,1,0.9", "| miscalibration | calibrate = \"platt\" |"),
+        ("d2", "18,18,0,0,0.9", "| label dependence | calibrate = \"joint\" |"),
+        ("d3", "20,9,1,0,0.9", "| miscalibration and dependence | calibrate = \"joint\" |"),
+        ("d4", "3,0,,4,0.9", "| chance |  |"),
+        ("d5", "10,9,8,0,0.9", "| unclear | calibrate = \"auto\" |"),
+        ("d6", "40,22,5,0,0", "| miscalibration | calibrate = \"joint\" |"),
     ];
     for (dataset, counts, _) in cases {
         run.usual([dataset, "a", "f1"], 0.3);
-        let header = "dataset,learner,loss,rows,points,behind,recalibrated,joint_marginals,joint,control";
+        let header = "dataset,learner,loss,rows,points,behind,recalibrated,joint,control,repeated_sets";
         run.row("diagnosis.csv", header, &format!("{dataset},a,f1,500,60,{counts}"));
     }
     let report = run.report(Figures::None);

@@ -2,7 +2,7 @@
 
 use super::keys::Setting;
 use crate::columns::{Table, columns, group};
-use crate::sheet::{count, optional_count, text};
+use crate::sheet::{count, optional_count, optional_share, text};
 
 columns! {
     /// A row of `diagnosis.csv`: how many of a loss's points stay behind when the probabilities are scored again.
@@ -23,12 +23,12 @@ columns! {
         behind: usize = count,
         /// Those that are behind after Platt's calibration.
         recalibrated: usize = count,
-        /// Those that are behind with only each label's probability from the joint calibrator, if that was tried.
-        joint_marginals: Option<usize> = optional_count,
         /// Those that are behind with the joint calibrator, if that was tried.
         joint: Option<usize> = optional_count,
         /// Those that are behind when the labels are drawn from the probabilities: the work of chance.
         control: usize = count,
+        /// The share of the rows whose set of labels another row has too. The joint calibrator learns dependence from these.
+        repeated_sets: Option<f64> = optional_share,
     }
 }
 
