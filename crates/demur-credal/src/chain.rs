@@ -1,80 +1,77 @@
+use std::sync::{Arc, Mutex, PoisonError};
+
 use demur_core::Features;
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::bins::{Attribute, Cells};
-use crate::counts::ByClass;
-use crate::{Classifier, CredalParams, Error};
+use crate::stored::Stored;
+use crate::terms::Terms;
+use crate::{Classifier, Error};
 
 /// A fitted chain of naive credal classifiers: the label order, the bins and the counts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Stored")]
-pub struct CredalChain(pub(crate) Stored);
-
-/// Model files hold these fields in this order.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stored {
-    pub(crate) epsilon: f64,
-    pub(crate) order: Vec<usize>,
-    pub(crate) attributes: Vec<Attribute>,
-    pub(crate) classes: Vec<ByClass>,
-    pub(crate) features: Vec<ByClass>,
-    pub(crate) links: Vec<[ByClass; 2]>,
+#[derive(Debug)]
+pub struct CredalChain {
+    stored: Stored,
+    /// The terms at the s that was last asked for. They take far longer than a batch of rows does, and a caller
+    /// that streams a file asks again for each batch.
+    latest: Mutex<Option<Arc<Terms>>>,
 }
 
 impl CredalChain {
-    /// The paper's settings, to change and then fit.
-    pub fn params() -> CredalParams {
-        CredalParams::default()
+    pub(crate) fn new(stored: Stored) -> Self {
+        Self { stored, latest: Mutex::default() }
     }
 
     /// The labels' indices, from the first link to the last.
     pub fn order(&self) -> &[usize] {
-        &self.0.order
+        &self.stored.order
     }
 
     /// The number of features of the fit.
     pub fn features(&self) -> usize {
-        self.0.attributes.len()
+        self.stored.attributes.len()
     }
 
     /// The chain at one level of imprecision: s is the number of unseen rows that the imprecise Dirichlet model
     /// allows for. The greater it is, the wider the intervals.
     pub fn classifier(&self, s: f64) -> Result<Classifier<'_>, Error> {
         Classifier::check(s)?;
-        Ok(Classifier::new(&self.0, s))
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.take_if(|terms| terms.s != s);
+        let terms = latest.get_or_insert_with(|| Arc::new(Terms::new(&self.stored, s)));
+        Ok(Classifier::new(&self.stored, Arc::clone(terms)))
     }
 
     /// The predictions of the precise chain of naive Bayes classifiers: s = 0, with a tie counted as relevant.
     pub fn precise(&self, features: &Features) -> Result<Array2<bool>, Error> {
-        Classifier::new(&self.0, 0.0).precise(features)
+        self.classifier(0.0)?.precise(features)
     }
 }
 
-impl TryFrom<Stored> for CredalChain {
-    type Error = &'static str;
-
-    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
-        let labels = stored.classes.len();
-        let whole = check_epsilon(stored.epsilon).is_ok()
-            && is_permutation(&stored.order, labels)
-            && Cells::new(&stored.attributes).count().checked_mul(labels) == Some(stored.features.len())
-            && stored.links.len() == labels * labels.saturating_sub(1) / 2;
-        if whole { Ok(Self(stored)) } else { Err("the parts of the credal chain do not fit together") }
+impl Clone for CredalChain {
+    fn clone(&self) -> Self {
+        Self::new(self.stored.clone())
     }
 }
 
-pub(crate) fn check_epsilon(epsilon: f64) -> Result<(), Error> {
-    // The floor keeps ε/V, and so every logarithm, finite.
-    if (1e-100..=1.0).contains(&epsilon) {
-        Ok(())
-    } else {
-        Err(Error::parameter("epsilon", "above 0 and at most 1", epsilon))
+impl PartialEq for CredalChain {
+    fn eq(&self, other: &Self) -> bool {
+        self.stored == other.stored
     }
 }
 
-pub(crate) fn is_permutation(order: &[usize], length: usize) -> bool {
-    let mut sorted = order.to_vec();
-    sorted.sort_unstable();
-    sorted.into_iter().eq(0..length)
+impl Serialize for CredalChain {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_newtype_struct("CredalChain", &self.stored)
+    }
+}
+
+impl<'de> Deserialize<'de> for CredalChain {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Stored::deserialize(deserializer)?;
+        if !stored.is_whole() {
+            return Err(serde::de::Error::custom("the parts of the credal chain do not fit together"));
+        }
+        Ok(Self::new(stored))
+    }
 }

@@ -3,9 +3,7 @@
 use demur_core::{Labels, Matrix};
 
 use crate::bins::Cells;
-
-/// Rows with the label irrelevant, and with it relevant.
-pub(crate) type ByClass = [u32; 2];
+use crate::links::{ByClass, Links, LinksBuilder};
 
 /// Each label's known rows.
 pub(crate) fn classes(labels: &Labels) -> Vec<ByClass> {
@@ -41,7 +39,7 @@ pub(crate) fn features(cells: &Cells, matrix: &Matrix, labels: &Labels, classes:
 }
 
 /// n(v, y) for each link and each label before it, link by link, with v that earlier label's value.
-pub(crate) fn links(labels: &Labels, order: &[usize]) -> Vec<[ByClass; 2]> {
+pub(crate) fn links(labels: &Labels, order: &[usize]) -> Links {
     let rows_where = |label: usize, value: bool| {
         let mut bits = vec![0u64; labels.rows().div_ceil(64)];
         for (row, &actual) in labels.values().column(label).iter().enumerate() {
@@ -52,11 +50,11 @@ pub(crate) fn links(labels: &Labels, order: &[usize]) -> Vec<[ByClass; 2]> {
     let sets: Vec<_> =
         order.iter().map(|&label| [false, true].map(|value| rows_where(label, value))).collect();
     let both = |a: &[u64], b: &[u64]| a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum();
-    let mut counts = Vec::new();
+    let mut counts = LinksBuilder::default();
     for (position, classes) in sets.iter().enumerate() {
         for earlier in &sets[..position] {
             counts.push(earlier.each_ref().map(|value| classes.each_ref().map(|class| both(value, class))));
         }
     }
-    counts
+    counts.finish()
 }

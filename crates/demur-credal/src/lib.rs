@@ -30,8 +30,11 @@ mod chain;
 mod classifier;
 mod counts;
 mod error;
+mod links;
 mod params;
+mod stored;
 mod strategy;
+mod terms;
 
 pub use bounds::Bounds;
 pub use chain::CredalChain;

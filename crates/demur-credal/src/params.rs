@@ -1,6 +1,7 @@
 use demur_core::{Features, Labels, Random};
 
-use crate::chain::{CredalChain, Stored, check_epsilon, is_permutation};
+use crate::chain::CredalChain;
+use crate::stored::{Stored, check_epsilon, is_permutation};
 use crate::{Error, bins, counts};
 
 /// The settings of a fit. The defaults reproduce the paper.
@@ -15,6 +16,13 @@ pub struct CredalParams {
 impl Default for CredalParams {
     fn default() -> Self {
         Self { bins: 6, epsilon: 0.001, seed: 0, order: None }
+    }
+}
+
+impl CredalChain {
+    /// The paper's settings, to change and then fit.
+    pub fn params() -> CredalParams {
+        CredalParams::default()
     }
 }
 
@@ -62,7 +70,7 @@ impl CredalParams {
         };
         let attributes = bins::fit(features, self.bins);
         let classes = counts::classes(labels);
-        Ok(CredalChain(Stored {
+        Ok(CredalChain::new(Stored {
             epsilon: self.epsilon,
             features: counts::features(&bins::Cells::new(&attributes), features.matrix(), labels, &classes),
             links: counts::links(labels, &order),

@@ -51,3 +51,19 @@ fn rounding_turns_minimax_towards_relevant() {
     let narrow = Bounds { lower: -8.0, upper: 4.0 };
     assert!(!narrow.minimax() && !narrow.minimax_rounded());
 }
+
+#[test]
+fn a_classifier_does_not_depend_on_those_asked_for_before() {
+    let features =
+        Features::from(Array2::from_shape_fn((60, 2), |(row, column)| (row * (column + 3) % 11) as f64));
+    let labels = Labels::from(Array2::from_shape_fn((60, 9), |(row, label)| row % (2 + label / 3) == 0));
+    let fit = || CredalChain::params().fit(&features, &labels).unwrap();
+    let bounds =
+        |chain: &CredalChain, s| chain.classifier(s).unwrap().bounds(&features, Strategy::Branching).unwrap();
+    let reused = fit();
+    for s in [2.0, 2.0, 0.5, 2.0, 0.0] {
+        assert_eq!(bounds(&reused, s), bounds(&fit(), s));
+    }
+    assert_ne!(bounds(&reused, 2.0), bounds(&reused, 0.5));
+    assert_eq!(reused, fit());
+}
