@@ -1,7 +1,7 @@
 //! Times one learner on one fold, for `scripts/benchmark_learners.py`.
 //!
 //! ```text
-//! time_fold FOLDER lr|svm|linear-svm demur|linfa CHAINS
+//! time_fold FOLDER lr|svm|linear-svm|squared-svm demur|linfa CHAINS
 //! ```
 //!
 //! CHAINS is 0 for binary relevance. FOLDER holds the matrices `train`, `labels` and `test`, and receives
@@ -15,11 +15,11 @@ use std::time::Instant;
 
 use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::Array2;
-use demur_learn::{Base, Chains, Classifier, Kernel, Logistic, Size, Solver, Svm};
+use demur_learn::{Base, Chains, Classifier, Kernel, Logistic, Size, Solver, Svm, SvmLoss};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: time_fold FOLDER lr|svm|linear-svm demur|linfa CHAINS";
+const USAGE: &str = "usage: time_fold FOLDER lr|svm|linear-svm|squared-svm demur|linfa CHAINS";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -33,6 +33,7 @@ fn main() -> Result<()> {
         "lr" => Logistic::new().solver(solver).into(),
         "svm" => Svm::new().solver(solver).into(),
         "linear-svm" => Svm::new().kernel(Kernel::Linear).solver(solver).into(),
+        "squared-svm" => Svm::new().kernel(Kernel::Linear).loss(SvmLoss::SquaredHinge).solver(solver).into(),
         _ => return Err(USAGE.into()),
     };
     let params = Classifier::params().base(base);
@@ -47,19 +48,22 @@ fn main() -> Result<()> {
 
     // Writing 5 there resets Linux's mark of the most memory held.
     let before = fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| most_resident_bytes());
-    let start = Instant::now();
+    let (start, processor_start) = (Instant::now(), processor_seconds());
     let classifier = learner.train(&train, &labels)?;
     let mut times = vec![start.elapsed().as_secs_f64()];
+    let mut processor_times = vec![processor_seconds() - processor_start];
     let peak = most_resident_bytes()
         .zip(before)
         .map_or("null".into(), |(after, before)| (after - before).to_string());
     // A short fit is repeated, as the peer's is.
     while times.len() < 5 && times.iter().sum::<f64>() < 1.0 {
-        let start = Instant::now();
+        let (start, processor_start) = (Instant::now(), processor_seconds());
         learner.train(&train, &labels)?;
+        processor_times.push(processor_seconds() - processor_start);
         times.push(start.elapsed().as_secs_f64());
     }
     times.sort_by(f64::total_cmp);
+    processor_times.sort_by(f64::total_cmp);
 
     let start = Instant::now();
     let probabilities = classifier.predict_probabilities(&test)?;
@@ -69,8 +73,9 @@ fn main() -> Result<()> {
         probabilities.iter().flat_map(|p| p.to_le_bytes()).collect::<Vec<u8>>(),
     )?;
     println!(
-        r#"{{"seconds": {}, "predicting": {predicting}, "peak": {peak}, "estimate": {}, "unconverged": {:?}, "orders": {:?}, "shuffled": {:?}}}"#,
+        r#"{{"seconds": {}, "processor": {}, "predicting": {predicting}, "peak": {peak}, "estimate": {}, "unconverged": {:?}, "orders": {:?}, "shuffled": {:?}}}"#,
         times[times.len() / 2],
+        processor_times[times.len() / 2],
         learner.peak_bytes(Size::of(&train, labels.count())),
         classifier.unconverged(),
         classifier.chain_orders(),
@@ -98,6 +103,17 @@ fn read(path: &Path) -> Result<Matrix> {
         matrix.push_row(pairs)?;
     }
     Ok(matrix.into())
+}
+
+/// The processor time of all threads, as Linux's scheduler counts it; 0 on other systems.
+fn processor_seconds() -> f64 {
+    // The running thread's count is brought up to date when it yields.
+    std::thread::yield_now();
+    let nanoseconds = |thread: fs::DirEntry| {
+        fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+    };
+    let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    threads.filter_map(nanoseconds).fold(0.0, |sum, time| sum + time / 1e9)
 }
 
 fn most_resident_bytes() -> Option<u64> {

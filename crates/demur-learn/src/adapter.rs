@@ -78,7 +78,8 @@ where
 {
     /// Fits a classifier, treating missing and one-class labels as [`Learner::train`] does.
     pub fn train(&self, features: &Matrix, labels: &Labels) -> Result<AdaptedClassifier<M>, Error> {
-        let problem = Problem::new(features, labels, self.learner.chains, self.learner.seed, UNOBSERVED)?;
+        let problem =
+            Problem::new(features, labels, self.learner.chains, self.learner.seed, false, UNOBSERVED)?;
         let one = |link: &Link| {
             let (inputs, targets) = problem.dense_dataset(link, &problem.signs[link.label]);
             let failed = |error: E| Error::Base {

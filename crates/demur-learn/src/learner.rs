@@ -1,5 +1,6 @@
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use demur_core::{Labels, Matrix};
 
@@ -58,7 +59,8 @@ impl Learner {
         labels: &Labels,
         progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
     ) -> Result<Classifier, Error> {
-        let problem = Problem::new(features, labels, self.chains, self.seed, progress)?;
+        let problem =
+            Problem::new(features, labels, self.chains, self.seed, self.base.is_linear(), progress)?;
         let models = match self.base {
             Base::Logistic(params) => match params.solver {
                 Solver::Demur => logistic::fit(&problem, params.c)?,

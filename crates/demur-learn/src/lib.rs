@@ -26,8 +26,10 @@
 
 mod adapter;
 mod algebra;
+mod columns;
 mod error;
 mod fitted;
+mod lbfgs;
 mod learner;
 mod linfa_traits;
 mod logistic;
@@ -46,6 +48,7 @@ pub use demur_core::{Labels, Matrix, SparseMatrix};
 pub use error::Error;
 pub use fitted::Classifier;
 pub use learner::Learner;
+pub use linfa;
 pub use memory::Size;
-pub use params::{Base, Chains, ClassifierParams, Kernel, Logistic, Solver, Svm};
-pub use {linfa, ndarray};
+pub use ndarray;
+pub use params::{Base, Chains, ClassifierParams, Kernel, Logistic, Solver, Svm, SvmLoss};

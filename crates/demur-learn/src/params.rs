@@ -28,6 +28,19 @@ pub enum Kernel {
     Linear,
 }
 
+/// What an [`Svm`] pays for a row whose margin m = y · score is under 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SvmLoss {
+    /// 1 − m.
+    #[default]
+    Hinge,
+    /// (1 − m)². It is smooth, and so faster to fit where the rows far outnumber the features. It needs the linear
+    /// kernel and demur's solver.
+    SquaredHinge,
+}
+
 /// Logistic regression: minimises ½‖w‖² + C·Σ log-loss, with an unpenalised intercept.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Logistic {
@@ -65,13 +78,20 @@ pub struct Svm {
     pub(crate) c: f64,
     pub(crate) kernel: Kernel,
     pub(crate) gamma: Option<f64>,
+    pub(crate) loss: SvmLoss,
     pub(crate) solver: Solver,
 }
 
 impl Svm {
-    /// C = 1 and the RBF kernel, with demur's solver.
+    /// C = 1, the hinge loss and the RBF kernel, with demur's solver.
     pub fn new() -> Self {
-        Self { c: 1.0, kernel: Kernel::default(), gamma: None, solver: Solver::default() }
+        Self {
+            c: 1.0,
+            kernel: Kernel::default(),
+            gamma: None,
+            loss: SvmLoss::default(),
+            solver: Solver::default(),
+        }
     }
 
     /// The weight of the loss against the penalty, from 1e-12 to 1e12.
@@ -82,6 +102,11 @@ impl Svm {
     /// The kernel.
     pub fn kernel(self, kernel: Kernel) -> Self {
         Self { kernel, ..self }
+    }
+
+    /// The loss.
+    pub fn loss(self, loss: SvmLoss) -> Self {
+        Self { loss, ..self }
     }
 
     /// The RBF kernel's γ. By default each link takes 1 / (its inputs × the variance of all their values).
@@ -109,6 +134,13 @@ pub enum Base {
     Logistic(Logistic),
     /// A support vector machine with Platt scaling.
     Svm(Svm),
+}
+
+impl Base {
+    /// Whether a link's score is a weighted sum of its inputs.
+    pub(crate) fn is_linear(self) -> bool {
+        !matches!(self, Self::Svm(Svm { kernel: Kernel::Rbf, .. }))
+    }
 }
 
 impl Default for Base {
@@ -191,6 +223,15 @@ impl ClassifierParams {
             if !(1e-100..=1e100).contains(&gamma) {
                 return refuse("gamma", &gamma, "a positive number, from 1e-100 to 1e100");
             }
+        }
+        if let Base::Svm(Svm { loss: SvmLoss::SquaredHinge, kernel, solver, .. }) = self.0.base
+            && (kernel, solver) != (Kernel::Linear, Solver::Demur)
+        {
+            return refuse(
+                "svm_loss",
+                &"squared_hinge",
+                "\"hinge\", unless the kernel is linear and the solver is demur's own",
+            );
         }
         match self.0.chains {
             Some(Chains { count, .. }) if !(1..=10_000).contains(&count) => {

@@ -1,5 +1,7 @@
 //! One call to train, as every solver sees it.
 
+use std::borrow::Cow;
+
 use demur_core::{Labels, Matrix};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
@@ -7,10 +9,13 @@ use rayon::prelude::*;
 use crate::plan::{Link, Plan};
 use crate::progress::{Callback, Progress};
 use crate::values::check_values;
-use crate::{Chains, Error};
+use crate::{Chains, Error, columns};
 
 pub(crate) struct Problem<'a> {
-    pub(crate) features: &'a Matrix,
+    pub(crate) features: Cow<'a, Matrix>,
+    /// Which of the plan's features those are, if the empty ones were left out.
+    pub(crate) columns: Option<Vec<u32>>,
+    sparse: bool,
     pub(crate) plan: Plan,
     pub(crate) seed: u64,
     /// For each label and row: 1, −1, or 0 if missing.
@@ -26,11 +31,13 @@ pub(crate) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
+    /// With `narrow`, the solvers see only the columns that occur. That suits linear models alone.
     pub(crate) fn new(
         features: &'a Matrix,
         labels: &Labels,
         chains: Option<Chains>,
         seed: u64,
+        narrow: bool,
         callback: Callback<'a>,
     ) -> Result<Self, Error> {
         if features.rows() != labels.rows() {
@@ -55,15 +62,31 @@ impl<'a> Problem<'a> {
             frequencies.push(positives / known.max(1.0));
             constants.push(has_one_class.then(|| (positives + 1.0) / (known + 2.0)));
         }
-        let centres = centres(features);
-        let moved = (0..centres.len()).filter(|&column| centres[column] != 0.0).collect();
         let plan = Plan::new(features.columns(), constants, chains, seed);
+
+        let sparse =
+            stays_sparse(features.rows() as f64, features.columns() as f64, features.stored() as f64);
+        let narrowed = match features {
+            Matrix::Sparse(features) if sparse && narrow => columns::narrow(features),
+            _ => None,
+        };
+        let (columns, features) = match narrowed {
+            Some((columns, narrowed)) => (Some(columns), Cow::Owned(narrowed)),
+            None => (None, Cow::Borrowed(features)),
+        };
+        let centres = centres(&features);
+        let moved = (0..centres.len()).filter(|&column| centres[column] != 0.0).collect();
         let progress = Progress::start(callback, plan.links.len())?;
-        Ok(Self { features, plan, seed, signs, frequencies, centres, moved, progress })
+        Ok(Self { features, columns, sparse, plan, seed, signs, frequencies, centres, moved, progress })
     }
 
     pub(crate) fn rows(&self) -> usize {
         self.features.rows()
+    }
+
+    /// The features that the solvers see.
+    pub(crate) fn width(&self) -> usize {
+        self.features.columns()
     }
 
     /// A label's value as an input to a later link.
@@ -76,7 +99,7 @@ impl<'a> Problem<'a> {
 
     /// Whether the solvers keep the features sparse. A fuller matrix is smaller and faster dense.
     pub(crate) fn is_sparse(&self) -> bool {
-        stays_sparse(self.rows() as f64, self.plan.features as f64, self.features.stored() as f64)
+        self.sparse
     }
 
     /// Calls `visit(column, centred value)` on a row's features, from left to right. It may skip zeros.
@@ -84,6 +107,9 @@ impl<'a> Problem<'a> {
     pub(crate) fn for_each_centred(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         if !self.features.is_sparse() {
             return self.features.for_each_stored(row, |column, x| visit(column, x - self.centres[column]));
+        }
+        if self.moved.is_empty() {
+            return self.features.for_each_stored(row, visit);
         }
         let mut moved = self.moved.iter().copied().peekable();
         self.features.for_each_stored(row, |column, x| {
@@ -99,11 +125,11 @@ impl<'a> Problem<'a> {
     /// A link's inputs as they were given, and its targets, in the rows whose sign is not 0.
     pub(crate) fn dense_dataset(&self, link: &Link, signs: &[i8]) -> (Array2<f64>, Array1<bool>) {
         let rows: Vec<usize> = known_rows(signs).collect();
-        let mut inputs = Array2::zeros((rows.len(), self.plan.features + link.earlier.len()));
+        let mut inputs = Array2::zeros((rows.len(), self.width() + link.earlier.len()));
         for (mut values, &row) in inputs.rows_mut().into_iter().zip(&rows) {
             self.features.for_each_stored(row, |column, x| values[column] = x);
             for (at, label) in link.earlier().enumerate() {
-                values[self.plan.features + at] = self.input(label, row);
+                values[self.width() + at] = self.input(label, row);
             }
         }
         (inputs, rows.iter().map(|&row| signs[row] > 0).collect())
@@ -140,16 +166,24 @@ fn centres(features: &Matrix) -> Vec<f64> {
     for row in 0..features.rows() {
         features.for_each_stored(row, |column, x| non_zeros[column] += usize::from(x != 0.0));
     }
-    let mostly_filled = |column: usize| 2 * non_zeros[column] > features.rows();
-    let mut samples = vec![Vec::new(); features.columns()];
+    let filled: Vec<usize> =
+        (0..features.columns()).filter(|&column| 2 * non_zeros[column] > features.rows()).collect();
+    let mut samples = vec![Vec::new(); filled.len()];
     for row in (0..features.rows()).step_by(features.rows().div_ceil(32)) {
+        let mut at = 0;
         features.for_each_stored(row, |column, x| {
-            samples[column].extend((x != 0.0 && mostly_filled(column)).then_some(x))
+            while at < filled.len() && filled[at] < column {
+                at += 1;
+            }
+            if x != 0.0 && filled.get(at) == Some(&column) {
+                samples[at].push(x);
+            }
         });
     }
-    let median = |mut sample: Vec<f64>| {
+    let mut centres = vec![0.0; features.columns()];
+    for (column, mut sample) in filled.into_iter().zip(samples) {
         sample.sort_unstable_by(f64::total_cmp);
-        sample.get(sample.len() / 2).copied().unwrap_or(0.0)
-    };
-    samples.into_iter().map(median).collect()
+        centres[column] = sample.get(sample.len() / 2).copied().unwrap_or(0.0);
+    }
+    centres
 }

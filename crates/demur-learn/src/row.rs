@@ -23,7 +23,7 @@ impl Row {
                 pairs.shrink_to_fit();
                 Self::Sparse(pairs)
             } else {
-                let mut values = vec![0.0; problem.plan.features];
+                let mut values = vec![0.0; problem.width()];
                 problem.for_each_centred(row, |column, x| values[column] = x);
                 Self::Dense(values)
             }

@@ -99,31 +99,45 @@ pub(crate) fn sigmoid(score: f64) -> f64 {
     1.0 / (1.0 + (-score).exp())
 }
 
+/// Asks the processor to load the cache line that holds this value.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it changes nothing that a program can see.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+}
+
 /// Numbers that start on a cache line, so that no vector load straddles two.
-pub(crate) struct Aligned {
-    values: Vec<f32>,
+pub(crate) struct Aligned<T = f32> {
+    values: Vec<T>,
     start: usize,
 }
 
-impl Aligned {
+impl<T: Clone + Default> Aligned<T> {
     pub(crate) fn zeros(length: usize) -> Self {
-        let mut values = vec![0.0_f32; length + LANES];
-        let start = values.as_ptr().align_offset(LANES * size_of::<f32>()).min(LANES);
+        const LINE: usize = 64;
+        let spare = LINE / size_of::<T>();
+        let mut values = vec![T::default(); length + spare];
+        let start = values.as_ptr().align_offset(LINE).min(spare);
         values.truncate(start + length);
         Self { values, start }
     }
 }
 
-impl Deref for Aligned {
-    type Target = [f32];
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
 
-    fn deref(&self) -> &[f32] {
+    fn deref(&self) -> &[T] {
         &self.values[self.start..]
     }
 }
 
-impl DerefMut for Aligned {
-    fn deref_mut(&mut self) -> &mut [f32] {
+impl<T> DerefMut for Aligned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
         &mut self.values[self.start..]
     }
 }

@@ -5,7 +5,8 @@ mod support;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::{Array2, s};
@@ -76,14 +77,20 @@ fn peak(learner: Learner, features: &Matrix, labels: &Labels) -> usize {
     peak_on(1, learner, features, labels)
 }
 
-fn linear_bases() -> [Base; 2] {
-    [Base::default(), Svm::new().kernel(Kernel::Linear).into()]
+fn linear_bases() -> [Base; 3] {
+    [Base::default(), Svm::new().kernel(Kernel::Linear).into(), squared_hinge().into()]
 }
 
 #[test]
 fn the_estimate_covers_what_training_takes() {
-    let shapes =
-        [(600, 30, 5, 1.0), (500, 300, 4, 0.05), (600, 100, 4, 0.1), (60, 200, 4, 1.0), (1100, 3, 2, 1.0)];
+    let shapes = [
+        (600, 30, 5, 1.0),
+        (500, 300, 4, 0.05),
+        (600, 100, 4, 0.1),
+        (60, 200, 4, 1.0),
+        (1100, 3, 2, 1.0),
+        (80, 3000, 20, 0.004),
+    ];
     for (rows, features, labels, density) in shapes {
         let (x, y) = synthetic(rows, features, labels, density);
         for learner in learners_of(Solver::Demur) {
@@ -113,16 +120,37 @@ fn wide_sparse_features_stay_sparse() {
 }
 
 #[test]
+fn empty_columns_take_under_a_byte_each() {
+    let mut features = SparseMatrix::new(5_000_000);
+    for column in [0, 1, 4_999_990] {
+        features.push_row([(column, 1.0)]).unwrap();
+    }
+    let (features, labels) =
+        (features.into(), Array2::from_shape_fn((3, 3), |(row, label)| row == label).into());
+    for base in linear_bases() {
+        for learner in [relevance(base), chains(base, 50)] {
+            let peak = peak(learner, &features, &labels);
+            assert!(peak < 1 << 20, "{learner:?} took {peak} bytes");
+        }
+    }
+}
+
+#[test]
+fn the_estimate_covers_chains_of_more_labels_than_rows() {
+    let (x, y) = synthetic(40, 5, 300, 1.0);
+    peak(chains(Base::default(), 2), &x.into(), &y.into());
+}
+
+#[test]
 #[ignore = "needs bibtex and delicious under DEMUR_DATA_DIR"]
 fn sparse_benchmarks_take_memory_by_their_non_zeros_and_weights() {
     for name in ["bibtex", "delicious"] {
         let (features, labels) = benchmark::read(name);
         let labels = Labels::from(labels.values().slice(s![.., ..4]).to_owned());
         let size = features.stored() + features.columns() * labels.count();
-        let [logistic, svm] = linear_bases().map(|base| peak(relevance(base), &features, &labels));
-        assert!(logistic < 40 * size, "{name}: {logistic}");
-        // Where the interior-point method takes over, each thread also holds its system and that one's factor.
-        assert!(svm < 40 * size + 16 * features.columns().pow(2), "{name}: {svm}");
-        assert!(svm < 4 * features.rows() * features.columns(), "{name} took as much as a dense copy: {svm}");
+        for base in linear_bases() {
+            let peak = peak(relevance(base), &features, &labels);
+            assert!(peak < 64 * size, "{name}, {base:?}: {peak}");
+        }
     }
 }

@@ -33,27 +33,41 @@ pub(crate) struct LinearModels {
 }
 
 impl LinearModels {
-    pub(crate) fn gather(problem: &Problem<'_>, hyperplanes: Vec<Hyperplane>) -> Self {
-        let (features, links) = (problem.plan.features, hyperplanes.len());
-        let mut models = Self {
-            intercepts: Vec::new(),
-            feature_weights: vec![0.0; features * links],
-            label_weights: Vec::new(),
-        };
-        for (link, Hyperplane { intercept, weights }) in hyperplanes.into_iter().enumerate() {
-            models.intercepts.push(intercept - dot(&weights, &problem.centres));
-            for (feature, &weight) in weights[..features].iter().enumerate() {
-                models.feature_weights[feature * links + link] = weight;
+    /// Holds weights for `width` features, of which the solvers' are those at `columns`, or all.
+    pub(super) fn gather(
+        problem: &Problem<'_>,
+        hyperplanes: &[Hyperplane],
+        width: usize,
+        columns: Option<&[u32]>,
+    ) -> Self {
+        let (features, links) = (problem.width(), hyperplanes.len());
+        let mut feature_weights = vec![0.0; width * links];
+        // A block of features at a time, whose part of the result stays in cache.
+        for first in (0..features).step_by(64) {
+            for (link, hyperplane) in hyperplanes.iter().enumerate() {
+                for feature in first..features.min(first + 64) {
+                    let column = columns.map_or(feature, |columns| columns[feature] as usize);
+                    feature_weights[column * links + link] = hyperplane.weights[feature];
+                }
             }
-            models.label_weights.push(weights[features..].to_vec());
         }
-        models
+        let uncentred =
+            |hyperplane: &Hyperplane| hyperplane.intercept - dot(&hyperplane.weights, &problem.centres);
+        Self {
+            intercepts: hyperplanes.iter().map(uncentred).collect(),
+            feature_weights,
+            label_weights: hyperplanes
+                .iter()
+                .map(|hyperplane| hyperplane.weights[features..].to_vec())
+                .collect(),
+        }
     }
 
-    pub(super) fn suit(&self, plan: &Plan) -> bool {
+    /// Whether these are the plan's links, with weights for `width` features.
+    pub(super) fn suit(&self, plan: &Plan, width: usize) -> bool {
         let links = plan.links.len();
         are_sound(&self.intercepts, links)
-            && plan.features.checked_mul(links).is_some_and(|count| are_sound(&self.feature_weights, count))
+            && width.checked_mul(links).is_some_and(|count| are_sound(&self.feature_weights, count))
             && self.label_weights.len() == links
             && self
                 .label_weights
@@ -62,12 +76,24 @@ impl LinearModels {
                 .all(|(weights, link)| are_sound(weights, link.earlier.len()))
     }
 
-    pub(super) fn predict(&self, plan: &Plan, features: &Matrix, first: usize, outputs: &mut [f64]) {
+    /// `place` finds a column among the features that have weights.
+    pub(super) fn predict(
+        &self,
+        plan: &Plan,
+        features: &Matrix,
+        place: impl Fn(usize) -> Option<usize>,
+        first: usize,
+        outputs: &mut [f64],
+    ) {
         let (rows, links) = (outputs.len() / plan.labels(), plan.links.len());
         let mut entries = Vec::new();
         let mut starts = vec![0];
         for row in first..first + rows {
-            features.for_each_stored(row, |column, x| entries.push((column * links, x)));
+            features.for_each_stored(row, |column, x| {
+                if let Some(place) = place(column) {
+                    entries.push((place * links, x));
+                }
+            });
             starts.push(entries.len());
         }
         let mut scores = vec![0.0; rows * links];

@@ -4,12 +4,14 @@ mod linear;
 mod rbf;
 
 use demur_core::Matrix;
-pub(crate) use linear::{Hyperplane, LinearModels};
+pub(crate) use linear::Hyperplane;
+use linear::LinearModels;
 use ndarray::Array2;
 pub(crate) use rbf::{Expansion, RbfModels, single};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::plan::Plan;
+use crate::problem::Problem;
 use crate::{ClassifierParams, Error};
 
 /// A fitted multi-label classifier.
@@ -31,6 +33,35 @@ struct Parts {
 pub(crate) enum Models {
     Linear(LinearModels),
     Rbf(RbfModels),
+    /// Linear models with weights only for these columns, which rise. All other features have the weight 0.
+    Narrow {
+        columns: Vec<u32>,
+        models: LinearModels,
+    },
+}
+
+/// Up to this many zeros are kept for the columns that do not occur, so that all but the widest models have the form
+/// that every release can read.
+pub(crate) const MOST_PADDING: usize = 1 << 20;
+
+impl Models {
+    pub(crate) fn linear(problem: &Problem<'_>, hyperplanes: &[Hyperplane]) -> Self {
+        let empty = problem.plan.features - problem.width();
+        match &problem.columns {
+            Some(columns)
+                if empty > columns.len() && empty.saturating_mul(hyperplanes.len()) > MOST_PADDING =>
+            {
+                let models = LinearModels::gather(problem, hyperplanes, columns.len(), None);
+                Self::Narrow { columns: columns.clone(), models }
+            }
+            columns => Self::Linear(LinearModels::gather(
+                problem,
+                hyperplanes,
+                problem.plan.features,
+                columns.as_deref(),
+            )),
+        }
+    }
 }
 
 impl Classifier {
@@ -70,7 +101,11 @@ impl Classifier {
     pub fn predict_probabilities(&self, features: &Matrix) -> Result<Array2<f64>, Error> {
         let plan = &self.0.plan;
         plan.predict(features, |first, outputs| match &self.0.models {
-            Models::Linear(models) => models.predict(plan, features, first, outputs),
+            Models::Linear(models) => models.predict(plan, features, Some, first, outputs),
+            Models::Narrow { columns, models } => {
+                let place = |column| columns.binary_search(&u32::try_from(column).ok()?).ok();
+                models.predict(plan, features, place, first, outputs);
+            }
             Models::Rbf(models) => models.predict(plan, features, first, outputs),
         })
     }
@@ -82,7 +117,12 @@ impl<'de> Deserialize<'de> for Classifier {
         let sound = parts.plan.is_sound()
             && parts.unconverged.iter().all(|&label| label < parts.plan.labels())
             && match &parts.models {
-                Models::Linear(models) => models.suit(&parts.plan),
+                Models::Linear(models) => models.suit(&parts.plan, parts.plan.features),
+                Models::Narrow { columns, models } => {
+                    columns.is_sorted_by(|a, b| a < b)
+                        && columns.iter().all(|&column| (column as usize) < parts.plan.features)
+                        && models.suit(&parts.plan, columns.len())
+                }
                 Models::Rbf(models) => models.suit(&parts.plan),
             };
         if !sound {

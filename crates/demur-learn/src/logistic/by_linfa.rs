@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
 use super::links;
-use crate::fitted::{Hyperplane, LinearModels, Models};
+use crate::fitted::{Hyperplane, Models};
 use crate::plan::Link;
 use crate::problem::Problem;
 use crate::progress::Cancelled;
@@ -40,9 +40,9 @@ pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Result<Models, Canc
         problem.progress.finish(link.label, errors.iter().all(|error| error.abs() <= 1e-3))?;
         Ok(solution)
     };
-    let hyperplanes =
+    let hyperplanes: Vec<Hyperplane> =
         problem.plan.links.par_iter().zip(optima).with_max_len(1).map(one).collect::<Result<_, _>>()?;
-    Ok(Models::Linear(LinearModels::gather(problem, hyperplanes)))
+    Ok(Models::linear(problem, &hyperplanes))
 }
 
 fn probabilities(hyperplane: &Hyperplane, inputs: &Array2<f64>) -> Array1<f64> {

@@ -39,8 +39,7 @@ impl Spread {
         problem.features.for_each_stored(row, |_, x| (stored, sum) = (stored + 1, sum + x));
         let mean = sum / stored.max(1) as f64;
         problem.features.for_each_stored(row, |_, x| squares += (x - mean) * (x - mean));
-        Self { count: stored as f64, mean, squares }
-            .merge(Self::of_equal(problem.plan.features - stored, 0.0))
+        Self { count: stored as f64, mean, squares }.merge(Self::of_equal(problem.width() - stored, 0.0))
     }
 
     fn of_input(problem: &Problem<'_>, label: usize, known: &[i8]) -> Self {

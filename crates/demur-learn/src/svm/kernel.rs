@@ -42,7 +42,7 @@ pub(crate) fn working_bytes(rows: f64, dense_features: f64, label_inputs: f64) -
 
 impl Distances {
     pub(super) fn new(problem: &Problem<'_>, rows: &[Row], unit: f64) -> Result<Self, Cancelled> {
-        let (count, features) = (rows.len(), problem.plan.features);
+        let (count, features) = (rows.len(), problem.width());
         let stride = count.next_multiple_of(LANES);
         let mut table = Aligned::zeros(count * stride);
 
@@ -212,7 +212,7 @@ mod tests {
         let mut random = Random::new(0, &["cache"]);
         let features = Array2::from_shape_simple_fn((80, 3), || random.normal()).into();
         let labels = Array2::from_shape_simple_fn((80, 1), || random.chance(0.4)).into();
-        let problem = Problem::new(&features, &labels, None, 0, UNOBSERVED).unwrap();
+        let problem = Problem::new(&features, &labels, None, 0, false, UNOBSERVED).unwrap();
         let [small, whole] = [5, 80].map(|kept| {
             let distances = Distances::new(&problem, &Row::all(&problem), 0.5).unwrap();
             let kernel = distances.kernel_keeping(&problem.plan.links[0], 0.5, kept);

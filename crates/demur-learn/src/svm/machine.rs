@@ -1,6 +1,8 @@
-//! What Platt scaling asks of an SVM solver, and the tolerance that all of them meet.
+//! Solvers that take a link's problems one after another, and the tolerance that every SVM solver meets.
 
-use crate::progress::Cancelled;
+use super::folds::InnerFolds;
+use super::platt::Sigmoid;
+use crate::progress::{Cancelled, Progress};
 
 /// The largest violation of the optimality conditions that is let pass, as in LIBSVM.
 pub(super) const TOLERANCE: f64 = 1e-3;
@@ -16,7 +18,7 @@ pub(super) fn tighter(present: f64, c: f64, scores: &[f64]) -> Option<f64> {
 }
 
 /// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
-pub(super) trait Machine {
+pub(super) trait Machine: Sized {
     type Solution;
 
     /// Called once, with all the link's rows.
@@ -32,6 +34,20 @@ pub(super) trait Machine {
 
     /// Whether every solution so far met the tolerance.
     fn converged(&self) -> bool;
+
+    /// Solves a link of this label, and fits the sigmoid for its scores.
+    fn calibrated(
+        mut self,
+        label: usize,
+        folds: &InnerFolds,
+        progress: &Progress<'_>,
+    ) -> Result<(Self::Solution, Sigmoid), Cancelled> {
+        let solution = self.solve(folds.signs())?;
+        let scores = folds.scores(|problem, rows| self.score_held_out(&folds.problems[problem], rows))?;
+        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds.signs(), self.tolerance());
+        progress.finish(label, calibrated && self.converged())?;
+        Ok((solution, sigmoid))
+    }
 }
 
 /// A solution of the dual problem: the score is intercept + Σᵢ βᵢ K(xᵢ, x), with βᵢ = yᵢ αᵢ.

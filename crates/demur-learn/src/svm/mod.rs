@@ -7,79 +7,82 @@
 //! six times: on all its rows, and without each of five inner folds, whose scores then calibrate the first.
 
 mod by_linfa;
-mod coordinate_descent;
+mod folds;
 mod gamma;
-mod inputs;
-mod interior_point;
 mod kernel;
 mod linear;
 mod machine;
 mod platt;
 mod smo;
-mod working_set;
 
+use folds::Dealer;
 use gamma::Gammas;
 use kernel::Distances;
 pub(crate) use kernel::working_bytes as kernel_bytes;
-use linear::LinearSvm;
 pub(crate) use linear::working_bytes as linear_bytes;
-use platt::Calibration;
+use machine::Machine;
 use rayon::prelude::*;
 use smo::Smo;
 
-use crate::fitted::{Expansion, Hyperplane, LinearModels, Models, RbfModels};
+use crate::fitted::{Expansion, Hyperplane, Models, RbfModels};
 use crate::plan::Link;
 use crate::problem::Problem;
 use crate::progress::Cancelled;
 use crate::row::Row;
 use crate::{Error, Kernel, Solver, Svm};
 
-pub(crate) fn fit(problem: &Problem<'_>, Svm { c, kernel, gamma, solver }: Svm) -> Result<Models, Error> {
-    match (solver, kernel) {
+pub(crate) fn fit(problem: &Problem<'_>, svm: Svm) -> Result<Models, Error> {
+    match (svm.solver, svm.kernel) {
         (Solver::Demur, Kernel::Linear) => {}
         (Solver::Demur, Kernel::Rbf) => check_room(problem.rows(), size_of::<f32>())?,
         (Solver::Linfa, _) => check_room(problem.rows(), size_of::<f64>())?,
     }
-    let calibration = Calibration::new(problem);
-    let rows = Row::all(problem);
-    let links = problem.plan.links.par_iter().with_max_len(1);
-    match kernel {
-        Kernel::Linear => {
-            let one = |link: &Link| {
-                let (solution, sigmoid) = match solver {
-                    Solver::Demur => calibration.run(link, LinearSvm::new(problem, &rows, link, c)),
-                    Solver::Linfa => calibration.run(link, by_linfa::Linear::new(problem, link, c)),
-                }?;
-                let weights = solution.weights.iter().map(|weight| sigmoid.slope * weight).collect();
-                Ok(Hyperplane { intercept: sigmoid.log_odds(solution.intercept), weights })
-            };
-            let hyperplanes = links.map(one).collect::<Result<_, Cancelled>>()?;
-            Ok(Models::Linear(LinearModels::gather(problem, hyperplanes)))
+    let dealer = Dealer::new(problem.rows(), problem.seed);
+    let hyperplanes = match (svm.kernel, svm.solver) {
+        (Kernel::Rbf, _) => return Ok(Models::Rbf(fit_rbf(problem, &dealer, svm)?)),
+        (Kernel::Linear, Solver::Demur) => linear::fit(problem, &dealer, svm.loss, svm.c)?,
+        (Kernel::Linear, Solver::Linfa) => fit_linear_by_linfa(problem, &dealer, svm.c)?,
+    };
+    Ok(Models::linear(problem, &hyperplanes))
+}
+
+fn fit_linear_by_linfa(problem: &Problem<'_>, dealer: &Dealer, c: f64) -> Result<Vec<Hyperplane>, Cancelled> {
+    let fit_link = |link: &Link| {
+        let folds = dealer.deal(&problem.signs[link.label]);
+        let (hyperplane, sigmoid) =
+            by_linfa::Linear::new(problem, link, c).calibrated(link.label, &folds, &problem.progress)?;
+        Ok(sigmoid.apply(hyperplane))
+    };
+    problem.plan.links.par_iter().with_max_len(1).map(fit_link).collect()
+}
+
+fn fit_rbf(
+    problem: &Problem<'_>,
+    dealer: &Dealer,
+    Svm { c, gamma, solver, .. }: Svm,
+) -> Result<RbfModels, Cancelled> {
+    let (rows, gammas, progress) = (Row::all(problem), Gammas::new(problem, gamma), &problem.progress);
+    let distances = match (solver, problem.plan.links.first()) {
+        (Solver::Demur, Some(first)) => {
+            Some(Distances::new(problem, &rows, gammas.of(first, problem.width()))?)
         }
-        Kernel::Rbf => {
-            let gammas = Gammas::new(problem, gamma);
-            let distances = match (solver, problem.plan.links.first()) {
-                (Solver::Demur, Some(first)) => {
-                    Some(Distances::new(problem, &rows, gammas.of(first, problem.plan.features))?)
-                }
-                _ => None,
-            };
-            let one = |link: &Link| {
-                let gamma = gammas.of(link, problem.plan.features);
-                let (dual, sigmoid) = match &distances {
-                    Some(distances) => {
-                        calibration.run(link, Smo::new(distances.kernel(link, gamma), c, &problem.progress))
-                    }
-                    None => calibration.run(link, by_linfa::Rbf::new(problem, link, c, gamma)),
-                }?;
-                let coefficients = dual.betas.iter().map(|beta| (sigmoid.slope * beta) as f32).collect();
-                Ok(Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients })
-            };
-            let expansions = links.map(one).collect::<Result<_, Cancelled>>()?;
-            drop(distances);
-            Ok(Models::Rbf(RbfModels::gather(problem, rows, expansions)))
-        }
-    }
+        _ => None,
+    };
+    let fit_link = |link: &Link| {
+        let gamma = gammas.of(link, problem.width());
+        let folds = dealer.deal(&problem.signs[link.label]);
+        let (dual, sigmoid) = match &distances {
+            Some(distances) => Smo::new(distances.kernel(link, gamma), c, progress)
+                .calibrated(link.label, &folds, progress)?,
+            None => by_linfa::Rbf::new(problem, link, c, gamma).calibrated(link.label, &folds, progress)?,
+        };
+        let coefficients = dual.betas.iter().map(|beta| (sigmoid.slope * beta) as f32).collect();
+        Ok(Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients })
+    };
+    let expansions =
+        problem.plan.links.par_iter().with_max_len(1).map(fit_link).collect::<Result<_, Cancelled>>()?;
+    drop(distances);
+    Ok(RbfModels::gather(problem, rows, expansions))
 }
 
 /// Asks for a kernel matrix's memory without touching it, since an allocation that fails later would abort.

@@ -3,66 +3,15 @@
 //! It minimises the log-loss of a sigmoid of the cross-validated scores, against the targets
 //! (positives + 1) / (positives + 2) and 1 / (negatives + 2).
 
-use demur_core::Random;
-
-use super::machine::Machine;
-use crate::plan::Link;
-use crate::problem::{Problem, class_sizes, known_rows};
-use crate::progress::Cancelled;
-
-const FOLDS: usize = 5;
+use super::folds::FOLDS;
+use crate::fitted::Hyperplane;
+use crate::problem::{class_sizes, known_rows};
 
 /// log-odds = slope · score + offset
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sigmoid {
     pub(super) slope: f64,
     offset: f64,
-}
-
-pub(super) struct Calibration<'a> {
-    problem: &'a Problem<'a>,
-    shuffled: Vec<usize>,
-}
-
-impl<'a> Calibration<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>) -> Self {
-        Self { problem, shuffled: Random::new(problem.seed, &["inner folds"]).permutation(problem.rows()) }
-    }
-
-    /// Fits a link's machine, and the sigmoid for its scores.
-    pub(super) fn run<M: Machine>(
-        &self,
-        link: &Link,
-        mut machine: M,
-    ) -> Result<(M::Solution, Sigmoid), Cancelled> {
-        let signs = &self.problem.signs[link.label];
-        let solution = machine.solve(signs)?;
-
-        // Dealing out one class after the other gives each fold its share of a rare label.
-        let of_class = |class| self.shuffled.iter().copied().filter(move |&row| signs[row] == class);
-        let dealt: Vec<usize> = of_class(1).chain(of_class(-1)).collect();
-        let mut scores = vec![0.0; signs.len()];
-        for fold in 0..FOLDS.min(dealt.len()) {
-            let held_out: Vec<usize> = dealt[fold..].iter().copied().step_by(FOLDS).collect();
-            let mut rest = signs.clone();
-            held_out.iter().for_each(|&row| rest[row] = 0);
-            let fold_scores = match (rest.contains(&1), rest.contains(&-1)) {
-                (true, true) => machine.score_held_out(&rest, &held_out)?,
-                (positive, _) => vec![if positive { 1.0 } else { -1.0 }; held_out.len()],
-            };
-            held_out.iter().zip(fold_scores).for_each(|(&row, score)| scores[row] = score);
-        }
-        let (mut sigmoid, mut calibrated) = Sigmoid::fit(&scores, signs, machine.tolerance());
-        // A class that is too small to reach every fold is scored only by machines that were short of it, and so
-        // gets low scores whatever its features are. A falling sigmoid would then turn the machine upside down.
-        // The loss is convex, so the best sigmoid that does not fall is flat.
-        let (positives, negatives) = class_sizes(signs);
-        if sigmoid.slope < 0.0 && positives.min(negatives) < FOLDS as f64 {
-            (sigmoid, calibrated) = Sigmoid::fit(&vec![0.0; signs.len()], signs, machine.tolerance());
-        }
-        self.problem.progress.finish(link.label, calibrated && machine.converged())?;
-        Ok((solution, sigmoid))
-    }
 }
 
 /// The loss at a sigmoid, with its derivatives by the slope and the offset.
@@ -77,6 +26,28 @@ struct Loss {
 impl Sigmoid {
     pub(super) fn log_odds(self, score: f64) -> f64 {
         self.slope * score + self.offset
+    }
+
+    /// The hyperplane whose scores are the log-odds of this one's.
+    pub(super) fn apply(self, mut hyperplane: Hyperplane) -> Hyperplane {
+        for weight in &mut hyperplane.weights {
+            *weight *= self.slope;
+        }
+        hyperplane.intercept = self.log_odds(hyperplane.intercept);
+        hyperplane
+    }
+
+    /// The sigmoid for cross-validated scores from a solver of this tolerance, and whether its fit converged.
+    pub(super) fn calibrate(scores: &[f64], signs: &[i8], tolerance: f64) -> (Self, bool) {
+        let (sigmoid, converged) = Self::fit(scores, signs, tolerance);
+        // A class that is too small to reach every fold is scored only by machines that were short of it, and so
+        // gets low scores whatever its features are. A falling sigmoid would then turn the machine upside down.
+        // The loss is convex, so the best sigmoid that does not fall is flat.
+        let (positives, negatives) = class_sizes(signs);
+        if sigmoid.slope < 0.0 && positives.min(negatives) < FOLDS as f64 {
+            return Self::fit(&vec![0.0; signs.len()], signs, tolerance);
+        }
+        (sigmoid, converged)
     }
 
     /// Newton's method with backtracking, on the rows whose sign is not 0. Also says whether it converged.
@@ -154,6 +125,7 @@ impl Sigmoid {
 
 #[cfg(test)]
 mod tests {
+    use demur_core::Random;
     use linfa::ParamGuard;
     use linfa::composing::platt_scaling::{Platt, platt_newton_method};
     use ndarray::aview1;

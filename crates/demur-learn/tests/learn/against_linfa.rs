@@ -74,6 +74,13 @@ fn the_linear_svm_agrees_on_features_that_stall_coordinate_descent() {
 }
 
 #[test]
+fn the_linear_svm_agrees_on_sparse_rows_that_need_momentum() {
+    let (x, y) = synthetic(260, 60, 2, 0.15);
+    let gap = gap(|solver| Svm::new().kernel(Kernel::Linear).solver(solver).into(), &x, &y);
+    assert!(gap < 5e-3, "{gap}");
+}
+
+#[test]
 fn the_default_gamma_is_one_over_features_times_variance() {
     let (x, y) = synthetic(60, 20, 2, 0.2);
     let x = x.mapv(|value| 3.0 * value.abs());

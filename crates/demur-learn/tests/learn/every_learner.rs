@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use demur_core::Labels;
 use demur_learn::ndarray::{Array2, Axis, array, s};
@@ -130,7 +131,7 @@ fn assert_threads_do_not_matter(learner: Learner, x: &Array2<f64>, y: &Array2<Op
 
 #[test]
 fn threads_do_not_matter_when_rows_and_labels_come_in_several_blocks() {
-    for (x, y) in [synthetic(1100, 8, 3, 1.0), synthetic(60, 8, 70, 1.0), synthetic(300, 300, 4, 0.03)] {
+    for (x, y) in [synthetic(1100, 8, 3, 1.0), synthetic(60, 8, 70, 1.0), synthetic(300, 300, 20, 0.03)] {
         for learner in learners_of(Solver::Demur) {
             assert_threads_do_not_matter(learner, &x, &y);
         }
@@ -184,9 +185,10 @@ fn features_near_a_billion_lose_nothing() {
     let (x, y) = small();
     for solver in [Solver::Demur, Solver::Linfa] {
         // The default γ of a link sees the gap between the features and the labels, so it is only asked to work.
-        let [logistic, rbf, linear] = bases(solver);
+        let mut bases = bases(solver);
+        let rbf = std::mem::replace(&mut bases[1], Svm::new().gamma(0.25).solver(solver).into());
         fitted(chains(rbf, 3), &(&x + 1e9), &y);
-        for base in [logistic, linear, Svm::new().gamma(0.25).solver(solver).into()] {
+        for base in bases {
             for learner in [relevance(base), chains(base, 3)] {
                 let gap = largest_gap(&fitted(learner, &(&x + 1e9), &y), &fitted(learner, &x, &y));
                 assert!(gap < 5e-3, "{learner:?}: {gap}");
@@ -204,6 +206,15 @@ fn features_of_any_scale_give_probabilities() {
         for scale in [1e-200, 1e-30, 1e9, 1e30, 1e99] {
             for y in [&y, &separable] {
                 let x = &x * scale;
+                predict(
+                    &learner
+                        .train(
+                            &sparse(&x.mapv(|value| if value > scale { value } else { 0.0 })),
+                            &y.clone().into(),
+                        )
+                        .unwrap(),
+                    &x,
+                );
                 let classifier = train(learner, &x, y);
                 assert!(scale < 1.0 || accuracy(&predict(&classifier, &x), y) > 0.7, "{learner:?} {scale}");
                 predict(&classifier, &array![[1e100, -1e100, 0.0, 1e-300]]);

@@ -6,5 +6,7 @@ mod every_learner;
 mod optimum;
 mod params;
 mod real_data;
+mod squared_hinge;
 #[path = "../support/mod.rs"]
 mod support;
+mod wide;

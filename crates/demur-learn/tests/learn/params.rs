@@ -19,6 +19,8 @@ fn a_parameter_out_of_range_is_named() {
         assert_eq!(refused(Svm::new().gamma(bad).into(), 1), "gamma");
     }
     assert_eq!(refused(Svm::new().kernel(Kernel::Linear).gamma(1.0).into(), 1), "gamma");
+    assert_eq!(refused(squared_hinge().kernel(Kernel::Rbf).into(), 1), "svm_loss");
+    assert_eq!(refused(squared_hinge().solver(Solver::Linfa).into(), 1), "svm_loss");
     assert_eq!(refused(Base::default(), 0), "chains");
     assert_eq!(refused(Base::default(), 10_001), "chains");
 }
@@ -30,11 +32,14 @@ fn the_ends_of_each_range_give_probabilities() {
     for c in [1e-12, 1e12] {
         let svm = Svm::new().c(c);
         bases.extend([Logistic::new().c(c).into(), svm.into(), svm.kernel(Kernel::Linear).into()] as [Base; 3]);
+        bases.push(squared_hinge().c(c).into());
     }
     for base in bases {
-        let classifier = train(chains(base, 2), &x, &y);
-        predict(&classifier, &x);
-        postcard::from_bytes::<Classifier>(&postcard::to_stdvec(&classifier).unwrap()).unwrap();
+        for features in [x.clone().into(), sparse(&x.mapv(|value| if value > 0.8 { value } else { 0.0 }))] {
+            let classifier = chains(base, 2).train(&features, &y.clone().into()).unwrap();
+            predict(&classifier, &x);
+            postcard::from_bytes::<Classifier>(&postcard::to_stdvec(&classifier).unwrap()).unwrap();
+        }
     }
 }
 

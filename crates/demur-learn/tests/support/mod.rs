@@ -4,7 +4,7 @@ pub(crate) mod benchmark;
 
 use demur_core::{Labels, Matrix, Random, SparseMatrix};
 use demur_learn::ndarray::Array2;
-use demur_learn::{Base, Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm};
+use demur_learn::{Base, Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm, SvmLoss};
 
 /// Standard normal features, of which the share `density` is kept, and labels that depend on them and on the
 /// label before.
@@ -39,9 +39,19 @@ pub(crate) fn sparse(dense: &Array2<f64>) -> Matrix {
     sparse.into()
 }
 
-pub(crate) fn bases(solver: Solver) -> [Base; 3] {
+pub(crate) fn squared_hinge() -> Svm {
+    Svm::new().kernel(Kernel::Linear).loss(SvmLoss::SquaredHinge)
+}
+
+/// Logistic regression, the RBF SVM, and the linear SVM with each loss that the solver has.
+pub(crate) fn bases(solver: Solver) -> Vec<Base> {
     let svm = Svm::new().solver(solver);
-    [Logistic::new().solver(solver).into(), svm.into(), svm.kernel(Kernel::Linear).into()]
+    let mut bases =
+        vec![Logistic::new().solver(solver).into(), svm.into(), svm.kernel(Kernel::Linear).into()];
+    if solver == Solver::Demur {
+        bases.push(squared_hinge().into());
+    }
+    bases
 }
 
 pub(crate) fn relevance(base: impl Into<Base>) -> Learner {

@@ -12,10 +12,10 @@
 use demur_core::Random;
 
 use super::inputs::Inputs;
-use super::machine::TOLERANCE;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
 use crate::progress::{Cancelled, Progress};
+use crate::svm::machine::TOLERANCE;
 
 #[derive(Clone)]
 pub(super) struct Iterate {

@@ -6,14 +6,16 @@ use faer::Mat;
 
 use super::design::{Design, Moments};
 use super::loss;
+use super::sparse::Lanes;
 use super::triangle::{Triangle, backward, forward, padded};
 use crate::algebra::{cholesky, outer_square};
+use crate::simd::{dot, vectorised};
 
 /// Single-precision moments are this uncertain, as a share of the diagonal.
 const SLACK: f64 = 3e-7;
 
 /// The Hessian at one point, over all label columns, in the form that links share.
-pub(super) enum Curvature {
+pub(crate) enum Curvature {
     /// The Cholesky factor's columns for the intercept and the features, and the Schur complement of the labels.
     Factored { head: Arc<Triangle>, schur: Mat<f64> },
     /// Each column's mean, and the inverse of the diagonal once that mean is subtracted. Without the means,
@@ -29,19 +31,20 @@ pub(super) enum Preconditioner {
 
 impl Curvature {
     /// The Hessian of a label's objective at these weights.
-    pub(super) fn at(design: &Design, weights: &[f64], signs: &[i8]) -> Self {
+    pub(crate) fn at(design: &Design, weights: &[f64], signs: &[i8]) -> Self {
         let mut rows = vec![0.0; design.rows()];
         design.scores(
             weights.len(),
             &weights.iter().map(|&weight| weight as f32).collect::<Vec<_>>(),
             &mut rows,
+            &mut Lanes::default(),
         );
-        loss::weigh(signs, &mut rows);
+        loss::weigh(design.loss, signs, &mut rows);
         Self::new(design, &design.moments(weights.len(), &rows), 1.0)
     }
 
     /// The penalty's Hessian plus `scale` times the moments.
-    pub(super) fn new(design: &Design, moments: &Moments, scale: f64) -> Self {
+    pub(crate) fn new(design: &Design, moments: &Moments, scale: f64) -> Self {
         match moments {
             Moments::Diagonal { sums, squares } => Self::diagonal(design, sums, squares, scale),
             Moments::Full(full) => Self::factored(design, full, scale).unwrap_or_else(|| {
@@ -128,12 +131,19 @@ impl Preconditioner {
                     .for_each(|(target, &entry)| *target = f64::from(entry));
             }
             Self::Diagonal { means, inverses } => {
-                let intercept = vector[0];
-                for ((entry, mean), inverse) in vector.iter_mut().zip(&**means).zip(&**inverses) {
-                    *entry = if *entry == 0.0 { 0.0 } else { (*entry - mean * intercept) * inverse };
-                }
-                vector[0] -= crate::simd::dot(vector, means);
+                divide_centred(vector, means, inverses);
+                vector[0] -= dot(vector, means);
             }
+        }
+    }
+}
+
+vectorised! {
+    fn divide_centred(vector: &mut [f64], means: &[f64], inverses: &[f64]) {
+        let intercept = vector[0];
+        for ((entry, mean), inverse) in vector.iter_mut().zip(means).zip(inverses) {
+            let divided = (*entry - mean * intercept) * inverse;
+            *entry = if *entry == 0.0 { 0.0 } else { divided };
         }
     }
 }

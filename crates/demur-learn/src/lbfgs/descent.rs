@@ -2,20 +2,19 @@
 
 use std::collections::VecDeque;
 
+use super::design::Design;
 use super::loss;
 use super::preconditioner::{Curvature, Preconditioner};
-use crate::simd::{add_scaled, dot};
+use super::shape::LONGEST_HISTORY;
+use crate::simd::{add_scaled, dot, vectorised};
 
-/// How many steps L-BFGS remembers.
-pub(super) const MEMORY: usize = 8;
-
-pub(super) struct Descent<'a> {
+pub(crate) struct Descent<'a> {
     pub(super) signs: &'a [i8],
     /// One for each column of the design matrix. Those of the labels that the link does not use stay 0.
-    pub(super) weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
     pub(super) gradient: Vec<f64>,
     pub(super) direction: Vec<f64>,
-    pub(super) converged: bool,
+    pub(crate) converged: bool,
     head: usize,
     /// The label columns that the link uses.
     columns: Vec<usize>,
@@ -32,7 +31,7 @@ struct Pair {
 }
 
 impl<'a> Descent<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         signs: &'a [i8],
         weights: Vec<f64>,
         earlier: impl Iterator<Item = usize>,
@@ -62,18 +61,19 @@ impl<'a> Descent<'a> {
     }
 
     /// Takes the loss's gradient at the present weights, and learns from the step that led here, if any.
-    pub(super) fn observe(&mut self, loss_gradient: &[f64], penalties: &[f64]) {
+    pub(super) fn observe(&mut self, design: &Design, loss_gradient: &[f64]) {
         let mut gradient = vec![0.0; self.weights.len()];
-        let entry = |at: usize| loss_gradient[at] + penalties[at] * self.weights[at];
-        (0..self.head).for_each(|at| gradient[at] = entry(at));
-        self.columns.iter().for_each(|&at| gradient[at] = entry(at));
+        add_products(&mut gradient[..self.head], loss_gradient, &design.penalties, &self.weights);
+        for &at in &self.columns {
+            gradient[at] = loss_gradient[at] + design.penalties[at] * self.weights[at];
+        }
 
         let mut gradient_change = std::mem::replace(&mut self.gradient, gradient);
-        gradient_change.iter_mut().zip(&self.gradient).for_each(|(old, new)| *old = new - *old);
+        subtract_from(&mut gradient_change, &self.gradient);
         let step = std::mem::take(&mut self.direction);
         let product = dot(&step, &gradient_change);
         if product > 0.0 {
-            if self.history.len() == MEMORY {
+            if self.history.len() == design.shape.history() {
                 self.history.pop_front();
             }
             self.history.push_back(Pair { step, gradient_change, product });
@@ -83,19 +83,19 @@ impl<'a> Descent<'a> {
     /// Chooses the next direction, and returns the square of the Newton decrement as L-BFGS estimates it.
     pub(super) fn aim(&mut self) -> f64 {
         let mut direction: Vec<f64> = self.gradient.iter().map(|entry| -entry).collect();
-        let mut shares = [0.0; MEMORY];
+        let mut shares = [0.0; LONGEST_HISTORY];
         for (pair, share) in self.history.iter().zip(&mut shares).rev() {
             *share = dot(&pair.step, &direction) / pair.product;
             add_scaled(&mut direction, -*share, &pair.gradient_change);
         }
         self.preconditioner.apply(&mut direction);
-        direction.iter_mut().for_each(|entry| *entry *= self.stretch);
+        scale(&mut direction, self.stretch);
         for (pair, share) in self.history.iter().zip(shares) {
             let correction = share - dot(&pair.gradient_change, &direction) / pair.product;
             add_scaled(&mut direction, correction, &pair.step);
         }
         // Rounded as the matrix product will see it, so that weights and scores move alike.
-        direction.iter_mut().for_each(|entry| *entry = f64::from(*entry as f32));
+        round_to_single(&mut direction);
         self.direction = direction;
         -dot(&self.gradient, &self.direction)
     }
@@ -104,19 +104,20 @@ impl<'a> Descent<'a> {
     /// direction's effect on the scores, and is left holding the new residuals.
     pub(super) fn search(
         &mut self,
-        penalties: &[f64],
+        design: &Design,
         scores: &mut [f32],
         changes: &mut [f32],
         residuals: &mut [f32],
     ) {
         let pull: Vec<f64> =
-            self.direction.iter().zip(penalties).map(|(entry, penalty)| entry * penalty).collect();
+            self.direction.iter().zip(&design.penalties).map(|(entry, penalty)| entry * penalty).collect();
         let (penalty_slope, penalty_curvature) = (dot(&pull, &self.weights), dot(&pull, &self.direction));
         let first_slope = dot(&self.gradient, &self.direction);
 
         let (mut low, mut high, mut step) = (0.0, f64::INFINITY, 1.0);
         for trials_left in (0..40).rev() {
-            let (slope, curvature) = loss::along(self.signs, scores, changes, step as f32, residuals);
+            let (slope, curvature) =
+                loss::along(design.loss, self.signs, scores, changes, step as f32, residuals);
             let slope = slope + penalty_slope + step * penalty_curvature;
             let correction = -slope / (curvature + penalty_curvature);
             if trials_left == 0 || slope.abs() <= -0.2 * first_slope && correction.abs() <= 0.1 * step {
@@ -136,8 +137,36 @@ impl<'a> Descent<'a> {
             step = f64::from(step as f32);
         }
         loss::advance(scores, changes, step as f32, residuals);
-        self.direction.iter_mut().for_each(|entry| *entry *= step);
+        scale(&mut self.direction, step);
         add_scaled(&mut self.weights, 1.0, &self.direction);
         self.stretch = (self.stretch * step).clamp(0.1, 1e6);
+    }
+}
+
+vectorised! {
+    /// target = base + a · b
+    fn add_products(target: &mut [f64], base: &[f64], a: &[f64], b: &[f64]) {
+        for (((target, base), a), b) in target.iter_mut().zip(base).zip(a).zip(b) {
+            *target = base + a * b;
+        }
+    }
+
+    /// old = new − old
+    fn subtract_from(old: &mut [f64], new: &[f64]) {
+        for (old, new) in old.iter_mut().zip(new) {
+            *old = new - *old;
+        }
+    }
+
+    fn scale(vector: &mut [f64], factor: f64) {
+        for entry in vector {
+            *entry *= factor;
+        }
+    }
+
+    fn round_to_single(vector: &mut [f64]) {
+        for entry in vector {
+            *entry = f64::from(*entry as f32);
+        }
     }
 }

@@ -8,7 +8,7 @@ use faer::MatRef;
 use crate::simd::{LANES, sum_lanes, vectorised};
 
 /// The first columns of a lower triangular matrix.
-pub(super) struct Triangle {
+pub(crate) struct Triangle {
     inverse_pivots: Vec<f32>,
     /// What lies below the diagonal, column after column, each from the vector that holds its pivot.
     below: Vec<[f32; LANES]>,

@@ -1,8 +1,12 @@
 //! One link's rows, as the linear SVM's solvers read them.
 
+use std::array::from_fn;
+
+use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes};
 use crate::row::Row;
+use crate::simd::prefetch;
 
 /// A link's inputs: the features that all links share, then its earlier labels.
 pub(super) struct Inputs<'a> {
@@ -21,17 +25,76 @@ impl<'a> Inputs<'a> {
             labels.reserve_exact(features.len());
             for (row, squared_norm) in squared_norms.iter_mut().enumerate() {
                 let values = link.earlier().map(|label| problem.input(label, row));
-                let pairs = (problem.plan.features as u32..).zip(values).filter(|&(_, value)| value != 0.0);
+                let pairs = (problem.width() as u32..).zip(values).filter(|&(_, value)| value != 0.0);
                 let inputs = Row::Sparse(pairs.collect());
                 *squared_norm += inputs.squared_norm();
                 labels.push(inputs);
             }
         }
-        Self { features, labels, width: problem.plan.features + link.earlier.len(), squared_norms }
+        Self { features, labels, width: problem.width() + link.earlier.len(), squared_norms }
     }
 
     pub(super) fn dot(&self, row: usize, weights: &[f64]) -> f64 {
         self.features[row].dot(weights) + self.labels.get(row).map_or(0.0, |labels| labels.dot(weights))
+    }
+
+    pub(super) fn score(&self, row: usize, hyperplane: &Hyperplane) -> f64 {
+        self.dot(row, &hyperplane.weights) + hyperplane.intercept
+    }
+
+    /// A sparse row's pairs of column and value: those of the features, and those of the labels.
+    #[inline(always)]
+    fn parts(&self, row: usize) -> [&[(u32, f64)]; 2] {
+        let features = self.features[row].pairs().expect("only sparse rows are taken in lanes");
+        [features, self.labels.get(row).and_then(Row::pairs).unwrap_or_default()]
+    }
+
+    /// A sparse row's products with `N` interleaved vectors.
+    #[inline(always)]
+    pub(super) fn dot_lanes<const N: usize>(&self, row: usize, weights: &[[f64; N]]) -> [f64; N] {
+        let mut sums = [0.0; N];
+        for pairs in self.parts(row) {
+            let (twos, rest) = pairs.as_chunks::<2>();
+            for &[(a, x), (b, y)] in twos {
+                let (a, b) = (&weights[a as usize], &weights[b as usize]);
+                sums = from_fn(|lane| sums[lane] + (x * a[lane] + y * b[lane]));
+            }
+            for &(a, x) in rest {
+                let a = &weights[a as usize];
+                sums = from_fn(|lane| sums[lane] + x * a[lane]);
+            }
+        }
+        sums
+    }
+
+    /// Adds a multiple of a sparse row to each of `N` interleaved vectors.
+    #[inline(always)]
+    pub(super) fn add_lanes<const N: usize>(&self, row: usize, weights: &mut [[f64; N]], scales: [f64; N]) {
+        for pairs in self.parts(row) {
+            for &(column, x) in pairs {
+                let weights = &mut weights[column as usize];
+                *weights = from_fn(|lane| weights[lane] + x * scales[lane]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_header(&self, row: usize) {
+        prefetch(&self.features[row]);
+        prefetch(&self.squared_norms[row]);
+    }
+
+    /// Fetches the start of the row. The processor follows on from there.
+    #[inline(always)]
+    pub(super) fn prefetch_values(&self, row: usize) {
+        const LINES: usize = 8;
+        let pairs = self.features[row].pairs().unwrap_or_default();
+        // Always as many, since a loop that ended with the row would be mispredicted.
+        for line in 0..LINES {
+            if let Some(pair) = pairs.get((4 * line).min(pairs.len().wrapping_sub(1))) {
+                prefetch(pair);
+            }
+        }
     }
 
     /// target += scale · row

@@ -5,10 +5,11 @@
 
 use super::inputs::Inputs;
 use super::interior_point;
-use super::machine::TOLERANCE;
+use super::solutions::Solution;
 use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
 use crate::progress::{Cancelled, Progress};
+use crate::svm::machine::TOLERANCE;
 
 /// A row that is left out must have at least this margin y (w·x + b).
 const LEAST_MARGIN: f64 = 1.0 - TOLERANCE / 10.0;
@@ -41,20 +42,20 @@ impl WorkingSet {
         set
     }
 
-    /// Grows until its solution is that on all rows. Also says whether that converged.
+    /// Grows until its solution is that on all rows.
     pub(super) fn solve(
         &mut self,
         inputs: &Inputs<'_>,
         signs: &[i8],
         c: f64,
         progress: &Progress<'_>,
-    ) -> Result<(Hyperplane, bool), Cancelled> {
+    ) -> Result<Solution, Cancelled> {
         loop {
             let (solution, converged) = interior_point::solve(inputs, &self.0, c, progress)?;
             let ranked = self.rank_the_rest(inputs, signs, &solution);
             let violators = ranked.partition_point(|&(margin, _)| margin < LEAST_MARGIN);
             if ranked.is_empty() || converged && violators == 0 {
-                return Ok((solution, converged));
+                return Ok(Solution { hyperplane: solution, converged });
             }
             // The rows next in line come too, since the solution is about to move.
             let size = known_rows(&self.0).count();
@@ -65,7 +66,7 @@ impl WorkingSet {
 
     /// The rows in use that are not in the set, each after its margin, from the least.
     fn rank_the_rest(&self, inputs: &Inputs<'_>, signs: &[i8], solution: &Hyperplane) -> Vec<(f64, usize)> {
-        let margin = |row| f64::from(signs[row]) * (inputs.dot(row, &solution.weights) + solution.intercept);
+        let margin = |row| f64::from(signs[row]) * inputs.score(row, solution);
         let mut rest: Vec<_> =
             known_rows(signs).filter(|&row| self.0[row] == 0).map(|row| (margin(row), row)).collect();
         rest.sort_by(|a, b| a.0.total_cmp(&b.0));
