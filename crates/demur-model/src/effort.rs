@@ -31,7 +31,7 @@ impl LearnerOptions {
             (BaseSpec::Logistic, _) => 1.5 * fits * rows * width,
             // A label's first link starts cold, and the others from its solution.
             (BaseSpec::RbfSvm { .. }, _) => (fits + 4.0 * labels) * rows * rows,
-            (BaseSpec::LinearSvm, _) => 100.0 * fits * rows * width,
+            (BaseSpec::LinearSvm { .. }, _) => 100.0 * fits * rows * width,
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::OptionError;
 /// | `solver` | `br`, `ecc` | `demur`, `linfa` | `demur` |
 /// | `standardise` | `br`, `ecc` | `true`, `false` | `false` |
 /// | `kernel` | `svm` | `rbf`, `linear` | `rbf` |
+/// | `svm_loss` | the linear kernel | `hinge`, `squared_hinge` | `hinge` |
 /// | `gamma` | `rbf` | above 0, or `scale` | `scale` |
 /// | `chains` | `ecc` | 1 to 10,000 | 50 |
 /// | `chain_on` | `ecc` | `decisions`, `probabilities` | `decisions` |
@@ -210,11 +211,18 @@ impl LearnerOptions {
 
     fn does_not_apply(&self, key: &str) -> OptionError {
         let mut keys: Vec<_> = self.spec.settings().iter().map(Setting::key).collect();
-        if matches!(self.spec, Spec::Classifier(_)) {
+        if let Spec::Classifier(classifier) = &self.spec {
+            if matches!(classifier.base, BaseSpec::LinearSvm { .. }) && !keys.contains(&"svm_loss") {
+                keys.push("svm_loss");
+            }
             keys.extend(["select", "calibrate"]);
         }
         let (name, keys) = (self.name(), keys.join(", "));
-        OptionError::new(key, format!("`{key}` does not apply to this {name}, whose options are {keys}"))
+        let advice = if key == "svm_loss" { "; it needs an SVM with kernel = \"linear\"" } else { "" };
+        OptionError::new(
+            key,
+            format!("`{key}` does not apply to this {name}, whose options are {keys}{advice}"),
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 //! One of a learner's settings, and how each is spelt.
 
 use demur_credal::Strategy;
-use demur_learn::{Kernel, Solver};
+use demur_learn::{Kernel, Solver, SvmLoss};
 
 use super::value::Value;
 use crate::OptionError;
@@ -50,6 +50,8 @@ pub enum Setting {
     Kernel(Kernel),
     /// `gamma`, or `None` for `scale`.
     Gamma(Option<f64>),
+    /// `svm_loss`.
+    SvmLoss(SvmLoss),
     /// `chains`: their number.
     Chains(usize),
     /// `chain_on`: whether links predict from earlier probabilities, rather than decisions.
@@ -84,6 +86,7 @@ const KEYS: &[&str] = &[
     "solver",
     "standardise",
     "strategy",
+    "svm_loss",
 ];
 
 pub(super) const NAMES: [(&str, (Method, Base)); 6] = [
@@ -102,6 +105,8 @@ const METHODS: [(&str, Method); 4] = [
 ];
 const BASES: [(&str, Base); 2] = [("lr", Base::Logistic), ("svm", Base::Svm)];
 const KERNELS: [(&str, Kernel); 2] = [("rbf", Kernel::Rbf), ("linear", Kernel::Linear)];
+const SVM_LOSSES: [(&str, SvmLoss); 2] =
+    [("hinge", SvmLoss::Hinge), ("squared_hinge", SvmLoss::SquaredHinge)];
 const SOLVERS: [(&str, Solver); 2] = [("demur", Solver::Demur), ("linfa", Solver::Linfa)];
 const CHAIN_ON: [(&str, bool); 2] = [("decisions", false), ("probabilities", true)];
 const SWITCH: [(&str, bool); 2] = [("false", false), ("true", true)];
@@ -120,6 +125,7 @@ impl Setting {
             "solver" => Self::Solver(value.choice(key, &SOLVERS)?),
             "standardise" | "standardize" => Self::Standardise(value.choice(key, &SWITCH)?),
             "kernel" => Self::Kernel(value.choice(key, &KERNELS)?),
+            "svm_loss" => Self::SvmLoss(value.choice(key, &SVM_LOSSES)?),
             "gamma" if *value == Value::from("scale") => Self::Gamma(None),
             "gamma" => Self::Gamma(Some(value.number(key, "a number or \"scale\"")?)),
             "chains" => Self::Chains(value.count(key, "a whole number, 1 or more")?),
@@ -164,6 +170,7 @@ impl Setting {
             Self::Solver(solver) => ("solver", name_of(solver, &SOLVERS).into()),
             Self::Standardise(switch) => ("standardise", Value::Switch(switch)),
             Self::Kernel(kernel) => ("kernel", name_of(kernel, &KERNELS).into()),
+            Self::SvmLoss(loss) => ("svm_loss", name_of(loss, &SVM_LOSSES).into()),
             Self::Gamma(None) => ("gamma", "scale".into()),
             Self::Gamma(Some(gamma)) => ("gamma", Value::Number(gamma)),
             Self::Chains(count) => ("chains", Value::Number(count as f64)),

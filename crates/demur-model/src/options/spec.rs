@@ -1,7 +1,7 @@
 //! A learner as a tree, in which a setting has a place only where it applies.
 
 use demur_credal::{CredalChain, CredalParams, Strategy};
-use demur_learn::{Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm};
+use demur_learn::{Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm, SvmLoss};
 
 use super::setting::{Base, Method, Setting};
 use crate::OptionError;
@@ -27,7 +27,7 @@ pub(crate) struct ClassifierSpec {
 pub(crate) enum BaseSpec {
     Logistic,
     RbfSvm { gamma: Option<f64> },
-    LinearSvm,
+    LinearSvm { loss: SvmLoss },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,7 +74,7 @@ impl Spec {
         };
         let base = match (base, kernel) {
             (Base::Logistic, _) => BaseSpec::Logistic,
-            (Base::Svm, Kernel::Linear) => BaseSpec::LinearSvm,
+            (Base::Svm, Kernel::Linear) => BaseSpec::LinearSvm { loss: SvmLoss::Hinge },
             (Base::Svm, _) => BaseSpec::RbfSvm { gamma: None },
         };
         Self::Classifier(ClassifierSpec { base, c: 1.0, solver: Solver::Demur, standardise: false, chains })
@@ -110,7 +110,12 @@ impl Spec {
                     BaseSpec::RbfSvm { gamma } => {
                         settings.extend([Setting::Kernel(Kernel::Rbf), Setting::Gamma(gamma)])
                     }
-                    BaseSpec::LinearSvm => settings.push(Setting::Kernel(Kernel::Linear)),
+                    BaseSpec::LinearSvm { loss } => {
+                        settings.push(Setting::Kernel(Kernel::Linear));
+                        if loss != SvmLoss::Hinge {
+                            settings.push(Setting::SvmLoss(loss));
+                        }
+                    }
                 }
                 if let Some(ChainSpec { count, on_probabilities }) = *chains {
                     settings
@@ -164,7 +169,8 @@ impl ClassifierSpec {
             (&Setting::C(c), ..) => self.c = c,
             (&Setting::Solver(solver), ..) => self.solver = solver,
             (&Setting::Standardise(switch), ..) => self.standardise = switch,
-            (Setting::Kernel(_), BaseSpec::RbfSvm { .. } | BaseSpec::LinearSvm, _) => {}
+            (Setting::Kernel(_), BaseSpec::RbfSvm { .. } | BaseSpec::LinearSvm { .. }, _) => {}
+            (&Setting::SvmLoss(chosen), BaseSpec::LinearSvm { loss }, _) => *loss = chosen,
             (&Setting::Gamma(chosen), BaseSpec::RbfSvm { gamma }, _) => *gamma = chosen,
             (&Setting::Chains(count), _, Some(chains)) => chains.count = count,
             (&Setting::ChainOnProbabilities(switch), _, Some(chains)) => chains.on_probabilities = switch,
@@ -180,7 +186,7 @@ impl ClassifierSpec {
             BaseSpec::Logistic => params.base(Logistic::new().c(self.c).solver(self.solver)),
             BaseSpec::RbfSvm { gamma: None } => params.base(svm),
             BaseSpec::RbfSvm { gamma: Some(gamma) } => params.base(svm.gamma(gamma)),
-            BaseSpec::LinearSvm => params.base(svm.kernel(Kernel::Linear)),
+            BaseSpec::LinearSvm { loss } => params.base(svm.kernel(Kernel::Linear).loss(loss)),
         };
         if let Some(ChainSpec { count, on_probabilities }) = self.chains {
             params = params.chains(Chains::new(count).on_probabilities(on_probabilities));

@@ -211,3 +211,22 @@ fn wrong_usage_is_refused_and_replaces_nothing() {
     }
     assert_eq!(sandbox.read("d.csv").into_bytes(), fixture("data.csv"));
 }
+
+#[test]
+fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
+    let linear = "br+svm --set kernel=linear";
+    let [plain, hinge, squared] = ["", "--set svm_loss=hinge", "--set svm_loss=squared_hinge"].map(|loss| {
+        let sandbox = fitted(&format!("{linear} {loss}"));
+        let model = Model::open(sandbox.path("m")).unwrap();
+        let settings = model.options().settings();
+        let saved = settings.into_iter().find(|(key, _)| *key == "svm_loss").map(|(_, value)| value);
+        (saved, sandbox.ok("predict m d.csv --probabilities"))
+    });
+    assert!(plain == hinge && plain.0.is_none());
+    assert_eq!(squared.0.as_deref(), Some("squared_hinge"));
+    assert_ne!(squared.1, plain.1);
+
+    let on_rbf = "fit d.csv --labels last:3 -o n --learner br+svm --set svm_loss=squared_hinge";
+    let (_, message) = fitted(linear).expect(2, on_rbf);
+    assert!(message.contains("kernel = \"linear\""), "{message}");
+}

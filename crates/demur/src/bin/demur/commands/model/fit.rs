@@ -22,7 +22,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "NAME", value_parser = LearnerOptions::named)]
     learner: LearnerOptions,
 
-    /// An option, as in a config: c, standardise, solver, calibrate, select; kernel, gamma (svm); chains, chain_on (ecc); s, strategy,
+    /// An option, as in a config: c, standardise, solver, calibrate, select; kernel, gamma, svm_loss (svm); chains, chain_on (ecc); s, strategy,
     /// bins, epsilon (credal). May be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
