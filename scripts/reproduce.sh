@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs both papers' experiments, and rewrites results/paper and the counted part of results/README.md.
 #
-#   --small    downloads neither mediamill nor nus-wide, which take hours or days where the rest takes minutes
+#   --small    downloads neither mediamill nor nus-wide, which take most of the time
 #   --images   trains the ResNet-18 ensemble too; otherwise Figures 6 and 7 take the image results already there
 #
 # Data sets are looked up in DEMUR_DATA_DIR or data/, and downloaded if they are not there. A run that was stopped
