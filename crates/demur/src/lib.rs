@@ -31,6 +31,9 @@
 //! A result has its warnings as plain text. The observer gets each as a [`Warning`], with its kind and its hints.
 
 mod calibrate;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod data;
 mod decide;
 mod error;

@@ -1,0 +1,94 @@
+use std::path::PathBuf;
+
+use crate::{CalibrateOptions, CalibrationMethod};
+use demur_calibrate::Account;
+
+use super::flags::{ProbabilityFlags, TruthFlags};
+use crate::cli::console;
+use crate::cli::failure::Result;
+use crate::cli::watcher::Watcher;
+
+/// Make a model's probabilities mean what they say, and learn which labels go together
+///
+/// The rows must be held out: unseen in training, and drawn like future ones. Give the file that this writes to
+/// decide, predict or tune, as --calibration.
+#[derive(clap::Args)]
+#[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(after_help = "Example:
+  demur calibrate scores.csv --truth held-out.csv -o scores.calibration
+  demur decide new-scores.csv --calibration scores.calibration --loss f1 --cost 0.5/K")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    input: ProbabilityFlags,
+
+    /// platt fits a slope and a shift for each label, isotonic any rising curve, and joint a distribution over label
+    /// sets. auto compares them by cross-validation
+    #[arg(long, value_name = "auto|platt|isotonic|joint", default_value = "auto")]
+    method: CalibrationMethod,
+
+    /// The calibration file to write; without it, demur only says what calibrating would gain
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    truth: TruthFlags,
+}
+
+pub(super) fn run(
+    Arguments { input, method, output, json, truth }: Arguments,
+    watcher: &Watcher,
+) -> Result<()> {
+    let mut options = CalibrateOptions::default();
+    options.read = truth.read_options();
+    options.read.scale = input.scale();
+    options.method = method;
+    options.output = output;
+
+    let calibrated = crate::calibrate(&input.probabilities, &truth.truth, &options, watcher)?;
+    watcher.finish();
+    if json {
+        console::print_json(&calibrated)?;
+    } else {
+        console::print(text(&calibrated.account))?;
+    }
+    if let Some(path) = &options.output {
+        console::note(format_args!("Wrote {0}. Use it with: --calibration {0}", path.display()));
+    }
+    Ok(())
+}
+
+fn text(account: &Account) -> String {
+    let choice = format!("Chose {account}.");
+    if account.candidates.is_empty() {
+        return choice;
+    }
+    let mut lines =
+        vec![["method", "", "one label", "label set", "gain in label set"].map(String::from).to_vec()];
+    for candidate in &account.candidates {
+        let is_before = candidate.method == CalibrationMethod::None;
+        let role = match (is_before, candidate.method == account.chosen) {
+            (true, true) => "before and after",
+            (true, false) => "before",
+            (false, true) => "after",
+            (false, false) => "",
+        };
+        lines.push(vec![
+            candidate.method.to_string(),
+            role.to_owned(),
+            format!("{:.4}", candidate.label_log_loss.mean),
+            format!("{:.3}", candidate.set_log_loss.mean),
+            if is_before { String::new() } else { candidate.gain_over_none.to_string() },
+        ]);
+    }
+    format!(
+        "{choice}\n\nLog-loss on rows that the calibrator did not fit ({} of {} rows, in {} folds); lower is better:\n{}",
+        account.scored_rows,
+        account.rows,
+        account.folds,
+        console::table(&lines, 2)
+    )
+}

@@ -1,0 +1,158 @@
+use std::path::PathBuf;
+
+use crate::{CalibrationMethod, Goal, LabelShare, Target, TuneOptions};
+
+use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
+use super::tune_text;
+use crate::cli::console;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::watcher::Watcher;
+
+/// Choose the cost from a review budget, or with a guarantee on the mistakes
+///
+/// The rows must be held out: unseen in training, and drawn like future ones. The loss is hamming unless another
+/// is given. If no cost meets the targets, demur says what would, writes no policy, and exits with status 1.
+#[derive(clap::Args)]
+#[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(after_help = "Example:
+  demur tune scores.csv --truth held-out.csv --loss hamming --penalty sep --row-budget 0.1
+  demur tune scores.csv --truth held-out.csv --calibrate auto --min-precision 95% -o policy.toml
+  demur tune scores.csv --truth held-out.csv --calibrate auto --penalty row --max-row-error 10%
+  demur tune scores.csv --truth held-out.csv --calibrate auto --label-recall legal=95% --group customer")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    input: ProbabilityFlags,
+
+    /// Write the policy file that decide, predict and evaluate take
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print JSON, with shares from 0 to 1
+    #[arg(long)]
+    json: bool,
+
+    /// Draw mistakes against review, as .svg, .png or .pdf [without a name: trade-off.svg]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "trade-off.svg")]
+    plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    targets: TargetFlags,
+
+    /// The probability, over the draw of the held-out rows, with which the guarantees hold
+    #[arg(long, value_name = "P", default_value = "0.95", value_parser = share, help_heading = "Targets")]
+    confidence: f64,
+
+    /// Fit this calibrator, such as auto, on a part of the rows and test on the rest. It certifies far more
+    #[arg(long, value_name = "METHOD", conflicts_with = "calibration", help_heading = "Targets")]
+    calibrate: Option<CalibrationMethod>,
+
+    /// Rows with the same cell in this column belong together, such as one customer's tickets
+    #[arg(long, value_name = "COLUMN", help_heading = "Targets")]
+    group: Option<String>,
+
+    /// No row has more true labels than this, which lets recall be certified from fewer rows
+    #[arg(long, value_name = "M", requires = "min_recall", help_heading = "Targets")]
+    max_true_labels: Option<usize>,
+
+    #[command(flatten)]
+    loss: LossFlags,
+
+    #[command(flatten)]
+    calibration: CalibrationFlag,
+
+    #[command(flatten)]
+    truth: TruthFlags,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+struct TargetFlags {
+    /// Send at most this share of the labels to review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    label_budget: Option<f64>,
+
+    /// Send at most this share of the rows to review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    row_budget: Option<f64>,
+
+    /// Guarantee that at most this share of the decided labels is wrong
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    max_label_error: Option<f64>,
+
+    /// Guarantee that at least this share of the applied labels is right
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    min_precision: Option<f64>,
+
+    /// Guarantee that at least this share of the true labels is applied or sent for review
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    min_recall: Option<f64>,
+
+    /// Guarantee that at most this share of the rows that nobody opens has a mistake; best with --penalty row
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
+    max_row_error: Option<f64>,
+
+    /// Guarantee a precision for the named label, or for each; may be repeated
+    #[arg(long, value_name = "[NAME=]SHARE", value_parser = label_share, help_heading = "Targets")]
+    label_precision: Vec<LabelShare>,
+
+    /// Guarantee a recall for the named label, or for each; may be repeated
+    #[arg(long, value_name = "[NAME=]SHARE", value_parser = label_share, help_heading = "Targets")]
+    label_recall: Vec<LabelShare>,
+}
+
+impl TargetFlags {
+    fn targets(&self) -> Vec<Target> {
+        let targets = [
+            self.label_budget.map(Target::LabelBudget),
+            self.row_budget.map(Target::RowBudget),
+            self.max_label_error.map(Target::MaxLabelError),
+            self.min_precision.map(Target::MinPrecision),
+            self.min_recall.map(Target::MinRecall),
+            self.max_row_error.map(Target::MaxRowError),
+        ];
+        targets.into_iter().flatten().collect()
+    }
+}
+
+fn label_share(text: &str) -> std::result::Result<LabelShare, &'static str> {
+    Ok(match text.rsplit_once('=') {
+        Some((label, number)) => LabelShare { label: Some(label.to_owned()), share: share(number.trim())? },
+        None => LabelShare { label: None, share: share(text)? },
+    })
+}
+
+pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
+    let policy = arguments.calibration.added_to(arguments.loss.policy(None)?, watcher)?;
+    let mut goal = Goal::new(arguments.targets.targets());
+    goal.confidence = arguments.confidence;
+    goal.label_precision = arguments.targets.label_precision;
+    goal.label_recall = arguments.targets.label_recall;
+    goal.calibrate = arguments.calibrate;
+    goal.group = arguments.group;
+    goal.max_true_labels = arguments.max_true_labels;
+    let mut options = TuneOptions::default();
+    options.read = arguments.truth.read_options();
+    options.read.scale = arguments.input.scale();
+    options.output = arguments.output;
+    options.plot = arguments.plot;
+
+    let tuned = crate::tune(
+        &arguments.input.probabilities,
+        &arguments.truth.truth,
+        &policy,
+        &goal,
+        &options,
+        watcher,
+    )?;
+    watcher.finish();
+    if arguments.json {
+        console::print_json(&tuned)?;
+    } else {
+        console::print(tune_text::text(&tuned, &policy))?;
+    }
+    if tuned.policy.is_none() {
+        let unwritten = if options.output.is_some() { ", so no policy was written" } else { "" };
+        return Err(Failure::failed(format!("no cost can be certified for these targets{unwritten}")));
+    }
+    Ok(())
+}

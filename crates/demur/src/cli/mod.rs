@@ -1,0 +1,73 @@
+//! The demur command line: arguments, progress and messages. Each command is one library call.
+//!
+//! It is a module so that the Python package can install the same command as the binary.
+
+mod commands;
+mod console;
+mod failure;
+mod progress;
+#[cfg(unix)]
+mod signals;
+mod watcher;
+mod wording;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::Parser;
+
+use crate::cli::failure::{Failure, Result};
+use crate::cli::watcher::Watcher;
+
+/// Multi-label classification that knows when not to answer.
+#[derive(Parser)]
+#[command(name = "demur", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  demur init && demur run demur.toml")]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+
+    /// Use at most this many threads [default: one per core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(display_order = 900)]
+    threads: Option<u16>,
+}
+
+/// Runs a command as the process's whole work, and returns its exit status. It takes over the signals and the panic hook.
+///
+/// `program` is what Slurm's scripts call, if that is not the running executable.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<&Path>) -> u8 {
+    // A damaged file can make a decoder panic, which the reader reports as an error.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |info| {
+        if !demur_data::is_catching_panics() {
+            report(info);
+        }
+    }));
+    let arguments = Arguments::parse_from(arguments);
+    let watcher = Watcher::new(arguments.command.wording());
+    let outcome = run(arguments, program, &watcher);
+    watcher.finish();
+    #[cfg(unix)]
+    signals::wait_if_ending();
+    let (message, status) = match outcome {
+        Ok(()) | Err(Failure::ClosedPipe) => return 0,
+        Err(Failure::Failed(message)) => (message, 1),
+        Err(Failure::Usage(message)) => (message, 2),
+        Err(Failure::Broken(message)) => (message, 3),
+    };
+    console::note(format_args!("error: {}", watcher.word(&message)));
+    status
+}
+
+fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
+    #[cfg(unix)]
+    signals::watch().map_err(Failure::failed)?;
+    if let Some(threads) = arguments.threads {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.into())
+            .build_global()
+            .map_err(Failure::failed)?;
+    }
+    arguments.command.run(program, watcher)
+}

@@ -1,0 +1,7 @@
+//! The `demur` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    ExitCode::from(demur::cli::main(std::env::args_os(), None))
+}
