@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the decision rules and `demur decide`, and prints the tables of docs/speed-decide.md.
+"""Measures the decision rules and `demur decide`, for docs/benchmarks.md.
 
     cargo bench -p demur-decide --bench profiles && scripts/benchmark_decide.py profiles
     scripts/benchmark_decide.py commands target/release/demur
@@ -106,9 +106,9 @@ def commands(demur: Path, rows: int, repeats: int) -> None:
             runs[f"pandas and NumPy, reading with {engine}"] = script
         first = None
         for case, command in runs.items():
-            seconds, peak = measure(command, folder, repeats)
-            first = first or seconds
-            print(f"| {case} | {seconds:.2f} | {seconds / first:.1f} | {peak:,.0f} |", flush=True)
+            run = measure(command, folder, repeats)
+            first = first or run.seconds
+            print(f"| {case} | {run.seconds:.2f} | {run.seconds / first:.1f} | {run.peak:,.0f} |", flush=True)
         for engine in ["c", "pyarrow"]:
             # pandas writes the number 1 as 1.0.
             theirs = (folder / f"{engine}.csv").read_bytes().replace(b".0\n", b"\n")

@@ -45,9 +45,9 @@ def benchmark(demur: str, folder: Path, repeats: int) -> None:
         return subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
 
     def row(name: str, command: list[str]) -> tuple[float, float]:
-        seconds, peak = measure(command, folder, repeats)
-        print(f"| {name} | {seconds:.2f} | {peak:.0f} |", flush=True)
-        return seconds, peak
+        run = measure(command, folder, repeats)
+        print(f"| {name} | {run.seconds:.2f} | {run.peak:.0f} |", flush=True)
+        return run.seconds, run.peak
 
     def inspect(name: str, file: str, threads: int = 1, copies: int = 1) -> tuple[float, float]:
         command = [demur, "inspect", file, "--json", "--labels", f"last:{LABELS}", "--threads", str(threads)]

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Measures `demur predict` and whole runs on synthetic data, for docs/speed-runs.md.
+"""Measures `demur predict` and whole runs on synthetic data, for docs/benchmarks.md.
 
-    scripts/benchmark_runs.py target/release/demur predict credal memory
+    scripts/benchmark_runs.py target/release/demur predict credal labels paper
 
 It needs GNU time and 2 GB in the temporary folder, and `predict` needs pandas, pyarrow and scikit-learn.
+`paper` reads the four small sets from DEMUR_DATA_DIR, which must be an absolute path.
 """
 
 import argparse
 import pickle
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +17,8 @@ from pathlib import Path
 from measuring import measure
 
 FEATURES, LABELS, ROWS = 20, 10, 1_000_000
+PAPER = Path(__file__).resolve().parent.parent / "configs/paper/partial-abstention.toml"
+LARGE_SHAPES = {"mediamill": (43_907, 120, 101), "nus-wide": (269_648, 128, 81)}
 
 # The peer reads with its fastest engine, and may write with either pandas or pyarrow.
 PEER = """
@@ -68,39 +72,61 @@ def predict(demur: str, folder: Path) -> None:
     print("| | Seconds | Against the first | Peak memory (MB) |\n|---|--:|--:|--:|")
     first = None
     for case, command in cases.items():
-        seconds, peak = measure(command, folder, 1 if command[-1] == "pandas" else 3)
-        first = first or seconds
-        print(f"| {case} | {seconds:.2f} | {seconds / first:.1f} | {peak:,.0f} |", flush=True)
+        run = measure(command, folder, 1 if command[-1] == "pandas" else 3)
+        first = first or run.seconds
+        print(f"| {case} | {run.seconds:.2f} | {run.seconds / first:.1f} | {run.peak:,.0f} |", flush=True)
     gap = (pd.read_csv(folder / "own.csv") - pd.read_csv(folder / "peer.csv")).abs().to_numpy().max()
     print(f"\nThe probabilities differ by at most {gap:.0e}.\n")
     if not gap < 1e-3:
         sys.exit("demur and scikit-learn disagree")
 
 
-def run(demur: str, folder: Path, shape: tuple[int, int, int], learner: str) -> tuple[float, float]:
-    """Seconds and peak MB of a whole 10-fold run, with the default losses and without figures."""
-    name = "-".join(map(str, shape))
-    synth(demur, folder, f"{name}.arff", *shape)
-    config = f'datasets = ["{name}.arff"]\nlearners = ["{learner}"]\nreport = {{ figures = false }}\n'
-    (folder / f"{name}.toml").write_text(config)
-    return measure([demur, "run", f"{name}.toml"], folder)
-
-
 def credal(demur: str, folder: Path) -> None:
+    """A whole 10-fold run, without figures."""
     print("| Rows | Seconds | Microseconds a row |\n|--:|--:|--:|")
     for rows in (10_000, 30_000, 100_000):
-        seconds, _ = run(demur, folder, (rows, 103, 14), "credal")
+        synth(demur, folder, f"{rows}.arff", rows, 103, 14)
+        config = f'datasets = ["{rows}.arff"]\nlearners = ["credal"]\nreport = {{ figures = false }}\n'
+        (folder / f"{rows}.toml").write_text(config)
+        seconds = measure([demur, "run", f"{rows}.toml"], folder).seconds
         print(f"| {rows:,} | {seconds:.2f} | {seconds / rows * 1e6:.0f} |", flush=True)
     print()
 
 
-def memory(demur: str, folder: Path) -> None:
-    seconds, peak = run(demur, folder, (269_648, 128, 81), "br+lr")
-    print(f"br+lr at nus-wide's shape: {seconds:.0f} s, peak {peak * 1e6 / 2**30:.2f} GiB\n")
+def labels(demur: str, folder: Path) -> None:
+    """Very many labels or features on 100 rows, on one thread."""
+
+    def row(case: str, features: int, labels: int, arguments: str) -> None:
+        run = measure([demur, *arguments.split(), "--threads", "1"], folder)
+        print(f"| {case} | {features:,} × {labels:,} | {run.processor:.2f} | {run.peak:,.0f} |", flush=True)
+
+    print("| | Features × labels | CPU seconds | Peak memory (MB) |\n|---|--:|--:|--:|")
+    for count in (300, 1000):
+        synth(demur, folder, "set.csv", 100, 20, count)
+        fit = f"fit set.csv --labels last:{count} --learner ecc+lr --set chains=2 -o model"
+        row("`fit`, `ecc+lr` with 2 chains", 20, count, fit)
+    for features, count in [(20, 1000), (20, 10_000), (10_000, 20), (100_000, 20)]:
+        synth(demur, folder, "set.csv", 100, features, count)
+        measure([demur, *f"fit set.csv --labels last:{count} --learner credal -o model".split()], folder)
+        row("`predict`, credal", features, count, "predict model set.csv -o out.csv")
+    print()
+
+
+def paper(demur: str, folder: Path) -> None:
+    """The first paper's config, with a synthetic set in the place of each of the two large ones."""
+    config = PAPER.read_text()
+    for name, shape in LARGE_SHAPES.items():
+        synth(demur, folder, f"synthetic-{name}.arff", *shape)
+        config, found = re.subn(rf'{{ name = "{name}".*}}', f'"synthetic-{name}.arff"', config)
+        if not found:
+            sys.exit(f"{PAPER} does not name {name}")
+    (folder / "paper.toml").write_text(config)
+    run = measure([demur, "run", "paper.toml"], folder)
+    print(f"{run.seconds:.0f} s, {run.processor:.0f} CPU seconds, peak {run.peak:,.0f} MB\n")
 
 
 def main() -> None:
-    parts = {"predict": predict, "credal": credal, "memory": memory}
+    parts = {"predict": predict, "credal": credal, "labels": labels, "paper": paper}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("demur", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)

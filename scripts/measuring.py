@@ -1,22 +1,47 @@
 """Times a command and takes its peak memory, for the benchmarks in this folder."""
 
+import resource
 import statistics
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 
-def measure(command: list[str], folder: Path, repeats: int = 1) -> tuple[float, float]:
-    """The median of the seconds, and the peak resident memory in MB."""
-    seconds, peak = [], 0.0
-    for _ in range(repeats):
-        # A child of this process would start with its peak memory, so GNU time is the one to ask.
-        timed = ["/usr/bin/time", "-f", "%M", "-o", "memory.txt", *command]
-        start = time.perf_counter()
-        run = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
-        seconds.append(time.perf_counter() - start)
-        if run.returncode != 0:
-            sys.exit(f"{' '.join(command)} failed: {run.stderr}")
-        peak = max(peak, int((folder / "memory.txt").read_text()) * 1024 / 1e6)
-    return statistics.median(seconds), peak
+@dataclass(frozen=True)
+class Measured:
+    """Seconds on the clock and on all processors, and the peak resident memory in MB."""
+
+    seconds: float
+    processor: float
+    peak: float
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure_once(command: list[str], folder: Path) -> Measured:
+    # A child of this process would start with its peak memory, so GNU time is the one to ask.
+    timed = ["/usr/bin/time", "-f", "%M", "-o", "memory.txt", *command]
+    start, processor_start = time.perf_counter(), children_seconds()
+    run = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
+    seconds, processor = time.perf_counter() - start, children_seconds() - processor_start
+    if run.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed: {run.stderr}")
+    return Measured(seconds, processor, int((folder / "memory.txt").read_text()) * 1024 / 1e6)
+
+
+def typical(runs: list[Measured]) -> Measured:
+    """The median times, and the highest peak."""
+    return Measured(
+        statistics.median(run.seconds for run in runs),
+        statistics.median(run.processor for run in runs),
+        max(run.peak for run in runs),
+    )
+
+
+def measure(command: list[str], folder: Path, repeats: int = 1) -> Measured:
+    return typical([measure_once(command, folder) for _ in range(repeats)])
