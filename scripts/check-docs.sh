@@ -7,7 +7,7 @@ set -euo pipefail
 demur=$(realpath -e "${1:?give the demur binary}")
 shift
 docs=$(realpath "$(dirname "$0")/../docs")
-[ $# -gt 0 ] || set -- "$docs/../README.md" "$docs/tutorial.md" "$docs/decide.md" "$docs/tune.md" "$docs/review.md"
+[ $# -gt 0 ] || set -- "$docs"/{../README,tutorial,decide,calibration,tune,review}.md
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
