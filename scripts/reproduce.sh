@@ -34,7 +34,8 @@ run() {
     for file in "${@:2}"; do cp "results/$name/$file" "$paper/$name/"; done
 }
 
-run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex}
+run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex} \
+    tables/credal-table-3-against-paper.md
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
 if $images; then run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}; fi
 if $small; then
@@ -53,6 +54,10 @@ for kind in png svg; do
     cp results/calibrated/figures/learners."$kind" "$paper/calibrated.$kind"
 done
 cp results/combined/tables/claims.md "$paper/partial-abstention/"
+
+# The README's figure.
+"$demur" tune results/partial-abstention/probabilities/scene/br+lr.parquet --truth scene --max-label-error 5% \
+    --plot "$paper/scene-trade-off.png"
 
 # The part of a Markdown file under the heading that starts with these words.
 section() { awk -v start="### $2" '/^#/ { inside = index($0, start) == 1 } inside' "$1"; }
@@ -76,7 +81,8 @@ section() { awk -v start="### $2" '/^#/ { inside = index($0, start) == 1 } insid
     printf '[Each rule, and every case that fails.](paper/imprecise-chaining/claims.md)\n\n'
     section "$paper/imprecise-chaining/claims.md" "At a glance" | tail -n +5
     section "$paper/imprecise-chaining/claims.md" "The rounding effect"
-    cat results/imprecise-chaining/tables/credal-table-3-against-paper.md
+    sed '/^|/,$d' "$paper/imprecise-chaining/credal-table-3-against-paper.md"
+    printf '[Every cell.](paper/imprecise-chaining/credal-table-3-against-paper.md)\n'
 } >results/combined/README.md
 mv results/combined/README.md results/README.md
 echo "The figures are in $paper, and the claims in results/README.md."
