@@ -2,6 +2,7 @@
 
 mod data;
 mod experiment;
+mod fixture;
 mod formats;
 mod general;
 mod images;
