@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use demur_core::{Cancelled, Observer};
-use demur_decide::{Decider, JointModel, LabelDistribution, Loss, Penalty, Rule, Scores, Sweep};
+use demur_decide::{Decider, JointModel, LabelDistribution, Loss, Penalty};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -89,18 +89,7 @@ impl Calibrator {
         Ok(Decider::new(loss, penalty, self.labels())?.through(self.model())?)
     }
 
-    /// [`demur_decide::sweep`] through this calibrator.
-    pub fn sweep(
-        &self,
-        probabilities: ArrayView2<'_, f64>,
-        truth: ArrayView2<'_, Option<bool>>,
-        loss: &Loss,
-        rules: &[Rule],
-    ) -> Result<Vec<Scores>, Error> {
-        Ok(Sweep::new(loss).rules(rules).through(self.model()).run(probabilities, truth)?.scores)
-    }
-
-    /// This calibrator as the model that a [`Sweep`], a [`Tuner`](demur_decide::Tuner) or a
+    /// This calibrator as the model that a [`Sweep`](demur_decide::Sweep), a [`Tuner`](demur_decide::Tuner) or a
     /// [`Profiler`](demur_decide::Profiler) goes `through`.
     pub fn model(&self) -> Arc<dyn JointModel> {
         self.map.clone()

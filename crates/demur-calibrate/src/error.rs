@@ -1,14 +1,17 @@
 use demur_core::{Cancelled, Message};
 
+use crate::Method;
+
 /// Why a calibrator could not be fitted or used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// No method has this name.
     #[error(
-        "unknown calibration method {}; {}the methods are auto, platt, isotonic, joint and none",
+        "unknown calibration method {}; {}the methods are {}",
         demur_core::quote(.name),
-        .closest.map(|name| format!("did you mean {name:?}? ")).unwrap_or_default()
+        .closest.map(|name| format!("did you mean {name:?}? ")).unwrap_or_default(),
+        Method::ALL.map(Method::name).join(", ")
     )]
     #[non_exhaustive]
     UnknownMethod {

@@ -25,9 +25,9 @@ pub enum Method {
 }
 
 impl Method {
-    const ALL: [Self; 5] = [Self::Auto, Self::None, Self::Platt, Self::Isotonic, Self::Joint];
+    pub(crate) const ALL: [Self; 5] = [Self::Auto, Self::Platt, Self::Isotonic, Self::Joint, Self::None];
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::None => "none",

@@ -45,11 +45,11 @@ impl CalibratorParams {
         Self { method, groups: None, wants_account: true }
     }
 
-    /// Gives each row's fold or group. Rows with the same number stay together in the cross-validation, and more
-    /// than five numbers are dealt into five folds.
+    /// Gives each row's group, such as its customer or its fold. Rows with the same number stay together in the
+    /// cross-validation, and more than five groups are dealt into five folds.
     #[must_use]
-    pub fn folds(self, fold_of_each_row: Vec<usize>) -> Self {
-        Self { groups: Some(fold_of_each_row), ..self }
+    pub fn groups(self, group_of_each_row: Vec<usize>) -> Self {
+        Self { groups: Some(group_of_each_row), ..self }
     }
 
     /// Skips the cross-validation, unless [`Method::Auto`] needs it to choose.
@@ -68,7 +68,7 @@ impl CalibratorParams {
     ) -> Result<Fit, Error> {
         let held_out = HeldOut::new(probabilities.view(), truth.view())?;
         if let Some(groups) = &self.groups {
-            demur_decide::Error::check_count("folds, one for each row", truth.nrows(), groups.len())?;
+            demur_decide::Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
         }
         let (labels, limit) = (held_out.labels(), LabelDistribution::LABEL_LIMIT);
         if self.method == Method::Joint && labels > limit {

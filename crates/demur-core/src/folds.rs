@@ -20,7 +20,7 @@ pub enum Split {
     Grouped(Vec<usize>),
     /// Forward in time, with each row's place in it. A fold tests one period, and trains on all before it. Rows with
     /// the same place stay together.
-    Forward(Vec<usize>),
+    Time(Vec<usize>),
 }
 
 /// A test part and its training part.
@@ -89,7 +89,7 @@ impl Split {
             Self::Shuffled => random.shuffle(&mut numbers),
             Self::Stratified => numbers = stratified(labels, count, &mut random),
             Self::Grouped(groups) => numbers = grouped(&groups[..rows], count, &mut random),
-            Self::Forward(places) => return forward(&places[..rows], count, repeat),
+            Self::Time(places) => return forward(&places[..rows], count, repeat),
         }
         Fold::from_numbers(repeat, &numbers)
     }
@@ -99,7 +99,7 @@ impl Split {
         match self {
             Self::Grouped(groups) => together(groups).len(),
             // The first period is only trained on.
-            Self::Forward(places) => together(places).len().saturating_sub(1),
+            Self::Time(places) => together(places).len().saturating_sub(1),
             _ => rows,
         }
     }
@@ -112,7 +112,7 @@ impl Split {
         let of_rows = |values: &[usize]| rows.iter().map(|&row| values[row]).collect();
         match self {
             Self::Grouped(groups) => Self::Grouped(of_rows(groups)),
-            Self::Forward(places) => Self::Forward(of_rows(places)),
+            Self::Time(places) => Self::Time(of_rows(places)),
             other => other.clone(),
         }
     }
@@ -125,10 +125,10 @@ impl Split {
     pub fn sample(&self, rows: &[usize], share: f64, seed: u64) -> Vec<usize> {
         let split = self.select(rows);
         let mut units = match &split {
-            Self::Grouped(keys) | Self::Forward(keys) => together(keys),
+            Self::Grouped(keys) | Self::Time(keys) => together(keys),
             _ => (0..rows.len()).map(|position| vec![position]).collect(),
         };
-        if matches!(split, Self::Forward(_)) {
+        if matches!(split, Self::Time(_)) {
             units.reverse();
         } else {
             Random::new(seed, &["sample"]).shuffle(&mut units);
@@ -325,7 +325,7 @@ mod tests {
     fn a_forward_fold_trains_on_exactly_what_came_before() {
         for seed in 0..50 {
             let places = keys(60, seed);
-            let split = Split::Forward(places.clone());
+            let split = Split::Time(places.clone());
             for count in [1, 4, split.most_folds(60)] {
                 let folds = split.folds(&labels(60, seed), count, seed, 0);
                 assert_eq!(folds.len(), count);
@@ -339,7 +339,7 @@ mod tests {
                 assert_eq!(folds[0].training_count(60) + tested, 60);
             }
         }
-        let even = Split::Forward((0..9).rev().collect()).folds(&labels(9, 0), 2, 0, 0);
+        let even = Split::Time((0..9).rev().collect()).folds(&labels(9, 0), 2, 0, 0);
         assert_eq!([&even[0].test, &even[1].test], [&[3, 4, 5], &[0, 1, 2]]);
     }
 
@@ -355,6 +355,6 @@ mod tests {
         let sample = Split::Grouped(groups.clone()).sample(&rows, 0.3, 7);
         let is_sampled = |group| sample.iter().any(|&row| groups[row] == group);
         assert!(rows.iter().all(|row| sample.contains(row) == is_sampled(groups[*row])));
-        assert_eq!(Split::Forward((0..60).collect()).sample(&rows, 0.04, 7), [58, 59]);
+        assert_eq!(Split::Time((0..60).collect()).sample(&rows, 0.04, 7), [58, 59]);
     }
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::loss::ErrorCosts;
 use crate::penalty::{Charges, LabelCharges};
 use crate::profile::Sorter;
+use crate::search::risk_of;
 use crate::{
     Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
     Safeguards, TIE,
@@ -54,7 +55,8 @@ impl Decider {
 
     /// The same decider, whose answers must then pass these safeguards.
     ///
-    /// Where they withdraw an answer, the row's expected loss is known only under Hamming loss, and is NaN otherwise.
+    /// The [`Outlook`] is that of the answers that are left. Under a measure such as F1, withdrawing a likely 1 can
+    /// raise the loss on the others, so `avoided_loss` may be negative.
     pub fn with_safeguards(self, safeguards: Safeguards) -> Result<Self, Error> {
         if safeguards.is_empty() {
             return Ok(Self { safeguards: None, ..self });
@@ -100,7 +102,10 @@ impl Decider {
             }
         };
         if let Some(safeguards) = &self.safeguards {
-            self.guard(safeguards, &distribution.marginals()?, answers, outlook);
+            let charged = self.charge(answers);
+            if safeguards.apply(&distribution.marginals()?, answers) {
+                self.revise(outlook, charged, answers, distribution)?;
+            }
         }
         Ok(prediction)
     }
@@ -150,35 +155,34 @@ impl Decider {
             }
         };
         if let Some(safeguards) = &self.safeguards {
-            self.guard(safeguards, profiler.marginals(probabilities)?, answers, &mut outlook);
+            let charged = self.charge(answers);
+            if safeguards.apply(profiler.marginals(probabilities)?, answers) {
+                self.revise(&mut outlook, charged, answers, profiler.distribution(probabilities)?)?;
+            }
         }
         Ok(outlook)
     }
 
-    fn guard(
+    fn charge(&self, answers: &[Answer]) -> f64 {
+        self.charges.on((0..answers.len()).filter(|&label| answers[label] == Answer::Abstain))
+    }
+
+    /// Brings an outlook up to date with the answers that safeguards have left. `charged` was its penalty.
+    fn revise(
         &self,
-        safeguards: &Safeguards,
-        marginals: &[f64],
-        answers: &mut [Answer],
         outlook: &mut Outlook,
-    ) {
-        let loss = self.profiler.loss();
-        let charge = |answers: &[Answer]| {
-            self.charges.on((0..answers.len()).filter(|&label| answers[label] == Answer::Abstain))
+        charged: f64,
+        answers: &[Answer],
+        distribution: &LabelDistribution,
+    ) -> Result<(), Error> {
+        let complete_risk = outlook.expected_loss - charged + outlook.avoided_loss;
+        let risk = risk_of(self.profiler.loss(), answers, distribution)?;
+        *outlook = Outlook {
+            abstained: answers.iter().filter(|&&answer| answer == Answer::Abstain).count(),
+            expected_loss: risk + self.charge(answers),
+            avoided_loss: complete_risk - risk,
         };
-        let (abstained_before, charged_before) = (outlook.abstained, charge(answers));
-        let mut avoided = 0.0;
-        safeguards.apply(marginals, answers, |label, answer| {
-            let chance_of_error = if answer { 1.0 - marginals[label] } else { marginals[label] };
-            avoided +=
-                chance_of_error * if loss.is_hamming() { loss.error_costs().of(label, answer) } else { 1.0 };
-            outlook.abstained += 1;
-        });
-        if outlook.abstained > abstained_before {
-            outlook.avoided_loss += avoided;
-            outlook.expected_loss +=
-                if loss.is_hamming() { charge(answers) - charged_before - avoided } else { f64::NAN };
-        }
+        Ok(())
     }
 }
 

@@ -18,7 +18,11 @@ pub enum Error {
         closest: Option<&'static str>,
     },
     /// No penalty has this name.
-    #[error("unknown penalty {name:?}; {}the penalties are sep, par and row", did_you_mean(.closest))]
+    #[error(
+        "unknown penalty {name:?}; {}the penalties are {}",
+        did_you_mean(.closest),
+        crate::PenaltyKind::names().join(", ")
+    )]
     #[non_exhaustive]
     UnknownPenalty {
         /// The name as given.

@@ -24,6 +24,22 @@ pub enum PenaltyKind {
 }
 
 impl PenaltyKind {
+    /// Every penalty, in the order of tables and figures.
+    pub const ALL: &[Self] = &[Self::Sep, Self::Par, Self::Row];
+
+    /// Its name in flags, configs and tables.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sep => "sep",
+            Self::Par => "par",
+            Self::Row => "row",
+        }
+    }
+
+    pub(crate) fn names() -> Vec<&'static str> {
+        Self::ALL.iter().map(|kind| kind.name()).collect()
+    }
+
     /// The penalty with this constant in its own formula.
     pub fn with_cost(self, cost: Cost) -> Penalty {
         Penalty { shape: Shape::Formula(self, cost), ..Penalty::FREE }
@@ -58,15 +74,11 @@ impl FromStr for PenaltyKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match name.trim().to_lowercase().as_str() {
-            "sep" => Ok(Self::Sep),
-            "par" => Ok(Self::Par),
-            "row" => Ok(Self::Row),
-            _ => Err(Error::UnknownPenalty {
-                name: name.into(),
-                closest: demur_core::closest(name, ["sep", "par", "row"]),
-            }),
-        }
+        let known = Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()));
+        known.ok_or_else(|| Error::UnknownPenalty {
+            name: name.into(),
+            closest: demur_core::closest(name, Self::names()),
+        })
     }
 }
 
@@ -80,11 +92,7 @@ impl TryFrom<String> for PenaltyKind {
 
 impl fmt::Display for PenaltyKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Sep => "sep",
-            Self::Par => "par",
-            Self::Row => "row",
-        })
+        f.pad(self.name())
     }
 }
 

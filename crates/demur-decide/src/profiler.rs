@@ -127,6 +127,15 @@ impl Profiler {
         }
     }
 
+    /// What is believed of a row that has been checked: the model's distribution, or else independent labels.
+    pub(crate) fn distribution(&mut self, probabilities: &[f64]) -> Result<&LabelDistribution, Error> {
+        if !self.apply_model(probabilities)? {
+            self.distribution.clear();
+            self.distribution.set_independent(probabilities, 1.0)?;
+        }
+        Ok(&self.distribution)
+    }
+
     /// Fills `distribution` if there is a model, and says whether there is.
     #[inline]
     fn apply_model(&mut self, probabilities: &[f64]) -> Result<bool, Error> {

@@ -61,13 +61,9 @@ impl Safeguards {
         Ok(())
     }
 
-    /// Withdraws the answers that do not pass, and calls `withdrawn(label, answer)` for each.
-    pub(crate) fn apply(
-        &self,
-        probabilities: &[f64],
-        answers: &mut [Answer],
-        mut withdrawn: impl FnMut(usize, bool),
-    ) {
+    /// Withdraws the answers that do not pass, and says whether there were any.
+    pub(crate) fn apply(&self, probabilities: &[f64], answers: &mut [Answer]) -> bool {
+        let mut has_withdrawn = false;
         let is_applied = |answer: &Answer| *answer == Answer::Label(true);
         if let Some(most) = self.max_applied
             && answers.iter().filter(|answer| is_applied(answer)).count() > most
@@ -75,7 +71,7 @@ impl Safeguards {
             let applied = (0..answers.len()).filter(|&label| is_applied(&answers[label]));
             for &label in &likeliest_first(applied, probabilities)[most..] {
                 answers[label] = Answer::Abstain;
-                withdrawn(label, true);
+                has_withdrawn = true;
             }
         }
         for (label, thresholds) in self.thresholds.iter().enumerate() {
@@ -83,9 +79,10 @@ impl Safeguards {
                 && !thresholds.allow(answer, probabilities[label])
             {
                 answers[label] = Answer::Abstain;
-                withdrawn(label, answer);
+                has_withdrawn = true;
             }
         }
+        has_withdrawn
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn calibrators(
         }
         let mut calibration = CalibratorParams::new(method).without_account();
         if data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
-            calibration = calibration.folds(numbers);
+            calibration = calibration.groups(numbers);
         }
         calibration.fit(held_out.view(), labels.select(&rows).values(), &OnlyCancels(observer))
     };

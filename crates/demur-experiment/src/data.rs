@@ -116,7 +116,7 @@ impl Data {
 
     /// Whether rows come in groups or in time, so that those of one fold are more alike than others.
     pub(crate) fn has_related_rows(&self) -> bool {
-        matches!(self.split, Split::Grouped(_) | Split::Forward(_))
+        matches!(self.split, Split::Grouped(_) | Split::Time(_))
     }
 
     pub(crate) fn repeats(&self) -> usize {

@@ -26,7 +26,7 @@ pub(crate) fn split(config: &Config, entry: &DatasetEntry, dataset: &Dataset) ->
     };
     if entry.time.is_some() {
         let advice = "give every row a time, all as numbers or all like 2024-03-31 or 2024-03-31 14:05:00";
-        return times::places(cells.iter()).map(Split::Forward).map_err(|row| fault(row, advice));
+        return times::places(cells.iter()).map(Split::Time).map_err(|row| fault(row, advice));
     }
     let mut numbers = HashMap::new();
     let mut groups = Vec::new();
@@ -81,7 +81,7 @@ pub(crate) fn all(
     if validation.folds > most {
         let (limit, units) = match split {
             Split::Grouped(_) => (format!("the {most} groups of {name}"), "groups"),
-            Split::Forward(_) => (format!("the {most} points in time after the first of {name}"), "times"),
+            Split::Time(_) => (format!("the {most} points in time after the first of {name}"), "times"),
             _ => (format!("the {rows} rows of {name}"), "rows"),
         };
         let advice = if most < 2 {

@@ -26,7 +26,7 @@ impl<'a> FoldKeys<'a> {
         }
         let inner_split = match &series.data.split {
             Split::Grouped(groups) => Some(format!("groups {}", checksum(groups))),
-            Split::Forward(places) => Some(format!("times {}", checksum(places))),
+            Split::Time(places) => Some(format!("times {}", checksum(places))),
             _ => None,
         };
         Self { series, fold: checksum(&numbers), inner_split }

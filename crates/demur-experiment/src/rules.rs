@@ -2,7 +2,7 @@
 
 use demur_core::{Message, Warning, WarningKind, message};
 use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule, Sweep, ZeroDivision};
-use demur_results::{LossKey, Measure, Rule as RuleName};
+use demur_results::{LossKey, Measure, PointKey, RuleName};
 use demur_review::{LabelCosts, zero_division_warning};
 
 use crate::config::{LossEntry, SepCosts};
@@ -23,13 +23,13 @@ pub(crate) struct Scoring {
 /// One row of `summary.csv`: the columns that name it, and how it decides.
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
-    pub(crate) key: demur_results::Point,
+    pub(crate) key: PointKey,
     pub(crate) rule: Rule,
 }
 
 impl Point {
     fn new(name: RuleName, rule: Rule) -> Self {
-        let mut key = demur_results::Point::default();
+        let mut key = PointKey::default();
         key.rule = name;
         Self { key, rule }
     }

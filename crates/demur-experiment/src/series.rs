@@ -72,7 +72,7 @@ impl Series {
     /// How a fold's training rows are dealt into inner folds.
     pub(crate) fn inner_split(&self, rows: &[usize]) -> Split {
         match &self.data.split {
-            split @ (Split::Grouped(_) | Split::Forward(_)) => split.select(rows),
+            split @ (Split::Grouped(_) | Split::Time(_)) => split.select(rows),
             _ => Split::Stratified,
         }
     }

@@ -40,7 +40,7 @@ impl<'a> TrainingSet<'a> {
         if self.features.rows() != rows {
             return Err(demur_learn::Error::RowCount { features: self.features.rows(), labels: rows }.into());
         }
-        if matches!(self.split, Split::Grouped(keys) | Split::Forward(keys) if keys.len() != rows) {
+        if matches!(self.split, Split::Grouped(keys) | Split::Time(keys) if keys.len() != rows) {
             return Err(Error::InnerFolds("give a group or a time for each row"));
         }
         if self.split.most_folds(rows) < 2 {
@@ -199,10 +199,10 @@ impl<C: InnerCache> Inner<'_, C> {
 
     fn calibrate(&self, method: Method, probabilities: &Array2<f64>) -> Result<Calibrator, Error> {
         let mut params = CalibratorParams::new(method).without_account();
-        if matches!(self.set.split, Split::Grouped(_) | Split::Forward(_)) {
+        if matches!(self.set.split, Split::Grouped(_) | Split::Time(_)) {
             // Rows of one group or period are alike, so `auto` must not judge a method on some after fitting others.
-            params =
-                params.folds(self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
+            params = params
+                .groups(self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
         }
         let unmeasured = Part::of_fit(self.options, self.options.fits() - 1, 0, self.observer);
         let fit = params.fit(probabilities.view(), self.truth.values(), &unmeasured);

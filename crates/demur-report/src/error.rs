@@ -65,6 +65,7 @@ impl Error {
     }
 
     /// The error for a path that is no folder, for a caller that must know before it writes anything there.
+    #[doc(hidden)]
     pub fn not_a_folder(path: &std::path::Path) -> Self {
         Self::NotARun { folder: path.to_owned(), problem: "it is no folder".into() }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::results::{Rule, rule_title};
 use crate::words::printable;
 
 /// More rows than this do not fit on a page, so LaTeX gets a `longtable`.
@@ -53,6 +54,14 @@ impl Table {
 
     pub(crate) fn numbers(self, group: &str, titles: &[&str]) -> Self {
         self.with(group, titles, Kind::Number)
+    }
+
+    /// The same columns for each of these rules, under its name.
+    pub(crate) fn numbers_by_rule(mut self, rules: impl IntoIterator<Item = Rule>, titles: &[&str]) -> Self {
+        for rule in rules {
+            self = self.numbers(&rule_title(rule), titles);
+        }
+        self
     }
 
     pub(crate) fn prose(self, title: &str) -> Self {

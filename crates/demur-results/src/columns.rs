@@ -1,5 +1,7 @@
 //! Declares a table's columns once, for its writer and its reader.
 
+use std::path::Path;
+
 use demur_data::{Frame, Values};
 
 use crate::Error;
@@ -14,16 +16,15 @@ pub trait Table: Group {
     const FILE: &'static str;
 
     /// Reads a row, and checks that it has the cells that its use needs.
+    #[doc(hidden)]
     fn parse(row: &Row<'_>) -> Result<Self, Error> {
         Self::read(row)
     }
 }
 
-impl Sheet {
-    /// All its rows, typed.
-    pub fn parse<T: Table>(&self) -> Result<Vec<T>, Error> {
-        self.rows().map(|row| T::parse(&row)).collect()
-    }
+/// Reads a result table. Columns are found by name, and a fault names the file, the row and the column.
+pub fn read<T: Table>(path: impl AsRef<Path>) -> Result<Vec<T>, Error> {
+    Sheet::read(path)?.rows().map(|row| T::parse(&row)).collect()
 }
 
 /// The rows as a table. Without rows, it has no columns either.

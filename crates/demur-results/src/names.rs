@@ -12,7 +12,7 @@ use crate::sheet::{Row, optional_text, text};
 /// How a row's predictions were made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Rule {
+pub enum RuleName {
     /// The best prediction that decides every label.
     #[default]
     Mlc,
@@ -28,7 +28,7 @@ pub enum Rule {
     Random,
 }
 
-impl Rule {
+impl RuleName {
     /// The penalty that charges the same for each abstention.
     pub const SEP: Self = Self::Penalty(PenaltyKind::Sep);
     /// The penalty that charges less for each further abstention in a row.
@@ -45,15 +45,17 @@ impl Rule {
             "per-label" => Ok(Self::PerLabel),
             "random" => Ok(Self::Random),
             penalty => penalty.parse().map(Self::Penalty).map_err(|_| {
+                let penalties: Vec<_> = PenaltyKind::ALL.iter().map(|kind| kind.name()).collect();
+                let penalties = penalties.join(", ");
                 row.error(format!(
-                    "`{name}` is {word:?}, not sep, par, row, abs, mlc, cap, per-label or random"
+                    "`{name}` is {word:?}, not {penalties}, abs, mlc, cap, per-label or random"
                 ))
             }),
         }
     }
 }
 
-impl fmt::Display for Rule {
+impl fmt::Display for RuleName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Mlc => f.pad("mlc"),
@@ -68,7 +70,7 @@ impl fmt::Display for Rule {
 
 /// What a frontier counts as review.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Axis {
+pub enum ReviewAxis {
     /// The labels abstained on.
     #[default]
     Labels,
@@ -76,7 +78,7 @@ pub enum Axis {
     Rows,
 }
 
-impl Axis {
+impl ReviewAxis {
     /// Both axes.
     pub const ALL: [Self; 2] = [Self::Labels, Self::Rows];
 
@@ -89,7 +91,7 @@ impl Axis {
     }
 }
 
-impl fmt::Display for Axis {
+impl fmt::Display for ReviewAxis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Labels => "labels",
@@ -159,4 +161,4 @@ macro_rules! written_as_a_word {
         }
     )*};
 }
-written_as_a_word!(Rule, Axis, Measure);
+written_as_a_word!(RuleName, ReviewAxis, Measure);

@@ -1,7 +1,7 @@
 //! Rows survive their files, and their means are the plain ones.
 
 use demur_decide::PenaltyKind;
-use demur_results::{FoldRow, Measure, Rule, Sheet, SummaryRow, to_frame};
+use demur_results::{FoldRow, FrontierFoldRow, Measure, RuleName, SummaryRow, to_frame};
 
 fn fold(number: usize, loss: Option<f64>) -> FoldRow {
     let mut row = FoldRow::default();
@@ -10,7 +10,7 @@ fn fold(number: usize, loss: Option<f64>) -> FoldRow {
     row.setting.noise = "none".to_owned();
     row.loss.loss = "recall-first".to_owned();
     row.loss.measure = Measure::named("f2");
-    row.point.rule = Rule::Penalty(PenaltyKind::Par);
+    row.point.rule = RuleName::Penalty(PenaltyKind::Par);
     row.point.sep_cost = Some(0.1);
     row.fold.fold = number;
     row.generalised_loss = loss;
@@ -28,7 +28,7 @@ fn rows_come_back_from_their_file() {
         let frame = to_frame(&rows).unwrap();
         assert_eq!(frame.has("train_share"), share.is_some());
         frame.write(&path).unwrap();
-        assert_eq!(Sheet::read(&path).unwrap().parse::<FoldRow>().unwrap(), rows);
+        assert_eq!(demur_results::read::<FoldRow>(&path).unwrap(), rows);
     }
 }
 
@@ -40,6 +40,10 @@ fn json_has_the_keys_of_the_table() {
     let frame = to_frame(&[row]).unwrap();
     assert!(frame.names().iter().all(|name| json.get(name).is_some()), "{json}");
     assert_eq!((json["rule"].as_str(), json["measure"].as_str()), (Some("par"), Some("f2")));
+
+    let row = FrontierFoldRow::default();
+    let json = serde_json::to_value(&row).unwrap();
+    assert!(to_frame(&[row]).unwrap().names().iter().all(|name| json.get(name).is_some()), "{json}");
 }
 
 #[test]

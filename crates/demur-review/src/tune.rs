@@ -224,7 +224,7 @@ impl Job<'_, '_> {
         }
         let mut params = CalibratorParams::new(method).without_account();
         if let Some(groups) = groups {
-            params = params.folds(rows.iter().map(|&row| groups[row]).collect());
+            params = params.groups(rows.iter().map(|&row| groups[row]).collect());
         }
         let fit = params.fit(
             probabilities.select(Axis(0), &rows).view(),

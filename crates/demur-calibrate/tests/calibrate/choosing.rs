@@ -41,7 +41,7 @@ fn auto_takes_the_method_that_the_rows_call_for() {
 fn the_account_is_of_rows_that_were_not_fitted() {
     let rows = Rows::dependent(300, 4).with_missing(0.1);
     let folds: Vec<usize> = (0..300).map(|row| 7 * (row % 3)).collect();
-    let fit = CalibratorParams::new(Method::Isotonic).folds(folds.clone()).fit(
+    let fit = CalibratorParams::new(Method::Isotonic).groups(folds.clone()).fit(
         rows.p.view(),
         rows.truth.view(),
         &Silent,
@@ -90,7 +90,7 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
         Rows { p: distinct.p.select(Axis(0), &originals), truth: distinct.truth.select(Axis(0), &originals) };
     assert_eq!(rows.fit(Method::Auto).calibrator.method(), Method::Joint);
     let grouped =
-        CalibratorParams::new(Method::Auto).folds(originals).fit(rows.p.view(), rows.truth.view(), &Silent);
+        CalibratorParams::new(Method::Auto).groups(originals).fit(rows.p.view(), rows.truth.view(), &Silent);
     assert_eq!(grouped.unwrap().calibrator.method(), Method::None);
 }
 

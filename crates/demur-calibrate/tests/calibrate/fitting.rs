@@ -2,7 +2,7 @@
 
 use demur_calibrate::{Calibrator, Error, Method};
 use demur_core::ndarray::{Array2, Axis, array};
-use demur_decide::{Cost, Decider, Loss, Penalty, Rule, evaluate};
+use demur_decide::{Cost, Decider, Loss, Penalty, Rule, Sweep, evaluate};
 use serde::Deserialize;
 
 use crate::synthetic::{METHODS, Rows, sigmoid};
@@ -146,7 +146,8 @@ fn decisions_and_scores_go_through_the_calibrator() {
             );
 
             let rules = [Rule::Optimal(penalty.clone())];
-            let swept = calibrator.sweep(rows.p.view(), rows.truth.view(), &loss, &rules).unwrap().remove(0);
+            let sweep = Sweep::new(&loss).rules(&rules).through(calibrator.model());
+            let swept = sweep.run(rows.p.view(), rows.truth.view()).unwrap().scores.remove(0);
             let evaluated =
                 evaluate(through.answers.view(), rows.truth.view(), &loss, &penalty).unwrap().overall;
             assert!((swept.generalised_loss - evaluated.generalised_loss).abs() < 1e-12);
@@ -163,10 +164,10 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
     };
     let (fitting, new) = (part(0..2_000), part(2_000..5_000));
     let rules = [Rule::Optimal(Penalty::sep(Cost::new(0.2).unwrap()))];
-    let through =
-        |method| fitting.calibrator(method).sweep(new.p.view(), new.truth.view(), &Loss::SUBSET, &rules);
-    let (platt, joint) =
-        (through(Method::Platt).unwrap().remove(0), through(Method::Joint).unwrap().remove(0));
+    let [platt, joint] = [Method::Platt, Method::Joint].map(|method| {
+        let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).through(fitting.calibrator(method).model());
+        sweep.run(new.p.view(), new.truth.view()).unwrap().scores.remove(0)
+    });
     assert!(joint.generalised_loss < platt.generalised_loss - 0.03, "{joint:?} {platt:?}");
     assert!((joint.generalised_loss - joint.expected_loss.unwrap()).abs() < 0.03, "{joint:?}");
 }

@@ -3,7 +3,7 @@
 use demur_calibrate::{CalibratorParams, Error, Fit, Method, Weakness};
 use demur_core::Silent;
 use demur_core::ndarray::{Array2, array};
-use demur_decide::{Cost, Loss, Penalty};
+use demur_decide::{Cost, Loss, Penalty, Sweep};
 
 use crate::synthetic::{METHODS, Rows, sigmoid};
 
@@ -149,7 +149,7 @@ fn bad_input_is_refused() {
             .contains("expected 2 true labels")
     );
     assert!(
-        refusal(auto().folds(vec![0, 1]), array![[0.5]], array![[Some(true)]]).to_string().contains("folds")
+        refusal(auto().groups(vec![0, 1]), array![[0.5]], array![[Some(true)]]).to_string().contains("folds")
     );
 
     let wide = Rows::independent(12, 1_001, sigmoid);
@@ -165,6 +165,7 @@ fn bad_input_is_refused() {
 
     let calibrator = Rows::dependent(50, 3).calibrator(Method::Joint);
     assert!(calibrator.marginals(array![[0.5, 0.5]].view()).unwrap_err().to_string().contains("expected 3"));
-    assert!(calibrator.sweep(array![[0.5]].view(), array![[None]].view(), &Loss::F1, &[]).is_err());
+    let sweep = Sweep::new(&Loss::F1).through(calibrator.model());
+    assert!(sweep.run(array![[0.5]].view(), array![[None]].view()).is_err());
     assert!("plat".parse::<Method>().unwrap_err().to_string().contains("did you mean \"platt\"?"));
 }

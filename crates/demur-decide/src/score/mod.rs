@@ -163,7 +163,7 @@ struct Outcome {
 }
 
 /// The loss on a row's decided labels. `count` is its weighted mistakes or misordered pairs.
-fn decided_loss(loss: &Loss, confusion: Confusion, count: f64) -> f64 {
+pub(crate) fn decided_loss(loss: &Loss, confusion: Confusion, count: f64) -> f64 {
     match &loss.kind {
         Kind::Hamming(_) | Kind::Rank => count,
         Kind::Subset => f64::from(confusion.wrong() > 0),

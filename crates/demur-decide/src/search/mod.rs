@@ -8,9 +8,11 @@
 mod counts;
 mod labelling;
 mod ranking;
+mod risk;
 
 use self::labelling::LabellingSearch;
 use self::ranking::RankingSearch;
+pub(crate) use self::risk::risk_of;
 use crate::{Answer, Decision, LabelDistribution, RiskProfile, TIE};
 
 /// Shares of a row's weight below this are left out. They cannot reach the tolerance for ties.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use demur_core::Random;
 use demur_decide::ndarray::Array2;
 use demur_decide::{
-    Cost, Decider, Error, JointModel, LabelDistribution, Loss, Penalty, PenaltyKind, Profiler, Rule, Sweep,
-    Target, Tuner, evaluate,
+    Cost, Decider, Error, JointModel, LabelDistribution, Loss, Penalty, PenaltyKind, Profiler, Rule,
+    Safeguards, Sweep, Target, Tuner, evaluate,
 };
 
 use crate::oracle::{Definition, abstentions, assert_close, labellings};
@@ -117,6 +117,40 @@ fn the_search_is_honest_and_nearly_always_optimal() {
             assert!(100 * optimal >= 99 * pairs, "{name}, tied: {tied}: {optimal} of {pairs}");
         }
     }
+}
+
+#[test]
+fn the_outlook_is_that_of_the_answers_that_safeguards_leave() {
+    let mut random = Random::new(0, &["safeguards"]);
+    let mut safeguards = Safeguards::default();
+    safeguards.max_applied = Some(1);
+    let penalty = Penalty::sep(Cost::new(0.2).unwrap());
+    let mut changed = 0;
+    for labels in (2..=5).cycle().take(24) {
+        let (distribution, outcomes) = random_row(labels, false, &mut random);
+        let p: Vec<f64> = (0..labels).map(|_| random.uniform().sqrt()).collect();
+        for definition in Definition::labelling(labels) {
+            let plain = Decider::new(&definition.loss(), &penalty, labels).unwrap();
+            let guarded = plain.clone().with_safeguards(safeguards.clone()).unwrap();
+            changed += usize::from(guarded.decide(&p) != plain.decide(&p));
+            for (prediction, outcomes) in [
+                (guarded.decide(&p), &labellings(&p)),
+                (guarded.decide_distribution(&distribution), &outcomes),
+            ] {
+                let prediction = prediction.unwrap();
+                let (risk, left) =
+                    (definition.expected(&prediction.answers, outcomes), abstentions(&prediction.answers));
+                assert_eq!(prediction.outlook.abstained, left);
+                assert_close(prediction.outlook.expected_loss, risk + 0.2 * left as f64, &definition);
+                assert_close(
+                    prediction.outlook.avoided_loss,
+                    definition.expected(&prediction.forced, outcomes) - risk,
+                    &definition,
+                );
+            }
+        }
+    }
+    assert!(changed > 100, "{changed}");
 }
 
 #[test]

@@ -40,10 +40,19 @@ pub(super) fn cost(node: Node) -> Result<Cost, Error> {
     if cost.resolve(1) > 1e12 { Err(node.expected("at most 1e12")) } else { Ok(cost) }
 }
 
+/// The penalty `row` runs at K times each of these, which a multiple of K could not express.
+fn sep_cost(node: Node) -> Result<Cost, Error> {
+    let cost = cost(node)?;
+    if cost.resolve(2) > cost.resolve(1) {
+        return Err(node.expected("the cost of one label, as a number or like \"0.5/K\""));
+    }
+    Ok(cost)
+}
+
 fn list(node: Node) -> Result<Vec<Cost>, Error> {
     let mut seen = HashSet::new();
     node.each(|item| {
-        let cost = cost(item)?;
+        let cost = sep_cost(item)?;
         if !seen.insert(cost.to_string()) {
             return Err(item.error("`sep_costs` has this value twice; remove one"));
         }
@@ -56,7 +65,7 @@ fn list(node: Node) -> Result<Vec<Cost>, Error> {
 
 fn range(node: Node) -> Result<Vec<Cost>, Error> {
     node.only(&["from", "to", "count", "scale"])?;
-    let (from, to) = (cost(node.require("from", "0.01")?)?, cost(node.require("to", "0.5")?)?);
+    let (from, to) = (sep_cost(node.require("from", "0.01")?)?, sep_cost(node.require("to", "0.5")?)?);
     let count = node.read("count", |count| count.whole(2..=MOST_COSTS))?.unwrap_or(10);
     let scales = [("linear", false), ("log", true)];
     let logarithmic = node.read("scale", |scale| scale.choice("scale", &scales))?.unwrap_or(false);
@@ -73,13 +82,7 @@ fn range(node: Node) -> Result<Vec<Cost>, Error> {
     if logarithmic && low == 0.0 {
         return Err(node.error("a range on the log scale cannot start at 0; raise `from`"));
     }
-    let unit = if factor < 1.0 {
-        "/K"
-    } else if factor > 1.0 {
-        "*K"
-    } else {
-        ""
-    };
+    let unit = if factor < 1.0 { "/K" } else { "" };
 
     let mut costs = Vec::new();
     for step in 0..count {

@@ -102,7 +102,7 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
 /// The penalties that have a cost, and the hard caps.
 pub(super) fn penalties(list: Option<Node>) -> Result<(Vec<PenaltyKind>, Vec<usize>), Error> {
     let Some(list) = list else { return Ok((vec![PenaltyKind::Sep, PenaltyKind::Par], Vec::new())) };
-    let choices = [("sep", PenaltyKind::Sep), ("par", PenaltyKind::Par), ("row", PenaltyKind::Row)];
+    let choices: Vec<_> = PenaltyKind::ALL.iter().map(|&kind| (kind.name(), kind)).collect();
     let (mut chosen, mut caps) = (Vec::new(), Vec::new());
     list.each(|node| {
         if let Some(open_cost) = node.get("open_cost") {

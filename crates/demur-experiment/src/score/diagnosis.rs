@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use demur_calibrate::{Calibrator, CalibratorParams, Method};
 use demur_core::{Observer, Random, Silent};
 use demur_decide::LabelDistribution;
-use demur_results::{DiagnosisRow, Point, Rule, SummaryRow};
+use demur_results::{DiagnosisRow, PointKey, RuleName, SummaryRow};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
@@ -58,7 +58,8 @@ pub(super) fn diagnose(
         row.setting = subject.setting.clone();
         row.loss = scoring.key.loss.clone();
         row.rows = parts.iter().map(|part| part.truth.nrows()).sum();
-        row.points = scoring.points.iter().filter(|point| matches!(point.key.rule, Rule::Penalty(_))).count();
+        row.points =
+            scoring.points.iter().filter(|point| matches!(point.key.rule, RuleName::Penalty(_))).count();
         row.behind = rescore(scoring, &parts, None)?;
         row.recalibrated = rescore(scoring, &parts, Some(&platt))?;
         row.control = rescore(scoring, &drawn, None)?;
@@ -79,14 +80,14 @@ pub(super) fn diagnose(
 }
 
 /// The number of the penalties' points whose generalised loss is behind the better of MLC's and ABS's.
-fn count_behind(losses: Vec<(&Point, f64)>) -> usize {
-    let of = |rule: Rule| losses.iter().filter(move |(point, _)| point.rule == rule);
-    let Some(&(_, mlc)) = of(Rule::Mlc).next() else { return 0 };
+fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
+    let of = |rule: RuleName| losses.iter().filter(move |(point, _)| point.rule == rule);
+    let Some(&(_, mlc)) = of(RuleName::Mlc).next() else { return 0 };
     let abs: HashMap<u64, f64> =
-        of(Rule::Abs).map(|(point, loss)| (point.position().to_bits(), *loss)).collect();
-    let is_behind = |(point, loss): &&(&Point, f64)| {
+        of(RuleName::Abs).map(|(point, loss)| (point.position().to_bits(), *loss)).collect();
+    let is_behind = |(point, loss): &&(&PointKey, f64)| {
         let baseline = abs.get(&point.position().to_bits()).map_or(mlc, |abs| abs.min(mlc));
-        matches!(point.rule, Rule::Penalty(_)) && DiagnosisRow::is_behind(*loss, baseline)
+        matches!(point.rule, RuleName::Penalty(_)) && DiagnosisRow::is_behind(*loss, baseline)
     };
     losses.iter().filter(is_behind).count()
 }

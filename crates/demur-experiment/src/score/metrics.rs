@@ -2,7 +2,7 @@
 
 use demur_core::{Fold, Warning, WarningKind, some_of};
 use demur_decide::ZeroDivision;
-use demur_results::{Metrics, MetricsRow};
+use demur_results::{MeanMetrics, MetricsRow};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -20,7 +20,7 @@ pub(super) fn score(
     });
     let mut row = MetricsRow::default();
     row.setting = subject.setting.clone();
-    row.metrics = Metrics::mean_of(&by_fold.collect::<Result<Vec<_>, _>>()?);
+    row.metrics = MeanMetrics::mean_of(&by_fold.collect::<Result<Vec<_>, _>>()?);
     if !subject.is_prior() {
         let scores: Vec<f64> =
             subject.folds().iter().filter_map(|fold| prior_brier_score(subject, fold)).collect();

@@ -1,20 +1,20 @@
 //! What is being scored: a series's folds and truth, and the columns that name it in every table.
 
 use demur_core::{Fold, Labels};
-use demur_results::Setting;
+use demur_results::{FoldKey, SettingKey};
 
 use crate::series::Series;
 
 pub(super) struct Subject<'a> {
     series: &'a Series,
     folds: Vec<Fold>,
-    pub(super) setting: Setting,
+    pub(super) setting: SettingKey,
 }
 
 impl<'a> Subject<'a> {
     pub(super) fn new(series: &'a Series) -> Self {
         let (kind, rate, beta) = series.noise.columns();
-        let mut setting = Setting::default();
+        let mut setting = SettingKey::default();
         setting.dataset = series.data.name.clone();
         setting.learner = series.learner.name.clone();
         setting.noise = kind.to_owned();
@@ -58,8 +58,8 @@ impl<'a> Subject<'a> {
         self.series.seed
     }
 
-    pub(super) fn fold_key(&self, fold: &Fold) -> demur_results::Fold {
-        let mut key = demur_results::Fold::default();
+    pub(super) fn fold_key(&self, fold: &Fold) -> FoldKey {
+        let mut key = FoldKey::default();
         key.repeat = fold.repeat;
         key.fold = fold.number;
         key.train_rows = fold.training_count(self.labels().rows());

@@ -1,7 +1,7 @@
 //! Every rule and frontier of one loss on one series's predictions.
 
 use demur_decide::{PenaltyKind, Swept};
-use demur_results::{Axis, FoldRow, FrontierFoldRow, FrontierRow, Rule, SizeRow, SummaryRow};
+use demur_results::{FoldRow, FrontierFoldRow, FrontierRow, ReviewAxis, RuleName, SizeRow, SummaryRow};
 use rayon::prelude::*;
 
 use super::predictions::FoldPredictions;
@@ -10,16 +10,14 @@ use crate::Error;
 use crate::rules::Scoring;
 use crate::tables::Tables;
 
-/// A frontier needs no costs, so every run has all three, whichever penalties its config sweeps.
-const FRONTIERS: [PenaltyKind; 3] = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
-
 pub(super) fn score(
     subject: &Subject,
     scoring: &Scoring,
     predictions: &[FoldPredictions],
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let sweep = scoring.sweep().rules(&scoring.rules()).frontiers(&FRONTIERS);
+    // A frontier needs no costs, so every run has each penalty's, whichever its config sweeps.
+    let sweep = scoring.sweep().rules(&scoring.rules()).frontiers(PenaltyKind::ALL);
     let by_fold = subject.folds().par_iter().zip(predictions);
     let by_fold =
         by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &subject.test_labels(fold)));
@@ -43,7 +41,7 @@ fn add_points(subject: &Subject, scoring: &Scoring, by_fold: &[Swept], tables: &
         tables.summary.extend(SummaryRow::mean_of(&tables.folds[first..]));
 
         // The baselines abstain on nothing, or on everything.
-        if matches!(point.key.rule, Rule::Mlc | Rule::Abs) {
+        if matches!(point.key.rule, RuleName::Mlc | RuleName::Abs) {
             continue;
         }
         for (abstained, rows) in sizes.into_iter().enumerate().filter(|&(_, rows)| rows > 0) {
@@ -62,8 +60,8 @@ fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut 
     let setting = &subject.setting;
     let of_penalty = |at: usize| by_fold.iter().map(|swept| &swept.frontiers[at]).collect::<Vec<_>>();
     let keys: Vec<_> = subject.folds().iter().map(|fold| subject.fold_key(fold)).collect();
-    for frontiers in (0..FRONTIERS.len()).map(of_penalty) {
-        for axis in Axis::ALL {
+    for frontiers in (0..PenaltyKind::ALL.len()).map(of_penalty) {
+        for axis in ReviewAxis::ALL {
             tables.frontier.extend(FrontierRow::means_of(setting, loss, axis, &frontiers));
             for (&key, frontier) in keys.iter().zip(&frontiers) {
                 tables.frontier_folds.push(FrontierFoldRow::new(setting, loss, axis, key, frontier));
@@ -71,7 +69,7 @@ fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut 
         }
     }
     let frontiers = of_penalty(0);
-    for axis in Axis::ALL {
+    for axis in ReviewAxis::ALL {
         tables.frontier.extend(FrontierRow::random(setting, loss, axis, &frontiers));
         for (&key, frontier) in keys.iter().zip(&frontiers) {
             tables.frontier_folds.push(FrontierFoldRow::random(setting, loss, axis, key, frontier));

@@ -2,15 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use demur_results::{Axis, DiagnosisRow, FoldCurve, Rule};
+use demur_decide::PenaltyKind;
+use demur_results::{DiagnosisRow, FoldCurve, ReviewAxis};
 
+use super::Rule;
 use super::loss::Loss;
 use super::setting::Setting;
 use crate::statistics::{Estimate, corrected_t, mean};
 use crate::words::fixed;
 
 /// The penalties that have a cost.
-pub(crate) const PENALTIES: [Rule; 3] = [Rule::SEP, Rule::PAR, Rule::ROW];
+pub(crate) const PENALTIES: [Rule; PenaltyKind::ALL.len()] = {
+    let mut rules = [Rule::SEP; PenaltyKind::ALL.len()];
+    let mut at = 0;
+    while at < rules.len() {
+        rules[at] = Rule::Penalty(PenaltyKind::ALL[at]);
+        at += 1;
+    }
+    rules
+};
 /// The two penalties of Nguyen and Hüllermeier.
 pub(crate) const PAPER_PENALTIES: [Rule; 2] = [Rule::SEP, Rule::PAR];
 
@@ -99,7 +109,7 @@ pub(crate) type Folds<T> = BTreeMap<(usize, usize), Fold<T>>;
 #[derive(Clone, Debug)]
 pub(crate) struct Frontier {
     pub(crate) rule: Rule,
-    pub(crate) axis: Axis,
+    pub(crate) axis: ReviewAxis,
     /// The means over the folds, by rising share.
     pub(crate) points: Vec<FrontierPoint>,
     pub(crate) folds: Folds<FoldFrontier>,
@@ -161,7 +171,7 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn frontier(&self, rule: Rule, axis: Axis) -> Option<&Frontier> {
+    pub(crate) fn frontier(&self, rule: Rule, axis: ReviewAxis) -> Option<&Frontier> {
         self.frontiers.iter().find(|frontier| frontier.rule == rule && frontier.axis == axis)
     }
 

@@ -3,7 +3,7 @@
 use super::frontier_panels::{ACROSS, figures, frontier_panel};
 use super::verdicts::{Comparison, Verdicts};
 use crate::plot::Figure;
-use crate::results::{Outcome, PENALTIES, Results, Review, Rule, rule_title};
+use crate::results::{Outcome, PENALTIES, Results, ReviewAxis, Rule, rule_title};
 use crate::section::Section;
 use crate::words::{capital, count, percent};
 
@@ -23,12 +23,12 @@ pub(super) fn section(results: &Results) -> Section {
     };
     let drawn: Vec<&Outcome> = outcomes.into_iter().filter(is_drawn).take(ACROSS).collect();
     let example = typical(&verdicts, &drawn);
-    let [labels, rows] = Review::ALL.map(|axis| match verdicts.advised(axis)[..] {
+    let [labels, rows] = ReviewAxis::ALL.map(|axis| match verdicts.advised(axis)[..] {
         [Rule::ROW] => "ROW, which leaves whole rows".to_owned(),
         _ => choice(&verdicts, axis),
     });
     let savings: Vec<String> =
-        Review::ALL.iter().filter_map(|&axis| best_saving(&verdicts, example, axis)).collect();
+        ReviewAxis::ALL.iter().filter_map(|&axis| best_saving(&verdicts, example, axis)).collect();
     let mut answer = format!(
         "Under {}: if you pay for each label, use {labels}; if you pay for each row opened, use {rows}.",
         loss.title()
@@ -64,7 +64,7 @@ pub(super) fn section(results: &Results) -> Section {
 }
 
 /// "SEP", "SEP or PAR", or "any of the three".
-pub(super) fn choice(verdicts: &Verdicts<'_>, axis: Review) -> String {
+pub(super) fn choice(verdicts: &Verdicts<'_>, axis: ReviewAxis) -> String {
     let advised = verdicts.advised(axis);
     if advised.len() == PENALTIES.len() {
         return "any of the three".to_owned();
@@ -75,13 +75,14 @@ pub(super) fn choice(verdicts: &Verdicts<'_>, axis: Review) -> String {
 /// The outcome with the median difference between SEP and PAR at equal labels, so that the example is not the best case.
 fn typical<'a>(verdicts: &Verdicts<'a>, drawn: &[&'a Outcome]) -> &'a Outcome {
     let is_drawn = |it: &&Comparison<'a>| drawn.iter().any(|outcome| outcome.setting == it.outcome.setting);
-    let mut own: Vec<_> = verdicts.between(Review::Labels, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
+    let mut own: Vec<_> =
+        verdicts.between(ReviewAxis::Labels, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
     own.sort_by(|a, b| a.outcome.step(a.difference).total_cmp(&b.outcome.step(b.difference)));
     own.get(own.len() / 2).map_or(drawn[0], |it| it.outcome)
 }
 
 /// What the advised penalty saves against the next best.
-fn best_saving(verdicts: &Verdicts<'_>, example: &Outcome, axis: Review) -> Option<String> {
+fn best_saving(verdicts: &Verdicts<'_>, example: &Outcome, axis: ReviewAxis) -> Option<String> {
     let (advised, others): (Vec<Rule>, Vec<Rule>) =
         PENALTIES.into_iter().partition(|rule| verdicts.advised(axis).contains(rule));
     let least_area = |rules: Vec<Rule>| {
@@ -95,7 +96,7 @@ fn best_saving(verdicts: &Verdicts<'_>, example: &Outcome, axis: Review) -> Opti
 fn saving(
     verdicts: &Verdicts<'_>,
     example: &Outcome,
-    axis: Review,
+    axis: ReviewAxis,
     rule: Rule,
     rival: Rule,
 ) -> Option<String> {
@@ -115,16 +116,16 @@ fn saving(
 
 /// The question as the paper puts it, without ROW.
 fn papers_pair(verdicts: &Verdicts<'_>, example: &Outcome) -> String {
-    let [labels, rows] = Review::ALL.map(|axis| {
+    let [labels, rows] = ReviewAxis::ALL.map(|axis| {
         let (sep, par) =
             (verdicts.wins(axis, Rule::SEP, Rule::PAR), verdicts.wins(axis, Rule::PAR, Rule::SEP));
         format!("at equal {axis} SEP is better in {sep} and PAR in {par}")
     });
-    let settings = count(verdicts.between(Review::Rows, Rule::SEP, Rule::PAR).count(), "setting");
+    let settings = count(verdicts.between(ReviewAxis::Rows, Rule::SEP, Rule::PAR).count(), "setting");
     let mut text = format!("Between SEP and PAR alone, of {settings}, {labels}, and {rows}");
-    if verdicts.advised(Review::Rows) == [Rule::ROW]
-        && verdicts.beats(Review::Rows, Rule::PAR, Rule::SEP)
-        && let Some(saving) = saving(verdicts, example, Review::Rows, Rule::PAR, Rule::SEP)
+    if verdicts.advised(ReviewAxis::Rows) == [Rule::ROW]
+        && verdicts.beats(ReviewAxis::Rows, Rule::PAR, Rule::SEP)
+        && let Some(saving) = saving(verdicts, example, ReviewAxis::Rows, Rule::PAR, Rule::SEP)
     {
         text += &format!("; in the example, {saving}");
     }
@@ -133,7 +134,7 @@ fn papers_pair(verdicts: &Verdicts<'_>, example: &Outcome) -> String {
 
 /// The review, in labels and in rows, with which each penalty halves the loss of deciding everything.
 fn halving(example: &Outcome) -> Option<String> {
-    let half = example.frontier(Rule::Random, Review::Labels)?.points.first()?.loss / 2.0;
+    let half = example.frontier(Rule::Random, ReviewAxis::Labels)?.points.first()?.loss / 2.0;
     let needs = |rule: Rule| {
         // Between them the two axes give a finer choice than either.
         let points = example.frontiers.iter().filter(|it| it.rule == rule).flat_map(|it| &it.points);

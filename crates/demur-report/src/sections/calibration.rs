@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_2_PI;
 
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Bin, Calibration, Outcome, Point, Results, Rule, share_cell};
+use crate::results::{Bin, Calibration, Outcome, PENALTIES, Point, Results, Rule, share_cell};
 use crate::section::Section;
 use crate::statistics::mean;
 use crate::table::Table;
@@ -170,23 +170,20 @@ fn expectation_table(results: &Results) -> Table {
     const CELLS: &[&str] = &["Expected", "Realised"];
     let note = "The generalised loss or measure that the model expects from its own probabilities, beside the one \
                 measured. Those of the penalties are averaged over the costs.";
+    let rules = || [Rule::Mlc].into_iter().chain(PENALTIES);
     let mut table = Table::new("expected-loss", "Expected against realised loss", note)
         .keys(&["Loss"])
         .keys(Results::KEY)
-        .numbers("MLC", CELLS)
-        .numbers("SEP", CELLS)
-        .numbers("PAR", CELLS)
-        .numbers("ROW", CELLS);
+        .numbers_by_rule(rules(), CELLS);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes.into_iter().filter(|outcome| !expectations(outcome).is_empty()) {
-            let [mlc, sep, par, row] = [Rule::Mlc, Rule::SEP, Rule::PAR, Rule::ROW].map(|rule| {
+            let cells = rules().flat_map(|rule| {
                 let points = || outcome.mean.of(rule).iter().filter(|point| point.expected_loss.is_some());
                 let realised = mean(points().map(|point: &Point| point.loss));
                 [mean(points().filter_map(|point| point.expected_loss)), realised]
                     .map(|loss| outcome.cell(loss))
             });
-            let title = [loss.heading()];
-            table.push(&[&title, &results.key(&outcome.setting), &mlc, &sep, &par, &row]);
+            table.push(&[&[loss.heading()], &results.key(&outcome.setting), &cells.collect::<Vec<_>>()]);
         }
     }
     table

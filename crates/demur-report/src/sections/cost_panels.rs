@@ -7,7 +7,7 @@ use crate::results::{Outcome, PENALTIES, Point, Rule, rule_title};
 /// The loss panel and the abstention panel. The outcomes `beside` each other share their scales.
 pub(super) fn panels(outcome: &Outcome, title: &str, beside: &[&Outcome], bands: bool) -> [Panel; 2] {
     let curves = &outcome.mean;
-    let sep_alone = curves.of(Rule::PAR).is_empty() && curves.of(Rule::ROW).is_empty();
+    let sep_alone = PENALTIES.iter().all(|&rule| rule == Rule::SEP || curves.of(rule).is_empty());
     let x = cost_axis(&curves.costs(), sep_alone);
     let (mut losses, mut shares) = (Vec::new(), vec![0.0]);
     for other in beside {

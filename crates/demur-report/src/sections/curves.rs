@@ -141,18 +141,16 @@ fn overview(results: &Results) -> Table {
         .keys(&["Loss"])
         .keys(Results::KEY)
         .numbers("", &["MLC"])
-        .numbers("SEP", &["Score", "Abstention"])
-        .numbers("PAR", &["Score", "Abstention"])
-        .numbers("ROW", &["Score", "Abstention"]);
+        .numbers_by_rule(PENALTIES, &["Score", "Abstention"]);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes {
-            let [sep, par, row] = PENALTIES.map(|rule| {
+            let cells = PENALTIES.map(|rule| {
                 let score = outcome.cell(outcome.mean.average(rule, |point| point.loss));
                 [score, share_cell(outcome.mean.average(rule, |point| point.abstention))]
             });
             let title = loss.heading();
             let mlc = outcome.cell(outcome.mean.mlc().map(|point| point.loss));
-            table.push(&[&[title], &results.key(&outcome.setting), &[mlc], &sep, &par, &row]);
+            table.push(&[&[title], &results.key(&outcome.setting), &[mlc], cells.as_flattened()]);
         }
     }
     table
@@ -182,16 +180,14 @@ fn by_cost(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
         Table::new(format!("curves-{}", slug(&loss.name)), capital(&loss.title()) + " at each cost", note)
             .keys(Results::KEY)
             .numbers("", &["Cost", "MLC", "ABS"])
-            .numbers("SEP", POINT)
-            .numbers("PAR", POINT)
-            .numbers("ROW", POINT);
+            .numbers_by_rule(PENALTIES, POINT);
     for outcome in outcomes {
         let (curves, key) = (&outcome.mean, results.key(&outcome.setting));
         for cost in curves.costs() {
             let baselines =
                 [curves.mlc(), curves.at(Rule::Abs, cost)].map(|it| outcome.cell(it.map(|it| it.loss)));
-            let [sep, par, row] = PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
-            table.push(&[&key, &[significant(cost, 4)], &baselines, &sep, &par, &row]);
+            let cells = PENALTIES.map(|rule| point_cells(outcome, curves.at(rule, cost)));
+            table.push(&[&key, &[significant(cost, 4)], &baselines, cells.as_flattened()]);
         }
     }
     table

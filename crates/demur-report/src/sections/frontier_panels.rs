@@ -2,7 +2,7 @@
 
 use super::panels::{outcome_panel, rule_style};
 use crate::plot::{Axis, Block, Figure, Mark, Panel, Style};
-use crate::results::{Frontier, FrontierPoint, Outcome, PENALTIES, Review, Rule, rule_title};
+use crate::results::{Frontier, FrontierPoint, Outcome, PENALTIES, ReviewAxis, Rule, rule_title};
 use crate::section::ROWS_ON_A_PAGE;
 use crate::statistics::{corrected_t, mean};
 
@@ -13,17 +13,17 @@ pub(super) const ACROSS: usize = 4;
 pub(super) fn figures(
     outcomes: &[&Outcome],
     across: usize,
-    panel: impl Fn(&Outcome, Review) -> Panel,
+    panel: impl Fn(&Outcome, ReviewAxis) -> Panel,
 ) -> Vec<Figure> {
     let block = |outcomes: &[&Outcome]| {
         if let ([outcome], 1) = (outcomes, across) {
-            let panels = Review::ALL.map(|axis| Some(panel(outcome, axis).untitled())).into();
+            let panels = ReviewAxis::ALL.map(|axis| Some(panel(outcome, axis).untitled())).into();
             return vec![Block { heading: outcome.setting.title(), columns: 2, panels }];
         }
         let mut panels = vec![None; 2 * across];
         for (column, outcome) in outcomes.iter().enumerate() {
-            panels[column] = Some(panel(outcome, Review::Labels));
-            panels[across + column] = Some(panel(outcome, Review::Rows).untitled());
+            panels[column] = Some(panel(outcome, ReviewAxis::Labels));
+            panels[across + column] = Some(panel(outcome, ReviewAxis::Rows).untitled());
         }
         vec![Block { heading: String::new(), columns: across, panels }]
     };
@@ -31,18 +31,18 @@ pub(super) fn figures(
     pages.map(|page| Figure::new(page.chunks(across).map(block).collect())).collect()
 }
 
-fn review_axis(axis: Review) -> Axis {
+fn review_axis(axis: ReviewAxis) -> Axis {
     Axis::new(match axis {
-        Review::Labels => "Labels sent to review (%)",
-        Review::Rows => "Rows opened for review (%)",
+        ReviewAxis::Labels => "Labels sent to review (%)",
+        ReviewAxis::Rows => "Rows opened for review (%)",
     })
 }
 
 /// The largest share to draw. On sparse labels a few percent of review remove nearly all the loss, and an axis that
 /// ran on to 100 would show a vertical line.
-fn widest_share(outcome: &Outcome, axis: Review) -> f64 {
+fn widest_share(outcome: &Outcome, axis: ReviewAxis) -> f64 {
     let points = outcome.frontier(Rule::SEP, axis).map_or(&[][..], |frontier| &frontier.points);
-    let Some(first) = points.first().filter(|_| axis == Review::Labels) else { return 1.0 };
+    let Some(first) = points.first().filter(|_| axis == ReviewAxis::Labels) else { return 1.0 };
     match points.iter().find(|point| point.loss <= 0.2 * first.loss) {
         Some(point) if point.share <= 0.25 && first.loss > 0.0 => (2.0 * point.share).max(0.1),
         _ => 1.0,
@@ -55,7 +55,7 @@ fn drawn_points<'a>(outcome: &Outcome, frontier: &'a Frontier) -> &'a [FrontierP
 }
 
 /// Each penalty's frontier, and that of leaving rows at random.
-pub(super) fn frontier_panel(outcome: &Outcome, axis: Review, bands: bool) -> Panel {
+pub(super) fn frontier_panel(outcome: &Outcome, axis: ReviewAxis, bands: bool) -> Panel {
     let y = Axis::new(outcome.loss.decided_axis()).cover([outcome.shown(0.0)]);
     let mut panel = outcome_panel(outcome, review_axis(axis), y);
     for rule in PENALTIES.into_iter().chain([Rule::Random]) {
@@ -78,10 +78,10 @@ pub(super) fn frontier_panel(outcome: &Outcome, axis: Review, bands: bool) -> Pa
 }
 
 /// PAR and ROW less SEP, fold by fold, with the sign that the table gives.
-pub(super) fn difference_panel(outcome: &Outcome, axis: Review) -> Panel {
+pub(super) fn difference_panel(outcome: &Outcome, axis: ReviewAxis) -> Panel {
     let y = Axis::new(format!("Difference in {} ({})", outcome.loss.title(), outcome.loss.step_unit()));
     let mut panel = outcome_panel(outcome, review_axis(axis), y);
-    for rule in [Rule::PAR, Rule::ROW] {
+    for rule in PENALTIES.into_iter().filter(|&rule| rule != Rule::SEP) {
         let Some((own, sep)) = outcome.frontier(rule, axis).zip(outcome.frontier(Rule::SEP, axis)) else {
             continue;
         };

@@ -4,7 +4,7 @@
 use super::metrics;
 use super::panels::{cost_axis, loss_band};
 use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
-use crate::results::{Curves, Loss, Noise, Outcome, Results, Rule, rule_title};
+use crate::results::{Curves, Loss, Noise, Outcome, PENALTIES, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::{Estimate, Friedman, LEVEL, TIE, corrected_t, friedman, holm, mean};
 use crate::table::Table;
@@ -41,7 +41,7 @@ impl Pair<'_> {
 impl<'a> Contest<'a> {
     fn new(outcomes: Vec<&'a Outcome>) -> Option<Self> {
         let first = outcomes.first().filter(|_| outcomes.len() >= 2)?;
-        let (rule, costs) = [Rule::SEP, Rule::PAR, Rule::ROW, Rule::Mlc].into_iter().find_map(|rule| {
+        let (rule, costs) = PENALTIES.into_iter().chain([Rule::Mlc]).find_map(|rule| {
             let shared = |&cost: &f64| outcomes.iter().all(|outcome| outcome.mean.at(rule, cost).is_some());
             let costs: Vec<f64> = first.mean.of(rule).iter().map(|point| point.at).filter(shared).collect();
             (!costs.is_empty()).then_some((rule, costs))

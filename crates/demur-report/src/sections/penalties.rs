@@ -7,7 +7,7 @@ use super::panels::{ABSTENTION, arms, outcome_panel, rule_style};
 use super::verdicts::Verdicts;
 use super::{interpolated, sizes};
 use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
-use crate::results::{Frontier, Loss, Outcome, PENALTIES, Point, Results, Review, Rule, rule_title};
+use crate::results::{Frontier, Loss, Outcome, PENALTIES, Point, Results, ReviewAxis, Rule, rule_title};
 use crate::section::{Section, grid};
 use crate::table::Table;
 use crate::words::{capital, count, p_value, slug};
@@ -133,7 +133,7 @@ fn advice_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
         .shown();
     for verdicts in verdicts {
         let Some(first) = verdicts.0.first() else { continue };
-        let [labels, rows] = Review::ALL.map(|axis| {
+        let [labels, rows] = ReviewAxis::ALL.map(|axis| {
             [
                 verdicts.wins(axis, Rule::SEP, Rule::PAR).to_string(),
                 verdicts.wins(axis, Rule::PAR, Rule::SEP).to_string(),
@@ -141,14 +141,14 @@ fn advice_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
                 choice(verdicts, axis),
             ]
         });
-        let settings = verdicts.between(Review::Labels, Rule::SEP, Rule::PAR).count();
+        let settings = verdicts.between(ReviewAxis::Labels, Rule::SEP, Rule::PAR).count();
         table.push(&[&[capital(&first.outcome.loss.title()), settings.to_string()], &labels, &rows]);
     }
     table
 }
 
 /// The number of settings in which ROW is better than both SEP and PAR.
-fn row_wins(verdicts: &Verdicts<'_>, axis: Review) -> usize {
+fn row_wins(verdicts: &Verdicts<'_>, axis: ReviewAxis) -> usize {
     let beating = |rival| {
         let won = verdicts.between(axis, Rule::ROW, rival).filter(|it| it.winner() == Some(Rule::ROW));
         won.map(|it| &it.outcome.setting)
@@ -168,10 +168,10 @@ fn comparison_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
         .numbers("At equal labels", CELLS)
         .numbers("At equal rows", CELLS);
     for verdicts in verdicts {
-        for on_labels in verdicts.0.iter().filter(|it| it.axis == Review::Labels) {
+        for on_labels in verdicts.0.iter().filter(|it| it.axis == ReviewAxis::Labels) {
             let (outcome, first, second) = (on_labels.outcome, on_labels.first, on_labels.second);
             let on_rows = verdicts
-                .between(Review::Rows, first, second)
+                .between(ReviewAxis::Rows, first, second)
                 .find(|it| it.outcome.setting == outcome.setting);
             let [labels, rows] = [Some(on_labels), on_rows].map(|comparison| match comparison {
                 None => Default::default(),
@@ -191,20 +191,21 @@ fn comparison_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
 }
 
 fn area_table(results: &Results) -> Table {
-    const CELLS: &[&str] = &["SEP", "PAR", "ROW"];
+    let titles = PENALTIES.map(rule_title);
+    let titles = titles.each_ref().map(String::as_str);
     let note = "The score on the decided labels, averaged over all amounts of review from none to all. A row with nothing \
                 decided counts as perfect. Random leaves whole rows to chance, which is the same on both axes.";
     let mut table = Table::new("frontier-areas", "The area under each frontier", note)
         .keys(&["Loss"])
         .keys(Results::KEY)
         .numbers("", &["Random"])
-        .numbers("Against labels", CELLS)
-        .numbers("Against rows", CELLS);
+        .numbers("Against labels", &titles)
+        .numbers("Against rows", &titles);
     for (loss, outcomes) in results.by_loss() {
         for outcome in outcomes.into_iter().filter(|it| it.frontiers.iter().any(|it| !it.folds.is_empty())) {
             let area = |rule, axis| outcome.cell(outcome.frontier(rule, axis).and_then(Frontier::area));
-            let [labels, rows] = Review::ALL.map(|axis| PENALTIES.map(|rule| area(rule, axis)));
-            let random = [area(Rule::Random, Review::Labels)];
+            let [labels, rows] = ReviewAxis::ALL.map(|axis| PENALTIES.map(|rule| area(rule, axis)));
+            let random = [area(Rule::Random, ReviewAxis::Labels)];
             table.push(&[&[loss.heading()], &results.key(&outcome.setting), &random, &labels, &rows]);
         }
     }
@@ -217,7 +218,7 @@ fn finding(verdicts: &[Verdicts<'_>]) -> Option<String> {
         return None;
     }
     let total = |of: &dyn Fn(&Verdicts<'_>) -> usize| verdicts.iter().map(of).sum::<usize>();
-    let [labels, rows] = Review::ALL.map(|axis| {
+    let [labels, rows] = ReviewAxis::ALL.map(|axis| {
         format!(
             "at equal {axis} reviewed, SEP beats PAR in {}, PAR beats SEP in {}, and ROW beats both in {}",
             total(&|it| it.wins(axis, Rule::SEP, Rule::PAR)),
@@ -225,6 +226,6 @@ fn finding(verdicts: &[Verdicts<'_>]) -> Option<String> {
             total(&|it| row_wins(it, axis)),
         )
     });
-    let all = total(&|it| it.between(Review::Labels, Rule::SEP, Rule::PAR).count());
+    let all = total(&|it| it.between(ReviewAxis::Labels, Rule::SEP, Rule::PAR).count());
     Some(format!("Of {} of setting and loss: {labels}; {rows}.", count(all, "combination")))
 }

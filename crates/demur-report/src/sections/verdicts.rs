@@ -1,15 +1,18 @@
 //! Which penalty is better under one loss, by the areas under their exact frontiers.
 
-use crate::results::{Outcome, PENALTIES, Review, Rule};
+use crate::results::{Outcome, PENALTIES, ReviewAxis, Rule};
 use crate::statistics::{Estimate, LEVEL, corrected_t, holm, mean};
 
-/// Each pair as (first, second), whose difference is the first's area less the second's.
-const PAIRS: [(Rule, Rule); 3] = [(Rule::PAR, Rule::SEP), (Rule::ROW, Rule::SEP), (Rule::ROW, Rule::PAR)];
+/// Each penalty with each earlier one.
+fn pairs() -> impl Iterator<Item = (Rule, Rule)> {
+    (0..PENALTIES.len())
+        .flat_map(|later| (0..later).map(move |earlier| (PENALTIES[later], PENALTIES[earlier])))
+}
 
 /// Two penalties on one outcome and axis.
 pub(super) struct Comparison<'a> {
     pub(super) outcome: &'a Outcome,
-    pub(super) axis: Review,
+    pub(super) axis: ReviewAxis,
     pub(super) first: Rule,
     pub(super) second: Rule,
     /// The first's loss less the second's, averaged over all shares.
@@ -50,8 +53,8 @@ impl<'a> Verdicts<'a> {
     pub(super) fn new(outcomes: &[&'a Outcome]) -> Self {
         let mut comparisons = Vec::new();
         for &outcome in outcomes.iter().filter(|outcome| !outcome.is_prior) {
-            for axis in Review::ALL {
-                for (first, second) in PAIRS {
+            for axis in ReviewAxis::ALL {
+                for (first, second) in pairs() {
                     let Some((a, b)) = outcome.frontier(first, axis).zip(outcome.frontier(second, axis))
                     else {
                         continue;
@@ -77,23 +80,28 @@ impl<'a> Verdicts<'a> {
         Self(comparisons)
     }
 
-    pub(super) fn between(&self, axis: Review, a: Rule, b: Rule) -> impl Iterator<Item = &Comparison<'a>> {
+    pub(super) fn between(
+        &self,
+        axis: ReviewAxis,
+        a: Rule,
+        b: Rule,
+    ) -> impl Iterator<Item = &Comparison<'a>> {
         self.0.iter().filter(move |it| it.axis == axis && it.is_between(a, b))
     }
 
     /// The number of settings in which `a` is better than `b`.
-    pub(super) fn wins(&self, axis: Review, a: Rule, b: Rule) -> usize {
+    pub(super) fn wins(&self, axis: ReviewAxis, a: Rule, b: Rule) -> usize {
         self.between(axis, a, b).filter(|it| it.winner() == Some(a)).count()
     }
 
     /// Whether `a`'s wins over `b` exceed its losses by a quarter of the settings. One win in twenty is no advice.
-    pub(super) fn beats(&self, axis: Review, a: Rule, b: Rule) -> bool {
+    pub(super) fn beats(&self, axis: ReviewAxis, a: Rule, b: Rule) -> bool {
         let lead = self.wins(axis, a, b).saturating_sub(self.wins(axis, b, a));
         lead > 0 && 4 * lead >= self.between(axis, a, b).count()
     }
 
     /// The penalties that no other beats. If they beat each other in a circle, that is all of them.
-    pub(super) fn advised(&self, axis: Review) -> Vec<Rule> {
+    pub(super) fn advised(&self, axis: ReviewAxis) -> Vec<Rule> {
         let mut rules = PENALTIES.to_vec();
         rules.retain(|&rule| self.0.iter().any(|it| it.first == rule || it.second == rule));
         let is_unbeaten = |rule: &Rule| !rules.iter().any(|&other| self.beats(axis, other, *rule));

@@ -1,6 +1,6 @@
 //! How often labels are relevant, against the probability that they were given.
 
-use super::keys::Setting;
+use super::keys::SettingKey;
 use crate::Error;
 use crate::columns::{Group, Table, columns, group};
 use crate::sheet::{Row, count, optional_count, optional_share, optional_text, share};
@@ -10,7 +10,7 @@ columns! {
     CalibrationRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The bin, from 0.
         bin: Option<usize> = optional_count,
         /// Its least probability.
@@ -44,7 +44,7 @@ columns! {
     LabelCalibrationRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The label's name.
         label: String = label,
         /// The bin, from 0, as in `calibration.csv`.

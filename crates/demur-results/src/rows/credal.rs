@@ -1,6 +1,6 @@
 //! The credal chains' scores at each s.
 
-use super::keys::{Fold, Setting};
+use super::keys::{FoldKey, SettingKey};
 use crate::Error;
 use crate::columns::{Group, Table, columns, group};
 use crate::mean::mean;
@@ -30,14 +30,14 @@ columns! {
     CredalFoldRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// How abstentions are passed along the chain.
         strategy: String = text,
         /// The imprecision.
         s: f64 = number,
         /// The fold.
         #[serde(flatten)]
-        fold: Fold = group,
+        fold: FoldKey = group,
         /// The scores.
         #[serde(flatten)]
         scores: CredalScores = group,
@@ -53,7 +53,7 @@ columns! {
     CredalRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// How abstentions are passed along the chain.
         strategy: String = text,
         /// The imprecision.
@@ -64,6 +64,7 @@ columns! {
     }
 }
 
+#[doc(hidden)]
 impl CredalRow {
     /// The means of one setting, strategy and s over its folds, if there are any.
     pub fn mean_of(folds: &[CredalFoldRow]) -> Option<Self> {

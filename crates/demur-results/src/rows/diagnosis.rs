@@ -1,18 +1,18 @@
 //! Why abstention is behind a baseline.
 
-use super::keys::Setting;
+use super::keys::SettingKey;
 use crate::columns::{Table, columns, group};
 use crate::sheet::{count, optional_count, optional_share, text};
 
 columns! {
     /// A row of `diagnosis.csv`: how many of a loss's points stay behind when the probabilities are scored again.
     ///
-    /// A point is a penalty at a cost. It is behind if its generalised loss is over [`Self::MARGIN`] above the better
+    /// A point is a penalty at a cost. It is behind if its generalised loss is over 1 % above the better
     /// of MLC's and ABS's.
     DiagnosisRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss's name.
         loss: String = text,
         /// The test rows that were scored again.
@@ -32,9 +32,10 @@ columns! {
     }
 }
 
+#[doc(hidden)]
 impl DiagnosisRow {
     /// The share of a baseline's loss by which a point must exceed it.
-    pub const MARGIN: f64 = 0.01;
+    const MARGIN: f64 = 0.01;
 
     /// Whether a generalised loss is behind the better baseline's.
     pub fn is_behind(loss: f64, baseline: f64) -> bool {

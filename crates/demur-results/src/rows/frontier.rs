@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use demur_decide::{Curve, Frontier};
+use serde::{Serialize, Serializer};
 
-use super::keys::{Fold, Setting};
+use super::keys::{FoldKey, SettingKey};
 use crate::Error;
 use crate::columns::{Cells, Table, Writer, columns, group};
 use crate::mean::{known, mean};
-use crate::names::{Axis, Rule};
+use crate::names::{ReviewAxis, RuleName};
 use crate::sheet::{Row, optional_number, optional_share, share, text};
 
 /// A frontier is given at each whole percent.
@@ -22,13 +23,13 @@ columns! {
     FrontierRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss's name.
         loss: String = text,
-        /// A penalty, or [`Rule::Random`].
-        rule: Rule = Rule::read,
+        /// A penalty, or [`RuleName::Random`].
+        rule: RuleName = RuleName::read,
         /// What the share is of.
-        axis: Axis = Axis::read,
+        axis: ReviewAxis = ReviewAxis::read,
         /// The most that may go to review.
         share: f64 = share,
         /// The loss on the decided labels.
@@ -42,16 +43,17 @@ columns! {
     }
 }
 
+#[doc(hidden)]
 impl FrontierRow {
     /// The rows of one penalty's frontiers on one axis, averaged over the folds.
-    pub fn means_of(setting: &Setting, loss: &str, axis: Axis, folds: &[&Frontier]) -> Vec<Self> {
+    pub fn means_of(setting: &SettingKey, loss: &str, axis: ReviewAxis, folds: &[&Frontier]) -> Vec<Self> {
         let Some(first) = folds.first() else { return Vec::new() };
         let row = |at: usize| {
             let points: Vec<_> = folds.iter().map(|fold| curve(fold, axis).points[at]).collect();
             Self {
                 setting: setting.clone(),
                 loss: loss.to_owned(),
-                rule: Rule::Penalty(first.penalty),
+                rule: RuleName::Penalty(first.penalty),
                 axis,
                 share: points[0].share,
                 decided_loss: mean(&points, |point| known(point.decided_loss)),
@@ -64,10 +66,10 @@ impl FrontierRow {
     }
 
     /// The same for whole rows left at random, which is the same line for every penalty's frontiers.
-    pub fn random(setting: &Setting, loss: &str, axis: Axis, folds: &[&Frontier]) -> Vec<Self> {
+    pub fn random(setting: &SettingKey, loss: &str, axis: ReviewAxis, folds: &[&Frontier]) -> Vec<Self> {
         let mut rows = Self::means_of(setting, loss, axis, folds);
         for row in &mut rows {
-            row.rule = Rule::Random;
+            row.rule = RuleName::Random;
             row.decided_loss = mean(folds, |fold| known(fold.random_loss(row.share)));
             row.abstention = Some(row.share);
             row.rows_with_abstention = Some(row.share);
@@ -82,7 +84,7 @@ impl Table for FrontierRow {
 }
 
 /// The loss on the decided labels at the shares 0, 0.01 … 1. In a table, these are the columns `at_0` to `at_100`.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FoldCurve(Vec<Option<f64>>);
 
 impl FoldCurve {
@@ -102,6 +104,12 @@ impl Default for FoldCurve {
     }
 }
 
+impl Serialize for FoldCurve {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(CURVE_COLUMNS.iter().zip(&self.0))
+    }
+}
+
 impl Cells for FoldCurve {
     fn write(&self, _: &'static str, writer: &mut Writer) {
         for (loss, name) in self.0.iter().zip(CURVE_COLUMNS.iter()) {
@@ -115,31 +123,39 @@ columns! {
     FrontierFoldRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss's name.
         loss: String = text,
-        /// A penalty, or [`Rule::Random`].
-        rule: Rule = Rule::read,
+        /// A penalty, or [`RuleName::Random`].
+        rule: RuleName = RuleName::read,
         /// What the shares are of.
-        axis: Axis = Axis::read,
+        axis: ReviewAxis = ReviewAxis::read,
         /// The fold.
         #[serde(flatten)]
-        fold: Fold = group,
+        fold: FoldKey = group,
         /// The exact area under the frontier, which is its mean over all shares.
         area: Option<f64> = optional_number,
         /// The frontier.
+        #[serde(flatten)]
         at: FoldCurve = FoldCurve::read,
     }
 }
 
+#[doc(hidden)]
 impl FrontierFoldRow {
     /// The row for a penalty's frontier on one fold and axis.
-    pub fn new(setting: &Setting, loss: &str, axis: Axis, fold: Fold, frontier: &Frontier) -> Self {
+    pub fn new(
+        setting: &SettingKey,
+        loss: &str,
+        axis: ReviewAxis,
+        fold: FoldKey,
+        frontier: &Frontier,
+    ) -> Self {
         let curve = curve(frontier, axis);
         Self {
             setting: setting.clone(),
             loss: loss.to_owned(),
-            rule: Rule::Penalty(frontier.penalty),
+            rule: RuleName::Penalty(frontier.penalty),
             axis,
             fold,
             area: known(curve.area),
@@ -148,11 +164,17 @@ impl FrontierFoldRow {
     }
 
     /// The same for whole rows left at random.
-    pub fn random(setting: &Setting, loss: &str, axis: Axis, fold: Fold, frontier: &Frontier) -> Self {
+    pub fn random(
+        setting: &SettingKey,
+        loss: &str,
+        axis: ReviewAxis,
+        fold: FoldKey,
+        frontier: &Frontier,
+    ) -> Self {
         let losses =
             curve(frontier, axis).points.iter().map(|point| known(frontier.random_loss(point.share)));
         Self {
-            rule: Rule::Random,
+            rule: RuleName::Random,
             area: known(frontier.random_area()),
             at: FoldCurve(losses.collect()),
             ..Self::new(setting, loss, axis, fold, frontier)
@@ -164,9 +186,9 @@ impl Table for FrontierFoldRow {
     const FILE: &'static str = "frontier-folds.csv";
 }
 
-fn curve(frontier: &Frontier, axis: Axis) -> &Curve {
+fn curve(frontier: &Frontier, axis: ReviewAxis) -> &Curve {
     match axis {
-        Axis::Labels => &frontier.labels,
-        Axis::Rows => &frontier.rows,
+        ReviewAxis::Labels => &frontier.labels,
+        ReviewAxis::Rows => &frontier.rows,
     }
 }

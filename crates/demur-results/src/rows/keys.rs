@@ -2,12 +2,12 @@
 
 use crate::Error;
 use crate::columns::columns;
-use crate::names::{Measure, Rule};
+use crate::names::{Measure, RuleName};
 use crate::sheet::{Row, count, optional_count, optional_number, optional_share, optional_text, text};
 
 columns! {
     /// A data set, a learner, and what was done to the training rows.
-    Setting {
+    SettingKey {
         /// The data set's name.
         dataset: String = text,
         /// The learner's name.
@@ -57,33 +57,34 @@ columns! {
 
 columns! {
     /// A rule at one cost.
-    Point {
+    PointKey {
         /// The rule.
-        rule: Rule = Rule::read,
+        rule: RuleName = RuleName::read,
         /// The point of the grid of costs, which is SEP's own constant. It is 0 for MLC.
         sep_cost: Option<f64> = optional_number,
         /// The constant in the penalty's own formula.
         cost: Option<f64> = optional_number,
-        /// The number of free abstentions, for [`Rule::Cap`].
+        /// The number of free abstentions, for [`RuleName::Cap`].
         cap: Option<usize> = optional_count,
     }
 }
 
-impl Point {
+#[doc(hidden)]
+impl PointKey {
     /// Where the point lies on its rule's curve: SEP's cost, or the cap, or 0 for a rule with neither.
     pub fn position(&self) -> f64 {
         match self.rule {
-            Rule::Penalty(_) | Rule::Abs => self.sep_cost.unwrap_or(0.0),
-            Rule::Cap => self.cap.unwrap_or(0) as f64,
-            Rule::Mlc | Rule::PerLabel | Rule::Random => 0.0,
+            RuleName::Penalty(_) | RuleName::Abs => self.sep_cost.unwrap_or(0.0),
+            RuleName::Cap => self.cap.unwrap_or(0) as f64,
+            RuleName::Mlc | RuleName::PerLabel | RuleName::Random => 0.0,
         }
     }
 
     pub(crate) fn check(&self, row: &Row<'_>) -> Result<(), Error> {
         match self.rule {
-            Rule::Penalty(_) | Rule::Abs => row.need("sep_cost", self.sep_cost).map(drop),
-            Rule::Cap => row.need("cap", self.cap).map(drop),
-            Rule::Mlc | Rule::PerLabel | Rule::Random => Ok(()),
+            RuleName::Penalty(_) | RuleName::Abs => row.need("sep_cost", self.sep_cost).map(drop),
+            RuleName::Cap => row.need("cap", self.cap).map(drop),
+            RuleName::Mlc | RuleName::PerLabel | RuleName::Random => Ok(()),
         }
     }
 }
@@ -91,7 +92,7 @@ impl Point {
 columns! {
     /// One fold of one repeat.
     #[derive(Copy)]
-    Fold {
+    FoldKey {
         /// The repeat, from 0.
         repeat: usize = count,
         /// The fold, from 0.

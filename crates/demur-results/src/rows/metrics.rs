@@ -1,6 +1,6 @@
 //! The usual measures of a multi-label classifier, without abstention.
 
-use super::keys::Setting;
+use super::keys::SettingKey;
 use crate::columns::{Table, columns, group};
 use crate::mean::mean;
 use crate::sheet::{optional_number, optional_share};
@@ -8,7 +8,7 @@ use crate::sheet::{optional_number, optional_share};
 columns! {
     /// The means of [`demur_decide::Metrics`] over the folds.
     #[derive(Copy)]
-    Metrics {
+    MeanMetrics {
         /// F1 over all labels of all rows.
         micro_f1: Option<f64> = optional_share,
         /// The mean of the labels' F1.
@@ -32,7 +32,8 @@ columns! {
     }
 }
 
-impl Metrics {
+#[doc(hidden)]
+impl MeanMetrics {
     /// Each measure's mean over the folds that have it.
     pub fn mean_of(folds: &[demur_decide::Metrics]) -> Self {
         Self {
@@ -55,10 +56,10 @@ columns! {
     MetricsRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// How it did.
         #[serde(flatten)]
-        metrics: Metrics = group,
+        metrics: MeanMetrics = group,
         /// The Brier score of each label's training frequency, which a learner should beat.
         prior_brier_score: Option<f64> = optional_share,
     }

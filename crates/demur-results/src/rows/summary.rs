@@ -1,16 +1,16 @@
 //! Each rule's scores at each cost.
 
-use super::keys::{Fold, LossKey, Point, Setting};
+use super::keys::{FoldKey, LossKey, PointKey, SettingKey};
 use crate::Error;
 use crate::columns::{Group, Table, columns, group};
 use crate::mean::{known, mean, sd};
-use crate::names::Rule;
+use crate::names::RuleName;
 use crate::sheet::{Row, count, optional_number, optional_share, text};
 
 columns! {
     /// What goes with a generalised loss.
     #[derive(Copy)]
-    Scores {
+    RuleScores {
         /// The loss without the penalty.
         decided_loss: Option<f64> = optional_number,
         /// The generalised loss that the probabilities promised.
@@ -33,28 +33,35 @@ columns! {
     FoldRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss.
         #[serde(flatten)]
         loss: LossKey = group,
         /// The rule and its cost.
         #[serde(flatten)]
-        point: Point = group,
+        point: PointKey = group,
         /// The fold.
         #[serde(flatten)]
-        fold: Fold = group,
+        fold: FoldKey = group,
         /// The loss with the penalty. There is none if all the fold's test labels are missing.
         generalised_loss: Option<f64> = optional_number,
         /// The other scores.
         #[serde(flatten)]
-        scores: Scores = group,
+        scores: RuleScores = group,
     }
 }
 
+#[doc(hidden)]
 impl FoldRow {
     /// The row for a rule's scores on a fold.
-    pub fn new(setting: Setting, loss: LossKey, point: Point, fold: Fold, of: &demur_decide::Scores) -> Self {
-        let scores = Scores {
+    pub fn new(
+        setting: SettingKey,
+        loss: LossKey,
+        point: PointKey,
+        fold: FoldKey,
+        of: &demur_decide::Scores,
+    ) -> Self {
+        let scores = RuleScores {
             decided_loss: known(of.decided_loss),
             expected_loss: known(of.expected_loss),
             abstention: known(of.abstention),
@@ -85,23 +92,24 @@ columns! {
     SummaryRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss.
         #[serde(flatten)]
         loss: LossKey = group,
         /// The rule and its cost.
         #[serde(flatten)]
-        point: Point = group,
+        point: PointKey = group,
         /// The loss with the penalty.
         generalised_loss: Option<f64> = optional_number,
         /// Its standard deviation over the folds.
         sd: Option<f64> = optional_number,
         /// The other scores.
         #[serde(flatten)]
-        scores: Scores = group,
+        scores: RuleScores = group,
     }
 }
 
+#[doc(hidden)]
 impl SummaryRow {
     /// The means of one setting, loss and point over its folds, if there are any.
     pub fn mean_of(folds: &[FoldRow]) -> Option<Self> {
@@ -112,7 +120,7 @@ impl SummaryRow {
             point: first.point.clone(),
             generalised_loss: mean(folds, |fold| fold.generalised_loss),
             sd: sd(folds, |fold| fold.generalised_loss),
-            scores: Scores {
+            scores: RuleScores {
                 decided_loss: mean(folds, |fold| fold.scores.decided_loss),
                 expected_loss: mean(folds, |fold| fold.scores.expected_loss),
                 abstention: mean(folds, |fold| fold.scores.abstention),
@@ -139,7 +147,7 @@ impl Table for SummaryRow {
 }
 
 /// A row with a loss is a point of two curves, so it needs its cost and its abstention.
-fn check_scored(row: &Row<'_>, point: &Point, scores: &Scores) -> Result<(), Error> {
+fn check_scored(row: &Row<'_>, point: &PointKey, scores: &RuleScores) -> Result<(), Error> {
     point.check(row)?;
     row.need("abstention", scores.abstention).map(drop)
 }
@@ -149,12 +157,12 @@ columns! {
     SizeRow {
         /// What was trained.
         #[serde(flatten)]
-        setting: Setting = group,
+        setting: SettingKey = group,
         /// The loss's name.
         loss: String = text,
         /// The rule and its cost.
         #[serde(flatten)]
-        point: Point = group,
+        point: PointKey = group,
         /// The number of abstentions.
         abstained: usize = count,
         /// The number of rows, over all folds.
@@ -167,7 +175,7 @@ impl Table for SizeRow {
 
     fn parse(row: &Row<'_>) -> Result<Self, Error> {
         let parsed = Self::read(row)?;
-        if let Rule::Penalty(_) = parsed.point.rule {
+        if let RuleName::Penalty(_) = parsed.point.rule {
             parsed.point.check(row)?;
         }
         Ok(parsed)

@@ -1,7 +1,7 @@
 //! The calibrators against values from a separate NumPy implementation, on four outside models' scores.
 
 use demur_calibrate::{Calibrator, Method};
-use demur_decide::{Cost, Loss, Penalty, Rule};
+use demur_decide::{Cost, Loss, Penalty, Rule, Sweep};
 use serde_json::Value;
 
 use crate::data::Scored;
@@ -19,7 +19,8 @@ fn log_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
 /// The generalised subset 0/1 loss under SEP at 1/K.
 fn subset_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
     let rules = [Rule::Optimal(Penalty::sep(Cost::over_k(1.0).unwrap()))];
-    calibrator.sweep(test.p.view(), test.truth.view(), &Loss::SUBSET, &rules).unwrap()[0].generalised_loss
+    let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).through(calibrator.model());
+    sweep.run(test.p.view(), test.truth.view()).unwrap().scores[0].generalised_loss
 }
 
 #[test]

@@ -181,7 +181,7 @@ impl Part {
                     None => {}
                 }
                 profile.write(decided, &mut answers);
-                safeguards.apply(rows.marginals(row), &mut answers, |_, _| {});
+                safeguards.apply(rows.marginals(row), &mut answers);
                 let tally = rows.tally(row, &answers);
                 part.entering[start].add(&tally);
                 last = Some((decided, tally));

@@ -197,7 +197,7 @@ impl Rule {
                 answers.extend(
                     marginals.iter().map(|&p| Answer::Label(self.false_positive_cost * (1.0 - p) < p)),
                 );
-                self.safeguards.apply(marginals, &mut answers, |_, _| {});
+                self.safeguards.apply(marginals, &mut answers);
                 tally.add(&rows.tally(row, &answers));
                 for (sum, &target) in failures.iter_mut().zip(guarantees) {
                     let step = rows.judge(target, row, &answers);

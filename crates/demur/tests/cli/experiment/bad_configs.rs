@@ -39,6 +39,7 @@ fn faults_name_their_line_and_mend() {
         (4, "losses = ['haming']", &["haming", "hamming"]),
         (4, "losses = [{ measure = 'f1', sep_costs = [0.1, -0.2] }]", &["-0.2"]),
         (4, "losses = [{ measure = 'f1', sep_costs = [1e200] }]", &["at most"]),
+        (4, "losses = [{ measure = 'rank', sep_costs = ['0.01*K'] }]", &["the cost of one label"]),
         (
             2,
             "datasets = [{ path = 'one-fold.csv', labels = 'y', fold_file = 'typo', optional = true }]",

@@ -1,7 +1,7 @@
 //! The short tables that end a run.
 
 use crate::Run;
-use demur_experiment::rows::{CredalRow, Rule, Setting, SummaryRow, Table};
+use demur_experiment::rows::{CredalRow, RuleName, SettingKey, SummaryRow, Table};
 
 use crate::cli::console;
 
@@ -45,15 +45,15 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
     ];
     let mut lines = vec![heads.map(String::from).to_vec()];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
-        let middle = |rule: Rule| {
+        let middle = |rule: RuleName| {
             let rows: Vec<_> = rows.iter().filter(|row| row.point.rule == rule).collect();
             rows.get(rows.len().saturating_sub(1) / 2).copied()
         };
         let mut line = setting_cells(&rows[0].setting);
         line.push(rows[0].loss.loss.clone());
-        line.push(middle(Rule::Mlc).map_or(String::new(), |row| number(row.generalised_loss)));
-        line.push(middle(Rule::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
-        for rule in [Rule::SEP, Rule::PAR, Rule::ROW] {
+        line.push(middle(RuleName::Mlc).map_or(String::new(), |row| number(row.generalised_loss)));
+        line.push(middle(RuleName::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
+        for rule in [RuleName::SEP, RuleName::PAR, RuleName::ROW] {
             line.extend(match middle(rule) {
                 Some(row) => [number(row.generalised_loss), console::percent(row.scores.abstention)],
                 None => Default::default(),
@@ -88,7 +88,7 @@ fn credal(table: &[CredalRow]) -> Vec<Vec<String>> {
 }
 
 /// The data set, the learner, the noise and the share of the training rows.
-fn setting_cells(setting: &Setting) -> Vec<String> {
+fn setting_cells(setting: &SettingKey) -> Vec<String> {
     let (kind, rate) = (&setting.noise, setting.rate);
     let noise = match setting.beta {
         _ if kind == "none" => String::new(),

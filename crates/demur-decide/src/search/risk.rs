@@ -1,0 +1,55 @@
+//! The expected loss of one given labelling, which need not be the best of its size.
+
+use super::counts::CountChances;
+use crate::score::decided_loss;
+use crate::{Answer, Confusion, Error, LabelDistribution, Loss};
+
+/// For any loss but rank loss.
+pub(crate) fn risk_of(
+    loss: &Loss,
+    answers: &[Answer],
+    distribution: &LabelDistribution,
+) -> Result<f64, Error> {
+    if !loss.is_hamming() {
+        return Ok(by_counts(loss, answers, distribution));
+    }
+    let mut risk = 0.0;
+    for (label, p) in distribution.marginals()?.into_iter().enumerate() {
+        if let Answer::Label(answer) = answers[label] {
+            let chance_of_error = if answer { 1.0 - p } else { p };
+            risk += chance_of_error * loss.error_costs().of(label, answer);
+        }
+    }
+    Ok(risk)
+}
+
+/// Subset 0/1 loss and the measures depend on the truth only through tp and fn.
+fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) -> f64 {
+    let count = |answer| answers.iter().filter(|&&given| given == Answer::Label(answer)).count();
+    let (ones, zeros) = (count(true), count(false));
+    let loss_at = |tp, fn_| decided_loss(loss, Confusion::new(tp, fn_, ones - tp, zeros - fn_), 0.0);
+
+    let mut in_sets = 0.0;
+    for (members, weight) in distribution.sets() {
+        let count = |answer| members.iter().filter(|&&label| answers[label] == Answer::Label(answer)).count();
+        in_sets += weight * loss_at(count(true), count(false));
+    }
+
+    let (mut true_positives, mut false_negatives) = (CountChances::default(), CountChances::default());
+    true_positives.reset();
+    false_negatives.reset();
+    for (answer, &p) in answers.iter().zip(distribution.independent_probabilities()) {
+        match answer {
+            Answer::Label(true) => true_positives.add(p),
+            Answer::Label(false) => false_negatives.add(p),
+            Answer::Position(_) | Answer::Abstain => {}
+        }
+    }
+    let mut if_independent = 0.0;
+    for (tp, tp_chance) in true_positives.chances().iter().enumerate() {
+        for (fn_, fn_chance) in false_negatives.chances().iter().enumerate() {
+            if_independent += tp_chance * fn_chance * loss_at(tp, fn_);
+        }
+    }
+    in_sets / distribution.total_weight() + distribution.independent_share() * if_independent
+}
