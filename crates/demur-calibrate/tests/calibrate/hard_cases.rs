@@ -149,7 +149,9 @@ fn bad_input_is_refused() {
             .contains("expected 2 true labels")
     );
     assert!(
-        refusal(auto().groups(vec![0, 1]), array![[0.5]], array![[Some(true)]]).to_string().contains("folds")
+        refusal(auto().groups(vec![0, 1]), array![[0.5]], array![[Some(true)]])
+            .to_string()
+            .contains("groups")
     );
 
     let wide = Rows::independent(12, 1_001, sigmoid);
