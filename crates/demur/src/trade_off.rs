@@ -56,22 +56,32 @@ pub(crate) fn draw(Tuned { tuning, goal, .. }: &Tuned, picture: Picture) -> Resu
     points.insert(points.partition_point(|point| review(point) < review(&tuning.point)), &tuning.point);
 
     let x_title = format!("{} left for review (%)", if by_row { "Rows" } else { "Labels" });
-    let title = match (tuning.point.false_positive_cost, tuning.point.false_negative_cost) {
+    let mut title = match (tuning.point.false_positive_cost, tuning.point.false_negative_cost) {
         (1.0, 1.0) => format!("{rows} held-out rows"),
         (positive, negative) => format!("{rows} held-out rows; FP costs {positive}, FN {negative}"),
     };
+    if tuning.guarantees.iter().any(|guarantee| guarantee.target.label().is_some()) {
+        title += "; all labels together";
+    }
     let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(title);
     for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED].into_iter().chain(has_row_error.then_some(ROW_ERROR))
     {
         chart = chart.series(curve.0, points.iter().map(|point| place(point, curve)));
     }
-    let mut marked = LABEL_ERROR;
+    // The curves are of all labels together, so a single label's target has no line, and only chooses the mark's curve.
+    let mut marked = match (goal.label_precision.is_empty(), goal.label_recall.is_empty()) {
+        (false, _) => WRONGLY_APPLIED,
+        (true, false) => MISSED,
+        (true, true) => LABEL_ERROR,
+    };
     for target in &goal.targets {
         let (name, share) = (format!("Target: {target}"), 100.0 * target.share());
+        // A floor is drawn as the mistakes that it allows, so its name must lead the eye there.
+        let floor = format!("{name} (line at {}%)", ((100.0 - share) * 1e6).round() / 1e6);
         (chart, marked) = match target {
             Target::MaxLabelError(_) => (chart.y_target(name, share), LABEL_ERROR),
-            Target::MinPrecision(_) => (chart.y_target(name, 100.0 - share), WRONGLY_APPLIED),
-            Target::MinRecall(_) => (chart.y_target(name, 100.0 - share), MISSED),
+            Target::MinPrecision(_) => (chart.y_target(floor, 100.0 - share), WRONGLY_APPLIED),
+            Target::MinRecall(_) => (chart.y_target(floor, 100.0 - share), MISSED),
             Target::MaxRowError(_) => (chart.y_target(name, share), ROW_ERROR),
             Target::LabelBudget(_) if !by_row => (chart.x_target(name, share), marked),
             Target::RowBudget(_) => (chart.x_target(name, share), marked),
