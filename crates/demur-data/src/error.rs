@@ -53,6 +53,16 @@ impl Error {
         }
     }
 
+    /// The same error, with a remark on what may have caused it.
+    pub(crate) fn remarking(self, remark: Option<&Message>) -> Self {
+        match (self, remark) {
+            (Self::Content { place, typed_message, .. }, Some(remark)) => {
+                place.error(message![typed_message, " (", remark.clone(), ")"])
+            }
+            (error, _) => error,
+        }
+    }
+
     pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
         Self::Io { action: "read", path: path.to_owned(), source }
     }

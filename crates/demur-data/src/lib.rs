@@ -50,15 +50,19 @@ mod text;
 
 pub use catalogue::{CatalogueEntry, DataFolder, DownloadObserver, catalogue};
 pub use dataset::{
-    DataOptions, Dataset, Declared, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary,
-    LabelValues, ListSeparator, SaveOptions, Summary, Truth,
+    DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, LabelValues,
+    ListSeparator, SaveOptions, Summary, Truth,
 };
+#[doc(hidden)]
+pub use dataset::{Declared, badly_split};
 pub use encoding::Encoding;
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
 #[doc(hidden)]
 pub use memory::available_memory;
+#[doc(hidden)]
+pub use names::{NameIndex, composed, simplified};
 pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;
 pub use table::{

@@ -1,6 +1,10 @@
 //! Names of columns, labels and categories.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use unicode_normalization::UnicodeNormalization;
 
 /// Names in order, whole numbers first and by their value.
 pub(crate) struct Sorted {
@@ -19,12 +23,51 @@ pub(crate) fn sorted(names: &[String]) -> Sorted {
     Sorted { names: order.into_iter().map(|at| names[at].clone()).collect(), ranks }
 }
 
-/// A name without what changes when people type it again: case, blanks for underscores, and the
-/// apostrophe that keeps a spreadsheet from running it.
-pub(crate) fn simplified(name: &str) -> String {
+/// The text with each accented letter as one character. macOS writes two, in file names above all.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// A name without what changes when people type it again: case, blanks for underscores, how accents are stored, and
+/// the apostrophe that keeps a spreadsheet from running it.
+pub fn simplified(name: &str) -> String {
     let bare = name.trim_start_matches('\'');
     let name = if bare.starts_with(['=', '+', '-', '@']) { bare } else { name };
-    name.to_lowercase().replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    composed(name).to_lowercase().replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Finds a name among some, by the one rule for columns and labels.
+pub struct NameIndex {
+    exact: HashMap<String, usize>,
+    /// By simplified name; `None` where several are alike. Most tables never need it.
+    loose: OnceLock<HashMap<String, Option<usize>>>,
+}
+
+impl NameIndex {
+    /// Of a name that comes twice, the last position counts.
+    pub fn new(names: &[String]) -> Self {
+        Self { exact: names.iter().cloned().zip(0..).collect(), loose: OnceLock::new() }
+    }
+
+    /// The position of this very name.
+    pub(crate) fn exact(&self, name: &str) -> Option<usize> {
+        self.exact.get(name).copied()
+    }
+
+    /// The position of this very name, or else of the only one that is the same once [`simplified`].
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.exact(name).or_else(|| *self.loose().get(&simplified(name))?)
+    }
+
+    fn loose(&self) -> &HashMap<String, Option<usize>> {
+        self.loose.get_or_init(|| {
+            let mut loose = HashMap::new();
+            for (name, &position) in &self.exact {
+                loose.entry(simplified(name)).and_modify(|found| *found = None).or_insert(Some(position));
+            }
+            loose
+        })
+    }
 }
 
 /// A name inside a record, such as `sea` in `scores.sea`.

@@ -38,5 +38,7 @@ pub use demur_files::SealError;
 pub use error::{Error, OptionError};
 pub use inner::{InnerCache, InnerChoices, TrainingSet};
 pub use memory::available_memory;
-pub use model::{Model, convergence_warning};
+pub use model::Model;
+#[doc(hidden)]
+pub use model::convergence_warning;
 pub use options::{Base, LearnerOptions, Method, Setting, Value};

@@ -42,6 +42,7 @@ impl Model {
 
     /// Writes the [bounds](Self::write_bounds) of a credal model, and the
     /// [probabilities](Self::write_probabilities) of any other, after a `further` calibrator if there is one. Gives the number of rows.
+    #[doc(hidden)]
     pub fn write_estimates(
         &self,
         reader: &mut FeatureReader,

@@ -32,13 +32,13 @@ pub(crate) fn attach(
     host: Host<'_>,
     path: &Path,
     options: &DataOptions,
-    choose: impl FnOnce(&TableReader) -> Result<Vec<usize>, Error>,
+    choose: impl FnOnce(&mut TableReader) -> Result<Vec<usize>, Error>,
     warnings: &mut Vec<Warning>,
     observer: &dyn Observer,
 ) -> Result<Vec<Attached>, Error> {
     let mut reader = open_shared(path, options, observer)?;
     warnings.extend_from_slice(reader.typed_warnings());
-    let chosen = choose(&reader)?;
+    let chosen = choose(&mut reader)?;
     let shared: Vec<usize> = host.side.ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
     let is_numeric: Vec<bool> = chosen.iter().map(|&column| reader.is_numeric(column)).collect();
     let names = chosen.iter().map(|&column| reader.names()[column].clone()).collect();

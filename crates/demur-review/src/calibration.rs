@@ -1,16 +1,17 @@
 //! A calibrator with the names of its labels, and the file that keeps it.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use demur_calibrate::{Calibrator, Method};
-use demur_core::{Hint, Message, message};
+use demur_core::{Hint, Message, Warning, message};
 use demur_files::{Seal, SealError};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::label_difference;
+use crate::matching::Pairing;
 
 const SEAL: Seal = Seal::new(*b"DEMURCAL", 1);
 
@@ -82,24 +83,36 @@ impl Calibration {
         self.file.as_deref()
     }
 
-    /// The calibrator for columns with these names, which must be its labels in some order.
+    /// The calibrator for columns with these names, which must be its labels in some order. They are matched as they
+    /// were with the truth, so `prob_billing` may stand for `billing`.
     pub fn calibrator(&self, labels: &[String]) -> Result<Calibrator, Error> {
-        if let Some(difference) = label_difference(&self.labels, labels) {
-            let path = self.file().unwrap_or(Path::new("the calibration"));
-            let message =
-                format!("it was made for other labels: {difference}; calibrate these labels' probabilities");
-            return Err(Error::file(path, message));
-        }
         if labels == self.labels {
             return Ok(self.calibrator.clone());
         }
-        let positions: HashMap<&String, usize> = self.labels.iter().zip(0..).collect();
-        let order: Vec<usize> = labels.iter().map(|name| positions[name]).collect();
+        let pairing = Pairing::new(labels, &self.labels);
+        let order: Option<Vec<usize>> = (0..labels.len()).map(|label| pairing.column(label)).collect();
+        let Some(order) = order.filter(|order| order.len() == self.labels.len()) else {
+            let difference =
+                label_difference(&self.labels, labels).unwrap_or("the input has one twice".into());
+            let message =
+                format!("it was made for other labels: {difference}; calibrate these labels' probabilities");
+            return Err(Error::file(self.name(), message));
+        };
         Ok(self.calibrator.reordered(&order)?)
     }
 
+    /// The note that these labels are its own only without a prefix or a suffix.
+    pub(crate) fn affix_note(&self, labels: &[String]) -> Option<Warning> {
+        Pairing::new(labels, &self.labels).note(labels, &self.labels, self.name())
+    }
+
+    /// What messages call it.
+    fn name(&self) -> &Path {
+        self.file().unwrap_or(Path::new("the calibration"))
+    }
+
     pub(crate) fn check(&self) -> Result<(), String> {
-        let distinct: std::collections::HashSet<_> = self.labels.iter().collect();
+        let distinct: HashSet<_> = self.labels.iter().collect();
         let count = self.calibrator.labels();
         if distinct.len() != count || self.labels.len() != count {
             return Err(format!("needs {count} different names for its {count} labels"));

@@ -58,6 +58,7 @@ pub struct Decisions {
 
 impl Decisions {
     /// Decisions that were made elsewhere, as by a credal model; see [`BatchDecider::record`](crate::BatchDecider::record).
+    #[doc(hidden)]
     pub fn recorded(
         labels: &[String],
         ids: Identifiers,

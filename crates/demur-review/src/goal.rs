@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use demur_calibrate::Method;
 use demur_core::quote;
+use demur_data::NameIndex;
 use demur_decide::Target;
 
 use crate::Error;
@@ -74,20 +75,20 @@ impl Goal {
 }
 
 fn by_position(given: &[LabelShare], labels: &[String]) -> Result<impl Iterator<Item = (usize, f64)>, Error> {
-    let mut shares: HashMap<Option<&String>, f64> = HashMap::new();
+    let index = NameIndex::new(labels);
+    let mut shares: HashMap<Option<usize>, f64> = HashMap::new();
     for LabelShare { label, share } in given {
-        if let Some(name) = label.as_ref().filter(|name| !labels.contains(name)) {
-            let advice = suggestion(name, "labels", labels);
-            return Err(Error::Options(format!(
-                "{} has a target, but is not a label; {advice}",
-                quote(name)
-            )));
-        }
-        if shares.insert(label.as_ref(), *share).is_some() {
+        let find = |name: &str| {
+            index.find(name).ok_or_else(|| {
+                let advice = suggestion(name, "labels", labels);
+                Error::Options(format!("{} has a target, but is not a label; {advice}", quote(name)))
+            })
+        };
+        if shares.insert(label.as_deref().map(find).transpose()?, *share).is_some() {
             let what = label.as_deref().map_or("every label".into(), quote);
             return Err(Error::Options(format!("{what} has the same kind of target twice; keep one")));
         }
     }
-    let share_of = move |(position, name)| Some((position, *shares.get(&Some(name)).or(shares.get(&None))?));
-    Ok(labels.iter().enumerate().filter_map(share_of))
+    let share_of = move |label| Some((label, *shares.get(&Some(label)).or(shares.get(&None))?));
+    Ok((0..labels.len()).filter_map(share_of))
 }

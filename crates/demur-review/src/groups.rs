@@ -4,15 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use demur_core::{Argument, message, quote};
-use demur_data::{DataOptions, Identifiers, TableReader, Texts};
+use demur_data::{DataOptions, Identifiers, NameIndex, TableReader, Texts};
 
-use crate::matching::simplified;
 use crate::{Error, TruthSource};
 
 pub(crate) fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
-    let exact = ids.names.iter().position(|other| other == name);
-    let found = exact.or_else(|| ids.names.iter().position(|other| simplified(other) == simplified(name)));
-    found.map(|position| &ids.columns[position])
+    NameIndex::new(&ids.names).find(name).map(|position| &ids.columns[position])
 }
 
 /// Whether a file has the column. Standard input can be read only once, so it is taken to have it.

@@ -76,28 +76,28 @@ impl<T: Clone> Table<'_, T> {
 }
 
 impl<T> Table<'_, T> {
-    fn id_column(&self, name: &str) -> Option<&Texts> {
-        self.ids.names.iter().position(|id| id == name).map(|position| &self.ids.columns[position])
-    }
-
     /// Whether this is what `merge` writes.
     pub(crate) fn is_merged(&self) -> bool {
-        self.labels.iter().any(|label| self.id_column(&format!("{label}{DECIDED_BY}")).is_some())
+        self.labels.iter().any(|label| id_column(&self.ids, &format!("{label}{DECIDED_BY}")).is_some())
     }
 
     /// For each row, whether a reviewer decided this label; `None` if the table does not say.
     pub(crate) fn reviewed(&self, label: usize) -> Option<Vec<bool>> {
-        let cells = self.id_column(&format!("{}{DECIDED_BY}", self.labels[label]))?;
+        let cells = id_column(&self.ids, &format!("{}{DECIDED_BY}", self.labels[label]))?;
         Some(cells.iter().map(|cell| cell.eq_ignore_ascii_case(REVIEWER)).collect())
     }
 
     /// Each row's reason. It is empty where the table does not say.
     pub(crate) fn reasons(&self) -> Vec<Reason> {
-        match self.id_column(REASON) {
+        match id_column(&self.ids, REASON) {
             Some(cells) => cells.iter().map(|cell| Reason::parse(cell).unwrap_or_default()).collect(),
             None => vec![Reason::default(); self.values.nrows()],
         }
     }
+}
+
+pub(crate) fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
+    ids.names.iter().position(|id| id == name).map(|position| &ids.columns[position])
 }
 
 impl<'a, T> Array<'a, T> {

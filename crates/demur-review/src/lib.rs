@@ -95,4 +95,5 @@ pub use truth::TruthSource;
 pub use tune::{Tuned, tune, tune_input};
 pub use tuned_for::{ReviewShares, TunedFor};
 pub use writer::DecisionWriter;
+#[doc(hidden)]
 pub use zero_division::zero_division_warning;

@@ -21,6 +21,11 @@ pub(crate) fn is_named_like_an_id(name: &str) -> bool {
         || (name.ends_with("Id") || name.ends_with("ID")) && name.starts_with(|c: char| c.is_lowercase())
 }
 
+/// Whether these are the names 0, 1, 2 and so on.
+pub(crate) fn are_numbered(names: &[String]) -> bool {
+    names.iter().zip(0..).all(|(name, number)| name.parse() == Ok::<usize, _>(number))
+}
+
 /// What the first rows of a column look like.
 #[derive(Default)]
 pub(crate) struct Look {
@@ -33,6 +38,8 @@ pub(crate) struct Look {
     has_label_value: bool,
     pub(crate) leaves_unit_range: bool,
     pub(crate) largest: f64,
+    /// Whether it starts with a list or a record.
+    pub(crate) is_nested: bool,
 }
 
 impl Look {
@@ -66,7 +73,8 @@ impl Look {
                 Err(_) => look.words += usize::from(!is_spelt_like_a_number(&batch.text(row, column))),
             }
         }
-        Self { distinct: seen.len(), ..look }
+        let is_nested = batch.rows() > 0 && batch.text(0, column).starts_with(['[', '{']);
+        Self { distinct: seen.len(), is_nested, ..look }
     }
 
     pub(crate) fn is_text(&self) -> bool {

@@ -55,6 +55,7 @@ impl Default for Outputs {
 
 impl Outputs {
     /// Refuses outputs that would replace one of the files that are read.
+    #[doc(hidden)]
     pub fn keep_apart_from<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
         let mut inputs: Vec<&Path> = inputs.into_iter().collect();
         inputs.extend(self.review_sheet.as_ref().and_then(|sheet| sheet.show_from.as_deref()));

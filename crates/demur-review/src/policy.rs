@@ -243,6 +243,7 @@ impl Policy {
         self.check_priced()?;
         let (loss, penalty) = self.resolve(labels)?;
         warnings.extend(self.cost_warning(&loss, labels.len()));
+        warnings.extend(self.calibration.as_ref().and_then(|calibration| calibration.affix_note(labels)));
         RowDecider::new(&loss, &penalty, labels.len(), self.calibrator(labels)?, self.safeguards(labels)?)
     }
 

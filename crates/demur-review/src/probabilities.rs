@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use demur_core::{Argument, Message, Observer, Silent, Warning, WarningKind, message, quote};
-use demur_data::{Batch, DataOptions, Identifiers, TableReader, Texts};
+use demur_data::{Batch, DataOptions, Identifiers, TableReader};
 use ndarray::Array2;
 
 use crate::columns::Columns;
-use crate::input::Table;
+use crate::input::{Table, id_column};
 use crate::look::Content;
 use crate::read::open;
 use crate::{Error, Input, Policy, Side};
@@ -237,10 +237,6 @@ impl Probabilities {
     pub fn whole_numbers(&self, name: &str) -> Result<Option<Vec<usize>>, Error> {
         whole_numbers(&self.path, &self.ids, name)
     }
-}
-
-fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
-    ids.names.iter().position(|id| id == name).map(|position| &ids.columns[position])
 }
 
 pub(crate) fn whole_numbers(path: &Path, ids: &Identifiers, name: &str) -> Result<Option<Vec<usize>>, Error> {

@@ -9,7 +9,7 @@ use ndarray::{Array2, Axis};
 
 use crate::error::suggestion;
 use crate::input::{Naming, Table};
-use crate::look::{could_identify, has_label_values, is_named_like_an_id};
+use crate::look::{are_numbered, could_identify, has_label_values, is_named_like_an_id};
 use crate::matching::Pairing;
 use crate::provenance::{is_provenance, merged_labels};
 use crate::read::{has_column, list_column, open_shared, read_all, read_declared};
@@ -146,6 +146,11 @@ fn read_file<'a, T: Clone>(
         (None, _) if reader.format() == Format::Libsvm => Found::Numbered,
         (None, Some(_)) => Found::Declared,
         (None, None) if list.is_some() => Found::Declared,
+        (None, None) if are_numbered(reader.names()) && reader.names().len() == subject.labels.len() => {
+            options.labels = Some(LabelChoice::Last(subject.labels.len()));
+            ids.clear();
+            Found::Declared
+        }
         // Without names to look for, the reader says how to choose the labels.
         (None, None) if subject.naming == Naming::Unnamed => Found::Declared,
         (None, None) => {

@@ -139,7 +139,11 @@ pub fn tune_input(
         tuned.false_negative_cost = Some(Cost::new(tuning.point.false_negative_cost)?);
     }
     tuned.set_safeguards(&tuning.safeguards, labels);
+    let has_recall = targets.iter().any(|target| matches!(target, Target::MinRecall(_)));
+    let true_labels =
+        truth.rows().into_iter().map(|row| row.iter().filter(|&&label| label == Some(true)).count());
     tuned.tuned_for = Some(TunedFor {
+        max_true_labels: goal.max_true_labels.or(true_labels.max()).filter(|_| has_recall),
         rows: tuning.tested_rows,
         targets: targets.iter().map(|target| target.describe(labels)).collect(),
         confidence: (tuning.verdict == Verdict::Certified).then_some(goal.confidence),

@@ -16,6 +16,8 @@ use crate::Summary;
 const FAR_ODDS: f64 = 1.5;
 const STANDARD_ERRORS: f64 = 3.0;
 
+const MOST_TRUE_LABELS: &str = " Most true labels in a row: ";
+
 /// The record of a policy's tuning.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -28,6 +30,8 @@ pub struct TunedFor {
     pub confidence: Option<f64>,
     /// How much of the held-out rows was left for review. Files of demur 0.1.0 do not say.
     pub review: Option<ReviewShares>,
+    /// With a target on recall, the most true labels in a row: as it was stated, or else in the held-out rows.
+    pub max_true_labels: Option<usize>,
 }
 
 /// How much is left for review.
@@ -51,7 +55,13 @@ impl TunedFor {
             "" => None,
             _ => Some(rest.strip_prefix(", and certified with confidence ")?.parse().ok()?),
         };
-        let mut record = Self { rows: rows.parse().ok()?, targets: Vec::new(), confidence, review: None };
+        let mut record = Self {
+            rows: rows.parse().ok()?,
+            targets: Vec::new(),
+            confidence,
+            review: None,
+            max_true_labels: None,
+        };
         let mut is_in_list = true;
         for line in comments {
             match line.strip_prefix("   ") {
@@ -59,6 +69,9 @@ impl TunedFor {
                 _ => is_in_list = false,
             }
             record.review = record.review.or(ReviewShares::parse(line));
+            if let Some(count) = line.strip_prefix(MOST_TRUE_LABELS) {
+                record.max_true_labels = count.parse().ok();
+            }
         }
         Some(record)
     }
@@ -76,6 +89,9 @@ impl TunedFor {
         if let Some(ReviewShares { labels, rows }) = self.review {
             let (labels, rows) = (percent(labels, 4), percent(rows, 4));
             text += &format!("# Left for review there: {labels} of the labels, in {rows} of the rows\n");
+        }
+        if let Some(count) = self.max_true_labels {
+            text += &format!("#{MOST_TRUE_LABELS}{count}\n");
         }
         text
     }
@@ -156,11 +172,12 @@ mod tests {
             targets: vec!["rows to review at most 30%".into(), "precision at least 97.5%".into()],
             confidence: Some(0.9),
             review: Some(ReviewShares { labels: 0.000_125, rows: 0.25 }),
+            max_true_labels: Some(4),
         };
         let file = format!("# Ours\n\n{}#   a remark\nformat = 1\n", record.comment());
         assert_eq!(TunedFor::parse(&file).as_ref(), Some(&record));
 
-        record.review = None;
+        (record.review, record.max_true_labels) = (None, None);
         let first_release = "# Tuned on 2000 held-out rows, and certified with confidence 0.9:\n\
                              #   rows to review at most 30%\n#   precision at least 97.5%\nformat = 1\n";
         assert_eq!(TunedFor::parse(first_release), Some(record));

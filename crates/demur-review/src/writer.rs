@@ -148,6 +148,7 @@ impl DecisionWriter {
     }
 
     /// The same, and tells `observer` of the warnings.
+    #[doc(hidden)]
     pub fn finish_observed(mut self, observer: &dyn Observer) -> Result<Summary, Error> {
         observer.go_on()?;
         let mut files = vec![self.decisions.complete()?];

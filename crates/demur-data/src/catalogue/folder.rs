@@ -70,6 +70,7 @@ impl DataFolder {
 
     /// Whether `path` is one table that a [`TableReader`] opens: a file, standard input, or a folder of parts.
     /// Anything else may be a data set's name or folder.
+    #[doc(hidden)]
     pub fn is_table(path: &Path) -> bool {
         let is_parts = || matches!(in_folder(path), Some(Location::File(found)) if found == path);
         path == Path::new("-") || (path.exists() && (!path.is_dir() || is_parts()))

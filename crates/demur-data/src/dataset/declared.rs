@@ -26,6 +26,7 @@ pub struct Declared {
 
 impl TableReader {
     /// What the file says that its columns are. It is an error if that cannot be so.
+    #[doc(hidden)]
     pub fn declared(&self) -> Result<Declared, Error> {
         let schema = &self.schema;
         let label_file = label_file(schema);

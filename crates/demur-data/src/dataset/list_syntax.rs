@@ -16,6 +16,9 @@ use crate::{Error, Format, Texts, json};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListSeparator(pub(super) String);
 
+/// Each of these separates labels, unless a [`ListSeparator`] is given.
+pub(super) const SEPARATORS: [char; 3] = [',', ';', '|'];
+
 const NAMED_SEPARATORS: [(&str, &str); 5] =
     [("comma", ","), ("semicolon", ";"), ("space", " "), ("tab", "\t"), ("newline", "\n")];
 
@@ -107,7 +110,7 @@ impl ListSyntax {
                 if !is_bracketed || (text.contains(mark) && !text.contains(['\'', '"'])) =>
             {
                 let inner = if is_bracketed { &text[1..text.len() - 1] } else { text };
-                items.extend(inner.split(mark).map(str::trim).filter(|item| !item.is_empty()));
+                items.extend(pieces(inner, mark));
             }
             _ => split(text, self.style == ListStyle::Words, items),
         }
@@ -161,6 +164,15 @@ impl ListSyntax {
     }
 }
 
+/// The names that `mark` separates. With `><`, as in `<sea><sky>`, the outer brackets go too.
+pub(super) fn pieces<'a>(text: &'a str, mark: &str) -> Vec<&'a str> {
+    let inner = match mark {
+        "><" | "][" | ")(" => text.strip_prefix(&mark[1..]).and_then(|rest| rest.strip_suffix(&mark[..1])),
+        _ => None,
+    };
+    inner.unwrap_or(text).split(mark).map(str::trim).filter(|piece| !piece.is_empty()).collect()
+}
+
 /// Whether text is a dictionary, or a list with more than names in it. A set such as `{'a:b'}` is neither.
 fn is_nested(text: &str) -> bool {
     let Some(inner) = text.strip_prefix(['{', '[']).map(str::trim_start) else { return false };
@@ -181,7 +193,7 @@ fn split(text: &str, words: bool, items: &mut Texts) {
     let mut rest = if text == "character(0)" { "" } else { inner.unwrap_or(text) };
     // NumPy prints `[0 3]`.
     let words = words || inner.is_some_and(|inner| !inner.contains(|c: char| c.is_alphabetic()));
-    let separates = |c: char| matches!(c, ',' | ';' | '|') || (words && c.is_whitespace());
+    let separates = |c: char| SEPARATORS.contains(&c) || (words && c.is_whitespace());
     loop {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || separates(c));
         let Some(first) = rest.chars().next() else { return };

@@ -1,15 +1,13 @@
 //! Labels out of one column of lists.
 
-use std::collections::HashMap;
-
 use demur_arff::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{Argument, Labels, Message, Warning, message};
 
 use super::list_syntax::{ListStyle, ListSyntax};
-use super::separators::{joined_among, joined_labels};
+use super::separators::{badly_split, joined_among};
 use crate::error::{quote, some_of};
-use crate::names::{simplified, sorted};
+use crate::names::{NameIndex, sorted};
 use crate::table::cell::Cell;
 use crate::table::schema::Schema;
 use crate::{Error, Format, Place, Texts};
@@ -73,8 +71,8 @@ impl Lists {
         let reading = self.reading(column, syntax, &mut notes).map_err(|message| place().error(message))?;
         let listed = &reading.names;
         // For each listed name, its position among the labels that are kept.
-        let targets = match wanted {
-            Some(wanted) => match_names(listed, wanted),
+        let targets: Vec<_> = match wanted.map(NameIndex::new) {
+            Some(wanted) => listed.iter().map(|name| wanted.find(name)).collect(),
             None => (0..listed.len()).map(Some).collect(),
         };
         if matches!(reading.meaning, Meaning::Names(_)) && syntax.separator.is_none() {
@@ -170,7 +168,7 @@ impl Lists {
         let unmatched = listed.iter().zip(targets).filter(|(_, target)| wanted.is_none() || target.is_none());
         let suspects: Vec<_> = unmatched.map(|(name, _)| name).collect();
         let joined = match wanted {
-            Some(wanted) => joined_labels(&suspects, wanted, all_single),
+            Some(wanted) => badly_split(&suspects, wanted, all_single),
             None if all_single => joined_among(listed),
             None => None,
         };
@@ -211,15 +209,4 @@ impl Lists {
             }
         }
     }
-}
-
-/// For each listed name, the wanted one that it is, as a column would be found: by its very name, or else as the only
-/// one that differs just in case, or in blanks for underscores.
-fn match_names(listed: &[String], wanted: &[String]) -> Vec<Option<usize>> {
-    let exact: Categories = wanted.iter().collect();
-    let mut loose = HashMap::new();
-    for (position, name) in wanted.iter().enumerate() {
-        loose.entry(simplified(name)).and_modify(|found| *found = None).or_insert(Some(position));
-    }
-    listed.iter().map(|name| exact.position(name).or_else(|| *loose.get(&simplified(name))?)).collect()
 }

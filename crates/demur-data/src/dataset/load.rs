@@ -9,6 +9,7 @@ use super::extract::{fold_number, whole_number};
 use super::layout::Layout;
 use super::prepare::{spread_features, spread_wanted};
 use super::roles::Roles;
+use super::warnings::spelt_twice;
 use super::{DataOptions, Dataset};
 use crate::error::some_of;
 use crate::table::cell::Cell;
@@ -88,6 +89,13 @@ impl Dataset {
         };
         for warning in self.reading_warnings(guessed) {
             self.warn(warning);
+        }
+        // Two columns are two labels on purpose, where two spellings in lists are a slip.
+        let is_listed = |name: &String| schema.position(name).is_none();
+        if self.labels.names().iter().any(is_listed)
+            && let Some(message) = spelt_twice(self.labels.names())
+        {
+            self.warn(Place::file(&schema.path).warning(message));
         }
         Ok(self)
     }

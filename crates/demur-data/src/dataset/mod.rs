@@ -29,6 +29,7 @@ pub use export::SaveOptions;
 pub use label_values::LabelValues;
 pub use list_syntax::ListSeparator;
 pub use options::{DataOptions, LabelChoice};
+pub use separators::badly_split;
 pub use set::{Dataset, Identifiers};
 pub use stream::{FeatureBatch, FeatureReader};
 pub use summary::{LabelSummary, Summary};

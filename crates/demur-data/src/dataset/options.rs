@@ -168,9 +168,11 @@ pub struct DataOptions {
     pub list_separator: Option<ListSeparator>,
     /// See [`TableOptions::shared`]. A config has no such key.
     #[serde(skip)]
+    #[doc(hidden)]
     pub shared: bool,
     /// See [`TableOptions::live`]. A config has no such key.
     #[serde(skip)]
+    #[doc(hidden)]
     pub live: bool,
 }
 

@@ -1,28 +1,39 @@
-//! Notices lists whose labels are joined by a mark that demur does not split at.
+//! Notices lists that were split in the wrong places, or not at all.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use demur_core::{Argument, Message, message};
 
 use super::ListSeparator;
+use super::list_syntax::{SEPARATORS, pieces};
 use crate::error::{quote, some_of};
 use crate::names::simplified;
 
 /// Marks that stand inside many a label's own name.
 const WITHIN_NAMES: [&str; 8] = [" ", "_", "-", ".", "'", "(", ")", "’"];
 
-/// The names among `suspects` that look like several labels, as a message about the first.
-///
-/// A name does if all of its pieces are `labels`. Where no list has more than one item, so that the separator has
-/// yet to be seen, one such piece is enough.
-pub(super) fn joined_labels(suspects: &[&String], labels: &[String], all_single: bool) -> Option<Message> {
+/// Why the `suspects`, which are listed and are none of the `labels`, seem to hide some of them. Taken as they are, they
+/// would make those labels look irrelevant. `all_single` says that no list has more than one item.
+pub fn badly_split(suspects: &[&String], labels: &[String], all_single: bool) -> Option<Message> {
+    joined_labels(suspects, labels, all_single)
+        .or_else(|| cut_label(suspects, labels))
+        .or_else(|| cut_brackets(suspects))
+}
+
+/// A name is several labels if all of its pieces are. While no separator has been seen, one such piece is enough.
+fn joined_labels(suspects: &[&String], labels: &[String], all_single: bool) -> Option<Message> {
     let known: HashSet<_> = labels.iter().map(|name| simplified(name)).collect();
     for name in suspects {
         for mark in marks(name) {
             let pieces = pieces(name, &mark);
             let found = pieces.iter().filter(|piece| known.contains(&simplified(piece))).count();
-            let is_telling = all_single && !WITHIN_NAMES.contains(&mark.as_str());
-            if pieces.len() > 1 && (found == pieces.len() || (is_telling && found > 0)) {
+            let is_joined = if WITHIN_NAMES.contains(&mark.as_str()) {
+                found == pieces.len() && all_single
+            } else {
+                found == pieces.len() || found > 0 && all_single
+            };
+            if pieces.len() > 1 && is_joined {
                 return Some(explanation(name, &pieces, &mark));
             }
         }
@@ -30,7 +41,30 @@ pub(super) fn joined_labels(suspects: &[&String], labels: &[String], all_single:
     None
 }
 
-/// The same where nothing says what the labels are, so that the pieces of a name must occur in other names.
+/// A label such as `Health, Safety` is cut in two where commas separate.
+fn cut_label(suspects: &[&String], labels: &[String]) -> Option<Message> {
+    let listed: HashSet<_> = suspects.iter().map(|name| simplified(name)).collect();
+    let is_cut = |label: &&String| {
+        label.contains(SEPARATORS) && label.split(SEPARATORS).all(|piece| listed.contains(&simplified(piece)))
+    };
+    let fault = format!("the label {} is cut into pieces; ", quote(labels.iter().find(is_cut)?));
+    Some(message![fault, "name the one mark that separates the labels with ", Argument::ListSeparator])
+}
+
+/// Brackets that open in one name and close in another were around a list, as in `frozenset({'a', 'b'})`.
+fn cut_brackets(suspects: &[&String]) -> Option<Message> {
+    let opened = |name: &str| name.matches(['(', '[', '{']).count();
+    let closed = |name: &str| name.matches([')', ']', '}']).count();
+    let start = suspects.iter().find(|name| opened(name) > closed(name))?;
+    let end = suspects.iter().find(|name| opened(name) < closed(name))?;
+    Some(message![
+        format!("{} and {} look like the two ends of a list or a name; ", quote(start), quote(end)),
+        "write each row's labels as a plain list, such as sea,sunset, or name the mark that separates them with ",
+        Argument::ListSeparator
+    ])
+}
+
+/// Joined labels where nothing says what the labels are, so that the pieces of a name must occur in other names.
 pub(super) fn joined_among(names: &[String]) -> Option<Message> {
     let mut uses = HashMap::<&str, usize>::new();
     let telling = |name| marks(name).into_iter().filter(|mark| !WITHIN_NAMES.contains(&mark.as_str()));
@@ -52,23 +86,21 @@ pub(super) fn joined_among(names: &[String]) -> Option<Message> {
     None
 }
 
-/// What might separate labels in a name: each run of punctuation, each kind of blank, and "and".
-fn marks(name: &str) -> BTreeSet<String> {
-    let mut marks = BTreeSet::new();
+/// What might separate labels in a name, the likeliest first: "and", each run of punctuation, and each kind of blank.
+fn marks(name: &str) -> Vec<String> {
     // A name this long is a text, and would take long to cut in every way.
     if name.len() > 2000 {
-        return marks;
+        return Vec::new();
     }
+    let mut marks = BTreeSet::new();
     for run in name.split(char::is_alphanumeric).filter(|run| !run.is_empty()) {
         marks.extend(run.chars().filter(|&c| c != '\r').map(String::from));
         marks.extend(Some(run.trim().to_owned()).filter(|run| !run.is_empty()));
     }
     marks.extend(name.contains(" and ").then(|| " and ".to_owned()));
+    let mut marks = Vec::from_iter(marks);
+    marks.sort_by_key(|mark| (Reverse(mark.chars().count()), WITHIN_NAMES.contains(&mark.as_str())));
     marks
-}
-
-fn pieces<'a>(name: &'a str, mark: &str) -> Vec<&'a str> {
-    name.split(mark).map(str::trim).filter(|piece| !piece.is_empty()).collect()
 }
 
 fn explanation(name: &str, pieces: &[&str], mark: &str) -> Message {

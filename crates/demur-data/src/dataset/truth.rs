@@ -31,7 +31,7 @@ impl Truth {
     /// Reads the labels with these names from a file of any format.
     ///
     /// They are the columns of those names, unless `options.labels` names a column of label lists. A column that the
-    /// file [declares](TableReader::declared) a feature is refused. With no names, the labels are chosen as those of
+    /// file declares a feature is refused. With no names, the labels are chosen as those of
     /// a [`Dataset`](super::Dataset) are.
     pub fn read(path: impl AsRef<Path>, names: &[String], options: &DataOptions) -> Result<Self, Error> {
         Self::from_table(TableReader::open(path, &options.table())?, names, options)

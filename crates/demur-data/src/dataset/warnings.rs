@@ -1,11 +1,12 @@
 //! Signs that a file was read as it is written, but not as it was meant.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use demur_core::{Argument, Column, ColumnKind, Labels, Matrix, Message, Warning, WarningKind, message};
 
 use super::Dataset;
 use crate::error::{quote, some_of};
+use crate::names::simplified;
 
 /// In fewer rows, any column may differ in each.
 const ENOUGH_ROWS: usize = 10;
@@ -86,6 +87,18 @@ impl Dataset {
         let rows = some_of(&rows).replace('"', "");
         (!rows.is_empty()).then(|| format!("every feature is missing in row {rows}; remove what is no data"))
     }
+}
+
+/// Two labels such as `Billing` and `billing`.
+pub(super) fn spelt_twice(labels: &[String]) -> Option<String> {
+    let mut seen = HashMap::new();
+    let (first, second) =
+        labels.iter().find_map(|name| Some((seen.insert(simplified(name), name)?, name)))?;
+    Some(format!(
+        "{} and {} count as two labels; if they are one, spell it in one way",
+        quote(first),
+        quote(second)
+    ))
 }
 
 /// People tick the labels that apply, and leave the others blank.

@@ -96,7 +96,8 @@ impl Batch {
     /// An error that names the file, the line and the column of this cell, and then gives `message`.
     #[cold]
     pub fn error(&self, row: usize, column: usize, message: impl Into<Message>) -> Error {
-        self.cells.place(&self.schema.path, row).column(&self.schema.names[column]).error(message)
+        let place = self.cells.place(&self.schema.path, row).column(&self.schema.names[column]);
+        place.error(message).remarking(self.schema.other_sheets.as_ref())
     }
 
     #[cold]

@@ -43,7 +43,7 @@ impl Format {
     }
 
     /// The format that is written under this name, if there is one.
-    pub fn to_write(path: impl AsRef<Path>) -> Option<Self> {
+    pub(crate) fn to_write(path: impl AsRef<Path>) -> Option<Self> {
         let only_read = ["json", "npy", "ods", "xls", "xlsb", "xlsm"];
         Self::of(&path).filter(|_| !only_read.contains(&extension(uncompressed(path.as_ref())).as_str()))
     }

@@ -26,9 +26,11 @@ pub struct TableOptions {
     pub long: Option<Long>,
     /// That these options were given for two files, such as predictions and their truth, and need not fit both.
     /// Then a table without the columns of `long` is read as it stands, and so is text that is clearly UTF-8.
+    #[doc(hidden)]
     pub shared: bool,
     /// That the rows of a pipe in CSV or JSON Lines are handed on whenever it pauses. Then the rows before its first
     /// pause must show how it is read, so a program that takes all rows before it answers should leave this off.
+    #[doc(hidden)]
     pub live: bool,
 }
 

@@ -73,6 +73,7 @@ impl TableReader {
     }
 
     /// Whether the file is read as a [long](TableOptions::long) table.
+    #[doc(hidden)]
     pub fn is_long(&self) -> bool {
         self.schema.long
     }
@@ -103,11 +104,13 @@ impl TableReader {
     }
 
     /// The columns of these names. The name of a record or of a vector stands for all of its columns.
+    #[doc(hidden)]
     pub fn find_all(&self, names: &[String]) -> Result<Vec<usize>, Error> {
         self.schema.find_all(names, &Message::default())
     }
 
     /// Promises not to look at these columns, so that Parquet need not decode them. They may read as missing.
+    #[doc(hidden)]
     pub fn skip(&mut self, columns: &[usize]) {
         self.source.skip(columns);
     }
@@ -193,7 +196,7 @@ impl TableReader {
 
     /// Parses all remaining batches and calls `map` on them on rayon's threads, and hands the results to
     /// `consume` in the file's order. Only a few batches are in memory at once, and all are consumed
-    /// before a [live](TableOptions::live) pipe is waited for. The error that is returned
+    /// before a live pipe is waited for. The error that is returned
     /// is the first in the file.
     pub fn map_batches<T: Send, E: From<Error> + Send>(
         &mut self,

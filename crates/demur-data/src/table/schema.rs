@@ -1,9 +1,7 @@
 //! What is known about a table before its rows are read.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use demur_core::{Message, Warning, message};
 
@@ -12,7 +10,7 @@ use super::spelling::NotANumber;
 use super::{Dialect, Format};
 use crate::error::{quote, some_of};
 use crate::limits::MAX_VALUES;
-use crate::names::simplified;
+use crate::names::NameIndex;
 use crate::{Error, Place, memory};
 
 /// What a column holds, as the file declares it or as its first rows show.
@@ -94,9 +92,9 @@ pub(crate) struct Schema {
     /// What an ARFF file calls itself.
     pub(crate) relation: String,
     pub(crate) warnings: Vec<Warning>,
-    positions: HashMap<String, usize>,
-    /// By simplified name; `None` where several columns share it.
-    loose_positions: OnceLock<HashMap<String, Option<usize>>>,
+    /// That other sheets of the workbook were passed over, which may be the cause of any error.
+    pub(crate) other_sheets: Option<Message>,
+    positions: NameIndex,
 }
 
 impl Schema {
@@ -106,11 +104,9 @@ impl Schema {
         columns: impl IntoIterator<Item = (String, Content)>,
     ) -> Result<Self, Error> {
         let (names, contents): (Vec<_>, _) = columns.into_iter().unzip();
-        let mut positions = HashMap::with_capacity(names.len());
-        for (position, name) in names.iter().enumerate() {
-            if positions.insert(name.clone(), position).is_some() {
-                return Err(header.column(name).error("two columns have this name; rename one of them"));
-            }
+        let positions = NameIndex::new(&names);
+        if let Some((name, _)) = names.iter().zip(0..).find(|&(name, at)| positions.exact(name) != Some(at)) {
+            return Err(header.column(name).error("two columns have this name; rename one of them"));
         }
         Ok(Self {
             path: header.path,
@@ -127,8 +123,8 @@ impl Schema {
             long: false,
             relation: String::new(),
             warnings: Vec::new(),
+            other_sheets: None,
             positions,
-            loose_positions: OnceLock::new(),
         })
     }
 
@@ -144,23 +140,14 @@ impl Schema {
             long: self.long,
             relation: self.relation.clone(),
             warnings: self.warnings.clone(),
+            other_sheets: self.other_sheets.clone(),
             ..Self::new(Place::file(&self.path), self.format, columns)?
         })
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         // In ARFF, names that differ in case are different names.
-        let loosely = || {
-            let all = self.loose_positions.get_or_init(|| {
-                let mut all = HashMap::new();
-                for (position, name) in self.names.iter().enumerate() {
-                    all.entry(simplified(name)).and_modify(|found| *found = None).or_insert(Some(position));
-                }
-                all
-            });
-            *all.get(&simplified(name))?
-        };
-        self.positions.get(name).copied().or_else(|| (self.format != Format::Arff).then(loosely)?)
+        if self.format == Format::Arff { self.positions.exact(name) } else { self.positions.find(name) }
     }
 
     /// The position of the column that `purpose` asks for, as in ", which the model needs".
@@ -179,7 +166,7 @@ impl Schema {
         let mut columns = Vec::with_capacity(names.len());
         for name in names {
             match self.groups.iter().find(|group| group.name == *name) {
-                Some(group) if !self.positions.contains_key(name) => columns.extend(group.columns.clone()),
+                Some(group) if self.positions.exact(name).is_none() => columns.extend(group.columns.clone()),
                 _ => columns.push(self.find(name, purpose)?),
             }
         }
@@ -213,6 +200,6 @@ impl Schema {
     }
 
     pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
-        Place::file(&self.path).error(message)
+        Place::file(&self.path).error(message).remarking(self.other_sheets.as_ref())
     }
 }

@@ -181,3 +181,13 @@ fn every_file_that_is_read_or_written_is_told() {
     );
     assert_eq!(Dataset::files_to_save(folder.path("set.csv")).unwrap(), [folder.path("set.csv")]);
 }
+
+#[test]
+fn a_label_that_lists_spell_in_two_ways_gets_a_warning() {
+    let warnings = |text: &str, labels: &str| load("a.csv", text, labels).unwrap().warnings;
+    assert_mentions(
+        &warnings("x,tags\n5,Sea|sky\n7,sea\n", "labels=tags"),
+        "\"Sea\" and \"sea\" count as two",
+    );
+    assert!(warnings("x,Sea,sea\n5,1,0\n7,0,1\n", "labels=last:2").is_empty());
+}

@@ -69,3 +69,10 @@ fn what_is_written_stays_text_and_keeps_its_digits() {
     let too_wide = (0..=16_384).map(|column| (column.to_string(), ColumnType::Float));
     assert_refused(TableWriter::create(folder.path("b.xlsx"), too_wide), &["at most 16384 columns"]);
 }
+
+#[test]
+fn a_fault_may_be_that_the_data_is_on_another_sheet() {
+    let remark = "(only the sheet \"Tickets\" is read, and not \"Notes\"; choose one with ";
+    assert_refused(saved("typed.xlsx", "labels=elsewhere"), &["no column \"elsewhere\"", remark]);
+    assert_refused(saved("typed.xlsx", "labels=share"), &["no value for a label", remark]);
+}

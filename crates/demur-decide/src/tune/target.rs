@@ -86,7 +86,7 @@ impl Target {
     }
 
     /// Whether it can only be tested after a part of the rows has been learnt from.
-    pub fn needs_partition(self) -> bool {
+    pub(super) fn needs_partition(self) -> bool {
         matches!(self, Self::MaxRowError(_)) || self.label().is_some()
     }
 

@@ -57,6 +57,14 @@ impl Measure {
             Self::LabelRecall(label) => Self::Recall.count(&[answers[label]], &[truth[label]]),
         }
     }
+
+    /// The most cases that a row with these answers can have, whatever its truth.
+    pub(super) fn most_cases(self, answers: &[Answer], max_true_labels: Option<usize>) -> f64 {
+        match (self, max_true_labels) {
+            (Self::Recall, Some(count)) => count.min(answers.len()) as f64,
+            _ => self.count(answers, &vec![true; answers.len()]).cases,
+        }
+    }
 }
 
 /// The wrong answers among the labels that are cases.

@@ -92,7 +92,7 @@ pub fn check(
     policy: &Policy,
     observer: &dyn Observer,
 ) -> Result<Checked, Error> {
-    let Certified { guarantees, confidence } = certified(policy)?;
+    let Certified { guarantees, confidence, max_true_labels } = certified(policy)?;
     let mut warnings = Vec::new();
     let mut table =
         predictions.read(abstain_as, options, policy.labels.as_deref(), false, &mut warnings, observer)?;
@@ -144,7 +144,9 @@ pub fn check(
         }
         // Any one broken target breaks the policy, so they share that risk. It holds only if all do.
         let levels = Levels { held: level, broken: level / guarantees.len() as f64 };
-        targets.push(test(words, guarantee, if unseen.is_some() { &[] } else { &strata }, levels));
+        let strata: &[Stratum] = if unseen.is_some() { &[] } else { &strata };
+        let largest = largest_row(guarantee, strata, max_true_labels);
+        targets.push(test(words, guarantee, strata, largest, levels));
     }
     observer.warn(&warnings);
     let status = targets.iter().map(|target| target.status).max().unwrap_or(Status::TooFewToTell);
@@ -156,6 +158,7 @@ struct Certified<'a> {
     /// Each target with its words.
     guarantees: Vec<(&'a str, Guarantee)>,
     confidence: f64,
+    max_true_labels: Option<usize>,
 }
 
 fn certified(policy: &Policy) -> Result<Certified<'_>, Error> {
@@ -180,21 +183,36 @@ fn certified(policy: &Policy) -> Result<Certified<'_>, Error> {
             Guarantee::parse(words, policy.labels.as_deref().unwrap_or_default()).ok_or_else(unknown)?,
         ));
     }
-    if guarantees.is_empty() { Err(uncertified()) } else { Ok(Certified { guarantees, confidence }) }
+    if guarantees.is_empty() {
+        Err(uncertified())
+    } else {
+        Ok(Certified { guarantees, confidence, max_true_labels: record.max_true_labels })
+    }
 }
 
 /// The kind of row that bears on the target, is too common to be missed by chance, and has no checked row.
 fn unseen_stratum(guarantee: &Guarantee, strata: &[Stratum; 2], checked: usize) -> Option<&'static str> {
     let all: usize = strata.iter().map(|stratum| stratum.all.len()).sum();
     for (stratum, kind) in strata.iter().zip(["unopened", "opened"]) {
-        let can_count =
-            |answers: &Vec<Answer>| guarantee.measure.count(answers, &vec![true; answers.len()]).cases > 0.0;
+        let can_count = |answers: &Vec<Answer>| guarantee.measure.most_cases(answers, None) > 0.0;
         let expected = checked as f64 * stratum.all.len() as f64 / all as f64;
         if stratum.checked.is_empty() && expected >= EXPECTED_ROWS && stratum.all.iter().any(can_count) {
             return Some(kind);
         }
     }
     None
+}
+
+/// The most that any one row could weigh, had it been checked. A small sample may well miss the few large rows.
+fn largest_row(guarantee: &Guarantee, strata: &[Stratum], max_true_labels: Option<usize>) -> f64 {
+    let mut largest = 0.0;
+    for stratum in strata {
+        let weight = stratum.all.len() as f64 / stratum.checked.len().max(1) as f64;
+        for answers in &stratum.all {
+            largest = f64::max(largest, weight * guarantee.measure.most_cases(answers, max_true_labels));
+        }
+    }
+    largest
 }
 
 /// The risks of a false verdict.
@@ -204,7 +222,7 @@ struct Levels {
     broken: f64,
 }
 
-fn test(words: &str, guarantee: &Guarantee, strata: &[Stratum], levels: Levels) -> TargetCheck {
+fn test(words: &str, guarantee: &Guarantee, strata: &[Stratum], largest: f64, levels: Levels) -> TargetCheck {
     let mut check = TargetCheck {
         target: words.to_owned(),
         share: guarantee.share,
@@ -214,14 +232,9 @@ fn test(words: &str, guarantee: &Guarantee, strata: &[Stratum], levels: Levels) 
         upper: 1.0,
         cases: 0,
     };
-    let (mut counts, mut largest) = (Vec::new(), 0.0);
+    let mut counts = Vec::new();
     for stratum in strata.iter().filter(|stratum| !stratum.checked.is_empty()) {
         let weight = stratum.all.len() as f64 / stratum.checked.len() as f64;
-        for answers in &stratum.all {
-            // Only recall's cases depend on the truth, for which the applied labels stand in.
-            let applied: Vec<bool> = answers.iter().map(|&answer| answer == Answer::Label(true)).collect();
-            largest = f64::max(largest, weight * guarantee.measure.count(answers, &applied).cases);
-        }
         for row in &stratum.checked {
             let Count { failures, cases } = guarantee.measure.count(&row.answers, &row.truth);
             check.cases += cases as u64;

@@ -1,40 +1,23 @@
 //! Which columns of a table of probabilities or predictions are labels, and which pass through.
 
+mod bookkeeping;
+mod guess;
+
 use std::collections::HashSet;
 
 use demur_core::{Argument, Observer, Warning, WarningKind, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Format, LabelChoice, TableReader, Texts};
 use ndarray::Array2;
 
+pub(crate) use self::bookkeeping::Bookkeeping;
+use self::guess::{long_table_warning, tell_labels};
 use crate::input::{Naming, Table};
-use crate::look::{Content, Look, is_long_table, is_named_like_an_id};
+use crate::look::{Content, Look, is_named_like_an_id};
 use crate::matching::Pairing;
 use crate::outputs::RESULT_COLUMNS;
 use crate::provenance::{is_provenance, merged_labels};
 use crate::read::{has_column, read_all, texts};
 use crate::{Error, IdColumn, Policy};
-
-/// The names of the columns that a run's out-of-fold file, or an outside learner's, has beside the labels.
-pub(crate) struct Bookkeeping {
-    pub(crate) row: String,
-    pub(crate) repeat: String,
-    fold: String,
-}
-
-impl Bookkeeping {
-    /// The three, if all are there. Where the data has such a name itself, the run's has underscores in front.
-    pub(crate) fn among(names: &[String]) -> Option<Self> {
-        let find = |wanted: &str| {
-            let alike = names.iter().filter(|name| name.trim_start_matches('_').eq_ignore_ascii_case(wanted));
-            alike.max_by_key(|name| name.len()).cloned()
-        };
-        Some(Self { row: find("row")?, repeat: find("repeat")?, fold: find("fold")? })
-    }
-
-    fn has(&self, name: &str) -> bool {
-        [&self.row, &self.repeat, &self.fold].iter().any(|own| *own == name)
-    }
-}
 
 pub(crate) struct Columns {
     pub(crate) labels: Vec<usize>,
@@ -277,117 +260,4 @@ fn find_labels(
         None => reader.find(&labels[label]),
     };
     Ok((0..labels.len()).map(column).collect::<Result<_, _>>()?)
-}
-
-/// For a table that has a line for each row and label, and was read as one of a single label.
-fn long_table_warning(reader: &TableReader, sample: &Batch, ids: &[usize], score: usize) -> Option<Warning> {
-    let name = |column: usize| reader.names()[column].as_str();
-    let is_named_like_a_label = |column: usize| {
-        ["label", "tag", "class", "category", "variable"]
-            .iter()
-            .any(|word| name(column).to_lowercase().contains(word))
-    };
-    // A table of another kind may have any number of text columns, and each pair would be tried.
-    let ids = &ids[..ids.len().min(8)];
-    let mut pairs = Vec::new();
-    for &id in ids {
-        pairs.extend(ids.iter().filter(|&&label| label != id).map(|&label| (id, label)));
-    }
-    pairs.sort_by_key(|&(_, label)| !is_named_like_a_label(label));
-    let (id, label) = pairs.into_iter().find(|&(id, label)| is_long_table(sample, id, label))?;
-    let message = message![
-        format!(
-            "{} is taken as the only label; if each line has one label of a row, give ",
-            quote(name(score))
-        ),
-        Argument::Long
-            .set(format!("{},{},{}", name(id), name(label), name(score)).replace(char::is_control, " "))
-    ];
-    Some(Warning::new(WarningKind::Reading, message))
-}
-
-fn tell_labels(
-    reader: &TableReader,
-    mut open: Vec<usize>,
-    looks: &[Look],
-    content: Content<'_>,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<usize>, Error> {
-    let name = |column: usize| reader.names()[column].as_str();
-    let bookkeeping = Bookkeeping::among(reader.names());
-    open.retain(|&column| {
-        let is_bookkeeping = bookkeeping.as_ref().is_some_and(|names| names.has(name(column)));
-        !(is_bookkeeping || reader.is_index(column) || looks[column].is_text())
-    });
-    if matches!(content, Content::Answers(_)) {
-        let is_from_demur = RESULT_COLUMNS.iter().all(|(name, _)| reader.position(name).is_some());
-        open.retain(|&column| {
-            let look = &looks[column];
-            // No answer, and no position among the labels, is so large.
-            let is_large = look.is_whole() && look.largest > looks.len() as f64 && look.distinct > 1;
-            let numbers_rows = is_large && (look.distinct == look.numbers || is_from_demur);
-            !(numbers_rows || is_from_demur && look.has_fractions || is_provenance(name(column)))
-        });
-    }
-    let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
-    let (mut labels, mut doubtful) = (Vec::new(), Vec::new());
-    for column in open {
-        let (look, quoted) = (&looks[column], quote(name(column)));
-        if is_named_like_an_id(name(column)) {
-            if look.has_fractions {
-                doubtful.push(name(column));
-            } else {
-                if content == Content::Logits || !look.leaves_unit_range {
-                    let message = message![
-                        format!(
-                            "the column {quoted} is taken as an identifier, because of its name; say so with "
-                        ),
-                        Argument::Id,
-                        ", or name the labels with ",
-                        Argument::Labels
-                    ];
-                    warnings.push(Warning::new(WarningKind::Reading, message));
-                }
-                continue;
-            }
-        } else if look.is_whole() && !look.has_negatives {
-            let all_differ = look.distinct == look.numbers;
-            // Any number is a logit, so no later check would catch a column of ticket numbers.
-            let unlike_logits = content == Content::Logits
-                && (look.largest > 40.0 || any_fractions && all_differ && look.numbers > 4);
-            if unlike_logits && look.distinct > 1 {
-                let message = message![
-                    format!(
-                        "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with "
-                    ),
-                    Argument::Id,
-                    ", or name the labels with ",
-                    Argument::Labels
-                ];
-                return Err(reader.error(message).into());
-            }
-            if unlike_logits || any_fractions && (all_differ || look.distinct > 1) {
-                doubtful.push(name(column));
-            }
-        }
-        labels.push(column);
-    }
-    if labels.is_empty() {
-        let message =
-            format!("no column holds numbers for a label; the columns are {}", some_of(reader.names()));
-        return Err(reader.error(message).into());
-    }
-    if !doubtful.is_empty() {
-        let message = message![
-            format!(
-                "taken as labels, though they might be identifiers: {}; settle it with ",
-                some_of(&doubtful)
-            ),
-            Argument::Id,
-            " or ",
-            Argument::Labels
-        ];
-        warnings.push(Warning::new(WarningKind::Reading, message));
-    }
-    Ok(labels)
 }

@@ -1,16 +1,17 @@
 //! Which of another table's names stand for these labels.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use demur_core::{Warning, WarningKind, quote};
+use demur_data::{NameIndex, simplified};
 
 /// A name of more words than this is not searched for a prefix or a suffix.
 const MOST_WORDS: usize = 12;
 
 /// The names of another table that stand for each label.
 ///
-/// Names match if they are equal, else if they differ only in case, blanks and underscores, else if they do once
+/// Names match if they are equal, else if they are once [`simplified`], else if they do once
 /// a prefix or a suffix that all labels share is dropped, as in `prob_billing`.
 pub(crate) struct Pairing {
     /// For each label, positions among the other names, with any exact match first. Lists may spell a label in
@@ -74,7 +75,7 @@ impl Pairing {
 
     fn with(stems: Vec<String>, others: &[String], affix: Affix<'_>) -> Self {
         let mut partners = vec![Vec::new(); stems.len()];
-        let index = Index::new(&stems);
+        let index = NameIndex::new(&stems);
         for (position, other) in others.iter().enumerate() {
             let Some(stem) = affix.strip(other) else { continue };
             match index.find(stem) {
@@ -124,33 +125,6 @@ impl Pairing {
     }
 }
 
-/// Finds a name as it is written, or else the only one that is written nearly so.
-pub(crate) struct Index<'a> {
-    exact: HashMap<&'a str, usize>,
-    /// `None` where several names are alike.
-    loose: HashMap<String, Option<usize>>,
-}
-
-impl<'a> Index<'a> {
-    pub(crate) fn new(names: &'a [String]) -> Self {
-        let mut index = Self { exact: HashMap::new(), loose: HashMap::new() };
-        for (position, name) in names.iter().enumerate() {
-            index.exact.insert(name, position);
-            index.loose.entry(simplified(name)).and_modify(|found| *found = None).or_insert(Some(position));
-        }
-        index
-    }
-
-    pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        self.exact.get(name).copied().or_else(|| *self.loose.get(&simplified(name))?)
-    }
-}
-
-/// A name without what changes when people type it again: case, and blanks for underscores.
-pub(crate) fn simplified(name: &str) -> String {
-    name.to_lowercase().replace('_', " ").split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// Every way to cut whole words off the ends of a name, starting with none.
 fn affixes(name: &str) -> Vec<Affix<'_>> {
     let (mut starts, mut ends) = (vec![0], vec![name.len()]);
@@ -176,7 +150,7 @@ fn affixes(name: &str) -> Vec<Affix<'_>> {
 /// The affix under which `others` has all the stems, or that all of `others` have. If there are two, such as
 /// `prob_` and `pred_`, neither is taken.
 fn likeliest_affix<'a>(stems: &[String], others: &'a [String]) -> Option<Affix<'a>> {
-    let index = Index::new(stems);
+    let index = NameIndex::new(stems);
     let mut counts = BTreeMap::new();
     for other in others {
         for affix in affixes(other).into_iter().filter(|affix| !affix.is_empty()) {

@@ -6,6 +6,6 @@
 mod labels;
 mod rows;
 
-pub(crate) use labels::{Index, Pairing, simplified};
+pub(crate) use labels::Pairing;
 pub(crate) use rows::id_value;
 pub use rows::{RowMatcher, Side};

@@ -1,12 +1,12 @@
 //! Which row of another table each row is.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use demur_core::{Argument, Message, Warning, WarningKind, message, quote, some_of};
-use demur_data::{Identifiers, Texts};
+use demur_data::{Identifiers, Texts, composed, simplified};
 
-use super::simplified;
 use crate::Error;
 use crate::provenance::is_provenance;
 
@@ -63,6 +63,9 @@ struct Shared<'a> {
     other: &'a Texts,
 }
 
+/// Rows by their cells in the key's columns.
+type RowIndex<'a> = HashMap<Vec<Cow<'a, str>>, usize>;
+
 /// Two rows with the same key.
 struct Twins {
     first: usize,
@@ -94,7 +97,7 @@ impl<'a> RowMatcher<'a> {
             match (index_rows(&keys, |key| key.other), &self.numbers) {
                 (Ok(index), _) => return self.by_keys(&keys, &index),
                 (Err(_), Some(numbers)) => self.by_numbers(numbers, &keys)?,
-                (Err(_), None) if keys.iter().chain(&indices).all(is_same) => {
+                (Err(_), None) if self.positions.is_some() && keys.iter().chain(&indices).all(is_same) => {
                     let message = format!(
                         "rows are matched by position, since {} does not tell them apart",
                         names(&keys)
@@ -121,11 +124,25 @@ impl<'a> RowMatcher<'a> {
         !self.keys().is_empty()
     }
 
-    /// A saved index may be a row's identity or a mere count, so it never reorders rows unasked.
+    /// A saved index may be a row's identity or a mere count, so it reorders rows unasked only if it is surely
+    /// the first.
     fn keys(&self) -> Vec<Shared<'a>> {
         let mut keys = self.shared();
         keys.retain(|column| !self.key.is_empty() || !is_index(column.name));
+        if keys.is_empty() && self.key.is_empty() {
+            keys.extend(self.reordered_index());
+        }
         keys
+    }
+
+    /// The two tables' saved indices, if they have the same values in different orders and neither counts its rows.
+    /// Each format has its own name for an index.
+    fn reordered_index(&self) -> Option<Shared<'a>> {
+        let index = |side: &Side<'a>| {
+            side.ids.iter().copied().find(|(name, cells)| is_index(name) && !counts_rows(cells))
+        };
+        let ((name, own), (_, other)) = (index(&self.own)?, index(&self.other)?);
+        is_reordering(own, other).then_some(Shared { name, own, other })
     }
 
     fn shared(&self) -> Vec<Shared<'a>> {
@@ -144,15 +161,11 @@ impl<'a> RowMatcher<'a> {
         shared
     }
 
-    fn by_keys(
-        &self,
-        keys: &[Shared<'a>],
-        index: &HashMap<Vec<&str>, usize>,
-    ) -> Result<Vec<Option<usize>>, Error> {
+    fn by_keys(&self, keys: &[Shared<'a>], index: &RowIndex<'_>) -> Result<Vec<Option<usize>>, Error> {
         let mut rows = Vec::with_capacity(self.own.rows);
         let mut taken = HashMap::with_capacity(self.own.rows);
         for row in 0..self.own.rows {
-            let cells: Vec<&str> = keys.iter().map(|key| &key.own[row]).collect();
+            let cells: Vec<_> = keys.iter().map(|key| composed(&key.own[row])).collect();
             let found = index.get(&cells).copied();
             let repeat = self.repeats.as_ref().map(|repeats| repeats[row]);
             if let Some(other) = found
@@ -281,7 +294,9 @@ impl<'a> RowMatcher<'a> {
         }
         let mut reasons = Vec::new();
         for (lacking, ids) in [(&other, &own_ids), (&own, &other_ids)] {
-            if !ids.is_empty() {
+            if ids.iter().all(|(name, _)| is_index(name)) && !ids.is_empty() {
+                reasons.push(format!("{lacking} has no saved index to match the other's by"));
+            } else if !ids.is_empty() {
                 let names: Vec<&str> = ids.iter().map(|&(name, _)| name).collect();
                 reasons.push(format!("{lacking} has no identifier {}", some_of(&names)));
             }
@@ -317,11 +332,11 @@ impl<'a> RowMatcher<'a> {
 fn index_rows<'a>(
     keys: &[Shared<'a>],
     side: impl Fn(&Shared<'a>) -> &'a Texts,
-) -> Result<HashMap<Vec<&'a str>, usize>, Twins> {
+) -> Result<RowIndex<'a>, Twins> {
     let rows = side(&keys[0]).len();
     let mut index = HashMap::with_capacity(rows);
     for row in 0..rows {
-        if let Some(first) = index.insert(keys.iter().map(|key| &side(key)[row]).collect(), row) {
+        if let Some(first) = index.insert(keys.iter().map(|key| composed(&side(key)[row])).collect(), row) {
             return Err(Twins { first, second: row });
         }
     }

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Observer, Warning, WarningKind, message, quote, some_of};
-use demur_data::{Batch, DataOptions, Identifiers, TableReader};
+use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader};
 use demur_decide::Answer;
 
 use crate::Error;
 use crate::error::suggestion;
 use crate::input::Table;
-use crate::matching::{Index, Pairing};
+use crate::matching::Pairing;
 use crate::outputs::RESULT_COLUMNS;
 use crate::provenance::{DECIDED_BY, REASON, Reason};
 use crate::read::open_shared;
@@ -23,6 +23,8 @@ pub(super) struct AnswerFile {
     /// The labels that it has a column for.
     pub(super) labels: Vec<usize>,
     pub(super) lines: Vec<AnswerLine>,
+    /// Whether its lines are in an order of their own, as a sheet's and a queue's are.
+    pub(super) has_own_order: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +84,8 @@ impl AnswerFile {
             ids: Identifiers::default(),
             labels: Vec::new(),
             lines: Vec::new(),
+            has_own_order: matches!(columns.shape, Shape::Long { .. })
+                || OWN_COLUMNS.iter().any(|name| reader.position(name).is_some()),
         };
         file.ids.names = columns.ids.iter().map(|&column| reader.names()[column].clone()).collect();
         file.ids.columns = vec![Default::default(); columns.ids.len()];
@@ -89,7 +93,7 @@ impl AnswerFile {
             file.labels = pairs.iter().map(|&(label, _)| label).collect();
         }
 
-        let labels = Index::new(&decisions.labels);
+        let labels = NameIndex::new(&decisions.labels);
         let mut has_answers = vec![false; columns.unknown.len()];
         let mut is_unedited_queue = columns.queue.is_some();
         while let Some(batch) = reader.next_batch()? {
@@ -225,7 +229,7 @@ impl AnswerColumns {
         &self,
         batch: &Batch,
         row: usize,
-        index: &Index<'_>,
+        index: &NameIndex,
         labels: &[String],
     ) -> Result<AnswerLine, Error> {
         let mut line = AnswerLine::default();

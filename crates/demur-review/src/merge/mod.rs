@@ -13,9 +13,10 @@ use demur_decide::Answer;
 use ndarray::Array2;
 use serde::Serialize;
 
-use self::answers::{AnswerFile, Given};
+use self::answers::{AnswerFile, AnswerLine, Given};
 use crate::input::Table;
 use crate::provenance::{Reason, is_provenance};
+use crate::sheet::BLANKS_MEAN_NO;
 use crate::{Error, FilesRead, Input};
 
 /// Who decided a label.
@@ -173,38 +174,51 @@ impl<'a, 'b> Merger<'a, 'b> {
     /// Takes in a file whose lines are for these rows.
     fn add(&mut self, file: &AnswerFile, rows: &[usize], warnings: &mut Vec<Warning>) -> Result<(), Error> {
         self.files.push(file.path.clone());
-        let mut is_empty = true;
+        let (mut has_yes, mut has_no, mut blanks_left) = (false, false, 0);
         for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
             let source = Source { file: self.files.len() - 1, row: position + 1 };
-            let decisions = self.table.values.row(row);
             let reason = &mut self.reasons[row];
             reason.is_audit |= line.reason.is_audit;
             reason.is_unsure |= line.reason.is_unsure;
 
             let mut given = line.given.clone();
+            let blanks = self.asked_and_blank(file, line, row);
             if line.blanks_mean_no {
-                let mut is_asked: Vec<bool> = decisions
-                    .iter()
-                    .map(|&answer| line.reason.is_audit || answer == Answer::Abstain)
-                    .collect();
-                for answer in &given {
-                    is_asked[answer.label] = false;
-                }
-                // A label whose column was deleted has no blank cell.
-                let blanks = file.labels.iter().copied().filter(|&label| is_asked[label]);
-                given.extend(blanks.map(|label| Given { label, value: false }));
+                given.extend(blanks.into_iter().map(|label| Given { label, value: false }));
+            } else {
+                blanks_left += blanks.len();
             }
-            is_empty &= given.is_empty();
             for answer in given {
+                has_yes |= answer.value;
+                has_no |= !answer.value;
                 self.answer(row, answer, source)?;
             }
         }
-        if is_empty && !file.lines.is_empty() {
-            let message =
-                format!("{} has no answers; was it saved after it was filled in?", file.path.display());
-            warnings.push(Warning::new(WarningKind::Matching, message));
-        }
+
+        let path = file.path.display();
+        let message = match (has_yes, has_no) {
+            (false, false) if !file.lines.is_empty() => {
+                format!("{path} has no answers; was it saved after it was filled in?")
+            }
+            (true, false) if blanks_left > 0 => format!(
+                "{path} never says no, and leaves {blanks_left} labels that were asked for blank; if a blank means \
+                 no, put x in the column {BLANKS_MEAN_NO}"
+            ),
+            _ => return Ok(()),
+        };
+        warnings.push(Warning::new(WarningKind::Matching, message));
         Ok(())
+    }
+
+    /// The labels that a line was to answer and did not. One whose column was deleted has no blank cell.
+    fn asked_and_blank(&self, file: &AnswerFile, line: &AnswerLine, row: usize) -> Vec<usize> {
+        let decisions = self.table.values.row(row);
+        let mut is_asked: Vec<bool> =
+            decisions.iter().map(|&answer| line.reason.is_audit || answer == Answer::Abstain).collect();
+        for answer in &line.given {
+            is_asked[answer.label] = false;
+        }
+        file.labels.iter().copied().filter(|&label| is_asked[label]).collect()
     }
 
     fn answer(&mut self, row: usize, Given { label, value }: Given, source: Source) -> Result<(), Error> {

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use demur_core::{Warning, quote};
-use demur_data::Texts;
+use demur_data::{Texts, simplified};
 use demur_decide::Answer;
 
 use super::answers::AnswerFile;
 use crate::Error;
 use crate::input::Table;
-use crate::matching::{RowMatcher, Side, id_value, simplified};
-use crate::sheet::list_of;
+use crate::matching::{RowMatcher, Side, id_value};
+use crate::sheet::{ROW_NUMBER, list_of};
 
 /// For each line of `file`, its row. `named` are the columns that the user chose to match by.
 pub(super) fn find(
@@ -48,9 +48,22 @@ pub(super) fn find(
 
     let mut matcher = RowMatcher::new(own, other);
     matcher.key = &key;
-    if let Some(numbers) = numbers.filter(|_| key.is_empty()) {
+    if let Some(numbers) = numbers.filter(|_| key.is_empty() || !matcher.has_key()) {
         check_numbers(file, decisions, &numbers)?;
         matcher.numbers = Some(numbers);
+    }
+    if file.has_own_order {
+        matcher.positions = None;
+        if !matcher.has_key()
+            && let Some(line) = file.lines.iter().position(|line| line.row.is_none())
+        {
+            let fault = format!(
+                "row {} has neither an identifier nor a {ROW_NUMBER}, so nothing says what it answers; put back what \
+                 the sheet had",
+                line + 1
+            );
+            return Err(Error::file(&file.path, fault));
+        }
     }
     // A row may come again, as in two reviewers' sheets pasted together. Its answers must then agree.
     matcher.repeats = Some((0..file.lines.len()).collect());

@@ -24,7 +24,8 @@ pub(super) fn features(
     let host =
         Host { side: Side::new(path, rows, &merged.ids), positions: (0..rows).collect(), input_rows: rows };
     let mut replaced = Vec::new();
-    let choose = |reader: &TableReader| {
+    let choose = |reader: &mut TableReader| {
+        reader.spread_vectors(&[&options.read.ignore[..], &merged.ids.names].concat())?;
         let mut is_wanted: Vec<bool> = reader.names().iter().map(|name| !is_provenance(name)).collect();
         for name in merged.ids.names.iter().chain(&options.read.ignore).chain(&merged.labels) {
             if let Some(column) = reader.position(name) {

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use demur_data::{ColumnType, Dialect, Identifiers, TableWriter};
+use demur_data::{ColumnType, Dialect, Identifiers, TableWriter, simplified};
 use demur_files::FinishedFile;
 
 use crate::Error;
-use crate::matching::simplified;
+
 use crate::provenance::{REASON, Reason};
 
 pub(crate) const TO_ANSWER: &str = "to_answer";

@@ -10,7 +10,7 @@ mod workbook;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Observer, Random, Silent, Warning};
-use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, Texts};
+use demur_data::{DataOptions, Dialect, Format, Identifiers, TableOptions, TableReader, Texts};
 use demur_decide::{Answer, Outlook};
 use demur_files::FinishedFile;
 use ndarray::{Array1, Array2};
@@ -107,7 +107,9 @@ impl SheetWriter {
         layout::check_names(labels, ids, &options.show)?;
         // Tried first, so that a wrong path or name does not cost the deciding.
         drop(demur_files::AtomicFile::create(&options.path)?);
-        if let Some(path) = options.show_from.as_ref().filter(|path| path.is_file()) {
+        refuse_filled_in(&options.path)?;
+        // A pipe can be read only once.
+        if let Some(path) = options.show_from.as_ref().filter(|path| path.is_file() || !path.exists()) {
             shown_columns(&open_shared(path, reading, &Silent)?, &options.show)?;
         }
         let mut identifiers = Identifiers::default();
@@ -177,7 +179,7 @@ impl SheetWriter {
             let side = Side::new(Path::new("the decisions"), self.lines.len(), &self.ids);
             let positions = self.lines.iter().map(|line| line.row).collect();
             let host = Host { side, positions, input_rows: self.rows };
-            let choose = |reader: &TableReader| shown_columns(reader, &self.options.show);
+            let choose = |reader: &mut TableReader| shown_columns(reader, &self.options.show);
             for column in attach(host, path, &self.reading, choose, warnings, observer)? {
                 if !self.ids.names.contains(&column.name) {
                     self.ids.names.push(column.name);
@@ -194,6 +196,33 @@ impl SheetWriter {
             layout.write_text(&self.options.path, self.dialect, &lines)
         }
     }
+}
+
+/// Deciding again with the same flags must not cost a reviewer's work.
+fn refuse_filled_in(path: &Path) -> Result<(), Error> {
+    // What cannot be read as a sheet is replaced as any output is.
+    if path.is_file() && is_filled_in(path).unwrap_or(false) {
+        return Err(Error::file(
+            path,
+            "this sheet has a reviewer's answers in it; move it away, or name another file",
+        ));
+    }
+    Ok(())
+}
+
+fn is_filled_in(path: &Path) -> Result<bool, Error> {
+    let mut reader = TableReader::open(path, &TableOptions::default())?;
+    let Some(suggests) = reader.position(SUGGESTS) else { return Ok(false) };
+    // All that the reviewer may write in follows demur's suggestions.
+    let is_for_reviewer = |name: &str| name == BLANKS_MEAN_NO || !OWN_COLUMNS.contains(&name);
+    let columns: Vec<usize> =
+        (suggests..reader.names().len()).filter(|&column| is_for_reviewer(&reader.names()[column])).collect();
+    while let Some(batch) = reader.next_batch()? {
+        if (0..batch.rows()).any(|row| columns.iter().any(|&column| !batch.is_missing(row, column))) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn shown_columns(reader: &TableReader, names: &[String]) -> Result<Vec<usize>, Error> {

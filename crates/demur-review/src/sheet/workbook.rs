@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use demur_core::quote;
 use demur_files::FinishedFile;
 use rust_xlsxwriter::{
     Color, DataValidation, DocProperties, ExcelDateTime, Format, FormatAlign, FormatBorder, Workbook,
@@ -14,6 +15,7 @@ use crate::Error;
 /// Excel's limits. One row is the header.
 const MOST_LINES: usize = 1_048_575;
 const MOST_COLUMNS: usize = 16_384;
+const MOST_CHARACTERS: usize = 32_767;
 
 /// A column is at most this many characters wide, and longer text wraps.
 const WIDEST: usize = 44;
@@ -34,6 +36,15 @@ pub(super) fn write(path: &Path, layout: &Layout<'_>, lines: &[Line]) -> Result<
             lines.len(),
             columns.len()
         )));
+    }
+    for line in lines {
+        let is_too_long = |&&column: &&Column| matches!(layout.cell(line, column), Cell::Text(text) if text.chars().count() > MOST_CHARACTERS);
+        if let Some(&column) = columns.iter().find(is_too_long) {
+            let (name, row) = (quote(layout.name(column)), line.row + 1);
+            return Err(refusal(format!(
+                "a cell holds at most {MOST_CHARACTERS} characters, and {name} has more in row {row}"
+            )));
+        }
     }
     let bytes = build(layout, &columns, lines).map_err(|error| refusal(error.to_string()))?;
     Ok(FinishedFile::with(path, bytes)?)

@@ -28,6 +28,7 @@ pub struct SaveOptions {
 
 impl Dataset {
     /// Every file that [`save`](Self::save) may write for this path. It is an error if that names no format.
+    #[doc(hidden)]
     pub fn files_to_save(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
         let path = path.as_ref();
         let mut files = vec![path.to_owned()];

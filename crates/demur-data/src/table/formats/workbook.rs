@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible, Sheets};
-use demur_core::{Argument, Warning, message};
+use demur_core::{Argument, Message, message};
 
 use super::header::{Field, Record, SAMPLE_RECORDS, check_found, header_position};
 use crate::error::{quote, some_of};
@@ -77,12 +77,21 @@ fn date(time: &ExcelDateTime) -> String {
 pub(super) fn open(Input { path, mut stream, .. }: Input, options: &TableOptions) -> Result<Opened, Error> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes).map_err(|error| Error::reading(&path, error))?;
-    let mut warnings = Vec::new();
-    let cells = panics::catch(|| read_chosen(&bytes, &path, options, &mut warnings));
-    let cells = cells.unwrap_or_else(|| Err(damaged(&path, "its data cannot be decoded")))?;
-    let mut opened = table(&cells, &path, options)?;
-    opened.schema.warnings.extend(warnings);
+    let chosen = panics::catch(|| read_chosen(&bytes, &path, options));
+    let Chosen { cells, other_sheets } =
+        chosen.unwrap_or_else(|| Err(damaged(&path, "its data cannot be decoded")))?;
+    let mut opened = table(&cells, &path, options).map_err(|error| error.remarking(other_sheets.as_ref()))?;
+    opened.schema.warnings.extend(other_sheets.clone().map(|remark| Place::file(&path).warning(remark)));
+    opened.schema.other_sheets = other_sheets;
     Ok(opened)
+}
+
+/// The sheet that is read.
+#[derive(Default)]
+struct Chosen {
+    cells: Vec<Filled>,
+    /// Says which others have data, if the user named none.
+    other_sheets: Option<Message>,
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -90,12 +99,7 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 /// The cells of the sheet that is asked for, or else of the first that is visible and not empty.
-fn read_chosen(
-    bytes: &[u8],
-    path: &Path,
-    options: &TableOptions,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<Filled>, Error> {
+fn read_chosen(bytes: &[u8], path: &Path, options: &TableOptions) -> Result<Chosen, Error> {
     let place = Place::file(path);
     let Ok(mut workbook) = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)) else {
         return Err(place.error(
@@ -107,7 +111,12 @@ fn read_chosen(
         sheets.map(|sheet| (sheet.name.clone(), sheet.visible == SheetVisible::Visible)).unzip();
     if let Some(wanted) = &options.sheet {
         match names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase()) {
-            Some(name) => return read_sheet(&mut workbook, name, usize::MAX, path),
+            Some(name) => {
+                return Ok(Chosen {
+                    cells: read_sheet(&mut workbook, name, usize::MAX, path)?,
+                    other_sheets: None,
+                });
+            }
             None if options.shared && names.len() == 1 => {}
             None => {
                 let fault =
@@ -122,13 +131,13 @@ fn read_chosen(
             filled.push(name);
         }
     }
-    let Some((first, others)) = filled.split_first() else { return Ok(Vec::new()) };
-    if !others.is_empty() {
-        let read =
-            format!("only the sheet {} is read, and not {}; choose one with ", quote(first), some_of(others));
-        warnings.push(place.warning(message![read, Argument::Sheet]));
-    }
-    read_sheet(&mut workbook, first, usize::MAX, path)
+    let Some((first, others)) = filled.split_first() else { return Ok(Chosen::default()) };
+    let read =
+        format!("only the sheet {} is read, and not {}; choose one with ", quote(first), some_of(others));
+    Ok(Chosen {
+        cells: read_sheet(&mut workbook, first, usize::MAX, path)?,
+        other_sheets: (!others.is_empty()).then(|| message![read, Argument::Sheet]),
+    })
 }
 
 /// At least the first `most` cells of a sheet, in the order of its rows.

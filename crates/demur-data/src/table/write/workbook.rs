@@ -10,6 +10,7 @@ use crate::{Error, memory};
 /// Excel's limits. The first row has the names.
 const MAX_ROWS: usize = (1 << 20) - 1;
 const MAX_COLUMNS: usize = 1 << 14;
+const MAX_CHARACTERS: usize = (1 << 15) - 1;
 /// About what a cell takes in the writer, and then in the sheet's XML.
 const CELL_BYTES: u64 = 200;
 
@@ -47,6 +48,12 @@ impl Writer {
             self.next_check = cells + cells / 2;
         }
         for ((position, column), &kind) in (0..).zip(columns).zip(types) {
+            if let Some(at) = column.texts.iter().position(|text| text.chars().count() > MAX_CHARACTERS) {
+                let (row, column) = (first_row as usize + at, position + 1);
+                return Err(failed(format_args!(
+                    "row {row} has over {MAX_CHARACTERS} characters in column {column}"
+                )));
+            }
             self.add_column(first_row, position, kind, column).map_err(failed)?;
         }
         Ok(())

@@ -110,3 +110,10 @@ fn an_arff_file_says_which_columns_are_labels() {
     let arff = "@relation 'out: -C -2'\n@attribute u numeric\n@attribute a numeric\n@attribute b numeric\n@data\n0.3,0.9,0.1\n";
     assert_eq!(decide(0, arff, "").0, "a,b,abstained,expected_loss\n1,0,0,0.2\n");
 }
+
+#[test]
+fn scores_inside_a_cell_are_named_as_the_cause() {
+    let sandbox = super::sandbox();
+    sandbox.write("p.csv", "id,scores\nt1,\"{'sea': 0.9, 'sky': 0.2}\"\n");
+    assert_says(&sandbox.fails("decide p.csv --cost 0.2"), &["\"scores\" has lists or records"]);
+}

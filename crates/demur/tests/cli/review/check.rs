@@ -121,3 +121,27 @@ fn what_cannot_be_checked_is_refused() {
     }
     sandbox.expect(2, "evaluate d.csv --truth y.csv --check");
 }
+
+#[test]
+fn recall_allows_for_a_row_with_many_true_labels_that_the_sample_missed() {
+    let sandbox = Sandbox::new();
+    let table = |rows: usize, cells: &dyn Fn(usize) -> &'static str| {
+        let lines: String = (0..rows).map(|row| format!("t{row},{}\n", cells(row))).collect();
+        format!("id,a,b,c,d,e,f\n{lines}")
+    };
+    sandbox.write("d.csv", table(ROWS, &|_| "1,0,0,0,0,0"));
+    sandbox.write("p.csv", table(ROWS, &|_| "0.9,0,0,0,0,0"));
+    sandbox.write("y.csv", table(30, &|_| "1,0,0,0,0,0"));
+    let status = || {
+        let checked = sandbox.ok("evaluate d.csv --truth y.csv --policy policy.toml --check --json");
+        json(&checked)["status"].clone()
+    };
+    for (rare_row, verdict) in [("1,1,1,1,1,1", "too_few_to_tell"), ("1,0,0,0,0,0", "held")] {
+        sandbox.write("held-out.csv", table(ROWS, &|row| if row == 7 { rare_row } else { "1,0,0,0,0,0" }));
+        sandbox.ok("tune p.csv --truth held-out.csv --min-recall 85% -o policy.toml");
+        assert_eq!(status(), verdict);
+    }
+    // Without that record, all of a row's labels may be true.
+    sandbox.write("policy.toml", sandbox.read("policy.toml").replace("# Most true", "# "));
+    assert_eq!(status(), "too_few_to_tell");
+}

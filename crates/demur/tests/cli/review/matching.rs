@@ -83,12 +83,55 @@ fn names_in_lists_match_as_columns_do() {
 
 #[test]
 fn a_list_that_was_not_split_is_never_scored() {
-    for mark in ['/', '+', '~', ' '] {
-        let sandbox = files(TAGS, &LISTS.replace('|', &mark.to_string()));
-        let fix = if mark == ' ' { "words:COLUMN" } else { "--list-separator" };
+    let fix = "--list-separator";
+    for mark in ["/", "+", "~", " ", " and "] {
+        let sandbox = files(TAGS, &LISTS.replace('|', mark));
         assert_says(&sandbox.fails("evaluate p.csv --truth y.csv --labels list:label"), &[fix]);
         assert_says(&sandbox.fails("tune p.csv --truth y.csv --labels list:label --min-recall 0.5"), &[fix]);
     }
+    let bracketed = "id,label\nt1,<billing><login>\nt2,<billing>\nt3,<login>\nt4,\n";
+    assert_says(&refusal(TAGS, bracketed, LISTED), &["--list-separator \"><\""]);
+    assert_eq!(agree(TAGS, bracketed, "--labels list:label --list-separator ><"), "");
+}
+
+#[test]
+fn a_list_that_was_split_in_the_wrong_place_is_never_scored() {
+    let wrapped = "id,label\nt1,\"Seq(billing, login)\"\nt2,Seq(billing)\nt3,Seq(login)\nt4,Seq()\n";
+    assert_says(&refusal(TAGS, wrapped, LISTED), &["\"Seq(billing\" and \"login)\"", "plain list"]);
+
+    let tags = TAGS.replace("billing", "\"tax, fees\"");
+    let lists = "id,label\nt1,\"tax, fees|login\"\nt2,\"tax, fees\"\nt3,login\nt4,\n";
+    assert_says(&refusal(&tags, lists, LISTED), &["\"tax, fees\" is cut into pieces"]);
+    assert_eq!(agree(&tags, lists, "--labels list:label --list-separator |"), "");
+}
+
+#[test]
+fn an_accent_matches_however_it_is_stored() {
+    let spelt = |text: &str, accent: &str| {
+        text.replace("billing", &format!("caf{accent}")).replace("t2", &format!("{accent}.jpg"))
+    };
+    let tags = spelt(TAGS, "\u{e9}");
+    assert_eq!(agree(&tags, &spelt(TAGS, "e\u{301}"), ""), "");
+    assert_eq!(agree(&tags, &spelt(LISTS, "e\u{301}"), LISTED), "");
+    assert_eq!(agree(&TAGS.replace("billing", "=b"), &TAGS.replace("billing", "''=b"), ""), "");
+}
+
+#[test]
+fn a_saved_index_is_a_key_where_it_cannot_be_a_count() {
+    let predictions = "__index_level_0__,billing,login\n17,1,1\n4,1,0\n9,0,1\n2,0,0\n";
+    assert_eq!(agree(predictions, ",billing,login\n2,0,0\n4,1,0\n9,0,1\n17,1,1\n", ""), "");
+    // One of these may have been numbered anew.
+    let shuffled = ",billing,login\n3,0,0\n1,1,0\n2,0,1\n0,1,1\n";
+    let counted = ",billing,login\n0,1,1\n1,1,0\n2,0,1\n3,0,0\n";
+    assert_says(&refusal(counted, shuffled, ""), &["index column differs", "--id"]);
+}
+
+#[test]
+fn ones_and_blanks_certify_nothing() {
+    let sandbox = files(TAGS, &TAGS.replace('0', ""));
+    let tune = "tune p.csv --truth y.csv --row-budget 1";
+    assert_says(&sandbox.fails(tune), &["only ones and blanks", "--label-values blank=0"]);
+    sandbox.ok(&format!("{tune} --label-values blank=0"));
 }
 
 #[test]
@@ -174,6 +217,13 @@ fn a_prefix_or_suffix_of_all_labels_is_dropped_with_a_note() {
             );
         }
     }
+
+    let sandbox = files(&format!("id,prob_login,prob_billing{rows}"), TAGS);
+    sandbox.ok("calibrate p.csv --truth y.csv --method platt -o c");
+    let (decisions, note) = sandbox.expect(0, "decide p.csv --calibration c --cost 0.2");
+    assert_says(&note, &["prefix or suffix"]);
+    sandbox.write("p.csv", format!("id,login,billing{rows}"));
+    assert_eq!(decisions.replace("prob_", ""), sandbox.ok("decide p.csv --calibration c --cost 0.2"));
 }
 
 #[test]
@@ -202,5 +252,16 @@ fn a_test_file_is_the_truth_of_its_runs_probabilities() {
 fn numbered_columns_meet_named_ones_only_with_a_warning() {
     let numbered = "id,\"0\",\"1\"\nt1,1,1\nt2,1,0\nt3,0,1\nt4,0,0\n";
     assert_says(&agree(numbered, TAGS, "--labels last:2"), &["labels are matched by position"]);
+    let array = "\"0\",\"1\"\n1,1\n1,0\n0,1\n0,0\n";
+    assert_says(&agree(TAGS, array, ""), &["y.csv only numbers them"]);
+    let swapped = "label_1,label_0\n1,1\n0,1\n1,0\n0,0\n";
+    agree(swapped, array, "");
+    agree(array, swapped, "--labels last:2");
     assert_says(&refusal(numbered, LISTS, LISTED), &["no row lists \"0\""]);
+}
+
+#[test]
+fn a_labels_target_finds_it_as_a_column_would_be_found() {
+    let tuned = files(TAGS, TAGS).ok("tune p.csv --truth y.csv --label-recall LOGIN=50% --json");
+    assert_eq!(json(&tuned)["guarantees"][0]["label"], "login");
 }

@@ -147,3 +147,47 @@ fn the_output_serves_fit_and_evaluate() {
     }
     assert_says(&sandbox.read("m.csv"), &["photo,hue,town,sea,", "\n007,1.5,Rye,1,1,1,"]);
 }
+
+#[test]
+fn a_sheets_lines_never_go_by_position() {
+    let sandbox = with_answers("");
+    sandbox.write("d.csv", "a,b\n?,0\n?,1\n");
+    for sheet in ["to_answer,a\na,x\na,no\n", "a,row_number\nx,2\nno,\n", "label,answer\na,x\na,no\n"] {
+        sandbox.write("a.csv", sheet);
+        assert_says(&sandbox.fails("merge d.csv a.csv"), &["neither an identifier nor a row_number"]);
+    }
+    // The identifier's column was deleted.
+    sandbox.write("d.csv", "id,a\nt1,?\nt2,?\n");
+    sandbox.write("a.csv", "a,row_number\nx,2\nno,1\n");
+    assert_says(&sandbox.ok("merge d.csv a.csv --id id"), &["\nt1,0,", "\nt2,1,"]);
+}
+
+#[test]
+fn an_audit_that_marks_only_what_applies_certifies_nothing() {
+    let lines =
+        "007,audit,every label,x,,,,1\nb.jpg,audit,every label,x,x,x,,2\nc.jpg,audit,every label,,x,,,3\n";
+    let sandbox = with_answers(&format!("{HEAD}{lines}"));
+    let tune = "tune p.csv --truth m.csv --row-budget 1 --json";
+    assert_says(
+        &sandbox.expect(0, "merge d.csv a.csv -o m.csv").1,
+        &["never says no", "4 labels", "blanks_mean_no"],
+    );
+    assert_says(&sandbox.fails(tune), &["2 of its 3 audited rows lack answers", "blanks_mean_no"]);
+
+    sandbox.write("a.csv", format!("{HEAD}{}", lines.replace(",,1", ",x,1")));
+    sandbox.ok("merge d.csv a.csv -o m.csv");
+    let (tuned, warning) = sandbox.expect(0, tune);
+    assert_eq!(json(&tuned)["rows"], 2);
+    assert_says(&warning, &["1 of the 3 audited rows"]);
+}
+
+#[test]
+fn an_embedding_stays_a_feature_for_each_item() {
+    let sandbox = with_answers(&sheet());
+    let row = |photo: &str| format!("{{\"photo\": \"{photo}\", \"vector\": [0.5, 2]}}\n");
+    sandbox.write("features.jsonl", ["007", "b.jpg", "c.jpg"].map(row).concat());
+    assert_says(
+        &sandbox.ok("merge d.csv a.csv --data features.jsonl"),
+        &["photo,vector[0],vector[1],sea,", "\n007,0.5,2,1,"],
+    );
+}

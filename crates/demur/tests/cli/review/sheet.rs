@@ -99,3 +99,27 @@ fn wrong_usage_exits_with_2() {
         assert_says(&sandbox.expect(2, &format!("decide p.csv --cost 0.2 {flags}")).1, &[cause]);
     }
 }
+
+#[test]
+fn a_sheet_with_answers_is_never_replaced() {
+    let sandbox = sandbox();
+    let decide = "decide p.csv --cost 0.2 -o d.csv --review-sheet s.csv";
+    sandbox.ok(decide);
+    let blank = sandbox.read("s.csv");
+    for filled in [blank.replace("(40%),,,", "(40%),,no,"), blank.replace(",,0.4,", ",x,0.4,")] {
+        sandbox.write("s.csv", &filled);
+        assert_says(&sandbox.fails(decide), &["s.csv", "has a reviewer's answers"]);
+        assert_eq!(sandbox.read("s.csv"), filled);
+    }
+}
+
+#[test]
+fn text_that_no_workbook_holds_is_named() {
+    let sandbox = sandbox();
+    sandbox.write("p.csv", format!("text,a\nshort,0.5\n{},0.5\n", "long ".repeat(7000)));
+    assert_says(
+        &sandbox.fails("decide p.csv --cost 0.2 --review-sheet s.xlsx"),
+        &["\"text\" has more in row 2"],
+    );
+    assert_says(&sandbox.fails("decide p.csv --cost 0.2 -o d.xlsx"), &["row 2 has over 32767 characters"]);
+}
