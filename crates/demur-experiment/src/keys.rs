@@ -35,7 +35,13 @@ impl<'a> FoldKeys<'a> {
     /// For one fit of a learner on all the fold's training rows.
     pub(crate) fn outer(&self, learner: &impl Serialize, member: usize) -> Key {
         let series = self.series;
-        Key::of(&json!([series.data.checksum, learner, self.fold, series.seed, series.noise, member]))
+        let plain = json!([series.data.checksum, learner, self.fold, series.seed, series.noise, member]);
+        // An SVM has inner folds of its own, for Platt scaling.
+        let is_svm = series.learner.method.options().is_some_and(|options| options.name().ends_with("+svm"));
+        match &self.inner_split {
+            Some(split) if is_svm => Key::of(&json!([plain, split])),
+            _ => Key::of(&plain),
+        }
     }
 
     /// For something of this name that depends on the inner folds too.

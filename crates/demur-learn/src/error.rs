@@ -5,7 +5,7 @@ pub enum Error {
     /// A parameter is out of range.
     #[error("`{name}` is {value}, but it must be {expected}")]
     Parameter {
-        /// `c`, `gamma`, `svm_loss` or `chains`.
+        /// `c`, `gamma`, `svm_loss`, `chains` or `split`.
         name: &'static str,
         /// What was given.
         value: String,

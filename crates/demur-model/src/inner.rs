@@ -184,13 +184,18 @@ impl<C: InnerCache> Inner<'_, C> {
     }
 
     fn cross_validate(&self, candidate: usize, learner: &LearnerOptions) -> Result<Array2<f64>, Error> {
-        let TrainingSet { features, labels, seed, .. } = *self.set;
+        let TrainingSet { features, labels, seed, split } = *self.set;
         let mut all = Array2::zeros((0, labels.count()));
         for (done, fold) in self.folds.iter().enumerate() {
             let rows = fold.training(labels.rows());
             let part = Part::of_fit(self.options, candidate * INNER_FOLDS + done, 1, self.observer);
-            let predictor =
-                Predictor::fit(learner, &features.select(&rows), &labels.select(&rows), seed, &part)?;
+            let set = TrainingSet {
+                features: &features.select(&rows),
+                labels: &labels.select(&rows),
+                seed,
+                split: &split.select(&rows),
+            };
+            let predictor = Predictor::fit(learner, &set, &part)?;
             let probabilities = predictor.probabilities(&features.select(&fold.test))?;
             all.append(Axis(0), probabilities.view()).expect("every fold has all labels");
         }

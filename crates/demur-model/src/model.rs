@@ -61,7 +61,7 @@ impl Model {
         let InnerChoices { learner, selected, calibrator } = options.choose(set, &(), observer)?;
         let last = Part::of_fit(options, options.fits() - 1, 1, observer);
         Ok(Self {
-            predictor: Predictor::fit(&learner, set.features, set.labels, set.seed, &last)?,
+            predictor: Predictor::fit(&learner, set, &last)?,
             options: options.clone(),
             columns: set.features.columns().to_vec(),
             labels: set.labels.names().to_vec(),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::encoder::Encoder;
 use crate::options::{ClassifierSpec, Spec};
-use crate::{Error, LearnerOptions};
+use crate::{Error, LearnerOptions, TrainingSet};
 
 /// Model files hold these variants by position.
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,14 +29,13 @@ impl Predictor {
     /// Fits the learner itself, whatever inner stages its options have.
     pub(crate) fn fit(
         options: &LearnerOptions,
-        features: &Features,
-        labels: &Labels,
-        seed: u64,
+        set: &TrainingSet<'_>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         observer.go_on()?;
+        let TrainingSet { features, labels, seed, .. } = *set;
         match &options.spec {
-            Spec::Classifier(spec) => fit_classifier(spec, features, labels, seed, observer),
+            Spec::Classifier(spec) => fit_classifier(spec, set, observer),
             Spec::Credal(credal) => Ok(Self::Credal(credal.params().seed(seed).fit(features, labels)?)),
             Spec::Prior => fit_prior(features, labels),
         }
@@ -75,11 +74,10 @@ impl Predictor {
 
 fn fit_classifier(
     spec: &ClassifierSpec,
-    features: &Features,
-    labels: &Labels,
-    seed: u64,
+    set: &TrainingSet<'_>,
     observer: &dyn Observer,
 ) -> Result<Predictor, Error> {
+    let TrainingSet { features, labels, seed, split } = *set;
     let encoder = Encoder::fit(features, spec.standardise);
     let matrix = encoder.encode(features.matrix())?;
     // The solvers call this at every step, so that they can be stopped, but only news is passed on.
@@ -90,7 +88,7 @@ fn fit_classifier(
         }
         if observer.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let trained = spec.learner()?.with_seed(seed).train_cancellable(&matrix, labels, &progress);
+    let trained = spec.learner()?.with_seed(seed).train_cancellable(&matrix, labels, split, &progress);
     observer.go_on()?;
     Ok(Predictor::Classifier { encoder, classifier: Box::new(trained?) })
 }

@@ -1,11 +1,16 @@
 //! The inner cross-validation, whose scores calibrate a link's machine.
 
-use demur_core::Random;
+use demur_core::{Labels, Random, Split};
 
 pub(super) const FOLDS: usize = 5;
 
-/// The order in which rows are dealt into folds, which all links share.
-pub(super) struct Dealer(Vec<usize>);
+/// How rows are dealt into folds, which all links share.
+pub(crate) enum Dealer {
+    /// One by one, in this order.
+    Rows(Vec<usize>),
+    /// Each fold's rows, which are whole groups or periods. A machine is too sure of rows that are like its own.
+    Blocks(Vec<Vec<usize>>),
+}
 
 /// A label's rows, split into folds.
 pub(super) struct InnerFolds {
@@ -16,21 +21,62 @@ pub(super) struct InnerFolds {
     pub(super) held_out: Vec<Vec<usize>>,
     /// The rows of the other folds get the sign of the class that is left.
     fixed_scores: Vec<(usize, f64)>,
+    /// Whether there are as many folds as there should be, each with both classes.
+    pub(super) are_complete: bool,
 }
 
 impl Dealer {
-    pub(super) fn new(rows: usize, seed: u64) -> Self {
-        Self(Random::new(seed, &["inner folds"]).permutation(rows))
+    pub(crate) fn new(labels: &Labels, split: &Split, seed: u64) -> Self {
+        let mut blocks = Vec::new();
+        match split {
+            Split::Grouped(_) => {
+                blocks.extend(split.folds(labels, FOLDS, seed, 0).into_iter().map(|fold| fold.test))
+            }
+            Split::Time(_) => {
+                // Every row needs a score, so the first period is held out too.
+                let folds = split.folds(labels, FOLDS - 1, seed, 0);
+                blocks.extend(folds.first().map(|first| first.training(labels.rows())));
+                blocks.extend(folds.into_iter().map(|fold| fold.test));
+            }
+            _ => {}
+        }
+        blocks.retain(|rows| !rows.is_empty());
+        if blocks.len() >= 2 {
+            Self::Blocks(blocks)
+        } else {
+            Self::Rows(Random::new(seed, &["inner folds"]).permutation(labels.rows()))
+        }
+    }
+
+    /// The rows of each fold that has any with a known label.
+    fn rows_of_folds(&self, signs: &[i8]) -> Vec<Vec<usize>> {
+        match self {
+            Self::Rows(order) => {
+                // Dealing out one class after the other gives each fold its share of a rare label.
+                let of_class = |class| order.iter().copied().filter(move |&row| signs[row] == class);
+                let dealt: Vec<usize> = of_class(1).chain(of_class(-1)).collect();
+                let fold = |first: usize| dealt[first..].iter().copied().step_by(FOLDS).collect();
+                (0..FOLDS.min(dealt.len())).map(fold).collect()
+            }
+            Self::Blocks(blocks) => {
+                let known = |rows: &Vec<usize>| -> Vec<usize> {
+                    rows.iter().copied().filter(|&row| signs[row] != 0).collect()
+                };
+                blocks.iter().map(known).filter(|rows| !rows.is_empty()).collect()
+            }
+        }
     }
 
     pub(super) fn deal(&self, signs: &[i8]) -> InnerFolds {
-        // Dealing out one class after the other gives each fold its share of a rare label.
-        let of_class = |class| self.0.iter().copied().filter(move |&row| signs[row] == class);
-        let dealt: Vec<usize> = of_class(1).chain(of_class(-1)).collect();
-        let mut folds =
-            InnerFolds { problems: vec![signs.to_vec()], held_out: Vec::new(), fixed_scores: Vec::new() };
-        for fold in 0..FOLDS.min(dealt.len()) {
-            let held_out: Vec<usize> = dealt[fold..].iter().copied().step_by(FOLDS).collect();
+        let dealt = self.rows_of_folds(signs);
+        let has_both_classes = |rows: &Vec<usize>| rows.iter().any(|&row| signs[row] != signs[rows[0]]);
+        let mut folds = InnerFolds {
+            problems: vec![signs.to_vec()],
+            held_out: Vec::new(),
+            fixed_scores: Vec::new(),
+            are_complete: dealt.len() == FOLDS && dealt.iter().all(has_both_classes),
+        };
+        for held_out in dealt {
             let mut rest = signs.to_vec();
             for &row in &held_out {
                 rest[row] = 0;

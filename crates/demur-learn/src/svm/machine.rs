@@ -44,7 +44,7 @@ pub(super) trait Machine: Sized {
     ) -> Result<(Self::Solution, Sigmoid), Cancelled> {
         let solution = self.solve(folds.signs())?;
         let scores = folds.scores(|problem, rows| self.score_held_out(&folds.problems[problem], rows))?;
-        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds.signs(), self.tolerance());
+        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds, self.tolerance());
         progress.finish(label, calibrated && self.converged())?;
         Ok((solution, sigmoid))
     }

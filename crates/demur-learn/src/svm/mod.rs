@@ -15,7 +15,7 @@ mod machine;
 mod platt;
 mod smo;
 
-use folds::Dealer;
+pub(crate) use folds::Dealer;
 use gamma::Gammas;
 use kernel::Distances;
 pub(crate) use kernel::working_bytes as kernel_bytes;
@@ -31,17 +31,17 @@ use crate::progress::Cancelled;
 use crate::row::Row;
 use crate::{Error, Kernel, Solver, Svm};
 
-pub(crate) fn fit(problem: &Problem<'_>, svm: Svm) -> Result<Models, Error> {
+pub(crate) fn fit(problem: &Problem<'_>, dealer: &Dealer, svm: Svm) -> Result<Models, Error> {
     match (svm.solver, svm.kernel) {
         (Solver::Demur, Kernel::Linear) => {}
         (Solver::Demur, Kernel::Rbf) => check_room(problem.rows(), size_of::<f32>())?,
         (Solver::Linfa, _) => check_room(problem.rows(), size_of::<f64>())?,
     }
-    let dealer = Dealer::new(problem.rows(), problem.seed);
+
     let hyperplanes = match (svm.kernel, svm.solver) {
-        (Kernel::Rbf, _) => return Ok(Models::Rbf(fit_rbf(problem, &dealer, svm)?)),
-        (Kernel::Linear, Solver::Demur) => linear::fit(problem, &dealer, svm.loss, svm.c)?,
-        (Kernel::Linear, Solver::Linfa) => fit_linear_by_linfa(problem, &dealer, svm.c)?,
+        (Kernel::Rbf, _) => return Ok(Models::Rbf(fit_rbf(problem, dealer, svm)?)),
+        (Kernel::Linear, Solver::Demur) => linear::fit(problem, dealer, svm.loss, svm.c)?,
+        (Kernel::Linear, Solver::Linfa) => fit_linear_by_linfa(problem, dealer, svm.c)?,
     };
     Ok(Models::linear(problem, &hyperplanes))
 }

@@ -3,7 +3,7 @@
 //! It minimises the log-loss of a sigmoid of the cross-validated scores, against the targets
 //! (positives + 1) / (positives + 2) and 1 / (negatives + 2).
 
-use super::folds::FOLDS;
+use super::folds::InnerFolds;
 use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
 
@@ -38,13 +38,13 @@ impl Sigmoid {
     }
 
     /// The sigmoid for cross-validated scores from a solver of this tolerance, and whether its fit converged.
-    pub(super) fn calibrate(scores: &[f64], signs: &[i8], tolerance: f64) -> (Self, bool) {
+    pub(super) fn calibrate(scores: &[f64], folds: &InnerFolds, tolerance: f64) -> (Self, bool) {
+        let signs = folds.signs();
         let (sigmoid, converged) = Self::fit(scores, signs, tolerance);
-        // A class that is too small to reach every fold is scored only by machines that were short of it, and so
+        // A class that does not reach every fold is scored only by machines that were short of it, and so
         // gets low scores whatever its features are. A falling sigmoid would then turn the machine upside down.
         // The loss is convex, so the best sigmoid that does not fall is flat.
-        let (positives, negatives) = class_sizes(signs);
-        if sigmoid.slope < 0.0 && positives.min(negatives) < FOLDS as f64 {
+        if sigmoid.slope < 0.0 && !folds.are_complete {
             return Self::fit(&vec![0.0; signs.len()], signs, tolerance);
         }
         (sigmoid, converged)

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use demur_core::Labels;
+use demur_core::{Labels, Split};
 use demur_learn::ndarray::{Array2, Axis, array, s};
 use demur_learn::{Classifier, Error, Learner, Solver, Svm};
 
@@ -262,7 +262,8 @@ fn any_call_of_the_callback_can_cancel_and_is_then_the_last() {
             seen.lock().unwrap().push(done);
             ControlFlow::Continue(())
         };
-        let classifier = pool.install(|| learner.train_cancellable(&x, &y, &watch)).unwrap();
+        let classifier =
+            pool.install(|| learner.train_cancellable(&x, &y, &Split::Stratified, &watch)).unwrap();
         assert_eq!(classifier, learner.train(&x, &y).unwrap());
         let seen = seen.into_inner().unwrap();
         assert!(seen.is_sorted() && seen[..3] == [0; 3], "{learner:?} is not asked within its first fit");
@@ -273,12 +274,15 @@ fn any_call_of_the_callback_can_cancel_and_is_then_the_last() {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             };
-            let outcome = pool.install(|| learner.train_cancellable(&x, &y, &stop));
+            let outcome = pool.install(|| learner.train_cancellable(&x, &y, &Split::Stratified, &stop));
             assert!(matches!(outcome, Err(Error::Cancelled)), "{learner:?}");
             assert_eq!(calls.into_inner(), last, "{learner:?}");
         }
         let after_one = |done, _| if done == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        assert!(matches!(learner.train_cancellable(&x, &y, &after_one), Err(Error::Cancelled)));
+        assert!(matches!(
+            learner.train_cancellable(&x, &y, &Split::Stratified, &after_one),
+            Err(Error::Cancelled)
+        ));
     }
 }
 

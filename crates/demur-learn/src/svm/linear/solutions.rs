@@ -51,7 +51,7 @@ impl<'a> Task<'a> {
             let hyperplane = &solutions[problem].hyperplane;
             Ok(rows.iter().map(|&row| inputs.score(row, hyperplane)).collect())
         })?;
-        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds.signs(), TOLERANCE);
+        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds, TOLERANCE);
         let converged = calibrated && solutions.iter().all(|solution| solution.converged);
         self.problem.progress.finish(link.label, converged)?;
         Ok(sigmoid.apply(solutions.swap_remove(0).hyperplane))

@@ -53,6 +53,30 @@ fn a_group_stays_in_one_fold_and_is_no_feature() {
 }
 
 #[test]
+fn an_svm_is_not_made_sure_by_rows_that_repeat_within_a_group_or_a_day() {
+    // Each of 300 cases comes five times, and its label is a coin toss.
+    let (sandbox, mut random) = (Sandbox::new(), demur_core::Random::new(0, &["repeats"]));
+    let mut text = "case,x,y,z,a\n".to_owned();
+    for case in 0..300 {
+        let [x, y, z] = [(); 3].map(|()| random.normal());
+        text += &format!("{case},{x},{y},{z},{}\n", u8::from(random.chance(0.5))).repeat(5);
+    }
+    sandbox.write("d.csv", text);
+    for (column, split) in [("group = 'case'", "grouped"), ("time = 'case'", "time")] {
+        config(
+            &sandbox,
+            column,
+            "{ name = 'br+svm', c = 100, gamma = 2 }",
+            &format!("split = '{split}', folds = 2"),
+        );
+        sandbox.ok("run c.toml");
+        // A coin toss has 0.25.
+        let brier_score = distinct(&sandbox, "results/c/metrics.csv", "brier_score")[0];
+        assert!(brier_score < 0.3, "{split}: {brier_score}");
+    }
+}
+
+#[test]
 fn a_split_in_time_trains_on_the_past() {
     let sandbox = prepared();
     config(&sandbox, "time = 'day', ignore = 'customer'", STAGED, "split = 'time', folds = 2");
