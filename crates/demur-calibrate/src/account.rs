@@ -149,6 +149,8 @@ impl fmt::Display for Account {
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let decimals = f.precision().unwrap_or(3);
-        write!(f, "{:.decimals$} ± {:.decimals$}", self.mean, self.standard_error)
+        // A mean that rounds to nothing has no sign.
+        let mean = if self.mean.abs() < 0.5 / 10f64.powi(decimals as i32) { 0.0 } else { self.mean };
+        write!(f, "{mean:.decimals$} ± {:.decimals$}", self.standard_error)
     }
 }

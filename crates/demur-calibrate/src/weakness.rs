@@ -60,9 +60,14 @@ impl Weakness {
                 named(labels)
             ),
             Self::Uninformative(labels) => format!(
-                "higher probabilities of {} were no more often right, so the calibrator makes them constant; \
-                 check that rows and labels line up with the truth",
-                named(labels)
+                "higher probabilities of {} were no more often right, so the calibrator makes them constant{}",
+                named(labels),
+                // Any model has a few such labels, but rows in another order make about half of them so.
+                if 4 * labels.len() > names.len() {
+                    "; check that rows and labels line up with the truth"
+                } else {
+                    ""
+                }
             ),
             Self::OnlyZerosAndOnes => {
                 "every probability is 0 or 1, so the calibrator cannot tell sure cases from \

@@ -171,10 +171,14 @@ impl<'a> Likelihood<'a> {
         let parts = tasks.map_with(block, |block, start| {
             let mut part = Evaluation::zero(labels);
             for first in (start..self.rows().min(start + ROWS_PER_TASK)).step_by(LANES) {
-                self.vectors.dispatch(
-                    #[inline(always)]
-                    || self.add_block(first, lines, log_scale, block, &mut part),
-                );
+                self.vectors.dispatch(AddBlock {
+                    likelihood: self,
+                    first,
+                    lines,
+                    log_scale,
+                    block,
+                    sum: &mut part,
+                });
             }
             part
         });
@@ -339,6 +343,26 @@ impl<'a> Likelihood<'a> {
             log_sum: greatest[lane] + total[lane].ln(),
             independent_share: independent[lane] / total[lane],
         })
+    }
+}
+
+/// A call of `add_block` that is compiled once for each instruction set. A closure this long would not be inlined,
+/// and would run on the oldest.
+struct AddBlock<'a> {
+    likelihood: &'a Likelihood<'a>,
+    first: usize,
+    lines: &'a [[f64; 2]],
+    log_scale: f64,
+    block: &'a mut Block,
+    sum: &'a mut Evaluation,
+}
+
+impl pulp::WithSimd for AddBlock<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _simd: S) {
+        self.likelihood.add_block(self.first, self.lines, self.log_scale, self.block, self.sum);
     }
 }
 
