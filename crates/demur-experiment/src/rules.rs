@@ -159,8 +159,9 @@ fn useless_costs(entry: &LossEntry, loss: &Loss, labels: usize) -> Option<String
         few if few.len() <= 10 => few.join(", "),
         many => format!("{} and {} more", many[..5].join(", "), many.len() - 5),
     };
-    let (low, high) = useful.into_inner();
+    let [low, high] =
+        [useful.start(), useful.end()].map(|&bound| format!("{bound:.1e}").parse().unwrap_or(bound));
     Some(format!(
-        "the useful costs run from about {low:.1e} to {high:.1e}; at {named}, nearly all labels or nearly none are decided"
+        "the useful costs run from about {low} to {high}; at {named}, nearly all labels or nearly none are decided"
     ))
 }

@@ -28,7 +28,8 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
         let jobs = count(stopped.len(), "job");
         notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
     }
-    for (name, settings) in grouped(runs.iter().flat_map(Run::grids), |name| *name) {
+    // An outside model has an entry for each data set, and runs may share a grid.
+    for (name, settings) in grouped(distinct(runs.iter().flat_map(Run::grids)), |(grid, _)| *grid) {
         notices.push(format!(
             "The {} settings of {name} are ranked on the test folds, so the best one's scores are optimistic. To choose \
              within the training folds, give the lists in the learner's select = {{ … }}.",

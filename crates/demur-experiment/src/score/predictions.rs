@@ -92,13 +92,12 @@ impl FoldPredictions {
 
 /// One warning for all the folds whose calibrators are weak, since those mostly say the same.
 pub(super) fn calibration_warning(series: &Series, folds: &[FoldPredictions]) -> Option<Warning> {
-    let weak: Vec<_> = folds.iter().filter(|fold| !fold.warnings.is_empty()).collect();
-    let first = weak.first()?.warnings.join("; ");
-    let message = format!(
-        "{}: the calibrator is weak in {} of {} folds; in the first, {first}",
-        series.name(),
-        weak.len(),
-        folds.len()
-    );
+    let weak: Vec<_> =
+        series.data.folds.iter().zip(folds).filter(|(_, fold)| !fold.warnings.is_empty()).collect();
+    let (fold, first) = weak.first()?;
+    let mut message = format!("{}, fold {}: {}", series.name(), fold.number, first.warnings.join("; "));
+    if weak.len() > 1 {
+        message += &format!(" ({} of the {} folds have such a warning)", weak.len(), folds.len());
+    }
     Some(Warning::new(WarningKind::Calibration, message))
 }

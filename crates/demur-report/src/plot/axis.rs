@@ -44,8 +44,9 @@ impl Axis {
     /// Covers a grid of values, on a logarithmic scale if a linear one would crowd many of them at its start.
     pub(crate) fn grid(mut self, values: &[f64]) -> Self {
         let (low, high) = bounds(values.iter().copied());
-        let crowded = values.iter().filter(|&&value| value <= high / 8.0).count();
-        self.logarithmic = low > 0.0 && high >= 50.0 * low && crowded >= 2 && 3 * crowded >= values.len();
+        let within_first = |part: f64| values.iter().filter(|&&value| value <= high / part).count();
+        let is_crowded = 3 * within_first(8.0) >= values.len() || 2 * within_first(4.0) > values.len();
+        self.logarithmic = low > 0.0 && high >= 50.0 * low && within_first(8.0) >= 2 && is_crowded;
         self.cover(values.iter().copied())
     }
 
@@ -179,6 +180,8 @@ mod tests {
         assert_eq!(labels(&Axis::new(""), &[-2.0, 2.0]), ["−2", "−1", "0", "1", "2"]);
         assert_eq!(labels(&Axis::new("").whole(), &[0.0, 1.0]), ["0", "1"]);
         assert_eq!(labels(&Axis::new("").grid(&[0.001, 0.01, 0.1]), &[]), ["0.001", "0.01", "0.1"]);
+        assert!(Axis::new("").grid(&[0.1, 5.0, 14.0, 16.0, 18.0, 20.0, 100.0]).logarithmic);
+        assert!(!Axis::new("").grid(&[0.1, 10.0, 20.0, 40.0, 60.0, 80.0, 100.0]).logarithmic);
     }
 
     #[test]

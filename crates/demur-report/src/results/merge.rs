@@ -89,12 +89,10 @@ impl Results {
         self.calibrations.retain(|calibration| !is_smaller(&calibration.setting));
         self.measured.retain(|measured| !is_smaller(&measured.setting));
         self.credal.retain(|curve| !is_smaller(&curve.setting));
-        let partial =
-            distinct(self.settings().map(|setting| setting.train_share).filter(|&share| share < 1.0));
-        if !partial.is_empty() {
-            let shares = list(partial.into_iter().map(percent));
-            self.remarks
-                .push(format!("Outside the learning curves, results are for {shares} of the training rows."));
+        let shares = distinct(self.settings().map(|setting| setting.train_share));
+        if shares.iter().any(|&share| share < 1.0) {
+            let shares = list(shares.into_iter().map(percent));
+            self.remarks.push(format!("Outside the learning curves, each learner is shown at its largest share of the training rows: {shares}."));
         }
     }
 

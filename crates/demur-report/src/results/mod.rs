@@ -60,6 +60,16 @@ impl Results {
         grouped(&self.outcomes, |outcome| &outcome.loss)
     }
 
+    /// The outcomes of all learners but the prior. That gives every row the same probabilities, so it is a baseline for
+    /// learners, and says nothing about abstention.
+    pub(crate) fn learned(&self) -> impl Iterator<Item = &Outcome> {
+        self.outcomes.iter().filter(|outcome| !outcome.is_prior)
+    }
+
+    pub(crate) fn learned_by_loss(&self) -> Vec<(&Loss, Vec<&Outcome>)> {
+        grouped(self.learned(), |outcome| &outcome.loss)
+    }
+
     pub(crate) fn settings(&self) -> impl Iterator<Item = &Setting> {
         let credal = self.credal.iter().map(|curve| &curve.setting);
         let calibrations = self.calibrations.iter().map(|calibration| &calibration.setting);

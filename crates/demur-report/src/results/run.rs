@@ -31,10 +31,10 @@ impl Run {
         self.entry("learners", learner)["calibrate"].as_str().is_some_and(|method| method != "none")
     }
 
-    /// The name of the grid that each learner comes from, for those that come from one.
-    pub(crate) fn grids(&self) -> impl Iterator<Item = &str> {
+    /// The learners that come from a grid, each as the grid's name and its own.
+    pub(crate) fn grids(&self) -> impl Iterator<Item = (&str, &str)> {
         let learners = self.record.config["learners"].as_array().into_iter().flatten();
-        learners.filter_map(|entry| entry["grid"].as_str())
+        learners.filter_map(|entry| entry["grid"].as_str().zip(entry["name"].as_str()))
     }
 
     /// The entry with this name in one of the config's lists.
@@ -52,7 +52,7 @@ impl Run {
     /// What decides a data set's folds. A run that does not say shares its folds with no other.
     pub(super) fn protocol(&self, dataset: &str) -> String {
         let entry = self.entry("datasets", dataset);
-        let given = ["test", "fold_column", "fold_file"].map(|key| match &entry[key] {
+        let given = ["test", "fold_column", "fold_file", "group", "time"].map(|key| match &entry[key] {
             Value::Null | Value::Bool(false) => String::new(),
             value => value.to_string(),
         });

@@ -60,7 +60,7 @@ pub(super) fn table(results: &Results) -> Table {
 }
 
 pub(super) fn finding(results: &Results) -> Option<String> {
-    let margins = margins(&results.outcomes);
+    let margins = margins(results.learned());
     let better = margins.iter().filter(|it| it.baseline - it.loss > TIE).count();
     let worse = margins.iter().filter(|it| it.loss - it.baseline > TIE).count();
     let far = margins.iter().filter(|it| DiagnosisRow::is_behind(it.loss, it.baseline)).count();

@@ -15,7 +15,7 @@ pub(super) fn section(results: &Results) -> Section {
          probability is near one half. The methods also differ in their base learner, so a gap between the curves is \
          not due to the way of abstaining alone.",
     );
-    let hamming = results.by_loss().into_iter().filter(|(loss, _)| loss.is_hamming());
+    let hamming = results.learned_by_loss().into_iter().filter(|(loss, _)| loss.is_hamming());
     let Some((_, outcomes)) = hamming.min_by_key(|(loss, _)| loss.is_variant()) else { return section };
     let learners = distinct(outcomes.iter().map(|outcome| &outcome.setting.learner));
     let chains = distinct(results.credal.iter().map(|curve| (&curve.setting.learner, &curve.strategy)));

@@ -33,7 +33,7 @@ pub(super) fn section(results: &Results) -> Section {
     );
     section.add_grid("reliability-by-label", &caption, &panels, panels.len() / tasks.len().max(1), true);
 
-    let expecting = results.outcomes.iter().filter(|outcome| !expectations(outcome).is_empty());
+    let expecting = results.learned().filter(|outcome| !expectations(outcome).is_empty());
     let tasks = grouped(expecting, |outcome| outcome.setting.task());
     let losses =
         tasks.iter().flat_map(|(_, outcomes)| grouped(outcomes.iter().copied(), |outcome| &outcome.loss));
@@ -103,7 +103,7 @@ fn label_panel(calibration: &Calibration) -> Option<Panel> {
         panel.add("One label", Mark::Series(line, Style::series(0).without_markers().line(Line::Hair)));
     }
     panel.add("All labels pooled", Mark::Series(line(&calibration.bins), Style::series(1)));
-    panel.add("Calibrated", Mark::Diagonal(Style::REFERENCE));
+    panel.add("Perfect calibration", Mark::Diagonal(Style::REFERENCE));
     Some(panel)
 }
 
@@ -111,7 +111,7 @@ fn reliability_panel(results: &Results, learners: &[&Calibration]) -> Panel {
     let setting = &learners[0].setting;
     let (x, y) = (Axis::percent("Predicted probability (%)"), Axis::percent("Relevant labels (%)"));
     let mut panel = Panel::new(&setting.dataset, x, y).subtitle(results.noise_title(&setting.noise));
-    panel.add("Calibrated", Mark::Diagonal(Style::REFERENCE));
+    panel.add("Perfect calibration", Mark::Diagonal(Style::REFERENCE));
     for Calibration { setting, bins, .. } in learners {
         let points = bins.iter().map(|bin| (100.0 * bin.mean_probability, 100.0 * bin.positive_share));
         let style = Style::series(results.learner_index(&setting.learner));

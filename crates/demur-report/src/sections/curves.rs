@@ -19,7 +19,7 @@ pub(super) fn section(results: &Results) -> Section {
          each abstention, and the other penalties are scaled to charge the same for abstaining on all K labels. MLC \
          decides every label, and ABS none.",
     );
-    for (loss, outcomes) in results.by_loss() {
+    for (loss, outcomes) in results.learned_by_loss() {
         let drawn_here = |it: &&Outcome| it.main_penalty().is_some() && !images::in_figure(results, it);
         let outcomes = outcomes.into_iter().filter(drawn_here).collect();
         add_figures(&mut section, loss, outcomes, results);
@@ -215,8 +215,8 @@ fn other_rules(results: &Results) -> Table {
 
 /// One concrete operating point: the first setting at the cost that comes nearest to abstaining on a quarter.
 fn example(results: &Results) -> Option<String> {
-    let scored = results.outcomes.iter().filter(|outcome| outcome.main_penalty().is_some());
-    let outcome = scored.min_by_key(|outcome| (outcome.is_prior, !outcome.loss.is_hamming()))?;
+    let scored = results.learned().filter(|outcome| outcome.main_penalty().is_some());
+    let outcome = scored.min_by_key(|outcome| !outcome.loss.is_hamming())?;
     let (rule, mlc) = (outcome.main_penalty()?, outcome.mean.mlc()?);
     let distance = |point: &Point| (point.abstention - 0.25).abs();
     let point = outcome.mean.of(rule).iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;

@@ -9,6 +9,8 @@ use crate::words::{capital, count, grouped, list};
 
 /// A finding names no more settings than this for one cause.
 const MOST_NAMED: usize = 3;
+/// With fewer points behind, any rescoring may remove half of them by luck.
+const FEWEST_BEHIND: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cause {
@@ -18,6 +20,7 @@ enum Cause {
     Chance,
     /// The control is not behind, so the probabilities are at fault, but neither calibrator removes half of it.
     Unclear,
+    TooFew,
 }
 
 impl Cause {
@@ -28,6 +31,7 @@ impl Cause {
             Self::Both => "miscalibration and dependence",
             Self::Chance => "chance",
             Self::Unclear => "unclear",
+            Self::TooFew => "too few to tell",
         }
     }
 }
@@ -37,10 +41,12 @@ struct Case<'a> {
     setting: &'a Setting,
     is_calibrated: bool,
     losses: Vec<String>,
+    rows: usize,
     behind: usize,
     recalibrated: usize,
     /// A loss for which the joint calibrator was not tried counts as recalibrated.
     joint: usize,
+    joint_was_tried: bool,
     /// Where label sets hardly repeat, the joint calibrator learns no dependence, and only recalibrates.
     sets_repeat: bool,
     control: usize,
@@ -54,9 +60,11 @@ impl<'a> Case<'a> {
             setting,
             is_calibrated: outcomes.iter().any(|outcome| outcome.is_calibrated),
             losses: outcomes.iter().map(|outcome| outcome.loss.name.clone()).collect(),
+            rows: rows().map(|row| row.rows).max().unwrap_or(0),
             behind: total(|row| row.behind),
             recalibrated: total(|row| row.recalibrated),
             joint: total(|row| row.joint.unwrap_or(row.recalibrated)),
+            joint_was_tried: rows().any(|row| row.joint.is_some()),
             sets_repeat: rows().all(|row| row.repeated_sets.is_none_or(|share| share >= 0.1)),
             control: total(|row| row.control),
         }
@@ -65,7 +73,9 @@ impl<'a> Case<'a> {
     fn cause(&self) -> Cause {
         let independent =
             if self.sets_repeat { self.recalibrated } else { self.recalibrated.min(self.joint) };
-        if !halves(self.behind, self.control) || self.behind == 0 {
+        if self.behind < FEWEST_BEHIND {
+            Cause::TooFew
+        } else if !halves(self.behind, self.control) {
             Cause::Chance
         } else if halves(self.behind, independent) {
             if self.joint_improves_on(independent) { Cause::Both } else { Cause::Miscalibration }
@@ -91,8 +101,8 @@ impl<'a> Case<'a> {
                 (!self.is_calibrated).then_some(("platt", self.recalibrated))
             }
             Cause::Miscalibration | Cause::Dependence | Cause::Both => Some(("joint", self.joint)),
-            Cause::Unclear if !self.is_calibrated => Some(("auto", self.behind)),
-            Cause::Unclear | Cause::Chance => None,
+
+            Cause::Unclear | Cause::Chance | Cause::TooFew => None,
         }
     }
 
@@ -111,24 +121,27 @@ pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
         "Where abstention falls behind",
         "With right probabilities and independent labels, partial abstention could lose to MLC or ABS only by chance. \
-         Where it lost by over 1\u{a0}%, the out-of-fold probabilities were scored again to find the cause.",
+         Where it lost by over 1\u{a0}%, the out-of-fold probabilities were scored again to find the cause. A learner \
+         that already has a joint calibrator is left out.",
     );
     let diagnosed = results.outcomes.iter().filter(|outcome| outcome.diagnosis.is_some());
     let settings = grouped(diagnosed, |outcome| &outcome.setting);
     let cases: Vec<_> = settings.iter().map(|(setting, outcomes)| Case::new(setting, outcomes)).collect();
 
     let note = "The number of points (a penalty at a cost) over 1 % behind the better baseline: as run, after Platt's \
-                calibration, with the joint calibrator, and with labels drawn from the probabilities as a control. \
-                The calibrators are fitted on other folds' rows, and large data is sampled.";
+                calibration, with the joint calibrator for the losses where Platt's was not enough, and with labels \
+                drawn from the probabilities as a control. The calibrators are fitted on other folds' rows, and large \
+                data is sampled down to the rows given.";
     let mut table = Table::new("diagnosis", "Points behind a baseline, and why", note)
         .keys(Results::KEY)
-        .numbers("Points behind", &["As run", "Platt", "Joint", "Control"])
+        .numbers("", &["Rows", "As run", "With Platt", "With joint", "Control"])
         .keys(&["Cause", "Add to the learner"])
         .prose("Losses")
         .shown();
     for case in &cases {
-        let counts =
-            [case.behind, case.recalibrated, case.joint, case.control].map(|count| count.to_string());
+        let joint = case.joint_was_tried.then_some(case.joint);
+        let counts = [Some(case.rows), Some(case.behind), Some(case.recalibrated), joint, Some(case.control)]
+            .map(|count| count.map_or(String::new(), |count| count.to_string()));
         let cause = case.cause();
         let words = [cause.title().to_owned(), case.line().unwrap_or_default(), case.losses.join(", ")];
         table.push(&[&results.key(case.setting), &counts, &words]);
@@ -157,8 +170,7 @@ fn finding(cause: Cause, line: Option<String>, mut cases: Vec<&Case<'_>>) -> Opt
         list(names)
     );
     let sentence = match cause {
-        // On a sample of the rows, no point may be behind after all.
-        Cause::Chance if behind == 0 => return None,
+        Cause::TooFew => return None,
         Cause::Chance => format!("Chance is enough to put {place}."),
         Cause::Unclear => format!("Neither calibrator explains {place}."),
         Cause::Both => format!("{} put {place}.", capital(cause.title())),
@@ -166,7 +178,9 @@ fn finding(cause: Cause, line: Option<String>, mut cases: Vec<&Case<'_>>) -> Opt
     };
     Some(match line {
         None => sentence,
-        Some(line) if cause == Cause::Unclear => format!("{sentence} Try {line} in the learner's table."),
-        Some(line) => format!("{sentence} Add {line} to the learner's table: in a trial, that left {left}."),
+
+        Some(line) => format!(
+            "{sentence} Add {line} to the learner's table: scored again that way, {left} stayed behind."
+        ),
     })
 }

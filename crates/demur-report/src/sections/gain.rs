@@ -8,7 +8,7 @@ use crate::statistics::trend;
 use crate::words::{capital, distinct};
 
 pub(super) fn add_figure(section: &mut Section, results: &Results) {
-    let mut losses = results.by_loss();
+    let mut losses = results.learned_by_loss();
     // A trend needs three points, but the paper's layout has its figure unless the run is Figure 6's alone.
     let (name, lead, fewest) = if results.paper_layout() {
         let images_alone = results.outcomes.iter().all(|outcome| outcome.network.is_some());

@@ -90,9 +90,13 @@ impl<'a> Contest<'a> {
         for outcome in &self.outcomes {
             let points = outcome.mean.of(self.rule).iter().map(|point| (point.at, outcome.shown(point.loss)));
             let learner = &outcome.setting.learner;
+            if outcome.is_prior {
+                panel.add(learner, Mark::Guide(points.collect(), Style::ABSTAIN));
+                continue;
+            }
             let style = Style::series(results.learner_index(learner));
             panel.add(learner, Mark::Series(points.collect(), style));
-            if results.bands() && self.outcomes.len() <= MOST_BANDS {
+            if results.bands() && self.outcomes.iter().filter(|it| !it.is_prior).count() <= MOST_BANDS {
                 panel.add_band(loss_band(outcome, self.rule), style);
             }
         }
@@ -112,7 +116,8 @@ struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     fn new(contests: &[&Contest<'a>]) -> Option<Self> {
-        let outcomes = contests.iter().flat_map(|contest| &contest.outcomes);
+        // With the prior among them, any learners would seem to differ.
+        let outcomes = contests.iter().flat_map(|contest| &contest.outcomes).filter(|it| !it.is_prior);
         let everyone = distinct(outcomes.map(|outcome| outcome.setting.learner.as_str()));
         let scores = |learners: &[&str]| -> Vec<Vec<f64>> {
             contests.iter().filter_map(|it| learners.iter().map(|name| it.score_of(name)).collect()).collect()
@@ -181,15 +186,19 @@ pub(super) fn section(results: &Results) -> Section {
     let tasks = grouped(curves, |contest| contest.outcomes[0].setting.task());
     let panels: Vec<_> =
         tasks.iter().flat_map(|(_, contests)| contests).map(|it| it.panel(results)).collect();
-    let caption = "Each learner's generalised loss or measure as the cost rises.";
-    section.add_grid("learners", caption, &panels, panels.len() / tasks.len().max(1), true);
+    let mut caption = "Each learner's generalised loss or measure as the cost rises.".to_owned();
+    if results.outcomes.iter().any(|outcome| outcome.is_prior) {
+        caption += " The prior leaves a panel where it is far behind.";
+    }
+    section.add_grid("learners", &caption, &panels, panels.len() / tasks.len().max(1), true);
 
     let fields =
         grouped(&contests, |contest| (&contest.outcomes[0].loss, &contest.outcomes[0].setting.noise));
     let rankings: Vec<_> = fields.iter().filter_map(|(_, contests)| Ranking::new(contests)).collect();
     for rankings in rankings.chunks(9) {
         let rows = rankings.iter().map(|ranking| ranking.learners.len()).max().unwrap_or(0);
-        let figure = Figure::grid(rankings.iter().map(|ranking| ranking.panel(results)).collect(), 3);
+        let columns = if rankings.len() == 4 { 2 } else { 3 };
+        let figure = Figure::grid(rankings.iter().map(|ranking| ranking.panel(results)).collect(), columns);
         let caption = "Mean ranks across the data sets. Two learners differ by Nemenyi's test at the 5 % level where \
                        their bars do not overlap.";
         let figure = results.synthetic().into_iter().fold(figure, Figure::note);
@@ -284,9 +293,10 @@ fn finding(contests: &[Contest<'_>], pairs: &[Pair<'_>], rankings: &[Ranking<'_>
         wins.len(),
         count(contests.len(), "combination"),
     );
-    let tested = pairs.iter().filter(|pair| pair.estimate.is_some()).count();
+    let learned = || pairs.iter().filter(|pair| !pair.outcomes.iter().any(|it| it.is_prior));
+    let tested = learned().filter(|pair| pair.estimate.is_some()).count();
     if tested > 0 {
-        let clear = pairs.iter().filter_map(Pair::winner).count();
+        let clear = learned().filter_map(Pair::winner).count();
         sentence +=
             &format!("; the folds tell two learners apart in {clear} of {}", count(tested, "paired test"));
     }

@@ -6,8 +6,8 @@ use crate::words::fixed;
 
 pub(super) fn table(results: &Results) -> Table {
     let note = "Means over the folds, with every label decided at a probability of one half. All but the last three are \
-                in percent. AUC and AP, the average precision, are means over the labels. Prior is the Brier score of \
-                each label's training frequency, which a learner should beat.";
+                in percent. AUC and AP, the average precision, are means over the labels. In macro F1, a label that \
+                a fold neither has nor predicts counts as 0. Prior is the Brier score of each label's training frequency, which a learner should beat.";
     let mut table = Table::new("metrics", "The usual measures, without abstention", note)
         .keys(Results::KEY)
         .numbers("F1", &["Micro", "Macro", "Example"])

@@ -10,7 +10,7 @@ use crate::plot::{Axis, Figure, Line, Mark, Panel, Style};
 use crate::results::{Frontier, Loss, Outcome, PENALTIES, Point, Results, ReviewAxis, Rule, rule_title};
 use crate::section::{Section, grid};
 use crate::table::Table;
-use crate::words::{capital, count, p_value, slug};
+use crate::words::{capital, count, grouped, p_value, slug};
 
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
@@ -18,7 +18,7 @@ pub(super) fn section(results: &Results) -> Section {
         "Each penalty has its own generalised loss, so those cannot say which is better. Here the penalty is left \
          out: for the same amount of review, which has the lower loss on the labels that it decides?",
     );
-    let losses = results.by_loss();
+    let losses = results.learned_by_loss();
     let verdicts: Vec<_> = losses.iter().map(|(_, outcomes)| Verdicts::new(outcomes)).collect();
     for (loss, outcomes) in &losses {
         add_frontiers(&mut section, results, loss, outcomes);
@@ -36,13 +36,17 @@ pub(super) fn section(results: &Results) -> Section {
 }
 
 fn add_frontiers(section: &mut Section, results: &Results, loss: &Loss, outcomes: &[&Outcome]) {
-    let drawn: Vec<_> =
-        outcomes.iter().copied().filter(|it| !it.is_prior && !it.frontiers.is_empty()).collect();
+    let mut drawn: Vec<_> = outcomes.iter().copied().filter(|it| !it.frontiers.is_empty()).collect();
     // A data set's learners stay in one row if they fit.
     let across = match (drawn.len(), arms(&drawn)) {
         (0, _) => return,
         (all @ ..=ACROSS, _) => all,
         (_, 3) | (5 | 6, 1) => 3,
+        // Three pairs would leave a row half empty, so each learner gets a row instead.
+        (6, 2) => {
+            drawn = grouped(drawn, |it| it.setting.arm()).into_iter().flat_map(|(_, own)| own).collect();
+            3
+        }
         _ => ACROSS,
     };
     let (name, title) = (slug(&loss.name), loss.title());
@@ -74,7 +78,7 @@ fn add_spread(section: &mut Section, loss: &Loss, outcomes: &[&Outcome]) {
     let second =
         outcomes.iter().flat_map(|it| it.mean.mlc()).any(|it| it.decided_loss_where_decided.is_some());
     let note = loss.decided_note().map(|note| match second {
-        true => note + " The dashed lines leave such rows out.",
+        true => note + " The dashed lines leave such rows out, and end by 90\u{a0}% abstention.",
         false => note,
     });
     for figure in grid(&panels, run) {
@@ -112,37 +116,35 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
         };
         panel.add(rule_title(rule), Mark::Series(points, style));
         if outcome.loss.is_share() && PENALTIES.contains(&rule) {
-            let name = format!("{}, rows with a decision", rule_title(rule));
-            let points = line(|point| point.decided_loss_where_decided);
-            panel.add(name, Mark::Series(points, style.without_markers().line(Line::Dashed)));
+            // Near full abstention, the few rows that are left would only add noise.
+            let points = line(|point| point.decided_loss_where_decided.filter(|_| point.abstention <= 0.9));
+            panel.add("", Mark::Series(points, style.without_markers().line(Line::Dashed)));
         }
     }
     any.then_some(panel)
 }
 
 fn advice_table(results: &Results, verdicts: &[Verdicts<'_>]) -> Table {
-    const CELLS: &[&str] = &["SEP beats PAR", "PAR beats SEP", "ROW beats both", "Use"];
-    let note = "The number of settings (a learner on a data set) with each verdict. Use leaves out a penalty \
-                over which another leads by a quarter of the settings.";
+    let note = "The counts are of settings, each a learner on a data set. A penalty is not advised if another's wins over \
+                it exceed its losses by a quarter of the settings or more.";
     let note = results.synthetic().map_or(note.to_owned(), |warning| format!("{note} {warning}"));
     let mut table = Table::new("advice", "Which penalty to use", note)
-        .keys(&["Loss"])
-        .numbers("", &["Settings"])
-        .numbers("Paying for each label", CELLS)
-        .numbers("Paying for each row opened", CELLS)
+        .keys(&["Loss", "Paying for", "Use"])
+        .numbers("", &["Settings", "SEP beats PAR", "PAR beats SEP", "ROW beats both"])
         .shown();
     for verdicts in verdicts {
         let Some(first) = verdicts.0.first() else { continue };
-        let [labels, rows] = ReviewAxis::ALL.map(|axis| {
-            [
-                verdicts.wins(axis, Rule::SEP, Rule::PAR).to_string(),
-                verdicts.wins(axis, Rule::PAR, Rule::SEP).to_string(),
-                row_wins(verdicts, axis).to_string(),
-                choice(verdicts, axis),
-            ]
-        });
-        let settings = verdicts.between(ReviewAxis::Labels, Rule::SEP, Rule::PAR).count();
-        table.push(&[&[capital(&first.outcome.loss.title()), settings.to_string()], &labels, &rows]);
+        for (axis, paid) in ReviewAxis::ALL.into_iter().zip(["each label", "each row opened"]) {
+            let advice = choice(verdicts, axis).unwrap_or("no clear choice".to_owned());
+            let keys = [capital(&first.outcome.loss.title()), paid.to_owned(), advice];
+            let counts = [
+                verdicts.between(axis, Rule::SEP, Rule::PAR).count(),
+                verdicts.wins(axis, Rule::SEP, Rule::PAR),
+                verdicts.wins(axis, Rule::PAR, Rule::SEP),
+                row_wins(verdicts, axis),
+            ];
+            table.push(&[&keys, &counts.map(|count| count.to_string())]);
+        }
     }
     table
 }

@@ -101,7 +101,7 @@ pub(super) fn table(results: &Results) -> Table {
         .keys(Results::KEY)
         .numbers("SEP", CELLS)
         .numbers("PAR", CELLS);
-    for (loss, outcomes) in results.by_loss() {
+    for (loss, outcomes) in results.learned_by_loss() {
         for outcome in outcomes {
             let points = matched(outcome);
             let [sep, par] = PAPER_PENALTIES.map(|rule| {

@@ -49,10 +49,9 @@ impl Comparison<'_> {
 pub(super) struct Verdicts<'a>(pub(super) Vec<Comparison<'a>>);
 
 impl<'a> Verdicts<'a> {
-    /// The prior gives every row the same probabilities, so it says nothing about penalties, and is left out.
     pub(super) fn new(outcomes: &[&'a Outcome]) -> Self {
         let mut comparisons = Vec::new();
-        for &outcome in outcomes.iter().filter(|outcome| !outcome.is_prior) {
+        for &outcome in outcomes {
             for axis in ReviewAxis::ALL {
                 for (first, second) in pairs() {
                     let Some((a, b)) = outcome.frontier(first, axis).zip(outcome.frontier(second, axis))

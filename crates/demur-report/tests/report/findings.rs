@@ -86,7 +86,9 @@ fn learners_are_paired_only_on_the_same_folds() {
         text(&report(&[&first, &second], Figures::None), "tables/learner-pairs.md")
     };
     assert_says(&pairs(config(0, None)), &[&format!("| a | b | 14.00 | 12.00 {TESTED}")]);
-    for other in [config(1, None), config(0, Some("folds.csv")), json!({})] {
+    let mut grouped = config(0, None);
+    grouped["datasets"][0]["group"] = json!("customer");
+    for other in [config(1, None), config(0, Some("folds.csv")), grouped, json!({})] {
         assert!(pairs(other).ends_with("| a | b | 14.00 | 12.00 | 2.00 |\n"));
     }
 }
@@ -165,11 +167,12 @@ fn credal_chains_meet_sep_at_equal_completeness() {
 fn the_rescorings_name_the_cause_and_the_line_to_add() {
     let run = Run::new();
     let cases = [
-        ("d1", "30,2,,1,0.9", "| miscalibration | calibrate = \"platt\" |"),
+        ("d0", "2,0,,0,0.9", "| too few to tell |  |"),
+        ("d1", "30,2,,1,0.9", "| 30 | 2 |  | 1 | miscalibration | calibrate = \"platt\" |"),
         ("d2", "18,18,0,0,0.9", "| label dependence | calibrate = \"joint\" |"),
         ("d3", "20,9,1,0,0.9", "| miscalibration and dependence | calibrate = \"joint\" |"),
         ("d4", "3,0,,4,0.9", "| chance |  |"),
-        ("d5", "10,9,8,0,0.9", "| unclear | calibrate = \"auto\" |"),
+        ("d5", "10,9,8,0,0.9", "| unclear |  |"),
         ("d6", "40,22,5,0,0", "| miscalibration | calibrate = \"joint\" |"),
     ];
     for (dataset, counts, _) in cases {

@@ -39,19 +39,56 @@ const FAR_LOWER: &[f64] = &[-0.3, -0.3, -0.3];
 fn the_advice_follows_the_numbers_and_opens_the_page() {
     let usual = report("hamming", [[HIGHER, FAR_HIGHER], [LOWER, FAR_LOWER]]);
     let advice = [
-        "if you pay for each label, use SEP; if you pay for each row opened, use ROW, which leaves whole rows.",
+        "if you pay for each label, use SEP; if you pay for each row opened, use ROW, which leaves whole rows to review.",
         "SEP saves 2.00 points (1.61 to 2.39) against PAR",
         "ROW saves 4.00 points (3.61 to 4.39) against PAR",
     ];
     assert_says(&usual.findings[0], &advice);
     assert_says(text(&usual, "report.html").split_once("id=\"findings\"").unwrap().0, &advice);
     assert_eq!(figure_names(&usual)[0], "sep-or-par");
+    assert_says(
+        &text(&usual, "tables/sep-or-par.md"),
+        &["at equal labels SEP is better, and at equal rows PAR is better."],
+    );
+    assert_says(
+        &text(&usual, "tables/advice.md"),
+        &["| each label | SEP | 1 | 1 | 0 | 0 |", "| each row opened | ROW | 1 | 0 | 1 | 1 |"],
+    );
 
     let reversed = report("hamming", [[LOWER, FAR_HIGHER], [HIGHER, FAR_HIGHER]]);
     assert_says(&reversed.findings[0], &["each label, use PAR;", "row opened, use SEP."]);
     let noise: &[f64] = &[0.1, -0.1, 0.05];
     let unclear = report("hamming", [[noise, FAR_HIGHER], [noise, noise]]);
-    assert_says(&unclear.findings[0], &["each label, use SEP or PAR;", "row opened, use any of the three."]);
+    assert_says(
+        &unclear.findings[0],
+        &["each label, use SEP or PAR;", "row opened, these folds show no clear choice."],
+    );
+}
+
+#[test]
+fn the_example_is_the_best_learner_and_the_prior_counts_for_nothing() {
+    let run = Run::described(
+        serde_json::json!({ "config": { "learners": [{ "name": "guess", "method": "prior" }] } }),
+    );
+    for dataset in ["d1", "d2", "d3"] {
+        for (learner, loss) in [("guess", 2.0), ("weak", 0.9), ("strong", 0.8)] {
+            let setting = [dataset, learner, "hamming"];
+            run.usual(setting, loss);
+            for axis in ["labels", "rows"] {
+                for (rule, area) in [("sep", 0.2), ("par", 0.3), ("row", 0.4)] {
+                    frontier(&run, setting, [rule, axis], &[area; 3]);
+                }
+            }
+        }
+    }
+    let report = run.report(Figures::Svg);
+    assert_says(&report.findings[0], &["For strong on "]);
+    assert_says(&report.findings.join("\n"), &["Over 18 combinations", "difference in 0 of 1 ranking"]);
+    let has_prior = |name: &&str| {
+        shown(&text(&report, &format!("figures/{name}.svg"))).iter().any(|it| it.contains("guess"))
+    };
+    assert_eq!(figure_names(&report).into_iter().filter(has_prior).collect::<Vec<_>>(), ["learners"]);
+    assert_says(&text(&report, "tables/learner-pairs.md"), &["| guess | strong |"]);
 }
 
 #[test]

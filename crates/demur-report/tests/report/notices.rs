@@ -82,8 +82,7 @@ fn runs_that_share_a_name_are_never_averaged() {
 
 #[test]
 fn a_grid_says_that_it_is_ranked_on_the_test_folds() {
-    let learners =
-        json!([{ "name": "a c=1", "grid": "a" }, { "name": "a c=2", "grid": "a" }, { "name": "b" }]);
+    let learners = json!([{ "name": "a c=1", "grid": "a" }, { "name": "a c=2", "grid": "a" }, { "name": "a c=2", "grid": "a" }, { "name": "b" }]);
     let run = Run::described(json!({ "config": { "learners": learners } }));
     run.usual(["d", "b", "hamming"], 1.0);
     let notices = run.report(Figures::None).notices;
