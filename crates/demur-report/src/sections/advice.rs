@@ -142,19 +142,20 @@ fn saving(
 /// The question as the paper puts it, without ROW.
 fn papers_pair(verdicts: &Verdicts<'_>, example: &Outcome) -> String {
     let settings = verdicts.between(ReviewAxis::Rows, Rule::SEP, Rule::PAR).count();
+    let in_all = if settings > 1 { " in all" } else { "" };
     let [labels, rows] = ReviewAxis::ALL.map(|axis| {
         let winners =
             match (verdicts.wins(axis, Rule::SEP, Rule::PAR), verdicts.wins(axis, Rule::PAR, Rule::SEP)) {
                 (0, 0) => "neither is clearly better".to_owned(),
-                (sep, _) if sep == settings => "SEP is better".to_owned(),
-                (_, par) if par == settings => "PAR is better".to_owned(),
+                (sep, _) if sep == settings => format!("SEP is better{in_all}"),
+                (_, par) if par == settings => format!("PAR is better{in_all}"),
                 (sep, 0) => format!("SEP is better in {sep}"),
                 (0, par) => format!("PAR is better in {par}"),
                 (sep, par) => format!("SEP is better in {sep} and PAR in {par}"),
             };
         format!("at equal {axis} {winners}")
     });
-    let scope = if settings > 1 { format!(", over {settings} settings") } else { String::new() };
+    let scope = if settings > 1 { format!(", across {settings} settings") } else { String::new() };
     let mut text = format!("SEP against PAR alone{scope}: {labels}, and {rows}.");
     if verdicts.advised(ReviewAxis::Rows) == [Rule::ROW]
         && verdicts.beats(ReviewAxis::Rows, Rule::PAR, Rule::SEP)

@@ -67,7 +67,7 @@ pub(super) fn finding(results: &Results) -> Option<String> {
     let losses = distinct(results.outcomes.iter().map(|outcome| &outcome.loss)).len();
     (!margins.is_empty()).then(|| {
         format!(
-            "Over {} of setting, {}penalty and cost, partial abstention beats both deciding everything and \
+            "Across {} of setting, {}penalty and cost, partial abstention beats both deciding everything and \
              abstaining on everything in {better}, ties with the better of the two in {}, and is behind it in {worse}.{}",
             count(margins.len(), "combination"),
             if losses > 1 { "loss, " } else { "" },

@@ -130,7 +130,7 @@ fn against_precise(results: &Results) -> Option<String> {
         |value: fn(&CredalPoint) -> f64| points.iter().filter(|at| value(at) < at.precise - TIE).count();
     (points.len() > 1).then(|| {
         format!(
-            "Over {} of setting, strategy and s, the credal chain's incorrectness is below the precise chain's in {}; \
+            "Across {} of setting, strategy and s, the credal chain's incorrectness is below the precise chain's in {}; \
              once minimax fills in its abstentions, in {}.",
             count(points.len(), "combination"),
             below(|at| at.incorrectness),

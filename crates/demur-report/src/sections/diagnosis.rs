@@ -164,11 +164,8 @@ fn finding(cause: Cause, line: Option<String>, mut cases: Vec<&Case<'_>>) -> Opt
     }
     let behind = cases.iter().map(|case| case.behind).sum::<usize>();
     let left = cases.iter().filter_map(|case| Some(case.fix()?.1)).sum::<usize>();
-    let place = format!(
-        "abstention over 1\u{a0}% behind a baseline at {} of {}",
-        count(behind, "point"),
-        list(names)
-    );
+    let place =
+        format!("abstention over 1\u{a0}% behind a baseline in {behind} combinations for {}", list(names));
     let sentence = match cause {
         Cause::TooFew => return None,
         Cause::Chance => format!("Chance is enough to put {place}."),

@@ -19,7 +19,7 @@ fn the_baselines_are_counted_and_each_loss_has_its_scale() {
         &report.findings.join("\n"),
         &[
             "cost 0.2 leaves 30.0 %",
-            "Over 6 combinations",
+            "Across 6 combinations",
             "in 3, ties with the better of the two in 1, and is behind it in 2.",
         ],
     );
@@ -185,7 +185,7 @@ fn the_rescorings_name_the_cause_and_the_line_to_add() {
     for (dataset, _, words) in cases {
         assert_says(table.lines().find(|line| line.starts_with(&format!("| {dataset}"))).unwrap(), &[words]);
     }
-    assert_says(&report.findings.join("\n"), &["at 30 points of a on d1. Add calibrate = \"platt\""]);
+    assert_says(&report.findings.join("\n"), &["in 30 combinations for a on d1. Add calibrate = \"platt\""]);
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn the_example_is_the_best_learner_and_the_prior_counts_for_nothing() {
     }
     let report = run.report(Figures::Svg);
     assert_says(&report.findings[0], &["For strong on "]);
-    assert_says(&report.findings.join("\n"), &["Over 18 combinations", "difference in 0 of 1 ranking"]);
+    assert_says(&report.findings.join("\n"), &["Across 18 combinations", "difference in 0 of 1 ranking"]);
     let has_prior = |name: &&str| {
         shown(&text(&report, &format!("figures/{name}.svg"))).iter().any(|it| it.contains("guess"))
     };
