@@ -21,7 +21,8 @@ pub(super) fn tune(settings: &Settings, held_out: &HeldOut<'_>, targets: &[Targe
     let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
         targets.iter().partition(|target| target.is_budget());
     let grids = Grid::all(&settings.loss, settings.penalty, held_out.labels(), &guarantees)?;
-    let search = Search::run(held_out, &grids, &guarantees, settings.confidence)?;
+    let test = Test::new(held_out, &grids, settings.confidence);
+    let search = test.search(&test.grids, &guarantees)?;
 
     let mut certified = guarantees.clone();
     let (verdict, point) = if guarantees.is_empty() {
@@ -31,8 +32,7 @@ pub(super) fn tune(settings: &Settings, held_out: &HeldOut<'_>, targets: &[Targe
     } else if let Some(point) = search.best_certified(&[]) {
         (Verdict::OverBudget, point)
     } else {
-        let (instead, point) = loosen(held_out, &grids, &guarantees, settings.confidence)?
-            .unwrap_or_else(|| (Vec::new(), search.complete()));
+        let (instead, point) = test.loosen(&guarantees)?.unwrap_or_else(|| (Vec::new(), search.complete()));
         certified.clone_from(&instead);
         (Verdict::Uncertified { instead, rows_needed: search.rows_needed }, point)
     };
@@ -61,34 +61,47 @@ pub(super) fn is_met(settings: &Settings, held_out: &HeldOut<'_>, targets: &[Tar
     let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
         targets.iter().partition(|target| target.is_budget());
     let grids = Grid::all(&settings.loss, settings.penalty, held_out.labels(), &guarantees)?;
-    Ok(Search::run(held_out, &grids, &guarantees, settings.confidence)?.best_certified(&budgets).is_some())
+    let test = Test::new(held_out, &grids, settings.confidence);
+    let started = test.started(&guarantees)?;
+    if budgets.is_empty() {
+        return Ok(!started.is_empty());
+    }
+    Ok(test.search(&started, &guarantees)?.best_certified(&budgets).is_some())
 }
 
-/// Every candidate of every grid, and whether it is certified.
-struct Search {
-    grids: Vec<Vec<(OperatingPoint, bool)>>,
-    rows_needed: Option<u64>,
+/// The rows, the candidates, and each start's share of the allowed risk.
+struct Test<'a> {
+    held_out: &'a HeldOut<'a>,
+    grids: Vec<&'a Grid>,
+    levels: [f64; PARTS.len()],
 }
 
-impl Search {
-    fn run(
-        held_out: &HeldOut<'_>,
-        grids: &[Grid],
-        guarantees: &[Target],
-        confidence: f64,
-    ) -> Result<Self, Error> {
+impl<'a> Test<'a> {
+    fn new(held_out: &'a HeldOut<'a>, grids: &'a [Grid], confidence: f64) -> Self {
         let levels = PARTS.map(|part| part * (1.0 - confidence) / grids.len() as f64);
-        let survey = |grid: &Grid| held_out.survey(grid, &grid.costs, guarantees, levels[0]);
+        Self { held_out, grids: grids.iter().collect(), levels }
+    }
+
+    /// The risk that the starts at this index of a grid bring.
+    fn level_at(&self, grid: &Grid, index: usize) -> f64 {
+        grid.starts
+            .into_iter()
+            .zip(self.levels)
+            .filter(|&(start, _)| start == index)
+            .map(|(_, part)| part)
+            .sum()
+    }
+
+    /// Tests every candidate of these grids.
+    fn search(&self, grids: &[&Grid], guarantees: &[Target]) -> Result<Search, Error> {
+        let survey = |grid: &&Grid| self.held_out.survey(grid, &grid.costs, guarantees, self.levels[0]);
         let surveys = grids.par_iter().map(survey).collect::<Result<Vec<_>, _>>()?;
         let (mut tested, mut rows_needed) = (Vec::new(), f64::INFINITY);
         for (grid, Survey { points, bets }) in grids.iter().zip(surveys) {
-            // All targets must hold, so a candidate is as good as its worst.
-            let worst = |figure: &dyn Fn(&Bets) -> f64| bets.iter().map(figure).fold(0.0, f64::max);
-            let starts = || grid.starts.into_iter().zip(levels);
             let mut level = 0.0;
             let test = |(index, point)| {
-                level += starts().filter(|&(start, _)| start == index).map(|(_, part)| part).sum::<f64>();
-                let certified = level > 0.0 && worst(&|bets| bets.p_value(index)) <= level;
+                level += self.level_at(grid, index);
+                let certified = level > 0.0 && worst(&bets, |bets| bets.p_value(index)) <= level;
                 if !certified {
                     level = 0.0;
                 }
@@ -96,13 +109,59 @@ impl Search {
             };
             tested.push(points.into_iter().enumerate().map(test).collect());
             // Nothing is certified unless a start is.
-            let needs = starts().map(|(start, level)| worst(&|bets| bets.rows_needed(start, level)));
-            rows_needed = needs.fold(rows_needed, f64::min);
+            for (start, level) in grid.starts.into_iter().zip(self.levels) {
+                rows_needed = rows_needed.min(worst(&bets, |bets| bets.rows_needed(start, level)));
+            }
         }
-        let more = rows_needed.max(1.5 * held_out.rows() as f64);
-        Ok(Self { grids: tested, rows_needed: (more < 1e12).then(|| round_up(more).ceil() as u64) })
+        let more = rows_needed.max(1.5 * self.held_out.rows() as f64);
+        Ok(Search { grids: tested, rows_needed: (more < 1e12).then(|| round_up(more).ceil() as u64) })
     }
 
+    /// The grids in which anything is certified. Their few starts show that, in a fraction of a search's time.
+    fn started(&self, guarantees: &[Target]) -> Result<Vec<&'a Grid>, Error> {
+        let if_started = |&grid: &&'a Grid| {
+            let costs = grid.starts.map(|start| grid.costs[start]);
+            let Survey { bets, .. } = self.held_out.survey(grid, &costs, guarantees, self.levels[0])?;
+            let passes =
+                |at: usize| worst(&bets, |bets| bets.p_value(at)) <= self.level_at(grid, grid.starts[at]);
+            Ok((0..costs.len()).any(passes).then_some(grid))
+        };
+        let grids: Vec<Option<&Grid>> =
+            self.grids.par_iter().map(if_started).collect::<Result<_, Error>>()?;
+        Ok(grids.into_iter().flatten().collect())
+    }
+
+    /// The guarantees loosened together, by bisection, until they can be certified.
+    fn loosen(&self, guarantees: &[Target]) -> Result<Option<(Vec<Target>, OperatingPoint)>, Error> {
+        let (mut failing, mut passing, mut found) = (0.0, 1.0, None);
+        for _ in 0..7 {
+            let step = (failing + passing) / 2.0;
+            let looser: Vec<Target> = guarantees.iter().map(|target| target.loosened(step)).collect();
+            let started = self.started(&looser)?;
+            if started.is_empty() {
+                failing = step;
+            } else {
+                passing = step;
+                found = Some((looser, started));
+            }
+        }
+        let Some((looser, started)) = found else { return Ok(None) };
+        Ok(self.search(&started, &looser)?.best_certified(&[]).map(|point| (looser, point)))
+    }
+}
+
+/// All targets must hold, so a candidate is as good as its worst.
+fn worst(bets: &[Bets], figure: impl Fn(&Bets) -> f64) -> f64 {
+    bets.iter().map(figure).fold(0.0, f64::max)
+}
+
+/// Every candidate of some grids, and whether it is certified.
+struct Search {
+    grids: Vec<Vec<(OperatingPoint, bool)>>,
+    rows_needed: Option<u64>,
+}
+
+impl Search {
     fn points(&self) -> impl Iterator<Item = OperatingPoint> {
         self.grids.iter().flatten().map(|&(point, _)| point)
     }
@@ -134,23 +193,4 @@ fn best(points: impl Iterator<Item = OperatingPoint>, targets: &[Target]) -> Opt
     points
         .filter(|point| targets.iter().all(|target| target.is_met_at(point)))
         .reduce(|best, point| if rank(&point) < rank(&best) { point } else { best })
-}
-
-/// The guarantees loosened together, by bisection, until they can be certified.
-fn loosen(
-    held_out: &HeldOut<'_>,
-    grids: &[Grid],
-    guarantees: &[Target],
-    confidence: f64,
-) -> Result<Option<(Vec<Target>, OperatingPoint)>, Error> {
-    let (mut failing, mut passing, mut found) = (0.0, 1.0, None);
-    for _ in 0..7 {
-        let step = (failing + passing) / 2.0;
-        let looser: Vec<Target> = guarantees.iter().map(|target| target.loosened(step)).collect();
-        match Search::run(held_out, grids, &looser, confidence)?.best_certified(&[]) {
-            Some(point) => (passing, found) = (step, Some((looser, point))),
-            None => failing = step,
-        }
-    }
-    Ok(found)
 }
