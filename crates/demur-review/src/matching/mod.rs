@@ -7,5 +7,5 @@ mod labels;
 mod rows;
 
 pub(crate) use labels::Pairing;
-pub(crate) use rows::id_value;
 pub use rows::{RowMatcher, Side};
+pub(crate) use rows::{id_value, is_index};

@@ -370,7 +370,7 @@ pub(crate) fn id_value(text: &str) -> String {
     }
 }
 
-fn is_index(name: &str) -> bool {
+pub(crate) fn is_index(name: &str) -> bool {
     matches!(name, "" | "Unnamed: 0") || name.starts_with("__index_level_")
 }
 

@@ -9,7 +9,7 @@ use demur_decide::Answer;
 use super::answers::AnswerFile;
 use crate::Error;
 use crate::input::Table;
-use crate::matching::{RowMatcher, Side, id_value};
+use crate::matching::{RowMatcher, Side, id_value, is_index};
 use crate::sheet::{ROW_NUMBER, list_of};
 
 /// For each line of `file`, its row. `named` are the columns that the user chose to match by.
@@ -39,6 +39,10 @@ pub(super) fn find(
             row < cells.len() && id_value(&cells[row]) == id_value(&given[line])
         };
         if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.iter().enumerate().all(agrees)) {
+            // Every day's file has the same index, so that says no more than the numbers do.
+            if is_index(name) {
+                check_numbers(file, decisions, numbers)?;
+            }
             return Ok(numbers.clone());
         }
         if key.is_empty() {

@@ -119,6 +119,12 @@ fn without_identifiers_rows_go_by_their_numbers() {
     assert!(sandbox.ok("merge d.csv s.csv").ends_with("\n1,0,reviewer,demur,unsure\n"));
     sandbox.write("other.csv", "a,b\n?,0\n0,1\n1,?\n");
     assert_says(&sandbox.fails("merge other.csv s.csv"), &["row 3 of the decisions", "asks for \"a\""]);
+
+    sandbox.write("p.csv", ",a,b\n0,0.9,0.4\n1,0.1,0.9\n2,0.5,0.1\n");
+    sandbox.ok("decide p.csv --cost 0.2 -o d.csv --review-sheet indexed.csv");
+    sandbox.ok("merge d.csv indexed.csv");
+    sandbox.write("other.csv", ",a,b\n0,?,0\n1,0,1\n2,1,?\n");
+    assert_says(&sandbox.fails("merge other.csv indexed.csv"), &["row 3 of the decisions", "asks for \"a\""]);
 }
 
 #[test]
