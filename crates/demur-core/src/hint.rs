@@ -50,6 +50,10 @@ pub enum Argument {
     MaxApplied,
     /// The most labels that can be true in a row.
     MaxTrueLabels,
+    /// The precision to guarantee.
+    MinPrecision,
+    /// The recall to guarantee.
+    MinRecall,
     /// The features that are categories.
     Nominal,
     /// The folder of a run or a report.
@@ -95,6 +99,8 @@ impl Argument {
             Self::NoHeader => "no_header",
             Self::MaxApplied => "max_applied",
             Self::MaxTrueLabels => "max_true_labels",
+            Self::MinPrecision => "min_precision",
+            Self::MinRecall => "min_recall",
             Self::Nominal => "nominal",
             Self::Out => "out",
             Self::Penalty => "penalty",

@@ -82,11 +82,11 @@ impl fmt::Display for Prediction {
 /// The Bayes-optimal predictions for many rows; see [`Prediction`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Predictions {
+pub struct Predictions<A = Answer> {
     /// Rows × labels.
-    pub answers: Array2<Answer>,
+    pub answers: Array2<A>,
     /// The best predictions without any abstention, rows × labels.
-    pub forced: Array2<Answer>,
+    pub forced: Array2<A>,
     /// What to expect of each row of `answers`.
     pub outlooks: Array1<Outlook>,
 }

@@ -1,11 +1,14 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use demur_core::{Observer, Silent};
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::loss::ErrorCosts;
 use crate::penalty::{Charges, LabelCharges};
 use crate::profile::Sorter;
+use crate::profiler::row_major;
 use crate::search::risk_of;
 use crate::{
     Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
@@ -112,23 +115,60 @@ impl Decider {
 
     /// [`Self::decide`] for every row of a matrix, in parallel.
     pub fn decide_rows(&self, probabilities: ArrayView2<'_, f64>) -> Result<Predictions, Error> {
+        self.decide_rows_as(probabilities, |answer| answer, &Silent)
+    }
+
+    /// [`Self::decide_rows`], with each answer as `code` gives it, such as one byte, and an observer that can cancel.
+    pub fn decide_rows_as<A: Copy + Send>(
+        &self,
+        probabilities: ArrayView2<'_, f64>,
+        code: impl Fn(Answer) -> A + Sync,
+        observer: &dyn Observer,
+    ) -> Result<Predictions<A>, Error> {
         let (rows, labels) = probabilities.dim();
-        let probabilities = self.profiler.check_rows(probabilities)?;
-        let mut answers = vec![Answer::Abstain; rows * labels];
-        let mut forced = answers.clone();
+        Error::check_count("probabilities in a row", self.profiler.labels(), labels)?;
+        let values = row_major(probabilities);
+        let mut answers = vec![code(Answer::Label(false)); rows * labels];
+        let mut forced = vec![code(Answer::Label(false)); rows * labels];
         let mut outlooks = vec![Outlook::default(); rows];
-        (
-            probabilities.par_chunks(labels),
-            answers.par_chunks_mut(labels),
-            forced.par_chunks_mut(labels),
-            &mut outlooks,
-        )
-            .into_par_iter()
-            .with_min_len(self.profiler.rows_per_task())
-            .try_for_each_with(self.workspace(), |workspace, (row, answers, forced, outlook)| {
-                *outlook = self.decide_into(workspace, row, answers, forced)?;
-                Ok(())
-            })?;
+
+        let task_rows = self.profiler.rows_per_task();
+        let task_cells = task_rows * labels;
+        let rows_done = AtomicUsize::new(0);
+        let tasks = (
+            values.par_chunks(task_cells),
+            answers.par_chunks_mut(task_cells),
+            forced.par_chunks_mut(task_cells),
+            outlooks.par_chunks_mut(task_rows),
+        );
+        let blank = (self.workspace(), Prediction::blank(task_cells.min(values.len())));
+        let outcome = tasks.into_par_iter().try_for_each_with(
+            blank,
+            |(workspace, uncoded), (values, answers, forced, outlooks)| {
+                Error::check_probabilities(0, values)?;
+                for (row, outlook) in outlooks.iter_mut().enumerate() {
+                    let cells = row * labels..(row + 1) * labels;
+                    *outlook = self.decide_into(
+                        workspace,
+                        &values[cells.clone()],
+                        &mut uncoded.answers[cells.clone()],
+                        &mut uncoded.forced[cells],
+                    )?;
+                }
+                for (coded, uncoded) in [(answers, &uncoded.answers), (forced, &uncoded.forced)] {
+                    for (coded, &answer) in coded.iter_mut().zip(uncoded) {
+                        *coded = code(answer);
+                    }
+                }
+                let done = rows_done.fetch_add(outlooks.len(), Ordering::Relaxed) + outlooks.len();
+                Ok(observer.step("deciding", done as f64 / rows as f64)?)
+            },
+        );
+        if let Err(error) = outcome {
+            // A task knows neither its place nor whether its fault is the first.
+            self.profiler.check_rows(probabilities)?;
+            return Err(error);
+        }
         let matrix = |cells| Array2::from_shape_vec((rows, labels), cells).expect("sized as rows × labels");
         Ok(Predictions { answers: matrix(answers), forced: matrix(forced), outlooks: Array1::from(outlooks) })
     }

@@ -112,6 +112,9 @@ pub enum Error {
     /// A cost was to be chosen, but there is nothing to choose it by.
     #[error("a cost cannot be chosen without {0}")]
     NothingToTune(&'static str),
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] demur_core::Cancelled),
 }
 
 fn did_you_mean(closest: &Option<&str>) -> String {

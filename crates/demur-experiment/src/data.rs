@@ -88,6 +88,10 @@ impl Data {
         }
     }
 
+    pub(crate) fn dataset(&self) -> &Dataset {
+        &self.dataset
+    }
+
     pub(crate) fn features(&self) -> &Features {
         &self.dataset.features
     }

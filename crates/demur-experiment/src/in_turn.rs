@@ -59,7 +59,7 @@ fn job_count(config: &Config, entry: &DatasetEntry, folder: &DataFolder) -> Opti
         let members = match &learner.method {
             Method::Ready { .. } => 0,
             Method::Images(options) => options.members(),
-            Method::Probabilistic(_) | Method::Credal { .. } => 1,
+            Method::Probabilistic(_) | Method::Credal { .. } | Method::Estimator(_) => 1,
         };
         let noises = config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)).count();
         per_fold += members * noises * config.train_shares(learner).len();

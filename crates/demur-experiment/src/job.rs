@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use demur_core::Observer;
 use demur_model::{LearnerOptions, TrainingSet};
+use rayon::ThreadPool;
 use serde_json::json;
 
 use crate::config::Method;
@@ -46,6 +47,13 @@ impl Job {
                 };
                 (1, demand, json!(method))
             }
+            (Method::Estimator(guest), _) => {
+                // Its needs are unknown. A copy of the features is the least, and a chain's work a guess.
+                let stored = data.features().matrix().stored();
+                let demand =
+                    Demand { peak_bytes: 16 * stored as u64, effort: 100.0 * (stored * labels) as f64 };
+                (1, demand, guest.determinants(data))
+            }
             _ => return Vec::new(),
         };
 
@@ -77,7 +85,10 @@ impl Job {
             (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
                 all.len() == cells * s.len() * strategies.len()
             }
-            (Output::Probabilities(all), Method::Probabilistic(_) | Method::Images(_)) => all.len() == cells,
+            (
+                Output::Probabilities(all),
+                Method::Probabilistic(_) | Method::Images(_) | Method::Estimator(_),
+            ) => all.len() == cells,
             (Output::Staged(all, stages), Method::Probabilistic(_)) => {
                 all.len() == cells
                     && stages.calibrator.as_ref().is_none_or(|calibrator| calibrator.labels() == labels)
@@ -97,7 +108,12 @@ impl Job {
     }
 
     /// Trains the job and stores it. Gives the seconds that it took.
-    pub(crate) fn run(&self, store: &Store, observer: &dyn Observer) -> Result<f64, Error> {
+    pub(crate) fn run(
+        &self,
+        store: &Store,
+        pool: &ThreadPool,
+        observer: &dyn Observer,
+    ) -> Result<f64, Error> {
         let (series, fold) = (&*self.series, &self.series.fold(self.fold));
         let seed = fold.seed(series.seed, "learner");
         let rows = fold.training(series.data.labels().rows());
@@ -114,8 +130,9 @@ impl Job {
                 let output = Output::probabilities(&probabilities);
                 Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
             }
-            // Within rayon's pool, so that the serial steps count against the thread limit too.
-            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => rayon::scope(|_| {
+            (Method::Estimator(guest), _) => guest.train(&series.data, fold, &labels, seed, observer)?,
+            // Within the pool, so that the serial steps count against the thread limit too.
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => pool.install(|| {
                 let (features, split) = (series.data.features().select(&rows), series.inner_split(&rows));
                 let mut set = TrainingSet::new(&features, &labels, seed);
                 set.split = &split;

@@ -224,7 +224,7 @@ fn origin(
         }
         Method::Ready { path, .. } if Publication::has(out, path) => Err(own_result(path)),
         Method::Ready { path, .. } => Ok(Origin::Ready(ready::read(path, data, warnings)?.into())),
-        Method::Probabilistic(_) | Method::Credal { .. } => Ok(Origin::Features),
+        Method::Probabilistic(_) | Method::Credal { .. } | Method::Estimator(_) => Ok(Origin::Features),
     }
 }
 

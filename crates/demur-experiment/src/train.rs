@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use demur_core::{Event, Message, Observer, Warning, WarningKind};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::job::Job;
 use crate::queue::Queue;
@@ -59,7 +60,7 @@ impl Observer for JobObserver<'_> {
 }
 
 impl Experiment {
-    /// Trains the shard's jobs that the store lacks, on rayon's global pool. Each result is stored as soon as it
+    /// Trains the shard's jobs that the store lacks, on as many threads as the caller's rayon pool has. Each result is stored as soon as it
     /// is there, and a job that fails stops no other. It is an error, before any training, if a job cannot fit in
     /// memory or the store cannot be written.
     pub fn train_observed(&self, shard: Shard, observer: &dyn Observer) -> Result<Training, Error> {
@@ -76,11 +77,16 @@ impl Experiment {
         // The estimates are rough, and scoring needs room too.
         let queue = Queue::new(jobs.iter().map(|job| job.demand).collect(), self.memory / 4 * 3);
         let failures = Mutex::new(Vec::new());
+        // The threads below are outside the caller's pool, and rayon's global one does not survive a fork.
+        let threads = rayon::current_num_threads();
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?;
         let work = || {
             while let Some(at) = queue.take() {
                 let job = &jobs[at].name;
                 let job_observer = JobObserver { run: observer, queue: &queue, job: at };
-                let result = self.attempt(jobs[at], &job_observer);
+                let result = self.attempt(jobs[at], &pool, &job_observer);
                 queue.release(at);
                 if observer.is_cancelled() {
                     return;
@@ -98,7 +104,7 @@ impl Experiment {
         };
         // Plain threads wait for memory, so that no thread of the pool ever blocks.
         std::thread::scope(|scope| {
-            for _ in 0..rayon::current_num_threads().min(jobs.len()) {
+            for _ in 0..threads.min(jobs.len()) {
                 scope.spawn(work);
             }
         });
@@ -125,13 +131,13 @@ impl Experiment {
         }
     }
 
-    fn attempt(&self, job: &Job, observer: &dyn Observer) -> Result<f64, Message> {
+    fn attempt(&self, job: &Job, pool: &ThreadPool, observer: &dyn Observer) -> Result<f64, Message> {
         // Another run on the same folder may have got there first.
         if let Lookup::Whole(outcome) = job.stored(&self.store) {
             return Ok(outcome.seconds);
         }
         // linfa's solvers panic on some data, which must cost one job and not the run.
-        match catch_unwind(AssertUnwindSafe(|| job.run(&self.store, observer))) {
+        match catch_unwind(AssertUnwindSafe(|| job.run(&self.store, pool, observer))) {
             Ok(result) => result.map_err(|error| error.message()),
             Err(panic) => {
                 let formatted = panic.downcast_ref::<String>().map(String::as_str);

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use demur_core::{Observer, Silent, Warning};
 use demur_data::DataOptions;
+use demur_decide::Answer;
 
 use crate::columns::Columns;
 use crate::input::Table;
@@ -63,20 +64,20 @@ pub fn decide_to(
     writer.finish_observed(observer)
 }
 
-/// Decides every row, and keeps the decisions in memory.
-pub fn decisions(
+/// Decides every row, and keeps the decisions in memory, with each answer as `code` gives it.
+pub fn decisions<A: Copy + Send>(
     probabilities: Input<'_, f64>,
     options: &DataOptions,
     scale: Scale,
     policy: &Policy,
+    code: impl Fn(Answer) -> A + Sync,
     observer: &dyn Observer,
-) -> Result<Decisions, Error> {
+) -> Result<Decisions<A>, Error> {
     let mut warnings = Vec::new();
     let Table { labels, ids, values, .. } =
         probabilities.read_for(policy, options, scale, &mut warnings, observer)?;
-    let decider = policy.decider(&labels, &mut warnings)?;
-    let predictions = decider.decide_rows(values.view())?;
-    observer.go_on()?;
+    let decider = policy.row_decider(&labels, &mut warnings)?;
+    let predictions = decider.decider.decide_rows_as(values.view(), code, observer)?;
     if policy.may_need_zero_division() {
         let share = zero_division::expected_empty_rows(decider.calibrated(values.view())?.view())
             / values.nrows() as f64;

@@ -41,15 +41,15 @@ impl Summary {
 /// A partial prediction for each row.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Decisions {
+pub struct Decisions<A = Answer> {
     /// The labels' names.
     pub labels: Vec<String>,
     /// The rows' identifiers.
     pub ids: Identifiers,
     /// 1, 0 or an abstention, rows × labels. Under rank loss they are positions.
-    pub answers: Array2<Answer>,
+    pub answers: Array2<A>,
     /// What would be said if something had to be.
-    pub forced: Array2<Answer>,
+    pub forced: Array2<A>,
     /// Each row's number of abstentions, expected loss and priority for review.
     pub outlooks: Array1<Outlook>,
     /// How much is left for review.
@@ -72,11 +72,13 @@ impl Decisions {
             Answers::recorded(labels.len(), decisions, forced, probabilities)?,
         ))
     }
+}
 
+impl<A> Decisions<A> {
     pub(crate) fn new(
         labels: Vec<String>,
         ids: Identifiers,
-        Answers { answers, forced, outlooks }: Answers,
+        Answers { answers, forced, outlooks }: Answers<A>,
     ) -> Self {
         let mut summary =
             Summary { labels: labels.len(), identifiers: ids.names.clone(), ..Summary::default() };
@@ -86,9 +88,9 @@ impl Decisions {
 }
 
 /// What is said of some rows, whatever decided them.
-pub(crate) struct Answers {
-    pub(crate) answers: Array2<Answer>,
-    pub(crate) forced: Array2<Answer>,
+pub(crate) struct Answers<A = Answer> {
+    pub(crate) answers: Array2<A>,
+    pub(crate) forced: Array2<A>,
     pub(crate) outlooks: Array1<Outlook>,
 }
 
@@ -119,8 +121,8 @@ impl Answers {
     }
 }
 
-impl From<Predictions> for Answers {
-    fn from(Predictions { answers, forced, outlooks, .. }: Predictions) -> Self {
+impl<A> From<Predictions<A>> for Answers<A> {
+    fn from(Predictions { answers, forced, outlooks, .. }: Predictions<A>) -> Self {
         Self { answers, forced, outlooks }
     }
 }

@@ -11,7 +11,7 @@ pub enum Error {
     Data(#[from] demur_data::Error),
     /// A loss, a penalty or a target does not suit the labels.
     #[error("{0}")]
-    Decide(#[from] demur_decide::Error),
+    Decide(#[source] demur_decide::Error),
     /// A calibrator could not be fitted or applied.
     #[error("{0}")]
     Calibrate(#[from] demur_calibrate::Error),
@@ -68,6 +68,15 @@ impl Error {
     pub(crate) fn at(path: &Path, line: Option<usize>, message: impl Into<Message>) -> Self {
         let typed_message = message.into();
         Self::File { path: path.to_owned(), line, message: typed_message.plain(), typed_message }
+    }
+}
+
+impl From<demur_decide::Error> for Error {
+    fn from(error: demur_decide::Error) -> Self {
+        match error {
+            demur_decide::Error::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            other => Self::Decide(other),
+        }
     }
 }
 

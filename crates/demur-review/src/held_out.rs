@@ -44,6 +44,11 @@ impl<'a> HeldOut<'a> {
             own_options.id.push(name.to_owned());
         }
         let mut table = probabilities.read_beside_truth(wanted, &own_options, scale, warnings, observer)?;
+        if let (Some(name), None) = (group, probabilities.path())
+            && !options.id.iter().any(|id| id == name)
+        {
+            table.spare.push(name.to_owned());
+        }
         // What is learnt for these labels could never be applied to them.
         refuse_clash("a label", &table.labels, &RESULT_COLUMNS)?;
         let Aligned { mut truth, rows } =

@@ -156,6 +156,13 @@ impl Serialize for ByName<'_> {
     }
 }
 
+impl Tuned {
+    /// What each cost that was tried does on the held-out rows, with the keys that the chosen one has.
+    pub fn curve(&self) -> impl Serialize {
+        Vec::from_iter(self.tuning.curve.iter().map(PointForm::from))
+    }
+}
+
 impl Serialize for Tuned {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let tuning = &self.tuning;

@@ -44,6 +44,7 @@ mod decisions;
 mod error;
 mod evaluate;
 mod files_read;
+mod frontiers;
 mod goal;
 mod groups;
 mod held_out;
@@ -81,9 +82,12 @@ pub use error::Error;
 pub use evaluate::{Evaluated, evaluate, evaluate_input};
 #[doc(hidden)]
 pub use files_read::FilesRead;
+pub use frontiers::{Frontiers, frontiers};
 pub use goal::{Goal, LabelShare};
 pub use input::{Array, Input};
 pub use label_costs::LabelCosts;
+#[doc(hidden)]
+pub use look::is_named_like_an_id;
 #[doc(hidden)]
 pub use matching::{RowMatcher, Side};
 pub use merge::{DecidedBy, MergeCounts, MergeOptions, Merged, merge};

@@ -13,7 +13,8 @@ pub(crate) enum Content<'a> {
     Answers(&'a str),
 }
 
-pub(crate) fn is_named_like_an_id(name: &str) -> bool {
+/// Whether a column of whole numbers with this name is taken for an identifier.
+pub fn is_named_like_an_id(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit(['_', ' ', '-', '.']).next().unwrap_or_default();
     matches!(last_word, "id" | "idx" | "uuid")

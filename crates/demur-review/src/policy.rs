@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use demur_calibrate::Calibrator;
 use demur_core::{Argument, Hint, Observer, Warning, WarningKind, message};
-use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Thresholds, ZeroDivision};
+use demur_decide::{Cost, Decider, Loss, Penalty, PenaltyKind, Thresholds, ZeroDivision};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
@@ -100,20 +100,27 @@ impl Policy {
 
     /// Reads a policy file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mut policy = Self::parse(&demur_data::read_text(path)?, path)?;
+        policy.file = Some(path.to_owned());
+        Ok(policy)
+    }
+
+    /// Reads the text of a policy file, which errors call `path`.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Version {
             format: Option<i64>,
         }
 
         let path = path.as_ref();
-        let text = demur_data::read_text(path)?;
         let located = |error: toml::de::Error| {
             let line_at = |offset| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             let line = error.span().map(|span| line_at(span.start));
             Error::at(path, line, error.message().replace(char::is_control, " "))
         };
         // The version comes first, since a newer file may have keys that are unknown here.
-        match toml::from_str::<Version>(&text).map_err(located)?.format {
+        match toml::from_str::<Version>(text).map_err(located)?.format {
             None | Some(1..=FORMAT) => {}
             Some(format) if format > FORMAT => {
                 let message = format!(
@@ -125,10 +132,9 @@ impl Policy {
                 return Err(Error::file(path, format!("there is no format {format}; write `format = 1`")));
             }
         }
-        let mut policy: Self = toml::from_str(&text).map_err(located)?;
+        let mut policy: Self = toml::from_str(text).map_err(located)?;
         policy.label_costs.path = path.to_owned();
-        policy.tuned_for = TunedFor::parse(&text);
-        policy.file = Some(path.to_owned());
+        policy.tuned_for = TunedFor::parse(text);
         policy.check().and_then(|()| policy.check_priced()).map_err(|error| Error::file(path, error))?;
         Ok(policy)
     }
@@ -234,8 +240,15 @@ impl Policy {
         Ok((loss, penalty))
     }
 
-    /// What decides rows of these labels under this policy.
-    pub(crate) fn decider(
+    /// What decides rows of these labels under this policy, for a program that gets them one at a time.
+    pub fn decider(&self, labels: &[String], observer: &dyn Observer) -> Result<Decider, Error> {
+        let mut warnings = Vec::new();
+        let decider = self.row_decider(labels, &mut warnings)?.decider;
+        observer.warn(&warnings);
+        Ok(decider)
+    }
+
+    pub(crate) fn row_decider(
         &self,
         labels: &[String],
         warnings: &mut Vec<Warning>,

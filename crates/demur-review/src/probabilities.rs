@@ -58,13 +58,23 @@ impl Converter {
         Err(batch.error(row, columns[label], message).into())
     }
 
-    /// The same for an array, whose values are checked where they are used.
-    fn convert(&self, table: &mut Table<'_, f64>) {
+    /// The same for an array.
+    fn convert(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
         if self.scale == Scale::Logits {
             table.values = table.values.mapv(logistic).into();
-        } else if !table.values.iter().all(is_probability) {
-            table.values = table.values.mapv(|p| self.clamp(p)).into();
         }
+        // Without an early exit the usual case is vectorised.
+        if table.values.fold(true, |all, p| all & is_probability(p)) {
+            return Ok(());
+        }
+        let values = table.values.mapv(|p| self.clamp(p));
+        if let Some(((row, label), value)) = values.indexed_iter().find(|(_, p)| !is_probability(p)) {
+            let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
+            let fault = diagnose(&value.to_string(), &values, row, label);
+            return Err(Error::file(&table.path, message![place, fault]));
+        }
+        table.values = values.into();
+        Ok(())
     }
 
     fn clamp(&self, p: f64) -> f64 {
@@ -173,7 +183,7 @@ impl<'a> Input<'a, f64> {
             }
             Self::Array(array) => {
                 let mut table = array.table("the probabilities", wanted, warnings)?;
-                converter.convert(&mut table);
+                converter.convert(&mut table)?;
                 table
             }
         };

@@ -8,7 +8,7 @@ use crate::Error;
 
 #[derive(Clone, Debug)]
 pub(crate) struct RowDecider {
-    decider: Decider,
+    pub(crate) decider: Decider,
     calibrator: Option<Calibrator>,
 }
 

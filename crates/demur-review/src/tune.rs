@@ -107,13 +107,14 @@ pub fn tune_input(
         tuner: tuner(policy, loss, goal, targets.iter().copied()),
         held_out: &held_out,
         targets: &targets,
+        observer,
     };
     warnings.extend(job.warnings(policy));
 
     let mut tuned = policy.clone();
     let tuning = match goal.calibrate {
         Some(method) => {
-            let (tuning, fit) = job.calibrated(method, observer)?;
+            let (tuning, fit) = job.calibrated(method)?;
             warnings.extend(fit.warnings(&held_out.labels));
             tuned.calibration = Some(Calibration::new(held_out.labels.clone(), fit.calibrator)?);
             tuning
@@ -124,9 +125,8 @@ pub fn tune_input(
     let may_gain =
         !tuning.verdict.is_met() || is_miscalibrated(held_out.probabilities.view(), held_out.truth.view());
     // It is only advice, so rows that are too few for it are no fault.
-    let with_calibration = (tuned.calibration.is_none() && may_gain)
-        .then(|| job.calibrated(Method::Auto, observer).ok())
-        .flatten();
+    let with_calibration =
+        (tuned.calibration.is_none() && may_gain).then(|| job.calibrated(Method::Auto).ok()).flatten();
     observer.go_on()?;
     observer.warn(&warnings);
 
@@ -187,6 +187,7 @@ struct Job<'a, 'b> {
     tuner: Tuner,
     held_out: &'a HeldOut<'b>,
     targets: &'a [Target],
+    observer: &'a dyn Observer,
 }
 
 impl Job<'_, '_> {
@@ -202,7 +203,12 @@ impl Job<'_, '_> {
     }
 
     fn run(&self, tuner: &Tuner) -> Result<Tuning, Error> {
-        Ok(tuner.tune(self.held_out.probabilities.view(), self.held_out.truth.view())?)
+        self.observer.step("tuning", 0.0)?;
+        Ok(tuner.tune_observed(
+            self.held_out.probabilities.view(),
+            self.held_out.truth.view(),
+            self.observer,
+        )?)
     }
 
     fn as_given(&self, policy: &Policy) -> Result<Tuning, Error> {
@@ -216,7 +222,7 @@ impl Job<'_, '_> {
         self.run(&tuner)
     }
 
-    fn calibrated(&self, method: Method, observer: &dyn Observer) -> Result<(Tuning, Fit), Error> {
+    fn calibrated(&self, method: Method) -> Result<(Tuning, Fit), Error> {
         let HeldOut { probabilities, truth, groups, .. } = self.held_out;
         let partition = self.partition();
         let mut tuner = self.tuner.clone();
@@ -233,9 +239,9 @@ impl Job<'_, '_> {
         let fit = params.fit(
             probabilities.select(Axis(0), &rows).view(),
             truth.select(Axis(0), &rows).view(),
-            observer,
+            self.observer,
         );
-        observer.go_on()?;
+        self.observer.go_on()?;
         let fit = fit?;
         Ok((self.run(&tuner.through(fit.calibrator.model()))?, fit))
     }

@@ -39,7 +39,7 @@ impl DecisionWriter {
             ));
         }
         let mut warnings = Vec::new();
-        let decider = policy.decider(labels, &mut warnings)?;
+        let decider = policy.row_decider(labels, &mut warnings)?;
         let mut writer = Self::without_policy(labels, ids, outputs)?;
         writer.decider.decider = Some(decider);
         writer.decider.counts_empty_rows = policy.may_need_zero_division();

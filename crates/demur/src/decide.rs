@@ -1,4 +1,5 @@
 use demur_core::Observer;
+use demur_decide::Answer;
 use demur_review::{Decisions, Input, Outputs, Policy, Summary};
 
 use crate::{Error, ReadOptions};
@@ -10,7 +11,18 @@ pub fn decide<'a>(
     options: &ReadOptions,
     observer: &dyn Observer,
 ) -> Result<Decisions, Error> {
-    Ok(demur_review::decisions(probabilities.into(), &options.data, options.scale, policy, observer)?)
+    decide_as(probabilities, policy, options, |answer| answer, observer)
+}
+
+/// [`decide`], with each answer as `code` gives it. One byte for each takes an eighth of the memory.
+pub fn decide_as<'a, A: Copy + Send>(
+    probabilities: impl Into<Input<'a, f64>>,
+    policy: &Policy,
+    options: &ReadOptions,
+    code: impl Fn(Answer) -> A + Sync,
+    observer: &dyn Observer,
+) -> Result<Decisions<A>, Error> {
+    Ok(demur_review::decisions(probabilities.into(), &options.data, options.scale, policy, code, observer)?)
 }
 
 /// [`decide`], into a table of decisions and a review queue.

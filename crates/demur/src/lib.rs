@@ -9,6 +9,7 @@
 //! | turn any model's probabilities into 1, 0 or an abstention | [`decide`], or [`decide_to`] to stream into files |
 //! | make those probabilities mean what they say, and learn how labels go together | [`calibrate`] |
 //! | choose the cost of abstaining, from a budget or with a guarantee | [`tune`] |
+//! | compare penalties on held-out rows | [`frontiers`] |
 //! | score partial predictions | [`evaluate`] |
 //! | have a person fill in a [`ReviewSheet`], and use the answers | [`merge`]; [`check`] to test a policy on them |
 //! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to stream into files |
@@ -39,6 +40,7 @@ mod decide;
 mod error;
 mod evaluate;
 mod fit;
+mod frontiers;
 mod merge;
 mod model_policy;
 mod predict;
@@ -50,7 +52,7 @@ mod tune;
 
 pub use calibrate::{CalibrateOptions, calibrate};
 pub use data::{Data, ReadOptions};
-pub use decide::{decide, decide_to};
+pub use decide::{decide, decide_as, decide_to};
 pub use demur_calibrate::Method as CalibrationMethod;
 pub use demur_core::{
     Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
@@ -59,17 +61,20 @@ pub use demur_data::{DataOptions, Dataset, Identifiers};
 pub use demur_decide::{
     Answer, Cost, Guarantee, Loss, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
 };
-pub use demur_experiment::{Config, RunOptions, Shard, Tables, Training};
+pub use demur_experiment::{
+    Config, Estimator, EstimatorEntry, EstimatorFold, RunOptions, Shard, Tables, Training,
+};
 pub use demur_model::{LearnerOptions, Model, Setting};
 pub use demur_report::Figures;
 pub use demur_review::{
-    Array, Calibrated, Calibration, Checked, DecidedBy, Decisions, Evaluated, Goal, Input, LabelCosts,
-    LabelShare, MergeCounts, MergeOptions, Merged, Outputs, Policy, ReviewShares, ReviewSheet, Scale,
-    SheetCounts, Status, Summary, TargetCheck, TruthSource, Tuned, TunedFor,
+    Array, Calibrated, Calibration, Checked, DecidedBy, Decisions, Evaluated, Frontiers, Goal, Input,
+    LabelCosts, LabelShare, MergeCounts, MergeOptions, Merged, Outputs, Policy, ReviewShares, ReviewSheet,
+    Scale, SheetCounts, Status, Summary, TargetCheck, TruthSource, Tuned, TunedFor,
 };
 pub use error::Error;
 pub use evaluate::{check, evaluate};
 pub use fit::{FitOptions, Fitted, fit};
+pub use frontiers::frontiers;
 pub use merge::merge;
 pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};

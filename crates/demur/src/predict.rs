@@ -17,6 +17,8 @@ use crate::model_policy::ModelPolicy;
 use crate::recorder::Recorder;
 use crate::{Data, DataOptions, Error, ReadOptions};
 
+const BATCH_ROWS: usize = 8_192;
+
 /// What [`predict_to`] writes for each row.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -86,8 +88,14 @@ pub fn predict<'a>(
             gather(model, data, options, &recorder, |features| applied.probabilities(features))?;
         let input = Array::new(given.view()).labels(labels).ids(&ids).into();
         let (unread, scale) = (DataOptions::default(), Scale::Probabilities);
-        predicted.decisions =
-            Some(demur_review::decisions(input, &unread, scale, &applied.policy, &recorder)?);
+        predicted.decisions = Some(demur_review::decisions(
+            input,
+            &unread,
+            scale,
+            &applied.policy,
+            |answer| answer,
+            &recorder,
+        )?);
         predicted.probabilities = Some(match &applied.policy.calibration {
             Some(calibration) => {
                 calibration.calibrator(labels)?.marginals(given.view()).map_err(demur_review::Error::from)?
@@ -189,8 +197,12 @@ fn gather<T: Send>(
 ) -> Result<(Identifiers, Array2<T>), Error> {
     observer.go_on()?;
     let mut reader = match data {
-        Data::Dataset(dataset) => return Ok((dataset.ids.clone(), estimate(&dataset.features)?)),
-        Data::Arrays(features, _) => return Ok((Identifiers::default(), estimate(features)?)),
+        Data::Dataset(dataset) => {
+            return Ok((dataset.ids.clone(), in_batches(&dataset.features, estimate, observer)?));
+        }
+        Data::Arrays(features, _) => {
+            return Ok((Identifiers::default(), in_batches(features, estimate, observer)?));
+        }
         Data::Path(path) => open(model, path, options, observer)?,
     };
     let mut ids = Identifiers::default();
@@ -213,6 +225,25 @@ fn gather<T: Send>(
     observer.warn(&reader.typed_warnings());
     let labels = model.labels().len();
     Ok((ids, Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added")))
+}
+
+/// What `estimate` gives for rows in memory, with a chance to cancel between batches.
+fn in_batches<T>(
+    features: &Features,
+    estimate: impl Fn(&Features) -> Result<Array2<T>, Error>,
+    observer: &dyn Observer,
+) -> Result<Array2<T>, Error> {
+    let rows = features.rows();
+    if rows <= BATCH_ROWS {
+        return estimate(features);
+    }
+    let mut cells = Vec::new();
+    for start in (0..rows).step_by(BATCH_ROWS) {
+        observer.step("predicting", start as f64 / rows as f64)?;
+        let batch = Vec::from_iter(start..rows.min(start + BATCH_ROWS));
+        cells.extend(estimate(&features.select(&batch))?);
+    }
+    Ok(Array2::from_shape_vec((rows, cells.len() / rows), cells).expect("whole rows were added"))
 }
 
 fn write_decisions(

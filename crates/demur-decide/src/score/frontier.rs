@@ -4,6 +4,7 @@
 //! hull of its points `(u(K − d), risk[d])`. All rows' switches in order of cost give the whole curve, with no grid.
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::Ledger;
 use crate::{PenaltyKind, RiskProfile, TIE};
@@ -18,7 +19,7 @@ const SAME_COST: f64 = 4.0 * TIE;
 /// What one penalty can achieve on some rows, over all its costs.
 ///
 /// Losses are [`Scores::decided_loss`](crate::Scores::decided_loss), and NaN if no row has a known label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Frontier {
     /// The penalty.
@@ -45,7 +46,7 @@ impl Frontier {
 }
 
 /// For each share, the loss at the lowest cost that sends at most that share to review. It is a step function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Curve {
     /// Its values at the shares 0, 0.01 … 1.
@@ -55,7 +56,7 @@ pub struct Curve {
 }
 
 /// What the lowest cost that keeps to a share does.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FrontierPoint {
     /// The most that may go to review, on the curve's axis.

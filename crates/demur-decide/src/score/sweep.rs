@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use demur_core::{Observer, Silent};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -138,7 +139,17 @@ impl Sweep {
         probabilities: ArrayView2<'_, f64>,
         truth: ArrayView2<'_, Option<bool>>,
     ) -> Result<Swept, Error> {
-        self.run_within(probabilities, truth, SWITCHES_AT_ONCE.max(probabilities.len() / 4))
+        self.run_observed(probabilities, truth, &Silent)
+    }
+
+    /// [`Self::run`], with an observer that can cancel.
+    pub fn run_observed(
+        &self,
+        probabilities: ArrayView2<'_, f64>,
+        truth: ArrayView2<'_, Option<bool>>,
+        observer: &dyn Observer,
+    ) -> Result<Swept, Error> {
+        self.run_within(probabilities, truth, SWITCHES_AT_ONCE.max(probabilities.len() / 4), observer)
     }
 
     fn run_within(
@@ -146,6 +157,7 @@ impl Sweep {
         probabilities: ArrayView2<'_, f64>,
         truth: ArrayView2<'_, Option<bool>>,
         switches_at_once: usize,
+        observer: &dyn Observer,
     ) -> Result<Swept, Error> {
         let (rows, labels) = probabilities.dim();
         let profiler = Profiler::with_model(&self.loss, labels, self.model.as_ref())?;
@@ -160,9 +172,9 @@ impl Sweep {
         for &penalty in &self.frontiers {
             builders.push(FrontierBuilder::new(penalty, open_cost, rows, labels, switches_at_once));
         }
-        let totals = data.pass(&plans, &mut builders)?;
+        let totals = data.pass(&plans, &mut builders, observer)?;
         while !builders.iter().all(FrontierBuilder::is_done) {
-            data.pass(&[], &mut builders)?;
+            data.pass(&[], &mut builders, observer)?;
         }
         Ok(Swept {
             scores: totals.into_iter().map(|total| total.into_scores(&self.loss)).collect(),
@@ -205,7 +217,12 @@ struct Sums {
 
 impl Rows<'_> {
     /// Solves every row once, for these rules and for the frontiers' present range of costs.
-    fn pass(&self, plans: &[Plan], builders: &mut [FrontierBuilder]) -> Result<Vec<Totals>, Error> {
+    fn pass(
+        &self,
+        plans: &[Plan],
+        builders: &mut [FrontierBuilder],
+        observer: &dyn Observer,
+    ) -> Result<Vec<Totals>, Error> {
         let (loss, labels) = (self.profiler.loss(), self.profiler.labels());
         let blank = Sums {
             totals: vec![Totals::new(labels); plans.len()],
@@ -228,6 +245,7 @@ impl Rows<'_> {
         for (probabilities, truth) in self.probabilities.chunks(batch).zip(self.truth.chunks(batch)) {
             let runs = probabilities.par_chunks(run).zip(truth.par_chunks(run));
             let sums = runs.map_with(scorer.clone(), |scorer, (probabilities, truth)| {
+                observer.go_on()?;
                 let mut sums = blank.clone();
                 for (probabilities, truth) in probabilities.chunks(labels).zip(truth.chunks(labels)) {
                     scorer.score(loss, probabilities, truth, plans, builders, &mut sums)?;
@@ -323,6 +341,6 @@ mod tests {
         let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
         let sweep = Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties);
         let whole = sweep.run(p.view(), truth.view()).unwrap();
-        assert_eq!(sweep.run_within(p.view(), truth.view(), 700).unwrap(), whole);
+        assert_eq!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap(), whole);
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use demur_core::Random;
+use demur_core::{Observer, Random};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -31,6 +31,8 @@ pub(super) struct HeldOut<'a> {
     unit_charges: Vec<f64>,
     open_cost: f64,
     model: Option<Arc<dyn JointModel>>,
+    /// Asked between blocks of rows whether to go on.
+    pub(super) observer: &'a dyn Observer,
 }
 
 /// What each of some costs does, with the tests of each guarantee.
@@ -63,6 +65,7 @@ impl<'a> HeldOut<'a> {
         model: Option<Arc<dyn JointModel>>,
         probabilities: ArrayView2<'p, f64>,
         truth: ArrayView2<'t, Option<bool>>,
+        observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         let (rows, labels) = probabilities.dim();
         Error::check_truth(truth, probabilities)?;
@@ -78,6 +81,7 @@ impl<'a> HeldOut<'a> {
             unit_charges: penalty.unit_charges(labels),
             open_cost: open_cost.resolve(labels),
             model,
+            observer,
         })
     }
 
@@ -118,6 +122,7 @@ impl<'a> HeldOut<'a> {
         let vectors = pulp::Arch::new();
         let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
         for block in self.order.chunks(BLOCK_ROWS) {
+            self.observer.go_on()?;
             let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
             rows.try_for_each_with(workspace.clone(), |workspace, (steps, &row)| {
                 self.find_steps(row, costs, workspace, steps)
@@ -188,8 +193,9 @@ impl<'a> HeldOut<'a> {
         rows.with_min_len(rows_per_task).try_for_each_with(
             profiler,
             |profiler, (risks, probabilities)| {
+                self.observer.go_on()?;
                 profiler.solve(probabilities)?.profile.write_risks_with_open_cost(self.open_cost, risks);
-                Ok(())
+                Ok::<_, Error>(())
             },
         )?;
         let within = |cost: f64| {

@@ -14,6 +14,7 @@ mod tuning;
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use demur_core::{Observer, Silent};
 use ndarray::ArrayView2;
 
 use self::held_out::HeldOut;
@@ -137,9 +138,20 @@ impl Tuner {
         probabilities: ArrayView2<'_, f64>,
         truth: ArrayView2<'_, Option<bool>>,
     ) -> Result<Tuning, Error> {
+        self.tune_observed(probabilities, truth, &Silent)
+    }
+
+    /// [`Self::tune`], with an observer that can cancel.
+    pub fn tune_observed(
+        &self,
+        probabilities: ArrayView2<'_, f64>,
+        truth: ArrayView2<'_, Option<bool>>,
+        observer: &dyn Observer,
+    ) -> Result<Tuning, Error> {
         self.check()?;
         let Settings { loss, penalty, open_cost, model, max_applied, max_true_labels, .. } = &self.settings;
-        let held_out = HeldOut::new(loss, *penalty, *open_cost, model.clone(), probabilities, truth)?;
+        let held_out =
+            HeldOut::new(loss, *penalty, *open_cost, model.clone(), probabilities, truth, observer)?;
         let needs_partition = max_applied.or(*max_true_labels).is_some()
             || self.targets.iter().any(|target| target.needs_partition());
         let own = (needs_partition && self.partition.is_none()).then(|| Partition::of_rows(held_out.rows()));

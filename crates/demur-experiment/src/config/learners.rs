@@ -1,6 +1,7 @@
 //! The `learners` list, with its grids written out.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use demur_credal::Strategy;
 use demur_model::{LearnerOptions, OptionError, Setting, Value};
@@ -9,8 +10,9 @@ use serde::Serialize;
 use super::DatasetEntry;
 use super::method::Method;
 use super::node::{Node, Place};
-use crate::Error;
+use crate::estimator::Guest;
 use crate::noise::Noise;
+use crate::{Error, EstimatorEntry};
 
 const MOST_LEARNERS: usize = 10_000;
 /// In the name of an outside model's file, this stands for each data set's name.
@@ -21,7 +23,7 @@ pub(crate) struct LearnerEntry {
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) method: Method,
-    /// For images and ready probabilities, the calibrator to fit on the other folds.
+    /// For images, estimators and ready probabilities, the calibrator to fit on the other folds.
     #[serde(rename = "calibrate", skip_serializing_if = "Option::is_none")]
     pub(crate) cross_fit: Option<demur_calibrate::Method>,
     /// The name of the grid that this learner is one point of.
@@ -32,11 +34,45 @@ pub(crate) struct LearnerEntry {
     pub(crate) place: Place,
 }
 
+/// The config's learners, and after them the caller's estimators.
 pub(super) fn read(
-    list: Node,
+    root: Node,
+    estimators: Vec<EstimatorEntry>,
     datasets: &[DatasetEntry],
     noise: &[Noise],
 ) -> Result<Vec<LearnerEntry>, Error> {
+    let mut entries = Vec::new();
+    if estimators.is_empty() || root.get("learners").is_some() {
+        entries = listed(root.require("learners", "[\"br+lr\"]")?, datasets, noise)?;
+    }
+    let turn = Arc::default();
+    for entry in estimators {
+        let (name, calibrate) = (entry.name.clone(), entry.calibrate);
+        if name.trim().is_empty() || name.contains(char::is_control) {
+            return Err(Error::Argument(format!("{name:?} is no name for a learner; give one line of text")));
+        }
+        if entries.iter().any(|earlier| earlier.name == name) {
+            return Err(Error::Argument(format!("two learners are named {name:?}; rename one")));
+        }
+        let method = Method::Estimator(Guest { entry, turn: Arc::clone(&turn) });
+        let suited = datasets.iter().filter(|dataset| suits(&method, dataset));
+        let datasets: Vec<String> = suited.map(|dataset| dataset.name.clone()).collect();
+        if datasets.is_empty() {
+            return Err(Error::Argument(format!("{name:?} has no data set: an estimator takes no images")));
+        }
+        let cross_fit = calibrate.filter(|&method| method != demur_calibrate::Method::None);
+        entries.push(LearnerEntry { name, method, cross_fit, grid: None, datasets, place: root.place() });
+    }
+    match datasets.iter().find(|dataset| !entries.iter().any(|entry| entry.datasets.contains(&dataset.name)))
+    {
+        Some(idle) => Err(idle
+            .place
+            .error(format!("no learner runs on {:?}; add one, or remove the data set", idle.name))),
+        None => Ok(entries),
+    }
+}
+
+fn listed(list: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
     let mut entries: Vec<LearnerEntry> = Vec::new();
     list.each(|node| {
         for mut entry in variants(node, noise)? {
@@ -58,13 +94,7 @@ pub(super) fn read(
         }
         Ok(())
     })?;
-    match datasets.iter().find(|dataset| !entries.iter().any(|entry| entry.datasets.contains(&dataset.name)))
-    {
-        Some(idle) => Err(idle
-            .place
-            .error(format!("no learner runs on {:?}; add one, or remove the data set", idle.name))),
-        None => Ok(entries),
-    }
+    Ok(entries)
 }
 
 /// An outside model has one file for each data set and noise setting, and may keep its name across them.

@@ -7,6 +7,7 @@ use demur_model::LearnerOptions;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::estimator::Guest;
 use crate::noise::Noise;
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,8 @@ pub(crate) enum Method {
         strategies: Vec<Strategy>,
     },
     Images(demur_vision::Options),
+    /// A learner of the calling program.
+    Estimator(Guest),
     /// Probabilities from a model outside demur, which was trained under this noise.
     Ready {
         path: PathBuf,
@@ -31,7 +34,7 @@ impl Method {
     pub(crate) fn options(&self) -> Option<&LearnerOptions> {
         match self {
             Self::Probabilistic(options) | Self::Credal { options, .. } => Some(options),
-            Self::Images(_) | Self::Ready { .. } => None,
+            Self::Images(_) | Self::Estimator(_) | Self::Ready { .. } => None,
         }
     }
 
@@ -61,6 +64,9 @@ impl Serialize for Method {
                 table["method"] = "cnn".into();
                 table["description"] = options.description().into();
                 table
+            }
+            Self::Estimator(Guest { entry, .. }) => {
+                json!({ "method": "estimator", "description": entry.description, "fingerprint": entry.fingerprint })
             }
             Self::Ready { path, noise } => json!({ "probabilities": path.to_string_lossy(), "noise": noise }),
         };

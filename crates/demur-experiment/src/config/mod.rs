@@ -21,8 +21,8 @@ pub(crate) use self::losses::LossEntry;
 pub(crate) use self::method::Method;
 use self::node::{Node, Source};
 pub(crate) use self::validation::{SplitKind, Validation};
-use crate::Error;
 use crate::noise::Noise;
+use crate::{Error, EstimatorEntry};
 
 /// An experiment's description, checked as far as it can be without the data. docs/configs.md lists its keys.
 ///
@@ -62,6 +62,15 @@ impl Config {
 
     /// Reads a config's text. Its paths are taken to start from the folder of `path`, which errors name too.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::parse_with(text, path, Vec::new())
+    }
+
+    /// [`Self::parse`], with learners of the caller's own beside the config's. With any, it need not list others.
+    pub fn parse_with(
+        text: &str,
+        path: impl AsRef<Path>,
+        estimators: Vec<EstimatorEntry>,
+    ) -> Result<Self, Error> {
         let source = Source { path: path.as_ref(), text };
         let document = source.parse()?;
         let root = Node { source: &source, key: "", value: &document }.only(&TOP_KEYS)?;
@@ -77,7 +86,7 @@ impl Config {
         Ok(Self {
             path: source.path.into(),
             seed: seed.unwrap_or(0),
-            learners: learners::read(root.require("learners", "[\"br+lr\"]")?, &datasets, &noise)?,
+            learners: learners::read(root, estimators, &datasets, &noise)?,
             losses: root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place())),
             validation,
             report: report(root)?,

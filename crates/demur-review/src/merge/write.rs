@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use demur_core::{Observer, Warning, WarningKind, some_of};
-use demur_data::{ColumnType, TableReader, TableWriter};
+use demur_data::{ColumnType, Identifiers, TableReader, TableWriter};
 
 use super::{DecidedBy, MergeOptions, Merged};
 use crate::Error;
@@ -47,6 +47,31 @@ pub(super) fn features(
     Ok(features)
 }
 
+impl Merged {
+    /// The columns that say who decided each label, and why each row was looked at. As identifiers beside the
+    /// answers, they make a truth of which [`check`](crate::check) and [`tune`](crate::tune) use only the audit.
+    pub fn provenance(&self) -> Identifiers {
+        let mut provenance = Identifiers::default();
+        for (label, decided_by) in self.labels.iter().zip(self.decided_by.columns()) {
+            provenance.names.push(format!("{label}{DECIDED_BY}"));
+            provenance.columns.push(decided_by.iter().map(|decided_by| decided_by.text()).collect());
+        }
+        provenance.names.push(REASON.into());
+        provenance.columns.push(self.reasons.iter().map(|reason| reason.text()).collect());
+        provenance
+    }
+}
+
+impl DecidedBy {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Demur => DEMUR,
+            Self::Reviewer => REVIEWER,
+            Self::Nobody => "",
+        }
+    }
+}
+
 pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Result<(), Error> {
     let mut columns: Vec<(String, ColumnType)> = Vec::new();
     columns.extend(merged.ids.names.iter().map(|name| (name.clone(), ColumnType::Text)));
@@ -84,11 +109,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                 }
             }
             for decided_by in merged.decided_by.row(row) {
-                match decided_by {
-                    DecidedBy::Demur => rows.text(DEMUR),
-                    DecidedBy::Reviewer => rows.text(REVIEWER),
-                    DecidedBy::Nobody => rows.null(),
-                }
+                text(&mut rows, decided_by.text());
             }
             text(&mut rows, merged.reasons[row].text());
         }

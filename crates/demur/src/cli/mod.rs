@@ -8,6 +8,7 @@ mod failure;
 mod progress;
 #[cfg(unix)]
 mod signals;
+pub mod text;
 mod watcher;
 mod wording;
 
@@ -37,13 +38,7 @@ struct Arguments {
 ///
 /// `program` is what Slurm's scripts call, if that is not the running executable.
 pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<&Path>) -> u8 {
-    // A damaged file can make a decoder panic, which the reader reports as an error.
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |info| {
-        if !demur_data::is_catching_panics() {
-            report(info);
-        }
-    }));
+    silence_caught_panics();
     let arguments = Arguments::parse_from(arguments);
     let watcher = Watcher::new(arguments.command.wording());
     let outcome = run(arguments, program, &watcher);
@@ -58,6 +53,16 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<&Path
     };
     console::note(format_args!("error: {}", watcher.word(&message)));
     status
+}
+
+/// A damaged file can make a decoder panic, which the reader reports as an error. This keeps it from being printed too.
+pub fn silence_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |info| {
+        if !demur_data::is_catching_panics() {
+            report(info);
+        }
+    }));
 }
 
 fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Result<()> {

@@ -129,7 +129,10 @@ impl Survey {
         safeguards: &Safeguards,
         guarantees: &[Target],
     ) -> Result<Self, Error> {
-        let chunks = part.par_chunks(2048).map(|chunk| Part::of(rows, chunk, costs, safeguards, guarantees));
+        let chunks = part.par_chunks(2048).map(|chunk| {
+            rows.held_out.observer.go_on()?;
+            Part::of(rows, chunk, costs, safeguards, guarantees)
+        });
         let parts: Vec<Part> = chunks.collect::<Result<_, _>>()?;
         let mut sum = Tally::default();
         let mut points = Vec::new();

@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
-use crate::{CalibrateOptions, CalibrationMethod};
-use demur_calibrate::Account;
-
 use super::flags::{ProbabilityFlags, TruthFlags};
-use crate::cli::console;
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
+use crate::cli::{console, text};
+use crate::{CalibrateOptions, CalibrationMethod};
 
 /// Make a model's probabilities mean what they say, and learn which labels go together
 ///
@@ -53,42 +51,10 @@ pub(super) fn run(
     if json {
         console::print_json(&calibrated)?;
     } else {
-        console::print(text(&calibrated.account))?;
+        console::print(text::calibrated(&calibrated.account))?;
     }
     if let Some(path) = &options.output {
         console::note(format_args!("Wrote {0}. Use it with: --calibration {0}", path.display()));
     }
     Ok(())
-}
-
-fn text(account: &Account) -> String {
-    let choice = format!("Chose {account}.");
-    if account.candidates.is_empty() {
-        return choice;
-    }
-    let mut lines =
-        vec![["method", "", "one label", "label set", "gain in label set"].map(String::from).to_vec()];
-    for candidate in &account.candidates {
-        let is_before = candidate.method == CalibrationMethod::None;
-        let role = match (is_before, candidate.method == account.chosen) {
-            (true, true) => "before and after",
-            (true, false) => "before",
-            (false, true) => "after",
-            (false, false) => "",
-        };
-        lines.push(vec![
-            candidate.method.to_string(),
-            role.to_owned(),
-            format!("{:.4}", candidate.label_log_loss.mean),
-            format!("{:.3}", candidate.set_log_loss.mean),
-            if is_before { String::new() } else { candidate.gain_over_none.to_string() },
-        ]);
-    }
-    format!(
-        "{choice}\n\nLog-loss on rows that the calibrator did not fit ({} of {} rows, in {} folds); lower is better:\n{}",
-        account.scored_rows,
-        account.rows,
-        account.folds,
-        console::table(&lines, 2)
-    )
 }

@@ -187,7 +187,7 @@ impl OutputFlags {
 
 #[derive(clap::Args)]
 pub(super) struct ProbabilityFlags {
-    /// A table with one column of probabilities for each label: CSV, TSV or Parquet, or - for standard input
+    /// A table with one column of probabilities for each label, in any format that demur reads, or - for standard input
     #[arg(value_name = "PROBS")]
     pub(super) probabilities: PathBuf,
 

@@ -5,9 +5,7 @@ mod decide;
 mod evaluate;
 mod flags;
 mod merge;
-mod shares;
 mod tune;
-mod tune_text;
 
 pub(crate) use self::decide::print_summary;
 pub(crate) use self::flags::{CalibrationFlag, OutputFlags, PolicyFlags};

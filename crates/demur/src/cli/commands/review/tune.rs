@@ -3,10 +3,9 @@ use std::path::PathBuf;
 use crate::{CalibrationMethod, Goal, LabelShare, Target, TuneOptions};
 
 use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
-use super::tune_text;
-use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
+use crate::cli::{console, text};
 
 /// Choose the cost from a review budget, or with a guarantee on the mistakes
 ///
@@ -148,7 +147,7 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     if arguments.json {
         console::print_json(&tuned)?;
     } else {
-        console::print(tune_text::text(&tuned, &policy))?;
+        console::print(watcher.word(&text::tuned(&tuned, &policy)))?;
     }
     if tuned.policy.is_none() {
         let unwritten = if options.output.is_some() { ", so no policy was written" } else { "" };

@@ -1,15 +1,20 @@
 //! What `demur tune` prints: the verdict, the policy, and what it does on the held-out rows.
 
-use crate::{Guarantee, Policy, Target, Thresholds, Tuned, Tuning, Verdict};
+use demur_core::message;
 
 use super::shares::share_lines;
 use crate::cli::console::{self, percent};
+use crate::{Argument, Guarantee, Message, Policy, Target, Thresholds, Tuned, Tuning, Verdict};
 
-pub(super) fn text(tuned: &Tuned, policy: &Policy) -> String {
+/// The text for a tuning of `policy`.
+pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
     let tuning = &tuned.tuning;
-    let mut opening = verdict(tuned);
-    opening.extend(tuned.with_calibration.as_ref().map(|trial| with_calibration(tuned, trial)));
-    let mut parts = vec![opening.join("\n"), console::table(&settings(tuned, policy), 1)];
+    let mut opening = Message::from(verdict(tuned).join("\n"));
+    let trial = tuned.with_calibration.as_ref().map(|trial| with_calibration(tuned, trial));
+    for advice in one_sided(tuning).into_iter().chain(trial) {
+        opening = message![opening, "\n", advice];
+    }
+    let mut parts = vec![console::table(&settings(tuned, policy), 1)];
 
     let point = &tuning.point;
     let mut shares = share_lines(point.abstention, point.rows_with_abstention, Some(&point.counts));
@@ -26,7 +31,7 @@ pub(super) fn text(tuned: &Tuned, policy: &Policy) -> String {
     if !tuning.guarantees.is_empty() {
         parts.push(guarantees(tuned));
     }
-    parts.join("\n\n")
+    message![opening, "\n\n", parts.join("\n\n")]
 }
 
 /// Targets in words. Those that many labels share are named once.
@@ -68,7 +73,6 @@ fn verdict(tuned @ Tuned { tuning, goal, labels, .. }: &Tuned) -> Vec<String> {
         Verdict::Certified => {
             let of = goal.group.as_ref().map_or("new data".into(), |group| format!("a row of a new {group}"));
             lines.push(format!("Certified {sure}: {guarantees} on {of}."));
-            lines.extend(one_sided(&asked).map(String::from));
         }
         Verdict::Uncertified { instead, rows_needed, .. } => {
             lines.push(format!("Not certified {sure}: {guarantees}."));
@@ -134,7 +138,7 @@ fn what_it_takes(Tuned { tuning, with_calibration, .. }: &Tuned, rows_needed: Op
     }
 }
 
-fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> String {
+fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Message {
     let reason = if tuning.verdict.is_met() { "These probabilities are not calibrated. " } else { "" };
     let outcome = match &trial.verdict {
         Verdict::WithinBudget => {
@@ -164,18 +168,22 @@ fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Str
         }
         _ => format!("it would be certified over the budget, with {}", review(trial)),
     };
-    format!("{reason}With --calibrate auto, {outcome}.")
+    message![reason, "With ", Argument::Calibrate.set("auto"), format!(", {outcome}.")]
 }
 
 /// Precision or recall alone is met most cheaply at the other's expense, which is seldom what is wanted.
-fn one_sided(guarantees: &[Target]) -> Option<&'static str> {
-    if !guarantees.iter().all(|target| target.is_floor()) {
+fn one_sided(tuning: &Tuning) -> Option<Message> {
+    let targets = || tuning.guarantees.iter().map(|guarantee| guarantee.target);
+    if tuning.verdict != Verdict::Certified || !targets().all(Target::is_floor) {
         return None;
     }
-    let has = |subject: &str| guarantees.iter().any(|target| target.subject() == subject);
+    let has = |subject: &str| targets().any(|target| target.subject() == subject);
+    let advice = |unlimited: &str, argument: Argument| {
+        Some(message![format!("Nothing limits the {unlimited}; to do that, add "), argument, "."])
+    };
     match (has("precision"), has("recall")) {
-        (true, false) => Some("Nothing limits the missed positives; to do that, add --min-recall."),
-        (false, true) => Some("Nothing limits the wrongly applied labels; to do that, add --min-precision."),
+        (true, false) => advice("missed positives", Argument::MinRecall),
+        (false, true) => advice("wrongly applied labels", Argument::MinPrecision),
         _ => None,
     }
 }

@@ -1,0 +1,15 @@
+//! Results as a person reads them. The Python package prints the same.
+
+mod calibrate;
+mod evaluate;
+mod shares;
+mod tune;
+
+pub use self::calibrate::calibrated;
+pub use self::evaluate::{checked, evaluated};
+pub use self::tune::tuned;
+
+/// The figure that `demur tune --plot` draws, as SVG.
+pub fn trade_off(tuned: &crate::Tuned) -> Result<Vec<u8>, crate::Error> {
+    crate::trade_off::draw(tuned, crate::trade_off::Picture::Svg)
+}
