@@ -23,7 +23,7 @@ try() {
 
 git clone --quiet "$root" "$scratch/clone"
 cd "$scratch/clone"
-cargo package --workspace --locked --no-verify --target-dir "$scratch/packed"
+cargo package --workspace --exclude demur-python --locked --no-verify --target-dir "$scratch/packed"
 mkdir -p "$scratch/unpacked/.cargo"
 cd "$scratch/unpacked"
 for package in "$scratch"/packed/package/*.crate; do tar -xzf "$package"; done

@@ -1,1 +1,59 @@
-//! The compiled part of the Python package.
+//! The compiled part of the Python package, `demur._demur`. It translates arguments and results, and nothing else.
+//!
+//! `python/demur/_demur.pyi` has its signatures. Users see only the Python functions that wrap it.
+#![cfg(feature = "python")]
+
+mod arguments;
+mod call;
+mod decisions;
+mod errors;
+mod experiment;
+mod features;
+mod model;
+mod policy;
+mod profile;
+mod review;
+mod tables;
+
+#[pyo3::pymodule]
+mod _demur {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::decisions::{Decided, decide, decide_to};
+    #[pymodule_export]
+    use crate::experiment::{report, run};
+    #[pymodule_export]
+    use crate::features::load_dataset;
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::policy::{Calibration, Policy};
+    #[pymodule_export]
+    use crate::profile::Profile;
+    #[pymodule_export]
+    use crate::review::{Tuned, calibrate, check, draw, evaluate, frontiers, merge, tune};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        demur::cli::silence_caught_panics();
+        Ok(())
+    }
+
+    /// Runs the command line as the process's whole work.
+    #[pyfunction]
+    fn main(py: Python<'_>, arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
+        py.detach(|| demur::cli::main(arguments, program.as_deref()))
+    }
+
+    #[pyfunction]
+    fn is_named_like_an_id(name: &str) -> bool {
+        demur_review::is_named_like_an_id(name)
+    }
+}

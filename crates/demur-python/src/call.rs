@@ -1,0 +1,163 @@
+//! Runs a workflow without the GIL, while the calling thread shows progress and waits for Ctrl-C.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use demur::{Event, Observer, Warning};
+use pyo3::prelude::*;
+use rayon::ThreadPoolBuilder;
+
+use crate::errors::{DemurError, Wording};
+
+/// How often the calling thread looks for Ctrl-C.
+const TICK: Duration = Duration::from_millis(50);
+/// As much as the command line's main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// What the work asks of the calling thread.
+pub(crate) enum Request {
+    /// To run Python code. An error stops the work.
+    Run(Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>),
+    /// To stop waiting.
+    Finish,
+}
+
+pub(crate) struct Call {
+    sender: Sender<Request>,
+    receiver: Receiver<Request>,
+    wording: Wording,
+}
+
+/// Runs `work`, whose messages are worded as keywords.
+pub(crate) fn call<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&dyn Observer) -> Result<T, demur::Error> + Send,
+) -> PyResult<T> {
+    Call::new(Wording::Keywords).run(py, work)
+}
+
+impl Call {
+    pub(crate) fn new(wording: Wording) -> Self {
+        let (sender, receiver) = channel();
+        Self { sender, receiver, wording }
+    }
+
+    /// The way to the calling thread, while the call runs.
+    pub(crate) fn sender(&self) -> Sender<Request> {
+        self.sender.clone()
+    }
+
+    pub(crate) fn run<T: Send>(
+        mut self,
+        py: Python<'_>,
+        work: impl FnOnce(&dyn Observer) -> Result<T, demur::Error> + Send,
+    ) -> PyResult<T> {
+        let watcher = py.import("demur._watcher")?.call_method0("Watcher")?;
+        // Each call has a pool of its own, since a pool that outlived it would have no threads after a fork.
+        let threads = watcher.getattr("threads")?.extract()?;
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|error| DemurError::new_err(format!("cannot start threads: {error}")))?;
+
+        let (relay, sender) = (Relay::default(), self.sender());
+        let mut outcome = None;
+        let waited = pool.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                outcome = catch_unwind(AssertUnwindSafe(|| work(&relay))).ok();
+                _ = sender.send(Request::Finish);
+            });
+            self.wait(&relay, &watcher)
+        });
+        watcher.call_method0("finish")?;
+        waited?;
+        issue(py, &relay.warnings(), self.wording)?;
+        match outcome {
+            Some(result) => result.map_err(|error| self.wording.exception(&error)),
+            None => Err(DemurError::new_err("demur failed within itself; please report the message above")),
+        }
+    }
+
+    /// Returns only once the work has ended, since it borrows the caller's arrays.
+    fn wait(&mut self, relay: &Relay, watcher: &Bound<'_, PyAny>) -> PyResult<()> {
+        let py = watcher.py();
+        let mut waited = Ok(());
+        loop {
+            let receiver = &mut self.receiver;
+            waited = match py.detach(move || receiver.recv_timeout(TICK)) {
+                Ok(Request::Finish) => return waited,
+                _ if waited.is_err() => continue,
+                Ok(Request::Run(code)) => relay.show(watcher).and_then(|()| code(py)),
+                Err(_) => py.check_signals().and_then(|()| relay.show(watcher)),
+            };
+            relay.is_cancelled.store(waited.is_err(), Ordering::Relaxed);
+        }
+    }
+}
+
+/// Runs short work on the calling thread, and issues its warnings.
+pub(crate) fn at_once<T, E: Into<demur::Error>>(
+    py: Python<'_>,
+    work: impl FnOnce(&dyn Observer) -> Result<T, E>,
+) -> PyResult<T> {
+    let relay = Relay::default();
+    let result = work(&relay);
+    issue(py, &relay.warnings(), Wording::Keywords)?;
+    result.map_err(crate::errors::exception)
+}
+
+fn issue(py: Python<'_>, warnings: &[Warning], wording: Wording) -> PyResult<()> {
+    for warning in warnings {
+        let kind = pythonize::pythonize(py, &warning.kind)?;
+        py.import("demur._errors")?.call_method1("warn", (wording.word(&warning.message), kind))?;
+    }
+    Ok(())
+}
+
+/// Keeps what the work's threads report, for the calling thread.
+#[derive(Default)]
+struct Relay {
+    is_cancelled: AtomicBool,
+    progress: Mutex<Progress>,
+    warnings: Mutex<Vec<Warning>>,
+}
+
+#[derive(Clone, Default)]
+struct Progress {
+    what: String,
+    share: f64,
+}
+
+impl Relay {
+    fn warnings(&self) -> Vec<Warning> {
+        std::mem::take(&mut lock(&self.warnings))
+    }
+
+    fn show(&self, watcher: &Bound<'_, PyAny>) -> PyResult<()> {
+        let Progress { what, share } = lock(&self.progress).clone();
+        watcher.call_method1("show", (what, share)).map(drop)
+    }
+}
+
+impl Observer for Relay {
+    fn notify(&self, event: Event<'_>) {
+        match event {
+            Event::Step { what, share } => {
+                let mut progress = lock(&self.progress);
+                what.clone_into(&mut progress.what);
+                progress.share = share;
+            }
+            Event::Warning(warning) => lock(&self.warnings).push(warning.clone()),
+            _ => {}
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

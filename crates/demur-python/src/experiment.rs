@@ -1,0 +1,128 @@
+//! `run` and `report`, and Python's estimators as learners of a run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+
+use demur::ndarray::Array2;
+use demur::{
+    Config, Estimator, EstimatorEntry, EstimatorFold, Features, Identifiers, ReportOptions, RunOptions,
+    demur_data,
+};
+use numpy::{IntoPyArray, PyReadonlyArray2};
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pythonize::pythonize;
+
+use crate::arguments::Arguments;
+use crate::call::{Call, Request, call};
+use crate::errors::{Wording, wrong_argument};
+use crate::features::{named_columns, to_python};
+use crate::tables::{label_code, view};
+
+/// A Python function that trains and predicts. It runs on the calling thread, where Ctrl-C reaches it.
+#[derive(Debug)]
+struct PythonEstimator {
+    function: Arc<Py<PyAny>>,
+    calling_thread: Sender<Request>,
+}
+
+/// A copy of some rows, which Python may keep.
+struct Part {
+    features: Features,
+    ids: Identifiers,
+}
+
+impl Part {
+    fn of(fold: &EstimatorFold<'_>, rows: &[usize]) -> Self {
+        let mut ids = Identifiers::default();
+        ids.names.clone_from(&fold.dataset.ids.names);
+        for cells in &fold.dataset.ids.columns {
+            ids.columns.push(rows.iter().map(|&row| &cells[row]).collect());
+        }
+        Self { features: fold.dataset.features.select(rows), ids }
+    }
+
+    fn into_python(self, py: Python<'_>) -> PyResult<(Bound<'_, PyAny>, Bound<'_, PyAny>)> {
+        Ok((to_python(py, self.features.into_matrix())?, pythonize(py, &self.ids)?))
+    }
+}
+
+impl Estimator for PythonEstimator {
+    fn probabilities(&self, fold: &EstimatorFold<'_>) -> Result<Array2<f64>, String> {
+        let (training, test) = (Part::of(fold, fold.training), Part::of(fold, fold.test));
+        let columns = named_columns(fold.dataset.features.columns());
+        let (labels, seed) = (fold.labels.values().mapv(label_code), fold.seed);
+        let function = Arc::clone(&self.function);
+        let train = move |py: Python<'_>| -> PyResult<Array2<f64>> {
+            let given =
+                (columns, training.into_python(py)?, labels.into_pyarray(py), test.into_python(py)?, seed);
+            let probabilities: PyReadonlyArray2<'_, f64> = function.bind(py).call1(given)?.extract()?;
+            Ok(view(&probabilities).to_owned())
+        };
+
+        let (reply, answer) = channel();
+        let request = Request::Run(Box::new(move |py| match train(py) {
+            // Ctrl-C stops the run, and any ordinary exception only this job.
+            Err(error) if !error.is_instance_of::<PyException>(py) => Err(error),
+            result => {
+                _ = reply.send(result.map_err(|error| error.to_string()));
+                Ok(())
+            }
+        }));
+        _ = self.calling_thread.send(request);
+        answer.recv().unwrap_or_else(|_| Err("it was interrupted".into()))
+    }
+}
+
+/// `config` is a dict that stands for the text of `path`, or else `None`.
+#[pyfunction]
+pub(crate) fn run<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    config: Option<Bound<'_, PyAny>>,
+    estimators: Vec<(Py<PyAny>, Arguments<'_>)>,
+    arguments: Arguments<'_>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let call = Call::new(Wording::Config);
+    let mut entries = Vec::new();
+    for (function, about) in estimators {
+        let estimator =
+            Arc::new(PythonEstimator { function: function.into(), calling_thread: call.sender() });
+        let text = |name: &str| about.get::<String>(name).map(Option::unwrap_or_default);
+        let mut entry = EstimatorEntry::new(text("name")?, estimator, text("fingerprint")?);
+        entry.description = text("description")?;
+        entry.calibrate = about.parse("calibrate")?;
+        entries.push(entry);
+    }
+    let table = config.map(|config| pythonize::depythonize::<toml::Table>(&config)).transpose();
+    let table =
+        table.map_err(|error| wrong_argument(format!("`config` has what TOML cannot hold: {error}")))?;
+    let mut options = RunOptions::new();
+    if let Some(folder) = arguments.get::<PathBuf>("out")? {
+        options = options.out(folder);
+    }
+    if let Some(folder) = arguments.get::<PathBuf>("data_dir")? {
+        options = options.data_dir(folder);
+    }
+
+    let run = call.run(py, |observer| {
+        let text = match table {
+            Some(table) => table.to_string(),
+            None => demur_data::read_text(&path)?,
+        };
+        demur::run(Config::parse_with(&text, &path, entries)?, &options, observer)
+    })?;
+    Ok(pythonize(py, &run)?)
+}
+
+#[pyfunction]
+pub(crate) fn report<'py>(
+    py: Python<'py>,
+    runs: Vec<PathBuf>,
+    out: Option<PathBuf>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut options = ReportOptions::default();
+    options.out = out;
+    Ok(pythonize(py, &call(py, |observer| demur::report(&runs, &options, observer))?)?)
+}

@@ -1,0 +1,165 @@
+"""pandas and polars frames, neither of which need be installed."""
+
+import sys
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import is_path
+from ._errors import ArgumentError, DataError, DemurError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def _is_of(value: object, package: str, name: str) -> bool:
+    # A value of a package that nobody has imported cannot exist.
+    return isinstance(value, getattr(sys.modules.get(package), name, ()))
+
+
+def is_pandas(value: object) -> bool:
+    return _is_of(value, "pandas", "DataFrame")
+
+
+def is_frame(value: object) -> bool:
+    return is_pandas(value) or _is_of(value, "polars", "DataFrame")
+
+
+def is_series(value: object) -> bool:
+    return _is_of(value, "pandas", "Series") or _is_of(value, "polars", "Series")
+
+
+def is_sparse(value: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(value))
+
+
+def require(package: str, purpose: str) -> Any:
+    try:
+        return import_module(package)
+    except ImportError as error:
+        raise ImportError(f"{purpose} needs {package.partition('.')[0]}; install it") from error
+
+
+def column_names(frame: Any, what: str) -> list[str]:
+    names = [str(name) for name in frame.columns]
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise DataError(f"{what}: two columns are named {name!r}; rename one")
+        seen.add(name)
+    return names
+
+
+def has_names(frame: Any) -> bool:
+    """A frame that was made from a bare array has only numbers for its columns."""
+    return list(frame.columns) != list(range(len(frame.columns)))
+
+
+def series(frame: Any, position: int) -> Any:
+    return frame.iloc[:, position] if is_pandas(frame) else frame.to_series(position)
+
+
+def cells(column: Any) -> Array:
+    """A column's values: numbers with NaN for what is missing, or else objects with None."""
+    values: Array = np.asarray(column.to_numpy() if is_series(column) else column)
+    if values.dtype.kind in "biuf":
+        return values
+    if _is_of(column, "pandas", "Series") or _is_of(column, "pandas", "Index"):
+        values = column.to_numpy(dtype=object, copy=True)
+        values[np.asarray(column.isna())] = None
+    return values.astype(object)
+
+
+def text(cell: object) -> str:
+    """A cell as a file would have it."""
+    return "" if cell is None or cell != cell else str(cell)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What tells a table's rows apart."""
+
+    index: Any = None
+    """A pandas index."""
+    columns: Mapping[str, Array | Sequence[str]] = field(default_factory=dict)
+
+    def has_bare_index(self) -> bool:
+        """Whether there is an index, and it has no name."""
+        return self.index is not None and all(name is None for name in self.index.names)
+
+    def counts_rows(self) -> bool:
+        """Whether the index says no more than the rows' positions."""
+        return self.index is None or np.array_equal(self.index, np.arange(len(self.index)))
+
+    def names(self) -> list[str]:
+        """The columns and the named levels of the index."""
+        levels = [] if self.index is None else self.index.names
+        return [str(name) for name in levels if name is not None] + list(self.columns)
+
+    def texts(self, bare_index: str | None) -> dict[str, list[str]]:
+        """The identifiers by name. An index that has none is called `bare_index`, or is left out."""
+        columns = dict(self.columns)
+        if self.has_bare_index():
+            if bare_index is not None:
+                columns = {bare_index: self.index.tolist()} | columns
+        elif self.index is not None:
+            levels = {
+                str(f"level_{level}" if name is None else name): cells(self.index.get_level_values(level))
+                for level, name in enumerate(self.index.names)
+            }
+            columns = levels | columns
+        return {name: [text(cell) for cell in column] for name, column in columns.items()}
+
+
+def to_pandas(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]], index: Any = None) -> Any:
+    return require("pandas", "to_pandas()").DataFrame(columns, index=index)
+
+
+def to_polars(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]]) -> Any:
+    if isinstance(columns, Mapping):
+        columns = {str(name): _listed(values) for name, values in columns.items()}
+    return require("polars", "to_polars()").DataFrame(columns, infer_schema_length=None)
+
+
+def _listed(values: Any) -> Any:
+    # polars finds the type of a list's objects, but not of an array's.
+    return values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values
+
+
+def by_label(rows: Rows, labels: Sequence[Hashable], values: Array) -> dict[Hashable, Any]:
+    """The identifier columns, and then one for each label."""
+    columns: dict[Hashable, Any] = {name: column for name, column in rows.columns.items()}
+    return columns | dict(zip(labels, values.T, strict=True))
+
+
+@contextmanager
+def as_files(tables: Mapping[str, Any]) -> Iterator[dict[str, str]]:
+    """A path for each table. A frame becomes a temporary file, which errors call by the table's key."""
+    with TemporaryDirectory(prefix="demur-") as folder:
+        paths, written = {}, {}
+        for number, (what, table) in enumerate(tables.items()):
+            if is_path(table):
+                paths[what] = str(table)
+                continue
+            if not is_frame(table):
+                raise ArgumentError(f"{what} must be a path or a frame, not {type(table).__name__}")
+            paths[what] = written[what] = str(Path(folder, f"{number}.csv"))
+            if is_pandas(table):
+                rows = Rows(table.index)
+                table.to_csv(paths[what], index=not (rows.has_bare_index() and rows.counts_rows()))
+            else:
+                table.write_csv(paths[what])
+        try:
+            yield paths
+        except DemurError as error:
+            message = str(error)
+            for what, path in written.items():
+                message = message.replace(path, what)
+            raise type(error)(message) from None

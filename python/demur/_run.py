@@ -1,0 +1,191 @@
+"""Experiments, with Python's estimators beside demur's learners."""
+
+import os
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _demur, _features, _frames, _sklearn
+from ._arguments import FilePath, given, is_path, names, plain
+from ._errors import ArgumentError, DataError, warn
+from ._features import Column, Values
+from ._fingerprint import fingerprint
+from ._frames import Array
+
+# Some rows' features, and their identifier columns.
+Part = tuple[Values, dict[str, list[str]]]
+
+
+@dataclass(frozen=True)
+class Learner:
+    """An estimator for `run`, with more to say about it.
+
+    Args:
+        columns: What it gets as X, in place of the matrix of all features: one column as a list, as a text
+            pipeline wants it, or a list of columns as a pandas frame. They may be identifiers, which is how a
+            data set keeps a text.
+        calibrate: A calibrator, such as "auto", to fit on its probabilities in the other folds.
+        version: Change it to train again, where the estimator reads a file that has changed.
+    """
+
+    estimator: Any
+    _: KW_ONLY
+    columns: str | Sequence[str] | None = None
+    calibrate: str | None = None
+    version: str | int | None = None
+
+    def _train(self, columns: list[Column], training: Part, codes: Array, test: Part, seed: int) -> Array:
+        fitted = _sklearn.trained(self.estimator, self._inputs(training, columns), codes, seed % 2**31)
+        return np.require(_sklearn.label_probabilities(fitted, self._inputs(test, columns)), np.float64, "A")
+
+    def _inputs(self, part: Part, columns: list[Column]) -> Any:
+        X, ids = _features.from_compiled(part[0]), part[1]
+        if self.columns is None:
+            return _features.one_hot(X, columns)
+        positions = {name: position for position, (name, _) in enumerate(columns)}
+        chosen: dict[str, Any] = {}
+        for name in names(plain(self.columns)):
+            if name in ids:
+                chosen[name] = ids[name]
+            elif name in positions:
+                chosen[name] = _features.to_frame(X[:, [positions[name]]], [columns[positions[name]]])[name]
+            else:
+                raise DataError(f"the data set has no feature or identifier {name!r}; check `columns=`")
+        return list(chosen[self.columns]) if isinstance(self.columns, str) else _frames.to_pandas(chosen)
+
+    def _entry(self, name: str) -> dict[str, Any]:
+        _sklearn.check_estimator(self.estimator, f"the learner {name!r}")
+        try:
+            # demur's own code has a part in the result too: it makes X, and fits label by label.
+            key = fingerprint((_sklearn.unfitted(self.estimator), plain(self.columns), self.version, Learner))
+        except Exception as error:
+            warn(
+                f"{name} is trained anew in every run, since it cannot be told if it changed: {error}",
+                "files",
+            )
+            key = secrets.token_hex(32)
+        kind = type(self.estimator)
+        description = repr(self.estimator) if hasattr(kind, "get_params") else kind.__qualname__
+        return given(name=name, fingerprint=key, description=description, calibrate=self.calibrate)
+
+
+class Report:
+    """A report that has been written. A notebook shows its page."""
+
+    folder: Path
+    notices: list[str]
+    """What a reader must know first: failed jobs, skipped or synthetic data, and the like."""
+    findings: list[str]
+    """The results in a few sentences."""
+    files: list[Path]
+    """The figures, the tables and report.html."""
+
+    def __init__(self, reported: dict[str, Any]) -> None:
+        self.folder = Path(reported["folder"]).absolute()
+        self.notices, self.findings = reported["notices"], reported["findings"]
+        self.files = [self.folder / file for file in reported["files"]]
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*self.notices, *self.findings, f"The report is {self.folder / 'report.html'}"])
+
+    def _repr_html_(self) -> str:
+        page = escape((self.folder / "report.html").read_text(encoding="utf-8"))
+        style = "width: 100%; height: 80vh; border: 0"
+        return f'<iframe title="The report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+
+
+class Run:
+    """A finished experiment. Each of its `tables` is an attribute too, as a pandas or else polars frame."""
+
+    folder: Path
+    report: Report
+    tables: dict[str, list[dict[str, Any]]]
+    """The rows of summary, frontier, metrics, folds and the other tables, as their files have them."""
+    trained: int
+    """How many jobs it trained."""
+    reused: int
+    """How many it found in the folder's store."""
+    failures: dict[str, str]
+    """What went wrong in each job that has no result."""
+
+    def __init__(self, run: dict[str, Any]) -> None:
+        self.folder, self.report = Path(run["folder"]).absolute(), Report(run["report"])
+        self.tables = {name: _without_unused(rows) for name, rows in run["tables"].items()}
+        self.trained, self.reused = run["training"]["trained"], run["training"]["reused"]
+        self.failures = {failure["job"]: failure["error"] for failure in run["failures"]}
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "tables" or name not in self.tables:
+            raise AttributeError(f"Run has no attribute {name!r}")
+        if not find_spec("pandas") and not find_spec("polars"):
+            raise ImportError(f"a frame needs pandas or polars; without them, use tables[{name!r}]")
+        return (_frames.to_pandas if find_spec("pandas") else _frames.to_polars)(self.tables[name])
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def __repr__(self) -> str:
+        return repr(self.report)
+
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()
+
+
+def _without_unused(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A file has these columns only if a row uses them."""
+    unused = [name for name in ("train_share", "open_cost") if all(row.get(name) is None for row in rows)]
+    return [{name: cell for name, cell in row.items() if name not in unused} for row in rows]
+
+
+def run(
+    config: FilePath | Mapping[str, Any],
+    learners: Mapping[str, Any] | None = None,
+    *,
+    out: FilePath | None = None,
+    data_dir: FilePath | None = None,
+) -> Run:
+    """Cross-validates learners, scores every loss, penalty and cost, and writes tables and a report.
+
+    Each finished job is kept in the folder, so a run resumes, and only a changed estimator is trained again.
+
+    Args:
+        config: A config's file, or a dict with its keys. Beside `learners`, it need not list any of its own.
+        learners: Estimators by name, each alone or in a `Learner`. They train on the run's own folds and
+            noise, one at a time, and any `random_state` that they leave open is fixed by the config's seed.
+        out: The run's folder; by default results/NAME for NAME.toml, and results/demur for a dict.
+        data_dir: Where data sets are looked up by name.
+
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> config = {"datasets": ["demo"], "losses": ["hamming"], "report": {"figures": False}}
+    >>> demur.run(config, learners={"bayes": GaussianNB()}).metrics["learner"].tolist()
+    ['bayes']
+    """
+    if not isinstance(learners, Mapping | None):
+        raise ArgumentError('`learners` must be a dict by name, such as {"forest": RandomForestClassifier()}')
+    if not is_path(config) and not isinstance(config, Mapping):
+        raise ArgumentError(f"`config` must be a path or a dict, not {type(config).__name__}")
+    estimators = []
+    for name, estimator in (learners or {}).items():
+        learner = estimator if isinstance(estimator, Learner) else Learner(estimator)
+        estimators.append((learner._train, learner._entry(name)))
+    path, keys = (os.fspath(config), None) if is_path(config) else ("demur", plain(config))
+    finished = Run(_demur.run(path, keys, estimators, given(out=out, data_dir=data_dir)))
+    if finished.failures:
+        job, error = next(iter(finished.failures.items()))
+        warn(f"{len(finished.failures)} of the jobs failed; the first is {job}: {error}", "job")
+    return finished
+
+
+def report(runs: Run | FilePath | Sequence[Run | FilePath], *, out: FilePath | None = None) -> Report:
+    """Draws the figures and the page from the tables of one finished run, or of several together.
+
+    It writes into `out`: by default the run's own folder, or results/combined for several.
+    """
+    listed = [runs] if isinstance(runs, Run | str | os.PathLike) else runs
+    return Report(_demur.report([one.folder if isinstance(one, Run) else one for one in listed], out))

@@ -1,0 +1,276 @@
+"""Probabilities, predictions and the truth, from whatever form they have in Python."""
+
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Final, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+
+from . import _demur
+from ._arguments import is_path
+from ._errors import ArgumentError, DataError
+from ._frames import (
+    Array,
+    Rows,
+    cells,
+    column_names,
+    has_names,
+    is_frame,
+    is_pandas,
+    is_series,
+    is_sparse,
+    series,
+)
+
+ABSTAIN: Final = -1
+"""What stands in an array of answers for a label that is left for review."""
+
+# The columns that follow the labels in a file of decisions.
+RESULT_COLUMNS = ("abstained", "expected_loss")
+WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "?": np.nan, "": np.nan}
+
+Source: TypeAlias = str | tuple[Array, list[str] | None, list[tuple[str, list[str]]]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers in memory, rows by labels."""
+
+    values: Array
+    labels: list[str] | None = None
+    rows: Rows | None = None
+    """None for a bare array, whose rows have only their positions."""
+    headings: Mapping[str, Hashable] = field(default_factory=dict)
+    """The frame's own names of the labels, which need not be text."""
+    further: Mapping[str, list[str]] = field(default_factory=dict)
+    """Columns that demur reads by name, and that are no part of a key."""
+
+    def source(self, ids: Mapping[str, list[str]]) -> Source:
+        return (self.values, self.labels, list({**ids, **self.further}.items()))
+
+
+@runtime_checkable
+class HasTable(Protocol):
+    """One of demur's own results, whose values are checked and have -1 for what is open."""
+
+    def _table(self) -> Table: ...
+
+
+def probabilities(given: Any, read: Mapping[str, Any], groups: str | None = None) -> Table | str:
+    if is_path(given):
+        return os.fspath(given)
+    if isinstance(given, list | tuple) and given and all(np.ndim(part) == 2 for part in given[:1]):
+        given = _from_label_arrays(given)
+    table = _table(given, "probabilities", read, groups)
+    return replace(table, values=np.require(table.values, np.float64, "A"))
+
+
+def truth(
+    given: Any, read: Mapping[str, Any], beside: Table | str | None, what: str = "truth"
+) -> Table | str:
+    """Of a frame's columns, those that `beside` has are labels, and so is any other of only 0s and 1s."""
+    if is_path(given):
+        return os.fspath(given)
+    if isinstance(given, HasTable):
+        table = given._table()
+        return replace(table, values=table.values.astype(np.int8))
+    wanted = beside.labels if isinstance(beside, Table) else None
+    table = _table(given.toarray() if is_sparse(given) else given, what, read, wanted=wanted)
+    is_missing = table.values != table.values
+    advice = "a true label is 1, 0, or NaN where it is missing"
+    _refuse(table, ~(is_missing | (table.values == 0) | (table.values == 1)), what, advice)
+    return replace(table, values=np.where(is_missing, ABSTAIN, table.values == 1).astype(np.int8))
+
+
+def predictions(given: Any, read: Mapping[str, Any], is_ranked: bool = False) -> Table | str:
+    if is_path(given):
+        return os.fspath(given)
+    if isinstance(given, HasTable):
+        table = given._table()
+    else:
+        table = _table(given, "predictions", {**read, "ignore": [*read.get("ignore", ()), *RESULT_COLUMNS]})
+    values = np.where(table.values != table.values, ABSTAIN, table.values.astype(np.float64))
+    if is_ranked:
+        allowed, advice = np.arange(1, values.shape[1] + 1), "under rank loss it is a position from 1"
+    else:
+        allowed, advice = np.arange(2), "it is 1 or 0"
+    is_wrong = ~np.isin(values, allowed) & (values != ABSTAIN)
+    _refuse(table, is_wrong, "predictions", f"{advice}, or else -1 or NaN where it is left for review")
+    return replace(table, values=values.astype(np.int32))
+
+
+def alone(table: Table | str) -> Source:
+    """With the identifiers that its file would have."""
+    if isinstance(table, str):
+        return table
+    rows = table.rows or Rows()
+    return table.source(rows.texts(None if rows.counts_rows() else ""))
+
+
+def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) -> tuple[Source, Source]:
+    """Two tables, with the identifiers by which their rows are to be matched."""
+    if isinstance(subject, str) or isinstance(truth, str):
+        return alone(subject), alone(truth)
+    own, other = subject.rows, truth.rows
+    if truth.labels is None and (other is not None or truth.further):
+        # Identifiers travel with names, so its columns take those of the other table by position.
+        count = truth.values.shape[1]
+        is_alike = subject.labels is not None and len(subject.labels) == count
+        truth = replace(truth, labels=subject.labels if is_alike else numbered(count))
+    if own is None or other is None:
+        return subject.source({}), truth.source({})
+    by_index = "index" in read.get("id", ()) and "index" not in own.names()
+    if not by_index and not set(own.names()) & set(other.names()):
+        if own.index is not None and other.index is not None and not own.index.equals(other.index):
+            if own.counts_rows() != other.counts_rows():
+                raise DataError(
+                    "the truth's index differs from that of the other frame, and one of them only counts the "
+                    'rows; give `id="index"` to match rows by it, or an array to match them by position'
+                )
+            by_index = own.has_bare_index() and other.has_bare_index() and not own.counts_rows()
+    bare_index = "index" if by_index else None
+    return subject.source(own.texts(bare_index)), truth.source(other.texts(bare_index))
+
+
+def numbered(count: int) -> list[str]:
+    """The names of labels that have none."""
+    return [f"y{number}" for number in range(1, count + 1)]
+
+
+def numbers(given: Any, what: str) -> Array:
+    """An array of any shape, of real numbers."""
+    if isinstance(given, np.ma.MaskedArray):
+        given = np.ma.filled(given.astype(np.float64), np.nan)
+    try:
+        values = np.asarray(given)
+    except ValueError as error:
+        raise DataError(f"{what}: its rows are not equally long; give a number for each column") from error
+    if values.dtype.kind in "biuf":
+        return values
+    if values.dtype.kind == "c":
+        raise DataError(f"{what}: Complex data not supported; give real numbers")
+    if values.ndim == 0:
+        raise ArgumentError(f"{what} must be an array, a frame or a path, not {type(given).__name__}")
+    converted, is_wrong = _converted(values)
+    if is_wrong.any():
+        place = tuple(int(index) for index in np.argwhere(is_wrong)[0])
+        fault = f"{what}: {values[place]!r} at index {list(place)} is no number"
+        if isinstance(values[place], str):
+            raise DataError(fault)
+        raise ArgumentError(f"{fault}; each cell of this argument must be a string or a real number")
+    return converted
+
+
+def _converted(values: Array) -> tuple[Array, Array]:
+    """Objects as numbers, and where that failed."""
+    converted, is_wrong = np.full(values.shape, np.nan), np.zeros(values.shape, bool)
+    for place, cell in np.ndenumerate(values):
+        if isinstance(cell, str):
+            cell = WORDS.get(cell.strip().lower(), cell)
+        try:
+            converted[place] = np.nan if cell is None else float(cell)
+        except (TypeError, ValueError, OverflowError):
+            is_wrong[place] = True
+    return converted, is_wrong
+
+
+def _from_label_arrays(parts: Any) -> Array:
+    """From scikit-learn's list, which has for each label the probabilities of 0 and of 1."""
+    arrays = [numbers(part, "probabilities") for part in parts]
+    for label, array in enumerate(arrays):
+        if array.shape != (len(arrays[0]), 2):
+            raise DataError(
+                f"probabilities: the array at index {label} has the shape {array.shape}, not "
+                f"{(len(arrays[0]), 2)}. If that label had one value in training, only the estimator knows "
+                "which; use demur.label_probabilities(estimator, X)"
+            )
+    return np.column_stack([array[:, 1] for array in arrays])
+
+
+def _table(
+    given: Any, what: str, read: Mapping[str, Any], groups: str | None = None, wanted: list[str] | None = None
+) -> Table:
+    chosen = read.get("labels")
+    if isinstance(chosen, str):
+        raise ArgumentError(f"`labels` must be a list of names where {what} is no file")
+    if is_series(given):
+        given = given.to_frame()
+    if is_frame(given):
+        table = _from_frame(given, what, read, groups, wanted)
+    elif is_sparse(given):
+        raise DataError(f"{what} is sparse; give a number for each row and label, as .toarray() does")
+    else:
+        table = Table(numbers(given, what))
+    if table.values.ndim != 2 or table.values.shape[1] == 0:
+        raise DataError(
+            f"{what} has the shape {table.values.shape}; give a row for each case and a column for each label"
+        )
+    return table if table.labels or not chosen else replace(table, labels=[str(name) for name in chosen])
+
+
+def _from_frame(
+    frame: Any, what: str, read: Mapping[str, Any], groups: str | None, wanted: list[str] | None
+) -> Table:
+    names = column_names(frame, what)
+    chosen = [str(name) for name in read.get("labels", ())] if has_names(frame) else []
+    for name in chosen:
+        if name not in names:
+            raise DataError(f"{what}: there is no column {name!r}; check `labels=`")
+
+    ids, columns = {}, {}
+    for position, name in enumerate(names):
+        if name in read.get("ignore", ()):
+            continue
+        values = cells(series(frame, position))
+        is_label = name in chosen or name in (wanted or ())
+        if name in read.get("id", ()) or name == groups:
+            ids[name] = values
+        elif (label := _label_column(values, name, what, is_label)) is None:
+            ids[name] = values
+        elif is_label or not (chosen or wanted and _has_other_values(label)):
+            columns[name] = label
+        elif values.dtype.kind != "f":
+            ids[name] = values
+    if not columns:
+        raise DataError(f"{what}: no column has a label's numbers; give one column for each label")
+
+    labels = chosen or list(columns)
+    return Table(
+        np.column_stack([columns[name] for name in labels]),
+        labels if has_names(frame) else None,
+        Rows(frame.index if is_pandas(frame) else None, ids),
+        dict(zip(names, frame.columns, strict=True)),
+    )
+
+
+def _label_column(values: Array, name: str, what: str, is_label: bool) -> Array | None:
+    """The column as numbers, or None if it is an identifier, as it would be in a file."""
+    if values.dtype.kind == "f" or (values.dtype.kind == "b" and not _demur.is_named_like_an_id(name)):
+        return values
+    if not is_label and _demur.is_named_like_an_id(name):
+        return None
+    if values.dtype.kind in "biu":
+        return values
+    converted, is_wrong = _converted(values)
+    if not is_wrong.any():
+        return converted
+    if not is_label and not ((converted >= 0) & (converted <= 1)).any():
+        return None
+    row = int(is_wrong.argmax())
+    raise DataError(
+        f"{what}: row index {row}, column {name!r}: {values[row]!r} is no number; correct it, or name the "
+        "column with `id=` or `ignore=`"
+    )
+
+
+def _has_other_values(values: Array) -> bool:
+    return bool(((values == values) & (values != 0) & (values != 1)).any())
+
+
+def _refuse(table: Table, is_wrong: Array, what: str, advice: str) -> None:
+    if is_wrong.any():
+        row, column = (int(index) for index in np.argwhere(is_wrong)[0])
+        is_named = table.labels is not None and column < len(table.labels)
+        name = repr(table.labels[column]) if table.labels and is_named else f"index {column}"
+        raise DataError(f"{what}: row index {row}, column {name} has {table.values[row, column]}; {advice}")

@@ -1,0 +1,65 @@
+"""How many threads a call uses, and its line of progress."""
+
+import sys
+import time
+from typing import Literal
+
+from ._errors import ArgumentError
+
+# A call that ends sooner shows nothing.
+QUIET_SECONDS = 1.0
+
+_threads = 0
+_progress: bool | Literal["auto"] = "auto"
+
+
+def configure(*, threads: int | None = None, progress: bool | Literal["auto"] | None = None) -> None:
+    """Sets, for this process, the most threads that a call uses, and whether long calls show progress.
+
+    `threads=0` is the default: one for each core, or RAYON_NUM_THREADS. Results do not depend on it. Progress
+    goes to standard error, under "auto" only in a terminal or a notebook.
+
+    >>> demur.configure(threads=0, progress="auto")
+    """
+    global _threads, _progress
+    if threads is not None:
+        if not isinstance(threads, int) or not 0 <= threads <= 4096:
+            raise ArgumentError(f"`threads` cannot be {threads!r}; give a whole number from 0 to 4096")
+        _threads = threads
+    if progress is not None:
+        if progress not in (True, False, "auto"):
+            raise ArgumentError(f'`progress` cannot be {progress!r}; give True, False or "auto"')
+        _progress = progress
+
+
+class Watcher:
+    """What the compiled part tells of one call, several times a second."""
+
+    def __init__(self) -> None:
+        self.threads = _threads
+        self._started = time.monotonic()
+        self._line = ""
+
+    def show(self, what: str, share: float) -> None:
+        seconds = time.monotonic() - self._started
+        if seconds < QUIET_SECONDS or not _shows_progress():
+            return
+        done = f" {share:.0%}" if share > 0 else ""
+        self._write(f"demur: {what or 'working'}{done}, {seconds:.0f} s")
+
+    def finish(self) -> None:
+        self._write("")
+
+    def _write(self, line: str) -> None:
+        if line != self._line:
+            sys.stderr.write("\r" + line.ljust(len(self._line)) + ("" if line else "\r"))
+            sys.stderr.flush()
+            self._line = line
+
+
+def _shows_progress() -> bool:
+    if sys.stderr is None:
+        return False
+    if _progress == "auto":
+        return sys.stderr.isatty() or "ipykernel" in sys.modules
+    return _progress

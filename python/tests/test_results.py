@@ -1,0 +1,86 @@
+"""Profiles and frontiers against brute force, and how results show."""
+
+import itertools
+import pickle
+import xml.etree.ElementTree as ET
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import LABELS, Tickets
+
+import demur
+
+OUTCOMES = np.array(list(itertools.product([0, 1], repeat=4)))
+
+
+def subset_risks(chances: Any) -> list[float]:
+    """For each number of decided labels, the least chance that any of them is wrong."""
+    risks = [1.0] * 5
+    for answers in map(np.array, itertools.product([-1, 0, 1], repeat=4)):
+        is_wrong = ((OUTCOMES != answers) & (answers >= 0)).any(axis=1)
+        decided = int((answers >= 0).sum())
+        risks[decided] = min(risks[decided], chances[is_wrong].sum())
+    return risks
+
+
+def test_risk_profiles_match_brute_force() -> None:
+    p = np.array([0.9, 0.35, 0.6, 0.05])
+    independent = np.where(OUTCOMES, p, 1 - p).prod(axis=1)
+    profile = demur.risk_profile(dict(zip(LABELS, p, strict=True)), loss="subset")
+    assert profile.risks == pytest.approx(subset_risks(independent))
+    assert profile.best(0.1) == demur.decide([p], loss="subset", cost=0.1).answers[0].tolist()
+    assert profile.answers(2) == [1, -1, -1, 0]
+
+    weights = np.random.default_rng(0).dirichlet(np.full(16, 0.2))
+    joint = demur.risk_profile(sets=OUTCOMES, weights=10 * weights, loss="subset")
+    assert joint.risks == pytest.approx(subset_risks(weights))
+    mixed = demur.risk_profile(p, sets=OUTCOMES, weights=weights, independent_weight=1, loss="subset")
+    assert mixed.risks == pytest.approx(subset_risks((weights + independent) / 2))
+
+
+def test_a_frontiers_point_is_what_its_cost_decides(tickets: Tickets) -> None:
+    table = demur.frontiers(tickets.said, tickets.truth).to_pandas()
+    assert len(table) == 3 * 2 * 101
+    for point in table[table["share"] == 0.1].itertuples():
+        decisions = demur.decide(tickets.said, penalty=point.penalty, cost=point.cost)
+        scores = demur.evaluate(decisions, tickets.truth)
+        assert scores.decided_loss == pytest.approx(point.decided_loss)
+        assert 0.09 < (scores.abstention if point.axis == "labels" else scores.rows_with_abstention) <= 0.1
+
+
+def test_results_print_show_and_become_frames(tickets: Tickets) -> None:
+    names = {"bug": "<b>bug</b>"}
+    said, truth = tickets.said.rename(columns=names), tickets.truth.rename(columns=names)
+    tuned = demur.tune(said, truth, label_precision=0.8)
+    assert tuned.policy is not None
+    decisions = tuned.policy.decide(said)
+    answers = pd.DataFrame({"ticket": ["t0"], "legal": ["yes"]})
+    results: list[Any] = [
+        tuned,
+        decisions,
+        demur.evaluate(decisions, truth),
+        demur.check(decisions, truth, tuned.policy),
+        demur.calibrate(said, truth),
+        demur.frontiers(said, truth),
+        demur.merge(decisions, answers),
+        demur.risk_profile(said.iloc[0]),
+    ]
+    for result in results:
+        page = ET.fromstring(f"<div>{result._repr_html_()}</div>")
+        assert page.find("table") is not None and page.find(".//b") is None
+        assert "--" not in repr(result) and "object at" not in repr(result)
+        assert len(result.to_pandas()) == len(result.to_polars()) > 0
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert ET.fromstring(tuned.svg()).tag.endswith("svg")
+
+
+def test_advice_is_in_pythons_words(tickets: Tickets) -> None:
+    text = repr(demur.tune(tickets.said, tickets.truth, min_precision=0.9, calibrate=None))
+    assert "add `min_recall=`" in text and 'With `calibrate="auto"`' in text
+    with pytest.warns(demur.DemurWarning, match="there is no policy. Not certified"):
+        assert demur.tune(tickets.said, tickets.truth, min_precision=0.999).policy is None
+    repeated = [np.tile(frame[:100], (10, 1)) for frame in (tickets.said, tickets.truth)]
+    with pytest.warns(demur.DemurWarning, match="`groups=`"):
+        demur.tune(repeated[0], repeated[1], max_label_error=0.2)
