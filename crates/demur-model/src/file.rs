@@ -7,7 +7,6 @@ use demur_core::Column;
 use demur_files::{Seal, SealError};
 use serde::{Deserialize, Serialize};
 
-use crate::options::Spec;
 use crate::predictor::Predictor;
 use crate::{Error, LearnerOptions, Model, Setting};
 
@@ -45,7 +44,14 @@ impl Model {
             identifiers: self.identifiers.clone(),
             predictor: &self.predictor,
         };
-        if !self.options.has_inner_stages() && self.options.spec != Spec::Prior {
+        let has_new_layout = match &self.predictor {
+            Predictor::Classifier { classifier, .. } => classifier.omits_empty_features(),
+            Predictor::Credal(_) => false,
+            Predictor::Prior(_) => true,
+        };
+        let has_new_option =
+            self.options.has_inner_stages() || learned.settings.iter().any(|(key, _)| key == "svm_loss");
+        if !has_new_option && !has_new_layout {
             return Ok(FORMAT_1.wrap(&learned)?);
         }
         let selected =

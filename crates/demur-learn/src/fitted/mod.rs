@@ -95,6 +95,12 @@ impl Classifier {
         &self.0.unconverged
     }
 
+    /// Whether it keeps weights only for the features that occurred in training. Version 0.1.0 cannot deserialise
+    /// such a classifier.
+    pub fn omits_empty_features(&self) -> bool {
+        matches!(self.0.models, Models::Narrow { .. })
+    }
+
     /// The probability that each label is relevant: rows × labels, in the order of the training labels.
     ///
     /// A row gives the same bits whatever rows come with it, and whether it is dense or sparse.

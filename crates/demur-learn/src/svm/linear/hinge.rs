@@ -57,11 +57,15 @@ impl Hinge<'_> {
         // Six runs would be needed, and a pass over the rows that are left is cheaper than `break_even` takes it to be.
         let passes = self.passes(12);
         let mut descent = JointDescent::new(self.inputs, SvmLoss::Hinge, self.task.c);
-        let solved = descent.descend(problems, TOLERANCE, passes, draws, progress)?;
+        let mut solved = descent.descend(problems, TOLERANCE, passes, draws, progress)?;
         // Where the best hyperplane is flat, the scores differ only by the solver's error. That must lie well within
         // the tolerance, or Platt scaling would fit a slope to it.
         if solved[0] && self.is_flat(&descent.hyperplane(0)) {
-            descent.descend(problems, TOLERANCE / 10.0, passes, draws, progress)?;
+            solved = descent.descend(problems, TOLERANCE / 10.0, passes, draws, progress)?;
+            // Momentum may have left a problem that stopped short outside even the usual tolerance.
+            if solved.contains(&false) {
+                solved = descent.descend(problems, TOLERANCE, passes, draws, progress)?;
+            }
         }
         let mut solutions = Vec::new();
         for (lane, signs) in problems.iter().enumerate() {
