@@ -60,7 +60,7 @@ pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
 #[doc(hidden)]
-pub use memory::available_memory;
+pub use memory::{available_memory, reserve};
 #[doc(hidden)]
 pub use names::{NameIndex, composed, simplified};
 pub use panics::is_catching_panics;

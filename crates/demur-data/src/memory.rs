@@ -77,8 +77,8 @@ pub(crate) fn check(bytes: u64) -> Result<(), String> {
     granted.map_err(|_| format!("{needed}, which this process may not take"))
 }
 
-/// Makes room for `more` values, with the error of [`check`] where there is none.
-pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), String> {
+/// Makes room for `more` values, or says what is lacking, as the end of a sentence such as "the labels …".
+pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), String> {
     if values.capacity() - values.len() >= more {
         return Ok(());
     }

@@ -140,8 +140,9 @@ impl Blocks {
     /// The next block, with at most this many lines.
     pub(crate) fn next_lines(&mut self, most: usize) -> Result<Option<Block>, Error> {
         let Some(mut block) = self.next(last_line_end)? else { return Ok(None) };
-        if let Some(line) = memchr::memchr_iter(b'\n', &block.bytes).nth(most.saturating_sub(1)) {
-            let bytes = block.bytes.split_off(line + 1);
+        // A CRLF counts twice, which only makes the block shorter.
+        if let Some(at) = memchr::memchr2_iter(b'\n', b'\r', &block.bytes).nth(most.saturating_sub(1)) {
+            let bytes = block.bytes.split_off(at + line_end_length(&block.bytes[at..]));
             self.put_back(Block { bytes, first_line: block.first_line + count_line_ends(&block.bytes) });
         }
         Ok(Some(block))
@@ -198,6 +199,10 @@ impl Texts {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        (self.joined.len() + size_of_val(&self.ends[..])) as u64
     }
 
     /// The texts, in order.

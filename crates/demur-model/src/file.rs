@@ -100,3 +100,22 @@ impl Model {
         Ok(Self { options, columns, labels, identifiers, predictor, selected, calibrator, file: None })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use demur_core::{Features, Labels};
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_prior_whose_frequencies_are_no_probabilities_is_refused() {
+        let (features, labels) =
+            (Features::from(array![[1.0], [2.0]]), Labels::from(array![[false], [true]]));
+        let mut model = Model::fit(&LearnerOptions::named("prior").unwrap(), &features, &labels, 0).unwrap();
+        for (share, opens) in [(0.5, true), (7.0, false), (-0.5, false), (f64::NAN, false)] {
+            model.predictor = Predictor::Prior(vec![share]);
+            assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).is_ok(), opens, "{share}");
+        }
+    }
+}

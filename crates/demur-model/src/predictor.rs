@@ -66,7 +66,9 @@ impl Predictor {
             (Self::Credal(chain), Spec::Credal(_)) => {
                 chain.features() == columns.len() && chain.order().len() == labels
             }
-            (Self::Prior(shares), Spec::Prior) => shares.len() == labels,
+            (Self::Prior(shares), Spec::Prior) => {
+                labels > 0 && shares.len() == labels && shares.iter().all(|share| (0.0..=1.0).contains(share))
+            }
             _ => false,
         }
     }

@@ -65,6 +65,7 @@ pub(crate) fn read_all<'a, T: Send>(
     identifiers.names = ids.iter().map(|&column| reader.names()[column].clone()).collect();
     identifiers.columns = vec![Texts::default(); ids.len()];
     let (mut values, mut rows) = (Vec::new(), 0);
+    let path = reader.path().to_owned();
     reader.map_batches(
         |batch| {
             observer.go_on()?;
@@ -75,6 +76,9 @@ pub(crate) fn read_all<'a, T: Send>(
                 all.extend(cells.iter());
             }
             rows += matrix.nrows();
+            demur_data::reserve(&mut values, matrix.len()).map_err(|lack| {
+                Error::file(&path, format!("its further rows {lack}; take fewer rows or labels"))
+            })?;
             values.extend(matrix);
             Ok(())
         },
@@ -83,7 +87,6 @@ pub(crate) fn read_all<'a, T: Send>(
         return Err(reader.error("there are no rows below the header").into());
     }
     let values = Array2::from_shape_vec((rows, labels.len()), values).expect("whole rows were added").into();
-    let path = reader.path().to_owned();
     Ok(Table { path, labels, naming: Naming::Columns, ids: identifiers, spare: Vec::new(), values })
 }
 

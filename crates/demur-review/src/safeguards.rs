@@ -1,5 +1,7 @@
 //! A policy's thresholds by the names of its labels, and a decider's by their positions.
 
+use std::collections::HashSet;
+
 use demur_core::quote;
 use demur_decide::{Safeguards, Thresholds};
 
@@ -15,7 +17,8 @@ impl Policy {
 
     /// What decisions for these labels, in this order, must pass.
     pub fn safeguards(&self, labels: &[String]) -> Result<Safeguards, Error> {
-        if let Some(name) = self.thresholds.keys().find(|name| !labels.contains(name)) {
+        let known: HashSet<&String> = labels.iter().collect();
+        if let Some(name) = self.thresholds.keys().find(|name| !known.contains(name)) {
             let advice = suggestion(name, "labels", labels);
             return Err(Error::OtherLabels(format!("it has thresholds for {}; {advice}", quote(name))));
         }

@@ -25,6 +25,7 @@ pub(super) struct Collector {
     lists: Lists,
     origin: Origin,
     ids: Vec<Texts>,
+    id_bytes: u64,
     folds: Vec<usize>,
     warnings: Vec<Warning>,
 }
@@ -40,6 +41,7 @@ impl Collector {
 
             origin: Origin::default(),
             ids: vec![Texts::default(); layout.ids.len()],
+            id_bytes: 0,
             folds: Vec::new(),
             warnings: Vec::new(),
             layout,
@@ -60,6 +62,7 @@ impl Collector {
         schema.check_room::<f64>(rows, dense_width, "features")?;
         let extractor = Extractor::new(&schema, &self.layout, self.sparse, wanted_by)?;
         reader.keep_only(extractor.columns());
+        reader.expect_row_cells(extractor.row_cells());
         self.origin.files.extend_from_slice(&schema.files);
         self.origin.dialect = self.origin.dialect.or(schema.dialect);
         if self.categories.is_empty() {
@@ -103,6 +106,12 @@ impl Collector {
         memory::reserve(&mut self.labels, piece.labels.len()).map_err(|lack| lacking("labels", lack))?;
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
+        // Many columns grow in steps too small to be checked, so their sum is, each time that it doubles.
+        let before = self.id_bytes;
+        self.id_bytes += piece.ids.iter().map(Texts::bytes).sum::<u64>();
+        if self.id_bytes.checked_ilog2() > before.checked_ilog2() {
+            memory::check(2 * self.id_bytes).map_err(|lack| lacking("identifiers", lack))?;
+        }
         for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
             all.extend(more.iter());
         }

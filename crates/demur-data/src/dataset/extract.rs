@@ -135,6 +135,12 @@ impl Extractor {
         placed.chain(looked_up).chain(list).chain(self.ids.iter().copied()).chain(self.fold)
     }
 
+    /// How many cells it makes of a row that stores nothing.
+    pub(super) fn row_cells(&self) -> usize {
+        let features = if self.sparse { self.looked_up.len() } else { self.categories.len() };
+        features + self.labels + self.ids.len()
+    }
+
     #[inline]
     fn label(&self, cell: Cell<'_>) -> Option<Option<bool>> {
         self.label_values.read(cell, self.format)

@@ -63,6 +63,7 @@ impl FeatureReader {
         let extractor =
             Extractor::new(&table.schema, &layout, table.schema.sparse, &", which the model needs".into())?;
         table.keep_only(extractor.columns());
+        table.expect_row_cells(extractor.row_cells());
         let decoder = Decoder { extractor, columns: layout.features.into(), id_names: layout.ids };
         Ok(Self { table, decoder, unseen: BTreeMap::new() })
     }

@@ -124,6 +124,11 @@ impl TableReader {
         self.skip(&(0..kept.len()).filter(|&column| !kept[column]).collect::<Vec<_>>());
     }
 
+    /// Promises to make only this many cells of each row, beside those that a sparse row stores.
+    pub(crate) fn expect_row_cells(&mut self, cells: usize) {
+        self.source.expect_row_cells(cells);
+    }
+
     /// Puts a column for each item, with these names, in the place of a column of vectors.
     pub(crate) fn spread(&mut self, column: usize, name: impl Fn(usize) -> String) -> Result<(), Error> {
         let before = Arc::clone(&self.schema);

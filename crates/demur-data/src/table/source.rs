@@ -9,9 +9,15 @@ use crate::Error;
 /// About how many cells a batch has, where its format leaves that open.
 pub(crate) const BATCH_CELLS: usize = 1 << 16;
 
+/// The most lines for a batch, in a format in which a short line can stand for a row with this many cells.
+pub(crate) fn most_lines(row_cells: usize) -> usize {
+    const MOST_CELLS: usize = 1 << 20;
+    MOST_CELLS.div_ceil(row_cells.max(1))
+}
+
 /// The rows of one file, in order.
 pub(crate) trait BatchSource: Send {
-    /// The next rows, or `None` at the end. Where they end must depend on the file alone.
+    /// The next rows, or `None` at the end. Where they end must not depend on the threads.
     fn next(&mut self) -> Result<Option<Unparsed>, Error>;
 
     /// Whether a live pipe has paused after the last rows, so that those should be answered before more are asked for.
@@ -21,6 +27,10 @@ pub(crate) trait BatchSource: Send {
 
     /// Tells that no one will look at these columns, for a format that then has less to do.
     fn skip(&mut self, _columns: &[usize]) {}
+
+    /// Tells that only this many cells are made of each row, beside those that it stores. A sparse format can then
+    /// give more rows at once.
+    fn expect_row_cells(&mut self, _cells: usize) {}
 }
 
 /// The parsing of rows that have been read. Only one thread can read, but any can do this.

@@ -107,3 +107,24 @@ fn a_live_pipe_hands_on_each_row_before_the_next_comes() {
         assert_refused(reading.join().unwrap(), &[fault]);
     }
 }
+
+#[test]
+fn short_sparse_lines_come_in_batches_that_fit_in_memory_as_dense_rows() {
+    const WIDTH: usize = 20_000;
+    let attributes: String = (0..WIDTH).map(|number| format!("@attribute a{number} real\n")).collect();
+    let rows = |line: fn(usize) -> String| (0..WIDTH).map(line).collect::<String>();
+    let folder = Folder::new();
+    for path in [
+        folder.write("a.svm", rows(|row| format!("{row}:0.5\n"))),
+        folder.write("mac.svm", rows(|row| format!("{row}:0.5\r"))),
+        folder.write("a.arff", format!("{attributes}@data\n{}", rows(|row| format!("{{{row} 0.5}}\r\n")))),
+    ] {
+        let (mut reader, mut seen) = (TableReader::open(&path, &Default::default()).unwrap(), 0);
+        while let Some(batch) = reader.next_batch().unwrap() {
+            assert!(batch.rows() * WIDTH < 5_000_000, "{} rows", batch.rows());
+            assert!((0..batch.rows()).all(|row| batch.number(row, seen + row).unwrap() == 0.5));
+            seen += batch.rows();
+        }
+        assert_eq!(seen, WIDTH);
+    }
+}

@@ -2,6 +2,8 @@
 //!
 //! A new kind of target needs a [`Measure`], its words in [`Measure::parse`], and its arm in [`Measure::count`].
 
+use std::collections::HashMap;
+
 use demur_decide::Answer;
 
 use crate::tuned_for::parse_percent;
@@ -26,10 +28,19 @@ pub(super) struct Count {
     pub(super) cases: f64,
 }
 
+/// Each label's position, by its name as a target's words quote it.
+pub(super) struct QuotedLabels(HashMap<String, usize>);
+
+impl QuotedLabels {
+    pub(super) fn new(labels: &[String]) -> Self {
+        Self(labels.iter().map(|name| format!("{name:?}")).zip(0..).collect())
+    }
+}
+
 impl Measure {
     /// The measure that a target's words start with.
-    fn parse(subject: &str, labels: &[String]) -> Option<Self> {
-        let label = |quoted: &str| labels.iter().position(|name| format!("{name:?}") == quoted);
+    fn parse(subject: &str, labels: &QuotedLabels) -> Option<Self> {
+        let label = |quoted: &str| labels.0.get(quoted).copied();
         match subject {
             "label error" => Some(Self::LabelError),
             "precision" => Some(Self::Precision),
@@ -62,6 +73,8 @@ impl Measure {
     pub(super) fn most_cases(self, answers: &[Answer], max_true_labels: Option<usize>) -> f64 {
         match (self, max_true_labels) {
             (Self::Recall, Some(count)) => count.min(answers.len()) as f64,
+            (Self::LabelPrecision(label), _) => Self::Precision.most_cases(&[answers[label]], None),
+            (Self::LabelRecall(_), _) => 1.0,
             _ => self.count(answers, &vec![true; answers.len()]).cases,
         }
     }
@@ -90,7 +103,7 @@ pub(super) struct Guarantee {
 
 impl Guarantee {
     /// A target from its words, such as "precision at least 95%".
-    pub(super) fn parse(words: &str, labels: &[String]) -> Option<Self> {
+    pub(super) fn parse(words: &str, labels: &QuotedLabels) -> Option<Self> {
         let (rest, share) = words.rsplit_once(' ')?;
         let (subject, is_floor) = match rest.strip_suffix(" at least") {
             Some(subject) => (subject, true),
@@ -128,7 +141,7 @@ mod tests {
         ] {
             let labels = ["a".to_owned(), "b \"at least\"\n".to_owned()];
             assert_eq!(
-                Guarantee::parse(&target.describe(&labels), &labels),
+                Guarantee::parse(&target.describe(&labels), &QuotedLabels::new(&labels)),
                 Some(Guarantee { measure, is_floor, share: 0.025 })
             );
         }
@@ -143,7 +156,7 @@ mod tests {
         let labels = ["a", "b of \"c\"", "d", "e"].map(String::from);
         let (yes, no) = (Answer::Label(true), Answer::Label(false));
         let count = |subject: &str, last: Answer| {
-            let measure = Measure::parse(subject, &labels).unwrap();
+            let measure = Measure::parse(subject, &QuotedLabels::new(&labels)).unwrap();
             let count = measure.count(&[yes, yes, no, last], &[true, false, true, true]);
             (count.failures, count.cases)
         };

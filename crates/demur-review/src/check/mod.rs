@@ -11,7 +11,7 @@ use demur_data::DataOptions;
 use demur_decide::Answer;
 use serde::Serialize;
 
-use self::guarantee::{Count, Guarantee, is_budget};
+use self::guarantee::{Count, Guarantee, QuotedLabels, is_budget};
 use crate::align::Rows;
 use crate::{Error, Input, Policy, TruthSource};
 
@@ -173,15 +173,13 @@ fn certified(policy: &Policy) -> Result<Certified<'_>, Error> {
     };
     let record = policy.tuned_for.as_ref().ok_or_else(uncertified)?;
     let confidence = record.confidence.filter(|&share| share > 0.0 && share < 1.0).ok_or_else(uncertified)?;
+    let labels = QuotedLabels::new(policy.labels.as_deref().unwrap_or_default());
     let mut guarantees = Vec::new();
     for words in record.targets.iter().filter(|words| !is_budget(words)) {
         let unknown = || {
             Error::file(path, format!("this demur cannot check the target {}; update demur", quote(words)))
         };
-        guarantees.push((
-            words.as_str(),
-            Guarantee::parse(words, policy.labels.as_deref().unwrap_or_default()).ok_or_else(unknown)?,
-        ));
+        guarantees.push((words.as_str(), Guarantee::parse(words, &labels).ok_or_else(unknown)?));
     }
     if guarantees.is_empty() {
         Err(uncertified())

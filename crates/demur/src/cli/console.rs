@@ -23,10 +23,12 @@ pub(crate) fn note(text: impl Display) {
 
 /// Lays rows out in columns: the first `text_columns` flush left, the rest (numbers) flush right.
 pub(crate) fn table(rows: &[Vec<String>], text_columns: usize) -> String {
+    // A longer cell sticks out. It would widen every line, and `format!` panics on a width over 65,535.
+    const WIDEST: usize = 120;
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in rows {
         for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.chars().count().max(*width);
+            *width = cell.chars().count().clamp(*width, WIDEST);
         }
     }
     let line = |row: &Vec<String>| {

@@ -153,13 +153,29 @@ fn what_would_not_fit_in_memory_is_refused_at_once() {
     let sandbox = Sandbox::new();
     let rows: String = (0..20_000).map(|row| format!("5,tag{row}\n")).collect();
     sandbox.write("tags.csv", format!("x,tags\n{rows}"));
-    for command in
-        ["inspect tags.csv --labels list:tags", "data synth -o big.csv --rows 3000000 --features 1000"]
-    {
+    let strings: String = (0..2000).map(|number| format!("@attribute a{number} string\n")).collect();
+    let rows = "{}\n".repeat(60_000);
+    sandbox.write("empty.arff", format!("@relation r\n{strings}@attribute y {{0,1}}\n@data\n{rows}"));
+    sandbox.write("best.svm", (1..=8_000).map(|label| format!("{label}:0.5\n")).collect::<String>());
+    for command in [
+        "inspect empty.arff --labels y",
+        "calibrate best.svm --truth tags.csv",
+        "inspect tags.csv --labels list:tags",
+        "data synth -o big.csv --rows 3000000 --features 1000",
+    ] {
         let output = sandbox.command(command).env("DEMUR_MEMORY_MIB", "100").output().unwrap();
         assert!(matches!(output.status.code(), Some(1 | 2)), "{command}");
         assert_says(&String::from_utf8_lossy(&output.stderr), &["need about", "only 100 MiB are free"]);
     }
+}
+
+#[test]
+fn a_very_long_name_sticks_out_of_a_printed_table() {
+    let (sandbox, name) = (Sandbox::new(), "a".repeat(70_000));
+    sandbox.write("tags.csv", format!("x,tags\n1,{name}\n2,sea\n"));
+    let text = sandbox.ok("inspect tags.csv --labels list:tags");
+    assert!(text.contains(&name));
+    assert!(text.lines().find(|line| line.starts_with("sea")).unwrap().len() < 200);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
-use crate::table::source::{BatchSource, Opened, Unparsed};
+use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
@@ -25,13 +25,18 @@ pub(super) fn recognise(text: &str) -> bool {
 struct ArffSource {
     blocks: Blocks,
     header: Arc<Header>,
+    most_lines: usize,
 }
 
 impl BatchSource for ArffSource {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next(last_line_end)? else { return Ok(None) };
+        let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
         let (header, path) = (Arc::clone(&self.header), self.blocks.path.clone());
         Ok(Some(Box::new(move || parse(&header, block, &path).map(Cells::Entries))))
+    }
+
+    fn expect_row_cells(&mut self, cells: usize) {
+        self.most_lines = most_lines(cells);
     }
 }
 
@@ -53,7 +58,8 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
         schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
         blocks.put_back(block);
     }
-    Ok(Opened { schema, source: Box::new(ArffSource { blocks, header: header.into() }) })
+    let source = ArffSource { blocks, header: header.into(), most_lines: most_lines(schema.names.len()) };
+    Ok(Opened { schema, source: Box::new(source) })
 }
 
 fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {

@@ -11,7 +11,7 @@ use crate::limits::MAX_COLUMNS;
 use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
-use crate::table::source::{BatchSource, Opened, Unparsed};
+use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
@@ -22,13 +22,18 @@ pub(crate) const ALWAYS_COLUMNS: usize = 200_000;
 struct LibsvmSource {
     blocks: Blocks,
     numbering: Arc<Numbering>,
+    most_lines: usize,
 }
 
 impl BatchSource for LibsvmSource {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next(last_line_end)? else { return Ok(None) };
+        let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
         let (numbering, path) = (Arc::clone(&self.numbering), self.blocks.path.clone());
         Ok(Some(Box::new(move || numbering.parse(block, &path).map(Cells::Entries))))
+    }
+
+    fn expect_row_cells(&mut self, cells: usize) {
+        self.most_lines = most_lines(cells);
     }
 }
 
@@ -187,7 +192,11 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
             )));
         }
     }
-    let source = LibsvmSource { blocks: Blocks::new(path, Box::new(file)), numbering: numbering.into() };
+    let source = LibsvmSource {
+        blocks: Blocks::new(path, Box::new(file)),
+        numbering: numbering.into(),
+        most_lines: most_lines(schema.names.len()),
+    };
     Ok(Opened { schema, source: Box::new(source) })
 }
 

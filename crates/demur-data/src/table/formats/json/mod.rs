@@ -15,12 +15,9 @@ use crate::input::Input;
 use crate::limits::MAX_LINE_BYTES;
 use crate::table::Format;
 use crate::table::cells::{Cells, Mixed};
-use crate::table::source::{BatchSource, Opened, Unparsed};
+use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place, json};
-
-/// The most cells in a batch. A short line can stand for a row of many columns.
-const MOST_CELLS: usize = 1 << 20;
 
 /// Reads a line as a row, as no row, or gives what is wrong with it.
 type ParseLine = fn(&str) -> Result<Option<Value>, String>;
@@ -176,7 +173,7 @@ fn came_late(what: String) -> String {
 impl LineSource {
     fn start(blocks: Blocks, format: Format, parse: ParseLine, mut shape: Shape) -> Result<Opened, Error> {
         let schema = shape.lay_out(&blocks.path, format)?;
-        let most_lines = MOST_CELLS.div_ceil(schema.names.len());
+        let most_lines = most_lines(schema.names.len());
         Ok(Opened { schema, source: Box::new(Self { blocks, parse, shape: shape.into(), most_lines }) })
     }
 }
