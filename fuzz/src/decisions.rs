@@ -1,0 +1,32 @@
+//! Using what a file gave.
+
+use demur_core::Silent;
+use demur_core::ndarray::Array2;
+use demur_data::DataOptions;
+use demur_review::{Array, Decisions, Error, Policy, Scale};
+
+/// Three rows of probabilities, with the extremes and a tie among them.
+pub fn probabilities(labels: usize) -> Array2<f64> {
+    const VALUES: [f64; 7] = [0.0, 0.97, 0.5, 1e-300, 1.0, 0.3, 0.5];
+    Array2::from_shape_fn((3, labels), |(row, label)| VALUES[(3 * row + label) % VALUES.len()])
+}
+
+/// Fails unless all of these are probabilities.
+pub fn assert_probabilities(values: &Array2<f64>) {
+    assert!(values.iter().all(|p| (0.0..=1.0).contains(p)), "{values}");
+}
+
+/// Decides some rows with these labels.
+pub fn decide(policy: &Policy, labels: &[String]) -> Result<Decisions, Error> {
+    let probabilities = probabilities(labels.len());
+    let input = Array::new(probabilities.view()).labels(labels).into();
+    let decisions =
+        demur_review::decisions(input, &DataOptions::default(), Scale::Probabilities, policy, &Silent)?;
+    // Where a safeguard overrules the best prediction, the expected loss may not be known.
+    let is_overruled = !policy.safeguards(labels)?.is_empty();
+    for outlook in &decisions.outlooks {
+        assert!(outlook.expected_loss.is_finite() || is_overruled, "{outlook:?}");
+        assert!(outlook.abstained <= policy.cap.unwrap_or(labels.len()), "{outlook:?}");
+    }
+    Ok(decisions)
+}
