@@ -22,8 +22,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(Arguments { folders, out }: Arguments, watcher: &Watcher) -> Result<()> {
-    let mut options = ReportOptions::default();
-    options.out = out;
+    let options = ReportOptions { out, ..Default::default() };
     let reported = crate::report(&folders, &options, watcher)?;
     watcher.finish();
     console::print(places(&reported))

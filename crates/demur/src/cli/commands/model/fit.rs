@@ -52,10 +52,7 @@ pub(super) fn run(
     watcher: &Watcher,
 ) -> Result<()> {
     let learner = learner.with(set).map_err(|error| Failure::usage(format!("--set: {error}")))?;
-    let mut options = FitOptions::default();
-    options.read = folder.read_options(&columns);
-    options.seed = seed;
-    options.output = Some(output.clone());
+    let options = FitOptions { read: folder.read_options(&columns), seed, output: Some(output.clone()) };
 
     let Fitted { model, selected, calibrator, rows, seconds, .. } =
         crate::fit(&data, &learner, &options, watcher)?;

@@ -4,7 +4,7 @@ use super::flags::{ProbabilityFlags, TruthFlags};
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
 use crate::cli::{console, text};
-use crate::{CalibrateOptions, CalibrationMethod};
+use crate::{CalibrateOptions, CalibrationMethod, ReadOptions};
 
 /// Make a model's probabilities mean what they say, and learn which labels go together
 ///
@@ -40,11 +40,8 @@ pub(super) fn run(
     Arguments { input, method, output, json, truth }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
-    let mut options = CalibrateOptions::default();
-    options.read = truth.read_options();
-    options.read.scale = input.scale();
-    options.method = method;
-    options.output = output;
+    let read = ReadOptions { scale: input.scale(), ..truth.read_options() };
+    let options = CalibrateOptions { read, method, output };
 
     let calibrated = crate::calibrate(&input.probabilities, &truth.truth, &options, watcher)?;
     watcher.finish();

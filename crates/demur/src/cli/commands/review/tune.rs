@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{CalibrationMethod, Goal, LabelShare, Target, TuneOptions};
+use crate::{CalibrationMethod, Goal, LabelShare, ReadOptions, Target, TuneOptions};
 
 use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
 use crate::cli::failure::{Failure, Result};
@@ -129,11 +129,8 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     goal.calibrate = arguments.calibrate;
     goal.group = arguments.group;
     goal.max_true_labels = arguments.max_true_labels;
-    let mut options = TuneOptions::default();
-    options.read = arguments.truth.read_options();
-    options.read.scale = arguments.input.scale();
-    options.output = arguments.output;
-    options.plot = arguments.plot;
+    let read = ReadOptions { scale: arguments.input.scale(), ..arguments.truth.read_options() };
+    let options = TuneOptions { read, output: arguments.output, plot: arguments.plot };
 
     let tuned = crate::tune(
         &arguments.input.probabilities,
