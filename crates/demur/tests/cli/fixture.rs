@@ -65,6 +65,11 @@ impl Fixture {
         self.assert_same_files("expected", &sandbox, ".", tolerance);
     }
 
+    /// Holds one of its tables against today's.
+    pub(crate) fn assert_same_table(self, name: &str, now: &Path, tolerance: f64) {
+        assert_same_table(now, &self.path(name), tolerance);
+    }
+
     /// Holds each file in `folder` against the file of that name in the sandbox's `written`.
     pub(crate) fn assert_same_files(self, folder: &str, sandbox: &Sandbox, written: &str, tolerance: f64) {
         for name in file_names(&self.path(folder)) {

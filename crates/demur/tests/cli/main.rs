@@ -12,4 +12,5 @@ mod released;
 mod review;
 mod signals;
 mod slurm;
+mod stored;
 mod support;

@@ -235,9 +235,9 @@ fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
 
 #[test]
 fn a_model_without_its_empty_columns_is_of_format_2() {
-    for (last_feature, format) in [(50, 1), (600_000, 2)] {
+    for (last_feature, format) in [(50, 1), (150_000, 2)] {
         let sandbox = Sandbox::new();
-        sandbox.write("d.svm", format!("0 1:1\n1 2:1\n0 1:2\n1 {last_feature}:1\n"));
+        sandbox.write("d.svm", format!("0,2,4,6 1:1\n1,3,5,7 2:1\n0,3 1:2\n1,2 {last_feature}:1\n"));
         sandbox.ok("fit d.svm --learner br+lr -o m");
         assert_eq!(std::fs::read(sandbox.path("m")).unwrap()[8..12], u32::to_le_bytes(format));
         assert_eq!(sandbox.ok("predict m d.svm --probabilities").lines().count(), 5);
