@@ -52,7 +52,7 @@ def decide() -> None:
 
 def decide_one() -> None:
     odds = random.normal(-1, 2, (5000, LABELS))
-    said, truth = 1 / (1 + np.exp(-odds)), random.logistic(size=(5000, 1)) < odds
+    said, truth = 1 / (1 + np.exp(-2 * odds)), random.logistic(size=(5000, 1)) < odds
     names = [f"label {number}" for number in range(LABELS)]
     row = dict(zip(names, said[0].tolist(), strict=True))
     print("\n| `decide_one`, 20 labels | hamming (µs) | f1 (µs) |\n|---|--:|--:|")

@@ -10,6 +10,30 @@ from ._arguments import FilePath
 from ._features import Column, Values
 from ._tables import Source
 
+__all__ = [
+    "Calibration",
+    "Decided",
+    "Model",
+    "Policy",
+    "Profile",
+    "Tuned",
+    "VERSION",
+    "calibrate",
+    "check",
+    "decide",
+    "decide_to",
+    "draw",
+    "evaluate",
+    "frontiers",
+    "is_named_like_an_id",
+    "load_dataset",
+    "main",
+    "merge",
+    "report",
+    "run",
+    "tune",
+]
+
 _Keys: TypeAlias = dict[str, Any]
 
 VERSION: str

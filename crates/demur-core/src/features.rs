@@ -72,6 +72,14 @@ impl Features {
     }
 
     fn check(&self) -> Result<(), Error> {
+        // The usual case is vectorised, since it has no early exit and asks nothing of each column.
+        if let Matrix::Dense(dense) = &self.matrix
+            && let Some(values) = dense.as_slice_memory_order()
+            && self.columns.iter().all(|column| column.kind == ColumnKind::Numeric)
+            && values.iter().fold(true, |all, value| all & !value.is_infinite())
+        {
+            return Ok(());
+        }
         let mut fault = None;
         for row in 0..self.rows() {
             self.matrix.for_each_stored(row, |column, value| {

@@ -5,14 +5,14 @@ use demur_core::{Observer, Silent};
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
-use crate::loss::ErrorCosts;
-use crate::penalty::{Charges, LabelCharges};
+use crate::label_by_label::{ANSWERS, LabelByLabel};
+use crate::penalty::Charges;
 use crate::profile::Sorter;
 use crate::profiler::row_major;
 use crate::search::risk_of;
 use crate::{
     Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
-    Safeguards, TIE,
+    Safeguards,
 };
 
 /// A loss and a penalty, checked for K labels and ready to turn probabilities into predictions.
@@ -119,7 +119,7 @@ impl Decider {
     }
 
     /// [`Self::decide_rows`], with each answer as `code` gives it, such as one byte, and an observer that can cancel.
-    pub fn decide_rows_as<A: Copy + Send>(
+    pub fn decide_rows_as<A: Copy + Send + Sync>(
         &self,
         probabilities: ArrayView2<'_, f64>,
         code: impl Fn(Answer) -> A + Sync,
@@ -128,8 +128,8 @@ impl Decider {
         let (rows, labels) = probabilities.dim();
         Error::check_count("probabilities in a row", self.profiler.labels(), labels)?;
         let values = row_major(probabilities);
-        let mut answers = vec![code(Answer::Label(false)); rows * labels];
-        let mut forced = vec![code(Answer::Label(false)); rows * labels];
+        let codes = ANSWERS.map(&code);
+        let (mut answers, mut forced) = (vec![codes[0]; rows * labels], vec![codes[0]; rows * labels]);
         let mut outlooks = vec![Outlook::default(); rows];
 
         let task_rows = self.profiler.rows_per_task();
@@ -141,23 +141,25 @@ impl Decider {
             forced.par_chunks_mut(task_cells),
             outlooks.par_chunks_mut(task_rows),
         );
-        let blank = (self.workspace(), Prediction::blank(task_cells.min(values.len())));
+        let separable = self.separable_rule();
         let outcome = tasks.into_par_iter().try_for_each_with(
-            blank,
+            (self.workspace(), Prediction::blank(labels)),
             |(workspace, uncoded), (values, answers, forced, outlooks)| {
                 Error::check_probabilities(0, values)?;
                 for (row, outlook) in outlooks.iter_mut().enumerate() {
                     let cells = row * labels..(row + 1) * labels;
-                    *outlook = self.decide_into(
-                        workspace,
-                        &values[cells.clone()],
-                        &mut uncoded.answers[cells.clone()],
-                        &mut uncoded.forced[cells],
-                    )?;
-                }
-                for (coded, uncoded) in [(answers, &uncoded.answers), (forced, &uncoded.forced)] {
-                    for (coded, &answer) in coded.iter_mut().zip(uncoded) {
-                        *coded = code(answer);
+                    let (values, answers, forced) =
+                        (&values[cells.clone()], &mut answers[cells.clone()], &mut forced[cells]);
+                    if let Some(rule) = &separable {
+                        *outlook =
+                            rule.decide_each(workspace.profiler.marginals(values)?, &codes, answers, forced);
+                        continue;
+                    }
+                    *outlook =
+                        self.decide_into(workspace, values, &mut uncoded.answers, &mut uncoded.forced)?;
+                    for label in 0..labels {
+                        answers[label] = code(uncoded.answers[label]);
+                        forced[label] = code(uncoded.forced[label]);
                     }
                 }
                 let done = rows_done.fetch_add(outlooks.len(), Ordering::Relaxed) + outlooks.len();
@@ -171,6 +173,13 @@ impl Decider {
         }
         let matrix = |cells| Array2::from_shape_vec((rows, labels), cells).expect("sized as rows × labels");
         Ok(Predictions { answers: matrix(answers), forced: matrix(forced), outlooks: Array1::from(outlooks) })
+    }
+
+    /// The rule, where it is so cheap that going through [`Answer`]s would take longer than deciding.
+    fn separable_rule(&self) -> Option<LabelByLabel<'_>> {
+        let Charges::ByLabel(charges) = &self.charges else { return None };
+        let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
+        (rule.is_separable() && self.safeguards.is_none()).then_some(rule)
     }
 
     fn workspace(&self) -> Workspace {
@@ -223,59 +232,5 @@ impl Decider {
             avoided_loss: complete_risk - risk,
         };
         Ok(())
-    }
-}
-
-/// A decomposable loss with an additive penalty: a label is decided if that costs no more than abstaining.
-pub(crate) struct LabelByLabel<'a> {
-    pub(crate) errors: &'a ErrorCosts,
-    pub(crate) charges: &'a LabelCharges,
-}
-
-impl LabelByLabel<'_> {
-    pub(crate) fn decide_into(
-        &self,
-        probabilities: &[f64],
-        answers: &mut [Answer],
-        forced: &mut [Answer],
-        sorter: &mut Sorter,
-    ) -> Outlook {
-        let (costs, cap, open_cost) = (&self.charges.costs[..], self.charges.cap, self.charges.open_cost);
-        let mut outlook = Outlook::default();
-        for (label, (&p, &cost)) in probabilities.iter().zip(costs).enumerate() {
-            let (answer, risk) = self.errors.best(label, p);
-            let abstain = risk > cost + TIE;
-            // Which labels are uncertain is as good as random, so branches here would be mispredicted.
-            let pick = |yes, no| std::hint::select_unpredictable(abstain, yes, no);
-            forced[label] = Answer::Label(answer);
-            answers[label] = std::hint::select_unpredictable(abstain, Answer::Abstain, Answer::Label(answer));
-            outlook.abstained += usize::from(abstain);
-            outlook.expected_loss += pick(cost, risk);
-            outlook.avoided_loss += pick(risk, 0.0);
-        }
-        if outlook.abstained > cap {
-            // The abstentions that gain least are given up.
-            let risk = |label: usize| self.errors.best(label, probabilities[label]).1;
-            let gains = (0..answers.len()).map(|label| risk(label) - costs[label]);
-            for label in sorter.ascending(gains).take(answers.len() - cap) {
-                if answers[label] == Answer::Abstain {
-                    answers[label] = forced[label];
-                    outlook.expected_loss += risk(label) - costs[label];
-                    outlook.avoided_loss -= risk(label);
-                }
-            }
-            outlook.abstained = cap;
-        }
-        if open_cost > 0.0 && outlook.abstained > 0 {
-            // These are the best abstentions if the row is opened at all, so it remains to ask whether it should be.
-            outlook.expected_loss += open_cost;
-            let risks = probabilities.iter().enumerate().map(|(label, &p)| self.errors.best(label, p).1);
-            let complete_risk: f64 = risks.sum();
-            if complete_risk <= outlook.expected_loss + TIE {
-                answers.copy_from_slice(forced);
-                outlook = Outlook { abstained: 0, expected_loss: complete_risk, avoided_loss: 0.0 };
-            }
-        }
-        outlook
     }
 }

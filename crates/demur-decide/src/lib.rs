@@ -35,6 +35,7 @@ mod cost;
 mod decider;
 mod distribution;
 mod error;
+mod label_by_label;
 mod loss;
 mod measure;
 mod penalty;

@@ -65,7 +65,7 @@ pub fn decide_to(
 }
 
 /// Decides every row, and keeps the decisions in memory, with each answer as `code` gives it.
-pub fn decisions<A: Copy + Send>(
+pub fn decisions<A: Copy + Send + Sync>(
     probabilities: Input<'_, f64>,
     options: &DataOptions,
     scale: Scale,

@@ -64,7 +64,11 @@ impl Converter {
             table.values = table.values.mapv(logistic).into();
         }
         // Without an early exit the usual case is vectorised.
-        if table.values.fold(true, |all, p| all & is_probability(p)) {
+        let are_probabilities = match table.values.as_slice_memory_order() {
+            Some(values) => values.iter().fold(true, |all, p| all & is_probability(p)),
+            None => table.values.iter().all(is_probability),
+        };
+        if are_probabilities {
             return Ok(());
         }
         let values = table.values.mapv(|p| self.clamp(p));

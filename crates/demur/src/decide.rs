@@ -15,7 +15,7 @@ pub fn decide<'a>(
 }
 
 /// [`decide`], with each answer as `code` gives it. One byte for each takes an eighth of the memory.
-pub fn decide_as<'a, A: Copy + Send>(
+pub fn decide_as<'a, A: Copy + Send + Sync>(
     probabilities: impl Into<Input<'a, f64>>,
     policy: &Policy,
     options: &ReadOptions,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::frontier::{Frontier, FrontierBuilder, Hull, Trace};
 use super::row::{score_labelling, unresolved};
 use super::{Ledger, Outcome, Scores, Totals};
-use crate::decider::LabelByLabel;
+use crate::label_by_label::LabelByLabel;
 use crate::penalty::Charges;
 use crate::profile::{Sorter, best_size};
 use crate::profiler::{Solved, row_major};
