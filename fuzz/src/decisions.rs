@@ -20,8 +20,14 @@ pub fn assert_probabilities(values: &Array2<f64>) {
 pub fn decide(policy: &Policy, labels: &[String]) -> Result<Decisions, Error> {
     let probabilities = probabilities(labels.len());
     let input = Array::new(probabilities.view()).labels(labels).into();
-    let decisions =
-        demur_review::decisions(input, &DataOptions::default(), Scale::Probabilities, policy, &Silent)?;
+    let decisions = demur_review::decisions(
+        input,
+        &DataOptions::default(),
+        Scale::Probabilities,
+        policy,
+        |answer| answer,
+        &Silent,
+    )?;
     // Where a safeguard overrules the best prediction, the expected loss may not be known.
     let is_overruled = !policy.safeguards(labels)?.is_empty();
     for outlook in &decisions.outlooks {

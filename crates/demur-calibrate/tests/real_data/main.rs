@@ -1,4 +1,4 @@
-//! CalibratorParams, the search under label dependence and frontiers, on real data in DEMUR_DATA_DIR.
+//! Calibrators, the search under label dependence and frontiers, on real data in DEMUR_DATA_DIR.
 //!
 //! With `--release` and `--nocapture`, these print the figures in docs/algorithms.md.
 
