@@ -120,6 +120,8 @@ class AbstainingClassifier(MultiLabelEstimator):
         if not is_held_out.all():
             training = np.flatnonzero(~is_held_out)
             estimator = _sklearn.trained(estimator, take(X, training), table.values[training], self.seed)
+        else:
+            _check_label_order(estimator, table.labels)
         rows = np.flatnonzero(is_held_out)
         said = _probabilities(estimator, take(X, rows), len(labels))
         truth = np.where(table.values[rows] == ABSTAIN, np.nan, table.values[rows])
@@ -145,10 +147,12 @@ class AbstainingClassifier(MultiLabelEstimator):
         self._check_fitted()
         said = _probabilities(self.estimator_, X, len(self.labels_))
         if is_pandas(X):
-            return self.policy_.decide(
-                to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index), **arguments
-            )
-        return self.policy_.decide(said, labels=self.labels_, **arguments)
+            frame = to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index)
+            decisions = self.policy_.decide(frame, **arguments)
+        else:
+            decisions = self.policy_.decide(said, labels=self.labels_, **arguments)
+        decisions._headings = dict(self._form.headings or {})
+        return decisions
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Rows by labels: 1, 0, or -1 for review."""
@@ -168,11 +172,7 @@ class AbstainingClassifier(MultiLabelEstimator):
             raise ArgumentError("a ranking has no right labels to count; score it with demur.evaluate()")
         answers = self.decide(X).answers
         truth, _ = _targets.read(X, y, len(answers), self, self._form)
-        codes = truth.values
-        if truth.labels is not None and set(truth.labels) == set(self.labels_):
-            codes = codes[:, [truth.labels.index(label) for label in self.labels_]]
-        if codes.shape != answers.shape:
-            raise DataError(f"y has {codes.shape[1]} labels, and the model {answers.shape[1]}")
+        codes = _targets.codes_for(truth, self.labels_, self._form)
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         is_known = codes != ABSTAIN
         return float(weights @ ((answers == codes) & is_known).sum(axis=1) / (weights @ is_known.sum(axis=1)))
@@ -207,6 +207,13 @@ class AbstainingClassifier(MultiLabelEstimator):
         if hasattr(inner, "__sklearn_tags__"):
             tags.input_tags = inner.__sklearn_tags__().input_tags
         return tags
+
+
+def _check_label_order(estimator: Any, labels: list[str] | None) -> None:
+    """A fitted estimator's columns are taken as y's. Only demur's own know their names."""
+    own = getattr(estimator, "labels_", None)
+    if labels and isinstance(own, list) and own != labels and set(own) == set(labels):
+        raise DataError(f"y has the fitted estimator's labels in another order; give them as {own}")
 
 
 def _probabilities(estimator: Any, X: Any, labels: int) -> NDArray[np.float64]:

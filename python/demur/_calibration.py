@@ -44,7 +44,7 @@ class Calibration:
         table = _tables.probabilities(probabilities, {})
         if isinstance(table, str):
             raise ArgumentError("`probabilities` must be in memory here, not in a file")
-        return self._compiled.marginals(table.values, table.labels or self.labels)
+        return self._compiled.marginals(table.values, table.named_like(self.labels).labels or self.labels)
 
     def __getstate__(self) -> Any:
         return self._compiled.state()

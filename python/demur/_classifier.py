@@ -15,6 +15,7 @@ from ._errors import ArgumentError
 from ._frames import Rows, is_pandas
 from ._policy import AnyCalibration, Policy, compiled_policy, priced
 from ._sklearn import MultiLabelEstimator
+from ._tables import ABSTAIN
 from ._targets import Form
 
 SETTINGS = (
@@ -177,7 +178,18 @@ class Classifier(MultiLabelEstimator):
         if self._model.learner() != "credal" or keys or policy is not None or calibration is not None:
             compiled = priced(compiled_policy(policy, calibration, keys))
         rows = Rows(X.index) if is_pandas(X) else Rows(columns=X.ids) if isinstance(X, Dataset) else None
-        return Decisions(self._predict(X, compiled, arguments)["decisions"], rows)
+        return Decisions(self._predict(X, compiled, arguments)["decisions"], rows, self._form.headings)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose known labels are all right. A frame's labels are found by name."""
+        self._check_fitted()
+        if self._form.classes is not None:
+            return float(super().score(X, y, sample_weight))
+        predicted = self.predict(X)
+        truth, _ = _targets.read(X, y, len(predicted), self, self._form)
+        codes = _targets.codes_for(truth, self.labels_, self._form)
+        is_right = ((predicted == codes) | (codes == ABSTAIN)).all(axis=1)
+        return float(np.average(is_right, weights=sample_weight))
 
     def _predict(self, X: Any, policy: _demur.Policy | None, read: Mapping[str, Any]) -> dict[str, Any]:
         self._check_fitted()

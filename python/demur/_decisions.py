@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _demur, _frames
 from ._display import first_answers, html_table, text_table
 from ._frames import Rows
-from ._tables import ABSTAIN, Table
+from ._tables import ABSTAIN, Table, unless_numbered
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,13 @@ class Decisions:
     """What would be said if something had to be."""
 
     def __init__(
-        self, decided: _demur.Decided, rows: Rows | None, headings: Mapping[str, Hashable] | None = None
+        self, decided: _demur.Decided, rows: Rows | None, headings: Mapping[str, Hashable] | None
     ) -> None:
         self.labels, self.answers, self.forced = decided.labels, decided.answers, decided.forced
         ids = decided.ids()
         self._rows = Rows(columns=ids) if ids else rows
-        self._headings = dict(headings or {})
+        # Without headings the names are a file's own.
+        self._headings = {label: label for label in self.labels} if headings is None else dict(headings)
         self._outlooks: _demur.Decided | _Copied = decided
 
     @cached_property
@@ -77,8 +78,7 @@ class Decisions:
         return _frames.by_label(self._rows or Rows(), headings, self.answers)
 
     def _table(self) -> Table:
-        is_named = self.labels != [f"y{number + 1}" for number in range(len(self.labels))]
-        return Table(self.answers, self.labels if is_named else None, self._rows, self._headings)
+        return Table(self.answers, unless_numbered(self.labels), self._rows, self._headings)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.answers, dtype) if copy else np.asarray(self.answers, dtype)

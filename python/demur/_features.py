@@ -33,7 +33,7 @@ def for_prediction(X: Any, columns: Sequence[Column], estimator: str) -> Values:
     """A frame's features are found by name, as a file's are, unless it or the model has no names."""
     if is_frame(X):
         positions = {name: position for position, name in enumerate(column_names(X, "X"))}
-        if has_names(X) and (are_named(columns) or "x1" in positions):
+        if _is_found_by_name(X, list(positions), columns):
             lacking = [name for name, _ in columns if name not in positions]
             if lacking:
                 raise DataError(f"X has no column {lacking[0]!r}, which the model was fitted with")
@@ -48,6 +48,19 @@ def for_prediction(X: Any, columns: Sequence[Column], estimator: str) -> Values:
             f"X has {width} features, but {estimator} is expecting {len(columns)} features as input"
         )
     return values
+
+
+def _is_found_by_name(X: Any, given: list[str], columns: Sequence[Column]) -> bool:
+    fitted = {name for name, _ in columns}
+    if are_named(columns):
+        return has_names(X) or set(given) == fitted
+    if has_names(X) and set(X.columns) == set(range(len(columns))):
+        raise DataError(
+            "X's columns are numbered, but out of order; sort them, or give an array to take them as they are"
+        )
+    # demur calls nameless features x1, x2 …, and scikit-learn's transformers call them x0, x1 ….
+    is_from_zero = "x0" in given and len(given) == len(columns)
+    return not fitted.isdisjoint(given) and not is_from_zero
 
 
 def are_named(columns: Sequence[Column]) -> bool:

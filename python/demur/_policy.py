@@ -177,6 +177,11 @@ def compiled_policy(
     return compiled if calibration is None else compiled.with_calibration(compiled_calibration(calibration))
 
 
+def _labels_of(policy: _demur.Policy) -> list[str] | None:
+    calibration = policy.calibration()
+    return policy.keys()["labels"] or (None if calibration is None else calibration.labels)
+
+
 def priced(policy: _demur.Policy) -> _demur.Policy:
     if not policy.is_priced:
         raise ArgumentError(
@@ -244,6 +249,8 @@ def decide(
     if isinstance(table, str):
         source, rows, headings = _tables.alone(table), None, None
     else:
+        if table.labels is None and table.headings:
+            table = table.named_like(_labels_of(compiled))
         source, rows, headings = table.source({}), table.rows, table.headings
     if not files:
         return Decisions(_demur.decide(source, compiled, read), rows, headings)

@@ -1,7 +1,7 @@
 """Probabilities, predictions and the truth, from whatever form they have in Python."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Protocol, TypeAlias, runtime_checkable
 
@@ -45,6 +45,16 @@ class Table:
     """The frame's own names of the labels, which need not be text."""
     further: Mapping[str, list[str]] = field(default_factory=dict)
     """Columns that demur reads by name, and that are no part of a key."""
+
+    def named_like(self, names: Sequence[str] | None) -> "Table":
+        """Columns called 0, 1 … or y1, y2 … count as nameless, until another table has just those names."""
+        if self.labels is not None or not names:
+            return self
+        width = self.values.shape[1]
+        for own in ([str(position) for position in range(width)], numbered(width)):
+            if set(own) == set(names) and set(own) <= set(self.headings):
+                return replace(self, labels=own)
+        return self
 
     def source(self, ids: Mapping[str, list[str]]) -> Source:
         return (self.values, self.labels, list({**ids, **self.further}.items()))
@@ -112,6 +122,7 @@ def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) ->
     """Two tables, with the identifiers by which their rows are to be matched."""
     if isinstance(subject, str) or isinstance(truth, str):
         return alone(subject), alone(truth)
+    subject, truth = subject.named_like(truth.labels), truth.named_like(subject.labels)
     own, other = subject.rows, truth.rows
     if truth.labels is None and (other is not None or truth.further):
         # Identifiers travel with names, so its columns take those of the other table by position.
@@ -136,6 +147,10 @@ def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) ->
 def numbered(count: int) -> list[str]:
     """The names of labels that have none."""
     return [f"y{number}" for number in range(1, count + 1)]
+
+
+def unless_numbered(labels: list[str]) -> list[str] | None:
+    return None if labels == numbered(len(labels)) else labels
 
 
 def numbers(given: Any, what: str) -> Array:

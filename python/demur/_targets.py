@@ -1,5 +1,6 @@
 """An estimator's y: a column for each label, or as scikit-learn has it, a vector of two classes."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ class Form:
     dtype: np.dtype[Any] = np.dtype(np.int8)
     classes: Array | None = None
     """The one or two values of a vector."""
+    headings: Mapping[str, Hashable] | None = None
+    """A frame's own names of the labels. None for a file, whose names are the labels'."""
 
     def answers(self, codes: Array, may_abstain: bool) -> Array:
         if self.classes is None:
@@ -46,7 +49,7 @@ def read(X: Any, y: Any, rows: int, estimator: object, known: Form | None = None
         table = _tables.truth(y, {}, None, "y")
         assert isinstance(table, Table)
         is_numeric = isinstance(y, np.ndarray) and y.dtype.kind in "biuf"
-        form = Form(y.dtype) if is_numeric else Form()
+        form = Form(y.dtype if is_numeric else np.dtype(np.int8), headings=table.headings)
     else:
         table, form = _vector(y, known)
 
@@ -58,6 +61,21 @@ def read(X: Any, y: Any, rows: int, estimator: object, known: Form | None = None
         raise DataError("X has no rows; training needs some")
     _check_same_order(X, table.rows)
     return table, form
+
+
+def codes_for(table: Table, labels: list[str], form: Form) -> Array:
+    """The codes of y in the order of a fitted model's labels: by name, unless either has no names."""
+    if table.values.shape[1] != len(labels):
+        raise DataError(f"y has {table.values.shape[1]} labels, and the model {len(labels)}")
+    headings = {label: label for label in labels} if form.headings is None else form.headings
+    model = Table(table.values, _tables.unless_numbered(labels), headings=headings)
+    wanted, given = model.named_like(table.labels).labels, table.named_like(model.labels).labels
+    if wanted is None or given is None or len(labels) == 1:
+        return table.values
+    for label in wanted:
+        if label not in given:
+            raise DataError(f"y has no column {label!r}, which the model was fitted with")
+    return table.values[:, [given.index(label) for label in wanted]]
 
 
 def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
@@ -72,7 +90,10 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
         raise DataError(
             "y: Unknown label type; give a column of 0s and 1s for each label, as MultiLabelBinarizer does"
         )
-    classes = np.unique(values) if known is None or known.classes is None else known.classes
+    if known is None:
+        classes = np.unique(values)
+    else:
+        classes = np.arange(2) if known.classes is None else known.classes
     if len(classes) > 2 or not np.isin(values, classes).all():
         raise DataError(
             "Only binary classification is supported. A vector y has two classes; for more, give a "
@@ -81,7 +102,7 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
     codes = np.isin(values, classes[1:]).astype(np.int8)[:, np.newaxis]
     name = getattr(y, "name", None)
     rows = Rows(y.index) if is_series(y) and is_pandas(y.to_frame()) else None
-    return Table(codes, [str(name)] if name else None, rows), Form(classes=classes)
+    return Table(codes, [str(name)] if name else None, rows), Form(classes=classes, headings={})
 
 
 def _check_same_order(X: Any, rows: Rows | None) -> None:
