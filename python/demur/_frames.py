@@ -1,7 +1,7 @@
 """pandas and polars frames, neither of which need be installed."""
 
 import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -103,18 +103,22 @@ class Rows:
         levels = [] if self.index is None else self.index.names
         return [str(name) for name in levels if name is not None] + list(self.columns)
 
-    def texts(self, bare_index: str | None) -> dict[str, list[str]]:
-        """The identifiers by name. An index that has none is called `bare_index`, or is left out."""
+    def are_told_apart_by(self, names: Iterable[str]) -> bool:
+        texts = self.texts(None)
+        keys = list(zip(*(texts[name] for name in names), strict=True))
+        return len(set(keys)) == len(keys)
+
+    def texts(self, index_as: str | None) -> dict[str, list[str]]:
+        """The columns and the levels of a named index, and as `index_as` the whole of any index."""
         columns = dict(self.columns)
-        if self.has_bare_index():
-            if bare_index is not None:
-                columns = {bare_index: self.index.tolist()} | columns
-        elif self.index is not None:
+        if self.index is not None and not self.has_bare_index():
             levels = {
                 str(f"level_{level}" if name is None else name): cells(self.index.get_level_values(level))
                 for level, name in enumerate(self.index.names)
             }
             columns = levels | columns
+        if self.index is not None and index_as is not None:
+            columns = {index_as: self.index.tolist()} | columns
         return {name: [text(cell) for cell in column] for name, column in columns.items()}
 
 
@@ -144,13 +148,14 @@ def as_files(tables: Mapping[str, Any]) -> Iterator[dict[str, str]]:
     """A path for each table. A frame becomes a temporary file, which errors call by the table's key."""
     with TemporaryDirectory(prefix="demur-") as folder:
         paths, written = {}, {}
-        for number, (what, table) in enumerate(tables.items()):
+        for what, table in tables.items():
             if is_path(table):
                 paths[what] = str(table)
                 continue
             if not is_frame(table):
                 raise ArgumentError(f"{what} must be a path or a frame, not {type(table).__name__}")
-            paths[what] = written[what] = str(Path(folder, f"{number}.csv"))
+            # Warnings show the path, so it says which argument is meant.
+            paths[what] = written[what] = str(Path(folder, f"{what}.csv"))
             if is_pandas(table):
                 rows = Rows(table.index)
                 table.to_csv(paths[what], index=not (rows.has_bare_index() and rows.counts_rows()))

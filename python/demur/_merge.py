@@ -94,6 +94,7 @@ def merge(
         sheets = {"answers": answers}
     read = reading(read, predictions, data, *sheets.values())
     table = _tables.predictions(predictions, read)
-    with as_files(sheets | ({} if data is None else {"data": data})) as paths:
+    source, others = _tables.beside_files(table, sheets | ({} if data is None else {"data": data}), read)
+    with as_files(others) as paths:
         arguments = read | given(output=output, data=paths.pop("data", None))
-        return Merged(_demur.merge(_tables.alone(table), list(paths.values()), arguments), table)
+        return Merged(_demur.merge(source, list(paths.values()), arguments), table)

@@ -249,6 +249,8 @@ def decide(
     if isinstance(table, str):
         source, rows, headings = _tables.alone(table), None, None
     else:
+        if show_from is None:
+            _tables.check_named_columns(read, table)
         if table.labels is None and table.headings:
             table = table.named_like(_labels_of(compiled))
         source, rows, headings = table.source({}), table.rows, table.headings
@@ -256,10 +258,11 @@ def decide(
         return Decisions(_demur.decide(source, compiled, read), rows, headings)
 
     shown = {} if show is None else {"show_from": probabilities if show_from is None else show_from}
+    identified, shown = _tables.beside_files(table, shown, read)
     with TemporaryDirectory(prefix="demur-") as folder, as_files(shown) as paths:
         files.setdefault("output", str(Path(folder, "decisions.csv")))
         sheet = given(audit=audit, seed=seed, show=names(plain(show)))
-        _demur.decide_to(_tables.alone(table), compiled, read | files | sheet | paths)
+        _demur.decide_to(identified, compiled, read | files | sheet | paths)
     with warnings.catch_warnings():
         # They have just been issued.
         warnings.simplefilter("ignore", DemurWarning)

@@ -115,13 +115,14 @@ def alone(table: Table | str) -> Source:
     if isinstance(table, str):
         return table
     rows = table.rows or Rows()
-    return table.source(rows.texts(None if rows.counts_rows() else ""))
+    return table.source(rows.texts("" if rows.has_bare_index() and not rows.counts_rows() else None))
 
 
 def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) -> tuple[Source, Source]:
     """Two tables, with the identifiers by which their rows are to be matched."""
     if isinstance(subject, str) or isinstance(truth, str):
         return alone(subject), alone(truth)
+    check_named_columns(read, subject, truth)
     subject, truth = subject.named_like(truth.labels), truth.named_like(subject.labels)
     own, other = subject.rows, truth.rows
     if truth.labels is None and (other is not None or truth.further):
@@ -131,17 +132,75 @@ def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) ->
         truth = replace(truth, labels=subject.labels if is_alike else numbered(count))
     if own is None or other is None:
         return subject.source({}), truth.source({})
-    by_index = "index" in read.get("id", ()) and "index" not in own.names()
-    if not by_index and not set(own.names()) & set(other.names()):
-        if own.index is not None and other.index is not None and not own.index.equals(other.index):
-            if own.counts_rows() != other.counts_rows():
-                raise DataError(
-                    "the truth's index differs from that of the other frame, and one of them only counts the "
-                    'rows; give `id="index"` to match rows by it, or an array to match them by position'
-                )
-            by_index = own.has_bare_index() and other.has_bare_index() and not own.counts_rows()
-    bare_index = "index" if by_index else None
-    return subject.source(own.texts(bare_index)), truth.source(other.texts(bare_index))
+    index_as = "index" if _is_matched_by_index(own, other, "the truth", read) else None
+    return subject.source(own.texts(index_as)), truth.source(other.texts(index_as))
+
+
+def beside_files(
+    table: Table | str, others: Mapping[str, Any], read: Mapping[str, Any]
+) -> tuple[Source, dict[str, Any]]:
+    """A table, and others that will be read as files, with the identifiers that match their rows to it."""
+    if isinstance(table, str) or table.rows is None:
+        return alone(table), dict(others)
+    own, frames = table.rows, {what: other for what, other in others.items() if is_pandas(other)}
+    if "index" in read.get("id", ()):
+        indexed = {what: _with_index(frame) for what, frame in frames.items()}
+        return table.source(own.texts("index")), {**others, **indexed}
+    for what, frame in frames.items():
+        # A review sheet and a review queue number their rows themselves.
+        if "row_number" in frame.columns or {"label", "answer"} <= set(frame.columns):
+            continue
+        other = Rows(frame.index, {name: frame[name] for name in own.names() if name in frame.columns})
+        # A file's index is matched only if neither has a name, and nothing else is shared.
+        is_plain = own.has_bare_index() and other.has_bare_index() and not other.columns
+        if _is_matched_by_index(own, other, what, read) and not is_plain:
+            raise DataError(
+                f'{what} has another index than the decisions; give `id="index"` to match rows by it'
+            )
+    return alone(table), dict(others)
+
+
+def _with_index(frame: Any) -> Any:
+    if "index" in frame.columns or "index" in frame.index.names:
+        return frame
+    return frame.assign(index=Rows(frame.index).texts("index")["index"]).reset_index(drop=True)
+
+
+def _is_matched_by_index(own: Rows, other: Rows, what: str, read: Mapping[str, Any]) -> bool:
+    """Whether to match by the whole index. Identifiers that both have come first, if they are a key."""
+    if "index" in read.get("id", ()):
+        return True
+    if own.index is None or other.index is None or own.index.equals(other.index):
+        return False
+    shared = set(own.names()) & set(other.names())
+    if shared and (shared & {*own.index.names, *read.get("id", ())} or own.are_told_apart_by(shared)):
+        return False
+    if own.counts_rows() != other.counts_rows():
+        raise DataError(
+            f"{what} has another index than the frame beside it, and one of them only counts the rows; "
+            'give `id="index"` to match rows by it, or both the same index to match them by position'
+        )
+    if own.counts_rows():
+        return False
+    bare = own.has_bare_index() + other.has_bare_index()
+    # Building a frame easily drops the name of an index, but its values are still the same.
+    is_same_key = bare == 2 or (bare == 1 and not set(own.index).isdisjoint(other.index))
+    if is_same_key and read.get("id"):
+        raise DataError(
+            f'{what} has another index than the frame beside it; add "index" to `id=` to match rows by it'
+        )
+    return is_same_key
+
+
+def check_named_columns(read: Mapping[str, Any], *tables: Table) -> None:
+    """A misspelt name would leave its column among the labels, or the rows unmatched."""
+    if not read.get("id") and not read.get("ignore"):
+        return
+    present = {name for table in tables for name in [*table.headings, *(table.rows or Rows()).names()]}
+    for key in ("id", "ignore"):
+        for name in read.get(key, ()):
+            if name not in present and (key, name) != ("id", "index"):
+                raise DataError(f"there is no column {name!r}, which `{key}=` names")
 
 
 def numbered(count: int) -> list[str]:

@@ -98,3 +98,76 @@ def test_a_vector_of_ones_scores_a_single_label() -> None:
     has_it = TRUTH[:, 0] == 1
     for model in (demur.Classifier(), demur.AbstainingClassifier(cost=0.2)):
         assert model.fit(SAID, TRUTH[:, :1]).score(SAID[has_it], TRUTH[has_it, 0]) == 1
+
+
+KEYS = pd.Index(np.arange(300) + 1000)
+
+
+def shuffled(frame: Any) -> Any:
+    return frame.sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("index", [KEYS, pd.MultiIndex.from_arrays([KEYS // 2, KEYS % 2])])
+def test_an_index_is_matched_though_one_has_lost_its_name(index: Any) -> None:
+    said, truth = frames(index=index)
+    names = ["customer", "ticket"][: index.nlevels]
+    assert loss(said, shuffled(truth).rename_axis(names)) == 0
+    assert loss(said.rename_axis(names), shuffled(truth)) == 0
+    others = [name.upper() for name in names]
+    assert loss(said.rename_axis(names), shuffled(truth).rename_axis(others), id="index") == 0
+
+
+def test_a_shared_column_that_is_no_key_does_not_hide_the_index() -> None:
+    said, truth = (frame.assign(source="web") for frame in frames(index=KEYS))
+    assert loss(said, shuffled(truth)) == 0
+    with pytest.raises(demur.DataError, match='give `id="index"`'):
+        loss(said.reset_index(drop=True), shuffled(truth))
+    with pytest.raises(demur.DataError, match='add "index" to `id=`'):
+        demur.evaluate(truth.assign(customer=7), shuffled(truth), id="customer")
+    assert (
+        demur.evaluate(truth.assign(customer=7), shuffled(truth), id=["customer", "index"]).decided_loss == 0
+    )
+    # A key counts for more than the index.
+    assert loss(said.assign(id=KEYS), shuffled(truth.assign(id=KEYS)).set_axis(KEYS[::-1])) == 0
+
+
+def test_answers_in_a_frame_are_matched_as_a_truth_is() -> None:
+    said, truth = frames()
+    decisions = demur.decide(said * 0 + 0.5, cost=0.2)
+    with pytest.raises(demur.DataError, match='answers has another index.*give `id="index"`'):
+        demur.merge(decisions, shuffled(truth))
+    np.testing.assert_array_equal(demur.merge(decisions, shuffled(truth), id="index").answers, TRUTH)
+    some = demur.merge(decisions, truth[5:7], id="index").answers
+    np.testing.assert_array_equal(some[4:8], [[-1] * 3, TRUTH[5], TRUTH[6], [-1] * 3])
+
+    decisions, truth = demur.decide(said.set_axis(KEYS) * 0 + 0.5, cost=0.2), truth.set_axis(KEYS)
+    np.testing.assert_array_equal(demur.merge(decisions, shuffled(truth)).answers, TRUTH)
+    with pytest.raises(demur.DataError, match='give `id="index"`'):
+        demur.merge(decisions, shuffled(truth).rename_axis("ticket"))
+
+
+def test_a_sheet_shows_each_rows_own_text() -> None:
+    said = frames()[0] * 0 + 0.5
+    texts = shuffled(pd.DataFrame({"text": [f"row {number}" for number in range(1, 301)]}))
+    keys: dict[str, Any] = {"cost": 0.2, "review_sheet": "sheet.csv", "show": "text", "show_from": texts}
+    with pytest.raises(demur.DataError, match="show_from has another index"):
+        demur.decide(said, **keys)
+    decisions = demur.decide(said, id="index", **keys)
+    sheet = pd.read_csv("sheet.csv")
+    assert sheet["text"].tolist() == [f"row {number}" for number in sheet["row_number"]]
+    sheet[["a", "b", "c"]] = TRUTH[sheet["row_number"] - 1]
+    np.testing.assert_array_equal(demur.merge(decisions, shuffled(sheet), id="index").answers, TRUTH)
+    np.testing.assert_array_equal(
+        demur.merge(decisions, shuffled(sheet).drop(columns="index")).answers, TRUTH
+    )
+
+
+@pytest.mark.parametrize("key", ["id", "ignore"])
+def test_a_misspelt_column_is_refused(key: str) -> None:
+    said, truth = frames()
+    read: dict[str, Any] = {key: "A"}
+    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+        demur.decide(said, cost=0.2, **read)
+    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+        loss(said, truth, **read)
+    assert loss(said, truth.assign(weight=0.5), ignore="weight") == 0
