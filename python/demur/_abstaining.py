@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _sklearn, _targets
-from ._arguments import Cost, given
+from ._arguments import Cost, given, is_path
 from ._calibration import calibrate
 from ._classifier import Classifier
+from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError, TargetError
-from ._frames import Array, cells, is_pandas, text, to_pandas
+from ._frames import Array, group_names, index_of, to_pandas
 from ._policy import LabelCosts, Policy
 from ._sklearn import MultiLabelEstimator, count_rows, label_probabilities, take
 from ._tables import ABSTAIN, numbered
@@ -109,11 +110,15 @@ class AbstainingClassifier(MultiLabelEstimator):
         keys = given(**{key: getattr(self, key) for key in POLICY_KEYS})
         if self.max_row_error is not None and self.open_cost is None:
             keys.setdefault("penalty", "row")
+        if is_path(X) or isinstance(X, Dataset):
+            raise ArgumentError("X must be the features themselves; of a Dataset, give its X and y")
+        if isinstance(groups, str):
+            raise ArgumentError(f"`groups` takes a value for each row here, such as X[{groups!r}]")
         table, form = _targets.read(X, y, count_rows(X), self)
         if form.classes is not None and ABSTAIN in form.classes.tolist():
             raise DataError("y has the class -1, which stands for review in predictions; rename it")
         labels = table.labels or numbered(table.values.shape[1])
-        groups = None if groups is None else np.array([text(cell) for cell in cells(groups)])
+        groups = None if groups is None else np.array(group_names(groups, len(table.values), index_of(X)))
         is_held_out = self._held_out_rows(len(table.values), groups)
 
         estimator = Classifier() if self.estimator is None else self.estimator
@@ -146,7 +151,7 @@ class AbstainingClassifier(MultiLabelEstimator):
         """The policy's decisions. The keywords are `demur.decide`'s for files, such as `review_sheet`."""
         self._check_fitted()
         said = _probabilities(self.estimator_, X, len(self.labels_))
-        if is_pandas(X):
+        if index_of(X) is not None:
             frame = to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index)
             decisions = self.policy_.decide(frame, **arguments)
         else:
@@ -187,8 +192,8 @@ class AbstainingClassifier(MultiLabelEstimator):
             raise ArgumentError(
                 f"`held_out` cannot be {self.held_out!r}; give a share above 0, and at most 1"
             )
-        if groups is not None and groups.shape != (rows,):
-            raise DataError(f"`groups` has the shape {groups.shape}; give one for each of {rows} rows")
+        if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
+            raise ArgumentError(f"`seed` cannot be {self.seed!r}; give a whole number from 0 to 2**32 - 1")
         units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         count = int(units.max()) + 1
         if self.held_out == 1:

@@ -35,6 +35,11 @@ def is_series(value: object) -> bool:
     return _is_of(value, "pandas", "Series") or _is_of(value, "polars", "Series")
 
 
+def index_of(value: Any) -> Any:
+    """That of a pandas frame or series, or else None."""
+    return value.index if is_pandas(value) or _is_of(value, "pandas", "Series") else None
+
+
 def is_sparse(value: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(value))
@@ -75,6 +80,16 @@ def cells(column: Any) -> Array:
         values = column.to_numpy(dtype=object, copy=True)
         values[np.asarray(column.isna())] = None
     return values.astype(object)
+
+
+def group_names(groups: Any, rows: int, index: Any) -> list[str]:
+    """A group for each of the rows that have this index."""
+    values = cells(groups)
+    if values.shape != (rows,):
+        raise DataError(f"`groups` has the shape {values.shape}; give one for each of {rows} rows")
+    if index is not None and index_of(groups) is not None and not index.equals(groups.index):
+        raise DataError("`groups` has another index than the rows; reindex it, or give an array")
+    return [text(cell) for cell in values]
 
 
 def text(cell: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _tables
-from ._errors import ArgumentError, DemurError, warn
+from ._errors import ArgumentError, DataError, DemurError, warn
 from ._frames import Array, is_frame, is_series, is_sparse
 from ._tables import ABSTAIN
 from ._targets import Form
@@ -162,6 +162,7 @@ def label_probabilities(estimator: Any, X: Any) -> NDArray[np.float64]:
 
     Unlike the bare list of a forest's `predict_proba`, this knows of a label with one value in training.
     An estimator with only a `decision_function` has its scores taken as log-odds, which want calibrating.
+    One that was fitted on a vector y gives a column for each class, as its `predict_proba` does.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> tree = DecisionTreeClassifier().fit([[0], [1]], [[0, 0], [1, 0]])
@@ -176,6 +177,12 @@ def label_probabilities(estimator: Any, X: Any) -> NDArray[np.float64]:
         raise ArgumentError(f"{type(estimator).__name__} has neither predict_proba() nor decision_function()")
     if isinstance(given, list) and given and np.ndim(given[0]) == 2:
         all_classes = getattr(estimator, "classes_", [[0, 1]] * len(given))
+        for label, classes in enumerate(all_classes):
+            if not set(classes) <= {-1, 0, 1} or len(classes) > 2:
+                raise DataError(
+                    f"the estimator's label at index {label} has the classes {np.asarray(classes).tolist()}; "
+                    "fit it on 0s and 1s"
+                )
         pairs = zip(given, all_classes, strict=True)
         given = np.column_stack([part @ (np.asarray(classes) == 1) for part, classes in pairs])
     values = _tables.numbers(given.toarray() if is_sparse(given) else given, "the estimator's probabilities")

@@ -8,8 +8,10 @@ import numpy as np
 
 from . import _tables
 from ._errors import ArgumentError, DataError
-from ._frames import Array, Rows, cells, is_frame, is_pandas, is_series, is_sparse
+from ._frames import Array, Rows, cells, index_of, is_frame, is_series, is_sparse
 from ._tables import ABSTAIN, Table
+
+BINARIZE = "give a column of 0s and 1s for each label, as MultiLabelBinarizer does"
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,14 @@ def read(X: Any, y: Any, rows: int, estimator: object, known: Form | None = None
     """y as codes, beside the `rows` rows of X. A vector's classes are the `known` ones, or else its own."""
     if y is None:
         raise ArgumentError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    if isinstance(y, str):
+        raise ArgumentError(f"y must be the labels themselves, and not a name such as {y!r}")
     is_table = is_frame(y) or is_sparse(y) or isinstance(y, _tables.HasTable)
     if not is_table and not is_series(y) and not isinstance(y, np.ndarray):
-        y = np.asarray(y)
+        try:
+            y = np.asarray(y)
+        except ValueError as error:
+            raise DataError(f"y: its rows are not equally long; {BINARIZE}") from error
     if is_table or len(y.shape) != 1:
         table = _tables.truth(y, {}, None, "y")
         assert isinstance(table, Table)
@@ -87,9 +94,7 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
     if values.dtype.kind == "f" and (values % 1).any():
         raise DataError("y is continuous; give a column of 0s and 1s for each label")
     if values.dtype == object and not all(isinstance(value, str | int | np.integer) for value in values):
-        raise DataError(
-            "y: Unknown label type; give a column of 0s and 1s for each label, as MultiLabelBinarizer does"
-        )
+        raise DataError(f"y: Unknown label type; {BINARIZE}")
     if known is None:
         classes = np.unique(values)
     else:
@@ -101,14 +106,14 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
         )
     codes = np.isin(values, classes[1:]).astype(np.int8)[:, np.newaxis]
     name = getattr(y, "name", None)
-    rows = Rows(y.index) if is_series(y) and is_pandas(y.to_frame()) else None
+    rows = None if index_of(y) is None else Rows(y.index)
     return Table(codes, [str(name)] if name else None, rows), Form(classes=classes, headings={})
 
 
 def _check_same_order(X: Any, rows: Rows | None) -> None:
     """scikit-learn pairs rows by position. Frames with the same rows in two orders are surely a slip."""
     index = (rows or Rows()).index
-    if not is_pandas(X) or index is None or X.index.equals(index):
+    if index_of(X) is None or index is None or X.index.equals(index):
         return
     if not Rows(X.index).counts_rows() and not Rows(index).counts_rows() and index.isin(X.index).all():
         raise DataError("X and y have the same index in different orders; give y.loc[X.index]")

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from . import _demur, _tables
 from ._arguments import Cost, FilePath, given, reading
 from ._display import Result, flat, html_figure
-from ._errors import ArgumentError, DataError, warn
-from ._frames import Rows, cells, is_frame, is_series, text
+from ._errors import ArgumentError, warn
+from ._frames import Rows, group_names, is_frame
 from ._policy import AnyCalibration, LabelCosts, Policy, compiled_policy
 from ._tables import Table
 
@@ -130,6 +128,8 @@ def tune(
     keys |= given(zero_division=zero_division, label_costs=label_costs)
     policy = compiled_policy(None, calibration, keys)
 
+    if "group" in read:
+        raise ArgumentError("there is no argument `group`; in Python it is `groups`, as in scikit-learn")
     read = reading(read, probabilities, truth)
     column = groups if isinstance(groups, str) else None
     table = _tables.probabilities(probabilities, read, column)
@@ -164,17 +164,5 @@ def _has(table: Table | str, column: str) -> bool:
 def _with_groups(table: Table | str, name: str, groups: Any) -> Table:
     if isinstance(table, str):
         raise ArgumentError("beside a file of probabilities, `groups` must be the name of a column")
-    values = cells(groups if is_series(groups) else np.asarray(groups))
-    if values.shape != (len(table.values),):
-        raise DataError(
-            f"`groups` has the shape {values.shape}; give one for each of {len(table.values)} rows"
-        )
-    index = (table.rows or Rows()).index
-    if (
-        index is not None
-        and is_series(groups)
-        and hasattr(groups, "index")
-        and not index.equals(groups.index)
-    ):
-        raise DataError("`groups` has another index than the probabilities; reindex it, or give an array")
-    return replace(table, further={**table.further, name: [text(cell) for cell in values]})
+    values = group_names(groups, len(table.values), (table.rows or Rows()).index)
+    return replace(table, further={**table.further, name: values})

@@ -4,6 +4,7 @@ import pickle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import LABELS, Tickets, make_tickets
 from sklearn.base import clone
@@ -164,3 +165,41 @@ def test_texts_missing_labels_and_a_label_that_never_occurs(tickets: Tickets) ->
 def test_unmet_targets_are_an_error_that_says_what_can_be_had(tickets: Tickets) -> None:
     with pytest.raises(demur.TargetError, match="Not certified with 95% confidence"):
         demur.AbstainingClassifier(min_precision=0.999).fit(tickets.X, tickets.truth)
+
+
+def test_a_series_of_texts_keeps_its_index(tickets: Tickets) -> None:
+    truth = tickets.truth
+    texts = pd.Series(
+        [" ".join(truth.columns[row == 1]) + " please" for row in truth.to_numpy()], truth.index
+    )
+    careful = demur.AbstainingClassifier(make_pipeline(TfidfVectorizer(), LogisticRegression()), cost=0.2)
+    assert demur.evaluate(careful.fit(texts, truth).decide(texts), truth[::-1]).decided_loss == 0
+    with pytest.raises(demur.DataError, match="different orders"):
+        careful.fit(texts, truth[::-1])
+
+
+def test_what_fit_cannot_take_is_named(tickets: Tickets) -> None:
+    X, y, careful = tickets.X, tickets.truth, demur.AbstainingClassifier(cost=0.2)
+    with pytest.raises(demur.DataError, match="`groups` has another index"):
+        careful.fit(X, y, groups=pd.Series(np.arange(1500) // 5, X.index)[::-1])
+    with pytest.raises(demur.ArgumentError, match="a value for each row"):
+        careful.fit(X, y, groups="a")
+    with pytest.raises(demur.ArgumentError, match="in Python it is `groups`"):
+        demur.tune(tickets.said, y, label_budget=0.1, group="ticket")
+    with pytest.raises(demur.ArgumentError, match="of a Dataset, give its X and y"):
+        careful.fit(demur.load_dataset("demo"), None)
+    with pytest.raises(demur.ArgumentError, match="not a name such as 'bug'"):
+        careful.fit(X, "bug")
+    with pytest.raises(demur.DataError, match="MultiLabelBinarizer"):
+        careful.fit(X, [["bug"], ["bug", "legal"]] * 750)
+    with pytest.raises(demur.ArgumentError, match="`seed` cannot be -1"):
+        careful.set_params(seed=-1).fit(X, y)
+
+
+def test_classes_that_are_not_0_and_1_are_not_taken_for_never() -> None:
+    X, y = [[0], [1]], np.array([[0, 1], [1, 0]])
+    for given in (y == 1, 2 * y - 1):
+        np.testing.assert_array_equal(demur.label_probabilities(KNeighborsClassifier(1).fit(X, given), X), y)
+    for given in (np.where(y, "yes", "no"), y + 1):
+        with pytest.raises(demur.DataError, match="label at index 0 has the classes"):
+            demur.label_probabilities(KNeighborsClassifier(1).fit(X, given), X)
