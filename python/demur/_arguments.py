@@ -70,6 +70,8 @@ def reading(keywords: Mapping[str, Any], *inputs: object) -> dict[str, Any]:
         for key in read:
             if key in FILE_KEYS:
                 raise ArgumentError(f"`{key}` says how a file is read, and none is given")
+    if isinstance(read.get("labels"), list):
+        read["labels"] = names(read["labels"])
     for key in ("id", "ignore"):
         if key in read:
             read[key] = names(read[key])

@@ -7,7 +7,18 @@ import numpy as np
 
 from . import _frames
 from ._errors import DataError, warn
-from ._frames import Array, cells, column_names, has_names, is_frame, is_pandas, is_sparse, series, text
+from ._frames import (
+    Array,
+    cells,
+    column_names,
+    has_names,
+    index_of,
+    is_categorical,
+    is_frame,
+    is_sparse,
+    series,
+    text,
+)
 from ._tables import numbers
 
 # A feature's name, with its categories if it is nominal.
@@ -122,9 +133,12 @@ def _matrix(X: Any) -> Values:
 
 def _categories(column: Any, name: str) -> list[str] | None:
     """None for a column of numbers."""
-    if is_pandas(column.to_frame()) and column.dtype == "category":
+    if is_categorical(column) and index_of(column) is not None:
         return [text(category) for category in column.cat.categories]
     values = cells(column)
+    if is_categorical(column):
+        # polars may share its categories among columns, so only those that occur count.
+        return sorted({text(cell) for cell in values} - {""})
     if values.dtype != object:
         return None
     present = [cell for cell in values if text(cell)]

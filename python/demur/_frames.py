@@ -76,10 +76,34 @@ def cells(column: Any) -> Array:
     values: Array = np.asarray(column.to_numpy() if is_series(column) else column)
     if values.dtype.kind in "biuf":
         return values
+    if _is_of(column, "polars", "Series") and values.dtype.kind in "Mm":
+        # NumPy would turn nanoseconds into whole numbers.
+        return np.array(column.to_list(), object)
     if _is_of(column, "pandas", "Series") or _is_of(column, "pandas", "Index"):
         values = column.to_numpy(dtype=object, copy=True)
         values[np.asarray(column.isna())] = None
     return values.astype(object)
+
+
+def id_cells(column: Any) -> Array:
+    """As `cells`, but whole numbers stay whole where some are missing."""
+    values = cells(column)
+    is_polars = _is_of(column, "polars", "Series")
+    is_whole = column.dtype.is_integer() if is_polars else column.dtype.kind in "iu"
+    if not is_whole or values.dtype.kind != "f":
+        return values
+    return np.array([None if is_missing(cell) else cell for cell in column.to_list()], object)
+
+
+def is_categorical(column: Any) -> bool:
+    if _is_of(column, "polars", "Series"):
+        return _is_of(column.dtype, "polars", "Categorical") or _is_of(column.dtype, "polars", "Enum")
+    return _is_of(column.dtype, "pandas", "CategoricalDtype")
+
+
+def is_missing(cell: object) -> bool:
+    """Whether it is None, NaN or pandas' NA, which refuses to be compared."""
+    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or bool(cell != cell)
 
 
 def group_names(groups: Any, rows: int, index: Any) -> list[str]:
@@ -94,7 +118,7 @@ def group_names(groups: Any, rows: int, index: Any) -> list[str]:
 
 def text(cell: object) -> str:
     """A cell as a file would have it."""
-    return "" if cell is None or cell != cell else str(cell)
+    return "" if is_missing(cell) else str(cell)
 
 
 @dataclass(frozen=True)
@@ -128,7 +152,7 @@ class Rows:
         columns = dict(self.columns)
         if self.index is not None and not self.has_bare_index():
             levels = {
-                str(f"level_{level}" if name is None else name): cells(self.index.get_level_values(level))
+                str(f"level_{level}" if name is None else name): id_cells(self.index.get_level_values(level))
                 for level, name in enumerate(self.index.names)
             }
             columns = levels | columns

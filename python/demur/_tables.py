@@ -16,7 +16,9 @@ from ._frames import (
     cells,
     column_names,
     has_names,
+    id_cells,
     is_frame,
+    is_missing,
     is_pandas,
     is_series,
     is_sparse,
@@ -87,10 +89,10 @@ def truth(
         return replace(table, values=table.values.astype(np.int8))
     wanted = beside.labels if isinstance(beside, Table) else None
     table = _table(given.toarray() if is_sparse(given) else given, what, read, wanted=wanted)
-    is_missing = table.values != table.values
+    is_unknown = table.values != table.values
     advice = "a true label is 1, 0, or NaN where it is missing"
-    _refuse(table, ~(is_missing | (table.values == 0) | (table.values == 1)), what, advice)
-    return replace(table, values=np.where(is_missing, ABSTAIN, table.values == 1).astype(np.int8))
+    _refuse(table, ~(is_unknown | (table.values == 0) | (table.values == 1)), what, advice)
+    return replace(table, values=np.where(is_unknown, ABSTAIN, table.values == 1).astype(np.int8))
 
 
 def predictions(given: Any, read: Mapping[str, Any], is_ranked: bool = False) -> Table | str:
@@ -243,7 +245,7 @@ def _converted(values: Array) -> tuple[Array, Array]:
         if isinstance(cell, str):
             cell = WORDS.get(cell.strip().lower(), cell)
         try:
-            converted[place] = np.nan if cell is None else float(cell)
+            converted[place] = np.nan if is_missing(cell) else float(cell)
         except (TypeError, ValueError, OverflowError):
             is_wrong[place] = True
     return converted, is_wrong
@@ -280,14 +282,18 @@ def _table(
         raise DataError(
             f"{what} has the shape {table.values.shape}; give a row for each case and a column for each label"
         )
-    return table if table.labels or not chosen else replace(table, labels=[str(name) for name in chosen])
+    return table if table.labels or not chosen else replace(table, labels=chosen)
 
 
 def _from_frame(
     frame: Any, what: str, read: Mapping[str, Any], groups: str | None, wanted: list[str] | None
 ) -> Table:
     names = column_names(frame, what)
-    chosen = [str(name) for name in read.get("labels", ())] if has_names(frame) else []
+    chosen = list(read.get("labels", ()))
+    # For a frame without names, `labels` gives some, unless it picks among the columns' numbers.
+    is_named = has_names(frame) or (bool(chosen) and set(chosen) <= set(names))
+    if not is_named:
+        chosen = []
     for name in chosen:
         if name not in names:
             raise DataError(f"{what}: there is no column {name!r}; check `labels=`")
@@ -296,9 +302,11 @@ def _from_frame(
     for position, name in enumerate(names):
         if name in read.get("ignore", ()):
             continue
-        values = cells(series(frame, position))
         is_label = name in chosen or name in (wanted or ())
-        if name in read.get("id", ()) or name == groups:
+        is_id = name in read.get("id", ()) or name == groups
+        may_be_id = is_id or (not is_label and _demur.is_named_like_an_id(name))
+        values = (id_cells if may_be_id else cells)(series(frame, position))
+        if is_id:
             ids[name] = values
         elif (label := _label_column(values, name, what, is_label)) is None:
             ids[name] = values
@@ -312,7 +320,7 @@ def _from_frame(
     labels = chosen or list(columns)
     return Table(
         np.column_stack([columns[name] for name in labels]),
-        labels if has_names(frame) else None,
+        labels if is_named else None,
         Rows(frame.index if is_pandas(frame) else None, ids),
         dict(zip(names, frame.columns, strict=True)),
     )

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -258,3 +259,35 @@ def test_nothing_is_left_unmatched_in_silence(tickets: Tickets) -> None:
         policy.decide_one({"billing": 0.1, "login": 0.2, "bug": 0.3})
     with pytest.raises(demur.DataError, match="expected 4 probabilities in a row, and got 2"):
         policy.decide_one([0.1, 0.2])
+
+
+def test_pandas_na_is_missing_outside_a_frame_too() -> None:
+    truth = pd.DataFrame(TRUTH, dtype="Int8")
+    truth.iloc[:5, 0] = pd.NA
+    with pytest.warns(demur.DemurWarning, match="5 of the 2800 true labels"):
+        assert demur.evaluate(TRUTH, truth.to_numpy()).decided_loss == 0
+    said = pd.DataFrame(SAID[:2], pd.Index([7, None], dtype="Int64"), LABELS)
+    demur.decide(said, cost=0.2, output="decisions.csv")
+    assert [line.split(",")[0] for line in Path("decisions.csv").read_text().splitlines()] == ["", "7", ""]
+
+
+def test_identifiers_with_gaps_and_times_are_no_labels() -> None:
+    said = pd.DataFrame({"user_id": pd.array([2**60 + 1, None], "Int64"), "bug": [0.9, 0.1]})
+    said["at"] = pd.date_range("2020", periods=2, unit="ns")
+    for frame in (said, pl.from_pandas(said)):
+        decisions = demur.decide(frame, cost=0.2)
+        assert decisions.labels == ["bug"]
+        assert decisions.to_polars()["user_id"].to_list() == [2**60 + 1, None]
+
+
+@pytest.mark.parametrize("kind", [pl.Categorical, pl.Enum(["1", "2", "3"])])
+def test_polars_categories_are_nominal(kind: Any) -> None:
+    X, y = pl.DataFrame({"plan": pl.Series(["1", "2", "3"] * 50, dtype=kind)}), [[0], [1], [0]] * 50
+    assert demur.Classifier().fit(X, y).score(X, y) == 1
+
+
+def test_labels_may_be_numbers() -> None:
+    assert demur.decide(SAID, cost=0.2, labels=np.arange(5, 9)).labels == ["5", "6", "7", "8"]
+    np.testing.assert_array_equal(
+        demur.decide(pd.DataFrame(SAID), cost=0.2, labels=[2, 0]), EXPECTED[:, [2, 0]]
+    )
