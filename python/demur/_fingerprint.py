@@ -35,6 +35,8 @@ CLASS_FILLING = {
     "_abc_impl",
 }
 
+TAKES_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+
 
 def fingerprint(value: object) -> str:
     """Raises whatever an object raises that cannot be taken apart, as pickle would."""
@@ -116,20 +118,36 @@ class _Digest:
         release = _release(function.__globals__.get("__name__", "__main__"))
         if release:
             # A library's decorator or factory may hold something of the caller's.
-            is_made = "<locals>" in function.__code__.co_name + function.__qualname__
             wrapped = getattr(function, "__wrapped__", None)
+            wraps_own = wrapped is not None and not _release(function.__module__ or "__main__")
+            is_made = wraps_own or "<locals>" in function.__qualname__
             self.add((function.__module__, function.__qualname__, release, wrapped, is_made and closure))
             return
-        self.add((function.__code__, function.__defaults__, function.__kwdefaults__, closure))
+        self.add((function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)))
         instructions = list(_instructions(function.__code__))
-        attributes = sorted(
-            {step.argval for step in instructions if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
-        )
-        for step in instructions:
+        attributes = sorted({step.argval for step in instructions if step.opname in TAKES_ATTRIBUTE})
+        for position, step in enumerate(instructions):
             if step.opname == "IMPORT_NAME":
-                self._write(_release(step.argval) or _source(step.argval))
+                # An import's level and names are the two constants before it.
+                level, taken = (before.argval for before in instructions[position - 2 : position])
+                self._add_import(function, step.argval, level, taken, attributes)
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
                 self._add_named(function.__globals__[step.argval], attributes, [])
+
+    def _add_import(
+        self, function: FunctionType, name: str, level: int, taken: Any, attributes: list[str]
+    ) -> None:
+        """An import within a function. One's own module is imported now, to follow its imports in turn."""
+        if level == 0 and (release := _release(name)):
+            self._write(release)
+            return
+        try:
+            module = __import__(name, function.__globals__, None, taken, level)
+        except ImportError:
+            # The function may well do without it, and the result changes if it appears.
+            self._write("absent")
+            return
+        self._add_named(module, sorted({*attributes, *name.split(".")}), [])
 
     def _add_named(self, value: Any, attributes: list[str], within: list[Any]) -> None:
         """A global, and of one's own module whatever the function may take from it."""
@@ -154,7 +172,7 @@ def _is_written(name: str, member: object) -> bool:
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
+    yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _instructions(constant)

@@ -71,6 +71,11 @@ WORDS = {"a", "b", "c"}
 def scale(X):
     return [value * 2 * helpers.factor() for value in X]
 
+@np.errstate(all="ignore")
+def damp(X):
+    return X * damp.__wrapped__.rate
+damp.__wrapped__.rate = 0.25
+
 class Base:
     shift = 0.5
     def fit(self, X, y, sample_weight=None, extra=3):
@@ -81,7 +86,8 @@ class Mine(Base):
         self.weights = weights
     def predict_proba(self, X):
         import late
-        return np.log1p(scale(X)) + self.shift + len(WORDS) + late.VALUE
+        from parts import last
+        return np.log1p(scale(damp(X))) + self.shift + len(WORDS) + late.VALUE + late.more() + last.VALUE
 
 print(fingerprint(Mine()))
 """
@@ -89,7 +95,10 @@ FILES = {
     "script.py": SCRIPT,
     "helpers.py": "from deeper import base\ndef factor():\n    return base() + 10\n",
     "deeper.py": "def base():\n    return 20\n",
-    "late.py": "VALUE = 30\n",
+    "late.py": "from later import more\nVALUE = 30\n",
+    "later.py": "def more():\n    return 40\n",
+    "parts/__init__.py": "",
+    "parts/last.py": "VALUE = 50\n",
 }
 
 
@@ -105,6 +114,10 @@ FILES = {
         ("+ 10", "+ 11"),
         ("return 20", "return 21"),
         ("= 30", "= 31"),
+        ("return 40", "return 41"),
+        ("= 50", "= 51"),
+        ("0.25", "0.35"),
+        ('"ignore"', '"raise"'),
     ],
 )
 def test_a_fingerprint_follows_ones_own_code(old: str, new: str, own_fingerprint: str) -> None:
@@ -122,6 +135,7 @@ def own_fingerprint(tmp_path_factory: pytest.TempPathFactory) -> str:
 
 def fingerprint_of(files: dict[str, str], folder: Path = Path(), hash_seed: str = "1") -> str:
     for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
     environment = os.environ | {"PYTHONHASHSEED": hash_seed}
     return subprocess.check_output([sys.executable, "script.py"], cwd=folder, env=environment, text=True)
