@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import _demur, _tables
 from ._arguments import Cost, given
-from ._display import Result, text_table
+from ._display import Result, html_table, text_table
 from ._errors import ArgumentError, DataError
 from ._frames import has_names, is_frame, is_series
 from ._policy import priced
@@ -31,6 +31,7 @@ class RiskProfile(Result):
         for decided, risk in enumerate(self.risks):
             if (answers := self.answers(decided)) is not None:
                 lines.append([str(decided), f"{risk:.4f}", *("?" if at < 0 else str(at) for at in answers)])
+        self._lines = lines
         super().__init__({"labels": labels, "risks": self.risks.tolist()}, text_table(lines))
 
     def answers(self, decided: int) -> list[int] | None:
@@ -51,6 +52,9 @@ class RiskProfile(Result):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RiskProfile, self._given
+
+    def _repr_html_(self) -> str:
+        return html_table(self._lines)
 
     def _records(self) -> list[dict[str, Any]]:
         return [

@@ -84,3 +84,9 @@ def test_advice_is_in_pythons_words(tickets: Tickets) -> None:
     repeated = [np.tile(frame[:100], (10, 1)) for frame in (tickets.said, tickets.truth)]
     with pytest.warns(demur.DemurWarning, match="`groups=`"):
         demur.tune(repeated[0], repeated[1], max_label_error=0.2)
+
+
+def test_a_profiles_labels_stay_over_their_columns() -> None:
+    table = ET.fromstring(demur.risk_profile({"two  blanks": 0.9, "b": 0.2})._repr_html_())
+    rows = [[cell.text for cell in row] for row in table]
+    assert (rows[0], rows[-1]) == (["decided", "risk", "two  blanks", "b"], ["2", "0.3000", "1", "0"])
