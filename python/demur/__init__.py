@@ -12,10 +12,10 @@ that for any scikit-learn estimator, and `run` compares learners and penalties.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import _demur
 from ._calibration import Calibrated, Calibration, calibrate
 from ._dataset import Dataset, load_dataset
 from ._decisions import Decisions
-from ._demur import VERSION
 from ._errors import ArgumentError, DataError, DemurError, DemurWarning, FileError, TargetError
 from ._evaluate import Checked, Evaluated, check, evaluate
 from ._frontiers import Frontiers, frontiers
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ._run import Learner, Report, Run, report, run
     from ._sklearn import label_probabilities
 
-__version__ = VERSION
+__version__ = _demur.VERSION
 __all__ = [
     "ABSTAIN",
     "AbstainingClassifier",

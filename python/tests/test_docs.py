@@ -27,6 +27,10 @@ def test_everything_public_has_a_docstring() -> None:
     assert [name for name in demur.__all__ if not getattr(demur, name).__doc__] == []
 
 
+def test_the_version_has_one_name() -> None:
+    assert re.match(r"\d+\.\d+\.\d+", demur.__version__) and not hasattr(demur, "VERSION")
+
+
 @pytest.mark.parametrize("page", ["docs/python.md", "README.md"])
 def test_pages(page: str) -> None:
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
