@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _sklearn, _targets
-from ._arguments import Cost, given
+from ._arguments import Cost, given, is_path
 from ._calibration import calibrate
 from ._classifier import Classifier
+from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError, TargetError
-from ._frames import Array, cells, is_pandas, text, to_pandas
+from ._frames import Array, group_names, index_of, to_pandas
 from ._policy import LabelCosts, Policy
 from ._sklearn import MultiLabelEstimator, count_rows, label_probabilities, take
 from ._tables import ABSTAIN, numbered
@@ -109,17 +110,23 @@ class AbstainingClassifier(MultiLabelEstimator):
         keys = given(**{key: getattr(self, key) for key in POLICY_KEYS})
         if self.max_row_error is not None and self.open_cost is None:
             keys.setdefault("penalty", "row")
+        if is_path(X) or isinstance(X, Dataset):
+            raise ArgumentError("X must be the features themselves; of a Dataset, give its X and y")
+        if isinstance(groups, str):
+            raise ArgumentError(f"`groups` takes a value for each row here, such as X[{groups!r}]")
         table, form = _targets.read(X, y, count_rows(X), self)
         if form.classes is not None and ABSTAIN in form.classes.tolist():
             raise DataError("y has the class -1, which stands for review in predictions; rename it")
         labels = table.labels or numbered(table.values.shape[1])
-        groups = None if groups is None else np.array([text(cell) for cell in cells(groups)])
+        groups = None if groups is None else np.array(group_names(groups, len(table.values), index_of(X)))
         is_held_out = self._held_out_rows(len(table.values), groups)
 
         estimator = Classifier() if self.estimator is None else self.estimator
         if not is_held_out.all():
             training = np.flatnonzero(~is_held_out)
             estimator = _sklearn.trained(estimator, take(X, training), table.values[training], self.seed)
+        else:
+            _check_label_order(estimator, table.labels)
         rows = np.flatnonzero(is_held_out)
         said = _probabilities(estimator, take(X, rows), len(labels))
         truth = np.where(table.values[rows] == ABSTAIN, np.nan, table.values[rows])
@@ -144,11 +151,13 @@ class AbstainingClassifier(MultiLabelEstimator):
         """The policy's decisions. The keywords are `demur.decide`'s for files, such as `review_sheet`."""
         self._check_fitted()
         said = _probabilities(self.estimator_, X, len(self.labels_))
-        if is_pandas(X):
-            return self.policy_.decide(
-                to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index), **arguments
-            )
-        return self.policy_.decide(said, labels=self.labels_, **arguments)
+        if index_of(X) is not None:
+            frame = to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index)
+            decisions = self.policy_.decide(frame, **arguments)
+        else:
+            decisions = self.policy_.decide(said, labels=self.labels_, **arguments)
+        decisions._headings = dict(self._form.headings or {})
+        return decisions
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Rows by labels: 1, 0, or -1 for review."""
@@ -168,11 +177,7 @@ class AbstainingClassifier(MultiLabelEstimator):
             raise ArgumentError("a ranking has no right labels to count; score it with demur.evaluate()")
         answers = self.decide(X).answers
         truth, _ = _targets.read(X, y, len(answers), self, self._form)
-        codes = truth.values
-        if truth.labels is not None and set(truth.labels) == set(self.labels_):
-            codes = codes[:, [truth.labels.index(label) for label in self.labels_]]
-        if codes.shape != answers.shape:
-            raise DataError(f"y has {codes.shape[1]} labels, and the model {answers.shape[1]}")
+        codes = _targets.codes_for(truth, self.labels_, self._form)
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         is_known = codes != ABSTAIN
         return float(weights @ ((answers == codes) & is_known).sum(axis=1) / (weights @ is_known.sum(axis=1)))
@@ -187,8 +192,8 @@ class AbstainingClassifier(MultiLabelEstimator):
             raise ArgumentError(
                 f"`held_out` cannot be {self.held_out!r}; give a share above 0, and at most 1"
             )
-        if groups is not None and groups.shape != (rows,):
-            raise DataError(f"`groups` has the shape {groups.shape}; give one for each of {rows} rows")
+        if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
+            raise ArgumentError(f"`seed` cannot be {self.seed!r}; give a whole number from 0 to 2**32 - 1")
         units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         count = int(units.max()) + 1
         if self.held_out == 1:
@@ -207,6 +212,13 @@ class AbstainingClassifier(MultiLabelEstimator):
         if hasattr(inner, "__sklearn_tags__"):
             tags.input_tags = inner.__sklearn_tags__().input_tags
         return tags
+
+
+def _check_label_order(estimator: Any, labels: list[str] | None) -> None:
+    """A fitted estimator's columns are taken as y's. Only demur's own know their names."""
+    own = getattr(estimator, "labels_", None)
+    if labels and isinstance(own, list) and own != labels and set(own) == set(labels):
+        raise DataError(f"y has the fitted estimator's labels in another order; give them as {own}")
 
 
 def _probabilities(estimator: Any, X: Any, labels: int) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """pandas and polars frames, neither of which need be installed."""
 
 import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -33,6 +33,11 @@ def is_frame(value: object) -> bool:
 
 def is_series(value: object) -> bool:
     return _is_of(value, "pandas", "Series") or _is_of(value, "polars", "Series")
+
+
+def index_of(value: Any) -> Any:
+    """That of a pandas frame or series, or else None."""
+    return value.index if is_pandas(value) or _is_of(value, "pandas", "Series") else None
 
 
 def is_sparse(value: object) -> bool:
@@ -71,15 +76,49 @@ def cells(column: Any) -> Array:
     values: Array = np.asarray(column.to_numpy() if is_series(column) else column)
     if values.dtype.kind in "biuf":
         return values
+    if _is_of(column, "polars", "Series") and values.dtype.kind in "Mm":
+        # NumPy would turn nanoseconds into whole numbers.
+        return np.array(column.to_list(), object)
     if _is_of(column, "pandas", "Series") or _is_of(column, "pandas", "Index"):
         values = column.to_numpy(dtype=object, copy=True)
         values[np.asarray(column.isna())] = None
     return values.astype(object)
 
 
+def id_cells(column: Any) -> Array:
+    """As `cells`, but whole numbers stay whole where some are missing."""
+    values = cells(column)
+    is_polars = _is_of(column, "polars", "Series")
+    is_whole = column.dtype.is_integer() if is_polars else column.dtype.kind in "iu"
+    if not is_whole or values.dtype.kind != "f":
+        return values
+    return np.array([None if is_missing(cell) else cell for cell in column.to_list()], object)
+
+
+def is_categorical(column: Any) -> bool:
+    if _is_of(column, "polars", "Series"):
+        return _is_of(column.dtype, "polars", "Categorical") or _is_of(column.dtype, "polars", "Enum")
+    return _is_of(column.dtype, "pandas", "CategoricalDtype")
+
+
+def is_missing(cell: object) -> bool:
+    """Whether it is None, NaN or pandas' NA, which refuses to be compared."""
+    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or bool(cell != cell)
+
+
+def group_names(groups: Any, rows: int, index: Any) -> list[str]:
+    """A group for each of the rows that have this index."""
+    values = cells(groups)
+    if values.shape != (rows,):
+        raise DataError(f"`groups` has the shape {values.shape}; give one for each of {rows} rows")
+    if index is not None and index_of(groups) is not None and not index.equals(groups.index):
+        raise DataError("`groups` has another index than the rows; reindex it, or give an array")
+    return [text(cell) for cell in values]
+
+
 def text(cell: object) -> str:
     """A cell as a file would have it."""
-    return "" if cell is None or cell != cell else str(cell)
+    return "" if is_missing(cell) else str(cell)
 
 
 @dataclass(frozen=True)
@@ -103,18 +142,22 @@ class Rows:
         levels = [] if self.index is None else self.index.names
         return [str(name) for name in levels if name is not None] + list(self.columns)
 
-    def texts(self, bare_index: str | None) -> dict[str, list[str]]:
-        """The identifiers by name. An index that has none is called `bare_index`, or is left out."""
+    def are_told_apart_by(self, names: Iterable[str]) -> bool:
+        texts = self.texts(None)
+        keys = list(zip(*(texts[name] for name in names), strict=True))
+        return len(set(keys)) == len(keys)
+
+    def texts(self, index_as: str | None) -> dict[str, list[str]]:
+        """The columns and the levels of a named index, and as `index_as` the whole of any index."""
         columns = dict(self.columns)
-        if self.has_bare_index():
-            if bare_index is not None:
-                columns = {bare_index: self.index.tolist()} | columns
-        elif self.index is not None:
+        if self.index is not None and not self.has_bare_index():
             levels = {
-                str(f"level_{level}" if name is None else name): cells(self.index.get_level_values(level))
+                str(f"level_{level}" if name is None else name): id_cells(self.index.get_level_values(level))
                 for level, name in enumerate(self.index.names)
             }
             columns = levels | columns
+        if self.index is not None and index_as is not None:
+            columns = {index_as: self.index.tolist()} | columns
         return {name: [text(cell) for cell in column] for name, column in columns.items()}
 
 
@@ -144,13 +187,14 @@ def as_files(tables: Mapping[str, Any]) -> Iterator[dict[str, str]]:
     """A path for each table. A frame becomes a temporary file, which errors call by the table's key."""
     with TemporaryDirectory(prefix="demur-") as folder:
         paths, written = {}, {}
-        for number, (what, table) in enumerate(tables.items()):
+        for what, table in tables.items():
             if is_path(table):
                 paths[what] = str(table)
                 continue
             if not is_frame(table):
                 raise ArgumentError(f"{what} must be a path or a frame, not {type(table).__name__}")
-            paths[what] = written[what] = str(Path(folder, f"{number}.csv"))
+            # Warnings show the path, so it says which argument is meant.
+            paths[what] = written[what] = str(Path(folder, f"{what}.csv"))
             if is_pandas(table):
                 rows = Rows(table.index)
                 table.to_csv(paths[what], index=not (rows.has_bare_index() and rows.counts_rows()))

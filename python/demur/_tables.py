@@ -1,7 +1,7 @@
 """Probabilities, predictions and the truth, from whatever form they have in Python."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Protocol, TypeAlias, runtime_checkable
 
@@ -16,7 +16,9 @@ from ._frames import (
     cells,
     column_names,
     has_names,
+    id_cells,
     is_frame,
+    is_missing,
     is_pandas,
     is_series,
     is_sparse,
@@ -45,6 +47,16 @@ class Table:
     """The frame's own names of the labels, which need not be text."""
     further: Mapping[str, list[str]] = field(default_factory=dict)
     """Columns that demur reads by name, and that are no part of a key."""
+
+    def named_like(self, names: Sequence[str] | None) -> "Table":
+        """Columns called 0, 1 … or y1, y2 … count as nameless, until another table has just those names."""
+        if self.labels is not None or not names:
+            return self
+        width = self.values.shape[1]
+        for own in ([str(position) for position in range(width)], numbered(width)):
+            if set(own) == set(names) and set(own) <= set(self.headings):
+                return replace(self, labels=own)
+        return self
 
     def source(self, ids: Mapping[str, list[str]]) -> Source:
         return (self.values, self.labels, list({**ids, **self.further}.items()))
@@ -77,10 +89,10 @@ def truth(
         return replace(table, values=table.values.astype(np.int8))
     wanted = beside.labels if isinstance(beside, Table) else None
     table = _table(given.toarray() if is_sparse(given) else given, what, read, wanted=wanted)
-    is_missing = table.values != table.values
+    is_unknown = table.values != table.values
     advice = "a true label is 1, 0, or NaN where it is missing"
-    _refuse(table, ~(is_missing | (table.values == 0) | (table.values == 1)), what, advice)
-    return replace(table, values=np.where(is_missing, ABSTAIN, table.values == 1).astype(np.int8))
+    _refuse(table, ~(is_unknown | (table.values == 0) | (table.values == 1)), what, advice)
+    return replace(table, values=np.where(is_unknown, ABSTAIN, table.values == 1).astype(np.int8))
 
 
 def predictions(given: Any, read: Mapping[str, Any], is_ranked: bool = False) -> Table | str:
@@ -105,13 +117,15 @@ def alone(table: Table | str) -> Source:
     if isinstance(table, str):
         return table
     rows = table.rows or Rows()
-    return table.source(rows.texts(None if rows.counts_rows() else ""))
+    return table.source(rows.texts("" if rows.has_bare_index() and not rows.counts_rows() else None))
 
 
 def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) -> tuple[Source, Source]:
     """Two tables, with the identifiers by which their rows are to be matched."""
     if isinstance(subject, str) or isinstance(truth, str):
         return alone(subject), alone(truth)
+    check_named_columns(read, subject, truth)
+    subject, truth = subject.named_like(truth.labels), truth.named_like(subject.labels)
     own, other = subject.rows, truth.rows
     if truth.labels is None and (other is not None or truth.further):
         # Identifiers travel with names, so its columns take those of the other table by position.
@@ -120,22 +134,84 @@ def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) ->
         truth = replace(truth, labels=subject.labels if is_alike else numbered(count))
     if own is None or other is None:
         return subject.source({}), truth.source({})
-    by_index = "index" in read.get("id", ()) and "index" not in own.names()
-    if not by_index and not set(own.names()) & set(other.names()):
-        if own.index is not None and other.index is not None and not own.index.equals(other.index):
-            if own.counts_rows() != other.counts_rows():
-                raise DataError(
-                    "the truth's index differs from that of the other frame, and one of them only counts the "
-                    'rows; give `id="index"` to match rows by it, or an array to match them by position'
-                )
-            by_index = own.has_bare_index() and other.has_bare_index() and not own.counts_rows()
-    bare_index = "index" if by_index else None
-    return subject.source(own.texts(bare_index)), truth.source(other.texts(bare_index))
+    index_as = "index" if _is_matched_by_index(own, other, "the truth", read) else None
+    return subject.source(own.texts(index_as)), truth.source(other.texts(index_as))
+
+
+def beside_files(
+    table: Table | str, others: Mapping[str, Any], read: Mapping[str, Any]
+) -> tuple[Source, dict[str, Any]]:
+    """A table, and others that will be read as files, with the identifiers that match their rows to it."""
+    if isinstance(table, str) or table.rows is None:
+        return alone(table), dict(others)
+    own, frames = table.rows, {what: other for what, other in others.items() if is_pandas(other)}
+    if "index" in read.get("id", ()):
+        indexed = {what: _with_index(frame) for what, frame in frames.items()}
+        return table.source(own.texts("index")), {**others, **indexed}
+    for what, frame in frames.items():
+        # A review sheet and a review queue number their rows themselves.
+        if "row_number" in frame.columns or {"label", "answer"} <= set(frame.columns):
+            continue
+        other = Rows(frame.index, {name: frame[name] for name in own.names() if name in frame.columns})
+        # A file's index is matched only if neither has a name, and nothing else is shared.
+        is_plain = own.has_bare_index() and other.has_bare_index() and not other.columns
+        if _is_matched_by_index(own, other, what, read) and not is_plain:
+            raise DataError(
+                f'{what} has another index than the decisions; give `id="index"` to match rows by it'
+            )
+    return alone(table), dict(others)
+
+
+def _with_index(frame: Any) -> Any:
+    if "index" in frame.columns or "index" in frame.index.names:
+        return frame
+    return frame.assign(index=Rows(frame.index).texts("index")["index"]).reset_index(drop=True)
+
+
+def _is_matched_by_index(own: Rows, other: Rows, what: str, read: Mapping[str, Any]) -> bool:
+    """Whether to match by the whole index. Identifiers that both have come first, if they are a key."""
+    if "index" in read.get("id", ()):
+        return True
+    if own.index is None or other.index is None or own.index.equals(other.index):
+        return False
+    shared = set(own.names()) & set(other.names())
+    if shared and (shared & {*own.index.names, *read.get("id", ())} or own.are_told_apart_by(shared)):
+        return False
+    if own.counts_rows() != other.counts_rows():
+        raise DataError(
+            f"{what} has another index than the frame beside it, and one of them only counts the rows; "
+            'give `id="index"` to match rows by it, or both the same index to match them by position'
+        )
+    if own.counts_rows():
+        return False
+    bare = own.has_bare_index() + other.has_bare_index()
+    # Building a frame easily drops the name of an index, but its values are still the same.
+    is_same_key = bare == 2 or (bare == 1 and not set(own.index).isdisjoint(other.index))
+    if is_same_key and read.get("id"):
+        raise DataError(
+            f'{what} has another index than the frame beside it; add "index" to `id=` to match rows by it'
+        )
+    return is_same_key
+
+
+def check_named_columns(read: Mapping[str, Any], *tables: Table) -> None:
+    """A misspelt name would leave its column among the labels, or the rows unmatched."""
+    if not read.get("id") and not read.get("ignore"):
+        return
+    present = {name for table in tables for name in [*table.headings, *(table.rows or Rows()).names()]}
+    for key in ("id", "ignore"):
+        for name in read.get(key, ()):
+            if name not in present and (key, name) != ("id", "index"):
+                raise DataError(f"there is no column {name!r}, which `{key}=` names")
 
 
 def numbered(count: int) -> list[str]:
     """The names of labels that have none."""
     return [f"y{number}" for number in range(1, count + 1)]
+
+
+def unless_numbered(labels: list[str]) -> list[str] | None:
+    return None if labels == numbered(len(labels)) else labels
 
 
 def numbers(given: Any, what: str) -> Array:
@@ -169,7 +245,7 @@ def _converted(values: Array) -> tuple[Array, Array]:
         if isinstance(cell, str):
             cell = WORDS.get(cell.strip().lower(), cell)
         try:
-            converted[place] = np.nan if cell is None else float(cell)
+            converted[place] = np.nan if is_missing(cell) else float(cell)
         except (TypeError, ValueError, OverflowError):
             is_wrong[place] = True
     return converted, is_wrong
@@ -206,14 +282,18 @@ def _table(
         raise DataError(
             f"{what} has the shape {table.values.shape}; give a row for each case and a column for each label"
         )
-    return table if table.labels or not chosen else replace(table, labels=[str(name) for name in chosen])
+    return table if table.labels or not chosen else replace(table, labels=chosen)
 
 
 def _from_frame(
     frame: Any, what: str, read: Mapping[str, Any], groups: str | None, wanted: list[str] | None
 ) -> Table:
     names = column_names(frame, what)
-    chosen = [str(name) for name in read.get("labels", ())] if has_names(frame) else []
+    chosen = list(read.get("labels", ()))
+    # For a frame without names, `labels` gives some, unless it picks among the columns' numbers.
+    is_named = has_names(frame) or (bool(chosen) and set(chosen) <= set(names))
+    if not is_named:
+        chosen = []
     for name in chosen:
         if name not in names:
             raise DataError(f"{what}: there is no column {name!r}; check `labels=`")
@@ -222,9 +302,11 @@ def _from_frame(
     for position, name in enumerate(names):
         if name in read.get("ignore", ()):
             continue
-        values = cells(series(frame, position))
         is_label = name in chosen or name in (wanted or ())
-        if name in read.get("id", ()) or name == groups:
+        is_id = name in read.get("id", ()) or name == groups
+        may_be_id = is_id or (not is_label and _demur.is_named_like_an_id(name))
+        values = (id_cells if may_be_id else cells)(series(frame, position))
+        if is_id:
             ids[name] = values
         elif (label := _label_column(values, name, what, is_label)) is None:
             ids[name] = values
@@ -238,7 +320,7 @@ def _from_frame(
     labels = chosen or list(columns)
     return Table(
         np.column_stack([columns[name] for name in labels]),
-        labels if has_names(frame) else None,
+        labels if is_named else None,
         Rows(frame.index if is_pandas(frame) else None, ids),
         dict(zip(names, frame.columns, strict=True)),
     )

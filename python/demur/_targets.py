@@ -1,5 +1,6 @@
 """An estimator's y: a column for each label, or as scikit-learn has it, a vector of two classes."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from . import _tables
 from ._errors import ArgumentError, DataError
-from ._frames import Array, Rows, cells, is_frame, is_pandas, is_series, is_sparse
+from ._frames import Array, Rows, cells, index_of, is_frame, is_series, is_sparse
 from ._tables import ABSTAIN, Table
+
+BINARIZE = "give a column of 0s and 1s for each label, as MultiLabelBinarizer does"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Form:
     dtype: np.dtype[Any] = np.dtype(np.int8)
     classes: Array | None = None
     """The one or two values of a vector."""
+    headings: Mapping[str, Hashable] | None = None
+    """A frame's own names of the labels. None for a file, whose names are the labels'."""
 
     def answers(self, codes: Array, may_abstain: bool) -> Array:
         if self.classes is None:
@@ -39,14 +44,19 @@ def read(X: Any, y: Any, rows: int, estimator: object, known: Form | None = None
     """y as codes, beside the `rows` rows of X. A vector's classes are the `known` ones, or else its own."""
     if y is None:
         raise ArgumentError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    if isinstance(y, str):
+        raise ArgumentError(f"y must be the labels themselves, and not a name such as {y!r}")
     is_table = is_frame(y) or is_sparse(y) or isinstance(y, _tables.HasTable)
     if not is_table and not is_series(y) and not isinstance(y, np.ndarray):
-        y = np.asarray(y)
+        try:
+            y = np.asarray(y)
+        except ValueError as error:
+            raise DataError(f"y: its rows are not equally long; {BINARIZE}") from error
     if is_table or len(y.shape) != 1:
         table = _tables.truth(y, {}, None, "y")
         assert isinstance(table, Table)
         is_numeric = isinstance(y, np.ndarray) and y.dtype.kind in "biuf"
-        form = Form(y.dtype) if is_numeric else Form()
+        form = Form(y.dtype if is_numeric else np.dtype(np.int8), headings=table.headings)
     else:
         table, form = _vector(y, known)
 
@@ -60,6 +70,21 @@ def read(X: Any, y: Any, rows: int, estimator: object, known: Form | None = None
     return table, form
 
 
+def codes_for(table: Table, labels: list[str], form: Form) -> Array:
+    """The codes of y in the order of a fitted model's labels: by name, unless either has no names."""
+    if table.values.shape[1] != len(labels):
+        raise DataError(f"y has {table.values.shape[1]} labels, and the model {len(labels)}")
+    headings = {label: label for label in labels} if form.headings is None else form.headings
+    model = Table(table.values, _tables.unless_numbered(labels), headings=headings)
+    wanted, given = model.named_like(table.labels).labels, table.named_like(model.labels).labels
+    if wanted is None or given is None or len(labels) == 1:
+        return table.values
+    for label in wanted:
+        if label not in given:
+            raise DataError(f"y has no column {label!r}, which the model was fitted with")
+    return table.values[:, [given.index(label) for label in wanted]]
+
+
 def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
     values = cells(y) if is_series(y) else y
     if values.dtype.kind == "c":
@@ -69,10 +94,11 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
     if values.dtype.kind == "f" and (values % 1).any():
         raise DataError("y is continuous; give a column of 0s and 1s for each label")
     if values.dtype == object and not all(isinstance(value, str | int | np.integer) for value in values):
-        raise DataError(
-            "y: Unknown label type; give a column of 0s and 1s for each label, as MultiLabelBinarizer does"
-        )
-    classes = np.unique(values) if known is None or known.classes is None else known.classes
+        raise DataError(f"y: Unknown label type; {BINARIZE}")
+    if known is None:
+        classes = np.unique(values)
+    else:
+        classes = np.arange(2) if known.classes is None else known.classes
     if len(classes) > 2 or not np.isin(values, classes).all():
         raise DataError(
             "Only binary classification is supported. A vector y has two classes; for more, give a "
@@ -80,14 +106,14 @@ def _vector(y: Any, known: Form | None) -> tuple[Table, Form]:
         )
     codes = np.isin(values, classes[1:]).astype(np.int8)[:, np.newaxis]
     name = getattr(y, "name", None)
-    rows = Rows(y.index) if is_series(y) and is_pandas(y.to_frame()) else None
-    return Table(codes, [str(name)] if name else None, rows), Form(classes=classes)
+    rows = None if index_of(y) is None else Rows(y.index)
+    return Table(codes, [str(name)] if name else None, rows), Form(classes=classes, headings={})
 
 
 def _check_same_order(X: Any, rows: Rows | None) -> None:
     """scikit-learn pairs rows by position. Frames with the same rows in two orders are surely a slip."""
     index = (rows or Rows()).index
-    if not is_pandas(X) or index is None or X.index.equals(index):
+    if index_of(X) is None or index is None or X.index.equals(index):
         return
     if not Rows(X.index).counts_rows() and not Rows(index).counts_rows() and index.isin(X.index).all():
         raise DataError("X and y have the same index in different orders; give y.loc[X.index]")
