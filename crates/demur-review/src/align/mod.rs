@@ -34,6 +34,7 @@ impl TruthSource<'_> {
         warnings: &mut Vec<Warning>,
         observer: &dyn Observer,
     ) -> Result<Aligned, Error> {
+        let is_file = matches!(self, Self::File(_));
         let mut truth = self.load(table, options, warnings, observer)?;
         let mut rows = match_rows(table, &truth.table, &options.id, warnings)?;
         let is_merged = truth.table.is_merged();
@@ -58,7 +59,11 @@ impl TruthSource<'_> {
         if missing > 0 && !is_merged {
             let (all, path) = (aligned.len(), truth.table.path.display());
             let fact = format!("{missing} of the {all} true labels in {path} are missing, and are left out");
-            let advice = message!["; if a blank means no, give ", Argument::LabelValues.set("blank=0")];
+            let advice = if is_file {
+                message!["; if a blank means no, give ", Argument::LabelValues.set("blank=0")]
+            } else {
+                "; if they mean no, fill them with 0".into()
+            };
             // Against nothing but ones, every label that is applied would be right, and any precision certified.
             if wanted == Rows::Audited && !aligned.iter().any(|&label| label == Some(false)) {
                 return Err(Error::file(&truth.table.path, message!["it has only ones and blanks", advice]));

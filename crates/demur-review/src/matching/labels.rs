@@ -37,7 +37,8 @@ struct Affix<'a> {
 
 impl Affix<'_> {
     fn strip<'n>(&self, name: &'n str) -> Option<&'n str> {
-        name.strip_prefix(self.prefix)?.strip_suffix(self.suffix).filter(|stem| !stem.is_empty())
+        let stem = name.strip_prefix(self.prefix)?.strip_suffix(self.suffix)?;
+        (!stem.is_empty() || self.is_empty()).then_some(stem)
     }
 
     fn is_empty(&self) -> bool {
@@ -188,6 +189,7 @@ mod tests {
             ("billing,login", "__label__refund,__label__login,__label__billing"),
             ("p_net_down,p_net_slow", "id,net slow,net down"),
             ("a,A", "id,A,a"),
+            (",sea", "id,sea,"),
         ] {
             assert_eq!(columns(labels, others), [Some(2), Some(1)], "{labels} in {others}");
         }

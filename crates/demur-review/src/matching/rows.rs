@@ -265,7 +265,7 @@ impl<'a> RowMatcher<'a> {
         let (own, other) = (self.own.path.display(), self.other.path.display());
         let Some(positions) = &self.positions else {
             let message = format!(
-                "there are {} rows, but {own} has {}; give both the same rows in the same order, or a common \
+                "there are {} rows, against {} in {own}; give both the same rows in the same order, or a common \
                  identifier column",
                 self.other.rows, self.own.rows
             );
@@ -295,10 +295,10 @@ impl<'a> RowMatcher<'a> {
         let mut reasons = Vec::new();
         for (lacking, ids) in [(&other, &own_ids), (&own, &other_ids)] {
             if ids.iter().all(|(name, _)| is_index(name)) && !ids.is_empty() {
-                reasons.push(format!("{lacking} has no saved index to match the other's by"));
+                reasons.push(format!("there is no saved index in {lacking} to match the other's by"));
             } else if !ids.is_empty() {
                 let names: Vec<&str> = ids.iter().map(|&(name, _)| name).collect();
-                reasons.push(format!("{lacking} has no identifier {}", some_of(&names)));
+                reasons.push(format!("there is no identifier {} in {lacking}", some_of(&names)));
             }
         }
         if !reasons.is_empty() {
