@@ -197,8 +197,8 @@ impl Job<'_, '_> {
 
     fn partition(&self) -> Partition {
         match &self.held_out.groups {
-            Some(groups) => Partition::of_groups(groups),
-            None => Partition::of_rows(self.held_out.truth.nrows()),
+            Some(groups) => Partition::of_groups(groups, self.held_out.truth.view()),
+            None => Partition::of_rows(self.held_out.truth.view()),
         }
     }
 

@@ -154,7 +154,7 @@ impl Tuner {
             HeldOut::new(loss, *penalty, *open_cost, model.clone(), probabilities, truth, observer)?;
         let needs_partition = max_applied.or(*max_true_labels).is_some()
             || self.targets.iter().any(|target| target.needs_partition());
-        let own = (needs_partition && self.partition.is_none()).then(|| Partition::of_rows(held_out.rows()));
+        let own = (needs_partition && self.partition.is_none()).then(|| Partition::of_rows(truth));
         let Some(partition) = self.partition.as_ref().or(own.as_ref()) else {
             let tuning = certify::tune(&self.settings, &held_out, &self.targets)?;
             return self.explained(tuning, |targets| certify::is_met(&self.settings, &held_out, targets));

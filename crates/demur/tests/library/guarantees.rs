@@ -217,7 +217,7 @@ fn learned_guarantees_fail_no_more_often_than_allowed() {
 fn a_saved_policy_does_what_the_tuning_says() {
     let (mut rows, ids) = draw(&population(World::Miscalibrated), World::Miscalibrated, 0);
     rows.truth.iter_mut().step_by(17).for_each(|truth| *truth = None);
-    let tested = demur::demur_decide::Partition::of_rows(rows.p.nrows()).testing().to_vec();
+    let tested = demur::demur_decide::Partition::of_rows(rows.truth.view()).testing().to_vec();
     let tested = Rows { p: rows.p.select(Axis(0), &tested), truth: rows.truth.select(Axis(0), &tested) };
     let folder = crate::Folder::new();
     let mut cases = cases();
@@ -241,4 +241,18 @@ fn a_saved_policy_does_what_the_tuning_says() {
         let (scores, point) = (scores.evaluation.overall, tuned.tuning.point);
         assert_eq!((scores.counts, scores.abstention), (point.counts, point.abstention), "{name}");
     }
+}
+
+#[test]
+fn sorted_files_are_not_all_tested_at_the_same_places() {
+    const SETS: usize = 40;
+    let all = population(World::Sorted);
+    let mut times_tested = [0; 1_500];
+    for set in 0..SETS {
+        let (rows, _) = draw(&all, World::Sorted, set);
+        for &row in demur::demur_decide::Partition::of_rows(rows.truth.view()).testing() {
+            times_tested[row] += 1;
+        }
+    }
+    assert!(times_tested.iter().all(|times| (10..SETS).contains(times)));
 }

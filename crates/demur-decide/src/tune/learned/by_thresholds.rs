@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::rows::{Attempt, Rows, Shortfall};
-use super::sequence::Sequence;
+use super::sequence::{Sequence, scale_log_odds};
 use crate::score::Failures;
 use crate::tune::decimals::Decimals;
 use crate::tune::point::{OperatingPoint, Tally};
@@ -25,7 +25,11 @@ pub(super) fn attempt(rows: &Rows<'_>, guarantees: &[Target], budgets: &[Target]
     let scopes = scopes(rows.labels(), guarantees);
     let level = rows.level() / scopes.len().max(1) as f64;
     let max_applied = rows.settings.max_applied.or_else(|| best_limit(rows, &scopes, level));
-    let learn = |scope: &Scope| Sequence::learn(rows, scope.tested, scope.covers.clone(), max_applied, level);
+    let learn = |scope: &Scope| {
+        let mut sequence = Sequence::learn(rows, scope.tested, scope.covers.clone(), max_applied, level);
+        sequence.add_caution(rows, level);
+        sequence
+    };
     let sequences: Vec<Sequence> = scopes.par_iter().map(learn).collect();
 
     let is_tried =
@@ -254,8 +258,7 @@ impl Rule {
     /// The same rule with every threshold's log-odds scaled, from much more review to none.
     fn curve(&self, rows: &Rows<'_>) -> Vec<OperatingPoint> {
         let at = |scale: f64| {
-            let scaled =
-                |p: f64| if (0.0..=1.0).contains(&p) { 1.0 / (1.0 + ((1.0 - p) / p).powf(scale)) } else { p };
+            let scaled = |p: f64| if (0.0..=1.0).contains(&p) { scale_log_odds(p, scale) } else { p };
             let mut safeguards = self.safeguards.clone();
             for thresholds in &mut safeguards.thresholds {
                 thresholds.apply_from = thresholds.apply_from.map(scaled);

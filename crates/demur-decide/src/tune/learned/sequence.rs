@@ -9,6 +9,10 @@ use crate::tune::target::Target;
 
 /// How many candidates are taken from the learning rows' probabilities.
 const QUANTILES: usize = 100;
+/// A precision whose first test is this likely to pass needs no caution, and so has one threshold for all labels.
+const SURE_CHANCE: f64 = 0.95;
+/// A calibrator that saw n positives of a label has its slope to about 1/√n. Caution allows for this many such errors.
+const SLOPE_ERRORS: f64 = 2.0;
 
 /// The thresholds to test, in order, from the one that looked safest to the loosest.
 pub(super) struct Sequence {
@@ -17,6 +21,8 @@ pub(super) struct Sequence {
     /// Whether it speaks of each label.
     pub(super) covers: Vec<bool>,
     max_applied: Option<usize>,
+    /// For each label, the factor on a threshold's log-odds. Empty if all labels take the threshold as it is.
+    caution: Vec<f64>,
     pub(super) thresholds: Vec<f64>,
     /// The forecast chance that each passes.
     pub(super) chances: Vec<f64>,
@@ -39,27 +45,67 @@ impl Sequence {
             claim,
             covers,
             max_applied,
+            caution: Vec::new(),
             thresholds: Vec::new(),
             chances: Vec::new(),
             cases: Vec::new(),
         };
-        let learning = rows.partition.learning();
-        let seen =
-            learning.iter().flat_map(|&row| sequence.cells(rows, row)).map(|cell| cell.probability).collect();
-        sequence.thresholds = candidates(seen, target.is_precision());
+        sequence.learn_thresholds(rows, level);
+        sequence
+    }
 
-        let evidence = sequence.evidence(rows, learning);
-        sequence.chances = evidence.forecast(claim, rows.partition, level);
-        sequence.cases = evidence.totals().iter().map(|total| total.cases).collect();
+    /// Where an overall precision is in doubt, asks more of the labels of which the calibrator saw few positives.
+    ///
+    /// The highest probabilities are often those whose slope came out too steep by chance, and the test starts there.
+    pub(super) fn add_caution(&mut self, rows: &Rows<'_>, level: f64) {
+        let is_overall_precision = matches!(self.target, Target::MinPrecision(_));
+        if !is_overall_precision || !self.claim.trusts_probabilities || self.chances[0] >= SURE_CHANCE {
+            return;
+        }
+        let mut positives = vec![0_u32; rows.labels()];
+        for &row in rows.partition.learning() {
+            for (count, &truth) in positives.iter_mut().zip(rows.truth(row)) {
+                *count += u32::from(truth == Some(true));
+            }
+        }
+        self.caution =
+            positives.iter().map(|&count| 1.0 + SLOPE_ERRORS / f64::from(count + 1).sqrt()).collect();
+        self.learn_thresholds(rows, level);
+    }
+
+    fn learn_thresholds(&mut self, rows: &Rows<'_>, level: f64) {
+        let learning = rows.partition.learning();
+        let cells = learning.iter().flat_map(|&row| self.cells(rows, row));
+        self.thresholds =
+            candidates(cells.map(|cell| self.discounted(&cell)).collect(), self.target.is_precision());
+
+        let evidence = self.evidence(rows, learning);
+        self.chances = evidence.forecast(self.claim, rows.partition, level);
+        self.cases = evidence.totals().iter().map(|total| total.cases).collect();
         // Recall only falls as the threshold rises, so its safest candidate is the first. Precision has too few cases
         // at the top.
-        if target.is_precision() {
-            let start = safest(&sequence.chances);
-            sequence.thresholds.drain(..start);
-            sequence.chances.drain(..start);
-            sequence.cases.drain(..start);
+        if self.target.is_precision() {
+            let start = safest(&self.chances);
+            self.thresholds.drain(..start);
+            self.chances.drain(..start);
+            self.cases.drain(..start);
         }
-        sequence
+    }
+
+    /// A probability on the scale of the thresholds.
+    fn discounted(&self, cell: &Cell) -> f64 {
+        match self.caution.get(cell.label) {
+            Some(factor) => scale_log_odds(cell.probability, 1.0 / factor),
+            None => cell.probability,
+        }
+    }
+
+    /// What one of the thresholds asks of a label's own probability, for a 1.
+    fn least_for(&self, label: usize, threshold: f64) -> f64 {
+        match self.caution.get(label) {
+            Some(&factor) => readable(1.0 - scale_log_odds(threshold, factor), true),
+            None => threshold,
+        }
     }
 
     /// The forecast number of the learning rows' cases under the threshold that the test will end at.
@@ -75,9 +121,9 @@ impl Sequence {
 
     /// Holds the labels that it covers to a threshold, or with `None` to one that nothing passes.
     pub(super) fn impose(&self, threshold: Option<f64>, all: &mut [Thresholds]) {
-        for (thresholds, _) in all.iter_mut().zip(&self.covers).filter(|(_, covers)| **covers) {
+        for (label, thresholds) in all.iter_mut().enumerate().filter(|&(label, _)| self.covers[label]) {
             if self.target.is_precision() {
-                let least = threshold.unwrap_or(Thresholds::NEVER_APPLY);
+                let least = threshold.map_or(Thresholds::NEVER_APPLY, |least| self.least_for(label, least));
                 thresholds.apply_from = Some(thresholds.apply_from.map_or(least, |other| other.max(least)));
             } else {
                 // Dropping less never lowers a recall, so the strictest of several guarantees serves them all.
@@ -91,20 +137,18 @@ impl Sequence {
         let mut evidence = Evidence::new(self.thresholds.len());
         let mut steps = Vec::new();
         for &row in part {
-            let mut cells = self.cells(rows, row);
+            let mut cells: Vec<(usize, Cell)> =
+                self.cells(rows, row).into_iter().map(|cell| (self.first_to_decide(&cell), cell)).collect();
+            cells.sort_by_key(|(start, _)| *start);
             let mut step = Step::default();
             if self.target.is_recall() && !cells.is_empty() {
                 step.cases = cells.len() as u32;
                 steps.push(step);
-                cells.sort_by(|a, b| a.probability.total_cmp(&b.probability));
             }
-            for Cell { probability, relevant } in cells {
-                let start;
+            for (start, cell) in cells {
                 if self.target.is_precision() {
-                    start = self.thresholds.partition_point(|&least| probability < least);
-                    step.add(!relevant, 1.0 - probability);
+                    step.add(!cell.relevant, 1.0 - self.discounted(&cell));
                 } else {
-                    start = self.thresholds.partition_point(|&most| probability > most);
                     step.failures += 1;
                     step.expected += 1.0;
                 }
@@ -114,6 +158,15 @@ impl Sequence {
             evidence.push(steps.drain(..));
         }
         evidence
+    }
+
+    /// The position of the first threshold under which this label is applied, or for a recall dropped.
+    fn first_to_decide(&self, &Cell { label, probability, .. }: &Cell) -> usize {
+        if self.target.is_precision() {
+            self.thresholds.partition_point(|&least| probability < self.least_for(label, least))
+        } else {
+            self.thresholds.partition_point(|&most| probability > most)
+        }
     }
 
     /// A row's labels that can be cases: those that may be applied, likeliest first, or else the relevant ones.
@@ -136,13 +189,14 @@ impl Sequence {
         let cell = |label: usize| {
             let relevant = truth[label]
                 .filter(|&relevant| self.covers[label] && (relevant || self.target.is_precision()))?;
-            Some(Cell { probability: marginals[label], relevant })
+            Some(Cell { label, probability: marginals[label], relevant })
         };
         labels.into_iter().filter_map(cell).collect()
     }
 }
 
 struct Cell {
+    label: usize,
     probability: f64,
     relevant: bool,
 }
@@ -163,12 +217,19 @@ fn candidates(seen: Vec<f64>, is_for_ones: bool) -> Vec<f64> {
     doubts.extend((0..12).map(|step| 0.01 * 0.5_f64.powi(step)));
     doubts.sort_by(f64::total_cmp);
 
-    // Three digits of the distance from certainty keep a policy readable.
-    let threshold = |distance: f64| {
-        let decimals = (2.0 - distance.max(1e-300).log10().floor()) as usize;
-        format!("{:.decimals$}", doubt(distance)).parse().unwrap_or(0.5)
-    };
-    let mut thresholds: Vec<f64> = doubts.into_iter().map(threshold).collect();
+    let mut thresholds: Vec<f64> = doubts.into_iter().map(|doubt| readable(doubt, is_for_ones)).collect();
     thresholds.dedup();
     thresholds
+}
+
+/// The threshold at this distance from certainty. Three digits of the distance keep a policy readable.
+fn readable(doubt: f64, is_for_ones: bool) -> f64 {
+    let decimals = (2.0 - doubt.max(1e-300).log10().floor()) as usize;
+    let threshold = if is_for_ones { 1.0 - doubt } else { doubt };
+    format!("{threshold:.decimals$}").parse().unwrap_or(0.5)
+}
+
+/// The probability whose log-odds are this many times those of `p`.
+pub(super) fn scale_log_odds(p: f64, factor: f64) -> f64 {
+    1.0 / (1.0 + ((1.0 - p) / p).powf(factor))
 }
