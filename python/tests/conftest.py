@@ -49,6 +49,12 @@ def in_own_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("DEMUR_OFFLINE", "1")
 
 
+@pytest.fixture(autouse=True)
+def seeded() -> None:
+    """A scikit-learn estimator without a `random_state` draws from NumPy's global generator."""
+    np.random.seed(0)
+
+
 @pytest.fixture
 def command() -> Command:
     """Runs the binary that cargo built if DEMUR_BINARY names it, and else the package's own command."""
