@@ -67,7 +67,7 @@ fn rows_are_matched_by_number_identifier_or_position() {
 
     let refused = |parts| assert_says(&sandbox.fails("run c.toml"), parts);
     write("", &shuffled[1..], |_| String::new());
-    refused(&["6 rows", "p.csv has 5"]);
+    refused(&["6 rows", "against 5 in p.csv"]);
     write("key,", &shuffled[1..], |row| format!("k{row},"));
     refused(&["lacks row 3"]);
     write("key,", &[0, 0], |row| format!("k{row},"));

@@ -128,7 +128,7 @@ fn truth_that_does_not_line_up_is_refused() {
         (TRUTH.replace("b.jpg", "c.jpg"), "rows 2 and 3 both have"),
         (TRUTH.replace("tree", "trees"), "\"tree\""),
         (TRUTH.replace("0,0,0", "0,2,0"), "line 3, column \"sunset\""),
-        ("sea,sunset,tree\n1,1,1\n".into(), "there are 1 rows, but"),
+        ("sea,sunset,tree\n1,1,1\n".into(), "there are 1 rows, against 3"),
         ("sea,sunset,tree\n?,?,?\n?,?,?\n?,?,?\n".into(), "is missing"),
     ] {
         sandbox.write("y.csv", &truth);
