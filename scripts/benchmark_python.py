@@ -14,11 +14,11 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import demur
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 LABELS = 20
 COST = 0.2
@@ -29,11 +29,11 @@ def best(work: Callable[[], object], number: int = 1, repeat: int = 9) -> float:
     return min(timeit.repeat(work, number=number, repeat=repeat)) / number
 
 
-def plain_numpy(said: Any) -> Any:
+def plain_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
     return np.where(np.minimum(said, 1 - said) > COST, -1, said > 0.5).astype(np.int8)
 
 
-def tuned_numpy(said: Any) -> Any:
+def tuned_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
     """Two comparisons, with no check of the input and no expected loss."""
     return (said >= 1 - COST).view(np.int8) * np.int8(2) - (said > COST).view(np.int8)
 
@@ -68,8 +68,12 @@ def decide_one() -> None:
 
 def rust_seconds(binary: Path, folder: Path, learner: str) -> float:
     """The time that the binary's run records for one fit on all rows, which is the library's call."""
-    config = f'datasets = [{{ name = "d", path = "all.parquet", test = "few.parquet", labels = "last:{LABELS}" }}]\n'
-    config += f'learners = [{learner}]\nlosses = ["hamming"]\n[report]\nfigures = false\n'
+    config = f"""
+        datasets = [{{ name = "d", path = "all.parquet", test = "few.parquet", labels = "last:{LABELS}" }}]
+        learners = [{learner}]
+        losses = ["hamming"]
+        report = {{ figures = false }}
+    """
     (folder / "fit.toml").write_text(config)
     out = Path(tempfile.mkdtemp(dir=folder))
     subprocess.run([binary, "run", folder / "fit.toml", "--out", out], check=True, capture_output=True)
