@@ -35,7 +35,9 @@ def plain_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
 
 def tuned_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
     """Two comparisons, with no check of the input and no expected loss."""
-    return (said >= 1 - COST).view(np.int8) * np.int8(2) - (said > COST).view(np.int8)
+    is_yes, is_not_no = said >= 1 - COST, said > COST
+    answers: NDArray[np.int8] = is_yes.view(np.int8) * np.int8(2) - is_not_no.view(np.int8)
+    return answers
 
 
 def decide() -> None:
