@@ -112,7 +112,8 @@ def test_pipelines_searches_and_pickles(tickets: Tickets) -> None:
 )
 def test_any_estimator_keeps_its_guarantee_on_new_rows(estimator: Any) -> None:
     old, new = make_tickets(2500, signal=15), make_tickets(5000, seed=1, signal=15)
-    careful = demur.AbstainingClassifier(estimator, max_row_error=0.2).fit(old.X, old.truth)
+    # At the usual 95%, one tuning in twenty may break its promise, and this test makes nine.
+    careful = demur.AbstainingClassifier(estimator, max_row_error=0.2, confidence=0.999).fit(old.X, old.truth)
     answers = careful.predict(new.X)
     is_unopened = (answers >= 0).all(axis=1)
     assert is_unopened.mean() > 0.1
