@@ -94,6 +94,7 @@ def merge(
         sheets = {"answers": answers}
     read = reading(read, predictions, data, *sheets.values())
     table = _tables.predictions(predictions, read)
+    _tables.check_named_columns(read, table, data, *sheets.values())
     source, others = _tables.beside_files(table, sheets | ({} if data is None else {"data": data}), read)
     with as_files(others) as paths:
         arguments = read | given(output=output, data=paths.pop("data", None))

@@ -249,8 +249,7 @@ def decide(
     if isinstance(table, str):
         source, rows, headings = _tables.alone(table), None, None
     else:
-        if show_from is None:
-            _tables.check_named_columns(read, table)
+        _tables.check_named_columns(read, table, show_from)
         if table.labels is None and table.headings:
             table = table.named_like(_labels_of(compiled))
         source, rows, headings = table.source({}), table.rows, table.headings

@@ -194,11 +194,19 @@ def _is_matched_by_index(own: Rows, other: Rows, what: str, read: Mapping[str, A
     return is_same_key
 
 
-def check_named_columns(read: Mapping[str, Any], *tables: Table) -> None:
-    """A misspelt name would leave its column among the labels, or the rows unmatched."""
-    if not read.get("id") and not read.get("ignore"):
+def check_named_columns(read: Mapping[str, Any], *tables: Any) -> None:
+    """A misspelt name would leave its column among the labels, or the rows unmatched.
+
+    It may be in any of these `Table`s and frames. Beside a file, which is not yet read, nothing is checked.
+    """
+    if not (read.get("id") or read.get("ignore")) or any(is_path(table) for table in tables):
         return
-    present = {name for table in tables for name in [*table.headings, *(table.rows or Rows()).names()]}
+    present: set[str] = set()
+    for table in tables:
+        if isinstance(table, Table):
+            present.update(table.headings, (table.rows or Rows()).names())
+        elif is_frame(table):
+            present.update(map(str, table.columns), Rows(table.index if is_pandas(table) else None).names())
     for key in ("id", "ignore"):
         for name in read.get(key, ()):
             if name not in present and (key, name) != ("id", "index"):

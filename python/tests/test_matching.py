@@ -3,6 +3,7 @@
 The probabilities here give the truth away, so any loss comes from a wrong pairing.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -163,11 +164,16 @@ def test_a_sheet_shows_each_rows_own_text() -> None:
 
 
 @pytest.mark.parametrize("key", ["id", "ignore"])
-def test_a_misspelt_column_is_refused(key: str) -> None:
+def test_a_misspelt_column_is_refused(key: str, tmp_path: Path) -> None:
     said, truth = frames()
     read: dict[str, Any] = {key: "A"}
     with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
         demur.decide(said, cost=0.2, **read)
     with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
         loss(said, truth, **read)
+    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+        demur.merge(demur.decide(said, cost=0.2), truth, **read)
+    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+        texts = truth.assign(text="words")
+        demur.decide(said, cost=0.2, review_sheet=tmp_path / "s.csv", show="text", show_from=texts, **read)
     assert loss(said, truth.assign(weight=0.5), ignore="weight") == 0
