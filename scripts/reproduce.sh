@@ -2,7 +2,7 @@
 # Runs both papers' experiments, and rewrites results/paper and the counted part of results/README.md.
 #
 #   --small    downloads neither mediamill nor nus-wide, which take most of the time
-#   --images   trains the ResNet-18 ensemble too; otherwise Figures 6 and 7 take the image results already there
+#   --images   trains the two image ensembles too; otherwise Figures 6 and 7 take the image results already there
 #
 # Data sets are looked up in DEMUR_DATA_DIR or data/, and downloaded if they are not there. A run that was stopped
 # resumes. DEMUR names a binary to use, instead of building one.
@@ -37,7 +37,11 @@ run() {
 run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex} \
     tables/credal-table-3-against-paper.md
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
-if $images; then run configs/paper/images-resnet18.toml summary.csv folds.csv run.json tables/overview.{md,tex}; fi
+if $images; then
+    for config in configs/paper/images-{vgg16-short,resnet18}.toml; do
+        run "$config" summary.csv folds.csv run.json tables/overview.{md,tex}
+    done
+fi
 if $small; then
     # This fetches cal500 if it is lacking, as the runs above have the other three.
     "$demur" inspect cal500 >/dev/null
@@ -46,7 +50,7 @@ fi
 run configs/paper/partial-abstention.toml summary.csv run.json tables/{overview,advice,sep-against-par,learner-ranks}.{md,tex} \
     metrics.csv tables/{sep-or-par,diagnosis}.md
 run configs/paper/calibrated.toml summary.csv metrics.csv tables/baselines.{md,tex}
-"$demur" report results/partial-abstention "$paper/images-resnet18" --out results/combined
+"$demur" report results/partial-abstention "$paper"/images-{vgg16-short,resnet18} --out results/combined
 
 for kind in png svg; do
     cp results/combined/figures/figure-*."$kind" results/imprecise-chaining/figures/credal-figure-*."$kind" \
