@@ -69,7 +69,7 @@ def decide_one() -> None:
 
 
 def rust_seconds(binary: Path, folder: Path, learner: str) -> float:
-    """The time that the binary's run records for one fit on all rows, which is the library's call."""
+    """The time that the binary's run records for one fit on all rows, without reading or checking them."""
     config = f"""
         datasets = [{{ name = "d", path = "all.parquet", test = "few.parquet", labels = "last:{LABELS}" }}]
         learners = [{learner}]
@@ -95,8 +95,12 @@ def fit(binary: Path) -> None:
             (demur.Classifier("br+lr"), '"br+lr"'),
             (demur.Classifier("ecc+lr", chains=5), '{ method = "ecc", chains = 5 }'),
         ]:
-            python = best(partial(model.fit, X, y), repeat=5)
-            rust = min(rust_seconds(binary, folder, learner) for _ in range(5))
+            # The two take turns, so that a slow spell of the machine hits both.
+            turns = [
+                (best(partial(model.fit, X, y), repeat=1), rust_seconds(binary, folder, learner))
+                for _ in range(9)
+            ]
+            python, rust = np.min(turns, axis=0)
             print(f"| {model.learner} | {python:.3f} | {rust:.3f} | {python / rust:.2f} |")
 
 
