@@ -61,6 +61,11 @@ impl Safeguards {
         Ok(())
     }
 
+    /// Whether a 0 for this label stands.
+    pub(crate) fn allow_zero(&self, label: usize, probability: f64) -> bool {
+        self.thresholds.get(label).is_none_or(|thresholds| thresholds.allow(false, probability))
+    }
+
     /// Withdraws the answers that do not pass, and says whether there were any.
     pub(crate) fn apply(&self, probabilities: &[f64], answers: &mut [Answer]) -> bool {
         let mut has_withdrawn = false;

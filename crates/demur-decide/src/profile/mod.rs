@@ -95,6 +95,14 @@ impl RiskProfile {
         }
     }
 
+    /// The labels that the prediction of size `to` adds to that of size `from`, if all that it does is add 0s.
+    pub(crate) fn further_zeros(&self, from: usize, to: usize) -> Option<&[usize]> {
+        let is_labelling = self.listed.is_empty() && !self.loss.is_rank();
+        let back = |decided: usize| self.order.len() - (decided - self.front[decided]);
+        (is_labelling && from <= to && self.front[from] == self.front[to])
+            .then(|| &self.order[back(to)..back(from)])
+    }
+
     pub(crate) fn write(&self, decided: usize, answers: &mut [Answer]) {
         if !self.listed.is_empty() {
             answers.copy_from_slice(&self.listed[decided * answers.len()..][..answers.len()]);

@@ -83,16 +83,24 @@ impl Counts {
         self.abstained_positives + self.abstained_negatives
     }
 
+    /// It has no branches, since neither the answers nor the truth can be foreseen.
+    #[inline]
     pub(crate) fn record(&mut self, answer: Answer, relevant: bool) {
-        match (answer, relevant) {
-            (Answer::Label(true), true) => self.decided.true_positives += 1,
-            (Answer::Label(true), false) => self.decided.false_positives += 1,
-            (Answer::Label(false), true) => self.decided.false_negatives += 1,
-            (Answer::Label(false), false) => self.decided.true_negatives += 1,
-            (Answer::Abstain, true) => self.abstained_positives += 1,
-            (Answer::Abstain, false) => self.abstained_negatives += 1,
-            (Answer::Position(_), _) => {}
-        }
+        let (one, zero) = (answer == Answer::Label(true), answer == Answer::Label(false));
+        self.decided.true_positives += u64::from(one & relevant);
+        self.decided.false_positives += u64::from(one & !relevant);
+        self.decided.false_negatives += u64::from(zero & relevant);
+        self.decided.true_negatives += u64::from(zero & !relevant);
+        self.abstained_positives += u64::from((answer == Answer::Abstain) & relevant);
+        self.abstained_negatives += u64::from((answer == Answer::Abstain) & !relevant);
+    }
+
+    /// Gives an answer to a label that was recorded as left for review.
+    #[inline]
+    pub(crate) fn decide(&mut self, answer: bool, relevant: bool) {
+        self.abstained_positives -= u64::from(relevant);
+        self.abstained_negatives -= u64::from(!relevant);
+        self.record(Answer::Label(answer), relevant);
     }
 
     pub(crate) fn add(&mut self, other: &Self) {

@@ -1,7 +1,6 @@
 //! What every cost on a grid does to the held-out rows.
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use demur_core::{Observer, Random};
@@ -12,10 +11,10 @@ use super::betting::Bets;
 use super::decimals::Decimals;
 use super::grid::Grid;
 use super::point::{OperatingPoint, Tally};
+use super::steps::{Step, StepFinder};
 use super::target::Target;
 use crate::profile::best_size;
 use crate::profiler::row_major;
-use crate::score::Ledger;
 use crate::{Cost, Counts, Error, JointModel, Loss, PenaltyKind, Profiler};
 
 /// Rows are solved this many at a time, so that memory does not grow with their number.
@@ -27,6 +26,7 @@ pub(super) struct HeldOut<'a> {
     labels: usize,
     /// A betting test is sequential, and files are often sorted, so rows are taken in a fixed random order.
     order: Vec<usize>,
+    penalty: PenaltyKind,
     /// The penalty at a cost of 1, by the number of decided labels.
     unit_charges: Vec<f64>,
     open_cost: f64,
@@ -39,22 +39,6 @@ pub(super) struct HeldOut<'a> {
 pub(super) struct Survey {
     pub(super) points: Vec<OperatingPoint>,
     pub(super) bets: Vec<Bets>,
-}
-
-/// A row's prediction, from the cost with the index `start` up to the next step.
-#[derive(Clone, Copy)]
-struct Step {
-    start: usize,
-    abstained: usize,
-    counts: Counts,
-}
-
-/// One thread's working memory.
-#[derive(Clone)]
-struct Workspace {
-    profiler: Profiler,
-    ledger: Ledger,
-    risks: Vec<f64>,
 }
 
 impl<'a> HeldOut<'a> {
@@ -78,6 +62,7 @@ impl<'a> HeldOut<'a> {
             truth: row_major(truth),
             labels,
             order: Random::new(0, &["held-out rows"]).permutation(rows),
+            penalty,
             unit_charges: penalty.unit_charges(labels),
             open_cost: open_cost.resolve(labels),
             model,
@@ -118,14 +103,14 @@ impl<'a> HeldOut<'a> {
         let mut leaving = entering.clone();
         let profiler = self.profiler(grid)?;
         let rows_per_task = profiler.rows_per_task().min(BLOCK_ROWS / 4);
-        let workspace = Workspace { profiler, ledger: Ledger::default(), risks: vec![0.0; self.labels + 1] };
+        let finder = StepFinder::new(profiler, self.penalty, self.open_cost, costs);
         let vectors = pulp::Arch::new();
         let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
         for block in self.order.chunks(BLOCK_ROWS) {
             self.observer.go_on()?;
             let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
-            rows.try_for_each_with(workspace.clone(), |workspace, (steps, &row)| {
-                self.find_steps(row, costs, workspace, steps)
+            rows.try_for_each_with(finder.clone(), |finder, (steps, &row)| {
+                finder.find(self.probabilities(row), self.truth(row), steps)
             })?;
             for steps in &steps[..block.len()] {
                 for (index, step) in steps.iter().enumerate() {
@@ -156,28 +141,6 @@ impl<'a> HeldOut<'a> {
 
     fn profiler(&self, grid: &Grid) -> Result<Profiler, Error> {
         Profiler::with_model(&grid.loss, self.labels, self.model.as_ref())
-    }
-
-    /// One row's predictions as the cost rises.
-    fn find_steps(
-        &self,
-        row: usize,
-        costs: &[f64],
-        Workspace { profiler, ledger, risks }: &mut Workspace,
-        steps: &mut Vec<Step>,
-    ) -> Result<(), Error> {
-        let span = row * self.labels..(row + 1) * self.labels;
-        let profile = profiler.solve(&self.probabilities[span.clone()])?.profile;
-        ledger.fill(&profile.loss, profile, &self.truth[span]);
-        profile.write_risks_with_open_cost(self.open_cost, risks);
-        steps.clear();
-        best_sizes(risks, &self.unit_charges, costs, 0, 0..=self.labels, &mut |start, decided| {
-            let abstained = self.labels - decided;
-            if steps.last().is_none_or(|step| step.abstained != abstained) {
-                steps.push(Step { start, abstained, counts: ledger.counts(profile, decided) });
-            }
-        });
-        Ok(())
     }
 
     /// The lowest cost, to six digits, that keeps to the budgets. Abstention never rises with the cost.
@@ -222,27 +185,4 @@ impl<'a> HeldOut<'a> {
             ..tally.point(cost, self.rows(), self.labels)
         }
     }
-}
-
-/// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
-/// number decided never falls as the cost rises, so each answer narrows the search on either side.
-pub(super) fn best_sizes(
-    risks: &[f64],
-    unit_charges: &[f64],
-    costs: &[f64],
-    first: usize,
-    sizes: RangeInclusive<usize>,
-    found: &mut impl FnMut(usize, usize),
-) {
-    let (least, most) = sizes.into_inner();
-    if costs.is_empty() {
-        return;
-    } else if least == most {
-        return found(first, least);
-    }
-    let middle = costs.len() / 2;
-    let size = least + best_size(&risks[least..=most], &unit_charges[least..=most], costs[middle]);
-    best_sizes(risks, unit_charges, &costs[..middle], first, least..=size, found);
-    found(first + middle, size);
-    best_sizes(risks, unit_charges, &costs[middle + 1..], first + middle + 1, size..=most, found);
 }

@@ -8,6 +8,7 @@ mod held_out;
 mod learned;
 mod point;
 mod settings;
+mod steps;
 mod target;
 mod tuning;
 

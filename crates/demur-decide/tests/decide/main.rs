@@ -4,6 +4,7 @@ mod brute_force;
 mod claims;
 mod dependence;
 mod frontiers;
+mod learned;
 mod metrics;
 mod oracle;
 mod reference;

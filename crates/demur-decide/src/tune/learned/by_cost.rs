@@ -5,21 +5,28 @@
 
 use rayon::prelude::*;
 
-use super::evidence::{Claim, Evidence, Step};
+use super::evidence::{Claim, Evidence};
 use super::rows::{Attempt, Rows, Shortfall};
 use super::sequence::{Sequence, safest};
+use super::walk::Walk;
 use crate::tune::grid::Grid;
-use crate::tune::held_out::best_sizes;
 use crate::tune::point::{OperatingPoint, Tally};
+use crate::tune::steps::best_sizes;
 use crate::tune::target::Target;
-use crate::{Answer, Error, Profiler, Safeguards, Thresholds};
+use crate::{Error, Profiler, Safeguards, Thresholds};
 
 /// One label that fails stops the whole sequence, so its threshold must be this likely to pass.
 const LEAST_CHANCE: f64 = 0.8;
 /// The share of the rows with a likely label that a limit on applied labels may open.
 const OPENED_BY_LIMIT: f64 = 0.01;
 
-pub(super) fn attempt(rows: &Rows<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<Attempt, Error> {
+/// `kept` has the surveys of the attempt before, which serve again if only the guarantees' shares have changed.
+pub(super) fn attempt(
+    rows: &Rows<'_>,
+    guarantees: &[Target],
+    budgets: &[Target],
+    kept: &mut Option<Surveys>,
+) -> Result<Attempt, Error> {
     let (settings, partition, level) = (rows.settings, rows.partition, rows.level());
     let costs = Grid::all(&settings.loss, settings.penalty, rows.labels(), &[])?.swap_remove(0).costs;
     let (safeguards, left_to_review) = learn_safeguards(rows, guarantees);
@@ -28,7 +35,17 @@ pub(super) fn attempt(rows: &Rows<'_>, guarantees: &[Target], budgets: &[Target]
     let claims: Vec<Claim> =
         guarantees.iter().map(|&target| rows.claim(target, safeguards.max_applied)).collect();
 
-    let learning = Survey::of(rows, partition.learning(), &costs, &safeguards, guarantees)?;
+    let kinds: Vec<Target> = guarantees.iter().map(|target| target.with_share(0.0)).collect();
+    kept.take_if(|kept| kept.kinds != kinds || kept.safeguards != safeguards);
+    let Surveys { learning, testing: Survey { points, evidence }, .. } = &*match kept {
+        Some(surveys) => surveys,
+        None => kept.insert(Surveys {
+            learning: Survey::of(rows, partition.learning(), &costs, &safeguards, guarantees)?,
+            testing: Survey::of(rows, partition.testing(), &costs, &safeguards, guarantees)?,
+            safeguards: safeguards.clone(),
+            kinds,
+        }),
+    };
     let mut chances = vec![1.0; costs.len()];
     for &at in &tested {
         for (all, chance) in
@@ -39,7 +56,6 @@ pub(super) fn attempt(rows: &Rows<'_>, guarantees: &[Target], budgets: &[Target]
     }
     let start = safest(&chances);
 
-    let Survey { points, evidence } = Survey::of(rows, partition.testing(), &costs, &safeguards, guarantees)?;
     let p_values: Vec<Vec<f64>> =
         tested.par_iter().map(|&at| evidence[at].p_values(claims[at], partition, level)).collect();
     let passes = |cost: &usize| p_values.iter().all(|p_values| p_values[*cost] <= level);
@@ -68,7 +84,7 @@ pub(super) fn attempt(rows: &Rows<'_>, guarantees: &[Target], budgets: &[Target]
         point: points[chosen],
         failures: totals.iter().map(|totals| totals[chosen]).collect(),
         hindsight: (0..costs.len()).rfind(meets_all).map(|cost| points[cost]),
-        curve: points,
+        curve: points.clone(),
         failed,
         left_to_review,
     })
@@ -105,6 +121,15 @@ fn learn_safeguards(rows: &Rows<'_>, guarantees: &[Target]) -> (Safeguards, Vec<
         }
     }
     (safeguards, left_to_review)
+}
+
+/// The surveys of both parts of the rows, and all that they depend on.
+pub(super) struct Surveys {
+    /// The guarantees without their shares.
+    kinds: Vec<Target>,
+    safeguards: Safeguards,
+    learning: Survey,
+    testing: Survey,
 }
 
 /// What each cost does on some rows.
@@ -170,12 +195,12 @@ impl Part {
             evidence: vec![Evidence::new(costs.len()); guarantees.len()],
         };
         let mut risks = vec![0.0; labels + 1];
-        let mut answers = vec![Answer::Abstain; labels];
-        let mut steps: Vec<Vec<Step>> = vec![Vec::new(); guarantees.len()];
+        let mut walk = Walk::new(rows, safeguards, guarantees);
         for &row in chunk {
             let given = if model.is_some() { rows.held_out.probabilities(row) } else { rows.marginals(row) };
             let profile = profiler.solve(given)?.profile;
             profile.write_risks_with_open_cost(settings.open_cost.resolve(labels), &mut risks);
+            walk.start(row);
             let mut last: Option<(usize, Tally)> = None;
             best_sizes(&risks, &unit_charges, costs, 0, 0..=labels, &mut |start, decided| {
                 match last {
@@ -183,17 +208,12 @@ impl Part {
                     Some((_, tally)) => part.leaving[start].add(&tally),
                     None => {}
                 }
-                profile.write(decided, &mut answers);
-                safeguards.apply(rows.marginals(row), &mut answers);
-                let tally = rows.tally(row, &answers);
+                let tally = walk.advance(profile, decided, start);
                 part.entering[start].add(&tally);
                 last = Some((decided, tally));
-                for (steps, &target) in steps.iter_mut().zip(guarantees) {
-                    steps.push(Step { start: start as u32, ..rows.judge(target, row, &answers) });
-                }
             });
-            for (evidence, steps) in part.evidence.iter_mut().zip(&mut steps) {
-                evidence.push(steps.drain(..));
+            for (evidence, steps) in part.evidence.iter_mut().zip(walk.steps()) {
+                evidence.push(steps.iter().copied());
             }
         }
         Ok(part)

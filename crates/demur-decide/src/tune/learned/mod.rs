@@ -9,6 +9,9 @@ mod evidence;
 mod partition;
 mod rows;
 mod sequence;
+mod walk;
+
+use std::cell::RefCell;
 
 pub use self::partition::Partition;
 use self::rows::{Attempt, Rows};
@@ -20,6 +23,7 @@ use crate::{Cost, Error, Loss, PenaltyKind};
 
 pub(super) struct Problem<'a> {
     rows: Rows<'a>,
+    surveys: RefCell<Option<by_cost::Surveys>>,
 }
 
 impl<'a> Problem<'a> {
@@ -53,7 +57,7 @@ impl<'a> Problem<'a> {
                 return Err(Error::setting(what, stated, "a number that no row exceeds"));
             }
         }
-        Ok(Self { rows: Rows::new(settings, held_out, partition)? })
+        Ok(Self { rows: Rows::new(settings, held_out, partition)?, surveys: RefCell::default() })
     }
 
     fn attempt(&self, guarantees: &[Target], budgets: &[Target]) -> Result<Attempt, Error> {
@@ -64,7 +68,7 @@ impl<'a> Problem<'a> {
         if is_label_by_label && !guarantees.is_empty() && guarantees.iter().all(|target| target.is_floor()) {
             by_thresholds::attempt(&self.rows, guarantees, budgets)
         } else {
-            by_cost::attempt(&self.rows, guarantees, budgets)
+            by_cost::attempt(&self.rows, guarantees, budgets, &mut self.surveys.borrow_mut())
         }
     }
 

@@ -91,19 +91,30 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// If this answer is a case of a guarantee: whether it fails, and the chance that the probabilities gave that.
+    pub(super) fn case(
+        &self,
+        target: Target,
+        row: usize,
+        label: usize,
+        answer: Answer,
+    ) -> Option<(bool, f64)> {
+        let fails = target.judge(answer, self.truth(row)[label]?)?;
+        let chance = match answer {
+            // Which labels are cases of recall is the truth's to say, so the probabilities promise nothing.
+            _ if target.is_recall() => f64::from(fails),
+            Answer::Label(true) => 1.0 - self.marginals(row)[label],
+            _ => self.marginals(row)[label],
+        };
+        Some((fails, chance))
+    }
+
     /// What these answers for a row are to a guarantee.
     pub(super) fn judge(&self, target: Target, row: usize, answers: &[Answer]) -> Step {
-        let (marginals, truth) = (self.marginals(row), self.truth(row));
         let mut step = Step::default();
         let mut chance_of_none = 1.0;
         for label in target.label().map_or(0..answers.len(), |label| label..label + 1) {
-            if let Some(fails) = truth[label].and_then(|relevant| target.judge(answers[label], relevant)) {
-                let chance = match answers[label] {
-                    // Which labels are cases of recall is the truth's to say, so the probabilities promise nothing.
-                    _ if target.is_recall() => f64::from(fails),
-                    Answer::Label(true) => 1.0 - marginals[label],
-                    _ => marginals[label],
-                };
+            if let Some((fails, chance)) = self.case(target, row, label, answers[label]) {
                 step.add(fails, chance);
                 chance_of_none *= 1.0 - chance;
             }

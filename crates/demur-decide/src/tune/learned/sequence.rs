@@ -175,7 +175,8 @@ impl Sequence {
         let labels = match self.target.label() {
             // Most rows are nothing to one label, and that is quick to see.
             Some(label) if self.target.is_precision() && marginals[label] <= 0.5 => return Vec::new(),
-            Some(label) if self.target.is_recall() => vec![label],
+            Some(label) if self.target.is_recall() && truth[label] != Some(true) => return Vec::new(),
+            Some(label) if self.target.is_recall() || self.max_applied.is_none() => vec![label],
             _ if self.target.is_recall() => {
                 (0..marginals.len()).filter(|&label| truth[label] == Some(true)).collect()
             }

@@ -1,0 +1,114 @@
+//! Tuning on a partition, held against deciding each tested row by itself.
+
+use demur_core::Random;
+use demur_decide::ndarray::{Array2, Axis};
+use demur_decide::{
+    Answer, Cost, Decider, Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict, evaluate,
+};
+
+use crate::simulation::{World, draw};
+
+type Rows = (Array2<f64>, Array2<Option<bool>>);
+
+/// With tied probabilities, and some of the truth missing.
+fn rows() -> Rows {
+    let (p, mut truth) = draw(World::Dependent, 3_000);
+    let mut random = Random::new(0, &["missing"]);
+    truth.mapv_inplace(|label| label.filter(|_| !random.chance(0.05)));
+    (p.mapv(|p| (p * 100.0).round() / 100.0), truth)
+}
+
+fn tune(tuner: Tuner, targets: &[Target], (p, truth): &Rows) -> Tuning {
+    let tuner = targets.iter().copied().fold(tuner, Tuner::target);
+    tuner.partition(Partition::of_rows(truth.view())).tune(p.view(), truth.view()).unwrap()
+}
+
+/// A guarantee's cases, and the share of them that it speaks of.
+fn count(target: Target, answers: &Array2<Answer>, truth: &Array2<Option<bool>>) -> (u64, Option<f64>) {
+    let mut failures = Vec::new();
+    for (answers, truth) in answers.rows().into_iter().zip(truth.rows()) {
+        let labels = (0..truth.len()).filter(|&label| target.label().is_none_or(|own| own == label));
+        let known: Vec<(Answer, bool)> =
+            labels.filter_map(|label| Some((answers[label], truth[label]?))).collect();
+        let is_wrong = |&(answer, relevant): &(Answer, bool)| answer == Answer::Label(!relevant);
+        let is_case = |&&(answer, relevant): &&(Answer, bool)| match target {
+            Target::MinPrecision(_) | Target::LabelPrecision(..) => answer == Answer::Label(true),
+            Target::MinRecall(_) | Target::LabelRecall(..) => relevant,
+            _ => answer != Answer::Abstain,
+        };
+        if !matches!(target, Target::MaxRowError(_)) {
+            failures.extend(known.iter().filter(is_case).map(is_wrong));
+        } else if !known.is_empty() && answers.iter().all(|&answer| answer != Answer::Abstain) {
+            failures.push(known.iter().any(is_wrong));
+        }
+    }
+    let share = failures.iter().filter(|&&fails| fails).count() as f64 / failures.len() as f64;
+    (
+        failures.len() as u64,
+        (!failures.is_empty()).then_some(if target.is_floor() { 1.0 - share } else { share }),
+    )
+}
+
+#[test]
+fn every_figure_is_that_of_the_safeguarded_decisions() {
+    let rows = rows();
+    let testing = Partition::of_rows(rows.1.view()).testing().to_vec();
+    let (p, truth) = (rows.0.select(Axis(0), &testing), rows.1.select(Axis(0), &testing));
+    let weighted = Loss::HAMMING
+        .with_error_costs(&[1.0, 4.0, 1.0, 0.5, 2.0, 1.0], &[2.0, 1.0, 1.0, 3.0, 1.0, 1.0])
+        .unwrap();
+    let targets = [
+        Target::MaxLabelError(0.12),
+        Target::MaxRowError(0.45),
+        Target::MinPrecision(0.8),
+        Target::MinRecall(0.8),
+        Target::LabelPrecision(1, 0.9),
+        Target::LabelRecall(2, 0.93),
+    ];
+    for loss in [Loss::HAMMING, weighted, Loss::SUBSET, Loss::F1] {
+        for kind in [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row] {
+            let tuning = tune(Tuner::new(loss.clone(), kind).max_applied(3), &targets, &rows);
+            assert!(tuning.safeguards.thresholds[2].drop_up_to.is_some());
+            let answers_at = |cost: f64| {
+                let decider = Decider::new(&loss, &kind.with_cost(Cost::new(cost).unwrap()), 6).unwrap();
+                decider
+                    .with_safeguards(tuning.safeguards.clone())
+                    .unwrap()
+                    .decide_rows(p.view())
+                    .unwrap()
+                    .answers
+            };
+            for point in tuning.curve.iter().step_by(19) {
+                let scores = evaluate(answers_at(point.cost).view(), truth.view(), &loss, &tuning.penalty)
+                    .unwrap()
+                    .overall;
+                assert_eq!(
+                    (point.counts, point.abstention, point.rows_with_abstention),
+                    (scores.counts, scores.abstention, scores.rows_with_abstention),
+                    "{loss}, {kind}, {}",
+                    point.cost
+                );
+            }
+            let answers = answers_at(tuning.point.cost);
+            for guarantee in &tuning.guarantees {
+                let target = guarantee.target;
+                assert_eq!(
+                    (guarantee.cases, guarantee.estimate),
+                    count(target, &answers, &truth),
+                    "{loss}, {kind}, {target}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn what_is_offered_instead_is_what_asking_for_it_gives() {
+    let rows = rows();
+    let tuner = || Tuner::new(Loss::HAMMING, PenaltyKind::Par);
+    let refused = tune(tuner(), &[Target::MaxLabelError(1e-5), Target::LabelRecall(0, 0.9)], &rows);
+    let Verdict::Uncertified { instead, .. } = &refused.verdict else { panic!("{:?}", refused.verdict) };
+    let granted = tune(tuner(), instead, &rows);
+    assert_eq!(granted.verdict, Verdict::Certified);
+    assert_eq!((granted.point, granted.safeguards), (refused.point, refused.safeguards));
+}
