@@ -18,8 +18,9 @@ use crate::sample::Sample;
 /// Beyond these, one of the model's two parts has no weight left to lose.
 pub(super) const LOG_ALPHA: RangeInclusive<f64> = -10.0..=30.0;
 
-/// Rows are worked on this many at once, side by side, so that each step is one vector instruction.
-const LANES: usize = 8;
+/// Rows are worked on this many at once, side by side, so that each step is a few vector instructions, and one
+/// walk through the sets serves them all.
+const LANES: usize = 16;
 type Lanes = [f64; LANES];
 
 /// Sums are taken within this many rows and then in order, so that the threads change nothing.
