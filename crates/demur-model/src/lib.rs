@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batches;
 mod effort;
 mod encoder;
 mod error;
@@ -33,6 +34,8 @@ mod options;
 mod predictor;
 mod table;
 
+#[doc(hidden)]
+pub use batches::Batches;
 pub use demur_core::ndarray;
 pub use demur_files::SealError;
 pub use error::{Error, OptionError};

@@ -7,7 +7,7 @@ use demur_core::{Features, Observer, Silent};
 use demur_data::{ColumnType, DataOptions, Dialect, FeatureReader, TableReader, TableWriter};
 use ndarray::Array2;
 
-use crate::{Error, Model};
+use crate::{Batches, Error, Model};
 
 impl Model {
     /// Streams this model's features out of an open table, in which they are found by name.
@@ -30,14 +30,16 @@ impl Model {
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
         self.expect_probabilities()?;
-        self.write_estimates(reader, None, path.as_ref(), Dialect::default(), &Silent).map(drop)
+        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
+            .map(drop)
     }
 
     /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
     /// and `LABEL_upper`.
     pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
         self.credal_chain()?;
-        self.write_estimates(reader, None, path.as_ref(), Dialect::default(), &Silent).map(drop)
+        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
+            .map(drop)
     }
 
     /// Writes the [bounds](Self::write_bounds) of a credal model, and the
@@ -45,14 +47,14 @@ impl Model {
     #[doc(hidden)]
     pub fn write_estimates(
         &self,
-        reader: &mut FeatureReader,
+        batches: &mut Batches<'_>,
         further: Option<&Calibrator>,
         path: &Path,
         dialect: Dialect,
         observer: &dyn Observer,
     ) -> Result<u64, Error> {
         let mut columns = Vec::new();
-        columns.extend(reader.id_names().iter().map(|name| (name.clone(), ColumnType::Text)));
+        columns.extend(batches.id_names().iter().map(|name| (name.clone(), ColumnType::Text)));
         for label in &self.labels {
             if self.options.is_credal() {
                 columns.extend(["lower", "upper"].map(|end| (format!("{label}_{end}"), ColumnType::Float)));
@@ -63,19 +65,19 @@ impl Model {
         let mut writer = TableWriter::create_in(path, columns, dialect)?;
         let blank = writer.rows();
         let mut written = 0;
-        reader.map_batches(
-            |batch| {
-                observer.go_on()?;
+        batches.map(
+            observer,
+            |features, ids| {
                 let mut rows = blank.clone();
-                let mut estimates = self.estimates(&batch.features)?;
+                let mut estimates = self.estimates(features)?;
                 if let Some(calibrator) = further {
                     estimates = calibrator.marginals(estimates.view())?;
                 }
                 for (row, numbers) in estimates.rows().into_iter().enumerate() {
-                    batch.ids.row(row).for_each(|id| rows.text(id));
+                    ids.iter().for_each(|column| rows.text(&column[row]));
                     numbers.iter().for_each(|&number| rows.float(number));
                 }
-                Ok::<_, Error>((rows, batch.features.rows()))
+                Ok::<_, Error>((rows, features.rows()))
             },
             |(rows, count)| {
                 written += count as u64;

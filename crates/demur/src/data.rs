@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{Event, Features, Labels, Observer};
-use demur_data::{DataFolder, DataOptions, Dataset};
+use demur_data::{DataFolder, DataOptions, Dataset, Identifiers};
 use demur_files::DownloadEvents;
 use demur_review::{Scale, TruthSource};
 
@@ -63,7 +63,8 @@ impl ReadOptions {
 
 /// Rows to train on or to predict.
 ///
-/// A path, a string, a [`Dataset`], [`Features`], and a pair of features and [`Labels`] all convert to it.
+/// A path, a string, a [`Dataset`], [`Features`], and features paired with [`Labels`] or [`Identifiers`] all
+/// convert to it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Data<'a> {
@@ -73,6 +74,8 @@ pub enum Data<'a> {
     Dataset(&'a Dataset),
     /// Features in memory, with their labels if they are to be trained on.
     Arrays(&'a Features, Option<&'a Labels>),
+    /// Features in memory to predict from, with identifiers that pass through to the results.
+    Identified(&'a Features, &'a Identifiers),
 }
 
 impl<'a> From<&'a Path> for Data<'a> {
@@ -108,5 +111,11 @@ impl<'a> From<&'a Features> for Data<'a> {
 impl<'a> From<(&'a Features, &'a Labels)> for Data<'a> {
     fn from((features, labels): (&'a Features, &'a Labels)) -> Self {
         Self::Arrays(features, Some(labels))
+    }
+}
+
+impl<'a> From<(&'a Features, &'a Identifiers)> for Data<'a> {
+    fn from((features, ids): (&'a Features, &'a Identifiers)) -> Self {
+        Self::Identified(features, ids)
     }
 }

@@ -67,7 +67,7 @@ pub fn fit<'a>(
         }
         Data::Dataset(dataset) => (&dataset.features, &dataset.labels, dataset.ids.names.clone()),
         Data::Arrays(features, Some(labels)) => (features, labels, Vec::new()),
-        Data::Arrays(_, None) => {
+        Data::Arrays(_, None) | Data::Identified(..) => {
             return Err(Error::usage("training needs labels; give them beside the features"));
         }
     };

@@ -12,7 +12,7 @@
 //! | compare penalties on held-out rows | [`frontiers`] |
 //! | score partial predictions | [`evaluate`] |
 //! | have a person fill in a [`ReviewSheet`], and use the answers | [`merge`]; [`check`] to test a policy on them |
-//! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to stream into files |
+//! | train a model, and use it | [`fit`]; [`predict`], or [`predict_to`] to write files |
 //! | run an experiment | [`run`]; [`plan`] and [`run_shard`] for its parts |
 //! | draw finished runs again | [`report`] |
 //!

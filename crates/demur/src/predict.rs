@@ -1,12 +1,13 @@
-//! Using a fitted model: in memory, or streamed from a file into files.
+//! Using a fitted model: in memory, or streamed into files.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use demur_core::{Argument, Decision, Features, Observer, message};
 use demur_credal::Bounds;
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_files::DownloadEvents;
-use demur_model::Model;
+use demur_model::{Batches, Model};
 use demur_review::{
     Array, Calibration, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary,
 };
@@ -16,8 +17,6 @@ use serde::Serialize;
 use crate::model_policy::ModelPolicy;
 use crate::recorder::Recorder;
 use crate::{Data, DataOptions, Error, ReadOptions};
-
-const BATCH_ROWS: usize = 8_192;
 
 /// What [`predict_to`] writes for each row.
 #[derive(Clone, Copy, Debug)]
@@ -113,20 +112,24 @@ pub fn predict<'a>(
     Ok(predicted)
 }
 
-/// Streams a file, a named data set or standard input (`-`) through the model, and writes what is `wanted` to
-/// `outputs`. Memory does not grow with the rows.
-pub fn predict_to(
+/// Streams the rows through the model, and writes what is `wanted` to `outputs`. With a file, a named data set or
+/// standard input (`-`), memory does not grow with the rows.
+pub fn predict_to<'a>(
     model: &Model,
-    data: impl AsRef<Path>,
+    data: impl Into<Data<'a>>,
     wanted: Wanted<'_>,
     options: &ReadOptions,
     outputs: &Outputs,
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
     check(model, wanted)?;
-    let data = data.as_ref();
+    let data = data.into();
     let mut inputs = Vec::from_iter(model.file());
-    inputs.push(data);
+    match data {
+        Data::Path(path) => inputs.push(path),
+        Data::Dataset(dataset) => inputs.extend(dataset.files().iter().map(PathBuf::as_path)),
+        Data::Arrays(..) | Data::Identified(..) => {}
+    }
     let mut calibrator = None;
     match wanted {
         Wanted::Decisions(Some(policy)) => inputs.extend(policy.files()),
@@ -142,22 +145,26 @@ pub fn predict_to(
     let observer: &dyn Observer = &recorder;
     let mut options = options.clone();
     options.data = outputs.streaming(&options.data);
-    let mut reader = open(model, data, &options, observer)?;
-    let outputs = &outputs.for_input(reader.table(), &options.data)?;
+    let mut source = Source::open(model, data, &options, observer)?;
+    let outputs = match &source {
+        Source::File(reader) => &outputs.for_input(reader.table(), &options.data)?,
+        Source::Memory(..) => outputs,
+    };
+    let mut batches = source.batches();
     let mut summary = if let Wanted::Decisions(policy) = wanted {
-        write_decisions(model, &mut reader, policy, outputs, observer)?
+        write_decisions(model, &mut batches, policy, outputs, observer)?
     } else {
         let mut summary = Summary::default();
         summary.rows = model.write_estimates(
-            &mut reader,
+            &mut batches,
             calibrator.as_ref(),
             &outputs.decisions,
             outputs.dialect(),
             observer,
         )?;
         summary.labels = model.labels().len();
-        summary.identifiers = reader.id_names().to_vec();
-        observer.warn(&reader.typed_warnings());
+        summary.identifiers = batches.id_names().to_vec();
+        observer.warn(&batches.warnings());
         summary
     };
     summary.warnings = recorder.warnings();
@@ -177,14 +184,43 @@ fn check(model: &Model, wanted: Wanted<'_>) -> Result<(), Error> {
     Err(Error::Usage(fault))
 }
 
-fn open(
-    model: &Model,
-    data: &Path,
-    options: &ReadOptions,
-    observer: &dyn Observer,
-) -> Result<FeatureReader, Error> {
-    let table = options.folder().open(data, &options.data.table(), &mut DownloadEvents::new(observer))?;
-    Ok(model.reader(table, &options.data)?)
+/// The rows to predict, with a file opened.
+enum Source<'a> {
+    File(Box<FeatureReader>),
+    Memory(&'a Features, &'a Identifiers),
+}
+
+impl<'a> Source<'a> {
+    fn open(
+        model: &Model,
+        data: Data<'a>,
+        options: &ReadOptions,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        static NO_IDS: LazyLock<Identifiers> = LazyLock::new(Identifiers::default);
+        let (features, ids) = match data {
+            Data::Path(path) => {
+                let table =
+                    options.folder().open(path, &options.data.table(), &mut DownloadEvents::new(observer))?;
+                return Ok(Self::File(Box::new(model.reader(table, &options.data)?)));
+            }
+            Data::Dataset(dataset) => (&dataset.features, &dataset.ids),
+            Data::Arrays(features, _) => (features, &*NO_IDS),
+            Data::Identified(features, ids) => (features, ids),
+        };
+        let rows = features.rows();
+        if ids.names.len() != ids.columns.len() || ids.columns.iter().any(|column| column.len() != rows) {
+            return Err(Error::usage(format!("each identifier column needs a name and {rows} cells")));
+        }
+        Ok(Self::Memory(features, ids))
+    }
+
+    fn batches(&mut self) -> Batches<'_> {
+        match self {
+            Self::File(reader) => Batches::File(reader),
+            Self::Memory(features, ids) => Batches::Memory(features, ids),
+        }
+    }
 }
 
 /// The identifiers of all rows, and what `estimate` gives for each row and label.
@@ -196,83 +232,54 @@ fn gather<T: Send>(
     estimate: impl Fn(&Features) -> Result<Array2<T>, Error> + Sync,
 ) -> Result<(Identifiers, Array2<T>), Error> {
     observer.go_on()?;
-    let mut reader = match data {
-        Data::Dataset(dataset) => {
-            return Ok((dataset.ids.clone(), in_batches(&dataset.features, estimate, observer)?));
-        }
-        Data::Arrays(features, _) => {
-            return Ok((Identifiers::default(), in_batches(features, estimate, observer)?));
-        }
-        Data::Path(path) => open(model, path, options, observer)?,
-    };
+    let mut source = Source::open(model, data, options, observer)?;
+    let mut batches = source.batches();
     let mut ids = Identifiers::default();
-    ids.names = reader.id_names().to_vec();
+    ids.names = batches.id_names().to_vec();
     ids.columns = vec![Texts::default(); ids.names.len()];
     let mut cells = Vec::new();
-    reader.map_batches(
-        |batch| {
-            observer.go_on()?;
-            Ok::<_, Error>((estimate(&batch.features)?, batch.ids))
-        },
+    batches.map(
+        observer,
+        |features, batch_ids| Ok::<_, Error>((estimate(features)?, batch_ids)),
         |(estimates, batch_ids)| {
             cells.extend(estimates);
-            for (all, column) in ids.columns.iter_mut().zip(&batch_ids.columns) {
+            for (all, column) in ids.columns.iter_mut().zip(&batch_ids) {
                 all.extend(column.iter());
             }
             Ok(())
         },
     )?;
-    observer.warn(&reader.typed_warnings());
+    observer.warn(&batches.warnings());
     let labels = model.labels().len();
     Ok((ids, Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added")))
 }
 
-/// What `estimate` gives for rows in memory, with a chance to cancel between batches.
-fn in_batches<T>(
-    features: &Features,
-    estimate: impl Fn(&Features) -> Result<Array2<T>, Error>,
-    observer: &dyn Observer,
-) -> Result<Array2<T>, Error> {
-    let rows = features.rows();
-    if rows <= BATCH_ROWS {
-        return estimate(features);
-    }
-    let mut cells = Vec::new();
-    for start in (0..rows).step_by(BATCH_ROWS) {
-        observer.step("predicting", start as f64 / rows as f64)?;
-        let batch = Vec::from_iter(start..rows.min(start + BATCH_ROWS));
-        cells.extend(estimate(&features.select(&batch))?);
-    }
-    Ok(Array2::from_shape_vec((rows, cells.len() / rows), cells).expect("whole rows were added"))
-}
-
 fn write_decisions(
     model: &Model,
-    reader: &mut FeatureReader,
+    batches: &mut Batches<'_>,
     policy: Option<&Policy>,
     outputs: &Outputs,
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
-    let ids: Vec<IdColumn> = reader.id_names().iter().map(IdColumn::from).collect();
+    let ids: Vec<IdColumn> = batches.id_names().iter().map(IdColumn::from).collect();
     let applied = policy.map(|policy| ModelPolicy::new(model, policy, observer)).transpose()?;
     let mut writer = match &applied {
         Some(applied) => DecisionWriter::create(&applied.policy, model.labels(), &ids, outputs)?,
         None => DecisionWriter::without_policy(model.labels(), &ids, outputs)?,
     };
     let decider = writer.decider();
-    reader.map_batches(
-        |batch| {
-            observer.go_on()?;
+    batches.map(
+        observer,
+        |features, ids| {
             if let Some(applied) = &applied {
-                return Ok(decider.decide(batch.ids.columns, applied.probabilities(&batch.features)?.view())?);
+                return Ok(decider.decide(ids, applied.probabilities(features)?.view())?);
             }
-            let CredalAnswers { decisions, forced, middles } =
-                CredalAnswers::of(&model.bounds(&batch.features)?);
-            Ok(decider.record(batch.ids.columns, decisions.view(), forced.view(), middles.view())?)
+            let CredalAnswers { decisions, forced, middles } = CredalAnswers::of(&model.bounds(features)?);
+            Ok(decider.record(ids, decisions.view(), forced.view(), middles.view())?)
         },
         |decided| Ok::<_, Error>(writer.append(decided)?),
     )?;
-    observer.warn(&reader.typed_warnings());
+    observer.warn(&batches.warnings());
     Ok(writer.finish_observed(observer)?)
 }
 

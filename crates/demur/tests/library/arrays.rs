@@ -2,8 +2,8 @@
 
 use demur::ndarray::array;
 use demur::{
-    Array, Error, FitOptions, Goal, LearnerOptions, Outputs, ReadOptions, Scale, Silent, Target, TuneOptions,
-    Wanted,
+    Array, Data, Error, FitOptions, Goal, Identifiers, LearnerOptions, Outputs, ReadOptions, Scale, Silent,
+    Target, TuneOptions, Wanted,
 };
 use serde_json::json;
 
@@ -95,6 +95,31 @@ fn fit_predict_tune_and_evaluate_agree_with_their_files() {
     let from_files = demur::evaluate(&folder.path("tags.csv"), "demo", &policy, &read, &Silent).unwrap();
     assert_eq!(json!(evaluated), json!(from_files));
     assert_eq!(evaluated.evaluation.overall.counts, tuned.tuning.point.counts);
+}
+
+#[test]
+fn rows_in_memory_are_written_as_their_file_is() {
+    let (folder, data, read) = (Folder::new(), demo(), ReadOptions::default());
+    let model = demur::fit(&data, &LearnerOptions::default(), &FitOptions::default(), &Silent).unwrap().model;
+    let policy = hamming(Some(0.2));
+    let written = |data: Data<'_>, wanted| {
+        demur::predict_to(&model, data, wanted, &read, &outputs(&folder, "out.csv"), &Silent)?;
+        Ok::<_, Error>(std::fs::read_to_string(folder.path("out.csv")).unwrap())
+    };
+    let mut ids = Identifiers::default();
+    ids.names = vec!["ticket".into()];
+    ids.columns = vec![(0..data.rows()).map(|row| format!("t{row}")).collect()];
+    for wanted in [Wanted::Probabilities, Wanted::Decisions(Some(&policy))] {
+        let from_file = written("demo".into(), wanted).unwrap();
+        assert_eq!(written((&data).into(), wanted).unwrap(), from_file);
+
+        let cells = std::iter::once("ticket").chain(ids.columns[0].iter());
+        let with_ids: String =
+            cells.zip(from_file.lines()).map(|(id, line)| format!("{id},{line}\n")).collect();
+        assert_eq!(written((&data.features, &ids).into(), wanted).unwrap(), with_ids);
+    }
+    ids.columns[0].push("one too many");
+    assert!(matches!(written((&data.features, &ids).into(), Wanted::Probabilities), Err(Error::Usage(_))));
 }
 
 #[test]
