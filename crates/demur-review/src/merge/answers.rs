@@ -12,7 +12,7 @@ use crate::input::Table;
 use crate::matching::Pairing;
 use crate::outputs::RESULT_COLUMNS;
 use crate::provenance::{DECIDED_BY, REASON, Reason};
-use crate::read::open_shared;
+use crate::read::{has_column, open_shared};
 use crate::sheet::{BLANKS_MEAN_NO, OWN_COLUMNS, ROW_NUMBER, TO_ANSWER};
 
 /// One file of answers.
@@ -25,6 +25,8 @@ pub(super) struct AnswerFile {
     pub(super) lines: Vec<AnswerLine>,
     /// Whether its lines are in an order of their own, as a sheet's and a queue's are.
     pub(super) has_own_order: bool,
+    /// Those of the columns to ignore that it has.
+    pub(super) ignored: Vec<String>,
 }
 
 #[derive(Default)]
@@ -84,6 +86,7 @@ impl AnswerFile {
             ids: Identifiers::default(),
             labels: Vec::new(),
             lines: Vec::new(),
+            ignored: options.ignore.iter().filter(|name| has_column(&reader, name)).cloned().collect(),
             has_own_order: matches!(columns.shape, Shape::Long { .. })
                 || OWN_COLUMNS.iter().any(|name| reader.position(name).is_some()),
         };

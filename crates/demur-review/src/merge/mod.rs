@@ -7,7 +7,7 @@ mod write;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Observer, Warning, WarningKind, quote};
+use demur_core::{Argument, Observer, Warning, WarningKind, message, quote};
 use demur_data::{DataOptions, Identifiers};
 use demur_decide::Answer;
 use ndarray::Array2;
@@ -112,15 +112,23 @@ pub fn merge(
     let mut warnings = Vec::new();
     let table = predictions.read(&options.abstain_as, &options.read, None, false, &mut warnings, observer)?;
 
+    // A column to ignore may be in any of the tables. A misspelt one would stay among the features.
+    let mut unseen = options.read.ignore.clone();
+    unseen.retain(|name| !table.spare.contains(name));
     let mut merger = Merger::new(&table)?;
     for path in answers {
         let file = AnswerFile::read(path, &table, &options.read, &mut warnings, observer)?;
+        unseen.retain(|name| !file.ignored.contains(name));
         let rows = rows::find(&file, &table, &options.read.id, &mut warnings)?;
         merger.add(&file, &rows, &mut warnings)?;
     }
     let mut merged = merger.finish();
+    let features = write::features(&merged, &table.path, options, &mut unseen, &mut warnings, observer)?;
+    if let Some(name) = unseen.first() {
+        let fault = format!("neither it nor another table has the column {}, which ", quote(name));
+        return Err(Error::file(&table.path, message![fault, Argument::Ignore, " names"]));
+    }
     if let Some(output) = &options.output {
-        let features = write::features(&merged, &table.path, options, &mut warnings, observer)?;
         files.refuse_overwrite(output)?;
         write::table(&merged, &features, output)?;
     }

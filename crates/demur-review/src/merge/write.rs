@@ -10,12 +10,15 @@ use crate::Error;
 use crate::attached::{Attached, Host, attach};
 use crate::matching::Side;
 use crate::provenance::{DECIDED_BY, DEMUR, REASON, REVIEWER, is_provenance};
+use crate::read::has_column;
 
 /// The columns of `options.data` that the merged table does not have yet. `path` is that of the decisions.
+/// The columns that it has are taken out of `unseen`.
 pub(super) fn features(
     merged: &Merged,
     path: &Path,
     options: &MergeOptions,
+    unseen: &mut Vec<String>,
     warnings: &mut Vec<Warning>,
     observer: &dyn Observer,
 ) -> Result<Vec<Attached>, Error> {
@@ -25,6 +28,7 @@ pub(super) fn features(
         Host { side: Side::new(path, rows, &merged.ids), positions: (0..rows).collect(), input_rows: rows };
     let mut replaced = Vec::new();
     let choose = |reader: &mut TableReader| {
+        unseen.retain(|name| !has_column(reader, name));
         reader.spread_vectors(&[&options.read.ignore[..], &merged.ids.names].concat())?;
         let mut is_wanted: Vec<bool> = reader.names().iter().map(|name| !is_provenance(name)).collect();
         for name in merged.ids.names.iter().chain(&options.read.ignore).chain(&merged.labels) {

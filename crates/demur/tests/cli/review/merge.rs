@@ -128,6 +128,17 @@ fn without_identifiers_rows_go_by_their_numbers() {
 }
 
 #[test]
+fn a_column_to_ignore_must_be_in_one_of_the_tables() {
+    let sandbox = with_answers(&sheet());
+    sandbox.write("features.csv", "photo,hue,town\nc.jpg,0.5,Ely\n007,1.5,Rye\nb.jpg,2,Ely\n");
+    let merged = sandbox.ok("merge d.csv a.csv --data features.csv --ignore town,to_answer,abstained");
+    assert!(merged.starts_with("photo,hue,sea,"), "{merged}");
+    let refusal = sandbox.fails("merge d.csv a.csv --data features.csv --ignore twon -o m.csv");
+    assert_says(&refusal, &["\"twon\", which --ignore names"]);
+    assert!(!sandbox.path("m.csv").exists());
+}
+
+#[test]
 fn the_output_serves_fit_and_evaluate() {
     let sandbox = with_answers(&sheet());
     sandbox.write("features.csv", "photo;hue;town\nc.jpg;0,5;Ely\n007;1,5;Rye\nb.jpg;;Ely\n");
