@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from ._classifier import Classifier
 from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError, TargetError
-from ._frames import Array, group_names, index_of, to_pandas
+from ._frames import Array, group_names, index_of, is_frame, to_pandas
 from ._policy import LabelCosts, Policy
 from ._sklearn import MultiLabelEstimator, count_rows, label_probabilities, take
 from ._tables import ABSTAIN, numbered
@@ -68,7 +68,7 @@ class AbstainingClassifier(MultiLabelEstimator):
         label_precision: float | Mapping[str | None, float] | None = None,
         label_recall: float | Mapping[str | None, float] | None = None,
         confidence: float = 0.95,
-        calibrate: str | None = "auto",
+        calibrate: str | Literal[False] | None = "auto",
         max_true_labels: int | None = None,
         loss: str | None = None,
         penalty: str | None = None,
@@ -151,6 +151,8 @@ class AbstainingClassifier(MultiLabelEstimator):
         """The policy's decisions. The keywords are `demur.decide`'s for files, such as `review_sheet`."""
         self._check_fitted()
         said = _probabilities(self.estimator_, X, len(self.labels_))
+        if is_frame(X) and arguments.get("show") is not None and arguments.get("show_from") is None:
+            arguments["show_from"] = X
         if index_of(X) is not None:
             frame = to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index)
             decisions = self.policy_.decide(frame, **arguments)

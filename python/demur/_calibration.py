@@ -87,7 +87,7 @@ def calibrate(
     """
     read = reading(read, probabilities, truth)
     table = _tables.probabilities(probabilities, read)
-    sources = _tables.paired(table, _tables.truth(truth, read, table), read)
+    sources, read = _tables.paired(table, _tables.truth(truth, read, table), read)
     compiled, (fields, text) = _demur.calibrate(*sources, read | given(method=method, logits=logits))
     return Calibrated(Calibration(compiled), fields, text)
 

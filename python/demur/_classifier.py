@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import fields
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _demur, _features, _targets
-from ._arguments import FilePath, given, is_path, reading
+from ._arguments import FilePath, given, is_path, names, plain, reading
 from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError
-from ._frames import Rows, is_pandas
+from ._features import Values
+from ._frames import Rows, column_names, id_cells, index_of, is_frame, series
+from ._outputs import Outputs
 from ._policy import AnyCalibration, Policy, compiled_policy, priced
 from ._sklearn import MultiLabelEstimator
-from ._tables import ABSTAIN
+from ._tables import ABSTAIN, Table, check_named_columns
 from ._targets import Form
 
 SETTINGS = (
@@ -75,7 +78,7 @@ class Classifier(MultiLabelEstimator):
         strategy: str | None = None,
         bins: int | None = None,
         epsilon: float | None = None,
-        calibrate: str | None = None,
+        calibrate: str | Literal[False] | None = None,
         select: Mapping[str, Sequence[Any]] | None = None,
         seed: int = 0,
     ) -> None:
@@ -118,6 +121,8 @@ class Classifier(MultiLabelEstimator):
             labels, form = _targets.read(X, y, _features.row_count(values), self)
             data = (values, columns, labels.values, labels.labels)
         settings = given(**{key: getattr(self, key) for key in SETTINGS})
+        if self.calibrate is False:
+            del settings["calibrate"]
         return self._adopt(_demur.Model.fit(data, self.learner, settings, arguments), form)
 
     @classmethod
@@ -140,21 +145,21 @@ class Classifier(MultiLabelEstimator):
             raise AttributeError("a credal model has no single probabilities; use predict_bounds()")
 
         def predict_proba(X: Any, **read: Any) -> NDArray[np.float64]:
-            probabilities = self._predict(X, None, read)["probabilities"]
+            probabilities = self._predict(X, read)["probabilities"]
             return self._form.probabilities(probabilities)
 
         return predict_proba
 
     def predict_bounds(self, X: Any, **read: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """A credal model's lower and upper probability of each label."""
-        predicted = self._predict(X, None, read)
+        predicted = self._predict(X, read)
         if "lower" not in predicted:
             raise ArgumentError("only a credal model has bounds; use predict_proba()")
         return predicted["lower"], predicted["upper"]
 
     def predict(self, X: Any, **read: Any) -> NDArray[Any]:
         """1 or 0 for every label, as scores expect: the likelier one, or a credal model's minimax answer."""
-        predicted = self._predict(X, None, read)
+        predicted = self._predict(X, read)
         answers = (
             predicted["decisions"].forced if "decisions" in predicted else predicted["probabilities"] > 0.5
         )
@@ -170,15 +175,28 @@ class Classifier(MultiLabelEstimator):
     ) -> Decisions:
         """Partial predictions, under a policy or its keywords as `demur.decide` takes them.
 
-        A credal model abstains by its own bounds, and takes none.
+        A credal model abstains by its own bounds, and takes none. The keywords for files, such as
+        `review_sheet`, are `demur.decide`'s too, and `id` names a frame's columns that identify its rows.
         """
         self._check_fitted()
         keys = given(**{key: arguments.pop(key) for key in POLICY_KEYS if key in arguments})
         compiled = None
         if self._model.learner() != "credal" or keys or policy is not None or calibration is not None:
             compiled = priced(compiled_policy(policy, calibration, keys))
-        rows = Rows(X.index) if is_pandas(X) else Rows(columns=X.ids) if isinstance(X, Dataset) else None
-        return Decisions(self._predict(X, compiled, arguments)["decisions"], rows, self._form.headings)
+        outputs = Outputs(**{key.name: arguments.pop(key.name, None) for key in fields(Outputs)})
+        outputs.check(X)
+        ids = names(plain(arguments.pop("id", None))) if is_frame(X) else []
+        read, rows = _file_keywords(arguments, X), _rows_of(X, ids)
+
+        values = self._values(X)
+        if outputs.files():
+            # Only its rows count, by which any columns to show are matched.
+            table = values if isinstance(values, str) else Table(np.empty((0, 0)), rows=rows)
+            with outputs.writing(table, X, {"id": ids} | read) as (source, written):
+                self._model.decide_to(values, [] if isinstance(source, str) else source[2], compiled, written)
+        with outputs.warned_once():
+            decided = self._model.predict(values, compiled, read)["decisions"]
+        return Decisions(decided, rows, self._form.headings)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose known labels are all right. A frame's labels are found by name."""
@@ -191,12 +209,14 @@ class Classifier(MultiLabelEstimator):
         is_right = ((predicted == codes) | (codes == ABSTAIN)).all(axis=1)
         return float(np.average(is_right, weights=sample_weight))
 
-    def _predict(self, X: Any, policy: _demur.Policy | None, read: Mapping[str, Any]) -> dict[str, Any]:
+    def _predict(self, X: Any, read: Mapping[str, Any]) -> dict[str, Any]:
         self._check_fitted()
+        return self._model.predict(self._values(X), None, _file_keywords(read, X))
+
+    def _values(self, X: Any) -> str | Values:
         if isinstance(X, Dataset):
             X = X.X if X._columns == self._columns else X.to_pandas()[0]
-        rows = os.fspath(X) if is_path(X) else _features.for_prediction(X, self._columns, type(self).__name__)
-        return self._model.predict(rows, policy, _file_keywords(read, X))
+        return os.fspath(X) if is_path(X) else _features.for_prediction(X, self._columns, type(self).__name__)
 
     def _adopt(self, model: _demur.Model, form: Form) -> "Classifier":
         self._model, self._columns = model, model.columns()
@@ -213,6 +233,16 @@ class Classifier(MultiLabelEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.classifier_tags.poor_score = self.learner == "prior"
         return tags
+
+
+def _rows_of(X: Any, ids: list[str]) -> Rows | None:
+    if isinstance(X, Dataset):
+        return Rows(columns=X.ids)
+    if not is_frame(X):
+        return None
+    check_named_columns({"id": ids}, X)
+    columns = {name: id_cells(series(X, at)) for at, name in enumerate(column_names(X, "X")) if name in ids}
+    return Rows(index_of(X), columns)
 
 
 def _file_keywords(read: Mapping[str, Any], X: Any) -> dict[str, Any]:

@@ -70,8 +70,8 @@ class Decisions:
         return _frames.to_pandas(self._columns(), (self._rows or Rows()).index)
 
     def to_polars(self) -> Any:
-        """The answers, after the identifier columns of the input."""
-        return _frames.to_polars(self._columns())
+        """The answers, after the index and the identifier columns of the input."""
+        return _frames.to_polars((self._rows or Rows()).index_columns() | self._columns())
 
     def _columns(self) -> dict[Hashable, Any]:
         headings = [self._headings.get(label, label) for label in self.labels]

@@ -51,7 +51,7 @@ def evaluate(
     )
     read = reading(read, predictions, truth)
     table = _tables.predictions(predictions, read, compiled.is_ranked)
-    sources = _tables.paired(table, _tables.truth(truth, read, table), read)
+    sources, read = _tables.paired(table, _tables.truth(truth, read, table), read)
     return Evaluated(*_demur.evaluate(*sources, compiled, read))
 
 
@@ -68,5 +68,5 @@ def check(predictions: Any, truth: Any, policy: Policy | FilePath, **read: Any) 
     """
     read = reading(read, predictions, truth)
     table = _tables.predictions(predictions, read)
-    sources = _tables.paired(table, _tables.truth(truth, read, table), read)
+    sources, read = _tables.paired(table, _tables.truth(truth, read, table), read)
     return Checked(*_demur.check(*sources, compiled_policy(policy, None, {}), read))

@@ -142,6 +142,16 @@ class Rows:
         levels = [] if self.index is None else self.index.names
         return [str(name) for name in levels if name is not None] + list(self.columns)
 
+    def index_columns(self) -> dict[Hashable, Any]:
+        """The index as columns, for a frame that has none. One that only counts the rows gives none."""
+        if self.index is None or (self.has_bare_index() and self.counts_rows()):
+            return {}
+        columns: dict[Hashable, Any] = {}
+        for level, name in enumerate(self.index.names):
+            unnamed = "index" if self.index.nlevels == 1 else f"level_{level}"
+            columns[unnamed if name is None else name] = id_cells(self.index.get_level_values(level))
+        return columns
+
     def are_told_apart_by(self, names: Iterable[str]) -> bool:
         texts = self.texts(None)
         keys = list(zip(*(texts[name] for name in names), strict=True))

@@ -15,8 +15,8 @@ AXES = ("labels", "rows")
 class Frontiers(Result):
     """The loss on the decided labels against the share that goes to review.
 
-    Its table has a row for each `penalty`, `axis` (labels or rows) and `share` (0, 0.01 … 1), with the
-    `cost` that keeps to that share and the `decided_loss` there.
+    As in a run's `frontier`, its table has a row for each `rule` (the penalty), `axis` (labels or rows) and
+    `share` (0, 0.01 … 1), with the `cost` that keeps to that share and the `decided_loss` there.
     """
 
     areas: dict[str, dict[str, float]]
@@ -47,7 +47,7 @@ class Frontiers(Result):
 
     def _records(self) -> list[dict[str, Any]]:
         return [
-            {"penalty": curve["penalty"], "axis": axis, **point}
+            {"rule": curve["penalty"], "axis": axis, **point}
             for curve in self.frontiers
             for axis in AXES
             for point in curve[axis]["points"]
@@ -85,5 +85,5 @@ def frontiers(
     policy = compiled_policy(None, calibration, keys)
     read = reading(read, probabilities, truth)
     table = _tables.probabilities(probabilities, read)
-    sources = _tables.paired(table, _tables.truth(truth, read, table), read)
+    sources, read = _tables.paired(table, _tables.truth(truth, read, table), read)
     return Frontiers(_demur.frontiers(*sources, policy, read | given(penalties=chosen, logits=logits)))

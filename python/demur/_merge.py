@@ -41,8 +41,8 @@ class Merged:
         return _frames.to_pandas(self._columns(), self._rows().index)
 
     def to_polars(self) -> Any:
-        """The answers after the identifier columns, with null for what is open."""
-        return _frames.to_polars(self._columns()).fill_nan(None)
+        """The answers after the index and the identifier columns, with null for what is open."""
+        return _frames.to_polars(self._rows().index_columns() | self._columns()).fill_nan(None)
 
     def _rows(self) -> Rows:
         return self._merged.rows or Rows()
@@ -97,5 +97,6 @@ def merge(
     _tables.check_named_columns(read, table, data, *sheets.values())
     source, others = _tables.beside_files(table, sheets | ({} if data is None else {"data": data}), read)
     with as_files(others) as paths:
+        read = _tables.left_for_files(read, table, list(paths.values()))
         arguments = read | given(output=output, data=paths.pop("data", None))
         return Merged(_demur.merge(source, list(paths.values()), arguments), table)

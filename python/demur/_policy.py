@@ -1,20 +1,18 @@
 """Policies, and `decide`."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _demur, _tables
-from ._arguments import Cost, FilePath, given, is_path, names, plain, reading
+from ._arguments import Cost, FilePath, given, is_path, reading
 from ._calibration import Calibrated, Calibration, compiled_calibration
 from ._decisions import Decisions
-from ._errors import ArgumentError, DataError, DemurError, DemurWarning
-from ._frames import as_files, is_series
+from ._errors import ArgumentError, DataError, DemurError
+from ._frames import is_series
+from ._outputs import Outputs
 
 LabelCosts: TypeAlias = FilePath | Mapping[str, Mapping[str, Cost]]
 AnyCalibration: TypeAlias = Calibration | Calibrated | FilePath
@@ -238,12 +236,8 @@ def decide(
     keys |= given(max_applied=max_applied, zero_division=zero_division, label_costs=label_costs)
     compiled = priced(compiled_policy(policy, calibration, keys))
     read = reading(read, probabilities, show_from) | given(logits=logits)
-    files = given(output=output, review_queue=review_queue, review_sheet=review_sheet)
-    for name, value in {"audit": audit, "seed": seed, "show": show, "show_from": show_from}.items():
-        if value is not None and review_sheet is None:
-            raise ArgumentError(f"`{name}` is about the review sheet, so it needs `review_sheet=`")
-    if any(path == "-" for path in files.values()) or (is_path(probabilities) and probabilities == "-"):
-        raise ArgumentError('"-" stands for a stream only on the command line; give the name of a file')
+    outputs = Outputs(output, review_queue, review_sheet, audit, seed, show, show_from)
+    outputs.check(probabilities)
 
     table = _tables.probabilities(probabilities, read)
     if isinstance(table, str):
@@ -253,16 +247,8 @@ def decide(
         if table.labels is None and table.headings:
             table = table.named_like(_labels_of(compiled))
         source, rows, headings = table.source({}), table.rows, table.headings
-    if not files:
-        return Decisions(_demur.decide(source, compiled, read), rows, headings)
-
-    shown = {} if show is None else {"show_from": probabilities if show_from is None else show_from}
-    identified, shown = _tables.beside_files(table, shown, read)
-    with TemporaryDirectory(prefix="demur-") as folder, as_files(shown) as paths:
-        files.setdefault("output", str(Path(folder, "decisions.csv")))
-        sheet = given(audit=audit, seed=seed, show=names(plain(show)))
-        _demur.decide_to(identified, compiled, read | files | sheet | paths)
-    with warnings.catch_warnings():
-        # They have just been issued.
-        warnings.simplefilter("ignore", DemurWarning)
+    if outputs.files():
+        with outputs.writing(table, probabilities, read) as (identified, arguments):
+            _demur.decide_to(identified, compiled, arguments)
+    with outputs.warned_once():
         return Decisions(_demur.decide(source, compiled, read), rows, headings)

@@ -120,11 +120,31 @@ def alone(table: Table | str) -> Source:
     return table.source(rows.texts("" if rows.has_bare_index() and not rows.counts_rows() else None))
 
 
-def paired(subject: Table | str, truth: Table | str, read: Mapping[str, Any]) -> tuple[Source, Source]:
-    """Two tables, with the identifiers by which their rows are to be matched."""
-    if isinstance(subject, str) or isinstance(truth, str):
-        return alone(subject), alone(truth)
+def paired(
+    subject: Table | str, truth: Table | str, read: Mapping[str, Any]
+) -> tuple[tuple[Source, Source], dict[str, Any]]:
+    """Two tables with the identifiers that match their rows, and how any file among them is read."""
+    if isinstance(subject, str) and isinstance(truth, str):
+        return (subject, truth), dict(read)
     check_named_columns(read, subject, truth)
+    if isinstance(subject, Table) and isinstance(truth, Table):
+        return _paired_in_memory(subject, truth, read), dict(read)
+    file, table = (subject, truth) if isinstance(subject, str) else (truth, subject)
+    return (alone(subject), alone(truth)), left_for_files(read, table, [str(file)])
+
+
+def left_for_files(read: Mapping[str, Any], table: Table | str, files: Sequence[str]) -> dict[str, Any]:
+    """`read` without the columns to ignore that only `table` has, since the files must have the others."""
+    used = _names_in(table)
+    ignored = [
+        name
+        for name in read.get("ignore", ())
+        if name not in used or any(_demur.has_column(file, name, dict(read)) for file in files)
+    ]
+    return {**read, "ignore": ignored}
+
+
+def _paired_in_memory(subject: Table, truth: Table, read: Mapping[str, Any]) -> tuple[Source, Source]:
     subject, truth = subject.named_like(truth.labels), truth.named_like(subject.labels)
     own, other = subject.rows, truth.rows
     if truth.labels is None and (other is not None or truth.further):
@@ -197,20 +217,24 @@ def _is_matched_by_index(own: Rows, other: Rows, what: str, read: Mapping[str, A
 def check_named_columns(read: Mapping[str, Any], *tables: Any) -> None:
     """A misspelt name would leave its column among the labels, or the rows unmatched.
 
-    It may be in any of these `Table`s and frames. Beside a file, which is not yet read, nothing is checked.
+    It may be in any of these `Table`s, frames and files.
     """
-    if not (read.get("id") or read.get("ignore")) or any(is_path(table) for table in tables):
-        return
-    present: set[str] = set()
-    for table in tables:
-        if isinstance(table, Table):
-            present.update(table.headings, (table.rows or Rows()).names())
-        elif is_frame(table):
-            present.update(map(str, table.columns), Rows(table.index if is_pandas(table) else None).names())
+    present = {name for table in tables for name in _names_in(table)}
+    files = [table for table in tables if is_path(table)]
     for key in ("id", "ignore"):
         for name in read.get(key, ()):
-            if name not in present and (key, name) != ("id", "index"):
+            if name in present or (key, name) == ("id", "index"):
+                continue
+            if all(_demur.has_column(file, name, dict(read)) is False for file in files):
                 raise DataError(f"there is no column {name!r}, which `{key}=` names")
+
+
+def _names_in(table: Any) -> list[str]:
+    if isinstance(table, Table):
+        return [*table.headings, *(table.rows or Rows()).names()]
+    if is_frame(table):
+        return [*map(str, table.columns), *Rows(table.index if is_pandas(table) else None).names()]
+    return []
 
 
 def numbered(count: int) -> list[str]:

@@ -144,8 +144,9 @@ def tune(
     elif column is not None and isinstance(table, Table) and table.rows and _has(table, column):
         table = replace(table, further={column: table.rows.texts(None)[column]})
 
+    sources, read = _tables.paired(table, known, read)
     arguments = read | goal | given(groups=column, logits=logits, plot=plot)
-    tuned = Tuned(_demur.tune(*_tables.paired(table, known, read), policy, arguments))
+    tuned = Tuned(_demur.tune(*sources, policy, arguments))
     if tuned.policy is None:
         warn(f"{NO_POLICY}. " + repr(tuned).partition("\n\n")[0].replace("\n", " "), "target")
     return tuned

@@ -204,3 +204,7 @@ def test_classes_that_are_not_0_and_1_are_not_taken_for_never() -> None:
     for given in (np.where(y, "yes", "no"), y + 1):
         with pytest.raises(demur.DataError, match="label at index 0 has the classes"):
             demur.label_probabilities(KNeighborsClassifier(1).fit(X, given), X)
+
+
+def test_false_turns_a_calibrator_off_as_in_tune(tickets: Tickets) -> None:
+    assert demur.Classifier(calibrate=False).fit(tickets.X, tickets.truth).calibrator_ is None

@@ -3,6 +3,7 @@
 The probabilities here give the truth away, so any loss comes from a wrong pairing.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -177,3 +178,55 @@ def test_a_misspelt_column_is_refused(key: str, tmp_path: Path) -> None:
         texts = truth.assign(text="words")
         demur.decide(said, cost=0.2, review_sheet=tmp_path / "s.csv", show="text", show_from=texts, **read)
     assert loss(said, truth.assign(weight=0.5), ignore="weight") == 0
+
+
+@pytest.mark.parametrize("key", ["id", "ignore"])
+def test_a_misspelt_column_is_refused_beside_a_file(key: str) -> None:
+    said, truth = frames()
+    said.to_csv("said.csv", index=False)
+    truth.to_csv("truth.csv", index=False)
+    read: dict[str, Any] = {key: "wieght"}
+    fault = f"no column 'wieght', which `{key}=` names"
+    for tables in [(said, "truth.csv"), ("said.csv", truth)]:
+        with pytest.raises(demur.DataError, match=fault):
+            demur.calibrate(*tables, **read)
+    for decisions in (demur.decide(said, cost=0.2), "truth.csv"):
+        with pytest.raises(demur.DataError, match=fault):
+            demur.merge(decisions, "truth.csv", **read)
+    with pytest.raises(demur.DataError, match=fault):
+        demur.decide(said, cost=0.2, review_sheet="s.csv", show="a", show_from="truth.csv", **read)
+
+
+def test_a_column_to_ignore_may_be_in_the_frame_or_in_the_file() -> None:
+    said, truth = frames()
+    for some_said in (said, said.assign(weight=0.5)):
+        for some_truth in (truth, truth.assign(weight=1)):
+            some_said.to_csv("said.csv", index=False)
+            some_truth.to_csv("truth.csv", index=False)
+            if some_said is said and some_truth is truth:
+                continue
+            for tables in [(some_said, "truth.csv"), ("said.csv", some_truth)]:
+                assert demur.calibrate(*tables, ignore="weight").calibration.labels == ["a", "b", "c"]
+            merged = demur.merge(some_said.round(), "truth.csv", ignore="weight")
+            np.testing.assert_array_equal(merged.answers, TRUTH)
+
+
+def test_a_classifiers_sheet_shows_each_rows_own_text() -> None:
+    X, truth = frames(index=KEYS)
+    model = demur.Classifier("prior").fit(X, truth)
+    careful = demur.AbstainingClassifier(demur.Classifier("prior"), cost=0.1, calibrate=False).fit(X, truth)
+    X = shuffled(X.assign(text=[f"ticket {key}" for key in KEYS])).rename_axis("ticket")
+    keys: dict[str, Any] = {"review_sheet": "sheet.csv", "show": "text"}
+    ways: list[Callable[[], demur.Decisions]] = [
+        lambda: model.decide(X, cost=0.1, **keys),
+        lambda: careful.decide(X, **keys),
+        lambda: model.decide(X.reset_index(), cost=0.1, id="ticket", show_from=X.sort_index(), **keys),
+    ]
+    for decide in ways:
+        decisions = decide()
+        sheet = pd.read_csv("sheet.csv")
+        assert sheet["text"].tolist() == [f"ticket {key}" for key in sheet["ticket"]] and len(sheet) == 300
+        sheet[["a", "b", "c"]] = truth.loc[sheet["ticket"]].to_numpy()
+        np.testing.assert_array_equal(demur.merge(decisions, sheet).answers, truth.loc[X.index])
+    with pytest.raises(demur.DataError, match="no column 'tikcet'"):
+        model.decide(X, cost=0.1, id="tikcet")

@@ -44,7 +44,7 @@ def test_a_frontiers_point_is_what_its_cost_decides(tickets: Tickets) -> None:
     table = demur.frontiers(tickets.said, tickets.truth).to_pandas()
     assert len(table) == 3 * 2 * 101
     for point in table[table["share"] == 0.1].itertuples():
-        decisions = demur.decide(tickets.said, penalty=point.penalty, cost=point.cost)
+        decisions = demur.decide(tickets.said, penalty=point.rule, cost=point.cost)
         scores = demur.evaluate(decisions, tickets.truth)
         assert scores.decided_loss == pytest.approx(point.decided_loss)
         assert 0.09 < (scores.abstention if point.axis == "labels" else scores.rows_with_abstention) <= 0.1
@@ -90,3 +90,27 @@ def test_a_profiles_labels_stay_over_their_columns() -> None:
     table = ET.fromstring(demur.risk_profile({"two  blanks": 0.9, "b": 0.2})._repr_html_())
     rows = [[cell.text for cell in row] for row in table]
     assert (rows[0], rows[-1]) == (["decided", "risk", "two  blanks", "b"], ["2", "0.3000", "1", "0"])
+
+
+def test_polars_keeps_the_index_as_columns(tickets: Tickets) -> None:
+    said = tickets.said[:3]
+    two_levels = pd.MultiIndex.from_arrays([[5, 5, 6], ["a", "b", "a"]], names=["customer", None])
+    for index, expected in [
+        (said.index, {"ticket": ["t0", "t1", "t2"]}),
+        (pd.Index([7, 3, 9]), {"index": [7, 3, 9]}),
+        (two_levels, {"customer": [5, 5, 6], "level_1": ["a", "b", "a"]}),
+        (pd.RangeIndex(3), {}),
+    ]:
+        decisions = demur.decide(said.set_axis(index), cost=0.2)
+        assert decisions.to_polars().drop(decisions.labels).to_dict(as_series=False) == expected
+    merged = demur.merge(demur.decide(said, cost=0.2), tickets.truth[:3])
+    assert merged.to_polars()["ticket"].to_list() == ["t0", "t1", "t2"]
+
+
+def test_frontiers_have_the_columns_of_a_runs(tickets: Tickets) -> None:
+    table = demur.frontiers(tickets.said, tickets.truth).to_pandas()
+    run = demur.run(
+        {"datasets": ["demo"], "learners": ["br+lr"], "losses": ["hamming"], "report": {"figures": False}},
+        out="run",
+    )
+    assert {"rule", "axis", "share", "cost", "decided_loss"} <= set(table.columns) & set(run.frontier.columns)

@@ -142,6 +142,26 @@ def test_models(tickets: Tickets, command: Command, learner: str, settings: dict
     np.testing.assert_array_equal(refitted.predict(tickets.X), model.predict(tickets.X))
 
 
+@pytest.mark.parametrize("settings", [{"calibrate": "joint"}, {"learner": "credal", "s": 20}])
+def test_a_classifier_writes_the_files_of_predict(command: Command, settings: dict[str, Any]) -> None:
+    # More rows than one batch has.
+    tickets, new = make_tickets(500), make_tickets(9000, seed=1)
+    model = demur.Classifier(**settings).fit(tickets.X, tickets.truth)
+    model.save("tags.model")
+    new.X.to_csv("new.csv")
+    policy: dict[str, Any] = {"loss": "subset", "cost": 0.1} if "calibrate" in settings else {}
+    names = ["output", "review_queue", "review_sheet"]
+    theirs = flags(policy | {name: f"theirs-{name}.csv" for name in names})
+    command(f"predict tags.model new.csv --id ticket {theirs} --audit 0.1 --seed 3")
+    for X, read in [(new.X, {}), ("new.csv", {"id": "ticket"})]:
+        ours: dict[str, Any] = {name: Path(f"ours-{name}.csv") for name in names}
+        decisions = model.decide(X, **policy, **ours, **read, audit=0.1, seed=3)
+        np.testing.assert_array_equal(decisions.answers, answers("theirs-output.csv"))
+        for name, path in ours.items():
+            assert path.read_text() == Path(f"theirs-{name}.csv").read_text()
+            path.unlink()
+
+
 def test_nominal_features(tickets: Tickets, command: Command) -> None:
     X = tickets.X.assign(plan=np.array(["pro", "free", "team", None])[np.arange(len(tickets.X)) % 4])
     X.join(tickets.truth).to_csv("nominal.csv", index=False)

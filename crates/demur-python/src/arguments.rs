@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use demur::{ReadOptions, Scale};
+use demur::{Outputs, ReadOptions, ReviewSheet, Scale};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
@@ -50,5 +50,23 @@ impl Arguments<'_> {
             options.abstain_as = mark;
         }
         Ok(options)
+    }
+
+    pub(crate) fn outputs(&self) -> PyResult<Outputs> {
+        let mut outputs = Outputs::default();
+        outputs.decisions = self.get("output")?.unwrap_or_default();
+        outputs.review_queue = self.get("review_queue")?;
+        if let Some(mark) = self.get("abstain_as")? {
+            outputs.abstain_as = mark;
+        }
+        if let Some(path) = self.get::<String>("review_sheet")? {
+            let mut sheet = ReviewSheet::new(path);
+            sheet.audit = self.get("audit")?.unwrap_or_default();
+            sheet.seed = self.get("seed")?.unwrap_or_default();
+            sheet.show = self.get("show")?.unwrap_or_default();
+            sheet.show_from = self.get("show_from")?;
+            outputs.review_sheet = Some(sheet);
+        }
+        Ok(outputs)
     }
 }

@@ -2,7 +2,7 @@
 
 use demur::demur_decide::Outlook;
 use demur::ndarray::Array1;
-use demur::{Decisions, Identifiers, Outputs, ReviewSheet};
+use demur::{Decisions, Identifiers};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pythonize::pythonize;
@@ -87,17 +87,6 @@ pub(crate) fn decide_to(
     arguments: Arguments<'_>,
 ) -> PyResult<()> {
     let (input, options) = (probabilities.input(), arguments.read_options()?);
-    let mut outputs = Outputs::default();
-    outputs.decisions = arguments.get("output")?.unwrap_or_default();
-    outputs.review_queue = arguments.get("review_queue")?;
-    outputs.abstain_as.clone_from(&options.abstain_as);
-    if let Some(path) = arguments.get::<String>("review_sheet")? {
-        let mut sheet = ReviewSheet::new(path);
-        sheet.audit = arguments.get("audit")?.unwrap_or_default();
-        sheet.seed = arguments.get("seed")?.unwrap_or_default();
-        sheet.show = arguments.get("show")?.unwrap_or_default();
-        sheet.show_from = arguments.get("show_from")?;
-        outputs.review_sheet = Some(sheet);
-    }
+    let outputs = arguments.outputs()?;
     call(py, |observer| demur::decide_to(input, &policy.policy, &options, &outputs, observer)).map(drop)
 }

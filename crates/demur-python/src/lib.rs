@@ -36,6 +36,8 @@ mod _demur {
     use crate::profile::Profile;
     #[pymodule_export]
     use crate::review::{Tuned, calibrate, check, draw, evaluate, frontiers, merge, tune};
+    #[pymodule_export]
+    use crate::tables::has_column;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use demur::demur_model::Value;
-use demur::{Data, Features, FitOptions, LearnerOptions, Setting};
+use demur::{Data, Features, FitOptions, Identifiers, LearnerOptions, Setting, Wanted};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
@@ -15,7 +15,7 @@ use crate::decisions::Decided;
 use crate::errors::{exception, opening, wrong_argument};
 use crate::features::{NamedColumn, Values, column, named_columns};
 use crate::policy::Policy;
-use crate::tables::{named_labels, true_labels};
+use crate::tables::{identifiers, named_labels, true_labels};
 
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Model(demur::Model);
@@ -93,6 +93,28 @@ impl Model {
             result.set_item("decisions", Decided::coded(py, decisions, is_ranked))?;
         }
         Ok(result)
+    }
+
+    /// The identifiers are those of rows in memory.
+    fn decide_to(
+        &self,
+        py: Python<'_>,
+        rows: Rows<'_>,
+        #[pyo3(from_py_with = identifiers)] ids: Identifiers,
+        policy: Option<&Policy>,
+        arguments: Arguments<'_>,
+    ) -> PyResult<()> {
+        let (options, outputs) = (arguments.read_options()?, arguments.outputs()?);
+        let wanted = Wanted::Decisions(policy.map(|policy| &policy.policy));
+        let features: Features;
+        let data = match &rows {
+            Rows::File(path) => Data::Path(path),
+            Rows::Memory(values) => {
+                features = values.features(Some(self.0.columns().to_vec()))?;
+                Data::Identified(&features, &ids)
+            }
+        };
+        call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer)).map(drop)
     }
 
     #[staticmethod]

@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
+use demur::demur_data::{DataFolder, TableReader};
 use demur::ndarray::{Array2, ArrayView2};
 use demur::{Answer, Array, Identifiers, Input, Labels, TruthSource};
 use numpy::{Element, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+use crate::arguments::Arguments;
+use crate::call::call;
 use crate::errors::DataError;
 
 /// What stands for an abstention, or for a missing truth, in an array of whole numbers.
@@ -24,7 +27,7 @@ pub(crate) fn view<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> ArrayV
     if view.is_empty() { ArrayView2::from_shape(view.dim(), &[]).unwrap_or(view) } else { view }
 }
 
-fn identifiers(columns: &Bound<'_, PyAny>) -> PyResult<Identifiers> {
+pub(crate) fn identifiers(columns: &Bound<'_, PyAny>) -> PyResult<Identifiers> {
     let mut ids = Identifiers::default();
     for (name, cells) in columns.extract::<Vec<(String, Vec<String>)>>()? {
         ids.names.push(name);
@@ -48,6 +51,22 @@ impl Source<'_, f64> {
             Self::Memory(values, labels, ids) => named(Array::new(view(values)), labels, ids),
         }
     }
+}
+
+/// Whether a file has this column. `None` for a data set's name, and for a pipe, which can be read only once.
+#[pyfunction]
+pub(crate) fn has_column(
+    py: Python<'_>,
+    path: PathBuf,
+    name: String,
+    arguments: Arguments<'_>,
+) -> PyResult<Option<bool>> {
+    if !DataFolder::is_table(&path) || !(path.is_file() || path.is_dir()) {
+        return Ok(None);
+    }
+    let mut options = arguments.read_options()?.data;
+    options.shared = true;
+    call(py, |_| Ok(Some(TableReader::open(&path, &options.table())?.find_all(&[name]).is_ok())))
 }
 
 pub(crate) enum Predictions {
