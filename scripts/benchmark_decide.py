@@ -3,8 +3,9 @@
 
     cargo bench -p demur-decide --bench profiles && scripts/benchmark_decide.py profiles
     scripts/benchmark_decide.py commands target/release/demur
+    scripts/benchmark_decide.py tune target/release/demur
 
-`commands` needs pandas, pyarrow, GNU time, and 3 GB in the temporary folder. Its rows are synthetic.
+The last two need pandas, pyarrow, GNU time, and 3 GB in the temporary folder. Their rows are synthetic.
 """
 
 import argparse
@@ -117,6 +118,42 @@ def commands(demur: Path, rows: int, repeats: int) -> None:
         print("\ndemur and pandas wrote the same decisions.")
 
 
+def tune(demur: Path, repeats: int) -> None:
+    """The probabilities are too timid, so without --calibrate `tune` also works out what that would give."""
+    import numpy as np
+    import pandas as pd
+
+    random = np.random.default_rng(0)
+    log_odds = random.normal(-3, 2.5, (100_000, 100))
+    truth = random.random(log_odds.shape) < 1 / (1 + np.exp(-log_odds))
+    names = [f"label{label}" for label in range(100)]
+    # With the exit status, which is 1 where the targets cannot be met.
+    cases = {
+        "--label-budget 0.1": 0,
+        "--max-label-error 0.02": 0,
+        "--max-label-error 0.000001 --calibrate auto": 1,
+        "--min-precision 0.9": 0,
+        "--min-precision 0.9 --min-recall 0.9": 0,
+        "--min-precision 0.9 --min-recall 0.9 --calibrate auto": 0,
+        "--min-precision 0.9 --max-label-error 0.02": 0,
+        "--max-row-error 0.3": 1,
+        "--max-row-error 0.3 --penalty row": 1,
+        "--label-precision 0.9 --label-recall 0.8": 0,
+        "--label-precision 0.9 --max-label-error 0.02": 0,
+        "--max-label-error 0.02 --penalty par": 0,
+        "--max-label-error 0.02 --loss f1 --zero-division 1": 1,
+    }
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        pd.DataFrame(1 / (1 + np.exp(-log_odds / 2)), columns=names).to_parquet(folder / "p.parquet")
+        pd.DataFrame(truth.astype("int8"), columns=names).to_parquet(folder / "truth.parquet")
+        print("| Flags | Seconds | Peak memory (MB) |\n|---|--:|--:|")
+        for flags, status in cases.items():
+            command = [str(demur.resolve()), "tune", "p.parquet", "--truth", "truth.parquet", *flags.split()]
+            run = measure(command, folder, repeats, status)
+            print(f"| `{flags}` | {run.seconds:.1f} | {run.peak:,.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     modes = parser.add_subparsers(dest="mode", required=True)
@@ -125,6 +162,9 @@ def main() -> None:
     mode = modes.add_parser("commands", help="whole commands against pandas and NumPy")
     mode.add_argument("demur", type=Path)
     mode.add_argument("--rows", type=int, default=1_000_000)
+    mode.add_argument("--repeats", type=int, default=3)
+    mode = modes.add_parser("tune", help="each kind of target on 100,000 rows × 100 labels")
+    mode.add_argument("demur", type=Path)
     mode.add_argument("--repeats", type=int, default=3)
     mode = modes.add_parser("peer", help="the pandas and NumPy script alone")
     mode.add_argument("source", type=Path)
@@ -135,6 +175,8 @@ def main() -> None:
         profiles(arguments.folder)
     elif arguments.mode == "commands":
         commands(arguments.demur, arguments.rows, arguments.repeats)
+    elif arguments.mode == "tune":
+        tune(arguments.demur, arguments.repeats)
     else:
         peer(arguments.source, arguments.target, arguments.engine)
 

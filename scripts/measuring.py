@@ -23,15 +23,16 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure_once(command: list[str], folder: Path) -> Measured:
+def measure_once(command: list[str], folder: Path, status: int = 0) -> Measured:
     # A child of this process would start with its peak memory, so GNU time is the one to ask.
     timed = ["/usr/bin/time", "-f", "%M", "-o", "memory.txt", *command]
     start, processor_start = time.perf_counter(), children_seconds()
     run = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
     seconds, processor = time.perf_counter() - start, children_seconds() - processor_start
-    if run.returncode != 0:
+    if run.returncode != status:
         sys.exit(f"{' '.join(command)} failed: {run.stderr}")
-    return Measured(seconds, processor, int((folder / "memory.txt").read_text()) * 1024 / 1e6)
+    kilobytes = int((folder / "memory.txt").read_text().split()[-1])
+    return Measured(seconds, processor, kilobytes * 1024 / 1e6)
 
 
 def typical(runs: list[Measured]) -> Measured:
@@ -43,5 +44,5 @@ def typical(runs: list[Measured]) -> Measured:
     )
 
 
-def measure(command: list[str], folder: Path, repeats: int = 1) -> Measured:
-    return typical([measure_once(command, folder) for _ in range(repeats)])
+def measure(command: list[str], folder: Path, repeats: int = 1, status: int = 0) -> Measured:
+    return typical([measure_once(command, folder, status) for _ in range(repeats)])
