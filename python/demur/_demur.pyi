@@ -25,6 +25,7 @@ __all__ = [
     "draw",
     "evaluate",
     "frontiers",
+    "has_column",
     "is_named_like_an_id",
     "load_dataset",
     "main",
