@@ -161,10 +161,7 @@ class Rows:
         """The columns and the levels of a named index, and as `index_as` the whole of any index."""
         columns = dict(self.columns)
         if self.index is not None and not self.has_bare_index():
-            levels = {
-                str(f"level_{level}" if name is None else name): id_cells(self.index.get_level_values(level))
-                for level, name in enumerate(self.index.names)
-            }
+            levels = {str(name): values for name, values in self.index_columns().items()}
             columns = levels | columns
         if self.index is not None and index_as is not None:
             columns = {index_as: self.index.tolist()} | columns

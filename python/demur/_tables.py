@@ -219,6 +219,8 @@ def check_named_columns(read: Mapping[str, Any], *tables: Any) -> None:
 
     It may be in any of these `Table`s, frames and files.
     """
+    if not (read.get("id") or read.get("ignore")):
+        return
     present = {name for table in tables for name in _names_in(table)}
     files = [table for table in tables if is_path(table)]
     for key in ("id", "ignore"):

@@ -1,5 +1,7 @@
 //! Rows to predict, a batch at a time, wherever they are.
 
+use std::borrow::Cow;
+
 use demur_core::{Cancelled, Features, Observer, Warning};
 use demur_data::{FeatureReader, Identifiers, Texts};
 
@@ -11,7 +13,7 @@ pub enum Batches<'a> {
     /// Streamed from a file.
     File(&'a mut FeatureReader),
     /// In memory. Each identifier column has a cell for each row.
-    Memory(&'a Features, &'a Identifiers),
+    Memory(&'a Features, Cow<'a, Identifiers>),
 }
 
 impl Batches<'_> {

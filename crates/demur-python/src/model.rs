@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use demur::demur_model::Value;
-use demur::{Data, Features, FitOptions, Identifiers, LearnerOptions, Setting, Wanted};
+use demur::{Data, FitOptions, Identifiers, LearnerOptions, Setting, Wanted};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
@@ -70,15 +70,9 @@ impl Model {
         arguments: Arguments<'_>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (policy, options) = (policy.map(|policy| &policy.policy), arguments.read_options()?);
-        let features: Features;
-        let data = match &rows {
-            Rows::File(path) => Data::Path(path),
-            Rows::Memory(values) => {
-                features = values.features(Some(self.0.columns().to_vec()))?;
-                Data::from(&features)
-            }
-        };
-        let predicted = call(py, |observer| demur::predict(&self.0, data, policy, &options, observer))?;
+        let predicted = self.with_data(&rows, &Identifiers::default(), |data| {
+            call(py, |observer| demur::predict(&self.0, data, policy, &options, observer))
+        })?;
 
         let result = PyDict::new(py);
         if let Some(probabilities) = predicted.probabilities {
@@ -106,15 +100,10 @@ impl Model {
     ) -> PyResult<()> {
         let (options, outputs) = (arguments.read_options()?, arguments.outputs()?);
         let wanted = Wanted::Decisions(policy.map(|policy| &policy.policy));
-        let features: Features;
-        let data = match &rows {
-            Rows::File(path) => Data::Path(path),
-            Rows::Memory(values) => {
-                features = values.features(Some(self.0.columns().to_vec()))?;
-                Data::Identified(&features, &ids)
-            }
-        };
-        call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer)).map(drop)
+        self.with_data(&rows, &ids, |data| {
+            call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer))
+                .map(drop)
+        })
     }
 
     #[staticmethod]
@@ -159,6 +148,22 @@ impl Model {
 
     fn labels(&self) -> &[String] {
         self.0.labels()
+    }
+}
+
+impl Model {
+    fn with_data<T>(
+        &self,
+        rows: &Rows<'_>,
+        ids: &Identifiers,
+        work: impl FnOnce(Data<'_>) -> PyResult<T>,
+    ) -> PyResult<T> {
+        match rows {
+            Rows::File(path) => work(Data::Path(path)),
+            Rows::Memory(values) => {
+                work(Data::Identified(&values.features(Some(self.0.columns().to_vec()))?, ids))
+            }
+        }
     }
 }
 

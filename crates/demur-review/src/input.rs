@@ -130,8 +130,8 @@ impl<'a, T: Clone> Array<'a, T> {
         let path = PathBuf::from(what);
         let (rows, columns) = self.values.dim();
         let ids = self.ids.cloned().unwrap_or_default();
-        if ids.names.len() != ids.columns.len() || ids.columns.iter().any(|column| column.len() != rows) {
-            return Err(Error::file(&path, format!("each identifier column needs a name and {rows} cells")));
+        if let Some(fault) = ids.fault(rows) {
+            return Err(Error::file(&path, fault));
         }
         let given = self.labels.or(wanted);
         let mut labels = match given {

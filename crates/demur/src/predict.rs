@@ -1,7 +1,7 @@
 //! Using a fitted model: in memory, or streamed into files.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use demur_core::{Argument, Decision, Features, Observer, message};
 use demur_credal::Bounds;
@@ -145,12 +145,12 @@ pub fn predict_to<'a>(
     let observer: &dyn Observer = &recorder;
     let mut options = options.clone();
     options.data = outputs.streaming(&options.data);
-    let mut source = Source::open(model, data, &options, observer)?;
-    let outputs = match &source {
-        Source::File(reader) => &outputs.for_input(reader.table(), &options.data)?,
-        Source::Memory(..) => outputs,
+    let mut reader = None;
+    let mut batches = open(model, data, &mut reader, &options, observer)?;
+    let outputs = match &batches {
+        Batches::File(reader) => &outputs.for_input(reader.table(), &options.data)?,
+        Batches::Memory(..) => outputs,
     };
-    let mut batches = source.batches();
     let mut summary = if let Wanted::Decisions(policy) = wanted {
         write_decisions(model, &mut batches, policy, outputs, observer)?
     } else {
@@ -184,42 +184,27 @@ fn check(model: &Model, wanted: Wanted<'_>) -> Result<(), Error> {
     Err(Error::Usage(fault))
 }
 
-/// The rows to predict, with a file opened.
-enum Source<'a> {
-    File(Box<FeatureReader>),
-    Memory(&'a Features, &'a Identifiers),
-}
-
-impl<'a> Source<'a> {
-    fn open(
-        model: &Model,
-        data: Data<'a>,
-        options: &ReadOptions,
-        observer: &dyn Observer,
-    ) -> Result<Self, Error> {
-        static NO_IDS: LazyLock<Identifiers> = LazyLock::new(Identifiers::default);
-        let (features, ids) = match data {
-            Data::Path(path) => {
-                let table =
-                    options.folder().open(path, &options.data.table(), &mut DownloadEvents::new(observer))?;
-                return Ok(Self::File(Box::new(model.reader(table, &options.data)?)));
-            }
-            Data::Dataset(dataset) => (&dataset.features, &dataset.ids),
-            Data::Arrays(features, _) => (features, &*NO_IDS),
-            Data::Identified(features, ids) => (features, ids),
-        };
-        let rows = features.rows();
-        if ids.names.len() != ids.columns.len() || ids.columns.iter().any(|column| column.len() != rows) {
-            return Err(Error::usage(format!("each identifier column needs a name and {rows} cells")));
+/// The rows to predict. A file is opened into `reader`.
+fn open<'a>(
+    model: &Model,
+    data: Data<'a>,
+    reader: &'a mut Option<FeatureReader>,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Batches<'a>, Error> {
+    let (features, ids) = match data {
+        Data::Path(path) => {
+            let table =
+                options.folder().open(path, &options.data.table(), &mut DownloadEvents::new(observer))?;
+            return Ok(Batches::File(reader.insert(model.reader(table, &options.data)?)));
         }
-        Ok(Self::Memory(features, ids))
-    }
-
-    fn batches(&mut self) -> Batches<'_> {
-        match self {
-            Self::File(reader) => Batches::File(reader),
-            Self::Memory(features, ids) => Batches::Memory(features, ids),
-        }
+        Data::Dataset(dataset) => (&dataset.features, Cow::Borrowed(&dataset.ids)),
+        Data::Arrays(features, _) => (features, Cow::default()),
+        Data::Identified(features, ids) => (features, Cow::Borrowed(ids)),
+    };
+    match ids.fault(features.rows()) {
+        Some(fault) => Err(Error::usage(fault)),
+        None => Ok(Batches::Memory(features, ids)),
     }
 }
 
@@ -232,8 +217,8 @@ fn gather<T: Send>(
     estimate: impl Fn(&Features) -> Result<Array2<T>, Error> + Sync,
 ) -> Result<(Identifiers, Array2<T>), Error> {
     observer.go_on()?;
-    let mut source = Source::open(model, data, options, observer)?;
-    let mut batches = source.batches();
+    let mut reader = None;
+    let mut batches = open(model, data, &mut reader, options, observer)?;
     let mut ids = Identifiers::default();
     ids.names = batches.id_names().to_vec();
     ids.columns = vec![Texts::default(); ids.names.len()];

@@ -27,6 +27,14 @@ impl Identifiers {
     pub fn row(&self, row: usize) -> impl Iterator<Item = &str> {
         self.columns.iter().map(move |column| &column[row])
     }
+
+    /// What is wrong, if these cannot identify this many rows.
+    #[doc(hidden)]
+    pub fn fault(&self, rows: usize) -> Option<String> {
+        let fits =
+            self.names.len() == self.columns.len() && self.columns.iter().all(|column| column.len() == rows);
+        (!fits).then(|| format!("each identifier column needs a name and {rows} cells"))
+    }
 }
 
 /// A map from each column's name to its cells.

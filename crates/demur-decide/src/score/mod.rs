@@ -95,12 +95,22 @@ impl Counts {
         self.abstained_negatives += u64::from((answer == Answer::Abstain) & !relevant);
     }
 
-    /// Gives an answer to a label that was recorded as left for review.
+    /// Those of a row that is all left for review.
+    pub(crate) fn undecided(truth: &[Option<bool>]) -> Self {
+        let mut counts = Self::default();
+        for &relevant in truth.iter().flatten() {
+            counts.record(Answer::Abstain, relevant);
+        }
+        counts
+    }
+
+    /// Records another answer for a label that was recorded `before`.
     #[inline]
-    pub(crate) fn decide(&mut self, answer: bool, relevant: bool) {
-        self.abstained_positives -= u64::from(relevant);
-        self.abstained_negatives -= u64::from(!relevant);
-        self.record(Answer::Label(answer), relevant);
+    pub(crate) fn change(&mut self, before: Answer, answer: Answer, relevant: bool) {
+        let mut leaving = Self::default();
+        leaving.record(before, relevant);
+        self.remove(&leaving);
+        self.record(answer, relevant);
     }
 
     pub(crate) fn add(&mut self, other: &Self) {

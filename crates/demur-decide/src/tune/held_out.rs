@@ -27,8 +27,6 @@ pub(super) struct HeldOut<'a> {
     /// A betting test is sequential, and files are often sorted, so rows are taken in a fixed random order.
     order: Vec<usize>,
     penalty: PenaltyKind,
-    /// The penalty at a cost of 1, by the number of decided labels.
-    unit_charges: Vec<f64>,
     open_cost: f64,
     model: Option<Arc<dyn JointModel>>,
     /// Asked between blocks of rows whether to go on.
@@ -63,7 +61,6 @@ impl<'a> HeldOut<'a> {
             labels,
             order: Random::new(0, &["held-out rows"]).permutation(rows),
             penalty,
-            unit_charges: penalty.unit_charges(labels),
             open_cost: open_cost.resolve(labels),
             model,
             observer,
@@ -161,10 +158,11 @@ impl<'a> HeldOut<'a> {
                 Ok::<_, Error>(())
             },
         )?;
+        let unit_charges = self.penalty.unit_charges(self.labels);
         let within = |cost: f64| {
             let tally = risks
                 .par_chunks(self.labels + 1)
-                .map(|risks| self.labels - best_size(risks, &self.unit_charges, cost))
+                .map(|risks| self.labels - best_size(risks, &unit_charges, cost))
                 .map(|abstained| Tally::of_row(abstained, Counts::default()))
                 .reduce(Tally::default, |mut sum, row| {
                     sum.add(&row);

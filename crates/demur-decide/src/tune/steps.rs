@@ -86,15 +86,12 @@ impl<'a> StepFinder<'a> {
             self.risks[label] = errors.best(label, p).1;
         }
         first_covering(self.costs, &self.risks[..truth.len()], &mut self.starts);
-        // Start and label as one integer, which sorts without branches.
+        // Start and label as one integer, half as wide as a `Sorter`'s and so quicker to sort.
         self.order.clear();
         self.order.extend(self.starts.iter().zip(0..).map(|(&start, label)| (start as u64) << 32 | label));
         self.order.sort_unstable();
 
-        let mut step = Step { start: 0, abstained: truth.len(), counts: Counts::default() };
-        for &relevant in truth.iter().flatten() {
-            step.counts.record(Answer::Abstain, relevant);
-        }
+        let mut step = Step { start: 0, abstained: truth.len(), counts: Counts::undecided(truth) };
         for label in self.order.iter().map(|&packed| packed as u32 as usize) {
             let start = self.starts[label];
             if start == self.costs.len() {
@@ -105,7 +102,8 @@ impl<'a> StepFinder<'a> {
             }
             step.abstained -= 1;
             if let Some(relevant) = truth[label] {
-                step.counts.decide(errors.best(label, marginals[label]).0, relevant);
+                let answer = Answer::Label(errors.best(label, marginals[label]).0);
+                step.counts.change(Answer::Abstain, answer, relevant);
             }
         }
         steps.push(step);

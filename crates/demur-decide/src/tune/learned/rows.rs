@@ -111,6 +111,10 @@ impl<'a> Rows<'a> {
 
     /// What these answers for a row are to a guarantee.
     pub(super) fn judge(&self, target: Target, row: usize, answers: &[Answer]) -> Step {
+        let is_on_rows = matches!(target, Target::MaxRowError(_));
+        if is_on_rows && answers.contains(&Answer::Abstain) {
+            return Step::default();
+        }
         let mut step = Step::default();
         let mut chance_of_none = 1.0;
         for label in target.label().map_or(0..answers.len(), |label| label..label + 1) {
@@ -119,11 +123,11 @@ impl<'a> Rows<'a> {
                 chance_of_none *= 1.0 - chance;
             }
         }
-        if !matches!(target, Target::MaxRowError(_)) {
+        if !is_on_rows {
             return step;
         }
         let mut whole = Step::default();
-        if step.cases > 0 && !answers.contains(&Answer::Abstain) {
+        if step.cases > 0 {
             whole.add(step.failures > 0, 1.0 - chance_of_none);
         }
         whole

@@ -94,10 +94,7 @@ impl<'a> Walk<'a> {
         (self.row, self.decided, self.cost) = (row, 0, 0);
         self.answers.fill(Answer::Abstain);
         self.abstained = self.answers.len();
-        self.counts = Counts::default();
-        for &relevant in self.rows.truth(row).iter().flatten() {
-            self.counts.record(Answer::Abstain, relevant);
-        }
+        self.counts = Counts::undecided(self.rows.truth(row));
         for (at, &target) in self.guarantees.iter().enumerate() {
             // Only a recall has cases among the labels that are left for review.
             let step = if target.is_recall() {
@@ -133,12 +130,7 @@ impl<'a> Walk<'a> {
         }
         self.decided = decided;
         for &at in &self.on_rows {
-            let is_opened = self.abstained > 0;
-            let step = if is_opened {
-                Step::default()
-            } else {
-                self.rows.judge(self.guarantees[at], self.row, &self.answers)
-            };
+            let step = self.rows.judge(self.guarantees[at], self.row, &self.answers);
             record(&mut self.steps[at], self.cost, step);
         }
         Tally::of_row(self.abstained, self.counts)
@@ -155,10 +147,7 @@ impl<'a> Walk<'a> {
         self.abstained -= usize::from(before == Answer::Abstain);
         let Some(relevant) = self.rows.truth(self.row)[label] else { return };
 
-        let mut leaving = Counts::default();
-        leaving.record(before, relevant);
-        self.counts.remove(&leaving);
-        self.counts.record(answer, relevant);
+        self.counts.change(before, answer, relevant);
         for &at in &self.concerned[label] {
             let case = |answer| self.rows.case(self.guarantees[at], self.row, label, answer);
             self.sums[at].add(case(before), -1.0);
