@@ -11,9 +11,9 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let (text, options) = tables::with_options(input, &OPTIONS);
     tables::read(&file("sample.arff", text), &options);
 
-    if let Ok(names) = demur_arff::parse_label_xml(&String::from_utf8_lossy(text))
-        && let Ok(written) = demur_arff::write_label_xml(&names)
+    if let Ok(names) = demur_data::arff::parse_label_xml(&String::from_utf8_lossy(text))
+        && let Ok(written) = demur_data::arff::write_label_xml(&names)
     {
-        assert_eq!(demur_arff::parse_label_xml(&written).unwrap(), names);
+        assert_eq!(demur_data::arff::parse_label_xml(&written).unwrap(), names);
     }
 });

@@ -2,11 +2,11 @@
 
 #![no_main]
 
+use demur::review::{Calibration, Policy};
 use demur_core::Silent;
 use demur_decide::{Cost, Loss, PenaltyKind};
 use demur_fuzz::decisions::{assert_probabilities, decide, probabilities};
 use demur_fuzz::{file, sealed_again, start};
-use demur_review::{Calibration, Policy};
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let Ok(calibration) = Calibration::open(file("sample.calibration", sealed_again(input))) else { return };

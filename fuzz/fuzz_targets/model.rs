@@ -2,12 +2,12 @@
 
 #![no_main]
 
+use demur::model::Model;
 use demur_core::ndarray::Array2;
 use demur_core::{ColumnKind, Features};
 use demur_data::{DataOptions, TableReader};
 use demur_fuzz::decisions::assert_probabilities;
 use demur_fuzz::{file, sealed_again, start};
-use demur_model::Model;
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     _ = Model::from_bytes(input);

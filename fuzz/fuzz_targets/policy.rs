@@ -2,11 +2,11 @@
 
 #![no_main]
 
+use demur::review::{Array, Policy, TruthSource};
 use demur_core::Silent;
 use demur_data::DataOptions;
 use demur_fuzz::decisions::decide;
 use demur_fuzz::{file, start};
-use demur_review::{Array, Policy, TruthSource};
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let Ok(policy) = Policy::read(file("sample.toml", input)) else { return };
@@ -22,5 +22,5 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
 
     let truth = demur_fuzz::decisions::probabilities(labels.len()).mapv(|p| Some(p > 0.2));
     let answers = Array::new(decisions.answers.view()).labels(&labels).into();
-    _ = demur_review::check(answers, "?", TruthSource::Array(&truth), &DataOptions::default(), &policy, &Silent);
+    _ = demur::review::check(answers, "?", TruthSource::Array(&truth), &DataOptions::default(), &policy, &Silent);
 });

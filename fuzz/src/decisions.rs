@@ -1,9 +1,9 @@
 //! Using what a file gave.
 
+use demur::review::{Array, Decisions, Error, Policy, Scale};
 use demur_core::Silent;
 use demur_core::ndarray::Array2;
 use demur_data::DataOptions;
-use demur_review::{Array, Decisions, Error, Policy, Scale};
 
 /// Three rows of probabilities, with the extremes and a tie among them.
 pub fn probabilities(labels: usize) -> Array2<f64> {
@@ -20,7 +20,7 @@ pub fn assert_probabilities(values: &Array2<f64>) {
 pub fn decide(policy: &Policy, labels: &[String]) -> Result<Decisions, Error> {
     let probabilities = probabilities(labels.len());
     let input = Array::new(probabilities.view()).labels(labels).into();
-    let decisions = demur_review::decisions(
+    let decisions = demur::review::decisions(
         input,
         &DataOptions::default(),
         Scale::Probabilities,

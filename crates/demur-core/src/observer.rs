@@ -78,11 +78,11 @@ impl dyn Observer + '_ {
     /// Tells of a step's progress, and fails if the work is to stop.
     pub fn step(&self, what: &str, share: f64) -> Result<(), Cancelled> {
         self.notify(Event::Step { what, share });
-        self.go_on()
+        self.check_cancelled()
     }
 
     /// Fails if the work is to stop.
-    pub fn go_on(&self) -> Result<(), Cancelled> {
+    pub fn check_cancelled(&self) -> Result<(), Cancelled> {
         if self.is_cancelled() { Err(Cancelled) } else { Ok(()) }
     }
 

@@ -9,7 +9,7 @@ pub(crate) use demur_core::{quote, some_of};
 #[non_exhaustive]
 pub enum Error {
     /// The system refused to read or write. A closed pipe is one of these.
-    #[error("cannot {action} {}: {}", path.display(), demur_files::explain(source))]
+    #[error("cannot {action} {}: {}", path.display(), crate::files::explain(source))]
     #[non_exhaustive]
     Io {
         /// "read" or "write".
@@ -72,10 +72,10 @@ impl Error {
     }
 }
 
-impl From<demur_files::Error> for Error {
-    fn from(error: demur_files::Error) -> Self {
+impl From<crate::files::Error> for Error {
+    fn from(error: crate::files::Error) -> Self {
         match error {
-            demur_files::Error::Io { action, path, source } => Self::Io { action, path, source },
+            crate::files::Error::Io { action, path, source } => Self::Io { action, path, source },
             other => Self::Invalid(other.to_string()),
         }
     }
@@ -121,7 +121,7 @@ impl Place {
         Warning::new(WarningKind::Reading, message![self, ": ", message.into()])
     }
 
-    pub(crate) fn arff_error(self, error: demur_arff::Error) -> Error {
+    pub(crate) fn arff_error(self, error: crate::arff::Error) -> Error {
         Self { line: error.line.or(self.line), column: error.attribute, ..self }.error(error.message)
     }
 }

@@ -30,11 +30,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod arff;
 mod catalogue;
 mod dataset;
 mod encoding;
 mod error;
-mod files;
+pub mod files;
 mod frame;
 mod input;
 mod json;

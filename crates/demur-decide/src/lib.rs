@@ -31,6 +31,7 @@
 //! Nothing here reads or writes a file, and no result depends on the number of threads.
 
 mod answer;
+pub mod calibrate;
 mod cost;
 mod decider;
 mod distribution;

@@ -27,6 +27,7 @@
 mod adapter;
 mod algebra;
 mod columns;
+pub mod credal;
 mod error;
 mod fitted;
 mod lbfgs;

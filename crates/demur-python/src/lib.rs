@@ -56,6 +56,6 @@ mod _demur {
 
     #[pyfunction]
     fn is_named_like_an_id(name: &str) -> bool {
-        demur_review::is_named_like_an_id(name)
+        demur::review::is_named_like_an_id(name)
     }
 }

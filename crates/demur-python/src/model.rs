@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use demur::demur_model::Value;
+use demur::model::Value;
 use demur::{Data, FitOptions, Identifiers, LearnerOptions, Setting, Wanted};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;

@@ -228,7 +228,7 @@ impl Calibration {
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let values = view(&probabilities);
         let marginals = call(py, |_| {
-            Ok(self.0.calibrator(&labels)?.marginals(values).map_err(demur_review::Error::from)?)
+            Ok(self.0.calibrator(&labels)?.marginals(values).map_err(demur::review::Error::from)?)
         })?;
         Ok(marginals.into_pyarray(py))
     }

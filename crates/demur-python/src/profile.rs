@@ -56,7 +56,7 @@ impl Profile {
     fn best(&self, policy: &Policy) -> PyResult<Vec<i32>> {
         let (_, penalty) = policy.policy.resolve(&self.labels).map_err(exception)?;
         let best =
-            self.profile.best(&penalty).map_err(|error| exception(demur_review::Error::from(error)))?;
+            self.profile.best(&penalty).map_err(|error| exception(demur::review::Error::from(error)))?;
         Ok(best.answers.into_iter().map(wide_code).collect())
     }
 }

@@ -75,13 +75,12 @@ impl Error {
     }
 }
 
-impl From<demur_results::Error> for Error {
-    fn from(error: demur_results::Error) -> Self {
+impl From<crate::tables::Error> for Error {
+    fn from(error: crate::tables::Error) -> Self {
         match error {
-            demur_results::Error::Table(error) => Self::Table(error),
-            demur_results::Error::Malformed { path, problem, .. } => Self::Malformed { path, problem },
-            demur_results::Error::NewerFormat { path, format, .. } => Self::NewerFormat { path, format },
-            other => Self::drawing(other),
+            crate::tables::Error::Table(error) => Self::Table(error),
+            crate::tables::Error::Malformed { path, problem, .. } => Self::Malformed { path, problem },
+            crate::tables::Error::NewerFormat { path, format, .. } => Self::NewerFormat { path, format },
         }
     }
 }

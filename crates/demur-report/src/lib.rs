@@ -32,6 +32,7 @@ mod section;
 mod sections;
 mod statistics;
 mod table;
+pub mod tables;
 mod trade_off;
 mod words;
 

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use demur_calibrate::Method;
+use crate::review::{Calibrated, Input, TruthSource};
 use demur_core::Observer;
-use demur_review::{Calibrated, Input, TruthSource};
+use demur_decide::calibrate::Method;
 
 use crate::recorder::Recorder;
 use crate::{Error, ReadOptions};
@@ -55,14 +55,14 @@ pub fn calibrate<'a, 'b>(
             return Err(Error::usage("a calibration is binary, and needs a file; give its name"));
         }
         let inputs: Vec<&Path> = probabilities.path().into_iter().chain(truth.path()).collect();
-        demur_files::refuse_overwrite(output, &inputs)?;
+        demur_data::files::refuse_overwrite(output, &inputs)?;
     }
 
     let recorder = Recorder::new(observer);
     let dataset = read.named_truth(truth, probabilities.path(), &recorder)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
     let mut calibrated =
-        demur_review::calibrate(probabilities, read.scale, truth, &read.data, options.method, &recorder)?;
+        crate::review::calibrate(probabilities, read.scale, truth, &read.data, options.method, &recorder)?;
     calibrated.warnings = recorder.warnings();
     if let Some(output) = &options.output {
         recorder.refuse_overwrite(output)?;

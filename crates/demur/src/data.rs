@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::review::{Scale, TruthSource};
 use demur_core::{Event, Features, Labels, Observer};
+use demur_data::files::DownloadEvents;
 use demur_data::{DataFolder, DataOptions, Dataset, Identifiers};
-use demur_files::DownloadEvents;
-use demur_review::{Scale, TruthSource};
 
 use crate::Error;
 
@@ -41,7 +41,7 @@ impl ReadOptions {
             observer.notify(Event::Read { path });
         }
         observer.warn(&dataset.typed_warnings);
-        observer.go_on()?;
+        observer.check_cancelled()?;
         Ok(dataset)
     }
 

@@ -1,6 +1,6 @@
+use crate::review::{Decisions, Input, Outputs, Policy, Summary};
 use demur_core::Observer;
 use demur_decide::Answer;
-use demur_review::{Decisions, Input, Outputs, Policy, Summary};
 
 use crate::{Error, ReadOptions};
 
@@ -22,7 +22,7 @@ pub fn decide_as<'a, A: Copy + Send + Sync>(
     code: impl Fn(Answer) -> A + Sync,
     observer: &dyn Observer,
 ) -> Result<Decisions<A>, Error> {
-    Ok(demur_review::decisions(probabilities.into(), &options.data, options.scale, policy, code, observer)?)
+    Ok(crate::review::decisions(probabilities.into(), &options.data, options.scale, policy, code, observer)?)
 }
 
 /// [`decide`], into a table of decisions and a review queue.
@@ -35,7 +35,7 @@ pub fn decide_to<'a>(
     outputs: &Outputs,
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
-    Ok(demur_review::decide_to(
+    Ok(crate::review::decide_to(
         probabilities.into(),
         &options.data,
         options.scale,

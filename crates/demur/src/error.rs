@@ -15,13 +15,13 @@ pub enum Error {
     Data(demur_data::Error),
     /// Probabilities, predictions, the truth and the policy do not go together.
     #[error(transparent)]
-    Review(demur_review::Error),
+    Review(crate::review::Error),
     /// A model could not be fitted, opened or used.
     #[error(transparent)]
-    Model(demur_model::Error),
+    Model(crate::model::Error),
     /// An experiment could not be planned, trained or scored.
     #[error(transparent)]
-    Experiment(demur_experiment::Error),
+    Experiment(crate::experiment::Error),
     /// A report or a figure could not be made.
     #[error(transparent)]
     Report(#[from] demur_report::Error),
@@ -63,41 +63,41 @@ impl From<demur_data::Error> for Error {
     }
 }
 
-impl From<demur_files::Error> for Error {
-    fn from(error: demur_files::Error) -> Self {
+impl From<demur_data::files::Error> for Error {
+    fn from(error: demur_data::files::Error) -> Self {
         match error {
-            demur_files::Error::ReplacesInput { .. } => Self::Usage(error.message()),
-            other => demur_experiment::Error::from(other).into(),
+            demur_data::files::Error::ReplacesInput { .. } => Self::Usage(error.message()),
+            other => crate::experiment::Error::from(other).into(),
         }
     }
 }
 
-impl From<demur_review::Error> for Error {
-    fn from(error: demur_review::Error) -> Self {
+impl From<crate::review::Error> for Error {
+    fn from(error: crate::review::Error) -> Self {
         match error {
-            demur_review::Error::Cancelled(_) => Self::Cancelled,
-            demur_review::Error::Data(data) => data.into(),
-            demur_review::Error::Options(text) => Self::usage(text),
+            crate::review::Error::Cancelled(_) => Self::Cancelled,
+            crate::review::Error::Data(data) => data.into(),
+            crate::review::Error::Options(text) => Self::usage(text),
             other => Self::Review(other),
         }
     }
 }
 
-impl From<demur_model::Error> for Error {
-    fn from(error: demur_model::Error) -> Self {
+impl From<crate::model::Error> for Error {
+    fn from(error: crate::model::Error) -> Self {
         match error {
-            demur_model::Error::Cancelled(_) => Self::Cancelled,
-            demur_model::Error::File(data) => data.into(),
+            crate::model::Error::Cancelled(_) => Self::Cancelled,
+            crate::model::Error::File(data) => data.into(),
             other => Self::Model(other),
         }
     }
 }
 
-impl From<demur_experiment::Error> for Error {
-    fn from(error: demur_experiment::Error) -> Self {
+impl From<crate::experiment::Error> for Error {
+    fn from(error: crate::experiment::Error) -> Self {
         match error {
-            demur_experiment::Error::Cancelled(_) => Self::Cancelled,
-            demur_experiment::Error::Data(data) => data.into(),
+            crate::experiment::Error::Cancelled(_) => Self::Cancelled,
+            crate::experiment::Error::Data(data) => data.into(),
             other => Self::Experiment(other),
         }
     }

@@ -1,6 +1,6 @@
+use crate::review::{Checked, Evaluated, Input, Policy, TruthSource};
 use demur_core::Observer;
 use demur_decide::Answer;
-use demur_review::{Checked, Evaluated, Input, Policy, TruthSource};
 
 use crate::recorder::Recorder;
 use crate::{Error, ReadOptions};
@@ -20,7 +20,7 @@ pub fn evaluate<'a, 'b>(
     let recorder = Recorder::new(observer);
     let dataset = options.named_truth(truth, predictions.path(), &recorder)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
-    let mut evaluated = demur_review::evaluate_input(
+    let mut evaluated = crate::review::evaluate_input(
         predictions,
         &options.abstain_as,
         truth,
@@ -48,7 +48,7 @@ pub fn check<'a, 'b>(
     let dataset = options.named_truth(truth, predictions.path(), &recorder)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
     let mut checked =
-        demur_review::check(predictions, &options.abstain_as, truth, &options.data, policy, &recorder)?;
+        crate::review::check(predictions, &options.abstain_as, truth, &options.data, policy, &recorder)?;
     checked.warnings = recorder.warnings();
     Ok(checked)
 }

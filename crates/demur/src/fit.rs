@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
 use demur_core::Observer;
-use demur_model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
 use serde::{Serialize, Serializer};
 
 use crate::recorder::Recorder;
@@ -33,7 +33,7 @@ pub struct Fitted {
     #[serde(serialize_with = "as_map")]
     pub selected: Vec<Setting>,
     /// The calibrator that `calibrate` fitted.
-    pub calibrator: Option<demur_calibrate::Method>,
+    pub calibrator: Option<demur_decide::calibrate::Method>,
     /// The number of training rows.
     pub rows: usize,
     /// How long the training took.
@@ -74,10 +74,10 @@ pub fn fit<'a>(
     if let Some(output) = &options.output {
         recorder.refuse_overwrite(output)?;
         if let Data::Dataset(dataset) = data {
-            demur_files::refuse_overwrite(output, dataset.files())?;
+            demur_data::files::refuse_overwrite(output, dataset.files())?;
         }
     }
-    learner.check_memory(features, labels.rows(), labels.count(), demur_model::available_memory()?)?;
+    learner.check_memory(features, labels.rows(), labels.count(), crate::model::available_memory()?)?;
 
     let started = Instant::now();
     let model = Model::train(learner, &TrainingSet::new(features, labels, options.seed), observer)?
@@ -89,7 +89,7 @@ pub fn fit<'a>(
     observer.warn(&convergence_warning(&model.unconverged()));
     Ok(Fitted {
         selected: model.selected().to_vec(),
-        calibrator: model.calibrator().map(demur_calibrate::Calibrator::method),
+        calibrator: model.calibrator().map(demur_decide::calibrate::Calibrator::method),
         model,
         learner: learner.clone(),
         rows: labels.rows(),
@@ -104,7 +104,7 @@ fn check_output(output: &Path, data: Data<'_>) -> Result<(), Error> {
         return Err(Error::usage("a model is binary, and needs a file; give its name"));
     }
     if let Data::Path(input) = data {
-        demur_files::refuse_overwrite(output, [input])?;
+        demur_data::files::refuse_overwrite(output, [input])?;
     }
-    Ok(demur_files::AtomicFile::create(output).map(drop)?)
+    Ok(demur_data::files::AtomicFile::create(output).map(drop)?)
 }

@@ -1,6 +1,6 @@
+use crate::review::{Frontiers, Input, Policy, TruthSource};
 use demur_core::Observer;
 use demur_decide::PenaltyKind;
-use demur_review::{Frontiers, Input, Policy, TruthSource};
 
 use crate::recorder::Recorder;
 use crate::{Error, ReadOptions};
@@ -23,7 +23,7 @@ pub fn frontiers<'a, 'b>(
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
     let ReadOptions { data, scale, .. } = options;
     let mut frontiers =
-        demur_review::frontiers(probabilities, *scale, truth, data, policy, penalties, &recorder)?;
+        crate::review::frontiers(probabilities, *scale, truth, data, policy, penalties, &recorder)?;
     frontiers.warnings = recorder.warnings();
     Ok(frontiers)
 }

@@ -39,38 +39,41 @@ mod data;
 mod decide;
 mod error;
 mod evaluate;
+pub mod experiment;
 mod fit;
 mod frontiers;
 mod merge;
+pub mod model;
 mod model_policy;
 mod predict;
 mod recorder;
 mod report;
+pub mod review;
 mod run;
 mod trade_off;
 mod tune;
 
-pub use calibrate::{CalibrateOptions, calibrate};
-pub use data::{Data, ReadOptions};
-pub use decide::{decide, decide_as, decide_to};
-pub use demur_calibrate::Method as CalibrationMethod;
-pub use demur_core::{
-    Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
-};
-pub use demur_data::{DataOptions, Dataset, Identifiers};
-pub use demur_decide::{
-    Answer, Cost, Guarantee, Loss, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
-};
-pub use demur_experiment::{
+pub use crate::experiment::{
     Config, Estimator, EstimatorEntry, EstimatorFold, RunOptions, Shard, Tables, Training,
 };
-pub use demur_model::{LearnerOptions, Model, Setting};
-pub use demur_report::Figures;
-pub use demur_review::{
+pub use crate::model::{LearnerOptions, Model, Setting};
+pub use crate::review::{
     Array, Calibrated, Calibration, Checked, DecidedBy, Decisions, Evaluated, Frontiers, Goal, Input,
     LabelCosts, LabelShare, MergeCounts, MergeOptions, Merged, Outputs, Policy, ReviewShares, ReviewSheet,
     Scale, SheetCounts, Status, Summary, TargetCheck, TruthSource, Tuned, TunedFor,
 };
+pub use calibrate::{CalibrateOptions, calibrate};
+pub use data::{Data, ReadOptions};
+pub use decide::{decide, decide_as, decide_to};
+pub use demur_core::{
+    Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
+};
+pub use demur_data::{DataOptions, Dataset, Identifiers};
+pub use demur_decide::calibrate::Method as CalibrationMethod;
+pub use demur_decide::{
+    Answer, Cost, Guarantee, Loss, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
+};
+pub use demur_report::Figures;
 pub use error::Error;
 pub use evaluate::{check, evaluate};
 pub use fit::{FitOptions, Fitted, fit};
@@ -81,4 +84,4 @@ pub use report::{ReportOptions, Reported, report};
 pub use run::{Plan, Run, plan, run, run_shard};
 pub use tune::{TuneOptions, tune};
 // The crates whose types appear in results, for their finer tools.
-pub use {demur_calibrate, demur_core, demur_data, demur_decide, demur_experiment, demur_model, ndarray};
+pub use {demur_core, demur_data, demur_decide, ndarray};

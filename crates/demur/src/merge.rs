@@ -1,8 +1,8 @@
 use std::path::Path;
 
+use crate::review::{Input, MergeOptions, Merged};
 use demur_core::Observer;
 use demur_decide::Answer;
-use demur_review::{Input, MergeOptions, Merged};
 
 use crate::Error;
 
@@ -17,5 +17,5 @@ pub fn merge<'a>(
     observer: &dyn Observer,
 ) -> Result<Merged, Error> {
     let answers: Vec<&Path> = answers.iter().map(AsRef::as_ref).collect();
-    Ok(demur_review::merge(predictions.into(), &answers, options, observer)?)
+    Ok(crate::review::merge(predictions.into(), &answers, options, observer)?)
 }

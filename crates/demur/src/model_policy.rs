@@ -1,9 +1,9 @@
 //! How a policy applies to a model that may have a calibrator of its own.
 
-use demur_calibrate::Method;
+use crate::model::Model;
+use crate::review::{Calibration, Policy};
 use demur_core::{Features, Observer, Warning, WarningKind};
-use demur_model::Model;
-use demur_review::{Calibration, Policy};
+use demur_decide::calibrate::Method;
 use ndarray::Array2;
 
 use crate::Error;

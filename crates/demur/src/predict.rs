@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use demur_core::{Argument, Decision, Features, Observer, message};
-use demur_credal::Bounds;
-use demur_data::{FeatureReader, Identifiers, Texts};
-use demur_files::DownloadEvents;
-use demur_model::{Batches, Model};
-use demur_review::{
+use crate::model::{Batches, Model};
+use crate::review::{
     Array, Calibration, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary,
 };
+use demur_core::{Argument, Decision, Features, Observer, message};
+use demur_data::files::DownloadEvents;
+use demur_data::{FeatureReader, Identifiers, Texts};
+use demur_learn::credal::Bounds;
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -87,7 +87,7 @@ pub fn predict<'a>(
             gather(model, data, options, &recorder, |features| applied.probabilities(features))?;
         let input = Array::new(given.view()).labels(labels).ids(&ids).into();
         let (unread, scale) = (DataOptions::default(), Scale::Probabilities);
-        predicted.decisions = Some(demur_review::decisions(
+        predicted.decisions = Some(crate::review::decisions(
             input,
             &unread,
             scale,
@@ -97,7 +97,7 @@ pub fn predict<'a>(
         )?);
         predicted.probabilities = Some(match &applied.policy.calibration {
             Some(calibration) => {
-                calibration.calibrator(labels)?.marginals(given.view()).map_err(demur_review::Error::from)?
+                calibration.calibrator(labels)?.marginals(given.view()).map_err(crate::review::Error::from)?
             }
             None => given,
         });
@@ -216,7 +216,7 @@ fn gather<T: Send>(
     observer: &dyn Observer,
     estimate: impl Fn(&Features) -> Result<Array2<T>, Error> + Sync,
 ) -> Result<(Identifiers, Array2<T>), Error> {
-    observer.go_on()?;
+    observer.check_cancelled()?;
     let mut reader = None;
     let mut batches = open(model, data, &mut reader, options, observer)?;
     let mut ids = Identifiers::default();

@@ -1,8 +1,8 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use crate::review::FilesRead;
 use demur_core::{Event, Observer};
-use demur_review::FilesRead;
 
 use crate::Error;
 

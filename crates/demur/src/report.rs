@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Observer, message};
-use demur_files::Publication;
+use demur_data::files::Publication;
 use demur_report::{Figures, Report};
 use serde::Serialize;
 
@@ -76,7 +76,7 @@ pub fn report(
 /// A run's folder has the report of its own tables, and of no others.
 fn refuse_other_run(folder: &Path, runs: &[&Path]) -> Result<(), Error> {
     let record = |folder: &Path| folder.join(RECORD);
-    let is_own = matches!(runs, [only] if demur_files::is_same_file(&record(only), &record(folder)));
+    let is_own = matches!(runs, [only] if demur_data::files::is_same_file(&record(only), &record(folder)));
     if is_own || !record(folder).exists() {
         return Ok(());
     }

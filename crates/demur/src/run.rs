@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
 use demur_core::{Observer, Warning, WarningKind};
-use demur_experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
 use demur_report::Figures;
 use serde::Serialize;
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::review::Tuned;
 use demur_decide::{OperatingPoint, Target};
 use demur_report::TradeOff;
-use demur_review::Tuned;
 
 use crate::Error;
 

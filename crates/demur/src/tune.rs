@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
+use crate::review::{Goal, Input, Policy, TruthSource, Tuned};
 use demur_core::Observer;
-use demur_files::FinishedFile;
-use demur_review::{Goal, Input, Policy, TruthSource, Tuned};
+use demur_data::files::FinishedFile;
 
 use crate::recorder::Recorder;
 use crate::trade_off::{self, Picture};
@@ -42,14 +42,14 @@ pub fn tune<'a, 'b>(
     let picture = options.plot.as_deref().map(Picture::of).transpose()?;
     let inputs: Vec<&Path> = policy.files().chain(probabilities.path()).chain(truth.path()).collect();
     for output in options.output.iter().chain(&options.plot) {
-        demur_files::refuse_overwrite(output, &inputs)?;
+        demur_data::files::refuse_overwrite(output, &inputs)?;
     }
 
     let recorder = Recorder::new(observer);
     let dataset = read.named_truth(truth, probabilities.path(), &recorder)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
     let mut tuned =
-        demur_review::tune_input(probabilities, read.scale, truth, &read.data, policy, goal, &recorder)?;
+        crate::review::tune_input(probabilities, read.scale, truth, &read.data, policy, goal, &recorder)?;
     tuned.warnings = recorder.warnings();
 
     for output in options.output.iter().chain(&options.plot) {
@@ -62,6 +62,6 @@ pub fn tune<'a, 'b>(
     if let (Some(path), Some(picture)) = (&options.plot, picture) {
         files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
     }
-    demur_files::commit_together(files)?;
+    demur_data::files::commit_together(files)?;
     Ok(tuned)
 }

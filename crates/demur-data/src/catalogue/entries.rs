@@ -1,4 +1,4 @@
-use demur_files::RemoteFile;
+use crate::files::RemoteFile;
 
 const MULAN: &str = "https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label";
 const BOOMER: &str = "mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204";

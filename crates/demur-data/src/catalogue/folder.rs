@@ -1,7 +1,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use demur_files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on};
+use crate::files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on};
 
 use super::{CatalogueEntry, catalogue};
 use crate::error::quote;
@@ -128,7 +128,7 @@ impl DataFolder {
     pub fn fetch(&self, name: &str, observer: &mut dyn DownloadObserver) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
         for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
-            if Some(demur_files::file_sha256(path)?) != file.sha256 {
+            if Some(crate::files::file_sha256(path)?) != file.sha256 {
                 let message = "it differs from the catalogue's file; delete it to download that";
                 return Err(crate::Place::file(path).error(message));
             }

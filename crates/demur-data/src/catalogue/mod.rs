@@ -3,6 +3,6 @@
 mod entries;
 mod folder;
 
-pub use demur_files::DownloadObserver;
+pub use crate::files::DownloadObserver;
 pub use entries::{CatalogueEntry, catalogue};
 pub use folder::DataFolder;

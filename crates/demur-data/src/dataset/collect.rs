@@ -1,6 +1,6 @@
 //! Joins the pieces of one or two files into a data set.
 
-use demur_arff::Categories;
+use crate::arff::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{ColumnKind, Features, Labels, Message, Warning};
 

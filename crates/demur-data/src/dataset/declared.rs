@@ -52,7 +52,7 @@ impl TableReader {
 
 /// The columns that a MULAN file names.
 pub(super) fn labels_in(path: &Path, schema: &Schema) -> Result<Vec<usize>, Error> {
-    let names = demur_arff::parse_label_xml(&read_text(path)?)
+    let names = crate::arff::parse_label_xml(&read_text(path)?)
         .map_err(|error| Place::file(path).arff_error(error))?;
     schema.find_all(&names, &message![", which ", path.display(), " names"])
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use demur_arff::Categories;
+use crate::arff::Categories;
 use demur_core::{Argument, ColumnKind, Message, message};
 
 use super::LabelValues;

@@ -1,6 +1,6 @@
 //! Labels out of one column of lists.
 
-use demur_arff::Categories;
+use crate::arff::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{Argument, Labels, Message, Warning, message};
 

@@ -1,6 +1,6 @@
 //! A long table, which has a line for each row and label, as one with a column for each label.
 
-use demur_arff::Categories;
+use crate::arff::Categories;
 use demur_core::{Argument, message};
 
 use super::Long;

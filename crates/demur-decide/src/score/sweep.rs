@@ -245,7 +245,7 @@ impl Rows<'_> {
         for (probabilities, truth) in self.probabilities.chunks(batch).zip(self.truth.chunks(batch)) {
             let runs = probabilities.par_chunks(run).zip(truth.par_chunks(run));
             let sums = runs.map_with(scorer.clone(), |scorer, (probabilities, truth)| {
-                observer.go_on()?;
+                observer.check_cancelled()?;
                 let mut sums = blank.clone();
                 for (probabilities, truth) in probabilities.chunks(labels).zip(truth.chunks(labels)) {
                     scorer.score(loss, probabilities, truth, plans, builders, &mut sums)?;

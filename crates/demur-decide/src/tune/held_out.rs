@@ -104,7 +104,7 @@ impl<'a> HeldOut<'a> {
         let vectors = pulp::Arch::new();
         let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
         for block in self.order.chunks(BLOCK_ROWS) {
-            self.observer.go_on()?;
+            self.observer.check_cancelled()?;
             let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
             rows.try_for_each_with(finder.clone(), |finder, (steps, &row)| {
                 finder.find(self.probabilities(row), self.truth(row), steps)
@@ -153,7 +153,7 @@ impl<'a> HeldOut<'a> {
         rows.with_min_len(rows_per_task).try_for_each_with(
             profiler,
             |profiler, (risks, probabilities)| {
-                self.observer.go_on()?;
+                self.observer.check_cancelled()?;
                 profiler.solve(probabilities)?.profile.write_risks_with_open_cost(self.open_cost, risks);
                 Ok::<_, Error>(())
             },

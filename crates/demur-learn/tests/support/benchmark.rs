@@ -3,8 +3,8 @@
 use std::fs::read_to_string;
 use std::path::PathBuf;
 
-use demur_arff::{HeaderParser, Row, Value, parse_label_xml};
 use demur_core::{Labels, Matrix, SparseMatrix};
+use demur_data::arff::{HeaderParser, Row, Value, parse_label_xml};
 use demur_learn::ndarray::Array2;
 
 pub(crate) fn read(name: &str) -> (Matrix, Labels) {

@@ -1,7 +1,7 @@
 //! A loss, and the scale on which it is shown.
 
+use crate::tables::Measure;
 use demur_decide::Loss as Base;
-use demur_results::Measure;
 
 use crate::words::{capital, fixed};
 

@@ -9,7 +9,7 @@ mod read;
 mod run;
 mod setting;
 
-pub(crate) use demur_results::{ReviewAxis, RuleName as Rule};
+pub(crate) use crate::tables::{ReviewAxis, RuleName as Rule};
 
 pub(crate) use self::credal::{CredalCurve, CredalPoint};
 pub(crate) use self::loss::Loss;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::tables::{DiagnosisRow, FoldCurve, ReviewAxis};
 use demur_decide::PenaltyKind;
-use demur_results::{DiagnosisRow, FoldCurve, ReviewAxis};
 
 use super::Rule;
 use super::loss::Loss;

@@ -24,6 +24,6 @@ pub(crate) struct Calibration {
 #[derive(Clone, Debug)]
 pub(crate) struct Measured {
     pub(crate) setting: Setting,
-    pub(crate) metrics: demur_results::MeanMetrics,
+    pub(crate) metrics: crate::tables::MeanMetrics,
     pub(crate) prior_brier_score: Option<f64>,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use demur_results::{
+use crate::tables::{
     CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, Error as ReadError, FoldRow, FrontierFoldRow,
     FrontierRow, LabelCalibrationRow, MetricsRow, Row, RuleScores, RunRecord, Sheet, SizeRow, SummaryRow,
     Table,
@@ -291,7 +291,7 @@ impl Results {
 }
 
 /// Nothing if the loss is empty, as for a fold whose test labels are all missing.
-fn point(key: &demur_results::PointKey, loss: Option<f64>, scores: &RuleScores) -> Option<Point> {
+fn point(key: &crate::tables::PointKey, loss: Option<f64>, scores: &RuleScores) -> Option<Point> {
     Some(Point {
         at: key.position(),
         cost: key.cost,
@@ -308,11 +308,11 @@ fn point(key: &demur_results::PointKey, loss: Option<f64>, scores: &RuleScores) 
     })
 }
 
-fn fold_id(fold: demur_results::FoldKey) -> (usize, usize) {
+fn fold_id(fold: crate::tables::FoldKey) -> (usize, usize) {
     (fold.repeat, fold.fold)
 }
 
-fn fold<T>(fold: demur_results::FoldKey, result: T) -> Fold<T> {
+fn fold<T>(fold: crate::tables::FoldKey, result: T) -> Fold<T> {
     // Without training rows, nothing overlaps.
     let ratio = if fold.train_rows > 0 { fold.test_rows as f64 / fold.train_rows as f64 } else { 0.0 };
     Fold { ratio, result }

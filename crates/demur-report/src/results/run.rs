@@ -1,6 +1,6 @@
 //! How a run was made, as far as its `run.json` says.
 
-use demur_results::RunRecord;
+use crate::tables::RunRecord;
 use serde_json::Value;
 
 #[derive(Debug, Default)]

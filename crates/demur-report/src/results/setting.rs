@@ -75,8 +75,8 @@ impl Setting {
     }
 }
 
-impl From<demur_results::SettingKey> for Setting {
-    fn from(cells: demur_results::SettingKey) -> Self {
+impl From<crate::tables::SettingKey> for Setting {
+    fn from(cells: crate::tables::SettingKey) -> Self {
         let noise = Noise { kind: cells.noise, rate: cells.rate, beta: cells.beta };
         Self {
             dataset: cells.dataset,

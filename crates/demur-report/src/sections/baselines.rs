@@ -1,6 +1,6 @@
 //! Partial abstention against the better of deciding everything and abstaining on everything.
 
-use demur_results::DiagnosisRow;
+use crate::tables::DiagnosisRow;
 
 use crate::results::{Loss, Outcome, PENALTIES, Results};
 use crate::statistics::TIE;

@@ -1,6 +1,6 @@
 //! Why abstention is behind a baseline, where it is, and what to add to the config.
 
-use demur_results::DiagnosisRow;
+use crate::tables::DiagnosisRow;
 
 use crate::results::{Outcome, Results, Setting};
 use crate::section::Section;

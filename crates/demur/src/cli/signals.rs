@@ -15,21 +15,21 @@ pub(crate) fn watch() -> io::Result<()> {
     let mut signals = Signals::new(&watched)?;
     std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
-            demur_files::discard_unfinished();
+            demur_data::files::discard_unfinished();
             // Dying of the signal itself tells a shell's loop to stop too, which an exit status would not.
             _ = signal_hook::low_level::emulate_default_handler(signal);
             std::process::exit(128 + signal);
         }
     })?;
     for signal in watched {
-        signal_hook::flag::register(signal, demur_files::ending_flag())?;
+        signal_hook::flag::register(signal, demur_data::files::ending_flag())?;
     }
     Ok(())
 }
 
 /// Never returns once a signal has come, so that the errors which it caused are not taken for the outcome.
 pub(crate) fn wait_if_ending() {
-    while demur_files::ending_flag().load(Ordering::SeqCst) {
+    while demur_data::files::ending_flag().load(Ordering::SeqCst) {
         std::thread::park();
     }
 }

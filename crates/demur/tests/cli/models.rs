@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use demur::model::{LearnerOptions, Model};
 use demur_data::{DataOptions, Dataset, Frame};
-use demur_model::{LearnerOptions, Model};
 
 use crate::support::Sandbox;
 

@@ -1,12 +1,12 @@
 //! How much a guarantee automates on real models' probabilities, beside the rules that one would make by hand.
 
-use demur::demur_calibrate::CalibratorParams;
 use demur::demur_core::Random;
+use demur::demur_decide::calibrate::CalibratorParams;
 use demur::ndarray::{Array2, Axis, concatenate};
+use demur::review::Probabilities;
 use demur::{
     Answer, CalibrationMethod, Goal, Loss, PenaltyKind, Policy, ReadOptions, Silent, Target, TuneOptions,
 };
-use demur_review::Probabilities;
 
 const HELD_OUT: usize = 2_200;
 const DRAWS: usize = 50;

@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_arff::{Attribute, AttributeKind, Header, Row, Value};
+use crate::arff::{Attribute, AttributeKind, Header, Row, Value};
+use crate::files::{FinishedFile, commit_together, is_same_file};
 use demur_core::{ColumnKind, Message};
-use demur_files::{FinishedFile, commit_together, is_same_file};
 
 use super::PIECE;
 use crate::dataset::set::SYNTHETIC_MARK;
@@ -32,7 +32,7 @@ impl Dataset {
     fn start_label_file(&self, path: &Path) -> Result<FinishedFile, Error> {
         let xml_path = label_file_for(path);
         if xml_path.is_file() {
-            let present = demur_arff::parse_label_xml(&read_text(&xml_path)?).ok();
+            let present = crate::arff::parse_label_xml(&read_text(&xml_path)?).ok();
             let own: HashSet<_> = self.labels.names().iter().collect();
             let objection = match (present, namesake(path)) {
                 (Some(names), _) if names.iter().collect::<HashSet<_>>() == own => {
@@ -55,7 +55,7 @@ impl Dataset {
                 )));
             }
         }
-        let xml = demur_arff::write_label_xml(self.labels.names());
+        let xml = crate::arff::write_label_xml(self.labels.names());
         Ok(FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).arff_error(error))?)?)
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use demur_arff::{AttributeKind, Header, HeaderParser, Row, Value};
+use crate::arff::{AttributeKind, Header, HeaderParser, Row, Value};
 use demur_core::{Argument, Message, message};
 
 use crate::input::Input;

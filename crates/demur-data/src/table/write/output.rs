@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::files::{AtomicFile, FinishedFile};
 use bzip2::write::BzEncoder;
-use demur_files::{AtomicFile, FinishedFile};
 use flate2::write::GzEncoder;
 
 use crate::Error;

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use demur_files::FinishedFile;
+use crate::files::FinishedFile;
 
 use super::output::Output;
 use super::rows::{Store, write_text};
@@ -80,7 +80,7 @@ impl TableWriter {
     }
 
     /// Completes the table without putting it in its place, so that it can
-    /// [appear together](demur_files::commit_together) with other files.
+    /// [appear together](crate::files::commit_together) with other files.
     pub fn complete(mut self) -> Result<FinishedFile, Error> {
         self.output.write(&self.encoder.finish()?)?;
         self.output.finish()

@@ -155,7 +155,7 @@ impl Survey {
         guarantees: &[Target],
     ) -> Result<Self, Error> {
         let chunks = part.par_chunks(2048).map(|chunk| {
-            rows.held_out.observer.go_on()?;
+            rows.held_out.observer.check_cancelled()?;
             Part::of(rows, chunk, costs, safeguards, guarantees)
         });
         let parts: Vec<Part> = chunks.collect::<Result<_, _>>()?;

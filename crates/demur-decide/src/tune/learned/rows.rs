@@ -51,7 +51,7 @@ impl<'a> Rows<'a> {
         marginals.par_chunks_mut(labels).enumerate().with_min_len(64).try_for_each_with(
             profiler,
             |profiler, (row, marginals)| {
-                held_out.observer.go_on()?;
+                held_out.observer.check_cancelled()?;
                 marginals.copy_from_slice(profiler.marginals(held_out.probabilities(row))?);
                 Ok::<_, Error>(())
             },

@@ -8,7 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use demur_files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic};
+use demur_data::files::{
+    DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic,
+};
 
 use crate::Error;
 

@@ -3,7 +3,7 @@ use std::net::TcpListener;
 use std::sync::Mutex;
 
 use demur_core::Event;
-use demur_files::DownloadEvents;
+use demur_data::files::DownloadEvents;
 
 use super::*;
 

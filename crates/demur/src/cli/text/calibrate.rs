@@ -1,6 +1,6 @@
 //! What `demur calibrate` prints.
 
-use demur_calibrate::Account;
+use demur_decide::calibrate::Account;
 
 use crate::CalibrationMethod;
 use crate::cli::console;

@@ -112,7 +112,7 @@ fn every_config_of_the_project_is_valid() {
     let files =
         ["", "paper", "examples"].into_iter().flat_map(|folder| configs.join(folder).read_dir().unwrap());
     let files = files.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    let read: Vec<_> = files.map(|path| demur_experiment::Config::read(path).unwrap()).collect();
+    let read: Vec<_> = files.map(|path| demur::experiment::Config::read(path).unwrap()).collect();
     assert!(read.len() >= 6);
 }
 

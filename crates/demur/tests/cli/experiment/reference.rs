@@ -128,7 +128,7 @@ fn credal_bounds_match_the_reference() {
     let emotions =
         demur_data::Dataset::load(data_folder().join("emotions/emotions.arff"), &Default::default()).unwrap();
     let (train, test): (Vec<_>, Vec<_>) = ((0..500).collect(), (500..520).collect());
-    let params = demur_credal::CredalChain::params().order((0..6).collect());
+    let params = demur_learn::credal::CredalChain::params().order((0..6).collect());
     let chain = params.fit(&emotions.features.select(&train), &emotions.labels.select(&train)).unwrap();
     let reference = rows(data_folder().join("../reference/credal-bounds.csv"));
     assert_eq!(reference.len(), 480);

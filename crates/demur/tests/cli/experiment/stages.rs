@@ -32,7 +32,7 @@ fn run(sandbox: &Sandbox, learners: &str) -> Value {
 fn probabilities(sandbox: &Sandbox, learner: &str) -> Vec<f64> {
     let path = sandbox.path(&format!("results/c/probabilities/d/{learner}.parquet"));
     let file =
-        demur_review::Probabilities::read(path, None, &Default::default(), Default::default()).unwrap();
+        demur::review::Probabilities::read(path, None, &Default::default(), Default::default()).unwrap();
     file.values.column(0).to_vec()
 }
 

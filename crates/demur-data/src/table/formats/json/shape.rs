@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use demur_arff::Categories;
+use crate::arff::Categories;
 use serde_json::{Value, json};
 
 use crate::error::quote;

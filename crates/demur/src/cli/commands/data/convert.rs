@@ -39,9 +39,9 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     let Arguments { data, out, same_dialect, no_header, folder, flags } = arguments;
     check_format(&out)?;
-    demur_files::refuse_overwrite(&out, [&data])?;
+    demur_data::files::refuse_overwrite(&out, [&data])?;
     let dataset = folder.read_options(&flags).load(&data, watcher)?;
-    demur_files::refuse_overwrite(&out, dataset.files())?;
+    demur_data::files::refuse_overwrite(&out, dataset.files())?;
     let mut options = SaveOptions::default();
     options.no_header = no_header;
     if same_dialect {

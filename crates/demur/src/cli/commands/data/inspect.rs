@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use crate::{Event, Observer};
+use demur_data::files::DownloadEvents;
 use demur_data::{Dataset, Summary};
-use demur_files::DownloadEvents;
 
 use super::{DataFlags, FolderFlag};
 use crate::cli::console;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use demur_data::files::DownloadEvents;
 use demur_data::{Synthetic, catalogue};
-use demur_files::DownloadEvents;
 use indicatif::HumanBytes;
 
 use super::{FolderFlag, convert};

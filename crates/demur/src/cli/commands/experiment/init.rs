@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use demur_experiment::Config;
+use crate::experiment::Config;
 
 use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
@@ -21,7 +21,7 @@ pub(super) fn run(Arguments { file }: Arguments) -> Result<()> {
             "{name} exists; move it away, or give another name, as in `demur init other.toml`"
         )));
     }
-    demur_files::write_atomic(&file, Config::STARTER)?;
+    demur_data::files::write_atomic(&file, Config::STARTER)?;
     console::note(format_args!("Wrote {name}. Run it with: demur run {name}"));
     Ok(())
 }

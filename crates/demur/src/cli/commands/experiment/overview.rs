@@ -1,7 +1,7 @@
 //! The short tables that end a run.
 
 use crate::Run;
-use demur_experiment::rows::{CredalRow, RuleName, SettingKey, SummaryRow, Table};
+use crate::experiment::rows::{CredalRow, RuleName, SettingKey, SummaryRow, Table};
 
 use crate::cli::console;
 

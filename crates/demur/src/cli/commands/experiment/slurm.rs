@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use demur_experiment::{Experiment, SlurmOptions};
+use crate::experiment::{Experiment, SlurmOptions};
 
 use super::RunFlags;
 use crate::cli::console;

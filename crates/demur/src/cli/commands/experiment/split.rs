@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use demur_experiment::{Config, RunOptions};
+use crate::experiment::{Config, RunOptions};
 
 use crate::cli::commands::data::FolderFlag;
 use crate::cli::failure::Result;
@@ -27,5 +27,5 @@ pub(crate) struct Arguments {
 pub(super) fn run(Arguments { config, output, folder }: Arguments, watcher: &Watcher) -> Result<()> {
     let options = RunOptions::new().data_dir(folder.folder().path());
     let output = output.unwrap_or("-".into());
-    Ok(demur_experiment::write_splits_observed(&Config::read(config)?, &options, &output, watcher)?)
+    Ok(crate::experiment::write_splits_observed(&Config::read(config)?, &options, &output, watcher)?)
 }

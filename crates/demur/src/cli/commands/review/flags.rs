@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::review::{LabelCosts, Outputs, Policy, Scale};
 use crate::{Calibration, Observer, ReadOptions, ReviewSheet};
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
-use demur_review::{LabelCosts, Outputs, Policy, Scale};
 
 use crate::cli::commands::data::{DataFlags, FolderFlag};
 use crate::cli::failure::{Failure, Result};

@@ -1,0 +1,39 @@
+//! How demur keeps files whole, whatever they hold.
+//!
+//! - An [`AtomicFile`] appears whole or not at all, and [`refuse_overwrite`] keeps it from replacing an input.
+//!   Several appear together through [`commit_together`].
+//! - A [`Seal`] is the envelope of a binary file, which tells a whole one from a cut, altered, foreign or newer one.
+//! - A [`Publication`] replaces one part of a run's folder, and touches nothing that demur did not write.
+//! - A [`Downloader`] fetches data sets and weights, and keeps a file only if it is the one that was asked for.
+//! - A program that is told to end calls [`discard_unfinished`]. This crate handles no signals itself.
+//!
+//! ```
+//! use demur_data::files::{Seal, write_atomic};
+//!
+//! const NOTES: Seal = Seal::new(*b"EXAMPLE1", 1);
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("notes.bin");
+//! write_atomic(&path, NOTES.wrap(&vec![0.25, 0.5])?)?;
+//! assert_eq!(NOTES.read::<Vec<f64>>(&path)?, [0.25, 0.5]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod atomic;
+mod checksum;
+mod download;
+mod error;
+mod guard;
+mod name;
+mod publication;
+mod sealed;
+mod unfinished;
+
+pub use atomic::{AtomicFile, FinishedFile, commit_together, write_atomic};
+pub use checksum::{file_sha256, sha256_hex};
+pub use download::{DownloadError, DownloadEvents, DownloadObserver, Downloader, RemoteFile, is_switched_on};
+pub use error::{Error, explain};
+pub use guard::{is_same_file, refuse_overwrite};
+pub use name::safe_file_name;
+pub use publication::Publication;
+pub use sealed::{Seal, SealError};
+pub use unfinished::{discard_unfinished, ending_flag};

@@ -1,0 +1,156 @@
+//! What a fit chose, and why.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::calibrate::Method;
+
+/// The share of Platt's log-loss that the joint method must save. On real scores, gains of 1 to 2 % were well above
+/// their standard errors and still made decisions slightly worse, and the search is far slower.
+const LEAST_JOINT_GAIN: f64 = 0.03;
+
+/// How each method did on rows that it did not fit, and which was chosen. It is displayed as a sentence that says why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Account {
+    /// The calibrator's method.
+    pub chosen: Method,
+    /// Why it was chosen.
+    pub reason: Reason,
+    /// The rows with a known label. The calibrator is fitted on all of them.
+    pub rows: usize,
+    /// The rows that were scored. On large data, folds are scored only until there are 10,000.
+    pub scored_rows: usize,
+    /// How many folds the rows were split into.
+    pub folds: usize,
+    /// The methods that were tried, with [`Method::None`] first. It is empty if the rows were too few.
+    pub candidates: Vec<Candidate>,
+}
+
+/// Why a method was chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The caller named it.
+    Named,
+    /// Of the methods that beat Platt's by more than one standard error, and the joint one by 3 % too, it is the best.
+    BeatsPlatt,
+    /// It is Platt's, and no other beats it by more than one standard error.
+    NothingBeatsPlatt,
+    /// It is Platt's. Only the joint method beats it by more than one standard error, and that by under 3 %.
+    JointGainsLittle,
+    /// It is Platt's, since there were too few rows or groups to compare methods.
+    TooFewRows,
+}
+
+/// One method's cross-validated log-loss, in nats. A wrong probability of 0 or 1 counts as 1e-15 away from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The method.
+    pub method: Method,
+    /// The log-loss of one label's probability, over all known labels.
+    pub label_log_loss: Estimate,
+    /// The log-loss of a row's whole label set, as far as it is known.
+    pub set_log_loss: Estimate,
+    /// How much lower that is than without calibration, row by row.
+    pub gain_over_none: Estimate,
+    /// How much lower it is than under Platt's method, where that was tried.
+    pub gain_over_platt: Option<Estimate>,
+    /// Each label's own log-loss, or 0 if its truth was never known.
+    pub by_label: Vec<f64>,
+}
+
+/// A mean over rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The mean.
+    pub mean: f64,
+    /// Its standard error, if rows are independent.
+    pub standard_error: f64,
+}
+
+impl Estimate {
+    pub(crate) fn is_clearly_positive(self) -> bool {
+        // The floor keeps rounding errors from choosing between two fits that are the same.
+        self.mean > self.standard_error.max(1e-12)
+    }
+}
+
+impl Account {
+    /// How the probabilities did as they were.
+    pub fn before(&self) -> Option<&Candidate> {
+        self.candidate(Method::None)
+    }
+
+    /// How they did under the chosen method.
+    pub fn after(&self) -> Option<&Candidate> {
+        self.candidate(self.chosen)
+    }
+
+    fn candidate(&self, method: Method) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| candidate.method == method)
+    }
+}
+
+/// What [`Method::Auto`] makes of these candidates.
+pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
+    let Some(platt) = candidates.iter().find(|candidate| candidate.method == Method::Platt) else {
+        return (Method::Platt, Reason::TooFewRows);
+    };
+    let (mut best, mut reason) = (platt, Reason::NothingBeatsPlatt);
+    for candidate in candidates {
+        let Some(gain) = candidate.gain_over_platt.filter(|gain| gain.is_clearly_positive()) else {
+            continue;
+        };
+        if candidate.method == Method::Joint && gain.mean < LEAST_JOINT_GAIN * platt.set_log_loss.mean {
+            if reason == Reason::NothingBeatsPlatt {
+                reason = Reason::JointGainsLittle;
+            }
+        } else if candidate.set_log_loss.mean < best.set_log_loss.mean {
+            best = candidate;
+            reason = Reason::BeatsPlatt;
+        }
+    }
+    (best.method, reason)
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, ", self.chosen)?;
+        match self.reason {
+            Reason::Named => f.write_str("as was asked for"),
+            Reason::TooFewRows => {
+                f.write_str("since there are too few rows or groups to compare the methods")
+            }
+            Reason::NothingBeatsPlatt => f.write_str(
+                "since no other method predicts whole label sets better by more than one standard error",
+            ),
+            Reason::JointGainsLittle => write!(
+                f,
+                "since joint lowers the log-loss of whole label sets by under {:.0}%, too little to improve decisions",
+                100.0 * LEAST_JOINT_GAIN
+            ),
+            Reason::BeatsPlatt => {
+                f.write_str("since it predicts whole label sets better than platt")?;
+                match self.after().and_then(|after| after.gain_over_platt) {
+                    Some(gain) => write!(f, ", by {gain} in log-loss"),
+                    None => Ok(()),
+                }
+            }
+        }
+    }
+}
+
+/// Such as `0.412 ± 0.013`, with three decimals unless the format gives a number.
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = f.precision().unwrap_or(3);
+        // A mean that rounds to nothing has no sign.
+        let mean = if self.mean.abs() < 0.5 / 10f64.powi(decimals as i32) { 0.0 } else { self.mean };
+        write!(f, "{mean:.decimals$} ± {:.decimals$}", self.standard_error)
+    }
+}

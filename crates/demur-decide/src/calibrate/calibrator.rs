@@ -1,0 +1,196 @@
+//! A fitted calibrator, and deciding through it.
+
+use std::sync::Arc;
+
+use crate::{Decider, JointModel, LabelDistribution, Loss, Penalty};
+use demur_core::{Cancelled, Observer};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::calibrate::isotonic::Isotonic;
+use crate::calibrate::joint::Joint;
+use crate::calibrate::platt::Platt;
+use crate::calibrate::sample::Sample;
+use crate::calibrate::stored::require;
+use crate::calibrate::{Error, Method};
+
+/// Turns a model's probabilities into better ones, or into a distribution over label sets. It is cheap to clone.
+///
+/// It knows its labels by position only. It can be stored in any of serde's formats, and is checked when it is read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Calibrator {
+    pub(crate) map: Arc<Map>,
+}
+
+/// This is the stored form, so variants keep their names and their order.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub(crate) enum Map {
+    None { labels: usize },
+    Platt(Platt),
+    Isotonic(Isotonic),
+    Joint(Joint),
+}
+
+impl Calibrator {
+    /// The method that it uses, which is never [`Method::Auto`].
+    pub fn method(&self) -> Method {
+        match *self.map {
+            Map::None { .. } => Method::None,
+            Map::Platt(_) => Method::Platt,
+            Map::Isotonic(_) => Method::Isotonic,
+            Map::Joint(_) => Method::Joint,
+        }
+    }
+
+    /// The number of labels.
+    pub fn labels(&self) -> usize {
+        self.map.labels()
+    }
+
+    /// The same calibrator for columns in another order: its label i is this one's label `order[i]`.
+    pub fn reordered(&self, order: &[usize]) -> Result<Self, Error> {
+        let mut sorted = order.to_vec();
+        sorted.sort_unstable();
+        if !sorted.into_iter().eq(0..self.labels()) {
+            return Err(Error::Order(self.labels()));
+        }
+        let map = match &*self.map {
+            Map::None { labels } => Map::None { labels: *labels },
+            Map::Platt(platt) => Map::Platt(platt.reordered(order)),
+            Map::Isotonic(isotonic) => Map::Isotonic(isotonic.reordered(order)),
+            Map::Joint(joint) => Map::Joint(joint.reordered(order)),
+        };
+        Ok(Self { map: Arc::new(map) })
+    }
+
+    /// Each label's calibrated probability, rows × labels.
+    ///
+    /// Under [`Method::Joint`] these are not all that is known of a row. To decide, give the probabilities as they
+    /// were to [`Self::decider`].
+    pub fn marginals(&self, probabilities: ArrayView2<'_, f64>) -> Result<Array2<f64>, Error> {
+        let labels = self.labels();
+        crate::Error::check_matrix(probabilities, labels)?;
+        let mut values: Vec<f64> = probabilities.iter().copied().collect();
+        values.par_chunks_mut(labels).with_min_len(16).try_for_each_with(
+            LabelDistribution::new(labels),
+            |distribution, row| {
+                let marginals = self.map.marginals(row, distribution)?;
+                row.copy_from_slice(&marginals);
+                Ok::<(), Error>(())
+            },
+        )?;
+        Ok(Array2::from_shape_vec(probabilities.dim(), values).expect("as many values as were given"))
+    }
+
+    /// A decider that takes uncalibrated probabilities, and decides by what this calibrator makes of them.
+    pub fn decider(&self, loss: &Loss, penalty: &Penalty) -> Result<Decider, Error> {
+        Ok(Decider::new(loss, penalty, self.labels())?.through(self.model())?)
+    }
+
+    /// This calibrator as the model that a [`Sweep`](crate::Sweep), a [`Tuner`](crate::Tuner) or a
+    /// [`Profiler`](crate::Profiler) goes `through`.
+    pub fn model(&self) -> Arc<dyn JointModel> {
+        self.map.clone()
+    }
+}
+
+impl Serialize for Calibrator {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.map.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Calibrator {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let map = Map::deserialize(deserializer)?;
+        map.check().map_err(|problem| de::Error::custom(format!("the calibrator is damaged: {problem}")))?;
+        Ok(Self { map: Arc::new(map) })
+    }
+}
+
+/// Fits any methods to one sample. Platt's fit is also where the joint one starts, so it is made once.
+pub(crate) struct Fitter<'a> {
+    sample: &'a Sample,
+    observer: &'a dyn Observer,
+    platt: Option<Platt>,
+    /// Whether every fit so far has converged.
+    pub(crate) converged: bool,
+}
+
+impl<'a> Fitter<'a> {
+    pub(crate) fn new(sample: &'a Sample, observer: &'a dyn Observer) -> Self {
+        Self { sample, observer, platt: None, converged: true }
+    }
+
+    pub(crate) fn fit(&mut self, method: Method) -> Result<Map, Cancelled> {
+        self.observer.check_cancelled()?;
+        Ok(match method {
+            Method::None => Map::None { labels: self.sample.labels },
+            Method::Platt | Method::Auto => Map::Platt(self.platt()?),
+            Method::Isotonic => Map::Isotonic(Isotonic::fit(self.sample)),
+            Method::Joint => {
+                let fit = Joint::fit(self.sample, &self.platt()?, self.observer)?;
+                self.converged &= fit.converged;
+                Map::Joint(fit.model)
+            }
+        })
+    }
+
+    fn platt(&mut self) -> Result<Platt, Cancelled> {
+        if let Some(platt) = &self.platt {
+            return Ok(platt.clone());
+        }
+        let platt = Platt::fit(self.sample, self.observer)?;
+        self.platt = Some(platt.clone());
+        Ok(platt)
+    }
+}
+
+impl Map {
+    /// The marginals of a checked row. `distribution` is working memory.
+    pub(crate) fn marginals(
+        &self,
+        probabilities: &[f64],
+        distribution: &mut LabelDistribution,
+    ) -> Result<Vec<f64>, crate::Error> {
+        distribution.clear();
+        self.fill(probabilities, distribution)?;
+        distribution.marginals()
+    }
+
+    fn check(&self) -> Result<(), &'static str> {
+        require(self.labels() > 0, "it has no labels")?;
+        match self {
+            Self::None { .. } => Ok(()),
+            Self::Platt(platt) => platt.check(),
+            Self::Isotonic(isotonic) => isotonic.check(),
+            Self::Joint(joint) => joint.check(),
+        }
+    }
+}
+
+impl JointModel for Map {
+    fn labels(&self) -> usize {
+        match self {
+            Self::None { labels } => *labels,
+            Self::Platt(platt) => platt.labels(),
+            Self::Isotonic(isotonic) => isotonic.labels(),
+            Self::Joint(joint) => joint.labels(),
+        }
+    }
+
+    fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), crate::Error> {
+        // Anyone can call this through `Calibrator::model`.
+        crate::Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
+        let labels = probabilities.iter().enumerate();
+        let calibrated: Vec<f64> = match self {
+            Self::None { .. } => probabilities.to_vec(),
+            Self::Platt(platt) => labels.map(|(label, &p)| platt.apply(label, p)).collect(),
+            Self::Isotonic(isotonic) => labels.map(|(label, &p)| isotonic.apply(label, p)).collect(),
+            Self::Joint(joint) => return joint.fill(probabilities, distribution),
+        };
+        distribution.set_independent(&calibrated, 1.0)
+    }
+}

@@ -1,0 +1,179 @@
+//! Scoring methods on rows that they did not fit.
+
+use crate::LabelDistribution;
+use demur_core::{Observer, Random};
+use rayon::prelude::*;
+
+use crate::calibrate::calibrator::{Fitter, Map};
+use crate::calibrate::log_odds::log_loss;
+use crate::calibrate::sample::{HeldOut, Sample};
+use crate::calibrate::{Candidate, Error, Estimate, Method};
+
+const FOLDS: usize = 5;
+/// With fewer rows than this, a standard error means nothing.
+const FEWEST_ROWS: usize = 10;
+/// No further fold is scored once this many rows are. They tell the methods apart, and each fold costs a whole fit.
+const ENOUGH_SCORED_ROWS: usize = 10_000;
+/// Rows are scored this many at a time, which bounds the memory.
+const BLOCK_ROWS: usize = 1_024;
+
+/// The rows of each fold, and how many of the folds are scored.
+pub(crate) struct Folds {
+    pub(crate) rows: Vec<Vec<usize>>,
+    scored: usize,
+}
+
+impl Folds {
+    /// Deals these rows into folds. `groups` has a number for every held-out row, and equal numbers stay together.
+    pub(crate) fn new(rows: &[usize], groups: Option<&[usize]>) -> Self {
+        let group = |row: usize| groups.map_or(row, |groups| groups[row]);
+        let mut distinct: Vec<usize> = rows.iter().map(|&row| group(row)).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        if rows.len() < FEWEST_ROWS || distinct.len() < 2 {
+            return Self { rows: Vec::new(), scored: 0 };
+        }
+        // Files are often sorted, or repeat with some period.
+        let places = Random::new(0, &["calibration folds"]).permutation(distinct.len());
+        let mut folds = vec![Vec::new(); FOLDS.min(distinct.len())];
+        for &row in rows {
+            let index = distinct.partition_point(|&other| other < group(row));
+            folds[places[index] % FOLDS].push(row);
+        }
+        let mut dealt = Self { rows: folds, scored: 0 };
+        while dealt.scored < dealt.rows.len() && dealt.scored_rows() < ENOUGH_SCORED_ROWS {
+            dealt.scored += 1;
+        }
+        dealt
+    }
+
+    pub(crate) fn scored_rows(&self) -> usize {
+        self.rows[..self.scored].iter().map(Vec::len).sum()
+    }
+
+    fn all_but(&self, fold: usize) -> Vec<usize> {
+        [self.rows[..fold].concat(), self.rows[fold + 1..].concat()].concat()
+    }
+}
+
+/// Scores each method, of which the first must be [`Method::None`]. Gives nothing if there are no folds.
+pub(crate) fn cross_validate(
+    held_out: HeldOut<'_>,
+    folds: &Folds,
+    methods: &[Method],
+    observer: &dyn Observer,
+) -> Result<Vec<Candidate>, Error> {
+    if folds.scored == 0 {
+        return Ok(Vec::new());
+    }
+    let mut losses = vec![Losses::new(held_out.labels()); methods.len()];
+    for fold in 0..folds.scored {
+        // The final fit is one more step.
+        observer.step("calibrating", fold as f64 / (folds.scored + 1) as f64)?;
+        let sample = Sample::new(held_out, &folds.all_but(fold));
+        let mut fitter = Fitter::new(&sample, observer);
+        for (&method, losses) in methods.iter().zip(&mut losses) {
+            let map = fitter.fit(method)?;
+            for rows in folds.rows[fold].chunks(BLOCK_ROWS) {
+                observer.check_cancelled()?;
+                losses.score(&map, held_out, rows)?;
+            }
+        }
+    }
+
+    let platt = methods.iter().position(|&method| method == Method::Platt).map(|index| &losses[index]);
+    let candidate = |(&method, own): (&Method, &Losses)| Candidate {
+        method,
+        label_log_loss: own.per_label(),
+        set_log_loss: estimate(own.rows.iter().map(|row| row.set)),
+        gain_over_none: own.gain_over(&losses[0]),
+        gain_over_platt: platt.map(|platt| own.gain_over(platt)),
+        by_label: own.labels.iter().map(|label| label.sum / label.known.max(1.0)).collect(),
+    };
+    Ok(methods.iter().zip(&losses).map(candidate).collect())
+}
+
+/// One method's log-losses on the rows that were scored.
+#[derive(Clone)]
+struct Losses {
+    rows: Vec<RowLoss>,
+    labels: Vec<CellLosses>,
+}
+
+#[derive(Clone, Copy)]
+struct RowLoss {
+    set: f64,
+    cells: CellLosses,
+}
+
+/// The log-losses of the marginals in one row or one label.
+#[derive(Clone, Copy, Default)]
+struct CellLosses {
+    sum: f64,
+    known: f64,
+}
+
+impl CellLosses {
+    fn add(&mut self, loss: f64) {
+        self.sum += loss;
+        self.known += 1.0;
+    }
+}
+
+/// What a calibrator says of one row.
+struct Forecast {
+    marginals: Vec<f64>,
+    /// The log-loss of the whole set, unless it is the sum of the labels'.
+    set_log_loss: Option<f64>,
+}
+
+impl Losses {
+    fn new(labels: usize) -> Self {
+        Self { rows: Vec::new(), labels: vec![CellLosses::default(); labels] }
+    }
+
+    fn score(&mut self, map: &Map, held_out: HeldOut<'_>, rows: &[usize]) -> Result<(), Error> {
+        let forecasts =
+            rows.par_iter().map_with(LabelDistribution::new(held_out.labels()), |distribution, &row| {
+                let probabilities = held_out.probabilities.row(row).to_vec();
+                let set_log_loss = match map {
+                    Map::Joint(joint) => {
+                        Some(joint.set_log_loss(&probabilities, &held_out.truth.row(row).to_vec()))
+                    }
+                    _ => None,
+                };
+                Ok(Forecast { marginals: map.marginals(&probabilities, distribution)?, set_log_loss })
+            });
+        for (forecast, &row) in forecasts.collect::<Result<Vec<_>, Error>>()?.into_iter().zip(rows) {
+            let mut cells = CellLosses::default();
+            for (label, truth) in held_out.truth.row(row).iter().enumerate() {
+                if let Some(relevant) = *truth {
+                    let loss = log_loss(forecast.marginals[label], relevant);
+                    cells.add(loss);
+                    self.labels[label].add(loss);
+                }
+            }
+            self.rows.push(RowLoss { set: forecast.set_log_loss.unwrap_or(cells.sum), cells });
+        }
+        Ok(())
+    }
+
+    /// A ratio of sums over rows, whose standard error is that of its linear approximation.
+    fn per_label(&self) -> Estimate {
+        let known = estimate(self.rows.iter().map(|row| row.cells.known)).mean;
+        let mean = estimate(self.rows.iter().map(|row| row.cells.sum)).mean / known;
+        let deviations = self.rows.iter().map(|row| (row.cells.sum - mean * row.cells.known) / known);
+        Estimate { mean, standard_error: estimate(deviations).standard_error }
+    }
+
+    fn gain_over(&self, other: &Self) -> Estimate {
+        estimate(self.rows.iter().zip(&other.rows).map(|(own, other)| other.set - own.set))
+    }
+}
+
+fn estimate(values: impl ExactSizeIterator<Item = f64> + Clone) -> Estimate {
+    let count = values.len() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    Estimate { mean, standard_error: (variance / count).sqrt() }
+}

@@ -1,0 +1,131 @@
+//! Fitting a calibrator.
+
+use std::sync::Arc;
+
+use crate::LabelDistribution;
+use demur_core::{Observer, Warning};
+use ndarray::ArrayView2;
+
+use crate::calibrate::account::choose;
+use crate::calibrate::calibrator::Fitter;
+use crate::calibrate::cross_validation::{Folds, cross_validate};
+use crate::calibrate::sample::{HeldOut, Sample};
+use crate::calibrate::{Account, Calibrator, Error, Method, Reason, Weakness};
+
+/// How to fit a [`Calibrator`].
+#[derive(Clone, Debug)]
+pub struct CalibratorParams {
+    method: Method,
+    groups: Option<Vec<usize>>,
+    wants_account: bool,
+}
+
+/// A calibrator, and what is known of its quality.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The calibrator, fitted on all rows.
+    pub calibrator: Calibrator,
+    /// What was chosen and why. It is `None` only for a named method [`CalibratorParams::without_account`].
+    pub account: Option<Account>,
+    /// Where the fit is weak.
+    pub weaknesses: Vec<Weakness>,
+}
+
+impl Fit {
+    /// Its weaknesses in words, given the labels' names.
+    pub fn warnings(&self, names: &[String]) -> Vec<Warning> {
+        self.weaknesses.iter().map(|weakness| weakness.warning(names)).collect()
+    }
+}
+
+impl CalibratorParams {
+    /// A fit by this method, with an account from five-fold cross-validation.
+    pub fn new(method: Method) -> Self {
+        Self { method, groups: None, wants_account: true }
+    }
+
+    /// Gives each row's group, such as its customer or its fold. Rows with the same number stay together in the
+    /// cross-validation, and more than five groups are dealt into five folds.
+    #[must_use]
+    pub fn groups(self, group_of_each_row: Vec<usize>) -> Self {
+        Self { groups: Some(group_of_each_row), ..self }
+    }
+
+    /// Skips the cross-validation, unless [`Method::Auto`] needs it to choose.
+    #[must_use]
+    pub fn without_account(self) -> Self {
+        Self { wants_account: false, ..self }
+    }
+
+    /// Fits on probabilities of **rows that the model was not trained on**. Both matrices are rows × labels, and
+    /// `None` is a missing truth. The observer is told of progress, and can cancel.
+    pub fn fit(
+        &self,
+        probabilities: ArrayView2<'_, f64>,
+        truth: ArrayView2<'_, Option<bool>>,
+        observer: &dyn Observer,
+    ) -> Result<Fit, Error> {
+        let held_out = HeldOut::new(probabilities.view(), truth.view())?;
+        if let Some(groups) = &self.groups {
+            crate::Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
+        }
+        let (labels, limit) = (held_out.labels(), LabelDistribution::LABEL_LIMIT);
+        if self.method == Method::Joint && labels > limit {
+            return Err(Error::TooManyLabels { labels, limit });
+        }
+        let rows = held_out.rows_with_truth();
+        if rows.is_empty() {
+            return Err(Error::NoTruth);
+        }
+
+        let account = if self.wants_account || self.method == Method::Auto {
+            Some(self.account(held_out, &rows, observer)?)
+        } else {
+            None
+        };
+        let sample = Sample::new(held_out, &rows);
+        let mut fitter = Fitter::new(&sample, observer);
+        let map = fitter.fit(account.as_ref().map_or(self.method, |account| account.chosen))?;
+        observer.step("calibrating", 1.0)?;
+
+        let mut weaknesses = Weakness::find(held_out, &sample, &map, account.as_ref());
+        if !fitter.converged {
+            weaknesses.push(Weakness::NotConverged);
+        }
+        Ok(Fit { calibrator: Calibrator { map: Arc::new(map) }, account, weaknesses })
+    }
+
+    fn account(
+        &self,
+        held_out: HeldOut<'_>,
+        rows: &[usize],
+        observer: &dyn Observer,
+    ) -> Result<Account, Error> {
+        let mut methods = vec![Method::None];
+        match self.method {
+            Method::None => {}
+            Method::Auto => {
+                methods.extend([Method::Platt, Method::Isotonic]);
+                if (2..=LabelDistribution::LABEL_LIMIT).contains(&held_out.labels()) {
+                    methods.push(Method::Joint);
+                }
+            }
+            named => methods.push(named),
+        }
+        let folds = Folds::new(rows, self.groups.as_deref());
+        let candidates = cross_validate(held_out, &folds, &methods, observer)?;
+        let (chosen, reason) = match self.method {
+            Method::Auto => choose(&candidates),
+            named => (named, Reason::Named),
+        };
+        Ok(Account {
+            chosen,
+            reason,
+            rows: rows.len(),
+            scored_rows: folds.scored_rows(),
+            folds: folds.rows.len(),
+            candidates,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The `losses` and `penalties` lists.
+
+use std::path::PathBuf;
+
+use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
+use serde::{Serialize, Serializer};
+
+use super::costs::{self, SepCosts};
+use super::node::{Node, Place};
+use crate::experiment::Error;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LossEntry {
+    pub(crate) name: String,
+    #[serde(rename = "measure", serialize_with = "as_text")]
+    pub(crate) loss: Loss,
+    zero_division: Option<ZeroDivision>,
+    pub(crate) sep_costs: SepCosts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) open_cost: Option<Cost>,
+    pub(crate) label_costs: Option<PathBuf>,
+    /// Whether the config leaves `zero_division` at its default, perhaps without having thought about it.
+    #[serde(skip)]
+    pub(crate) implicit_zero_division: bool,
+    #[serde(skip)]
+    pub(crate) place: Place,
+}
+
+fn as_text<S: Serializer>(loss: &Loss, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(loss)
+}
+
+impl LossEntry {
+    fn new(loss: Loss, place: Place) -> Self {
+        Self {
+            name: loss.to_string(),
+            zero_division: loss.zero_division(),
+            sep_costs: SepCosts::Given(loss.paper_costs().to_vec()),
+            open_cost: None,
+            label_costs: None,
+            implicit_zero_division: true,
+            loss,
+            place,
+        }
+    }
+}
+
+/// The five losses of the paper's experiments.
+pub(super) fn papers(place: Place) -> Vec<LossEntry> {
+    [Loss::HAMMING, Loss::RANK, Loss::SUBSET, Loss::F1, Loss::JACCARD]
+        .map(|loss| LossEntry::new(loss, place.clone()))
+        .into()
+}
+
+pub(super) fn read(list: Node) -> Result<Vec<LossEntry>, Error> {
+    let mut entries = list.each(entry)?;
+    for at in 0..entries.len() {
+        let this = &entries[at];
+        let twin = |other: &LossEntry| other.name == this.name && other.zero_division != this.zero_division;
+        if this.zero_division == Some(ZeroDivision::One) && entries.iter().any(twin) {
+            entries[at].name.push_str("-zd1");
+        }
+    }
+    for (at, LossEntry { name, place, .. }) in entries.iter().enumerate() {
+        if entries[..at].iter().any(|earlier| earlier.name == *name) {
+            return Err(place.error(format!(
+                "two losses are named {name:?}; remove one, or give it a `name` of its own"
+            )));
+        }
+    }
+    Ok(entries)
+}
+
+fn entry(node: Node) -> Result<LossEntry, Error> {
+    let measure = |node: Node| node.text()?.parse::<Loss>().map_err(|error| node.error(error));
+    if !node.is_table() {
+        return Ok(LossEntry::new(measure(node)?, node.place()));
+    }
+    node.only(&["measure", "name", "zero_division", "sep_costs", "open_cost", "label_costs"])?;
+    let mut loss = measure(node.require("measure", "\"f1\"")?)?;
+    if let Some(value) = node.get("zero_division") {
+        if loss.zero_division().is_none() {
+            return Err(value.error(format!("{loss} loss never divides; remove `zero_division`")));
+        }
+        loss = loss.with_zero_division(value.deserialize().map_err(|_| value.expected("0 or 1"))?);
+    }
+    let mut entry = LossEntry::new(loss, node.place());
+    entry.implicit_zero_division = node.get("zero_division").is_none();
+    entry.label_costs = node.read("label_costs", Node::path)?;
+    if entry.label_costs.is_some() {
+        entry.name.push_str("-weighted");
+    }
+    entry.open_cost = node.read("open_cost", costs::cost)?;
+    if entry.open_cost.is_some() {
+        entry.name.push_str("-open");
+    }
+    entry.name = node.read("name", Node::name)?.unwrap_or(entry.name);
+    entry.sep_costs = node.read("sep_costs", costs::read)?.unwrap_or(entry.sep_costs);
+    Ok(entry)
+}
+
+/// The penalties that have a cost, and the hard caps.
+pub(super) fn penalties(list: Option<Node>) -> Result<(Vec<PenaltyKind>, Vec<usize>), Error> {
+    let Some(list) = list else { return Ok((vec![PenaltyKind::Sep, PenaltyKind::Par], Vec::new())) };
+    let choices: Vec<_> = PenaltyKind::ALL.iter().map(|&kind| (kind.name(), kind)).collect();
+    let (mut chosen, mut caps) = (Vec::new(), Vec::new());
+    list.each(|node| {
+        if let Some(open_cost) = node.get("open_cost") {
+            return Err(open_cost.error(
+                "an open cost is on a loss's scale, so it goes in `losses`: { measure = \"hamming\", open_cost = 0.1 }",
+            ));
+        }
+        if node.is_table() {
+            caps.extend(node.only(&["cap"])?.require("cap", "2")?.each(|cap| cap.whole(0..=1_000_000))?);
+        } else {
+            chosen.push(node.choice("penalty", &choices)?);
+        }
+        Ok(())
+    })?;
+    caps.sort_unstable();
+    caps.dedup();
+    // The tables have them in one order, however the config lists them.
+    let kinds = choices.into_iter().map(|(_, kind)| kind).filter(|kind| chosen.contains(kind));
+    Ok((kinds.collect(), caps))
+}

@@ -1,0 +1,75 @@
+//! What a learner of a config is.
+
+use std::path::PathBuf;
+
+use crate::model::LearnerOptions;
+use demur_learn::credal::Strategy;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::experiment::estimator::Guest;
+use crate::experiment::noise::Noise;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Method {
+    Probabilistic(LearnerOptions),
+    /// One fit serves every s and strategy, so their lists make no grid.
+    Credal {
+        options: LearnerOptions,
+        s: Vec<f64>,
+        strategies: Vec<Strategy>,
+    },
+    Images(demur_vision::Options),
+    /// A learner of the calling program.
+    Estimator(Guest),
+    /// Probabilities from a model outside demur, which was trained under this noise.
+    Ready {
+        path: PathBuf,
+        noise: Noise,
+    },
+}
+
+impl Method {
+    /// The options of a learner that trains on features.
+    pub(crate) fn options(&self) -> Option<&LearnerOptions> {
+        match self {
+            Self::Probabilistic(options) | Self::Credal { options, .. } => Some(options),
+            Self::Images(_) | Self::Estimator(_) | Self::Ready { .. } => None,
+        }
+    }
+
+    pub(crate) fn runs_under(&self, setting: Noise) -> bool {
+        !matches!(self, Self::Ready { noise, .. } if *noise != setting)
+    }
+}
+
+/// A table of every option. For a learner on features it is hashed into the keys of stored jobs, so it must not
+/// change.
+impl Serialize for Method {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let table = match self {
+            Self::Probabilistic(options) => json!(options),
+            Self::Credal { options, s, strategies } => {
+                let mut table = json!(options);
+                table["s"] = json!(s);
+                table["strategy"] = strategies.iter().map(|strategy| strategy.name()).collect();
+                table
+            }
+            Self::Images(options) => {
+                let mut table = json!({});
+                for (key, text) in options.settings() {
+                    // These are given as text, and `run.json` has numbers and switches as such.
+                    table[key] = serde_json::from_str(&text).unwrap_or(Value::String(text));
+                }
+                table["method"] = "cnn".into();
+                table["description"] = options.description().into();
+                table
+            }
+            Self::Estimator(Guest { entry, .. }) => {
+                json!({ "method": "estimator", "description": entry.description, "fingerprint": entry.fingerprint })
+            }
+            Self::Ready { path, noise } => json!({ "probabilities": path.to_string_lossy(), "noise": noise }),
+        };
+        table.serialize(serializer)
+    }
+}

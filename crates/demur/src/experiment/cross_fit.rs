@@ -1,0 +1,71 @@
+//! Calibrators for probabilities that come without inner folds: each fold's is fitted on the other folds'.
+//!
+//! Those came from models that trained on this fold, so its labels reach its calibrator through them, though never
+//! directly.
+
+use demur_core::{Event, Fold, Observer};
+use demur_decide::calibrate::{CalibratorParams, Fit, Method};
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use crate::experiment::Error;
+use crate::experiment::series::Series;
+
+/// One calibrator for each fold, from every fold's probabilities.
+pub(crate) fn calibrators(
+    series: &Series,
+    probabilities: &[&Array2<f64>],
+    method: Method,
+    observer: &dyn Observer,
+) -> Result<Vec<Fit>, Error> {
+    let data = &series.data;
+    let fit = |fold: &Fold| {
+        let training = fold.training(data.labels().rows());
+        let labels = series.noise.training_labels(data.labels(), fold, series.seed);
+        let mut held_out = Array2::zeros((0, labels.count()));
+        let mut rows = Vec::new();
+        let mut numbers = Vec::new();
+        for (other, probabilities) in
+            data.folds.iter().zip(probabilities).filter(|(other, _)| other.repeat == fold.repeat)
+        {
+            for (row, probabilities) in other.test.iter().zip(probabilities.rows()) {
+                if let Ok(position) = training.binary_search(row) {
+                    held_out
+                        .append(Axis(0), probabilities.insert_axis(Axis(0)))
+                        .expect("every fold has all labels");
+                    rows.push(position);
+                    numbers.push(other.number);
+                }
+            }
+        }
+        let mut calibration = CalibratorParams::new(method).without_account();
+        if data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
+            calibration = calibration.groups(numbers);
+        }
+        calibration.fit(held_out.view(), labels.select(&rows).values(), &OnlyCancels(observer))
+    };
+    let fits: Result<Vec<Fit>, _> = data.folds.par_iter().map(fit).collect();
+    observer.check_cancelled()?;
+    Ok(fits.map_err(crate::model::Error::from)?)
+}
+
+/// The first fold that has no other fold's probabilities among its training rows.
+pub(crate) fn fold_without_rows(series: &Series) -> Option<&Fold> {
+    let data = &series.data;
+    data.folds.iter().find(|fold| {
+        let training = fold.training(data.labels().rows());
+        let same_repeat = data.folds.iter().filter(|other| other.repeat == fold.repeat);
+        !same_repeat.flat_map(|other| &other.test).any(|row| training.binary_search(row).is_ok())
+    })
+}
+
+/// The folds' fits run side by side, so the progress of one means nothing.
+struct OnlyCancels<'a>(&'a dyn Observer);
+
+impl Observer for OnlyCancels<'_> {
+    fn notify(&self, _event: Event<'_>) {}
+
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}

@@ -1,0 +1,107 @@
+//! Learners that the calling program brings, such as Python's, trained on the run's own folds and noise.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use demur_core::{Fold, Labels, Observer};
+use demur_data::Dataset;
+use ndarray::Array2;
+use serde_json::{Value, json};
+
+use crate::experiment::Error;
+use crate::experiment::data::Data;
+use crate::experiment::outcome::{Outcome, Output};
+
+/// A learner outside demur. A run calls its estimators one at a time.
+pub trait Estimator: fmt::Debug + Send + Sync {
+    /// Trains on the fold, and gives the probabilities of its test rows, rows × labels. An error fails this job
+    /// alone.
+    fn probabilities(&self, fold: &EstimatorFold<'_>) -> Result<Array2<f64>, String>;
+}
+
+/// What an [`Estimator`] trains on and predicts.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct EstimatorFold<'a> {
+    /// All the rows. Its labels are the truth, which an estimator must not look at.
+    pub dataset: &'a Dataset,
+    /// The rows to train on.
+    pub training: &'a [usize],
+    /// Their labels, after any noise.
+    pub labels: &'a Labels,
+    /// The rows to predict.
+    pub test: &'a [usize],
+    /// For whatever the estimator draws at random.
+    pub seed: u64,
+}
+
+/// An [`Estimator`] as one of a [config](crate::experiment::Config::parse_with)'s learners.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EstimatorEntry {
+    /// Its name in the tables.
+    pub name: String,
+    /// What trains and predicts.
+    pub estimator: Arc<dyn Estimator>,
+    /// Must change whenever its results may: stored jobs are found by it.
+    pub fingerprint: String,
+    /// What `run.json` says that it is.
+    pub description: String,
+    /// The calibrator to fit on the other folds.
+    pub calibrate: Option<demur_decide::calibrate::Method>,
+}
+
+impl EstimatorEntry {
+    /// An entry without a description or a calibrator.
+    pub fn new(
+        name: impl Into<String>,
+        estimator: Arc<dyn Estimator>,
+        fingerprint: impl Into<String>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            estimator,
+            fingerprint: fingerprint.into(),
+            description: String::new(),
+            calibrate: None,
+        }
+    }
+}
+
+/// An estimator within a run.
+#[derive(Clone, Debug)]
+pub(crate) struct Guest {
+    pub(crate) entry: EstimatorEntry,
+    /// Shared by all the estimators of a config, and held by the one that trains.
+    pub(crate) turn: Arc<Mutex<()>>,
+}
+
+impl Guest {
+    /// What its jobs' keys take from it. An estimator may read identifiers, such as a text, and the data's checksum
+    /// does not cover those.
+    pub(crate) fn determinants(&self, data: &Data) -> Value {
+        let ids = demur_data::files::sha256_hex(json!(data.ids()).to_string());
+        json!({ "estimator": self.entry.fingerprint, "ids": ids })
+    }
+
+    pub(crate) fn train(
+        &self,
+        data: &Data,
+        fold: &Fold,
+        labels: &Labels,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<Outcome, Error> {
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        observer.check_cancelled()?;
+        let started = Instant::now();
+        let training = &fold.training(data.labels().rows());
+        let given = EstimatorFold { dataset: data.dataset(), training, labels, test: &fold.test, seed };
+        let probabilities = self.entry.estimator.probabilities(&given).map_err(Error::Argument)?;
+        demur_decide::Error::check_count("rows of probabilities", fold.test.len(), probabilities.nrows())?;
+        demur_decide::Error::check_matrix(probabilities.view(), labels.count())?;
+        let output = Output::probabilities(&probabilities);
+        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output })
+    }
+}

@@ -1,0 +1,124 @@
+//! A learner on features, trained on one fold.
+//!
+//! With `select` or `calibrate`, each piece of the work is stored by itself: the inner folds' results for each
+//! candidate, and the final fit under the key of the plain learner. So changing either trains only what is new.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use crate::model::{InnerCache, LearnerOptions, Model, TrainingSet};
+use demur_core::{Event, Fold, Observer};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::experiment::Error;
+use crate::experiment::config::Method;
+use crate::experiment::keys::FoldKeys;
+use crate::experiment::outcome::{Outcome, Output, Stages};
+use crate::experiment::series::Series;
+use crate::experiment::store::{Lookup, Store};
+
+pub(crate) struct Fit<'a> {
+    pub(crate) series: &'a Series,
+    pub(crate) fold: &'a Fold,
+    pub(crate) set: TrainingSet<'a>,
+    pub(crate) store: &'a Store,
+}
+
+impl Fit<'_> {
+    pub(crate) fn run(&self, options: &LearnerOptions, observer: &dyn Observer) -> Result<Outcome, Error> {
+        if options.has_inner_stages() {
+            self.staged(options, observer)
+        } else {
+            self.plain(options, observer)
+        }
+    }
+
+    fn plain(&self, options: &LearnerOptions, observer: &dyn Observer) -> Result<Outcome, Error> {
+        let started = Instant::now();
+        let model = Model::train(options, &self.set, observer)?;
+        let test = self.series.data.features().select(&self.fold.test);
+        let output = match &self.series.learner.method {
+            Method::Credal { s, strategies, .. } => Output::credal(&model, &test, s, strategies)?,
+            _ => Output::probabilities(&model.probabilities(&test)?),
+        };
+        let unconverged = model.unconverged().into_iter().map(String::from).collect();
+        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged, output })
+    }
+
+    fn staged(&self, options: &LearnerOptions, observer: &dyn Observer) -> Result<Outcome, Error> {
+        let started = Instant::now();
+        let cache = Cache { keys: FoldKeys::new(self.series, self.fold), store: self.store };
+        let collector = Collector { observer, warnings: Mutex::default() };
+        let choices = options.choose(&self.set, &cache, &collector)?;
+
+        let key = cache.keys.outer(&choices.learner, 0);
+        let cells = self.fold.test.len() * self.set.labels.count();
+        let outcome = match self.store.get::<Outcome>(&key) {
+            Lookup::Whole(kept) if matches!(&kept.output, Output::Probabilities(all) if all.len() == cells) => {
+                kept
+            }
+            _ => {
+                let outcome = self.plain(&choices.learner, observer)?;
+                self.store.put(&key, &outcome)?;
+                outcome
+            }
+        };
+
+        let mut selected = serde_json::Map::new();
+        for setting in &choices.selected {
+            selected.insert(setting.key().into(), serde_json::json!(setting.value()));
+        }
+        let stages = Stages {
+            selected: serde_json::Value::Object(selected).to_string(),
+            calibrator: choices.calibrator,
+            warnings: collector.warnings.into_inner().unwrap_or_else(PoisonError::into_inner),
+        };
+        let output = Output::Staged(outcome.output.into_probabilities(), stages);
+        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: outcome.unconverged, output })
+    }
+}
+
+struct Cache<'a> {
+    keys: FoldKeys<'a>,
+    store: &'a Store,
+}
+
+impl InnerCache for Cache<'_> {
+    fn get<T: DeserializeOwned>(&self, name: &str, learner: &LearnerOptions) -> Option<T> {
+        match self.store.get(&self.keys.inner(name, learner)) {
+            Lookup::Whole(value) => Some(value),
+            Lookup::Absent | Lookup::Damaged(_) => None,
+        }
+    }
+
+    fn put(
+        &self,
+        name: &str,
+        learner: &LearnerOptions,
+        value: &impl Serialize,
+    ) -> Result<(), crate::model::Error> {
+        self.store.put(&self.keys.inner(name, learner), value)
+    }
+}
+
+/// Keeps a fold's warnings with its result, so that they are told once for all folds, and again on a resumed run.
+struct Collector<'a> {
+    observer: &'a dyn Observer,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Observer for Collector<'_> {
+    fn notify(&self, event: Event<'_>) {
+        match event {
+            Event::Warning(warning) => {
+                self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.message.plain());
+            }
+            other => self.observer.notify(other),
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.observer.is_cancelled()
+    }
+}

@@ -1,0 +1,146 @@
+//! One job: a series's learner, trained on one fold.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::model::{LearnerOptions, TrainingSet};
+use demur_core::Observer;
+use rayon::ThreadPool;
+use serde_json::json;
+
+use crate::experiment::config::Method;
+use crate::experiment::fit::Fit;
+use crate::experiment::keys::FoldKeys;
+use crate::experiment::outcome::{Outcome, Output};
+use crate::experiment::queue::Demand;
+use crate::experiment::series::{Origin, Series};
+use crate::experiment::store::{Key, Lookup, Store};
+use crate::experiment::{Error, images};
+
+#[derive(Debug)]
+pub(crate) struct Job {
+    pub(crate) name: String,
+    pub(crate) key: Key,
+    pub(crate) series: Arc<Series>,
+    /// The position among the data set's folds.
+    fold: usize,
+    /// Each network of an image ensemble is a job of its own, so that a run resumes by member.
+    member: usize,
+    pub(crate) demand: Demand,
+}
+
+impl Job {
+    /// A series's jobs, fold by fold. Ready probabilities have none.
+    pub(crate) fn all_of(series: &Arc<Series>) -> Vec<Self> {
+        let (data, method) = (&series.data, &series.learner.method);
+        let (rows, labels) = (series.most_training_rows(), data.labels().count());
+        let (members, demand, learner) = match (method, &series.origin) {
+            (Method::Images(options), Origin::Images(images)) => {
+                let demand = Demand { peak_bytes: 1 << 30, effort: 3e6 * (rows * options.epochs()) as f64 };
+                (options.members(), demand, images.determinants(options))
+            }
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
+                let stored_per_row = data.features().matrix().stored() / data.labels().rows();
+                let demand = Demand {
+                    peak_bytes: options.peak_bytes(data.features(), rows, labels),
+                    effort: options.effort(rows, stored_per_row, labels),
+                };
+                (1, demand, json!(method))
+            }
+            (Method::Estimator(guest), _) => {
+                // Its needs are unknown. A copy of the features is the least, and a chain's work a guess.
+                let stored = data.features().matrix().stored();
+                let demand =
+                    Demand { peak_bytes: 16 * stored as u64, effort: 100.0 * (stored * labels) as f64 };
+                (1, demand, guest.determinants(data))
+            }
+            _ => return Vec::new(),
+        };
+
+        let mut jobs = Vec::new();
+        let has_inner_stages = method.options().is_some_and(LearnerOptions::has_inner_stages);
+        for (position, fold) in series.folds().enumerate() {
+            let keys = FoldKeys::new(series, &fold);
+            for member in 0..members {
+                let mut name = format!("{}, fold {}", series.name(), fold.number);
+                if data.repeats() > 1 {
+                    name += &format!(" of repeat {}", fold.repeat);
+                }
+                if members > 1 {
+                    name += &format!(", member {member}");
+                }
+                let key =
+                    if has_inner_stages { keys.inner("job", &learner) } else { keys.outer(&learner, member) };
+                jobs.push(Self { name, key, series: Arc::clone(series), fold: position, member, demand });
+            }
+        }
+        jobs
+    }
+
+    /// The stored outcome, which counts as damaged unless it has the job's shape.
+    pub(crate) fn stored(&self, store: &Store) -> Lookup<Outcome> {
+        let labels = self.series.data.labels().count();
+        let cells = self.series.data.folds[self.fold].test.len() * labels;
+        let fits = |outcome: &Outcome| match (&outcome.output, &self.series.learner.method) {
+            (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
+                all.len() == cells * s.len() * strategies.len()
+            }
+            (
+                Output::Probabilities(all),
+                Method::Probabilistic(_) | Method::Images(_) | Method::Estimator(_),
+            ) => all.len() == cells,
+            (Output::Staged(all, stages), Method::Probabilistic(_)) => {
+                all.len() == cells
+                    && stages.calibrator.as_ref().is_none_or(|calibrator| calibrator.labels() == labels)
+            }
+            _ => false,
+        };
+        match store.get(&self.key) {
+            Lookup::Whole(outcome) if !fits(&outcome) => {
+                Lookup::Damaged(format!("the result of {} has the wrong shape", self.name))
+            }
+            lookup => lookup,
+        }
+    }
+
+    pub(crate) fn is_done(&self, store: &Store) -> bool {
+        matches!(self.stored(store), Lookup::Whole(_))
+    }
+
+    /// Trains the job and stores it. Gives the seconds that it took.
+    pub(crate) fn run(
+        &self,
+        store: &Store,
+        pool: &ThreadPool,
+        observer: &dyn Observer,
+    ) -> Result<f64, Error> {
+        let (series, fold) = (&*self.series, &self.series.fold(self.fold));
+        let seed = fold.seed(series.seed, "learner");
+        let rows = fold.training(series.data.labels().rows());
+        let labels = series.noise.training_labels(series.data.labels(), fold, series.seed);
+
+        let outcome = match (&series.learner.method, &series.origin) {
+            (Method::Images(options), Origin::Images(images)) => {
+                // The frozen part serves every member, so its time is no one job's.
+                let prepared = images.prepared(store, observer)?;
+                let started = Instant::now();
+                let seed = demur_core::derive_seed(seed, &["member", &self.member.to_string()]);
+                let probabilities =
+                    images::member(options, &prepared, &rows, &labels, &fold.test, seed, observer)?;
+                let output = Output::probabilities(&probabilities);
+                Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
+            }
+            (Method::Estimator(guest), _) => guest.train(&series.data, fold, &labels, seed, observer)?,
+            // Within the pool, so that the serial steps count against the thread limit too.
+            (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => pool.install(|| {
+                let (features, split) = (series.data.features().select(&rows), series.inner_split(&rows));
+                let mut set = TrainingSet::new(&features, &labels, seed);
+                set.split = &split;
+                Fit { series, fold, set, store }.run(options, observer)
+            })?,
+            _ => return Ok(0.0),
+        };
+        store.put(&self.key, &outcome)?;
+        Ok(outcome.seconds)
+    }
+}

@@ -1,0 +1,107 @@
+//! What the store keeps of a job. It holds fields and variants by position, so they can only be appended.
+
+use crate::model::Model;
+use demur_core::{Decision, Features};
+use demur_decide::calibrate::Calibrator;
+use demur_learn::credal::{Bounds, Strategy};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub(crate) seconds: f64,
+    pub(crate) unconverged: Vec<String>,
+    pub(crate) output: Output,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Output {
+    /// Test rows × labels.
+    Probabilities(Vec<f64>),
+    /// Strategies × values of s × test rows × labels.
+    Credal(Vec<CredalAnswers>),
+    /// The uncalibrated probabilities of a learner with inner stages, and what those settled.
+    Staged(Vec<f64>, Stages),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stages {
+    /// The values that `select` chose, as a JSON object.
+    pub(crate) selected: String,
+    pub(crate) calibrator: Option<Calibrator>,
+    /// Where the calibrator had little to learn from.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Output {
+    pub(crate) fn probabilities(probabilities: &Array2<f64>) -> Self {
+        Self::Probabilities(probabilities.iter().copied().collect())
+    }
+
+    /// The probabilities, of which a credal chain has none.
+    pub(crate) fn into_probabilities(self) -> Vec<f64> {
+        match self {
+            Self::Probabilities(all) | Self::Staged(all, _) => all,
+            Self::Credal(_) => Vec::new(),
+        }
+    }
+
+    pub(crate) fn credal(
+        model: &Model,
+        test: &Features,
+        s: &[f64],
+        strategies: &[Strategy],
+    ) -> Result<Self, crate::model::Error> {
+        let chain = model.credal_chain()?;
+        let precise = chain.precise(test)?;
+        let mut by_strategy = vec![Vec::new(); strategies.len()];
+        for &s in s {
+            let classifier = chain.classifier(s)?;
+            for (&strategy, answers) in strategies.iter().zip(&mut by_strategy) {
+                for (&bounds, &precise) in classifier.bounds(test, strategy)?.iter().zip(&precise) {
+                    answers.push(CredalAnswers::new(bounds, precise));
+                }
+            }
+        }
+        Ok(Self::Credal(by_strategy.concat()))
+    }
+}
+
+/// All that scoring needs of one label's bounds, as four bits, in a sixteenth of their space.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct CredalAnswers(u8);
+
+impl CredalAnswers {
+    const DECIDED: u8 = 1;
+    const MINIMAX: u8 = 2;
+    const MINIMAX_ROUNDED: u8 = 4;
+    const PRECISE: u8 = 8;
+
+    fn new(bounds: Bounds, precise: bool) -> Self {
+        let bit = |is_set: bool, bit: u8| if is_set { bit } else { 0 };
+        Self(
+            bit(bounds.decision().is_decided(), Self::DECIDED)
+                | bit(bounds.minimax(), Self::MINIMAX)
+                | bit(bounds.minimax_rounded(), Self::MINIMAX_ROUNDED)
+                | bit(precise, Self::PRECISE),
+        )
+    }
+
+    /// The partial prediction. Where the interval excludes 0, minimax is on its side.
+    pub(crate) fn partial(self) -> Decision {
+        if self.0 & Self::DECIDED != 0 { self.minimax() } else { Decision::Abstain }
+    }
+
+    pub(crate) fn minimax(self) -> Decision {
+        (self.0 & Self::MINIMAX != 0).into()
+    }
+
+    pub(crate) fn minimax_rounded(self) -> Decision {
+        (self.0 & Self::MINIMAX_ROUNDED != 0).into()
+    }
+
+    /// The precise chain's answer.
+    pub(crate) fn precise(self) -> Decision {
+        (self.0 & Self::PRECISE != 0).into()
+    }
+}

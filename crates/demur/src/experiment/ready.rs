@@ -1,0 +1,140 @@
+//! An outside model's probabilities, lined up with a run's rows and folds.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::review::{Probabilities, RowMatcher, Scale, Side};
+use demur_core::{Hint, Message, Warning, message};
+use demur_data::DataOptions;
+use ndarray::{Array2, Axis};
+
+use crate::experiment::data::{Data, free_name};
+
+/// Each fold's probabilities, test rows × labels.
+pub(crate) fn read(
+    path: &Path,
+    data: &Data,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Array2<f64>>, Message> {
+    let file =
+        Probabilities::read(path, Some(data.labels().names()), &DataOptions::default(), Scale::Probabilities)
+            .map_err(|error| error.message())?;
+    warnings.extend(file.typed_warnings.iter().cloned());
+    let matcher = Matcher { file: &file, data };
+    let line_of = matcher.lines(warnings)?;
+    let given_folds = matcher.numbers("fold")?;
+
+    let mut by_fold = Vec::new();
+    for fold in &data.folds {
+        let line = |&row: &usize| {
+            let name = || matcher.name(fold.repeat, row);
+            let line = *line_of.get(&(fold.repeat, row)).ok_or_else(|| {
+                matcher.error(format!("it lacks {}; give every row that is tested", name()))
+            })?;
+            match given_folds.as_ref().map(|folds| folds[line]) {
+                Some(given) if given != fold.number => Err(matcher.other_folds(format!(
+                    "it has {} in fold {given}, and this run in fold {}",
+                    name(),
+                    fold.number
+                ))),
+                _ => Ok(line),
+            }
+        };
+        let lines: Vec<_> = fold.test.iter().map(line).collect::<Result<_, _>>()?;
+        by_fold.push(file.values.select(Axis(0), &lines));
+    }
+    Ok(by_fold)
+}
+
+/// Here a *line* is a row of the file, and a *row* is one of the data set.
+struct Matcher<'a> {
+    file: &'a Probabilities,
+    data: &'a Data,
+}
+
+impl Matcher<'_> {
+    /// The line for each repeat and row.
+    fn lines(&self, warnings: &mut Vec<Warning>) -> Result<HashMap<(usize, usize), usize>, Message> {
+        let repeats = self.numbers("repeat")?;
+        if repeats.is_none() && self.data.repeats() > 1 {
+            let count = self.data.repeats();
+            return Err(
+                self.other_folds(format!("it has no column `repeat`, and this run has {count} repeats"))
+            );
+        }
+        let mut lines = HashMap::new();
+        for (line, row) in self.rows(repeats.clone(), warnings)?.into_iter().enumerate() {
+            let repeat = repeats.as_ref().map_or(0, |repeats| repeats[line]);
+            if repeat >= self.data.repeats() {
+                let last = self.data.repeats() - 1;
+                return Err(
+                    self.other_folds(format!("it has repeat {repeat}, and this run's last is {last}"))
+                );
+            }
+            if lines.insert((repeat, row), line).is_some() {
+                return Err(self.error(format!(
+                    "it has {} twice; keep the line from the model that did not train on it",
+                    self.name(repeat, row)
+                )));
+            }
+        }
+        Ok(lines)
+    }
+
+    /// Each line's row. Every line must have one.
+    fn rows(&self, repeats: Option<Vec<usize>>, warnings: &mut Vec<Warning>) -> Result<Vec<usize>, Message> {
+        let (name, count, lines) = (&self.data.name, self.data.labels().rows(), self.file.values.nrows());
+        let mut matcher =
+            RowMatcher::new(self.file.side(), Side::new(Path::new(name), count, self.data.ids()));
+        matcher.numbers = self.numbers("row")?;
+        matcher.repeats = repeats;
+        matcher.positions = match &self.data.folds[..] {
+            _ if lines == count * self.data.repeats() => Some((0..lines).map(|line| line % count).collect()),
+            [only] if lines == only.test.len() => Some(only.test.clone()),
+            _ => None,
+        };
+        let found = matcher.rows(warnings).map_err(|error| error.message())?;
+
+        let mut rows = Vec::with_capacity(lines);
+        for (line, row) in found.into_iter().enumerate() {
+            let Some(row) = row else {
+                return Err(
+                    self.error(format!("it has {}, which is no row of {name}", matcher.describe(line)))
+                );
+            };
+            // The folds were made for the rows in their order, so the data has changed since.
+            if let Some(number) =
+                matcher.numbers.as_ref().map(|numbers| numbers[line]).filter(|&number| number != row)
+            {
+                let id = matcher.describe(line);
+                return Err(
+                    self.other_folds(format!("it calls row {number} {id}, which in {name} is row {row}"))
+                );
+            }
+            rows.push(row);
+        }
+        Ok(rows)
+    }
+
+    fn numbers(&self, column: &str) -> Result<Option<Vec<usize>>, Message> {
+        self.file.whole_numbers(&free_name(column, self.data.column_names())).map_err(|error| error.message())
+    }
+
+    fn name(&self, repeat: usize, row: usize) -> String {
+        if self.data.repeats() > 1 { format!("row {row} of repeat {repeat}") } else { format!("row {row}") }
+    }
+
+    fn error(&self, fault: String) -> Message {
+        message![self.file.path.display(), ": ", fault]
+    }
+
+    /// For a file that was made on folds other than this run's.
+    fn other_folds(&self, fault: String) -> Message {
+        message![
+            self.error(fault),
+            "; train on the folds that ",
+            Hint::Workflow("split"),
+            " writes for this config"
+        ]
+    }
+}

@@ -1,0 +1,42 @@
+//! `sep_costs = "auto"`: costs spread over the range in which abstention changes.
+//!
+//! They follow from the probabilities alone, so no test row's truth has a part in them.
+
+use demur_decide::{Cost, Loss, PenaltyKind};
+use rayon::prelude::*;
+
+use super::predictions::FoldPredictions;
+use super::subject::Subject;
+use crate::experiment::Error;
+use crate::experiment::rules::Scoring;
+
+const COSTS: usize = 20;
+
+/// In each fold, the costs at which SEP reaches each whole percent of the labels, and of the rows. On sparse labels,
+/// nearly all that matters happens within a few percent of the labels, and only the rows show it.
+pub(super) fn changes(
+    subject: &Subject,
+    scoring: &Scoring,
+    predictions: &[FoldPredictions],
+) -> Result<Vec<f64>, Error> {
+    let sweep = scoring.sweep().frontiers(&[PenaltyKind::Sep]);
+    let by_fold = subject.folds().par_iter().zip(predictions);
+    let by_fold =
+        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &subject.test_labels(fold)));
+    let mut costs = Vec::new();
+    for frontier in by_fold.collect::<Result<Vec<_>, _>>()?.iter().flat_map(|swept| &swept.frontiers) {
+        let points = frontier.labels.points.iter().chain(&frontier.rows.points);
+        costs.extend(points.map(|point| point.cost).filter(|&cost| cost > 0.0 && cost.is_finite()));
+    }
+    Ok(costs)
+}
+
+/// Evenly spaced quantiles of these costs, to three digits. If abstention never changes, the paper's costs will do.
+pub(super) fn spread(mut changes: Vec<f64>, loss: &Loss) -> Vec<Cost> {
+    if changes.is_empty() {
+        return loss.paper_costs().to_vec();
+    }
+    changes.sort_by(f64::total_cmp);
+    let quantile = |step: usize| changes[(2 * step + 1) * changes.len() / (2 * COSTS)];
+    (0..COSTS).filter_map(|step| format!("{:.2e}", quantile(step)).parse().ok()).collect()
+}

@@ -1,0 +1,75 @@
+//! The usual measures of a series's probabilities, and whether they beat each label's frequency.
+
+use demur_core::{Fold, Warning, WarningKind, some_of};
+use demur_decide::ZeroDivision;
+use demur_report::tables::{MeanMetrics, MetricsRow};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::subject::Subject;
+use crate::experiment::Error;
+use crate::experiment::tables::Tables;
+
+pub(super) fn score(
+    subject: &Subject,
+    probabilities: &[Array2<f64>],
+    tables: &mut Tables,
+) -> Result<(), Error> {
+    let by_fold = subject.folds().par_iter().zip(probabilities).map(|(fold, probabilities)| {
+        demur_decide::metrics(probabilities.view(), subject.test_labels(fold).values(), ZeroDivision::Zero)
+    });
+    let mut row = MetricsRow::default();
+    row.setting = subject.setting.clone();
+    row.metrics = MeanMetrics::mean_of(&by_fold.collect::<Result<Vec<_>, _>>()?);
+    if !subject.is_prior() {
+        let scores: Vec<f64> =
+            subject.folds().iter().filter_map(|fold| prior_brier_score(subject, fold)).collect();
+        row.prior_brier_score =
+            (!scores.is_empty()).then(|| scores.iter().sum::<f64>() / scores.len() as f64);
+    }
+    tables.metrics.push(row);
+    Ok(())
+}
+
+/// The Brier score of giving every test row each label's frequency in the training rows.
+fn prior_brier_score(subject: &Subject, fold: &Fold) -> Option<f64> {
+    let (training, test) = (subject.training_labels(fold), subject.test_labels(fold));
+    let (mut squared_error, mut cells) = (0.0, 0);
+    for label in 0..test.count() {
+        let seen = training.rows() - training.missing(label);
+        let frequency = if seen == 0 { 0.5 } else { training.positives(label) as f64 / seen as f64 };
+        let (known, positives) = (test.rows() - test.missing(label), test.positives(label));
+        squared_error +=
+            positives as f64 * (1.0 - frequency).powi(2) + (known - positives) as f64 * frequency.powi(2);
+        cells += known;
+    }
+    (cells > 0).then(|| squared_error / cells as f64)
+}
+
+/// Names the learners on one data set that do no better than the prior. Noisy labels and a small share of the rows are
+/// meant to hurt, so only the plain settings count.
+pub(super) fn prior_warning(rows: &[MetricsRow]) -> Option<Warning> {
+    let (mut learners, mut best, mut prior) = (Vec::new(), f64::INFINITY, 0.0);
+    for row in rows {
+        let is_plain = row.setting.rate == 0.0 && row.setting.train_share.is_none_or(|share| share == 1.0);
+        if let (true, Some(own), Some(baseline)) = (is_plain, row.metrics.brier_score, row.prior_brier_score)
+            && own >= baseline
+        {
+            learners.push(row.setting.learner.as_str());
+            best = best.min(own);
+            prior = baseline;
+        }
+    }
+    let (verb, whose) = match learners.len() {
+        0 => return None,
+        1 => ("does", "its"),
+        _ => ("do", "their best"),
+    };
+    let text = format!(
+        "{}: {} {verb} not beat the prior, which predicts each label's frequency: {whose} Brier score is {best:.4} \
+         against {prior:.4}; a calibrator or a smaller c may help",
+        rows[0].setting.dataset,
+        some_of(&learners),
+    );
+    Some(Warning::new(WarningKind::Data, text))
+}

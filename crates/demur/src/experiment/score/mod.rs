@@ -1,0 +1,189 @@
+//! From the store to the run's tables.
+
+mod auto_costs;
+mod calibration;
+mod credal;
+mod diagnosis;
+mod metrics;
+mod out_of_fold;
+mod predictions;
+mod subject;
+mod sweep;
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use demur_core::{Observer, Warning, WarningKind, message};
+use demur_data::Frame;
+use demur_data::files::Publication;
+use demur_report::tables::RunRecord;
+
+use self::predictions::FoldPredictions;
+use self::subject::Subject;
+use crate::experiment::config::Method;
+use crate::experiment::outcome::Outcome;
+use crate::experiment::plan::Planned;
+use crate::experiment::record::Findings;
+use crate::experiment::rules::Scoring;
+use crate::experiment::series::Series;
+use crate::experiment::store::Lookup;
+use crate::experiment::tables::Tables;
+use crate::experiment::{Error, Experiment, Failure, Training};
+
+/// What [`Experiment::score`] wrote.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Results {
+    /// The table of `summary.csv`. It is empty if every learner is credal.
+    pub summary: Frame,
+    /// The table of `credal.csv`. It is empty if no learner is.
+    pub credal: Frame,
+    /// The jobs without a result. No table has a figure for their data set, learner and noise setting.
+    pub failures: Vec<Failure>,
+    /// Every table, as typed rows.
+    pub tables: Tables,
+    /// What `run.json` holds.
+    pub record: RunRecord,
+}
+
+impl Experiment {
+    /// Scores what the store holds, and writes the tables, the out-of-fold probabilities and `run.json`.
+    ///
+    /// A mean over some of the folds would mislead, so a data set, learner and noise setting with a job missing
+    /// is left out, and the job is listed as failed.
+    pub fn score_observed(&self, training: &Training, observer: &dyn Observer) -> Result<Results, Error> {
+        let started = Instant::now();
+        let mut publication = Publication::begin(&self.out, "tables")?;
+        let (mut tables, mut findings) = (Tables::default(), Findings::default());
+        let mut done = 0;
+        for on_one_dataset in self.planned.chunk_by(|a, b| a.series.data.name == b.series.data.name) {
+            let scorings = self.settled_scorings(on_one_dataset, training, observer)?;
+            let first_metrics = tables.metrics.len();
+            for planned in on_one_dataset {
+                observer.step("scoring", done as f64 / self.planned.len() as f64)?;
+                done += 1;
+                if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
+                    score_series(
+                        &planned.series,
+                        outcomes,
+                        &scorings,
+                        &mut tables,
+                        &mut findings,
+                        &mut publication,
+                        observer,
+                    )?;
+                }
+            }
+            findings.warnings.extend(metrics::prior_warning(&tables.metrics[first_metrics..]));
+        }
+        observer.step("scoring", 1.0)?;
+
+        let frames = tables.publish(&mut publication)?;
+        let record = findings.record(self, training, started.elapsed().as_secs_f64());
+        publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
+        observer.warn(findings.warnings.iter().chain(&publication.commit()?));
+        Ok(Results {
+            summary: frames.summary,
+            credal: frames.credal,
+            failures: findings.failures,
+            tables,
+            record,
+        })
+    }
+
+    /// One data set's losses, with costs for those that leave them to the results. All its learners share these
+    /// costs, so that they can be compared.
+    fn settled_scorings(
+        &self,
+        on_one_dataset: &[Planned],
+        training: &Training,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Scoring>, Error> {
+        let mut scorings = on_one_dataset[0].series.scorings.to_vec();
+        let mut open: Vec<_> =
+            scorings.iter_mut().filter(|it| it.lacks_costs()).map(|it| (it, Vec::new())).collect();
+        for planned in on_one_dataset {
+            let subject = Subject::new(&planned.series);
+            let is_credal = matches!(planned.series.learner.method, Method::Credal { .. });
+            if open.is_empty() || is_credal || subject.is_prior() {
+                continue;
+            }
+            observer.check_cancelled()?;
+            // The failures and warnings are recorded when the series is scored.
+            let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
+            let predictions = FoldPredictions::of(&planned.series, outcomes, observer)?;
+            for (scoring, changes) in &mut open {
+                changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
+            }
+        }
+        for (scoring, changes) in open {
+            scoring.set_costs(auto_costs::spread(changes, &scoring.loss));
+        }
+        Ok(scorings)
+    }
+
+    /// The outcomes of all the series's jobs, if it has them all.
+    fn outcomes(
+        &self,
+        planned: &Planned,
+        training: &Training,
+        findings: &mut Findings,
+    ) -> Option<Vec<Outcome>> {
+        let jobs = &self.jobs[planned.jobs.clone()];
+        let mut outcomes = Vec::new();
+        for job in jobs {
+            let error = match job.stored(&self.store) {
+                Lookup::Whole(outcome) => {
+                    findings.add_job(job, &outcome);
+                    outcomes.push(outcome);
+                    continue;
+                }
+                Lookup::Absent => "it has not been trained".to_owned(),
+                Lookup::Damaged(fault) => fault,
+            };
+            let known = training.failures.iter().find(|failure| failure.job == job.name);
+            findings.failures.push(known.cloned().unwrap_or(Failure { job: job.name.clone(), error }));
+        }
+        let unconverged: BTreeSet<_> = outcomes.iter().flat_map(|outcome| &outcome.unconverged).collect();
+        if let Some(warning) = crate::model::convergence_warning(&Vec::from_iter(unconverged)) {
+            let message = message![planned.series.name(), ": ", warning.message];
+            findings.warnings.push(Warning::new(WarningKind::Convergence, message));
+        }
+        (outcomes.len() == jobs.len()).then_some(outcomes)
+    }
+}
+
+fn score_series(
+    series: &Series,
+    outcomes: Vec<Outcome>,
+    scorings: &[Scoring],
+    tables: &mut Tables,
+    findings: &mut Findings,
+    publication: &mut Publication,
+    observer: &dyn Observer,
+) -> Result<(), Error> {
+    let subject = Subject::new(series);
+    if let Method::Credal { s, strategies, .. } = &series.learner.method {
+        return credal::score(&subject, strategies, s, &outcomes, tables);
+    }
+    let predictions = FoldPredictions::of(series, outcomes, observer)?;
+    findings.warnings.extend(predictions::calibration_warning(series, &predictions));
+    let first_row = tables.summary.len();
+    for scoring in scorings {
+        observer.check_cancelled()?;
+        sweep::score(&subject, scoring, &predictions, tables)?;
+    }
+
+    let is_joint = predictions.iter().any(FoldPredictions::is_joint);
+    let marginals =
+        predictions.into_iter().map(FoldPredictions::into_marginals).collect::<Result<Vec<_>, _>>()?;
+    calibration::score(&subject, &marginals, tables);
+    metrics::score(&subject, &marginals, tables)?;
+    // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
+    if subject.can_be_diagnosed() && !is_joint {
+        let summary = &tables.summary[first_row..];
+        tables.diagnosis.extend(diagnosis::diagnose(&subject, scorings, &marginals, summary, observer)?);
+    }
+    let name = out_of_fold::file_name(series);
+    out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
+}

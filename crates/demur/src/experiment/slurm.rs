@@ -1,0 +1,175 @@
+//! A run as a Slurm job array, and a job that gathers its results.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use demur_data::files::Publication;
+
+use crate::experiment::{Error, Experiment};
+
+const DEFAULT_SHARDS: usize = 100;
+
+/// What to ask of Slurm.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SlurmOptions {
+    /// The array's size. By default there is one task for each job, up to 100.
+    pub shards: Option<usize>,
+    /// The cores of each task; 1 by default.
+    pub cpus: Option<usize>,
+    /// Further arguments of both `sbatch` calls, such as `--time=2:00:00`. An `--array` goes to the array alone. It
+    /// picks shards, counted from 1, and its highest number is the default of `shards`.
+    pub sbatch: Vec<String>,
+}
+
+/// The scripts that run an experiment under Slurm.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SlurmScripts {
+    /// The script that submits both jobs.
+    pub submit: PathBuf,
+    /// Into how many shards the jobs are dealt.
+    pub shards: usize,
+    /// Scripts that had been edited, and were set aside.
+    pub warnings: Vec<String>,
+}
+
+impl Experiment {
+    /// Writes the scripts to `slurm/` in the run's folder. Every node must see `program` (the demur binary), the
+    /// config, the data and that folder under the same paths as here.
+    pub fn write_slurm(&self, program: &Path, options: &SlurmOptions) -> Result<SlurmScripts, Error> {
+        let (array, further) = take_array(&options.sbatch)?;
+        let (shards, array) = self.size_array(options.shards, array)?;
+        let array = quote(&format!("--array={array}"));
+        let further: String = further.iter().map(|argument| format!(" {}", quote(argument))).collect();
+        let cpus = options.cpus.unwrap_or(1).max(1);
+        let program = quote_path(program)?;
+        let config = quote_path(&self.config.path)?;
+        let out = quote_path(&self.out)?;
+        let data = quote_path(&self.data_dir)?;
+        let scripts = quote_path(&self.out.join("slurm"))?;
+
+        // Of two like arguments sbatch takes the last, so the user's follow the defaults.
+        let common = format!("--parsable --ntasks=1 --cpus-per-task={cpus}");
+        let submit = format!(
+            r#"#!/bin/sh
+# Submits the job array, and a job that runs when the array has ended.
+set -eu
+cd {scripts}
+# Within another job these describe that one, and sbatch would hand them on.
+unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_MEM_PER_GPU SLURM_CPUS_PER_TASK SBATCH_ARRAY_INX
+answer=$(sbatch {common} --job-name=demur-train --output=train-%A-%a.log{further} {array} train.sh)
+# Where there are several clusters, the one that took the array follows a semicolon. Its number holds only there.
+array=${{answer%%;*}}
+cluster=${{answer#"$array"}}
+cluster=${{cluster#;}}
+submitted="Submitted the array $array${{cluster:+ to the cluster $cluster}}"
+if ! gather=$(sbatch {common} --job-name=demur-gather --output=gather-%j.log{further} \
+    ${{cluster:+"--clusters=$cluster"}} --dependency="afterany:$array" gather.sh); then
+    echo "$submitted, but no job to gather its results; run gather.sh when the array has ended." >&2
+    exit 1
+fi
+echo "$submitted, and the job ${{gather%%;*}} that gathers its results."
+"#
+        );
+        let run = format!(
+            r#"exec {program} run {config} --out {out} --data-dir {data} --threads "${{SLURM_CPUS_PER_TASK:-{cpus}}}""#
+        );
+        let train =
+            format!("#!/bin/sh\n# Trains one shard.\n{run} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\"\n");
+        let gather =
+            format!("#!/bin/sh\n# Trains what the array left undone, then scores and reports.\n{run}\n");
+
+        let mut publication = Publication::begin(&self.out, "slurm")?;
+        for (name, script) in [("submit", submit), ("train", train), ("gather", gather)] {
+            publication.add(&format!("slurm/{name}.sh"), script.as_bytes())?;
+        }
+        Ok(SlurmScripts {
+            submit: self.out.join("slurm/submit.sh"),
+            shards,
+            warnings: demur_core::Warning::texts(&publication.commit()?),
+        })
+    }
+
+    /// The number of shards, and the value of sbatch's `--array`.
+    fn size_array(&self, shards: Option<usize>, array: Option<&str>) -> Result<(usize, String), Error> {
+        let array = array.unwrap_or_default();
+        // What follows a percent sign limits how many tasks run at once.
+        let (tasks, throttle) = array.split_at(array.find('%').unwrap_or(array.len()));
+        if tasks.is_empty() {
+            let shards = shards.unwrap_or(DEFAULT_SHARDS).clamp(1, self.jobs.len().max(1));
+            return Ok((shards, format!("1-{shards}{throttle}")));
+        }
+        let wrong = |why: &str| Error::Argument(format!("sbatch's --array={array} {why}"));
+        let highest = highest_task(tasks)
+            .ok_or_else(|| wrong("must name shards, which count from 1, as in 1-6%2 or 3,7"))?;
+        let shards = shards.unwrap_or(highest);
+        if highest > shards {
+            return Err(wrong(&format!("goes past the last of the {shards} shards")));
+        }
+        Ok((shards, array.to_owned()))
+    }
+}
+
+/// Parts the value of `--array` or `-a`, in any of the ways that sbatch takes it, from the other arguments.
+fn take_array(arguments: &[String]) -> Result<(Option<&str>, Vec<&str>), Error> {
+    let (mut array, mut others) = (None, Vec::new());
+    let mut arguments = arguments.iter().map(String::as_str);
+    while let Some(argument) = arguments.next() {
+        // A long option may be cut short.
+        let is_long = |name: &str| name.starts_with("--ar") && "--array".starts_with(name);
+        if argument == "-a" || is_long(argument) {
+            let lacking = || Error::Argument(format!("sbatch's {argument} needs a value, such as 1-6%2"));
+            array = Some(arguments.next().ok_or_else(lacking)?);
+        } else if let Some(value) = argument.strip_prefix("-a") {
+            array = Some(value);
+        } else if let Some((_, value)) = argument.split_once('=').filter(|(name, _)| is_long(name)) {
+            array = Some(value);
+        } else {
+            others.push(argument);
+        }
+    }
+    Ok((array, others))
+}
+
+/// The highest number in a list such as `1-9:2,12`, unless it is no such list or has a task 0.
+fn highest_task(tasks: &str) -> Option<usize> {
+    let mut highest = 0;
+    for range in tasks.split(',') {
+        let without_step = range.split(':').next()?;
+        for end in without_step.split('-') {
+            highest = highest.max(end.parse::<NonZero<usize>>().ok()?.get());
+        }
+    }
+    Some(highest)
+}
+
+impl SlurmScripts {
+    /// Runs the submitting script, and returns its sentence with the two job numbers.
+    pub fn run(&self) -> Result<String, Error> {
+        let output = Command::new("sh")
+            .arg("--")
+            .arg(&self.submit)
+            .output()
+            .map_err(Error::io("run", &self.submit))?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+        if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(Error::Slurm { script: self.submit.clone(), message: text(&output.stderr) })
+        }
+    }
+}
+
+/// One word of a POSIX shell, whatever the text.
+fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+fn quote_path(path: &Path) -> Result<String, Error> {
+    let absolute = std::path::absolute(path).map_err(Error::io("find", path))?;
+    let not_text =
+        || Error::io("put into a script the path", path)(std::io::Error::other("it is not UTF-8; rename it"));
+    absolute.to_str().map(quote).ok_or_else(not_text)
+}

@@ -1,0 +1,76 @@
+//! The store: one sealed file for each finished job, named by a hash of all that determines its result.
+
+use std::path::{Path, PathBuf};
+
+use demur_data::files::{Seal, SealError};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::experiment::Error;
+
+/// Raise this whenever a learner's results change, so that no job from before is served again.
+const RESULTS_VERSION: u32 = 1;
+const SEAL: Seal = Seal::new(*b"DEMURJOB", 1);
+
+/// The name of a stored result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Key(String);
+
+impl Key {
+    pub(crate) fn of(determinants: &serde_json::Value) -> Self {
+        let mut hash = demur_data::files::sha256_hex(format!("{RESULTS_VERSION} {determinants}"));
+        hash.truncate(32);
+        Self(hash)
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// What a look into the store found.
+pub(crate) enum Lookup<T> {
+    Whole(T),
+    Absent,
+    /// With a sentence that says which file, and what is wrong with it.
+    Damaged(String),
+}
+
+#[derive(Debug)]
+pub(crate) struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub(crate) fn within(run: &Path) -> Self {
+        Self { folder: run.join("store") }
+    }
+
+    fn path(&self, key: &Key) -> PathBuf {
+        self.folder.join(format!("{}.job", key.0))
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &Key) -> Lookup<T> {
+        let path = self.path(key);
+        match SEAL.read::<(Key, T)>(&path) {
+            Ok((inner, value)) if inner == *key => Lookup::Whole(value),
+            Ok(_) => Lookup::Damaged(format!("{} holds another job's result", path.display())),
+            Err(SealError::Unreadable(_)) if !path.exists() => Lookup::Absent,
+            Err(reason) => Lookup::Damaged(format!("{} {reason}", path.display())),
+        }
+    }
+
+    /// Finds a wrong or read-only folder before any training is spent on it.
+    pub(crate) fn check_writable(&self) -> Result<(), Error> {
+        std::fs::create_dir_all(&self.folder).map_err(Error::io("make the folder", &self.folder))?;
+        Ok(demur_data::AtomicFile::create(self.folder.join("trial")).map(drop)?)
+    }
+
+    /// Two processes may put the same job at once: each renames a whole file into place.
+    pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), crate::model::Error> {
+        let bytes = SEAL.wrap(&(key, value))?;
+        Ok(demur_data::write_atomic(self.path(key), bytes).map_err(demur_data::Error::from)?)
+    }
+}

@@ -1,0 +1,121 @@
+//! The model file. docs/models.md describes its format.
+
+use std::path::Path;
+
+use demur_core::Column;
+use demur_data::files::{Seal, SealError};
+use demur_decide::calibrate::Calibrator;
+use serde::{Deserialize, Serialize};
+
+use crate::model::predictor::Predictor;
+use crate::model::{Error, LearnerOptions, Model, Setting};
+
+const MARK: [u8; 8] = *b"DEMURMOD";
+const FORMAT_1: Seal = Seal::new(MARK, 1);
+const FORMAT_2: Seal = Seal::new(MARK, 2);
+
+/// The payload of format 1. The options are kept as text, so that a new option needs no new layout.
+#[derive(Serialize, Deserialize)]
+struct Learned<P> {
+    written_by: String,
+    settings: Vec<(String, String)>,
+    columns: Vec<Column>,
+    labels: Vec<String>,
+    identifiers: Vec<String>,
+    predictor: P,
+}
+
+/// What format 2 has after that.
+#[derive(Default, Serialize, Deserialize)]
+struct Stages {
+    selected: Vec<(String, String)>,
+    calibrator: Option<Calibrator>,
+}
+
+impl Model {
+    /// The bytes of the model's file. A model that uses nothing newer is written in format 1.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let settings = self.options.settings().into_iter().map(|(key, value)| (key.to_owned(), value));
+        let learned = Learned {
+            written_by: env!("CARGO_PKG_VERSION").to_owned(),
+            settings: settings.collect(),
+            columns: self.columns.clone(),
+            labels: self.labels.clone(),
+            identifiers: self.identifiers.clone(),
+            predictor: &self.predictor,
+        };
+        let has_new_layout = match &self.predictor {
+            Predictor::Classifier { classifier, .. } => classifier.omits_empty_features(),
+            Predictor::Credal(_) => false,
+            Predictor::Prior(_) => true,
+        };
+        let has_new_option =
+            self.options.has_inner_stages() || learned.settings.iter().any(|(key, _)| key == "svm_loss");
+        if !has_new_option && !has_new_layout {
+            return Ok(FORMAT_1.wrap(&learned)?);
+        }
+        let selected =
+            self.selected.iter().map(|setting| (setting.key().to_owned(), setting.value().to_string()));
+        let stages = Stages { selected: selected.collect(), calibrator: self.calibrator.clone() };
+        Ok(FORMAT_2.wrap(&(learned, stages))?)
+    }
+
+    /// The model in these bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self::unwrap(bytes)?)
+    }
+
+    /// Writes the model's file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(demur_data::write_atomic(path.as_ref(), &self.to_bytes()?).map_err(demur_data::Error::from)?)
+    }
+
+    /// Reads a model's file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        match FORMAT_2.read_bytes(path).and_then(|bytes| Self::unwrap(&bytes)) {
+            Ok(model) => Ok(Self { file: Some(path.into()), ..model }),
+            Err(reason) => Err(Error::Open { path: path.into(), reason }),
+        }
+    }
+
+    fn unwrap(bytes: &[u8]) -> Result<Self, SealError> {
+        let (learned, stages): (Learned<Predictor>, Stages) = match FORMAT_1.unwrap(bytes) {
+            Err(SealError::Newer { .. }) => FORMAT_2.unwrap(bytes)?,
+            first => (first?, Stages::default()),
+        };
+        let Learned { settings, columns, labels, identifiers, predictor, .. } = learned;
+        let malformed = |error: crate::model::OptionError| SealError::Malformed(error.message);
+        let options = LearnerOptions::default().with(settings).map_err(malformed)?;
+        let mut selected = Vec::new();
+        for (key, value) in &stages.selected {
+            selected.push(Setting::parse(key, &value.as_str().into()).map_err(malformed)?);
+        }
+        let calibrator = stages.calibrator;
+        if !predictor.suits(&options, &columns, labels.len())
+            || calibrator.as_ref().is_some_and(|calibrator| calibrator.labels() != labels.len())
+        {
+            return Err(SealError::Malformed("its parts do not fit together".into()));
+        }
+        Ok(Self { options, columns, labels, identifiers, predictor, selected, calibrator, file: None })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use demur_core::{Features, Labels};
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_prior_whose_frequencies_are_no_probabilities_is_refused() {
+        let (features, labels) =
+            (Features::from(array![[1.0], [2.0]]), Labels::from(array![[false], [true]]));
+        let mut model = Model::fit(&LearnerOptions::named("prior").unwrap(), &features, &labels, 0).unwrap();
+        for (share, opens) in [(0.5, true), (7.0, false), (-0.5, false), (f64::NAN, false)] {
+            model.predictor = Predictor::Prior(vec![share]);
+            assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).is_ok(), opens, "{share}");
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! The inner cross-validation, which selects a learner's settings and gives its calibrator held-out probabilities.
+//!
+//! It sees only the rows that it is given, so nothing of an outer test fold can reach either.
+
+use demur_core::{Event, Features, Fold, Labels, Observer, Split, derive_seed};
+use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
+use ndarray::{Array2, Axis};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::model::options::Candidate;
+use crate::model::predictor::Predictor;
+use crate::model::{Error, LearnerOptions, Setting};
+
+/// The number of inner folds.
+const INNER_FOLDS: usize = 4;
+
+/// The rows of one fit.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TrainingSet<'a> {
+    /// The inputs.
+    pub features: &'a Features,
+    /// Their labels.
+    pub labels: &'a Labels,
+    /// Fixes the chains' orders and all inner folds.
+    pub seed: u64,
+    /// How the rows are dealt into inner folds; stratified by default.
+    pub split: &'a Split,
+}
+
+impl<'a> TrainingSet<'a> {
+    /// Rows that are independent of each other.
+    pub fn new(features: &'a Features, labels: &'a Labels, seed: u64) -> Self {
+        Self { features, labels, seed, split: &Split::Stratified }
+    }
+
+    fn inner_folds(&self) -> Result<Vec<Fold>, Error> {
+        let rows = self.labels.rows();
+        if self.features.rows() != rows {
+            return Err(demur_learn::Error::RowCount { features: self.features.rows(), labels: rows }.into());
+        }
+        if matches!(self.split, Split::Grouped(keys) | Split::Time(keys) if keys.len() != rows) {
+            return Err(Error::InnerFolds("give a group or a time for each row"));
+        }
+        if self.split.most_folds(rows) < 2 {
+            return Err(Error::InnerFolds(
+                "train on at least two rows or groups, or on three points in time",
+            ));
+        }
+        Ok(self.split.folds(self.labels, INNER_FOLDS, derive_seed(self.seed, &["inner folds"]), 0))
+    }
+}
+
+/// Keeps what the inner folds give for one training set, so that another `calibrate`, or a longer list under
+/// `select`, trains only what is new. `()` keeps nothing.
+pub trait InnerCache {
+    /// What was put under this name for this learner.
+    fn get<T: DeserializeOwned>(&self, name: &str, learner: &LearnerOptions) -> Option<T>;
+
+    /// Keeps a value.
+    fn put(&self, name: &str, learner: &LearnerOptions, value: &impl Serialize) -> Result<(), Error>;
+}
+
+impl InnerCache for () {
+    fn get<T: DeserializeOwned>(&self, _: &str, _: &LearnerOptions) -> Option<T> {
+        None
+    }
+
+    fn put(&self, _: &str, _: &LearnerOptions, _: &impl Serialize) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// What the inner cross-validation settled.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InnerChoices {
+    /// The learner to fit on all the rows, with the selected settings and no inner stages.
+    pub learner: LearnerOptions,
+    /// The values that `select` chose.
+    pub selected: Vec<Setting>,
+    /// The calibrator for that learner's probabilities, if one is asked for.
+    pub calibrator: Option<Calibrator>,
+}
+
+impl LearnerOptions {
+    /// Runs the inner stages. Its progress is the share of the whole fit, of which the final one is still to come.
+    pub fn choose(
+        &self,
+        set: &TrainingSet<'_>,
+        cache: &impl InnerCache,
+        observer: &dyn Observer,
+    ) -> Result<InnerChoices, Error> {
+        if !self.has_inner_stages() {
+            return Ok(InnerChoices { learner: self.clone(), selected: Vec::new(), calibrator: None });
+        }
+        let folds = set.inner_folds()?;
+        let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
+        let inner = Inner { options: self, set, truth: set.labels.select(&tested), folds, cache, observer };
+
+        let mut candidates = self.candidates()?;
+        let Best { candidate, probabilities } = inner.select(&candidates)?;
+        let Candidate { selected, learner } = candidates.swap_remove(candidate);
+        // Kept even where nothing is calibrated yet, since a calibrator can then be added without any training.
+        if let Some(fresh) = &probabilities {
+            cache.put(PROBABILITIES, &learner, fresh)?;
+        }
+        let Some(method) = self.calibrate() else {
+            return Ok(InnerChoices { learner, selected, calibrator: None });
+        };
+        let probabilities = match probabilities.or_else(|| inner.kept_probabilities(&learner)) {
+            Some(probabilities) => probabilities,
+            None => {
+                let fresh = inner.cross_validate(candidate, &learner)?;
+                cache.put(PROBABILITIES, &learner, &fresh)?;
+                fresh
+            }
+        };
+        Ok(InnerChoices { calibrator: Some(inner.calibrate(method, &probabilities)?), learner, selected })
+    }
+
+    /// How many times the learner is fitted in all.
+    pub(crate) fn fits(&self) -> usize {
+        if self.has_inner_stages() { self.candidate_count() * INNER_FOLDS + 1 } else { 1 }
+    }
+}
+
+/// The names in an [`InnerCache`].
+const PROBABILITIES: &str = "probabilities";
+const LOG_LOSS: &str = "log-loss";
+
+/// One training set's inner folds. Probabilities and truth are those of their test rows, fold after fold.
+struct Inner<'a, C> {
+    options: &'a LearnerOptions,
+    set: &'a TrainingSet<'a>,
+    folds: Vec<Fold>,
+    truth: Labels,
+    cache: &'a C,
+    observer: &'a dyn Observer,
+}
+
+struct Best {
+    candidate: usize,
+    /// Its probabilities, if they had to be computed to find it.
+    probabilities: Option<Array2<f64>>,
+}
+
+impl<C: InnerCache> Inner<'_, C> {
+    /// The first candidate with the least log-loss.
+    fn select(&self, candidates: &[Candidate]) -> Result<Best, Error> {
+        let mut best = Best { candidate: 0, probabilities: None };
+        if candidates.len() == 1 {
+            return Ok(best);
+        }
+        let mut least = f64::INFINITY;
+        for (candidate, Candidate { learner, .. }) in candidates.iter().enumerate() {
+            let mut probabilities = None;
+            let score = match self.cache.get(LOG_LOSS, learner) {
+                Some(kept) => kept,
+                None => {
+                    let score = match self.kept_probabilities(learner) {
+                        Some(kept) => log_loss(&kept, &self.truth),
+                        None => log_loss(
+                            probabilities.insert(self.cross_validate(candidate, learner)?),
+                            &self.truth,
+                        ),
+                    };
+                    self.cache.put(LOG_LOSS, learner, &score)?;
+                    score
+                }
+            };
+            if score < least {
+                least = score;
+                best = Best { candidate, probabilities };
+            }
+        }
+        Ok(best)
+    }
+
+    fn kept_probabilities(&self, learner: &LearnerOptions) -> Option<Array2<f64>> {
+        let kept: Array2<f64> = self.cache.get(PROBABILITIES, learner)?;
+        (kept.dim() == self.truth.values().dim()).then_some(kept)
+    }
+
+    fn cross_validate(&self, candidate: usize, learner: &LearnerOptions) -> Result<Array2<f64>, Error> {
+        let TrainingSet { features, labels, seed, split } = *self.set;
+        let mut all = Array2::zeros((0, labels.count()));
+        for (done, fold) in self.folds.iter().enumerate() {
+            let rows = fold.training(labels.rows());
+            let part = Part::of_fit(self.options, candidate * INNER_FOLDS + done, 1, self.observer);
+            let set = TrainingSet {
+                features: &features.select(&rows),
+                labels: &labels.select(&rows),
+                seed,
+                split: &split.select(&rows),
+            };
+            let predictor = Predictor::fit(learner, &set, &part)?;
+            let probabilities = predictor.probabilities(&features.select(&fold.test))?;
+            all.append(Axis(0), probabilities.view()).expect("every fold has all labels");
+        }
+        Ok(all)
+    }
+
+    fn calibrate(&self, method: Method, probabilities: &Array2<f64>) -> Result<Calibrator, Error> {
+        let mut params = CalibratorParams::new(method).without_account();
+        if matches!(self.set.split, Split::Grouped(_) | Split::Time(_)) {
+            // Rows of one group or period are alike, so `auto` must not judge a method on some after fitting others.
+            params = params
+                .groups(self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
+        }
+        let unmeasured = Part::of_fit(self.options, self.options.fits() - 1, 0, self.observer);
+        let fit = params.fit(probabilities.view(), self.truth.values(), &unmeasured);
+        self.observer.check_cancelled()?;
+        let fit = fit?;
+        self.observer.warn(&fit.warnings(self.set.labels.names()));
+        Ok(fit.calibrator)
+    }
+}
+
+/// The sum over the known labels.
+fn log_loss(probabilities: &Array2<f64>, truth: &Labels) -> f64 {
+    let mut sum = 0.0;
+    for (&p, &label) in probabilities.iter().zip(truth.values()) {
+        if let Some(relevant) = label {
+            // One certain mistake must not make every candidate infinitely bad, and so all equal.
+            sum -= if relevant { p } else { 1.0 - p }.max(1e-15).ln();
+        }
+    }
+    sum
+}
+
+/// An observer for one stretch of a fit, whose progress it tells as a share of the whole.
+pub(crate) struct Part<'a> {
+    whole: &'a dyn Observer,
+    start: f64,
+    length: f64,
+}
+
+impl<'a> Part<'a> {
+    /// The stretch of `count` fits that follows the `first`.
+    pub(crate) fn of_fit(
+        options: &LearnerOptions,
+        first: usize,
+        count: usize,
+        whole: &'a dyn Observer,
+    ) -> Self {
+        let fits = options.fits() as f64;
+        Self { whole, start: first as f64 / fits, length: count as f64 / fits }
+    }
+}
+
+impl Observer for Part<'_> {
+    fn notify(&self, event: Event<'_>) {
+        match event {
+            Event::Step { share, .. } => {
+                self.whole.notify(Event::Step { what: "training", share: self.start + share * self.length });
+            }
+            other => self.whole.notify(other),
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.whole.is_cancelled()
+    }
+}

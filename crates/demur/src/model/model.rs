@@ -1,0 +1,189 @@
+use std::path::{Path, PathBuf};
+
+use demur_core::{
+    Column, ColumnKind, Event, Features, Hint, Labels, Observer, Warning, WarningKind, message,
+};
+use demur_decide::calibrate::Calibrator;
+use demur_learn::credal::{Bounds, CredalChain};
+use ndarray::Array2;
+
+use crate::model::inner::Part;
+use crate::model::options::Spec;
+use crate::model::predictor::Predictor;
+use crate::model::{Error, InnerChoices, LearnerOptions, Setting, TrainingSet};
+
+/// A fitted learner with its preprocessing, and the names of its features and labels.
+#[derive(Debug)]
+pub struct Model {
+    pub(crate) options: LearnerOptions,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) labels: Vec<String>,
+    pub(crate) identifiers: Vec<String>,
+    pub(crate) predictor: Predictor,
+    pub(crate) selected: Vec<Setting>,
+    pub(crate) calibrator: Option<Calibrator>,
+    pub(crate) file: Option<PathBuf>,
+}
+
+impl Model {
+    /// Fits the preprocessing and the learner. The seed fixes the chains' orders and all inner folds.
+    pub fn fit(
+        options: &LearnerOptions,
+        features: &Features,
+        labels: &Labels,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        Self::fit_observed(options, features, labels, seed, &|_| {})
+    }
+
+    /// [`fit`](Self::fit), telling `progress` the share that is done, from any thread.
+    pub fn fit_observed(
+        options: &LearnerOptions,
+        features: &Features,
+        labels: &Labels,
+        seed: u64,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Self, Error> {
+        let observer = |event: Event<'_>| {
+            if let Event::Step { share, .. } = event {
+                progress(share);
+            }
+        };
+        Self::train(options, &TrainingSet::new(features, labels, seed), &observer)
+    }
+
+    /// [`fit`](Self::fit), with an observer that hears any warnings and can cancel it.
+    pub fn train(
+        options: &LearnerOptions,
+        set: &TrainingSet<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let InnerChoices { learner, selected, calibrator } = options.choose(set, &(), observer)?;
+        let last = Part::of_fit(options, options.fits() - 1, 1, observer);
+        Ok(Self {
+            predictor: Predictor::fit(&learner, set, &last)?,
+            options: options.clone(),
+            columns: set.features.columns().to_vec(),
+            labels: set.labels.names().to_vec(),
+            identifiers: Vec::new(),
+            selected,
+            calibrator,
+            file: None,
+        })
+    }
+
+    /// The same model, which remembers these columns as identifiers for its [`reader`](Self::reader).
+    #[must_use]
+    pub fn with_identifiers(self, identifiers: Vec<String>) -> Self {
+        Self { identifiers, ..self }
+    }
+
+    /// The learner and its settings.
+    pub fn options(&self) -> &LearnerOptions {
+        &self.options
+    }
+
+    /// The values that `select` chose.
+    pub fn selected(&self) -> &[Setting] {
+        &self.selected
+    }
+
+    /// The calibrator that `calibrate` fitted. It takes the [uncalibrated](Self::uncalibrated) probabilities.
+    pub fn calibrator(&self) -> Option<&Calibrator> {
+        self.calibrator.as_ref()
+    }
+
+    /// The file that the model was opened from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The features that the model takes, in order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The labels that the model predicts, in order.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The labels with a fit that stopped before it converged.
+    pub fn unconverged(&self) -> Vec<&str> {
+        let Predictor::Classifier { classifier, .. } = &self.predictor else { return Vec::new() };
+        classifier
+            .unconverged()
+            .iter()
+            .filter_map(|&label| self.labels.get(label))
+            .map(String::as_str)
+            .collect()
+    }
+
+    /// The probability of each label, rows × labels, after any calibrator. A credal model has
+    /// [`bounds`](Self::bounds) instead.
+    pub fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
+        let uncalibrated = self.uncalibrated(features)?;
+        match &self.calibrator {
+            Some(calibrator) => Ok(calibrator.marginals(uncalibrated.view())?),
+            None => Ok(uncalibrated),
+        }
+    }
+
+    /// The learner's own probabilities, before any calibrator.
+    pub fn uncalibrated(&self, features: &Features) -> Result<Array2<f64>, Error> {
+        self.expect_probabilities()?;
+        self.check_columns(features)?;
+        self.predictor.probabilities(features)
+    }
+
+    /// A credal model's bounds at its own s and strategy, rows × labels.
+    pub fn bounds(&self, features: &Features) -> Result<Array2<Bounds>, Error> {
+        let (Predictor::Credal(chain), Spec::Credal(spec)) = (&self.predictor, &self.options.spec) else {
+            return Err(self.wrong_output("probabilities", "bounds"));
+        };
+        self.check_columns(features)?;
+        Ok(chain.classifier(spec.s)?.bounds(features, spec.strategy)?)
+    }
+
+    /// A credal model's chain, which serves every other s and strategy too.
+    pub fn credal_chain(&self) -> Result<&CredalChain, Error> {
+        match &self.predictor {
+            Predictor::Credal(chain) => Ok(chain),
+            _ => Err(self.wrong_output("probabilities", "bounds")),
+        }
+    }
+
+    pub(crate) fn expect_probabilities(&self) -> Result<(), Error> {
+        if self.options.is_credal() { Err(self.wrong_output("bounds", "probabilities")) } else { Ok(()) }
+    }
+
+    fn wrong_output(&self, gives: &'static str, asked: &'static str) -> Error {
+        Error::Output { learner: self.options.name().to_owned(), gives, asked }
+    }
+
+    fn check_columns(&self, features: &Features) -> Result<(), Error> {
+        let (fitted, given) = (&self.columns, features.columns());
+        let describe = |column: Option<&Column>| match column {
+            None => "nothing".to_owned(),
+            Some(Column { name, kind: ColumnKind::Numeric, .. }) => format!("{name:?}"),
+            Some(Column { name, kind: ColumnKind::Nominal(all), .. }) => {
+                format!("{name:?} with the categories {all:?}")
+            }
+        };
+        match (0..fitted.len().max(given.len())).find(|&at| fitted.get(at) != given.get(at)) {
+            None => Ok(()),
+            Some(at) => Err(Error::Columns {
+                position: at + 1,
+                fitted: describe(fitted.get(at)),
+                given: describe(given.get(at)),
+            }),
+        }
+    }
+}
+
+/// The warning for these [unconverged](Model::unconverged) labels, if there are any.
+pub fn convergence_warning(labels: &[impl AsRef<str>]) -> Option<Warning> {
+    let fault = format!("the fit did not converge for {}; try ", demur_core::some_of(labels));
+    let message = message![fault, Hint::Setting("standardise", "true".into()), ", or a smaller c"];
+    (!labels.is_empty()).then(|| Warning::new(WarningKind::Convergence, message))
+}

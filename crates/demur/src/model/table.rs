@@ -1,0 +1,103 @@
+//! A model's output for a table of any length, as a table.
+
+use std::path::Path;
+
+use demur_core::{Features, Observer, Silent};
+use demur_data::{ColumnType, DataOptions, Dialect, FeatureReader, TableReader, TableWriter};
+use demur_decide::calibrate::Calibrator;
+use ndarray::Array2;
+
+use crate::model::{Batches, Error, Model};
+
+impl Model {
+    /// Streams this model's features out of an open table, in which they are found by name.
+    ///
+    /// Unless `options` names identifiers, those of the training data pass through where the table has them.
+    pub fn reader(&self, table: TableReader, options: &DataOptions) -> Result<FeatureReader, Error> {
+        let mut options = options.clone();
+        if options.id.is_empty() {
+            let passes = |name: &&String| table.position(name).is_some() && !options.ignore.contains(name);
+            options.id = self.identifiers.iter().filter(passes).cloned().collect();
+        }
+        Ok(FeatureReader::from_table(table, &self.columns, &options)?)
+    }
+
+    /// Writes the identifiers, and a column of probabilities for each label. The format goes by the extension, and
+    /// `-` is standard output.
+    pub fn write_probabilities(
+        &self,
+        reader: &mut FeatureReader,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        self.expect_probabilities()?;
+        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
+            .map(drop)
+    }
+
+    /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
+    /// and `LABEL_upper`.
+    pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.credal_chain()?;
+        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
+            .map(drop)
+    }
+
+    /// Writes the [bounds](Self::write_bounds) of a credal model, and the
+    /// [probabilities](Self::write_probabilities) of any other, after a `further` calibrator if there is one. Gives the number of rows.
+    #[doc(hidden)]
+    pub fn write_estimates(
+        &self,
+        batches: &mut Batches<'_>,
+        further: Option<&Calibrator>,
+        path: &Path,
+        dialect: Dialect,
+        observer: &dyn Observer,
+    ) -> Result<u64, Error> {
+        let mut columns = Vec::new();
+        columns.extend(batches.id_names().iter().map(|name| (name.clone(), ColumnType::Text)));
+        for label in &self.labels {
+            if self.options.is_credal() {
+                columns.extend(["lower", "upper"].map(|end| (format!("{label}_{end}"), ColumnType::Float)));
+            } else {
+                columns.push((label.clone(), ColumnType::Float));
+            }
+        }
+        let mut writer = TableWriter::create_in(path, columns, dialect)?;
+        let blank = writer.rows();
+        let mut written = 0;
+        batches.map(
+            observer,
+            |features, ids| {
+                let mut rows = blank.clone();
+                let mut estimates = self.estimates(features)?;
+                if let Some(calibrator) = further {
+                    estimates = calibrator.marginals(estimates.view())?;
+                }
+                for (row, numbers) in estimates.rows().into_iter().enumerate() {
+                    ids.iter().for_each(|column| rows.text(&column[row]));
+                    numbers.iter().for_each(|&number| rows.float(number));
+                }
+                Ok::<_, Error>((rows, features.rows()))
+            },
+            |(rows, count)| {
+                written += count as u64;
+                Ok(writer.write(rows)?)
+            },
+        )?;
+        writer.finish()?;
+        Ok(written)
+    }
+
+    /// Each label's probability, or its lower and its upper one side by side.
+    fn estimates(&self, features: &Features) -> Result<Array2<f64>, Error> {
+        if !self.options.is_credal() {
+            return self.probabilities(features);
+        }
+        let bounds = self.bounds(features)?;
+        let mut ends = Array2::zeros((bounds.nrows(), 2 * bounds.ncols()));
+        for ((row, label), bounds) in bounds.indexed_iter() {
+            (ends[[row, 2 * label]], ends[[row, 2 * label + 1]]) = bounds.probabilities();
+        }
+        Ok(ends)
+    }
+}

@@ -1,0 +1,128 @@
+//! A calibrator with the names of its labels, and the file that keeps it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use demur_core::{Hint, Message, Warning, message};
+use demur_data::files::{Seal, SealError};
+use demur_decide::calibrate::{Calibrator, Method};
+use ndarray::ArrayView2;
+use serde::{Deserialize, Serialize};
+
+use crate::review::Error;
+use crate::review::error::label_difference;
+use crate::review::matching::Pairing;
+
+const SEAL: Seal = Seal::new(*b"DEMURCAL", 1);
+
+/// What turns one model's probabilities into calibrated ones. Give it to a [`Policy`](crate::review::Policy).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calibration {
+    labels: Vec<String>,
+    /// A checksum of the probabilities that it was fitted on, or nothing if they are not known.
+    fitted_on: String,
+    calibrator: Calibrator,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+impl Calibration {
+    /// Names a calibrator's labels, in its order.
+    pub fn new(labels: Vec<String>, calibrator: Calibrator) -> Result<Self, Error> {
+        let calibration = Self { labels, fitted_on: String::new(), calibrator, file: None };
+        calibration.check().map_err(|fault| Error::Options(format!("a calibration {fault}")))?;
+        Ok(calibration)
+    }
+
+    pub(crate) fn fitted_on(self, probabilities: ArrayView2<'_, f64>) -> Self {
+        Self { fitted_on: checksum(probabilities), ..self }
+    }
+
+    pub(crate) fn is_fitted_on(&self, probabilities: ArrayView2<'_, f64>) -> bool {
+        self.fitted_on == checksum(probabilities)
+    }
+
+    /// Reads a calibration's file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let refuse = |reason: SealError| {
+            let advice: Message = match reason {
+                SealError::Foreign => message!["give a file written by ", Hint::Workflow("calibrate")],
+                SealError::Newer { .. } => "update demur to open it".into(),
+                SealError::Unreadable(_) => "check the path".into(),
+                _ => "copy it again, or calibrate again".into(),
+            };
+            Error::file(path, message![format!("the calibration {reason}; "), advice])
+        };
+        let calibration: Self = SEAL.read(path).map_err(refuse)?;
+        calibration.check().map_err(|fault| refuse(SealError::Malformed(format!("it {fault}"))))?;
+        Ok(Self { file: Some(path.into()), ..calibration })
+    }
+
+    /// Writes the file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let bytes = SEAL
+            .wrap(self)
+            .map_err(|reason| Error::file(path.as_ref(), format!("the calibration {reason}")))?;
+        Ok(demur_data::write_atomic(path, bytes)?)
+    }
+
+    /// The labels' names.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The kind of calibrator.
+    pub fn method(&self) -> Method {
+        self.calibrator.method()
+    }
+
+    /// The file that it was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The calibrator for columns with these names, which must be its labels in some order. They are matched as they
+    /// were with the truth, so `prob_billing` may stand for `billing`.
+    pub fn calibrator(&self, labels: &[String]) -> Result<Calibrator, Error> {
+        if labels == self.labels {
+            return Ok(self.calibrator.clone());
+        }
+        let pairing = Pairing::new(labels, &self.labels);
+        let order: Option<Vec<usize>> = (0..labels.len()).map(|label| pairing.column(label)).collect();
+        let Some(order) = order.filter(|order| order.len() == self.labels.len()) else {
+            let difference =
+                label_difference(&self.labels, labels).unwrap_or("the input has one twice".into());
+            let message =
+                format!("it was made for other labels: {difference}; calibrate these labels' probabilities");
+            return Err(Error::file(self.name(), message));
+        };
+        Ok(self.calibrator.reordered(&order)?)
+    }
+
+    /// The note that these labels are its own only without a prefix or a suffix.
+    pub(crate) fn affix_note(&self, labels: &[String]) -> Option<Warning> {
+        Pairing::new(labels, &self.labels).note(labels, &self.labels, self.name())
+    }
+
+    /// What messages call it.
+    fn name(&self) -> &Path {
+        self.file().unwrap_or(Path::new("the calibration"))
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let distinct: HashSet<_> = self.labels.iter().collect();
+        let count = self.calibrator.labels();
+        if distinct.len() != count || self.labels.len() != count {
+            return Err(format!("needs {count} different names for its {count} labels"));
+        }
+        Ok(())
+    }
+}
+
+/// A sum, so that the order of rows and of columns plays no part.
+fn checksum(probabilities: ArrayView2<'_, f64>) -> String {
+    let mixed = |p: &f64| (p.to_bits() ^ p.to_bits() >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    format!("{:016x}", probabilities.iter().map(mixed).fold(probabilities.len() as u64, u64::wrapping_add))
+}

@@ -1,0 +1,128 @@
+//! Partial predictions in memory, and how much of them is left for review.
+
+use demur_core::Decision;
+use demur_data::Identifiers;
+use demur_decide::{Answer, Outlook, Predictions};
+use ndarray::{Array1, Array2, ArrayView2};
+use serde::Serialize;
+
+use crate::review::{Error, SheetCounts};
+
+/// How much was left for review.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of rows.
+    pub rows: u64,
+    /// The number of labels in a row.
+    pub labels: usize,
+    /// The number of abstentions.
+    pub abstained: u64,
+    /// The number of rows with any.
+    pub rows_with_abstention: u64,
+    /// The names of the columns that passed through.
+    pub identifiers: Vec<String>,
+    /// What is on the review sheet, if one was written.
+    pub sheet: Option<SheetCounts>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    pub(crate) fn count(&mut self, outlooks: &Array1<Outlook>) {
+        for outlook in outlooks {
+            self.rows += 1;
+            self.abstained += outlook.abstained as u64;
+            self.rows_with_abstention += u64::from(outlook.abstained > 0);
+        }
+    }
+}
+
+/// A partial prediction for each row.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Decisions<A = Answer> {
+    /// The labels' names.
+    pub labels: Vec<String>,
+    /// The rows' identifiers.
+    pub ids: Identifiers,
+    /// 1, 0 or an abstention, rows × labels. Under rank loss they are positions.
+    pub answers: Array2<A>,
+    /// What would be said if something had to be.
+    pub forced: Array2<A>,
+    /// Each row's number of abstentions, expected loss and priority for review.
+    pub outlooks: Array1<Outlook>,
+    /// How much is left for review.
+    pub summary: Summary,
+}
+
+impl Decisions {
+    /// Decisions that were made elsewhere, as by a credal model; see [`BatchDecider::record`](crate::review::BatchDecider::record).
+    #[doc(hidden)]
+    pub fn recorded(
+        labels: &[String],
+        ids: Identifiers,
+        decisions: ArrayView2<'_, Decision>,
+        forced: ArrayView2<'_, bool>,
+        probabilities: ArrayView2<'_, f64>,
+    ) -> Result<Self, Error> {
+        Ok(Self::new(
+            labels.to_vec(),
+            ids,
+            Answers::recorded(labels.len(), decisions, forced, probabilities)?,
+        ))
+    }
+}
+
+impl<A> Decisions<A> {
+    pub(crate) fn new(
+        labels: Vec<String>,
+        ids: Identifiers,
+        Answers { answers, forced, outlooks }: Answers<A>,
+    ) -> Self {
+        let mut summary =
+            Summary { labels: labels.len(), identifiers: ids.names.clone(), ..Summary::default() };
+        summary.count(&outlooks);
+        Self { labels, ids, answers, forced, outlooks, summary }
+    }
+}
+
+/// What is said of some rows, whatever decided them.
+pub(crate) struct Answers<A = Answer> {
+    pub(crate) answers: Array2<A>,
+    pub(crate) forced: Array2<A>,
+    pub(crate) outlooks: Array1<Outlook>,
+}
+
+impl Answers {
+    pub(crate) fn recorded(
+        labels: usize,
+        decisions: ArrayView2<'_, Decision>,
+        forced: ArrayView2<'_, bool>,
+        probabilities: ArrayView2<'_, f64>,
+    ) -> Result<Self, Error> {
+        if [forced.dim(), probabilities.dim()] != [decisions.dim(); 2] || decisions.ncols() != labels {
+            return Err(Error::Options(
+                "each row needs a decision, an answer and a probability for each label".into(),
+            ));
+        }
+        let mut outlooks = Array1::from_elem(decisions.nrows(), Outlook::default());
+        for (row, outlook) in outlooks.iter_mut().enumerate() {
+            // Nothing says what abstaining costs, so there is no expected loss.
+            outlook.expected_loss = f64::NAN;
+            for (decision, p) in decisions.row(row).into_iter().zip(probabilities.row(row)) {
+                if !decision.is_decided() {
+                    outlook.abstained += 1;
+                    outlook.avoided_loss += p.min(1.0 - p);
+                }
+            }
+        }
+        Ok(Self { answers: decisions.mapv(Answer::from), forced: forced.mapv(Answer::Label), outlooks })
+    }
+}
+
+impl<A> From<Predictions<A>> for Answers<A> {
+    fn from(Predictions { answers, forced, outlooks, .. }: Predictions<A>) -> Self {
+        Self { answers, forced, outlooks }
+    }
+}

@@ -1,0 +1,297 @@
+//! Reading what reviewers wrote: a column for each label, as on a sheet, or a line for each answer.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::{Argument, Observer, Warning, WarningKind, message, quote, some_of};
+use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader};
+use demur_decide::Answer;
+
+use crate::review::Error;
+use crate::review::error::suggestion;
+use crate::review::input::Table;
+use crate::review::matching::Pairing;
+use crate::review::outputs::RESULT_COLUMNS;
+use crate::review::provenance::{DECIDED_BY, REASON, Reason};
+use crate::review::read::{has_column, open_shared};
+use crate::review::sheet::{BLANKS_MEAN_NO, OWN_COLUMNS, ROW_NUMBER, TO_ANSWER};
+
+/// One file of answers.
+pub(super) struct AnswerFile {
+    pub(super) path: PathBuf,
+    /// The columns that the decisions have too, with a cell for each line.
+    pub(super) ids: Identifiers,
+    /// The labels that it has a column for.
+    pub(super) labels: Vec<usize>,
+    pub(super) lines: Vec<AnswerLine>,
+    /// Whether its lines are in an order of their own, as a sheet's and a queue's are.
+    pub(super) has_own_order: bool,
+    /// Those of the columns to ignore that it has.
+    pub(super) ignored: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct AnswerLine {
+    /// The row's position among the decisions, if the file says.
+    pub(super) row: Option<usize>,
+    pub(super) reason: Reason,
+    /// The labels that the sheet asked for, as it lists them.
+    pub(super) to_answer: Option<String>,
+    pub(super) blanks_mean_no: bool,
+    pub(super) given: Vec<Given>,
+}
+
+/// A reviewer's answer for a label.
+#[derive(Clone, Copy)]
+pub(super) struct Given {
+    pub(super) label: usize,
+    pub(super) value: bool,
+}
+
+/// Where a file has its answers.
+enum Shape {
+    /// Pairs of a label and its column.
+    Wide(Vec<(usize, usize)>),
+    Long {
+        label: usize,
+        answer: usize,
+    },
+}
+
+/// The positions of a file's columns.
+struct AnswerColumns {
+    shape: Shape,
+    ids: Vec<usize>,
+    row_number: Option<usize>,
+    reason: Option<usize>,
+    to_answer: Option<usize>,
+    blanks_mean_no: Option<usize>,
+    /// In a review queue, the probabilities.
+    queue: Option<usize>,
+    unknown: Vec<usize>,
+}
+
+impl AnswerFile {
+    pub(super) fn read(
+        path: &Path,
+        decisions: &Table<'_, Answer>,
+        options: &DataOptions,
+        warnings: &mut Vec<Warning>,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let mut reader = open_shared(path, options, observer)?;
+        warnings.extend_from_slice(reader.typed_warnings());
+        let columns = AnswerColumns::of(&reader, decisions, options, warnings)?;
+        let mut file = Self {
+            path: reader.path().to_owned(),
+            ids: Identifiers::default(),
+            labels: Vec::new(),
+            lines: Vec::new(),
+            ignored: options.ignore.iter().filter(|name| has_column(&reader, name)).cloned().collect(),
+            has_own_order: matches!(columns.shape, Shape::Long { .. })
+                || OWN_COLUMNS.iter().any(|name| reader.position(name).is_some()),
+        };
+        file.ids.names = columns.ids.iter().map(|&column| reader.names()[column].clone()).collect();
+        file.ids.columns = vec![Default::default(); columns.ids.len()];
+        if let Shape::Wide(pairs) = &columns.shape {
+            file.labels = pairs.iter().map(|&(label, _)| label).collect();
+        }
+
+        let labels = NameIndex::new(&decisions.labels);
+        let mut has_answers = vec![false; columns.unknown.len()];
+        let mut is_unedited_queue = columns.queue.is_some();
+        while let Some(batch) = reader.next_batch()? {
+            observer.check_cancelled()?;
+            for row in 0..batch.rows() {
+                let line = columns.line(&batch, row, &labels, &decisions.labels)?;
+                if let Some(column) = columns.queue {
+                    let guess = batch.number(row, column)?;
+                    is_unedited_queue &=
+                        line.given.iter().any(|given| guess == 0.5 || given.value == (guess > 0.5));
+                }
+                for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
+                    *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
+                }
+                for (cells, &column) in file.ids.columns.iter_mut().zip(&columns.ids) {
+                    cells.push(&batch.text(row, column));
+                }
+                file.lines.push(line);
+            }
+        }
+
+        if columns.queue.is_some() && !file.lines.is_empty() {
+            warnings.push(queue_warning(&reader, is_unedited_queue)?);
+        }
+        let unread = columns.unknown.iter().zip(has_answers).filter(|&(_, has_answers)| has_answers);
+        let unread: Vec<&String> = unread.map(|(&column, _)| &reader.names()[column]).collect();
+        if let Some(first) = unread.first() {
+            let message = message![
+                format!(
+                    "{}: what looks like answers in {} is not merged, since that is no label; {}. To pass over it, give ",
+                    file.path.display(),
+                    some_of(&unread),
+                    suggestion(first, "labels", &decisions.labels).trim_end_matches('?')
+                ),
+                Argument::Ignore
+            ];
+            warnings.push(Warning::new(WarningKind::Matching, message));
+        }
+        Ok(file)
+    }
+}
+
+/// A queue comes with demur's own guesses in the column `answer`, which must not pass for a reviewer's unnoticed.
+fn queue_warning(reader: &TableReader, is_unedited: bool) -> Result<Warning, Error> {
+    if is_unedited {
+        let message = message![
+            "this is a review queue, and its column \"answer\" has only demur's own guesses; have a sheet from ",
+            Argument::ReviewSheet,
+            " filled in, or delete the column \"probability\" if a reviewer did agree with them all"
+        ];
+        return Err(reader.error(message).into());
+    }
+    let message = format!(
+        "{} is a review queue, so every \"answer\" in it is taken for the reviewer's; empty those that nobody checked",
+        reader.path().display()
+    );
+    Ok(Warning::new(WarningKind::Matching, message))
+}
+
+impl AnswerColumns {
+    fn of(
+        reader: &TableReader,
+        decisions: &Table<'_, Answer>,
+        options: &DataOptions,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self, Error> {
+        let names = reader.names();
+        if names.iter().any(|name| name.ends_with(DECIDED_BY))
+            || reader.position(RESULT_COLUMNS[1].0).is_some()
+        {
+            let fault = "this table has demur's own decisions, which would pass for a reviewer's; give the decisions \
+                         first, and then the filled-in sheet";
+            return Err(reader.error(fault).into());
+        }
+        let pairing = Pairing::new(&decisions.labels, names);
+        let pairs: Vec<_> =
+            (0..decisions.labels.len()).filter_map(|label| Some((label, pairing.column(label)?))).collect();
+        let mut used: Vec<usize> = pairs.iter().map(|&(_, column)| column).collect();
+        let mut row_number = reader.position(ROW_NUMBER);
+        let mut queue = None;
+        let shape = match (reader.position("label"), reader.position("answer")) {
+            (Some(label), Some(answer)) if pairs.len() < 2 => {
+                let (probability, priority) = (reader.position("probability"), reader.position("priority"));
+                queue = probability.filter(|_| priority.is_some());
+                // A queue numbers its rows where the decisions have no identifiers.
+                row_number =
+                    row_number.or(reader.position("row").filter(|_| decisions.side().ids.is_empty()));
+                used = [Some(label), Some(answer), probability, priority, row_number]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+                Shape::Long { label, answer }
+            }
+            _ if pairs.is_empty() => {
+                let fault = format!(
+                    "no column has the name of a label, which are {}; give a sheet that was written for these decisions",
+                    some_of(&decisions.labels)
+                );
+                return Err(reader.error(fault).into());
+            }
+            _ => {
+                warnings.extend(pairing.note(&decisions.labels, names, reader.path()));
+                Shape::Wide(pairs)
+            }
+        };
+
+        let mut is_known = vec![false; names.len()];
+        for column in used {
+            is_known[column] = true;
+        }
+        let mut ids: Vec<usize> =
+            decisions.side().ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
+        ids.retain(|&column| !is_known[column]);
+        let passed = decisions.ids.names.iter().chain(&options.ignore).map(String::as_str).chain(OWN_COLUMNS);
+        for column in passed.filter_map(|name| reader.position(name)) {
+            is_known[column] = true;
+        }
+        Ok(Self {
+            shape,
+            ids,
+            row_number,
+            reason: reader.position(REASON),
+            to_answer: reader.position(TO_ANSWER),
+            blanks_mean_no: reader.position(BLANKS_MEAN_NO),
+            queue,
+            unknown: (0..names.len())
+                .filter(|&column| !is_known[column] && !reader.is_index(column))
+                .collect(),
+        })
+    }
+
+    fn line(
+        &self,
+        batch: &Batch,
+        row: usize,
+        index: &NameIndex,
+        labels: &[String],
+    ) -> Result<AnswerLine, Error> {
+        let mut line = AnswerLine::default();
+        let fault = |column: usize, fault: &str| {
+            Error::from(batch.error(row, column, format!("{} {fault}", quote(&batch.text(row, column)))))
+        };
+        match self.shape {
+            Shape::Wide(ref pairs) => {
+                for &(label, column) in pairs {
+                    line.given.extend(read_answer(batch, row, column)?.map(|value| Given { label, value }));
+                }
+            }
+            Shape::Long { label: column, answer } => {
+                let name = batch.text(row, column);
+                let unknown =
+                    || fault(column, &format!("is no label; {}", suggestion(&name, "labels", labels)));
+                let label = index.find(&name).ok_or_else(unknown)?;
+                line.given.extend(read_answer(batch, row, answer)?.map(|value| Given { label, value }));
+            }
+        }
+        if let Some(column) = self.row_number.filter(|&column| !batch.is_missing(row, column)) {
+            let number =
+                batch.number(row, column).ok().filter(|number| number.fract() == 0.0 && *number >= 1.0);
+            line.row = Some(
+                number.ok_or_else(|| fault(column, "is no row's number; put back what the sheet had"))?
+                    as usize
+                    - 1,
+            );
+        }
+        if let Some(column) = self.reason.filter(|&column| !batch.is_missing(row, column)) {
+            let reason = Reason::parse(&batch.text(row, column));
+            line.reason = reason
+                .ok_or_else(|| fault(column, "is no reason for review; put back what the sheet had"))?;
+        }
+        line.to_answer = self.to_answer.map(|column| batch.text(row, column).into_owned());
+        if let Some(column) = self.blanks_mean_no {
+            line.blanks_mean_no = read_answer(batch, row, column)? == Some(true);
+        }
+        Ok(line)
+    }
+}
+
+/// A reviewer's yes or no, or `None` for a cell that was left open.
+fn read_answer(batch: &Batch, row: usize, column: usize) -> Result<Option<bool>, Error> {
+    let text = batch.text(row, column);
+    match text.trim().to_lowercase().as_str() {
+        "" | "?" | "na" | "nan" => Ok(None),
+        "x" | "y" | "✓" | "✔" => Ok(Some(true)),
+        "n" => Ok(Some(false)),
+        // A dash or "none" reads as missing elsewhere, but a reviewer may well mean no by it.
+        _ => match batch.label(row, column) {
+            Ok(Some(value)) => Ok(Some(value)),
+            _ => {
+                let fault = format!(
+                    "{} is no answer; write x, yes or 1, or no or 0, or leave the cell empty",
+                    quote(&text)
+                );
+                Err(batch.error(row, column, fault).into())
+            }
+        },
+    }
+}

@@ -1,0 +1,124 @@
+//! Which row of the decisions each line of answers is for.
+
+use std::collections::HashSet;
+
+use demur_core::{Warning, quote};
+use demur_data::{Texts, simplified};
+use demur_decide::Answer;
+
+use super::answers::AnswerFile;
+use crate::review::Error;
+use crate::review::input::Table;
+use crate::review::matching::{RowMatcher, Side, id_value, is_index};
+use crate::review::sheet::{ROW_NUMBER, list_of};
+
+/// For each line of `file`, its row. `named` are the columns that the user chose to match by.
+pub(super) fn find(
+    file: &AnswerFile,
+    decisions: &Table<'_, Answer>,
+    named: &[String],
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<usize>, Error> {
+    if file.lines.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (own, other) = (Side::new(&file.path, file.lines.len(), &file.ids), decisions.side());
+    let numbers: Option<Vec<usize>> = file.lines.iter().map(|line| line.row).collect();
+
+    // A sheet shows text that people and spreadsheets may change, so one column that names the rows is enough.
+    let mut key = named.to_vec();
+    let is_named = |name: &str| named.is_empty() || named.iter().any(|id| simplified(id) == simplified(name));
+    let naming = other.ids.iter().filter(|(name, cells)| is_named(name) && are_distinct(cells));
+    let mut naming = naming.filter_map(|&(name, cells)| {
+        let &(_, given) = own.ids.iter().find(|(own, _)| simplified(own) == simplified(name))?;
+        Some((name, cells, given))
+    });
+    if let Some((name, cells, given)) = naming.next() {
+        // A spreadsheet turns 007 into 7, and the row's number shows that this is all that happened.
+        let agrees = |(line, &row): (usize, &usize)| {
+            row < cells.len() && id_value(&cells[row]) == id_value(&given[line])
+        };
+        if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.iter().enumerate().all(agrees)) {
+            // Every day's file has the same index, so that says no more than the numbers do.
+            if is_index(name) {
+                check_numbers(file, decisions, numbers)?;
+            }
+            return Ok(numbers.clone());
+        }
+        if key.is_empty() {
+            key.push(name.to_owned());
+        }
+    }
+
+    let mut matcher = RowMatcher::new(own, other);
+    matcher.key = &key;
+    if let Some(numbers) = numbers.filter(|_| key.is_empty() || !matcher.has_key()) {
+        check_numbers(file, decisions, &numbers)?;
+        matcher.numbers = Some(numbers);
+    }
+    if file.has_own_order {
+        matcher.positions = None;
+        if !matcher.has_key()
+            && let Some(line) = file.lines.iter().position(|line| line.row.is_none())
+        {
+            let fault = format!(
+                "row {} has neither an identifier nor a {ROW_NUMBER}, so nothing says what it answers; put back what \
+                 the sheet had",
+                line + 1
+            );
+            return Err(Error::file(&file.path, fault));
+        }
+    }
+    // A row may come again, as in two reviewers' sheets pasted together. Its answers must then agree.
+    matcher.repeats = Some((0..file.lines.len()).collect());
+    let found = matcher.rows(warnings)?;
+    let row = |(line, row): (usize, Option<usize>)| {
+        row.ok_or_else(|| {
+            let (id, decisions) = (matcher.describe(line), decisions.path.display());
+            Error::file(
+                &file.path,
+                format!("row {} has {id}, and no row of {decisions} does; correct or remove it", line + 1),
+            )
+        })
+    };
+    found.into_iter().enumerate().map(row).collect()
+}
+
+/// Row numbers fit any decisions, but what the sheet asks for fits only those that it was written for.
+fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Answer>, numbers: &[usize]) -> Result<(), Error> {
+    let (path, rows) = (decisions.path.display(), decisions.values.nrows());
+    let is_merged = decisions.is_merged();
+    for (position, (line, &row)) in file.lines.iter().zip(numbers).enumerate() {
+        let fault = if row >= rows {
+            format!("but {path} has only {rows}")
+        } else {
+            let open = (0..decisions.labels.len())
+                .filter(|&label| decisions.values[[row, label]] == Answer::Abstain);
+            let open = list_of(&decisions.labels, open);
+            match &line.to_answer {
+                Some(asked)
+                    if !is_merged
+                        && !line.reason.is_audit
+                        && line.reason.is_unsure
+                        && id_value(asked) != id_value(&open) =>
+                {
+                    format!("and asks for {}, where {path} leaves {} open", quote(asked), quote(&open))
+                }
+                _ => continue,
+            }
+        };
+        let message = format!(
+            "row {} is for row {} of the decisions, {fault}; give the decisions that this sheet was written with, in \
+             their order",
+            position + 1,
+            row + 1
+        );
+        return Err(Error::file(&file.path, message));
+    }
+    Ok(())
+}
+
+fn are_distinct(cells: &Texts) -> bool {
+    let mut seen = HashSet::with_capacity(cells.len());
+    cells.iter().all(|cell| seen.insert(cell))
+}
