@@ -1,18 +1,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Cancelled, Message, Warning, WarningKind, message};
+use demur_core::{Argument, Cancelled, Message, Warning, WarningKind, message};
 pub(crate) use demur_core::{quote, some_of};
 
 /// Why data could not be read, written or found. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The system refused to read or write. A closed pipe is one of these.
-    #[error("cannot {action} {}: {}", path.display(), crate::files::explain(source))]
-    #[non_exhaustive]
+    #[error("cannot {action} {}: {}", path.display(), explain(source))]
     Io {
-        /// "read" or "write".
+        /// What was tried, such as "write".
         action: &'static str,
         /// The file.
         path: PathBuf,
@@ -20,25 +18,39 @@ pub enum Error {
         source: io::Error,
     },
     /// A file does not hold what it should.
-    #[error("{place}: {message}")]
-    #[non_exhaustive]
+    #[error("{}", self.message().plain())]
     Content {
         /// Where the fault is.
         place: Box<Place>,
         /// The fault and its fix.
-        message: String,
-        /// The same, with its hints as types.
-        typed_message: Message,
+        message: Message,
     },
     /// Options or arguments are wrong in themselves, whatever a file holds.
     #[error("{0}")]
     Invalid(String),
+    /// An output has the path of an input.
+    #[error("writing to {} would replace an input; name another file", path.display())]
+    ReplacesInput {
+        /// The output.
+        path: PathBuf,
+    },
+    /// A result would replace a file that is not demur's.
+    #[error("{}", self.message().plain())]
+    NotOurs {
+        /// The file.
+        path: PathBuf,
+    },
     /// A name is neither a file, nor in the data folder, nor in the catalogue.
     #[error("{0}")]
     UnknownDataset(String),
-    /// A catalogue set is not on this machine, and cannot be downloaded.
-    #[error("{0}")]
-    Unavailable(String),
+    /// A file is not on this machine, and cannot be downloaded.
+    #[error("{reason}")]
+    Unavailable {
+        /// What went wrong at each address.
+        reason: String,
+        /// The HTTP status with which the last address refused, if it did.
+        status: Option<u16>,
+    },
     /// The observer stopped the work.
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
@@ -48,36 +60,47 @@ impl Error {
     /// The whole message, with its hints as types.
     pub fn message(&self) -> Message {
         match self {
-            Self::Content { place, typed_message, .. } => message![place, ": ", typed_message.clone()],
+            Self::Content { place, message } => message![place, ": ", message.clone()],
+            Self::NotOurs { path } => message![
+                path.display(),
+                " exists and demur did not write it; move it away, or choose another folder with ",
+                Argument::Out
+            ],
             _ => self.into(),
         }
+    }
+
+    /// For `map_err` on a call that does `action` to `path`.
+    pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
+        let path = path.to_owned();
+        move |source| Self::Io { action, path, source }
     }
 
     /// The same error, with a remark on what may have caused it.
     pub(crate) fn remarking(self, remark: Option<&Message>) -> Self {
         match (self, remark) {
-            (Self::Content { place, typed_message, .. }, Some(remark)) => {
-                place.error(message![typed_message, " (", remark.clone(), ")"])
+            (Self::Content { place, message }, Some(remark)) => {
+                place.error(message![message, " (", remark.clone(), ")"])
             }
             (error, _) => error,
         }
     }
 
     pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
-        Self::Io { action: "read", path: path.to_owned(), source }
+        Self::io("read", path)(source)
     }
 
     pub(crate) fn writing(path: &Path, source: io::Error) -> Self {
-        Self::Io { action: "write", path: path.to_owned(), source }
+        Self::io("write", path)(source)
     }
 }
 
-impl From<crate::files::Error> for Error {
-    fn from(error: crate::files::Error) -> Self {
-        match error {
-            crate::files::Error::Io { action, path, source } => Self::Io { action, path, source },
-            other => Self::Invalid(other.to_string()),
-        }
+/// What the system said, with the fix for the commonest causes.
+fn explain(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file or folder; check the path".into(),
+        io::ErrorKind::IsADirectory => "it is a folder; name a file".into(),
+        _ => error.to_string(),
     }
 }
 
@@ -113,8 +136,7 @@ impl Place {
     }
 
     pub(crate) fn error(self, message: impl Into<Message>) -> Error {
-        let typed_message = message.into();
-        Error::Content { place: Box::new(self), message: typed_message.plain(), typed_message }
+        Error::Content { place: Box::new(self), message: message.into() }
     }
 
     pub(crate) fn warning(self, message: impl Into<Message>) -> Warning {

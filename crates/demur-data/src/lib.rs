@@ -10,7 +10,7 @@
 //! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
 //!
 //! Nothing here prints. An [`Error`] says what is wrong, where, and how to fix it. What stops nothing is in
-//! `typed_warnings`, and as plain text in `warnings`.
+//! `warnings`.
 //!
 //! ```
 //! use demur_data::{DataOptions, Dataset, write_atomic};

@@ -40,7 +40,7 @@ impl ReadOptions {
         for path in dataset.files() {
             observer.notify(Event::Read { path });
         }
-        observer.warn(&dataset.typed_warnings);
+        observer.warn(&dataset.warnings);
         observer.check_cancelled()?;
         Ok(dataset)
     }

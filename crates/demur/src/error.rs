@@ -58,16 +58,8 @@ impl From<demur_data::Error> for Error {
     fn from(error: demur_data::Error) -> Self {
         match error {
             demur_data::Error::Cancelled(_) => Self::Cancelled,
+            demur_data::Error::ReplacesInput { .. } => Self::Usage(error.message()),
             other => Self::Data(other),
-        }
-    }
-}
-
-impl From<demur_data::files::Error> for Error {
-    fn from(error: demur_data::files::Error) -> Self {
-        match error {
-            demur_data::files::Error::ReplacesInput { .. } => Self::Usage(error.message()),
-            other => crate::experiment::Error::from(other).into(),
         }
     }
 }

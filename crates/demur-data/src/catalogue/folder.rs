@@ -1,7 +1,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::files::{DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on};
+use crate::files::{DownloadObserver, Downloader, RemoteFile, is_switched_on};
 
 use super::{CatalogueEntry, catalogue};
 use crate::error::quote;
@@ -201,9 +201,8 @@ impl DataFolder {
                 Err("downloads are switched off, as by DEMUR_OFFLINE".into())
             } else {
                 match Downloader::from_environment().fetch(file, path, observer) {
-                    Err(DownloadError::File(error)) => return Err(error.into()),
-                    Err(DownloadError::Cancelled(cancelled)) => return Err(cancelled.into()),
-                    outcome => outcome.map_err(|error| error.to_string()),
+                    Err(Error::Unavailable { reason, .. }) => Err(reason),
+                    outcome => Ok(outcome?),
                 }
             };
             if let Err(reason) = outcome {
@@ -211,11 +210,12 @@ impl DataFolder {
                     let place = std::path::absolute(path).unwrap_or_else(|_| path.clone());
                     format!("\n  {}\n    as {}", file.addresses[0], place.display())
                 });
-                return Err(Error::Unavailable(format!(
+                let reason = format!(
                     "{} is not here and cannot be downloaded ({reason}). To get it by hand, save{}",
                     entry.name,
                     steps.collect::<String>()
-                )));
+                );
+                return Err(Error::Unavailable { reason, status: None });
             }
         }
         let [_, (_, arff)] = files;

@@ -163,8 +163,7 @@ impl Collector {
             origin: self.origin,
             ids: Identifiers { names: self.layout.ids, columns: self.ids },
             folds: self.layout.fold.map(|_| self.folds),
-            warnings: Warning::texts(&self.warnings),
-            typed_warnings: self.warnings,
+            warnings: self.warnings,
             synthetic: schema.relation.contains(SYNTHETIC_MARK),
             ..Dataset::new("", features.map_err(|error| schema.error(error))?, labels)?
         })

@@ -69,7 +69,7 @@ impl Dataset {
         let mut dataset = Self { name: shared.unwrap_or(own), test_start, ..dataset };
         if !extra.is_empty() {
             let message = format!("the training file lacks {}, so that is passed over", some_of(&extra));
-            dataset.warn(Place::file(test.path()).warning(message));
+            dataset.warnings.push(Place::file(test.path()).warning(message));
         }
         dataset.completed(&train.schema, options)
     }
@@ -88,14 +88,14 @@ impl Dataset {
                 && !options.nominal.iter().any(|given| schema.position(given) == column)
         };
         for warning in self.reading_warnings(guessed) {
-            self.warn(warning);
+            self.warnings.push(warning);
         }
         // Two columns are two labels on purpose, where two spellings in lists are a slip.
         let is_listed = |name: &String| schema.position(name).is_none();
         if self.labels.names().iter().any(is_listed)
             && let Some(message) = spelt_twice(self.labels.names())
         {
-            self.warn(Place::file(&schema.path).warning(message));
+            self.warnings.push(Place::file(&schema.path).warning(message));
         }
         Ok(self)
     }

@@ -78,9 +78,7 @@ pub struct Dataset {
     /// Whether demur made the data up.
     pub synthetic: bool,
     /// What the user should be told about the reading, such as that row weights are not used.
-    pub typed_warnings: Vec<Warning>,
-    /// The plain text of the `typed_warnings`.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub(crate) origin: Origin,
 }
 
@@ -102,15 +100,9 @@ impl Dataset {
             folds: None,
             test_start: None,
             synthetic: false,
-            typed_warnings: Vec::new(),
             warnings: Vec::new(),
             origin: Origin::default(),
         })
-    }
-
-    pub(super) fn warn(&mut self, warning: Warning) {
-        self.warnings.push(warning.message.plain());
-        self.typed_warnings.push(warning);
     }
 
     /// Every file that it was read from, which no output should replace: the data or its parts, a test file, a

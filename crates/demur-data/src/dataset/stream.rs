@@ -101,8 +101,8 @@ impl FeatureReader {
     }
 
     /// What the user should be told, once the rows are read: each column with unknown categories is named once.
-    pub fn typed_warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.table.typed_warnings().to_vec();
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.table.warnings().to_vec();
         for (&feature, example) in &self.unseen {
             warnings.push(Place::file(self.table.path()).warning(format_args!(
                 "the column {} has values that the model never saw, such as {}; they count as missing",
@@ -111,11 +111,6 @@ impl FeatureReader {
             )));
         }
         warnings
-    }
-
-    /// The plain text of the [`typed_warnings`](Self::typed_warnings).
-    pub fn warnings(&self) -> Vec<String> {
-        Warning::texts(&self.typed_warnings())
     }
 }
 

@@ -41,9 +41,7 @@ pub struct Summary {
     pub labels: Vec<LabelSummary>,
     /// The data set's own warnings, and then what will hurt training.
     #[serde(skip)]
-    pub typed_warnings: Vec<Warning>,
-    /// The plain text of the `typed_warnings`.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// One label's counts.
@@ -77,9 +75,8 @@ impl Dataset {
             labels.iter().map(|label| label.positives).sum::<usize>() as f64 / rows.max(1) as f64;
         let mut for_training = label_warnings(&labels, rows, folds);
         for_training.extend(self.feature_warnings(&moments));
-        let mut typed_warnings = self.typed_warnings.clone();
-        typed_warnings.extend(for_training.iter().map(|text| Warning::new(WarningKind::Data, text)));
-        let warnings = [self.warnings.clone(), for_training].concat();
+        let mut warnings = self.warnings.clone();
+        warnings.extend(for_training.iter().map(|text| Warning::new(WarningKind::Data, text)));
         Summary {
             name: self.name.clone(),
             synthetic: self.synthetic,
@@ -94,7 +91,6 @@ impl Dataset {
             density: cardinality / labels.len().max(1) as f64,
             distinct_label_sets,
             labels,
-            typed_warnings,
             warnings,
         }
     }

@@ -21,9 +21,7 @@ pub struct Truth {
     /// The labels, named and ordered as they were asked for.
     pub labels: Labels,
     /// What the user should be told about the reading.
-    pub typed_warnings: Vec<Warning>,
-    /// The plain text of the `typed_warnings`.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     origin: Origin,
 }
 
@@ -55,7 +53,6 @@ impl Truth {
             ids: dataset.ids,
             labels: dataset.labels,
             warnings: dataset.warnings,
-            typed_warnings: dataset.typed_warnings,
             origin: dataset.origin,
         })
     }

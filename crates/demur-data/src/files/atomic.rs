@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::files::Error;
+use crate::Error;
 use crate::files::guard::{refuse_read_only, resolve};
 use crate::files::unfinished::{Unfinished, uninterrupted};
 

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::files::Error;
+use crate::Error;
 
 /// As many symbolic links in one path as Linux follows.
 const MOST_LINKS: usize = 40;

@@ -10,7 +10,7 @@
 //! ```
 //! use demur_data::files::{Seal, write_atomic};
 //!
-//! const NOTES: Seal = Seal::new(*b"EXAMPLE1", 1);
+//! const NOTES: Seal = Seal { mark: *b"EXAMPLE1", version: 1, kind: "notes", workflow: "fit" };
 //! let folder = tempfile::tempdir()?;
 //! let path = folder.path().join("notes.bin");
 //! write_atomic(&path, NOTES.wrap(&vec![0.25, 0.5])?)?;
@@ -21,7 +21,6 @@
 mod atomic;
 mod checksum;
 mod download;
-mod error;
 mod guard;
 mod name;
 mod publication;
@@ -30,10 +29,9 @@ mod unfinished;
 
 pub use atomic::{AtomicFile, FinishedFile, commit_together, write_atomic};
 pub use checksum::{file_sha256, sha256_hex};
-pub use download::{DownloadError, DownloadEvents, DownloadObserver, Downloader, RemoteFile, is_switched_on};
-pub use error::{Error, explain};
+pub use download::{DownloadEvents, DownloadObserver, Downloader, RemoteFile, is_switched_on};
 pub use guard::{is_same_file, refuse_overwrite};
 pub use name::safe_file_name;
 pub use publication::Publication;
-pub use sealed::{Seal, SealError};
+pub use sealed::Seal;
 pub use unfinished::{discard_unfinished, ending_flag};

@@ -12,9 +12,10 @@ use std::path::{Component, Path, PathBuf};
 use demur_core::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::files::guard::refuse_read_only;
 use crate::files::unfinished::{Unfinished, uninterrupted};
-use crate::files::{Error, file_sha256, is_same_file, write_atomic};
+use crate::files::{file_sha256, is_same_file, write_atomic};
 
 /// For each part, each file's possible checksums: two of them while it is being replaced.
 #[derive(Default, Serialize, Deserialize)]

@@ -25,7 +25,6 @@ pub struct TableReader {
     source: Box<dyn BatchSource>,
     /// The next rows, if they have been looked at.
     peeked: Option<Batch>,
-    warning_texts: Vec<String>,
 }
 
 impl std::fmt::Debug for TableReader {
@@ -58,8 +57,7 @@ impl TableReader {
             opened = long::widen(opened, columns)?;
         }
         let Opened { schema, source } = opened;
-        let warning_texts = Warning::texts(&schema.warnings);
-        Ok(Self { schema: schema.into(), source, peeked: None, warning_texts })
+        Ok(Self { schema: schema.into(), source, peeked: None })
     }
 
     /// The files that are read, which no output should replace: the one that was opened, or a folder's parts.
@@ -171,13 +169,8 @@ impl TableReader {
     }
 
     /// What the user should be told about how the header was read.
-    pub fn typed_warnings(&self) -> &[Warning] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.schema.warnings
-    }
-
-    /// The plain text of the [`typed_warnings`](Self::typed_warnings).
-    pub fn warnings(&self) -> &[String] {
-        &self.warning_texts
     }
 
     /// An error that names the file, and then gives `message`.

@@ -35,7 +35,7 @@ fn every_arff_set_has_its_published_shape() {
             shape,
             "{name}"
         );
-        assert_eq!(dataset.warnings, [""; 0], "{name}");
+        assert_eq!(dataset.warnings, [], "{name}");
         assert_eq!(dataset.test_start, (name == "mediamill-sample").then_some(1500));
         if let Some(entry) = catalogue().iter().find(|entry| entry.name == name) {
             assert_eq!([entry.rows, entry.features, entry.labels], shape);

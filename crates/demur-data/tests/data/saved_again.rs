@@ -221,7 +221,11 @@ fn a_named_encoding_is_used_and_checked() {
 fn a_header_that_looks_like_a_row_gets_a_warning() {
     let warns = |text: &str| {
         let reader = demur_data::TableReader::open(Folder::new().write("a.csv", text), &Default::default());
-        reader.unwrap().warnings().iter().any(|warning| warning.contains("header looks like data"))
+        reader
+            .unwrap()
+            .warnings()
+            .iter()
+            .any(|warning| warning.message.plain().contains("header looks like data"))
     };
     for text in [
         "It is late\t2\tab\nWhat a day\t0,10\tcd\n",

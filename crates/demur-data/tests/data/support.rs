@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::ColumnKind;
+use demur_core::{ColumnKind, Warning};
 use demur_data::{DataOptions, Dataset, Error};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -65,7 +65,8 @@ pub(crate) fn assert_refused<T>(outcome: Result<T, Error>, parts: &[&str]) {
 }
 
 #[track_caller]
-pub(crate) fn assert_mentions(messages: &[String], part: &str) {
+pub(crate) fn assert_mentions(warnings: &[Warning], part: &str) {
+    let messages = Warning::texts(warnings);
     assert!(messages.iter().any(|message| message.contains(part)), "{part:?} not in {messages:?}");
 }
 

@@ -128,7 +128,7 @@ impl Data {
     }
 
     pub(crate) fn warnings(&self) -> &[Warning] {
-        &self.dataset.typed_warnings
+        &self.dataset.warnings
     }
 
     /// The names of the user's columns that demur's files carry beside its own.
@@ -149,7 +149,7 @@ pub(crate) fn free_name<'a>(name: &str, taken: impl Iterator<Item = &'a String> 
 /// Whether the data itself is lacking, rather than something that the entry says about it.
 fn is_absent(entry: &DatasetEntry, folder: &DataFolder, error: &demur_data::Error) -> bool {
     match &entry.location {
-        Location::Named { .. } => matches!(error, demur_data::Error::Unavailable(_)),
+        Location::Named { .. } => matches!(error, demur_data::Error::Unavailable { .. }),
         Location::Within { file } => !folder.path().join(&entry.name).join(file).exists(),
         Location::Path { path, .. } => !path.exists(),
     }

@@ -33,13 +33,6 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
-    /// A result would replace a file that is not demur's.
-    #[error("{}", self.message().plain())]
-    #[non_exhaustive]
-    NotOurs {
-        /// The file.
-        path: PathBuf,
-    },
     /// Slurm did not take the jobs.
     #[error("could not submit {}: {message}\nRun that script on a machine where sbatch works", script.display())]
     #[non_exhaustive]
@@ -69,15 +62,6 @@ pub enum Error {
     Cancelled(#[from] Cancelled),
 }
 
-impl From<demur_data::files::Error> for Error {
-    fn from(error: demur_data::files::Error) -> Self {
-        match error {
-            demur_data::files::Error::NotOurs { path } => Self::NotOurs { path },
-            other => Self::Data(other.into()),
-        }
-    }
-}
-
 impl Error {
     /// The whole message, with its hints as types.
     pub fn message(&self) -> Message {
@@ -85,7 +69,6 @@ impl Error {
             Self::Config { path, line, typed_message, .. } => {
                 message![format!("{}, line {line}: ", path.display()), typed_message.clone()]
             }
-            Self::NotOurs { path } => demur_data::files::Error::NotOurs { path: path.clone() }.message(),
             Self::Data(error) => error.message(),
             Self::Model(error) => error.message(),
             Self::Review(error) => error.message(),

@@ -32,7 +32,7 @@ pub(crate) fn read_table(
     others.retain(|name| *name != column && !options.id.contains(name));
     options.labels.get_or_insert(LabelChoice::Names(others));
 
-    let Truth { ids, labels, typed_warnings, .. } = Truth::from_table(reader, &[], &options)?;
+    let Truth { ids, labels, warnings, .. } = Truth::from_table(reader, &[], &options)?;
     let files = ids
         .names
         .iter()
@@ -42,7 +42,7 @@ pub(crate) fn read_table(
     let paths = files.map(|file| folder.join(file)).collect();
     let mut dataset = Dataset::new(name, Features::from(Array2::zeros((labels.rows(), 0))), labels)?;
     dataset.ids = ids;
-    dataset.typed_warnings = typed_warnings;
+    dataset.warnings = warnings;
     Ok((dataset, paths))
 }
 

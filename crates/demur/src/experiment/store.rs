@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_data::files::{Seal, SealError};
+use demur_data::files::Seal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::experiment::Error;
 
 /// Raise this whenever a learner's results change, so that no job from before is served again.
 const RESULTS_VERSION: u32 = 1;
-const SEAL: Seal = Seal::new(*b"DEMURJOB", 1);
+const SEAL: Seal = Seal { mark: *b"DEMURJOB", version: 1, kind: "job", workflow: "run" };
 
 /// The name of a stored result.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,8 +57,8 @@ impl Store {
         match SEAL.read::<(Key, T)>(&path) {
             Ok((inner, value)) if inner == *key => Lookup::Whole(value),
             Ok(_) => Lookup::Damaged(format!("{} holds another job's result", path.display())),
-            Err(SealError::Unreadable(_)) if !path.exists() => Lookup::Absent,
-            Err(reason) => Lookup::Damaged(format!("{} {reason}", path.display())),
+            Err(demur_data::Error::Io { .. }) if !path.exists() => Lookup::Absent,
+            Err(error) => Lookup::Damaged(error.to_string()),
         }
     }
 
@@ -71,6 +71,6 @@ impl Store {
     /// Two processes may put the same job at once: each renames a whole file into place.
     pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), crate::model::Error> {
         let bytes = SEAL.wrap(&(key, value))?;
-        Ok(demur_data::write_atomic(self.path(key), bytes).map_err(demur_data::Error::from)?)
+        Ok(demur_data::write_atomic(self.path(key), bytes)?)
     }
 }

@@ -60,7 +60,7 @@ impl Batches<'_> {
     /// What the user should be told, once the rows are read.
     pub fn warnings(&self) -> Vec<Warning> {
         match self {
-            Self::File(reader) => reader.typed_warnings(),
+            Self::File(reader) => reader.warnings(),
             Self::Memory(..) => Vec::new(),
         }
     }

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use demur_core::{Cancelled, Hint, Message, message};
-use demur_data::files::SealError;
 
 /// A learner's option that is unknown or out of range.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -88,18 +87,6 @@ pub enum Error {
         /// What was asked for.
         asked: &'static str,
     },
-    /// A model file is not whole, or not a model file.
-    #[error("{}", self.message().plain())]
-    #[non_exhaustive]
-    Open {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        reason: SealError,
-    },
-    /// A model's bytes are not whole, or not a model's.
-    #[error("the model {0}")]
-    Bytes(#[from] SealError),
     /// The observer stopped the work.
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
@@ -110,7 +97,6 @@ impl Error {
     pub fn message(&self) -> Message {
         match self {
             Self::File(error) => error.message(),
-            Self::Open { path, reason } => message![format!("{} {reason}; ", path.display()), advice(reason)],
             _ => self.into(),
         }
     }
@@ -119,13 +105,4 @@ impl Error {
 fn size(bytes: u64) -> String {
     let mebibytes = bytes as f64 / f64::from(1 << 20);
     if mebibytes < 1024.0 { format!("{mebibytes:.1} MiB") } else { format!("{:.1} GiB", mebibytes / 1024.0) }
-}
-
-fn advice(reason: &SealError) -> Message {
-    match reason {
-        SealError::Foreign => message!["give a model file written by ", Hint::Workflow("fit")],
-        SealError::Newer { .. } => "update demur to open it".into(),
-        SealError::Unreadable(_) => "check the path".into(),
-        _ => "copy the model again, or fit it again".into(),
-    }
 }

@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use demur_core::Column;
-use demur_data::files::{Seal, SealError};
+use demur_data::files::Seal;
 use demur_decide::calibrate::Calibrator;
 use serde::{Deserialize, Serialize};
 
 use crate::model::predictor::Predictor;
 use crate::model::{Error, LearnerOptions, Model, Setting};
 
-const MARK: [u8; 8] = *b"DEMURMOD";
-const FORMAT_1: Seal = Seal::new(MARK, 1);
-const FORMAT_2: Seal = Seal::new(MARK, 2);
+const FORMAT_2: Seal = Seal { mark: *b"DEMURMOD", version: 2, kind: "model", workflow: "fit" };
+const FORMAT_1: Seal = Seal { version: 1, ..FORMAT_2 };
 
 /// The payload of format 1. The options are kept as text, so that a new option needs no new layout.
 #[derive(Serialize, Deserialize)]
@@ -62,30 +61,27 @@ impl Model {
 
     /// The model in these bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Ok(Self::unwrap(bytes)?)
+        Self::unwrap(bytes, Path::new("the bytes"))
     }
 
     /// Writes the model's file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(demur_data::write_atomic(path.as_ref(), &self.to_bytes()?).map_err(demur_data::Error::from)?)
+        Ok(demur_data::write_atomic(path.as_ref(), &self.to_bytes()?)?)
     }
 
     /// Reads a model's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        match FORMAT_2.read_bytes(path).and_then(|bytes| Self::unwrap(&bytes)) {
-            Ok(model) => Ok(Self { file: Some(path.into()), ..model }),
-            Err(reason) => Err(Error::Open { path: path.into(), reason }),
-        }
+        Ok(Self { file: Some(path.into()), ..Self::unwrap(&FORMAT_2.read_bytes(path)?, path)? })
     }
 
-    fn unwrap(bytes: &[u8]) -> Result<Self, SealError> {
-        let (learned, stages): (Learned<Predictor>, Stages) = match FORMAT_1.unwrap(bytes) {
-            Err(SealError::Newer { .. }) => FORMAT_2.unwrap(bytes)?,
-            first => (first?, Stages::default()),
+    fn unwrap(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let (learned, stages): (Learned<Predictor>, Stages) = match Seal::version_of(bytes) {
+            Some(1) => (FORMAT_1.unwrap(bytes, path)?, Stages::default()),
+            _ => FORMAT_2.unwrap(bytes, path)?,
         };
         let Learned { settings, columns, labels, identifiers, predictor, .. } = learned;
-        let malformed = |error: crate::model::OptionError| SealError::Malformed(error.message);
+        let malformed = |error: crate::model::OptionError| FORMAT_2.malformed(path, error.message);
         let options = LearnerOptions::default().with(settings).map_err(malformed)?;
         let mut selected = Vec::new();
         for (key, value) in &stages.selected {
@@ -95,7 +91,7 @@ impl Model {
         if !predictor.suits(&options, &columns, labels.len())
             || calibrator.as_ref().is_some_and(|calibrator| calibrator.labels() != labels.len())
         {
-            return Err(SealError::Malformed("its parts do not fit together".into()));
+            return Err(FORMAT_2.malformed(path, "its parts do not fit together").into());
         }
         Ok(Self { options, columns, labels, identifiers, predictor, selected, calibrator, file: None })
     }

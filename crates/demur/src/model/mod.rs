@@ -37,7 +37,6 @@ mod table;
 #[doc(hidden)]
 pub use batches::Batches;
 pub use demur_core::ndarray;
-pub use demur_data::files::SealError;
 pub use error::{Error, OptionError};
 pub use inner::{InnerCache, InnerChoices, TrainingSet};
 pub use memory::available_memory;

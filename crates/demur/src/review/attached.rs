@@ -37,7 +37,7 @@ pub(crate) fn attach(
     observer: &dyn Observer,
 ) -> Result<Vec<Attached>, Error> {
     let mut reader = open_shared(path, options, observer)?;
-    warnings.extend_from_slice(reader.typed_warnings());
+    warnings.extend_from_slice(reader.warnings());
     let chosen = choose(&mut reader)?;
     let shared: Vec<usize> = host.side.ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
     let is_numeric: Vec<bool> = chosen.iter().map(|&column| reader.is_numeric(column)).collect();

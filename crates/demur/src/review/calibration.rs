@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Hint, Message, Warning, message};
-use demur_data::files::{Seal, SealError};
+use demur_data::files::Seal;
 use demur_decide::calibrate::{Calibrator, Method};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::review::Error;
 use crate::review::error::label_difference;
 use crate::review::matching::Pairing;
 
-const SEAL: Seal = Seal::new(*b"DEMURCAL", 1);
+const SEAL: Seal = Seal { mark: *b"DEMURCAL", version: 1, kind: "calibration", workflow: "calibrate" };
 
 /// What turns one model's probabilities into calibrated ones. Give it to a [`Policy`](crate::review::Policy).
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,26 +46,14 @@ impl Calibration {
     /// Reads a calibration's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let refuse = |reason: SealError| {
-            let advice: Message = match reason {
-                SealError::Foreign => message!["give a file written by ", Hint::Workflow("calibrate")],
-                SealError::Newer { .. } => "update demur to open it".into(),
-                SealError::Unreadable(_) => "check the path".into(),
-                _ => "copy it again, or calibrate again".into(),
-            };
-            Error::file(path, message![format!("the calibration {reason}; "), advice])
-        };
-        let calibration: Self = SEAL.read(path).map_err(refuse)?;
-        calibration.check().map_err(|fault| refuse(SealError::Malformed(format!("it {fault}"))))?;
+        let calibration: Self = SEAL.read(path)?;
+        calibration.check().map_err(|fault| SEAL.malformed(path, format!("it {fault}")))?;
         Ok(Self { file: Some(path.into()), ..calibration })
     }
 
     /// Writes the file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let bytes = SEAL
-            .wrap(self)
-            .map_err(|reason| Error::file(path.as_ref(), format!("the calibration {reason}")))?;
-        Ok(demur_data::write_atomic(path, bytes)?)
+        Ok(demur_data::write_atomic(path, SEAL.wrap(self)?)?)
     }
 
     /// The labels' names.

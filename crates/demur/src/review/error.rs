@@ -80,15 +80,6 @@ impl From<demur_decide::Error> for Error {
     }
 }
 
-impl From<demur_data::files::Error> for Error {
-    fn from(error: demur_data::files::Error) -> Self {
-        match error {
-            demur_data::files::Error::ReplacesInput { .. } => Self::Options(error.to_string()),
-            other => Self::Data(other.into()),
-        }
-    }
-}
-
 /// "did you mean …?" or else a list, to end a message about an unknown name.
 pub(crate) fn suggestion(name: &str, plural: &str, known: &[impl AsRef<str>]) -> String {
     match demur_core::closest(name, known.iter().map(AsRef::as_ref)) {

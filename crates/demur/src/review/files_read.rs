@@ -18,7 +18,7 @@ impl<'a> FilesRead<'a> {
     }
 
     /// Refuses an output that would replace one of the files read so far.
-    pub fn refuse_overwrite(&self, output: &Path) -> Result<(), demur_data::files::Error> {
+    pub fn refuse_overwrite(&self, output: &Path) -> Result<(), demur_data::Error> {
         demur_data::files::refuse_overwrite(
             output,
             &*self.files.lock().unwrap_or_else(PoisonError::into_inner),

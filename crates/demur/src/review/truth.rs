@@ -154,7 +154,7 @@ fn read_file<'a, T: Clone>(
         // Without names to look for, the reader says how to choose the labels.
         (None, None) if subject.naming == Naming::Unnamed => Found::Declared,
         (None, None) => {
-            warnings.extend_from_slice(reader.typed_warnings());
+            warnings.extend_from_slice(reader.warnings());
             let meanings = options.label_values.unwrap_or_default();
             let table = read_by_look(&mut reader, subject, ids, &taken, &meanings, observer)?;
             return Ok(LoadedTruth { table, found: Found::ByLook });

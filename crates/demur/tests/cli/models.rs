@@ -186,7 +186,7 @@ fn a_file_that_is_not_whole_is_refused_with_the_cause() {
     for (bytes, cause) in cases {
         sandbox.write("bad", bytes);
         let message = sandbox.fails("predict bad d.csv --probabilities");
-        assert!(message.contains("bad ") && message.contains(cause), "{message}");
+        assert!(message.contains("bad:") && message.contains(cause), "{message}");
     }
     assert!(
         (0..whole.len())

@@ -5,38 +5,17 @@ use std::time::{Duration, SystemTime};
 use demur_core::Cancelled;
 use ureq::http::response::Parts;
 
-use crate::files::Error;
+use crate::Error;
 
 /// The longest wait that a server may ask for.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
-
-/// Why a download gave no file. `Display` is the reason alone, for the caller to say what was wanted.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum DownloadError {
-    /// No address gave the file.
-    #[error("{reason}")]
-    #[non_exhaustive]
-    Unavailable {
-        /// What went wrong at each address.
-        reason: String,
-        /// The status with which the last address refused, if it did.
-        status: Option<u16>,
-    },
-    /// The file could not be written.
-    #[error(transparent)]
-    File(#[from] Error),
-    /// The observer stopped the download.
-    #[error(transparent)]
-    Cancelled(#[from] Cancelled),
-}
 
 /// How an attempt at one address ends badly.
 pub(super) enum Stop {
     /// Another attempt or another address may do better.
     Failed(Failure),
     /// None will.
-    Fatal(DownloadError),
+    Fatal(Error),
 }
 
 pub(super) struct Failure {
@@ -89,7 +68,7 @@ impl Stop {
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
-        Self::Fatal(error.into())
+        Self::Fatal(error)
     }
 }
 

@@ -17,10 +17,10 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
 use self::exchange::Answer;
-pub use self::failure::DownloadError;
 use self::failure::{Failure, Stop};
 pub use self::observer::{DownloadEvents, DownloadObserver};
 use self::proxy::Proxies;
+use crate::Error;
 use crate::files::AtomicFile;
 
 const ATTEMPTS: u32 = 3;
@@ -107,7 +107,7 @@ impl Downloader {
         file: &RemoteFile,
         path: &Path,
         observer: &mut dyn DownloadObserver,
-    ) -> Result<(), DownloadError> {
+    ) -> Result<(), Error> {
         self.persist(&file.addresses, observer, |address, observer| {
             self.save(file, address, path, observer)
         })?;
@@ -122,7 +122,7 @@ impl Downloader {
         address: &str,
         wanted: &str,
         observer: &mut dyn DownloadObserver,
-    ) -> Result<BTreeMap<String, String>, DownloadError> {
+    ) -> Result<BTreeMap<String, String>, Error> {
         let ask = |address: &str, observer: &mut dyn DownloadObserver| {
             self.follow(&Method::HEAD, address, Some(wanted), observer)
         };
@@ -137,7 +137,7 @@ impl Downloader {
         addresses: &[String],
         observer: &mut dyn DownloadObserver,
         attempt: impl Fn(&str, &mut dyn DownloadObserver) -> Result<T, Stop>,
-    ) -> Result<T, DownloadError> {
+    ) -> Result<T, Error> {
         // When each address may next be tried, if ever.
         let mut due = vec![Some(Instant::now()); addresses.len()];
         let mut failures = BTreeMap::<usize, Failure>::new();
@@ -158,7 +158,7 @@ impl Downloader {
         let status = failures.values().next_back().and_then(|failure| failure.status);
         let mut reasons: Vec<_> = failures.into_values().map(|failure| failure.reason).collect();
         reasons.dedup();
-        Err(DownloadError::Unavailable { reason: reasons.join("; "), status })
+        Err(Error::Unavailable { reason: reasons.join("; "), status })
     }
 
     /// One attempt at one address.

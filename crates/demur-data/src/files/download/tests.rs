@@ -74,7 +74,7 @@ fn fetch_observed(
     downloader: &Downloader,
     addresses: Vec<String>,
     observer: &mut dyn DownloadObserver,
-) -> Result<(), DownloadError> {
+) -> Result<(), Error> {
     let folder = tempfile::tempdir().unwrap();
     let mut file = RemoteFile::new("set.arff", addresses);
     (file.bytes, file.sha256) = (Some(BODY.len() as u64), Some(crate::files::sha256_hex(BODY)));
@@ -283,7 +283,7 @@ fn an_observer_cancels_every_kind_of_wait() {
         let observer = Impatient { after, server: &server, events: Mutex::default() };
         let outcome =
             fetch_observed(&downloader(), vec![server.address()], &mut DownloadEvents::new(&observer));
-        assert!(matches!(outcome, Err(DownloadError::Cancelled(_))), "{outcome:?}");
+        assert!(matches!(outcome, Err(Error::Cancelled(_))), "{outcome:?}");
         let events = observer.events.into_inner().unwrap();
         assert!(events.len() == after && events[after - 1].starts_with(last_event), "{events:?}");
     }

@@ -8,9 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use demur_data::files::{
-    DownloadError, DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic,
-};
+use demur_data::files::{DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic};
 
 use crate::Error;
 
@@ -98,17 +96,17 @@ impl Hub {
 
         let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint);
         let refused = |reason: String| Error::Download { url: url(file), reason };
-        let failed = |error: DownloadError| match error {
-            DownloadError::Cancelled(cancelled) => Error::Cancelled(cancelled),
-            DownloadError::File(error) => {
+        let failed = |error: demur_data::Error| match error {
+            demur_data::Error::Cancelled(cancelled) => Error::Cancelled(cancelled),
+            demur_data::Error::Io { .. } => {
                 refused(format!("{error}; set HF_HOME to a folder that can be written"))
             }
-            DownloadError::Unavailable { status: Some(401 | 403), .. } => refused(format!(
+            demur_data::Error::Unavailable { status: Some(401 | 403), .. } => refused(format!(
                 "{error} (there is no such model, or it needs a valid token, from `hf auth login` or in HF_TOKEN)"
             )),
             _ => refused(error.to_string()),
         };
-        let write = |path: &Path, text: &str| write_atomic(path, text).map_err(|error| failed(error.into()));
+        let write = |path: &Path, text: &str| write_atomic(path, text).map_err(failed);
         if let Some(variable) = self.offline {
             return Err(refused(format!("{variable} is set, and {} does not have it", self.cache.display())));
         }
@@ -127,7 +125,7 @@ impl Hub {
         if !cached.knows_of(&commit, companion) {
             let remote = RemoteFile::new(companion, vec![url(companion)]);
             match self.downloader.fetch(&remote, &cached.file(&commit, companion), &mut Quiet(observer)) {
-                Err(DownloadError::Unavailable { status: Some(404), .. }) => {
+                Err(demur_data::Error::Unavailable { status: Some(404), .. }) => {
                     write(&cached.absence(&commit, companion), "")?;
                 }
                 outcome => outcome.map_err(failed)?,

@@ -43,7 +43,7 @@ impl Columns {
     ) -> Result<Self, Error> {
         options.prepare_scores(reader)?;
         let (named_ids, ignored) = (reader.find_all(&options.id)?, reader.find_all(&options.ignore)?);
-        let mut warnings = reader.typed_warnings().to_vec();
+        let mut warnings = reader.warnings().to_vec();
         let chosen = match (&options.labels, wanted) {
             (Some(_), _) => Some(options.label_columns(reader)?),
             (None, Some(wanted)) => Some(find_labels(reader, wanted, &mut warnings)?),

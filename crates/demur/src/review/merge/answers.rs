@@ -79,7 +79,7 @@ impl AnswerFile {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         let mut reader = open_shared(path, options, observer)?;
-        warnings.extend_from_slice(reader.typed_warnings());
+        warnings.extend_from_slice(reader.warnings());
         let columns = AnswerColumns::of(&reader, decisions, options, warnings)?;
         let mut file = Self {
             path: reader.path().to_owned(),

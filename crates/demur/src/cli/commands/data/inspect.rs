@@ -33,21 +33,28 @@ pub(crate) struct Arguments {
     flags: DataFlags,
 }
 
+/// The summary, with its warnings worded for the command line.
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    warnings: Vec<String>,
+}
+
 pub(super) fn run(
     Arguments { data, json, folds, folder, flags }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
     let dataset = folder.folder().load(&data, &flags.options(), &mut DownloadEvents::new(watcher))?;
     watcher.finish();
-    let mut summary = dataset.summary(folds as usize);
+    let summary = dataset.summary(folds as usize);
     if json {
-        summary.warnings =
-            summary.typed_warnings.iter().map(|warning| watcher.word(&warning.message)).collect();
-        console::print_json(&summary)?;
+        let warnings = summary.warnings.iter().map(|warning| watcher.word(&warning.message)).collect();
+        console::print_json(&Json { summary: &summary, warnings })?;
     } else {
         console::print(describe(&summary, &dataset))?;
     }
-    for warning in &summary.typed_warnings {
+    for warning in &summary.warnings {
         watcher.notify(Event::Warning(warning));
     }
     Ok(())
