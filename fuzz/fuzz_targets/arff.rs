@@ -11,9 +11,7 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let (text, options) = tables::with_options(input, &OPTIONS);
     tables::read(&file("sample.arff", text), &options);
 
-    if let Ok(names) = demur_data::arff::parse_label_xml(&String::from_utf8_lossy(text))
-        && let Ok(written) = demur_data::arff::write_label_xml(&names)
-    {
-        assert_eq!(demur_data::arff::parse_label_xml(&written).unwrap(), names);
-    }
+    let labels = demur_data::LabelChoice::Xml(file("sample.labels", text));
+    let options = demur_data::DataOptions { labels: Some(labels), ..options };
+    tables::read(&file("sample.csv", "x,a,b\n0.5,1,0\n"), &options);
 });

@@ -2,7 +2,6 @@
 
 #![no_main]
 
-use demur_data::Truth;
 use demur_fuzz::{file, start, tables};
 
 const OPTIONS: [&str; 7] = [
@@ -25,6 +24,4 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     }
     let path = file("sample.csv", table);
     tables::read(&path, &options);
-    // Lists are matched with a model's labels in another way.
-    _ = Truth::read(&path, &["sea", "sunset", "a", "0"].map(String::from), &options);
 });

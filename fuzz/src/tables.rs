@@ -55,7 +55,7 @@ fn read_dataset(path: &Path, options: &DataOptions) -> Result<(), Error> {
     assert_eq!(dataset.summary(10).rows, dataset.features.rows());
     assert_eq!(dataset.labels.rows(), dataset.features.rows());
 
-    let truth = Truth::read(path, dataset.labels.names(), options)?;
+    let truth = Truth::from_table(TableReader::open(path, &options.table())?, options)?;
     assert_eq!(truth.labels, dataset.labels);
 
     let mut rows = 0;
@@ -75,7 +75,7 @@ fn read_dataset(path: &Path, options: &DataOptions) -> Result<(), Error> {
 /// ARFF can hold all of a data set, so what is written must read back the same.
 fn survives_saving(dataset: &Dataset, path: &Path) {
     _ = std::fs::remove_file(path.with_extension("xml"));
-    if dataset.save(path).is_err() {
+    if dataset.save(path, &Default::default()).is_err() {
         return;
     }
     let again = Dataset::load(path, &DataOptions::default()).unwrap();

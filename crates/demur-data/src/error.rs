@@ -106,7 +106,6 @@ fn explain(error: &io::Error) -> String {
 
 /// A place in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Place {
     /// The file, or "standard input".
     pub path: PathBuf,
@@ -141,10 +140,6 @@ impl Place {
 
     pub(crate) fn warning(self, message: impl Into<Message>) -> Warning {
         Warning::new(WarningKind::Reading, message![self, ": ", message.into()])
-    }
-
-    pub(crate) fn arff_error(self, error: crate::arff::Error) -> Error {
-        Self { line: error.line.or(self.line), column: error.attribute, ..self }.error(error.message)
     }
 }
 

@@ -26,12 +26,13 @@
 //! assert_eq!(photos.labels.names(), ["sea", "sunset"]);
 //! assert_eq!(photos.summary(10).cardinality, 1.5);
 //!
-//! photos.save(folder.join("photos.arff"))?;
+//! photos.save(folder.join("photos.arff"), &Default::default())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod arff;
+mod arff;
 mod catalogue;
+mod categories;
 mod dataset;
 mod encoding;
 mod error;
@@ -49,20 +50,17 @@ mod synthetic;
 mod table;
 mod text;
 
-pub use catalogue::{CatalogueEntry, DataFolder, DownloadObserver, catalogue};
+pub use catalogue::{CatalogueEntry, DataFolder, catalogue};
 pub use dataset::{
     DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, LabelValues,
     ListSeparator, SaveOptions, Summary, Truth,
 };
-#[doc(hidden)]
 pub use dataset::{Declared, badly_split};
 pub use encoding::Encoding;
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
 pub use frame::{Frame, Statistic, Values};
-#[doc(hidden)]
 pub use memory::{available_memory, reserve};
-#[doc(hidden)]
 pub use names::{NameIndex, composed, simplified};
 pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;

@@ -1,13 +1,14 @@
 //! The sizes beyond which a file is refused. They lie far above real data, and stop a damaged file from
 //! taking all memory.
 
-pub use crate::arff::MAX_XML_DEPTH;
+/// How deep the elements of a label file may be nested.
+pub const MAX_XML_DEPTH: usize = 256;
 
 /// The most bytes in a line, in a record that spans lines, or in a config or label file.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// The most columns or attributes in a file.
-pub const MAX_COLUMNS: usize = crate::arff::MAX_ATTRIBUTES;
+pub const MAX_COLUMNS: usize = 5_000_000;
 
 /// The most values that are held at once: stored features, rows × labels, or a Parquet row group's cells.
 pub const MAX_VALUES: usize = 4_000_000_000;

@@ -26,7 +26,6 @@ const PULL: f64 = 1.5;
 /// # Ok::<(), demur_data::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Synthetic {
     /// The number of rows. More rows leave the first ones as they are.
     pub rows: usize,

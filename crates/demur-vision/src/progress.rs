@@ -2,13 +2,6 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Progress {
-    /// Weights are being downloaded.
-    Downloaded {
-        /// Bytes so far.
-        done: u64,
-        /// Bytes in all, if the server says.
-        total: Option<u64>,
-    },
     /// One more image has been checked.
     Checked {
         /// Images so far.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::review::{Scale, TruthSource};
 use demur_core::{Event, Features, Labels, Observer};
-use demur_data::files::DownloadEvents;
 use demur_data::{DataFolder, DataOptions, Dataset, Identifiers};
 
 use crate::Error;
@@ -36,7 +35,7 @@ impl ReadOptions {
 
     /// Loads a file or a named data set, downloading it if need be, and tells `observer` of the warnings.
     pub fn load(&self, name_or_path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Dataset, Error> {
-        let dataset = self.folder().load(name_or_path, &self.data, &mut DownloadEvents::new(observer))?;
+        let dataset = self.folder().load(name_or_path, &self.data, observer)?;
         for path in dataset.files() {
             observer.notify(Event::Read { path });
         }

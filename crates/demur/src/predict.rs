@@ -8,7 +8,6 @@ use crate::review::{
     Array, Calibration, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary,
 };
 use demur_core::{Argument, Decision, Features, Observer, message};
-use demur_data::files::DownloadEvents;
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_learn::credal::Bounds;
 use ndarray::Array2;
@@ -194,8 +193,7 @@ fn open<'a>(
 ) -> Result<Batches<'a>, Error> {
     let (features, ids) = match data {
         Data::Path(path) => {
-            let table =
-                options.folder().open(path, &options.data.table(), &mut DownloadEvents::new(observer))?;
+            let table = options.folder().open(path, &options.data.table(), observer)?;
             return Ok(Batches::File(reader.insert(model.reader(table, &options.data)?)));
         }
         Data::Dataset(dataset) => (&dataset.features, Cow::Borrowed(&dataset.ids)),

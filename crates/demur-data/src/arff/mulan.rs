@@ -1,28 +1,24 @@
 //! MULAN's XML file of label names.
 
+use std::path::Path;
+
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::arff::error::excerpt;
-use crate::arff::{Categories, Error};
-
-/// How deep the elements of a label file may be nested.
-pub const MAX_XML_DEPTH: usize = 256;
+use crate::categories::Categories;
+use crate::error::quote;
+use crate::limits::MAX_XML_DEPTH;
+use crate::{Error, Place, read_text};
 
 /// The names of all `<label>` elements, nested ones included, each once and in the file's order.
 ///
 /// Namespaces are ignored, and entities that the file declares for itself are never expanded.
-///
-/// ```
-/// let xml = r#"<labels><label name="animal"><label name="dog"/></label></labels>"#;
-/// assert_eq!(demur_data::arff::parse_label_xml(xml)?, ["animal", "dog"]);
-/// # Ok::<(), demur_data::arff::Error>(())
-/// ```
-pub fn parse_label_xml(text: &str) -> Result<Vec<String>, Error> {
-    let mut reader = Reader::from_str(text);
+pub(crate) fn read_label_xml(path: &Path) -> Result<Vec<String>, Error> {
+    let text = read_text(path)?;
+    let mut reader = Reader::from_str(&text);
     names(&mut reader).map_err(|message| {
         let before = text.bytes().take(reader.buffer_position() as usize);
-        Error { line: Some(1 + before.filter(|&byte| byte == b'\n').count() as u64), ..Error::new(message) }
+        Place::line(path, 1 + before.filter(|&byte| byte == b'\n').count() as u64).error(message)
     })
 }
 
@@ -69,7 +65,7 @@ fn malformed(cause: impl std::fmt::Display) -> String {
 }
 
 /// A label file with these names. It is an error if one has a character that XML cannot hold.
-pub fn write_label_xml(names: &[String]) -> Result<String, Error> {
+pub(crate) fn label_xml(names: &[String]) -> Result<String, String> {
     let mut text = String::from("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n");
     text += "<labels xmlns=\"http://mulan.sourceforge.net/labels\">\n";
     for name in names {
@@ -78,8 +74,8 @@ pub fn write_label_xml(names: &[String]) -> Result<String, Error> {
             match character {
                 '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => text += &format!("&#{};", u32::from(character)),
                 ..' ' | '\u{fffe}' | '\u{ffff}' => {
-                    let message = format!("XML cannot hold the control character in {}", excerpt(name));
-                    return Err(Error::new(message + "; rename the label"));
+                    let message = format!("XML cannot hold the control character in {}", quote(name));
+                    return Err(message + "; rename the label");
                 }
                 _ => text.push(character),
             }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::arff::Error;
+use crate::arff::SyntaxError;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -50,7 +50,7 @@ impl<'a> Tokens<'a> {
         self.at += bytes;
     }
 
-    pub(crate) fn next(&mut self) -> Result<Token<'a>, Error> {
+    pub(crate) fn next(&mut self) -> Result<Token<'a>, SyntaxError> {
         let bytes = self.line.as_bytes();
         let mut after_comma = false;
         loop {
@@ -58,7 +58,9 @@ impl<'a> Tokens<'a> {
             self.at += 1;
             match byte {
                 b',' if after_comma => {
-                    return Err(Error::new("nothing stands between two commas; write ? for a missing value"));
+                    return Err(SyntaxError::new(
+                        "nothing stands between two commas; write ? for a missing value",
+                    ));
                 }
                 b',' => after_comma = true,
                 ..=b' ' => {}
@@ -86,9 +88,11 @@ impl<'a> Tokens<'a> {
         &self.line[start..self.at]
     }
 
-    fn quoted(&mut self, quote: u8) -> Result<Cow<'a, str>, Error> {
+    fn quoted(&mut self, quote: u8) -> Result<Cow<'a, str>, SyntaxError> {
         let unclosed = || {
-            Error::new("a quote is never closed; close it, or put the value in quotes and write \\' inside")
+            SyntaxError::new(
+                "a quote is never closed; close it, or put the value in quotes and write \\' inside",
+            )
         };
         let mut text = Cow::Borrowed("");
         loop {

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 /// One attribute's value in one row.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Value<'a> {
+pub(crate) enum Value<'a> {
     /// A bare `?` or `NaN`.
     Missing,
     /// A finite number.
     Number(f64),
-    /// A position among the attribute's [`Categories`](crate::arff::Categories).
+    /// A position among the attribute's [`Categories`](crate::categories::Categories).
     Category(usize),
     /// A string or a date.
     Text(Cow<'a, str>),
@@ -18,12 +17,11 @@ pub enum Value<'a> {
 
 /// One line of data. Reuse it from line to line, and reading allocates nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Row<'a> {
+pub(crate) struct Row<'a> {
     /// The attributes' positions, increasing, and their values. A dense row has them all.
-    pub values: Vec<(usize, Value<'a>)>,
+    pub(crate) values: Vec<(usize, Value<'a>)>,
     /// Whether the row is written as `{index value, …}`. What it omits is 0, or the first category.
-    pub sparse: bool,
+    pub(crate) sparse: bool,
     /// A trailing `{weight}`.
-    pub weight: Option<f64>,
+    pub(crate) weight: Option<f64>,
 }

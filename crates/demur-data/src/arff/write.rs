@@ -1,8 +1,7 @@
 use std::fmt::{self, Display, Write};
 
-use crate::arff::error::excerpt;
 use crate::arff::tokens::ends_word;
-use crate::arff::{AttributeKind, Error, Header, Row, Value};
+use crate::arff::{AttributeKind, Header, Row, Value};
 
 /// A name or a value, in quotes if it would not be read back without them.
 struct Word<'a>(&'a str);
@@ -36,7 +35,6 @@ impl Display for Header {
             match &attribute.kind {
                 AttributeKind::Numeric => writeln!(f, "numeric")?,
                 AttributeKind::String => writeln!(f, "string")?,
-                AttributeKind::Date => writeln!(f, "date")?,
                 AttributeKind::Nominal(categories) => {
                     let words: Vec<_> =
                         categories.names().iter().map(|name| Word(name).to_string()).collect();
@@ -49,15 +47,8 @@ impl Display for Header {
 }
 
 impl Header {
-    /// Adds `row` and a newline to `text`. It is an error if a value does not suit its attribute.
-    pub fn write_row(&self, row: &Row<'_>, text: &mut String) -> Result<(), Error> {
-        let in_order = row.values.is_sorted_by(|(a, _), (b, _)| a < b);
-        let in_range = row.values.last().is_none_or(|(last, _)| *last < self.attributes.len());
-        if !(in_order && in_range && (row.sparse || row.values.len() == self.attributes.len())) {
-            return Err(Error::new(
-                "a row needs its attributes in order, and all of them unless it is sparse",
-            ));
-        }
+    /// Adds `row`, whose values must suit their attributes, and a newline to `text`.
+    pub(crate) fn write_row(&self, row: &Row<'_>, text: &mut String) {
         if row.sparse {
             text.push('{');
         }
@@ -69,33 +60,19 @@ impl Header {
             if row.sparse {
                 _ = write!(text, "{index} ");
             }
-            let attribute = &self.attributes[*index];
-            match (&attribute.kind, value) {
-                (_, Value::Missing) => text.push('?'),
-                (AttributeKind::Numeric, Value::Number(number)) if number.is_finite() => {
+            match (&self.attributes[*index].kind, value) {
+                (_, Value::Number(number)) => {
                     let mut buffer = zmij::Buffer::new();
-                    let digits = buffer.format_finite(*number);
+                    let digits = buffer.format(*number);
                     text.push_str(digits.strip_suffix(".0").unwrap_or(digits));
                 }
-                (AttributeKind::Nominal(all), Value::Category(position)) if *position < all.names().len() => {
+                (AttributeKind::Nominal(all), Value::Category(position)) => {
                     _ = write!(text, "{}", Word(&all.names()[*position]));
                 }
-                (AttributeKind::String | AttributeKind::Date, Value::Text(word)) => {
-                    _ = write!(text, "{}", Word(word));
-                }
-                _ => {
-                    let message = format!("{} does not suit the attribute", excerpt(&format!("{value:?}")));
-                    return Err(Error::new(message).of(&attribute.name));
-                }
+                (_, Value::Text(word)) => _ = write!(text, "{}", Word(word)),
+                _ => text.push('?'),
             }
         }
-        if row.sparse {
-            text.push('}');
-        }
-        if let Some(weight) = row.weight {
-            _ = write!(text, ",{{{weight}}}");
-        }
-        text.push('\n');
-        Ok(())
+        text.push_str(if row.sparse { "}\n" } else { "\n" });
     }
 }

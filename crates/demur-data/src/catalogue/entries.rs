@@ -5,7 +5,6 @@ const BOOMER: &str = "mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a
 
 /// A benchmark set that demur can download.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct CatalogueEntry {
     /// The name to ask for.
     pub name: &'static str,
@@ -54,9 +53,8 @@ impl CatalogueEntry {
                 let mulan = in_mulan.then(|| format!("{MULAN}/{name}/{name}.{extension}"));
                 let boomer = boomer_name.map(|file| format!("https://{host}/{BOOMER}/{file}.{extension}"));
                 let addresses = mulan.into_iter().chain(boomer).collect();
-                let mut file = RemoteFile::new(format!("{name}.{extension}"), addresses);
-                (file.bytes, file.sha256) = (Some(bytes), Some(sha256.into()));
-                file
+                let name = format!("{name}.{extension}");
+                RemoteFile { name, addresses, bytes: Some(bytes), sha256: Some(sha256.into()) }
             },
         )
     }

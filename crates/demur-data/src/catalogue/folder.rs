@@ -1,7 +1,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::files::{DownloadObserver, Downloader, RemoteFile, is_switched_on};
+use demur_core::Observer;
+
+use crate::files::{Downloader, RemoteFile, is_switched_on};
 
 use super::{CatalogueEntry, catalogue};
 use crate::error::quote;
@@ -63,14 +65,12 @@ impl DataFolder {
     }
 
     /// Whether the data set of this name is here, and is not a training file and a test file.
-    #[doc(hidden)]
     pub fn has_in_one_file(&self, name: &str) -> bool {
         matches!(self.find(name), Some(Location::Demo | Location::File(_)))
     }
 
     /// Whether `path` is one table that a [`TableReader`] opens: a file, standard input, or a folder of parts.
     /// Anything else may be a data set's name or folder.
-    #[doc(hidden)]
     pub fn is_table(path: &Path) -> bool {
         let is_parts = || matches!(in_folder(path), Some(Location::File(found)) if found == path);
         path == Path::new("-") || (path.exists() && (!path.is_dir() || is_parts()))
@@ -87,7 +87,7 @@ impl DataFolder {
         &self,
         name_or_path: impl AsRef<Path>,
         options: &DataOptions,
-        observer: &mut dyn DownloadObserver,
+        observer: &dyn Observer,
     ) -> Result<Dataset, Error> {
         let given = name_or_path.as_ref();
         let mut dataset = match self.locate(given, observer)? {
@@ -118,14 +118,14 @@ impl DataFolder {
         &self,
         name_or_path: impl AsRef<Path>,
         options: &TableOptions,
-        observer: &mut dyn DownloadObserver,
+        observer: &dyn Observer,
     ) -> Result<TableReader, Error> {
         open(self.locate(name_or_path.as_ref(), observer)?, options)
     }
 
     /// Downloads what is lacking of a catalogue set, and gives the path of its ARFF file. A file that is
     /// already there is never replaced, and it is an error if its checksum is not the catalogue's.
-    pub fn fetch(&self, name: &str, observer: &mut dyn DownloadObserver) -> Result<PathBuf, Error> {
+    pub fn fetch(&self, name: &str, observer: &dyn Observer) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
         for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
             if Some(crate::files::file_sha256(path)?) != file.sha256 {
@@ -136,7 +136,7 @@ impl DataFolder {
         self.download(entry, observer)
     }
 
-    fn locate(&self, given: &Path, observer: &mut dyn DownloadObserver) -> Result<Location, Error> {
+    fn locate(&self, given: &Path, observer: &dyn Observer) -> Result<Location, Error> {
         let Some(name) = as_name(given) else {
             return Ok(in_folder(given).unwrap_or_else(|| Location::File(given.into())));
         };
@@ -189,11 +189,7 @@ impl DataFolder {
         })
     }
 
-    fn download(
-        &self,
-        entry: &CatalogueEntry,
-        observer: &mut dyn DownloadObserver,
-    ) -> Result<PathBuf, Error> {
+    fn download(&self, entry: &CatalogueEntry, observer: &dyn Observer) -> Result<PathBuf, Error> {
         let files = self.files(entry);
         let lacking = || files.iter().filter(|(_, path)| !path.is_file());
         for (file, path) in lacking() {

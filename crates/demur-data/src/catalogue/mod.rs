@@ -3,6 +3,5 @@
 mod entries;
 mod folder;
 
-pub use crate::files::DownloadObserver;
 pub use entries::{CatalogueEntry, catalogue};
 pub use folder::DataFolder;

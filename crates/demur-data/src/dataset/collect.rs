@@ -1,6 +1,6 @@
 //! Joins the pieces of one or two files into a data set.
 
-use crate::arff::Categories;
+use crate::categories::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{ColumnKind, Features, Labels, Message, Warning};
 
@@ -119,15 +119,13 @@ impl Collector {
         Ok(())
     }
 
-    /// The labels, named as `wanted` names them if it does.
-    fn take_labels(&mut self, wanted: Option<&[String]>, schema: &Schema) -> Result<Labels, Error> {
+    fn take_labels(&mut self, schema: &Schema) -> Result<Labels, Error> {
         if let Some((column, syntax)) = self.layout.list.take() {
-            let (labels, warnings) =
-                std::mem::take(&mut self.lists).finish(&column, &syntax, wanted, schema)?;
+            let (labels, warnings) = std::mem::take(&mut self.lists).finish(&column, &syntax, schema)?;
             self.warnings.extend(warnings);
             return Ok(labels);
         }
-        let names = wanted.unwrap_or(&self.layout.labels).to_vec();
+        let names = self.layout.labels.clone();
         let values =
             Array2::from_shape_vec((self.features.rows, names.len()), std::mem::take(&mut self.labels));
         let labels = Labels::new(names, values.expect("every row has every label"))
@@ -141,8 +139,8 @@ impl Collector {
     }
 
     /// The data set, which has no name yet.
-    pub(super) fn finish(mut self, wanted: Option<&[String]>, schema: &Schema) -> Result<Dataset, Error> {
-        let labels = self.take_labels(wanted, schema)?;
+    pub(super) fn finish(mut self, schema: &Schema) -> Result<Dataset, Error> {
+        let labels = self.take_labels(schema)?;
         self.origin.files.extend(self.layout.label_file.take());
         // Categories that no header declares are sorted, so that the order of the rows does not matter.
         let mut changes = Vec::new();

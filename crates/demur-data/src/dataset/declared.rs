@@ -6,11 +6,10 @@ use demur_core::message;
 
 use crate::table::format::stems;
 use crate::table::schema::{Content, Schema};
-use crate::{Error, Format, Place, TableReader, read_text};
+use crate::{Error, Format, TableReader};
 
 /// The roles that a file itself gives to its columns. Each list has positions, increasing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Declared {
     /// The labels: those of a MULAN file, of MEKA's `-C n`, of KEEL's `@outputs`, of a LIBSVM file or of a long
     /// table, or the only list of labels and scores in JSON. It is empty if nothing is said.
@@ -26,7 +25,6 @@ pub struct Declared {
 
 impl TableReader {
     /// What the file says that its columns are. It is an error if that cannot be so.
-    #[doc(hidden)]
     pub fn declared(&self) -> Result<Declared, Error> {
         let schema = &self.schema;
         let label_file = label_file(schema);
@@ -52,8 +50,7 @@ impl TableReader {
 
 /// The columns that a MULAN file names.
 pub(super) fn labels_in(path: &Path, schema: &Schema) -> Result<Vec<usize>, Error> {
-    let names = crate::arff::parse_label_xml(&read_text(path)?)
-        .map_err(|error| Place::file(path).arff_error(error))?;
+    let names = crate::arff::read_label_xml(path)?;
     schema.find_all(&names, &message![", which ", path.display(), " names"])
 }
 

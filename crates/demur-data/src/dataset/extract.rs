@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::arff::Categories;
+use crate::categories::Categories;
 use demur_core::{Argument, ColumnKind, Message, message};
 
 use super::LabelValues;

@@ -1,13 +1,13 @@
 //! Labels out of one column of lists.
 
-use crate::arff::Categories;
+use crate::categories::Categories;
 use demur_core::ndarray::Array2;
 use demur_core::{Argument, Labels, Message, Warning, message};
 
 use super::list_syntax::{ListStyle, ListSyntax};
-use super::separators::{badly_split, joined_among};
+use super::separators::joined_among;
 use crate::error::{quote, some_of};
-use crate::names::{NameIndex, sorted};
+use crate::names::sorted;
 use crate::table::cell::Cell;
 use crate::table::schema::Schema;
 use crate::{Error, Format, Place, Texts};
@@ -39,7 +39,7 @@ pub(super) struct Lists {
     lengths: Vec<Option<usize>>,
 }
 
-/// The lists as labels, before any are chosen.
+/// The lists as labels.
 struct Reading {
     names: Vec<String>,
     meaning: Meaning,
@@ -58,48 +58,26 @@ impl Lists {
         self.lengths.extend(piece.lengths);
     }
 
-    /// The labels that are `wanted`, in that order, or else all of them.
+    /// The labels, and warnings of what may be misread.
     pub(super) fn finish(
         self,
         column: &str,
         syntax: &ListSyntax,
-        wanted: Option<&[String]>,
         schema: &Schema,
     ) -> Result<(Labels, Vec<Warning>), Error> {
         let place = || Place::file(&schema.path).column(column);
         let mut notes = Vec::new();
         let reading = self.reading(column, syntax, &mut notes).map_err(|message| place().error(message))?;
-        let listed = &reading.names;
-        // For each listed name, its position among the labels that are kept.
-        let targets: Vec<_> = match wanted.map(NameIndex::new) {
-            Some(wanted) => listed.iter().map(|name| wanted.find(name)).collect(),
-            None => (0..listed.len()).map(Some).collect(),
-        };
-        if matches!(reading.meaning, Meaning::Names(_)) && syntax.separator.is_none() {
-            self.check_separator(listed, &targets, wanted, &mut notes)
-                .map_err(|message| place().error(message))?;
+        let Reading { names, meaning } = reading;
+        if matches!(meaning, Meaning::Names(_)) && syntax.separator.is_none() && self.longest() == 1 {
+            notes.extend(joined_among(&names).or_else(|| with_blanks(&names)));
         }
-        let mut warnings: Vec<_> = notes.into_iter().map(|note| place().warning(note)).collect();
-
-        let names = wanted.unwrap_or(listed);
-        let mut is_listed = vec![false; names.len()];
-        for &target in targets.iter().flatten() {
-            is_listed[target] = true;
-        }
-        let never: Vec<_> =
-            names.iter().zip(is_listed).filter(|(_, listed)| !listed).map(|(name, _)| name).collect();
-        if !never.is_empty() {
-            let message = format!("no row lists {}; the lists name {}", some_of(&never), some_of(listed));
-            if never.len() == names.len() {
-                return Err(schema.error(message));
-            }
-            warnings.push(Place::file(&schema.path).warning(message));
-        }
+        let warnings = notes.into_iter().map(|note| place().warning(note)).collect();
 
         schema.check_room::<Option<bool>>(self.lengths.len(), names.len(), "labels")?;
         let mut values = Array2::from_elem((self.lengths.len(), names.len()), Some(false));
-        self.fill(&mut values, &reading.meaning, &targets);
-        let labels = Labels::new(names.to_vec(), values).map_err(|error| schema.error(error))?;
+        self.fill(&mut values, &meaning);
+        let labels = Labels::new(names, values).map_err(|error| schema.error(error))?;
         Ok((labels, warnings))
     }
 
@@ -156,42 +134,7 @@ impl Lists {
         Ok(Reading { names: sorted.names, meaning: Meaning::Names(sorted.ranks) })
     }
 
-    /// Refuses names that hide wanted labels, as scores against them would be wrong, and warns of lesser signs.
-    fn check_separator(
-        &self,
-        listed: &[String],
-        targets: &[Option<usize>],
-        wanted: Option<&[String]>,
-        notes: &mut Vec<Message>,
-    ) -> Result<(), Message> {
-        let all_single = self.longest() == 1;
-        let unmatched = listed.iter().zip(targets).filter(|(_, target)| wanted.is_none() || target.is_none());
-        let suspects: Vec<_> = unmatched.map(|(name, _)| name).collect();
-        let joined = match wanted {
-            Some(wanted) => badly_split(&suspects, wanted, all_single),
-            None if all_single => joined_among(listed),
-            None => None,
-        };
-        match joined {
-            Some(message) if wanted.is_some() && all_single => return Err(message),
-            Some(message) => notes.push(message),
-            None if all_single => {
-                if let Some(name) = suspects.iter().find(|name| name.contains(char::is_whitespace)) {
-                    let words = Argument::Labels.set("words:COLUMN");
-                    notes.push(message![
-                        quote(name),
-                        " is taken for one label; if blanks separate the labels, give ",
-                        words
-                    ]);
-                }
-            }
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// Sets the labels that are kept.
-    fn fill(&self, values: &mut Array2<Option<bool>>, meaning: &Meaning, targets: &[Option<usize>]) {
+    fn fill(&self, values: &mut Array2<Option<bool>>, meaning: &Meaning) {
         let mut items = self.items.iter();
         for (row, length) in self.lengths.iter().enumerate() {
             let Some(length) = *length else {
@@ -203,10 +146,15 @@ impl Lists {
                     Meaning::Names(ranks) => (ranks[item], Some(true)),
                     Meaning::Values(meanings) => (position, meanings[item]),
                 };
-                if let Some(label) = targets[name] {
-                    values[[row, label]] = value;
-                }
+                values[[row, name]] = value;
             }
         }
     }
+}
+
+/// Where no row lists two labels, blanks may be what separates them.
+fn with_blanks(names: &[String]) -> Option<Message> {
+    let name = names.iter().find(|name| name.contains(char::is_whitespace))?;
+    let words = Argument::Labels.set("words:COLUMN");
+    Some(message![quote(name), " is taken for one label; if blanks separate the labels, give ", words])
 }

@@ -29,7 +29,7 @@ impl Dataset {
         let layout = layout(&mut reader, options)?;
         let mut collector = Collector::new(layout, reader.schema.sparse);
         collector.read(&mut reader, &Message::default())?;
-        let dataset = collector.finish(None, &reader.schema)?;
+        let dataset = collector.finish(&reader.schema)?;
         Self { name: stems(reader.path()).0, ..dataset }.completed(&reader.schema, options)
     }
 
@@ -65,7 +65,7 @@ impl Dataset {
         let test_start = Some(collector.rows());
         collector.read(&mut test, &format!(", which {} has", train.path().display()).into())?;
         let (own, shared) = stems(train.path());
-        let dataset = collector.finish(None, &train.schema)?;
+        let dataset = collector.finish(&train.schema)?;
         let mut dataset = Self { name: shared.unwrap_or(own), test_start, ..dataset };
         if !extra.is_empty() {
             let message = format!("the training file lacks {}, so that is passed over", some_of(&extra));

@@ -21,7 +21,6 @@ use crate::{Decimal, Delimiter, Encoding, Error, Long, TableOptions};
 /// # Ok::<(), demur_data::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LabelChoice {
     /// `FILE.xml`: those that a MULAN file names.
     Xml(PathBuf),
@@ -122,7 +121,6 @@ fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
 /// What a file does not say about itself. Each field is named as its key in a config is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct DataOptions {
     /// Which columns are labels. By default, a MULAN file beside the data or MEKA's `-C n` tells.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -168,11 +166,9 @@ pub struct DataOptions {
     pub list_separator: Option<ListSeparator>,
     /// See [`TableOptions::shared`]. A config has no such key.
     #[serde(skip)]
-    #[doc(hidden)]
     pub shared: bool,
     /// See [`TableOptions::live`]. A config has no such key.
     #[serde(skip)]
-    #[doc(hidden)]
     pub live: bool,
 }
 

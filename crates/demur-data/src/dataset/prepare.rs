@@ -27,7 +27,6 @@ impl DataOptions {
     ///
     /// Ignored columns are not decoded. A column with a list of numbers in each row becomes the columns `0`, `1`, `2`
     /// and so on, if `labels` names it or if nothing else in the table could be the labels.
-    #[doc(hidden)]
     pub fn prepare_scores(&self, table: &mut TableReader) -> Result<(), Error> {
         skip_ignored(table, self)?;
         let schema = table.schema.clone();
@@ -66,7 +65,6 @@ impl DataOptions {
 
 impl TableReader {
     /// Makes features such as `embedding[0]` of each column of vectors, but for those named.
-    #[doc(hidden)]
     pub fn spread_vectors(&mut self, except: &[String]) -> Result<(), Error> {
         let kept: Vec<usize> = except.iter().filter_map(|name| self.position(name)).collect();
         let is_spread =

@@ -11,7 +11,6 @@ pub(super) const SYNTHETIC_MARK: &str = "(synthetic)";
 
 /// Columns that tell which row is which, as the file spells them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Identifiers {
     /// The columns' names. There may be none.
     pub names: Vec<String>,
@@ -29,7 +28,6 @@ impl Identifiers {
     }
 
     /// What is wrong, if these cannot identify this many rows.
-    #[doc(hidden)]
     pub fn fault(&self, rows: usize) -> Option<String> {
         let fits =
             self.names.len() == self.columns.len() && self.columns.iter().all(|column| column.len() == rows);
@@ -61,7 +59,6 @@ impl PartialEq for Origin {
 
 /// A multi-label data set in memory.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Dataset {
     /// The name that it was asked for by, or its file's without the extension.
     pub name: String,

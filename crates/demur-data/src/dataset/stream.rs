@@ -14,7 +14,6 @@ use crate::{Batch, Error, Place, TableReader};
 
 /// Consecutive rows that are ready for a model.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct FeatureBatch {
     /// The rows' identifiers.
     pub ids: Identifiers,

@@ -11,7 +11,6 @@ const SCALE_RATIO: f64 = 100.0;
 
 /// The figures by which the field describes a data set.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// The data set's name.
     pub name: String,
@@ -46,7 +45,6 @@ pub struct Summary {
 
 /// One label's counts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct LabelSummary {
     /// The label's name.
     pub name: String,

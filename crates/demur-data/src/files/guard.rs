@@ -9,7 +9,7 @@ use same_file::Handle;
 use crate::Error;
 
 /// As many symbolic links in one path as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// Whether two paths name one file, which need not exist yet, through whatever links or spellings.
 /// Streams, such as `-` and `/dev/null`, are no file.
@@ -54,7 +54,7 @@ fn as_file(path: &Path) -> Option<PathBuf> {
 /// `canonicalize` fails on `new/../data.csv` while `new` is missing, and on a link whose target is.
 pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
-    for _ in 0..=MOST_LINKS {
+    for _ in 0..=MAX_LINKS {
         let (mut resolved, mut rest) = (PathBuf::new(), path.components());
         let link = loop {
             match rest.next() {

@@ -29,7 +29,7 @@ mod unfinished;
 
 pub use atomic::{AtomicFile, FinishedFile, commit_together, write_atomic};
 pub use checksum::{file_sha256, sha256_hex};
-pub use download::{DownloadEvents, DownloadObserver, Downloader, RemoteFile, is_switched_on};
+pub use download::{Downloader, RemoteFile, is_switched_on};
 pub use guard::{is_same_file, refuse_overwrite};
 pub use name::safe_file_name;
 pub use publication::Publication;

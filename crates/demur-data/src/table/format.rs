@@ -4,7 +4,6 @@ use std::path::Path;
 
 /// A file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// Text with commas between the cells, or semicolons when it is read.
     Csv,

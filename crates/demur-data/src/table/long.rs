@@ -1,6 +1,6 @@
 //! A long table, which has a line for each row and label, as one with a column for each label.
 
-use crate::arff::Categories;
+use crate::categories::Categories;
 use demur_core::{Argument, message};
 
 use super::Long;

@@ -9,7 +9,6 @@ use crate::{Encoding, Error};
 
 /// Settles what a file leaves open. By default everything is told from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TableOptions {
     /// What separates the cells.
     pub delimiter: Option<Delimiter>,
@@ -26,11 +25,9 @@ pub struct TableOptions {
     pub long: Option<Long>,
     /// That these options were given for two files, such as predictions and their truth, and need not fit both.
     /// Then a table without the columns of `long` is read as it stands, and so is text that is clearly UTF-8.
-    #[doc(hidden)]
     pub shared: bool,
     /// That the rows of a pipe in CSV or JSON Lines are handed on whenever it pauses. Then the rows before its first
     /// pause must show how it is read, so a program that takes all rows before it answers should leave this off.
-    #[doc(hidden)]
     pub live: bool,
 }
 
@@ -77,7 +74,6 @@ serde_as_text!(Long);
 
 /// How delimited text is spelled. The default has commas and decimal points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Dialect {
     /// What separates the cells.
     pub delimiter: Delimiter,

@@ -71,7 +71,6 @@ impl TableReader {
     }
 
     /// Whether the file is read as a [long](TableOptions::long) table.
-    #[doc(hidden)]
     pub fn is_long(&self) -> bool {
         self.schema.long
     }
@@ -102,13 +101,11 @@ impl TableReader {
     }
 
     /// The columns of these names. The name of a record or of a vector stands for all of its columns.
-    #[doc(hidden)]
     pub fn find_all(&self, names: &[String]) -> Result<Vec<usize>, Error> {
         self.schema.find_all(names, &Message::default())
     }
 
     /// Promises not to look at these columns, so that Parquet need not decode them. They may read as missing.
-    #[doc(hidden)]
     pub fn skip(&mut self, columns: &[usize]) {
         self.source.skip(columns);
     }

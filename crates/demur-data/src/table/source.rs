@@ -10,9 +10,9 @@ use crate::Error;
 pub(crate) const BATCH_CELLS: usize = 1 << 16;
 
 /// The most lines for a batch, in a format in which a short line can stand for a row with this many cells.
-pub(crate) fn most_lines(row_cells: usize) -> usize {
-    const MOST_CELLS: usize = 1 << 20;
-    MOST_CELLS.div_ceil(row_cells.max(1))
+pub(crate) fn max_lines(row_cells: usize) -> usize {
+    const MAX_CELLS: usize = 1 << 20;
+    MAX_CELLS.div_ceil(row_cells.max(1))
 }
 
 /// The rows of one file, in order.

@@ -51,7 +51,10 @@ fn every_case_reads_as_expected() {
         assert!(place.path.ends_with(&name));
         assert_eq!(place.line, fault["line"].as_u64(), "{name}");
         if let Some(named) = fault["names"].as_str() {
-            assert!(place.column.as_deref() == Some(named) || message.contains(named), "{name}: {message}");
+            assert!(
+                place.column.as_deref() == Some(named) || message.plain().contains(named),
+                "{name}: {message:?}"
+            );
         }
     }
 }

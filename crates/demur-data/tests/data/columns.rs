@@ -1,7 +1,7 @@
 //! What each column becomes: label lists, categories, identifiers, folds, and pairs of files.
 
 use demur_core::Column;
-use demur_data::{Dataset, LabelChoice, Truth};
+use demur_data::{Dataset, LabelChoice};
 
 use crate::support::{Folder, assert_mentions, assert_refused, load, options, read, show};
 
@@ -105,7 +105,7 @@ fn a_pair_is_matched_by_name_and_shares_its_categories() {
     assert_eq!(show(&dataset), "x|~colour|+y / 1.5|red|1 / 2.5|green|0 / 3.5|blue|1");
     assert_eq!((dataset.name.as_str(), dataset.test_start), ("set", Some(2)));
     assert_mentions(&dataset.warnings, "lacks \"more\"");
-    assert_mentions(&dataset.save(folder.path("all.csv")).unwrap(), "first 2 rows");
+    assert_mentions(&dataset.save(folder.path("all.csv"), &Default::default()).unwrap(), "first 2 rows");
     assert_refused(pair("x,y\n1.5,1\n"), &["set-test.csv", "no column \"colour\"", "set-train.csv"]);
 }
 
@@ -123,21 +123,6 @@ fn a_pair_may_declare_its_values_in_different_orders() {
         &options(""),
     );
     assert_eq!(show(&pair.unwrap()), "~c|+y / red|0 / red|0 / blue|1 / red|0");
-}
-
-#[test]
-fn the_truth_has_the_labels_that_are_asked_for_in_their_order() {
-    let folder = Folder::new();
-    let names = ["b", "a"].map(String::from);
-    let truth =
-        |text: &str, settings: &str| Truth::read(folder.write("a.csv", text), &names, &options(settings));
-    let values = |truth: Truth| truth.labels.values().iter().map(|label| label.unwrap()).collect::<Vec<_>>();
-    assert_eq!(values(truth("A,junk,B\n1,x,0\n0,y,0\n", "").unwrap()), [false, true, false, false]);
-    let listed = truth("x,tags\n1,\"a,c\"\n2,c\n", "labels=tags").unwrap();
-    assert_mentions(&listed.warnings, "no row lists \"b\"");
-    assert_eq!(values(listed), [false, true, false, false]);
-    assert_refused(truth("a,c\n1,0\n", ""), &["no column \"b\""]);
-    assert_refused(truth("a,b\n1,0\n", "labels=first:1"), &["leaves out \"b\""]);
 }
 
 #[test]

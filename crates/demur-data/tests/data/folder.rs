@@ -11,7 +11,7 @@ fn offline(folder: &Folder) -> DataFolder {
 }
 
 fn load(folder: &Folder, name: &str) -> Result<Dataset, Error> {
-    offline(folder).load(name, &options(""), &mut ())
+    offline(folder).load(name, &options(""), &demur_core::Silent)
 }
 
 #[test]
@@ -59,6 +59,6 @@ fn a_users_own_file_is_used_and_never_replaced() {
     let folder = Folder::new();
     folder.write("emotions/emotions.arff", ARFF);
     assert_eq!(load(&folder, "emotions").unwrap().rows(), 1);
-    assert_refused(offline(&folder).fetch("emotions", &mut ()), &["emotions.arff", "differs"]);
+    assert_refused(offline(&folder).fetch("emotions", &demur_core::Silent), &["emotions.arff", "differs"]);
     assert_eq!(folder.read("emotions/emotions.arff"), ARFF);
 }

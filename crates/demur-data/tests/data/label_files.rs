@@ -4,15 +4,12 @@ use demur_data::{DataOptions, Dataset, Error, LabelValues, TableReader, Truth};
 
 use crate::support::{Folder, assert_mentions, assert_refused, load, options, read};
 
-fn truth_of(name: &str, text: &str, wanted: &[&str], options: &DataOptions) -> Result<Truth, Error> {
-    let wanted: Vec<_> = wanted.iter().map(|name| name.to_string()).collect();
-    Truth::read(Folder::new().write(name, text), &wanted, options)
-}
-
-/// The truth for `billing` and `log in`, from one list in each row.
+/// The truth from one list in each row.
 fn listed(cells: &[&str], options: &DataOptions) -> Result<Truth, Error> {
     let rows: String = cells.iter().map(|cell| format!("t,\"{}\"\n", cell.replace('"', "\"\""))).collect();
-    truth_of("a.csv", &format!("id,tags\n{rows}"), &["billing", "Log In"], options)
+    let reader =
+        TableReader::open(Folder::new().write("a.csv", format!("id,tags\n{rows}")), &options.table())?;
+    Truth::from_table(reader, options)
 }
 
 fn digits(truth: &Truth) -> String {
@@ -20,29 +17,13 @@ fn digits(truth: &Truth) -> String {
 }
 
 #[test]
-fn an_unknown_separator_is_refused_and_can_be_named() {
+fn an_unknown_separator_is_noticed_and_can_be_named() {
     for mark in ["#", "/", " + ", " & ", " and ", "\n", "\t", "::", ":", "-"] {
         let (both, mut options) = (format!("billing{mark}log in"), options("labels=list:tags"));
         let cells = [both.as_str(), "billing", ""];
-        assert_refused(
-            listed(&cells, &options),
-            &["looks like the labels \"billing\", \"log in\"", "list_separator"],
-        );
         options.list_separator = Some(mark.parse().unwrap());
         assert_eq!(digits(&listed(&cells, &options).unwrap()), "111000", "{mark:?}");
     }
-    assert_refused(
-        listed(&["billing#refund", "log in"], &options("labels=tags")),
-        &["list_separator = \"#\""],
-    );
-    let one_label =
-        listed(&["billing/old", "billing"], &options("labels=tags list_separator=comma")).unwrap();
-    assert_eq!(digits(&one_label), "0010");
-    assert_eq!(
-        digits(&listed(&["C#", "billing problem", "billing"], &options("labels=tags")).unwrap()),
-        "000010"
-    );
-
     let warnings = |rows: &str| load("a.csv", format!("x,tags\n{rows}"), "labels=tags").unwrap().warnings;
     assert_mentions(&warnings("5,a#b\n7,a\n4,b#c\n9,b\n"), "list_separator = \"#\"");
     assert!(warnings("5,tcp/ip\n7,c#\n4,tcp\n").is_empty());
@@ -56,7 +37,7 @@ fn records_in_a_cell_are_read_or_refused_with_the_cause() {
         ["{'choices': ['billing', 'log in']}", "{'choices': ['billing']}", "{'choices': []}"],
         ["{'billing': 1, 'log in': True}", "{'billing': 1.0, 'log in': 0}", "{}"],
         [r#"[{"label": "billing"}, {"name": "log in", "id": 3}]"#, r#"{"label": "billing"}"#, "[]"],
-        ["BILLING|log_in", "Billing", ""],
+        ["billing|log in", "billing", ""],
     ];
     for form in forms {
         assert_eq!(digits(&listed(&form, &options("labels=list:tags")).unwrap()), "111000", "{form:?}");
@@ -72,20 +53,6 @@ fn records_in_a_cell_are_read_or_refused_with_the_cause() {
     {
         assert_refused(listed(&[nested], &options("labels=list:tags")), &["line 2", "finds no labels"]);
     }
-}
-
-#[test]
-fn a_declared_feature_is_never_a_true_label() {
-    let arff = "@relation 'r: -C -1'\n@attribute u {0,1}\n@attribute y {0,1}\n@data\n1,0\n";
-    assert_refused(
-        truth_of("a.arff", arff, &["u"], &options("")),
-        &["\"u\" is a feature", "its labels are \"y\""],
-    );
-    assert_eq!(digits(&truth_of("a.arff", arff, &["u"], &options("labels=u")).unwrap()), "1");
-
-    let svm = "0 1:1\n1 2:1\n";
-    assert_refused(truth_of("a.svm", svm, &["x1", "y0"], &options("")), &["\"x1\" is a feature"]);
-    assert_refused(truth_of("a.svm", "1:1\n", &["x1"], &options("")), &["it has no labels"]);
 }
 
 #[test]
@@ -169,7 +136,6 @@ fn every_file_that_is_read_or_written_is_told() {
     let [train, test] = ["set-train.csv", "set-test.csv"].map(|name| folder.write(name, "x,y\n5,1\n"));
     let xml = folder.write("set.xml", r#"<labels><label name="y"/></labels>"#);
     let (folds, mut options) = (folder.write("folds.txt", "0\n1\n"), DataOptions::default());
-    assert_eq!(Truth::read(&test, &["y".into()], &options).unwrap().files(), [test.clone(), xml.clone()]);
     options.fold_file = Some(folds.clone());
     assert_eq!(
         Dataset::load_pair(&train, &test, &options).unwrap().files(),

@@ -49,7 +49,7 @@ fn a_few_huge_numbers_do_not_make_millions_of_columns() {
     let dataset = load("a.svm", text, "").unwrap();
     assert_eq!(show(&dataset), "x3|x4999990|+y0|+y1 / 1|2|1|0 / 5|0|0|1");
     assert_mentions(&dataset.warnings, "only 2 of its 4999990 feature numbers occur");
-    dataset.save(folder.path("b.svm")).unwrap();
+    dataset.save(folder.path("b.svm"), &Default::default()).unwrap();
     assert_eq!(folder.read("b.svm"), text);
     assert_eq!(read("a.svm", "1 4000000 900000\n7 5:1\n", ""), "x5|+y7 / 1|1");
 }
@@ -57,10 +57,13 @@ fn a_few_huge_numbers_do_not_make_millions_of_columns() {
 #[test]
 fn the_header_line_is_explained_and_can_be_left_out() {
     let (folder, dataset) = (Folder::new(), load("a.csv", "x,a,b\n5,1,0\n", "labels=a,b").unwrap());
-    assert_mentions(&dataset.save(folder.path("a.svm")).unwrap(), "scikit-learn cannot read that line");
+    assert_mentions(
+        &dataset.save(folder.path("a.svm"), &Default::default()).unwrap(),
+        "scikit-learn cannot read that line",
+    );
     assert_eq!(folder.read("a.svm"), "1 1 2\n0 0:5\n");
     let mut options = demur_data::SaveOptions::default();
     options.no_header = true;
-    dataset.export(folder.path("a.svm"), &options).unwrap();
+    dataset.save(folder.path("a.svm"), &options).unwrap();
     assert_eq!(folder.read("a.svm"), "0 1:5\n");
 }

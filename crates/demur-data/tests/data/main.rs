@@ -1,5 +1,6 @@
 //! Files as people have them, read and written through the public API.
 
+mod arff;
 mod cases;
 mod columns;
 mod files;

@@ -112,7 +112,7 @@ proptest! {
         let folder = Folder::new();
         let dataset = Dataset::load(fixture("cases/true-false.arff"), &options("")).unwrap();
         for name in ["sample.csv.gz", "sample.parquet"] {
-            dataset.save(folder.path(name)).unwrap();
+            dataset.save(folder.path(name), &Default::default()).unwrap();
             folder.write(name, damaged(std::fs::read(folder.path(name)).unwrap(), &damages));
             check(&folder, name, "labels=last:2");
         }

@@ -123,7 +123,8 @@ fn a_flipped_bit_is_found_in_a_column_that_is_used_and_no_other_is_decoded() {
         &["column \"id\"", "checksum is wrong", "`ignore`"],
     );
     assert_eq!(read("a.parquet", &bytes, "labels=a ignore=id"), "+a / 1 / 0");
-    assert!(Truth::read(Folder::new().write("a.parquet", &bytes), &["a".into()], &options("")).is_ok());
+    let reader = TableReader::open(Folder::new().write("a.parquet", &bytes), &Default::default()).unwrap();
+    assert!(Truth::from_table(reader, &options("labels=a")).is_ok());
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn folder() -> DataFolder {
 }
 
 fn load(name: &str) -> Dataset {
-    folder().load(name, &DataOptions::default(), &mut ()).unwrap()
+    folder().load(name, &DataOptions::default(), &demur_core::Silent).unwrap()
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn every_arff_set_has_its_published_shape() {
             assert_eq!([entry.rows, entry.features, entry.labels], shape);
             // With the files in place, this compares their checksums with the catalogue's.
             let size = |path: &std::path::Path| path.metadata().unwrap().len();
-            let arff = folder().fetch(name, &mut ()).unwrap();
+            let arff = folder().fetch(name, &demur_core::Silent).unwrap();
             assert_eq!(size(&arff) + size(&arff.with_extension("xml")), entry.bytes());
         }
     }
@@ -75,7 +75,7 @@ fn real_sets_survive_conversion() {
         [("delicious", "a.arff"), ("flags", "b.arff"), ("cal500", "c.csv"), ("emotions", "d.parquet")]
     {
         let dataset = load(name);
-        dataset.save(scratch.path(file)).unwrap();
+        dataset.save(scratch.path(file), &Default::default()).unwrap();
         let again =
             Dataset::load(scratch.path(file), &options(&format!("labels=last:{}", dataset.labels.count())));
         assert_eq!(again.unwrap().checksum(), dataset.checksum(), "{name}");

@@ -1,7 +1,7 @@
 //! Writing and then reading gives back all that a format can hold, whatever the names.
 
 use demur_core::ndarray::Array2;
-use demur_core::{Column, ColumnKind, Features, Labels, Matrix, SparseMatrix};
+use demur_core::{Column, ColumnKind, Features, Labels, Matrix, SparseMatrix, Warning};
 use demur_data::{DataOptions, Dataset, Decimal, Frame, LabelChoice, Values};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
@@ -108,7 +108,7 @@ proptest! {
     #[test]
     fn arff_holds_everything(dataset in dataset()) {
         let folder = Folder::new();
-        prop_assert!(dataset.save(folder.path("a.arff")).unwrap().is_empty());
+        prop_assert!(dataset.save(folder.path("a.arff"), &Default::default()).unwrap().is_empty());
         for _with_and_without_xml in 0..2 {
             let again = Dataset::load(folder.path("a.arff"), &DataOptions::default()).unwrap();
             prop_assert_eq!(show(&again), show(&dataset));
@@ -124,7 +124,7 @@ proptest! {
         options.id = dataset.ids.names.clone();
         options.nominal = vec![dataset.features.columns()[0].name.clone()];
         for file in ["a.csv", "a.tsv", "a.parquet", "a.jsonl"] {
-            let notes = dataset.save(folder.path(file)).unwrap().concat();
+            let notes = Warning::texts(&dataset.save(folder.path(file), &Default::default()).unwrap()).concat();
             options.decimal = notes.contains("decimal = \"point\"").then_some(Decimal::Point);
             let again = Dataset::load(folder.path(file), &options);
             prop_assert_eq!(again.as_ref().map(show).map_err(ToString::to_string), Ok(show(&dataset)), "{}", file);
@@ -134,7 +134,7 @@ proptest! {
     #[test]
     fn libsvm_holds_the_numbers_and_says_what_it_drops(dataset in dataset()) {
         let folder = Folder::new();
-        let notes = dataset.save(folder.path("a.svm")).unwrap().join("\n");
+        let notes = Warning::texts(&dataset.save(folder.path("a.svm"), &Default::default()).unwrap()).join("\n");
         let again = Dataset::load(folder.path("a.svm"), &DataOptions::default()).unwrap();
         let bits = |dataset: &Dataset| dataset.features.matrix().to_dense().mapv(f64::to_bits);
         prop_assert_eq!(bits(&again), bits(&dataset));

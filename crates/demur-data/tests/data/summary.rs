@@ -34,7 +34,7 @@ fn what_will_hurt_gets_a_warning() {
     ] {
         assert_mentions(&all, part);
     }
-    assert_eq!(warnings("labels=good id=ticket ignore=count,wide,same,rare,never"), [""; 0]);
+    assert_eq!(warnings("labels=good id=ticket ignore=count,wide,same,rare,never"), []);
 }
 
 #[test]

@@ -73,11 +73,11 @@ fn wrong_rows_are_refused_and_leave_no_file() {
 #[test]
 fn a_table_says_how_to_read_it_back() {
     let dataset = load("a.csv", "id,zip,y\na,10115,1\nb,80331,0\n", "labels=y id=id nominal=zip").unwrap();
-    let notes = dataset.save(Folder::new().path("b.csv")).unwrap();
+    let notes = dataset.save(Folder::new().path("b.csv"), &Default::default()).unwrap();
     for part in ["labels = \"last:1\"", "\"id\" with `id`", "\"zip\" with `nominal`"] {
         assert_mentions(&notes, part);
     }
-    assert_refused(dataset.save("b.npy"), &["names no format"]);
+    assert_refused(dataset.save("b.npy", &Default::default()), &["names no format"]);
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn compressed_files_are_written_by_their_extension() {
     for (file, magic) in
         [("a.arff.gz", &b"\x1f\x8b"[..]), ("b.svm.bz2", b"BZh"), ("c.parquet.gz", b"\x1f\x8b")]
     {
-        dataset.save(folder.path(file)).unwrap();
+        dataset.save(folder.path(file), &Default::default()).unwrap();
         assert!(std::fs::read(folder.path(file)).unwrap().starts_with(magic), "{file}");
         assert_eq!(show(&Dataset::load(folder.path(file), &options("labels=y0")).unwrap()), show(&dataset));
     }
@@ -98,8 +98,9 @@ fn a_label_file_that_other_data_needs_is_never_changed() {
         (Folder::new(), r#"<labels><label name="a"><label name="b"/></label></labels>"#);
     folder.write("set.xml", hierarchy);
     let source = folder.write("set-train.csv", "x,a,b\n5,1,0\n");
-    let save =
-        |settings: &str| Dataset::load(&source, &options(settings)).unwrap().save(folder.path("set.arff"));
+    let save = |settings: &str| {
+        Dataset::load(&source, &options(settings)).unwrap().save(folder.path("set.arff"), &Default::default())
+    };
     assert_refused(save("labels=b"), &["set.xml", "set-train.csv"]);
     assert!(!folder.path("set.arff").exists());
     save("").unwrap();
@@ -107,7 +108,7 @@ fn a_label_file_that_other_data_needs_is_never_changed() {
 
     let fewer = Dataset::load(&source, &options("labels=b")).unwrap();
     std::fs::remove_file(&source).unwrap();
-    fewer.save(folder.path("set.arff")).unwrap();
+    fewer.save(folder.path("set.arff"), &Default::default()).unwrap();
     assert_eq!(Dataset::load(folder.path("set.arff"), &options("")).unwrap().labels.names(), ["b"]);
 }
 
@@ -116,12 +117,15 @@ fn an_unrelated_xml_file_is_never_replaced() {
     let (folder, dataset) = (Folder::new(), load("a.csv", "x,y\n5,1\n", "labels=y").unwrap());
     for other in ["<notes/>", "no XML <", r#"<labels><label name="z"/></labels>"#] {
         folder.write("mine.xml", other);
-        assert_refused(dataset.save(folder.path("mine.arff")), &["mine.xml", "would replace it"]);
+        assert_refused(
+            dataset.save(folder.path("mine.arff"), &Default::default()),
+            &["mine.xml", "would replace it"],
+        );
         assert_eq!((folder.read("mine.xml").as_str(), folder.path("mine.arff").exists()), (other, false));
     }
     folder.write("mine.arff", "older");
     folder.write("mine.xml", "<notes/>");
-    assert_refused(dataset.save(folder.path("mine.arff")), &["no MULAN label file"]);
+    assert_refused(dataset.save(folder.path("mine.arff"), &Default::default()), &["no MULAN label file"]);
 }
 
 #[test]
@@ -130,13 +134,12 @@ fn a_name_with_an_apostrophe_before_a_formula_survives() {
     let text = "id,'=x,''=y,tags\n'+4917,5,7,'=a|'=b\n'=c,'-2,3,'=b\n";
     let dataset = load("a.csv", text, "id=id ignore=tags labels=first:1 label_values=other=1").unwrap();
     assert_eq!(show(&dataset), "#id|'=y|+=x / '+4917|7|1 / =c|3|1");
-    dataset.save(folder.path("b.csv")).unwrap();
+    dataset.save(folder.path("b.csv"), &Default::default()).unwrap();
     assert_eq!(folder.read("b.csv"), "id,''=y,'=x\n'+4917,7,1\n'=c,3,1\n");
     // Another program does not know of the apostrophe that demur takes off, and the names must still meet.
-    let names = ["'=a", "'=b"].map(String::from);
-    let truth =
-        demur_data::Truth::read(folder.write("a.csv", text), &names, &options("labels=tags id='=x")).unwrap();
-    assert_eq!(truth.labels.values().as_slice().unwrap(), [true, true, false, true].map(Some));
+    let listed = load("a.csv", text, "labels=tags id='=x").unwrap().labels;
+    let index = demur_data::NameIndex::new(listed.names());
+    assert_eq!(["=a", "'=a", "=b", "'=b"].map(|name| index.find(name).is_some()), [true; 4]);
 }
 
 #[test]
@@ -151,7 +154,7 @@ fn csv_is_written_in_the_dialect_of_its_source_on_request() {
     for text in forms {
         let (dataset, mut options) = (load("a.csv", text, "labels=y").unwrap(), SaveOptions::default());
         options.dialect = dataset.dialect().unwrap();
-        dataset.export(folder.path("b.csv"), &options).unwrap();
+        dataset.save(folder.path("b.csv"), &options).unwrap();
         assert_eq!(folder.read("b.csv"), text);
     }
 }

@@ -45,7 +45,7 @@ pub fn check(options: &Options, images: &[PathBuf], observer: Observer) -> Resul
         device,
         images: images.into(),
         images_checksum: hex(digests.iter().fold(Sha256::new(), Sha256::chain_update)),
-        weights: Weights::load(&options.weights(), options.encoder, observer)?,
+        weights: Weights::load(&options.weights(), options.encoder)?,
     })
 }
 

@@ -5,7 +5,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
-use demur_data::files::{DownloadEvents, DownloadObserver};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 use sha2::{Digest, Sha256};
@@ -15,7 +14,7 @@ use super::hub::Hub;
 use super::network::Tensors;
 use super::{backend, hex};
 use crate::options::{Encoder, Source};
-use crate::{Error, Observer, Options, Progress};
+use crate::{Error, Options};
 
 const WEIGHTS_FILE: &str = "model.safetensors";
 const CONFIG_FILE: &str = "config.json";
@@ -28,14 +27,11 @@ pub(super) struct Weights {
 }
 
 impl Weights {
-    pub(super) fn load(source: &Source, encoder: Encoder, observer: Observer) -> Result<Self, Error> {
+    pub(super) fn load(source: &Source, encoder: Encoder) -> Result<Self, Error> {
         let path = match source {
-            Source::Hub(name) => Hub::from_environment().fetch(
-                name,
-                WEIGHTS_FILE,
-                CONFIG_FILE,
-                &mut Relay { observer, done: 0, total: None },
-            )?,
+            Source::Hub(name) => {
+                Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, &demur_core::Silent)?
+            }
             Source::Local(folder) if folder.is_dir() => folder.join(WEIGHTS_FILE),
             Source::Local(path) => path.clone(),
         };
@@ -54,32 +50,9 @@ impl Weights {
 /// [`check`](crate::check) does that too, but this observer hears of failed attempts, and can cancel.
 pub fn fetch_weights(options: &Options, observer: &dyn demur_core::Observer) -> Result<(), Error> {
     if let Source::Hub(name) = options.weights() {
-        Hub::from_environment().fetch(
-            &name,
-            WEIGHTS_FILE,
-            CONFIG_FILE,
-            &mut DownloadEvents::new(observer),
-        )?;
+        Hub::from_environment().fetch(&name, WEIGHTS_FILE, CONFIG_FILE, observer)?;
     }
     Ok(())
-}
-
-/// Tells of a download as [`Progress`].
-struct Relay<'a> {
-    observer: Observer<'a>,
-    done: u64,
-    total: Option<u64>,
-}
-
-impl DownloadObserver for Relay<'_> {
-    fn started(&mut self, _file: &str, _address: &str, bytes: u64) {
-        (self.done, self.total) = (0, (bytes > 0).then_some(bytes));
-    }
-
-    fn advanced(&mut self, bytes: u64) {
-        self.done += bytes;
-        (self.observer)(Progress::Downloaded { done: self.done, total: self.total });
-    }
 }
 
 /// Reads only the encoder: nine tenths of VGG16's file are a classifier that is not used.

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{Features, Fold, Labels, Observer, Split, Warning, WarningKind, message};
-use demur_data::files::DownloadEvents;
 use demur_data::{DataFolder, Dataset, Identifiers};
 
 use crate::experiment::config::{DatasetEntry, Location};
@@ -176,7 +175,7 @@ fn read(
         None => Ok((Dataset::load(table, options)?, Vec::new())),
     };
     let dataset = match &entry.location {
-        Location::Named { test: false } => folder.load(name, options, &mut DownloadEvents::new(observer)),
+        Location::Named { test: false } => folder.load(name, options, observer),
         Location::Named { test: true } => folder.load_pair(name, options),
         Location::Path { path, test: Some(test) } => Dataset::load_pair(path, test, options),
         Location::Path { path, test: None } => return single(path, Path::new("")),

@@ -32,7 +32,7 @@ pub(crate) fn read_table(
     others.retain(|name| *name != column && !options.id.contains(name));
     options.labels.get_or_insert(LabelChoice::Names(others));
 
-    let Truth { ids, labels, warnings, .. } = Truth::from_table(reader, &[], &options)?;
+    let Truth { ids, labels, warnings, .. } = Truth::from_table(reader, &options)?;
     let files = ids
         .names
         .iter()

@@ -1,6 +1,4 @@
-use std::path::PathBuf;
-
-use demur_core::{Cancelled, Hint, Message, message};
+use demur_core::{Cancelled, Message};
 
 /// A learner's option that is unknown or out of range.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

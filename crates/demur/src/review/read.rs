@@ -112,7 +112,7 @@ pub(crate) fn read_declared<'a>(
     let has_lists = reader.format() == Format::Libsvm || options.label_columns(&reader).is_err();
     let naming = if has_lists { Naming::Lists } else { Naming::Columns };
     let path = reader.path().to_owned();
-    let Truth { ids, labels, warnings: typed_warnings, .. } = Truth::from_table(reader, &[], options)?;
+    let Truth { ids, labels, warnings: typed_warnings, .. } = Truth::from_table(reader, options)?;
     warnings.extend(typed_warnings);
     let values = labels.values().to_owned().into();
     Ok(Table { path, labels: labels.names().to_vec(), naming, ids, spare: Vec::new(), values })

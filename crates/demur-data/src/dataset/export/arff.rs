@@ -10,7 +10,7 @@ use crate::dataset::set::SYNTHETIC_MARK;
 use crate::error::quote;
 use crate::table::format::stems;
 use crate::table::write::output::Output;
-use crate::{Dataset, Error, Format, Place, read_text};
+use crate::{Dataset, Error, Format, Place};
 
 impl Dataset {
     pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<Message>, Error> {
@@ -32,7 +32,7 @@ impl Dataset {
     fn start_label_file(&self, path: &Path) -> Result<FinishedFile, Error> {
         let xml_path = label_file_for(path);
         if xml_path.is_file() {
-            let present = crate::arff::parse_label_xml(&read_text(&xml_path)?).ok();
+            let present = crate::arff::read_label_xml(&xml_path).ok();
             let own: HashSet<_> = self.labels.names().iter().collect();
             let objection = match (present, namesake(path)) {
                 (Some(names), _) if names.iter().collect::<HashSet<_>>() == own => {
@@ -55,8 +55,8 @@ impl Dataset {
                 )));
             }
         }
-        let xml = crate::arff::write_label_xml(self.labels.names());
-        Ok(FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).arff_error(error))?)?)
+        let xml = crate::arff::label_xml(self.labels.names());
+        Ok(FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).error(error))?)?)
     }
 
     fn arff_header(&self) -> Header {
@@ -98,9 +98,7 @@ impl Dataset {
                 .extend(labels.map(|(at, label)| {
                     (at, label.map_or(Value::Missing, |yes| Value::Category(yes.into())))
                 }));
-            header
-                .write_row(&line, &mut text)
-                .map_err(|error| Place::file(Path::new(&self.name)).arff_error(error))?;
+            header.write_row(&line, &mut text);
             if text.len() >= PIECE {
                 write(&text)?;
                 text.clear();

@@ -16,9 +16,8 @@ const PIECE: usize = 1 << 16;
 /// The name that pandas gives to an index that has none, for formats in which every column needs a name.
 const INDEX_NAME: &str = "__index_level_0__";
 
-/// How a data set is [exported](Dataset::export).
+/// How a data set is [saved](Dataset::save).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SaveOptions {
     /// The delimiter and the decimal mark of CSV.
     pub dialect: Dialect,
@@ -28,7 +27,6 @@ pub struct SaveOptions {
 
 impl Dataset {
     /// Every file that [`save`](Self::save) may write for this path. It is an error if that names no format.
-    #[doc(hidden)]
     pub fn files_to_save(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
         let path = path.as_ref();
         let mut files = vec![path.to_owned()];
@@ -42,12 +40,7 @@ impl Dataset {
     /// names. ARFF gets a MULAN file beside it; `.gz` or `.bz2` compresses; `-` is CSV on standard output.
     ///
     /// Gives notes on what the format cannot hold.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
-        self.export(path, &SaveOptions::default()).map(|notes| Warning::texts(&notes))
-    }
-
-    /// [`save`](Self::save), with options and typed notes.
-    pub fn export(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>, Error> {
+    pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>, Error> {
         let path = path.as_ref();
         let mut notes = match format_to_save(path)? {
             Format::Arff => self.save_arff(path)?,

@@ -7,30 +7,32 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+use demur_core::{Cancelled, Observer};
 use ureq::http::Request;
 use ureq::http::response::Parts;
 use ureq::{Agent, Body};
 
 use super::failure::Stop;
-use super::observer::{DownloadObserver, TICK, check_cancelled};
 
-const PIECE: usize = 64 << 10;
+const CHUNK_BYTES: usize = 64 << 10;
+/// How long a download may go without asking whether it is to stop.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// An answer whose body is still arriving. Its thread ends at the next read after this is dropped.
-pub(super) struct Answer {
+pub(super) struct Response {
     pub(super) head: Parts,
     /// An empty piece is the end.
     pieces: Receiver<io::Result<Vec<u8>>>,
 }
 
-impl Answer {
+impl Response {
     /// Sends the request. `way` tells of the proxy, for messages.
-    pub(super) fn to(
+    pub(super) fn request(
         request: Request<()>,
         agent: Agent,
         way: &str,
-        patience: Duration,
-        observer: &dyn DownloadObserver,
+        timeout: Duration,
+        observer: &dyn Observer,
     ) -> Result<Self, Stop> {
         let (send_head, head) = mpsc::sync_channel(1);
         let (send_piece, pieces) = mpsc::sync_channel(4);
@@ -43,11 +45,11 @@ impl Answer {
             }
             Err(error) => drop(send_head.send(Err(error))),
         };
-        std::thread::Builder::new().spawn(work).map_err(|error| Stop::passing(error.to_string()))?;
-        match receive(&head, patience, observer)? {
+        std::thread::Builder::new().spawn(work).map_err(|error| Stop::transient(error.to_string()))?;
+        match receive(&head, timeout, observer)? {
             Some(Ok(head)) => Ok(Self { head, pieces }),
             Some(Err(error)) => Err(Stop::unanswered(&error, way)),
-            None => Err(Stop::passing(format!("timeout: no answer came for {patience:?}{way}"))),
+            None => Err(Stop::transient(format!("timeout: no answer came for {timeout:?}{way}"))),
         }
     }
 
@@ -58,16 +60,16 @@ impl Answer {
     /// The next piece of the body, which is empty at its end. The inner error says why it broke off.
     pub(super) fn piece(
         &self,
-        patience: Duration,
-        observer: &dyn DownloadObserver,
+        timeout: Duration,
+        observer: &dyn Observer,
     ) -> Result<io::Result<Vec<u8>>, Stop> {
-        let silence = || Err(io::Error::other(format!("timeout: nothing came for {patience:?}")));
-        Ok(receive(&self.pieces, patience, observer)?.unwrap_or_else(silence))
+        let silence = || Err(io::Error::other(format!("timeout: nothing came for {timeout:?}")));
+        Ok(receive(&self.pieces, timeout, observer)?.unwrap_or_else(silence))
     }
 }
 
 fn pass_on(body: Body, pieces: &SyncSender<io::Result<Vec<u8>>>) {
-    let (mut body, mut buffer) = (body.into_reader(), vec![0; PIECE]);
+    let (mut body, mut buffer) = (body.into_reader(), vec![0; CHUNK_BYTES]);
     loop {
         let piece = body.read(&mut buffer).map(|count| buffer[..count].to_vec());
         let is_last = !piece.as_ref().is_ok_and(|piece| !piece.is_empty());
@@ -77,19 +79,25 @@ fn pass_on(body: Body, pieces: &SyncSender<io::Result<Vec<u8>>>) {
     }
 }
 
-/// What comes next, unless nothing does within `patience`.
-fn receive<T>(
-    from: &Receiver<T>,
-    patience: Duration,
-    observer: &dyn DownloadObserver,
-) -> Result<Option<T>, Stop> {
+/// What comes next, unless nothing does within `timeout`.
+fn receive<T>(from: &Receiver<T>, timeout: Duration, observer: &dyn Observer) -> Result<Option<T>, Stop> {
     let started = Instant::now();
     loop {
-        check_cancelled(observer)?;
-        match from.recv_timeout(TICK) {
+        observer.check_cancelled()?;
+        match from.recv_timeout(POLL_INTERVAL) {
             Ok(next) => return Ok(Some(next)),
-            Err(RecvTimeoutError::Timeout) if started.elapsed() < patience => {}
+            Err(RecvTimeoutError::Timeout) if started.elapsed() < timeout => {}
             Err(_) => return Ok(None),
+        }
+    }
+}
+
+pub(super) fn sleep_until(end: Instant, observer: &dyn Observer) -> Result<(), Cancelled> {
+    loop {
+        observer.check_cancelled()?;
+        match end.saturating_duration_since(Instant::now()) {
+            Duration::ZERO => return Ok(()),
+            left => std::thread::sleep(left.min(POLL_INTERVAL)),
         }
     }
 }

@@ -8,7 +8,7 @@ use ureq::http::response::Parts;
 use crate::Error;
 
 /// The longest wait that a server may ask for.
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 /// How an attempt at one address ends badly.
 pub(super) enum Stop {
@@ -26,11 +26,11 @@ pub(super) struct Failure {
 }
 
 impl Stop {
-    pub(super) fn passing(reason: String) -> Self {
+    pub(super) fn transient(reason: String) -> Self {
         Self::Failed(Failure { reason, status: None, retry_after: Some(Duration::ZERO) })
     }
 
-    pub(super) fn lasting(reason: String) -> Self {
+    pub(super) fn permanent(reason: String) -> Self {
         Self::Failed(Failure { reason, status: None, retry_after: None })
     }
 
@@ -44,7 +44,7 @@ impl Stop {
             if !wait.is_zero() {
                 reason += &format!(", and asks to be left alone for {} s", wait.as_secs_f64().ceil());
             }
-            retry_after = Some(wait).filter(|&wait| wait <= LONGEST_WAIT);
+            retry_after = Some(wait).filter(|&wait| wait <= MAX_RETRY_AFTER);
         }
         Self::Failed(Failure { reason, status: Some(status), retry_after })
     }
@@ -57,12 +57,12 @@ impl Stop {
             _ => None,
         };
         if let Some(fault @ rustls::Error::InvalidCertificate(_)) = tls {
-            return Self::lasting(format!(
+            return Self::permanent(format!(
                 "{fault}{way}; if your network has its own authority, add that to the system's certificates, \
                  or name its file in SSL_CERT_FILE"
             ));
         }
-        Self::passing(format!("{error}{way}"))
+        Self::transient(format!("{error}{way}"))
     }
 }
 

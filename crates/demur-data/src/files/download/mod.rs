@@ -3,7 +3,6 @@
 mod address;
 mod exchange;
 mod failure;
-mod observer;
 mod proxy;
 
 use std::collections::BTreeMap;
@@ -11,20 +10,20 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use demur_core::{Event, Observer, Warning, WarningKind};
 use sha2::{Digest, Sha256};
 use ureq::http::{Method, Request, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-use self::exchange::Answer;
+use self::exchange::{Response, sleep_until};
 use self::failure::{Failure, Stop};
-pub use self::observer::{DownloadEvents, DownloadObserver};
 use self::proxy::Proxies;
 use crate::Error;
 use crate::files::AtomicFile;
 
-const ATTEMPTS: u32 = 3;
-const MOST_REDIRECTS: usize = 10;
+const MAX_ATTEMPTS: u32 = 3;
+const MAX_REDIRECTS: usize = 10;
 
 /// Whether the value of a variable such as `DEMUR_OFFLINE` means yes: anything but nothing, 0, false, no and off.
 pub fn is_switched_on(value: &str) -> bool {
@@ -32,8 +31,7 @@ pub fn is_switched_on(value: &str) -> bool {
 }
 
 /// A file to download, and what is known of it beforehand.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default)]
 pub struct RemoteFile {
     /// What to call it.
     pub name: String,
@@ -45,13 +43,6 @@ pub struct RemoteFile {
     pub sha256: Option<String>,
 }
 
-impl RemoteFile {
-    /// A file of unknown size and checksum.
-    pub fn new(name: impl Into<String>, addresses: Vec<String>) -> Self {
-        Self { name: name.into(), addresses, bytes: None, sha256: None }
-    }
-}
-
 /// Follows redirects, gives up on silence, and tries each address up to three times, no sooner than the server asks.
 ///
 /// It trusts the system's certificates, or Mozilla's where the system has none. The default uses no proxy.
@@ -61,11 +52,11 @@ pub struct Downloader {
     /// A server, and the bearer token that it alone is sent.
     token: Option<(Uri, String)>,
     /// Limits connecting, and each silence within a body. The whole download may be long on a slow line.
-    patience: Duration,
+    timeout: Duration,
     /// Limits the wait for an answer to begin.
-    answer_patience: Duration,
+    response_timeout: Duration,
     /// The wait before the second attempt; the third waits twice as long.
-    pause: Duration,
+    backoff: Duration,
     tls: OnceLock<TlsConfig>,
 }
 
@@ -74,9 +65,9 @@ impl Default for Downloader {
         Self {
             proxies: Proxies::default(),
             token: None,
-            patience: Duration::from_secs(20),
-            answer_patience: Duration::from_secs(20),
-            pause: Duration::from_secs(1),
+            timeout: Duration::from_secs(20),
+            response_timeout: Duration::from_secs(20),
+            backoff: Duration::from_secs(1),
             tls: OnceLock::new(),
         }
     }
@@ -97,61 +88,52 @@ impl Downloader {
 
     /// Waits this long for an answer to begin, in place of 20 seconds.
     #[must_use]
-    pub fn with_patience(self, answer_patience: Duration) -> Self {
-        Self { answer_patience, ..self }
+    pub fn with_response_timeout(self, response_timeout: Duration) -> Self {
+        Self { response_timeout, ..self }
     }
 
     /// Puts the file at `path`, once it has the size and the checksum that it should.
-    pub fn fetch(
-        &self,
-        file: &RemoteFile,
-        path: &Path,
-        observer: &mut dyn DownloadObserver,
-    ) -> Result<(), Error> {
-        self.persist(&file.addresses, observer, |address, observer| {
-            self.save(file, address, path, observer)
-        })?;
-        observer.finished(path);
-        Ok(())
+    pub fn fetch(&self, file: &RemoteFile, path: &Path, observer: &dyn Observer) -> Result<(), Error> {
+        self.retry(file, observer, |address| self.save(file, address, path, observer))
     }
 
     /// The headers, by lower-case name, of the first answer on the way to a file that has the header `wanted`, or
     /// else of the last.
     pub fn headers(
         &self,
-        address: &str,
+        file: &RemoteFile,
         wanted: &str,
-        observer: &mut dyn DownloadObserver,
+        observer: &dyn Observer,
     ) -> Result<BTreeMap<String, String>, Error> {
-        let ask = |address: &str, observer: &mut dyn DownloadObserver| {
-            self.follow(&Method::HEAD, address, Some(wanted), observer)
-        };
-        let answer = self.persist(&[address.to_owned()], observer, ask)?;
+        let ask = |address: &str| self.follow(&Method::HEAD, address, Some(wanted), observer);
+        let answer = self.retry(file, observer, ask)?;
         let names = answer.head.headers.keys().map(|name| name.as_str());
         Ok(names.filter_map(|name| Some((name.to_owned(), answer.header(name)?.to_owned()))).collect())
     }
 
     /// Makes attempts until one succeeds. Every address gets its first before any gets its second.
-    fn persist<T>(
+    fn retry<T>(
         &self,
-        addresses: &[String],
-        observer: &mut dyn DownloadObserver,
-        attempt: impl Fn(&str, &mut dyn DownloadObserver) -> Result<T, Stop>,
+        RemoteFile { name, addresses, .. }: &RemoteFile,
+        observer: &dyn Observer,
+        attempt: impl Fn(&str) -> Result<T, Stop>,
     ) -> Result<T, Error> {
         // When each address may next be tried, if ever.
         let mut due = vec![Some(Instant::now()); addresses.len()];
         let mut failures = BTreeMap::<usize, Failure>::new();
-        for round in 1..=ATTEMPTS {
+        for round in 1..=MAX_ATTEMPTS {
             for (index, address) in addresses.iter().enumerate() {
                 let Some(time) = due[index] else { continue };
-                observer::sleep_until(time, observer)?;
-                let failure = match attempt(address, observer) {
+                sleep_until(time, observer)?;
+                let failure = match attempt(address) {
                     Ok(result) => return Ok(result),
                     Err(Stop::Fatal(error)) => return Err(error),
                     Err(Stop::Failed(failure)) => failure,
                 };
-                observer.failed(&failure.reason);
-                due[index] = failure.retry_after.map(|asked| Instant::now() + asked.max(self.pause * round));
+                let message = format!("downloading {name} failed: {}", failure.reason);
+                observer.warn([&Warning::new(WarningKind::Download, message)]);
+                due[index] =
+                    failure.retry_after.map(|asked| Instant::now() + asked.max(self.backoff * round));
                 failures.insert(index, failure);
             }
         }
@@ -167,45 +149,48 @@ impl Downloader {
         file: &RemoteFile,
         address: &str,
         path: &Path,
-        observer: &mut dyn DownloadObserver,
+        observer: &dyn Observer,
     ) -> Result<(), Stop> {
         if let Some(bytes) = file.bytes {
-            observer.started(&file.name, address, bytes);
+            observer.notify(Event::Download { file: &file.name, address, bytes });
         }
         let answer = self.follow(&Method::GET, address, None, observer)?;
         let size = file.bytes.or_else(|| answer.header("content-length")?.parse().ok());
         if file.bytes.is_none() {
-            observer.started(&file.name, address, size.unwrap_or(0));
+            observer.notify(Event::Download { file: &file.name, address, bytes: size.unwrap_or(0) });
         }
         let so_far = |received: u64| match size {
             Some(size) => format!("after {received} of {size} bytes"),
             None => format!("after {received} bytes"),
         };
 
+        let step = format!("downloading {}", file.name);
         let mut target = AtomicFile::create(path)?;
         let (mut hash, mut received) = (Sha256::new(), 0);
         loop {
-            let piece = match answer.piece(self.patience, observer)? {
+            let piece = match answer.piece(self.timeout, observer)? {
                 Ok(piece) if piece.is_empty() => break,
                 Ok(piece) => piece,
                 Err(error) => {
-                    return Err(Stop::passing(format!("it broke off {}: {error}", so_far(received))));
+                    return Err(Stop::transient(format!("it broke off {}: {error}", so_far(received))));
                 }
             };
             received += piece.len() as u64;
             if let Some(size) = size.filter(|&size| received > size) {
-                return Err(Stop::lasting(format!("the server sent more than the file's {size} bytes")));
+                return Err(Stop::permanent(format!("the server sent more than the file's {size} bytes")));
             }
             hash.update(&piece);
             target.append(&piece)?;
-            observer.advanced(piece.len() as u64);
+            if let Some(size) = size {
+                observer.notify(Event::Step { what: &step, share: received as f64 / size as f64 });
+            }
         }
         if size.is_some_and(|size| received < size) {
-            return Err(Stop::passing(format!("it ended {}", so_far(received))));
+            return Err(Stop::transient(format!("it ended {}", so_far(received))));
         }
         let sha256 = format!("{:x}", hash.finalize());
         if let Some(expected) = file.sha256.as_ref().filter(|&expected| *expected != sha256) {
-            return Err(Stop::lasting(format!("its checksum is {sha256}, not {expected}")));
+            return Err(Stop::permanent(format!("its checksum is {sha256}, not {expected}")));
         }
         Ok(target.commit()?)
     }
@@ -216,12 +201,12 @@ impl Downloader {
         method: &Method,
         address: &str,
         wanted: Option<&str>,
-        observer: &dyn DownloadObserver,
-    ) -> Result<Answer, Stop> {
+        observer: &dyn Observer,
+    ) -> Result<Response, Stop> {
         let no_address =
-            |text: &str| Stop::lasting(format!("{} is no http or https address", demur_core::quote(text)));
+            |text: &str| Stop::permanent(format!("{} is no http or https address", demur_core::quote(text)));
         let mut address = address::parse(address).ok_or_else(|| no_address(address))?;
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let answer = self.ask(method, &address, observer)?;
             let status = answer.head.status;
             let has_wanted = wanted.is_some_and(|name| answer.header(name).is_some());
@@ -233,10 +218,10 @@ impl Downloader {
             };
             address = address::follow(&address, location).ok_or_else(|| no_address(location))?;
         }
-        Err(Stop::lasting(format!("the server redirects more than {MOST_REDIRECTS} times")))
+        Err(Stop::permanent(format!("the server redirects more than {MAX_REDIRECTS} times")))
     }
 
-    fn ask(&self, method: &Method, address: &Uri, observer: &dyn DownloadObserver) -> Result<Answer, Stop> {
+    fn ask(&self, method: &Method, address: &Uri, observer: &dyn Observer) -> Result<Response, Stop> {
         let mut request = Request::builder().method(method).uri(address);
         if let Some((server, token)) = &self.token
             && address::is_same_server(server, address)
@@ -245,25 +230,25 @@ impl Downloader {
         }
         let request = request
             .body(())
-            .map_err(|_| Stop::lasting("the token has characters that none may have".into()))?;
-        let (proxy, way) = match self.proxies.route(address).map_err(Stop::lasting)? {
+            .map_err(|_| Stop::permanent("the token has characters that none may have".into()))?;
+        let (proxy, way) = match self.proxies.route(address).map_err(Stop::permanent)? {
             Some(route) => (Some(route.proxy), format!(", through {}", route.description)),
             None => (None, String::new()),
         };
-        Answer::to(request, self.agent(proxy), &way, self.answer_patience, observer)
+        Response::request(request, self.agent(proxy), &way, self.response_timeout, observer)
     }
 
     fn agent(&self, proxy: Option<Proxy>) -> Agent {
-        // `Answer` keeps the time. This only ends its thread, after the caller has stopped waiting.
-        let backstop = self.patience.max(self.answer_patience).saturating_mul(2);
+        // `Response` keeps the time. This only ends its thread, after the caller has stopped waiting.
+        let backstop = self.timeout.max(self.response_timeout).saturating_mul(2);
         let config = Agent::config_builder()
             .tls_config(self.tls.get_or_init(tls).clone())
             .proxy(proxy)
             .max_redirects(0)
             .http_status_as_error(false)
             .user_agent(concat!("demur/", env!("CARGO_PKG_VERSION")))
-            .timeout_resolve(Some(self.patience))
-            .timeout_connect(Some(self.patience))
+            .timeout_resolve(Some(self.timeout))
+            .timeout_connect(Some(self.timeout))
             .timeout_per_read(Some(backstop))
             .timeout_per_write(Some(backstop));
         config.build().new_agent()

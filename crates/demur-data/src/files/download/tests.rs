@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Mutex;
 
-use demur_core::{Event, Observer};
+use demur_core::Silent;
 
 use super::test_server::{Reply, Server};
 use super::*;
@@ -34,34 +34,18 @@ fn moved(to: &str) -> Reply {
 #[derive(Default)]
 struct Log {
     attempts: usize,
-    /// In the latest attempt.
-    bytes: u64,
+    share: f64,
     failures: Vec<String>,
-    finished: bool,
 }
 
-impl DownloadObserver for Log {
-    fn started(&mut self, _: &str, _: &str, _: u64) {
-        (self.attempts, self.bytes) = (self.attempts + 1, 0);
-    }
-
-    fn advanced(&mut self, bytes: u64) {
-        self.bytes += bytes;
-    }
-
-    fn failed(&mut self, reason: &str) {
-        self.failures.push(reason.into());
-    }
-
-    fn finished(&mut self, _: &Path) {
-        self.finished = true;
-    }
+fn remote(addresses: Vec<String>) -> RemoteFile {
+    RemoteFile { name: "set.arff".into(), addresses, ..RemoteFile::default() }
 }
 
 /// It does not pause, and waits so long that a busy machine cannot look like a silent server.
 fn downloader() -> Downloader {
-    let patience = Duration::from_secs(600);
-    Downloader { patience, answer_patience: patience, pause: Duration::ZERO, ..Downloader::default() }
+    let timeout = Duration::from_secs(600);
+    Downloader { timeout, response_timeout: timeout, backoff: Duration::ZERO, ..Downloader::default() }
 }
 
 fn with_proxies(variables: &[(&str, &str)]) -> Downloader {
@@ -73,10 +57,10 @@ fn with_proxies(variables: &[(&str, &str)]) -> Downloader {
 fn fetch_observed(
     downloader: &Downloader,
     addresses: Vec<String>,
-    observer: &mut dyn DownloadObserver,
+    observer: &dyn Observer,
 ) -> Result<(), Error> {
     let folder = tempfile::tempdir().unwrap();
-    let mut file = RemoteFile::new("set.arff", addresses);
+    let mut file = remote(addresses);
     (file.bytes, file.sha256) = (Some(BODY.len() as u64), Some(crate::files::sha256_hex(BODY)));
     let outcome = downloader.fetch(&file, &folder.path().join("set.arff"), observer);
     let files = folder.path().read_dir().unwrap();
@@ -86,10 +70,15 @@ fn fetch_observed(
 }
 
 fn fetch_from(downloader: &Downloader, addresses: Vec<String>) -> (Result<(), String>, Log) {
-    let mut log = Log::default();
-    let outcome = fetch_observed(downloader, addresses, &mut log).map_err(|error| error.to_string());
-    assert_eq!(log.finished, outcome.is_ok());
-    (outcome, log)
+    let log = Mutex::new(Log::default());
+    let observer = |event: Event<'_>| match (event, &mut *log.lock().unwrap()) {
+        (Event::Download { .. }, log) => log.attempts += 1,
+        (Event::Step { share, .. }, log) => log.share = share,
+        (Event::Warning(warning), log) => log.failures.push(warning.message.plain()),
+        _ => panic!("{event:?}"),
+    };
+    let outcome = fetch_observed(downloader, addresses, &observer).map_err(|error| error.to_string());
+    (outcome, log.into_inner().unwrap())
 }
 
 fn fetch_by(downloader: &Downloader, sources: &[&Server]) -> (Result<(), String>, Log) {
@@ -104,7 +93,7 @@ fn fetch(sources: &[&Server]) -> (Result<(), String>, Log) {
 fn a_whole_file_arrives_with_progress() {
     let server = Server::start([whole()]);
     let (outcome, log) = fetch(&[&server]);
-    assert_eq!((outcome, log.attempts, log.bytes), (Ok(()), 1, BODY.len() as u64));
+    assert_eq!((outcome, log.attempts, log.share), (Ok(()), 1, 1.0));
     assert_eq!(server.request_lines(), ["GET /set.arff HTTP/1.1"]);
 }
 
@@ -162,10 +151,15 @@ fn redirects_are_followed_but_not_for_ever() {
 #[test]
 fn a_file_of_unknown_size_must_have_the_length_that_the_server_gave() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut log) = (folder.path().join("set.arff"), Log::default());
+    let (path, failures) = (folder.path().join("set.arff"), Mutex::new(String::new()));
+    let observer = |event: Event<'_>| {
+        if let Event::Warning(warning) = event {
+            *failures.lock().unwrap() += &warning.message.plain();
+        }
+    };
     let server = Server::start([Reply::Raw(promised(&BODY[..5])), whole()]);
-    downloader().fetch(&RemoteFile::new("set.arff", vec![server.address()]), &path, &mut log).unwrap();
-    assert!(log.failures[0].contains("after 5 of 21 bytes"), "{:?}", log.failures);
+    downloader().fetch(&remote(vec![server.address()]), &path, &observer).unwrap();
+    assert!(failures.into_inner().unwrap().contains("after 5 of 21 bytes"));
     assert_eq!(std::fs::read_to_string(path).unwrap(), BODY);
 }
 
@@ -210,7 +204,10 @@ fn headers_are_those_of_the_first_answer_with_the_wanted_one() {
     let marked = answer("302 Found", &format!("X-Mark: 7\r\nLocation: {}\r\n", storage.address()), "");
     let hub = Server::start([Reply::Raw(marked)]);
     let old_hub = Server::start([status("503 Busy"), moved(&hub.address())]);
-    assert_eq!(downloader().headers(&old_hub.address(), "x-mark", &mut ()).unwrap()["x-mark"], "7");
+    assert_eq!(
+        downloader().headers(&remote(vec![old_hub.address()]), "x-mark", &Silent).unwrap()["x-mark"],
+        "7"
+    );
     assert_eq!(hub.request_lines(), ["HEAD /set.arff HTTP/1.1"]);
     assert!(storage.requests().is_empty());
 }
@@ -246,8 +243,8 @@ fn a_proxy_that_fails_is_named_and_never_bypassed() {
 fn silence_times_out_before_and_within_the_body() {
     let short = Duration::from_millis(100);
     for (sent, downloader) in [
-        (String::new(), downloader().with_patience(short)),
-        (promised(&BODY[..5]), Downloader { patience: short, ..downloader() }),
+        (String::new(), downloader().with_response_timeout(short)),
+        (promised(&BODY[..5]), Downloader { timeout: short, ..downloader() }),
     ] {
         let (outcome, log) = fetch_by(&downloader, &[&Server::start([Reply::Stall(sent)])]);
         assert!(outcome.is_err() && log.failures.len() == 3);
@@ -281,8 +278,7 @@ fn an_observer_cancels_every_kind_of_wait() {
     ] {
         let server = Server::start([reply]);
         let observer = Impatient { after, server: &server, events: Mutex::default() };
-        let outcome =
-            fetch_observed(&downloader(), vec![server.address()], &mut DownloadEvents::new(&observer));
+        let outcome = fetch_observed(&downloader(), vec![server.address()], &observer);
         assert!(matches!(outcome, Err(Error::Cancelled(_))), "{outcome:?}");
         let events = observer.events.into_inner().unwrap();
         assert!(events.len() == after && events[after - 1].starts_with(last_event), "{events:?}");

@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
-use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
+use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
@@ -25,18 +25,18 @@ pub(super) fn recognise(text: &str) -> bool {
 struct ArffSource {
     blocks: Blocks,
     header: Arc<Header>,
-    most_lines: usize,
+    max_lines: usize,
 }
 
 impl BatchSource for ArffSource {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
+        let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
         let (header, path) = (Arc::clone(&self.header), self.blocks.path.clone());
         Ok(Some(Box::new(move || parse(&header, block, &path).map(Cells::Entries))))
     }
 
     fn expect_row_cells(&mut self, cells: usize) {
-        self.most_lines = most_lines(cells);
+        self.max_lines = max_lines(cells);
     }
 }
 
@@ -58,18 +58,17 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
         schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
         blocks.put_back(block);
     }
-    let source = ArffSource { blocks, header: header.into(), most_lines: most_lines(schema.names.len()) };
+    let source = ArffSource { blocks, header: header.into(), max_lines: max_lines(schema.names.len()) };
     Ok(Opened { schema, source: Box::new(source) })
 }
 
 fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
-    let mut parser = HeaderParser::new();
+    let mut parser = HeaderParser::default();
     while let Some(block) = blocks.next(last_line_end)? {
         let text = decode(block.bytes);
         let mut numbered = lines(&text).zip(block.first_line..);
         while let Some((line, number)) = numbered.next() {
-            let parsed =
-                parser.push_line(line).map_err(|e| Place::line(&blocks.path, number).arff_error(e))?;
+            let parsed = parser.push_line(line).map_err(|e| e.at(Place::line(&blocks.path, number)))?;
             if let Some(header) = parsed {
                 let rows = numbered.next().map(|(line, _)| line.as_ptr().addr() - text.as_ptr().addr());
                 let bytes = text.as_bytes()[rows.unwrap_or(text.len())..].to_vec();
@@ -117,7 +116,7 @@ fn parse(header: &Header, block: Block, path: &Path) -> Result<Entries, Error> {
     let text = decode(block.bytes);
     let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
     for (line, number) in lines(&text).zip(block.first_line..) {
-        if !header.parse_row(line, &mut row).map_err(|error| Place::line(path, number).arff_error(error))? {
+        if !header.parse_row(line, &mut row).map_err(|error| error.at(Place::line(path, number)))? {
             continue;
         }
         entries.extend(&row.values, |value, texts| match value {

@@ -11,7 +11,7 @@ use crate::limits::MAX_COLUMNS;
 use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
-use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
+use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place};
 
@@ -22,18 +22,18 @@ pub(crate) const ALWAYS_COLUMNS: usize = 200_000;
 struct LibsvmSource {
     blocks: Blocks,
     numbering: Arc<Numbering>,
-    most_lines: usize,
+    max_lines: usize,
 }
 
 impl BatchSource for LibsvmSource {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
+        let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
         let (numbering, path) = (Arc::clone(&self.numbering), self.blocks.path.clone());
         Ok(Some(Box::new(move || numbering.parse(block, &path).map(Cells::Entries))))
     }
 
     fn expect_row_cells(&mut self, cells: usize) {
-        self.most_lines = most_lines(cells);
+        self.max_lines = max_lines(cells);
     }
 }
 
@@ -195,7 +195,7 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let source = LibsvmSource {
         blocks: Blocks::new(path, Box::new(file)),
         numbering: numbering.into(),
-        most_lines: most_lines(schema.names.len()),
+        max_lines: max_lines(schema.names.len()),
     };
     Ok(Opened { schema, source: Box::new(source) })
 }

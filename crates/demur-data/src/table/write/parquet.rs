@@ -21,9 +21,9 @@ const MAGIC: &[u8] = b"PAR1";
 /// A row group ends when it has this many cells.
 const GROUP_CELLS: usize = 2 << 20;
 /// Every group repeats the description of every column, which must not outweigh the data.
-const LEAST_GROUP_ROWS: usize = 1024;
+const MIN_GROUP_ROWS: usize = 1024;
 /// But a group is held in memory, so in a very wide table it gets fewer rows.
-const MOST_GROUP_CELLS: usize = 16 << 20;
+const MAX_GROUP_CELLS: usize = 16 << 20;
 
 type Protocol<'a> = TCompactOutputProtocol<&'a mut Vec<u8>>;
 
@@ -63,12 +63,12 @@ struct OpenPage {
 
 impl Writer {
     pub(crate) fn new(names: &[String], types: &[ColumnType]) -> Self {
-        let least_rows = LEAST_GROUP_ROWS.min(MOST_GROUP_CELLS / types.len()).max(1);
+        let min_rows = MIN_GROUP_ROWS.min(MAX_GROUP_CELLS / types.len()).max(1);
         Self {
             names: names.to_vec(),
             types: types.to_vec(),
             pages: vec![OpenPage::default(); types.len()],
-            group_rows: (GROUP_CELLS / types.len()).max(least_rows),
+            group_rows: (GROUP_CELLS / types.len()).max(min_rows),
             groups: Vec::new(),
             pending: MAGIC.to_vec(),
             handed_on: 0,

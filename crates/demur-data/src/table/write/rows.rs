@@ -5,7 +5,6 @@ use crate::{Decimal, Dialect, Texts};
 
 /// What a written column holds. Any cell may also be null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ColumnType {
     /// Text.
     Text,

@@ -3,17 +3,17 @@
 //! In that cache, `models--OWNER--MODEL/refs/main` names a commit, whose files are in `snapshots/COMMIT/`.
 //! The `hf-hub` crate would bring a second TLS stack with it.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use demur_data::files::{DownloadObserver, Downloader, RemoteFile, is_switched_on, write_atomic};
+use demur_core::{Event, Observer};
+use demur_data::files::{Downloader, RemoteFile, is_switched_on, write_atomic};
 
 use crate::Error;
 
 /// A mirror may fetch the whole file before it answers.
-const PATIENCE: Duration = Duration::from_secs(20 * 60);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 pub(super) struct Hub {
     /// Without a slash at its end.
@@ -48,33 +48,39 @@ impl Cached {
 
 impl Hub {
     pub(super) fn from_environment() -> Self {
-        Self::new(Downloader::from_environment(), |name| std::env::var_os(name))
+        Self::new(Downloader::from_environment(), |name| std::env::var(name).ok())
     }
 
-    /// Reads the variables of the hub's own clients through `lookup`.
-    fn new(downloader: Downloader, lookup: impl Fn(&str) -> Option<OsString>) -> Self {
-        let folder = |name| lookup(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let text = |name| Some(folder(name)?.to_string_lossy().trim().to_owned());
-        let is_on = |name| text(name).is_some_and(|value| is_switched_on(&value));
-        let caches = folder("XDG_CACHE_HOME")
-            .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
-        let home = folder("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+    /// Reads the variables through `lookup`, as huggingface_hub does.
+    fn new(downloader: Downloader, lookup: impl Fn(&str) -> Option<String>) -> Self {
+        let first =
+            |names: &[&str]| names.iter().find_map(|name| lookup(name).filter(|value| !value.is_empty()));
+        let path = |names: &[&str]| first(names).map(|text| expand(&text, &lookup));
+        let is_on = |name| lookup(name).is_some_and(|value| is_switched_on(&value));
+        let caches = path(&["XDG_CACHE_HOME"]).unwrap_or_else(|| expand("~/.cache", &lookup));
+        let home = path(&["HF_HOME"]).unwrap_or_else(|| caches.join("huggingface"));
+        let endpoint = first(&["HF_ENDPOINT"]).unwrap_or_else(|| "https://huggingface.co".into());
+        let endpoint = endpoint.trim().trim_end_matches('/').to_owned();
 
-        let mut downloader = downloader.with_patience(PATIENCE);
-        let mut token = text("HF_TOKEN");
-        if token.is_none() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
-            // This is where `hf auth login` saves it.
-            token = fs::read_to_string(folder("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"))).ok();
-        }
-        if let Some(token) = token.as_deref().map(str::trim).filter(|token| !token.is_empty()) {
-            downloader = downloader.with_token(&endpoint, token);
+        let clean =
+            |token: String| Some(token.replace(['\r', '\n'], "").trim().to_owned()).filter(|t| !t.is_empty());
+        // This is where `hf auth login` saves it.
+        let saved =
+            || fs::read_to_string(path(&["HF_TOKEN_PATH"]).unwrap_or_else(|| home.join("token"))).ok();
+        let mut downloader = downloader.with_response_timeout(RESPONSE_TIMEOUT);
+        if !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+            && let Some(token) =
+                first(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).and_then(clean).or_else(|| clean(saved()?))
+        {
+            downloader = downloader.with_token(&endpoint, &token);
         }
         Self {
-            endpoint: endpoint.trim_end_matches('/').to_owned(),
-            cache: folder("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            endpoint,
+            cache: path(&["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"]).unwrap_or_else(|| home.join("hub")),
             downloader,
-            offline: ["DEMUR_OFFLINE", "HF_HUB_OFFLINE"].into_iter().find(|name| is_on(name)),
+            offline: ["DEMUR_OFFLINE", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"]
+                .into_iter()
+                .find(|name| is_on(name)),
         }
     }
 
@@ -85,7 +91,7 @@ impl Hub {
         model: &str,
         file: &str,
         companion: &str,
-        observer: &mut dyn DownloadObserver,
+        observer: &dyn Observer,
     ) -> Result<PathBuf, Error> {
         let cached = Cached(self.cache.join(format!("models--{}", model.replace('/', "--"))));
         let known = fs::read_to_string(cached.reference()).unwrap_or_default();
@@ -94,7 +100,9 @@ impl Hub {
             return Ok(cached.file(known, file));
         }
 
-        let url = |file| format!("{}/{model}/resolve/main/{file}", self.endpoint);
+        let url = |file: &str| format!("{}/{model}/resolve/main/{file}", self.endpoint);
+        let remote =
+            |name: &str| RemoteFile { name: name.into(), addresses: vec![url(name)], ..Default::default() };
         let refused = |reason: String| Error::Download { url: url(file), reason };
         let failed = |error: demur_data::Error| match error {
             demur_data::Error::Cancelled(cancelled) => Error::Cancelled(cancelled),
@@ -112,7 +120,7 @@ impl Hub {
         }
 
         // The commit is in the hub's own answer, before its redirect to the file's storage.
-        let headers = self.downloader.headers(&url(file), "x-repo-commit", observer).map_err(failed)?;
+        let headers = self.downloader.headers(&remote(file), "x-repo-commit", observer).map_err(failed)?;
         let digest = |name: &str, length| {
             let text = headers.get(name)?.trim_matches('"');
             let is_digest = text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -123,8 +131,11 @@ impl Hub {
         };
 
         if !cached.knows_of(&commit, companion) {
-            let remote = RemoteFile::new(companion, vec![url(companion)]);
-            match self.downloader.fetch(&remote, &cached.file(&commit, companion), &mut Quiet(observer)) {
+            match self.downloader.fetch(
+                &remote(companion),
+                &cached.file(&commit, companion),
+                &Quiet(observer),
+            ) {
                 Err(demur_data::Error::Unavailable { status: Some(404), .. }) => {
                     write(&cached.absence(&commit, companion), "")?;
                 }
@@ -133,10 +144,9 @@ impl Hub {
         }
         let path = cached.file(&commit, file);
         if !path.exists() {
-            let mut remote = RemoteFile::new(file, vec![url(file)]);
             // The hub knows this of large files only.
-            remote.sha256 = digest("x-linked-etag", 64).or_else(|| digest("etag", 64));
-            self.downloader.fetch(&remote, &path, observer).map_err(failed)?;
+            let sha256 = digest("x-linked-etag", 64).or_else(|| digest("etag", 64));
+            self.downloader.fetch(&RemoteFile { sha256, ..remote(file) }, &path, observer).map_err(failed)?;
         }
         if known != commit {
             write(&cached.reference(), &commit)?;
@@ -145,10 +155,18 @@ impl Hub {
     }
 }
 
-/// For the companion, which is too small for progress, and whose absence is no failure.
-struct Quiet<'a>(&'a dyn DownloadObserver);
+/// A path with `~`, `$NAME` and `${NAME}` replaced. No shell does that for a value from a Dockerfile or an `.env` file.
+fn expand(path: &str, lookup: impl Fn(&str) -> Option<String>) -> PathBuf {
+    let home = || lookup("HOME").or_else(|| Some(std::env::home_dir()?.to_string_lossy().into_owned()));
+    shellexpand::full_with_context_no_errors(path, home, &lookup).into_owned().into()
+}
 
-impl DownloadObserver for Quiet<'_> {
+/// For the companion, which is too small for progress, and whose absence is no failure.
+struct Quiet<'a>(&'a dyn Observer);
+
+impl Observer for Quiet<'_> {
+    fn notify(&self, _event: Event<'_>) {}
+
     fn is_cancelled(&self) -> bool {
         self.0.is_cancelled()
     }

@@ -2,8 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::Mutex;
 
-use demur_core::Event;
-use demur_data::files::DownloadEvents;
+use demur_core::Silent;
 
 use super::*;
 
@@ -55,7 +54,7 @@ fn serve() -> String {
 fn client(endpoint: &str, home: &Path, variables: &[(&str, &str)]) -> Hub {
     Hub::new(Downloader::default(), |name| match name {
         "HF_ENDPOINT" => Some(endpoint.into()),
-        "HF_HOME" => Some(home.into()),
+        "HF_HOME" => Some(home.to_str()?.into()),
         _ => variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into()),
     })
 }
@@ -72,7 +71,7 @@ fn a_model_is_fetched_once_into_the_standard_layout() {
             other => panic!("{other:?}"),
         };
         let hub = client(&endpoint, home.path(), &[("DEMUR_OFFLINE", "off")]);
-        let path = hub.fetch(&name, "weights", "config", &mut DownloadEvents::new(&observer)).unwrap();
+        let path = hub.fetch(&name, "weights", "config", &observer).unwrap();
         let folder = home.path().join(format!("hub/models--a--{model}"));
         assert_eq!(path, folder.join("snapshots").join(COMMIT).join("weights"));
         assert_eq!(fs::read_to_string(&path).unwrap(), "abc");
@@ -81,7 +80,7 @@ fn a_model_is_fetched_once_into_the_standard_layout() {
         assert_eq!(*events.lock().unwrap(), ["weights of 3", "done"]);
 
         let offline = client(&endpoint, home.path(), &[("HF_HUB_OFFLINE", "1")]);
-        assert_eq!(offline.fetch(&name, "weights", "config", &mut ()).unwrap(), path);
+        assert_eq!(offline.fetch(&name, "weights", "config", &Silent).unwrap(), path);
     }
 }
 
@@ -95,7 +94,7 @@ fn a_failure_says_why_and_leaves_no_weights() {
         ("a/good", "1", "HF_HUB_OFFLINE"),
     ] {
         let hub = client(&endpoint, home.path(), &[("HF_HUB_OFFLINE", offline)]);
-        let message = hub.fetch(model, "weights", "config", &mut ()).unwrap_err().to_string();
+        let message = hub.fetch(model, "weights", "config", &Silent).unwrap_err().to_string();
         assert!(message.contains(model) && message.contains(expected), "{message}");
     }
     let snapshot = home.path().join("hub/models--a--spoilt/snapshots").join(COMMIT);
@@ -110,6 +109,8 @@ fn the_token_comes_from_the_environment_or_from_the_saved_login() {
     for (saved, variable, is_let_in) in [
         ("word\n", ("HF_TOKEN", ""), true),
         ("stale", ("HF_TOKEN", "word"), true),
+        ("word", ("HF_TOKEN", " \n"), true),
+        ("stale", ("HUGGING_FACE_HUB_TOKEN", "word"), true),
         ("word", ("HF_TOKEN", "stale"), false),
         ("stale", ("HF_TOKEN_PATH", saved_elsewhere.to_str().unwrap()), true),
         ("word", ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"), false),
@@ -118,20 +119,43 @@ fn the_token_comes_from_the_environment_or_from_the_saved_login() {
         fs::write(home.path().join("token"), saved).unwrap();
         // The model has been renamed, and the hub says so with an absolute address.
         let outcome =
-            client(&endpoint, home.path(), &[variable]).fetch("a/moved", "weights", "config", &mut ());
+            client(&endpoint, home.path(), &[variable]).fetch("a/moved", "weights", "config", &Silent);
         assert_eq!(outcome.is_ok(), is_let_in, "{saved} and {variable:?}: {outcome:?}");
+    }
+    let hub =
+        client(&endpoint, elsewhere.path(), &[("HF_TOKEN", "word"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")]);
+    assert!(hub.fetch("a/private", "weights", "config", &Silent).unwrap_err().to_string().contains("401"));
+}
+
+#[test]
+fn the_cache_is_where_the_hubs_own_client_has_it() {
+    for (variables, cache) in [
+        ("", "/me/.cache/huggingface/hub"),
+        ("XDG_CACHE_HOME=~/caches", "/me/caches/huggingface/hub"),
+        ("HF_HOME=~/hf XDG_CACHE_HOME=/caches", "/me/hf/hub"),
+        ("HF_HOME=$SCRATCH/${USER}/$UNSET SCRATCH=/scratch USER=me", "/scratch/me/$UNSET/hub"),
+        ("HUGGINGFACE_HUB_CACHE=/old HF_HOME=/hf", "/old"),
+        ("HF_HUB_CACHE=~/new HUGGINGFACE_HUB_CACHE=/old", "/me/new"),
+    ] {
+        let variables = format!("HOME=/me HF_HUB_DISABLE_IMPLICIT_TOKEN=1 {variables}");
+        let lookup =
+            |name: &str| variables.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let hub = Hub::new(Downloader::default(), |name| lookup(name).map(String::from));
+        assert_eq!(hub.cache, Path::new(cache), "{variables}");
     }
 }
 
 #[test]
 fn a_cancelled_download_is_no_failure_of_the_hub() {
     struct Cancelling;
-    impl DownloadObserver for Cancelling {
+    impl Observer for Cancelling {
+        fn notify(&self, _event: Event<'_>) {}
+
         fn is_cancelled(&self) -> bool {
             true
         }
     }
     let home = tempfile::tempdir().unwrap();
-    let outcome = client(&serve(), home.path(), &[]).fetch("a/good", "weights", "config", &mut Cancelling);
+    let outcome = client(&serve(), home.path(), &[]).fetch("a/good", "weights", "config", &Cancelling);
     assert!(matches!(outcome, Err(Error::Cancelled(_))), "{outcome:?}");
 }

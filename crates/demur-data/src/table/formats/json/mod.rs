@@ -15,7 +15,7 @@ use crate::input::Input;
 use crate::limits::MAX_LINE_BYTES;
 use crate::table::Format;
 use crate::table::cells::{Cells, Mixed};
-use crate::table::source::{BatchSource, Opened, Unparsed, most_lines};
+use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
 use crate::text::{Block, Blocks, decode, last_line_end, lines};
 use crate::{Error, Place, json};
 
@@ -162,7 +162,7 @@ struct LineSource {
     blocks: Blocks,
     parse: ParseLine,
     shape: Arc<Shape>,
-    most_lines: usize,
+    max_lines: usize,
 }
 
 /// Only a live pipe can bring what was not surveyed.
@@ -173,8 +173,8 @@ fn came_late(what: String) -> String {
 impl LineSource {
     fn start(blocks: Blocks, format: Format, parse: ParseLine, mut shape: Shape) -> Result<Opened, Error> {
         let schema = shape.lay_out(&blocks.path, format)?;
-        let most_lines = most_lines(schema.names.len());
-        Ok(Opened { schema, source: Box::new(Self { blocks, parse, shape: shape.into(), most_lines }) })
+        let max_lines = max_lines(schema.names.len());
+        Ok(Opened { schema, source: Box::new(Self { blocks, parse, shape: shape.into(), max_lines }) })
     }
 }
 
@@ -184,7 +184,7 @@ impl BatchSource for LineSource {
     }
 
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next_lines(self.most_lines)? else { return Ok(None) };
+        let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
         let (shape, parse, path) = (Arc::clone(&self.shape), self.parse, self.blocks.path.clone());
         Ok(Some(Box::new(move || {
             let mut mixed = Mixed::default();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::arff::Categories;
+use crate::categories::Categories;
 use serde_json::{Value, json};
 
 use crate::error::quote;

@@ -57,7 +57,7 @@ pub(super) fn check_format(out: &Path) -> Result<()> {
 
 pub(super) fn save(dataset: &Dataset, out: &Path, options: &SaveOptions, watcher: &Watcher) -> Result<()> {
     watcher.finish();
-    let notes = dataset.export(out, options)?;
+    let notes = dataset.save(out, options)?;
     let place = if out == Path::new("-") { Path::new("standard output") } else { out };
     console::note(format_args!(
         "Wrote {}, {} and {} to {}",

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use crate::{Event, Observer};
-use demur_data::files::DownloadEvents;
 use demur_data::{Dataset, Summary};
 
 use super::{DataFlags, FolderFlag};
@@ -45,7 +44,7 @@ pub(super) fn run(
     Arguments { data, json, folds, folder, flags }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
-    let dataset = folder.folder().load(&data, &flags.options(), &mut DownloadEvents::new(watcher))?;
+    let dataset = folder.folder().load(&data, &flags.options(), watcher)?;
     watcher.finish();
     let summary = dataset.summary(folds as usize);
     if json {

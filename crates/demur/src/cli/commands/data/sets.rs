@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use demur_data::files::DownloadEvents;
 use demur_data::{Synthetic, catalogue};
 use indicatif::HumanBytes;
 
@@ -125,7 +124,7 @@ fn fetch(names: &[String], folder: &FolderFlag, watcher: &Watcher) -> Result<()>
     names.iter().try_for_each(|name| folder.check(name))?;
     let mut failures = Vec::new();
     for name in names {
-        let fetched = folder.fetch(name, &mut DownloadEvents::new(watcher));
+        let fetched = folder.fetch(name, watcher);
         watcher.finish();
         match fetched {
             Ok(path) => console::print(path.display())?,

@@ -5,7 +5,7 @@ const FEW: usize = 8;
 
 /// The values of a nominal attribute: distinct names in a fixed order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Categories {
+pub(crate) struct Categories {
     names: Vec<String>,
     /// Empty while the names are few.
     positions: HashMap<String, usize>,
@@ -13,12 +13,12 @@ pub struct Categories {
 
 impl Categories {
     /// The names, in order.
-    pub fn names(&self) -> &[String] {
+    pub(crate) fn names(&self) -> &[String] {
         &self.names
     }
 
     /// The position of `name`, which is added at the end if it is new.
-    pub fn insert(&mut self, name: &str) -> usize {
+    pub(crate) fn insert(&mut self, name: &str) -> usize {
         self.exact(name).unwrap_or_else(|| {
             self.names.push(name.to_owned());
             if self.names.len() > FEW {
@@ -32,7 +32,7 @@ impl Categories {
     /// The position of `name`. A whole number is also found if one side has it with `.0` and the other
     /// without, since tools that hold it as a float write it so.
     #[inline]
-    pub fn position(&self, name: &str) -> Option<usize> {
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.exact(name).or_else(|| self.respelled(name))
     }
 
