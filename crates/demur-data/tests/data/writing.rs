@@ -137,7 +137,7 @@ fn a_name_with_an_apostrophe_before_a_formula_survives() {
     dataset.save(folder.path("b.csv"), &Default::default()).unwrap();
     assert_eq!(folder.read("b.csv"), "id,''=y,'=x\n'+4917,7,1\n'=c,3,1\n");
     // Another program does not know of the apostrophe that demur takes off, and the names must still meet.
-    let listed = load("a.csv", text, "labels=tags id='=x").unwrap().labels;
+    let listed = load("a.csv", text, "labels=tags id=id,'=x").unwrap().labels;
     let index = demur_data::NameIndex::new(listed.names());
     assert_eq!(["=a", "'=a", "=b", "'=b"].map(|name| index.find(name).is_some()), [true; 4]);
 }

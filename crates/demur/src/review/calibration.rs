@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Hint, Message, Warning, message};
+use demur_core::Warning;
 use demur_data::files::Seal;
 use demur_decide::calibrate::{Calibrator, Method};
 use ndarray::ArrayView2;
