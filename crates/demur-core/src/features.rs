@@ -17,7 +17,6 @@ pub enum ColumnKind {
 
 /// One feature's name and kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Column {
     /// The name, by which a saved model finds the feature again.
     pub name: String,
@@ -61,12 +60,7 @@ impl Features {
     /// Joins columns and values, and checks that every value suits its column.
     pub fn new(columns: impl Into<Arc<[Column]>>, matrix: impl Into<Matrix>) -> Result<Self, Error> {
         let features = Self { columns: columns.into(), matrix: matrix.into() };
-        if features.columns.len() != features.matrix.columns() {
-            return Err(Error::ColumnCount {
-                names: features.columns.len(),
-                columns: features.matrix.columns(),
-            });
-        }
+        Error::check_names(features.columns.len(), features.matrix.columns())?;
         features.check()?;
         Ok(features)
     }
@@ -85,7 +79,9 @@ impl Features {
             self.matrix.for_each_stored(row, |column, value| {
                 let column = &self.columns[column];
                 if let Some(expected) = column.refuses(value) {
-                    fault.get_or_insert(Error::Value { row, column: column.name.clone(), value, expected });
+                    fault.get_or_insert_with(|| {
+Error(format!("feature {:?} has the value {value} in row {row}; it must be {expected}, or NaN if missing", column.name))
+});
                 }
             });
             fault.take().map_or(Ok(()), Err)?;
@@ -155,8 +151,8 @@ mod tests {
         assert!(Features::new(columns.clone(), array![[f64::NAN, 1.0], [2.0, f64::NAN]]).is_ok());
         for bad in [[f64::INFINITY, 0.0], [0.0, 2.0], [0.0, 0.5], [0.0, -1.0]] {
             let result = Features::new(columns.clone(), array![[0.0, 0.0], bad]);
-            assert!(matches!(result, Err(Error::Value { row: 1, .. })), "{bad:?}");
+            assert!(result.unwrap_err().to_string().contains("in row 1;"), "{bad:?}");
         }
-        assert!(matches!(Features::new(columns, array![[0.0]]), Err(Error::ColumnCount { .. })));
+        assert!(Features::new(columns, array![[0.0]]).unwrap_err().to_string().starts_with("2 names"));
     }
 }

@@ -7,7 +7,6 @@ use crate::{Labels, Random, derive_seed};
 
 /// How rows are dealt into folds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Split {
     /// At random.
     #[default]
@@ -25,7 +24,6 @@ pub enum Split {
 
 /// A test part and its training part.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Fold {
     /// Which repeat of the cross-validation it belongs to, from 0.
     pub repeat: usize,
@@ -73,7 +71,7 @@ impl Fold {
 }
 
 impl Split {
-    /// One repeat's folds: `count` of them, or the [most](Self::most_folds) that there can be.
+    /// One repeat's folds: `count` of them, or the [most](Self::max_folds) that there can be.
     ///
     /// Their sizes differ by at most one row, or as little as whole groups and periods allow.
     ///
@@ -81,7 +79,7 @@ impl Split {
     /// If groups or places in time are given for fewer rows than `labels` has.
     pub fn folds(&self, labels: &Labels, count: usize, seed: u64, repeat: usize) -> Vec<Fold> {
         let rows = labels.rows();
-        let count = count.min(self.most_folds(rows)).max(1);
+        let count = count.min(self.max_folds(rows)).max(1);
         let mut random = Random::new(seed, &["folds", &repeat.to_string()]);
         let mut numbers: Vec<usize> = (0..rows).map(|row| row % count).collect();
         match self {
@@ -95,11 +93,11 @@ impl Split {
     }
 
     /// The most folds that this many rows can be dealt into.
-    pub fn most_folds(&self, rows: usize) -> usize {
+    pub fn max_folds(&self, rows: usize) -> usize {
         match self {
-            Self::Grouped(groups) => together(groups).len(),
+            Self::Grouped(groups) => rows_by_key(groups).len(),
             // The first period is only trained on.
-            Self::Time(places) => together(places).len().saturating_sub(1),
+            Self::Time(places) => rows_by_key(places).len().saturating_sub(1),
             _ => rows,
         }
     }
@@ -125,7 +123,7 @@ impl Split {
     pub fn sample(&self, rows: &[usize], share: f64, seed: u64) -> Vec<usize> {
         let split = self.select(rows);
         let mut units = match &split {
-            Self::Grouped(keys) | Self::Time(keys) => together(keys),
+            Self::Grouped(keys) | Self::Time(keys) => rows_by_key(keys),
             _ => (0..rows.len()).map(|position| vec![position]).collect(),
         };
         if matches!(split, Self::Time(_)) {
@@ -146,7 +144,7 @@ impl Split {
 }
 
 /// The rows that share each key, by increasing key.
-fn together(keys: &[usize]) -> Vec<Vec<usize>> {
+fn rows_by_key(keys: &[usize]) -> Vec<Vec<usize>> {
     let mut rows = BTreeMap::<usize, Vec<usize>>::new();
     for (row, &key) in keys.iter().enumerate() {
         rows.entry(key).or_default().push(row);
@@ -157,7 +155,7 @@ fn together(keys: &[usize]) -> Vec<Vec<usize>> {
 /// Each group, in a random order, joins the fold with the fewest rows. Taking the largest first would even the sizes
 /// out further, but would give every repeat nearly the same folds.
 fn grouped(groups: &[usize], count: usize, random: &mut Random) -> Vec<usize> {
-    let mut members = together(groups);
+    let mut members = rows_by_key(groups);
     random.shuffle(&mut members);
     let mut emptiest: BinaryHeap<_> = (0..count).map(|fold| Reverse((0, fold))).collect();
     let mut numbers = vec![0; groups.len()];
@@ -173,7 +171,7 @@ fn grouped(groups: &[usize], count: usize, random: &mut Random) -> Vec<usize> {
 
 /// Cuts time into `count` + 1 periods of about equal size, and tests on each but the first.
 fn forward(places: &[usize], count: usize, repeat: usize) -> Vec<Fold> {
-    let moments = together(places);
+    let moments = rows_by_key(places);
     let mut folds = Vec::new();
     let mut earlier: Vec<usize> = Vec::new();
     let mut next = 0;
@@ -309,7 +307,7 @@ mod tests {
         for seed in 0..50 {
             let groups = keys(60, seed);
             let split = Split::Grouped(groups.clone());
-            for count in [2, 5, split.most_folds(60)] {
+            for count in [2, 5, split.max_folds(60)] {
                 let folds = split.folds(&labels(60, seed), count, seed, 0);
                 assert_eq!(folds.len(), count);
                 assert_eq!(folds.iter().map(|fold| fold.test.len()).sum::<usize>(), 60);
@@ -326,7 +324,7 @@ mod tests {
         for seed in 0..50 {
             let places = keys(60, seed);
             let split = Split::Time(places.clone());
-            for count in [1, 4, split.most_folds(60)] {
+            for count in [1, 4, split.max_folds(60)] {
                 let folds = split.folds(&labels(60, seed), count, seed, 0);
                 assert_eq!(folds.len(), count);
                 for fold in &folds {

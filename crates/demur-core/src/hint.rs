@@ -2,7 +2,6 @@
 
 /// An argument of a workflow, which each front end spells in its own way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Argument {
     /// The text that marks an abstention.
     AbstainAs,
@@ -120,7 +119,6 @@ impl Argument {
 
 /// The part of a [`Message`](crate::Message) that a front end words.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Hint {
     /// An argument.
     Argument(Argument),

@@ -16,12 +16,10 @@ pub struct Labels {
 impl Labels {
     /// Joins names and values. Each column needs a name of its own.
     pub fn new(names: Vec<String>, values: Array2<Option<bool>>) -> Result<Self, Error> {
-        if names.len() != values.ncols() {
-            return Err(Error::ColumnCount { names: names.len(), columns: values.ncols() });
-        }
+        Error::check_names(names.len(), values.ncols())?;
         let mut seen = HashSet::new();
         if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
-            return Err(Error::DuplicateLabel(name.clone()));
+            return Err(Error(format!("two labels are named {name:?}; rename one of them")));
         }
         Ok(Self { names: names.into(), values })
     }

@@ -29,9 +29,11 @@ mod features;
 mod folds;
 mod hint;
 mod labels;
+mod log_odds;
 mod matrix;
 mod message;
 mod observer;
+pub mod platt;
 mod quote;
 mod random;
 mod sparse;
@@ -44,14 +46,13 @@ pub use features::{Column, ColumnKind, Features};
 pub use folds::{Fold, Split};
 pub use hint::{Argument, Hint};
 pub use labels::Labels;
+pub use log_odds::{MIN_PROBABILITY, log_loss, sigmoid, softplus};
 pub use matrix::Matrix;
 pub use message::Message;
 pub use ndarray;
 pub use observer::{Cancelled, Event, Observer, Silent};
-#[doc(hidden)]
 pub use quote::{quote, some_of};
 pub use random::{Random, derive_seed};
 pub use sparse::SparseMatrix;
-#[doc(hidden)]
 pub use suggest::{closest, unknown};
 pub use warning::{Warning, WarningKind};

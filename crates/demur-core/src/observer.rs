@@ -92,6 +92,26 @@ impl dyn Observer + '_ {
             self.notify(Event::Warning(warning));
         }
     }
+
+    /// An observer that cancels when this one does, and gives its events to `notify` instead.
+    pub fn with_notify(&self, notify: impl Fn(Event<'_>) + Sync) -> impl Observer {
+        WithNotify { inner: self, notify }
+    }
+}
+
+struct WithNotify<'a, F> {
+    inner: &'a dyn Observer,
+    notify: F,
+}
+
+impl<F: Fn(Event<'_>) + Sync> Observer for WithNotify<'_, F> {
+    fn notify(&self, event: Event<'_>) {
+        (self.notify)(event);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.inner.is_cancelled()
+    }
 }
 
 impl<F: Fn(Event<'_>) + Sync> Observer for F {

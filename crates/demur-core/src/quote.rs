@@ -2,10 +2,11 @@
 
 /// A user's text in quotes, for a message: short, and with nothing in it that could steer a terminal.
 pub fn quote(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 80;
     let mut shown = String::from('"');
     for (count, character) in text.chars().enumerate() {
         match character {
-            _ if count == 80 => return shown + "…\"",
+            _ if count == MAX_CHARACTERS => return shown + "…\"",
             _ if character.is_control() => shown.extend(character.escape_debug()),
             _ => shown.push(character),
         }

@@ -25,7 +25,10 @@ impl SparseMatrix {
             else {
                 self.indices.truncate(start);
                 self.values.truncate(start);
-                return Err(Error::SparseIndex { row: self.rows(), index, columns: self.columns });
+                let (row, columns) = (self.rows(), self.columns);
+                return Err(Error(format!(
+                    "sparse row {row} has index {index}; indices must increase and stay below {columns}"
+                )));
             };
             least = index + 1;
             if value != 0.0 {

@@ -4,7 +4,6 @@ use crate::Message;
 
 /// Something that the user should know, and that stops nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Warning {
     /// What it is about.
     pub kind: WarningKind,

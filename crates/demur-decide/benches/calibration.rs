@@ -65,7 +65,7 @@ fn deciding(criterion: &mut Criterion) {
             group.bench_function(loss.to_string(), |bencher| {
                 let (calibrator, p) = &*fitted;
                 let mut profiler =
-                    Profiler::new(&loss, shape.labels).unwrap().through(calibrator.model()).unwrap();
+                    Profiler::new(&loss, shape.labels).unwrap().with_calibrator(calibrator.model()).unwrap();
                 let mut rows = p.as_slice().unwrap().chunks(shape.labels).cycle();
                 bencher.iter(|| {
                     black_box(profiler.profile(rows.next().unwrap()).unwrap().risks()[shape.labels])

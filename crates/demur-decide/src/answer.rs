@@ -56,7 +56,6 @@ impl fmt::Display for Answer {
 
 /// The Bayes-optimal prediction for one row. It is displayed as its answers, such as `1 ? 0`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Prediction {
     /// One answer for each label.
     pub answers: Vec<Answer>,
@@ -81,7 +80,6 @@ impl fmt::Display for Prediction {
 
 /// The Bayes-optimal predictions for many rows; see [`Prediction`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Predictions<A = Answer> {
     /// Rows × labels.
     pub answers: Array2<A>,
@@ -94,7 +92,6 @@ pub struct Predictions<A = Answer> {
 /// What to expect of one row's prediction, if its probabilities are right and its labels independent, or if its
 /// [`LabelDistribution`](crate::LabelDistribution) is right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Outlook {
     /// The number of abstentions.
     pub abstained: usize,

@@ -51,9 +51,9 @@ impl Decider {
         })
     }
 
-    /// The same decider, but each row of probabilities first goes through this model, such as a calibrator.
-    pub fn through(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
-        Ok(Self { profiler: self.profiler.through(model)?, ..self })
+    /// The same decider, but each row of probabilities is first turned into a distribution by this model.
+    pub fn with_calibrator(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
+        Ok(Self { profiler: self.profiler.with_calibrator(model)?, ..self })
     }
 
     /// The same decider, whose answers must then pass these safeguards.
@@ -67,12 +67,8 @@ impl Decider {
         let (loss, labels) = (self.profiler.loss(), self.profiler.labels());
         safeguards.check(labels)?;
         if loss.is_rank() {
-            let fix = "choose a loss that predicts labels, such as hamming";
-            return Err(Error::Unsupported {
-                what: "limiting the applied labels",
-                loss: loss.to_string(),
-                mend: fix,
-            });
+            let hint = "choose a loss that predicts labels, such as hamming";
+            return Err(Error::unsupported("limiting the applied labels", loss, hint));
         }
         if self.charges.on(0..labels).is_infinite() {
             let expected = "left out where thresholds or a limit on applied labels send labels to review";

@@ -158,7 +158,7 @@ fn check_weight(weight: f64) -> Result<(), Error> {
 /// Turns a row of probabilities into a distribution over label sets, as a calibrator does.
 ///
 /// [`Decider`](crate::Decider), [`Sweep`](crate::Sweep), [`Tuner`](crate::Tuner) and
-/// [`Profiler`](crate::Profiler) each take one with `through`, and then judge every row by its distribution.
+/// [`Profiler`](crate::Profiler) each take one with `with_calibrator`, and then judge every row by its distribution.
 pub trait JointModel: fmt::Debug + Send + Sync {
     /// The number of labels.
     fn labels(&self) -> usize;

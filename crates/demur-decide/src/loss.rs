@@ -1,11 +1,10 @@
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::cost::check_label_costs;
 use crate::measure::{Custom, Measure};
-use crate::{Confusion, Cost, Error, PenaltyKind, ZeroDivision};
+use crate::{Confusion, Cost, Error, ZeroDivision};
 
 /// The base loss, which is charged on the decided labels.
 ///
@@ -184,11 +183,6 @@ impl Loss {
         matches!(self.kind, Kind::Rank)
     }
 
-    /// Whether the loss is a count that grows with K (Hamming and rank). All others lie in [0, 1].
-    pub fn is_count(&self) -> bool {
-        self.is_hamming() || self.is_rank()
-    }
-
     /// The most labels that the loss takes.
     pub fn label_limit(&self) -> usize {
         match &self.kind {
@@ -202,12 +196,17 @@ impl Loss {
 
     /// Checks that the loss can be used on this many labels.
     pub fn check(&self, labels: usize) -> Result<(), Error> {
-        let (least, limit) = (if self.is_rank() { 2 } else { 1 }, self.label_limit());
-        if labels < least {
-            return Err(Error::TooFewLabels { loss: self.to_string(), labels, least });
+        let (needed, limit) = (if self.is_rank() { 2 } else { 1 }, self.label_limit());
+        if labels < needed {
+            let plural = if needed == 1 { "" } else { "s" };
+            return Err(Error::Invalid(format!(
+                "the loss {self} needs at least {needed} label{plural}, and got {labels}"
+            )));
         }
         if labels > limit {
-            return Err(Error::TooManyLabels { loss: self.to_string(), labels, limit });
+            return Err(Error::Invalid(format!(
+                "the loss {self} takes at most {limit} labels, and got {labels}; use fewer labels or a cheaper loss"
+            )));
         }
         if let Kind::Hamming(ErrorCosts(Some(costs))) = &self.kind {
             Error::check_count("pairs of error costs, one for each label", labels, costs.len())?;
@@ -227,37 +226,11 @@ impl Loss {
         std::array::from_fn(|step| Cost::trusted((step + 1) as f64 / steps_per_unit, over_k))
     }
 
-    /// The costs worth trying under this penalty. Below them nearly every label is left for review, and above
-    /// them nearly none.
-    pub fn useful_costs(&self, penalty: PenaltyKind, labels: usize) -> RangeInclusive<f64> {
-        let k = labels.max(1) as f64;
-        let (low, high) = match &self.kind {
-            Kind::Hamming(costs) => (costs.worst() / 500.0, costs.worst()),
-            Kind::Rank => (0.01, (k / 4.0).max(1.0)),
-            Kind::Subset => (0.01 / k, 5.0 / k),
-            Kind::Measure(..) => (0.01 / k, 2.5 / k),
-        };
-        match penalty {
-            PenaltyKind::Sep => low..=high,
-            PenaltyKind::Par => 2.0 * low..=2.0 * high,
-            // A row is opened when its whole risk is above the cost, and that risk may all lie in one label.
-            PenaltyKind::Row => match self.kind {
-                Kind::Hamming(_) => low..=high * k,
-                Kind::Rank => low..=(k * (k - 1.0) / 8.0).max(0.25),
-                Kind::Subset | Kind::Measure(..) => 0.01..=1.0,
-            },
-        }
-    }
-
     pub(crate) fn require_hamming(&self, what: &'static str) -> Result<(), Error> {
         if self.is_hamming() {
             return Ok(());
         }
-        Err(Error::Unsupported {
-            what,
-            loss: self.to_string(),
-            mend: "only hamming is decided label by label",
-        })
+        Err(Error::unsupported(what, self, "only hamming is decided label by label"))
     }
 
     /// The cost of being wrong on each label: all 1 unless this is weighted Hamming loss.
@@ -277,10 +250,10 @@ impl FromStr for Loss {
         }
         match name.strip_prefix('f').and_then(|beta| beta.parse().ok()) {
             Some(beta) => Self::f_beta(beta),
-            None => Err(Error::UnknownLoss {
-                name: text.into(),
-                closest: demur_core::closest(text, NAMED.map(|(known, _)| known)),
-            }),
+            None => {
+                let unknown = demur_core::unknown("loss", text, &NAMED.map(|(known, _)| known));
+                Err(Error::Invalid(format!("{unknown}, and F at any other beta, such as f2 or f0.5")))
+            }
         }
     }
 }

@@ -1,17 +1,18 @@
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::cost::check_label_costs;
+use crate::loss::Kind;
 use crate::{Cost, Error, Loss};
 
 /// A penalty before its cost is given: Nguyen and Hüllermeier's two, and whole-row rejection. a is the number of
 /// abstentions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", try_from = "String")]
-#[non_exhaustive]
 pub enum PenaltyKind {
     /// g(a) = a·c: every abstention costs the same.
     Sep,
@@ -34,10 +35,6 @@ impl PenaltyKind {
             Self::Par => "par",
             Self::Row => "row",
         }
-    }
-
-    pub(crate) fn names() -> Vec<&'static str> {
-        Self::ALL.iter().map(|kind| kind.name()).collect()
     }
 
     /// The penalty with this constant in its own formula.
@@ -75,10 +72,8 @@ impl FromStr for PenaltyKind {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let known = Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(name.trim()));
-        known.ok_or_else(|| Error::UnknownPenalty {
-            name: name.into(),
-            closest: demur_core::closest(name, Self::names()),
-        })
+        let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
+        known.ok_or_else(|| Error::Invalid(demur_core::unknown("penalty", name, &names)))
     }
 }
 
@@ -93,6 +88,30 @@ impl TryFrom<String> for PenaltyKind {
 impl fmt::Display for PenaltyKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl Loss {
+    /// The costs worth trying under this penalty. Below them nearly every label is left for review, and above
+    /// them nearly none.
+    pub fn useful_costs(&self, penalty: PenaltyKind, labels: usize) -> RangeInclusive<f64> {
+        let k = labels.max(1) as f64;
+        let (low, high) = match &self.kind {
+            Kind::Hamming(costs) => (costs.worst() / 500.0, costs.worst()),
+            Kind::Rank => (0.01, (k / 4.0).max(1.0)),
+            Kind::Subset => (0.01 / k, 5.0 / k),
+            Kind::Measure(..) => (0.01 / k, 2.5 / k),
+        };
+        match penalty {
+            PenaltyKind::Sep => low..=high,
+            PenaltyKind::Par => 2.0 * low..=2.0 * high,
+            // A row is opened when its whole risk is above the cost, and that risk may all lie in one label.
+            PenaltyKind::Row => match self.kind {
+                Kind::Hamming(_) => low..=high * k,
+                Kind::Rank => low..=(k * (k - 1.0) / 8.0).max(0.25),
+                Kind::Subset | Kind::Measure(..) => 0.01..=1.0,
+            },
+        }
     }
 }
 

@@ -69,7 +69,7 @@ impl Profiler {
     }
 
     /// The same profiler, but each row of probabilities first goes through this model.
-    pub fn through(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
+    pub fn with_calibrator(self, model: Arc<dyn JointModel>) -> Result<Self, Error> {
         Error::check_count("probabilities in a row", model.labels(), self.labels())?;
         Ok(Self { model: Some(model), ..self })
     }
@@ -81,7 +81,7 @@ impl Profiler {
     ) -> Result<Self, Error> {
         let profiler = Self::new(loss, labels)?;
         match model {
-            Some(model) => profiler.through(Arc::clone(model)),
+            Some(model) => profiler.with_calibrator(Arc::clone(model)),
             None => Ok(profiler),
         }
     }

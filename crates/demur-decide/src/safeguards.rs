@@ -7,7 +7,6 @@ use crate::{Answer, Error};
 /// How sure a label's probability must be for an answer to stand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Thresholds {
     /// A 1 needs at least this probability. Above 1, the label is never applied.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +33,6 @@ impl Thresholds {
 
 /// What a [`Decider`](crate::Decider)'s answers must pass. An answer that does not becomes an abstention.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Safeguards {
     /// The most labels to apply in a row. The likeliest are kept, and the thresholds are applied to those.
     pub max_applied: Option<usize>,

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use demur_core::{Labels, Matrix};
+use demur_core::{Labels, Matrix, Silent};
 use linfa::Dataset;
 use linfa::traits::Fit;
 use ndarray::{Array1, Array2, ArrayView1};
@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use crate::plan::{Link, Plan};
 use crate::problem::Problem;
-use crate::progress::UNOBSERVED;
 use crate::{ClassifierParams, Error, Learner};
 
 /// Asks a fitted linfa model for the probability that one row's label is relevant.
@@ -78,14 +77,12 @@ where
 {
     /// Fits a classifier, treating missing and one-class labels as [`Learner::train`] does.
     pub fn train(&self, features: &Matrix, labels: &Labels) -> Result<AdaptedClassifier<M>, Error> {
-        let problem =
-            Problem::new(features, labels, self.learner.chains, self.learner.seed, false, UNOBSERVED)?;
+        let problem = Problem::new(features, labels, self.learner.chains, self.learner.seed, false, &Silent)?;
         let one = |link: &Link| {
             let (inputs, targets) = problem.dense_dataset(link, &problem.signs[link.label]);
-            let failed = |error: E| Error::Base {
-                label: labels.names()[link.label].clone(),
-                message: error.to_string(),
-            };
+            let name = &labels.names()[link.label];
+            let failed =
+                |error: E| Error::Data(format!("the base classifier failed on label {name:?}: {error}"));
             self.base.fit(&Dataset::new(inputs, targets)).map_err(failed)
         };
         // Gathered before the first error is picked, so that it is the same one on any number of threads.
@@ -111,6 +108,11 @@ impl<M: Sync> AdaptedClassifier<M> {
                 probability
             });
         })?;
-        refused.into_inner().map_or(Ok(probabilities), |value| Err(Error::Probability(value)))
+        match refused.into_inner() {
+            None => Ok(probabilities),
+            Some(value) => Err(Error::Data(format!(
+                "the base classifier gave {value} as a probability; it must give a number from 0 to 1"
+            ))),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use demur_core::Matrix;
 
-use crate::fitted::MOST_PADDING;
+use crate::fitted::MAX_PADDING;
 use crate::lbfgs::Shape;
 use crate::problem::stays_sparse;
 use crate::{Base, Kernel, Learner, Logistic, Solver, Svm, svm};
@@ -70,7 +70,7 @@ impl Learner {
 
         let plan = rows * labels + 48.0 * features + links * (256.0 + 2.0 * label_inputs) + narrowed;
         // Weights are held twice while they are rearranged for prediction, with some zeros for the empty columns.
-        let padding = (links * (declared - features)).min((links * features).max(MOST_PADDING as f64));
+        let padding = (links * (declared - features)).min((links * features).max(MAX_PADDING as f64));
         let linear_models = 16.0 * links * (features + label_inputs / 2.0) + 8.0 * padding;
         let svm_rows = 48.0 * rows + if sparse { 16.0 * stored } else { 8.0 * rows * features };
         let dense_copy = 8.0 * rows * inputs;

@@ -1,13 +1,7 @@
 //! What a user chooses, before it is checked.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Error, Learner};
-
 /// Whose code fits the base learner. Both solve the same problem.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Solver {
     /// demur's own solvers, which share work between labels and links.
     #[default]
@@ -17,9 +11,7 @@ pub enum Solver {
 }
 
 /// The kernel of an [`Svm`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Kernel {
     /// exp(−γ‖x − x′‖²). Its memory grows with the square of the rows.
     #[default]
@@ -29,9 +21,7 @@ pub enum Kernel {
 }
 
 /// What an [`Svm`] pays for a row whose margin m = y · score is under 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SvmLoss {
     /// 1 − m.
     #[default]
@@ -128,7 +118,6 @@ impl Default for Svm {
 
 /// The binary learner that is fitted for each label.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Base {
     /// Logistic regression.
     Logistic(Logistic),
@@ -184,60 +173,5 @@ impl Chains {
 impl Default for Chains {
     fn default() -> Self {
         Self::new(50)
-    }
-}
-
-/// The choices that make a [`Learner`]. The default is binary relevance on logistic regression, with seed 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ClassifierParams(pub(crate) Learner);
-
-impl ClassifierParams {
-    /// The base learner: a [`Logistic`] or an [`Svm`].
-    pub fn base(self, base: impl Into<Base>) -> Self {
-        Self(Learner { base: base.into(), ..self.0 })
-    }
-
-    /// Fits an ensemble of chains in place of binary relevance.
-    pub fn chains(self, chains: Chains) -> Self {
-        Self(Learner { chains: Some(chains), ..self.0 })
-    }
-
-    /// The seed of the chains' orders and of the SVM's inner folds.
-    pub fn seed(self, seed: u64) -> Self {
-        Self(self.0.with_seed(seed))
-    }
-
-    /// The learner, if every parameter is in range.
-    pub fn check(self) -> Result<Learner, Error> {
-        let refuse = |name, value: &dyn std::fmt::Debug, expected| {
-            Err(Error::Parameter { name, value: format!("{value:?}"), expected })
-        };
-        let (Base::Logistic(Logistic { c, .. }) | Base::Svm(Svm { c, .. })) = self.0.base;
-        if !(1e-12..=1e12).contains(&c) {
-            return refuse("c", &c, "a positive number, from 1e-12 to 1e12");
-        }
-        if let Base::Svm(Svm { gamma: Some(gamma), kernel, .. }) = self.0.base {
-            if kernel == Kernel::Linear {
-                return refuse("gamma", &gamma, "left out, since the linear kernel has none");
-            }
-            if !(1e-100..=1e100).contains(&gamma) {
-                return refuse("gamma", &gamma, "a positive number, from 1e-100 to 1e100");
-            }
-        }
-        if let Base::Svm(Svm { loss: SvmLoss::SquaredHinge, kernel, solver, .. }) = self.0.base
-            && (kernel, solver) != (Kernel::Linear, Solver::Demur)
-        {
-            return refuse(
-                "svm_loss",
-                &"squared_hinge",
-                "\"hinge\", unless the kernel is linear and the solver is demur's own",
-            );
-        }
-        match self.0.chains {
-            Some(Chains { count, .. }) if !(1..=10_000).contains(&count) => {
-                refuse("chains", &count, "a whole number from 1 to 10000")
-            }
-            _ => Ok(self.0),
-        }
     }
 }

@@ -37,8 +37,8 @@ pub(crate) struct Plan {
     on_probabilities: bool,
 }
 
-/// A link's turn in the prediction of one row.
-pub(crate) struct Step<'a> {
+/// What a link is given, besides the features, when a row is predicted.
+pub(crate) struct LinkInput<'a> {
     /// The link's place in the plan.
     pub(crate) index: usize,
     pub(crate) link: &'a Link,
@@ -103,7 +103,7 @@ impl Plan {
     }
 
     /// Whether a plan read from a file is one that [`Plan::new`] could have made.
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let mut predicted = vec![false; self.labels()];
         let mut used = vec![false; self.links.len()];
         for chain in &self.chains {
@@ -131,9 +131,7 @@ impl Plan {
         features: &Matrix,
         predict: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<Array2<f64>, Error> {
-        if features.columns() != self.features {
-            return Err(Error::FeatureCount { expected: self.features, found: features.columns() });
-        }
+        Error::check_width(self.features, features.columns())?;
         check_values(features)?;
         let mut outputs = vec![0.0; features.rows() * self.labels()];
         let blocks = outputs.par_chunks_mut(BLOCK * self.labels()).enumerate();
@@ -142,7 +140,7 @@ impl Plan {
     }
 
     /// Walks the chains for each row of `outputs`. `probability(row, step)` is one link's output.
-    pub(crate) fn walk(&self, outputs: &mut [f64], mut probability: impl FnMut(usize, Step<'_>) -> f64) {
+    pub(crate) fn walk(&self, outputs: &mut [f64], mut probability: impl FnMut(usize, LinkInput<'_>) -> f64) {
         let mut inputs = vec![0.0; self.labels()];
         let mut votes = vec![0.0; self.labels()];
         for &index in self.chains.iter().flatten() {
@@ -153,7 +151,7 @@ impl Plan {
                 let mut previous = None;
                 for &index in chain {
                     let link = &self.links[index];
-                    let p = probability(row, Step { index, link, previous, inputs: &inputs });
+                    let p = probability(row, LinkInput { index, link, previous, inputs: &inputs });
                     inputs[link.label] = if self.on_probabilities { p } else { f64::from(p > 0.5) };
                     output[link.label] += p;
                     previous = Some(link.label);

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use demur_core::{Labels, Matrix};
+use demur_core::{Labels, Matrix, Observer};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use crate::plan::{Link, Plan};
-use crate::progress::{Callback, Progress};
+use crate::progress::Progress;
 use crate::values::check_values;
 use crate::{Chains, Error, columns};
 
@@ -38,14 +38,9 @@ impl<'a> Problem<'a> {
         chains: Option<Chains>,
         seed: u64,
         narrow: bool,
-        callback: Callback<'a>,
+        observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
-        if features.rows() != labels.rows() {
-            return Err(Error::RowCount { features: features.rows(), labels: labels.rows() });
-        }
-        if labels.rows() == 0 || labels.count() == 0 {
-            return Err(Error::Empty { rows: labels.rows(), labels: labels.count() });
-        }
+        Error::check_training_rows(features.rows(), labels)?;
         check_values(features)?;
 
         let values = labels.values();
@@ -76,7 +71,7 @@ impl<'a> Problem<'a> {
         };
         let centres = centres(&features);
         let moved = (0..centres.len()).filter(|&column| centres[column] != 0.0).collect();
-        let progress = Progress::start(callback, plan.links.len())?;
+        let progress = Progress::new(observer, plan.links.len());
         Ok(Self { features, columns, sparse, plan, seed, signs, frequencies, centres, moved, progress })
     }
 

@@ -1,49 +1,21 @@
-//! What the solvers tell the caller while they work, and the caller's wish to stop.
+//! What the solvers tell the caller while they work.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::Error;
-
-/// Is told how many links are done, of how many.
-pub(crate) type Callback<'a> = &'a (dyn Fn(usize, usize) -> ControlFlow<()> + Sync);
-
-/// The callback of a caller who does not watch.
-pub(crate) const UNOBSERVED: Callback<'static> = &|_, _| ControlFlow::Continue(());
-
-/// The callback has asked training to stop.
-#[derive(Debug)]
-pub(crate) struct Cancelled;
-
-impl From<Cancelled> for Error {
-    fn from(_: Cancelled) -> Self {
-        Self::Cancelled
-    }
-}
+use demur_core::{Cancelled, Observer};
 
 pub(crate) struct Progress<'a> {
-    callback: Callback<'a>,
-    total: usize,
-    /// Its lock is held through each call of the callback, which thus sees rising numbers.
+    observer: &'a dyn Observer,
+    links: usize,
+    /// Its lock is held while the observer is told, which thus sees rising shares.
     done: Mutex<usize>,
-    cancelled: AtomicBool,
     unconverged: Mutex<BTreeSet<usize>>,
 }
 
 impl<'a> Progress<'a> {
-    /// Tells the callback that none of `total` links is done.
-    pub(crate) fn start(callback: Callback<'a>, total: usize) -> Result<Self, Cancelled> {
-        let progress = Self {
-            callback,
-            total,
-            done: Mutex::new(0),
-            cancelled: AtomicBool::new(false),
-            unconverged: Mutex::default(),
-        };
-        progress.poll()?;
-        Ok(progress)
+    pub(crate) fn new(observer: &'a dyn Observer, links: usize) -> Self {
+        Self { observer, links, done: Mutex::new(0), unconverged: Mutex::default() }
     }
 
     /// Records that one of a label's links is fitted.
@@ -53,27 +25,12 @@ impl<'a> Progress<'a> {
         }
         let mut done = lock(&self.done);
         *done += 1;
-        self.call(*done);
-        self.outcome()
+        self.observer.step("training", *done as f64 / self.links as f64)
     }
 
-    /// Asks whether to go on. Solvers call it between their steps, since one link can take minutes.
-    pub(crate) fn poll(&self) -> Result<(), Cancelled> {
-        // If another thread is asking just now, its answer will do.
-        if let Ok(done) = self.done.try_lock() {
-            self.call(*done);
-        }
-        self.outcome()
-    }
-
-    fn call(&self, done: usize) {
-        if !self.cancelled.load(Relaxed) && (self.callback)(done, self.total).is_break() {
-            self.cancelled.store(true, Relaxed);
-        }
-    }
-
-    fn outcome(&self) -> Result<(), Cancelled> {
-        if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    /// Solvers call this between their steps, since one link can take minutes.
+    pub(crate) fn check_cancelled(&self) -> Result<(), Cancelled> {
+        self.observer.check_cancelled()
     }
 
     /// The labels, rising, of which some link stopped short of its tolerance.

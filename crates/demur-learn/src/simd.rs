@@ -95,10 +95,6 @@ vectorised! {
     }
 }
 
-pub(crate) fn sigmoid(score: f64) -> f64 {
-    1.0 / (1.0 + (-score).exp())
-}
-
 /// Asks the processor to load the cache line that holds this value.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]

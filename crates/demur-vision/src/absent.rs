@@ -6,15 +6,10 @@ use std::path::PathBuf;
 use demur_core::Labels;
 use ndarray::Array2;
 
-use crate::{Error, Observer, Options};
-
-/// Says that this build cannot train on images, and how to get one that can.
-pub fn available() -> Result<(), Error> {
-    Err(Error::NotBuilt)
-}
+use crate::{Error, Notify, Options};
 
 /// Reads every image and the weights. Without the feature `vision`, it gives [`Error::NotBuilt`].
-pub fn check(_options: &Options, _images: &[PathBuf], _observer: Observer) -> Result<Inputs, Error> {
+pub fn check(_options: &Options, _images: &[PathBuf], _notify: Notify) -> Result<Inputs, Error> {
     Err(Error::NotBuilt)
 }
 
@@ -44,7 +39,7 @@ impl Inputs {
     }
 
     /// Runs the frozen part on every image.
-    pub fn prepare(&self, _observer: Observer) -> Result<Prepared, Error> {
+    pub fn prepare(&self, _notify: Notify) -> Result<Prepared, Error> {
         match self.0 {}
     }
 }
@@ -54,11 +49,6 @@ impl Inputs {
 pub struct Prepared(Infallible);
 
 impl Prepared {
-    /// The number of images.
-    pub fn rows(&self) -> usize {
-        match self.0 {}
-    }
-
     /// The bytes to keep.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         match self.0 {}
@@ -85,29 +75,18 @@ impl<'a> Member<'a> {
         Ok(Self(prepared))
     }
 
-    /// Trains on these images.
-    pub fn train(&mut self, _rows: &[usize], _labels: &Labels, _observer: Observer) -> Result<(), Error> {
-        match self.0.0 {}
+    /// The same network, whose training this observer can cancel.
+    pub fn cancelled_by(self, _observer: &'a dyn demur_core::Observer) -> Self {
+        self
     }
 
-    /// The same, until `is_cancelled` is true.
-    pub fn train_cancellable(
-        &mut self,
-        _rows: &[usize],
-        _labels: &Labels,
-        _observer: Observer,
-        _is_cancelled: &dyn Fn() -> bool,
-    ) -> Result<(), Error> {
+    /// Trains on these images.
+    pub fn train(&mut self, _rows: &[usize], _labels: &Labels, _notify: Notify) -> Result<Vec<f64>, Error> {
         match self.0.0 {}
     }
 
     /// The probabilities for these images.
     pub fn predict(&self, _rows: &[usize]) -> Result<Array2<f64>, Error> {
-        match self.0.0 {}
-    }
-
-    /// The trainable weights as a safetensors file.
-    pub fn to_safetensors(&self) -> Result<Vec<u8>, Error> {
         match self.0.0 {}
     }
 }

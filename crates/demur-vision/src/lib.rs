@@ -27,7 +27,7 @@
 //!     let mut sum = Array2::zeros((test.len(), labels.count()));
 //!     for seed in 0..options.members() as u64 {
 //!         let mut member = Member::new(options, &prepared, labels.count(), seed)?;
-//!         member.train(train, labels, &|progress| eprintln!("{progress:?}"))?;
+//!         member.train(train, labels, &|event| eprintln!("{event:?}"))?;
 //!         sum += &member.predict(test)?;
 //!     }
 //!     Ok(sum / options.members() as f64)
@@ -39,9 +39,10 @@
 mod engine;
 mod error;
 mod options;
-mod progress;
 
-pub use engine::{Inputs, Member, Prepared, available, check, fetch_weights};
+pub use engine::{Inputs, Member, Prepared, check, fetch_weights};
 pub use error::Error;
 pub use options::Options;
-pub use progress::{Observer, Progress};
+
+/// Is told how far a long step has come, possibly from several threads.
+pub type Notify<'a> = &'a (dyn Fn(demur_core::Event<'_>) + Sync);

@@ -49,7 +49,7 @@ impl Default for Options {
 impl Options {
     /// Sets one option from its text. A value that is refused changes nothing.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
-        let invalid = |expected| Error::InvalidOption { key: key.into(), value: value.into(), expected };
+        let invalid = |expected: &str| Error::Invalid(format!("`{key}` must be {expected}, not `{value}`"));
         let text = value.trim();
         let count =
             || text.parse().ok().filter(|&n| n > 0).ok_or_else(|| invalid("a whole number from 1 up"));
@@ -88,7 +88,7 @@ impl Options {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => format!("its options are {}", keys.join(", ")),
                 };
-                return Err(Error::UnknownOption { key: key.into(), hint });
+                return Err(Error::Invalid(format!("the image learner has no option `{key}`; {hint}")));
             }
         }
         Ok(())

@@ -8,11 +8,10 @@ use crate::calibrate::Method;
 
 /// The share of Platt's log-loss that the joint method must save. On real scores, gains of 1 to 2 % were well above
 /// their standard errors and still made decisions slightly worse, and the search is far slower.
-const LEAST_JOINT_GAIN: f64 = 0.03;
+const MIN_JOINT_GAIN: f64 = 0.03;
 
 /// How each method did on rows that it did not fit, and which was chosen. It is displayed as a sentence that says why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Account {
     /// The calibrator's method.
     pub chosen: Method,
@@ -31,7 +30,6 @@ pub struct Account {
 /// Why a method was chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Reason {
     /// The caller named it.
     Named,
@@ -47,7 +45,6 @@ pub enum Reason {
 
 /// One method's cross-validated log-loss, in nats. A wrong probability of 0 or 1 counts as 1e-15 away from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Candidate {
     /// The method.
     pub method: Method,
@@ -65,7 +62,6 @@ pub struct Candidate {
 
 /// A mean over rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Estimate {
     /// The mean.
     pub mean: f64,
@@ -106,7 +102,7 @@ pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
         let Some(gain) = candidate.gain_over_platt.filter(|gain| gain.is_clearly_positive()) else {
             continue;
         };
-        if candidate.method == Method::Joint && gain.mean < LEAST_JOINT_GAIN * platt.set_log_loss.mean {
+        if candidate.method == Method::Joint && gain.mean < MIN_JOINT_GAIN * platt.set_log_loss.mean {
             if reason == Reason::NothingBeatsPlatt {
                 reason = Reason::JointGainsLittle;
             }
@@ -132,7 +128,7 @@ impl fmt::Display for Account {
             Reason::JointGainsLittle => write!(
                 f,
                 "since joint lowers the log-loss of whole label sets by under {:.0}%, too little to improve decisions",
-                100.0 * LEAST_JOINT_GAIN
+                100.0 * MIN_JOINT_GAIN
             ),
             Reason::BeatsPlatt => {
                 f.write_str("since it predicts whole label sets better than platt")?;

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::{Decider, JointModel, LabelDistribution, Loss, Penalty};
 use demur_core::{Cancelled, Observer};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::calibrate::Method;
 use crate::calibrate::isotonic::Isotonic;
 use crate::calibrate::joint::Joint;
 use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::Sample;
 use crate::calibrate::stored::require;
-use crate::calibrate::{Error, Method};
+use crate::{Decider, Error, JointModel, LabelDistribution, Loss, Penalty};
 
 /// Turns a model's probabilities into better ones, or into a distribution over label sets. It is cheap to clone.
 ///
@@ -54,7 +54,11 @@ impl Calibrator {
         let mut sorted = order.to_vec();
         sorted.sort_unstable();
         if !sorted.into_iter().eq(0..self.labels()) {
-            return Err(Error::Order(self.labels()));
+            return Err(Error::setting(
+                "an order of labels",
+                format!("{order:?}"),
+                "each label's index, once",
+            ));
         }
         let map = match &*self.map {
             Map::None { labels } => Map::None { labels: *labels },
@@ -71,7 +75,7 @@ impl Calibrator {
     /// were to [`Self::decider`].
     pub fn marginals(&self, probabilities: ArrayView2<'_, f64>) -> Result<Array2<f64>, Error> {
         let labels = self.labels();
-        crate::Error::check_matrix(probabilities, labels)?;
+        Error::check_matrix(probabilities, labels)?;
         let mut values: Vec<f64> = probabilities.iter().copied().collect();
         values.par_chunks_mut(labels).with_min_len(16).try_for_each_with(
             LabelDistribution::new(labels),
@@ -86,11 +90,11 @@ impl Calibrator {
 
     /// A decider that takes uncalibrated probabilities, and decides by what this calibrator makes of them.
     pub fn decider(&self, loss: &Loss, penalty: &Penalty) -> Result<Decider, Error> {
-        Ok(Decider::new(loss, penalty, self.labels())?.through(self.model())?)
+        Decider::new(loss, penalty, self.labels())?.with_calibrator(self.model())
     }
 
     /// This calibrator as the model that a [`Sweep`](crate::Sweep), a [`Tuner`](crate::Tuner) or a
-    /// [`Profiler`](crate::Profiler) goes `through`.
+    /// [`Profiler`](crate::Profiler) takes in `with_calibrator`.
     pub fn model(&self) -> Arc<dyn JointModel> {
         self.map.clone()
     }
@@ -154,7 +158,7 @@ impl Map {
         &self,
         probabilities: &[f64],
         distribution: &mut LabelDistribution,
-    ) -> Result<Vec<f64>, crate::Error> {
+    ) -> Result<Vec<f64>, Error> {
         distribution.clear();
         self.fill(probabilities, distribution)?;
         distribution.marginals()
@@ -181,9 +185,9 @@ impl JointModel for Map {
         }
     }
 
-    fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), crate::Error> {
+    fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), Error> {
         // Anyone can call this through `Calibrator::model`.
-        crate::Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
+        Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
         let labels = probabilities.iter().enumerate();
         let calibrated: Vec<f64> = match self {
             Self::None { .. } => probabilities.to_vec(),

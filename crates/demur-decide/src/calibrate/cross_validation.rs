@@ -1,17 +1,16 @@
 //! Scoring methods on rows that they did not fit.
 
-use crate::LabelDistribution;
-use demur_core::{Observer, Random};
+use demur_core::{Observer, Random, log_loss};
 use rayon::prelude::*;
 
 use crate::calibrate::calibrator::{Fitter, Map};
-use crate::calibrate::log_odds::log_loss;
 use crate::calibrate::sample::{HeldOut, Sample};
-use crate::calibrate::{Candidate, Error, Estimate, Method};
+use crate::calibrate::{Candidate, Estimate, Method};
+use crate::{Error, LabelDistribution};
 
 const FOLDS: usize = 5;
 /// With fewer rows than this, a standard error means nothing.
-const FEWEST_ROWS: usize = 10;
+const MIN_ROWS: usize = 10;
 /// No further fold is scored once this many rows are. They tell the methods apart, and each fold costs a whole fit.
 const ENOUGH_SCORED_ROWS: usize = 10_000;
 /// Rows are scored this many at a time, which bounds the memory.
@@ -30,7 +29,7 @@ impl Folds {
         let mut distinct: Vec<usize> = rows.iter().map(|&row| group(row)).collect();
         distinct.sort_unstable();
         distinct.dedup();
-        if rows.len() < FEWEST_ROWS || distinct.len() < 2 {
+        if rows.len() < MIN_ROWS || distinct.len() < 2 {
             return Self { rows: Vec::new(), scored: 0 };
         }
         // Files are often sorted, or repeat with some period.

@@ -1,15 +1,16 @@
 //! Isotonic regression: for each label, the rising step function nearest to the truth, by pooling adjacent violators.
 //! The middles of its steps are then joined by straight lines in the log-odds.
 
+use demur_core::sigmoid;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::calibrate::log_odds::{Clip, sigmoid};
-use crate::calibrate::sample::{Column, Sample};
-use crate::calibrate::stored::{check_parameters, in_order, require};
+use crate::calibrate::clip::Clip;
+use crate::calibrate::sample::{LabelSample, Sample};
+use crate::calibrate::stored::{check_parameters, reordered, require};
 
-/// The weight of a made-up positive at the bottom and a made-up negative at the top, which keep a curve off 0 and 1.
-const MADE_UP: f64 = 0.5;
+/// The weight of a pseudo-positive at the bottom and a pseudo-negative at the top, which keep a curve off 0 and 1.
+const PSEUDO_COUNT: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +37,7 @@ impl Isotonic {
     }
 
     pub(crate) fn reordered(&self, order: &[usize]) -> Self {
-        Self { clip: self.clip, curves: in_order(&self.curves, order) }
+        Self { clip: self.clip, curves: reordered(&self.curves, order) }
     }
 
     pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {
@@ -80,7 +81,7 @@ impl Block {
 }
 
 impl Curve {
-    fn fit(column: &Column) -> Self {
+    fn fit(column: &LabelSample) -> Self {
         let positives = column.positives.iter().map(|&log_odds| (log_odds, true));
         let mut cases: Vec<_> =
             positives.chain(column.negatives.iter().map(|&log_odds| (log_odds, false))).collect();
@@ -92,12 +93,12 @@ impl Curve {
             let positives = equal.iter().filter(|(_, relevant)| *relevant).count() as f64;
             let mut block = Block { rows: equal.len() as f64, positives, log_odds: equal[0].0 };
             if seen == 0 {
-                block.rows += MADE_UP;
-                block.positives += MADE_UP;
+                block.rows += PSEUDO_COUNT;
+                block.positives += PSEUDO_COUNT;
             }
             seen += equal.len();
             if seen == cases.len() {
-                block.rows += MADE_UP;
+                block.rows += PSEUDO_COUNT;
             }
             while let Some(below) = blocks.pop_if(|below| below.probability() >= block.probability()) {
                 block = below.pooled(block);

@@ -3,12 +3,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::calibrate::Error;
+use crate::Error;
 
 /// How probabilities are calibrated. It is parsed from, displayed as and serialised as its name in lower case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-#[non_exhaustive]
 pub enum Method {
     /// Platt, unless another method is better by more than one standard error in the cross-validated log-loss of
     /// whole label sets. The joint method must also be better by 3 %.
@@ -43,9 +42,8 @@ impl FromStr for Method {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let known = Self::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name.trim()));
-        known.ok_or_else(|| Error::UnknownMethod {
-            name: name.into(),
-            closest: demur_core::closest(name, Self::ALL.map(Self::name)),
+        known.ok_or_else(|| {
+            Error::Invalid(demur_core::unknown("calibration method", name, &Self::ALL.map(Self::name)))
         })
     }
 }

@@ -27,11 +27,10 @@
 
 mod account;
 mod calibrator;
+mod clip;
 mod cross_validation;
-mod error;
 mod isotonic;
 mod joint;
-mod log_odds;
 mod method;
 mod params;
 mod platt;
@@ -41,7 +40,6 @@ mod weakness;
 
 pub use account::{Account, Candidate, Estimate, Reason};
 pub use calibrator::Calibrator;
-pub use error::Error;
 pub use method::Method;
 pub use params::{CalibratorParams, Fit};
 pub use weakness::Weakness;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::LabelDistribution;
 use demur_core::{Observer, Warning};
 use ndarray::ArrayView2;
 
@@ -10,7 +9,8 @@ use crate::calibrate::account::choose;
 use crate::calibrate::calibrator::Fitter;
 use crate::calibrate::cross_validation::{Folds, cross_validate};
 use crate::calibrate::sample::{HeldOut, Sample};
-use crate::calibrate::{Account, Calibrator, Error, Method, Reason, Weakness};
+use crate::calibrate::{Account, Calibrator, Method, Reason, Weakness};
+use crate::{Error, LabelDistribution};
 
 /// How to fit a [`Calibrator`].
 #[derive(Clone, Debug)]
@@ -22,7 +22,6 @@ pub struct CalibratorParams {
 
 /// A calibrator, and what is known of its quality.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Fit {
     /// The calibrator, fitted on all rows.
     pub calibrator: Calibrator,
@@ -68,15 +67,19 @@ impl CalibratorParams {
     ) -> Result<Fit, Error> {
         let held_out = HeldOut::new(probabilities.view(), truth.view())?;
         if let Some(groups) = &self.groups {
-            crate::Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
+            Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
         }
         let (labels, limit) = (held_out.labels(), LabelDistribution::LABEL_LIMIT);
         if self.method == Method::Joint && labels > limit {
-            return Err(Error::TooManyLabels { labels, limit });
+            return Err(Error::Invalid(format!(
+                "the joint calibrator takes at most {limit} labels, and got {labels}; use platt or auto"
+            )));
         }
         let rows = held_out.rows_with_truth();
         if rows.is_empty() {
-            return Err(Error::NoTruth);
+            return Err(Error::Invalid(
+                "a calibrator cannot be fitted without a row whose true labels are known".into(),
+            ));
         }
 
         let account = if self.wants_account || self.method == Method::Auto {

@@ -1,10 +1,10 @@
 //! The rows that a calibrator is fitted on.
 
-use crate::Error;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use crate::calibrate::log_odds::Clip;
+use crate::Error;
+use crate::calibrate::clip::Clip;
 
 /// All held-out rows, checked.
 #[derive(Clone, Copy)]
@@ -41,12 +41,12 @@ pub(crate) struct Sample {
     pub(crate) log_odds: Vec<f64>,
     pub(crate) truth: Vec<Option<bool>>,
     /// The same again, label by label.
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<LabelSample>,
 }
 
 /// One label's log-odds, by its truth.
 #[derive(Clone, Default)]
-pub(crate) struct Column {
+pub(crate) struct LabelSample {
     pub(crate) positives: Vec<f64>,
     pub(crate) negatives: Vec<f64>,
 }
@@ -63,7 +63,7 @@ impl Sample {
         let clip = Clip::fit(log_odds.iter().copied());
         log_odds.par_iter_mut().with_min_len(4_096).for_each(|value| *value = clip.log_odds(*value));
 
-        let mut columns = vec![Column::default(); labels];
+        let mut columns = vec![LabelSample::default(); labels];
         for (log_odds, truth) in log_odds.chunks(labels).zip(truth.chunks(labels)) {
             for (label, column) in columns.iter_mut().enumerate() {
                 match truth[label] {

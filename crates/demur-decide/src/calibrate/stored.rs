@@ -12,6 +12,6 @@ pub(crate) fn check_parameters(values: &[f64], labels: usize) -> Result<(), &'st
 }
 
 /// A list with an entry for each label, in a new order of the labels.
-pub(crate) fn in_order<T: Clone>(values: &[T], order: &[usize]) -> Vec<T> {
+pub(crate) fn reordered<T: Clone>(values: &[T], order: &[usize]) -> Vec<T> {
     order.iter().map(|&label| values[label].clone()).collect()
 }

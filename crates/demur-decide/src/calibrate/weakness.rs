@@ -13,7 +13,6 @@ const FEW_ROWS: usize = 100;
 /// A reason to trust a calibrator less. Labels are given by position.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Weakness {
     /// It was fitted on this many rows, which is under 100.
     FewRows(usize),

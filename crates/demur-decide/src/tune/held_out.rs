@@ -53,7 +53,7 @@ impl<'a> HeldOut<'a> {
         Error::check_truth(truth, probabilities)?;
         let probabilities = Profiler::with_model(loss, labels, model.as_ref())?.check_rows(probabilities)?;
         if rows == 0 {
-            return Err(Error::NothingToTune("held-out rows"));
+            return Err(Error::Invalid("a cost cannot be chosen without held-out rows".into()));
         }
         Ok(Self {
             probabilities,

@@ -128,7 +128,7 @@ impl Tuner {
     pub fn check(&self) -> Result<(), Error> {
         self.settings.check()?;
         if self.targets.is_empty() {
-            return Err(Error::NothingToTune("a target"));
+            return Err(Error::Invalid("a cost cannot be chosen without a target".into()));
         }
         self.targets.iter().try_for_each(|target| target.check())
     }

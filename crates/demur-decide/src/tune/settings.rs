@@ -32,7 +32,7 @@ impl Settings {
         if self.loss.is_rank() {
             let fix =
                 "the targets count wrong labels, so choose a loss that predicts labels, such as hamming";
-            return Err(Error::Unsupported { what: "tuning", loss: self.loss.to_string(), mend: fix });
+            return Err(Error::unsupported("tuning", &self.loss, fix));
         }
         if !(self.confidence > 0.0 && self.confidence < 1.0) {
             return Err(Error::setting(

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use demur_core::ndarray::{Array2, Axis};
 use demur_core::{Event, Observer, Silent};
-use demur_decide::calibrate::{CalibratorParams, Error, Method, Reason, Weakness};
+use demur_decide::Error;
+use demur_decide::calibrate::{CalibratorParams, Method, Reason, Weakness};
 
 use crate::synthetic::{Rows, sigmoid};
 

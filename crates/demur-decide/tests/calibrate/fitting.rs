@@ -1,7 +1,7 @@
 //! Each method against its own objective, written out plainly.
 
 use demur_core::ndarray::{Array2, Axis, array};
-use demur_decide::calibrate::{Calibrator, Error, Method};
+use demur_decide::calibrate::{Calibrator, Method};
 use demur_decide::{Cost, Decider, Loss, Penalty, Rule, Sweep, evaluate};
 use serde::Deserialize;
 
@@ -182,7 +182,7 @@ fn a_reordered_calibrator_takes_reordered_columns() {
             calibrator.reordered(&order).unwrap().marginals(rows.p.select(Axis(1), &order).view()).unwrap();
         assert!((found - expected).iter().all(|difference| difference.abs() < 1e-14), "{method}");
         for bad in [&[0, 1, 2][..], &[0, 1, 2, 2], &[0, 1, 2, 4]] {
-            assert_eq!(calibrator.reordered(bad), Err(Error::Order(4)));
+            assert!(calibrator.reordered(bad).unwrap_err().to_string().contains("an order of labels"));
         }
     }
 }

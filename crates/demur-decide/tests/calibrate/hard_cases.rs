@@ -2,8 +2,8 @@
 
 use demur_core::Silent;
 use demur_core::ndarray::{Array2, array};
-use demur_decide::calibrate::{CalibratorParams, Error, Fit, Method, Weakness};
-use demur_decide::{Cost, Loss, Penalty, Sweep};
+use demur_decide::calibrate::{CalibratorParams, Fit, Method, Weakness};
+use demur_decide::{Cost, Error, Loss, Penalty, Sweep};
 
 use crate::synthetic::{METHODS, Rows, sigmoid};
 
@@ -137,9 +137,13 @@ fn bad_input_is_refused() {
         calibration.fit(p.view(), truth.view(), &Silent).unwrap_err()
     };
     let auto = || CalibratorParams::new(Method::Auto);
-    assert_eq!(refusal(auto(), array![[0.5]], array![[None]]), Error::NoTruth);
-    assert_eq!(refusal(auto(), Array2::zeros((0, 3)), Array2::default((0, 3))), Error::NoTruth);
-    assert_eq!(refusal(auto(), Array2::zeros((3, 0)), Array2::default((3, 0))), Error::NoTruth);
+    assert!(refusal(auto(), array![[0.5]], array![[None]]).to_string().contains("without a row"));
+    assert!(
+        refusal(auto(), Array2::zeros((0, 3)), Array2::default((0, 3))).to_string().contains("without a row")
+    );
+    assert!(
+        refusal(auto(), Array2::zeros((3, 0)), Array2::default((3, 0))).to_string().contains("without a row")
+    );
     assert!(
         refusal(auto(), array![[f64::NAN]], array![[Some(true)]]).to_string().contains("between 0 and 1")
     );
@@ -162,7 +166,7 @@ fn bad_input_is_refused() {
     );
     assert!(matches!(
         refusal(CalibratorParams::new(Method::Joint), wide.p, wide.truth),
-        Error::TooManyLabels { .. }
+        Error::Invalid(message) if message.contains("at most 1000")
     ));
 
     let calibrator = Rows::dependent(50, 3).calibrator(Method::Joint);

@@ -231,7 +231,7 @@ fn every_penalty_decides_and_scores_through_a_model() {
         }
         for penalty in penalties {
             let plain = Decider::new(&loss, &penalty, K).unwrap();
-            let decider = plain.clone().through(model.clone()).unwrap();
+            let decider = plain.clone().with_calibrator(model.clone()).unwrap();
             let plan = Sweep::new(&loss).rules(&[Rule::Optimal(penalty.clone())]).through(model.clone());
             let run = |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -292,10 +292,16 @@ fn bad_distributions_are_refused() {
         assert!(distribution.add_set(&[0], weight).is_err());
         assert!(distribution.set_independent(&[0.5; 3], weight).is_err());
     }
-    assert!(matches!(distribution.set_independent(&[0.5; 2], 1.0), Err(Error::Shape { .. })));
+    assert!(
+        matches!(distribution.set_independent(&[0.5; 2], 1.0), Err(Error::Invalid(message)) if message.contains("expected"))
+    );
     assert!(matches!(distribution.set_independent(&[0.5, 0.5, 1.5], 1.0), Err(Error::Probability { .. })));
-    assert!(matches!(decider.decide_distribution(&LabelDistribution::new(2)), Err(Error::Shape { .. })));
-    assert!(matches!(decider.through(Arc::new(Neighbours(4))), Err(Error::Shape { .. })));
+    assert!(
+        matches!(decider.decide_distribution(&LabelDistribution::new(2)), Err(Error::Invalid(message)) if message.contains("expected"))
+    );
+    assert!(
+        matches!(decider.with_calibrator(Arc::new(Neighbours(4))), Err(Error::Invalid(message)) if message.contains("expected"))
+    );
 
     let too_wide = LabelDistribution::new(LabelDistribution::LABEL_LIMIT + 1).add_set(&[0], 1.0);
     assert!(

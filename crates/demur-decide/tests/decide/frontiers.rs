@@ -36,7 +36,7 @@ impl Case<'_> {
             .with_open_cost(Cost::new(self.open_cost).unwrap());
         let mut decider = Decider::new(&self.definition.loss(), &penalty, self.p.ncols()).unwrap();
         if let Some(model) = &self.model {
-            decider = decider.through(model.clone()).unwrap();
+            decider = decider.with_calibrator(model.clone()).unwrap();
         }
         let known_rows = self.truth.rows().into_iter().filter(|row| row.iter().any(Option::is_some)).count();
         let mut outcome = Outcome { labels: 0, rows: 0, loss: 0.0 };
@@ -62,7 +62,7 @@ impl Case<'_> {
         };
         let mut profiler = Profiler::new(&self.definition.loss(), labels).unwrap();
         if let Some(model) = &self.model {
-            profiler = profiler.through(model.clone()).unwrap();
+            profiler = profiler.with_calibrator(model.clone()).unwrap();
         }
         let mut crossings = vec![0.0, 1e3];
         for p in self.p.rows() {

@@ -88,5 +88,5 @@ fn bad_probabilities_and_shapes_are_errors() {
     let truth = array![[Some(true), None]];
     let refusal = |p: Array2<f64>| metrics(p.view(), truth.view(), ZeroDivision::Zero).unwrap_err();
     assert!(matches!(refusal(array![[0.5, f64::NAN]]), Error::Probability { row: 0, label: 1, .. }));
-    assert!(matches!(refusal(array![[0.5]]), Error::Shape { .. }));
+    assert!(matches!(refusal(array![[0.5]]), Error::Invalid(message) if message.contains("expected")));
 }

@@ -73,8 +73,11 @@ fn each_loss_takes_983_labels_and_refuses_past_its_limit() {
         let prediction = Decider::new(&loss, &Penalty::cap(10), 983).unwrap().decide(&row).unwrap();
         assert!(prediction.outlook.abstained <= 10 && prediction.outlook.expected_loss >= 0.0, "{name}");
         let refusal = Decider::new(&loss, &Penalty::FREE, loss.label_limit() + 1);
-        assert!(matches!(refusal, Err(Error::TooManyLabels { .. })), "{name}");
-        assert!(matches!(loss.check(0), Err(Error::TooFewLabels { .. })), "{name}");
+        assert!(matches!(refusal, Err(Error::Invalid(message)) if message.contains("at most")), "{name}");
+        assert!(
+            matches!(loss.check(0), Err(Error::Invalid(message)) if message.contains("at least")),
+            "{name}"
+        );
         assert_eq!(loss.check(1).is_err(), name == "rank");
     }
 }
@@ -86,17 +89,21 @@ fn bad_probabilities_and_shapes_are_errors() {
         let error = decider.decide_rows(array![[0.5, 0.5], [0.5, value]].view()).unwrap_err();
         assert!(matches!(error, Error::Probability { row: 1, label: 1, .. }));
     }
-    assert!(matches!(decider.decide(&[0.5]), Err(Error::Shape { expected: 2, found: 1, .. })));
+    assert!(matches!(decider.decide(&[0.5]), Err(Error::Invalid(message)) if message.contains("expected 2")));
     assert_eq!(decider.decide_rows(Array2::zeros((0, 2)).view()).unwrap().answers.dim(), (0, 2));
     let short = sweep(array![[0.5], [0.5]].view(), array![[Some(true)]].view(), &Loss::F1, &[Rule::Complete]);
-    assert!(matches!(short, Err(Error::Shape { expected: 2, found: 1, .. })));
+    assert!(matches!(short, Err(Error::Invalid(message)) if message.contains("expected 2")));
 }
 
 #[test]
 fn settings_that_cannot_work_are_refused() {
     let per_label = Penalty::per_label(vec![0.1, 0.2]).unwrap();
-    assert!(matches!(per_label.check(&Loss::F1, 2), Err(Error::Unsupported { .. })));
-    assert!(matches!(per_label.check(&Loss::HAMMING, 3), Err(Error::Shape { .. })));
+    assert!(
+        matches!(per_label.check(&Loss::F1, 2), Err(Error::Invalid(message)) if message.contains("cannot be used"))
+    );
+    assert!(
+        matches!(per_label.check(&Loss::HAMMING, 3), Err(Error::Invalid(message)) if message.contains("expected"))
+    );
     assert!(Penalty::per_label(vec![f64::NAN]).is_err());
     assert!(Penalty::custom(|a, _| -(a as f64)).check(&Loss::F1, 2).is_err());
     assert!(Penalty::custom(|_, _| f64::INFINITY).check(&Loss::F1, 2).is_err());

@@ -193,7 +193,9 @@ fn a_guarantee_can_be_over_budget() {
 #[test]
 fn settings_are_checked() {
     let tuner = |loss, target| Tuner::new(loss, PenaltyKind::Sep).target(target);
-    assert!(matches!(tuner(Loss::RANK, Target::LabelBudget(0.1)).check(), Err(Error::Unsupported { .. })));
+    assert!(
+        matches!(tuner(Loss::RANK, Target::LabelBudget(0.1)).check(), Err(Error::Invalid(message)) if message.contains("cannot be used"))
+    );
     assert!(Tuner::new(Loss::F1, PenaltyKind::Sep).check().is_err());
     for target in [Target::MaxLabelError(0.0), Target::MinRecall(95.0), Target::RowBudget(f64::NAN)] {
         assert!(tuner(Loss::F1, target).check().is_err(), "{target:?}");

@@ -118,7 +118,8 @@ fn the_search_finds_the_exact_optimum_on_real_rows() {
                 exact_profiles(&model.chances(&p), labels).into_iter().zip(&mut records)
             {
                 record.name = format!("{name}, {loss}, 0/0 = {}", loss.zero_division().unwrap_or_default());
-                let mut profiler = Profiler::new(&loss, labels).unwrap().through(calibrator.model()).unwrap();
+                let mut profiler =
+                    Profiler::new(&loss, labels).unwrap().with_calibrator(calibrator.model()).unwrap();
                 let profile = profiler.profile(&p).unwrap();
                 for cost in loss.paper_costs() {
                     for kind in [PenaltyKind::Sep, PenaltyKind::Par] {

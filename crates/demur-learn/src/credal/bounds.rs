@@ -1,6 +1,6 @@
 use std::ops::{Add, AddAssign, Sub};
 
-use demur_core::Decision;
+use demur_core::{Decision, sigmoid};
 
 /// The least and the greatest log-odds of a label that the credal set allows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,7 +39,6 @@ impl Bounds {
 
     /// The lower and the upper probability that the label is relevant.
     pub fn probabilities(self) -> (f64, f64) {
-        let sigmoid = |log_odds: f64| 1.0 / (1.0 + (-log_odds).exp());
         (sigmoid(self.lower), sigmoid(self.upper))
     }
 

@@ -4,32 +4,29 @@
 //! imprecise probabilities* (2020). Each link of a chain is a naive credal classifier, which gives a label an
 //! interval of log-odds, and the chain abstains where the interval holds 0.
 //!
-//! [`CredalChain::params`] sets up a fit. The [`CredalChain`] holds nothing but counts, so one fit serves every
-//! level of imprecision s: [`CredalChain::classifier`] fixes s, and the [`Classifier`] gives [`Bounds`] under any
-//! [`Strategy`].
+//! [`CredalParams::fit`] gives a [`CredalChain`]. It holds nothing but counts, so one fit gives [`Bounds`] at every
+//! level of imprecision s, and under any [`Strategy`].
 //!
 //! ```
 //! use demur_core::ndarray::Array2;
 //! use demur_core::{Decision, Features, Labels};
-//! use demur_learn::credal::{CredalChain, Strategy};
+//! use demur_learn::credal::{CredalParams, Strategy};
 //!
 //! let features = Features::from(Array2::from_shape_fn((60, 1), |(row, _)| row as f64));
 //! let labels = Labels::from(Array2::from_shape_fn((60, 2), |(row, label)| [row >= 30, row % 2 == 0][label]));
-//! let chain = CredalChain::params().seed(1).fit(&features, &labels)?;
+//! let chain = CredalParams::default().fit(&features, &labels, 1)?;
 //!
-//! let bounds = chain.classifier(2.0)?.bounds(&features, Strategy::Branching)?;
+//! let bounds = chain.bounds(&features, 2.0, Strategy::Branching)?;
 //! assert_eq!(bounds[[59, 0]].decision(), Decision::Relevant);
 //! // The feature says nothing about the second label.
 //! assert_eq!(bounds[[59, 1]].decision(), Decision::Abstain);
-//! # Ok::<(), demur_learn::credal::Error>(())
+//! # Ok::<(), demur_learn::Error>(())
 //! ```
 
 mod bins;
 mod bounds;
 mod chain;
-mod classifier;
 mod counts;
-mod error;
 mod links;
 mod params;
 mod stored;
@@ -38,8 +35,5 @@ mod terms;
 
 pub use bounds::Bounds;
 pub use chain::CredalChain;
-pub use classifier::Classifier;
-pub use demur_core::ndarray;
-pub use error::Error;
 pub use params::CredalParams;
 pub use strategy::Strategy;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::credal::Error;
+use crate::Error;
 use crate::credal::bins::{Attribute, Cells};
 use crate::credal::links::{ByClass, Links};
 
@@ -19,7 +19,7 @@ pub(crate) struct Stored {
 
 impl Stored {
     /// Whether parts that were read from a file fit together.
-    pub(crate) fn is_whole(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let labels = self.classes.len();
         check_epsilon(self.epsilon).is_ok()
             && is_permutation(&self.order, labels)
@@ -37,7 +37,7 @@ pub(crate) fn check_epsilon(epsilon: f64) -> Result<(), Error> {
     }
 }
 
-pub(crate) fn is_permutation(order: &[usize], length: usize) -> bool {
+fn is_permutation(order: &[usize], length: usize) -> bool {
     let mut sorted = order.to_vec();
     sorted.sort_unstable();
     sorted.into_iter().eq(0..length)

@@ -2,11 +2,11 @@ use std::str::FromStr;
 
 use demur_core::Decision;
 
-use crate::credal::{Bounds, Error};
+use crate::Error;
+use crate::credal::Bounds;
 
 /// What a link makes of the labels before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Strategy {
     /// Imprecise branching: the bounds cover both values of every abstained label.
     #[default]
@@ -49,12 +49,6 @@ impl FromStr for Strategy {
             .into_iter()
             .find(|strategy| strategy.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| Error::parameter("strategy", "branching, marginal or unchained", name))
-    }
-}
-
-impl std::fmt::Display for Strategy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(self.name())
     }
 }
 

@@ -1,12 +1,12 @@
 //! Links whose log-odds are linear in their inputs: logistic regression, and the linear SVM after Platt scaling.
 
-use demur_core::Matrix;
+use demur_core::{Matrix, sigmoid};
 use serde::{Deserialize, Serialize};
 
 use crate::plan::Plan;
 use crate::problem::Problem;
-use crate::simd::{dot, sigmoid, vectorised};
-use crate::values::are_sound;
+use crate::simd::{dot, vectorised};
+use crate::values::are_valid;
 
 /// One link's solution, on centred features.
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub(crate) struct Hyperplane {
 }
 
 impl Hyperplane {
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         self.weights.iter().chain([&self.intercept]).all(|weight| weight.abs() <= 1e30)
     }
 }
@@ -64,16 +64,16 @@ impl LinearModels {
     }
 
     /// Whether these are the plan's links, with weights for `width` features.
-    pub(super) fn suit(&self, plan: &Plan, width: usize) -> bool {
+    pub(super) fn is_valid_for(&self, plan: &Plan, width: usize) -> bool {
         let links = plan.links.len();
-        are_sound(&self.intercepts, links)
-            && width.checked_mul(links).is_some_and(|count| are_sound(&self.feature_weights, count))
+        are_valid(&self.intercepts, links)
+            && width.checked_mul(links).is_some_and(|count| are_valid(&self.feature_weights, count))
             && self.label_weights.len() == links
             && self
                 .label_weights
                 .iter()
                 .zip(&plan.links)
-                .all(|(weights, link)| are_sound(weights, link.earlier.len()))
+                .all(|(weights, link)| are_valid(weights, link.earlier.len()))
     }
 
     /// `place` finds a column among the features that have weights.

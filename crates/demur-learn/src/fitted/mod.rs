@@ -7,12 +7,12 @@ use demur_core::Matrix;
 pub(crate) use linear::Hyperplane;
 use linear::LinearModels;
 use ndarray::Array2;
-pub(crate) use rbf::{Expansion, RbfModels, single};
+pub(crate) use rbf::{Expansion, RbfModels, to_finite_f32};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::Error;
 use crate::plan::Plan;
 use crate::problem::Problem;
-use crate::{ClassifierParams, Error};
 
 /// A fitted multi-label classifier.
 ///
@@ -40,16 +40,16 @@ pub(crate) enum Models {
     },
 }
 
-/// Up to this many zeros are kept for the columns that do not occur, so that all but the widest models have the form
-/// that every release can read.
-pub(crate) const MOST_PADDING: usize = 1 << 20;
+/// Up to this many zeros are kept for the columns that do not occur, since prediction is faster where it need not
+/// search for a column.
+pub(crate) const MAX_PADDING: usize = 1 << 20;
 
 impl Models {
     pub(crate) fn linear(problem: &Problem<'_>, hyperplanes: &[Hyperplane]) -> Self {
         let empty = problem.plan.features - problem.width();
         match &problem.columns {
             Some(columns)
-                if empty > columns.len() && empty.saturating_mul(hyperplanes.len()) > MOST_PADDING =>
+                if empty > columns.len() && empty.saturating_mul(hyperplanes.len()) > MAX_PADDING =>
             {
                 let models = LinearModels::gather(problem, hyperplanes, columns.len(), None);
                 Self::Narrow { columns: columns.clone(), models }
@@ -65,11 +65,6 @@ impl Models {
 }
 
 impl Classifier {
-    /// The default parameters: binary relevance on logistic regression.
-    pub fn params() -> ClassifierParams {
-        ClassifierParams::default()
-    }
-
     pub(crate) fn new(plan: Plan, models: Models, unconverged: Vec<usize>) -> Self {
         Self(Parts { plan, models, unconverged })
     }
@@ -95,12 +90,6 @@ impl Classifier {
         &self.0.unconverged
     }
 
-    /// Whether it keeps weights only for the features that occurred in training. Version 0.1.0 cannot deserialise
-    /// such a classifier.
-    pub fn omits_empty_features(&self) -> bool {
-        matches!(self.0.models, Models::Narrow { .. })
-    }
-
     /// The probability that each label is relevant: rows × labels, in the order of the training labels.
     ///
     /// A row gives the same bits whatever rows come with it, and whether it is dense or sparse.
@@ -120,18 +109,18 @@ impl Classifier {
 impl<'de> Deserialize<'de> for Classifier {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let parts = Parts::deserialize(deserializer)?;
-        let sound = parts.plan.is_sound()
+        let valid = parts.plan.is_valid()
             && parts.unconverged.iter().all(|&label| label < parts.plan.labels())
             && match &parts.models {
-                Models::Linear(models) => models.suit(&parts.plan, parts.plan.features),
+                Models::Linear(models) => models.is_valid_for(&parts.plan, parts.plan.features),
                 Models::Narrow { columns, models } => {
                     columns.is_sorted_by(|a, b| a < b)
                         && columns.iter().all(|&column| (column as usize) < parts.plan.features)
-                        && models.suit(&parts.plan, columns.len())
+                        && models.is_valid_for(&parts.plan, columns.len())
                 }
-                Models::Rbf(models) => models.suit(&parts.plan),
+                Models::Rbf(models) => models.is_valid_for(&parts.plan),
             };
-        if !sound {
+        if !valid {
             return Err(serde::de::Error::custom("the classifier is damaged: its parts do not fit together"));
         }
         Ok(Self(parts))

@@ -1,13 +1,13 @@
 //! Links whose log-odds are a weighted sum of RBF kernels at training rows.
 
-use demur_core::Matrix;
+use demur_core::{Matrix, sigmoid};
 use serde::{Deserialize, Serialize};
 
 use crate::plan::Plan;
 use crate::problem::Problem;
 use crate::row::Row;
-use crate::simd::{dot, exp, sigmoid, sum_pairs, vectorised};
-use crate::values::are_sound;
+use crate::simd::{dot, exp, sum_pairs, vectorised};
+use crate::values::are_valid;
 
 /// intercept + Σ coefficient · exp(−gamma · squared distance to the row)
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,25 +47,25 @@ impl RbfModels {
         Self { centres: problem.centres.clone(), rows, label_inputs, expansions }
     }
 
-    pub(super) fn suit(&self, plan: &Plan) -> bool {
-        let sound_row = |row: &Row| match row {
-            Row::Dense(values) => are_sound(values, plan.features),
+    pub(super) fn is_valid_for(&self, plan: &Plan) -> bool {
+        let valid_row = |row: &Row| match row {
+            Row::Dense(values) => are_valid(values, plan.features),
             Row::Sparse(pairs) => {
-                pairs.iter().all(|&(column, x)| (column as usize) < plan.features && are_sound(&[x], 1))
+                pairs.iter().all(|&(column, x)| (column as usize) < plan.features && are_valid(&[x], 1))
             }
         };
         let one_a_row = |values: &[f32], limit: f32| {
             values.len() == self.rows.len() && values.iter().all(|value| value.abs() <= limit)
         };
-        let sound_expansion = |Expansion { gamma, intercept, coefficients }: &Expansion| {
+        let valid_expansion = |Expansion { gamma, intercept, coefficients }: &Expansion| {
             gamma.is_normal() && *gamma > 0.0 && intercept.is_finite() && one_a_row(coefficients, 1e28)
         };
-        are_sound(&self.centres, plan.features)
-            && self.rows.iter().all(sound_row)
+        are_valid(&self.centres, plan.features)
+            && self.rows.iter().all(valid_row)
             && self.label_inputs.len() == plan.label_inputs()
             && self.label_inputs.iter().all(|inputs| one_a_row(inputs, 1.0))
             && self.expansions.len() == plan.links.len()
-            && self.expansions.iter().all(sound_expansion)
+            && self.expansions.iter().all(valid_expansion)
     }
 
     pub(super) fn predict(&self, plan: &Plan, features: &Matrix, first: usize, outputs: &mut [f64]) {
@@ -80,7 +80,7 @@ impl RbfModels {
                 features.for_each_stored(first + row, |column, x| query[column] += x);
                 let squared_norm = dot(&query, &query);
                 for (distance, row) in distances.iter_mut().zip(&self.rows) {
-                    *distance = single(unit * row.squared_distance(&query, squared_norm));
+                    *distance = to_finite_f32(unit * row.squared_distance(&query, squared_norm));
                 }
             }
             match step.previous {
@@ -90,7 +90,7 @@ impl RbfModels {
                 }
             }
             let Expansion { gamma, intercept, coefficients } = &self.expansions[step.index];
-            let rates = [single(gamma / unit), single(*gamma)];
+            let rates = [to_finite_f32(gamma / unit), to_finite_f32(*gamma)];
             sigmoid(
                 intercept + f64::from(expand(coefficients, rates, &distances, &disagreements, &mut kernel)),
             )
@@ -99,7 +99,7 @@ impl RbfModels {
 }
 
 /// A number that is not negative in single precision, kept finite so that its product with 0 is 0.
-pub(crate) fn single(value: f64) -> f32 {
+pub(crate) fn to_finite_f32(value: f64) -> f32 {
     (value as f32).min(f32::MAX)
 }
 

@@ -1,11 +1,13 @@
 //! Models that step together, so that they share each product with the design matrix.
 
+use demur_core::Cancelled;
+
 use super::descent::Descent;
 use super::design::Design;
 use super::loss;
 use super::preconditioner::Curvature;
 use super::sparse::Lanes;
-use crate::progress::{Cancelled, Progress};
+use crate::progress::Progress;
 use crate::simd::Aligned;
 
 /// Near the optimum, a Newton decrement λ bounds the error in a training row's probability by λ/2, or under the squared
@@ -14,10 +16,10 @@ use crate::simd::Aligned;
 const DECREMENT: f64 = 3e-4;
 
 /// How often a model may restart with a new preconditioner.
-const ROUNDS: usize = 30;
+const MAX_RESTARTS: usize = 30;
 
 /// After this many rounds on a diagonal preconditioner, a model gets the whole Hessian if that can be factored.
-const DIAGONAL_ROUNDS: usize = 5;
+const DIAGONAL_RESTARTS: usize = 5;
 
 /// Runs the descents until they converge or give up.
 pub(crate) fn minimise(
@@ -39,12 +41,12 @@ pub(crate) fn minimise(
     };
     let mut open: Vec<&mut Descent<'_>> = descents.iter_mut().collect();
     let mut factored = shape.starts_factored(width);
-    for round in 0..ROUNDS {
+    for round in 0..MAX_RESTARTS {
         // A new Hessian costs about as much as width / 4 steps; a new diagonal is cheap, but loses the history.
         let steps = if factored { (width / 4).max(12) } else { 10 << round.min(5) };
         batch.descend(&mut open, steps, progress)?;
-        factored |= round + 1 >= DIAGONAL_ROUNDS && shape.can_factor(width);
-        batch.review(&mut open, factored, progress)?;
+        factored |= round + 1 >= DIAGONAL_RESTARTS && shape.can_factor(width);
+        batch.verify_convergence(&mut open, factored, progress)?;
         open.retain(|descent| !descent.converged);
         if open.is_empty() {
             break;
@@ -101,20 +103,20 @@ impl Batch<'_> {
         }
 
         for steps_left in (0..=steps).rev() {
-            progress.poll()?;
+            progress.check_cancelled()?;
             let gradients = &mut sums[..moving.len() * width];
             design.column_sums(width, &work[..moving.len() * rows], false, gradients, lanes);
             let mut gradients = gradients.chunks(width);
             vectors.clear();
             moving.retain_mut(|(descent, _)| {
-                descent.observe(design, gradients.next().expect("a gradient for each model"));
-                let decrement = descent.aim();
+                descent.update_gradient(design, gradients.next().expect("a gradient for each model"));
+                let decrement = descent.two_loop_recursion();
                 descent.converged = (0.0..=tolerance).contains(&decrement);
-                let goes_on = decrement > tolerance && decrement.is_finite();
-                if goes_on {
+                let continues = decrement > tolerance && decrement.is_finite();
+                if continues {
                     vectors.extend(descent.direction.iter().map(|&entry| entry as f32));
                 }
-                goes_on
+                continues
             });
             if moving.is_empty() || steps_left == 0 {
                 break;
@@ -122,7 +124,7 @@ impl Batch<'_> {
             let changes = &mut work[..moving.len() * rows];
             design.scores(width, vectors, changes, lanes);
             for ((descent, scores), changes) in moving.iter_mut().zip(changes.chunks_mut(rows)) {
-                descent.search(design, scores, changes, residuals);
+                descent.line_search(design, scores, changes, residuals);
             }
         }
         Ok(())
@@ -130,7 +132,7 @@ impl Batch<'_> {
 
     /// Holds each claim of convergence against the Hessian's present diagonal, since an old preconditioner can
     /// hide a slope in a direction that has flattened. Gives those that go on a new preconditioner.
-    fn review(
+    fn verify_convergence(
         &mut self,
         open: &mut [&mut Descent<'_>],
         factored: bool,
@@ -155,7 +157,7 @@ impl Batch<'_> {
             design.column_sums(width, weights, false, &mut sums, &mut self.lanes);
         }
         for (at, descent) in open.iter_mut().enumerate().filter(|(_, descent)| !descent.converged) {
-            progress.poll()?;
+            progress.check_cancelled()?;
             let curvature = if factored {
                 Curvature::new(design, &design.full_moments(width, &weights[at * rows..][..rows]), 1.0)
             } else {

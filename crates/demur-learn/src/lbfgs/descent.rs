@@ -5,8 +5,16 @@ use std::collections::VecDeque;
 use super::design::Design;
 use super::loss;
 use super::preconditioner::{Curvature, Preconditioner};
-use super::shape::LONGEST_HISTORY;
+use super::shape::MAX_HISTORY;
 use crate::simd::{add_scaled, dot, vectorised};
+
+const MAX_LINE_SEARCH_TRIALS: usize = 40;
+/// The line search stops once the slope has fallen to this share of its first value (Wolfe's curvature condition)...
+const WOLFE_CURVATURE: f64 = 0.2;
+/// ...and Newton's method would change the step by at most this share.
+const STEP_TOLERANCE: f64 = 0.1;
+/// The most by which one trial multiplies the step.
+const MAX_STEP_GROWTH: f64 = 16.0;
 
 pub(crate) struct Descent<'a> {
     pub(super) signs: &'a [i8],
@@ -21,10 +29,10 @@ pub(crate) struct Descent<'a> {
     preconditioner: Preconditioner,
     /// How much too short the preconditioner's steps have proved.
     stretch: f64,
-    history: VecDeque<Pair>,
+    history: VecDeque<CorrectionPair>,
 }
 
-struct Pair {
+struct CorrectionPair {
     step: Vec<f64>,
     gradient_change: Vec<f64>,
     product: f64,
@@ -61,7 +69,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Takes the loss's gradient at the present weights, and learns from the step that led here, if any.
-    pub(super) fn observe(&mut self, design: &Design, loss_gradient: &[f64]) {
+    pub(super) fn update_gradient(&mut self, design: &Design, loss_gradient: &[f64]) {
         let mut gradient = vec![0.0; self.weights.len()];
         add_products(&mut gradient[..self.head], loss_gradient, &design.penalties, &self.weights);
         for &at in &self.columns {
@@ -76,14 +84,14 @@ impl<'a> Descent<'a> {
             if self.history.len() == design.shape.history() {
                 self.history.pop_front();
             }
-            self.history.push_back(Pair { step, gradient_change, product });
+            self.history.push_back(CorrectionPair { step, gradient_change, product });
         }
     }
 
     /// Chooses the next direction, and returns the square of the Newton decrement as L-BFGS estimates it.
-    pub(super) fn aim(&mut self) -> f64 {
+    pub(super) fn two_loop_recursion(&mut self) -> f64 {
         let mut direction: Vec<f64> = self.gradient.iter().map(|entry| -entry).collect();
-        let mut shares = [0.0; LONGEST_HISTORY];
+        let mut shares = [0.0; MAX_HISTORY];
         for (pair, share) in self.history.iter().zip(&mut shares).rev() {
             *share = dot(&pair.step, &direction) / pair.product;
             add_scaled(&mut direction, -*share, &pair.gradient_change);
@@ -102,7 +110,7 @@ impl<'a> Descent<'a> {
 
     /// Moves to near the minimum along the direction, by Newton's method within a bracket. `changes` is the
     /// direction's effect on the scores, and is left holding the new residuals.
-    pub(super) fn search(
+    pub(super) fn line_search(
         &mut self,
         design: &Design,
         scores: &mut [f32],
@@ -115,12 +123,20 @@ impl<'a> Descent<'a> {
         let first_slope = dot(&self.gradient, &self.direction);
 
         let (mut low, mut high, mut step) = (0.0, f64::INFINITY, 1.0);
-        for trials_left in (0..40).rev() {
-            let (slope, curvature) =
-                loss::along(design.loss, self.signs, scores, changes, step as f32, residuals);
+        for trials_left in (0..MAX_LINE_SEARCH_TRIALS).rev() {
+            let (slope, curvature) = loss::directional_derivatives(
+                design.loss,
+                self.signs,
+                scores,
+                changes,
+                step as f32,
+                residuals,
+            );
             let slope = slope + penalty_slope + step * penalty_curvature;
             let correction = -slope / (curvature + penalty_curvature);
-            if trials_left == 0 || slope.abs() <= -0.2 * first_slope && correction.abs() <= 0.1 * step {
+            if trials_left == 0
+                || slope.abs() <= -WOLFE_CURVATURE * first_slope && correction.abs() <= STEP_TOLERANCE * step
+            {
                 break;
             }
             if slope < 0.0 {
@@ -129,10 +145,10 @@ impl<'a> Descent<'a> {
                 high = step
             }
             let newton = step + correction;
-            step = if low < newton && newton < high.min(16.0 * step) {
+            step = if low < newton && newton < high.min(MAX_STEP_GROWTH * step) {
                 newton
             } else {
-                ((low + high) / 2.0).min(16.0 * step)
+                ((low + high) / 2.0).min(MAX_STEP_GROWTH * step)
             };
             step = f64::from(step as f32);
         }

@@ -103,10 +103,16 @@ impl Design {
     }
 
     /// These rows for the loops of [`tall`], if they suit the product.
-    fn tall_rows(&self, width: usize, models: usize, first: usize, count: usize) -> Option<tall::Rows<'_>> {
+    fn tall_rows(
+        &self,
+        width: usize,
+        models: usize,
+        first: usize,
+        count: usize,
+    ) -> Option<tall::RowBlock<'_>> {
         let (Values::Dense(values), Some(labels)) = (&self.values, &self.tall) else { return None };
         let labels = (width > self.head()).then_some(labels);
-        let rows = tall::Rows { values, stride: self.columns(), head: self.head(), labels, first, count };
+        let rows = tall::RowBlock { values, stride: self.columns(), head: self.head(), labels, first, count };
         tall::VECTORS.contains(&models).then_some(rows)
     }
 
@@ -277,12 +283,11 @@ fn visit_row(problem: &Problem<'_>, scales: &[f64], row: usize, mut visit: impl 
 
 #[cfg(test)]
 mod tests {
-    use demur_core::Random;
+    use demur_core::{Random, Silent};
     use ndarray::Array2;
 
     use super::*;
     use crate::Chains;
-    use crate::progress::UNOBSERVED;
 
     #[test]
     fn tall_products_have_the_bits_of_faers() {
@@ -292,7 +297,7 @@ mod tests {
         let labels =
             Array2::from_shape_simple_fn((rows, 9), || (!random.chance(0.05)).then(|| random.chance(0.1)))
                 .into();
-        let problem = Problem::new(&features, &labels, Some(Chains::new(2)), 0, true, UNOBSERVED).unwrap();
+        let problem = Problem::new(&features, &labels, Some(Chains::new(2)), 0, true, &Silent).unwrap();
         let design = Design::new(&problem, Loss::Logistic, 1.0);
         assert_eq!(design.tall.is_some(), tall::suits(rows, 41, 50));
         let by_faer = Design { tall: None, ..Design::new(&problem, Loss::Logistic, 1.0) };

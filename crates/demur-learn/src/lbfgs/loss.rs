@@ -47,7 +47,7 @@ vectorised! {
 
     /// The total loss's first and second derivative by `step`, at scores + step · changes. Leaves the
     /// residuals there in `residuals`.
-    pub(super) fn along(loss: Loss, signs: &[i8], scores: &[f32], changes: &[f32], step: f32, residuals: &mut [f32]) -> (f64, f64) {
+    pub(super) fn directional_derivatives(loss: Loss, signs: &[i8], scores: &[f32], changes: &[f32], step: f32, residuals: &mut [f32]) -> (f64, f64) {
         const BLOCK: usize = 512;
         let mut bends = [0.0; BLOCK];
         let (mut slope, mut curvature) = (0.0, 0.0);

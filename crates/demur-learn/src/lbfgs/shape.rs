@@ -6,7 +6,7 @@ use crate::simd::LANES;
 pub(super) const BLOCK: usize = 512;
 
 /// The most steps that L-BFGS remembers.
-pub(super) const LONGEST_HISTORY: usize = 8;
+pub(super) const MAX_HISTORY: usize = 8;
 
 /// The size of a matrix [1 | X | Y].
 #[derive(Clone, Copy)]
@@ -46,14 +46,14 @@ impl Shape {
     /// than the products do.
     pub(super) fn history(self) -> usize {
         match self.stored {
-            Some(stored) if !self.can_factor(self.head) => (stored / self.head / 4).clamp(2, LONGEST_HISTORY),
-            _ => LONGEST_HISTORY,
+            Some(stored) if !self.can_factor(self.head) => (stored / self.head / 4).clamp(2, MAX_HISTORY),
+            _ => MAX_HISTORY,
         }
     }
 
     /// Splits `models` evenly into a multiple of `multiple` batches.
     pub(crate) fn batch_size(self, width: usize, models: usize, multiple: usize) -> usize {
-        let batches = models.div_ceil(self.largest_batch(width)).next_multiple_of(multiple);
+        let batches = models.div_ceil(self.max_batch_size(width)).next_multiple_of(multiple);
         models.div_ceil(batches.max(1)).max(1)
     }
 
@@ -63,7 +63,7 @@ impl Shape {
         if self.is_sparse() { rayon::current_num_threads() } else { 2 }
     }
 
-    pub(crate) fn largest_batch(self, width: usize) -> usize {
+    pub(crate) fn max_batch_size(self, width: usize) -> usize {
         const BUDGET: f64 = (64 << 20) as f64;
         let most = match self.stored {
             // With hardly more values than columns, the products are cheap and the models' vectors fill the cache.
@@ -92,7 +92,7 @@ impl Shape {
             // Up to a quarter of the label values are held sparsely too.
             None => 4.0 * rows * columns + 8.0 * rows + 2.0 * rows * self.labels as f64,
         };
-        let batch = models.min(self.largest_batch(self.columns())) as f64 * self.model_bytes(self.columns());
+        let batch = models.min(self.max_batch_size(self.columns())) as f64 * self.model_bytes(self.columns());
         // A block of rows is copied, weighted for the Hessian or squared for its diagonal.
         let block =
             if self.is_sparse() && hessian == 0.0 { 0.0 } else { 4.0 * rows.min(BLOCK as f64) * columns };

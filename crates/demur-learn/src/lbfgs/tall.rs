@@ -34,7 +34,7 @@ const PART: usize = 64;
 
 /// Some rows of the matrix, [`TOGETHER`] at least.
 #[derive(Clone, Copy)]
-pub(super) struct Rows<'a> {
+pub(super) struct RowBlock<'a> {
     /// The whole matrix, row by row.
     pub(super) values: &'a [f32],
     pub(super) stride: usize,
@@ -51,7 +51,7 @@ type Entries<const V: usize> = [[f32; LANES]; V];
 
 vectorised! {
     /// scores = rows · weights. Both hold one model after another.
-    pub(super) fn scores(rows: Rows<'_>, weights: &[f32], scores: &mut [f32]) {
+    pub(super) fn scores(rows: RowBlock<'_>, weights: &[f32], scores: &mut [f32]) {
         match (scores.len() / rows.count).div_ceil(LANES) {
             1 => scores_in::<1>(rows, weights, scores),
             2 => scores_in::<2>(rows, weights, scores),
@@ -62,7 +62,7 @@ vectorised! {
 
     /// sums += rowsᵀ · factors, or the same with the rows' entries squared. Both hold one model after another, and
     /// a model has a factor for each row of the whole matrix.
-    pub(super) fn add_column_sums(rows: Rows<'_>, factors: &[f32], squared: bool, sums: &mut [f64]) {
+    pub(super) fn add_column_sums(rows: RowBlock<'_>, factors: &[f32], squared: bool, sums: &mut [f64]) {
         let models = factors.len() / (rows.values.len() / rows.stride);
         match (models.div_ceil(LANES), squared) {
             (1, false) => column_sums_in::<1>(rows, factors, |z| z, sums),
@@ -85,7 +85,7 @@ vectorised! {
 }
 
 #[inline(always)]
-fn scores_in<const V: usize>(rows: Rows<'_>, weights: &[f32], scores: &mut [f32]) {
+fn scores_in<const V: usize>(rows: RowBlock<'_>, weights: &[f32], scores: &mut [f32]) {
     let width = weights.len() / (scores.len() / rows.count);
     let mut room = Aligned::zeros(V * LANES * width);
     let weights = interleave::<V>(weights, width, 0, &mut room);
@@ -136,7 +136,7 @@ fn scores_in<const V: usize>(rows: Rows<'_>, weights: &[f32], scores: &mut [f32]
 
 #[inline(always)]
 fn column_sums_in<const V: usize>(
-    rows: Rows<'_>,
+    rows: RowBlock<'_>,
     factors: &[f32],
     value: impl Fn(f32) -> f32,
     sums: &mut [f64],

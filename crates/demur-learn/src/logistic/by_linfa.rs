@@ -1,5 +1,6 @@
 //! The same problem, solved one link at a time by linfa-logistic.
 
+use demur_core::{Cancelled, sigmoid};
 use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_logistic::LogisticRegression;
@@ -10,11 +11,9 @@ use super::links;
 use crate::fitted::{Hyperplane, Models};
 use crate::plan::Link;
 use crate::problem::Problem;
-use crate::progress::Cancelled;
-use crate::simd::sigmoid;
 
 /// Features of very different scales take about ten thousand.
-const MOST_ITERATIONS: u64 = 30_000;
+const MAX_ITERATIONS: u64 = 30_000;
 
 pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Result<Models, Cancelled> {
     // linfa does not say whether it converged, so its answer is held against demur's, which takes far less time.
@@ -22,14 +21,14 @@ pub(crate) fn fit_by_linfa(problem: &Problem<'_>, c: f64) -> Result<Models, Canc
     let one = |(link, optimum): (&Link, Hyperplane)| {
         let (inputs, targets) = problem.centred_dataset(link, &problem.signs[link.label]);
         let dataset = Dataset::new(inputs, targets);
-        let fitted = LogisticRegression::new().alpha(1.0 / c).max_iterations(MOST_ITERATIONS).fit(&dataset);
+        let fitted = LogisticRegression::new().alpha(1.0 / c).max_iterations(MAX_ITERATIONS).fit(&dataset);
         let solution = fitted.ok().map(|fitted| {
             // linfa models the majority class.
             let sign = if fitted.labels().pos.class { 1.0 } else { -1.0 };
             Hyperplane { intercept: sign * fitted.intercept(), weights: (sign * fitted.params()).to_vec() }
         });
         // Its line search can fail on extreme features. The label's frequency then stands in, and is reported.
-        let solution = solution.filter(Hyperplane::is_sound).unwrap_or_else(|| {
+        let solution = solution.filter(Hyperplane::is_valid).unwrap_or_else(|| {
             let frequency = problem.frequencies[link.label];
             Hyperplane {
                 intercept: (frequency / (1.0 - frequency)).ln(),

@@ -1,12 +1,12 @@
 //! The order in which links are solved: in which batches, and from which starts.
 
+use demur_core::Cancelled;
 use rayon::prelude::*;
 
 use crate::fitted::Hyperplane;
 use crate::lbfgs::{Curvature, Descent, Design, Loss, minimise};
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes};
-use crate::progress::Cancelled;
 
 /// Solves each link, and calls `finish(label, converged)` for it.
 pub(super) fn solve(
@@ -62,7 +62,7 @@ pub(super) fn solve(
     let together = if shape.starts_factored(width) {
         1
     } else {
-        (shape.largest_batch(width) / shape.links_per_label).max(1)
+        (shape.max_batch_size(width) / shape.links_per_label).max(1)
     };
     let tasks = groups.par_chunks(together).zip(starts.par_chunks(together)).with_max_len(1);
     let by_task: Vec<Vec<Hyperplane>> = tasks.map(of_labels).collect::<Result<_, _>>()?;

@@ -11,7 +11,7 @@ pub(crate) use by_linfa::fit_by_linfa;
 
 use crate::fitted::Models;
 use crate::problem::Problem;
-use crate::progress::Cancelled;
+use demur_core::Cancelled;
 
 pub(crate) fn fit(problem: &Problem<'_>, c: f64) -> Result<Models, Cancelled> {
     let hyperplanes =

@@ -1,15 +1,15 @@
 //! The same problems, solved one at a time by linfa-svm.
 
+use demur_core::Cancelled;
 use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_svm::{Svm, SvmParams};
 use ndarray::{Array1, aview1};
 
-use super::machine::{Dual, Machine, TOLERANCE, tighter};
+use super::solver::{Dual, DualSolver, TOLERANCE, tighter_tolerance};
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, known_rows};
-use crate::progress::Cancelled;
 
 /// linfa-svm with either kernel. Its solution is the dual one.
 pub(super) struct Rbf<'a> {
@@ -29,7 +29,7 @@ impl<'a> Rbf<'a> {
     }
 
     fn fit(&mut self, signs: &[i8]) -> Result<Option<Svm<f64, bool>>, Cancelled> {
-        self.problem.progress.poll()?;
+        self.problem.progress.check_cancelled()?;
         let (inputs, targets) = self.problem.centred_dataset(self.link, signs);
         let fitted = self
             .params
@@ -58,7 +58,7 @@ impl<'a> Rbf<'a> {
     }
 }
 
-impl Machine for Rbf<'_> {
+impl DualSolver for Rbf<'_> {
     type Solution = Dual;
 
     fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
@@ -67,7 +67,7 @@ impl Machine for Rbf<'_> {
             // A sample of the rows shows the scores' spread.
             let sample = known_rows(signs).step_by(signs.len().div_ceil(256));
             let scores = fitted.as_ref().filter(|_| self.converged).map(|fitted| self.scores(fitted, sample));
-            match scores.and_then(|scores| tighter(self.tolerance, self.c, &scores)) {
+            match scores.and_then(|scores| tighter_tolerance(self.tolerance, self.c, &scores)) {
                 Some(tolerance) => self.tolerance = tolerance,
                 None => return Ok(Self::dual(fitted, signs)),
             }
@@ -98,7 +98,7 @@ impl<'a> Linear<'a> {
     }
 }
 
-impl Machine for Linear<'_> {
+impl DualSolver for Linear<'_> {
     type Solution = Hyperplane;
 
     fn solve(&mut self, signs: &[i8]) -> Result<Hyperplane, Cancelled> {

@@ -5,7 +5,7 @@ use demur_core::{Labels, Random, Split};
 pub(super) const FOLDS: usize = 5;
 
 /// How rows are dealt into folds, which all links share.
-pub(crate) enum Dealer {
+pub(crate) enum InnerSplit {
     /// One by one, in this order.
     Rows(Vec<usize>),
     /// Each fold's rows, which are whole groups or periods. A machine is too sure of rows that are like its own.
@@ -25,7 +25,7 @@ pub(super) struct InnerFolds {
     pub(super) are_complete: bool,
 }
 
-impl Dealer {
+impl InnerSplit {
     pub(crate) fn new(labels: &Labels, split: &Split, seed: u64) -> Self {
         let mut blocks = Vec::new();
         match split {
@@ -67,7 +67,7 @@ impl Dealer {
         }
     }
 
-    pub(super) fn deal(&self, signs: &[i8]) -> InnerFolds {
+    pub(super) fn folds(&self, signs: &[i8]) -> InnerFolds {
         let dealt = self.rows_of_folds(signs);
         let has_both_classes = |rows: &Vec<usize>| rows.iter().any(|&row| signs[row] != signs[rows[0]]);
         let mut folds = InnerFolds {

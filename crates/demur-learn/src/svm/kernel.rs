@@ -2,14 +2,15 @@
 
 use std::sync::Mutex;
 
+use demur_core::Cancelled;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use crate::algebra::multiply;
-use crate::fitted::single;
+use crate::fitted::to_finite_f32;
 use crate::plan::Link;
 use crate::problem::Problem;
-use crate::progress::{Cancelled, lock};
+use crate::progress::lock;
 use crate::row::Row;
 use crate::simd::{Aligned, LANES, exp, vectorised};
 
@@ -53,7 +54,7 @@ impl Distances {
             values
         });
         table.par_chunks_mut(BLOCK * stride).enumerate().try_for_each(|(block, table)| {
-            problem.progress.poll()?;
+            problem.progress.check_cancelled()?;
             let (first, size) = (block * BLOCK, table.len() / stride);
             let mut products = Mat::zeros(count, size);
             if let Some(values) = &dense {
@@ -75,7 +76,7 @@ impl Distances {
                 for ((distance, product), norm) in
                     distances.iter_mut().zip(products.col_as_slice(at)).zip(&norms)
                 {
-                    *distance = single(unit * (norm + norms[first + at] - 2.0 * product).max(0.0));
+                    *distance = to_finite_f32(unit * (norm + norms[first + at] - 2.0 * product).max(0.0));
                 }
                 distances[first + at] = 0.0;
             }
@@ -104,7 +105,7 @@ impl Distances {
         let cache = lock(&self.spare).pop().unwrap_or_else(|| Aligned::zeros(slots * self.stride));
         KernelRows {
             distances: self,
-            rates: [single(gamma / self.unit), single(gamma)],
+            rates: [to_finite_f32(gamma / self.unit), to_finite_f32(gamma)],
             terms: vec![(0.0, &[]); earlier.len()],
             earlier,
             squares,
@@ -199,20 +200,19 @@ vectorised! {
 
 #[cfg(test)]
 mod tests {
-    use demur_core::Random;
+    use demur_core::{Random, Silent};
     use ndarray::Array2;
 
     use super::*;
-    use crate::progress::UNOBSERVED;
-    use crate::svm::machine::Machine;
     use crate::svm::smo::Smo;
+    use crate::svm::solver::DualSolver;
 
     #[test]
     fn a_cache_too_small_for_the_rows_changes_nothing() {
         let mut random = Random::new(0, &["cache"]);
         let features = Array2::from_shape_simple_fn((80, 3), || random.normal()).into();
         let labels = Array2::from_shape_simple_fn((80, 1), || random.chance(0.4)).into();
-        let problem = Problem::new(&features, &labels, None, 0, false, UNOBSERVED).unwrap();
+        let problem = Problem::new(&features, &labels, None, 0, false, &Silent).unwrap();
         let [small, whole] = [5, 80].map(|kept| {
             let distances = Distances::new(&problem, &Row::all(&problem), 0.5).unwrap();
             let kernel = distances.kernel_keeping(&problem.plan.links[0], 0.5, kept);

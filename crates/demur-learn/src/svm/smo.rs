@@ -8,21 +8,23 @@
 //! The gradient is g = y − Kβ. At the optimum, no row whose β may rise has a larger g than one whose β may fall.
 //! Rows that are left out stay in the gradient with β fixed at 0, so their scores come free.
 
+use demur_core::Cancelled;
+
 use super::kernel::KernelRows;
-use super::machine::{Dual, Machine, TOLERANCE, tighter};
+use super::solver::{Dual, DualSolver, TOLERANCE, tighter_tolerance};
 use crate::problem::known_rows;
-use crate::progress::{Cancelled, Progress};
+use crate::progress::Progress;
 use crate::simd::{Aligned, vectorised};
 
 /// Stands in for the curvature between two equal rows.
-const LEAST_CURVATURE: f32 = 1e-12;
+const MIN_CURVATURE: f32 = 1e-12;
 
 /// The gradient is in single precision. It is computed anew after this many steps, and before stopping if the
 /// steps' lengths add up to this many tolerances, so that its drift stays well below the tolerance.
 const STEPS_BETWEEN_REFRESHES: usize = 50_000;
 const TRUSTED_TRAVEL: f64 = 4e6;
 
-const STEPS_BETWEEN_POLLS: usize = 1024;
+const STEPS_BETWEEN_CANCEL_CHECKS: usize = 1024;
 
 pub(super) struct Smo<'a> {
     kernel: KernelRows<'a>,
@@ -104,8 +106,8 @@ impl<'a> Smo<'a> {
         let mut i = extreme(&self.gradient, &self.may_rise, 1.0);
         let mut exact = true;
         for steps in 1..=(100 * signs.len()).max(2_000_000) {
-            if steps % STEPS_BETWEEN_POLLS == 1 {
-                self.progress.poll()?;
+            if steps % STEPS_BETWEEN_CANCEL_CHECKS == 1 {
+                self.progress.check_cancelled()?;
             }
             let slot_i = self.kernel.load(i, 0);
             let highest = self.gradient[i] + self.may_rise[i];
@@ -123,7 +125,7 @@ impl<'a> Smo<'a> {
             }
 
             let slot_j = self.kernel.load(j, 1);
-            let curvature = (2.0 - 2.0 * self.kernel.get(slot_i)[j]).max(LEAST_CURVATURE);
+            let curvature = (2.0 - 2.0 * self.kernel.get(slot_i)[j]).max(MIN_CURVATURE);
             let (ceiling, floor) = (self.bounds(signs[i]).1, self.bounds(signs[j]).0);
             let (room_i, room_j) = (ceiling - self.betas[i], self.betas[j] - floor);
             let step = f64::from((highest - self.gradient[j]) / curvature).min(room_i).min(room_j);
@@ -161,7 +163,7 @@ impl<'a> Smo<'a> {
     }
 }
 
-impl Machine for Smo<'_> {
+impl DualSolver for Smo<'_> {
     type Solution = Dual;
 
     fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
@@ -172,7 +174,7 @@ impl Machine for Smo<'_> {
         let intercept = loop {
             let intercept = self.optimise(signs)?;
             let scores: Vec<f64> = known_rows(signs).map(|row| self.score(row, intercept)).collect();
-            match tighter(self.tolerance, self.c, &scores) {
+            match tighter_tolerance(self.tolerance, self.c, &scores) {
                 Some(tolerance) if self.converged => self.tolerance = tolerance,
                 _ => break intercept,
             }
@@ -247,7 +249,7 @@ vectorised! {
         let (mut best, mut widest, mut row) = (0, 0, 0_i32);
         for ((entry, barrier), kernel) in gradient.iter().zip(may_fall).zip(kernel) {
             let violation = highest - entry - barrier;
-            let gain = violation * violation.abs() / (1.0 - kernel + LEAST_CURVATURE);
+            let gain = violation * violation.abs() / (1.0 - kernel + MIN_CURVATURE);
             widest = widest.max(violation.to_bits().cast_signed());
             best = best.max(key(gain, row, bits));
             row = row.wrapping_add(1);

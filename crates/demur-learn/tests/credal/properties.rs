@@ -1,6 +1,6 @@
 use demur_core::ndarray::Array2;
 use demur_core::{Column, Features, Labels, Random, SparseMatrix};
-use demur_learn::credal::{Bounds, CredalChain, Strategy};
+use demur_learn::credal::{Bounds, CredalParams, Strategy};
 use proptest::test_runner::{Config, RngSeed};
 use proptest::{prop_assert, prop_assert_eq, proptest};
 
@@ -57,15 +57,15 @@ proptest! {
     #[test]
     fn every_strategy_equals_enumeration_of_its_paths(seed: u64, rows in 1..60usize, s in 0.0..4.0) {
         let (features, labels) = sample(seed, rows);
-        let chain = CredalChain::params().seed(seed).fit(&features, &labels).unwrap();
+        let chain = CredalParams::default().fit(&features, &labels, seed).unwrap();
         for strategy in [Strategy::Branching, Strategy::Marginal, Strategy::Unchained] {
-            let bounds = chain.classifier(s).unwrap().bounds(&features, strategy).unwrap();
+            let bounds = chain.bounds(&features, s, strategy).unwrap();
             for row in 0..rows.min(6) {
                 let mut answers = Vec::new();
                 for &label in chain.order() {
                     let expected = enumerated((&features, &labels), chain.order(), row, &answers, (s, strategy));
                     let gap = bounds[[row, label]] - expected;
-                    prop_assert!(gap.lower.abs() < 1e-10 && gap.upper.abs() < 1e-10, "{strategy} {gap:?}");
+                    prop_assert!(gap.lower.abs() < 1e-10 && gap.upper.abs() < 1e-10, "{strategy:?} {gap:?}");
                     answers.push(bounds[[row, label]].decision().answer());
                 }
             }
@@ -75,9 +75,9 @@ proptest! {
     #[test]
     fn without_imprecision_it_is_naive_bayes(seed: u64, rows in 20..60usize) {
         let (features, labels) = sample(seed, rows);
-        let chain = CredalChain::params().seed(seed).fit(&features, &labels).unwrap();
+        let chain = CredalParams::default().fit(&features, &labels, seed).unwrap();
         let precise = chain.precise(&features).unwrap();
-        let unchained = chain.classifier(0.0).unwrap().bounds(&features, Strategy::Unchained).unwrap();
+        let unchained = chain.bounds(&features, 0.0, Strategy::Unchained).unwrap();
         for row in 0..6 {
             let mut history = Vec::new();
             for &label in chain.order() {
@@ -94,9 +94,9 @@ proptest! {
     #[test]
     fn intervals_widen_with_s_for_a_fixed_history(seed: u64, s in 0.0..2.0, step in 0.01..1.0) {
         let (features, labels) = sample(seed, 120);
-        let chain = CredalChain::params().seed(seed).fit(&features, &labels).unwrap();
+        let chain = CredalParams::default().fit(&features, &labels, seed).unwrap();
         for strategy in [Strategy::Branching, Strategy::Marginal] {
-            let [narrow, wide] = [s, s + step].map(|s| chain.classifier(s).unwrap().bounds(&features, strategy).unwrap());
+            let [narrow, wide] = [s, s + step].map(|s| chain.bounds(&features, s, strategy).unwrap());
             for row in 0..features.rows() {
                 for &label in chain.order() {
                     let (narrow, wide) = (narrow[[row, label]], wide[[row, label]]);
@@ -118,8 +118,8 @@ proptest! {
         }
         let sparse = Features::new(dense.columns().to_vec(), matrix).unwrap();
         let [from_dense, from_sparse] = [&dense, &sparse].map(|features| {
-            let chain = CredalChain::params().fit(features, &labels).unwrap();
-            chain.classifier(2.0).unwrap().bounds(features, Strategy::Branching).unwrap()
+            let chain = CredalParams::default().fit(features, &labels, 0).unwrap();
+            chain.bounds(features, 2.0, Strategy::Branching).unwrap()
         });
         prop_assert_eq!(from_dense, from_sparse);
     }

@@ -90,7 +90,9 @@ fn an_adapted_classifiers_failures_are_errors() {
     let (x, y) = synthetic(30, 2, 2, 1.0);
     let (x, y) = (x.into(), demur_core::Labels::new(vec!["sea".into(), "sky".into()], y).unwrap());
     let refusing = Classifier::params().adapt(LogisticRegression::new().alpha(-1.0), relevant).unwrap();
-    assert!(matches!(refusing.train(&x, &y), Err(Error::Base { label, .. }) if label == "sea"));
+    assert!(
+        matches!(refusing.train(&x, &y), Err(Error::Data(message)) if message.contains("on label \"sea\""))
+    );
 
     let scoring = Classifier::params().adapt(LogisticRegression::<f64>::new(), |_, _| 1.5).unwrap();
     let error = scoring.train(&x, &y).unwrap().predict_probabilities(&x).unwrap_err();

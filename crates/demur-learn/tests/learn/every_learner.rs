@@ -1,11 +1,10 @@
 //! One set of checks, run on every learner.
 
-use std::ops::ControlFlow;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
 
-use demur_core::{Labels, Split};
+use demur_core::{Event, Labels, Observer, Split};
 use demur_learn::ndarray::{Array2, Axis, array, s};
 use demur_learn::{Classifier, Error, Learner, Solver, Svm};
 
@@ -241,48 +240,65 @@ fn reports_progress_up_to_the_total() {
     let (x, y) = small();
     for learner in learners() {
         let seen = Mutex::new(Vec::new());
-        let observe = |done, total| seen.lock().unwrap().push((done, total));
-        learner.train_observed(&x.clone().into(), &y.clone().into(), &observe).unwrap();
+        let observe = |event: Event<'_>| {
+            if let Event::Step { share, .. } = event {
+                seen.lock().unwrap().push(share);
+            }
+        };
+        learner.train_with(&x.clone().into(), &y.clone().into(), &Split::Stratified, &observe).unwrap();
         let seen = seen.into_inner().unwrap();
-        let total = seen[0].1;
+        let total = seen.len();
         assert!((3..=9).contains(&total));
-        assert_eq!(seen, (0..=total).map(|done| (done, total)).collect::<Vec<_>>(), "{learner:?}");
+        assert_eq!(
+            seen,
+            (1..=total).map(|done| done as f64 / total as f64).collect::<Vec<_>>(),
+            "{learner:?}"
+        );
+    }
+}
+
+/// Cancels from the `limit`-th time that it is asked.
+#[derive(Default)]
+struct Countdown {
+    limit: usize,
+    asked: AtomicUsize,
+    asked_before_first_link: OnceLock<usize>,
+}
+
+impl Observer for Countdown {
+    fn notify(&self, _: Event<'_>) {
+        self.asked_before_first_link.get_or_init(|| self.asked.load(Relaxed));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.asked.fetch_add(1, Relaxed) + 1 >= self.limit
     }
 }
 
 #[test]
-fn any_call_of_the_callback_can_cancel_and_is_then_the_last() {
+fn can_be_cancelled_whenever_it_asks_and_then_stops() {
     let (x, y) = small();
     let (x, y) = (x.into(), y.into());
     // On one thread, every run makes the same calls.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for learner in learners() {
-        let seen = Mutex::new(Vec::new());
-        let watch = |done, _| {
-            seen.lock().unwrap().push(done);
-            ControlFlow::Continue(())
+        let train = |limit| {
+            let observer = Countdown { limit, ..Countdown::default() };
+            (pool.install(|| learner.train_with(&x, &y, &Split::Stratified, &observer)), observer)
         };
-        let classifier =
-            pool.install(|| learner.train_cancellable(&x, &y, &Split::Stratified, &watch)).unwrap();
-        assert_eq!(classifier, learner.train(&x, &y).unwrap());
-        let seen = seen.into_inner().unwrap();
-        assert!(seen.is_sorted() && seen[..3] == [0; 3], "{learner:?} is not asked within its first fit");
+        let (classifier, whole) = train(usize::MAX);
+        assert_eq!(classifier.unwrap(), learner.train(&x, &y).unwrap());
+        assert!(
+            whole.asked_before_first_link.get() >= Some(&2),
+            "{learner:?} does not ask within its first fit"
+        );
 
-        for last in [1, 2, seen.len() / 2, seen.len()] {
-            let calls = AtomicUsize::new(0);
-            let stop = |_, _| match calls.fetch_add(1, Relaxed) + 1 == last {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            };
-            let outcome = pool.install(|| learner.train_cancellable(&x, &y, &Split::Stratified, &stop));
-            assert!(matches!(outcome, Err(Error::Cancelled)), "{learner:?}");
-            assert_eq!(calls.into_inner(), last, "{learner:?}");
+        let asked = whole.asked.into_inner();
+        for limit in [1, 2, asked / 2, asked] {
+            let (outcome, observer) = train(limit);
+            assert!(matches!(outcome, Err(Error::Cancelled(_))), "{learner:?}");
+            assert_eq!(observer.asked.into_inner(), limit, "{learner:?}");
         }
-        let after_one = |done, _| if done == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        assert!(matches!(
-            learner.train_cancellable(&x, &y, &Split::Stratified, &after_one),
-            Err(Error::Cancelled)
-        ));
     }
 }
 
@@ -296,23 +312,21 @@ fn refuses_what_it_cannot_use() {
             let mut bad = x.clone();
             bad[[5, 2]] = value;
             for bad in [sparse(&bad), bad.into()] {
-                assert!(matches!(learner.train(&bad, &labels), Err(Error::Value { row: 5, column: 2, .. })));
-                assert!(matches!(
-                    classifier.predict_probabilities(&bad),
-                    Err(Error::Value { row: 5, column: 2, .. })
-                ));
+                assert_refused(learner.train(&bad, &labels), "feature 2 of row 5");
+                assert_refused(classifier.predict_probabilities(&bad), "feature 2 of row 5");
             }
         }
         let narrow = Array2::zeros((3, 2)).into();
-        assert!(matches!(learner.train(&narrow, &labels), Err(Error::RowCount { features: 3, labels: 40 })));
-        assert!(matches!(
+        assert_refused(learner.train(&narrow, &labels), "3 rows of features and 40 rows of labels");
+        assert_refused(
             classifier.predict_probabilities(&narrow),
-            Err(Error::FeatureCount { expected: 4, found: 2 })
-        ));
-        assert!(matches!(learner.train(&narrow.select(&[]), &labels.select(&[])), Err(Error::Empty { .. })));
-        assert!(matches!(
-            learner.train(&narrow, &Array2::<bool>::default((3, 0)).into()),
-            Err(Error::Empty { .. })
-        ));
+            "2 features, but the classifier was trained on 4",
+        );
+        assert_refused(learner.train(&narrow.select(&[]), &labels.select(&[])), "0 rows");
+        assert_refused(learner.train(&narrow, &Array2::<bool>::default((3, 0)).into()), "0 labels");
     }
+}
+
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, Error>, expected: &str) {
+    assert!(matches!(&result, Err(Error::Data(message)) if message.contains(expected)), "{result:?}");
 }

@@ -13,7 +13,6 @@ pub(super) fn rule_style(rule: Rule) -> Style {
         Rule::ROW => Style::series(2),
         Rule::Cap => Style::series(3),
         Rule::PerLabel => Style::series(4),
-        _ => Style::series(5),
     }
 }
 

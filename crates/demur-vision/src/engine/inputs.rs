@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use candle_core::{Device, Tensor};
+use demur_core::Event;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -11,8 +12,11 @@ use super::architecture::{Architecture, SIDE};
 use super::network::Network;
 use super::prepared::{FORMAT, Prepared};
 use super::weights::Weights;
-use super::{backend, hex, images, open_device};
-use crate::{Error, Observer, Options, Progress};
+use super::{hex, images, open_device};
+use crate::{Error, Notify, Options};
+
+/// An error names this many images, and not the thousands that a wrong folder gives.
+const MAX_LISTED: usize = 20;
 
 /// Images and weights that have passed [`check`].
 #[derive(Debug)]
@@ -28,16 +32,17 @@ pub struct Inputs {
 /// verifies their names and shapes. The error names every image that is missing or cannot be decoded.
 ///
 /// From here on, a row is a position in `images`.
-pub fn check(options: &Options, images: &[PathBuf], observer: Observer) -> Result<Inputs, Error> {
+pub fn check(options: &Options, images: &[PathBuf], notify: Notify) -> Result<Inputs, Error> {
     if images.is_empty() {
-        return Err(Error::Mismatch("there are no images; the table of labels needs a row for each".into()));
+        return Err(Error::Invalid("there are no images; the table of labels needs a row for each".into()));
     }
     let device = open_device(options.device)?;
     let done = AtomicUsize::new(0);
     let digests = for_each_image(images, images.len(), |path| {
         let bytes = images::read(path)?;
         images::decode(&bytes)?;
-        observer(Progress::Checked { done: done.fetch_add(1, Ordering::Relaxed) + 1, total: images.len() });
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        notify(Event::Step { what: "checking images", share: done as f64 / images.len() as f64 });
         Ok(Sha256::digest(bytes))
     })?;
     Ok(Inputs {
@@ -45,7 +50,7 @@ pub fn check(options: &Options, images: &[PathBuf], observer: Observer) -> Resul
         device,
         images: images.into(),
         images_checksum: hex(digests.iter().fold(Sha256::new(), Sha256::chain_update)),
-        weights: Weights::load(&options.weights(), options.encoder)?,
+        weights: Weights::load(&options.weights(), options.encoder, &notify)?,
     })
 }
 
@@ -69,10 +74,10 @@ impl Inputs {
     }
 
     /// Decodes and resizes the images in parallel, and runs the frozen part once on each.
-    pub fn prepare(&self, observer: Observer) -> Result<Prepared, Error> {
+    pub fn prepare(&self, notify: Notify) -> Result<Prepared, Error> {
         let Options { encoder, head_only, .. } = self.options;
         let Architecture { frozen, cut, .. } = Architecture::new(encoder, head_only);
-        let network = Network::new(frozen, &self.weights.tensors, &self.device).map_err(backend)?;
+        let network = Network::new(frozen, &self.weights.tensors, &self.device)?;
         let (total, length) = (self.images.len(), cut.iter().product::<usize>());
         // On a CPU each thread runs its own batch, which should stay within its cache.
         let batch = if self.device.is_cpu() { 4 } else { 16 };
@@ -84,13 +89,12 @@ impl Inputs {
             let pixels = for_each_image(paths, total, |path| self.pixels(path))?.concat();
             let output = Tensor::from_vec(pixels, (paths.len(), SIDE, SIDE, 3), &Device::Cpu)
                 .and_then(|maps| network.infer(&maps, batch));
-            features.copy_from_slice(&output.map_err(backend)?);
+            features.copy_from_slice(&output?);
             let done = done.fetch_add(paths.len(), Ordering::Relaxed) + paths.len();
-            observer(Progress::Prepared { done, total });
-            Ok(())
+            notify(Event::Step { what: "encoding images", share: done as f64 / total as f64 });
+            Ok::<_, Error>(())
         })?;
-        let features =
-            Tensor::from_vec(features, (total, cut[0], cut[1], cut[2]), &Device::Cpu).map_err(backend)?;
+        let features = Tensor::from_vec(features, (total, cut[0], cut[1], cut[2]), &Device::Cpu)?;
         Prepared::new(encoder, head_only, features, &self.weights.tensors)
     }
 
@@ -108,7 +112,17 @@ fn for_each_image<T: Send>(
 ) -> Result<Vec<T>, Error> {
     let (results, faults): (Vec<T>, Vec<_>) = paths.par_iter().partition_map(|path| match work(path) {
         Ok(result) => rayon::iter::Either::Left(result),
-        Err(reason) => rayon::iter::Either::Right((path.clone(), reason)),
+        Err(reason) => rayon::iter::Either::Right(format!("\n  {}: {reason}", path.display())),
     });
-    if faults.is_empty() { Ok(results) } else { Err(Error::Images { faults, total }) }
+    if faults.is_empty() {
+        return Ok(results);
+    }
+    let mut list = faults[..faults.len().min(MAX_LISTED)].concat();
+    if faults.len() > MAX_LISTED {
+        list += &format!("\n  and {} more", faults.len() - MAX_LISTED);
+    }
+    Err(Error::Invalid(format!(
+        "{} of {total} images cannot be read; fix them, or take their rows out of the table:{list}",
+        faults.len()
+    )))
 }

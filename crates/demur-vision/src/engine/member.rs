@@ -1,25 +1,24 @@
 //! Trains the unfrozen layers and the head to minimise the mean binary cross-entropy of the known labels.
 
 use candle_core::{DType, Device, Tensor};
-use demur_core::{Labels, Random};
+use demur_core::{Event, Labels, Observer, Random, Silent, sigmoid, softplus};
 use ndarray::{Array2, Axis};
 
 use super::architecture::{Architecture, Block, layers};
 use super::network::{Network, Tensors};
 use super::ops::Nesterov;
-use super::{Prepared, backend, open_device, take_turn};
-use crate::{Error, Observer, Options, Progress};
+use super::{Prepared, lock_gpu, open_device};
+use crate::{Error, Notify, Options};
 
 const PREDICTION_BATCH: usize = 32;
 
 /// One network of an ensemble. Members differ by their seed, which draws the head's first weights and the
 /// order of the rows in each epoch.
-#[derive(Debug)]
 pub struct Member<'a> {
     options: Options,
     prepared: &'a Prepared,
     labels: usize,
-
+    observer: &'a dyn Observer,
     network: Network,
     descent: Nesterov,
     shuffling: Random,
@@ -29,78 +28,78 @@ impl<'a> Member<'a> {
     /// An untrained network for so many labels.
     pub fn new(options: &Options, prepared: &'a Prepared, labels: usize, seed: u64) -> Result<Self, Error> {
         if (options.encoder, options.head_only) != (prepared.encoder, prepared.head_only) {
-            return Err(Error::Mismatch(format!(
+            return Err(Error::Invalid(format!(
                 "the images were prepared for `encoder = \"{}\"` and `head_only = {}`; prepare them again",
                 prepared.encoder.key(),
                 prepared.head_only
             )));
         }
         if labels == 0 {
-            return Err(Error::Mismatch("there are no labels to learn".into()));
+            return Err(Error::Invalid("there are no labels to learn".into()));
         }
         let device = open_device(options.device)?;
         let architecture = Architecture::new(options.encoder, options.head_only);
         let head = architecture.head(labels);
-        let mut weights = glorot(&head, &mut Random::new(seed, &["head"])).map_err(backend)?;
+        let mut weights = glorot(&head, &mut Random::new(seed, &["head"]))?;
         weights.extend(prepared.weights.clone());
-        let mut network =
-            Network::new([architecture.tuned, head].concat(), &weights, &device).map_err(backend)?;
+        let mut network = Network::new([architecture.tuned, head].concat(), &weights, &device)?;
         let descent = network
             .unfreeze()
-            .and_then(|variables| Nesterov::new(variables, options.learning_rate, options.momentum))
-            .map_err(backend)?;
+            .and_then(|variables| Nesterov::new(variables, options.learning_rate, options.momentum))?;
         let shuffling = Random::new(seed, &["shuffling"]);
-        Ok(Self { options: options.clone(), prepared, labels, network, descent, shuffling })
+        Ok(Self {
+            options: options.clone(),
+            prepared,
+            labels,
+            observer: &Silent,
+            network,
+            descent,
+            shuffling,
+        })
     }
 
-    /// Trains for the options' number of epochs; another call goes on from there.
+    /// The same network, whose training this observer can cancel before any batch.
+    pub fn cancelled_by(self, observer: &'a dyn Observer) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// Trains for the options' number of epochs, and gives the mean loss in each. Another call goes on from there.
     ///
     /// Row `i` of `labels` belongs to the image `rows[i]`. A missing label adds nothing to the loss.
-    pub fn train(&mut self, rows: &[usize], labels: &Labels, observer: Observer) -> Result<(), Error> {
-        self.train_cancellable(rows, labels, observer, &|| false)
-    }
-
-    /// The same, but it asks `is_cancelled` before each batch, and ends in [`Error::Cancelled`] once that is true.
-    pub fn train_cancellable(
-        &mut self,
-        rows: &[usize],
-        labels: &Labels,
-        observer: Observer,
-        is_cancelled: &dyn Fn() -> bool,
-    ) -> Result<(), Error> {
+    pub fn train(&mut self, rows: &[usize], labels: &Labels, notify: Notify) -> Result<Vec<f64>, Error> {
         self.check_rows(rows)?;
         let (values, expected) = (labels.values(), (rows.len(), self.labels));
         if values.dim() != expected {
             let found = values.dim();
-            return Err(Error::Mismatch(format!("the labels have shape {found:?}, not {expected:?}")));
+            return Err(Error::Invalid(format!("the labels have shape {found:?}, not {expected:?}")));
         }
         let mut order: Vec<usize> =
             (0..rows.len()).filter(|&row| values.row(row).iter().any(Option::is_some)).collect();
         if order.is_empty() {
-            return Err(Error::Mismatch("no training image has a known label".into()));
+            return Err(Error::Invalid("no training image has a known label".into()));
         }
 
         let known = values.iter().flatten().count();
+        let mut losses = Vec::new();
         for epoch in 1..=self.options.epochs {
             self.shuffling.shuffle(&mut order);
             let mut loss = 0.0;
             for batch in order.chunks(self.options.batch_size) {
-                if is_cancelled() {
-                    return Err(Error::Cancelled(demur_core::Cancelled));
-                }
+                self.observer.check_cancelled()?;
                 let images: Vec<usize> = batch.iter().map(|&row| rows[row]).collect();
-                loss += self.step(&images, &values.select(Axis(0), batch)).map_err(backend)?;
+                loss += self.step(&images, &values.select(Axis(0), batch))?;
                 if !loss.is_finite() {
                     return Err(self.diverged(epoch));
                 }
             }
             // A ReLU turns NaN into 0, so the loss can stay finite behind weights that are not.
-            if !self.network.is_finite().map_err(backend)? {
+            if !self.network.is_finite()? {
                 return Err(self.diverged(epoch));
             }
-            observer(Progress::Epoch { done: epoch, total: self.options.epochs, loss: loss / known as f64 });
+            losses.push(loss / known as f64);
+            notify(Event::Step { what: "training", share: epoch as f64 / self.options.epochs as f64 });
         }
-        Ok(())
+        Ok(losses)
     }
 
     /// The probability of each label for these images, rows × labels.
@@ -109,7 +108,7 @@ impl<'a> Member<'a> {
         let mut logits: Vec<f32> = Vec::with_capacity(rows.len() * self.labels);
         for batch in rows.chunks(PREDICTION_BATCH) {
             let output = self.maps(batch).and_then(|maps| self.network.infer(&maps, PREDICTION_BATCH));
-            logits.extend(output.map_err(backend)?);
+            logits.extend(output?);
         }
         // The last step of training is the one whose outcome no loss has shown.
         if !logits.iter().all(|logit| logit.is_finite()) {
@@ -122,7 +121,7 @@ impl<'a> Member<'a> {
     /// The trainable weights as a safetensors file, under PyTorch's names and in its layout. The head's
     /// layers, `hidden` and `output`, are 1 × 1 convolutions.
     pub fn to_safetensors(&self) -> Result<Vec<u8>, Error> {
-        safetensors::serialize(self.network.parameters().map_err(backend)?, None)
+        safetensors::serialize(self.network.parameters()?, None)
             .map_err(|error| Error::Backend(error.to_string()))
     }
 
@@ -130,14 +129,14 @@ impl<'a> Member<'a> {
     fn step(&mut self, images: &[usize], truth: &Array2<Option<bool>>) -> candle_core::Result<f64> {
         let maps = self.maps(images)?;
         let device = self.network.device();
-        let _turn = take_turn(device);
+        let _gpu = lock_gpu(device);
         let logits = self.network.forward(&maps.to_device(device)?)?.flatten_all()?;
         let known = truth.iter().flatten().count() as f64;
         let (mut loss, mut slopes) = (0.0, Vec::with_capacity(truth.len()));
         for (logit, truth) in logits.to_vec1::<f32>()?.into_iter().map(f64::from).zip(truth) {
             slopes.push(truth.map_or(0.0, |truth| {
                 let target = f64::from(truth);
-                loss += logit.max(0.0) - logit * target + (-logit.abs()).exp().ln_1p();
+                loss += softplus(logit) - logit * target;
                 ((sigmoid(logit) - target) / known) as f32
             }));
         }
@@ -154,18 +153,17 @@ impl<'a> Member<'a> {
     fn check_rows(&self, rows: &[usize]) -> Result<(), Error> {
         let total = self.prepared.rows();
         match rows.iter().find(|&&row| row >= total) {
-            Some(row) => Err(Error::Mismatch(format!("there is no row {row} among {total} prepared images"))),
+            Some(row) => Err(Error::Invalid(format!("there is no row {row} among {total} prepared images"))),
             None => Ok(()),
         }
     }
 
     fn diverged(&self, epoch: usize) -> Error {
-        Error::Diverged { epoch, learning_rate: self.options.learning_rate }
+        let rate = self.options.learning_rate;
+        Error::Invalid(format!(
+            "training diverged in epoch {epoch}; lower `learning_rate`, which is {rate:?}"
+        ))
     }
-}
-
-fn sigmoid(logit: f64) -> f64 {
-    1.0 / (1.0 + (-logit).exp())
 }
 
 /// Dense layers as Keras starts them: weights uniform within the bound of Glorot and Bengio (2010), no bias.

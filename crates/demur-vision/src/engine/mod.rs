@@ -21,11 +21,6 @@ pub use weights::fetch_weights;
 
 use crate::Error;
 
-/// Succeeds, since this build can train on images. One without the feature `vision` says how to get it.
-pub fn available() -> Result<(), Error> {
-    Ok(())
-}
-
 /// The device of this name. `auto` is the first GPU that works, else the CPU.
 fn open_device(device: &'static str) -> Result<Device, Error> {
     let (built, open): (bool, fn(usize) -> candle_core::Result<Device>) = match device {
@@ -34,25 +29,21 @@ fn open_device(device: &'static str) -> Result<Device, Error> {
         "auto" => return open_device("cuda").or_else(|_| open_device("metal")).or(Ok(Device::Cpu)),
         _ => return Ok(Device::Cpu),
     };
-    if !built {
-        return Err(Error::Device {
-            device,
-            reason: format!("demur was built without `--features {device}`"),
-        });
-    }
-    open(0).map_err(|error| Error::Device { device, reason: error.to_string() })
+    let reason = match built.then(|| open(0)) {
+        Some(Ok(opened)) => return Ok(opened),
+        Some(Err(error)) => error.to_string(),
+        None => format!("demur was built without `--features {device}`"),
+    };
+    Err(Error::Invalid(format!(
+        "cannot use `device = \"{device}\"`: {reason}; choose \"cpu\" or \"auto\" to go on without it"
+    )))
 }
 
 /// Lets one batch at a time onto the GPU, so that many threads need little more of its memory than one.
 /// The holder must not call rayon, whose waiting thread could take up another batch.
-fn take_turn(device: &Device) -> Option<MutexGuard<'static, ()>> {
+fn lock_gpu(device: &Device) -> Option<MutexGuard<'static, ()>> {
     static GPU: Mutex<()> = Mutex::new(());
     (!device.is_cpu()).then(|| GPU.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-/// For `map_err`. A `From` would put candle's type into the public API.
-fn backend(error: candle_core::Error) -> Error {
-    Error::Backend(error.to_string())
 }
 
 fn hex(hasher: Sha256) -> String {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use candle_core::{Device, Result, Tensor, Var};
 
 use super::architecture::{Block, Layer, is_parameter, tensors};
+use super::lock_gpu;
 use super::ops::{activate, convolve, max_pool};
-use super::take_turn;
 
 /// Tensors by name, laid out as in PyTorch.
 pub(super) type Tensors = BTreeMap<String, Tensor>;
@@ -54,7 +54,7 @@ impl Network {
     }
 
     pub(super) fn is_finite(&self) -> Result<bool> {
-        let _turn = take_turn(&self.device);
+        let _gpu = lock_gpu(&self.device);
         let add = |sum: f32, tensor: &Tensor| Ok(sum + tensor.detach().sum_all()?.to_scalar::<f32>()?);
         self.tensors.values().try_fold(0.0, add).map(f32::is_finite)
     }
@@ -105,7 +105,7 @@ impl Network {
     pub(super) fn infer(&self, maps: &Tensor, batch: usize) -> Result<Vec<f32>> {
         let images = maps.dim(0)?;
         let padded = maps.pad_with_zeros(0, 0, batch - images)?;
-        let _turn = take_turn(&self.device);
+        let _gpu = lock_gpu(&self.device);
         self.forward(&padded.to_device(&self.device)?)?.narrow(0, 0, images)?.flatten_all()?.to_vec1()
     }
 }

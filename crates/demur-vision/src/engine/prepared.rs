@@ -37,11 +37,11 @@ impl Prepared {
         let fits = |tensor: &Tensor, shape: &[usize]| tensor.dtype() == DType::F32 && tensor.dims() == shape;
         let rows = features.dim(0).unwrap_or(0);
         if !fits(&features, &[&[rows], &architecture.cut[..]].concat()) {
-            return Err(Error::Damaged(format!("its features have shape {:?}", features.dims())));
+            return Err(damaged(format!("its features have shape {:?}", features.dims())));
         }
         let keep = |(name, shape): (String, Vec<usize>)| match weights.get(&name) {
             Some(tensor) if fits(tensor, &shape) => Ok((name, tensor.clone())),
-            _ => Err(Error::Damaged(format!("it has no `{name}` of shape {shape:?}"))),
+            _ => Err(damaged(format!("it has no `{name}` of shape {shape:?}"))),
         };
         let weights = tensors(&architecture.tuned).into_iter().map(keep).collect::<Result<_, _>>()?;
         Ok(Self { encoder, head_only, features, weights })
@@ -63,15 +63,19 @@ impl Prepared {
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (_, header) =
-            SafeTensors::read_metadata(bytes).map_err(|error| Error::Damaged(error.to_string()))?;
-        let stored = load_buffer(bytes, &Device::Cpu).map_err(|error| Error::Damaged(error.to_string()))?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(error))?;
+        let stored = load_buffer(bytes, &Device::Cpu).map_err(|error| damaged(error))?;
         let parts = || {
             let (encoder, head_only) = header.metadata().as_ref()?.get(FORMAT)?.split_once(' ')?;
             Some((Encoder::named(encoder)?, head_only.parse().ok()?, stored.get(FEATURES)?.clone()))
         };
-        let (encoder, head_only, features) =
-            parts().ok_or_else(|| Error::Damaged(format!("it is not {FORMAT}")))?;
+        let (encoder, head_only, features) = parts().ok_or_else(|| damaged(format!("it is not {FORMAT}")))?;
         Self::new(encoder, head_only, features, &stored.into_iter().collect())
     }
+}
+
+fn damaged(reason: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!(
+        "the stored output of the frozen encoder is damaged ({reason}); delete it to have it made again"
+    ))
 }

@@ -2,17 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use candle_core::{DType, Device, Tensor};
+use demur_core::Observer;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 use sha2::{Digest, Sha256};
 
 use super::architecture::{Architecture, tensors};
+use super::hex;
 use super::hub::Hub;
 use super::network::Tensors;
-use super::{backend, hex};
 use crate::options::{Encoder, Source};
 use crate::{Error, Options};
 
@@ -27,11 +28,9 @@ pub(super) struct Weights {
 }
 
 impl Weights {
-    pub(super) fn load(source: &Source, encoder: Encoder) -> Result<Self, Error> {
+    pub(super) fn load(source: &Source, encoder: Encoder, observer: &dyn Observer) -> Result<Self, Error> {
         let path = match source {
-            Source::Hub(name) => {
-                Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, &demur_core::Silent)?
-            }
+            Source::Hub(name) => fetch(name, observer)?,
             Source::Local(folder) if folder.is_dir() => folder.join(WEIGHTS_FILE),
             Source::Local(path) => path.clone(),
         };
@@ -47,23 +46,36 @@ impl Weights {
 
 /// Downloads the weights if they come from the hub and are not in its cache.
 ///
-/// [`check`](crate::check) does that too, but this observer hears of failed attempts, and can cancel.
-pub fn fetch_weights(options: &Options, observer: &dyn demur_core::Observer) -> Result<(), Error> {
+/// [`check`](crate::check) does that too, but this observer can cancel.
+pub fn fetch_weights(options: &Options, observer: &dyn Observer) -> Result<(), Error> {
     if let Source::Hub(name) = options.weights() {
-        Hub::from_environment().fetch(&name, WEIGHTS_FILE, CONFIG_FILE, observer)?;
+        fetch(&name, observer)?;
     }
     Ok(())
 }
 
+fn fetch(name: &str, observer: &dyn Observer) -> Result<PathBuf, Error> {
+    Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, observer)
+}
+
+fn cannot_read(path: &Path, reason: &str) -> Error {
+    Error::Invalid(format!("cannot read the weights' file {}: {reason}", path.display()))
+}
+
 /// Reads only the encoder: nine tenths of VGG16's file are a classifier that is not used.
 fn read_tensors(path: &Path, encoder: Encoder, hasher: &mut Sha256) -> Result<Tensors, Error> {
-    let unreadable = |reason: String| Error::Weights { path: path.into(), reason };
+    let unreadable = |reason: String| cannot_read(path, &reason);
     let failed = |error: io::Error| unreadable(error.to_string());
     let mut file = File::open(path).map_err(failed)?;
     let (start, header) = read_header(&mut file).map_err(failed)?;
     let wanted = tensors(&Architecture::new(encoder, true).frozen);
-    if let Some(reason) = misfit(&header, &wanted) {
-        return Err(Error::Architecture { path: path.into(), encoder: encoder.title(), reason });
+    if let Some(reason) = mismatch(&header, &wanted) {
+        return Err(Error::Invalid(format!(
+            "{} does not hold {} weights: {reason}; set `encoder` to match, or give weights with the tensor names \
+             of timm and torchvision",
+            path.display(),
+            encoder.title()
+        )));
     }
 
     let (stored, mut result) = (header.tensors(), Tensors::new());
@@ -82,9 +94,8 @@ fn read_tensors(path: &Path, encoder: Encoder, hasher: &mut Sha256) -> Result<Te
         hasher.update(kind.as_str());
         hasher.update(&bytes);
         let tensor = Tensor::from_raw_buffer(&bytes, kind, &shape, &Device::Cpu)
-            .and_then(|tensor| tensor.to_dtype(DType::F32))
-            .map_err(backend)?;
-        let values = tensor.flatten_all().and_then(|flat| flat.to_vec1::<f32>()).map_err(backend)?;
+            .and_then(|tensor| tensor.to_dtype(DType::F32))?;
+        let values = tensor.flatten_all().and_then(|flat| flat.to_vec1::<f32>())?;
         let least = if name.ends_with("running_var") { 0.0 } else { f32::MIN };
         if let Some(value) = values.iter().find(|value| !(least..=f32::MAX).contains(value)) {
             return Err(unreadable(format!("`{name}` holds the value {value}")));
@@ -120,7 +131,7 @@ fn read_header(file: &mut File) -> io::Result<(u64, Metadata)> {
 }
 
 /// How the file's tensors differ from those wanted, if they do.
-fn misfit(header: &Metadata, wanted: &[(String, Vec<usize>)]) -> Option<String> {
+fn mismatch(header: &Metadata, wanted: &[(String, Vec<usize>)]) -> Option<String> {
     let mut faults: Vec<String> = wanted
         .iter()
         .filter_map(|(name, shape)| match header.info(name) {
@@ -161,7 +172,7 @@ impl Normalisation {
 
     /// That of timm's `config.json`. Where there is none, or it is silent, ImageNet's.
     fn read(path: &Path) -> Result<Self, Error> {
-        let unreadable = |reason: String| Error::Weights { path: path.into(), reason };
+        let unreadable = |reason: String| cannot_read(path, &reason);
         let text = match std::fs::read_to_string(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::IMAGENET),
             other => other.map_err(|error| unreadable(error.to_string()))?,

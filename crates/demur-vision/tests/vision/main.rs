@@ -11,8 +11,6 @@ mod training;
 #[cfg(not(feature = "vision"))]
 #[test]
 fn a_build_without_the_feature_says_how_to_get_it() {
-    let checked = demur_vision::check(&Default::default(), &["a.png".into()], &|_| ());
-    for error in [checked.unwrap_err(), demur_vision::available().unwrap_err()] {
-        assert!(error.to_string().contains("--features vision"), "{error}");
-    }
+    let error = demur_vision::check(&Default::default(), &["a.png".into()], &|_| ()).unwrap_err();
+    assert!(error.to_string().contains("--features vision"), "{error}");
 }

@@ -1,9 +1,9 @@
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use candle_core::Device;
 use candle_core::safetensors::load_buffer;
-use demur_core::Labels;
-use demur_vision::{Error, Member, Options, Prepared, Progress};
+use demur_core::{Event, Labels, Observer};
+use demur_vision::{Error, Member, Options, Prepared};
 use ndarray::{Array2, array};
 use tempfile::tempdir;
 
@@ -21,14 +21,8 @@ fn train<'a>(
     seed: u64,
 ) -> (Member<'a>, Vec<f64>) {
     let mut member = Member::new(options, prepared, labels.count(), seed).unwrap();
-    let losses = Mutex::new(Vec::new());
-    let observe = |progress| {
-        if let Progress::Epoch { loss, .. } = progress {
-            losses.lock().unwrap().push(loss);
-        }
-    };
-    member.train(&Vec::from_iter(0..labels.rows()), labels, &observe).unwrap();
-    (member, losses.into_inner().unwrap())
+    let losses = member.train(&Vec::from_iter(0..labels.rows()), labels, &|_| ()).unwrap();
+    (member, losses)
 }
 
 #[test]
@@ -50,11 +44,22 @@ fn training_stops_at_the_batch_before_which_it_is_cancelled() {
     let (paths, labels) = images(folder.path(), 4);
     let options = options(folder.path(), &resnet18(), &[("head_only", "true"), ("batch_size", "1")]);
     let prepared = prepare(&options, &paths);
-    let mut member = Member::new(&options, &prepared, labels.count(), 0).unwrap();
-    let asked = std::cell::Cell::new(0);
-    let is_cancelled = || asked.replace(asked.get() + 1) == 2;
-    let outcome = member.train_cancellable(&[0, 1, 2, 3], &labels, &|step| panic!("{step:?}"), &is_cancelled);
-    assert!(matches!(outcome, Err(Error::Cancelled(_))) && asked.get() == 3, "{outcome:?}");
+    let observer = CancelsThirdTime::default();
+    let mut member = Member::new(&options, &prepared, labels.count(), 0).unwrap().cancelled_by(&observer);
+    let outcome = member.train(&[0, 1, 2, 3], &labels, &|event| panic!("{event:?}"));
+    assert!(matches!(outcome, Err(Error::Cancelled(_))), "{outcome:?}");
+    assert_eq!(observer.0.load(Ordering::Relaxed), 3);
+}
+
+#[derive(Default)]
+struct CancelsThirdTime(AtomicUsize);
+
+impl Observer for CancelsThirdTime {
+    fn notify(&self, _: Event<'_>) {}
+
+    fn is_cancelled(&self) -> bool {
+        self.0.fetch_add(1, Ordering::Relaxed) == 2
+    }
 }
 
 #[test]
@@ -110,7 +115,7 @@ fn results_depend_on_the_seed_and_not_on_threads_batches_or_storage() {
     };
     assert!(features(&prepare(&options, &paths[3..4]).to_bytes().unwrap(), 0) == features(&bytes, 3));
     for damaged in [&bytes[..bytes.len() - 1], &[], &same.to_safetensors().unwrap()] {
-        assert!(matches!(Prepared::from_bytes(damaged), Err(Error::Damaged(_))));
+        assert!(Prepared::from_bytes(damaged).unwrap_err().to_string().contains("is damaged"));
     }
 }
 
@@ -166,6 +171,9 @@ fn training_never_succeeds_with_weights_that_have_overflowed() {
             assert!(error.is_some() || weights(&member).into_values().flat_map(values).all(f32::is_finite));
             error
         });
-        assert!(matches!(error, Some(Error::Diverged { .. })), "{rate}: {error:?}");
+        assert!(
+            matches!(&error, Some(Error::Invalid(message)) if message.contains("diverged")),
+            "{rate}: {error:?}"
+        );
     }
 }

@@ -77,7 +77,7 @@ pub(crate) fn all(
         return Ok(folds);
     }
 
-    let most = split.most_folds(rows);
+    let most = split.max_folds(rows);
     if validation.folds > most {
         let (limit, units) = match split {
             Split::Grouped(_) => (format!("the {most} groups of {name}"), "groups"),

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use demur_core::{Event, Features, Labels, Observer};
+use demur_core::{Features, Labels, Observer};
 use demur_data::{DataOptions, Dataset, LabelChoice, TableReader, Truth};
-use demur_vision::{Inputs, Member, Options, Prepared, Progress};
+use demur_vision::{Inputs, Member, Options, Prepared};
 use ndarray::Array2;
 use serde_bytes::ByteBuf;
 use serde_json::{Value, json};
@@ -60,7 +60,7 @@ impl Images {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         demur_vision::fetch_weights(options, observer)?;
-        let inputs = demur_vision::check(options, paths, &|progress| relay(progress, observer))?;
+        let inputs = demur_vision::check(options, paths, &|event| observer.notify(event))?;
         Ok(Self { inputs, prepared: Mutex::default() })
     }
 
@@ -82,7 +82,7 @@ impl Images {
         let prepared = if let Lookup::Whole(bytes) = store.get::<ByteBuf>(&key) {
             Prepared::from_bytes(&bytes)?
         } else {
-            let prepared = self.inputs.prepare(&|progress| relay(progress, observer))?;
+            let prepared = self.inputs.prepare(&|event| observer.notify(event))?;
             store.put(&key, &ByteBuf::from(prepared.to_bytes()?))?;
             prepared
         };
@@ -100,21 +100,7 @@ pub(crate) fn member(
     seed: u64,
     observer: &dyn Observer,
 ) -> Result<Array2<f64>, Error> {
-    let mut member = Member::new(options, prepared, labels.count(), seed)?;
-    let progress = |step| {
-        if let Progress::Epoch { done, total, .. } = step {
-            observer.notify(Event::Step { what: "training", share: done as f64 / total as f64 });
-        }
-    };
-    member.train_cancellable(rows, labels, &progress, &|| observer.is_cancelled())?;
+    let mut member = Member::new(options, prepared, labels.count(), seed)?.cancelled_by(observer);
+    member.train(rows, labels, &|event| observer.notify(event))?;
     Ok(member.predict(test)?)
-}
-
-fn relay(progress: Progress, observer: &dyn Observer) {
-    let (what, done, total) = match progress {
-        Progress::Checked { done, total } => ("checking images", done, total),
-        Progress::Prepared { done, total } => ("encoding images", done, total),
-        _ => return,
-    };
-    observer.notify(Event::Step { what, share: done as f64 / total.max(1) as f64 });
 }

@@ -1,11 +1,12 @@
 //! What the store keeps of a job. It holds fields and variants by position, so they can only be appended.
 
-use crate::model::Model;
 use demur_core::{Decision, Features};
 use demur_decide::calibrate::Calibrator;
 use demur_learn::credal::{Bounds, Strategy};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
+
+use crate::model::Model;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -56,9 +57,8 @@ impl Output {
         let precise = chain.precise(test)?;
         let mut by_strategy = vec![Vec::new(); strategies.len()];
         for &s in s {
-            let classifier = chain.classifier(s)?;
             for (&strategy, answers) in strategies.iter().zip(&mut by_strategy) {
-                for (&bounds, &precise) in classifier.bounds(test, strategy)?.iter().zip(&precise) {
+                for (&bounds, &precise) in chain.bounds(test, s, strategy)?.iter().zip(&precise) {
                     answers.push(CredalAnswers::new(bounds, precise));
                 }
             }

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::model::LearnerOptions;
 use demur_core::{Argument, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_data::files::Publication;
@@ -18,6 +17,7 @@ use crate::experiment::rules::Scoring;
 use crate::experiment::series::{Origin, Series};
 use crate::experiment::store::Store;
 use crate::experiment::{Config, Error, Shard, cross_fit, ready, tables};
+use crate::model::LearnerOptions;
 
 /// Where a run reads and writes.
 #[derive(Clone, Debug, Default)]
@@ -251,7 +251,7 @@ fn check_held_out_rows(series: &Series) -> Result<(), String> {
     if series.learner.method.options().is_some_and(LearnerOptions::has_inner_stages) {
         for fold in series.folds() {
             let rows = fold.training(series.data.labels().rows());
-            if series.inner_split(&rows).most_folds(rows.len()) < 2 {
+            if series.inner_split(&rows).max_folds(rows.len()) < 2 {
                 return Err(format!(
                     "`select` and `calibrate` need inner folds, and fold {} trains on too few rows, groups or \
                      times for two of them; use fewer folds, or more data",

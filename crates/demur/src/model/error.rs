@@ -27,12 +27,9 @@ pub enum Error {
     /// Binary relevance or a chain failed.
     #[error(transparent)]
     Learn(#[from] demur_learn::Error),
-    /// A credal chain failed.
-    #[error(transparent)]
-    Credal(#[from] demur_learn::credal::Error),
     /// The calibrator could not be fitted or applied.
     #[error(transparent)]
-    Calibrate(#[from] demur_decide::calibrate::Error),
+    Calibrate(#[from] demur_decide::Error),
     /// The training rows cannot be dealt into inner folds.
     #[error("`select` and `calibrate` need inner folds; {0}")]
     InnerFolds(&'static str),

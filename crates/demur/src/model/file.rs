@@ -32,7 +32,7 @@ struct Stages {
 }
 
 impl Model {
-    /// The bytes of the model's file. A model that uses nothing newer is written in format 1.
+    /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let settings = self.options.settings().into_iter().map(|(key, value)| (key.to_owned(), value));
         let learned = Learned {
@@ -43,16 +43,6 @@ impl Model {
             identifiers: self.identifiers.clone(),
             predictor: &self.predictor,
         };
-        let has_new_layout = match &self.predictor {
-            Predictor::Classifier { classifier, .. } => classifier.omits_empty_features(),
-            Predictor::Credal(_) => false,
-            Predictor::Prior(_) => true,
-        };
-        let has_new_option =
-            self.options.has_inner_stages() || learned.settings.iter().any(|(key, _)| key == "svm_loss");
-        if !has_new_option && !has_new_layout {
-            return Ok(FORMAT_1.wrap(&learned)?);
-        }
         let selected =
             self.selected.iter().map(|setting| (setting.key().to_owned(), setting.value().to_string()));
         let stages = Stages { selected: selected.collect(), calibrator: self.calibrator.clone() };

@@ -37,13 +37,11 @@ impl<'a> TrainingSet<'a> {
 
     fn inner_folds(&self) -> Result<Vec<Fold>, Error> {
         let rows = self.labels.rows();
-        if self.features.rows() != rows {
-            return Err(demur_learn::Error::RowCount { features: self.features.rows(), labels: rows }.into());
-        }
+        demur_learn::Error::check_training_rows(self.features.rows(), self.labels)?;
         if matches!(self.split, Split::Grouped(keys) | Split::Time(keys) if keys.len() != rows) {
             return Err(Error::InnerFolds("give a group or a time for each row"));
         }
-        if self.split.most_folds(rows) < 2 {
+        if self.split.max_folds(rows) < 2 {
             return Err(Error::InnerFolds(
                 "train on at least two rows or groups, or on three points in time",
             ));
@@ -220,14 +218,8 @@ impl<C: InnerCache> Inner<'_, C> {
 
 /// The sum over the known labels.
 fn log_loss(probabilities: &Array2<f64>, truth: &Labels) -> f64 {
-    let mut sum = 0.0;
-    for (&p, &label) in probabilities.iter().zip(truth.values()) {
-        if let Some(relevant) = label {
-            // One certain mistake must not make every candidate infinitely bad, and so all equal.
-            sum -= if relevant { p } else { 1.0 - p }.max(1e-15).ln();
-        }
-    }
-    sum
+    let pairs = probabilities.iter().zip(truth.values());
+    pairs.filter_map(|(&p, label)| label.map(|relevant| demur_core::log_loss(p, relevant))).sum()
 }
 
 /// An observer for one stretch of a fit, whose progress it tells as a share of the whole.

@@ -142,7 +142,7 @@ impl Model {
             return Err(self.wrong_output("probabilities", "bounds"));
         };
         self.check_columns(features)?;
-        Ok(chain.classifier(spec.s)?.bounds(features, spec.strategy)?)
+        Ok(chain.bounds(features, spec.s, spec.strategy)?)
     }
 
     /// A credal model's chain, which serves every other s and strategy too.

@@ -1,9 +1,6 @@
 //! One learner with its preprocessing, fitted once.
 
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use demur_core::{Column, Event, Features, Labels, Observer};
+use demur_core::{Column, Features, Labels, Observer};
 use demur_learn::Classifier;
 use demur_learn::credal::CredalChain;
 use ndarray::Array2;
@@ -36,7 +33,7 @@ impl Predictor {
         let TrainingSet { features, labels, seed, .. } = *set;
         match &options.spec {
             Spec::Classifier(spec) => fit_classifier(spec, set, observer),
-            Spec::Credal(credal) => Ok(Self::Credal(credal.params().seed(seed).fit(features, labels)?)),
+            Spec::Credal(credal) => Ok(Self::Credal(credal.params().fit(features, labels, seed)?)),
             Spec::Prior => fit_prior(features, labels),
         }
     }
@@ -82,27 +79,14 @@ fn fit_classifier(
     let TrainingSet { features, labels, seed, split } = *set;
     let encoder = Encoder::fit(features, spec.standardise);
     let matrix = encoder.encode(features.matrix())?;
-    // The solvers call this at every step, so that they can be stopped, but only news is passed on.
-    let reported = AtomicUsize::new(0);
-    let progress = |done: usize, total: usize| {
-        if reported.swap(done, Ordering::Relaxed) != done {
-            observer.notify(Event::Step { what: "training", share: done as f64 / total as f64 });
-        }
-        if observer.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let trained = spec.learner()?.with_seed(seed).train_cancellable(&matrix, labels, split, &progress);
+    let trained = spec.learner()?.with_seed(seed).train_with(&matrix, labels, split, observer);
     observer.check_cancelled()?;
     Ok(Predictor::Classifier { encoder, classifier: Box::new(trained?) })
 }
 
 fn fit_prior(features: &Features, labels: &Labels) -> Result<Predictor, Error> {
     let rows = labels.rows();
-    if features.rows() != rows {
-        return Err(demur_learn::Error::RowCount { features: features.rows(), labels: rows }.into());
-    }
-    if rows == 0 || labels.count() == 0 {
-        return Err(demur_learn::Error::Empty { rows, labels: labels.count() }.into());
-    }
+    demur_learn::Error::check_training_rows(features.rows(), labels)?;
     let share = |label: usize| {
         let (positives, known) = (labels.positives(label) as f64, (rows - labels.missing(label)) as f64);
         // As for every learner, a label with one class gets no certainty.

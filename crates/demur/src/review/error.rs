@@ -12,9 +12,6 @@ pub enum Error {
     /// A loss, a penalty or a target does not suit the labels.
     #[error("{0}")]
     Decide(#[source] demur_decide::Error),
-    /// A calibrator could not be fitted or applied.
-    #[error("{0}")]
-    Calibrate(#[from] demur_decide::calibrate::Error),
     /// A file does not hold what it should, or does not line up with another.
     #[error("{}", self.message().plain())]
     #[non_exhaustive]

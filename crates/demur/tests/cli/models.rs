@@ -220,8 +220,6 @@ fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
         let model = Model::open(sandbox.path("m")).unwrap();
         let settings = model.options().settings();
         let saved = settings.into_iter().find(|(key, _)| *key == "svm_loss").map(|(_, value)| value);
-        let format = std::fs::read(sandbox.path("m")).unwrap()[8];
-        assert_eq!(format, if saved.is_some() { 2 } else { 1 });
         (saved, sandbox.ok("predict m d.csv --probabilities"))
     });
     assert!(plain == hinge && plain.0.is_none());
@@ -234,12 +232,12 @@ fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
 }
 
 #[test]
-fn a_model_without_its_empty_columns_is_of_format_2() {
-    for (last_feature, format) in [(50, 1), (150_000, 2)] {
+fn a_model_is_of_format_2_however_many_columns_are_empty() {
+    for last_feature in [50, 150_000] {
         let sandbox = Sandbox::new();
         sandbox.write("d.svm", format!("0,2,4,6 1:1\n1,3,5,7 2:1\n0,3 1:2\n1,2 {last_feature}:1\n"));
         sandbox.ok("fit d.svm --learner br+lr -o m");
-        assert_eq!(std::fs::read(sandbox.path("m")).unwrap()[8..12], u32::to_le_bytes(format));
+        assert_eq!(std::fs::read(sandbox.path("m")).unwrap()[8..12], 2_u32.to_le_bytes());
         assert_eq!(sandbox.ok("predict m d.svm --probabilities").lines().count(), 5);
     }
 }

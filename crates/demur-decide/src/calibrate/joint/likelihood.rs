@@ -8,11 +8,10 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use demur_core::{Cancelled, Observer};
+use demur_core::platt::Hessian;
+use demur_core::{Cancelled, Observer, softplus};
 use rayon::prelude::*;
 
-use crate::calibrate::log_odds::softplus;
-use crate::calibrate::platt::Curvature;
 use crate::calibrate::sample::Sample;
 
 /// Beyond these, one of the model's two parts has no weight left to lose.
@@ -69,7 +68,7 @@ pub(super) struct Evaluation {
     pub(super) value: f64,
     pub(super) gradient: Vec<f64>,
     /// Each label's own block of the Hessian, as it is if no label is missing.
-    pub(super) curvatures: Vec<Curvature>,
+    pub(super) curvatures: Vec<Hessian>,
     pub(super) log_alpha_curvature: f64,
 }
 
@@ -78,7 +77,7 @@ impl Evaluation {
         Self {
             value: 0.0,
             gradient: vec![0.0; 2 * labels + 1],
-            curvatures: vec![Curvature::default(); labels],
+            curvatures: vec![Hessian::default(); labels],
             log_alpha_curvature: 0.0,
         }
     }
@@ -89,7 +88,7 @@ impl Evaluation {
             *sum += part;
         }
         for (sum, &part) in self.curvatures.iter_mut().zip(&other.curvatures) {
-            sum.add(part);
+            *sum += part;
         }
         self.log_alpha_curvature += other.log_alpha_curvature;
     }
@@ -189,7 +188,7 @@ impl<'a> Likelihood<'a> {
             sum.value += ((slope - 1.0).powi(2) + intercept.powi(2)) / 2.0;
             sum.gradient[2 * label] = slope - 1.0;
             sum.gradient[2 * label + 1] = intercept;
-            sum.curvatures[label] = Curvature::PENALTY;
+            sum.curvatures[label] = Hessian::IDENTITY;
         }
         for part in parts.collect::<Vec<_>>() {
             sum.add(&part);
@@ -231,7 +230,7 @@ impl<'a> Likelihood<'a> {
                 let residual = marginal - block.given_truth[label][lane];
                 sum.gradient[2 * label] += residual * input;
                 sum.gradient[2 * label + 1] += residual;
-                curvature.add_row(input, marginal);
+                curvature.add_point(input, marginal * (1.0 - marginal));
             }
         }
     }

@@ -14,18 +14,18 @@ mod minimise;
 
 use std::collections::BTreeMap;
 
-use crate::LabelDistribution;
-use demur_core::{Cancelled, Observer};
+use demur_core::{Cancelled, Observer, log_loss, sigmoid, softplus};
 use serde::{Deserialize, Serialize};
 
 use self::likelihood::{LOG_ALPHA, Likelihood, SeenSets};
-use crate::calibrate::log_odds::{Clip, log_loss, sigmoid, softplus};
+use crate::calibrate::clip::Clip;
 use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::Sample;
-use crate::calibrate::stored::{check_parameters, in_order, require};
+use crate::calibrate::stored::{check_parameters, reordered, require};
+use crate::{Error, LabelDistribution};
 
 /// The most frequent sets are kept, up to this many. Fitting and deciding take time in proportion to them.
-const MOST_SETS: usize = 2_048;
+const MAX_SETS: usize = 2_048;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -104,9 +104,9 @@ impl Joint {
         };
         Self {
             clip: self.clip,
-            slopes: in_order(&self.slopes, order),
-            intercepts: in_order(&self.intercepts, order),
-            base_log_odds: in_order(&self.base_log_odds, order),
+            slopes: reordered(&self.slopes, order),
+            intercepts: reordered(&self.intercepts, order),
+            base_log_odds: reordered(&self.base_log_odds, order),
             log_alpha: self.log_alpha,
             sets: self.sets.iter().map(renumbered).collect(),
             counts: self.counts.clone(),
@@ -143,7 +143,7 @@ impl Joint {
         &self,
         probabilities: &[f64],
         distribution: &mut LabelDistribution,
-    ) -> Result<(), crate::Error> {
+    ) -> Result<(), Error> {
         let mixture = self.mixture(probabilities);
         for (set, &share) in self.sets.iter().zip(&mixture.shares) {
             distribution.add_set(set, share)?;
@@ -192,7 +192,7 @@ fn count_sets(sample: &Sample) -> (SeenSets, u64) {
     // Among equally frequent sets, the smaller ones are the likelier to come again.
     let mut counted: Vec<_> = counts.into_iter().collect();
     counted.sort_by_key(|(set, count)| (std::cmp::Reverse(*count), set.len()));
-    counted.truncate(MOST_SETS);
+    counted.truncate(MAX_SETS);
     let (sets, counts): (Vec<_>, Vec<_>) = counted.into_iter().unzip();
     let repeated_rows: u64 = counts.iter().filter(|&&count| count > 1).sum();
     (SeenSets { sets, counts }, complete_rows - repeated_rows)

@@ -36,9 +36,7 @@ impl<'a> Problem<'a> {
         let parted = partition.learning().len() + partition.testing().len();
         Error::check_count("rows in the partition", held_out.rows(), parted)?;
         if partition.learning().is_empty() {
-            return Err(Error::NothingToTune(
-                "at least two held-out rows or groups, to learn from and to test on",
-            ));
+            return Err(Error::Invalid("a cost cannot be chosen without at least two held-out rows or groups, to learn from and to test on".into()));
         }
         if let Some(label) =
             targets.iter().filter_map(|target| target.label()).find(|&label| label >= held_out.labels())

@@ -9,13 +9,13 @@
 //!
 //! and moves by ρ Σβ after each pass, so the solution is that of the unpenalised problem.
 
-use demur_core::Random;
+use demur_core::{Cancelled, Random};
 
 use super::inputs::Inputs;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
-use crate::progress::{Cancelled, Progress};
-use crate::svm::machine::TOLERANCE;
+use crate::progress::Progress;
+use crate::svm::solver::TOLERANCE;
 
 #[derive(Clone)]
 pub(super) struct Iterate {
@@ -46,7 +46,7 @@ pub(super) fn descend(
     let mut goal = f64::INFINITY;
     let mut visits = 0;
     while visits < passes * rows.len() {
-        progress.poll()?;
+        progress.check_cancelled()?;
         let complete = active == rows.len();
         visits += active + 1;
         random.shuffle(&mut rows[..active]);

@@ -3,6 +3,7 @@
 //! Coordinate descent is the fastest on sparse or well-scaled features, but can take millions of passes on
 //! others. So it gets about the time that an interior-point method would need, which then takes over.
 
+use demur_core::Cancelled;
 use rayon::prelude::*;
 
 use super::coordinate_descent::{Iterate, descend};
@@ -14,19 +15,19 @@ use crate::SvmLoss;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::known_rows;
-use crate::progress::Cancelled;
 use crate::svm::folds::InnerFolds;
-use crate::svm::machine::TOLERANCE;
+use crate::svm::solver::TOLERANCE;
 
 /// The interior-point method factors a matrix of this many inputs squared at most.
-const WIDEST: usize = 2048;
+const MAX_INTERIOR_POINT_WIDTH: usize = 2048;
 
 /// The passes that coordinate descent gets where nothing can take over.
-const MOST_PASSES: usize = 5000;
+const MAX_PASSES: usize = 5000;
 
 /// The memory that the interior-point method takes, if it can take over.
 pub(super) fn fallback_bytes(rows: f64, inputs: f64) -> f64 {
-    let system = if inputs <= WIDEST as f64 { 8.0 * inputs * (4.0 * inputs + 256.0) } else { 0.0 };
+    let system =
+        if inputs <= MAX_INTERIOR_POINT_WIDTH as f64 { 8.0 * inputs * (4.0 * inputs + 256.0) } else { 0.0 };
     256.0 * rows + system
 }
 
@@ -110,10 +111,10 @@ impl Hinge<'_> {
 
     /// The passes that take as long as this many runs of the interior-point method.
     fn passes(&self, runs: usize) -> usize {
-        if self.inputs.width > WIDEST {
-            return MOST_PASSES;
+        if self.inputs.width > MAX_INTERIOR_POINT_WIDTH {
+            return MAX_PASSES;
         }
-        (runs * self.inputs.break_even(self.folds.signs())).min(MOST_PASSES)
+        (runs * self.inputs.break_even(self.folds.signs())).min(MAX_PASSES)
     }
 
     fn is_flat(&self, hyperplane: &Hyperplane) -> bool {
@@ -124,7 +125,7 @@ impl Hinge<'_> {
 
     /// Has the interior-point method finish a solution that stopped short. Returns the rows on which it worked.
     fn complete(&self, solution: &mut Solution, signs: &[i8]) -> Result<Option<WorkingSet>, Cancelled> {
-        if solution.converged || self.inputs.width > WIDEST {
+        if solution.converged || self.inputs.width > MAX_INTERIOR_POINT_WIDTH {
             return Ok(None);
         }
         let mut set = WorkingSet::around(self.inputs, signs, &solution.hyperplane);

@@ -7,6 +7,7 @@
 //!
 //! Each step is one system in v, and the number of steps hardly depends on how the features are scaled.
 
+use demur_core::Cancelled;
 use faer::linalg::solvers::{Llt, Solve};
 use faer::{Mat, MatMut, MatRef};
 
@@ -14,11 +15,16 @@ use super::inputs::Inputs;
 use crate::algebra::{cholesky, outer_square};
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
-use crate::progress::{Cancelled, Progress};
+use crate::progress::Progress;
 use crate::simd::{add_scaled, dot};
 
 /// For the duality gap as a share of the objective.
-const GAP: f64 = 1e-8;
+const GAP_TOLERANCE: f64 = 1e-8;
+
+const MAX_ITERATIONS: usize = 200;
+
+/// A step goes this share of the way to the boundary at most.
+const BOUNDARY_FRACTION: f64 = 0.995;
 
 /// Rows in one product for the system's matrix.
 const BLOCK: usize = 256;
@@ -52,7 +58,7 @@ impl Point {
     }
 
     /// The inverse of the longest step that keeps all four positive.
-    fn strain(self, step: Self) -> f64 {
+    fn inverse_max_length(self, step: Self) -> f64 {
         (-step.alpha / self.alpha)
             .max(-step.room / self.room)
             .max(-step.surplus / self.surplus)
@@ -72,7 +78,7 @@ struct Path<'a> {
 }
 
 /// A Newton step in the fields of a [`Path`].
-struct Step {
+struct Direction {
     points: Vec<Point>,
     v: Vec<f64>,
     margins: Vec<f64>,
@@ -93,24 +99,29 @@ pub(super) fn solve(
     // The share that is left of the first point's error in the equations.
     let mut infeasibility = 1.0;
     let mut converged = false;
-    for _ in 0..200 {
-        progress.poll()?;
+    for _ in 0..MAX_ITERATIONS {
+        progress.check_cancelled()?;
         let gap: f64 = path.points.iter().map(|point| point.gap()).sum();
         let losses: f64 = path.points.iter().map(|point| point.loss).sum();
-        converged = infeasibility <= GAP && gap <= GAP * (dot(&path.v[..width], &path.v) / 2.0 + c * losses);
+        converged = infeasibility <= GAP_TOLERANCE
+            && gap <= GAP_TOLERANCE * (dot(&path.v[..width], &path.v) / 2.0 + c * losses);
         if converged {
             break;
         }
         let Some(system) = path.system() else { break };
-        let guess = path.step(&system, 0.0, &at_rest);
-        let length = path.length(&guess, 1.0);
-        let reached: f64 =
-            path.points.iter().zip(&guess.points).map(|(point, &step)| point.moved(length, step).gap()).sum();
-        let step = path.step(&system, (reached / gap).powi(3) * gap / (2 * count) as f64, &guess.points);
+        let predictor = path.step(&system, 0.0, &at_rest);
+        let length = path.length(&predictor, 1.0);
+        let reached: f64 = path
+            .points
+            .iter()
+            .zip(&predictor.points)
+            .map(|(point, &step)| point.moved(length, step).gap())
+            .sum();
+        let step = path.step(&system, (reached / gap).powi(3) * gap / (2 * count) as f64, &predictor.points);
         if !step.v.iter().all(|entry| entry.abs() < 1e20) {
             break;
         }
-        let length = path.length(&step, 0.995);
+        let length = path.length(&step, BOUNDARY_FRACTION);
         path.points.iter_mut().zip(step.points).for_each(|(point, step)| *point = point.moved(length, step));
         add_scaled(&mut path.v, length, &step.v);
         add_scaled(&mut path.margins, length, &step.margins);
@@ -170,42 +181,42 @@ impl Path<'_> {
         }
     }
 
-    /// The Newton step to where both products of each row equal `target`, corrected for the step `guess`.
-    fn step(&self, system: &Llt<f64>, target: f64, guess: &[Point]) -> Step {
+    /// The Newton step to where both products of each row equal `target`, corrected for the step `predictor`.
+    fn step(&self, system: &Llt<f64>, target: f64, predictor: &[Point]) -> Direction {
         let width = self.inputs.width;
         // The changes of surplus and loss if α stayed, and the change of margin that the row would then need.
-        let wishes = |at: usize| {
-            let (point, guess) = (self.points[at], guess[at]);
-            let surplus = (target - guess.alpha * guess.surplus) / point.alpha - point.surplus;
-            let loss = (target - guess.room * guess.loss) / point.room - point.loss;
+        let right_sides = |at: usize| {
+            let (point, predictor) = (self.points[at], predictor[at]);
+            let surplus = (target - predictor.alpha * predictor.surplus) / point.alpha - point.surplus;
+            let loss = (target - predictor.room * predictor.loss) / point.room - point.loss;
             (surplus, loss, 1.0 - self.margins[at] + (point.surplus + surplus) - (point.loss + loss))
         };
         let mut v: Vec<f64> = self.v.iter().map(|entry| -entry).collect();
         v[width] = 0.0;
         for (at, (&(row, sign), point)) in self.rows.iter().zip(&self.points).enumerate() {
-            self.add_row(row, &mut v, sign * (point.alpha + point.weight() * wishes(at).2));
+            self.add_row(row, &mut v, sign * (point.alpha + point.weight() * right_sides(at).2));
         }
         system.solve_in_place(MatMut::from_column_major_slice_mut(&mut v, width + 1, 1));
 
         let margins: Vec<f64> =
             self.rows.iter().map(|&(row, sign)| sign * (self.inputs.dot(row, &v) + v[width])).collect();
         let change = |(at, point): (usize, &Point)| {
-            let (surplus, loss, margin) = wishes(at);
+            let (surplus, loss, margin) = right_sides(at);
             let alpha = point.weight() * (margin - margins[at]);
             let surplus = surplus - alpha * point.surplus / point.alpha;
             Point { alpha, room: -alpha, surplus, loss: loss + alpha * point.loss / point.room }
         };
-        Step { points: self.points.iter().enumerate().map(change).collect(), v, margins }
+        Direction { points: self.points.iter().enumerate().map(change).collect(), v, margins }
     }
 
     /// How much of a step goes this share of the way to the boundary, 1 at most.
-    fn length(&self, step: &Step, share: f64) -> f64 {
+    fn length(&self, step: &Direction, share: f64) -> f64 {
         share
             / self
                 .points
                 .iter()
                 .zip(&step.points)
-                .map(|(point, &step)| point.strain(step))
+                .map(|(point, &step)| point.inverse_max_length(step))
                 .fold(share, f64::max)
     }
 }

@@ -15,12 +15,14 @@
 
 use std::array::from_fn;
 
+use demur_core::Cancelled;
+
 use super::inputs::Inputs;
 use super::shuffle::Draws;
 use crate::SvmLoss;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
-use crate::progress::{Cancelled, Progress};
+use crate::progress::Progress;
 use crate::simd::{Aligned, prefetch, vectorised};
 
 /// The lanes in which a link's six problems are solved together: the doubles in the widest vector.
@@ -138,7 +140,7 @@ impl<'a> JointDescent<'a> {
         let mut pushes = [0.0; N];
         let (mut work, mut last_full_pass, mut goal) = (0, 0, f64::INFINITY);
         for pass in 1.. {
-            progress.poll()?;
+            progress.check_cancelled()?;
             let is_full = self.active == rows;
             work += self.active + 1;
             draws.shuffle(&mut self.visits[..self.active], pass);

@@ -10,23 +10,23 @@ mod solutions;
 mod squared_hinge;
 mod working_set;
 
+use demur_core::Cancelled;
 use solutions::Task;
 
-use super::folds::Dealer;
+use super::folds::InnerSplit;
 use crate::SvmLoss;
 use crate::fitted::Hyperplane;
 use crate::lbfgs::Shape;
 use crate::problem::Problem;
-use crate::progress::Cancelled;
 
 /// Each link's calibrated hyperplane.
 pub(super) fn fit(
     problem: &Problem<'_>,
-    dealer: &Dealer,
+    inner_split: &InnerSplit,
     loss: SvmLoss,
     c: f64,
 ) -> Result<Vec<Hyperplane>, Cancelled> {
-    let task = Task::new(problem, dealer, c);
+    let task = Task::new(problem, inner_split, c);
     match loss {
         SvmLoss::Hinge => hinge::fit(&task),
         SvmLoss::SquaredHinge => squared_hinge::fit(&task),

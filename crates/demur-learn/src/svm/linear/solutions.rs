@@ -1,22 +1,23 @@
 //! What the linear SVM's solvers are given, and how their solutions become a link's model.
 
+use demur_core::Cancelled;
+
 use super::inputs::Inputs;
 use super::shuffle::Draws;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::Problem;
-use crate::progress::Cancelled;
 use crate::row::Row;
-use crate::svm::folds::{Dealer, InnerFolds};
-use crate::svm::machine::TOLERANCE;
-use crate::svm::platt::Sigmoid;
+use crate::svm::folds::{InnerFolds, InnerSplit};
+use crate::svm::platt;
+use crate::svm::solver::TOLERANCE;
 
 /// What all links share.
 pub(super) struct Task<'a> {
     pub(super) problem: &'a Problem<'a>,
     pub(super) c: f64,
     pub(super) draws: Draws,
-    dealer: &'a Dealer,
+    inner_split: &'a InnerSplit,
     rows: Vec<Row>,
 }
 
@@ -27,8 +28,14 @@ pub(super) struct Solution {
 }
 
 impl<'a> Task<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, dealer: &'a Dealer, c: f64) -> Self {
-        Self { problem, c, draws: Draws::new(problem.rows(), problem.seed), dealer, rows: Row::all(problem) }
+    pub(super) fn new(problem: &'a Problem<'a>, inner_split: &'a InnerSplit, c: f64) -> Self {
+        Self {
+            problem,
+            c,
+            draws: Draws::new(problem.rows(), problem.seed),
+            inner_split,
+            rows: Row::all(problem),
+        }
     }
 
     pub(super) fn inputs(&self, link: &Link) -> Inputs<'_> {
@@ -36,7 +43,7 @@ impl<'a> Task<'a> {
     }
 
     pub(super) fn folds(&self, link: &Link) -> InnerFolds {
-        self.dealer.deal(&self.problem.signs[link.label])
+        self.inner_split.folds(&self.problem.signs[link.label])
     }
 
     /// Calibrates the first of the solutions, one for each of the folds' problems, on the others' scores.
@@ -51,9 +58,9 @@ impl<'a> Task<'a> {
             let hyperplane = &solutions[problem].hyperplane;
             Ok(rows.iter().map(|&row| inputs.score(row, hyperplane)).collect())
         })?;
-        let (sigmoid, calibrated) = Sigmoid::calibrate(&scores, folds, TOLERANCE);
+        let (sigmoid, calibrated) = platt::calibrate(&scores, folds, TOLERANCE);
         let converged = calibrated && solutions.iter().all(|solution| solution.converged);
         self.problem.progress.finish(link.label, converged)?;
-        Ok(sigmoid.apply(solutions.swap_remove(0).hyperplane))
+        Ok(platt::apply(sigmoid, solutions.swap_remove(0).hyperplane))
     }
 }

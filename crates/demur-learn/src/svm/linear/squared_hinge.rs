@@ -3,6 +3,7 @@
 //! It is smooth, so batched L-BFGS serves, as for logistic regression. Coordinate descent comes first only on sparse
 //! rows of which few will be support vectors, since it sets all the others aside.
 
+use demur_core::Cancelled;
 use rayon::prelude::*;
 
 use super::joint_descent::JointDescent;
@@ -12,9 +13,8 @@ use crate::fitted::Hyperplane;
 use crate::lbfgs::{Curvature, Descent, Design, Loss, Shape, minimise};
 use crate::plan::Link;
 use crate::problem::class_sizes;
-use crate::progress::Cancelled;
 use crate::svm::folds::{FOLDS, InnerFolds};
-use crate::svm::machine::TOLERANCE;
+use crate::svm::solver::TOLERANCE;
 
 /// The passes that coordinate descent gets before L-BFGS takes over.
 const PASSES: usize = 400;

@@ -3,16 +3,18 @@
 //! A row beyond the margin adds nothing to the objective, so a solution on some rows that leaves all others
 //! there is the solution on all. For a rare label that is a small share, and a rough solution tells which.
 
+use demur_core::Cancelled;
+
 use super::inputs::Inputs;
 use super::interior_point;
 use super::solutions::Solution;
 use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
-use crate::progress::{Cancelled, Progress};
-use crate::svm::machine::TOLERANCE;
+use crate::progress::Progress;
+use crate::svm::solver::TOLERANCE;
 
 /// A row that is left out must have at least this margin y (w·x + b).
-const LEAST_MARGIN: f64 = 1.0 - TOLERANCE / 10.0;
+const MIN_MARGIN: f64 = 1.0 - TOLERANCE / 10.0;
 
 /// The signs of the rows to work on, and 0 for the others.
 pub(super) struct WorkingSet(Vec<i8>);
@@ -23,7 +25,7 @@ impl WorkingSet {
         let mut set = Self(vec![0; signs.len()]);
         let ranked = set.rank_the_rest(inputs, signs, rough);
         // The dual balances the classes, so each has about as many support vectors as the other has errors.
-        let errors = ranked.partition_point(|&(margin, _)| margin < LEAST_MARGIN);
+        let errors = ranked.partition_point(|&(margin, _)| margin < MIN_MARGIN);
         let (positives, negatives) = class_sizes(signs);
         let quota = 2 * errors.min(positives.min(negatives) as usize) + 2 * inputs.width + 16;
         set.take(&ranked, signs, [quota; 2]);
@@ -53,7 +55,7 @@ impl WorkingSet {
         loop {
             let (solution, converged) = interior_point::solve(inputs, &self.0, c, progress)?;
             let ranked = self.rank_the_rest(inputs, signs, &solution);
-            let violators = ranked.partition_point(|&(margin, _)| margin < LEAST_MARGIN);
+            let violators = ranked.partition_point(|&(margin, _)| margin < MIN_MARGIN);
             if ranked.is_empty() || converged && violators == 0 {
                 return Ok(Solution { hyperplane: solution, converged });
             }

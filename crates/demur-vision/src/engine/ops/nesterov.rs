@@ -46,7 +46,7 @@ impl Nesterov {
             match velocity {
                 Velocity::Cpu(velocity) => {
                     let step =
-                        Step { learning_rate: learning_rate as f32, momentum: momentum as f32, velocity };
+                        Update { learning_rate: learning_rate as f32, momentum: momentum as f32, velocity };
                     variable.inplace_op2(&gradient.contiguous()?, &step)
                 }
                 Velocity::Portable(velocity) => {
@@ -59,14 +59,14 @@ impl Nesterov {
     }
 }
 
-struct Step<'a> {
+struct Update<'a> {
     learning_rate: f32,
     momentum: f32,
     /// Behind a lock only because candle hands an operation to itself by `&self`.
     velocity: &'a Mutex<Vec<f32>>,
 }
 
-impl InplaceOp2 for Step<'_> {
+impl InplaceOp2 for Update<'_> {
     fn name(&self) -> &'static str {
         "nesterov"
     }

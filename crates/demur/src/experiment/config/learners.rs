@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::{LearnerOptions, OptionError, Setting, Value};
 use demur_learn::credal::Strategy;
 use serde::Serialize;
 
@@ -13,6 +12,7 @@ use super::node::{Node, Place};
 use crate::experiment::estimator::Guest;
 use crate::experiment::noise::Noise;
 use crate::experiment::{Error, EstimatorEntry};
+use crate::model::{LearnerOptions, OptionError, Setting, Value};
 
 const MOST_LEARNERS: usize = 10_000;
 /// In the name of an outside model's file, this stands for each data set's name.
@@ -315,7 +315,7 @@ fn tabular(
     }
     let one_s = |s: Node| {
         let value = s.deserialize().map_err(|_| s.expected("a number"))?;
-        demur_learn::credal::Classifier::check(value).map(|()| value).map_err(|error| s.error(error))
+        demur_learn::credal::CredalChain::check_s(value).map(|()| value).map_err(|error| s.error(error))
     };
     let one_strategy = |name: Node| name.text()?.parse().map_err(|error| name.error(error));
     let s = node.read("s", |list| list.distinct(one_s))?.unwrap_or(vec![2.0, 2.5, 3.0, 3.5, 4.0, 4.5]);

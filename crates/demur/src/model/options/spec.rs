@@ -152,9 +152,9 @@ impl Spec {
             }),
             Self::Prior => Ok(()),
             Self::Credal(credal) => {
-                let checked = credal.params().check().and(demur_learn::credal::Classifier::check(credal.s));
+                let checked = credal.params().check().and(CredalChain::check_s(credal.s));
                 checked.map_err(|error| match &error {
-                    demur_learn::credal::Error::Parameter { name, .. } => OptionError::new(name, &error),
+                    demur_learn::Error::Parameter { name, .. } => OptionError::new(name, &error),
                     _ => OptionError::new("method", error),
                 })
             }
@@ -208,6 +208,6 @@ impl CredalSpec {
     }
 
     pub(crate) fn params(&self) -> CredalParams {
-        CredalChain::params().bins(self.bins).epsilon(self.epsilon)
+        CredalParams { bins: self.bins, epsilon: self.epsilon }
     }
 }

@@ -128,15 +128,15 @@ fn credal_bounds_match_the_reference() {
     let emotions =
         demur_data::Dataset::load(data_folder().join("emotions/emotions.arff"), &Default::default()).unwrap();
     let (train, test): (Vec<_>, Vec<_>) = ((0..500).collect(), (500..520).collect());
-    let params = demur_learn::credal::CredalChain::params().order((0..6).collect());
-    let chain = params.fit(&emotions.features.select(&train), &emotions.labels.select(&train)).unwrap();
+    let (features, labels) = (emotions.features.select(&train), emotions.labels.select(&train));
+    let fit = |seed| demur_learn::credal::CredalParams::default().fit(&features, &labels, seed).unwrap();
+    // The reference chains the labels in the data's order.
+    let chain = (0..).map(fit).find(|chain| chain.order().is_sorted()).unwrap();
     let reference = rows(data_folder().join("../reference/credal-bounds.csv"));
     assert_eq!(reference.len(), 480);
     for expected in reference {
-        let classifier = chain.classifier(expected.number("s")).unwrap();
-        let all = classifier
-            .bounds(&emotions.features.select(&test), expected.text("strategy").parse().unwrap())
-            .unwrap();
+        let strategy = expected.text("strategy").parse().unwrap();
+        let all = chain.bounds(&emotions.features.select(&test), expected.number("s"), strategy).unwrap();
         let bounds = all[[expected.number("row") as usize - 500, expected.number("label") as usize]];
         assert!(
             (bounds.lower - expected.number("lower_log_odds")).abs() < 1e-6,
