@@ -16,12 +16,9 @@ pub enum Error {
     /// Probabilities, predictions, the truth and the policy do not go together.
     #[error(transparent)]
     Review(crate::review::Error),
-    /// A model could not be fitted, opened or used.
-    #[error(transparent)]
-    Model(crate::model::Error),
-    /// An experiment could not be planned, trained or scored.
-    #[error(transparent)]
-    Experiment(crate::experiment::Error),
+    /// The data does not suit what was asked of it, or the work on it failed.
+    #[error("{}", .0.plain())]
+    Invalid(Message),
     /// A report or a figure could not be made.
     #[error(transparent)]
     Report(#[from] demur_report::Error),
@@ -31,14 +28,16 @@ impl Error {
     /// The whole message, with its hints as types.
     pub fn message(&self) -> Message {
         match self {
-            Self::Usage(message) => message.clone(),
+            Self::Usage(message) | Self::Invalid(message) => message.clone(),
             Self::Cancelled => Cancelled.into(),
             Self::Data(error) => error.message(),
             Self::Review(error) => error.message(),
-            Self::Model(error) => error.message(),
-            Self::Experiment(error) => error.message(),
             Self::Report(error) => error.message(),
         }
+    }
+
+    pub(crate) fn invalid(message: impl Into<Message>) -> Self {
+        Self::Invalid(message.into())
     }
 
     pub(crate) fn usage(message: impl Into<Message>) -> Self {
@@ -75,22 +74,29 @@ impl From<crate::review::Error> for Error {
     }
 }
 
-impl From<crate::model::Error> for Error {
-    fn from(error: crate::model::Error) -> Self {
+impl From<demur_decide::Error> for Error {
+    fn from(error: demur_decide::Error) -> Self {
         match error {
-            crate::model::Error::Cancelled(_) => Self::Cancelled,
-            crate::model::Error::File(data) => data.into(),
-            other => Self::Model(other),
+            demur_decide::Error::Cancelled(_) => Self::Cancelled,
+            other => Self::invalid(other),
         }
     }
 }
 
-impl From<crate::experiment::Error> for Error {
-    fn from(error: crate::experiment::Error) -> Self {
+impl From<demur_learn::Error> for Error {
+    fn from(error: demur_learn::Error) -> Self {
         match error {
-            crate::experiment::Error::Cancelled(_) => Self::Cancelled,
-            crate::experiment::Error::Data(data) => data.into(),
-            other => Self::Experiment(other),
+            demur_learn::Error::Cancelled(_) => Self::Cancelled,
+            other => Self::invalid(other),
+        }
+    }
+}
+
+impl From<demur_vision::Error> for Error {
+    fn from(error: demur_vision::Error) -> Self {
+        match error {
+            demur_vision::Error::Cancelled(_) => Self::Cancelled,
+            other => Self::invalid(other),
         }
     }
 }

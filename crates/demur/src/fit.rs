@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
 use demur_core::Observer;
 use serde::{Serialize, Serializer};
 
+use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
 use crate::recorder::Recorder;
 use crate::{Data, Error, ReadOptions};
 
@@ -77,11 +77,11 @@ pub fn fit<'a>(
             demur_data::files::refuse_overwrite(output, dataset.files())?;
         }
     }
-    learner.check_memory(features, labels.rows(), labels.count(), crate::model::available_memory()?)?;
+    learner.check_memory(features, labels.rows(), labels.count(), demur_data::available_memory()?)?;
 
     let started = Instant::now();
-    let model = Model::train(learner, &TrainingSet::new(features, labels, options.seed), observer)?
-        .with_identifiers(identifiers);
+    let set = TrainingSet { features, labels, seed: options.seed, split: &demur_core::Split::Stratified };
+    let model = Model { identifiers, ..Model::fit(learner, &set, observer)? };
     let seconds = started.elapsed().as_secs_f64();
     if let Some(output) = &options.output {
         model.save(output)?;

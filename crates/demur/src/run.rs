@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
 use demur_core::{Observer, Warning, WarningKind};
 use demur_report::Figures;
 use serde::Serialize;
 
+use crate::experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
 use crate::recorder::Recorder;
 use crate::report::withdraw;
 use crate::{Error, ReportOptions, Reported, report};
@@ -48,13 +48,13 @@ pub struct Plan {
 pub fn run(config: Config, options: &RunOptions, observer: &dyn Observer) -> Result<Run, Error> {
     let recorder = Recorder::new(observer);
     let figures = if config.draws_figures() { Figures::All } else { Figures::None };
-    let experiment = Experiment::plan_observed(config, options, &recorder)?;
-    let training = experiment.train_observed(Shard::ALL, &recorder)?;
+    let experiment = Experiment::plan(config, options, &recorder)?;
+    let training = experiment.train(Shard::ALL, &recorder)?;
 
     let folder = experiment.out().to_owned();
     // If drawing fails or is cut short, the last report must not stand beside the new tables.
     withdraw(&folder, &recorder)?;
-    let results = experiment.score_observed(&training, &recorder)?;
+    let results = experiment.score(&training, &recorder)?;
     let report = report(&[&folder], &ReportOptions { out: None, figures }, &recorder)?;
     Ok(Run {
         folder,
@@ -86,7 +86,7 @@ pub fn plan(
 ) -> Result<Plan, Error> {
     let recorder = Recorder::new(observer);
     let observer: &dyn Observer = &recorder;
-    let experiment = Experiment::plan_observed(config, options, observer)?;
+    let experiment = Experiment::plan(config, options, observer)?;
     if let Err(error) = experiment.check_memory(shard) {
         // The jobs may be meant for a larger machine.
         observer.warn([&Warning::new(WarningKind::Memory, error.message())]);

@@ -3,12 +3,12 @@
 //! Those came from models that trained on this fold, so its labels reach its calibrator through them, though never
 //! directly.
 
-use demur_core::{Event, Fold, Observer};
+use demur_core::{Fold, Observer};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::series::Series;
 
 /// One calibrator for each fold, from every fold's probabilities.
@@ -42,11 +42,10 @@ pub(crate) fn calibrators(
         if data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
             calibration = calibration.groups(numbers);
         }
-        calibration.fit(held_out.view(), labels.select(&rows).values(), &OnlyCancels(observer))
+        // The folds' fits run side by side, so the progress of one means nothing.
+        Ok(calibration.fit(held_out.view(), labels.select(&rows).values(), &observer.with_notify(|_| ()))?)
     };
-    let fits: Result<Vec<Fit>, _> = data.folds.par_iter().map(fit).collect();
-    observer.check_cancelled()?;
-    Ok(fits.map_err(crate::model::Error::from)?)
+    data.folds.par_iter().map(fit).collect()
 }
 
 /// The first fold that has no other fold's probabilities among its training rows.
@@ -57,15 +56,4 @@ pub(crate) fn fold_without_rows(series: &Series) -> Option<&Fold> {
         let same_repeat = data.folds.iter().filter(|other| other.repeat == fold.repeat);
         !same_repeat.flat_map(|other| &other.test).any(|row| training.binary_search(row).is_ok())
     })
-}
-
-/// The folds' fits run side by side, so the progress of one means nothing.
-struct OnlyCancels<'a>(&'a dyn Observer);
-
-impl Observer for OnlyCancels<'_> {
-    fn notify(&self, _event: Event<'_>) {}
-
-    fn is_cancelled(&self) -> bool {
-        self.0.is_cancelled()
-    }
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use demur_core::{Features, Fold, Labels, Observer, Split, Warning, WarningKind, message};
 use demur_data::{DataFolder, Dataset, Identifiers};
 
+use crate::Error;
 use crate::experiment::config::{DatasetEntry, Location};
-use crate::experiment::{Config, Error, folds, images};
+use crate::experiment::{Config, folds, images};
 
 #[derive(Debug)]
 pub(crate) struct Data {

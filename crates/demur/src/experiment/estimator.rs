@@ -9,8 +9,7 @@ use demur_data::Dataset;
 use ndarray::Array2;
 use serde_json::{Value, json};
 
-use crate::experiment::Error;
-use crate::experiment::data::Data;
+use crate::Error;
 use crate::experiment::outcome::{Outcome, Output};
 
 /// A learner outside demur. A run calls its estimators one at a time.
@@ -22,7 +21,6 @@ pub trait Estimator: fmt::Debug + Send + Sync {
 
 /// What an [`Estimator`] trains on and predicts.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct EstimatorFold<'a> {
     /// All the rows. Its labels are the truth, which an estimator must not look at.
     pub dataset: &'a Dataset,
@@ -38,7 +36,6 @@ pub struct EstimatorFold<'a> {
 
 /// An [`Estimator`] as one of a [config](crate::experiment::Config::parse_with)'s learners.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct EstimatorEntry {
     /// Its name in the tables.
     pub name: String,
@@ -69,36 +66,36 @@ impl EstimatorEntry {
     }
 }
 
-/// An estimator within a run.
+/// An estimator within a run, which calls one at a time.
 #[derive(Clone, Debug)]
-pub(crate) struct Guest {
+pub(crate) struct SerialEstimator {
     pub(crate) entry: EstimatorEntry,
     /// Shared by all the estimators of a config, and held by the one that trains.
-    pub(crate) turn: Arc<Mutex<()>>,
+    pub(crate) lock: Arc<Mutex<()>>,
 }
 
-impl Guest {
+impl SerialEstimator {
     /// What its jobs' keys take from it. An estimator may read identifiers, such as a text, and the data's checksum
     /// does not cover those.
-    pub(crate) fn determinants(&self, data: &Data) -> Value {
-        let ids = demur_data::files::sha256_hex(json!(data.ids()).to_string());
+    pub(crate) fn key_inputs(&self, dataset: &Dataset) -> Value {
+        let ids = demur_data::files::sha256_hex(json!(dataset.ids).to_string());
         json!({ "estimator": self.entry.fingerprint, "ids": ids })
     }
 
     pub(crate) fn train(
         &self,
-        data: &Data,
+        dataset: &Dataset,
         fold: &Fold,
         labels: &Labels,
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<Outcome, Error> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
         observer.check_cancelled()?;
         let started = Instant::now();
-        let training = &fold.training(data.labels().rows());
-        let given = EstimatorFold { dataset: data.dataset(), training, labels, test: &fold.test, seed };
-        let probabilities = self.entry.estimator.probabilities(&given).map_err(Error::Argument)?;
+        let training = &fold.training(dataset.rows());
+        let given = EstimatorFold { dataset, training, labels, test: &fold.test, seed };
+        let probabilities = self.entry.estimator.probabilities(&given).map_err(Error::invalid)?;
         demur_decide::Error::check_count("rows of probabilities", fold.test.len(), probabilities.nrows())?;
         demur_decide::Error::check_matrix(probabilities.view(), labels.count())?;
         let output = Output::probabilities(&probabilities);

@@ -6,17 +6,17 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use crate::model::{InnerCache, LearnerOptions, Model, TrainingSet};
 use demur_core::{Event, Fold, Observer};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, Output, Stages};
 use crate::experiment::series::Series;
 use crate::experiment::store::{Lookup, Store};
+use crate::model::{InnerCache, LearnerOptions, Model, TrainingSet};
 
 pub(crate) struct Fit<'a> {
     pub(crate) series: &'a Series,
@@ -36,7 +36,7 @@ impl Fit<'_> {
 
     fn plain(&self, options: &LearnerOptions, observer: &dyn Observer) -> Result<Outcome, Error> {
         let started = Instant::now();
-        let model = Model::train(options, &self.set, observer)?;
+        let model = Model::fit(options, &self.set, observer)?;
         let test = self.series.data.features().select(&self.fold.test);
         let output = match &self.series.learner.method {
             Method::Credal { s, strategies, .. } => Output::credal(&model, &test, s, strategies)?,
@@ -49,8 +49,15 @@ impl Fit<'_> {
     fn staged(&self, options: &LearnerOptions, observer: &dyn Observer) -> Result<Outcome, Error> {
         let started = Instant::now();
         let cache = Cache { keys: FoldKeys::new(self.series, self.fold), store: self.store };
-        let collector = Collector { observer, warnings: Mutex::default() };
-        let choices = options.choose(&self.set, &cache, &collector)?;
+        // Warnings are kept with the result, so that they are told once for all folds, and again on a resumed run.
+        let warnings = Mutex::new(Vec::new());
+        let collect = |event: Event<'_>| match event {
+            Event::Warning(warning) => {
+                warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.message.plain())
+            }
+            other => observer.notify(other),
+        };
+        let choices = options.choose(&self.set, &cache, &observer.with_notify(collect))?;
 
         let key = cache.keys.outer(&choices.learner, 0);
         let cells = self.fold.test.len() * self.set.labels.count();
@@ -72,7 +79,7 @@ impl Fit<'_> {
         let stages = Stages {
             selected: serde_json::Value::Object(selected).to_string(),
             calibrator: choices.calibrator,
-            warnings: collector.warnings.into_inner().unwrap_or_else(PoisonError::into_inner),
+            warnings: warnings.into_inner().unwrap_or_else(PoisonError::into_inner),
         };
         let output = Output::Staged(outcome.output.into_probabilities(), stages);
         Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: outcome.unconverged, output })
@@ -92,33 +99,7 @@ impl InnerCache for Cache<'_> {
         }
     }
 
-    fn put(
-        &self,
-        name: &str,
-        learner: &LearnerOptions,
-        value: &impl Serialize,
-    ) -> Result<(), crate::model::Error> {
+    fn put(&self, name: &str, learner: &LearnerOptions, value: &impl Serialize) -> Result<(), Error> {
         self.store.put(&self.keys.inner(name, learner), value)
-    }
-}
-
-/// Keeps a fold's warnings with its result, so that they are told once for all folds, and again on a resumed run.
-struct Collector<'a> {
-    observer: &'a dyn Observer,
-    warnings: Mutex<Vec<String>>,
-}
-
-impl Observer for Collector<'_> {
-    fn notify(&self, event: Event<'_>) {
-        match event {
-            Event::Warning(warning) => {
-                self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.message.plain());
-            }
-            other => self.observer.notify(other),
-        }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.observer.is_cancelled()
     }
 }

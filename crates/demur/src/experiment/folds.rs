@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use demur_core::{Fold, Split, quote};
 use demur_data::{Dataset, Texts};
 
+use crate::Error;
 use crate::experiment::config::{DatasetEntry, SplitKind};
-use crate::experiment::{Config, Error, times};
+use crate::experiment::{Config, times};
 
 /// How the set's rows may be dealt, which its inner folds and its samples keep to as well.
 pub(crate) fn split(config: &Config, entry: &DatasetEntry, dataset: &Dataset) -> Result<Split, Error> {

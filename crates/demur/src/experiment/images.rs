@@ -10,7 +10,7 @@ use ndarray::Array2;
 use serde_bytes::ByteBuf;
 use serde_json::{Value, json};
 
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::store::{Key, Lookup, Store};
 
 /// Reads a table of images and their labels, as a data set without features and each row's image.
@@ -66,7 +66,7 @@ impl Images {
 
     /// What determines a member's result: the content of the files rather than their names, and not the size of
     /// the ensemble, which can therefore grow, or the device.
-    pub(crate) fn determinants(&self, options: &Options) -> Value {
+    pub(crate) fn key_inputs(&self, options: &Options) -> Value {
         let mut settings = options.settings();
         settings.retain(|(key, _)| !["weights", "members", "device"].contains(key));
         json!([self.inputs.images_checksum(), self.inputs.weights_checksum(), settings])

@@ -3,19 +3,20 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::model::{LearnerOptions, TrainingSet};
 use demur_core::Observer;
 use rayon::ThreadPool;
 use serde_json::json;
 
+use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::fit::Fit;
+use crate::experiment::images;
 use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::queue::Demand;
 use crate::experiment::series::{Origin, Series};
 use crate::experiment::store::{Key, Lookup, Store};
-use crate::experiment::{Error, images};
+use crate::model::{LearnerOptions, TrainingSet};
 
 #[derive(Debug)]
 pub(crate) struct Job {
@@ -33,11 +34,11 @@ impl Job {
     /// A series's jobs, fold by fold. Ready probabilities have none.
     pub(crate) fn all_of(series: &Arc<Series>) -> Vec<Self> {
         let (data, method) = (&series.data, &series.learner.method);
-        let (rows, labels) = (series.most_training_rows(), data.labels().count());
+        let (rows, labels) = (series.max_training_rows(), data.labels().count());
         let (members, demand, learner) = match (method, &series.origin) {
             (Method::Images(options), Origin::Images(images)) => {
                 let demand = Demand { peak_bytes: 1 << 30, effort: 3e6 * (rows * options.epochs()) as f64 };
-                (options.members(), demand, images.determinants(options))
+                (options.members(), demand, images.key_inputs(options))
             }
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
                 let stored_per_row = data.features().matrix().stored() / data.labels().rows();
@@ -47,12 +48,12 @@ impl Job {
                 };
                 (1, demand, json!(method))
             }
-            (Method::Estimator(guest), _) => {
+            (Method::Estimator(estimator), _) => {
                 // Its needs are unknown. A copy of the features is the least, and a chain's work a guess.
                 let stored = data.features().matrix().stored();
                 let demand =
                     Demand { peak_bytes: 16 * stored as u64, effort: 100.0 * (stored * labels) as f64 };
-                (1, demand, guest.determinants(data))
+                (1, demand, estimator.key_inputs(data.dataset()))
             }
             _ => return Vec::new(),
         };
@@ -130,12 +131,13 @@ impl Job {
                 let output = Output::probabilities(&probabilities);
                 Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
             }
-            (Method::Estimator(guest), _) => guest.train(&series.data, fold, &labels, seed, observer)?,
+            (Method::Estimator(estimator), _) => {
+                estimator.train(series.data.dataset(), fold, &labels, seed, observer)?
+            }
             // Within the pool, so that the serial steps count against the thread limit too.
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => pool.install(|| {
                 let (features, split) = (series.data.features().select(&rows), series.inner_split(&rows));
-                let mut set = TrainingSet::new(&features, &labels, seed);
-                set.split = &split;
+                let set = TrainingSet { features: &features, labels: &labels, seed, split: &split };
                 Fit { series, fold, set, store }.run(options, observer)
             })?,
             _ => return Ok(0.0),

@@ -6,6 +6,7 @@ use demur_learn::credal::{Bounds, Strategy};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::model::Model;
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +53,7 @@ impl Output {
         test: &Features,
         s: &[f64],
         strategies: &[Strategy],
-    ) -> Result<Self, crate::model::Error> {
+    ) -> Result<Self, Error> {
         let chain = model.credal_chain()?;
         let precise = chain.precise(test)?;
         let mut by_strategy = vec![Vec::new(); strategies.len()];

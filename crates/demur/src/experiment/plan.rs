@@ -9,6 +9,7 @@ use demur_data::DataFolder;
 use demur_data::files::Publication;
 use rayon::prelude::*;
 
+use crate::Error;
 use crate::experiment::config::{DatasetEntry, LearnerEntry, Method};
 use crate::experiment::data::{Data, Skipped};
 use crate::experiment::images::Images;
@@ -16,7 +17,7 @@ use crate::experiment::job::Job;
 use crate::experiment::rules::Scoring;
 use crate::experiment::series::{Origin, Series};
 use crate::experiment::store::Store;
-use crate::experiment::{Config, Error, Shard, cross_fit, ready, tables};
+use crate::experiment::{Config, Shard, cross_fit, ready, tables};
 use crate::model::LearnerOptions;
 
 /// Where a run reads and writes.
@@ -56,7 +57,6 @@ pub(crate) struct Planned {
 
 /// A job of the plan.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct JobStatus {
     /// Its data set, learner, noise setting and fold.
     pub name: String,
@@ -81,11 +81,7 @@ pub struct Experiment {
 
 impl Experiment {
     /// Loads the data, downloading what it must, and lists the jobs. It writes nothing to the run's folder.
-    pub fn plan_observed(
-        config: Config,
-        options: &RunOptions,
-        observer: &dyn Observer,
-    ) -> Result<Self, Error> {
+    pub fn plan(config: Config, options: &RunOptions, observer: &dyn Observer) -> Result<Self, Error> {
         let entries = config.datasets.clone();
         Self::plan_part(config, &entries, options, observer)
     }
@@ -112,7 +108,7 @@ impl Experiment {
         }
         let mut experiment = Self {
             store: Store::within(&out),
-            memory: crate::model::available_memory()?,
+            memory: demur_data::available_memory()?,
             warnings: data.iter().flat_map(Data::warnings).cloned().collect(),
             planned: Vec::new(),
             jobs: Vec::new(),
@@ -134,11 +130,6 @@ impl Experiment {
         &self.out
     }
 
-    /// The config.
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
     /// A shard's jobs, in the order in which they run.
     pub fn jobs(&self, shard: Shard) -> Vec<JobStatus> {
         let status = |job: &Job| JobStatus { name: job.name.clone(), done: job.is_done(&self.store) };
@@ -156,11 +147,11 @@ impl Experiment {
                 options
                     .check_memory(
                         data.features(),
-                        job.series.most_training_rows(),
+                        job.series.max_training_rows(),
                         data.labels().count(),
                         self.memory,
                     )
-                    .map_err(|error| blame(learner, data, error.message()))?;
+                    .map_err(|error| learner_error(learner, data, error.message()))?;
             }
         }
         Ok(())
@@ -186,7 +177,7 @@ impl Experiment {
         for learner in learners {
             let origin = origin(&learner.method, data, &self.out, &mut self.warnings, observer);
             observer.check_cancelled()?;
-            let origin = origin.map_err(|fault| blame(learner, data, fault))?;
+            let origin = origin.map_err(|fault| learner_error(learner, data, fault))?;
             for &noise in config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)) {
                 for train_share in config.train_shares(learner) {
                     let series = Arc::new(Series {
@@ -198,7 +189,8 @@ impl Experiment {
                         origin: origin.clone(),
                         scorings: Arc::clone(&scorings),
                     });
-                    check_held_out_rows(&series).map_err(|fault| blame(learner, data, fault.into()))?;
+                    check_held_out_rows(&series)
+                        .map_err(|fault| learner_error(learner, data, fault.into()))?;
                     let first = self.jobs.len();
                     self.jobs.extend(Job::all_of(&series));
                     self.planned.push(Planned { series, jobs: first..self.jobs.len() });
@@ -264,6 +256,6 @@ fn check_held_out_rows(series: &Series) -> Result<(), String> {
 }
 
 /// An error at the learner's line of the config.
-fn blame(learner: &LearnerEntry, data: &Data, fault: Message) -> Error {
+fn learner_error(learner: &LearnerEntry, data: &Data, fault: Message) -> Error {
     learner.place.error(message![format!("{} on {}: ", learner.name, data.name), fault])
 }

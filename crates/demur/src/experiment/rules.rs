@@ -1,13 +1,14 @@
 //! The rules by which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
-use crate::review::{LabelCosts, zero_division_warning};
 use demur_core::{Message, Warning, WarningKind, message};
 use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule, Sweep, ZeroDivision};
 use demur_report::tables::{LossKey, Measure, PointKey, RuleName};
 
+use crate::Error;
+use crate::experiment::Config;
 use crate::experiment::config::{LossEntry, SepCosts};
 use crate::experiment::data::Data;
-use crate::experiment::{Config, Error};
+use crate::review::{LabelCosts, zero_division_warning};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scoring {

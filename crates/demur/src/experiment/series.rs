@@ -65,7 +65,7 @@ impl Series {
         (0..self.data.folds.len()).map(|position| self.fold(position))
     }
 
-    pub(crate) fn most_training_rows(&self) -> usize {
+    pub(crate) fn max_training_rows(&self) -> usize {
         self.folds().map(|fold| fold.training_count(self.data.labels().rows())).max().unwrap_or(0)
     }
 

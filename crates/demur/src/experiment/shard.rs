@@ -1,4 +1,4 @@
-use crate::experiment::Error;
+use crate::Error;
 
 /// One of several disjoint parts of a run's jobs, written `I/N` with I from 1 to N.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +36,7 @@ impl std::str::FromStr for Shard {
             text.split_once('/').and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
         match numbers {
             Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
-            _ => {
-                Err(Error::Argument(format!("a shard is I/N with I from 1 to N, such as 2/8, not {text:?}")))
-            }
+            _ => Err(Error::invalid(format!("a shard is I/N with I from 1 to N, such as 2/8, not {text:?}"))),
         }
     }
 }

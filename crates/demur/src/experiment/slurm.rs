@@ -6,13 +6,13 @@ use std::process::Command;
 
 use demur_data::files::Publication;
 
-use crate::experiment::{Error, Experiment};
+use crate::Error;
+use crate::experiment::Experiment;
 
 const DEFAULT_SHARDS: usize = 100;
 
 /// What to ask of Slurm.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct SlurmOptions {
     /// The array's size. By default there is one task for each job, up to 100.
     pub shards: Option<usize>,
@@ -25,7 +25,6 @@ pub struct SlurmOptions {
 
 /// The scripts that run an experiment under Slurm.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct SlurmScripts {
     /// The script that submits both jobs.
     pub submit: PathBuf,
@@ -101,7 +100,7 @@ echo "$submitted, and the job ${{gather%%;*}} that gathers its results."
             let shards = shards.unwrap_or(DEFAULT_SHARDS).clamp(1, self.jobs.len().max(1));
             return Ok((shards, format!("1-{shards}{throttle}")));
         }
-        let wrong = |why: &str| Error::Argument(format!("sbatch's --array={array} {why}"));
+        let wrong = |why: &str| Error::invalid(format!("sbatch's --array={array} {why}"));
         let highest = highest_task(tasks)
             .ok_or_else(|| wrong("must name shards, which count from 1, as in 1-6%2 or 3,7"))?;
         let shards = shards.unwrap_or(highest);
@@ -120,7 +119,7 @@ fn take_array(arguments: &[String]) -> Result<(Option<&str>, Vec<&str>), Error> 
         // A long option may be cut short.
         let is_long = |name: &str| name.starts_with("--ar") && "--array".starts_with(name);
         if argument == "-a" || is_long(argument) {
-            let lacking = || Error::Argument(format!("sbatch's {argument} needs a value, such as 1-6%2"));
+            let lacking = || Error::invalid(format!("sbatch's {argument} needs a value, such as 1-6%2"));
             array = Some(arguments.next().ok_or_else(lacking)?);
         } else if let Some(value) = argument.strip_prefix("-a") {
             array = Some(value);
@@ -152,12 +151,16 @@ impl SlurmScripts {
             .arg("--")
             .arg(&self.submit)
             .output()
-            .map_err(Error::io("run", &self.submit))?;
+            .map_err(demur_data::Error::io("run", &self.submit))?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
         if output.status.success() {
             Ok(text(&output.stdout))
         } else {
-            Err(Error::Slurm { script: self.submit.clone(), message: text(&output.stderr) })
+            Err(Error::invalid(format!(
+                "could not submit {}: {}\nRun that script on a machine where sbatch works",
+                self.submit.display(),
+                text(&output.stderr)
+            )))
         }
     }
 }
@@ -168,8 +171,11 @@ fn quote(text: &str) -> String {
 }
 
 fn quote_path(path: &Path) -> Result<String, Error> {
-    let absolute = std::path::absolute(path).map_err(Error::io("find", path))?;
-    let not_text =
-        || Error::io("put into a script the path", path)(std::io::Error::other("it is not UTF-8; rename it"));
-    absolute.to_str().map(quote).ok_or_else(not_text)
+    let absolute = std::path::absolute(path).map_err(demur_data::Error::io("find", path))?;
+    let not_text = || {
+        demur_data::Error::io("put into a script the path", path)(std::io::Error::other(
+            "it is not UTF-8; rename it",
+        ))
+    };
+    Ok(absolute.to_str().map(quote).ok_or_else(not_text)?)
 }

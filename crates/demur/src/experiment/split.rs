@@ -5,9 +5,10 @@ use std::path::Path;
 use demur_core::Observer;
 use demur_data::{ColumnType, Rows, TableWriter};
 
+use crate::Error;
 use crate::experiment::data::{Data, free_name};
 use crate::experiment::noise::Noise;
-use crate::experiment::{Config, Error, RunOptions};
+use crate::experiment::{Config, RunOptions};
 
 /// Writes the folds of the config's data sets to a table; `-` is standard output.
 ///
@@ -17,7 +18,7 @@ use crate::experiment::{Config, Error, RunOptions};
 ///
 /// Noise is drawn afresh for each fold. So if the config has any, there is a line for each noise setting and fold
 /// too, with the further columns `noise`, `rate`, `beta`, `part` (`train` or `test`) and the training rows' labels.
-pub fn write_splits_observed(
+pub fn write_splits(
     config: &Config,
     options: &RunOptions,
     path: &Path,

@@ -6,7 +6,7 @@ use demur_data::files::Seal;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::Error;
+use crate::Error;
 
 /// Raise this whenever a learner's results change, so that no job from before is served again.
 const RESULTS_VERSION: u32 = 1;
@@ -17,8 +17,8 @@ const SEAL: Seal = Seal { mark: *b"DEMURJOB", version: 1, kind: "job", workflow:
 pub(crate) struct Key(String);
 
 impl Key {
-    pub(crate) fn of(determinants: &serde_json::Value) -> Self {
-        let mut hash = demur_data::files::sha256_hex(format!("{RESULTS_VERSION} {determinants}"));
+    pub(crate) fn of(key_inputs: &serde_json::Value) -> Self {
+        let mut hash = demur_data::files::sha256_hex(format!("{RESULTS_VERSION} {key_inputs}"));
         hash.truncate(32);
         Self(hash)
     }
@@ -64,12 +64,13 @@ impl Store {
 
     /// Finds a wrong or read-only folder before any training is spent on it.
     pub(crate) fn check_writable(&self) -> Result<(), Error> {
-        std::fs::create_dir_all(&self.folder).map_err(Error::io("make the folder", &self.folder))?;
+        std::fs::create_dir_all(&self.folder)
+            .map_err(demur_data::Error::io("make the folder", &self.folder))?;
         Ok(demur_data::AtomicFile::create(self.folder.join("trial")).map(drop)?)
     }
 
     /// Two processes may put the same job at once: each renames a whole file into place.
-    pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), crate::model::Error> {
+    pub(crate) fn put(&self, key: &Key, value: &impl Serialize) -> Result<(), Error> {
         let bytes = SEAL.wrap(&(key, value))?;
         Ok(demur_data::write_atomic(self.path(key), bytes)?)
     }

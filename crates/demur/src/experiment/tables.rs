@@ -8,7 +8,7 @@ use demur_report::tables::{
 };
 use serde::Serialize;
 
-use crate::experiment::Error;
+use crate::Error;
 
 /// The files that every run may write at the top of its folder.
 pub(crate) const FILES: [&str; 13] = [

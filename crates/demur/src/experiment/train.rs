@@ -8,14 +8,14 @@ use demur_core::{Event, Message, Observer, Warning, WarningKind};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::Error;
 use crate::experiment::job::Job;
 use crate::experiment::queue::Queue;
 use crate::experiment::store::Lookup;
-use crate::experiment::{Error, Experiment, Shard};
+use crate::experiment::{Experiment, Shard};
 
 /// A job that gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Failure {
     /// The job's name.
     pub job: String,
@@ -25,7 +25,6 @@ pub struct Failure {
 
 /// What a call of [`Experiment::train`] did.
 #[derive(Clone, Debug, Default, serde::Serialize)]
-#[non_exhaustive]
 pub struct Training {
     /// How many jobs it trained.
     pub trained: usize,
@@ -37,33 +36,12 @@ pub struct Training {
     pub seconds: f64,
 }
 
-/// The run's observer as one job sees it: the job's share of its training becomes a share of all of it.
-struct JobObserver<'a> {
-    run: &'a dyn Observer,
-    queue: &'a Queue,
-    job: usize,
-}
-
-impl Observer for JobObserver<'_> {
-    fn notify(&self, event: Event<'_>) {
-        match event {
-            Event::Step { what: what @ "training", share } => {
-                self.run.notify(Event::Step { what, share: self.queue.advance(self.job, share) });
-            }
-            other => self.run.notify(other),
-        }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.run.is_cancelled()
-    }
-}
-
 impl Experiment {
-    /// Trains the shard's jobs that the store lacks, on as many threads as the caller's rayon pool has. Each result is stored as soon as it
-    /// is there, and a job that fails stops no other. It is an error, before any training, if a job cannot fit in
-    /// memory or the store cannot be written.
-    pub fn train_observed(&self, shard: Shard, observer: &dyn Observer) -> Result<Training, Error> {
+    /// Trains the shard's jobs that the store lacks, on as many threads as the caller's rayon pool has.
+    ///
+    /// Each result is stored as soon as it is there, and a job that fails stops no other. It is an error, before any
+    /// training, if a job cannot fit in memory or the store cannot be written.
+    pub fn train(&self, shard: Shard, observer: &dyn Observer) -> Result<Training, Error> {
         let started = Instant::now();
         self.check_memory(shard)?;
         let all = self.jobs_of(shard);
@@ -81,11 +59,17 @@ impl Experiment {
         let threads = rayon::current_num_threads();
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
         let pool =
-            pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?;
+            pool.map_err(|error| Error::invalid(format!("cannot start {threads} threads: {error}")))?;
         let work = || {
             while let Some(at) = queue.take() {
                 let job = &jobs[at].name;
-                let job_observer = JobObserver { run: observer, queue: &queue, job: at };
+                // The job's share of its own training becomes a share of the run's.
+                let job_observer = observer.with_notify(|event| match event {
+                    Event::Step { what: what @ "training", share } => {
+                        observer.notify(Event::Step { what, share: queue.advance(at, share) })
+                    }
+                    other => observer.notify(other),
+                });
                 let result = self.attempt(jobs[at], &pool, &job_observer);
                 queue.release(at);
                 if observer.is_cancelled() {

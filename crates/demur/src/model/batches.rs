@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
-use demur_core::{Cancelled, Features, Observer, Warning};
+use demur_core::{Features, Observer, Warning};
 use demur_data::{FeatureReader, Identifiers, Texts};
+
+use crate::Error;
 
 /// Rows in memory are taken this many at a time, with a chance to cancel in between.
 const BATCH_ROWS: usize = 8_192;
 
 /// A model's features, with the rows' identifiers.
-pub enum Batches<'a> {
+pub(crate) enum Batches<'a> {
     /// Streamed from a file.
     File(&'a mut FeatureReader),
     /// In memory. Each identifier column has a cell for each row.
@@ -18,7 +20,7 @@ pub enum Batches<'a> {
 
 impl Batches<'_> {
     /// The names of the identifier columns.
-    pub fn id_names(&self) -> &[String] {
+    pub(crate) fn id_names(&self) -> &[String] {
         match self {
             Self::File(reader) => reader.id_names(),
             Self::Memory(_, ids) => &ids.names,
@@ -26,12 +28,12 @@ impl Batches<'_> {
     }
 
     /// Calls `map` on each batch's features and identifiers, and `consume` on the results in order.
-    pub fn map<T: Send, E: From<demur_data::Error> + From<Cancelled> + Send>(
+    pub(crate) fn map<T: Send>(
         &mut self,
         observer: &dyn Observer,
-        map: impl Fn(&Features, Vec<Texts>) -> Result<T, E> + Sync,
-        mut consume: impl FnMut(T) -> Result<(), E> + Send,
-    ) -> Result<(), E> {
+        map: impl Fn(&Features, Vec<Texts>) -> Result<T, Error> + Sync,
+        mut consume: impl FnMut(T) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
         match self {
             Self::File(reader) => reader.map_batches(
                 |batch| {
@@ -58,7 +60,7 @@ impl Batches<'_> {
     }
 
     /// What the user should be told, once the rows are read.
-    pub fn warnings(&self) -> Vec<Warning> {
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
         match self {
             Self::File(reader) => reader.warnings(),
             Self::Memory(..) => Vec::new(),

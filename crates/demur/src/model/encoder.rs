@@ -9,6 +9,8 @@ use demur_core::{Column, ColumnKind, Features, Matrix, SparseMatrix};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
+
 /// How many numbers a feature becomes.
 fn width_of(column: &Column) -> usize {
     match &column.kind {
@@ -95,14 +97,14 @@ impl Encoder {
     }
 
     /// Whether this encoder, read from a file, can have come from these columns.
-    pub(crate) fn suits(&self, columns: &[Column]) -> bool {
+    pub(crate) fn is_valid_for(&self, columns: &[Column]) -> bool {
         columns.iter().map(width_of).eq(self.widths.iter().copied())
             && self.widths.iter().sum::<usize>() == self.width()
     }
 
     /// The encoded matrix; the same one, if there is nothing to change.
-    pub(crate) fn encode<'a>(&self, matrix: &'a Matrix) -> Result<Cow<'a, Matrix>, demur_core::Error> {
-        if self.leaves_alone(matrix) {
+    pub(crate) fn encode<'a>(&self, matrix: &'a Matrix) -> Result<Cow<'a, Matrix>, Error> {
+        if self.is_identity_on(matrix) {
             return Ok(Cow::Borrowed(matrix));
         }
         let scaled = |output: usize, x: f64| (x - self.outputs[output].centre) / self.outputs[output].scale;
@@ -115,12 +117,12 @@ impl Encoder {
         let (places, mut sparse, mut entries) = (self.places(), SparseMatrix::new(self.width()), Vec::new());
         for row in 0..matrix.rows() {
             self.for_each_in_row(&places, matrix, row, |output, x| entries.push((output, scaled(output, x))));
-            sparse.push_row(entries.drain(..))?;
+            sparse.push_row(entries.drain(..)).map_err(Error::invalid)?;
         }
         Ok(Cow::Owned(sparse.into()))
     }
 
-    fn leaves_alone(&self, matrix: &Matrix) -> bool {
+    fn is_identity_on(&self, matrix: &Matrix) -> bool {
         let complete = || match matrix {
             Matrix::Dense(dense) => !dense.iter().any(|x| x.is_nan()),
             Matrix::Sparse(sparse) => {

@@ -7,8 +7,9 @@ use demur_data::files::Seal;
 use demur_decide::calibrate::Calibrator;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::model::predictor::Predictor;
-use crate::model::{Error, LearnerOptions, Model, Setting};
+use crate::model::{LearnerOptions, Model, Setting};
 
 const FORMAT_2: Seal = Seal { mark: *b"DEMURMOD", version: 2, kind: "model", workflow: "fit" };
 const FORMAT_1: Seal = Seal { version: 1, ..FORMAT_2 };
@@ -34,7 +35,8 @@ struct Stages {
 impl Model {
     /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let settings = self.options.settings().into_iter().map(|(key, value)| (key.to_owned(), value));
+        let settings =
+            self.options.settings().into_iter().map(|(key, value)| (key.to_owned(), value.to_string()));
         let learned = Learned {
             written_by: env!("CARGO_PKG_VERSION").to_owned(),
             settings: settings.collect(),
@@ -71,14 +73,14 @@ impl Model {
             _ => FORMAT_2.unwrap(bytes, path)?,
         };
         let Learned { settings, columns, labels, identifiers, predictor, .. } = learned;
-        let malformed = |error: crate::model::OptionError| FORMAT_2.malformed(path, error.message);
+        let malformed = |error: Error| FORMAT_2.malformed(path, error.to_string());
         let options = LearnerOptions::default().with(settings).map_err(malformed)?;
         let mut selected = Vec::new();
         for (key, value) in &stages.selected {
             selected.push(Setting::parse(key, &value.as_str().into()).map_err(malformed)?);
         }
         let calibrator = stages.calibrator;
-        if !predictor.suits(&options, &columns, labels.len())
+        if !predictor.is_valid_for(&options, &columns, labels.len())
             || calibrator.as_ref().is_some_and(|calibrator| calibrator.labels() != labels.len())
         {
             return Err(FORMAT_2.malformed(path, "its parts do not fit together").into());
@@ -98,7 +100,14 @@ mod tests {
     fn a_prior_whose_frequencies_are_no_probabilities_is_refused() {
         let (features, labels) =
             (Features::from(array![[1.0], [2.0]]), Labels::from(array![[false], [true]]));
-        let mut model = Model::fit(&LearnerOptions::named("prior").unwrap(), &features, &labels, 0).unwrap();
+        let mut model = crate::fit(
+            (&features, &labels),
+            &LearnerOptions::named("prior").unwrap(),
+            &Default::default(),
+            &demur_core::Silent,
+        )
+        .unwrap()
+        .model;
         for (share, opens) in [(0.5, true), (7.0, false), (-0.5, false), (f64::NAN, false)] {
             model.predictor = Predictor::Prior(vec![share]);
             assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).is_ok(), opens, "{share}");

@@ -2,57 +2,33 @@
 //!
 //! It sees only the rows that it is given, so nothing of an outer test fold can reach either.
 
-use demur_core::{Event, Features, Fold, Labels, Observer, Split, derive_seed};
+use demur_core::{Event, Fold, Labels, Observer, Split, derive_seed};
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
 use ndarray::{Array2, Axis};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Error;
 use crate::model::options::Candidate;
-use crate::model::predictor::Predictor;
-use crate::model::{Error, LearnerOptions, Setting};
+use crate::model::predictor::{Predictor, TrainingSet};
+use crate::model::{LearnerOptions, Setting};
 
 /// The number of inner folds.
 const INNER_FOLDS: usize = 4;
 
-/// The rows of one fit.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct TrainingSet<'a> {
-    /// The inputs.
-    pub features: &'a Features,
-    /// Their labels.
-    pub labels: &'a Labels,
-    /// Fixes the chains' orders and all inner folds.
-    pub seed: u64,
-    /// How the rows are dealt into inner folds; stratified by default.
-    pub split: &'a Split,
-}
-
-impl<'a> TrainingSet<'a> {
-    /// Rows that are independent of each other.
-    pub fn new(features: &'a Features, labels: &'a Labels, seed: u64) -> Self {
-        Self { features, labels, seed, split: &Split::Stratified }
+fn inner_folds(set: &TrainingSet<'_>) -> Result<Vec<Fold>, Error> {
+    demur_learn::Error::check_training_rows(set.features.rows(), set.labels)?;
+    if set.split.max_folds(set.labels.rows()) < 2 {
+        return Err(Error::invalid(
+            "`select` and `calibrate` need inner folds; train on at least two rows or groups, or on three points in time",
+        ));
     }
-
-    fn inner_folds(&self) -> Result<Vec<Fold>, Error> {
-        let rows = self.labels.rows();
-        demur_learn::Error::check_training_rows(self.features.rows(), self.labels)?;
-        if matches!(self.split, Split::Grouped(keys) | Split::Time(keys) if keys.len() != rows) {
-            return Err(Error::InnerFolds("give a group or a time for each row"));
-        }
-        if self.split.max_folds(rows) < 2 {
-            return Err(Error::InnerFolds(
-                "train on at least two rows or groups, or on three points in time",
-            ));
-        }
-        Ok(self.split.folds(self.labels, INNER_FOLDS, derive_seed(self.seed, &["inner folds"]), 0))
-    }
+    Ok(set.split.folds(set.labels, INNER_FOLDS, derive_seed(set.seed, &["inner folds"]), 0))
 }
 
 /// Keeps what the inner folds give for one training set, so that another `calibrate`, or a longer list under
 /// `select`, trains only what is new. `()` keeps nothing.
-pub trait InnerCache {
+pub(crate) trait InnerCache {
     /// What was put under this name for this learner.
     fn get<T: DeserializeOwned>(&self, name: &str, learner: &LearnerOptions) -> Option<T>;
 
@@ -72,19 +48,18 @@ impl InnerCache for () {
 
 /// What the inner cross-validation settled.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct InnerChoices {
+pub(crate) struct InnerChoices {
     /// The learner to fit on all the rows, with the selected settings and no inner stages.
-    pub learner: LearnerOptions,
+    pub(crate) learner: LearnerOptions,
     /// The values that `select` chose.
-    pub selected: Vec<Setting>,
+    pub(crate) selected: Vec<Setting>,
     /// The calibrator for that learner's probabilities, if one is asked for.
-    pub calibrator: Option<Calibrator>,
+    pub(crate) calibrator: Option<Calibrator>,
 }
 
 impl LearnerOptions {
     /// Runs the inner stages. Its progress is the share of the whole fit, of which the final one is still to come.
-    pub fn choose(
+    pub(crate) fn choose(
         &self,
         set: &TrainingSet<'_>,
         cache: &impl InnerCache,
@@ -93,7 +68,7 @@ impl LearnerOptions {
         if !self.has_inner_stages() {
             return Ok(InnerChoices { learner: self.clone(), selected: Vec::new(), calibrator: None });
         }
-        let folds = set.inner_folds()?;
+        let folds = inner_folds(set)?;
         let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
         let inner = Inner { options: self, set, truth: set.labels.select(&tested), folds, cache, observer };
 
@@ -104,10 +79,10 @@ impl LearnerOptions {
         if let Some(fresh) = &probabilities {
             cache.put(PROBABILITIES, &learner, fresh)?;
         }
-        let Some(method) = self.calibrate() else {
+        let Some(method) = self.calibrate else {
             return Ok(InnerChoices { learner, selected, calibrator: None });
         };
-        let probabilities = match probabilities.or_else(|| inner.kept_probabilities(&learner)) {
+        let probabilities = match probabilities.or_else(|| inner.cached_probabilities(&learner)) {
             Some(probabilities) => probabilities,
             None => {
                 let fresh = inner.cross_validate(candidate, &learner)?;
@@ -121,6 +96,17 @@ impl LearnerOptions {
     /// How many times the learner is fitted in all.
     pub(crate) fn fits(&self) -> usize {
         if self.has_inner_stages() { self.candidate_count() * INNER_FOLDS + 1 } else { 1 }
+    }
+
+    /// The observer of the fit that follows `earlier` others. It tells of its progress as a share of them all.
+    pub(crate) fn observe_fit(&self, earlier: usize, whole: &dyn Observer) -> impl Observer {
+        let fits = self.fits() as f64;
+        whole.with_notify(move |event| match event {
+            Event::Step { what, share } => {
+                whole.notify(Event::Step { what, share: (earlier as f64 + share) / fits })
+            }
+            other => whole.notify(other),
+        })
     }
 }
 
@@ -155,10 +141,10 @@ impl<C: InnerCache> Inner<'_, C> {
         for (candidate, Candidate { learner, .. }) in candidates.iter().enumerate() {
             let mut probabilities = None;
             let score = match self.cache.get(LOG_LOSS, learner) {
-                Some(kept) => kept,
+                Some(cached) => cached,
                 None => {
-                    let score = match self.kept_probabilities(learner) {
-                        Some(kept) => log_loss(&kept, &self.truth),
+                    let score = match self.cached_probabilities(learner) {
+                        Some(cached) => log_loss(&cached, &self.truth),
                         None => log_loss(
                             probabilities.insert(self.cross_validate(candidate, learner)?),
                             &self.truth,
@@ -176,9 +162,9 @@ impl<C: InnerCache> Inner<'_, C> {
         Ok(best)
     }
 
-    fn kept_probabilities(&self, learner: &LearnerOptions) -> Option<Array2<f64>> {
-        let kept: Array2<f64> = self.cache.get(PROBABILITIES, learner)?;
-        (kept.dim() == self.truth.values().dim()).then_some(kept)
+    fn cached_probabilities(&self, learner: &LearnerOptions) -> Option<Array2<f64>> {
+        let cached: Array2<f64> = self.cache.get(PROBABILITIES, learner)?;
+        (cached.dim() == self.truth.values().dim()).then_some(cached)
     }
 
     fn cross_validate(&self, candidate: usize, learner: &LearnerOptions) -> Result<Array2<f64>, Error> {
@@ -186,14 +172,14 @@ impl<C: InnerCache> Inner<'_, C> {
         let mut all = Array2::zeros((0, labels.count()));
         for (done, fold) in self.folds.iter().enumerate() {
             let rows = fold.training(labels.rows());
-            let part = Part::of_fit(self.options, candidate * INNER_FOLDS + done, 1, self.observer);
+            let observer = self.options.observe_fit(candidate * INNER_FOLDS + done, self.observer);
             let set = TrainingSet {
                 features: &features.select(&rows),
                 labels: &labels.select(&rows),
                 seed,
                 split: &split.select(&rows),
             };
-            let predictor = Predictor::fit(learner, &set, &part)?;
+            let predictor = Predictor::fit(learner, &set, &observer)?;
             let probabilities = predictor.probabilities(&features.select(&fold.test))?;
             all.append(Axis(0), probabilities.view()).expect("every fold has all labels");
         }
@@ -207,10 +193,9 @@ impl<C: InnerCache> Inner<'_, C> {
             params = params
                 .groups(self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
         }
-        let unmeasured = Part::of_fit(self.options, self.options.fits() - 1, 0, self.observer);
-        let fit = params.fit(probabilities.view(), self.truth.values(), &unmeasured);
-        self.observer.check_cancelled()?;
-        let fit = fit?;
+        // Its time is small beside that of the fits.
+        let fit =
+            params.fit(probabilities.view(), self.truth.values(), &self.observer.with_notify(|_| ()))?;
         self.observer.warn(&fit.warnings(self.set.labels.names()));
         Ok(fit.calibrator)
     }
@@ -220,39 +205,4 @@ impl<C: InnerCache> Inner<'_, C> {
 fn log_loss(probabilities: &Array2<f64>, truth: &Labels) -> f64 {
     let pairs = probabilities.iter().zip(truth.values());
     pairs.filter_map(|(&p, label)| label.map(|relevant| demur_core::log_loss(p, relevant))).sum()
-}
-
-/// An observer for one stretch of a fit, whose progress it tells as a share of the whole.
-pub(crate) struct Part<'a> {
-    whole: &'a dyn Observer,
-    start: f64,
-    length: f64,
-}
-
-impl<'a> Part<'a> {
-    /// The stretch of `count` fits that follows the `first`.
-    pub(crate) fn of_fit(
-        options: &LearnerOptions,
-        first: usize,
-        count: usize,
-        whole: &'a dyn Observer,
-    ) -> Self {
-        let fits = options.fits() as f64;
-        Self { whole, start: first as f64 / fits, length: count as f64 / fits }
-    }
-}
-
-impl Observer for Part<'_> {
-    fn notify(&self, event: Event<'_>) {
-        match event {
-            Event::Step { share, .. } => {
-                self.whole.notify(Event::Step { what: "training", share: self.start + share * self.length });
-            }
-            other => self.whole.notify(other),
-        }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.whole.is_cancelled()
-    }
 }

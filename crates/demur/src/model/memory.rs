@@ -3,19 +3,14 @@
 use demur_core::Features;
 use demur_learn::Size;
 
+use crate::Error;
+use crate::model::LearnerOptions;
 use crate::model::encoder::Layout;
-use crate::model::options::Spec;
-use crate::model::{Error, LearnerOptions, OptionError};
-
-/// The bytes of memory that this process may still take: what the machine and its control group have free, or the
-/// number of MiB in the environment variable `DEMUR_MEMORY_MIB`.
-pub fn available_memory() -> Result<u64, Error> {
-    demur_data::available_memory().map_err(|error| OptionError::new("DEMUR_MEMORY_MIB", error).into())
-}
+use crate::model::options::Method;
 
 impl LearnerOptions {
     /// The estimated peak bytes of a fit on `rows` rows like these, a copy of those rows included.
-    pub fn peak_bytes(&self, features: &Features, rows: usize, labels: usize) -> u64 {
+    pub(crate) fn peak_bytes(&self, features: &Features, rows: usize, labels: usize) -> u64 {
         if !self.has_inner_stages() {
             return self.peak_bytes_of_one(features, rows, labels);
         }
@@ -39,39 +34,44 @@ impl LearnerOptions {
             Size::dense(rows, layout.width, labels)
         };
         let (columns, labels) = (matrix.columns() as u64, labels as u64);
-        let fit = match &self.spec {
-            Spec::Classifier(classifier) => {
-                classifier.learner().map_or(0, |learner| learner.peak_bytes(size))
+        let fit = match self.method {
+            Method::BinaryRelevance | Method::Chains => {
+                self.learner().map_or(0, |learner| learner.peak_bytes(size))
             }
-            Spec::Prior => 0,
+            Method::Prior => 0,
             // Counts and log terms for each value and label, and for each pair of labels.
-            Spec::Credal(credal) => {
-                24 * labels * (layout.width as u64 + columns * credal.bins as u64 + labels)
+            Method::Credal => {
+                24 * labels * (layout.width as u64 + columns * self.credal.bins as u64 + labels)
             }
         };
         fit.saturating_add(2 * copy)
     }
 
     /// Refuses a fit whose [peak](Self::peak_bytes) is more than `available` bytes.
-    pub fn check_memory(
+    pub(crate) fn check_memory(
         &self,
         features: &Features,
         rows: usize,
         labels: usize,
         available: u64,
-    ) -> Result<u64, Error> {
+    ) -> Result<(), Error> {
         let needed = self.peak_bytes(features, rows, labels);
         if needed <= available {
-            return Ok(needed);
+            return Ok(());
         }
-        let mend = match &self.spec {
-            Spec::Classifier(classifier)
-                if classifier.learner().is_ok_and(|learner| learner.is_quadratic()) =>
-            {
-                "use the linear kernel (kernel = \"linear\") with demur's own solver, whose memory is linear in the rows"
-            }
-            _ => "use fewer rows, features or chains, or a larger machine",
+        let hint = if self.learner().is_ok_and(|learner| learner.is_quadratic()) {
+            "use the linear kernel (kernel = \"linear\") with demur's own solver, whose memory is linear in the rows"
+        } else {
+            "use fewer rows, features or chains, or a larger machine"
         };
-        Err(Error::Memory { learner: self.name().to_owned(), rows, needed, available, mend })
+        let (name, needed, available) = (self.name(), format_bytes(needed), format_bytes(available));
+        Err(Error::invalid(format!(
+            "{name} on {rows} rows would need about {needed} of memory, and {available} is available; {hint}"
+        )))
     }
+}
+
+fn format_bytes(bytes: u64) -> String {
+    let mebibytes = bytes as f64 / f64::from(1 << 20);
+    if mebibytes < 1024.0 { format!("{mebibytes:.1} MiB") } else { format!("{:.1} GiB", mebibytes / 1024.0) }
 }

@@ -1,14 +1,26 @@
 //! One learner with its preprocessing, fitted once.
 
-use demur_core::{Column, Features, Labels, Observer};
+use demur_core::{Column, Features, Labels, Observer, Split};
 use demur_learn::Classifier;
 use demur_learn::credal::CredalChain;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
+use crate::model::LearnerOptions;
 use crate::model::encoder::Encoder;
-use crate::model::options::{ClassifierSpec, Spec};
-use crate::model::{Error, LearnerOptions, TrainingSet};
+use crate::model::options::Method;
+
+/// The rows of one fit.
+#[derive(Clone, Copy)]
+pub(crate) struct TrainingSet<'a> {
+    pub(crate) features: &'a Features,
+    pub(crate) labels: &'a Labels,
+    /// Fixes the chains' orders and all inner folds.
+    pub(crate) seed: u64,
+    /// How the rows are dealt into inner folds.
+    pub(crate) split: &'a Split,
+}
 
 /// Model files hold these variants by position.
 #[derive(Debug, Serialize, Deserialize)]
@@ -30,11 +42,17 @@ impl Predictor {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         observer.check_cancelled()?;
-        let TrainingSet { features, labels, seed, .. } = *set;
-        match &options.spec {
-            Spec::Classifier(spec) => fit_classifier(spec, set, observer),
-            Spec::Credal(credal) => Ok(Self::Credal(credal.params().fit(features, labels, seed)?)),
-            Spec::Prior => fit_prior(features, labels),
+        let TrainingSet { features, labels, seed, split } = *set;
+        match options.method {
+            Method::BinaryRelevance | Method::Chains => {
+                let encoder = Encoder::fit(features, options.standardise);
+                let matrix = encoder.encode(features.matrix())?;
+                let classifier =
+                    options.learner()?.with_seed(seed).train_with(&matrix, labels, split, observer)?;
+                Ok(Self::Classifier { encoder, classifier: Box::new(classifier) })
+            }
+            Method::Credal => Ok(Self::Credal(options.credal.fit(features, labels, seed)?)),
+            Method::Prior => fit_prior(features, labels),
         }
     }
 
@@ -46,42 +64,27 @@ impl Predictor {
             Self::Prior(shares) => {
                 Ok(Array2::from_shape_fn((features.rows(), shares.len()), |(_, label)| shares[label]))
             }
-            Self::Credal(_) => {
-                Err(Error::Output { learner: "credal".into(), gives: "bounds", asked: "probabilities" })
-            }
+            Self::Credal(_) => Err(Error::invalid("a credal model gives bounds, not probabilities")),
         }
     }
 
     /// Whether this predictor, read from a file, can have come from this learner on such data.
-    pub(crate) fn suits(&self, options: &LearnerOptions, columns: &[Column], labels: usize) -> bool {
-        match (self, &options.spec) {
-            (Self::Classifier { encoder, classifier }, Spec::Classifier(_)) => {
-                encoder.suits(columns)
+    pub(crate) fn is_valid_for(&self, options: &LearnerOptions, columns: &[Column], labels: usize) -> bool {
+        match (self, options.method) {
+            (Self::Classifier { encoder, classifier }, Method::BinaryRelevance | Method::Chains) => {
+                encoder.is_valid_for(columns)
                     && classifier.features() == encoder.width()
                     && classifier.labels() == labels
             }
-            (Self::Credal(chain), Spec::Credal(_)) => {
+            (Self::Credal(chain), Method::Credal) => {
                 chain.features() == columns.len() && chain.order().len() == labels
             }
-            (Self::Prior(shares), Spec::Prior) => {
+            (Self::Prior(shares), Method::Prior) => {
                 labels > 0 && shares.len() == labels && shares.iter().all(|share| (0.0..=1.0).contains(share))
             }
             _ => false,
         }
     }
-}
-
-fn fit_classifier(
-    spec: &ClassifierSpec,
-    set: &TrainingSet<'_>,
-    observer: &dyn Observer,
-) -> Result<Predictor, Error> {
-    let TrainingSet { features, labels, seed, split } = *set;
-    let encoder = Encoder::fit(features, spec.standardise);
-    let matrix = encoder.encode(features.matrix())?;
-    let trained = spec.learner()?.with_seed(seed).train_with(&matrix, labels, split, observer);
-    observer.check_cancelled()?;
-    Ok(Predictor::Classifier { encoder, classifier: Box::new(trained?) })
 }
 
 fn fit_prior(features: &Features, labels: &Labels) -> Result<Predictor, Error> {

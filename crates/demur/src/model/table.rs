@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
-use demur_core::{Features, Observer, Silent};
+use demur_core::{Features, Observer};
 use demur_data::{ColumnType, DataOptions, Dialect, FeatureReader, TableReader, TableWriter};
 use demur_decide::calibrate::Calibrator;
 use ndarray::Array2;
 
-use crate::model::{Batches, Error, Model};
+use crate::Error;
+use crate::model::{Batches, Model};
 
 impl Model {
     /// Streams this model's features out of an open table, in which they are found by name.
     ///
     /// Unless `options` names identifiers, those of the training data pass through where the table has them.
-    pub fn reader(&self, table: TableReader, options: &DataOptions) -> Result<FeatureReader, Error> {
+    pub(crate) fn reader(&self, table: TableReader, options: &DataOptions) -> Result<FeatureReader, Error> {
         let mut options = options.clone();
         if options.id.is_empty() {
             let passes = |name: &&String| table.position(name).is_some() && !options.ignore.contains(name);
@@ -22,30 +23,9 @@ impl Model {
         Ok(FeatureReader::from_table(table, &self.columns, &options)?)
     }
 
-    /// Writes the identifiers, and a column of probabilities for each label. The format goes by the extension, and
-    /// `-` is standard output.
-    pub fn write_probabilities(
-        &self,
-        reader: &mut FeatureReader,
-        path: impl AsRef<Path>,
-    ) -> Result<(), Error> {
-        self.expect_probabilities()?;
-        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
-            .map(drop)
-    }
-
-    /// Writes the identifiers, and a credal model's lower and upper probability of each label, as `LABEL_lower`
-    /// and `LABEL_upper`.
-    pub fn write_bounds(&self, reader: &mut FeatureReader, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.credal_chain()?;
-        self.write_estimates(&mut Batches::File(reader), None, path.as_ref(), Dialect::default(), &Silent)
-            .map(drop)
-    }
-
-    /// Writes the [bounds](Self::write_bounds) of a credal model, and the
-    /// [probabilities](Self::write_probabilities) of any other, after a `further` calibrator if there is one. Gives the number of rows.
-    #[doc(hidden)]
-    pub fn write_estimates(
+    /// Writes the identifiers and each label's probability, after a `further` calibrator if there is one. A credal model
+    /// has `LABEL_lower` and `LABEL_upper` instead. Gives the number of rows.
+    pub(crate) fn write_estimates(
         &self,
         batches: &mut Batches<'_>,
         further: Option<&Calibrator>,

@@ -75,7 +75,9 @@ fn a_saved_model_predicts_exactly_as_in_memory() {
             .unwrap()
             .with(words.map(|word| word.split_once('=').unwrap()))
             .unwrap();
-        let model = Model::fit(&options, &features, &labels, 7).unwrap();
+        let mut fitting = demur::FitOptions::default();
+        fitting.seed = 7;
+        let model = demur::fit((&features, &labels), &options, &fitting, &demur::Silent).unwrap().model;
         let expected: Vec<Vec<f64>> = match model.bounds(&features) {
             Ok(bounds) => (bounds.columns().into_iter())
                 .flat_map(|label| {
@@ -219,7 +221,8 @@ fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
         let sandbox = fitted(&format!("{linear} {loss}"));
         let model = Model::open(sandbox.path("m")).unwrap();
         let settings = model.options().settings();
-        let saved = settings.into_iter().find(|(key, _)| *key == "svm_loss").map(|(_, value)| value);
+        let saved =
+            settings.into_iter().find(|(key, _)| *key == "svm_loss").map(|(_, value)| value.to_string());
         (saved, sandbox.ok("predict m d.csv --probabilities"))
     });
     assert!(plain == hinge && plain.0.is_none());

@@ -6,10 +6,10 @@ use demur_decide::Cost;
 use serde::{Serialize, Serializer};
 
 use super::node::Node;
-use crate::experiment::Error;
+use crate::Error;
 
 /// Each cost adds rows to the tables for every fold and penalty, and no figure can show more.
-const MOST_COSTS: usize = 10_000;
+const MAX_COSTS: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub(crate) enum SepCosts {
@@ -56,8 +56,8 @@ fn list(node: Node) -> Result<Vec<Cost>, Error> {
         if !seen.insert(cost.to_string()) {
             return Err(item.error("`sep_costs` has this value twice; remove one"));
         }
-        if seen.len() > MOST_COSTS {
-            return Err(node.error(format!("`sep_costs` has over {MOST_COSTS} values; give fewer")));
+        if seen.len() > MAX_COSTS {
+            return Err(node.error(format!("`sep_costs` has over {MAX_COSTS} values; give fewer")));
         }
         Ok(cost)
     })
@@ -66,7 +66,7 @@ fn list(node: Node) -> Result<Vec<Cost>, Error> {
 fn range(node: Node) -> Result<Vec<Cost>, Error> {
     node.only(&["from", "to", "count", "scale"])?;
     let (from, to) = (sep_cost(node.require("from", "0.01")?)?, sep_cost(node.require("to", "0.5")?)?);
-    let count = node.read("count", |count| count.whole(2..=MOST_COSTS))?.unwrap_or(10);
+    let count = node.read("count", |count| count.whole(2..=MAX_COSTS))?.unwrap_or(10);
     let scales = [("linear", false), ("log", true)];
     let logarithmic = node.read("scale", |scale| scale.choice("scale", &scales))?.unwrap_or(false);
 

@@ -6,7 +6,7 @@ use demur_data::DataOptions;
 use serde::Serialize;
 
 use super::node::{Node, Place};
-use crate::experiment::Error;
+use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct DatasetEntry {

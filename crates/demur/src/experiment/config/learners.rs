@@ -9,12 +9,13 @@ use serde::Serialize;
 use super::DatasetEntry;
 use super::method::Method;
 use super::node::{Node, Place};
-use crate::experiment::estimator::Guest;
+use crate::Error;
+use crate::experiment::EstimatorEntry;
+use crate::experiment::estimator::SerialEstimator;
 use crate::experiment::noise::Noise;
-use crate::experiment::{Error, EstimatorEntry};
-use crate::model::{LearnerOptions, OptionError, Setting, Value};
+use crate::model::{LearnerOptions, Setting, Value, combinations};
 
-const MOST_LEARNERS: usize = 10_000;
+const MAX_LEARNERS: usize = 10_000;
 /// In the name of an outside model's file, this stands for each data set's name.
 const DATASET: &str = "{dataset}";
 
@@ -45,20 +46,20 @@ pub(super) fn read(
     if estimators.is_empty() || root.get("learners").is_some() {
         entries = listed(root.require("learners", "[\"br+lr\"]")?, datasets, noise)?;
     }
-    let turn = Arc::default();
+    let lock = Arc::default();
     for entry in estimators {
         let (name, calibrate) = (entry.name.clone(), entry.calibrate);
         if name.trim().is_empty() || name.contains(char::is_control) {
-            return Err(Error::Argument(format!("{name:?} is no name for a learner; give one line of text")));
+            return Err(Error::invalid(format!("{name:?} is no name for a learner; give one line of text")));
         }
         if entries.iter().any(|earlier| earlier.name == name) {
-            return Err(Error::Argument(format!("two learners are named {name:?}; rename one")));
+            return Err(Error::invalid(format!("two learners are named {name:?}; rename one")));
         }
-        let method = Method::Estimator(Guest { entry, turn: Arc::clone(&turn) });
+        let method = Method::Estimator(SerialEstimator { entry, lock: Arc::clone(&lock) });
         let suited = datasets.iter().filter(|dataset| suits(&method, dataset));
         let datasets: Vec<String> = suited.map(|dataset| dataset.name.clone()).collect();
         if datasets.is_empty() {
-            return Err(Error::Argument(format!("{name:?} has no data set: an estimator takes no images")));
+            return Err(Error::invalid(format!("{name:?} has no data set: an estimator takes no images")));
         }
         let cross_fit = calibrate.filter(|&method| method != demur_decide::calibrate::Method::None);
         entries.push(LearnerEntry { name, method, cross_fit, grid: None, datasets, place: root.place() });
@@ -76,9 +77,9 @@ fn listed(list: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<
     let mut entries: Vec<LearnerEntry> = Vec::new();
     list.each(|node| {
         for mut entry in variants(node, noise)? {
-            entry.datasets = scope(node, &entry.method, datasets)?;
+            entry.datasets = datasets_of(node, &entry.method, datasets)?;
             for entry in one_for_each_file(node, entry)? {
-                if entries.iter().any(|earlier| clash(earlier, &entry)) {
+                if entries.iter().any(|earlier| names_collide(earlier, &entry)) {
                     let name = &entry.name;
                     return Err(node.error(format!(
                         "two learners are named {name:?}; remove one, or give it a `name` of its own"
@@ -86,9 +87,9 @@ fn listed(list: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<
                 }
                 entries.push(entry);
             }
-            if entries.len() > MOST_LEARNERS {
+            if entries.len() > MAX_LEARNERS {
                 return Err(
-                    node.error(format!("there are more than {MOST_LEARNERS} learners; shorten the grids"))
+                    node.error(format!("there are more than {MAX_LEARNERS} learners; shorten the grids"))
                 );
             }
         }
@@ -98,7 +99,7 @@ fn listed(list: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<
 }
 
 /// An outside model has one file for each data set and noise setting, and may keep its name across them.
-fn clash(a: &LearnerEntry, b: &LearnerEntry) -> bool {
+fn names_collide(a: &LearnerEntry, b: &LearnerEntry) -> bool {
     let apart = match (&a.method, &b.method) {
         (Method::Ready { noise, .. }, other @ Method::Ready { .. }) => {
             !other.runs_under(*noise) || !a.datasets.iter().any(|name| b.datasets.contains(name))
@@ -117,7 +118,7 @@ fn suits(method: &Method, dataset: &DatasetEntry) -> bool {
 }
 
 /// The data sets that a learner runs on.
-fn scope(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<String>, Error> {
+fn datasets_of(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<String>, Error> {
     let unsuited = "image data sets go with method = \"cnn\", and the others with the other methods";
     let all: Vec<_> = datasets.iter().map(|dataset| (dataset.name.as_str(), dataset)).collect();
     let chosen = node.read("datasets", |list| {
@@ -177,21 +178,21 @@ fn variants(node: Node, noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
             Family::Tabular { start, .. } => tabular(node, start.as_ref(), &point)?,
             Family::Images => {
                 cross_fit = calibrator(&point)?;
-                ("cnn", network(node, &point)?)
+                ("cnn", image_learner(node, &point)?)
             }
             Family::Ready(method) => {
                 cross_fit = calibrator(&point)?;
                 ("outside", method.clone())
             }
         };
-        // Without a name, all that the entry sets tells it from others.
-        let tells = |choice: &Choice| match given {
+        // Without a name, all that the entry sets is_in_name it from others.
+        let is_in_name = |choice: &Choice| match given {
             Some(_) => choice.varies,
             None => !["method", "base"].contains(&choice.node.key),
         };
         let stem = given.as_deref().unwrap_or(short);
         let mut name = stem.to_owned();
-        for choice in point.iter().filter(|choice| tells(choice)) {
+        for choice in point.iter().filter(|choice| is_in_name(choice)) {
             name += &format!(" {}={}", choice.node.key, choice.value);
         }
         let grid = is_grid.then(|| stem.to_owned());
@@ -264,7 +265,7 @@ struct Choice<'a> {
 }
 
 fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Error> {
-    let mut points = vec![Vec::new()];
+    let (mut lists, mut points) = (Vec::new(), 1);
     for option in table.entries().filter(|entry| !apart.contains(&entry.key)) {
         let values = if option.key == "select" {
             // Its lists are for the inner folds to choose from, and make no grid.
@@ -273,20 +274,15 @@ fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Err
             let varies = option.distinct(Node::scalar)?.len() > 1;
             option.each(|node| Ok(Choice { node, value: node.scalar()?, varies }))?
         };
-        if points.len() * values.len() > MOST_LEARNERS {
+        points *= values.len();
+        if points > MAX_LEARNERS {
             return Err(
-                option.error(format!("this grid has more than {MOST_LEARNERS} points; shorten its lists"))
+                option.error(format!("this grid has more than {MAX_LEARNERS} points; shorten its lists"))
             );
         }
-        let mut longer = Vec::new();
-        for point in &points {
-            for value in &values {
-                longer.push([&point[..], std::slice::from_ref(value)].concat());
-            }
-        }
-        points = longer;
+        lists.push(values);
     }
-    Ok(points)
+    Ok(combinations(&lists))
 }
 
 fn tabular(
@@ -298,11 +294,11 @@ fn tabular(
     for Choice { node, value, .. } in point {
         settings.push(Setting::parse(node.key, value).map_err(|error| node.error(error))?);
     }
-    let blame = |error: OptionError| match settings.iter().position(|setting| setting.key() == error.key) {
-        Some(culprit) => point[culprit].node.error(error),
-        None => node.error(error),
+    let at_its_line = |key: &str, message| match settings.iter().position(|setting| setting.key() == key) {
+        Some(position) => point[position].node.error(message),
+        None => node.error(message),
     };
-    let options = start.cloned().unwrap_or_default().set(&settings).map_err(blame)?;
+    let options = start.cloned().unwrap_or_default().set_or_else(&settings, at_its_line)?;
     let name = options.name();
     if let Some(start) = start.filter(|start| start.name() != name) {
         return Err(node.error(format!(
@@ -324,7 +320,7 @@ fn tabular(
     Ok((name, Method::Credal { options, s, strategies }))
 }
 
-fn network(node: Node, point: &[Choice]) -> Result<Method, Error> {
+fn image_learner(node: Node, point: &[Choice]) -> Result<Method, Error> {
     let mut options = demur_vision::Options::default();
     for Choice { node, value, .. } in point.iter().filter(|choice| choice.node.key != "calibrate") {
         options.set(node.key, &value.to_string()).map_err(|error| node.error(error))?;

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::costs::{self, SepCosts};
 use super::node::{Node, Place};
-use crate::experiment::Error;
+use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LossEntry {

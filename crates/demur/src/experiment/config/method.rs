@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::model::LearnerOptions;
 use demur_learn::credal::Strategy;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::experiment::estimator::Guest;
+use crate::experiment::estimator::SerialEstimator;
 use crate::experiment::noise::Noise;
+use crate::model::LearnerOptions;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Method {
@@ -21,7 +21,7 @@ pub(crate) enum Method {
     },
     Images(demur_vision::Options),
     /// A learner of the calling program.
-    Estimator(Guest),
+    Estimator(SerialEstimator),
     /// Probabilities from a model outside demur, which was trained under this noise.
     Ready {
         path: PathBuf,
@@ -65,7 +65,7 @@ impl Serialize for Method {
                 table["description"] = options.description().into();
                 table
             }
-            Self::Estimator(Guest { entry, .. }) => {
+            Self::Estimator(SerialEstimator { entry, .. }) => {
                 json!({ "method": "estimator", "description": entry.description, "fingerprint": entry.fingerprint })
             }
             Self::Ready { path, noise } => json!({ "probabilities": path.to_string_lossy(), "noise": noise }),

@@ -21,8 +21,9 @@ pub(crate) use self::losses::LossEntry;
 pub(crate) use self::method::Method;
 use self::node::{Node, Source};
 pub(crate) use self::validation::{SplitKind, Validation};
+use crate::Error;
+use crate::experiment::EstimatorEntry;
 use crate::experiment::noise::Noise;
-use crate::experiment::{Error, EstimatorEntry};
 
 /// An experiment's description, checked as far as it can be without the data. docs/configs.md lists its keys.
 ///

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::Value;
-use demur_core::Message;
+use demur_core::{Message, message};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use crate::experiment::Error;
+use crate::Error;
+use crate::model::Value;
 
 /// A config's text and the file that it came from.
 pub(super) struct Source<'a> {
@@ -24,13 +24,7 @@ pub(crate) struct Place {
 
 impl Place {
     pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
-        let typed_message = message.into();
-        Error::Config {
-            path: self.path.clone(),
-            line: self.line,
-            message: typed_message.plain(),
-            typed_message,
-        }
+        Error::invalid(message![format!("{}, line {}: ", self.path.display(), self.line), message.into()])
     }
 }
 

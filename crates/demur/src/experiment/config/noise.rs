@@ -1,7 +1,7 @@
 //! The `noise` list.
 
 use super::node::Node;
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::noise::Noise;
 
 pub(super) fn read(list: Node) -> Result<Vec<Noise>, Error> {

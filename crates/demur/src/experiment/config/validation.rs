@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::datasets::DatasetEntry;
 use super::node::{Node, Place};
-use crate::experiment::Error;
+use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Validation {

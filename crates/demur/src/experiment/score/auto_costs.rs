@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::predictions::FoldPredictions;
 use super::subject::Subject;
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::rules::Scoring;
 
 const COSTS: usize = 20;

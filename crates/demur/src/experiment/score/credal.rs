@@ -8,7 +8,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::subject::Subject;
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::outcome::{CredalAnswers, Outcome, Output};
 use crate::experiment::tables::Tables;
 

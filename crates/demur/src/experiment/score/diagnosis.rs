@@ -13,7 +13,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::subject::Subject;
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::rules::Scoring;
 
 /// The rows are dealt into this many parts, and each part's calibrator is fitted on the others.
@@ -166,7 +166,7 @@ fn cross_fit(parts: &[Part], method: Method) -> Result<Vec<Calibrator>, Error> {
         let truth = ndarray::concatenate(Axis(0), &truth).expect("every part has all labels");
         let fit =
             CalibratorParams::new(method).without_account().fit(probabilities.view(), truth.view(), &Silent);
-        Ok(fit.map_err(crate::model::Error::from)?.calibrator)
+        Ok(fit?.calibrator)
     };
     (0..parts.len()).into_par_iter().map(fit).collect()
 }

@@ -20,6 +20,7 @@ use demur_report::tables::RunRecord;
 
 use self::predictions::FoldPredictions;
 use self::subject::Subject;
+use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::outcome::Outcome;
 use crate::experiment::plan::Planned;
@@ -28,7 +29,7 @@ use crate::experiment::rules::Scoring;
 use crate::experiment::series::Series;
 use crate::experiment::store::Lookup;
 use crate::experiment::tables::Tables;
-use crate::experiment::{Error, Experiment, Failure, Training};
+use crate::experiment::{Experiment, Failure, Training};
 
 /// What [`Experiment::score`] wrote.
 #[derive(Debug)]
@@ -51,7 +52,7 @@ impl Experiment {
     ///
     /// A mean over some of the folds would mislead, so a data set, learner and noise setting with a job missing
     /// is left out, and the job is listed as failed.
-    pub fn score_observed(&self, training: &Training, observer: &dyn Observer) -> Result<Results, Error> {
+    pub fn score(&self, training: &Training, observer: &dyn Observer) -> Result<Results, Error> {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
         let (mut tables, mut findings) = (Tables::default(), Findings::default());

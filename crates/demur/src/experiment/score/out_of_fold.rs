@@ -6,7 +6,7 @@ use demur_data::files::safe_file_name;
 use demur_data::{ColumnType, TableWriter};
 use ndarray::Array2;
 
-use crate::experiment::Error;
+use crate::Error;
 use crate::experiment::data::{Data, free_name};
 use crate::experiment::noise::Noise;
 use crate::experiment::series::Series;

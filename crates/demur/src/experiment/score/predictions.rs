@@ -5,9 +5,10 @@ use demur_decide::calibrate::{Calibrator, Method};
 use demur_decide::{Sweep, Swept};
 use ndarray::Array2;
 
+use crate::Error;
+use crate::experiment::cross_fit;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::series::{Origin, Series};
-use crate::experiment::{Error, cross_fit};
 
 pub(super) struct FoldPredictions {
     /// Test rows × labels, before any calibrator.
@@ -82,9 +83,7 @@ impl FoldPredictions {
     /// Each label's probability.
     pub(super) fn into_marginals(self) -> Result<Array2<f64>, Error> {
         match &self.calibrator {
-            Some(calibrator) => {
-                Ok(calibrator.marginals(self.probabilities.view()).map_err(crate::model::Error::from)?)
-            }
+            Some(calibrator) => Ok(calibrator.marginals(self.probabilities.view())?),
             None => Ok(self.probabilities),
         }
     }

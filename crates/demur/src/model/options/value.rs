@@ -4,11 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::model::OptionError;
+use crate::Error;
 
 /// What stands after a key, before the key has given it a meaning.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Value {
     /// A word. A command line has only text, so this may spell a number or a switch too.
     Text(String),
@@ -21,7 +20,7 @@ pub enum Value {
 }
 
 impl Value {
-    pub(super) fn number(&self, key: &str, expected: &str) -> Result<f64, OptionError> {
+    pub(super) fn number(&self, key: &str, expected: &str) -> Result<f64, Error> {
         let number = match self {
             Self::Number(number) => Some(*number),
             Self::Text(text) => text.parse().ok(),
@@ -30,7 +29,7 @@ impl Value {
         number.ok_or_else(|| self.is_not(key, expected))
     }
 
-    pub(super) fn count(&self, key: &str, expected: &str) -> Result<usize, OptionError> {
+    pub(super) fn count(&self, key: &str, expected: &str) -> Result<usize, Error> {
         let number = self.number(key, expected)?;
         if number < 0.0 || number.fract() != 0.0 {
             return Err(self.is_not(key, expected));
@@ -38,7 +37,7 @@ impl Value {
         Ok(number as usize)
     }
 
-    pub(super) fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<T, OptionError> {
+    pub(super) fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<T, Error> {
         let text = self.to_string();
         for &(name, choice) in choices {
             if name.eq_ignore_ascii_case(&text) {
@@ -46,11 +45,11 @@ impl Value {
             }
         }
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
-        Err(OptionError::new(key, demur_core::unknown(key, &text, &names)))
+        Err(Error::usage(demur_core::unknown(key, &text, &names)))
     }
 
     /// The keys with their lists. As text they are a TOML table, such as `{ c = [0.1, 1] }`, with or without braces.
-    pub(super) fn lists(&self, key: &str) -> Result<Vec<(String, Vec<Self>)>, OptionError> {
+    pub(super) fn lists(&self, key: &str) -> Result<Vec<(String, Vec<Self>)>, Error> {
         let wrong = || self.is_not(key, "a table of lists, such as { c = [0.01, 0.1, 1] }");
         let text = match self {
             Self::Lists(lists) => return Ok(lists.clone()),
@@ -77,8 +76,8 @@ impl Value {
         }
     }
 
-    fn is_not(&self, key: &str, expected: &str) -> OptionError {
-        OptionError::new(key, format!("`{key}` must be {expected}, not {:?}", self.to_string()))
+    fn is_not(&self, key: &str, expected: &str) -> Error {
+        Error::usage(format!("`{key}` must be {expected}, not {:?}", self.to_string()))
     }
 }
 

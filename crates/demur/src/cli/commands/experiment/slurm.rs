@@ -1,11 +1,10 @@
 use std::path::Path;
 
-use crate::experiment::{Experiment, SlurmOptions};
-
 use super::RunFlags;
 use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
+use crate::experiment::{Experiment, SlurmOptions};
 
 /// Write a Slurm job array for an experiment, and a job that gathers its results
 ///
@@ -47,14 +46,15 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
-    let experiment = Experiment::plan_observed(arguments.run.config()?, &arguments.run.options(), watcher)?;
+    let experiment = Experiment::plan(arguments.run.config()?, &arguments.run.options(), watcher)?;
     watcher.finish();
     let named = [("time", arguments.time), ("mem", arguments.mem), ("partition", arguments.partition)];
     let named = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-    let mut options = SlurmOptions::default();
-    options.shards = arguments.shards.map(|shards| shards as usize);
-    options.cpus = arguments.cpus.map(usize::from);
-    options.sbatch = named.chain(arguments.sbatch).collect();
+    let options = SlurmOptions {
+        shards: arguments.shards.map(|shards| shards as usize),
+        cpus: arguments.cpus.map(usize::from),
+        sbatch: named.chain(arguments.sbatch).collect(),
+    };
 
     let program = match program {
         Some(program) => program.to_owned(),

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
-use crate::experiment::{Config, RunOptions};
-
 use crate::cli::commands::data::FolderFlag;
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
+use crate::experiment::{Config, RunOptions};
 
 /// Write each row's folds and noisy labels, for a learner outside demur
 ///
@@ -27,5 +26,5 @@ pub(crate) struct Arguments {
 pub(super) fn run(Arguments { config, output, folder }: Arguments, watcher: &Watcher) -> Result<()> {
     let options = RunOptions::new().data_dir(folder.folder().path());
     let output = output.unwrap_or("-".into());
-    Ok(crate::experiment::write_splits_observed(&Config::read(config)?, &options, &output, watcher)?)
+    Ok(crate::experiment::write_splits(&Config::read(config)?, &options, &output, watcher)?)
 }

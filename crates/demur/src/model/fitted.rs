@@ -1,16 +1,14 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::{
-    Column, ColumnKind, Event, Features, Hint, Labels, Observer, Warning, WarningKind, message,
-};
+use demur_core::{Column, ColumnKind, Features, Hint, Observer, Warning, WarningKind, message};
 use demur_decide::calibrate::Calibrator;
 use demur_learn::credal::{Bounds, CredalChain};
 use ndarray::Array2;
 
-use crate::model::inner::Part;
-use crate::model::options::Spec;
+use crate::Error;
+use crate::model::inner::InnerChoices;
 use crate::model::predictor::Predictor;
-use crate::model::{Error, InnerChoices, LearnerOptions, Setting, TrainingSet};
+use crate::model::{LearnerOptions, Setting, TrainingSet};
 
 /// A fitted learner with its preprocessing, and the names of its features and labels.
 #[derive(Debug)]
@@ -18,6 +16,7 @@ pub struct Model {
     pub(crate) options: LearnerOptions,
     pub(crate) columns: Vec<Column>,
     pub(crate) labels: Vec<String>,
+    /// The columns of the training data that identified its rows.
     pub(crate) identifiers: Vec<String>,
     pub(crate) predictor: Predictor,
     pub(crate) selected: Vec<Setting>,
@@ -26,40 +25,14 @@ pub struct Model {
 }
 
 impl Model {
-    /// Fits the preprocessing and the learner. The seed fixes the chains' orders and all inner folds.
-    pub fn fit(
-        options: &LearnerOptions,
-        features: &Features,
-        labels: &Labels,
-        seed: u64,
-    ) -> Result<Self, Error> {
-        Self::fit_observed(options, features, labels, seed, &|_| {})
-    }
-
-    /// [`fit`](Self::fit), telling `progress` the share that is done, from any thread.
-    pub fn fit_observed(
-        options: &LearnerOptions,
-        features: &Features,
-        labels: &Labels,
-        seed: u64,
-        progress: &(dyn Fn(f64) + Sync),
-    ) -> Result<Self, Error> {
-        let observer = |event: Event<'_>| {
-            if let Event::Step { share, .. } = event {
-                progress(share);
-            }
-        };
-        Self::train(options, &TrainingSet::new(features, labels, seed), &observer)
-    }
-
-    /// [`fit`](Self::fit), with an observer that hears any warnings and can cancel it.
-    pub fn train(
+    /// Fits the preprocessing and the learner.
+    pub(crate) fn fit(
         options: &LearnerOptions,
         set: &TrainingSet<'_>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         let InnerChoices { learner, selected, calibrator } = options.choose(set, &(), observer)?;
-        let last = Part::of_fit(options, options.fits() - 1, 1, observer);
+        let last = options.observe_fit(options.fits() - 1, observer);
         Ok(Self {
             predictor: Predictor::fit(&learner, set, &last)?,
             options: options.clone(),
@@ -70,12 +43,6 @@ impl Model {
             calibrator,
             file: None,
         })
-    }
-
-    /// The same model, which remembers these columns as identifiers for its [`reader`](Self::reader).
-    #[must_use]
-    pub fn with_identifiers(self, identifiers: Vec<String>) -> Self {
-        Self { identifiers, ..self }
     }
 
     /// The learner and its settings.
@@ -131,58 +98,51 @@ impl Model {
 
     /// The learner's own probabilities, before any calibrator.
     pub fn uncalibrated(&self, features: &Features) -> Result<Array2<f64>, Error> {
-        self.expect_probabilities()?;
         self.check_columns(features)?;
         self.predictor.probabilities(features)
     }
 
     /// A credal model's bounds at its own s and strategy, rows × labels.
     pub fn bounds(&self, features: &Features) -> Result<Array2<Bounds>, Error> {
-        let (Predictor::Credal(chain), Spec::Credal(spec)) = (&self.predictor, &self.options.spec) else {
-            return Err(self.wrong_output("probabilities", "bounds"));
-        };
+        let chain = self.credal_chain()?;
         self.check_columns(features)?;
-        Ok(chain.bounds(features, spec.s, spec.strategy)?)
+        Ok(chain.bounds(features, self.options.s, self.options.strategy)?)
     }
 
     /// A credal model's chain, which serves every other s and strategy too.
-    pub fn credal_chain(&self) -> Result<&CredalChain, Error> {
+    pub(crate) fn credal_chain(&self) -> Result<&CredalChain, Error> {
         match &self.predictor {
             Predictor::Credal(chain) => Ok(chain),
-            _ => Err(self.wrong_output("probabilities", "bounds")),
+            _ => Err(Error::invalid(format!(
+                "a {} model gives probabilities, not bounds",
+                self.options.name()
+            ))),
         }
-    }
-
-    pub(crate) fn expect_probabilities(&self) -> Result<(), Error> {
-        if self.options.is_credal() { Err(self.wrong_output("bounds", "probabilities")) } else { Ok(()) }
-    }
-
-    fn wrong_output(&self, gives: &'static str, asked: &'static str) -> Error {
-        Error::Output { learner: self.options.name().to_owned(), gives, asked }
     }
 
     fn check_columns(&self, features: &Features) -> Result<(), Error> {
         let (fitted, given) = (&self.columns, features.columns());
         let describe = |column: Option<&Column>| match column {
             None => "nothing".to_owned(),
-            Some(Column { name, kind: ColumnKind::Numeric, .. }) => format!("{name:?}"),
-            Some(Column { name, kind: ColumnKind::Nominal(all), .. }) => {
+            Some(Column { name, kind: ColumnKind::Numeric }) => format!("{name:?}"),
+            Some(Column { name, kind: ColumnKind::Nominal(all) }) => {
                 format!("{name:?} with the categories {all:?}")
             }
         };
         match (0..fitted.len().max(given.len())).find(|&at| fitted.get(at) != given.get(at)) {
             None => Ok(()),
-            Some(at) => Err(Error::Columns {
-                position: at + 1,
-                fitted: describe(fitted.get(at)),
-                given: describe(given.get(at)),
-            }),
+            Some(at) => Err(Error::invalid(format!(
+                "feature {} is {}, where the model has {}; give the model's features, in its order",
+                at + 1,
+                describe(given.get(at)),
+                describe(fitted.get(at))
+            ))),
         }
     }
 }
 
 /// The warning for these [unconverged](Model::unconverged) labels, if there are any.
-pub fn convergence_warning(labels: &[impl AsRef<str>]) -> Option<Warning> {
+pub(crate) fn convergence_warning(labels: &[impl AsRef<str>]) -> Option<Warning> {
     let fault = format!("the fit did not converge for {}; try ", demur_core::some_of(labels));
     let message = message![fault, Hint::Setting("standardise", "true".into()), ", or a smaller c"];
     (!labels.is_empty()).then(|| Warning::new(WarningKind::Convergence, message))

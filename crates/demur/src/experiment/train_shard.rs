@@ -3,9 +3,10 @@
 use demur_core::{Event, Observer};
 use demur_data::DataFolder;
 
+use crate::Error;
 use crate::experiment::config::{DatasetEntry, Location, Method};
 use crate::experiment::data::Data;
-use crate::experiment::{Config, Error, Experiment, RunOptions, Shard, Training};
+use crate::experiment::{Config, Experiment, RunOptions, Shard, Training};
 
 impl Experiment {
     /// Trains the jobs that [`train`](Self::train) would, but holds one data set at a time, and loads none of which
@@ -35,7 +36,7 @@ impl Experiment {
             skipped += experiment.skipped.len();
             if part.has_any_of(count) {
                 has_started = true;
-                let training = experiment.train_observed(part, observer)?;
+                let training = experiment.train(part, observer)?;
                 total.trained += training.trained;
                 total.reused += training.reused;
                 total.seconds += training.seconds;
