@@ -65,7 +65,7 @@ pub use names::{NameIndex, composed, simplified};
 pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;
 pub use table::{
-    Batch, ColumnType, Decimal, Delimiter, Dialect, Format, Long, Rows, TableOptions, TableReader,
-    TableWriter,
+    Batch, ColumnType, Decimal, Delimiter, Dialect, Format, Long, MemoryColumn, MemoryTable, Rows,
+    TableOptions, TableReader, TableSource, TableWriter, TextKind,
 };
 pub use text::{Texts, read_text};

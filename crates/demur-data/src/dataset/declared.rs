@@ -56,7 +56,7 @@ pub(super) fn labels_in(path: &Path, schema: &Schema) -> Result<Vec<usize>, Erro
 
 /// The MULAN file beside the data.
 pub(super) fn label_file(schema: &Schema) -> Option<PathBuf> {
-    if schema.format == Format::Libsvm || !schema.path.is_file() {
+    if schema.format == Format::Libsvm || schema.files.is_empty() || !schema.path.is_file() {
         return None;
     }
     let (own, shared) = stems(&schema.path);

@@ -27,6 +27,17 @@ impl Dataset {
     /// Reads the rest of an open table.
     pub fn from_table(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
         let layout = layout(&mut reader, options)?;
+        Self::collect(reader, layout, options)
+    }
+
+    /// Reads the rest of a table that has only features and identifiers, so that the data set has no labels.
+    pub fn without_labels(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
+        reader.spread_vectors(&[&options.id[..], &options.ignore].concat())?;
+        let layout = Roles::new(&reader.schema, options)?.with_features()?;
+        Self::collect(reader, layout, options)
+    }
+
+    fn collect(mut reader: TableReader, layout: Layout, options: &DataOptions) -> Result<Self, Error> {
         let mut collector = Collector::new(layout, reader.schema.sparse);
         collector.read(&mut reader, &Message::default())?;
         let dataset = collector.finish(&reader.schema)?;

@@ -50,7 +50,7 @@ impl TableReader {
         Self::new(formats::open(input, options)?, options)
     }
 
-    fn new(mut opened: Opened, options: &TableOptions) -> Result<Self, Error> {
+    pub(super) fn new(mut opened: Opened, options: &TableOptions) -> Result<Self, Error> {
         if let Some(columns) = &options.long
             && (!options.shared || long::fits(&opened.schema, columns))
         {

@@ -12,6 +12,7 @@ mod libsvm;
 mod limits;
 mod long;
 mod mangled;
+mod memory;
 mod npy;
 mod parquet;
 mod real;
