@@ -61,8 +61,8 @@ pub use profile::{Algorithm, RiskProfile};
 pub use profiler::Profiler;
 pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
-    Counts, Curve, Evaluation, Frontier, FrontierPoint, LabelScores, Metrics, Rule, Scores, Sweep, Swept,
-    evaluate, metrics, sweep,
+    Bootstrap, Counts, Curve, Evaluation, Frontier, FrontierPoint, LabelScores, Metrics, ROW_EFFORTS,
+    ReviewArea, Rule, Scores, Sweep, Swept, evaluate, metrics, sweep,
 };
 pub use tune::{Guarantee, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 

@@ -74,13 +74,3 @@ impl Error {
         Self::Drawing(error.to_string())
     }
 }
-
-impl From<crate::tables::Error> for Error {
-    fn from(error: crate::tables::Error) -> Self {
-        match error {
-            crate::tables::Error::Table(error) => Self::Table(error),
-            crate::tables::Error::Malformed { path, problem, .. } => Self::Malformed { path, problem },
-            crate::tables::Error::NewerFormat { path, format, .. } => Self::NewerFormat { path, format },
-        }
-    }
-}

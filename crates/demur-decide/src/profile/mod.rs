@@ -16,8 +16,13 @@ use self::best_by_size::BestBySize;
 pub use self::independent::Algorithm;
 pub(crate) use self::independent::IndependentSolver;
 pub(crate) use self::sorted::Sorter;
+use crate::loss::Kind;
+use crate::measure::Measure;
 use crate::penalty::Charges;
-use crate::{Answer, Error, Loss, Outlook, Penalty, Prediction, TIE};
+use crate::{Answer, Error, Loss, Outlook, Penalty, Prediction, TIE, ZeroDivision};
+
+/// A product of probabilities below this has lost digits in a risk, and soon falls within [`TIE`] of others.
+const TINY_PRODUCT: f64 = 1e-6;
 
 /// For one row and one loss, the least expected base loss with exactly d labels decided, for d = 0…K.
 ///
@@ -79,13 +84,67 @@ impl RiskProfile {
         }
     }
 
+    /// How many labels to decide under these charges.
+    #[inline]
+    pub(crate) fn best_size(&self, charges: &[f64]) -> usize {
+        let (risks, decided) = (&self.risks, best_size(&self.risks, charges, 1.0));
+        if !matches!(self.loss.kind, Kind::Subset) || risks[decided] < 1.0 - TINY_PRODUCT {
+            return decided;
+        }
+        // Such risks only look tied: each further label still multiplies the chance of a right row by less than 1.
+        let is_better = |&fewer: &usize| charges[fewer] <= charges[decided] && risks[fewer] <= risks[decided];
+        (0..decided).find(is_better).unwrap_or(decided)
+    }
+
+    /// Where the complete risk is a tiny product of these probabilities, or 1 less one, a number that still rises with
+    /// that risk. Otherwise 0.
+    pub(crate) fn tie_break(&self, marginals: &[f64]) -> f32 {
+        let log_product =
+            |factor: fn(f64) -> f64| marginals.iter().map(|&p| factor(p).ln()).sum::<f64>() as f32;
+        let risk = self.risks[marginals.len()];
+        match &self.loss.kind {
+            _ if !self.listed.is_empty() => 0.0,
+            Kind::Subset if risk > 1.0 - TINY_PRODUCT => -log_product(|p| p.max(1.0 - p)),
+            // The only risk of these two is that they are 0/0.
+            Kind::Measure(Measure::Recall, ZeroDivision::Zero) if risk < TINY_PRODUCT => {
+                -1.0 / log_product(|p| 1.0 - p)
+            }
+            Kind::Measure(Measure::Specificity, ZeroDivision::Zero) if risk < TINY_PRODUCT => {
+                -1.0 / log_product(|p| p)
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// The labels whose answers may differ between the labellings of two sizes, each with both its answers.
+    pub(crate) fn changes(&self, from: usize, to: usize) -> impl Iterator<Item = (usize, Answer, Answer)> {
+        let labels = self.order.len();
+        let first_zero = move |decided: usize| labels - (decided - self.front[decided]);
+        let answer =
+            move |place: usize, decided: usize| match self.listed.get(decided * labels + self.order[place]) {
+                Some(&answer) => answer,
+                None if place < self.front[decided] => Answer::Label(true),
+                None if place >= first_zero(decided) => Answer::Label(false),
+                None => Answer::Abstain,
+            };
+        let places = if self.listed.is_empty() {
+            let ones = self.front[from].min(self.front[to])..self.front[from].max(self.front[to]);
+            let zeros =
+                first_zero(from).min(first_zero(to)).max(ones.end)..first_zero(from).max(first_zero(to));
+            ones.chain(zeros)
+        } else {
+            (0..labels).chain(0..0)
+        };
+        places.map(move |place| (self.order[place], answer(place, from), answer(place, to)))
+    }
+
     pub(crate) fn decide_into(
         &self,
         charges: &[f64],
         answers: &mut [Answer],
         forced: &mut [Answer],
     ) -> Outlook {
-        let (labels, decided) = (self.order.len(), best_size(&self.risks, charges, 1.0));
+        let (labels, decided) = (self.order.len(), self.best_size(charges));
         self.write(decided, answers);
         self.write(labels, forced);
         Outlook {

@@ -1,19 +1,28 @@
 //! Scoring predictions against the truth.
 
+mod area;
+mod bootstrap;
+mod curve;
 mod evaluate;
 mod frontier;
 mod ledger;
 mod metrics;
+mod outcome;
 mod row;
 mod sweep;
+mod switches;
 
 use serde::Serialize;
 
+pub use self::area::ReviewArea;
+pub use self::bootstrap::Bootstrap;
+pub use self::curve::{Curve, FrontierPoint};
 pub use self::evaluate::{Evaluation, LabelScores, evaluate};
-pub use self::frontier::{Curve, Frontier, FrontierPoint};
+pub use self::frontier::Frontier;
 pub(crate) use self::ledger::Ledger;
 pub use self::metrics::{Metrics, metrics};
 pub use self::sweep::{Rule, Sweep, Swept, sweep};
+pub use self::switches::ROW_EFFORTS;
 use crate::loss::Kind;
 use crate::{Answer, Confusion, Loss};
 
@@ -161,6 +170,8 @@ pub struct Scores {
     pub abstention_sizes: Vec<u64>,
     /// All rows' labels, pooled.
     pub counts: Counts,
+    /// Each row's influence on `generalised_loss`, for a [`Bootstrap`]. It is empty without [`Sweep::with_influence`].
+    pub influence: Vec<f64>,
 }
 
 impl Scores {
@@ -190,8 +201,19 @@ pub(crate) fn decided_loss(loss: &Loss, confusion: Confusion, count: f64) -> f64
     }
 }
 
+/// The loss on all of a row's labels, once the abstentions are filled in from the truth. A row left whole has none.
+fn reviewed_loss(loss: &Loss, counts: Counts, on_decided: f64) -> f64 {
+    let mut filled_in = counts.decided;
+    if !matches!(loss.kind, Kind::Measure(..)) || filled_in.total() == 0 {
+        return on_decided;
+    }
+    filled_in.true_positives += counts.abstained_positives;
+    filled_in.true_negatives += counts.abstained_negatives;
+    decided_loss(loss, filled_in, 0.0)
+}
+
 /// Sums over rows, from which [`Scores`] are made.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Totals {
     rows_with_truth: u64,
     /// The rows that decide a label of known truth.
@@ -202,26 +224,22 @@ struct Totals {
     incorrectness: f64,
     abstention_sizes: Vec<u64>,
     counts: Counts,
+    /// Each row's generalised loss, if that is kept. It is NaN for a row without truth.
+    by_row: Option<Vec<f64>>,
 }
 
 impl Totals {
     fn new(labels: usize) -> Self {
-        Self {
-            rows_with_truth: 0,
-            rows_with_decision: 0,
-            decided_loss: 0.0,
-            penalty: 0.0,
-            expected_loss: 0.0,
-            incorrectness: 0.0,
-            abstention_sizes: vec![0; labels + 1],
-            counts: Counts::default(),
-        }
+        Self { abstention_sizes: vec![0; labels + 1], ..Self::default() }
     }
 
     /// `known` is the number of the row's labels whose truth is known.
     fn record(&mut self, outcome: &Outcome, known: usize) {
         self.abstention_sizes[outcome.abstained] += 1;
         self.expected_loss += outcome.expected_loss;
+        if let Some(by_row) = &mut self.by_row {
+            by_row.push(if known > 0 { outcome.decided_loss + outcome.penalty } else { f64::NAN });
+        }
         if known > 0 {
             self.rows_with_truth += 1;
             self.rows_with_decision += u64::from(outcome.counts.abstained() < known as u64);
@@ -243,15 +261,20 @@ impl Totals {
             *sum += rows;
         }
         self.counts.add(&other.counts);
+        if let Some(by_row) = &mut self.by_row {
+            by_row.extend(other.by_row.iter().flatten());
+        }
     }
 
     fn into_scores(self, loss: &Loss) -> Scores {
         let (sizes, scored) = (self.abstention_sizes, self.rows_with_truth as f64);
         let rows: u64 = sizes.iter().sum();
         let abstained: u64 = (0..).zip(&sizes).map(|(size, rows)| size * rows).sum();
+        let generalised_loss = (self.decided_loss + self.penalty) / scored;
+        let influence = |loss: f64| if loss.is_nan() { 0.0 } else { (loss - generalised_loss) / scored };
         Scores {
             rows,
-            generalised_loss: (self.decided_loss + self.penalty) / scored,
+            generalised_loss,
             decided_loss: self.decided_loss / scored,
             decided_loss_where_decided: (self.rows_with_decision > 0)
                 .then(|| self.decided_loss / self.rows_with_decision as f64),
@@ -261,6 +284,7 @@ impl Totals {
             incorrectness: (!loss.is_rank()).then_some(self.incorrectness / scored),
             abstention_sizes: sizes,
             counts: self.counts,
+            influence: self.by_row.unwrap_or_default().into_iter().map(influence).collect(),
         }
     }
 }

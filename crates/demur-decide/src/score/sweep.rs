@@ -5,18 +5,21 @@ use demur_core::{Observer, Silent};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::frontier::{Frontier, FrontierBuilder, Hull, Trace};
+use super::curve::CurveBuilder;
+use super::frontier::Tracer;
+use super::outcome::TruthCounts;
 use super::row::{score_labelling, unresolved};
-use super::{Ledger, Outcome, Scores, Totals};
+use super::switches::{Charge, Hull, Route, ScoredRow, Switch};
+use super::{Curve, Frontier, Ledger, Outcome, ROW_EFFORTS, ReviewArea, Scores, Totals};
 use crate::label_by_label::LabelByLabel;
 use crate::penalty::Charges;
-use crate::profile::{Sorter, best_size};
+use crate::profile::Sorter;
 use crate::profiler::{Solved, row_major};
 use crate::{Answer, Cost, Error, JointModel, Loss, Penalty, PenaltyKind, Prediction, Profiler};
 
-/// A frontier keeps this many switches at once (60 MB), or one for every four probabilities if that is more. Past
-/// that the rows are solved again for each further range of costs, at most six times in all.
-const SWITCHES_AT_ONCE: usize = 2_500_000;
+/// A curve keeps this many switches at once (60 MB), or one for every eight probabilities if that is more. Past that
+/// the rows are solved again for each further range of costs.
+const SWITCHES_AT_ONCE: usize = 1_250_000;
 
 /// A way to predict, for [`sweep`] to score.
 #[derive(Clone, Debug)]
@@ -81,18 +84,23 @@ pub struct Sweep {
     loss: Loss,
     rules: Vec<Rule>,
     frontiers: Vec<PenaltyKind>,
+    with_yardsticks: bool,
+    with_influence: bool,
     open_cost: Cost,
     model: Option<Arc<dyn JointModel>>,
 }
 
 /// What a [`Sweep`] found.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Swept {
     /// Each rule's scores, in the order given.
     pub scores: Vec<Scores>,
     /// Each penalty's frontier, in the order given.
     pub frontiers: Vec<Frontier>,
+    /// With yardsticks: whole rows left at random, which is the same for both reviewers.
+    pub random: Option<Curve>,
+    /// With yardsticks: the matched rule c·(a + h·[a > 0]), for each of the [`ROW_EFFORTS`] h/K.
+    pub matched: Vec<ReviewArea>,
 }
 
 impl Sweep {
@@ -102,6 +110,8 @@ impl Sweep {
             loss: loss.clone(),
             rules: Vec::new(),
             frontiers: Vec::new(),
+            with_yardsticks: false,
+            with_influence: false,
             open_cost: Cost::ZERO,
             model: None,
         }
@@ -119,6 +129,18 @@ impl Sweep {
     pub fn frontiers(mut self, penalties: &[PenaltyKind]) -> Self {
         self.frontiers.extend_from_slice(penalties);
         self
+    }
+
+    /// Also traces what frontiers are measured against: [`Swept::random`] and [`Swept::matched`].
+    #[must_use]
+    pub fn with_yardsticks(self) -> Self {
+        Self { with_yardsticks: true, ..self }
+    }
+
+    /// Also finds each row's influence on the generalised losses and the areas, for a [`Bootstrap`](crate::Bootstrap).
+    #[must_use]
+    pub fn with_influence(self) -> Self {
+        Self { with_influence: true, ..self }
     }
 
     /// Holds this charge for opening a row fixed along every frontier. Rules carry their own.
@@ -149,7 +171,7 @@ impl Sweep {
         truth: ArrayView2<'_, Option<bool>>,
         observer: &dyn Observer,
     ) -> Result<Swept, Error> {
-        self.run_within(probabilities, truth, SWITCHES_AT_ONCE.max(probabilities.len() / 4), observer)
+        self.run_within(probabilities, truth, SWITCHES_AT_ONCE.max(probabilities.len() / 8), observer)
     }
 
     fn run_within(
@@ -159,7 +181,7 @@ impl Sweep {
         switches_at_once: usize,
         observer: &dyn Observer,
     ) -> Result<Swept, Error> {
-        let (rows, labels) = probabilities.dim();
+        let labels = probabilities.ncols();
         let profiler = Profiler::with_model(&self.loss, labels, self.model.as_ref())?;
         Error::check_truth(truth, probabilities)?;
         let plans = self.rules.iter().map(|rule| Plan::new(rule, &self.loss, labels));
@@ -167,19 +189,52 @@ impl Sweep {
         let data =
             Rows { probabilities: profiler.check_rows(probabilities)?, truth: row_major(truth), profiler };
 
-        let open_cost = self.open_cost.resolve(labels);
-        let mut builders = Vec::new();
-        for &penalty in &self.frontiers {
-            builders.push(FrontierBuilder::new(penalty, open_cost, rows, labels, switches_at_once));
+        let mut tracers = self.tracers(truth, switches_at_once);
+        let blank = Totals { by_row: self.with_influence.then(Vec::new), ..Totals::new(labels) };
+        let totals = data.pass(&plans, &blank, &mut tracers, observer)?;
+        while !tracers.iter().all(Tracer::is_done) {
+            data.pass(&[], &blank, &mut tracers, observer)?;
         }
-        let totals = data.pass(&plans, &mut builders, observer)?;
-        while !builders.iter().all(FrontierBuilder::is_done) {
-            data.pass(&[], &mut builders, observer)?;
-        }
+
+        let matched = tracers.iter_mut().flat_map(|tracer| std::mem::take(&mut tracer.matched)).collect();
+        let mut curves = tracers.into_iter().map(|tracer| tracer.curve.finish());
+        let frontier = |&penalty| {
+            let (labels, rows) = (curves.next()?, curves.next()?);
+            Some(Frontier { penalty, complete_loss: labels.points[0].decided_loss, labels, rows })
+        };
         Ok(Swept {
             scores: totals.into_iter().map(|total| total.into_scores(&self.loss)).collect(),
-            frontiers: builders.into_iter().map(FrontierBuilder::finish).collect(),
+            frontiers: self.frontiers.iter().map_while(frontier).collect(),
+            random: curves.next(),
+            matched,
         })
+    }
+
+    /// One for each penalty and reviewer, and then those of the yardsticks.
+    fn tracers(&self, truth: ArrayView2<'_, Option<bool>>, capacity: usize) -> Vec<Tracer> {
+        if self.frontiers.is_empty() && !self.with_yardsticks {
+            return Vec::new();
+        }
+        let (labels, truth) = (truth.ncols(), Arc::new(TruthCounts::new(truth)));
+        let tracer = |route| {
+            Tracer::new(route, CurveBuilder::new(&truth, self.loss.is_rank(), self.with_influence), capacity)
+        };
+        let mut tracers = Vec::new();
+        for penalty in &self.frontiers {
+            let charge =
+                Charge { unit: penalty.unit_charges(labels), open_cost: self.open_cost.resolve(labels) };
+            tracers.extend([Route::Labels(charge.clone()), Route::Rows(charge)].map(tracer));
+        }
+        if self.with_yardsticks {
+            tracers.push(tracer(Route::Random));
+            let sep = Route::Labels(Charge { unit: PenaltyKind::Sep.unit_charges(labels), open_cost: 0.0 });
+            let at = tracers.iter().position(|tracer| tracer.route == sep).unwrap_or(tracers.len());
+            if at == tracers.len() {
+                tracers.push(tracer(sep));
+            }
+            tracers[at].matched = vec![ReviewArea::new(&truth, self.with_influence); ROW_EFFORTS.len()];
+        }
+        tracers
     }
 }
 
@@ -212,7 +267,7 @@ struct Rows<'a> {
 #[derive(Clone)]
 struct Sums {
     totals: Vec<Totals>,
-    traces: Vec<Trace>,
+    switches: Vec<Vec<Switch>>,
 }
 
 impl Rows<'_> {
@@ -220,14 +275,13 @@ impl Rows<'_> {
     fn pass(
         &self,
         plans: &[Plan],
-        builders: &mut [FrontierBuilder],
+        blank: &Totals,
+        tracers: &mut [Tracer],
         observer: &dyn Observer,
     ) -> Result<Vec<Totals>, Error> {
-        let (loss, labels) = (self.profiler.loss(), self.profiler.labels());
-        let blank = Sums {
-            totals: vec![Totals::new(labels); plans.len()],
-            traces: vec![Trace::default(); builders.len()],
-        };
+        let labels = self.profiler.labels();
+        let blank =
+            Sums { totals: vec![blank.clone(); plans.len()], switches: vec![Vec::new(); tracers.len()] };
         let scorer = RowScorer {
             profiler: self.profiler.clone(),
             ledger: Ledger::default(),
@@ -236,20 +290,19 @@ impl Rows<'_> {
             hull: Hull::default(),
         };
         // Sums are taken within fixed runs of rows and then over the runs in order, whichever thread does them.
-        let run = labels * self.profiler.rows_per_task().max(self.truth.len() / labels / 256);
+        let rows = self.truth.len() / labels;
+        let run = self.profiler.rows_per_task().max(rows / 256);
+        let starts: Vec<usize> = (0..rows).step_by(run).collect();
         // A few runs at a time, since each holds a histogram for every rule and its switches for every frontier.
-        let runs_at_once = if builders.is_empty() { 64 } else { (8 * rayon::current_num_threads()).min(64) };
-        let batch = run * runs_at_once;
+        let runs_at_once = if tracers.is_empty() { 64 } else { (4 * rayon::current_num_threads()).min(32) };
 
         let mut totals = blank.totals.clone();
-        for (probabilities, truth) in self.probabilities.chunks(batch).zip(self.truth.chunks(batch)) {
-            let runs = probabilities.par_chunks(run).zip(truth.par_chunks(run));
-            let sums = runs.map_with(scorer.clone(), |scorer, (probabilities, truth)| {
+        for starts in starts.chunks(runs_at_once) {
+            let sums = starts.par_iter().map_with(scorer.clone(), |scorer, &start| {
                 observer.check_cancelled()?;
                 let mut sums = blank.clone();
-                for (probabilities, truth) in probabilities.chunks(labels).zip(truth.chunks(labels)) {
-                    scorer.score(loss, probabilities, truth, plans, builders, &mut sums)?;
-                }
+                (start..rows.min(start + run))
+                    .try_for_each(|row| scorer.score(self, row, plans, tracers, &mut sums))?;
                 Ok(sums)
             });
             for sums in sums.collect::<Vec<Result<Sums, Error>>>() {
@@ -257,12 +310,12 @@ impl Rows<'_> {
                 for (total, sum) in totals.iter_mut().zip(&sums.totals) {
                     total.add(sum);
                 }
-                for (builder, trace) in builders.iter_mut().zip(sums.traces) {
-                    builder.add(trace);
+                for (tracer, switches) in tracers.iter_mut().zip(sums.switches) {
+                    tracer.add(switches);
                 }
             }
         }
-        builders.iter_mut().for_each(FrontierBuilder::end_pass);
+        tracers.par_iter_mut().for_each(Tracer::end_pass);
         Ok(totals)
     }
 }
@@ -279,20 +332,21 @@ struct RowScorer {
 impl RowScorer {
     fn score(
         &mut self,
-        loss: &Loss,
-        probabilities: &[f64],
-        truth: &[Option<bool>],
+        rows: &Rows,
+        index: usize,
         plans: &[Plan],
-        builders: &[FrontierBuilder],
+        tracers: &[Tracer],
         sums: &mut Sums,
     ) -> Result<(), Error> {
-        let labels = truth.len();
+        let (loss, labels) = (rows.profiler.loss(), rows.profiler.labels());
+        let cells = index * labels..(index + 1) * labels;
+        let (probabilities, truth) = (&rows.probabilities[cells.clone()], &rows.truth[cells]);
         let Solved { profile, marginals } = self.profiler.solve(probabilities)?;
         self.ledger.fill(loss, profile, truth);
         for (plan, totals) in plans.iter().zip(&mut sums.totals) {
             let outcome = match &plan.charges {
                 Charges::ByCount(charges) => {
-                    let decided = plan.decided.unwrap_or_else(|| best_size(&profile.risks, charges, 1.0));
+                    let decided = plan.decided.unwrap_or_else(|| profile.best_size(charges));
                     let (counts, decided_loss) = self.ledger.score(loss, profile, decided);
                     Outcome {
                         counts,
@@ -317,8 +371,15 @@ impl RowScorer {
             };
             totals.record(&outcome, self.ledger.known());
         }
-        for (builder, trace) in builders.iter().zip(&mut sums.traces) {
-            builder.trace_row(profile, &self.ledger, &mut self.hull, trace);
+        let row = ScoredRow {
+            index,
+            profile,
+            ledger: &self.ledger,
+            truth,
+            tie_break: profile.tie_break(marginals),
+        };
+        for (tracer, switches) in tracers.iter().zip(&mut sums.switches) {
+            tracer.trace_row(&row, &mut self.hull, switches);
         }
         Ok(())
     }
@@ -339,7 +400,8 @@ mod tests {
         let p = Array2::from_shape_simple_fn((3_000, 7), draw);
         let truth = p.mapv(|p| Some(random.chance(p)));
         let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
-        let sweep = Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties);
+        let sweep =
+            Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties).with_yardsticks();
         let whole = sweep.run(p.view(), truth.view()).unwrap();
         assert_eq!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap(), whole);
     }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Cost, Curve, Decider, JointModel, Loss, PenaltyKind, Profiler, Rule, Sweep, sweep};
+use demur_decide::{
+    Answer, Cost, Curve, Decider, FrontierPoint, JointModel, Loss, Penalty, PenaltyKind, Profiler,
+    ROW_EFFORTS, Rule, Sweep, sweep,
+};
 use proptest::prelude::*;
 
 use crate::dependence::Neighbours;
@@ -12,118 +15,210 @@ use crate::oracle::{Definition, abstentions, assert_close, rows, seeded};
 
 const PENALTIES: [PenaltyKind; 3] = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
 
+/// One answer for each row and label.
+type Outcome = Vec<Vec<Answer>>;
+
+/// What an outcome is scored by. Any mix of outcomes has the same mix of these: the labels left, the rows open, the
+/// decided loss, the loss after review, and then each label's decided tp, fp, fn and tn.
+type Sums = Vec<f64>;
+
 struct Case<'a> {
     definition: &'a Definition,
     p: &'a Array2<f64>,
     truth: &'a Array2<Option<bool>>,
-    penalty: PenaltyKind,
-    open_cost: f64,
     model: Option<Arc<dyn JointModel>>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Outcome {
-    labels: usize,
-    rows: usize,
-    loss: f64,
-}
-
 impl Case<'_> {
-    fn at(&self, cost: f64) -> Outcome {
-        let penalty = self
-            .penalty
-            .with_cost(Cost::new(cost).unwrap())
-            .with_open_cost(Cost::new(self.open_cost).unwrap());
-        let mut decider = Decider::new(&self.definition.loss(), &penalty, self.p.ncols()).unwrap();
-        if let Some(model) = &self.model {
-            decider = decider.with_calibrator(model.clone()).unwrap();
-        }
-        let known_rows = self.truth.rows().into_iter().filter(|row| row.iter().any(Option::is_some)).count();
-        let mut outcome = Outcome { labels: 0, rows: 0, loss: 0.0 };
-        for (p, truth) in self.p.rows().into_iter().zip(self.truth.rows()) {
-            let answers = decider.decide(&p.to_vec()).unwrap().answers;
-            outcome.labels += abstentions(&answers);
-            outcome.rows += usize::from(abstentions(&answers) > 0);
-            outcome.loss += self.definition.on(&answers, &truth.to_vec()) / known_rows as f64;
-        }
-        outcome
-    }
-
-    /// A cost between each two neighbouring ones at which any two sizes of a row have the same total.
-    fn costs(&self) -> Vec<f64> {
-        let labels = self.p.ncols();
-        let unit = |decided: usize| {
-            let (a, k) = ((labels - decided) as f64, labels as f64);
-            match self.penalty {
-                PenaltyKind::Sep => a,
-                PenaltyKind::Par => a * k / (k + a),
-                _ => a.min(1.0),
-            }
-        };
-        let mut profiler = Profiler::new(&self.definition.loss(), labels).unwrap();
+    /// Full review, and then the decider's answers between each two neighbouring costs at which any two sizes of a
+    /// row have the same total. `unit` is the penalty for some abstentions at a cost of 1.
+    fn outcomes(&self, unit: impl Fn(f64) -> f64, open_cost: f64) -> Vec<Outcome> {
+        let (loss, labels) = (self.definition.loss(), self.p.ncols());
+        let mut profiler = Profiler::new(&loss, labels).unwrap();
         if let Some(model) = &self.model {
             profiler = profiler.with_calibrator(model.clone()).unwrap();
         }
+        let units: Vec<f64> = (0..=labels).map(|a| if a > 0 { unit(a as f64) } else { 0.0 }).collect();
         let mut crossings = vec![0.0, 1e3];
         for p in self.p.rows() {
             let risks = profiler.profile(&p.to_vec()).unwrap().risks();
-            let risk = |decided: usize| risks[decided] + if decided < labels { self.open_cost } else { 0.0 };
+            let risk = |a: usize| risks[labels - a] + if a > 0 { open_cost } else { 0.0 };
             for more in 1..=labels {
                 crossings
-                    .extend((0..more).map(|fewer| (risk(more) - risk(fewer)) / (unit(fewer) - unit(more))));
+                    .extend((0..more).map(|less| (risk(less) - risk(more)) / (units[more] - units[less])));
             }
         }
         crossings.retain(|cost| cost.is_finite() && *cost >= 0.0);
         crossings.sort_by(f64::total_cmp);
-        let gaps = crossings.windows(2).filter(|pair| pair[1] - pair[0] > 1e-11);
-        gaps.map(|pair| (pair[0] + pair[1]) / 2.0).collect()
+
+        let mut outcomes = vec![vec![vec![Answer::Abstain; labels]; self.p.nrows()]];
+        for pair in crossings.windows(2).filter(|pair| pair[1] - pair[0] > 1e-11) {
+            let (cost, units) = ((pair[0] + pair[1]) / 2.0, units.clone());
+            let penalty =
+                Penalty::custom(move |a, _| cost * units[a]).with_open_cost(Cost::new(open_cost).unwrap());
+            let mut decider = Decider::new(&loss, &penalty, labels).unwrap();
+            if let Some(model) = &self.model {
+                decider = decider.with_calibrator(model.clone()).unwrap();
+            }
+            outcomes
+                .push(self.p.outer_iter().map(|p| decider.decide(&p.to_vec()).unwrap().answers).collect());
+        }
+        outcomes
     }
 
-    fn check(&self) {
-        let mut sweep = Sweep::new(&self.definition.loss())
-            .frontiers(&[self.penalty])
-            .open_cost(Cost::new(self.open_cost).unwrap());
+    fn sums(&self, outcome: &Outcome) -> Sums {
+        let known_rows = self.truth.outer_iter().filter(|row| row.iter().any(Option::is_some)).count() as f64;
+        let mut sums = vec![0.0; 4 + 4 * self.p.ncols()];
+        for (answers, truth) in outcome.iter().zip(self.truth.rows()) {
+            let (truth, mut filled_in) = (truth.to_vec(), answers.clone());
+            let decides = (0..truth.len()).any(|at| truth[at].is_some() && answers[at] != Answer::Abstain);
+            for (label, relevant) in truth.iter().enumerate().filter_map(|(at, truth)| Some((at, (*truth)?)))
+            {
+                match answers[label] {
+                    Answer::Label(answer) => {
+                        sums[4 + 4 * label + 2 * usize::from(!answer) + usize::from(!relevant)] += 1.0;
+                    }
+                    _ if decides && !self.definition.loss().is_rank() => {
+                        filled_in[label] = Answer::Label(relevant)
+                    }
+                    _ => {}
+                }
+            }
+            sums[0] += abstentions(answers) as f64;
+            sums[1] += f64::from(abstentions(answers) > 0);
+            sums[2] += self.definition.on(answers, &truth) / known_rows;
+            sums[3] += self.definition.on(&filled_in, &truth) / known_rows;
+        }
+        sums
+    }
+
+    /// The mix of two neighbouring outcomes that leaves this share of the labels.
+    fn mix(&self, outcomes: &[Sums], share: f64) -> Sums {
+        let left = share * self.p.len() as f64;
+        let pair =
+            outcomes.windows(2).find(|pair| pair[1][0] <= left + 1e-9 && pair[1][0] < pair[0][0]).unwrap();
+        let weight = ((pair[0][0] - left) / (pair[0][0] - pair[1][0]) * 1e12).round() / 1e12;
+        pair[0].iter().zip(&pair[1]).map(|(from, to)| from + weight * (to - from)).collect()
+    }
+
+    /// Label error, wrong labels, micro and macro F1 on the decided labels, and the two after review.
+    fn ratios(&self, sums: &Sums) -> [Option<f64>; 6] {
+        if self.definition.loss().is_rank() {
+            return [None; 6];
+        }
+        let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
+        let f1 = |counts: Vec<[f64; 2]>| {
+            let each: Vec<f64> =
+                counts.iter().filter_map(|[tp, wrong]| ratio(2.0 * tp, 2.0 * tp + wrong)).collect();
+            let [tp, wrong] = [0, 1].map(|at| counts.iter().map(|counts| counts[at]).sum::<f64>());
+            (ratio(2.0 * tp, 2.0 * tp + wrong), ratio(each.iter().sum(), each.len() as f64))
+        };
+        let labels = sums[4..].chunks(4);
+        let positives =
+            self.truth.columns().into_iter().map(|it| it.iter().filter(|&&y| y == Some(true)).count());
+        let decided = f1(labels.clone().map(|it| [it[0], it[1] + it[2]]).collect());
+        let reviewed =
+            f1(labels.clone().zip(positives).map(|(it, all)| [all as f64 - it[2], it[1] + it[2]]).collect());
+        let wrong: f64 = labels.map(|it| it[1] + it[2]).sum();
+        let known = self.truth.iter().flatten().count() as f64;
+        [
+            ratio(wrong, sums[4..].iter().sum()),
+            ratio(wrong, known),
+            decided.0,
+            decided.1,
+            reviewed.0,
+            reviewed.1,
+        ]
+    }
+
+    /// The area under one of the sums, by trapezoids.
+    fn area(&self, outcomes: &[Sums], of: usize, row_effort: f64) -> f64 {
+        let (rows, labels) = (self.p.nrows() as f64, self.p.ncols() as f64);
+        let time =
+            |sums: &Sums| (row_effort * labels * sums[1] + sums[0]) / (row_effort * labels + labels) / rows;
+        outcomes
+            .windows(2)
+            .map(|pair| (time(&pair[0]) - time(&pair[1])) * (pair[0][of] + pair[1][of]) / 2.0)
+            .sum()
+    }
+
+    fn check_curve(&self, curve: &Curve, outcomes: &[Outcome], context: &str) {
+        let outcomes: Vec<Sums> = outcomes.iter().map(|outcome| self.sums(outcome)).collect();
+        assert_eq!(curve.points.len(), 101);
+        for (percent, point) in curve.points.iter().enumerate() {
+            let (sums, context) = (self.mix(&outcomes, point.share), (context, point));
+            assert_eq!(point.share, percent as f64 / 100.0);
+            assert_close(point.abstention, sums[0] / self.p.len() as f64, context);
+            assert_close(point.rows_with_abstention, sums[1] / self.p.nrows() as f64, context);
+            assert_close(point.decided_loss, sums[2], context);
+            assert_close(point.reviewed_loss, sums[3], context);
+            for (found, expected) in ratios(point).into_iter().zip(self.ratios(&sums)) {
+                assert_close(found.unwrap_or(-1.0), expected.unwrap_or(-1.0), context);
+            }
+        }
+        assert_close(curve.area, self.area(&outcomes, 2, 0.0), context);
+        assert_close(curve.reviewed_area, self.area(&outcomes, 3, 0.0), context);
+        for effort in ROW_EFFORTS {
+            assert_close(curve.by_effort.at(effort), self.area(&outcomes, 3, effort), (context, effort));
+        }
+
+        // The midpoint rule, with steps that end wherever an outcome can lie.
+        let steps = 20 * self.p.len();
+        let mut areas = [0.0; 2];
+        for step in 0..steps {
+            let ratios = self.ratios(&self.mix(&outcomes, (step as f64 + 0.5) / steps as f64));
+            areas = [0, 1].map(|at| areas[at] + ratios[at].unwrap_or(0.0) / steps as f64);
+        }
+        assert_eq!(curve.aurc.is_none(), self.definition.loss().is_rank());
+        assert!(
+            (curve.aurc.unwrap_or(0.0) - areas[0]).abs() < 1e-4,
+            "{context}: {:?}, {areas:?}",
+            curve.aurc
+        );
+        assert_close(curve.augrc.unwrap_or(0.0), areas[1], context);
+    }
+
+    fn check(&self, open_cost: f64) {
+        let mut sweep = Sweep::new(&self.definition.loss()).frontiers(&PENALTIES).with_yardsticks();
+        sweep = sweep.open_cost(Cost::new(open_cost).unwrap());
         if let Some(model) = &self.model {
             sweep = sweep.through(model.clone());
         }
-        let frontier = sweep.run(self.p.view(), self.truth.view()).unwrap().frontiers.remove(0);
-        let outcomes: Vec<Outcome> = self.costs().into_iter().map(|cost| self.at(cost)).collect();
-        self.check_curve(&frontier.labels, &outcomes, self.p.len(), |outcome| outcome.labels);
-        self.check_curve(&frontier.rows, &outcomes, self.p.nrows(), |outcome| outcome.rows);
-        assert_close(frontier.complete_loss, self.at(1e3).loss, self.definition);
-    }
-
-    fn check_curve(
-        &self,
-        curve: &Curve,
-        outcomes: &[Outcome],
-        total: usize,
-        reviewed: fn(&Outcome) -> usize,
-    ) {
-        let context = (self.definition, self.penalty, self.open_cost);
-        let cheapest_within =
-            |most: usize| *outcomes.iter().find(|outcome| reviewed(outcome) <= most).unwrap();
-        assert_eq!(curve.points.len(), 101);
-        for (percent, point) in curve.points.iter().enumerate() {
-            let mut expected = vec![cheapest_within(percent * total / 100)];
-            if percent % 20 == 0 {
-                // The point's own cost gives it too.
-                expected.push(self.at(point.cost));
+        let swept = sweep.run(self.p.view(), self.truth.view()).unwrap();
+        let k = self.p.ncols() as f64;
+        let units: [&dyn Fn(f64) -> f64; 3] = [&|a| a, &|a| a * k / (k + a), &|_| 1.0];
+        for (frontier, unit) in swept.frontiers.iter().zip(units) {
+            let context = format!("{:?}, {}, {open_cost}", self.definition, frontier.penalty);
+            let mut outcomes = self.outcomes(unit, open_cost);
+            self.check_curve(&frontier.labels, &outcomes, &context);
+            for opened in outcomes.iter_mut().flatten().filter(|answers| abstentions(answers) > 0) {
+                opened.fill(Answer::Abstain);
             }
-            assert_eq!(point.share, percent as f64 / 100.0);
-            for outcome in expected {
-                assert_close(point.decided_loss, outcome.loss, (context, point));
-                assert_close(point.abstention, outcome.labels as f64 / self.p.len() as f64, (context, point));
-                assert_close(
-                    point.rows_with_abstention,
-                    outcome.rows as f64 / self.p.nrows() as f64,
-                    (context, point),
-                );
-            }
+            self.check_curve(&frontier.rows, &outcomes, &format!("{context}, rows"));
+            outcomes.drain(1..outcomes.len() - 1);
+            self.check_curve(swept.random.as_ref().unwrap(), &outcomes, &format!("{context}, random"));
+            assert_close(frontier.complete_loss, self.sums(&outcomes[1])[2], &context);
         }
-        let area: f64 = (0..total).map(|most| cheapest_within(most).loss / total as f64).sum();
-        assert_close(curve.area, area, context);
+        assert_eq!(swept.matched.len(), ROW_EFFORTS.len());
+        for (matched, effort) in swept.matched.iter().zip(ROW_EFFORTS) {
+            let outcomes: Vec<_> =
+                self.outcomes(|a| a + effort * k, 0.0).iter().map(|it| self.sums(it)).collect();
+            assert_close(matched.at(effort), self.area(&outcomes, 3, effort), (self.definition, effort));
+        }
     }
+}
+
+fn ratios(point: &FrontierPoint) -> [Option<f64>; 6] {
+    let FrontierPoint { micro_f1_decided, macro_f1_decided, micro_f1_reviewed, macro_f1_reviewed, .. } =
+        *point;
+    [
+        point.label_error,
+        point.wrong_labels,
+        micro_f1_decided,
+        macro_f1_decided,
+        micro_f1_reviewed,
+        macro_f1_reviewed,
+    ]
 }
 
 proptest! {
@@ -139,9 +234,7 @@ proptest! {
         let model = (seed % 3 == 0).then(|| Arc::new(Neighbours(labels)) as Arc<dyn JointModel>);
         let open_cost = if seed % 2 == 0 { 0.0 } else { 0.1 };
         for definition in Definition::labelling(labels).iter().chain([&Definition::new("rank", 0.0)]) {
-            for penalty in PENALTIES {
-                Case { definition, p: &p, truth: &truth, penalty, open_cost, model: model.clone() }.check();
-            }
+            Case { definition, p: &p, truth: &truth, model: model.clone() }.check(open_cost);
         }
     }
 }
@@ -151,7 +244,7 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
     let mut random = Random::new(0, &["threads"]);
     let p = Array2::from_shape_simple_fn((20_000, 12), || (random.uniform().powi(2) * 1e3).round() / 1e3);
     let truth = p.mapv(|p| Some(random.chance(p)));
-    let plan = Sweep::new(&Loss::F1).rules(&[Rule::Complete]).frontiers(&PENALTIES);
+    let plan = Sweep::new(&Loss::F1).rules(&[Rule::Complete]).frontiers(&PENALTIES).with_yardsticks();
     let run = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| plan.run(p.view(), truth.view()).unwrap())
@@ -162,15 +255,48 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
 }
 
 #[test]
-fn random_rejection_is_the_line_down_from_the_complete_loss() {
+fn a_point_has_the_lowest_cost_that_keeps_to_its_share() {
     let (p, truth) = (array![[0.9, 0.6], [0.2, 0.3]], array![[true, false], [true, true]].mapv(Some));
-    let plan = Sweep::new(&Loss::HAMMING).frontiers(&[PenaltyKind::Row]);
+    let plan = Sweep::new(&Loss::HAMMING).frontiers(&[PenaltyKind::Sep]);
     let frontier = plan.run(p.view(), truth.view()).unwrap().frontiers.remove(0);
-    assert_eq!(
-        (frontier.random_loss(0.0), frontier.random_loss(0.5), frontier.random_area()),
-        (1.5, 0.75, 0.75)
-    );
+    for (percent, by_labels, by_rows) in [(100, 0.0, 0.0), (75, 0.1, 0.3), (74, 0.2, 0.3), (49, 0.3, 0.4)] {
+        assert_close(frontier.labels.points[percent].cost, by_labels, percent);
+        assert_close(frontier.rows.points[percent].cost, by_rows, percent);
+    }
 
     let no_rows = plan.run(Array2::zeros((0, 2)).view(), Array2::default((0, 2)).view()).unwrap();
     assert!(no_rows.frontiers[0].rows.area.is_nan() && no_rows.frontiers[0].rows.points.len() == 101);
+}
+
+/// Two rows whose complete risks are the same double, and only the riskier one is wrong. So opening that one first
+/// gives an area of 1/8, a tie gives 1/4, and the wrong order 3/8.
+#[test]
+fn rows_are_ordered_by_products_too_small_for_a_risk() {
+    // Over 3,000 labels, the products even underflow.
+    for labels in [200, 3_000] {
+        let cases =
+            [("subset", [0.3, 0.4], false), ("recall", [0.4, 0.3], true), ("specificity", [0.6, 0.7], false)];
+        for (name, [safer, riskier], usual_truth) in cases {
+            let p = Array2::from_shape_fn((2, labels), |(row, _)| if row == 0 { safer } else { riskier });
+            let truth = Array2::from_shape_fn((2, labels), |(row, _)| Some(usual_truth == (row == 0)));
+            let sweep = Sweep::new(&name.parse().unwrap()).frontiers(&PENALTIES).with_yardsticks();
+            let swept = sweep.run(p.view(), truth.view()).unwrap();
+            for frontier in &swept.frontiers {
+                assert_close(frontier.rows.reviewed_area, 0.125, (name, labels, frontier.penalty));
+                assert_close(frontier.labels.reviewed_area, 0.125, (name, labels, frontier.penalty));
+            }
+            assert_close(swept.matched[6].at(1.0), 0.125, (name, labels));
+            assert_close(swept.random.unwrap().reviewed_area, 0.25, (name, labels));
+        }
+    }
+}
+
+#[test]
+fn free_abstentions_are_used_however_unlikely_a_right_row_is() {
+    let p = Array2::from_shape_fn((1, 200), |(_, label)| if label < 2 { 0.45 } else { 0.3 });
+    let mut decider = Decider::new(&Loss::SUBSET, &Penalty::cap(2), 200).unwrap();
+    let answers = decider.decide(&p.row(0).to_vec()).unwrap().answers;
+    assert_eq!((&answers[..2], abstentions(&answers)), (&[Answer::Abstain; 2][..], 2));
+    let rules = [Rule::Optimal(Penalty::cap(2))];
+    assert_eq!(sweep(p.view(), p.mapv(|_| None).view(), &Loss::SUBSET, &rules).unwrap()[0].abstention, 0.01);
 }

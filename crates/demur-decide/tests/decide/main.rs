@@ -1,5 +1,6 @@
 //! The decision rules, held against enumeration, reference values and the paper's claims.
 
+mod bootstrap;
 mod brute_force;
 mod claims;
 mod dependence;

@@ -1,7 +1,7 @@
 //! What calibration gains in cross-validation, and the frontiers of SEP and PAR.
 
 use demur_decide::calibrate::Method;
-use demur_decide::{Loss, Penalty, PenaltyKind, Rule, Sweep};
+use demur_decide::{Loss, Penalty, PenaltyKind, ROW_EFFORTS, Rule, Sweep};
 
 use crate::data::Setting;
 
@@ -40,27 +40,48 @@ fn the_joint_calibrator_lowers_subset_and_f1_loss() {
     }
 }
 
-/// The expected figures are from a separate NumPy implementation.
+/// Areas under Hamming loss in percent of K, from a separate NumPy implementation: SEP, PAR, ROW and the matched rule
+/// at the efforts 0, 1/4 and 1, and then the first three with opened rows checked whole.
+const AREAS: [(&str, [f64; 15]); 4] = [
+    ("emotions", [5.95, 6.34, 8.62, 5.95, 7.60, 7.27, 8.62, 7.17, 10.08, 8.67, 8.62, 8.27, 9.22, 8.85, 8.62]),
+    ("scene", [1.67, 1.69, 3.41, 1.67, 2.41, 2.31, 3.41, 2.22, 3.51, 3.23, 3.41, 2.83, 3.60, 3.58, 3.41]),
+    ("yeast", [6.26, 6.48, 8.53, 6.26, 8.36, 7.66, 8.53, 7.45, 11.50, 9.43, 8.53, 8.23, 9.14, 8.93, 8.53]),
+    ("cal500", [3.48, 3.50, 6.89, 3.48, 5.53, 5.44, 6.89, 4.76, 8.59, 8.37, 6.89, 6.06, 7.01, 6.99, 6.89]),
+];
+
 #[test]
-#[ignore = "needs yeast in DEMUR_DATA_DIR"]
-fn sep_wins_at_equal_labels_and_par_at_equal_rows() {
-    let setting = Setting::new("yeast", 1.0, false);
-    let sweep = Sweep::new(&Loss::HAMMING).frontiers(&[PenaltyKind::Sep, PenaltyKind::Par]);
-    // Wrong labels in percent of K, for SEP and PAR.
-    let (mut at_a_fifth_of_labels, mut at_half_of_rows) = ([0.0; 2], [0.0; 2]);
-    for fold in 0..10 {
-        let test = setting.test_fold(fold, 10);
-        for (index, frontier) in
-            sweep.run(test.p.view(), test.truth.view()).unwrap().frontiers.iter().enumerate()
-        {
-            at_a_fifth_of_labels[index] += 100.0 * frontier.labels.points[20].decided_loss / 14.0 / 10.0;
-            at_half_of_rows[index] += 100.0 * frontier.rows.points[50].decided_loss / 14.0 / 10.0;
+#[ignore = "needs emotions, scene, yeast and cal500 in DEMUR_DATA_DIR"]
+fn the_areas_of_both_reviewers_are_those_of_the_reference() {
+    let sweep = Sweep::new(&Loss::HAMMING).frontiers(PenaltyKind::ALL).with_yardsticks();
+    for (name, expected) in AREAS {
+        let (setting, mut means) = (Setting::new(name, 1.0, false), [0.0; 15]);
+        for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
+            let swept = sweep.run(test.p.view(), test.truth.view()).unwrap();
+            let mut areas = Vec::new();
+            for (&effort, matched) in ROW_EFFORTS.iter().zip(&swept.matched) {
+                if [0.0, 0.25, 1.0].contains(&effort) {
+                    areas.extend(swept.frontiers.iter().map(|frontier| frontier.labels.by_effort.at(effort)));
+                    areas.push(matched.at(effort));
+                }
+            }
+            areas.extend(swept.frontiers.iter().map(|frontier| frontier.rows.reviewed_area));
+            means = std::array::from_fn(|at| means[at] + 100.0 * areas[at] / test.p.ncols() as f64 / 10.0);
+        }
+        println!("{name}: {means:.2?}");
+        for (found, expected) in means.into_iter().zip(expected) {
+            assert!((found - expected).abs() <= 0.05, "{name}: {found} against {expected}");
         }
     }
-    println!("at 20% of the labels {at_a_fifth_of_labels:.2?}, at 50% of the rows {at_half_of_rows:.2?}");
-    for (found, expected) in
-        at_a_fifth_of_labels.into_iter().chain(at_half_of_rows).zip([11.9, 12.6, 17.6, 13.2])
-    {
-        assert!((found - expected).abs() <= 0.3, "{found} against {expected}");
+}
+
+/// No row is wholly right, so no order of the rows can beat a random one.
+#[test]
+#[ignore = "needs cal500 in DEMUR_DATA_DIR"]
+fn leaving_whole_rows_of_cal500_has_half_the_area_under_subset_loss() {
+    let setting = Setting::new("cal500", 1.0, false);
+    let sweep = Sweep::new(&Loss::SUBSET).frontiers(&[PenaltyKind::Row]);
+    for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
+        let frontier = sweep.run(test.p.view(), test.truth.view()).unwrap().frontiers.remove(0);
+        assert!((frontier.rows.reviewed_area - 0.5).abs() < 1e-9, "{}", frontier.rows.reviewed_area);
     }
 }

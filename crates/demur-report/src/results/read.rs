@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::tables::{
-    CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, Error as ReadError, FoldRow, FrontierFoldRow,
-    FrontierRow, LabelCalibrationRow, MetricsRow, Row, RuleScores, RunRecord, Sheet, SizeRow, SummaryRow,
-    Table,
+    CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, FoldRow, FrontierFoldRow, FrontierRow,
+    LabelCalibrationRow, MetricsRow, Row, RuleScores, RunRecord, SizeRow, SummaryRow, Table,
 };
 
 use super::{
@@ -26,7 +25,7 @@ enum Taken {
     Orphan,
 }
 
-type Added = Result<Taken, ReadError>;
+type Added = Result<Taken, Error>;
 
 impl Results {
     pub(super) fn read_folder(folder: &Path, name: String) -> Result<Self, Error> {
@@ -59,17 +58,18 @@ impl Results {
         &mut self,
         folder: &Path,
         add: fn(&mut Self, T, &Row<'_>) -> Added,
-    ) -> Result<(), ReadError> {
+    ) -> Result<(), Error> {
         let path = folder.join(T::FILE);
         if !path.exists() {
             return Ok(());
         }
         let mut orphans = Vec::new();
-        for row in Sheet::read(&path)?.rows() {
-            if add(self, T::parse(&row)?, &row)? == Taken::Orphan {
+        crate::tables::read_each(&path, |cells, row| {
+            if add(self, cells, row)? == Taken::Orphan {
                 orphans.push(row.number());
             }
-        }
+            Ok(())
+        })?;
         if let Some(first) = orphans.first() {
             self.remarks.push(format!(
                 "{}/{} has {} whose setting is not among the run's means, first row {first}. The report leaves out \

@@ -1,7 +1,7 @@
 //! What an experiment writes and a report reads: the rows of the result tables, and `run.json`.
 //!
-//! Each table is one type of row, whose fields are its columns, in order. [`read`] reads a table's file.
-//! Rows serialise flat, with the columns' names as keys.
+//! Each table is one type of row, whose fields are its columns, in order. [`read`] and [`write`](write()) take
+//! a table's file. Rows serialise flat, with the columns' names as keys.
 //!
 //! ```
 //! use demur_report::tables::{RuleName, SummaryRow};
@@ -20,25 +20,26 @@
 //! ```
 
 mod columns;
-mod error;
+mod file;
 mod mean;
 mod names;
 mod record;
+mod row;
 mod rows;
-mod sheet;
 
-#[doc(hidden)]
-pub use columns::to_frame;
-pub use columns::{Table, read};
-pub use error::Error;
-pub use names::{Measure, ReviewAxis, RuleName};
+pub use columns::Table;
+pub use demur_decide::ROW_EFFORTS;
+pub use file::{read, read_each, write};
+pub use mean::mean_over_folds;
+pub use names::{Measure, ReviewAxis, RuleName, Statistic};
 pub use record::{DatasetRecord, FailureRecord, JobRecord, RunRecord, SkippedRecord, Timings};
+pub use row::Row;
+pub use rows::bootstrap::{BootstrapRow, Samples};
 pub use rows::calibration::{CalibrationRow, LabelCalibrationRow};
 pub use rows::credal::{CredalFoldRow, CredalRow, CredalScores};
 pub use rows::diagnosis::DiagnosisRow;
-pub use rows::frontier::{FoldCurve, FrontierFoldRow, FrontierRow};
+pub use rows::effort::{EffortFoldRow, EffortRow};
+pub use rows::frontier::{FoldCurve, FrontierFoldRow, FrontierRow, RiskCoverageRow};
 pub use rows::keys::{FoldKey, LossKey, PointKey, SettingKey};
 pub use rows::metrics::{MeanMetrics, MetricsRow};
 pub use rows::summary::{FoldRow, RuleScores, SizeRow, SummaryRow};
-#[doc(hidden)]
-pub use sheet::{Row, Sheet};

@@ -3,15 +3,13 @@
 use std::fmt;
 
 use demur_decide::{Loss, PenaltyKind};
-use serde::{Serialize, Serializer};
 
-use crate::tables::Error;
-use crate::tables::columns::{Cells, Writer};
-use crate::tables::sheet::{Row, optional_text, text};
+use crate::Error;
+use crate::tables::columns::{Columns, single_column};
+use crate::tables::row::{Cell, Cells, Row, optional_text, text};
 
 /// How a row's predictions were made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum RuleName {
     /// The best prediction that decides every label.
     #[default]
@@ -26,6 +24,8 @@ pub enum RuleName {
     PerLabel,
     /// Whole rows left for review at random: the baseline of a frontier.
     Random,
+    /// SEP with the open cost that matches the reviewer's effort: the yardstick of the penalties.
+    Matched,
 }
 
 impl RuleName {
@@ -44,11 +44,12 @@ impl RuleName {
             "cap" => Ok(Self::Cap),
             "per-label" => Ok(Self::PerLabel),
             "random" => Ok(Self::Random),
+            "sep+open" => Ok(Self::Matched),
             penalty => penalty.parse().map(Self::Penalty).map_err(|_| {
                 let penalties: Vec<_> = PenaltyKind::ALL.iter().map(|kind| kind.name()).collect();
                 let penalties = penalties.join(", ");
                 row.error(format!(
-                    "`{name}` is {word:?}, not {penalties}, abs, mlc, cap, per-label or random"
+                    "`{name}` is {word:?}, not {penalties}, abs, mlc, cap, per-label, random or sep+open"
                 ))
             }),
         }
@@ -64,6 +65,7 @@ impl fmt::Display for RuleName {
             Self::Cap => f.pad("cap"),
             Self::PerLabel => f.pad("per-label"),
             Self::Random => f.pad("random"),
+            Self::Matched => f.pad("sep+open"),
         }
     }
 }
@@ -71,10 +73,10 @@ impl fmt::Display for RuleName {
 /// What a frontier counts as review.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ReviewAxis {
-    /// The labels abstained on.
+    /// The labels abstained on: the reviewer answers what is asked.
     #[default]
     Labels,
-    /// The rows with any abstention.
+    /// The rows with any abstention: the reviewer checks those whole.
     Rows,
 }
 
@@ -102,7 +104,6 @@ impl fmt::Display for ReviewAxis {
 
 /// What a loss measures, without its costs per label or its value of 0/0.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Measure {
     /// One of demur's.
     Known(Loss),
@@ -145,20 +146,38 @@ impl fmt::Display for Measure {
     }
 }
 
-/// In a cell and in JSON, each of these types is its word.
-macro_rules! written_as_a_word {
-    ($($type:ty),*) => {$(
-        impl Cells for $type {
-            fn write(&self, name: &'static str, writer: &mut Writer) {
-                writer.text(name, self.to_string());
-            }
-        }
-
-        impl Serialize for $type {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-    )*};
+/// What a row of `bootstrap.csv` resamples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Statistic {
+    /// An area of `effort.csv`.
+    #[default]
+    Effort,
+    /// The area under the loss after review, if opened rows are checked whole.
+    Rows,
+    /// A generalised loss of `summary.csv`.
+    GeneralisedLoss,
 }
-written_as_a_word!(RuleName, ReviewAxis, Measure);
+
+impl Statistic {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Effort => "effort",
+            Self::Rows => "rows",
+            Self::GeneralisedLoss => "generalised_loss",
+        }
+    }
+
+    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
+        let word = text(row, name)?;
+        let known =
+            [Self::Effort, Self::Rows, Self::GeneralisedLoss].into_iter().find(|it| it.word() == word);
+        known.ok_or_else(|| row.error(format!("`{name}` is {word:?}, not effort, rows or generalised_loss")))
+    }
+}
+
+single_column! {
+    RuleName: |rule| Cell::Text(rule.to_string().into());
+    ReviewAxis: |axis| Cell::Text(axis.to_string().into());
+    Measure: |measure| Cell::Text(measure.to_string().into());
+    Statistic: |statistic| Cell::Text(statistic.word().into());
+}

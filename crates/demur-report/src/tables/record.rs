@@ -5,12 +5,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::tables::Error;
+use crate::Error;
 
 /// What was run, on what, and how it went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct RunRecord {
     /// The version of the run folder's layout.
     pub format: Option<u64>,
@@ -37,7 +36,6 @@ pub struct RunRecord {
 /// A data set of a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct DatasetRecord {
     /// Its name in the tables.
     pub name: String,
@@ -58,7 +56,6 @@ pub struct DatasetRecord {
 /// An optional data set that could not be had.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct SkippedRecord {
     /// Its name.
     pub dataset: String,
@@ -69,7 +66,6 @@ pub struct SkippedRecord {
 /// A job without a result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct FailureRecord {
     /// The job's name.
     pub job: String,
@@ -80,7 +76,6 @@ pub struct FailureRecord {
 /// A job with a result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct JobRecord {
     /// The job's name.
     pub job: String,
@@ -101,7 +96,6 @@ pub struct JobRecord {
 /// How long a run took.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Timings {
     /// The time spent on training.
     pub training_seconds: Option<f64>,

@@ -41,7 +41,11 @@ fn a_bad_cell_is_named_by_file_row_and_column() {
 #[test]
 fn a_bad_file_is_named() {
     let files = [
-        ("summary.csv", "dataset,learner,loss\nd,a,hamming\n", "there is no column `generalised_loss`"),
+        (
+            "summary.csv",
+            "dataset,learner,loss,rule\nd,a,hamming,mlc\n",
+            "there is no column `generalised_loss`",
+        ),
         ("summary.csv", &format!("{HEADER}\n{GOOD}\nd,a,hamming,5,se"), "summary.csv"),
         ("summary.csv", "", "summary.csv"),
         ("credal.csv", "dataset,strategy,s\nd,branching,2\n", "there is no column `incorrectness`"),

@@ -95,7 +95,7 @@ impl Experiment {
     ) -> Result<Self, Error> {
         let default_out = || Path::new("results").join(config.path.file_stem().unwrap_or_default());
         let out = options.out.clone().unwrap_or_else(default_out);
-        Publication::check(&out, &tables::FILES)?;
+        Publication::check(&out, tables::FILES)?;
         let folder = options.folder();
         let (data, skipped) = Data::load(&config, entries, &folder, observer)?;
         for set in &data {

@@ -30,9 +30,7 @@ pub(crate) struct Point {
 
 impl Point {
     fn new(name: RuleName, rule: Rule) -> Self {
-        let mut key = PointKey::default();
-        key.rule = name;
-        Self { key, rule }
+        Self { key: PointKey { rule: name, ..PointKey::default() }, rule }
     }
 
     /// `cost` is the penalty's own constant at this point of SEP's grid.
@@ -141,13 +139,13 @@ impl Scoring {
 }
 
 fn loss_key(entry: &LossEntry, labels: usize) -> LossKey {
-    let mut key = LossKey::default();
-    key.loss = entry.name.clone();
-    key.measure = Measure::Known(entry.loss.clone().with_zero_division(ZeroDivision::Zero));
-    key.zero_division = entry.loss.zero_division().map(|value| usize::from(value == ZeroDivision::One));
-    key.labels = Some(labels);
-    key.open_cost = entry.open_cost.map(|cost| cost.resolve(labels));
-    key
+    LossKey {
+        loss: entry.name.clone(),
+        measure: Measure::Known(entry.loss.clone().with_zero_division(ZeroDivision::Zero)),
+        zero_division: entry.loss.zero_division().map(|value| usize::from(value == ZeroDivision::One)),
+        labels: Some(labels),
+        open_cost: entry.open_cost.map(|cost| cost.resolve(labels)),
+    }
 }
 
 fn useless_costs(entry: &LossEntry, loss: &Loss, labels: usize) -> Option<String> {

@@ -1,16 +1,15 @@
 //! How often labels are relevant, against the probability that they were given.
 
 use super::keys::SettingKey;
-use crate::tables::Error;
-use crate::tables::columns::{Group, Table, columns, group};
-use crate::tables::sheet::{Row, count, optional_count, optional_share, optional_text, share};
+use crate::Error;
+use crate::tables::columns::columns;
+use crate::tables::row::{Row, count, optional_count, optional_share, optional_text, share};
 
 columns! {
-    /// A row of `calibration.csv`: one bin of probability, over all labels.
-    CalibrationRow {
+    /// One bin of probability, over all labels.
+    CalibrationRow in "calibration.csv", checked by check_bin {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The bin, from 0.
         bin: Option<usize> = optional_count,
         /// Its least probability.
@@ -26,25 +25,19 @@ columns! {
     }
 }
 
-impl Table for CalibrationRow {
-    const FILE: &'static str = "calibration.csv";
-
-    fn parse(row: &Row<'_>) -> Result<Self, Error> {
-        let parsed = Self::read(row)?;
-        if parsed.count > 0 {
-            row.need("mean_probability", parsed.mean_probability)?;
-            row.need("positive_share", parsed.positive_share)?;
-        }
-        Ok(parsed)
+fn check_bin(bin: &CalibrationRow, row: &Row<'_>) -> Result<(), Error> {
+    if bin.count > 0 {
+        row.need("mean_probability", bin.mean_probability)?;
+        row.need("positive_share", bin.positive_share)?;
     }
+    Ok(())
 }
 
 columns! {
-    /// A row of `calibration-labels.csv`: one bin of probability, for one label.
-    LabelCalibrationRow {
+    /// One bin of probability, for one label.
+    LabelCalibrationRow in "calibration-labels.csv" {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The label's name.
         label: String = label,
         /// The bin, from 0, as in `calibration.csv`.
@@ -62,8 +55,4 @@ columns! {
 fn label(row: &Row<'_>, name: &str) -> Result<String, Error> {
     row.need_column(name)?;
     Ok(optional_text(row, name)?.unwrap_or_default())
-}
-
-impl Table for LabelCalibrationRow {
-    const FILE: &'static str = "calibration-labels.csv";
 }

@@ -1,18 +1,17 @@
 //! Why abstention is behind a baseline.
 
 use super::keys::SettingKey;
-use crate::tables::columns::{Table, columns, group};
-use crate::tables::sheet::{count, optional_count, optional_share, text};
+use crate::tables::columns::columns;
+use crate::tables::row::{count, optional_count, optional_share, text};
 
 columns! {
-    /// A row of `diagnosis.csv`: how many of a loss's points stay behind when the probabilities are scored again.
+    /// How many of a loss's points stay behind when the probabilities are scored again.
     ///
     /// A point is a penalty at a cost. It is behind if its generalised loss is over 1 % above the better
     /// of MLC's and ABS's.
-    DiagnosisRow {
+    DiagnosisRow in "diagnosis.csv" {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The loss's name.
         loss: String = text,
         /// The test rows that were scored again.
@@ -32,7 +31,6 @@ columns! {
     }
 }
 
-#[doc(hidden)]
 impl DiagnosisRow {
     /// The share of a baseline's loss by which a point must exceed it.
     const MARGIN: f64 = 0.01;
@@ -42,8 +40,4 @@ impl DiagnosisRow {
         // The last term is for sums that differ only in their order.
         loss > (1.0 + Self::MARGIN) * baseline + 1e-9
     }
-}
-
-impl Table for DiagnosisRow {
-    const FILE: &'static str = "diagnosis.csv";
 }

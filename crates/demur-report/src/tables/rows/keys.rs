@@ -1,11 +1,9 @@
 //! The groups of columns that say what a row is about.
 
-use crate::tables::Error;
+use crate::Error;
 use crate::tables::columns::columns;
 use crate::tables::names::{Measure, RuleName};
-use crate::tables::sheet::{
-    Row, count, optional_count, optional_number, optional_share, optional_text, text,
-};
+use crate::tables::row::{Row, count, optional_count, optional_number, optional_share, optional_text, text};
 
 columns! {
     /// A data set, a learner, and what was done to the training rows.
@@ -71,14 +69,13 @@ columns! {
     }
 }
 
-#[doc(hidden)]
 impl PointKey {
     /// Where the point lies on its rule's curve: SEP's cost, or the cap, or 0 for a rule with neither.
     pub fn position(&self) -> f64 {
         match self.rule {
             RuleName::Penalty(_) | RuleName::Abs => self.sep_cost.unwrap_or(0.0),
             RuleName::Cap => self.cap.unwrap_or(0) as f64,
-            RuleName::Mlc | RuleName::PerLabel | RuleName::Random => 0.0,
+            _ => 0.0,
         }
     }
 
@@ -86,7 +83,7 @@ impl PointKey {
         match self.rule {
             RuleName::Penalty(_) | RuleName::Abs => row.need("sep_cost", self.sep_cost).map(drop),
             RuleName::Cap => row.need("cap", self.cap).map(drop),
-            RuleName::Mlc | RuleName::PerLabel | RuleName::Random => Ok(()),
+            _ => Ok(()),
         }
     }
 }

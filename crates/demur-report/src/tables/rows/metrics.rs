@@ -1,9 +1,8 @@
 //! The usual measures of a multi-label classifier, without abstention.
 
 use super::keys::SettingKey;
-use crate::tables::columns::{Table, columns, group};
-use crate::tables::mean::mean;
-use crate::tables::sheet::{optional_number, optional_share};
+use crate::tables::columns::columns;
+use crate::tables::row::{optional_number, optional_share};
 
 columns! {
     /// The means of [`demur_decide::Metrics`] over the folds.
@@ -32,39 +31,14 @@ columns! {
     }
 }
 
-#[doc(hidden)]
-impl MeanMetrics {
-    /// Each measure's mean over the folds that have it.
-    pub fn mean_of(folds: &[demur_decide::Metrics]) -> Self {
-        Self {
-            micro_f1: mean(folds, |fold| fold.micro_f1),
-            macro_f1: mean(folds, |fold| fold.macro_f1),
-            example_f1: mean(folds, |fold| fold.example_f1),
-            hamming_loss: mean(folds, |fold| fold.hamming_loss),
-            subset_loss: mean(folds, |fold| fold.subset_loss),
-            roc_auc: mean(folds, |fold| fold.roc_auc),
-            average_precision: mean(folds, |fold| fold.average_precision),
-            ranking_loss: mean(folds, |fold| fold.ranking_loss),
-            brier_score: mean(folds, |fold| fold.brier_score),
-            log_loss: mean(folds, |fold| fold.log_loss),
-        }
-    }
-}
-
 columns! {
-    /// A row of `metrics.csv`: one learner on one data set.
-    MetricsRow {
+    /// One learner on one data set.
+    MetricsRow in "metrics.csv" {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// How it did.
-        #[serde(flatten)]
-        metrics: MeanMetrics = group,
+        metrics: MeanMetrics = MeanMetrics::read,
         /// The Brier score of each label's training frequency, which a learner should beat.
         prior_brier_score: Option<f64> = optional_share,
     }
-}
-
-impl Table for MetricsRow {
-    const FILE: &'static str = "metrics.csv";
 }

@@ -1,11 +1,10 @@
 //! Each rule's scores at each cost.
 
 use super::keys::{FoldKey, LossKey, PointKey, SettingKey};
-use crate::tables::Error;
-use crate::tables::columns::{Group, Table, columns, group};
-use crate::tables::mean::{known, mean, sd};
+use crate::Error;
+use crate::tables::columns::columns;
 use crate::tables::names::RuleName;
-use crate::tables::sheet::{Row, count, optional_number, optional_share, text};
+use crate::tables::row::{Row, count, number_or_empty, optional_number, optional_share, text};
 
 columns! {
     /// What goes with a generalised loss.
@@ -29,121 +28,47 @@ columns! {
 }
 
 columns! {
-    /// A row of `folds.csv`: one rule at one cost, on one fold.
-    FoldRow {
+    /// One rule at one cost, on one fold.
+    FoldRow in "folds.csv", checked by check_fold {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The loss.
-        #[serde(flatten)]
-        loss: LossKey = group,
+        loss: LossKey = LossKey::read,
         /// The rule and its cost.
-        #[serde(flatten)]
-        point: PointKey = group,
+        point: PointKey = PointKey::read,
         /// The fold.
-        #[serde(flatten)]
-        fold: FoldKey = group,
+        fold: FoldKey = FoldKey::read,
         /// The loss with the penalty. There is none if all the fold's test labels are missing.
-        generalised_loss: Option<f64> = optional_number,
+        generalised_loss: Option<f64> = number_or_empty,
         /// The other scores.
-        #[serde(flatten)]
-        scores: RuleScores = group,
-    }
-}
-
-#[doc(hidden)]
-impl FoldRow {
-    /// The row for a rule's scores on a fold.
-    pub fn new(
-        setting: SettingKey,
-        loss: LossKey,
-        point: PointKey,
-        fold: FoldKey,
-        of: &demur_decide::Scores,
-    ) -> Self {
-        let scores = RuleScores {
-            decided_loss: known(of.decided_loss),
-            expected_loss: known(of.expected_loss),
-            abstention: known(of.abstention),
-            rows_with_abstention: known(of.rows_with_abstention),
-            incorrectness: known(of.incorrectness),
-            completeness: known(of.completeness()),
-            decided_loss_where_decided: known(of.decided_loss_where_decided),
-        };
-        Self { setting, loss, point, fold, generalised_loss: known(of.generalised_loss), scores }
-    }
-}
-
-impl Table for FoldRow {
-    const FILE: &'static str = "folds.csv";
-
-    fn parse(row: &Row<'_>) -> Result<Self, Error> {
-        row.need_column("generalised_loss")?;
-        let parsed = Self::read(row)?;
-        if parsed.generalised_loss.is_some() {
-            check_scored(row, &parsed.point, &parsed.scores)?;
-        }
-        Ok(parsed)
+        scores: RuleScores = RuleScores::read,
     }
 }
 
 columns! {
-    /// A row of `summary.csv`: one rule at one cost, averaged over the folds.
-    SummaryRow {
+    /// One rule at one cost, averaged over the folds.
+    SummaryRow in "summary.csv", checked by check_summary {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The loss.
-        #[serde(flatten)]
-        loss: LossKey = group,
+        loss: LossKey = LossKey::read,
         /// The rule and its cost.
-        #[serde(flatten)]
-        point: PointKey = group,
+        point: PointKey = PointKey::read,
         /// The loss with the penalty.
-        generalised_loss: Option<f64> = optional_number,
+        generalised_loss: Option<f64> = number_or_empty,
         /// Its standard deviation over the folds.
         sd: Option<f64> = optional_number,
         /// The other scores.
-        #[serde(flatten)]
-        scores: RuleScores = group,
+        scores: RuleScores = RuleScores::read,
     }
 }
 
-#[doc(hidden)]
-impl SummaryRow {
-    /// The means of one setting, loss and point over its folds, if there are any.
-    pub fn mean_of(folds: &[FoldRow]) -> Option<Self> {
-        let first = folds.first()?;
-        Some(Self {
-            setting: first.setting.clone(),
-            loss: first.loss.clone(),
-            point: first.point.clone(),
-            generalised_loss: mean(folds, |fold| fold.generalised_loss),
-            sd: sd(folds, |fold| fold.generalised_loss),
-            scores: RuleScores {
-                decided_loss: mean(folds, |fold| fold.scores.decided_loss),
-                expected_loss: mean(folds, |fold| fold.scores.expected_loss),
-                abstention: mean(folds, |fold| fold.scores.abstention),
-                rows_with_abstention: mean(folds, |fold| fold.scores.rows_with_abstention),
-                incorrectness: mean(folds, |fold| fold.scores.incorrectness),
-                completeness: mean(folds, |fold| fold.scores.completeness),
-                decided_loss_where_decided: mean(folds, |fold| fold.scores.decided_loss_where_decided),
-            },
-        })
-    }
+fn check_fold(fold: &FoldRow, row: &Row<'_>) -> Result<(), Error> {
+    fold.generalised_loss.map_or(Ok(()), |_| check_scored(row, &fold.point, &fold.scores))
 }
 
-impl Table for SummaryRow {
-    const FILE: &'static str = "summary.csv";
-
-    fn parse(row: &Row<'_>) -> Result<Self, Error> {
-        row.need_column("generalised_loss")?;
-        let parsed = Self::read(row)?;
-        if parsed.generalised_loss.is_some() {
-            check_scored(row, &parsed.point, &parsed.scores)?;
-        }
-        Ok(parsed)
-    }
+fn check_summary(mean: &SummaryRow, row: &Row<'_>) -> Result<(), Error> {
+    mean.generalised_loss.map_or(Ok(()), |_| check_scored(row, &mean.point, &mean.scores))
 }
 
 /// A row with a loss is a point of two curves, so it needs its cost and its abstention.
@@ -153,16 +78,14 @@ fn check_scored(row: &Row<'_>, point: &PointKey, scores: &RuleScores) -> Result<
 }
 
 columns! {
-    /// A row of `abstention-sizes.csv`: how many test rows have one number of abstentions.
-    SizeRow {
+    /// How many test rows have one number of abstentions.
+    SizeRow in "abstention-sizes.csv", checked by check_size {
         /// What was trained.
-        #[serde(flatten)]
-        setting: SettingKey = group,
+        setting: SettingKey = SettingKey::read,
         /// The loss's name.
         loss: String = text,
         /// The rule and its cost.
-        #[serde(flatten)]
-        point: PointKey = group,
+        point: PointKey = PointKey::read,
         /// The number of abstentions.
         abstained: usize = count,
         /// The number of rows, over all folds.
@@ -170,14 +93,6 @@ columns! {
     }
 }
 
-impl Table for SizeRow {
-    const FILE: &'static str = "abstention-sizes.csv";
-
-    fn parse(row: &Row<'_>) -> Result<Self, Error> {
-        let parsed = Self::read(row)?;
-        if let RuleName::Penalty(_) = parsed.point.rule {
-            parsed.point.check(row)?;
-        }
-        Ok(parsed)
-    }
+fn check_size(size: &SizeRow, row: &Row<'_>) -> Result<(), Error> {
+    if let RuleName::Penalty(_) = size.point.rule { size.point.check(row) } else { Ok(()) }
 }

@@ -3,7 +3,6 @@
 //! They follow from the probabilities alone, so no test row's truth has a part in them.
 
 use demur_decide::{Cost, Loss, PenaltyKind};
-use rayon::prelude::*;
 
 use super::predictions::FoldPredictions;
 use super::subject::Subject;
@@ -20,11 +19,8 @@ pub(super) fn changes(
     predictions: &[FoldPredictions],
 ) -> Result<Vec<f64>, Error> {
     let sweep = scoring.sweep().frontiers(&[PenaltyKind::Sep]);
-    let by_fold = subject.folds().par_iter().zip(predictions);
-    let by_fold =
-        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &subject.test_labels(fold)));
     let mut costs = Vec::new();
-    for frontier in by_fold.collect::<Result<Vec<_>, _>>()?.iter().flat_map(|swept| &swept.frontiers) {
+    for frontier in subject.sweep_folds(&sweep, predictions)?.iter().flat_map(|swept| &swept.frontiers) {
         let points = frontier.labels.points.iter().chain(&frontier.rows.points);
         costs.extend(points.map(|point| point.cost).filter(|&cost| cost > 0.0 && cost.is_finite()));
     }

@@ -51,26 +51,26 @@ pub(super) fn score(subject: &Subject, probabilities: &[Array2<f64>], tables: &m
 
     let filled = |bins: [Bin; BINS]| bins.into_iter().enumerate().filter(|(_, bin)| bin.count > 0);
     for (number, bin) in filled(pooled) {
-        let mut row = CalibrationRow::default();
-        row.setting = subject.setting.clone();
-        row.bin = Some(number);
-        row.lower = Some(number as f64 / BINS as f64);
-        row.upper = Some((number + 1) as f64 / BINS as f64);
-        row.count = bin.count;
-        row.mean_probability = Some(bin.mean_probability());
-        row.positive_share = Some(bin.positive_share());
-        tables.calibration.push(row);
+        tables.calibration.push(CalibrationRow {
+            setting: subject.setting.clone(),
+            bin: Some(number),
+            lower: Some(number as f64 / BINS as f64),
+            upper: Some((number + 1) as f64 / BINS as f64),
+            count: bin.count,
+            mean_probability: Some(bin.mean_probability()),
+            positive_share: Some(bin.positive_share()),
+        });
     }
     for (name, bins) in subject.labels().names().iter().zip(by_label) {
         for (number, bin) in filled(bins) {
-            let mut row = LabelCalibrationRow::default();
-            row.setting = subject.setting.clone();
-            row.label = name.clone();
-            row.bin = Some(number);
-            row.count = bin.count;
-            row.mean_probability = bin.mean_probability();
-            row.positive_share = bin.positive_share();
-            tables.calibration_labels.push(row);
+            tables.calibration_labels.push(LabelCalibrationRow {
+                setting: subject.setting.clone(),
+                label: name.clone(),
+                bin: Some(number),
+                count: bin.count,
+                mean_probability: bin.mean_probability(),
+                positive_share: bin.positive_share(),
+            });
         }
     }
 }

@@ -3,7 +3,7 @@
 use demur_core::{Decision, Fold};
 use demur_decide::{Loss, Penalty, evaluate};
 use demur_learn::credal::Strategy;
-use demur_report::tables::{CredalFoldRow, CredalRow, CredalScores};
+use demur_report::tables::{CredalFoldRow, CredalScores, mean_over_folds};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -23,19 +23,14 @@ pub(super) fn score(
     let by_fold = folds.par_iter().zip(outcomes).map(|(fold, outcome)| score_fold(subject, fold, outcome));
     let by_fold: Vec<Vec<_>> = by_fold.collect::<Result<_, _>>()?;
     let variants = strategies.iter().flat_map(|strategy| s.iter().map(move |&s| (strategy.name(), s)));
+    let first = tables.credal_folds.len();
     for (at, (strategy, s)) in variants.enumerate() {
-        let first = tables.credal_folds.len();
-        for (fold, scores) in folds.iter().zip(&by_fold) {
-            let mut row = CredalFoldRow::default();
-            row.setting = subject.setting.clone();
-            row.strategy = strategy.to_owned();
-            row.s = s;
-            row.fold = subject.fold_key(fold);
-            row.scores = scores[at];
-            tables.credal_folds.push(row);
+        for (fold, scores) in subject.fold_keys().zip(&by_fold) {
+            let (setting, strategy) = (subject.setting.clone(), strategy.to_owned());
+            tables.credal_folds.push(CredalFoldRow { setting, strategy, s, fold, scores: scores[at] });
         }
-        tables.credal.extend(CredalRow::mean_of(&tables.credal_folds[first..]));
     }
+    tables.credal.extend(mean_over_folds(&tables.credal_folds[first..], &["strategy", "s"])?);
     Ok(())
 }
 
@@ -55,14 +50,14 @@ fn score_fold(subject: &Subject, fold: &Fold, outcome: &Outcome) -> Result<Vec<C
         // A fold whose test labels are all missing has no share of mistakes.
         let wrong = |scores: &demur_decide::Scores| scores.incorrectness.filter(|share| !share.is_nan());
         let partial = evaluated(CredalAnswers::partial)?;
-        let mut scores = CredalScores::default();
-        scores.incorrectness = wrong(&partial);
-        scores.completeness = Some(partial.completeness());
-        scores.minimax = wrong(&evaluated(CredalAnswers::minimax)?);
-        scores.minimax_rounded = wrong(&evaluated(CredalAnswers::minimax_rounded)?);
-        scores.precise = wrong(&evaluated(CredalAnswers::precise)?);
-        scores.rows_with_abstention = Some(partial.rows_with_abstention);
-        Ok(scores)
+        Ok(CredalScores {
+            incorrectness: wrong(&partial),
+            completeness: Some(partial.completeness()),
+            minimax: wrong(&evaluated(CredalAnswers::minimax)?),
+            minimax_rounded: wrong(&evaluated(CredalAnswers::minimax_rounded)?),
+            precise: wrong(&evaluated(CredalAnswers::precise)?),
+            rows_with_abstention: Some(partial.rows_with_abstention),
+        })
     };
     answers.chunks(truth.rows() * labels).map(variant).collect()
 }

@@ -54,16 +54,17 @@ pub(super) fn diagnose(
     let mut rows = Vec::new();
     for scoring in behind {
         observer.check_cancelled()?;
-        let mut row = DiagnosisRow::default();
-        row.setting = subject.setting.clone();
-        row.loss = scoring.key.loss.clone();
-        row.rows = parts.iter().map(|part| part.truth.nrows()).sum();
-        row.points =
-            scoring.points.iter().filter(|point| matches!(point.key.rule, RuleName::Penalty(_))).count();
-        row.behind = rescore(scoring, &parts, None)?;
-        row.recalibrated = rescore(scoring, &parts, Some(&platt))?;
-        row.control = rescore(scoring, &drawn, None)?;
-        row.repeated_sets = Some(repeated_sets(&parts));
+        let mut row = DiagnosisRow {
+            setting: subject.setting.clone(),
+            loss: scoring.key.loss.clone(),
+            rows: parts.iter().map(|part| part.truth.nrows()).sum(),
+            points: scoring.points.iter().filter(|it| matches!(it.key.rule, RuleName::Penalty(_))).count(),
+            behind: rescore(scoring, &parts, None)?,
+            recalibrated: rescore(scoring, &parts, Some(&platt))?,
+            joint: None,
+            control: rescore(scoring, &drawn, None)?,
+            repeated_sets: Some(repeated_sets(&parts)),
+        };
 
         // The joint calibrator takes by far the longest, and Hamming loss needs only each label's own probability.
         let can_be_joint = (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.labels().count());

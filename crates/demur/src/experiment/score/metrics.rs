@@ -2,7 +2,7 @@
 
 use demur_core::{Fold, Warning, WarningKind, some_of};
 use demur_decide::ZeroDivision;
-use demur_report::tables::{MeanMetrics, MetricsRow};
+use demur_report::tables::{MeanMetrics, MetricsRow, mean_over_folds};
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -16,18 +16,29 @@ pub(super) fn score(
     tables: &mut Tables,
 ) -> Result<(), Error> {
     let by_fold = subject.folds().par_iter().zip(probabilities).map(|(fold, probabilities)| {
-        demur_decide::metrics(probabilities.view(), subject.test_labels(fold).values(), ZeroDivision::Zero)
+        let of = demur_decide::metrics(
+            probabilities.view(),
+            subject.test_labels(fold).values(),
+            ZeroDivision::Zero,
+        )?;
+        Ok(MetricsRow {
+            setting: subject.setting.clone(),
+            metrics: MeanMetrics {
+                micro_f1: of.micro_f1,
+                macro_f1: of.macro_f1,
+                example_f1: of.example_f1,
+                hamming_loss: of.hamming_loss,
+                subset_loss: of.subset_loss,
+                roc_auc: of.roc_auc,
+                average_precision: of.average_precision,
+                ranking_loss: of.ranking_loss,
+                brier_score: of.brier_score,
+                log_loss: of.log_loss,
+            },
+            prior_brier_score: if subject.is_prior() { None } else { prior_brier_score(subject, fold) },
+        })
     });
-    let mut row = MetricsRow::default();
-    row.setting = subject.setting.clone();
-    row.metrics = MeanMetrics::mean_of(&by_fold.collect::<Result<Vec<_>, _>>()?);
-    if !subject.is_prior() {
-        let scores: Vec<f64> =
-            subject.folds().iter().filter_map(|fold| prior_brier_score(subject, fold)).collect();
-        row.prior_brier_score =
-            (!scores.is_empty()).then(|| scores.iter().sum::<f64>() / scores.len() as f64);
-    }
-    tables.metrics.push(row);
+    tables.metrics.extend(mean_over_folds(&by_fold.collect::<Result<Vec<_>, Error>>()?, &["learner"])?);
     Ok(())
 }
 

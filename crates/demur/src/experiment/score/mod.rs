@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use demur_core::{Observer, Warning, WarningKind, message};
-use demur_data::Frame;
 use demur_data::files::Publication;
+use demur_decide::Bootstrap;
 use demur_report::tables::RunRecord;
 
 use self::predictions::FoldPredictions;
@@ -33,12 +33,7 @@ use crate::experiment::{Experiment, Failure, Training};
 
 /// What [`Experiment::score`] wrote.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Results {
-    /// The table of `summary.csv`. It is empty if every learner is credal.
-    pub summary: Frame,
-    /// The table of `credal.csv`. It is empty if no learner is.
-    pub credal: Frame,
     /// The jobs without a result. No table has a figure for their data set, learner and noise setting.
     pub failures: Vec<Failure>,
     /// Every table, as typed rows.
@@ -79,17 +74,11 @@ impl Experiment {
         }
         observer.step("scoring", 1.0)?;
 
-        let frames = tables.publish(&mut publication)?;
+        tables.publish(&mut publication)?;
         let record = findings.record(self, training, started.elapsed().as_secs_f64());
         publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
         observer.warn(findings.warnings.iter().chain(&publication.commit()?));
-        Ok(Results {
-            summary: frames.summary,
-            credal: frames.credal,
-            failures: findings.failures,
-            tables,
-            record,
-        })
+        Ok(Results { failures: findings.failures, tables, record })
     }
 
     /// One data set's losses, with costs for those that leave them to the results. All its learners share these
@@ -170,9 +159,13 @@ fn score_series(
     let predictions = FoldPredictions::of(series, outcomes, observer)?;
     findings.warnings.extend(predictions::calibration_warning(series, &predictions));
     let first_row = tables.summary.len();
+    let bootstrap = match subject.folds() {
+        [only] => Some(Bootstrap::new(only.test.len(), subject.seed())),
+        _ => None,
+    };
     for scoring in scorings {
         observer.check_cancelled()?;
-        sweep::score(&subject, scoring, &predictions, tables)?;
+        sweep::score(&subject, scoring, &predictions, bootstrap.as_ref(), tables)?;
     }
 
     let is_joint = predictions.iter().any(FoldPredictions::is_joint);

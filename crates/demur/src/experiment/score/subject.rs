@@ -1,8 +1,12 @@
 //! What is being scored: a series's folds and truth, and the columns that name it in every table.
 
 use demur_core::{Fold, Labels};
+use demur_decide::{Sweep, Swept};
 use demur_report::tables::{FoldKey, SettingKey};
+use rayon::prelude::*;
 
+use super::predictions::FoldPredictions;
+use crate::Error;
 use crate::experiment::series::Series;
 
 pub(super) struct Subject<'a> {
@@ -14,13 +18,14 @@ pub(super) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub(super) fn new(series: &'a Series) -> Self {
         let (kind, rate, beta) = series.noise.columns();
-        let mut setting = SettingKey::default();
-        setting.dataset = series.data.name.clone();
-        setting.learner = series.learner.name.clone();
-        setting.noise = kind.to_owned();
-        setting.rate = rate;
-        setting.beta = beta;
-        setting.train_share = series.train_share;
+        let setting = SettingKey {
+            dataset: series.data.name.clone(),
+            learner: series.learner.name.clone(),
+            noise: kind.to_owned(),
+            rate,
+            beta,
+            train_share: series.train_share,
+        };
         Self { series, folds: series.folds().collect(), setting }
     }
 
@@ -58,12 +63,18 @@ impl<'a> Subject<'a> {
         self.series.seed
     }
 
-    pub(super) fn fold_key(&self, fold: &Fold) -> FoldKey {
-        let mut key = FoldKey::default();
-        key.repeat = fold.repeat;
-        key.fold = fold.number;
-        key.train_rows = fold.training_count(self.labels().rows());
-        key.test_rows = fold.test.len();
-        key
+    pub(super) fn fold_keys(&self) -> impl Iterator<Item = FoldKey> {
+        self.folds.iter().map(|fold| FoldKey {
+            repeat: fold.repeat,
+            fold: fold.number,
+            train_rows: fold.training_count(self.labels().rows()),
+            test_rows: fold.test.len(),
+        })
+    }
+
+    /// Runs a sweep on each fold's predictions.
+    pub(super) fn sweep_folds(&self, sweep: &Sweep, folds: &[FoldPredictions]) -> Result<Vec<Swept>, Error> {
+        let by_fold = self.folds.par_iter().zip(folds);
+        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &self.test_labels(fold))).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! Every rule and frontier of one loss on one series's predictions.
 
-use demur_decide::{PenaltyKind, Swept};
+use demur_decide::{Bootstrap, Curve, PenaltyKind, ROW_EFFORTS, ReviewArea, Swept};
 use demur_report::tables::{
-    FoldRow, FrontierFoldRow, FrontierRow, ReviewAxis, RuleName, SizeRow, SummaryRow,
+    BootstrapRow, EffortFoldRow, FoldCurve, FoldRow, FrontierFoldRow, FrontierRow, PointKey, ReviewAxis,
+    RiskCoverageRow, RuleName, RuleScores, Samples, SizeRow, Statistic, mean_over_folds,
 };
 use rayon::prelude::*;
 
@@ -12,69 +13,194 @@ use crate::Error;
 use crate::experiment::rules::Scoring;
 use crate::experiment::tables::Tables;
 
+/// `bootstrap` is for a fixed split.
 pub(super) fn score(
     subject: &Subject,
     scoring: &Scoring,
     predictions: &[FoldPredictions],
+    bootstrap: Option<&Bootstrap>,
     tables: &mut Tables,
 ) -> Result<(), Error> {
     // A frontier needs no costs, so every run has each penalty's, whichever its config sweeps.
-    let sweep = scoring.sweep().rules(&scoring.rules()).frontiers(PenaltyKind::ALL);
-    let by_fold = subject.folds().par_iter().zip(predictions);
-    let by_fold =
-        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &subject.test_labels(fold)));
-    let by_fold: Vec<Swept> = by_fold.collect::<Result<_, _>>()?;
-    add_points(subject, scoring, &by_fold, tables);
-    add_frontiers(subject, &scoring.key.loss, &by_fold, tables);
-    Ok(())
+    let mut sweep = scoring.sweep().rules(&scoring.rules()).frontiers(PenaltyKind::ALL).with_yardsticks();
+    if bootstrap.is_some() {
+        sweep = sweep.with_influence();
+    }
+    let by_fold = subject.sweep_folds(&sweep, predictions)?;
+    if let Some(bootstrap) = bootstrap {
+        tables.bootstrap.extend(resampled(subject, scoring, &by_fold[0], bootstrap));
+    }
+    add_points(subject, scoring, &by_fold, tables)?;
+    add_frontiers(subject, &scoring.key.loss, &by_fold, tables)?;
+    add_efforts(subject, &scoring.key.loss, &by_fold, tables)
 }
 
-fn add_points(subject: &Subject, scoring: &Scoring, by_fold: &[Swept], tables: &mut Tables) {
+/// A mean over no rows is NaN, and an empty cell.
+fn known(value: impl Into<Option<f64>>) -> Option<f64> {
+    value.into().filter(|value| !value.is_nan())
+}
+
+fn add_points(
+    subject: &Subject,
+    scoring: &Scoring,
+    by_fold: &[Swept],
+    tables: &mut Tables,
+) -> Result<(), Error> {
+    let first = tables.folds.len();
     for (at, point) in scoring.points.iter().enumerate() {
-        let first = tables.folds.len();
         let mut sizes = vec![0; subject.labels().count() + 1];
-        for (fold, swept) in subject.folds().iter().zip(by_fold) {
-            let (setting, loss, scores) = (subject.setting.clone(), scoring.key.clone(), &swept.scores[at]);
-            tables.folds.push(FoldRow::new(setting, loss, point.key.clone(), subject.fold_key(fold), scores));
+        for (fold, swept) in subject.fold_keys().zip(by_fold) {
+            let scores = &swept.scores[at];
+            tables.folds.push(FoldRow {
+                setting: subject.setting.clone(),
+                loss: scoring.key.clone(),
+                point: point.key.clone(),
+                fold,
+                generalised_loss: known(scores.generalised_loss),
+                scores: RuleScores {
+                    decided_loss: known(scores.decided_loss),
+                    expected_loss: known(scores.expected_loss),
+                    abstention: known(scores.abstention),
+                    rows_with_abstention: known(scores.rows_with_abstention),
+                    incorrectness: known(scores.incorrectness),
+                    completeness: known(scores.completeness()),
+                    decided_loss_where_decided: known(scores.decided_loss_where_decided),
+                },
+            });
             for (sum, &rows) in sizes.iter_mut().zip(&scores.abstention_sizes) {
                 *sum += rows as usize;
             }
         }
-        tables.summary.extend(SummaryRow::mean_of(&tables.folds[first..]));
 
         // The baselines abstain on nothing, or on everything.
         if matches!(point.key.rule, RuleName::Mlc | RuleName::Abs) {
             continue;
         }
         for (abstained, rows) in sizes.into_iter().enumerate().filter(|&(_, rows)| rows > 0) {
-            let mut row = SizeRow::default();
-            row.setting = subject.setting.clone();
-            row.loss = scoring.key.loss.clone();
-            row.point = point.key.clone();
-            row.abstained = abstained;
-            row.rows = rows;
-            tables.abstention_sizes.push(row);
+            let (setting, loss) = (subject.setting.clone(), scoring.key.loss.clone());
+            tables.abstention_sizes.push(SizeRow {
+                setting,
+                loss,
+                point: point.key.clone(),
+                abstained,
+                rows,
+            });
         }
     }
+    tables.summary.extend(mean_over_folds(&tables.folds[first..], &["rule", "sep_cost", "cap"])?);
+    Ok(())
 }
 
-fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) {
-    let setting = &subject.setting;
-    let of_penalty = |at: usize| by_fold.iter().map(|swept| &swept.frontiers[at]).collect::<Vec<_>>();
-    let keys: Vec<_> = subject.folds().iter().map(|fold| subject.fold_key(fold)).collect();
-    for frontiers in (0..PenaltyKind::ALL.len()).map(of_penalty) {
-        for axis in ReviewAxis::ALL {
-            tables.frontier.extend(FrontierRow::means_of(setting, loss, axis, &frontiers));
-            for (&key, frontier) in keys.iter().zip(&frontiers) {
-                tables.frontier_folds.push(FrontierFoldRow::new(setting, loss, axis, key, frontier));
-            }
+/// Each rule's curve for each of the two reviewers.
+fn curves(swept: &Swept) -> Vec<(RuleName, ReviewAxis, &Curve)> {
+    let mut curves = Vec::new();
+    for frontier in &swept.frontiers {
+        let rule = RuleName::Penalty(frontier.penalty);
+        curves
+            .extend([(rule, ReviewAxis::Labels, &frontier.labels), (rule, ReviewAxis::Rows, &frontier.rows)]);
+    }
+    curves.extend(
+        swept.random.iter().flat_map(|curve| ReviewAxis::ALL.map(|axis| (RuleName::Random, axis, curve))),
+    );
+    curves
+}
+
+/// Each rule at each effort of opening a row.
+fn efforts(swept: &Swept) -> Vec<(RuleName, f64, &ReviewArea)> {
+    let mut efforts = Vec::new();
+    for (rule, _, curve) in curves(swept).into_iter().filter(|(_, axis, _)| *axis == ReviewAxis::Labels) {
+        efforts.extend(ROW_EFFORTS.map(|effort| (rule, effort, &curve.by_effort)));
+    }
+    efforts.extend(
+        ROW_EFFORTS.into_iter().zip(&swept.matched).map(|(effort, area)| (RuleName::Matched, effort, area)),
+    );
+    efforts
+}
+
+fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) -> Result<(), Error> {
+    let by_fold: Vec<_> = by_fold.iter().map(curves).collect();
+    let (mut points, mut risks) = (Vec::new(), Vec::new());
+    for at in 0..by_fold[0].len() {
+        for (fold, (rule, axis, curve)) in subject.fold_keys().zip(by_fold.iter().map(|curves| curves[at])) {
+            let (setting, loss) = (subject.setting.clone(), loss.to_owned());
+            points.extend(curve.points.iter().map(|point| FrontierRow {
+                setting: setting.clone(),
+                loss: loss.clone(),
+                rule,
+                axis,
+                share: point.share,
+                decided_loss: known(point.decided_loss),
+                abstention: known(point.abstention),
+                rows_with_abstention: known(point.rows_with_abstention),
+                cost: (rule != RuleName::Random).then_some(point.cost),
+                reviewed_loss: known(point.reviewed_loss),
+                label_error: point.label_error,
+                wrong_labels: point.wrong_labels,
+                micro_f1_decided: point.micro_f1_decided,
+                macro_f1_decided: point.macro_f1_decided,
+                micro_f1_reviewed: point.micro_f1_reviewed,
+                macro_f1_reviewed: point.macro_f1_reviewed,
+            }));
+            tables.frontier_folds.push(FrontierFoldRow {
+                setting: setting.clone(),
+                loss: loss.clone(),
+                rule,
+                axis,
+                fold,
+                area: known(curve.area),
+                at: FoldCurve(curve.points.iter().map(|point| known(point.decided_loss)).collect()),
+                reviewed_loss: known(curve.reviewed_area),
+                label_error: curve.aurc,
+                wrong_labels: curve.augrc,
+            });
+            risks.push(RiskCoverageRow { setting, loss, rule, axis, aurc: curve.aurc, augrc: curve.augrc });
         }
     }
-    let frontiers = of_penalty(0);
-    for axis in ReviewAxis::ALL {
-        tables.frontier.extend(FrontierRow::random(setting, loss, axis, &frontiers));
-        for (&key, frontier) in keys.iter().zip(&frontiers) {
-            tables.frontier_folds.push(FrontierFoldRow::random(setting, loss, axis, key, frontier));
+    tables.frontier.extend(mean_over_folds(&points, &["rule", "axis", "share"])?);
+    tables.risk_coverage.extend(mean_over_folds(&risks, &["rule", "axis"])?);
+    Ok(())
+}
+
+fn add_efforts(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) -> Result<(), Error> {
+    let first = tables.effort_folds.len();
+    for (fold, swept) in subject.fold_keys().zip(by_fold) {
+        for (rule, row_effort, area) in efforts(swept) {
+            let (setting, loss, area) =
+                (subject.setting.clone(), loss.to_owned(), known(area.at(row_effort)));
+            tables.effort_folds.push(EffortFoldRow { setting, loss, rule, row_effort, fold, area });
         }
     }
+    tables.effort.extend(mean_over_folds(&tables.effort_folds[first..], &["rule", "row_effort"])?);
+    Ok(())
+}
+
+/// Every area and generalised loss of a fixed split, on each resample of its test rows.
+fn resampled(
+    subject: &Subject,
+    scoring: &Scoring,
+    swept: &Swept,
+    bootstrap: &Bootstrap,
+) -> Vec<BootstrapRow> {
+    let row = |statistic, point, row_effort, estimate, influence: &[f64]| BootstrapRow {
+        setting: subject.setting.clone(),
+        loss: scoring.key.loss.clone(),
+        statistic,
+        point,
+        row_effort,
+        estimate,
+        samples: Samples(bootstrap.resample(estimate, influence).to_vec()),
+    };
+    let area_row = |statistic, rule, area: &ReviewArea, row_effort: Option<f64>| {
+        let (point, effort) = (PointKey { rule, ..PointKey::default() }, row_effort.unwrap_or(0.0));
+        row(statistic, point, row_effort, area.at(effort), &area.influence(effort))
+    };
+    let by_effort = efforts(swept).into_par_iter();
+    let by_effort =
+        by_effort.map(|(rule, effort, area)| area_row(Statistic::Effort, rule, area, Some(effort)));
+    let by_rows = curves(swept).into_par_iter().filter(|(_, axis, _)| *axis == ReviewAxis::Rows);
+    let by_rows = by_rows.map(|(rule, _, curve)| area_row(Statistic::Rows, rule, &curve.by_effort, None));
+    let by_cost = scoring.points.par_iter().zip(&swept.scores).map(|(point, scores)| {
+        row(Statistic::GeneralisedLoss, point.key.clone(), None, scores.generalised_loss, &scores.influence)
+    });
+    by_effort.chain(by_rows).chain(by_cost).filter(|row| !row.estimate.is_nan()).collect()
 }
