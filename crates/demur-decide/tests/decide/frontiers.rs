@@ -294,7 +294,7 @@ fn rows_are_ordered_by_products_too_small_for_a_risk() {
 #[test]
 fn free_abstentions_are_used_however_unlikely_a_right_row_is() {
     let p = Array2::from_shape_fn((1, 200), |(_, label)| if label < 2 { 0.45 } else { 0.3 });
-    let mut decider = Decider::new(&Loss::SUBSET, &Penalty::cap(2), 200).unwrap();
+    let decider = Decider::new(&Loss::SUBSET, &Penalty::cap(2), 200).unwrap();
     let answers = decider.decide(&p.row(0).to_vec()).unwrap().answers;
     assert_eq!((&answers[..2], abstentions(&answers)), (&[Answer::Abstain; 2][..], 2));
     let rules = [Rule::Optimal(Penalty::cap(2))];

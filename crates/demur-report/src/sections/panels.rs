@@ -6,7 +6,7 @@ use crate::words::distinct;
 
 pub(super) fn rule_style(rule: Rule) -> Style {
     match rule {
-        Rule::Mlc | Rule::Random => Style::REFERENCE,
+        Rule::Mlc | Rule::Random | Rule::Matched => Style::REFERENCE,
         Rule::Abs => Style::ABSTAIN,
         Rule::SEP => Style::series(0),
         Rule::PAR => Style::series(1),

@@ -1,17 +1,12 @@
 //! What version 0.2.0 stores and 0.1.0 did not, as it left it in `commands-format-2`.
 
+use demur_report::tables::{self, EffortRow, FrontierRow};
+
 use crate::fixture::{Fixture, SCORED};
 use crate::support::assert_says;
 
 const STORED: Fixture = Fixture("commands-format-2");
-const TABLES: [&str; 6] = [
-    "summary.csv",
-    "folds.csv",
-    "frontier.csv",
-    "frontier-folds.csv",
-    "metrics.csv",
-    "calibration-labels.csv",
-];
+const TABLES: [&str; 4] = ["summary.csv", "folds.csv", "metrics.csv", "calibration-labels.csv"];
 
 #[test]
 fn models_calibrations_policies_and_sheets_give_what_they_gave() {
@@ -25,12 +20,26 @@ fn run_folders_report_and_resume_with_nothing_to_train() {
         sandbox.ok(&format!("report {run} --out {run}-report"));
         assert_says(&sandbox.read(&format!("{run}-report/report.html")), &["if you pay for each row"]);
 
+        let frontier = || tables::read::<FrontierRow>(sandbox.path(&format!("{run}/frontier.csv"))).unwrap();
+        let stored = frontier();
         let (_, notes) = sandbox.expect(0, &format!("run {run}.toml --out {run}"));
         assert_says(&notes, &[" in the store, 0 to train"]);
         assert!(!notes.contains(".changed-"), "{notes}");
         for table in TABLES {
             let name = format!("{run}/{table}");
             STORED.assert_same_table(&format!("given/{name}"), &sandbox.path(&name), SCORED);
+        }
+        assert!(!tables::read::<EffortRow>(sandbox.path(&format!("{run}/effort.csv"))).unwrap().is_empty());
+
+        // The stored frontiers were steps, and left an opened row's mistakes in. Their costs and ends still hold.
+        let scored = frontier();
+        assert_eq!(scored.len(), stored.len());
+        for (now, then) in scored.iter().zip(&stored) {
+            let is_close =
+                |a: Option<f64>, b: Option<f64>| (a.unwrap_or(-1.0) - b.unwrap_or(-1.0)).abs() <= SCORED;
+            assert_eq!((now.rule, now.axis, now.share), (then.rule, then.axis, then.share));
+            assert!(is_close(now.cost, then.cost), "{now:?}, {then:?}");
+            assert!(now.share > 0.0 || is_close(now.reviewed_loss, then.decided_loss), "{now:?}, {then:?}");
         }
     }
 }

@@ -27,15 +27,30 @@ fn frontiers_and_metrics_are_as_by_hand() {
     };
     // The second fold's mistake goes with its first label. The first fold's ties with a right label at 0.1.
     assert_eq!(
-        ["0.49", "0.5", "0.74", "0.75"].map(|share| loss("sep", "labels", share)),
-        [0.75, 0.25, 0.25, 0.0]
+        ["0", "0.25", "0.5", "0.75"].map(|share| loss("sep", "labels", share)),
+        [0.75, 0.5, 0.125, 0.0]
     );
     // The first row to be opened has no mistake.
-    assert_eq!(["0.5", "0.99", "1"].map(|share| loss("row", "rows", share)), [0.75, 0.75, 0.0]);
+    assert_eq!(["0.5", "0.75", "1"].map(|share| loss("row", "rows", share)), [0.5, 0.25, 0.0]);
     assert_eq!(loss("random", "rows", "0.5"), 0.375);
     let folds = rows(sandbox.path("results/c/frontier-folds.csv"));
     let first = find(&folds, &[("rule", "sep"), ("axis", "labels"), ("test_rows", "2")]);
-    assert_figures(first, &[("area", 0.375), ("at_74", 0.5), ("at_75", 0.0)]);
+    assert_figures(
+        first,
+        &[("area", 0.25), ("at_50", 0.25), ("reviewed_loss", 0.25), ("wrong_labels", 0.125)],
+    );
+
+    let efforts = rows(sandbox.path("results/c/effort.csv"));
+    assert_eq!(efforts.len(), 5 * 9);
+    let area = |rule, effort| find(&efforts, &[("rule", rule), ("row_effort", effort)]).number("area");
+    assert_eq!([area("sep", "0"), area("sep+open", "0"), area("sep", "1")], [0.25, 0.25, 0.34375]);
+    // At this effort, the matched rule opens only whole rows.
+    assert_eq!([area("sep+open", "1"), area("row", "1"), area("random", "1")], [0.4375, 0.4375, 0.375]);
+    // The integrals of wrong/decided in the two folds.
+    let aurc = ((1.0 - 3f64.ln() / 2.0) / 4.0 + (4f64 / 3.0).ln() / 4.0 + (1.0 - 2f64.ln()) / 2.0) / 2.0;
+    let risks = rows(sandbox.path("results/c/risk-coverage.csv"));
+    assert_figures(find(&risks, &[("rule", "sep"), ("axis", "labels")]), &[("aurc", aurc), ("augrc", 0.125)]);
+    assert!(!sandbox.path("results/c/bootstrap.csv").exists());
 
     let brier = ((0.16 + 0.01 + 0.0025 + 0.81) / 4.0 + (0.4225 + 0.09) / 2.0) / 2.0;
     // The first fold trains on (1, 1) and so misses two labels wholly; the second predicts one half.
