@@ -5,8 +5,7 @@
 //!   downloads those of the [`catalogue`]. [`Synthetic`] makes one up.
 //! - [`Truth`] reads a file's labels alone, and a [`FeatureReader`] streams the features that a model needs.
 //! - All of them read through a [`TableReader`], which streams a file of any format in
-//!   [`Batch`]es, within the [`limits`]. A [`TableWriter`] streams [`Rows`] out. A [`Frame`] is a small table
-//!   in memory.
+//!   [`Batch`]es, within the [`limits`]. A [`TableWriter`] streams [`Rows`] out.
 //! - [`AtomicFile`] and [`write_atomic`] write files that appear whole or not at all.
 //!
 //! Nothing here prints. An [`Error`] says what is wrong, where, and how to fix it. What stops nothing is in
@@ -37,7 +36,6 @@ mod dataset;
 mod encoding;
 mod error;
 pub mod files;
-mod frame;
 mod input;
 mod json;
 pub mod limits;
@@ -59,7 +57,6 @@ pub use dataset::{Declared, badly_split};
 pub use encoding::Encoding;
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
-pub use frame::{Frame, Statistic, Values};
 pub use memory::{available_memory, reserve};
 pub use names::{NameIndex, composed, simplified};
 pub use panics::is_catching_panics;

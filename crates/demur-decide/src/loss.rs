@@ -234,6 +234,16 @@ impl Loss {
     }
 
     /// The cost of being wrong on each label: all 1 unless this is weighted Hamming loss.
+    /// The loss on a row's decided labels. `count` is its weighted mistakes or misordered pairs.
+    pub(crate) fn on_decided(&self, confusion: Confusion, count: f64) -> f64 {
+        match &self.kind {
+            Kind::Hamming(_) | Kind::Rank => count,
+            Kind::Subset => f64::from(confusion.wrong() > 0),
+            Kind::Measure(..) if confusion.total() == 0 => 0.0,
+            Kind::Measure(measure, zero_division) => 1.0 - measure.value(confusion, zero_division.value()),
+        }
+    }
+
     pub(crate) fn error_costs(&self) -> &ErrorCosts {
         static UNIT: ErrorCosts = ErrorCosts::UNIT;
         if let Kind::Hamming(costs) = &self.kind { costs } else { &UNIT }

@@ -1,13 +1,13 @@
 //! JSON Lines, as annotation tools and models write them, and fastText's lines.
 
-use demur_data::{Frame, TableReader};
+use demur_data::TableReader;
 
-use crate::support::{Folder, assert_mentions, assert_refused, load, read};
+use crate::support::{Folder, assert_mentions, assert_refused, cells, load, read};
 
 /// The whole table as CSV, with ` / ` between the rows.
 fn table(text: &str) -> String {
-    let csv = Frame::read(Folder::new().write("a.txt", text)).unwrap().to_csv().unwrap();
-    String::from_utf8(csv).unwrap().trim_end().replace('\n', " / ")
+    let lines = cells(Folder::new().write("a.txt", text)).unwrap();
+    lines.iter().map(|line| line.join(",")).collect::<Vec<_>>().join(" / ")
 }
 
 #[test]

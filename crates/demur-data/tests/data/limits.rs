@@ -1,9 +1,9 @@
 //! Each limit refuses what lies beyond it, and none refuses wide real data.
 
 use demur_data::limits::{MAX_COLUMNS, MAX_LINE_BYTES, MAX_XML_DEPTH};
-use demur_data::{Dataset, Frame, read_text};
+use demur_data::{ColumnType, Dataset, read_text};
 
-use crate::support::{Folder, assert_refused, load, options};
+use crate::support::{Folder, assert_refused, load, options, write_table};
 
 #[test]
 fn an_endless_line_is_refused() {
@@ -32,7 +32,7 @@ fn declared_sizes_are_not_believed() {
 #[test]
 fn the_sizes_in_a_parquet_page_are_not_believed() {
     let folder = Folder::new();
-    Frame::new([("y", vec![1_i64].into())]).unwrap().write(folder.path("a.parquet")).unwrap();
+    write_table(folder.path("a.parquet"), &[("y", ColumnType::Integer)], &["1"]);
     let clean = std::fs::read(folder.path("a.parquet")).unwrap();
     assert!(load("a.parquet", &clean, "labels=y").is_ok());
     // In the first page's header: its 14 bytes and its 1 value, each doubled by Thrift's zigzag code.

@@ -1,8 +1,8 @@
 //! Tables with a line for each row and label.
 
-use demur_data::{Frame, TableReader};
+use demur_data::{ColumnType, TableReader};
 
-use crate::support::{Folder, assert_mentions, assert_refused, load, options, read};
+use crate::support::{Folder, assert_mentions, assert_refused, load, options, read, write_table};
 
 #[test]
 fn lines_in_any_order_become_rows() {
@@ -12,9 +12,8 @@ fn lines_in_any_order_become_rows() {
     assert_eq!(read("a.csv", "id,tag\na,sky\nb,\na,sea\n", "long=id,tag"), "#id|+sea|+sky / a|1|1 / b|0|0");
 
     let folder = Folder::new();
-    let columns =
-        [("id", vec![7_i64, 7].into()), ("tag", vec![10_i64, 9].into()), ("p", vec![0.25, 0.5].into())];
-    Frame::new(columns).unwrap().write(folder.path("a.parquet")).unwrap();
+    let columns = [("id", ColumnType::Integer), ("tag", ColumnType::Integer), ("p", ColumnType::Float)];
+    write_table(folder.path("a.parquet"), &columns, &["7", "10", "0.25", "7", "9", "0.5"]);
     let mut reader = TableReader::open(folder.path("a.parquet"), &options("long=id,tag,p").table()).unwrap();
     assert_eq!(reader.names(), ["id", "9", "10"]);
     assert_eq!(

@@ -5,7 +5,6 @@ mod cases;
 mod columns;
 mod files;
 mod folder;
-mod frame;
 mod json;
 mod label_files;
 mod libsvm;

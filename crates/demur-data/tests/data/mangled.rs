@@ -1,10 +1,10 @@
 //! Damaged files give a data set or an error that names them, and never a panic.
 
-use demur_data::{Dataset, Frame};
+use demur_data::Dataset;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::support::{Folder, fixture, options, seeded};
+use crate::support::{Folder, cells, fixture, options, seeded};
 
 const CSV: &str =
     "Title\n,id,x,town,tags,y\n0,a,\"1,234.5\",Genève,\"['sea', 'sun']\",1\n1,\"b \"\"\n\",93%,NA,,no\n";
@@ -100,7 +100,7 @@ proptest! {
         ] {
             let path = folder.write(name, damaged(bytes, &damages));
             check(&folder, name, settings);
-            prop_assert!(Frame::read(path).err().is_none_or(|error| error.to_string().contains(name)));
+            prop_assert!(cells(path).err().is_none_or(|error| error.to_string().contains(name)));
         }
         folder.write("sample.arff", case("xml-wins.arff"));
         folder.write("sample.xml", damaged(case("xml-wins.xml"), &damages));

@@ -1,9 +1,11 @@
 //! Files that pyarrow and pandas wrote. `scripts/check_parquet.py` and `scripts/make_format_fixtures.py` make them,
 //! and the first compares many more forms in both directions.
 
-use demur_data::{Dataset, Error, FeatureReader, Format, Frame, TableReader, Truth};
+use demur_data::{ColumnType, Dataset, Error, FeatureReader, Format, TableReader, Truth};
 
-use crate::support::{Folder, assert_mentions, assert_refused, fixture, load, options, read, saved, show};
+use crate::support::{
+    Folder, assert_mentions, assert_refused, fixture, load, options, read, saved, show, write_table,
+};
 
 fn sample(settings: &str) -> Result<Dataset, demur_data::Error> {
     Dataset::load(fixture("pyarrow.parquet"), &options(settings))
@@ -135,10 +137,11 @@ fn a_folder_is_its_parts_in_the_order_of_their_names() {
 
     let folder = Folder::new();
     let part = |name: &str, columns: [(&str, Vec<i64>); 2]| {
-        Frame::new(columns.map(|(name, cells)| (name, cells.into())))
-            .unwrap()
-            .write(folder.path(name))
-            .unwrap();
+        let cells: Vec<_> = (0..columns[0].1.len())
+            .flat_map(|row| columns.iter().map(move |it| it.1[row].to_string()))
+            .collect();
+        let cells: Vec<_> = cells.iter().map(String::as_str).collect();
+        write_table(folder.path(name), &columns.map(|(name, _)| (name, ColumnType::Integer)), &cells);
     };
     let whole = || Dataset::load(folder.path("t"), &options("labels=y"));
     folder.write("t/_SUCCESS", "");

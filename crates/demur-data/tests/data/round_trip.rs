@@ -2,12 +2,12 @@
 
 use demur_core::ndarray::Array2;
 use demur_core::{Column, ColumnKind, Features, Labels, Matrix, SparseMatrix, Warning};
-use demur_data::{DataOptions, Dataset, Decimal, Frame, LabelChoice, Values};
+use demur_data::{ColumnType, DataOptions, Dataset, Decimal, LabelChoice};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::support::{Folder, seeded, show};
+use crate::support::{self, Folder, seeded, show, write_table};
 
 const AWKWARD: [&str; 44] = [
     "a",
@@ -147,18 +147,16 @@ proptest! {
 
     #[test]
     fn result_tables_hold_any_text(names in names(1..4), cells in vec([text(), text(), text()], 0..5)) {
-        let column = |at: usize| Values::from(cells.iter().map(|row| row[at].clone()).collect::<Vec<_>>());
-        let frame = Frame::new(names.iter().enumerate().map(|(at, name)| (name, column(at)))).unwrap();
+        let columns: Vec<_> = names.iter().map(|name| (name.as_str(), ColumnType::Text)).collect();
+        let written: Vec<_> = cells.iter().flat_map(|row| &row[..names.len()]).map(String::as_str).collect();
         // A row of nothing but empty cells is no row, to spreadsheets and to demur.
         prop_assume!(names.len() == 1 || cells.iter().all(|row| !row[..names.len()].concat().is_empty()));
         let folder = Folder::new();
         for file in ["a.csv", "a.tsv", "a.parquet"] {
-            frame.write(folder.path(file)).unwrap();
-            let again = Frame::read(folder.path(file)).map_err(|error| TestCaseError::fail(error.to_string()))?;
-            prop_assert_eq!(again.names(), frame.names());
-            for name in &names {
-                prop_assert_eq!(again.texts(name).unwrap(), frame.texts(name).unwrap());
-            }
+            write_table(folder.path(file), &columns, &written);
+            let again = support::cells(folder.path(file)).map_err(|error| TestCaseError::fail(error.to_string()))?;
+            prop_assert_eq!(&again[0], &names);
+            prop_assert_eq!(&again[1..].concat(), &written);
         }
     }
 }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{ColumnKind, Warning};
-use demur_data::{DataOptions, Dataset, Error};
+use demur_data::{ColumnType, DataOptions, Dataset, Error, TableOptions, TableReader, TableWriter};
 use proptest::test_runner::{Config, RngSeed};
 
 /// An empty folder.
@@ -26,6 +26,33 @@ impl Folder {
     pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
+}
+
+/// A table's names, and then each row's cells, as text.
+pub(crate) fn cells(path: impl AsRef<Path>) -> Result<Vec<Vec<String>>, Error> {
+    let mut reader = TableReader::open(path, &TableOptions::default())?;
+    let mut lines = vec![reader.names().to_vec()];
+    while let Some(batch) = reader.next_batch()? {
+        for row in 0..batch.rows() {
+            lines.push((0..lines[0].len()).map(|column| batch.text(row, column).into_owned()).collect());
+        }
+    }
+    Ok(lines)
+}
+
+/// Writes a table. Each cell is given as text, and parsed to its column's type.
+pub(crate) fn write_table(path: impl AsRef<Path>, columns: &[(&str, ColumnType)], cells: &[&str]) {
+    let mut writer = TableWriter::create(path, columns.iter().copied()).unwrap();
+    let mut rows = writer.rows();
+    for (cell, (_, kind)) in cells.iter().zip(columns.iter().cycle()) {
+        match kind {
+            ColumnType::Integer => rows.integer(cell.parse().unwrap()),
+            ColumnType::Float => rows.float(cell.parse().unwrap()),
+            _ => rows.text(cell),
+        }
+    }
+    writer.write(rows).unwrap();
+    writer.finish().unwrap();
 }
 
 pub(crate) fn fixture(name: &str) -> PathBuf {

@@ -2,7 +2,9 @@
 
 use demur_data::{ColumnType, TableWriter};
 
-use crate::support::{Folder, assert_mentions, assert_refused, fixture, load, read, saved, show};
+use crate::support::{
+    Folder, assert_mentions, assert_refused, cells, fixture, load, read, saved, show, write_table,
+};
 
 #[test]
 fn a_frame_reads_with_its_index() {
@@ -39,14 +41,8 @@ fn faults_name_the_sheet_or_the_cell() {
         &["no sheet \"Other\"", "\"Tickets\", \"Notes\""],
     );
     let folder = Folder::new();
-    demur_data::Frame::new([("t", vec!["u"].into()), ("0.9", vec!["0.1"].into())])
-        .unwrap()
-        .write(folder.path("a.xlsx"))
-        .unwrap();
-    assert_refused(
-        demur_data::Frame::read(folder.path("a.xlsx")),
-        &["line 1: this looks like a row of values"],
-    );
+    write_table(folder.path("a.xlsx"), &[("t", ColumnType::Text), ("0.9", ColumnType::Text)], &["u", "0.1"]);
+    assert_refused(cells(folder.path("a.xlsx")), &["line 1: this looks like a row of values"]);
     let whole = std::fs::read(fixture("saved/pandas.xlsx")).unwrap();
     assert_refused(load("a.xlsx", &whole[..whole.len() / 2], "labels=a"), &["damaged"]);
 }
@@ -62,9 +58,7 @@ fn what_is_written_stays_text_and_keeps_its_digits() {
     rows.null_as("?");
     writer.write(rows).unwrap();
     writer.finish().unwrap();
-    let frame = demur_data::Frame::read(folder.path("a.xlsx")).unwrap();
-    let cells = ["name", "hash", "y"].map(|name| frame.texts(name).unwrap().remove(0));
-    assert_eq!(cells, ["=1+1", "9223372036854775807", "?"]);
+    assert_eq!(cells(folder.path("a.xlsx")).unwrap()[1], ["=1+1", "9223372036854775807", "?"]);
 
     let too_wide = (0..=16_384).map(|column| (column.to_string(), ColumnType::Float));
     assert_refused(TableWriter::create(folder.path("b.xlsx"), too_wide), &["at most 16384 columns"]);

@@ -1,8 +1,8 @@
 //! The table writer, and what saving a data set does to the files around it.
 
-use demur_data::{ColumnType, Dataset, Frame, SaveOptions, TableWriter, Values};
+use demur_data::{ColumnType, Dataset, SaveOptions, TableWriter};
 
-use crate::support::{Folder, assert_mentions, assert_refused, load, options, show};
+use crate::support::{self, Folder, assert_mentions, assert_refused, load, options, show, write_table};
 
 #[test]
 fn no_text_is_written_as_a_formula_and_no_number_is_escaped() {
@@ -21,12 +21,32 @@ fn no_text_is_written_as_a_formula_and_no_number_is_escaped() {
     ];
     let folder = Folder::new();
     for (text, written) in cells {
-        let columns =
-            [("=name", Values::from(vec![text])), ("n", vec![-5_i64].into()), ("x", vec![-0.5].into())];
-        Frame::new(columns).unwrap().write(folder.path("a.csv")).unwrap();
+        let columns = [("=name", ColumnType::Text), ("n", ColumnType::Integer), ("x", ColumnType::Float)];
+        write_table(folder.path("a.csv"), &columns, &[text, "-5", "-0.5"]);
         assert_eq!(folder.read("a.csv"), format!("'=name,n,x\n{written},-5,-0.5\n"));
-        assert_eq!(Frame::read(folder.path("a.csv")).unwrap().texts("=name").unwrap(), [text]);
+        assert_eq!(
+            support::cells(folder.path("a.csv")).unwrap(),
+            [["=name", "n", "x"], [text, "-5", "-0.5"]]
+        );
     }
+}
+
+#[test]
+fn a_header_that_looks_like_another_delimiter_is_read_back() {
+    let folder = Folder::new();
+    for names in [&["sep=;"][..], &["sep=a"], &["'", ";'"]] {
+        let columns: Vec<_> = names.iter().map(|&name| (name, ColumnType::Text)).collect();
+        write_table(folder.path("a.csv"), &columns, &[]);
+        assert_eq!(support::cells(folder.path("a.csv")).unwrap(), [names]);
+    }
+}
+
+#[test]
+fn a_name_that_ends_in_gz_is_compressed() {
+    let folder = Folder::new();
+    write_table(folder.path("a.csv.gz"), &[("x", ColumnType::Float)], &["0.5"]);
+    assert!(std::fs::read(folder.path("a.csv.gz")).unwrap().starts_with(b"\x1f\x8b"));
+    assert_eq!(support::cells(folder.path("a.csv.gz")).unwrap(), [["x"], ["0.5"]]);
 }
 
 #[test]
@@ -48,7 +68,7 @@ fn the_bytes_do_not_depend_on_how_rows_are_grouped() {
             std::fs::read(folder.path(file)).unwrap()
         };
         assert!(written(3) == written(200), "{file}");
-        assert_eq!(Frame::read(folder.path(file)).unwrap().numbers("x").unwrap()[4], 0.25);
+        assert_eq!(support::cells(folder.path(file)).unwrap()[5][1], "0.25");
     }
 }
 

@@ -1,13 +1,13 @@
 use ndarray::ArrayView2;
 
+use super::counts::Counts;
 use super::row::{score_answers, unresolved};
-use super::{Counts, Scores, Totals};
+use super::totals::{Scores, Totals};
 use crate::profiler::row_major;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Evaluation {
     /// All labels together.
     pub overall: Scores,
@@ -17,7 +17,6 @@ pub struct Evaluation {
 
 /// How ready predictions did on one label.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct LabelScores {
     /// This label's part of the overall generalised loss, where that is a sum over labels: under Hamming loss,
     /// with SEP or costs per label, and no open cost.
@@ -65,7 +64,7 @@ pub fn evaluate<A: Copy + Into<Answer>>(
     loss.check(labels)?;
     Error::check_truth(truth, predictions)?;
     let charges = penalty.charges(loss, labels)?;
-    let mut totals = Totals::new(labels);
+    let mut totals = Totals::new(labels, false);
     let mut columns = vec![Column::default(); labels];
     let (mut answers, mut ranking) = (Vec::<Answer>::new(), Vec::new());
     for (row, (cells, truth)) in

@@ -1,5 +1,5 @@
-use super::row::{Ranking, score_answers};
-use super::{Counts, Outcome, decided_loss};
+use super::counts::Counts;
+use super::row::{Ranking, RowScore, score_answers};
 use crate::{Confusion, Loss, RiskProfile};
 
 /// What is true of the first few labels from one end of a profile's order.
@@ -19,7 +19,7 @@ pub(crate) struct Ledger {
     front: Vec<Run>,
     back: Vec<Run>,
     /// Instead of them, how each prediction did, if the profile lists its predictions.
-    listed: Vec<Outcome>,
+    listed: Vec<RowScore>,
     ranking: Ranking,
 }
 
@@ -73,7 +73,7 @@ impl Ledger {
             count += (front.irrelevant * back.relevant) as f64;
             counts.decided = Confusion::default();
         }
-        (counts, decided_loss(loss, counts.decided, count))
+        (counts, loss.on_decided(counts.decided, count))
     }
 }
 

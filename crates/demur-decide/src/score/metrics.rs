@@ -4,7 +4,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Counts;
+use super::counts::Counts;
 use crate::measure::Measure;
 use crate::{Answer, Confusion, Error, ZeroDivision};
 
@@ -13,7 +13,6 @@ use crate::{Answer, Confusion, Error, ZeroDivision};
 /// A cell whose truth is missing is left out, and so is a row or a label with no known cell. A mean over nothing is
 /// `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Metrics {
     /// F1 of all cells, pooled.
     pub micro_f1: Option<f64>,

@@ -1,7 +1,18 @@
 //! Scoring one row's answers against its truth.
 
-use super::{Outcome, decided_loss};
+use super::counts::Counts;
+use crate::loss::Kind;
 use crate::{Answer, Loss};
+
+/// How one prediction did on one row.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RowScore {
+    pub(super) counts: Counts,
+    pub(super) abstained: usize,
+    pub(super) decided_loss: f64,
+    pub(super) penalty: f64,
+    pub(super) expected_loss: f64,
+}
 
 /// The ranked labels' positions and truths: working memory for [`score_answers`].
 pub(super) type Ranking = Vec<(u32, Option<bool>)>;
@@ -12,7 +23,7 @@ pub(super) fn score_answers(
     answers: &[Answer],
     truth: &[Option<bool>],
     ranking: &mut Ranking,
-) -> Result<Outcome, &'static str> {
+) -> Result<RowScore, &'static str> {
     let mut outcome = score_labelling(loss, answers, truth);
     if loss.is_rank() {
         outcome.decided_loss = misordered_pairs(answers, truth, ranking)?;
@@ -28,8 +39,8 @@ pub(super) fn unresolved(answers: &[Answer], truth: &[Option<bool>]) -> impl Ite
 }
 
 /// [`score_answers`] for answers that are known to be no ranking.
-pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<bool>]) -> Outcome {
-    let (mut outcome, mut mistakes) = (Outcome::default(), 0.0);
+pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<bool>]) -> RowScore {
+    let (mut outcome, mut mistakes) = (RowScore::default(), 0.0);
     for (label, (&answer, truth)) in answers.iter().zip(truth).enumerate() {
         outcome.abstained += usize::from(answer == Answer::Abstain);
         if let Some(relevant) = *truth {
@@ -39,7 +50,18 @@ pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<b
             }
         }
     }
-    Outcome { decided_loss: decided_loss(loss, outcome.counts.decided, mistakes), ..outcome }
+    RowScore { decided_loss: loss.on_decided(outcome.counts.decided, mistakes), ..outcome }
+}
+
+/// The loss on all of a row's labels, once the abstentions are filled in from the truth. A row left whole has none.
+pub(super) fn reviewed_loss(loss: &Loss, counts: Counts, on_decided: f64) -> f64 {
+    let mut filled_in = counts.decided;
+    if !matches!(loss.kind, Kind::Measure(..)) || filled_in.total() == 0 {
+        return on_decided;
+    }
+    filled_in.true_positives += counts.abstained_positives;
+    filled_in.true_negatives += counts.abstained_negatives;
+    loss.on_decided(filled_in, 0.0)
 }
 
 fn misordered_pairs(

@@ -5,12 +5,14 @@ use demur_core::{Observer, Silent};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::curve::CurveBuilder;
-use super::frontier::Tracer;
+use super::area::ReviewArea;
+use super::curve::{Curve, CurveBuilder};
+use super::frontier::{Frontier, Tracer};
+use super::ledger::Ledger;
 use super::outcome::TruthCounts;
-use super::row::{score_labelling, unresolved};
-use super::switches::{Charge, Hull, Route, ScoredRow, Switch};
-use super::{Curve, Frontier, Ledger, Outcome, ROW_EFFORTS, ReviewArea, Scores, Totals};
+use super::row::{RowScore, score_labelling, unresolved};
+use super::switches::{Charge, Hull, ROW_EFFORTS, Route, ScoredRow, Switch};
+use super::totals::{Scores, Totals};
 use crate::label_by_label::LabelByLabel;
 use crate::penalty::Charges;
 use crate::profile::Sorter;
@@ -23,7 +25,6 @@ const SWITCHES_AT_ONCE: usize = 1_250_000;
 
 /// A way to predict, for [`sweep`] to score.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Rule {
     /// The Bayes-optimal partial prediction under this penalty.
     Optimal(Penalty),
@@ -151,7 +152,7 @@ impl Sweep {
 
     /// Sends each row of probabilities through this model first, such as a calibrator.
     #[must_use]
-    pub fn through(self, model: Arc<dyn JointModel>) -> Self {
+    pub fn with_calibrator(self, model: Arc<dyn JointModel>) -> Self {
         Self { model: Some(model), ..self }
     }
 
@@ -190,7 +191,7 @@ impl Sweep {
             Rows { probabilities: profiler.check_rows(probabilities)?, truth: row_major(truth), profiler };
 
         let mut tracers = self.tracers(truth, switches_at_once);
-        let blank = Totals { by_row: self.with_influence.then(Vec::new), ..Totals::new(labels) };
+        let blank = Totals::new(labels, self.with_influence);
         let totals = data.pass(&plans, &blank, &mut tracers, observer)?;
         while !tracers.iter().all(Tracer::is_done) {
             data.pass(&[], &blank, &mut tracers, observer)?;
@@ -348,7 +349,7 @@ impl RowScorer {
                 Charges::ByCount(charges) => {
                     let decided = plan.decided.unwrap_or_else(|| profile.best_size(charges));
                     let (counts, decided_loss) = self.ledger.score(loss, profile, decided);
-                    Outcome {
+                    RowScore {
                         counts,
                         abstained: labels - decided,
                         decided_loss,
@@ -366,7 +367,7 @@ impl RowScorer {
                         rule.decide_into(marginals, answers, forced, &mut self.sorter).expected_loss
                     };
                     let penalty = plan.charges.on(unresolved(answers, truth));
-                    Outcome { expected_loss, penalty, ..score_labelling(loss, answers, truth) }
+                    RowScore { expected_loss, penalty, ..score_labelling(loss, answers, truth) }
                 }
             };
             totals.record(&outcome, self.ledger.known());

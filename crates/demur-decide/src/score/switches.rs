@@ -3,8 +3,9 @@
 //! SEP, PAR and row are all c·u(a). So as c rises, a row's prediction switches only at the slopes of the lower convex
 //! hull of its points `(u(K − d), risk[d])`.
 
+use super::ledger::Ledger;
 use super::outcome::Change;
-use super::{Ledger, reviewed_loss};
+use super::row::reviewed_loss;
 use crate::profile::best_size;
 use crate::{Answer, RiskProfile, TIE};
 

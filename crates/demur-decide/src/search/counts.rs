@@ -1,6 +1,7 @@
 //! How many of some independent labels are relevant.
 
-use super::NEGLIGIBLE;
+/// Shares of a row's weight below this are left out. They cannot reach the tolerance for ties.
+pub(super) const NEGLIGIBLE: f64 = 1e-16;
 
 /// The chance of each count from 0 upwards, without the negligible upper tail.
 #[derive(Clone, Debug, Default)]

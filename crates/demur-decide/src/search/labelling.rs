@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::counts::CountChances;
-use super::{Found, NEGLIGIBLE};
+use super::counts::{CountChances, NEGLIGIBLE};
+use super::found::Found;
 use crate::Decision::{self, Abstain, Irrelevant, Relevant};
 use crate::loss::Kind;
 use crate::measure::Measure;

@@ -3,7 +3,7 @@
 //! Putting i above j risks P(yᵢ = 0, yⱼ = 1), and the other order risks pᵢ − pⱼ more. So whichever labels are ranked,
 //! their best order is that of the marginals, and what is searched for is the d labels whose pairs risk the least.
 
-use super::Found;
+use super::found::Found;
 use crate::Decision::{self, Abstain, Relevant};
 use crate::LabelDistribution;
 

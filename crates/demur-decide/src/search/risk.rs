@@ -1,7 +1,6 @@
 //! The expected loss of one given labelling, which need not be the best of its size.
 
 use super::counts::CountChances;
-use crate::score::decided_loss;
 use crate::{Answer, Confusion, Error, LabelDistribution, Loss};
 
 /// For any loss but rank loss.
@@ -27,7 +26,7 @@ pub(crate) fn risk_of(
 fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) -> f64 {
     let count = |answer| answers.iter().filter(|&&given| given == Answer::Label(answer)).count();
     let (ones, zeros) = (count(true), count(false));
-    let loss_at = |tp, fn_| decided_loss(loss, Confusion::new(tp, fn_, ones - tp, zeros - fn_), 0.0);
+    let loss_at = |tp, fn_| loss.on_decided(Confusion::new(tp, fn_, ones - tp, zeros - fn_), 0.0);
 
     let mut in_sets = 0.0;
     for (members, weight) in distribution.sets() {

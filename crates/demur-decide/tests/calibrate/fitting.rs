@@ -146,7 +146,7 @@ fn decisions_and_scores_go_through_the_calibrator() {
             );
 
             let rules = [Rule::Optimal(penalty.clone())];
-            let sweep = Sweep::new(&loss).rules(&rules).through(calibrator.model());
+            let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
             let swept = sweep.run(rows.p.view(), rows.truth.view()).unwrap().scores.remove(0);
             let evaluated =
                 evaluate(through.answers.view(), rows.truth.view(), &loss, &penalty).unwrap().overall;
@@ -165,7 +165,8 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
     let (fitting, new) = (part(0..2_000), part(2_000..5_000));
     let rules = [Rule::Optimal(Penalty::sep(Cost::new(0.2).unwrap()))];
     let [platt, joint] = [Method::Platt, Method::Joint].map(|method| {
-        let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).through(fitting.calibrator(method).model());
+        let sweep =
+            Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(fitting.calibrator(method).model());
         sweep.run(new.p.view(), new.truth.view()).unwrap().scores.remove(0)
     });
     assert!(joint.generalised_loss < platt.generalised_loss - 0.03, "{joint:?} {platt:?}");

@@ -182,7 +182,7 @@ impl Case<'_> {
         let mut sweep = Sweep::new(&self.definition.loss()).frontiers(&PENALTIES).with_yardsticks();
         sweep = sweep.open_cost(Cost::new(open_cost).unwrap());
         if let Some(model) = &self.model {
-            sweep = sweep.through(model.clone());
+            sweep = sweep.with_calibrator(model.clone());
         }
         let swept = sweep.run(self.p.view(), self.truth.view()).unwrap();
         let k = self.p.ncols() as f64;
@@ -299,4 +299,17 @@ fn free_abstentions_are_used_however_unlikely_a_right_row_is() {
     assert_eq!((&answers[..2], abstentions(&answers)), (&[Answer::Abstain; 2][..], 2));
     let rules = [Rule::Optimal(Penalty::cap(2))];
     assert_eq!(sweep(p.view(), p.mapv(|_| None).view(), &Loss::SUBSET, &rules).unwrap()[0].abstention, 0.01);
+}
+
+/// Among the independent labels alone, every complete prediction has a risk that rounds to 1.
+#[test]
+fn the_search_finds_a_likely_set_among_risks_that_round_to_one() {
+    let members: Vec<usize> = (0..200).step_by(7).collect();
+    let mut distribution = demur_decide::LabelDistribution::new(200);
+    distribution.add_set(&members, 0.02).unwrap();
+    distribution.set_independent(&[0.3; 200], 0.98).unwrap();
+    let mut profiler = Profiler::new(&Loss::SUBSET, 200).unwrap();
+    let profile = profiler.profile_distribution(&distribution).unwrap();
+    assert_close(profile.risks()[200], 0.98, "the complete risk");
+    assert!(profile.risks().iter().all(|&risk| risk <= 0.98 + 1e-12));
 }

@@ -1,7 +1,7 @@
 //! Real rows, and logistic regression's probabilities for them.
 
 use demur_core::{Labels, Matrix, Silent};
-use demur_data::{DataOptions, Dataset, Frame};
+use demur_data::{DataOptions, Dataset, TableOptions, TableReader};
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
 use demur_learn::{Classifier, Logistic};
 use ndarray::{Array2, Axis};
@@ -21,10 +21,14 @@ impl Scored {
     pub(crate) fn read(name: &str, half: &str) -> Self {
         let (set, model) = name.split_once('/').unwrap();
         let matrix = |file: &str| {
-            let frame = Frame::read(format!("{}/scores/{set}/{half}-{file}.parquet", folder())).unwrap();
-            let columns: Vec<_> =
-                frame.names().into_iter().map(|name| frame.numbers(name).unwrap()).collect();
-            Array2::from_shape_fn((frame.rows(), columns.len()), |(row, label)| columns[label][row])
+            let path = format!("{}/scores/{set}/{half}-{file}.parquet", folder());
+            let mut reader = TableReader::open(path, &TableOptions::default()).unwrap();
+            let columns: Vec<usize> = (0..reader.names().len()).collect();
+            let mut matrix = Array2::zeros((0, columns.len()));
+            while let Some(batch) = reader.next_batch().unwrap() {
+                matrix.append(Axis(0), batch.numbers(&columns).unwrap().view()).unwrap();
+            }
+            matrix
         };
         Self { p: matrix(model), truth: matrix("truth").mapv(|value| Some(value == 1.0)) }
     }

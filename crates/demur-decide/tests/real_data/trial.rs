@@ -22,7 +22,7 @@ fn the_joint_calibrator_lowers_subset_and_f1_loss() {
                 let calibrator = training.calibrator(method);
                 for (loss, means) in [(Loss::SUBSET, &mut subset), (Loss::F1, &mut f1)] {
                     let rules = loss.paper_costs().map(|cost| Rule::Optimal(Penalty::sep(cost)));
-                    let sweep = Sweep::new(&loss).rules(&rules).through(calibrator.model());
+                    let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
                     for scores in sweep.run(test.p.view(), test.truth.view()).unwrap().scores {
                         means[index] += 100.0 * scores.generalised_loss / 50.0;
                     }

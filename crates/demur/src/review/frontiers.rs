@@ -47,7 +47,7 @@ pub fn frontiers(
         sweep = sweep.open_cost(open_cost);
     }
     if let Some(calibrator) = policy.calibrator(&labels)? {
-        sweep = sweep.through(calibrator.model());
+        sweep = sweep.with_calibrator(calibrator.model());
     }
     observer.step("tracing frontiers", 0.0)?;
     let frontiers = sweep.run_observed(probabilities.view(), truth.view(), observer)?.frontiers;

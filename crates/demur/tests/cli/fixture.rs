@@ -4,10 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_data::Frame;
 use serde_json::Value;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 /// For numbers that are worked out from given probabilities.
 pub(crate) const SCORED: f64 = 1e-12;
@@ -109,11 +108,11 @@ fn is_close(now: f64, then: f64, tolerance: f64) -> bool {
 
 fn assert_same_table(now: &Path, then: &Path, tolerance: f64) {
     let file = then.display();
-    let (now, then) = (Frame::read(now).unwrap(), Frame::read(then).unwrap());
+    let (now, then) = (Table::read(now), Table::read(then));
     assert_eq!(now.rows(), then.rows(), "the rows of {file}");
     for column in then.names() {
-        let cells = now.texts(column).unwrap_or_else(|error| panic!("{file}: {error}"));
-        for (row, (now, then)) in cells.iter().zip(then.texts(column).unwrap()).enumerate() {
+        let cells = now.texts(column);
+        for (row, (now, then)) in cells.iter().zip(then.texts(column)).enumerate() {
             let close = match (now.parse(), then.parse()) {
                 (Ok(now), Ok(then)) => is_close(now, then, tolerance),
                 _ => false,

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use demur::model::{LearnerOptions, Model};
-use demur_data::{DataOptions, Dataset, Frame};
+use demur_data::{DataOptions, Dataset};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 /// Every kind of fitted model, by the name of its fixture.
 const LEARNERS: [(&str, &str); 8] = [
@@ -36,13 +36,8 @@ fn numbers_flag(name: &str) -> &str {
 }
 
 fn columns(path: &Path) -> Vec<Vec<f64>> {
-    let frame = Frame::read(path).unwrap();
-    frame
-        .names()
-        .into_iter()
-        .filter(|&name| name != "ticket")
-        .map(|name| frame.numbers(name).unwrap())
-        .collect()
+    let frame = Table::read(path);
+    frame.names().into_iter().filter(|&name| name != "ticket").map(|name| frame.numbers(name)).collect()
 }
 
 /// The files were written by version 0.1.0, and are never to be made again.
@@ -116,7 +111,7 @@ fn a_credal_model_abstains_where_its_bounds_hold_one_half() {
     let sandbox = fitted("credal");
     sandbox.ok("predict m d.csv --bounds -o b.csv");
     sandbox.ok("predict m d.csv -o tags.csv --review-queue q.csv");
-    let (bounds, tags) = (columns(&sandbox.path("b.csv")), Frame::read(sandbox.path("tags.csv")).unwrap());
+    let (bounds, tags) = (columns(&sandbox.path("b.csv")), Table::read(sandbox.path("tags.csv")));
     let answer = |(&lower, &upper): (&f64, &f64)| {
         if lower > 0.5 {
             "1"
@@ -128,10 +123,10 @@ fn a_credal_model_abstains_where_its_bounds_hold_one_half() {
     };
     let expected: Vec<_> = bounds[0].iter().zip(&bounds[1]).map(answer).collect();
     assert!(["0", "1", "?"].iter().all(|answer| expected.contains(answer)));
-    assert_eq!(tags.texts("billing").unwrap(), expected);
+    assert_eq!(tags.texts("billing"), expected);
     assert_eq!(
-        tags.numbers("abstained").unwrap().iter().sum::<f64>(),
-        Frame::read(sandbox.path("q.csv")).unwrap().rows() as f64
+        tags.numbers("abstained").iter().sum::<f64>(),
+        Table::read(sandbox.path("q.csv")).rows() as f64
     );
     for wrong in ["--probabilities", "--loss hamming --cost 0.2"] {
         assert!(sandbox.expect(2, &format!("predict m d.csv {wrong}")).1.contains("credal"));
@@ -151,7 +146,7 @@ fn a_credal_queue_answers_by_log_odds_where_probabilities_round_to_one() {
     let abstained: Vec<_> = bounds.iter().filter(|bounds| !bounds.decision().is_decided()).collect();
     assert!(abstained.iter().any(|bounds| bounds.probabilities().1 == 1.0 && !bounds.minimax()));
     let expected: Vec<f64> = abstained.iter().map(|bounds| u8::from(bounds.minimax()).into()).collect();
-    assert_eq!(Frame::read(sandbox.path("q.csv")).unwrap().numbers("answer").unwrap(), expected);
+    assert_eq!(Table::read(sandbox.path("q.csv")).numbers("answer"), expected);
 }
 
 #[test]

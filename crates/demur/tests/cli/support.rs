@@ -1,9 +1,51 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+
+use demur_data::{Batch, TableOptions, TableReader};
 
 /// The binary under test. CI points `DEMUR_BINARY` at a release build for the long tests on real data.
 fn program() -> PathBuf {
     std::env::var_os("DEMUR_BINARY").map_or(env!("CARGO_BIN_EXE_demur").into(), PathBuf::from)
+}
+
+/// A table that demur wrote, in any format.
+pub(crate) struct Table {
+    reader: TableReader,
+    batches: Vec<Batch>,
+}
+
+impl Table {
+    pub(crate) fn read(path: impl AsRef<Path>) -> Self {
+        let mut reader = TableReader::open(path, &TableOptions::default()).unwrap();
+        let batches = std::iter::from_fn(|| reader.next_batch().unwrap()).collect();
+        Self { reader, batches }
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.batches.iter().map(Batch::rows).sum()
+    }
+
+    pub(crate) fn names(&self) -> Vec<&str> {
+        self.reader.names().iter().map(String::as_str).collect()
+    }
+
+    pub(crate) fn texts(&self, name: &str) -> Vec<String> {
+        self.column(name, |batch, row, column| batch.text(row, column).into_owned())
+    }
+
+    pub(crate) fn numbers(&self, name: &str) -> Vec<f64> {
+        self.column(name, |batch, row, column| batch.number(row, column).unwrap())
+    }
+
+    fn column<T>(&self, name: &str, cell: fn(&Batch, usize, usize) -> T) -> Vec<T> {
+        let column = self.reader.names().iter().position(|other| other == name);
+        let column =
+            column.unwrap_or_else(|| panic!("{} has no column {name}", self.reader.path().display()));
+        self.batches
+            .iter()
+            .flat_map(|batch| (0..batch.rows()).map(move |row| cell(batch, row, column)))
+            .collect()
+    }
 }
 
 /// An empty folder in which to run demur.

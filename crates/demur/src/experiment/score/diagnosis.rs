@@ -177,7 +177,7 @@ fn rescore(scoring: &Scoring, parts: &[Part], calibrators: Option<&[Calibrator]>
     let sweep = scoring.sweep().rules(&scoring.rules());
     let by_part = parts.par_iter().enumerate().map(|(at, part)| {
         let sweep = match calibrators {
-            Some(calibrators) => sweep.clone().through(calibrators[at].model()),
+            Some(calibrators) => sweep.clone().with_calibrator(calibrators[at].model()),
             None => sweep.clone(),
         };
         sweep.run(part.probabilities.view(), part.truth.view())

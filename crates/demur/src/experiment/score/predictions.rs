@@ -71,7 +71,7 @@ impl FoldPredictions {
 
     pub(super) fn sweep(&self, mut sweep: Sweep, truth: &Labels) -> Result<Swept, Error> {
         if let Some(calibrator) = &self.calibrator {
-            sweep = sweep.through(calibrator.model());
+            sweep = sweep.with_calibrator(calibrator.model());
         }
         Ok(sweep.run(self.probabilities.view(), truth.values())?)
     }

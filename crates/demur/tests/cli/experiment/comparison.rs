@@ -1,9 +1,10 @@
 //! Frontiers, the third penalty, grids of costs and the usual measures.
 
 use demur_core::Random;
+use demur_report::tables::{self, BootstrapRow, Statistic};
 
 use super::{Row, assert_figures, assert_says, find, rows, with_config};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 /// Two rows in the first fold and one in the second. Deciding everything gets b wrong in row 1, and a in row 2.
 fn three_rows(rest: &str) -> Sandbox {
@@ -63,6 +64,32 @@ fn frontiers_and_metrics_are_as_by_hand() {
     assert_figures(&rows(sandbox.path("results/c/metrics.csv"))[0], &expected);
     let bins = rows(sandbox.path("results/c/calibration-labels.csv"));
     assert_figures(find(&bins, &[("label", "b"), ("bin", "1")]), &[("count", 2.0), ("positive_share", 0.5)]);
+}
+
+#[test]
+fn a_fixed_split_resamples_the_same_rows_for_every_learner() {
+    let sandbox = with_config(
+        "datasets = [{ path = 'train.csv', test = 'test.csv', labels = 'a,b' }]
+        learners = ['br+lr', { name = 'twin', method = 'br' }]\nlosses = ['hamming']",
+    );
+    let mut random = Random::new(0, &["fixed split"]);
+    for file in ["train.csv", "test.csv"] {
+        let row = |x: f64| format!("{x},{},{}\n", u8::from(random.chance(x)), u8::from(random.chance(x * x)));
+        let rows: String = (0..200).map(|row| f64::from(row) / 200.0).map(row).collect();
+        sandbox.write(file, format!("x,a,b\n{rows}"));
+    }
+    sandbox.ok("run c.toml");
+    let resampled = tables::read::<BootstrapRow>(sandbox.path("results/c/bootstrap.csv")).unwrap();
+    let estimates = |statistic| {
+        resampled.iter().filter(|row| row.statistic == statistic).map(|row| row.estimate).collect::<Vec<_>>()
+    };
+    let column = |file, name| Table::read(sandbox.path("results/c").join(file)).numbers(name);
+    assert_eq!(estimates(Statistic::Effort), column("effort.csv", "area"));
+    assert_eq!(estimates(Statistic::GeneralisedLoss), column("summary.csv", "generalised_loss"));
+    assert_eq!(estimates(Statistic::Rows).len(), 2 * 4);
+    let (first, twin) = resampled.split_at(resampled.len() / 2);
+    assert!(first.iter().zip(twin).all(|(a, b)| a.samples == b.samples));
+    assert!(first[0].samples.windows(2).all(|pair| pair[0] != pair[1]));
 }
 
 #[test]
@@ -188,15 +215,15 @@ fn yeasts_frontiers_are_those_of_an_independent_trial() {
     let folder = std::env::var("DEMUR_DATA_DIR").unwrap();
     assert!(sandbox.command("run c.toml --data-dir").arg(folder).output().unwrap().status.success());
     let frontier = rows(sandbox.path("results/c/frontier.csv"));
-    let cases = [
-        ("sep", "labels", "0.2", 11.9),
-        ("par", "labels", "0.2", 12.6),
-        ("sep", "rows", "0.5", 17.6),
-        ("par", "rows", "0.5", 13.2),
-    ];
+    let cases = [("sep", "labels", "0.2", 11.9), ("par", "labels", "0.2", 12.6)];
     for (rule, axis, share, expected) in cases {
         let loss =
             find(&frontier, &[("rule", rule), ("axis", axis), ("share", share)]).number("decided_loss");
         assert!((100.0 * loss / 14.0 - expected).abs() < 0.3, "{rule} at {share} of the {axis}: {loss}");
+    }
+    let efforts = rows(sandbox.path("results/c/effort.csv"));
+    for (rule, expected) in [("sep", 8.36), ("par", 7.66), ("row", 8.53), ("sep+open", 7.45)] {
+        let area = find(&efforts, &[("rule", rule), ("row_effort", "0.25")]).number("area");
+        assert!((100.0 * area / 14.0 - expected).abs() < 0.3, "{rule}: {area}");
     }
 }

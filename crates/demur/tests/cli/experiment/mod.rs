@@ -13,9 +13,7 @@ mod survival;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use demur_data::Frame;
-
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, Table, assert_says};
 
 /// Ends a config. Figures have their own tests, and would take most of the time.
 const QUICK: &str = "\n[validation]\nfolds = 3\n[report]\nfigures = false\n";
@@ -45,8 +43,8 @@ impl Row {
 }
 
 fn rows(path: impl AsRef<Path>) -> Vec<Row> {
-    let frame = Frame::read(path).unwrap();
-    let columns: Vec<_> = frame.names().into_iter().map(|name| (name, frame.texts(name).unwrap())).collect();
+    let frame = Table::read(path);
+    let columns: Vec<_> = frame.names().into_iter().map(|name| (name, frame.texts(name))).collect();
     let row =
         |at: usize| Row(columns.iter().map(|(name, cells)| (name.to_string(), cells[at].clone())).collect());
     (0..frame.rows()).map(row).collect()

@@ -1,8 +1,6 @@
 //! Grouped folds, splits in time, learning curves, and one outside model on several data sets.
 
-use demur_data::Frame;
-
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, Table, assert_says};
 
 /// 60 rows of 12 customers, whose days run backwards.
 fn prepared() -> Sandbox {
@@ -25,7 +23,7 @@ fn config(sandbox: &Sandbox, columns: &str, learner: &str, validation: &str) {
 }
 
 fn distinct(sandbox: &Sandbox, table: &str, column: &str) -> Vec<f64> {
-    let mut values = Frame::read(sandbox.path(table)).unwrap().numbers(column).unwrap();
+    let mut values = Table::read(sandbox.path(table)).numbers(column);
     values.sort_by(f64::total_cmp);
     values.dedup();
     values
@@ -43,7 +41,7 @@ fn a_group_stays_in_one_fold_and_is_no_feature() {
         "split = 'grouped', folds = 3, repeats = 2",
     );
     sandbox.ok("split c.toml -o folds.csv");
-    let folds = Frame::read(sandbox.path("folds.csv")).unwrap().numbers("fold").unwrap();
+    let folds = Table::read(sandbox.path("folds.csv")).numbers("fold");
     for repeat in folds.chunks(60) {
         assert!((12..60).all(|row| repeat[row] == repeat[row - 12]));
     }
@@ -118,9 +116,9 @@ fn one_entry_serves_an_outside_model_on_every_data_set() {
         format!("{datasets}\nlearners = [{{ probabilities = 'forest-{{dataset}}.csv' }}]\n{rest}"),
     );
     sandbox.ok("run c.toml");
-    let summary = Frame::read(sandbox.path("results/c/summary.csv")).unwrap();
-    assert_eq!(summary.texts("learner").unwrap(), ["forest"; 4]);
-    assert_eq!(summary.numbers("generalised_loss").unwrap(), [0.0, 0.0, 1.0, 1.0]);
+    let summary = Table::read(sandbox.path("results/c/summary.csv"));
+    assert_eq!(summary.texts("learner"), ["forest"; 4]);
+    assert_eq!(summary.numbers("generalised_loss"), [0.0, 0.0, 1.0, 1.0]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, Table, assert_says};
 
 const ROWS: usize = 240;
 const REST: &str =
@@ -111,9 +111,9 @@ fn a_joint_calibrator_finds_labels_that_go_together() {
     sandbox.write("d.csv", data(|_| false));
     let record = run(&sandbox, "{ name = 'br+lr', calibrate = ['none', 'auto'] }");
     assert!((3..6).all(|job| record["jobs"][job]["calibrator"] == "joint"), "{}", record["jobs"]);
-    let summary = demur_data::Frame::read(sandbox.path("results/c/summary.csv")).unwrap();
-    let (rules, promised) = (summary.texts("rule").unwrap(), summary.numbers("expected_loss").unwrap());
-    let realised = summary.numbers("generalised_loss").unwrap();
+    let summary = Table::read(sandbox.path("results/c/summary.csv"));
+    let (rules, promised) = (summary.texts("rule"), summary.numbers("expected_loss"));
+    let realised = summary.numbers("generalised_loss");
     let complete: Vec<usize> = (0..summary.rows()).filter(|&row| rules[row] == "mlc").collect();
     let [independent, joint] = [0, 1].map(|at| (promised[complete[at]] - realised[complete[at]]).abs());
     assert!(joint < 0.03 && independent > 0.08, "{joint} {independent}");

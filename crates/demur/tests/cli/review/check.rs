@@ -1,10 +1,9 @@
 //! `evaluate --check`.
 
-use demur_data::Frame;
 use serde_json::Value;
 
 use super::{assert_says, json};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 const ROWS: usize = 2000;
 
@@ -93,9 +92,9 @@ fn rows_that_were_opened_because_they_were_hard_bias_nothing() {
     assert_eq!(check(&sandbox, 0, "y.csv", &["precision at least 80%"])["status"], "too_few_to_tell");
 
     // A reviewer who answers every label of every line.
-    let sheet = Frame::read(sandbox.path("s.csv")).unwrap();
+    let sheet = Table::read(sandbox.path("s.csv"));
     let mut answers = String::from("review_reason,id,a,b\n");
-    for (id, reason) in sheet.texts("id").unwrap().iter().zip(sheet.texts("review_reason").unwrap()) {
+    for (id, reason) in sheet.texts("id").iter().zip(sheet.texts("review_reason")) {
         answers += &format!("{reason},{}", truth(id[1..].parse().unwrap()));
     }
     sandbox.write("answers.csv", answers);

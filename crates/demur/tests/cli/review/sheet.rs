@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use demur_data::Frame;
-
 use super::{assert_says, sandbox};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 fn column(sandbox: &Sandbox, file: &str, name: &str) -> Vec<String> {
-    Frame::read(sandbox.path(file)).unwrap().texts(name).unwrap()
+    Table::read(sandbox.path(file)).texts(name)
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn values(array: &dyn Array) -> Option<Values> {
         Type::UInt32 => integers::<u32>(array)?,
         Type::UInt64 => integers::<u64>(array)?,
         Type::Float16 => {
-            let halves = numbers::<polars::prelude::pf16>(array)?;
+            let halves = numbers::<polars_utils::float16::pf16>(array)?;
             Values::Floats(halves.iter().map(|&value| f32::from(value).into()).collect())
         }
         Type::Boolean => {

@@ -1,0 +1,120 @@
+//! Labels counted by what was said and what is true.
+
+use serde::Serialize;
+
+use crate::{Answer, Confusion};
+
+/// Labels counted by what was said and what is true. Those whose truth is missing are left out.
+///
+/// Its ratios are ratios of these sums, and `None` for 0/0. Under rank loss `decided` stays empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// The decided labels.
+    #[serde(flatten)]
+    pub decided: Confusion,
+    /// Relevant labels that were left for review.
+    pub abstained_positives: u64,
+    /// Irrelevant labels that were left for review.
+    pub abstained_negatives: u64,
+}
+
+/// A number of failures among a number of cases.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Failures {
+    pub(crate) failures: u64,
+    pub(crate) cases: u64,
+}
+
+impl Failures {
+    pub(crate) fn share(self) -> Option<f64> {
+        ratio(self.failures, self.cases)
+    }
+}
+
+fn ratio(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Counts {
+    /// The share of the decided labels that is wrong.
+    pub fn label_error(&self) -> Option<f64> {
+        self.wrong_among_decided().share()
+    }
+
+    /// The share of the labels predicted 1 that is relevant.
+    pub fn precision(&self) -> Option<f64> {
+        ratio(self.decided.true_positives, self.wrong_among_applied().cases)
+    }
+
+    /// The share of the relevant labels that is predicted 0: neither applied nor sent for review.
+    pub fn missed_positives(&self) -> Option<f64> {
+        self.missed_among_relevant().share()
+    }
+
+    pub(crate) fn wrong_among_decided(&self) -> Failures {
+        Failures { failures: self.decided.wrong(), cases: self.decided.total() }
+    }
+
+    pub(crate) fn wrong_among_applied(&self) -> Failures {
+        let failures = self.decided.false_positives;
+        Failures { failures, cases: failures + self.decided.true_positives }
+    }
+
+    pub(crate) fn missed_among_relevant(&self) -> Failures {
+        let failures = self.decided.false_negatives;
+        Failures { failures, cases: failures + self.decided.true_positives + self.abstained_positives }
+    }
+
+    pub(crate) fn abstained(&self) -> u64 {
+        self.abstained_positives + self.abstained_negatives
+    }
+
+    /// It has no branches, since neither the answers nor the truth can be foreseen.
+    #[inline]
+    pub(crate) fn record(&mut self, answer: Answer, relevant: bool) {
+        let (one, zero) = (answer == Answer::Label(true), answer == Answer::Label(false));
+        self.decided.true_positives += u64::from(one & relevant);
+        self.decided.false_positives += u64::from(one & !relevant);
+        self.decided.false_negatives += u64::from(zero & relevant);
+        self.decided.true_negatives += u64::from(zero & !relevant);
+        self.abstained_positives += u64::from((answer == Answer::Abstain) & relevant);
+        self.abstained_negatives += u64::from((answer == Answer::Abstain) & !relevant);
+    }
+
+    /// Those of a row that is all left for review.
+    pub(crate) fn undecided(truth: &[Option<bool>]) -> Self {
+        let mut counts = Self::default();
+        for &relevant in truth.iter().flatten() {
+            counts.record(Answer::Abstain, relevant);
+        }
+        counts
+    }
+
+    /// Records another answer for a label that was recorded `before`.
+    #[inline]
+    pub(crate) fn change(&mut self, before: Answer, answer: Answer, relevant: bool) {
+        let mut leaving = Self::default();
+        leaving.record(before, relevant);
+        self.remove(&leaving);
+        self.record(answer, relevant);
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.decided.true_positives += other.decided.true_positives;
+        self.decided.false_negatives += other.decided.false_negatives;
+        self.decided.false_positives += other.decided.false_positives;
+        self.decided.true_negatives += other.decided.true_negatives;
+        self.abstained_positives += other.abstained_positives;
+        self.abstained_negatives += other.abstained_negatives;
+    }
+
+    /// Takes out counts that were added before.
+    pub(crate) fn remove(&mut self, other: &Self) {
+        self.decided.true_positives -= other.decided.true_positives;
+        self.decided.false_negatives -= other.decided.false_negatives;
+        self.decided.false_positives -= other.decided.false_positives;
+        self.decided.true_negatives -= other.decided.true_negatives;
+        self.abstained_positives -= other.abstained_positives;
+        self.abstained_negatives -= other.abstained_negatives;
+    }
+}
