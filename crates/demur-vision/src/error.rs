@@ -1,12 +1,6 @@
 /// Why images could not be read, or a network could not be trained. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// This build lacks the feature `vision`.
-    #[error(
-        "this build of demur cannot train on images; build it with `cargo build --release --features vision` \
-         (or `--features cuda` or `--features metal` for a GPU)"
-    )]
-    NotBuilt,
     /// An option, an image, the weights or an argument is wrong.
     #[error("{0}")]
     Invalid(String),

@@ -4,10 +4,11 @@
 //! and gives [`Inputs`]. [`Inputs::prepare`] runs the encoder's frozen part once on each image, and the
 //! [`Prepared`] result serves every fold, [`Member`] and epoch. The ensemble is the mean of its members.
 //!
-//! The networks need the cargo feature `vision` (or `cuda` or `metal`, which imply it). The same items
-//! exist without it, so that callers need no `cfg`: options work, and the rest gives [`Error::NotBuilt`].
+//! The networks need the cargo feature `vision` (or `cuda` or `metal`, which imply it). Without it there
+//! are only the options, so that a config reads the same in every build.
 //!
 //! ```
+//! # #[cfg(feature = "vision")] {
 //! use std::path::PathBuf;
 //!
 //! use demur_core::Labels;
@@ -32,14 +33,16 @@
 //!     }
 //!     Ok(sum / options.members() as f64)
 //! }
+//! # }
 //! # Ok::<(), Error>(())
 //! ```
 
-#[cfg_attr(not(feature = "vision"), path = "absent.rs")]
+#[cfg(feature = "vision")]
 mod engine;
 mod error;
 mod options;
 
+#[cfg(feature = "vision")]
 pub use engine::{Inputs, Member, Prepared, check, fetch_weights};
 pub use error::Error;
 pub use options::Options;

@@ -7,10 +7,3 @@ mod options;
 mod support;
 #[cfg(feature = "vision")]
 mod training;
-
-#[cfg(not(feature = "vision"))]
-#[test]
-fn a_build_without_the_feature_says_how_to_get_it() {
-    let error = demur_vision::check(&Default::default(), &["a.png".into()], &|_| ()).unwrap_err();
-    assert!(error.to_string().contains("--features vision"), "{error}");
-}

@@ -7,7 +7,7 @@ use demur_data::{DataFolder, Dataset, Identifiers};
 
 use crate::Error;
 use crate::experiment::config::{DatasetEntry, Location};
-use crate::experiment::{Config, folds, images};
+use crate::experiment::{Config, folds, image_table};
 
 #[derive(Debug)]
 pub(crate) struct Data {
@@ -172,7 +172,7 @@ fn read(
     }
     let (name, options) = (&entry.name, &options);
     let single = |table: &Path, base: &Path| match &entry.images {
-        Some(folder) => images::read_table(name, table, &base.join(folder), options),
+        Some(folder) => image_table::read(name, table, &base.join(folder), options),
         None => Ok((Dataset::load(table, options)?, Vec::new())),
     };
     let dataset = match &entry.location {

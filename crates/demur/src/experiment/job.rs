@@ -1,7 +1,6 @@
 //! One job: a series's learner, trained on one fold.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use demur_core::Observer;
 use rayon::ThreadPool;
@@ -10,7 +9,6 @@ use serde_json::json;
 use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::fit::Fit;
-use crate::experiment::images;
 use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::queue::Demand;
@@ -122,14 +120,8 @@ impl Job {
 
         let outcome = match (&series.learner.method, &series.origin) {
             (Method::Images(options), Origin::Images(images)) => {
-                // The frozen part serves every member, so its time is no one job's.
-                let prepared = images.prepared(store, observer)?;
-                let started = Instant::now();
                 let seed = demur_core::derive_seed(seed, &["member", &self.member.to_string()]);
-                let probabilities =
-                    images::member(options, &prepared, &rows, &labels, &fold.test, seed, observer)?;
-                let output = Output::probabilities(&probabilities);
-                Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output }
+                images.train(options, fold, &labels, seed, store, observer)?
             }
             (Method::Estimator(estimator), _) => {
                 estimator.train(series.data.dataset(), fold, &labels, seed, observer)?

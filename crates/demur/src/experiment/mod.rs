@@ -11,6 +11,8 @@ mod data;
 mod estimator;
 mod fit;
 mod folds;
+mod image_table;
+#[cfg_attr(not(feature = "vision"), path = "images_absent.rs")]
 mod images;
 mod job;
 mod keys;

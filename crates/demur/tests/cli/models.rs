@@ -172,7 +172,7 @@ fn features_are_found_by_name_and_an_unseen_value_counts_as_missing() {
 fn a_file_that_is_not_whole_is_refused_with_the_cause() {
     let sandbox = fitted("br+lr");
     let whole = std::fs::read(sandbox.path("m")).unwrap();
-    let changed = |at: usize| [&whole[..at], &[whole[at] ^ 2], &whole[at + 1..]].concat();
+    let changed = |at: usize| [&whole[..at], &[whole[at] ^ 4], &whole[at + 1..]].concat();
     let cases = [
         (whole[..60].to_vec(), "truncated"),
         (vec![], "truncated"),

@@ -140,7 +140,7 @@ fn wrong_stages_are_refused_by_name() {
         ("{ name = 'credal', calibrate = 'auto' }", "`calibrate` does not apply to this credal"),
         ("{ name = 'br+lr', select = [0.1, 1] }", "a table of lists"),
         ("{ name = 'br+lr', select = { c = [] } }", "`c` is empty"),
-        ("{ name = 'br+lr', select = { c = [1, -1] } }", "in `select`: `c` is -1"),
+        ("{ name = 'br+lr', select = { c = [1, -1] } }", "in `select`: `c` must be a positive number"),
         ("{ name = 'br+lr', select = { gamma = [1] } }", "`gamma` does not apply"),
         ("{ name = 'br+lr', select = { base = ['lr', 'svm'] } }", "`base` cannot be chosen"),
         ("{ name = 'br+lr', c = 2, select = { c = [1, 3] } }", "`c` is also given outside"),

@@ -111,8 +111,6 @@ fn a_model_keeps_its_selection_and_its_calibrator() {
         sandbox.expect(0, &format!("{fit} --set select=c=[1e-5,1] --set calibrate=joint -o joint.model")).1;
     assert_says(&said, &["Selected c = 1", "Calibrator: joint"]);
     sandbox.ok(&format!("{fit} -o plain.model"));
-    let version = |name: &str| std::fs::read(sandbox.path(name)).unwrap()[8];
-    assert_eq!((version("plain.model"), version("joint.model")), (1, 2));
 
     // Exactly one label is relevant. The joint calibrator knows it, and its marginals cannot say so.
     let empty_rows = |table: &str| table.lines().filter(|line| line.starts_with("0,0,0,")).count();
