@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::limits::{MAX_EXPANSION, expands_too_far};
@@ -47,14 +47,12 @@ impl Signature {
     }
 }
 
-/// An open file, decompressed, and in UTF-8 if it was in UTF-16.
+/// An open file, decompressed.
 pub(crate) struct Input {
     /// What messages call it.
     pub(crate) path: PathBuf,
     pub(crate) stream: Stream,
     pub(crate) signature: Signature,
-    /// Whether its encoding is known, and has been dealt with.
-    decoded: bool,
     /// Whether opening `path` again gives the bytes of `stream`.
     on_disk: bool,
     /// There is one if `stream` reports the pauses of a pipe.
@@ -91,37 +89,32 @@ impl Input {
             return Err(Place::file(name).error(format_args!("this is {what}")));
         }
         let signature = Signature::of(&start);
-        let encoding = text_encoding(&start).filter(|_| signature == Signature::Text);
-        match encoding {
-            Some(encoding) if encoding == UTF_8 => stream.read_exact(&mut [0; 3]).map_err(failed)?,
-            Some(encoding) => {
-                stream = Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(stream))
-            }
-            None => {}
-        }
-        let on_disk = !piped && !compressed && encoding.is_none() && path.is_file();
-        Ok(Self { path: name.to_owned(), stream, signature, decoded: encoding.is_some(), on_disk, pace })
+        let on_disk = !piped && !compressed && path.is_file();
+        Ok(Self { path: name.to_owned(), stream, signature, on_disk, pace })
     }
 
-    pub(crate) fn in_memory(name: &str, text: Vec<u8>) -> Self {
-        Self {
-            path: name.into(),
-            stream: Box::new(Cursor::new(text)),
-            signature: Signature::Text,
-            decoded: true,
-            on_disk: false,
-            pace: None,
-        }
+    /// A stream of text that messages call `path`.
+    pub(crate) fn text(path: PathBuf, stream: Stream) -> Self {
+        Self { path, stream, signature: Signature::Text, on_disk: false, pace: None }
     }
 
-    /// Turns text in this encoding into UTF-8, unless a byte-order mark has named another.
-    pub(crate) fn decoded_as(self, encoding: &'static Encoding) -> Self {
-        if self.decoded {
-            return self;
+    /// The text in UTF-8, from the encoding that its byte-order mark names, or else from `named`.
+    pub(crate) fn decoded(mut self, named: Option<&'static Encoding>) -> Result<Self, Error> {
+        let marked = Encoding::for_bom(&self.start()?).map(|(encoding, _)| encoding);
+        let Some(encoding) = marked.or(named) else { return Ok(self) };
+        // UTF-8 passes through, and is checked where its lines are counted.
+        let mut stream: Stream = Box::new(
+            DecodeReaderBytesBuilder::new()
+                .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(self.stream),
+        );
+        // In Unicode's own encodings, the replacement character may be part of the text.
+        if encoding.output_encoding() != UTF_8 {
+            stream = Box::new(Strict { text: stream, encoding });
         }
-        let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(self.stream);
-        let stream = Box::new(Strict { text: Box::new(text), encoding });
-        Self { stream, decoded: true, on_disk: false, ..self }
+        Ok(Self { stream, on_disk: false, ..self })
     }
 
     /// The same input, whose pauses are waited out.
@@ -166,15 +159,6 @@ fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
         }
     }
     Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
-}
-
-/// The encoding that a byte-order mark declares, or the UTF-16 that shows in zeros between the letters.
-fn text_encoding(start: &[u8]) -> Option<&'static Encoding> {
-    Encoding::for_bom(start).map(|(encoding, _)| encoding).or(match start {
-        [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-        [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-        _ => None,
-    })
 }
 
 /// Decompresses, within the limit on growth.

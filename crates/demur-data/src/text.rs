@@ -1,7 +1,11 @@
 //! From bytes to text, in blocks of whole lines that can be parsed apart from each other.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
+
+use demur_core::{Argument, message};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use crate::input::{Input, Stream};
 use crate::limits::MAX_LINE_BYTES;
@@ -10,32 +14,20 @@ use crate::{Error, Place};
 /// Small enough to stay in a core's cache with what is parsed from it.
 const BLOCK_BYTES: usize = 256 << 10;
 
-/// Reads a small text file, such as a config, however it was saved: in UTF-8 with or without a byte-order
-/// mark, in UTF-16 or in Windows-1252. Every line of the result ends with `\n` alone.
+/// Reads a small text file, such as a config. Every line of the result ends with `\n` alone.
+///
+/// No option can name the encoding of such a file, so one that is not Unicode is read as Windows-1252.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
-    let Input { path, stream, .. } = Input::open(path.as_ref())?;
+    let Input { path, stream, .. } = Input::open(path.as_ref())?.decoded(None)?;
     let mut bytes = Vec::new();
     stream.take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|e| Error::reading(&path, e))?;
     if bytes.len() > MAX_LINE_BYTES {
         let message = format!("it has over {} MiB, the limit; is it the right file?", MAX_LINE_BYTES >> 20);
         return Err(Place::file(&path).error(message));
     }
+    let encoding = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     // Ctrl-Z is the end-of-file mark of DOS.
-    Ok(decode(bytes).trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// Reads each line as UTF-8 if it is that, and else as Windows-1252. Deciding line by line keeps the
-/// reading independent of where blocks end.
-pub(crate) fn decode(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        let lines = error.as_bytes().split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
-        lines
-            .map(|line| match str::from_utf8(line) {
-                Ok(text) => text.into(),
-                Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0,
-            })
-            .collect()
-    })
+    Ok(encoding.decode(&bytes).0.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The lines of `text`, whether LF, CRLF or CR ends them.
@@ -67,10 +59,24 @@ pub(crate) fn last_line_end(bytes: &[u8]) -> Option<usize> {
     memchr::memrchr2(b'\n', b'\r', bytes)
 }
 
-/// Whole lines, not yet decoded.
+/// Whole lines, not yet checked to be UTF-8.
+#[derive(Clone)]
 pub(crate) struct Block {
     pub(crate) bytes: Vec<u8>,
     pub(crate) first_line: u64,
+}
+
+impl Block {
+    /// The lines as text. `path` is the file that they are from.
+    pub(crate) fn into_text(self, path: &Path) -> Result<String, Error> {
+        String::from_utf8(self.bytes).map_err(|error| {
+            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            Place::line(path, self.first_line + count_line_ends(before)).error(message![
+                "this is not UTF-8; save the file as UTF-8, or name its encoding, as in ",
+                Argument::Encoding.set("windows-1252")
+            ])
+        })
+    }
 }
 
 /// Cuts a stream into [`Block`]s. Where they end depends on the bytes alone.
@@ -97,6 +103,12 @@ impl Blocks {
 
     pub(crate) fn of(input: Input) -> Self {
         Self::new(input.path, input.stream)
+    }
+
+    /// The blocks of a file from its start, however far it has been read.
+    pub(crate) fn of_file(path: &Path, mut file: &File) -> Result<Self, Error> {
+        let copy = file.rewind().and_then(|()| file.try_clone()).map_err(Error::io("read", path))?;
+        Ok(Self::new(path.to_owned(), Box::new(copy)))
     }
 
     /// The next block. `last_end` finds the last line ending at which it may be cut.
@@ -137,11 +149,25 @@ impl Blocks {
         Ok((end > 0 || self.paused).then_some(block))
     }
 
+    /// Calls `visit` on each remaining line and its number.
+    pub(crate) fn for_each_line(
+        &mut self,
+        mut visit: impl FnMut(&str, u64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        while let Some(block) = self.next(last_line_end)? {
+            let first = block.first_line;
+            lines(&block.into_text(&self.path)?)
+                .zip(first..)
+                .try_for_each(|(line, number)| visit(line, number))?;
+        }
+        Ok(())
+    }
+
     /// The next block, with at most this many lines.
-    pub(crate) fn next_lines(&mut self, most: usize) -> Result<Option<Block>, Error> {
+    pub(crate) fn next_lines(&mut self, max_lines: usize) -> Result<Option<Block>, Error> {
         let Some(mut block) = self.next(last_line_end)? else { return Ok(None) };
         // A CRLF counts twice, which only makes the block shorter.
-        if let Some(at) = memchr::memchr2_iter(b'\n', b'\r', &block.bytes).nth(most.saturating_sub(1)) {
+        if let Some(at) = memchr::memchr2_iter(b'\n', b'\r', &block.bytes).nth(max_lines.saturating_sub(1)) {
             let bytes = block.bytes.split_off(at + line_end_length(&block.bytes[at..]));
             self.put_back(Block { bytes, first_line: block.first_line + count_line_ends(&block.bytes) });
         }

@@ -273,7 +273,7 @@ fn open(location: Location, options: &TableOptions) -> Result<TableReader, Error
                 bytes.extend(text.as_bytes());
                 Ok(())
             })?;
-            TableReader::from_input(Input::in_memory(DEMO, bytes), options)
+            TableReader::from_input(Input::text(DEMO.into(), Box::new(std::io::Cursor::new(bytes))), options)
         }
         Location::Pair(train, test) => Err(Error::Invalid(format!(
             "this data set is in two files; name one of them: {} or {}",

@@ -25,7 +25,7 @@ pub(super) struct Collector {
     lists: Lists,
     origin: Origin,
     ids: Vec<Texts>,
-    id_bytes: u64,
+    id_bytes: memory::Growth,
     folds: Vec<usize>,
     warnings: Vec<Warning>,
 }
@@ -41,7 +41,7 @@ impl Collector {
 
             origin: Origin::default(),
             ids: vec![Texts::default(); layout.ids.len()],
-            id_bytes: 0,
+            id_bytes: memory::Growth::default(),
             folds: Vec::new(),
             warnings: Vec::new(),
             layout,
@@ -106,12 +106,9 @@ impl Collector {
         memory::reserve(&mut self.labels, piece.labels.len()).map_err(|lack| lacking("labels", lack))?;
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
-        // Many columns grow in steps too small to be checked, so their sum is, each time that it doubles.
-        let before = self.id_bytes;
-        self.id_bytes += piece.ids.iter().map(Texts::bytes).sum::<u64>();
-        if self.id_bytes.checked_ilog2() > before.checked_ilog2() {
-            memory::check(2 * self.id_bytes).map_err(|lack| lacking("identifiers", lack))?;
-        }
+        self.id_bytes
+            .add(piece.ids.iter().map(Texts::bytes).sum())
+            .map_err(|lack| lacking("identifiers", lack))?;
         for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
             all.extend(more.iter());
         }

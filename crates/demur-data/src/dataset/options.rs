@@ -2,7 +2,7 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{LabelValues, ListSeparator};
@@ -85,7 +85,10 @@ impl Serialize for LabelChoice {
 
 impl<'de> Deserialize<'de> for LabelChoice {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TextOrList { text: str::parse, list: Self::Names })
+        match TextOrList::deserialize(deserializer)? {
+            TextOrList::Text(text) => text.parse().map_err(de::Error::custom),
+            TextOrList::List(names) => Ok(Self::Names(names)),
+        }
     }
 }
 
@@ -93,33 +96,22 @@ fn split_names(text: &str) -> Vec<String> {
     text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
-struct TextOrList<T> {
-    text: fn(&str) -> Result<T, Error>,
-    list: fn(Vec<String>) -> T,
-}
-
-impl<'de, T> Visitor<'de> for TextOrList<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string, or a list of column names")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        (self.text)(text).map_err(E::custom)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<T, A::Error> {
-        Vec::deserialize(de::value::SeqAccessDeserializer::new(names)).map(self.list)
-    }
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string, or a list of column names")]
+enum TextOrList {
+    Text(String),
+    List(Vec<String>),
 }
 
 fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    deserializer.deserialize_any(TextOrList { text: |text| Ok(split_names(text)), list: |names| names })
+    Ok(match TextOrList::deserialize(deserializer)? {
+        TextOrList::Text(text) => split_names(&text),
+        TextOrList::List(names) => names,
+    })
 }
 
 /// What a file does not say about itself. Each field is named as its key in a config is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DataOptions {
     /// Which columns are labels. By default, a MULAN file beside the data or MEKA's `-C n` tells.
@@ -164,6 +156,9 @@ pub struct DataOptions {
     /// What separates the labels in a column of lists. By default, each of `,`, `;` and `|` does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub list_separator: Option<ListSeparator>,
+    /// See [`TableOptions::unlisted_score`]. A config has no such key.
+    #[serde(skip)]
+    pub unlisted_score: Option<f64>,
     /// See [`TableOptions::shared`]. A config has no such key.
     #[serde(skip)]
     pub shared: bool,
@@ -182,6 +177,7 @@ impl DataOptions {
             encoding: self.encoding,
             sheet: self.sheet.clone(),
             long: self.long.clone(),
+            unlisted_score: self.unlisted_score,
             shared: self.shared,
             live: self.live,
         }
@@ -199,7 +195,28 @@ impl DataOptions {
 
 impl From<TableOptions> for DataOptions {
     fn from(table: TableOptions) -> Self {
-        let TableOptions { delimiter, decimal, header_line, encoding, sheet, long, shared, live } = table;
-        Self { delimiter, decimal, header_line, encoding, sheet, long, shared, live, ..Self::default() }
+        let TableOptions {
+            delimiter,
+            decimal,
+            header_line,
+            encoding,
+            sheet,
+            long,
+            unlisted_score,
+            shared,
+            live,
+        } = table;
+        Self {
+            delimiter,
+            decimal,
+            header_line,
+            encoding,
+            sheet,
+            long,
+            unlisted_score,
+            shared,
+            live,
+            ..Self::default()
+        }
     }
 }

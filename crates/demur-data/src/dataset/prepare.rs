@@ -1,4 +1,4 @@
-//! Readies an open table: skips what is ignored, and makes columns of the vectors that are wanted.
+//! Readies an open table: skips what is ignored, and makes columns of the lists that are wanted.
 
 use demur_core::{Argument, Column, message};
 
@@ -7,6 +7,7 @@ use super::{DataOptions, LabelChoice};
 use crate::error::quote;
 use crate::table::cell::Cell;
 use crate::table::schema::Content;
+use crate::table::score_lists::ScoreLists;
 use crate::{Batch, Error, TableReader};
 
 impl DataOptions {
@@ -25,10 +26,21 @@ impl DataOptions {
 
     /// Readies a table of probabilities or predictions, before anything else looks at it.
     ///
-    /// Ignored columns are not decoded. A column with a list of numbers in each row becomes the columns `0`, `1`, `2`
+    /// Ignored columns are not decoded. Listed scores become a column for each label, unless `labels` names other
+    /// columns or several look like probabilities. Else a list of numbers in each row becomes the columns `0`, `1`, `2`
     /// and so on, if `labels` names it or if nothing else in the table could be the labels.
     pub fn prepare_scores(&self, table: &mut TableReader) -> Result<(), Error> {
         skip_ignored(table, self)?;
+        let has_other_labels = match &self.labels {
+            Some(LabelChoice::Names(_)) => {
+                chosen_column(table, self).is_none() && self.label_columns(table).is_ok()
+            }
+            Some(_) => false,
+            None => table.has_listed_scores() || probability_columns(table, self)? > 1,
+        };
+        if !has_other_labels {
+            pair_scores(table, self, |content| is_list(content) || matches!(content, Content::Words { .. }))?;
+        }
         let schema = table.schema.clone();
         let roles = Roles::new(&schema, self)?;
         let mut vectors = roles.left(|content| *content == Content::Vectors);
@@ -74,6 +86,64 @@ impl TableReader {
     }
 }
 
+fn is_list(content: &Content) -> bool {
+    matches!(content, Content::Lists | Content::Vectors)
+}
+
+/// The one column that `labels` names, if it names one.
+fn chosen_column(table: &TableReader, options: &DataOptions) -> Option<usize> {
+    match &options.labels {
+        Some(LabelChoice::Names(names)) if names.len() == 1 => table.position(&names[0]),
+        Some(LabelChoice::List(name) | LabelChoice::Words(name)) => table.position(name),
+        _ => None,
+    }
+}
+
+/// How many columns without a role start with numbers from 0 to 1, not all of them whole.
+fn probability_columns(table: &mut TableReader, options: &DataOptions) -> Result<usize, Error> {
+    let plain =
+        Roles::new(&table.schema, options)?.left(|content| matches!(content, Content::Numbers { .. }));
+    let Some(first) = table.peek()? else { return Ok(0) };
+    let has_probabilities = |&&column: &&usize| {
+        let numbers = || (0..first.rows()).filter_map(|row| first.cell(row, column).number().ok());
+        numbers().any(|number| number.fract() > 0.0) && !numbers().any(|number| number.abs() > 1.0)
+    };
+    Ok(plain.iter().filter(has_probabilities).take(2).count())
+}
+
+/// Makes a column for each label of the scores that are listed in columns without a role, if `test` lets them be.
+fn pair_scores(
+    table: &mut TableReader,
+    options: &DataOptions,
+    test: impl Fn(&Content) -> bool,
+) -> Result<(), Error> {
+    let columns = Roles::new(&table.schema, options)?.left(test);
+    if columns.is_empty() {
+        return Ok(());
+    }
+    let Some(first) = table.peek()? else { return Ok(()) };
+    match ScoreLists::find(&first, &columns, chosen_column(table, options))? {
+        Some(lists) => table.spread_scores(lists),
+        None => Ok(()),
+    }
+}
+
+/// The same in a data set, in which the scores may be the labels or features.
+fn pair_listed(table: &mut TableReader, options: &DataOptions) -> Result<(), Error> {
+    if !table.schema.contents.contains(&Content::Vectors) {
+        return Ok(());
+    }
+    skip_ignored(table, options)?;
+    let mut options = options.clone();
+    if let Some(column) =
+        chosen_column(table, &options).filter(|&column| table.schema.contents[column] != Content::Vectors)
+    {
+        options.ignore.push(table.names()[column].clone());
+        options.labels = None;
+    }
+    pair_scores(table, &options, is_list)
+}
+
 /// Whether a column's numbers, or those in its lists, have fractions or are all 0 or 1.
 fn could_be_scores(batch: &Batch, column: usize) -> bool {
     let mut numbers = Vec::new();
@@ -96,13 +166,23 @@ fn skip_ignored(table: &mut TableReader, options: &DataOptions) -> Result<(), Er
     Ok(())
 }
 
+/// Lists of scores are true labels only where `labels` says so, and else they are a model's.
+pub(super) fn pair_chosen(table: &mut TableReader, options: &DataOptions) -> Result<(), Error> {
+    match chosen_column(table, options) {
+        Some(column) if table.schema.contents[column] == Content::Vectors => {
+            pair_scores(table, options, is_list)
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Makes features such as `embedding[0]` of each column of vectors that has no other role.
 pub(super) fn spread_features(table: &mut TableReader, options: &DataOptions) -> Result<(), Error> {
+    pair_listed(table, options)?;
     let schema = table.schema.clone();
     if !schema.contents.contains(&Content::Vectors) {
         return Ok(());
     }
-    skip_ignored(table, options)?;
     let mut roles = Roles::new(&schema, options)?;
     roles.choose_labels()?;
     spread(table, roles.left(|content| *content == Content::Vectors))
@@ -114,11 +194,12 @@ pub(super) fn spread_wanted(
     features: &[Column],
     options: &DataOptions,
 ) -> Result<(), Error> {
-    let schema = table.schema.clone();
-    if !schema.contents.contains(&Content::Vectors) {
-        return Ok(());
-    }
     skip_ignored(table, options)?;
+    if features.iter().any(|feature| table.position(&feature.name).is_none() && !feature.name.ends_with(']'))
+    {
+        pair_listed(table, options)?;
+    }
+    let schema = table.schema.clone();
     let mut columns = Vec::new();
     for feature in features.iter().filter(|feature| schema.position(&feature.name).is_none()) {
         let column = feature.name.strip_suffix("[0]").and_then(|name| schema.position(name));

@@ -38,12 +38,6 @@ struct Decoder {
     id_names: Vec<String>,
 }
 
-impl std::fmt::Debug for FeatureReader {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("FeatureReader").field("table", &self.table).finish_non_exhaustive()
-    }
-}
-
 impl FeatureReader {
     /// Opens a file, or standard input for `-`. It is an error if one of `columns` is not there.
     pub fn open(path: impl AsRef<Path>, columns: &[Column], options: &DataOptions) -> Result<Self, Error> {

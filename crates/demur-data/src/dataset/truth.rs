@@ -1,6 +1,7 @@
 use demur_core::{Labels, Message, Warning};
 
 use super::collect::Collector;
+use super::prepare::pair_chosen;
 use super::roles::Roles;
 use super::{DataOptions, Dataset, Identifiers};
 use crate::{Error, TableReader};
@@ -19,6 +20,7 @@ pub struct Truth {
 impl Truth {
     /// Reads the rest of an open table.
     pub fn from_table(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
+        pair_chosen(&mut reader, options)?;
         let mut roles = Roles::new(&reader.schema, options)?;
         roles.choose_labels()?;
         let mut collector = Collector::new(roles.finish(), false);

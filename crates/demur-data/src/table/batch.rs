@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use super::cell::Cell;
 use super::cells::Cells;
-use super::schema::Schema;
+use super::schema::{Content, Schema};
 use super::spelling::NotANumber;
 use crate::Error;
 use crate::error::quote;
@@ -15,22 +15,13 @@ use crate::error::quote;
 ///
 /// Rows count from 0 within the batch, and columns are positions in
 /// [`TableReader::names`](super::TableReader::names). The methods panic if either is out of range.
+#[derive(Clone)]
 pub struct Batch {
     pub(crate) schema: Arc<Schema>,
     pub(crate) cells: Arc<Cells>,
 }
 
-impl std::fmt::Debug for Batch {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Batch").field("rows", &self.rows()).finish_non_exhaustive()
-    }
-}
-
 impl Batch {
-    pub(crate) fn share(&self) -> Self {
-        Self { schema: Arc::clone(&self.schema), cells: Arc::clone(&self.cells) }
-    }
-
     /// The number of rows, which may be 0.
     pub fn rows(&self) -> usize {
         self.cells.rows()
@@ -53,6 +44,11 @@ impl Batch {
         self.cell(row, column).is_missing()
     }
 
+    /// Whether a column comes from the names of folders such as `shard=1`, and so holds no scores or answers.
+    pub fn is_partition(&self, column: usize) -> bool {
+        self.schema.contents[column] == Content::Partition
+    }
+
     /// A cell as a number, however it is spelled (`0,5`, `93%`). It is NaN if missing, and may be infinite.
     #[inline]
     pub fn number(&self, row: usize, column: usize) -> Result<f64, Error> {
@@ -71,23 +67,10 @@ impl Batch {
 
     /// These columns as [numbers](Self::number), rows × columns in row-major order.
     pub fn numbers(&self, columns: &[usize]) -> Result<Array2<f64>, Error> {
-        self.gather(columns, Self::number)
-    }
-
-    /// These columns as [label values](Self::label), rows × columns in row-major order.
-    pub fn labels(&self, columns: &[usize]) -> Result<Array2<Option<bool>>, Error> {
-        self.gather(columns, Self::label)
-    }
-
-    fn gather<T>(
-        &self,
-        columns: &[usize],
-        read: impl Fn(&Self, usize, usize) -> Result<T, Error>,
-    ) -> Result<Array2<T>, Error> {
         let mut values = Vec::with_capacity(self.rows() * columns.len());
         for row in 0..self.rows() {
             for &column in columns {
-                values.push(read(self, row, column)?);
+                values.push(self.number(row, column)?);
             }
         }
         Ok(Array2::from_shape_vec((self.rows(), columns.len()), values).expect("one value for each cell"))

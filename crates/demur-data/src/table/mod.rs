@@ -6,16 +6,18 @@
 mod batch;
 pub(crate) mod cell;
 pub(crate) mod cells;
+mod expand;
 pub(crate) mod format;
 mod formats;
+mod listed;
 mod long;
 mod memory;
 mod options;
 mod reader;
 pub(crate) mod schema;
+pub(crate) mod score_lists;
 mod source;
 pub(crate) mod spelling;
-mod spread;
 pub(crate) mod write;
 
 pub use batch::Batch;

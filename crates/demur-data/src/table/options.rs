@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -8,7 +9,7 @@ use crate::serde_text::serde_as_text;
 use crate::{Encoding, Error};
 
 /// Settles what a file leaves open. By default everything is told from the file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableOptions {
     /// What separates the cells.
     pub delimiter: Option<Delimiter>,
@@ -23,20 +24,23 @@ pub struct TableOptions {
     pub sheet: Option<String>,
     /// The columns of a table that has a line for each row and label.
     pub long: Option<Long>,
+    /// The score of a label that a row of a long table, or a list of scores, leaves out. By default it is 0.
+    pub unlisted_score: Option<f64>,
     /// That these options were given for two files, such as predictions and their truth, and need not fit both.
-    /// Then a table without the columns of `long` is read as it stands, and so is text that is clearly UTF-8.
+    /// Then a table without the columns of `long` is read as it stands, and so is text that is valid UTF-8,
+    /// and a long table may lack the score column.
     pub shared: bool,
     /// That the rows of a pipe in CSV or JSON Lines are handed on whenever it pauses. Then the rows before its first
     /// pause must show how it is read, so a program that takes all rows before it answers should leave this off.
     pub live: bool,
 }
 
-/// The columns of a long table, parsed from `ID,LABEL,SCORE`.
+/// The columns of a long table, parsed from `KEY…,LABEL,SCORE`. The keys together identify a row.
 ///
-/// With `ID,LABEL` alone, each line names a label that is relevant.
+/// With `KEY,LABEL` alone, each line names a label that is relevant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Long {
-    pub(crate) id: String,
+    pub(crate) keys: Vec<String>,
     pub(crate) label: String,
     pub(crate) score: Option<String>,
 }
@@ -45,28 +49,24 @@ impl FromStr for Long {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let names: Vec<_> = text.split(',').map(str::trim).collect();
-        match names[..] {
-            [id, label] if id != label => Ok(Self { id: id.into(), label: label.into(), score: None }),
-            [id, label, score] if id != label && id != score && label != score => {
-                Ok(Self { id: id.into(), label: label.into(), score: Some(score.into()) })
-            }
-            _ => Err(Error::Invalid(format!(
-                "{} does not name the columns of a long table; give ID,LABEL,SCORE, or ID,LABEL if it has only \
-                 the relevant labels",
+        let mut names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
+        if names.len() < 2 || names.iter().collect::<HashSet<_>>().len() < names.len() {
+            return Err(Error::Invalid(format!(
+                "{} does not name the columns of a long table; give ID,LABEL,SCORE, with more columns before LABEL \
+                 if a row's key has several, or ID,LABEL if it has only the relevant labels",
                 quote(text)
-            ))),
+            )));
         }
+        let score = if names.len() > 2 { names.pop() } else { None };
+        let label = names.remove(names.len() - 1);
+        Ok(Self { keys: names, label, score })
     }
 }
 
 impl fmt::Display for Long {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{},{}", self.id, self.label)?;
-        match &self.score {
-            Some(score) => write!(f, ",{score}"),
-            None => Ok(()),
-        }
+        write!(f, "{},{}", self.keys.join(","), self.label)?;
+        self.score.iter().try_for_each(|score| write!(f, ",{score}"))
     }
 }
 
@@ -88,8 +88,7 @@ impl Default for Dialect {
 }
 
 /// A character between cells, parsed from itself or from `comma`, `semicolon`, `tab` or `space`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Delimiter(pub(crate) u8);
 
 impl FromStr for Delimiter {
@@ -110,19 +109,13 @@ impl FromStr for Delimiter {
     }
 }
 
-impl TryFrom<String> for Delimiter {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self, Error> {
-        text.parse()
+impl fmt::Display for Delimiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        char::from(self.0).fmt(f)
     }
 }
 
-impl From<Delimiter> for String {
-    fn from(delimiter: Delimiter) -> Self {
-        char::from(delimiter.0).into()
-    }
-}
+serde_as_text!(Delimiter);
 
 /// The mark before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

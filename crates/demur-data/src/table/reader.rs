@@ -1,36 +1,29 @@
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use demur_core::{Argument, Message, Warning, message};
+use demur_core::{Message, Warning};
 use rayon::prelude::*;
 
 use super::batch::Batch;
-use super::cell::Cell;
-use super::cells::Spreading;
 use super::schema::{Content, Schema};
 use super::source::{BatchSource, Opened, Unparsed};
-use super::spread::{self, SpreadSource};
 use super::{Dialect, Format, TableOptions, formats, long};
+use crate::Error;
 use crate::input::Input;
-use crate::{Error, Place};
 
 /// Reads a table of any length and any [`Format`], plain or compressed.
 ///
-/// Only workbooks, long tables and JSON that is not in lines are held in memory whole.
+/// Only workbooks, long tables, JSON that is not in lines, and lists of scores outside JSON are held in memory whole.
 ///
-/// The format, the encoding, the delimiter, the header and the decimal mark are told from the content.
+/// The format, the delimiter, the header and the decimal mark are told from the content.
 /// Where batches end depends on the file alone.
 pub struct TableReader {
     pub(crate) schema: Arc<Schema>,
-    source: Box<dyn BatchSource>,
+    pub(super) source: Box<dyn BatchSource>,
+    pub(super) unlisted_score: f64,
     /// The next rows, if they have been looked at.
     peeked: Option<Batch>,
-}
-
-impl std::fmt::Debug for TableReader {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("TableReader").field("path", &self.path()).finish_non_exhaustive()
-    }
 }
 
 impl TableReader {
@@ -50,14 +43,14 @@ impl TableReader {
         Self::new(formats::open(input, options)?, options)
     }
 
-    pub(super) fn new(mut opened: Opened, options: &TableOptions) -> Result<Self, Error> {
-        if let Some(columns) = &options.long
-            && (!options.shared || long::fits(&opened.schema, columns))
-        {
-            opened = long::widen(opened, columns)?;
-        }
-        let Opened { schema, source } = opened;
-        Ok(Self { schema: schema.into(), source, peeked: None })
+    pub(super) fn new(opened: Opened, options: &TableOptions) -> Result<Self, Error> {
+        let Opened { schema, source } = long::widen(opened, options)?;
+        Ok(Self {
+            schema: schema.into(),
+            source,
+            unlisted_score: options.unlisted_score.unwrap_or(0.0),
+            peeked: None,
+        })
     }
 
     /// The files that are read, which no output should replace: the one that was opened, or a folder's parts.
@@ -73,6 +66,17 @@ impl TableReader {
     /// Whether the file is read as a [long](TableOptions::long) table.
     pub fn is_long(&self) -> bool {
         self.schema.long
+    }
+
+    /// Whether the scores came as lists or as a long table, so that a row may leave labels out. Some lists are found
+    /// only by [`prepare_scores`](crate::DataOptions::prepare_scores).
+    pub fn has_listed_scores(&self) -> bool {
+        self.schema.long || self.schema.has_score_lists
+    }
+
+    /// The columns of the innermost record that this column is a field of, if it is one.
+    pub fn record_of(&self, column: usize) -> Option<Range<usize>> {
+        self.schema.groups.iter().map(|group| group.columns.clone()).find(|columns| columns.contains(&column))
     }
 
     /// What messages call the file: its path, or "standard input".
@@ -124,31 +128,6 @@ impl TableReader {
         self.source.expect_row_cells(cells);
     }
 
-    /// Puts a column for each item, with these names, in the place of a column of vectors.
-    pub(crate) fn spread(&mut self, column: usize, name: impl Fn(usize) -> String) -> Result<(), Error> {
-        let before = Arc::clone(&self.schema);
-        let first = self.peek()?;
-        let length = first
-            .iter()
-            .flat_map(|batch| (0..batch.rows()).map(|row| batch.cell(row, column)))
-            .find_map(|cell| match cell {
-                Cell::Vector(items) if !items.is_empty() => Some(items.len()),
-                _ => None,
-            });
-        let (Some(first), Some(length)) = (first, length) else {
-            let message = message!["its first rows have no numbers; name it with ", Argument::Ignore];
-            return Err(Place::file(&before.path).column(&before.names[column]).error(message));
-        };
-        let spreading = Spreading { column, length };
-        let schema = Arc::new(spread::schema(&before, spreading, name)?);
-        let cells = spread::cells(first.cells, &before, spreading)?.into();
-        self.peeked = Some(Batch { schema: Arc::clone(&schema), cells });
-        self.schema = schema;
-        let inner = std::mem::replace(&mut self.source, Box::new(NoRows));
-        self.source = Box::new(SpreadSource { inner, before, spreading });
-        Ok(())
-    }
-
     /// Whether a column holds numbers, going by its declared type or by most of its first rows.
     ///
     /// # Panics
@@ -186,7 +165,7 @@ impl TableReader {
     /// The next rows, which are read again by whatever reads next. Use it to look before a long pass.
     pub fn peek(&mut self) -> Result<Option<Batch>, Error> {
         self.peeked = self.next_batch()?;
-        Ok(self.peeked.as_ref().map(Batch::share))
+        Ok(self.peeked.clone())
     }
 
     /// Parses all remaining batches and calls `map` on them on rayon's threads, and hands the results to
@@ -232,15 +211,6 @@ impl TableReader {
             mapped = results;
         }
         Ok(())
-    }
-}
-
-/// Stands in for a source while that is wrapped.
-struct NoRows;
-
-impl BatchSource for NoRows {
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        Ok(None)
     }
 }
 

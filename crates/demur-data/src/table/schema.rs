@@ -1,17 +1,22 @@
 //! What is known about a table before its rows are read.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use demur_core::{Message, Warning, message};
 
 use super::cell::Cell;
+use super::listed::ListedLabels;
 use super::spelling::NotANumber;
 use super::{Dialect, Format};
 use crate::error::{quote, some_of};
 use crate::limits::MAX_VALUES;
 use crate::names::NameIndex;
 use crate::{Error, Place, memory};
+
+/// About what a column takes before any row is read, here and in the workflows.
+const COLUMN_BYTES: u64 = 500;
 
 /// What a column holds, as the file declares it or as its first rows show.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +31,8 @@ pub(crate) enum Content {
     Categories(Vec<String>),
     /// Numbers that the file declares to be categories.
     Codes,
+    /// The value in the name of a folder such as `site=north`, which is a category even if it is a number.
+    Partition,
     /// Strings and dates that the format marks as no categories.
     Identifiers,
     /// Lists of names, or records, which are given as JSON text.
@@ -89,6 +96,10 @@ pub(crate) struct Schema {
     pub(crate) dialect: Option<Dialect>,
     /// Whether the file has a line for each row and label.
     pub(crate) long: bool,
+    /// Whether each row lists some labels with their scores.
+    pub(crate) has_score_lists: bool,
+    /// By column, the names in its lists, where the format has read all rows for its columns anyway.
+    pub(crate) listed: HashMap<usize, ListedLabels>,
     /// What an ARFF file calls itself.
     pub(crate) relation: String,
     pub(crate) warnings: Vec<Warning>,
@@ -103,7 +114,11 @@ impl Schema {
         format: Format,
         columns: impl IntoIterator<Item = (String, Content)>,
     ) -> Result<Self, Error> {
-        let (names, contents): (Vec<_>, _) = columns.into_iter().unzip();
+        let columns = columns.into_iter();
+        let count = columns.size_hint().0;
+        memory::check(count as u64 * COLUMN_BYTES)
+            .map_err(|lack| header.clone().error(format_args!("its {count} columns {lack}; take fewer")))?;
+        let (names, contents): (Vec<_>, _) = columns.unzip();
         let positions = NameIndex::new(&names);
         if let Some((name, _)) = names.iter().zip(0..).find(|&(name, at)| positions.exact(name) != Some(at)) {
             return Err(header.column(name).error("two columns have this name; rename one of them"));
@@ -121,6 +136,8 @@ impl Schema {
             files: Vec::new(),
             dialect: None,
             long: false,
+            has_score_lists: false,
+            listed: HashMap::new(),
             relation: String::new(),
             warnings: Vec::new(),
             other_sheets: None,
@@ -138,6 +155,7 @@ impl Schema {
             files: self.files.clone(),
             dialect: self.dialect,
             long: self.long,
+            has_score_lists: self.has_score_lists,
             relation: self.relation.clone(),
             warnings: self.warnings.clone(),
             other_sheets: self.other_sheets.clone(),

@@ -15,7 +15,6 @@ fn scores_get_a_column_for_each_label_however_they_are_listed() {
     let forms = [
         r#"[{"label":"b","score":0.2},{"label":"a","score":0.9}]|[{"label":"a","score":0.1},{"label":"b","score":0.8}]"#,
         r#"[[{"label":"a","score":0.9},{"label":"b","score":0.2}]]|[[{"label":"b","score":0.8},{"label":"a","score":0.1}]]"#,
-        r#"{"labels":["a","b"],"scores":[0.9,0.2]}|{"labels":["b","a"],"scores":[0.8,0.1]}"#,
         r#"{"scores":{"a":0.9,"b":0.2}}|{"scores":{"b":0.8,"a":0.1}}"#,
         r#"{"p":[["a",0.9],["b",0.2]]}|{"p":[["b",0.8],["a",0.1]]}"#,
         r#"{"a":0.9,"b":0.2}||{"b":0.8,"a":0.1}|"#,

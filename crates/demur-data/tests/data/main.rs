@@ -17,6 +17,7 @@ mod parquet;
 mod real;
 mod round_trip;
 mod saved_again;
+mod score_lists;
 mod streaming;
 mod summary;
 mod support;

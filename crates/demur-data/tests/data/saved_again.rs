@@ -33,8 +33,6 @@ fn encodings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("byte-order mark", marked.clone().into()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("unmarked UTF-16", utf16(text, u16::to_le_bytes)),
-        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(text).0.into()),
         ("gzip", gzip(marked.as_bytes())),
         ("gzip in two members", [gzip(halves.0), gzip(halves.1)].concat()),
         ("bzip2", bzip2.finish().unwrap()),
@@ -194,6 +192,27 @@ fn a_number_is_never_read_otherwise_because_the_file_is_long() {
 }
 
 #[test]
+fn an_encoding_is_never_guessed() {
+    let legacy = |text: &str| encoding_rs::WINDOWS_1252.encode(text).0.into_owned();
+    let early = "a,1\n".repeat(100_000);
+    for (name, text, line) in [
+        ("a.csv", format!("x,y\n{early}é,1\n"), 100_002),
+        ("a.arff", format!("@attribute x string\n@attribute y real\n@data\n{early}é,1\n"), 100_004),
+        ("a.jsonl", "{\"x\":\"a\",\"y\":1}\n{\"x\":\"é\",\"y\":1}\n".into(), 2),
+        ("a.json", "[{\"x\":\"a\",\"y\":1},\n{\"x\":\"é\",\"y\":1}]".into(), 2),
+    ] {
+        let fault = format!("line {line}: this is not UTF-8");
+        assert_refused(load(name, legacy(&text), "labels=y id=x"), &[&fault, "encoding = \"windows-1252\""]);
+        assert!(read(name, legacy(&text), "labels=y id=x encoding=windows-1252").ends_with("/ é|1"));
+    }
+    let unmarked: Vec<u8> = "x,y\n5,1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_refused(load("a.csv", &unmarked, "labels=y"), &["NUL bytes", "utf-16le"]);
+    assert_eq!(read("a.csv", &unmarked, "labels=y encoding=utf-16le"), "x|+y / 5|1");
+    // No option can name the encoding of a config.
+    assert_eq!(read_text(Folder::new().write("c.toml", legacy("# café\n"))).unwrap(), "# café\n");
+}
+
+#[test]
 fn a_named_encoding_is_used_and_checked() {
     let text = "город,y\nТверь,1\n";
     let legacy = encoding_rs::WINDOWS_1251.encode(text).0;
@@ -203,7 +222,11 @@ fn a_named_encoding_is_used_and_checked() {
         read("a.csv", encoding_rs::SHIFT_JIS.encode("表,y\n5,1\n").0, "labels=y encoding=cp932"),
         "表|+y / 5|1"
     );
-    assert_refused(load("a.csv", &legacy, "labels=y encoding=utf_8"), &["not all of it is text in UTF-8"]);
+    assert_refused(load("a.csv", &legacy, "labels=y encoding=utf_8"), &["line 1: this is not UTF-8"]);
+    assert_refused(
+        load("a.csv", b"x,y\n\xff\xff,1\n", "labels=y encoding=cp932"),
+        &["not all of it is text in Shift_JIS"],
+    );
     assert_refused("klingon".parse::<demur_data::Encoding>(), &["no encoding"]);
 
     // demur's own predictions are UTF-8, whatever their truth is in.

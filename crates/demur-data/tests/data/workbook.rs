@@ -70,3 +70,45 @@ fn a_fault_may_be_that_the_data_is_on_another_sheet() {
     assert_refused(saved("typed.xlsx", "labels=elsewhere"), &["no column \"elsewhere\"", remark]);
     assert_refused(saved("typed.xlsx", "labels=share"), &["no value for a label", remark]);
 }
+
+/// A zip archive of one part.
+fn archive(name: &str, content: &str) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (name, content) in [
+        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+        ("META-INF/manifest.xml", "<m/>"),
+        (name, content),
+    ] {
+        archive.start_file(name, stored).unwrap();
+        std::io::Write::write_all(&mut archive, content.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_huge_cell_is_refused_before_it_is_unpacked() {
+    let strings = format!("<sst><si><t>{}</t></si></sst>", "a".repeat(3 << 20));
+    assert_refused(
+        load("a.xlsx", archive("xl/sharedStrings.xml", &strings), "labels=y"),
+        &["over 1 MiB, the limit"],
+    );
+}
+
+#[test]
+fn merged_cells_of_an_opendocument_sheet_fill_their_rows() {
+    let cell = |text: &str, more: &str| {
+        format!(
+            "<table:table-cell office:value-type=\"string\"{more}><text:p>{text}</text:p></table:table-cell>"
+        )
+    };
+    let rows = [
+        cell("y", "") + &cell("id", ""),
+        cell("1", "") + &cell("a", " table:number-rows-spanned=\"2\""),
+        cell("0", "") + "<table:covered-table-cell/>",
+        cell("1", ""),
+    ];
+    let rows = rows.map(|row| format!("<table:table-row>{row}</table:table-row>")).concat();
+    let content = format!("<c><table:table table:name=\"S\">{rows}</table:table></c>");
+    assert_eq!(read("a.ods", archive("content.xml", &content), "labels=y id=id"), "#id|+y / a|1 / a|0 / |1");
+}

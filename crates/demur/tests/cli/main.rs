@@ -6,6 +6,7 @@ mod fixture;
 mod formats;
 mod general;
 mod images;
+mod inputs;
 mod models;
 mod outputs;
 mod released;

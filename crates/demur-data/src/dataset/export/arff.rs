@@ -5,11 +5,10 @@ use crate::arff::{Attribute, AttributeKind, Header, Row, Value};
 use crate::files::{FinishedFile, commit_together, is_same_file};
 use demur_core::{ColumnKind, Message};
 
-use super::PIECE;
 use crate::dataset::set::SYNTHETIC_MARK;
 use crate::error::quote;
 use crate::table::format::stems;
-use crate::table::write::output::Output;
+use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::{Dataset, Error, Format, Place};
 
 impl Dataset {
@@ -99,7 +98,7 @@ impl Dataset {
                     (at, label.map_or(Value::Missing, |yes| Value::Category(yes.into())))
                 }));
             header.write_row(&line, &mut text);
-            if text.len() >= PIECE {
+            if text.len() >= CHUNK_SIZE {
                 write(&text)?;
                 text.clear();
             }

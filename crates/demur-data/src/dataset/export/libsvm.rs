@@ -3,21 +3,20 @@ use std::path::Path;
 
 use demur_core::{Argument, Message, message};
 
-use super::{PIECE, SaveOptions};
 use crate::error::some_of;
-use crate::table::write::output::Output;
+use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::table::{ALWAYS_COLUMNS, spelling};
 use crate::{Dataset, Error};
 
 impl Dataset {
-    pub(super) fn save_libsvm(&self, path: &Path, options: &SaveOptions) -> Result<Vec<Message>, Error> {
+    pub(super) fn save_libsvm(&self, path: &Path, no_header: bool) -> Result<Vec<Message>, Error> {
         let (width, count) = (self.features.columns().len(), self.labels.count());
         // Only a header line can tell of a first or last label that no row has, or of rows without features.
         let hides_shape =
             width == 0 || count == 0 || [0, count - 1].iter().any(|&label| self.labels.positives(label) == 0);
         let own_features = own_numbers(self.features.columns().iter().map(|column| &column.name), 'x');
         let own_labels = own_numbers(self.labels.names().iter(), 'y');
-        let header = hides_shape && !options.no_header && own_features.is_none() && own_labels.is_none();
+        let header = hides_shape && !no_header && own_features.is_none() && own_labels.is_none();
         let feature_number =
             |column: usize| own_features.as_ref().map_or(column + usize::from(!header), |own| own[column]);
         let mut text = if header { format!("{} {width} {count}\n", self.rows()) } else { String::new() };
@@ -41,7 +40,7 @@ impl Dataset {
                 _ = write!(text, " {}:0", feature_number(width - 1));
             }
             text.push('\n');
-            if text.len() >= PIECE {
+            if text.len() >= CHUNK_SIZE {
                 output.write(std::mem::take(&mut text).as_bytes())?;
             }
         }

@@ -1,20 +1,16 @@
 //! A data set written out again, in any format.
 
 mod arff;
+mod columns;
 mod libsvm;
 mod table;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Column, ColumnKind, Message, Warning, WarningKind};
+use demur_core::{Message, Warning, WarningKind};
 
 use super::Dataset;
 use crate::{Dialect, Error, Format};
-
-/// Text is handed to the file in pieces of about this size, and table rows in this many cells.
-const PIECE: usize = 1 << 16;
-/// The name that pandas gives to an index that has none, for formats in which every column needs a name.
-const INDEX_NAME: &str = "__index_level_0__";
 
 /// How a data set is [saved](Dataset::save).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,7 +40,7 @@ impl Dataset {
         let path = path.as_ref();
         let mut notes = match format_to_save(path)? {
             Format::Arff => self.save_arff(path)?,
-            Format::Libsvm => self.save_libsvm(path, options)?,
+            Format::Libsvm => self.save_libsvm(path, options.no_header)?,
             format => self.save_table(path, format, options.dialect)?,
         };
         if let Some(rows) = self.test_start {
@@ -56,18 +52,6 @@ impl Dataset {
             notes.push("the fold numbers are dropped".into());
         }
         Ok(notes.into_iter().map(|note| Warning::new(WarningKind::Writing, note)).collect())
-    }
-
-    fn id_names(&self, format: Format) -> impl Iterator<Item = &str> {
-        let unnamed =
-            if matches!(format, Format::Csv | Format::Tsv | Format::Workbook) { "" } else { INDEX_NAME };
-        let names = self.ids.names.iter().enumerate();
-        names.map(move |(position, name)| if position == 0 && name.is_empty() { unnamed } else { name })
-    }
-
-    fn nominal_names(&self, test: impl Fn(&[String]) -> bool) -> Vec<&str> {
-        let chosen = |column: &&Column| matches!(&column.kind, ColumnKind::Nominal(names) if test(names));
-        self.features.columns().iter().filter(chosen).map(|column| column.name.as_str()).collect()
     }
 }
 

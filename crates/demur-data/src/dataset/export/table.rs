@@ -2,9 +2,10 @@ use std::path::Path;
 
 use demur_core::{Argument, Column, ColumnKind, Message, message};
 
-use super::{INDEX_NAME, PIECE};
+use super::columns::INDEX_NAME;
 use crate::error::some_of;
 use crate::table::spelling::{self, Mark};
+use crate::table::write::output::CHUNK_SIZE;
 use crate::{ColumnType, Dataset, Decimal, Dialect, Error, Format, TableWriter};
 
 impl Dataset {
@@ -23,7 +24,7 @@ impl Dataset {
         let labels = self.labels.names().iter().map(|name| (name.as_str(), ColumnType::Integer));
         let mut writer = TableWriter::create_in(path, ids.chain(features).chain(labels), dialect)?;
         let (mut rows, mut values) = (writer.rows(), vec![0.0; columns.len()]);
-        let rows_at_once = PIECE.div_ceil(columns.len() + self.labels.count() + 1);
+        let rows_at_once = CHUNK_SIZE.div_ceil(columns.len() + self.labels.count() + 1);
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
             for id in self.ids.row(row) {
                 rows.text(id);

@@ -39,18 +39,16 @@ pub(crate) struct Mixed {
     texts: Texts,
     numbers: Vec<f64>,
     /// What a row means by leaving a column out.
-    omitted: Stored,
+    pub(crate) omitted: Stored,
     /// Each row's line, or nothing if the rows are just counted.
     pub(crate) lines: Vec<u64>,
+    /// Whether `lines` count the rows of a file that has no line for each.
+    pub(crate) counts_rows: bool,
 }
 
 impl Mixed {
     pub(crate) fn omitting(omitted: Stored) -> Self {
         Self { omitted, ..Self::default() }
-    }
-
-    pub(crate) fn set_omitted(&mut self, omitted: Stored) {
-        self.omitted = omitted;
     }
 
     pub(crate) fn rows(&self) -> usize {

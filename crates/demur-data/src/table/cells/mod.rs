@@ -25,35 +25,36 @@ pub(crate) enum Cells {
     /// These rows of a group.
     Typed(Arc<RowGroup>, Range<usize>),
     Mixed(Arc<Mixed>, Range<usize>),
-    /// Other cells, with one column of vectors spread over a column for each item.
-    Spread(Arc<Cells>, Spreading),
+    Expanded(Expanded),
 }
 
+/// Rows of other cells, in which one column of lists has become a column for each item or label.
+pub(crate) struct Expanded {
+    pub(crate) cells: Arc<Cells>,
+    pub(crate) rows: Range<usize>,
+    pub(crate) origins: Arc<[Origin]>,
+    /// For each of the rows, the scores that it lists.
+    pub(crate) scores: Mixed,
+}
+
+/// Where a column of [`Expanded`] cells comes from.
 #[derive(Clone, Copy)]
-pub(crate) struct Spreading {
-    /// The column of vectors, which is also where their first items go.
-    pub(crate) column: usize,
-    pub(crate) length: usize,
+pub(crate) enum Origin {
+    Column(usize),
+    Item { column: usize, item: usize },
+    Score { label: usize },
 }
 
-impl Spreading {
-    /// The columns that a column becomes.
-    pub(crate) fn after(self, column: usize) -> Range<usize> {
-        let start = |column: usize| if column <= self.column { column } else { column + self.length - 1 };
-        start(column)..start(column + 1)
-    }
-
-    /// The column that a column comes from.
-    pub(crate) fn before(self, column: usize) -> usize {
-        if column <= self.column { column } else { (column + 1).saturating_sub(self.length).max(self.column) }
-    }
-
+impl Expanded {
     #[inline(never)]
-    fn get<'a>(self, cells: &'a Cells, contents: &'a [Content], row: usize, column: usize) -> Cell<'a> {
-        let source = self.before(column);
-        match cells.get(contents, row, source) {
-            Cell::Vector(items) if source == self.column => Cell::Number(items[column - source]),
-            cell => cell,
+    fn get<'a>(&'a self, contents: &'a [Content], row: usize, column: usize) -> Cell<'a> {
+        match self.origins[column] {
+            Origin::Column(column) => self.cells.get(contents, self.rows.start + row, column),
+            Origin::Item { column, item } => match self.cells.get(contents, self.rows.start + row, column) {
+                Cell::Vector(items) => Cell::Number(items[item]),
+                _ => Cell::Missing,
+            },
+            Origin::Score { label } => self.scores.get(row, label),
         }
     }
 }
@@ -64,7 +65,7 @@ impl Cells {
             Self::Written(written) => written.lines.len(),
             Self::Entries(entries) => entries.lines.len(),
             Self::Typed(_, rows) | Self::Mixed(_, rows) => rows.len(),
-            Self::Spread(cells, _) => cells.rows(),
+            Self::Expanded(expanded) => expanded.rows.len(),
         }
     }
 
@@ -75,7 +76,7 @@ impl Cells {
             Self::Entries(entries) => entries.get(contents, row, column),
             Self::Typed(group, rows) => group.columns[column].get(rows.start + row),
             Self::Mixed(mixed, rows) => mixed.get(rows.start + row, column),
-            Self::Spread(cells, spreading) => spreading.get(cells, contents, row, column),
+            Self::Expanded(expanded) => expanded.get(contents, row, column),
         }
     }
 
@@ -88,10 +89,11 @@ impl Cells {
                 Place::row(&group.path, group.rows_before + (rows.start + row) as u64 + 1)
             }
             Self::Mixed(mixed, rows) => match mixed.lines.get(rows.start + row) {
+                Some(&row) if mixed.counts_rows => Place::row(path, row),
                 Some(&line) => Place::line(path, line),
                 None => Place::row(path, (rows.start + row) as u64 + 1),
             },
-            Self::Spread(cells, _) => cells.place(path, row),
+            Self::Expanded(expanded) => expanded.cells.place(path, expanded.rows.start + row),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
-use crate::text::{Block, Blocks, decode, last_line_end, lines};
+use crate::text::{Block, Blocks, last_line_end, lines};
 use crate::{Error, Place};
 
 /// Whether a file that starts with `text` is ARFF.
@@ -55,7 +55,8 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     schema.labels = declared_labels(&header, &schema);
     schema.relation.clone_from(&header.relation);
     if let Some(block) = blocks.next(last_line_end)? {
-        schema.sparse = lines(&decode(block.bytes.clone())).any(|line| line.trim_start().starts_with('{'));
+        schema.sparse =
+            lines(&String::from_utf8_lossy(&block.bytes)).any(|line| line.trim_start().starts_with('{'));
         blocks.put_back(block);
     }
     let source = ArffSource { blocks, header: header.into(), max_lines: max_lines(schema.names.len()) };
@@ -65,8 +66,8 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
 fn read_header(blocks: &mut Blocks) -> Result<Header, Error> {
     let mut parser = HeaderParser::default();
     while let Some(block) = blocks.next(last_line_end)? {
-        let text = decode(block.bytes);
-        let mut numbered = lines(&text).zip(block.first_line..);
+        let (first_line, text) = (block.first_line, block.into_text(&blocks.path)?);
+        let mut numbered = lines(&text).zip(first_line..);
         while let Some((line, number)) = numbered.next() {
             let parsed = parser.push_line(line).map_err(|e| e.at(Place::line(&blocks.path, number)))?;
             if let Some(header) = parsed {
@@ -113,9 +114,9 @@ fn meka_labels(count: i64, attributes: usize) -> Result<Vec<usize>, Message> {
 }
 
 fn parse(header: &Header, block: Block, path: &Path) -> Result<Entries, Error> {
-    let text = decode(block.bytes);
+    let (first_line, text) = (block.first_line, block.into_text(path)?);
     let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
-    for (line, number) in lines(&text).zip(block.first_line..) {
+    for (line, number) in lines(&text).zip(first_line..) {
         if !header.parse_row(line, &mut row).map_err(|error| error.at(Place::line(path, number)))? {
             continue;
         }

@@ -16,7 +16,7 @@ use crate::table::schema::{Content, Schema, Tally};
 use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::table::spelling::{self, Mark};
 use crate::table::{Decimal, Delimiter, Dialect, Format, TableOptions};
-use crate::text::{Block, Blocks, decode, last_line_end};
+use crate::text::{Block, Blocks, last_line_end};
 use crate::{Error, Place};
 
 struct DelimitedSource {
@@ -52,7 +52,7 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
     let mut syntax =
         Syntax { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: Arc::default() };
     let first = syntax.next_block(&mut blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
-    let sample = syntax.parse(Block { bytes: first.bytes.clone(), ..first }, &blocks.path)?;
+    let sample = syntax.parse(first.clone(), &blocks.path)?;
     blocks.put_back(first);
 
     let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|text| !text.is_empty());
@@ -84,15 +84,18 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
         bytes.extend(block.bytes);
         if !blocks.paused {
             full_blocks += 1;
-        } else if has_header_and_row(&decode(bytes.clone()), options) {
+        } else if has_header_and_row(&String::from_utf8_lossy(&bytes), options) {
             break;
         }
     }
     if bytes.iter().take(1024).any(|&byte| byte == 0) {
-        let message = "it has NUL bytes, so it is not text; save it as CSV, Parquet, JSON Lines, xlsx or npy";
-        return Err(Place::file(&blocks.path).error(message));
+        return Err(Place::file(&blocks.path).error(message![
+            "it has NUL bytes, so it is not text in UTF-8; save it as CSV, Parquet, JSON Lines, xlsx or npy, or name \
+             its encoding, as in ",
+            Argument::Encoding.set("utf-16le")
+        ]));
     }
-    let text = decode(bytes);
+    let text = Block { bytes, first_line: 1 }.into_text(&blocks.path)?;
     let widest = crate::text::lines(&text).map(|line| line.bytes().filter(|b| b",;\t|".contains(b)).count());
     if widest.max().is_some_and(|delimiters| delimiters >= MAX_COLUMNS) {
         return Err(Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit")));
@@ -156,7 +159,8 @@ impl Syntax {
     fn parse(&self, block: Block, path: &Path) -> Result<Written, Error> {
         let width = self.kept.iter().filter(|&&kept| kept).count();
         let spans = Vec::with_capacity(block.bytes.len() / 6);
-        let records = Records::new(decode(block.bytes), self.delimiter, block.first_line);
+        let first_line = block.first_line;
+        let records = Records::new(block.into_text(path)?, self.delimiter, first_line);
         let mut cells = Written { records, spans, width, marks: Arc::clone(&self.marks), lines: Vec::new() };
         loop {
             let (line, start) = (cells.records.line, cells.spans.len());

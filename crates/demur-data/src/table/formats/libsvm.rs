@@ -1,6 +1,5 @@
 //! LIBSVM multi-label text as a table: index 7 is the column `x7`, and label 3 is the column `y3`.
 
-use std::io::Seek;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +11,7 @@ use crate::table::Format;
 use crate::table::cells::{Cells, Entries};
 use crate::table::schema::{Content, Schema};
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
-use crate::text::{Block, Blocks, decode, last_line_end, lines};
+use crate::text::{Block, Blocks, lines};
 use crate::{Error, Place};
 
 /// Up to here, every number is a column. Beyond it, that holds only if one number in a hundred occurs, so that
@@ -168,10 +167,8 @@ pub(super) fn recognise(text: &str) -> bool {
 /// Reads the file once to find its shape, which nothing else tells for sure.
 pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let path = input.path.clone();
-    let failed = |error| Error::reading(&path, error);
-    let mut file = input.into_file()?;
-    let numbering = survey(Blocks::new(path.clone(), Box::new(file.try_clone().map_err(failed)?)))?;
-    file.rewind().map_err(failed)?;
+    let file = input.into_file()?;
+    let numbering = survey(Blocks::of_file(&path, &file)?)?;
 
     let Numbering { features, labels, .. } = &numbering;
     let mut columns = Vec::with_capacity(features.len() + labels.len());
@@ -193,7 +190,7 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
         }
     }
     let source = LibsvmSource {
-        blocks: Blocks::new(path, Box::new(file)),
+        blocks: Blocks::of_file(&path, &file)?,
         numbering: numbering.into(),
         max_lines: max_lines(schema.names.len()),
     };
@@ -204,27 +201,27 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
     let (mut row, mut declared) = (Row::default(), None);
     let (mut rows, mut blanks) = (0, 0);
     let (mut features, mut labels) = (Seen::default(), Seen::default());
-    while let Some(block) = blocks.next(last_line_end)? {
-        for (line, number) in lines(&decode(block.bytes)).zip(block.first_line..) {
-            let place = || Place::line(&blocks.path, number);
-            if let Some(counts) = (rows == 0 && declared.is_none()).then(|| header(line)).flatten() {
-                if counts[1].saturating_add(counts[2]) > MAX_COLUMNS {
-                    return Err(place().error(format!("it declares over {MAX_COLUMNS} columns, the limit")));
-                }
-                (declared, blanks) = (Some((number, counts)), 0);
-            } else if row.parse(line).map_err(|message| place().error(message))? {
-                rows += 1;
-                for &number in &row.labels {
-                    labels.add(number);
-                }
-                for &(number, _) in &row.features {
-                    features.add(number);
-                }
-            } else {
-                blanks += usize::from(line.trim().is_empty());
+    let path = blocks.path.clone();
+    blocks.for_each_line(|line, number| {
+        let place = || Place::line(&path, number);
+        if let Some(counts) = (rows == 0 && declared.is_none()).then(|| header(line)).flatten() {
+            if counts[1].saturating_add(counts[2]) > MAX_COLUMNS {
+                return Err(place().error(format!("it declares over {MAX_COLUMNS} columns, the limit")));
             }
+            (declared, blanks) = (Some((number, counts)), 0);
+        } else if row.parse(line).map_err(|message| place().error(message))? {
+            rows += 1;
+            for &number in &row.labels {
+                labels.add(number);
+            }
+            for &(number, _) in &row.features {
+                features.add(number);
+            }
+        } else {
+            blanks += usize::from(line.trim().is_empty());
         }
-    }
+        Ok(())
+    })?;
     let Some((line, [declared_rows, feature_count, label_count])) = declared else {
         if rows == 0 {
             return Err(Place::file(&blocks.path).error("it is empty; write a row like 0,3 1:0.5 7:1"));
@@ -263,9 +260,9 @@ fn survey(mut blocks: Blocks) -> Result<Numbering, Error> {
 
 impl Numbering {
     fn parse(&self, block: Block, path: &Path) -> Result<Entries, Error> {
-        let text = decode(block.bytes);
+        let (first_line, text) = (block.first_line, block.into_text(path)?);
         let (mut entries, mut row) = (Entries::for_bytes(text.len()), Row::default());
-        for (line, number) in lines(&text).zip(block.first_line..) {
+        for (line, number) in lines(&text).zip(first_line..) {
             if self.header_line.is_some_and(|header| number <= header) {
                 continue;
             }

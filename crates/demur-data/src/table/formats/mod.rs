@@ -14,11 +14,13 @@ pub(crate) use libsvm::ALWAYS_COLUMNS;
 pub(crate) use parquet::has_parts;
 pub(super) use parquet::open_folder;
 
+use std::io::Seek;
+
 use super::source::Opened;
 use super::{Format, TableOptions};
 use crate::Error;
 use crate::input::{Input, Signature};
-use crate::text::decode;
+use crate::text::Blocks;
 
 /// Tells the format, by the content where that can and else by the name, and reads the header.
 pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error> {
@@ -38,19 +40,25 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
 }
 
 fn open_text(mut input: Input, options: &TableOptions) -> Result<Opened, Error> {
-    if let Some(encoding) = options.encoding
-        && !(options.shared && is_clearly_utf8(&input.start()?))
-    {
-        input = input.decoded_as(encoding.0);
+    let mut encoding = options.encoding.map(|encoding| encoding.0);
+    // demur's own outputs are UTF-8, whatever the file that they are read beside is in.
+    if options.shared && encoding.is_some_and(|encoding| encoding.is_ascii_compatible()) {
+        let (path, mut file) = (input.path.clone(), input.into_file()?);
+        if Blocks::of_file(&path, &file)?.for_each_line(|_, _| Ok(())).is_ok() {
+            encoding = None;
+        }
+        file.rewind().map_err(Error::io("read", &path))?;
+        input = Input::text(path, Box::new(file));
     }
-    let start = decode(input.start()?);
+    let mut input = input.decoded(encoding)?;
+    let start = String::from_utf8_lossy(&input.start()?).into_owned();
     let named = Format::of(&input.path);
     if arff::recognise(&start) {
         return arff::open(input);
     } else if json::recognise(&start, named) {
-        return json::open(input);
+        return json::open(input, &start, options);
     } else if json::recognise_fasttext(&start) && named.is_none() {
-        return json::open_fasttext(input);
+        return json::open_fasttext(input, &start, options);
     }
     match named {
         Some(Format::Parquet) => parquet::open(input),
@@ -60,9 +68,4 @@ fn open_text(mut input: Input, options: &TableOptions) -> Result<Opened, Error> 
         _ if libsvm::recognise(&start) => libsvm::open(input),
         _ => delimited::open(input, options),
     }
-}
-
-/// Whether the start of a file has letters beyond ASCII, and all of them in UTF-8. Its last may be cut off.
-fn is_clearly_utf8(start: &[u8]) -> bool {
-    !start.is_ascii() && str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none())
 }

@@ -1,14 +1,14 @@
 //! A NumPy array of rows × columns, whose columns are named `0`, `1`, `2` and so on.
 
 use std::fs::File;
-use std::io::{self, BufReader, Seek};
+use std::io::{self, BufRead, BufReader, Seek};
 use std::path::PathBuf;
 
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
 
 use crate::input::Input;
-use crate::limits::MAX_COLUMNS;
+use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
 use crate::table::Format;
 use crate::table::cells::{Cells, Column, RowGroup, Values};
 use crate::table::schema::{Content, Schema};
@@ -32,10 +32,19 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let path = input.path.clone();
     let refuse = |message: &dyn std::fmt::Display| Place::file(&path).error(message);
     let mut file = BufReader::new(input.into_file()?);
-    let Some(Ok(header)) = panics::catch(|| NpyHeader::from_reader(&mut file)) else {
+    // From version 2 on the header's length has four bytes, and npyz allocates whatever they say.
+    let is_too_long = match *file.fill_buf().map_err(Error::io("read", &path))? {
+        [_, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] => {
+            u32::from_le_bytes([a, b, c, d]) as usize > MAX_CELL_BYTES
+        }
+        _ => false,
+    };
+    let header = if is_too_long { None } else { panics::catch(|| NpyHeader::from_reader(&mut file)) };
+    let Some(Ok(header)) = header else {
         return Err(refuse(&"its NumPy header is damaged; save the array again"));
     };
     let (rows, columns) = match *header.shape() {
+        [0, ..] => return Err(refuse(&"the array has no rows")),
         [rows] => (rows, 1),
         [rows, columns] if (1..=MAX_COLUMNS as u64).contains(&columns) => (rows, columns),
         ref shape => {

@@ -10,8 +10,8 @@ use flate2::write::GzEncoder;
 use crate::Error;
 use crate::table::format::extension;
 
-/// What a compressor writes depends on the pieces that it gets, so they all have this size.
-const PIECE: usize = 64 << 10;
+/// What a compressor writes depends on the pieces that it gets, so they all have this size. Writers gather about as much.
+pub(crate) const CHUNK_SIZE: usize = 64 << 10;
 
 /// An atomic file, compressed if its name says so, or standard output for `-`.
 pub(crate) struct Output {
@@ -52,10 +52,10 @@ impl Output {
         }
         let mut pending = std::mem::take(&mut self.pending);
         pending.extend_from_slice(bytes);
-        for piece in pending.chunks_exact(PIECE) {
+        for piece in pending.chunks_exact(CHUNK_SIZE) {
             self.pass_on(piece)?;
         }
-        pending.drain(..pending.len() / PIECE * PIECE);
+        pending.drain(..pending.len() / CHUNK_SIZE * CHUNK_SIZE);
         self.pending = pending;
         Ok(())
     }

@@ -28,12 +28,6 @@ const FOREIGN: [&str; 16] = [
     "zip", "zst",
 ];
 
-impl std::fmt::Debug for TableWriter {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("TableWriter").field("path", &self.output.path).finish_non_exhaustive()
-    }
-}
-
 impl TableWriter {
     /// Starts a table with these columns. It is Parquet, TSV, JSON Lines or a workbook if the extension says so,
     /// and else CSV; a further `.gz` or `.bz2` compresses it, and `-` is standard output.

@@ -1,9 +1,11 @@
 //! JSON Lines, one JSON list of rows, and fastText's lines, which say what such rows do.
 
+mod document;
 mod fasttext;
 mod shape;
 
-use std::io::{Read, Seek, Write};
+use std::fs::File;
+use std::io::{Cursor, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,11 +14,10 @@ use serde_json::Value;
 
 use self::shape::Shape;
 use crate::input::Input;
-use crate::limits::MAX_LINE_BYTES;
-use crate::table::Format;
 use crate::table::cells::{Cells, Mixed};
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
-use crate::text::{Block, Blocks, decode, last_line_end, lines};
+use crate::table::{Format, TableOptions};
+use crate::text::{Block, Blocks, last_line_end, lines};
 use crate::{Error, Place, json};
 
 /// Reads a line as a row, as no row, or gives what is wrong with it.
@@ -37,145 +38,142 @@ pub(super) fn recognise(text: &str, named: Option<Format>) -> bool {
     }
 }
 
-pub(super) fn open(mut input: Input) -> Result<Opened, Error> {
-    if input.pace.is_some() && starts_with_a_row(&decode(input.start()?)) {
-        return open_live(input);
+/// `start` is what the text starts with.
+pub(super) fn open(input: Input, start: &str, options: &TableOptions) -> Result<Opened, Error> {
+    let syntax = Syntax::new(Format::JsonLines, parse_line, options);
+    if input.pace.is_some() && lines(start.trim_start()).next().is_some_and(document::is_row) {
+        return syntax.open_live(input);
     }
-    let path = input.path.clone();
-    let mut file = input.into_file()?;
-    let failed = |error| Error::reading(&path, error);
-    let in_lines = is_in_lines(Blocks::new(path.clone(), Box::new(file.try_clone().map_err(failed)?)))?;
-    file.rewind().map_err(failed)?;
-    if in_lines { open_lines(file, &path, Format::JsonLines, parse_line) } else { open_document(file, &path) }
+    let (path, file) = (input.path.clone(), input.into_file()?);
+    if is_in_lines(&path, &file)? {
+        return syntax.open(|| Blocks::of_file(&path, &file));
+    }
+    let text: Arc<[u8]> = document::as_lines(&file, &path)?.into();
+    Syntax { counts_rows: true, ..syntax }
+        .open(|| Ok(Blocks::new(path.clone(), Box::new(Cursor::new(text.clone())))))
 }
 
-pub(super) fn open_fasttext(mut input: Input) -> Result<Opened, Error> {
-    let (path, has_scores) = (input.path.clone(), fasttext::has_scores(&decode(input.start()?)));
+pub(super) fn open_fasttext(input: Input, start: &str, options: &TableOptions) -> Result<Opened, Error> {
+    let has_scores = fasttext::has_scores(start);
     let parse = if has_scores { fasttext::parse_scores } else { fasttext::parse_labels };
-    let mut opened = open_lines(input.into_file()?, &path, Format::FastText, parse)?;
+    let (path, file) = (input.path.clone(), input.into_file()?);
+    let mut opened = Syntax::new(Format::FastText, parse, options).open(|| Blocks::of_file(&path, &file))?;
     if !has_scores {
         opened.schema.labels = Some(Ok(vec![0]));
     }
     Ok(opened)
 }
 
-fn parse_line(line: &str) -> Result<Option<Value>, String> {
+fn is_blank(line: &str) -> bool {
     // Ctrl-Z is the end-of-file mark of DOS.
-    if line.trim_end_matches('\x1a').trim().is_empty() {
-        return Ok(None);
-    }
-    json::parse(line).map(Some).map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.split(" at line ").next().unwrap_or_default();
-        format!(
-            "this is not JSON ({cause}, at character {}); each line needs one whole object or list",
-            error.column()
-        )
-    })
+    line.trim_end_matches('\x1a').trim().is_empty()
 }
 
-fn starts_with_a_row(text: &str) -> bool {
-    let first = parse_line(lines(text.trim_start()).next().unwrap_or_default()).ok().flatten();
-    first.is_some_and(|value| !shape::is_list_of_rows(&value) && !shape::is_table_by_columns(&value))
+fn parse_line(line: &str) -> Result<Option<Value>, String> {
+    if is_blank(line) { Ok(None) } else { document::parse(line).map(Some) }
 }
 
-/// Whether the first line is a whole value, and another follows.
-fn is_in_lines(mut blocks: Blocks) -> Result<bool, Error> {
-    let mut whole = 0;
-    while let Some(block) = blocks.next(last_line_end)? {
-        for line in lines(&decode(block.bytes)) {
-            match parse_line(line) {
-                Ok(None) => {}
-                _ if whole == 1 => return Ok(true),
-                Ok(Some(_)) => whole += 1,
-                Err(_) => return Ok(false),
+/// Whether the first line is a whole value, and another follows. A line that is too long is neither.
+fn is_in_lines(path: &Path, file: &File) -> Result<bool, Error> {
+    let (mut blocks, mut first) = (Blocks::of_file(path, file)?, None::<String>);
+    while let Ok(Some(block)) = blocks.next(last_line_end) {
+        for line in lines(&block.into_text(path)?).filter(|line| !is_blank(line)) {
+            match first {
+                Some(first) => return Ok(document::parse(&first).is_ok()),
+                None => first = Some(line.to_owned()),
             }
         }
     }
     Ok(false)
 }
 
-/// Reads the file once to find its columns, since any line may bring a new one.
-fn open_lines(
-    mut file: std::fs::File,
-    path: &Path,
+/// How the lines of one file become rows.
+#[derive(Clone, Copy)]
+struct Syntax {
     format: Format,
     parse: ParseLine,
-) -> Result<Opened, Error> {
-    let failed = |error| Error::reading(path, error);
-    let mut blocks = Blocks::new(path.to_owned(), Box::new(file.try_clone().map_err(failed)?));
-    let (mut shape, mut rows) = (Shape::default(), 0);
-    while let Some(block) = blocks.next(last_line_end)? {
-        rows += survey(block, path, parse, &mut shape)?;
-    }
-    file.rewind().map_err(failed)?;
-    let mut opened = LineSource::start(Blocks::new(path.to_owned(), Box::new(file)), format, parse, shape)?;
-    opened.schema.rows = Some(rows);
-    Ok(opened)
+    /// Whether the lines were made of a document, so that messages speak of rows.
+    counts_rows: bool,
+    unlisted_score: f64,
 }
 
-/// Takes the columns from the rows that come before a pipe first pauses, and keeps those in a temporary file.
-fn open_live(input: Input) -> Result<Opened, Error> {
-    let path = input.path.clone();
-    let failed = |error| Error::reading(&path, error);
-    let (mut blocks, mut first_rows) = (Blocks::of(input), tempfile::tempfile().map_err(failed)?);
-    let mut shape = Shape::default();
-    while let Some(block) = blocks.next(last_line_end)? {
-        first_rows.write_all(&block.bytes).map_err(failed)?;
-        survey(block, &path, parse_line, &mut shape)?;
-        if blocks.paused {
-            break;
+impl Syntax {
+    fn new(format: Format, parse: ParseLine, options: &TableOptions) -> Self {
+        Self { format, parse, counts_rows: false, unlisted_score: options.unlisted_score.unwrap_or(0.0) }
+    }
+
+    /// Reads the lines once to find the columns, since any line may bring a new one.
+    fn open(self, from_start: impl Fn() -> Result<Blocks, Error>) -> Result<Opened, Error> {
+        let (mut blocks, mut shape, mut rows) = (from_start()?, Shape::default(), 0);
+        while let Some(block) = blocks.next(last_line_end)? {
+            rows += self.survey(block, &blocks.path, &mut shape)?;
         }
+        let mut opened = self.start(from_start()?, shape)?;
+        opened.schema.rows = Some(rows);
+        Ok(opened)
     }
-    first_rows.rewind().map_err(failed)?;
-    blocks.start_again(Box::new(first_rows));
-    LineSource::start(blocks, Format::JsonLines, parse_line, shape)
-}
 
-/// Adds a block's rows to `shape`, and gives their number.
-fn survey(block: Block, path: &Path, parse: ParseLine, shape: &mut Shape) -> Result<usize, Error> {
-    let mut rows = 0;
-    for_each_row(block, path, parse, |row, _| {
-        shape.add(&row);
-        rows += 1;
+    /// Takes the columns from the rows that come before a pipe first pauses, and keeps those in a temporary file.
+    fn open_live(self, input: Input) -> Result<Opened, Error> {
+        let path = input.path.clone();
+        let failed = |error| Error::reading(&path, error);
+        let (mut blocks, mut first_rows) = (Blocks::of(input), tempfile::tempfile().map_err(failed)?);
+        let mut shape = Shape::default();
+        while let Some(block) = blocks.next(last_line_end)? {
+            first_rows.write_all(&block.bytes).map_err(failed)?;
+            self.survey(block, &path, &mut shape)?;
+            if blocks.paused {
+                break;
+            }
+        }
+        first_rows.rewind().map_err(failed)?;
+        blocks.start_again(Box::new(first_rows));
+        self.start(blocks, shape)
+    }
+
+    /// Adds a block's rows to `shape`, and gives their number.
+    fn survey(self, block: Block, path: &Path, shape: &mut Shape) -> Result<usize, Error> {
+        let mut rows = 0;
+        self.for_each_row(block, path, |row, _| {
+            shape.add(&row);
+            rows += 1;
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    fn for_each_row(
+        self,
+        block: Block,
+        path: &Path,
+        mut visit: impl FnMut(Value, u64) -> Result<(), String>,
+    ) -> Result<(), Error> {
+        let place = if self.counts_rows { Place::row } else { Place::line };
+        let first_line = block.first_line;
+        for (line, number) in lines(&block.into_text(path)?).zip(first_line..) {
+            let refuse = |message| place(path, number).error(message);
+            if let Some(value) = (self.parse)(line).map_err(refuse)? {
+                visit(shape::row(value).map_err(refuse)?, number).map_err(refuse)?;
+            }
+        }
         Ok(())
-    })?;
-    Ok(rows)
-}
-
-fn for_each_row(
-    block: Block,
-    path: &Path,
-    parse: ParseLine,
-    mut visit: impl FnMut(Value, u64) -> Result<(), String>,
-) -> Result<(), Error> {
-    for (line, number) in lines(&decode(block.bytes)).zip(block.first_line..) {
-        let refuse = |message| Place::line(path, number).error(message);
-        if let Some(value) = parse(line).map_err(refuse)? {
-            visit(shape::row(value).map_err(refuse)?, number).map_err(refuse)?;
-        }
     }
-    Ok(())
+
+    fn start(self, blocks: Blocks, mut shape: Shape) -> Result<Opened, Error> {
+        let schema = shape.lay_out(&blocks.path, self.format, self.unlisted_score)?;
+        let max_lines = max_lines(schema.names.len());
+        Ok(Opened {
+            schema,
+            source: Box::new(LineSource { blocks, syntax: self, shape: shape.into(), max_lines }),
+        })
+    }
 }
 
 struct LineSource {
     blocks: Blocks,
-    parse: ParseLine,
+    syntax: Syntax,
     shape: Arc<Shape>,
     max_lines: usize,
-}
-
-/// Only a live pipe can bring what was not surveyed.
-fn came_late(what: String) -> String {
-    format!("{what} was in none of the first rows, which gave the columns; read the rows from a file")
-}
-
-impl LineSource {
-    fn start(blocks: Blocks, format: Format, parse: ParseLine, mut shape: Shape) -> Result<Opened, Error> {
-        let schema = shape.lay_out(&blocks.path, format)?;
-        let max_lines = max_lines(schema.names.len());
-        Ok(Opened { schema, source: Box::new(Self { blocks, parse, shape: shape.into(), max_lines }) })
-    }
 }
 
 impl BatchSource for LineSource {
@@ -183,13 +181,18 @@ impl BatchSource for LineSource {
         self.blocks.paused
     }
 
+    fn expect_row_cells(&mut self, cells: usize) {
+        self.max_lines = self.max_lines.min(max_lines(cells));
+    }
+
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
         let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
-        let (shape, parse, path) = (Arc::clone(&self.shape), self.parse, self.blocks.path.clone());
+        let (shape, syntax, path) = (Arc::clone(&self.shape), self.syntax, self.blocks.path.clone());
         Ok(Some(Box::new(move || {
             let mut mixed = Mixed::default();
-            for_each_row(block, &path, parse, |row, line| {
-                shape.fill(&row, &mut mixed).map_err(came_late)?;
+            mixed.counts_rows = syntax.counts_rows;
+            syntax.for_each_row(block, &path, |row, line| {
+                shape.fill(&row, syntax.unlisted_score, &mut mixed).map_err(json::came_late)?;
                 mixed.end_row();
                 mixed.lines.push(line);
                 Ok(())
@@ -198,46 +201,4 @@ impl BatchSource for LineSource {
             Ok(Cells::Mixed(mixed.into(), 0..rows))
         })))
     }
-}
-
-/// Reads one list of rows, one row, or rows that each take several lines.
-fn open_document(file: std::fs::File, path: &Path) -> Result<Opened, Error> {
-    let mut bytes = Vec::new();
-    file.take(MAX_LINE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| Error::reading(path, error))?;
-    if bytes.len() > MAX_LINE_BYTES {
-        return Err(Place::file(path).error(format_args!(
-            "JSON that is not in lines may have {} MiB, the limit; save it as JSON Lines",
-            MAX_LINE_BYTES >> 20
-        )));
-    }
-    let text = json::from_python(decode(bytes).trim_end_matches('\x1a'));
-    let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
-    let mut values = values
-        .map_err(|error| Place::file(path).error(format_args!("this is not JSON ({error}); correct it")))?;
-    if let [only] = &mut values[..] {
-        if shape::is_list_of_rows(only) {
-            values = std::mem::take(only.as_array_mut().expect("it is a list"));
-        } else if shape::is_table_by_columns(only) {
-            return Err(Place::file(path).error(
-                "this JSON is one object, and not a list of rows; save it with a row on each line, as pandas' \
-                 to_json(orient=\"records\", lines=True) does",
-            ));
-        }
-    }
-    let (mut shape, mut rows) = (Shape::default(), Vec::new());
-    for (value, number) in values.into_iter().zip(1..) {
-        let row = shape::row(value).map_err(|message| Place::row(path, number).error(message))?;
-        shape.add(&row);
-        rows.push(row);
-    }
-    let schema = shape.lay_out(path, Format::JsonLines)?;
-    schema.check_room::<[u64; 3]>(rows.len(), schema.names.len(), "columns")?;
-    let mut mixed = Mixed::default();
-    for row in rows {
-        shape.fill(&row, &mut mixed).expect("the shape is that of these rows");
-        mixed.end_row();
-    }
-    Ok(Opened::in_memory(schema, mixed))
 }

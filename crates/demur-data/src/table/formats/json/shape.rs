@@ -1,24 +1,26 @@
 //! What the rows of a JSON file have in common, and the columns that follow from it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 
-use crate::categories::Categories;
 use serde_json::{Value, json};
 
+use crate::categories::Categories;
 use crate::error::quote;
+use crate::json::{self, scores};
 use crate::limits::MAX_COLUMNS;
 use crate::names::{Nested, shortest, sorted};
 use crate::table::Format;
 use crate::table::cell::Cell;
 use crate::table::cells::Mixed;
+use crate::table::listed::ListedLabels;
 use crate::table::schema::{Content, Group, Schema, Tally};
-use crate::{Error, Place, Texts, json};
+use crate::{Error, Place, Texts};
 
 /// The key under which a row that is just a list is found.
 const LIST_KEY: &str = "labels";
 
-/// A row as an object, in which scores are a list of pairs however they came.
+/// A row as an object.
 pub(super) fn row(mut value: Value) -> Result<Value, String> {
     if let Some(items) = value.as_array_mut() {
         // A pipeline that is given one text at a time answers with a batch of one.
@@ -30,53 +32,16 @@ pub(super) fn row(mut value: Value) -> Result<Value, String> {
         }
         return Ok(json!({ LIST_KEY: value }));
     }
-    let Some(fields) = value.as_object_mut() else {
-        return Err("a row must be a JSON object or list".into());
-    };
-    // Zero-shot classifiers give two lists, in an order that differs from row to row.
-    if let (Some(Value::Array(labels)), Some(Value::Array(numbers))) =
-        (fields.get("labels"), fields.get("scores"))
-        && labels.len() == numbers.len()
-        && labels.iter().all(Value::is_string)
-        && numbers.iter().all(Value::is_number)
-    {
-        fields["scores"] = labels.iter().zip(numbers).map(|(label, score)| json!([label, score])).collect();
-        fields.shift_remove("labels");
-    }
-    Ok(value)
+    if value.is_object() { Ok(value) } else { Err("a row must be a JSON object or list".into()) }
 }
 
 fn has_score(items: &[Value]) -> bool {
     items.iter().any(|item| json::score_of(item).is_some())
 }
 
-/// The labels and scores in a list of `{"label": …, "score": …}` or of `[label, score]`, each label once.
-fn scores(items: &[Value]) -> Option<Vec<(String, f64)>> {
-    let pair = |item: &Value| match item {
-        Value::Array(pair) if pair.len() == 2 => Some((pair[0].as_str()?.to_owned(), pair[1].as_f64()?)),
-        _ => Some((json::label_of(item)?, json::score_of(item).map_or(f64::NAN, json::number))),
-    };
-    if items.iter().any(Value::is_object) && !has_score(items) {
-        return None;
-    }
-    let pairs: Vec<_> = items.iter().map(pair).collect::<Option<_>>()?;
-    let distinct: HashSet<_> = pairs.iter().map(|(label, _)| label).collect();
-    (distinct.len() == pairs.len()).then_some(pairs)
-}
-
-/// Whether a file's only value holds the rows, and is not itself one.
-pub(super) fn is_list_of_rows(value: &Value) -> bool {
-    let Some(items) = value.as_array() else { return false };
-    let only_pairs = items.iter().all(|item| item.as_object().is_none_or(|fields| fields.len() == 2));
-    items.iter().all(|item| item.is_array() || item.is_object()) && !(only_pairs && scores(items).is_some())
-}
-
-/// Whether a file's only value is a whole table, in one of pandas' other layouts or as a list for each column.
-pub(super) fn is_table_by_columns(value: &Value) -> bool {
-    let Ok(Value::Object(fields)) = row(value.clone()) else { return false };
-    let is_scores = |field: &Value| field.as_array().is_some_and(|items| scores(items).is_some());
-    value.is_object()
-        && fields.values().all(|field| (field.is_array() || field.is_object()) && !is_scores(field))
+/// Whether a list has nothing but one record with more lists or records in it, as a service wraps its answer.
+fn is_wrapped_record(items: &[Value]) -> bool {
+    matches!(items, [Value::Object(fields)] if fields.values().any(|field| field.is_array() || field.is_object()))
 }
 
 /// What has been found at one place in the rows.
@@ -95,24 +60,22 @@ enum Kind {
     /// Nothing but nulls and empty lists.
     EmptyList,
     Plain(Tally),
-    Names,
+    /// The names are kept for as long as they are those of every row, in case scores stand beside them.
+    Names(Option<ListedLabels>),
     Numbers,
-    Scores(Scores),
+    Scores {
+        labels: ListedLabels,
+        /// Each label's position among the sorted ones, once the columns are laid out.
+        ranks: Vec<usize>,
+    },
+    /// Lists of one record each, which stand for that record.
+    Wrapped(Box<Shape>),
     Object {
         keys: Categories,
         fields: Vec<Shape>,
     },
     /// Whatever makes no columns. It stays JSON text, which may still list labels.
     Other,
-}
-
-#[derive(Default)]
-struct Scores {
-    labels: Categories,
-    /// Each label's position among the sorted ones, once the columns are laid out.
-    ranks: Vec<usize>,
-    lists: usize,
-    pairs: usize,
 }
 
 /// The columns, while they are laid out.
@@ -122,8 +85,8 @@ struct Columns {
     contents: Vec<Content>,
     groups: Vec<Group>,
     /// The groups that are lists of scores.
-    scored: Vec<Group>,
-    unlisted_scores: usize,
+    scored: Vec<(Group, ListedLabels)>,
+    listed: HashMap<usize, ListedLabels>,
 }
 
 impl Shape {
@@ -152,8 +115,8 @@ impl Shape {
             }
             (_, Kind::Plain(tally)) => with_cell(value, |cell| tally.add(cell)),
             // Annotation tools give a single choice without its list.
-            (_, Kind::EmptyList | Kind::Names | Kind::Numbers) => self.kind = Kind::Names,
-            (_, Kind::Scores(_)) => self.kind = Kind::Other,
+            (_, Kind::EmptyList | Kind::Names(_) | Kind::Numbers) => self.kind = Kind::Names(None),
+            (_, Kind::Scores { .. } | Kind::Wrapped(_)) => self.kind = Kind::Other,
         }
     }
 
@@ -162,30 +125,41 @@ impl Shape {
         match &mut self.kind {
             Kind::Null if items.is_empty() => self.kind = Kind::EmptyList,
             Kind::EmptyList if items.is_empty() => {}
-            Kind::Null | Kind::EmptyList if !is_plain => {
-                self.kind = Kind::Scores(Scores::default());
+            Kind::Null if is_wrapped_record(items) && scores(items).is_none() => {
+                self.kind = Kind::Wrapped(Box::default());
                 self.add_list(items);
             }
-            Kind::Scores(found) => match scores(items) {
-                Some(pairs) => {
-                    found.lists += 1;
-                    found.pairs += pairs.len();
-                    for (label, _) in &pairs {
-                        found.labels.insert(label);
-                    }
-                }
-                None => self.kind = Kind::Other,
-            },
+            Kind::Wrapped(record) if is_wrapped_record(items) => record.add(&items[0]),
+            Kind::Null | Kind::EmptyList if !is_plain => {
+                self.kind = Kind::Scores { labels: ListedLabels::default(), ranks: Vec::new() };
+                self.add_list(items);
+            }
+            Kind::Scores { labels, .. } if let Some(pairs) = scores(items) => {
+                labels.add(pairs.iter().map(|(label, _)| label));
+            }
+            Kind::Scores { .. } | Kind::Wrapped(_) => self.kind = Kind::Other,
             _ if !is_plain => self.kind = Kind::Other,
-            Kind::Null | Kind::EmptyList | Kind::Numbers if !items.iter().any(Value::is_string) => {
+            Kind::Null | Kind::EmptyList | Kind::Numbers if !items.iter().any(is_name) => {
                 self.kind = Kind::Numbers
             }
-            _ => self.kind = Kind::Names,
+            Kind::Null => {
+                self.kind = Kind::Names(Some(ListedLabels::default()));
+                self.add_list(items);
+            }
+            Kind::Names(Some(labels)) if items.iter().all(Value::is_string) => {
+                labels.add(items.iter().filter_map(Value::as_str));
+            }
+            _ => self.kind = Kind::Names(None),
         }
     }
 
     /// Gives each place its columns, once all rows have been added.
-    pub(super) fn lay_out(&mut self, path: &Path, format: Format) -> Result<Schema, Error> {
+    pub(super) fn lay_out(
+        &mut self,
+        path: &Path,
+        format: Format,
+        unlisted_score: f64,
+    ) -> Result<Schema, Error> {
         let mut columns = Columns::default();
         self.add_columns(None, None, &mut columns);
         if !(1..=MAX_COLUMNS).contains(&columns.names.len()) {
@@ -201,15 +175,14 @@ impl Shape {
             shortest(columns.names).into_iter().zip(columns.contents),
         )?;
         schema.groups = columns.groups;
-        if let [only] = &columns.scored[..] {
+        schema.listed = columns.listed;
+        schema.has_score_lists = !columns.scored.is_empty();
+        if let [(only, _)] = &columns.scored[..] {
             schema.labels = Some(Ok(only.columns.clone().collect()));
         }
-        if columns.unlisted_scores > 0 {
-            schema.warnings.push(Place::file(path).warning(format_args!(
-                "not every row has a score for every label; those that are left out ({} in all) count as 0",
-                columns.unlisted_scores
-            )));
-        }
+        schema
+            .warnings
+            .extend(columns.scored.iter().filter_map(|(_, labels)| labels.warning(path, unlisted_score)));
         Ok(schema)
     }
 
@@ -229,23 +202,27 @@ impl Shape {
                 }
                 return;
             }
-            Kind::Scores(scores) => {
-                let labels = sorted(scores.labels.names());
-                columns.unlisted_scores += scores.lists * labels.names.len() - scores.pairs;
-                scores.ranks = labels.ranks;
-                for label in labels.names {
+            Kind::Wrapped(record) => return record.add_columns(path, short, columns),
+            Kind::Scores { labels, ranks } => {
+                let sorted = sorted(labels.names.names());
+                *ranks = sorted.ranks;
+                for label in sorted.names {
                     columns.names.push(Nested { full: below(&label), short: Some(label) });
                     columns.contents.push(Content::Numbers { only_labels: false });
                 }
                 let group = Group { name, columns: self.column..columns.names.len() };
                 columns.groups.push(group.clone());
-                columns.scored.push(group);
+                columns.scored.push((group, labels.clone()));
                 return;
             }
             Kind::Null => Tally::default().content(),
             Kind::Plain(tally) => tally.content(),
             Kind::Numbers => Content::Vectors,
-            Kind::EmptyList | Kind::Names | Kind::Other => Content::Lists,
+            Kind::Names(labels) => {
+                columns.listed.extend(labels.take().map(|labels| (self.column, labels)));
+                Content::Lists
+            }
+            Kind::EmptyList | Kind::Other => Content::Lists,
         };
         columns.names.push(Nested { full: name, short: short.map(str::to_owned) });
         columns.contents.push(content);
@@ -260,7 +237,7 @@ impl Shape {
     }
 
     /// Adds a value's cells to the current row, or gives what in it has no column.
-    pub(super) fn fill(&self, value: &Value, row: &mut Mixed) -> Result<(), String> {
+    pub(super) fn fill(&self, value: &Value, unlisted_score: f64, row: &mut Mixed) -> Result<(), String> {
         match (&self.kind, value) {
             (_, Value::Null) => {}
             (Kind::Object { keys, fields }, Value::Object(object)) => {
@@ -270,17 +247,24 @@ impl Shape {
                     } else {
                         keys.position(key)
                     };
-                    fields[position.ok_or_else(|| format!("the key {}", quote(key)))?].fill(field, row)?;
+                    fields[position.ok_or_else(|| format!("the key {}", quote(key)))?].fill(
+                        field,
+                        unlisted_score,
+                        row,
+                    )?;
                 }
             }
-            (Kind::Scores(found), Value::Array(items)) => {
-                let mut numbers = vec![0.0; found.ranks.len()];
+            (Kind::Wrapped(record), Value::Array(items)) if items.len() == 1 => {
+                record.fill(&items[0], unlisted_score, row)?;
+            }
+            (Kind::Scores { labels, ranks }, Value::Array(items)) => {
+                let mut numbers = vec![unlisted_score; ranks.len()];
                 for (label, score) in scores(items).ok_or("a list without scores")? {
-                    let position = found
-                        .labels
+                    let position = labels
+                        .names
                         .position(&label)
                         .ok_or_else(|| format!("the label {}", quote(&label)))?;
-                    numbers[found.ranks[position]] = score;
+                    numbers[ranks[position]] = score;
                 }
                 for (column, number) in (self.column..).zip(numbers) {
                     row.push(column, Cell::Number(number));
@@ -290,22 +274,27 @@ impl Shape {
                 let number = |item| with_cell(item, |cell| cell.number().unwrap_or(f64::NAN));
                 row.push(self.column, Cell::Vector(&items.iter().map(number).collect::<Vec<_>>()));
             }
-            (Kind::EmptyList | Kind::Names, Value::Array(items)) => {
+            (Kind::EmptyList | Kind::Names(_), Value::Array(items)) => {
                 let names: Texts =
                     items.iter().map(|item| with_cell(item, |cell| cell.text().into_owned())).collect();
                 row.push(self.column, Cell::List(&names, 0, names.len()));
             }
             // One name, which may have a comma in it.
-            (Kind::Names, Value::String(name)) => {
+            (Kind::Names(_), Value::String(name)) => {
                 row.push(self.column, Cell::List(&Texts::from_iter([name]), 0, 1))
             }
-            (Kind::Object { .. } | Kind::Scores(_), _) => {
+            (Kind::Object { .. } | Kind::Scores { .. } | Kind::Wrapped(_), _) => {
                 return Err(format!("the value {}", quote(&value.to_string())));
             }
             _ => with_cell(value, |cell| row.push(self.column, cell)),
         }
         Ok(())
     }
+}
+
+/// A huge whole number in a list names a label, and would lose its last digits as a float.
+fn is_name(item: &Value) -> bool {
+    item.is_string() || !item.is_f64() && item.as_f64().is_some_and(|number| number.abs() >= 1e15)
 }
 
 fn with_cell<T>(value: &Value, read: impl FnOnce(Cell<'_>) -> T) -> T {

@@ -5,6 +5,7 @@ use polars_arrow::array::{
     PrimitiveArray, StructArray, Utf8ViewArray, get_value_display,
 };
 use polars_arrow::datatypes::ArrowDataType as Type;
+use polars_arrow::temporal_conversions::{parse_offset_tz, timestamp_to_datetime};
 use polars_arrow::types::{NativeType, i256};
 use serde_json::Value;
 
@@ -68,17 +69,15 @@ fn values(array: &dyn Array) -> Option<Values> {
         Type::Null => Values::Floats(vec![f64::NAN; array.len()]),
         Type::Float64 => Values::Floats(numbers::<f64>(array)?.to_vec()),
         Type::Float32 => Values::Floats(numbers::<f32>(array)?.iter().map(|&value| value.into()).collect()),
-        Type::Decimal(_, scale) if *scale > 0 => {
-            let unit = 10_f64.powi(*scale as i32);
-            Values::Floats(numbers::<i128>(array)?.iter().map(|&value| value as f64 / unit).collect())
-        }
-        Type::Decimal(..) => integers::<i128>(array)?,
-        Type::Decimal256(_, 0) => {
-            Values::Texts(numbers::<i256>(array)?.iter().map(|value| value.0.to_string()).collect())
-        }
+        Type::Decimal(_, 0) => integers::<i128>(array)?,
+        Type::Decimal(_, scale) => decimals(numbers::<i128>(array)?, *scale),
         Type::Decimal256(_, scale) => {
-            let number = |value: &i256| format!("{}e-{scale}", value.0).parse().ok();
-            Values::Floats(numbers::<i256>(array)?.iter().map(number).collect::<Option<_>>()?)
+            Values::Texts(numbers::<i256>(array)?.iter().map(|value| decimal(value.0, *scale)).collect())
+        }
+        // With its offset, where Arrow would show a zone's ambiguous abbreviation.
+        Type::Timestamp(unit, Some(zone)) if let Ok(zone) = parse_offset_tz(zone) => {
+            let time = |&time: &i64| timestamp_to_datetime(time, *unit, &zone).fixed_offset().to_string();
+            Values::Texts(numbers::<i64>(array)?.iter().map(time).collect())
         }
         Type::Time32(_) => Values::Texts(numbers::<i32>(array)?.iter().map(|&time| clock(time)).collect()),
         Type::Int8 => integers::<i8>(array)?,
@@ -133,6 +132,24 @@ fn integers<T: NativeType + TryInto<i64>>(array: &dyn Array) -> Option<Values> {
         .map(Values::Integers)
 }
 
+/// A float keeps 15 digits. Longer decimals stay text, since they may be identifiers.
+fn decimals(values: &[i128], scale: usize) -> Values {
+    if scale <= 15 && values.iter().all(|value| value.unsigned_abs() < 10_u128.pow(15)) {
+        let unit = 10_f64.powi(scale as i32);
+        return Values::Floats(values.iter().map(|&value| value as f64 / unit).collect());
+    }
+    Values::Texts(values.iter().map(|value| decimal(value, scale)).collect())
+}
+
+/// The digits of `value` × 10^−`scale`, without zeros at the end of a fraction.
+fn decimal(value: impl ToString, scale: usize) -> String {
+    let text = value.to_string();
+    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
+    let digits = format!("{digits:0>width$}", width = scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    format!("{sign}{whole}.{}", fraction.trim_end_matches('0')).trim_end_matches('.').to_owned()
+}
+
 /// The items of all lists, and where each row's start and the last one's end.
 fn list_items(array: &dyn Array) -> Option<(&dyn Array, Vec<usize>)> {
     if let Some(lists) = array.as_any().downcast_ref::<FixedSizeListArray>() {
@@ -148,7 +165,7 @@ fn lists(array: &dyn Array, offsets: Vec<usize>) -> Values {
     // A huge whole number names a label, and would lose its last digits as a float.
     let number = |cell: Cell<'_>| match cell {
         Cell::Integer(whole) if whole.unsigned_abs() >= 10_u64.pow(15) => None,
-        Cell::Text(_) => None,
+        Cell::Text(digits) if digits.len() > 15 && !digits.contains('.') => None,
         _ => cell.number().ok(),
     };
     if is_number(array.dtype())

@@ -20,12 +20,14 @@ pub(super) struct Listing {
     pub(super) parts: Vec<PartFile>,
     /// What else is there, beside the marks that the writers leave.
     pub(super) others: Vec<String>,
+    /// A folder in which a writer still has parts.
+    unfinished: Option<PathBuf>,
 }
 
 /// Whether a folder holds a Parquet file.
 pub(crate) fn has_parts(folder: &Path) -> bool {
     let mut listing = Listing::default();
-    listing.add(folder, &[]).is_ok() && !listing.parts.is_empty()
+    listing.add(folder, &[]).is_ok() && (!listing.parts.is_empty() || listing.unfinished.is_some())
 }
 
 pub(super) fn list(folder: &Path) -> Result<Listing, Error> {
@@ -38,7 +40,12 @@ pub(super) fn list(folder: &Path) -> Result<Listing, Error> {
     }
     let mut listing = Listing::default();
     listing.add(folder, &[]).map_err(|error| Error::reading(folder, error))?;
-    if listing.parts.is_empty() {
+    if let Some(unfinished) = &listing.unfinished {
+        return Err(place.error(format_args!(
+            "it may lack rows, since there are still parts in {}; wait for the job that writes it, or run that again",
+            unfinished.display()
+        )));
+    } else if listing.parts.is_empty() {
         return Err(place.error("it is a folder, and has no Parquet parts; name a file"));
     }
     let names: Vec<_> = listing
@@ -70,6 +77,10 @@ impl Listing {
             {
                 let value = (value != "__HIVE_DEFAULT_PARTITION__").then(|| unescaped(value));
                 self.add(&path, &[partitions, &[(unescaped(column), value)]].concat())?;
+            } else if (name.starts_with("_temporary") || name.contains("staging") && name.starts_with('.'))
+                && has_files(&path)
+            {
+                self.unfinished = Some(path);
             } else if name.starts_with(['_', '.']) {
                 // Such as _SUCCESS, _metadata and the .crc files.
             } else if is_parquet(&path) {
@@ -80,6 +91,12 @@ impl Listing {
         }
         Ok(())
     }
+}
+
+/// Whether there is a file at any depth below a folder.
+fn has_files(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()) || has_files(&entry.path()))
 }
 
 /// Hive gives its parts no extension.
@@ -98,13 +115,5 @@ fn counting_order(name: &str) -> Vec<String> {
 
 /// A folder's name has `%2F` for a slash, and so on.
 fn unescaped(name: &str) -> String {
-    let mut pieces = name.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([&[byte], &piece.as_bytes()[2..]].concat()),
-            None => bytes.extend([b"%", piece.as_bytes()].concat()),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned()
 }

@@ -106,7 +106,7 @@ impl Part {
         }
         for (name, value) in partitions.unwrap_or_default() {
             if columns.iter().all(|(other, _)| other != name) {
-                columns.push((name.clone(), Content::Words { only_labels: false }));
+                columns.push((name.clone(), Content::Partition));
                 self.origins.push(Origin::Partition(value.clone()));
             }
         }

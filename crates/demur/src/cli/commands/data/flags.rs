@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::ReadOptions;
 use demur_data::{
     DataFolder, DataOptions, Decimal, Delimiter, Encoding, LabelChoice, LabelValues, ListSeparator, Long,
-    TableOptions,
 };
 
 // What a file may leave open.
@@ -23,7 +22,7 @@ struct TableFlags {
     #[arg(long, value_name = "N", help_heading = "Files")]
     header_line: Option<u64>,
 
-    /// The text's encoding, such as windows-1251 or shift_jis [default: UTF-8, UTF-16 or Windows-1252]
+    /// The text's encoding, such as windows-1252 or shift_jis [default: its byte-order mark's, else UTF-8]
     #[arg(long, value_name = "NAME", help_heading = "Files")]
     encoding: Option<Encoding>,
 
@@ -31,22 +30,9 @@ struct TableFlags {
     #[arg(long, value_name = "NAME", help_heading = "Files")]
     sheet: Option<String>,
 
-    /// The columns of a table that has a line for each row and label; without SCORE, each line is a relevant label
-    #[arg(long, value_name = "ID,LABEL,SCORE", help_heading = "Files")]
+    /// The columns of a table that has a line for each row and label; with KEY,LABEL alone, each line is a relevant label
+    #[arg(long, value_name = "KEY…,LABEL,SCORE", help_heading = "Files")]
     long: Option<Long>,
-}
-
-impl TableFlags {
-    fn options(&self) -> TableOptions {
-        let mut options = TableOptions::default();
-        options.delimiter = self.delimiter;
-        options.decimal = self.decimal;
-        options.header_line = self.header_line;
-        options.encoding = self.encoding;
-        options.sheet.clone_from(&self.sheet);
-        options.long.clone_from(&self.long);
-        options
-    }
 }
 
 // What the columns of a file are. It includes the table flags.
@@ -83,14 +69,21 @@ pub(crate) struct DataFlags {
 
 impl DataFlags {
     pub(crate) fn options(&self) -> DataOptions {
-        let mut options = DataOptions::from(self.table.options());
-        options.labels.clone_from(&self.labels);
-        options.id.clone_from(&self.id);
-        options.ignore.clone_from(&self.ignore);
-        options.nominal.clone_from(&self.nominal);
-        options.label_values.clone_from(&self.label_values);
-        options.list_separator.clone_from(&self.list_separator);
-        options
+        DataOptions {
+            labels: self.labels.clone(),
+            id: self.id.clone(),
+            ignore: self.ignore.clone(),
+            nominal: self.nominal.clone(),
+            label_values: self.label_values.clone(),
+            list_separator: self.list_separator.clone(),
+            delimiter: self.table.delimiter,
+            decimal: self.table.decimal,
+            header_line: self.table.header_line,
+            encoding: self.table.encoding,
+            sheet: self.table.sheet.clone(),
+            long: self.table.long.clone(),
+            ..DataOptions::default()
+        }
     }
 }
 

@@ -1,0 +1,274 @@
+//! Scores that each row lists with their labels' names, in an order of its own.
+//!
+//! They are one list of pairs or records, or a list of names beside an equally long list of numbers. The rule goes
+//! by the cells alone, so it is the same for every format, and for lists that CSV has as text.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use demur_core::{Argument, message};
+use serde_json::Value;
+
+use super::cell::Cell;
+use super::cells::{Mixed, Origin, Stored};
+use super::expand::Expansion;
+use super::listed::ListedLabels;
+use super::{Batch, TableReader};
+use crate::error::{quote, some_of};
+use crate::names::{Nested, sorted};
+use crate::{Error, json, memory};
+
+/// How many rows are looked at to find the lists.
+const SAMPLE_ROWS: usize = 200;
+
+/// What one cell lists. A list of pairs has both names and numbers.
+#[derive(Default)]
+struct List {
+    names: Vec<String>,
+    numbers: Vec<f64>,
+}
+
+impl List {
+    /// `None` if the cell is no such list.
+    fn of(cell: Cell<'_>) -> Option<Self> {
+        let mut list = Self::default();
+        match cell {
+            Cell::List(items, start, end) => {
+                list.names.extend((start..end).map(|item| items[item].to_owned()))
+            }
+            Cell::Vector(numbers) => list.numbers.extend(numbers),
+            Cell::Text(text) | Cell::Written { text, .. } if text.starts_with(['[', '{']) => {
+                match json::parse(text).ok()? {
+                    Value::Array(items) if items.iter().all(Value::is_string) => {
+                        list.names.extend(items.iter().filter_map(json::name));
+                    }
+                    Value::Array(items) if items.iter().all(Value::is_number) => {
+                        list.numbers.extend(items.iter().map(json::number));
+                    }
+                    Value::Array(items) => {
+                        (list.names, list.numbers) = json::scores(&items)?.into_iter().unzip()
+                    }
+                    Value::Object(fields) if fields.values().all(Value::is_number) => {
+                        list.numbers.extend(fields.values().map(json::number));
+                        list.names.extend(fields.into_iter().map(|(name, _)| name));
+                    }
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        }
+        Some(list)
+    }
+
+    fn len(&self) -> usize {
+        self.names.len().max(self.numbers.len())
+    }
+
+    /// The items as names, which may be the labels' numbers.
+    fn into_names(self) -> Vec<String> {
+        if self.names.is_empty() { self.numbers.iter().map(f64::to_string).collect() } else { self.names }
+    }
+}
+
+/// The first lists of a column.
+struct Sample {
+    column: usize,
+    lists: Vec<List>,
+}
+
+impl Sample {
+    /// `None` unless the column has lists, and nothing else.
+    fn of(batch: &Batch, column: usize) -> Option<Self> {
+        let list = |row| {
+            if batch.is_missing(row, column) {
+                Some(List::default())
+            } else {
+                List::of(batch.cell(row, column))
+            }
+        };
+        Some(Self { column, lists: (0..batch.rows().min(SAMPLE_ROWS)).map(list).collect::<Option<_>>()? })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.lists.iter().flat_map(|list| &list.names)
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.lists.iter().flat_map(|list| list.numbers.iter().copied())
+    }
+
+    fn has_fractions(&self) -> bool {
+        self.numbers().any(|number| number.fract().abs() > 0.0)
+    }
+
+    /// Whether these lists name the labels of those `scores`. A few rows may be faulty, and are refused later.
+    fn names_labels_of(&self, scores: &Self) -> bool {
+        let filled = || self.lists.iter().zip(&scores.lists).filter(|(_, scores)| scores.len() > 0);
+        let as_long = filled().filter(|(names, scores)| names.len() == scores.len()).count();
+        let has_names = match (self.names().next(), self.numbers().next()) {
+            (Some(_), None) => true,
+            // Whole numbers are a model's best labels only beside scores in order of rank. They may be a ranking of
+            // scores that are in the labels' order, or the true 0s and 1s.
+            (None, Some(_)) => {
+                !self.has_fractions()
+                    && self.numbers().any(|number| number > 1.0)
+                    && scores.lists.iter().all(|list| list.numbers.is_sorted_by(|a, b| a >= b))
+            }
+            _ => false,
+        };
+        self.column != scores.column && has_names && 2 * as_long > filled().count()
+    }
+}
+
+/// Where a table has its listed scores. In lists of pairs, the two are one column.
+#[derive(Clone, Copy)]
+pub(crate) struct ScoreLists {
+    names: usize,
+    scores: usize,
+}
+
+impl ScoreLists {
+    /// Looks among these columns of a table's first rows. `chosen` is the one with the scores, if that is known.
+    pub(crate) fn find(
+        first: &Batch,
+        columns: &[usize],
+        chosen: Option<usize>,
+    ) -> Result<Option<Self>, Error> {
+        let samples: Vec<_> = columns.iter().filter_map(|&column| Sample::of(first, column)).collect();
+        let has_scores = |sample: &&Sample| match chosen {
+            Some(chosen) => sample.column == chosen && sample.numbers().next().is_some(),
+            None => sample.has_fractions(),
+        };
+        let mut found = Vec::new();
+        for scores in samples.iter().filter(has_scores) {
+            let mut partners: Vec<_> = match scores.names().next() {
+                Some(_) => vec![scores],
+                None => samples.iter().filter(|names| names.names_labels_of(scores)).collect(),
+            };
+            // Services give each label's number beside its name.
+            let has_words = |names: &&Sample| names.names().any(|name| name.parse::<f64>().is_err());
+            if partners.iter().any(has_words) {
+                partners.retain(has_words);
+            }
+            found.extend(partners.iter().map(|names| Self { names: names.column, scores: scores.column }));
+        }
+        let name = |column: usize| first.schema.names[column].as_str();
+        match found[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            [one, other, ..] if one.scores == other.scores => Err(first.schema.error(message![
+                format!(
+                    "each of {} could name the labels of the scores in {}; pass over all but one with ",
+                    some_of(&[name(one.names), name(other.names)]),
+                    quote(name(one.scores))
+                ),
+                Argument::Ignore
+            ])),
+            [one, other, ..] => Err(first.schema.error(message![
+                format!(
+                    "both {} and {} list scores; choose one with ",
+                    quote(name(one.scores)),
+                    quote(name(other.scores))
+                ),
+                Argument::Labels
+            ])),
+        }
+    }
+
+    /// A row's labels and scores, or `None` if they are missing.
+    fn read(self, batch: &Batch, row: usize) -> Result<Option<List>, Error> {
+        if batch.is_missing(row, self.scores) {
+            return Ok(None);
+        }
+        let mut list = List::of(batch.cell(row, self.scores)).ok_or_else(|| {
+            batch.error(row, self.scores, "this is no list of scores, as the first is; correct it")
+        })?;
+        if self.names != self.scores {
+            list.names = List::of(batch.cell(row, self.names)).unwrap_or_default().into_names();
+        }
+        if list.names.iter().collect::<HashSet<_>>().len() != list.numbers.len()
+            || list.names.len() > list.numbers.len()
+        {
+            let message = message![
+                format!("it does not have a label of its own for each of the {} scores", list.numbers.len()),
+                "; correct it, or pass the column over with ",
+                Argument::Ignore
+            ];
+            return Err(batch.error(row, self.names, message));
+        }
+        Ok(Some(list))
+    }
+}
+
+impl TableReader {
+    /// Puts a column for each label, sorted by name, in the place of the lists, and declares them the labels if
+    /// the file declares none.
+    pub(crate) fn spread_scores(&mut self, lists: ScoreLists) -> Result<(), Error> {
+        let mut taken = Vec::from_iter(self.next_batch()?);
+        let listed = match self.schema.listed.get(&lists.names) {
+            Some(listed) => listed.clone(),
+            None => self.survey(lists, &mut taken)?,
+        };
+        let (labels, unlisted_score) = (sorted(listed.names.names()), self.unlisted_score);
+        let warning = listed.warning(self.path(), unlisted_score);
+        let column = |(name, label): (&String, usize)| {
+            let name = name.strip_prefix(json::FASTTEXT_PREFIX).unwrap_or(name);
+            let full = format!("{}.{name}", self.names()[lists.scores]);
+            (Nested { full, short: Some(name.to_owned()) }, Origin::Score { label })
+        };
+        let columns = labels.names.iter().zip(0..).map(column).collect();
+
+        let read = move |batch: &Batch, rows: Range<usize>| {
+            let mut scores = Mixed::omitting(Stored::Number(unlisted_score));
+            for row in rows {
+                match lists.read(batch, row)? {
+                    None => (0..labels.ranks.len()).for_each(|label| scores.push(label, Cell::Missing)),
+                    Some(List { names, numbers }) => {
+                        for (name, number) in names.iter().zip(numbers) {
+                            let late = || json::came_late(format!("the label {}", quote(name)));
+                            let label = listed
+                                .names
+                                .position(name)
+                                .ok_or_else(|| batch.error(row, lists.names, late()))?;
+                            scores.push(labels.ranks[label], Cell::Number(number));
+                        }
+                    }
+                }
+                scores.end_row();
+            }
+            Ok(scores)
+        };
+        let expansion =
+            Expansion { column: lists.scores, absorbed: Some(lists.names), columns, read: Arc::new(read) };
+        self.expand(expansion, taken, |schema| {
+            let added = schema.groups.last().map(|group| Ok(group.columns.clone().collect()));
+            schema.labels = schema.labels.take().or(added);
+            schema.has_score_lists = true;
+            schema.warnings.extend(warning);
+        })
+    }
+
+    /// Takes all batches, since any row may bring a new label.
+    fn survey(&mut self, lists: ScoreLists, taken: &mut Vec<Batch>) -> Result<ListedLabels, Error> {
+        /// About what a cell takes, or an item of a list.
+        const CELL_BYTES: usize = 32;
+        let (mut listed, mut growth) = (ListedLabels::default(), memory::Growth::default());
+        let mut next = 0;
+        while let Some(batch) = taken.get(next) {
+            let mut cells = batch.rows() * self.names().len();
+            for row in 0..batch.rows() {
+                if let Some(list) = lists.read(batch, row)? {
+                    cells += list.len();
+                    listed.add(list.names);
+                }
+            }
+            growth.add((cells * CELL_BYTES) as u64).map_err(|lack| {
+                self.error(format_args!("its further rows {lack}; split the table by rows"))
+            })?;
+            taken.extend(self.next_batch()?);
+            next += 1;
+        }
+        Ok(listed)
+    }
+}
