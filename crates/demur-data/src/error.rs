@@ -71,9 +71,8 @@ impl Error {
     }
 
     /// For `map_err` on a call that does `action` to `path`.
-    pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
-        let path = path.to_owned();
-        move |source| Self::Io { action, path, source }
+    pub fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |source| Self::Io { action, path: path.to_owned(), source }
     }
 
     /// The same error, with a remark on what may have caused it.
@@ -84,14 +83,6 @@ impl Error {
             }
             (error, _) => error,
         }
-    }
-
-    pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
-        Self::io("read", path)(source)
-    }
-
-    pub(crate) fn writing(path: &Path, source: io::Error) -> Self {
-        Self::io("write", path)(source)
     }
 }
 

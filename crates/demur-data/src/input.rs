@@ -69,7 +69,7 @@ impl Input {
     pub(crate) fn open_as(path: &Path, live: bool) -> Result<Self, Error> {
         let piped = path == Path::new("-");
         let name = if piped { Path::new("standard input") } else { path };
-        let failed = |error| Error::reading(name, error);
+        let failed = Error::io("read", name);
         let mut stream: Stream =
             if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
         let pace = (live && (piped || !path.is_file())).then(Arc::<Pace>::default);
@@ -136,14 +136,14 @@ impl Input {
             io::copy(&mut self.stream, &mut copy)?;
             copy.rewind().map(|()| copy)
         };
-        open().map_err(|error| Error::reading(&self.path, error))
+        open().map_err(Error::io("read", &self.path))
     }
 
     /// The first bytes, which stay unread.
     pub(crate) fn start(&mut self) -> Result<Vec<u8>, Error> {
         let stream = std::mem::replace(&mut self.stream, Box::new(io::empty()));
         let start;
-        (start, self.stream) = peek(stream).map_err(|error| Error::reading(&self.path, error))?;
+        (start, self.stream) = peek(stream).map_err(Error::io("read", &self.path))?;
         Ok(start)
     }
 }

@@ -20,7 +20,7 @@ const BLOCK_BYTES: usize = 256 << 10;
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
     let Input { path, stream, .. } = Input::open(path.as_ref())?.decoded(None)?;
     let mut bytes = Vec::new();
-    stream.take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|e| Error::reading(&path, e))?;
+    stream.take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::io("read", &path))?;
     if bytes.len() > MAX_LINE_BYTES {
         let message = format!("it has over {} MiB, the limit; is it the right file?", MAX_LINE_BYTES >> 20);
         return Err(Place::file(&path).error(message));
@@ -198,7 +198,7 @@ impl Blocks {
             Ok(count) if count == lacking => Ok(Filled::Enough),
             Ok(_) => Ok(Filled::End),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Filled::Pause),
-            Err(error) => Err(Error::reading(&self.path, error)),
+            Err(error) => Err(Error::io("read", &self.path)(error)),
         }
     }
 }

@@ -1,30 +1,25 @@
-//! What a file, or the MULAN file beside it, says that its columns are.
+//! What a file, or the MULAN file beside it, says that its labels are.
 
 use std::path::{Path, PathBuf};
 
 use demur_core::message;
 
 use crate::table::format::stems;
-use crate::table::schema::{Content, Schema};
+use crate::table::schema::Schema;
 use crate::{Error, Format, TableReader};
 
-/// The roles that a file itself gives to its columns. Each list has positions, increasing.
+/// What a file itself says of its labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Declared {
-    /// The labels: those of a MULAN file, of MEKA's `-C n`, of KEEL's `@outputs`, of a LIBSVM file or of a long
-    /// table, or the only list of labels and scores in JSON. It is empty if nothing is said.
+    /// Their positions, increasing: those of a MULAN file, of MEKA's `-C n`, of KEEL's `@outputs`, of a LIBSVM file or of a long
+    /// table, or the only list of labels and scores. It is empty if nothing is said.
     pub labels: Vec<usize>,
-    /// The other columns, where what names the labels also means that these are none. In LIBSVM text that has no
-    /// labels, as a model's best scores are saved, all columns are here.
-    pub features: Vec<usize>,
-    /// The columns that identify the rows: an index, ARFF's strings, and dates.
-    pub index: Vec<usize>,
     /// The MULAN file, if there is one.
     pub label_file: Option<PathBuf>,
 }
 
 impl TableReader {
-    /// What the file says that its columns are. It is an error if that cannot be so.
+    /// What the file says that its labels are. It is an error if that cannot be so.
     pub fn declared(&self) -> Result<Declared, Error> {
         let schema = &self.schema;
         let label_file = label_file(schema);
@@ -35,16 +30,7 @@ impl TableReader {
         };
         labels.sort_unstable();
         labels.dedup();
-        let others = (0..schema.names.len()).filter(|column| labels.binary_search(column).is_err());
-        let identifies =
-            |&column: &usize| schema.is_index(column) || schema.contents[column] == Content::Identifiers;
-        let (index, mut features): (Vec<_>, Vec<_>) = others.partition(identifies);
-        let is_data_set =
-            matches!(schema.format, Format::Arff | Format::Libsvm) && schema.labels.is_some() && !schema.long;
-        if label_file.is_none() && !is_data_set {
-            features.clear();
-        }
-        Ok(Declared { labels, features, index, label_file })
+        Ok(Declared { labels, label_file })
     }
 }
 

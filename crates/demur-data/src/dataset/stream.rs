@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use demur_core::{Column, Features, Warning};
@@ -39,12 +38,7 @@ struct Decoder {
 }
 
 impl FeatureReader {
-    /// Opens a file, or standard input for `-`. It is an error if one of `columns` is not there.
-    pub fn open(path: impl AsRef<Path>, columns: &[Column], options: &DataOptions) -> Result<Self, Error> {
-        Self::from_table(TableReader::open(path, &options.table())?, columns, options)
-    }
-
-    /// The same from an open table, whose column names may have helped to choose `options.id`.
+    /// Reads the rest of an open table. It is an error if one of `columns` is not there.
     pub fn from_table(
         mut table: TableReader,
         columns: &[Column],

@@ -9,7 +9,7 @@ use demur_core::{Argument, message};
 use super::cell::Cell;
 use super::cells::{Cells, Expanded, Mixed, Origin};
 use super::schema::{Content, Group, Schema};
-use super::source::{BatchSource, Unparsed, max_lines};
+use super::source::{BatchSource, Parsed, Unparsed, max_lines};
 use super::{Batch, TableReader};
 use crate::names::{Nested, shortest};
 use crate::{Error, Place};
@@ -57,7 +57,7 @@ impl TableReader {
         amend(&mut schema);
         self.schema = schema.into();
 
-        let mut inner = std::mem::replace(&mut self.source, Box::new(NoRows));
+        let mut inner = std::mem::replace(&mut self.source, Box::new(Parsed(std::iter::empty())));
         inner.expect_row_cells(origins.len());
         let max_rows = max_lines(origins.len());
         let mut queue = VecDeque::new();
@@ -176,14 +176,5 @@ impl BatchSource for ExpandedSource {
             _ => None,
         };
         self.inner.skip(&columns.iter().filter_map(kept).collect::<Vec<_>>());
-    }
-}
-
-/// Stands in for a source while that is wrapped.
-struct NoRows;
-
-impl BatchSource for NoRows {
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        Ok(None)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cell::Cell;
 use super::cells::{Cells, Column, RowGroup, Values};
 use super::schema::{Content, Schema, Tally};
-use super::source::{BATCH_CELLS, BatchSource, Opened, Unparsed, parsed};
+use super::source::Opened;
 use super::spelling::Mark;
 use super::{Format, TableOptions, TableReader};
 use crate::error::quote;
@@ -105,15 +105,15 @@ impl MemoryTable {
     pub fn open(&self, options: &TableOptions) -> Result<TableReader, Error> {
         let mut schema = Schema::new(Place::file(&self.cells.path), Format::Parquet, self.columns.clone())?;
         let width = self.columns.len();
-        schema.rows = Some(self.cells.rows);
         schema.index = (0..self.index.min(width)).collect();
         schema.labels =
             self.labels.clone().map(|labels| match labels.iter().find(|&&label| label >= width) {
                 Some(label) => Err(format!("there is no column at {label} to be a label").into()),
                 None => Ok(labels),
             });
-        let source = Box::new(Slices { cells: Arc::clone(&self.cells), next_row: 0 });
-        TableReader::new(Opened { schema, source }, options)
+        let cells = Arc::clone(&self.cells);
+        let slice = move |rows| Cells::Typed(Arc::clone(&cells), rows);
+        TableReader::new(Opened::sliced(schema, self.cells.rows, slice), options)
     }
 }
 
@@ -189,18 +189,4 @@ fn offsets<T>(cells: &[Option<Vec<T>>]) -> Vec<usize> {
         offsets.push(offsets[row] + cell.as_ref().map_or(0, Vec::len));
     }
     offsets
-}
-
-struct Slices {
-    cells: Arc<RowGroup>,
-    next_row: usize,
-}
-
-impl BatchSource for Slices {
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let start = self.next_row;
-        self.next_row = self.cells.rows.min(start + BATCH_CELLS.div_ceil(self.cells.columns.len().max(1)));
-        Ok((start < self.next_row)
-            .then(|| parsed(Cells::Typed(Arc::clone(&self.cells), start..self.next_row))))
-    }
 }

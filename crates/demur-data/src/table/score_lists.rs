@@ -35,7 +35,7 @@ impl List {
         let mut list = Self::default();
         match cell {
             Cell::List(items, start, end) => {
-                list.names.extend((start..end).map(|item| items[item].to_owned()))
+                list.names.extend((start..end).map(|item| items[item].trim().to_owned()))
             }
             Cell::Vector(numbers) => list.numbers.extend(numbers),
             Cell::Text(text) | Cell::Written { text, .. } if text.starts_with(['[', '{']) => {

@@ -1,5 +1,6 @@
 //! What a file format gives to the reader.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::cells::{Cells, Mixed};
@@ -44,27 +45,30 @@ pub(crate) struct Opened {
 
 impl Opened {
     /// A table that had to be read whole.
-    pub(crate) fn in_memory(mut schema: Schema, rows: Mixed) -> Self {
-        schema.rows = Some(rows.rows());
-        let batch_rows = BATCH_CELLS.div_ceil(schema.names.len().max(1));
-        Self { schema, source: Box::new(MemorySource { rows: rows.into(), batch_rows, next_row: 0 }) }
+    pub(crate) fn in_memory(schema: Schema, rows: Mixed) -> Self {
+        let rows = Arc::new(rows);
+        Self::sliced(schema, rows.rows(), move |range| Cells::Mixed(Arc::clone(&rows), range))
+    }
+
+    /// A table of this many rows, of which `slice` gives any.
+    pub(crate) fn sliced(
+        mut schema: Schema,
+        rows: usize,
+        slice: impl Fn(Range<usize>) -> Cells + Send + 'static,
+    ) -> Self {
+        schema.rows = Some(rows);
+        let step = BATCH_CELLS.div_ceil(schema.names.len().max(1));
+        let batches = (0..rows).step_by(step).map(move |start| slice(start..rows.min(start + step)));
+        Self { schema, source: Box::new(Parsed(batches)) }
     }
 }
 
-struct MemorySource {
-    rows: Arc<Mixed>,
-    batch_rows: usize,
-    next_row: usize,
-}
+/// A source of batches that need no more parsing.
+pub(crate) struct Parsed<I>(pub(crate) I);
 
-impl BatchSource for MemorySource {
+impl<I: Iterator<Item = Cells> + Send> BatchSource for Parsed<I> {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let start = self.next_row;
-        if start == self.rows.rows() {
-            return Ok(None);
-        }
-        self.next_row = self.rows.rows().min(start + self.batch_rows);
-        Ok(Some(parsed(Cells::Mixed(Arc::clone(&self.rows), start..self.next_row))))
+        Ok(self.0.next().map(parsed))
     }
 }
 

@@ -60,20 +60,17 @@ fn a_file_tells_what_it_declares() {
     let folder = Folder::new();
     let declared = |name: &str, text: &str| {
         let declared = TableReader::open(folder.write(name, text), &Default::default())?.declared()?;
-        Ok::<_, Error>([declared.index, declared.features, declared.labels])
+        Ok::<_, Error>(declared.labels)
     };
     let attributes = "@attribute n string\n@attribute u real[0,1]\n@attribute y real\n";
     let arff = |relation: &str, more: &str| format!("@relation {relation}\n{attributes}{more}@data\na,1,0\n");
-    assert_eq!(declared("a.arff", &arff("'r: -C -1'", "")).unwrap(), [vec![0], vec![1], vec![2]]);
-    assert_eq!(
-        declared("a.dat", &arff("r", "@inputs n, y\n@outputs u\n")).unwrap(),
-        [vec![0], vec![2], vec![1]]
-    );
-    assert_eq!(declared("a.arff", &arff("r", "")).unwrap(), [vec![0], vec![], vec![]]);
+    assert_eq!(declared("a.arff", &arff("'r: -C -1'", "")).unwrap(), [2]);
+    assert_eq!(declared("a.dat", &arff("r", "@inputs n, y\n@outputs u\n")).unwrap(), [1]);
+    assert_eq!(declared("a.arff", &arff("r", "")).unwrap(), [0; 0]);
     assert_refused(declared("a.dat", &arff("r", "@outputs z\n")), &["line 5", "no @attribute"]);
     assert_refused(declared("a.arff", &arff("'r -C -1'", "")), &["no colon before -C -1"]);
     folder.write("b.xml", r#"<labels><label name="y"/></labels>"#);
-    assert_eq!(declared("b.csv", ",u,y\n0,1,0\n").unwrap(), [vec![0], vec![1], vec![2]]);
+    assert_eq!(declared("b.csv", ",u,y\n0,1,0\n").unwrap(), [2]);
 }
 
 #[test]

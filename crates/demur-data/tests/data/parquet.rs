@@ -1,10 +1,10 @@
 //! Files that pyarrow and pandas wrote. `scripts/check_parquet.py` and `scripts/make_format_fixtures.py` make them,
 //! and the first compares many more forms in both directions.
 
-use demur_data::{ColumnType, Dataset, Error, FeatureReader, Format, TableReader, Truth};
+use demur_data::{ColumnType, Dataset, Error, Format, TableReader, Truth};
 
 use crate::support::{
-    Folder, assert_mentions, assert_refused, fixture, load, options, read, saved, show, write_table,
+    Folder, assert_mentions, assert_refused, features, fixture, load, options, read, saved, show, write_table,
 };
 
 fn sample(settings: &str) -> Result<Dataset, demur_data::Error> {
@@ -82,17 +82,14 @@ fn records_and_vectors_become_columns() {
     assert_refused(nested("labels=truth ignore=tags"), &["column \"votes\"", "no feature"]);
 
     let (columns, mut matrices) = (&dataset.features.columns()[2..], Vec::new());
-    let mut reader = FeatureReader::open(fixture("saved/nested.parquet"), columns, &options("")).unwrap();
+    let mut reader = features(fixture("saved/nested.parquet"), columns, "").unwrap();
     let keep = |batch: demur_data::FeatureBatch| {
         matrices.push(batch.features.matrix().to_dense().to_string());
         Ok(())
     };
     reader.map_batches(Ok::<_, Error>, keep).unwrap();
     assert_eq!(matrices, ["[[0.25, -1, 0.5, 1.5],\n [NaN, NaN, 0, 7]]"]);
-    assert_refused(
-        FeatureReader::open(fixture("saved/nested.parquet"), &columns[..1], &options("")),
-        &["have 2 numbers, but 1"],
-    );
+    assert_refused(features(fixture("saved/nested.parquet"), &columns[..1], ""), &["have 2 numbers, but 1"]);
 }
 
 #[test]

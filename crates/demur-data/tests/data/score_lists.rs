@@ -29,7 +29,7 @@ fn scores(text: &str, settings: &str) -> Result<String, Error> {
 fn names_beside_scores_are_paired_whatever_the_keys_and_the_format() {
     for form in [
         r#"{"labels":["a","b"],"scores":[0.9,0.2]}|{"labels":["b","a"],"scores":[0.8,0.1]}"#,
-        r#"{"p":[0.9,0.2],"n":["a","b"]}|{"p":[0.8,0.1],"n":["b","a"]}"#,
+        r#"{"p":[0.9,0.2],"n":["a","b"]}|{"p":[0.8,0.1],"n":[" b ","a"]}"#,
         r#"[{"r":{"n":["a","b"],"p":[0.9,0.2]}},{"r":{"n":["b","a"],"p":[0.8,0.1]}}]"#,
         r#"{"r":[{"n":["a","b"],"p":[0.9,0.2]}]}|{"r":[{"n":["b","a"],"p":[0.8,0.1]}]}"#,
         r#"{"r":[{"topic":"a","w":0.9},{"topic":"b","w":0.2}]}|{"r":[{"topic":"b","w":0.8},{"topic":"a","w":0.1}]}"#,

@@ -1,9 +1,9 @@
 //! Files of many blocks: no row is lost at a cut, and threads change nothing.
 
 use demur_core::Column;
-use demur_data::{Dataset, Error, FeatureReader, TableReader};
+use demur_data::{Dataset, Error, TableReader};
 
-use crate::support::{Folder, assert_mentions, assert_refused, load, options};
+use crate::support::{Folder, assert_mentions, assert_refused, features, load, options};
 
 const ROWS: usize = 3000;
 
@@ -55,7 +55,7 @@ fn peeking_takes_no_rows_away() {
 fn a_models_features_are_found_by_name_and_unknown_categories_are_missing() {
     let folder = Folder::new();
     let columns = [Column::nominal("colour", vec!["red".into(), "blue".into()]), Column::numeric("x")];
-    let open = |text: &str| FeatureReader::open(folder.write("a.csv", text), &columns, &options("id=id"));
+    let open = |text: &str| features(folder.write("a.csv", text), &columns, "id=id");
     let mut reader = open("x,other,id,colour\n1,junk,a,blue\n2,,b,pink\n").unwrap();
     let mut batches = Vec::new();
     let keep = |batch| {

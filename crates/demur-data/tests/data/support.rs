@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::{ColumnKind, Warning};
-use demur_data::{ColumnType, DataOptions, Dataset, Error, TableOptions, TableReader, TableWriter};
+use demur_core::{Column, ColumnKind, Warning};
+use demur_data::{
+    ColumnType, DataOptions, Dataset, Error, FeatureReader, TableOptions, TableReader, TableWriter,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 /// An empty folder.
@@ -119,6 +121,11 @@ pub(crate) fn show(dataset: &Dataset) -> String {
         lines.push(cells.join("|"));
     }
     lines.join(" / ")
+}
+
+pub(crate) fn features(path: PathBuf, columns: &[Column], settings: &str) -> Result<FeatureReader, Error> {
+    let options = options(settings);
+    FeatureReader::from_table(TableReader::open(path, &options.table())?, columns, &options)
 }
 
 pub(crate) fn seeded(cases: u32) -> Config {

@@ -55,8 +55,8 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
         }
     };
     let (dtype, by_column) = (header.dtype(), header.order() == Order::Fortran);
-    let start = file.stream_position().map_err(|error| Error::reading(&path, error))?;
-    let length = file.get_ref().metadata().map_err(|error| Error::reading(&path, error))?.len();
+    let start = file.stream_position().map_err(Error::io("read", &path))?;
+    let length = file.get_ref().metadata().map_err(Error::io("read", &path))?.len();
     let Some(read) = numbers(NpyFile::with_header(header, file)) else {
         return Err(refuse(&format_args!(
             "the array has the type {}; save one of plain numbers, as with .astype(float), or a table as Parquet",
@@ -127,7 +127,7 @@ impl BatchSource for NpySource {
             return Ok(None);
         }
         self.next_row += rows;
-        let columns = self.read_columns(start, rows).map_err(|error| Error::reading(&self.path, error))?;
+        let columns = self.read_columns(start, rows).map_err(Error::io("read", &self.path))?;
         let columns =
             columns.into_iter().map(|values| Column { values: Values::Floats(values), valid: Vec::new() });
         let group =

@@ -67,7 +67,7 @@ impl Output {
             Sink::Gzip(sink) => sink,
             Sink::Bzip2(sink) => sink,
         };
-        sink.write_all(bytes).map_err(|error| Error::writing(&self.path, error))
+        sink.write_all(bytes).map_err(Error::io("write", &self.path))
     }
 
     pub(crate) fn commit(self) -> Result<(), Error> {
@@ -77,7 +77,7 @@ impl Output {
     pub(crate) fn finish(mut self) -> Result<FinishedFile, Error> {
         let rest = std::mem::take(&mut self.pending);
         self.pass_on(&rest)?;
-        let failed = |error| Error::writing(&self.path, error);
+        let failed = Error::io("write", &self.path);
         let file = match self.sink {
             Sink::Standard(mut sink) => {
                 return sink.flush().map(|()| FinishedFile::default()).map_err(failed);

@@ -5,9 +5,7 @@
 
 use std::ops::Range;
 
-use polars_arrow::datatypes::{ArrowDataType, Field};
 use polars_parquet::parquet::compression::{CompressionOptions, compress};
-use polars_parquet::write::schema_to_metadata_key;
 use polars_parquet_format::thrift::protocol::{
     TCompactOutputProtocol, TFieldIdentifier, TListIdentifier, TOutputProtocol, TType,
 };
@@ -45,14 +43,11 @@ struct Group {
 }
 
 /// One column's page, with its header.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Chunk {
     offset: i64,
     compressed: i32,
     uncompressed: i32,
-    /// Where its offset index is, and how long.
-    index: i64,
-    index_length: i32,
 }
 
 #[derive(Clone, Default)]
@@ -97,7 +92,6 @@ impl Writer {
             self.write_group()?;
         }
         self.pages = Vec::new();
-        self.write_indexes().map_err(failed)?;
         let mut bytes = std::mem::take(&mut self.pending);
         let start = bytes.len();
         self.write_footer(&mut TCompactOutputProtocol::new(&mut bytes)).map_err(failed)?;
@@ -112,15 +106,10 @@ impl Writer {
         let mut group =
             Group { rows: self.pages[0].valid.len() as i64, chunks: Vec::with_capacity(self.pages.len()) };
         let pages: Vec<_> = self.pages.par_iter_mut().map(OpenPage::close).collect::<Result<_, _>>()?;
-        for (column, (bytes, uncompressed)) in pages.into_iter().enumerate() {
+        for (bytes, uncompressed) in pages {
             let offset = (self.handed_on + self.pending.len()) as i64;
-            let chunk = Chunk { offset, compressed: bytes.len() as i32, uncompressed, ..Chunk::default() };
+            group.chunks.push(Chunk { offset, compressed: bytes.len() as i32, uncompressed });
             self.pending.extend(bytes);
-            let description = self.describe(column, group.rows, chunk);
-            description
-                .write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut self.pending))
-                .map_err(failed)?;
-            group.chunks.push(chunk);
         }
         self.groups.push(group);
         Ok(())
@@ -147,22 +136,6 @@ impl Writer {
         }
     }
 
-    fn write_indexes(&mut self) -> thrift::Result<()> {
-        for chunk in self.groups.iter_mut().flat_map(|group| &mut group.chunks) {
-            let page = format::PageLocation {
-                offset: chunk.offset,
-                compressed_page_size: chunk.compressed,
-                first_row_index: 0,
-            };
-            let index =
-                format::OffsetIndex { page_locations: vec![page], unencoded_byte_array_data_bytes: None };
-            chunk.index = (self.handed_on + self.pending.len()) as i64;
-            chunk.index_length =
-                index.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut self.pending))? as i32;
-        }
-        Ok(())
-    }
-
     /// Parquet's `FileMetaData`, field by field, so that its lists are never in memory whole.
     fn write_footer(&self, out: &mut Protocol<'_>) -> thrift::Result<()> {
         let columns = self.names.len();
@@ -178,59 +151,27 @@ impl Writer {
         begin_field(out, 3, TType::I64)?;
         out.write_i64(self.groups.iter().map(|group| group.rows).sum())?;
         begin_list(out, 4, self.groups.len())?;
-        for (ordinal, group) in self.groups.iter().enumerate() {
-            self.write_group_footer(out, ordinal, group)?;
+        for group in &self.groups {
+            self.write_group_footer(out, group)?;
         }
-        begin_list(out, 5, 1)?;
-        let fields = self
-            .names
-            .iter()
-            .zip(&self.types)
-            .map(|(name, &kind)| Field::new(name.into(), arrow_type(kind), true));
-        schema_to_metadata_key(&fields.collect()).write_to_out_protocol(out)?;
         begin_field(out, 6, TType::String)?;
-        out.write_string("Polars")?;
-        begin_list(out, 7, columns)?;
-        for _ in 0..columns {
-            format::ColumnOrder::TYPEORDER(format::TypeDefinedOrder {}).write_to_out_protocol(out)?;
-        }
+        out.write_string("demur")?;
         end_struct(out)
     }
 
     /// Parquet's `RowGroup`.
-    fn write_group_footer(
-        &self,
-        out: &mut Protocol<'_>,
-        ordinal: usize,
-        group: &Group,
-    ) -> thrift::Result<()> {
+    fn write_group_footer(&self, out: &mut Protocol<'_>, group: &Group) -> thrift::Result<()> {
         begin_struct(out)?;
         begin_list(out, 1, group.chunks.len())?;
         for (column, &chunk) in group.chunks.iter().enumerate() {
-            let entry = format::ColumnChunk {
-                file_path: None,
-                file_offset: chunk.offset + i64::from(chunk.compressed),
-                meta_data: Some(self.describe(column, group.rows, chunk)),
-                offset_index_offset: Some(chunk.index),
-                offset_index_length: Some(chunk.index_length),
-                column_index_offset: None,
-                column_index_length: None,
-                crypto_metadata: None,
-                encrypted_column_metadata: None,
-            };
-            entry.write_to_out_protocol(out)?;
+            let description = self.describe(column, group.rows, chunk);
+            format::ColumnChunk::new(None, 0, description, None, None, None, None, None, None)
+                .write_to_out_protocol(out)?;
         }
-        let total = |size: fn(&Chunk) -> i32| group.chunks.iter().map(|chunk| i64::from(size(chunk))).sum();
-        let (uncompressed, compressed) = (total(|chunk| chunk.uncompressed), total(|chunk| chunk.compressed));
-        for (id, number) in [(2, uncompressed), (3, group.rows), (5, group.chunks[0].offset), (6, compressed)]
-        {
-            begin_field(out, id, TType::I64)?;
-            out.write_i64(number)?;
-        }
-        if let Ok(ordinal) = i16::try_from(ordinal) {
-            begin_field(out, 7, TType::I16)?;
-            out.write_i16(ordinal)?;
-        }
+        begin_field(out, 2, TType::I64)?;
+        out.write_i64(group.chunks.iter().map(|chunk| i64::from(chunk.uncompressed)).sum())?;
+        begin_field(out, 3, TType::I64)?;
+        out.write_i64(group.rows)?;
         end_struct(out)
     }
 }
@@ -259,14 +200,6 @@ fn physical_type(kind: ColumnType) -> format::Type {
         ColumnType::Text => format::Type::BYTE_ARRAY,
         ColumnType::Integer => format::Type::INT64,
         ColumnType::Float => format::Type::DOUBLE,
-    }
-}
-
-fn arrow_type(kind: ColumnType) -> ArrowDataType {
-    match kind {
-        ColumnType::Text => ArrowDataType::LargeUtf8,
-        ColumnType::Integer => ArrowDataType::Int64,
-        ColumnType::Float => ArrowDataType::Float64,
     }
 }
 

@@ -116,7 +116,7 @@ impl Syntax {
     /// Takes the columns from the rows that come before a pipe first pauses, and keeps those in a temporary file.
     fn open_live(self, input: Input) -> Result<Opened, Error> {
         let path = input.path.clone();
-        let failed = |error| Error::reading(&path, error);
+        let failed = Error::io("read", &path);
         let (mut blocks, mut first_rows) = (Blocks::of(input), tempfile::tempfile().map_err(failed)?);
         let mut shape = Shape::default();
         while let Some(block) = blocks.next(last_line_end)? {

@@ -147,7 +147,7 @@ impl Shape {
                 self.add_list(items);
             }
             Kind::Names(Some(labels)) if items.iter().all(Value::is_string) => {
-                labels.add(items.iter().filter_map(Value::as_str));
+                labels.add(items.iter().filter_map(Value::as_str).map(str::trim));
             }
             _ => self.kind = Kind::Names(None),
         }

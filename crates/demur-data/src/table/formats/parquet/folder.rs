@@ -39,7 +39,7 @@ pub(super) fn list(folder: &Path) -> Result<Listing, Error> {
         ));
     }
     let mut listing = Listing::default();
-    listing.add(folder, &[]).map_err(|error| Error::reading(folder, error))?;
+    listing.add(folder, &[]).map_err(Error::io("read", folder))?;
     if let Some(unfinished) = &listing.unfinished {
         return Err(place.error(format_args!(
             "it may lack rows, since there are still parts in {}; wait for the job that writes it, or run that again",

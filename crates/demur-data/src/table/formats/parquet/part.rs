@@ -69,7 +69,7 @@ impl Part {
                 "this is not Parquet, or it is damaged or cut off ({fault}); write or get the file again"
             ))
         })?;
-        let length = file.metadata().map_err(|error| Error::reading(&path, error))?.len();
+        let length = file.metadata().map_err(Error::io("read", &path))?.len();
         check_footer(&metadata, fields.len(), length).map_err(|message| Place::file(&path).error(message))?;
 
         let mut part = Self { path, file: Mutex::new(file), metadata, fields, origins: Vec::new() };

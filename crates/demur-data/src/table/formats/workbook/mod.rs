@@ -21,7 +21,7 @@ use crate::{Error, Place, panics};
 
 pub(super) fn open(Input { path, mut stream, .. }: Input, options: &TableOptions) -> Result<Opened, Error> {
     let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).map_err(|error| Error::reading(&path, error))?;
+    stream.read_to_end(&mut bytes).map_err(Error::io("read", &path))?;
     let chosen = panics::catch(|| read_chosen(&bytes, &path, options));
     let Sheet { cells, merged, other_sheets } =
         chosen.unwrap_or_else(|| Err(damaged(&path, "its data cannot be decoded")))?;
