@@ -47,6 +47,8 @@ pub enum Argument {
     NoHeader,
     /// The most labels to apply in a row.
     MaxApplied,
+    /// The most rows that a group can have.
+    MaxGroupRows,
     /// The most labels that can be true in a row.
     MaxTrueLabels,
     /// The precision to guarantee.
@@ -65,6 +67,10 @@ pub enum Argument {
     Probabilities,
     /// The sheet for a reviewer to fill in.
     ReviewSheet,
+    /// What it means that the scores lack a row of the truth.
+    RowsWithoutScores,
+    /// What it means that the truth lacks a row of the scores.
+    RowsWithoutTruth,
     /// The sheet of a workbook.
     Sheet,
     /// The value of 0/0.
@@ -97,6 +103,7 @@ impl Argument {
             Self::Loss => "loss",
             Self::NoHeader => "no_header",
             Self::MaxApplied => "max_applied",
+            Self::MaxGroupRows => "max_group_rows",
             Self::MaxTrueLabels => "max_true_labels",
             Self::MinPrecision => "min_precision",
             Self::MinRecall => "min_recall",
@@ -106,6 +113,8 @@ impl Argument {
             Self::Policy => "policy",
             Self::Probabilities => "probabilities",
             Self::ReviewSheet => "review_sheet",
+            Self::RowsWithoutScores => "rows_without_scores",
+            Self::RowsWithoutTruth => "rows_without_truth",
             Self::Sheet => "sheet",
             Self::ZeroDivision => "zero_division",
         }

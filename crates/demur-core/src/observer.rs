@@ -1,7 +1,5 @@
 //! How long work reports to its caller, and how the caller stops it.
 
-use std::path::Path;
-
 use crate::{Message, Warning};
 
 /// Something that a person may want to see while work goes on.
@@ -17,11 +15,6 @@ pub enum Event<'a> {
     },
     /// Something is worth knowing, and stops nothing.
     Warning(&'a Warning),
-    /// A file is read, whether it was named or found, as a data set's label file is.
-    Read {
-        /// The file.
-        path: &'a Path,
-    },
     /// The download of a file starts.
     Download {
         /// The file's name.

@@ -28,7 +28,11 @@ fn an_ending_process_keeps_what_is_committed_and_nothing_else() {
     // Other threads go on for a moment.
     assert!(publication.add("figures/b.svg", b"new").is_err());
     assert_eq!(names(".demur"), ["lock"]);
-    assert!(open.commit().is_err() && finished.commit().is_err() && publication.commit().is_err());
+    assert!(
+        open.finish().and_then(|file| file.commit()).is_err()
+            && finished.commit().is_err()
+            && publication.commit().is_err()
+    );
     assert!(write_atomic(path("late"), "new").is_err());
     assert_eq!(names(""), [".demur", "kept"]);
     assert_eq!(fs::read_to_string(path("kept")).unwrap(), "old");

@@ -61,10 +61,10 @@ pub use profile::{Algorithm, RiskProfile};
 pub use profiler::Profiler;
 pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
-    Bootstrap, Counts, Curve, Evaluation, Frontier, FrontierPoint, LabelScores, Metrics, ROW_EFFORTS,
-    ReviewArea, Rule, Scores, Sweep, Swept, evaluate, metrics, sweep,
+    Bootstrap, Counts, Curve, Evaluation, Failures, Frontier, FrontierPoint, LabelScores, Metrics,
+    ROW_EFFORTS, ReviewArea, Rule, Scores, Sweep, Swept, evaluate, metrics, sweep,
 };
-pub use tune::{Guarantee, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
+pub use tune::{Guarantee, Metric, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 
 /// Expected losses this close are equal.
 const TIE: f64 = 1e-12;

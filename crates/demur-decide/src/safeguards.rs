@@ -59,9 +59,10 @@ impl Safeguards {
         Ok(())
     }
 
-    /// Whether a 0 for this label stands.
-    pub(crate) fn allow_zero(&self, label: usize, probability: f64) -> bool {
-        self.thresholds.get(label).is_none_or(|thresholds| thresholds.allow(false, probability))
+    /// Whether this answer passes its label's thresholds.
+    #[inline]
+    pub(crate) fn allow(&self, label: usize, answer: bool, probability: f64) -> bool {
+        self.thresholds.get(label).is_none_or(|thresholds| thresholds.allow(answer, probability))
     }
 
     /// Withdraws the answers that do not pass, and says whether there were any.

@@ -1,71 +1,15 @@
-//! Where a workflow's data is, and how it is read.
+//! Where the rows to train on or to predict are.
 
 use std::path::{Path, PathBuf};
 
-use crate::review::{Scale, TruthSource};
-use demur_core::{Event, Features, Labels, Observer};
-use demur_data::{DataFolder, DataOptions, Dataset, Identifiers};
-
-use crate::Error;
-
-/// What the inputs do not say about themselves. The defaults suit most files, and all arrays of probabilities.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ReadOptions {
-    /// The roles of a file's columns, and how its cells are spelt.
-    pub data: DataOptions,
-    /// Where data sets are looked up by name; by default as in [`DataFolder::new`].
-    pub data_dir: Option<PathBuf>,
-    /// Whether a model's numbers are probabilities or log-odds.
-    pub scale: Scale,
-    /// The text that marks an abstention in a file of predictions, beside `?`, `NA` and an empty cell.
-    pub abstain_as: String,
-}
-
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self { data: DataOptions::default(), data_dir: None, scale: Scale::default(), abstain_as: "?".into() }
-    }
-}
-
-impl ReadOptions {
-    pub(crate) fn folder(&self) -> DataFolder {
-        DataFolder::new(self.data_dir.clone())
-    }
-
-    /// Loads a file or a named data set, downloading it if need be, and tells `observer` of the warnings.
-    pub fn load(&self, name_or_path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Dataset, Error> {
-        let dataset = self.folder().load(name_or_path, &self.data, observer)?;
-        for path in dataset.files() {
-            observer.notify(Event::Read { path });
-        }
-        observer.warn(&dataset.warnings);
-        observer.check_cancelled()?;
-        Ok(dataset)
-    }
-
-    /// The data set that `truth` names, if it is a name and not a file. `subject` is the file that it is for.
-    pub(crate) fn named_truth(
-        &self,
-        truth: TruthSource<'_>,
-        subject: Option<&Path>,
-        observer: &dyn Observer,
-    ) -> Result<Option<Dataset>, Error> {
-        let Some(path) = truth.path() else { return Ok(None) };
-        let stream = Path::new("-");
-        if path == stream && subject == Some(stream) {
-            return Err(Error::usage("only one of the two tables can come from standard input"));
-        }
-        if DataFolder::is_table(path) { Ok(None) } else { self.load(path, observer).map(Some) }
-    }
-}
+use demur_core::{Features, Labels};
+use demur_data::{Dataset, Identifiers};
 
 /// Rows to train on or to predict.
 ///
 /// A path, a string, a [`Dataset`], [`Features`], and features paired with [`Labels`] or [`Identifiers`] all
 /// convert to it.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Data<'a> {
     /// A file, a data set's name, or `-` for standard input.
     Path(&'a Path),

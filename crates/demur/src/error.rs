@@ -1,8 +1,9 @@
-use demur_core::{Cancelled, Message};
+use std::path::Path;
+
+use demur_core::{Cancelled, Message, message};
 
 /// Why a workflow failed. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The arguments contradict each other, whatever the files hold.
     #[error("{}", .0.plain())]
@@ -13,9 +14,6 @@ pub enum Error {
     /// A file or a data set could not be read or written.
     #[error(transparent)]
     Data(demur_data::Error),
-    /// Probabilities, predictions, the truth and the policy do not go together.
-    #[error(transparent)]
-    Review(crate::review::Error),
     /// The data does not suit what was asked of it, or the work on it failed.
     #[error("{}", .0.plain())]
     Invalid(Message),
@@ -31,13 +29,17 @@ impl Error {
             Self::Usage(message) | Self::Invalid(message) => message.clone(),
             Self::Cancelled => Cancelled.into(),
             Self::Data(error) => error.message(),
-            Self::Review(error) => error.message(),
             Self::Report(error) => error.message(),
         }
     }
 
     pub(crate) fn invalid(message: impl Into<Message>) -> Self {
         Self::Invalid(message.into())
+    }
+
+    /// A file that does not hold what it should, or does not line up with another.
+    pub(crate) fn file(path: &Path, fault: impl Into<Message>) -> Self {
+        Self::Invalid(message![path.display(), ": ", fault.into()])
     }
 
     pub(crate) fn usage(message: impl Into<Message>) -> Self {
@@ -59,17 +61,6 @@ impl From<demur_data::Error> for Error {
             demur_data::Error::Cancelled(_) => Self::Cancelled,
             demur_data::Error::ReplacesInput { .. } => Self::Usage(error.message()),
             other => Self::Data(other),
-        }
-    }
-}
-
-impl From<crate::review::Error> for Error {
-    fn from(error: crate::review::Error) -> Self {
-        match error {
-            crate::review::Error::Cancelled(_) => Self::Cancelled,
-            crate::review::Error::Data(data) => data.into(),
-            crate::review::Error::Options(text) => Self::usage(text),
-            other => Self::Review(other),
         }
     }
 }

@@ -4,13 +4,12 @@ use std::time::Instant;
 use demur_core::Observer;
 use serde::{Serialize, Serializer};
 
+use crate::context::Context;
 use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
-use crate::recorder::Recorder;
 use crate::{Data, Error, ReadOptions};
 
 /// How [`fit`] reads and trains, and where it saves.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct FitOptions {
     /// How a file of data is read.
     pub read: ReadOptions,
@@ -22,7 +21,6 @@ pub struct FitOptions {
 
 /// A model, and how its fit went. The model itself has [a file](Model::save), and is not serialised with the rest.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Fitted {
     /// The learner with its preprocessing.
     #[serde(skip)]
@@ -57,26 +55,24 @@ pub fn fit<'a>(
     if let Some(output) = &options.output {
         check_output(output, data)?;
     }
-    let recorder = Recorder::new(observer);
-    let observer: &dyn Observer = &recorder;
+    let context = Context::new(observer);
+    let observer: &dyn Observer = &context;
     let loaded;
     let (features, labels, identifiers) = match data {
         Data::Path(path) => {
-            loaded = options.read.load(path, observer)?;
+            loaded = options.read.load_in(path, &context)?;
             (&loaded.features, &loaded.labels, loaded.ids.names.clone())
         }
-        Data::Dataset(dataset) => (&dataset.features, &dataset.labels, dataset.ids.names.clone()),
+        Data::Dataset(dataset) => {
+            context.add_inputs(dataset.files());
+            (&dataset.features, &dataset.labels, dataset.ids.names.clone())
+        }
         Data::Arrays(features, Some(labels)) => (features, labels, Vec::new()),
         Data::Arrays(_, None) | Data::Identified(..) => {
             return Err(Error::usage("training needs labels; give them beside the features"));
         }
     };
-    if let Some(output) = &options.output {
-        recorder.refuse_overwrite(output)?;
-        if let Data::Dataset(dataset) = data {
-            demur_data::files::refuse_overwrite(output, dataset.files())?;
-        }
-    }
+    context.refuse_overwrite(&options.output)?;
     learner.check_memory(features, labels.rows(), labels.count(), demur_data::available_memory()?)?;
 
     let started = Instant::now();
@@ -84,7 +80,7 @@ pub fn fit<'a>(
     let model = Model { identifiers, ..Model::fit(learner, &set, observer)? };
     let seconds = started.elapsed().as_secs_f64();
     if let Some(output) = &options.output {
-        model.save(output)?;
+        context.warn_all(model.save(output)?);
     }
     observer.warn(&convergence_warning(&model.unconverged()));
     Ok(Fitted {
@@ -94,7 +90,7 @@ pub fn fit<'a>(
         learner: learner.clone(),
         rows: labels.rows(),
         seconds,
-        warnings: recorder.warnings(),
+        warnings: context.warnings(),
     })
 }
 

@@ -31,57 +31,52 @@
 //!
 //! A result has its warnings as plain text. The observer gets each as a [`Warning`], with its kind and its hints.
 
-mod calibrate;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod context;
 mod data;
-mod decide;
 mod error;
-mod evaluate;
 pub mod experiment;
+mod fingerprint;
 mod fit;
-mod frontiers;
-mod merge;
+mod matching;
 pub mod model;
 mod model_policy;
+mod policy;
 mod predict;
-mod recorder;
 mod report;
-pub mod review;
+mod review;
 mod run;
-mod trade_off;
-mod tune;
 
 pub use crate::experiment::{
     Config, Estimator, EstimatorEntry, EstimatorFold, RunOptions, Shard, Tables, Training,
 };
 pub use crate::model::{LearnerOptions, Model, Setting};
-pub use crate::review::{
-    Array, Calibrated, Calibration, Checked, DecidedBy, Decisions, Evaluated, Frontiers, Goal, Input,
-    LabelCosts, LabelShare, MergeCounts, MergeOptions, Merged, Outputs, Policy, ReviewShares, ReviewSheet,
-    Scale, SheetCounts, Status, Summary, TargetCheck, TruthSource, Tuned, TunedFor,
-};
-pub use calibrate::{CalibrateOptions, calibrate};
-pub use data::{Data, ReadOptions};
-pub use decide::{decide, decide_as, decide_to};
+pub use data::Data;
 pub use demur_core::{
     Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
 };
 pub use demur_data::{DataOptions, Dataset, Identifiers};
 pub use demur_decide::calibrate::Method as CalibrationMethod;
 pub use demur_decide::{
-    Answer, Cost, Guarantee, Loss, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
+    Answer, Cost, Guarantee, Loss, Metric, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
 };
 pub use demur_report::Figures;
 pub use error::Error;
-pub use evaluate::{check, evaluate};
 pub use fit::{FitOptions, Fitted, fit};
-pub use frontiers::frontiers;
-pub use merge::merge;
+pub use matching::{AbsentRows, Array, Input, ReadOptions, Scale, TruthSource, is_named_like_an_id};
+pub use policy::{
+    CalibrateOptions, Calibrated, Calibration, Certificate, CertifiedTarget, Goal, Groups, LabelCosts,
+    LabelShare, Policy, TuneOptions, Tuned, calibrate, tune,
+};
 pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};
+pub use review::{
+    Checked, DecidedBy, Decisions, Evaluated, Frontiers, MergeCounts, MergeOptions, Merged, Outputs,
+    ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_to, evaluate,
+    frontiers, merge,
+};
 pub use run::{Plan, Run, plan, run, run_shard};
-pub use tune::{TuneOptions, tune};
 // The crates whose types appear in results, for their finer tools.
 pub use {demur_core, demur_data, demur_decide, ndarray};

@@ -1,7 +1,7 @@
 //! How a policy applies to a model that may have a calibrator of its own.
 
 use crate::model::Model;
-use crate::review::{Calibration, Policy};
+use crate::policy::{Calibration, Policy};
 use demur_core::{Features, Observer, Warning, WarningKind};
 use demur_decide::calibrate::Method;
 use ndarray::Array2;

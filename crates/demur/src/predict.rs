@@ -1,25 +1,23 @@
 //! Using a fitted model: in memory, or streamed into files.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
 
+use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
-use crate::review::{
-    Array, Calibration, DecisionWriter, Decisions, IdColumn, Outputs, Policy, Scale, Summary,
-};
-use demur_core::{Argument, Decision, Features, Observer, message};
+use crate::policy::{Calibration, Policy};
+use crate::review::{Answers, DecisionWriter, Decisions, Outputs, Summary};
+use demur_core::{Argument, Features, Observer, message};
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_learn::credal::Bounds;
 use ndarray::Array2;
 use serde::Serialize;
 
+use crate::context::Context;
 use crate::model_policy::ModelPolicy;
-use crate::recorder::Recorder;
-use crate::{Data, DataOptions, Error, ReadOptions};
+use crate::{Data, Error, ReadOptions};
 
 /// What [`predict_to`] writes for each row.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Wanted<'a> {
     /// 1, 0 or an abstention for each label: by a policy, or without one by a credal model's bounds.
     Decisions(Option<&'a Policy>),
@@ -33,7 +31,6 @@ pub enum Wanted<'a> {
 
 /// All that a model says of some rows. Every matrix is rows × labels.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Predicted {
     /// The labels' names.
     pub labels: Vec<String>,
@@ -62,7 +59,7 @@ pub fn predict<'a>(
     if policy.is_some() {
         check(model, Wanted::Decisions(policy))?;
     }
-    let recorder = Recorder::new(observer);
+    let context = Context::new(observer);
     let (data, labels) = (data.into(), model.labels());
     let mut predicted = Predicted {
         labels: labels.to_vec(),
@@ -73,41 +70,29 @@ pub fn predict<'a>(
         warnings: Vec::new(),
     };
     if model.options().is_credal() {
-        let (ids, cells) = gather(model, data, options, &recorder, |features| Ok(model.bounds(features)?))?;
-        let CredalAnswers { decisions, forced, middles } = CredalAnswers::of(&cells);
-        let decisions =
-            Decisions::recorded(labels, ids.clone(), decisions.view(), forced.view(), middles.view())?;
+        let (ids, cells) = gather(model, data, options, &context, |features| Ok(model.bounds(features)?))?;
+        let decisions = Decisions::new(labels.to_vec(), ids.clone(), credal_answers(&cells).0);
         predicted.ids = ids;
         predicted.bounds = Some(cells.mapv(|bounds| bounds.probabilities()));
         predicted.decisions = Some(decisions);
     } else if let Some(policy) = policy {
-        let applied = ModelPolicy::new(model, policy, &recorder)?;
+        let applied = ModelPolicy::new(model, policy, &context)?;
         let (ids, given) =
-            gather(model, data, options, &recorder, |features| applied.probabilities(features))?;
-        let input = Array::new(given.view()).labels(labels).ids(&ids).into();
-        let (unread, scale) = (DataOptions::default(), Scale::Probabilities);
-        predicted.decisions = Some(crate::review::decisions(
-            input,
-            &unread,
-            scale,
-            &applied.policy,
-            |answer| answer,
-            &recorder,
-        )?);
+            gather(model, data, options, &context, |features| applied.probabilities(features))?;
+        let input = Array::new(given.view()).labels(labels).ids(&ids);
+        predicted.decisions = Some(crate::decide(input, &applied.policy, &ReadOptions::default(), &context)?);
         predicted.probabilities = Some(match &applied.policy.calibration {
-            Some(calibration) => {
-                calibration.calibrator(labels)?.marginals(given.view()).map_err(crate::review::Error::from)?
-            }
+            Some(calibration) => calibration.calibrator(labels)?.marginals(given.view())?,
             None => given,
         });
         predicted.ids = ids;
     } else {
         let (ids, probabilities) =
-            gather(model, data, options, &recorder, |features| Ok(model.probabilities(features)?))?;
+            gather(model, data, options, &context, |features| Ok(model.probabilities(features)?))?;
         predicted.ids = ids;
         predicted.probabilities = Some(probabilities);
     }
-    predicted.warnings = recorder.warnings();
+    predicted.warnings = context.warnings();
     Ok(predicted)
 }
 
@@ -123,50 +108,48 @@ pub fn predict_to<'a>(
 ) -> Result<Summary, Error> {
     check(model, wanted)?;
     let data = data.into();
-    let mut inputs = Vec::from_iter(model.file());
+    let context = &Context::new(observer);
+    context.add_inputs(model.file());
     match data {
-        Data::Path(path) => inputs.push(path),
-        Data::Dataset(dataset) => inputs.extend(dataset.files().iter().map(PathBuf::as_path)),
+        Data::Path(path) => context.add_inputs([path]),
+        Data::Dataset(dataset) => context.add_inputs(dataset.files()),
         Data::Arrays(..) | Data::Identified(..) => {}
     }
     let mut calibrator = None;
     match wanted {
-        Wanted::Decisions(Some(policy)) => inputs.extend(policy.files()),
+        Wanted::Decisions(Some(policy)) => context.add_inputs(policy.files()),
         Wanted::Calibrated(calibration) => {
-            inputs.extend(calibration.file());
+            context.add_inputs(calibration.file());
             calibrator = Some(calibration.calibrator(model.labels())?);
         }
         _ => {}
     }
-    outputs.keep_apart_from(inputs)?;
+    outputs.refuse_overwrite(context)?;
 
-    let recorder = Recorder::new(observer);
-    let observer: &dyn Observer = &recorder;
-    let mut options = options.clone();
-    options.data = outputs.streaming(&options.data);
+    let options = outputs.streaming(options);
     let mut reader = None;
-    let mut batches = open(model, data, &mut reader, &options, observer)?;
+    let mut batches = open(model, data, &mut reader, &options, context)?;
     let outputs = match &batches {
-        Batches::File(reader) => &outputs.for_input(reader.table(), &options.data)?,
+        Batches::File(reader) => &outputs.for_input(reader.table(), &options.data, context)?,
         Batches::Memory(..) => outputs,
     };
     let mut summary = if let Wanted::Decisions(policy) = wanted {
-        write_decisions(model, &mut batches, policy, outputs, observer)?
+        write_decisions(model, &mut batches, policy, outputs, context)?
     } else {
         let mut summary = Summary::default();
         summary.rows = model.write_estimates(
             &mut batches,
             calibrator.as_ref(),
             &outputs.decisions,
-            outputs.dialect(),
-            observer,
+            outputs.dialect,
+            context,
         )?;
         summary.labels = model.labels().len();
         summary.identifiers = batches.id_names().to_vec();
-        observer.warn(&batches.warnings());
+        context.warn_all(batches.warnings());
         summary
     };
-    summary.warnings = recorder.warnings();
+    summary.warnings = context.warnings();
     Ok(summary)
 }
 
@@ -242,49 +225,35 @@ fn write_decisions(
     batches: &mut Batches<'_>,
     policy: Option<&Policy>,
     outputs: &Outputs,
-    observer: &dyn Observer,
+    context: &Context<'_>,
 ) -> Result<Summary, Error> {
     let ids: Vec<IdColumn> = batches.id_names().iter().map(IdColumn::from).collect();
-    let applied = policy.map(|policy| ModelPolicy::new(model, policy, observer)).transpose()?;
-    let mut writer = match &applied {
-        Some(applied) => DecisionWriter::create(&applied.policy, model.labels(), &ids, outputs)?,
-        None => DecisionWriter::without_policy(model.labels(), &ids, outputs)?,
-    };
+    let applied = policy.map(|policy| ModelPolicy::new(model, policy, context)).transpose()?;
+    let policy = applied.as_ref().map(|applied| &applied.policy);
+    let mut writer = DecisionWriter::create(policy, model.labels(), 0, &ids, outputs, context)?;
     let decider = writer.decider();
     batches.map(
-        observer,
+        context,
         |features, ids| {
             if let Some(applied) = &applied {
-                return Ok(decider.decide(ids, applied.probabilities(features)?.view())?);
+                return decider.decide(ids, applied.probabilities(features)?.view());
             }
-            let CredalAnswers { decisions, forced, middles } = CredalAnswers::of(&model.bounds(features)?);
-            Ok(decider.record(ids, decisions.view(), forced.view(), middles.view())?)
+            let (answers, middles) = credal_answers(&model.bounds(features)?);
+            decider.record(ids, middles.view(), answers)
         },
-        |decided| Ok::<_, Error>(writer.append(decided)?),
+        |decided| writer.append(decided),
     )?;
-    observer.warn(&batches.warnings());
-    Ok(writer.finish_observed(observer)?)
+    context.warn_all(batches.warnings());
+    writer.finish(context)
 }
 
-/// What a credal model's bounds say, in the terms of a review queue.
-struct CredalAnswers {
-    decisions: Array2<Decision>,
-    /// The minimax completion.
-    forced: Array2<bool>,
-    /// The middle of each interval of probabilities.
-    middles: Array2<f64>,
-}
-
-impl CredalAnswers {
-    fn of(bounds: &Array2<Bounds>) -> Self {
-        let middle = |bounds: Bounds| {
-            let (lower, upper) = bounds.probabilities();
-            lower.midpoint(upper)
-        };
-        Self {
-            decisions: bounds.mapv(|bounds| bounds.decision()),
-            forced: bounds.mapv(|bounds| bounds.minimax()),
-            middles: bounds.mapv(middle),
-        }
-    }
+/// What a credal model's bounds say, forced by minimax, and the middle of each interval of probabilities.
+fn credal_answers(bounds: &Array2<Bounds>) -> (Answers, Array2<f64>) {
+    let middles = bounds.mapv(|bounds| {
+        let (lower, upper) = bounds.probabilities();
+        lower.midpoint(upper)
+    });
+    let (decisions, forced) =
+        (bounds.mapv(|bounds| bounds.decision()), bounds.mapv(|bounds| bounds.minimax()));
+    (Answers::recorded(decisions.view(), forced.view(), middles.view()), middles)
 }

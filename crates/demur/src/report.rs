@@ -6,7 +6,7 @@ use demur_report::{Figures, Report};
 use serde::Serialize;
 
 use crate::Error;
-use crate::recorder::Recorder;
+use crate::context::Context;
 
 /// The report's part of a run's folder.
 const PART: &str = "report";
@@ -15,7 +15,6 @@ const RECORD: &str = "run.json";
 
 /// Where [`report`] writes, and what it draws.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ReportOptions {
     /// The folder to write into; by default the run's own, or `results/combined` for several.
     pub out: Option<PathBuf>,
@@ -25,7 +24,6 @@ pub struct ReportOptions {
 
 /// A report that has been written.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Reported {
     /// The folder that has it.
     pub folder: PathBuf,
@@ -56,8 +54,8 @@ pub fn report(
         (None, _) => Path::new("results").join("combined"),
     };
     refuse_other_run(&folder, &runs)?;
-    let recorder = Recorder::new(observer);
-    let observer: &dyn Observer = &recorder;
+    let context = Context::new(observer);
+    let observer: &dyn Observer = &context;
     observer.step("drawing", 0.0)?;
 
     // Begun first, so that no other run replaces the tables while they are read.
@@ -70,7 +68,7 @@ pub fn report(
     observer.step("drawing", 1.0)?;
     observer.warn(&publication.commit()?);
     let files = files.into_iter().map(|file| file.path).collect();
-    Ok(Reported { folder, notices, findings, files, warnings: recorder.warnings() })
+    Ok(Reported { folder, notices, findings, files, warnings: context.warnings() })
 }
 
 /// A run's folder has the report of its own tables, and of no others.

@@ -6,14 +6,13 @@ use demur_core::{Observer, Warning, WarningKind};
 use demur_report::Figures;
 use serde::Serialize;
 
+use crate::context::Context;
 use crate::experiment::{Config, Experiment, Failure, JobStatus, RunOptions, Shard, Tables, Training};
-use crate::recorder::Recorder;
 use crate::report::withdraw;
 use crate::{Error, ReportOptions, Reported, report};
 
 /// A finished experiment.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Run {
     /// The folder with its store, tables and report.
     pub folder: PathBuf,
@@ -31,7 +30,6 @@ pub struct Run {
 
 /// An experiment's jobs, and which of them are done.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Plan {
     /// The run's folder.
     pub folder: PathBuf,
@@ -46,23 +44,23 @@ pub struct Plan {
 /// Each finished job is kept, so a run that was cancelled resumes, and a new loss, penalty or cost trains nothing.
 /// A job that fails is no error, and is among the result's [`failures`](Run::failures).
 pub fn run(config: Config, options: &RunOptions, observer: &dyn Observer) -> Result<Run, Error> {
-    let recorder = Recorder::new(observer);
+    let context = Context::new(observer);
     let figures = if config.draws_figures() { Figures::All } else { Figures::None };
-    let experiment = Experiment::plan(config, options, &recorder)?;
-    let training = experiment.train(Shard::ALL, &recorder)?;
+    let experiment = Experiment::plan(config, options, &context)?;
+    let training = experiment.train(Shard::ALL, &context)?;
 
     let folder = experiment.out().to_owned();
     // If drawing fails or is cut short, the last report must not stand beside the new tables.
-    withdraw(&folder, &recorder)?;
-    let results = experiment.score(&training, &recorder)?;
-    let report = report(&[&folder], &ReportOptions { out: None, figures }, &recorder)?;
+    withdraw(&folder, &context)?;
+    let results = experiment.score(&training, &context)?;
+    let report = report(&[&folder], &ReportOptions { out: None, figures }, &context)?;
     Ok(Run {
         folder,
         training,
         tables: results.tables,
         failures: results.failures,
         report,
-        warnings: recorder.warnings(),
+        warnings: context.warnings(),
     })
 }
 
@@ -84,8 +82,8 @@ pub fn plan(
     options: &RunOptions,
     observer: &dyn Observer,
 ) -> Result<Plan, Error> {
-    let recorder = Recorder::new(observer);
-    let observer: &dyn Observer = &recorder;
+    let context = Context::new(observer);
+    let observer: &dyn Observer = &context;
     let experiment = Experiment::plan(config, options, observer)?;
     if let Err(error) = experiment.check_memory(shard) {
         // The jobs may be meant for a larger machine.
@@ -94,6 +92,6 @@ pub fn plan(
     Ok(Plan {
         folder: experiment.out().to_owned(),
         jobs: experiment.jobs(shard),
-        warnings: recorder.warnings(),
+        warnings: context.warnings(),
     })
 }

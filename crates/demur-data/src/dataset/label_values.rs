@@ -50,7 +50,7 @@ impl LabelValues {
     }
 
     /// The meaning of an empty cell or a null, if one is given.
-    pub(super) fn blank(&self) -> Option<Option<bool>> {
+    pub fn blank(&self) -> Option<Option<bool>> {
         self.meaning(|key| *key == Key::Blank)
     }
 

@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use demur_core::Warning;
+
 use crate::Error;
 use crate::files::guard::{refuse_read_only, resolve};
+use crate::files::own::{Stamp, refusal, set_aside};
 use crate::files::unfinished::{Unfinished, uninterrupted};
 
-/// A file that takes its place on [`commit`](Self::commit), and vanishes if it is dropped before.
+/// A file that takes its place once it is [finished](Self::finish) and committed, and vanishes if it is dropped before.
 ///
 /// Until then it has a name that starts with `.demur-tmp-`. Missing folders are made. A file that is replaced keeps
 /// its permissions, and a symbolic link keeps pointing at it. A read-only file is refused. A target that is no regular
@@ -28,6 +31,16 @@ struct Pending {
     target: PathBuf,
     /// The same as the caller spelt it, for messages.
     path: PathBuf,
+    stamp: Stamp,
+    others: Others,
+}
+
+/// What becomes of a file in the way that is not as demur wrote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Others {
+    KeptAside,
+    Refused,
+    Replaced,
 }
 
 impl AtomicFile {
@@ -55,13 +68,19 @@ impl AtomicFile {
             // Some file systems have no permissions to set.
             _ = file.set_permissions(existing.permissions());
         }
-        let pending = Pending { temporary, target, path: path.to_owned() };
+        let pending = Pending {
+            temporary,
+            target,
+            path: path.to_owned(),
+            stamp: Stamp::default(),
+            others: Others::KeptAside,
+        };
         Ok(Self { file: BufWriter::new(file), pending: Some(pending), path: path.to_owned() })
     }
 
     /// Adds bytes, with an error that names the file. [`Write`] is implemented too.
     pub fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-        self.file.write_all(bytes.as_ref()).map_err(|error| Error::io("write", &self.path)(error))
+        self.write_all(bytes.as_ref()).map_err(|error| Error::io("write", &self.path)(error))
     }
 
     /// Gets all of the file onto the disk, and leaves only its rename to do.
@@ -74,15 +93,19 @@ impl AtomicFile {
         Ok(FinishedFile(self.pending))
     }
 
-    /// Puts the finished file in its place.
-    pub fn commit(self) -> Result<(), Error> {
-        self.finish()?.commit()
+    /// Puts the file in its place, whatever is there. It is for folders that only demur writes to.
+    pub(crate) fn replace(self) -> Result<(), Error> {
+        self.finish()?.changed(|file| file.others = Others::Replaced).commit().map(drop)
     }
 }
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        let count = self.file.write(bytes)?;
+        if let Some(pending) = &mut self.pending {
+            pending.stamp.add(&bytes[..count]);
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -105,19 +128,37 @@ impl FinishedFile {
         file.finish()
     }
 
-    /// Puts the file in its place.
-    pub fn commit(self) -> Result<(), Error> {
+    /// Makes it an error, not a warning, if the file in the way is not as demur wrote it.
+    pub fn replacing_only_own(self) -> Self {
+        self.changed(|file| file.others = Others::Refused)
+    }
+
+    /// Marks it as holding people's answers, so that only another such file replaces it.
+    pub fn holding_answers(self) -> Self {
+        self.changed(|file| file.stamp.holds_answers = true)
+    }
+
+    fn changed(mut self, change: impl Fn(&mut Pending)) -> Self {
+        self.0.iter_mut().for_each(change);
+        self
+    }
+
+    /// Puts the file in its place, as [`commit_together`] does.
+    pub fn commit(self) -> Result<Vec<Warning>, Error> {
         commit_together([self])
     }
 }
 
-/// Writes a whole file through an [`AtomicFile`].
+/// Writes a whole file atomically, whatever it replaces. It is for folders that only demur writes to.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-    FinishedFile::with(path, bytes)?.commit()
+    let mut file = AtomicFile::create(path)?;
+    file.append(bytes)?;
+    file.replace()
 }
 
 /// Puts all of these files in their places, or, on an error, leaves every place as it was.
 ///
+/// A file in the way that is not provably as demur wrote it is kept under another name, which a warning gives.
 /// Only `kill -9` or a power cut in the moment between two renames can part them.
 ///
 /// ```
@@ -129,9 +170,9 @@ pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(
 /// commit_together([decisions, queue])?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<(), Error> {
+pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<Vec<Warning>, Error> {
     let files: Vec<Pending> = files.into_iter().filter_map(|file| file.0).collect();
-    let Some((last, earlier)) = files.split_last() else { return Ok(()) };
+    let Some((last, earlier)) = files.split_last() else { return Ok(Vec::new()) };
 
     // Nothing can fail after the last rename, so the last file needs no way back.
     let mut backups = Vec::new();
@@ -144,19 +185,41 @@ pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<
     }
 
     let _whole = uninterrupted().map_err(Error::io("write", &last.path))?;
+    let mut kept = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        if let Err(error) = fs::rename(file.temporary.path(), &file.target) {
+        if let Err(error) = file.take_place(&mut kept) {
+            // These folders have just taken a rename. The first error is the one to tell.
             for (done, backup) in files[..index].iter().zip(&backups) {
-                // These folders have just taken a rename. The first error is the one to tell.
                 _ = match backup {
                     Some(backup) => fs::rename(backup.path(), &done.target),
                     None => fs::remove_file(&done.target),
                 };
             }
-            return Err(Error::io("write", &file.path)(error));
+            for (target, aside, _) in kept {
+                _ = fs::remove_file(&target);
+                _ = fs::rename(aside, target);
+            }
+            return Err(error);
         }
     }
-    Ok(())
+    for file in files.iter().filter(|file| file.others != Others::Replaced) {
+        file.stamp.put_on(&file.target);
+    }
+    Ok(kept.into_iter().map(|(_, _, warning)| warning).collect())
+}
+
+impl Pending {
+    /// Looks at the file in the way only now, since a person may have saved it while this one was written.
+    fn take_place(&self, kept: &mut Vec<(PathBuf, PathBuf, Warning)>) -> Result<(), Error> {
+        if self.others != Others::Replaced && !self.stamp.may_replace(&self.target) {
+            if self.others == Others::Refused {
+                return Err(refusal(&self.path));
+            }
+            let (aside, warning) = set_aside(&self.target).map_err(Error::io("rename", &self.path))?;
+            kept.push((self.target.clone(), aside, warning));
+        }
+        fs::rename(self.temporary.path(), &self.target).map_err(Error::io("write", &self.path))
+    }
 }
 
 /// A second name for the file at `target`, if there is one, or a copy where the file system has no hard links.

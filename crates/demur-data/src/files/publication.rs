@@ -9,11 +9,12 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use demur_core::{Warning, WarningKind};
+use demur_core::Warning;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::files::guard::refuse_read_only;
+use crate::files::own::set_aside;
 use crate::files::unfinished::{Unfinished, uninterrupted};
 use crate::files::{file_sha256, is_same_file, write_atomic};
 
@@ -143,10 +144,7 @@ impl Publication {
         for (name, intact) in places {
             let path = self.folder.join(name);
             if !intact && path.symlink_metadata().is_ok() {
-                let aside = set_aside(&path)?;
-                let message =
-                    format!("{} changed after demur wrote it; it is now {}", path.display(), aside.display());
-                warnings.push(Warning::new(WarningKind::Files, message));
+                warnings.push(set_aside(&path).map_err(Error::io("rename", &path))?.1);
             }
             if new.contains_key(name) {
                 fs::rename(self.staged(name), &path).map_err(Error::io("write", &path))?;
@@ -173,15 +171,6 @@ fn is_inside(name: &str) -> bool {
 fn make_parent(path: &Path) -> Result<(), Error> {
     path.parent()
         .map_or(Ok(()), |parent| fs::create_dir_all(parent).map_err(Error::io("make the folder", parent)))
-}
-
-/// Renames `summary.csv` to the first free one of `summary.changed-1.csv`, `summary.changed-2.csv` and so on.
-fn set_aside(path: &Path) -> Result<PathBuf, Error> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let mut names = (1..).map(|number| path.with_extension(format!("changed-{number}.{extension}")));
-    let aside = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-    fs::rename(path, &aside).map_err(Error::io("rename", path))?;
-    Ok(aside)
 }
 
 #[cfg(test)]

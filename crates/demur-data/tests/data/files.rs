@@ -14,7 +14,7 @@ fn a_file_appears_whole_or_not_at_all() {
         file.append("new").unwrap();
         assert_eq!(folder.read("new/a.txt"), "old");
         if commit {
-            file.commit().unwrap()
+            assert_eq!(file.finish().unwrap().commit().unwrap().len(), 1)
         } else {
             drop(file)
         }

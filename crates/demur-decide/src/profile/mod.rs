@@ -154,12 +154,13 @@ impl RiskProfile {
         }
     }
 
-    /// The labels that the prediction of size `to` adds to that of size `from`, if all that it does is add 0s.
-    pub(crate) fn further_zeros(&self, from: usize, to: usize) -> Option<&[usize]> {
-        let is_labelling = self.listed.is_empty() && !self.loss.is_rank();
+    /// The further 1s and the further 0s of the prediction of size `to`, if it keeps all of the one of size `from`.
+    pub(crate) fn further_labels(&self, from: usize, to: usize) -> Option<(&[usize], &[usize])> {
+        if !self.listed.is_empty() || self.loss.is_rank() {
+            return None;
+        }
         let back = |decided: usize| self.order.len() - (decided - self.front[decided]);
-        (is_labelling && from <= to && self.front[from] == self.front[to])
-            .then(|| &self.order[back(to)..back(from)])
+        Some((self.order.get(self.front[from]..self.front[to])?, self.order.get(back(to)..back(from))?))
     }
 
     pub(crate) fn write(&self, decided: usize, answers: &mut [Answer]) {

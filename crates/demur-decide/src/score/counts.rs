@@ -19,10 +19,12 @@ pub struct Counts {
 }
 
 /// A number of failures among a number of cases.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Failures {
-    pub(crate) failures: u64,
-    pub(crate) cases: u64,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Failures {
+    /// The cases that fail.
+    pub failures: u64,
+    /// All cases.
+    pub cases: u64,
 }
 
 impl Failures {
@@ -71,7 +73,7 @@ impl Counts {
 
     /// It has no branches, since neither the answers nor the truth can be foreseen.
     #[inline]
-    pub(crate) fn record(&mut self, answer: Answer, relevant: bool) {
+    pub fn record(&mut self, answer: Answer, relevant: bool) {
         let (one, zero) = (answer == Answer::Label(true), answer == Answer::Label(false));
         self.decided.true_positives += u64::from(one & relevant);
         self.decided.false_positives += u64::from(one & !relevant);

@@ -1,9 +1,11 @@
 //! A test of "failures/cases ≤ α" by betting (Waudby-Smith and Ramdas, *Estimating means of bounded random
 //! variables by betting*).
 //!
-//! A row's margin is z = (α·cases − failures)/B, where no row has over B failures, so z ≥ α − 1. If the target fails, E[z] ≤ 0, so the
-//! wealth Π(1 + λᵢ·zᵢ) is a non-negative supermartingale for any stakes λᵢ < 1/(1 − α) chosen from earlier rows.
-//! By Ville's inequality, 1/(its peak) is then a p-value.
+//! A row's margin is z = (α·cases − failures)/B, where no row has over B failures, so z ≥ α − 1. If the target fails,
+//! E[z] ≤ 0, so the wealth Π(1 + λᵢ·zᵢ) is a non-negative supermartingale for any stakes λᵢ < 1/(1 − α) chosen from
+//! earlier rows. By Ville's inequality, 1/(its peak) is then a p-value.
+//!
+//! A group of rows takes the place of a row, with the sums of its rows' cases and failures.
 
 use crate::score::Failures;
 
@@ -13,18 +15,16 @@ const ROWS_PER_STAKE: u64 = 16;
 /// How many costs are worked on at once.
 const LANES: usize = 8;
 
-/// How one row's cases and failures change from the cost before to the cost with the index `at`.
-pub(super) struct Change {
-    pub(super) at: usize,
-    pub(super) cases: f64,
-    pub(super) failures: f64,
+/// A row in which everything fails leaves a twentieth of the wealth.
+pub(super) fn highest_stake(allowed: f64) -> f64 {
+    0.95 / (1.0 - allowed)
 }
 
 /// One target's test at each cost of a grid.
 #[derive(Clone, Debug)]
 pub(super) struct Bets {
     allowed: f64,
-    per_label: f64,
+    per_case: f64,
     /// The stakes are tuned to reach a level by the last row: this is 2·ln(1/level)/rows. Any level may be tested.
     pace: f64,
     rows: u64,
@@ -46,11 +46,11 @@ struct Accounts {
 }
 
 impl Bets {
-    pub(super) fn new(allowed: f64, level: f64, rows: usize, most_failures: usize, costs: usize) -> Self {
+    pub(super) fn new(allowed: f64, level: f64, rows: usize, max_cases: usize, costs: usize) -> Self {
         let opening = Accounts { wealth: [1.0; LANES], peak: [1.0; LANES], ..Accounts::default() };
         Self {
             allowed,
-            per_label: 1.0 / most_failures as f64,
+            per_case: 1.0 / max_cases as f64,
             pace: -2.0 * level.ln() / rows as f64,
             rows: 0,
             margins: vec![0.0; costs.next_multiple_of(LANES)],
@@ -58,41 +58,16 @@ impl Bets {
         }
     }
 
-    /// A row in which everything fails leaves a twentieth of the wealth.
-    fn highest_stake(&self) -> f64 {
-        0.95 / (1.0 - self.allowed)
-    }
-
-    /// Takes in one row: what happens in it from each of some rising cost indices on, of which the first is 0.
+    /// Takes in one row: what happens in it from each of some rising cost indices on. Before the first it has
+    /// no cases.
     #[inline(always)]
     pub(super) fn observe(&mut self, steps: impl DoubleEndedIterator<Item = (usize, Failures)>) {
         let mut end = self.margins.len();
         for (start, Failures { failures, cases }) in steps.rev() {
-            self.margins[start..end].fill((self.allowed * cases as f64 - failures as f64) * self.per_label);
+            self.margins[start..end].fill((self.allowed * cases as f64 - failures as f64) * self.per_case);
             end = start;
         }
-        self.settle();
-    }
-
-    /// Takes in a group of this many rows as one, whose margin is the mean of theirs. `changes` says how the sums of
-    /// their cases and of their failures change at each cost.
-    #[inline(always)]
-    pub(super) fn observe_group(&mut self, rows: usize, changes: impl Iterator<Item = Change>) {
-        let scale = self.per_label / rows as f64;
-        self.margins.fill(0.0);
-        for Change { at, cases, failures } in changes {
-            self.margins[at] += (self.allowed * cases - failures) * scale;
-        }
-        let mut sum = 0.0;
-        for margin in &mut self.margins {
-            sum += *margin;
-            *margin = sum;
-        }
-        self.settle();
-    }
-
-    #[inline(always)]
-    fn settle(&mut self) {
+        self.margins[..end].fill(0.0);
         if self.rows.is_multiple_of(ROWS_PER_STAKE) {
             self.restake();
         }
@@ -111,7 +86,7 @@ impl Bets {
 
     #[inline(always)]
     fn restake(&mut self) {
-        let (per_row, highest) = (1.0 / (self.rows as f64 + 1.0), self.highest_stake());
+        let (per_row, highest) = (1.0 / (self.rows as f64 + 1.0), highest_stake(self.allowed));
         for Accounts { stake, wealth, sum, squares, setback, .. } in &mut self.accounts {
             for lane in 0..LANES {
                 // One made-up row with a large variance keeps the first stakes modest.
@@ -136,7 +111,7 @@ impl Bets {
         if sum <= 0.0 {
             return f64::INFINITY;
         }
-        let stake = (sum / squares).min(self.highest_stake());
+        let stake = (sum / squares).min(highest_stake(self.allowed));
         let growth = (stake * sum - stake * stake * squares / 2.0) / self.rows as f64;
         -2.0 * level.ln() / growth
     }

@@ -2,7 +2,6 @@
 //! is what makes testing them valid.
 
 use super::decimals::{Decimals, TWO_DIGITS, reaches};
-use super::point::OperatingPoint;
 use super::target::Target;
 use crate::{Error, Loss, PenaltyKind};
 
@@ -30,14 +29,19 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// The grid of the loss as it is given, and then those of any other ratios that the targets call for.
+    /// The grid of the loss as it is given.
+    pub(super) fn plain(loss: &Loss, penalty: PenaltyKind, labels: usize) -> Self {
+        Self::new(loss.clone(), 1.0, 1.0, penalty, labels)
+    }
+
+    /// The plain grid, and then those of any other ratios that the targets call for.
     pub(super) fn all(
         loss: &Loss,
         penalty: PenaltyKind,
         labels: usize,
         guarantees: &[Target],
     ) -> Result<Vec<Self>, Error> {
-        let mut grids = vec![Self::new(loss.clone(), 1.0, 1.0, penalty, labels)];
+        let mut grids = vec![Self::plain(loss, penalty, labels)];
         if *loss != Loss::HAMMING {
             return Ok(grids);
         }
@@ -71,12 +75,6 @@ impl Grid {
         }
         let starts = starts.map(|start| costs.partition_point(|&cost| !reaches(cost, start)));
         Self { loss, false_positive_cost, false_negative_cost, costs, starts }
-    }
-
-    /// Whether a point has this grid's error costs.
-    pub(super) fn holds(&self, point: &OperatingPoint) -> bool {
-        point.false_positive_cost == self.false_positive_cost
-            && point.false_negative_cost == self.false_negative_cost
     }
 }
 

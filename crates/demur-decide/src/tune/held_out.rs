@@ -1,186 +1,220 @@
-//! What every cost on a grid does to the held-out rows.
+//! The held-out rows, and all that a tuner is told about them.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use demur_core::{Observer, Random};
+use demur_core::Observer;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::betting::Bets;
-use super::decimals::Decimals;
-use super::grid::Grid;
-use super::point::{OperatingPoint, Tally};
-use super::steps::{Step, StepFinder};
-use super::target::Target;
-use crate::profile::best_size;
+use super::evidence::Claim;
+use super::partition::Partition;
+use super::target::{Metric, Target};
 use crate::profiler::row_major;
-use crate::{Cost, Counts, Error, JointModel, Loss, PenaltyKind, Profiler};
+use crate::{Cost, Error, JointModel, Loss, PenaltyKind, Profiler};
 
-/// Rows are solved this many at a time, so that memory does not grow with their number.
-const BLOCK_ROWS: usize = 512;
-
-pub(super) struct HeldOut<'a> {
-    probabilities: Cow<'a, [f64]>,
-    truth: Cow<'a, [Option<bool>]>,
-    labels: usize,
-    /// A betting test is sequential, and files are often sorted, so rows are taken in a fixed random order.
-    order: Vec<usize>,
-    penalty: PenaltyKind,
-    open_cost: f64,
-    model: Option<Arc<dyn JointModel>>,
-    /// Asked between blocks of rows whether to go on.
-    pub(super) observer: &'a dyn Observer,
+/// Chooses the cost of abstention from held-out probabilities and their true labels.
+///
+/// With budgets alone, the result is the lowest cost that keeps to them on these rows. With any other
+/// [`Target`], it is the cost that decides the most labels while, with probability `confidence` over the draw
+/// of the held-out rows, all those targets hold on new data. That needs no calibration and no independence
+/// between labels. It does need **rows that are drawn independently, like future ones, and were unseen in training**.
+///
+/// The method is Learn-then-Test (Angelopoulos, Bates, Candès, Jordan and Lei) with a betting test (Waudby-Smith
+/// and Ramdas).
+///
+/// ```
+/// use demur_decide::ndarray::Array2;
+/// use demur_decide::{Decider, Loss, PenaltyKind, Target, Tuner, Verdict};
+///
+/// // Synthetic held-out rows, whose labels follow their probabilities.
+/// let mut random = demur_core::Random::new(0, &["example"]);
+/// let probabilities = Array2::from_shape_simple_fn((2_000, 5), || random.uniform().powi(3));
+/// let truth = probabilities.mapv(|p| Some(random.chance(p)));
+///
+/// let tuner = Tuner::new(Loss::HAMMING, PenaltyKind::Sep).target(Target::MaxLabelError(0.05));
+/// let tuning = tuner.tune(probabilities.view(), truth.view())?;
+/// assert_eq!(tuning.verdict, Verdict::Certified);
+/// assert!(tuning.point.abstention < 0.5);
+///
+/// let decider = Decider::new(&tuning.loss, &tuning.penalty, 5)?;
+/// assert_eq!(decider.decide(&[0.99, 0.5, 0.01, 0.02, 0.4])?.to_string(), "1 ? 0 0 ?");
+/// # Ok::<(), demur_decide::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tuner {
+    /// The base loss.
+    pub loss: Loss,
+    /// The form of the penalty, whose cost is chosen.
+    pub penalty: PenaltyKind,
+    /// The targets, which must hold together.
+    pub targets: Vec<Target>,
+    /// The probability, over the draw of the held-out rows, with which the guarantees hold.
+    pub confidence: f64,
+    /// What opening a row costs, on top of the penalty.
+    pub open_cost: Cost,
+    /// What each row of probabilities goes through first. A guarantee needs one that was fitted on other rows, or on
+    /// the partition's learning rows, and holds for decisions that go through the same one.
+    pub calibrator: Option<Arc<dyn JointModel>>,
+    /// The rows to learn what to test from, and the rows to test on. That certifies far more where labels are rare,
+    /// and is the only way to respect groups. Targets on rows or on single labels, and the two limits below, bring a
+    /// partition of their own if none is given.
+    pub partition: Option<Partition>,
+    /// The most labels to apply in a row. Without it, a precision target on a partition chooses the number.
+    pub max_applied: Option<usize>,
+    /// The most true labels that a row has, now or later. With it, recall needs far fewer rows.
+    pub max_true_labels: Option<usize>,
+    /// For each row, the number of its true labels that the model has no score for, which are always missed. Empty
+    /// if there are none.
+    pub unscored: Vec<u32>,
 }
 
-/// What each of some costs does, with the tests of each guarantee.
-pub(super) struct Survey {
-    pub(super) points: Vec<OperatingPoint>,
-    pub(super) bets: Vec<Bets>,
+/// The held-out rows, checked against a tuner.
+pub(super) struct HeldOut<'a> {
+    pub(super) tuner: &'a Tuner,
+    pub(super) partition: Cow<'a, Partition>,
+    pub(super) observer: &'a dyn Observer,
+    pub(super) rows: usize,
+    pub(super) labels: usize,
+    probabilities: Cow<'a, [f64]>,
+    /// The probabilities after the calibrator, if there is one.
+    calibrated: Option<Vec<f64>>,
+    truth: Cow<'a, [Option<bool>]>,
+    most_unscored: usize,
 }
 
 impl<'a> HeldOut<'a> {
     pub(super) fn new<'p: 'a, 't: 'a>(
-        loss: &Loss,
-        penalty: PenaltyKind,
-        open_cost: Cost,
-        model: Option<Arc<dyn JointModel>>,
+        tuner: &'a Tuner,
         probabilities: ArrayView2<'p, f64>,
         truth: ArrayView2<'t, Option<bool>>,
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         let (rows, labels) = probabilities.dim();
         Error::check_truth(truth, probabilities)?;
-        let probabilities = Profiler::with_model(loss, labels, model.as_ref())?.check_rows(probabilities)?;
+        let calibrator = tuner.calibrator.as_ref();
+        let probabilities =
+            Profiler::with_model(&tuner.loss, labels, calibrator)?.check_rows(probabilities)?;
         if rows == 0 {
             return Err(Error::Invalid("a cost cannot be chosen without held-out rows".into()));
         }
-        Ok(Self {
-            probabilities,
-            truth: row_major(truth),
-            labels,
-            order: Random::new(0, &["held-out rows"]).permutation(rows),
-            penalty,
-            open_cost: open_cost.resolve(labels),
-            model,
+        let needs_learning = tuner.max_applied.or(tuner.max_true_labels).is_some()
+            || tuner
+                .targets
+                .iter()
+                .any(|target| target.metric() == Metric::RowError || target.label().is_some());
+        let partition = match &tuner.partition {
+            Some(partition) => Cow::Borrowed(partition),
+            None if needs_learning => Cow::Owned(Partition::of_rows(truth)),
+            None => Cow::Owned(Partition::all_tested(rows)),
+        };
+        if (needs_learning || tuner.partition.is_some()) && partition.learning().is_empty() {
+            let needed = "at least two held-out rows or groups, to learn from and to test on";
+            return Err(Error::Invalid(format!("a cost cannot be chosen without {needed}")));
+        }
+        let mut held_out = Self {
+            tuner,
+            partition,
             observer,
-        })
+            rows,
+            labels,
+            probabilities,
+            calibrated: None,
+            truth: row_major(truth),
+            most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
+        };
+        held_out.check()?;
+        if calibrator.is_some() {
+            held_out.calibrated = Some(held_out.calibrate()?);
+        }
+        Ok(held_out)
     }
 
-    /// One row's probabilities, before any model.
-    pub(super) fn probabilities(&self, row: usize) -> &[f64] {
-        &self.probabilities[row * self.labels..][..self.labels]
-    }
-
-    pub(super) fn truth(&self, row: usize) -> &[Option<bool>] {
-        &self.truth[row * self.labels..][..self.labels]
-    }
-
-    pub(super) fn labels(&self) -> usize {
-        self.labels
-    }
-
-    pub(super) fn rows(&self) -> usize {
-        self.order.len()
-    }
-
-    /// Applies each of these rising costs to every row, and tests each guarantee with stakes tuned to `level`.
-    pub(super) fn survey(
-        &self,
-        grid: &Grid,
-        costs: &[f64],
-        guarantees: &[Target],
-        level: f64,
-    ) -> Result<Survey, Error> {
-        let bets =
-            |target: &Target| Bets::new(target.allowed(), level, self.rows(), self.labels, costs.len());
-        let mut bets: Vec<Bets> = guarantees.iter().map(bets).collect();
-        // What enters and leaves the sums at each cost, so that a row takes time for its steps alone.
-        let mut entering = vec![Tally::default(); costs.len()];
-        let mut leaving = entering.clone();
-        let profiler = self.profiler(grid)?;
-        let rows_per_task = profiler.rows_per_task().min(BLOCK_ROWS / 4);
-        let finder = StepFinder::new(profiler, self.penalty, self.open_cost, costs);
-        let vectors = pulp::Arch::new();
-        let mut steps: Vec<Vec<Step>> = vec![Vec::new(); BLOCK_ROWS];
-        for block in self.order.chunks(BLOCK_ROWS) {
-            self.observer.check_cancelled()?;
-            let rows = steps.par_iter_mut().zip(block).with_min_len(rows_per_task);
-            rows.try_for_each_with(finder.clone(), |finder, (steps, &row)| {
-                finder.find(self.probabilities(row), self.truth(row), steps)
-            })?;
-            for steps in &steps[..block.len()] {
-                for (index, step) in steps.iter().enumerate() {
-                    let tally = Tally::of_row(step.abstained, step.counts);
-                    entering[step.start].add(&tally);
-                    if let Some(next) = steps.get(index + 1) {
-                        leaving[next.start].add(&tally);
-                    }
-                }
-                for (bets, target) in bets.iter_mut().zip(guarantees) {
-                    let failures = steps.iter().map(|step| (step.start, target.failures(&step.counts)));
-                    vectors.dispatch(
-                        #[inline(always)]
-                        || bets.observe(failures),
-                    );
-                }
+    fn check(&self) -> Result<(), Error> {
+        let parted = self.partition.learning().len() + self.partition.testing().len();
+        Error::check_count("rows in the partition", self.rows, parted)?;
+        if !self.tuner.unscored.is_empty() {
+            Error::check_count("counts of unscored labels", self.rows, self.tuner.unscored.len())?;
+        }
+        let mut labels = self.tuner.targets.iter().filter_map(|target| target.label());
+        if let Some(label) = labels.find(|&label| label >= self.labels) {
+            return Err(Error::setting(
+                "a target's label",
+                label,
+                "the position of one of the labels, from 0",
+            ));
+        }
+        if let Some(stated) = self.tuner.max_true_labels {
+            let scored = |row| self.truth(row).iter().filter(|&&label| label == Some(true)).count();
+            let most = (0..self.rows).map(|row| scored(row) + self.unscored(row) as usize).max().unwrap_or(0);
+            if most > stated {
+                let what = format!("the most true labels, of which a held-out row has {most},");
+                return Err(Error::setting(what, stated, "a number that no row exceeds"));
             }
         }
-        let mut sum = Tally::default();
-        let mut points = Vec::with_capacity(costs.len());
-        for (index, &cost) in costs.iter().enumerate() {
-            sum.add(&entering[index]);
-            sum.remove(&leaving[index]);
-            points.push(self.point(grid, cost, &sum));
-        }
-        Ok(Survey { points, bets })
+        Ok(())
     }
 
-    fn profiler(&self, grid: &Grid) -> Result<Profiler, Error> {
-        Profiler::with_model(&grid.loss, self.labels, self.model.as_ref())
-    }
-
-    /// The lowest cost, to six digits, that keeps to the budgets. Abstention never rises with the cost.
-    pub(super) fn lowest_cost_within(
-        &self,
-        grid: &Grid,
-        budgets: &[Target],
-    ) -> Result<OperatingPoint, Error> {
-        let profiler = self.profiler(grid)?;
-        let rows_per_task = profiler.rows_per_task();
-        let mut risks = vec![0.0; self.rows() * (self.labels + 1)];
-        let rows = risks.par_chunks_mut(self.labels + 1).zip(self.probabilities.par_chunks(self.labels));
-        rows.with_min_len(rows_per_task).try_for_each_with(
+    fn calibrate(&self) -> Result<Vec<f64>, Error> {
+        let profiler = Profiler::with_model(&Loss::HAMMING, self.labels, self.tuner.calibrator.as_ref())?;
+        let mut calibrated = vec![0.0; self.rows * self.labels];
+        calibrated.par_chunks_mut(self.labels).enumerate().with_min_len(64).try_for_each_with(
             profiler,
-            |profiler, (risks, probabilities)| {
+            |profiler, (row, marginals)| {
                 self.observer.check_cancelled()?;
-                profiler.solve(probabilities)?.profile.write_risks_with_open_cost(self.open_cost, risks);
+                marginals.copy_from_slice(profiler.marginals(self.of_row(&self.probabilities, row))?);
                 Ok::<_, Error>(())
             },
         )?;
-        let unit_charges = self.penalty.unit_charges(self.labels);
-        let within = |cost: f64| {
-            let tally = risks
-                .par_chunks(self.labels + 1)
-                .map(|risks| self.labels - best_size(risks, &unit_charges, cost))
-                .map(|abstained| Tally::of_row(abstained, Counts::default()))
-                .reduce(Tally::default, |mut sum, row| {
-                    sum.add(&row);
-                    sum
-                });
-            let point = self.point(grid, cost, &tally);
-            budgets.iter().all(|budget| budget.is_met_at(&point))
-        };
-        let decimals = Decimals { digits: 6 };
-        let cost = if within(0.0) { 0.0 } else { decimals.value(decimals.first_where(within)) };
-        Ok(self.survey(grid, &[cost], &[], 1.0)?.points[0])
+        Ok(calibrated)
     }
 
-    fn point(&self, grid: &Grid, cost: f64, tally: &Tally) -> OperatingPoint {
-        OperatingPoint {
-            false_positive_cost: grid.false_positive_cost,
-            false_negative_cost: grid.false_negative_cost,
-            ..tally.point(cost, self.rows(), self.labels)
+    #[inline]
+    fn of_row<'b, T>(&self, cells: &'b [T], row: usize) -> &'b [T] {
+        &cells[row * self.labels..][..self.labels]
+    }
+
+    /// One row's probabilities, after any calibrator.
+    pub(super) fn marginals(&self, row: usize) -> &[f64] {
+        self.of_row(self.calibrated.as_deref().unwrap_or(&self.probabilities), row)
+    }
+
+    pub(super) fn truth(&self, row: usize) -> &[Option<bool>] {
+        self.of_row(&self.truth, row)
+    }
+
+    pub(super) fn unscored(&self, row: usize) -> u32 {
+        self.tuner.unscored.get(row).copied().unwrap_or(0)
+    }
+
+    /// What solves rows under `loss`, when it is given their [`inputs`](Self::inputs).
+    pub(super) fn profiler(&self, loss: &Loss) -> Result<Profiler, Error> {
+        Profiler::with_model(loss, self.labels, self.tuner.calibrator.as_ref().filter(|_| !loss.is_hamming()))
+    }
+
+    /// Hamming loss needs only the marginals. Other losses need all that the calibrator knows.
+    pub(super) fn inputs(&self, loss: &Loss, row: usize) -> &[f64] {
+        if loss.is_hamming() { self.marginals(row) } else { self.of_row(&self.probabilities, row) }
+    }
+
+    /// The allowed risk of a false certificate.
+    pub(super) fn level(&self) -> f64 {
+        1.0 - self.tuner.confidence
+    }
+
+    /// What a guarantee claims where at most `max_applied` labels are applied in a row.
+    pub(super) fn claim(&self, target: Target, max_applied: Option<usize>) -> Claim {
+        let all = self.labels + self.most_unscored;
+        let in_a_row = match target {
+            Target::MinPrecision(_) => max_applied.unwrap_or(self.labels).min(self.labels),
+            Target::MinRecall(_) => self.tuner.max_true_labels.unwrap_or(all).min(all),
+            Target::MaxLabelError(_) => all,
+            _ => 1,
+        };
+        Claim {
+            allowed: target.allowed(),
+            max_cases: in_a_row * self.partition.max_group_rows(),
+            trusts_probabilities: self.calibrated.is_some(),
         }
     }
 }

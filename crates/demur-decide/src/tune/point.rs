@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use super::target::{Metric, Target};
 use crate::Counts;
 use crate::score::Failures;
 
 /// A cost, and what it does on the held-out rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct OperatingPoint {
     /// The constant in the penalty's own formula.
     pub cost: f64,
@@ -38,11 +38,12 @@ pub(super) struct Tally {
 
 impl Tally {
     pub(super) fn of_row(abstained: usize, counts: Counts) -> Self {
+        let row_error = Metric::RowError.count(&counts, abstained > 0);
         Self {
             labels_to_review: abstained as u64,
             rows_to_review: u64::from(abstained > 0),
-            unopened_rows: u64::from(abstained == 0 && counts.decided.total() > 0),
-            wrong_rows: u64::from(abstained == 0 && counts.decided.wrong() > 0),
+            unopened_rows: row_error.cases,
+            wrong_rows: row_error.failures,
             counts,
         }
     }
@@ -74,5 +75,16 @@ impl Tally {
             row_error: Failures { failures: self.wrong_rows, cases: self.unopened_rows }.share(),
             counts: self.counts,
         }
+    }
+}
+
+impl OperatingPoint {
+    /// Whether it keeps to those of the targets that are budgets.
+    pub(super) fn is_within(&self, targets: &[Target]) -> bool {
+        targets.iter().all(|&target| match target {
+            Target::LabelBudget(share) => self.abstention <= share,
+            Target::RowBudget(share) => self.rows_with_abstention <= share,
+            _ => true,
+        })
     }
 }

@@ -1,16 +1,75 @@
+//! What a policy must achieve, and what counts as a case and as a failure of it.
+
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::decimals::round_up;
-use super::point::OperatingPoint;
 use crate::score::Failures;
-use crate::{Answer, Counts, Decision, Error};
+use crate::{Counts, Error};
 
-/// What a chosen cost must achieve. Each holds a share from 0 to 1, and each is a ratio of sums over rows.
+/// What a target is a share of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// The labels that go to review.
+    LabelsToReview,
+    /// The rows with a label that goes to review.
+    RowsToReview,
+    /// The wrong labels among the decided ones.
+    LabelError,
+    /// The true labels among the applied ones.
+    Precision,
+    /// The true labels that are applied or sent for review, among all true labels.
+    Recall,
+    /// The rows with a mistake among those with nothing to review.
+    RowError,
+}
+
+impl Metric {
+    /// All of them.
+    pub const ALL: [Self; 6] = [
+        Self::LabelsToReview,
+        Self::RowsToReview,
+        Self::LabelError,
+        Self::Precision,
+        Self::Recall,
+        Self::RowError,
+    ];
+
+    /// In words, such as "label error".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::LabelsToReview => "labels to review",
+            Self::RowsToReview => "rows to review",
+            Self::LabelError => "label error",
+            Self::Precision => "precision",
+            Self::Recall => "recall",
+            Self::RowError => "row error",
+        }
+    }
+
+    /// Counts one row's cases and failures. This is the one definition of them, for tuning and checking alike.
+    ///
+    /// For a target on a single label, `counts` are that label's alone. A budget has no cases.
+    #[inline]
+    pub fn count(self, counts: &Counts, is_opened: bool) -> Failures {
+        match self {
+            Self::LabelError => counts.wrong_among_decided(),
+            Self::Precision => counts.wrong_among_applied(),
+            Self::Recall => counts.missed_among_relevant(),
+            Self::RowError if !is_opened => {
+                let Failures { failures, cases } = counts.wrong_among_decided();
+                Failures { failures: failures.min(1), cases: cases.min(1) }
+            }
+            Self::RowError | Self::LabelsToReview | Self::RowsToReview => Failures::default(),
+        }
+    }
+}
+
+/// A [`Metric`] with a share from 0 to 1, for all labels together or for one. Each is a ratio of sums over rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Target {
     /// At most this share of the held-out labels goes to review.
     LabelBudget(f64),
@@ -31,91 +90,81 @@ pub enum Target {
 }
 
 impl Target {
-    /// Whether this limits review on the held-out rows, instead of guaranteeing something on new data.
-    pub fn is_budget(self) -> bool {
-        matches!(self, Self::LabelBudget(_) | Self::RowBudget(_))
+    /// The target with these parts. Only precision and recall can be for a single label.
+    pub fn new(metric: Metric, label: Option<usize>, share: f64) -> Self {
+        match (metric, label) {
+            (Metric::LabelsToReview, _) => Self::LabelBudget(share),
+            (Metric::RowsToReview, _) => Self::RowBudget(share),
+            (Metric::LabelError, _) => Self::MaxLabelError(share),
+            (Metric::RowError, _) => Self::MaxRowError(share),
+            (Metric::Precision, None) => Self::MinPrecision(share),
+            (Metric::Recall, None) => Self::MinRecall(share),
+            (Metric::Precision, Some(label)) => Self::LabelPrecision(label, share),
+            (Metric::Recall, Some(label)) => Self::LabelRecall(label, share),
+        }
     }
 
-    /// The share that it holds.
-    pub fn share(self) -> f64 {
+    #[inline]
+    fn parts(self) -> (Metric, Option<usize>, f64) {
         match self {
-            Self::LabelBudget(share)
-            | Self::RowBudget(share)
-            | Self::MaxLabelError(share)
-            | Self::MinPrecision(share)
-            | Self::MinRecall(share)
-            | Self::MaxRowError(share)
-            | Self::LabelPrecision(_, share)
-            | Self::LabelRecall(_, share) => share,
+            Self::LabelBudget(share) => (Metric::LabelsToReview, None, share),
+            Self::RowBudget(share) => (Metric::RowsToReview, None, share),
+            Self::MaxLabelError(share) => (Metric::LabelError, None, share),
+            Self::MinPrecision(share) => (Metric::Precision, None, share),
+            Self::MinRecall(share) => (Metric::Recall, None, share),
+            Self::MaxRowError(share) => (Metric::RowError, None, share),
+            Self::LabelPrecision(label, share) => (Metric::Precision, Some(label), share),
+            Self::LabelRecall(label, share) => (Metric::Recall, Some(label), share),
         }
+    }
+
+    /// What it is a share of.
+    pub fn metric(self) -> Metric {
+        self.parts().0
     }
 
     /// The position of the one label that it is about.
     pub fn label(self) -> Option<usize> {
-        match self {
-            Self::LabelPrecision(label, _) | Self::LabelRecall(label, _) => Some(label),
-            _ => None,
-        }
+        self.parts().1
     }
 
-    /// The same target at another share.
-    #[must_use]
-    pub fn with_share(self, share: f64) -> Self {
-        match self {
-            Self::LabelBudget(_) => Self::LabelBudget(share),
-            Self::RowBudget(_) => Self::RowBudget(share),
-            Self::MaxLabelError(_) => Self::MaxLabelError(share),
-            Self::MinPrecision(_) => Self::MinPrecision(share),
-            Self::MinRecall(_) => Self::MinRecall(share),
-            Self::MaxRowError(_) => Self::MaxRowError(share),
-            Self::LabelPrecision(label, _) => Self::LabelPrecision(label, share),
-            Self::LabelRecall(label, _) => Self::LabelRecall(label, share),
-        }
+    /// The share that it holds.
+    pub fn share(self) -> f64 {
+        self.parts().2
     }
 
-    /// In words, with the labels called by these names, such as `recall of "legal" at least 90%`.
-    pub fn describe(self, names: &[String]) -> String {
-        let of = match self.label() {
-            Some(label) => {
-                names.get(label).map_or(format!(" of label {label}"), |name| format!(" of {name:?}"))
-            }
-            None => String::new(),
-        };
-        let bound = if self.is_floor() { "at least" } else { "at most" };
-        format!("{}{of} {bound} {}%", self.subject(), (self.share() * 1e12).round() / 1e10)
+    pub(super) fn with_share(self, share: f64) -> Self {
+        Self::new(self.metric(), self.label(), share)
     }
 
-    /// Whether it can only be tested after a part of the rows has been learnt from.
-    pub(super) fn needs_partition(self) -> bool {
-        matches!(self, Self::MaxRowError(_)) || self.label().is_some()
+    /// Whether this limits review on the held-out rows, instead of guaranteeing something on new data.
+    pub fn is_budget(self) -> bool {
+        matches!(self.metric(), Metric::LabelsToReview | Metric::RowsToReview)
     }
 
-    /// What it is a share of, such as "precision".
-    pub fn subject(self) -> &'static str {
-        match self {
-            Self::LabelBudget(_) => "labels to review",
-            Self::RowBudget(_) => "rows to review",
-            Self::MaxLabelError(_) => "label error",
-            Self::MinPrecision(_) | Self::LabelPrecision(..) => "precision",
-            Self::MinRecall(_) | Self::LabelRecall(..) => "recall",
-            Self::MaxRowError(_) => "row error",
-        }
+    /// Whether a true label that the model has no score for is a failure of it.
+    pub fn counts_all_misses(self) -> bool {
+        matches!(self, Self::MaxLabelError(_) | Self::MinRecall(_) | Self::MaxRowError(_))
     }
 
     /// Whether its share is the least that will do, rather than the most.
     pub fn is_floor(self) -> bool {
-        self.is_precision() || self.is_recall()
+        matches!(self.metric(), Metric::Precision | Metric::Recall)
     }
 
-    pub(super) fn is_precision(self) -> bool {
-        matches!(self, Self::MinPrecision(_) | Self::LabelPrecision(..))
+    /// In words, with the labels called by these names, such as `recall of "legal" at least 90%`.
+    pub fn describe(self, names: &[String]) -> String {
+        let of = match self.label().map(|label| (label, names.get(label))) {
+            Some((_, Some(name))) => format!(" of {}", demur_core::quote(name)),
+            Some((label, None)) => format!(" of label {label}"),
+            None => String::new(),
+        };
+        let bound = if self.is_floor() { "at least" } else { "at most" };
+        format!("{}{of} {bound} {}%", self.metric().name(), (self.share() * 1e12).round() / 1e10)
     }
 
-    pub(super) fn is_recall(self) -> bool {
-        matches!(self, Self::MinRecall(_) | Self::LabelRecall(..))
-    }
-
-    pub(super) fn check(self) -> Result<(), Error> {
+    /// Checks that the share is in range.
+    pub fn check(self) -> Result<(), Error> {
         let share = self.share();
         let (valid, expected) = if self.is_budget() {
             ((0.0..=1.0).contains(&share), "a share from 0 to 1, such as 0.1")
@@ -126,47 +175,23 @@ impl Target {
         if valid {
             Ok(())
         } else {
-            Err(Error::setting(format!("the target for {}", self.subject()), share, expected))
+            Err(Error::setting(format!("the target for {}", self.metric().name()), share, expected))
         }
     }
 
     /// The share of failures that is allowed.
-    pub(super) fn allowed(self) -> f64 {
+    pub fn allowed(self) -> f64 {
         if self.is_floor() { complement(self.share()) } else { self.share() }
     }
 
-    /// The failures and the cases that a guarantee on all labels together is about.
-    pub(super) fn failures(self, counts: &Counts) -> Failures {
-        match self {
-            Self::MinPrecision(_) => counts.wrong_among_applied(),
-            Self::MinRecall(_) => counts.missed_among_relevant(),
-            _ => counts.wrong_among_decided(),
-        }
+    /// A share of failures as the target would state it.
+    pub fn restate(self, failing: f64) -> f64 {
+        if self.is_floor() { 1.0 - failing } else { failing }
     }
 
-    /// What one answer is to this guarantee: `None` if it is no case of it, and else whether it is a failure.
-    pub(super) fn judge(self, answer: Answer, relevant: bool) -> Option<bool> {
-        let said = answer.decision().and_then(Decision::answer);
-        if self.is_precision() {
-            (said == Some(true)).then_some(!relevant)
-        } else if self.is_recall() {
-            relevant.then_some(said == Some(false))
-        } else {
-            said.map(|said| said != relevant)
-        }
-    }
-
-    /// The share that these failures amount to, in the target's own sense.
-    pub(super) fn estimate(self, failures: Failures) -> Option<f64> {
-        failures.share().map(|share| if self.is_floor() { 1.0 - share } else { share })
-    }
-
-    pub(super) fn is_met_at(self, point: &OperatingPoint) -> bool {
-        match self {
-            Self::LabelBudget(share) => point.abstention <= share,
-            Self::RowBudget(share) => point.rows_with_abstention <= share,
-            _ => self.failures(&point.counts).share().is_some_and(|share| share <= self.allowed()),
-        }
+    /// Whether these failures keep to a guarantee. Without any case they do not.
+    pub(super) fn is_met_by(self, failures: Failures) -> bool {
+        failures.share().is_some_and(|share| share <= self.allowed())
     }
 
     /// A guarantee moved by `step`, from itself at 0 to nearly none at 1, evenly on a logarithmic scale.

@@ -2,12 +2,10 @@
 
 use super::point::OperatingPoint;
 use super::target::Target;
-use crate::score::Failures;
 use crate::{Loss, Penalty, Safeguards};
 
 /// What came of tuning.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Tuning {
     /// Whether the targets are met. It says what `point` is.
     pub verdict: Verdict,
@@ -37,7 +35,6 @@ pub struct Tuning {
 
 /// One guarantee at a [`Tuning`]'s point.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Guarantee {
     /// What was asked for.
     pub target: Target,
@@ -53,17 +50,8 @@ pub struct Guarantee {
     pub rows_needed: Option<u64>,
 }
 
-impl Guarantee {
-    /// A guarantee with these failures at the point, and no bound yet.
-    pub(super) fn estimated(target: Target, failures: Failures) -> Self {
-        let (estimate, cases) = (target.estimate(failures), failures.cases);
-        Self { target, estimate, bound: None, cases, is_left_to_review: false, rows_needed: None }
-    }
-}
-
 /// Whether a [`Tuning`] meets its targets.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Verdict {
     /// The guarantee holds, and any budget is kept on the held-out rows.
     Certified,
@@ -72,7 +60,6 @@ pub enum Verdict {
     /// The guarantee holds at the point, but every certified cost needs more review than a budget allows.
     OverBudget,
     /// No cost could be certified.
-    #[non_exhaustive]
     Uncertified {
         /// Looser targets that these rows do certify, at the point. If it is empty, the point is the complete
         /// prediction.

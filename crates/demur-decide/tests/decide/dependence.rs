@@ -272,8 +272,10 @@ fn every_penalty_decides_and_scores_through_a_model() {
 fn a_tuner_goes_through_a_model() {
     let (p, truth) = synthetic(200, 5);
     let model = Arc::new(Neighbours(5));
-    let tuner =
-        Tuner::new(Loss::F1, PenaltyKind::Sep).target(Target::LabelBudget(0.2)).through(model.clone());
+    let tuner = Tuner {
+        calibrator: Some(model.clone()),
+        ..Tuner::new(Loss::F1, PenaltyKind::Sep).target(Target::LabelBudget(0.2))
+    };
     let tuning = tuner.tune(p.view(), truth.view()).unwrap();
     let plan = Sweep::new(&Loss::F1).rules(&[Rule::Optimal(tuning.penalty)]).with_calibrator(model);
     let scores = plan.run(p.view(), truth.view()).unwrap().scores.remove(0);

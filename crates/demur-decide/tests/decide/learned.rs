@@ -20,7 +20,7 @@ fn rows() -> Rows {
 
 fn tune(tuner: Tuner, targets: &[Target], (p, truth): &Rows) -> Tuning {
     let tuner = targets.iter().copied().fold(tuner, Tuner::target);
-    tuner.partition(Partition::of_rows(truth.view())).tune(p.view(), truth.view()).unwrap()
+    Tuner { partition: Some(Partition::of_rows(truth.view())), ..tuner }.tune(p.view(), truth.view()).unwrap()
 }
 
 /// A guarantee's cases, and the share of them that it speaks of.
@@ -67,7 +67,8 @@ fn every_figure_is_that_of_the_safeguarded_decisions() {
     ];
     for loss in [Loss::HAMMING, weighted, Loss::SUBSET, Loss::F1] {
         for kind in [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row] {
-            let tuning = tune(Tuner::new(loss.clone(), kind).max_applied(3), &targets, &rows);
+            let tuning =
+                tune(Tuner { max_applied: Some(3), ..Tuner::new(loss.clone(), kind) }, &targets, &rows);
             assert!(tuning.safeguards.thresholds[2].drop_up_to.is_some());
             let answers_at = |cost: f64| {
                 let decider = Decider::new(&loss, &kind.with_cost(Cost::new(cost).unwrap()), 6).unwrap();

@@ -64,7 +64,7 @@ fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
         {
             let open_cost = Cost::new(open_cost).unwrap();
             for target in [error, Target::RowBudget(0.3)] {
-                let tuner = Tuner::new(loss.clone(), kind).open_cost(open_cost).target(target);
+                let tuner = Tuner { open_cost, ..Tuner::new(loss.clone(), kind).target(target) };
                 let tuning = tuner.tune(p.view(), truth.view()).unwrap();
                 assert!(tuning.verdict.is_met() || !loss.is_hamming(), "{kind}, {target}");
                 assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
@@ -200,7 +200,7 @@ fn settings_are_checked() {
     for target in [Target::MaxLabelError(0.0), Target::MinRecall(95.0), Target::RowBudget(f64::NAN)] {
         assert!(tuner(Loss::F1, target).check().is_err(), "{target:?}");
     }
-    assert!(tuner(Loss::F1, Target::MinRecall(0.9)).confidence(1.0).check().is_err());
+    assert!(Tuner { confidence: 1.0, ..tuner(Loss::F1, Target::MinRecall(0.9)) }.check().is_err());
     let (p, truth) = draw(World::Dependent, 0);
     assert!(tuner(Loss::F1, Target::MinRecall(0.9)).tune(p.view(), truth.view()).is_err());
 }

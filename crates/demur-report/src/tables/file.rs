@@ -57,7 +57,7 @@ pub fn write<T: Table>(rows: &[T], path: impl AsRef<Path>) -> Result<(), demur_d
         }
     }
     writer.write(table)?;
-    writer.finish()
+    writer.finish().map(drop)
 }
 
 /// The columns of options that no row uses. A run without these options keeps its plain layout.

@@ -15,7 +15,7 @@ mod wording;
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
@@ -74,5 +74,5 @@ fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Resul
             .build_global()
             .map_err(Failure::failed)?;
     }
-    arguments.command.run(program, watcher)
+    arguments.command.run(Arguments::command, program, watcher)
 }

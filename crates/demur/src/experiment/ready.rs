@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::review::{Probabilities, RowMatcher, Scale, Side};
-use demur_core::{Hint, Message, Warning, message};
-use demur_data::DataOptions;
+use crate::context::Context;
+use crate::matching::input::{Table, whole_numbers};
+use crate::matching::probabilities::read_file;
+use crate::matching::{RowMatcher, Side};
+use demur_core::{Hint, Message, Silent, Warning, message};
 use ndarray::{Array2, Axis};
 
 use crate::experiment::data::{Data, free_name};
@@ -16,12 +18,11 @@ pub(crate) fn read(
     data: &Data,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Array2<f64>>, Message> {
-    let file =
-        Probabilities::read(path, Some(data.labels().names()), &DataOptions::default(), Scale::Probabilities)
-            .map_err(|error| error.message())?;
-    warnings.extend(file.typed_warnings.iter().cloned());
+    let context = Context::new(&Silent);
+    let file = read_file(path, data.labels().names(), &context).map_err(|error| error.message())?;
     let matcher = Matcher { file: &file, data };
-    let line_of = matcher.lines(warnings)?;
+    let line_of = matcher.lines(&context)?;
+    warnings.extend(context.into_warnings());
     let given_folds = matcher.numbers("fold")?;
 
     let mut by_fold = Vec::new();
@@ -48,13 +49,13 @@ pub(crate) fn read(
 
 /// Here a *line* is a row of the file, and a *row* is one of the data set.
 struct Matcher<'a> {
-    file: &'a Probabilities,
+    file: &'a Table<'static, f64>,
     data: &'a Data,
 }
 
 impl Matcher<'_> {
     /// The line for each repeat and row.
-    fn lines(&self, warnings: &mut Vec<Warning>) -> Result<HashMap<(usize, usize), usize>, Message> {
+    fn lines(&self, context: &Context<'_>) -> Result<HashMap<(usize, usize), usize>, Message> {
         let repeats = self.numbers("repeat")?;
         if repeats.is_none() && self.data.repeats() > 1 {
             let count = self.data.repeats();
@@ -63,7 +64,7 @@ impl Matcher<'_> {
             );
         }
         let mut lines = HashMap::new();
-        for (line, row) in self.rows(repeats.clone(), warnings)?.into_iter().enumerate() {
+        for (line, row) in self.rows(repeats.clone(), context)?.into_iter().enumerate() {
             let repeat = repeats.as_ref().map_or(0, |repeats| repeats[line]);
             if repeat >= self.data.repeats() {
                 let last = self.data.repeats() - 1;
@@ -82,7 +83,7 @@ impl Matcher<'_> {
     }
 
     /// Each line's row. Every line must have one.
-    fn rows(&self, repeats: Option<Vec<usize>>, warnings: &mut Vec<Warning>) -> Result<Vec<usize>, Message> {
+    fn rows(&self, repeats: Option<Vec<usize>>, context: &Context<'_>) -> Result<Vec<usize>, Message> {
         let (name, count, lines) = (&self.data.name, self.data.labels().rows(), self.file.values.nrows());
         let mut matcher =
             RowMatcher::new(self.file.side(), Side::new(Path::new(name), count, self.data.ids()));
@@ -93,7 +94,7 @@ impl Matcher<'_> {
             [only] if lines == only.test.len() => Some(only.test.clone()),
             _ => None,
         };
-        let found = matcher.rows(warnings).map_err(|error| error.message())?;
+        let found = matcher.rows(context).map_err(|error| error.message())?;
 
         let mut rows = Vec::with_capacity(lines);
         for (line, row) in found.into_iter().enumerate() {
@@ -117,7 +118,8 @@ impl Matcher<'_> {
     }
 
     fn numbers(&self, column: &str) -> Result<Option<Vec<usize>>, Message> {
-        self.file.whole_numbers(&free_name(column, self.data.column_names())).map_err(|error| error.message())
+        whole_numbers(&self.file.path, &self.file.ids, &free_name(column, self.data.column_names()))
+            .map_err(|error| error.message())
     }
 
     fn name(&self, repeat: usize, row: usize) -> String {

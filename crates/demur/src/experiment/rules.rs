@@ -8,7 +8,7 @@ use crate::Error;
 use crate::experiment::Config;
 use crate::experiment::config::{LossEntry, SepCosts};
 use crate::experiment::data::Data;
-use crate::review::{LabelCosts, zero_division_warning};
+use crate::policy::{LabelCosts, zero_division_warning};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scoring {

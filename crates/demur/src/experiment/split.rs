@@ -55,7 +55,8 @@ pub fn write_splits(
             lines.write_clean(&mut writer)?;
         }
     }
-    Ok(writer.finish()?)
+    observer.warn(&writer.finish()?);
+    Ok(())
 }
 
 fn union<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a String> {

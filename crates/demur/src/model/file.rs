@@ -57,8 +57,8 @@ impl Model {
     }
 
     /// Writes the model's file, atomically.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(demur_data::write_atomic(path.as_ref(), &self.to_bytes()?)?)
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<demur_core::Warning>, Error> {
+        Ok(demur_data::files::FinishedFile::with(path, self.to_bytes()?)?.commit()?)
     }
 
     /// Reads a model's file.

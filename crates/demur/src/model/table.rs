@@ -64,7 +64,7 @@ impl Model {
                 Ok(writer.write(rows)?)
             },
         )?;
-        writer.finish()?;
+        observer.warn(&writer.finish()?);
         Ok(written)
     }
 

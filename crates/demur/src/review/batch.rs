@@ -1,56 +1,38 @@
 //! Deciding and formatting one batch of rows, which any thread can do.
 
-use demur_core::{Decision, quote};
+use demur_core::{Silent, quote};
 use demur_data::{Rows, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::{Array1, ArrayView2};
 
-use crate::review::Error;
-use crate::review::decisions::Answers;
-use crate::review::row_decider::RowDecider;
-use crate::review::sheet::SheetBatch;
-use crate::review::zero_division::expected_empty_rows;
+use super::decisions::Answers;
+use super::monitor::Signs;
+use super::sheet::SheetBatch;
+use crate::Error;
+use crate::matching::IdColumn;
+use crate::policy::Policy;
+use crate::policy::row_decider::RowDecider;
 
-/// A column that passes through to the outputs. From a name alone it is text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct IdColumn {
-    /// Its name.
-    pub name: String,
-    /// Whether Parquet is to store it as whole numbers.
-    pub integer: bool,
-}
-
-impl<S: Into<String>> From<S> for IdColumn {
-    fn from(name: S) -> Self {
-        Self { name: name.into(), integer: false }
-    }
-}
-
-/// The part of a [`DecisionWriter`](crate::review::DecisionWriter)'s work that can run on many threads at once.
-#[derive(Clone, Debug)]
-pub struct BatchDecider {
+/// The part of a `DecisionWriter`'s work that can run on many threads at once.
+#[derive(Clone)]
+pub(crate) struct BatchDecider<'a> {
     /// `None` where the decisions come ready.
-    pub(crate) decider: Option<RowDecider>,
-    pub(crate) labels: usize,
-    pub(crate) ids: Vec<IdColumn>,
-    pub(crate) blank: Rows,
-    pub(crate) abstain_as: String,
-    pub(crate) keeps_queue: bool,
-    pub(crate) keeps_sheet: bool,
-    pub(crate) counts_empty_rows: bool,
+    pub(super) rule: Option<(&'a Policy, RowDecider)>,
+    pub(super) ids: Vec<IdColumn>,
+    pub(super) blank: Rows,
+    pub(super) abstain_as: String,
+    pub(super) keeps_queue: bool,
+    pub(super) keeps_sheet: bool,
 }
 
-/// A batch that is decided and formatted, for [`DecisionWriter::append`](crate::review::DecisionWriter::append).
-#[derive(Debug)]
-pub struct DecidedBatch {
-    pub(crate) table: Rows,
-    pub(crate) ids: Vec<Texts>,
-    pub(crate) queue: Vec<Queued>,
-    pub(crate) sheet: Option<SheetBatch>,
-    pub(crate) outlooks: Array1<Outlook>,
-    /// The expected number of rows without a relevant label, if it is asked for.
-    pub(crate) empty_rows: f64,
+/// A batch that is decided and formatted.
+pub(crate) struct DecidedBatch {
+    pub(super) table: Rows,
+    pub(super) ids: Vec<Texts>,
+    pub(super) queue: Vec<Queued>,
+    pub(super) sheet: Option<SheetBatch>,
+    pub(super) outlooks: Array1<Outlook>,
+    pub(super) signs: Signs,
 }
 
 /// A line of the review queue.
@@ -63,44 +45,33 @@ pub(crate) struct Queued {
     pub(crate) priority: f64,
 }
 
-impl BatchDecider {
+impl BatchDecider<'_> {
     /// Decides and formats a batch: the cells of each identifier column, and the probabilities, rows × labels.
-    pub fn decide(&self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<DecidedBatch, Error> {
-        let Some(decider) = &self.decider else {
-            return Err(Error::Options("a writer without a policy only records ready decisions".into()));
-        };
-        let answers = decider.decide_rows(probabilities)?.into();
-        // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
-        if self.keeps_queue || self.keeps_sheet || self.counts_empty_rows {
-            return self.format(ids, decider.calibrated(probabilities)?.view(), answers);
-        }
-        self.format(ids, probabilities, answers)
-    }
-
-    /// Formats decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
-    ///
-    /// The expected loss is left empty. In the review queue, the answers are the `forced` ones, and the
-    /// priority is the sum of min(p, 1 − p) over the row's abstentions.
-    pub fn record(
+    pub(crate) fn decide(
         &self,
         ids: Vec<Texts>,
-        decisions: ArrayView2<'_, Decision>,
-        forced: ArrayView2<'_, bool>,
         probabilities: ArrayView2<'_, f64>,
     ) -> Result<DecidedBatch, Error> {
-        self.format(ids, probabilities, Answers::recorded(self.labels, decisions, forced, probabilities)?)
+        let (policy, decider) =
+            self.rule.as_ref().expect("only a writer with a policy is given probabilities");
+        let answers = decider.decide(probabilities, |answer| answer, &Silent)?.into();
+        // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
+        let shown = if self.keeps_queue || self.keeps_sheet {
+            decider.calibrated(probabilities)?
+        } else {
+            probabilities.into()
+        };
+        let signs = Signs::of(policy, decider, probabilities)?;
+        Ok(DecidedBatch { signs, ..self.record(ids, shown.view(), answers)? })
     }
 
-    fn format(
+    /// Formats decisions that are made already.
+    pub(crate) fn record(
         &self,
         ids: Vec<Texts>,
         probabilities: ArrayView2<'_, f64>,
         Answers { answers, forced, outlooks }: Answers,
     ) -> Result<DecidedBatch, Error> {
-        let rows = probabilities.nrows();
-        if ids.len() != self.ids.len() || ids.iter().any(|column| column.len() != rows) {
-            return Err(Error::Options("each identifier column needs one cell for each row".into()));
-        }
         let mut table = self.blank.clone();
         let mut queue = Vec::new();
         for (row, (answers, outlook)) in answers.rows().into_iter().zip(&outlooks).enumerate() {
@@ -119,10 +90,9 @@ impl BatchDecider {
                 }));
             }
         }
-        let empty_rows = if self.counts_empty_rows { expected_empty_rows(probabilities) } else { 0.0 };
         let sheet =
             self.keeps_sheet.then(|| SheetBatch { answers, forced, probabilities: probabilities.to_owned() });
-        Ok(DecidedBatch { table, ids, queue, sheet, outlooks, empty_rows })
+        Ok(DecidedBatch { table, ids, queue, sheet, outlooks, signs: Signs::default() })
     }
 
     pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {
@@ -131,7 +101,7 @@ impl BatchDecider {
                 "" => table.null(),
                 cell if column.integer => table.integer(cell.parse().map_err(|_| {
                     let (name, cell) = (quote(&column.name), quote(cell));
-                    Error::Options(format!(
+                    Error::usage(format!(
                         "the identifier {name} starts with whole numbers, but has {cell} later"
                     ))
                 })?),

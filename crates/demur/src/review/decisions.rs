@@ -6,11 +6,10 @@ use demur_decide::{Answer, Outlook, Predictions};
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
-use crate::review::{Error, SheetCounts};
+use super::sheet::SheetCounts;
 
 /// How much was left for review.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// The number of rows.
     pub rows: u64,
@@ -20,6 +19,8 @@ pub struct Summary {
     pub abstained: u64,
     /// The number of rows with any.
     pub rows_with_abstention: u64,
+    /// The number of listed scores whose label the policy does not know. They are among the abstentions.
+    pub unknown_scores: u64,
     /// The names of the columns that passed through.
     pub identifiers: Vec<String>,
     /// What is on the review sheet, if one was written.
@@ -40,7 +41,6 @@ impl Summary {
 
 /// A partial prediction for each row.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Decisions<A = Answer> {
     /// The labels' names.
     pub labels: Vec<String>,
@@ -54,24 +54,6 @@ pub struct Decisions<A = Answer> {
     pub outlooks: Array1<Outlook>,
     /// How much is left for review.
     pub summary: Summary,
-}
-
-impl Decisions {
-    /// Decisions that were made elsewhere, as by a credal model; see [`BatchDecider::record`](crate::review::BatchDecider::record).
-    #[doc(hidden)]
-    pub fn recorded(
-        labels: &[String],
-        ids: Identifiers,
-        decisions: ArrayView2<'_, Decision>,
-        forced: ArrayView2<'_, bool>,
-        probabilities: ArrayView2<'_, f64>,
-    ) -> Result<Self, Error> {
-        Ok(Self::new(
-            labels.to_vec(),
-            ids,
-            Answers::recorded(labels.len(), decisions, forced, probabilities)?,
-        ))
-    }
 }
 
 impl<A> Decisions<A> {
@@ -95,17 +77,14 @@ pub(crate) struct Answers<A = Answer> {
 }
 
 impl Answers {
+    /// Decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
+    ///
+    /// The priority for review is the sum of min(p, 1 − p) over the row's abstentions.
     pub(crate) fn recorded(
-        labels: usize,
         decisions: ArrayView2<'_, Decision>,
         forced: ArrayView2<'_, bool>,
         probabilities: ArrayView2<'_, f64>,
-    ) -> Result<Self, Error> {
-        if [forced.dim(), probabilities.dim()] != [decisions.dim(); 2] || decisions.ncols() != labels {
-            return Err(Error::Options(
-                "each row needs a decision, an answer and a probability for each label".into(),
-            ));
-        }
+    ) -> Self {
         let mut outlooks = Array1::from_elem(decisions.nrows(), Outlook::default());
         for (row, outlook) in outlooks.iter_mut().enumerate() {
             // Nothing says what abstaining costs, so there is no expected loss.
@@ -117,7 +96,7 @@ impl Answers {
                 }
             }
         }
-        Ok(Self { answers: decisions.mapv(Answer::from), forced: forced.mapv(Answer::Label), outlooks })
+        Self { answers: decisions.mapv(Answer::from), forced: forced.mapv(Answer::Label), outlooks }
     }
 }
 

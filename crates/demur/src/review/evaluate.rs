@@ -1,17 +1,21 @@
 //! Scoring partial predictions against the truth.
 
-use std::path::Path;
+use demur_core::Observer;
+use demur_decide::{Answer, Cost, Counts, Evaluation, Loss, Penalty};
+use ndarray::{ArrayView2, Axis, concatenate, s};
+use serde::{Serialize, Serializer};
 
-use demur_core::{Observer, Silent, Warning};
-use demur_data::DataOptions;
-use demur_decide::{Answer, Evaluation};
-
-use crate::review::align::Rows;
-use crate::review::{Error, Input, Policy, TruthSource};
+use crate::Error;
+use crate::context::Context;
+use crate::matching::align::{Aligned, align};
+use crate::matching::input::Table;
+use crate::matching::options::Purpose;
+use crate::matching::{Input, ReadOptions, TruthSource};
+use crate::policy::Policy;
+use crate::policy::tune::json::Mistakes;
 
 /// The scores of partial predictions. It serialises to the JSON that docs/decide.md describes.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Evaluated {
     /// The labels' names, in the order of `evaluation.labels`.
     pub labels: Vec<String>,
@@ -25,54 +29,127 @@ pub struct Evaluated {
     pub warnings: Vec<String>,
 }
 
-/// [`evaluate_input`] on a file, with no observer.
-pub fn evaluate(
-    predictions: impl AsRef<Path>,
-    abstain_as: &str,
-    truth: TruthSource<'_>,
-    options: &DataOptions,
-    policy: &Policy,
-) -> Result<Evaluated, Error> {
-    evaluate_input(predictions.as_ref().into(), abstain_as, truth, options, policy, &Silent)
-}
-
-/// Scores partial predictions, such as [`decide`](crate::review::decide) writes, against the truth.
+/// Scores partial predictions against the truth, overall and for each label.
 ///
-/// Labels are matched by name, and rows by identifier where both sides have one. `?`, an empty cell, a null and
-/// `abstain_as` are abstentions. Under a policy that is not [priced](Policy::is_priced), they cost nothing.
-pub fn evaluate_input(
-    predictions: Input<'_, Answer>,
-    abstain_as: &str,
-    truth: TruthSource<'_>,
-    options: &DataOptions,
+/// The truth's path may be a data set's name too. Labels are matched by name, and rows by identifier where both
+/// sides have one. A true label that the predictions lack is missed. Under a policy that is not
+/// [priced](Policy::is_priced), abstentions cost nothing.
+pub fn evaluate<'a, 'b>(
+    predictions: impl Into<Input<'a, Answer>>,
+    truth: impl Into<TruthSource<'b>>,
     policy: &Policy,
+    options: &ReadOptions,
     observer: &dyn Observer,
 ) -> Result<Evaluated, Error> {
-    let mut warnings = Vec::new();
-    let mut table = predictions.read(
-        abstain_as,
-        options,
-        policy.labels.as_deref(),
-        policy.loss.is_rank(),
-        &mut warnings,
-        observer,
-    )?;
-    let truth = truth.align(&mut table, Rows::Any, options, &mut warnings, observer)?.truth;
-    let (loss, penalty) = policy.resolve(&table.labels)?;
-    warnings.extend(policy.zero_division_warning(truth.view()));
-    observer.check_cancelled()?;
-    let evaluation = match demur_decide::evaluate(table.values.view(), truth.view(), &loss, &penalty) {
-        Err(demur_decide::Error::Prediction { row, problem, .. }) => {
-            return Err(Error::file(&table.path, format!("row {} {problem}", row + 1)));
+    let (predictions, truth, context) = (predictions.into(), truth.into(), &Context::new(observer));
+    let dataset = truth.named_dataset(predictions.path(), options, context)?;
+    let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
+    let mut table = predictions.read(options, policy.labels.as_deref(), policy.loss.is_rank(), context)?;
+    table.is_listed |= policy.certificate().is_some_and(|certificate| certificate.listed_scores);
+    let aligned = align(&mut table, truth, Purpose::Scoring, options, context)?;
+    context.warn_all(policy.zero_division_warning(aligned.truth.view()));
+    context.check_cancelled()?;
+
+    let known = table.labels.len() - table.unknown_labels;
+    let (loss, penalty) = policy.resolve(&table.labels[..known])?;
+    let (answers, truth) = (table.values.slice(s![.., ..known]), aligned.truth.slice(s![.., ..known]));
+    let mut evaluation = score(&table, answers, truth, &loss, &penalty)?;
+    let mut labels = table.labels.clone();
+    // A ranking has no place for a label that it lacks.
+    if table.unknown_labels + aligned.unscored_labels.len() > 0 && !loss.is_rank() {
+        labels.extend_from_slice(&aligned.unscored_labels);
+        evaluation = with_further_labels(evaluation, &table, &aligned, &policy.loss_for(&labels)?)?;
+    }
+    let (loss, is_priced) = (policy.loss.to_string(), policy.is_priced());
+    Ok(Evaluated { labels, evaluation, loss, is_priced, warnings: context.warnings() })
+}
+
+fn score(
+    table: &Table<'_, Answer>,
+    answers: ArrayView2<'_, Answer>,
+    truth: ArrayView2<'_, Option<bool>>,
+    loss: &Loss,
+    penalty: &Penalty,
+) -> Result<Evaluation, Error> {
+    demur_decide::evaluate(answers, truth, loss, penalty).map_err(|error| match error {
+        demur_decide::Error::Prediction { row, problem, .. } => {
+            Error::file(&table.path, format!("row {} {problem}", row + 1))
         }
-        evaluation => evaluation?,
-    };
-    observer.warn(&warnings);
-    Ok(Evaluated {
-        labels: table.labels,
-        evaluation,
-        loss: policy.loss.to_string(),
-        is_priced: policy.is_priced(),
-        warnings: Warning::texts(&warnings),
+        other => other.into(),
     })
+}
+
+/// Adds the labels that the policy does not know to the scores of its own.
+///
+/// One that the predictions lack counts only where it is true, so that it adds misses and no easy noes. The penalty
+/// stays that of the policy's labels, since it depends on their number.
+fn with_further_labels(
+    own: Evaluation,
+    table: &Table<'_, Answer>,
+    aligned: &Aligned,
+    loss: &Loss,
+) -> Result<Evaluation, Error> {
+    let answers = concatenate![Axis(1), table.values, aligned.unscored.mapv(|_| Answer::Label(false))];
+    let truth =
+        concatenate![Axis(1), aligned.truth, aligned.unscored.mapv(|label| label.filter(|&is_true| is_true))];
+    let mut all = score(table, answers.view(), truth.view(), loss, &Penalty::sep(Cost::ZERO))?;
+    all.overall.generalised_loss += own.overall.generalised_loss - own.overall.decided_loss;
+    all.overall.abstention *= answers.ncols() as f64 / table.labels.len() as f64;
+    all.labels.splice(..own.labels.len(), own.labels);
+    Ok(all)
+}
+
+#[derive(Serialize)]
+struct EvaluatedForm<'a> {
+    rows: u64,
+    loss: &'a str,
+    generalised_loss: Option<f64>,
+    decided_loss: f64,
+    abstention: f64,
+    rows_with_abstention: f64,
+    incorrectness: Option<f64>,
+    #[serde(flatten)]
+    mistakes: Mistakes,
+    counts: Counts,
+    labels: Vec<LabelForm<'a>>,
+}
+
+#[derive(Serialize)]
+struct LabelForm<'a> {
+    name: &'a str,
+    generalised_loss: Option<f64>,
+    decided_loss: Option<f64>,
+    abstention: f64,
+    incorrectness: Option<f64>,
+    #[serde(flatten)]
+    mistakes: Mistakes,
+    counts: Counts,
+}
+
+impl Serialize for Evaluated {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let labels = self.labels.iter().zip(&self.evaluation.labels).map(|(name, scores)| LabelForm {
+            name,
+            generalised_loss: scores.generalised_loss.filter(|_| self.is_priced),
+            decided_loss: scores.decided_loss,
+            abstention: scores.abstention,
+            incorrectness: scores.counts.label_error(),
+            mistakes: Mistakes::from(&scores.counts),
+            counts: scores.counts,
+        });
+        let overall = &self.evaluation.overall;
+        let form = EvaluatedForm {
+            rows: overall.rows,
+            loss: &self.loss,
+            generalised_loss: self.is_priced.then_some(overall.generalised_loss),
+            decided_loss: overall.decided_loss,
+            abstention: overall.abstention,
+            rows_with_abstention: overall.rows_with_abstention,
+            incorrectness: overall.incorrectness,
+            mistakes: Mistakes::from(&overall.counts),
+            counts: overall.counts,
+            labels: labels.collect(),
+        };
+        form.serialize(serializer)
+    }
 }

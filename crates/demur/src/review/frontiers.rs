@@ -1,16 +1,17 @@
 //! What each penalty can achieve on held-out rows, over all its costs.
 
-use demur_core::{Observer, Warning};
-use demur_data::DataOptions;
+use demur_core::Observer;
 use demur_decide::{Frontier, PenaltyKind, Sweep};
 use serde::Serialize;
 
-use crate::review::held_out::{HeldOut, Request};
-use crate::review::{Error, Input, Policy, Scale, TruthSource};
+use crate::Error;
+use crate::context::Context;
+use crate::matching::held_out::HeldOut;
+use crate::matching::{Input, ReadOptions, TruthSource};
+use crate::policy::Policy;
 
 /// The exact frontiers of some penalties on the same rows.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Frontiers {
     /// The name of the base loss.
     pub loss: String,
@@ -20,26 +21,28 @@ pub struct Frontiers {
     pub warnings: Vec<String>,
 }
 
-/// Traces the frontier of each of `penalties`. The policy gives the loss, and any open cost and calibration.
-pub fn frontiers(
-    probabilities: Input<'_, f64>,
-    scale: Scale,
-    truth: TruthSource<'_>,
-    options: &DataOptions,
+/// For each of `penalties`, the loss on the decided labels against the share that goes to review, over all costs.
+///
+/// `policy` gives the loss, and any open cost and calibration. Rows and labels are matched as in
+/// [`evaluate`](crate::evaluate).
+pub fn frontiers<'a, 'b>(
+    probabilities: impl Into<Input<'a, f64>>,
+    truth: impl Into<TruthSource<'b>>,
     policy: &Policy,
     penalties: &[PenaltyKind],
+    options: &ReadOptions,
     observer: &dyn Observer,
 ) -> Result<Frontiers, Error> {
     if policy.is_priced() || policy.has_safeguards() {
         let fault = "a frontier runs over all costs, so it takes no abstention costs, cap, thresholds or limit on applied \
                      labels";
-        return Err(Error::Options(fault.into()));
+        return Err(Error::usage(fault));
     }
-    let mut warnings = Vec::new();
-    let request = Request { wanted: policy.labels.as_deref(), scale, options, group: None };
-    let HeldOut { labels, probabilities, truth, .. } =
-        HeldOut::read(probabilities, truth, request, &mut warnings, observer)?;
-    warnings.extend(policy.zero_division_warning(truth.view()));
+    let context = &Context::new(observer);
+    let HeldOut { labels, probabilities, aligned, .. } =
+        HeldOut::read(probabilities.into(), truth.into(), policy.labels.as_deref(), None, options, context)?;
+    let truth = aligned.truth;
+    context.warn_all(policy.zero_division_warning(truth.view()));
 
     let (loss, _) = policy.resolve(&labels)?;
     let mut sweep = Sweep::new(&loss).frontiers(penalties);
@@ -49,8 +52,7 @@ pub fn frontiers(
     if let Some(calibrator) = policy.calibrator(&labels)? {
         sweep = sweep.with_calibrator(calibrator.model());
     }
-    observer.step("tracing frontiers", 0.0)?;
-    let frontiers = sweep.run_observed(probabilities.view(), truth.view(), observer)?.frontiers;
-    observer.warn(&warnings);
-    Ok(Frontiers { loss: loss.to_string(), frontiers, warnings: Warning::texts(&warnings) })
+    context.step("tracing frontiers", 0.0)?;
+    let frontiers = sweep.run_observed(probabilities.view(), truth.view(), context)?.frontiers;
+    Ok(Frontiers { loss: loss.to_string(), frontiers, warnings: context.warnings() })
 }

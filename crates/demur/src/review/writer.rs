@@ -1,124 +1,98 @@
 //! From batches of probabilities to the table of decisions, the review queue, the review sheet and a summary.
 
-use demur_core::{Observer, Silent, Warning};
-use demur_data::{ColumnType, TableWriter, Texts};
-use ndarray::ArrayView2;
+use demur_data::files::commit_together;
+use demur_data::{ColumnType, TableWriter};
 
-use crate::review::outputs::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
-use crate::review::sheet::SheetWriter;
-use crate::review::{BatchDecider, DecidedBatch, Error, IdColumn, Outputs, Policy, Summary, zero_division};
+use super::batch::{BatchDecider, DecidedBatch};
+use super::decisions::Summary;
+use super::monitor::Monitor;
+use super::outputs::Outputs;
+use super::sheet::SheetWriter;
+use crate::Error;
+use crate::context::Context;
+use crate::matching::IdColumn;
+use crate::matching::own_columns::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
+use crate::policy::Policy;
 
-/// Decides batches of probabilities and writes them as they come. The files appear on
-/// [`finish`](Self::finish), or not at all.
+/// Writes decided batches as they come. The files appear on [`finish`](Self::finish), or not at all.
 ///
-/// Call [`write`](Self::write) for each batch. To work in parallel, let threads [`decide`](BatchDecider::decide)
-/// with a [`decider`](Self::decider), and [`append`](Self::append) the results in order.
-pub struct DecisionWriter {
-    decider: BatchDecider,
+/// Threads decide batches with its [`decider`](Self::decider), and the results are appended in order.
+pub(crate) struct DecisionWriter<'a> {
+    decider: BatchDecider<'a>,
     decisions: TableWriter,
     queue: Option<TableWriter>,
     sheet: Option<SheetWriter>,
     labels: Vec<String>,
-    policy: Option<Policy>,
+    monitor: Option<Monitor<'a>>,
     summary: Summary,
-    empty_rows: f64,
-    warnings: Vec<Warning>,
 }
 
-impl DecisionWriter {
-    /// Starts the outputs for these labels and identifier columns.
-    pub fn create(
-        policy: &Policy,
+impl<'a> DecisionWriter<'a> {
+    /// Starts the outputs for these labels, of which the policy does not know the last few, and these identifiers.
+    /// Without a policy the decisions come ready, and go through [`BatchDecider::record`].
+    pub(crate) fn create(
+        policy: Option<&'a Policy>,
         labels: &[String],
+        unknown_labels: usize,
         ids: &[IdColumn],
         outputs: &Outputs,
+        context: &Context<'_>,
     ) -> Result<Self, Error> {
-        if policy.loss.is_rank() && outputs.review_sheet.is_some() {
-            return Err(Error::Options(
-                "a review sheet asks yes or no, so it needs a loss other than rank".into(),
-            ));
+        if policy.is_some_and(|policy| policy.loss.is_rank()) && outputs.review_sheet.is_some() {
+            return Err(Error::usage("a review sheet asks yes or no, so it needs a loss other than rank"));
         }
-        let mut warnings = Vec::new();
-        let decider = policy.row_decider(labels, &mut warnings)?;
-        let mut writer = Self::without_policy(labels, ids, outputs)?;
-        writer.decider.decider = Some(decider);
-        writer.decider.counts_empty_rows = policy.may_need_zero_division();
-        writer.warnings = warnings;
-        writer.policy = Some(policy.clone());
-        Ok(writer)
-    }
-
-    /// The same for decisions that come ready, which go through [`BatchDecider::record`].
-    pub fn without_policy(labels: &[String], ids: &[IdColumn], outputs: &Outputs) -> Result<Self, Error> {
+        let (known, unknown) = labels.split_at(labels.len() - unknown_labels);
+        let rule =
+            policy.map(|policy| Ok::<_, Error>((policy, policy.row_decider(known, context)?))).transpose()?;
         outputs.check()?;
         let identifiers: Vec<String> = ids.iter().map(|id| id.name.clone()).collect();
-        refuse_clash("a label", labels, &RESULT_COLUMNS)?;
-        refuse_clash("an identifier", &identifiers, &RESULT_COLUMNS)?;
+        refuse_clash("a label", labels, &RESULT_COLUMNS.map(|(name, _)| name))?;
+        refuse_clash("an identifier", &identifiers, &RESULT_COLUMNS.map(|(name, _)| name))?;
 
         let id_type = |id: &IdColumn| if id.integer { ColumnType::Integer } else { ColumnType::Text };
         let id_columns = || ids.iter().map(|id| (id.name.as_str(), id_type(id)));
-        let queue = outputs.review_queue.as_ref().map(|path| {
-            refuse_clash("an identifier", &identifiers, &QUEUE_COLUMNS)?;
+        let mut queue = None;
+        if let Some(path) = &outputs.review_queue {
+            refuse_clash("an identifier", &identifiers, &QUEUE_COLUMNS.map(|(name, _)| name))?;
             let number = ids.is_empty().then_some(("row", ColumnType::Integer));
-            Ok::<_, Error>(TableWriter::create_in(
+            queue = Some(TableWriter::create_in(
                 path,
                 id_columns().chain(number).chain(QUEUE_COLUMNS),
                 outputs.dialect,
-            )?)
+            )?);
+        }
+        let sheet = outputs.review_sheet.as_ref();
+        let sheet = sheet.map(|sheet| {
+            SheetWriter::create(sheet, labels, &identifiers, outputs.dialect, &outputs.reading, context)
         });
-        let queue = queue.transpose()?;
-        let sheet = outputs
-            .review_sheet
-            .as_ref()
-            .map(|sheet| SheetWriter::create(sheet, labels, &identifiers, outputs.dialect, &outputs.reading));
         let sheet = sheet.transpose()?;
         let label_columns = labels.iter().map(|label| (label.as_str(), ColumnType::Integer));
-        let decisions = TableWriter::create_in(
-            &outputs.decisions,
-            id_columns().chain(label_columns).chain(RESULT_COLUMNS),
-            outputs.dialect,
-        )?;
+        let columns = id_columns().chain(label_columns).chain(RESULT_COLUMNS);
+        let decisions = TableWriter::create_in(&outputs.decisions, columns, outputs.dialect)?;
 
         Ok(Self {
             decider: BatchDecider {
-                decider: None,
-                labels: labels.len(),
+                rule,
                 ids: ids.to_vec(),
                 blank: decisions.rows(),
                 abstain_as: outputs.abstain_as.clone(),
                 keeps_queue: queue.is_some(),
                 keeps_sheet: sheet.is_some(),
-                counts_empty_rows: false,
             },
             decisions,
             queue,
             sheet,
             labels: labels.to_vec(),
-            policy: None,
+            monitor: policy.map(|policy| Monitor::new(policy, unknown, &identifiers)),
             summary: Summary { labels: labels.len(), identifiers, ..Summary::default() },
-            empty_rows: 0.0,
-            warnings: Vec::new(),
         })
     }
 
-    /// Decides and writes a batch: the cells of each identifier column, and the probabilities, rows × labels.
-    pub fn write(&mut self, ids: Vec<Texts>, probabilities: ArrayView2<'_, f64>) -> Result<(), Error> {
-        let batch = self.decider.decide(ids, probabilities)?;
-        self.append(batch)
-    }
-
-    /// Adds warnings from before the deciding, such as those of reading.
-    pub(crate) fn warn_first(&mut self, warnings: Vec<Warning>) {
-        self.warnings.splice(..0, warnings);
-    }
-
-    /// What decides batches for this writer.
-    pub fn decider(&self) -> BatchDecider {
+    pub(crate) fn decider(&self) -> BatchDecider<'a> {
         self.decider.clone()
     }
 
-    /// Writes a batch that this writer's [`decider`](Self::decider) has decided.
-    pub fn append(&mut self, batch: DecidedBatch) -> Result<(), Error> {
+    pub(crate) fn append(&mut self, batch: DecidedBatch) -> Result<(), Error> {
         self.decisions.write(batch.table)?;
         if let Some(queue) = &mut self.queue {
             let mut table = queue.rows();
@@ -135,37 +109,29 @@ impl DecisionWriter {
             queue.write(table)?;
         }
         if let (Some(sheet), Some(rows)) = (&mut self.sheet, &batch.sheet) {
-            sheet.append(rows, &batch.ids, &batch.outlooks);
+            sheet.append(rows, &batch.ids, &batch.outlooks)?;
+        }
+        if let Some(monitor) = &mut self.monitor {
+            monitor.add(batch.signs, &batch.ids);
         }
         self.summary.count(&batch.outlooks);
-        self.empty_rows += batch.empty_rows;
         Ok(())
     }
 
     /// Puts the files in their places.
-    pub fn finish(self) -> Result<Summary, Error> {
-        self.finish_observed(&Silent)
-    }
-
-    /// The same, and tells `observer` of the warnings.
-    #[doc(hidden)]
-    pub fn finish_observed(mut self, observer: &dyn Observer) -> Result<Summary, Error> {
-        observer.check_cancelled()?;
+    pub(crate) fn finish(mut self, context: &Context<'_>) -> Result<Summary, Error> {
+        context.check_cancelled()?;
         let mut files = vec![self.decisions.complete()?];
         files.extend(self.queue.map(TableWriter::complete).transpose()?);
         if let Some(sheet) = self.sheet {
             self.summary.sheet = Some(sheet.counts());
-            files.push(sheet.complete(&mut self.warnings, observer)?);
+            files.push(sheet.complete(context)?);
         }
-        demur_data::files::commit_together(files)?;
-        if let Some(policy) = &self.policy {
-            let share = self.empty_rows / self.summary.rows as f64;
-            self.warnings.extend(zero_division::expected_warning(&policy.loss, share));
-            self.warnings
-                .extend(policy.tuned_for.as_ref().and_then(|tuned| tuned.shift_warning(&self.summary)));
+        context.warn_all(commit_together(files)?);
+        if let Some(monitor) = self.monitor {
+            monitor.finish(&mut self.summary, context);
         }
-        observer.warn(&self.warnings);
-        self.summary.warnings = Warning::texts(&self.warnings);
+        self.summary.warnings = context.warnings();
         Ok(self.summary)
     }
 }

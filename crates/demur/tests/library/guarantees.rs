@@ -233,7 +233,7 @@ fn a_saved_policy_does_what_the_tuning_says() {
     ));
     for (name, penalty, targets) in cases {
         let tuned = tune(&rows, &ids, penalty, &targets);
-        tuned.write_policy(folder.path("policy.toml")).unwrap_or_else(|error| panic!("{name}: {error}"));
+        tuned.policy.as_ref().expect(name).save(folder.path("policy.toml")).unwrap();
         let policy = Policy::read(folder.path("policy.toml")).unwrap();
         let answers = decide(&tested, &policy);
         let scores =

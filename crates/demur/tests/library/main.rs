@@ -1,8 +1,10 @@
 //! The library's workflows, called as a program would call them.
 
 mod arrays;
+mod coverage;
 mod guarantees;
 mod observer;
+mod policy;
 mod scores;
 
 use std::path::PathBuf;

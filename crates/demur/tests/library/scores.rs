@@ -1,9 +1,9 @@
 //! How much a guarantee automates on real models' probabilities, beside the rules that one would make by hand.
 
 use demur::demur_core::Random;
+use demur::demur_data::{TableOptions, TableReader};
 use demur::demur_decide::calibrate::CalibratorParams;
 use demur::ndarray::{Array2, Axis, concatenate};
-use demur::review::Probabilities;
 use demur::{
     Answer, CalibrationMethod, Goal, Loss, PenaltyKind, Policy, ReadOptions, Silent, Target, TuneOptions,
 };
@@ -26,7 +26,7 @@ fn population(folder: &str, model: &str) -> Rows {
     let both = |name: &str| {
         let half = |half: &str| {
             let path = format!("{data}/scores/{folder}/{half}-{name}.parquet");
-            Probabilities::read(path, None, &Default::default(), Default::default()).unwrap().values
+            numbers(&path)
         };
         concatenate![Axis(0), half("val"), half("test")]
     };
@@ -218,4 +218,15 @@ fn labels_that_never_occur_hardly_change_a_precision_certificate() {
         println!("true labels applied: {plain:.3}, and {wide:.3} beside 139 labels that never occur");
         assert!((plain - wide).abs() < 0.015);
     }
+}
+
+/// The numeric columns of a table.
+fn numbers(path: &str) -> Array2<f64> {
+    let mut reader = TableReader::open(path, &TableOptions::default()).unwrap();
+    let columns: Vec<usize> = (0..reader.names().len()).filter(|&column| reader.is_numeric(column)).collect();
+    let mut all = Array2::zeros((0, columns.len()));
+    while let Some(batch) = reader.next_batch().unwrap() {
+        all.append(Axis(0), batch.numbers(&columns).unwrap().view()).unwrap();
+    }
+    all
 }

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::arff::{Attribute, AttributeKind, Header, Row, Value};
-use crate::files::{FinishedFile, commit_together, is_same_file};
+use crate::files::{FinishedFile, is_same_file};
 use demur_core::{ColumnKind, Message};
 
 use crate::dataset::set::SYNTHETIC_MARK;
@@ -12,7 +12,7 @@ use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::{Dataset, Error, Format, Place};
 
 impl Dataset {
-    pub(super) fn save_arff(&self, path: &Path) -> Result<Vec<Message>, Error> {
+    pub(super) fn save_arff(&self, path: &Path) -> Result<(Vec<FinishedFile>, Vec<Message>), Error> {
         let (header, mut seen) = (self.arff_header(), HashSet::new());
         if let Some(attribute) = header.attributes.iter().find(|attribute| !seen.insert(&attribute.name)) {
             let name = quote(&attribute.name);
@@ -23,8 +23,7 @@ impl Dataset {
         let label_file = self.start_label_file(path)?;
         let mut output = Output::create(path)?;
         self.write_arff(|text| output.write(text.as_bytes()))?;
-        commit_together([output.finish()?, label_file])?;
-        Ok(Vec::new())
+        Ok((vec![output.finish()?, label_file], Vec::new()))
     }
 
     /// The MULAN file for `path`, unless the one that is there names these labels: it may hold a hierarchy.

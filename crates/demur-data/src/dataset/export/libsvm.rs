@@ -4,12 +4,17 @@ use std::path::Path;
 use demur_core::{Argument, Message, message};
 
 use crate::error::some_of;
+use crate::files::FinishedFile;
 use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::table::{ALWAYS_COLUMNS, spelling};
 use crate::{Dataset, Error};
 
 impl Dataset {
-    pub(super) fn save_libsvm(&self, path: &Path, no_header: bool) -> Result<Vec<Message>, Error> {
+    pub(super) fn save_libsvm(
+        &self,
+        path: &Path,
+        no_header: bool,
+    ) -> Result<(Vec<FinishedFile>, Vec<Message>), Error> {
         let (width, count) = (self.features.columns().len(), self.labels.count());
         // Only a header line can tell of a first or last label that no row has, or of rows without features.
         let hides_shape =
@@ -45,7 +50,6 @@ impl Dataset {
             }
         }
         output.write(text.as_bytes())?;
-        output.commit()?;
         let mut notes = self.libsvm_notes(any_missing);
         if header {
             notes.push(message![
@@ -59,7 +63,7 @@ impl Dataset {
                     .into(),
             );
         }
-        Ok(notes)
+        Ok((vec![output.finish()?], notes))
     }
 
     fn libsvm_notes(&self, missing_features: bool) -> Vec<Message> {

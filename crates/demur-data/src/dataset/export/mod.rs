@@ -38,7 +38,7 @@ impl Dataset {
     /// Gives notes on what the format cannot hold.
     pub fn save(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<Vec<Warning>, Error> {
         let path = path.as_ref();
-        let mut notes = match format_to_save(path)? {
+        let (files, mut notes) = match format_to_save(path)? {
             Format::Arff => self.save_arff(path)?,
             Format::Libsvm => self.save_libsvm(path, options.no_header)?,
             format => self.save_table(path, format, options.dialect)?,
@@ -51,7 +51,8 @@ impl Dataset {
         if self.folds.is_some() {
             notes.push("the fold numbers are dropped".into());
         }
-        Ok(notes.into_iter().map(|note| Warning::new(WarningKind::Writing, note)).collect())
+        let notes = notes.into_iter().map(|note| Warning::new(WarningKind::Writing, note));
+        Ok(notes.chain(crate::files::commit_together(files)?).collect())
     }
 }
 

@@ -4,6 +4,7 @@ use demur_core::{Argument, Column, ColumnKind, Message, message};
 
 use super::columns::INDEX_NAME;
 use crate::error::some_of;
+use crate::files::FinishedFile;
 use crate::table::spelling::{self, Mark};
 use crate::table::write::output::CHUNK_SIZE;
 use crate::{ColumnType, Dataset, Decimal, Dialect, Error, Format, TableWriter};
@@ -14,7 +15,7 @@ impl Dataset {
         path: &Path,
         format: Format,
         dialect: Dialect,
-    ) -> Result<Vec<Message>, Error> {
+    ) -> Result<(Vec<FinishedFile>, Vec<Message>), Error> {
         let columns = self.features.columns();
         let kind = |column: &Column| {
             if column.kind == ColumnKind::Numeric { ColumnType::Float } else { ColumnType::Text }
@@ -51,8 +52,7 @@ impl Dataset {
             }
         }
         writer.write(rows)?;
-        writer.finish()?;
-        Ok(self.table_notes(format, dialect))
+        Ok((vec![writer.complete()?], self.table_notes(format, dialect)))
     }
 
     fn table_notes(&self, format: Format, dialect: Dialect) -> Vec<Message> {

@@ -192,7 +192,7 @@ impl Downloader {
         if let Some(expected) = file.sha256.as_ref().filter(|&expected| *expected != sha256) {
             return Err(Stop::permanent(format!("its checksum is {sha256}, not {expected}")));
         }
-        Ok(target.commit()?)
+        Ok(target.replace()?)
     }
 
     /// Follows redirects, up to one with the header `wanted`. ureq would keep the first address's proxy for them all.

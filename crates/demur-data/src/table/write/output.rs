@@ -70,10 +70,6 @@ impl Output {
         sink.write_all(bytes).map_err(Error::io("write", &self.path))
     }
 
-    pub(crate) fn commit(self) -> Result<(), Error> {
-        Ok(self.finish()?.commit()?)
-    }
-
     pub(crate) fn finish(mut self) -> Result<FinishedFile, Error> {
         let rest = std::mem::take(&mut self.pending);
         self.pass_on(&rest)?;

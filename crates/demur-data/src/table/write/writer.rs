@@ -68,9 +68,9 @@ impl TableWriter {
         self.output.write(&self.encoder.encode(rows)?)
     }
 
-    /// Completes the table and puts it in its place.
-    pub fn finish(self) -> Result<(), Error> {
-        Ok(self.complete()?.commit()?)
+    /// Completes the table and puts it in its place. A warning says if the file that was there is kept.
+    pub fn finish(self) -> Result<Vec<demur_core::Warning>, Error> {
+        self.complete()?.commit()
     }
 
     /// Completes the table without putting it in its place, so that it can

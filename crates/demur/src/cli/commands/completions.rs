@@ -1,5 +1,3 @@
-use clap::CommandFactory;
-
 use crate::cli::console;
 use crate::cli::failure::Result;
 
@@ -13,8 +11,8 @@ pub(crate) struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub(crate) fn run(arguments: Arguments) -> Result<()> {
+pub(crate) fn run(arguments: Arguments, mut command: clap::Command) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut crate::cli::Arguments::command(), "demur", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "demur", &mut script);
     console::print(String::from_utf8_lossy(&script).trim_end())
 }

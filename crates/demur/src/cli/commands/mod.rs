@@ -30,13 +30,19 @@ impl Command {
         if matches!(self, Self::Experiment(_)) { Wording::Config } else { Wording::Flags }
     }
 
-    pub(crate) fn run(self, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
+    /// `whole` gives the whole command line, to complete in a shell.
+    pub(crate) fn run(
+        self,
+        whole: fn() -> clap::Command,
+        program: Option<&Path>,
+        watcher: &Watcher,
+    ) -> Result<()> {
         match self {
             Self::Experiment(command) => command.run(program, watcher),
             Self::Model(command) => command.run(watcher),
             Self::Review(command) => command.run(watcher),
             Self::Data(command) => command.run(watcher),
-            Self::Completions(arguments) => completions::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments, whole()),
         }
     }
 }

@@ -13,7 +13,7 @@ pub fn checked(checked: &Checked) -> String {
         let verdict = match target.status {
             Status::Held => "held",
             Status::Broken => "broken",
-            _ => "too few to tell",
+            Status::TooFewToTell => "too few to tell",
         };
         let shares = [target.estimate, Some(target.lower), Some(target.upper)].map(percent);
         let mut line = vec![target.target.clone(), verdict.to_owned()];

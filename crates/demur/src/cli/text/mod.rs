@@ -11,5 +11,6 @@ pub use self::tune::tuned;
 
 /// The figure that `demur tune --plot` draws, as SVG.
 pub fn trade_off(tuned: &crate::Tuned) -> Result<Vec<u8>, crate::Error> {
-    crate::trade_off::draw(tuned, crate::trade_off::Picture::Svg)
+    use crate::policy::tune::trade_off::{Picture, draw};
+    draw(tuned, Picture::Svg)
 }

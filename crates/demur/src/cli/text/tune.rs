@@ -1,10 +1,14 @@
 //! What `demur tune` prints: the verdict, the policy, and what it does on the held-out rows.
 
+use std::collections::HashMap;
+
 use demur_core::message;
 
 use super::shares::share_lines;
 use crate::cli::console::{self, percent};
-use crate::{Argument, Guarantee, Message, Policy, Target, Thresholds, Tuned, Tuning, Verdict};
+use crate::{
+    Argument, Groups, Guarantee, Message, Metric, Policy, Target, Thresholds, Tuned, Tuning, Verdict,
+};
 
 /// The text for a tuning of `policy`.
 pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
@@ -27,7 +31,12 @@ pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
             format!("the {tested} held-out rows that were tested, after learning from {}", all - tested)
         }
     };
-    parts.push(format!("On {rows}:\n{}", console::table(&shares, 1)));
+    // A truth that lost rows or labels on its way shows here first.
+    let unlabelled = match tuned.rows_without_labels {
+        0 => String::new(),
+        count => format!(" ({count} of all {} have no true label)", tuned.rows),
+    };
+    parts.push(format!("On {rows}{unlabelled}:\n{}", console::table(&shares, 1)));
     if !tuning.guarantees.is_empty() {
         parts.push(guarantees(tuned));
     }
@@ -36,20 +45,20 @@ pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
 
 /// Targets in words. Those that many labels share are named once.
 fn list(targets: &[Target], labels: &[String]) -> String {
+    let kind = |target: Target| target.label().map(|_| (target.metric(), target.share().to_bits()));
+    let mut alike = HashMap::new();
+    for kind in targets.iter().copied().filter_map(kind) {
+        *alike.entry(kind).or_insert(0) += 1;
+    }
     let mut words = Vec::new();
-    for (at, &target) in targets.iter().enumerate() {
-        let is_alike = |other: &&Target| {
-            other.label().is_some() && (other.subject(), other.share()) == (target.subject(), target.share())
-        };
-        let alike = if target.label().is_some() { targets.iter().filter(is_alike).count() } else { 1 };
-        if alike <= 2 {
-            words.push(target.describe(labels));
-        } else if !targets[..at].iter().any(|other| is_alike(&other)) {
-            words.push(format!(
-                "{} at least {} for each of {alike} labels",
-                target.subject(),
-                exact(target.share())
-            ));
+    for &target in targets {
+        match kind(target).and_then(|kind| alike.get_mut(&kind)) {
+            Some(0) => {}
+            Some(count @ 3..) => {
+                let (metric, share) = (target.metric().name(), exact(target.share()));
+                words.push(format!("{metric} at least {share} for each of {} labels", std::mem::take(count)));
+            }
+            _ => words.push(target.describe(labels)),
         }
     }
     words.join(" and ")
@@ -59,7 +68,7 @@ fn exact(share: f64) -> String {
     format!("{}%", (share * 1e10).round() / 1e8)
 }
 
-fn verdict(tuned @ Tuned { tuning, goal, labels, .. }: &Tuned) -> Vec<String> {
+fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<String> {
     let budgets: Vec<Target> = goal.targets.iter().copied().filter(|target| target.is_budget()).collect();
     let asked: Vec<Target> = tuning.guarantees.iter().map(|guarantee| guarantee.target).collect();
     let (budgets, guarantees) = (list(&budgets, labels), list(&asked, labels));
@@ -71,8 +80,10 @@ fn verdict(tuned @ Tuned { tuning, goal, labels, .. }: &Tuned) -> Vec<String> {
             lines.push("It carries no guarantee on mistakes.".into());
         }
         Verdict::Certified => {
-            let of = goal.group.as_ref().map_or("new data".into(), |group| format!("a row of a new {group}"));
-            lines.push(format!("Certified {sure}: {guarantees} on {of}."));
+            lines.push(format!("Certified {sure}: {guarantees} on new data."));
+            if let Some(Groups { column, max_rows, .. }) = groups {
+                lines.push(format!("That assumes that no {column} has more than {max_rows} rows."));
+            }
         }
         Verdict::Uncertified { instead, rows_needed, .. } => {
             lines.push(format!("Not certified {sure}: {guarantees}."));
@@ -177,11 +188,11 @@ fn one_sided(tuning: &Tuning) -> Option<Message> {
     if tuning.verdict != Verdict::Certified || !targets().all(Target::is_floor) {
         return None;
     }
-    let has = |subject: &str| targets().any(|target| target.subject() == subject);
+    let has = |metric| targets().any(|target| target.metric() == metric);
     let advice = |unlimited: &str, argument: Argument| {
         Some(message![format!("Nothing limits the {unlimited}; to do that, add "), argument, "."])
     };
-    match (has("precision"), has("recall")) {
+    match (has(Metric::Precision), has(Metric::Recall)) {
         (true, false) => advice("missed positives", Argument::MinRecall),
         (false, true) => advice("wrongly applied labels", Argument::MinPrecision),
         _ => None,
@@ -220,7 +231,7 @@ fn guarantees(Tuned { tuning, labels, .. }: &Tuned) -> String {
     for guarantee @ &Guarantee { target, estimate, cases, .. } in &tuning.guarantees {
         let of = target.label().map(|label| format!(" of {}", labels[label])).unwrap_or_default();
         lines.push(vec![
-            format!("{}{of}", target.subject()),
+            format!("{}{of}", target.metric().name()),
             bound(guarantee),
             percent(estimate),
             cases.to_string(),

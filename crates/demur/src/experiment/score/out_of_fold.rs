@@ -47,5 +47,5 @@ pub(super) fn write(data: &Data, probabilities: &[Array2<f64>], path: &Path) -> 
         }
         writer.write(rows)?;
     }
-    Ok(writer.finish()?)
+    Ok(writer.finish().map(drop)?)
 }

@@ -8,7 +8,12 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::function::beta::beta_reg;
 
-use super::guarantee::Count;
+/// One row's or group's failures among its cases, each weighted by its chance of being checked.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Count {
+    pub(super) failures: f64,
+    pub(super) cases: f64,
+}
 
 /// With this many failures and successes the beta distribution is as good as normal, and slow to compute.
 const MANY: f64 = 5_000.0;

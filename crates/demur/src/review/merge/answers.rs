@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, Observer, Warning, WarningKind, message, quote, some_of};
+use demur_core::{Argument, WarningKind, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader};
 use demur_decide::Answer;
 
-use crate::review::Error;
-use crate::review::error::suggestion;
-use crate::review::input::Table;
-use crate::review::matching::Pairing;
-use crate::review::outputs::RESULT_COLUMNS;
-use crate::review::provenance::{DECIDED_BY, REASON, Reason};
-use crate::review::read::{has_column, open_shared};
-use crate::review::sheet::{BLANKS_MEAN_NO, OWN_COLUMNS, ROW_NUMBER, TO_ANSWER};
+use crate::Error;
+use crate::context::Context;
+use crate::matching::Pairing;
+use crate::matching::input::Table;
+use crate::matching::names::suggestion;
+use crate::matching::own_columns::{
+    APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
+};
+use crate::matching::provenance::{DECIDED_BY, Reason};
+use crate::matching::read::{has_column, open_shared};
 
 /// One file of answers.
 pub(super) struct AnswerFile {
@@ -34,8 +36,11 @@ pub(super) struct AnswerLine {
     /// The row's position among the decisions, if the file says.
     pub(super) row: Option<usize>,
     pub(super) reason: Reason,
-    /// The labels that the sheet asked for, as it lists them.
+    /// What demur wrote in the line, as far as the file still has it.
     pub(super) to_answer: Option<String>,
+    pub(super) applied: Option<String>,
+    pub(super) suggests: Option<String>,
+    pub(super) row_check: Option<String>,
     pub(super) blanks_mean_no: bool,
     pub(super) given: Vec<Given>,
 }
@@ -64,9 +69,10 @@ struct AnswerColumns {
     row_number: Option<usize>,
     reason: Option<usize>,
     to_answer: Option<usize>,
+    applied: Option<usize>,
+    suggests: Option<usize>,
+    row_check: Option<usize>,
     blanks_mean_no: Option<usize>,
-    /// In a review queue, the probabilities.
-    queue: Option<usize>,
     unknown: Vec<usize>,
 }
 
@@ -75,12 +81,11 @@ impl AnswerFile {
         path: &Path,
         decisions: &Table<'_, Answer>,
         options: &DataOptions,
-        warnings: &mut Vec<Warning>,
-        observer: &dyn Observer,
+        context: &Context<'_>,
     ) -> Result<Self, Error> {
-        let mut reader = open_shared(path, options, observer)?;
-        warnings.extend_from_slice(reader.warnings());
-        let columns = AnswerColumns::of(&reader, decisions, options, warnings)?;
+        let mut reader = open_shared(path, options, context)?;
+        context.warn_all(reader.warnings());
+        let columns = AnswerColumns::of(&reader, decisions, options, context)?;
         let mut file = Self {
             path: reader.path().to_owned(),
             ids: Identifiers::default(),
@@ -88,7 +93,7 @@ impl AnswerFile {
             lines: Vec::new(),
             ignored: options.ignore.iter().filter(|name| has_column(&reader, name)).cloned().collect(),
             has_own_order: matches!(columns.shape, Shape::Long { .. })
-                || OWN_COLUMNS.iter().any(|name| reader.position(name).is_some()),
+                || SHEET_COLUMNS.iter().any(|name| reader.position(name).is_some()),
         };
         file.ids.names = columns.ids.iter().map(|&column| reader.names()[column].clone()).collect();
         file.ids.columns = vec![Default::default(); columns.ids.len()];
@@ -98,16 +103,10 @@ impl AnswerFile {
 
         let labels = NameIndex::new(&decisions.labels);
         let mut has_answers = vec![false; columns.unknown.len()];
-        let mut is_unedited_queue = columns.queue.is_some();
         while let Some(batch) = reader.next_batch()? {
-            observer.check_cancelled()?;
+            context.check_cancelled()?;
             for row in 0..batch.rows() {
                 let line = columns.line(&batch, row, &labels, &decisions.labels)?;
-                if let Some(column) = columns.queue {
-                    let guess = batch.number(row, column)?;
-                    is_unedited_queue &=
-                        line.given.iter().any(|given| guess == 0.5 || given.value == (guess > 0.5));
-                }
                 for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
                     *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
                 }
@@ -118,9 +117,6 @@ impl AnswerFile {
             }
         }
 
-        if columns.queue.is_some() && !file.lines.is_empty() {
-            warnings.push(queue_warning(&reader, is_unedited_queue)?);
-        }
         let unread = columns.unknown.iter().zip(has_answers).filter(|&(_, has_answers)| has_answers);
         let unread: Vec<&String> = unread.map(|(&column, _)| &reader.names()[column]).collect();
         if let Some(first) = unread.first() {
@@ -133,27 +129,10 @@ impl AnswerFile {
                 ),
                 Argument::Ignore
             ];
-            warnings.push(Warning::new(WarningKind::Matching, message));
+            context.warn(WarningKind::Matching, message);
         }
         Ok(file)
     }
-}
-
-/// A queue comes with demur's own guesses in the column `answer`, which must not pass for a reviewer's unnoticed.
-fn queue_warning(reader: &TableReader, is_unedited: bool) -> Result<Warning, Error> {
-    if is_unedited {
-        let message = message![
-            "this is a review queue, and its column \"answer\" has only demur's own guesses; have a sheet from ",
-            Argument::ReviewSheet,
-            " filled in, or delete the column \"probability\" if a reviewer did agree with them all"
-        ];
-        return Err(reader.error(message).into());
-    }
-    let message = format!(
-        "{} is a review queue, so every \"answer\" in it is taken for the reviewer's; empty those that nobody checked",
-        reader.path().display()
-    );
-    Ok(Warning::new(WarningKind::Matching, message))
 }
 
 impl AnswerColumns {
@@ -161,12 +140,10 @@ impl AnswerColumns {
         reader: &TableReader,
         decisions: &Table<'_, Answer>,
         options: &DataOptions,
-        warnings: &mut Vec<Warning>,
+        context: &Context<'_>,
     ) -> Result<Self, Error> {
         let names = reader.names();
-        if names.iter().any(|name| name.ends_with(DECIDED_BY))
-            || reader.position(RESULT_COLUMNS[1].0).is_some()
-        {
+        if names.iter().any(|name| name.ends_with(DECIDED_BY)) || reader.position(EXPECTED_LOSS).is_some() {
             let fault = "this table has demur's own decisions, which would pass for a reviewer's; give the decisions \
                          first, and then the filled-in sheet";
             return Err(reader.error(fault).into());
@@ -176,11 +153,19 @@ impl AnswerColumns {
             (0..decisions.labels.len()).filter_map(|label| Some((label, pairing.column(label)?))).collect();
         let mut used: Vec<usize> = pairs.iter().map(|&(_, column)| column).collect();
         let mut row_number = reader.position(ROW_NUMBER);
-        let mut queue = None;
         let shape = match (reader.position("label"), reader.position("answer")) {
             (Some(label), Some(answer)) if pairs.len() < 2 => {
                 let (probability, priority) = (reader.position("probability"), reader.position("priority"));
-                queue = probability.filter(|_| priority.is_some());
+                if probability.and(priority).is_some() {
+                    let message = message![
+                        "this is a review queue, whose column \"answer\" starts as demur's own guesses, and those must \
+                         not pass for a reviewer's. Empty the answers that nobody checked and delete the column \
+                         \"probability\", or have a sheet from ",
+                        Argument::ReviewSheet,
+                        " filled in"
+                    ];
+                    return Err(reader.error(message).into());
+                }
                 // A queue numbers its rows where the decisions have no identifiers.
                 row_number =
                     row_number.or(reader.position("row").filter(|_| decisions.side().ids.is_empty()));
@@ -198,7 +183,7 @@ impl AnswerColumns {
                 return Err(reader.error(fault).into());
             }
             _ => {
-                warnings.extend(pairing.note(&decisions.labels, names, reader.path()));
+                context.warn_all(pairing.note(&decisions.labels, names, reader.path()));
                 Shape::Wide(pairs)
             }
         };
@@ -210,7 +195,8 @@ impl AnswerColumns {
         let mut ids: Vec<usize> =
             decisions.side().ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
         ids.retain(|&column| !is_known[column]);
-        let passed = decisions.ids.names.iter().chain(&options.ignore).map(String::as_str).chain(OWN_COLUMNS);
+        let passed =
+            decisions.ids.names.iter().chain(&options.ignore).map(String::as_str).chain(SHEET_COLUMNS);
         for column in passed.filter_map(|name| reader.position(name)) {
             is_known[column] = true;
         }
@@ -220,8 +206,10 @@ impl AnswerColumns {
             row_number,
             reason: reader.position(REASON),
             to_answer: reader.position(TO_ANSWER),
+            applied: reader.position(APPLIED),
+            suggests: reader.position(SUGGESTS),
+            row_check: reader.position(ROW_CHECK),
             blanks_mean_no: reader.position(BLANKS_MEAN_NO),
-            queue,
             unknown: (0..names.len())
                 .filter(|&column| !is_known[column] && !reader.is_index(column))
                 .collect(),
@@ -267,7 +255,10 @@ impl AnswerColumns {
             line.reason = reason
                 .ok_or_else(|| fault(column, "is no reason for review; put back what the sheet had"))?;
         }
-        line.to_answer = self.to_answer.map(|column| batch.text(row, column).into_owned());
+        let text = |column: Option<usize>| column.map(|column| batch.text(row, column).into_owned());
+        (line.to_answer, line.applied, line.suggests) =
+            (text(self.to_answer), text(self.applied), text(self.suggests));
+        line.row_check = text(self.row_check).filter(|cell| !cell.is_empty());
         if let Some(column) = self.blanks_mean_no {
             line.blanks_mean_no = read_answer(batch, row, column)? == Some(true);
         }

@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use demur_core::{Warning, quote};
 use demur_data::{Texts, simplified};
 use demur_decide::Answer;
 
 use super::answers::AnswerFile;
-use crate::review::Error;
-use crate::review::input::Table;
-use crate::review::matching::{RowMatcher, Side, id_value, is_index};
-use crate::review::sheet::{ROW_NUMBER, list_of};
+use crate::Error;
+use crate::context::Context;
+use crate::matching::input::Table;
+use crate::matching::own_columns::ROW_NUMBER;
+use crate::matching::{RowMatcher, Side, id_value};
 
 /// For each line of `file`, its row. `named` are the columns that the user chose to match by.
 pub(super) fn find(
     file: &AnswerFile,
     decisions: &Table<'_, Answer>,
     named: &[String],
-    warnings: &mut Vec<Warning>,
+    context: &Context<'_>,
 ) -> Result<Vec<usize>, Error> {
     if file.lines.is_empty() {
         return Ok(Vec::new());
@@ -39,10 +39,6 @@ pub(super) fn find(
             row < cells.len() && id_value(&cells[row]) == id_value(&given[line])
         };
         if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.iter().enumerate().all(agrees)) {
-            // Every day's file has the same index, so that says no more than the numbers do.
-            if is_index(name) {
-                check_numbers(file, decisions, numbers)?;
-            }
             return Ok(numbers.clone());
         }
         if key.is_empty() {
@@ -71,7 +67,7 @@ pub(super) fn find(
     }
     // A row may come again, as in two reviewers' sheets pasted together. Its answers must then agree.
     matcher.repeats = Some((0..file.lines.len()).collect());
-    let found = matcher.rows(warnings)?;
+    let found = matcher.rows(context)?;
     let row = |(line, row): (usize, Option<usize>)| {
         row.ok_or_else(|| {
             let (id, decisions) = (matcher.describe(line), decisions.path.display());
@@ -84,38 +80,16 @@ pub(super) fn find(
     found.into_iter().enumerate().map(row).collect()
 }
 
-/// Row numbers fit any decisions, but what the sheet asks for fits only those that it was written for.
 fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Answer>, numbers: &[usize]) -> Result<(), Error> {
     let (path, rows) = (decisions.path.display(), decisions.values.nrows());
-    let is_merged = decisions.is_merged();
-    for (position, (line, &row)) in file.lines.iter().zip(numbers).enumerate() {
-        let fault = if row >= rows {
-            format!("but {path} has only {rows}")
-        } else {
-            let open = (0..decisions.labels.len())
-                .filter(|&label| decisions.values[[row, label]] == Answer::Abstain);
-            let open = list_of(&decisions.labels, open);
-            match &line.to_answer {
-                Some(asked)
-                    if !is_merged
-                        && !line.reason.is_audit
-                        && line.reason.is_unsure
-                        && id_value(asked) != id_value(&open) =>
-                {
-                    format!("and asks for {}, where {path} leaves {} open", quote(asked), quote(&open))
-                }
-                _ => continue,
-            }
-        };
-        let message = format!(
-            "row {} is for row {} of the decisions, {fault}; give the decisions that this sheet was written with, in \
-             their order",
-            position + 1,
-            row + 1
-        );
-        return Err(Error::file(&file.path, message));
-    }
-    Ok(())
+    let Some(position) = numbers.iter().position(|&row| row >= rows) else { return Ok(()) };
+    let fault = format!(
+        "row {} is for row {} of the decisions, but {path} has only {rows}; give the decisions that this sheet was \
+         written with, in their order",
+        position + 1,
+        numbers[position] + 1
+    );
+    Err(Error::file(&file.path, fault))
 }
 
 fn are_distinct(cells: &Texts) -> bool {

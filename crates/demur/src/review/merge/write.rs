@@ -2,36 +2,37 @@
 
 use std::path::Path;
 
-use demur_core::{Observer, Warning, WarningKind, some_of};
-use demur_data::{ColumnType, Identifiers, TableReader, TableWriter};
+use demur_core::{Warning, WarningKind, some_of};
+use demur_data::{ColumnType, DataOptions, Format, TableReader, TableWriter};
 
-use super::{DecidedBy, MergeOptions, Merged};
-use crate::review::Error;
-use crate::review::attached::{Attached, Host, attach};
-use crate::review::matching::Side;
-use crate::review::provenance::{DECIDED_BY, DEMUR, REASON, REVIEWER, is_provenance};
-use crate::review::read::has_column;
+use super::merged::Merged;
+use crate::Error;
+use crate::context::Context;
+use crate::matching::Side;
+use crate::matching::attached::{Attached, Host, attach};
+use crate::matching::own_columns::REASON;
+use crate::matching::provenance::{DECIDED_BY, is_provenance};
+use crate::matching::read::has_column;
 
-/// The columns of `options.data` that the merged table does not have yet. `path` is that of the decisions.
+/// The columns of `data` that the merged table does not have yet. `path` is that of the decisions.
 /// The columns that it has are taken out of `unseen`.
 pub(super) fn features(
     merged: &Merged,
     path: &Path,
-    options: &MergeOptions,
+    data: &Path,
+    options: &DataOptions,
     unseen: &mut Vec<String>,
-    warnings: &mut Vec<Warning>,
-    observer: &dyn Observer,
+    context: &Context<'_>,
 ) -> Result<Vec<Attached>, Error> {
-    let Some(data) = &options.data else { return Ok(Vec::new()) };
     let rows = merged.answers.nrows();
     let host =
         Host { side: Side::new(path, rows, &merged.ids), positions: (0..rows).collect(), input_rows: rows };
     let mut replaced = Vec::new();
     let choose = |reader: &mut TableReader| {
         unseen.retain(|name| !has_column(reader, name));
-        reader.spread_vectors(&[&options.read.ignore[..], &merged.ids.names].concat())?;
+        reader.spread_vectors(&[&options.ignore[..], &merged.ids.names].concat())?;
         let mut is_wanted: Vec<bool> = reader.names().iter().map(|name| !is_provenance(name)).collect();
-        for name in merged.ids.names.iter().chain(&options.read.ignore).chain(&merged.labels) {
+        for name in merged.ids.names.iter().chain(&options.ignore).chain(&merged.labels) {
             if let Some(column) = reader.position(name) {
                 is_wanted[column] = false;
             }
@@ -39,52 +40,25 @@ pub(super) fn features(
         replaced.extend(merged.labels.iter().filter(|label| reader.position(label).is_some()));
         Ok((0..is_wanted.len()).filter(|&column| is_wanted[column] && !reader.is_index(column)).collect())
     };
-    let features = attach(host, data, &options.read, choose, warnings, observer)?;
+    let features = attach(host, data, options, choose, context)?;
     if !replaced.is_empty() {
         let message = format!(
             "{} has {} too, and the merged labels take their place",
             data.display(),
             some_of(&replaced)
         );
-        warnings.push(Warning::new(WarningKind::Matching, message));
+        context.warn(WarningKind::Matching, message);
     }
     Ok(features)
 }
 
-impl Merged {
-    /// The columns that say who decided each label, and why each row was looked at. As identifiers beside the
-    /// answers, they make a truth of which [`check`](crate::review::check) and [`tune`](crate::review::tune) use only the audit.
-    pub fn provenance(&self) -> Identifiers {
-        let mut provenance = Identifiers::default();
-        for (label, decided_by) in self.labels.iter().zip(self.decided_by.columns()) {
-            provenance.names.push(format!("{label}{DECIDED_BY}"));
-            provenance.columns.push(decided_by.iter().map(|decided_by| decided_by.text()).collect());
-        }
-        provenance.names.push(REASON.into());
-        provenance.columns.push(self.reasons.iter().map(|reason| reason.text()).collect());
-        provenance
-    }
-}
-
-impl DecidedBy {
-    fn text(self) -> &'static str {
-        match self {
-            Self::Demur => DEMUR,
-            Self::Reviewer => REVIEWER,
-            Self::Nobody => "",
-        }
-    }
-}
-
-pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Result<(), Error> {
+pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Result<Vec<Warning>, Error> {
+    // In text, a number is copied as it is spelt.
+    let has_types = !matches!(Format::of(path), None | Some(Format::Csv | Format::Tsv));
+    let kind = |feature: &Attached| if has_types { feature.kind } else { ColumnType::Text };
     let mut columns: Vec<(String, ColumnType)> = Vec::new();
     columns.extend(merged.ids.names.iter().map(|name| (name.clone(), ColumnType::Text)));
-    for feature in features {
-        columns.push((
-            feature.name.clone(),
-            if feature.is_numeric { ColumnType::Float } else { ColumnType::Text },
-        ));
-    }
+    columns.extend(features.iter().map(|feature| (feature.name.clone(), kind(feature))));
     columns.extend(merged.labels.iter().map(|label| (label.clone(), ColumnType::Integer)));
     columns.extend(merged.labels.iter().map(|label| (format!("{label}{DECIDED_BY}"), ColumnType::Text)));
     columns.push((REASON.into(), ColumnType::Text));
@@ -101,9 +75,10 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                 text(&mut rows, id);
             }
             for feature in features {
-                match &feature.cells[row] {
-                    cell if feature.is_numeric => rows.float(cell.parse().unwrap_or(f64::NAN)),
-                    cell => text(&mut rows, cell),
+                match (kind(feature), &feature.cells[row]) {
+                    (ColumnType::Float, cell) => rows.float(cell.parse().unwrap_or(f64::NAN)),
+                    (ColumnType::Integer, cell) if let Ok(number) = cell.parse() => rows.integer(number),
+                    (_, cell) => text(&mut rows, cell),
                 }
             }
             for answer in merged.answers.row(row) {
@@ -119,5 +94,5 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
         }
         writer.write(rows)?;
     }
-    Ok(writer.finish()?)
+    Ok(writer.complete()?.holding_answers().commit()?)
 }

@@ -1,24 +1,23 @@
 //! A random sample of a stream whose length is not known.
 
-use demur_core::Random;
-
 /// Draws each row with the same probability, and after any number of rows has drawn that share of them, to within
 /// one. This is Chromy's sequential sampling.
 pub(super) struct Sampler {
     share: f64,
-    random: Random,
     seen: u64,
     drawn: u64,
 }
 
 impl Sampler {
-    pub(super) fn new(share: f64, random: Random) -> Self {
-        Self { share, random, seen: 0, drawn: 0 }
+    pub(super) fn new(share: f64) -> Self {
+        Self { share, seen: 0, drawn: 0 }
     }
 
+    /// Whether the next row is drawn, given a random number in [0, 1) for it.
+    ///
     /// The number drawn is always the whole part of the number due, or one more with the probability of its
     /// fraction. The chances below keep that so.
-    pub(super) fn draws_next(&mut self) -> bool {
+    pub(super) fn draws_next(&mut self, uniform: f64) -> bool {
         let before = self.share * self.seen as f64;
         self.seen += 1;
         let after = self.share * self.seen as f64;
@@ -29,7 +28,7 @@ impl Sampler {
             (false, false) => (after.fract() - before.fract()) / (1.0 - before.fract()),
             (false, true) => 0.0,
         };
-        let is_drawn = self.random.chance(chance);
+        let is_drawn = uniform < chance;
         self.drawn += u64::from(is_drawn);
         is_drawn
     }
@@ -37,6 +36,8 @@ impl Sampler {
 
 #[cfg(test)]
 mod tests {
+    use demur_core::Random;
+
     use super::*;
 
     #[test]
@@ -45,9 +46,9 @@ mod tests {
         for share in [0.0, 0.03, 0.1, 0.37, 0.8, 1.0] {
             let mut times = [0; 50];
             for seed in 0..SEEDS {
-                let mut sampler = Sampler::new(share, Random::new(seed, &["test"]));
+                let (mut sampler, mut random) = (Sampler::new(share), Random::new(seed, &["test"]));
                 for count in &mut times {
-                    *count += u64::from(sampler.draws_next());
+                    *count += u64::from(sampler.draws_next(random.uniform()));
                 }
                 assert!((sampler.drawn as f64 - 50.0 * share).abs() < 1.0);
             }

@@ -6,20 +6,12 @@ use std::path::Path;
 use demur_data::files::FinishedFile;
 use demur_data::{ColumnType, Dialect, Identifiers, TableWriter, simplified};
 
-use crate::review::Error;
-
-use crate::review::provenance::{REASON, Reason};
-
-pub(crate) const TO_ANSWER: &str = "to_answer";
-const APPLIED: &str = "demur_applied";
-pub(crate) const SUGGESTS: &str = "demur_suggests";
-pub(crate) const BLANKS_MEAN_NO: &str = "blanks_mean_no";
-const PRIORITY: &str = "review_priority";
-pub(crate) const ROW_NUMBER: &str = "row_number";
-
-/// Every column that is neither an identifier nor a label.
-pub(crate) const OWN_COLUMNS: [&str; 7] =
-    [REASON, TO_ANSWER, APPLIED, SUGGESTS, BLANKS_MEAN_NO, PRIORITY, ROW_NUMBER];
+use crate::Error;
+use crate::matching::own_columns::{
+    APPLIED, BLANKS_MEAN_NO, PRIORITY, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
+    refuse_clash,
+};
+use crate::matching::provenance::Reason;
 
 /// A row to open.
 pub(super) struct Line {
@@ -29,6 +21,7 @@ pub(super) struct Line {
     pub(super) row: usize,
     pub(super) reason: Reason,
     pub(super) priority: f64,
+    pub(super) check: String,
     /// The labels that the reviewer is told were applied.
     pub(super) applied: Vec<usize>,
     /// One for each abstention, by label.
@@ -42,7 +35,7 @@ pub(super) struct Suggestion {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Column {
+pub(super) enum SheetColumn {
     Id(usize),
     Reason,
     ToAnswer,
@@ -52,9 +45,10 @@ pub(super) enum Column {
     BlanksMeanNo,
     Priority,
     RowNumber,
+    RowCheck,
 }
 
-pub(super) enum Cell<'a> {
+pub(super) enum SheetCell<'a> {
     Text(Cow<'a, str>),
     Number(f64),
     /// For the reviewer, who is asked to fill it in or is free to.
@@ -69,49 +63,63 @@ pub(super) struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    pub(super) fn columns(&self) -> Vec<Column> {
-        let mut columns: Vec<Column> = (0..self.ids.names.len()).map(Column::Id).collect();
-        columns.extend([Column::Reason, Column::ToAnswer, Column::Applied, Column::Suggests]);
-        columns.extend((0..self.labels.len()).map(Column::Label));
-        columns.extend([Column::BlanksMeanNo, Column::Priority, Column::RowNumber]);
+    pub(super) fn columns(&self) -> Vec<SheetColumn> {
+        let mut columns: Vec<SheetColumn> = (0..self.ids.names.len()).map(SheetColumn::Id).collect();
+        columns.extend([
+            SheetColumn::Reason,
+            SheetColumn::ToAnswer,
+            SheetColumn::Applied,
+            SheetColumn::Suggests,
+        ]);
+        columns.extend((0..self.labels.len()).map(SheetColumn::Label));
+        columns.extend([
+            SheetColumn::BlanksMeanNo,
+            SheetColumn::Priority,
+            SheetColumn::RowNumber,
+            SheetColumn::RowCheck,
+        ]);
         columns
     }
 
-    pub(super) fn name(&self, column: Column) -> &str {
+    pub(super) fn name(&self, column: SheetColumn) -> &str {
         match column {
-            Column::Id(id) => &self.ids.names[id],
-            Column::Reason => REASON,
-            Column::ToAnswer => TO_ANSWER,
-            Column::Applied => APPLIED,
-            Column::Suggests => SUGGESTS,
-            Column::Label(label) => &self.labels[label],
-            Column::BlanksMeanNo => BLANKS_MEAN_NO,
-            Column::Priority => PRIORITY,
-            Column::RowNumber => ROW_NUMBER,
+            SheetColumn::Id(id) => &self.ids.names[id],
+            SheetColumn::Reason => REASON,
+            SheetColumn::ToAnswer => TO_ANSWER,
+            SheetColumn::Applied => APPLIED,
+            SheetColumn::Suggests => SUGGESTS,
+            SheetColumn::Label(label) => &self.labels[label],
+            SheetColumn::BlanksMeanNo => BLANKS_MEAN_NO,
+            SheetColumn::Priority => PRIORITY,
+            SheetColumn::RowNumber => ROW_NUMBER,
+            SheetColumn::RowCheck => ROW_CHECK,
         }
     }
 
-    pub(super) fn cell(&self, line: &Line, column: Column) -> Cell<'_> {
+    pub(super) fn cell<'b>(&'b self, line: &'b Line, column: SheetColumn) -> SheetCell<'b> {
         let unsure = || line.suggestions.iter().map(|suggestion| suggestion.label);
         match column {
-            Column::Id(id) => Cell::Text(self.ids.columns[id][line.index].into()),
-            Column::Reason => Cell::Text(line.reason.text().into()),
-            Column::ToAnswer if line.reason.is_audit => Cell::Text("every label".into()),
-            Column::ToAnswer => Cell::Text(list_of(self.labels, unsure()).into()),
-            Column::Applied => Cell::Text(list_of(self.labels, line.applied.iter().copied()).into()),
-            Column::Suggests => {
+            SheetColumn::Id(id) => SheetCell::Text(self.ids.columns[id][line.index].into()),
+            SheetColumn::Reason => SheetCell::Text(line.reason.text().into()),
+            SheetColumn::ToAnswer if line.reason.is_audit => SheetCell::Text("every label".into()),
+            SheetColumn::ToAnswer => SheetCell::Text(list_of(self.labels, unsure()).into()),
+            SheetColumn::Applied => {
+                SheetCell::Text(list_of(self.labels, line.applied.iter().copied()).into())
+            }
+            SheetColumn::Suggests => {
                 let texts: Vec<String> =
                     line.suggestions.iter().map(|suggestion| self.suggest(suggestion)).collect();
-                Cell::Text(texts.join(", ").into())
+                SheetCell::Text(texts.join(", ").into())
             }
-            Column::Label(label) => {
+            SheetColumn::Label(label) => {
                 let is_unsure =
                     line.suggestions.binary_search_by_key(&label, |suggestion| suggestion.label).is_ok();
-                Cell::Blank { is_asked: is_unsure || line.reason.is_audit }
+                SheetCell::Blank { is_asked: is_unsure || line.reason.is_audit }
             }
-            Column::BlanksMeanNo => Cell::Blank { is_asked: false },
-            Column::Priority => Cell::Number((line.priority * 1e4).round() / 1e4 + 0.0),
-            Column::RowNumber => Cell::Number((line.row + 1) as f64),
+            SheetColumn::BlanksMeanNo => SheetCell::Blank { is_asked: false },
+            SheetColumn::Priority => SheetCell::Number((line.priority * 1e4).round() / 1e4 + 0.0),
+            SheetColumn::RowNumber => SheetCell::Number((line.row + 1) as f64),
+            SheetColumn::RowCheck => SheetCell::Text(line.check.as_str().into()),
         }
     }
 
@@ -128,8 +136,8 @@ impl Layout<'_> {
         lines: &[Line],
     ) -> Result<FinishedFile, Error> {
         let columns = self.columns();
-        let kind = |column: Column| match column {
-            Column::Priority | Column::RowNumber => ColumnType::Float,
+        let kind = |column: SheetColumn| match column {
+            SheetColumn::Priority | SheetColumn::RowNumber => ColumnType::Float,
             _ => ColumnType::Text,
         };
         let header = columns.iter().map(|&column| (self.name(column), kind(column)));
@@ -139,8 +147,8 @@ impl Layout<'_> {
             for line in lines {
                 for &column in &columns {
                     match self.cell(line, column) {
-                        Cell::Text(text) if !text.is_empty() => rows.text(&text),
-                        Cell::Number(number) => rows.float(number),
+                        SheetCell::Text(text) if !text.is_empty() => rows.text(&text),
+                        SheetCell::Number(number) => rows.float(number),
                         _ => rows.null(),
                     }
                 }
@@ -158,15 +166,13 @@ pub(crate) fn list_of(labels: &[String], chosen: impl Iterator<Item = usize>) ->
 
 /// Refuses the names that a sheet keeps for itself, and a shown column that would pass for answers.
 pub(super) fn check_names(labels: &[String], ids: &[String], shown: &[String]) -> Result<(), Error> {
-    let reserved =
-        |what: &str, name: &String| Err(Error::ReservedName { what: what.into(), name: name.clone() });
     for (what, names) in [("a label", labels), ("an identifier", ids), ("a column to show", shown)] {
-        if let Some(name) = names.iter().find(|name| OWN_COLUMNS.contains(&name.as_str())) {
-            return reserved(what, name);
-        }
+        refuse_clash(what, names, &SHEET_COLUMNS)?;
     }
-    match shown.iter().find(|name| labels.iter().any(|label| simplified(label) == simplified(name))) {
-        Some(name) => reserved("a column to show", name),
-        None => Ok(()),
-    }
+    let is_like_a_label = |name: &&String| labels.iter().any(|label| simplified(label) == simplified(name));
+    refuse_clash(
+        "a column to show",
+        shown,
+        &Vec::from_iter(shown.iter().filter(is_like_a_label).map(String::as_str)),
+    )
 }

@@ -5,34 +5,38 @@
 
 mod audit;
 mod layout;
+mod row_check;
 mod workbook;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Observer, Random, Silent, Warning};
-use demur_data::files::FinishedFile;
-use demur_data::{DataOptions, Dialect, Format, Identifiers, TableOptions, TableReader, Texts};
+use demur_core::{Random, derive_seed};
+use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
+use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::{Array1, Array2};
 
 use self::audit::Sampler;
-pub(crate) use self::layout::{BLANKS_MEAN_NO, OWN_COLUMNS, ROW_NUMBER, SUGGESTS, TO_ANSWER, list_of};
+pub(super) use self::layout::list_of;
 use self::layout::{Layout, Line, Suggestion};
-use crate::review::Error;
-use crate::review::attached::{Host, attach};
-use crate::review::matching::Side;
-use crate::review::provenance::Reason;
-use crate::review::read::open_shared;
+pub(super) use self::row_check::RowChecks;
+use crate::Error;
+use crate::context::Context;
+use crate::fingerprint::Fingerprint;
+use crate::matching::Side;
+use crate::matching::attached::{Host, attach};
+use crate::matching::own_columns::SHEET_COLUMNS;
+use crate::matching::provenance::Reason;
+use crate::matching::read::open_shared;
 
 /// Where a review sheet goes, and what it has beside the rows that demur is unsure of.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ReviewSheet {
     /// The file: `.xlsx`, `.csv` or `.tsv`.
     pub path: PathBuf,
     /// The share of all rows that is drawn at random, to have all its labels answered; 0 by default.
     pub audit: f64,
-    /// Fixes that draw.
+    /// Changes that draw, which otherwise depends on the rows alone.
     pub seed: u64,
     /// Columns of `show_from` that the reviewer is to see, beside the identifiers.
     pub show: Vec<String>,
@@ -59,13 +63,12 @@ impl ReviewSheet {
         } else {
             return Ok(());
         };
-        Err(Error::Options(fault))
+        Err(Error::usage(fault))
     }
 }
 
 /// How long a review sheet is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct SheetCounts {
     /// The number of rows to open.
     pub rows: usize,
@@ -92,6 +95,9 @@ pub(crate) struct SheetWriter {
     ids: Identifiers,
     lines: Vec<Line>,
     rows: usize,
+    checks: RowChecks,
+    /// The seed and all rows so far. Drawing from it gives the same input the same sheet, and other rows another.
+    history: Fingerprint,
     opened: Sampler,
     unopened: Sampler,
 }
@@ -103,14 +109,15 @@ impl SheetWriter {
         ids: &[String],
         dialect: Dialect,
         reading: &DataOptions,
+        context: &Context<'_>,
     ) -> Result<Self, Error> {
         layout::check_names(labels, ids, &options.show)?;
         // Tried first, so that a wrong path or name does not cost the deciding.
-        drop(demur_data::files::AtomicFile::create(&options.path)?);
-        refuse_filled_in(&options.path)?;
+        drop(AtomicFile::create(&options.path)?);
+        refuse_unless_own(&options.path)?;
         // A pipe can be read only once.
         if let Some(path) = options.show_from.as_ref().filter(|path| path.is_file() || !path.exists()) {
-            shown_columns(&open_shared(path, reading, &Silent)?, &options.show)?;
+            open_shared(path, reading, context)?.find_all(&options.show)?;
         }
         let mut identifiers = Identifiers::default();
         identifiers.names = ids.to_vec();
@@ -123,15 +130,27 @@ impl SheetWriter {
             ids: identifiers,
             lines: Vec::new(),
             rows: 0,
-            opened: Sampler::new(options.audit, Random::new(options.seed, &["audit", "opened"])),
-            unopened: Sampler::new(options.audit, Random::new(options.seed, &["audit", "unopened"])),
+            checks: RowChecks::new(labels),
+            history: Fingerprint(derive_seed(options.seed, &["audit"])),
+            opened: Sampler::new(options.audit),
+            unopened: Sampler::new(options.audit),
         })
     }
 
-    pub(crate) fn append(&mut self, batch: &SheetBatch, ids: &[Texts], outlooks: &Array1<Outlook>) {
+    pub(crate) fn append(
+        &mut self,
+        batch: &SheetBatch,
+        ids: &[Texts],
+        outlooks: &Array1<Outlook>,
+    ) -> Result<(), Error> {
         for (row, outlook) in outlooks.iter().enumerate() {
             let is_unsure = outlook.abstained > 0;
-            let is_audit = if is_unsure { self.opened.draws_next() } else { self.unopened.draws_next() };
+            let is_audit = self.options.audit > 0.0 && {
+                let history = self.history.with(Fingerprint::of_row(batch.probabilities.row(row)).0);
+                self.history = ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
+                let sampler = if is_unsure { &mut self.opened } else { &mut self.unopened };
+                sampler.draws_next(self.history.uniform())
+            };
             if !is_unsure && !is_audit {
                 continue;
             }
@@ -140,6 +159,7 @@ impl SheetWriter {
                 row: self.rows + row,
                 reason: Reason { is_unsure, is_audit },
                 priority: outlook.avoided_loss,
+                check: self.checks.cell(batch.answers.row(row), outlook.expected_loss),
                 applied: Vec::new(),
                 suggestions: Vec::new(),
             };
@@ -161,6 +181,16 @@ impl SheetWriter {
             }
         }
         self.rows += outlooks.len();
+        if self.is_workbook() {
+            let columns =
+                self.ids.names.len() + self.options.show.len() + self.labels.len() + SHEET_COLUMNS.len();
+            workbook::check_size(&self.options.path, self.lines.len(), columns)?;
+        }
+        Ok(())
+    }
+
+    fn is_workbook(&self) -> bool {
+        Format::of(&self.options.path) == Some(Format::Workbook)
     }
 
     pub(crate) fn counts(&self) -> SheetCounts {
@@ -170,77 +200,45 @@ impl SheetWriter {
         }
     }
 
-    pub(crate) fn complete(
-        mut self,
-        warnings: &mut Vec<Warning>,
-        observer: &dyn Observer,
-    ) -> Result<FinishedFile, Error> {
+    pub(crate) fn complete(mut self, context: &Context<'_>) -> Result<FinishedFile, Error> {
         if let Some(path) = &self.options.show_from {
             let side = Side::new(Path::new("the decisions"), self.lines.len(), &self.ids);
             let positions = self.lines.iter().map(|line| line.row).collect();
             let host = Host { side, positions, input_rows: self.rows };
-            let choose = |reader: &mut TableReader| shown_columns(reader, &self.options.show);
-            for column in attach(host, path, &self.reading, choose, warnings, observer)? {
+            let choose = |reader: &mut TableReader| Ok(reader.find_all(&self.options.show)?);
+            for column in attach(host, path, &self.reading, choose, context)? {
                 if !self.ids.names.contains(&column.name) {
                     self.ids.names.push(column.name);
                     self.ids.columns.push(column.cells);
                 }
             }
         }
-        let lines = in_order(self.lines, Random::new(self.options.seed, &["audit", "places"]));
+        let (is_workbook, path) = (self.is_workbook(), &self.options.path);
+        let lines = in_order(self.lines, Random::new(self.history.0, &["audit", "places"]));
         let layout = Layout { ids: &self.ids, labels: &self.labels };
-        observer.check_cancelled()?;
-        if Format::of(&self.options.path) == Some(Format::Workbook) {
-            workbook::write(&self.options.path, &layout, &lines)
+        context.check_cancelled()?;
+        let file = if is_workbook {
+            workbook::write(path, &layout, &lines)
         } else {
-            layout.write_text(&self.options.path, self.dialect, &lines)
-        }
+            layout.write_text(path, self.dialect, &lines)
+        };
+        // With new decisions beside it, a sheet that was kept under another name could no longer be merged.
+        Ok(file?.replacing_only_own())
     }
 }
 
-/// Deciding again with the same flags must not cost a reviewer's work.
-fn refuse_filled_in(path: &Path) -> Result<(), Error> {
-    // What cannot be read as a sheet is replaced as any output is.
-    if path.is_file() && is_filled_in(path).unwrap_or(false) {
-        return Err(Error::file(
-            path,
-            "this sheet has a reviewer's answers in it; move it away, or name another file",
-        ));
-    }
-    Ok(())
-}
-
-fn is_filled_in(path: &Path) -> Result<bool, Error> {
-    let mut reader = TableReader::open(path, &TableOptions::default())?;
-    let Some(suggests) = reader.position(SUGGESTS) else { return Ok(false) };
-    // All that the reviewer may write in follows demur's suggestions.
-    let is_for_reviewer = |name: &str| name == BLANKS_MEAN_NO || !OWN_COLUMNS.contains(&name);
-    let columns: Vec<usize> =
-        (suggests..reader.names().len()).filter(|&column| is_for_reviewer(&reader.names()[column])).collect();
-    while let Some(batch) = reader.next_batch()? {
-        if (0..batch.rows()).any(|row| columns.iter().any(|&column| !batch.is_missing(row, column))) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-fn shown_columns(reader: &TableReader, names: &[String]) -> Result<Vec<usize>, Error> {
-    Ok(reader.find_all(names)?)
-}
-
-/// The opened rows by falling priority, with the others among them at random, so that a reviewer who stops halfway
-/// has still done part of the audit.
+/// The lines by falling priority, but with the audit among them in a random order, so that any first part of the
+/// sheet holds a random part of it.
 fn in_order(lines: Vec<Line>, mut random: Random) -> Vec<Line> {
-    let mut is_opened: Vec<bool> = lines.iter().map(|line| line.reason.is_unsure).collect();
-    let (mut opened, mut unopened): (Vec<_>, Vec<_>) =
-        lines.into_iter().partition(|line| line.reason.is_unsure);
-    opened.sort_by(|a, b| b.priority.total_cmp(&a.priority));
-    random.shuffle(&mut unopened);
-    random.shuffle(&mut is_opened);
-    let (mut opened, mut unopened) = (opened.into_iter(), unopened.into_iter());
-    is_opened
+    let mut is_audit: Vec<bool> = lines.iter().map(|line| line.reason.is_audit).collect();
+    let (mut audited, mut others): (Vec<_>, Vec<_>) =
+        lines.into_iter().partition(|line| line.reason.is_audit);
+    others.sort_by(|a, b| b.priority.total_cmp(&a.priority));
+    random.shuffle(&mut audited);
+    random.shuffle(&mut is_audit);
+    let (mut audited, mut others) = (audited.into_iter(), others.into_iter());
+    is_audit
         .into_iter()
-        .filter_map(|is_opened| if is_opened { opened.next() } else { unopened.next() })
+        .filter_map(|is_audit| if is_audit { audited.next() } else { others.next() })
         .collect()
 }

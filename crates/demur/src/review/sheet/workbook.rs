@@ -9,13 +9,15 @@ use rust_xlsxwriter::{
     Worksheet, XlsxError,
 };
 
-use super::layout::{Cell, Column, Layout, Line};
-use crate::review::Error;
+use super::layout::{Layout, Line, SheetCell, SheetColumn};
+use crate::Error;
 
 /// Excel's limits. One row is the header.
-const MOST_LINES: usize = 1_048_575;
-const MOST_COLUMNS: usize = 16_384;
-const MOST_CHARACTERS: usize = 32_767;
+const MAX_LINES: usize = 1_048_575;
+const MAX_COLUMNS: usize = 16_384;
+const MAX_CHARACTERS: usize = 32_767;
+/// demur's own, which keeps the memory under 1 GB.
+const MAX_CELLS: usize = 4_000_000;
 
 /// A column is at most this many characters wide, and longer text wraps.
 const WIDEST: usize = 44;
@@ -27,22 +29,27 @@ const HOW_TO_ANSWER: &str = "x, yes or 1 if the label applies; no or 0 if it doe
                              Yellow cells are asked for, and you may correct any other.";
 const HOW_TO_SKIP: &str = "Put x here, and the yellow cells that you left blank in this line mean no.";
 
+/// Refuses a sheet that has grown too large for a workbook, which is built whole in memory.
+pub(super) fn check_size(path: &Path, lines: usize, columns: usize) -> Result<(), Error> {
+    if lines <= MAX_LINES && columns <= MAX_COLUMNS && lines * columns <= MAX_CELLS {
+        return Ok(());
+    }
+    let fault = format!(
+        "a workbook holds at most {MAX_LINES} lines, {MAX_COLUMNS} columns and {MAX_CELLS} cells, and this sheet has \
+         {lines} lines of {columns} so far; write the sheet as .csv"
+    );
+    Err(Error::file(path, fault))
+}
+
 pub(super) fn write(path: &Path, layout: &Layout<'_>, lines: &[Line]) -> Result<FinishedFile, Error> {
     let refusal = |fault: String| Error::file(path, format!("{fault}; write the sheet as .csv"));
     let columns = layout.columns();
-    if lines.len() > MOST_LINES || columns.len() > MOST_COLUMNS {
-        return Err(refusal(format!(
-            "a workbook holds at most {MOST_LINES} lines of {MOST_COLUMNS} columns, and this sheet has {} of {}",
-            lines.len(),
-            columns.len()
-        )));
-    }
     for line in lines {
-        let is_too_long = |&&column: &&Column| matches!(layout.cell(line, column), Cell::Text(text) if text.chars().count() > MOST_CHARACTERS);
+        let is_too_long = |&&column: &&SheetColumn| matches!(layout.cell(line, column), SheetCell::Text(text) if text.chars().count() > MAX_CHARACTERS);
         if let Some(&column) = columns.iter().find(is_too_long) {
             let (name, row) = (quote(layout.name(column)), line.row + 1);
             return Err(refusal(format!(
-                "a cell holds at most {MOST_CHARACTERS} characters, and {name} has more in row {row}"
+                "a cell holds at most {MAX_CHARACTERS} characters, and {name} has more in row {row}"
             )));
         }
     }
@@ -78,7 +85,7 @@ impl Styles {
     }
 }
 
-fn build(layout: &Layout<'_>, columns: &[Column], lines: &[Line]) -> Result<Vec<u8>, XlsxError> {
+fn build(layout: &Layout<'_>, columns: &[SheetColumn], lines: &[Line]) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     // With the time of writing in it, the same decisions would give other bytes.
     workbook
@@ -100,7 +107,7 @@ fn build(layout: &Layout<'_>, columns: &[Column], lines: &[Line]) -> Result<Vec<
     let (last_row, last_column) = (lines.len() as u32, columns.len() as u16 - 1);
     sheet.set_freeze_panes(1, u16::from(!layout.ids.names.is_empty()))?;
     sheet.autofilter(0, 0, last_row, last_column)?;
-    if let Some(first) = columns.iter().position(|column| matches!(column, Column::Label(_)))
+    if let Some(first) = columns.iter().position(|column| matches!(column, SheetColumn::Label(_)))
         && !lines.is_empty()
     {
         let (first, after) = (first as u16, (first + layout.labels.len()) as u16);
@@ -113,8 +120,8 @@ fn build(layout: &Layout<'_>, columns: &[Column], lines: &[Line]) -> Result<Vec<
 }
 
 /// About how many lines a cell takes. Lines that wrap end early, between words.
-fn text_lines(cell: &Cell<'_>) -> usize {
-    let Cell::Text(text) = cell else { return 1 };
+fn text_lines(cell: &SheetCell<'_>) -> usize {
+    let SheetCell::Text(text) = cell else { return 1 };
     let wrapped = |length: usize| if length <= WIDEST { 1 } else { length.div_ceil(WIDEST - 4) };
     text.lines().map(|line| wrapped(line.chars().count())).sum()
 }
@@ -122,13 +129,13 @@ fn text_lines(cell: &Cell<'_>) -> usize {
 fn write_column(
     sheet: &mut Worksheet,
     layout: &Layout<'_>,
-    column: Column,
+    column: SheetColumn,
     position: u16,
     lines: &[Line],
     styles: &Styles,
 ) -> Result<(), XlsxError> {
     let name = layout.name(column);
-    let is_for_reviewer = matches!(column, Column::Label(_) | Column::BlanksMeanNo);
+    let is_for_reviewer = matches!(column, SheetColumn::Label(_) | SheetColumn::BlanksMeanNo);
     sheet.write_string_with_format(
         0,
         position,
@@ -142,15 +149,15 @@ fn write_column(
     let mut width = name.chars().count() + 3;
     for (line, row) in lines.iter().zip(1..) {
         match layout.cell(line, column) {
-            Cell::Text(text) => {
+            SheetCell::Text(text) => {
                 width = width.max(text.chars().count());
                 sheet.write_string_with_format(row, position, text, &styles.text)?;
             }
-            Cell::Number(number) => {
+            SheetCell::Number(number) => {
                 _ = sheet.write_number_with_format(row, position, number, &styles.number)?
             }
-            Cell::Blank { is_asked: true } => _ = sheet.write_blank(row, position, &styles.asked)?,
-            Cell::Blank { is_asked: false } => {}
+            SheetCell::Blank { is_asked: true } => _ = sheet.write_blank(row, position, &styles.asked)?,
+            SheetCell::Blank { is_asked: false } => {}
         }
     }
     sheet.set_column_width(position, (width.min(WIDEST) + 1) as f64)?;

@@ -31,9 +31,7 @@ fn run(sandbox: &Sandbox, learners: &str) -> Value {
 /// A learner's out-of-fold probabilities of the first label.
 fn probabilities(sandbox: &Sandbox, learner: &str) -> Vec<f64> {
     let path = sandbox.path(&format!("results/c/probabilities/d/{learner}.parquet"));
-    let file =
-        demur::review::Probabilities::read(path, None, &Default::default(), Default::default()).unwrap();
-    file.values.column(0).to_vec()
+    Table::read(path).numbers("a")
 }
 
 fn stored_files(sandbox: &Sandbox) -> usize {

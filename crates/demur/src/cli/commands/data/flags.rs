@@ -101,9 +101,6 @@ impl FolderFlag {
 
     /// How to read from this folder, by these flags.
     pub(crate) fn read_options(&self, flags: &DataFlags) -> ReadOptions {
-        let mut options = ReadOptions::default();
-        options.data = flags.options();
-        options.data_dir.clone_from(&self.data_dir);
-        options
+        ReadOptions { data: flags.options(), data_dir: self.data_dir.clone(), ..ReadOptions::default() }
     }
 }

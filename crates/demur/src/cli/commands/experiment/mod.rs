@@ -1,5 +1,6 @@
 //! The commands that work on a config or on a run's folder.
 
+mod flags;
 mod init;
 mod overview;
 mod report;
@@ -7,11 +8,8 @@ mod run;
 mod slurm;
 mod split;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::{Config, RunOptions};
-
-use super::data::FolderFlag;
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
 
@@ -32,33 +30,6 @@ impl Command {
             Self::Report(arguments) => report::run(arguments, watcher),
             Self::Split(arguments) => split::run(arguments, watcher),
             Self::Slurm(arguments) => slurm::run(arguments, program, watcher),
-        }
-    }
-}
-
-#[derive(clap::Args)]
-struct RunFlags {
-    /// The experiment's TOML file; `demur init` writes one
-    config: PathBuf,
-
-    /// The run's folder [default: results/NAME for NAME.toml]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-
-    #[command(flatten)]
-    folder: FolderFlag,
-}
-
-impl RunFlags {
-    fn config(&self) -> Result<Config> {
-        Ok(Config::read(&self.config)?)
-    }
-
-    fn options(&self) -> RunOptions {
-        let options = RunOptions::new().data_dir(self.folder.folder().path());
-        match &self.out {
-            Some(out) => options.out(out),
-            None => options,
         }
     }
 }

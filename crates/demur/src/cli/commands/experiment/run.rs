@@ -1,6 +1,7 @@
 use crate::{Plan, Shard};
 
-use super::{RunFlags, overview, report};
+use super::flags::RunFlags;
+use super::{overview, report};
 use crate::cli::console::{self, counted};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use super::RunFlags;
+use super::flags::RunFlags;
 use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;

@@ -73,7 +73,7 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
             (true, false) => None,
             // Complete or not, the call refuses it, and says why.
             (true, true) => Some(flags.or_plain()?),
-            (false, _) => Some(arguments.calibration.added_to(flags.required()?, watcher)?),
+            (false, _) => Some(arguments.calibration.added_to(flags.required()?)?),
         };
         Wanted::Decisions(policy.as_ref())
     };

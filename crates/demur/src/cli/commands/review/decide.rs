@@ -37,10 +37,8 @@ pub(super) fn run(
     Arguments { input, outputs, policy, calibration, columns }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
-    let policy = calibration.added_to(policy.required()?, watcher)?;
-    let mut options = ReadOptions::default();
-    options.data = columns.options();
-    options.scale = input.scale();
+    let policy = calibration.added_to(policy.required()?)?;
+    let options = ReadOptions { data: columns.options(), scale: input.scale(), ..ReadOptions::default() };
     print_summary(&crate::decide_to(
         &input.probabilities,
         &policy,
@@ -67,6 +65,10 @@ pub(crate) fn print_summary(summary: &Summary) {
         share(abstained, labels),
         share(rows_with_abstention, rows),
     ));
+    if summary.unknown_scores > 0 {
+        let scores = console::counted(summary.unknown_scores as usize, "listed score");
+        console::note(format_args!("Among them, for labels that the policy does not know: {scores}"));
+    }
     if let Some(sheet) = summary.sheet {
         let audit = if sheet.audited > 0 {
             format!(", {} of them for the audit", sheet.audited)

@@ -6,7 +6,7 @@ use super::flags::{PolicyFlags, TruthFlags};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
 use crate::cli::{console, text};
-use crate::{Hint, Status};
+use crate::{Hint, ReadOptions, Status};
 
 /// Score partial predictions against the truth, overall and for each label
 ///
@@ -30,6 +30,10 @@ pub(crate) struct Arguments {
     #[arg(long, requires = "policy")]
     check: bool,
 
+    /// The column that names each row's group, if it is not the one that the policy was tuned with
+    #[arg(long, value_name = "COLUMN", requires = "check")]
+    group: Option<String>,
+
     /// Print JSON, with shares from 0 to 1
     #[arg(long)]
     json: bool,
@@ -42,14 +46,13 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(
-    Arguments { predictions, abstain_as, check, json, policy, truth }: Arguments,
+    Arguments { predictions, abstain_as, check, group, json, policy, truth }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
     let policy = policy.or_plain()?;
-    let mut options = truth.read_options();
-    options.abstain_as = abstain_as;
+    let options = ReadOptions { abstain_as, ..truth.read_options() };
     if check {
-        let checked = crate::check(&predictions, &truth.truth, &policy, &options, watcher)?;
+        let checked = crate::check(&predictions, &truth.truth, &policy, group.as_deref(), &options, watcher)?;
         watcher.finish();
         let printed =
             if json { console::print_json(&checked) } else { console::print(text::checked(&checked)) };

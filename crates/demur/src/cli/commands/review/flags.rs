@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::review::{LabelCosts, Outputs, Policy, Scale};
-use crate::{Calibration, Observer, ReadOptions, ReviewSheet};
 use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
 
 use crate::cli::commands::data::{DataFlags, FolderFlag};
 use crate::cli::failure::{Failure, Result};
+use crate::{AbsentRows, Calibration, LabelCosts, Outputs, Policy, ReadOptions, ReviewSheet, Scale};
 
 // A policy without its cost.
 #[derive(clap::Args)]
@@ -209,6 +208,14 @@ pub(super) struct TruthFlags {
     #[arg(long, value_name = "DATA")]
     pub(super) truth: PathBuf,
 
+    /// What the scored rows are that the truth lacks: rows with no true label, or rows outside a random sample
+    #[arg(long, value_name = "no-labels|not-sampled")]
+    rows_without_truth: Option<AbsentRows>,
+
+    /// The same for rows that only the truth has: the model named no label there, or was run on a random sample
+    #[arg(long, value_name = "no-labels|not-sampled")]
+    rows_without_scores: Option<AbsentRows>,
+
     #[command(flatten)]
     folder: FolderFlag,
 
@@ -218,7 +225,8 @@ pub(super) struct TruthFlags {
 
 impl TruthFlags {
     pub(super) fn read_options(&self) -> ReadOptions {
-        self.folder.read_options(&self.data)
+        let Self { rows_without_truth, rows_without_scores, .. } = *self;
+        ReadOptions { rows_without_truth, rows_without_scores, ..self.folder.read_options(&self.data) }
     }
 }
 
@@ -235,9 +243,9 @@ impl CalibrationFlag {
     }
 
     /// The policy with this calibration.
-    pub(crate) fn added_to(&self, policy: Policy, observer: &dyn Observer) -> Result<Policy> {
+    pub(crate) fn added_to(&self, policy: Policy) -> Result<Policy> {
         match self.open()? {
-            Some(calibration) => Ok(policy.with_calibration(calibration, observer)?),
+            Some(calibration) => Ok(policy.with_calibration(calibration)?),
             None => Ok(policy),
         }
     }

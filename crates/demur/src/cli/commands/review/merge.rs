@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{MergeCounts, MergeOptions};
+use crate::{MergeCounts, MergeOptions, ReadOptions};
 
 use crate::cli::commands::data::DataFlags;
 use crate::cli::console;
@@ -42,11 +42,16 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
-    let mut options = MergeOptions::default();
-    options.read = arguments.columns.options();
-    options.abstain_as = arguments.abstain_as;
-    options.output = Some(arguments.output.unwrap_or("-".into()));
-    options.data = arguments.data;
+    let options = MergeOptions {
+        read: ReadOptions {
+            data: arguments.columns.options(),
+            abstain_as: arguments.abstain_as,
+            ..ReadOptions::default()
+        },
+        output: Some(arguments.output.unwrap_or("-".into())),
+        data: arguments.data,
+        ..MergeOptions::default()
+    };
     let merged = crate::merge(&arguments.predictions, &arguments.answers, &options, watcher)?;
     watcher.finish();
 

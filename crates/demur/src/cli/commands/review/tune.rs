@@ -49,6 +49,10 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "COLUMN", help_heading = "Targets")]
     group: Option<String>,
 
+    /// No group has more rows than this, now or later [default: the most that one has here]
+    #[arg(long, value_name = "N", requires = "group", help_heading = "Targets")]
+    max_group_rows: Option<usize>,
+
     /// No row has more true labels than this, which lets recall be certified from fewer rows
     #[arg(long, value_name = "M", requires = "min_recall", help_heading = "Targets")]
     max_true_labels: Option<usize>,
@@ -121,14 +125,17 @@ fn label_share(text: &str) -> std::result::Result<LabelShare, &'static str> {
 }
 
 pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
-    let policy = arguments.calibration.added_to(arguments.loss.policy(None)?, watcher)?;
-    let mut goal = Goal::new(arguments.targets.targets());
-    goal.confidence = arguments.confidence;
-    goal.label_precision = arguments.targets.label_precision;
-    goal.label_recall = arguments.targets.label_recall;
-    goal.calibrate = arguments.calibrate;
-    goal.group = arguments.group;
-    goal.max_true_labels = arguments.max_true_labels;
+    let policy = arguments.calibration.added_to(arguments.loss.policy(None)?)?;
+    let goal = Goal {
+        targets: arguments.targets.targets(),
+        confidence: arguments.confidence,
+        label_precision: arguments.targets.label_precision,
+        label_recall: arguments.targets.label_recall,
+        calibrate: arguments.calibrate,
+        group: arguments.group,
+        max_group_rows: arguments.max_group_rows,
+        max_true_labels: arguments.max_true_labels,
+    };
     let read = ReadOptions { scale: arguments.input.scale(), ..arguments.truth.read_options() };
     let options = TuneOptions { read, output: arguments.output, plot: arguments.plot };
 

@@ -1,0 +1,127 @@
+//! The true labels of each row of probabilities or predictions.
+
+mod blanks;
+mod labels;
+mod reviewed;
+mod rows;
+
+use demur_core::{Message, WarningKind};
+use ndarray::{Array2, ArrayView1, Axis, s};
+
+use self::labels::{Unscored, match_labels};
+use self::reviewed::keep_reviewed;
+pub(crate) use self::rows::repeats;
+use super::input::{Cell, Table};
+use super::options::{Purpose, ReadOptions};
+use super::truth::TruthSource;
+use crate::Error;
+use crate::context::Context;
+
+/// The truth for a table.
+pub(crate) struct Aligned {
+    /// The table's rows × its labels.
+    pub(crate) truth: Array2<Option<bool>>,
+    /// The truth's labels that the table lacks, which are missed wherever they are true.
+    pub(crate) unscored_labels: Vec<String>,
+    /// The table's rows × those labels.
+    pub(crate) unscored: Array2<Option<bool>>,
+    /// Where each of the table's rows is in the truth.
+    pub(crate) truth_rows: Vec<Option<usize>>,
+    /// The rows from this one on were added to the table, since only the truth has them.
+    pub(crate) first_added: usize,
+    /// Whether the truth is the reviewers' answers, which know of no label that the table lacks.
+    pub(crate) is_merged: bool,
+    /// The question to ask if it matters that further columns of the truth, which are left out, may be labels.
+    doubt: Option<Message>,
+}
+
+impl Aligned {
+    /// Leaves only these rows, which are in increasing order.
+    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
+        self.truth = self.truth.select(Axis(0), rows);
+        self.unscored = self.unscored.select(Axis(0), rows);
+        self.truth_rows = rows.iter().map(|&row| self.truth_rows[row]).collect();
+        self.first_added = rows.partition_point(|&row| row < self.first_added);
+    }
+
+    /// For each row, the number of its true labels that the table lacks.
+    pub(crate) fn unscored_counts(&self) -> Vec<u32> {
+        let count = |row: usize| self.unscored.row(row).iter().filter(|&&label| label == Some(true)).count();
+        (0..self.truth.nrows()).map(|row| count(row) as u32).collect()
+    }
+
+    /// The number of rows that the truth gives no label.
+    pub(crate) fn rows_without_labels(&self) -> usize {
+        let is_empty = |(known, unscored): (ArrayView1<'_, _>, u32)| {
+            unscored == 0 && known.iter().all(|&label| label == Some(false))
+        };
+        self.truth.rows().into_iter().zip(self.unscored_counts()).filter(|&row| is_empty(row)).count()
+    }
+
+    /// Fails if the truth may have labels that are not counted. A guarantee that counts misses must ask this.
+    pub(crate) fn require_all_labels(&self) -> Result<(), Error> {
+        self.doubt.clone().map_or(Ok(()), |question| Err(Error::invalid(question)))
+    }
+}
+
+/// The truth for each row and label of `table`, which keeps only the rows that have one.
+pub(crate) fn align<T: Cell>(
+    table: &mut Table<'_, T>,
+    source: TruthSource<'_>,
+    purpose: Purpose,
+    options: &ReadOptions,
+    context: &Context<'_>,
+) -> Result<Aligned, Error> {
+    let mut loaded = source.load(table, purpose, options, context)?;
+    let (mut rows, first_absent) = rows::match_rows(table, &loaded.table, &options.data.id, context)?;
+    let scored_rows = rows.len();
+    rows::add_unscored_rows(table, &mut rows, &loaded.table, purpose, options, context)?;
+    let is_merged = loaded.table.is_merged();
+    if is_merged {
+        keep_reviewed(&mut loaded.table, &mut rows, purpose, options, context)?;
+    }
+
+    let (mut columns, Unscored { columns: further, doubt }) =
+        match_labels(table, &loaded, &rows, &options.data, context)?;
+    let labels = columns.len();
+    columns.extend(further.iter().map(|&column| vec![column]));
+    let mut truth = Array2::from_shape_fn((rows.len(), columns.len()), |(row, label)| {
+        rows[row].and_then(|row| loaded.table.value(row, &columns[label]))
+    });
+    if let Some(meaning @ Some(_)) = options.data.label_values.as_ref().and_then(|values| values.blank())
+        && source.path().is_none()
+        && !is_merged
+    {
+        // A file's blanks have their meaning already.
+        for (mut values, _) in truth.rows_mut().into_iter().zip(&rows).filter(|(_, row)| row.is_some()) {
+            values.mapv_inplace(|value| value.or(meaning));
+        }
+    }
+
+    let kept: Vec<usize> = if is_merged {
+        (0..rows.len()).filter(|&row| rows[row].is_some()).collect()
+    } else {
+        let gaps = blanks::Gaps { table, loaded: &loaded, rows: &rows, first_absent, purpose, options };
+        gaps.settle(&mut truth, context)?
+    };
+    if truth.iter().all(Option::is_none) {
+        return Err(Error::file(&loaded.table.path, "every true label of these rows is missing"));
+    }
+    if let Some(question) = doubt.clone() {
+        context.warn(WarningKind::Matching, question);
+    }
+    let mut aligned = Aligned {
+        unscored: truth.slice(s![.., labels..]).to_owned(),
+        truth: if further.is_empty() { truth } else { truth.slice(s![.., ..labels]).to_owned() },
+        unscored_labels: further.iter().map(|&column| loaded.table.labels[column].clone()).collect(),
+        truth_rows: rows,
+        first_added: scored_rows,
+        is_merged,
+        doubt,
+    };
+    if kept.len() < aligned.truth_rows.len() {
+        table.keep_rows(&kept);
+        aligned.keep_rows(&kept);
+    }
+    Ok(aligned)
+}

@@ -1,0 +1,100 @@
+//! What of a merged table is the truth.
+
+use demur_core::{Argument, WarningKind, message};
+
+use crate::Error;
+use crate::context::Context;
+use crate::matching::input::Table;
+use crate::matching::options::{AbsentRows, Purpose, ReadOptions};
+use crate::matching::own_columns::BLANKS_MEAN_NO;
+
+/// A reviewer may overlook a cell in one audited line out of this many.
+const LINES_PER_SLIP: usize = 20;
+
+/// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that do
+/// not serve the `purpose`.
+pub(super) fn keep_reviewed(
+    truth: &mut Table<'_, Option<bool>>,
+    rows: &mut [Option<usize>],
+    purpose: Purpose,
+    options: &ReadOptions,
+    context: &Context<'_>,
+) -> Result<(), Error> {
+    for label in 0..truth.labels.len() {
+        for (row, is_reviewed) in truth.reviewed(label).into_iter().flatten().enumerate() {
+            if !is_reviewed {
+                truth.values[[row, label]] = None;
+            }
+        }
+    }
+    match purpose {
+        Purpose::Scoring => keep_answered(truth, rows, context),
+        Purpose::Guarantee => keep_audited(truth, rows, options, context),
+    }
+}
+
+fn keep_answered(
+    truth: &Table<'_, Option<bool>>,
+    rows: &mut [Option<usize>],
+    context: &Context<'_>,
+) -> Result<(), Error> {
+    let kept = keep(rows, |row| truth.values.row(row).iter().any(Option::is_some));
+    if kept == 0 {
+        return Err(Error::file(&truth.path, "no reviewer has answered any of these rows"));
+    }
+    let fact =
+        format!("only the reviewers' answers in {kept} rows of {} count as the truth", truth.path.display());
+    let advice =
+        message![", so hard rows weigh too much here; ", Argument::Check, " uses the audited rows alone"];
+    context.warn(WarningKind::Matching, message![fact, advice]);
+    Ok(())
+}
+
+/// Keeps the rows that were drawn at random and answered in full.
+fn keep_audited(
+    truth: &Table<'_, Option<bool>>,
+    rows: &mut [Option<usize>],
+    options: &ReadOptions,
+    context: &Context<'_>,
+) -> Result<(), Error> {
+    let reasons = truth.reasons();
+    let audited = keep(rows, |row| reasons[row].is_audit);
+    if audited == 0 {
+        let fault = "no row was audited, and rows that were opened because they were hard are no fair sample";
+        return Err(Error::file(&truth.path, message![fault, "; write the sheet with ", Argument::Audit]));
+    }
+    // Lines that nobody reached are a random part of the audit. Those that were answered in part need not be: someone
+    // who marks only what applies, or only demur's mistakes, completes some kinds of row more often than others.
+    let started = keep(rows, |row| truth.values.row(row).iter().any(Option::is_some));
+    let complete = keep(rows, |row| truth.values.row(row).iter().all(Option::is_some));
+    let are_slips = started - complete <= (started / LINES_PER_SLIP).max(1);
+    let has_a_no =
+        rows.iter().flatten().any(|&row| truth.values.row(row).iter().any(|&label| label == Some(false)));
+    let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
+    if complete < audited && !(has_a_no && (are_slips || is_stated)) {
+        let question = message![
+            format!(
+                "{} of its {audited} audited rows lack answers; have them answered, or if a blank means no, put x in \
+                 the sheet's column {BLANKS_MEAN_NO}, and merge again. If the other rows are a random sample, give ",
+                audited - complete
+            ),
+            Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)
+        ];
+        return Err(Error::file(&truth.path, question));
+    }
+    if complete < audited {
+        let (lacking, path) = (audited - complete, truth.path.display());
+        let message =
+            format!("{lacking} of the {audited} audited rows of {path} lack answers, and are left out");
+        context.warn(WarningKind::Matching, message);
+    }
+    Ok(())
+}
+
+/// Forgets the rows that are not wanted, and counts the rest.
+fn keep(rows: &mut [Option<usize>], is_wanted: impl Fn(usize) -> bool) -> usize {
+    for row in rows.iter_mut() {
+        *row = row.filter(|&row| is_wanted(row));
+    }
+    rows.iter().flatten().count()
+}

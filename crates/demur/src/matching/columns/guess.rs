@@ -1,0 +1,135 @@
+//! The labels of a table that does not say which they are, going by its names and its first rows.
+
+use demur_core::{Argument, Warning, WarningKind, message, quote, some_of};
+use demur_data::{Batch, TableReader};
+
+use super::Bookkeeping;
+use crate::Error;
+use crate::matching::look::{Content, Look, is_long_table, is_named_like_an_id};
+use crate::matching::own_columns::RESULT_COLUMNS;
+use crate::matching::provenance::is_provenance;
+
+/// For a table that has a line for each row and label, and was read as one of a single label.
+pub(super) fn long_table_warning(
+    reader: &TableReader,
+    sample: &Batch,
+    ids: &[usize],
+    score: usize,
+) -> Option<Warning> {
+    let name = |column: usize| reader.names()[column].as_str();
+    let is_named_like_a_label = |column: usize| {
+        ["label", "tag", "class", "category", "variable"]
+            .iter()
+            .any(|word| name(column).to_lowercase().contains(word))
+    };
+    // A table of another kind may have any number of text columns, and each pair would be tried.
+    let ids = &ids[..ids.len().min(8)];
+    let mut pairs = Vec::new();
+    for &id in ids {
+        pairs.extend(ids.iter().filter(|&&label| label != id).map(|&label| (id, label)));
+    }
+    pairs.sort_by_key(|&(_, label)| !is_named_like_a_label(label));
+    let (id, label) = pairs.into_iter().find(|&(id, label)| is_long_table(sample, id, label))?;
+    let message = message![
+        format!(
+            "{} is taken as the only label; if each line has one label of a row, give ",
+            quote(name(score))
+        ),
+        Argument::Long
+            .set(format!("{},{},{}", name(id), name(label), name(score)).replace(char::is_control, " "))
+    ];
+    Some(Warning::new(WarningKind::Reading, message))
+}
+
+/// Those of the `open` columns that look like labels.
+pub(super) fn tell_labels(
+    reader: &TableReader,
+    mut open: Vec<usize>,
+    looks: &[Look],
+    content: Content<'_>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<usize>, Error> {
+    let name = |column: usize| reader.names()[column].as_str();
+    let bookkeeping = Bookkeeping::among(reader.names());
+    open.retain(|&column| {
+        let is_bookkeeping = bookkeeping.as_ref().is_some_and(|names| names.has(name(column)));
+        !(is_bookkeeping || reader.is_index(column) || looks[column].is_text())
+    });
+    if matches!(content, Content::Answers(_)) {
+        let is_from_demur = RESULT_COLUMNS.iter().all(|(name, _)| reader.position(name).is_some());
+        open.retain(|&column| {
+            let look = &looks[column];
+            // No answer, and no position among the labels, is so large.
+            let is_large = look.is_whole() && look.largest > looks.len() as f64 && look.distinct > 1;
+            let numbers_rows = is_large && (look.distinct == look.numbers || is_from_demur);
+            !(numbers_rows || is_from_demur && look.has_fractions || is_provenance(name(column)))
+        });
+    }
+    let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
+    let (mut labels, mut doubtful) = (Vec::new(), Vec::new());
+    for column in open {
+        let (look, quoted) = (&looks[column], quote(name(column)));
+        if is_named_like_an_id(name(column)) {
+            if look.has_fractions {
+                doubtful.push(name(column));
+            } else {
+                if content == Content::Logits || !look.leaves_unit_range {
+                    let message = message![
+                        format!(
+                            "the column {quoted} is taken as an identifier, because of its name; say so with "
+                        ),
+                        Argument::Id,
+                        ", or name the labels with ",
+                        Argument::Labels
+                    ];
+                    warnings.push(Warning::new(WarningKind::Reading, message));
+                }
+                continue;
+            }
+        } else if look.is_whole() && !look.has_negatives {
+            let all_differ = look.distinct == look.numbers;
+            // Any number is a logit, so no later check would catch a column of ticket numbers.
+            let unlike_logits = content == Content::Logits
+                && (look.largest > 40.0 || any_fractions && all_differ && look.numbers > 4);
+            if unlike_logits && look.distinct > 1 {
+                let message = message![
+                    format!(
+                        "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with "
+                    ),
+                    Argument::Id,
+                    ", or name the labels with ",
+                    Argument::Labels
+                ];
+                return Err(reader.error(message).into());
+            }
+            if unlike_logits || any_fractions && (all_differ || look.distinct > 1) {
+                doubtful.push(name(column));
+            }
+        }
+        labels.push(column);
+    }
+    if labels.is_empty() {
+        let advice = match looks.iter().position(|look| look.is_nested) {
+            Some(column) => format!(
+                "{} has lists or records, so give each label a column, or save the rows as JSON Lines",
+                quote(name(column))
+            ),
+            None => format!("the columns are {}", some_of(reader.names())),
+        };
+        let message = format!("no column holds numbers for a label; {advice}");
+        return Err(reader.error(message).into());
+    }
+    if !doubtful.is_empty() {
+        let message = message![
+            format!(
+                "taken as labels, though they might be identifiers: {}; settle it with ",
+                some_of(&doubtful)
+            ),
+            Argument::Id,
+            " or ",
+            Argument::Labels
+        ];
+        warnings.push(Warning::new(WarningKind::Reading, message));
+    }
+    Ok(labels)
+}

@@ -1,0 +1,113 @@
+//! Which rows belong together.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use demur_core::{Argument, message, quote};
+use demur_data::{DataOptions, Identifiers, NameIndex, TableReader, Texts};
+
+use super::align::Aligned;
+use super::input::Table;
+use super::options::ReadOptions;
+use super::truth::TruthSource;
+use crate::Error;
+
+fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
+    NameIndex::new(&ids.names).find(name).map(|position| &ids.columns[position])
+}
+
+/// The options for a table that may have the column of groups. Customer numbers must not be taken for a label.
+pub(crate) fn options_beside(
+    path: Option<&Path>,
+    group: Option<&str>,
+    options: &ReadOptions,
+) -> Result<ReadOptions, Error> {
+    let mut own = options.clone();
+    if let (Some(name), Some(path)) = (group, path)
+        && !own.data.id.iter().any(|id| id == name)
+        // Standard input can be read only once, so it is taken to have the column.
+        && (path == "-" || open(path, &options.data)?.position(name).is_some())
+    {
+        own.data.id.push(name.to_owned());
+    }
+    Ok(own)
+}
+
+/// Keeps the column of groups from being taken for a part of the rows' key, unless the user named it so.
+pub(crate) fn exclude_from_key<T>(table: &mut Table<'_, T>, group: Option<&str>, options: &ReadOptions) {
+    let is_only_id = table.ids.names.iter().all(|id| Some(id.as_str()) == group || table.spare.contains(id));
+    if let Some(name) = group.filter(|name| !options.data.id.iter().any(|id| id == name) && !is_only_id) {
+        table.spare.push(name.to_owned());
+    }
+}
+
+/// The most rows that have one cell in this column.
+pub(crate) fn largest(ids: &Identifiers, name: &str) -> Option<usize> {
+    let mut rows = HashMap::new();
+    for cell in column(ids, name)?.iter() {
+        *rows.entry(cell).or_insert(0) += 1;
+    }
+    rows.into_values().max()
+}
+
+/// The most rows that have one of these [`numbers`].
+pub(crate) fn largest_numbered(groups: &[usize]) -> usize {
+    let mut rows = vec![0; groups.len()];
+    groups.iter().for_each(|&group| rows[group] += 1);
+    rows.into_iter().max().unwrap_or(0)
+}
+
+fn open(path: &Path, options: &DataOptions) -> Result<TableReader, Error> {
+    let mut options = options.table();
+    options.shared = true;
+    Ok(TableReader::open(path, &options)?)
+}
+
+/// A number for each row's group, from the column `name` of the table or else of its truth.
+pub(crate) fn numbers<T>(
+    name: &str,
+    table: &Table<'_, T>,
+    (source, aligned): (TruthSource<'_>, &Aligned),
+    options: &DataOptions,
+) -> Result<Vec<usize>, Error> {
+    let own = column(&table.ids, name);
+    // Rows that only the truth has are empty in the table.
+    let is_enough = own.is_some() && aligned.first_added == aligned.truth_rows.len();
+    let truths = if is_enough { None } else { in_truth(source, name, options)? };
+    if own.is_none() && truths.is_none() {
+        let fault = format!("neither it nor the truth has an identifier column {}; check ", quote(name));
+        return Err(Error::file(&table.path, message![fault, Argument::Group]));
+    }
+
+    let (mut known, mut groups) = (HashMap::new(), Vec::new());
+    for (row, &truth_row) in aligned.truth_rows.iter().enumerate() {
+        let of_truth = || Some(&truths.as_ref()?[truth_row?]);
+        let cell = own.map(|cells| &cells[row]).filter(|cell| !cell.is_empty()).or_else(of_truth);
+        let Some(cell) = cell.filter(|cell| !cell.is_empty()) else {
+            let fault =
+                format!("row {} has nothing in the column {}; give every row a group", row + 1, quote(name));
+            return Err(Error::file(&table.path, fault));
+        };
+        let next = known.len();
+        groups.push(*known.entry(cell).or_insert(next));
+    }
+    Ok(groups)
+}
+
+/// The truth's cells of this column, for all its rows.
+fn in_truth(truth: TruthSource<'_>, name: &str, options: &DataOptions) -> Result<Option<Texts>, Error> {
+    Ok(match truth {
+        TruthSource::File(path) if path != "-" => {
+            let mut reader = open(path, options)?;
+            let Some(position) = reader.position(name) else { return Ok(None) };
+            let mut cells = Texts::default();
+            while let Some(batch) = reader.next_batch()? {
+                cells.extend((0..batch.rows()).map(|row| batch.text(row, position)));
+            }
+            Some(cells)
+        }
+        TruthSource::Dataset(dataset) => column(&dataset.ids, name).cloned(),
+        TruthSource::Labels(_, Some(ids)) => column(ids, name).cloned(),
+        _ => None,
+    })
+}

@@ -1,0 +1,67 @@
+//! Held-out probabilities beside their truth, to learn from.
+
+use demur_core::WarningKind;
+use ndarray::{CowArray, Ix2};
+
+use super::align::{Aligned, align, repeats};
+use super::groups;
+use super::input::Input;
+use super::options::{Purpose, ReadOptions};
+use super::own_columns::{ABSTAINED, EXPECTED_LOSS, refuse_clash};
+use super::truth::TruthSource;
+use crate::Error;
+use crate::context::Context;
+
+/// Each row stands here once.
+pub(crate) struct HeldOut<'a> {
+    pub(crate) labels: Vec<String>,
+    /// Rows × labels.
+    pub(crate) probabilities: CowArray<'a, f64, Ix2>,
+    pub(crate) aligned: Aligned,
+    /// Whether the scores came as lists or as a long table.
+    pub(crate) is_listed: bool,
+    /// A number for each row's group, if a column of them was asked for.
+    pub(crate) groups: Option<Vec<usize>>,
+}
+
+impl<'a> HeldOut<'a> {
+    /// `wanted` are the labels, if a policy pins them, and `group` is the column of groups.
+    pub(crate) fn read(
+        probabilities: Input<'a, f64>,
+        source: TruthSource<'_>,
+        wanted: Option<&[String]>,
+        group: Option<&str>,
+        options: &ReadOptions,
+        context: &Context<'_>,
+    ) -> Result<Self, Error> {
+        let dataset = source.named_dataset(probabilities.path(), options, context)?;
+        let source = dataset.as_ref().map_or(source, TruthSource::Dataset);
+        let own_options = groups::options_beside(probabilities.path(), group, options)?;
+        let mut table = probabilities.read_beside(source, wanted, &own_options, context)?;
+        groups::exclude_from_key(&mut table, group, options);
+        // What is learnt for these labels could never be applied to them.
+        refuse_clash("a label", &table.labels, &[ABSTAINED, EXPECTED_LOSS])?;
+        let mut aligned = align(&mut table, source, Purpose::Guarantee, options, context)?;
+        context.check_cancelled()?;
+
+        if let Some(repeats) = repeats(&table)? {
+            let first: Vec<usize> = (0..repeats.len()).filter(|&row| repeats[row] == repeats[0]).collect();
+            if first.len() < repeats.len() {
+                let message =
+                    "only the first repeat is used, since a row that is counted twice is no new evidence";
+                context.warn(WarningKind::Matching, message);
+                table.keep_rows(&first);
+                aligned.keep_rows(&first);
+            }
+        }
+        let groups =
+            group.map(|name| groups::numbers(name, &table, (source, &aligned), &options.data)).transpose()?;
+        Ok(Self {
+            labels: table.labels,
+            probabilities: table.values,
+            aligned,
+            is_listed: table.is_listed,
+            groups,
+        })
+    }
+}

@@ -1,0 +1,299 @@
+//! Where probabilities or predictions are: in a file, or in memory.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use demur_core::{quote, some_of};
+use demur_data::{Identifiers, Texts};
+use demur_decide::Answer;
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
+
+use crate::Error;
+use crate::context::Context;
+use crate::matching::labels::Pairing;
+use crate::matching::names::{other_labels, suggestion};
+use crate::matching::own_columns::REASON;
+use crate::matching::provenance::{DECIDED_BY, REVIEWER, Reason};
+use crate::matching::rows::Side;
+
+/// A table with a column for each label.
+///
+/// A path, a string, and a matrix or a view of one all convert to it.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a, T> {
+    /// A file of any format that demur reads, or standard input for `-`.
+    File(&'a Path),
+    /// Values in memory.
+    Array(Array<'a, T>),
+}
+
+/// Values in memory, rows × labels, with whatever names and identifiers they have.
+///
+/// Named columns are matched by name, as a file's are. Without names they are matched by position, and are
+/// called `y1`, `y2` and so on unless a policy or the truth names them.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<'a, T> {
+    pub(crate) values: ArrayView2<'a, T>,
+    pub(crate) labels: Option<&'a [String]>,
+    pub(crate) ids: Option<&'a Identifiers>,
+}
+
+/// An [`Input`] that has been read, with its columns in the order of `labels`.
+pub(crate) struct Table<'a, T> {
+    /// The file, or what messages call the array.
+    pub(crate) path: PathBuf,
+    pub(crate) labels: Vec<String>,
+    pub(crate) naming: Naming,
+    pub(crate) ids: Identifiers,
+    /// The columns that the user or a policy left out. Those among `ids` are no part of a key.
+    pub(crate) spare: Vec<String>,
+    pub(crate) values: CowArray<'a, T, Ix2>,
+    /// Whether it has only some labels of each row, as lists of scores and long tables do. It may then lack whole rows.
+    pub(crate) is_listed: bool,
+    /// How many of its labels, at the end, a policy does not know.
+    pub(crate) unknown_labels: usize,
+}
+
+/// What a table has for each row and label.
+pub(crate) trait Cell: Clone {
+    /// What it has for a label that is not listed.
+    const UNLISTED: Self;
+
+    /// The same in a row with this cell. A row whose whole list is missing abstains.
+    fn unlisted(&self) -> Self {
+        Self::UNLISTED
+    }
+
+    /// Whether this says that the label applies.
+    fn is_likely(&self) -> bool;
+}
+
+impl Cell for f64 {
+    const UNLISTED: Self = 0.0;
+
+    fn is_likely(&self) -> bool {
+        *self > 0.5
+    }
+}
+
+impl Cell for Answer {
+    const UNLISTED: Self = Self::Label(false);
+
+    fn unlisted(&self) -> Self {
+        if *self == Self::Abstain { Self::Abstain } else { Self::UNLISTED }
+    }
+
+    fn is_likely(&self) -> bool {
+        *self == Self::Label(true)
+    }
+}
+
+/// Where the names of a table's labels come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Naming {
+    /// They are made up.
+    Unnamed,
+    /// They are those of its columns.
+    Columns,
+    /// They are those that a policy or a model wanted, and must stay as they are.
+    Pinned,
+    /// Each row lists its labels, so one that is named nowhere applies to no row.
+    Lists,
+}
+
+impl<T: Clone> Table<'_, T> {
+    /// The table's rows, for matching.
+    pub(crate) fn side(&self) -> Side<'_> {
+        Side::new(&self.path, self.values.nrows(), &self.ids).without(&self.spare)
+    }
+
+    /// Leaves only these rows.
+    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
+        self.values = self.values.select(Axis(0), rows).into();
+        for cells in &mut self.ids.columns {
+            *cells = rows.iter().map(|&row| &cells[row]).collect();
+        }
+    }
+}
+
+impl<'a, T> Table<'a, T> {
+    pub(crate) fn new(
+        path: PathBuf,
+        labels: Vec<String>,
+        ids: Identifiers,
+        values: CowArray<'a, T, Ix2>,
+    ) -> Self {
+        let naming = Naming::Columns;
+        Self { path, labels, naming, ids, spare: Vec::new(), values, is_listed: false, unknown_labels: 0 }
+    }
+
+    /// Whether this is what `merge` writes.
+    pub(crate) fn is_merged(&self) -> bool {
+        self.labels.iter().any(|label| id_column(&self.ids, &format!("{label}{DECIDED_BY}")).is_some())
+    }
+
+    /// For each row, whether a reviewer decided this label; `None` if the table does not say.
+    pub(crate) fn reviewed(&self, label: usize) -> Option<Vec<bool>> {
+        let cells = id_column(&self.ids, &format!("{}{DECIDED_BY}", self.labels[label]))?;
+        Some(cells.iter().map(|cell| cell.eq_ignore_ascii_case(REVIEWER)).collect())
+    }
+
+    /// Each row's reason. It is empty where the table does not say.
+    pub(crate) fn reasons(&self) -> Vec<Reason> {
+        match id_column(&self.ids, REASON) {
+            Some(cells) => cells.iter().map(|cell| Reason::parse(cell).unwrap_or_default()).collect(),
+            None => vec![Reason::default(); self.values.nrows()],
+        }
+    }
+}
+
+pub(crate) fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
+    ids.names.iter().position(|id| id == name).map(|position| &ids.columns[position])
+}
+
+impl<'a, T> Array<'a, T> {
+    /// Values without names or identifiers.
+    pub fn new(values: ArrayView2<'a, T>) -> Self {
+        Self { values, labels: None, ids: None }
+    }
+
+    /// Names the columns.
+    #[must_use]
+    pub fn labels(self, names: &'a [String]) -> Self {
+        Self { labels: Some(names), ..self }
+    }
+
+    /// Identifies the rows.
+    #[must_use]
+    pub fn ids(self, ids: &'a Identifiers) -> Self {
+        Self { ids: Some(ids), ..self }
+    }
+}
+
+impl<'a, T: Clone> Array<'a, T> {
+    /// The array as a table of the `wanted` labels, or else of its own. Messages call it `what`.
+    pub(crate) fn table(
+        self,
+        what: &str,
+        wanted: Option<&[String]>,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, T>, Error> {
+        let path = PathBuf::from(what);
+        let (rows, columns) = self.values.dim();
+        let ids = self.ids.cloned().unwrap_or_default();
+        if let Some(fault) = ids.fault(rows) {
+            return Err(Error::file(&path, fault));
+        }
+        let given = self.labels.or(wanted);
+        let mut labels = match given {
+            Some(names) => names.to_vec(),
+            None => (1..=columns).map(|number| format!("y{number}")).collect(),
+        };
+        if labels.len() != columns {
+            let message =
+                format!("there are {columns} columns for {} labels; give one for each", labels.len());
+            return Err(Error::file(&path, message));
+        }
+        // Building labels without rows checks that no two names are the same.
+        demur_core::Labels::new(labels.clone(), Array2::default((0, columns)))
+            .map_err(|error| Error::file(&path, error))?;
+
+        let mut values = CowArray::from(self.values);
+        if let Some(wanted) = wanted.filter(|&wanted| wanted != labels) {
+            values = self.values.select(Axis(1), &positions(&path, &labels, wanted, context)?).into();
+            labels = wanted.to_vec();
+        }
+        let naming = match (wanted, self.labels) {
+            (Some(_), _) => Naming::Pinned,
+            (None, Some(_)) => Naming::Columns,
+            (None, None) => Naming::Unnamed,
+        };
+        Ok(Table { naming, ..Table::new(path, labels, ids, values) })
+    }
+}
+
+/// Where each of the `wanted` labels is among `labels`, which must have no others.
+fn positions(
+    path: &Path,
+    labels: &[String],
+    wanted: &[String],
+    context: &Context<'_>,
+) -> Result<Vec<usize>, Error> {
+    let pairing = Pairing::new(wanted, labels);
+    context.warn_all(pairing.note(wanted, labels, path));
+    let mut positions = Vec::new();
+    for (label, name) in wanted.iter().enumerate() {
+        let Some(position) = pairing.column(label) else {
+            let advice = suggestion(name, "columns", labels);
+            return Err(Error::file(path, format!("there is no column {}; {advice}", quote(name))));
+        };
+        positions.push(position);
+    }
+    if labels.len() > wanted.len() {
+        let used: HashSet<usize> = positions.iter().copied().collect();
+        let others: Vec<_> =
+            (0..labels.len()).filter(|at| !used.contains(at)).map(|at| &labels[at]).collect();
+        return Err(other_labels(&format!("it lacks {}", some_of(&others))));
+    }
+    Ok(positions)
+}
+
+impl<'a, T> Input<'a, T> {
+    /// The file, if it is one.
+    pub fn path(&self) -> Option<&'a Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Array(_) => None,
+        }
+    }
+}
+
+impl<'a, T> From<&'a Path> for Input<'a, T> {
+    fn from(path: &'a Path) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a, T> From<&'a PathBuf> for Input<'a, T> {
+    fn from(path: &'a PathBuf) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a, T> From<&'a str> for Input<'a, T> {
+    fn from(path: &'a str) -> Self {
+        Self::File(Path::new(path))
+    }
+}
+
+impl<'a, T> From<Array<'a, T>> for Input<'a, T> {
+    fn from(array: Array<'a, T>) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl<'a, T> From<ArrayView2<'a, T>> for Input<'a, T> {
+    fn from(values: ArrayView2<'a, T>) -> Self {
+        Self::Array(Array::new(values))
+    }
+}
+
+impl<'a, T> From<&'a Array2<T>> for Input<'a, T> {
+    fn from(values: &'a Array2<T>) -> Self {
+        values.view().into()
+    }
+}
+
+/// An identifier column, such as `row`, `repeat` or `fold`, as whole numbers; `None` if there is none.
+pub(crate) fn whole_numbers(path: &Path, ids: &Identifiers, name: &str) -> Result<Option<Vec<usize>>, Error> {
+    let parse = |(row, text): (usize, &str)| {
+        text.strip_suffix(".0").unwrap_or(text).parse().map_err(|_| {
+            let (name, text) = (quote(name), quote(text));
+            Error::file(
+                path,
+                format!("row {} has {text} in the column {name}, which must hold whole numbers", row + 1),
+            )
+        })
+    };
+    id_column(ids, name).map(|cells| cells.iter().enumerate().map(parse).collect()).transpose()
+}

@@ -1,0 +1,140 @@
+//! What a column is likely to be, going by its name and its first rows.
+
+use std::collections::HashSet;
+
+use demur_data::{Batch, LabelValues};
+
+/// What the label columns hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content<'a> {
+    Probabilities,
+    Logits,
+    /// Answers, with this mark for an abstention beside the usual ones.
+    Answers(&'a str),
+}
+
+/// Whether a column of whole numbers with this name is taken for an identifier.
+pub fn is_named_like_an_id(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let last_word = lower.rsplit(['_', ' ', '-', '.']).next().unwrap_or_default();
+    matches!(last_word, "id" | "idx" | "uuid")
+        || matches!(lower.as_str(), "index" | "row" | "repeat" | "fold")
+        || (name.ends_with("Id") || name.ends_with("ID")) && name.starts_with(|c: char| c.is_lowercase())
+}
+
+/// Whether these are the names 0, 1, 2 and so on.
+pub(crate) fn are_numbered(names: &[String]) -> bool {
+    names.iter().zip(0..).all(|(name, number)| name.parse() == Ok::<usize, _>(number))
+}
+
+/// What the first rows of a column look like.
+#[derive(Default)]
+pub(crate) struct Look {
+    words: usize,
+    pub(crate) numbers: usize,
+    pub(crate) distinct: usize,
+    pub(crate) has_fractions: bool,
+    pub(crate) has_negatives: bool,
+    /// Whether a cell could be a label's, which then makes the words in the column faults.
+    has_label_value: bool,
+    pub(crate) leaves_unit_range: bool,
+    pub(crate) largest: f64,
+    /// Whether it starts with a list or a record.
+    pub(crate) is_nested: bool,
+}
+
+impl Look {
+    const ROWS: usize = 1_000;
+
+    pub(crate) fn at(sample: Option<&Batch>, column: usize, content: Content<'_>) -> Self {
+        let (mut look, mut seen) = (Self::default(), HashSet::new());
+        let Some(batch) = sample else { return look };
+        for row in 0..batch.rows().min(Self::ROWS) {
+            let number = match content {
+                Content::Answers(mark) if batch.text(row, column) == mark => continue,
+                Content::Answers(_) if let Ok(Some(answer)) = batch.label(row, column) => {
+                    Ok(f64::from(answer))
+                }
+                _ => batch.number(row, column),
+            };
+            match number {
+                Ok(number) if number.is_nan() => {}
+                Ok(number) => {
+                    let is_fraction = number.is_finite() && number.fract() != 0.0;
+                    look.numbers += 1;
+                    look.has_fractions |= is_fraction;
+                    look.has_negatives |= number < 0.0;
+                    look.has_label_value |=
+                        is_fraction && content == Content::Logits || (0.0..=1.0).contains(&number);
+                    look.leaves_unit_range |= !(0.0..=1.0).contains(&number);
+                    look.largest = look.largest.max(number.abs());
+                    seen.insert(number.to_bits());
+                }
+                // A number whose decimal mark is open is no word, and its own error says how to settle it.
+                Err(_) => look.words += usize::from(!is_spelt_like_a_number(&batch.text(row, column))),
+            }
+        }
+        let is_nested = batch.rows() > 0 && batch.text(0, column).starts_with(['[', '{']);
+        Self { distinct: seen.len(), is_nested, ..look }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        self.words > 0 && !self.has_label_value
+    }
+
+    /// Whether the column could be a label's, going by its cells alone.
+    pub(crate) fn is_like_a_label(&self) -> bool {
+        self.words == 0 && (self.has_fractions || !self.leaves_unit_range)
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.numbers > 0 && self.words == 0 && !self.has_fractions && self.largest < i64::MAX as f64
+    }
+}
+
+fn is_spelt_like_a_number(text: &str) -> bool {
+    text.trim_start_matches('-').split_once([',', '.']).is_some_and(|(whole, fraction)| {
+        whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit())
+    })
+}
+
+/// Whether the first rows of a column are texts or whole numbers that all differ, and are no label's values.
+pub(crate) fn could_identify(sample: &Batch, column: usize) -> bool {
+    let rows = sample.rows().min(Look::ROWS);
+    let mut seen = HashSet::new();
+    for row in 0..rows {
+        let is_fraction = sample.number(row, column).is_ok_and(|number| number.fract() != 0.0);
+        if is_fraction || !seen.insert(sample.text(row, column)) {
+            return false;
+        }
+    }
+    (0..rows).any(|row| sample.label(row, column).is_err())
+}
+
+/// Whether the first rows of a column take only a few values, as a status does.
+pub(crate) fn has_few_values(sample: &Batch, column: usize) -> bool {
+    const FEW: usize = 12;
+    let mut seen = HashSet::new();
+    (0..sample.rows().min(Look::ROWS)).all(|row| !seen.insert(sample.text(row, column)) || seen.len() <= FEW)
+}
+
+/// Whether the first rows of a column have a label's values, and not only missing ones.
+pub(crate) fn has_label_values(sample: &Batch, column: usize, meanings: &LabelValues) -> bool {
+    let mut is_known = false;
+    for row in 0..sample.rows().min(Look::ROWS) {
+        match meanings.label(sample, row, column) {
+            Ok(value) => is_known |= value.is_some(),
+            Err(_) => return false,
+        }
+    }
+    is_known
+}
+
+/// Whether two columns are a row's identifier and a label's name: rows come again, but no pair does.
+pub(crate) fn is_long_table(sample: &Batch, id: usize, label: usize) -> bool {
+    let rows = sample.rows().min(Look::ROWS);
+    let ids: HashSet<_> = (0..rows).map(|row| sample.text(row, id)).collect();
+    let labels: HashSet<_> = (0..rows).map(|row| sample.text(row, label)).collect();
+    let pairs: HashSet<_> = (0..rows).map(|row| (sample.text(row, id), sample.text(row, label))).collect();
+    ids.len() < rows && (labels.len() < rows || ids.len() == 1) && pairs.len() == rows
+}

@@ -1,0 +1,31 @@
+//! Reading tables of probabilities, predictions and true labels, and lining up their rows and labels.
+//!
+//! Nothing is dropped, joined by position or left unmatched in silence. What is certainly a slip is an error, and
+//! what may be meant is a warning. Where a guarantee is made or checked, doubt is an error too.
+
+pub(crate) mod align;
+pub(crate) mod attached;
+pub(crate) mod columns;
+pub(crate) mod groups;
+pub(crate) mod held_out;
+pub(crate) mod input;
+mod labels;
+mod look;
+pub(crate) mod names;
+pub(crate) mod options;
+pub(crate) mod own_columns;
+mod predictions;
+pub(crate) mod probabilities;
+pub(crate) mod provenance;
+pub(crate) mod read;
+mod rows;
+mod truth;
+mod truth_file;
+
+pub(crate) use columns::IdColumn;
+pub use input::{Array, Input};
+pub(crate) use labels::Pairing;
+pub use look::is_named_like_an_id;
+pub use options::{AbsentRows, ReadOptions, Scale};
+pub(crate) use rows::{RowMatcher, Side, id_value};
+pub use truth::TruthSource;

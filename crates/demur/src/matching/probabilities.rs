@@ -1,0 +1,221 @@
+//! Reading a model's probabilities.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use demur_core::{Argument, Message, Warning, WarningKind, message, quote, sigmoid};
+use demur_data::{Batch, Format, TableReader};
+use ndarray::Array2;
+
+use super::columns::{Columns, Wanted};
+use super::input::{Input, Table};
+use super::look::Content;
+use super::options::{ReadOptions, Scale};
+use super::read::open_scores;
+use super::truth::TruthSource;
+use crate::Error;
+use crate::context::Context;
+
+impl Scale {
+    pub(crate) fn content(self) -> Content<'static> {
+        if self == Self::Logits { Content::Logits } else { Content::Probabilities }
+    }
+}
+
+/// Rounding, as in a sum of 32-bit numbers, leaves a probability at most this far outside 0 to 1.
+const ROUNDING: f64 = 1e-4;
+
+/// Turns numbers on a [`Scale`] into probabilities, on any number of threads.
+pub(crate) struct Converter {
+    scale: Scale,
+    /// Whether a 0 stands for a label that is not listed, as in LIBSVM text, which cannot tell the two apart.
+    omits_zeros: bool,
+    clamped: AtomicU64,
+}
+
+impl Converter {
+    pub(crate) fn new(scale: Scale, format: Option<Format>) -> Self {
+        Self { scale, omits_zeros: format == Some(Format::Libsvm), clamped: AtomicU64::new(0) }
+    }
+
+    /// A batch's checked probabilities, with a column for each label.
+    pub(crate) fn read(&self, batch: &Batch, columns: &Columns) -> Result<Array2<f64>, Error> {
+        Ok(columns.with_unlisted(self.read_columns(batch, &columns.labels)?))
+    }
+
+    fn read_columns(&self, batch: &Batch, columns: &[usize]) -> Result<Array2<f64>, Error> {
+        let mut values = batch.numbers(columns)?;
+        if self.scale == Scale::Logits {
+            values.mapv_inplace(|logit| if self.omits_zeros && logit == 0.0 { 0.0 } else { sigmoid(logit) });
+        }
+        if values.iter().all(is_probability) {
+            return Ok(values);
+        }
+        values.mapv_inplace(|p| self.clamp(p));
+        let Some(index) = values.iter().position(|p| !is_probability(p)) else { return Ok(values) };
+        let (row, label) = (index / columns.len(), index % columns.len());
+        let message = diagnose(&batch.text(row, columns[label]), &values, row, label);
+        Err(batch.error(row, columns[label], message).into())
+    }
+
+    /// The same for an array.
+    fn convert(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
+        if self.scale == Scale::Logits {
+            table.values = table.values.mapv(sigmoid).into();
+        }
+        // Without an early exit the usual case is vectorised.
+        let are_probabilities = match table.values.as_slice_memory_order() {
+            Some(values) => values.iter().fold(true, |all, p| all & is_probability(p)),
+            None => table.values.iter().all(is_probability),
+        };
+        if are_probabilities {
+            return Ok(());
+        }
+        let values = table.values.mapv(|p| self.clamp(p));
+        if let Some(((row, label), value)) = values.indexed_iter().find(|(_, p)| !is_probability(p)) {
+            let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
+            let fault = diagnose(&value.to_string(), &values, row, label);
+            return Err(Error::file(&table.path, message![place, fault]));
+        }
+        table.values = values.into();
+        Ok(())
+    }
+
+    fn clamp(&self, p: f64) -> f64 {
+        if is_probability(&p) || !(-ROUNDING..=1.0 + ROUNDING).contains(&p) {
+            return p;
+        }
+        self.clamped.fetch_add(1, Ordering::Relaxed);
+        p.clamp(0.0, 1.0)
+    }
+
+    /// The one warning for all that was clamped.
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        let count = self.clamped.load(Ordering::Relaxed);
+        let message = format!(
+            "probabilities that lie at most {ROUNDING} outside 0 to 1 are taken as 0 or 1 ({count} of them)"
+        );
+        (count > 0).then(|| Warning::new(WarningKind::Reading, message))
+    }
+}
+
+fn is_probability(p: &f64) -> bool {
+    (0.0..=1.0).contains(p)
+}
+
+/// Why a value is no probability, going by the values around it.
+#[cold]
+fn diagnose(text: &str, values: &Array2<f64>, row: usize, label: usize) -> Message {
+    if values[[row, label]].is_nan() {
+        let cell = if text.is_empty() {
+            "the cell is empty".into()
+        } else {
+            format!("{} is no number", quote(text))
+        };
+        return format!("{cell}; every label needs a probability in every row").into();
+    }
+    let outside = |p: &&f64| **p < 0.0 || **p > 1.0;
+    let (all, column) = (values.iter().filter(outside).count(), values.column(label));
+    let in_column = column.iter().filter(outside).count();
+    let advice = if all == in_column && column.iter().all(|&p| p.fract() == 0.0 && p >= 0.0) {
+        message!["if this column identifies the rows, name it with ", Argument::Id]
+    } else if all * 5 < values.len() || values.iter().all(|p| (-0.1..=1.1).contains(p)) {
+        // Logits that stayed so near to 0 and 1 would say next to nothing.
+        "correct it".into()
+    } else if values.iter().any(|&p| p < 0.0) {
+        message!["the values look like logits, for which there is ", Argument::Logits]
+    } else {
+        message![
+            "if the values are logits, give ",
+            Argument::Logits,
+            "; if they are percentages, write them as 93% or 0.93"
+        ]
+    };
+    message![quote(text), " is no probability, which lies between 0 and 1; ", advice]
+}
+
+impl<'a> Input<'a, f64> {
+    /// The probabilities of the `wanted` labels, or else of all, to compare with `truth`.
+    pub(crate) fn read_beside(
+        self,
+        truth: TruthSource<'_>,
+        wanted: Option<&[String]>,
+        options: &ReadOptions,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, f64>, Error> {
+        let mut shared = options.clone();
+        shared.data.shared = true;
+        let settle = |reader: &mut TableReader| {
+            let mut own = options.data.clone();
+            // In a file that holds both, the columns that are named as the truth are no scores.
+            if truth.is_file(reader.path())
+                && own.labels.is_some()
+                && let Ok(columns) = own.label_columns(reader)
+            {
+                own.ignore.extend(columns.into_iter().map(|column| reader.names()[column].clone()));
+                own.labels = None;
+            }
+            Columns::beside_truth(reader, wanted, &own, options.scale.content())
+        };
+        self.read_with(wanted, &shared, settle, context)
+    }
+
+    /// The probabilities to decide under a policy for the `wanted` labels; see [`Columns::to_decide`].
+    pub(crate) fn read_to_decide(
+        self,
+        wanted: Wanted<'_>,
+        options: &ReadOptions,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, f64>, Error> {
+        let settle = |reader: &mut TableReader| Columns::to_decide(reader, wanted, options);
+        self.read_with(wanted.pinned, options, settle, context)
+    }
+
+    fn read_with(
+        self,
+        wanted: Option<&[String]>,
+        options: &ReadOptions,
+        settle: impl FnOnce(&mut TableReader) -> Result<Columns, Error>,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, f64>, Error> {
+        let (table, converter) = match self {
+            Self::File(path) => {
+                let mut reader = open_scores(path, options, context)?;
+                let (columns, converter) =
+                    (settle(&mut reader)?, Converter::new(options.scale, Some(reader.format())));
+                (
+                    columns.read_all(
+                        &mut reader,
+                        wanted,
+                        |batch| converter.read(batch, &columns),
+                        context,
+                    )?,
+                    converter,
+                )
+            }
+            Self::Array(array) => {
+                let mut table = array.table("the probabilities", wanted, context)?;
+                let converter = Converter::new(options.scale, None);
+                converter.convert(&mut table)?;
+                (table, converter)
+            }
+        };
+        context.warn_all(converter.warning());
+        Ok(table)
+    }
+}
+
+/// The probabilities of these labels in an outside model's file, with every other column as an identifier.
+pub(crate) fn read_file(
+    path: &Path,
+    labels: &[String],
+    context: &Context<'_>,
+) -> Result<Table<'static, f64>, Error> {
+    let options = ReadOptions::default();
+    let settle = |reader: &mut TableReader| {
+        Columns::for_scoring(reader, Some(labels), &options.data, Content::Probabilities)
+    };
+    let table = Input::File(path).read_with(Some(labels), &options, settle, context)?;
+    let Table { path, labels, ids, values, spare, .. } = table;
+    Ok(Table { spare, ..Table::new(path, labels, ids, values.into_owned().into()) })
+}

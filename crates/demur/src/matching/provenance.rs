@@ -1,0 +1,48 @@
+//! The columns that say who decided each label of a merged table, and why its row was looked at.
+
+use std::collections::HashSet;
+
+use super::own_columns::REASON;
+
+/// What follows a label's name in the column that has [`DEMUR`], [`REVIEWER`] or nothing.
+pub(crate) const DECIDED_BY: &str = "_decided_by";
+pub(crate) const DEMUR: &str = "demur";
+pub(crate) const REVIEWER: &str = "reviewer";
+
+/// Why a row is on a review sheet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Reason {
+    /// demur abstained on some of its labels.
+    pub(crate) is_unsure: bool,
+    /// It was drawn at random, and all its labels are to be answered.
+    pub(crate) is_audit: bool,
+}
+
+impl Reason {
+    pub(crate) fn text(self) -> &'static str {
+        match (self.is_unsure, self.is_audit) {
+            (true, true) => "unsure+audit",
+            (true, false) => "unsure",
+            (false, true) => "audit",
+            (false, false) => "",
+        }
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut all = [(false, false), (true, false), (false, true), (true, true)]
+            .into_iter()
+            .map(|(is_unsure, is_audit)| Self { is_unsure, is_audit });
+        all.find(|reason| reason.text().eq_ignore_ascii_case(text.trim()))
+    }
+}
+
+/// Whether a column of this name is one of these, and so neither a label nor part of a key.
+pub(crate) fn is_provenance(name: &str) -> bool {
+    name == REASON || name.ends_with(DECIDED_BY)
+}
+
+/// Of a table's columns, those that a merged table has as its labels.
+pub(crate) fn merged_labels(names: &[String]) -> Vec<usize> {
+    let labels: HashSet<&str> = names.iter().filter_map(|name| name.strip_suffix(DECIDED_BY)).collect();
+    (0..names.len()).filter(|&column| labels.contains(names[column].as_str())).collect()
+}

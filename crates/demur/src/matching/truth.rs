@@ -1,0 +1,141 @@
+//! Where the true labels are, and reading them.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::{Argument, Labels, message, quote};
+use demur_data::files::is_same_file;
+use demur_data::{DataFolder, Dataset, Identifiers};
+use ndarray::Array2;
+
+use super::input::{Array, Naming, Table};
+use super::options::{Purpose, ReadOptions};
+use super::truth_file::{Found, LoadedTruth, read_file};
+use crate::Error;
+use crate::context::Context;
+
+/// Where the true labels are.
+#[derive(Clone, Copy, Debug)]
+pub enum TruthSource<'a> {
+    /// A file of any format that demur reads. It needs no features.
+    File(&'a Path),
+    /// A data set in memory.
+    Dataset(&'a Dataset),
+    /// Named labels in memory, with the rows' identifiers if there are any.
+    Labels(&'a Labels, Option<&'a Identifiers>),
+    /// Rows × labels, in which `None` is missing. Rows and labels are matched by position.
+    Array(&'a Array2<Option<bool>>),
+}
+
+impl<'a> TruthSource<'a> {
+    /// The file, if it is one.
+    pub fn path(&self) -> Option<&'a Path> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether the truth is this very file.
+    pub(crate) fn is_file(&self, other: &Path) -> bool {
+        self.path().is_some_and(|path| is_same_file(path, other))
+    }
+
+    /// The data set that this names, if it is a name and not a file. `subject` is the file that it is the truth of.
+    pub(crate) fn named_dataset(
+        &self,
+        subject: Option<&Path>,
+        options: &ReadOptions,
+        context: &Context<'_>,
+    ) -> Result<Option<Dataset>, Error> {
+        match self.path() {
+            Some(path) if path == "-" && subject == Some(path) => {
+                Err(Error::usage("only one of the two tables can come from standard input"))
+            }
+            Some(path) if !DataFolder::is_table(path) => options.load_in(path, context).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Reads the truth for the rows of `subject`.
+    pub(crate) fn load<T: Clone>(
+        self,
+        subject: &Table<'_, T>,
+        purpose: Purpose,
+        options: &ReadOptions,
+        context: &Context<'_>,
+    ) -> Result<LoadedTruth<'a>, Error> {
+        let table = match self {
+            Self::File(path) => {
+                let truth = read_file(path, subject, purpose, &options.data, context)?;
+                if purpose == Purpose::Guarantee && self.is_file(&subject.path) {
+                    refuse_own_columns(subject, &truth.table)?;
+                }
+                return Ok(truth);
+            }
+            Self::Dataset(dataset) => {
+                let array =
+                    Array::new(dataset.labels.values()).labels(dataset.labels.names()).ids(&dataset.ids);
+                array.table(&dataset.name, None, context)?
+            }
+            Self::Labels(labels, ids) => {
+                let array = Array { values: labels.values(), labels: Some(labels.names()), ids };
+                array.table("the truth", None, context)?
+            }
+            Self::Array(values) => {
+                Array::new(values.view()).table("the truth", Some(&subject.labels), context)?
+            }
+        };
+        Ok(LoadedTruth { table, found: Found::Declared, ignored: Vec::new() })
+    }
+}
+
+/// Refuses a column of one file that is read both as what the model says and as the truth.
+fn refuse_own_columns<T>(subject: &Table<'_, T>, truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
+    let has_own_column = truth.naming == Naming::Lists && !truth.is_listed && subject.naming != Naming::Lists;
+    match subject.labels.iter().find(|label| truth.labels.contains(label)) {
+        Some(label) if !has_own_column => {
+            let fault = format!(
+                "{} would be its own truth; give another file, or name the truth's columns with ",
+                quote(label)
+            );
+            Err(Error::file(&truth.path, message![fault, Argument::Labels]))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'a> From<&'a Path> for TruthSource<'a> {
+    fn from(path: &'a Path) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a> From<&'a PathBuf> for TruthSource<'a> {
+    fn from(path: &'a PathBuf) -> Self {
+        Self::File(path)
+    }
+}
+
+impl<'a> From<&'a str> for TruthSource<'a> {
+    fn from(path: &'a str) -> Self {
+        Self::File(Path::new(path))
+    }
+}
+
+impl<'a> From<&'a Dataset> for TruthSource<'a> {
+    fn from(dataset: &'a Dataset) -> Self {
+        Self::Dataset(dataset)
+    }
+}
+
+impl<'a> From<&'a Labels> for TruthSource<'a> {
+    fn from(labels: &'a Labels) -> Self {
+        Self::Labels(labels, None)
+    }
+}
+
+impl<'a> From<&'a Array2<Option<bool>>> for TruthSource<'a> {
+    fn from(values: &'a Array2<Option<bool>>) -> Self {
+        Self::Array(values)
+    }
+}

@@ -1,0 +1,75 @@
+//! Choosing a policy from held-out rows.
+
+mod goal;
+mod job;
+pub(crate) mod json;
+mod symptoms;
+pub(crate) mod trade_off;
+mod tuned;
+
+use std::path::PathBuf;
+
+use demur_core::Observer;
+use demur_data::files::{FinishedFile, commit_together};
+
+pub use self::goal::{Goal, LabelShare};
+use self::trade_off::Picture;
+pub use self::tuned::Tuned;
+use super::rule::Policy;
+use crate::Error;
+use crate::context::Context;
+use crate::matching::held_out::HeldOut;
+use crate::matching::{Input, ReadOptions, TruthSource};
+
+/// How [`tune`] reads, and what it writes.
+#[derive(Clone, Debug, Default)]
+pub struct TuneOptions {
+    /// How the probabilities and the truth are read.
+    pub read: ReadOptions,
+    /// The policy file to write, if the targets are met.
+    pub output: Option<PathBuf>,
+    /// Where to draw mistakes against review, as `.svg`, `.png` or `.pdf`.
+    pub plot: Option<PathBuf>,
+}
+
+/// Chooses the cost of abstaining from held-out probabilities and their truth: by a review budget, or with a
+/// guarantee on the mistakes.
+///
+/// `policy` gives the loss and the form of the penalty, and has no cost yet. The rows must be unseen in training,
+/// and drawn like future ones. Targets that no cost meets are no error: the result then has no
+/// [`policy`](Tuned::policy), and says what could be had.
+pub fn tune<'a, 'b>(
+    probabilities: impl Into<Input<'a, f64>>,
+    truth: impl Into<TruthSource<'b>>,
+    policy: &Policy,
+    goal: &Goal,
+    options: &TuneOptions,
+    observer: &dyn Observer,
+) -> Result<Tuned, Error> {
+    let (probabilities, truth, context) = (probabilities.into(), truth.into(), &Context::new(observer));
+    // A table's name here is a slip, and may well be that of an input.
+    if options.output.as_ref().is_some_and(|path| path == "-" || demur_data::Format::of(path).is_some()) {
+        return Err(Error::usage("the policy is a TOML file; give a name such as policy.toml"));
+    }
+    let picture = options.plot.as_deref().map(Picture::of).transpose()?;
+    let outputs = || options.output.iter().chain(&options.plot);
+    context.add_inputs(policy.files().chain(probabilities.path()).chain(truth.path()));
+    context.refuse_overwrite(outputs())?;
+    job::check_request(policy, goal)?;
+
+    let (wanted, group) = (policy.labels.as_deref(), goal.group.as_deref());
+    let held_out = HeldOut::read(probabilities, truth, wanted, group, &options.read, context)?;
+    context.refuse_overwrite(outputs())?;
+    let mut tuned = job::run(held_out, policy, goal, context)?;
+
+    let mut files = Vec::new();
+    if let (Some(path), Some(policy)) = (&options.output, &tuned.policy) {
+        files.push(FinishedFile::with(path, policy.to_toml()?)?);
+    }
+    if let (Some(path), Some(picture)) = (&options.plot, picture) {
+        files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
+    }
+    context.warn_all(commit_together(files)?);
+    tuned.warnings = context.warnings();
+    Ok(tuned)
+}

@@ -1,0 +1,67 @@
+//! Signs in held-out rows that tuning should be done in another way.
+
+use std::collections::HashMap;
+
+use demur_core::{Argument, WarningKind, message};
+use ndarray::ArrayView2;
+
+use crate::Error;
+use crate::context::Context;
+use crate::fingerprint::Fingerprint;
+
+/// Whether the probabilities promise clearly more or fewer mistakes than they make, among the 1s or among the 0s.
+pub(crate) fn is_miscalibrated(
+    probabilities: ArrayView2<'_, f64>,
+    truth: ArrayView2<'_, Option<bool>>,
+) -> bool {
+    [true, false].into_iter().any(|answer| {
+        let (mut promised, mut made) = (0.0, 0.0);
+        for (&p, &relevant) in probabilities.iter().zip(truth) {
+            if (p > 0.5) == answer && relevant.is_some() {
+                promised += p.min(1.0 - p);
+                made += f64::from(relevant != Some(answer));
+            }
+        }
+        let (less, more) = (f64::min(promised, made), f64::max(promised, made));
+        // A count's standard error is about its square root.
+        more > 1.25 * less && more - less > 4.0 * more.sqrt()
+    })
+}
+
+/// Warns if many rows repeat an earlier one in both their probabilities and their truth, and refuses if most do.
+///
+/// A model with few distinct outputs repeats its probabilities too, but the truth then varies among those rows.
+/// Independent draws repeat some rows, but not most.
+pub(super) fn check_repeats(
+    probabilities: ArrayView2<'_, f64>,
+    truth: ArrayView2<'_, Option<bool>>,
+    context: &Context<'_>,
+) -> Result<(), Error> {
+    // For each distinct row of probabilities, the first that has it, and whether another repeats that one.
+    let mut firsts = HashMap::new();
+    let (mut alike, mut same) = (0, 0);
+    for (row, values) in probabilities.rows().into_iter().enumerate() {
+        let hash = values.fold(Fingerprint::default(), |hash, p| hash.with(p.to_bits()));
+        let (first, is_repeated) = firsts.entry(hash).or_insert((row, false));
+        if *first < row {
+            let is_same = truth.row(*first) == truth.row(row);
+            alike += 1;
+            same += usize::from(is_same);
+            *is_repeated |= is_same;
+        }
+    }
+    let (rows, distinct) = (probabilities.nrows(), firsts.len());
+    if 5 * same < rows || 50 * (alike - same) > alike || distinct < 10 {
+        return Ok(());
+    }
+    let fault = format!(
+        "{same} of the {rows} rows repeat an earlier row's probabilities and truth, and the same case twice is no new \
+         evidence; remove the copies, or name a column that is equal only for the same case with "
+    );
+    let message = message![fault, Argument::Group];
+    if 3 * firsts.values().filter(|(_, is_repeated)| *is_repeated).count() > 2 * distinct {
+        return Err(Error::invalid(message));
+    }
+    context.warn(WarningKind::Data, message);
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Gathering the answers of several files, which must agree.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use demur_core::{WarningKind, quote};
+use demur_data::Identifiers;
+use demur_decide::Answer;
+
+use super::answers::{AnswerFile, AnswerLine, Given};
+use super::merged::{DecidedBy, MergeCounts, Merged};
+use crate::Error;
+use crate::context::Context;
+use crate::matching::input::Table;
+use crate::matching::own_columns::{BLANKS_MEAN_NO, EXPECTED_LOSS};
+use crate::matching::provenance::{Reason, is_provenance};
+
+/// Where an answer came from, for the message if another contradicts it.
+#[derive(Clone, Copy)]
+struct Source {
+    /// A position among the merger's files.
+    file: usize,
+    /// From 1, below the header.
+    row: usize,
+}
+
+pub(super) struct Merger<'a, 'b> {
+    table: &'a Table<'b, Answer>,
+    files: Vec<PathBuf>,
+    /// The reviewers' answers, by row and label.
+    given: HashMap<(usize, usize), (bool, Source)>,
+    reasons: Vec<Reason>,
+    counts: MergeCounts,
+}
+
+impl<'a, 'b> Merger<'a, 'b> {
+    pub(super) fn new(table: &'a Table<'b, Answer>) -> Result<Self, Error> {
+        if table.values.iter().any(|answer| matches!(answer, Answer::Position(_))) {
+            return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
+        }
+        let mut merger = Self {
+            table,
+            files: vec![table.path.clone()],
+            given: HashMap::new(),
+            reasons: table.reasons(),
+            counts: MergeCounts::default(),
+        };
+        for label in 0..table.labels.len() {
+            for (row, is_reviewed) in table.reviewed(label).into_iter().flatten().enumerate() {
+                if let (true, Answer::Label(value)) = (is_reviewed, table.values[[row, label]]) {
+                    merger.given.insert((row, label), (value, Source { file: 0, row: row + 1 }));
+                }
+            }
+        }
+        Ok(merger)
+    }
+
+    /// Takes in a file whose lines are for these rows.
+    pub(super) fn add(
+        &mut self,
+        file: &AnswerFile,
+        rows: &[usize],
+        context: &Context<'_>,
+    ) -> Result<(), Error> {
+        self.files.push(file.path.clone());
+        let (mut has_yes, mut has_no, mut blanks_left) = (false, false, 0);
+        for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
+            let source = Source { file: self.files.len() - 1, row: position + 1 };
+            let reason = &mut self.reasons[row];
+            reason.is_audit |= line.reason.is_audit;
+            reason.is_unsure |= line.reason.is_unsure;
+
+            let mut given = line.given.clone();
+            let blanks = self.asked_and_blank(file, line, row);
+            if line.blanks_mean_no {
+                given.extend(blanks.into_iter().map(|label| Given { label, value: false }));
+            } else {
+                blanks_left += blanks.len();
+            }
+            for answer in given {
+                has_yes |= answer.value;
+                has_no |= !answer.value;
+                self.answer(row, answer, source)?;
+            }
+        }
+
+        let path = file.path.display();
+        let message = match (has_yes, has_no) {
+            (false, false) if !file.lines.is_empty() => {
+                format!("{path} has no answers; was it saved after it was filled in?")
+            }
+            (true, false) if blanks_left > 0 => format!(
+                "{path} never says no, and leaves {blanks_left} labels that were asked for blank; if a blank means \
+                 no, put x in the column {BLANKS_MEAN_NO}"
+            ),
+            _ => return Ok(()),
+        };
+        context.warn(WarningKind::Matching, message);
+        Ok(())
+    }
+
+    /// The labels that a line was to answer and did not. One whose column was deleted has no blank cell.
+    fn asked_and_blank(&self, file: &AnswerFile, line: &AnswerLine, row: usize) -> Vec<usize> {
+        let decisions = self.table.values.row(row);
+        let mut is_asked: Vec<bool> =
+            decisions.iter().map(|&answer| line.reason.is_audit || answer == Answer::Abstain).collect();
+        for answer in &line.given {
+            is_asked[answer.label] = false;
+        }
+        file.labels.iter().copied().filter(|&label| is_asked[label]).collect()
+    }
+
+    fn answer(&mut self, row: usize, Given { label, value }: Given, source: Source) -> Result<(), Error> {
+        let word = |value: bool| if value { "yes" } else { "no" };
+        match self.given.get(&(row, label)) {
+            Some(&(earlier, _)) if earlier == value => return Ok(()),
+            Some(&(earlier, first)) => {
+                let id =
+                    self.table.side().ids.first().map(|(_, cells)| format!(" of {}", quote(&cells[row])));
+                let fault = format!(
+                    "row {} says {} for {}{}, and row {} of {} says {}; keep one answer",
+                    source.row,
+                    word(value),
+                    quote(&self.table.labels[label]),
+                    id.unwrap_or_default(),
+                    first.row,
+                    self.files[first.file].display(),
+                    word(earlier)
+                );
+                return Err(Error::file(&self.files[source.file], fault));
+            }
+            None => {}
+        }
+        self.given.insert((row, label), (value, source));
+        match self.table.values[[row, label]] {
+            Answer::Label(decided) if decided == value => self.counts.confirmed += 1,
+            Answer::Label(_) => self.counts.corrected += 1,
+            _ => self.counts.answered += 1,
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Merged {
+        let mut answers =
+            self.table.values.mapv(|answer| answer.decision().and_then(|decision| decision.answer()));
+        let mut decided_by =
+            answers.mapv(|answer| if answer.is_some() { DecidedBy::Demur } else { DecidedBy::Nobody });
+        for (&place, &(value, _)) in &self.given {
+            answers[place] = Some(value);
+            decided_by[place] = DecidedBy::Reviewer;
+        }
+        self.counts.open = answers.iter().filter(|answer| answer.is_none()).count() as u64;
+        for (reason, decisions) in self.reasons.iter_mut().zip(self.table.values.rows()) {
+            reason.is_unsure |= decisions.iter().any(|&answer| answer == Answer::Abstain);
+        }
+        let mut ids = Identifiers::default();
+        for (name, cells) in self.table.ids.names.iter().zip(&self.table.ids.columns) {
+            if !is_provenance(name) && name != EXPECTED_LOSS {
+                ids.names.push(name.clone());
+                ids.columns.push(cells.clone());
+            }
+        }
+        Merged {
+            labels: self.table.labels.clone(),
+            ids,
+            answers,
+            decided_by,
+            audited: self.reasons.iter().map(|reason| reason.is_audit).collect(),
+            counts: self.counts,
+            warnings: Vec::new(),
+            reasons: self.reasons,
+        }
+    }
+}

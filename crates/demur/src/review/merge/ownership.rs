@@ -1,0 +1,68 @@
+//! A sheet belongs to the decisions that it was written with. Identifiers alone do not show that: they may start
+//! again each day, and the same rows may have been decided again at another cost.
+
+use demur_core::quote;
+use demur_decide::Answer;
+
+use super::answers::{AnswerFile, AnswerLine};
+use crate::Error;
+use crate::matching::id_value;
+use crate::matching::input::{Table, id_column};
+use crate::matching::own_columns::EXPECTED_LOSS;
+use crate::review::sheet::{RowChecks, list_of};
+
+/// Refuses a file if what demur wrote in one of its lines does not fit that line's row. `rows` has each line's.
+pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Answer>) -> Result<(), Error> {
+    let checks = RowChecks::new(&decisions.labels);
+    let losses = id_column(&decisions.ids, EXPECTED_LOSS);
+    // Where an earlier merge has put in a reviewer's answers, demur's own are no longer known.
+    let mut is_reviewed = vec![false; decisions.values.nrows()];
+    for reviewed in (0..decisions.labels.len()).filter_map(|label| decisions.reviewed(label)) {
+        is_reviewed.iter_mut().zip(reviewed).for_each(|(any, this)| *any |= this);
+    }
+
+    for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
+        let answers = (!is_reviewed[row]).then(|| decisions.values.row(row));
+        let loss = losses.and_then(|losses| losses[row].replace(',', ".").parse().ok());
+        let fits = match &line.row_check {
+            Some(cell) => checks.fits(cell, answers, loss),
+            None => is_reviewed[row] || fits_in_words(line, decisions, row),
+        };
+        if !fits {
+            let open = list_of(&decisions.labels, labels_with(Answer::Abstain, decisions, row));
+            let asked = line.to_answer.as_ref().map(|asked| format!("asks for {}, and ", quote(asked)));
+            let fault = format!(
+                "this sheet was written for other decisions than {}: its row {} {}does not fit row {} of the decisions, \
+                 which leaves {} open. Give the decisions that were written with it",
+                decisions.path.display(),
+                position + 1,
+                asked.unwrap_or_default(),
+                row + 1,
+                if open.is_empty() { "nothing".into() } else { quote(&open) }
+            );
+            return Err(Error::file(&file.path, fault));
+        }
+    }
+    Ok(())
+}
+
+/// For a line without its check: whether the labels that it asks for, suggests and calls applied are the row's.
+fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
+    let lists = |cell: &Option<String>, answer: Answer| {
+        let names = list_of(&decisions.labels, labels_with(answer, decisions, row));
+        cell.as_ref().is_none_or(|cell| id_value(cell) == id_value(&names))
+    };
+    let open = || labels_with(Answer::Abstain, decisions, row);
+    let suggests_open = |cell: &String| {
+        let names = |label: usize| cell.contains(&format!("{}: ", decisions.labels[label]));
+        cell.matches("%)").count() == open().count() && open().all(names)
+    };
+    // An audited line asks for every label, and does not show what was applied.
+    let is_plain = line.reason.is_unsure && !line.reason.is_audit;
+    line.suggests.as_ref().is_none_or(suggests_open)
+        && (!is_plain || lists(&line.to_answer, Answer::Abstain) && lists(&line.applied, Answer::Label(true)))
+}
+
+fn labels_with(answer: Answer, decisions: &Table<'_, Answer>, row: usize) -> impl Iterator<Item = usize> {
+    (0..decisions.labels.len()).filter(move |&label| decisions.values[[row, label]] == answer)
+}
