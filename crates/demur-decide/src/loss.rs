@@ -33,10 +33,10 @@ pub(crate) enum Kind {
 
 /// Each label's costs of a false positive and a false negative, where they are not all 1.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ErrorCosts(Option<Arc<[MistakeCosts]>>);
+pub(crate) struct ErrorCosts(Option<Arc<[LabelErrorCosts]>>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct MistakeCosts {
+struct LabelErrorCosts {
     false_positive: f64,
     false_negative: f64,
 }
@@ -61,7 +61,7 @@ impl ErrorCosts {
 
     /// The largest expected loss that one label can have, whatever its probability.
     pub(crate) fn worst(&self) -> f64 {
-        let peak = |&MistakeCosts { false_positive: a, false_negative: b }: &MistakeCosts| {
+        let peak = |&LabelErrorCosts { false_positive: a, false_negative: b }: &LabelErrorCosts| {
             if a + b > 0.0 { a * b / (a + b) } else { 0.0 }
         };
         self.0.as_ref().map_or(0.5, |costs| costs.iter().map(peak).fold(0.0, f64::max))
@@ -151,7 +151,7 @@ impl Loss {
         check_label_costs("false-negative", false_negative)?;
         let pairs = false_positive.iter().zip(false_negative);
         let costs = pairs
-            .map(|(&false_positive, &false_negative)| MistakeCosts { false_positive, false_negative })
+            .map(|(&false_positive, &false_negative)| LabelErrorCosts { false_positive, false_negative })
             .collect();
         Ok(Self { kind: Kind::Hamming(ErrorCosts(Some(costs))) })
     }

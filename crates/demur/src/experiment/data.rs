@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Features, Fold, Labels, Observer, Split, Warning, WarningKind, message};
 use demur_data::{DataFolder, Dataset, Identifiers};
+use demur_report::tables::SkippedRecord;
 
 use crate::Error;
 use crate::experiment::config::{DatasetEntry, Location};
@@ -16,15 +17,9 @@ pub(crate) struct Data {
     /// Every repeat's folds, in order.
     pub(crate) folds: Vec<Fold>,
     pub(crate) split: Split,
-    dataset: Dataset,
-    images: Vec<PathBuf>,
-}
-
-/// An optional data set that could not be had.
-#[derive(Debug)]
-pub(crate) struct Skipped {
-    pub(crate) dataset: String,
-    pub(crate) reason: &'static str,
+    pub(crate) dataset: Dataset,
+    /// One path for each row of an image data set.
+    pub(crate) images: Vec<PathBuf>,
 }
 
 impl Data {
@@ -34,7 +29,7 @@ impl Data {
         entries: &[DatasetEntry],
         folder: &DataFolder,
         observer: &dyn Observer,
-    ) -> Result<(Vec<Self>, Vec<Skipped>), Error> {
+    ) -> Result<(Vec<Self>, Vec<SkippedRecord>), Error> {
         Self::check_names(entries, folder)?;
         let (mut loaded, mut skipped) = (Vec::new(), Vec::new());
         for entry in entries {
@@ -61,7 +56,7 @@ impl Data {
                         Location::Named { .. } => "it is not in the data folder, and could not be downloaded",
                         _ => "its file is not there",
                     };
-                    skipped.push(Skipped { dataset: entry.name.clone(), reason });
+                    skipped.push(SkippedRecord { dataset: entry.name.clone(), reason: reason.into() });
                 }
                 Err(error) => return Err(entry.place.error(error.message())),
             }
@@ -88,10 +83,6 @@ impl Data {
         }
     }
 
-    pub(crate) fn dataset(&self) -> &Dataset {
-        &self.dataset
-    }
-
     pub(crate) fn features(&self) -> &Features {
         &self.dataset.features
     }
@@ -104,20 +95,6 @@ impl Data {
         &self.dataset.ids
     }
 
-    /// One path for each row of an image data set.
-    pub(crate) fn images(&self) -> &[PathBuf] {
-        &self.images
-    }
-
-    /// Every file that it was read from.
-    pub(crate) fn files(&self) -> &[PathBuf] {
-        self.dataset.files()
-    }
-
-    pub(crate) fn is_synthetic(&self) -> bool {
-        self.dataset.synthetic
-    }
-
     /// Whether rows come in groups or in time, so that those of one fold are more alike than others.
     pub(crate) fn has_related_rows(&self) -> bool {
         matches!(self.split, Split::Grouped(_) | Split::Time(_))
@@ -125,10 +102,6 @@ impl Data {
 
     pub(crate) fn repeats(&self) -> usize {
         self.folds.last().map_or(1, |fold| fold.repeat + 1)
-    }
-
-    pub(crate) fn warnings(&self) -> &[Warning] {
-        &self.dataset.warnings
     }
 
     /// The names of the user's columns that demur's files carry beside its own.

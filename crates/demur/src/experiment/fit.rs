@@ -62,7 +62,7 @@ impl Fit<'_> {
         let key = cache.keys.outer(&choices.learner, 0);
         let cells = self.fold.test.len() * self.set.labels.count();
         let outcome = match self.store.get::<Outcome>(&key) {
-            Lookup::Whole(kept) if matches!(&kept.output, Output::Probabilities(all) if all.len() == cells) => {
+            Lookup::Found(kept) if matches!(&kept.output, Output::Probabilities(all) if all.len() == cells) => {
                 kept
             }
             _ => {
@@ -94,7 +94,7 @@ struct Cache<'a> {
 impl InnerCache for Cache<'_> {
     fn get<T: DeserializeOwned>(&self, name: &str, learner: &LearnerOptions) -> Option<T> {
         match self.store.get(&self.keys.inner(name, learner)) {
-            Lookup::Whole(value) => Some(value),
+            Lookup::Found(value) => Some(value),
             Lookup::Absent | Lookup::Damaged(_) => None,
         }
     }

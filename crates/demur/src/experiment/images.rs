@@ -65,7 +65,7 @@ impl Images {
             return Ok(Arc::clone(prepared));
         }
         let key = Key::of(&json!(["prepared", self.inputs.key()]));
-        let prepared = if let Lookup::Whole(bytes) = store.get::<ByteBuf>(&key) {
+        let prepared = if let Lookup::Found(bytes) = store.get::<ByteBuf>(&key) {
             Prepared::from_bytes(&bytes)?
         } else {
             let prepared = self.inputs.prepare(&|event| observer.notify(event))?;

@@ -51,7 +51,7 @@ impl Job {
                 let stored = data.features().matrix().stored();
                 let demand =
                     Demand { peak_bytes: 16 * stored as u64, effort: 100.0 * (stored * labels) as f64 };
-                (1, demand, estimator.key_inputs(data.dataset()))
+                (1, demand, estimator.key_inputs(&data.dataset))
             }
             _ => return Vec::new(),
         };
@@ -95,7 +95,7 @@ impl Job {
             _ => false,
         };
         match store.get(&self.key) {
-            Lookup::Whole(outcome) if !fits(&outcome) => {
+            Lookup::Found(outcome) if !fits(&outcome) => {
                 Lookup::Damaged(format!("the result of {} has the wrong shape", self.name))
             }
             lookup => lookup,
@@ -103,7 +103,7 @@ impl Job {
     }
 
     pub(crate) fn is_done(&self, store: &Store) -> bool {
-        matches!(self.stored(store), Lookup::Whole(_))
+        matches!(self.stored(store), Lookup::Found(_))
     }
 
     /// Trains the job and stores it. Gives the seconds that it took.
@@ -124,7 +124,7 @@ impl Job {
                 images.train(options, fold, &labels, seed, store, observer)?
             }
             (Method::Estimator(estimator), _) => {
-                estimator.train(series.data.dataset(), fold, &labels, seed, observer)?
+                estimator.train(&series.data.dataset, fold, &labels, seed, observer)?
             }
             // Within the pool, so that the serial steps count against the thread limit too.
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => pool.install(|| {

@@ -36,6 +36,7 @@ mod train_shard;
 
 pub use config::Config;
 pub use demur_report::tables as rows;
+pub use demur_report::tables::FailureRecord as Failure;
 pub use estimator::{Estimator, EstimatorEntry, EstimatorFold};
 pub use plan::{Experiment, JobStatus, RunOptions};
 pub use score::Results;
@@ -43,4 +44,4 @@ pub use shard::Shard;
 pub use slurm::{SlurmOptions, SlurmScripts};
 pub use split::write_splits;
 pub use tables::Tables;
-pub use train::{Failure, Training};
+pub use train::Training;

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use demur_core::{Argument, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_data::files::Publication;
+use demur_report::tables::SkippedRecord;
 use rayon::prelude::*;
 
 use crate::Error;
 use crate::experiment::config::{DatasetEntry, LearnerEntry, Method};
-use crate::experiment::data::{Data, Skipped};
+use crate::experiment::data::Data;
 use crate::experiment::images::Images;
 use crate::experiment::job::Job;
 use crate::experiment::rules::Scoring;
@@ -75,7 +76,7 @@ pub struct Experiment {
     pub(crate) planned: Vec<Planned>,
     pub(crate) jobs: Vec<Job>,
     pub(crate) memory: u64,
-    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) skipped: Vec<SkippedRecord>,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -101,7 +102,7 @@ impl Experiment {
         for set in &data {
             let entry = entries.iter().find(|entry| entry.name == set.name);
             if let (Some(entry), Some(file)) =
-                (entry, set.files().iter().find(|file| Publication::has(&out, file)))
+                (entry, set.dataset.files().iter().find(|file| Publication::has(&out, file)))
             {
                 return Err(entry.place.error(own_result(file)));
             }
@@ -109,7 +110,7 @@ impl Experiment {
         let mut experiment = Self {
             store: Store::within(&out),
             memory: demur_data::available_memory()?,
-            warnings: data.iter().flat_map(Data::warnings).cloned().collect(),
+            warnings: data.iter().flat_map(|data| &data.dataset.warnings).cloned().collect(),
             planned: Vec::new(),
             jobs: Vec::new(),
             config,
@@ -211,7 +212,7 @@ fn origin(
 ) -> Result<Origin, Message> {
     match method {
         Method::Images(options) => {
-            let images = Images::check(options, data.images(), observer).map_err(|error| error.message())?;
+            let images = Images::check(options, &data.images, observer).map_err(|error| error.message())?;
             Ok(Origin::Images(images.into()))
         }
         Method::Ready { path, .. } if Publication::has(out, path) => Err(own_result(path)),

@@ -26,8 +26,8 @@ pub fn write_splits(
 ) -> Result<(), Error> {
     demur_data::files::refuse_overwrite(path, config.files())?;
     let (all, _) = Data::load(config, &config.datasets, &options.folder(), observer)?;
-    demur_data::files::refuse_overwrite(path, all.iter().flat_map(Data::files))?;
-    observer.warn(all.iter().flat_map(Data::warnings));
+    demur_data::files::refuse_overwrite(path, all.iter().flat_map(|data| data.dataset.files()))?;
+    observer.warn(all.iter().flat_map(|data| &data.dataset.warnings));
     let noisy = config.noise != [Noise::None];
     let ids = union(all.iter().flat_map(|data| &data.ids().names));
     let labels = union(all.iter().flat_map(|data| data.labels().names()).filter(|_| noisy));

@@ -32,7 +32,7 @@ impl std::fmt::Display for Key {
 
 /// What a look into the store found.
 pub(crate) enum Lookup<T> {
-    Whole(T),
+    Found(T),
     Absent,
     /// With a sentence that says which file, and what is wrong with it.
     Damaged(String),
@@ -55,7 +55,7 @@ impl Store {
     pub(crate) fn get<T: DeserializeOwned>(&self, key: &Key) -> Lookup<T> {
         let path = self.path(key);
         match SEAL.read::<(Key, T)>(&path) {
-            Ok((inner, value)) if inner == *key => Lookup::Whole(value),
+            Ok((inner, value)) if inner == *key => Lookup::Found(value),
             Ok(_) => Lookup::Damaged(format!("{} holds another job's result", path.display())),
             Err(demur_data::Error::Io { .. }) if !path.exists() => Lookup::Absent,
             Err(error) => Lookup::Damaged(error.to_string()),

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use demur_core::{Event, Message, Observer, Warning, WarningKind};
+use demur_report::tables::FailureRecord as Failure;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -13,15 +14,6 @@ use crate::experiment::job::Job;
 use crate::experiment::queue::Queue;
 use crate::experiment::store::Lookup;
 use crate::experiment::{Experiment, Shard};
-
-/// A job that gave no result.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Failure {
-    /// The job's name.
-    pub job: String,
-    /// What went wrong.
-    pub error: String,
-}
 
 /// What a call of [`Experiment::train`] did.
 #[derive(Clone, Debug, Default, serde::Serialize)]
@@ -103,7 +95,7 @@ impl Experiment {
 
     fn is_pending(&self, job: &Job, observer: &dyn Observer) -> bool {
         match job.stored(&self.store) {
-            Lookup::Whole(_) => false,
+            Lookup::Found(_) => false,
             Lookup::Absent => true,
             Lookup::Damaged(fault) => {
                 observer.warn([&Warning::new(
@@ -117,7 +109,7 @@ impl Experiment {
 
     fn attempt(&self, job: &Job, pool: &ThreadPool, observer: &dyn Observer) -> Result<f64, Message> {
         // Another run on the same folder may have got there first.
-        if let Lookup::Whole(outcome) = job.stored(&self.store) {
+        if let Lookup::Found(outcome) = job.stored(&self.store) {
             return Ok(outcome.seconds);
         }
         // linfa's solvers panic on some data, which must cost one job and not the run.

@@ -123,7 +123,7 @@ impl Experiment {
         let mut outcomes = Vec::new();
         for job in jobs {
             let error = match job.stored(&self.store) {
-                Lookup::Whole(outcome) => {
+                Lookup::Found(outcome) => {
                     findings.add_job(job, &outcome);
                     outcomes.push(outcome);
                     continue;
