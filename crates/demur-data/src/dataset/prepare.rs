@@ -2,13 +2,14 @@
 
 use demur_core::{Argument, Column, message};
 
+use super::list_syntax::{ListStyle, ListSyntax};
 use super::roles::Roles;
 use super::{DataOptions, LabelChoice};
 use crate::error::quote;
 use crate::table::cell::Cell;
 use crate::table::schema::Content;
 use crate::table::score_lists::ScoreLists;
-use crate::{Batch, Error, TableReader};
+use crate::{Batch, Error, TableReader, Texts};
 
 impl DataOptions {
     /// The positions, increasing, of the columns that these options make the labels of an open table, such
@@ -22,6 +23,22 @@ impl DataOptions {
                 .error(format_args!("{} holds text, but one column for each label is needed", quote(name))));
         }
         layout.labels.iter().map(|name| table.find(name)).collect()
+    }
+
+    /// The labels that a cell lists, in the way that these options describe, or `None` if they are missing.
+    pub fn listed_labels(&self, batch: &Batch, row: usize, column: usize) -> Result<Option<Texts>, Error> {
+        let style = if matches!(self.labels, Some(LabelChoice::Words(_))) {
+            ListStyle::Words
+        } else {
+            ListStyle::Marked
+        };
+        let values = self.label_values.clone().unwrap_or_default();
+        let (syntax, mut names) =
+            (ListSyntax { style, separator: self.list_separator.clone(), values }, Texts::default());
+        let is_known = syntax
+            .read(batch.cell(row, column), &mut names)
+            .map_err(|fault| batch.error(row, column, fault))?;
+        Ok(is_known.then_some(names))
     }
 
     /// Readies a table of probabilities or predictions, before anything else looks at it.

@@ -52,6 +52,8 @@ pub(crate) struct Table<'a, T> {
     pub(crate) is_listed: bool,
     /// How many of its labels, at the end, a policy does not know.
     pub(crate) unknown_labels: usize,
+    /// How many of its labels, at the start, may be columns of 0 and 1 that only passed through `decide`.
+    pub(crate) doubtful_labels: usize,
 }
 
 /// What a table has for each row and label.
@@ -124,7 +126,31 @@ impl<'a, T> Table<'a, T> {
         values: CowArray<'a, T, Ix2>,
     ) -> Self {
         let naming = Naming::Columns;
-        Self { path, labels, naming, ids, spare: Vec::new(), values, is_listed: false, unknown_labels: 0 }
+        Self {
+            path,
+            labels,
+            naming,
+            ids,
+            spare: Vec::new(),
+            values,
+            is_listed: false,
+            unknown_labels: 0,
+            doubtful_labels: 0,
+        }
+    }
+
+    /// How many of the doubtful labels are none, going by the `names` of the truth's columns.
+    pub(crate) fn passed_through(&self, names: &[String]) -> usize {
+        /// Each try pairs all the names anew.
+        const MAX_TRIES: usize = 256;
+        let has_the_rest = |&count: &usize| {
+            Pairing::new(&self.labels[count..], names).matched() == self.labels.len() - count
+        };
+        if self.doubtful_labels == 0 {
+            0
+        } else {
+            (0..=self.doubtful_labels.min(MAX_TRIES)).find(has_the_rest).unwrap_or(0)
+        }
     }
 
     /// Whether this is what `merge` writes.

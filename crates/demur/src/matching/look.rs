@@ -35,10 +35,15 @@ pub(crate) struct Look {
     pub(crate) distinct: usize,
     pub(crate) has_fractions: bool,
     pub(crate) has_negatives: bool,
+    pub(crate) has_zero: bool,
     /// Whether a cell could be a label's, which then makes the words in the column faults.
     has_label_value: bool,
     pub(crate) leaves_unit_range: bool,
     pub(crate) largest: f64,
+    /// How many of its numbers are above 1.
+    pub(crate) above_one: usize,
+    /// Whether it has rows, and all are missing.
+    pub(crate) is_empty: bool,
     /// Whether it starts with a list or a record.
     pub(crate) is_nested: bool,
 }
@@ -49,7 +54,12 @@ impl Look {
     pub(crate) fn at(sample: Option<&Batch>, column: usize, content: Content<'_>) -> Self {
         let (mut look, mut seen) = (Self::default(), HashSet::new());
         let Some(batch) = sample else { return look };
-        for row in 0..batch.rows().min(Self::ROWS) {
+        if batch.is_partition(column) {
+            return Self { words: 1, ..look };
+        }
+        let rows = batch.rows().min(Self::ROWS);
+        look.is_empty = rows > 0 && (0..rows).all(|row| batch.is_missing(row, column));
+        for row in 0..rows {
             let number = match content {
                 Content::Answers(mark) if batch.text(row, column) == mark => continue,
                 Content::Answers(_) if let Ok(Some(answer)) = batch.label(row, column) => {
@@ -63,10 +73,12 @@ impl Look {
                     let is_fraction = number.is_finite() && number.fract() != 0.0;
                     look.numbers += 1;
                     look.has_fractions |= is_fraction;
+                    look.has_zero |= number == 0.0;
                     look.has_negatives |= number < 0.0;
                     look.has_label_value |=
                         is_fraction && content == Content::Logits || (0.0..=1.0).contains(&number);
                     look.leaves_unit_range |= !(0.0..=1.0).contains(&number);
+                    look.above_one += usize::from(number > 1.0);
                     look.largest = look.largest.max(number.abs());
                     seen.insert(number.to_bits());
                 }
@@ -127,7 +139,7 @@ pub(crate) fn has_label_values(sample: &Batch, column: usize, meanings: &LabelVa
             Err(_) => return false,
         }
     }
-    is_known
+    is_known && !sample.is_partition(column)
 }
 
 /// Whether two columns are a row's identifier and a label's name: rows come again, but no pair does.

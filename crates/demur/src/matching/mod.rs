@@ -9,6 +9,7 @@ pub(crate) mod columns;
 pub(crate) mod groups;
 pub(crate) mod held_out;
 pub(crate) mod input;
+mod keys;
 mod labels;
 mod look;
 pub(crate) mod names;
@@ -24,8 +25,9 @@ mod truth_file;
 
 pub(crate) use columns::IdColumn;
 pub use input::{Array, Input};
+pub(crate) use keys::id_value;
 pub(crate) use labels::Pairing;
 pub use look::is_named_like_an_id;
 pub use options::{AbsentRows, ReadOptions, Scale};
-pub(crate) use rows::{RowMatcher, Side, id_value};
+pub(crate) use rows::{RowMatcher, Side};
 pub use truth::TruthSource;

@@ -11,7 +11,7 @@ use crate::matching::columns::Columns;
 use crate::matching::input::{Naming, Table};
 use crate::matching::look::{Content, Look, is_named_like_an_id};
 use crate::matching::options::ReadOptions;
-use crate::matching::own_columns::EXPECTED_LOSS;
+use crate::matching::own_columns::{EXPECTED_LOSS, end_of_decisions};
 use crate::matching::read::{has_column, list_column, open_shared, read_declared};
 use crate::matching::{Input, Pairing};
 
@@ -45,7 +45,13 @@ impl<'a> Input<'a, Answer> {
             }
             Ok(answers)
         };
-        columns.read_all(&mut reader, wanted, cells, context)
+        let mut table = columns.read_all(&mut reader, wanted, cells, context)?;
+        if columns.is_guessed && end_of_decisions(&reader).is_some() {
+            let never_abstains =
+                |&label: &usize| !table.values.column(label).iter().any(|&answer| answer == Answer::Abstain);
+            table.doubtful_labels = (0..labels - 1).take_while(never_abstains).count();
+        }
+        Ok(table)
     }
 }
 

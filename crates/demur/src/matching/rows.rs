@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use demur_core::{Argument, Message, WarningKind, message, quote, some_of};
-use demur_data::{Identifiers, Texts, composed, simplified};
+use demur_data::{Identifiers, Texts, simplified};
 
 use crate::Error;
 use crate::context::Context;
+use crate::matching::keys::{Times, canonical, has_offsets, id_value};
 use crate::matching::provenance::is_provenance;
 
 /// One of the two tables.
@@ -62,6 +63,18 @@ struct Shared<'a> {
     name: &'a str,
     own: &'a Texts,
     other: &'a Texts,
+    times: Times,
+}
+
+impl<'a> Shared<'a> {
+    fn new(name: &'a str, own: &'a Texts, other: &'a Texts) -> Self {
+        let times = if has_offsets(own) && has_offsets(other) { Times::Instants } else { Times::Local };
+        Self { name, own, other, times }
+    }
+
+    fn is_same(&self, own_row: usize, other_row: usize) -> bool {
+        canonical(&self.own[own_row], self.times) == canonical(&self.other[other_row], self.times)
+    }
 }
 
 /// Rows by their cells in the key's columns.
@@ -84,7 +97,17 @@ impl<'a> RowMatcher<'a> {
     pub(crate) fn rows(&self, context: &Context<'_>) -> Result<Vec<Option<usize>>, Error> {
         let (keys, mut indices) = (self.keys(), self.shared());
         indices.retain(|column| is_index(column.name));
-        let is_same = |column: &Shared<'_>| column.own == column.other;
+        let is_same = |column: &Shared<'_>| {
+            column.own.len() == column.other.len()
+                && (0..column.own.len()).all(|row| column.is_same(row, row))
+        };
+        if let Some(key) = keys.iter().find(|key| has_offsets(key.own) != has_offsets(key.other)) {
+            let message = format!(
+                "only one of the tables gives a time zone in {}, so its times are matched as the clock shows them",
+                quote(key.name)
+            );
+            context.warn(WarningKind::Matching, message);
+        }
         let rows = if keys.is_empty() {
             match (&self.numbers, indices.iter().find(|index| !is_same(index))) {
                 (Some(numbers), _) => self.by_numbers(numbers, &[])?,
@@ -143,7 +166,7 @@ impl<'a> RowMatcher<'a> {
             side.ids.iter().copied().find(|(name, cells)| is_index(name) && !counts_rows(cells))
         };
         let ((name, own), (_, other)) = (index(&self.own)?, index(&self.other)?);
-        is_reordering(own, other).then_some(Shared { name, own, other })
+        is_reordering(own, other).then_some(Shared::new(name, own, other))
     }
 
     fn shared(&self) -> Vec<Shared<'a>> {
@@ -156,7 +179,7 @@ impl<'a> RowMatcher<'a> {
             let exact = self.other.ids.iter().find(|(other, _)| *other == name);
             let found = exact.or_else(|| self.other.ids.iter().find(|(other, _)| is_alike(other)));
             if is_wanted && let Some(&(_, other)) = found {
-                shared.push(Shared { name, own, other });
+                shared.push(Shared::new(name, own, other));
             }
         }
         shared
@@ -166,7 +189,7 @@ impl<'a> RowMatcher<'a> {
         let mut rows = Vec::with_capacity(self.own.rows);
         let mut taken = HashMap::with_capacity(self.own.rows);
         for row in 0..self.own.rows {
-            let cells: Vec<_> = keys.iter().map(|key| composed(&key.own[row])).collect();
+            let cells: Vec<_> = keys.iter().map(|key| canonical(&key.own[row], key.times)).collect();
             let found = index.get(&cells).copied();
             let repeat = self.repeats.as_ref().map(|repeats| repeats[row]);
             if let Some(other) = found
@@ -225,8 +248,7 @@ impl<'a> RowMatcher<'a> {
             let left_over: HashMap<&str, usize> = unused.iter().map(|&row| (&key.other[row], row)).collect();
             for &row in unmatched {
                 let Some(&other) = left_over.get(&key.own[row]) else { continue };
-                let differing: Vec<_> =
-                    keys.iter().copied().filter(|key| key.own[row] != key.other[other]).collect();
+                let differing: Vec<_> = keys.iter().copied().filter(|key| !key.is_same(row, other)).collect();
                 let advice = message![
                     format!("row {} differs from it only in {}; give ", other + 1, names(&differing)),
                     Argument::Id.set(quote(key.name)),
@@ -249,7 +271,7 @@ impl<'a> RowMatcher<'a> {
                     "the column \"row\" has {number}, but {other} has only {rows} rows, counted from 0; give the data \
                      that these rows came from"
                 )
-            } else if keys.iter().any(|key| key.own[row] != key.other[number]) {
+            } else if keys.iter().any(|key| !key.is_same(row, number)) {
                 let theirs = describe(keys, |key| &key.other[number]);
                 format!("it calls row {number} {}, which in {other} has {theirs}", self.describe(row))
             } else if let Some(first) = taken.insert((number, repeat), row) {
@@ -337,7 +359,9 @@ fn index_rows<'a>(
     let rows = side(&keys[0]).len();
     let mut index = HashMap::with_capacity(rows);
     for row in 0..rows {
-        if let Some(first) = index.insert(keys.iter().map(|key| composed(&side(key)[row])).collect(), row) {
+        if let Some(first) =
+            index.insert(keys.iter().map(|key| canonical(&side(key)[row], key.times)).collect(), row)
+        {
             return Err(Twins { first, second: row });
         }
     }
@@ -360,15 +384,6 @@ fn describe<'a>(keys: &[Shared<'a>], cell: impl Fn(&Shared<'a>) -> &'a str) -> S
 
 fn names(keys: &[Shared<'_>]) -> String {
     some_of(&keys.iter().map(|key| key.name).collect::<Vec<_>>())
-}
-
-/// What is left of an identifier once a spreadsheet or pandas has had it: `007`, `7` and `7.0` are one number, of
-/// at most 15 digits.
-pub(crate) fn id_value(text: &str) -> String {
-    match text.trim().parse::<f64>() {
-        Ok(number) if number.is_finite() => format!("{number:.14e}"),
-        _ => simplified(text),
-    }
 }
 
 fn is_index(name: &str) -> bool {

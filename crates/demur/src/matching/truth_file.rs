@@ -216,9 +216,10 @@ fn read_by_look<'a, T>(
     meanings: &LabelValues,
     context: &Context<'_>,
 ) -> Result<Table<'a, Option<bool>>, Error> {
-    let pairing = Pairing::new(&subject.labels, reader.names());
+    let labels = &subject.labels[subject.passed_through(reader.names())..];
+    let pairing = Pairing::new(labels, reader.names());
     let mut columns = Vec::new();
-    for (label, name) in subject.labels.iter().enumerate() {
+    for (label, name) in labels.iter().enumerate() {
         let Some(column) = pairing.column(label) else {
             let message = message![
                 format!("there is no column {} with the truth for that label (for lists, give ", quote(name)),

@@ -84,10 +84,7 @@ fn an_identifier_never_passes_through_a_float() {
 #[test]
 fn a_workbook_reads_as_a_spreadsheet_shows_it() {
     let sandbox = with_samples();
-    assert_says(
-        &refusal(&sandbox, "formula_xlsxwriter.xlsx --ignore logit"),
-        &["line 2, column \"sea\"", "empty"],
-    );
+    assert_says(&refusal(&sandbox, "formula_xlsxwriter.xlsx --ignore logit"), &["\"sea\" is empty"]);
     let customers: Vec<_> = decide(&sandbox, "multi.xlsx").iter().map(|line| line[..2].to_owned()).collect();
     assert_eq!(customers[1..], ["c1", "c1", "c2"]);
 }
@@ -187,4 +184,122 @@ fn what_would_take_all_memory_is_refused_at_once() {
     assert_eq!(String::from_utf8_lossy(&rows.stdout).lines().count(), 100_002);
     let one_row = with_little_memory("row.json", format!("[{}0.5]", "0.5,".repeat(250_000)));
     assert_says(&String::from_utf8_lossy(&one_row.stderr), &["this one row", "only 40 MiB are free"]);
+}
+
+#[test]
+fn a_folders_key_is_never_a_probability() {
+    assert_eq!(decide(&with_samples(), "hive_01"), ["id,shard,sea", "a,0,1", "c,0,1", "b,1,0", "d,1,0"]);
+}
+
+#[test]
+fn a_record_with_all_the_fractions_is_the_scores() {
+    let sandbox = with_samples();
+    for (file, record) in
+        [("mod-result.jsonl", "category_scores"), ("mod-response.jsonl", "results.category_scores")]
+    {
+        let lines = decide(&sandbox, file);
+        assert_eq!(lines, decide(&sandbox, &format!("{file} --labels {record}")));
+        assert_ends(
+            &lines,
+            &["harassment", "hate", "violence"].map(|label| format!("{record}.{label}")).join(","),
+            &TICKETS,
+        );
+    }
+}
+
+#[test]
+fn a_refusal_gives_advice_that_works() {
+    let sandbox = with_samples();
+    assert_says(&refusal(&sandbox, "empty-note.csv"), &["\"note\" is empty", "--ignore"]);
+    assert_eq!(
+        decide(&sandbox, "empty-note.csv --ignore note"),
+        ["ticket,billing,login", "T-1,1,?", "T-2,0,1"]
+    );
+    sandbox.write("spans.jsonl", "{\"spans\": [[0, 5, \"sea\", 0.9]]}\n".repeat(2));
+    assert_says(&refusal(&sandbox, "spans.jsonl"), &["\"spans\"", "[{\"label\": \"sea\", \"score\": 0.9}]"]);
+    let one_row = r#"{"label": ["sky", "sea"], "prob": [0.9, 0.1]}"#;
+    sandbox.write("one.jsonl", one_row);
+    assert_says(&refusal(&sandbox, "one.jsonl"), &["[{…}]"]);
+    sandbox.write("one.jsonl", format!("[{one_row}]"));
+    assert_eq!(decide(&sandbox, "one.jsonl"), ["sea,sky", "0,1"]);
+    let message = sandbox.fails("evaluate tags.csv --truth ls-full.json");
+    assert_says(&message, &["--labels list:COLUMN", "annotations.result.value.choices"]);
+}
+
+#[test]
+fn demur_reads_its_own_output() {
+    let sandbox = with_samples();
+    for (input, truth) in [
+        ("clips.csv --labels tit,wren,jay", "clips-truth.csv"),
+        ("clips-logits.csv --logits --labels tit,wren,jay", "clips-truth.csv"),
+        ("mod-result.jsonl --labels category_scores", "mod-truth.csv"),
+    ] {
+        for output in ["out.csv", "out.parquet", "out.xlsx", "out.jsonl"] {
+            sandbox.ok(&format!("decide {input} --cost 0.2 -o {output}"));
+            let scores = sandbox.ok(&format!("evaluate {output} --truth {truth} --json"));
+            let scores: serde_json::Value = serde_json::from_str(&scores).unwrap();
+            assert!(scores["label_error"] == 0.0 && scores["rows"] == 4, "{input}, {output}: {scores}");
+            assert_eq!(scores["labels"].as_array().unwrap().len(), 3, "{input}, {output}");
+        }
+    }
+}
+
+#[test]
+fn times_match_as_times() {
+    let sandbox = with_samples();
+    let reversed =
+        |times: [&str; 3]| format!("when,sea,sky\n{},1,1\n{},0,1\n{},1,0\n", times[2], times[1], times[0]);
+    sandbox.write(
+        "iso.csv",
+        reversed(["2024-01-05T00:00Z", "2024-01-05T05:00:00.000-0500", "2024-01-07 01:59:59+02"]),
+    );
+    sandbox.write("slashes.csv", reversed(["2024/1/5", "2024/01/05 10:00", "2024/01/06 23:59:59"]));
+    for (input, truth) in [
+        ("dt.xlsx", "dt_truth.csv"),
+        ("dt.xlsx", "slashes.csv"),
+        ("day.parquet", "day_truth.csv"),
+        ("tz_utc.parquet", "tz_utc_truth.csv"),
+        ("tz_berlin.parquet", "tz_utc_truth.csv"),
+        ("tz_berlin.parquet", "iso.csv"),
+    ] {
+        sandbox.ok(&format!("decide {input} --cost 0.2 -o out.csv"));
+        let (scores, warnings) = sandbox.expect(0, &format!("evaluate out.csv --truth {truth} --json"));
+        let scores: serde_json::Value = serde_json::from_str(&scores).unwrap();
+        assert!(
+            scores["label_error"] == 0.0 && scores["rows"] == 3 && warnings.is_empty(),
+            "{truth}: {warnings}"
+        );
+    }
+    sandbox.ok("decide tz_utc.parquet --cost 0.2 -o out.csv");
+    assert_says(&sandbox.expect(0, "evaluate out.csv --truth dt_truth.csv").1, &["only one", "time zone"]);
+}
+
+/// The identifier and the three labels of each merged row.
+fn merge(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    let text = sandbox.ok(&format!("merge {arguments}"));
+    text.lines().skip(1).map(|line| Vec::from_iter(line.split(',').take(4)).join(",")).collect()
+}
+
+#[test]
+fn row_numbers_merge_a_sheet_whose_identifiers_a_spreadsheet_changed() {
+    let (sandbox, files) = (with_samples(), "dated-tags.csv dated-sheet.csv");
+    assert_says(&sandbox.fails(&format!("merge {files}")), &["--id row_number"]);
+    assert_eq!(
+        merge(&sandbox, &format!("{files} --id row_number")),
+        ["1-2-3,1,0,1", "1-2-4,0,1,0", "1-2-5,1,0,0", "1-2-6,0,0,1"]
+    );
+}
+
+#[test]
+fn answers_may_be_lists_of_labels() {
+    let sandbox = with_samples();
+    sandbox.write("lists.csv", "id,tags\n1-2-3,Billing|refund\n1-2-4,[]\n1-2-5,\n");
+    let arguments = "dated-tags.csv lists.csv --labels list:tags";
+    assert_eq!(merge(&sandbox, arguments), ["1-2-3,1,0,1", "1-2-4,0,0,0", "1-2-5,1,?,0", "1-2-6,0,0,1"]);
+    sandbox.write("data.csv", "id,x,tags\n1-2-3,5,login\n1-2-4,6,\n1-2-5,7,\n1-2-6,8,\n");
+    let (table, warnings) = sandbox.expect(0, &format!("merge {arguments} --data data.csv"));
+    assert!(table.starts_with("id,x,billing,"), "{table}");
+    assert_says(&warnings, &["(1 in all) count as not answered", "\"tags\" too"]);
+    sandbox.write("lists.csv", "id,tags\n1-2-3,biling\n");
+    assert_says(&sandbox.fails(&format!("merge {arguments}")), &["line 2", "did you mean \"billing\""]);
 }

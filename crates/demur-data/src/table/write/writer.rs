@@ -13,8 +13,7 @@ use crate::table::format::{extension, uncompressed};
 use crate::table::spelling::{self, Mark};
 use crate::table::{Decimal, Delimiter, Dialect, Format};
 
-/// Writes a table of any length in little memory, unless it is a workbook. The file appears on
-/// [`finish`](Self::finish), or not at all.
+/// Writes a table of any length in little memory. The file appears on [`finish`](Self::finish), or not at all.
 ///
 /// The bytes depend on the cells alone, and not on how they were grouped into [`Rows`].
 pub struct TableWriter {

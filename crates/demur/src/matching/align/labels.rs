@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use demur_core::{Argument, Message, WarningKind, message, quote, some_of};
 use demur_data::{DataOptions, badly_split};
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
 use crate::Error;
 use crate::context::Context;
@@ -37,6 +37,19 @@ pub(super) fn match_labels<T: Cell>(
 ) -> Result<(Vec<Vec<usize>>, Unscored), Error> {
     if table.naming == Naming::Unnamed {
         take_names(table, truth)?;
+    }
+    if truth.naming != Naming::Lists
+        && let count @ 1.. = table.passed_through(&truth.labels)
+    {
+        let passed: Vec<String> = table.labels.drain(..count).collect();
+        table.values = table.values.slice(s![.., count..]).to_owned().into();
+        let message = format!(
+            "{} has no {}, so that is taken to have passed through to {}, and is not scored",
+            truth.path.display(),
+            some_of(&passed),
+            table.path.display()
+        );
+        context.warn(WarningKind::Matching, message);
     }
     let by_number = match found {
         Found::Numbered => as_label_numbers(table, truth, context),

@@ -6,7 +6,7 @@ use demur_data::{Batch, TableReader};
 use super::Bookkeeping;
 use crate::Error;
 use crate::matching::look::{Content, Look, is_long_table, is_named_like_an_id};
-use crate::matching::own_columns::RESULT_COLUMNS;
+use crate::matching::own_columns::end_of_decisions;
 use crate::matching::provenance::is_provenance;
 
 /// For a table that has a line for each row and label, and was read as one of a single label.
@@ -56,14 +56,36 @@ pub(super) fn tell_labels(
         !(is_bookkeeping || reader.is_index(column) || looks[column].is_text())
     });
     if matches!(content, Content::Answers(_)) {
-        let is_from_demur = RESULT_COLUMNS.iter().all(|(name, _)| reader.position(name).is_some());
+        let is_from_demur = end_of_decisions(reader).is_some();
+        // The last label tells 0s and 1s from a ranking.
+        let is_labelling = is_from_demur
+            && open.last().is_some_and(|&last| {
+                looks[last].above_one == 0 && open.iter().any(|&column| looks[column].has_zero)
+            });
         open.retain(|&column| {
             let look = &looks[column];
             // No answer, and no position among the labels, is so large.
             let is_large = look.is_whole() && look.largest > looks.len() as f64 && look.distinct > 1;
             let numbers_rows = is_large && (look.distinct == look.numbers || is_from_demur);
-            !(numbers_rows || is_from_demur && look.has_fractions || is_provenance(name(column)))
+            // A few such numbers are slips in a label's column, which must be told of.
+            let passed_through = is_labelling && look.above_one > 0 && 4 * look.above_one >= look.numbers;
+            !(numbers_rows
+                || passed_through
+                || is_from_demur && look.has_fractions
+                || is_provenance(name(column)))
         });
+    } else {
+        keep_to_record(reader, &mut open, looks);
+        if let Some(&empty) = open.iter().find(|&&column| looks[column].is_empty) {
+            let message = message![
+                format!("the column {} is empty in the first rows; ", quote(name(empty))),
+                "fill it in if it is a label, and else name it with ",
+                Argument::Id,
+                " or ",
+                Argument::Ignore
+            ];
+            return Err(reader.error(message).into());
+        }
     }
     let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
     let (mut labels, mut doubtful) = (Vec::new(), Vec::new());
@@ -111,7 +133,8 @@ pub(super) fn tell_labels(
     if labels.is_empty() {
         let advice = match looks.iter().position(|look| look.is_nested) {
             Some(column) => format!(
-                "{} has lists or records, so give each label a column, or save the rows as JSON Lines",
+                "{} has lists or records in which demur finds no scores, so give each label a column, or list each row's scores as in \
+                 [{{\"label\": \"sea\", \"score\": 0.9}}]",
                 quote(name(column))
             ),
             None => format!("the columns are {}", some_of(reader.names())),
@@ -132,4 +155,14 @@ pub(super) fn tell_labels(
         warnings.push(Warning::new(WarningKind::Reading, message));
     }
     Ok(labels)
+}
+
+/// Where one record has all the fractions, it is the scores, and the flags and counts around it are not.
+fn keep_to_record(reader: &TableReader, open: &mut Vec<usize>, looks: &[Look]) {
+    let mut with_fractions = open.iter().filter(|&&column| looks[column].has_fractions);
+    if let Some(record) = with_fractions.next().and_then(|&column| reader.record_of(column))
+        && with_fractions.all(|column| record.contains(column))
+    {
+        open.retain(|column| record.contains(column));
+    }
 }

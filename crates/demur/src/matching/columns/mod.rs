@@ -53,6 +53,8 @@ pub(crate) struct Columns {
     places: Option<Vec<usize>>,
     /// How many of `names`, at the end, were not wanted.
     pub(crate) unknown_labels: usize,
+    /// Whether nothing but their look said which columns are the labels.
+    pub(crate) is_guessed: bool,
     /// The labels' names, spelt as they were wanted.
     pub(crate) names: Vec<String>,
     ids: Vec<usize>,
@@ -73,7 +75,11 @@ impl Columns {
         options: &DataOptions,
         content: Content<'_>,
     ) -> Result<Self, Error> {
-        options.prepare_scores(reader)?;
+        // Any lists in demur's own tables passed through.
+        let is_own = end_of_decisions(reader).is_some() || !merged_labels(reader.names()).is_empty();
+        if !(is_own && matches!(content, Content::Answers(_))) {
+            options.prepare_scores(reader)?;
+        }
         let (named_ids, ignored) = (reader.find_all(&options.id)?, reader.find_all(&options.ignore)?);
         let mut warnings = reader.warnings().to_vec();
         let mut listed = None;
@@ -166,6 +172,7 @@ impl Columns {
         };
         Ok(Self {
             places,
+            is_guessed,
             unknown_labels: wanted.map_or(0, |wanted| names.len() - wanted.len()),
             names,
             spare_numbers: spare

@@ -1,4 +1,4 @@
-//! Reading what reviewers wrote: a column for each label, as on a sheet, or a line for each answer.
+//! Reading what reviewers wrote: a column for each label, as on a sheet, a line for each answer, or lists.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use crate::matching::own_columns::{
     APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
 };
 use crate::matching::provenance::{DECIDED_BY, Reason};
-use crate::matching::read::{has_column, open_shared};
+use crate::matching::read::{has_column, list_column, open_shared};
 
 /// One file of answers.
 pub(super) struct AnswerFile {
@@ -60,6 +60,8 @@ enum Shape {
         label: usize,
         answer: usize,
     },
+    /// A column that lists the labels that apply, and so says no to the others.
+    Lists(usize),
 }
 
 /// The positions of a file's columns.
@@ -106,7 +108,7 @@ impl AnswerFile {
         while let Some(batch) = reader.next_batch()? {
             context.check_cancelled()?;
             for row in 0..batch.rows() {
-                let line = columns.line(&batch, row, &labels, &decisions.labels)?;
+                let line = columns.line(&batch, row, &labels, &decisions.labels, options)?;
                 for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
                     *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
                 }
@@ -117,6 +119,14 @@ impl AnswerFile {
             }
         }
 
+        let unanswered = file.lines.iter().filter(|line| line.given.is_empty()).count();
+        if matches!(columns.shape, Shape::Lists(_)) && unanswered > 0 {
+            let message = format!(
+                "{}: the rows without a list ({unanswered} in all) count as not answered; write [] where no label applies",
+                file.path.display()
+            );
+            context.warn(WarningKind::Matching, message);
+        }
         let unread = columns.unknown.iter().zip(has_answers).filter(|&(_, has_answers)| has_answers);
         let unread: Vec<&String> = unread.map(|(&column, _)| &reader.names()[column]).collect();
         if let Some(first) = unread.first() {
@@ -153,7 +163,14 @@ impl AnswerColumns {
             (0..decisions.labels.len()).filter_map(|label| Some((label, pairing.column(label)?))).collect();
         let mut used: Vec<usize> = pairs.iter().map(|&(_, column)| column).collect();
         let mut row_number = reader.position(ROW_NUMBER);
+        // A sheet may show a column of lists beside its answers.
+        let lists = list_column(reader, options)
+            .filter(|column| !used.contains(column) && reader.position(SUGGESTS).is_none());
         let shape = match (reader.position("label"), reader.position("answer")) {
+            _ if let Some(column) = lists => {
+                used = vec![column];
+                Shape::Lists(column)
+            }
             (Some(label), Some(answer)) if pairs.len() < 2 => {
                 let (probability, priority) = (reader.position("probability"), reader.position("priority"));
                 if probability.and(priority).is_some() {
@@ -222,6 +239,7 @@ impl AnswerColumns {
         row: usize,
         index: &NameIndex,
         labels: &[String],
+        options: &DataOptions,
     ) -> Result<AnswerLine, Error> {
         let mut line = AnswerLine::default();
         let fault = |column: usize, fault: &str| {
@@ -231,6 +249,19 @@ impl AnswerColumns {
             Shape::Wide(ref pairs) => {
                 for &(label, column) in pairs {
                     line.given.extend(read_answer(batch, row, column)?.map(|value| Given { label, value }));
+                }
+            }
+            // An empty cell may be a line that nobody opened.
+            Shape::Lists(column) if batch.is_missing(row, column) => {}
+            Shape::Lists(column) => {
+                if let Some(names) = options.listed_labels(batch, row, column)? {
+                    line.given.extend((0..labels.len()).map(|label| Given { label, value: false }));
+                    for name in names.iter() {
+                        let unknown =
+                            || format!("{} is no label; {}", quote(name), suggestion(name, "labels", labels));
+                        line.given[index.find(name).ok_or_else(|| batch.error(row, column, unknown()))?]
+                            .value = true;
+                    }
                 }
             }
             Shape::Long { label: column, answer } => {

@@ -17,6 +17,7 @@ pub use self::merged::{DecidedBy, MergeCounts, Merged};
 use self::merger::Merger;
 use crate::Error;
 use crate::context::Context;
+use crate::matching::own_columns::ROW_NUMBER;
 use crate::matching::{Input, ReadOptions};
 
 /// How [`merge`] reads, and what it writes.
@@ -51,7 +52,10 @@ pub fn merge<'a>(
                      use the sheet's column blanks_mean_no";
         return Err(Error::usage(fault));
     }
-    let table = predictions.read(&options.read, None, false, context)?;
+    // Only the answers have a column of row numbers.
+    let mut read = options.read.clone();
+    read.data.id.retain(|name| name != ROW_NUMBER);
+    let table = predictions.read(&read, None, false, context)?;
 
     // A column to ignore may be in any of the tables. A misspelt one would stay among the features.
     let mut unseen = options.read.data.ignore.clone();
@@ -66,7 +70,7 @@ pub fn merge<'a>(
     }
     let mut merged = merger.finish();
     let features = match &options.data {
-        Some(data) => write::features(&merged, &table.path, data, &options.read.data, &mut unseen, context)?,
+        Some(data) => write::features(&merged, &table.path, data, &read.data, &mut unseen, context)?,
         None => Vec::new(),
     };
     if let Some(name) = unseen.first() {

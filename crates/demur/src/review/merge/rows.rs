@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use demur_core::{Argument, message};
 use demur_data::{Texts, simplified};
 use demur_decide::Answer;
 
 use super::answers::AnswerFile;
+use super::ownership;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
@@ -22,8 +24,42 @@ pub(super) fn find(
     if file.lines.is_empty() {
         return Ok(Vec::new());
     }
-    let (own, other) = (Side::new(&file.path, file.lines.len(), &file.ids), decisions.side());
     let numbers: Option<Vec<usize>> = file.lines.iter().map(|line| line.row).collect();
+    if named.iter().any(|name| name == ROW_NUMBER) {
+        let fault = message![
+            "not every row has a ",
+            ROW_NUMBER,
+            ", which ",
+            Argument::Id,
+            " names; put back what the sheet had"
+        ];
+        let numbers = numbers.ok_or_else(|| Error::file(&file.path, fault))?;
+        return check_numbers(file, decisions, &numbers).map(|()| numbers);
+    }
+    let fit = |numbers: &Vec<usize>| {
+        check_numbers(file, decisions, numbers).is_ok() && ownership::check(file, numbers, decisions).is_ok()
+    };
+    by_identifiers(file, decisions, named, numbers.clone(), context).map_err(|error| {
+        match numbers.as_ref().is_some_and(fit) {
+            true => Error::invalid(message![
+                error.message(),
+                ". If a spreadsheet has changed the identifiers, give ",
+                Argument::Id.set(ROW_NUMBER),
+                ", which keeps those of the decisions"
+            ]),
+            false => error,
+        }
+    })
+}
+
+fn by_identifiers(
+    file: &AnswerFile,
+    decisions: &Table<'_, Answer>,
+    named: &[String],
+    numbers: Option<Vec<usize>>,
+    context: &Context<'_>,
+) -> Result<Vec<usize>, Error> {
+    let (own, other) = (Side::new(&file.path, file.lines.len(), &file.ids), decisions.side());
 
     // A sheet shows text that people and spreadsheets may change, so one column that names the rows is enough.
     let mut key = named.to_vec();

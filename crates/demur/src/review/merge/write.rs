@@ -12,7 +12,7 @@ use crate::matching::Side;
 use crate::matching::attached::{Attached, Host, attach};
 use crate::matching::own_columns::REASON;
 use crate::matching::provenance::{DECIDED_BY, is_provenance};
-use crate::matching::read::has_column;
+use crate::matching::read::{has_column, list_column};
 
 /// The columns of `data` that the merged table does not have yet. `path` is that of the decisions.
 /// The columns that it has are taken out of `unseen`.
@@ -30,14 +30,20 @@ pub(super) fn features(
     let mut replaced = Vec::new();
     let choose = |reader: &mut TableReader| {
         unseen.retain(|name| !has_column(reader, name));
-        reader.spread_vectors(&[&options.ignore[..], &merged.ids.names].concat())?;
+        let lists = Vec::from_iter(list_column(reader, options).map(|column| reader.names()[column].clone()));
+        reader.spread_vectors(&[&options.ignore[..], &merged.ids.names, &lists].concat())?;
         let mut is_wanted: Vec<bool> = reader.names().iter().map(|name| !is_provenance(name)).collect();
         for name in merged.ids.names.iter().chain(&options.ignore).chain(&merged.labels) {
             if let Some(column) = reader.position(name) {
                 is_wanted[column] = false;
             }
         }
-        replaced.extend(merged.labels.iter().filter(|label| reader.position(label).is_some()));
+        replaced.extend(merged.labels.iter().filter(|label| reader.position(label).is_some()).cloned());
+        // As a feature, a column of the labels' lists would give them away.
+        if let Some(column) = list_column(reader, options).filter(|&column| is_wanted[column]) {
+            is_wanted[column] = false;
+            replaced.push(reader.names()[column].clone());
+        }
         Ok((0..is_wanted.len()).filter(|&column| is_wanted[column] && !reader.is_index(column)).collect())
     };
     let features = attach(host, data, options, choose, context)?;

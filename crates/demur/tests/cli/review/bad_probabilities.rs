@@ -112,8 +112,10 @@ fn an_arff_file_says_which_columns_are_labels() {
 }
 
 #[test]
-fn scores_inside_a_cell_are_named_as_the_cause() {
+fn scores_inside_a_cell_are_read_or_named_as_the_cause() {
     let sandbox = super::sandbox();
     sandbox.write("p.csv", "id,scores\nt1,\"{'sea': 0.9, 'sky': 0.2}\"\n");
+    assert!(sandbox.ok("decide p.csv --cost 0.2").starts_with("id,sea,sky,abstained,expected_loss\nt1,1,0,"));
+    sandbox.write("p.csv", "id,scores\nt1,\"{'sea': [0.1, 0.9], 'sky': [0.8, 0.2]}\"\n");
     assert_says(&sandbox.fails("decide p.csv --cost 0.2"), &["\"scores\" has lists or records"]);
 }

@@ -47,8 +47,8 @@ pub(super) fn as_lines(mut file: &File, path: &Path) -> Result<Vec<u8>, Error> {
                 && is_table_by_columns(&parse(only).map_err(|fault| refuse(&fault))?) =>
             {
                 return Err(refuse(
-                    "this JSON is one object, and not a list of rows; save it with a row on each line, as pandas' \
-                     to_json(orient=\"records\", lines=True) does",
+                    "this JSON is one object of lists or records, which may be a table's columns; save that with a row on each \
+                     line, as pandas' to_json(orient=\"records\", lines=True) does, or if it is one row, put it in a list: [{…}]",
                 ));
             }
             _ => {}
