@@ -17,6 +17,8 @@ use crate::table::{Decimal, Delimiter, Dialect, Format};
 ///
 /// The bytes depend on the cells alone, and not on how they were grouped into [`Rows`].
 pub struct TableWriter {
+    names: Vec<String>,
+    types: Arc<[ColumnType]>,
     encoder: Encoder,
     output: Output,
 }
@@ -44,27 +46,64 @@ impl TableWriter {
         dialect: Dialect,
     ) -> Result<Self, Error> {
         let path = path.as_ref();
-        let refusal = |reason: &dyn std::fmt::Display| {
-            Error::Invalid(format!("cannot write {}: {reason}", path.display()))
-        };
-        if FOREIGN.contains(&extension(uncompressed(path)).as_str()) {
-            return Err(refusal(
-                &"demur does not write that format; end the name with .csv, .tsv, .parquet, .jsonl or .xlsx",
-            ));
+        let refuse = |reason: &str| Err(Error::Invalid(format!("cannot write {}: {reason}", path.display())));
+        let (names, types): (Vec<String>, Vec<_>) =
+            columns.into_iter().map(|(name, kind)| (name.into(), kind)).unzip();
+        let mut seen = HashSet::new();
+        if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
+            return refuse(&format!("two columns would be named {}; rename one", quote(name)));
+        } else if names.is_empty() {
+            return refuse("a table needs at least one column");
         }
-        let encoder = Encoder::new(Format::of(path).unwrap_or(Format::Csv), columns, dialect)
-            .map_err(|error| refusal(&error))?;
-        Ok(Self { encoder, output: Output::create(path)? })
+        let delimited = |dialect| Encoder::Delimited { dialect, header: header(&names, dialect) };
+        let is_foreign = FOREIGN.contains(&extension(uncompressed(path)).as_str());
+        let encoder = match Some(Format::of(path).unwrap_or(Format::Csv)).filter(|_| !is_foreign) {
+            Some(Format::Csv) => delimited(dialect),
+            Some(Format::Tsv) => delimited(Dialect { delimiter: Delimiter(b'\t'), ..dialect }),
+            Some(Format::Parquet) => Encoder::Parquet(Box::new(parquet::Writer::new(&names, &types))),
+            Some(Format::JsonLines) => Encoder::JsonLines,
+            Some(Format::Workbook) => Encoder::Workbook(Box::new(workbook::Writer::new(&names)?)),
+            _ => {
+                return refuse(
+                    "demur does not write that format for a table; end the name with .csv, .tsv, .parquet, .jsonl or .xlsx",
+                );
+            }
+        };
+        Ok(Self { names, types: types.into(), encoder, output: Output::create(path)? })
     }
 
     /// An empty set of rows for this table.
     pub fn rows(&self) -> Rows {
-        self.encoder.rows()
+        let dialect = match self.encoder {
+            Encoder::Delimited { dialect, .. } => Some(dialect),
+            _ => None,
+        };
+        Rows::new(Arc::clone(&self.types), dialect)
     }
 
     /// Adds rows to the table.
     pub fn write(&mut self, rows: Rows) -> Result<(), Error> {
-        self.output.write(&self.encoder.encode(rows)?)
+        let foreign = || Error::Invalid("these rows were made for another table".into());
+        if !Arc::ptr_eq(&rows.types, &self.types) {
+            return Err(foreign());
+        } else if let Some(column) = rows.mistyped.or((rows.column > 0).then_some(rows.column)) {
+            let (name, kind) = (quote(&self.names[column]), self.types[column]);
+            return Err(Error::Invalid(format!("every row needs a cell of type {kind:?} in column {name}")));
+        }
+        match (&mut self.encoder, rows.store) {
+            (Encoder::Delimited { header, .. }, Store::Delimited { bytes, .. }) => {
+                self.output.write(&std::mem::take(header))?;
+                self.output.write(&bytes)
+            }
+            (Encoder::Parquet(writer), Store::Columns(columns)) => {
+                self.output.write(&writer.encode(&columns)?)
+            }
+            (Encoder::JsonLines, Store::Columns(columns)) => {
+                self.output.write(&json::encode(&self.names, &self.types, &columns))
+            }
+            (Encoder::Workbook(writer), Store::Columns(columns)) => writer.add(&self.types, &columns),
+            _ => Err(foreign()),
+        }
     }
 
     /// Completes the table and puts it in its place. A warning says if the file that was there is kept.
@@ -75,19 +114,18 @@ impl TableWriter {
     /// Completes the table without putting it in its place, so that it can
     /// [appear together](crate::files::commit_together) with other files.
     pub fn complete(mut self) -> Result<FinishedFile, Error> {
-        self.output.write(&self.encoder.finish()?)?;
+        let rest = match self.encoder {
+            Encoder::Delimited { header, .. } => header,
+            Encoder::Parquet(writer) => writer.finish()?,
+            Encoder::JsonLines => Vec::new(),
+            Encoder::Workbook(writer) => writer.finish()?,
+        };
+        self.output.write(&rest)?;
         self.output.finish()
     }
 }
 
-/// Turns rows into the next bytes of a file.
-pub(crate) struct Encoder {
-    names: Vec<String>,
-    types: Arc<[ColumnType]>,
-    state: State,
-}
-
-enum State {
+enum Encoder {
     /// The header is held back until there are rows, so that an early error leaves standard output empty.
     Delimited {
         dialect: Dialect,
@@ -96,76 +134,6 @@ enum State {
     Parquet(Box<parquet::Writer>),
     JsonLines,
     Workbook(Box<workbook::Writer>),
-}
-
-impl Encoder {
-    pub(crate) fn new<S: Into<String>>(
-        format: Format,
-        columns: impl IntoIterator<Item = (S, ColumnType)>,
-        dialect: Dialect,
-    ) -> Result<Self, Error> {
-        let (names, types): (Vec<String>, Vec<_>) = columns.into_iter().map(|(n, t)| (n.into(), t)).unzip();
-        let mut seen = HashSet::new();
-        if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
-            return Err(Error::Invalid(format!("two columns would be named {}; rename one", quote(name))));
-        } else if names.is_empty() {
-            return Err(Error::Invalid("a table needs at least one column".into()));
-        }
-        let delimited = |dialect| State::Delimited { dialect, header: header(&names, dialect) };
-        let state = match format {
-            Format::Csv => delimited(dialect),
-            Format::Tsv => delimited(Dialect { delimiter: Delimiter(b'\t'), ..dialect }),
-            Format::Parquet => State::Parquet(Box::new(parquet::Writer::new(&names, &types))),
-            Format::JsonLines => State::JsonLines,
-            Format::Workbook => State::Workbook(Box::new(workbook::Writer::new(&names)?)),
-            Format::Arff | Format::Libsvm | Format::Npy | Format::FastText => {
-                return Err(Error::Invalid(
-                    "a table is written as .csv, .tsv, .parquet, .jsonl or .xlsx".into(),
-                ));
-            }
-        };
-        Ok(Self { names, types: types.into(), state })
-    }
-
-    pub(crate) fn rows(&self) -> Rows {
-        let dialect = match self.state {
-            State::Delimited { dialect, .. } => Some(dialect),
-            _ => None,
-        };
-        Rows::new(Arc::clone(&self.types), dialect)
-    }
-
-    pub(crate) fn encode(&mut self, rows: Rows) -> Result<Vec<u8>, Error> {
-        let foreign = || Error::Invalid("these rows were made for another table".into());
-        if !Arc::ptr_eq(&rows.types, &self.types) {
-            return Err(foreign());
-        } else if let Some(column) = rows.mistyped.or((rows.column > 0).then_some(rows.column)) {
-            let (name, kind) = (quote(&self.names[column]), self.types[column]);
-            return Err(Error::Invalid(format!("every row needs a cell of type {kind:?} in column {name}")));
-        }
-        match (&mut self.state, rows.store) {
-            (State::Delimited { header, .. }, Store::Delimited { bytes, .. }) => {
-                Ok(if header.is_empty() { bytes } else { [std::mem::take(header), bytes].concat() })
-            }
-            (State::Parquet(writer), Store::Columns(columns)) => writer.encode(&columns),
-            (State::JsonLines, Store::Columns(columns)) => {
-                Ok(json::encode(&self.names, &self.types, &columns))
-            }
-            (State::Workbook(writer), Store::Columns(columns)) => {
-                writer.add(&self.types, &columns).map(|()| Vec::new())
-            }
-            _ => Err(foreign()),
-        }
-    }
-
-    pub(crate) fn finish(self) -> Result<Vec<u8>, Error> {
-        match self.state {
-            State::Delimited { header, .. } => Ok(header),
-            State::Parquet(writer) => writer.finish(),
-            State::JsonLines => Ok(Vec::new()),
-            State::Workbook(writer) => writer.finish(),
-        }
-    }
 }
 
 fn header(names: &[String], dialect: Dialect) -> Vec<u8> {

@@ -195,6 +195,7 @@ impl Columns {
         wanted: Wanted<'_>,
         options: &ReadOptions,
     ) -> Result<Self, Error> {
+        options.data.prepare_scores(reader)?;
         // Lists may lack a label of the calibration, or have others. Columns must be just its labels.
         let wanted = wanted.pinned.or(wanted.calibrated.filter(|_| reader.has_listed_scores()));
         let columns = Self::settle(reader, wanted, &options.data, options.scale.content())?;
