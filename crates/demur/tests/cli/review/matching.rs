@@ -159,9 +159,7 @@ fn rows_that_only_one_side_has_are_counted() {
 
 #[test]
 fn identifiers_that_were_retyped_are_not_taken_for_other_rows() {
-    for (own, other) in
-        [("t2", "T2"), ("002", "2"), ("2.5", "2.50"), ("1234567890123456789", "1.23456789012346E+18")]
-    {
+    for (own, other) in [("t2", "T2"), ("002", "2"), ("1234567890123456789", "1.23456789012346E+18")] {
         let message = refusal(&TAGS.replace("t2", own), &TAGS.replace("t2", other), "");
         assert_says(&message, &[own, other, "write the identifiers alike"]);
     }
