@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use demur_core::Observer;
+use demur_core::{Observer, Split};
 use serde::{Serialize, Serializer};
 
 use crate::context::Context;
@@ -56,7 +56,6 @@ pub fn fit<'a>(
         check_output(output, data)?;
     }
     let context = Context::new(observer);
-    let observer: &dyn Observer = &context;
     let loaded;
     let (features, labels, identifiers) = match data {
         Data::Path(path) => {
@@ -76,13 +75,13 @@ pub fn fit<'a>(
     learner.check_memory(features, labels.rows(), labels.count(), demur_data::available_memory()?)?;
 
     let started = Instant::now();
-    let set = TrainingSet { features, labels, seed: options.seed, split: &demur_core::Split::Stratified };
-    let model = Model { identifiers, ..Model::fit(learner, &set, observer)? };
+    let set = TrainingSet { features, labels, seed: options.seed, split: &Split::Stratified };
+    let model = Model { identifiers, ..Model::fit(learner, &set, &context)? };
     let seconds = started.elapsed().as_secs_f64();
     if let Some(output) = &options.output {
         context.warn_all(model.save(output)?);
     }
-    observer.warn(&convergence_warning(&model.unconverged()));
+    context.warn_all(convergence_warning(&model.unconverged()));
     Ok(Fitted {
         selected: model.selected().to_vec(),
         calibrator: model.calibrator().map(demur_decide::calibrate::Calibrator::method),

@@ -1,12 +1,12 @@
 //! How a policy applies to a model that may have a calibrator of its own.
 
-use crate::model::Model;
-use crate::policy::{Calibration, Policy};
 use demur_core::{Features, Observer, Warning, WarningKind};
 use demur_decide::calibrate::Method;
 use ndarray::Array2;
 
 use crate::Error;
+use crate::model::Model;
+use crate::policy::{Calibration, Policy};
 
 /// A policy, and which of the model's probabilities it is to be given.
 pub(crate) struct ModelPolicy<'a> {
@@ -40,9 +40,9 @@ impl<'a> ModelPolicy<'a> {
     /// What the policy decides from.
     pub(crate) fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
         if self.takes_uncalibrated {
-            Ok(self.model.uncalibrated(features)?)
+            self.model.uncalibrated(features)
         } else {
-            Ok(self.model.probabilities(features)?)
+            self.model.probabilities(features)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use demur_core::{Observer, Warning, WarningKind};
+use demur_core::{Observer, WarningKind};
 use demur_report::Figures;
 use serde::Serialize;
 
@@ -71,7 +71,7 @@ pub fn run_shard(
     options: &RunOptions,
     observer: &dyn Observer,
 ) -> Result<Training, Error> {
-    Ok(Experiment::train_shard(&config, shard, options, observer)?)
+    Experiment::train_shard(&config, shard, options, observer)
 }
 
 /// Checks a config against its data, and lists a shard's jobs. It trains nothing, and writes nothing to the run's
@@ -83,11 +83,10 @@ pub fn plan(
     observer: &dyn Observer,
 ) -> Result<Plan, Error> {
     let context = Context::new(observer);
-    let observer: &dyn Observer = &context;
-    let experiment = Experiment::plan(config, options, observer)?;
+    let experiment = Experiment::plan(config, options, &context)?;
     if let Err(error) = experiment.check_memory(shard) {
         // The jobs may be meant for a larger machine.
-        observer.warn([&Warning::new(WarningKind::Memory, error.message())]);
+        context.warn(WarningKind::Memory, error.message());
     }
     Ok(Plan {
         folder: experiment.out().to_owned(),

@@ -3,7 +3,6 @@
 //! With `select` or `calibrate`, each piece of the work is stored by itself: the inner folds' results for each
 //! candidate, and the final fit under the key of the plain learner. So changing either trains only what is new.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use demur_core::{Event, Fold, Observer};
@@ -11,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+use crate::context::Context;
 use crate::experiment::config::Method;
 use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, Output, Stages};
@@ -50,14 +50,13 @@ impl Fit<'_> {
         let started = Instant::now();
         let cache = Cache { keys: FoldKeys::new(self.series, self.fold), store: self.store };
         // Warnings are kept with the result, so that they are told once for all folds, and again on a resumed run.
-        let warnings = Mutex::new(Vec::new());
-        let collect = |event: Event<'_>| match event {
-            Event::Warning(warning) => {
-                warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.message.plain())
+        let without_warnings = observer.with_notify(|event| {
+            if !matches!(event, Event::Warning(_)) {
+                observer.notify(event);
             }
-            other => observer.notify(other),
-        };
-        let choices = options.choose(&self.set, &cache, &observer.with_notify(collect))?;
+        });
+        let context = Context::new(&without_warnings);
+        let choices = options.choose(&self.set, &cache, &context)?;
 
         let key = cache.keys.outer(&choices.learner, 0);
         let cells = self.fold.test.len() * self.set.labels.count();
@@ -79,7 +78,7 @@ impl Fit<'_> {
         let stages = Stages {
             selected: serde_json::Value::Object(selected).to_string(),
             calibrator: choices.calibrator,
-            warnings: warnings.into_inner().unwrap_or_else(PoisonError::into_inner),
+            warnings: context.warnings(),
         };
         let output = Output::Staged(outcome.output.into_probabilities(), stages);
         Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: outcome.unconverged, output })

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::context::Context;
-use crate::matching::input::{Table, whole_numbers};
-use crate::matching::probabilities::read_file;
-use crate::matching::{RowMatcher, Side};
 use demur_core::{Hint, Message, Silent, Warning, message};
 use ndarray::{Array2, Axis};
 
+use crate::context::Context;
 use crate::experiment::data::{Data, free_name};
+use crate::matching::input::{Table, whole_numbers};
+use crate::matching::probabilities::read_file;
+use crate::matching::{RowMatcher, Side};
 
 /// Each fold's probabilities, test rows × labels.
 pub(crate) fn read(
@@ -24,6 +24,11 @@ pub(crate) fn read(
     let line_of = matcher.lines(&context)?;
     warnings.extend(context.into_warnings());
     let given_folds = matcher.numbers("fold")?;
+    // On folds of its own, a model would have seen the test rows' groups or their future, and would look too good.
+    if given_folds.is_none() && data.has_related_rows() && data.folds.len() > 1 {
+        let fault = "it has no column `fold` to show that its model kept to this run's groups or times";
+        return Err(matcher.other_folds(fault.into()));
+    }
 
     let mut by_fold = Vec::new();
     for fold in &data.folds {

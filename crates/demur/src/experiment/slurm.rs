@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use demur_core::Observer;
 use demur_data::files::Publication;
 
 use crate::Error;
@@ -30,14 +31,17 @@ pub struct SlurmScripts {
     pub submit: PathBuf,
     /// Into how many shards the jobs are dealt.
     pub shards: usize,
-    /// Scripts that had been edited, and were set aside.
-    pub warnings: Vec<String>,
 }
 
 impl Experiment {
     /// Writes the scripts to `slurm/` in the run's folder. Every node must see `program` (the demur binary), the
     /// config, the data and that folder under the same paths as here.
-    pub fn write_slurm(&self, program: &Path, options: &SlurmOptions) -> Result<SlurmScripts, Error> {
+    pub fn write_slurm(
+        &self,
+        program: &Path,
+        options: &SlurmOptions,
+        observer: &dyn Observer,
+    ) -> Result<SlurmScripts, Error> {
         let (array, further) = take_array(&options.sbatch)?;
         let (shards, array) = self.size_array(options.shards, array)?;
         let array = quote(&format!("--array={array}"));
@@ -84,11 +88,8 @@ echo "$submitted, and the job ${{gather%%;*}} that gathers its results."
         for (name, script) in [("submit", submit), ("train", train), ("gather", gather)] {
             publication.add(&format!("slurm/{name}.sh"), script.as_bytes())?;
         }
-        Ok(SlurmScripts {
-            submit: self.out.join("slurm/submit.sh"),
-            shards,
-            warnings: demur_core::Warning::texts(&publication.commit()?),
-        })
+        observer.warn(&publication.commit()?);
+        Ok(SlurmScripts { submit: self.out.join("slurm/submit.sh"), shards })
     }
 
     /// The number of shards, and the value of sbatch's `--array`.

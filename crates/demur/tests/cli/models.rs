@@ -70,8 +70,7 @@ fn a_saved_model_predicts_exactly_as_in_memory() {
             .unwrap()
             .with(words.map(|word| word.split_once('=').unwrap()))
             .unwrap();
-        let mut fitting = demur::FitOptions::default();
-        fitting.seed = 7;
+        let fitting = demur::FitOptions { seed: 7, ..Default::default() };
         let model = demur::fit((&features, &labels), &options, &fitting, &demur::Silent).unwrap().model;
         let expected: Vec<Vec<f64>> = match model.bounds(&features) {
             Ok(bounds) => (bounds.columns().into_iter())

@@ -81,6 +81,29 @@ fn rows_are_matched_by_number_identifier_or_position() {
 }
 
 #[test]
+fn a_split_by_groups_or_time_needs_the_files_folds() {
+    for (column, split, folds) in [("group", "grouped", 3), ("time", "time", 2)] {
+        let sandbox = Sandbox::new();
+        let config = format!(
+            "datasets = [{{ path = 'd.csv', labels = 'a', {column} = 'day' }}]\nlosses = ['hamming']\n\
+             learners = [{{ probabilities = 'p.csv' }}]\nreport = {{ figures = false }}\n\
+             validation = {{ folds = {folds}, split = '{split}' }}"
+        );
+        sandbox.write("c.toml", config);
+        sandbox.write("d.csv", "day,x,a\n1,0,1\n2,1,0\n3,2,1\n");
+        sandbox.write("p.csv", "row,a\n0,0.9\n1,0.2\n2,0.9\n");
+        assert_says(&sandbox.fails("run c.toml"), &["no column `fold`", "demur split"]);
+
+        sandbox.ok("split c.toml -o folds.csv");
+        let tested = rows(sandbox.path("folds.csv")).into_iter().filter(|row| !row.text("fold").is_empty());
+        let lines: String =
+            tested.map(|row| format!("{},{},0.9\n", row.text("row"), row.text("fold"))).collect();
+        sandbox.write("p.csv", format!("row,fold,a\n{lines}"));
+        sandbox.ok("run c.toml");
+    }
+}
+
+#[test]
 fn split_gives_the_noisy_labels_and_hides_the_test_labels() {
     let sandbox = six_rows("learners = ['br+lr']\nnoise = ['none', { kind = 'reversing', rate = 1 }]");
     sandbox.ok("split c.toml -o s.csv");

@@ -61,10 +61,7 @@ pub(super) fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watche
         None => std::env::current_exe()
             .map_err(|error| Failure::failed(format!("cannot find demur's own path: {error}")))?,
     };
-    let scripts = experiment.write_slurm(&program, &options)?;
-    for warning in &scripts.warnings {
-        console::note(format_args!("warning: {warning}"));
-    }
+    let scripts = experiment.write_slurm(&program, &options, watcher)?;
     let outcome = if arguments.submit {
         scripts.run()?
     } else {
