@@ -70,7 +70,7 @@ pub fn predict<'a>(
         warnings: Vec::new(),
     };
     if model.options().is_credal() {
-        let (ids, cells) = gather(model, data, options, &context, |features| Ok(model.bounds(features)?))?;
+        let (ids, cells) = gather(model, data, options, &context, |features| model.bounds(features))?;
         let decisions = Decisions::new(labels.to_vec(), ids.clone(), credal_answers(&cells).0);
         predicted.ids = ids;
         predicted.bounds = Some(cells.mapv(|bounds| bounds.probabilities()));
@@ -88,7 +88,7 @@ pub fn predict<'a>(
         predicted.ids = ids;
     } else {
         let (ids, probabilities) =
-            gather(model, data, options, &context, |features| Ok(model.probabilities(features)?))?;
+            gather(model, data, options, &context, |features| model.probabilities(features))?;
         predicted.ids = ids;
         predicted.probabilities = Some(probabilities);
     }
@@ -136,18 +136,20 @@ pub fn predict_to<'a>(
     let mut summary = if let Wanted::Decisions(policy) = wanted {
         write_decisions(model, &mut batches, policy, outputs, context)?
     } else {
-        let mut summary = Summary::default();
-        summary.rows = model.write_estimates(
+        let rows = model.write_estimates(
             &mut batches,
             calibrator.as_ref(),
             &outputs.decisions,
             outputs.dialect,
             context,
         )?;
-        summary.labels = model.labels().len();
-        summary.identifiers = batches.id_names().to_vec();
         context.warn_all(batches.warnings());
-        summary
+        Summary {
+            rows,
+            labels: model.labels().len(),
+            identifiers: batches.id_names().to_vec(),
+            ..Summary::default()
+        }
     };
     summary.warnings = context.warnings();
     Ok(summary)

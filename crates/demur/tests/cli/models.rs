@@ -139,8 +139,7 @@ fn a_credal_queue_answers_by_log_odds_where_probabilities_round_to_one() {
     sandbox.ok("fit d.csv --labels last:2 --learner credal --set s=4 -o m");
     sandbox.ok("predict m d.csv -o tags.csv --review-queue q.csv");
     let model = Model::open(sandbox.path("m")).unwrap();
-    let mut reading = DataOptions::default();
-    reading.labels = Some("last:2".parse().unwrap());
+    let reading = DataOptions { labels: Some("last:2".parse().unwrap()), ..DataOptions::default() };
     let bounds = model.bounds(&Dataset::load(sandbox.path("d.csv"), &reading).unwrap().features).unwrap();
     let abstained: Vec<_> = bounds.iter().filter(|bounds| !bounds.decision().is_decided()).collect();
     assert!(abstained.iter().any(|bounds| bounds.probabilities().1 == 1.0 && !bounds.minimax()));
