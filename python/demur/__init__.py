@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING, Any
 from . import _demur
 from ._calibration import Calibrated, Calibration, calibrate
 from ._dataset import Dataset, load_dataset
-from ._decisions import Decisions
+from ._decisions import Decisions, Merged
 from ._errors import ArgumentError, DataError, DemurError, DemurWarning, FileError, TargetError
-from ._evaluate import Checked, Evaluated, check, evaluate
 from ._frontiers import Frontiers, frontiers
-from ._merge import Merged, merge
 from ._policy import Policy, decide
 from ._profile import RiskProfile, risk_profile
+from ._review import Checked, Evaluated, check, evaluate, merge
 from ._tables import ABSTAIN
 from ._tune import Tuned, tune
 from ._watcher import configure
@@ -72,24 +71,13 @@ __all__ = [
     "tune",
 ]
 
-# These import scikit-learn where it is installed, which takes a second.
-_LOADED_ON_USE = {
-    "AbstainingClassifier": "_abstaining",
-    "Classifier": "_classifier",
-    "Learner": "_run",
-    "Report": "_run",
-    "Run": "_run",
-    "label_probabilities": "_sklearn",
-    "report": "_run",
-    "run": "_run",
-}
-
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LOADED_ON_USE:
+        """Loads on first use what imports scikit-learn, which takes a second where it is installed."""
+        if name not in __all__:
             raise AttributeError(f"module 'demur' has no attribute {name!r}")
-        return getattr(import_module(f"demur.{_LOADED_ON_USE[name]}"), name)
+        return (vars(import_module("demur._abstaining")) | vars(import_module("demur._run")))[name]
 
     def __dir__() -> list[str]:
         return __all__

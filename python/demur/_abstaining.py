@@ -2,27 +2,28 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _sklearn, _targets
-from ._arguments import Cost, given, is_path
+from ._arguments import Cost, FilePath, given, is_path
 from ._calibration import calibrate
 from ._classifier import Classifier
 from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError, TargetError
-from ._frames import Array, group_names, index_of, is_frame, to_pandas
-from ._policy import LabelCosts, Policy
-from ._sklearn import MultiLabelEstimator, count_rows, label_probabilities, take
-from ._tables import ABSTAIN, numbered
-from ._tune import NO_POLICY, TARGETS, Tuned, tune
+from ._frames import Array, index_of, is_frame
+from ._policy import POLICY_KEYS, Policy
+from ._sklearn import MultiLabelEstimator, label_probabilities, take
+from ._tables import ABSTAIN, Table, numbered
+from ._truth import refuse_own_answers, row_groups
+from ._tune import NO_POLICY, Tuned, tune
 
-POLICY_KEYS = ("loss", "penalty", "open_cost", "max_applied", "zero_division", "label_costs")
 
-
+@dataclass(eq=False, repr=False)
 class AbstainingClassifier(MultiLabelEstimator):
     """Wraps an estimator so that it leaves labels for review, within a budget or with a guarantee.
 
@@ -48,101 +49,92 @@ class AbstainingClassifier(MultiLabelEstimator):
     [-1, 0, 1]
     """
 
-    estimator_: Any
+    estimator: Any = None
+    _: KW_ONLY
+    label_budget: float | None = None
+    row_budget: float | None = None
+    max_label_error: float | None = None
+    min_precision: float | None = None
+    min_recall: float | None = None
+    max_row_error: float | None = None
+    label_precision: float | Mapping[str | None, float] | None = None
+    label_recall: float | Mapping[str | None, float] | None = None
+    confidence: float = 0.95
+    calibrate: str | Literal[False] | None = "auto"
+    max_true_labels: int | None = None
+    max_group_rows: int | None = None
+    label_values: str | None = None
+    rows_without_truth: str | None = None
+    loss: str | None = None
+    penalty: str | None = None
+    cost: Cost | None = None
+    open_cost: Cost | None = None
+    max_applied: int | None = None
+    zero_division: int | None = None
+    label_costs: FilePath | Mapping[str, Mapping[str, Cost]] | None = None
+    held_out: float = 0.4
+    seed: int = 0
+
+    estimator_: Any = field(init=False)
     """The fitted copy."""
-    policy_: Policy
+    policy_: Policy = field(init=False)
     """It takes the probabilities of `demur.label_probabilities(self.estimator_, X)`."""
-    tuning_: Tuned | None
+    tuning_: Tuned | None = field(init=False)
     """None under a `cost`."""
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        label_budget: float | None = None,
-        row_budget: float | None = None,
-        max_label_error: float | None = None,
-        min_precision: float | None = None,
-        min_recall: float | None = None,
-        max_row_error: float | None = None,
-        label_precision: float | Mapping[str | None, float] | None = None,
-        label_recall: float | Mapping[str | None, float] | None = None,
-        confidence: float = 0.95,
-        calibrate: str | Literal[False] | None = "auto",
-        max_true_labels: int | None = None,
-        loss: str | None = None,
-        penalty: str | None = None,
-        cost: Cost | None = None,
-        open_cost: Cost | None = None,
-        max_applied: int | None = None,
-        zero_division: int | None = None,
-        label_costs: LabelCosts | None = None,
-        held_out: float = 0.4,
-        seed: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.label_budget = label_budget
-        self.row_budget = row_budget
-        self.max_label_error = max_label_error
-        self.min_precision = min_precision
-        self.min_recall = min_recall
-        self.max_row_error = max_row_error
-        self.label_precision = label_precision
-        self.label_recall = label_recall
-        self.confidence = confidence
-        self.calibrate = calibrate
-        self.max_true_labels = max_true_labels
-        self.loss = loss
-        self.penalty = penalty
-        self.cost = cost
-        self.open_cost = open_cost
-        self.max_applied = max_applied
-        self.zero_division = zero_division
-        self.label_costs = label_costs
-        self.held_out = held_out
-        self.seed = seed
+    # Where scikit-learn routes metadata, a search hands its groups on unasked.
+    __metadata_request__fit = {"groups": True}
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "AbstainingClassifier":
         """Rows with the same value in `groups`, such as one customer's, are held out together."""
-        targets = {key: getattr(self, key) for key in TARGETS if getattr(self, key) is not None}
-        if bool(targets) == (self.cost is not None):
-            raise ArgumentError("give either `cost`, or one or more of " + ", ".join(TARGETS))
-        keys = given(**{key: getattr(self, key) for key in POLICY_KEYS})
-        if self.max_row_error is not None and self.open_cost is None:
-            keys.setdefault("penalty", "row")
         if is_path(X) or isinstance(X, Dataset):
             raise ArgumentError("X must be the features themselves; of a Dataset, give its X and y")
         if isinstance(groups, str):
             raise ArgumentError(f"`groups` takes a value for each row here, such as X[{groups!r}]")
-        table, form = _targets.read(X, y, count_rows(X), self)
+        own = [key.name for key in fields(AbstainingClassifier) if key.init and key.name != "estimator"]
+        keys = given(**{name: getattr(self, name) for name in own})
+        del keys["held_out"], keys["seed"]
+        if self.max_row_error is not None and self.open_cost is None:
+            keys.setdefault("penalty", "row")
+        read = {key: keys[key] for key in keys.keys() & {"label_values", "rows_without_truth"}}
+        if self.cost is not None and keys.keys() - {*POLICY_KEYS, *read, "confidence", "calibrate"}:
+            raise ArgumentError("give either `cost`, or targets such as `min_precision`")
+        estimator = Classifier() if self.estimator is None else self.estimator
+        if self.cost is None or self.calibrate:
+            refuse_own_answers(y, "y", may_be_merged=False)
+        elif not hasattr(estimator, "predict_proba"):
+            raise ArgumentError("the estimator's scores are no probabilities, so a `cost` needs `calibrate`")
+
+        (codes, labels), form = _targets.read(self, X, y, label_values=self.label_values)
         if form.classes is not None and ABSTAIN in form.classes.tolist():
             raise DataError("y has the class -1, which stands for review in predictions; rename it")
-        labels = table.labels or numbered(table.values.shape[1])
-        groups = None if groups is None else np.array(group_names(groups, len(table.values), index_of(X)))
-        is_held_out = self._held_out_rows(len(table.values), groups)
-
-        estimator = Classifier() if self.estimator is None else self.estimator
-        if not is_held_out.all():
-            training = np.flatnonzero(~is_held_out)
-            estimator = _sklearn.trained(estimator, take(X, training), table.values[training], self.seed)
-        else:
-            _check_label_order(estimator, table.labels)
-        rows = np.flatnonzero(is_held_out)
+        groups = None if groups is None else np.array(row_groups(groups, len(codes), index_of(X)), str)
+        is_held_out = self._held_out_rows(len(codes), groups)
+        training, rows = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+        if len(training):
+            estimator = _sklearn.trained(estimator, take(X, training), codes[training], self.seed)
+        elif (order := list(getattr(estimator, "labels_", labels))) != labels and set(order) == set(labels):
+            # A fitted estimator's columns are taken as y's. Only demur's own know their names.
+            raise DataError(f"y has the fitted estimator's labels in another order; give them as {order}")
         said = _probabilities(estimator, take(X, rows), len(labels))
-        truth = np.where(table.values[rows] == ABSTAIN, np.nan, table.values[rows])
+        truth = np.where(codes[rows] == ABSTAIN, np.nan, codes[rows])
+        if self.label_values is not None:
+            # It has been applied, so what is still missing is meant to be.
+            read["label_values"] = keys["label_values"] = "blank=missing"
 
-        if targets:
-            targets |= {"confidence": self.confidence, "max_true_labels": self.max_true_labels}
+        if self.cost is None:
             keys |= {"calibrate": self.calibrate, "groups": None if groups is None else groups[rows]}
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", NO_POLICY)
-                tuning = tune(said, truth, labels=labels, **targets, **keys)
+                tuning = tune(said, truth, labels=labels, **keys)
             if tuning.policy is None:
                 raise TargetError(repr(tuning))
             self.tuning_, self.policy_ = tuning, tuning.policy
         else:
-            fitted = calibrate(said, truth, labels=labels, method=self.calibrate) if self.calibrate else None
-            self.tuning_, self.policy_ = None, Policy(cost=self.cost, calibration=fitted, **keys)
+            rule = {key: keys[key] for key in POLICY_KEYS if key in keys}
+            if self.calibrate:
+                rule["calibration"] = calibrate(said, truth, labels=labels, method=self.calibrate, **read)
+            self.tuning_, self.policy_ = None, Policy(**rule)
         self.estimator_ = estimator
         self._set_labels(labels, form)
         return self
@@ -153,13 +145,9 @@ class AbstainingClassifier(MultiLabelEstimator):
         said = _probabilities(self.estimator_, X, len(self.labels_))
         if is_frame(X) and arguments.get("show") is not None and arguments.get("show_from") is None:
             arguments["show_from"] = X
-        if index_of(X) is not None:
-            frame = to_pandas(dict(zip(self.labels_, said.T, strict=True)), X.index)
-            decisions = self.policy_.decide(frame, **arguments)
-        else:
-            decisions = self.policy_.decide(said, labels=self.labels_, **arguments)
-        decisions._headings = dict(self._form.headings or {})
-        return decisions
+        named = [name for name in self._form.headings or () if str(name) in self.labels_]
+        labels = named or (None if self.labels_ == numbered(said.shape[1]) else self.labels_)
+        return self.policy_.decide(Table("", [], index_of(X), said, labels), **arguments)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Rows by labels: 1, 0, or -1 for review."""
@@ -178,8 +166,7 @@ class AbstainingClassifier(MultiLabelEstimator):
         if self.loss == "rank":
             raise ArgumentError("a ranking has no right labels to count; score it with demur.evaluate()")
         answers = self.decide(X).answers
-        truth, _ = _targets.read(X, y, len(answers), self, self._form)
-        codes = _targets.codes_for(truth, self.labels_, self._form)
+        codes = _targets.codes_for(self, X, y)
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         is_known = codes != ABSTAIN
         return float(weights @ ((answers == codes) & is_known).sum(axis=1) / (weights @ is_known.sum(axis=1)))
@@ -191,9 +178,7 @@ class AbstainingClassifier(MultiLabelEstimator):
 
     def _held_out_rows(self, rows: int, groups: Array | None) -> Array:
         if not isinstance(self.held_out, int | float) or not 0 < self.held_out <= 1:
-            raise ArgumentError(
-                f"`held_out` cannot be {self.held_out!r}; give a share above 0, and at most 1"
-            )
+            raise ArgumentError(f"`held_out` cannot be {self.held_out!r}; give a share above 0, up to 1")
         if not isinstance(self.seed, int | np.integer) or not 0 <= self.seed < 2**32:
             raise ArgumentError(f"`seed` cannot be {self.seed!r}; give a whole number from 0 to 2**32 - 1")
         units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -201,9 +186,7 @@ class AbstainingClassifier(MultiLabelEstimator):
         if self.held_out == 1:
             return np.ones(rows, bool)
         if count < 2:
-            raise DataError(
-                f"there is only 1 {'sample' if groups is None else 'group'}, so none can be held out"
-            )
+            raise DataError(f"1 {'sample' if groups is None else 'group'} is too few to hold any out")
         # Unlike the newer generators, this one is frozen across NumPy's releases.
         order = np.random.RandomState(self.seed).permutation(count)
         return np.isin(units, order[: min(max(round(self.held_out * count), 1), count - 1)])
@@ -214,13 +197,6 @@ class AbstainingClassifier(MultiLabelEstimator):
         if hasattr(inner, "__sklearn_tags__"):
             tags.input_tags = inner.__sklearn_tags__().input_tags
         return tags
-
-
-def _check_label_order(estimator: Any, labels: list[str] | None) -> None:
-    """A fitted estimator's columns are taken as y's. Only demur's own know their names."""
-    own = getattr(estimator, "labels_", None)
-    if labels and isinstance(own, list) and own != labels and set(own) == set(labels):
-        raise DataError(f"y has the fitted estimator's labels in another order; give them as {own}")
 
 
 def _probabilities(estimator: Any, X: Any, labels: int) -> NDArray[np.float64]:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from . import _demur, _frames
-from ._arguments import FilePath, reading
+from ._arguments import FilePath, given
 from ._features import Column, from_compiled, to_frame
-from ._frames import Rows
 from ._tables import ABSTAIN, Table
 
 
@@ -47,8 +46,7 @@ class Dataset:
         return to_frame(self.X, self._columns, index), y
 
     def _table(self) -> Table:
-        codes = np.where(self.y != self.y, ABSTAIN, self.y).astype(np.int8)
-        return Table(codes, self.labels, Rows(columns=self.ids))
+        return Table(self.name, list(self.ids.items()), matrix=self.y, labels=self.labels)
 
     def __repr__(self) -> str:
         size = f"{len(self.y)} rows, {len(self.features)} features, {len(self.labels)} labels"
@@ -64,4 +62,4 @@ def load_dataset(name: FilePath, **read: Any) -> Dataset:
     >>> data.synthetic, len(data.X) == len(data.y)
     (True, True)
     """
-    return Dataset(_demur.load_dataset(name, reading(read, name)))
+    return Dataset(_demur.load_dataset(name, given(**read)))

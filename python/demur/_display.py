@@ -1,22 +1,22 @@
 """How results show in a terminal and in a notebook."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
 from . import _frames
 
-MOST_ROWS = 10
-MOST_COLUMNS = 20
-
 
 class Result:
     """A result that has the keys of the command's `--json` as attributes, and prints as the command does."""
 
-    def __init__(self, fields: dict[str, Any], text: str) -> None:
-        self._fields = fields
-        self._text = text
+    _table_key: str
+    """The key whose records are the result's table."""
+
+    def __init__(self, fields: dict[str, Any], text: str, **attributes: Any) -> None:
+        self._fields, self._text = fields, text
+        vars(self).update(attributes)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._fields:
@@ -42,7 +42,7 @@ class Result:
         return _frames.to_polars(self._records())
 
     def _records(self) -> list[dict[str, Any]]:
-        raise NotImplementedError
+        return [flat(record) for record in self._fields[self._table_key]]
 
     def _repr_html_(self) -> str:
         """Paragraphs that are laid out in columns become tables."""
@@ -64,16 +64,14 @@ def _columns(lines: Sequence[str]) -> list[list[str]]:
     return [[line[start:end].strip() for start, end in spans] for line in lines]
 
 
-def flat(record: Mapping[str, Any], without: Iterable[str] = ()) -> dict[str, Any]:
-    """A record with the keys of its inner tables joined to their own, such as `gain_mean`."""
+def flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A record without `counts`, and with its other tables' keys joined to theirs, as in `gain_mean`."""
     row: dict[str, Any] = {}
     for key, value in record.items():
-        if key in without:
-            continue
-        if isinstance(value, Mapping):
-            row |= {f"{key}_{inner}": item for inner, item in flat(value).items()}
-        else:
+        if not isinstance(value, Mapping):
             row[key] = value
+        elif key != "counts":
+            row |= {f"{key}_{inner}": item for inner, item in flat(value).items()}
     return row
 
 
@@ -87,18 +85,5 @@ def html_table(lines: Sequence[Sequence[str]]) -> str:
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>" if lines else ""
 
 
-def html_figure(svg: bytes, caption: str) -> str:
-    return f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,{b64encode(svg).decode()}"/>'
-
-
-def first_answers(labels: Sequence[str], answers: _frames.Array, rows: _frames.Rows) -> list[list[str]]:
-    """The corner of a table of answers, with ? for what is open."""
-    more = ["…"] if len(labels) > MOST_COLUMNS else []
-    lines = [["", *rows.columns, *labels[:MOST_COLUMNS], *more]]
-    for row, codes in enumerate(answers[:MOST_ROWS, :MOST_COLUMNS]):
-        name = str(row if rows.index is None else rows.index[row])
-        ids = [_frames.text(column[row])[:30] for column in rows.columns.values()]
-        lines.append([name, *ids, *("?" if code < 0 else str(code) for code in codes), *more])
-    if len(answers) > MOST_ROWS:
-        lines.append(["…"] * len(lines[0]))
-    return lines
+def html_figure(svg: str, alt: str) -> str:
+    return f'<img alt="{escape(alt)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"/>'

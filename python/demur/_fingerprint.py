@@ -1,8 +1,8 @@
 """A checksum of all that an estimator's results may depend on, so that a stored result is never a stale one.
 
 It covers the estimator's state, the version of each installed package that it comes from, and for your own
-classes and functions their code, defaults and closures and the globals that they name. It cannot see a file
-that the estimator reads.
+classes and functions their code, defaults and closures and the globals that they name. A text among them
+that is a file's path stands for that file's size and time of change too.
 """
 
 import copyreg
@@ -10,6 +10,7 @@ import dis
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ CLASS_FILLING = {
     "_abc_impl",
 }
 
+UNBOUND = type | ModuleType | None
 TAKES_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
@@ -57,6 +59,8 @@ class _Digest:
         self.hash.update(repr(parts).encode("utf-8", "backslashreplace"))
 
     def add(self, value: Any) -> None:
+        if isinstance(value, str | Path) and os.path.isfile(value):
+            self._write(os.path.getsize(value), os.path.getmtime(value))
         if value is None or value is Ellipsis or type(value) in (bool, int, float, complex, str, bytes):
             self._write(value)
         elif id(value) in self._known:
@@ -95,9 +99,7 @@ class _Digest:
             self.add(value.__func__)
         elif isinstance(value, property):
             self.add((value.fget, value.fset))
-        elif isinstance(value, BuiltinFunctionType) and not isinstance(
-            value.__self__, type | ModuleType | None
-        ):
+        elif isinstance(value, BuiltinFunctionType) and not isinstance(value.__self__, UNBOUND):
             self.add((value.__name__, value.__self__))
         elif isinstance(value, BuiltinFunctionType):
             self._write(value.__module__, value.__qualname__, _release(value.__module__ or "builtins"))
@@ -208,8 +210,10 @@ def _release(module: str) -> str:
 
 @cache
 def _versions(package: str) -> str:
-    names = _distributions().get(package, [])
-    return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in sorted(set(names)))
-
-
-_distributions = cache(importlib.metadata.packages_distributions)
+    """The distributions that have this package. Python 3.10's own list reads only `top_level.txt`."""
+    found: dict[str, str] = {}
+    for distribution in importlib.metadata.distributions():
+        listed = (distribution.read_text("top_level.txt") or distribution.read_text("RECORD") or "").split()
+        if any(line == package or line.startswith((f"{package}/", f"{package}.")) for line in listed):
+            found.setdefault(distribution.metadata["Name"], distribution.version)
+    return ", ".join(f"{name} {version}" for name, version in sorted(found.items()))

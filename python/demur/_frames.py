@@ -1,48 +1,53 @@
-"""pandas and polars frames, neither of which need be installed."""
+"""pandas and polars frames, neither of which need be installed, and the type of a column."""
 
+import json
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import date, time
 from importlib import import_module
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import is_path
-from ._errors import ArgumentError, DataError, DemurError
+from ._arguments import plain
 
 Array: TypeAlias = NDArray[Any]
+Columns: TypeAlias = list[tuple[Hashable, Any]]
+CATEGORICAL = ("category", "Categorical", "Enum")
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray, Mapping)
 
 
-def _is_of(value: object, package: str, name: str) -> bool:
+def _is_of(value: object, package: str, *names: str) -> bool:
     # A value of a package that nobody has imported cannot exist.
-    return isinstance(value, getattr(sys.modules.get(package), name, ()))
-
-
-def is_pandas(value: object) -> bool:
-    return _is_of(value, "pandas", "DataFrame")
+    return any(isinstance(value, getattr(sys.modules.get(package), name, ())) for name in names)
 
 
 def is_frame(value: object) -> bool:
-    return is_pandas(value) or _is_of(value, "polars", "DataFrame")
+    return _is_of(value, "pandas", "DataFrame") or _is_of(value, "polars", "DataFrame")
 
 
 def is_series(value: object) -> bool:
     return _is_of(value, "pandas", "Series") or _is_of(value, "polars", "Series")
 
 
+def is_sparse(value: object) -> bool:
+    return _is_of(value, "scipy.sparse", "spmatrix", "sparray")
+
+
 def index_of(value: Any) -> Any:
     """That of a pandas frame or series, or else None."""
-    return value.index if is_pandas(value) or _is_of(value, "pandas", "Series") else None
+    return value.index if _is_of(value, "pandas", "DataFrame", "Series") else None
 
 
-def is_sparse(value: object) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(value))
+def is_counting(index: Any) -> bool:
+    """Whether an index says no more than the rows' positions."""
+    return index is None or np.array_equal(index, np.arange(len(index)))
+
+
+def count_rows(X: Any) -> int:
+    return len(X) if isinstance(X, list | tuple) else int(np.shape(X)[0])
 
 
 def require(package: str, purpose: str) -> Any:
@@ -52,120 +57,59 @@ def require(package: str, purpose: str) -> Any:
         raise ImportError(f"{purpose} needs {package.partition('.')[0]}; install it") from error
 
 
-def column_names(frame: Any, what: str) -> list[str]:
-    names = [str(name) for name in frame.columns]
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise DataError(f"{what}: two columns are named {name!r}; rename one")
-        seen.add(name)
-    return names
-
-
-def has_names(frame: Any) -> bool:
-    """A frame that was made from a bare array has only numbers for its columns."""
-    return list(frame.columns) != list(range(len(frame.columns)))
-
-
-def series(frame: Any, position: int) -> Any:
-    return frame.iloc[:, position] if is_pandas(frame) else frame.to_series(position)
-
-
-def cells(column: Any) -> Array:
-    """A column's values: numbers with NaN for what is missing, or else objects with None."""
-    values: Array = np.asarray(column.to_numpy() if is_series(column) else column)
-    if values.dtype.kind in "biuf":
-        return values
-    if _is_of(column, "polars", "Series") and values.dtype.kind in "Mm":
-        # NumPy would turn nanoseconds into whole numbers.
-        return np.array(column.to_list(), object)
-    if _is_of(column, "pandas", "Series") or _is_of(column, "pandas", "Index"):
-        values = column.to_numpy(dtype=object, copy=True)
-        values[np.asarray(column.isna())] = None
-    return values.astype(object)
-
-
-def id_cells(column: Any) -> Array:
-    """As `cells`, but whole numbers stay whole where some are missing."""
-    values = cells(column)
-    is_polars = _is_of(column, "polars", "Series")
-    is_whole = column.dtype.is_integer() if is_polars else column.dtype.kind in "iu"
-    if not is_whole or values.dtype.kind != "f":
-        return values
-    return np.array([None if is_missing(cell) else cell for cell in column.to_list()], object)
-
-
-def is_categorical(column: Any) -> bool:
-    if _is_of(column, "polars", "Series"):
-        return _is_of(column.dtype, "polars", "Categorical") or _is_of(column.dtype, "polars", "Enum")
-    return _is_of(column.dtype, "pandas", "CategoricalDtype")
-
-
 def is_missing(cell: object) -> bool:
     """Whether it is None, NaN or pandas' NA, which refuses to be compared."""
-    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or bool(cell != cell)
+    is_nan = isinstance(cell, float | np.floating) and np.isnan(cell)
+    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or bool(is_nan)
 
 
-def group_names(groups: Any, rows: int, index: Any) -> list[str]:
-    """A group for each of the rows that have this index."""
-    values = cells(groups)
-    if values.shape != (rows,):
-        raise DataError(f"`groups` has the shape {values.shape}; give one for each of {rows} rows")
-    if index is not None and index_of(groups) is not None and not index.equals(groups.index):
-        raise DataError("`groups` has another index than the rows; reindex it, or give an array")
-    return [text(cell) for cell in values]
+def cells(column: Any) -> Any:
+    """An array if the column has plain numbers, and else a list with None for what is missing."""
+    if _is_of(column, "polars", "Series"):
+        is_whole = column.dtype.is_integer() or _is_of(column.dtype, "polars", "Boolean")
+        is_plain = column.dtype.is_float() or (is_whole and not column.null_count())
+        return column.to_numpy() if is_plain else column.to_list()
+    if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "biuf":
+        return np.asarray(column)
+    if not _is_of(column, "pandas", "Series", "Index"):
+        return [None if is_missing(cell) else cell for cell in column]
+    if column.dtype.kind == "f":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    return np.where(column.isna(), np.array(None), np.asarray(column.astype(object))).tolist()
 
 
-def text(cell: object) -> str:
-    """A cell as a file would have it."""
-    return "" if is_missing(cell) else str(cell)
+def typed(column: Any) -> tuple[str, Any]:
+    """The kind of a column and its cells, as the compiled part takes them."""
+    values = cells(column)
+    if isinstance(values, np.ndarray):
+        if values.dtype.kind == "f" or np.can_cast(values.dtype, np.int64):
+            return "numbers", np.require(values, np.float64 if values.dtype.kind == "f" else np.int64, "A")
+        values = values.tolist()
+    types = set(map(type, values)) - {type(None)}
 
+    def all_are(*bases: type) -> bool:
+        return all(issubclass(kind, bases) for kind in types)
 
-@dataclass(frozen=True)
-class Rows:
-    """What tells a table's rows apart."""
+    def each(convert: Any) -> list[Any]:
+        return [None if cell is None else convert(cell) for cell in values]
 
-    index: Any = None
-    """A pandas index."""
-    columns: Mapping[str, Array | Sequence[str]] = field(default_factory=dict)
-
-    def has_bare_index(self) -> bool:
-        """Whether there is an index, and it has no name."""
-        return self.index is not None and all(name is None for name in self.index.names)
-
-    def counts_rows(self) -> bool:
-        """Whether the index says no more than the rows' positions."""
-        return self.index is None or np.array_equal(self.index, np.arange(len(self.index)))
-
-    def names(self) -> list[str]:
-        """The columns and the named levels of the index."""
-        levels = [] if self.index is None else self.index.names
-        return [str(name) for name in levels if name is not None] + list(self.columns)
-
-    def index_columns(self) -> dict[Hashable, Any]:
-        """The index as columns, for a frame that has none. One that only counts the rows gives none."""
-        if self.index is None or (self.has_bare_index() and self.counts_rows()):
-            return {}
-        columns: dict[Hashable, Any] = {}
-        for level, name in enumerate(self.index.names):
-            unnamed = "index" if self.index.nlevels == 1 else f"level_{level}"
-            columns[unnamed if name is None else name] = id_cells(self.index.get_level_values(level))
-        return columns
-
-    def are_told_apart_by(self, names: Iterable[str]) -> bool:
-        texts = self.texts(None)
-        keys = list(zip(*(texts[name] for name in names), strict=True))
-        return len(set(keys)) == len(keys)
-
-    def texts(self, index_as: str | None) -> dict[str, list[str]]:
-        """The columns and the levels of a named index, and as `index_as` the whole of any index."""
-        columns = dict(self.columns)
-        if self.index is not None and not self.has_bare_index():
-            levels = {str(name): values for name, values in self.index_columns().items()}
-            columns = levels | columns
-        if self.index is not None and index_as is not None:
-            columns = {index_as: self.index.tolist()} | columns
-        return {name: [text(cell) for cell in column] for name, column in columns.items()}
+    prefix = "categorical " if str(getattr(column, "dtype", "")).startswith(CATEGORICAL) else ""
+    if all_are(str):
+        return f"{prefix}text", values
+    if all_are(Integral, np.bool_):
+        # A longer one keeps its digits as text.
+        if all(abs(int(cell or 0)) < 2**63 for cell in values):
+            return f"{prefix}numbers", each(int)
+    elif all_are(Real):
+        return f"{prefix}numbers", np.array(values, np.float64)
+    elif all_are(date, time, np.datetime64):
+        return "times", each(str)
+    elif all_are(*COLLECTIONS):
+        item = next((item for cell in values if cell is not None for item in cell), "")
+        if isinstance(item, COLLECTIONS) or any(issubclass(kind, Mapping) for kind in types):
+            return "records", each(lambda cell: json.dumps(plain(cell), default=str))
+        return ("vectors" if isinstance(item, Real) else "lists"), plain(values)
+    return "untyped", each(str)
 
 
 def to_pandas(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]], index: Any = None) -> Any:
@@ -174,43 +118,5 @@ def to_pandas(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]], index: A
 
 def to_polars(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]]) -> Any:
     if isinstance(columns, Mapping):
-        columns = {str(name): _listed(values) for name, values in columns.items()}
-    return require("polars", "to_polars()").DataFrame(columns, infer_schema_length=None)
-
-
-def _listed(values: Any) -> Any:
-    # polars finds the type of a list's objects, but not of an array's.
-    return values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else values
-
-
-def by_label(rows: Rows, labels: Sequence[Hashable], values: Array) -> dict[Hashable, Any]:
-    """The identifier columns, and then one for each label."""
-    columns: dict[Hashable, Any] = {name: column for name, column in rows.columns.items()}
-    return columns | dict(zip(labels, values.T, strict=True))
-
-
-@contextmanager
-def as_files(tables: Mapping[str, Any]) -> Iterator[dict[str, str]]:
-    """A path for each table. A frame becomes a temporary file, which errors call by the table's key."""
-    with TemporaryDirectory(prefix="demur-") as folder:
-        paths, written = {}, {}
-        for what, table in tables.items():
-            if is_path(table):
-                paths[what] = str(table)
-                continue
-            if not is_frame(table):
-                raise ArgumentError(f"{what} must be a path or a frame, not {type(table).__name__}")
-            # Warnings show the path, so it says which argument is meant.
-            paths[what] = written[what] = str(Path(folder, f"{what}.csv"))
-            if is_pandas(table):
-                rows = Rows(table.index)
-                table.to_csv(paths[what], index=not (rows.has_bare_index() and rows.counts_rows()))
-            else:
-                table.write_csv(paths[what])
-        try:
-            yield paths
-        except DemurError as error:
-            message = str(error)
-            for what, path in written.items():
-                message = message.replace(path, what)
-            raise type(error)(message) from None
+        columns = {str(name): cells(values) for name, values in columns.items()}
+    return require("polars", "to_polars()").DataFrame(columns, infer_schema_length=None, nan_to_null=True)

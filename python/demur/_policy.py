@@ -1,21 +1,19 @@
 """Policies, and `decide`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, overload
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _demur, _tables
-from ._arguments import Cost, FilePath, given, is_path, reading
-from ._calibration import Calibrated, Calibration, compiled_calibration
+from . import _demur
+from ._arguments import Cost, FilePath, given, is_path
+from ._calibration import Calibration, compiled_calibration
 from ._decisions import Decisions
-from ._errors import ArgumentError, DataError, DemurError
-from ._frames import is_series
-from ._outputs import Outputs
+from ._errors import ArgumentError, DataError
+from ._frames import COLLECTIONS
+from ._tables import PROBABILITIES, Keywords, Table, sources, table
 
-LabelCosts: TypeAlias = FilePath | Mapping[str, Mapping[str, Cost]]
-AnyCalibration: TypeAlias = Calibration | Calibrated | FilePath
+POLICY_KEYS = ("loss", "penalty", "cost", "open_cost", "cap", "max_applied", "zero_division", "label_costs")
 
 
 class Policy:
@@ -39,26 +37,19 @@ class Policy:
     {'bug': 1, 'legal': -1}
     """
 
-    def __init__(
-        self,
-        *,
-        loss: str | None = None,
-        penalty: str | None = None,
-        cost: Cost | None = None,
-        open_cost: Cost | None = None,
-        cap: int | None = None,
-        max_applied: int | None = None,
-        zero_division: int | None = None,
-        label_costs: LabelCosts | None = None,
-        calibration: AnyCalibration | None = None,
-    ) -> None:
-        keys = given(loss=loss, penalty=penalty, cost=cost, open_cost=open_cost, cap=cap)
-        keys |= given(max_applied=max_applied, zero_division=zero_division, label_costs=label_costs)
-        self._compiled = priced(compiled_policy(None, calibration, keys))
-        try:
-            _demur.Policy.parse(self._compiled.to_toml())
-        except DataError as error:
-            raise ArgumentError(str(error)) from None
+    __slots__ = ("_compiled",)
+    loss: str
+    penalty: str
+    cost: Cost | None
+    labels: list[str] | None
+    """The labels that it was tuned for. Without any, it takes all."""
+    certificate: dict[str, Any] | None
+    """The targets that `tune` certified, with their confidence and rows. An edited rule has none."""
+
+    def __init__(self, **keywords: Any) -> None:
+        keywords = given(**keywords)
+        self._compiled = compiled_policy(None, keywords)
+        self._compiled.check(keywords)
 
     @classmethod
     def _of(cls, compiled: _demur.Policy) -> "Policy":
@@ -79,59 +70,38 @@ class Policy:
         """The text of that file."""
         return self._compiled.to_toml()
 
-    @property
-    def loss(self) -> str:
-        """The name of the base loss."""
-        return str(self._compiled.keys()["loss"])
-
-    @property
-    def penalty(self) -> str:
-        """One of sep, par and row."""
-        return str(self._compiled.keys()["penalty"])
-
-    @property
-    def cost(self) -> Cost | None:
-        """The constant in the penalty's formula."""
-        cost: Cost | None = self._compiled.keys()["cost"]
-        return cost
-
-    @property
-    def labels(self) -> list[str] | None:
-        """The labels that it was tuned for. Without any, it takes all."""
-        labels: list[str] | None = self._compiled.keys()["labels"]
-        return labels
+    def __getattr__(self, name: str) -> Any:
+        if name not in Policy.__annotations__:
+            raise AttributeError(f"Policy has no attribute {name!r}")
+        return getattr(self._compiled, name)
 
     @property
     def calibration(self) -> Calibration | None:
         """What the probabilities go through first."""
-        compiled = self._compiled.calibration()
+        compiled = self._compiled.calibration
         return None if compiled is None else Calibration(compiled)
 
     def decide(self, probabilities: Any, **arguments: Any) -> Decisions:
         """`demur.decide` under this policy."""
         return decide(probabilities, self, **arguments)
 
-    @overload
-    def decide_one(self, probabilities: Mapping[str, float]) -> dict[str, int]: ...
-    @overload
-    def decide_one(self, probabilities: Sequence[float] | NDArray[np.floating[Any]]) -> list[int]: ...
-    def decide_one(self, probabilities: Any) -> dict[str, int] | list[int]:
-        """One row's answers, with -1 for review: by name from a dict, or in order from a list."""
-        try:
-            if isinstance(probabilities, dict):
-                return self._compiled.decide_named(probabilities)
-            if isinstance(probabilities, np.ndarray):
-                return self._compiled.decide_listed(probabilities.tolist())
-            if hasattr(probabilities, "items"):
-                return self._compiled.decide_named(dict(probabilities.items()))
-            return self._compiled.decide_listed(
-                list(probabilities) if is_series(probabilities) else probabilities
-            )
-        except DemurError:
-            raise
-        except TypeError as error:
-            advice = "give one row, as a dict from each label's name to a number, or as a list of numbers"
-            raise DataError(f"probabilities: {error}; {advice}") from None
+    def decide_one(self, probabilities: Any) -> Any:
+        """One row's answers, with -1 for review: a dict by name, or a list if the numbers have no names.
+
+        The row is a dict, a list of numbers, or a list of names with scores. Under a policy that was tuned on
+        lists, a label that the row lacks is 0, and one that the policy lacks is left for review.
+        """
+        row = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
+        if hasattr(row, "items") or len(row) == 0:
+            return self._compiled.decide_named(row if isinstance(row, dict) else dict(row))
+        if not isinstance(row[0], COLLECTIONS):
+            return self._compiled.decide_listed(list(row))
+        if len(row) == 1 and isinstance(row[0], list) and str not in map(type, row[0]):
+            return self.decide_one(row[0])
+        if not isinstance(row[0], dict) and str not in map(type, row[0]):
+            raise DataError("give one row, or use decide() for several")
+        decisions = self.decide([row])
+        return dict(zip(decisions.labels, decisions.answers[0].tolist(), strict=True))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Policy) and self.to_toml() == other.to_toml()
@@ -146,85 +116,54 @@ class Policy:
         self._compiled = _demur.Policy.parse(text)
 
     def __repr__(self) -> str:
-        keys = {key: value for key, value in self._compiled.keys().items() if value is not None}
-        del keys["format"]
-        for key in ("labels", "label_costs", "thresholds"):
-            if key in keys:
-                keys[key] = len(keys[key])
-        if self.calibration is not None:
-            keys["calibration"] = self.calibration.method
-        return "<demur.Policy: " + ", ".join(f"{key} {value}" for key, value in keys.items()) + ">"
+        calibrator = "" if self.calibration is None else f", calibration {self.calibration.method}"
+        return f"<demur.Policy: loss {self.loss}, penalty {self.penalty}, cost {self.cost}{calibrator}>"
 
 
-def compiled_policy(
-    policy: Policy | FilePath | None, calibration: AnyCalibration | None, keys: dict[str, Any]
-) -> _demur.Policy:
-    """The policy that is given whole, or else by its keys. It need not have a cost."""
+def compiled_policy(policy: Policy | FilePath | None, keywords: Keywords) -> _demur.Policy:
+    """The policy that is given whole, or else by its keys, which are taken out of `keywords`."""
+    keys = {key: keywords.pop(key) for key in POLICY_KEYS if key in keywords}
     if policy is None:
         compiled = _demur.Policy(keys)
     elif keys:
-        raise ArgumentError(
-            f"a policy is given, so `{next(iter(keys))}` cannot be too; keep one or the other"
-        )
+        raise ArgumentError(f"a policy is given, so `{next(iter(keys))}` cannot be too; keep one of them")
     elif isinstance(policy, Policy):
         compiled = policy._compiled
     elif is_path(policy):
         compiled = _demur.Policy.read(policy)
     else:
         raise ArgumentError(f"`policy` must be a Policy or its path, not {type(policy).__name__}")
+    calibration = keywords.pop("calibration", None)
     return compiled if calibration is None else compiled.with_calibration(compiled_calibration(calibration))
 
 
-def _labels_of(policy: _demur.Policy) -> list[str] | None:
-    calibration = policy.calibration()
-    return policy.keys()["labels"] or (None if calibration is None else calibration.labels)
-
-
-def priced(policy: _demur.Policy) -> _demur.Policy:
-    if not policy.is_priced:
-        raise ArgumentError(
-            "nothing says what abstaining costs; give `cost=` or a policy, which demur.tune() makes"
-        )
-    return policy
+def with_shown(given: Any, rows: Table, keywords: Keywords, show_from: Any) -> Any:
+    """The rows for the compiled part. The table to show, by default `given`, goes into `keywords`."""
+    if show_from is None and "show" not in keywords:
+        # Copying an index takes long, and only a keyword can call for it.
+        return sources([rows if keywords.keys() - {"logits"} else replace(rows, index=None)], keywords)[0]
+    shown = table(given if show_from is None else show_from, "show_from")
+    source, keywords["show_from"] = sources([rows, shown], keywords)
+    return source
 
 
 def decide(
-    probabilities: Any,
-    policy: Policy | FilePath | None = None,
-    *,
-    loss: str | None = None,
-    penalty: str | None = None,
-    cost: Cost | None = None,
-    open_cost: Cost | None = None,
-    cap: int | None = None,
-    max_applied: int | None = None,
-    zero_division: int | None = None,
-    label_costs: LabelCosts | None = None,
-    calibration: AnyCalibration | None = None,
-    logits: bool = False,
-    output: FilePath | None = None,
-    review_queue: FilePath | None = None,
-    review_sheet: FilePath | None = None,
-    audit: float | None = None,
-    seed: int | None = None,
-    show: str | Sequence[str] | None = None,
-    show_from: Any = None,
-    **read: Any,
+    probabilities: Any, policy: Policy | FilePath | None = None, *, show_from: Any = None, **keywords: Any
 ) -> Decisions:
     """Gives each row the partial prediction with the least expected loss.
 
     Args:
-        probabilities: Rows by labels: an array, a frame, scikit-learn's list with an array for each label, or
-            a path.
-        policy: A `Policy` or its file, in place of the keywords from `loss` to `label_costs`, which it
-            explains.
+        probabilities: Rows by labels: an array, a frame, a dict of columns, a list of dicts, scikit-learn's
+            list with an array for each label, or a path.
+        policy: A `Policy` or its file. Without one, give its keywords here, such as `cost` and `loss`.
         logits: The numbers are log-odds.
         output: Also write the table of `demur decide` to this file.
         review_queue: Also list each abstained label in this file.
         review_sheet: Also write a sheet for a reviewer, as .xlsx or .csv. `merge` reads it back.
         audit: The share of all rows, drawn by `seed`, whose every label the sheet asks for.
         show: Further columns for the reviewer to see, from the frame or file `show_from`.
-        read: `labels`, `id` and `ignore` say what the columns are. Files take the command's other flags too.
+
+    `labels`, `id`, `ignore` and the command's other flags for reading say what the columns are.
 
     >>> demur.decide([[0.95, 0.4, 0.1], [0.02, 0.85, 0.9]], cost=0.2, labels=["sea", "sun", "sky"])
        sea  sun  sky
@@ -232,23 +171,8 @@ def decide(
     1    0    1    1
     Left for review: 16.7% of the labels (1 of 6), in 50.0% of the rows (1 of 2)
     """
-    keys = given(loss=loss, penalty=penalty, cost=cost, open_cost=open_cost, cap=cap)
-    keys |= given(max_applied=max_applied, zero_division=zero_division, label_costs=label_costs)
-    compiled = priced(compiled_policy(policy, calibration, keys))
-    read = reading(read, probabilities, show_from) | given(logits=logits)
-    outputs = Outputs(output, review_queue, review_sheet, audit, seed, show, show_from)
-    outputs.check(probabilities)
-
-    table = _tables.probabilities(probabilities, read)
-    if isinstance(table, str):
-        source, rows, headings = _tables.alone(table), None, None
-    else:
-        _tables.check_named_columns(read, table, show_from)
-        if table.labels is None and table.headings:
-            table = table.named_like(_labels_of(compiled))
-        source, rows, headings = table.source({}), table.rows, table.headings
-    if outputs.files():
-        with outputs.writing(table, probabilities, read) as (identified, arguments):
-            _demur.decide_to(identified, compiled, arguments)
-    with outputs.warned_once():
-        return Decisions(_demur.decide(source, compiled, read), rows, headings)
+    keywords = given(**keywords)
+    compiled = compiled_policy(policy, keywords)
+    rows = table(probabilities, PROBABILITIES, keywords.get("labels"), compiled.labels)
+    decided = _demur.decide(with_shown(probabilities, rows, keywords, show_from), compiled, keywords)
+    return Decisions(decided, Table() if "long" in keywords else rows)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _demur, _tables
+from . import _demur
 from ._arguments import Cost, given
 from ._display import Result, html_table, text_table
 from ._errors import ArgumentError, DataError
-from ._frames import has_names, is_frame, is_series
-from ._policy import priced
+from ._policy import Policy
+from ._tables import numbered, numbers
+from ._targets import label_codes
 
 
 class RiskProfile(Result):
@@ -24,31 +25,21 @@ class RiskProfile(Result):
 
     def __init__(self, labels: list[str], keys: dict[str, Any], *distribution: Any) -> None:
         self._given, self._keys = (labels, keys, *distribution), keys
-        self._compiled = compiled = _demur.Profile(_demur.Policy(keys), labels, *distribution)
-        self.risks = np.array(compiled.risks())
-        self.labels = labels
-        lines = [["decided", "risk", *labels]]
-        for decided, risk in enumerate(self.risks):
-            if (answers := self.answers(decided)) is not None:
-                lines.append([str(decided), f"{risk:.4f}", *("?" if at < 0 else str(at) for at in answers)])
-        self._lines = lines
-        super().__init__({"labels": labels, "risks": self.risks.tolist()}, text_table(lines))
+        self._compiled = _demur.Profile(_demur.Policy(keys), labels, *distribution)
+        self.risks, self._lines = np.array(self._compiled.risks()), [["decided", "risk", *labels]]
+        for record in self._records():
+            if record["answers"] is not None:
+                answers = ["?" if code < 0 else str(code) for code in record["answers"]]
+                self._lines.append([str(record["decided"]), f"{record['risk']:.4f}", *answers])
+        super().__init__({"labels": labels, "risks": self.risks.tolist()}, text_table(self._lines))
 
     def answers(self, decided: int) -> list[int] | None:
         """The best prediction that decides just this many labels, with -1 for the others."""
         return self._compiled.answers(decided) if 0 <= decided < len(self.risks) else None
 
-    def best(
-        self,
-        cost: Cost | None = None,
-        *,
-        penalty: str | None = None,
-        open_cost: Cost | None = None,
-        cap: int | None = None,
-    ) -> list[int]:
-        """The prediction with the least expected loss under this penalty."""
-        keys = self._keys | given(cost=cost, penalty=penalty, open_cost=open_cost, cap=cap)
-        return self._compiled.best(priced(_demur.Policy(keys)))
+    def best(self, cost: Cost | None = None, **keys: Any) -> list[int]:
+        """The prediction with the least expected loss under this cost, `penalty`, `open_cost` or `cap`."""
+        return self._compiled.best(Policy(cost=cost, **keys, **self._keys)._compiled)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RiskProfile, self._given
@@ -57,10 +48,7 @@ class RiskProfile(Result):
         return html_table(self._lines)
 
     def _records(self) -> list[dict[str, Any]]:
-        return [
-            {"decided": decided, "risk": float(risk), "answers": self.answers(decided)}
-            for decided, risk in enumerate(self.risks)
-        ]
+        return [dict(decided=at, risk=risk, answers=self.answers(at)) for at, risk in enumerate(self.risks)]
 
 
 def risk_profile(
@@ -95,31 +83,18 @@ def risk_profile(
         raise ArgumentError("`weights` are those of `sets`; give both")
 
     labels, row, members = None, None, []
+    if hasattr(probabilities, "items"):
+        by_name = {str(name): value for name, value in probabilities.items()}
+        labels, probabilities = list(by_name), list(by_name.values())
     if probabilities is not None:
-        if hasattr(probabilities, "items"):
-            labels = [str(name) for name, _ in probabilities.items()]
-            probabilities = [value for _, value in probabilities.items()]
-        values = _tables.numbers(
-            list(probabilities) if is_series(probabilities) else probabilities, "probabilities"
-        )
-        if values.ndim != 1:
-            raise DataError(f"probabilities has the shape {values.shape}; a profile is that of one row")
-        row = values.astype(np.float64).tolist()
+        row = numbers(probabilities, "probabilities").astype(np.float64)
+        if row.ndim != 1:
+            raise DataError(f"probabilities has the shape {row.shape}; a profile is that of one row")
     if sets is not None:
-        is_named = labels is not None and is_frame(sets) and has_names(sets)
-        table = _tables.truth(sets, {"labels": labels} if is_named else {}, None, "sets")
-        if isinstance(table, str) or len(table.values) == 0 or (table.values < 0).any():
-            raise DataError("sets: give one or more rows of 0s and 1s, with nothing missing")
-        count, width = table.values.shape
-        weights = np.ones(count) if weights is None else _tables.numbers(weights, "weights")
-        if weights.shape != (count,):
-            raise DataError(f"`weights` has the shape {weights.shape}; give one for each of {count} sets")
-        if row is not None and len(row) != width:
-            raise DataError(f"the sets have {width} labels, and the probabilities {len(row)}")
-        labels = labels or table.labels or _tables.numbered(width)
-        pairs = zip(table.values, weights, strict=True)
-        members = [(np.flatnonzero(chosen).tolist(), float(weight)) for chosen, weight in pairs]
-
-    labels = labels or _tables.numbered(len(row or ()))
+        codes, labels = label_codes(sets, "sets", given(labels=labels))
+        weights = np.ones(len(codes)) if weights is None else numbers(weights, "weights")
+        if (codes < 0).any() or weights.shape != (len(codes),):
+            raise DataError("give `sets` as rows of 0s and 1s with none missing, and `weights` for each row")
+        members = [(np.flatnonzero(one).tolist(), weight) for one, weight in zip(codes, weights, strict=True)]
     keys = given(loss=loss, zero_division=zero_division)
-    return RiskProfile(labels, keys, row, independent_weight or 0.0, members)
+    return RiskProfile(labels or numbered(len(probabilities)), keys, row, independent_weight or 0.0, members)

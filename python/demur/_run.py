@@ -31,7 +31,7 @@ class Learner:
             pipeline wants it, or a list of columns as a pandas frame. They may be identifiers, which is how a
             data set keeps a text.
         calibrate: A calibrator, such as "auto", to fit on its probabilities in the other folds.
-        version: Change it to train again, where the estimator reads a file that has changed.
+        version: Change it to train again, where the estimator reads something that no path in it names.
     """
 
     estimator: Any
@@ -50,7 +50,7 @@ class Learner:
             return _features.one_hot(X, columns)
         positions = {name: position for position, (name, _) in enumerate(columns)}
         chosen: dict[str, Any] = {}
-        for name in names(plain(self.columns)):
+        for name in names(self.columns):
             if name in ids:
                 chosen[name] = ids[name]
             elif name in positions:
@@ -65,10 +65,7 @@ class Learner:
             # demur's own code has a part in the result too: it makes X, and fits label by label.
             key = fingerprint((_sklearn.unfitted(self.estimator), plain(self.columns), self.version, Learner))
         except Exception as error:
-            warn(
-                f"{name} is trained anew in every run, since it cannot be told if it changed: {error}",
-                "files",
-            )
+            warn(f"{name} is trained anew in every run, since a change cannot be told: {error}", "files")
             key = secrets.token_hex(32)
         kind = type(self.estimator)
         description = repr(self.estimator) if hasattr(kind, "get_params") else kind.__qualname__
@@ -116,7 +113,7 @@ class Run:
 
     def __init__(self, run: dict[str, Any]) -> None:
         self.folder, self.report = Path(run["folder"]).absolute(), Report(run["report"])
-        self.tables = {name: _without_unused(rows) for name, rows in run["tables"].items()}
+        self.tables = {name: _as_written(rows, self.folder, name) for name, rows in run["tables"].items()}
         self.trained, self.reused = run["training"]["trained"], run["training"]["reused"]
         self.failures = {failure["job"]: failure["error"] for failure in run["failures"]}
 
@@ -137,10 +134,11 @@ class Run:
         return self.report._repr_html_()
 
 
-def _without_unused(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A file has these columns only if a row uses them."""
-    unused = [name for name in ("train_share", "open_cost") if all(row.get(name) is None for row in rows)]
-    return [{name: cell for name, cell in row.items() if name not in unused} for row in rows]
+def _as_written(rows: list[dict[str, Any]], folder: Path, table: str) -> list[dict[str, Any]]:
+    """A table's file has some columns only if a row uses them."""
+    text = (folder / f"{table.replace('_', '-')}.csv").read_text(encoding="utf-8") if rows else ""
+    columns = text.partition("\n")[0].split(",")
+    return [{name: row[name] for name in columns} for row in rows]
 
 
 def run(

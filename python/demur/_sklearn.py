@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _tables
 from ._errors import ArgumentError, DataError, DemurError, warn
-from ._frames import Array, is_frame, is_series, is_sparse
+from ._frames import Array, count_rows, is_frame, is_series, is_sparse
 from ._tables import ABSTAIN
 from ._targets import Form
 
@@ -69,12 +69,6 @@ def take(X: Any, rows: Array) -> Any:
     return X[rows] if is_frame(X) or is_series(X) else np.asarray(X)[rows]
 
 
-def count_rows(X: Any) -> int:
-    if isinstance(X, list | tuple):
-        return len(X)
-    return int((X if hasattr(X, "shape") else np.asarray(X)).shape[0])
-
-
 def check_estimator(estimator: Any, what: str) -> None:
     if inspect.isclass(estimator):
         raise ArgumentError(f"{what} is a class; give an instance, as in {estimator.__name__}()")
@@ -97,7 +91,8 @@ def trained(estimator: Any, X: Any, codes: Array, seed: int | None) -> Any:
 
     is_missing = codes == ABSTAIN
     last = copy.steps[-1][1] if hasattr(copy, "steps") else copy
-    if isinstance(last, MultiLabelEstimator):
+    # A frozen estimator has all its labels already, and its `fit` does nothing.
+    if isinstance(last, MultiLabelEstimator) or type(last).__name__ == "FrozenEstimator":
         copy.fit(X, np.where(is_missing, np.nan, codes))
         return copy
     takes_matrix = _takes_matrix(last)
@@ -107,6 +102,9 @@ def trained(estimator: Any, X: Any, codes: Array, seed: int | None) -> Any:
     if takes_matrix and is_missing.any():
         name = type(last).__name__
         warn(f"{name} takes no missing labels, so a copy is fitted for each label on its known rows", "data")
+    if hasattr(last, "order") and hasattr(last, "estimator"):
+        # A chain of one label has no order.
+        last.order = None
     return LabelByLabel(copy, X, codes, as_column=takes_matrix and not _tags(last, "single_output"))
 
 
@@ -118,7 +116,7 @@ def _tags(estimator: Any, name: str) -> bool:
 
 def _takes_matrix(estimator: Any) -> bool:
     # A search stands for the estimator within it.
-    if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
+    if hasattr(estimator, "error_score") and hasattr(estimator, "estimator"):
         inner = estimator.estimator
         return _takes_matrix(inner.steps[-1][1] if hasattr(inner, "steps") else inner)
     if _tags(estimator, "multi_output"):
@@ -148,13 +146,10 @@ class LabelByLabel:
                 self.n_features_in_ = copy.n_features_in_
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        rows = count_rows(X)
-        return np.column_stack(
-            [
-                np.full(rows, part) if isinstance(part, float) else label_probabilities(part, X)[:, -1]
-                for part in self.estimators_
-            ]
-        )
+        said = np.empty((count_rows(X), len(self.estimators_)))
+        for label, part in enumerate(self.estimators_):
+            said[:, label] = part if isinstance(part, float) else label_probabilities(part, X)[:, -1]
+        return said
 
 
 def label_probabilities(estimator: Any, X: Any) -> NDArray[np.float64]:
@@ -176,14 +171,12 @@ def label_probabilities(estimator: Any, X: Any) -> NDArray[np.float64]:
     else:
         raise ArgumentError(f"{type(estimator).__name__} has neither predict_proba() nor decision_function()")
     if isinstance(given, list) and given and np.ndim(given[0]) == 2:
-        all_classes = getattr(estimator, "classes_", [[0, 1]] * len(given))
+        all_classes = [np.asarray(one) for one in getattr(estimator, "classes_", [[0, 1]] * len(given))]
         for label, classes in enumerate(all_classes):
             if not set(classes) <= {-1, 0, 1} or len(classes) > 2:
-                raise DataError(
-                    f"the estimator's label at index {label} has the classes {np.asarray(classes).tolist()}; "
-                    "fit it on 0s and 1s"
-                )
+                raise DataError(f"the label at index {label} has the classes {classes}; fit it on 0s and 1s")
+        # Boosting gives a second column even for a label that had one value.
         pairs = zip(given, all_classes, strict=True)
-        given = np.column_stack([part @ (np.asarray(classes) == 1) for part, classes in pairs])
+        given = np.column_stack([part[:, : len(classes)] @ (classes == 1) for part, classes in pairs])
     values = _tables.numbers(given.toarray() if is_sparse(given) else given, "the estimator's probabilities")
     return np.asarray(values[:, np.newaxis] if values.ndim == 1 else values, np.float64)

@@ -42,10 +42,9 @@ class Watcher:
 
     def show(self, what: str, share: float) -> None:
         seconds = time.monotonic() - self._started
-        if seconds < QUIET_SECONDS or not _shows_progress():
-            return
-        done = f" {share:.0%}" if share > 0 else ""
-        self._write(f"demur: {what or 'working'}{done}, {seconds:.0f} s")
+        if seconds >= QUIET_SECONDS and _shows_progress():
+            done = f" {share:.0%}" if share > 0 else ""
+            self._write(f"demur: {what or 'working'}{done}, {seconds:.0f} s")
 
     def finish(self) -> None:
         self._write("")
@@ -58,8 +57,6 @@ class Watcher:
 
 
 def _shows_progress() -> bool:
-    if sys.stderr is None:
+    if sys.stderr is None or not _progress:
         return False
-    if _progress == "auto":
-        return sys.stderr.isatty() or "ipykernel" in sys.modules
-    return _progress
+    return _progress != "auto" or sys.stderr.isatty() or "ipykernel" in sys.modules

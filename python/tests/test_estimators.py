@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -185,14 +185,14 @@ def test_what_fit_cannot_take_is_named(tickets: Tickets) -> None:
         careful.fit(X, y, groups=pd.Series(np.arange(1500) // 5, X.index)[::-1])
     with pytest.raises(demur.ArgumentError, match="a value for each row"):
         careful.fit(X, y, groups="a")
-    with pytest.raises(demur.ArgumentError, match="in Python it is `groups`"):
+    with pytest.raises(demur.ArgumentError, match="did you mean `groups`"):
         demur.tune(tickets.said, y, label_budget=0.1, group="ticket")
     with pytest.raises(demur.ArgumentError, match="of a Dataset, give its X and y"):
         careful.fit(demur.load_dataset("demo"), None)
     with pytest.raises(demur.ArgumentError, match="not a name such as 'bug'"):
         careful.fit(X, "bug")
-    with pytest.raises(demur.DataError, match="MultiLabelBinarizer"):
-        careful.fit(X, [["bug"], ["bug", "legal"]] * 750)
+    with pytest.raises(demur.DataError, match="not equally long"):
+        careful.fit(X, [[0, 0], [0, 1, 1]] * 750)
     with pytest.raises(demur.ArgumentError, match="`seed` cannot be -1"):
         careful.set_params(seed=-1).fit(X, y)
 
@@ -208,3 +208,41 @@ def test_classes_that_are_not_0_and_1_are_not_taken_for_never() -> None:
 
 def test_false_turns_a_calibrator_off_as_in_tune(tickets: Tickets) -> None:
     assert demur.Classifier(calibrate=False).fit(tickets.X, tickets.truth).calibrator_ is None
+
+
+def with_gaps(tickets: Tickets) -> Any:
+    truth = tickets.truth.astype(float)
+    truth.iloc[::7, 0] = np.nan
+    return truth
+
+
+def test_a_frozen_estimator_keeps_each_labels_own_probability(tickets: Tickets) -> None:
+    forest = RandomForestClassifier(10).fit(tickets.X[:500], tickets.truth[:500])
+    careful = demur.AbstainingClassifier(FrozenEstimator(forest), cost=0.2, calibrate=False)
+    said = careful.fit(tickets.X[500:], with_gaps(tickets)[500:]).predict_proba(tickets.X)
+    np.testing.assert_array_equal(said, demur.label_probabilities(forest, tickets.X))
+
+
+@pytest.mark.filterwarnings("ignore:.*takes no missing labels")
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        TunedThresholdClassifierCV(RandomForestClassifier(5), cv=2),
+        ClassifierChain(LogisticRegression(), order=[2, 0, 3, 1]),
+    ],
+)
+def test_a_wrapper_is_fitted_label_by_label(tickets: Tickets, estimator: Any) -> None:
+    careful = demur.AbstainingClassifier(estimator, cost=0.5, calibrate=False)
+    assert careful.fit(tickets.X, with_gaps(tickets)).score(tickets.X, tickets.truth) > 0.8
+
+
+def test_two_columns_for_a_label_with_one_value() -> None:
+    class Boosted:
+        """As LightGBM does, it gives the one class that it saw, and then one that does not exist."""
+
+        classes_ = [[0, 1], [0], [1]]
+
+        def predict_proba(self, X: Any) -> Any:
+            return [np.array([[0.25, 0.75]]), np.array([[1.0, 0.0]]), np.array([[1.0, 0.0]])]
+
+    assert demur.label_probabilities(Boosted(), [[0]]).tolist() == [[0.75, 0, 1]]

@@ -45,7 +45,6 @@ FORMS: dict[str, Callable[[Any], Any]] = {
     "pandas": pd.DataFrame,
     "pandas objects": lambda values: pd.DataFrame(values, columns=LABELS, dtype=object),
     "pandas nullable": lambda values: pd.DataFrame(values, columns=LABELS).convert_dtypes(),
-    "pandas text": lambda values: pd.DataFrame(values, columns=LABELS).astype(str),
     "polars": lambda values: pl.DataFrame(values, schema=LABELS),
 }
 
@@ -62,12 +61,18 @@ def test_every_form_is_read_alike(form: Callable[[Any], Any]) -> None:
     np.testing.assert_array_equal(model.predict_proba(form(SAID)), expected)
 
 
+def test_numbers_may_be_text() -> None:
+    said, truth = (pd.DataFrame(values, columns=LABELS).astype(str) for values in (SAID, TRUTH))
+    np.testing.assert_array_equal(demur.decide(said, cost=0.2), EXPECTED)
+    assert demur.evaluate(TRUTH, truth).decided_loss == 0
+
+
 def test_scikit_learns_list_and_logits() -> None:
     arrays = [np.column_stack([1 - column, column]) for column in SAID.T]
     np.testing.assert_array_equal(demur.decide(arrays, cost=0.2), EXPECTED)
     inner = SAID.clip(1e-9, 1 - 1e-9)
     np.testing.assert_array_equal(demur.decide(np.log(inner / (1 - inner)), cost=0.2, logits=True), EXPECTED)
-    with pytest.raises(demur.DataError, match="at index 1 has the shape .* use demur.label_probabilities"):
+    with pytest.raises(demur.DataError, match="not all of rows by 2.* use demur.label_probabilities"):
         demur.decide([arrays[0], np.ones((700, 1))], cost=0.2)
 
 
@@ -135,7 +140,7 @@ def with_word(values: Any) -> Any:
         (lambda: demur.decide(SAID * 8 - 4, cost=0.2), "`logits=True`"),
         (
             lambda: demur.decide(with_word(SAID), cost=0.2),
-            "row index 600, column 'legal': 'high' is no number",
+            'row 601, column "legal": "high" is not a number',
         ),
         (lambda: demur.decide(SAID[0], cost=0.2), r"has the shape \(4,\)"),
         (lambda: demur.decide(SAID[:, :0], cost=0.2), r"has the shape \(700, 0\)"),
@@ -145,18 +150,18 @@ def with_word(values: Any) -> Any:
         (lambda: demur.decide(sparse.csr_array(SAID), cost=0.2), "is sparse"),
         (
             lambda: demur.decide(pd.DataFrame(SAID, columns=list("abca")), cost=0.2),
-            "two columns are named 'a'",
+            'column "a": two columns have this name',
         ),
         (lambda: demur.decide(SAID, cost=0.2, labels=["a"]), "4 columns for 1 labels"),
         (lambda: demur.evaluate(SAID, TRUTH), "predictions: row index 0, column index 0 has"),
-        (lambda: demur.evaluate(EXPECTED, 2 * TRUTH - 1), "has -1; a true label is 1, 0, or NaN"),
+        (lambda: demur.evaluate(EXPECTED, 2 * TRUTH - 1), '"-1" is no value for a label'),
         (lambda: demur.evaluate(EXPECTED, TRUTH[1:]), "699 rows"),
         (lambda: demur.evaluate(EXPECTED, TRUTH[:, 1:]), "3 columns for 4 labels"),
         (lambda: demur.tune(changed(SAID, np.inf), TRUTH, row_budget=0.1), "row index 600"),
         (lambda: demur.tune(SAID, TRUTH, row_budget=0.1, groups=[1, 2]), "`groups` has the shape"),
         (lambda: demur.Classifier().fit(changed(SAID, np.inf), TRUTH), "x3.*inf"),
         (lambda: demur.Classifier().fit(SAID, TRUTH[1:]), "X has 700 rows, and y has 699"),
-        (lambda: demur.Classifier().fit(with_word(SAID), TRUTH), "column 'legal'.*'high'"),
+        (lambda: demur.Classifier().fit(with_word(SAID), TRUTH), 'column "legal": "high"'),
         (lambda: demur.Policy(cost=0.2).decide_one({"bug": float("nan")}), 'probability of "bug" is NaN'),
         (lambda: demur.Policy(cost=0.2).decide_one(SAID), "give one row"),
         (lambda: demur.Policy(cost=0.2).decide_one([]), "at least 1 label"),
@@ -176,11 +181,12 @@ def test_bad_data_names_its_cause(call: Callable[[], Any], message: str) -> None
         (lambda: demur.decide(SAID, cost=0.2, cap=-1), "`cap` cannot be -1"),
         (lambda: demur.decide(SAID, demur.Policy(cost=0.2), cost=0.1), "`cost` cannot be too"),
         (lambda: demur.decide(SAID, cost=0.2, lables=["a"]), "did you mean `labels`"),
-        (lambda: demur.decide(SAID, cost=0.2, decimal="comma"), "`decimal` says how a file is read"),
+        (lambda: demur.Policy(cost=0.2, lose="f1"), "no argument `lose`"),
+        (lambda: demur.tune(SAID, TRUTH, row_budget=0.1, cost=0.2), "cost"),
         (lambda: demur.decide(SAID, cost=0.2, audit=0.1), "needs `review_sheet=`"),
         (lambda: demur.decide(None, cost=0.2), "must be an array, a frame or a path"),
         (lambda: demur.Policy(penalty="row", cost=0.2, open_cost=0.1), "already charges for opening a row"),
-        (lambda: demur.tune(SAID, TRUTH), "there is no target"),
+        (lambda: demur.tune(SAID, TRUTH), "without a target"),
         (lambda: demur.tune(SAID, TRUTH, min_precision=95), "95"),
         (lambda: demur.Classifier("ecc+rf").fit(SAID, TRUTH), "ecc\\+lr"),
         (lambda: demur.Classifier(chains=3).fit(SAID, TRUTH), "chains"),

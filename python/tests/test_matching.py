@@ -124,8 +124,7 @@ def test_a_shared_column_that_is_no_key_does_not_hide_the_index() -> None:
     assert loss(said, shuffled(truth)) == 0
     with pytest.raises(demur.DataError, match='give `id="index"`'):
         loss(said.reset_index(drop=True), shuffled(truth))
-    with pytest.raises(demur.DataError, match='add "index" to `id=`'):
-        demur.evaluate(truth.assign(customer=7), shuffled(truth), id="customer")
+    assert demur.evaluate(truth.assign(customer=7), shuffled(truth), id="customer").decided_loss == 0
     assert (
         demur.evaluate(truth.assign(customer=7), shuffled(truth), id=["customer", "index"]).decided_loss == 0
     )
@@ -144,8 +143,9 @@ def test_answers_in_a_frame_are_matched_as_a_truth_is() -> None:
 
     decisions, truth = demur.decide(said.set_axis(KEYS) * 0 + 0.5, cost=0.2), truth.set_axis(KEYS)
     np.testing.assert_array_equal(demur.merge(decisions, shuffled(truth)).answers, TRUTH)
-    with pytest.raises(demur.DataError, match='give `id="index"`'):
-        demur.merge(decisions, shuffled(truth).rename_axis("ticket"))
+    np.testing.assert_array_equal(
+        demur.merge(decisions, shuffled(truth).rename_axis("ticket")).answers, TRUTH
+    )
 
 
 def test_a_sheet_shows_each_rows_own_text() -> None:
@@ -167,14 +167,14 @@ def test_a_sheet_shows_each_rows_own_text() -> None:
 @pytest.mark.parametrize("key", ["id", "ignore"])
 def test_a_misspelt_column_is_refused(key: str, tmp_path: Path) -> None:
     said, truth = frames()
-    read: dict[str, Any] = {key: "A"}
-    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+    read: dict[str, Any] = {key: "wieght"}
+    with pytest.raises(demur.DataError, match='column "wieght"'):
         demur.decide(said, cost=0.2, **read)
-    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+    with pytest.raises(demur.DataError, match='column "wieght"'):
         loss(said, truth, **read)
-    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+    with pytest.raises(demur.DataError, match='column "wieght"'):
         demur.merge(demur.decide(said, cost=0.2), truth, **read)
-    with pytest.raises(demur.DataError, match=f"no column 'A', which `{key}=` names"):
+    with pytest.raises(demur.DataError, match='column "wieght"'):
         texts = truth.assign(text="words")
         demur.decide(said, cost=0.2, review_sheet=tmp_path / "s.csv", show="text", show_from=texts, **read)
     assert loss(said, truth.assign(weight=0.5), ignore="weight") == 0
@@ -186,7 +186,7 @@ def test_a_misspelt_column_is_refused_beside_a_file(key: str) -> None:
     said.to_csv("said.csv", index=False)
     truth.to_csv("truth.csv", index=False)
     read: dict[str, Any] = {key: "wieght"}
-    fault = f"no column 'wieght', which `{key}=` names"
+    fault = 'column "wieght"'
     for tables in [(said, "truth.csv"), ("said.csv", truth)]:
         with pytest.raises(demur.DataError, match=fault):
             demur.calibrate(*tables, **read)
@@ -228,5 +228,5 @@ def test_a_classifiers_sheet_shows_each_rows_own_text() -> None:
         assert sheet["text"].tolist() == [f"ticket {key}" for key in sheet["ticket"]] and len(sheet) == 300
         sheet[["a", "b", "c"]] = truth.loc[sheet["ticket"]].to_numpy()
         np.testing.assert_array_equal(demur.merge(decisions, sheet).answers, truth.loc[X.index])
-    with pytest.raises(demur.DataError, match="no column 'tikcet'"):
+    with pytest.raises(demur.DataError, match='no column "tikcet"'):
         model.decide(X, cost=0.1, id="tikcet")

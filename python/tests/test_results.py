@@ -46,7 +46,10 @@ def test_a_frontiers_point_is_what_its_cost_decides(tickets: Tickets) -> None:
     for point in table[table["share"] == 0.1].itertuples():
         decisions = demur.decide(tickets.said, penalty=point.rule, cost=point.cost)
         scores = demur.evaluate(decisions, tickets.truth)
-        assert scores.decided_loss == pytest.approx(point.decided_loss)
+        is_wrong = (decisions.answers >= 0) & (decisions.answers != tickets.truth.to_numpy())
+        # By rows, an opened row is checked whole.
+        is_left = (decisions.abstained == 0) | (point.axis == "labels")
+        assert is_wrong[is_left].sum() / len(is_wrong) == pytest.approx(point.reviewed_loss)
         assert 0.09 < (scores.abstention if point.axis == "labels" else scores.rows_with_abstention) <= 0.1
 
 
@@ -82,7 +85,7 @@ def test_advice_is_in_pythons_words(tickets: Tickets) -> None:
     with pytest.warns(demur.DemurWarning, match="there is no policy. Not certified"):
         assert demur.tune(tickets.said, tickets.truth, min_precision=0.999).policy is None
     repeated = [np.tile(frame[:100], (10, 1)) for frame in (tickets.said, tickets.truth)]
-    with pytest.warns(demur.DemurWarning, match="`groups=`"):
+    with pytest.raises(demur.DataError, match="`groups=`"):
         demur.tune(repeated[0], repeated[1], max_label_error=0.2)
 
 

@@ -1,5 +1,6 @@
 """Python's estimators in a sweep."""
 
+import importlib.metadata
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from conftest import LABELS, Tickets
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
@@ -21,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import demur
-from demur._fingerprint import fingerprint
+from demur._fingerprint import _versions, fingerprint
 
 CONFIG = {
     "datasets": ["demo"],
@@ -224,3 +226,26 @@ def test_wrong_learners_are_refused_before_training() -> None:
     with pytest.raises(demur.DemurError, match='two learners are named "br\\+lr"'):
         demur.run(CONFIG | {"learners": ["br+lr"]}, {"br+lr": GaussianNB()})
     assert not Path("results").exists()
+
+
+def test_a_fingerprint_follows_a_file_that_the_estimator_names() -> None:
+    Path("words.txt").write_text("a")
+    before = fingerprint(Constant("words.txt"))
+    assert fingerprint(Constant("words.txt")) == before
+    Path("words.txt").write_text("a b")
+    assert fingerprint(Constant("words.txt")) != before
+
+
+def test_a_package_is_known_without_pythons_list_of_them(monkeypatch: pytest.MonkeyPatch) -> None:
+    """That of Python 3.10 lacks scikit-learn, whose classes would be taken apart as one's own are."""
+    monkeypatch.setattr(importlib.metadata, "packages_distributions", dict)
+    assert _versions.__wrapped__("sklearn") == f"scikit-learn {sklearn.__version__}"
+
+
+def test_slurms_scripts_call_this_python() -> None:
+    Path("sweep.toml").write_text(
+        'datasets = ["demo"]\nlearners = ["prior"]\nlosses = ["hamming"]\n[report]\nfigures = false\n'
+    )
+    subprocess.run([sys.executable, "-m", "demur", "slurm", "sweep.toml", "--out", "run"], check=True)
+    subprocess.run(["sh", "gather.sh"], cwd="run/slurm", check=True)
+    assert Path("run/summary.csv").is_file()

@@ -100,6 +100,7 @@ def test_groups_in_every_form(tickets: Tickets, command: Command) -> None:
         (tickets.said, tickets.truth.assign(customer=customer), "customer"),
         ("grouped.csv", "truth.csv", "customer"),
     ]:
+        expected["groups"]["column"] = groups if isinstance(groups, str) else "groups"
         assert demur.tune(said, truth, max_label_error=0.1, groups=groups).to_dict() == expected
     assert demur.tune(tickets.said, tickets.truth, max_label_error=0.1).to_dict() != expected
 
@@ -171,7 +172,7 @@ def test_nominal_features(tickets: Tickets, command: Command) -> None:
     for model in (demur.Classifier().fit(X, tickets.truth), demur.Classifier().fit(data)):
         for rows in (X, data, data.to_pandas()[0]):
             np.testing.assert_allclose(model.predict_proba(rows), read("said.csv")[LABELS], atol=1e-9)
-    with pytest.warns(demur.DemurWarning, match="'plan': the model has not seen 'gold'"):
+    with pytest.warns(demur.DemurWarning, match='"plan" has values that the model never saw, such as "gold"'):
         unseen = model.predict_proba(X.assign(plan="gold"))
     np.testing.assert_array_equal(unseen, model.predict_proba(X.assign(plan=None)))
 

@@ -1,32 +1,52 @@
 //! Keyword arguments, each read into its type, with errors that name it.
 
+use std::cell::RefCell;
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use demur::{Outputs, ReadOptions, ReviewSheet, Scale};
+use demur::{Outputs, ReadOptions, ReviewSheet, Scale, demur_core};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
 
 use crate::errors::wrong_argument;
+use crate::tables::Source;
 
 /// A dict in which `None` stands for the default.
-#[derive(FromPyObject)]
-pub(crate) struct Arguments<'py>(Bound<'py, PyDict>);
+pub(crate) struct Arguments<'py> {
+    given: Bound<'py, PyDict>,
+    /// The names that were asked for. Any other is a slip.
+    known: RefCell<Vec<&'static str>>,
+}
 
-impl Arguments<'_> {
-    pub(crate) fn get<T: DeserializeOwned>(&self, name: &str) -> PyResult<Option<T>> {
-        let Some(value) = self.0.get_item(name)?.filter(|value| !value.is_none()) else { return Ok(None) };
+impl<'py> FromPyObject<'_, 'py> for Arguments<'py> {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self { given: given.cast::<PyDict>()?.to_owned(), known: RefCell::default() })
+    }
+}
+
+impl<'py> Arguments<'py> {
+    pub(crate) fn object(&self, name: &'static str) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.known.borrow_mut().push(name);
+        Ok(self.given.get_item(name)?.filter(|value| !value.is_none()))
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&self, name: &'static str) -> PyResult<Option<T>> {
+        let Some(value) = self.object(name)? else { return Ok(None) };
         let wrong = |error| wrong_argument(format!("`{name}` cannot be {value:?}: {error}"));
         pythonize::depythonize(&value).map(Some).map_err(wrong)
     }
 
     /// An argument that is given as text, as on the command line.
-    pub(crate) fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> PyResult<Option<T>> {
+    pub(crate) fn parse<T: FromStr<Err: Display>>(&self, name: &'static str) -> PyResult<Option<T>> {
         let parse = |text: String| text.parse().map_err(|error| wrong_argument(format!("`{name}`: {error}")));
         self.get(name)?.map(parse).transpose()
     }
 
+    /// The keywords for reading, which must be all that have not been asked for yet.
     pub(crate) fn read_options(&self) -> PyResult<ReadOptions> {
         let mut options = ReadOptions::default();
         let data = &mut options.data;
@@ -49,24 +69,56 @@ impl Arguments<'_> {
         if let Some(mark) = self.get("abstain_as")? {
             options.abstain_as = mark;
         }
-        Ok(options)
+        options.rows_without_truth = self.parse("rows_without_truth")?;
+        options.rows_without_scores = self.parse("rows_without_scores")?;
+
+        let known = self.known.borrow();
+        let names: Vec<String> = self.given.keys().extract()?;
+        let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) else {
+            return Ok(options);
+        };
+        let close = demur_core::closest(name, known.iter().copied());
+        let advice = close.map(|close| format!("; did you mean `{close}`?")).unwrap_or_default();
+        Err(wrong_argument(format!("there is no argument `{name}`{advice}")))
     }
 
-    pub(crate) fn outputs(&self) -> PyResult<Outputs> {
+    /// The files that deciding is to write beside its result, if there are any.
+    pub(crate) fn outputs(&self) -> PyResult<Option<Outputs>> {
+        let (decisions, queue, sheet) =
+            (self.file("output")?, self.file("review_queue")?, self.file("review_sheet")?);
+        for name in ["audit", "seed", "show", "show_from"] {
+            if self.object(name)?.is_some() && sheet.is_none() {
+                return Err(wrong_argument(format!(
+                    "`{name}` is about the review sheet, so it needs `review_sheet=`"
+                )));
+            }
+        }
+        if decisions.is_none() && queue.is_none() && sheet.is_none() {
+            return Ok(None);
+        }
         let mut outputs = Outputs::default();
-        outputs.decisions = self.get("output")?.unwrap_or_default();
-        outputs.review_queue = self.get("review_queue")?;
+        (outputs.decisions, outputs.review_queue) = (decisions.unwrap_or_default(), queue);
+        outputs.keep_decisions = true;
         if let Some(mark) = self.get("abstain_as")? {
             outputs.abstain_as = mark;
         }
-        if let Some(path) = self.get::<String>("review_sheet")? {
+        if let Some(path) = sheet {
             let mut sheet = ReviewSheet::new(path);
             sheet.audit = self.get("audit")?.unwrap_or_default();
             sheet.seed = self.get("seed")?.unwrap_or_default();
             sheet.show = self.get("show")?.unwrap_or_default();
-            sheet.show_from = self.get("show_from")?;
+            sheet.show_from = self.object("show_from")?.as_ref().map(Source::table).transpose()?;
             outputs.review_sheet = Some(sheet);
         }
-        Ok(outputs)
+        Ok(Some(outputs))
+    }
+
+    pub(crate) fn file(&self, name: &'static str) -> PyResult<Option<PathBuf>> {
+        match self.get::<PathBuf>(name)? {
+            Some(path) if path == Path::new("-") => {
+                Err(wrong_argument(format!("`{name}` needs a file's name, and not \"-\"")))
+            }
+            path => Ok(path),
+        }
     }
 }

@@ -1,20 +1,19 @@
 //! `decide`, and its result.
 
 use demur::demur_decide::Outlook;
-use demur::ndarray::Array1;
-use demur::{Decisions, Identifiers};
+use demur::ndarray::{Array1, Array2};
+use demur::{Decisions, Identifiers, Summary};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use pythonize::pythonize;
 
 use crate::arguments::Arguments;
 use crate::call::call;
 use crate::policy::Policy;
 use crate::tables::{Source, byte_code, wide_code};
 
-/// Decisions, whose figures for each row become arrays only when they are asked for.
+/// Answers for some rows, whose identifiers and figures become Python's only when they are asked for.
 #[pyclass(frozen, module = "demur._demur")]
-pub(crate) struct Decided {
+pub(crate) struct Answered {
     #[pyo3(get)]
     labels: Vec<String>,
     #[pyo3(get)]
@@ -25,34 +24,51 @@ pub(crate) struct Decided {
     outlooks: Array1<Outlook>,
 }
 
-impl Decided {
-    fn new<A: Element>(py: Python<'_>, decisions: Decisions<A>) -> Self {
+impl Answered {
+    /// Answers without forced ones or figures.
+    pub(crate) fn new<A: Element>(
+        py: Python<'_>,
+        labels: Vec<String>,
+        ids: Identifiers,
+        answers: Array2<A>,
+    ) -> Self {
+        let answers = answers.into_pyarray(py).into_any().unbind();
+        Self { labels, ids, answers, forced: py.None(), outlooks: Array1::default(0) }
+    }
+
+    fn of<A: Element>(
+        py: Python<'_>,
+        Decisions { labels, ids, answers, forced, outlooks, .. }: Decisions<A>,
+    ) -> Self {
         Self {
-            answers: decisions.answers.into_pyarray(py).into_any().unbind(),
-            forced: decisions.forced.into_pyarray(py).into_any().unbind(),
-            labels: decisions.labels,
-            ids: decisions.ids,
-            outlooks: decisions.outlooks,
+            forced: forced.into_pyarray(py).into_any().unbind(),
+            outlooks,
+            ..Self::new(py, labels, ids, answers)
         }
     }
 
-    pub(crate) fn coded(py: Python<'_>, decisions: Decisions, is_ranked: bool) -> Self {
-        let Decisions { labels, ids, answers, forced, outlooks, .. } = decisions;
-        let [answers, forced] = [answers, forced].map(|answers| {
-            if is_ranked {
-                answers.mapv(wide_code).into_pyarray(py).into_any().unbind()
-            } else {
-                answers.mapv(byte_code).into_pyarray(py).into_any().unbind()
-            }
-        });
-        Self { labels, answers, forced, ids, outlooks }
+    pub(crate) fn coded(py: Python<'_>, decisions: Decisions, policy: Option<&demur::Policy>) -> Self {
+        if policy.is_some_and(|policy| policy.loss.is_rank()) {
+            Self::of(py, decisions.map(wide_code))
+        } else {
+            Self::of(py, decisions.map(byte_code))
+        }
+    }
+
+    pub(crate) fn kept(py: Python<'_>, summary: Summary, policy: Option<&demur::Policy>) -> Self {
+        Self::coded(py, *summary.decisions.expect("the outputs ask to keep the decisions"), policy)
     }
 }
 
 #[pymethods]
-impl Decided {
-    fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.ids)?)
+impl Answered {
+    #[getter]
+    fn id_names(&self) -> &[String] {
+        &self.ids.names
+    }
+
+    fn id_cells(&self, column: usize) -> Option<Vec<&str>> {
+        Some(self.ids.columns.get(column)?.iter().collect())
     }
 
     fn expected_loss<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
@@ -67,26 +83,19 @@ impl Decided {
 #[pyfunction]
 pub(crate) fn decide(
     py: Python<'_>,
-    probabilities: Source<'_, f64>,
+    probabilities: &Bound<'_, PyAny>,
     policy: &Policy,
     arguments: Arguments<'_>,
-) -> PyResult<Decided> {
-    let (input, policy, options) = (probabilities.input(), &policy.policy, arguments.read_options()?);
-    Ok(if policy.loss.is_rank() {
-        Decided::new(py, call(py, |observer| demur::decide_as(input, policy, &options, wide_code, observer))?)
+) -> PyResult<Answered> {
+    let (outputs, options) = (arguments.outputs()?, &arguments.read_options()?);
+    let (source, policy) = (Source::new(probabilities)?, policy.priced()?);
+    let input = source.probabilities();
+    Ok(if let Some(outputs) = outputs {
+        let summary = call(py, |observer| demur::decide_to(input, policy, options, &outputs, observer))?;
+        Answered::kept(py, summary, Some(policy))
+    } else if policy.loss.is_rank() {
+        Answered::of(py, call(py, |observer| demur::decide_as(input, policy, options, wide_code, observer))?)
     } else {
-        Decided::new(py, call(py, |observer| demur::decide_as(input, policy, &options, byte_code, observer))?)
+        Answered::of(py, call(py, |observer| demur::decide_as(input, policy, options, byte_code, observer))?)
     })
-}
-
-#[pyfunction]
-pub(crate) fn decide_to(
-    py: Python<'_>,
-    probabilities: Source<'_, f64>,
-    policy: &Policy,
-    arguments: Arguments<'_>,
-) -> PyResult<()> {
-    let (input, options) = (probabilities.input(), arguments.read_options()?);
-    let outputs = arguments.outputs()?;
-    call(py, |observer| demur::decide_to(input, &policy.policy, &options, &outputs, observer)).map(drop)
 }

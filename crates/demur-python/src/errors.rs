@@ -31,10 +31,11 @@ impl Wording {
             (_, Hint::Argument(Argument::Probabilities)) => "predict_proba()".into(),
             (_, Hint::Argument(Argument::Check)) => "demur.check()".into(),
             (_, Hint::Argument(Argument::Logits)) => "`logits=True`".into(),
+            // An index without a name is a column without one.
+            (_, Hint::Value(Argument::Id, name)) if name == "\"\"" => "`id=\"index\"`".into(),
             (_, Hint::Argument(argument)) => format!("`{}=`", keyword(*argument)),
             (_, Hint::Value(argument, value)) => format!("`{}={}`", keyword(*argument), literal(value)),
             (_, Hint::Setting(key, value)) => format!("`{key}={}`", literal(value)),
-            _ => hint.plain(),
         })
     }
 

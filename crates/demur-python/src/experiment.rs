@@ -89,7 +89,7 @@ pub(crate) fn run<'py>(
     for (function, about) in estimators {
         let estimator =
             Arc::new(PythonEstimator { function: function.into(), calling_thread: call.sender() });
-        let text = |name: &str| about.get::<String>(name).map(Option::unwrap_or_default);
+        let text = |name| about.get::<String>(name).map(Option::unwrap_or_default);
         let mut entry = EstimatorEntry::new(text("name")?, estimator, text("fingerprint")?);
         entry.description = text("description")?;
         entry.calibrate = about.parse("calibrate")?;

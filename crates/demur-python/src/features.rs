@@ -43,6 +43,13 @@ impl Values<'_> {
                 Matrix::Sparse(matrix)
             }
         };
+        if let Some(count) = columns.as_ref().map(Vec::len).filter(|&count| count != matrix.columns()) {
+            // scikit-learn's own words, which its checks ask for.
+            let given = matrix.columns();
+            return Err(DataError::new_err(format!(
+                "X has {given} features, but Classifier is expecting {count} features as input"
+            )));
+        }
         let numbered =
             || (1..=matrix.columns()).map(|number| Column::numeric(format!("x{number}"))).collect();
         Features::new(columns.unwrap_or_else(numbered), matrix).map_err(in_x)

@@ -18,12 +18,11 @@ mod tables;
 #[pyo3::pymodule]
 mod _demur {
     use std::ffi::OsString;
-    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::decisions::{Decided, decide, decide_to};
+    use crate::decisions::{Answered, decide};
     #[pymodule_export]
     use crate::experiment::{report, run};
     #[pymodule_export]
@@ -35,27 +34,21 @@ mod _demur {
     #[pymodule_export]
     use crate::profile::Profile;
     #[pymodule_export]
-    use crate::review::{Tuned, calibrate, check, draw, evaluate, frontiers, merge, tune};
-    #[pymodule_export]
-    use crate::tables::has_column;
+    use crate::review::{calibrate, check, draw, evaluate, frontiers, labels, merge, tune};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_init]
-    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         demur::cli::silence_caught_panics();
-        Ok(())
+        // Nothing here is public.
+        module.delattr("__all__")
     }
 
     /// Runs the command line as the process's whole work.
     #[pyfunction]
-    fn main(py: Python<'_>, arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
-        py.detach(|| demur::cli::main(arguments, program.as_deref()))
-    }
-
-    #[pyfunction]
-    fn is_named_like_an_id(name: &str) -> bool {
-        demur::review::is_named_like_an_id(name)
+    fn main(py: Python<'_>, arguments: Vec<OsString>, program: Vec<String>) -> u8 {
+        py.detach(|| demur::cli::main(arguments, &program))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use demur::model::Value;
-use demur::{Data, FitOptions, Identifiers, LearnerOptions, Setting, Wanted};
+use demur::{Data, Dataset, FitOptions, Labels, LearnerOptions, Setting, Wanted};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
@@ -11,70 +11,81 @@ use pythonize::pythonize;
 
 use crate::arguments::Arguments;
 use crate::call::call;
-use crate::decisions::Decided;
+use crate::decisions::Answered;
 use crate::errors::{exception, opening, wrong_argument};
 use crate::features::{NamedColumn, Values, column, named_columns};
 use crate::policy::Policy;
-use crate::tables::{identifiers, named_labels, true_labels};
+use crate::tables::{ABSTAIN, Source};
 
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Model(demur::Model);
 
-#[derive(FromPyObject)]
-enum TrainingData<'py> {
-    File(PathBuf),
-    Memory(Values<'py>, Option<Vec<NamedColumn>>, PyReadonlyArray2<'py, i8>, Option<Vec<String>>),
-}
-
-#[derive(FromPyObject)]
-enum Rows<'py> {
-    File(PathBuf),
-    Memory(Values<'py>),
-}
-
 #[pymethods]
 impl Model {
+    /// `data` is a table or a matrix. Without `labels`, a table has its own.
     #[staticmethod]
     fn fit(
-        py: Python<'_>,
-        data: TrainingData<'_>,
+        data: &Bound<'_, PyAny>,
+        columns: Option<Vec<NamedColumn>>,
+        labels: Option<(PyReadonlyArray2<'_, i8>, Vec<String>)>,
         learner: &str,
         settings: &Bound<'_, PyDict>,
-        arguments: Arguments<'_>,
+        read: Arguments<'_>,
     ) -> PyResult<Self> {
-        let learner = learner_options(learner, settings)?;
+        let (py, learner) = (data.py(), learner_options(learner, settings)?);
         let mut options = FitOptions::default();
-        options.read = arguments.read_options()?;
-        options.seed = arguments.get("seed")?.unwrap_or_default();
-        let fit = |data: Data<'_>| call(py, |observer| demur::fit(data, &learner, &options, observer));
-        let fitted = match data {
-            TrainingData::File(path) => fit(Data::Path(&path))?,
-            TrainingData::Memory(values, columns, codes, names) => {
-                let features = values.features(columns.map(|all| all.into_iter().map(column).collect()))?;
-                let labels = match names {
-                    Some(names) => named_labels(names, &codes)?,
-                    None => true_labels(&codes).into(),
-                };
-                fit((&features, &labels).into())?
-            }
+        options.seed = read.get("seed")?.unwrap_or_default();
+        options.read = read.read_options()?;
+        let fit = |data: Data<'_>| {
+            Ok(Self(call(py, |observer| demur::fit(data, &learner, &options, observer))?.model))
         };
-        Ok(Self(fitted.model))
+        let Some((codes, names)) = labels else { return fit((&Source::table(data)?).into()) };
+
+        let known = codes.as_array().mapv(|code| (code != ABSTAIN).then_some(code == 1));
+        let labels = Labels::new(names, known.as_standard_layout().into_owned()).map_err(wrong_argument)?;
+        if let Ok(values) = data.extract::<Values<'_>>() {
+            let features = values.features(columns.map(|all| all.into_iter().map(column).collect()))?;
+            return fit((&features, &labels).into());
+        }
+        let (table, read) = (Source::table(data)?, &options.read.data);
+        let mut dataset = call(py, |observer| {
+            let dataset = Dataset::without_labels(table.open(&read.table())?, read)?;
+            observer.warn(&dataset.warnings);
+            Ok(dataset)
+        })?;
+        dataset.labels = labels;
+        fit(Data::Dataset(&dataset))
     }
 
-    /// Rows in memory have the model's columns, in its order.
+    /// `rows` is a table, or a matrix with the model's columns in its order.
     fn predict<'py>(
         &self,
-        py: Python<'py>,
-        rows: Rows<'_>,
+        rows: &Bound<'py, PyAny>,
         policy: Option<&Policy>,
         arguments: Arguments<'_>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (policy, options) = (policy.map(|policy| &policy.policy), arguments.read_options()?);
-        let predicted = self.with_data(&rows, &Identifiers::default(), |data| {
-            call(py, |observer| demur::predict(&self.0, data, policy, &options, observer))
-        })?;
+        let (py, policy) = (rows.py(), policy.map(Policy::priced).transpose()?);
+        let ids = arguments.object("identifiers")?.as_ref().map(Source::identifiers).transpose()?;
+        let ids = ids.unwrap_or_default();
+        let (outputs, options) = (arguments.outputs()?, arguments.read_options()?);
+        let (features, table);
+        let data = if let Ok(values) = rows.extract::<Values<'_>>() {
+            features = values.features(Some(self.0.columns().to_vec()))?;
+            Data::Identified(&features, &ids)
+        } else {
+            table = Source::table(rows)?;
+            Data::from(&table)
+        };
 
         let result = PyDict::new(py);
+        if let Some(outputs) = outputs {
+            let wanted = Wanted::Decisions(policy);
+            let summary =
+                call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer))?;
+            result.set_item("decisions", Answered::kept(py, summary, policy))?;
+            return Ok(result);
+        }
+        let predicted = call(py, |observer| demur::predict(&self.0, data, policy, &options, observer))?;
         if let Some(probabilities) = predicted.probabilities {
             result.set_item("probabilities", probabilities.into_pyarray(py))?;
         }
@@ -83,27 +94,9 @@ impl Model {
             result.set_item("upper", bounds.mapv(|(_, upper)| upper).into_pyarray(py))?;
         }
         if let Some(decisions) = predicted.decisions {
-            let is_ranked = policy.is_some_and(|policy| policy.loss.is_rank());
-            result.set_item("decisions", Decided::coded(py, decisions, is_ranked))?;
+            result.set_item("decisions", Answered::coded(py, decisions, policy))?;
         }
         Ok(result)
-    }
-
-    /// The identifiers are those of rows in memory.
-    fn decide_to(
-        &self,
-        py: Python<'_>,
-        rows: Rows<'_>,
-        #[pyo3(from_py_with = identifiers)] ids: Identifiers,
-        policy: Option<&Policy>,
-        arguments: Arguments<'_>,
-    ) -> PyResult<()> {
-        let (options, outputs) = (arguments.read_options()?, arguments.outputs()?);
-        let wanted = Wanted::Decisions(policy.map(|policy| &policy.policy));
-        self.with_data(&rows, &ids, |data| {
-            call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer))
-                .map(drop)
-        })
     }
 
     #[staticmethod]
@@ -112,7 +105,7 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        call(py, |_| Ok(self.0.save(path)?))
+        call(py, |observer| Ok(observer.warn(&self.0.save(path)?)))
     }
 
     #[staticmethod]
@@ -124,46 +117,18 @@ impl Model {
         Ok((py.get_type::<Self>().getattr("from_bytes")?, (self.0.to_bytes().map_err(exception)?,)))
     }
 
-    fn learner(&self) -> &'static str {
-        self.0.options().name()
-    }
-
-    fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, self.0.options())?)
-    }
-
-    fn selected<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let pairs: Vec<_> =
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let selected: Vec<_> =
             self.0.selected().iter().map(|setting| (setting.key(), setting.value())).collect();
-        Ok(pythonize(py, &pairs)?)
-    }
-
-    fn calibrator(&self) -> Option<String> {
-        self.0.calibrator().map(|calibrator| calibrator.method().to_string())
-    }
-
-    fn columns(&self) -> Vec<NamedColumn> {
-        named_columns(self.0.columns())
-    }
-
-    fn labels(&self) -> &[String] {
-        self.0.labels()
-    }
-}
-
-impl Model {
-    fn with_data<T>(
-        &self,
-        rows: &Rows<'_>,
-        ids: &Identifiers,
-        work: impl FnOnce(Data<'_>) -> PyResult<T>,
-    ) -> PyResult<T> {
-        match rows {
-            Rows::File(path) => work(Data::Path(path)),
-            Rows::Memory(values) => {
-                work(Data::Identified(&values.features(Some(self.0.columns().to_vec()))?, ids))
-            }
-        }
+        let about = PyDict::new(py);
+        about.set_item("learner", self.0.options().name())?;
+        about.set_item("settings", pythonize(py, self.0.options())?)?;
+        about.set_item("selected", pythonize(py, &selected)?)?;
+        about
+            .set_item("calibrator", self.0.calibrator().map(|calibrator| calibrator.method().to_string()))?;
+        about.set_item("columns", named_columns(self.0.columns()))?;
+        about.set_item("labels", self.0.labels())?;
+        Ok(about)
     }
 }
 

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use demur::demur_decide::{self, Decider};
-use demur::{LabelCosts, Loss, PenaltyKind, demur_data};
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use demur::{LabelCosts, Loss, PenaltyKind, ReadOptions};
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pythonize::{depythonize, pythonize};
 
 use crate::arguments::Arguments;
 use crate::call::{at_once, call, lock};
-use crate::errors::{DataError, exception, opening};
-use crate::tables::{view, wide_code};
+use crate::errors::{DataError, exception, opening, wrong_argument};
+use crate::tables::{ABSTAIN, Source, wide_code};
 
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Policy {
@@ -26,6 +26,8 @@ pub(crate) struct Policy {
 struct Prepared {
     decider: Decider,
     positions: HashMap<String, usize>,
+    /// Whether the policy was tuned on lists of scores, so that a row need not have just its labels.
+    is_listed: bool,
 }
 
 impl From<demur::Policy> for Policy {
@@ -66,63 +68,91 @@ impl Policy {
         self.policy.to_toml().map_err(exception)
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        demur_data::write_atomic(&path, self.to_toml()?).map_err(exception)
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        call(py, |observer| Ok(observer.warn(&self.policy.save(path)?)))
     }
 
-    /// Its keys, without the calibration.
-    fn keys<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let mut policy = self.policy.clone();
-        policy.calibration = None;
-        Ok(pythonize(py, &policy)?)
+    /// Refuses a policy that cannot decide, and any of the keywords that were left over from its making.
+    fn check(&self, others: &Bound<'_, PyDict>) -> PyResult<()> {
+        if let Some(name) = others.keys().iter().next() {
+            return Err(wrong_argument(format!("a policy has no argument `{name}`")));
+        }
+        demur::Policy::parse(&self.priced()?.to_toml().map_err(exception)?, "the policy")
+            .map(drop)
+            .map_err(wrong_argument)
     }
 
+    #[getter]
+    fn loss(&self) -> String {
+        self.policy.loss.to_string()
+    }
+
+    #[getter]
+    fn penalty(&self) -> String {
+        self.policy.penalty.to_string()
+    }
+
+    #[getter]
+    fn cost<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.policy.cost)?)
+    }
+
+    #[getter]
+    fn labels(&self) -> Option<&[String]> {
+        self.policy.labels.as_deref().or(self.policy.calibration.as_ref().map(demur::Calibration::labels))
+    }
+
+    #[getter]
+    fn certificate<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.policy.certificate())?)
+    }
+
+    #[getter]
     fn calibration(&self) -> Option<Calibration> {
         self.policy.calibration.clone().map(Calibration)
     }
 
-    fn with_calibration(&self, py: Python<'_>, calibration: &Calibration) -> PyResult<Self> {
-        at_once(py, |observer| self.policy.clone().with_calibration(calibration.0.clone(), observer))
-            .map(Self::from)
-    }
-
-    #[getter]
-    fn is_priced(&self) -> bool {
-        self.policy.is_priced()
-    }
-
-    #[getter]
-    fn is_ranked(&self) -> bool {
-        self.policy.loss.is_rank()
+    fn with_calibration(&self, calibration: &Calibration) -> PyResult<Self> {
+        self.policy.clone().with_calibration(calibration.0.clone()).map(Self::from).map_err(exception)
     }
 
     /// Decides a row from its labels' names and probabilities. The answers come in the same order.
     fn decide_named<'py>(&self, row: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
         let py = row.py();
         let last = lock(&self.prepared).clone();
-        let (prepared, positions) = match last.and_then(|last| Some((last.positions_of(row)?, last))) {
-            Some((positions, last)) => (last, positions),
+        let (positions, prepared) = match last.and_then(|last| Some((last.positions_of(row)?, last))) {
+            Some(found) => found,
             None => {
-                let names: Vec<String> = row.keys().extract()?;
+                let names: Vec<String> = row.keys().iter().map(|name| name.to_string()).collect();
                 let prepared = self.prepare(py, &names)?;
-                let positions = names.iter().map(|name| prepared.positions[name]).collect();
-                (prepared, positions)
+                (names.iter().map(|name| prepared.positions.get(name).copied()).collect(), prepared)
             }
         };
-        let mut probabilities = vec![0.0; positions.len()];
-        for ((_, probability), &position) in row.iter().zip(&positions) {
-            probabilities[position] = probability.extract()?;
+        let (mut probabilities, answers) = (vec![0.0; prepared.positions.len()], PyDict::new(py));
+        for ((name, given), &position) in row.iter().zip(&positions) {
+            let probability = given.extract().map_err(not_a_row)?;
+            match position {
+                Some(position) => probabilities[position] = probability,
+                None => answers.set_item(name, if probability == 0.0 { 0 } else { ABSTAIN })?,
+            }
         }
         let codes = prepared.decide(&probabilities)?;
-        let answers = PyDict::new(py);
-        for ((name, _), &position) in row.iter().zip(&positions) {
-            answers.set_item(name, codes[position])?;
+        if prepared.is_listed {
+            for (name, code) in self.labels().unwrap_or_default().iter().zip(codes) {
+                answers.set_item(name, code)?;
+            }
+        } else {
+            for ((name, _), &position) in row.iter().zip(positions.iter().flatten()) {
+                answers.set_item(name, codes[position])?;
+            }
         }
         Ok(answers)
     }
 
     /// Decides a row that is in the order of the policy's labels.
-    fn decide_listed(&self, py: Python<'_>, probabilities: Vec<f64>) -> PyResult<Vec<i32>> {
+    fn decide_listed(&self, probabilities: &Bound<'_, PyAny>) -> PyResult<Vec<i32>> {
+        let (py, probabilities) =
+            (probabilities.py(), probabilities.extract::<Vec<f64>>().map_err(not_a_row)?);
         let count = probabilities.len();
         let is_fit = |last: &Arc<Prepared>| self.labels().is_some() || last.is_numbered(count);
         let last = lock(&self.prepared).clone();
@@ -138,30 +168,33 @@ impl Policy {
 }
 
 impl Policy {
-    fn labels(&self) -> Option<&[String]> {
-        self.policy.labels.as_deref().or(self.policy.calibration.as_ref().map(demur::Calibration::labels))
+    pub(crate) fn priced(&self) -> PyResult<&demur::Policy> {
+        let fault = "nothing says what abstaining costs; give `cost=` or a policy, which demur.tune() makes";
+        if self.policy.is_priced() { Ok(&self.policy) } else { Err(wrong_argument(fault)) }
     }
 
     /// A decider for these labels. It has them in the policy's order, as `decide` does, since that breaks ties.
     fn prepare(&self, py: Python<'_>, given: &[String]) -> PyResult<Arc<Prepared>> {
-        let mut decider = at_once(py, |observer| self.policy.decider(given, observer))?;
+        let is_listed = self.policy.certificate().is_some_and(|certificate| certificate.listed_scores);
         let labels = self.labels().unwrap_or(given);
-        if labels != given {
-            decider = self.policy.decider(labels, &demur::Silent).map_err(exception)?;
+        if labels != given && !is_listed {
+            self.policy.decider(given, &demur::Silent).map_err(exception)?;
         }
-        let prepared = Arc::new(Prepared { decider, positions: labels.iter().cloned().zip(0..).collect() });
+        let decider = at_once(py, |observer| self.policy.decider(labels, observer))?;
+        let prepared =
+            Arc::new(Prepared { decider, positions: labels.iter().cloned().zip(0..).collect(), is_listed });
         *lock(&self.prepared) = Some(Arc::clone(&prepared));
         Ok(prepared)
     }
 }
 
 impl Prepared {
-    /// Where each of the row's labels stands here, if it has just these.
-    fn positions_of(&self, row: &Bound<'_, PyDict>) -> Option<Vec<usize>> {
-        if row.len() != self.positions.len() {
-            return None;
-        }
-        row.iter().map(|(name, _)| self.positions.get(name.extract::<&str>().ok()?).copied()).collect()
+    /// Where each of the row's labels stands here, if this can decide the row.
+    fn positions_of(&self, row: &Bound<'_, PyDict>) -> Option<Vec<Option<usize>>> {
+        let position = |name: Bound<'_, PyAny>| self.positions.get(name.extract::<&str>().ok()?).copied();
+        let positions: Vec<_> = row.iter().map(|(name, _)| position(name)).collect();
+        let is_same = positions.len() == self.positions.len() && positions.iter().all(Option::is_some);
+        (is_same || self.is_listed).then_some(positions)
     }
 
     fn is_numbered(&self, count: usize) -> bool {
@@ -185,6 +218,10 @@ impl Prepared {
     }
 }
 
+fn not_a_row(error: PyErr) -> PyErr {
+    DataError::new_err(format!("{error}; give one row, as a dict by name or as a list of numbers"))
+}
+
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Calibration(pub(crate) demur::Calibration);
 
@@ -195,8 +232,8 @@ impl Calibration {
         demur::Calibration::open(&path).map(Self).map_err(|error| opening(&path, error))
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        self.0.save(path).map_err(exception)
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        call(py, |observer| Ok(observer.warn(&self.0.save(path)?)))
     }
 
     /// From its table in a policy's file.
@@ -219,17 +256,9 @@ impl Calibration {
         self.0.method().to_string()
     }
 
-    /// The calibrated probabilities of columns with these names.
-    fn marginals<'py>(
-        &self,
-        py: Python<'py>,
-        probabilities: PyReadonlyArray2<'py, f64>,
-        labels: Vec<String>,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let values = view(&probabilities);
-        let marginals = call(py, |_| {
-            Ok(self.0.calibrator(&labels)?.marginals(values).map_err(demur::review::Error::from)?)
-        })?;
-        Ok(marginals.into_pyarray(py))
+    fn marginals<'py>(&self, probabilities: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (py, source) = (probabilities.py(), Source::new(probabilities)?);
+        let input = source.probabilities();
+        Ok(call(py, |observer| self.0.transform(input, &ReadOptions::default(), observer))?.into_pyarray(py))
     }
 }

@@ -21,21 +21,21 @@ impl Profile {
         py: Python<'_>,
         policy: &Policy,
         labels: Vec<String>,
-        probabilities: Option<Vec<f64>>,
+        row: Option<Vec<f64>>,
         weight: f64,
         sets: Vec<(Vec<usize>, f64)>,
     ) -> PyResult<Self> {
         let (loss, _) = policy.policy.resolve(&labels).map_err(exception)?;
         let solve = || -> Result<RiskProfile, demur_decide::Error> {
             let mut profiler = Profiler::new(&loss, labels.len())?;
-            if let (Some(probabilities), true) = (&probabilities, sets.is_empty()) {
+            if let (Some(probabilities), true) = (&row, sets.is_empty()) {
                 return profiler.profile(probabilities).cloned();
             }
             let mut distribution = LabelDistribution::new(labels.len());
             for (members, weight) in &sets {
                 distribution.add_set(members, *weight)?;
             }
-            if let Some(probabilities) = &probabilities {
+            if let Some(probabilities) = &row {
                 distribution.set_independent(probabilities, weight)?;
             }
             profiler.profile_distribution(&distribution).cloned()
@@ -54,9 +54,8 @@ impl Profile {
 
     /// The best answers under the penalty of `policy`.
     fn best(&self, policy: &Policy) -> PyResult<Vec<i32>> {
-        let (_, penalty) = policy.policy.resolve(&self.labels).map_err(exception)?;
-        let best =
-            self.profile.best(&penalty).map_err(|error| exception(demur::review::Error::from(error)))?;
+        let (_, penalty) = policy.priced()?.resolve(&self.labels).map_err(exception)?;
+        let best = self.profile.best(&penalty).map_err(exception)?;
         Ok(best.answers.into_iter().map(wide_code).collect())
     }
 }

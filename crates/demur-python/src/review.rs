@@ -1,111 +1,90 @@
 //! The workflows on probabilities or predictions beside their truth. Most give their JSON form and their text.
 
-use std::path::PathBuf;
-
 use demur::cli::text;
 use demur::{CalibrateOptions, DecidedBy, Goal, LabelShare, MergeOptions, Target, TuneOptions};
 use demur_report::TradeOff;
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 use pythonize::pythonize;
 
 use crate::arguments::Arguments;
 use crate::call::call;
+use crate::decisions::Answered;
 use crate::errors::{Wording, exception, wrong_argument};
 use crate::policy::{Calibration, Policy};
-use crate::tables::{Predictions, Source, Truth, label_code};
+use crate::tables::{Source, Truth, label_code};
 
 type Described<'py> = (Bound<'py, PyAny>, String);
 
 #[pyfunction]
 pub(crate) fn evaluate<'py>(
-    py: Python<'py>,
-    predictions: Source<'_, i32>,
-    truth: Source<'_, i8>,
+    predictions: &Bound<'py, PyAny>,
+    truth: &Bound<'_, PyAny>,
     policy: &Policy,
     arguments: Arguments<'_>,
 ) -> PyResult<Described<'py>> {
-    let (policy, truth, options) = (&policy.policy, Truth::new(truth)?, arguments.read_options()?);
-    let predictions = Predictions::new(predictions, policy.loss.is_rank());
-    let evaluated = call(py, |observer| {
-        demur::evaluate(predictions.input(), truth.source(), policy, &options, observer)
-    })?;
+    let (py, policy, options) = (predictions.py(), &policy.policy, arguments.read_options()?);
+    let truth = Truth::new(truth, &options)?;
+    let evaluated =
+        Source::new(predictions)?.with_predictions(policy.loss.is_rank(), &options, |input, options| {
+            call(py, |observer| demur::evaluate(input, truth.source(), policy, options, observer))
+        })?;
     Ok((pythonize(py, &evaluated)?, text::evaluated(&evaluated, policy)))
 }
 
 #[pyfunction]
 pub(crate) fn check<'py>(
-    py: Python<'py>,
-    predictions: Source<'_, i32>,
-    truth: Source<'_, i8>,
+    predictions: &Bound<'py, PyAny>,
+    truth: &Bound<'_, PyAny>,
     policy: &Policy,
     arguments: Arguments<'_>,
 ) -> PyResult<Described<'py>> {
-    let (policy, truth, options) = (&policy.policy, Truth::new(truth)?, arguments.read_options()?);
-    let predictions = Predictions::new(predictions, false);
-    let checked =
-        call(py, |observer| demur::check(predictions.input(), truth.source(), policy, &options, observer))?;
+    let (py, groups, options) =
+        (predictions.py(), arguments.get::<String>("groups")?, arguments.read_options()?);
+    let truth = Truth::new(truth, &options)?;
+    let checked = Source::new(predictions)?.with_predictions(false, &options, |input, options| {
+        call(py, |observer| {
+            demur::check(input, truth.source(), &policy.policy, groups.as_deref(), options, observer)
+        })
+    })?;
     Ok((pythonize(py, &checked)?, text::checked(&checked)))
 }
 
 #[pyfunction]
 pub(crate) fn calibrate<'py>(
     py: Python<'py>,
-    probabilities: Source<'_, f64>,
-    truth: Source<'_, i8>,
+    probabilities: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
     arguments: Arguments<'_>,
-) -> PyResult<(Calibration, Described<'py>)> {
-    let (input, truth) = (probabilities.input(), Truth::new(truth)?);
-    let mut options = CalibrateOptions::default();
-    options.read = arguments.read_options()?;
-    options.method = arguments.parse("method")?.unwrap_or_default();
+) -> PyResult<(Calibration, Bound<'py, PyAny>, String)> {
+    let method = arguments.parse("method")?.unwrap_or_default();
+    let options = CalibrateOptions { method, read: arguments.read_options()?, output: None };
+    let (source, truth) = (Source::new(probabilities)?, Truth::new(truth, &options.read)?);
+    let input = source.probabilities();
     let calibrated = call(py, |observer| demur::calibrate(input, truth.source(), &options, observer))?;
-    let described = (pythonize(py, &calibrated)?, text::calibrated(&calibrated.account));
-    Ok((Calibration(calibrated.calibration), described))
+    let (fields, text) = (pythonize(py, &calibrated)?, text::calibrated(&calibrated.account));
+    Ok((Calibration(calibrated.calibration), fields, text))
 }
 
-#[pyclass(frozen, module = "demur._demur")]
-pub(crate) struct Tuned {
-    tuned: demur::Tuned,
-    #[pyo3(get)]
-    text: String,
-}
-
-#[pymethods]
-impl Tuned {
-    fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.tuned)?)
-    }
-
-    fn curve<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.tuned.curve())?)
-    }
-
-    fn policy(&self) -> Option<Policy> {
-        self.tuned.policy.clone().map(Policy::from)
-    }
-
-    fn svg(&self) -> PyResult<Vec<u8>> {
-        text::trade_off(&self.tuned).map_err(exception)
-    }
-}
-
+/// The keys, the text, the policy, the curve and the figure.
 #[pyfunction]
-pub(crate) fn tune(
-    py: Python<'_>,
-    probabilities: Source<'_, f64>,
-    truth: Source<'_, i8>,
+pub(crate) fn tune<'py>(
+    py: Python<'py>,
+    probabilities: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
     policy: &Policy,
     arguments: Arguments<'_>,
-) -> PyResult<Tuned> {
-    let (input, truth, policy) = (probabilities.input(), Truth::new(truth)?, &policy.policy);
-    let goal = goal(&arguments)?;
-    let mut options = TuneOptions::default();
-    options.read = arguments.read_options()?;
-    options.plot = arguments.get("plot")?;
+) -> PyResult<Bound<'py, PyTuple>> {
+    let (goal, plot) = (goal(&arguments)?, arguments.file("plot")?);
+    let options = TuneOptions { plot, read: arguments.read_options()?, output: None };
+    let (source, truth) = (Source::new(probabilities)?, Truth::new(truth, &options.read)?);
+    let (input, policy) = (source.probabilities(), &policy.policy);
     let tuned = call(py, |observer| demur::tune(input, truth.source(), policy, &goal, &options, observer))?;
-    Ok(Tuned { text: Wording::Keywords.word(&text::tuned(&tuned, policy)), tuned })
+    let (text, figure) =
+        (Wording::Keywords.word(&text::tuned(&tuned, policy)), text::trade_off(&tuned).map_err(exception)?);
+    let (fields, curve) = (pythonize(py, &tuned)?, pythonize(py, &tuned.curve())?);
+    (fields, text, tuned.policy.map(Policy::from), curve, figure).into_pyobject(py)
 }
 
 fn goal(arguments: &Arguments<'_>) -> PyResult<Goal> {
@@ -117,9 +96,16 @@ fn goal(arguments: &Arguments<'_>) -> PyResult<Goal> {
         arguments.get("min_recall")?.map(Target::MinRecall),
         arguments.get("max_row_error")?.map(Target::MaxRowError),
     ];
-    let shares = |name: &str| -> PyResult<Vec<LabelShare>> {
-        let pairs: Vec<(Option<String>, f64)> = arguments.get(name)?.unwrap_or_default();
-        Ok(pairs.into_iter().map(|(label, share)| LabelShare { label, share }).collect())
+    let shares = |name| -> PyResult<Vec<LabelShare>> {
+        let Some(by_label) = arguments.object(name)?.and_then(|given| given.cast_into::<PyDict>().ok())
+        else {
+            return Ok(Vec::from_iter(arguments.get(name)?.map(|share| LabelShare { label: None, share })));
+        };
+        let entry = |(label, share): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+            let share = share.extract().map_err(|error| wrong_argument(format!("`{name}`: {error}")))?;
+            Ok(LabelShare { label: (!label.is_none()).then(|| label.to_string()), share })
+        };
+        by_label.iter().map(entry).collect()
     };
     let mut goal = Goal::new(targets.into_iter().flatten().collect());
     goal.label_precision = shares("label_precision")?;
@@ -127,6 +113,7 @@ fn goal(arguments: &Arguments<'_>) -> PyResult<Goal> {
     goal.confidence = arguments.get("confidence")?.unwrap_or(goal.confidence);
     goal.calibrate = arguments.parse("calibrate")?;
     goal.group = arguments.get("groups")?;
+    goal.max_group_rows = arguments.get("max_group_rows")?;
     goal.max_true_labels = arguments.get("max_true_labels")?;
     Ok(goal)
 }
@@ -134,13 +121,15 @@ fn goal(arguments: &Arguments<'_>) -> PyResult<Goal> {
 #[pyfunction]
 pub(crate) fn frontiers<'py>(
     py: Python<'py>,
-    probabilities: Source<'_, f64>,
-    truth: Source<'_, i8>,
+    probabilities: &Bound<'_, PyAny>,
+    truth: &Bound<'_, PyAny>,
     policy: &Policy,
     arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (input, truth, options) = (probabilities.input(), Truth::new(truth)?, arguments.read_options()?);
     let names: Vec<String> = arguments.get("penalties")?.unwrap_or_default();
+    let options = arguments.read_options()?;
+    let (source, truth) = (Source::new(probabilities)?, Truth::new(truth, &options)?);
+    let input = source.probabilities();
     let penalties: Vec<_> =
         names.iter().map(|name| name.parse()).collect::<Result<_, _>>().map_err(wrong_argument)?;
     let frontiers = call(py, |observer| {
@@ -163,28 +152,37 @@ pub(crate) fn draw(
     chart.svg().map_err(exception)
 }
 
+/// The answers, and what is known of their review.
 #[pyfunction]
 pub(crate) fn merge<'py>(
-    py: Python<'py>,
-    predictions: Source<'_, i32>,
-    answers: Vec<PathBuf>,
+    predictions: &Bound<'py, PyAny>,
+    answers: Vec<Bound<'_, PyAny>>,
+    data: Option<Bound<'_, PyAny>>,
     arguments: Arguments<'_>,
-) -> PyResult<Bound<'py, PyDict>> {
-    let (predictions, read) = (Predictions::new(predictions, false), arguments.read_options()?);
-    let mut options = MergeOptions::default();
-    options.read = read.data;
-    options.abstain_as = read.abstain_as;
-    options.output = arguments.get("output")?;
-    options.data = arguments.get("data")?;
-    let merged = call(py, |observer| demur::merge(predictions.input(), &answers, &options, observer))?;
+) -> PyResult<(Answered, Bound<'py, PyDict>)> {
+    let (py, output) = (predictions.py(), arguments.file("output")?);
+    let answers = answers.iter().map(Source::table).collect::<PyResult<Vec<_>>>()?;
+    let data = data.as_ref().map(Source::table).transpose()?;
+    let merged =
+        Source::new(predictions)?.with_predictions(false, &arguments.read_options()?, |input, read| {
+            let options = MergeOptions { read: read.clone(), output, data };
+            call(py, |observer| demur::merge(input, &answers, &options, observer))
+        })?;
 
-    let result = PyDict::new(py);
-    result.set_item("labels", &merged.labels)?;
-    result.set_item("ids", pythonize(py, &merged.ids)?)?;
-    result.set_item("answers", merged.answers.mapv(label_code).into_pyarray(py))?;
-    result.set_item("reviewed", merged.decided_by.mapv(|by| by == DecidedBy::Reviewer).into_pyarray(py))?;
-    result.set_item("audited", &merged.audited)?;
-    result.set_item("provenance", pythonize(py, &merged.provenance())?)?;
-    result.set_item("counts", pythonize(py, &merged.counts)?)?;
-    Ok(result)
+    let review = PyDict::new(py);
+    review.set_item("reviewed", merged.decided_by.mapv(|by| by == DecidedBy::Reviewer).into_pyarray(py))?;
+    review.set_item("provenance", pythonize(py, &merged.provenance())?)?;
+    review.set_item("counts", pythonize(py, &merged.counts)?)?;
+    review.set_item("audited", merged.audited.into_pyarray(py))?;
+    Ok((Answered::new(py, merged.labels, merged.ids, merged.answers.mapv(label_code)), review))
+}
+
+/// The codes and the names of a table that has nothing but labels.
+#[pyfunction]
+pub(crate) fn labels<'py>(
+    table: &Bound<'py, PyAny>,
+    arguments: Arguments<'_>,
+) -> PyResult<(Bound<'py, PyArray2<i8>>, Vec<String>)> {
+    let labels = Source::new(table)?.labels(table.py(), &arguments.read_options()?.data)?;
+    Ok((labels.values().mapv(label_code).into_pyarray(table.py()), labels.names().to_vec()))
 }

@@ -1,132 +1,227 @@
-//! Probabilities, predictions and the truth: a path, or an array with its names and identifiers.
+//! Probabilities, predictions and the truth: a path, named columns, or a matrix with its names and identifiers.
 
 use std::path::PathBuf;
 
-use demur::demur_data::{DataFolder, TableReader};
+use demur::demur_data::{
+    self, LabelChoice, MemoryColumn, MemoryTable, TableOptions, TableSource, TextKind, Texts,
+};
 use demur::ndarray::{Array2, ArrayView2};
-use demur::{Answer, Array, Identifiers, Input, Labels, TruthSource};
-use numpy::{Element, PyReadonlyArray2};
+use demur::{Answer, Array, DataOptions, Identifiers, Input, Labels, ReadOptions, TruthSource};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 
-use crate::arguments::Arguments;
 use crate::call::call;
-use crate::errors::DataError;
+use crate::errors::{DataError, exception, wrong_argument};
 
 /// What stands for an abstention, or for a missing truth, in an array of whole numbers.
 pub(crate) const ABSTAIN: i8 = -1;
 
-#[derive(FromPyObject)]
-pub(crate) enum Source<'py, T: Element> {
-    File(PathBuf),
-    Memory(PyReadonlyArray2<'py, T>, Option<Vec<String>>, #[pyo3(from_py_with = identifiers)] Identifiers),
+pub(crate) enum Source<'py> {
+    Table(TableSource),
+    Matrix(Matrix<'py>),
 }
 
-/// An empty slice of a NumPy array keeps its parent's strides, which ndarray refuses to copy.
-pub(crate) fn view<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> ArrayView2<'a, T> {
-    let view = array.as_array();
-    if view.is_empty() { ArrayView2::from_shape(view.dim(), &[]).unwrap_or(view) } else { view }
-}
-
-pub(crate) fn identifiers(columns: &Bound<'_, PyAny>) -> PyResult<Identifiers> {
-    let mut ids = Identifiers::default();
-    for (name, cells) in columns.extract::<Vec<(String, Vec<String>)>>()? {
-        ids.names.push(name);
-        ids.columns.push(cells.iter().map(String::as_str).collect());
-    }
-    Ok(ids)
-}
-
-fn named<'a, T>(array: Array<'a, T>, labels: &'a Option<Vec<String>>, ids: &'a Identifiers) -> Input<'a, T> {
-    match labels {
-        Some(labels) => array.labels(labels).ids(ids).into(),
-        None => array.ids(ids).into(),
-    }
-}
-
-impl Source<'_, f64> {
-    /// The probabilities, without a copy.
-    pub(crate) fn input(&self) -> Input<'_, f64> {
-        match self {
-            Self::File(path) => path.into(),
-            Self::Memory(values, labels, ids) => named(Array::new(view(values)), labels, ids),
-        }
-    }
-}
-
-/// Whether a file has this column. `None` for a data set's name, and for a pipe, which can be read only once.
-#[pyfunction]
-pub(crate) fn has_column(
-    py: Python<'_>,
-    path: PathBuf,
+pub(crate) struct Matrix<'py> {
     name: String,
-    arguments: Arguments<'_>,
-) -> PyResult<Option<bool>> {
-    if !DataFolder::is_table(&path) || !(path.is_file() || path.is_dir()) {
-        return Ok(None);
+    values: PyReadonlyArray2<'py, f64>,
+    labels: Option<Vec<String>>,
+    ids: Identifiers,
+}
+
+/// What `Table.source` gives: the name, the columns, how many of them are the index, the matrix and the labels.
+#[derive(FromPyObject)]
+struct Given<'py>(
+    String,
+    Vec<(String, String, Bound<'py, PyAny>)>,
+    usize,
+    Option<PyReadonlyArray2<'py, f64>>,
+    Option<Vec<String>>,
+);
+
+impl<'py> Source<'py> {
+    pub(crate) fn new(given: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if let Ok(path) = given.extract::<PathBuf>() {
+            return Ok(Self::Table(path.into()));
+        }
+        let Given(name, given, index, matrix, labels) = given.extract()?;
+        let (mut columns, mut label_columns) = (Vec::new(), Vec::new());
+        for (heading, kind, cells) in given {
+            let wrong = |error| DataError::new_err(format!("{name}, column {heading:?}: {error}"));
+            if labels.as_ref().is_some_and(|labels| labels.contains(&heading)) {
+                label_columns.push(columns.len());
+            }
+            columns.push((heading.clone(), column(&kind, &cells).map_err(wrong)?));
+        }
+        let mut table = MemoryTable::new(&name, columns).map_err(exception)?;
+        if let Some(values) = matrix {
+            let ids = texts(&TableSource::Memory(table)).map_err(exception)?;
+            return Ok(Self::Matrix(Matrix { name, values, labels, ids }));
+        }
+        (table.index, table.labels) = (index, labels.map(|_| label_columns));
+        Ok(Self::Table(TableSource::Memory(table)))
     }
-    let mut options = arguments.read_options()?.data;
-    options.shared = true;
-    call(py, |_| Ok(Some(TableReader::open(&path, &options.table())?.find_all(&[name]).is_ok())))
-}
 
-pub(crate) enum Predictions {
-    File(PathBuf),
-    Memory(Array2<Answer>, Option<Vec<String>>, Identifiers),
-}
-
-impl Predictions {
-    /// The numbers are positions if `is_ranked`. The caller has checked their range.
-    pub(crate) fn new(source: Source<'_, i32>, is_ranked: bool) -> Self {
-        let answer = |code: i32| match u32::try_from(code) {
-            Ok(position) if is_ranked => Answer::Position(position),
-            Ok(code) => Answer::Label(code == 1),
-            Err(_) => Answer::Abstain,
-        };
-        match source {
-            Source::File(path) => Self::File(path),
-            Source::Memory(codes, labels, ids) => Self::Memory(view(&codes).mapv(answer), labels, ids),
+    /// For an argument that needs names for all its columns.
+    pub(crate) fn table(given: &Bound<'py, PyAny>) -> PyResult<TableSource> {
+        match Self::new(given)? {
+            Self::Table(table) => Ok(table),
+            Self::Matrix(matrix) => Err(wrong_argument(format!("{} must be a path or a frame", matrix.name))),
         }
     }
 
-    pub(crate) fn input(&self) -> Input<'_, Answer> {
+    /// Every column as text.
+    pub(crate) fn identifiers(given: &Bound<'py, PyAny>) -> PyResult<Identifiers> {
+        texts(&Self::table(given)?).map_err(exception)
+    }
+
+    /// The probabilities. A matrix is not copied.
+    pub(crate) fn probabilities(&self) -> Input<'_, f64> {
         match self {
-            Self::File(path) => path.into(),
-            Self::Memory(answers, labels, ids) => named(Array::new(answers.view()), labels, ids),
+            Self::Table(table) => table.into(),
+            Self::Matrix(matrix) => matrix.input(view(&matrix.values)),
         }
+    }
+
+    /// Calls `work` on the predictions, which are positions if `is_ranked`. In memory, -1 stands for review.
+    pub(crate) fn with_predictions<T>(
+        &self,
+        is_ranked: bool,
+        options: &ReadOptions,
+        work: impl FnOnce(Input<'_, Answer>, &ReadOptions) -> PyResult<T>,
+    ) -> PyResult<T> {
+        match self {
+            Self::Table(table @ TableSource::Memory(_)) if options.abstain_as == "?" => {
+                work(table.into(), &ReadOptions { abstain_as: ABSTAIN.to_string(), ..options.clone() })
+            }
+            Self::Table(table) => work(table.into(), options),
+            Self::Matrix(matrix) => work(matrix.input(matrix.answers(is_ranked)?.view()), options),
+        }
+    }
+
+    /// The labels of a matrix, or of a table that has nothing else.
+    pub(crate) fn labels(&self, py: Python<'_>, options: &DataOptions) -> PyResult<Labels> {
+        let (table, chosen) = match self {
+            Self::Matrix(matrix) => (TableSource::Memory(matrix.table().map_err(exception)?), None),
+            Self::Table(table) => (table.clone(), options.labels.clone()),
+        };
+        // On the call's own threads, since those of a global pool would be gone after a fork.
+        call(py, |_| {
+            let reader = table.open(&TableOptions::default())?;
+            let labels = chosen.or_else(|| Some(LabelChoice::Names(reader.names().to_vec())));
+            let options =
+                DataOptions { labels, label_values: options.label_values.clone(), ..Default::default() };
+            Ok(demur_data::Truth::from_table(reader, &options)?.labels)
+        })
     }
 }
 
+impl Matrix<'_> {
+    fn input<'a, T>(&'a self, values: ArrayView2<'a, T>) -> Input<'a, T> {
+        let array = Array::new(values).ids(&self.ids);
+        match &self.labels {
+            Some(labels) => array.labels(labels).into(),
+            None => array.into(),
+        }
+    }
+
+    fn table(&self) -> Result<MemoryTable, demur_data::Error> {
+        let values = view(&self.values);
+        let numbered = || (1..=values.ncols()).map(|number| format!("y{number}")).collect();
+        let names: Vec<String> = self.labels.clone().unwrap_or_else(numbered);
+        if names.len() != values.ncols() {
+            let fault =
+                format!("{}: there are {} columns for {} labels", self.name, values.ncols(), names.len());
+            return Err(demur_data::Error::Invalid(fault));
+        }
+        let columns = values.columns().into_iter().map(|column| MemoryColumn::numbers(column.to_vec()));
+        MemoryTable::new(&self.name, names.into_iter().zip(columns).collect())
+    }
+
+    fn answers(&self, is_ranked: bool) -> PyResult<Array2<Answer>> {
+        let values = view(&self.values);
+        let (first, last) = if is_ranked { (1, values.ncols() as u32) } else { (0, 1) };
+        let is_open = |code: f64| code.is_nan() || code == f64::from(ABSTAIN);
+        let is_valid = |code: f64| is_open(code) || f64::from((code as u32).clamp(first, last)) == code;
+        if let Some(((row, label), code)) = values.indexed_iter().find(|&(_, &code)| !is_valid(code)) {
+            return Err(DataError::new_err(format!(
+                "{}: row index {row}, column index {label} has {code}; give a whole number from {first} to {last}, \
+                 or -1 or NaN for review",
+                self.name
+            )));
+        }
+        Ok(values.mapv(|code| match code {
+            _ if is_open(code) => Answer::Abstain,
+            _ if is_ranked => Answer::Position(code as u32),
+            _ => Answer::Label(code == 1.0),
+        }))
+    }
+}
+
+/// The truth, in a form that threads can share.
 pub(crate) enum Truth {
-    File(PathBuf),
+    Table(TableSource),
     Named(Labels, Identifiers),
     Unnamed(Array2<Option<bool>>),
 }
 
 impl Truth {
-    pub(crate) fn new(source: Source<'_, i8>) -> PyResult<Self> {
-        Ok(match source {
-            Source::File(path) => Self::File(path),
-            Source::Memory(codes, None, _) => Self::Unnamed(true_labels(&codes)),
-            Source::Memory(codes, Some(names), ids) => Self::Named(named_labels(names, &codes)?, ids),
+    pub(crate) fn new(given: &Bound<'_, PyAny>, options: &ReadOptions) -> PyResult<Self> {
+        let source = Source::new(given)?;
+        let labels = || source.labels(given.py(), &options.data);
+        Ok(match &source {
+            Source::Table(table) => Self::Table(table.clone()),
+            Source::Matrix(Matrix { labels: None, .. }) => Self::Unnamed(labels()?.values().to_owned()),
+            Source::Matrix(matrix) => Self::Named(labels()?, matrix.ids.clone()),
         })
     }
 
     pub(crate) fn source(&self) -> TruthSource<'_> {
         match self {
-            Self::File(path) => TruthSource::File(path),
+            Self::Table(table) => table.into(),
             Self::Named(labels, ids) => TruthSource::Labels(labels, Some(ids)),
             Self::Unnamed(values) => TruthSource::Array(values),
         }
     }
 }
 
-pub(crate) fn true_labels(codes: &PyReadonlyArray2<'_, i8>) -> Array2<Option<bool>> {
-    let codes = codes.as_array();
-    Array2::from_shape_fn(codes.dim(), |cell| (codes[cell] != ABSTAIN).then_some(codes[cell] == 1))
+/// A column from what `_frames.typed` gives.
+fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
+    let texts = |kind| Ok(MemoryColumn::texts(&cells.extract::<Vec<Option<PyBackedStr>>>()?, kind));
+    match kind {
+        _ if let Some(kind) = kind.strip_prefix("categorical ") => Ok(column(kind, cells)?.categorical()),
+        "numbers" => Ok(match (cells.extract::<PyReadonlyArray1<'_, f64>>(), cells.extract()) {
+            (Ok(numbers), _) => MemoryColumn::numbers(numbers.as_array().to_vec()),
+            (_, Ok::<PyReadonlyArray1<'_, i64>, _>(whole)) => {
+                MemoryColumn::integers(whole.as_array().iter().map(|&number| Some(number)))
+            }
+            _ => MemoryColumn::integers(cells.extract::<Vec<Option<i64>>>()?),
+        }),
+        "lists" => Ok(MemoryColumn::lists(&cells.extract::<Vec<_>>()?)),
+        "vectors" => Ok(MemoryColumn::vectors(&cells.extract::<Vec<_>>()?)),
+        "text" => texts(TextKind::Plain),
+        "times" => texts(TextKind::Times),
+        "records" => texts(TextKind::Records),
+        _ => texts(TextKind::Untyped),
+    }
 }
 
-pub(crate) fn named_labels(names: Vec<String>, codes: &PyReadonlyArray2<'_, i8>) -> PyResult<Labels> {
-    Labels::new(names, true_labels(codes)).map_err(|error| DataError::new_err(error.to_string()))
+fn texts(table: &TableSource) -> Result<Identifiers, demur_data::Error> {
+    let mut reader = table.open(&TableOptions::default())?;
+    let names = reader.names().to_vec();
+    let mut columns = vec![Texts::default(); names.len()];
+    while let Some(batch) = reader.next_batch()? {
+        for (column, cells) in columns.iter_mut().enumerate() {
+            cells.extend((0..batch.rows()).map(|row| batch.text(row, column)));
+        }
+    }
+    Ok(Identifiers { names, columns })
+}
+
+/// An empty slice of a NumPy array keeps its parent's strides, which ndarray refuses to copy.
+pub(crate) fn view<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> ArrayView2<'a, T> {
+    let view = array.as_array();
+    if view.is_empty() { ArrayView2::from_shape(view.dim(), &[]).unwrap_or(view) } else { view }
 }
 
 pub(crate) fn label_code(label: Option<bool>) -> i8 {

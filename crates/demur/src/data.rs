@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use demur_core::{Features, Labels};
-use demur_data::{Dataset, Identifiers};
+use demur_data::{Dataset, Identifiers, MemoryTable, TableSource};
 
 /// Rows to train on or to predict.
 ///
@@ -13,12 +13,23 @@ use demur_data::{Dataset, Identifiers};
 pub enum Data<'a> {
     /// A file, a data set's name, or `-` for standard input.
     Path(&'a Path),
+    /// Named columns in memory, such as a data frame's, which are read as a file's are.
+    Memory(&'a MemoryTable),
     /// A data set in memory.
     Dataset(&'a Dataset),
     /// Features in memory, with their labels if they are to be trained on.
     Arrays(&'a Features, Option<&'a Labels>),
     /// Features in memory to predict from, with identifiers that pass through to the results.
     Identified(&'a Features, &'a Identifiers),
+}
+
+impl<'a> From<&'a TableSource> for Data<'a> {
+    fn from(source: &'a TableSource) -> Self {
+        match source {
+            TableSource::File(path) => Self::Path(path),
+            TableSource::Memory(table) => Self::Memory(table),
+        }
+    }
 }
 
 impl<'a> From<&'a Path> for Data<'a> {

@@ -62,6 +62,12 @@ pub fn fit<'a>(
             loaded = options.read.load_in(path, &context)?;
             (&loaded.features, &loaded.labels, loaded.ids.names.clone())
         }
+        Data::Memory(table) => {
+            let read = &options.read.data;
+            loaded = demur_data::Dataset::from_table(table.open(&read.table())?, read)?;
+            context.warn_all(&loaded.warnings);
+            (&loaded.features, &loaded.labels, loaded.ids.names.clone())
+        }
         Data::Dataset(dataset) => {
             context.add_inputs(dataset.files());
             (&dataset.features, &dataset.labels, dataset.ids.names.clone())

@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    ExitCode::from(demur::cli::main(std::env::args_os(), None))
+    ExitCode::from(demur::cli::main(std::env::args_os(), &[]))
 }

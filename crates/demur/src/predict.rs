@@ -113,7 +113,7 @@ pub fn predict_to<'a>(
     match data {
         Data::Path(path) => context.add_inputs([path]),
         Data::Dataset(dataset) => context.add_inputs(dataset.files()),
-        Data::Arrays(..) | Data::Identified(..) => {}
+        Data::Memory(_) | Data::Arrays(..) | Data::Identified(..) => {}
     }
     let mut calibrator = None;
     match wanted {
@@ -179,6 +179,10 @@ fn open<'a>(
     let (features, ids) = match data {
         Data::Path(path) => {
             let table = options.folder().open(path, &options.data.table(), observer)?;
+            return Ok(Batches::File(reader.insert(model.reader(table, &options.data)?)));
+        }
+        Data::Memory(table) => {
+            let table = table.open(&options.data.table())?;
             return Ok(Batches::File(reader.insert(model.reader(table, &options.data)?)));
         }
         Data::Dataset(dataset) => (&dataset.features, Cow::Borrowed(&dataset.ids)),

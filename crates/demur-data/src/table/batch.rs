@@ -2,10 +2,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use super::cell::Cell;
-use super::cells::Cells;
+use super::cells::{Cells, Column, Values};
 use super::schema::{Content, Schema};
 use super::spelling::NotANumber;
 use crate::Error;
@@ -67,6 +67,13 @@ impl Batch {
 
     /// These columns as [numbers](Self::number), rows × columns in row-major order.
     pub fn numbers(&self, columns: &[usize]) -> Result<Array2<f64>, Error> {
+        if let Some(floats) = columns.iter().map(|&column| self.floats(column)).collect::<Option<Vec<_>>>() {
+            let mut values = Array2::zeros((self.rows(), columns.len()));
+            for (mut target, floats) in values.columns_mut().into_iter().zip(floats) {
+                target.assign(&ArrayView1::from(floats));
+            }
+            return Ok(values);
+        }
         let mut values = Vec::with_capacity(self.rows() * columns.len());
         for row in 0..self.rows() {
             for &column in columns {
@@ -74,6 +81,15 @@ impl Batch {
             }
         }
         Ok(Array2::from_shape_vec((self.rows(), columns.len()), values).expect("one value for each cell"))
+    }
+
+    /// A column that is held as floats without nulls, and so needs no look at each cell.
+    fn floats(&self, column: usize) -> Option<&[f64]> {
+        let Cells::Typed(group, rows) = &*self.cells else { return None };
+        match &group.columns[column] {
+            Column { values: Values::Floats(all), valid } if valid.is_empty() => Some(&all[rows.clone()]),
+            _ => None,
+        }
     }
 
     /// An error that names the file, the line and the column of this cell, and then gives `message`.

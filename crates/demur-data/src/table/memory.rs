@@ -64,6 +64,14 @@ impl TableSource {
         }
     }
 
+    /// What messages call it.
+    pub fn name(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Memory(table) => &table.cells.path,
+        }
+    }
+
     /// The file, if it is one.
     pub fn path(&self) -> Option<&Path> {
         match self {
@@ -168,12 +176,14 @@ impl MemoryColumn {
         Self::new(Content::Vectors, values, cells.iter().map(Option::is_some).collect())
     }
 
-    /// The same column, whose numbers are the names of categories.
+    /// The same column, whose numbers or texts are the names of categories.
     #[must_use]
     pub fn categorical(mut self) -> Self {
-        if matches!(self.content, Content::Numbers { .. }) {
-            self.content = Content::Codes;
-        }
+        self.content = match self.content {
+            Content::Numbers { .. } => Content::Codes,
+            Content::Words { .. } => Content::Categories(Vec::new()),
+            other => other,
+        };
         self
     }
 

@@ -13,7 +13,6 @@ mod watcher;
 mod wording;
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 
@@ -36,8 +35,8 @@ struct Arguments {
 
 /// Runs a command as the process's whole work, and returns its exit status. It takes over the signals and the panic hook.
 ///
-/// `program` is what Slurm's scripts call, if that is not the running executable.
-pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<&Path>) -> u8 {
+/// `program` is the path and the first arguments that Slurm's scripts call; if empty, the running executable.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, program: &[String]) -> u8 {
     silence_caught_panics();
     let arguments = Arguments::parse_from(arguments);
     let watcher = Watcher::new(arguments.command.wording());
@@ -65,7 +64,7 @@ pub fn silence_caught_panics() {
     }));
 }
 
-fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
+fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -> Result<()> {
     #[cfg(unix)]
     signals::watch().map_err(Failure::failed)?;
     if let Some(threads) = arguments.threads {

@@ -34,11 +34,12 @@ pub struct SlurmScripts {
 }
 
 impl Experiment {
-    /// Writes the scripts to `slurm/` in the run's folder. Every node must see `program` (the demur binary), the
+    /// Writes the scripts to `slurm/` in the run's folder. Every node must see `program` (the demur binary, or Python with `first_arguments`), the
     /// config, the data and that folder under the same paths as here.
     pub fn write_slurm(
         &self,
         program: &Path,
+        first_arguments: &[String],
         options: &SlurmOptions,
         observer: &dyn Observer,
     ) -> Result<SlurmScripts, Error> {
@@ -47,7 +48,8 @@ impl Experiment {
         let array = quote(&format!("--array={array}"));
         let further: String = further.iter().map(|argument| format!(" {}", quote(argument))).collect();
         let cpus = options.cpus.unwrap_or(1).max(1);
-        let program = quote_path(program)?;
+        let words = first_arguments.iter().map(|word| format!(" {}", quote(word)));
+        let program = quote_path(program)? + &words.collect::<String>();
         let config = quote_path(&self.config.path)?;
         let out = quote_path(&self.out)?;
         let data = quote_path(&self.data_dir)?;

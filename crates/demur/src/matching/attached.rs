@@ -1,8 +1,6 @@
 //! Columns of a further table, such as a ticket's text or its features, lined up with some rows.
 
-use std::path::Path;
-
-use demur_data::{Batch, ColumnType, DataOptions, TableReader, Texts};
+use demur_data::{Batch, ColumnType, DataOptions, TableReader, TableSource, Texts};
 use ndarray::Array2;
 
 use crate::Error;
@@ -28,15 +26,15 @@ pub(crate) struct Attached {
     pub(crate) cells: Texts,
 }
 
-/// Reads the columns that `choose` picks from the table at `path`, which must have each of the host's rows.
+/// Reads the columns that `choose` picks from a table, which must have each of the host's rows.
 pub(crate) fn attach(
     host: Host<'_>,
-    path: &Path,
+    source: TableSource,
     options: &DataOptions,
     choose: impl FnOnce(&mut TableReader) -> Result<Vec<usize>, Error>,
     context: &Context<'_>,
 ) -> Result<Vec<Attached>, Error> {
-    let mut reader = open_shared(path, options, context)?;
+    let mut reader = open_shared(source, options, context)?;
     context.warn_all(reader.warnings());
     let chosen = choose(&mut reader)?;
     let shared: Vec<usize> = host.side.ids.iter().filter_map(|(name, _)| reader.position(name)).collect();

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use demur_core::{Argument, message, quote};
-use demur_data::{DataOptions, Identifiers, NameIndex, TableReader, Texts};
+use demur_data::{DataOptions, Identifiers, NameIndex, TableReader, TableSource, Texts};
 
 use super::align::Aligned;
-use super::input::Table;
+use super::input::{Input, Table};
 use super::options::ReadOptions;
 use super::truth::TruthSource;
 use crate::Error;
@@ -17,16 +17,16 @@ fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
 }
 
 /// The options for a table that may have the column of groups. Customer numbers must not be taken for a label.
-pub(crate) fn options_beside(
-    path: Option<&Path>,
+pub(crate) fn options_beside<T>(
+    input: Input<'_, T>,
     group: Option<&str>,
     options: &ReadOptions,
 ) -> Result<ReadOptions, Error> {
     let mut own = options.clone();
-    if let (Some(name), Some(path)) = (group, path)
+    if let (Some(name), Ok(source)) = (group, input.source())
         && !own.data.id.iter().any(|id| id == name)
         // Standard input can be read only once, so it is taken to have the column.
-        && (path == "-" || open(path, &options.data)?.position(name).is_some())
+        && (source.path() == Some(Path::new("-")) || open(source, &options.data)?.position(name).is_some())
     {
         own.data.id.push(name.to_owned());
     }
@@ -57,10 +57,10 @@ pub(crate) fn largest_numbered(groups: &[usize]) -> usize {
     rows.into_iter().max().unwrap_or(0)
 }
 
-fn open(path: &Path, options: &DataOptions) -> Result<TableReader, Error> {
+fn open(source: TableSource, options: &DataOptions) -> Result<TableReader, Error> {
     let mut options = options.table();
     options.shared = true;
-    Ok(TableReader::open(path, &options)?)
+    Ok(source.open(&options)?)
 }
 
 /// A number for each row's group, from the column `name` of the table or else of its truth.
@@ -96,18 +96,17 @@ pub(crate) fn numbers<T>(
 
 /// The truth's cells of this column, for all its rows.
 fn in_truth(truth: TruthSource<'_>, name: &str, options: &DataOptions) -> Result<Option<Texts>, Error> {
-    Ok(match truth {
-        TruthSource::File(path) if path != "-" => {
-            let mut reader = open(path, options)?;
-            let Some(position) = reader.position(name) else { return Ok(None) };
-            let mut cells = Texts::default();
-            while let Some(batch) = reader.next_batch()? {
-                cells.extend((0..batch.rows()).map(|row| batch.text(row, position)));
-            }
-            Some(cells)
-        }
-        TruthSource::Dataset(dataset) => column(&dataset.ids, name).cloned(),
-        TruthSource::Labels(_, Some(ids)) => column(ids, name).cloned(),
-        _ => None,
-    })
+    let mut reader = match truth {
+        TruthSource::File(path) if path != "-" => open(path.into(), options)?,
+        TruthSource::Memory(table) => open(table.into(), options)?,
+        TruthSource::Dataset(dataset) => return Ok(column(&dataset.ids, name).cloned()),
+        TruthSource::Labels(_, Some(ids)) => return Ok(column(ids, name).cloned()),
+        _ => return Ok(None),
+    };
+    let Some(position) = reader.position(name) else { return Ok(None) };
+    let mut cells = Texts::default();
+    while let Some(batch) = reader.next_batch()? {
+        cells.extend((0..batch.rows()).map(|row| batch.text(row, position)));
+    }
+    Ok(Some(cells))
 }

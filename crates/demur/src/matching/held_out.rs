@@ -36,7 +36,7 @@ impl<'a> HeldOut<'a> {
     ) -> Result<Self, Error> {
         let dataset = source.named_dataset(probabilities.path(), options, context)?;
         let source = dataset.as_ref().map_or(source, TruthSource::Dataset);
-        let own_options = groups::options_beside(probabilities.path(), group, options)?;
+        let own_options = groups::options_beside(probabilities, group, options)?;
         let mut table = probabilities.read_beside(source, wanted, &own_options, context)?;
         groups::exclude_from_key(&mut table, group, options);
         // What is learnt for these labels could never be applied to them.

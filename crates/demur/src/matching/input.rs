@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{quote, some_of};
-use demur_data::{Identifiers, Texts};
+use demur_core::{Argument, message, quote, some_of};
+use demur_data::{DataOptions, Identifiers, MemoryTable, NameIndex, TableSource, Texts};
 use demur_decide::Answer;
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
@@ -12,7 +12,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::matching::labels::Pairing;
 use crate::matching::names::{other_labels, suggestion};
-use crate::matching::own_columns::REASON;
+use crate::matching::own_columns::{EXPECTED_LOSS, REASON};
 use crate::matching::provenance::{DECIDED_BY, REVIEWER, Reason};
 use crate::matching::rows::Side;
 
@@ -23,6 +23,8 @@ use crate::matching::rows::Side;
 pub enum Input<'a, T> {
     /// A file of any format that demur reads, or standard input for `-`.
     File(&'a Path),
+    /// Named columns in memory, such as a data frame's, which are read as a file's are.
+    Memory(&'a MemoryTable),
     /// Values in memory.
     Array(Array<'a, T>),
 }
@@ -50,6 +52,8 @@ pub(crate) struct Table<'a, T> {
     pub(crate) values: CowArray<'a, T, Ix2>,
     /// Whether it has only some labels of each row, as lists of scores and long tables do. It may then lack whole rows.
     pub(crate) is_listed: bool,
+    /// Whether it is an [`Array`], whose rows are matched by position unless it has identifiers.
+    pub(crate) is_array: bool,
     /// How many of its labels, at the end, a policy does not know.
     pub(crate) unknown_labels: usize,
     /// How many of its labels, at the start, may be columns of 0 and 1 that only passed through `decide`.
@@ -134,6 +138,7 @@ impl<'a, T> Table<'a, T> {
             spare: Vec::new(),
             values,
             is_listed: false,
+            is_array: false,
             unknown_labels: 0,
             doubtful_labels: 0,
         }
@@ -234,7 +239,27 @@ impl<'a, T: Clone> Array<'a, T> {
             (None, Some(_)) => Naming::Columns,
             (None, None) => Naming::Unnamed,
         };
-        Ok(Table { naming, ..Table::new(path, labels, ids, values) })
+        Ok(Table { naming, is_array: true, ..Table::new(path, labels, ids, values) })
+    }
+
+    /// The same for probabilities or predictions, whose identifiers `options` may name.
+    pub(crate) fn subject(
+        self,
+        what: &str,
+        wanted: Option<&[String]>,
+        options: &DataOptions,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, T>, Error> {
+        let has_ids = self.ids.is_some();
+        let mut table = self.table(what, wanted, context)?;
+        let names = NameIndex::new(&table.ids.names);
+        if let Some(name) = options.id.iter().find(|name| has_ids && names.find(name).is_none()) {
+            let fault = format!("there is no column {}, which ", quote(name));
+            return Err(Error::file(&table.path, message![fault, Argument::Id, " names"]));
+        }
+        table.spare.extend(options.ignore.iter().filter(|name| names.find(name).is_some()).cloned());
+        table.spare.push(EXPECTED_LOSS.into());
+        Ok(table)
     }
 }
 
@@ -269,7 +294,25 @@ impl<'a, T> Input<'a, T> {
     pub fn path(&self) -> Option<&'a Path> {
         match self {
             Self::File(path) => Some(path),
-            Self::Array(_) => None,
+            _ => None,
+        }
+    }
+
+    /// The table to open, or else the array.
+    pub(crate) fn source(self) -> Result<TableSource, Array<'a, T>> {
+        match self {
+            Self::File(path) => Ok(path.into()),
+            Self::Memory(table) => Ok(table.into()),
+            Self::Array(array) => Err(array),
+        }
+    }
+}
+
+impl<'a, T> From<&'a TableSource> for Input<'a, T> {
+    fn from(source: &'a TableSource) -> Self {
+        match source {
+            TableSource::File(path) => Self::File(path),
+            TableSource::Memory(table) => Self::Memory(table),
         }
     }
 }

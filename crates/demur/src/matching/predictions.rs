@@ -24,9 +24,9 @@ impl<'a> Input<'a, Answer> {
         is_ranked: bool,
         context: &Context<'_>,
     ) -> Result<Table<'a, Answer>, Error> {
-        let mut reader = match self {
-            Self::File(path) => open_shared(path, options, context)?,
-            Self::Array(array) => return array.table("the predictions", wanted, context),
+        let mut reader = match self.source() {
+            Ok(source) => open_shared(source, options, context)?,
+            Err(array) => return array.subject("the predictions", wanted, options, context),
         };
         let content = Content::Answers(abstain_as);
         if has_only_lists(&mut reader, options, content)? {

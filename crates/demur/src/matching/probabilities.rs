@@ -178,9 +178,9 @@ impl<'a> Input<'a, f64> {
         settle: impl FnOnce(&mut TableReader) -> Result<Columns, Error>,
         context: &Context<'_>,
     ) -> Result<Table<'a, f64>, Error> {
-        let (table, converter) = match self {
-            Self::File(path) => {
-                let mut reader = open_scores(path, options, context)?;
+        let (table, converter) = match self.source() {
+            Ok(source) => {
+                let mut reader = open_scores(source, options, context)?;
                 let (columns, converter) =
                     (settle(&mut reader)?, Converter::new(options.scale, Some(reader.format())));
                 (
@@ -193,8 +193,8 @@ impl<'a> Input<'a, f64> {
                     converter,
                 )
             }
-            Self::Array(array) => {
-                let mut table = array.table("the probabilities", wanted, context)?;
+            Err(array) => {
+                let mut table = array.subject("the probabilities", wanted, &options.data, context)?;
                 let converter = Converter::new(options.scale, None);
                 converter.convert(&mut table)?;
                 (table, converter)

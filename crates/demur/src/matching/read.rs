@@ -1,9 +1,10 @@
 //! Reading a whole table of labels into memory.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use demur_data::{
-    Batch, DataOptions, Format, Identifiers, LabelChoice, TableOptions, TableReader, Texts, Truth,
+    Batch, DataOptions, Format, Identifiers, LabelChoice, TableOptions, TableReader, TableSource, Texts,
+    Truth,
 };
 use ndarray::Array2;
 
@@ -14,33 +15,33 @@ use crate::matching::options::{ReadOptions, Scale};
 
 /// Opens a table, and notes which files that takes. The options serve other tables too, and need not all fit it.
 pub(crate) fn open_shared(
-    path: &Path,
+    source: impl Into<TableSource>,
     options: &DataOptions,
     context: &Context<'_>,
 ) -> Result<TableReader, Error> {
     let mut table = options.table();
     table.shared = true;
-    open_as(path, &table, options, context)
+    open_as(source, &table, options, context)
 }
 
 /// The same for a model's scores, among which a label that is not listed has the probability 0.
 pub(crate) fn open_scores(
-    path: &Path,
+    source: impl Into<TableSource>,
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<TableReader, Error> {
     let mut table = options.data.table();
     table.unlisted_score = Some(if options.scale == Scale::Logits { f64::NEG_INFINITY } else { 0.0 });
-    open_as(path, &table, &options.data, context)
+    open_as(source, &table, &options.data, context)
 }
 
 fn open_as(
-    path: &Path,
+    source: impl Into<TableSource>,
     table: &TableOptions,
     options: &DataOptions,
     context: &Context<'_>,
 ) -> Result<TableReader, Error> {
-    let reader = TableReader::open(path, table)?;
+    let reader = source.into().open(table)?;
     context.add_inputs(files_of(&reader, options));
     Ok(reader)
 }
@@ -65,7 +66,7 @@ pub(crate) fn texts(batch: &Batch, columns: &[usize]) -> Vec<Texts> {
     columns.iter().map(|&column| (0..batch.rows()).map(|row| batch.text(row, column)).collect()).collect()
 }
 
-/// The columns `ids`, and what `cells` makes of the `labels`, for all remaining rows. There must be some.
+/// The columns `ids`, and what `cells` makes of the `labels` in row-major order, for all remaining rows. There must be some.
 pub(crate) fn read_all<'a, T: Send>(
     reader: &mut TableReader,
     ids: &[usize],
@@ -91,7 +92,8 @@ pub(crate) fn read_all<'a, T: Send>(
             demur_data::reserve(&mut values, matrix.len()).map_err(|lack| {
                 Error::file(&path, format!("its further rows {lack}; take fewer rows or labels"))
             })?;
-            values.extend(matrix);
+            debug_assert!(matrix.is_standard_layout());
+            values.append(&mut matrix.into_raw_vec_and_offset().0);
             Ok(())
         },
     )?;

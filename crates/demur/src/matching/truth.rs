@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Labels, message, quote};
 use demur_data::files::is_same_file;
-use demur_data::{DataFolder, Dataset, Identifiers};
+use demur_data::{DataFolder, Dataset, Identifiers, MemoryTable, TableSource};
 use ndarray::Array2;
 
 use super::input::{Array, Naming, Table};
@@ -18,6 +18,8 @@ use crate::context::Context;
 pub enum TruthSource<'a> {
     /// A file of any format that demur reads. It needs no features.
     File(&'a Path),
+    /// Named columns in memory, such as a data frame's, which are read as a file's are.
+    Memory(&'a MemoryTable),
     /// A data set in memory.
     Dataset(&'a Dataset),
     /// Named labels in memory, with the rows' identifiers if there are any.
@@ -66,12 +68,13 @@ impl<'a> TruthSource<'a> {
     ) -> Result<LoadedTruth<'a>, Error> {
         let table = match self {
             Self::File(path) => {
-                let truth = read_file(path, subject, purpose, &options.data, context)?;
+                let truth = read_file(path.into(), subject, purpose, &options.data, context)?;
                 if purpose == Purpose::Guarantee && self.is_file(&subject.path) {
                     refuse_own_columns(subject, &truth.table)?;
                 }
                 return Ok(truth);
             }
+            Self::Memory(table) => return read_file(table.into(), subject, purpose, &options.data, context),
             Self::Dataset(dataset) => {
                 let array =
                     Array::new(dataset.labels.values()).labels(dataset.labels.names()).ids(&dataset.ids);
@@ -85,7 +88,17 @@ impl<'a> TruthSource<'a> {
                 Array::new(values.view()).table("the truth", Some(&subject.labels), context)?
             }
         };
-        Ok(LoadedTruth { table, found: Found::Declared, ignored: Vec::new() })
+        let mut ignored = Vec::new();
+        // A data set was read under these options already.
+        let is_left = |name: &&String| !matches!(self, Self::Dataset(_)) && !subject.spare.contains(name);
+        for name in options.data.ignore.iter().filter(is_left) {
+            let fault = || {
+                message![format!("there is no column {}, which ", quote(name)), Argument::Ignore, " names"]
+            };
+            let label = table.labels.iter().position(|label| label == name && !subject.labels.contains(name));
+            ignored.push(label.ok_or_else(|| Error::file(&table.path, fault()))?);
+        }
+        Ok(LoadedTruth { table, found: Found::Declared, ignored })
     }
 }
 
@@ -101,6 +114,15 @@ fn refuse_own_columns<T>(subject: &Table<'_, T>, truth: &Table<'_, Option<bool>>
             Err(Error::file(&truth.path, message![fault, Argument::Labels]))
         }
         _ => Ok(()),
+    }
+}
+
+impl<'a> From<&'a TableSource> for TruthSource<'a> {
+    fn from(source: &'a TableSource) -> Self {
+        match source {
+            TableSource::File(path) => Self::File(path),
+            TableSource::Memory(table) => Self::Memory(table),
+        }
     }
 }
 

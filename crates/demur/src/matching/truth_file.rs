@@ -1,10 +1,9 @@
 //! Finding the true labels among a file's columns.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use demur_core::{Argument, Hint, message, quote};
-use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader};
+use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader, TableSource};
 use ndarray::{Array2, Axis};
 
 use super::input::{Naming, Table};
@@ -47,13 +46,13 @@ pub(crate) enum Found {
 }
 
 pub(super) fn read_file<'a, T: Clone>(
-    path: &Path,
+    source: TableSource,
     subject: &Table<'_, T>,
     purpose: Purpose,
     options: &DataOptions,
     context: &Context<'_>,
 ) -> Result<LoadedTruth<'a>, Error> {
-    let mut reader = open_shared(path, options, context)?;
+    let mut reader = open_shared(source, options, context)?;
     if reader.position(SUGGESTS).is_some() {
         let message = message![
             "this is a review sheet; ",
@@ -131,8 +130,6 @@ pub(super) fn read_file<'a, T: Clone>(
             ids.clear();
             Found::Declared
         }
-        // Without names to look for, the reader says how to choose the labels.
-        (None, None) if subject.naming == Naming::Unnamed => Found::Declared,
         (None, None) => {
             context.warn_all(reader.warnings());
             let meanings = options.label_values.unwrap_or_default();
@@ -219,7 +216,9 @@ fn read_by_look<'a, T>(
     let labels = &subject.labels[subject.passed_through(reader.names())..];
     let pairing = Pairing::new(labels, reader.names());
     let mut columns = Vec::new();
-    for (label, name) in labels.iter().enumerate() {
+    // Without names to look for, the labels are all the columns that look like some.
+    let has_names = subject.naming != Naming::Unnamed && !(are_numbered(labels) && pairing.matched() == 0);
+    for (label, name) in labels.iter().enumerate().filter(|_| has_names) {
         let Some(column) = pairing.column(label) else {
             let message = message![
                 format!("there is no column {} with the truth for that label (for lists, give ", quote(name)),
@@ -233,9 +232,9 @@ fn read_by_look<'a, T>(
     columns.sort_unstable();
     ids.retain(|column| columns.binary_search(column).is_err());
 
-    let needed = columns.len();
+    let (needed, width) = (columns.len(), reader.names().len());
     if let Some(sample) = reader.peek()? {
-        for column in pairing.unused(reader.names().len()) {
+        for column in if has_names { pairing.unused(width) } else { (0..width).collect() } {
             let is_other = ids.contains(&column)
                 || ignored.contains(&column)
                 || is_named_like_an_id(&reader.names()[column]);

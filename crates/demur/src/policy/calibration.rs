@@ -3,16 +3,20 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::Warning;
+use demur_core::{Observer, Warning};
 use demur_data::files::{FinishedFile, Seal};
 use demur_decide::calibrate::{Calibrator, Method};
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::fitted_rows;
 use crate::Error;
+use crate::context::Context;
 use crate::matching::Pairing;
+use crate::matching::columns::Wanted;
+use crate::matching::input::Naming;
 use crate::matching::names::label_difference;
+use crate::matching::{Input, ReadOptions};
 
 const SEAL: Seal = Seal { mark: *b"DEMURCAL", version: 1, kind: "calibration", workflow: "calibrate" };
 
@@ -88,6 +92,20 @@ impl Calibration {
             return Err(Error::file(self.name(), message));
         };
         Ok(self.calibrator.reordered(&order)?)
+    }
+
+    /// Each label's calibrated probability, in the order of the given columns.
+    pub fn transform<'a>(
+        &self,
+        probabilities: impl Into<Input<'a, f64>>,
+        options: &ReadOptions,
+        observer: &dyn Observer,
+    ) -> Result<Array2<f64>, Error> {
+        let wanted = Wanted { pinned: None, calibrated: Some(&self.labels) };
+        let table = probabilities.into().read_to_decide(wanted, options, &Context::new(observer))?;
+        let is_unnamed = table.naming == Naming::Unnamed && table.labels.len() == self.labels.len();
+        let labels = if is_unnamed { &self.labels } else { &table.labels };
+        Ok(self.calibrator(labels)?.marginals(table.values.view())?)
     }
 
     /// The note that these labels are its own only without a prefix or a suffix.

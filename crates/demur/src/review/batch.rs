@@ -19,18 +19,21 @@ pub(crate) struct BatchDecider<'a> {
     /// `None` where the decisions come ready.
     pub(super) rule: Option<(&'a Policy, RowDecider)>,
     pub(super) ids: Vec<IdColumn>,
-    pub(super) blank: Rows,
+    /// `None` if no table of decisions is written.
+    pub(super) blank: Option<Rows>,
     pub(super) abstain_as: String,
     pub(super) keeps_queue: bool,
     pub(super) keeps_sheet: bool,
+    pub(super) keeps_answers: bool,
 }
 
 /// A batch that is decided and formatted.
 pub(crate) struct DecidedBatch {
-    pub(super) table: Rows,
+    pub(super) table: Option<Rows>,
     pub(super) ids: Vec<Texts>,
     pub(super) queue: Vec<Queued>,
     pub(super) sheet: Option<SheetBatch>,
+    pub(super) kept: Option<Answers>,
     pub(super) outlooks: Array1<Outlook>,
     pub(super) signs: Signs,
 }
@@ -70,15 +73,19 @@ impl BatchDecider<'_> {
         &self,
         ids: Vec<Texts>,
         probabilities: ArrayView2<'_, f64>,
-        Answers { answers, forced, outlooks }: Answers,
+        decided: Answers,
     ) -> Result<DecidedBatch, Error> {
+        let kept = self.keeps_answers.then(|| decided.clone());
+        let Answers { answers, forced, outlooks } = decided;
         let mut table = self.blank.clone();
         let mut queue = Vec::new();
         for (row, (answers, outlook)) in answers.rows().into_iter().zip(&outlooks).enumerate() {
-            self.write_ids(&mut table, &ids, row)?;
-            answers.iter().for_each(|&answer| self.write_answer(&mut table, answer));
-            table.integer(outlook.abstained as i64);
-            table.float(tidy(outlook.expected_loss));
+            if let Some(table) = &mut table {
+                self.write_ids(table, &ids, row)?;
+                answers.iter().for_each(|&answer| self.write_answer(table, answer));
+                table.integer(outlook.abstained as i64);
+                table.float(tidy(outlook.expected_loss));
+            }
             if self.keeps_queue {
                 let left = (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain);
                 queue.extend(left.map(|label| Queued {
@@ -92,7 +99,7 @@ impl BatchDecider<'_> {
         }
         let sheet =
             self.keeps_sheet.then(|| SheetBatch { answers, forced, probabilities: probabilities.to_owned() });
-        Ok(DecidedBatch { table, ids, queue, sheet, outlooks, signs: Signs::default() })
+        Ok(DecidedBatch { table, ids, queue, sheet, kept, outlooks, signs: Signs::default() })
     }
 
     pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {

@@ -62,7 +62,7 @@ pub fn decide_to<'a>(
     let (probabilities, context) = (probabilities.into(), &Context::new(observer));
     context.add_inputs(policy.files().chain(probabilities.path()));
     outputs.refuse_overwrite(context)?;
-    let Input::File(path) = probabilities else {
+    let Ok(source) = probabilities.source() else {
         let table = probabilities.read_to_decide(policy.wanted(), options, context)?;
         let ids: Vec<IdColumn> = table.ids.names.iter().map(IdColumn::from).collect();
         let mut writer = DecisionWriter::create(
@@ -77,7 +77,7 @@ pub fn decide_to<'a>(
         return writer.finish(context);
     };
 
-    let mut reader = open_scores(path, &outputs.streaming(options), context)?;
+    let mut reader = open_scores(source, &outputs.streaming(options), context)?;
     let outputs = &outputs.for_input(&reader, &options.data, context)?;
     let columns = Columns::to_decide(&mut reader, policy.wanted(), options)?;
     context.warn_all(&columns.warnings);

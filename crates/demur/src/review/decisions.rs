@@ -1,9 +1,9 @@
 //! Partial predictions in memory, and how much of them is left for review.
 
 use demur_core::Decision;
-use demur_data::Identifiers;
+use demur_data::{Identifiers, Texts};
 use demur_decide::{Answer, Outlook, Predictions};
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use serde::Serialize;
 
 use super::sheet::SheetCounts;
@@ -25,6 +25,9 @@ pub struct Summary {
     pub identifiers: Vec<String>,
     /// What is on the review sheet, if one was written.
     pub sheet: Option<SheetCounts>,
+    /// The decisions themselves, if the outputs ask to [keep](crate::Outputs::keep_decisions) them.
+    #[serde(skip)]
+    pub decisions: Option<Box<Decisions>>,
     /// What the user should be told.
     pub warnings: Vec<String>,
 }
@@ -56,7 +59,7 @@ pub struct Decisions<A = Answer> {
     pub summary: Summary,
 }
 
-impl<A> Decisions<A> {
+impl<A: Copy> Decisions<A> {
     pub(crate) fn new(
         labels: Vec<String>,
         ids: Identifiers,
@@ -67,9 +70,28 @@ impl<A> Decisions<A> {
         summary.count(&outlooks);
         Self { labels, ids, answers, forced, outlooks, summary }
     }
+
+    /// The same decisions, with each answer as `code` gives it.
+    pub fn map<B>(self, code: impl Fn(A) -> B) -> Decisions<B> {
+        let Self { labels, ids, answers, forced, outlooks, summary } = self;
+        Decisions { labels, ids, answers: answers.mapv(&code), forced: forced.mapv(&code), outlooks, summary }
+    }
+
+    /// Adds further rows, with their cells of each identifier column.
+    pub(super) fn append(&mut self, ids: &[Texts], more: &Answers<A>) {
+        const SAME_LABELS: &str = "every batch has the same labels";
+        self.answers.append(Axis(0), more.answers.view()).expect(SAME_LABELS);
+        self.forced.append(Axis(0), more.forced.view()).expect(SAME_LABELS);
+        self.outlooks.append(Axis(0), more.outlooks.view()).expect(SAME_LABELS);
+        self.summary.count(&more.outlooks);
+        for (all, cells) in self.ids.columns.iter_mut().zip(ids) {
+            all.extend(cells.iter());
+        }
+    }
 }
 
 /// What is said of some rows, whatever decided them.
+#[derive(Clone)]
 pub(crate) struct Answers<A = Answer> {
     pub(crate) answers: Array2<A>,
     pub(crate) forced: Array2<A>,

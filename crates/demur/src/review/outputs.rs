@@ -14,7 +14,7 @@ use crate::matching::read::files_of;
 /// Where decisions go. Each file is of the format that its extension names.
 #[derive(Clone, Debug)]
 pub struct Outputs {
-    /// The table of decisions; `-`, the default, is standard output.
+    /// The table of decisions; `-`, the default, is standard output, and an empty path writes none.
     pub decisions: PathBuf,
     /// The list of the abstained labels.
     pub review_queue: Option<PathBuf>,
@@ -24,7 +24,9 @@ pub struct Outputs {
     pub review_sheet: Option<ReviewSheet>,
     /// Whether CSV takes the delimiter and the decimal mark of the input, if that is delimited text.
     pub same_dialect: bool,
-    /// What is then written.
+    /// Whether the [summary](crate::Summary::decisions) is to have the decisions too, so that memory grows with them.
+    pub keep_decisions: bool,
+    /// What is written, if CSV takes those of the input.
     pub(crate) dialect: Dialect,
     /// How the input is read, and with it a table whose columns the sheet shows.
     pub(crate) reading: DataOptions,
@@ -38,6 +40,7 @@ impl Default for Outputs {
             abstain_as: "?".into(),
             review_sheet: None,
             same_dialect: false,
+            keep_decisions: false,
             dialect: Dialect::default(),
             reading: DataOptions::default(),
         }
@@ -47,7 +50,7 @@ impl Default for Outputs {
 impl Outputs {
     /// Refuses outputs that would replace one of the files that are read.
     pub(crate) fn refuse_overwrite(&self, context: &Context<'_>) -> Result<(), Error> {
-        context.add_inputs(self.review_sheet.as_ref().and_then(|sheet| sheet.show_from.as_deref()));
+        context.add_inputs(self.review_sheet.as_ref().and_then(|sheet| sheet.show_from.as_ref()?.path()));
         context.refuse_overwrite(self.paths())
     }
 
@@ -74,9 +77,13 @@ impl Outputs {
         Ok(outputs)
     }
 
+    pub(super) fn table(&self) -> Option<&PathBuf> {
+        Some(&self.decisions).filter(|path| !path.as_os_str().is_empty())
+    }
+
     fn paths(&self) -> Vec<&Path> {
         let sheet = self.review_sheet.as_ref().map(|sheet| &sheet.path);
-        [Some(&self.decisions), self.review_queue.as_ref(), sheet]
+        [self.table(), self.review_queue.as_ref(), sheet]
             .into_iter()
             .flatten()
             .map(PathBuf::as_path)

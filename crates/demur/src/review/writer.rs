@@ -1,10 +1,12 @@
 //! From batches of probabilities to the table of decisions, the review queue, the review sheet and a summary.
 
 use demur_data::files::commit_together;
-use demur_data::{ColumnType, TableWriter};
+use demur_data::{ColumnType, Identifiers, TableWriter, Texts};
+use demur_decide::Answer;
+use ndarray::{Array1, Array2};
 
 use super::batch::{BatchDecider, DecidedBatch};
-use super::decisions::Summary;
+use super::decisions::{Answers, Decisions, Summary};
 use super::monitor::Monitor;
 use super::outputs::Outputs;
 use super::sheet::SheetWriter;
@@ -19,7 +21,7 @@ use crate::policy::Policy;
 /// Threads decide batches with its [`decider`](Self::decider), and the results are appended in order.
 pub(crate) struct DecisionWriter<'a> {
     decider: BatchDecider<'a>,
-    decisions: TableWriter,
+    decisions: Option<TableWriter>,
     queue: Option<TableWriter>,
     sheet: Option<SheetWriter>,
     labels: Vec<String>,
@@ -68,23 +70,31 @@ impl<'a> DecisionWriter<'a> {
         let sheet = sheet.transpose()?;
         let label_columns = labels.iter().map(|label| (label.as_str(), ColumnType::Integer));
         let columns = id_columns().chain(label_columns).chain(RESULT_COLUMNS);
-        let decisions = TableWriter::create_in(&outputs.decisions, columns, outputs.dialect)?;
+        let decisions =
+            outputs.table().map(|path| TableWriter::create_in(path, columns, outputs.dialect)).transpose()?;
+        let kept = outputs.keep_decisions.then(|| {
+            let none = Array2::from_elem((0, labels.len()), Answer::Abstain);
+            let answers = Answers { answers: none.clone(), forced: none, outlooks: Array1::default(0) };
+            let ids = Identifiers { names: identifiers.clone(), columns: vec![Texts::default(); ids.len()] };
+            Box::new(Decisions::new(labels.to_vec(), ids, answers))
+        });
 
         Ok(Self {
             decider: BatchDecider {
                 rule,
                 ids: ids.to_vec(),
-                blank: decisions.rows(),
+                blank: decisions.as_ref().map(TableWriter::rows),
                 abstain_as: outputs.abstain_as.clone(),
                 keeps_queue: queue.is_some(),
                 keeps_sheet: sheet.is_some(),
+                keeps_answers: kept.is_some(),
             },
             decisions,
             queue,
             sheet,
             labels: labels.to_vec(),
             monitor: policy.map(|policy| Monitor::new(policy, unknown, &identifiers)),
-            summary: Summary { labels: labels.len(), identifiers, ..Summary::default() },
+            summary: Summary { labels: labels.len(), identifiers, decisions: kept, ..Summary::default() },
         })
     }
 
@@ -93,7 +103,12 @@ impl<'a> DecisionWriter<'a> {
     }
 
     pub(crate) fn append(&mut self, batch: DecidedBatch) -> Result<(), Error> {
-        self.decisions.write(batch.table)?;
+        if let (Some(decisions), Some(table)) = (&mut self.decisions, batch.table) {
+            decisions.write(table)?;
+        }
+        if let (Some(decisions), Some(kept)) = (&mut self.summary.decisions, &batch.kept) {
+            decisions.append(&batch.ids, kept);
+        }
         if let Some(queue) = &mut self.queue {
             let mut table = queue.rows();
             for queued in batch.queue {
@@ -121,8 +136,8 @@ impl<'a> DecisionWriter<'a> {
     /// Puts the files in their places.
     pub(crate) fn finish(mut self, context: &Context<'_>) -> Result<Summary, Error> {
         context.check_cancelled()?;
-        let mut files = vec![self.decisions.complete()?];
-        files.extend(self.queue.map(TableWriter::complete).transpose()?);
+        let tables = self.decisions.into_iter().chain(self.queue);
+        let mut files = tables.map(TableWriter::complete).collect::<Result<Vec<_>, _>>()?;
         if let Some(sheet) = self.sheet {
             self.summary.sheet = Some(sheet.counts());
             files.push(sheet.complete(context)?);

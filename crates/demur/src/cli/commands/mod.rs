@@ -6,8 +6,6 @@ mod experiment;
 mod model;
 mod review;
 
-use std::path::Path;
-
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
 use crate::cli::wording::Wording;
@@ -34,7 +32,7 @@ impl Command {
     pub(crate) fn run(
         self,
         whole: fn() -> clap::Command,
-        program: Option<&Path>,
+        program: &[String],
         watcher: &Watcher,
     ) -> Result<()> {
         match self {

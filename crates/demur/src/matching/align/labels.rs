@@ -36,6 +36,13 @@ pub(super) fn match_labels<T: Cell>(
     context: &Context<'_>,
 ) -> Result<(Vec<Vec<usize>>, Unscored), Error> {
     if table.naming == Naming::Unnamed {
+        if truth.naming == Naming::Lists && *found != Found::Numbered {
+            let fault = format!(
+                "its lists have no order that {} could follow; name the columns",
+                table.path.display()
+            );
+            return Err(Error::file(&truth.path, fault));
+        }
         take_names(table, truth)?;
     }
     if truth.naming != Naming::Lists

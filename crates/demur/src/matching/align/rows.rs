@@ -28,6 +28,10 @@ pub(super) fn match_rows<T: Clone>(
 ) -> Result<(Vec<Option<usize>>, Option<String>), Error> {
     let (own, other) = (table.path.display(), truth.path.display());
     let mut matcher = RowMatcher::new(table.side(), truth.side());
+    // A bare array can only go by position, so the other's identifiers are no cause for doubt.
+    if table.is_array && matcher.own.ids.is_empty() || truth.is_array && matcher.other.ids.is_empty() {
+        (matcher.own.ids, matcher.other.ids) = Default::default();
+    }
     matcher.key = key;
     matcher.repeats = repeats(table)?;
     if let Some(names) = Bookkeeping::among(&table.ids.names) {

@@ -56,7 +56,7 @@ pub fn check<'a, 'b>(
     let group = group.or(certificate.groups.as_ref().map(|groups| groups.column.as_str()));
     let dataset = truth.named_dataset(predictions.path(), options, context)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
-    let own_options = groups::options_beside(predictions.path(), group, options)?;
+    let own_options = groups::options_beside(predictions, group, options)?;
     let mut table = predictions.read(&own_options, policy.labels.as_deref(), false, context)?;
     if table.is_merged() {
         let fault = "this table has the reviewers' answers in it; give demur's own decisions, and this table as the truth";

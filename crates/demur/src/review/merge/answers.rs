@@ -1,9 +1,9 @@
 //! Reading what reviewers wrote: a column for each label, as on a sheet, a line for each answer, or lists.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use demur_core::{Argument, WarningKind, message, quote, some_of};
-use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader};
+use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader, TableSource};
 use demur_decide::Answer;
 
 use crate::Error;
@@ -80,12 +80,12 @@ struct AnswerColumns {
 
 impl AnswerFile {
     pub(super) fn read(
-        path: &Path,
+        source: TableSource,
         decisions: &Table<'_, Answer>,
         options: &DataOptions,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
-        let mut reader = open_shared(path, options, context)?;
+        let mut reader = open_shared(source, options, context)?;
         context.warn_all(reader.warnings());
         let columns = AnswerColumns::of(&reader, decisions, options, context)?;
         let mut file = Self {

@@ -7,9 +7,10 @@ mod ownership;
 mod rows;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use demur_core::{Argument, Observer, message, quote};
+use demur_data::TableSource;
 use demur_decide::Answer;
 
 use self::answers::AnswerFile;
@@ -28,7 +29,7 @@ pub struct MergeOptions {
     /// The table to write; `-` is standard output.
     pub output: Option<PathBuf>,
     /// A table with the rows' features, which then go into the output too, so that a model can be fitted on it.
-    pub data: Option<PathBuf>,
+    pub data: Option<TableSource>,
 }
 
 /// Puts the answers of filled-in review sheets, or of other tables, into the decisions that they were made for.
@@ -38,12 +39,13 @@ pub struct MergeOptions {
 /// decisions. The decisions may be the output of an earlier merge.
 pub fn merge<'a>(
     predictions: impl Into<Input<'a, Answer>>,
-    answers: &[impl AsRef<Path>],
+    answers: &[impl Into<TableSource> + Clone],
     options: &MergeOptions,
     observer: &dyn Observer,
 ) -> Result<Merged, Error> {
     let (predictions, context) = (predictions.into(), &Context::new(observer));
-    let inputs = answers.iter().map(AsRef::as_ref).chain(predictions.path()).chain(options.data.as_deref());
+    let answers: Vec<TableSource> = answers.iter().cloned().map(Into::into).collect();
+    let inputs = answers.iter().chain(&options.data).filter_map(TableSource::path).chain(predictions.path());
     if inputs.filter(|&path| path == "-").count() > 1 {
         return Err(Error::usage("only one of the tables can come from standard input"));
     }
@@ -61,8 +63,8 @@ pub fn merge<'a>(
     let mut unseen = options.read.data.ignore.clone();
     unseen.retain(|name| !table.spare.contains(name));
     let mut merger = Merger::new(&table)?;
-    for path in answers {
-        let file = AnswerFile::read(path.as_ref(), &table, &options.read.data, context)?;
+    for source in answers {
+        let file = AnswerFile::read(source, &table, &options.read.data, context)?;
         unseen.retain(|name| !file.ignored.contains(name));
         let rows = rows::find(&file, &table, &options.read.data.id, context)?;
         ownership::check(&file, &rows, &table)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use demur_core::{Warning, WarningKind, some_of};
-use demur_data::{ColumnType, DataOptions, Format, TableReader, TableWriter};
+use demur_data::{ColumnType, DataOptions, Format, TableReader, TableSource, TableWriter};
 
 use super::merged::Merged;
 use crate::Error;
@@ -19,7 +19,7 @@ use crate::matching::read::{has_column, list_column};
 pub(super) fn features(
     merged: &Merged,
     path: &Path,
-    data: &Path,
+    data: &TableSource,
     options: &DataOptions,
     unseen: &mut Vec<String>,
     context: &Context<'_>,
@@ -46,11 +46,11 @@ pub(super) fn features(
         }
         Ok((0..is_wanted.len()).filter(|&column| is_wanted[column] && !reader.is_index(column)).collect())
     };
-    let features = attach(host, data, options, choose, context)?;
+    let features = attach(host, data.clone(), options, choose, context)?;
     if !replaced.is_empty() {
         let message = format!(
             "{} has {} too, and the merged labels take their place",
-            data.display(),
+            data.name().display(),
             some_of(&replaced)
         );
         context.warn(WarningKind::Matching, message);

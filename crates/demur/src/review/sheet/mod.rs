@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Random, derive_seed};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
-use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, Texts};
+use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, TableSource, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::{Array1, Array2};
 
@@ -41,7 +41,7 @@ pub struct ReviewSheet {
     /// Columns of `show_from` that the reviewer is to see, beside the identifiers.
     pub show: Vec<String>,
     /// The table that has them.
-    pub show_from: Option<PathBuf>,
+    pub show_from: Option<TableSource>,
 }
 
 impl ReviewSheet {
@@ -58,7 +58,7 @@ impl ReviewSheet {
             format!("the share to audit is {}, and must be from 0 to 1", self.audit)
         } else if self.show.is_empty() != self.show_from.is_none() {
             "to show further columns, give both their names and the table that has them".into()
-        } else if self.show_from.as_ref().is_some_and(|path| path == "-") {
+        } else if self.show_from.as_ref().and_then(TableSource::path).is_some_and(|path| path == "-") {
             "the columns to show need a file, since standard input can be read only once".into()
         } else {
             return Ok(());
@@ -116,8 +116,10 @@ impl SheetWriter {
         drop(AtomicFile::create(&options.path)?);
         refuse_unless_own(&options.path)?;
         // A pipe can be read only once.
-        if let Some(path) = options.show_from.as_ref().filter(|path| path.is_file() || !path.exists()) {
-            open_shared(path, reading, context)?.find_all(&options.show)?;
+        if let Some(source) = &options.show_from
+            && source.path().is_none_or(|path| path.is_file() || !path.exists())
+        {
+            open_shared(source.clone(), reading, context)?.find_all(&options.show)?;
         }
         let mut identifiers = Identifiers::default();
         identifiers.names = ids.to_vec();
@@ -201,12 +203,12 @@ impl SheetWriter {
     }
 
     pub(crate) fn complete(mut self, context: &Context<'_>) -> Result<FinishedFile, Error> {
-        if let Some(path) = &self.options.show_from {
+        if let Some(source) = self.options.show_from.clone() {
             let side = Side::new(Path::new("the decisions"), self.lines.len(), &self.ids);
             let positions = self.lines.iter().map(|line| line.row).collect();
             let host = Host { side, positions, input_rows: self.rows };
             let choose = |reader: &mut TableReader| Ok(reader.find_all(&self.options.show)?);
-            for column in attach(host, path, &self.reading, choose, context)? {
+            for column in attach(host, source, &self.reading, choose, context)? {
                 if !self.ids.names.contains(&column.name) {
                     self.ids.names.push(column.name);
                     self.ids.columns.push(column.cells);

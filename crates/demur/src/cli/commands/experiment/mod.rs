@@ -8,8 +8,6 @@ mod run;
 mod slurm;
 mod split;
 
-use std::path::Path;
-
 use crate::cli::failure::Result;
 use crate::cli::watcher::Watcher;
 
@@ -23,7 +21,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
+    pub(crate) fn run(self, program: &[String], watcher: &Watcher) -> Result<()> {
         match self {
             Self::Init(arguments) => init::run(arguments),
             Self::Run(arguments) => run::run(arguments, watcher),

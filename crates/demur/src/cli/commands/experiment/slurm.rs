@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use super::flags::RunFlags;
 use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
@@ -45,7 +43,7 @@ pub(crate) struct Arguments {
     sbatch: Vec<String>,
 }
 
-pub(super) fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watcher) -> Result<()> {
+pub(super) fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -> Result<()> {
     let experiment = Experiment::plan(arguments.run.config()?, &arguments.run.options(), watcher)?;
     watcher.finish();
     let named = [("time", arguments.time), ("mem", arguments.mem), ("partition", arguments.partition)];
@@ -56,12 +54,14 @@ pub(super) fn run(arguments: Arguments, program: Option<&Path>, watcher: &Watche
         sbatch: named.chain(arguments.sbatch).collect(),
     };
 
-    let program = match program {
-        Some(program) => program.to_owned(),
-        None => std::env::current_exe()
-            .map_err(|error| Failure::failed(format!("cannot find demur's own path: {error}")))?,
+    let (program, first_arguments) = match program.split_first() {
+        Some((program, arguments)) => (program.into(), arguments),
+        None => {
+            let lost = |error| Failure::failed(format!("cannot find demur's own path: {error}"));
+            (std::env::current_exe().map_err(lost)?, program)
+        }
     };
-    let scripts = experiment.write_slurm(&program, &options, watcher)?;
+    let scripts = experiment.write_slurm(&program, first_arguments, &options, watcher)?;
     let outcome = if arguments.submit {
         scripts.run()?
     } else {

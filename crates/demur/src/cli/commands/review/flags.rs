@@ -176,7 +176,7 @@ impl OutputFlags {
             sheet.seed = self.seed.unwrap_or(0);
             if !self.show.is_empty() {
                 sheet.show.clone_from(&self.show);
-                sheet.show_from = Some(self.show_from.as_deref().unwrap_or(input).to_owned());
+                sheet.show_from = Some(self.show_from.as_deref().unwrap_or(input).into());
             }
             outputs.review_sheet = Some(sheet);
         }

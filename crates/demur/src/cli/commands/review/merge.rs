@@ -49,7 +49,7 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
             ..ReadOptions::default()
         },
         output: Some(arguments.output.unwrap_or("-".into())),
-        data: arguments.data,
+        data: arguments.data.map(Into::into),
         ..MergeOptions::default()
     };
     let merged = crate::merge(&arguments.predictions, &arguments.answers, &options, watcher)?;
