@@ -122,7 +122,7 @@ fn the_search_is_honest_and_nearly_always_optimal() {
 #[test]
 fn the_outlook_is_that_of_the_answers_that_safeguards_leave() {
     let mut random = Random::new(0, &["safeguards"]);
-    let mut safeguards = Safeguards { max_applied: Some(1), ..Safeguards::default() };
+    let safeguards = Safeguards { max_applied: Some(1), ..Safeguards::default() };
     let penalty = Penalty::sep(Cost::new(0.2).unwrap());
     let mut changed = 0;
     for labels in (2..=5).cycle().take(24) {
