@@ -4,16 +4,14 @@ use demur_core::{Hint, Message, message};
 
 const RUN: Hint = Hint::Workflow("run");
 
-/// Why a report or a chart could not be made.
+/// Why a result table could not be read, or a report or a chart could not be made.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// No folder was given.
     #[error("there is nothing to report on: name the folder of at least one run")]
     NoFolders,
     /// A folder does not hold a run.
     #[error("{}", self.message().plain())]
-    #[non_exhaustive]
     NotARun {
         /// The folder.
         folder: PathBuf,
@@ -28,7 +26,6 @@ pub enum Error {
     Table(#[from] demur_data::Error),
     /// A file of the run does not hold what it should.
     #[error("{}", self.message().plain())]
-    #[non_exhaustive]
     Malformed {
         /// The file.
         path: PathBuf,
@@ -37,12 +34,22 @@ pub enum Error {
     },
     /// The run was written by a later version.
     #[error("{}: this run has format {format}, which needs a newer demur", .path.display())]
-    #[non_exhaustive]
     NewerFormat {
         /// The run's `run.json`.
         path: PathBuf,
         /// The format that it gives.
         format: u64,
+    },
+    /// The text is not a figure's width.
+    #[error("{0:?} is not a width from 2 to 20 inches; give it with in, cm, mm or pt, as in \"3.3in\"")]
+    Width(String),
+    /// The control is no learner or rule of the runs.
+    #[error("the control {control:?} is not among the results; choose one of {}", .known.join(", "))]
+    Control {
+        /// The name that was given.
+        control: String,
+        /// The names that would do.
+        known: Vec<String>,
     },
     /// Drawing a figure or filling in the page failed.
     #[error("could not draw the report: {0}; this is a fault in demur")]
@@ -62,12 +69,6 @@ impl Error {
             Self::Table(error) => error.message(),
             _ => self.into(),
         }
-    }
-
-    /// The error for a path that is no folder, for a caller that must know before it writes anything there.
-    #[doc(hidden)]
-    pub fn not_a_folder(path: &std::path::Path) -> Self {
-        Self::NotARun { folder: path.to_owned(), problem: "it is no folder".into() }
     }
 
     pub(crate) fn drawing(error: impl ToString) -> Self {

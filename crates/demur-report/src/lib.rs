@@ -1,8 +1,8 @@
 //! Turns the result tables of demur's experiments into figures, tables, statistics and one HTML page.
 //!
 //! [`Report::from_folders`] reads the folders of one run or several and returns a [`Report`]: its findings in
-//! a few sentences, and its [`File`]s in memory. Nothing is written to disk. [`Options`] says which kinds of
-//! figure to draw. [`TradeOff`] draws a single chart from points, without a run.
+//! a few sentences, and its [`File`]s in memory. Nothing is written to disk. [`Options`] says which figures
+//! to draw, and how wide. [`TradeOff`] draws a single chart from points, without a run.
 //!
 //! ```
 //! use demur_report::{Options, Report};
@@ -37,5 +37,6 @@ mod trade_off;
 mod words;
 
 pub use error::Error;
+pub use plot::Width;
 pub use report::{Figures, File, Options, Report};
 pub use trade_off::TradeOff;

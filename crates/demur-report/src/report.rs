@@ -6,20 +6,22 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::notices::notices;
-use crate::plot::Picture;
-use crate::results::Results;
+use crate::page::{self, Drawing};
+use crate::plot::{Canvas, Picture, Width};
+use crate::results::{Results, read_folders};
 use crate::section::Section;
-use crate::words::printable;
-use crate::{Error, page, sections};
+use crate::words::{distinct, printable};
+use crate::{Error, paper, sections};
+
+const MAX_FINDINGS: usize = 5;
 
 /// Which figures a report has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Figures {
-    /// Each figure as SVG, PNG and PDF.
+    /// Each figure as SVG, PNG and PDF, with its numbers as CSV.
     #[default]
     All,
-    /// SVG alone, which is much quicker.
+    /// SVG and CSV alone, which is much quicker.
     Svg,
     /// None, in the page either.
     None,
@@ -27,37 +29,31 @@ pub enum Figures {
 
 /// How to make a report.
 #[derive(Clone, Debug, Default)]
-#[must_use]
 pub struct Options {
-    figures: Figures,
-}
-
-impl Options {
-    /// Chooses the figures to draw.
-    pub fn figures(mut self, figures: Figures) -> Self {
-        self.figures = figures;
-        self
-    }
+    /// The figures to draw.
+    pub figures: Figures,
+    /// Their width, in place of the config's.
+    pub width: Option<Width>,
+    /// The learner or rule that the others are tested against, in place of the config's.
+    pub control: Option<String>,
 }
 
 /// One file of a report.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct File {
-    /// `report.html`, `figures/NAME.svg`, `.png` or `.pdf`, or `tables/NAME.md` or `.tex`. A name has
+    /// `report.html`, `figures/NAME.svg`, `.png`, `.pdf` or `.csv`, or `tables/NAME.md` or `.tex`. A name has
     /// only small ASCII letters, digits and hyphens, and no two files share a path.
     pub path: String,
     /// The contents.
     pub bytes: Vec<u8>,
 }
 
-/// Everything made from the result tables. The same tables give the same bytes.
+/// Everything made from the result tables. The same tables give the same bytes, but for the PDFs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Report {
     /// What a reader must know before the findings: failed jobs, skipped or synthetic data, and the like.
     pub notices: Vec<String>,
-    /// The results in a few sentences. Where the run has frontiers, the first is the advice on which penalty to use.
+    /// The results in five sentences or fewer. Where the run has frontiers, the first says which penalty to use.
     pub findings: Vec<String>,
     /// The figures, the tables, and last the page.
     pub files: Vec<File>,
@@ -71,65 +67,94 @@ impl Report {
         options: &Options,
     ) -> Result<Self, Error> {
         let folders: Vec<_> = folders.into_iter().map(|folder| folder.as_ref().to_owned()).collect();
-        let results = Results::read(&folders)?;
-        let mut sections = sections::all(&results);
-        if options.figures == Figures::None {
-            sections.iter_mut().for_each(|section| section.charts.clear());
-        }
-        make_unique(sections.iter_mut().flat_map(|section| &mut section.charts).map(|chart| &mut chart.name));
-        make_unique(sections.iter_mut().flat_map(|section| &mut section.tables).map(|table| &mut table.name));
-
-        let charts: Vec<_> = sections.iter().flat_map(|section| &section.charts).collect();
-        let svgs = charts.par_iter().map(|chart| chart.figure.svg()).collect::<Result<Vec<_>, _>>()?;
-
+        let mut results = read_folders(&folders)?;
+        choose_control(&mut results, options)?;
+        let width = match (options.width, results.option("width").as_str()) {
+            (None, Some(configured)) => configured.parse()?,
+            (given, _) => given.unwrap_or_default(),
+        };
         let notices = notices(&results);
-        let findings: Vec<_> = sections
-            .iter()
-            .flat_map(|it| it.answer.iter().chain(&it.findings))
-            .map(|it| printable(it))
-            .collect();
-        let html = page::render(&results, &notices, &sections, &svgs)?;
+        let mut sections = sections::all(&results);
+        sections.push(paper::claims(&results));
+        let findings = sections.iter().flat_map(|section| &section.finding).take(MAX_FINDINGS);
+        let findings: Vec<_> = findings.map(|finding| printable(finding)).collect();
 
-        let drawn =
-            charts.par_iter().zip(svgs).map(|(chart, svg)| figure_files(&chart.name, svg, options.figures));
-        let mut files: Vec<File> = drawn.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-        files.extend(sections.iter().flat_map(table_files));
+        let (mut names, mut pages) = (HashSet::new(), Vec::new());
+        for (section, own) in sections.iter().enumerate().filter(|_| options.figures != Figures::None) {
+            for chart in &own.charts {
+                for canvas in chart.lay_out(width) {
+                    pages.push((section, unique(&chart.name, &mut names), chart.caption.clone(), canvas));
+                }
+            }
+        }
+        let drawn = pages.into_par_iter().map(|(section, name, caption, canvas)| {
+            let drawing = Drawing { section, name, caption, svg: canvas.svg()? };
+            Ok((figure_files(&drawing, &canvas, options.figures)?, drawing))
+        });
+        let (files, drawings): (Vec<_>, Vec<_>) =
+            drawn.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
+
+        let mut files: Vec<File> = files.into_iter().flatten().collect();
+        files.extend(table_files(&mut sections, &notices));
+        let html = page::render(&results, &notices, &findings, &sections, &drawings)?;
         files.push(File { path: "report.html".to_owned(), bytes: html.into_bytes() });
         Ok(Self { notices, findings, files })
     }
 }
 
-fn figure_files(name: &str, svg: String, figures: Figures) -> Result<Vec<File>, Error> {
-    let file = |kind: &str, bytes| File { path: format!("figures/{name}.{kind}"), bytes };
-    if figures != Figures::All {
-        return Ok(vec![file("svg", svg.into_bytes())]);
+/// A config's control may have failed to train, which must not cost the run its report.
+fn choose_control(results: &mut Results, options: &Options) -> Result<(), Error> {
+    let Some(control) = options.control.as_deref().or(results.option("control").as_str()) else {
+        return Ok(());
+    };
+    let learners = results.outcomes.iter().map(|outcome| outcome.setting.learner.clone());
+    let rules = results.outcomes.iter().flat_map(|outcome| &outcome.areas).map(|area| area.0.to_string());
+    let (control, known) = (control.to_owned(), distinct(learners.chain(rules)));
+    if known.contains(&control) {
+        results.control = Some(control);
+    } else if options.control.is_some() {
+        return Err(Error::Control { control, known });
+    } else {
+        results
+            .remarks
+            .push(format!("The control {control} has no results, so nothing is tested against it."));
     }
-    let picture = Picture::new(&svg)?;
-    Ok(vec![file("svg", svg.into_bytes()), file("png", picture.png()?), file("pdf", picture.pdf()?)])
+    Ok(())
 }
 
-fn table_files(section: &Section) -> Vec<File> {
+fn figure_files(drawing: &Drawing, canvas: &Canvas, figures: Figures) -> Result<Vec<File>, Error> {
+    let file = |kind: &str, bytes| File { path: format!("figures/{}.{kind}", drawing.name), bytes };
+    let mut files = vec![file("svg", drawing.svg.clone().into()), file("csv", canvas.csv().into())];
+    if figures == Figures::All {
+        let picture = Picture::new(&drawing.svg)?;
+        files.extend([file("png", picture.png()?), file("pdf", picture.pdf()?)]);
+    }
+    Ok(files)
+}
+
+fn table_files(sections: &mut [Section], notices: &[String]) -> Vec<File> {
     let file = |name: &str, kind: &str, text: String| File {
         path: format!("tables/{name}.{kind}"),
         bytes: text.into(),
     };
-    let tables = section.tables.iter();
-    match section.document {
-        Some(name) => vec![file(name, "md", section.markdown())],
-        None => tables
-            .flat_map(|t| [file(&t.name, "md", t.markdown()), file(&t.name, "tex", t.latex())])
-            .collect(),
+    let (mut names, mut files) = (HashSet::new(), Vec::new());
+    for section in sections {
+        files.extend(section.document.map(|name| file(name, "md", section.markdown(notices))));
+        for table in section.tables.iter_mut().filter(|table| !table.name.is_empty()) {
+            table.name = unique(&table.name, &mut names);
+            files
+                .extend([file(&table.name, "md", table.markdown()), file(&table.name, "tex", table.latex())]);
+        }
     }
+    files
 }
 
 /// Numbers the later of equal names: the pages of one figure, or losses whose names differ only in punctuation.
-fn make_unique<'a>(names: impl Iterator<Item = &'a mut String>) {
-    let mut taken = HashSet::new();
-    for name in names {
-        let (stem, mut number) = (name.clone(), 1);
-        while !taken.insert(name.clone()) {
-            number += 1;
-            *name = format!("{stem}-{number}");
-        }
+fn unique(stem: &str, taken: &mut HashSet<String>) -> String {
+    let (mut name, mut number) = (stem.to_owned(), 1);
+    while !taken.insert(name.clone()) {
+        number += 1;
+        name = format!("{stem}-{number}");
     }
+    name
 }

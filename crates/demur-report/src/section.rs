@@ -1,33 +1,46 @@
-//! One part of a report: its findings, figures and tables.
+//! One part of a report: its finding, figures and tables.
 
-use crate::plot::{Figure, Panel};
+use crate::plot::{Canvas, Grid, Panel, RankDiagram, Width};
 use crate::table::{Table, markdown_paragraph};
-use crate::words::printable;
 
-/// A figure with more rows of panels than this would not fit on a page, and is continued in another.
-pub(crate) const ROWS_ON_A_PAGE: usize = 6;
+pub(crate) enum Figure {
+    Grid(Grid),
+    Ranks(Vec<RankDiagram>),
+}
 
 pub(crate) struct Chart {
     pub(crate) name: String,
     pub(crate) caption: String,
-    pub(crate) figure: Figure,
-    /// Whether the page shows it only on request.
-    pub(crate) folded: bool,
+    figure: Figure,
+    /// Sentences that must not be parted from the picture.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Chart {
+    /// As many pages as the figure needs, which is none if it is empty.
+    pub(crate) fn lay_out(&self, width: Width) -> Vec<Canvas> {
+        let mut pages = match &self.figure {
+            Figure::Grid(grid) => grid.lay_out(width),
+            Figure::Ranks(diagrams) => RankDiagram::lay_out(diagrams, width),
+        };
+        for page in &mut pages {
+            self.notes.iter().for_each(|note| page.add_note(note));
+        }
+        pages
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Section {
     pub(crate) title: &'static str,
-    /// If set, the section opens the page, with this sentence.
-    pub(crate) answer: Option<String>,
     pub(crate) paragraphs: Vec<String>,
-    pub(crate) findings: Vec<String>,
+    /// One sentence for the top of the page.
+    pub(crate) finding: Option<String>,
+    /// The page shows the first, and folds the others.
     pub(crate) charts: Vec<Chart>,
     pub(crate) tables: Vec<Table>,
-    /// If set, the section is one Markdown file of this name, instead of two files for each table.
+    /// If set, the section's text and its tables without a name are a Markdown file of this name.
     pub(crate) document: Option<&'static str>,
-    /// Paragraphs that open that file, and that the page has elsewhere.
-    pub(crate) preface: Vec<String>,
 }
 
 impl Section {
@@ -35,40 +48,36 @@ impl Section {
         Self { title, paragraphs: vec![introduction.to_owned()], ..Self::default() }
     }
 
-    pub(crate) fn add_table(&mut self, mut table: Table) {
-        table.prune();
-        if !table.rows.is_empty() {
-            self.tables.push(table);
-        }
+    pub(crate) fn add_table(&mut self, table: Table) {
+        self.tables.extend(table.pruned());
     }
 
-    pub(crate) fn add_figure(&mut self, name: &str, caption: &str, figure: Figure, folded: bool) {
-        self.charts.push(Chart { name: name.to_owned(), caption: printable(caption), figure, folded });
+    pub(crate) fn add_figure(&mut self, name: &str, caption: &str, figure: Figure) -> &mut Chart {
+        self.charts.push_mut(Chart {
+            name: name.to_owned(),
+            caption: caption.to_owned(),
+            figure,
+            notes: Vec::new(),
+        })
     }
 
-    pub(crate) fn add_grid(&mut self, name: &str, caption: &str, panels: &[Panel], run: usize, folded: bool) {
-        for (page, figure) in grid(panels, run).into_iter().enumerate() {
-            self.add_figure(name, caption, figure, folded || page > 0);
-        }
+    /// `group` neighbours belong together, and stay in one row if they can.
+    pub(crate) fn add_grid(
+        &mut self,
+        name: &str,
+        caption: &str,
+        group: usize,
+        panels: impl IntoIterator<Item = Panel>,
+    ) -> &mut Chart {
+        self.add_figure(name, caption, Figure::Grid(Grid { panels: panels.into_iter().collect(), group }))
     }
 
-    pub(crate) fn markdown(&self) -> String {
-        let paragraphs = self.preface.iter().chain(&self.answer).chain(&self.paragraphs);
-        let paragraphs = paragraphs.map(|paragraph| markdown_paragraph(paragraph));
-        let parts = [format!("## {}\n", self.title)].into_iter().chain(paragraphs);
-        parts.chain(self.tables.iter().map(Table::markdown)).collect::<Vec<_>>().join("\n")
+    /// The file is read without the page, so it repeats the notices.
+    pub(crate) fn markdown(&self, notices: &[String]) -> String {
+        let paragraphs = notices.iter().chain(&self.finding).chain(&self.paragraphs);
+        let parts =
+            [format!("## {}\n", self.title)].into_iter().chain(paragraphs.map(|it| markdown_paragraph(it)));
+        let tables = self.tables.iter().filter(|table| table.name.is_empty());
+        parts.chain(tables.map(Table::markdown)).collect::<Vec<_>>().join("\n")
     }
-}
-
-/// The panels as a grid, over as many figures as they need. `run` neighbours belong together, and stay in one row if
-/// they can.
-pub(crate) fn grid(panels: &[Panel], run: usize) -> Vec<Figure> {
-    let columns = match (panels.len(), run) {
-        (count @ ..=3, _) => count.max(1),
-        (4, _) | (6, 2) => 2,
-        (count, 3..=5) if count.is_multiple_of(run) => run,
-        (5 | 6 | 9, _) => 3,
-        _ => 4,
-    };
-    panels.chunks(columns * ROWS_ON_A_PAGE).map(|panels| Figure::grid(panels.to_vec(), columns)).collect()
 }

@@ -1,7 +1,9 @@
 //! One chart of a trade-off, for callers that have points and no run folder.
 
 use crate::Error;
-use crate::plot::{Axis, Figure, Mark, Panel, Picture, Style};
+use crate::plot::{Axis, Grid, Mark, Panel, Picture, Style, Width};
+
+const WIDTH: Width = Width { inches: 4.8 };
 
 /// A chart of one quantity against another, such as errors against the share of labels left for review.
 ///
@@ -61,17 +63,17 @@ impl TradeOff {
 
     /// The chart as an SVG file.
     pub fn svg(&self) -> Result<Vec<u8>, Error> {
-        self.figure().svg().map(String::into_bytes)
+        self.draw().map(String::into_bytes)
     }
 
     /// The chart as a PNG file.
     pub fn png(&self) -> Result<Vec<u8>, Error> {
-        Picture::new(&self.figure().svg()?)?.png()
+        Picture::new(&self.draw()?)?.png()
     }
 
     /// The chart as a PDF file.
     pub fn pdf(&self) -> Result<Vec<u8>, Error> {
-        Picture::new(&self.figure().svg()?)?.pdf()
+        Picture::new(&self.draw()?)?.pdf()
     }
 
     fn with(mut self, name: impl Into<String>, mark: Mark) -> Self {
@@ -79,12 +81,12 @@ impl TradeOff {
         self
     }
 
-    fn figure(&self) -> Figure {
+    fn draw(&self) -> Result<String, Error> {
         let [x, y] = [&self.axes.0, &self.axes.1].map(|title| Axis::new(title).cover([0.0]));
         let mut panel = Panel::new(&self.title, x, y);
         for (name, mark) in &self.marks {
             panel.add(name, mark.clone());
         }
-        Figure::grid(vec![panel], 1).panel_size(460.0, 300.0)
+        Grid { panels: vec![panel], group: 1 }.lay_out(WIDTH)[0].svg()
     }
 }

@@ -47,8 +47,13 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}\u{a0}%", fixed(100.0 * share, 1))
 }
 
-pub(crate) fn p_value(p: f64) -> String {
-    if p < 0.001 { "<\u{a0}0.001".to_owned() } else { fixed(p, 3) }
+/// A share as a table gives it, in percent.
+pub(crate) fn share_cell(share: impl Into<Option<f64>>) -> String {
+    share.into().map_or(String::new(), |share| fixed(100.0 * share, 2))
+}
+
+pub(crate) fn p_value(p: impl Into<Option<f64>>) -> String {
+    p.into().map_or(String::new(), |p| if p < 0.001 { "<\u{a0}0.001".to_owned() } else { fixed(p, 3) })
 }
 
 /// The text as the start of a sentence.

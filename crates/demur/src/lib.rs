@@ -62,7 +62,7 @@ pub use demur_decide::calibrate::Method as CalibrationMethod;
 pub use demur_decide::{
     Answer, Cost, Guarantee, Loss, Metric, PenaltyKind, Target, Thresholds, Tuning, Verdict, ZeroDivision,
 };
-pub use demur_report::Figures;
+pub use demur_report::{Figures, Width};
 pub use error::Error;
 pub use fit::{FitOptions, Fitted, fit};
 pub use matching::{AbsentRows, Array, Input, ReadOptions, Scale, TruthSource, is_named_like_an_id};

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Observer, message};
 use demur_data::files::Publication;
-use demur_report::{Figures, Report};
+use demur_report::{Figures, Report, Width};
 use serde::Serialize;
 
 use crate::Error;
@@ -20,6 +20,10 @@ pub struct ReportOptions {
     pub out: Option<PathBuf>,
     /// The kinds of figure.
     pub figures: Figures,
+    /// Their width, in place of the config's.
+    pub width: Option<Width>,
+    /// The learner or rule that the others are tested against, in place of the config's.
+    pub control: Option<String>,
 }
 
 /// A report that has been written.
@@ -45,7 +49,8 @@ pub fn report(
 ) -> Result<Reported, Error> {
     let runs: Vec<&Path> = runs.iter().map(AsRef::as_ref).collect();
     if let Some(missing) = runs.iter().find(|folder| !folder.is_dir()) {
-        return Err(Error::Report(demur_report::Error::not_a_folder(missing)));
+        let (folder, problem) = (missing.to_path_buf(), "it is no folder".to_owned());
+        return Err(demur_report::Error::NotARun { folder, problem }.into());
     }
     let folder = match (&options.out, &runs[..]) {
         (Some(out), _) => out.clone(),
@@ -60,8 +65,9 @@ pub fn report(
 
     // Begun first, so that no other run replaces the tables while they are read.
     let mut publication = Publication::begin(&folder, PART)?;
-    let Report { notices, findings, files, .. } =
-        Report::from_folders(runs, &demur_report::Options::default().figures(options.figures))?;
+    let ReportOptions { figures, width, control, .. } = options.clone();
+    let Report { notices, findings, files } =
+        Report::from_folders(runs, &demur_report::Options { figures, width, control })?;
     for file in &files {
         publication.add(&file.path, &file.bytes)?;
     }

@@ -53,7 +53,7 @@ pub fn run(config: Config, options: &RunOptions, observer: &dyn Observer) -> Res
     // If drawing fails or is cut short, the last report must not stand beside the new tables.
     withdraw(&folder, &context)?;
     let results = experiment.score(&training, &context)?;
-    let report = report(&[&folder], &ReportOptions { out: None, figures }, &context)?;
+    let report = report(&[&folder], &ReportOptions { figures, ..Default::default() }, &context)?;
     Ok(Run {
         folder,
         training,

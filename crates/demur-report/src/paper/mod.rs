@@ -1,8 +1,12 @@
 //! What is particular to the two papers: their figure numbers, their Table 3, and their claims.
 
 mod abstention_claims;
-pub(crate) mod claims;
+mod claim;
 mod credal_claims;
-pub(crate) mod layout;
-mod scoreboard;
-pub(crate) mod table_3;
+mod figures;
+mod section;
+mod table_3;
+
+pub(crate) use self::figures::{paper_figure, paper_network};
+pub(crate) use self::section::claims;
+pub(crate) use self::table_3::table_3;

@@ -10,13 +10,23 @@ use crate::words::significant;
 /// Values are held within this, so that no range overflows.
 const LARGEST: f64 = 1e100;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Transform {
+    #[default]
+    Linear,
+    Log,
+    /// Linear from 0 to about this value, and logarithmic beyond it.
+    Asinh(f64),
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Axis {
     pub(super) title: String,
     covered: Vec<f64>,
-    logarithmic: bool,
+    transform: Transform,
     whole: bool,
-    names: Vec<String>,
+    /// Ticks that replace the round ones.
+    ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
@@ -29,10 +39,10 @@ impl Axis {
         Self::new(title).cover([0.0, 100.0])
     }
 
-    /// An axis with these names at 0, 1, 2 and so on.
-    pub(crate) fn named(names: Vec<String>) -> Self {
-        let covered = vec![-0.3, names.len() as f64 - 0.7];
-        Self { names, covered, ..Self::default() }
+    /// An axis for 0 and a geometric sequence from `first`, with these ticks.
+    pub(crate) fn geometric(title: &str, first: f64, ticks: &[(f64, &str)]) -> Self {
+        let ticks = ticks.iter().map(|&(at, label)| (at, label.to_owned())).collect();
+        Self { transform: Transform::Asinh(first), ticks, ..Self::new(title) }
     }
 
     /// Stretches the axis to hold these values as well as its marks.
@@ -46,7 +56,9 @@ impl Axis {
         let (low, high) = bounds(values.iter().copied());
         let within_first = |part: f64| values.iter().filter(|&&value| value <= high / part).count();
         let is_crowded = 3 * within_first(8.0) >= values.len() || 2 * within_first(4.0) > values.len();
-        self.logarithmic = low > 0.0 && high >= 50.0 * low && within_first(8.0) >= 2 && is_crowded;
+        if low > 0.0 && high >= 50.0 * low && within_first(8.0) >= 2 && is_crowded {
+            self.transform = Transform::Log;
+        }
         self.cover(values.iter().copied())
     }
 
@@ -56,8 +68,8 @@ impl Axis {
     }
 
     pub(super) fn lay_out(&self, values: &[f64], length: f64, horizontal: bool) -> Scale {
-        let mut scale = Scale { low: 0.0, high: 1.0, logarithmic: self.logarithmic, ticks: vec![] };
-        let (low, high) = bounds(self.covered.iter().chain(values).map(|&value| scale.straighten(value)));
+        let mut scale = Scale { low: 0.0, high: 1.0, transform: self.transform, ticks: self.ticks.clone() };
+        let (low, high) = bounds(self.covered.iter().chain(values).map(|&value| scale.forward(value)));
         let size = low.abs().max(high.abs());
         let margin = match high - low {
             span if span > 1e-9 * size && span > 1e-100 => 0.05 * span,
@@ -65,11 +77,9 @@ impl Axis {
             _ => 1.0,
         };
         (scale.low, scale.high) = (low - margin, high + margin);
-        scale.ticks = if self.names.is_empty() {
-            scale.round_ticks(length, horizontal, self.whole)
-        } else {
-            self.names.iter().enumerate().map(|(at, name)| (at as f64, Face::TICK.fit(name, 150.0))).collect()
-        };
+        if scale.ticks.is_empty() {
+            scale.ticks = scale.round_ticks(length, horizontal, self.whole);
+        }
         scale
     }
 }
@@ -80,31 +90,39 @@ fn bounds(values: impl Iterator<Item = f64>) -> (f64, f64) {
     finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0))
 }
 
-/// An axis with its range and ticks settled. On a logarithmic one, `low` and `high` are logarithms.
+/// An axis with its range and ticks settled. `low` and `high` are transformed values.
 #[derive(Clone)]
 pub(super) struct Scale {
     low: f64,
     high: f64,
-    logarithmic: bool,
+    transform: Transform,
     ticks: Vec<(f64, String)>,
 }
 
 impl Scale {
-    fn straighten(&self, value: f64) -> f64 {
-        if self.logarithmic { value.log10() } else { value }
+    fn forward(&self, value: f64) -> f64 {
+        match self.transform {
+            Transform::Linear => value,
+            Transform::Log => value.log10(),
+            Transform::Asinh(first) => (value / first).asinh(),
+        }
     }
 
-    fn bend(&self, value: f64) -> f64 {
-        if self.logarithmic { 10f64.powf(value) } else { value }
+    fn inverse(&self, value: f64) -> f64 {
+        match self.transform {
+            Transform::Linear => value,
+            Transform::Log => 10f64.powf(value),
+            Transform::Asinh(first) => first * value.sinh(),
+        }
     }
 
     /// Where a value lies, from 0 at the start of the axis to 1 at its end.
     pub(super) fn share(&self, value: f64) -> f64 {
-        (self.straighten(value).clamp(-LARGEST, LARGEST) - self.low) / (self.high - self.low)
+        (self.forward(value).clamp(-LARGEST, LARGEST) - self.low) / (self.high - self.low)
     }
 
     pub(super) fn value_at(&self, share: f64) -> f64 {
-        self.bend(self.low + share * (self.high - self.low))
+        self.inverse(self.low + share * (self.high - self.low))
     }
 
     pub(super) fn label_width(&self) -> f64 {
@@ -115,15 +133,17 @@ impl Scale {
     fn round_ticks(&self, length: f64, horizontal: bool, whole: bool) -> Vec<(f64, String)> {
         let span = self.high - self.low;
         let finest = (span / 20.0).log10().floor() as i32;
-        let finest = if whole || self.logarithmic { finest.max(0) } else { finest };
+        let finest = if whole || self.transform == Transform::Log { finest.max(0) } else { finest };
         let mut best = vec![];
         for (power, digit) in (finest..finest + 4).flat_map(|power| [1.0, 2.0, 5.0].map(|d| (power, d))) {
             let step = digit * 10f64.powi(power);
             let multiples = (self.low / step).ceil() as i64..=(self.high / step).floor() as i64;
             let ticks: Vec<(f64, String)> = multiples
-                .map(|multiple| self.bend(multiple as f64 * step))
+                .map(|multiple| self.inverse(multiple as f64 * step))
                 .map(|value| match power {
-                    -5..=5 if !self.logarithmic => (value, format!("{value:.*}", (-power).max(0) as usize)),
+                    -5..=5 if self.transform == Transform::Linear => {
+                        (value, format!("{value:.*}", (-power).max(0) as usize))
+                    }
                     _ => (value, significant(value, 10)),
                 })
                 .map(|(value, label)| (value, label.replace('-', "−")))
@@ -180,8 +200,9 @@ mod tests {
         assert_eq!(labels(&Axis::new(""), &[-2.0, 2.0]), ["−2", "−1", "0", "1", "2"]);
         assert_eq!(labels(&Axis::new("").whole(), &[0.0, 1.0]), ["0", "1"]);
         assert_eq!(labels(&Axis::new("").grid(&[0.001, 0.01, 0.1]), &[]), ["0.001", "0.01", "0.1"]);
-        assert!(Axis::new("").grid(&[0.1, 5.0, 14.0, 16.0, 18.0, 20.0, 100.0]).logarithmic);
-        assert!(!Axis::new("").grid(&[0.1, 10.0, 20.0, 40.0, 60.0, 80.0, 100.0]).logarithmic);
+        let transform = |values| Axis::new("").grid(values).transform;
+        assert_eq!(transform(&[0.1, 5.0, 14.0, 16.0, 18.0, 20.0, 100.0]), Transform::Log);
+        assert_eq!(transform(&[0.1, 10.0, 20.0, 40.0, 60.0, 80.0, 100.0]), Transform::Linear);
     }
 
     #[test]

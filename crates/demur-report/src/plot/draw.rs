@@ -6,8 +6,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Scale;
-use super::figure::{Mark, Panel};
-use super::layout::{Align, BELOW_AXIS, Layout, SAMPLE, Spot, TICK, scales};
+use super::canvas::{Align, BELOW_AXIS, Canvas, PlacedPanel, SAMPLE, TICK};
+use super::panel::Mark;
 use super::style::{Line, Shape, Style};
 use super::text::{FAMILY, Face, SIZE_PER_EM};
 
@@ -21,40 +21,36 @@ const BAND_OPACITY: f64 = 0.18;
 /// Plotters works in whole numbers, so it is given this many units to each pixel, and the files scale back down.
 pub(super) const UNITS: f64 = 10.0;
 
-pub(super) fn draw<B: DrawingBackend>(layout: &Layout<'_>, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+pub(super) fn draw<B: DrawingBackend>(canvas: &Canvas, root: &DrawingArea<B, Shift>) -> Drawn<B> {
     root.fill(&WHITE)?;
-    for (at, mark) in &layout.samples {
-        draw_sample(root, (at.x, at.y), mark)?;
+    for (at, mark) in &canvas.samples {
+        draw_sample(root, *at, mark)?;
     }
-    for &(at, width) in &layout.rules {
-        root.draw(&PathElement::new([point((at.x, at.y)), point((at.x + width, at.y))], stroke(FRAME, 0.8)))?;
+    for (path, weight) in &canvas.lines {
+        let path: Vec<_> = path.iter().copied().map(point).collect();
+        root.draw(&PathElement::new(path, stroke(TEXT, *weight)))?;
     }
-    for text in &layout.texts {
+    for text in &canvas.texts {
         let pen = match text.align {
             Align::Left => pen(text.face, HPos::Left),
+            Align::Right => pen(text.face, HPos::Right),
             Align::Centre => pen(text.face, HPos::Center),
             Align::Sideways => pen(text.face, HPos::Center).transform(FontTransform::Rotate270),
         };
-        root.draw_text(&text.text, &pen, point((text.at.x, text.at.y)))?;
+        root.draw_text(&text.text, &pen, point(text.at))?;
     }
-    layout.panels.iter().try_for_each(|&(corner, panel)| draw_panel(root, layout, corner, panel))
+    canvas.panels.iter().try_for_each(|panel| draw_panel(root, panel))
 }
 
-fn draw_panel<B: DrawingBackend>(
-    root: &DrawingArea<B, Shift>,
-    layout: &Layout<'_>,
-    corner: Spot,
-    panel: &Panel,
-) -> Drawn<B> {
-    let (size, labels_left) = (layout.panel_size, layout.tick_labels);
-    let (x_scale, y_scale) = scales(panel, size);
-    let area = root.clone().shrink(
-        point((corner.x - labels_left, corner.y)),
-        point((size.width + labels_left, size.height + BELOW_AXIS)),
-    );
+fn draw_panel<B: DrawingBackend>(root: &DrawingArea<B, Shift>, placed: &PlacedPanel) -> Drawn<B> {
+    let PlacedPanel { ref panel, corner: (left, top), size: (width, height), tick_labels } = *placed;
+    let (x_scale, y_scale) = panel.scales(width, height);
+    let area = root
+        .clone()
+        .shrink(point((left - tick_labels, top)), point((width + tick_labels, height + BELOW_AXIS)));
     let mut chart = ChartBuilder::on(&area)
         .x_label_area_size(unit(BELOW_AXIS))
-        .y_label_area_size(unit(labels_left))
+        .y_label_area_size(unit(tick_labels))
         .build_cartesian_2d(x_scale.clone(), y_scale.clone())?;
     chart
         .configure_mesh()
@@ -81,16 +77,19 @@ fn draw_mark<B: DrawingBackend>(
         Mark::Series(points, style) | Mark::Guide(points, style) => (points.clone(), style),
         Mark::Level(level, style) => (vec![(x.value_at(0.0), *level), (x.value_at(1.0), *level)], style),
         Mark::Upright(at, style) => (vec![(*at, y.value_at(0.0)), (*at, y.value_at(1.0))], style),
-        Mark::Diagonal(style) => ([0.0, 1.0].map(|end| (x.value_at(end), x.value_at(end))).to_vec(), style),
         Mark::Band(spans, style) => {
             let lower = spans.iter().map(|&(x, low, _)| (x, low));
             let outline: Vec<_> = lower.chain(spans.iter().rev().map(|&(x, _, high)| (x, high))).collect();
             return chart.draw_series([Polygon::new(outline, style.colour.mix(BAND_OPACITY))]).map(drop);
         }
-        Mark::Bars(bars, style) => {
-            let mut seen = bars.iter().filter(|(.., height)| *height > 0.0);
-            return seen.try_for_each(|&(left, right, height)| {
-                draw_bar(root, [(left, height), (right, 0.0)].map(|at| chart.backend_coord(&at)), style)
+        Mark::Bars(bars, (left, right), style) => {
+            let mut seen = bars.iter().filter(|(_, height)| *height > 0.0);
+            return seen.try_for_each(|&(x, height)| {
+                draw_bar(
+                    root,
+                    [(x + left, height), (x + right, 0.0)].map(|at| chart.backend_coord(&at)),
+                    style,
+                )
             });
         }
     };
@@ -99,7 +98,7 @@ fn draw_mark<B: DrawingBackend>(
     let path = clip(&shares).into_iter().map(|at| place(&(x.value_at(at.0), y.value_at(at.1))));
     draw_line(root, path.collect(), style)?;
     // Markers that would run together into a thick line are thinned out; the line still passes every point.
-    let stride = if style.line == Line::None || points.len() <= 25 { 1 } else { points.len().div_ceil(11) };
+    let stride = if style.line == Line::None || points.len() <= 25 { 1 } else { points.len().div_ceil(8) };
     let mut inside = points.iter().step_by(stride).filter(|at| (0.0..=1.0).contains(&y.share(at.1)));
     inside.try_for_each(|at| draw_marker(root, place(at), style))
 }
@@ -148,7 +147,7 @@ fn draw_marker<B: DrawingBackend>(
     style: &Style,
 ) -> Drawn<B> {
     let Some(shape) = style.shape else { return Ok(()) };
-    let radius = if shape == Shape::Ring { 7.0 } else { 2.8 };
+    let radius = if shape == Shape::Ring { 7.0 } else { 2.4 };
     let ink = if style.hollow { stroke(style.colour, 1.1) } else { style.colour.filled() };
     let mut corners: Vec<_> =
         shape.corners().iter().map(|(dx, dy)| (x + unit(dx * radius), y + unit(dy * radius))).collect();
@@ -180,12 +179,8 @@ fn draw_sample<B: DrawingBackend>(root: &DrawingArea<B, Shift>, (x, y): (f64, f6
     let swatch = [point((x + 8.0, y - 5.0)), point((x + SAMPLE, y + 5.0))];
     match mark {
         Mark::Band(_, style) => root.draw(&Rectangle::new(swatch, style.colour.mix(BAND_OPACITY).filled())),
-        Mark::Bars(_, style) => draw_bar(root, swatch, style),
-        Mark::Series(_, style)
-        | Mark::Guide(_, style)
-        | Mark::Level(_, style)
-        | Mark::Upright(_, style)
-        | Mark::Diagonal(style) => {
+        Mark::Bars(.., style) => draw_bar(root, swatch, style),
+        Mark::Series(_, style) | Mark::Guide(_, style) | Mark::Level(_, style) | Mark::Upright(_, style) => {
             draw_line(root, vec![point((x, y)), point((x + SAMPLE, y))], style)?;
             let offset = if style.line == Line::None { SAMPLE - 7.0 } else { SAMPLE / 2.0 };
             draw_marker(root, point((x + offset, y)), style)

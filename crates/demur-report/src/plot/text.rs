@@ -20,10 +20,6 @@ static FONTS: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
     )
 });
 
-pub(super) fn font(bold: bool) -> &'static FontRef<'static> {
-    &FONTS[usize::from(bold)]
-}
-
 /// A size of type, in pixels to the em, and its weight.
 #[derive(Clone, Copy)]
 pub(super) struct Face {
@@ -32,14 +28,12 @@ pub(super) struct Face {
 }
 
 impl Face {
-    pub(super) const HEADING: Self = Self { size: 13.5, bold: true };
-    pub(super) const TITLE: Self = Self { size: 11.5, bold: true };
-    pub(super) const LEGEND: Self = Self { size: 12.0, bold: false };
+    pub(super) const TITLE: Self = Self { size: 11.0, bold: true };
     pub(super) const LABEL: Self = Self { size: 11.0, bold: false };
     pub(super) const TICK: Self = Self { size: 10.5, bold: false };
 
     fn advance(self, letter: char) -> f64 {
-        let font = font(self.bold);
+        let font = &FONTS[usize::from(self.bold)];
         match font.glyph_id(letter) {
             // A viewer of the SVG takes such a letter from another font, most often a full em wide.
             id if id.0 == 0 => self.size,
@@ -71,32 +65,16 @@ impl Face {
     }
 
     /// The text on as many lines as it needs.
-    pub(super) fn paragraph(self, text: &str, width: f64) -> Vec<String> {
+    pub(super) fn wrap(self, text: &str, width: f64) -> Vec<String> {
         let text: String = printable(text).chars().take(400).collect();
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split(' ') {
+        for word in text.split(' ').filter(|word| !word.is_empty()) {
             match lines.last_mut() {
                 Some(line) if self.width(&format!("{line} {word}")) <= width => *line += &format!(" {word}"),
                 _ => lines.push(self.fit(word, width)),
             }
         }
         lines
-    }
-
-    /// The text on one line, or on two that are as even as its spaces allow.
-    pub(super) fn wrap(self, text: &str, width: f64) -> Vec<String> {
-        let text: String = printable(text).chars().take(400).collect();
-        if text.is_empty() {
-            return vec![];
-        }
-        let longer = |at: usize| self.width(&text[..at]).max(self.width(&text[at + 1..]));
-        let outside_brackets =
-            |&at: &usize| text[..at].matches('(').count() == text[..at].matches(')').count();
-        let spaces = text.match_indices(' ').map(|(at, _)| at).filter(outside_brackets);
-        match (self.width(&text) > width).then(|| spaces.min_by(|&a, &b| longer(a).total_cmp(&longer(b)))) {
-            Some(Some(at)) => vec![self.fit(&text[..at], width), self.fit(&text[at + 1..], width)],
-            _ => vec![self.fit(&text, width)],
-        }
     }
 }
 
@@ -109,10 +87,5 @@ mod tests {
         let fitted = Face::LABEL.fit("an-ensemble-of-chains-with-a-long-name-c=10", 120.0);
         assert!(fitted.starts_with("an-ens") && fitted.ends_with("c=10") && fitted.contains('…'), "{fitted}");
         assert!(Face::LABEL.width(&fitted) <= 120.0);
-    }
-
-    #[test]
-    fn a_title_does_not_break_inside_its_unit() {
-        assert_eq!(Face::LABEL.wrap("Loss (% of the labels)", 115.0), ["Loss", "(% of the labels)"]);
     }
 }

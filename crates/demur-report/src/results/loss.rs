@@ -1,18 +1,10 @@
-//! A loss, and the scale on which it is shown.
+//! A loss's name and scale, as the page, the tables and the terminal all show it.
 
-use crate::tables::Measure;
-use demur_decide::Loss as Base;
+use demur_decide::Loss;
 
+use crate::statistics::{Estimate, Sample};
+use crate::tables::{LossKey, Measure};
 use crate::words::{capital, fixed};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Loss {
-    /// The name of this variant, which no other has.
-    pub(crate) name: String,
-    pub(crate) measure: Measure,
-    pub(crate) zero_division: Option<usize>,
-    pub(crate) open_cost: Option<f64>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scale {
@@ -23,62 +15,36 @@ enum Scale {
     Percent,
     /// One less the loss, in percent.
     Accuracy,
-    /// A measure that this version does not know, as it stands.
+    /// A measure that demur does not know, as it stands.
     Plain,
 }
 
-impl Loss {
-    fn described(&self) -> (String, Scale) {
-        let loss = match &self.measure {
-            Measure::Known(loss) => loss,
-            other => return (other.to_string(), Scale::Plain),
-        };
-        let titled = [
-            (Base::HAMMING, "Hamming loss", Scale::Labels),
-            (Base::RANK, "rank loss", Scale::Pairs),
-            (Base::SUBSET, "subset 0/1 loss", Scale::Percent),
-            (Base::JACCARD, "Jaccard", Scale::Accuracy),
-            (Base::NPV, "NPV", Scale::Accuracy),
-            (Base::G_MEAN, "G-mean", Scale::Accuracy),
-        ];
-        if let Some((_, title, scale)) = titled.into_iter().find(|(known, ..)| known == loss) {
-            return (title.to_owned(), scale);
+impl LossKey {
+    fn scale(&self) -> Scale {
+        match &self.measure {
+            _ if self.is_hamming() => Scale::Labels,
+            _ if self.is_rank() => Scale::Pairs,
+            measure if measure.is(&Loss::SUBSET) => Scale::Percent,
+            Measure::Known(_) => Scale::Accuracy,
+            Measure::Other(_) => Scale::Plain,
         }
-        let plain = [Base::RECALL, Base::SPECIFICITY, Base::PRECISION, Base::INFORMEDNESS, Base::MARKEDNESS];
-        // What is left is an F-measure, which takes a capital.
-        let title = if plain.contains(loss) { loss.to_string() } else { loss.to_string().to_uppercase() };
-        (title, Scale::Accuracy)
-    }
-
-    /// Whether this is that loss under its own name, and no variant of it.
-    pub(crate) fn is_plain(&self, loss: &Base) -> bool {
-        self.measure.is(loss) && !self.is_variant()
     }
 
     pub(crate) fn is_hamming(&self) -> bool {
-        self.measure.is(&Base::HAMMING)
+        self.measure.is(&Loss::HAMMING)
     }
 
     pub(crate) fn is_rank(&self) -> bool {
-        self.measure.is(&Base::RANK)
+        self.measure.is(&Loss::RANK)
     }
 
     pub(crate) fn is_variant(&self) -> bool {
-        self.name != self.measure.to_string()
+        self.loss != self.measure.to_string()
     }
 
-    fn scale(&self) -> Scale {
-        self.described().1
-    }
-
-    /// "Hamming loss", or for a variant "F1 (f1-zd1)".
-    pub(crate) fn title(&self) -> String {
-        let (title, _) = self.described();
-        if self.is_variant() { format!("{title} ({})", self.name) } else { title }
-    }
-
-    pub(crate) fn higher_is_better(&self) -> bool {
-        self.scale() == Scale::Accuracy
+    /// Whether both are one loss under one name, on whatever data.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        *self == Self { labels: self.labels, ..other.clone() }
     }
 
     /// Whether the loss is a share of each row's score, so that a row with nothing decided counts as perfect.
@@ -86,48 +52,58 @@ impl Loss {
         matches!(self.scale(), Scale::Percent | Scale::Accuracy)
     }
 
-    /// The title with the unit, as the first cell of a table's row.
-    pub(crate) fn heading(&self) -> String {
-        format!("{}, {}", capital(&self.title()), self.unit())
+    /// "Hamming loss", or for a variant "F1 (f1-zd1)".
+    pub(crate) fn title(&self) -> String {
+        let name = self.measure.to_string();
+        let title = match name.as_str() {
+            "hamming" => "Hamming loss".to_owned(),
+            "rank" => "rank loss".to_owned(),
+            "subset" => "subset 0/1 loss".to_owned(),
+            "npv" => "NPV".to_owned(),
+            name if self.is_share() && name.starts_with(['f', 'g', 'j']) => capital(name),
+            name => name.to_owned(),
+        };
+        if self.is_variant() { format!("{title} ({})", self.loss) } else { title }
     }
 
-    /// The title of an axis that leaves the penalty out.
-    pub(crate) fn decided_axis(&self) -> String {
-        format!("{} on the decided labels ({})", capital(&self.described().0), self.unit())
-    }
-
-    /// What must go with any figure on that axis.
-    pub(crate) fn decided_note(&self) -> Option<String> {
-        let perfect = if self.higher_is_better() { "scores 100\u{a0}%" } else { "has no loss" };
-        self.is_share().then(|| format!("A row with nothing decided {perfect}."))
-    }
-
-    pub(crate) fn unit(&self) -> &'static str {
+    /// The unit in which [`Self::format`] gives a loss.
+    pub fn unit(&self) -> &'static str {
         match self.scale() {
-            Scale::Labels => "% of K",
-            Scale::Pairs => "pairs / K",
+            Scale::Labels => "% of all labels",
+            Scale::Pairs => "pairs per label",
             Scale::Percent | Scale::Accuracy => "%",
             Scale::Plain => "own scale",
         }
     }
 
     /// The unit of a difference.
-    pub(crate) fn step_unit(&self) -> &'static str {
+    pub(crate) fn lead_unit(&self) -> &'static str {
         if self.unit().contains('%') { "points" } else { self.unit() }
     }
 
-    /// An axis title, such as "Generalised F1 (%)".
-    pub(crate) fn axis(&self, adjective: &str) -> String {
-        format!("{adjective} {} ({})", self.described().0, self.unit())
+    /// "Hamming loss (% of all labels)".
+    pub(crate) fn heading(&self) -> String {
+        capital(&self.axis("", ""))
     }
 
-    /// "in %; higher is better".
-    pub(crate) fn reading(&self) -> String {
-        format!("in {}; {} is better", self.unit(), if self.higher_is_better() { "higher" } else { "lower" })
+    /// "Hamming loss (points)".
+    pub(crate) fn lead_heading(&self) -> String {
+        format!("{} ({})", capital(&self.title()), self.lead_unit())
+    }
+
+    /// The title between two words, and the unit, which does not break.
+    pub(crate) fn axis(&self, before: &str, after: &str) -> String {
+        capital(&format!("{before}{}{after} ({})", self.title(), self.unit().replace(' ', "\u{a0}")))
+    }
+
+    /// "lower is better".
+    pub(crate) fn reading(&self) -> &'static str {
+        if self.scale() == Scale::Accuracy { "higher is better" } else { "lower is better" }
     }
 
     /// A difference of losses in the unit shown. A higher loss stays positive.
-    pub(crate) fn step(&self, difference: f64, labels: f64) -> f64 {
+    pub(crate) fn scaled(&self, difference: f64) -> f64 {
+        let labels = self.labels.unwrap_or(1) as f64;
         match self.scale() {
             Scale::Labels => 100.0 * difference / labels,
             Scale::Pairs => difference / labels,
@@ -136,13 +112,54 @@ impl Loss {
         }
     }
 
-    /// A loss as it is shown.
-    pub(crate) fn shown(&self, loss: f64, labels: f64) -> f64 {
-        self.step(if self.higher_is_better() { 1.0 - loss } else { loss }, labels)
+    pub(crate) fn shown(&self, loss: f64) -> f64 {
+        self.scaled(if self.scale() == Scale::Accuracy { 1.0 - loss } else { loss })
     }
 
-    /// A shown value or step, to the digits that a table gives.
-    pub(crate) fn digits(&self, value: f64) -> String {
-        fixed(value, if self.unit().contains('%') { 2 } else { 4 })
+    fn decimals(&self) -> usize {
+        if self.unit().contains('%') { 2 } else { 4 }
+    }
+
+    /// A loss from a result table as the report shows it: in [`Self::unit`], and a measure such as F1 as itself.
+    pub fn format(&self, loss: Option<f64>) -> String {
+        loss.map_or(String::new(), |loss| fixed(self.shown(loss), self.decimals()))
+    }
+
+    /// "4.20 ± 0.31".
+    pub(crate) fn format_with_sd(&self, loss: f64, sd: Option<f64>) -> String {
+        let spread = sd.map(|sd| format!("\u{a0}±\u{a0}{}", fixed(self.scaled(sd), self.decimals())));
+        self.format(Some(loss)) + &spread.unwrap_or_default()
+    }
+
+    /// By how much the first of two paired losses is the better, in [`Self::lead_unit`].
+    pub(crate) fn lead(&self, first: &Sample, second: &Sample) -> Estimate {
+        first.pair(second, |first, second| self.scaled(second - first)).estimate()
+    }
+
+    pub(crate) fn format_lead(&self, lead: f64) -> String {
+        fixed(lead, self.decimals() + 1)
+    }
+
+    /// The lead and its interval.
+    pub(crate) fn lead_cells(&self, lead: Option<Estimate>) -> [String; 2] {
+        let interval = lead.and_then(|it| it.interval);
+        let interval =
+            interval.map(|(low, high)| format!("{} to {}", self.format_lead(low), self.format_lead(high)));
+        [lead.map(|it| self.format_lead(it.value)), interval].map(Option::unwrap_or_default)
+    }
+
+    /// "0.225 points (95 % interval 0.160 to 0.301)".
+    pub(crate) fn lead_words(&self, lead: Estimate) -> String {
+        match self.lead_cells(Some(lead)) {
+            [value, interval] if interval.is_empty() => format!("{value} {} (untested)", self.lead_unit()),
+            [value, interval] => format!("{value} {} (95\u{a0}% interval {interval})", self.lead_unit()),
+        }
+    }
+
+    /// The better of two, if the interval of the first one's lead, as it is printed, leaves out 0.
+    pub(crate) fn winner<T>(&self, lead: Estimate, first: T, second: T) -> Option<T> {
+        let (low, high) = lead.interval?;
+        let is_positive = |end: f64| end > 0.0 && self.format_lead(end) != self.format_lead(0.0);
+        if is_positive(low) { Some(first) } else { is_positive(-high).then_some(second) }
     }
 }

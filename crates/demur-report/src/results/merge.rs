@@ -2,107 +2,85 @@
 
 use std::path::PathBuf;
 
-use super::{Results, Setting};
+use super::model::Results;
+use super::read::read_folder;
 use crate::Error;
+use crate::tables::SettingKey;
 use crate::words::{distinct, list, percent};
 
-/// Every setting in the results. It is a macro so that the other fields can be borrowed meanwhile.
-macro_rules! settings_mut {
-    ($results:expr) => {
-        ($results.outcomes.iter_mut().map(|outcome| &mut outcome.setting))
-            .chain($results.calibrations.iter_mut().map(|calibration| &mut calibration.setting))
-            .chain($results.measured.iter_mut().map(|measured| &mut measured.setting))
-            .chain($results.credal.iter_mut().map(|curve| &mut curve.setting))
-    };
+pub(crate) fn read_folders(folders: &[PathBuf]) -> Result<Results, Error> {
+    let parts = folders.iter().zip(short_names(folders)?).map(|(folder, name)| read_folder(folder, name));
+    let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+    let mut merged = Results::default();
+
+    let datasets = clashes(
+        &parts,
+        |part| part.runs[0].record.datasets.iter().collect(),
+        |a, b| (a.name == b.name && a.checksum != b.checksum).then_some(&a.name),
+    );
+    merged.tell_apart(&mut parts, &datasets, "hold different data under one name", |part, rename| {
+        part.runs[0].record.datasets.iter_mut().for_each(|dataset| rename(&mut dataset.name));
+        part.settings_mut().for_each(|setting| rename(&mut setting.dataset));
+    });
+    let losses = clashes(
+        &parts,
+        |part| distinct(part.outcomes.iter().map(|outcome| &outcome.loss)),
+        |a, b| (a.loss == b.loss && !a.is_same(b)).then_some(&a.loss),
+    );
+    merged.tell_apart(&mut parts, &losses, "mean different losses by one name", |part, rename| {
+        part.outcomes.iter_mut().for_each(|outcome| rename(&mut outcome.loss.loss));
+    });
+    let learners = clashes(
+        &parts,
+        |part| distinct(part.settings()),
+        |a, b| (a.title() == b.title() && a.share() == b.share()).then_some(&a.learner),
+    );
+    merged.tell_apart(&mut parts, &learners, "ran the same learner on the same data", |part, rename| {
+        part.settings_mut().for_each(|setting| rename(&mut setting.learner));
+    });
+
+    for mut part in parts {
+        // Figures and tables travel without the page, so each of them calls synthetic data by that name.
+        let synthetic = part.runs[0].record.datasets.iter().filter(|dataset| dataset.synthetic);
+        let synthetic: Vec<_> = synthetic.map(|dataset| dataset.name.clone()).collect();
+        for setting in part.settings_mut().filter(|setting| synthetic.contains(&setting.dataset)) {
+            setting.dataset += " (synthetic)";
+        }
+        merged.runs.extend(part.runs);
+        merged.remarks.extend(part.remarks);
+        merged.outcomes.extend(part.outcomes);
+        merged.calibrations.extend(part.calibrations);
+        merged.metrics.extend(part.metrics);
+        merged.credal.extend(part.credal);
+    }
+    merged.set_aside_smaller_shares();
+    Ok(merged)
 }
 
 impl Results {
-    pub(crate) fn read(folders: &[PathBuf]) -> Result<Self, Error> {
-        let names = short_names(folders)?;
-        let parts = folders.iter().zip(names).map(|(folder, name)| Self::read_folder(folder, name));
-        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
-        let mut merged = Self::default();
-
-        let datasets = clashes(&parts, |a, b| {
-            let pairs = a.runs[0]
-                .record
-                .datasets
-                .iter()
-                .flat_map(|x| b.runs[0].record.datasets.iter().map(move |y| (x, y)));
-            pairs
-                .filter(|(x, y)| x.name == y.name && x.checksum != y.checksum)
-                .map(|(x, _)| x.name.clone())
-                .collect()
-        });
-        merged.tell_apart(&mut parts, &datasets, "hold different data under one name", |part| {
-            let described = part.runs[0].record.datasets.iter_mut().map(|dataset| &mut dataset.name);
-            settings_mut!(part).map(|setting| &mut setting.dataset).chain(described).collect()
-        });
-
-        let losses = clashes(&parts, |a, b| {
-            let others = distinct(b.outcomes.iter().map(|outcome| &outcome.loss));
-            let differs =
-                |loss: &&super::Loss| others.iter().any(|other| other.name == loss.name && other != loss);
-            a.outcomes
-                .iter()
-                .map(|outcome| &outcome.loss)
-                .filter(differs)
-                .map(|loss| loss.name.clone())
-                .collect()
-        });
-        merged.tell_apart(&mut parts, &losses, "mean different losses by one name", |part| {
-            part.outcomes.iter_mut().map(|outcome| &mut outcome.loss.name).collect()
-        });
-
-        let learners = clashes(&parts, |a, b| {
-            let others = distinct(b.settings());
-            a.settings()
-                .filter(|setting| others.contains(setting))
-                .map(|setting| setting.learner.clone())
-                .collect()
-        });
-        merged.tell_apart(&mut parts, &learners, "ran the same learner on the same data", |part| {
-            settings_mut!(part).map(|setting| &mut setting.learner).collect()
-        });
-
-        for mut part in parts {
-            part.mark_synthetic();
-            merged.runs.extend(part.runs);
-            merged.remarks.extend(part.remarks);
-            merged.outcomes.extend(part.outcomes);
-            merged.calibrations.extend(part.calibrations);
-            merged.measured.extend(part.measured);
-            merged.credal.extend(part.credal);
-        }
-        merged.set_aside_smaller_shares();
-        Ok(merged)
+    fn settings_mut(&mut self) -> impl Iterator<Item = &mut SettingKey> {
+        (self.outcomes.iter_mut().map(|outcome| &mut outcome.setting))
+            .chain(self.calibrations.iter_mut().map(|calibration| &mut calibration.setting))
+            .chain(self.metrics.iter_mut().map(|row| &mut row.setting))
+            .chain(self.credal.iter_mut().map(|curve| &mut curve.setting))
     }
 
     /// Keeps each learner's largest share of the training rows for every section but the learning curves.
     fn set_aside_smaller_shares(&mut self) {
-        let all: Vec<Setting> = distinct(self.settings()).into_iter().cloned().collect();
-        let is_smaller = |setting: &Setting| {
-            all.iter()
-                .any(|other| other.differs_only_in_share(setting) && other.train_share > setting.train_share)
+        let all: Vec<SettingKey> = distinct(self.settings()).into_iter().cloned().collect();
+        let is_smaller = |own: &SettingKey| {
+            all.iter().any(|other| other.share() > own.share() && other.title() == own.title())
         };
         self.on_less_data = self.outcomes.extract_if(.., |outcome| is_smaller(&outcome.setting)).collect();
         self.calibrations.retain(|calibration| !is_smaller(&calibration.setting));
-        self.measured.retain(|measured| !is_smaller(&measured.setting));
+        self.metrics.retain(|row| !is_smaller(&row.setting));
         self.credal.retain(|curve| !is_smaller(&curve.setting));
-        let shares = distinct(self.settings().map(|setting| setting.train_share));
+        let shares = distinct(self.settings().map(SettingKey::share));
         if shares.iter().any(|&share| share < 1.0) {
-            let shares = list(shares.into_iter().map(percent));
-            self.remarks.push(format!("Outside the learning curves, each learner is shown at its largest share of the training rows: {shares}."));
-        }
-    }
-
-    /// Figures and tables travel without the page, so each of them calls synthetic data by that name.
-    fn mark_synthetic(&mut self) {
-        for setting in settings_mut!(self) {
-            let datasets = &self.runs[0].record.datasets;
-            if datasets.iter().any(|dataset| dataset.synthetic && dataset.name == setting.dataset) {
-                setting.dataset += " (synthetic)";
-            }
+            self.remarks.push(format!(
+                "Outside the learning curves, each learner is shown at its largest share of the training rows: {}.",
+                list(shares.into_iter().map(percent))
+            ));
         }
     }
 
@@ -111,27 +89,40 @@ impl Results {
         parts: &mut [Self],
         clashes: &[String],
         reason: &str,
-        names: impl Fn(&mut Self) -> Vec<&mut String>,
+        visit_names: impl Fn(&mut Self, &dyn Fn(&mut String)),
     ) {
+        if clashes.is_empty() {
+            return;
+        }
         for part in parts {
             let folder = part.runs[0].name.clone();
-            for name in names(part).into_iter().filter(|name| clashes.contains(name)) {
-                *name = format!("{name} [{folder}]");
-            }
+            visit_names(part, &|name| {
+                if clashes.contains(name) {
+                    *name = format!("{name} [{folder}]");
+                }
+            });
         }
-        if !clashes.is_empty() {
-            self.remarks.push(format!(
-                "Several runs {reason} ({}). Each keeps its own results, with its folder's name in brackets.",
-                list(clashes)
-            ));
-        }
+        self.remarks.push(format!(
+            "Several runs {reason} ({}). Each keeps its own results, with its folder's name in brackets.",
+            list(clashes)
+        ));
     }
 }
 
-/// The names that clash between any two runs.
-fn clashes(parts: &[Results], between: impl Fn(&Results, &Results) -> Vec<String>) -> Vec<String> {
-    let pairs = parts.iter().enumerate().flat_map(|(at, a)| parts[at + 1..].iter().map(move |b| (a, b)));
-    distinct(pairs.flat_map(|(a, b)| between(a, b)))
+/// The names under which an item of one run clashes with one of another.
+fn clashes<'a, T: 'a>(
+    parts: &'a [Results],
+    items: impl Fn(&'a Results) -> Vec<&'a T>,
+    clash: impl Fn(&'a T, &'a T) -> Option<&'a String>,
+) -> Vec<String> {
+    let (mut earlier, mut names) = (Vec::new(), Vec::new());
+    for own in parts.iter().map(items) {
+        for &item in &own {
+            names.extend(earlier.iter().filter_map(|&other| clash(other, item)).cloned());
+        }
+        earlier.extend(own);
+    }
+    distinct(names)
 }
 
 /// The fewest last parts of the folders' paths that tell them all apart.

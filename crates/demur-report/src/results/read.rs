@@ -3,73 +3,78 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::tables::{
-    CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, FoldRow, FrontierFoldRow, FrontierRow,
-    LabelCalibrationRow, MetricsRow, Row, RuleScores, RunRecord, SizeRow, SummaryRow, Table,
-};
-
-use super::{
-    Bin, Calibration, CredalCurve, CredalPoint, Curves, Fold, FoldFrontier, Frontier, FrontierPoint, Loss,
-    Measured, Outcome, Point, Results, Rule, Run, Setting,
-};
+use super::model::{Bin, Calibration, CredalCurve, CredalPoint, Results};
+use super::outcome::{Outcome, Point, Reviewer};
+use super::run::Run;
 use crate::Error;
+use crate::statistics::Sample;
+use crate::tables::{
+    BootstrapRow, CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, EffortFoldRow, FoldKey, FoldRow,
+    FrontierFoldRow, FrontierRow, LabelCalibrationRow, MetricsRow, PointKey, ReviewAxis, RiskCoverageRow,
+    Row, RuleName, RunRecord, SettingKey, SizeRow, Statistic, SummaryRow, Table, read_each,
+};
 use crate::words::count;
 
-const REPEATED: &str = "an earlier row has the same setting, and results are never averaged";
-
-/// What became of a row.
-#[derive(PartialEq)]
-enum Taken {
-    Yes,
+/// Why a row was not taken.
+enum Refused {
     /// Its setting has no means. Users may cut a summary down, so this is no error.
     Orphan,
+    Malformed(String),
 }
 
-type Added = Result<Taken, Error>;
+type Added = Result<(), Refused>;
+
+pub(super) fn read_folder(folder: &Path, name: String) -> Result<Results, Error> {
+    if ![SummaryRow::FILE, CredalRow::FILE, RunRecord::FILE].iter().any(|file| folder.join(file).exists()) {
+        let problem =
+            if folder.is_dir() { "has no summary.csv, credal.csv or run.json" } else { "is a file" };
+        return Err(Error::NotARun { folder: folder.to_owned(), problem: format!("this {problem}") });
+    }
+    let described = folder.join(RunRecord::FILE);
+    let record = if described.exists() { RunRecord::read(&described)? } else { RunRecord::default() };
+    let mut results = Results { runs: vec![Run { name, record }], ..Results::default() };
+
+    // Each table of means comes before the tables that add to it.
+    results.read_table(folder, Results::add_summary)?;
+    results.read_table(folder, Results::add_fold)?;
+    results.read_table(folder, Results::add_size)?;
+    results.read_table(folder, Results::add_diagnosis)?;
+    results.read_table(folder, Results::add_bin)?;
+    results.read_table(folder, Results::add_label_bin)?;
+    results.read_table(folder, Results::add_metrics)?;
+    results.read_table(folder, Results::add_credal)?;
+    results.read_table(folder, Results::add_credal_fold)?;
+    // Frontiers that come without this table charged for an opened row but left its mistakes in.
+    if folder.join(EffortFoldRow::FILE).exists() {
+        results.read_table(folder, Results::add_effort_fold)?;
+        results.read_table(folder, Results::add_frontier_point)?;
+        results.read_table(folder, Results::add_frontier_fold)?;
+        results.read_table(folder, Results::add_risk_coverage)?;
+    } else if !results.outcomes.is_empty() && !results.runs[0].record.demur.is_empty() {
+        results.remarks.push(format!(
+            "The run {} has no {}, so its penalties are not compared. Running its config again makes that table, \
+             and trains nothing that is in its store.",
+            results.runs[0].name,
+            EffortFoldRow::FILE
+        ));
+    }
+    results.read_table(folder, Results::add_bootstrap)?;
+    Ok(results)
+}
 
 impl Results {
-    pub(super) fn read_folder(folder: &Path, name: String) -> Result<Self, Error> {
-        if ![SummaryRow::FILE, CredalRow::FILE, RunRecord::FILE].iter().any(|file| folder.join(file).exists())
-        {
-            let problem =
-                if folder.is_dir() { "has no summary.csv, credal.csv or run.json" } else { "is a file" };
-            return Err(Error::NotARun { folder: folder.to_owned(), problem: format!("this {problem}") });
+    fn read_table<T: Table>(&mut self, folder: &Path, add: fn(&mut Self, T) -> Added) -> Result<(), Error> {
+        let (path, mut orphans) = (folder.join(T::FILE), Vec::new());
+        if path.exists() {
+            read_each(&path, |cells: T, row: &Row<'_>| {
+                match add(self, cells) {
+                    Ok(()) => {}
+                    Err(Refused::Orphan) => orphans.push(row.number()),
+                    Err(Refused::Malformed(problem)) => return Err(row.error(problem)),
+                }
+                Ok(())
+            })?;
         }
-        let described = folder.join(RunRecord::FILE);
-        let record = if described.exists() { RunRecord::read(&described)? } else { RunRecord::default() };
-        let mut results = Self { runs: vec![Run { name, record }], ..Self::default() };
-
-        // Each table of means comes before the tables that add to it.
-        results.read_table(folder, Self::add_summary)?;
-        results.read_table(folder, Self::add_fold)?;
-        results.read_table(folder, Self::add_size)?;
-        results.read_table(folder, Self::add_frontier_point)?;
-        results.read_table(folder, Self::add_frontier_fold)?;
-        results.read_table(folder, Self::add_diagnosis)?;
-        results.read_table(folder, Self::add_bin)?;
-        results.read_table(folder, Self::add_label_bin)?;
-        results.read_table(folder, Self::add_metrics)?;
-        results.read_table(folder, Self::add_credal)?;
-        results.read_table(folder, Self::add_credal_fold)?;
-        Ok(results)
-    }
-
-    fn read_table<T: Table>(
-        &mut self,
-        folder: &Path,
-        add: fn(&mut Self, T, &Row<'_>) -> Added,
-    ) -> Result<(), Error> {
-        let path = folder.join(T::FILE);
-        if !path.exists() {
-            return Ok(());
-        }
-        let mut orphans = Vec::new();
-        crate::tables::read_each(&path, |cells, row| {
-            if add(self, cells, row)? == Taken::Orphan {
-                orphans.push(row.number());
-            }
-            Ok(())
-        })?;
         if let Some(first) = orphans.first() {
             self.remarks.push(format!(
                 "{}/{} has {} whose setting is not among the run's means, first row {first}. The report leaves out \
@@ -83,252 +88,185 @@ impl Results {
     }
 
     /// Rows of one outcome mostly follow each other, so the search runs backwards.
-    fn find_outcome(&mut self, setting: &Setting, loss: &str) -> Option<&mut Outcome> {
-        self.outcomes.iter_mut().rfind(|outcome| outcome.loss.name == loss && outcome.setting == *setting)
+    fn outcome(&mut self, setting: &SettingKey, loss: &str) -> Result<&mut Outcome, Refused> {
+        self.outcomes
+            .iter_mut()
+            .rfind(|it| it.loss.loss == loss && it.setting == *setting)
+            .ok_or(Refused::Orphan)
     }
 
-    fn add_summary(&mut self, cells: SummaryRow, row: &Row<'_>) -> Added {
-        let key = cells.loss;
-        let loss = Loss {
-            name: key.loss,
-            measure: key.measure,
-            zero_division: key.zero_division,
-            open_cost: key.open_cost,
-        };
-        if self.outcomes.iter().any(|outcome| outcome.loss.name == loss.name && outcome.loss != loss) {
-            return Err(row.error(format!("an earlier row means another loss by the name {:?}", loss.name)));
-        }
-        let Some(mut point) = point(&cells.point, cells.generalised_loss, &cells.scores) else {
-            return Ok(Taken::Yes);
-        };
-        point.sd = cells.sd;
-        let setting = Setting::from(cells.setting);
-        if let Some(outcome) = self.find_outcome(&setting, &loss.name) {
-            return insert(&mut outcome.mean, cells.point.rule, point, row);
-        }
-
-        let labels = row.need("labels", key.labels)?;
-        if labels == 0 {
-            return Err(row.error("`labels` is 0"));
-        }
-        let run = &self.runs[0];
-        let mut outcome = Outcome {
-            protocol: run.protocol(&setting.dataset),
-            network: run.network(&setting.learner),
-            is_prior: run.is_prior(&setting.learner),
-            is_calibrated: run.is_calibrated(&setting.learner),
-            frontiers: Vec::new(),
-            diagnosis: None,
-            setting,
-            loss,
-            labels: labels as f64,
-            mean: Curves::default(),
-            folds: BTreeMap::new(),
-        };
-        outcome.mean.of_mut(cells.point.rule).push(point);
-        self.outcomes.push(outcome);
-        Ok(Taken::Yes)
+    fn point(&mut self, setting: &SettingKey, loss: &str, key: &PointKey) -> Result<&mut Point, Refused> {
+        let points = self.outcome(setting, loss)?.points.get_mut(&key.rule).ok_or(Refused::Orphan)?;
+        let at = points.binary_search_by(|point| point.at.total_cmp(&key.position()));
+        Ok(&mut points[at.map_err(|_| Refused::Orphan)?])
     }
 
-    fn add_fold(&mut self, cells: FoldRow, row: &Row<'_>) -> Added {
-        let Some(point) = point(&cells.point, cells.generalised_loss, &cells.scores) else {
-            return Ok(Taken::Yes);
-        };
-        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss.loss) else {
-            return Ok(Taken::Orphan);
-        };
-        let fold =
-            outcome.folds.entry(fold_id(cells.fold)).or_insert_with(|| fold(cells.fold, Curves::default()));
-        insert(&mut fold.result, cells.point.rule, point, row)
+    fn add_summary(&mut self, row: SummaryRow) -> Added {
+        let SummaryRow { setting, loss, point: key, sd, scores, .. } = row;
+        let (Some(mean), Some(abstention)) = (row.generalised_loss, scores.abstention) else { return Ok(()) };
+        if self.outcome(&setting, &loss.loss).is_err() {
+            if loss.labels.unwrap_or(0) == 0 {
+                return Err(Refused::Malformed("`labels` must be the number of labels".to_owned()));
+            }
+            self.outcomes.push(self.runs[0].outcome(setting.clone(), loss.clone()));
+        }
+        if self.outcomes.iter().any(|other| other.loss.loss == loss.loss && !other.loss.is_same(&loss)) {
+            return Err(Refused::Malformed(format!(
+                "an earlier row means another loss by the name {:?}",
+                loss.loss
+            )));
+        }
+        let [mean, abstention] = [mean, abstention].map(Sample::with_mean);
+        let point = Point { at: key.position(), loss: mean, sd, abstention, scores, sizes: BTreeMap::new() };
+        insert(self.outcome(&setting, &loss.loss)?.points.entry(key.rule).or_default(), point, |it| it.at)
     }
 
-    fn add_size(&mut self, cells: SizeRow, row: &Row<'_>) -> Added {
-        let rule @ Rule::Penalty(_) = cells.point.rule else { return Ok(Taken::Yes) };
-        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss) else {
-            return Ok(Taken::Orphan);
+    fn add_fold(&mut self, row: FoldRow) -> Added {
+        // A fold whose test labels are all missing has no loss.
+        let (Some(loss), Some(abstention)) = (row.generalised_loss, row.scores.abstention) else {
+            return Ok(());
         };
-        if cells.abstained as f64 > outcome.labels {
-            let (abstained, labels) = (cells.abstained, outcome.labels);
-            return Err(row.error(format!("`abstained` is {abstained}, of only {labels} labels")));
-        }
-        let points = outcome.mean.of_mut(rule);
-        if let Ok(at) = points.binary_search_by(|point| point.at.total_cmp(&cells.point.position()))
-            && cells.rows > 0
-            && points[at].sizes.insert(cells.abstained, cells.rows as f64).is_some()
-        {
-            return Err(row.error(REPEATED));
-        }
-        Ok(Taken::Yes)
+        let point = self.point(&row.setting, &row.loss.loss, &row.point)?;
+        once(point.loss.add_fold(row.fold, loss) && point.abstention.add_fold(row.fold, abstention))
     }
 
-    fn add_frontier_point(&mut self, cells: FrontierRow, row: &Row<'_>) -> Added {
-        let Some(loss) = cells.decided_loss else { return Ok(Taken::Yes) };
-        let Some(outcome) = self.find_outcome(&cells.setting.into(), &cells.loss) else {
-            return Ok(Taken::Orphan);
-        };
-        let point = FrontierPoint {
-            share: cells.share,
-            loss,
-            abstention: cells.abstention,
-            rows_with_abstention: cells.rows_with_abstention,
-        };
-        let (rule, axis) = (cells.rule, cells.axis);
-        if let Some(frontier) = outcome.frontiers.iter_mut().find(|it| it.rule == rule && it.axis == axis) {
-            return insert_by(&mut frontier.points, point, |point| point.share, row);
+    fn add_size(&mut self, row: SizeRow) -> Added {
+        let (RuleName::Penalty(_), 1..) = (row.point.rule, row.rows) else { return Ok(()) };
+        let (abstained, labels) =
+            (row.abstained, self.outcome(&row.setting, &row.loss)?.loss.labels.unwrap_or(0));
+        if abstained > labels {
+            return Err(Refused::Malformed(format!("`abstained` is {abstained}, of only {labels} labels")));
         }
-        outcome.frontiers.push(Frontier { rule, axis, points: vec![point], folds: BTreeMap::new() });
-        Ok(Taken::Yes)
+        once(
+            self.point(&row.setting, &row.loss, &row.point)?
+                .sizes
+                .insert(abstained, row.rows as f64)
+                .is_none(),
+        )
     }
 
-    fn add_frontier_fold(&mut self, cells: FrontierFoldRow, row: &Row<'_>) -> Added {
-        let Some(area) = cells.area else { return Ok(Taken::Yes) };
-        let outcome = self.find_outcome(&cells.setting.into(), &cells.loss);
-        let mut frontiers = outcome.into_iter().flat_map(|outcome| &mut outcome.frontiers);
-        let Some(frontier) = frontiers.find(|it| it.rule == cells.rule && it.axis == cells.axis) else {
-            return Ok(Taken::Orphan);
+    fn add_effort_fold(&mut self, row: EffortFoldRow) -> Added {
+        let reviewer = Reviewer::Asked(row.row_effort);
+        add_area(self.outcome(&row.setting, &row.loss)?, (row.rule, reviewer), row.fold, row.area)
+    }
+
+    fn add_frontier_fold(&mut self, row: FrontierFoldRow) -> Added {
+        let area = row.reviewed_loss.filter(|_| row.axis == ReviewAxis::Rows);
+        add_area(self.outcome(&row.setting, &row.loss)?, (row.rule, Reviewer::WholeRows), row.fold, area)
+    }
+
+    fn add_frontier_point(&mut self, row: FrontierRow) -> Added {
+        let frontiers = &mut self.outcome(&row.setting, &row.loss)?.frontiers;
+        insert(frontiers.entry((row.rule, row.axis)).or_default(), row, |it| it.share)
+    }
+
+    fn add_risk_coverage(&mut self, row: RiskCoverageRow) -> Added {
+        let rows = &mut self.outcome(&row.setting, &row.loss)?.risk_coverage;
+        once(rows.iter().all(|other| (other.rule, other.axis) != (row.rule, row.axis)))?;
+        rows.push(row);
+        Ok(())
+    }
+
+    fn add_bootstrap(&mut self, row: BootstrapRow) -> Added {
+        let sample = if row.statistic == Statistic::GeneralisedLoss {
+            &mut self.point(&row.setting, &row.loss, &row.point)?.loss
+        } else {
+            let key = (row.point.rule, row.row_effort.map_or(Reviewer::WholeRows, Reviewer::Asked));
+            let mut areas = self.outcome(&row.setting, &row.loss)?.areas.iter_mut();
+            &mut areas.find(|it| (it.0, it.1) == key).ok_or(Refused::Orphan)?.2
         };
-        let own = fold(cells.fold, FoldFrontier { area, curve: cells.at });
-        match frontier.folds.insert(fold_id(cells.fold), own) {
-            Some(_) => Err(row.error(REPEATED)),
-            None => Ok(Taken::Yes),
-        }
+        once(std::mem::replace(&mut sample.bootstrap, row.samples.to_vec()).is_empty())
     }
 
-    fn add_diagnosis(&mut self, cells: DiagnosisRow, row: &Row<'_>) -> Added {
-        let Some(outcome) = self.find_outcome(&cells.setting.clone().into(), &cells.loss) else {
-            return Ok(Taken::Orphan);
-        };
-        match outcome.diagnosis.replace(cells) {
-            Some(_) => Err(row.error(REPEATED)),
-            None => Ok(Taken::Yes),
-        }
+    fn add_diagnosis(&mut self, row: DiagnosisRow) -> Added {
+        once(self.outcome(&row.setting, &row.loss)?.diagnosis.replace(row).is_none())
     }
 
-    fn add_metrics(&mut self, cells: MetricsRow, row: &Row<'_>) -> Added {
-        let setting = Setting::from(cells.setting);
-        if !self.settings().any(|other| *other == setting) {
-            return Ok(Taken::Orphan);
-        }
-        if self.measured.iter().any(|other| other.setting == setting) {
-            return Err(row.error(REPEATED));
-        }
-        self.measured.push(Measured {
-            setting,
-            metrics: cells.metrics,
-            prior_brier_score: cells.prior_brier_score,
-        });
-        Ok(Taken::Yes)
+    fn add_metrics(&mut self, row: MetricsRow) -> Added {
+        self.settings().find(|other| **other == row.setting).ok_or(Refused::Orphan)?;
+        once(self.metrics.iter().all(|other| other.setting != row.setting))?;
+        self.metrics.push(row);
+        Ok(())
     }
 
-    fn add_label_bin(&mut self, cells: LabelCalibrationRow, row: &Row<'_>) -> Added {
-        let setting = Setting::from(cells.setting);
-        let Some(calibration) = self.calibrations.iter_mut().rfind(|other| other.setting == setting) else {
-            return Ok(Taken::Orphan);
-        };
-        if cells.count == 0 {
-            return Ok(Taken::Yes);
-        }
-        let (mean_probability, positive_share) = (cells.mean_probability, cells.positive_share);
-        let bin = Bin { count: cells.count as f64, mean_probability, positive_share };
-        insert_by(calibration.labels.entry(cells.label).or_default(), bin, |bin| bin.mean_probability, row)
+    fn calibration(&mut self, setting: &SettingKey) -> Result<&mut Calibration, Refused> {
+        self.calibrations.iter_mut().rfind(|other| other.setting == *setting).ok_or(Refused::Orphan)
     }
 
-    fn add_bin(&mut self, cells: CalibrationRow, row: &Row<'_>) -> Added {
+    fn add_bin(&mut self, row: CalibrationRow) -> Added {
         let (1.., Some(mean_probability), Some(positive_share)) =
-            (cells.count, cells.mean_probability, cells.positive_share)
+            (row.count, row.mean_probability, row.positive_share)
         else {
-            return Ok(Taken::Yes);
+            return Ok(());
         };
-        let bin = Bin { count: cells.count as f64, mean_probability, positive_share };
-        let setting = Setting::from(cells.setting);
-        if let Some(calibration) = self.calibrations.iter_mut().rfind(|other| other.setting == setting) {
-            return insert_by(&mut calibration.bins, bin, |bin| bin.mean_probability, row);
+        if self.calibration(&row.setting).is_err() {
+            let setting = row.setting.clone();
+            self.calibrations.push(Calibration { setting, bins: Vec::new(), labels: BTreeMap::new() });
         }
-        self.calibrations.push(Calibration { setting, bins: vec![bin], labels: BTreeMap::new() });
-        Ok(Taken::Yes)
+        let bin = Bin { count: row.count as f64, mean_probability, positive_share };
+        insert(&mut self.calibration(&row.setting)?.bins, bin, |bin| bin.mean_probability)
     }
 
-    fn find_credal(&mut self, setting: &Setting, strategy: &str) -> Option<&mut CredalCurve> {
-        self.credal.iter_mut().rfind(|curve| curve.strategy == strategy && curve.setting == *setting)
+    fn add_label_bin(&mut self, row: LabelCalibrationRow) -> Added {
+        let LabelCalibrationRow { count: 1.., mean_probability, positive_share, .. } = row else {
+            return Ok(());
+        };
+        let bin = Bin { count: row.count as f64, mean_probability, positive_share };
+        insert(self.calibration(&row.setting)?.labels.entry(row.label).or_default(), bin, |bin| {
+            bin.mean_probability
+        })
     }
 
-    fn add_credal(&mut self, cells: CredalRow, row: &Row<'_>) -> Added {
+    fn credal_curve(&mut self, setting: &SettingKey, strategy: &str) -> Result<&mut CredalCurve, Refused> {
+        self.credal
+            .iter_mut()
+            .rfind(|it| it.strategy == strategy && it.setting == *setting)
+            .ok_or(Refused::Orphan)
+    }
+
+    fn add_credal(&mut self, CredalRow { setting, strategy, s, scores, .. }: CredalRow) -> Added {
         // Parsing has made sure of all five scores.
-        let scores = cells.scores;
         let point = CredalPoint {
-            s: cells.s,
+            s,
             incorrectness: scores.incorrectness.unwrap_or_default(),
             completeness: scores.completeness.unwrap_or_default(),
             minimax: scores.minimax.unwrap_or_default(),
             minimax_rounded: scores.minimax_rounded.unwrap_or_default(),
             precise: scores.precise.unwrap_or_default(),
-            rows_with_abstention: scores.rows_with_abstention,
-            folds: BTreeMap::new(),
+            minimax_less_precise: Sample::default(),
         };
-        let setting = Setting::from(cells.setting);
-        if let Some(curve) = self.find_credal(&setting, &cells.strategy) {
-            return insert_by(&mut curve.points, point, |point| point.s, row);
+        if let Ok(curve) = self.credal_curve(&setting, &strategy) {
+            return insert(&mut curve.points, point, |point| point.s);
         }
-        self.credal.push(CredalCurve { setting, strategy: cells.strategy, points: vec![point] });
-        Ok(Taken::Yes)
+        self.credal.push(CredalCurve { setting, strategy, points: vec![point] });
+        Ok(())
     }
 
-    fn add_credal_fold(&mut self, cells: CredalFoldRow, row: &Row<'_>) -> Added {
-        let Some(curve) = self.find_credal(&cells.setting.into(), &cells.strategy) else {
-            return Ok(Taken::Orphan);
-        };
-        let (Some(minimax), Some(precise)) = (cells.scores.minimax, cells.scores.precise) else {
-            return Ok(Taken::Yes);
-        };
-        let Some(point) = curve.points.iter_mut().find(|point| point.s == cells.s) else {
-            return Ok(Taken::Orphan);
-        };
-        match point.folds.insert(fold_id(cells.fold), fold(cells.fold, minimax - precise)) {
-            Some(_) => Err(row.error(REPEATED)),
-            None => Ok(Taken::Yes),
-        }
+    fn add_credal_fold(&mut self, row: CredalFoldRow) -> Added {
+        let (Some(minimax), Some(precise)) = (row.scores.minimax, row.scores.precise) else { return Ok(()) };
+        let mut points = self.credal_curve(&row.setting, &row.strategy)?.points.iter_mut();
+        let point = points.find(|point| point.s == row.s).ok_or(Refused::Orphan)?;
+        once(point.minimax_less_precise.add_fold(row.fold, minimax - precise))
     }
 }
 
-/// Nothing if the loss is empty, as for a fold whose test labels are all missing.
-fn point(key: &crate::tables::PointKey, loss: Option<f64>, scores: &RuleScores) -> Option<Point> {
-    Some(Point {
-        at: key.position(),
-        cost: key.cost,
-        loss: loss?,
-        sd: None,
-        decided_loss: scores.decided_loss,
-        decided_loss_where_decided: scores.decided_loss_where_decided,
-        expected_loss: scores.expected_loss,
-        abstention: scores.abstention?,
-        rows_with_abstention: scores.rows_with_abstention,
-        incorrectness: scores.incorrectness,
-        completeness: scores.completeness,
-        sizes: BTreeMap::new(),
-    })
+fn add_area(outcome: &mut Outcome, key: (RuleName, Reviewer), fold: FoldKey, area: Option<f64>) -> Added {
+    let Some(area) = area else { return Ok(()) };
+    let areas = &mut outcome.areas;
+    let at = areas.iter().rposition(|it| (it.0, it.1) == key).unwrap_or(areas.len());
+    if at == areas.len() {
+        areas.push((key.0, key.1, Sample::default()));
+    }
+    once(areas[at].2.add_fold(fold, area))
 }
 
-fn fold_id(fold: crate::tables::FoldKey) -> (usize, usize) {
-    (fold.repeat, fold.fold)
-}
-
-fn fold<T>(fold: crate::tables::FoldKey, result: T) -> Fold<T> {
-    // Without training rows, nothing overlaps.
-    let ratio = if fold.train_rows > 0 { fold.test_rows as f64 / fold.train_rows as f64 } else { 0.0 };
-    Fold { ratio, result }
-}
-
-fn insert(curves: &mut Curves, rule: Rule, point: Point, row: &Row<'_>) -> Added {
-    insert_by(curves.of_mut(rule), point, |point| point.at, row)
+fn once(is_new: bool) -> Added {
+    let problem = "an earlier row has the same setting, and results are never averaged";
+    if is_new { Ok(()) } else { Err(Refused::Malformed(problem.to_owned())) }
 }
 
 /// Inserts in order of the key, which must be new.
-fn insert_by<T>(items: &mut Vec<T>, item: T, key: fn(&T) -> f64, row: &Row<'_>) -> Added {
-    match items.binary_search_by(|other| key(other).total_cmp(&key(&item))) {
-        Ok(_) => Err(row.error(REPEATED)),
-        Err(at) => {
-            items.insert(at, item);
-            Ok(Taken::Yes)
-        }
-    }
+fn insert<T>(items: &mut Vec<T>, item: T, key: fn(&T) -> f64) -> Added {
+    let free = items.binary_search_by(|other| key(other).total_cmp(&key(&item))).err();
+    once(free.map(|at| items.insert(at, item)).is_some())
 }

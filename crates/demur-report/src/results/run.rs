@@ -1,7 +1,9 @@
 //! How a run was made, as far as its `run.json` says.
 
-use crate::tables::RunRecord;
 use serde_json::Value;
+
+use super::outcome::Outcome;
+use crate::tables::{LossKey, RunRecord, SettingKey};
 
 #[derive(Debug, Default)]
 pub(crate) struct Run {
@@ -11,24 +13,24 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn title(&self) -> Option<&str> {
-        self.record.config["report"]["title"].as_str()
+    /// A key of the config's `[report]` table.
+    pub(crate) fn option(&self, key: &str) -> &Value {
+        &self.record.config["report"][key]
     }
 
-    pub(super) fn paper_layout(&self) -> bool {
-        self.record.config["report"]["layout"] == "paper"
-    }
-
-    pub(super) fn bands(&self) -> Option<bool> {
-        self.record.config["report"]["bands"].as_bool()
-    }
-
-    pub(super) fn is_prior(&self, learner: &str) -> bool {
-        self.entry("learners", learner)["method"] == "prior"
-    }
-
-    pub(super) fn is_calibrated(&self, learner: &str) -> bool {
-        self.entry("learners", learner)["calibrate"].as_str().is_some_and(|method| method != "none")
+    /// An outcome without results, but with what the config says of its learner and folds.
+    pub(super) fn outcome(&self, setting: SettingKey, loss: LossKey) -> Outcome {
+        let learner = self.entry("learners", &setting.learner);
+        let description = learner["description"].as_str().unwrap_or(&setting.learner);
+        Outcome {
+            protocol: self.protocol(&setting.dataset),
+            network: (learner["method"] == "cnn").then(|| description.to_owned()),
+            is_prior: learner["method"] == "prior",
+            is_calibrated: learner["calibrate"].as_str().is_some_and(|method| method != "none"),
+            setting,
+            loss,
+            ..Outcome::default()
+        }
     }
 
     /// The learners that come from a grid, each as the grid's name and its own.
@@ -43,14 +45,8 @@ impl Run {
         entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
     }
 
-    /// The encoder and settings of a learner that is an ensemble of image networks.
-    pub(super) fn network(&self, learner: &str) -> Option<String> {
-        let entry = self.entry("learners", learner);
-        (entry["method"] == "cnn").then(|| entry["description"].as_str().unwrap_or(learner).to_owned())
-    }
-
     /// What decides a data set's folds. A run that does not say shares its folds with no other.
-    pub(super) fn protocol(&self, dataset: &str) -> String {
+    fn protocol(&self, dataset: &str) -> String {
         let entry = self.entry("datasets", dataset);
         let given = ["test", "fold_column", "fold_file", "group", "time"].map(|key| match &entry[key] {
             Value::Null | Value::Bool(false) => String::new(),

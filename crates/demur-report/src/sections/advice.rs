@@ -1,195 +1,245 @@
-//! The answer to "SEP or PAR?", which opens the page.
+//! The answer to "SEP or PAR?". Each penalty minimises its own generalised loss, so they are compared by the loss
+//! that is left after review, for an equal share of a reviewer's time.
 
-use std::cmp::Reverse;
-
-use super::frontier_panels::{ACROSS, figures, frontier_panel};
-use super::verdicts::{Comparison, Verdicts};
-use crate::plot::Figure;
-use crate::results::{Outcome, PENALTIES, Results, ReviewAxis, Rule, Setting, rule_title};
+use super::comparison::{self, Comparison, Entry};
+use super::panels::{featured, outcome_panel, per_dataset, rule_style};
+use crate::plot::{Axis, Line, Mark, Panel, Style};
+use crate::results::{Loss, Outcome, PENALTIES, Results, Reviewer, Rule, rule_title};
 use crate::section::Section;
-use crate::words::{capital, grouped, percent};
+use crate::statistics::{Estimate, TIE};
+use crate::table::Table;
+use crate::tables::ROW_EFFORTS;
+use crate::words::{capital, count, distinct, fixed, grouped, p_value, slug};
+
+/// Each penalty with the one that it overtakes as opening a row takes longer.
+const PAIRS: [[Rule; 2]; 2] = [[Rule::PAR, Rule::SEP], [Rule::ROW, Rule::PAR]];
+const REVIEWERS: &str = "A reviewer spends h on opening a row, where answering its K labels takes K, or else checks \
+                         every opened row whole.";
 
 pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section { title: "SEP or PAR?", document: Some("sep-or-par"), ..Section::default() };
-    // Hamming loss is the plainest to read. The next section has the others.
-    let losses = results
-        .learned_by_loss()
-        .into_iter()
-        .map(|(loss, outcomes)| (loss, Verdicts::new(&outcomes), outcomes));
-    let compared = losses.filter(|(_, verdicts, _)| !verdicts.0.is_empty());
-    let Some((loss, verdicts, outcomes)) = compared.min_by_key(|(loss, ..)| !loss.is_hamming()) else {
-        return section;
-    };
-
-    // The papers' figures start with their simplest learner. The first point of a grid may well be its worst.
-    let shown = if results.paper_layout() { &verdicts.0[0].outcome.setting } else { best_setting(&verdicts) };
-    let is_drawn = |it: &&Outcome| {
-        it.setting.learner == shown.learner && it.setting.noise == shown.noise && !it.frontiers.is_empty()
-    };
-    let drawn: Vec<&Outcome> = outcomes.into_iter().filter(is_drawn).take(ACROSS).collect();
-    let example = typical(&verdicts, &drawn);
-    let [labels, rows] = ReviewAxis::ALL.map(|axis| match choice(&verdicts, axis) {
-        Some(_) if verdicts.advised(axis) == [Rule::ROW] => {
-            "use ROW, which leaves whole rows to review".to_owned()
-        }
-        Some(choice) => format!("use {choice}"),
-        None => "these folds show no clear choice".to_owned(),
-    });
-    let savings: Vec<String> =
-        ReviewAxis::ALL.iter().filter_map(|&axis| best_saving(&verdicts, example, axis)).collect();
-    let mut answer = format!(
-        "Under {}: if you pay for each label, {labels}; if you pay for each row opened, {rows}.",
-        loss.title()
+    let mut section = Section::new(
+        "SEP or PAR?",
+        "SEP charges for each label left to a person, PAR less for each further label of a row, and ROW once for the \
+         whole row. SEP+open also charges what opening the row takes. Each is scored by the area under its curve of \
+         the loss after review, from no review to all of it.",
     );
-    if !savings.is_empty() {
-        answer += &format!(" For {}, {}.", example.setting.title(), savings.join(", and "));
-    }
-    section.answer = Some(answer);
-
-    let mut text = "SEP charges for each label left to a person, PAR less for each further label of a row, and ROW once \
-                    for the whole row. A saving is the difference in the score on the decided labels, averaged over \
-                    all amounts of review"
-        .to_owned();
-    text += match verdicts.0.iter().filter(|it| it.estimate.is_none()).count() {
-        0 => ", with its 95\u{a0}% interval in brackets. ",
-        _ => ". A single split gives no interval, so its verdicts are untested. ",
-    };
-    text += &papers_pair(&verdicts, example);
-    section.paragraphs.push(text);
-    section.findings.extend(halving(example));
+    let Some((loss, outcomes)) = results.main_loss(Outcome::has_areas) else { return section };
+    section.document = Some("sep-or-par");
+    section.finding = answer(loss, &outcomes);
+    section.paragraphs.extend(effects(loss, &outcomes));
+    section.paragraphs.push(
+        "With right probabilities, and under Hamming, subset or rank loss, SEP+open is the best at every effort by \
+         construction. So is SEP where opening a row is free, and ROW where rows are checked whole. What the data \
+         decide is where the penalties cross, and how much is at stake."
+            .to_owned(),
+    );
 
     let caption = format!(
-        "{} on the decided labels ({}) for each amount of review, counted in labels and in rows.",
+        "{} after review, averaged over all amounts of review ({}), against the effort h of opening a row of K labels.",
         capital(&loss.title()),
         loss.reading()
     );
-    for figure in figures(&drawn, drawn.len(), |outcome, axis| frontier_panel(outcome, axis, results.bands()))
-    {
-        let figure = loss.decided_note().into_iter().fold(figure, Figure::note);
-        section.add_figure("sep-or-par", &caption, figure, false);
+    section.add_grid("sep-or-par", &caption, 1, featured(results, &outcomes).into_iter().map(area_panel));
+    for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
+        let caption =
+            format!("The lead of PAR and of ROW over SEP under {}, with pointwise intervals.", loss.title());
+        let (name, panels) =
+            (format!("sep-against-par-{}", slug(&loss.loss)), outcomes.iter().map(|it| lead_panel(it)));
+        section.add_grid(&name, &caption, per_dataset(&outcomes), panels);
     }
+    section.add_table(advice_table(results));
+    section.add_table(crossing_table(results, loss, &outcomes));
+    section.add_table(pair_table(results));
+    area_tables(results).into_iter().for_each(|table| section.add_table(table));
     section
 }
 
-/// "SEP", or "SEP or PAR". There is none if no penalty can be ruled out, which need not mean that they are alike.
-pub(super) fn choice(verdicts: &Verdicts<'_>, axis: ReviewAxis) -> Option<String> {
-    let advised: Vec<String> = verdicts.advised(axis).into_iter().map(rule_title).collect();
-    (advised.len() < PENALTIES.len()).then(|| advised.join(" or "))
+fn lead_across(outcomes: &[&Outcome], pair: [Rule; 2], reviewer: Reviewer) -> Option<Estimate> {
+    Estimate::across(
+        outcomes.iter().filter_map(|it| Some((it.setting.dataset.as_str(), it.lead(pair, reviewer)?))),
+    )
 }
 
-/// A setting of the learner that one would use: of those on the most data sets, the one that least often has another
-/// ahead of it when every label is decided.
-fn best_setting<'a>(verdicts: &Verdicts<'a>) -> &'a Setting {
-    let compared = grouped(verdicts.0.iter().map(|it| it.outcome), |it| &it.setting);
-    let outcomes: Vec<&Outcome> = compared.iter().map(|(_, same)| same[0]).collect();
-    let complete_loss = |outcome: &Outcome| outcome.mean.mlc().map_or(f64::INFINITY, |point| point.loss);
-    let ahead_of = |own: &&Outcome| {
-        let rivals = outcomes.iter().filter(|other| other.setting.dataset == own.setting.dataset);
-        rivals.filter(|other| complete_loss(other) < complete_loss(own)).count()
-    };
-    let arms = grouped(outcomes.iter().copied(), |it| it.setting.arm());
-    let best =
-        arms.iter().min_by_key(|(_, own)| (Reverse(own.len()), own.iter().map(ahead_of).sum::<usize>()));
-    &best.map_or(verdicts.0[0].outcome, |(_, own)| own[0]).setting
+/// The effort from which the first rule stays ahead of the second, by a straight line between two of the efforts.
+fn crossing(outcome: &Outcome, pair: [Rule; 2]) -> Option<f64> {
+    let lead = |effort: f64| Some((effort, outcome.lead(pair, Reviewer::Asked(effort))?.value));
+    let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
+    let Some(last_behind) = leads.iter().rposition(|it| it.1 <= TIE) else { return Some(leads.first()?.0) };
+    let ((x0, y0), (x1, y1)) = (leads[last_behind], *leads.get(last_behind + 1)?);
+    Some(x0 + (x1 - x0) * y0.abs() / (y1 - y0))
 }
 
-/// The outcome with the median difference between SEP and PAR at equal labels, so that the example is not the best case.
-fn typical<'a>(verdicts: &Verdicts<'a>, drawn: &[&'a Outcome]) -> &'a Outcome {
-    let is_drawn = |it: &&Comparison<'a>| drawn.iter().any(|outcome| outcome.setting == it.outcome.setting);
-    let mut own: Vec<_> =
-        verdicts.between(ReviewAxis::Labels, Rule::SEP, Rule::PAR).filter(is_drawn).collect();
-    own.sort_by(|a, b| a.outcome.step(a.difference).total_cmp(&b.outcome.step(b.difference)));
-    own.get(own.len() / 2).map_or(drawn[0], |it| it.outcome)
-}
-
-/// What the advised penalty saves against the next best.
-fn best_saving(verdicts: &Verdicts<'_>, example: &Outcome, axis: ReviewAxis) -> Option<String> {
-    let (advised, others): (Vec<Rule>, Vec<Rule>) =
-        PENALTIES.into_iter().partition(|rule| verdicts.advised(axis).contains(rule));
-    let least_area = |rules: Vec<Rule>| {
-        let areas = rules.into_iter().filter_map(|rule| Some((rule, example.frontier(rule, axis)?.area()?)));
-        Some(areas.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
-    };
-    saving(verdicts, example, axis, least_area(advised)?, least_area(others)?)
-}
-
-/// "PAR saves 3.20 points (2.90 to 3.50) against SEP at equal rows reviewed".
-fn saving(
-    verdicts: &Verdicts<'_>,
-    example: &Outcome,
-    axis: ReviewAxis,
-    mut rule: Rule,
-    mut rival: Rule,
-) -> Option<String> {
-    let comparison = verdicts.between(axis, rule, rival).find(|it| it.outcome.setting == example.setting)?;
-    // The example may go against the other settings, and nothing saves a negative amount.
-    if comparison.saving(rule).0 < 0.0 && !example.prints_as_zero(comparison.difference) {
-        std::mem::swap(&mut rule, &mut rival);
+fn answer(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
+    let winner =
+        |effort| Some(loss.winner(lead_across(outcomes, PAIRS[0], Reviewer::Asked(effort))?, "PAR", "SEP"));
+    let (free, slow) = (winner(0.0)?, winner(1.0)?);
+    let [if_free, if_slow] = [free, slow]
+        .map(|it| it.map_or("neither SEP nor PAR is clearly better".to_owned(), |it| format!("use {it}")));
+    let mut sentence = format!(
+        "Under {}, if opening a row takes a reviewer no time, {if_free}; if it takes as long as answering all the \
+         row's labels, {if_slow}",
+        loss.title()
+    );
+    let crossings = || outcomes.iter().filter_map(|outcome| crossing(outcome, PAIRS[0]));
+    if slow == Some("PAR") && free != slow {
+        let ends = [f64::min, f64::max].into_iter().filter_map(|pick| crossings().reduce(pick));
+        let ends = distinct(ends.map(|effort| fixed(100.0 * effort, 0))).join(" to ");
+        sentence += &format!(", which overtakes SEP at {ends}\u{a0}% of that time");
     }
-    let (saved, interval) = comparison.saving(rule);
-    let interval = interval.map_or(String::new(), |(low, high)| {
-        format!(" ({}\u{a0}to\u{a0}{})", example.step_cell(low), example.step_cell(high))
-    });
+    Some(sentence + ".")
+}
+
+fn effects(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
+    let words = |pair, effort| Some(loss.lead_words(lead_across(outcomes, pair, Reviewer::Asked(effort))?));
+    let datasets = distinct(outcomes.iter().map(|outcome| &outcome.setting.dataset)).len();
     Some(format!(
-        "{} saves {}\u{a0}{}{interval} against {} at equal {axis} reviewed",
-        rule_title(rule),
-        example.step_cell(saved),
-        example.loss.step_unit(),
-        rule_title(rival)
+        "Where opening a row is free, SEP's lead over PAR is {}. Where it takes as long as the row's labels, PAR's lead \
+         over SEP is {}, and that of SEP+open over PAR is {}.{}",
+        words([Rule::SEP, Rule::PAR], 0.0)?,
+        words([Rule::PAR, Rule::SEP], 1.0)?,
+        words([Rule::Matched, Rule::PAR], 1.0)?,
+        if datasets > 1 {
+            format!(" These are medians over {}.", count(datasets, "data set"))
+        } else {
+            String::new()
+        }
     ))
 }
 
-/// The question as the paper puts it, without ROW.
-fn papers_pair(verdicts: &Verdicts<'_>, example: &Outcome) -> String {
-    let settings = verdicts.between(ReviewAxis::Rows, Rule::SEP, Rule::PAR).count();
-    let in_all = if settings > 1 { " in all" } else { "" };
-    let [labels, rows] = ReviewAxis::ALL.map(|axis| {
-        let winners =
-            match (verdicts.wins(axis, Rule::SEP, Rule::PAR), verdicts.wins(axis, Rule::PAR, Rule::SEP)) {
-                (0, 0) => "neither is clearly better".to_owned(),
-                (sep, _) if sep == settings => format!("SEP is better{in_all}"),
-                (_, par) if par == settings => format!("PAR is better{in_all}"),
-                (sep, 0) => format!("SEP is better in {sep}"),
-                (0, par) => format!("PAR is better in {par}"),
-                (sep, par) => format!("SEP is better in {sep} and PAR in {par}"),
-            };
-        format!("at equal {axis} {winners}")
-    });
-    let scope = if settings > 1 { format!(", across {settings} settings") } else { String::new() };
-    let mut text = format!("SEP against PAR alone{scope}: {labels}, and {rows}.");
-    if verdicts.advised(ReviewAxis::Rows) == [Rule::ROW]
-        && verdicts.beats(ReviewAxis::Rows, Rule::PAR, Rule::SEP)
-        && let Some(saving) = saving(verdicts, example, ReviewAxis::Rows, Rule::PAR, Rule::SEP)
-    {
-        text += &format!(" For {}, {saving}.", example.setting.title());
-    }
-    text
+fn effort_axis() -> Axis {
+    let ticks = [(0.0, "0"), (0.0625, "1/16"), (0.25, "1/4"), (1.0, "1"), (4.0, "4")];
+    Axis::geometric("Effort of opening a row (h/K)", 1.0 / 64.0, &ticks)
 }
 
-/// The review, in labels and in rows, with which each penalty halves the loss of deciding everything.
-fn halving(example: &Outcome) -> Option<String> {
-    let half = example.frontier(Rule::Random, ReviewAxis::Labels)?.points.first()?.loss / 2.0;
-    let needs = |rule: Rule| {
-        // Between them the two axes give a finer choice than either.
-        let points = example.frontiers.iter().filter(|it| it.rule == rule).flat_map(|it| &it.points);
-        let enough = points.filter(|point| point.loss <= half);
-        let shares = enough.filter_map(|point| point.abstention.zip(point.rows_with_abstention));
-        let (labels, rows) = shares.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(format!(
-            "{} of the labels in {} of the rows under {}",
-            percent(labels),
-            percent(rows),
-            rule_title(rule)
-        ))
-    };
-    let needs: Vec<String> = PENALTIES.into_iter().filter_map(needs).collect();
-    let what = if example.loss.higher_is_better() { "the shortfall in " } else { "the " };
-    (half > 0.0 && !needs.is_empty()).then(|| {
-        format!(
-            "To halve {what}{} of {}, a person must review {}.",
-            example.loss.title(),
-            example.setting.title(),
-            needs.join(", or ")
-        )
-    })
+fn area_panel(outcome: &Outcome) -> Panel {
+    let mut panel = outcome_panel(outcome, effort_axis(), Axis::new(outcome.loss.axis("", " after review")));
+    for rule in PENALTIES.into_iter().chain([Rule::Matched]) {
+        let point =
+            |effort| Some((effort, outcome.loss.shown(outcome.area(rule, Reviewer::Asked(effort))?.mean())));
+        panel.add(
+            rule_title(rule),
+            Mark::Series(ROW_EFFORTS.into_iter().filter_map(point).collect(), rule_style(rule)),
+        );
+    }
+    for (pair, line) in PAIRS.into_iter().zip([Line::Dashed, Line::Dotted]) {
+        if let Some(effort) = crossing(outcome, pair) {
+            let name = pair.map(rule_title).join(" overtakes ");
+            panel.add(name, Mark::Upright(effort, rule_style(pair[0]).without_markers().line(line)));
+        }
+    }
+    panel
+}
+
+fn lead_panel(outcome: &Outcome) -> Panel {
+    let y = Axis::new(format!("Lead over SEP ({})", outcome.loss.lead_unit()));
+    let mut panel = outcome_panel(outcome, effort_axis(), y);
+    for rule in [Rule::PAR, Rule::ROW] {
+        let lead = |effort| Some((effort, outcome.lead([rule, Rule::SEP], Reviewer::Asked(effort))?));
+        let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
+        let band = leads.iter().filter_map(|(x, lead)| lead.interval.map(|(low, high)| (*x, low, high)));
+        panel.add_band(rule_title(rule), band.collect(), rule_style(rule));
+        let line = leads.iter().map(|(x, lead)| (*x, lead.value));
+        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(rule)));
+    }
+    panel.add("No difference", Mark::Level(0.0, Style::REFERENCE));
+    panel
+}
+
+fn pair_titles() -> [String; 2] {
+    PAIRS.map(|pair| pair.map(rule_title).join(" over "))
+}
+
+/// The lead, its interval, and the better of the two.
+fn verdict_cells(loss: &Loss, pair: [Rule; 2], lead: Option<Estimate>) -> [String; 3] {
+    let [value, interval] = loss.lead_cells(lead);
+    let winner = lead.map(|lead| match loss.winner(lead, pair[0], pair[1]) {
+        Some(rule) => rule_title(rule),
+        None if lead.interval.is_some() => "unclear".to_owned(),
+        None => "untested".to_owned(),
+    });
+    [value, interval, winner.unwrap_or_default()]
+}
+
+fn advice_table(results: &Results) -> Table {
+    let note = format!(
+        "Leads in the area under the loss after review, as medians over the data sets. {REVIEWERS} {}",
+        results.synthetic().unwrap_or_default()
+    );
+    let mut table = Table::new("advice", "Which penalty to use", note)
+        .keys(&["Loss", "Reviewer"])
+        .numbers_by(pair_titles(), &["Lead", "95 % interval", "Better"])
+        .numbers("SEP+open over", &["SEP", "PAR", "ROW"])
+        .shown();
+    for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
+        for (reviewer, title) in Reviewer::TABULATED {
+            let verdicts =
+                PAIRS.map(|pair| verdict_cells(loss, pair, lead_across(&outcomes, pair, reviewer)));
+            let matched = PENALTIES.map(|rule| lead_across(&outcomes, [Rule::Matched, rule], reviewer));
+            let matched = matched.map(|lead| lead.map_or(String::new(), |lead| loss.format_lead(lead.value)));
+            table.push(&[&[loss.lead_heading(), title.to_owned()], verdicts.as_flattened(), &matched]);
+        }
+    }
+    table
+}
+
+fn crossing_table(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
+    let note = format!(
+        "The effort h/K of opening a row from which one penalty stays ahead, under {}.",
+        loss.title()
+    );
+    let mut table = Table::new("", "Where the penalties cross", note).keys(Results::KEY);
+    table = pair_titles().iter().fold(table, |table, title| table.numbers("", &[title]));
+    for outcome in outcomes {
+        let efforts =
+            PAIRS.map(|pair| crossing(outcome, pair).map_or("not by 4".to_owned(), |it| fixed(it, 2)));
+        table.push(&[&results.key(&outcome.setting), &efforts]);
+    }
+    table
+}
+
+fn pair_table(results: &Results) -> Table {
+    let note = format!(
+        "Leads in the area under the loss after review, from a paired test on each setting. {REVIEWERS}"
+    );
+    let mut table = Table::new("sep-against-par", "The penalties against each other", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .keys(&["Reviewer"])
+        .numbers_by(pair_titles(), &["Lead", "95 % interval", "Better", "p"]);
+    for outcome in results.by_loss(Outcome::has_areas).into_iter().flat_map(|(_, outcomes)| outcomes) {
+        for (reviewer, title) in Reviewer::TABULATED {
+            let cells = PAIRS.map(|pair| {
+                let lead = outcome.lead(pair, reviewer);
+                let [value, interval, winner] = verdict_cells(&outcome.loss, pair, lead);
+                [value, interval, winner, p_value(lead.and_then(|lead| lead.p))]
+            });
+            let key = results.key(&outcome.setting);
+            table.push(&[&[outcome.loss.lead_heading()], &key, &[title.to_owned()], cells.as_flattened()]);
+        }
+    }
+    table
+}
+
+fn area_tables(results: &Results) -> Vec<Table> {
+    let mut comparisons = Vec::new();
+    for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
+        for (method, outcomes) in grouped(outcomes, |outcome| outcome.setting.method()) {
+            for (reviewer, title) in Reviewer::TABULATED {
+                let entries = outcomes.iter().flat_map(|&outcome| {
+                    outcome.areas.iter().filter(move |it| it.1 == reviewer).map(move |(rule, _, loss)| {
+                        let is_ranked = !matches!(rule, Rule::Matched | Rule::Random);
+                        Entry { method: rule.to_string(), outcome, loss, is_ranked }
+                    })
+                });
+                let keys = vec![loss.heading(), method.clone(), title.to_owned()];
+                comparisons.push(Comparison { keys, entries: entries.collect() });
+            }
+        }
+    }
+    let note = format!(
+        "The loss after review, averaged over all amounts of review. {REVIEWERS} sep+open and random review are \
+         yardsticks, and take no rank."
+    );
+    let words = ["frontier-areas", "The area under each frontier", &note];
+    comparison::tables(results, words, &["Loss", "Learner", "Reviewer"], &comparisons)
 }

@@ -2,11 +2,11 @@
 
 use super::credal::{COMPLETENESS, INCORRECTNESS};
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{CredalCurve, Outcome, PAPER_PENALTIES, Results, Rule, rule_title, share_cell};
+use crate::results::{Outcome, PAPER_PENALTIES, Results, Rule, rule_title};
 use crate::section::Section;
-use crate::statistics::{TIE, interpolate};
+use crate::statistics::mean;
 use crate::table::Table;
-use crate::words::{count, distinct, grouped, significant};
+use crate::words::{distinct, fixed, grouped, share_cell, significant};
 
 pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new(
@@ -15,97 +15,77 @@ pub(super) fn section(results: &Results) -> Section {
          probability is near one half. The methods also differ in their base learner, so a gap between the curves is \
          not due to the way of abstaining alone.",
     );
-    let hamming = results.learned_by_loss().into_iter().filter(|(loss, _)| loss.is_hamming());
-    let Some((_, outcomes)) = hamming.min_by_key(|(loss, _)| loss.is_variant()) else { return section };
-    let learners = distinct(outcomes.iter().map(|outcome| &outcome.setting.learner));
-    let chains = distinct(results.credal.iter().map(|curve| (&curve.setting.learner, &curve.strategy)));
-    let several = distinct(chains.iter().map(|(learner, _)| learner)).len() > 1;
-
+    let Some((_, outcomes)) = results.main_loss(|it| it.has_curves() && it.loss.is_hamming()) else {
+        return section;
+    };
     let note = "In percent. The incorrectness (IC) of each credal chain, beside that of Bayes-optimal abstention under \
-                Hamming loss, interpolated to the same completeness (CP). A cell is empty where the costs do not reach \
-                that completeness.";
+                Hamming loss at the same completeness (CP), on the straight line between two costs. A cell is empty \
+                where the costs do not reach that completeness.";
     let mut table = Table::new("both-papers", "Incorrectness at equal completeness", note)
         .keys(&["Data set", "Noise", "Credal chain", "Against"])
         .numbers("", &["s", "CP"])
         .numbers("IC", &["Credal", "SEP", "PAR"]);
-    let (mut panels, mut margins) = (vec![], vec![]);
-    let tasks = grouped(&results.credal, |curve| (&curve.setting.dataset, &curve.setting.noise));
-    for ((dataset, noise), curves) in &tasks {
-        let same_task = |it: &&Outcome| (&it.setting.dataset, &it.setting.noise) == (*dataset, *noise);
-        let rivals: Vec<&Outcome> = outcomes.iter().copied().filter(same_task).collect();
-        if rivals.is_empty() {
-            continue;
-        }
+    let (mut panels, mut names, mut gaps) = (vec![], vec![], vec![]);
+    for (task, curves) in grouped(&results.credal, |curve| curve.setting.task()) {
+        let rivals: Vec<_> = outcomes.iter().filter(|it| it.setting.task() == task).collect();
+        let (dataset, noise) = (&curves[0].setting.dataset, results.noise_title(&curves[0].setting));
         let (x, y) = (Axis::percent(COMPLETENESS), Axis::new(INCORRECTNESS).cover([0.0]));
-        let mut panel = Panel::new(*dataset, x, y).subtitle(results.noise_title(noise));
-        let in_percent =
-            |points: Vec<(f64, f64)>| points.into_iter().map(|(x, y)| (100.0 * x, 100.0 * y)).collect();
+        let mut panel = Panel::new(dataset, x, y).subtitle(&noise);
+        let mut draw = |name: String, points: Vec<(f64, f64)>| {
+            names = distinct(names.drain(..).chain([name.clone()]));
+            let style =
+                Style::series(names.iter().position(|other| *other == name).unwrap_or(0)).line(Line::Solid);
+            panel
+                .add(name, Mark::Series(points.iter().map(|(x, y)| (100.0 * x, 100.0 * y)).collect(), style));
+        };
         for (rival, rule) in rivals.iter().flat_map(|rival| PAPER_PENALTIES.map(|rule| (rival, rule))) {
-            let learner = &rival.setting.learner;
-            let index = 2 * learners.iter().position(|other| *other == learner).unwrap_or(0)
-                + usize::from(rule == Rule::PAR);
-            let name = format!("{learner}, {} as the cost varies", rule_title(rule));
-            panel.add(name, Mark::Series(in_percent(frontier(rival, rule)), Style::series(index)));
+            draw(format!("{}, {}", rival.setting.learner, rule_title(rule)), line(rival, rule));
         }
         for curve in curves {
-            let chain = (&curve.setting.learner, &curve.strategy);
-            let index = 2 * learners.len() + chains.iter().position(|other| *other == chain).unwrap_or(0);
-            let name = format!("{}, {}", if several { chain.0 } else { "Credal" }, curve.strategy_title());
-            let points = curve.points.iter().map(|point| (point.completeness, point.incorrectness)).collect();
-            let style = Style::series(index).line(Line::Solid);
-            panel.add(format!("{name} as s varies"), Mark::Series(in_percent(points), style));
-            for rival in &rivals {
-                let keys = [
-                    (*dataset).clone(),
-                    results.noise_title(noise),
-                    name.clone(),
-                    rival.setting.learner.clone(),
-                ];
-                margins.extend(compare(&mut table, &keys, curve, rival));
+            let name = format!("{}, {}", curve.setting.learner, curve.strategy);
+            draw(name.clone(), curve.points.iter().map(|it| (it.completeness, it.incorrectness)).collect());
+            for (rival, point) in
+                rivals.iter().flat_map(|rival| curve.points.iter().map(move |it| (rival, it)))
+            {
+                let [sep, par] =
+                    PAPER_PENALTIES.map(|rule| interpolate(&line(rival, rule), point.completeness));
+                gaps.extend(sep.map(|sep| 100.0 * (point.incorrectness - sep)));
+                let keys = [dataset, &noise, &name, &rival.setting.learner].map(String::clone);
+                let shares = [Some(point.completeness), Some(point.incorrectness), sep, par].map(share_cell);
+                table.push(&[&keys, &[significant(point.s, 6)], &shares]);
             }
         }
-        panels.push(panel);
+        panels.extend((!rivals.is_empty()).then_some(panel));
     }
     let caption = "Incorrectness against completeness: credal chains as s varies, beside SEP and PAR under Hamming loss \
                    as the cost varies. Lower and further right is better. A row with nothing decided counts as 0, which \
                    pulls every curve down at the left.";
-    let noises = distinct(tasks.iter().map(|((_, noise), _)| noise)).len();
-    section.add_grid("both-papers", caption, &panels, noises, false);
+    let noises = distinct(results.credal.iter().map(|curve| curve.setting.noise_title())).len();
+    section.add_grid("both-papers", caption, noises, panels);
     section.add_table(table);
-    if !margins.is_empty() {
-        section.findings.push(format!(
-            "At equal completeness, Bayes-optimal abstention has the lower incorrectness in {} of {}, and the credal \
-             chain in {}.",
-            margins.iter().filter(|&&margin| margin > TIE).count(),
-            count(margins.len(), "comparison"),
-            margins.iter().filter(|&&margin| margin < -TIE).count(),
-        ));
-    }
+    section.finding = mean(gaps).map(|gap| {
+        format!(
+            "Where both decide as many labels, the share of those that is wrong is on average {} points {} for the \
+             credal chain than for SEP.",
+            fixed(gap.abs(), 1),
+            if gap > 0.0 { "higher" } else { "lower" }
+        )
+    });
     section
 }
 
 /// Completeness and incorrectness by rising completeness, ending with MLC.
-fn frontier(outcome: &Outcome, rule: Rule) -> Vec<(f64, f64)> {
-    let own = outcome.mean.of(rule);
-    let points = own.iter().chain(outcome.mean.mlc().filter(|_| !own.is_empty()));
-    let mut points: Vec<_> = points.filter_map(|point| point.completeness.zip(point.incorrectness)).collect();
+fn line(outcome: &Outcome, rule: Rule) -> Vec<(f64, f64)> {
+    let own = outcome.curve(rule);
+    let points = own.iter().chain(outcome.curve(Rule::Mlc).iter().filter(|_| !own.is_empty()));
+    let mut points: Vec<_> =
+        points.filter_map(|it| it.scores.completeness.zip(it.scores.incorrectness)).collect();
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
-    points.dedup_by(|later, earlier| later.0 - earlier.0 <= TIE);
+    points.dedup_by_key(|point| point.0);
     points
 }
 
-/// Adds a row for each s, and returns the credal chain's incorrectness less that of the rival's main penalty.
-fn compare(table: &mut Table, keys: &[String], curve: &CredalCurve, rival: &Outcome) -> Vec<f64> {
-    let frontiers = PAPER_PENALTIES.map(|rule| frontier(rival, rule));
-    let mut margins = vec![];
-    for point in &curve.points {
-        let [sep, par] = frontiers.each_ref().map(|frontier| {
-            let reached = (frontier.first()?.0..=frontier.last()?.0).contains(&point.completeness);
-            interpolate(frontier, point.completeness).filter(|_| reached)
-        });
-        margins.extend(sep.or(par).map(|rival| point.incorrectness - rival));
-        let shares = [Some(point.completeness), Some(point.incorrectness), sep, par].map(share_cell);
-        table.push(&[keys, &[significant(point.s, 6)], &shares]);
-    }
-    margins
+fn interpolate(points: &[(f64, f64)], x: f64) -> Option<f64> {
+    let &[(x0, y0), (x1, y1)] = points.array_windows().find(|[from, to]| (from.0..=to.0).contains(&x))?;
+    Some(y0 + (y1 - y0) * (x - x0) / (x1 - x0))
 }

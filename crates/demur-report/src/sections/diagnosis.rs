@@ -1,16 +1,13 @@
 //! Why abstention is behind a baseline, where it is, and what to add to the config.
 
-use crate::tables::DiagnosisRow;
-
 use crate::results::{Outcome, Results, Setting};
 use crate::section::Section;
 use crate::table::Table;
-use crate::words::{capital, count, grouped, list};
+use crate::tables::DiagnosisRow;
+use crate::words::grouped;
 
-/// A finding names no more settings than this for one cause.
-const MOST_NAMED: usize = 3;
 /// With fewer points behind, any rescoring may remove half of them by luck.
-const FEWEST_BEHIND: usize = 3;
+const MIN_BEHIND: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cause {
@@ -40,7 +37,6 @@ impl Cause {
 struct Case<'a> {
     setting: &'a Setting,
     is_calibrated: bool,
-    losses: Vec<String>,
     rows: usize,
     behind: usize,
     recalibrated: usize,
@@ -59,7 +55,6 @@ impl<'a> Case<'a> {
         Self {
             setting,
             is_calibrated: outcomes.iter().any(|outcome| outcome.is_calibrated),
-            losses: outcomes.iter().map(|outcome| outcome.loss.name.clone()).collect(),
             rows: rows().map(|row| row.rows).max().unwrap_or(0),
             behind: total(|row| row.behind),
             recalibrated: total(|row| row.recalibrated),
@@ -73,7 +68,7 @@ impl<'a> Case<'a> {
     fn cause(&self) -> Cause {
         let independent =
             if self.sets_repeat { self.recalibrated } else { self.recalibrated.min(self.joint) };
-        if self.behind < FEWEST_BEHIND {
+        if self.behind < MIN_BEHIND {
             Cause::TooFew
         } else if !halves(self.behind, self.control) {
             Cause::Chance
@@ -101,7 +96,6 @@ impl<'a> Case<'a> {
                 (!self.is_calibrated).then_some(("platt", self.recalibrated))
             }
             Cause::Miscalibration | Cause::Dependence | Cause::Both => Some(("joint", self.joint)),
-
             Cause::Unclear | Cause::Chance | Cause::TooFew => None,
         }
     }
@@ -136,48 +130,32 @@ pub(super) fn section(results: &Results) -> Section {
         .keys(Results::KEY)
         .numbers("", &["Rows", "As run", "With Platt", "With joint", "Control"])
         .keys(&["Cause", "Add to the learner"])
-        .prose("Losses")
         .shown();
     for case in &cases {
         let joint = case.joint_was_tried.then_some(case.joint);
         let counts = [Some(case.rows), Some(case.behind), Some(case.recalibrated), joint, Some(case.control)]
             .map(|count| count.map_or(String::new(), |count| count.to_string()));
         let cause = case.cause();
-        let words = [cause.title().to_owned(), case.line().unwrap_or_default(), case.losses.join(", ")];
+        let words = [cause.title().to_owned(), case.line().unwrap_or_default()];
         table.push(&[&results.key(case.setting), &counts, &words]);
     }
     section.add_table(table);
 
-    let mut causes = grouped(&cases, |case| (case.cause(), case.line()));
-    causes.sort_by_key(|((cause, _), _)| *cause as u8);
-    section
-        .findings
-        .extend(causes.into_iter().filter_map(|((cause, line), cases)| finding(cause, line, cases)));
+    section.finding =
+        cases.iter().filter_map(finding).max_by_key(|(behind, _)| *behind).map(|(_, sentence)| sentence);
     section
 }
 
-fn finding(cause: Cause, line: Option<String>, mut cases: Vec<&Case<'_>>) -> Option<String> {
-    cases.sort_by_key(|case| std::cmp::Reverse(case.behind));
-    let mut names: Vec<String> = cases.iter().take(MOST_NAMED).map(|case| case.setting.title()).collect();
-    if cases.len() > MOST_NAMED {
-        names.push(count(cases.len() - MOST_NAMED, "more setting"));
-    }
-    let behind = cases.iter().map(|case| case.behind).sum::<usize>();
-    let left = cases.iter().filter_map(|case| Some(case.fix()?.1)).sum::<usize>();
-    let place =
-        format!("abstention over 1\u{a0}% behind a baseline in {behind} combinations for {}", list(names));
-    let sentence = match cause {
-        Cause::TooFew => return None,
-        Cause::Chance => format!("Chance is enough to put {place}."),
-        Cause::Unclear => format!("Neither calibrator explains {place}."),
-        Cause::Both => format!("{} put {place}.", capital(cause.title())),
-        _ => format!("{} puts {place}.", capital(cause.title())),
-    };
-    Some(match line {
-        None => sentence,
-
-        Some(line) => format!(
-            "{sentence} Add {line} to the learner's table: scored again that way, {left} stayed behind."
-        ),
-    })
+/// The sentence for a case that a calibrator mends, with its number of points behind.
+fn finding(case: &Case<'_>) -> Option<(usize, String)> {
+    let sentence = format!(
+        "For {}, {} makes abstaining worse than deciding all or nothing at {} points of the cost curves; with {} in \
+         the learner's table, that falls to {}.",
+        case.setting.title(),
+        case.cause().title(),
+        case.behind,
+        case.line()?,
+        case.fix()?.1
+    );
+    Some((case.behind, sentence))
 }

@@ -1,82 +1,112 @@
-//! Whether harder tasks bring more abstention and more gain from it: the first paper's Figure 7.
+//! What partial abstention gains over the better of deciding everything and abstaining on everything, and whether
+//! harder tasks bring more: the first paper's Figure 7.
 
 use super::panels::{ABSTENTION, rule_style};
-use crate::plot::{Axis, Block, Figure, Line, Mark, Panel, Style};
+use crate::plot::{Axis, Line, Mark, Panel, Style};
 use crate::results::{Loss, Outcome, PENALTIES, Results, Rule, rule_title};
 use crate::section::Section;
-use crate::statistics::trend;
-use crate::words::{capital, distinct};
+use crate::statistics::{Estimate, trend};
+use crate::table::Table;
+use crate::words::{capital, distinct, grouped, list};
+
+pub(super) fn finding(results: &Results) -> Option<String> {
+    let verdicts = results.by_loss(Outcome::has_curves).into_iter().filter_map(|(loss, outcomes)| {
+        let gains = outcomes
+            .iter()
+            .filter_map(|it| Some((it.setting.dataset.as_str(), it.gain(it.main_penalty()?)?)));
+        let gain = Estimate::across(gains)?;
+        let size = format!(" (by {} {})", loss.format_lead(gain.value.abs()), loss.lead_unit());
+        Some(match loss.winner(gain, "better", "worse") {
+            Some(verdict) => (verdict, loss.title() + &size),
+            None => ("not clearly better or worse", loss.title()),
+        })
+    });
+    let parts: Vec<_> = grouped(verdicts, |(verdict, _)| *verdict)
+        .into_iter()
+        .map(|(verdict, own)| format!("{verdict} under {}", list(own.iter().map(|(_, loss)| loss))))
+        .collect();
+    (!parts.is_empty()).then(|| {
+        format!(
+            "Against deciding every label or none, whichever costs less, abstaining on some labels is {}.",
+            parts.join("; it is ")
+        )
+    })
+}
+
+pub(super) fn table(results: &Results) -> Table {
+    let note = "The lead in generalised loss over the better of MLC and ABS at each cost, averaged over the costs. The \
+                lead over MLC alone is larger, since at low costs ABS beats MLC too.";
+    let mut table = Table::new("baselines", "The gain over deciding all or nothing", note)
+        .keys(&["Loss"])
+        .keys(Results::KEY)
+        .keys(&["Rule"])
+        .numbers("Over the better", &["Gain", "95 % interval"])
+        .numbers("", &["Over MLC"]);
+    for outcome in results.by_loss(|_| true).into_iter().flat_map(|(_, outcomes)| outcomes) {
+        let (loss, key) = (&outcome.loss, results.key(&outcome.setting));
+        for rule in PENALTIES {
+            let Some(over_mlc) = outcome.gain_over_mlc(rule) else { continue };
+            let gain = loss.lead_cells(outcome.gain(rule));
+            table.push(&[
+                &[loss.lead_heading()],
+                &key,
+                &[rule_title(rule)],
+                &gain,
+                &[loss.format_lead(over_mlc)],
+            ]);
+        }
+    }
+    table
+}
 
 pub(super) fn add_figure(section: &mut Section, results: &Results) {
-    let mut losses = results.learned_by_loss();
     // A trend needs three points, but the paper's layout has its figure unless the run is Figure 6's alone.
-    let (name, lead, fewest) = if results.paper_layout() {
-        let images_alone = results.outcomes.iter().all(|outcome| outcome.network.is_some());
-        ("figure-07-gain", "After Figure 7 of Nguyen and Hüllermeier. ", if images_alone { 3 } else { 1 })
-    } else {
-        ("gain", "", 3)
-    };
-    losses.retain(|(_, outcomes)| {
-        outcomes.iter().filter(|it| it.main_penalty().and_then(|rule| it.gain(rule)).is_some()).count()
-            >= fewest
+    let is_papers =
+        results.paper_layout() && results.outcomes.iter().any(|outcome| outcome.network.is_none());
+    let (name, fewest) = if is_papers { ("figure-07-gain", 1) } else { ("gain", 3) };
+    let mut losses = results.by_loss(|outcome| outcome.has_curves() && outcome.mlc().is_some());
+    losses.retain(|(_, outcomes)| outcomes.len() >= fewest);
+    let panels = losses.iter().flat_map(|(loss, outcomes)| {
+        let gain = |over: &str| format!("Gain over {over} ({})", loss.lead_unit());
+        [
+            panel(loss, outcomes, gain("MLC"), Outcome::gain_over_mlc),
+            panel(loss, outcomes, gain("MLC and ABS"), |outcome, rule| Some(outcome.gain(rule)?.value)),
+            panel(loss, outcomes, ABSTENTION.to_owned(), |outcome, rule| {
+                outcome.average(rule, |point| 100.0 * point.abstention.mean())
+            }),
+        ]
     });
-    let caption = format!(
-        "{lead}The gain over MLC and the abstention, each averaged over the costs, against MLC's own score. Each \
-         point is one learner on one data set, and the lines are least-squares fits."
-    );
-    for losses in losses.chunks(5) {
-        let block = |heading: &str, panel: &dyn Fn(&Loss, &[&Outcome]) -> Panel| Block {
-            heading: heading.to_owned(),
-            columns: losses.len(),
-            panels: losses.iter().map(|(loss, outcomes)| Some(panel(loss, outcomes))).collect(),
-        };
-        // One title serves the row, so that its columns line up with those beneath.
-        let units = distinct(losses.iter().map(|(loss, _)| loss.step_unit())).join(", or ");
-        let gain = block("(a) Average gain", &|loss, outcomes| {
-            let y = Axis::new(format!("Gain over MLC ({units})")).cover([0.0]);
-            panel(loss, outcomes, y, |outcome, rule| Some(outcome.step(outcome.gain(rule)?)))
-        });
-        let abstention = block("(b) Average abstention", &|loss, outcomes| {
-            let y = Axis::new(ABSTENTION).cover([0.0]);
-            panel(loss, outcomes, y, |outcome, rule| {
-                outcome.mean.average(rule, |point| 100.0 * point.abstention)
-            })
-        });
-        let rows =
-            if losses.len() <= 2 { vec![vec![gain, abstention]] } else { vec![vec![gain], vec![abstention]] };
-        let networks = losses.iter().flat_map(|(_, outcomes)| outcomes).filter_map(|outcome| {
-            Some(format!("Ringed: {}, {}.", outcome.setting.task(), outcome.network.as_ref()?))
-        });
-        let figure =
-            distinct(networks).into_iter().chain(results.synthetic()).fold(Figure::new(rows), Figure::note);
-        section.add_figure(name, &caption, figure, false);
-    }
+    let caption = "The gain over MLC, the gain over the better of MLC and ABS, and the abstention, each averaged over \
+                   the costs. A point is one learner on one data set, and the lines are least-squares fits.";
+    let networks =
+        results.outcomes.iter().filter_map(|it| Some(format!("Images: {}.", it.network.as_ref()?)));
+    section
+        .add_grid(name, caption, 3, panels)
+        .notes
+        .extend(distinct(networks).into_iter().chain(results.synthetic()));
 }
 
 fn panel(
     loss: &Loss,
     outcomes: &[&Outcome],
-    y: Axis,
-    value: impl Fn(&Outcome, Rule) -> Option<f64>,
+    title: String,
+    value: fn(&Outcome, Rule) -> Option<f64>,
 ) -> Panel {
-    let x = Axis::new(format!(
-        "MLC's {} ({})",
-        if loss.higher_is_better() { "score" } else { "loss" },
-        loss.unit()
-    ));
-    let mut panel = Panel::new(capital(&loss.title()), x, y);
-    let mut ringed = vec![];
-    for rule in PENALTIES {
-        let point =
-            |outcome: &&Outcome| Some((outcome.shown(outcome.mean.mlc()?.loss), value(outcome, rule)?));
-        let (points, style): (Vec<_>, _) = (outcomes.iter().filter_map(point).collect(), rule_style(rule));
-        ringed.extend(outcomes.iter().filter(|outcome| outcome.network.is_some()).filter_map(point));
-        let fit = trend(&points).map_or(vec![], Vec::from);
+    let x = Axis::new(format!("MLC ({})", loss.unit()));
+    let mut panel = Panel::new(capital(&loss.title()), x, Axis::new(title).cover([0.0]));
+    for (index, rule) in PENALTIES.into_iter().enumerate() {
+        let points = |images: bool| -> Vec<_> {
+            let own = outcomes.iter().filter(|outcome| outcome.network.is_some() == images);
+            own.filter_map(|it| Some((it.loss.shown(it.mlc()?.mean()), value(it, rule)?))).collect()
+        };
+        let (name, style) = (rule_title(rule), rule_style(rule));
+        let fit = trend(&[points(false), points(true)].concat()).map_or(vec![], Vec::from);
         let line = if rule == Rule::SEP { Line::Solid } else { Line::Dashed };
-        panel.add(rule_title(rule), Mark::Series(points, style.line(Line::None)));
-        panel
-            .add(format!("{} trend", rule_title(rule)), Mark::Guide(fit, style.without_markers().line(line)));
+        panel.add(format!("{name} trend"), Mark::Guide(fit, style.without_markers().line(line)));
+        panel.add(&name, Mark::Series(points(false), style.line(Line::None)));
+        // These markers are crosses, through which the other points show.
+        let cross = Style::series(5 + index).line(Line::None);
+        panel.add(format!("{name}, images"), Mark::Series(points(true), cross));
     }
-    panel.add("Image networks", Mark::Series(ringed, Style::CHOSEN));
     panel
 }

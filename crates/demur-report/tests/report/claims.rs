@@ -19,15 +19,11 @@ fn points_above_a_baseline_and_falling_curves_are_named() {
     assert_says(
         &claims(&run),
         &[
-            "| 8 | 2 | 1 | 1 | 5 | 4 | bad (ecc+lr SEP: up to 4.00 points) |",
-            "| 0 of 2 | 1 of 2 | bad (ecc+lr SEP: up to 0.60 points) |",
-            "| 1 of 2 | bad (ecc+lr SEP: up to 10.0 %) |",
-            "| 1 of 2 | bad (ecc+lr SEP: up to 5.0 %) |",
-            "| Hamming loss: points a tenth lower than both | 1 of 8 |",
-            "| Hamming loss: points at most 1 % above the better of the two | 4 of 8 |",
+            "It fails in half the cases or more for: Hamming loss. At a fifth of the costs",
             "Figure 6 is not counted",
         ],
     );
+    assert_eq!(claims(&run).matches("| Hamming loss | 1 of 2 | bad |").count(), 4);
 }
 
 #[test]
@@ -44,9 +40,9 @@ fn rank_loss_is_slower_only_where_it_abstains_after_hamming_has_stopped() {
     assert_says(
         &claims(&run),
         &[
-            "| Slower than Hamming loss | 2 of 3 | scene (br+svm SEP) |",
-            "| Slowest on cal500 | 0 of 1 | br+svm SEP (yeast has more) |",
-            "rank loss aside | 3 of 3 |",
+            "| Slower than Hamming loss | 2 of 3 | scene |",
+            "| Slowest on cal500 | 0 of 1 | br+svm |",
+            "| Hamming loss | 3 of 3 |",
         ],
     );
 }
@@ -55,13 +51,13 @@ fn rank_loss_is_slower_only_where_it_abstains_after_hamming_has_stopped() {
 fn the_trend_with_difficulty_counts_the_images_too() {
     let (tabular, images) = (Run::paper(), Run::images("net", "5 × ResNet-18"));
     tabular.curve(["easy", "br+lr", "f1"], 0.2, &[[0.1, 0.19, 0.6]]);
-    tabular.curve(["hard", "br+lr", "f1"], 0.6, &[[0.1, 0.4, 0.2]]);
+    tabular.curve(["hard", "br+lr", "f1"], 0.6, &[[0.1, 0.48, 0.2]]);
     images.curve(["photos", "net", "f1"], 0.4, &[[0.1, 0.3, 0.1]]);
     assert_says(
         &text(&report(&[&tabular, &images], Figures::None), "tables/claims.md"),
         &[
-            "| F1 | SEP | 3 | 1.00 | −0.50 | abstention |",
-            "| F1 | Images (Figure 6) | 1 | 1 | 1 | 0 | 0 | 0 | nowhere |",
+            // On the hard task ABS costs 0.5, so 10 of the 12 points gained there need no partial abstention.
+            "| F1 (points) | 7.667 | 3.333 | 4.333 | 1.00 | 0.50 | −0.50 | fails |",
             "5 × ResNet-18. Nguyen and Hüllermeier use VGG16.",
         ],
     );
@@ -79,20 +75,21 @@ fn table_3_is_set_beside_the_papers() {
     assert_says(&text(&report, "tables/credal-table-3.md"), &[layout]);
     assert_says(
         &text(&report, "tables/credal-table-3-against-paper.md"),
-        &["| 80 % missing | 26.17 | 26.00 | −0.17 | 40.10 | 40.00 | −0.10 | 25.00 |"],
+        &[
+            "| 80 % missing | 26.17 | 26.00 | −0.17 | 40.10 | 40.00 | −0.10 | 25.00 |",
+            "In 6 of the paper's 84 cells, demur is within 2.00 points",
+        ],
     );
     assert_says(
         &text(&report, "tables/claims.md"),
         &[
-            "in 5 of 6 cells (the whole table has 84). The largest difference is 2.00 points (yeast, clean labels",
+            "| Clean labels | 1 of 1 |  |",
             // The paper's own gap on yeast is 3.41 points.
-            "| Clean labels | 1 of 1 | 0 of 1 | 1.00 | nowhere |",
-            "| 80 % missing, exact | 0 of 1 | 1 of 1 | −1.00 | yeast, branching (−1.00) |",
-            "| 80 % missing, rounded | 1 of 1 | 1 of 1 | 14.00 | nowhere |",
-            "| 26.00 | 25.00 | 40.00 | 40.10 | 15.00 |",
-            "| 80 % flipping, β = 0.8 | 1 of 1 | 1 of 1 | −3.00 | nowhere |",
-            "| 80 % flipping, β = 0.2 | 0 of 1 |  | 5.00 | yeast, branching (5.00) |",
-            "| 80 % flipping, β = 0.2 (not in the paper's table) | 0 of 1 |",
+            "| Clean labels, in the paper's own table | 0 of 1 | yeast (branching) |",
+            "| 80 % missing | 0 of 1 | yeast (branching) |",
+            "| 80 % missing, in the paper's own table | 1 of 1 |",
+            "| 80 % flipping, β = 0.8 | 1 of 1 |",
+            "| 80 % flipping, β = 0.2, which the paper leaves out | 0 of 1 |",
         ],
     );
 }
@@ -113,13 +110,11 @@ fn the_claims_on_s_are_counted_in_each_sense() {
     assert_says(
         &claims(&run),
         &[
-            "incorrectness falls as s grows | Emotions with branching, as in the paper's figure | 2 of 3 |",
-            "| 80 % reversing | 0 of 1 | 5.00 | emotions, branching (5.00) |",
-            "completeness falls as s grows | Emotions with branching, as in the paper's figure | 3 of 3 |",
-            "| Quicker in points: 80 % reversing | 0 of 1 | 10.00 |",
-            "| Quicker in proportion: 80 % reversing | 1 of 1 | −25.00 |",
-            "| Lower than on clean labels: 80 % reversing | 1 of 1 | −60.00 |",
-            "| Lower than at 40 %: 80 % reversing | 0 of 1 | 10.00 |",
+            "| Emotions with branching, as in the paper's figure | 2 of 3 | emotions (branching) |",
+            "| Emotions with branching, as in the paper's figure | 3 of 3 |",
+            "| Quicker than on clean labels | 0 of 1 |",
+            "| Lower than on clean labels | 1 of 1 |",
+            "| Lower than at 40 % | 0 of 1 |",
         ],
     );
 }

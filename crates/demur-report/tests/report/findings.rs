@@ -1,110 +1,46 @@
 use demur_report::Figures;
-use serde_json::json;
 
-use crate::run::{Run, assert_says, report, text};
-
-/// Differences of 1, 2 and 3 points on three folds, with half as many test as training rows, have the standard
-/// error √(1/3 + 1/2), and Student's t with two degrees of freedom makes this of it.
-const TESTED: &str = "| 2.00 | −1.93 to 5.93 | 0.160 | neither |";
+use crate::run::{Run, assert_says, text};
 
 #[test]
-fn the_baselines_are_counted_and_each_loss_has_its_scale() {
+fn the_gain_is_over_the_better_baseline_and_each_loss_has_its_scale() {
     let run = Run::new();
+    // ABS costs 0.5, 1, 1.5 and 2, so the better baseline costs 0.875 on average, and SEP 0.85.
     let points = [[0.1, 0.4, 0.6], [0.2, 0.9, 0.3], [0.3, 1.0, 0.0], [0.4, 1.1, 0.1]];
     run.curve(["d", "a", "hamming"], 1.0, &points);
     run.curve(["d", "a", "rank"], 2.0, &[[0.1, 0.6, 0.5]]);
     run.curve(["d", "a", "f1"], 0.3, &[[0.1, 0.25, 0.5]]);
     let report = run.report(Figures::None);
     assert_says(
-        &report.findings.join("\n"),
-        &[
-            "cost 0.2 leaves 30.0 %",
-            "Across 6 combinations",
-            "in 3, ties with the better of the two in 1, and is behind it in 2.",
-        ],
+        &text(&report, "tables/baselines.md"),
+        &["| SEP | 0.500 | 3.000 |", "| SEP | −0.02000 | 0.28000 |", "| SEP | 5.000 | 5.000 |"],
     );
-    assert_says(&text(&report, "tables/baselines.md"), &["| d | a | 17.00 | 0.1200 | 75.00 | 4 of 6 |"]);
     assert_says(
         &text(&report, "tables/overview.md"),
         &[
-            "| Hamming loss, % of K | d | a | 20.00 | 17.00 | 25.00 |",
-            "| Rank loss, pairs / K | d | a | 0.4000 | 0.1200 | 50.00 |",
-            "| F1, % | d | a | 70.00 | 75.00 | 50.00 |",
+            "| Hamming loss (% of all labels) | d | a | 20.00 | 17.00 | 25.00 |",
+            "| Rank loss (pairs per label) | d | a | 0.4000 | 0.1200 | 50.00 |",
+            "| F1 (%) | d | a | 70.00 | 75.00 | 50.00 |",
         ],
     );
 }
 
-/// Straight lines to no loss at full abstention, with PAR's starting this much higher in each fold.
-fn penalties(gaps: [f64; 3]) -> String {
-    let (run, setting) = (Run::new(), ["d", "a", "hamming"]);
-    for (rule, gaps) in [("sep", [0.0; 3]), ("par", gaps)] {
-        run.point(setting, rule, [0.1, 0.5, 0.0, 1.0]);
-        run.point(setting, rule, [0.5, 1.0 + gaps[1], 1.0 + gaps[1], 0.0]);
-        for (fold, gap) in gaps.into_iter().enumerate() {
-            run.fold(setting, rule, fold, [0.1, 0.5, 0.0, 1.0]);
-            run.fold(setting, rule, fold, [0.5, 1.0 + gap, 1.0 + gap, 0.0]);
-        }
-    }
-    let report = run.report(Figures::None);
-    text(&report, "tables/sep-against-par.md") + &report.findings.join("\n")
-}
-
 #[test]
-fn penalties_are_compared_at_equal_abstention() {
-    assert_says(&penalties([0.1, 0.2, 0.3]), &[TESTED, "in 0 of 1 comparison and PAR in 0; in 1 the"]);
-    assert_says(&penalties([0.19, 0.2, 0.21]), &["| 2.00 | 1.61 to 2.39 | 0.002 | SEP |", "in 1 of 1"]);
-    assert_says(&penalties([-0.19, -0.2, -0.21]), &["| −2.00 |", "| PAR |", "PAR in 1;"]);
-}
-
-#[test]
-fn one_curve_sampled_at_other_costs_makes_no_difference() {
-    let (run, setting) = (Run::new(), ["d", "a", "hamming"]);
-    run.point(setting, "mlc", [0.0, 1.0, 1.0, 0.0]);
-    for (rule, levels) in [("sep", [0.8, 0.5, 0.1]), ("par", [0.9, 0.3, 0.2])] {
-        for (cost, level) in [0.1, 0.2, 0.3].into_iter().zip(levels) {
-            run.point(setting, rule, [cost, 1.0, 1.0 - level, level]);
-        }
-    }
-    assert_says(&text(&run.report(Figures::None), "tables/sep-against-par.md"), &["| 20 to 80 | 0.00 |"]);
-}
-
-fn learner(name: &str, losses: [f64; 3], config: serde_json::Value) -> Run {
-    let (run, setting) = (Run::described(json!({ "config": config })), ["d", name, "hamming"]);
-    run.point(setting, "sep", [0.2, losses[1], 0.0, 0.5]);
-    for (fold, loss) in losses.into_iter().enumerate() {
-        run.fold(setting, "sep", fold, [0.2, loss, 0.0, 0.5]);
-    }
-    run
-}
-
-#[test]
-fn learners_are_paired_only_on_the_same_folds() {
-    let config = |seed: u64, file: Option<&str>| json!({ "seed": seed, "validation": { "folds": 3 }, "datasets": [{ "name": "d", "fold_file": file }] });
-    let first = learner("a", [0.55, 0.7, 0.85], config(0, None));
-    let pairs = |config| {
-        let second = learner("b", [0.5, 0.6, 0.7], config);
-        text(&report(&[&first, &second], Figures::None), "tables/learner-pairs.md")
-    };
-    assert_says(&pairs(config(0, None)), &[&format!("| a | b | 14.00 | 12.00 {TESTED}")]);
-    let mut grouped = config(0, None);
-    grouped["datasets"][0]["group"] = json!("customer");
-    for other in [config(1, None), config(0, Some("folds.csv")), grouped, json!({})] {
-        assert!(pairs(other).ends_with("| a | b | 14.00 | 12.00 | 2.00 |\n"));
-    }
-}
-
-#[test]
-fn a_learner_that_wins_on_six_data_sets_passes_friedman_and_nemenyi() {
+fn a_rule_that_only_switches_between_mlc_and_abs_gains_nothing() {
     let run = Run::new();
     for dataset in ["d1", "d2", "d3", "d4", "d5", "d6"] {
-        run.usual([dataset, "worse", "f1"], 0.4);
-        run.usual([dataset, "better", "f1"], 0.3);
+        run.curve([dataset, "a", "f1"], 0.8, &[[0.1, 0.5, 1.0], [0.2, 0.8, 0.0]]);
+        run.curve([dataset, "a", "hamming"], 0.8, &[[0.1, 0.4, 0.5]]);
+        run.curve([dataset, "a", "subset"], 0.8, &[[0.1, 0.6, 0.5]]);
     }
-    let report = run.report(Figures::None);
-    // χ² is the number of data sets, and the critical difference 1.96/√6.
-    let row = "| F1 | better | 1.00 | 6 | 6.00 | 0.014 | 0.80 | worse |";
-    assert_says(&text(&report, "tables/learner-ranks.md"), &[row]);
-    assert_says(&report.findings.join("\n"), &["better has the lowest", "6 of 6", "in 1 of 1 ranking."]);
+    assert_says(
+        &run.report(Figures::None).findings[0],
+        &[
+            "is not clearly better or worse under F1;",
+            "better under Hamming loss (by 2.000 points);",
+            "worse under subset 0/1 loss (by 10.000 points).",
+        ],
+    );
 }
 
 #[test]
@@ -156,10 +92,7 @@ fn credal_chains_meet_sep_at_equal_completeness() {
     assert_says(&text(&report, "tables/both-papers.md"), &rows);
     assert_says(
         &report.findings.join("\n"),
-        &[
-            "in 1 of 2 comparisons, and the credal chain in 1.",
-            "chain's in 2; once minimax fills in its abstentions, in 0.",
-        ],
+        &["on average 3.0 points higher for the credal chain than for SEP."],
     );
 }
 
@@ -185,7 +118,10 @@ fn the_rescorings_name_the_cause_and_the_line_to_add() {
     for (dataset, _, words) in cases {
         assert_says(table.lines().find(|line| line.starts_with(&format!("| {dataset}"))).unwrap(), &[words]);
     }
-    assert_says(&report.findings.join("\n"), &["in 30 combinations for a on d1. Add calibrate = \"platt\""]);
+    assert_says(
+        &report.findings.join("\n"),
+        &["For a on d6, miscalibration", "at 40 points", "calibrate = \"joint\"", "falls to 5."],
+    );
 }
 
 #[test]

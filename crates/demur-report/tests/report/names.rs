@@ -40,9 +40,13 @@ fn markup_in_names_is_escaped_in_every_file() {
         let (stem, kind) = path.split_once('.').unwrap();
         let name = stem.strip_prefix("figures/").or(stem.strip_prefix("tables/")).unwrap_or(stem);
         assert!(name.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-')), "{path}");
-        assert!(paths.insert(path) && !text.contains("<i>") && !text.contains('\u{1}'), "{path}");
+        assert!(
+            paths.insert(path) && (kind == "csv" || !text.contains("<i>")) && !text.contains('\u{1}'),
+            "{path}"
+        );
         match kind {
             "svg" => assert!(!shown(&text).is_empty()),
+            "csv" => assert_eq!(text.matches("<i>").count(), text.matches("<i>\"\"&").count(), "{path}"),
             "html" => assert_says(&text, &["<h1>&lt;i&gt;&quot;&amp;{{1}}|*\\z%$"]),
             "md" => {
                 let opening = text.matches("&lt;i>").count();

@@ -37,10 +37,16 @@ fn synthetic_data_is_called_so_in_every_figure_and_table() {
     }
     let report = run.report(Figures::Svg);
     assert_says(&report.notices[0], &["Synthetic data: demo."]);
-    for file in &report.files {
+    // Pooled numbers are noted on their figure.
+    for file in report
+        .files
+        .iter()
+        .filter(|file| !file.path.ends_with("gain.csv") && !file.path.ends_with("ranks.csv"))
+    {
         let pooled = file.path.contains("gain") || file.path.contains("ranks");
         let words = if pooled { "Synthetic data: demo." } else { "demo (synthetic)" };
-        assert_says(&text(&report, &file.path), &[words]);
+        let text = text(&report, &file.path);
+        assert_says(&if file.path.ends_with(".svg") { shown(&text).join(" ") } else { text }, &[words]);
     }
 }
 
@@ -77,7 +83,10 @@ fn runs_that_share_a_name_are_never_averaged() {
 
     let other_data = report(&[&runs[0], &runs[2]], Figures::Svg);
     assert_says(&other_data.notices[0], &["hold different data under one name (d)"]);
-    assert!(shown(&text(&other_data, "figures/curves-hamming.svg")).contains(&format!("d [{third}]")));
+    assert_says(
+        &shown(&text(&other_data, "figures/curves-hamming.svg")).join(" "),
+        &[&format!("d [{third}]")],
+    );
 }
 
 #[test]

@@ -68,6 +68,18 @@ impl Run {
         self.row("folds.csv", &format!("{POINT},repeat,fold,train_rows,test_rows"), &row);
     }
 
+    /// A rule's area under the loss after review in each fold, at one effort of opening a row.
+    pub(crate) fn areas(&self, setting: Setting, rule: &str, effort: f64, folds: &[f64]) {
+        let header = "dataset,learner,loss,rule,row_effort,repeat,fold,train_rows,test_rows,area";
+        for (fold, area) in folds.iter().enumerate() {
+            self.row(
+                "effort-folds.csv",
+                header,
+                &format!("{},{rule},{effort},0,{fold},20,10,{area}", quoted(&setting)),
+            );
+        }
+    }
+
     /// MLC's loss, and SEP's cost, loss and abstention at each point, with ABS beside it.
     pub(crate) fn curve(&self, setting: Setting, mlc: f64, points: &[[f64; 3]]) {
         self.point(setting, "mlc", [0.0, mlc, mlc, 0.0]);
@@ -97,7 +109,8 @@ impl Run {
 }
 
 pub(crate) fn report(runs: &[&Run], figures: Figures) -> Report {
-    Report::from_folders(runs.iter().map(|run| run.path()), &Options::default().figures(figures)).unwrap()
+    Report::from_folders(runs.iter().map(|run| run.path()), &Options { figures, ..Options::default() })
+        .unwrap()
 }
 
 /// The names of the SVG figures, in order.

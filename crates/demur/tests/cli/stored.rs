@@ -18,13 +18,17 @@ fn run_folders_report_and_resume_with_nothing_to_train() {
     let sandbox = STORED.sandbox();
     for run in ["grouped", "time"] {
         sandbox.ok(&format!("report {run} --out {run}-report"));
-        assert_says(&sandbox.read(&format!("{run}-report/report.html")), &["if you pay for each row"]);
+        assert_says(
+            &sandbox.read(&format!("{run}-report/report.html")),
+            &["its penalties are not compared", "baselines"],
+        );
 
         let frontier = || tables::read::<FrontierRow>(sandbox.path(&format!("{run}/frontier.csv"))).unwrap();
         let stored = frontier();
         let (_, notes) = sandbox.expect(0, &format!("run {run}.toml --out {run}"));
         assert_says(&notes, &[" in the store, 0 to train"]);
         assert!(!notes.contains(".changed-"), "{notes}");
+        assert_says(&sandbox.read(&format!("{run}/report.html")), &["if opening a row takes"]);
         for table in TABLES {
             let name = format!("{run}/{table}");
             STORED.assert_same_table(&format!("given/{name}"), &sandbox.path(&name), SCORED);

@@ -50,6 +50,10 @@ struct Report {
     /// The report has its own default, by the layout.
     #[serde(skip_serializing_if = "Option::is_none")]
     bands: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    control: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    width: Option<String>,
 }
 
 impl Config {
@@ -84,13 +88,14 @@ impl Config {
         let seed = root.read("seed", |seed| {
             seed.deserialize().map_err(|_| seed.expected("a whole number, 0 or more"))
         })?;
+        let learners = learners::read(root, estimators, &datasets, &noise)?;
         Ok(Self {
             path: source.path.into(),
             seed: seed.unwrap_or(0),
-            learners: learners::read(root, estimators, &datasets, &noise)?,
             losses: root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place())),
             validation,
-            report: report(root)?,
+            report: report(root, &learners)?,
+            learners,
             datasets,
             penalties,
             caps,
@@ -144,16 +149,32 @@ fn misplaced_keys(root: Node) -> Result<(), Error> {
     Ok(())
 }
 
-fn report(root: Node) -> Result<Report, Error> {
-    let Some(table) = root.read("report", |table| table.only(&["title", "layout", "figures", "bands"]))?
-    else {
-        return Ok(Report { title: None, layout: "default", figures: true, bands: None });
+fn report(root: Node, learners: &[LearnerEntry]) -> Result<Report, Error> {
+    let keys = ["title", "layout", "figures", "bands", "control", "width"];
+    let Some(table) = root.read("report", |table| table.only(&keys))? else {
+        return Ok(Report {
+            title: None,
+            layout: "default",
+            figures: true,
+            bands: None,
+            control: None,
+            width: None,
+        });
     };
     let layouts = ["default", "paper"].map(|name| (name, name));
+    let rules = ["sep", "par", "row", "sep+open", "random"];
+    let controls = learners.iter().map(|learner| learner.name.as_str()).chain(rules);
+    let controls: Vec<_> = controls.map(|name| (name, name)).collect();
+    let width = |width: Node| match width.text()?.parse::<demur_report::Width>() {
+        Ok(_) => width.name(),
+        Err(error) => Err(width.error(error.to_string())),
+    };
     Ok(Report {
         title: table.read("title", Node::name)?,
         layout: table.read("layout", |layout| layout.choice("layout", &layouts))?.unwrap_or("default"),
         figures: table.read("figures", Node::switch)?.unwrap_or(true),
         bands: table.read("bands", Node::switch)?,
+        control: table.read("control", |control| control.choice("control", &controls))?.map(str::to_owned),
+        width: table.read("width", width)?,
     })
 }

@@ -15,6 +15,8 @@ fn faults_name_their_line_and_mend() {
     ];
     let cases: &[(usize, &str, &[&str])] = &[
         (1, "sead = 1", &["sead", "seed"]),
+        (1, "report = { control = 'br+lrr' }", &["control", "br+lr"]),
+        (1, "report = { width = '3.3' }", &["3.3in"]),
         (1, "seed = -1", &["0 or more"]),
         (1, "seed = “1”", &["straight quotes"]),
         (1, "seed =\u{a0}1", &["no-break space"]),

@@ -13,8 +13,8 @@ pub(super) fn tables(run: &Run) -> String {
     let (summary, chains) = (&run.tables.summary, &run.tables.credal);
     let mut text = String::new();
     if !summary.is_empty() {
-        text += "Generalised loss, and the share of labels abstained on, at the middle cost of each loss:\n";
-        text += &layout(abstention(summary), 5, SummaryRow::FILE);
+        text += "Each loss or measure with the penalty, and the share of labels abstained on, at its middle cost:\n";
+        text += &layout(abstention(summary), 6, SummaryRow::FILE);
         // The table's penalties are different objectives, so the report's first finding says which to use.
         if let Some(advice) = run.report.findings.first() {
             text += &format!("{}\n\n", wrapped(advice));
@@ -40,8 +40,8 @@ fn wrapped(sentence: &str) -> String {
 
 fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
     let heads = [
-        "dataset", "learner", "noise", "training", "loss", "MLC", "sep_cost", "SEP", "abstains", "PAR",
-        "abstains", "ROW", "abstains",
+        "dataset", "learner", "noise", "training", "loss", "unit", "MLC", "sep_cost", "SEP", "abstains",
+        "PAR", "abstains", "ROW", "abstains",
     ];
     let mut lines = vec![heads.map(String::from).to_vec()];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
@@ -50,12 +50,13 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
             rows.get(rows.len().saturating_sub(1) / 2).copied()
         };
         let mut line = setting_cells(&rows[0].setting);
-        line.push(rows[0].loss.loss.clone());
-        line.push(middle(RuleName::Mlc).map_or(String::new(), |row| number(row.generalised_loss)));
+        let loss = &rows[0].loss;
+        line.extend([loss.loss.clone(), loss.unit().to_owned()]);
+        line.push(middle(RuleName::Mlc).map_or(String::new(), |row| loss.format(row.generalised_loss)));
         line.push(middle(RuleName::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
         for rule in [RuleName::SEP, RuleName::PAR, RuleName::ROW] {
             line.extend(match middle(rule) {
-                Some(row) => [number(row.generalised_loss), console::percent(row.scores.abstention)],
+                Some(row) => [loss.format(row.generalised_loss), console::percent(row.scores.abstention)],
                 None => Default::default(),
             });
         }

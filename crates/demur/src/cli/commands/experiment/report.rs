@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{ReportOptions, Reported};
+use crate::{ReportOptions, Reported, Width};
 
 use crate::cli::console;
 use crate::cli::failure::Result;
@@ -10,6 +10,7 @@ use crate::cli::watcher::Watcher;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   demur report results/demur
+  demur report results/demur --width 3.3in --control br+lr
   demur report results/linear results/kernels --out results/both")]
 pub(crate) struct Arguments {
     /// The folders of finished runs
@@ -19,10 +20,18 @@ pub(crate) struct Arguments {
     /// Where to write [default: the run's own folder, or results/combined for several]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+
+    /// The figures' width, in in, cm, mm or pt [default: the config's, or 6.5in]
+    #[arg(long, value_name = "LENGTH")]
+    width: Option<Width>,
+
+    /// The learner or rule that the others are tested against [default: the config's]
+    #[arg(long, value_name = "NAME")]
+    control: Option<String>,
 }
 
-pub(super) fn run(Arguments { folders, out }: Arguments, watcher: &Watcher) -> Result<()> {
-    let options = ReportOptions { out, ..Default::default() };
+pub(super) fn run(Arguments { folders, out, width, control }: Arguments, watcher: &Watcher) -> Result<()> {
+    let options = ReportOptions { out, width, control, ..Default::default() };
     let reported = crate::report(&folders, &options, watcher)?;
     watcher.finish();
     console::print(places(&reported))

@@ -1,0 +1,123 @@
+//! The field's standard table: data sets by methods, with mean ± sd, the best in bold, marks against a control, and
+//! mean ranks.
+
+use crate::results::{Outcome, Results};
+use crate::statistics::{Estimate, Sample, TIE, mean_ranks};
+use crate::table::Table;
+use crate::words::{distinct, fixed, grouped};
+
+/// With more methods than this, the table is continued in another.
+const MAX_METHODS: usize = 6;
+
+/// One method's loss on one data set.
+pub(super) struct Entry<'a> {
+    pub(super) method: String,
+    pub(super) outcome: &'a Outcome,
+    pub(super) loss: &'a Sample,
+    /// A baseline or a yardstick is shown, but takes no rank.
+    pub(super) is_ranked: bool,
+}
+
+impl Entry<'_> {
+    /// Methods that met different folds get no interval.
+    pub(super) fn lead(&self, other: &Self) -> Estimate {
+        let loss = &self.outcome.loss;
+        if self.outcome.protocol == other.outcome.protocol {
+            loss.lead(self.loss, other.loss)
+        } else {
+            Estimate::untested(loss.scaled(other.loss.mean() - self.loss.mean()))
+        }
+    }
+}
+
+/// Methods on data sets, under conditions that the keys name.
+pub(super) struct Comparison<'a> {
+    pub(super) keys: Vec<String>,
+    pub(super) entries: Vec<Entry<'a>>,
+}
+
+/// The losses of at least two methods on the data sets on which all of them ran.
+pub(super) struct Ranking<'a> {
+    /// The methods with their mean ranks, best first.
+    pub(super) methods: Vec<(&'a str, f64)>,
+    pub(super) losses: Vec<Vec<f64>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn datasets(&self) -> Vec<(&str, Vec<&Entry<'a>>)> {
+        grouped(&self.entries, |entry| entry.outcome.setting.dataset.as_str())
+    }
+
+    /// Where some methods are limited to some data sets, this is the largest complete table that one data set's
+    /// methods give.
+    pub(super) fn ranking(&self) -> Option<Ranking<'_>> {
+        let datasets = self.datasets();
+        let rankings = datasets.iter().map(|(_, entries)| {
+            let names: Vec<&str> =
+                entries.iter().filter(|it| it.is_ranked).map(|it| it.method.as_str()).collect();
+            let row = |(_, entries): &(&str, Vec<&Entry>)| {
+                names.iter().map(|name| Some(find(entries, name)?.loss.mean())).collect()
+            };
+            let losses: Vec<Vec<f64>> = datasets.iter().filter_map(row).collect();
+            let mut methods: Vec<_> = names.into_iter().zip(mean_ranks(&losses)).collect();
+            methods.sort_by(|a, b| a.1.total_cmp(&b.1));
+            Ranking { methods, losses }
+        });
+        rankings.filter(|it| it.methods.len() >= 2).max_by_key(|it| it.methods.len() * it.losses.len())
+    }
+}
+
+pub(super) fn find<'a, 'b>(entries: &[&'a Entry<'b>], method: &str) -> Option<&'a Entry<'b>> {
+    entries.iter().copied().find(|entry| entry.method == method)
+}
+
+pub(super) fn tables(
+    results: &Results,
+    [name, title, note]: [&str; 3],
+    keys: &[&str],
+    comparisons: &[Comparison<'_>],
+) -> Vec<Table> {
+    let methods = distinct(comparisons.iter().flat_map(|it| &it.entries).map(|it| it.method.as_str()));
+    let control = results.control.as_deref().filter(|control| methods.contains(control));
+    let marks = control.map(|control| {
+        format!(" • is better than {control} and ◦ worse, by a paired 95\u{a0}% interval on that data set.")
+    });
+    let note = format!(
+        "{note} Mean ± standard deviation over the folds, with the best in bold.{} {}",
+        marks.unwrap_or_default(),
+        results.synthetic().unwrap_or_default()
+    );
+    let table = |methods: &[&str]| {
+        let mut table =
+            Table::new(name, title, &note).keys(keys).keys(&["Data set"]).numbers("", methods).shown();
+        for comparison in comparisons {
+            for (dataset, entries) in comparison.datasets() {
+                let own = || methods.iter().map(|method| find(&entries, method));
+                let control = control.and_then(|control| find(&entries, control));
+                let cells: Vec<_> =
+                    own().map(|entry| entry.map_or(String::new(), |it| cell(it, control))).collect();
+                let row = table.push(&[&comparison.keys, &[dataset.to_owned()], &cells]);
+                let ranked = entries.iter().filter(|it| it.is_ranked);
+                let best = ranked.map(|it| it.loss.mean()).fold(f64::INFINITY, f64::min);
+                for (cell, entry) in row[keys.len() + 1..].iter_mut().zip(own()) {
+                    cell.bold = entry.is_some_and(|it| it.is_ranked && it.loss.mean() <= best + TIE);
+                }
+            }
+            if let Some(ranking) = comparison.ranking().filter(|it| it.losses.len() >= 2) {
+                let rank = |method: &&str| {
+                    ranking.methods.iter().find(|it| it.0 == *method).map(|it| fixed(it.1, 2))
+                };
+                let ranks: Vec<_> = methods.iter().map(|method| rank(method).unwrap_or_default()).collect();
+                table.push(&[&comparison.keys, &["Mean rank".to_owned()], &ranks]);
+            }
+        }
+        table
+    };
+    methods.chunks(MAX_METHODS).map(table).collect()
+}
+
+fn cell(entry: &Entry<'_>, control: Option<&Entry<'_>>) -> String {
+    let loss = &entry.outcome.loss;
+    let mark = control.and_then(|control| loss.winner(entry.lead(control), "•\u{a0}", "◦\u{a0}"));
+    mark.unwrap_or_default().to_owned() + &loss.format_with_sd(entry.loss.mean(), entry.loss.sd())
+}

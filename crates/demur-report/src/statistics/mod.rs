@@ -1,0 +1,9 @@
+//! Effects with their intervals, and ranks.
+
+mod estimate;
+mod ranks;
+mod sample;
+
+pub(crate) use self::estimate::{Estimate, LEVEL, mean};
+pub(crate) use self::ranks::{Friedman, TIE, friedman, mean_ranks, spearman, trend};
+pub(crate) use self::sample::Sample;
