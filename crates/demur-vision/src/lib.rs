@@ -34,7 +34,7 @@
 //!     Ok(sum / options.members() as f64)
 //! }
 //! # }
-//! # Ok::<(), Error>(())
+//! # Ok::<(), demur_vision::Error>(())
 //! ```
 
 #[cfg(feature = "vision")]
