@@ -40,17 +40,17 @@ impl ReviewArea {
             added_loss += change.reviewed_loss;
         }
         let mean_loss = self.loss + added_loss / 2.0;
-        for unit in 0..2 {
+        for (unit, saved) in saved.into_iter().enumerate() {
             if !self.derivatives.is_empty() {
                 // A row widens this segment by what it saves, and adds its loss to all that follows.
-                let following = self.under_review[unit] - saved[unit] / 2.0;
+                let following = self.under_review[unit] - saved / 2.0;
                 for change in changes.clone() {
                     self.derivatives[change.row as usize][unit] +=
                         saved_by(change)[unit] * mean_loss + change.reviewed_loss * following;
                 }
             }
-            self.integrals[unit] += saved[unit] * mean_loss;
-            self.under_review[unit] -= saved[unit];
+            self.integrals[unit] += saved * mean_loss;
+            self.under_review[unit] -= saved;
         }
         self.loss += added_loss;
     }

@@ -21,10 +21,8 @@ impl Bootstrap {
     pub fn new(rows: usize, seed: u64) -> Self {
         let mut random = Random::new(seed, &["bootstrap"]);
         let mut counts = vec![[0; Self::SAMPLES]; rows];
-        for sample in 0..Self::SAMPLES {
-            for _ in 0..rows {
-                counts[random.below(rows)][sample] += 1;
-            }
+        for draw in 0..Self::SAMPLES * rows {
+            counts[random.below(rows)][draw / rows] += 1;
         }
         Self { counts }
     }

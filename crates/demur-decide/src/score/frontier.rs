@@ -1,13 +1,11 @@
 //! Exact frontiers: all rows' switches in order of cost give every outcome of a penalty, with no grid.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::area::ReviewArea;
 use super::curve::{Curve, CurveBuilder};
-use super::switches::{Hull, PENALTY, Route, ScoredRow, Switch};
+use super::switches::{Hull, PENALTY, Route, ScoredRow, Switch, Switches};
 use crate::{PenaltyKind, TIE};
 
 /// Switches whose costs are this close happen together. Totals tie within [`TIE`], and one more abstention adds at
@@ -34,44 +32,50 @@ pub(super) struct Tracer {
     pub(super) curve: CurveBuilder,
     /// The matched rule's area at each effort, if it is traced along with this route.
     pub(super) matched: Vec<ReviewArea>,
-    costs: Range<f64>,
-    switches: Vec<Switch>,
+    switches: Switches,
     capacity: usize,
 }
 
 impl Tracer {
     pub(super) fn new(route: Route, curve: CurveBuilder, capacity: usize) -> Self {
-        Self { route, curve, matched: Vec::new(), costs: 0.0..f64::INFINITY, switches: Vec::new(), capacity }
+        let switches = Switches { costs: 0.0..f64::INFINITY, list: Vec::new() };
+        Self { route, curve, matched: Vec::new(), switches, capacity }
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.costs.is_empty()
+        self.switches.costs.is_empty()
     }
 
-    pub(super) fn trace_row(&self, row: &ScoredRow, hull: &mut Hull, switches: &mut Vec<Switch>) {
+    /// An empty list for the present range of costs.
+    pub(super) fn blank(&self) -> Switches {
+        Switches { costs: self.switches.costs.clone(), list: Vec::new() }
+    }
+
+    pub(super) fn trace_row(&self, row: &ScoredRow, hull: &mut Hull, switches: &mut Switches) {
         if !self.is_done() {
             hull.trace(&self.route, !self.matched.is_empty(), row, switches);
         }
     }
 
-    pub(super) fn add(&mut self, switches: Vec<Switch>) {
-        self.switches.extend(switches.into_iter().filter(|switch| self.costs.contains(&switch.cost)));
-        if self.switches.len() > self.capacity {
+    pub(super) fn add(&mut self, traced: Switches) {
+        let Switches { costs, list } = &mut self.switches;
+        // The range may have narrowed since these rows were traced.
+        list.extend(traced.list.into_iter().filter(|switch| switch.cost < costs.end));
+        if list.len() > self.capacity {
             // The highest costs wait for a later pass. The lowest must stay, or no pass would get further.
-            let kept = self.capacity * 3 / 4;
-            let (_, first_left_out, _) = self.switches.select_nth_unstable_by_key(kept, sort_key);
-            self.costs.end = first_left_out.cost.max(self.costs.start.next_up());
-            self.switches.retain(|switch| switch.cost < self.costs.end);
+            let (_, first_left_out, _) = list.select_nth_unstable_by_key(self.capacity * 3 / 4, sort_key);
+            costs.end = first_left_out.cost.max(costs.start.next_up());
+            list.retain(|switch| switch.cost < costs.end);
         }
     }
 
     pub(super) fn end_pass(&mut self) {
-        let mut switches = std::mem::take(&mut self.switches);
+        let (mut switches, end) = (std::mem::take(&mut self.switches.list), self.switches.costs.end);
         switches.par_sort_unstable_by_key(sort_key);
         let mut rest = &mut switches[..];
         // Switches that may be tied with those of the next pass wait for them.
         while let Some(limit) = rest.first().map(|first| first.cost + SAME_COST)
-            && limit < self.costs.end
+            && limit < end
         {
             let count = rest.iter().take_while(|switch| switch.cost <= limit).count();
             let (tied, later) = rest.split_at_mut(count);
@@ -80,8 +84,7 @@ impl Tracer {
             tied.chunk_by(|a, b| a.tie_break == b.tie_break).for_each(|outcome| self.join(cost, outcome));
             rest = later;
         }
-        self.switches = rest.to_vec();
-        self.costs = self.costs.end..f64::INFINITY;
+        self.switches = Switches { costs: end..f64::INFINITY, list: rest.to_vec() };
     }
 
     fn join(&mut self, cost: f64, switches: &[Switch]) {

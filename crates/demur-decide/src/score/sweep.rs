@@ -11,7 +11,7 @@ use super::frontier::{Frontier, Tracer};
 use super::ledger::Ledger;
 use super::outcome::TruthCounts;
 use super::row::{RowScore, score_labelling, unresolved};
-use super::switches::{Charge, Hull, ROW_EFFORTS, Route, ScoredRow, Switch};
+use super::switches::{Charge, Hull, ROW_EFFORTS, Route, ScoredRow, Switches};
 use super::totals::{Scores, Totals};
 use crate::label_by_label::LabelByLabel;
 use crate::penalty::Charges;
@@ -19,9 +19,9 @@ use crate::profile::Sorter;
 use crate::profiler::{Solved, row_major};
 use crate::{Answer, Cost, Error, JointModel, Loss, Penalty, PenaltyKind, Prediction, Profiler};
 
-/// A curve keeps this many switches at once (60 MB), or one for every eight probabilities if that is more. Past that
+/// A curve keeps this many switches at once (120 MB), or one for every eight probabilities if that is more. Past that
 /// the rows are solved again for each further range of costs.
-const SWITCHES_AT_ONCE: usize = 1_250_000;
+const SWITCHES_AT_ONCE: usize = 2_500_000;
 
 /// A way to predict, for [`sweep`] to score.
 #[derive(Clone, Debug)]
@@ -265,10 +265,9 @@ struct Rows<'a> {
 }
 
 /// What a run of rows adds to each rule and each frontier.
-#[derive(Clone)]
 struct Sums {
     totals: Vec<Totals>,
-    switches: Vec<Vec<Switch>>,
+    switches: Vec<Switches>,
 }
 
 impl Rows<'_> {
@@ -281,8 +280,6 @@ impl Rows<'_> {
         observer: &dyn Observer,
     ) -> Result<Vec<Totals>, Error> {
         let labels = self.profiler.labels();
-        let blank =
-            Sums { totals: vec![blank.clone(); plans.len()], switches: vec![Vec::new(); tracers.len()] };
         let scorer = RowScorer {
             profiler: self.profiler.clone(),
             ledger: Ledger::default(),
@@ -297,11 +294,12 @@ impl Rows<'_> {
         // A few runs at a time, since each holds a histogram for every rule and its switches for every frontier.
         let runs_at_once = if tracers.is_empty() { 64 } else { (4 * rayon::current_num_threads()).min(32) };
 
-        let mut totals = blank.totals.clone();
+        let mut totals = vec![blank.clone(); plans.len()];
         for starts in starts.chunks(runs_at_once) {
             let sums = starts.par_iter().map_with(scorer.clone(), |scorer, &start| {
                 observer.check_cancelled()?;
-                let mut sums = blank.clone();
+                let switches = tracers.iter().map(Tracer::blank).collect();
+                let mut sums = Sums { totals: vec![blank.clone(); plans.len()], switches };
                 (start..rows.min(start + run))
                     .try_for_each(|row| scorer.score(self, row, plans, tracers, &mut sums))?;
                 Ok(sums)

@@ -3,6 +3,8 @@
 //! SEP, PAR and row are all c·u(a). So as c rises, a row's prediction switches only at the slopes of the lower convex
 //! hull of its points `(u(K − d), risk[d])`.
 
+use std::ops::Range;
+
 use super::ledger::Ledger;
 use super::outcome::Change;
 use super::row::reviewed_loss;
@@ -54,17 +56,24 @@ pub(super) struct ScoredRow<'a> {
     pub(super) tie_break: f32,
 }
 
+/// Collects the switches of one range of costs.
+#[derive(Clone, Debug)]
+pub(super) struct Switches {
+    pub(super) costs: Range<f64>,
+    pub(super) list: Vec<Switch>,
+}
+
 impl ScoredRow<'_> {
     /// Adds the switch from the best prediction of one size to that of a larger one.
-    fn switch(&self, from: usize, to: usize, cost: f64, rules: u16, switches: &mut Vec<Switch>) {
-        if from == to {
+    fn switch(&self, from: usize, to: usize, cost: f64, rules: u16, switches: &mut Switches) {
+        if from == to || !switches.costs.contains(&cost) {
             return;
         }
         let (loss, closes) = (&self.profile.loss, to == self.truth.len());
         let (before, loss_before) = self.ledger.score(loss, self.profile, from);
         let (after, loss_after) = self.ledger.score(loss, self.profile, to);
         let (row, tie_break) = (self.index as u32, if closes { self.tie_break } else { 0.0 });
-        let mut add = |change| switches.push(Switch { cost, tie_break, rules, change });
+        let mut add = |change| switches.list.push(Switch { cost, tie_break, rules, change });
         add(Change {
             row,
             decided: (to - from) as u32,
@@ -108,13 +117,7 @@ struct Corner {
 impl Hull {
     /// Adds a row's switches along a route. `with_matched` is for SEP: the matched rule c·(a + h·[a > 0]) makes the
     /// same switches as SEP does, until it closes the row.
-    pub(super) fn trace(
-        &mut self,
-        route: &Route,
-        with_matched: bool,
-        row: &ScoredRow,
-        out: &mut Vec<Switch>,
-    ) {
+    pub(super) fn trace(&mut self, route: &Route, with_matched: bool, row: &ScoredRow, out: &mut Switches) {
         let labels = row.truth.len();
         let (Route::Labels(charge) | Route::Rows(charge)) = route else {
             return ScoredRow { tie_break: 0.0, ..*row }.switch(0, labels, 0.0, PENALTY, out);
