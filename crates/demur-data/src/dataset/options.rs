@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{LabelValues, ListSeparator};
 use crate::error::quote;
+use crate::names::simplified;
 use crate::table::format::{extension, uncompressed};
 use crate::{Decimal, Delimiter, Encoding, Error, Long, TableOptions};
 
@@ -34,6 +35,17 @@ pub enum LabelChoice {
     List(String),
     /// `words:COLUMN`: the same, with blanks between the labels, such as `sea sunset`.
     Words(String),
+}
+
+impl LabelChoice {
+    /// The one column that it names, if it names one.
+    pub fn single_name(&self) -> Option<&str> {
+        match self {
+            Self::Names(names) if names.len() == 1 => Some(&names[0]),
+            Self::List(name) | Self::Words(name) => Some(name),
+            _ => None,
+        }
+    }
 }
 
 impl FromStr for LabelChoice {
@@ -170,13 +182,15 @@ pub struct DataOptions {
 impl DataOptions {
     /// The options that concern the table itself.
     pub fn table(&self) -> TableOptions {
+        let lists = self.labels.as_ref().and_then(LabelChoice::single_name).map(simplified);
+        let long = |long: Long| Long { else_lists: lists == Some(simplified(&long.label)), ..long };
         TableOptions {
             delimiter: self.delimiter,
             decimal: self.decimal,
             header_line: self.header_line,
             encoding: self.encoding,
             sheet: self.sheet.clone(),
-            long: self.long.clone(),
+            long: self.long.clone().map(long),
             unlisted_score: self.unlisted_score,
             shared: self.shared,
             live: self.live,

@@ -109,11 +109,7 @@ fn is_list(content: &Content) -> bool {
 
 /// The one column that `labels` names, if it names one.
 fn chosen_column(table: &TableReader, options: &DataOptions) -> Option<usize> {
-    match &options.labels {
-        Some(LabelChoice::Names(names)) if names.len() == 1 => table.position(&names[0]),
-        Some(LabelChoice::List(name) | LabelChoice::Words(name)) => table.position(name),
-        _ => None,
-    }
+    table.position(options.labels.as_ref()?.single_name()?)
 }
 
 /// How many columns without a role start with numbers from 0 to 1, not all of them whole.

@@ -16,7 +16,9 @@ use crate::{Error, Place, memory};
 /// Reads the whole table if it is long, since the lines of one row may be anywhere in it.
 pub(super) fn widen(opened: Opened, options: &TableOptions) -> Result<Opened, Error> {
     let Some(long) = &options.long else { return Ok(opened) };
-    let fits = long.keys.iter().chain([&long.label]).all(|name| opened.schema.position(name).is_some());
+    let score = long.score.as_ref().filter(|_| long.else_lists);
+    let fits =
+        long.keys.iter().chain([&long.label]).chain(score).all(|name| opened.schema.position(name).is_some());
     if options.shared && !fits {
         return Ok(opened);
     }

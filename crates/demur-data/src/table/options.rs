@@ -43,6 +43,8 @@ pub struct Long {
     pub(crate) keys: Vec<String>,
     pub(crate) label: String,
     pub(crate) score: Option<String>,
+    /// That in a table without the score column, the label column has lists, and the table is not long.
+    pub(crate) else_lists: bool,
 }
 
 impl FromStr for Long {
@@ -59,7 +61,7 @@ impl FromStr for Long {
         }
         let score = if names.len() > 2 { names.pop() } else { None };
         let label = names.remove(names.len() - 1);
-        Ok(Self { keys: names, label, score })
+        Ok(Self { keys: names, label, score, else_lists: false })
     }
 }
 

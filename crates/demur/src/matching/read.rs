@@ -107,9 +107,7 @@ pub(crate) fn read_all<'a, T: Send>(
 /// The column that `options` may mean as lists of labels, if this table has it.
 pub(crate) fn list_column(reader: &TableReader, options: &DataOptions) -> Option<usize> {
     match &options.labels {
-        Some(LabelChoice::List(name) | LabelChoice::Words(name)) => reader.position(name),
-        Some(LabelChoice::Names(names)) if names.len() == 1 => reader.position(&names[0]),
-        Some(_) => None,
+        Some(choice) => reader.position(choice.single_name()?),
         None => match reader.declared().ok()?.labels[..] {
             [column] if DataOptions::default().label_columns(reader).is_err() => Some(column),
             _ => None,

@@ -150,6 +150,11 @@ fn a_long_truth_needs_no_score_column() {
     sandbox.write("answers.csv", "id,label,score\na,sea,1\na,sky,0\nb,sea,0\nb,sky,1\n");
     sandbox.write("truth.csv", "id,label\nb,sky\na,sea\n");
     assert_flawless(&sandbox, "answers.csv --truth truth.csv --long id,label,score");
+    sandbox.write("lists.csv", "id,label\nb,sky\na,sea|moon\n");
+    assert_flawless(
+        &sandbox,
+        "answers.csv --truth lists.csv --long id,label,score --labels list:label --ignore moon",
+    );
     sandbox.write("judged.csv", "id,label,relevant\na,sea,1\na,sky,0\nb,sky,1\n");
     let message = sandbox.fails("evaluate answers.csv --truth judged.csv --long id,label,score");
     assert_says(&message, &["no column \"score\"", "\"relevant\""]);
