@@ -21,7 +21,7 @@ fn a_file_appears_whole_or_not_at_all() {
         assert_eq!(folder.read("new/a.txt"), expected);
         assert_eq!(folder.path("new").read_dir().unwrap().count(), 1);
     }
-    assert_refused(write_atomic(folder.path("new"), "").map_err(Into::into), &["cannot write", "new"]);
+    assert_refused(write_atomic(folder.path("new"), ""), &["cannot write", "new"]);
 }
 
 #[cfg(unix)]

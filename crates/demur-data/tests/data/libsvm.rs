@@ -62,8 +62,7 @@ fn the_header_line_is_explained_and_can_be_left_out() {
         "scikit-learn cannot read that line",
     );
     assert_eq!(folder.read("a.svm"), "1 1 2\n0 0:5\n");
-    let mut options = demur_data::SaveOptions::default();
-    options.no_header = true;
+    let options = demur_data::SaveOptions { no_header: true, ..Default::default() };
     dataset.save(folder.path("a.svm"), &options).unwrap();
     assert_eq!(folder.read("a.svm"), "0 1:5\n");
 }

@@ -85,8 +85,7 @@ fn a_live_pipe_hands_on_each_row_before_the_next_comes() {
         let (pipe, mut writer) = std::io::pipe().unwrap();
         let (answer, answers) = std::sync::mpsc::channel();
         let reading = std::thread::spawn(move || {
-            let mut options = demur_data::TableOptions::default();
-            options.live = true;
+            let options = demur_data::TableOptions { live: true, ..Default::default() };
             let mut table = TableReader::open(format!("/dev/fd/{}", pipe.as_raw_fd()), &options)?;
             let column = table.find("p")?;
             table.peek()?;

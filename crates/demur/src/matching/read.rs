@@ -74,9 +74,10 @@ pub(crate) fn read_all<'a, T: Send>(
     cells: impl Fn(&Batch) -> Result<Array2<T>, Error> + Sync,
     context: &Context<'_>,
 ) -> Result<Table<'a, T>, Error> {
-    let mut identifiers = Identifiers::default();
-    identifiers.names = ids.iter().map(|&column| reader.names()[column].clone()).collect();
-    identifiers.columns = vec![Texts::default(); ids.len()];
+    let mut identifiers = Identifiers {
+        names: ids.iter().map(|&column| reader.names()[column].clone()).collect(),
+        columns: vec![Texts::default(); ids.len()],
+    };
     let (mut values, mut rows) = (Vec::new(), 0);
     let path = reader.path().to_owned();
     reader.map_batches(

@@ -106,9 +106,10 @@ fn rows_in_memory_are_written_as_their_file_is() {
         demur::predict_to(&model, data, wanted, &read, &outputs(&folder, "out.csv"), &Silent)?;
         Ok::<_, Error>(std::fs::read_to_string(folder.path("out.csv")).unwrap())
     };
-    let mut ids = Identifiers::default();
-    ids.names = vec!["ticket".into()];
-    ids.columns = vec![(0..data.rows()).map(|row| format!("t{row}")).collect()];
+    let mut ids = Identifiers {
+        names: vec!["ticket".into()],
+        columns: vec![(0..data.rows()).map(|row| format!("t{row}")).collect()],
+    };
     for wanted in [Wanted::Probabilities, Wanted::Decisions(Some(&policy))] {
         let from_file = written("demo".into(), wanted).unwrap();
         assert_eq!(written((&data).into(), wanted).unwrap(), from_file);

@@ -54,7 +54,7 @@ impl Dataset {
             }
         }
         let xml = crate::arff::label_xml(self.labels.names());
-        Ok(FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).error(error))?)?)
+        FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).error(error))?)
     }
 
     fn arff_header(&self) -> Header {

@@ -82,6 +82,6 @@ impl Output {
             Sink::Gzip(sink) => sink.finish().map_err(failed)?,
             Sink::Bzip2(sink) => sink.finish().map_err(failed)?,
         };
-        Ok(file.finish()?)
+        file.finish()
     }
 }

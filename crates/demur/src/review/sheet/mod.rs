@@ -121,9 +121,7 @@ impl SheetWriter {
         {
             open_shared(source.clone(), reading, context)?.find_all(&options.show)?;
         }
-        let mut identifiers = Identifiers::default();
-        identifiers.names = ids.to_vec();
-        identifiers.columns = vec![Texts::default(); ids.len()];
+        let identifiers = Identifiers { names: ids.to_vec(), columns: vec![Texts::default(); ids.len()] };
         Ok(Self {
             options: options.clone(),
             dialect,

@@ -42,12 +42,8 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     demur_data::files::refuse_overwrite(&out, [&data])?;
     let dataset = folder.read_options(&flags).load(&data, watcher)?;
     demur_data::files::refuse_overwrite(&out, dataset.files())?;
-    let mut options = SaveOptions::default();
-    options.no_header = no_header;
-    if same_dialect {
-        options.dialect = dataset.dialect().unwrap_or_default();
-    }
-    save(&dataset, &out, &options, watcher)
+    let dialect = dataset.dialect().filter(|_| same_dialect).unwrap_or_default();
+    save(&dataset, &out, &SaveOptions { dialect, no_header }, watcher)
 }
 
 /// Refuses a name without a format before any work is done.
