@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use demur::review::{Calibration, Policy};
-use demur_core::Silent;
+use demur::{Calibration, Policy};
 use demur_decide::{Cost, Loss, PenaltyKind};
 use demur_fuzz::decisions::{assert_probabilities, decide, probabilities};
 use demur_fuzz::{file, sealed_again, start};
@@ -18,5 +17,5 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let losses = [Loss::HAMMING, Loss::SUBSET, Loss::RANK, Loss::F1, Loss::JACCARD];
     let loss = losses[usize::from(input[input.len() - 1]) % losses.len()].clone();
     let policy = Policy::new(loss, PenaltyKind::Par, Some(Cost::new(0.1).unwrap()));
-    _ = decide(&policy.with_calibration(calibration, &Silent).unwrap(), &labels);
+    _ = decide(&policy.with_calibration(calibration).unwrap(), &labels);
 });

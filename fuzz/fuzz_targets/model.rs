@@ -2,10 +2,9 @@
 
 #![no_main]
 
-use demur::model::Model;
+use demur::{Model, Outputs, ReadOptions, Silent, Wanted};
 use demur_core::ndarray::Array2;
 use demur_core::{ColumnKind, Features};
-use demur_data::{DataOptions, TableReader};
 use demur_fuzz::decisions::assert_probabilities;
 use demur_fuzz::{file, sealed_again, start};
 
@@ -42,11 +41,8 @@ fn predict(model: &Model) {
 /// The table has the columns of the models that the fuzzer starts from.
 fn predict_file(model: &Model) {
     let path = file("sample.csv", "ticket,length,channel,age\nt0,0.5,web,\nt1,-1,fax,2\n");
-    let options = DataOptions::default();
-    let table = TableReader::open(&path, &options.table()).unwrap();
-    if let Ok(mut reader) = model.reader(table, &options) {
-        let output = path.with_file_name("predicted.csv");
-        _ = model.write_probabilities(&mut reader, &output);
-        _ = model.write_bounds(&mut reader, &output);
+    let outputs = Outputs::new(path.with_file_name("predicted.csv"));
+    for wanted in [Wanted::Probabilities, Wanted::Bounds] {
+        _ = demur::predict_to(model, &path, wanted, &ReadOptions::default(), &outputs, &Silent);
     }
 }

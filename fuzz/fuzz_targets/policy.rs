@@ -2,9 +2,8 @@
 
 #![no_main]
 
-use demur::review::{Array, Policy, TruthSource};
+use demur::{Array, Policy, ReadOptions};
 use demur_core::Silent;
-use demur_data::DataOptions;
 use demur_fuzz::decisions::decide;
 use demur_fuzz::{file, start};
 
@@ -21,6 +20,6 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     assert_eq!(decide(&saved, &labels).unwrap().answers, decisions.answers);
 
     let truth = demur_fuzz::decisions::probabilities(labels.len()).mapv(|p| Some(p > 0.2));
-    let answers = Array::new(decisions.answers.view()).labels(&labels).into();
-    _ = demur::review::check(answers, "?", TruthSource::Array(&truth), &DataOptions::default(), &policy, &Silent);
+    let answers = Array::new(decisions.answers.view()).labels(&labels);
+    _ = demur::check(answers, &truth, &policy, None, &ReadOptions::default(), &Silent);
 });

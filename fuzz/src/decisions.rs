@@ -1,9 +1,8 @@
 //! Using what a file gave.
 
-use demur::review::{Array, Decisions, Error, Policy, Scale};
+use demur::{Array, Decisions, Error, Policy, ReadOptions};
 use demur_core::Silent;
 use demur_core::ndarray::Array2;
-use demur_data::DataOptions;
 
 /// Three rows of probabilities, with the extremes and a tie among them.
 pub fn probabilities(labels: usize) -> Array2<f64> {
@@ -19,17 +18,13 @@ pub fn assert_probabilities(values: &Array2<f64>) {
 /// Decides some rows with these labels.
 pub fn decide(policy: &Policy, labels: &[String]) -> Result<Decisions, Error> {
     let probabilities = probabilities(labels.len());
-    let input = Array::new(probabilities.view()).labels(labels).into();
-    let decisions = demur::review::decisions(
-        input,
-        &DataOptions::default(),
-        Scale::Probabilities,
-        policy,
-        |answer| answer,
-        &Silent,
-    )?;
+    let input = Array::new(probabilities.view()).labels(labels);
+    let decisions = demur::decide(input, policy, &ReadOptions::default(), &Silent)?;
     // Where a safeguard overrules the best prediction, the expected loss may not be known.
-    let is_overruled = !policy.safeguards(labels)?.is_empty();
+    let is_overruled = policy.max_applied.is_some()
+        || policy.apply_from.is_some()
+        || policy.drop_up_to.is_some()
+        || !policy.thresholds.is_empty();
     for outlook in &decisions.outlooks {
         assert!(outlook.expected_loss.is_finite() || is_overruled, "{outlook:?}");
         assert!(outlook.abstained <= policy.cap.unwrap_or(labels.len()), "{outlook:?}");

@@ -59,7 +59,12 @@ fn read_dataset(path: &Path, options: &DataOptions) -> Result<(), Error> {
     assert_eq!(truth.labels, dataset.labels);
 
     let mut rows = 0;
-    FeatureReader::from_table(TableReader::open(path, &options.table())?, dataset.features.columns(), options)?.map_batches(
+    FeatureReader::from_table(
+        TableReader::open(path, &options.table())?,
+        dataset.features.columns(),
+        options,
+    )?
+    .map_batches(
         |batch| Ok::<_, Error>(batch.features.rows()),
         |count| {
             rows += count;
