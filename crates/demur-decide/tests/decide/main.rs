@@ -5,6 +5,7 @@ mod brute_force;
 mod claims;
 mod dependence;
 mod frontiers;
+mod groups;
 mod learned;
 mod metrics;
 mod oracle;

@@ -80,10 +80,14 @@ impl Fixture {
                 let then = serde_json::from_slice(&std::fs::read(self.path(&then)).unwrap()).unwrap();
                 assert_same_json(&json, &then, &now, Some(tolerance));
             } else {
-                // A policy may gain no key, since the release refuses those that it does not know.
-                let text = sandbox.read(&now);
-                let keys: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
-                assert_eq!(keys, self.lines(&then), "{now}");
+                // A policy gains its certificate, which the release kept in comments.
+                let [now, then] =
+                    [sandbox.path(&now), self.path(&then)].map(|path| demur::Policy::read(path).unwrap());
+                assert_eq!(rule(&now), rule(&then), "{name}");
+                let targets = |policy: &demur::Policy| {
+                    policy.certificate().map(|it| (it.confidence, it.targets.clone()))
+                };
+                assert!(targets(&then).is_some() && targets(&now) == targets(&then), "{name}");
             }
         }
     }
@@ -100,6 +104,13 @@ pub(crate) fn file_names(folder: &Path) -> Vec<String> {
     assert!(!names.is_empty(), "{}", folder.display());
     names.sort();
     names
+}
+
+/// The keys of a policy's file that decide.
+fn rule(policy: &demur::Policy) -> toml::Table {
+    let mut table: toml::Table = policy.to_toml().unwrap().parse().unwrap();
+    table.retain(|key, _| !key.ends_with("certificate"));
+    table
 }
 
 fn is_close(now: f64, then: f64, tolerance: f64) -> bool {

@@ -194,7 +194,7 @@ fn predictions_meet_their_truth_or_say_what_was_left_out() {
     let warnings = |command: &str| sandbox.expect(0, command).1;
     let extra = "tags.csv --truth truth-extra.csv --labels list:label";
     assert_says(&warnings(&format!("evaluate {extra}")), &["\"refund\" (3 rows)"]);
-    assert_says(&warnings(&format!("tune {extra} --row-budget 1")), &["cover only \"billing\", \"login\""]);
+    assert_says(&warnings(&format!("tune {extra} --row-budget 1")), &["never names \"refund\""]);
     assert_flawless(&sandbox, "truth-list.csv --truth tags.csv --labels list:label");
 
     let audited = "evaluate tags.csv --truth audited.csv";

@@ -134,7 +134,7 @@ fn csv_keeps_the_inputs_dialect_on_request() {
         sandbox.ok("decide p.csv --cost 0.2 --same-dialect --review-queue q.csv --review-sheet s.csv");
     assert_eq!(decided, "id;a;abstained;expected_loss\nt1;1;0;0,1\nt2;?;1;0,2\n");
     assert_says(&sandbox.read("q.csv"), &["t2;a;0,5;"]);
-    assert_says(&sandbox.read("s.csv"), &[";0,5;2\n"]);
+    assert_says(&sandbox.read("s.csv"), &[";0,5;2;"]);
     assert!(sandbox.ok("decide p.csv --cost 0.2").starts_with("id,a,"));
 
     sandbox.write("d.csv", "x;a;b\n0,5;0;1\n1,5;1;0\n");

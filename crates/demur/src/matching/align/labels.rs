@@ -120,7 +120,7 @@ pub(super) fn match_labels<T: Cell>(
         ];
         return Ok((columns, Unscored { columns: Vec::new(), doubt: Some(doubt) }));
     }
-    let fact = format!("{own} never names {counted} of {other}, which is scored as never predicted");
+    let fact = format!("{own} never names {counted} of {other}, and what it never names is missed");
     context.warn(WarningKind::Matching, message![fact, "; to leave a label out, give ", Argument::Ignore]);
     if table.naming != Naming::Lists {
         return Ok((columns, Unscored { columns: others, doubt: None }));

@@ -98,15 +98,15 @@ pub(crate) fn align<T: Cell>(
         }
     }
 
+    if truth.iter().all(Option::is_none) {
+        return Err(Error::file(&loaded.table.path, "every true label of these rows is missing"));
+    }
     let kept: Vec<usize> = if is_merged {
         (0..rows.len()).filter(|&row| rows[row].is_some()).collect()
     } else {
         let gaps = blanks::Gaps { table, loaded: &loaded, rows: &rows, first_absent, purpose, options };
         gaps.settle(&mut truth, context)?
     };
-    if truth.iter().all(Option::is_none) {
-        return Err(Error::file(&loaded.table.path, "every true label of these rows is missing"));
-    }
     if let Some(question) = doubt.clone() {
         context.warn(WarningKind::Matching, question);
     }

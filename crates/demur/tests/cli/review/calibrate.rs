@@ -85,7 +85,7 @@ fn a_tuned_policy_carries_its_calibration() {
     sandbox.ok("calibrate p.csv --truth truth.csv -o p.cal");
     let tune = "tune p.csv --truth truth.csv --loss subset --row-budget 0.3";
     let tuned = json(&sandbox.ok(&format!("{tune} --calibration p.cal -o with.toml --json")));
-    assert_says(&sandbox.read("with.toml"), &["format = 2", "[calibration"]);
+    assert_says(&sandbox.read("with.toml"), &["format = 3", "[calibration"]);
     let decided = sandbox.ok("decide p.csv --policy with.toml");
     assert_eq!(
         decided,
@@ -96,7 +96,6 @@ fn a_tuned_policy_carries_its_calibration() {
     assert_says(&sandbox.expect(2, "decide p.csv --policy with.toml --calibration p.cal").1, &["of its own"]);
 
     sandbox.ok(&format!("{tune} -o without.toml"));
-    assert_says(&sandbox.read("without.toml"), &["format = 1"]);
     assert_says(
         &sandbox.expect(0, "decide p.csv --policy without.toml --calibration p.cal").1,
         &["no longer hold"],
@@ -197,7 +196,7 @@ fn an_open_cost_is_charged_once_a_row_and_kept_in_a_policy() {
     let decided = sandbox.ok("decide two.csv --loss hamming --cost 0.125 --open-cost 0.5");
     assert_eq!(decided, "a,b,abstained,expected_loss\n?,?,2,0.75\n1,1,0,0.4\n");
     sandbox.ok("tune p.csv --truth truth.csv --open-cost 0.1 --row-budget 0.2 -o policy.toml");
-    assert_says(&sandbox.read("policy.toml"), &["format = 2", "open_cost = 0.1"]);
+    assert_says(&sandbox.read("policy.toml"), &["format = 3", "open_cost = 0.1"]);
     assert_says(
         &sandbox.expect(2, "decide two.csv --loss hamming --penalty row --cost 1 --open-cost 1").1,
         &["already charges"],

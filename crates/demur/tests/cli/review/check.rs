@@ -6,6 +6,7 @@ use super::{assert_says, json};
 use crate::support::{Sandbox, Table};
 
 const ROWS: usize = 2000;
+const SAMPLE: &str = "--rows-without-truth not-sampled";
 
 /// A policy as demur 0.1.0 wrote it.
 fn policy(targets: &[&str]) -> String {
@@ -45,8 +46,10 @@ fn write_truth(sandbox: &Sandbox, is_known: impl Fn(usize) -> bool) {
 /// The check of the first target, which must end with this exit status.
 fn check(sandbox: &Sandbox, status: i32, truth: &str, targets: &[&str]) -> Value {
     sandbox.write("policy.toml", policy(targets));
-    let (result, _) = sandbox
-        .expect(status, &format!("evaluate d.csv --truth {truth} --policy policy.toml --check --json"));
+    let (result, _) = sandbox.expect(
+        status,
+        &format!("evaluate d.csv --truth {truth} --policy policy.toml --check --json {SAMPLE}"),
+    );
     json(&result)["targets"][0].clone()
 }
 
@@ -110,7 +113,7 @@ fn what_cannot_be_checked_is_refused() {
     sandbox.ok("merge d.csv y.csv -o merged.csv");
     for (files, target, cause) in [
         ("d.csv --truth y.csv", "rows to review at most 30%", "no certified target"),
-        ("d.csv --truth y.csv", "beauty at least 80%", "cannot check the target"),
+        ("d.csv --truth y.csv", "beauty at least 80%", "no certified target"),
         ("d.csv --truth s.csv", "precision at least 80%", "`demur merge`"),
         ("d.csv --truth merged.csv", "precision at least 80%", "--audit"),
         ("merged.csv --truth y.csv", "precision at least 80%", "give demur's own decisions"),
@@ -132,7 +135,8 @@ fn recall_allows_for_a_row_with_many_true_labels_that_the_sample_missed() {
     sandbox.write("p.csv", table(ROWS, &|_| "0.9,0,0,0,0,0"));
     sandbox.write("y.csv", table(30, &|_| "1,0,0,0,0,0"));
     let status = || {
-        let checked = sandbox.ok("evaluate d.csv --truth y.csv --policy policy.toml --check --json");
+        let checked =
+            sandbox.ok(&format!("evaluate d.csv --truth y.csv --policy policy.toml --check --json {SAMPLE}"));
         json(&checked)["status"].clone()
     };
     for (rare_row, verdict) in [("1,1,1,1,1,1", "too_few_to_tell"), ("1,0,0,0,0,0", "held")] {
@@ -141,6 +145,7 @@ fn recall_allows_for_a_row_with_many_true_labels_that_the_sample_missed() {
         assert_eq!(status(), verdict);
     }
     // Without that record, all of a row's labels may be true.
-    sandbox.write("policy.toml", sandbox.read("policy.toml").replace("# Most true", "# "));
+    sandbox
+        .write("policy.toml", policy(&["recall at least 85%"]).replace("\"b\"", "'b', 'c', 'd', 'e', 'f'"));
     assert_eq!(status(), "too_few_to_tell");
 }

@@ -43,7 +43,7 @@ fn where_calibrating_would_do_tune_says_so_and_it_does() {
     let tuned = json(&sandbox, 0, "--min-precision 90% --calibrate auto -o policy.toml");
     assert_eq!((&promised["counts"], &tuned["tested_rows"]), (&tuned["counts"], &1_400.into()));
     assert_eq!(tuned["guarantees"][0]["bound"], 0.9);
-    assert_says(&sandbox.read("policy.toml"), &["format = 2", "max_applied", "apply_from", "[calibration"]);
+    assert_says(&sandbox.read("policy.toml"), &["format = 3", "max_applied", "apply_from", "[calibration"]);
 
     let calibrated = prepared(2_000, 1, |log_odds| log_odds);
     assert!(!calibrated.ok(&format!("{TUNE} --max-label-error 5%")).contains("--calibrate"));
@@ -72,16 +72,16 @@ fn a_label_with_too_few_cases_goes_to_review_and_is_listed() {
 }
 
 #[test]
-fn repeated_rows_are_noticed_and_groups_count_once() {
+fn repeated_rows_are_refused_and_groups_count_once() {
     let sandbox = prepared(100, 22, |log_odds| log_odds);
-    let (_, said) = sandbox.expect(0, &format!("{TUNE} --max-label-error 3%"));
+    let said = sandbox.fails(&format!("{TUNE} --max-label-error 3%"));
     assert_says(&said, &["2100 of the 2200 rows repeat", "--group"]);
     let (verdict, said) = sandbox.expect(1, &format!("{TUNE} --max-label-error 3% --group customer"));
     assert_says(&verdict, &["Not certified"]);
     assert!(!said.contains("repeat"), "{said}");
     assert_says(
         &sandbox.ok(&format!("{TUNE} --max-label-error 20% --group customer")),
-        &["a row of a new customer"],
+        &["no customer has more than 22 rows"],
     );
     assert_says(
         &sandbox.fails(&format!("{TUNE} --max-label-error 20% --group firm")),
@@ -129,12 +129,4 @@ fn limits_on_applied_and_on_true_labels() {
         &sandbox.fails(&format!("{TUNE} --min-recall 90% --max-true-labels 1")),
         &["a held-out row has"],
     );
-}
-
-#[test]
-fn a_calibration_from_the_same_rows_voids_the_guarantee_aloud() {
-    let sandbox = prepared(1_000, 1, |log_odds| 3.0 * log_odds);
-    sandbox.ok("calibrate p.csv --truth truth.csv -o p.cal");
-    let said = sandbox.expect(0, &format!("{TUNE} --calibration p.cal --max-label-error 10%")).1;
-    assert_says(&said, &["fitted on these very rows", "--calibrate auto"]);
 }

@@ -36,17 +36,20 @@ fn refusal(predictions: &str, truth: &str, flags: &str) -> String {
 }
 
 #[test]
-fn a_label_that_only_the_truth_has_is_named_and_counted() {
+fn a_label_that_only_the_truth_has_is_named_and_missed() {
     let lists = "id,label\nt1,billing|login|refund\nt2,billing|refund\nt3,login\nt4,refund\n";
     let columns = "id,billing,refund,login\nt1,1,1,1\nt2,1,1,0\nt3,0,0,1\nt4,0,1,0\n";
     for (truth, flags) in [(lists, LISTED), (columns, ""), (columns, "--labels last:3")] {
-        let told = ["\"refund\" (3 rows)", "cover only \"billing\", \"login\""];
-        assert_says(&agree(TAGS, truth, flags), &told);
+        let told = ["never names \"refund\" (3 rows)"];
+        let (scores, warnings) = evaluate(TAGS, truth, flags);
+        assert_says(&warnings, &told);
+        assert_eq!(scores["counts"]["false_negatives"], 3);
         assert_says(
             &files(TAGS, truth).expect(0, &format!("tune p.csv --truth y.csv --row-budget 1 {flags}")).1,
             &told,
         );
     }
+    assert_eq!(agree(TAGS, lists, &format!("{LISTED} --ignore refund")), "");
     for flags in ["--labels billing,login", "--ignore refund"] {
         assert_eq!(agree(TAGS, columns, flags), "");
     }
@@ -127,14 +130,6 @@ fn a_saved_index_is_a_key_where_it_cannot_be_a_count() {
 }
 
 #[test]
-fn ones_and_blanks_certify_nothing() {
-    let sandbox = files(TAGS, &TAGS.replace('0', ""));
-    let tune = "tune p.csv --truth y.csv --row-budget 1";
-    assert_says(&sandbox.fails(tune), &["only ones and blanks", "--label-values blank=0"]);
-    sandbox.ok(&format!("{tune} --label-values blank=0"));
-}
-
-#[test]
 fn predictions_may_be_lists() {
     assert_eq!(agree(LISTS, TAGS, LISTED), "");
     assert_eq!(agree(LISTS, "id,label\nt4,\nt3,login\nt2,billing\nt1,login;billing\n", LISTED), "");
@@ -142,7 +137,7 @@ fn predictions_may_be_lists() {
     for truth in [TAGS, LISTS] {
         let (scores, warning) = evaluate("id,label\nt1,billing\nt2,billing\nt3,\nt4,\n", truth, LISTED);
         assert_eq!(scores["missed_positives"], 0.5);
-        assert_says(&warning, &["\"login\" (2 rows)", "never predicted"]);
+        assert_says(&warning, &["\"login\" (2 rows)", "never names"]);
     }
     // The truth's lists may have passed through `decide` beside the answers.
     let beside = "id,label,billing,login\nt1,old,1,1\nt2,old,1,0\nt3,,0,1\nt4,,0,0\n";

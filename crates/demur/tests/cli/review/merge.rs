@@ -103,11 +103,11 @@ fn demurs_own_guesses_do_not_pass_for_a_reviewers() {
     let (merged, warning) = sandbox.expect(0, "merge d.csv s.xlsx");
     assert!(!merged.contains("reviewer") && warning.contains("has no answers"), "{merged}{warning}");
 
-    assert_says(&sandbox.fails("merge d.csv q.csv"), &["only demur's own guesses", "--review-sheet"]);
+    // One changed answer does not make the others a person's.
     sandbox.write("q.csv", sandbox.read("q.csv").replace("0.4,0,", "0.4,1,"));
-    let (merged, warning) = sandbox.expect(0, "merge d.csv q.csv");
-    assert_says(&merged, &["\n007,1,1,0,demur,reviewer,demur,"]);
-    assert_says(&warning, &["taken for the reviewer's"]);
+    assert_says(&sandbox.fails("merge d.csv q.csv"), &["demur's own guesses", "--review-sheet"]);
+    sandbox.write("q.csv", "photo,label,answer,priority\n007,sunset,1,0.4\n");
+    assert_says(&sandbox.ok("merge d.csv q.csv"), &["\n007,1,1,0,demur,reviewer,demur,"]);
 }
 
 #[test]

@@ -1,15 +1,21 @@
 //! `decide`, `evaluate` and `tune`.
 
+mod answers;
+mod audit;
 mod bad_probabilities;
 mod calibrate;
+mod certificate;
 mod check;
 mod decide;
 mod evaluate;
 mod guarantees;
+mod lists;
 mod matching;
 mod merge;
 mod policies;
 mod sheet;
+mod synthetic;
+mod truths;
 mod tune;
 
 use std::io::Write;

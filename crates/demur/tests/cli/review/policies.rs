@@ -24,7 +24,7 @@ fn a_faulty_policy_is_named_with_its_cause() {
         ("cost =", "costs =", &["policy.toml, line 4", "`costs`"][..]),
         ("0.2", "-0.2", &["line 4", "from 0 upwards"]),
         ("hamming", "haming", &["line 2", "did you mean"]),
-        ("format = 1", "format = 3\nnovelty = true", &["format 3", "update demur"]),
+        ("format = 1", "format = 4\nnovelty = true", &["format 4", "update demur"]),
         ("cost = 0.2", "", &["nothing says what abstaining costs"]),
         ("\"hamming\"", "\"f1\"\nfalse_positive_cost = 2", &["need the loss hamming"]),
         ("\"tree\"", "\"sea\"", &["listed twice"]),

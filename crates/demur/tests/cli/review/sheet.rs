@@ -16,10 +16,10 @@ fn a_sheet_has_a_line_for_each_row_to_open_by_priority() {
     assert_says(&sandbox.expect(0, "decide p.csv --cost 0.2 --review-sheet s.csv").1, &["sheet: 3 rows"]);
     assert_eq!(
         sandbox.read("s.csv"),
-        "photo,review_reason,to_answer,demur_applied,demur_suggests,sea,sunset,tree,blanks_mean_no,review_priority,row_number\n\
-         c.jpg,unsure,\"sea, sunset\",tree,\"sea: no (50%), sunset: no (25%)\",,,,,0.75,3\n\
-         007,unsure,sunset,sea,sunset: no (40%),,,,,0.4,1\n\
-         b.jpg,unsure,tree,sunset,tree: yes (70%),,,,,0.3,2\n"
+        "photo,review_reason,to_answer,demur_applied,demur_suggests,sea,sunset,tree,blanks_mean_no,review_priority,row_number,row_check\n\
+         c.jpg,unsure,\"sea, sunset\",tree,\"sea: no (50%), sunset: no (25%)\",,,,,0.75,3,d94f6c8-4000\n\
+         007,unsure,sunset,sea,sunset: no (40%),,,,,0.4,1,dedea32-3500\n\
+         b.jpg,unsure,tree,sunset,tree: yes (70%),,,,,0.3,2,d2c77dd-3700\n"
     );
 }
 
@@ -95,19 +95,6 @@ fn wrong_usage_exits_with_2() {
         ("--review-sheet s.csv --loss rank", "other than rank"),
     ] {
         assert_says(&sandbox.expect(2, &format!("decide p.csv --cost 0.2 {flags}")).1, &[cause]);
-    }
-}
-
-#[test]
-fn a_sheet_with_answers_is_never_replaced() {
-    let sandbox = sandbox();
-    let decide = "decide p.csv --cost 0.2 -o d.csv --review-sheet s.csv";
-    sandbox.ok(decide);
-    let blank = sandbox.read("s.csv");
-    for filled in [blank.replace("(40%),,,", "(40%),,no,"), blank.replace(",,0.4,", ",x,0.4,")] {
-        sandbox.write("s.csv", &filled);
-        assert_says(&sandbox.fails(decide), &["s.csv", "has a reviewer's answers"]);
-        assert_eq!(sandbox.read("s.csv"), filled);
     }
 }
 

@@ -1,0 +1,46 @@
+//! The audit is a random sample, and so is any first part of it.
+
+use std::collections::HashSet;
+
+use super::synthetic::{rows, sandbox};
+use crate::support::{Sandbox, Table};
+
+/// For each line of a new sheet, its identifier, its reason and its priority.
+fn sheet(sandbox: &Sandbox, share: &str) -> Vec<(String, String, f64)> {
+    sandbox.ok(&format!("decide p.csv --cost 0.2 -o d.csv --review-sheet s.csv --audit {share}"));
+    let sheet = Table::read(sandbox.path("s.csv"));
+    let lines =
+        sheet.texts("id").into_iter().zip(sheet.texts("review_reason")).zip(sheet.numbers("review_priority"));
+    lines.map(|((id, reason), priority)| (id, reason, priority)).collect()
+}
+
+#[test]
+fn each_days_rows_are_drawn_anew_however_few_they_are() {
+    const DAYS: u64 = 40;
+    let mut audited = Vec::new();
+    for day in 0..DAYS {
+        let lines = sheet(&sandbox(&rows(8, day)), "10%");
+        audited
+            .extend(lines.into_iter().filter(|(_, reason, _)| reason.contains("audit")).map(|(id, ..)| id));
+    }
+    // 32 are expected, with a standard deviation below 5.4.
+    assert!((16..=48).contains(&audited.len()), "{audited:?}");
+    assert!(audited.iter().collect::<HashSet<_>>().len() >= 7, "{audited:?}");
+}
+
+#[test]
+fn the_first_half_of_a_sheet_has_a_fair_part_of_the_audit() {
+    let lines = sheet(&sandbox(&rows(6_000, 0)), "20%");
+    let (first, second) = lines.split_at(lines.len() / 2);
+    let priorities = |lines: &[(String, String, f64)], wanted: &str| -> Vec<f64> {
+        lines.iter().filter(|(_, reason, _)| reason == wanted).map(|line| line.2).collect()
+    };
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    for reason in ["audit", "unsure+audit"] {
+        let (first, second) = (priorities(first, reason), priorities(second, reason));
+        let share = first.len() as f64 / (first.len() + second.len()) as f64;
+        assert!((share - 0.5).abs() < 0.08 && (mean(&first) - mean(&second)).abs() < 0.05, "{reason}");
+    }
+    // The other lines still come by priority.
+    assert!(mean(&priorities(first, "unsure")) > mean(&priorities(second, "unsure")) + 0.15);
+}

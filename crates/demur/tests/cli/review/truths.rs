@@ -1,0 +1,208 @@
+//! A guarantee is about all rows and all true labels, and is tested only against a real truth.
+
+use serde_json::{Value, json};
+
+use super::synthetic::{LABELS, Row, rows, sandbox, write};
+use super::{assert_says, json};
+use crate::support::Sandbox;
+
+const ROWS: usize = 1_500;
+const TUNE: &str = "tune p.csv --max-label-error 8%";
+const CHECK: &str = "evaluate d.csv --policy policy.toml --check";
+
+fn counts(sandbox: &Sandbox, flags: &str) -> Value {
+    let tuned = json(&sandbox.ok(&format!("{TUNE} --json {flags}")));
+    json!([tuned["rows"], tuned["rows_without_labels"], tuned["cost"], tuned["counts"]])
+}
+
+/// With a policy and its decisions, so that all three workflows can run.
+fn tuned(rows: &[Row]) -> Sandbox {
+    let sandbox = sandbox(rows);
+    sandbox.ok(&format!("{TUNE} --truth y.csv -o policy.toml"));
+    sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+    sandbox
+}
+
+#[track_caller]
+fn assert_all_refuse(sandbox: &Sandbox, truth: &str, causes: &[&str]) {
+    for command in [TUNE, "calibrate p.csv --method platt", CHECK] {
+        assert_says(&sandbox.fails(&format!("{command} --truth {truth}")), causes);
+    }
+}
+
+#[test]
+fn rows_without_a_truth_are_an_error_until_the_user_says_what_they_are() {
+    let rows = rows(ROWS, 0);
+    let sandbox = tuned(&rows);
+    let labelled = |row: &Row, line: String| if row.true_labels().is_empty() { String::new() } else { line };
+    write(&sandbox, "long.csv", "id,label\n", &rows, |row| {
+        row.true_labels().iter().map(|label| format!("{},{label}\n", row.id)).collect()
+    });
+    write(&sandbox, "some.csv", "id,a,b,c\n", &rows, |row| {
+        labelled(row, format!("{},{}\n", row.id, row.cells("0")))
+    });
+    write(&sandbox, "absent.jsonl", "", &rows, |row| match &row.true_labels()[..] {
+        [] => format!("{}\n", json!({ "id": row.id })),
+        tags => format!("{}\n", json!({ "id": row.id, "tags": tags })),
+    });
+
+    let whole = counts(&sandbox, "--truth y.csv");
+    let empty = rows.iter().filter(|row| row.true_labels().is_empty()).count();
+    assert_eq!(whole[1], empty);
+    for truth in ["long.csv --long id,label", "some.csv", "absent.jsonl --labels list:tags"] {
+        let fact = format!("{empty} of the {ROWS} rows");
+        assert_all_refuse(&sandbox, truth, &[&fact, "--rows-without-truth no-labels", "not-sampled"]);
+        assert_eq!(
+            counts(&sandbox, &format!("--truth {truth} --rows-without-truth no-labels")),
+            whole,
+            "{truth}"
+        );
+    }
+
+    write(&sandbox, "sample.csv", "id,a,b,c\n", &rows[..1_000], |row| {
+        format!("{},{}\n", row.id, row.cells("0"))
+    });
+    assert_all_refuse(&sandbox, "sample.csv", &["500 of the 1500 rows"]);
+    assert_eq!(counts(&sandbox, "--truth sample.csv --rows-without-truth not-sampled")[0], 1_000);
+}
+
+#[test]
+fn ones_among_blanks_are_asked_about_and_ordinary_truths_are_not() {
+    let rows = rows(ROWS, 1);
+    let sandbox = tuned(&rows);
+    let whole = counts(&sandbox, "--truth y.csv");
+    write(&sandbox, "ones.csv", "id,a,b,c\n", &rows, |row| {
+        format!("{},{}\n", row.id, row.cells(if row.id == "t7" { "0" } else { "" }))
+    });
+    assert_all_refuse(&sandbox, "ones.csv", &["ones among blanks", "--label-values blank=0"]);
+    assert_eq!(counts(&sandbox, "--truth ones.csv --label-values blank=0"), whole);
+
+    write(&sandbox, "gaps.csv", "id,a,b,c\n", &rows, |row| match row.id.ends_with('3') {
+        true => format!("{},,{}\n", row.id, &row.cells("0")[2..]),
+        false => format!("{},{}\n", row.id, row.cells("0")),
+    });
+    assert_eq!(counts(&sandbox, "--truth gaps.csv")[0], ROWS);
+    write(&sandbox, "empty.jsonl", "", &rows, |row| {
+        format!("{}\n", json!({ "id": row.id, "tags": row.true_labels() }))
+    });
+    assert_eq!(counts(&sandbox, "--truth empty.jsonl --labels list:tags"), whole);
+}
+
+#[test]
+fn rows_that_an_annotation_tool_skipped_are_asked_about() {
+    let rows = rows(ROWS, 2);
+    let sandbox = tuned(&rows);
+    write(&sandbox, "tool.jsonl", "", &rows, |row| {
+        let (accept, answer) =
+            if row.id.ends_with('5') { (vec![], "ignore") } else { (row.true_labels(), "accept") };
+        format!("{}\n", json!({ "id": row.id, "accept": accept, "answer": answer }))
+    });
+    assert_all_refuse(&sandbox, "tool.jsonl --labels list:accept", &["150 rows with \"ignore\"", "--ignore"]);
+    sandbox.ok("calibrate p.csv --method platt --truth tool.jsonl --labels list:accept --ignore answer");
+}
+
+#[test]
+fn demurs_own_answers_are_no_truth_but_equal_ones_are() {
+    let sandbox = tuned(&rows(ROWS, 3));
+    sandbox.ok("decide p.csv --cost 0.5 -o own.csv");
+    sandbox.ok("decide p.csv --cost 0.5 -o own.parquet");
+    for truth in ["own.csv", "own.parquet", "d.csv", "own.csv --labels a,b,c"] {
+        assert_all_refuse(&sandbox, truth, &["demur's own answers"]);
+    }
+    // A model that is always right is no fault.
+    let same = sandbox.read("own.csv");
+    let labels = same.lines().map(|line| line.split(',').take(4).collect::<Vec<_>>().join(",") + "\n");
+    sandbox.write("same.csv", labels.collect::<String>());
+    sandbox.ok(&format!("{TUNE} --truth same.csv"));
+}
+
+#[test]
+fn a_column_is_never_its_own_truth() {
+    let rows = rows(ROWS, 4);
+    let sandbox = sandbox(&rows);
+    assert_says(&sandbox.fails("tune y.csv --truth y.csv --min-precision 95%"), &["its own truth"]);
+    write(
+        &sandbox,
+        "both.csv",
+        "id,truth.sea,truth.sky,truth.sun,prob.sea,prob.sky,prob.sun\n",
+        &rows,
+        |row| {
+            let [a, b, c] = row.scores;
+            format!("{},{},{a},{b},{c}\n", row.id, row.cells("0"))
+        },
+    );
+    let both =
+        "tune both.csv --truth both.csv --labels truth.sea,truth.sky,truth.sun --max-label-error 8% --json";
+    assert_eq!(json(&sandbox.ok(both))["counts"], counts(&sandbox, "--truth y.csv")[3]);
+}
+
+#[test]
+fn a_calibration_is_not_tested_on_the_rows_that_it_was_fitted_on() {
+    let all = rows(2 * ROWS, 5);
+    let fitted = sandbox(&all[..ROWS]);
+    fitted.ok("calibrate p.csv --truth y.csv --method platt -o c");
+    let calibration = std::fs::read(fitted.path("c")).unwrap();
+    for (rows, status) in [(&all[..ROWS], 1), (&all[ROWS / 2..], 1), (&all[ROWS..], 0)] {
+        let sandbox = sandbox(rows);
+        sandbox.write("c", &calibration);
+        let (_, notes) =
+            sandbox.expect(status, &format!("{TUNE} --truth y.csv --calibration c -o policy.toml"));
+        assert_eq!(notes.contains("fitted on these very rows"), status == 1, "{notes}");
+        assert_eq!(sandbox.path("policy.toml").exists(), status == 0);
+    }
+}
+
+#[test]
+fn rows_that_a_long_table_of_scores_lacks_are_misses_or_an_error() {
+    let rows = rows(ROWS, 6);
+    let sandbox = sandbox(&rows);
+    let is_detected = |row: &Row| row.scores.iter().any(|&p| p > 0.9);
+    write(&sandbox, "found.csv", "id,label,score\n", &rows, |row| {
+        let line = |(label, p): (&str, f64)| format!("{},{label},{p}\n", row.id);
+        LABELS.into_iter().zip(row.scores).filter(|_| is_detected(row)).map(line).collect()
+    });
+    let tune = "tune found.csv --long id,label,score --truth y.csv --min-recall 90%";
+    assert_says(&sandbox.fails(tune), &["--rows-without-scores no-labels"]);
+    sandbox.ok(&format!("{tune} --rows-without-scores not-sampled"));
+
+    let tuned = json(&sandbox.expect(1, &format!("{tune} --rows-without-scores no-labels --json")).0);
+    let positives = |is_counted: &dyn Fn(&Row) -> bool| {
+        rows.iter().filter(|row| is_counted(row)).map(|row| row.true_labels().len()).sum::<usize>() as f64
+    };
+    let missed = positives(&|row| !is_detected(row)) / positives(&|_| true);
+    assert!(missed > 0.1 && tuned["missed_positives"].as_f64().unwrap() >= missed, "{missed}: {tuned}");
+}
+
+#[test]
+fn true_labels_that_the_model_never_names_are_misses() {
+    let rows = rows(ROWS, 7);
+    let sandbox = sandbox(&rows);
+    let tail = |row: &Row| row.id.ends_with(['1', '2', '3']).then(|| format!("rare{}", row.id.len()));
+    write(&sandbox, "tags.csv", "id,tags\n", &rows, |row| {
+        let tags: Vec<String> = row.true_labels().into_iter().map(String::from).chain(tail(row)).collect();
+        format!("{},{}\n", row.id, tags.join(";"))
+    });
+    let truth = "--truth tags.csv --labels list:tags";
+    assert_says(&sandbox.expect(1, &format!("tune p.csv {truth} --min-recall 90%")).0, &["Not certified"]);
+
+    sandbox.ok("tune p.csv --truth y.csv --min-recall 90% -o policy.toml");
+    sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+    sandbox.expect(3, &format!("{CHECK} {truth}"));
+    let missed = |truth: &str| {
+        let evaluated = json(&sandbox.ok(&format!("evaluate d.csv {truth} --json")));
+        evaluated["counts"]["false_negatives"].as_u64().unwrap()
+    };
+    assert_eq!(missed(truth), missed("--truth y.csv") + 3 * ROWS as u64 / 10);
+}
+
+#[test]
+fn names_that_r_has_mended_match_their_labels() {
+    let rows = rows(ROWS, 8);
+    let sandbox = sandbox(&rows);
+    let whole = counts(&sandbox, "--truth y.csv");
+    sandbox.write("p.csv", sandbox.read("p.csv").replacen("id,a,b,c", "id,self.harm,X2fa,c", 1));
+    write(&sandbox, "tags.csv", "id,tags\n", &rows, |row| {
+        format!("{},{}\n", row.id, row.true_labels().join(";").replace('a', "self-harm").replace('b', "2fa"))
+    });
+    assert_eq!(counts(&sandbox, "--truth tags.csv --labels list:tags"), whole);
+}
