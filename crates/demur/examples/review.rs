@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .model;
 
     let form = Policy::new(Loss::HAMMING, PenaltyKind::Sep, None);
-    let goal = Goal::new(vec![Target::MaxLabelError(0.1)]);
+    let goal = Goal::new(vec![Target::MaxLabelError(0.15)]);
     let probabilities = model.probabilities(&held_out.0)?;
     let tuned = demur::tune(&probabilities, &held_out.1, &form, &goal, &TuneOptions::default(), &Silent)?;
     let policy = tuned.policy.ok_or("no cost can be certified")?;

@@ -5,6 +5,7 @@ mod coverage;
 mod guarantees;
 mod observer;
 mod policy;
+mod released;
 mod scores;
 
 use std::path::PathBuf;
