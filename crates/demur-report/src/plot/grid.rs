@@ -14,8 +14,7 @@ const MAX_ROWS: usize = 6;
 /// The height that a page has for the rows, and about how much of each row is text.
 const PAGE_HEIGHT: f64 = 830.0;
 const ROW_TEXT_HEIGHT: f64 = 68.0;
-const MAX_PANEL_HEIGHT: f64 = 300.0;
-const ASPECT_RATIO: f64 = 0.8;
+const MAX_PANEL_HEIGHT: f64 = 260.0;
 const COLUMN_GAP: f64 = 10.0;
 const ROW_GAP: f64 = 6.0;
 /// How far a y title may reach past its axis, both ends together.
@@ -89,7 +88,7 @@ fn add_legend(canvas: &mut Canvas, panels: &[Panel]) {
 /// An axis has no title where the panel on its left, or the one beneath it, has the same.
 fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height: f64) {
     let cell = (canvas.width - 2.0 * MARGIN) / columns as f64;
-    let height = (ASPECT_RATIO * (cell - 4.0 * LINE_HEIGHT)).min(max_height).min(MAX_PANEL_HEIGHT).round();
+    let height = (cell - 4.0 * LINE_HEIGHT).min(max_height).min(MAX_PANEL_HEIGHT).round();
     let y_title = |at: usize| {
         let is_shared = !at.is_multiple_of(columns) && panels[at - 1].y.title == panels[at].y.title;
         if is_shared { Vec::new() } else { Face::LABEL.wrap(&panels[at].y.title, height + OVERHANG) }

@@ -112,7 +112,8 @@ fn effort_axis() -> Axis {
 }
 
 fn area_panel(outcome: &Outcome) -> Panel {
-    let mut panel = outcome_panel(outcome, effort_axis(), Axis::new(outcome.loss.axis("", " after review")));
+    let mut panel =
+        outcome_panel(outcome, effort_axis(), Axis::new(outcome.loss.axis("Average ", " after review")));
     for rule in PENALTIES.into_iter().chain([Rule::Matched]) {
         let point =
             |effort| Some((effort, outcome.loss.shown(outcome.area(rule, Reviewer::Asked(effort))?.mean())));

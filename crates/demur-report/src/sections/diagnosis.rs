@@ -149,11 +149,11 @@ pub(super) fn section(results: &Results) -> Section {
 /// The sentence for a case that a calibrator mends, with its number of points behind.
 fn finding(case: &Case<'_>) -> Option<(usize, String)> {
     let sentence = format!(
-        "For {}, {} makes abstaining worse than deciding all or nothing at {} points of the cost curves; with {} in \
-         the learner's table, that falls to {}.",
+        "For {}, abstaining does worse than deciding all or nothing at {} points of the cost curves, because of {}; \
+         with {} in the learner's table, that falls to {}.",
         case.setting.title(),
-        case.cause().title(),
         case.behind,
+        case.cause().title(),
         case.line()?,
         case.fix()?.1
     );

@@ -141,9 +141,10 @@ fn add_ranks(section: &mut Section, results: &Results, comparisons: &[Comparison
         }
         diagrams.push(RankDiagram {
             title: format!(
-                "{}: {}, Friedman's p {}",
+                "{}: {}, Friedman's p {}{}",
                 keys.join(" ").trim(),
                 count(datasets, "data set"),
+                if p_value(p).starts_with('<') { "" } else { "= " },
                 p_value(p)
             ),
             mean_ranks: ranking.methods.iter().map(|&(learner, rank)| (learner.to_owned(), rank)).collect(),

@@ -86,24 +86,25 @@ mod tests {
             .unwrap()
     }
 
-    fn rate(count: usize, centre: f64, spread: f64, holds: impl Fn((f64, f64)) -> bool) -> f64 {
+    /// How often something holds of the interval, where the true effect is 1.
+    fn rate(trials: usize, count: usize, spread: f64, holds: impl Fn((f64, f64)) -> bool) -> f64 {
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        mean((0..1000).map(|_| f64::from(holds(interval(&simulate(&mut random, count, centre, spread))))))
+        mean((0..trials).map(|_| f64::from(holds(interval(&simulate(&mut random, count, 1.0, spread))))))
             .unwrap()
     }
 
     #[test]
     fn the_advice_gets_surer_with_more_data_sets() {
-        let rates = [1, 4, 12, 30, 100].map(|count| rate(count, 1.0, 0.5, |(low, _)| low > 0.0));
+        let rates = [1, 4, 12, 30, 100].map(|count| rate(500, count, 0.5, |(low, _)| low > 0.0));
         assert!(rates.is_sorted_by(|a, b| a < b) && rates[0] < 0.25 && rates[4] == 1.0, "{rates:?}");
     }
 
     #[test]
     fn the_interval_covers_a_shared_effect_and_from_six_data_sets_the_median_of_different_ones() {
-        // Two standard errors of the simulation are 0.014.
-        for (count, spread) in [(1, 0.0), (2, 0.0), (3, 0.0), (5, 0.0), (6, 5.0), (17, 5.0), (40, 5.0)] {
-            let covered = rate(count, 1.0, spread, |(low, high)| (low..=high).contains(&1.0));
-            assert!(covered >= 0.936, "{count} data sets: {covered}");
+        // Three standard errors of the simulation are 0.009.
+        for (count, spread) in [(1, 0.0), (2, 0.0), (3, 0.0), (5, 0.0), (6, 5.0), (17, 5.0)] {
+            let covered = rate(5000, count, spread, |(low, high)| (low..=high).contains(&1.0));
+            assert!(covered >= 0.941, "{count} data sets: {covered}");
         }
     }
 

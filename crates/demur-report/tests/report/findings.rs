@@ -120,7 +120,13 @@ fn the_rescorings_name_the_cause_and_the_line_to_add() {
     }
     assert_says(
         &report.findings.join("\n"),
-        &["For a on d6, miscalibration", "at 40 points", "calibrate = \"joint\"", "falls to 5."],
+        &[
+            "For a on d6,",
+            "because of miscalibration",
+            "at 40 points",
+            "calibrate = \"joint\"",
+            "falls to 5.",
+        ],
     );
 }
 
