@@ -41,7 +41,8 @@ fn predict(model: &Model) {
 /// The table has the columns of the models that the fuzzer starts from.
 fn predict_file(model: &Model) {
     let path = file("sample.csv", "ticket,length,channel,age\nt0,0.5,web,\nt1,-1,fax,2\n");
-    let outputs = Outputs::new(path.with_file_name("predicted.csv"));
+    let mut outputs = Outputs::default();
+    outputs.decisions = path.with_file_name("predicted.csv");
     for wanted in [Wanted::Probabilities, Wanted::Bounds] {
         _ = demur::predict_to(model, &path, wanted, &ReadOptions::default(), &outputs, &Silent);
     }
