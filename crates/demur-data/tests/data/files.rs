@@ -19,7 +19,8 @@ fn a_file_appears_whole_or_not_at_all() {
             drop(file)
         }
         assert_eq!(folder.read("new/a.txt"), expected);
-        assert_eq!(folder.path("new").read_dir().unwrap().count(), 1);
+        // The file that was in the way is kept beside it.
+        assert_eq!(folder.path("new").read_dir().unwrap().count(), 1 + usize::from(commit));
     }
     assert_refused(write_atomic(folder.path("new"), ""), &["cannot write", "new"]);
 }
