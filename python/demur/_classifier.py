@@ -98,7 +98,8 @@ class Classifier(MultiLabelEstimator):
             raise AttributeError("a credal model has no single probabilities; use predict_bounds()")
 
         def predict_proba(X: Any, **read: Any) -> NDArray[np.float64]:
-            return self._form.probabilities(self._predict(X, given(**read))["probabilities"])
+            said = self._predict(X, given(**read))
+            return self._form.probabilities(said["probabilities"])
 
         return predict_proba
 

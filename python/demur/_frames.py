@@ -47,7 +47,7 @@ def is_counting(index: Any) -> bool:
 
 
 def count_rows(X: Any) -> int:
-    return len(X) if isinstance(X, list | tuple) else int(np.shape(X)[0])
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X if hasattr(X, "__len__") else np.asarray(X))
 
 
 def require(package: str, purpose: str) -> Any:

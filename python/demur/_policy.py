@@ -10,7 +10,6 @@ from ._arguments import Cost, FilePath, given, is_path
 from ._calibration import Calibration, compiled_calibration
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError
-from ._frames import COLLECTIONS
 from ._tables import PROBABILITIES, Keywords, Table, sources, table
 
 POLICY_KEYS = ("loss", "penalty", "cost", "open_cost", "cap", "max_applied", "zero_division", "label_costs")
@@ -91,11 +90,13 @@ class Policy:
         The row is a dict, a list of numbers, or a list of names with scores. Under a policy that was tuned on
         lists, a label that the row lacks is 0, and one that the policy lacks is left for review.
         """
+        if isinstance(probabilities, dict):
+            return self._compiled.decide_named(probabilities)
         row = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
-        if hasattr(row, "items") or len(row) == 0:
-            return self._compiled.decide_named(row if isinstance(row, dict) else dict(row))
-        if not isinstance(row[0], COLLECTIONS):
-            return self._compiled.decide_listed(list(row))
+        if hasattr(row, "items") or (isinstance(row, list) and not row):
+            return self._compiled.decide_named(dict(row))
+        if not isinstance(row, (list, tuple)) or not row or not isinstance(row[0], (list, tuple, dict)):
+            return self._compiled.decide_listed(row)
         if len(row) == 1 and isinstance(row[0], list) and str not in map(type, row[0]):
             return self.decide_one(row[0])
         if not isinstance(row[0], dict) and str not in map(type, row[0]):

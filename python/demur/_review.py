@@ -85,8 +85,8 @@ def merge(
         # By this and the answers, a sheet is known to belong to the decisions.
         rows = replace(rows, columns=[*rows.columns, ("expected_loss", predictions.expected_loss)])
     is_several = isinstance(answers, list | tuple) and dict not in map(type, answers)
-    others = [table(one, f"answers[{at}]") for at, one in enumerate(answers)] if is_several else []
-    others = (others or [table(answers, "answers")]) + ([] if data is None else [table(data, "data")])
+    parts = {f"answers[{at}]": one for at, one in enumerate(answers)} if is_several else {"answers": answers}
+    others = [table(one, name) for name, one in (parts if data is None else parts | {"data": data}).items()]
     decided, *tables = sources([rows, *others], read)
     features = None if data is None else tables.pop()
     return Merged(*_demur.merge(decided, tables, features, read), rows)

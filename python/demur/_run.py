@@ -63,7 +63,8 @@ class Learner:
         _sklearn.check_estimator(self.estimator, f"the learner {name!r}")
         try:
             # demur's own code has a part in the result too: it makes X, and fits label by label.
-            key = fingerprint((_sklearn.unfitted(self.estimator), plain(self.columns), self.version, Learner))
+            unfitted = _sklearn.clone(self.estimator, safe=False)
+            key = fingerprint((unfitted, plain(self.columns), self.version, Learner))
         except Exception as error:
             warn(f"{name} is trained anew in every run, since a change cannot be told: {error}", "files")
             key = secrets.token_hex(32)
@@ -120,9 +121,8 @@ class Run:
     def __getattr__(self, name: str) -> Any:
         if name == "tables" or name not in self.tables:
             raise AttributeError(f"Run has no attribute {name!r}")
-        if not find_spec("pandas") and not find_spec("polars"):
-            raise ImportError(f"a frame needs pandas or polars; without them, use tables[{name!r}]")
-        return (_frames.to_pandas if find_spec("pandas") else _frames.to_polars)(self.tables[name])
+        has_only_polars = not find_spec("pandas") and find_spec("polars")
+        return (_frames.to_polars if has_only_polars else _frames.to_pandas)(self.tables[name])
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

@@ -15,7 +15,7 @@ from ._targets import Form
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.base import clone as _clone
+    from sklearn.base import clone as clone
     from sklearn.exceptions import NotFittedError as _NotFitted
 except ImportError:
     if not TYPE_CHECKING:
@@ -23,7 +23,7 @@ except ImportError:
         BaseEstimator, ClassifierMixin = type("BaseEstimator", (), {}), type("ClassifierMixin", (), {})
         _NotFitted = ValueError
 
-        def _clone(estimator: Any, safe: bool) -> Any:
+        def clone(estimator: Any, safe: bool) -> Any:
             return deepcopy(estimator)
 
 
@@ -41,7 +41,9 @@ class MultiLabelEstimator(ClassifierMixin, BaseEstimator):
 
     def _set_labels(self, labels: list[str], form: Form) -> None:
         self.labels_, self._form = labels, form
-        self.classes_ = np.arange(len(labels)) if form.classes is None else form.classes
+        # scikit-learn's scores would take two positions for the classes of one label.
+        positions = np.arange(len(labels)) if len(labels) != 2 else np.array([[0, 1], [0, 1]])
+        self.classes_ = positions if form.classes is None else form.classes
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -76,15 +78,10 @@ def check_estimator(estimator: Any, what: str) -> None:
         raise ArgumentError(f"{what} has no method fit(); give an estimator in scikit-learn's style")
 
 
-def unfitted(estimator: Any) -> Any:
-    """A copy with the same settings. What is not scikit-learn's is copied whole."""
-    return _clone(estimator, safe=False)
-
-
 def trained(estimator: Any, X: Any, codes: Array, seed: int | None) -> Any:
     """A copy of the estimator, fitted. Any `random_state` that it leaves open becomes `seed`."""
     check_estimator(estimator, "the estimator")
-    copy = unfitted(estimator)
+    copy = clone(estimator, safe=False)
     if seed is not None and hasattr(copy, "get_params"):
         unset = [key for key, value in copy.get_params().items() if value is None]
         copy.set_params(**{key: seed for key in unset if key.rpartition("__")[2] == "random_state"})
@@ -139,7 +136,7 @@ class LabelByLabel:
                 # Most estimators refuse a single class, so its frequency stands in, by Laplace's rule.
                 self.estimators_.append(float((y.sum() + 1) / (len(y) + 2)))
                 continue
-            copy = unfitted(estimator)
+            copy = clone(estimator, safe=False)
             copy.fit(X if len(known) == len(column) else take(X, known), y[:, None] if as_column else y)
             self.estimators_.append(copy)
             if hasattr(copy, "n_features_in_"):

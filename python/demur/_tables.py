@@ -41,8 +41,9 @@ class Table:
     def source(self, by_index: bool = False) -> Any:
         """The table as the compiled part takes it. A contiguous float64 matrix is not copied."""
         levels = self.levels()
-        # An index without names is one column, as in a file, unless it only counts the rows.
-        if self.index is not None and (by_index or not (levels or is_counting(self.index))):
+        # An index that lacks a name is one column, as in a file, unless it only counts the rows.
+        is_unnamed = self.index is not None and None in self.index.names and not is_counting(self.index)
+        if is_unnamed or (by_index and self.index is not None):
             whole = self.index if self.index.nlevels == 1 else list(map(str, self.index))
             name = "index" if by_index else ""
             levels = levels if name in dict(levels + self.columns) else [(name, whole), *levels]

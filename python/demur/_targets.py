@@ -59,8 +59,9 @@ def read(model: Any, X: Any, y: Any, known: Form | None = None, **read: Any) -> 
         y = np.asanyarray(y)
     if is_table or isinstance(next(iter(y), None), COLLECTIONS) or np.ndim(y) != 1:
         codes, labels = label_codes(y, "y", read)
-        dtype = y.dtype if isinstance(y, np.ndarray) and y.dtype.kind in "biuf" else np.dtype(np.int8)
-        form = Form(dtype, headings=list(y.columns) if is_frame(y) else None)
+        dtype = np.dtype(object) if is_table else np.asarray(next(iter(y))).dtype
+        headings = list(y.columns) if is_frame(y) else None
+        form = Form(dtype if dtype.kind in "biuf" else Form.dtype, headings=headings)
     else:
         codes, form = _vector(np.asarray(y), known)
         labels = [str(getattr(y, "name", None) or "y1")]

@@ -34,7 +34,8 @@ def refuse_own_answers(truth: Any, name: str, *, may_be_merged: bool) -> None:
     while isinstance(array, np.ndarray) and not isinstance(array, OwnAnswers):
         array = array.base
     is_marked = OWN_MARK in (getattr(truth, "__dict__", {}) if index_of(truth) is None else truth.attrs)
-    is_merged = hasattr(truth, "_provenance") or "review_reason" in getattr(truth, "columns", ())
+    names = list(map(str, getattr(truth, "_provenance", getattr(truth, "columns", ()))))
+    is_merged = "review_reason" in names and any(one.endswith("_decided_by") for one in names)
     if not (is_merged and may_be_merged) and (is_merged or is_marked or isinstance(array, OwnAnswers)):
         raise DataError(
             f"{name} has demur's own answers, which would agree with themselves; give labels from people. "

@@ -22,14 +22,12 @@ def configure(*, threads: int | None = None, progress: bool | Literal["auto"] | 
     >>> demur.configure(threads=0, progress="auto")
     """
     global _threads, _progress
-    if threads is not None:
-        if not isinstance(threads, int) or not 0 <= threads <= 4096:
-            raise ArgumentError(f"`threads` cannot be {threads!r}; give a whole number from 0 to 4096")
-        _threads = threads
-    if progress is not None:
-        if progress not in (True, False, "auto"):
-            raise ArgumentError(f'`progress` cannot be {progress!r}; give True, False or "auto"')
-        _progress = progress
+    if threads is not None and not (isinstance(threads, int) and 0 <= threads <= 4096):
+        raise ArgumentError(f"`threads` cannot be {threads!r}; give a whole number from 0 to 4096")
+    if progress not in (None, True, False, "auto"):
+        raise ArgumentError(f'`progress` cannot be {progress!r}; give True, False or "auto"')
+    _threads = _threads if threads is None else threads
+    _progress = _progress if progress is None else progress
 
 
 class Watcher:

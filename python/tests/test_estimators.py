@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import LABELS, Tickets, make_tickets
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, TunedThresholdClassifierCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -246,3 +247,17 @@ def test_two_columns_for_a_label_with_one_value() -> None:
             return [np.array([[0.25, 0.75]]), np.array([[1.0, 0.0]]), np.array([[1.0, 0.0]])]
 
     assert demur.label_probabilities(Boosted(), [[0]]).tolist() == [[0.75, 0, 1]]
+
+
+def test_two_labels_are_not_scored_as_two_classes(tickets: Tickets) -> None:
+    X, y = tickets.X.to_numpy(), tickets.truth.to_numpy()[:, :2]
+    assert cross_val_score(demur.Classifier(), X, y, scoring="roc_auc", cv=2).min() > 0.9
+
+
+def test_a_search_that_routes_metadata_hands_its_groups_on(tickets: Tickets) -> None:
+    search = GridSearchCV(
+        demur.AbstainingClassifier(max_label_error=0.2, calibrate=None), {}, cv=GroupKFold(2)
+    )
+    with config_context(enable_metadata_routing=True):
+        search.fit(tickets.X, tickets.truth, groups=np.arange(1500) // 3)
+    assert search.best_estimator_.tuning_.groups["max_rows"] == 3

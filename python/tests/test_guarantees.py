@@ -190,6 +190,7 @@ def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
         pickle.loads(pickle.dumps(decisions)).answers,
         merged.answers,
         merged.to_pandas()[LABELS],
+        merged.to_pandas()[[*LABELS, "review_reason"]],
         predicted,
         careful.predict(tickets.X),
         "decisions.csv",

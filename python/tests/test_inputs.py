@@ -107,6 +107,7 @@ def test_many_rows_are_predicted_as_few_are() -> None:
 
 
 def test_no_rows() -> None:
+    assert demur.decide(pd.DataFrame(SAID, columns=LABELS)[:0], cost=0.2).labels == LABELS
     assert demur.decide(np.empty((0, 3)), cost=0.2).to_pandas().shape == (0, 3)
     assert "0 of 0" in repr(demur.decide(np.empty((0, 3)), loss="f1", cost=0.1))
     assert demur.Classifier().fit(SAID, TRUTH).predict(SAID[:0]).shape == (0, 4)
