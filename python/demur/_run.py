@@ -180,10 +180,13 @@ def run(
     return finished
 
 
-def report(runs: Run | FilePath | Sequence[Run | FilePath], *, out: FilePath | None = None) -> Report:
-    """Draws the figures and the page from the tables of one finished run, or of several together.
+def report(
+    runs: Any, *, out: FilePath | None = None, width: str | None = None, control: str | None = None
+) -> Report:
+    """Draws the figures and the page of one finished `Run` or its folder, or of a list of them together.
 
-    It writes into `out`: by default the run's own folder, or results/combined for several.
+    By default `out` is the run's own folder, or results/combined. `width` and `control` are the command's.
     """
-    listed = [runs] if isinstance(runs, Run | str | os.PathLike) else runs
-    return Report(_demur.report([one.folder if isinstance(one, Run) else one for one in listed], out))
+    listed = [runs] if isinstance(runs, Run) or is_path(runs) else runs
+    folders = [one.folder if isinstance(one, Run) else one for one in listed]
+    return Report(_demur.report(folders, given(out=out, width=width, control=control)))

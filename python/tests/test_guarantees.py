@@ -49,8 +49,8 @@ def test_rows_without_a_truth_must_be_explained() -> None:
     goal: dict[str, Any] = {"max_label_error": 0.05, "calibrate": None}
     expected = tuned(said, truth, **goal)
     listed = lines(truth).query("score == 1")[["id", "label"]]
-    read: dict[str, Any]
-    for given, read in [(listed, {"long": "id,label"}), (truth[truth.any(axis=1)], {})]:
+    forms: list[tuple[Any, dict[str, Any]]] = [(listed, {"long": "id,label"}), (truth[truth.any(axis=1)], {})]
+    for given, read in forms:
         with pytest.raises(demur.DataError, match='`rows_without_truth="no-labels"`'):
             demur.tune(said, given, **goal, **read)
         with pytest.raises(demur.DataError, match="rows_without_truth"):
@@ -156,15 +156,15 @@ def test_skipped_rows_are_asked_about() -> None:
 def test_nothing_is_its_own_truth(tickets: Tickets) -> None:
     truth, both = tickets.truth, tickets.said.add_prefix("prob.").join(tickets.truth.add_prefix("truth."))
     array, polars = truth.to_numpy(), pl.from_pandas(truth.reset_index())
-    read: dict[str, Any]
-    for said, given, read in [
+    cases: list[tuple[Any, Any, dict[str, Any]]] = [
         (truth, truth, {}),
         (array, array, {}),
         (array[:, :2], array[:, :2], {}),
         (truth["bug"], truth["bug"], {}),
         (polars, polars.drop("ticket"), {}),
         (both, both, {"labels": [f"truth.{label}" for label in LABELS]}),
-    ]:
+    ]
+    for said, given, read in cases:
         with pytest.raises(demur.DataError, match="its own truth"):
             demur.tune(said, given, min_precision=0.9, **read)
     # A model may be right in every row.

@@ -48,7 +48,9 @@ def test_an_estimator_gets_the_runs_folds_and_noise() -> None:
         demur.configure(threads=0)
     assert rows_of(run.folds, "same")["noise"].nunique() == 3
     pd.testing.assert_frame_equal(rows_of(run.folds, "same"), rows_of(run.folds, "br+lr"), check_exact=True)
-    assert "<iframe" in run._repr_html_() and "report.html" in repr(demur.report(run))
+    assert "<iframe" in run._repr_html_() and "report.html" in repr(
+        demur.report(run, width="3.3in", control="same")
+    )
 
 
 def test_a_run_resumes_until_the_estimator_changes() -> None:

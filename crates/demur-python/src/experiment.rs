@@ -120,9 +120,9 @@ pub(crate) fn run<'py>(
 pub(crate) fn report<'py>(
     py: Python<'py>,
     runs: Vec<PathBuf>,
-    out: Option<PathBuf>,
+    arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mut options = ReportOptions::default();
-    options.out = out;
+    let (out, width, control) = (arguments.get("out")?, arguments.parse("width")?, arguments.get("control")?);
+    let options = ReportOptions { out, width, control, ..ReportOptions::default() };
     Ok(pythonize(py, &call(py, |observer| demur::report(&runs, &options, observer))?)?)
 }

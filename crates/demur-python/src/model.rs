@@ -33,9 +33,8 @@ impl Model {
         read: Arguments<'_>,
     ) -> PyResult<Self> {
         let (py, learner) = (data.py(), learner_options(learner, settings)?);
-        let mut options = FitOptions::default();
-        options.seed = read.get("seed")?.unwrap_or_default();
-        options.read = read.read_options()?;
+        let seed = read.get("seed")?.unwrap_or_default();
+        let options = FitOptions { seed, read: read.read_options()?, output: None };
         let fit = |data: Data<'_>| {
             Ok(Self(call(py, |observer| demur::fit(data, &learner, &options, observer))?.model))
         };

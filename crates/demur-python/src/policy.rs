@@ -219,7 +219,9 @@ impl Prepared {
 }
 
 fn not_a_row(error: PyErr) -> PyErr {
-    DataError::new_err(format!("{error}; give one row, as a dict by name or as a list of numbers"))
+    DataError::new_err(format!(
+        "{error}; give one row, as a dict by name or a list of numbers, or use decide()"
+    ))
 }
 
 #[pyclass(frozen, module = "demur._demur")]

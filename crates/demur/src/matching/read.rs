@@ -98,7 +98,8 @@ pub(crate) fn read_all<'a, T: Send>(
             Ok(())
         },
     )?;
-    if rows == 0 {
+    // A program may well have a batch without rows, where a file without any is a slip.
+    if rows == 0 && !reader.files().is_empty() {
         return Err(reader.error("there are no rows below the header").into());
     }
     let values = Array2::from_shape_vec((rows, labels.len()), values).expect("whole rows were added").into();
