@@ -58,7 +58,7 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
             raise ArgumentError("beside a file, `groups` must be the name of a column")
         rows = len(own.columns[0][1] if own.matrix is None else own.matrix)
         own = replace(own, columns=[*own.columns, ("groups", row_groups(read["groups"], rows, own.index))])
-        read["groups"] = "groups"
+        read.update(groups="groups", ignore=[*read.get("ignore", ()), "groups"])
     if known.labels and own.matrix is not None:
         # The truth knows its labels, so `labels` was for the array alone.
         read.pop("labels", None)

@@ -96,6 +96,7 @@ def test_groups_in_every_form(tickets: Tickets, command: Command) -> None:
     for said, truth, groups in [
         (tickets.said, tickets.truth, customer),
         (tickets.said.to_numpy(), tickets.truth, pd.Series(customer)),
+        (tickets.said.reset_index(drop=True), tickets.truth.reset_index(drop=True), customer),
         (tickets.said.assign(customer=customer), tickets.truth, "customer"),
         (tickets.said, tickets.truth.assign(customer=customer), "customer"),
         ("grouped.csv", "truth.csv", "customer"),

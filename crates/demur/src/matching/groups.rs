@@ -29,6 +29,7 @@ pub(crate) fn options_beside<T>(
         && (source.path() == Some(Path::new("-")) || open(source, &options.data)?.position(name).is_some())
     {
         own.data.id.push(name.to_owned());
+        own.data.ignore.retain(|ignored| ignored != name);
     }
     Ok(own)
 }
@@ -36,7 +37,9 @@ pub(crate) fn options_beside<T>(
 /// Keeps the column of groups from being taken for a part of the rows' key, unless the user named it so.
 pub(crate) fn exclude_from_key<T>(table: &mut Table<'_, T>, group: Option<&str>, options: &ReadOptions) {
     let is_only_id = table.ids.names.iter().all(|id| Some(id.as_str()) == group || table.spare.contains(id));
-    if let Some(name) = group.filter(|name| !options.data.id.iter().any(|id| id == name) && !is_only_id) {
+    let is_among = |names: &[String]| names.iter().any(|name| Some(name.as_str()) == group);
+    let is_key = is_among(&options.data.id) || is_only_id && !is_among(&options.data.ignore);
+    if let Some(name) = group.filter(|_| !is_key) {
         table.spare.push(name.to_owned());
     }
 }
