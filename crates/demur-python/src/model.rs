@@ -104,12 +104,12 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        call(py, |observer| Ok(observer.warn(&self.0.save(path)?)))
+        call(py, |observer| self.0.save(path).map(|warnings| observer.warn(&warnings)))
     }
 
     #[staticmethod]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        call(py, |_| Ok(demur::Model::from_bytes(bytes)?)).map(Self)
+        call(py, |_| demur::Model::from_bytes(bytes)).map(Self)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {

@@ -69,7 +69,7 @@ impl Policy {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        call(py, |observer| Ok(observer.warn(&self.policy.save(path)?)))
+        call(py, |observer| self.policy.save(path).map(|warnings| observer.warn(&warnings)))
     }
 
     /// Refuses a policy that cannot decide, and any of the keywords that were left over from its making.
@@ -235,7 +235,7 @@ impl Calibration {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        call(py, |observer| Ok(observer.warn(&self.0.save(path)?)))
+        call(py, |observer| self.0.save(path).map(|warnings| observer.warn(&warnings)))
     }
 
     /// From its table in a policy's file.

@@ -50,7 +50,6 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
         },
         output: Some(arguments.output.unwrap_or("-".into())),
         data: arguments.data.map(Into::into),
-        ..MergeOptions::default()
     };
     let merged = crate::merge(&arguments.predictions, &arguments.answers, &options, watcher)?;
     watcher.finish();
