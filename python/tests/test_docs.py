@@ -13,6 +13,7 @@ import demur
 
 ROOT = Path(__file__).parents[2]
 MODULES = ["demur", *(f"demur.{module.name}" for module in pkgutil.iter_modules(demur.__path__))]
+RELEASED = "crates/demur/tests/released-docs"
 
 
 def test_docstrings() -> None:
@@ -31,7 +32,7 @@ def test_the_version_has_one_name() -> None:
     assert re.match(r"\d+\.\d+\.\d+", demur.__version__) and not hasattr(demur, "VERSION")
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "README.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "README.md", f"{RELEASED}/python.md", f"{RELEASED}/front-page.md"])
 def test_pages(page: str) -> None:
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
     assert blocks
