@@ -48,7 +48,7 @@ if $small; then
 fi
 run configs/paper/partial-abstention.toml {summary,effort,risk-coverage,metrics}.csv tables/{sep-or-par,diagnosis}.md \
     tables/{advice,sep-against-par,baselines,overview,learner-comparison,learner-ranks}.{md,tex}
-run configs/paper/calibrated.toml {summary,metrics}.csv tables/{baselines,learner-comparison}.{md,tex}
+run configs/paper/calibrated.toml {summary,metrics}.csv tables/baselines.{md,tex}
 "$demur" report results/partial-abstention "$paper"/images-{vgg16-short,resnet18} --out results/combined
 
 for kind in png svg csv; do

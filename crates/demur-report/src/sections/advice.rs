@@ -28,9 +28,9 @@ pub(super) fn section(results: &Results) -> Section {
     section.finding = answer(loss, &outcomes);
     section.paragraphs.extend(effects(loss, &outcomes));
     section.paragraphs.push(
-        "With right probabilities, and under Hamming, subset or rank loss, SEP+open is the best at every effort by \
-         construction. So is SEP where opening a row is free, and ROW where rows are checked whole. What the data \
-         decide is where the penalties cross, and how much is at stake."
+        "With right probabilities, SEP+open is the best at every effort by construction: under Hamming loss, and for \
+         independent labels under subset and rank loss. So is SEP where opening a row is free, and ROW where rows are \
+         checked whole. What the data decide is where the penalties cross, and how much is at stake."
             .to_owned(),
     );
 
