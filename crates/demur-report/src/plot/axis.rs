@@ -9,6 +9,8 @@ use crate::words::significant;
 
 /// Values are held within this, so that no range overflows.
 const LARGEST: f64 = 1e100;
+/// How far a label may reach past the end of its axis.
+const MAX_OVERHANG: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Transform {
@@ -157,6 +159,12 @@ impl Scale {
             if step / span * length >= room {
                 break;
             }
+        }
+        // A long label at the very end would run into the next panel.
+        let overhang =
+            |(at, label): &(f64, String)| Face::TICK.width(label) / 2.0 - (1.0 - self.share(*at)) * length;
+        if horizontal && best.len() > 2 {
+            best.pop_if(|last| overhang(last) > MAX_OVERHANG);
         }
         best
     }

@@ -34,7 +34,8 @@ pub(super) fn section(results: &Results) -> Section {
     add_ranks(&mut section, results, &comparisons);
     section.add_table(metrics_table(results));
 
-    let scored = results.outcomes.iter().filter(|outcome| outcome.main_penalty().is_some());
+    let scored =
+        results.by_loss(|outcome| outcome.main_penalty().is_some()).into_iter().flat_map(|(_, own)| own);
     let mut tasks = grouped(scored, |outcome| (outcome.setting.task(), &outcome.loss.loss));
     tasks.retain(|(_, outcomes)| outcomes.len() >= 2);
     let caption =
