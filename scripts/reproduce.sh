@@ -65,5 +65,6 @@ done
 
 # The README's figure.
 "$demur" tune results/partial-abstention/probabilities/scene/br+lr.parquet --truth scene --max-label-error 5% \
-    --plot "$paper/scene-trade-off.png"
+    --plot results/combined/scene-trade-off.png
+mv results/combined/scene-trade-off.png "$paper/"
 echo "The figures and tables are in $paper, and results/README.md says what they show."
