@@ -74,10 +74,14 @@ impl Batch {
             }
             return Ok(values);
         }
+        let written = if let Cells::Written(written) = &*self.cells { Some(written) } else { None };
         let mut values = Vec::with_capacity(self.rows() * columns.len());
         for row in 0..self.rows() {
             for &column in columns {
-                values.push(self.number(row, column)?);
+                values.push(match written.and_then(|written| written.number(row, column)) {
+                    Some(number) => number,
+                    None => self.number(row, column)?,
+                });
             }
         }
         Ok(Array2::from_shape_vec((self.rows(), columns.len()), values).expect("one value for each cell"))

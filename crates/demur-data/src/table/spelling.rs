@@ -23,6 +23,7 @@ pub(crate) enum NotANumber {
 }
 
 /// Whether pandas, R, Weka, a database or a spreadsheet means "no value" by this.
+#[inline]
 pub(crate) fn is_missing(text: &str) -> bool {
     matches!(
         text,

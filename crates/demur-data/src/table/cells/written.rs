@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::records::{Records, Span};
 use crate::table::cell::Cell;
-use crate::table::spelling::Mark;
+use crate::table::spelling::{self, Mark};
 
 pub(crate) struct Written {
     pub(crate) records: Records,
@@ -22,6 +22,12 @@ impl Written {
         let mark = self.marks[column];
         let span = self.spans[row * self.width + column];
         Cell::Written { text: self.records.text(span), quoted: span.is_quoted(), mark }
+    }
+
+    /// The cell's number, if it has one. Going round [`Cell`] saves a good part of the time on a table of scores.
+    #[inline(always)]
+    pub(crate) fn number(&self, row: usize, column: usize) -> Option<f64> {
+        spelling::number(self.records.text(self.spans[row * self.width + column]), self.marks[column]).ok()
     }
 
     pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = &str> {

@@ -125,7 +125,8 @@ impl Layout<'_> {
 
     fn suggest(&self, suggestion: &Suggestion) -> String {
         let answer = if suggestion.applies { "yes" } else { "no" };
-        format!("{}: {answer} ({:.0}%)", self.labels[suggestion.label], 100.0 * suggestion.probability)
+        let percent = (100.0 * suggestion.probability).round_ties_even() as u8;
+        format!("{}: {answer} ({percent}%)", self.labels[suggestion.label])
     }
 
     /// Writes the sheet as CSV or TSV.
