@@ -32,6 +32,7 @@ struct Pending {
     /// The same as the caller spelt it, for messages.
     path: PathBuf,
     stamp: Stamp,
+    gets_stamp: bool,
     others: Others,
 }
 
@@ -73,6 +74,7 @@ impl AtomicFile {
             target,
             path: path.to_owned(),
             stamp: Stamp::default(),
+            gets_stamp: true,
             others: Others::KeptAside,
         };
         Ok(Self { file: BufWriter::new(file), pending: Some(pending), path: path.to_owned() })
@@ -133,9 +135,9 @@ impl FinishedFile {
         self.changed(|file| file.others = Others::Refused)
     }
 
-    /// Marks it as holding people's answers, so that only another such file replaces it.
+    /// Marks it as holding people's answers, so that it gets no stamp and is never replaced.
     pub fn holding_answers(self) -> Self {
-        self.changed(|file| file.stamp.holds_answers = true)
+        self.changed(|file| file.gets_stamp = false)
     }
 
     fn changed(mut self, change: impl Fn(&mut Pending)) -> Self {
@@ -202,7 +204,7 @@ pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<
             return Err(error);
         }
     }
-    for file in files.iter().filter(|file| file.others != Others::Replaced) {
+    for file in files.iter().filter(|file| file.gets_stamp && file.others != Others::Replaced) {
         file.stamp.put_on(&file.target);
     }
     Ok(kept.into_iter().map(|(_, _, warning)| warning).collect())

@@ -13,15 +13,12 @@ use demur_core::{Warning, WarningKind};
 use crate::Error;
 
 const ATTRIBUTE: &str = "user.demur";
-/// Ends the stamp of a file that holds answers.
-const ANSWERS: &str = " answers";
 
 /// The length and the checksum of the bytes that are written to it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stamp {
     length: u64,
     checksum: crc32fast::Hasher,
-    pub(super) holds_answers: bool,
 }
 
 impl Stamp {
@@ -31,8 +28,7 @@ impl Stamp {
     }
 
     fn text(&self) -> String {
-        let kind = if self.holds_answers { ANSWERS } else { "" };
-        format!("{} {:08x}{kind}", self.length, self.checksum.clone().finalize())
+        format!("{} {:08x}", self.length, self.checksum.clone().finalize())
     }
 
     /// Stamps the file at `path`. If that fails, the file will only be kept more carefully than it needs.
@@ -51,10 +47,7 @@ impl Stamp {
             return error.kind() == io::ErrorKind::NotFound;
         }
         let stored = xattr::get(path, ATTRIBUTE).ok().flatten().or_else(|| fs::read(sidecar(path)).ok());
-        let is_stamped = |found: &Self| stored.as_deref() == Some(found.text().as_bytes());
-        let is_plain_output = is_stamped(&found);
-        found.holds_answers = self.holds_answers;
-        found.length == 0 || is_plain_output || is_stamped(&found) || found.text() == self.text()
+        found.length == 0 || stored == Some(found.text().into_bytes()) || found.text() == self.text()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Held-out probabilities beside their truth, to learn from.
 
+use std::collections::HashSet;
+
 use demur_core::WarningKind;
 use ndarray::{CowArray, Ix2};
 
@@ -44,7 +46,12 @@ impl<'a> HeldOut<'a> {
         let mut aligned = align(&mut table, source, Purpose::Guarantee, options, context)?;
         context.check_cancelled()?;
 
-        if let Some(repeats) = repeats(&table)? {
+        // A column of that name may mean something else, and then no row comes twice.
+        let mut seen = HashSet::new();
+        let mut has_row_twice = || !aligned.truth_rows.iter().flatten().all(|&row| seen.insert(row));
+        if let Some(repeats) = repeats(&table)?
+            && has_row_twice()
+        {
             let first: Vec<usize> = (0..repeats.len()).filter(|&row| repeats[row] == repeats[0]).collect();
             if first.len() < repeats.len() {
                 let message =

@@ -14,7 +14,7 @@ pub(crate) enum Content<'a> {
 }
 
 /// Whether a column of whole numbers with this name is taken for an identifier.
-pub fn is_named_like_an_id(name: &str) -> bool {
+pub(crate) fn is_named_like_an_id(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit(['_', ' ', '-', '.']).next().unwrap_or_default();
     matches!(last_word, "id" | "idx" | "uuid")
@@ -140,6 +140,22 @@ pub(crate) fn has_label_values(sample: &Batch, column: usize, meanings: &LabelVa
         }
     }
     is_known && !sample.is_partition(column)
+}
+
+/// Whether a column may be a label's although it does not read as one: it has ticks, a few slips, or an identifier's name.
+pub(crate) fn is_nearly_a_label(sample: &Batch, column: usize, name: &str, meanings: &LabelValues) -> bool {
+    const ROWS_PER_SLIP: usize = 20;
+    let rows = sample.rows().min(Look::ROWS);
+    let (mut ones, mut slips) = (0, 0);
+    for row in 0..rows {
+        match meanings.label(sample, row, column) {
+            Ok(value) => ones += usize::from(value == Some(true)),
+            Err(_) if sample.text(row, column).trim().eq_ignore_ascii_case("x") => ones += 1,
+            Err(_) => slips += 1,
+        }
+    }
+    let is_bookkeeping = ["fold", "repeat"].contains(&name) || sample.is_partition(column);
+    rows >= ROWS_PER_SLIP && ones > slips && ROWS_PER_SLIP * slips <= rows && !is_bookkeeping
 }
 
 /// Whether two columns are a row's identifier and a label's name: rows come again, but no pair does.

@@ -27,7 +27,6 @@ pub(crate) use columns::IdColumn;
 pub use input::{Array, Input};
 pub(crate) use keys::id_value;
 pub(crate) use labels::Pairing;
-pub use look::is_named_like_an_id;
 pub use options::{AbsentRows, ReadOptions, Scale};
 pub(crate) use rows::{RowMatcher, Side};
 pub use truth::TruthSource;

@@ -9,7 +9,8 @@ use ndarray::Array2;
 
 use super::columns::{Columns, Wanted};
 use super::input::{Input, Table};
-use super::look::Content;
+use super::labels::Pairing;
+use super::look::{Content, Look};
 use super::options::{ReadOptions, Scale};
 use super::read::open_scores;
 use super::truth::TruthSource;
@@ -147,10 +148,10 @@ impl<'a> Input<'a, f64> {
         shared.data.shared = true;
         let settle = |reader: &mut TableReader| {
             let mut own = options.data.clone();
-            // In a file that holds both, the columns that are named as the truth are no scores.
-            if truth.is_file(reader.path())
-                && own.labels.is_some()
+            // In a table that holds both, the columns that are named as the truth are no scores.
+            if own.labels.is_some()
                 && let Ok(columns) = own.label_columns(reader)
+                && (truth.is_file(reader.path()) || have_scores_beside(&columns, reader)?)
             {
                 own.ignore.extend(columns.into_iter().map(|column| reader.names()[column].clone()));
                 own.labels = None;
@@ -203,6 +204,17 @@ impl<'a> Input<'a, f64> {
         context.warn_all(converter.warning());
         Ok(table)
     }
+}
+
+/// Whether these columns have no fractions, and others that are named after them do, as `prob_billing` beside `billing`.
+fn have_scores_beside(columns: &[usize], reader: &mut TableReader) -> Result<bool, Error> {
+    let sample = reader.peek()?;
+    let has_fractions =
+        |&column: &usize| Look::at(sample.as_ref(), column, Content::Probabilities).has_fractions;
+    let name = |column: usize| reader.names()[column].clone();
+    let names: Vec<String> = columns.iter().copied().map(name).collect();
+    let scores: Vec<String> = (0..reader.names().len()).filter(has_fractions).map(name).collect();
+    Ok(!columns.iter().any(has_fractions) && Pairing::new(&names, &scores).matched() == names.len())
 }
 
 /// The probabilities of these labels in an outside model's file, with every other column as an identifier.

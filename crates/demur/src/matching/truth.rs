@@ -98,7 +98,7 @@ impl<'a> TruthSource<'a> {
             let label = table.labels.iter().position(|label| label == name && !subject.labels.contains(name));
             ignored.push(label.ok_or_else(|| Error::file(&table.path, fault()))?);
         }
-        Ok(LoadedTruth { table, found: Found::Declared, ignored })
+        Ok(LoadedTruth { table, found: Found::Declared, ignored, unread: Vec::new() })
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use demur_core::{Argument, Hint, message, quote};
+use demur_core::{Argument, Hint, Message, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader, TableSource};
 use ndarray::{Array2, Axis};
 
 use super::input::{Naming, Table};
 use super::labels::Pairing;
-use super::look::{are_numbered, could_identify, has_few_values, has_label_values, is_named_like_an_id};
+use super::look::{
+    are_numbered, could_identify, has_few_values, has_label_values, is_named_like_an_id, is_nearly_a_label,
+};
 use super::names::suggestion;
 use super::options::Purpose;
 use super::own_columns::{SUGGESTS, end_of_decisions};
@@ -28,6 +30,17 @@ pub(crate) struct LoadedTruth<'a> {
     pub(crate) found: Found,
     /// The listed labels that the user left out.
     pub(crate) ignored: Vec<usize>,
+    /// The columns that were not read as labels, and may yet be some.
+    pub(crate) unread: Vec<String>,
+}
+
+impl LoadedTruth<'_> {
+    /// What to ask about the unread columns.
+    pub(crate) fn doubt(&self) -> Option<Message> {
+        let (path, names) = (self.table.path.display(), some_of(&self.unread));
+        let fact = format!("{path} may have a label in {names} too; say which columns are labels with ");
+        (!self.unread.is_empty()).then(|| message![fact, Argument::Labels])
+    }
 }
 
 /// How the truth's labels were told from its other columns.
@@ -105,7 +118,9 @@ pub(super) fn read_file<'a, T: Clone>(
     {
         let meanings = options.label_values.clone().unwrap_or_default();
         let could_be_label = |column| {
-            list.is_none() && (reader.is_numeric(column) || has_label_values(sample, column, &meanings))
+            list.is_none()
+                && declared.is_none()
+                && (reader.is_numeric(column) || has_label_values(sample, column, &meanings))
         };
         let is_status = |&column: &usize| {
             !could_be_label(column)
@@ -143,7 +158,19 @@ pub(super) fn read_file<'a, T: Clone>(
             };
             let found =
                 if (0..reader.names().len()).any(is_feature) { Found::AmongFeatures } else { Found::ByLook };
-            return finish(Table { spare: statuses, ..table }, found, own_answers, &ignored_labels);
+            let is_unread = |&column: &usize| {
+                let name = &reader.names()[column];
+                let is_known = taken.contains(&column)
+                    || labels.find(name).is_some()
+                    || subject.ids.names.contains(name);
+                !is_known
+                    && sample
+                        .as_ref()
+                        .is_some_and(|sample| is_nearly_a_label(sample, column, name, &meanings))
+            };
+            let unread = names(&reader, &Vec::from_iter((0..reader.names().len()).filter(is_unread)));
+            let loaded = finish(Table { spare: statuses, ..table }, found, own_answers, &ignored_labels)?;
+            return Ok(LoadedTruth { unread, ..loaded });
         }
     };
     options.id = names(&reader, &ids);
@@ -157,8 +184,8 @@ pub(super) fn read_file<'a, T: Clone>(
 
 /// Where demur wrote this table, what shows that its own answers are read as the labels.
 enum OwnAnswers {
-    /// In decisions, the last label's column. The true labels may have passed through beside them.
-    Column(String),
+    /// The columns of decisions, up to their last label.
+    Columns(Vec<String>),
     /// A review queue that is read as a long table.
     Queue,
 }
@@ -168,7 +195,7 @@ fn own_answers(reader: &TableReader, options: &DataOptions) -> Option<OwnAnswers
     if reader.is_long() && reads_answers && reader.position("priority").is_some() {
         return Some(OwnAnswers::Queue);
     }
-    Some(OwnAnswers::Column(reader.names()[end_of_decisions(reader)?.checked_sub(1)?].clone()))
+    Some(OwnAnswers::Columns(reader.names()[..end_of_decisions(reader)?].to_vec()))
 }
 
 fn finish<'a>(
@@ -178,8 +205,11 @@ fn finish<'a>(
     ignored: &[String],
 ) -> Result<LoadedTruth<'a>, Error> {
     let is_own = match own_answers {
-        Some(OwnAnswers::Column(name)) => {
-            table.naming != Naming::Lists && (found != Found::Chosen || table.labels.contains(&name))
+        Some(OwnAnswers::Columns(names)) => {
+            // True labels may have passed through, but then demur's own column for each comes after them.
+            let later = names.rsplit(|name| table.labels.contains(name)).next().unwrap_or_default();
+            let have_passed = Pairing::new(&table.labels, later).matched() == table.labels.len();
+            table.naming != Naming::Lists && !(found == Found::Chosen && have_passed)
         }
         Some(OwnAnswers::Queue) => true,
         None => false,
@@ -201,7 +231,7 @@ fn finish<'a>(
         labels.find(name).ok_or_else(|| Error::file(&table.path, fault()))
     };
     let ignored = ignored.iter().map(find).collect::<Result<_, _>>()?;
-    Ok(LoadedTruth { table, found, ignored })
+    Ok(LoadedTruth { table, found, ignored, unread: Vec::new() })
 }
 
 /// Reads a table that does not say which columns are labels.

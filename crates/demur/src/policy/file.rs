@@ -68,6 +68,11 @@ impl Policy {
         if head.format.is_none_or(|format| format < FORMAT)
             && let Some(certificate) = from_comments(text, policy.labels.as_deref().unwrap_or_default())
         {
+            if policy.labels.is_none() {
+                let fault = "the file was cut short, since a tuned policy has the key labels; copy it again. To use the \
+                             rule without its certificate, remove the comments at its head";
+                return Err(Error::file(path, fault));
+            }
             policy.certify(certificate)?;
         }
         Ok(policy)

@@ -8,19 +8,25 @@ use crate::fingerprint::Fingerprint;
 
 /// How many of the rows are remembered.
 const SAMPLE_ROWS: usize = 48;
-/// This many of them among other rows are no coincidence.
-const MIN_SHARED_ROWS: usize = 3;
+/// This many of them among other rows, beyond the most that chance explains, are no coincidence.
+const MIN_SHARED_ROWS: f64 = 3.0;
+const STANDARD_ERRORS: f64 = 5.0;
 /// Rows are told by their probabilities only if at most one in this many has a twin.
-const ROWS_PER_TWIN: usize = 500;
+const ROWS_PER_TWIN: usize = 20;
+/// What precedes the chance that another row of the model is like a given one of the sample.
+const CHANCE: &str = "chance=";
 
-/// A checksum of all the probabilities, followed by the fingerprints of a sample of the rows.
+/// A checksum of all the probabilities, that chance, and the fingerprints of a sample of the rows.
 pub(super) fn record(probabilities: ArrayView2<'_, f64>) -> String {
     let mut rows: Vec<Fingerprint> = probabilities.rows().into_iter().map(Fingerprint::of_row).collect();
     rows.sort_unstable();
     let with_count = |count: usize| rows.chunk_by(PartialEq::eq).filter(move |alike| alike.len() == count);
+    let (singles, twins) = (with_count(1).count(), with_count(2).count());
     let mut words = vec![checksum(probabilities)];
-    // Twins show how often other rows would have the same probabilities by chance (Good and Turing).
-    if ROWS_PER_TWIN * with_count(2).count() < with_count(1).count() {
+    if ROWS_PER_TWIN * twins < singles {
+        // Good and Turing's estimate.
+        let chance = 2.0 * twins as f64 / (singles as f64 * rows.len() as f64);
+        words.push(format!("{CHANCE}{chance:.1e}"));
         words.extend(with_count(1).take(SAMPLE_ROWS).map(|row| format!("{:016x}", row[0].0)));
     }
     words.join(" ")
@@ -32,9 +38,13 @@ pub(super) fn overlaps(record: &str, probabilities: ArrayView2<'_, f64>) -> bool
     if words.next() == Some(&checksum(probabilities)) {
         return true;
     }
+    let Some(chance) = words.next().and_then(|word| word.strip_prefix(CHANCE)?.parse::<f64>().ok()) else {
+        return false;
+    };
     let mut sample: HashSet<u64> = words.filter_map(|word| u64::from_str_radix(word, 16).ok()).collect();
+    let expected = chance * (sample.len() * probabilities.nrows()) as f64;
     let shared = probabilities.rows().into_iter().filter(|row| sample.remove(&Fingerprint::of_row(row).0));
-    shared.count() >= MIN_SHARED_ROWS
+    shared.count() as f64 >= MIN_SHARED_ROWS + expected + STANDARD_ERRORS * expected.sqrt()
 }
 
 /// A sum, so that the order of rows and of columns plays no part.

@@ -30,7 +30,7 @@ pub(super) struct Unscored {
 /// The table takes the truth's names if it has none, and loses a prefix or a suffix that the truth lacks.
 pub(super) fn match_labels<T: Cell>(
     table: &mut Table<'_, T>,
-    LoadedTruth { table: truth, found, ignored }: &LoadedTruth<'_>,
+    LoadedTruth { table: truth, found, ignored, .. }: &LoadedTruth<'_>,
     rows: &[Option<usize>],
     options: &DataOptions,
     context: &Context<'_>,

@@ -107,6 +107,7 @@ pub(crate) fn align<T: Cell>(
         let gaps = blanks::Gaps { table, loaded: &loaded, rows: &rows, first_absent, purpose, options };
         gaps.settle(&mut truth, context)?
     };
+    let doubt = doubt.or_else(|| loaded.doubt());
     if let Some(question) = doubt.clone() {
         context.warn(WarningKind::Matching, question);
     }

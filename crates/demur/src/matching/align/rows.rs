@@ -87,7 +87,11 @@ pub(super) fn add_unscored_rows<T: Cell>(
         Argument::RowsWithoutScores.set(AbsentRows::NotSampled)
     ];
     match options.rows_without_scores {
-        None if table.is_listed && purpose == Purpose::Guarantee => return Err(Error::invalid(question)),
+        None if purpose == Purpose::Guarantee
+            && (table.is_listed || have_far_fewer_labels(truth, &is_scored)) =>
+        {
+            return Err(Error::invalid(question));
+        }
         None => context.warn(WarningKind::Matching, message![question, ". Here they are left out"]),
         Some(AbsentRows::NotSampled) => {}
         Some(AbsentRows::NoLabels) => {
@@ -100,6 +104,22 @@ pub(super) fn add_unscored_rows<T: Cell>(
         }
     }
     Ok(())
+}
+
+/// Whether the rows without scores have under half as many true labels as the others, beyond chance. That is how
+/// they look when only the rows with a detection were saved.
+fn have_far_fewer_labels(truth: &Table<'_, Option<bool>>, is_scored: &[bool]) -> bool {
+    const STANDARD_ERRORS: f64 = 4.0;
+    let (mut rows, mut labels) = ([0.0_f64; 2], [0.0_f64; 2]);
+    for (row, &is_scored) in truth.values.rows().into_iter().zip(is_scored) {
+        if row.iter().any(Option::is_some) {
+            rows[usize::from(is_scored)] += 1.0;
+            labels[usize::from(is_scored)] += row.iter().filter(|&&label| label == Some(true)).count() as f64;
+        }
+    }
+    let expected = rows[0] * labels[1] / rows[1];
+    let standard_error = (expected * (1.0 + rows[0] / rows[1])).sqrt();
+    2.0 * labels[0] < expected && expected - labels[0] > STANDARD_ERRORS * standard_error
 }
 
 /// The first of `numbers`, if they run on from there through just as many rows as the truth has.

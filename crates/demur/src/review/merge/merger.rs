@@ -63,11 +63,19 @@ impl<'a, 'b> Merger<'a, 'b> {
         context: &Context<'_>,
     ) -> Result<(), Error> {
         self.files.push(file.path.clone());
+        let is_sorted = has_part_of_a_sorted_audit(file);
+        if is_sorted {
+            let message = format!(
+                "{} lists its opened rows by priority, so they count for the audit only once all are answered",
+                file.path.display()
+            );
+            context.warn(WarningKind::Matching, message);
+        }
         let (mut has_yes, mut has_no, mut blanks_left) = (false, false, 0);
         for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
             let source = Source { file: self.files.len() - 1, row: position + 1 };
             let reason = &mut self.reasons[row];
-            reason.is_audit |= line.reason.is_audit;
+            reason.is_audit |= line.reason.is_audit && !(is_sorted && line.reason.is_unsure);
             reason.is_unsure |= line.reason.is_unsure;
 
             let mut given = line.given.clone();
@@ -171,4 +179,16 @@ impl<'a, 'b> Merger<'a, 'b> {
             reasons: self.reasons,
         }
     }
+}
+
+/// Sheets without a `row_check` have their audit's opened rows by priority, so the first of those are no fair sample.
+fn has_part_of_a_sorted_audit(file: &AnswerFile) -> bool {
+    file.lines.iter().any(|line| {
+        let is_answered = !line.given.is_empty() || line.blanks_mean_no;
+        line.suggests.is_some()
+            && line.row_check.is_none()
+            && line.reason.is_audit
+            && line.reason.is_unsure
+            && !is_answered
+    })
 }

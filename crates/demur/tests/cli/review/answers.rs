@@ -67,13 +67,18 @@ fn demurs_own_outputs_are_replaced_without_a_word() {
             format!("decide p.csv --cost {cost} -o d.parquet --review-queue q.csv --review-sheet s.xlsx");
         assert!(!sandbox.expect(0, &decide).1.contains("warning"));
     }
-    for answer in ["1", "0"] {
-        sandbox.write("a.csv", format!("photo,sea\nc.jpg,{answer}\n"));
-        assert!(!sandbox.expect(0, "merge d.parquet a.csv -o merged.csv").1.contains("warning"));
+}
+
+#[test]
+fn a_second_merge_keeps_the_answers_of_the_first() {
+    let (sandbox, filled) = answered();
+    sandbox.write("s.csv", filled);
+    sandbox.write("a.csv", "photo,sea\nc.jpg,1\n");
+    for _ in 0..2 {
+        assert!(!sandbox.expect(0, "merge d.csv s.csv -o merged.csv").1.contains("warning"));
     }
-    // The sheets behind a merged table may be gone.
     let merged = sandbox.read("merged.csv");
-    sandbox.ok("decide p.csv --cost 0.2 -o merged.csv");
+    sandbox.ok("merge d.csv a.csv -o merged.csv");
     assert_eq!(sandbox.read("merged.changed-1.csv"), merged);
 }
 

@@ -44,3 +44,15 @@ fn the_first_half_of_a_sheet_has_a_fair_part_of_the_audit() {
     // The other lines still come by priority.
     assert!(mean(&priorities(first, "unsure")) > mean(&priorities(second, "unsure")) + 0.15);
 }
+
+#[test]
+fn a_sheet_whose_audit_was_sorted_counts_only_once_it_is_complete() {
+    let sandbox = super::sandbox();
+    sandbox.ok("decide p.csv --cost 0.2 -o d.csv");
+    let sheet = "photo,review_reason,demur_suggests,sea,sunset,tree\n\
+                 007,unsure+audit,sunset: no (40%),1,0,0\nb.jpg,unsure+audit,tree: yes (70%),";
+    for (answers, audited) in [(",,", 0), ("0,1,1", 2)] {
+        sandbox.write("s.csv", format!("{sheet}{answers}\n"));
+        assert_eq!(sandbox.ok("merge d.csv s.csv").matches("audit").count(), audited);
+    }
+}

@@ -85,3 +85,13 @@ fn it_records_the_groups_and_a_larger_one_is_reported() {
         }
     }
 }
+
+#[test]
+fn an_older_policy_that_was_cut_before_its_labels_is_refused() {
+    let cut = "# Tuned on 900 held-out rows, and certified with confidence 0.95:\n#   precision at least 90%\n\
+               format = 2\nloss = 'hamming'\npenalty = 'sep'\ncost = 0.5\n";
+    assert_says(&demur::Policy::parse(cut, "cut.toml").unwrap_err().to_string(), &["cut short"]);
+    assert!(
+        demur::Policy::parse(&format!("{cut}labels = ['a']"), "whole.toml").unwrap().certificate().is_some()
+    );
+}

@@ -99,6 +99,12 @@ fn rows_that_an_annotation_tool_skipped_are_asked_about() {
     });
     assert_all_refuse(&sandbox, "tool.jsonl --labels list:accept", &["150 rows with \"ignore\"", "--ignore"]);
     sandbox.ok("calibrate p.csv --method platt --truth tool.jsonl --labels list:accept --ignore answer");
+
+    write(&sandbox, "wide.csv", "id,a,b,c,skipped\n", &rows, |row| match row.id.ends_with('5') {
+        true => format!("{},0,0,0,True\n", row.id),
+        false => format!("{},{},False\n", row.id, row.cells("0")),
+    });
+    assert_all_refuse(&sandbox, "wide.csv --labels a,b,c", &["150 rows with \"True\""]);
 }
 
 #[test]
@@ -106,7 +112,7 @@ fn demurs_own_answers_are_no_truth_but_equal_ones_are() {
     let sandbox = tuned(&rows(ROWS, 3));
     sandbox.ok("decide p.csv --cost 0.5 -o own.csv");
     sandbox.ok("decide p.csv --cost 0.5 -o own.parquet");
-    for truth in ["own.csv", "own.parquet", "d.csv", "own.csv --labels a,b,c"] {
+    for truth in ["own.csv", "own.parquet", "d.csv", "own.csv --labels a,b,c", "own.csv --labels a,b"] {
         assert_all_refuse(&sandbox, truth, &["demur's own answers"]);
     }
     // A model that is always right is no fault.
@@ -133,7 +139,10 @@ fn a_column_is_never_its_own_truth() {
     );
     let both =
         "tune both.csv --truth both.csv --labels truth.sea,truth.sky,truth.sun --max-label-error 8% --json";
-    assert_eq!(json(&sandbox.ok(both))["counts"], counts(&sandbox, "--truth y.csv")[3]);
+    sandbox.write("copy.csv", sandbox.read("both.csv"));
+    for tune in [both.to_owned(), both.replacen("both", "copy", 1)] {
+        assert_eq!(json(&sandbox.ok(&tune))["counts"], counts(&sandbox, "--truth y.csv")[3], "{tune}");
+    }
 }
 
 #[test]
@@ -161,6 +170,18 @@ fn rows_that_a_long_table_of_scores_lacks_are_misses_or_an_error() {
         let line = |(label, p): (&str, f64)| format!("{},{label},{p}\n", row.id);
         LABELS.into_iter().zip(row.scores).filter(|_| is_detected(row)).map(line).collect()
     });
+    write(&sandbox, "pivoted.csv", "id,a,b,c\n", &rows, |row @ Row { id, scores: [a, b, c], .. }| {
+        if is_detected(row) { format!("{id},{a},{b},{c}\n") } else { String::new() }
+    });
+    assert_says(
+        &sandbox.fails("tune pivoted.csv --truth y.csv --min-recall 90%"),
+        &["--rows-without-scores"],
+    );
+    write(&sandbox, "half.csv", "id,a,b,c\n", &rows[..ROWS / 2], |Row { id, scores: [a, b, c], .. }| {
+        format!("{id},{a},{b},{c}\n")
+    });
+    sandbox.ok("tune half.csv --truth y.csv --min-recall 80%");
+
     let tune = "tune found.csv --long id,label,score --truth y.csv --min-recall 90%";
     assert_says(&sandbox.fails(tune), &["--rows-without-scores no-labels"]);
     sandbox.ok(&format!("{tune} --rows-without-scores not-sampled"));
@@ -205,4 +226,35 @@ fn names_that_r_has_mended_match_their_labels() {
         format!("{},{}\n", row.id, row.true_labels().join(";").replace('a', "self-harm").replace('b', "2fa"))
     });
     assert_eq!(counts(&sandbox, "--truth tags.csv --labels list:tags"), whole);
+}
+
+#[test]
+fn a_column_that_may_be_a_further_label_is_asked_about() {
+    let rows = rows(ROWS, 9);
+    let sandbox = sandbox(&rows);
+    for (name, yes, no, slip) in [("stolen_id", "1", "0", "0"), ("d", "x", "", ""), ("d", "1", "0", "2")] {
+        write(&sandbox, "more.csv", &format!("id,a,b,c,{name}\n"), &rows, |row| {
+            let cell = if row.id == "t70" {
+                slip
+            } else if row.id.ends_with('1') {
+                yes
+            } else {
+                no
+            };
+            format!("{},{},{cell}\n", row.id, row.cells("0"))
+        });
+        let tune = "tune p.csv --truth more.csv --min-recall 90%";
+        assert_says(&sandbox.fails(tune), &[name, "--labels"]);
+        sandbox.ok(&format!("{tune} --labels a,b,c"));
+    }
+}
+
+#[test]
+fn a_column_that_is_named_repeat_drops_no_rows() {
+    let rows = rows(ROWS, 10);
+    let sandbox = sandbox(&rows);
+    write(&sandbox, "p.csv", "id,a,b,c,repeat\n", &rows, |Row { id, scores: [a, b, c], .. }| {
+        format!("{id},{a},{b},{c},{}\n", id.len() % 2)
+    });
+    assert_eq!(counts(&sandbox, "--truth y.csv")[0], ROWS);
 }
