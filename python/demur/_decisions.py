@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _demur, _frames
 from ._display import html_table, text_table
 from ._tables import ABSTAIN, Table, numbered
-from ._truth import OWN_MARK, as_own
+from ._truth import OWN_MARK, as_own, own_columns
 
 SHOWN_ROWS = 10
 SHOWN_LABELS = 20
@@ -39,7 +39,7 @@ class Answers:
 
     def to_pandas(self) -> Any:
         """The answers after the identifier columns, with the index of the input."""
-        ids = {name: getattr(column, "array", column) for name, column in self._ids}
+        ids = {name: _frames.for_pandas(column) for name, column in self._ids}
         frame = _frames.to_pandas(ids | self._columns(), self._index)
         frame.attrs[OWN_MARK] = True
         return frame
@@ -48,12 +48,10 @@ class Answers:
         """The answers after the index and the identifier columns."""
         is_telling = self._index is not None and (self._index.name or not _frames.is_counting(self._index))
         levels = _frames.to_pandas({}, self._index).reset_index() if is_telling else {}
-        frame = _frames.to_polars({**levels, **dict(self._ids), **self._columns()})
-        setattr(frame, OWN_MARK, True)
-        return frame
+        return _frames.to_polars({**levels, **dict(self._ids), **self._columns()})
 
     def _columns(self) -> dict[Hashable, Any]:
-        return dict(zip(self._headings, np.asarray(self.answers).T, strict=True))
+        return dict(zip(self._headings, own_columns(self.answers), strict=True))
 
     def _table(self) -> Table:
         matrix = np.where(self.answers == ABSTAIN, np.nan, self.answers)
@@ -140,7 +138,7 @@ class Merged(Answers):
 
     def _columns(self) -> dict[Hashable, Any]:
         answers = np.where(self.answers == ABSTAIN, np.nan, self.answers)
-        return dict(zip(self._headings, answers.T, strict=True)) | self._provenance
+        return dict(zip(self._headings, own_columns(answers), strict=True)) | self._provenance
 
     def _table(self) -> Table:
         matrix = super()._table().matrix

@@ -66,8 +66,8 @@ def is_missing(cell: object) -> bool:
 def cells(column: Any) -> Any:
     """An array if the column has plain numbers, and else a list with None for what is missing."""
     if _is_of(column, "polars", "Series"):
-        is_whole = column.dtype.is_integer() or _is_of(column.dtype, "polars", "Boolean")
-        is_plain = column.dtype.is_float() or (is_whole and not column.null_count())
+        fits_numpy = str(column.dtype).endswith(("Boolean", "Int8", "Int16", "Int32", "Int64"))
+        is_plain = column.dtype.is_float() or (fits_numpy and not column.null_count())
         return column.to_numpy() if is_plain else column.to_list()
     if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "biuf":
         return np.asarray(column)
@@ -110,6 +110,13 @@ def typed(column: Any) -> tuple[str, Any]:
             return "records", each(lambda cell: json.dumps(plain(cell), default=str))
         return ("vectors" if isinstance(item, Real) else "lists"), plain(values)
     return "untyped", each(str)
+
+
+def for_pandas(column: Any) -> Any:
+    """A column without its index. pandas would make floats of whole numbers that have a gap."""
+    values = cells(column) if index_of(column) is None else column.array
+    is_whole = isinstance(values, list) and all(isinstance(cell, Integral | None) for cell in values)
+    return np.array(values, object) if is_whole and None in values else values
 
 
 def to_pandas(columns: Mapping[Any, Any] | Sequence[Mapping[str, Any]], index: Any = None) -> Any:

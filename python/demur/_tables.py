@@ -60,7 +60,7 @@ def table(given: Any, name: str, labels: Any = None, known: Sequence[str] | None
     if isinstance(given, Table) or hasattr(given, "_table"):
         return replace(given if isinstance(given, Table) else given._table(), name=name)
     chosen = labels if isinstance(labels, list) else []
-    columns, wanted = _columns(given, name), chosen or known or ()
+    columns, wanted = named_columns(given, name), chosen or known or ()
     if columns is None:
         return Table(name, matrix=_matrix(given, name, len(wanted)), labels=chosen or None)
     headings = [str(heading) for heading, _ in columns]
@@ -82,7 +82,7 @@ def is_numbered(headings: Sequence[Hashable]) -> bool:
     return all(str(heading) == str(position) for position, heading in enumerate(headings))
 
 
-def _columns(given: Any, name: str) -> Columns | None:
+def named_columns(given: Any, name: str) -> Columns | None:
     """Those of a frame, a dict of columns, or a list with each row's dict, labels or named scores."""
     if _frames.is_series(given):
         return [(given.name or 0, given)]

@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from ._errors import ArgumentError, DataError
-from ._frames import Array, cells, index_of
-from ._tables import POSITIONS, Keywords, Table, numbered, sources, table
+from ._frames import Array, cells, index_of, is_series
+from ._tables import POSITIONS, Keywords, Table, named_columns, numbered, sources, table
 
 OWN_MARK = "demur_answers"
-"""What marks a frame of demur's answers: a key of pandas' `attrs`, and an attribute in polars."""
+"""The key of pandas' `attrs` that marks a frame of demur's answers."""
+_OWN_DTYPES: dict[Any, Any] = {}
+"""Equal to NumPy's, but other objects. A copy or a pandas frame keeps them, where it drops the subclass."""
+_IN_FRAMES: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
 class OwnAnswers(np.ndarray[Any, Any]):
@@ -24,19 +28,37 @@ class OwnAnswers(np.ndarray[Any, Any]):
 
 
 def as_own(answers: Array) -> Array:
-    # Only a view of such a view stays the `base` of the plain views that NumPy makes of it.
-    return answers.view(OwnAnswers)[...]
+    dtype = _OWN_DTYPES.setdefault(answers.dtype, np.dtype(answers.dtype, copy=True))
+    return answers.view(dtype, OwnAnswers)
+
+
+def own_columns(answers: Array) -> Array:
+    """Labels by rows, for a frame. polars keeps no mark, but its selections share this memory."""
+    columns = np.array(as_own(answers).T, order="C")
+    _IN_FRAMES[id(columns)] = columns
+    return columns
+
+
+def _is_own(part: Any) -> bool:
+    if is_series(part) and index_of(part) is None and part.count():
+        # polars does not copy a slice without nulls.
+        part = part.slice(part.is_not_null().arg_max(), 1)
+    part = cells(part) if is_series(part) else part
+    return isinstance(part, np.ndarray) and (
+        OwnAnswers in (type(part), type(part.base))
+        or _OWN_DTYPES.get(part.dtype) is part.dtype
+        or any(np.may_share_memory(part, own) for own in _IN_FRAMES.values())
+    )
 
 
 def refuse_own_answers(truth: Any, name: str, *, may_be_merged: bool) -> None:
     """They are told by where they came from. A `Merged` and its frames say who decided each label."""
-    array = getattr(truth, "answers", None) if hasattr(truth, "_table") else truth
-    while isinstance(array, np.ndarray) and not isinstance(array, OwnAnswers):
-        array = array.base
-    is_marked = OWN_MARK in (getattr(truth, "__dict__", {}) if index_of(truth) is None else truth.attrs)
-    names = list(map(str, getattr(truth, "_provenance", getattr(truth, "columns", ()))))
+    columns = truth._table().columns if hasattr(truth, "_table") else named_columns(truth, name) or []
+    parts = [getattr(truth, "answers", truth), *(column for _, column in columns)]
+    is_marked = index_of(truth) is not None and OWN_MARK in truth.attrs
+    names = [str(heading) for heading, _ in columns]
     is_merged = "review_reason" in names and any(one.endswith("_decided_by") for one in names)
-    if not (is_merged and may_be_merged) and (is_merged or is_marked or isinstance(array, OwnAnswers)):
+    if not (is_merged and may_be_merged) and (is_merged or is_marked or any(map(_is_own, parts))):
         raise DataError(
             f"{name} has demur's own answers, which would agree with themselves; give labels from people. "
             "tune(), calibrate() and check() also take all that merge() gave, and use its audit"

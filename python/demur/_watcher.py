@@ -1,13 +1,9 @@
 """How many threads a call uses, and its line of progress."""
 
 import sys
-import time
 from typing import Literal
 
 from ._errors import ArgumentError
-
-# A call that ends sooner shows nothing.
-QUIET_SECONDS = 1.0
 
 _threads = 0
 _progress: bool | Literal["auto"] = "auto"
@@ -30,31 +26,8 @@ def configure(*, threads: int | None = None, progress: bool | Literal["auto"] | 
     _progress = _progress if progress is None else progress
 
 
-class Watcher:
-    """What the compiled part tells of one call, several times a second."""
-
-    def __init__(self) -> None:
-        self.threads = _threads
-        self._started = time.monotonic()
-        self._line = ""
-
-    def show(self, what: str, share: float) -> None:
-        seconds = time.monotonic() - self._started
-        if seconds >= QUIET_SECONDS and _shows_progress():
-            done = f" {share:.0%}" if share > 0 else ""
-            self._write(f"demur: {what or 'working'}{done}, {seconds:.0f} s")
-
-    def finish(self) -> None:
-        self._write("")
-
-    def _write(self, line: str) -> None:
-        if line != self._line:
-            sys.stderr.write("\r" + line.ljust(len(self._line)) + ("" if line else "\r"))
-            sys.stderr.flush()
-            self._line = line
-
-
-def _shows_progress() -> bool:
-    if sys.stderr is None or not _progress:
-        return False
-    return _progress != "auto" or sys.stderr.isatty() or "ipykernel" in sys.modules
+def show(text: str) -> None:
+    """Writes what the compiled part tells of a long call."""
+    is_possible = _progress and sys.stderr is not None
+    if is_possible and (_progress != "auto" or sys.stderr.isatty() or "ipykernel" in sys.modules):
+        print(text, end="", file=sys.stderr, flush=True)

@@ -32,7 +32,9 @@ def test_the_version_has_one_name() -> None:
     assert re.match(r"\d+\.\d+\.\d+", demur.__version__) and not hasattr(demur, "VERSION")
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "README.md", f"{RELEASED}/python.md", f"{RELEASED}/front-page.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/python.md", "README.md", f"{RELEASED}/python.md", f"{RELEASED}/front-page.md"]
+)
 def test_pages(page: str) -> None:
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
     assert blocks

@@ -183,7 +183,16 @@ def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
         decisions.to_pandas(),
         decisions.to_pandas()[LABELS[::-1]],
         decisions.to_polars(),
+        decisions.to_polars().select(LABELS[::-1]),
+        decisions.to_pandas()[LABELS].to_numpy(),
         decisions.answers,
+        np.array(decisions.answers),
+        np.copy(decisions.answers),
+        decisions.answers == 1,
+        decisions.to_polars().rename({LABELS[0]: "first"}).drop(LABELS[1]).head(1500),
+        pd.DataFrame(decisions.answers),
+        merged.to_polars().select(LABELS),
+        demur.merge(demur.decide(said, cost=0.2), tickets.truth[:5]).to_polars().select(LABELS),
         decisions.answers.astype(bool)[np.arange(1500)],
         decisions.forced,
         np.asarray(decisions),
@@ -206,6 +215,13 @@ def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
         with pytest.raises(demur.DataError, match="demur's own answers"):
             demur.AbstainingClassifier(min_precision=0.8).fit(tickets.X, own)
     assert demur.tune(said, (said > 0.5).to_numpy(), min_precision=0.9, calibrate=None).certified
+    equal = pl.DataFrame(decisions.answers.tolist(), schema=LABELS, orient="row")
+    assert demur.tune(said.to_numpy(), equal, min_precision=0.9, calibrate=None).certified
+    data = demur.load_dataset("demo")
+    assert demur.tune(demur.Classifier().fit(data).predict_proba(data), data, row_budget=0.5).met
+    np.save("answers.npy", decisions.answers)
+    np.savez("answers.npz", answers=decisions.answers)
+    assert np.load("answers.npy").tolist() == decisions.answers.tolist()
     assert demur.evaluate(decisions, decisions).decided_loss == 0
     assert type(decisions.answers.sum()) is np.int64
 

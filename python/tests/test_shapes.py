@@ -24,6 +24,7 @@ RANKED = [sorted(zip(NAMES, row.tolist(), strict=True), key=lambda pair: -pair[1
 ZERO_SHOT = [{"labels": [name for name, _ in row], "scores": [score for _, score in row]} for row in RANKED]
 RECORDS = [[{"label": name, "score": score} for name, score in row] for row in RANKED]
 BY_NAME = [dict(zip(NAMES, row, strict=True)) for row in SAID]
+NESTED = [{"id": "abcd"[at], "result": {"text": "a", **row}} for at, row in enumerate(ZERO_SHOT)]
 OPEN = pd.DataFrame({"id": ["a", "b"], "a": [0.5, 0.5]})
 
 SHAPES = {
@@ -33,6 +34,12 @@ SHAPES = {
     "names beside scores": ZERO_SHOT,
     "the same in pandas": pd.DataFrame(ZERO_SHOT),
     "the same in polars": pl.DataFrame(ZERO_SHOT),
+    "beside other fractions": [row | {"latency": 0.31, "cost": 0.02} for row in ZERO_SHOT],
+    "nested": NESTED,
+    "nested in pandas": pd.DataFrame(NESTED),
+    "nested in polars": pl.DataFrame(NESTED),
+    "nested records": [{"result": {"text": "a", "said": row}} for row in RECORDS],
+    "wrapped": [{"results": [{"flagged": True, "scores": row}]} for row in BY_NAME],
     "records": RECORDS,
     "a column of records": pl.DataFrame({"id": list("abcd"), "said": RECORDS}),
     "a column of dicts": pd.DataFrame({"id": list("abcd"), "said": BY_NAME}),
@@ -118,6 +125,20 @@ def test_one_row_in_every_shape() -> None:
 def test_an_identifier_never_passes_through_a_float(ids: Any) -> None:
     demur.decide(OPEN.assign(id=ids), cost=0.2, id="id", output="decisions.csv")
     assert pd.read_csv("decisions.csv", dtype=str)["id"].tolist() == [str(key) for key in ids]
+
+
+@pytest.mark.parametrize("ids", [[2**60 + 1, None], [2**70 + 1, 2**70 + 2], [2**70 + 1, None]])
+def test_identifiers_come_back_whole(ids: list[int | None]) -> None:
+    columns = {"id": ids, "a": [0.9, 0.1]}
+    for given in (columns, pl.DataFrame(columns)):
+        decisions = demur.decide(given, cost=0.2, id="id")
+        assert decisions.to_pandas()["id"].tolist() == decisions.to_polars()["id"].to_list() == ids
+
+
+def test_one_rows_records_are_not_decided_as_a_label_called_score() -> None:
+    with pytest.raises(demur.DataError, match="a list of their own"):
+        demur.decide(RECORDS[0], cost=0.2)
+    assert demur.decide(RECORDS[:1], cost=0.2).answers.tolist() == EXPECTED[:1]
 
 
 def test_times_match_as_times() -> None:

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use demur::{Event, Observer, Warning};
 use pyo3::prelude::*;
@@ -14,6 +14,8 @@ use crate::errors::{DemurError, Wording};
 
 /// How often the calling thread looks for Ctrl-C.
 const TICK: Duration = Duration::from_millis(50);
+/// A call that ends sooner shows no progress.
+const QUIET: Duration = Duration::from_secs(1);
 /// As much as the command line's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -55,22 +57,23 @@ impl Call {
         py: Python<'_>,
         work: impl FnOnce(&dyn Observer) -> Result<T, demur::Error> + Send,
     ) -> PyResult<T> {
-        let watcher = py.import("demur._watcher")?.call_method0("Watcher")?;
+        let watcher = py.import("demur._watcher")?;
         // Each call has a pool of its own, since a pool that outlived it would have no threads after a fork.
-        let threads = watcher.getattr("threads")?.extract()?;
+        let threads = watcher.getattr("_threads")?.extract()?;
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| DemurError::new_err(format!("cannot start threads: {error}")))?;
 
         let (relay, sender) = (Relay::default(), self.sender());
+        let mut line = ProgressLine { watcher, started: Instant::now(), shown: String::new() };
         let mut outcome = None;
         let waited = pool.in_place_scope(|scope| {
             scope.spawn(|_| {
                 outcome = catch_unwind(AssertUnwindSafe(|| work(&relay))).ok();
                 _ = sender.send(Request::Finish);
             });
-            self.wait(&relay, &watcher)
+            self.wait(&relay, &mut line)
         });
-        watcher.call_method0("finish")?;
+        line.replace(String::new())?;
         waited?;
         issue(py, &relay.warnings(), self.wording)?;
         match outcome {
@@ -80,16 +83,16 @@ impl Call {
     }
 
     /// Returns only once the work has ended, since it borrows the caller's arrays.
-    fn wait(&mut self, relay: &Relay, watcher: &Bound<'_, PyAny>) -> PyResult<()> {
-        let py = watcher.py();
+    fn wait(&mut self, relay: &Relay, line: &mut ProgressLine<'_>) -> PyResult<()> {
+        let py = line.watcher.py();
         let mut waited = Ok(());
         loop {
             let receiver = &mut self.receiver;
             waited = match py.detach(move || receiver.recv_timeout(TICK)) {
                 Ok(Request::Finish) => return waited,
                 _ if waited.is_err() => continue,
-                Ok(Request::Run(code)) => relay.show(watcher).and_then(|()| code(py)),
-                Err(_) => py.check_signals().and_then(|()| relay.show(watcher)),
+                Ok(Request::Run(code)) => line.show(relay).and_then(|()| code(py)),
+                Err(_) => py.check_signals().and_then(|()| line.show(relay)),
             };
             relay.is_cancelled.store(waited.is_err(), Ordering::Relaxed);
         }
@@ -133,10 +136,34 @@ impl Relay {
     fn warnings(&self) -> Vec<Warning> {
         std::mem::take(&mut lock(&self.warnings))
     }
+}
 
-    fn show(&self, watcher: &Bound<'_, PyAny>) -> PyResult<()> {
-        let Progress { what, share } = lock(&self.progress).clone();
-        watcher.call_method1("show", (what, share)).map(drop)
+/// One line on Python's standard error, which is written over.
+struct ProgressLine<'py> {
+    watcher: Bound<'py, PyModule>,
+    started: Instant,
+    shown: String,
+}
+
+impl ProgressLine<'_> {
+    fn show(&mut self, relay: &Relay) -> PyResult<()> {
+        let elapsed = self.started.elapsed();
+        if elapsed < QUIET {
+            return Ok(());
+        }
+        let Progress { what, share } = lock(&relay.progress).clone();
+        let what = if what.is_empty() { "working" } else { &what };
+        let done = if share > 0.0 { format!(" {:.0}%", 100.0 * share) } else { String::new() };
+        self.replace(format!("demur: {what}{done}, {} s", elapsed.as_secs()))
+    }
+
+    fn replace(&mut self, line: String) -> PyResult<()> {
+        if line != self.shown {
+            let (width, end) = (self.shown.chars().count(), if line.is_empty() { "\r" } else { "" });
+            self.watcher.call_method1("show", (format!("\r{line:width$}{end}"),))?;
+            self.shown = line;
+        }
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use super::{DataOptions, LabelChoice};
 use crate::error::quote;
 use crate::table::cell::Cell;
 use crate::table::schema::Content;
-use crate::table::score_lists::ScoreLists;
+use crate::table::score_lists::{ScoreLists, Sought};
 use crate::{Batch, Error, TableReader, Texts};
 
 impl DataOptions {
@@ -44,19 +44,29 @@ impl DataOptions {
     /// Readies a table of probabilities or predictions, before anything else looks at it.
     ///
     /// Ignored columns are not decoded. Listed scores become a column for each label, unless `labels` names other
-    /// columns or several look like probabilities. Else a list of numbers in each row becomes the columns `0`, `1`, `2`
+    /// columns. Else a list of numbers in each row becomes the columns `0`, `1`, `2`
     /// and so on, if `labels` names it or if nothing else in the table could be the labels.
     pub fn prepare_scores(&self, table: &mut TableReader) -> Result<(), Error> {
+        let positions =
+            |names: &[String]| Vec::from_iter(names.iter().filter_map(|name| table.position(name)));
+        let (ids, ignored) = (positions(&self.id), positions(&self.ignore));
+        table.skip(&ignored);
+        table.spread_records(&[ids, ignored].concat())?;
         skip_ignored(table, self)?;
         let has_other_labels = match &self.labels {
             Some(LabelChoice::Names(_)) => {
                 chosen_column(table, self).is_none() && self.label_columns(table).is_ok()
             }
             Some(_) => false,
-            None => table.has_listed_scores() || probability_columns(table, self)? > 1,
+            None if table.has_listed_scores() => true,
+            None if has_usual_lists(table) || probability_columns(table, self)? < 2 => false,
+            None => {
+                refuse_listed_probabilities(table, self)?;
+                true
+            }
         };
         if !has_other_labels {
-            pair_scores(table, self, |content| is_list(content) || matches!(content, Content::Words { .. }))?;
+            pair_scores(table, self, is_list_or_text)?;
         }
         let schema = table.schema.clone();
         let roles = Roles::new(&schema, self)?;
@@ -107,6 +117,36 @@ fn is_list(content: &Content) -> bool {
     matches!(content, Content::Lists | Content::Vectors)
 }
 
+fn is_list_or_text(content: &Content) -> bool {
+    is_list(content) || matches!(content, Content::Words { .. })
+}
+
+/// Whether there are lists under the keys `labels` and `scores`, which leave no doubt what they are.
+fn has_usual_lists(table: &TableReader) -> bool {
+    let has = |key: &str, content: Content| {
+        let mut columns = table.names().iter().zip(&table.schema.contents);
+        columns.any(|(name, own)| name.rsplit('.').next() == Some(key) && *own == content)
+    };
+    has("labels", Content::Lists) && has("scores", Content::Vectors)
+}
+
+/// For a table with columns of probabilities, beside which any listed ones might be meant as well.
+fn refuse_listed_probabilities(table: &mut TableReader, options: &DataOptions) -> Result<(), Error> {
+    let columns = Roles::new(&table.schema, options)?.left(is_list_or_text);
+    let Some(first) = table.peek()? else { return Ok(()) };
+    let Some(lists) = ScoreLists::find(&first, &columns, Sought::Probabilities)? else { return Ok(()) };
+    let name = &table.names()[lists.scores];
+    Err(table.error(message![
+        format!(
+            "{} lists labels' scores, and other columns look like scores too; take the lists with ",
+            quote(name)
+        ),
+        Argument::Labels.set(name.replace(char::is_control, " ")),
+        ", or pass them through with ",
+        Argument::Id.set(name.replace(char::is_control, " "))
+    ]))
+}
+
 /// The one column that `labels` names, if it names one.
 fn chosen_column(table: &TableReader, options: &DataOptions) -> Option<usize> {
     table.position(options.labels.as_ref()?.single_name()?)
@@ -135,7 +175,11 @@ fn pair_scores(
         return Ok(());
     }
     let Some(first) = table.peek()? else { return Ok(()) };
-    match ScoreLists::find(&first, &columns, chosen_column(table, options))? {
+    match ScoreLists::find(
+        &first,
+        &columns,
+        chosen_column(table, options).map_or(Sought::Scores, Sought::Column),
+    )? {
         Some(lists) => table.spread_scores(lists),
         None => Ok(()),
     }

@@ -12,9 +12,9 @@ use super::schema::{Content, Group, Schema};
 use super::source::{BatchSource, Parsed, Unparsed, max_lines};
 use super::{Batch, TableReader};
 use crate::names::{Nested, shortest};
-use crate::{Error, Place};
+use crate::{Error, Place, memory};
 
-/// Checks some rows of a batch, and gives the scores that they list.
+/// Checks some rows of a batch, and gives the cells that are made of them.
 pub(super) type ReadRows = Arc<dyn Fn(&Batch, Range<usize>) -> Result<Mixed, Error> + Send + Sync>;
 
 /// The columns that take the place of one.
@@ -43,6 +43,30 @@ impl TableReader {
         let read = Arc::new(move |batch: &Batch, rows| check_vectors(batch, rows, column, length));
         let expansion = Expansion { column, absorbed: None, columns: (0..length).map(item).collect(), read };
         self.expand(expansion, Vec::from_iter(first), |_| {})
+    }
+
+    /// Adds all further batches to `taken`, since any row may bring a new column. `visit` is shown each row, and
+    /// gives the number of items that it found there.
+    pub(super) fn survey(
+        &mut self,
+        taken: &mut Vec<Batch>,
+        mut visit: impl FnMut(&Batch, usize) -> Result<usize, Error>,
+    ) -> Result<(), Error> {
+        /// About what a cell takes, or an item of a list.
+        const CELL_BYTES: usize = 32;
+        let (mut growth, mut next) = (memory::Growth::default(), 0);
+        while let Some(batch) = taken.get(next) {
+            let mut cells = batch.rows() * self.names().len();
+            for row in 0..batch.rows() {
+                cells += visit(batch, row)?;
+            }
+            growth.add((cells * CELL_BYTES) as u64).map_err(|lack| {
+                self.error(format_args!("its further rows {lack}; split the table by rows"))
+            })?;
+            taken.extend(self.next_batch()?);
+            next += 1;
+        }
+        Ok(())
     }
 
     /// Changes the columns. `taken` are the batches that have been read, which are given again.
@@ -152,8 +176,8 @@ impl BatchSource for ExpandedSource {
         let (schema, origins, read) =
             (Arc::clone(&self.before), Arc::clone(&self.origins), Arc::clone(&self.read));
         let expand = move |batch: Batch, rows: Range<usize>| {
-            let scores = read(&batch, rows.clone())?;
-            Ok(Cells::Expanded(Expanded { cells: batch.cells, rows, origins, scores }))
+            let made = read(&batch, rows.clone())?;
+            Ok(Cells::Expanded(Expanded { cells: batch.cells, rows, origins, made }))
         };
         if let Some((batch, rows)) = self.queue.pop_front() {
             return Ok(Some(Box::new(move || expand(batch, rows))));

@@ -12,6 +12,7 @@ mod formats;
 mod listed;
 mod long;
 mod memory;
+mod nested;
 mod options;
 mod reader;
 pub(crate) mod schema;

@@ -17,10 +17,10 @@ use super::listed::ListedLabels;
 use super::{Batch, TableReader};
 use crate::error::{quote, some_of};
 use crate::names::{Nested, sorted};
-use crate::{Error, json, memory};
+use crate::{Error, json};
 
 /// How many rows are looked at to find the lists.
-const SAMPLE_ROWS: usize = 200;
+pub(super) const SAMPLE_ROWS: usize = 200;
 
 /// What one cell lists. A list of pairs has both names and numbers.
 #[derive(Default)]
@@ -71,6 +71,11 @@ impl List {
     }
 }
 
+/// Whether a cell lists names, numbers or both.
+pub(super) fn is_list(cell: Cell<'_>) -> bool {
+    List::of(cell).is_some()
+}
+
 /// The first lists of a column.
 struct Sample {
     column: usize,
@@ -119,26 +124,61 @@ impl Sample {
         };
         self.column != scores.column && has_names && 2 * as_long > filled().count()
     }
+
+    /// Whether a column has a whole number or a word of its own for each of these scores, which may be its label.
+    fn may_be_named_by(&self, batch: &Batch, column: usize) -> bool {
+        let items = |row: usize| match (List::of(batch.cell(row, column)), batch.cell(row, column)) {
+            (Some(list), _)
+                if list.names.is_empty() && list.numbers.iter().all(|number| number.fract() == 0.0) =>
+            {
+                list.into_names()
+            }
+            (None, Cell::Text(text) | Cell::Written { text, .. }) if json::parse(text).is_err() => {
+                text.split([',', ';', '|']).map(|name| name.trim().to_owned()).collect()
+            }
+            _ => Vec::new(),
+        };
+        let filled = || self.lists.iter().enumerate().filter(|(_, scores)| scores.len() > 1);
+        let as_long =
+            |(row, scores): (usize, &List)| Some(items(row)).filter(|items| items.len() == scores.len());
+        let lists: Vec<_> = filled().filter_map(as_long).collect();
+        let all_differ = |items: &Vec<String>| items.iter().collect::<HashSet<_>>().len() == items.len();
+        let are_positions =
+            |items: &Vec<String>| items.iter().zip(0..).all(|(item, at)| item.parse() == Ok::<usize, _>(at));
+        column != self.column
+            && 2 * lists.len() > filled().count()
+            && lists.iter().all(all_differ)
+            && !lists.iter().all(are_positions)
+    }
+}
+
+/// Which lists of numbers may be the scores.
+#[derive(Clone, Copy)]
+pub(crate) enum Sought {
+    Column(usize),
+    /// Any with fractions.
+    Scores,
+    /// Any with fractions that lie between 0 and 1.
+    Probabilities,
 }
 
 /// Where a table has its listed scores. In lists of pairs, the two are one column.
 #[derive(Clone, Copy)]
 pub(crate) struct ScoreLists {
     names: usize,
-    scores: usize,
+    pub(crate) scores: usize,
 }
 
 impl ScoreLists {
-    /// Looks among these columns of a table's first rows. `chosen` is the one with the scores, if that is known.
-    pub(crate) fn find(
-        first: &Batch,
-        columns: &[usize],
-        chosen: Option<usize>,
-    ) -> Result<Option<Self>, Error> {
+    /// Looks among these columns of a table's first rows.
+    pub(crate) fn find(first: &Batch, columns: &[usize], sought: Sought) -> Result<Option<Self>, Error> {
         let samples: Vec<_> = columns.iter().filter_map(|&column| Sample::of(first, column)).collect();
-        let has_scores = |sample: &&Sample| match chosen {
-            Some(chosen) => sample.column == chosen && sample.numbers().next().is_some(),
-            None => sample.has_fractions(),
+        let has_scores = |sample: &&Sample| match sought {
+            Sought::Column(chosen) => sample.column == chosen && sample.numbers().next().is_some(),
+            Sought::Scores => sample.has_fractions(),
+            Sought::Probabilities => {
+                sample.has_fractions() && !sample.numbers().any(|number| !(0.0..=1.0).contains(&number))
+            }
         };
         let mut found = Vec::new();
         for scores in samples.iter().filter(has_scores) {
@@ -155,7 +195,25 @@ impl ScoreLists {
         }
         let name = |column: usize| first.schema.names[column].as_str();
         match found[..] {
-            [] => Ok(None),
+            [] if matches!(sought, Sought::Probabilities) => Ok(None),
+            [] => {
+                for scores in samples.iter().filter(has_scores) {
+                    if let Some(&names) =
+                        columns.iter().find(|&&column| scores.may_be_named_by(first, column))
+                    {
+                        return Err(first.schema.error(message![
+                            format!(
+                                "{} may name the labels of the scores in {}; if so, write it as lists of text, \
+                                 such as [\"7\", \"2\"], and if every row has its scores in one order, name it with ",
+                                quote(name(names)),
+                                quote(name(scores.column))
+                            ),
+                            Argument::Id
+                        ]));
+                    }
+                }
+                Ok(None)
+            }
             [only] => Ok(Some(only)),
             [one, other, ..] if one.scores == other.scores => Err(first.schema.error(message![
                 format!(
@@ -208,14 +266,22 @@ impl TableReader {
         let mut taken = Vec::from_iter(self.next_batch()?);
         let listed = match self.schema.listed.get(&lists.names) {
             Some(listed) => listed.clone(),
-            None => self.survey(lists, &mut taken)?,
+            None => {
+                let mut listed = ListedLabels::default();
+                self.survey(&mut taken, |batch, row| {
+                    let Some(list) = lists.read(batch, row)? else { return Ok(0) };
+                    listed.add(&list.names);
+                    Ok(list.len())
+                })?;
+                listed
+            }
         };
         let (labels, unlisted_score) = (sorted(listed.names.names()), self.unlisted_score);
         let warning = listed.warning(self.path(), unlisted_score);
         let column = |(name, label): (&String, usize)| {
             let name = name.strip_prefix(json::FASTTEXT_PREFIX).unwrap_or(name);
             let full = format!("{}.{name}", self.names()[lists.scores]);
-            (Nested { full, short: Some(name.to_owned()) }, Origin::Score { label })
+            (Nested { full, short: Some(name.to_owned()) }, Origin::Made { position: label })
         };
         let columns = labels.names.iter().zip(0..).map(column).collect();
 
@@ -247,28 +313,5 @@ impl TableReader {
             schema.has_score_lists = true;
             schema.warnings.extend(warning);
         })
-    }
-
-    /// Takes all batches, since any row may bring a new label.
-    fn survey(&mut self, lists: ScoreLists, taken: &mut Vec<Batch>) -> Result<ListedLabels, Error> {
-        /// About what a cell takes, or an item of a list.
-        const CELL_BYTES: usize = 32;
-        let (mut listed, mut growth) = (ListedLabels::default(), memory::Growth::default());
-        let mut next = 0;
-        while let Some(batch) = taken.get(next) {
-            let mut cells = batch.rows() * self.names().len();
-            for row in 0..batch.rows() {
-                if let Some(list) = lists.read(batch, row)? {
-                    cells += list.len();
-                    listed.add(list.names);
-                }
-            }
-            growth.add((cells * CELL_BYTES) as u64).map_err(|lack| {
-                self.error(format_args!("its further rows {lack}; split the table by rows"))
-            })?;
-            taken.extend(self.next_batch()?);
-            next += 1;
-        }
-        Ok(listed)
     }
 }

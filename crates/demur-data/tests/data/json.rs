@@ -90,6 +90,8 @@ fn faults_name_the_line_and_the_cause() {
         ("{\"x\":[[1,2]],\"y\":0}\n", "column \"x\": a column of lists or records is no feature"),
         (r#"{"x":{"0":1,"1":2},"y":{"0":0,"1":1}}"#, "orient=\"records\""),
         (r#"{"columns":["x","y"],"data":[[1,0]]}"#, "orient=\"records\""),
+        (r#"{"labels":{"0":["a"],"1":["b"]},"scores":{"0":[0.9],"1":[0.8]}}"#, "orient=\"records\""),
+        (r#"{"labels":[["a"],["b"]],"scores":[[0.9],[0.8]]}"#, "orient=\"records\""),
         (r#"{"x":[1,2],"y":[0,1]}"#, "orient=\"records\""),
     ];
     for (text, message) in faults {

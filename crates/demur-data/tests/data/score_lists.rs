@@ -53,7 +53,7 @@ fn the_numbers_of_the_best_labels_name_them_too() {
     let best = r#"{"k":[7,2],"p":[0.9,0.2]}|{"k":[2,7],"p":[0.8,0.1]}"#;
     assert_eq!(scores(best, "").unwrap(), "2|7 / 0.2|0.9 / 0.8|0.1");
     let ranking = r#"{"k":[2,0,1],"p":[0.2,0.1,0.9]}|{"k":[0,1,2],"p":[0.8,0.3,0.1]}"#;
-    assert_eq!(scores(ranking, "").unwrap(), "k|0|1|2 / 2,0,1|0.2|0.1|0.9 / 0,1,2|0.8|0.3|0.1");
+    assert_eq!(scores(ranking, "id=k").unwrap(), "k|0|1|2 / 2,0,1|0.2|0.1|0.9 / 0,1,2|0.8|0.3|0.1");
 }
 
 #[test]
@@ -61,9 +61,32 @@ fn lists_that_are_not_the_scores_labels_stay_as_they_are() {
     let tags = r#"{"tags":["a"],"p":[0.9,0.2]}|{"tags":["a","b"],"p":[0.8,0.7]}"#;
     assert_eq!(scores(tags, "").unwrap(), "tags|0|1 / a|0.9|0.2 / a,b|0.8|0.7");
     let words = r#"{"a":0.9,"b":0.2,"words":["x"],"weights":[0.5]}"#;
-    assert_eq!(scores(words, "").unwrap(), "a|b|words|weights / 0.9|0.2|x|0.5");
+    assert_refused(scores(words, ""), &["\"weights\" lists", "other columns look like scores"]);
+    assert_eq!(scores(&words.replace("0.5", "-0.5"), "").unwrap(), "a|b|words|weights / 0.9|0.2|x|-0.5");
+    assert_eq!(scores(words, "id=weights").unwrap(), "a|b|words|weights / 0.9|0.2|x|0.5");
     assert_eq!(scores(words, "labels=a").unwrap(), "a|b|words|weights / 0.9|0.2|x|0.5");
     assert_eq!(scores(words, "labels=weights").unwrap(), "a|b|x / 0.9|0.2|0.5");
+}
+
+#[test]
+fn labels_and_scores_are_the_labels_whatever_stands_beside_them() {
+    let timed = r#"{"labels":["b","a"],"scores":[0.9,0.2],"latency":0.31,"cost":0.02}"#;
+    assert_eq!(scores(timed, "").unwrap(), "a|b|latency|cost / 0.2|0.9|0.31|0.02");
+}
+
+#[test]
+fn scores_are_not_read_by_position_beside_what_may_name_them() {
+    for (first, second) in [("[0,1]", "[1,0]"), ("[7,3]", "[3,7]"), ("\"a,b\"", "\"b; a\"")] {
+        let text = format!(r#"{{"k":{first},"p":[0.9,0.2]}}|{{"k":{second},"p":[0.1,0.8]}}"#);
+        for settings in ["", "labels=p"] {
+            assert_refused(scores(&text, settings), &["\"k\" may name the labels", "`id`"]);
+        }
+        assert!(scores(&text, "id=k").unwrap().ends_with("|0.1|0.8"));
+    }
+    for (first, second) in [("[0,1]", "[0,1]"), ("[1,0]", "[1,1]")] {
+        let text = format!(r#"{{"k":{first},"p":[0.9,0.2]}}|{{"k":{second},"p":[0.1,0.8]}}"#);
+        assert!(scores(&text, "labels=p").unwrap().starts_with("k|0|1 /"));
+    }
 }
 
 #[test]

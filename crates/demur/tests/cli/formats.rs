@@ -219,7 +219,13 @@ fn predictions_meet_their_truth_or_say_what_was_left_out() {
 fn odd_probabilities_are_decided_or_pointed_out() {
     let sandbox = with_samples();
     let warnings = |input: &str| sandbox.expect(0, &format!("decide {input} {HAMMING}")).1;
-    assert_says(&warnings("long.csv"), &["--long id,label,score"]);
+    sandbox.write("best.jsonl", "{\"label\":\"a\",\"score\":0.95}\n{\"label\":\"b\",\"score\":0.9}\n");
+    for (input, advice) in [("long.csv", "--long id,label,score"), ("best.jsonl", "--labels score")] {
+        assert_says(&sandbox.fails(&format!("decide {input} {HAMMING}")), &[advice]);
+    }
+    assert_eq!(decisions(&sandbox, "best.jsonl --labels score"), ["label,score", "a,1", "b,1"]);
+    sandbox.write("birds.csv", "file,bird,p\na,wren,0.9\na,owl,0.1\nb,wren,0.2\nb,owl,0.8\n");
+    assert_says(&warnings("birds.csv"), &["--long file,bird,p"]);
     assert_eq!(decisions(&sandbox, "probs.arff"), ["billing,login", "1,0", "0,1"]);
     assert_eq!(decisions(&sandbox, "just-over-one.csv")[1], "t1,1,0");
     assert_eq!(warnings("just-over-one.csv").matches("warning").count(), 1);

@@ -28,13 +28,13 @@ pub(crate) enum Cells {
     Expanded(Expanded),
 }
 
-/// Rows of other cells, in which one column of lists has become a column for each item or label.
+/// Rows of other cells, in which one column of lists has become a column for each item, label or field.
 pub(crate) struct Expanded {
     pub(crate) cells: Arc<Cells>,
     pub(crate) rows: Range<usize>,
     pub(crate) origins: Arc<[Origin]>,
-    /// For each of the rows, the scores that it lists.
-    pub(crate) scores: Mixed,
+    /// For each of the rows, the scores that it lists, or the fields of its record.
+    pub(crate) made: Mixed,
 }
 
 /// Where a column of [`Expanded`] cells comes from.
@@ -42,7 +42,7 @@ pub(crate) struct Expanded {
 pub(crate) enum Origin {
     Column(usize),
     Item { column: usize, item: usize },
-    Score { label: usize },
+    Made { position: usize },
 }
 
 impl Expanded {
@@ -54,7 +54,7 @@ impl Expanded {
                 Cell::Vector(items) => Cell::Number(items[item]),
                 _ => Cell::Missing,
             },
-            Origin::Score { label } => self.scores.get(row, label),
+            Origin::Made { position } => self.made.get(row, position),
         }
     }
 }

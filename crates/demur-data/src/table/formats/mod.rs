@@ -10,6 +10,7 @@ mod parquet;
 mod sniff;
 mod workbook;
 
+pub(super) use json::{Shape, is_wrapped_record};
 pub(crate) use libsvm::ALWAYS_COLUMNS;
 pub(crate) use parquet::has_parts;
 pub(super) use parquet::open_folder;

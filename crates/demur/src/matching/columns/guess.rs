@@ -41,6 +41,46 @@ pub(super) fn long_table_warning(
     Some(Warning::new(WarningKind::Reading, message))
 }
 
+/// Refuses a table whose only column of numbers is the score of whichever label the line names.
+pub(super) fn refuse_named_scores(
+    reader: &TableReader,
+    ids: &[usize],
+    looks: &[Look],
+    score: usize,
+) -> Result<(), Error> {
+    let name = |column: usize| reader.names()[column].replace(char::is_control, " ");
+    let is_called = |column: usize, keys: &[&str]| {
+        name(column)
+            .rsplit('.')
+            .next()
+            .is_some_and(|own| keys.iter().any(|key| own.eq_ignore_ascii_case(key)))
+    };
+    // Beside other columns, or in a text file, a name is more likely that of the row.
+    let is_bare_record = ids.len() == 1 && reader.dialect().is_none();
+    let names_labels = |&&column: &&usize| {
+        looks[column].is_text()
+            && (is_called(column, &["label", "class", "tag"])
+                || is_bare_record && is_called(column, &["name", "key"]))
+    };
+    let is_score = is_called(score, &["score", "probability", "prob", "confidence", "value"]);
+    let Some(&label) = ids.iter().find(names_labels).filter(|_| is_score) else { return Ok(()) };
+    let id = ids
+        .iter()
+        .find(|&&id| id != label && is_named_like_an_id(&name(id)))
+        .map_or("ID".into(), |&id| name(id));
+    let message = message![
+        format!(
+            "each line seems to have one label, in {}, with its score; put the scores of each row in a list of their \
+             own, or name the column that tells the rows apart, as in ",
+            quote(&name(label))
+        ),
+        Argument::Long.set(format!("{id},{},{}", name(label), name(score))),
+        ", or if there is only one label, give ",
+        Argument::Labels.set(name(score))
+    ];
+    Err(reader.error(message).into())
+}
+
 /// Those of the `open` columns that look like labels.
 pub(super) fn tell_labels(
     reader: &TableReader,

@@ -10,7 +10,7 @@ use demur_data::{Batch, DataOptions, Format, LabelChoice, TableReader, Texts};
 use ndarray::Array2;
 
 pub(crate) use self::bookkeeping::Bookkeeping;
-use self::guess::{long_table_warning, tell_labels};
+use self::guess::{long_table_warning, refuse_named_scores, tell_labels};
 use super::input::{Naming, Table};
 use super::labels::Pairing;
 use super::look::{Content, Look, is_named_like_an_id};
@@ -151,6 +151,10 @@ impl Columns {
         }
         let spare: Vec<usize> = ids.iter().copied().filter(|&column| is_spare(column)).collect();
         if let (true, Some(sample), &[score]) = (is_guessed, &sample, &labels[..]) {
+            if !matches!(content, Content::Answers(_)) {
+                let unnamed: Vec<usize> = ids.iter().copied().filter(|id| !named_ids.contains(id)).collect();
+                refuse_named_scores(reader, &unnamed, &looks, score)?;
+            }
             warnings.extend(long_table_warning(reader, sample, &ids, score));
         }
 

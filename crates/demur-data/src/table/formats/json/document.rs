@@ -130,6 +130,10 @@ fn is_one_rows_scores(items: &[&str]) -> bool {
 fn is_table_by_columns(value: &Value) -> bool {
     let Some(fields) = value.as_object() else { return false };
     let is_scores = |field: &Value| field.as_array().is_some_and(|items| json::scores(items).is_some());
-    !(fields.contains_key("labels") && fields.contains_key("scores"))
+    let has_flat_scores = fields
+        .get("scores")
+        .and_then(Value::as_array)
+        .is_some_and(|scores| scores.iter().all(|score| !score.is_array() && !score.is_object()));
+    !(fields.contains_key("labels") && has_flat_scores)
         && fields.values().all(|field| (field.is_array() || field.is_object()) && !is_scores(field))
 }

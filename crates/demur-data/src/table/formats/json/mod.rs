@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(super) use fasttext::recognise as recognise_fasttext;
 use serde_json::Value;
 
-use self::shape::Shape;
+pub(crate) use self::shape::{Shape, is_wrapped_record};
 use crate::input::Input;
 use crate::table::cells::{Cells, Mixed};
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};

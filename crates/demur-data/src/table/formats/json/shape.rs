@@ -40,13 +40,13 @@ fn has_score(items: &[Value]) -> bool {
 }
 
 /// Whether a list has nothing but one record with more lists or records in it, as a service wraps its answer.
-fn is_wrapped_record(items: &[Value]) -> bool {
+pub(crate) fn is_wrapped_record(items: &[Value]) -> bool {
     matches!(items, [Value::Object(fields)] if fields.values().any(|field| field.is_array() || field.is_object()))
 }
 
 /// What has been found at one place in the rows.
 #[derive(Default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     kind: Kind,
     /// Its first column, once the columns are laid out.
     column: usize,
@@ -90,7 +90,7 @@ struct Columns {
 }
 
 impl Shape {
-    pub(super) fn add(&mut self, value: &Value) {
+    pub(crate) fn add(&mut self, value: &Value) {
         match (value, &mut self.kind) {
             (Value::Null, _) | (_, Kind::Other) => {}
             (Value::Object(_), Kind::Null) => {
@@ -154,7 +154,7 @@ impl Shape {
     }
 
     /// Gives each place its columns, once all rows have been added.
-    pub(super) fn lay_out(
+    pub(crate) fn lay_out(
         &mut self,
         path: &Path,
         format: Format,
@@ -237,7 +237,7 @@ impl Shape {
     }
 
     /// Adds a value's cells to the current row, or gives what in it has no column.
-    pub(super) fn fill(&self, value: &Value, unlisted_score: f64, row: &mut Mixed) -> Result<(), String> {
+    pub(crate) fn fill(&self, value: &Value, unlisted_score: f64, row: &mut Mixed) -> Result<(), String> {
         match (&self.kind, value) {
             (_, Value::Null) => {}
             (Kind::Object { keys, fields }, Value::Object(object)) => {
