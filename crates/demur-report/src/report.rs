@@ -53,7 +53,7 @@ pub struct File {
 pub struct Report {
     /// What a reader must know before the findings: failed jobs, skipped or synthetic data, and the like.
     pub notices: Vec<String>,
-    /// The results in five sentences or fewer. Where the run has frontiers, the first says which penalty to use.
+    /// The results in five sentences or fewer. Where the run has frontiers, the first two compare the penalties.
     pub findings: Vec<String>,
     /// The figures, the tables, and last the page.
     pub files: Vec<File>,
@@ -76,7 +76,7 @@ impl Report {
         let notices = notices(&results);
         let mut sections = sections::all(&results);
         sections.push(paper::claims(&results));
-        let findings = sections.iter().flat_map(|section| &section.finding).take(MAX_FINDINGS);
+        let findings = sections.iter().flat_map(|section| &section.findings).take(MAX_FINDINGS);
         let findings: Vec<_> = findings.map(|finding| printable(finding)).collect();
 
         let (mut names, mut pages) = (HashSet::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! One part of a report: its finding, figures and tables.
+//! One part of a report: its findings, figures and tables.
 
 use crate::plot::{Canvas, Grid, Panel, RankDiagram, Width};
 use crate::table::{Table, markdown_paragraph};
@@ -34,8 +34,8 @@ impl Chart {
 pub(crate) struct Section {
     pub(crate) title: &'static str,
     pub(crate) paragraphs: Vec<String>,
-    /// One sentence for the top of the page.
-    pub(crate) finding: Option<String>,
+    /// Sentences for the top of the page.
+    pub(crate) findings: Vec<String>,
     /// The page shows the first, and folds the others.
     pub(crate) charts: Vec<Chart>,
     pub(crate) tables: Vec<Table>,
@@ -74,7 +74,7 @@ impl Section {
 
     /// The file is read without the page, so it repeats the notices.
     pub(crate) fn markdown(&self, notices: &[String]) -> String {
-        let paragraphs = notices.iter().chain(&self.finding).chain(&self.paragraphs);
+        let paragraphs = notices.iter().chain(&self.findings).chain(&self.paragraphs);
         let parts =
             [format!("## {}\n", self.title)].into_iter().chain(paragraphs.map(|it| markdown_paragraph(it)));
         let tables = self.tables.iter().filter(|table| table.name.is_empty());

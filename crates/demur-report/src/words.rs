@@ -42,6 +42,11 @@ pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     }
 }
 
+/// The fewest decimals, from `least` on, at which a number does not read as the limit that it is judged by.
+pub(crate) fn decimals_apart(value: f64, limit: f64, least: usize) -> usize {
+    (least..16).find(|&decimals| fixed(value, decimals) != fixed(limit, decimals)).unwrap_or(least)
+}
+
 /// A share in percent, with its sign of percent.
 pub(crate) fn percent(share: f64) -> String {
     format!("{}\u{a0}%", fixed(100.0 * share, 1))
@@ -53,7 +58,9 @@ pub(crate) fn share_cell(share: impl Into<Option<f64>>) -> String {
 }
 
 pub(crate) fn p_value(p: impl Into<Option<f64>>) -> String {
-    p.into().map_or(String::new(), |p| if p < 0.001 { "<\u{a0}0.001".to_owned() } else { fixed(p, 3) })
+    p.into().map_or(String::new(), |p| {
+        if p < 0.001 { "<\u{a0}0.001".to_owned() } else { fixed(p, decimals_apart(p, 0.05, 3)) }
+    })
 }
 
 /// The text as the start of a sentence.

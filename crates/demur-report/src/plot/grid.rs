@@ -43,7 +43,8 @@ impl Grid {
         let page = |panels: &[Panel]| {
             let mut canvas = Canvas::new(width);
             add_legend(&mut canvas, panels);
-            add_panels(&mut canvas, panels, columns, PAGE_HEIGHT / rows_on_a_page as f64 - ROW_TEXT_HEIGHT);
+            let max_height = PAGE_HEIGHT / rows_on_a_page as f64 - ROW_TEXT_HEIGHT;
+            add_panels(&mut canvas, panels, columns, max_height, group == self.group);
             canvas
         };
         self.panels.chunks(columns * rows_on_a_page).map(page).collect()
@@ -85,8 +86,9 @@ fn add_legend(canvas: &mut Canvas, panels: &[Panel]) {
     canvas.height += ROW_GAP;
 }
 
-/// An axis has no title where the panel on its left, or the one beneath it, has the same.
-fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height: f64) {
+/// An axis has no title where the panel on its left, or the one beneath it, has the same. Where groups are
+/// split over rows, a column mixes unlike panels, and each keeps its x title.
+fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height: f64, groups_fit: bool) {
     let cell = (canvas.width - 2.0 * MARGIN) / columns as f64;
     let height = (cell - 4.0 * LINE_HEIGHT).min(max_height).min(MAX_PANEL_HEIGHT).round();
     let y_title = |at: usize| {
@@ -130,8 +132,11 @@ fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height:
                 let x = left - tick_labels[column] - offset(line);
                 canvas.write(text, Face::LABEL, (x, top + height / 2.0), Align::Sideways);
             }
-            if panels.get(at + columns).is_none_or(|beneath| beneath.x.title != panel.x.title) {
-                for (line, text) in Face::LABEL.wrap(&panel.x.title, text_width).into_iter().enumerate() {
+            if !groups_fit || panels.get(at + columns).is_none_or(|beneath| beneath.x.title != panel.x.title)
+            {
+                // Any wider, and it could touch the title on its left.
+                let room = text_width.min(width + tick_labels[column]);
+                for (line, text) in Face::LABEL.wrap(&panel.x.title, room).into_iter().enumerate() {
                     canvas.write(
                         &text,
                         Face::LABEL,

@@ -2,9 +2,9 @@
 
 use demur_decide::Loss;
 
-use crate::statistics::{Estimate, Sample};
+use crate::statistics::{Estimate, Sample, TIE};
 use crate::tables::{LossKey, Measure};
-use crate::words::{capital, fixed};
+use crate::words::{capital, decimals_apart, fixed};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scale {
@@ -140,12 +140,14 @@ impl LossKey {
         fixed(lead, self.decimals() + 1)
     }
 
-    /// The lead and its interval.
+    /// The lead and its interval, with enough decimals to show on which side of 0 each end lies.
     pub(crate) fn lead_cells(&self, lead: Option<Estimate>) -> [String; 2] {
         let interval = lead.and_then(|it| it.interval);
-        let interval =
-            interval.map(|(low, high)| format!("{} to {}", self.format_lead(low), self.format_lead(high)));
-        [lead.map(|it| self.format_lead(it.value)), interval].map(Option::unwrap_or_default)
+        let ends = interval.into_iter().flat_map(<[f64; 2]>::from).filter(|end| end.abs() > TIE);
+        let decimals = ends.map(|end| decimals_apart(end, 0.0, self.decimals() + 1)).max();
+        let number = |value| fixed(value, decimals.unwrap_or(self.decimals() + 1));
+        let interval = interval.map(|(low, high)| format!("{} to {}", number(low), number(high)));
+        [lead.map(|it| number(it.value)), interval].map(Option::unwrap_or_default)
     }
 
     /// "0.225 points (95 % interval 0.160 to 0.301)".
@@ -154,12 +156,5 @@ impl LossKey {
             [value, interval] if interval.is_empty() => format!("{value} {} (untested)", self.lead_unit()),
             [value, interval] => format!("{value} {} (95\u{a0}% interval {interval})", self.lead_unit()),
         }
-    }
-
-    /// The better of two, if the interval of the first one's lead, as it is printed, leaves out 0.
-    pub(crate) fn winner<T>(&self, lead: Estimate, first: T, second: T) -> Option<T> {
-        let (low, high) = lead.interval?;
-        let is_positive = |end: f64| end > 0.0 && self.format_lead(end) != self.format_lead(0.0);
-        if is_positive(low) { Some(first) } else { is_positive(-high).then_some(second) }
     }
 }

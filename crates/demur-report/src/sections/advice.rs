@@ -9,7 +9,7 @@ use crate::section::Section;
 use crate::statistics::{Estimate, TIE};
 use crate::table::Table;
 use crate::tables::ROW_EFFORTS;
-use crate::words::{capital, count, distinct, fixed, grouped, p_value, slug};
+use crate::words::{capital, count, distinct, fixed, grouped, p_value, significant, slug};
 
 /// Each penalty with the one that it overtakes as opening a row takes longer.
 const PAIRS: [[Rule; 2]; 2] = [[Rule::PAR, Rule::SEP], [Rule::ROW, Rule::PAR]];
@@ -25,7 +25,7 @@ pub(super) fn section(results: &Results) -> Section {
     );
     let Some((loss, outcomes)) = results.main_loss(Outcome::has_areas) else { return section };
     section.document = Some("sep-or-par");
-    section.finding = answer(loss, &outcomes);
+    section.findings.extend([answer(loss, &outcomes), best_penalties(&outcomes)].into_iter().flatten());
     section.paragraphs.extend(effects(loss, &outcomes));
     section.paragraphs.push(
         "With right probabilities, SEP+open is the best at every effort by construction: under Hamming loss, and for \
@@ -61,32 +61,72 @@ fn lead_across(outcomes: &[&Outcome], pair: [Rule; 2], reviewer: Reviewer) -> Op
 }
 
 /// The effort from which the first rule stays ahead of the second, by a straight line between two of the efforts.
+/// Unless it is clearly behind before that and clearly ahead after, the crossing may be noise, and there is none.
 fn crossing(outcome: &Outcome, pair: [Rule; 2]) -> Option<f64> {
-    let lead = |effort: f64| Some((effort, outcome.lead(pair, Reviewer::Asked(effort))?.value));
+    let lead = |effort: f64| Some((effort, outcome.lead(pair, Reviewer::Asked(effort))?));
     let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
-    let Some(last_behind) = leads.iter().rposition(|it| it.1 <= TIE) else { return Some(leads.first()?.0) };
-    let ((x0, y0), (x1, y1)) = (leads[last_behind], *leads.get(last_behind + 1)?);
-    Some(x0 + (x1 - x0) * y0.abs() / (y1 - y0))
+    let (before, after) = leads.split_at(leads.iter().rposition(|it| it.1.value <= TIE)? + 1);
+    let wins =
+        |rule, leads: &[(f64, Estimate)]| leads.iter().any(|it| it.1.winner(pair[0], pair[1]) == Some(rule));
+    let ((x0, y0), (x1, y1)) = (*before.last()?, *after.first()?);
+    (wins(pair[1], before) && wins(pair[0], after))
+        .then(|| x0 + (x1 - x0) * y0.value.abs() / (y1.value - y0.value))
 }
 
+/// SEP against PAR alone. Another penalty may beat both, which [`best_penalties`] says.
 fn answer(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
     let winner =
-        |effort| Some(loss.winner(lead_across(outcomes, PAIRS[0], Reviewer::Asked(effort))?, "PAR", "SEP"));
-    let (free, slow) = (winner(0.0)?, winner(1.0)?);
-    let [if_free, if_slow] = [free, slow]
-        .map(|it| it.map_or("neither SEP nor PAR is clearly better".to_owned(), |it| format!("use {it}")));
+        |effort| Some(lead_across(outcomes, PAIRS[0], Reviewer::Asked(effort))?.winner(Rule::PAR, Rule::SEP));
+    let winners = [winner(0.0)?, winner(1.0)?];
+    let [if_free, if_slow] = winners.map(|winner| match winner {
+        Some(Rule::PAR) => "PAR beats SEP",
+        Some(_) => "SEP beats PAR",
+        None => "neither is clearly better",
+    });
     let mut sentence = format!(
-        "Under {}, if opening a row takes a reviewer no time, {if_free}; if it takes as long as answering all the \
-         row's labels, {if_slow}",
+        "The penalty SEP charges the same for each label left to a reviewer, and PAR less for each further one in a \
+         row: under {}, {if_free} if opening a row takes no time, and {if_slow} if it takes as long as answering all \
+         the row's labels",
         loss.title()
     );
     let crossings = || outcomes.iter().filter_map(|outcome| crossing(outcome, PAIRS[0]));
-    if slow == Some("PAR") && free != slow {
-        let ends = [f64::min, f64::max].into_iter().filter_map(|pick| crossings().reduce(pick));
-        let ends = distinct(ends.map(|effort| fixed(100.0 * effort, 0))).join(" to ");
-        sentence += &format!(", which overtakes SEP at {ends}\u{a0}% of that time");
+    let ends = [f64::min, f64::max].into_iter().filter_map(|pick| crossings().reduce(pick));
+    let ends = distinct(ends.map(|effort| significant(100.0 * effort, if effort < 0.1 { 1 } else { 2 })));
+    if winners == [Some(Rule::SEP), Some(Rule::PAR)] && !ends.is_empty() {
+        let which = if crossings().count() < outcomes.len() {
+            "where they clearly cross, it is"
+        } else {
+            "they cross"
+        };
+        sentence += &format!(" ({which} at {}\u{a0}% of that time)", ends.join(" to "));
     }
     Some(sentence + ".")
+}
+
+/// For each kind of reviewer, the penalties that no other clearly beats.
+fn best_penalties(outcomes: &[&Outcome]) -> Option<String> {
+    let best = |rules: &[Rule], reviewer| {
+        let scored = |rule: &Rule| outcomes.iter().any(|it| it.area(*rule, reviewer).is_some());
+        let rules: Vec<_> = rules.iter().copied().filter(scored).collect();
+        let beats = |other, rule| {
+            lead_across(outcomes, [other, rule], reviewer)
+                .is_some_and(|it| it.winner(other, rule) == Some(other))
+        };
+        let unbeaten = rules.iter().copied().filter(|&rule| !rules.iter().any(|&other| beats(other, rule)));
+        let names: Vec<_> = unbeaten.map(rule_title).collect();
+        let is_clear = (1..rules.len()).contains(&names.len());
+        (rules.len() > 1).then(|| if is_clear { names.join(" or ") } else { "unclear".to_owned() })
+    };
+    // Where opening a row is free, SEP+open is SEP.
+    let free = best(&PENALTIES, Reviewer::Asked(0.0))?;
+    let slow = best(&[Rule::SEP, Rule::PAR, Rule::ROW, Rule::Matched], Reviewer::Asked(1.0))?;
+    let whole = best(&PENALTIES, Reviewer::WholeRows)
+        .map(|best| format!("; for a reviewer who checks every opened row whole, it is {best}"));
+    Some(format!(
+        "Counting also ROW, which leaves whole rows, and SEP+open, which is SEP with a cost for opening a row, the best \
+         penalty is {free} if opening takes no time, and {slow} if it takes as long as the row's labels{}.",
+        whole.unwrap_or_default()
+    ))
 }
 
 fn effects(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
@@ -153,7 +193,7 @@ fn pair_titles() -> [String; 2] {
 /// The lead, its interval, and the better of the two.
 fn verdict_cells(loss: &Loss, pair: [Rule; 2], lead: Option<Estimate>) -> [String; 3] {
     let [value, interval] = loss.lead_cells(lead);
-    let winner = lead.map(|lead| match loss.winner(lead, pair[0], pair[1]) {
+    let winner = lead.map(|lead| match lead.winner(pair[0], pair[1]) {
         Some(rule) => rule_title(rule),
         None if lead.interval.is_some() => "unclear".to_owned(),
         None => "untested".to_owned(),
@@ -185,14 +225,15 @@ fn advice_table(results: &Results) -> Table {
 
 fn crossing_table(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
     let note = format!(
-        "The effort h/K of opening a row from which one penalty stays ahead, under {}.",
+        "The effort h/K of opening a row from which one penalty stays ahead, under {}. A crossing is given \
+         only where that penalty is clearly behind at a smaller effort, and clearly ahead at a larger one.",
         loss.title()
     );
     let mut table = Table::new("", "Where the penalties cross", note).keys(Results::KEY);
     table = pair_titles().iter().fold(table, |table, title| table.numbers("", &[title]));
     for outcome in outcomes {
-        let efforts =
-            PAIRS.map(|pair| crossing(outcome, pair).map_or("not by 4".to_owned(), |it| fixed(it, 2)));
+        let efforts = PAIRS
+            .map(|pair| crossing(outcome, pair).map_or("no clear crossing".to_owned(), |it| fixed(it, 3)));
         table.push(&[&results.key(&outcome.setting), &efforts]);
     }
     table

@@ -63,14 +63,14 @@ pub(super) fn section(results: &Results) -> Section {
     let noises = distinct(results.credal.iter().map(|curve| curve.setting.noise_title())).len();
     section.add_grid("both-papers", caption, noises, panels);
     section.add_table(table);
-    section.finding = mean(gaps).map(|gap| {
+    section.findings.extend(mean(gaps).map(|gap| {
         format!(
             "Where both decide as many labels, the share of those that is wrong is on average {} points {} for the \
              credal chain than for SEP.",
             fixed(gap.abs(), 1),
             if gap > 0.0 { "higher" } else { "lower" }
         )
-    });
+    }));
     section
 }
 

@@ -118,6 +118,6 @@ pub(super) fn tables(
 
 fn cell(entry: &Entry<'_>, control: Option<&Entry<'_>>) -> String {
     let loss = &entry.outcome.loss;
-    let mark = control.and_then(|control| loss.winner(entry.lead(control), "•\u{a0}", "◦\u{a0}"));
+    let mark = control.and_then(|control| entry.lead(control).winner("•\u{a0}", "◦\u{a0}"));
     mark.unwrap_or_default().to_owned() + &loss.format_with_sd(entry.loss.mean(), entry.loss.sd())
 }

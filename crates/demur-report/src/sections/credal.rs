@@ -32,7 +32,7 @@ pub(super) fn section(results: &Results) -> Section {
         table_3(results).into_iter().for_each(|table| section.add_table(table));
     }
     section.add_table(table(results));
-    section.finding = example(results);
+    section.findings.extend(example(results));
     section
 }
 

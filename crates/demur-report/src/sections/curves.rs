@@ -39,7 +39,7 @@ pub(super) fn section(results: &Results) -> Section {
     if results.paper_layout() {
         section.charts.sort_by_key(|chart| (!chart.name.starts_with("figure"), chart.name.clone()));
     }
-    section.finding = gain::finding(results);
+    section.findings.extend(gain::finding(results));
     section.add_table(gain::table(results));
     section.add_table(overview(results));
     for (loss, outcomes) in results.by_loss(|_| true) {

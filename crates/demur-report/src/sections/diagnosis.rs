@@ -4,7 +4,7 @@ use crate::results::{Outcome, Results, Setting};
 use crate::section::Section;
 use crate::table::Table;
 use crate::tables::DiagnosisRow;
-use crate::words::grouped;
+use crate::words::{grouped, list};
 
 /// With fewer points behind, any rescoring may remove half of them by luck.
 const MIN_BEHIND: usize = 3;
@@ -38,6 +38,8 @@ struct Case<'a> {
     setting: &'a Setting,
     is_calibrated: bool,
     rows: usize,
+    losses: Vec<String>,
+    points: usize,
     behind: usize,
     recalibrated: usize,
     /// A loss for which the joint calibrator was not tried counts as recalibrated.
@@ -56,6 +58,8 @@ impl<'a> Case<'a> {
             setting,
             is_calibrated: outcomes.iter().any(|outcome| outcome.is_calibrated),
             rows: rows().map(|row| row.rows).max().unwrap_or(0),
+            losses: outcomes.iter().map(|outcome| outcome.loss.title()).collect(),
+            points: total(|row| row.points),
             behind: total(|row| row.behind),
             recalibrated: total(|row| row.recalibrated),
             joint: total(|row| row.joint.unwrap_or(row.recalibrated)),
@@ -122,11 +126,11 @@ pub(super) fn section(results: &Results) -> Section {
     let settings = grouped(diagnosed, |outcome| &outcome.setting);
     let cases: Vec<_> = settings.iter().map(|(setting, outcomes)| Case::new(setting, outcomes)).collect();
 
-    let note = "The number of points (a penalty at a cost) over 1 % behind the better baseline: as run, after Platt's \
+    let note = "The number of cases (a penalty at a cost) over 1 % behind the better baseline: as run, after Platt's \
                 calibration, with the joint calibrator for the losses where Platt's was not enough, and with labels \
                 drawn from the probabilities as a control. The calibrators are fitted on other folds' rows, and large \
                 data is sampled down to the rows given.";
-    let mut table = Table::new("diagnosis", "Points behind a baseline, and why", note)
+    let mut table = Table::new("diagnosis", "Cases behind a baseline, and why", note)
         .keys(Results::KEY)
         .numbers("", &["Rows", "As run", "With Platt", "With joint", "Control"])
         .keys(&["Cause", "Add to the learner"])
@@ -141,18 +145,21 @@ pub(super) fn section(results: &Results) -> Section {
     }
     section.add_table(table);
 
-    section.finding =
-        cases.iter().filter_map(finding).max_by_key(|(behind, _)| *behind).map(|(_, sentence)| sentence);
+    section.findings.extend(
+        cases.iter().filter_map(finding).max_by_key(|(behind, _)| *behind).map(|(_, sentence)| sentence),
+    );
     section
 }
 
 /// The sentence for a case that a calibrator mends, with its number of points behind.
 fn finding(case: &Case<'_>) -> Option<(usize, String)> {
     let sentence = format!(
-        "For {}, abstaining does worse than deciding all or nothing at {} points of the cost curves, because of {}; \
-         with {} in the learner's table, that falls to {}.",
+        "For {} under {}, abstaining does worse than deciding all or nothing in {} of {} cases (each a penalty at a \
+         cost), because of {}; with {} in the learner's table, that falls to {}.",
         case.setting.title(),
+        list(&case.losses),
         case.behind,
+        case.points,
         case.cause().title(),
         case.line()?,
         case.fix()?.1

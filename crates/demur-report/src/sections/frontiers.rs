@@ -27,7 +27,7 @@ pub(super) fn section(results: &Results) -> Section {
         let outcomes = featured(results, &outcomes);
         let caption = format!("Risk and F1 against coverage, for predictions made under {}.", loss.title());
         section.add_grid("risk-coverage", &caption, 3, outcomes.iter().flat_map(|it| coverage_panels(it)));
-        section.finding = example(outcomes[0]);
+        section.findings.extend(example(outcomes[0]));
     }
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         let caption = format!(

@@ -15,8 +15,9 @@ pub(super) fn finding(results: &Results) -> Option<String> {
             .iter()
             .filter_map(|it| Some((it.setting.dataset.as_str(), it.gain(it.main_penalty()?)?)));
         let gain = Estimate::across(gains)?;
-        let size = format!(" (by {} {})", loss.format_lead(gain.value.abs()), loss.lead_unit());
-        Some(match loss.winner(gain, "better", "worse") {
+        let [size, _] = loss.lead_cells(Some(Estimate { value: gain.value.abs(), ..gain }));
+        let size = format!(" (by {size} {})", loss.lead_unit());
+        Some(match gain.winner("better", "worse") {
             Some(verdict) => (verdict, loss.title() + &size),
             None => ("not clearly better or worse", loss.title()),
         })
@@ -25,9 +26,11 @@ pub(super) fn finding(results: &Results) -> Option<String> {
         .into_iter()
         .map(|(verdict, own)| format!("{verdict} under {}", list(own.iter().map(|(_, loss)| loss))))
         .collect();
+    let penalties = distinct(results.outcomes.iter().filter_map(Outcome::main_penalty).map(rule_title));
     (!parts.is_empty()).then(|| {
         format!(
-            "Against deciding every label or none, whichever costs less, abstaining on some labels is {}.",
+            "Against deciding every label or none, whichever costs less, abstaining on some labels with {} is {}.",
+            penalties.join(" or "),
             parts.join("; it is ")
         )
     })

@@ -24,7 +24,7 @@ pub(super) fn section(results: &Results) -> Section {
     let mut section = Section::new("Learners", measure);
     let comparisons = comparisons(results, by_area);
     let main = comparisons.iter().min_by_key(|it| !it.entries[0].outcome.loss.is_hamming());
-    section.finding = main.and_then(finding);
+    section.findings.extend(main.and_then(finding));
 
     let words = ["learner-comparison", "Learners on each data set", measure];
     for table in comparison::tables(results, words, &["Loss", "Noise"], &comparisons) {
@@ -76,7 +76,7 @@ fn finding(comparison: &Comparison<'_>) -> Option<String> {
     Some(format!(
         "Under {}, the best learner is {first}, {} ahead of {second}: its lead is {}.",
         loss.title(),
-        if loss.winner(lead, true, false) == Some(true) { "clearly" } else { "but it is not clearly" },
+        if lead.winner(true, false) == Some(true) { "clearly" } else { "but it is not clearly" },
         loss.lead_words(lead)
     ))
 }
@@ -95,9 +95,8 @@ fn pair_table(comparisons: &[Comparison<'_>], measure: &str) -> Table {
             for (a, b) in (1..entries.len()).flat_map(|at| entries[at..].iter().map(move |b| (at - 1, b))) {
                 let (a, loss) = (entries[a], &b.outcome.loss);
                 let lead = a.lead(b);
-                let winner = lead
-                    .interval
-                    .map(|_| loss.winner(lead, a.method.as_str(), &b.method).unwrap_or("unclear"));
+                let winner =
+                    lead.interval.map(|_| lead.winner(a.method.as_str(), &b.method).unwrap_or("unclear"));
                 table.push(&[
                     &[loss.lead_heading(), comparison.keys[1].clone()],
                     &[dataset, &a.method, &b.method].map(str::to_owned),

@@ -2,6 +2,7 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
+use super::TIE;
 use crate::words::grouped;
 
 /// The level of every test, and one less the coverage of every interval.
@@ -28,8 +29,14 @@ impl Estimate {
     pub(super) fn student(value: f64, standard_error: f64, degrees_of_freedom: f64) -> Option<Self> {
         let student = StudentsT::new(0.0, 1.0, degrees_of_freedom).ok()?;
         let margin = standard_error * student.inverse_cdf(1.0 - LEVEL / 2.0);
-        let p = if value == 0.0 { 1.0 } else { 2.0 * student.sf(value.abs() / standard_error) };
+        let p = if value.abs() <= TIE { 1.0 } else { 2.0 * student.sf(value.abs() / standard_error) };
         Some(Self { value, interval: Some((value - margin, value + margin)), p: Some(p) })
+    }
+
+    /// The better of two, if the interval of the first one's lead leaves out 0.
+    pub(crate) fn winner<T>(self, first: T, second: T) -> Option<T> {
+        let (low, high) = self.interval?;
+        if low > TIE { Some(first) } else { (high < -TIE).then_some(second) }
     }
 
     /// The median effect across data sets. Each counts once, with the mean of its effects and of their intervals.

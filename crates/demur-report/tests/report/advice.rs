@@ -30,7 +30,11 @@ fn one(loss: &str, crossing: f64, offsets: &[f64]) -> Report {
 #[test]
 fn the_advice_follows_the_numbers_and_opens_the_page() {
     let usual = one("hamming", 0.1, CLOSE);
-    let advice = ["no time, use SEP;", "labels, use PAR, which overtakes SEP at 10 % of that time."];
+    let advice = [
+        "SEP charges the same for each label",
+        "SEP beats PAR if opening a row takes no time, and PAR beats SEP if it takes as long",
+        "(they cross at 10 % of that time).",
+    ];
     assert_says(&usual.findings[0], &advice);
     assert_says(text(&usual, "report.html").split_once("<nav").unwrap().0, &advice);
     assert_eq!(figure_names(&usual)[0], "sep-or-par");
@@ -39,7 +43,7 @@ fn the_advice_follows_the_numbers_and_opens_the_page() {
         &[
             "SEP's lead over PAR is 2.000 points (95 % interval 1.607 to 2.393)",
             "by construction",
-            "| d | a | 0.10 |",
+            "| d | a | 0.100 |",
         ],
     );
     assert_says(
@@ -54,9 +58,46 @@ fn the_advice_follows_the_numbers_and_opens_the_page() {
         ],
     );
 
-    assert_says(&one("hamming", -0.1, CLOSE).findings[0], &["no time, use PAR;", "labels, use PAR."]);
-    assert_says(&one("hamming", 2.0, CLOSE).findings[0], &["no time, use SEP;", "labels, use SEP."]);
-    assert_says(&one("hamming", 0.1, WIDE).findings[0], &["no time, neither SEP nor PAR is clearly better;"]);
+    for (crossing, offsets, verdicts) in [
+        (-0.1, CLOSE, ["PAR beats SEP if opening", "PAR beats SEP if it"]),
+        (5.0, CLOSE, ["SEP beats PAR if opening", "SEP beats PAR if it"]),
+        (0.01, CLOSE, ["neither is clearly better if opening", "PAR beats SEP if it"]),
+        (0.1, WIDE, ["neither is clearly better if opening", "neither is clearly better if it"]),
+    ] {
+        let report = one("hamming", crossing, offsets);
+        assert_says(&report.findings[0], &verdicts);
+        assert!(report.findings[0].ends_with("all the row's labels."), "{}", report.findings[0]);
+        assert_says(&text(&report, "tables/sep-or-par.md"), &["| d | a | no clear crossing |"]);
+    }
+}
+
+#[test]
+fn the_best_penalty_is_one_that_no_other_clearly_beats() {
+    // At h = 0, SEP's area is 0.5. At h = K, PAR's is 0.6 and that of SEP+open 0.5.
+    for (row, free, slow, whole) in [
+        (0.9, "SEP", "SEP+open", "PAR"),
+        (0.3, "ROW", "ROW", "ROW"),
+        (0.5, "SEP or ROW", "ROW or SEP+open", "ROW"),
+    ] {
+        let (run, setting) = (Run::new(), ["d", "a", "hamming"]);
+        penalties(&run, setting, 0.1, CLOSE);
+        for effort in ROW_EFFORTS {
+            run.areas(setting, "row", effort, &[row; 3]);
+        }
+        let header = "dataset,learner,loss,rule,axis,repeat,fold,train_rows,test_rows,reviewed_loss";
+        for (rule, area) in [("sep", 0.7), ("par", 0.6), ("row", row)] {
+            for fold in 0..3 {
+                run.row(
+                    "frontier-folds.csv",
+                    header,
+                    &format!("d,a,hamming,{rule},rows,0,{fold},20,10,{area}"),
+                );
+            }
+        }
+        let whole = format!("checks every opened row whole, it is {whole}.");
+        let best = format!("the best penalty is {free} if opening takes no time, and {slow} if it takes");
+        assert_says(&run.report(Figures::None).findings[1], &[&best, &whole]);
+    }
 }
 
 #[test]
@@ -77,14 +118,21 @@ fn data_sets_that_agree_give_advice_that_none_gives_alone_and_learners_do_not() 
         penalties(&datasets, [name, "a", "hamming"], 0.1, WIDE);
         penalties(&learners, ["d", name, "hamming"], 0.1, WIDE);
     }
-    assert_says(&datasets.report(Figures::None).findings[0], &["no time, use SEP;"]);
-    assert_says(&learners.report(Figures::None).findings[0], &["no time, neither"]);
+    assert_says(&datasets.report(Figures::None).findings[0], &["SEP beats PAR if opening"]);
+    assert_says(&learners.report(Figures::None).findings[0], &["neither is clearly better if opening"]);
 }
 
 #[test]
-fn an_interval_that_prints_as_zero_names_no_winner() {
-    let table = text(&one("hamming", 1e-5, &[0.0; 3]), "tables/advice.md");
-    assert_says(&table, &["| h = 0 | 0.000 | 0.000 to 0.000 | unclear |"]);
+fn an_interval_its_p_value_and_its_verdict_agree_however_close_to_zero() {
+    // The margin is 0.392775 points, or 0.01963875 of a loss.
+    for (crossing, offsets, row) in [
+        (1e-5, &[0.0; 3][..], "| h = 0 | −0.0002 | −0.0002 to −0.0002 | SEP | &lt; 0.001 |"),
+        (0.01965, CLOSE, "| h = 0 | −0.3930 | −0.7858 to −0.0002 | SEP | 0.0499 |"),
+        (0.01963, CLOSE, "| h = 0 | −0.3926 | −0.7854 to 0.0002 | unclear | 0.05004 |"),
+        (1e-15, &[0.0; 3], "| h = 0 | 0.000 | 0.000 to 0.000 | unclear | 1.000 |"),
+    ] {
+        assert_says(&text(&one("hamming", crossing, offsets), "tables/sep-against-par.md"), &[row]);
+    }
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn a_rule_that_only_switches_between_mlc_and_abs_gains_nothing() {
     assert_says(
         &run.report(Figures::None).findings[0],
         &[
-            "is not clearly better or worse under F1;",
+            "with SEP is not clearly better or worse under F1;",
             "better under Hamming loss (by 2.000 points);",
             "worse under subset 0/1 loss (by 10.000 points).",
         ],
@@ -121,9 +121,9 @@ fn the_rescorings_name_the_cause_and_the_line_to_add() {
     assert_says(
         &report.findings.join("\n"),
         &[
-            "For a on d6,",
+            "For a on d6 under F1,",
             "because of miscalibration",
-            "at 40 points",
+            "in 40 of 60 cases",
             "calibrate = \"joint\"",
             "falls to 5.",
         ],

@@ -17,7 +17,8 @@ fn models_calibrations_policies_and_sheets_give_what_they_gave() {
 fn run_folders_report_and_resume_with_nothing_to_train() {
     let sandbox = STORED.sandbox();
     for run in ["grouped", "time"] {
-        sandbox.ok(&format!("report {run} --out {run}-report"));
+        let (_, notes) = sandbox.expect(0, &format!("report {run} --out {run}-report"));
+        assert_says(&notes, &["its penalties are not compared. Running its config again"]);
         assert_says(
             &sandbox.read(&format!("{run}-report/report.html")),
             &["its penalties are not compared", "baselines"],

@@ -15,8 +15,8 @@ pub(super) fn tables(run: &Run) -> String {
     if !summary.is_empty() {
         text += "Each loss or measure with the penalty, and the share of labels abstained on, at its middle cost:\n";
         text += &layout(abstention(summary), 6, SummaryRow::FILE);
-        // The table's penalties are different objectives, so the report's first finding says which to use.
-        if let Some(advice) = run.report.findings.first() {
+        // The table's penalties are different objectives, so the report's first findings say which to use.
+        for advice in run.report.findings.iter().take(2) {
             text += &format!("{}\n\n", wrapped(advice));
         }
     }

@@ -34,6 +34,9 @@ pub(super) fn run(Arguments { folders, out, width, control }: Arguments, watcher
     let options = ReportOptions { out, width, control, ..Default::default() };
     let reported = crate::report(&folders, &options, watcher)?;
     watcher.finish();
+    for notice in &reported.notices {
+        console::note(format_args!("note: {}", notice.replace('\u{a0}', " ")));
+    }
     console::print(places(&reported))
 }
 
