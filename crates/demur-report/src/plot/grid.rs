@@ -105,6 +105,8 @@ fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height:
     }
     let width = (cell - indents.iter().sum::<f64>() / columns as f64 - COLUMN_GAP).max(LINE_HEIGHT).floor();
     let text_width = cell - COLUMN_GAP;
+    // Any wider, and an x title could touch the one on its left.
+    let x_title_width = tick_labels.iter().fold(text_width, |least, labels| least.min(width + labels));
     let heading = |panel: &Panel| -> Vec<(String, Face)> {
         let parts = [(&panel.title, Face::TITLE), (&panel.subtitle, Face::LABEL)].into_iter();
         parts
@@ -134,9 +136,7 @@ fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height:
             }
             if !groups_fit || panels.get(at + columns).is_none_or(|beneath| beneath.x.title != panel.x.title)
             {
-                // Any wider, and it could touch the title on its left.
-                let room = text_width.min(width + tick_labels[column]);
-                for (line, text) in Face::LABEL.wrap(&panel.x.title, room).into_iter().enumerate() {
+                for (line, text) in Face::LABEL.wrap(&panel.x.title, x_title_width).into_iter().enumerate() {
                     canvas.write(
                         &text,
                         Face::LABEL,
