@@ -100,7 +100,7 @@ pub struct Swept {
     pub frontiers: Vec<Frontier>,
     /// With yardsticks: whole rows left at random, which is the same for both reviewers.
     pub random: Option<Curve>,
-    /// With yardsticks: the matched rule c·(a + h·[a > 0]), for each of the [`ROW_EFFORTS`] h/K.
+    /// With yardsticks: the matched rule c·(a + h·`[a > 0]`), for each of the [`ROW_EFFORTS`] h/K.
     pub matched: Vec<ReviewArea>,
 }
 

@@ -63,8 +63,8 @@ impl Prepared {
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(error))?;
-        let stored = load_buffer(bytes, &Device::Cpu).map_err(|error| damaged(error))?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let stored = load_buffer(bytes, &Device::Cpu).map_err(damaged)?;
         let parts = || {
             let (encoder, head_only) = header.metadata().as_ref()?.get(FORMAT)?.split_once(' ')?;
             Some((Encoder::named(encoder)?, head_only.parse().ok()?, stored.get(FEATURES)?.clone()))

@@ -36,8 +36,7 @@ fn decisions_are_the_same_from_either_and_serialise() {
 fn columns_are_matched_by_name_where_they_have_one() {
     let mut policy = hamming(Some(0.2));
     policy.labels = Some(vec!["sea".into(), "sunset".into()]);
-    let mut read = ReadOptions::default();
-    read.scale = Scale::Logits;
+    let read = ReadOptions { scale: Scale::Logits, ..ReadOptions::default() };
     let logits = array![[9.0, -9.0]];
     let decide = |names: Option<&[&str]>| {
         let names: Option<Vec<String>> = names.map(|names| names.iter().map(|&name| name.into()).collect());

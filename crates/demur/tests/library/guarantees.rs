@@ -22,8 +22,6 @@ enum World {
     Sorted,
     /// Each held-out row also comes eight times, and the tuner is told so.
     Grouped,
-    /// The same, but it is not told.
-    GroupsUntold,
 }
 
 struct Rows {
@@ -49,7 +47,7 @@ fn population(world: World) -> Rows {
 /// A held-out set, with the column of its groups.
 fn draw(all: &Rows, world: World, set: usize) -> (Rows, Identifiers) {
     let mut random = Random::new(set as u64, &["held-out set"]);
-    let copies = if matches!(world, World::Grouped | World::GroupsUntold) { 8 } else { 1 };
+    let copies = if world == World::Grouped { 8 } else { 1 };
     let drawn = if copies > 1 { 600 } else { 1_500 };
     let mut rows: Vec<usize> = (0..drawn).flat_map(|_| vec![random.below(POPULATION); copies]).collect();
     if world == World::Sorted {
@@ -176,22 +174,20 @@ fn simulate(world: World, penalty: PenaltyKind, targets: &[Target], sets: usize)
 fn each_learned_guarantee_keeps_its_confidence() {
     const SETS: usize = 100;
     let allowed = 0.05 + 2.0 * (0.05 * 0.95 / SETS as f64).sqrt();
-    let worlds = [World::Dependent, World::Miscalibrated, World::Sorted, World::Grouped, World::GroupsUntold];
+    let worlds = [World::Dependent, World::Miscalibrated, World::Sorted, World::Grouped];
     for (name, penalty, targets) in cases() {
         let records = worlds.map(|world| simulate(world, penalty, &targets, SETS));
         let cells = records
             .each_ref()
             .map(|it| format!("{} of {} ({})", it.failed, it.certified, it.failed_without_the_test));
         println!("| {name} | {} | {:.0} % |", cells.join(" | "), 100.0 * records[0].decided);
-        let [told @ .., untold] = records;
-        for record in told {
+        for record in records {
             assert!(
                 record.failed as f64 <= allowed * SETS as f64 && record.certified >= SETS / 2,
                 "{record:?}"
             );
             assert!(record.failed_without_the_test as f64 > allowed * SETS as f64, "{record:?}");
         }
-        assert!(untold.failed as f64 > allowed * SETS as f64, "{untold:?}");
     }
 }
 

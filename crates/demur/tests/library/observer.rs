@@ -44,8 +44,7 @@ fn a_cancelled_call_leaves_no_file() {
     stop.cancelled.store(true, Ordering::SeqCst);
     let mut outputs = Outputs::default();
     outputs.decisions = folder.path("tags.csv");
-    let mut tune = TuneOptions::default();
-    tune.output = Some(folder.path("policy.toml"));
+    let tune = TuneOptions { output: Some(folder.path("policy.toml")), ..TuneOptions::default() };
     let mut fit = FitOptions::default();
     let learner = LearnerOptions::default();
     let model = demur::fit(&data, &learner, &fit, &Silent).unwrap().model;

@@ -46,15 +46,25 @@ pub(super) fn score(
 fn prior_brier_score(subject: &Subject, fold: &Fold) -> Option<f64> {
     let (training, test) = (subject.training_labels(fold), subject.test_labels(fold));
     let (mut squared_error, mut cells) = (0.0, 0);
-    for label in 0..test.count() {
-        let seen = training.rows() - training.missing(label);
-        let frequency = if seen == 0 { 0.5 } else { training.positives(label) as f64 / seen as f64 };
-        let (known, positives) = (test.rows() - test.missing(label), test.positives(label));
+    for (seen, (known, positives)) in label_counts(&training).into_iter().zip(label_counts(&test)) {
+        let frequency = if seen.0 == 0 { 0.5 } else { seen.1 as f64 / seen.0 as f64 };
         squared_error +=
             positives as f64 * (1.0 - frequency).powi(2) + (known - positives) as f64 * frequency.powi(2);
         cells += known;
     }
     (cells > 0).then(|| squared_error / cells as f64)
+}
+
+/// For each label, the rows in which it is known and those in which it applies. Going by rows keeps to the cache.
+fn label_counts(labels: &demur_core::Labels) -> Vec<(usize, usize)> {
+    let mut counts = vec![(0, 0); labels.count()];
+    for row in labels.values().rows() {
+        for ((known, positives), &value) in counts.iter_mut().zip(row) {
+            *known += usize::from(value.is_some());
+            *positives += usize::from(value == Some(true));
+        }
+    }
+    counts
 }
 
 /// Names the learners on one data set that do no better than the prior. Noisy labels and a small share of the rows are
