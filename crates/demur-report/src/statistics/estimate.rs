@@ -2,11 +2,12 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-use super::TIE;
 use crate::words::grouped;
 
 /// The level of every test, and one less the coverage of every interval.
 pub(crate) const LEVEL: f64 = 0.05;
+/// Losses closer than this are tied: they are the same number, summed in another order.
+pub(crate) const TIE: f64 = 1e-9;
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));

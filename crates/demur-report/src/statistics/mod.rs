@@ -4,6 +4,6 @@ mod estimate;
 mod ranks;
 mod sample;
 
-pub(crate) use self::estimate::{Estimate, LEVEL, mean};
-pub(crate) use self::ranks::{Friedman, TIE, friedman, mean_ranks, spearman, trend};
+pub(crate) use self::estimate::{Estimate, LEVEL, TIE, mean};
+pub(crate) use self::ranks::{Friedman, friedman, mean_ranks, spearman, trend};
 pub(crate) use self::sample::Sample;

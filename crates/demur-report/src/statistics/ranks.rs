@@ -2,10 +2,7 @@
 
 use statrs::distribution::{ChiSquared, Continuous, ContinuousCDF, Normal};
 
-use super::estimate::{LEVEL, mean};
-
-/// Losses closer than this are tied: they are the same number, summed in another order.
-pub(crate) const TIE: f64 = 1e-9;
+use super::estimate::{LEVEL, TIE, mean};
 
 /// Ranks from 1 for the least value. Tied values share the mean of their ranks.
 fn ranks(values: &[f64]) -> Vec<f64> {
