@@ -62,9 +62,10 @@ impl Tracer {
         // The range may have narrowed since these rows were traced.
         list.extend(traced.list.into_iter().filter(|switch| switch.cost < costs.end));
         if list.len() > self.capacity {
-            // The highest costs wait for a later pass. The lowest must stay, or no pass would get further.
+            // The highest costs wait for a later pass. The lowest must stay with all that tie with them, or
+            // no pass would get further.
             let (_, first_left_out, _) = list.select_nth_unstable_by_key(self.capacity * 3 / 4, sort_key);
-            costs.end = first_left_out.cost.max(costs.start.next_up());
+            costs.end = first_left_out.cost.max((costs.start + 2.0 * SAME_COST).next_up());
             list.retain(|switch| switch.cost < costs.end);
         }
     }
