@@ -31,7 +31,7 @@ fn files_appear_together() {
     let mut files = finished(folder, &["a", "b"]);
     files.push(FinishedFile::default());
     commit_together(files).unwrap();
-    assert_eq!(contents(folder), ["a=new", "b=new"]);
+    assert_eq!(contents(folder), ["a.changed-1=old", "a=new", "b=new"]);
 }
 
 #[test]

@@ -213,7 +213,7 @@ pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<
 impl Pending {
     /// Looks at the file in the way only now, since a person may have saved it while this one was written.
     fn take_place(&self, kept: &mut Vec<(PathBuf, PathBuf, Warning)>) -> Result<(), Error> {
-        if self.others != Others::Replaced && !self.stamp.may_replace(&self.target) {
+        if self.others != Others::Replaced && !self.target.is_dir() && !self.stamp.may_replace(&self.target) {
             if self.others == Others::Refused {
                 return Err(refusal(&self.path));
             }

@@ -99,6 +99,6 @@ fn an_ignored_signal_stays_ignored() {
     let sandbox = Sandbox::new();
     let output = signalled(&sandbox, SIGHUP, SIG_IGN).wait_with_output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    assert_eq!(names(&sandbox), ["queue.csv", "tags.csv"]);
+    assert_eq!(names(&sandbox), ["queue.csv", "tags.changed-1.csv", "tags.csv"]);
     assert_says(&sandbox.read("tags.csv"), &["sea,tree"]);
 }
