@@ -62,7 +62,7 @@ fn frontiers(criterion: &mut Criterion) {
         let alone = Sweep::new(&loss).rules(&rules);
         for (name, sweep) in [("rules", alone.clone()), ("frontiers", alone.frontiers(&penalties))] {
             group.bench_function(BenchmarkId::new(name, &loss), |bencher| {
-                bencher.iter(|| sweep.run(p.view(), truth.view()).unwrap());
+                bencher.iter(|| sweep.run(p.view(), truth.view(), &demur_core::Silent).unwrap());
             });
         }
     }

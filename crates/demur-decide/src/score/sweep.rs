@@ -61,7 +61,7 @@ pub fn sweep(
     loss: &Loss,
     rules: &[Rule],
 ) -> Result<Vec<Scores>, Error> {
-    Ok(Sweep::new(loss).rules(rules).run(probabilities, truth)?.scores)
+    Ok(Sweep::new(loss).rules(rules).run(probabilities, truth, &Silent)?.scores)
 }
 
 /// A [`sweep`] that can also trace exact frontiers from the same risk profiles, and go through a model.
@@ -73,7 +73,7 @@ pub fn sweep(
 /// let probabilities = array![[0.9, 0.6, 0.1], [0.2, 0.45, 0.7]];
 /// let truth = array![[true, false, false], [false, true, true]].mapv(Some);
 /// let sweep = Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&[PenaltyKind::Sep]);
-/// let swept = sweep.run(probabilities.view(), truth.view())?;
+/// let swept = sweep.run(probabilities.view(), truth.view(), &demur_core::Silent)?;
 /// assert_eq!(swept.scores[0].decided_loss, 1.0);
 /// // Reviewing two labels of the six avoids both mistakes, and opens both rows.
 /// let point = swept.frontiers[0].labels.points[34];
@@ -158,15 +158,6 @@ impl Sweep {
 
     /// Runs on these rows. Both matrices are rows × labels, and `None` is a missing truth.
     pub fn run(
-        &self,
-        probabilities: ArrayView2<'_, f64>,
-        truth: ArrayView2<'_, Option<bool>>,
-    ) -> Result<Swept, Error> {
-        self.run_observed(probabilities, truth, &Silent)
-    }
-
-    /// [`Self::run`], with an observer that can cancel.
-    pub fn run_observed(
         &self,
         probabilities: ArrayView2<'_, f64>,
         truth: ArrayView2<'_, Option<bool>>,
@@ -401,7 +392,7 @@ mod tests {
         let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
         let sweep =
             Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties).with_yardsticks();
-        let whole = sweep.run(p.view(), truth.view()).unwrap();
+        let whole = sweep.run(p.view(), truth.view(), &Silent).unwrap();
         assert_eq!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap(), whole);
     }
 }

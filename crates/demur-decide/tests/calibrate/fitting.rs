@@ -147,7 +147,8 @@ fn decisions_and_scores_go_through_the_calibrator() {
 
             let rules = [Rule::Optimal(penalty.clone())];
             let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
-            let swept = sweep.run(rows.p.view(), rows.truth.view()).unwrap().scores.remove(0);
+            let swept =
+                sweep.run(rows.p.view(), rows.truth.view(), &demur_core::Silent).unwrap().scores.remove(0);
             let evaluated =
                 evaluate(through.answers.view(), rows.truth.view(), &loss, &penalty).unwrap().overall;
             assert!((swept.generalised_loss - evaluated.generalised_loss).abs() < 1e-12);
@@ -167,7 +168,7 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
     let [platt, joint] = [Method::Platt, Method::Joint].map(|method| {
         let sweep =
             Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(fitting.calibrator(method).model());
-        sweep.run(new.p.view(), new.truth.view()).unwrap().scores.remove(0)
+        sweep.run(new.p.view(), new.truth.view(), &demur_core::Silent).unwrap().scores.remove(0)
     });
     assert!(joint.generalised_loss < platt.generalised_loss - 0.03, "{joint:?} {platt:?}");
     assert!((joint.generalised_loss - joint.expected_loss.unwrap()).abs() < 0.03, "{joint:?}");

@@ -172,6 +172,6 @@ fn bad_input_is_refused() {
     let calibrator = Rows::dependent(50, 3).calibrator(Method::Joint);
     assert!(calibrator.marginals(array![[0.5, 0.5]].view()).unwrap_err().to_string().contains("expected 3"));
     let sweep = Sweep::new(&Loss::F1).with_calibrator(calibrator.model());
-    assert!(sweep.run(array![[0.5]].view(), array![[None]].view()).is_err());
+    assert!(sweep.run(array![[0.5]].view(), array![[None]].view(), &demur_core::Silent).is_err());
     assert!("plat".parse::<Method>().unwrap_err().to_string().contains("did you mean \"platt\"?"));
 }

@@ -32,8 +32,10 @@ impl TestSet {
         let rules = [Rule::Complete, Rule::Optimal(Penalty::sep(Cost::new(0.1).unwrap()))];
         let sweep =
             Sweep::new(loss).rules(&rules).frontiers(PenaltyKind::ALL).with_yardsticks().with_influence();
-        let [good, noisy]: [Swept; 2] =
-            self.learners.each_ref().map(|p| sweep.run(p.view(), self.truth.view()).unwrap());
+        let [good, noisy]: [Swept; 2] = self
+            .learners
+            .each_ref()
+            .map(|p| sweep.run(p.view(), self.truth.view(), &demur_core::Silent).unwrap());
         let at = |area: &demur_decide::ReviewArea, effort| (area.at(effort), area.influence(effort));
         [
             [0, 1].map(|penalty| at(&good.frontiers[penalty].labels.by_effort, 0.25)),

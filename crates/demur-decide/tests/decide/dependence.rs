@@ -236,7 +236,10 @@ fn every_penalty_decides_and_scores_through_a_model() {
             let run = |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 pool.install(|| {
-                    (decider.decide_rows(p.view()).unwrap(), plan.run(p.view(), truth.view()).unwrap())
+                    (
+                        decider.decide_rows(p.view()).unwrap(),
+                        plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap(),
+                    )
                 })
             };
             let (predictions, swept) = run(1);
@@ -277,7 +280,7 @@ fn a_tuner_goes_through_a_model() {
     };
     let tuning = tuner.tune(p.view(), truth.view()).unwrap();
     let plan = Sweep::new(&Loss::F1).rules(&[Rule::Optimal(tuning.penalty)]).with_calibrator(model);
-    let scores = plan.run(p.view(), truth.view()).unwrap().scores.remove(0);
+    let scores = plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap().scores.remove(0);
     assert_eq!((scores.abstention, scores.counts), (tuning.point.abstention, tuning.point.counts));
     assert!((0.19..=0.2).contains(&scores.abstention));
 }

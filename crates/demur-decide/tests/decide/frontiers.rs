@@ -184,7 +184,7 @@ impl Case<'_> {
         if let Some(model) = &self.model {
             sweep = sweep.with_calibrator(model.clone());
         }
-        let swept = sweep.run(self.p.view(), self.truth.view()).unwrap();
+        let swept = sweep.run(self.p.view(), self.truth.view(), &demur_core::Silent).unwrap();
         let k = self.p.ncols() as f64;
         let units: [&dyn Fn(f64) -> f64; 3] = [&|a| a, &|a| a * k / (k + a), &|_| 1.0];
         for (frontier, unit) in swept.frontiers.iter().zip(units) {
@@ -247,7 +247,7 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
     let plan = Sweep::new(&Loss::F1).rules(&[Rule::Complete]).frontiers(&PENALTIES).with_yardsticks();
     let run = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| plan.run(p.view(), truth.view()).unwrap())
+        pool.install(|| plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap())
     };
     let alone = run(1);
     assert!(alone == run(3));
@@ -258,13 +258,14 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
 fn a_point_has_the_lowest_cost_that_keeps_to_its_share() {
     let (p, truth) = (array![[0.9, 0.6], [0.2, 0.3]], array![[true, false], [true, true]].mapv(Some));
     let plan = Sweep::new(&Loss::HAMMING).frontiers(&[PenaltyKind::Sep]);
-    let frontier = plan.run(p.view(), truth.view()).unwrap().frontiers.remove(0);
+    let frontier = plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap().frontiers.remove(0);
     for (percent, by_labels, by_rows) in [(100, 0.0, 0.0), (75, 0.1, 0.3), (74, 0.2, 0.3), (49, 0.3, 0.4)] {
         assert_close(frontier.labels.points[percent].cost, by_labels, percent);
         assert_close(frontier.rows.points[percent].cost, by_rows, percent);
     }
 
-    let no_rows = plan.run(Array2::zeros((0, 2)).view(), Array2::default((0, 2)).view()).unwrap();
+    let no_rows =
+        plan.run(Array2::zeros((0, 2)).view(), Array2::default((0, 2)).view(), &demur_core::Silent).unwrap();
     assert!(no_rows.frontiers[0].rows.area.is_nan() && no_rows.frontiers[0].rows.points.len() == 101);
 }
 
@@ -280,7 +281,7 @@ fn rows_are_ordered_by_products_too_small_for_a_risk() {
             let p = Array2::from_shape_fn((2, labels), |(row, _)| if row == 0 { safer } else { riskier });
             let truth = Array2::from_shape_fn((2, labels), |(row, _)| Some(usual_truth == (row == 0)));
             let sweep = Sweep::new(&name.parse().unwrap()).frontiers(&PENALTIES).with_yardsticks();
-            let swept = sweep.run(p.view(), truth.view()).unwrap();
+            let swept = sweep.run(p.view(), truth.view(), &demur_core::Silent).unwrap();
             for frontier in &swept.frontiers {
                 assert_close(frontier.rows.reviewed_area, 0.125, (name, labels, frontier.penalty));
                 assert_close(frontier.labels.reviewed_area, 0.125, (name, labels, frontier.penalty));

@@ -20,7 +20,7 @@ fn log_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
 fn subset_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
     let rules = [Rule::Optimal(Penalty::sep(Cost::over_k(1.0).unwrap()))];
     let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(calibrator.model());
-    sweep.run(test.p.view(), test.truth.view()).unwrap().scores[0].generalised_loss
+    sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores[0].generalised_loss
 }
 
 #[test]

@@ -23,7 +23,9 @@ fn the_joint_calibrator_lowers_subset_and_f1_loss() {
                 for (loss, means) in [(Loss::SUBSET, &mut subset), (Loss::F1, &mut f1)] {
                     let rules = loss.paper_costs().map(|cost| Rule::Optimal(Penalty::sep(cost)));
                     let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
-                    for scores in sweep.run(test.p.view(), test.truth.view()).unwrap().scores {
+                    for scores in
+                        sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores
+                    {
                         means[index] += 100.0 * scores.generalised_loss / 50.0;
                     }
                 }
@@ -56,7 +58,7 @@ fn the_areas_of_both_reviewers_are_those_of_the_reference() {
     for (name, expected) in AREAS {
         let (setting, mut means) = (Setting::new(name, 1.0, false), [0.0; 15]);
         for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
-            let swept = sweep.run(test.p.view(), test.truth.view()).unwrap();
+            let swept = sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap();
             let mut areas = Vec::new();
             for (&effort, matched) in ROW_EFFORTS.iter().zip(&swept.matched) {
                 if [0.0, 0.25, 1.0].contains(&effort) {
@@ -81,7 +83,8 @@ fn leaving_whole_rows_of_cal500_has_half_the_area_under_subset_loss() {
     let setting = Setting::new("cal500", 1.0, false);
     let sweep = Sweep::new(&Loss::SUBSET).frontiers(&[PenaltyKind::Row]);
     for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
-        let frontier = sweep.run(test.p.view(), test.truth.view()).unwrap().frontiers.remove(0);
+        let frontier =
+            sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().frontiers.remove(0);
         assert!((frontier.rows.reviewed_area - 0.5).abs() < 1e-9, "{}", frontier.rows.reviewed_area);
     }
 }

@@ -7,7 +7,7 @@ use demur_core::{Warning, WarningKind, quote};
 use demur_data::{NameIndex, simplified};
 
 /// A name of more words than this is not searched for a prefix or a suffix.
-const MOST_WORDS: usize = 12;
+const MAX_WORDS: usize = 12;
 
 /// The names of another table that stand for each label.
 ///
@@ -141,7 +141,7 @@ fn affixes(name: &str) -> Vec<Affix<'_>> {
             (true, false) => ends.insert(1, at),
             _ => {}
         }
-        if starts.len() > MOST_WORDS {
+        if starts.len() > MAX_WORDS {
             return vec![Affix::default()];
         }
     }

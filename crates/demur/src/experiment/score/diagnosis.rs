@@ -19,9 +19,9 @@ use crate::experiment::rules::Scoring;
 /// The rows are dealt into this many parts, and each part's calibrator is fitted on the others.
 const PARTS: usize = 5;
 /// Larger data is sampled down to these, so that a diagnosis takes seconds whatever the data's size.
-const MOST_ROWS: usize = 2_500;
-const MOST_CELLS: usize = 100_000;
-/// On fewer rows than this, a calibrator shows nothing. With `MOST_CELLS`, that sets a limit on the labels.
+const MAX_ROWS: usize = 2_500;
+const MAX_CELLS: usize = 100_000;
+/// On fewer rows than this, a calibrator shows nothing. With `MAX_CELLS`, that sets a limit on the labels.
 const FEWEST_ROWS: usize = 50;
 
 /// Some test rows, with their probabilities and truth.
@@ -102,7 +102,7 @@ fn sample(subject: &Subject, probabilities: &[Array2<f64>]) -> Option<Vec<Part>>
         let known = (0..fold.test.len()).filter(|&at| truth.row(fold.test[at]).iter().any(Option::is_some));
         places.extend(known.map(|at| (position, at)));
     }
-    let most = MOST_ROWS.min(MOST_CELLS / truth.ncols());
+    let most = MAX_ROWS.min(MAX_CELLS / truth.ncols());
     if places.len() > most {
         Random::new(subject.seed(), &["diagnosis", "rows"]).shuffle(&mut places);
         places.truncate(most);
@@ -180,7 +180,7 @@ fn rescore(scoring: &Scoring, parts: &[Part], calibrators: Option<&[Calibrator]>
             Some(calibrators) => sweep.clone().with_calibrator(calibrators[at].model()),
             None => sweep.clone(),
         };
-        sweep.run(part.probabilities.view(), part.truth.view())
+        sweep.run(part.probabilities.view(), part.truth.view(), &demur_core::Silent)
     });
     let by_part = by_part.collect::<Result<Vec<_>, _>>()?;
 

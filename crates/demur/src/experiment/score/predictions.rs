@@ -73,7 +73,7 @@ impl FoldPredictions {
         if let Some(calibrator) = &self.calibrator {
             sweep = sweep.with_calibrator(calibrator.model());
         }
-        Ok(sweep.run(self.probabilities.view(), truth.values())?)
+        Ok(sweep.run(self.probabilities.view(), truth.values(), &demur_core::Silent)?)
     }
 
     pub(super) fn is_joint(&self) -> bool {

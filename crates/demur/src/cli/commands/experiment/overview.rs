@@ -5,7 +5,7 @@ use crate::experiment::rows::{CredalRow, RuleName, SettingKey, SummaryRow, Table
 
 use crate::cli::console;
 
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 const LINE_WIDTH: usize = 100;
 
 /// A table for each kind of result that the run has, each with a blank line after it.
@@ -102,8 +102,8 @@ fn setting_cells(setting: &SettingKey) -> Vec<String> {
 
 /// The first rows below the heads, without the columns that are empty in them.
 fn layout(mut lines: Vec<Vec<String>>, mut text_columns: usize, file: &str) -> String {
-    let hidden = lines.len().saturating_sub(MOST_ROWS + 1);
-    lines.truncate(MOST_ROWS + 1);
+    let hidden = lines.len().saturating_sub(MAX_ROWS + 1);
+    lines.truncate(MAX_ROWS + 1);
     for column in (0..lines[0].len()).rev() {
         if lines[1..].iter().all(|line| line[column].is_empty()) {
             lines.iter_mut().for_each(|line| _ = line.remove(column));
