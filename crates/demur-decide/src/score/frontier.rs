@@ -81,7 +81,9 @@ impl Tracer {
             let count = rest.iter().take_while(|switch| switch.cost <= limit).count();
             let (tied, later) = rest.split_at_mut(count);
             let cost = tied[count - 1].cost;
-            tied.sort_unstable_by(|a, b| a.tie_break.total_cmp(&b.tie_break));
+            tied.sort_unstable_by(|a, b| {
+                a.tie_break.total_cmp(&b.tie_break).then_with(|| place(a).cmp(&place(b)))
+            });
             tied.chunk_by(|a, b| a.tie_break == b.tie_break).for_each(|outcome| self.join(cost, outcome));
             rest = later;
         }
@@ -103,4 +105,10 @@ impl Tracer {
 /// Costs are not negative, so their bits are in the same order.
 fn sort_key(switch: &Switch) -> u64 {
     switch.cost.to_bits()
+}
+
+/// Fixes the order among tied switches, so that the last digits of their sums do not depend on the passes.
+fn place(switch: &Switch) -> impl Ord {
+    let change = &switch.change;
+    (change.row, sort_key(switch), switch.rules, change.decided, change.label)
 }

@@ -393,6 +393,6 @@ mod tests {
         let sweep =
             Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties).with_yardsticks();
         let whole = sweep.run(p.view(), truth.view(), &Silent).unwrap();
-        assert_eq!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap(), whole);
+        assert!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap() == whole);
     }
 }
