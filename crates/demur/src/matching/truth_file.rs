@@ -160,9 +160,9 @@ pub(super) fn read_file<'a, T: Clone>(
                 if (0..reader.names().len()).any(is_feature) { Found::AmongFeatures } else { Found::ByLook };
             let is_unread = |&column: &usize| {
                 let name = &reader.names()[column];
-                let is_known = taken.contains(&column)
-                    || labels.find(name).is_some()
-                    || subject.ids.names.contains(name);
+                let is_id =
+                    ids.contains(&column) && !statuses.contains(name) || subject.ids.names.contains(name);
+                let is_known = is_id || taken.contains(&column) || labels.find(name).is_some();
                 !is_known
                     && sample
                         .as_ref()
