@@ -37,6 +37,8 @@ pub enum Argument {
     Labels,
     /// What separates the labels in a list.
     ListSeparator,
+    /// That answers are written as lists of names.
+    Lists,
     /// That the numbers are log-odds.
     Logits,
     /// The columns of a table with one line for each row and label.
@@ -98,6 +100,7 @@ impl Argument {
             Self::LabelValues => "label_values",
             Self::Labels => "labels",
             Self::ListSeparator => "list_separator",
+            Self::Lists => "lists",
             Self::Logits => "logits",
             Self::Long => "long",
             Self::Loss => "loss",

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Index, Range};
 
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use serde::{Serialize, Serializer};
 
 use crate::label_row::LabelRow;
 
@@ -54,7 +55,7 @@ impl<T: Clone> LabelMatrix<'_, T> {
     }
 
     /// A matrix of this many labels with no rows yet, which is sparse if this one is.
-    pub fn empty_like<U: Clone>(&self, labels: usize) -> LabelMatrix<'static, U> {
+    pub fn empty_like<'b, U: Clone>(&self, labels: usize) -> LabelMatrix<'b, U> {
         if self.is_sparse() { LabelMatrix::sparse(labels) } else { LabelMatrix::dense(labels) }
     }
 
@@ -163,18 +164,39 @@ impl<T: Clone> LabelMatrix<'_, T> {
 
     /// Adds the rows of a matrix with as many labels.
     pub fn append(&mut self, other: &LabelMatrix<'_, T>) {
-        other.rows().for_each(|row| self.push(row));
+        if self.is_sparse() || other.is_sparse() {
+            return other.rows().for_each(|row| self.push(row));
+        }
+        assert_eq!(other.labels, self.labels, "the rows must have the matrix's labels");
+        self.values.to_mut().extend_from_slice(&other.values);
+        self.rows += other.rows;
+    }
+
+    /// Gives every label of a row, listed or not, the value that `change` makes of its own.
+    pub fn change_row(&mut self, row: usize, change: impl Fn(T) -> T) {
+        let span = self.span(row);
+        let unlisted = self.lists.as_mut().map(|lists| &mut lists.unlisted.to_mut()[row]);
+        for value in self.values.to_mut()[span].iter_mut().chain(unlisted) {
+            *value = change(value.clone());
+        }
+    }
+
+    /// A sparse matrix in which every row happens to list every label becomes a dense one.
+    pub fn make_dense_if_full(&mut self) {
+        if self.rows > 0 && self.values.len() == self.rows * self.labels {
+            self.lists = None;
+        }
     }
 
     /// A copy of these rows, in this order.
-    pub fn select_rows(&self, rows: &[usize]) -> LabelMatrix<'static, T> {
+    pub fn select_rows<'b>(&self, rows: &[usize]) -> LabelMatrix<'b, T> {
         let mut selected = self.empty_like(self.labels);
         rows.iter().for_each(|&row| selected.push(self.row(row)));
         selected
     }
 
     /// A copy of these labels, in this order. None may come twice.
-    pub fn select_labels(&self, labels: &[usize]) -> LabelMatrix<'static, T> {
+    pub fn select_labels<'b>(&self, labels: &[usize]) -> LabelMatrix<'b, T> {
         let mut selected = self.empty_like(labels.len());
         let Some(lists) = &self.lists else {
             let cells =
@@ -193,6 +215,20 @@ impl<T: Clone> LabelMatrix<'_, T> {
         selected
     }
 
+    /// Just the first `count` labels.
+    pub fn first_labels(&self, count: usize) -> LabelMatrix<'_, T> {
+        if count == self.labels {
+            return self.view();
+        }
+        let mut first = self.empty_like(count);
+        for row in self.rows() {
+            let cells = row.values.iter().enumerate().map(|(at, value)| (row.label(at), value.clone()));
+            let unlisted = row.list.map_or_else(|| &row.values[0], |(_, unlisted)| unlisted);
+            first.push_row(cells.take_while(|&(label, _)| label < count), unlisted.clone());
+        }
+        first
+    }
+
     /// Adds labels at the end, which no row lists. A dense matrix gets `unlisted` for them.
     pub fn widen(&mut self, labels: usize, unlisted: T) {
         if self.is_sparse() || labels == self.labels {
@@ -205,7 +241,7 @@ impl<T: Clone> LabelMatrix<'_, T> {
     }
 
     /// The same matrix with every value, listed or not, as `change` gives it.
-    pub fn map<U: Clone>(&self, change: impl Fn(T) -> U) -> LabelMatrix<'static, U> {
+    pub fn map<'b, U: Clone>(&self, change: impl Fn(T) -> U) -> LabelMatrix<'b, U> {
         let changed = |values: &[T]| values.iter().cloned().map(&change).collect();
         let lists = self.lists.as_ref().map(|lists| Lists {
             starts: lists.starts.to_vec().into(),
@@ -226,7 +262,7 @@ impl<T: Clone> LabelMatrix<'_, T> {
     }
 
     /// The same matrix, owning its values.
-    pub fn into_owned(self) -> LabelMatrix<'static, T> {
+    pub fn into_owned<'b>(self) -> LabelMatrix<'b, T> {
         let lists = self.lists.map(|lists| Lists {
             starts: lists.starts.into_owned().into(),
             labels: lists.labels.into_owned().into(),
@@ -255,6 +291,13 @@ impl<T: Clone> LabelMatrix<'_, T> {
 }
 
 const WHOLE_ROWS: &str = "a dense matrix has a value for each row and label";
+
+/// As ndarray writes the dense matrix.
+impl<T: Clone + Serialize> Serialize for LabelMatrix<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_dense().serialize(serializer)
+    }
+}
 
 impl<T: Clone> Index<[usize; 2]> for LabelMatrix<'_, T> {
     type Output = T;

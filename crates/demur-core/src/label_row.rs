@@ -60,6 +60,14 @@ impl<'a, T: Copy> LabelRow<'a, T> {
         self.values.iter().enumerate().map(move |(position, &value)| (self.label(position), value))
     }
 
+    /// The values of all K labels.
+    #[inline]
+    pub fn all_values(self) -> impl Iterator<Item = T> + 'a {
+        // One of the two parts is empty, so that a dense row costs no more than its slice.
+        let (dense, sparse) = if self.list.is_some() { (&[][..], self.labels) } else { (self.values, 0) };
+        dense.iter().copied().chain((0..sparse).map(move |label| self.get(label)))
+    }
+
     /// The value of the labels that are not listed, unless the row is dense. It may happen to list them all.
     #[inline]
     pub fn unlisted(self) -> Option<T> {
@@ -94,7 +102,7 @@ impl<'a, T: Copy> LabelRow<'a, T> {
 
     /// The labels whose values pass, increasing. It goes through all K only if the unlisted ones do.
     #[inline]
-    pub fn find(self, passes: impl Fn(T) -> bool + 'a) -> impl Iterator<Item = usize> + 'a {
+    pub fn find(self, passes: impl Fn(T) -> bool + Clone + 'a) -> impl Iterator<Item = usize> + Clone + 'a {
         let has_unlisted = self.unlisted().is_some_and(&passes);
         (0..if has_unlisted { self.labels } else { self.values.len() }).filter_map(move |at| {
             let (label, value) =

@@ -51,18 +51,18 @@ mod text;
 pub use catalogue::{CatalogueEntry, DataFolder, catalogue};
 pub use dataset::{
     DataOptions, Dataset, FeatureBatch, FeatureReader, Identifiers, LabelChoice, LabelSummary, LabelValues,
-    ListSeparator, SaveOptions, Summary, Truth,
+    ListSeparator, SaveOptions, Summary, Truth, TruthMatrix,
 };
 pub use dataset::{Declared, badly_split};
 pub use encoding::Encoding;
 pub use error::{Error, Place};
 pub use files::{AtomicFile, write_atomic};
-pub use memory::{available_memory, reserve};
-pub use names::{NameIndex, composed, simplified};
+pub use memory::{Growth, available_memory, reserve};
+pub use names::{NameIndex, composed, simplified, sorted_names};
 pub use panics::is_catching_panics;
 pub use synthetic::Synthetic;
 pub use table::{
-    Batch, ColumnType, Decimal, Delimiter, Dialect, Format, Long, MemoryColumn, MemoryTable, Rows,
-    TableOptions, TableReader, TableSource, TableWriter, TextKind,
+    Batch, ColumnType, Decimal, Delimiter, Dialect, Format, ListedColumns, Long, MemoryColumn, MemoryTable,
+    Rows, TableOptions, TableReader, TableSource, TableWriter, TextKind,
 };
 pub use text::{Texts, read_text};

@@ -90,11 +90,11 @@ pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), String> {
 
 /// Adds up many allocations that are each too small to be checked, and checks their sum whenever it doubles.
 #[derive(Default)]
-pub(crate) struct Growth(u64);
+pub struct Growth(u64);
 
 impl Growth {
-    /// The error is that of [`check`].
-    pub(crate) fn add(&mut self, bytes: u64) -> Result<(), String> {
+    /// The error completes a sentence such as "the labels …".
+    pub fn add(&mut self, bytes: u64) -> Result<(), String> {
         let before = self.0;
         self.0 += bytes;
         if self.0.checked_ilog2() > before.checked_ilog2() { check(2 * self.0) } else { Ok(()) }

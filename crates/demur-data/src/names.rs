@@ -1,7 +1,7 @@
 //! Names of columns, labels and categories.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use unicode_normalization::UnicodeNormalization;
@@ -13,14 +13,30 @@ pub(crate) struct Sorted {
     pub(crate) ranks: Vec<usize>,
 }
 
-pub(crate) fn sorted(names: &[String]) -> Sorted {
+/// The positions of these names in the order that labels from lists have: whole numbers first, and by their value.
+pub fn sorted_names(names: &[String]) -> Vec<usize> {
     let mut order: Vec<_> = (0..names.len()).collect();
     order.sort_by_cached_key(|&at| (names[at].parse().unwrap_or(i64::MAX), &names[at]));
+    order
+}
+
+pub(crate) fn sorted(names: &[String]) -> Sorted {
+    let order = sorted_names(names);
     let mut ranks = vec![0; names.len()];
     for (rank, &at) in order.iter().enumerate() {
         ranks[at] = rank;
     }
     Sorted { names: order.into_iter().map(|at| names[at].clone()).collect(), ranks }
+}
+
+/// Whether no two of the items have the same name.
+pub(crate) fn are_distinct<T>(items: &[T], name: impl Fn(&T) -> &str) -> bool {
+    /// Up to this many are compared faster than they are hashed.
+    const FEW: usize = 16;
+    if items.len() > FEW {
+        return items.iter().map(name).collect::<HashSet<_>>().len() == items.len();
+    }
+    items.iter().enumerate().all(|(at, item)| items[..at].iter().all(|other| name(other) != name(item)))
 }
 
 /// The text with each accented letter as one character. macOS writes two, in file names above all.
@@ -79,14 +95,17 @@ pub(crate) struct Nested {
 
 /// The name that each column gets.
 pub(crate) fn shortest(columns: Vec<Nested>) -> Vec<String> {
-    let mut uses = HashMap::<String, usize>::new();
+    let mut uses = HashMap::<&str, usize>::new();
     if columns.iter().any(|column| column.short.is_some()) {
         for column in &columns {
             for name in column.short.iter().chain([&column.full]) {
-                *uses.entry(name.clone()).or_default() += 1;
+                *uses.entry(name).or_default() += 1;
             }
         }
     }
-    let choose = |column: Nested| column.short.filter(|short| uses[short] == 1).unwrap_or(column.full);
-    columns.into_iter().map(choose).collect()
+    let is_free = Vec::from_iter(
+        columns.iter().map(|column| column.short.as_deref().is_some_and(|short| uses[short] == 1)),
+    );
+    let choose = |(column, is_free): (Nested, bool)| column.short.filter(|_| is_free).unwrap_or(column.full);
+    columns.into_iter().zip(is_free).map(choose).collect()
 }

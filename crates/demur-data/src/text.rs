@@ -217,6 +217,11 @@ impl Texts {
         self.ends.push(self.joined.len());
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.joined.clear();
+        self.ends.clear();
+    }
+
     /// How many texts there are.
     pub fn len(&self) -> usize {
         self.ends.len()

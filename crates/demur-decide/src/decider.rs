@@ -29,14 +29,14 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 pub struct Decider {
-    profiler: Profiler,
-    charges: Charges,
-    safeguards: Option<Safeguards>,
+    pub(crate) profiler: Profiler,
+    pub(crate) charges: Charges,
+    pub(crate) safeguards: Option<Safeguards>,
 }
 
 /// One thread's working memory.
 #[derive(Clone)]
-struct Workspace {
+pub(crate) struct Workspace {
     profiler: Profiler,
     sorter: Sorter,
 }
@@ -61,20 +61,8 @@ impl Decider {
     /// The [`Outlook`] is that of the answers that are left. Under a measure such as F1, withdrawing a likely 1 can
     /// raise the loss on the others, so `avoided_loss` may be negative.
     pub fn with_safeguards(self, safeguards: Safeguards) -> Result<Self, Error> {
-        if safeguards.is_empty() {
-            return Ok(Self { safeguards: None, ..self });
-        }
-        let (loss, labels) = (self.profiler.loss(), self.profiler.labels());
-        safeguards.check(labels)?;
-        if loss.is_rank() {
-            let hint = "choose a loss that predicts labels, such as hamming";
-            return Err(Error::unsupported("limiting the applied labels", loss, hint));
-        }
-        if self.charges.on(0..labels).is_infinite() {
-            let expected = "left out where thresholds or a limit on applied labels send labels to review";
-            return Err(Error::setting("a cap on abstentions", "given", expected));
-        }
-        Ok(Self { safeguards: Some(safeguards), ..self })
+        let safeguards = safeguards.checked(self.profiler.loss(), &self.charges, self.profiler.labels())?;
+        Ok(Self { safeguards, ..self })
     }
 
     /// The prediction with the least expected generalised loss for one row.
@@ -178,12 +166,12 @@ impl Decider {
         (rule.is_separable() && self.safeguards.is_none()).then_some(rule)
     }
 
-    fn workspace(&self) -> Workspace {
+    pub(crate) fn workspace(&self) -> Workspace {
         Workspace { profiler: self.profiler.clone(), sorter: Sorter::default() }
     }
 
     #[inline]
-    fn decide_into(
+    pub(crate) fn decide_into(
         &self,
         Workspace { profiler, sorter }: &mut Workspace,
         probabilities: &[f64],

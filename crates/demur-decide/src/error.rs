@@ -1,5 +1,6 @@
 use std::fmt::Display;
 
+use demur_core::LabelMatrix;
 use ndarray::ArrayView2;
 
 /// Why a setting, a row of probabilities or a prediction was refused.
@@ -65,6 +66,19 @@ impl Error {
             Some(((row, label), &value)) => Err(Self::Probability { row, label, value }),
             None => Ok(()),
         }
+    }
+
+    /// The same for a matrix that may be sparse, in which a label that is not listed must have the probability 0.
+    pub fn check_listed(probabilities: &LabelMatrix<'_, f64>, labels: usize) -> Result<(), Self> {
+        Self::check_count("probabilities in a row", labels, probabilities.ncols())?;
+        if let Some(value) = probabilities.rows().find_map(|row| row.unlisted().filter(|&p| p != 0.0)) {
+            return Err(Self::setting("the probability of a label that is not listed", value, "0"));
+        }
+        let Some(position) = probabilities.values().iter().position(|p| !(0.0..=1.0).contains(p)) else {
+            return Ok(());
+        };
+        let (row, label) = probabilities.place_of(position);
+        Err(Self::Probability { row, label, value: probabilities.values()[position] })
     }
 
     /// Refuses the first value of this row that is no probability.

@@ -19,6 +19,7 @@
 //! | To | Use |
 //! |---|---|
 //! | decide one row, or a matrix of rows in parallel | [`Decider`] |
+//! | decide rows that list a few of very many labels | [`MatrixDecider`] |
 //! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
 //! | score many penalties and costs on probabilities with known truth | [`sweep`] |
 //! | trace the exact trade-off between review and loss | [`Sweep`], which gives a [`Frontier`] |
@@ -38,6 +39,7 @@ mod distribution;
 mod error;
 mod label_by_label;
 mod loss;
+mod matrix_decider;
 mod measure;
 mod penalty;
 mod profile;
@@ -54,6 +56,7 @@ pub use demur_core::Decision;
 pub use distribution::{JointModel, LabelDistribution};
 pub use error::Error;
 pub use loss::Loss;
+pub use matrix_decider::{MatrixDecider, MatrixPredictions};
 pub use measure::{Confusion, ZeroDivision};
 pub use ndarray;
 pub use penalty::{Penalty, PenaltyKind};

@@ -196,7 +196,25 @@ impl Loss {
 
     /// Checks that the loss can be used on this many labels.
     pub fn check(&self, labels: usize) -> Result<(), Error> {
-        let (needed, limit) = (if self.is_rank() { 2 } else { 1 }, self.label_limit());
+        self.check_within(labels, self.label_limit())
+    }
+
+    /// The same for scoring, and for rows that list only some labels, where the limit is that of Hamming loss.
+    pub fn check_listed(&self, labels: usize) -> Result<(), Error> {
+        self.check_within(labels, Self::HAMMING.label_limit())
+    }
+
+    /// Whether a label with the probability 0 can be answered 0 at no loss, however many such labels there are.
+    pub(crate) fn drops_impossible_labels(&self) -> bool {
+        use Measure::{FBeta, Jaccard, Precision, Specificity};
+        matches!(
+            self.kind,
+            Kind::Hamming(_) | Kind::Subset | Kind::Measure(FBeta(_) | Jaccard | Precision | Specificity, _)
+        )
+    }
+
+    fn check_within(&self, labels: usize, limit: usize) -> Result<(), Error> {
+        let needed = if self.is_rank() { 2 } else { 1 };
         if labels < needed {
             let plural = if needed == 1 { "" } else { "s" };
             return Err(Error::Invalid(format!(

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Error};
+use crate::penalty::Charges;
+use crate::{Answer, Error, Loss};
 
 /// How sure a label's probability must be for an answer to stand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +46,28 @@ impl Safeguards {
     pub fn is_empty(&self) -> bool {
         self.max_applied.is_none()
             && self.thresholds.iter().all(|&thresholds| thresholds == Thresholds::default())
+    }
+
+    /// These safeguards, unless they are empty, once they are known to suit a decider.
+    pub(crate) fn checked(
+        self,
+        loss: &Loss,
+        charges: &Charges,
+        labels: usize,
+    ) -> Result<Option<Self>, Error> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        self.check(labels)?;
+        if loss.is_rank() {
+            let hint = "choose a loss that predicts labels, such as hamming";
+            return Err(Error::unsupported("limiting the applied labels", loss, hint));
+        }
+        if charges.on(0..labels).is_infinite() {
+            let expected = "left out where thresholds or a limit on applied labels send labels to review";
+            return Err(Error::setting("a cap on abstentions", "given", expected));
+        }
+        Ok(Some(self))
     }
 
     pub(crate) fn check(&self, labels: usize) -> Result<(), Error> {

@@ -36,14 +36,14 @@ impl Answered {
         Self { labels, ids, answers, forced: py.None(), outlooks: Array1::default(0) }
     }
 
-    fn of<A: Element>(
+    fn of<A: Element + Clone>(
         py: Python<'_>,
         Decisions { labels, ids, answers, forced, outlooks, .. }: Decisions<A>,
     ) -> Self {
         Self {
-            forced: forced.into_pyarray(py).into_any().unbind(),
+            forced: forced.into_dense().into_pyarray(py).into_any().unbind(),
             outlooks,
-            ..Self::new(py, labels, ids, answers)
+            ..Self::new(py, labels, ids, answers.into_dense())
         }
     }
 

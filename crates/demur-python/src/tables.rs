@@ -117,7 +117,7 @@ impl<'py> Source<'py> {
 }
 
 impl Matrix<'_> {
-    fn input<'a, T>(&'a self, values: ArrayView2<'a, T>) -> Input<'a, T> {
+    fn input<'a, T: Clone>(&'a self, values: ArrayView2<'a, T>) -> Input<'a, T> {
         let array = Array::new(values).ids(&self.ids);
         match &self.labels {
             Some(labels) => array.labels(labels).into(),

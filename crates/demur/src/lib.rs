@@ -55,7 +55,8 @@ pub use crate::experiment::{
 pub use crate::model::{LearnerOptions, Model, Setting};
 pub use data::Data;
 pub use demur_core::{
-    Argument, Decision, Event, Features, Hint, Labels, Message, Observer, Silent, Warning, WarningKind,
+    Argument, Decision, Event, Features, Hint, LabelMatrix, Labels, Message, Observer, Silent, Warning,
+    WarningKind,
 };
 pub use demur_data::{DataOptions, Dataset, Identifiers};
 pub use demur_decide::calibrate::Method as CalibrationMethod;

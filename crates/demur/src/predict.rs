@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
 use crate::policy::{Calibration, Policy};
-use crate::review::{Answers, DecisionWriter, Decisions, Outputs, Summary};
+use crate::review::{DecisionWriter, Decisions, Outputs, Summary, recorded};
 use demur_core::{Argument, Features, Observer, message};
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_learn::credal::Bounds;
@@ -242,10 +242,10 @@ fn write_decisions(
         context,
         |features, ids| {
             if let Some(applied) = &applied {
-                return decider.decide(ids, applied.probabilities(features)?.view());
+                return decider.decide(ids, &applied.probabilities(features)?.into());
             }
             let (answers, middles) = credal_answers(&model.bounds(features)?);
-            decider.record(ids, middles.view(), answers)
+            decider.record(ids, &middles.into(), answers)
         },
         |decided| writer.append(decided),
     )?;
@@ -254,12 +254,12 @@ fn write_decisions(
 }
 
 /// What a credal model's bounds say, forced by minimax, and the middle of each interval of probabilities.
-fn credal_answers(bounds: &Array2<Bounds>) -> (Answers, Array2<f64>) {
+fn credal_answers(bounds: &Array2<Bounds>) -> (demur_decide::MatrixPredictions, Array2<f64>) {
     let middles = bounds.mapv(|bounds| {
         let (lower, upper) = bounds.probabilities();
         lower.midpoint(upper)
     });
     let (decisions, forced) =
         (bounds.mapv(|bounds| bounds.decision()), bounds.mapv(|bounds| bounds.minimax()));
-    (Answers::recorded(decisions.view(), forced.view(), middles.view()), middles)
+    (recorded(decisions.view(), forced.view(), middles.view()), middles)
 }

@@ -118,9 +118,9 @@ impl Collector {
 
     fn take_labels(&mut self, schema: &Schema) -> Result<Labels, Error> {
         if let Some((column, syntax)) = self.layout.list.take() {
-            let (labels, warnings) = std::mem::take(&mut self.lists).finish(&column, &syntax, schema)?;
-            self.warnings.extend(warnings);
-            return Ok(labels);
+            let (names, values) =
+                std::mem::take(&mut self.lists).finish(&column, &syntax, schema, &mut self.warnings)?;
+            return super::truth::dense_labels(names, values, schema);
         }
         let names = self.layout.labels.clone();
         let values =

@@ -4,10 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use demur_core::{Argument, Message, message};
-use serde_json::Value;
 
 use super::LabelValues;
 use crate::error::quote;
+use crate::json::Value;
 use crate::serde_text::serde_as_text;
 use crate::table::cell::Cell;
 use crate::{Error, Format, Texts, json};
@@ -118,7 +118,7 @@ impl ListSyntax {
     }
 
     /// Reads `{"choices": ["sea"]}`, `{"sea": 1, "sky": 0}` or `[{"name": "sea"}]`. Gives false for anything else.
-    fn read_json(&self, value: &Value, items: &mut Texts) -> Result<bool, Message> {
+    fn read_json(&self, value: &Value<'_>, items: &mut Texts) -> Result<bool, Message> {
         match value {
             Value::Array(list) => {
                 for item in list {
@@ -130,17 +130,19 @@ impl ListSyntax {
                     }
                 }
             }
-            Value::Object(fields) if fields.values().all(|field| field.is_number() || field.is_boolean()) => {
+            Value::Object(fields)
+                if fields.iter().all(|(_, field)| matches!(field, Value::Number(_) | Value::Bool(_))) =>
+            {
                 for (name, score) in fields {
                     if self.is_relevant(name, score)? {
                         items.push(name);
                     }
                 }
             }
-            Value::Object(fields) => match fields.values().collect::<Vec<_>>()[..] {
-                [only] if only.is_array() || only.is_object() => return self.read_json(only, items),
+            Value::Object(fields) => match &fields[..] {
+                [(_, only)] if only.is_nested() => return self.read_json(only, items),
                 _ if json::label_of(value).is_some() => {
-                    return self.read_json(&vec![value.clone()].into(), items);
+                    return self.read_json(&Value::Array(vec![value.clone()]), items);
                 }
                 _ => return Ok(false),
             },
@@ -149,7 +151,7 @@ impl ListSyntax {
         Ok(true)
     }
 
-    fn is_relevant(&self, name: &str, score: &Value) -> Result<bool, Message> {
+    fn is_relevant(&self, name: &str, score: &Value<'_>) -> Result<bool, Message> {
         let number = json::number(score);
         self.values.read(Cell::Number(number), Format::Csv).flatten().ok_or_else(|| {
             message![

@@ -1,8 +1,7 @@
 //! Labels out of one column of lists.
 
 use crate::categories::Categories;
-use demur_core::ndarray::Array2;
-use demur_core::{Argument, Labels, Message, Warning, message};
+use demur_core::{Argument, LabelMatrix, Message, Warning, message};
 
 use super::list_syntax::{ListStyle, ListSyntax};
 use super::separators::joined_among;
@@ -58,13 +57,14 @@ impl Lists {
         self.lengths.extend(piece.lengths);
     }
 
-    /// The labels, and warnings of what may be misread.
+    /// The labels' names and values. It adds to `warnings` what may be misread.
     pub(super) fn finish(
         self,
         column: &str,
         syntax: &ListSyntax,
         schema: &Schema,
-    ) -> Result<(Labels, Vec<Warning>), Error> {
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(Vec<String>, LabelMatrix<'static, Option<bool>>), Error> {
         let place = || Place::file(&schema.path).column(column);
         let mut notes = Vec::new();
         let reading = self.reading(column, syntax, &mut notes).map_err(|message| place().error(message))?;
@@ -72,13 +72,9 @@ impl Lists {
         if matches!(meaning, Meaning::Names(_)) && syntax.separator.is_none() && self.longest() == 1 {
             notes.extend(joined_among(&names).or_else(|| with_blanks(&names)));
         }
-        let warnings = notes.into_iter().map(|note| place().warning(note)).collect();
-
-        schema.check_room::<Option<bool>>(self.lengths.len(), names.len(), "labels")?;
-        let mut values = Array2::from_elem((self.lengths.len(), names.len()), Some(false));
-        self.fill(&mut values, &meaning);
-        let labels = Labels::new(names, values).map_err(|error| schema.error(error))?;
-        Ok((labels, warnings))
+        warnings.extend(notes.into_iter().map(|note| place().warning(note)));
+        let values = self.values(names.len(), &meaning);
+        Ok((names, values))
     }
 
     fn longest(&self) -> usize {
@@ -134,21 +130,21 @@ impl Lists {
         Ok(Reading { names: sorted.names, meaning: Meaning::Names(sorted.ranks) })
     }
 
-    fn fill(&self, values: &mut Array2<Option<bool>>, meaning: &Meaning) {
-        let mut items = self.items.iter();
-        for (row, length) in self.lengths.iter().enumerate() {
-            let Some(length) = *length else {
-                values.row_mut(row).fill(None);
-                continue;
-            };
-            for (position, &item) in items.by_ref().take(length).enumerate() {
-                let (name, value) = match meaning {
+    fn values(&self, labels: usize, meaning: &Meaning) -> LabelMatrix<'static, Option<bool>> {
+        let (mut values, mut items, mut cells) = (LabelMatrix::sparse(labels), self.items.iter(), Vec::new());
+        for &length in &self.lengths {
+            cells.extend(items.by_ref().take(length.unwrap_or(0)).enumerate().map(|(position, &item)| {
+                match meaning {
                     Meaning::Names(ranks) => (ranks[item], Some(true)),
                     Meaning::Values(meanings) => (position, meanings[item]),
-                };
-                values[[row, name]] = value;
-            }
+                }
+            }));
+            cells.retain(|&(_, value)| value != Some(false));
+            cells.sort_unstable();
+            cells.dedup();
+            values.push_row(cells.drain(..), length.map(|_| false));
         }
+        values
     }
 }
 

@@ -33,4 +33,4 @@ pub use separators::badly_split;
 pub use set::{Dataset, Identifiers};
 pub use stream::{FeatureBatch, FeatureReader};
 pub use summary::{LabelSummary, Summary};
-pub use truth::Truth;
+pub use truth::{Truth, TruthMatrix};

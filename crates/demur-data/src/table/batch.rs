@@ -8,8 +8,8 @@ use super::cell::Cell;
 use super::cells::{Cells, Column, Values};
 use super::schema::{Content, Schema};
 use super::spelling::NotANumber;
-use crate::Error;
 use crate::error::quote;
+use crate::{Error, Texts, json};
 
 /// Consecutive rows of a table, from which cells are taken as text, numbers or label values.
 ///
@@ -85,6 +85,17 @@ impl Batch {
             }
         }
         Ok(Array2::from_shape_vec((self.rows(), columns.len()), values).expect("one value for each cell"))
+    }
+
+    /// The names in a list, exactly as they are, if the cell is one: the format's own, or JSON as text.
+    pub fn names(&self, row: usize, column: usize) -> Option<Texts> {
+        match self.cell(row, column) {
+            Cell::List(items, start, end) => Some((start..end).map(|item| &items[item]).collect()),
+            Cell::Text(text) | Cell::Written { text, .. } => {
+                json::parse(text).ok()?.as_array()?.iter().map(json::Value::as_str).collect()
+            }
+            _ => None,
+        }
     }
 
     /// A column that is held as floats without nulls, and so needs no look at each cell.

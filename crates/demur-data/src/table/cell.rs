@@ -46,6 +46,15 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// Whether the two have the same [text](Self::text).
+    #[inline]
+    pub(crate) fn is_spelt_as(self, other: Cell<'_>) -> bool {
+        match (self, other) {
+            (Self::Integer(own), Cell::Integer(other)) => own == other,
+            _ => self.text() == other.text(),
+        }
+    }
+
     /// As in R, `NA` is missing and `"NA"` is text.
     #[inline]
     pub(crate) fn is_missing(self) -> bool {

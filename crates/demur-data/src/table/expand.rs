@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::cells::{Cells, Expanded, Mixed, Origin};
 use super::schema::{Content, Group, Schema};
 use super::source::{BatchSource, Parsed, Unparsed, max_lines};
-use super::{Batch, TableReader};
+use super::{Batch, Format, TableOptions, TableReader};
 use crate::names::{Nested, shortest};
 use crate::{Error, Place, memory};
 
@@ -45,13 +45,27 @@ impl TableReader {
         self.expand(expansion, Vec::from_iter(first), |_| {})
     }
 
-    /// Adds all further batches to `taken`, since any row may bring a new column. `visit` is shown each row, and
-    /// gives the number of items that it found there.
+    /// Shows `visit` every row that has not been handed out, since any may bring a new column. It looks only at these
+    /// `columns`, and gives the number of items that it found in the row.
+    ///
+    /// `taken` has the first batch. Unless the file can be read again, the further ones are added to it. The result is the
+    /// number of rows.
     pub(super) fn survey(
         &mut self,
         taken: &mut Vec<Batch>,
+        columns: &[usize],
         mut visit: impl FnMut(&Batch, usize) -> Result<usize, Error>,
-    ) -> Result<(), Error> {
+    ) -> Result<usize, Error> {
+        if let Some(reopen) = &self.reopen {
+            let mut again = Self::new(reopen.open()?, &TableOptions::default(), None)?;
+            again.keep_only(columns.iter().copied());
+            let mut rows = 0;
+            while let Some(batch) = again.next_batch()? {
+                rows += batch.rows();
+                (0..batch.rows()).try_for_each(|row| visit(&batch, row).map(drop))?;
+            }
+            return Ok(rows);
+        }
         /// About what a cell takes, or an item of a list.
         const CELL_BYTES: usize = 32;
         let (mut growth, mut next) = (memory::Growth::default(), 0);
@@ -66,7 +80,7 @@ impl TableReader {
             taken.extend(self.next_batch()?);
             next += 1;
         }
-        Ok(())
+        Ok(taken.iter().map(Batch::rows).sum())
     }
 
     /// Changes the columns. `taken` are the batches that have been read, which are given again.
@@ -80,17 +94,21 @@ impl TableReader {
         let (mut schema, origins) = lay_out(&before, expansion)?;
         amend(&mut schema);
         self.schema = schema.into();
+        self.reopen = None;
 
         let mut inner = std::mem::replace(&mut self.source, Box::new(Parsed(std::iter::empty())));
         inner.expect_row_cells(origins.len());
-        let max_rows = max_lines(origins.len());
-        let mut queue = VecDeque::new();
-        for batch in taken {
-            for start in (0..batch.rows()).step_by(max_rows) {
-                queue.push_back((batch.clone(), start..batch.rows().min(start + max_rows)));
-            }
-        }
-        self.source = Box::new(ExpandedSource { queue, inner, before, origins: origins.into(), read });
+        self.source = Box::new(ExpandedSource {
+            queue: taken.into_iter().map(|batch| (batch, 0)).collect(),
+            max_rows: max_lines(origins.len()),
+            // JSON gives as few lines as it is told to, and a vector's items are cells already.
+            cuts_batches: before.format != Format::JsonLines
+                && origins.iter().any(|origin| matches!(origin, Origin::Made { .. })),
+            inner,
+            before,
+            origins: origins.into(),
+            read,
+        });
         Ok(())
     }
 }
@@ -142,6 +160,7 @@ fn lay_out(before: &Schema, mut expansion: Expansion) -> Result<(Schema, Vec<Ori
         |columns: &Vec<usize>| columns.iter().flat_map(|&column| after(&(column..column + 1))).collect();
     schema.index = moved(&before.index);
     schema.labels = before.labels.clone().map(|labels| labels.map(|columns| moved(&columns)));
+    schema.listed_ranges = before.listed_ranges.iter().map(after).collect();
     let added = Group {
         name: before.names[expansion.column].clone(),
         columns: expansion.column..expansion.column + 1,
@@ -164,7 +183,11 @@ fn nested_name(schema: &Schema, column: usize) -> Nested {
 }
 
 struct ExpandedSource {
-    queue: VecDeque<(Batch, Range<usize>)>,
+    /// Batches that have been parsed, each with its first row that has not been given.
+    queue: VecDeque<(Batch, usize)>,
+    max_rows: usize,
+    /// Whether the inner source's batches may have too many rows for so many columns.
+    cuts_batches: bool,
     inner: Box<dyn BatchSource>,
     before: Arc<Schema>,
     origins: Arc<[Origin]>,
@@ -179,7 +202,17 @@ impl BatchSource for ExpandedSource {
             let made = read(&batch, rows.clone())?;
             Ok(Cells::Expanded(Expanded { cells: batch.cells, rows, origins, made }))
         };
-        if let Some((batch, rows)) = self.queue.pop_front() {
+        if self.cuts_batches
+            && self.queue.is_empty()
+            && let Some(unparsed) = self.inner.next()?
+        {
+            self.queue.push_back((Batch { schema: Arc::clone(&schema), cells: unparsed()?.into() }, 0));
+        }
+        if let Some((batch, first)) = self.queue.pop_front() {
+            let rows = first..batch.rows().min(first + self.max_rows);
+            if rows.end < batch.rows() {
+                self.queue.push_front((batch.clone(), rows.end));
+            }
             return Ok(Some(Box::new(move || expand(batch, rows))));
         }
         let Some(unparsed) = self.inner.next()? else { return Ok(None) };
@@ -192,6 +225,11 @@ impl BatchSource for ExpandedSource {
 
     fn paused(&self) -> bool {
         self.queue.is_empty() && self.inner.paused()
+    }
+
+    fn expect_row_cells(&mut self, cells: usize) {
+        self.max_rows = max_lines(cells);
+        self.inner.expect_row_cells(cells);
     }
 
     fn skip(&mut self, columns: &[usize]) {

@@ -121,7 +121,7 @@ impl MemoryTable {
             });
         let cells = Arc::clone(&self.cells);
         let slice = move |rows| Cells::Typed(Arc::clone(&cells), rows);
-        TableReader::new(Opened::sliced(schema, self.cells.rows, slice), options)
+        TableReader::new(Opened::sliced(schema, self.cells.rows, slice), options, None)
     }
 }
 

@@ -18,6 +18,7 @@ mod reader;
 pub(crate) mod schema;
 pub(crate) mod score_lists;
 mod source;
+mod sparse;
 pub(crate) mod spelling;
 pub(crate) mod write;
 
@@ -27,4 +28,5 @@ pub(crate) use formats::{ALWAYS_COLUMNS, has_parts};
 pub use memory::{MemoryColumn, MemoryTable, TableSource, TextKind};
 pub use options::{Decimal, Delimiter, Dialect, Long, TableOptions};
 pub use reader::TableReader;
+pub use sparse::ListedColumns;
 pub use write::{ColumnType, Rows, TableWriter};

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
 use super::cell::Cell;
 use super::cells::{Mixed, Origin};
 use super::expand::Expansion;
@@ -12,6 +10,7 @@ use super::formats::{Shape, is_wrapped_record};
 use super::schema::{Content, Group};
 use super::score_lists::{SAMPLE_ROWS, is_list};
 use super::{Batch, Format, TableReader};
+use crate::json::Value;
 use crate::names::Nested;
 use crate::{Error, json};
 
@@ -36,7 +35,7 @@ impl TableReader {
 
     fn spread_record(&mut self, column: usize) -> Result<(), Error> {
         let (mut taken, mut shape) = (Vec::from_iter(self.next_batch()?), Shape::default());
-        self.survey(&mut taken, |batch, row| {
+        self.survey(&mut taken, &[column], |batch, row| {
             shape.add(&as_row(batch, row, column)?);
             Ok(0)
         })?;
@@ -73,6 +72,9 @@ impl TableReader {
             if let Some(Ok(labels)) = fields.labels {
                 schema.labels = Some(Ok(labels.iter().map(|label| column + label).collect()));
             }
+            schema
+                .listed_ranges
+                .extend(fields.listed_ranges.iter().map(|range| column + range.start..column + range.end));
             schema.has_score_lists |= fields.has_score_lists;
             schema.warnings.extend(fields.warnings);
         })
@@ -82,25 +84,26 @@ impl TableReader {
 /// Whether a cell is a record with fractions in it, and is no plain list of scores.
 fn may_hide_scores(cell: Cell<'_>) -> bool {
     let Cell::Text(text) = cell else { return false };
-    let is_record =
-        |value: &Value| value.as_array().map_or(value.is_object(), |items| is_wrapped_record(items));
+    let is_record = |value: &Value<'_>| value.as_array().map_or(value.is_nested(), is_wrapped_record);
     json::parse(text).is_ok_and(|value| is_record(&value) && has_fractions(&value)) && !is_list(cell)
 }
 
-fn has_fractions(value: &Value) -> bool {
+fn has_fractions(value: &Value<'_>) -> bool {
     match value {
         Value::Array(items) => items.iter().any(has_fractions),
-        Value::Object(fields) => fields.values().any(has_fractions),
-        _ => value.as_f64().is_some_and(|number| number.fract() != 0.0),
+        Value::Object(fields) => fields.iter().any(|(_, field)| has_fractions(field)),
+        _ => value.is_number() && json::number(value).fract() != 0.0,
     }
 }
 
 /// A row of JSON that has just this cell.
-fn as_row(batch: &Batch, row: usize, column: usize) -> Result<Value, Error> {
+fn as_row(batch: &Batch, row: usize, column: usize) -> Result<Value<'_>, Error> {
     let record = match batch.cell(row, column) {
-        Cell::Missing => Value::Null,
-        cell => json::parse(&cell.text())
-            .map_err(|_| batch.error(row, column, "this is no record, as the first is; correct it"))?,
+        Cell::Missing => Some(Value::Null),
+        Cell::Text(text) => json::parse(text).ok(),
+        _ => None,
     };
-    Ok(Map::from_iter([(batch.schema.names[column].clone(), record)]).into())
+    let record =
+        record.ok_or_else(|| batch.error(row, column, "this is no record, as the first is; correct it"))?;
+    Ok(Value::record(&batch.schema.names[column], record))
 }

@@ -14,7 +14,8 @@ use crate::input::Input;
 
 /// Reads a table of any length and any [`Format`], plain or compressed.
 ///
-/// Only workbooks, long tables, JSON that is not in lines, and lists of scores outside JSON are held in memory whole.
+/// Only workbooks, JSON that is not in lines, long tables whose rows lie scattered, and listed scores from a pipe are
+/// held in memory whole.
 ///
 /// The format, the delimiter, the header and the decimal mark are told from the content.
 /// Where batches end depends on the file alone.
@@ -24,38 +25,69 @@ pub struct TableReader {
     pub(super) unlisted_score: f64,
     /// The next rows, if they have been looked at.
     peeked: Option<Batch>,
+    /// `None` once the columns are no longer those of the file.
+    pub(super) reopen: Option<Reopen>,
+}
+
+/// A file or a folder, which can be read more than once.
+pub(super) struct Reopen(PathBuf, TableOptions);
+
+impl Reopen {
+    pub(super) fn open(&self) -> Result<Opened, Error> {
+        let Self(path, options) = self;
+        if path.is_dir() && path != Path::new("-") {
+            return formats::open_folder(path);
+        }
+        let mut opened =
+            formats::open(Input::open_as(path, options.live && options.long.is_none())?, options)?;
+        opened.schema.files = vec![path.clone()];
+        Ok(opened)
+    }
 }
 
 impl TableReader {
     /// Opens a file, a folder of Parquet parts, or standard input for `-`, and reads its header.
     pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self, Error> {
         let path = path.as_ref();
-        if path.is_dir() && path != Path::new("-") {
-            return Self::new(formats::open_folder(path)?, options);
-        }
-        let mut opened =
-            formats::open(Input::open_as(path, options.live && options.long.is_none())?, options)?;
-        opened.schema.files = vec![path.to_owned()];
-        Self::new(opened, options)
+        let reopen = Reopen(path.to_owned(), options.clone());
+        // A name such as /dev/stdin may stand for a file, and yet share its position with the first reading.
+        let is_file =
+            (path.is_file() || path.is_dir()) && path != Path::new("-") && !path.starts_with("/dev");
+        Self::new(reopen.open()?, options, is_file.then_some(reopen))
     }
 
     pub(crate) fn from_input(input: Input, options: &TableOptions) -> Result<Self, Error> {
-        Self::new(formats::open(input, options)?, options)
+        Self::new(formats::open(input, options)?, options, None)
     }
 
-    pub(super) fn new(opened: Opened, options: &TableOptions) -> Result<Self, Error> {
-        let Opened { schema, source } = long::widen(opened, options)?;
+    pub(super) fn new(
+        opened: Opened,
+        options: &TableOptions,
+        mut reopen: Option<Reopen>,
+    ) -> Result<Self, Error> {
+        let Opened { schema, source } = match &options.long {
+            Some(long) if !options.shared || long::fits(&opened.schema, long) => {
+                long::widen(opened, long, options, reopen.take())?
+            }
+            _ => opened,
+        };
         Ok(Self {
             schema: schema.into(),
             source,
             unlisted_score: options.unlisted_score.unwrap_or(0.0),
             peeked: None,
+            reopen,
         })
     }
 
     /// The files that are read, which no output should replace: the one that was opened, or a folder's parts.
     pub fn files(&self) -> &[PathBuf] {
         &self.schema.files
+    }
+
+    /// The number of all rows, where it is known before they are read.
+    pub fn rows(&self) -> Option<usize> {
+        self.schema.rows
     }
 
     /// The delimiter and the decimal mark, if the file is delimited text.
@@ -124,7 +156,7 @@ impl TableReader {
     }
 
     /// Promises to make only this many cells of each row, beside those that a sparse row stores.
-    pub(crate) fn expect_row_cells(&mut self, cells: usize) {
+    pub fn expect_row_cells(&mut self, cells: usize) {
         self.source.expect_row_cells(cells);
     }
 

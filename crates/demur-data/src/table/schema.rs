@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use demur_core::{Message, Warning, message};
 
@@ -98,8 +99,10 @@ pub(crate) struct Schema {
     pub(crate) long: bool,
     /// Whether each row lists some labels with their scores.
     pub(crate) has_score_lists: bool,
+    /// The runs of columns of which a row stores only those that it lists.
+    pub(crate) listed_ranges: Vec<Range<usize>>,
     /// By column, the names in its lists, where the format has read all rows for its columns anyway.
-    pub(crate) listed: HashMap<usize, ListedLabels>,
+    pub(crate) listed: HashMap<usize, Arc<ListedLabels>>,
     /// What an ARFF file calls itself.
     pub(crate) relation: String,
     pub(crate) warnings: Vec<Warning>,
@@ -140,6 +143,7 @@ impl Schema {
             listed: HashMap::new(),
             relation: String::new(),
             warnings: Vec::new(),
+            listed_ranges: Vec::new(),
             other_sheets: None,
             positions,
         })

@@ -3,20 +3,20 @@
 //! They are one list of pairs or records, or a list of names beside an equally long list of numbers. The rule goes
 //! by the cells alone, so it is the same for every format, and for lists that CSV has as text.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use demur_core::{Argument, message};
-use serde_json::Value;
 
 use super::cell::Cell;
-use super::cells::{Mixed, Origin, Stored};
+use super::cells::{Mixed, Origin};
 use super::expand::Expansion;
 use super::listed::ListedLabels;
 use super::{Batch, TableReader};
 use crate::error::{quote, some_of};
-use crate::names::{Nested, sorted};
+use crate::json::Value;
+use crate::names::{Nested, are_distinct, sorted};
 use crate::{Error, json};
 
 /// How many rows are looked at to find the lists.
@@ -24,18 +24,18 @@ pub(super) const SAMPLE_ROWS: usize = 200;
 
 /// What one cell lists. A list of pairs has both names and numbers.
 #[derive(Default)]
-struct List {
-    names: Vec<String>,
+struct List<'a> {
+    names: Vec<Cow<'a, str>>,
     numbers: Vec<f64>,
 }
 
-impl List {
+impl<'a> List<'a> {
     /// `None` if the cell is no such list.
-    fn of(cell: Cell<'_>) -> Option<Self> {
+    fn of(cell: Cell<'a>) -> Option<Self> {
         let mut list = Self::default();
         match cell {
             Cell::List(items, start, end) => {
-                list.names.extend((start..end).map(|item| items[item].trim().to_owned()))
+                list.names.extend((start..end).map(|item| items[item].trim().into()))
             }
             Cell::Vector(numbers) => list.numbers.extend(numbers),
             Cell::Text(text) | Cell::Written { text, .. } if text.starts_with(['[', '{']) => {
@@ -49,8 +49,8 @@ impl List {
                     Value::Array(items) => {
                         (list.names, list.numbers) = json::scores(&items)?.into_iter().unzip()
                     }
-                    Value::Object(fields) if fields.values().all(Value::is_number) => {
-                        list.numbers.extend(fields.values().map(json::number));
+                    Value::Object(fields) if fields.iter().all(|(_, field)| field.is_number()) => {
+                        list.numbers.extend(fields.iter().map(|(_, field)| json::number(field)));
                         list.names.extend(fields.into_iter().map(|(name, _)| name));
                     }
                     _ => return None,
@@ -66,8 +66,12 @@ impl List {
     }
 
     /// The items as names, which may be the labels' numbers.
-    fn into_names(self) -> Vec<String> {
-        if self.names.is_empty() { self.numbers.iter().map(f64::to_string).collect() } else { self.names }
+    fn into_names(self) -> Vec<Cow<'a, str>> {
+        if self.names.is_empty() {
+            self.numbers.iter().map(|number| number.to_string().into()).collect()
+        } else {
+            self.names
+        }
     }
 }
 
@@ -77,14 +81,14 @@ pub(super) fn is_list(cell: Cell<'_>) -> bool {
 }
 
 /// The first lists of a column.
-struct Sample {
+struct Sample<'a> {
     column: usize,
-    lists: Vec<List>,
+    lists: Vec<List<'a>>,
 }
 
-impl Sample {
+impl<'a> Sample<'a> {
     /// `None` unless the column has lists, and nothing else.
-    fn of(batch: &Batch, column: usize) -> Option<Self> {
+    fn of(batch: &'a Batch, column: usize) -> Option<Self> {
         let list = |row| {
             if batch.is_missing(row, column) {
                 Some(List::default())
@@ -95,7 +99,7 @@ impl Sample {
         Some(Self { column, lists: (0..batch.rows().min(SAMPLE_ROWS)).map(list).collect::<Option<_>>()? })
     }
 
-    fn names(&self) -> impl Iterator<Item = &String> {
+    fn names(&self) -> impl Iterator<Item = &Cow<'a, str>> {
         self.lists.iter().flat_map(|list| &list.names)
     }
 
@@ -134,17 +138,18 @@ impl Sample {
                 list.into_names()
             }
             (None, Cell::Text(text) | Cell::Written { text, .. }) if json::parse(text).is_err() => {
-                text.split([',', ';', '|']).map(|name| name.trim().to_owned()).collect()
+                text.split([',', ';', '|']).map(|name| name.trim().into()).collect()
             }
             _ => Vec::new(),
         };
         let filled = || self.lists.iter().enumerate().filter(|(_, scores)| scores.len() > 1);
         let as_long =
-            |(row, scores): (usize, &List)| Some(items(row)).filter(|items| items.len() == scores.len());
+            |(row, scores): (usize, &List<'_>)| Some(items(row)).filter(|items| items.len() == scores.len());
         let lists: Vec<_> = filled().filter_map(as_long).collect();
-        let all_differ = |items: &Vec<String>| items.iter().collect::<HashSet<_>>().len() == items.len();
-        let are_positions =
-            |items: &Vec<String>| items.iter().zip(0..).all(|(item, at)| item.parse() == Ok::<usize, _>(at));
+        let all_differ = |items: &Vec<Cow<'_, str>>| are_distinct(items, |item| item);
+        let are_positions = |items: &Vec<Cow<'_, str>>| {
+            items.iter().zip(0..).all(|(item, at)| item.parse() == Ok::<usize, _>(at))
+        };
         column != self.column
             && 2 * lists.len() > filled().count()
             && lists.iter().all(all_differ)
@@ -173,7 +178,7 @@ impl ScoreLists {
     /// Looks among these columns of a table's first rows.
     pub(crate) fn find(first: &Batch, columns: &[usize], sought: Sought) -> Result<Option<Self>, Error> {
         let samples: Vec<_> = columns.iter().filter_map(|&column| Sample::of(first, column)).collect();
-        let has_scores = |sample: &&Sample| match sought {
+        let has_scores = |sample: &&Sample<'_>| match sought {
             Sought::Column(chosen) => sample.column == chosen && sample.numbers().next().is_some(),
             Sought::Scores => sample.has_fractions(),
             Sought::Probabilities => {
@@ -187,7 +192,7 @@ impl ScoreLists {
                 None => samples.iter().filter(|names| names.names_labels_of(scores)).collect(),
             };
             // Services give each label's number beside its name.
-            let has_words = |names: &&Sample| names.names().any(|name| name.parse::<f64>().is_err());
+            let has_words = |names: &&Sample<'_>| names.names().any(|name| name.parse::<f64>().is_err());
             if partners.iter().any(has_words) {
                 partners.retain(has_words);
             }
@@ -235,7 +240,7 @@ impl ScoreLists {
     }
 
     /// A row's labels and scores, or `None` if they are missing.
-    fn read(self, batch: &Batch, row: usize) -> Result<Option<List>, Error> {
+    fn read(self, batch: &Batch, row: usize) -> Result<Option<List<'_>>, Error> {
         if batch.is_missing(row, self.scores) {
             return Ok(None);
         }
@@ -245,9 +250,7 @@ impl ScoreLists {
         if self.names != self.scores {
             list.names = List::of(batch.cell(row, self.names)).unwrap_or_default().into_names();
         }
-        if list.names.iter().collect::<HashSet<_>>().len() != list.numbers.len()
-            || list.names.len() > list.numbers.len()
-        {
+        if list.names.len() != list.numbers.len() || !are_distinct(&list.names, |name| name) {
             let message = message![
                 format!("it does not have a label of its own for each of the {} scores", list.numbers.len()),
                 "; correct it, or pass the column over with ",
@@ -264,16 +267,17 @@ impl TableReader {
     /// the file declares none.
     pub(crate) fn spread_scores(&mut self, lists: ScoreLists) -> Result<(), Error> {
         let mut taken = Vec::from_iter(self.next_batch()?);
+        let mut rows = self.schema.rows;
         let listed = match self.schema.listed.get(&lists.names) {
             Some(listed) => listed.clone(),
             None => {
                 let mut listed = ListedLabels::default();
-                self.survey(&mut taken, |batch, row| {
+                rows = Some(self.survey(&mut taken, &[lists.names, lists.scores], |batch, row| {
                     let Some(list) = lists.read(batch, row)? else { return Ok(0) };
                     listed.add(&list.names);
                     Ok(list.len())
-                })?;
-                listed
+                })?);
+                Arc::new(listed)
             }
         };
         let (labels, unlisted_score) = (sorted(listed.names.names()), self.unlisted_score);
@@ -284,21 +288,24 @@ impl TableReader {
             (Nested { full, short: Some(name.to_owned()) }, Origin::Made { position: label })
         };
         let columns = labels.names.iter().zip(0..).map(column).collect();
+        let ranks = labels.ranks;
+        drop(labels.names);
 
         let read = move |batch: &Batch, rows: Range<usize>| {
-            let mut scores = Mixed::omitting(Stored::Number(unlisted_score));
+            let mut scores = Mixed::default();
             for row in rows {
-                match lists.read(batch, row)? {
-                    None => (0..labels.ranks.len()).for_each(|label| scores.push(label, Cell::Missing)),
-                    Some(List { names, numbers }) => {
-                        for (name, number) in names.iter().zip(numbers) {
-                            let late = || json::came_late(format!("the label {}", quote(name)));
-                            let label = listed
-                                .names
-                                .position(name)
-                                .ok_or_else(|| batch.error(row, lists.names, late()))?;
-                            scores.push(labels.ranks[label], Cell::Number(number));
-                        }
+                if let Some(List { names, numbers }) = lists.read(batch, row)? {
+                    scores.push_list(0..ranks.len(), unlisted_score);
+                    for (name, number) in names.iter().zip(numbers) {
+                        let late = || {
+                            batch.error(
+                                row,
+                                lists.names,
+                                json::came_late(format!("the label {}", quote(name))),
+                            )
+                        };
+                        scores
+                            .push(ranks[listed.names.position(name).ok_or_else(late)?], Cell::Number(number));
                     }
                 }
                 scores.end_row();
@@ -310,6 +317,8 @@ impl TableReader {
         self.expand(expansion, taken, |schema| {
             let added = schema.groups.last().map(|group| Ok(group.columns.clone().collect()));
             schema.labels = schema.labels.take().or(added);
+            schema.listed_ranges.extend(schema.groups.last().map(|group| group.columns.clone()));
+            schema.rows = rows;
             schema.has_score_lists = true;
             schema.warnings.extend(warning);
         })

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use demur_core::{Hint, Message, Silent, Warning, message};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::context::Context;
 use crate::experiment::data::{Data, free_name};
@@ -47,7 +47,7 @@ pub(crate) fn read(
             }
         };
         let lines: Vec<_> = fold.test.iter().map(line).collect::<Result<_, _>>()?;
-        by_fold.push(file.values.select(Axis(0), &lines));
+        by_fold.push(file.values.select_rows(&lines).into_dense());
     }
     Ok(by_fold)
 }

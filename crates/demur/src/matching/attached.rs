@@ -45,7 +45,8 @@ pub(crate) fn attach(
     let cells = |batch: &Batch| {
         Ok(Array2::from_shape_fn((batch.rows(), chosen.len()), |(row, at)| {
             cell(batch, row, chosen[at], is_numeric[at])
-        }))
+        })
+        .into())
     };
     let table = read_all(&mut reader, &shared, names, cells, context)?;
 

@@ -17,7 +17,7 @@ fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
 }
 
 /// The options for a table that may have the column of groups. Customer numbers must not be taken for a label.
-pub(crate) fn options_beside<T>(
+pub(crate) fn options_beside<T: Clone>(
     input: Input<'_, T>,
     group: Option<&str>,
     options: &ReadOptions,
@@ -35,7 +35,11 @@ pub(crate) fn options_beside<T>(
 }
 
 /// Keeps the column of groups from being taken for a part of the rows' key, unless the user named it so.
-pub(crate) fn exclude_from_key<T>(table: &mut Table<'_, T>, group: Option<&str>, options: &ReadOptions) {
+pub(crate) fn exclude_from_key<T: Clone>(
+    table: &mut Table<'_, T>,
+    group: Option<&str>,
+    options: &ReadOptions,
+) {
     let is_only_id = table.ids.names.iter().all(|id| Some(id.as_str()) == group || table.spare.contains(id));
     let is_among = |names: &[String]| names.iter().any(|name| Some(name.as_str()) == group);
     let is_key = is_among(&options.data.id) || is_only_id && !is_among(&options.data.ignore);
@@ -67,7 +71,7 @@ fn open(source: TableSource, options: &DataOptions) -> Result<TableReader, Error
 }
 
 /// A number for each row's group, from the column `name` of the table or else of its truth.
-pub(crate) fn numbers<T>(
+pub(crate) fn numbers<T: Clone>(
     name: &str,
     table: &Table<'_, T>,
     (source, aligned): (TruthSource<'_>, &Aligned),

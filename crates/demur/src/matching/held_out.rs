@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use demur_core::WarningKind;
-use ndarray::{CowArray, Ix2};
+use demur_core::{LabelMatrix, WarningKind};
 
 use super::align::{Aligned, align, repeats};
 use super::groups;
@@ -18,7 +17,7 @@ use crate::context::Context;
 pub(crate) struct HeldOut<'a> {
     pub(crate) labels: Vec<String>,
     /// Rows × labels.
-    pub(crate) probabilities: CowArray<'a, f64, Ix2>,
+    pub(crate) probabilities: LabelMatrix<'a, f64>,
     pub(crate) aligned: Aligned,
     /// Whether the scores came as lists or as a long table.
     pub(crate) is_listed: bool,

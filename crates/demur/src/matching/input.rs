@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, message, quote, some_of};
+use demur_core::{Argument, LabelMatrix, message, quote, some_of};
 use demur_data::{DataOptions, Identifiers, MemoryTable, NameIndex, TableSource, Texts};
 use demur_decide::Answer;
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
+use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
 use crate::context::Context;
@@ -20,7 +20,7 @@ use crate::matching::rows::Side;
 ///
 /// A path, a string, and a matrix or a view of one all convert to it.
 #[derive(Clone, Copy, Debug)]
-pub enum Input<'a, T> {
+pub enum Input<'a, T: Clone> {
     /// A file of any format that demur reads, or standard input for `-`.
     File(&'a Path),
     /// Named columns in memory, such as a data frame's, which are read as a file's are.
@@ -34,14 +34,20 @@ pub enum Input<'a, T> {
 /// Named columns are matched by name, as a file's are. Without names they are matched by position, and are
 /// called `y1`, `y2` and so on unless a policy or the truth names them.
 #[derive(Clone, Copy, Debug)]
-pub struct Array<'a, T> {
-    pub(crate) values: ArrayView2<'a, T>,
+pub struct Array<'a, T: Clone> {
+    values: Values<'a, T>,
     pub(crate) labels: Option<&'a [String]>,
     pub(crate) ids: Option<&'a Identifiers>,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Values<'a, T: Clone> {
+    Dense(ArrayView2<'a, T>),
+    Matrix(&'a LabelMatrix<'a, T>),
+}
+
 /// An [`Input`] that has been read, with its columns in the order of `labels`.
-pub(crate) struct Table<'a, T> {
+pub(crate) struct Table<'a, T: Clone> {
     /// The file, or what messages call the array.
     pub(crate) path: PathBuf,
     pub(crate) labels: Vec<String>,
@@ -49,7 +55,7 @@ pub(crate) struct Table<'a, T> {
     pub(crate) ids: Identifiers,
     /// The columns that the user or a policy left out. Those among `ids` are no part of a key.
     pub(crate) spare: Vec<String>,
-    pub(crate) values: CowArray<'a, T, Ix2>,
+    pub(crate) values: LabelMatrix<'a, T>,
     /// Whether it has only some labels of each row, as lists of scores and long tables do. It may then lack whole rows.
     pub(crate) is_listed: bool,
     /// Whether it is an [`Array`], whose rows are matched by position unless it has identifiers.
@@ -61,14 +67,9 @@ pub(crate) struct Table<'a, T> {
 }
 
 /// What a table has for each row and label.
-pub(crate) trait Cell: Clone {
+pub(crate) trait Cell: Copy {
     /// What it has for a label that is not listed.
     const UNLISTED: Self;
-
-    /// The same in a row with this cell. A row whose whole list is missing abstains.
-    fn unlisted(&self) -> Self {
-        Self::UNLISTED
-    }
 
     /// Whether this says that the label applies.
     fn is_likely(&self) -> bool;
@@ -84,10 +85,6 @@ impl Cell for f64 {
 
 impl Cell for Answer {
     const UNLISTED: Self = Self::Label(false);
-
-    fn unlisted(&self) -> Self {
-        if *self == Self::Abstain { Self::Abstain } else { Self::UNLISTED }
-    }
 
     fn is_likely(&self) -> bool {
         *self == Self::Label(true)
@@ -115,19 +112,19 @@ impl<T: Clone> Table<'_, T> {
 
     /// Leaves only these rows.
     pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
-        self.values = self.values.select(Axis(0), rows).into();
+        self.values = self.values.select_rows(rows);
         for cells in &mut self.ids.columns {
             *cells = rows.iter().map(|&row| &cells[row]).collect();
         }
     }
 }
 
-impl<'a, T> Table<'a, T> {
+impl<'a, T: Clone> Table<'a, T> {
     pub(crate) fn new(
         path: PathBuf,
         labels: Vec<String>,
         ids: Identifiers,
-        values: CowArray<'a, T, Ix2>,
+        values: LabelMatrix<'a, T>,
     ) -> Self {
         let naming = Naming::Columns;
         Self {
@@ -182,10 +179,15 @@ pub(crate) fn id_column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Text
     ids.names.iter().position(|id| id == name).map(|position| &ids.columns[position])
 }
 
-impl<'a, T> Array<'a, T> {
+impl<'a, T: Clone> Array<'a, T> {
     /// Values without names or identifiers.
     pub fn new(values: ArrayView2<'a, T>) -> Self {
-        Self { values, labels: None, ids: None }
+        Self { values: Values::Dense(values), labels: None, ids: None }
+    }
+
+    /// The same for a matrix that may be sparse.
+    pub fn of_matrix(values: &'a LabelMatrix<'a, T>) -> Self {
+        Self { values: Values::Matrix(values), labels: None, ids: None }
     }
 
     /// Names the columns.
@@ -199,9 +201,7 @@ impl<'a, T> Array<'a, T> {
     pub fn ids(self, ids: &'a Identifiers) -> Self {
         Self { ids: Some(ids), ..self }
     }
-}
 
-impl<'a, T: Clone> Array<'a, T> {
     /// The array as a table of the `wanted` labels, or else of its own. Messages call it `what`.
     pub(crate) fn table(
         self,
@@ -210,7 +210,12 @@ impl<'a, T: Clone> Array<'a, T> {
         context: &Context<'_>,
     ) -> Result<Table<'a, T>, Error> {
         let path = PathBuf::from(what);
-        let (rows, columns) = self.values.dim();
+        let mut values = match self.values {
+            Values::Dense(array) => array.into(),
+            Values::Matrix(matrix) => matrix.view(),
+        };
+        values.make_dense_if_full();
+        let (rows, columns) = (values.nrows(), values.ncols());
         let ids = self.ids.cloned().unwrap_or_default();
         if let Some(fault) = ids.fault(rows) {
             return Err(Error::file(&path, fault));
@@ -229,9 +234,8 @@ impl<'a, T: Clone> Array<'a, T> {
         demur_core::Labels::new(labels.clone(), Array2::default((0, columns)))
             .map_err(|error| Error::file(&path, error))?;
 
-        let mut values = CowArray::from(self.values);
         if let Some(wanted) = wanted.filter(|&wanted| wanted != labels) {
-            values = self.values.select(Axis(1), &positions(&path, &labels, wanted, context)?).into();
+            values = values.select_labels(&positions(&path, &labels, wanted, context)?);
             labels = wanted.to_vec();
         }
         let naming = match (wanted, self.labels) {
@@ -289,7 +293,7 @@ fn positions(
     Ok(positions)
 }
 
-impl<'a, T> Input<'a, T> {
+impl<'a, T: Clone> Input<'a, T> {
     /// The file, if it is one.
     pub fn path(&self) -> Option<&'a Path> {
         match self {
@@ -308,7 +312,7 @@ impl<'a, T> Input<'a, T> {
     }
 }
 
-impl<'a, T> From<&'a TableSource> for Input<'a, T> {
+impl<'a, T: Clone> From<&'a TableSource> for Input<'a, T> {
     fn from(source: &'a TableSource) -> Self {
         match source {
             TableSource::File(path) => Self::File(path),
@@ -317,39 +321,45 @@ impl<'a, T> From<&'a TableSource> for Input<'a, T> {
     }
 }
 
-impl<'a, T> From<&'a Path> for Input<'a, T> {
+impl<'a, T: Clone> From<&'a Path> for Input<'a, T> {
     fn from(path: &'a Path) -> Self {
         Self::File(path)
     }
 }
 
-impl<'a, T> From<&'a PathBuf> for Input<'a, T> {
+impl<'a, T: Clone> From<&'a PathBuf> for Input<'a, T> {
     fn from(path: &'a PathBuf) -> Self {
         Self::File(path)
     }
 }
 
-impl<'a, T> From<&'a str> for Input<'a, T> {
+impl<'a, T: Clone> From<&'a str> for Input<'a, T> {
     fn from(path: &'a str) -> Self {
         Self::File(Path::new(path))
     }
 }
 
-impl<'a, T> From<Array<'a, T>> for Input<'a, T> {
+impl<'a, T: Clone> From<Array<'a, T>> for Input<'a, T> {
     fn from(array: Array<'a, T>) -> Self {
         Self::Array(array)
     }
 }
 
-impl<'a, T> From<ArrayView2<'a, T>> for Input<'a, T> {
+impl<'a, T: Clone> From<ArrayView2<'a, T>> for Input<'a, T> {
     fn from(values: ArrayView2<'a, T>) -> Self {
         Self::Array(Array::new(values))
     }
 }
 
-impl<'a, T> From<&'a Array2<T>> for Input<'a, T> {
+impl<'a, T: Clone> From<&'a Array2<T>> for Input<'a, T> {
     fn from(values: &'a Array2<T>) -> Self {
         values.view().into()
+    }
+}
+
+impl<'a, T: Clone> From<&'a LabelMatrix<'a, T>> for Input<'a, T> {
+    fn from(values: &'a LabelMatrix<'a, T>) -> Self {
+        Self::Array(Array::of_matrix(values))
     }
 }
 

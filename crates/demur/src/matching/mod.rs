@@ -4,6 +4,7 @@
 //! what may be meant is a warning. Where a guarantee is made or checked, doubt is an error too.
 
 pub(crate) mod align;
+pub(crate) mod answer_lists;
 pub(crate) mod attached;
 pub(crate) mod columns;
 pub(crate) mod groups;

@@ -11,6 +11,10 @@ pub(crate) const EXPECTED_LOSS: &str = "expected_loss";
 pub(crate) const RESULT_COLUMNS: [(&str, ColumnType); 2] =
     [(ABSTAINED, ColumnType::Integer), (EXPECTED_LOSS, ColumnType::Float)];
 
+/// The columns that stand in place of the labels' own, where answers are written as lists.
+pub(crate) const LIST_COLUMNS: [(&str, ColumnType); 2] =
+    [("applied", ColumnType::Names), ("to_review", ColumnType::Names)];
+
 /// The columns that follow the identifiers in a review queue.
 pub(crate) const QUEUE_COLUMNS: [(&str, ColumnType); 4] = [
     ("label", ColumnType::Text),

@@ -1,4 +1,4 @@
-//! Reading partial predictions: a column for each label, or one column of lists.
+//! Reading partial predictions: a column for each label, demur's two lists, or one column of lists.
 
 use demur_core::{Argument, Hint, message, quote};
 use demur_data::{Batch, DataOptions, LabelChoice, TableReader};
@@ -13,7 +13,7 @@ use crate::matching::look::{Content, Look, is_named_like_an_id};
 use crate::matching::options::ReadOptions;
 use crate::matching::own_columns::{EXPECTED_LOSS, end_of_decisions};
 use crate::matching::read::{has_column, list_column, open_shared, read_declared};
-use crate::matching::{Input, Pairing};
+use crate::matching::{Input, Pairing, answer_lists};
 
 impl<'a> Input<'a, Answer> {
     /// The answers for the `wanted` labels, or else for all. `options` serve the truth too.
@@ -28,9 +28,13 @@ impl<'a> Input<'a, Answer> {
             Ok(source) => open_shared(source, options, context)?,
             Err(array) => return array.subject("the predictions", wanted, options, context),
         };
+        if let Some(columns) = answer_lists::columns(&reader) {
+            let lists = answer_lists::read(&mut reader, columns, options, context)?;
+            return pin_lists(lists, wanted, is_ranked, context);
+        }
         let content = Content::Answers(abstain_as);
         if has_only_lists(&mut reader, options, content)? {
-            return read_lists(reader, wanted, options, context);
+            return pin_lists(read_lists(reader, options, context)?, wanted, false, context);
         }
         let mut columns = Columns::beside_truth(&mut reader, wanted, options, content)?;
         columns.keep_aside(&reader, EXPECTED_LOSS);
@@ -43,12 +47,12 @@ impl<'a> Input<'a, Answer> {
                     *answer = read_answer(batch, row, column, is_ranked.then_some(labels))?;
                 }
             }
-            Ok(answers)
+            Ok(answers.into())
         };
         let mut table = columns.read_all(&mut reader, wanted, cells, context)?;
         if columns.is_guessed && end_of_decisions(&reader).is_some() {
             let never_abstains =
-                |&label: &usize| !table.values.column(label).iter().any(|&answer| answer == Answer::Abstain);
+                |&label: &usize| table.values.rows().all(|row| row.get(label) != Answer::Abstain);
             table.doubtful_labels = (0..labels - 1).take_while(never_abstains).count();
         }
         Ok(table)
@@ -81,10 +85,9 @@ fn has_only_lists(
 /// A row whose list is missing abstains on every label.
 fn read_lists<'a>(
     mut reader: TableReader,
-    wanted: Option<&[String]>,
     options: &DataOptions,
     context: &Context<'_>,
-) -> Result<Table<'a, Answer>, Error> {
+) -> Result<Table<'a, Option<bool>>, Error> {
     let mut own = options.clone();
     own.ignore.retain(|name| has_column(&reader, name));
     let sample = reader.peek()?;
@@ -98,7 +101,23 @@ fn read_lists<'a>(
             }
         }
     }
-    let mut lists = read_declared(reader, &own, context)?;
+    let lists = read_declared(reader, &own, context)?;
+    Ok(Table { spare: own.ignore, ..lists })
+}
+
+/// Lists of answers, in which `None` abstains, as a table of the `wanted` labels followed by any others.
+fn pin_lists<'a>(
+    mut lists: Table<'a, Option<bool>>,
+    wanted: Option<&[String]>,
+    is_ranked: bool,
+    context: &Context<'_>,
+) -> Result<Table<'a, Answer>, Error> {
+    if is_ranked {
+        return Err(Error::file(
+            &lists.path,
+            "lists of labels are no ranking; choose a loss other than rank",
+        ));
+    }
     context.check_cancelled()?;
     if let Some(wanted) = wanted {
         let pairing = Pairing::new(wanted, &lists.labels);
@@ -106,18 +125,15 @@ fn read_lists<'a>(
         let others = pairing.unused(lists.labels.len());
         let mut spellings: Vec<_> = (0..wanted.len()).map(|label| pairing.spellings(label)).collect();
         spellings.extend(others.iter().map(|&other| vec![other]));
-        lists.values = Array2::from_shape_fn((lists.values.nrows(), spellings.len()), |(row, label)| {
-            lists.value(row, &spellings[label])
-        })
-        .into();
+        lists.values = lists.gather((0..lists.values.nrows()).map(Some), &spellings, true);
         lists.labels =
             wanted.iter().chain(others.iter().map(|&other| &lists.labels[other])).cloned().collect();
         lists.unknown_labels = others.len();
         lists.naming = Naming::Pinned;
     }
-    let values = lists.values.mapv(|value| value.map_or(Answer::Abstain, Answer::Label)).into();
-    let Table { path, labels, naming, ids, unknown_labels, .. } = lists;
-    Ok(Table { naming, spare: own.ignore, unknown_labels, ..Table::new(path, labels, ids, values) })
+    let values = lists.values.map(|value| value.map_or(Answer::Abstain, Answer::Label));
+    let Table { path, labels, naming, ids, spare, unknown_labels, .. } = lists;
+    Ok(Table { naming, spare, unknown_labels, ..Table::new(path, labels, ids, values) })
 }
 
 /// `ranked` is the number of labels, if the cell is a position among them.

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use demur_core::{Argument, Message, Warning, WarningKind, message, quote, sigmoid};
+use demur_core::{Argument, LabelMatrix, Message, Warning, WarningKind, message, quote, sigmoid};
 use demur_data::{Batch, Format, TableReader};
-use ndarray::Array2;
 
 use super::columns::{Columns, Wanted};
 use super::input::{Input, Table};
@@ -39,47 +38,48 @@ impl Converter {
         Self { scale, omits_zeros: format == Some(Format::Libsvm), clamped: AtomicU64::new(0) }
     }
 
-    /// A batch's checked probabilities, with a column for each label.
-    pub(crate) fn read(&self, batch: &Batch, columns: &Columns) -> Result<Array2<f64>, Error> {
-        Ok(columns.with_unlisted(self.read_columns(batch, &columns.labels)?))
+    /// The number that gives the probability 0.
+    fn unlisted(&self) -> f64 {
+        if self.scale == Scale::Logits { f64::NEG_INFINITY } else { 0.0 }
     }
 
-    fn read_columns(&self, batch: &Batch, columns: &[usize]) -> Result<Array2<f64>, Error> {
-        let mut values = batch.numbers(columns)?;
-        if self.scale == Scale::Logits {
-            values.mapv_inplace(|logit| if self.omits_zeros && logit == 0.0 { 0.0 } else { sigmoid(logit) });
-        }
-        if values.iter().all(is_probability) {
-            return Ok(values);
-        }
-        values.mapv_inplace(|p| self.clamp(p));
-        let Some(index) = values.iter().position(|p| !is_probability(p)) else { return Ok(values) };
-        let (row, label) = (index / columns.len(), index % columns.len());
-        let message = diagnose(&batch.text(row, columns[label]), &values, row, label);
-        Err(batch.error(row, columns[label], message).into())
+    /// A batch's checked probabilities.
+    pub(crate) fn read(&self, batch: &Batch, columns: &Columns) -> Result<LabelMatrix<'static, f64>, Error> {
+        let mut values = match &columns.listed {
+            Some(listed) => listed.read(batch, self.unlisted(), |row, column| batch.number(row, column))?,
+            None => batch.numbers(&columns.labels)?.into(),
+        };
+        let Some((row, label)) = self.convert(&mut values) else { return Ok(values) };
+        let column =
+            columns.listed.as_ref().map_or_else(|| columns.labels[label], |listed| listed.column(label));
+        Err(batch.error(row, column, diagnose(&batch.text(row, column), &values, row, label)).into())
     }
 
     /// The same for an array.
-    fn convert(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
+    fn convert_array(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
+        let Some((row, label)) = self.convert(&mut table.values) else { return Ok(()) };
+        let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
+        let fault = diagnose(&table.values[[row, label]].to_string(), &table.values, row, label);
+        Err(Error::file(&table.path, message![place, fault]))
+    }
+
+    /// Makes probabilities of the values, or gives the row and the label of the first that is none.
+    fn convert(&self, values: &mut LabelMatrix<'_, f64>) -> Option<(usize, usize)> {
         if self.scale == Scale::Logits {
-            table.values = table.values.mapv(sigmoid).into();
+            *values = values.map(|logit| if self.omits_zeros && logit == 0.0 { 0.0 } else { sigmoid(logit) });
         }
         // Without an early exit the usual case is vectorised.
-        let are_probabilities = match table.values.as_slice_memory_order() {
-            Some(values) => values.iter().fold(true, |all, p| all & is_probability(p)),
-            None => table.values.iter().all(is_probability),
-        };
-        if are_probabilities {
-            return Ok(());
+        if !values.values().iter().fold(true, |all, p| all & is_probability(p)) {
+            values.values_mut().iter_mut().for_each(|p| *p = self.clamp(*p));
+            if let Some(position) = values.values().iter().position(|p| !is_probability(p)) {
+                return Some(values.place_of(position));
+            }
         }
-        let values = table.values.mapv(|p| self.clamp(p));
-        if let Some(((row, label), value)) = values.indexed_iter().find(|(_, p)| !is_probability(p)) {
-            let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
-            let fault = diagnose(&value.to_string(), &values, row, label);
-            return Err(Error::file(&table.path, message![place, fault]));
-        }
-        table.values = values.into();
-        Ok(())
+        // A list that is missing leaves its labels without a probability.
+        let is_missing = |&row: &usize| values.row(row).unlisted().is_some_and(f64::is_nan);
+        (0..values.nrows())
+            .filter(is_missing)
+            .find_map(|row| Some((row, values.row(row).find(f64::is_nan).next()?)))
     }
 
     fn clamp(&self, p: f64) -> f64 {
@@ -106,8 +106,8 @@ fn is_probability(p: &f64) -> bool {
 
 /// Why a value is no probability, going by the values around it.
 #[cold]
-fn diagnose(text: &str, values: &Array2<f64>, row: usize, label: usize) -> Message {
-    if values[[row, label]].is_nan() {
+fn diagnose(text: &str, matrix: &LabelMatrix<'_, f64>, row: usize, label: usize) -> Message {
+    if matrix[[row, label]].is_nan() {
         let cell = if text.is_empty() {
             "the cell is empty".into()
         } else {
@@ -116,7 +116,8 @@ fn diagnose(text: &str, values: &Array2<f64>, row: usize, label: usize) -> Messa
         return format!("{cell}; every label needs a probability in every row").into();
     }
     let outside = |p: &&f64| **p < 0.0 || **p > 1.0;
-    let (all, column) = (values.iter().filter(outside).count(), values.column(label));
+    let (values, column) = (matrix.values(), Vec::from_iter(matrix.rows().map(|row| row.get(label))));
+    let all = values.iter().filter(outside).count();
     let in_column = column.iter().filter(outside).count();
     let advice = if all == in_column && column.iter().all(|&p| p.fract() == 0.0 && p >= 0.0) {
         message!["if this column identifies the rows, name it with ", Argument::Id]
@@ -184,6 +185,7 @@ impl<'a> Input<'a, f64> {
                 let mut reader = open_scores(source, options, context)?;
                 let (columns, converter) =
                     (settle(&mut reader)?, Converter::new(options.scale, Some(reader.format())));
+                columns.expect_listed(&mut reader);
                 (
                     columns.read_all(
                         &mut reader,
@@ -197,7 +199,7 @@ impl<'a> Input<'a, f64> {
             Err(array) => {
                 let mut table = array.subject("the probabilities", wanted, &options.data, context)?;
                 let converter = Converter::new(options.scale, None);
-                converter.convert(&mut table)?;
+                converter.convert_array(&mut table)?;
                 (table, converter)
             }
         };
@@ -229,5 +231,5 @@ pub(crate) fn read_file(
     };
     let table = Input::File(path).read_with(Some(labels), &options, settle, context)?;
     let Table { path, labels, ids, values, spare, .. } = table;
-    Ok(Table { spare, ..Table::new(path, labels, ids, values.into_owned().into()) })
+    Ok(Table { spare, ..Table::new(path, labels, ids, values.into_owned()) })
 }

@@ -1,12 +1,13 @@
 //! Reading a whole table of labels into memory.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use demur_core::LabelMatrix;
 use demur_data::{
-    Batch, DataOptions, Format, Identifiers, LabelChoice, TableOptions, TableReader, TableSource, Texts,
-    Truth,
+    Batch, DataOptions, Format, Growth, Identifiers, LabelChoice, TableOptions, TableReader, TableSource,
+    Texts, TruthMatrix,
 };
-use ndarray::Array2;
 
 use crate::Error;
 use crate::context::Context;
@@ -66,19 +67,19 @@ pub(crate) fn texts(batch: &Batch, columns: &[usize]) -> Vec<Texts> {
     columns.iter().map(|&column| (0..batch.rows()).map(|row| batch.text(row, column)).collect()).collect()
 }
 
-/// The columns `ids`, and what `cells` makes of the `labels` in row-major order, for all remaining rows. There must be some.
-pub(crate) fn read_all<'a, T: Send>(
+/// The columns `ids`, and what `cells` makes of the `labels`, for all remaining rows. There must be some.
+pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
     reader: &mut TableReader,
     ids: &[usize],
     labels: Vec<String>,
-    cells: impl Fn(&Batch) -> Result<Array2<T>, Error> + Sync,
+    cells: impl Fn(&Batch) -> Result<LabelMatrix<'static, T>, Error> + Sync,
     context: &Context<'_>,
 ) -> Result<Table<'a, T>, Error> {
     let mut identifiers = Identifiers {
         names: ids.iter().map(|&column| reader.names()[column].clone()).collect(),
         columns: vec![Texts::default(); ids.len()],
     };
-    let (mut values, mut rows) = (Vec::new(), 0);
+    let (mut values, mut growth) = (None, Growth::default());
     let path = reader.path().to_owned();
     reader.map_batches(
         |batch| {
@@ -89,20 +90,19 @@ pub(crate) fn read_all<'a, T: Send>(
             for (all, cells) in identifiers.columns.iter_mut().zip(&id_cells) {
                 all.extend(cells.iter());
             }
-            rows += matrix.nrows();
-            demur_data::reserve(&mut values, matrix.len()).map_err(|lack| {
+            growth.add(size_of_val(matrix.values()) as u64).map_err(|lack| {
                 Error::file(&path, format!("its further rows {lack}; take fewer rows or labels"))
             })?;
-            debug_assert!(matrix.is_standard_layout());
-            values.append(&mut matrix.into_raw_vec_and_offset().0);
+            values.get_or_insert_with(|| matrix.empty_like(labels.len())).append(&matrix);
             Ok(())
         },
     )?;
+    let mut values = values.unwrap_or_else(|| LabelMatrix::dense(labels.len()));
+    values.make_dense_if_full();
     // A program may well have a batch without rows, where a file without any is a slip.
-    if rows == 0 && !reader.files().is_empty() {
+    if values.nrows() == 0 && !reader.files().is_empty() {
         return Err(reader.error("there are no rows below the header").into());
     }
-    let values = Array2::from_shape_vec((rows, labels.len()), values).expect("whole rows were added").into();
     Ok(Table { is_listed: reader.has_listed_scores(), ..Table::new(path, labels, identifiers, values) })
 }
 
@@ -125,22 +125,48 @@ pub(crate) fn read_declared<'a>(
 ) -> Result<Table<'a, Option<bool>>, Error> {
     let has_lists = reader.format() == Format::Libsvm || options.label_columns(&reader).is_err();
     let (path, is_listed) = (reader.path().to_owned(), reader.is_long());
-    let Truth { ids, labels, warnings, .. } = Truth::from_table(reader, options)?;
+    let TruthMatrix { ids, names, values, warnings } = TruthMatrix::from_table(reader, options)?;
     context.warn_all(warnings);
-    let values = labels.values().to_owned().into();
     // A long table that leaves nothing open lists each row's labels too.
-    let is_complete = || labels.values().iter().all(Option::is_some);
+    let is_complete = || values.rows().all(|row| row.all(|value| value.is_some()));
     let naming = if has_lists || is_listed && is_complete() { Naming::Lists } else { Naming::Columns };
-    Ok(Table { naming, is_listed, ..Table::new(path, labels.names().to_vec(), ids, values) })
+    Ok(Table { naming, is_listed, ..Table::new(path, names, ids, values) })
 }
 
 impl Table<'_, Option<bool>> {
-    /// Whether a label applies to a row under any of its spellings. Without any it does not, unless the row's
-    /// list is missing.
-    pub(crate) fn value(&self, row: usize, spellings: &[usize]) -> Option<bool> {
-        match spellings {
-            [] => self.values[[row, 0]].map(|_| false),
-            _ => spellings.iter().map(|&column| self.values[[row, column]]).max().flatten(),
+    /// The values of other labels in these `rows`, where `None` is a row of blanks.
+    ///
+    /// A label applies if any of its `spellings` among the table's own labels does. Without any it does not, unless
+    /// the row's list is missing.
+    pub(crate) fn gather(
+        &self,
+        rows: impl Iterator<Item = Option<usize>>,
+        spellings: &[Vec<usize>],
+        is_sparse: bool,
+    ) -> LabelMatrix<'static, Option<bool>> {
+        let mut targets = vec![None; self.labels.len()];
+        for (label, columns) in spellings.iter().enumerate() {
+            columns.iter().for_each(|&column| targets[column] = Some(label));
         }
+        let mut gathered = if is_sparse {
+            LabelMatrix::sparse(spellings.len())
+        } else {
+            LabelMatrix::dense(spellings.len())
+        };
+        let mut cells = Vec::new();
+        for row in rows {
+            let Some(row) = row.map(|row| self.values.row(row)) else {
+                gathered.push_row([], None);
+                continue;
+            };
+            let unlisted =
+                row.unlisted().unwrap_or_else(|| row.any(|value| value.is_some()).then_some(false));
+            let stated = row.listed().filter(|&(_, value)| value != unlisted);
+            cells.extend(stated.filter_map(|(column, value)| Some((targets[column]?, value))));
+            cells.sort_unstable_by_key(|&(label, value)| (label, Reverse(value)));
+            cells.dedup_by_key(|&mut (label, _)| label);
+            gathered.push_row(cells.drain(..), unlisted);
+        }
+        gathered
     }
 }

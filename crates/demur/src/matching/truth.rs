@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, Labels, message, quote};
+use demur_core::{Argument, LabelMatrix, Labels, message, quote};
 use demur_data::files::is_same_file;
 use demur_data::{DataFolder, Dataset, Identifiers, MemoryTable, TableSource};
 use ndarray::Array2;
@@ -26,6 +26,8 @@ pub enum TruthSource<'a> {
     Labels(&'a Labels, Option<&'a Identifiers>),
     /// Rows × labels, in which `None` is missing. Rows and labels are matched by position.
     Array(&'a Array2<Option<bool>>),
+    /// Values that may be sparse, with the labels' names and the rows' identifiers if there are any.
+    Matrix(&'a LabelMatrix<'a, Option<bool>>, Option<&'a [String]>, Option<&'a Identifiers>),
 }
 
 impl<'a> TruthSource<'a> {
@@ -81,11 +83,17 @@ impl<'a> TruthSource<'a> {
                 array.table(&dataset.name, None, context)?
             }
             Self::Labels(labels, ids) => {
-                let array = Array { values: labels.values(), labels: Some(labels.names()), ids };
+                let mut array = Array::new(labels.values()).labels(labels.names());
+                array.ids = ids;
                 array.table("the truth", None, context)?
             }
             Self::Array(values) => {
                 Array::new(values.view()).table("the truth", Some(&subject.labels), context)?
+            }
+            Self::Matrix(values, labels, ids) => {
+                let mut array = Array::of_matrix(values);
+                (array.labels, array.ids) = (labels, ids);
+                array.table("the truth", array.labels.is_none().then_some(&subject.labels), context)?
             }
         };
         let mut ignored = Vec::new();
@@ -103,7 +111,10 @@ impl<'a> TruthSource<'a> {
 }
 
 /// Refuses a column of one file that is read both as what the model says and as the truth.
-fn refuse_own_columns<T>(subject: &Table<'_, T>, truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
+fn refuse_own_columns<T: Clone>(
+    subject: &Table<'_, T>,
+    truth: &Table<'_, Option<bool>>,
+) -> Result<(), Error> {
     let has_own_column = truth.naming == Naming::Lists && !truth.is_listed && subject.naming != Naming::Lists;
     match subject.labels.iter().find(|label| truth.labels.contains(label)) {
         Some(label) if !has_own_column => {
@@ -159,5 +170,11 @@ impl<'a> From<&'a Labels> for TruthSource<'a> {
 impl<'a> From<&'a Array2<Option<bool>>> for TruthSource<'a> {
     fn from(values: &'a Array2<Option<bool>>) -> Self {
         Self::Array(values)
+    }
+}
+
+impl<'a> From<&'a LabelMatrix<'a, Option<bool>>> for TruthSource<'a> {
+    fn from(values: &'a LabelMatrix<'a, Option<bool>>) -> Self {
+        Self::Matrix(values, None, None)
     }
 }

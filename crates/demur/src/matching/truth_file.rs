@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use demur_core::{Argument, Hint, Message, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader, TableSource};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::input::{Naming, Table};
 use super::labels::Pairing;
@@ -235,7 +235,7 @@ fn finish<'a>(
 }
 
 /// Reads a table that does not say which columns are labels.
-fn read_by_look<'a, T>(
+fn read_by_look<'a, T: Clone>(
     reader: &mut TableReader,
     subject: &Table<'_, T>,
     mut ids: Vec<usize>,
@@ -287,14 +287,14 @@ fn read_by_look<'a, T>(
                 Err(_) => is_label[label].store(false, Ordering::Relaxed),
             }
         }
-        Ok(values)
+        Ok(values.into())
     };
     let names = columns.iter().map(|&column| reader.names()[column].clone()).collect();
     let mut table = read_all(reader, &ids, names, cells, context)?;
     let kept: Vec<usize> =
         (0..columns.len()).filter(|&label| is_label[label].load(Ordering::Relaxed)).collect();
     if kept.len() < columns.len() {
-        table.values = table.values.select(Axis(1), &kept).into();
+        table.values = table.values.select_labels(&kept);
         table.labels = kept.iter().map(|&label| table.labels[label].clone()).collect();
     }
     Ok(table)

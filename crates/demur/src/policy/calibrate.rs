@@ -81,8 +81,12 @@ pub fn calibrate<'a, 'b>(
         HeldOut::read(probabilities, truth, None, None, &options.read, context)?;
     context.refuse_overwrite(&options.output)?;
 
-    let fit =
-        CalibratorParams::new(options.method).fit(probabilities.view(), aligned.truth.view(), context)?;
+    let probabilities = probabilities.to_dense();
+    let fit = CalibratorParams::new(options.method).fit(
+        probabilities.view(),
+        aligned.truth.to_dense().view(),
+        context,
+    )?;
     context.warn_all(fit.warnings(&labels));
     let calibration = Calibration::new(labels.clone(), fit.calibrator)?.fitted_on(probabilities.view());
     if let Some(output) = &options.output {

@@ -105,7 +105,7 @@ impl Calibration {
         let table = probabilities.into().read_to_decide(wanted, options, &Context::new(observer))?;
         let is_unnamed = table.naming == Naming::Unnamed && table.labels.len() == self.labels.len();
         let labels = if is_unnamed { &self.labels } else { &table.labels };
-        Ok(self.calibrator(labels)?.marginals(table.values.view())?)
+        Ok(self.calibrator(labels)?.marginals(table.values.to_dense().view())?)
     }
 
     /// The note that these labels are its own only without a prefix or a suffix.

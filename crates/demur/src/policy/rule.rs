@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Hint, Observer, Warning, WarningKind, message};
+use demur_core::{Hint, LabelMatrix, Observer, Warning, WarningKind, message};
 use demur_decide::calibrate::Calibrator;
-use demur_decide::{Cost, Decider, Loss, Penalty, PenaltyKind, Thresholds, ZeroDivision};
-use ndarray::ArrayView2;
+use demur_decide::{Cost, Decider, Loss, MatrixDecider, Penalty, PenaltyKind, Thresholds, ZeroDivision};
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
@@ -185,13 +184,13 @@ impl Policy {
         if let Some(value) = self.zero_division {
             loss = loss.with_zero_division(value);
         }
-        loss.check(labels.len())?;
+        loss.check_listed(labels.len())?;
         Ok(loss)
     }
 
     /// What decides rows of these labels under this policy, for a program that gets them one at a time.
     pub fn decider(&self, labels: &[String], observer: &dyn Observer) -> Result<Decider, Error> {
-        Ok(self.row_decider(labels, &Context::new(observer))?.decider)
+        Ok(self.row_decider(labels, &Context::new(observer))?.decider.dense()?.clone())
     }
 
     pub(crate) fn row_decider(&self, labels: &[String], context: &Context<'_>) -> Result<RowDecider, Error> {
@@ -204,13 +203,9 @@ impl Policy {
                         and its budget and its guarantee no longer hold; run ";
             context.warn(WarningKind::Shift, message![fact, Hint::Workflow("tune"), " again"]);
         }
-        let calibrator = self.calibrator(labels)?;
-        let decider = match &calibrator {
-            Some(calibrator) => calibrator.decider(&loss, &penalty)?,
-            None => Decider::new(&loss, &penalty, labels.len())?,
-        };
-        let decider = decider.with_safeguards(self.safeguards(labels)?)?;
-        Ok(RowDecider { decider, calibrator, known_labels: labels.len() })
+        let (safeguards, calibrator) = (self.safeguards(labels)?, self.calibrator(labels)?);
+        let decider = MatrixDecider::new(&loss, &penalty, labels.len(), safeguards, calibrator)?.into();
+        Ok(RowDecider { decider, known_labels: labels.len() })
     }
 
     pub(crate) fn calibrator(&self, labels: &[String]) -> Result<Option<Calibrator>, Error> {
@@ -253,7 +248,7 @@ impl Policy {
     }
 
     /// The advice for that case, given the truth.
-    pub(crate) fn zero_division_warning(&self, truth: ArrayView2<'_, Option<bool>>) -> Option<Warning> {
+    pub(crate) fn zero_division_warning(&self, truth: LabelMatrix<'_, Option<bool>>) -> Option<Warning> {
         if self.may_need_zero_division() { zero_division_warning(&self.loss, truth) } else { None }
     }
 }

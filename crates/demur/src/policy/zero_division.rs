@@ -1,8 +1,7 @@
 //! The advice that 0/0 should count as 1 where many rows have no relevant label.
 
-use demur_core::{Argument, Warning, WarningKind, message};
+use demur_core::{Argument, LabelMatrix, Warning, WarningKind, message};
 use demur_decide::Loss;
-use ndarray::ArrayView2;
 
 /// From this share of rows without a label on, 0/0 = 0 is likely a mistake.
 const MANY_EMPTY_ROWS: f64 = 0.1;
@@ -15,15 +14,19 @@ pub(crate) fn divides_by_positives(loss: &Loss) -> bool {
 }
 
 /// Advice for a loss whose value of 0/0 nobody has chosen, if a tenth of the rows or more have no relevant label.
-pub(crate) fn zero_division_warning(loss: &Loss, truth: ArrayView2<'_, Option<bool>>) -> Option<Warning> {
-    let empty = truth.rows().into_iter().filter(|row| row.iter().all(|&label| label == Some(false))).count();
+pub(crate) fn zero_division_warning<'a>(
+    loss: &Loss,
+    truth: impl Into<LabelMatrix<'a, Option<bool>>>,
+) -> Option<Warning> {
+    let truth = truth.into();
+    let empty = truth.rows().filter(|row| row.all(|label| label == Some(false))).count();
     let share = empty as f64 / truth.nrows() as f64;
     (share >= MANY_EMPTY_ROWS && divides_by_positives(loss)).then(|| advice(loss, share, "have"))
 }
 
 /// The expected number of rows without a relevant label.
-pub(crate) fn expected_empty_rows(probabilities: ArrayView2<'_, f64>) -> f64 {
-    probabilities.rows().into_iter().map(|row| row.fold(1.0, |none, p| none * (1.0 - p))).sum()
+pub(crate) fn expected_empty_rows(probabilities: &LabelMatrix<'_, f64>) -> f64 {
+    probabilities.rows().map(|row| row.values().iter().fold(1.0, |none, p| none * (1.0 - p))).sum()
 }
 
 /// The same advice without any truth, from the expected share of such rows.

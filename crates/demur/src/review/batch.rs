@@ -1,15 +1,16 @@
 //! Deciding and formatting one batch of rows, which any thread can do.
 
-use demur_core::{Silent, quote};
-use demur_data::{Rows, Texts};
-use demur_decide::{Answer, Outlook};
-use ndarray::{Array1, ArrayView2};
+use std::sync::Arc;
 
-use super::decisions::Answers;
+use demur_core::{LabelMatrix, Silent, quote};
+use demur_data::{Rows, Texts};
+use demur_decide::{Answer, MatrixPredictions, Outlook};
+use ndarray::Array1;
+
 use super::monitor::Signs;
 use super::sheet::SheetBatch;
 use crate::Error;
-use crate::matching::IdColumn;
+use crate::matching::{IdColumn, answer_lists};
 use crate::policy::Policy;
 use crate::policy::row_decider::RowDecider;
 
@@ -21,6 +22,8 @@ pub(crate) struct BatchDecider<'a> {
     pub(super) ids: Vec<IdColumn>,
     /// `None` if no table of decisions is written.
     pub(super) blank: Option<Rows>,
+    pub(super) labels: Arc<[String]>,
+    pub(super) writes_lists: bool,
     pub(super) abstain_as: String,
     pub(super) keeps_queue: bool,
     pub(super) keeps_sheet: bool,
@@ -33,7 +36,7 @@ pub(crate) struct DecidedBatch {
     pub(super) ids: Vec<Texts>,
     pub(super) queue: Vec<Queued>,
     pub(super) sheet: Option<SheetBatch>,
-    pub(super) kept: Option<Answers>,
+    pub(super) kept: Option<MatrixPredictions>,
     pub(super) outlooks: Array1<Outlook>,
     pub(super) signs: Signs,
 }
@@ -53,41 +56,46 @@ impl BatchDecider<'_> {
     pub(crate) fn decide(
         &self,
         ids: Vec<Texts>,
-        probabilities: ArrayView2<'_, f64>,
+        probabilities: &LabelMatrix<'_, f64>,
     ) -> Result<DecidedBatch, Error> {
         let (policy, decider) =
             self.rule.as_ref().expect("only a writer with a policy is given probabilities");
-        let answers = decider.decide(probabilities, |answer| answer, &Silent)?.into();
+        let answers = decider.decide(probabilities, |answer| answer, &Silent)?;
         // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
         let shown = if self.keeps_queue || self.keeps_sheet {
             decider.calibrated(probabilities)?
         } else {
-            probabilities.into()
+            probabilities.view()
         };
         let signs = Signs::of(policy, decider, probabilities)?;
-        Ok(DecidedBatch { signs, ..self.record(ids, shown.view(), answers)? })
+        Ok(DecidedBatch { signs, ..self.record(ids, &shown, answers)? })
     }
 
     /// Formats decisions that are made already.
     pub(crate) fn record(
         &self,
         ids: Vec<Texts>,
-        probabilities: ArrayView2<'_, f64>,
-        decided: Answers,
+        probabilities: &LabelMatrix<'_, f64>,
+        decided: MatrixPredictions,
     ) -> Result<DecidedBatch, Error> {
         let kept = self.keeps_answers.then(|| decided.clone());
-        let Answers { answers, forced, outlooks } = decided;
+        let MatrixPredictions { answers, forced, outlooks } = decided;
+        self.refuse_long_lists(&answers)?;
         let mut table = self.blank.clone();
         let mut queue = Vec::new();
-        for (row, (answers, outlook)) in answers.rows().into_iter().zip(&outlooks).enumerate() {
+        for (row, (answers, outlook)) in answers.rows().zip(&outlooks).enumerate() {
             if let Some(table) = &mut table {
                 self.write_ids(table, &ids, row)?;
-                answers.iter().for_each(|&answer| self.write_answer(table, answer));
+                if self.writes_lists {
+                    answer_lists::write(table, answers, &self.labels);
+                } else {
+                    answers.all_values().for_each(|answer| self.write_answer(table, answer));
+                }
                 table.integer(outlook.abstained as i64);
                 table.float(tidy(outlook.expected_loss));
             }
             if self.keeps_queue {
-                let left = (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain);
+                let left = answers.find(|answer| answer == Answer::Abstain);
                 queue.extend(left.map(|label| Queued {
                     row,
                     label,
@@ -97,9 +105,31 @@ impl BatchDecider<'_> {
                 }));
             }
         }
-        let sheet =
-            self.keeps_sheet.then(|| SheetBatch { answers, forced, probabilities: probabilities.to_owned() });
+        let sheet = self.keeps_sheet.then(|| SheetBatch {
+            answers,
+            forced,
+            probabilities: probabilities.view().into_owned(),
+        });
         Ok(DecidedBatch { table, ids, queue, sheet, kept, outlooks, signs: Signs::default() })
+    }
+
+    /// A row that is left whole, or applied whole, names all its labels wherever answers are listed.
+    fn refuse_long_lists(&self, answers: &LabelMatrix<'_, Answer>) -> Result<(), Error> {
+        /// The most unlisted labels that one batch may name.
+        const MAX_NAMES: usize = 20_000_000;
+        let whole =
+            answers.rows().filter(|row| row.unlisted().is_some_and(|it| it != Answer::Label(false))).count();
+        if whole * answers.ncols() <= MAX_NAMES
+            || !(self.writes_lists || self.keeps_queue || self.keeps_sheet)
+        {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "in {whole} of {} rows this policy applies all {} labels, or leaves them all for review, which is too much \
+             to list; raise the cost, cap the abstentions, or choose the loss hamming",
+            answers.nrows(),
+            answers.ncols()
+        )))
     }
 
     pub(crate) fn write_ids(&self, table: &mut Rows, ids: &[Texts], row: usize) -> Result<(), Error> {

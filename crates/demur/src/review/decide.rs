@@ -27,7 +27,7 @@ pub fn decide<'a>(
 }
 
 /// [`decide`], with each answer as `code` gives it. One byte for each takes an eighth of the memory.
-pub fn decide_as<'a, A: Copy + Send + Sync>(
+pub fn decide_as<'a, A: Copy + Send + Sync + 'static>(
     probabilities: impl Into<Input<'a, f64>>,
     policy: &Policy,
     options: &ReadOptions,
@@ -39,11 +39,11 @@ pub fn decide_as<'a, A: Copy + Send + Sync>(
         probabilities.into().read_to_decide(policy.wanted(), options, context)?;
     let (known, unknown) = labels.split_at(labels.len() - unknown_labels);
     let decider = policy.row_decider(known, context)?;
-    let predictions = decider.decide(values.view(), code, context)?;
+    let predictions = decider.decide(&values, code, context)?;
     let mut monitor = Monitor::new(policy, unknown, &ids.names);
-    monitor.add(Signs::of(policy, &decider, values.view())?, &ids.columns);
+    monitor.add(Signs::of(policy, &decider, &values)?, &ids.columns);
 
-    let mut decisions = Decisions::new(labels, ids, predictions.into());
+    let mut decisions = Decisions::new(labels, ids, predictions);
     monitor.finish(&mut decisions.summary, context);
     decisions.summary.warnings = context.warnings();
     Ok(decisions)
@@ -64,6 +64,9 @@ pub fn decide_to<'a>(
     outputs.refuse_overwrite(context)?;
     let Ok(source) = probabilities.source() else {
         let table = probabilities.read_to_decide(policy.wanted(), options, context)?;
+        if table.values.is_sparse() {
+            outputs.refuse_absurd_size(table.values.nrows(), table.labels.len())?;
+        }
         let ids: Vec<IdColumn> = table.ids.names.iter().map(IdColumn::from).collect();
         let mut writer = DecisionWriter::create(
             Some(policy),
@@ -73,7 +76,7 @@ pub fn decide_to<'a>(
             outputs,
             context,
         )?;
-        writer.append(writer.decider().decide(table.ids.columns, table.values.view())?)?;
+        writer.append(writer.decider().decide(table.ids.columns, &table.values)?)?;
         return writer.finish(context);
     };
 
@@ -82,13 +85,19 @@ pub fn decide_to<'a>(
     let columns = Columns::to_decide(&mut reader, policy.wanted(), options)?;
     context.warn_all(&columns.warnings);
     let Columns { names, unknown_labels, id_columns, .. } = &columns;
+    if columns.listed.is_some() {
+        outputs.refuse_absurd_size(reader.rows().unwrap_or(0), names.len())?;
+    }
+    if outputs.lists || outputs.table().is_none() {
+        columns.expect_listed(&mut reader);
+    }
     let mut writer =
         DecisionWriter::create(Some(policy), names, *unknown_labels, id_columns, outputs, context)?;
     let (decider, converter) = (writer.decider(), Converter::new(options.scale, Some(reader.format())));
     reader.map_batches(
         |batch| {
             context.check_cancelled()?;
-            decider.decide(columns.id_cells(&batch), converter.read(&batch, &columns)?.view())
+            decider.decide(columns.id_cells(&batch), &converter.read(&batch, &columns)?)
         },
         |decided| writer.append(decided),
     )?;

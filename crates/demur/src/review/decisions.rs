@@ -1,9 +1,9 @@
 //! Partial predictions in memory, and how much of them is left for review.
 
-use demur_core::Decision;
+use demur_core::{Decision, LabelMatrix};
 use demur_data::{Identifiers, Texts};
-use demur_decide::{Answer, Outlook, Predictions};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use demur_decide::{Answer, MatrixPredictions, Outlook};
+use ndarray::{Array1, ArrayView2, Axis};
 use serde::Serialize;
 
 use super::sheet::SheetCounts;
@@ -44,15 +44,16 @@ impl Summary {
 
 /// A partial prediction for each row.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Decisions<A = Answer> {
+pub struct Decisions<A: Clone + 'static = Answer> {
     /// The labels' names.
     pub labels: Vec<String>,
     /// The rows' identifiers.
     pub ids: Identifiers,
-    /// 1, 0 or an abstention, rows × labels. Under rank loss they are positions.
-    pub answers: Array2<A>,
+    /// 1, 0 or an abstention, rows × labels. Under rank loss they are positions. It is sparse if the
+    /// probabilities are.
+    pub answers: LabelMatrix<'static, A>,
     /// What would be said if something had to be.
-    pub forced: Array2<A>,
+    pub forced: LabelMatrix<'static, A>,
     /// Each row's number of abstentions, expected loss and priority for review.
     pub outlooks: Array1<Outlook>,
     /// How much is left for review.
@@ -63,7 +64,7 @@ impl<A: Copy> Decisions<A> {
     pub(crate) fn new(
         labels: Vec<String>,
         ids: Identifiers,
-        Answers { answers, forced, outlooks }: Answers<A>,
+        MatrixPredictions { answers, forced, outlooks }: MatrixPredictions<A>,
     ) -> Self {
         let mut summary =
             Summary { labels: labels.len(), identifiers: ids.names.clone(), ..Summary::default() };
@@ -72,17 +73,20 @@ impl<A: Copy> Decisions<A> {
     }
 
     /// The same decisions, with each answer as `code` gives it.
-    pub fn map<B>(self, code: impl Fn(A) -> B) -> Decisions<B> {
+    pub fn map<B: Clone>(self, code: impl Fn(A) -> B) -> Decisions<B> {
         let Self { labels, ids, answers, forced, outlooks, summary } = self;
-        Decisions { labels, ids, answers: answers.mapv(&code), forced: forced.mapv(&code), outlooks, summary }
+        Decisions { labels, ids, answers: answers.map(&code), forced: forced.map(&code), outlooks, summary }
     }
 
     /// Adds further rows, with their cells of each identifier column.
-    pub(super) fn append(&mut self, ids: &[Texts], more: &Answers<A>) {
-        const SAME_LABELS: &str = "every batch has the same labels";
-        self.answers.append(Axis(0), more.answers.view()).expect(SAME_LABELS);
-        self.forced.append(Axis(0), more.forced.view()).expect(SAME_LABELS);
-        self.outlooks.append(Axis(0), more.outlooks.view()).expect(SAME_LABELS);
+    pub(super) fn append(&mut self, ids: &[Texts], more: &MatrixPredictions<A>) {
+        if self.outlooks.is_empty() {
+            self.answers = more.answers.empty_like(self.labels.len());
+            self.forced = self.answers.clone();
+        }
+        self.answers.append(&more.answers);
+        self.forced.append(&more.forced);
+        self.outlooks.append(Axis(0), more.outlooks.view()).expect("both have one axis");
         self.summary.count(&more.outlooks);
         for (all, cells) in self.ids.columns.iter_mut().zip(ids) {
             all.extend(cells.iter());
@@ -90,40 +94,25 @@ impl<A: Copy> Decisions<A> {
     }
 }
 
-/// What is said of some rows, whatever decided them.
-#[derive(Clone)]
-pub(crate) struct Answers<A = Answer> {
-    pub(crate) answers: Array2<A>,
-    pub(crate) forced: Array2<A>,
-    pub(crate) outlooks: Array1<Outlook>,
-}
-
-impl Answers {
-    /// Decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
-    ///
-    /// The priority for review is the sum of min(p, 1 − p) over the row's abstentions.
-    pub(crate) fn recorded(
-        decisions: ArrayView2<'_, Decision>,
-        forced: ArrayView2<'_, bool>,
-        probabilities: ArrayView2<'_, f64>,
-    ) -> Self {
-        let mut outlooks = Array1::from_elem(decisions.nrows(), Outlook::default());
-        for (row, outlook) in outlooks.iter_mut().enumerate() {
-            // Nothing says what abstaining costs, so there is no expected loss.
-            outlook.expected_loss = f64::NAN;
-            for (decision, p) in decisions.row(row).into_iter().zip(probabilities.row(row)) {
-                if !decision.is_decided() {
-                    outlook.abstained += 1;
-                    outlook.avoided_loss += p.min(1.0 - p);
-                }
+/// Decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
+///
+/// The priority for review is the sum of min(p, 1 − p) over the row's abstentions.
+pub(crate) fn recorded(
+    decisions: ArrayView2<'_, Decision>,
+    forced: ArrayView2<'_, bool>,
+    probabilities: ArrayView2<'_, f64>,
+) -> MatrixPredictions {
+    let mut outlooks = Array1::from_elem(decisions.nrows(), Outlook::default());
+    for (row, outlook) in outlooks.iter_mut().enumerate() {
+        // Nothing says what abstaining costs, so there is no expected loss.
+        outlook.expected_loss = f64::NAN;
+        for (decision, p) in decisions.row(row).into_iter().zip(probabilities.row(row)) {
+            if !decision.is_decided() {
+                outlook.abstained += 1;
+                outlook.avoided_loss += p.min(1.0 - p);
             }
         }
-        Self { answers: decisions.mapv(Answer::from), forced: forced.mapv(Answer::Label), outlooks }
     }
-}
-
-impl<A> From<Predictions<A>> for Answers<A> {
-    fn from(Predictions { answers, forced, outlooks, .. }: Predictions<A>) -> Self {
-        Self { answers, forced, outlooks }
-    }
+    let (answers, forced) = (decisions.mapv(Answer::from).into(), forced.mapv(Answer::Label).into());
+    MatrixPredictions { answers, forced, outlooks }
 }

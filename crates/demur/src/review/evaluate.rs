@@ -52,7 +52,8 @@ pub fn evaluate<'a, 'b>(
 
     let known = table.labels.len() - table.unknown_labels;
     let (loss, penalty) = policy.resolve(&table.labels[..known])?;
-    let (answers, truth) = (table.values.slice(s![.., ..known]), aligned.truth.slice(s![.., ..known]));
+    let (answers, truth) = (table.values.to_dense(), aligned.truth.to_dense());
+    let (answers, truth) = (answers.slice(s![.., ..known]), truth.slice(s![.., ..known]));
     let mut evaluation = score(&table, answers, truth, &loss, &penalty)?;
     let mut labels = table.labels.clone();
     // A ranking has no place for a label that it lacks.
@@ -89,9 +90,13 @@ fn with_further_labels(
     aligned: &Aligned,
     loss: &Loss,
 ) -> Result<Evaluation, Error> {
-    let answers = concatenate![Axis(1), table.values, aligned.unscored.mapv(|_| Answer::Label(false))];
-    let truth =
-        concatenate![Axis(1), aligned.truth, aligned.unscored.mapv(|label| label.filter(|&is_true| is_true))];
+    let unscored = aligned.unscored.to_dense();
+    let answers = concatenate![Axis(1), table.values.to_dense(), unscored.mapv(|_| Answer::Label(false))];
+    let truth = concatenate![
+        Axis(1),
+        aligned.truth.to_dense(),
+        unscored.mapv(|label| label.filter(|&is_true| is_true))
+    ];
     let mut all = score(table, answers.view(), truth.view(), loss, &Penalty::sep(Cost::ZERO))?;
     all.overall.generalised_loss += own.overall.generalised_loss - own.overall.decided_loss;
     all.overall.abstention *= answers.ncols() as f64 / table.labels.len() as f64;

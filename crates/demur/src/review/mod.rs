@@ -14,7 +14,7 @@ mod writer;
 
 pub use check::{Checked, Status, TargetCheck, check};
 pub use decide::{decide, decide_as, decide_to};
-pub(crate) use decisions::Answers;
+pub(crate) use decisions::recorded;
 pub use decisions::{Decisions, Summary};
 pub use evaluate::{Evaluated, evaluate};
 pub use frontiers::{Frontiers, frontiers};

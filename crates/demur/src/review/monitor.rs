@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use demur_core::{Argument, Hint, Message, WarningKind, message, quote, some_of};
+use demur_core::{Argument, Hint, LabelMatrix, Message, WarningKind, message, quote, some_of};
 use demur_data::{NameIndex, Texts};
-use ndarray::{ArrayView2, s};
 
 use super::decisions::Summary;
 use crate::Error;
@@ -28,13 +27,15 @@ impl Signs {
     pub(super) fn of(
         policy: &Policy,
         decider: &RowDecider,
-        probabilities: ArrayView2<'_, f64>,
+        probabilities: &LabelMatrix<'_, f64>,
     ) -> Result<Self, Error> {
-        let unknown = probabilities.slice(s![.., decider.known_labels..]);
-        let mut signs =
-            Self { empty_rows: 0.0, unknown_scores: unknown.iter().filter(|&&p| p > 0.0).count() as u64 };
+        let mut signs = Self::default();
+        if probabilities.ncols() > decider.known_labels {
+            let unknown = (0..probabilities.nrows()).flat_map(|row| decider.unknown(probabilities, row));
+            signs.unknown_scores = unknown.count() as u64;
+        }
         if policy.may_need_zero_division() {
-            signs.empty_rows = zero_division::expected_empty_rows(decider.calibrated(probabilities)?.view());
+            signs.empty_rows = zero_division::expected_empty_rows(&decider.calibrated(probabilities)?);
         }
         Ok(signs)
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use demur_core::quote;
+use demur_core::{Argument, message, quote};
 use demur_data::{DataOptions, Dialect, TableReader};
 
 use super::sheet::ReviewSheet;
@@ -16,6 +16,8 @@ use crate::matching::read::files_of;
 pub struct Outputs {
     /// The table of decisions; `-`, the default, is standard output, and an empty path writes none.
     pub decisions: PathBuf,
+    /// Whether it has the columns `applied` and `to_review`, with lists of names, in place of one for each label.
+    pub lists: bool,
     /// The list of the abstained labels.
     pub review_queue: Option<PathBuf>,
     /// What stands for an abstention in CSV and TSV; `?` by default. In Parquet it is null.
@@ -36,6 +38,7 @@ impl Default for Outputs {
     fn default() -> Self {
         Self {
             decisions: "-".into(),
+            lists: false,
             review_queue: None,
             abstain_as: "?".into(),
             review_sheet: None,
@@ -75,6 +78,19 @@ impl Outputs {
         outputs.reading = options.table().into();
         outputs.reading.live = false;
         Ok(outputs)
+    }
+
+    /// Refuses a column for each label where so many sparse rows would fill a disk with zeros.
+    pub(super) fn refuse_absurd_size(&self, rows: usize, labels: usize) -> Result<(), Error> {
+        /// About 2 GB of CSV.
+        const MAX_CELLS: usize = 1_000_000_000;
+        if self.lists || self.table().is_none() || rows.saturating_mul(labels) <= MAX_CELLS {
+            return Ok(());
+        }
+        let fault = format!(
+            "{rows} rows with a column for each of {labels} labels make over {MAX_CELLS} answers, nearly all 0"
+        );
+        Err(Error::usage(message![fault, "; write the labels that matter with ", Argument::Lists]))
     }
 
     pub(super) fn table(&self) -> Option<&PathBuf> {

@@ -1,19 +1,22 @@
 //! From batches of probabilities to the table of decisions, the review queue, the review sheet and a summary.
 
+use std::sync::Arc;
+
+use demur_core::{Argument, LabelMatrix, message};
 use demur_data::files::commit_together;
 use demur_data::{ColumnType, Identifiers, TableWriter, Texts};
-use demur_decide::Answer;
-use ndarray::{Array1, Array2};
+use demur_decide::MatrixPredictions;
+use ndarray::Array1;
 
 use super::batch::{BatchDecider, DecidedBatch};
-use super::decisions::{Answers, Decisions, Summary};
+use super::decisions::{Decisions, Summary};
 use super::monitor::Monitor;
 use super::outputs::Outputs;
 use super::sheet::SheetWriter;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::IdColumn;
-use crate::matching::own_columns::{QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
+use crate::matching::own_columns::{LIST_COLUMNS, QUEUE_COLUMNS, RESULT_COLUMNS, refuse_clash};
 use crate::policy::Policy;
 
 /// Writes decided batches as they come. The files appear on [`finish`](Self::finish), or not at all.
@@ -24,7 +27,6 @@ pub(crate) struct DecisionWriter<'a> {
     decisions: Option<TableWriter>,
     queue: Option<TableWriter>,
     sheet: Option<SheetWriter>,
-    labels: Vec<String>,
     monitor: Option<Monitor<'a>>,
     summary: Summary,
 }
@@ -43,12 +45,24 @@ impl<'a> DecisionWriter<'a> {
         if policy.is_some_and(|policy| policy.loss.is_rank()) && outputs.review_sheet.is_some() {
             return Err(Error::usage("a review sheet asks yes or no, so it needs a loss other than rank"));
         }
+        if policy.is_some_and(|policy| policy.loss.is_rank()) && outputs.lists {
+            return Err(Error::usage(message![
+                Argument::Lists,
+                " has no place for positions, so it needs a loss other than rank"
+            ]));
+        }
         let (known, unknown) = labels.split_at(labels.len() - unknown_labels);
         let rule =
             policy.map(|policy| Ok::<_, Error>((policy, policy.row_decider(known, context)?))).transpose()?;
         outputs.check()?;
         let identifiers: Vec<String> = ids.iter().map(|id| id.name.clone()).collect();
-        refuse_clash("a label", labels, &RESULT_COLUMNS.map(|(name, _)| name))?;
+        let answer_columns = if outputs.lists {
+            refuse_clash("an identifier", &identifiers, &LIST_COLUMNS.map(|(name, _)| name))?;
+            LIST_COLUMNS.to_vec()
+        } else {
+            refuse_clash("a label", labels, &RESULT_COLUMNS.map(|(name, _)| name))?;
+            labels.iter().map(|label| (label.as_str(), ColumnType::Integer)).collect()
+        };
         refuse_clash("an identifier", &identifiers, &RESULT_COLUMNS.map(|(name, _)| name))?;
 
         let id_type = |id: &IdColumn| if id.integer { ColumnType::Integer } else { ColumnType::Text };
@@ -68,13 +82,13 @@ impl<'a> DecisionWriter<'a> {
             SheetWriter::create(sheet, labels, &identifiers, outputs.dialect, &outputs.reading, context)
         });
         let sheet = sheet.transpose()?;
-        let label_columns = labels.iter().map(|label| (label.as_str(), ColumnType::Integer));
-        let columns = id_columns().chain(label_columns).chain(RESULT_COLUMNS);
+        let columns = id_columns().chain(answer_columns).chain(RESULT_COLUMNS);
         let decisions =
             outputs.table().map(|path| TableWriter::create_in(path, columns, outputs.dialect)).transpose()?;
         let kept = outputs.keep_decisions.then(|| {
-            let none = Array2::from_elem((0, labels.len()), Answer::Abstain);
-            let answers = Answers { answers: none.clone(), forced: none, outlooks: Array1::default(0) };
+            let none = LabelMatrix::dense(labels.len());
+            let answers =
+                MatrixPredictions { answers: none.clone(), forced: none, outlooks: Array1::default(0) };
             let ids = Identifiers { names: identifiers.clone(), columns: vec![Texts::default(); ids.len()] };
             Box::new(Decisions::new(labels.to_vec(), ids, answers))
         });
@@ -84,6 +98,8 @@ impl<'a> DecisionWriter<'a> {
                 rule,
                 ids: ids.to_vec(),
                 blank: decisions.as_ref().map(TableWriter::rows),
+                labels: Arc::from(labels),
+                writes_lists: outputs.lists,
                 abstain_as: outputs.abstain_as.clone(),
                 keeps_queue: queue.is_some(),
                 keeps_sheet: sheet.is_some(),
@@ -92,7 +108,6 @@ impl<'a> DecisionWriter<'a> {
             decisions,
             queue,
             sheet,
-            labels: labels.to_vec(),
             monitor: policy.map(|policy| Monitor::new(policy, unknown, &identifiers)),
             summary: Summary { labels: labels.len(), identifiers, decisions: kept, ..Summary::default() },
         })
@@ -116,7 +131,7 @@ impl<'a> DecisionWriter<'a> {
                 if batch.ids.is_empty() {
                     table.integer((self.summary.rows + queued.row as u64 + 1) as i64);
                 }
-                table.text(&self.labels[queued.label]);
+                table.text(&self.decider.labels[queued.label]);
                 table.float(queued.probability);
                 self.decider.write_answer(&mut table, queued.answer);
                 table.float(queued.priority);

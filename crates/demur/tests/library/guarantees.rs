@@ -123,7 +123,7 @@ fn tune(rows: &Rows, ids: &Identifiers, penalty: PenaltyKind, targets: &[Target]
 }
 
 fn decide(rows: &Rows, policy: &Policy) -> Array2<Answer> {
-    demur::decide(&rows.p, policy, &ReadOptions::default(), &Silent).unwrap().answers
+    demur::decide(&rows.p, policy, &ReadOptions::default(), &Silent).unwrap().answers.into_dense()
 }
 
 /// The highest cost that meets the targets on the held-out rows as they are, by bisection.

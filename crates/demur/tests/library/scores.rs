@@ -50,7 +50,7 @@ impl Rows {
     }
 
     fn decided(&self, policy: &Policy) -> Array2<Answer> {
-        demur::decide(&self.p, policy, &ReadOptions::default(), &Silent).unwrap().answers
+        demur::decide(&self.p, policy, &ReadOptions::default(), &Silent).unwrap().answers.into_dense()
     }
 
     /// The share of the true labels that is applied, and whether the precision holds.

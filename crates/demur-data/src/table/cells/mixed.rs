@@ -40,6 +40,9 @@ pub(crate) struct Mixed {
     numbers: Vec<f64>,
     /// What a row means by leaving a column out.
     pub(crate) omitted: Stored,
+    /// By row, the runs of columns in which it means `unlisted` by that instead.
+    lists: Vec<(usize, Range<usize>)>,
+    unlisted: f64,
     /// Each row's line, or nothing if the rows are just counted.
     pub(crate) lines: Vec<u64>,
     /// Whether `lines` count the rows of a file that has no line for each.
@@ -49,6 +52,12 @@ pub(crate) struct Mixed {
 impl Mixed {
     pub(crate) fn omitting(omitted: Stored) -> Self {
         Self { omitted, ..Self::default() }
+    }
+
+    /// Forgets the texts and numbers of cells that are in no row, as long as there is none.
+    pub(crate) fn clear(&mut self) {
+        self.texts.clear();
+        self.numbers.clear();
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -91,10 +100,26 @@ impl Mixed {
         self.push_stored(column, stored);
     }
 
+    /// Says that the current row has a list of scores for these columns, and `unlisted` for those that it leaves out.
+    pub(crate) fn push_list(&mut self, columns: Range<usize>, unlisted: f64) {
+        self.lists.push((self.rows(), columns));
+        self.unlisted = unlisted;
+    }
+
+    /// Of two cells for one column, the last counts.
     pub(crate) fn end_row(&mut self) {
+        let start = self.ends.last().copied().unwrap_or(0);
+        let row = &mut self.entries[start..];
+        if !row.is_sorted_by(|a, b| a.0 < b.0) {
+            row.reverse();
+            row.sort_by_key(|&(column, _)| column);
+            if row.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+                let mut row = self.entries.split_off(start);
+                row.dedup_by_key(|&mut (column, _)| column);
+                self.entries.extend(row);
+            }
+        }
         self.ends.push(self.entries.len());
-        let row = self.range(self.ends.len() - 1);
-        self.entries[row].sort_unstable_by_key(|&(column, _)| column);
     }
 
     fn range(&self, row: usize) -> Range<usize> {
@@ -112,8 +137,18 @@ impl Mixed {
         }
         match entries.binary_search_by_key(&column, |&(column, _)| column as usize) {
             Ok(at) => self.cell(entries[at].1),
-            Err(_) => self.cell(self.omitted),
+            Err(_) => {
+                let lists = &self.lists[self.lists.partition_point(|&(own, _)| own < row)..];
+                let mut own = lists.iter().take_while(|&&(own, _)| own == row);
+                let is_unlisted = own.any(|(_, columns)| columns.contains(&column));
+                if is_unlisted { Cell::Number(self.unlisted) } else { self.cell(self.omitted) }
+            }
         }
+    }
+
+    /// The columns that a row has cells for, increasing.
+    pub(crate) fn columns(&self, row: usize) -> impl Iterator<Item = usize> {
+        self.entries[self.range(row)].iter().map(|&(column, _)| column as usize)
     }
 
     pub(crate) fn cell(&self, stored: Stored) -> Cell<'_> {

@@ -26,6 +26,27 @@ pub(crate) enum Cells {
     Typed(Arc<RowGroup>, Range<usize>),
     Mixed(Arc<Mixed>, Range<usize>),
     Expanded(Expanded),
+    Picked(Arc<Picked>),
+}
+
+/// Rows of other cells, in another order.
+pub(crate) struct Picked {
+    pub(crate) parts: Vec<Cells>,
+    /// For each row, its part and its position there.
+    pub(crate) rows: Vec<(u32, u32)>,
+}
+
+impl Picked {
+    fn locate(&self, row: usize) -> (&Cells, usize) {
+        let (part, row) = self.rows[row];
+        (&self.parts[part as usize], row as usize)
+    }
+
+    #[inline(never)]
+    fn get<'a>(&'a self, contents: &'a [Content], row: usize, column: usize) -> Cell<'a> {
+        let (cells, row) = self.locate(row);
+        cells.get(contents, row, column)
+    }
 }
 
 /// Rows of other cells, in which one column of lists has become a column for each item, label or field.
@@ -66,6 +87,7 @@ impl Cells {
             Self::Entries(entries) => entries.lines.len(),
             Self::Typed(_, rows) | Self::Mixed(_, rows) => rows.len(),
             Self::Expanded(expanded) => expanded.rows.len(),
+            Self::Picked(picked) => picked.rows.len(),
         }
     }
 
@@ -77,6 +99,35 @@ impl Cells {
             Self::Typed(group, rows) => group.columns[column].get(rows.start + row),
             Self::Mixed(mixed, rows) => mixed.get(rows.start + row, column),
             Self::Expanded(expanded) => expanded.get(contents, row, column),
+            Self::Picked(picked) => picked.get(contents, row, column),
+        }
+    }
+
+    /// Adds those of the columns in `range` that a row has cells for, increasing. They must all be of one origin.
+    pub(crate) fn stored_columns(&self, row: usize, range: Range<usize>, columns: &mut Vec<usize>) {
+        let is_wanted = |column: &usize| range.contains(column);
+        match self {
+            Self::Entries(entries) => {
+                columns.extend(entries.stored(row).map(|(column, _)| column).filter(is_wanted))
+            }
+            Self::Mixed(mixed, rows) => columns.extend(mixed.columns(rows.start + row).filter(is_wanted)),
+            Self::Expanded(expanded) => match expanded.origins[range.start] {
+                Origin::Made { position } => {
+                    let made = expanded.made.columns(row).filter_map(|made| made.checked_sub(position));
+                    columns.extend(made.map(|offset| range.start + offset).filter(is_wanted));
+                }
+                Origin::Column(first) => {
+                    let before = columns.len();
+                    expanded.cells.stored_columns(
+                        expanded.rows.start + row,
+                        first..first + range.len(),
+                        columns,
+                    );
+                    columns[before..].iter_mut().for_each(|column| *column = *column - first + range.start);
+                }
+                Origin::Item { .. } => columns.extend(range),
+            },
+            Self::Written(_) | Self::Typed(..) | Self::Picked(_) => columns.extend(range),
         }
     }
 
@@ -94,6 +145,10 @@ impl Cells {
                 None => Place::row(path, (rows.start + row) as u64 + 1),
             },
             Self::Expanded(expanded) => expanded.cells.place(path, expanded.rows.start + row),
+            Self::Picked(picked) => {
+                let (cells, row) = picked.locate(row);
+                cells.place(path, row)
+            }
         }
     }
 }

@@ -1,27 +1,43 @@
 //! JSON Lines, with an object for each row.
 
-use serde_json::Value;
+use serde::{Serialize, Serializer};
 
 use super::rows::{ColumnType, Stored};
 
 pub(super) fn encode(names: &[String], types: &[ColumnType], columns: &[Stored]) -> Vec<u8> {
-    let keys: Vec<_> = names.iter().map(|name| Value::from(name.as_str()).to_string()).collect();
-    let mut text = String::new();
+    let key = |name: &String| serde_json::Value::from(name.as_str()).to_string() + ":";
+    let keys: Vec<String> = names.iter().map(key).collect();
+    let mut bytes = Vec::new();
     for row in 0..columns[0].valid.len() {
         for (position, column) in columns.iter().enumerate() {
-            let value: Value = match types[position] {
-                _ if !column.valid[row] => Value::Null,
-                ColumnType::Text => column.texts[row].into(),
-                ColumnType::Integer => column.integers[row].into(),
+            bytes.push(if position == 0 { b'{' } else { b',' });
+            bytes.extend_from_slice(keys[position].as_bytes());
+            match types[position] {
+                _ if !column.valid[row] => write(&mut bytes, ()),
+                ColumnType::Text => write(&mut bytes, &column.texts[row]),
+                ColumnType::Integer => write(&mut bytes, column.integers[row]),
                 // JSON has no such number, and a null would be a missing one.
                 ColumnType::Float if column.floats[row].is_infinite() => {
-                    column.floats[row].to_string().into()
+                    write(&mut bytes, column.floats[row].to_string())
                 }
-                ColumnType::Float => column.floats[row].into(),
-            };
-            text.extend([if position == 0 { "{" } else { "," }, &keys[position], ":", &value.to_string()]);
+                ColumnType::Float => write(&mut bytes, column.floats[row]),
+                ColumnType::Names => bytes.extend_from_slice(list(column.names(row)).as_bytes()),
+            }
         }
-        text.push_str("}\n");
+        bytes.extend_from_slice(b"}\n");
     }
-    text.into_bytes()
+    bytes
 }
+
+/// Names as a list of JSON, which is how formats without lists of their own have them too.
+pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut bytes = Vec::new();
+    serde_json::Serializer::new(&mut bytes).collect_seq(names).expect(IN_MEMORY);
+    String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+fn write(bytes: &mut Vec<u8>, value: impl Serialize) {
+    serde_json::to_writer(bytes, &value).expect(IN_MEMORY);
+}
+
+const IN_MEMORY: &str = "texts and numbers can always be written to memory";

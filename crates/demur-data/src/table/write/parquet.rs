@@ -46,6 +46,8 @@ struct Group {
 #[derive(Clone, Copy)]
 struct Chunk {
     offset: i64,
+    /// Its cells, or in a column of lists their items and the lists that have none.
+    values: i32,
     compressed: i32,
     uncompressed: i32,
 }
@@ -54,6 +56,10 @@ struct Chunk {
 struct OpenPage {
     valid: Vec<bool>,
     values: Vec<u8>,
+    /// In a column of lists, for each item or list without any: whether it continues a list, and 0 for a null, 1 for
+    /// an empty list or 2 for an item. Parquet calls these the repetition and the definition levels.
+    repetitions: Vec<u8>,
+    definitions: Vec<u8>,
 }
 
 impl Writer {
@@ -106,22 +112,24 @@ impl Writer {
         let mut group =
             Group { rows: self.pages[0].valid.len() as i64, chunks: Vec::with_capacity(self.pages.len()) };
         let pages: Vec<_> = self.pages.par_iter_mut().map(OpenPage::close).collect::<Result<_, _>>()?;
-        for (bytes, uncompressed) in pages {
-            let offset = (self.handed_on + self.pending.len()) as i64;
-            group.chunks.push(Chunk { offset, compressed: bytes.len() as i32, uncompressed });
+        for (bytes, chunk) in pages {
+            group.chunks.push(Chunk { offset: (self.handed_on + self.pending.len()) as i64, ..chunk });
             self.pending.extend(bytes);
         }
         self.groups.push(group);
         Ok(())
     }
 
-    fn describe(&self, column: usize, rows: i64, chunk: Chunk) -> format::ColumnMetaData {
+    fn describe(&self, column: usize, chunk: Chunk) -> format::ColumnMetaData {
         format::ColumnMetaData {
             type_: physical_type(self.types[column]),
             encodings: vec![format::Encoding::PLAIN, format::Encoding::RLE],
-            path_in_schema: vec![self.names[column].clone()],
+            path_in_schema: elements(&self.names[column], self.types[column])
+                .into_iter()
+                .map(|element| element.name)
+                .collect(),
             codec: format::CompressionCodec::SNAPPY,
-            num_values: rows,
+            num_values: chunk.values.into(),
             total_uncompressed_size: chunk.uncompressed.into(),
             total_compressed_size: chunk.compressed.into(),
             key_value_metadata: None,
@@ -142,11 +150,12 @@ impl Writer {
         begin_struct(out)?;
         begin_field(out, 1, TType::I32)?;
         out.write_i32(1)?;
-        begin_list(out, 2, columns + 1)?;
+        let schema = || self.names.iter().zip(&self.types).flat_map(|(name, &kind)| elements(name, kind));
+        begin_list(out, 2, schema().count() + 1)?;
         format::SchemaElement { num_children: Some(columns as i32), ..element("root") }
             .write_to_out_protocol(out)?;
-        for (name, &kind) in self.names.iter().zip(&self.types) {
-            column_element(name, kind).write_to_out_protocol(out)?;
+        for element in schema() {
+            element.write_to_out_protocol(out)?;
         }
         begin_field(out, 3, TType::I64)?;
         out.write_i64(self.groups.iter().map(|group| group.rows).sum())?;
@@ -164,7 +173,7 @@ impl Writer {
         begin_struct(out)?;
         begin_list(out, 1, group.chunks.len())?;
         for (column, &chunk) in group.chunks.iter().enumerate() {
-            let description = self.describe(column, group.rows, chunk);
+            let description = self.describe(column, chunk);
             format::ColumnChunk::new(None, 0, description, None, None, None, None, None, None)
                 .write_to_out_protocol(out)?;
         }
@@ -197,7 +206,7 @@ fn end_struct(out: &mut Protocol<'_>) -> thrift::Result<()> {
 
 fn physical_type(kind: ColumnType) -> format::Type {
     match kind {
-        ColumnType::Text => format::Type::BYTE_ARRAY,
+        ColumnType::Text | ColumnType::Names => format::Type::BYTE_ARRAY,
         ColumnType::Integer => format::Type::INT64,
         ColumnType::Float => format::Type::DOUBLE,
     }
@@ -205,6 +214,30 @@ fn physical_type(kind: ColumnType) -> format::Type {
 
 fn element(name: &str) -> format::SchemaElement {
     format::SchemaElement::new(None, None, None, name.to_owned(), None, None, None, None, None, None)
+}
+
+/// A column's part of the schema, from the outside in.
+fn elements(name: &str, kind: ColumnType) -> Vec<format::SchemaElement> {
+    use format::FieldRepetitionType as Repetition;
+    if kind != ColumnType::Names {
+        return vec![column_element(name, kind)];
+    }
+    let group = |name, repetition| format::SchemaElement {
+        repetition_type: Some(repetition),
+        num_children: Some(1),
+        ..element(name)
+    };
+    let list = format::SchemaElement {
+        converted_type: Some(format::ConvertedType::LIST),
+        logical_type: Some(format::LogicalType::LIST(format::ListType {})),
+        ..group(name, Repetition::OPTIONAL)
+    };
+    let item = column_element("element", ColumnType::Text);
+    vec![
+        list,
+        group("list", Repetition::REPEATED),
+        format::SchemaElement { repetition_type: Some(Repetition::REQUIRED), ..item },
+    ]
 }
 
 fn column_element(name: &str, kind: ColumnType) -> format::SchemaElement {
@@ -221,23 +254,32 @@ fn column_element(name: &str, kind: ColumnType) -> format::SchemaElement {
 impl OpenPage {
     fn extend(&mut self, column: &Stored, kind: ColumnType, rows: Range<usize>) {
         self.valid.extend_from_slice(&column.valid[rows.clone()]);
-        for row in rows.filter(|&row| column.valid[row]) {
+        for row in rows {
             match kind {
+                ColumnType::Names => self.push_list(column.valid[row].then(|| column.names(row))),
+                _ if !column.valid[row] => {}
                 ColumnType::Float => self.values.extend_from_slice(&column.floats[row].to_le_bytes()),
                 ColumnType::Integer => self.values.extend_from_slice(&column.integers[row].to_le_bytes()),
-                ColumnType::Text => {
-                    self.values.extend_from_slice(&(column.texts[row].len() as u32).to_le_bytes());
-                    self.values.extend_from_slice(column.texts[row].as_bytes());
-                }
+                ColumnType::Text => push_sized(&mut self.values, column.texts[row].as_bytes()),
             }
         }
     }
 
-    /// The page with its header, and the size of both before compression. A page has the length of the definition
-    /// levels, those levels as one run, and the values.
-    fn close(&mut self) -> Result<(Vec<u8>, i32), Error> {
-        let rows = self.valid.len();
-        let mut levels = Vec::new();
+    fn push_list<'a>(&mut self, names: Option<impl ExactSizeIterator<Item = &'a str>>) {
+        if names.as_ref().is_none_or(|names| names.len() == 0) {
+            self.repetitions.push(0);
+            self.definitions.push(names.is_some().into());
+        }
+        for (position, name) in names.into_iter().flatten().enumerate() {
+            self.repetitions.push((position > 0).into());
+            self.definitions.push(2);
+            push_sized(&mut self.values, name.as_bytes());
+        }
+    }
+
+    /// The definition levels of a column without lists, as one run.
+    fn validity(&self) -> Vec<u8> {
+        let (rows, mut levels) = (self.valid.len(), Vec::new());
         if self.valid.contains(&false) {
             push_varint(&mut levels, rows.div_ceil(8) << 1 | 1);
             let pack = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));
@@ -246,9 +288,21 @@ impl OpenPage {
             push_varint(&mut levels, rows << 1);
             levels.push(1);
         }
-        let bytes = [&(levels.len() as u32).to_le_bytes()[..], &levels, &self.values].concat();
+        levels
+    }
+
+    /// The page with its header, and all but its offset. A page has its levels, each kind after its length, and the
+    /// values.
+    fn close(&mut self) -> Result<(Vec<u8>, Chunk), Error> {
+        let (values, mut bytes) = (self.valid.len().max(self.definitions.len()) as i32, Vec::new());
+        if self.definitions.is_empty() {
+            push_sized(&mut bytes, &self.validity());
+        } else {
+            push_sized(&mut bytes, &runs(&std::mem::take(&mut self.repetitions)));
+            push_sized(&mut bytes, &runs(&std::mem::take(&mut self.definitions)));
+        }
+        bytes.append(&mut self.values);
         self.valid.clear();
-        self.values.clear();
         let mut body = Vec::new();
         compress(CompressionOptions::Snappy, &bytes, &mut body).map_err(failed)?;
         // With room for the header, and for what compression may add.
@@ -256,7 +310,7 @@ impl OpenPage {
             return Err(failed("a column of one row group has over 1 GiB"));
         }
         let levels = format::Encoding::RLE;
-        let data = format::DataPageHeader::new(rows as i32, format::Encoding::PLAIN, levels, levels, None);
+        let data = format::DataPageHeader::new(values, format::Encoding::PLAIN, levels, levels, None);
         let kind = format::PageType::DATA_PAGE;
         let header = format::PageHeader::new(
             kind,
@@ -272,8 +326,24 @@ impl OpenPage {
         let header_bytes =
             header.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut page)).map_err(failed)?;
         page.extend(body);
-        Ok((page, (header_bytes + bytes.len()) as i32))
+        let (compressed, uncompressed) = (page.len() as i32, (header_bytes + bytes.len()) as i32);
+        Ok((page, Chunk { offset: 0, values, compressed, uncompressed }))
     }
+}
+
+/// Levels in run-length encoding.
+fn runs(levels: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for run in levels.chunk_by(|a, b| a == b) {
+        push_varint(&mut bytes, run.len() << 1);
+        bytes.push(run[0]);
+    }
+    bytes
+}
+
+fn push_sized(bytes: &mut Vec<u8>, more: &[u8]) {
+    bytes.extend_from_slice(&(more.len() as u32).to_le_bytes());
+    bytes.extend_from_slice(more);
 }
 
 fn push_varint(bytes: &mut Vec<u8>, mut number: usize) {

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use super::json;
 use crate::table::spelling::{self, is_padding};
 use crate::{Decimal, Dialect, Texts};
 
@@ -12,6 +13,8 @@ pub enum ColumnType {
     Integer,
     /// Floating-point numbers of 64 bits.
     Float,
+    /// Lists of names. CSV, TSV and workbooks have them as JSON text, such as `["sea","sky"]`.
+    Names,
 }
 
 /// Rows on their way to a [`TableWriter`](super::TableWriter), which hands out empty ones.
@@ -35,7 +38,8 @@ pub(crate) enum Store {
     Columns(Vec<Stored>),
 }
 
-/// One column. Only the vector of its type is used, and a null has a placeholder in it.
+/// One column. Only the vector of its type is used, and a null has a placeholder in it. Lists have their names in
+/// `texts`, and where each list ends in `integers`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stored {
     pub(crate) texts: Texts,
@@ -44,6 +48,14 @@ pub(crate) struct Stored {
     pub(crate) valid: Vec<bool>,
     /// For each null, what a spreadsheet shows in its place.
     pub(crate) marks: Texts,
+}
+
+impl Stored {
+    /// A row's list.
+    pub(crate) fn names(&self, row: usize) -> impl ExactSizeIterator<Item = &str> {
+        let start = row.checked_sub(1).map_or(0, |before| self.integers[before]);
+        (start as usize..self.integers[row] as usize).map(|name| &self.texts[name])
+    }
 }
 
 impl Rows {
@@ -86,6 +98,16 @@ impl Rows {
         self.add(ColumnType::Float, write, |column| column.floats.push(number));
     }
 
+    /// Adds a list of names.
+    pub fn names<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) {
+        let write =
+            |bytes: &mut Vec<u8>, dialect| write_text(bytes, &json::list(names.clone()), dialect, false);
+        self.add(ColumnType::Names, write, |column| {
+            column.texts.extend(names.clone());
+            column.integers.push(column.texts.len() as i64);
+        });
+    }
+
     /// Adds a null, which in CSV and TSV is an empty cell.
     #[inline]
     pub fn null(&mut self) {
@@ -110,6 +132,7 @@ impl Rows {
                     ColumnType::Text => column.texts.push(""),
                     ColumnType::Integer => column.integers.push(0),
                     ColumnType::Float => column.floats.push(0.0),
+                    ColumnType::Names => column.integers.push(column.texts.len() as i64),
                 }
             }
         }
@@ -176,7 +199,9 @@ pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, dialect: Dialect, forc
         bytes.push(b'\'');
     }
     if quoted && text.contains('"') {
-        bytes.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+        for byte in text.bytes() {
+            bytes.extend(std::iter::repeat_n(byte, if byte == b'"' { 2 } else { 1 }));
+        }
     } else {
         bytes.extend_from_slice(text.as_bytes());
     }

@@ -51,14 +51,14 @@ impl Writer {
                     _ if !column.valid[at] => {
                         sheet.write_string(row, position, marks.next().unwrap_or_default())
                     }
-                    ColumnType::Text if column.texts[at].chars().count() > MAX_CHARACTERS => {
-                        let fault = format!(
-                            "row {row} has over {MAX_CHARACTERS} characters in column {}",
-                            position + 1
-                        );
-                        return Err(failed(fault));
+                    ColumnType::Text => {
+                        sheet.write_string(row, position, fitting(&column.texts[at], row, position)?)
                     }
-                    ColumnType::Text => sheet.write_string(row, position, &column.texts[at]),
+                    ColumnType::Names => sheet.write_string(
+                        row,
+                        position,
+                        fitting(&super::json::list(column.names(at)), row, position)?,
+                    ),
                     // Excel keeps 15 digits.
                     ColumnType::Integer if column.integers[at].unsigned_abs() >= 10_u64.pow(15) => {
                         sheet.write_string(row, position, column.integers[at].to_string())
@@ -76,6 +76,17 @@ impl Writer {
         self.workbook.push_worksheet(self.sheet);
         guarded(|| self.workbook.save_to_buffer().map_err(failed))
     }
+}
+
+/// The text, if a cell can hold it.
+fn fitting(text: &str, row: u32, column: u16) -> Result<&str, Error> {
+    if text.chars().count() > MAX_CHARACTERS {
+        return Err(failed(format!(
+            "row {row} has over {MAX_CHARACTERS} characters in column {}",
+            column + 1
+        )));
+    }
+    Ok(text)
 }
 
 /// rust_xlsxwriter panics if it cannot write to its temporary file.

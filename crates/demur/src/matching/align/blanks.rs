@@ -5,8 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use demur_core::{Argument, WarningKind, message, quote};
-use ndarray::Array2;
+use demur_core::{Argument, LabelMatrix, WarningKind, message, quote};
 
 use crate::Error;
 use crate::context::Context;
@@ -19,12 +18,14 @@ const STANDARD_ERRORS: f64 = 4.0;
 /// Nor is what has a smaller probability than this.
 const MIN_CHANCE: f64 = 1e-6;
 /// A label's noes are taken to be unwritten if it has this many times as many blanks, and more ones.
-const BLANKS_PER_ZERO: usize = 4;
+const BLANKS_PER_ZERO: i64 = 4;
 /// A value of another column is common if this share of the rows has it.
 const COMMON_SHARE: f64 = 0.01;
 
+type TrueValues = LabelMatrix<'static, Option<bool>>;
+
 /// A table beside its truth.
-pub(super) struct Gaps<'a, 'b, T> {
+pub(super) struct Gaps<'a, 'b, T: Cell> {
     pub(super) table: &'a Table<'b, T>,
     pub(super) loaded: &'a LoadedTruth<'a>,
     /// Where each of the table's rows is in the truth.
@@ -37,12 +38,8 @@ pub(super) struct Gaps<'a, 'b, T> {
 
 impl<T: Cell> Gaps<'_, '_, T> {
     /// Gives rows without a truth the meaning that the user stated, and returns the rows to keep.
-    pub(super) fn settle(
-        &self,
-        truth: &mut Array2<Option<bool>>,
-        context: &Context<'_>,
-    ) -> Result<Vec<usize>, Error> {
-        let has_none = |truth: &Array2<Option<bool>>, row: usize| truth.row(row).iter().all(Option::is_none);
+    pub(super) fn settle(&self, truth: &mut TrueValues, context: &Context<'_>) -> Result<Vec<usize>, Error> {
+        let has_none = |truth: &TrueValues, row: usize| truth.row(row).all(|label| label.is_none());
         let (without, with): (Vec<usize>, Vec<usize>) =
             (0..truth.nrows()).partition(|&row| has_none(truth, row));
         let are_blanks_stated =
@@ -67,7 +64,7 @@ impl<T: Cell> Gaps<'_, '_, T> {
         );
         match self.options.rows_without_truth {
             Some(AbsentRows::NoLabels) => {
-                unexplained.iter().for_each(|&row| truth.row_mut(row).fill(Some(false)))
+                unexplained.iter().for_each(|&row| truth.change_row(row, |_| Some(false)))
             }
             None if !unexplained.is_empty() => {
                 let question = message![
@@ -90,8 +87,7 @@ impl<T: Cell> Gaps<'_, '_, T> {
         // A row of blanks still shows how much goes to review.
         let kept: Vec<usize> =
             (0..truth.nrows()).filter(|&row| self.rows[row].is_some() || !has_none(truth, row)).collect();
-        let missing: usize =
-            kept.iter().map(|&row| truth.row(row).iter().filter(|label| label.is_none()).count()).sum();
+        let missing: usize = kept.iter().map(|&row| truth.row(row).count(|label| label.is_none())).sum();
         if missing > 0 && !are_blanks_stated {
             let all = kept.len() * truth.ncols();
             let fact = format!("{missing} of the {all} true labels in {other} are missing, and are left out");
@@ -102,27 +98,18 @@ impl<T: Cell> Gaps<'_, '_, T> {
     }
 
     /// Whether the truth is of a form that leaves out rows without labels, and indeed has none.
-    fn lists_only_rows_with_labels(
-        &self,
-        truth: &Array2<Option<bool>>,
-        with: &[usize],
-        absent: &[usize],
-    ) -> bool {
+    fn lists_only_rows_with_labels(&self, truth: &TrueValues, with: &[usize], absent: &[usize]) -> bool {
         let has_null_lists =
             self.loaded.table.naming == Naming::Lists && with.len() + absent.len() < truth.nrows();
         (self.loaded.table.is_listed || has_null_lists) && with.iter().all(|&row| has_a_label(truth, row))
     }
 
     /// Against ones among blanks, every label that is applied would be right, and any precision certified.
-    fn refuse_unwritten_noes(&self, truth: &Array2<Option<bool>>, rows: &[usize]) -> Result<(), Error> {
-        let mut tallies = vec![BlankTally::default(); self.table.labels.len()];
-        for &row in rows {
-            for ((tally, &value), cell) in
-                tallies.iter_mut().zip(truth.row(row)).zip(self.table.values.row(row))
-            {
-                tally.add(value, cell.is_likely());
-            }
+    fn refuse_unwritten_noes(&self, truth: &TrueValues, rows: &[usize]) -> Result<(), Error> {
+        if rows.iter().all(|&row| truth.row(row).all(|label| label.is_some())) {
+            return Ok(());
         }
+        let tallies = self.tally(&truth.first_labels(self.table.labels.len()), rows);
         let lacks_noes =
             |tally: &BlankTally| BLANKS_PER_ZERO * tally.zeros < tally.blanks && tally.zeros < tally.ones;
         // Blanks that fall at random are as common among the likely labels as among the others.
@@ -145,8 +132,28 @@ impl<T: Cell> Gaps<'_, '_, T> {
         Err(Error::file(&self.loaded.table.path, question))
     }
 
+    fn tally(&self, truth: &LabelMatrix<'_, Option<bool>>, rows: &[usize]) -> Vec<BlankTally> {
+        let mut tallies = vec![BlankTally::default(); truth.ncols()];
+        // The sparse rows in which an unlisted label is blank, or no. Every label is counted so, unless it is listed.
+        let mut unlisted_rows = BTreeMap::new();
+        for &row in rows {
+            let (values, cells) = (truth.row(row), self.table.values.row(row));
+            let unlisted =
+                values.unlisted().zip(cells.unlisted()).map(|(value, cell)| (value, cell.is_likely()));
+            unlisted.into_iter().for_each(|unlisted| *unlisted_rows.entry(unlisted).or_insert(0) += 1);
+            values.zip(cells, |label, value, cell| {
+                tallies[label].add((value, cell.is_likely()), 1);
+                unlisted.into_iter().for_each(|unlisted| tallies[label].add(unlisted, -1));
+            });
+        }
+        for (unlisted, rows) in unlisted_rows {
+            tallies.iter_mut().for_each(|tally| tally.add(unlisted, rows));
+        }
+        tallies
+    }
+
     /// Annotation tools give a row that was skipped an empty list, and say so in another column.
-    fn refuse_skipped_rows(&self, truth: &Array2<Option<bool>>, rows: &[usize]) -> Result<(), Error> {
+    fn refuse_skipped_rows(&self, truth: &TrueValues, rows: &[usize]) -> Result<(), Error> {
         let loaded = &self.loaded.table;
         let empty_share =
             rows.iter().filter(|&&row| !has_a_label(truth, row)).count() as f64 / rows.len() as f64;
@@ -182,14 +189,15 @@ impl<T: Cell> Gaps<'_, '_, T> {
     }
 }
 
-fn has_a_label(truth: &Array2<Option<bool>>, row: usize) -> bool {
-    truth.row(row).iter().any(|&label| label == Some(true))
+fn has_a_label(truth: &TrueValues, row: usize) -> bool {
+    truth.row(row).any(|label| label == Some(true))
 }
 
 /// Whether single blanks, if they fell at random, would leave as many whole rows blank.
-fn is_blank_by_chance(truth: &Array2<Option<bool>>, rows: &[Option<usize>], blank_rows: usize) -> bool {
+fn is_blank_by_chance(truth: &TrueValues, rows: &[Option<usize>], blank_rows: usize) -> bool {
     let (present, labels) = (rows.iter().flatten().count(), truth.ncols());
-    let blanks = truth.iter().filter(|label| label.is_none()).count() - (rows.len() - present) * labels;
+    let blanks = truth.rows().map(|row| row.count(|label| label.is_none())).sum::<usize>()
+        - (rows.len() - present) * labels;
     let expected = present as f64 * (blanks as f64 / (present * labels) as f64).powi(labels as i32);
     blanks > blank_rows * labels && blank_rows as f64 <= expected + 2.0 + STANDARD_ERRORS * expected.sqrt()
 }
@@ -197,20 +205,20 @@ fn is_blank_by_chance(truth: &Array2<Option<bool>>, rows: &[Option<usize>], blan
 /// One label's true values, and how its blanks fall among the rows where it is likely.
 #[derive(Clone, Default)]
 struct BlankTally {
-    ones: usize,
-    zeros: usize,
-    blanks: usize,
-    likely: usize,
-    likely_blanks: usize,
+    ones: i64,
+    zeros: i64,
+    blanks: i64,
+    likely: i64,
+    likely_blanks: i64,
 }
 
 impl BlankTally {
-    fn add(&mut self, value: Option<bool>, is_likely: bool) {
-        self.ones += usize::from(value == Some(true));
-        self.zeros += usize::from(value == Some(false));
-        self.blanks += usize::from(value.is_none());
-        self.likely += usize::from(is_likely);
-        self.likely_blanks += usize::from(is_likely && value.is_none());
+    fn add(&mut self, (value, is_likely): (Option<bool>, bool), rows: i64) {
+        self.ones += rows * i64::from(value == Some(true));
+        self.zeros += rows * i64::from(value == Some(false));
+        self.blanks += rows * i64::from(value.is_none());
+        self.likely += rows * i64::from(is_likely);
+        self.likely_blanks += rows * i64::from(is_likely && value.is_none());
     }
 
     /// The likely blanks beyond their expectation, and that count's variance, as in the Mantel–Haenszel test.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use demur_core::{Argument, Message, WarningKind, message, quote, some_of};
 use demur_data::{DataOptions, badly_split};
-use ndarray::{Array2, s};
 
 use crate::Error;
 use crate::context::Context;
@@ -49,7 +48,7 @@ pub(super) fn match_labels<T: Cell>(
         && let count @ 1.. = table.passed_through(&truth.labels)
     {
         let passed: Vec<String> = table.labels.drain(..count).collect();
-        table.values = table.values.slice(s![.., count..]).to_owned().into();
+        table.values = table.values.select_labels(&Vec::from_iter(count..table.values.ncols()));
         let message = format!(
             "{} has no {}, so that is taken to have passed through to {}, and is not scored",
             truth.path.display(),
@@ -85,11 +84,7 @@ pub(super) fn match_labels<T: Cell>(
     let others: Vec<usize> = (0..truth.labels.len()).filter(is_other).collect();
     if truth.naming == Naming::Lists && !truth.is_listed && options.list_separator.is_none() {
         let suspects: Vec<&String> = others.iter().map(|&column| &truth.labels[column]).collect();
-        let all_single = truth
-            .values
-            .rows()
-            .into_iter()
-            .all(|row| row.iter().filter(|&&value| value == Some(true)).count() < 2);
+        let all_single = truth.values.rows().all(|row| row.count(|value| value == Some(true)) < 2);
         if let Some(fault) = badly_split(&suspects, &pairing.stems, all_single) {
             return Err(Error::file(&truth.path, fault));
         }
@@ -126,18 +121,13 @@ pub(super) fn match_labels<T: Cell>(
         return Ok((columns, Unscored { columns: others, doubt: None }));
     }
     // Lists of predictions say no to every label that they do not name.
-    let listed = table.labels.len();
     table.labels.extend(others.iter().map(|&column| truth.labels[column].clone()));
-    let cell = |(row, label): (usize, usize)| match label < listed {
-        true => table.values[[row, label]].clone(),
-        false => table.values[[row, 0]].unlisted(),
-    };
-    table.values = Array2::from_shape_fn((table.values.nrows(), table.labels.len()), cell).into();
+    table.values.widen(table.labels.len(), T::UNLISTED);
     columns.extend(others.iter().map(|&column| vec![column]));
     Ok((columns, Unscored::default()))
 }
 
-fn take_names<T>(table: &mut Table<'_, T>, truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
+fn take_names<T: Clone>(table: &mut Table<'_, T>, truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
     if truth.labels.len() != table.labels.len() {
         let message = format!(
             "there are {} labels, but {} have {} columns; name the columns, or give one for each label",
@@ -153,7 +143,7 @@ fn take_names<T>(table: &mut Table<'_, T>, truth: &Table<'_, Option<bool>>) -> R
 
 /// The names in a LIBSVM file of labels that are known by number. Scores that are written as `3:0.9` read as the
 /// feature `x3`, and mean the label 3.
-fn as_label_numbers<T>(
+fn as_label_numbers<T: Clone>(
     table: &Table<'_, T>,
     truth: &Table<'_, Option<bool>>,
     context: &Context<'_>,
@@ -170,7 +160,7 @@ fn as_label_numbers<T>(
 }
 
 /// The truth's names, where either side's columns are only numbered, as those of a NumPy array are.
-fn as_positions<T>(
+fn as_positions<T: Clone>(
     table: &Table<'_, T>,
     truth: &Table<'_, Option<bool>>,
     context: &Context<'_>,

@@ -5,8 +5,7 @@ mod labels;
 mod reviewed;
 mod rows;
 
-use demur_core::{Message, WarningKind};
-use ndarray::{Array2, ArrayView1, Axis, s};
+use demur_core::{LabelMatrix, Message, WarningKind};
 
 use self::labels::{Unscored, match_labels};
 use self::reviewed::keep_reviewed;
@@ -19,12 +18,12 @@ use crate::context::Context;
 
 /// The truth for a table.
 pub(crate) struct Aligned {
-    /// The table's rows × its labels.
-    pub(crate) truth: Array2<Option<bool>>,
+    /// The table's rows × its labels. It is sparse if the table is.
+    pub(crate) truth: LabelMatrix<'static, Option<bool>>,
     /// The truth's labels that the table lacks, which are missed wherever they are true.
     pub(crate) unscored_labels: Vec<String>,
     /// The table's rows × those labels.
-    pub(crate) unscored: Array2<Option<bool>>,
+    pub(crate) unscored: LabelMatrix<'static, Option<bool>>,
     /// Where each of the table's rows is in the truth.
     pub(crate) truth_rows: Vec<Option<usize>>,
     /// The rows from this one on were added to the table, since only the truth has them.
@@ -38,24 +37,21 @@ pub(crate) struct Aligned {
 impl Aligned {
     /// Leaves only these rows, which are in increasing order.
     pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
-        self.truth = self.truth.select(Axis(0), rows);
-        self.unscored = self.unscored.select(Axis(0), rows);
+        self.truth = self.truth.select_rows(rows);
+        self.unscored = self.unscored.select_rows(rows);
         self.truth_rows = rows.iter().map(|&row| self.truth_rows[row]).collect();
         self.first_added = rows.partition_point(|&row| row < self.first_added);
     }
 
     /// For each row, the number of its true labels that the table lacks.
     pub(crate) fn unscored_counts(&self) -> Vec<u32> {
-        let count = |row: usize| self.unscored.row(row).iter().filter(|&&label| label == Some(true)).count();
-        (0..self.truth.nrows()).map(|row| count(row) as u32).collect()
+        self.unscored.rows().map(|row| row.count(|label| label == Some(true)) as u32).collect()
     }
 
     /// The number of rows that the truth gives no label.
     pub(crate) fn rows_without_labels(&self) -> usize {
-        let is_empty = |(known, unscored): (ArrayView1<'_, _>, u32)| {
-            unscored == 0 && known.iter().all(|&label| label == Some(false))
-        };
-        self.truth.rows().into_iter().zip(self.unscored_counts()).filter(|&row| is_empty(row)).count()
+        let rows = self.truth.rows().zip(self.unscored_counts());
+        rows.filter(|&(known, unscored)| unscored == 0 && known.all(|label| label == Some(false))).count()
     }
 
     /// Fails if the truth may have labels that are not counted. A guarantee that counts misses must ask this.
@@ -85,20 +81,18 @@ pub(crate) fn align<T: Cell>(
         match_labels(table, &loaded, &rows, &options.data, context)?;
     let labels = columns.len();
     columns.extend(further.iter().map(|&column| vec![column]));
-    let mut truth = Array2::from_shape_fn((rows.len(), columns.len()), |(row, label)| {
-        rows[row].and_then(|row| loaded.table.value(row, &columns[label]))
-    });
+    let mut truth = loaded.table.gather(rows.iter().copied(), &columns, table.values.is_sparse());
     if let Some(meaning @ Some(_)) = options.data.label_values.as_ref().and_then(|values| values.blank())
         && source.path().is_none()
         && !is_merged
     {
         // A file's blanks have their meaning already.
-        for (mut values, _) in truth.rows_mut().into_iter().zip(&rows).filter(|(_, row)| row.is_some()) {
-            values.mapv_inplace(|value| value.or(meaning));
+        for row in (0..rows.len()).filter(|&row| rows[row].is_some()) {
+            truth.change_row(row, |value| value.or(meaning));
         }
     }
 
-    if truth.iter().all(Option::is_none) {
+    if truth.rows().all(|row| row.all(|value| value.is_none())) {
         return Err(Error::file(&loaded.table.path, "every true label of these rows is missing"));
     }
     let kept: Vec<usize> = if is_merged {
@@ -112,8 +106,8 @@ pub(crate) fn align<T: Cell>(
         context.warn(WarningKind::Matching, question);
     }
     let mut aligned = Aligned {
-        unscored: truth.slice(s![.., labels..]).to_owned(),
-        truth: if further.is_empty() { truth } else { truth.slice(s![.., ..labels]).to_owned() },
+        unscored: truth.select_labels(&Vec::from_iter(labels..columns.len())),
+        truth: if further.is_empty() { truth } else { truth.first_labels(labels).into_owned() },
         unscored_labels: further.iter().map(|&column| loaded.table.labels[column].clone()).collect(),
         truth_rows: rows,
         first_added: scored_rows,

@@ -20,13 +20,15 @@ pub(super) fn keep_reviewed(
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
+    let mut values = truth.values.view().into_dense();
     for label in 0..truth.labels.len() {
         for (row, is_reviewed) in truth.reviewed(label).into_iter().flatten().enumerate() {
             if !is_reviewed {
-                truth.values[[row, label]] = None;
+                values[[row, label]] = None;
             }
         }
     }
+    truth.values = values.into();
     match purpose {
         Purpose::Scoring => keep_answered(truth, rows, context),
         Purpose::Guarantee => keep_audited(truth, rows, options, context),
@@ -38,7 +40,7 @@ fn keep_answered(
     rows: &mut [Option<usize>],
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let kept = keep(rows, |row| truth.values.row(row).iter().any(Option::is_some));
+    let kept = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
     if kept == 0 {
         return Err(Error::file(&truth.path, "no reviewer has answered any of these rows"));
     }
@@ -65,11 +67,10 @@ fn keep_audited(
     }
     // Lines that nobody reached are a random part of the audit. Those that were answered in part need not be: someone
     // who marks only what applies, or only demur's mistakes, completes some kinds of row more often than others.
-    let started = keep(rows, |row| truth.values.row(row).iter().any(Option::is_some));
-    let complete = keep(rows, |row| truth.values.row(row).iter().all(Option::is_some));
+    let started = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
+    let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
     let are_slips = started - complete <= (started / LINES_PER_SLIP).max(1);
-    let has_a_no =
-        rows.iter().flatten().any(|&row| truth.values.row(row).iter().any(|&label| label == Some(false)));
+    let has_a_no = rows.iter().flatten().any(|&row| truth.values.row(row).any(|label| label == Some(false)));
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
     if complete < audited && !(has_a_no && (are_slips || is_stated)) {
         let question = message![

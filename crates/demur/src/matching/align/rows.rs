@@ -1,7 +1,6 @@
 //! Which of the truth's rows each row is.
 
 use demur_core::{Argument, WarningKind, message};
-use ndarray::Array2;
 
 use crate::Error;
 use crate::context::Context;
@@ -11,7 +10,7 @@ use crate::matching::options::{AbsentRows, Purpose, ReadOptions};
 use crate::matching::rows::RowMatcher;
 
 /// Each row's repeat, if the table has the column.
-pub(crate) fn repeats<T>(table: &Table<'_, T>) -> Result<Option<Vec<usize>>, Error> {
+pub(crate) fn repeats<T: Clone>(table: &Table<'_, T>) -> Result<Option<Vec<usize>>, Error> {
     match Bookkeeping::among(&table.ids.names) {
         Some(names) => whole_numbers(&table.path, &table.ids, &names.repeat),
         // Outside a run's file, a column of this name may hold anything.
@@ -95,8 +94,7 @@ pub(super) fn add_unscored_rows<T: Cell>(
         None => context.warn(WarningKind::Matching, message![question, ". Here they are left out"]),
         Some(AbsentRows::NotSampled) => {}
         Some(AbsentRows::NoLabels) => {
-            let added = Array2::from_elem((unscored.len(), table.labels.len()), T::UNLISTED);
-            table.values = ndarray::concatenate![ndarray::Axis(0), table.values, added].into();
+            unscored.iter().for_each(|_| table.values.push_row([], T::UNLISTED));
             for cells in &mut table.ids.columns {
                 cells.extend(unscored.iter().map(|_| ""));
             }
@@ -111,10 +109,10 @@ pub(super) fn add_unscored_rows<T: Cell>(
 fn have_far_fewer_labels(truth: &Table<'_, Option<bool>>, is_scored: &[bool]) -> bool {
     const STANDARD_ERRORS: f64 = 4.0;
     let (mut rows, mut labels) = ([0.0_f64; 2], [0.0_f64; 2]);
-    for (row, &is_scored) in truth.values.rows().into_iter().zip(is_scored) {
-        if row.iter().any(Option::is_some) {
+    for (row, &is_scored) in truth.values.rows().zip(is_scored) {
+        if row.any(|label| label.is_some()) {
             rows[usize::from(is_scored)] += 1.0;
-            labels[usize::from(is_scored)] += row.iter().filter(|&&label| label == Some(true)).count() as f64;
+            labels[usize::from(is_scored)] += row.count(|label| label == Some(true)) as f64;
         }
     }
     let expected = rows[0] * labels[1] / rows[1];

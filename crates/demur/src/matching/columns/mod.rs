@@ -5,9 +5,8 @@ mod guess;
 
 use std::collections::HashSet;
 
-use demur_core::{Argument, Warning, WarningKind, message, quote, some_of};
-use demur_data::{Batch, DataOptions, Format, LabelChoice, TableReader, Texts};
-use ndarray::Array2;
+use demur_core::{Argument, LabelMatrix, Warning, WarningKind, message, quote, some_of};
+use demur_data::{Batch, DataOptions, Format, LabelChoice, ListedColumns, TableReader, Texts};
 
 pub(crate) use self::bookkeeping::Bookkeeping;
 use self::guess::{long_table_warning, refuse_named_scores, tell_labels};
@@ -49,8 +48,8 @@ pub(crate) struct Wanted<'a> {
 
 pub(crate) struct Columns {
     pub(crate) labels: Vec<usize>,
-    /// Where each of those is among `names`, if the table lists only some of the labels.
-    places: Option<Vec<usize>>,
+    /// The same with their places among `names`, if each row has only some of them.
+    pub(crate) listed: Option<ListedColumns>,
     /// How many of `names`, at the end, were not wanted.
     pub(crate) unknown_labels: usize,
     /// Whether nothing but their look said which columns are the labels.
@@ -86,7 +85,11 @@ impl Columns {
         let chosen = match (&options.labels, wanted) {
             (Some(_), _) => Some(options.label_columns(reader)?),
             (None, Some(wanted)) => match declared_labels(reader, options, content) {
-                Some(columns) if reader.has_listed_scores() && !matches!(content, Content::Answers(_)) => {
+                Some(columns)
+                    if reader.has_listed_scores()
+                        && !matches!(content, Content::Answers(_))
+                        && reader.are_listed(&columns) =>
+                {
                     listed = Some(place_listed(reader, &columns, wanted, &mut warnings));
                     Some(columns)
                 }
@@ -167,15 +170,17 @@ impl Columns {
         };
         let wanted = wanted.filter(|_| options.labels.is_none());
         let (places, names) = match (listed, wanted) {
-            (Some((places, names)), _) => (Some(places), names),
+            (Some(listed), _) => listed,
             (None, Some(wanted)) => (
-                None,
+                (0..labels.len()).collect(),
                 wanted.iter().cloned().chain(labels[wanted.len()..].iter().copied().map(name)).collect(),
             ),
-            (None, None) => (None, labels.iter().copied().map(name).collect::<Vec<_>>()),
+            (None, None) => {
+                ((0..labels.len()).collect(), labels.iter().copied().map(name).collect::<Vec<_>>())
+            }
         };
         Ok(Self {
-            places,
+            listed: reader.listed_columns(&labels, &places, names.len()),
             is_guessed,
             unknown_labels: wanted.map_or(0, |wanted| names.len() - wanted.len()),
             names,
@@ -270,11 +275,11 @@ impl Columns {
     }
 
     /// The whole table, with what `cells` makes of each batch's labels.
-    pub(crate) fn read_all<'a, T: Send>(
+    pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
         &self,
         reader: &mut TableReader,
         wanted: Option<&[String]>,
-        cells: impl Fn(&Batch) -> Result<Array2<T>, Error> + Sync,
+        cells: impl Fn(&Batch) -> Result<LabelMatrix<'static, T>, Error> + Sync,
         context: &Context<'_>,
     ) -> Result<Table<'a, T>, Error> {
         context.warn_all(&self.warnings);
@@ -295,15 +300,13 @@ impl Columns {
         }
     }
 
-    /// The probabilities of all labels, from those of the labels that the table has.
-    pub(crate) fn with_unlisted(&self, listed: Array2<f64>) -> Array2<f64> {
-        let Some(places) = &self.places else { return listed };
-        let mut all = Array2::<f64>::zeros((listed.nrows(), self.names.len()));
-        for (&place, column) in places.iter().zip(listed.columns()) {
-            // Lists may spell one label in several ways.
-            all.column_mut(place).zip_mut_with(&column, |kept, &p| *kept = kept.max(p));
+    /// Lets the reader give many sparse rows at once.
+    pub(crate) fn expect_listed(&self, reader: &mut TableReader) {
+        /// A row is counted as this many cells, in case it comes to list all its labels.
+        const ROW_CELLS: usize = 512;
+        if self.listed.is_some() {
+            reader.expect_row_cells(self.names.len().min(ROW_CELLS));
         }
-        all
     }
 
     /// The cells of each identifier column.

@@ -3,7 +3,7 @@
 use demur_core::{Argument, message};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
 use demur_decide::{Cost, Metric, Partition, Target, Tuner, Tuning, Verdict};
-use ndarray::{Axis, s};
+use ndarray::Axis;
 
 use super::goal::Goal;
 use super::symptoms::{check_repeats, is_miscalibrated};
@@ -69,13 +69,15 @@ pub(super) fn run(
             context.warn_all(fit.warnings(&held_out.labels));
             let calibration = Calibration::new(held_out.labels.clone(), fit.calibrator)?;
             policy.calibration =
-                Some(calibration.fitted_on(held_out.probabilities.select(Axis(0), &rows).view()));
+                Some(calibration.fitted_on(held_out.probabilities.select_rows(&rows).into_dense().view()));
             tuning
         }
         None => job.as_given(form)?,
     };
-    let may_gain =
-        || !tuning.verdict.is_met() || is_miscalibrated(held_out.probabilities.view(), job.truth());
+    let may_gain = || {
+        !tuning.verdict.is_met()
+            || is_miscalibrated(held_out.probabilities.to_dense().view(), job.truth().view())
+    };
     // It is only advice, so rows that are too few for it are no fault.
     let trial =
         (policy.calibration.is_none() && may_gain()).then(|| job.calibrated(Method::Auto).ok()).flatten();
@@ -108,8 +110,8 @@ fn refuse_false_guarantees(
     targets: &[Target],
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let (probabilities, aligned) = (held_out.probabilities.view(), &held_out.aligned);
-    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities)) {
+    let (probabilities, aligned) = (held_out.probabilities.to_dense(), &held_out.aligned);
+    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities.view())) {
         let fault = "the calibration was fitted on these very rows or on some of them, so they cannot test it; give \
                      other rows, or ";
         return Err(Error::invalid(message![fault, Argument::Calibrate.set("auto"), " in its place"]));
@@ -118,7 +120,7 @@ fn refuse_false_guarantees(
         aligned.require_all_labels()?;
     }
     let is_missed_unseen =
-        |label| aligned.truth.slice(s![aligned.first_added.., label]).iter().any(|&it| it == Some(true));
+        |label| aligned.truth.rows().skip(aligned.first_added).any(|row| row.get(label) == Some(true));
     if targets
         .iter()
         .any(|target| target.metric() == Metric::Recall && target.label().is_some_and(is_missed_unseen))
@@ -129,7 +131,7 @@ fn refuse_false_guarantees(
         ));
     }
     if held_out.groups.is_none() {
-        check_repeats(probabilities, aligned.truth.view(), context)?;
+        check_repeats(probabilities.view(), aligned.truth.to_dense().view(), context)?;
     }
     Ok(())
 }
@@ -139,11 +141,9 @@ fn refuse_false_guarantees(
 fn take_unscored(held_out: &mut HeldOut<'_>) -> Vec<u32> {
     let aligned = &mut held_out.aligned;
     let mut unscored = aligned.unscored_counts();
-    for (count, truth) in unscored.iter_mut().zip(aligned.truth.rows_mut()).skip(aligned.first_added) {
-        for label in truth.into_iter().filter(|label| **label == Some(true)) {
-            *label = None;
-            *count += 1;
-        }
+    for (row, count) in unscored.iter_mut().enumerate().skip(aligned.first_added) {
+        *count += aligned.truth.row(row).count(|label| label == Some(true)) as u32;
+        aligned.truth.change_row(row, |label| label.filter(|&is_true| !is_true));
     }
     unscored
 }
@@ -171,20 +171,20 @@ struct Job<'a, 'b> {
 }
 
 impl Job<'_, '_> {
-    fn truth(&self) -> ndarray::ArrayView2<'_, Option<bool>> {
-        self.held_out.aligned.truth.view()
+    fn truth(&self) -> ndarray::CowArray<'_, Option<bool>, ndarray::Ix2> {
+        self.held_out.aligned.truth.to_dense()
     }
 
     fn partition(&self) -> Result<Partition, Error> {
         Ok(match &self.held_out.groups {
-            Some(groups) => Partition::of_groups(groups, self.goal.max_group_rows, self.truth())?,
-            None => Partition::of_rows(self.truth()),
+            Some(groups) => Partition::of_groups(groups, self.goal.max_group_rows, self.truth().view())?,
+            None => Partition::of_rows(self.truth().view()),
         })
     }
 
     fn run(&self, tuner: &Tuner) -> Result<Tuning, Error> {
         self.context.step("tuning", 0.0)?;
-        Ok(tuner.run(self.held_out.probabilities.view(), self.truth(), self.context)?)
+        Ok(tuner.run(self.held_out.probabilities.to_dense().view(), self.truth().view(), self.context)?)
     }
 
     fn as_given(&self, form: &Policy) -> Result<Tuning, Error> {
@@ -204,7 +204,7 @@ impl Job<'_, '_> {
         if let Some(groups) = &self.held_out.groups {
             params = params.groups(rows.iter().map(|&row| groups[row]).collect());
         }
-        let probabilities = self.held_out.probabilities.select(Axis(0), &rows);
+        let probabilities = self.held_out.probabilities.select_rows(&rows).into_dense();
         let fit = params.fit(probabilities.view(), truth.select(Axis(0), &rows).view(), self.context)?;
         let partition = self.has_guarantees.then_some(partition);
         let tuner = Tuner { calibrator: Some(fit.calibrator.model()), partition, ..self.tuner.clone() };
@@ -214,11 +214,7 @@ impl Job<'_, '_> {
     fn certificate(&self, tuning: &Tuning) -> Certificate {
         let (HeldOut { labels, aligned, groups, is_listed, .. }, Tuner { targets, unscored, .. }) =
             (self.held_out, &self.tuner);
-        let scored = aligned
-            .truth
-            .rows()
-            .into_iter()
-            .map(|row| row.iter().filter(|&&label| label == Some(true)).count());
+        let scored = aligned.truth.rows().map(|row| row.count(|label| label == Some(true)));
         let most_true = scored.zip(unscored).map(|(scored, &unscored)| scored + unscored as usize).max();
         let has_recall = targets.iter().any(|target| matches!(target, Target::MinRecall(_)));
         let groups = groups.as_deref().zip(self.goal.group.clone()).map(|(groups, column)| Groups {

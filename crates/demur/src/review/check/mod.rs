@@ -66,7 +66,7 @@ pub fn check<'a, 'b>(
     groups::exclude_from_key(&mut table, group, options);
     let guarantees = guarantees(certificate, &table.labels)?;
 
-    let decisions = table.values.to_owned();
+    let decisions = table.values.clone();
     let mut largest_group = group.and_then(|name| groups::largest(&table.ids, name)).unwrap_or(1);
     let aligned = align(&mut table, truth, Purpose::Guarantee, options, context)?;
     if guarantees.iter().any(|target| target.counts_all_misses()) {
@@ -79,8 +79,7 @@ pub fn check<'a, 'b>(
         warn_of_large_group(groups, largest_group, context);
         largest_group = largest_group.max(groups.max_rows);
     }
-    let sample =
-        Sample::new(decisions.view(), table.values.view(), &aligned, numbers.as_deref(), largest_group);
+    let sample = Sample::new(&decisions, &table.values, &aligned, numbers.as_deref(), largest_group);
     if sample.rows() < aligned.truth.nrows() {
         let (lacking, all) = (aligned.truth.nrows() - sample.rows(), aligned.truth.nrows());
         context.warn(

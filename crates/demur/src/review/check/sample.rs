@@ -3,8 +3,8 @@
 //! Rows that were opened because they were hard are more likely to have a truth. So the opened and the unopened rows
 //! each weigh as much as they do among all decisions.
 
+use demur_core::{LabelMatrix, LabelRow};
 use demur_decide::{Answer, Counts, Failures, Metric, Target};
-use ndarray::{ArrayView1, ArrayView2};
 
 use super::bound::Count;
 use crate::matching::align::Aligned;
@@ -14,7 +14,7 @@ const EXPECTED_ROWS: f64 = 3.0;
 
 pub(super) struct Sample<'a> {
     /// The answers of all rows that were decided.
-    decisions: ArrayView2<'a, Answer>,
+    decisions: &'a LabelMatrix<'a, Answer>,
     rows: Vec<CheckedRow<'a>>,
     /// The unopened rows, and the opened ones.
     strata: [Stratum; 2],
@@ -29,8 +29,8 @@ struct Stratum {
 
 /// A row with a truth for every label.
 struct CheckedRow<'a> {
-    answers: ArrayView1<'a, Answer>,
-    truth: ArrayView1<'a, Option<bool>>,
+    answers: LabelRow<'a, Answer>,
+    truth: LabelRow<'a, Option<bool>>,
     /// Its true labels that the decisions lack.
     unscored: u64,
     /// `None` for a row that only the truth has.
@@ -51,8 +51,8 @@ pub(super) struct Weighted {
 impl<'a> Sample<'a> {
     /// `answers` are those of the rows that `aligned` has a truth for, and `groups` their groups.
     pub(super) fn new(
-        decisions: ArrayView2<'a, Answer>,
-        answers: ArrayView2<'a, Answer>,
+        decisions: &'a LabelMatrix<'a, Answer>,
+        answers: &'a LabelMatrix<'a, Answer>,
         aligned: &'a Aligned,
         groups: Option<&[usize]>,
         largest_group: usize,
@@ -63,9 +63,9 @@ impl<'a> Sample<'a> {
         }
         let mut rows = Vec::new();
         for (row, unscored) in aligned.unscored_counts().into_iter().enumerate() {
-            let (answers, truth) = (answers.index_axis_move(ndarray::Axis(0), row), aligned.truth.row(row));
+            let (answers, truth) = (answers.row(row), aligned.truth.row(row));
             // A row that is answered only where demur abstained, or only where it was wrong, is no fair sample.
-            if truth.iter().all(Option::is_some) {
+            if truth.all(|label| label.is_some()) {
                 let stratum = (row < aligned.first_added).then(|| usize::from(is_opened(answers)));
                 stratum.into_iter().for_each(|stratum| strata[stratum].checked += 1);
                 let group = groups.map_or(row, |groups| groups[row]);
@@ -94,7 +94,7 @@ impl<'a> Sample<'a> {
             let Stratum { all, checked } = self.strata[usize::from(is_open)];
             let can_count = |answers| is_opened(answers) == is_open && most_cases(target, answers, None) > 0;
             let expected = all as f64 / self.weight(None);
-            if checked == 0 && expected >= EXPECTED_ROWS && self.decisions.rows().into_iter().any(can_count) {
+            if checked == 0 && expected >= EXPECTED_ROWS && self.decisions.rows().any(can_count) {
                 return Some(kind);
             }
         }
@@ -111,7 +111,7 @@ impl<'a> Sample<'a> {
             let mut sum = Count::default();
             for row in group {
                 let Failures { failures, cases } =
-                    count(target, row.answers, |label| row.truth[label] == Some(true), row.unscored);
+                    count(target, row.answers, |label| row.truth.get(label) == Some(true), row.unscored);
                 sum.failures += self.weight(row.stratum) * failures as f64;
                 sum.cases += self.weight(row.stratum) * cases as f64;
                 weighted.cases += cases;
@@ -127,21 +127,24 @@ impl<'a> Sample<'a> {
     }
 }
 
-fn is_opened(answers: ArrayView1<'_, Answer>) -> bool {
-    answers.iter().any(|&answer| answer == Answer::Abstain)
+fn is_opened(answers: LabelRow<'_, Answer>) -> bool {
+    answers.any(|answer| answer == Answer::Abstain)
 }
 
 fn count(
     target: Target,
-    answers: ArrayView1<'_, Answer>,
+    answers: LabelRow<'_, Answer>,
     is_true: impl Fn(usize) -> bool,
     unscored: u64,
 ) -> Failures {
     let mut counts = Counts::default();
     match target.label() {
-        Some(label) => counts.record(answers[label], is_true(label)),
+        Some(label) => counts.record(answers.get(label), is_true(label)),
         None => {
-            answers.iter().enumerate().for_each(|(label, &answer)| counts.record(answer, is_true(label)));
+            answers
+                .all_values()
+                .enumerate()
+                .for_each(|(label, answer)| counts.record(answer, is_true(label)));
             counts.decided.false_negatives += unscored;
         }
     }
@@ -149,7 +152,7 @@ fn count(
 }
 
 /// The most cases that a row with these answers can have, whatever its truth.
-fn most_cases(target: Target, answers: ArrayView1<'_, Answer>, max_true_labels: Option<usize>) -> u64 {
+fn most_cases(target: Target, answers: LabelRow<'_, Answer>, max_true_labels: Option<usize>) -> u64 {
     match max_true_labels {
         Some(labels) if target.metric() == Metric::Recall && target.label().is_none() => labels as u64,
         _ => count(target, answers, |_| true, 0).cases,

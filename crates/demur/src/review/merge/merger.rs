@@ -35,7 +35,7 @@ pub(super) struct Merger<'a, 'b> {
 
 impl<'a, 'b> Merger<'a, 'b> {
     pub(super) fn new(table: &'a Table<'b, Answer>) -> Result<Self, Error> {
-        if table.values.iter().any(|answer| matches!(answer, Answer::Position(_))) {
+        if table.values.values().iter().any(|answer| matches!(answer, Answer::Position(_))) {
             return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
         }
         let mut merger = Self {
@@ -111,7 +111,7 @@ impl<'a, 'b> Merger<'a, 'b> {
     fn asked_and_blank(&self, file: &AnswerFile, line: &AnswerLine, row: usize) -> Vec<usize> {
         let decisions = self.table.values.row(row);
         let mut is_asked: Vec<bool> =
-            decisions.iter().map(|&answer| line.reason.is_audit || answer == Answer::Abstain).collect();
+            decisions.all_values().map(|answer| line.reason.is_audit || answer == Answer::Abstain).collect();
         for answer in &line.given {
             is_asked[answer.label] = false;
         }
@@ -149,8 +149,11 @@ impl<'a, 'b> Merger<'a, 'b> {
     }
 
     pub(super) fn finish(mut self) -> Merged {
-        let mut answers =
-            self.table.values.mapv(|answer| answer.decision().and_then(|decision| decision.answer()));
+        let mut answers = self
+            .table
+            .values
+            .to_dense()
+            .mapv(|answer| answer.decision().and_then(|decision| decision.answer()));
         let mut decided_by =
             answers.mapv(|answer| if answer.is_some() { DecidedBy::Demur } else { DecidedBy::Nobody });
         for (&place, &(value, _)) in &self.given {
@@ -159,7 +162,7 @@ impl<'a, 'b> Merger<'a, 'b> {
         }
         self.counts.open = answers.iter().filter(|answer| answer.is_none()).count() as u64;
         for (reason, decisions) in self.reasons.iter_mut().zip(self.table.values.rows()) {
-            reason.is_unsure |= decisions.iter().any(|&answer| answer == Answer::Abstain);
+            reason.is_unsure |= decisions.any(|answer| answer == Answer::Abstain);
         }
         let mut ids = Identifiers::default();
         for (name, cells) in self.table.ids.names.iter().zip(&self.table.ids.columns) {

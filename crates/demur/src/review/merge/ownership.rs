@@ -64,5 +64,5 @@ fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -
 }
 
 fn labels_with(answer: Answer, decisions: &Table<'_, Answer>, row: usize) -> impl Iterator<Item = usize> {
-    (0..decisions.labels.len()).filter(move |&label| decisions.values[[row, label]] == answer)
+    decisions.values.row(row).find(move |own| own == answer)
 }

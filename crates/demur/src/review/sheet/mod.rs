@@ -10,11 +10,11 @@ mod workbook;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Random, derive_seed};
+use demur_core::{LabelMatrix, Random, derive_seed};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
 use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, TableSource, Texts};
 use demur_decide::{Answer, Outlook};
-use ndarray::{Array1, Array2};
+use ndarray::Array1;
 
 use self::audit::Sampler;
 pub(super) use self::layout::list_of;
@@ -79,9 +79,9 @@ pub struct SheetCounts {
 /// What a sheet needs to know of a batch. The matrices are rows × labels.
 #[derive(Debug)]
 pub(crate) struct SheetBatch {
-    pub(crate) answers: Array2<Answer>,
-    pub(crate) forced: Array2<Answer>,
-    pub(crate) probabilities: Array2<f64>,
+    pub(crate) answers: LabelMatrix<'static, Answer>,
+    pub(crate) forced: LabelMatrix<'static, Answer>,
+    pub(crate) probabilities: LabelMatrix<'static, f64>,
 }
 
 /// Gathers a sheet's lines. It holds them in memory, since the last row may be the most pressing.
@@ -146,7 +146,7 @@ impl SheetWriter {
         for (row, outlook) in outlooks.iter().enumerate() {
             let is_unsure = outlook.abstained > 0;
             let is_audit = self.options.audit > 0.0 && {
-                let history = self.history.with(Fingerprint::of_row(batch.probabilities.row(row)).0);
+                let history = self.history.with(Fingerprint::of_row(batch.probabilities.row(row).values()).0);
                 self.history = ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
                 let sampler = if is_unsure { &mut self.opened } else { &mut self.unopened };
                 sampler.draws_next(self.history.uniform())
@@ -163,8 +163,8 @@ impl SheetWriter {
                 applied: Vec::new(),
                 suggestions: Vec::new(),
             };
-            for (label, answer) in batch.answers.row(row).into_iter().enumerate() {
-                match answer {
+            for label in batch.answers.row(row).find(|answer| answer != Answer::Label(false)) {
+                match batch.answers[[row, label]] {
                     Answer::Abstain => line.suggestions.push(Suggestion {
                         label,
                         applies: batch.forced[[row, label]] == Answer::Label(true),

@@ -3,9 +3,9 @@
 //! It is a hash of the row's answers, which does not give them away to an auditor, and the row's expected loss in
 //! units of 0.0001, as in `d3f09c1-3500`. The first letter keeps a spreadsheet from reading it as a number or a date.
 
+use demur_core::LabelRow;
 use demur_data::simplified;
 use demur_decide::Answer;
-use ndarray::ArrayView1;
 
 use crate::fingerprint::Fingerprint;
 
@@ -23,18 +23,17 @@ impl RowChecks {
         }
     }
 
-    fn of_answers(&self, answers: ArrayView1<'_, Answer>) -> String {
+    fn of_answers(&self, answers: LabelRow<'_, Answer>) -> String {
         let mut sum = 0_u64;
-        for (label, &answer) in self.labels.iter().zip(answers) {
-            if answer != Answer::Label(false) {
-                sum = sum.wrapping_add(label.with(u64::from(answer == Answer::Abstain)).0);
-            }
+        for label in answers.find(|answer| answer != Answer::Label(false)) {
+            sum =
+                sum.wrapping_add(self.labels[label].with(u64::from(answers.get(label) == Answer::Abstain)).0);
         }
         format!("d{:06x}", Fingerprint(sum).with(0).0 >> 40)
     }
 
     /// A credal model's expected loss is NaN, and is written as 0.
-    pub(super) fn cell(&self, answers: ArrayView1<'_, Answer>, expected_loss: f64) -> String {
+    pub(super) fn cell(&self, answers: LabelRow<'_, Answer>, expected_loss: f64) -> String {
         format!("{}-{}", self.of_answers(answers), (expected_loss * LOSS_UNITS).round() as u64)
     }
 
@@ -42,7 +41,7 @@ impl RowChecks {
     pub(crate) fn fits(
         &self,
         cell: &str,
-        answers: Option<ArrayView1<'_, Answer>>,
+        answers: Option<LabelRow<'_, Answer>>,
         expected_loss: Option<f64>,
     ) -> bool {
         let Some((hash, units)) = cell.trim().split_once('-') else { return false };

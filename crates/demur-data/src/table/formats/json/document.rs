@@ -6,8 +6,9 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use serde::de::IgnoredAny;
-use serde_json::{Deserializer, Value};
+use serde_json::Deserializer;
 
+use crate::json::Value;
 use crate::limits::MAX_LINE_BYTES;
 use crate::table::format::{extension, uncompressed};
 use crate::text::Block;
@@ -64,7 +65,7 @@ pub(super) fn as_lines(mut file: &File, path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Whether a file's first line is a row, and not all of the table.
 pub(super) fn is_row(line: &str) -> bool {
-    let holds_rows = |value: &Value| {
+    let holds_rows = |value: &Value<'_>| {
         is_table_by_columns(value)
             || items(&value.to_string()).is_some_and(|items| !is_one_rows_scores(&items))
     };
@@ -72,7 +73,7 @@ pub(super) fn is_row(line: &str) -> bool {
 }
 
 /// One row's value, unless that would not fit in memory.
-pub(super) fn parse(text: &str) -> Result<Value, String> {
+pub(super) fn parse(text: &str) -> Result<Value<'_>, String> {
     /// The most memory that a byte of JSON takes as a value.
     const GROWTH: u64 = 50;
     memory::check(text.len() as u64 * GROWTH).map_err(|lack| {
@@ -116,8 +117,8 @@ fn items(list: &str) -> Option<Vec<&str>> {
 
 /// Whether each item is just a label and a score, and no label comes twice.
 fn is_one_rows_scores(items: &[&str]) -> bool {
-    let label = |item: &str| match parse(item).ok()? {
-        Value::Array(pair) => json::scores(&[pair.into()])?.pop().map(|(label, _)| label),
+    let label = |item| match parse(item).ok()? {
+        pair @ Value::Array(_) => json::scores(&[pair])?.pop().map(|(label, _)| label),
         record => json::score_of(&record)
             .filter(|_| record.as_object().is_some_and(|fields| fields.len() == 2))
             .and(json::label_of(&record)),
@@ -127,13 +128,12 @@ fn is_one_rows_scores(items: &[&str]) -> bool {
 }
 
 /// Whether a value is a whole table, in one of pandas' other layouts or as a list for each column.
-fn is_table_by_columns(value: &Value) -> bool {
+fn is_table_by_columns(value: &Value<'_>) -> bool {
     let Some(fields) = value.as_object() else { return false };
-    let is_scores = |field: &Value| field.as_array().is_some_and(|items| json::scores(items).is_some());
-    let has_flat_scores = fields
-        .get("scores")
-        .and_then(Value::as_array)
-        .is_some_and(|scores| scores.iter().all(|score| !score.is_array() && !score.is_object()));
-    !(fields.contains_key("labels") && has_flat_scores)
-        && fields.values().all(|field| (field.is_array() || field.is_object()) && !is_scores(field))
+    let field = |wanted: &str| fields.iter().find(|(key, _)| key == wanted).map(|(_, field)| field);
+    let is_scores = |field: &Value<'_>| field.as_array().is_some_and(|items| json::scores(items).is_some());
+    let has_flat_scores =
+        field("scores").and_then(Value::as_array).is_some_and(|scores| !scores.iter().any(Value::is_nested));
+    !(field("labels").is_some() && has_flat_scores)
+        && fields.iter().all(|(_, field)| field.is_nested() && !is_scores(field))
 }

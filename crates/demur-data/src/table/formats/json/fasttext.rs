@@ -1,9 +1,9 @@
 //! fastText's predictions, `__label__sea 0.9 __label__sky 0.2`, and its data, `__label__sea some text`.
 
-use serde_json::{Value, json};
+use serde_json::Number;
 
 use crate::error::quote;
-use crate::json::FASTTEXT_PREFIX as PREFIX;
+use crate::json::{FASTTEXT_PREFIX as PREFIX, Value};
 use crate::text::lines;
 
 fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
@@ -26,7 +26,7 @@ pub(super) fn has_scores(text: &str) -> bool {
 }
 
 /// An empty line is a row too: that of a text for which no label passed the threshold.
-pub(super) fn parse_scores(line: &str) -> Result<Option<Value>, String> {
+pub(super) fn parse_scores(line: &str) -> Result<Option<Value<'_>>, String> {
     let mut words = line.split_ascii_whitespace();
     let mut pairs = Vec::new();
     while let Some(word) = words.next() {
@@ -34,18 +34,19 @@ pub(super) fn parse_scores(line: &str) -> Result<Option<Value>, String> {
         let (Some(label), Some(score)) = (word.strip_prefix(PREFIX), score) else {
             return Err(format!("{} is no fastText label with a score; write {PREFIX}sea 0.9", quote(word)));
         };
-        pairs.push(json!([label, score]));
+        let score = Number::from_f64(score).map_or(Value::Null, Value::Number);
+        pairs.push(Value::Array(vec![Value::String(label.into()), score]));
     }
-    Ok(Some(pairs.into()))
+    Ok(Some(Value::Array(pairs)))
 }
 
-pub(super) fn parse_labels(line: &str) -> Result<Option<Value>, String> {
+pub(super) fn parse_labels(line: &str) -> Result<Option<Value<'_>>, String> {
     let (labels, words): (Vec<_>, Vec<_>) =
         line.split_ascii_whitespace().partition(|word| word.starts_with(PREFIX));
-    let labels: Vec<_> = labels.iter().map(|word| &word[PREFIX.len()..]).collect();
-    let mut row = json!({ "labels": labels });
+    let labels = labels.into_iter().map(|word| Value::String(word[PREFIX.len()..].into()));
+    let mut row = vec![("labels".into(), Value::Array(labels.collect()))];
     if !words.is_empty() {
-        row["text"] = words.join(" ").into();
+        row.push(("text".into(), Value::String(words.join(" ").into())));
     }
-    Ok(Some(row))
+    Ok(Some(Value::Object(row)))
 }

@@ -10,18 +10,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use fasttext::recognise as recognise_fasttext;
-use serde_json::Value;
+use rayon::prelude::*;
 
 pub(crate) use self::shape::{Shape, is_wrapped_record};
 use crate::input::Input;
+use crate::json::Value;
 use crate::table::cells::{Cells, Mixed};
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
 use crate::table::{Format, TableOptions};
 use crate::text::{Block, Blocks, last_line_end, lines};
 use crate::{Error, Place, json};
 
+/// How many blocks are parsed at once to find the columns. Their values take about ten times their bytes.
+const MAX_SURVEYED_BLOCKS: usize = 4;
+
 /// Reads a line as a row, as no row, or gives what is wrong with it.
-type ParseLine = fn(&str) -> Result<Option<Value>, String>;
+type ParseLine = fn(&str) -> Result<Option<Value<'_>>, String>;
 
 /// Whether a file that starts with `text` is JSON. The less its name speaks for that, the more must be shown.
 pub(super) fn recognise(text: &str, named: Option<Format>) -> bool {
@@ -69,7 +73,7 @@ fn is_blank(line: &str) -> bool {
     line.trim_end_matches('\x1a').trim().is_empty()
 }
 
-fn parse_line(line: &str) -> Result<Option<Value>, String> {
+fn parse_line(line: &str) -> Result<Option<Value<'_>>, String> {
     if is_blank(line) { Ok(None) } else { document::parse(line).map(Some) }
 }
 
@@ -105,8 +109,14 @@ impl Syntax {
     /// Reads the lines once to find the columns, since any line may bring a new one.
     fn open(self, from_start: impl Fn() -> Result<Blocks, Error>) -> Result<Opened, Error> {
         let (mut blocks, mut shape, mut rows) = (from_start()?, Shape::default(), 0);
-        while let Some(block) = blocks.next(last_line_end)? {
-            rows += self.survey(block, &blocks.path, &mut shape)?;
+        loop {
+            let wave = std::iter::from_fn(|| blocks.next(last_line_end).transpose());
+            let wave: Vec<Block> =
+                wave.take(rayon::current_num_threads().min(MAX_SURVEYED_BLOCKS)).collect::<Result<_, _>>()?;
+            if wave.is_empty() {
+                break;
+            }
+            rows += self.survey(wave, &blocks.path, &mut shape)?;
         }
         let mut opened = self.start(from_start()?, shape)?;
         opened.schema.rows = Some(rows);
@@ -121,7 +131,7 @@ impl Syntax {
         let mut shape = Shape::default();
         while let Some(block) = blocks.next(last_line_end)? {
             first_rows.write_all(&block.bytes).map_err(failed)?;
-            self.survey(block, &path, &mut shape)?;
+            self.survey(vec![block], &path, &mut shape)?;
             if blocks.paused {
                 break;
             }
@@ -131,26 +141,58 @@ impl Syntax {
         self.start(blocks, shape)
     }
 
-    /// Adds a block's rows to `shape`, and gives their number.
-    fn survey(self, block: Block, path: &Path, shape: &mut Shape) -> Result<usize, Error> {
-        let mut rows = 0;
-        self.for_each_row(block, path, |row, _| {
-            shape.add(&row);
-            rows += 1;
+    /// Adds the rows of some blocks to `shape`, and gives their number.
+    fn survey(self, blocks: Vec<Block>, path: &Path, shape: &mut Shape) -> Result<usize, Error> {
+        let texts: Vec<_> = blocks
+            .into_iter()
+            .map(|block| Ok((block.first_line, block.into_text(path)?)))
+            .collect::<Result<_, Error>>()?;
+        let Some(((first_line, first), later)) = texts.split_first() else { return Ok(0) };
+        let mut count = 0;
+        let mut add = |row: &Value<'_>| {
+            shape.add(row);
+            count += 1;
+        };
+        // Rows must be added in their order, so the later blocks are only parsed meanwhile.
+        let (outcome, later) = rayon::join(
+            || {
+                self.for_each_row(*first_line, first, path, |row, _| {
+                    add(&row);
+                    Ok(())
+                })
+            },
+            || {
+                later
+                    .par_iter()
+                    .map(|(first_line, text)| self.rows(*first_line, text, path))
+                    .collect::<Vec<_>>()
+            },
+        );
+        outcome?;
+        for rows in later {
+            rows?.iter().for_each(&mut add);
+        }
+        Ok(count)
+    }
+
+    fn rows<'a>(self, first_line: u64, text: &'a str, path: &Path) -> Result<Vec<Value<'a>>, Error> {
+        let mut rows = Vec::new();
+        self.for_each_row(first_line, text, path, |row, _| {
+            rows.push(row);
             Ok(())
         })?;
         Ok(rows)
     }
 
-    fn for_each_row(
+    fn for_each_row<'a>(
         self,
-        block: Block,
+        first_line: u64,
+        text: &'a str,
         path: &Path,
-        mut visit: impl FnMut(Value, u64) -> Result<(), String>,
+        mut visit: impl FnMut(Value<'a>, u64) -> Result<(), String>,
     ) -> Result<(), Error> {
         let place = if self.counts_rows { Place::row } else { Place::line };
-        let first_line = block.first_line;
-        for (line, number) in lines(&block.into_text(path)?).zip(first_line..) {
+        for (line, number) in lines(text).zip(first_line..) {
             let refuse = |message| place(path, number).error(message);
             if let Some(value) = (self.parse)(line).map_err(refuse)? {
                 visit(shape::row(value).map_err(refuse)?, number).map_err(refuse)?;
@@ -182,7 +224,7 @@ impl BatchSource for LineSource {
     }
 
     fn expect_row_cells(&mut self, cells: usize) {
-        self.max_lines = self.max_lines.min(max_lines(cells));
+        self.max_lines = max_lines(cells);
     }
 
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
@@ -191,7 +233,7 @@ impl BatchSource for LineSource {
         Ok(Some(Box::new(move || {
             let mut mixed = Mixed::default();
             mixed.counts_rows = syntax.counts_rows;
-            syntax.for_each_row(block, &path, |row, line| {
+            syntax.for_each_row(block.first_line, &block.into_text(&path)?, &path, |row, line| {
                 shape.fill(&row, syntax.unlisted_score, &mut mixed).map_err(json::came_late)?;
                 mixed.end_row();
                 mixed.lines.push(line);

@@ -1,13 +1,15 @@
 //! What the rows of a JSON file have in common, and the columns that follow from it.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use serde_json::{Value, json};
+use demur_core::Warning;
 
 use crate::categories::Categories;
 use crate::error::quote;
-use crate::json::{self, scores};
+use crate::json::{self, Value, scores};
 use crate::limits::MAX_COLUMNS;
 use crate::names::{Nested, shortest, sorted};
 use crate::table::Format;
@@ -21,8 +23,8 @@ use crate::{Error, Place, Texts};
 const LIST_KEY: &str = "labels";
 
 /// A row as an object.
-pub(super) fn row(mut value: Value) -> Result<Value, String> {
-    if let Some(items) = value.as_array_mut() {
+pub(super) fn row(mut value: Value<'_>) -> Result<Value<'_>, String> {
+    if let Value::Array(items) = &mut value {
         // A pipeline that is given one text at a time answers with a batch of one.
         if matches!(&items[..], [Value::Array(inner)] if scores(inner).is_some()) {
             value = items.remove(0);
@@ -30,18 +32,18 @@ pub(super) fn row(mut value: Value) -> Result<Value, String> {
         if value.as_array().is_some_and(|items| has_score(items) && scores(items).is_none()) {
             return Err("this list has scores, but not a label of its own for each; correct it".into());
         }
-        return Ok(json!({ LIST_KEY: value }));
+        return Ok(Value::record(LIST_KEY, value));
     }
-    if value.is_object() { Ok(value) } else { Err("a row must be a JSON object or list".into()) }
+    if value.is_nested() { Ok(value) } else { Err("a row must be a JSON object or list".into()) }
 }
 
-fn has_score(items: &[Value]) -> bool {
+fn has_score(items: &[Value<'_>]) -> bool {
     items.iter().any(|item| json::score_of(item).is_some())
 }
 
 /// Whether a list has nothing but one record with more lists or records in it, as a service wraps its answer.
-pub(crate) fn is_wrapped_record(items: &[Value]) -> bool {
-    matches!(items, [Value::Object(fields)] if fields.values().any(|field| field.is_array() || field.is_object()))
+pub(crate) fn is_wrapped_record(items: &[Value<'_>]) -> bool {
+    matches!(items, [Value::Object(fields)] if fields.iter().any(|(_, field)| field.is_nested()))
 }
 
 /// What has been found at one place in the rows.
@@ -81,16 +83,19 @@ enum Kind {
 /// The columns, while they are laid out.
 #[derive(Default)]
 struct Columns {
+    path: PathBuf,
+    unlisted_score: f64,
     names: Vec<Nested>,
     contents: Vec<Content>,
     groups: Vec<Group>,
-    /// The groups that are lists of scores.
-    scored: Vec<(Group, ListedLabels)>,
-    listed: HashMap<usize, ListedLabels>,
+    /// Those of each list of scores.
+    scored: Vec<Range<usize>>,
+    warnings: Vec<Warning>,
+    listed: HashMap<usize, Arc<ListedLabels>>,
 }
 
 impl Shape {
-    pub(crate) fn add(&mut self, value: &Value) {
+    pub(crate) fn add(&mut self, value: &Value<'_>) {
         match (value, &mut self.kind) {
             (Value::Null, _) | (_, Kind::Other) => {}
             (Value::Object(_), Kind::Null) => {
@@ -99,8 +104,11 @@ impl Shape {
             }
             (Value::Object(object), Kind::Object { keys, fields }) => {
                 for (position, (key, field)) in object.iter().enumerate() {
-                    let position =
-                        if keys.names().get(position) == Some(key) { position } else { keys.insert(key) };
+                    let position = if keys.names().get(position).is_some_and(|own| own == key) {
+                        position
+                    } else {
+                        keys.insert(key)
+                    };
                     if position == fields.len() {
                         fields.push(Self::default());
                     }
@@ -120,8 +128,8 @@ impl Shape {
         }
     }
 
-    fn add_list(&mut self, items: &[Value]) {
-        let is_plain = items.iter().all(|item| !item.is_array() && !item.is_object());
+    fn add_list(&mut self, items: &[Value<'_>]) {
+        let is_plain = !items.iter().any(Value::is_nested);
         match &mut self.kind {
             Kind::Null if items.is_empty() => self.kind = Kind::EmptyList,
             Kind::EmptyList if items.is_empty() => {}
@@ -160,7 +168,7 @@ impl Shape {
         format: Format,
         unlisted_score: f64,
     ) -> Result<Schema, Error> {
-        let mut columns = Columns::default();
+        let mut columns = Columns { path: path.to_owned(), unlisted_score, ..Columns::default() };
         self.add_columns(None, None, &mut columns);
         if !(1..=MAX_COLUMNS).contains(&columns.names.len()) {
             let fault = format!(
@@ -177,12 +185,11 @@ impl Shape {
         schema.groups = columns.groups;
         schema.listed = columns.listed;
         schema.has_score_lists = !columns.scored.is_empty();
-        if let [(only, _)] = &columns.scored[..] {
-            schema.labels = Some(Ok(only.columns.clone().collect()));
+        if let [only] = &columns.scored[..] {
+            schema.labels = Some(Ok(only.clone().collect()));
         }
-        schema
-            .warnings
-            .extend(columns.scored.iter().filter_map(|(_, labels)| labels.warning(path, unlisted_score)));
+        schema.listed_ranges = columns.scored;
+        schema.warnings.extend(columns.warnings);
         Ok(schema)
     }
 
@@ -210,16 +217,16 @@ impl Shape {
                     columns.names.push(Nested { full: below(&label), short: Some(label) });
                     columns.contents.push(Content::Numbers { only_labels: false });
                 }
-                let group = Group { name, columns: self.column..columns.names.len() };
-                columns.groups.push(group.clone());
-                columns.scored.push((group, labels.clone()));
+                columns.groups.push(Group { name, columns: self.column..columns.names.len() });
+                columns.scored.push(self.column..columns.names.len());
+                columns.warnings.extend(labels.warning(&columns.path, columns.unlisted_score));
                 return;
             }
             Kind::Null => Tally::default().content(),
             Kind::Plain(tally) => tally.content(),
             Kind::Numbers => Content::Vectors,
             Kind::Names(labels) => {
-                columns.listed.extend(labels.take().map(|labels| (self.column, labels)));
+                columns.listed.extend(labels.take().map(|labels| (self.column, labels.into())));
                 Content::Lists
             }
             Kind::EmptyList | Kind::Other => Content::Lists,
@@ -237,12 +244,12 @@ impl Shape {
     }
 
     /// Adds a value's cells to the current row, or gives what in it has no column.
-    pub(crate) fn fill(&self, value: &Value, unlisted_score: f64, row: &mut Mixed) -> Result<(), String> {
+    pub(crate) fn fill(&self, value: &Value<'_>, unlisted_score: f64, row: &mut Mixed) -> Result<(), String> {
         match (&self.kind, value) {
             (_, Value::Null) => {}
             (Kind::Object { keys, fields }, Value::Object(object)) => {
                 for (position, (key, field)) in object.iter().enumerate() {
-                    let position = if keys.names().get(position) == Some(key) {
+                    let position = if keys.names().get(position).is_some_and(|own| own == key) {
                         Some(position)
                     } else {
                         keys.position(key)
@@ -258,16 +265,13 @@ impl Shape {
                 record.fill(&items[0], unlisted_score, row)?;
             }
             (Kind::Scores { labels, ranks }, Value::Array(items)) => {
-                let mut numbers = vec![unlisted_score; ranks.len()];
+                row.push_list(self.column..self.column + ranks.len(), unlisted_score);
                 for (label, score) in scores(items).ok_or("a list without scores")? {
                     let position = labels
                         .names
                         .position(&label)
                         .ok_or_else(|| format!("the label {}", quote(&label)))?;
-                    numbers[ranks[position]] = score;
-                }
-                for (column, number) in (self.column..).zip(numbers) {
-                    row.push(column, Cell::Number(number));
+                    row.push(self.column + ranks[position], Cell::Number(score));
                 }
             }
             (Kind::Numbers, Value::Array(items)) => {
@@ -275,8 +279,8 @@ impl Shape {
                 row.push(self.column, Cell::Vector(&items.iter().map(number).collect::<Vec<_>>()));
             }
             (Kind::EmptyList | Kind::Names(_), Value::Array(items)) => {
-                let names: Texts =
-                    items.iter().map(|item| with_cell(item, |cell| cell.text().into_owned())).collect();
+                let mut names = Texts::default();
+                items.iter().for_each(|item| with_cell(item, |cell| names.push(&cell.text())));
                 row.push(self.column, Cell::List(&names, 0, names.len()));
             }
             // One name, which may have a comma in it.
@@ -293,11 +297,12 @@ impl Shape {
 }
 
 /// A huge whole number in a list names a label, and would lose its last digits as a float.
-fn is_name(item: &Value) -> bool {
-    item.is_string() || !item.is_f64() && item.as_f64().is_some_and(|number| number.abs() >= 1e15)
+fn is_name(item: &Value<'_>) -> bool {
+    item.is_string()
+        || item.as_number().is_some_and(|number| !number.is_f64()) && json::number(item).abs() >= 1e15
 }
 
-fn with_cell<T>(value: &Value, read: impl FnOnce(Cell<'_>) -> T) -> T {
+fn with_cell<T>(value: &Value<'_>, read: impl FnOnce(Cell<'_>) -> T) -> T {
     match value {
         Value::Null => read(Cell::Missing),
         Value::Bool(truth) => read(Cell::Integer((*truth).into())),

@@ -1,7 +1,10 @@
 //! What pandas notes about a frame in a file's metadata.
 
 use polars_parquet::read::FileMetadata;
+use serde::Deserialize;
 use serde_json::Value;
+
+use crate::json;
 
 /// An index that is not stored, since it counts in even steps.
 #[derive(Clone)]
@@ -43,5 +46,6 @@ fn range(level: &Value, rows: usize) -> Option<RangeIndex> {
     // Tools that filter or split a table leave the old note on it. Then pyarrow passes it over, and so does demur.
     let span = (i128::from(stop) - i128::from(start)) * i128::from(step.signum());
     let length = (step != 0 && span > 0).then(|| span.unsigned_abs().div_ceil(step.unsigned_abs().into()))?;
-    (length == rows as u128).then(|| RangeIndex { name: crate::json::name(&level["name"]), start, step })
+    let name = json::Value::deserialize(&level["name"]).ok().as_ref().and_then(json::name).map(String::from);
+    (length == rows as u128).then_some(RangeIndex { name, start, step })
 }

@@ -119,6 +119,10 @@ pub(crate) struct OutputFlags {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
+    /// Write the columns applied and to_review, as lists of names, in place of a column for each label
+    #[arg(long)]
+    lists: bool,
+
     /// Also list each abstained label here, with its probability, demur's answer if it had to give one, and the
     /// row's priority
     #[arg(long, value_name = "FILE")]
@@ -167,6 +171,7 @@ impl OutputFlags {
         if let Some(path) = &self.output {
             outputs.decisions.clone_from(path);
         }
+        outputs.lists = self.lists;
         outputs.review_queue.clone_from(&self.review_queue);
         outputs.abstain_as.clone_from(&self.abstain_as);
         outputs.same_dialect = self.same_dialect;

@@ -1,27 +1,41 @@
 //! JSON, and the objects that Python prints in its place.
 
-use std::collections::HashSet;
+mod value;
 
-use serde_json::Value;
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::Number;
+
+pub(crate) use self::value::Value;
+use crate::names::are_distinct;
 
 /// What fastText, and the services that are built on it, put before a label's name.
 pub(crate) const FASTTEXT_PREFIX: &str = "__label__";
 
 /// Parses JSON, in which Python may have written `NaN` and `Infinity`, or a Python literal of the same build.
-pub(crate) fn parse(text: &str) -> Result<Value, serde_json::Error> {
+pub(crate) fn parse(text: &str) -> Result<Value<'_>, serde_json::Error> {
     match serde_json::from_str(text) {
         Ok(value) if !may_have_lost_digits(&value) => Ok(value),
-        Ok(_) => serde_json::from_str(&normalised(text)),
-        Err(error) => serde_json::from_str(&normalised(text)).map_err(|_| error),
+        Ok(_) => parse_normalised(text),
+        Err(error) => parse_normalised(text).map_err(|_| error),
     }
 }
 
+/// Through a reader, the value borrows nothing.
+fn parse_normalised(text: &str) -> Result<Value<'static>, serde_json::Error> {
+    let text = normalised(text);
+    let mut parser = serde_json::Deserializer::from_reader(text.as_bytes());
+    let value = Value::deserialize(&mut parser)?;
+    parser.end().map(|()| value)
+}
+
 /// serde_json makes a float of a whole number that has over 64 bits.
-fn may_have_lost_digits(value: &Value) -> bool {
+fn may_have_lost_digits(value: &Value<'_>) -> bool {
     match value {
         Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(|size| size.abs() > 9e18),
         Value::Array(items) => items.iter().any(may_have_lost_digits),
-        Value::Object(fields) => fields.values().any(may_have_lost_digits),
+        Value::Object(fields) => fields.iter().any(|(_, field)| may_have_lost_digits(field)),
         _ => false,
     }
 }
@@ -103,39 +117,47 @@ fn push_word(json: &mut String, text: &str) -> usize {
 }
 
 /// A string, or a number's digits.
-pub(crate) fn name(value: &Value) -> Option<String> {
+pub(crate) fn name<'a>(value: &Value<'a>) -> Option<Cow<'a, str>> {
     match value {
-        Value::String(text) => Some(text.trim().to_owned()),
-        Value::Number(number) => Some(number.to_string()),
+        Value::String(Cow::Borrowed(text)) => Some(text.trim().into()),
+        Value::String(text) => Some(text.trim().to_owned().into()),
+        Value::Number(number) => Some(number.to_string().into()),
         _ => None,
     }
 }
 
 /// A number, also in quotes, or else NaN.
-pub(crate) fn number(value: &Value) -> f64 {
-    let quoted = || value.as_str()?.parse().ok();
-    value.as_f64().or(value.as_bool().map(f64::from)).or_else(quoted).unwrap_or(f64::NAN)
+pub(crate) fn number(value: &Value<'_>) -> f64 {
+    let number = match value {
+        Value::Number(number) => number.as_f64(),
+        Value::Bool(truth) => Some(f64::from(*truth)),
+        _ => value.as_str().and_then(|text| text.parse().ok()),
+    };
+    number.unwrap_or(f64::NAN)
 }
 
 /// The fields of an object that have these keys, in any case, in the order of the keys.
-fn fields<'a>(object: &'a Value, keys: &[&str]) -> impl Iterator<Item = &'a Value> {
-    let field = |key: &&str| object.as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(key));
+fn fields<'v, 'a>(object: &'v Value<'a>, keys: &[&str]) -> impl Iterator<Item = &'v Value<'a>> {
+    let field = |key: &&str| object.as_object()?.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(key));
     keys.iter().filter_map(field).map(|(_, field)| field)
 }
 
 /// The name in an object such as `{"label": "sea"}`.
-pub(crate) fn label_of(object: &Value) -> Option<String> {
+pub(crate) fn label_of<'a>(object: &Value<'a>) -> Option<Cow<'a, str>> {
     fields(object, &["label", "name", "class", "tag", "key"]).find_map(name)
 }
 
 /// The number in an object such as `{"label": "sea", "score": 0.9}`.
-pub(crate) fn score_of(object: &Value) -> Option<&Value> {
+pub(crate) fn score_of<'v, 'a>(object: &'v Value<'a>) -> Option<&'v Value<'a>> {
     fields(object, &["score", "probability", "prob", "confidence", "value"])
         .find(|score| score.as_str().is_none_or(|text| text.parse::<f64>().is_ok()))
 }
 
 /// The only field of an object that passes `test`, which is given its key too.
-fn only_field(object: &Value, test: impl Fn(&str, &Value) -> bool) -> Option<&Value> {
+fn only_field<'v, 'a>(
+    object: &'v Value<'a>,
+    test: impl Fn(&str, &Value<'a>) -> bool,
+) -> Option<&'v Value<'a>> {
     let mut found = object.as_object()?.iter().filter(|(key, field)| test(key, field));
     found.next().filter(|_| found.next().is_none()).map(|(_, field)| field)
 }
@@ -143,14 +165,16 @@ fn only_field(object: &Value, test: impl Fn(&str, &Value) -> bool) -> Option<&Va
 /// The labels and scores in a list of `[label, score]` or of records, each label once.
 ///
 /// A record has them under the usual keys, or as its only text and its only number that is no identifier.
-pub(crate) fn scores(items: &[Value]) -> Option<Vec<(String, f64)>> {
-    let could_be_score = |key: &str, field: &Value| {
+pub(crate) fn scores<'a>(items: &[Value<'a>]) -> Option<Vec<(Cow<'a, str>, f64)>> {
+    let could_be_score = |key: &str, field: &Value<'a>| {
         let is_id = || ["id", "idx", "index"].iter().any(|end| key.to_lowercase().ends_with(end));
-        field.is_f64() || matches!(field.as_u64(), Some(0 | 1)) && !is_id()
+        let is_score =
+            |number: &Number| number.is_f64() || matches!(number.as_u64(), Some(0 | 1)) && !is_id();
+        field.as_number().is_some_and(is_score)
     };
     let (mut pairs, mut has_score) = (Vec::with_capacity(items.len()), items.is_empty());
     for item in items {
-        let (label, score) = match item.as_array().map(Vec::as_slice) {
+        let (label, score) = match item.as_array() {
             Some([Value::String(label), score] | [score, Value::String(label)]) if score.is_number() => {
                 (label.clone(), Some(score))
             }
@@ -162,8 +186,7 @@ pub(crate) fn scores(items: &[Value]) -> Option<Vec<(String, f64)>> {
         has_score |= score.is_some();
         pairs.push((label, score.map_or(f64::NAN, number)));
     }
-    let distinct: HashSet<_> = pairs.iter().map(|(label, _)| label).collect();
-    (has_score && distinct.len() == pairs.len()).then_some(pairs)
+    (has_score && are_distinct(&pairs, |(label, _)| label)).then_some(pairs)
 }
 
 /// The fault in a key or a label that was not surveyed, which only a live pipe can bring.
