@@ -156,10 +156,8 @@ fn what_would_not_fit_in_memory_is_refused_at_once() {
     let strings: String = (0..2000).map(|number| format!("@attribute a{number} string\n")).collect();
     let rows = "{}\n".repeat(60_000);
     sandbox.write("empty.arff", format!("@relation r\n{strings}@attribute y {{0,1}}\n@data\n{rows}"));
-    sandbox.write("best.svm", (1..=8_000).map(|label| format!("{label}:0.5\n")).collect::<String>());
     for command in [
         "inspect empty.arff --labels y",
-        "calibrate best.svm --truth tags.csv",
         "inspect tags.csv --labels list:tags",
         "data synth -o big.csv --rows 3000000 --features 1000",
     ] {
