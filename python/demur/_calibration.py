@@ -19,7 +19,7 @@ class Calibration:
     labels: list[str]
     """The names of the labels that it was fitted for."""
     method: str
-    """One of none, platt, isotonic and joint."""
+    """One of none, platt, isotonic, count and joint."""
 
     def __init__(self, compiled: _demur.Calibration) -> None:
         self._compiled, self.labels, self.method = compiled, compiled.labels, compiled.method
@@ -36,7 +36,7 @@ class Calibration:
     def transform(self, probabilities: Any) -> NDArray[np.float64]:
         """Each label's calibrated probability, in the order of the given columns.
 
-        To decide, give the calibration itself with the raw probabilities: a joint one knows more than these.
+        To decide, give the calibration itself with the raw probabilities: count and joint know more than these.
         """
         return self._compiled.marginals(table(probabilities, PROBABILITIES, known=self.labels).source())
 
@@ -64,9 +64,9 @@ class Calibrated(Result):
 def calibrate(probabilities: Any, truth: Any, *, method: str = "auto", **keywords: Any) -> Calibrated:
     """Makes a model's probabilities mean what they say, and learns which labels go together.
 
-    The rows must be held out: unseen in training, and drawn like future ones. `method` is platt, isotonic or
-    joint, or auto to choose by cross-validation. Give the result as `calibration=` to `decide`, or to
-    `tune` on other rows. The other keywords say how the tables are read, as in `tune`.
+    The rows must be held out: unseen in training, and drawn like future ones. `method` is platt, isotonic,
+    count or joint, or auto to choose by cross-validation. Give the result as `calibration=` to `decide`, or
+    to `tune` on other rows. The other keywords say how the tables are read, as in `tune`.
 
     >>> said = [[0.99], [0.01]] * 200  # a synthetic model that is right three times in four
     >>> truth = ([[1], [0]] * 3 + [[0], [1]]) * 50

@@ -50,16 +50,19 @@ fn fit(method: Method, p: &Array2<f64>, truth: &Array2<Option<bool>>) -> Calibra
     CalibratorParams::new(method).without_account().fit(p.view(), truth.view(), &Silent).unwrap().calibrator
 }
 
-/// One row's whole risk profile under the joint calibrator, on one thread.
+/// One row's whole risk profile under the joint and count calibrators, on one thread.
 fn deciding(criterion: &mut Criterion) {
-    for (name, shape) in [("yeast", YEAST), ("enron", ENRON), ("widest", WIDEST)] {
-        let mut group = criterion.benchmark_group(format!("decide-{name}"));
+    let shapes = [("yeast", YEAST), ("enron", ENRON), ("widest", WIDEST)];
+    for (method, (name, shape)) in
+        [Method::Joint, Method::Count].into_iter().flat_map(|method| shapes.map(|shape| (method, shape)))
+    {
+        let mut group = criterion.benchmark_group(format!("decide-{method}-{name}"));
         group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
         group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
         // Made on first use, so that a filter on the command line skips the work.
         let fitted = LazyCell::new(|| {
             let (p, truth) = shape.draw();
-            (fit(Method::Joint, &p, &truth), p)
+            (fit(method, &p, &truth), p)
         });
         for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1, Loss::JACCARD, Loss::RANK, Loss::G_MEAN] {
             group.bench_function(loss.to_string(), |bencher| {
@@ -82,7 +85,7 @@ fn fitting(criterion: &mut Criterion) {
     for rows in [25_000, 100_000] {
         let drawn = LazyCell::new(|| Shape { rows, ..LARGE }.draw());
         group.throughput(Throughput::Elements(rows as u64));
-        for method in [Method::Platt, Method::Isotonic, Method::Joint, Method::Auto] {
+        for method in [Method::Platt, Method::Isotonic, Method::Count, Method::Joint, Method::Auto] {
             group.bench_function(BenchmarkId::new(method.to_string(), rows), |bencher| {
                 let (p, truth) = &*drawn;
                 bencher.iter(|| fit(method, p, truth));

@@ -2,11 +2,15 @@
 
 use std::fmt;
 
+use demur_core::{MIN_PROBABILITY, log_loss, softplus};
+
 use crate::Error;
+use crate::coupling::{Coupled, MAX_WEIGHT_RATIO};
 
 /// A distribution over one row's label sets: a mixture of weighted sets, and of labels that are independent.
 ///
-/// Either part may be left out, and the weights need not add up to 1.
+/// Either part may be left out, and the weights need not add up to 1. In place of both, labels can be
+/// [coupled through their number](Self::set_coupled).
 ///
 /// ```
 /// use demur_decide::{Cost, Decider, LabelDistribution, Loss, Penalty};
@@ -32,6 +36,8 @@ pub struct LabelDistribution {
     independent_weight: f64,
     /// The probabilities of the independent part, if there is one.
     independent: Vec<f64>,
+    /// Unless this is empty, it reweights the independent part by the number of relevant labels, and there are no sets.
+    count_weights: Vec<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +58,7 @@ impl LabelDistribution {
             sets: Vec::new(),
             independent_weight: 0.0,
             independent: Vec::new(),
+            count_weights: Vec::new(),
         }
     }
 
@@ -66,12 +73,18 @@ impl LabelDistribution {
         self.sets.clear();
         self.independent_weight = 0.0;
         self.independent.clear();
+        self.count_weights.clear();
     }
 
     /// Adds the outcome in which just these labels are relevant. Their indices must rise. A set may be added again.
     pub fn add_set(&mut self, relevant: &[usize], weight: f64) -> Result<(), Error> {
         if self.labels > Self::LABEL_LIMIT {
             return Err(Error::setting("the number of labels under label sets", self.labels, "at most 1000"));
+        }
+        if !self.count_weights.is_empty() {
+            return Err(Error::Invalid(
+                "label sets cannot be added to labels that are coupled; clear them first".into(),
+            ));
         }
         check_weight(weight)?;
         let rising = relevant.is_sorted_by(|a, b| a < b);
@@ -93,7 +106,48 @@ impl LabelDistribution {
         self.independent_weight = weight;
         self.independent.clear();
         self.independent.extend_from_slice(probabilities);
+        self.count_weights.clear();
         Ok(())
+    }
+
+    /// Makes the whole distribution that of labels which are coupled through their number. A set of n labels has its
+    /// chance under these independent probabilities times `weights[n]`, normalised. The last weight also serves all
+    /// larger sets. Decisions under it are exact for every loss but rank loss, and it has no limit on labels.
+    pub fn set_coupled(&mut self, probabilities: &[f64], weights: &[f64]) -> Result<(), Error> {
+        let greatest = weights.iter().copied().fold(0.0, f64::max);
+        if greatest == 0.0 || !weights.iter().all(|weight| weight / greatest >= 1.0 / MAX_WEIGHT_RATIO) {
+            let expected =
+                format!("finite, above 0 and within a factor of {MAX_WEIGHT_RATIO:e} of each other");
+            return Err(Error::setting("the weights of counts", format!("{weights:?}"), &expected));
+        }
+        self.clear();
+        self.set_independent(probabilities, 1.0)?;
+        self.count_weights.extend(weights.iter().map(|weight| weight / greatest));
+        Ok(())
+    }
+
+    pub(crate) fn coupled(&self) -> Option<Coupled<'_>> {
+        let coupled = Coupled { chances: &self.independent, weights: &self.count_weights };
+        (!self.count_weights.is_empty()).then_some(coupled)
+    }
+
+    /// −ln of the chance that the known labels are as they are. It is finite, as a label's [`log_loss`] is.
+    pub(crate) fn log_loss(&self, truth: &[Option<bool>]) -> f64 {
+        let known = self.independent.iter().zip(truth).filter_map(|(&p, truth)| Some(log_loss(p, (*truth)?)));
+        let if_independent: f64 = known.sum();
+        if let Some(coupled) = self.coupled() {
+            let given = self.independent.iter().zip(truth).map(|(&p, truth)| truth.map_or(p, f64::from));
+            let given = Coupled { chances: &given.collect::<Vec<_>>(), ..coupled };
+            return if_independent + (coupled.total() / given.total()).ln();
+        }
+        let positives = truth.iter().filter(|&&label| label == Some(true)).count();
+        let agrees = |members: &[usize]| {
+            members.iter().all(|&label| truth[label] != Some(false))
+                && members.iter().filter(|&&label| truth[label] == Some(true)).count() == positives
+        };
+        let in_sets: f64 = self.sets().filter(|(members, _)| agrees(members)).map(|(_, weight)| weight).sum();
+        let log_independent = self.independent_share().max(MIN_PROBABILITY).ln() - if_independent;
+        -(log_independent + softplus((in_sets / self.total_weight()).ln() - log_independent))
     }
 
     /// Each label's probability of being relevant.
@@ -104,6 +158,10 @@ impl LabelDistribution {
     }
 
     pub(crate) fn write_marginals(&self, marginals: &mut Vec<f64>) -> Result<(), Error> {
+        if let Some(coupled) = self.coupled() {
+            coupled.write_marginals(marginals);
+            return Ok(());
+        }
         let total = self.total_weight();
         if !(total > 0.0 && total.is_finite()) {
             return Err(Error::setting(

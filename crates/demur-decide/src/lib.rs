@@ -3,8 +3,8 @@
 //! A partial prediction gives each label 1, 0 or an abstention. It pays a [`Loss`] on the labels that it decides,
 //! and a [`Penalty`] for the others. This crate finds the prediction with the least expected total, exactly, when
 //! a row's labels are independent. The rules are those of Nguyen and Hüllermeier, *Multilabel Classification with
-//! Partial Abstention: Bayes-Optimal Prediction under Label Independence* (2021). Where labels depend on
-//! each other, it searches for that prediction.
+//! Partial Abstention: Bayes-Optimal Prediction under Label Independence* (2021). They stay exact where
+//! labels are coupled through their number. Under any other dependence, it searches for that prediction.
 //!
 //! ```
 //! use demur_decide::{Cost, Decider, Loss, Penalty};
@@ -34,10 +34,12 @@
 mod answer;
 pub mod calibrate;
 mod cost;
+mod coupling;
 mod decider;
 mod distribution;
 mod error;
 mod label_by_label;
+mod lanes;
 mod loss;
 mod matrix_decider;
 mod measure;

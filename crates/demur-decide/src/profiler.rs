@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use crate::profile::IndependentSolver;
+use crate::profile::{CoupledSolver, IndependentSolver};
 use crate::search::Search;
 use crate::{Algorithm, Error, JointModel, LabelDistribution, Loss, RiskProfile};
 
@@ -40,8 +40,9 @@ struct Solver {
     /// Those of the last distribution.
     marginals: Vec<f64>,
     independent: IndependentSolver,
-    /// Made on first use, so that a profiler without it is quick to clone.
+    /// Both are made on first use, so that a profiler without them is quick to clone.
     search: Option<Box<Search>>,
+    coupled: Option<Box<CoupledSolver>>,
 }
 
 /// A row's profile, and each label's probability under the distribution that the profile is about.
@@ -64,6 +65,7 @@ impl Profiler {
             marginals: Vec::new(),
             independent: IndependentSolver::new(loss, labels, algorithm),
             search: None,
+            coupled: None,
         };
         Ok(Self { solver, model: None, distribution: LabelDistribution::new(labels) })
     }
@@ -98,6 +100,9 @@ impl Profiler {
     /// Under Hamming loss it is exact, since only the marginals matter. Under the others it comes from **a search**:
     /// each risk is the exact one of its prediction, but now and then a better prediction exists. Where the
     /// independent part has 99 % of the weight or more, it is the profile of the marginals as independent labels.
+    ///
+    /// For [coupled](LabelDistribution::set_coupled) labels it is exact under every loss but rank loss. That takes the
+    /// search, or beyond [its limit](LabelDistribution::LABEL_LIMIT) the marginals as independent labels.
     pub fn profile_distribution(&mut self, distribution: &LabelDistribution) -> Result<&RiskProfile, Error> {
         Error::check_count("labels in a distribution", self.labels(), distribution.labels())?;
         self.solver.solve_distribution(distribution)?;
@@ -189,8 +194,16 @@ impl Profiler {
 impl Solver {
     fn solve_distribution(&mut self, distribution: &LabelDistribution) -> Result<(), Error> {
         distribution.write_marginals(&mut self.marginals)?;
-        if self.profile.loss.is_hamming() || distribution.independent_share() >= NEARLY_INDEPENDENT {
+        let (loss, coupled) = (&self.profile.loss, distribution.coupled());
+        let marginals_stand_in = match coupled {
+            Some(_) => loss.is_rank() && distribution.labels() > LabelDistribution::LABEL_LIMIT,
+            None => distribution.independent_share() >= NEARLY_INDEPENDENT,
+        };
+        if loss.is_hamming() || marginals_stand_in {
             self.independent.solve(&self.marginals, &mut self.profile);
+        } else if let Some(coupled) = coupled.filter(|_| !loss.is_rank()) {
+            self.independent.sort(coupled.chances, &mut self.profile.order);
+            self.coupled.get_or_insert_default().solve(coupled, &self.marginals, &mut self.profile);
         } else {
             self.independent.sort(&self.marginals, &mut self.profile.order);
             self.search.get_or_insert_default().solve(distribution, &mut self.profile);

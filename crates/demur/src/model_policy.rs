@@ -1,7 +1,6 @@
 //! How a policy applies to a model that may have a calibrator of its own.
 
 use demur_core::{Features, Observer, Warning, WarningKind};
-use demur_decide::calibrate::Method;
 use ndarray::Array2;
 
 use crate::Error;
@@ -17,19 +16,19 @@ pub(crate) struct ModelPolicy<'a> {
 }
 
 impl<'a> ModelPolicy<'a> {
-    /// A joint calibrator knows more than the probabilities that it gives, so it takes part in deciding.
+    /// A joint or count calibrator knows more than the probabilities that it gives, so it takes part in deciding.
     ///
     /// But a policy that was tuned, or has a calibration, was made from those probabilities alone. Its cost and its
     /// guarantee hold only for decisions that are made from them.
     pub(crate) fn new(model: &'a Model, policy: &Policy, observer: &dyn Observer) -> Result<Self, Error> {
         let mut policy = policy.clone();
-        let joint = model.calibrator().filter(|calibrator| calibrator.method() == Method::Joint);
+        let joint = model.calibrator().filter(|calibrator| calibrator.method().couples_labels());
         let Some(joint) = joint.filter(|_| !policy.loss.is_hamming() && policy.calibration.is_none()) else {
             return Ok(Self { model, policy, takes_uncalibrated: false });
         };
         if policy.labels.is_some() {
             let message = "the policy was tuned on this model's probabilities, so it decides from those alone, and \
-                           not from what the joint calibrator knows of labels that go together";
+                           not from what its calibrator knows of labels that go together";
             observer.warn([&Warning::new(WarningKind::Calibration, message)]);
             return Ok(Self { model, policy, takes_uncalibrated: false });
         }

@@ -9,6 +9,8 @@ use crate::calibrate::Method;
 /// The share of Platt's log-loss that the joint method must save. On real scores, gains of 1 to 2 % were well above
 /// their standard errors and still made decisions slightly worse, and the search is far slower.
 const MIN_JOINT_GAIN: f64 = 0.03;
+/// The same for the count method, which is exact, but slower than Platt's.
+const MIN_COUNT_GAIN: f64 = 0.005;
 
 /// How each method did on rows that it did not fit, and which was chosen. It is displayed as a sentence that says why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +21,7 @@ pub struct Account {
     pub reason: Reason,
     /// The rows with a known label. The calibrator is fitted on all of them.
     pub rows: usize,
-    /// The rows that were scored. On large data, folds are scored only until there are 10,000.
+    /// The rows that were scored. On large data, folds are scored only until there are 4,000.
     pub scored_rows: usize,
     /// How many folds the rows were split into.
     pub folds: usize,
@@ -33,14 +35,17 @@ pub struct Account {
 pub enum Reason {
     /// The caller named it.
     Named,
-    /// Of the methods that beat Platt's by more than one standard error, and the joint one by 3 % too, it is the best.
+    /// Of the methods that beat Platt's by more than one standard error, and by a further margin if they couple
+    /// labels, it is the best after that margin.
     BeatsPlatt,
     /// It is Platt's, and no other beats it by more than one standard error.
     NothingBeatsPlatt,
-    /// It is Platt's. Only the joint method beats it by more than one standard error, and that by under 3 %.
+    /// It is Platt's. The joint method beats it by more than one standard error, but by under 3 %.
     JointGainsLittle,
     /// It is Platt's, since there were too few rows or groups to compare methods.
     TooFewRows,
+    /// It is Platt's. Only the count method beats it by more than one standard error, and that by under 0.5 %.
+    CountGainsLittle,
 }
 
 /// One method's cross-validated log-loss, in nats. A wrong probability of 0 or 1 counts as 1e-15 away from it.
@@ -97,21 +102,29 @@ pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
     let Some(platt) = candidates.iter().find(|candidate| candidate.method == Method::Platt) else {
         return (Method::Platt, Reason::TooFewRows);
     };
-    let (mut best, mut reason) = (platt, Reason::NothingBeatsPlatt);
+    let (mut best, mut reason) = (Method::Platt, Reason::NothingBeatsPlatt);
+    let mut best_surplus = 0.0;
     for candidate in candidates {
         let Some(gain) = candidate.gain_over_platt.filter(|gain| gain.is_clearly_positive()) else {
             continue;
         };
-        if candidate.method == Method::Joint && gain.mean < MIN_JOINT_GAIN * platt.set_log_loss.mean {
-            if reason == Reason::NothingBeatsPlatt {
-                reason = Reason::JointGainsLittle;
+        let (least_gain, too_little) = match candidate.method {
+            Method::Joint => (MIN_JOINT_GAIN, Reason::JointGainsLittle),
+            Method::Count => (MIN_COUNT_GAIN, Reason::CountGainsLittle),
+            _ => (0.0, reason),
+        };
+        // What is left of the gain also decides among the methods, so count wins where joint only ties it.
+        let surplus = gain.mean - least_gain * platt.set_log_loss.mean;
+        if surplus < 0.0 {
+            if reason != Reason::BeatsPlatt {
+                reason = too_little;
             }
-        } else if candidate.set_log_loss.mean < best.set_log_loss.mean {
-            best = candidate;
+        } else if surplus > best_surplus {
+            (best, best_surplus) = (candidate.method, surplus);
             reason = Reason::BeatsPlatt;
         }
     }
-    (best.method, reason)
+    (best, reason)
 }
 
 impl fmt::Display for Account {
@@ -123,12 +136,17 @@ impl fmt::Display for Account {
                 f.write_str("since there are too few rows or groups to compare the methods")
             }
             Reason::NothingBeatsPlatt => f.write_str(
-                "since no other method predicts whole label sets better by more than one standard error",
+                "since no other method that was tried predicts whole label sets better by more than one standard error",
             ),
             Reason::JointGainsLittle => write!(
                 f,
                 "since joint lowers the log-loss of whole label sets by under {:.0}%, too little to improve decisions",
                 100.0 * MIN_JOINT_GAIN
+            ),
+            Reason::CountGainsLittle => write!(
+                f,
+                "since count lowers the log-loss of whole label sets by under {:.1}%, too little to improve decisions",
+                100.0 * MIN_COUNT_GAIN
             ),
             Reason::BeatsPlatt => {
                 f.write_str("since it predicts whole label sets better than platt")?;

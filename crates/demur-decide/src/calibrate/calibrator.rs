@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::calibrate::Method;
+use crate::calibrate::count::Count;
 use crate::calibrate::isotonic::Isotonic;
 use crate::calibrate::joint::Joint;
 use crate::calibrate::platt::Platt;
@@ -31,6 +32,7 @@ pub(crate) enum Map {
     Platt(Platt),
     Isotonic(Isotonic),
     Joint(Joint),
+    Count(Count),
 }
 
 impl Calibrator {
@@ -41,6 +43,7 @@ impl Calibrator {
             Map::Platt(_) => Method::Platt,
             Map::Isotonic(_) => Method::Isotonic,
             Map::Joint(_) => Method::Joint,
+            Map::Count(_) => Method::Count,
         }
     }
 
@@ -65,13 +68,14 @@ impl Calibrator {
             Map::Platt(platt) => Map::Platt(platt.reordered(order)),
             Map::Isotonic(isotonic) => Map::Isotonic(isotonic.reordered(order)),
             Map::Joint(joint) => Map::Joint(joint.reordered(order)),
+            Map::Count(count) => Map::Count(count.reordered(order)),
         };
         Ok(Self { map: Arc::new(map) })
     }
 
     /// Each label's calibrated probability, rows × labels.
     ///
-    /// Under [`Method::Joint`] these are not all that is known of a row. To decide, give the probabilities as they
+    /// Under a method that [couples labels](Method::couples_labels), these are not all that is known of a row. To decide, give the probabilities as they
     /// were to [`Self::decider`].
     pub fn marginals(&self, probabilities: ArrayView2<'_, f64>) -> Result<Array2<f64>, Error> {
         let labels = self.labels();
@@ -114,18 +118,20 @@ impl<'de> Deserialize<'de> for Calibrator {
     }
 }
 
-/// Fits any methods to one sample. Platt's fit is also where the joint one starts, so it is made once.
+/// Fits any methods to one sample. Platt's fit is also where the coupled ones start, so it is made once.
 pub(crate) struct Fitter<'a> {
     sample: &'a Sample,
     observer: &'a dyn Observer,
     platt: Option<Platt>,
+    /// The log-likelihood that a coupled fit may leave ungained.
+    tolerance: f64,
     /// Whether every fit so far has converged.
     pub(crate) converged: bool,
 }
 
 impl<'a> Fitter<'a> {
-    pub(crate) fn new(sample: &'a Sample, observer: &'a dyn Observer) -> Self {
-        Self { sample, observer, platt: None, converged: true }
+    pub(crate) fn new(sample: &'a Sample, tolerance: f64, observer: &'a dyn Observer) -> Self {
+        Self { sample, observer, platt: None, tolerance, converged: true }
     }
 
     pub(crate) fn fit(&mut self, method: Method) -> Result<Map, Cancelled> {
@@ -135,9 +141,14 @@ impl<'a> Fitter<'a> {
             Method::Platt | Method::Auto => Map::Platt(self.platt()?),
             Method::Isotonic => Map::Isotonic(Isotonic::fit(self.sample)),
             Method::Joint => {
-                let fit = Joint::fit(self.sample, &self.platt()?, self.observer)?;
+                let fit = Joint::fit(self.sample, &self.platt()?, self.tolerance, self.observer)?;
                 self.converged &= fit.converged;
                 Map::Joint(fit.model)
+            }
+            Method::Count => {
+                let fit = Count::fit(self.sample, &self.platt()?, self.tolerance, self.observer)?;
+                self.converged &= fit.converged;
+                Map::Count(fit.model)
             }
         })
     }
@@ -171,6 +182,7 @@ impl Map {
             Self::Platt(platt) => platt.check(),
             Self::Isotonic(isotonic) => isotonic.check(),
             Self::Joint(joint) => joint.check(),
+            Self::Count(count) => count.check(),
         }
     }
 }
@@ -182,6 +194,7 @@ impl JointModel for Map {
             Self::Platt(platt) => platt.labels(),
             Self::Isotonic(isotonic) => isotonic.labels(),
             Self::Joint(joint) => joint.labels(),
+            Self::Count(count) => count.labels(),
         }
     }
 
@@ -194,6 +207,7 @@ impl JointModel for Map {
             Self::Platt(platt) => labels.map(|(label, &p)| platt.apply(label, p)).collect(),
             Self::Isotonic(isotonic) => labels.map(|(label, &p)| isotonic.apply(label, p)).collect(),
             Self::Joint(joint) => return joint.fill(probabilities, distribution),
+            Self::Count(count) => return count.fill(probabilities, distribution),
         };
         distribution.set_independent(&calibrated, 1.0)
     }

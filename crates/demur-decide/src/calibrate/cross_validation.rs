@@ -4,6 +4,7 @@ use demur_core::{Observer, Random, log_loss};
 use rayon::prelude::*;
 
 use crate::calibrate::calibrator::{Fitter, Map};
+use crate::calibrate::joint::gain_without_scores;
 use crate::calibrate::sample::{HeldOut, Sample};
 use crate::calibrate::{Candidate, Estimate, Method};
 use crate::{Error, LabelDistribution};
@@ -12,7 +13,14 @@ const FOLDS: usize = 5;
 /// With fewer rows than this, a standard error means nothing.
 const MIN_ROWS: usize = 10;
 /// No further fold is scored once this many rows are. They tell the methods apart, and each fold costs a whole fit.
-const ENOUGH_SCORED_ROWS: usize = 10_000;
+const ENOUGH_SCORED_ROWS: usize = 4_000;
+/// Of more rows than this, a fold scores or fits a seeded sample. So comparing methods costs the same from there on.
+const MAX_ROWS: usize = 8_000;
+/// The log-likelihood in a row that a fold's fit may leave ungained, far below what would change the choice.
+const TOLERANCE_PER_ROW: f64 = 5e-4;
+/// The joint method is by far the slowest, so it is tried against Platt's only where sets repeat enough to save this
+/// share of Platt's log-loss. It must save three times as much to be chosen.
+const MIN_JOINT_PROMISE: f64 = 0.01;
 /// Rows are scored this many at a time, which bounds the memory.
 const BLOCK_ROWS: usize = 1_024;
 
@@ -47,7 +55,7 @@ impl Folds {
     }
 
     pub(crate) fn scored_rows(&self) -> usize {
-        self.rows[..self.scored].iter().map(Vec::len).sum()
+        self.rows[..self.scored].iter().map(|rows| rows.len().min(MAX_ROWS)).sum()
     }
 
     fn all_but(&self, fold: usize) -> Vec<usize> {
@@ -55,7 +63,17 @@ impl Folds {
     }
 }
 
-/// Scores each method, of which the first must be [`Method::None`]. Gives nothing if there are no folds.
+fn bounded_sample(mut rows: Vec<usize>) -> Vec<usize> {
+    if rows.len() > MAX_ROWS {
+        Random::new(0, &["calibration sample"]).shuffle(&mut rows);
+        rows.truncate(MAX_ROWS);
+        rows.sort_unstable();
+    }
+    rows
+}
+
+/// Scores each method, of which the first must be [`Method::None`], and [`Method::Joint`] the last.
+/// Gives nothing if there are no folds.
 pub(crate) fn cross_validate(
     held_out: HeldOut<'_>,
     folds: &Folds,
@@ -66,27 +84,34 @@ pub(crate) fn cross_validate(
         return Ok(Vec::new());
     }
     let mut losses = vec![Losses::new(held_out.labels()); methods.len()];
+    let platt = methods.iter().position(|&method| method == Method::Platt);
     for fold in 0..folds.scored {
         // The final fit is one more step.
         observer.step("calibrating", fold as f64 / (folds.scored + 1) as f64)?;
-        let sample = Sample::new(held_out, &folds.all_but(fold));
-        let mut fitter = Fitter::new(&sample, observer);
-        for (&method, losses) in methods.iter().zip(&mut losses) {
-            let map = fitter.fit(method)?;
-            for rows in folds.rows[fold].chunks(BLOCK_ROWS) {
+        let sample = Sample::new(held_out, &bounded_sample(folds.all_but(fold)));
+        let scored = bounded_sample(folds.rows[fold].clone());
+        let mut fitter = Fitter::new(&sample, TOLERANCE_PER_ROW * sample.rows() as f64, observer);
+        for index in 0..losses.len() {
+            if let (0, Method::Joint, Some(platt)) = (fold, methods[index], platt)
+                && gain_without_scores(&sample) < MIN_JOINT_PROMISE * losses[platt].per_set().mean
+            {
+                losses.pop();
+                break;
+            }
+            let map = fitter.fit(methods[index])?;
+            for rows in scored.chunks(BLOCK_ROWS) {
                 observer.check_cancelled()?;
-                losses.score(&map, held_out, rows)?;
+                losses[index].score(&map, held_out, rows)?;
             }
         }
     }
 
-    let platt = methods.iter().position(|&method| method == Method::Platt).map(|index| &losses[index]);
     let candidate = |(&method, own): (&Method, &Losses)| Candidate {
         method,
         label_log_loss: own.per_label(),
-        set_log_loss: estimate(own.rows.iter().map(|row| row.set)),
+        set_log_loss: own.per_set(),
         gain_over_none: own.gain_over(&losses[0]),
-        gain_over_platt: platt.map(|platt| own.gain_over(platt)),
+        gain_over_platt: platt.map(|platt| own.gain_over(&losses[platt])),
         by_label: own.labels.iter().map(|label| label.sum / label.known.max(1.0)).collect(),
     };
     Ok(methods.iter().zip(&losses).map(candidate).collect())
@@ -135,13 +160,10 @@ impl Losses {
         let forecasts =
             rows.par_iter().map_with(LabelDistribution::new(held_out.labels()), |distribution, &row| {
                 let probabilities = held_out.probabilities.row(row).to_vec();
-                let set_log_loss = match map {
-                    Map::Joint(joint) => {
-                        Some(joint.set_log_loss(&probabilities, &held_out.truth.row(row).to_vec()))
-                    }
-                    _ => None,
-                };
-                Ok(Forecast { marginals: map.marginals(&probabilities, distribution)?, set_log_loss })
+                let marginals = map.marginals(&probabilities, distribution)?;
+                let set_log_loss = matches!(map, Map::Joint(_) | Map::Count(_))
+                    .then(|| distribution.log_loss(&held_out.truth.row(row).to_vec()));
+                Ok(Forecast { marginals, set_log_loss })
             });
         for (forecast, &row) in forecasts.collect::<Result<Vec<_>, Error>>()?.into_iter().zip(rows) {
             let mut cells = CellLosses::default();
@@ -155,6 +177,10 @@ impl Losses {
             self.rows.push(RowLoss { set: forecast.set_log_loss.unwrap_or(cells.sum), cells });
         }
         Ok(())
+    }
+
+    fn per_set(&self) -> Estimate {
+        estimate(self.rows.iter().map(|row| row.set))
     }
 
     /// A ratio of sums over rows, whose standard error is that of its linear approximation.

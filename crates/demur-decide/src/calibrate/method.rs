@@ -10,7 +10,7 @@ use crate::Error;
 #[serde(into = "String", try_from = "String")]
 pub enum Method {
     /// Platt, unless another method is better by more than one standard error in the cross-validated log-loss of
-    /// whole label sets. The joint method must also be better by 3 %.
+    /// whole label sets. The count method must also be better by 0.5 %, and the joint one by 3 %.
     #[default]
     Auto,
     /// The probabilities as they are.
@@ -21,10 +21,18 @@ pub enum Method {
     Isotonic,
     /// A distribution over label sets, which favours those that were seen. It takes up to 1,000 labels.
     Joint,
+    /// Platt's form, with a weight for each number of relevant labels. Decisions under it are exact.
+    Count,
 }
 
 impl Method {
-    pub(crate) const ALL: [Self; 5] = [Self::Auto, Self::Platt, Self::Isotonic, Self::Joint, Self::None];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Auto, Self::Platt, Self::Isotonic, Self::Count, Self::Joint, Self::None];
+
+    /// Whether it knows more of a row than each label's probability.
+    pub fn couples_labels(self) -> bool {
+        matches!(self, Self::Joint | Self::Count)
+    }
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -33,6 +41,7 @@ impl Method {
             Self::Platt => "platt",
             Self::Isotonic => "isotonic",
             Self::Joint => "joint",
+            Self::Count => "count",
         }
     }
 }

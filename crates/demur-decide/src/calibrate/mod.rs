@@ -1,8 +1,8 @@
 //! Calibration of any multi-label model's probabilities, label by label or as whole label sets.
 //!
 //! demur's decision rules are optimal for calibrated probabilities of independent labels. A [`Calibrator`], fitted on
-//! held-out probabilities and their truth, corrects the first. With [`Method::Joint`] it also learns which labels
-//! go together, from the probabilities alone, so it serves any model.
+//! held-out probabilities and their truth, corrects the first. With [`Method::Count`] it also learns how many labels
+//! a row tends to have, and with [`Method::Joint`] which go together, from the probabilities alone, so it serves any model.
 //!
 //! ```
 //! use demur_decide::calibrate::{CalibratorParams, Method};
@@ -16,7 +16,7 @@
 //! let probabilities = truth.mapv(|y| 0.7 * random.uniform() + if y == Some(true) { 0.3 } else { 0.0 });
 //!
 //! let fit = CalibratorParams::new(Method::Auto).fit(probabilities.view(), truth.view(), &Silent)?;
-//! assert_eq!(fit.calibrator.method(), Method::Joint);
+//! assert!(fit.calibrator.method().couples_labels());
 //!
 //! let decider = fit.calibrator.decider(&Loss::SUBSET, &Penalty::sep(Cost::new(0.1)?))?;
 //! assert_eq!(decider.decide(&[0.45, 0.05, 0.05])?.to_string(), "1 0 0");
@@ -28,9 +28,11 @@
 mod account;
 mod calibrator;
 mod clip;
+mod count;
 mod cross_validation;
 mod isotonic;
 mod joint;
+mod lbfgs;
 mod method;
 mod params;
 mod platt;

@@ -12,6 +12,10 @@ use crate::calibrate::sample::{HeldOut, Sample};
 use crate::calibrate::{Account, Calibrator, Method, Reason, Weakness};
 use crate::{Error, LabelDistribution};
 
+/// The last fit stops when about this much log-likelihood is left to gain, for each 10,000 rows or fewer. One
+/// standard error in one parameter is worth 0.5.
+const TOLERANCE: f64 = 0.005;
+
 /// How to fit a [`Calibrator`].
 #[derive(Clone, Debug)]
 pub struct CalibratorParams {
@@ -72,7 +76,7 @@ impl CalibratorParams {
         let (labels, limit) = (held_out.labels(), LabelDistribution::LABEL_LIMIT);
         if self.method == Method::Joint && labels > limit {
             return Err(Error::Invalid(format!(
-                "the joint calibrator takes at most {limit} labels, and got {labels}; use platt or auto"
+                "the joint calibrator takes at most {limit} labels, and got {labels}; use count or auto"
             )));
         }
         let rows = held_out.rows_with_truth();
@@ -88,7 +92,8 @@ impl CalibratorParams {
             None
         };
         let sample = Sample::new(held_out, &rows);
-        let mut fitter = Fitter::new(&sample, observer);
+        let tolerance = TOLERANCE * (rows.len() as f64 / 10_000.0).max(1.0);
+        let mut fitter = Fitter::new(&sample, tolerance, observer);
         let map = fitter.fit(account.as_ref().map_or(self.method, |account| account.chosen))?;
         observer.step("calibrating", 1.0)?;
 
@@ -110,6 +115,9 @@ impl CalibratorParams {
             Method::None => {}
             Method::Auto => {
                 methods.extend([Method::Platt, Method::Isotonic]);
+                if held_out.labels() >= 2 {
+                    methods.push(Method::Count);
+                }
                 if (2..=LabelDistribution::LABEL_LIMIT).contains(&held_out.labels()) {
                     methods.push(Method::Joint);
                 }

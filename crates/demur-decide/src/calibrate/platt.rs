@@ -11,6 +11,12 @@ use serde::{Deserialize, Serialize};
 use crate::calibrate::clip::Clip;
 use crate::calibrate::sample::{LabelSample, Sample};
 use crate::calibrate::stored::{check_parameters, reordered, require};
+use crate::lanes::{exp, greater};
+
+/// Scores are worked on this many at once, side by side.
+const LANES: usize = 8;
+/// A score's factor in the likelihood is at most 2, so one logarithm in each lane serves this many without overflow.
+const SCORES_PER_LOGARITHM: usize = 1_000 * LANES;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,10 +83,13 @@ fn fit_sigmoid(
 }
 
 fn objective(labels: &[LabelSample], prior: Sigmoid, sigmoid: Sigmoid) -> Objective {
+    let vectors = pulp::Arch::new();
     let of_label = |label: &LabelSample| {
         let mut part = Objective::default();
         for (scores, target) in [(&label.positives, 1.0), (&label.negatives, 0.0)] {
-            part.add_log_loss(sigmoid, scores.iter().map(|&score| (score, target)));
+            for scores in scores.chunks(SCORES_PER_LOGARITHM) {
+                part += vectors.dispatch(LogLoss { sigmoid, scores, target });
+            }
         }
         part
     };
@@ -92,4 +101,47 @@ fn objective(labels: &[LabelSample], prior: Sigmoid, sigmoid: Sigmoid) -> Object
         sum += part;
     }
     sum
+}
+
+/// [`Objective::add_log_loss`] for scores with one target, compiled once for each instruction set.
+struct LogLoss<'a> {
+    sigmoid: Sigmoid,
+    scores: &'a [f64],
+    target: f64,
+}
+
+impl pulp::WithSimd for LogLoss<'_> {
+    type Output = Objective;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _simd: S) -> Objective {
+        let (blocks, rest) = self.scores.as_chunks::<LANES>();
+        let (mut sums, mut product) = ([[0.0; LANES]; 6], [1.0; LANES]);
+        for scores in blocks {
+            for (lane, &score) in scores.iter().enumerate() {
+                let log_odds = self.sigmoid.log_odds(score);
+                let odds = exp(-log_odds.abs());
+                let likelier = 1.0 / (1.0 + odds);
+                let residual = if log_odds > 0.0 { likelier } else { odds * likelier } - self.target;
+                let variance = odds * likelier * likelier;
+                product[lane] *= 1.0 + odds;
+                sums[0][lane] += greater(log_odds, 0.0) - self.target * log_odds;
+                sums[1][lane] += residual * score;
+                sums[2][lane] += residual;
+                sums[3][lane] += variance * score * score;
+                sums[4][lane] += variance * score;
+                sums[5][lane] += variance;
+            }
+        }
+        let [linear, by_slope, by_intercept, slope, mixed, intercept] =
+            sums.map(|lanes| lanes.iter().sum::<f64>());
+        let mut objective = Objective {
+            value: linear + product.iter().map(|product| product.ln()).sum::<f64>(),
+            gradient: [by_slope, by_intercept],
+            hessian: Hessian { slope, mixed, intercept },
+            points: blocks.len() * LANES,
+        };
+        objective.add_log_loss(self.sigmoid, rest.iter().map(|&score| (score, self.target)));
+        objective
+    }
 }

@@ -28,7 +28,7 @@ pub enum Weakness {
     OnlyZerosAndOnes,
     /// The joint method learns sets from rows with no missing label. There were this many, which is under half.
     FewCompleteRows(usize),
-    /// The joint method's solver stopped early.
+    /// The count or joint method's solver stopped early.
     NotConverged,
     /// In cross-validation, this method was worse than none by more than one standard error.
     WorseThanNone(Method),
@@ -77,7 +77,7 @@ impl Weakness {
                 "the joint calibrator learns label sets from rows with no missing label, and there are only {rows}"
             ),
             Self::NotConverged => {
-                "the joint calibrator stopped before it converged; platt is the safe choice".into()
+                "the calibrator stopped before it converged; platt is the safe choice".into()
             }
             Self::WorseThanNone(method) => {
                 format!(

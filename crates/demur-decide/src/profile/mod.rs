@@ -2,9 +2,11 @@
 //!
 //! Under label independence every loss here has a best prediction of one shape (Nguyen and Hüllermeier, Lemmas 1
 //! and 3): with the labels in a suitable order, it decides the first l and the last m = d − l. So a profile is an
-//! order, and a risk and an l for each d. Under dependence there is no such shape, and each prediction is listed.
+//! order, and a risk and an l for each d. Labels that are coupled through their number keep that shape. Under
+//! other dependence each prediction is listed.
 
 mod best_by_size;
+mod coupled;
 mod cubic;
 mod independent;
 mod low_rank;
@@ -13,6 +15,7 @@ mod sorted;
 mod tails;
 
 use self::best_by_size::BestBySize;
+pub(crate) use self::coupled::CoupledSolver;
 pub use self::independent::Algorithm;
 pub(crate) use self::independent::IndependentSolver;
 pub(crate) use self::sorted::Sorter;
@@ -218,6 +221,6 @@ fn dot<S: pulp::Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
 
 /// Zero for what is too small to matter. Subnormal numbers, which long products end in, are very slow.
 #[inline(always)]
-fn flush(value: f64) -> f64 {
+pub(crate) fn flush(value: f64) -> f64 {
     if value < 1e-100 { 0.0 } else { value }
 }

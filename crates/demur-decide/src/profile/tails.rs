@@ -8,18 +8,18 @@ use crate::Confusion;
 use crate::measure::Custom;
 
 /// Less likely counts are dropped. Over 2,000 labels that loses under 1e-14 of the probability.
-const NEGLIGIBLE: f64 = 1e-18;
+pub(super) const NEGLIGIBLE: f64 = 1e-18;
 
 /// For each n, the distribution of the number of relevant labels among the first n.
 #[derive(Clone, Debug, Default)]
-struct Distributions {
+pub(super) struct Distributions {
     chances: Vec<f64>,
     /// For each n, the least count that is kept, and where in `chances` the kept ones are.
     spans: Vec<(usize, std::ops::Range<usize>)>,
 }
 
 impl Distributions {
-    fn fill(&mut self, probabilities: impl Iterator<Item = f64>) {
+    fn fill(&mut self, probabilities: impl Iterator<Item = f64>, negligible: f64) {
         self.chances.clear();
         self.spans.clear();
         self.chances.push(1.0);
@@ -33,7 +33,7 @@ impl Distributions {
                 below = same;
             }
             self.chances.push(below * p);
-            let negligible = |chance: &&f64| **chance < NEGLIGIBLE;
+            let negligible = |chance: &&f64| **chance < negligible;
             let low = self.chances[start..].iter().take_while(negligible).count();
             let high = self.chances[start..].iter().rev().take_while(negligible).count();
             (least, span) = (least + low, start + low..self.chances.len() - high);
@@ -43,7 +43,7 @@ impl Distributions {
 
     /// The least count that is kept among the first n labels, and the chances from there on.
     #[inline(always)]
-    fn among(&self, n: usize) -> (usize, &[f64]) {
+    pub(super) fn among(&self, n: usize) -> (usize, &[f64]) {
         let (least, span) = &self.spans[n];
         (*least, &self.chances[span.clone()])
     }
@@ -51,15 +51,24 @@ impl Distributions {
 
 /// The distributions of tp for each l, and of fn for each m.
 #[derive(Clone, Debug, Default)]
-struct Ends {
-    top: Distributions,
-    bottom: Distributions,
+pub(super) struct Ends {
+    pub(super) top: Distributions,
+    pub(super) bottom: Distributions,
 }
 
 impl Ends {
-    fn fill(&mut self, sorted: &[f64]) {
-        self.top.fill(sorted.iter().copied());
-        self.bottom.fill(sorted.iter().rev().copied());
+    pub(super) fn fill(&mut self, sorted: &[f64], negligible: f64) {
+        self.top.fill(sorted.iter().copied(), negligible);
+        self.bottom.fill(sorted.iter().rev().copied(), negligible);
+    }
+
+    /// The expectation of a function of tp and fn.
+    #[inline(always)]
+    pub(super) fn expected(&self, l: usize, m: usize, value: impl Fn(usize, usize) -> f64) -> f64 {
+        let ((least_tp, tp_chances), (least_fn, fn_chances)) = (self.top.among(l), self.bottom.among(m));
+        let given =
+            |tp| (least_fn..).zip(fn_chances).map(|(fn_, chance)| chance * value(tp, fn_)).sum::<f64>();
+        (least_tp..).zip(tp_chances).map(|(tp, chance)| chance * given(tp)).sum()
     }
 }
 
@@ -77,20 +86,11 @@ impl Exhaustive {
     }
 
     pub(super) fn search(&mut self, sorted: &[f64], by_size: &mut BestBySize<'_>) {
-        self.ends.fill(sorted);
+        self.ends.fill(sorted, NEGLIGIBLE);
         for l in 0..=sorted.len() {
-            let (least_tp, tp_chances) = self.ends.top.among(l);
             for m in usize::from(l == 0)..=sorted.len() - l {
-                let (least_fn, fn_chances) = self.ends.bottom.among(m);
-                let given = |tp: usize| -> f64 {
-                    let value = |fn_| self.measure.value(Confusion::new(tp, fn_, l - tp, m - fn_), self.zero);
-                    (least_fn..).zip(fn_chances).map(|(fn_, chance)| chance * value(fn_)).sum()
-                };
-                by_size.offer(
-                    l,
-                    m,
-                    (least_tp..).zip(tp_chances).map(|(tp, chance)| chance * given(tp)).sum(),
-                );
+                let value = |tp, fn_| self.measure.value(Confusion::new(tp, fn_, l - tp, m - fn_), self.zero);
+                by_size.offer(l, m, self.ends.expected(l, m, value));
             }
         }
     }
@@ -125,7 +125,7 @@ impl GMean {
     pub(super) fn search<S: Simd>(&mut self, simd: S, sorted: &[f64], by_size: &mut BestBySize<'_>) {
         let labels = sorted.len();
         self.rates.prepare::<S>(sorted);
-        self.sum.ends.fill(sorted);
+        self.sum.ends.fill(sorted, NEGLIGIBLE);
         for l in 0..=labels {
             by_size.offer_ones(
                 l,

@@ -6,6 +6,7 @@
 use super::found::Found;
 use crate::Decision::{self, Abstain, Relevant};
 use crate::LabelDistribution;
+use crate::coupling::Coupled;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct RankingSearch {
@@ -33,9 +34,18 @@ impl RankingSearch {
 
     fn fill_pair_risks(&mut self, distribution: &LabelDistribution, order: &[usize]) {
         let (labels, total) = (order.len(), distribution.total_weight());
-        // First the chance in the sets that both labels are relevant, with each label's own on the diagonal.
         self.pair_risks.clear();
         self.pair_risks.resize(labels * labels, 0.0);
+        self.decisions.resize(labels, Abstain);
+        self.loads.resize(labels, 0.0);
+        if let Some(coupled) = distribution.coupled() {
+            let chances: Vec<f64> = order.iter().map(|&label| coupled.chances[label]).collect();
+            return Coupled { chances: &chances, ..coupled }.for_each_pair(|upper, lower, risk| {
+                self.pair_risks[order[upper] * labels + order[lower]] = risk;
+                self.pair_risks[order[lower] * labels + order[upper]] = risk;
+            });
+        }
+        // First the chance in the sets that both labels are relevant, with each label's own on the diagonal.
         for (members, weight) in distribution.sets() {
             let weight = weight / total;
             for &first in members {
@@ -57,8 +67,6 @@ impl RankingSearch {
                 self.pair_risks[lower * labels + upper] = risk;
             }
         }
-        self.decisions.resize(labels, Abstain);
-        self.loads.resize(labels, 0.0);
     }
 
     fn clear(&mut self) {

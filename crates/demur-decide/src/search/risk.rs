@@ -1,6 +1,7 @@
 //! The expected loss of one given labelling, which need not be the best of its size.
 
 use super::counts::CountChances;
+use crate::coupling::{average_over, weight_of};
 use crate::{Answer, Confusion, Error, LabelDistribution, Loss};
 
 /// For any loss but rank loss.
@@ -34,6 +35,18 @@ fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) 
         in_sets += weight * loss_at(count(true), count(false));
     }
 
+    // What an outcome is reweighted by, given its number of relevant labels among the decided ones.
+    let mut weights = vec![1.0];
+    if let Some(coupled) = distribution.coupled() {
+        let total = coupled.total();
+        weights = coupled.weights.iter().map(|weight| weight / total).collect();
+        for (_, &chance) in
+            answers.iter().zip(coupled.chances).filter(|(answer, _)| **answer == Answer::Abstain)
+        {
+            average_over(&mut weights, chance);
+        }
+    }
+
     let (mut true_positives, mut false_negatives) = (CountChances::default(), CountChances::default());
     true_positives.reset();
     false_negatives.reset();
@@ -47,7 +60,7 @@ fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) 
     let mut if_independent = 0.0;
     for (tp, tp_chance) in true_positives.chances().iter().enumerate() {
         for (fn_, fn_chance) in false_negatives.chances().iter().enumerate() {
-            if_independent += tp_chance * fn_chance * loss_at(tp, fn_);
+            if_independent += tp_chance * fn_chance * weight_of(&weights, tp + fn_) * loss_at(tp, fn_);
         }
     }
     in_sets / distribution.total_weight() + distribution.independent_share() * if_independent

@@ -11,13 +11,15 @@ use crate::synthetic::{Rows, sigmoid};
 
 #[test]
 fn auto_takes_the_method_that_the_rows_call_for() {
-    // One label of ten copies another now and then.
-    let mut slightly_dependent = Rows::independent(3_000, 10, |s| sigmoid(0.4 * s));
-    for mut truth in slightly_dependent.truth.rows_mut().into_iter().step_by(3) {
-        truth[1] = truth[0];
-    }
+    // One label copies another now and then.
+    let slightly_dependent = |labels, period| {
+        let mut rows = Rows::independent(3_000, labels, |s| sigmoid(0.4 * s));
+        rows.truth.rows_mut().into_iter().step_by(period).for_each(|mut truth| truth[1] = truth[0]);
+        rows
+    };
     let cases = [
-        (slightly_dependent, Method::Platt, Reason::JointGainsLittle),
+        (slightly_dependent(6, 3), Method::Platt, Reason::JointGainsLittle),
+        (slightly_dependent(10, 2), Method::Platt, Reason::CountGainsLittle),
         (Rows::independent(1_000, 8, |s| sigmoid(0.4 * s)), Method::Platt, Reason::NothingBeatsPlatt),
         (Rows::independent(600, 30, sigmoid), Method::None, Reason::BeatsPlatt),
         (
@@ -25,6 +27,7 @@ fn auto_takes_the_method_that_the_rows_call_for() {
             Method::Isotonic,
             Reason::BeatsPlatt,
         ),
+        (Rows::with_few_labels(600, 10), Method::Count, Reason::BeatsPlatt),
         (Rows::dependent(600, 6), Method::Joint, Reason::BeatsPlatt),
         (Rows::dependent(9, 6), Method::Platt, Reason::TooFewRows),
     ];
@@ -36,6 +39,15 @@ fn auto_takes_the_method_that_the_rows_call_for() {
         assert!(account.to_string().starts_with(&format!("{method}, since")));
         assert_eq!(fit.weaknesses.is_empty(), reason != Reason::TooFewRows);
     }
+}
+
+#[test]
+fn auto_tries_joint_only_where_sets_repeat_beyond_chance() {
+    let tries_joint = |rows: Rows| {
+        rows.fit(Method::Auto).account.unwrap().candidates.iter().any(|tried| tried.method == Method::Joint)
+    };
+    assert!(tries_joint(Rows::dependent(300, 6)));
+    assert!(!tries_joint(Rows::independent(1_000, 6, sigmoid)));
 }
 
 #[test]
@@ -110,7 +122,7 @@ fn a_named_method_that_does_harm_is_warned_of() {
 #[test]
 fn on_many_rows_only_enough_folds_are_scored() {
     let account = Rows::independent(30_000, 1, sigmoid).fit(Method::Platt).account.unwrap();
-    assert_eq!((account.rows, account.scored_rows, account.folds), (30_000, 12_000, 5));
+    assert_eq!((account.rows, account.scored_rows, account.folds), (30_000, 6_000, 5));
 }
 
 /// Cancels from the given question on.

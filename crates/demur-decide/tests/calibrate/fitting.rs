@@ -15,6 +15,8 @@ struct Stored {
     base_log_odds: Vec<f64>,
     #[serde(default)]
     log_alpha: f64,
+    #[serde(default)]
+    weights: Vec<f64>,
 }
 
 fn stored(calibrator: &Calibrator) -> Stored {
@@ -119,6 +121,64 @@ fn joint_minimises_its_objective_and_gives_its_marginals() {
     }
 }
 
+/// The count model's objective over all 2^K sets, with the best γ and δ of a grid.
+fn count_objective(model: &Stored, platt: &Stored, rows: &Rows) -> f64 {
+    let labels = rows.p.ncols();
+    let mut sum = model.weights.iter().map(|weight| weight.ln().powi(2) / 8.0).sum::<f64>();
+    for (p, truth) in rows.p.rows().into_iter().zip(rows.truth.rows()) {
+        let (mut agreeing, mut total) = (0.0, 0.0);
+        for code in 0..1_usize << labels {
+            let has = |label: usize| code >> label & 1 == 1;
+            let tilt = |label: usize| model.slopes[label] * logit(p[label]) + model.intercepts[label];
+            let weight = model.weights[(code.count_ones() as usize).min(model.weights.len() - 1)];
+            let term = weight * (0..labels).filter(|&label| has(label)).map(tilt).sum::<f64>().exp();
+            total += term;
+            agreeing += term * f64::from((0..labels).all(|label| truth[label] != Some(!has(label))));
+        }
+        sum -= (agreeing / total).ln();
+    }
+    let at_centre = |line: &Stored, label: usize| {
+        let known =
+            rows.p.column(label).into_iter().zip(rows.truth.column(label)).filter(|(_, y)| y.is_some());
+        let log_odds: Vec<f64> = known.map(|(&p, _)| logit(p)).collect();
+        line.slopes[label] * log_odds.iter().sum::<f64>() / log_odds.len() as f64 + line.intercepts[label]
+    };
+    let shifts: Vec<f64> =
+        (0..labels).map(|label| at_centre(model, label) - at_centre(platt, label)).collect();
+    let least = |penalty: &dyn Fn(f64) -> f64| {
+        (-1_000..1_000).map(|step| penalty(f64::from(step) / 200.0)).fold(f64::INFINITY, f64::min)
+    };
+    let slopes = |scale: f64| {
+        model.slopes.iter().zip(&platt.slopes).map(move |(a, a0)| 2.0 * (a - scale * a0).powi(2))
+    };
+    sum + least(&|scale| slopes(scale).sum::<f64>() + (scale - 1.0).powi(2) / 200.0)
+        + least(&|shift| {
+            shifts.iter().map(|b| (b - shift).powi(2) / 2.0).sum::<f64>() + shift * shift / 200.0
+        })
+}
+
+#[test]
+fn count_minimises_its_objective() {
+    for missing in [0.0, 0.15] {
+        let rows = Rows::dependent(75, 6).with_missing(missing);
+        let [model, platt] = [Method::Count, Method::Platt].map(|method| stored(&rows.calibrator(method)));
+        let least = count_objective(&model, &platt, &rows);
+        assert!(model.weights.len() <= 6, "some counts must share the last weight");
+        for parameter in 0..12 + model.weights.len() {
+            for step in [-0.3, -0.05, 0.05, 0.3] {
+                let mut moved = model.clone();
+                match parameter {
+                    0..6 => moved.slopes[parameter] += step,
+                    6..12 => moved.intercepts[parameter - 6] += step,
+                    _ => moved.weights[parameter - 12] *= f64::exp(step),
+                }
+                let found = count_objective(&moved, &platt, &rows);
+                assert!(found > least - 0.005, "{missing}: parameter {parameter} by {step}");
+            }
+        }
+    }
+}
+
 #[test]
 fn joint_keeps_a_bounded_number_of_the_most_frequent_sets() {
     let mut rows = Rows::independent(2_600, 24, sigmoid);
@@ -141,7 +201,7 @@ fn decisions_and_scores_go_through_the_calibrator() {
             let plain = Decider::new(&loss, &penalty, 6).unwrap().decide_rows(marginals.view()).unwrap();
             assert_eq!(
                 through == plain,
-                loss.is_hamming() || calibrator.method() != Method::Joint,
+                loss.is_hamming() || !calibrator.method().couples_labels(),
                 "{method}, {loss}"
             );
 

@@ -66,7 +66,7 @@ fn labels_with_one_class_or_no_truth_are_named() {
 fn zeros_and_ones_become_how_often_they_were_right() {
     let mut rows = Rows::independent(3_000, 3, |s| if s > 0.0 { 0.8 } else { 0.1 });
     rows.p.mapv_inplace(f64::round);
-    for method in [Method::Auto, Method::Platt, Method::Isotonic, Method::Joint] {
+    for method in [Method::Auto, Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
         let fit = finite_fit(&rows, method);
         assert_eq!(fit.weaknesses, [Weakness::OnlyZerosAndOnes]);
         let p = fit.calibrator.marginals(array![[0.0, 1.0, 0.0]].view()).unwrap();
@@ -79,7 +79,7 @@ fn constant_probabilities_become_the_frequency() {
     for constant in [0.0, 0.5, 1.0] {
         let mut rows = Rows::independent(1_000, 2, |_| 0.3);
         rows.p.fill(constant);
-        for method in [Method::Auto, Method::Platt, Method::Isotonic, Method::Joint] {
+        for method in [Method::Auto, Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
             let p = finite_fit(&rows, method).calibrator.marginals(rows.p.view()).unwrap();
             assert!((p[[0, 0]] - 0.3).abs() < 0.04, "{method} at {constant}: {}", p[[0, 0]]);
         }
@@ -123,7 +123,7 @@ fn perfect_and_overconfident_models_stay_finite() {
 #[test]
 fn labels_missing_at_random_change_the_fit_little() {
     let rows = Rows::dependent(3_000, 6);
-    for method in [Method::Platt, Method::Isotonic, Method::Joint] {
+    for method in [Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
         let whole = rows.calibrator(method).marginals(rows.p.view()).unwrap();
         let partial =
             finite_fit(&rows.clone().with_missing(0.2), method).calibrator.marginals(rows.p.view()).unwrap();
@@ -162,7 +162,7 @@ fn bad_input_is_refused() {
     let tried = wide.fit(Method::Auto).account.unwrap().candidates;
     assert_eq!(
         tried.iter().map(|c| c.method).collect::<Vec<_>>(),
-        [Method::None, Method::Platt, Method::Isotonic]
+        [Method::None, Method::Platt, Method::Isotonic, Method::Count]
     );
     assert!(matches!(
         refusal(CalibratorParams::new(Method::Joint), wide.p, wide.truth),

@@ -57,12 +57,14 @@ fn no_changed_byte_makes_a_calibrator_that_fails_later() {
 
 #[test]
 fn a_damaged_calibrator_says_what_is_wrong() {
-    let cases: [(Method, &str, Value, &str); 9] = [
+    let cases: [(Method, &str, Value, &str); 11] = [
         (Method::None, "/none/labels", json!(0), "no labels"),
         (Method::Platt, "/platt/intercepts", json!([0.0]), "differ in length"),
         (Method::Platt, "/platt/slopes/0", json!(-1.0), "negative"),
         (Method::Platt, "/platt/clip/above_zero", json!(0.9), "clip"),
         (Method::Isotonic, "/isotonic/curves/0/probabilities/0", json!(1.0), "does not rise"),
+        (Method::Count, "/count/weights", json!([]), "too few"),
+        (Method::Count, "/count/weights/0", json!(0.0), "out of range"),
         (Method::Joint, "/joint/sets/0", json!([3]), "rising list"),
         (Method::Joint, "/joint/counts/0", json!(0), "count of 0"),
         (Method::Joint, "/joint/slopes/0", json!(1e300), "out of range"),

@@ -1,11 +1,11 @@
 //! Synthetic held-out rows.
 
-use demur_core::ndarray::Array2;
+use demur_core::ndarray::{Array2, Axis};
 use demur_core::{Random, Silent};
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Fit, Method};
 
-pub(crate) const METHODS: [Method; 5] =
-    [Method::Auto, Method::None, Method::Platt, Method::Isotonic, Method::Joint];
+pub(crate) const METHODS: [Method; 6] =
+    [Method::Auto, Method::None, Method::Platt, Method::Isotonic, Method::Count, Method::Joint];
 
 #[derive(Clone)]
 pub(crate) struct Rows {
@@ -38,6 +38,15 @@ impl Rows {
         }
         let p = truth.mapv(|y| sigmoid(1.5 * random.normal() + if y == Some(true) { 0.5 } else { -2.0 }));
         Self { p, truth }
+    }
+
+    /// Of independent rows, those with one or two labels.
+    pub(crate) fn with_few_labels(rows: usize, labels: usize) -> Self {
+        let all = Self::independent(10 * rows, labels, sigmoid);
+        let count = |row: usize| all.truth.row(row).iter().filter(|&&label| label == Some(true)).count();
+        let kept: Vec<usize> =
+            (0..10 * rows).filter(|&row| (1..=2).contains(&count(row))).take(rows).collect();
+        Self { p: all.p.select(Axis(0), &kept), truth: all.truth.select(Axis(0), &kept) }
     }
 
     pub(crate) fn with_missing(self, share: f64) -> Self {

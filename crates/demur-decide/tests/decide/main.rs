@@ -3,6 +3,7 @@
 mod bootstrap;
 mod brute_force;
 mod claims;
+mod coupled;
 mod dependence;
 mod frontiers;
 mod groups;

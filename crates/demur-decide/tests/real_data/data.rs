@@ -45,7 +45,7 @@ impl Scored {
 
 /// Binary relevance on logistic regression, on one data set.
 pub(crate) struct Setting {
-    features: Array2<f64>,
+    features: Matrix,
     labels: Labels,
     c: f64,
     standardise: bool,
@@ -63,22 +63,22 @@ impl Setting {
     pub(crate) fn new(name: &str, c: f64, standardise: bool) -> Self {
         let data =
             Dataset::load(format!("{}/{name}/{name}.arff", folder()), &DataOptions::default()).unwrap();
-        Self { features: data.features.matrix().to_dense(), labels: data.labels, c, standardise }
+        Self { features: data.features.matrix().clone(), labels: data.labels, c, standardise }
     }
 
     fn predict(&self, train: &[usize], test: &[usize]) -> Scored {
         let mut features = self.features.clone();
         if self.standardise {
-            let training = features.select(Axis(0), train);
+            let dense = features.to_dense();
+            let training = dense.select(Axis(0), train);
             let spread =
                 training.std_axis(Axis(0), 0.0).mapv(|spread| if spread > 0.0 { spread } else { 1.0 });
-            features = (features - training.mean_axis(Axis(0)).unwrap()) / spread;
+            features = Matrix::from((dense - training.mean_axis(Axis(0)).unwrap()) / spread);
         }
-        let matrix = |rows| Matrix::from(features.select(Axis(0), rows));
         let learner = Classifier::params().base(Logistic::new().c(self.c)).check().unwrap();
-        let model = learner.train(&matrix(train), &self.labels.select(train)).unwrap();
+        let model = learner.train(&features.select(train), &self.labels.select(train)).unwrap();
         Scored {
-            p: model.predict_probabilities(&matrix(test)).unwrap(),
+            p: model.predict_probabilities(&features.select(test)).unwrap(),
             truth: self.labels.values().select(Axis(0), test),
         }
     }
@@ -95,13 +95,21 @@ impl Setting {
 
     /// That fold's training part, predicted by an inner four-fold cross-validation.
     pub(crate) fn training_part(&self, fold: usize, folds: usize) -> Scored {
-        let rows = self.outer(fold, folds).1;
+        self.cross_predict(&self.outer(fold, folds).1, 4)
+    }
+
+    /// All rows, shuffled, each predicted by a model that did not train on it.
+    pub(crate) fn out_of_fold(&self, folds: usize) -> Scored {
+        self.cross_predict(&demur_core::Random::new(0, &["folds"]).permutation(self.labels.rows()), folds)
+    }
+
+    fn cross_predict(&self, rows: &[usize], folds: usize) -> Scored {
         let mut all = Scored {
             p: Array2::zeros((0, self.labels.count())),
             truth: Array2::default((0, self.labels.count())),
         };
-        for inner in 0..4 {
-            let (test, train) = split(&rows, inner, 4);
+        for inner in 0..folds {
+            let (test, train) = split(rows, inner, folds);
             let part = self.predict(&train, &test);
             all.p.append(Axis(0), part.p.view()).unwrap();
             all.truth.append(Axis(0), part.truth.view()).unwrap();

@@ -2,6 +2,7 @@
 //!
 //! With `--release` and `--nocapture`, these print the figures in docs/algorithms.md.
 
+mod count;
 mod data;
 mod exact;
 mod joint_model;

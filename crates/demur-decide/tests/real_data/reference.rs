@@ -38,12 +38,12 @@ fn fits_match_the_reference_and_auto_is_near_the_best() {
             }
         };
         let mut best = f64::INFINITY;
-        for method in [Method::None, Method::Platt, Method::Isotonic, Method::Joint] {
+        for method in [Method::None, Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
             let calibrator = fitting.calibrator(method);
             let (log_loss, subset) = (log_loss(&calibrator, &test), subset_loss(&calibrator, &test));
             println!("{name}, {method}: log-loss {log_loss:.4}, subset {subset:.4}");
-            // The reference has no figures for isotonic regression.
-            if method != Method::Isotonic {
+            // The reference has no figures for these two.
+            if !matches!(method, Method::Isotonic | Method::Count) {
                 compare(format!("/log_loss/{method}"), log_loss, 1e-3);
                 compare(format!("/subset/{method}"), subset, 0.01);
                 best = best.min(subset).min(expected["subset"][method.to_string()].as_f64().unwrap());

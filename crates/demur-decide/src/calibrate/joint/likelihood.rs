@@ -12,7 +12,9 @@ use demur_core::platt::Hessian;
 use demur_core::{Cancelled, Observer, softplus};
 use rayon::prelude::*;
 
+use crate::calibrate::lbfgs::Evaluation;
 use crate::calibrate::sample::Sample;
+use crate::lanes::{exp, greater};
 
 /// Beyond these, one of the model's two parts has no weight left to lose.
 pub(super) const LOG_ALPHA: RangeInclusive<f64> = -10.0..=30.0;
@@ -37,7 +39,7 @@ pub(super) fn complete_set(truth: &[Option<bool>]) -> Option<Vec<usize>> {
 }
 
 /// The indices of the sets that agree with a row on all its known labels.
-pub(super) fn agreeing_sets(sets: &[Vec<usize>], truth: &[Option<bool>]) -> impl Iterator<Item = usize> {
+fn agreeing_sets(sets: &[Vec<usize>], truth: &[Option<bool>]) -> impl Iterator<Item = usize> {
     let positives = truth.iter().filter(|&&label| label == Some(true)).count();
     (0..sets.len()).filter(move |&index| {
         let set = &sets[index];
@@ -61,37 +63,6 @@ struct RowSets {
     counted: bool,
     /// There are few enough sets for 16 bits, and a row with few known labels agrees with most of them.
     agreeing: Vec<u16>,
-}
-
-/// The objective at one point.
-pub(super) struct Evaluation {
-    pub(super) value: f64,
-    pub(super) gradient: Vec<f64>,
-    /// Each label's own block of the Hessian, as it is if no label is missing.
-    pub(super) curvatures: Vec<Hessian>,
-    pub(super) log_alpha_curvature: f64,
-}
-
-impl Evaluation {
-    fn zero(labels: usize) -> Self {
-        Self {
-            value: 0.0,
-            gradient: vec![0.0; 2 * labels + 1],
-            curvatures: vec![Hessian::default(); labels],
-            log_alpha_curvature: 0.0,
-        }
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.value += other.value;
-        for (sum, part) in self.gradient.iter_mut().zip(&other.gradient) {
-            *sum += part;
-        }
-        for (sum, &part) in self.curvatures.iter_mut().zip(&other.curvatures) {
-            *sum += part;
-        }
-        self.log_alpha_curvature += other.log_alpha_curvature;
-    }
 }
 
 /// Working memory for one block of rows. All but `scores` have an entry for each label.
@@ -148,7 +119,7 @@ impl<'a> Likelihood<'a> {
         })
     }
 
-    pub(super) fn rows(&self) -> usize {
+    fn rows(&self) -> usize {
         self.rows.len()
     }
 
@@ -169,7 +140,7 @@ impl<'a> Likelihood<'a> {
         };
         let tasks = (0..self.rows()).into_par_iter().step_by(ROWS_PER_TASK);
         let parts = tasks.map_with(block, |block, start| {
-            let mut part = Evaluation::zero(labels);
+            let mut part = Evaluation::zero(labels, 1);
             for first in (start..self.rows().min(start + ROWS_PER_TASK)).step_by(LANES) {
                 self.vectors.dispatch(AddBlock {
                     likelihood: self,
@@ -183,7 +154,7 @@ impl<'a> Likelihood<'a> {
             part
         });
 
-        let mut sum = Evaluation::zero(labels);
+        let mut sum = Evaluation::zero(labels, 1);
         for (label, &[slope, intercept]) in lines.iter().enumerate() {
             sum.value += ((slope - 1.0).powi(2) + intercept.powi(2)) / 2.0;
             sum.gradient[2 * label] = slope - 1.0;
@@ -224,7 +195,7 @@ impl<'a> Likelihood<'a> {
             let (share, given_truth) = (all[lane].independent_share, agreeing[lane].independent_share);
             sum.value += all[lane].log_sum - agreeing[lane].log_sum;
             sum.gradient[2 * lines.len()] += share - given_truth;
-            sum.log_alpha_curvature += share * (1.0 - share) - given_truth * (1.0 - given_truth);
+            sum.shared_curvatures[0] += share * (1.0 - share) - given_truth * (1.0 - given_truth);
             for (label, curvature) in sum.curvatures.iter_mut().enumerate() {
                 let (input, marginal) = (block.inputs[label][lane], block.marginals[label][lane]);
                 let residual = marginal - block.given_truth[label][lane];
@@ -370,41 +341,5 @@ impl pulp::WithSimd for AddBlock<'_> {
 fn add_lanes(sums: &mut Lanes, terms: Lanes) {
     for lane in 0..LANES {
         sums[lane] += terms[lane];
-    }
-}
-
-/// Unlike `f64::max`, this is one instruction.
-#[inline(always)]
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-/// eˣ for x ≤ 0, within 1e-13 of its value. Unlike `f64::exp`, it is vectorised. It stops at e⁻²⁰⁰, so that products
-/// stay clear of slow subnormal numbers.
-#[inline(always)]
-fn exp(x: f64) -> f64 {
-    /// Adding this leaves the nearest integer in the low bits.
-    const ROUND: f64 = 1.5 * (1_u64 << 52) as f64;
-    const FACTORIALS: [f64; 12] =
-        [1.0, 1.0, 2.0, 6.0, 24.0, 120.0, 720.0, 5040.0, 40320.0, 362880.0, 3628800.0, 39916800.0];
-    let x = greater(x, -200.0);
-    let rounded = x * std::f64::consts::LOG2_E + ROUND;
-    let rest = x - (rounded - ROUND) * std::f64::consts::LN_2;
-    let mut series = 0.0;
-    for factorial in FACTORIALS.iter().rev() {
-        series = series * rest + 1.0 / factorial;
-    }
-    f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn exp_is_as_exact_as_it_says() {
-        for step in 0..200_000 {
-            let x = f64::from(step) * -1e-3;
-            assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-13, "{x}");
-        }
-        assert_eq!(super::exp(f64::NEG_INFINITY), super::exp(-200.0));
     }
 }

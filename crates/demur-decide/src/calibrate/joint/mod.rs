@@ -10,17 +10,17 @@
 //! The α term is a part with independent labels, whose probabilities are σ(θ + r). It covers the sets never seen.
 
 mod likelihood;
-mod minimise;
 
 use std::collections::BTreeMap;
 
-use demur_core::{Cancelled, Observer, log_loss, sigmoid, softplus};
+use demur_core::{Cancelled, Observer, sigmoid, softplus};
 use serde::{Deserialize, Serialize};
 
 use self::likelihood::{LOG_ALPHA, Likelihood, SeenSets};
 use crate::calibrate::clip::Clip;
+use crate::calibrate::lbfgs::{self, Fitted};
 use crate::calibrate::platt::Platt;
-use crate::calibrate::sample::Sample;
+use crate::calibrate::sample::{LabelSample, Sample};
 use crate::calibrate::stored::{check_parameters, reordered, require};
 use crate::{Error, LabelDistribution};
 
@@ -43,33 +43,15 @@ pub(crate) struct Joint {
     counts: Vec<u64>,
 }
 
-/// A fitted model, and whether its solver converged.
-pub(crate) struct JointFit {
-    pub(crate) model: Joint,
-    pub(crate) converged: bool,
-}
-
-/// One row's distribution.
-struct Mixture {
-    /// Each seen set's share.
-    shares: Vec<f64>,
-    /// The logarithm of the independent part's share.
-    log_independent_share: f64,
-    independent: Vec<f64>,
-}
-
 impl Joint {
-    pub(crate) fn fit(
+    pub(super) fn fit(
         sample: &Sample,
         platt: &Platt,
+        tolerance: f64,
         observer: &dyn Observer,
-    ) -> Result<JointFit, Cancelled> {
+    ) -> Result<Fitted<Self>, Cancelled> {
         let (seen, novel_rows) = count_sets(sample);
-        let base_log_odds: Vec<f64> = sample
-            .columns
-            .iter()
-            .map(|column| ((column.positives.len() + 1) as f64 / (column.negatives.len() + 1) as f64).ln())
-            .collect();
+        let base_log_odds = base_log_odds(sample);
 
         // The independent part starts as Platt's fit, and as heavy as the rows that no other row would predict.
         let mut start = Vec::with_capacity(2 * sample.labels + 1);
@@ -79,9 +61,9 @@ impl Joint {
         }
         start.push((novel_rows as f64 + 1.0).ln());
         let likelihood = Likelihood::new(sample, &seen, &base_log_odds, observer)?;
-        let minimum = minimise::minimise(&likelihood, start, observer)?;
+        let minimum = lbfgs::minimise(|point| likelihood.evaluate(point), start, tolerance, observer)?;
 
-        let (lines, log_alpha) = minimum.parameters.as_chunks::<2>();
+        let (lines, log_alpha) = minimum.model.as_chunks::<2>();
         let model = Self {
             clip: sample.clip,
             slopes: lines.iter().map(|&[slope, _]| slope).collect(),
@@ -91,7 +73,7 @@ impl Joint {
             sets: seen.sets,
             counts: seen.counts,
         };
-        Ok(JointFit { model, converged: minimum.converged })
+        Ok(Fitted { model, converged: minimum.converged })
     }
 
     pub(crate) fn labels(&self) -> usize {
@@ -113,7 +95,11 @@ impl Joint {
         }
     }
 
-    fn mixture(&self, probabilities: &[f64]) -> Mixture {
+    pub(crate) fn fill(
+        &self,
+        probabilities: &[f64],
+        distribution: &mut LabelDistribution,
+    ) -> Result<(), Error> {
         let mut tilts = Vec::with_capacity(self.labels());
         let mut independent = Vec::with_capacity(self.labels());
         let mut log_independent = self.log_alpha;
@@ -128,40 +114,16 @@ impl Joint {
             self.sets.iter().map(|set| set.iter().map(|&label| tilts[label]).sum()).collect();
         // Exponentials are taken relative to the greatest, so that none overflows.
         let greatest = shares.iter().copied().fold(log_independent, f64::max);
-        let mut total = (log_independent - greatest).exp();
+        let independent_share = (log_independent - greatest).exp();
+        let mut total = independent_share;
         for (share, &count) in shares.iter_mut().zip(&self.counts) {
             *share = count as f64 * (*share - greatest).exp();
             total += *share;
         }
-        for share in &mut shares {
-            *share /= total;
+        for (set, &share) in self.sets.iter().zip(&shares) {
+            distribution.add_set(set, share / total)?;
         }
-        Mixture { shares, log_independent_share: log_independent - greatest - total.ln(), independent }
-    }
-
-    pub(crate) fn fill(
-        &self,
-        probabilities: &[f64],
-        distribution: &mut LabelDistribution,
-    ) -> Result<(), Error> {
-        let mixture = self.mixture(probabilities);
-        for (set, &share) in self.sets.iter().zip(&mixture.shares) {
-            distribution.add_set(set, share)?;
-        }
-        distribution.set_independent(&mixture.independent, mixture.log_independent_share.exp())
-    }
-
-    /// −ln of the chance that the known labels are as they are.
-    pub(crate) fn set_log_loss(&self, probabilities: &[f64], truth: &[Option<bool>]) -> f64 {
-        let mixture = self.mixture(probabilities);
-        let mut log_independent = mixture.log_independent_share;
-        for (&p, truth) in mixture.independent.iter().zip(truth) {
-            if let Some(relevant) = *truth {
-                log_independent -= log_loss(p, relevant);
-            }
-        }
-        let seen: f64 = likelihood::agreeing_sets(&self.sets, truth).map(|set| mixture.shares[set]).sum();
-        -(log_independent + softplus(seen.ln() - log_independent))
+        distribution.set_independent(&independent, independent_share / total)
     }
 
     pub(crate) fn check(&self) -> Result<(), &'static str> {
@@ -178,6 +140,29 @@ impl Joint {
             |set: &Vec<usize>| set.is_sorted_by(|a, b| a < b) && set.iter().all(|&label| label < labels);
         require(self.sets.iter().all(is_set), "one of its sets is not a rising list of its labels")
     }
+}
+
+fn base_log_odds(sample: &Sample) -> Vec<f64> {
+    let odds =
+        |column: &LabelSample| (column.positives.len() + 1) as f64 / (column.negatives.len() + 1) as f64;
+    sample.columns.iter().map(|column| odds(column).ln()).collect()
+}
+
+/// What the other rows' sets tell of a row's own, beyond the labels' frequencies: the gain in log-likelihood a row
+/// at θ = 0 and the best α. All that the model knows of dependence comes from there, and this takes no fit.
+pub(super) fn gain_without_scores(sample: &Sample) -> f64 {
+    let ((seen, _), base_log_odds) = (count_sets(sample), base_log_odds(sample));
+    let rows = sample.truth.chunks(sample.labels).filter(|row| !row.contains(&None)).count() as f64;
+    let log_empty = -base_log_odds.iter().map(|&base| softplus(base)).sum::<f64>();
+    let gain = |log_alpha: f64| {
+        let in_set = |(set, &count): (&Vec<usize>, &u64)| {
+            let log_base = log_empty + set.iter().map(|&label| base_log_odds[label]).sum::<f64>();
+            count as f64 * softplus(((count - 1) as f64).ln() - log_alpha - log_base)
+        };
+        let others = seen.counts.iter().sum::<u64>().saturating_sub(1) as f64;
+        seen.sets.iter().zip(&seen.counts).map(in_set).sum::<f64>() / rows - softplus(others.ln() - log_alpha)
+    };
+    (0..20).map(|log_alpha| gain(f64::from(log_alpha))).fold(0.0, f64::max)
 }
 
 /// The sets of the rows with no missing label, and how many of those rows have a set that is unique or not kept.

@@ -1,7 +1,7 @@
 //! What a series predicts for each fold's test rows. All scoring starts here.
 
 use demur_core::{Labels, Observer, Warning, WarningKind};
-use demur_decide::calibrate::{Calibrator, Method};
+use demur_decide::calibrate::Calibrator;
 use demur_decide::{Sweep, Swept};
 use ndarray::Array2;
 
@@ -77,7 +77,7 @@ impl FoldPredictions {
     }
 
     pub(super) fn is_joint(&self) -> bool {
-        self.calibrator.as_ref().is_some_and(|calibrator| calibrator.method() == Method::Joint)
+        self.calibrator.as_ref().is_some_and(|calibrator| calibrator.method().couples_labels())
     }
 
     /// Each label's probability.

@@ -104,11 +104,11 @@ fn changing_the_stages_trains_only_what_is_new() {
 }
 
 #[test]
-fn a_joint_calibrator_finds_labels_that_go_together() {
+fn auto_finds_labels_that_go_together() {
     let sandbox = Sandbox::new();
     sandbox.write("d.csv", data(|_| false));
     let record = run(&sandbox, "{ name = 'br+lr', calibrate = ['none', 'auto'] }");
-    assert!((3..6).all(|job| record["jobs"][job]["calibrator"] == "joint"), "{}", record["jobs"]);
+    assert!((3..6).all(|job| record["jobs"][job]["calibrator"] == "count"), "{}", record["jobs"]);
     let summary = Table::read(sandbox.path("results/c/summary.csv"));
     let (rules, promised) = (summary.texts("rule"), summary.numbers("expected_loss"));
     let realised = summary.numbers("generalised_loss");

@@ -41,7 +41,7 @@ fn mean(cells: &[&str]) -> f64 {
 fn calibrated_decisions_lose_less_and_keep_their_promise() {
     let sandbox = prepared(2_000);
     let said = sandbox.ok("calibrate p.csv --truth truth.csv -o p.cal");
-    assert_says(&said, &["Chose joint, since", "did not fit", "before", "after"]);
+    assert_says(&said, &["Chose count, since", "did not fit", "before", "after"]);
     let account = json(&sandbox.ok("calibrate p.csv --truth truth.csv --method platt --json"));
     assert_eq!((&account["chosen"], &account["reason"]), (&"platt".into(), &"named".into()));
 
@@ -146,7 +146,7 @@ fn weak_fits_warn_and_stay_finite() {
     sandbox.write("hard.csv", format!("a,b,c\n{hard}"));
     let gaps: String = (0..20).map(|row| format!("{},0,{}\n", row % 2, ["1", "", "0"][row % 3])).collect();
     sandbox.write("gaps.csv", format!("a,b,c\n{gaps}"));
-    for method in ["auto", "platt", "isotonic", "joint"] {
+    for method in ["auto", "platt", "isotonic", "count", "joint"] {
         let said = sandbox
             .expect(0, &format!("calibrate hard.csv --truth gaps.csv --method {method} -o weak.cal"))
             .1;

@@ -19,9 +19,9 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
 
-    /// platt fits a slope and a shift for each label, isotonic any rising curve, and joint a distribution over label
-    /// sets. auto compares them by cross-validation
-    #[arg(long, value_name = "auto|platt|isotonic|joint", default_value = "auto")]
+    /// platt fits a slope and a shift for each label, isotonic any rising curve, count also how many labels a row
+    /// has, and joint a distribution over label sets. auto compares them by cross-validation
+    #[arg(long, value_name = "auto|platt|isotonic|count|joint", default_value = "auto")]
     method: CalibrationMethod,
 
     /// The calibration file to write; without it, demur only says what calibrating would gain

@@ -1,26 +1,55 @@
 //! L-BFGS, preconditioned by each label's own curvature, since a rare label's differs from a common one's by orders
 //! of magnitude.
+//!
+//! The parameters are one list: each label's slope and intercept in turn, and then those that all labels share.
 
 use std::collections::VecDeque;
 
+use demur_core::platt::Hessian;
 use demur_core::{Cancelled, Observer};
-
-use super::likelihood::{Evaluation, Likelihood};
 
 const MAX_ITERATIONS: usize = 200;
 const MAX_HISTORY: usize = 20;
 /// The share of its expected gain that a step must bring.
 const ARMIJO: f64 = 1e-4;
 const MIN_STEP_LENGTH: f64 = 1e-10;
-/// The objective is flat towards both ends of ln α, where a long step would strand it.
-const MAX_LOG_ALPHA_STEP: f64 = 2.0;
-/// The fit stops when about this much log-likelihood is left to gain, for each 10,000 rows or fewer. One standard
-/// error in one parameter is worth 0.5.
-const TOLERANCE: f64 = 0.005;
+/// The objectives are flat towards both ends of a shared parameter, where a long step would strand it.
+const MAX_SHARED_STEP: f64 = 2.0;
 
-pub(super) struct Minimum {
-    pub(super) parameters: Vec<f64>,
+/// A fitted model, and whether its solver converged.
+pub(super) struct Fitted<T> {
+    pub(super) model: T,
     pub(super) converged: bool,
+}
+
+/// An objective at one point.
+pub(super) struct Evaluation {
+    pub(super) value: f64,
+    pub(super) gradient: Vec<f64>,
+    /// Each label's own block of the Hessian, as it is if no label is missing.
+    pub(super) curvatures: Vec<Hessian>,
+    /// The Hessian's diagonal for the shared parameters.
+    pub(super) shared_curvatures: Vec<f64>,
+}
+
+impl Evaluation {
+    pub(super) fn zero(labels: usize, shared: usize) -> Self {
+        Self {
+            value: 0.0,
+            gradient: vec![0.0; 2 * labels + shared],
+            curvatures: vec![Hessian::default(); labels],
+            shared_curvatures: vec![0.0; shared],
+        }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.value += other.value;
+        self.gradient = plus(&self.gradient, 1.0, &other.gradient);
+        for (sum, &part) in self.curvatures.iter_mut().zip(&other.curvatures) {
+            *sum += part;
+        }
+        self.shared_curvatures = plus(&self.shared_curvatures, 1.0, &other.shared_curvatures);
+    }
 }
 
 /// What one step did to the parameters and to the gradient.
@@ -31,40 +60,42 @@ struct CorrectionPair {
     curvature: f64,
 }
 
+/// Stops when about `tolerance` is left to gain.
 pub(super) fn minimise(
-    likelihood: &Likelihood<'_>,
+    evaluate: impl Fn(&[f64]) -> Evaluation,
     start: Vec<f64>,
+    tolerance: f64,
     observer: &dyn Observer,
-) -> Result<Minimum, Cancelled> {
-    let tolerance = TOLERANCE * (likelihood.rows() as f64 / 10_000.0).max(1.0);
+) -> Result<Fitted<Vec<f64>>, Cancelled> {
     let mut parameters = start;
-    let mut current = likelihood.evaluate(&parameters);
+    let mut current = evaluate(&parameters);
     let mut history = VecDeque::new();
     for _ in 0..MAX_ITERATIONS {
         let direction = two_loop_recursion(&current, &history);
         let expected_gain = dot(&direction, &current.gradient);
         if expected_gain.max(dot(&precondition(&current, &current.gradient), &current.gradient)) < tolerance {
-            return Ok(Minimum { parameters, converged: true });
+            return Ok(Fitted { model: parameters, converged: true });
         }
 
-        let mut length = (MAX_LOG_ALPHA_STEP / direction[direction.len() - 1].abs()).min(1.0);
+        let shared = &direction[2 * current.curvatures.len()..];
+        let mut length = shared.iter().map(|step| MAX_SHARED_STEP / step.abs()).fold(1.0, f64::min);
         let (next, trial) = loop {
             observer.check_cancelled()?;
             let next = plus(&parameters, -length, &direction);
-            let trial = likelihood.evaluate(&next);
+            let trial = evaluate(&next);
             if trial.value <= current.value - ARMIJO * length * expected_gain {
                 break (next, trial);
             }
             length /= 3.0;
             if length < MIN_STEP_LENGTH {
-                return Ok(Minimum { parameters, converged: false });
+                return Ok(Fitted { model: parameters, converged: false });
             }
         };
 
         let (step, gradient_change) =
             (plus(&next, -1.0, &parameters), plus(&trial.gradient, -1.0, &current.gradient));
         let curvature = dot(&step, &gradient_change);
-        // The objective is not convex in ln α, and a step over a hump says nothing about the minimum.
+        // The objectives are not convex everywhere, and a step over a hump says nothing about the minimum.
         if curvature > 1e-12 {
             history.push_front(CorrectionPair { step, gradient_change, curvature });
             history.truncate(MAX_HISTORY);
@@ -74,7 +105,7 @@ pub(super) fn minimise(
         parameters = next;
         current = trial;
     }
-    Ok(Minimum { parameters, converged: false })
+    Ok(Fitted { model: parameters, converged: false })
 }
 
 /// The gradient times the estimate of the inverse Hessian, by the two-loop recursion. The newest step comes first.
@@ -99,10 +130,11 @@ fn precondition(current: &Evaluation, vector: &[f64]) -> Vec<f64> {
     for (curvature, &entries) in current.curvatures.iter().zip(vector.as_chunks::<2>().0) {
         result.extend(curvature.solve(entries));
     }
-    // The curvature in ln α can be negative or vanish.
-    let last = vector.len() - 1;
-    let least = current.gradient[last].abs() / MAX_LOG_ALPHA_STEP + 1e-3;
-    result.push(vector[last] / current.log_alpha_curvature.max(least));
+    // The curvature in a shared parameter can be negative or vanish.
+    for (index, curvature) in (result.len()..).zip(&current.shared_curvatures) {
+        let least = current.gradient[index].abs() / MAX_SHARED_STEP + 1e-3;
+        result.push(vector[index] / curvature.max(least));
+    }
     result
 }
 
