@@ -7,7 +7,7 @@ use std::time::Duration;
 use criterion::{BenchmarkId, Criterion, SamplingMode, criterion_group, criterion_main};
 use demur_core::Random;
 use demur_decide::ndarray::Array2;
-use demur_decide::{Algorithm, Loss, PenaltyKind, Profiler, Rule, Sweep};
+use demur_decide::{Algorithm, FixedRule, Loss, PenaltyKind, Profiler, Sweep};
 
 /// Like a fitted model's: most labels are unlikely, and a few are likely.
 fn probabilities(rows: usize, labels: usize) -> Array2<f64> {
@@ -55,9 +55,11 @@ fn frontiers(criterion: &mut Criterion) {
     let truth = p.mapv(|p| Some(random.chance(p)));
     let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
     for loss in [Loss::HAMMING, Loss::F1] {
-        let mut rules = vec![Rule::Complete];
+        let mut rules = vec![FixedRule::Complete];
         for kind in penalties {
-            rules.extend(loss.paper_costs().map(|cost| Rule::Optimal(kind.with_cost(kind.matching(cost)))));
+            rules.extend(
+                loss.paper_costs().map(|cost| FixedRule::Optimal(kind.with_cost(kind.matching(cost)))),
+            );
         }
         let alone = Sweep::new(&loss).rules(&rules);
         for (name, sweep) in [("rules", alone.clone()), ("frontiers", alone.frontiers(&penalties))] {

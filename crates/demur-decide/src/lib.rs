@@ -23,6 +23,7 @@
 //! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
 //! | score many penalties and costs on probabilities with known truth | [`sweep`] |
 //! | trace the exact trade-off between review and loss | [`Sweep`], which gives a [`Frontier`] |
+//! | trace it for a published rival, or for a rule of your own | [`rule`] |
 //! | decide from samples of label sets, or through a calibrator | [`LabelDistribution`], [`JointModel`] |
 //! | score the probabilities themselves | [`metrics`] |
 //! | score ready predictions, whatever made them | [`evaluate`] |
@@ -46,6 +47,7 @@ mod measure;
 mod penalty;
 mod profile;
 mod profiler;
+pub mod rule;
 mod safeguards;
 mod score;
 mod search;
@@ -66,8 +68,8 @@ pub use profile::{Algorithm, RiskProfile};
 pub use profiler::Profiler;
 pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
-    Bootstrap, Counts, Curve, Evaluation, Failures, Frontier, FrontierPoint, LabelScores, Metrics,
-    ROW_EFFORTS, ReviewArea, Rule, Scores, Sweep, Swept, evaluate, metrics, sweep,
+    Bootstrap, Counts, Curve, Curves, Evaluation, Failures, FixedRule, Frontier, FrontierPoint, LabelScores,
+    Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, metrics, sweep,
 };
 pub use tune::{Guarantee, Metric, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 

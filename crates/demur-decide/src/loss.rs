@@ -142,6 +142,27 @@ impl Loss {
         Ok(Self::measure(Measure::Custom(Custom::new(name, measure)?)))
     }
 
+    /// The most labels of [`Self::tabulated`], whose table then has 4.6 million values.
+    pub const TABLE_LIMIT: usize = 100;
+
+    /// Any loss on [0, 1] that does not rise when a mistake is put right, from a function that is slow or can fail.
+    /// NaN stands for 0/0.
+    ///
+    /// It is called once for each confusion matrix of up to this many labels, and checked on them all.
+    pub fn tabulated(
+        name: &str,
+        labels: usize,
+        loss: impl FnMut(Confusion) -> Result<f64, Error>,
+    ) -> Result<Self, Error> {
+        if labels > Self::TABLE_LIMIT {
+            let limit = Self::TABLE_LIMIT;
+            return Err(Error::Invalid(format!(
+                "a loss from a function takes at most {limit} labels, and got {labels}; use fewer labels or a built-in loss"
+            )));
+        }
+        Ok(Self::measure(Measure::Custom(Custom::tabulated(name, labels, loss)?)))
+    }
+
     /// Hamming loss in which each label has its own cost of a false positive and of a false negative.
     /// Any other loss is refused.
     pub fn with_error_costs(self, false_positive: &[f64], false_negative: &[f64]) -> Result<Self, Error> {
@@ -186,7 +207,7 @@ impl Loss {
     /// The most labels that the loss takes.
     pub fn label_limit(&self) -> usize {
         match &self.kind {
-            Kind::Measure(Measure::Custom(_), _) => 1_000,
+            Kind::Measure(Measure::Custom(custom), _) => custom.label_limit,
             Kind::Measure(Measure::GMean, _) => 2_000,
             Kind::Measure(Measure::FBeta(_) | Measure::Informedness, _) => 10_000,
             Kind::Measure(Measure::Jaccard | Measure::Markedness, _) => 50_000,
@@ -251,7 +272,6 @@ impl Loss {
         Err(Error::unsupported(what, self, "only hamming is decided label by label"))
     }
 
-    /// The cost of being wrong on each label: all 1 unless this is weighted Hamming loss.
     /// The loss on a row's decided labels. `count` is its weighted mistakes or misordered pairs.
     pub(crate) fn on_decided(&self, confusion: Confusion, count: f64) -> f64 {
         match &self.kind {
@@ -262,6 +282,7 @@ impl Loss {
         }
     }
 
+    /// The cost of being wrong on each label: all 1 unless this is weighted Hamming loss.
     pub(crate) fn error_costs(&self) -> &ErrorCosts {
         static UNIT: ErrorCosts = ErrorCosts::UNIT;
         if let Kind::Hamming(costs) = &self.kind { costs } else { &UNIT }

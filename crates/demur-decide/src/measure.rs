@@ -29,6 +29,22 @@ impl Confusion {
         self.false_positives + self.false_negatives
     }
 
+    /// The same predictions, had the truth made one mistake right.
+    fn with_one_mistake_fewer(self) -> impl Iterator<Item = Self> {
+        let Self { true_positives, false_negatives, false_positives, true_negatives } = self;
+        let applied = false_positives.checked_sub(1).map(|false_positives| Self {
+            true_positives: true_positives + 1,
+            false_positives,
+            ..self
+        });
+        let rejected = false_negatives.checked_sub(1).map(|false_negatives| Self {
+            true_negatives: true_negatives + 1,
+            false_negatives,
+            ..self
+        });
+        applied.into_iter().chain(rejected)
+    }
+
     pub(crate) fn new(tp: usize, fn_: usize, fp: usize, tn: usize) -> Self {
         Self {
             true_positives: tp as u64,
@@ -36,6 +52,16 @@ impl Confusion {
             false_positives: fp as u64,
             true_negatives: tn as u64,
         }
+    }
+}
+
+impl fmt::Display for Confusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { true_positives, false_negatives, false_positives, true_negatives } = self;
+        write!(
+            f,
+            "tp = {true_positives}, fn = {false_negatives}, fp = {false_positives}, tn = {true_negatives}"
+        )
     }
 }
 
@@ -130,6 +156,7 @@ impl Measure {
 pub(crate) struct Custom {
     pub(crate) name: Arc<str>,
     function: Arc<dyn Fn(Confusion) -> f64 + Send + Sync>,
+    pub(crate) label_limit: usize,
 }
 
 impl Custom {
@@ -141,28 +168,80 @@ impl Custom {
         const COUNTS: usize = 6;
         for code in 1..COUNTS.pow(4) {
             let [tp, fn_, fp, tn] = [0, 1, 2, 3].map(|digit| code / COUNTS.pow(digit) % COUNTS);
-            let value = function(Confusion::new(tp, fn_, fp, tn));
-            let refuse = |expected| {
-                let what = format!("the measure {name:?} at tp = {tp}, fn = {fn_}, fp = {fp}, tn = {tn}");
-                Err(Error::setting(what, value, expected))
-            };
+            let counts = Confusion::new(tp, fn_, fp, tn);
+            let value = function(counts);
+            let refuse =
+                |expected| Err(Error::setting(format!("the measure {name:?} at {counts}"), value, expected));
             if !value.is_nan() && !(0.0..=1.0).contains(&value) {
                 return refuse("between 0 and 1, or NaN for 0/0");
             }
-            let falls = |fixed| function(fixed) < value - crate::TIE;
-            if (fp > 0 && falls(Confusion::new(tp + 1, fn_, fp - 1, tn)))
-                || (fn_ > 0 && falls(Confusion::new(tp, fn_ - 1, fp, tn + 1)))
-            {
+            if counts.with_one_mistake_fewer().any(|fixed| function(fixed) < value - crate::TIE) {
                 return refuse("monotone: no higher than with one mistake fewer");
             }
         }
-        Ok(Self { name: name.into(), function: Arc::new(function) })
+        Ok(Self { name: name.into(), function: Arc::new(function), label_limit: 1_000 })
+    }
+
+    /// 1 less a loss, which is called once for each confusion matrix of up to this many labels, and checked on them all.
+    pub(crate) fn tabulated(
+        name: &str,
+        labels: usize,
+        mut loss: impl FnMut(Confusion) -> Result<f64, Error>,
+    ) -> Result<Self, Error> {
+        let mut table = vec![0.0];
+        for total in 1..=labels {
+            for counts in with_total(total) {
+                table.push(loss(counts)?);
+            }
+            // A mistake that is put right keeps the total, so a fault shows before the larger totals are spent on it.
+            with_total(total).try_for_each(|counts| check_loss(&table, counts))?;
+        }
+        let function = move |counts| 1.0 - table[table_index(counts)];
+        Ok(Self { name: name.into(), function: Arc::new(function), label_limit: labels })
     }
 
     #[inline]
     pub(crate) fn value(&self, confusion: Confusion, zero: f64) -> f64 {
         let value = (self.function)(confusion);
         if value.is_nan() { zero } else { value.clamp(0.0, 1.0) }
+    }
+}
+
+/// Every confusion matrix of this many labels, in the order of [`table_index`].
+fn with_total(total: usize) -> impl Iterator<Item = Confusion> {
+    (0..=total).flat_map(move |without_tn| {
+        (0..=without_tn).flat_map(move |relevant| {
+            (0..=relevant)
+                .map(move |tp| Confusion::new(tp, relevant - tp, without_tn - relevant, total - without_tn))
+        })
+    })
+}
+
+/// Numbers the confusion matrices without gaps, by the combinatorial number system of their running sums.
+#[inline]
+fn table_index(counts: Confusion) -> usize {
+    let a = counts.true_positives;
+    let b = a + counts.false_negatives;
+    let c = b + counts.false_positives;
+    let d = c + counts.true_negatives;
+    (a + b * (b + 1) / 2 + c * (c + 1) * (c + 2) / 6 + d * (d + 1) * (d + 2) * (d + 3) / 24) as usize
+}
+
+fn check_loss(table: &[f64], counts: Confusion) -> Result<(), Error> {
+    // 0/0 makes a measure 0, and so its loss 1.
+    let at = |counts| Some(table[table_index(counts)]).filter(|loss| !loss.is_nan()).unwrap_or(1.0);
+    let loss = at(counts);
+    if !(-crate::TIE..=1.0 + crate::TIE).contains(&loss) {
+        let expected = "between 0 and 1; divide a count by the largest that it can be";
+        return Err(Error::setting(format!("the loss at {counts}"), loss, expected));
+    }
+    match counts.with_one_mistake_fewer().find(|&fixed| at(fixed) > loss + crate::TIE) {
+        None => Ok(()),
+        Some(fixed) => Err(Error::Invalid(format!(
+            "the loss is not monotone: it is {loss} at {counts}, and {} with one mistake fewer, at {fixed}; give a \
+             measure such as F1 as 1 − F1, and a number for 0/0 where that should not be a loss of 1",
+            at(fixed)
+        ))),
     }
 }
 

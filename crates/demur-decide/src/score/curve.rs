@@ -35,7 +35,7 @@ pub struct Curve {
 pub struct FrontierPoint {
     /// The share that goes to review, on the curve's axis.
     pub share: f64,
-    /// The lowest constant in the penalty's own formula that keeps to this share.
+    /// The lowest constant in the penalty's own formula that keeps to this share. Other rules have no costs.
     pub cost: f64,
     /// The loss on the decided labels, as a mean over all rows.
     pub decided_loss: f64,
@@ -150,6 +150,11 @@ impl CurveBuilder {
         self.by_effort.join(changes.clone());
         changes.for_each(|change| add_counts(&mut self.counts, change, 1.0));
         self.last = next;
+    }
+
+    /// The same where only [`Curve::by_effort`] is wanted, so that the labels left need not fall.
+    pub(super) fn join_area<'a>(&mut self, changes: impl Iterator<Item = &'a Change> + Clone) {
+        self.by_effort.join(changes);
     }
 
     fn point(&self, share: f64, cost: f64, sums: Sums, counts: &LabelCounts) -> FrontierPoint {

@@ -25,6 +25,25 @@ pub struct Frontier {
     pub rows: Curve,
 }
 
+/// What any rule achieves on some rows, over all its levels of review.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curves {
+    /// As [`Frontier::labels`].
+    pub labels: Curve,
+    /// As [`Frontier::rows`].
+    pub rows: Curve,
+    /// The efforts that put the levels in another order than the labels left do, each with its own area.
+    pub(super) reordered: Vec<(f64, ReviewArea)>,
+}
+
+impl Curves {
+    /// The area under the loss after review, for one of the [`ROW_EFFORTS`](crate::ROW_EFFORTS).
+    pub fn by_effort(&self, row_effort: f64) -> &ReviewArea {
+        let own = self.reordered.iter().find(|(effort, _)| *effort == row_effort);
+        own.map_or(&self.labels.by_effort, |(_, area)| area)
+    }
+}
+
 /// Builds one curve from passes over the rows. Each pass takes in the switches of one range of costs, which
 /// narrows whenever they are too many to keep.
 pub(super) struct Tracer {

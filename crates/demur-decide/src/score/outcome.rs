@@ -2,21 +2,41 @@
 
 use ndarray::ArrayView2;
 
+use crate::Answer;
+
 /// A part of what sets an outcome apart from the one before, in which more was left for review.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Change {
     pub(super) row: u32,
     /// How many more labels the row decides.
-    pub(super) decided: u32,
+    pub(super) decided: i32,
     /// The same among the labels whose truth is known.
     pub(super) known_decided: i32,
-    /// Whether the row now decides all its labels.
-    pub(super) closes: bool,
+    /// 1 if the row now decides all its labels, and −1 if it no longer does.
+    pub(super) closes: i8,
     pub(super) decided_loss: f64,
     pub(super) reviewed_loss: f64,
     /// What is added to the true positives, false positives and false negatives of `label`.
     pub(super) counts: [i8; 3],
     pub(super) label: u32,
+}
+
+impl Change {
+    /// What another answer adds to a label's counts. Most become true negatives, which no score needs label by label.
+    #[inline]
+    pub(super) fn of_label(
+        row: u32,
+        label: usize,
+        before: Answer,
+        after: Answer,
+        truth: Option<bool>,
+    ) -> Option<Self> {
+        let counts = [(true, true), (true, false), (false, true)].map(|(answer, relevant)| {
+            let is = |given| i8::from(given == Answer::Label(answer) && truth == Some(relevant));
+            is(after) - is(before)
+        });
+        (counts != [0; 3]).then(|| Self { row, counts, label: label as u32, ..Self::default() })
+    }
 }
 
 /// What sums over the rows are divided by.

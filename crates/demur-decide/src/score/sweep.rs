@@ -1,14 +1,16 @@
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
-use demur_core::{Observer, Silent};
+use demur_core::{Decision, Observer, Silent};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::area::ReviewArea;
 use super::curve::{Curve, CurveBuilder};
-use super::frontier::{Frontier, Tracer};
+use super::frontier::{Curves, Frontier, Tracer};
 use super::ledger::Ledger;
+use super::listed;
 use super::outcome::TruthCounts;
 use super::row::{RowScore, score_labelling, unresolved};
 use super::switches::{Charge, Hull, ROW_EFFORTS, Route, ScoredRow, Switches};
@@ -17,15 +19,16 @@ use crate::label_by_label::LabelByLabel;
 use crate::penalty::Charges;
 use crate::profile::Sorter;
 use crate::profiler::{Solved, row_major};
+use crate::rule::{Kind, Levels, Rule, TestFold};
 use crate::{Answer, Cost, Error, JointModel, Loss, Penalty, PenaltyKind, Prediction, Profiler};
 
 /// A curve keeps this many switches at once (120 MB), or one for every eight probabilities if that is more. Past that
 /// the rows are solved again for each further range of costs.
 const SWITCHES_AT_ONCE: usize = 2_500_000;
 
-/// A way to predict, for [`sweep`] to score.
+/// A way to predict at one level of review, for [`sweep`] to score.
 #[derive(Clone, Debug)]
-pub enum Rule {
+pub enum FixedRule {
     /// The Bayes-optimal partial prediction under this penalty.
     Optimal(Penalty),
     /// The Bayes-optimal prediction that decides every label: the paper's MLC.
@@ -42,12 +45,12 @@ pub enum Rule {
 ///
 /// ```
 /// use demur_decide::ndarray::array;
-/// use demur_decide::{Loss, Penalty, Rule, sweep};
+/// use demur_decide::{Loss, Penalty, FixedRule, sweep};
 ///
 /// let probabilities = array![[0.9, 0.6, 0.1], [0.2, 0.45, 0.7]];
 /// let truth = array![[true, false, false], [false, true, true]].mapv(Some);
-/// let mut rules = vec![Rule::Complete];
-/// rules.extend(Loss::HAMMING.paper_costs().map(|cost| Rule::Optimal(Penalty::sep(cost))));
+/// let mut rules = vec![FixedRule::Complete];
+/// rules.extend(Loss::HAMMING.paper_costs().map(|cost| FixedRule::Optimal(Penalty::sep(cost))));
 ///
 /// let scores = sweep(probabilities.view(), truth.view(), &Loss::HAMMING, &rules)?;
 /// assert_eq!(scores[0].generalised_loss, 1.0);
@@ -59,7 +62,7 @@ pub fn sweep(
     probabilities: ArrayView2<'_, f64>,
     truth: ArrayView2<'_, Option<bool>>,
     loss: &Loss,
-    rules: &[Rule],
+    rules: &[FixedRule],
 ) -> Result<Vec<Scores>, Error> {
     Ok(Sweep::new(loss).rules(rules).run(probabilities, truth, &Silent)?.scores)
 }
@@ -68,11 +71,11 @@ pub fn sweep(
 ///
 /// ```
 /// use demur_decide::ndarray::array;
-/// use demur_decide::{Loss, PenaltyKind, Rule, Sweep};
+/// use demur_decide::{Loss, PenaltyKind, FixedRule, Sweep};
 ///
 /// let probabilities = array![[0.9, 0.6, 0.1], [0.2, 0.45, 0.7]];
 /// let truth = array![[true, false, false], [false, true, true]].mapv(Some);
-/// let sweep = Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&[PenaltyKind::Sep]);
+/// let sweep = Sweep::new(&Loss::HAMMING).rules(&[FixedRule::Complete]).frontiers(&[PenaltyKind::Sep]);
 /// let swept = sweep.run(probabilities.view(), truth.view(), &demur_core::Silent)?;
 /// assert_eq!(swept.scores[0].decided_loss, 1.0);
 /// // Reviewing two labels of the six avoids both mistakes, and opens both rows.
@@ -83,8 +86,9 @@ pub fn sweep(
 #[derive(Clone, Debug)]
 pub struct Sweep {
     loss: Loss,
-    rules: Vec<Rule>,
+    rules: Vec<FixedRule>,
     frontiers: Vec<PenaltyKind>,
+    traced: Vec<Levels>,
     with_yardsticks: bool,
     with_influence: bool,
     open_cost: Cost,
@@ -98,6 +102,8 @@ pub struct Swept {
     pub scores: Vec<Scores>,
     /// Each penalty's frontier, in the order given.
     pub frontiers: Vec<Frontier>,
+    /// The curves of each rule's levels, in the order given. Listed decisions have none under rank loss.
+    pub traced: Vec<Option<Curves>>,
     /// With yardsticks: whole rows left at random, which is the same for both reviewers.
     pub random: Option<Curve>,
     /// With yardsticks: the matched rule c·(a + h·`[a > 0]`), for each of the [`ROW_EFFORTS`] h/K.
@@ -111,6 +117,7 @@ impl Sweep {
             loss: loss.clone(),
             rules: Vec::new(),
             frontiers: Vec::new(),
+            traced: Vec::new(),
             with_yardsticks: false,
             with_influence: false,
             open_cost: Cost::ZERO,
@@ -120,7 +127,7 @@ impl Sweep {
 
     /// Adds rules to score.
     #[must_use]
-    pub fn rules(mut self, rules: &[Rule]) -> Self {
+    pub fn rules(mut self, rules: &[FixedRule]) -> Self {
         self.rules.extend_from_slice(rules);
         self
     }
@@ -129,6 +136,13 @@ impl Sweep {
     #[must_use]
     pub fn frontiers(mut self, penalties: &[PenaltyKind]) -> Self {
         self.frontiers.extend_from_slice(penalties);
+        self
+    }
+
+    /// Adds the levels of any [`Rule`]s, which are joined into curves.
+    #[must_use]
+    pub fn trace(mut self, levels: impl IntoIterator<Item = Levels>) -> Self {
+        self.traced.extend(levels);
         self
     }
 
@@ -178,53 +192,92 @@ impl Sweep {
         Error::check_truth(truth, probabilities)?;
         let plans = self.rules.iter().map(|rule| Plan::new(rule, &self.loss, labels));
         let plans = plans.collect::<Result<Vec<_>, _>>()?;
-        let data =
-            Rows { probabilities: profiler.check_rows(probabilities)?, truth: row_major(truth), profiler };
+        let mut data = Rows {
+            probabilities: profiler.check_rows(probabilities)?,
+            truth: row_major(truth),
+            profiler,
+            keeps_complete: false,
+        };
 
-        let mut tracers = self.tracers(truth, switches_at_once);
+        let fold = TestFold::new(probabilities);
+        let penalties = self.frontiers.iter().map(|penalty| penalty.levels(&fold));
+        let levels = penalties.chain(self.traced.iter().cloned().map(Ok)).collect::<Result<Vec<_>, _>>()?;
+        levels.iter().try_for_each(|levels| levels.check(truth.dim()))?;
+        let counts = LazyCell::new(|| Arc::new(TruthCounts::new(truth)));
+        let is_listed = |levels: &Levels| matches!(levels.0, Kind::Listed(_));
+        data.keeps_complete = !self.loss.is_rank() && levels.iter().any(is_listed);
+
+        let is_traced = !levels.is_empty() || self.with_yardsticks;
+        let mut tracers =
+            if is_traced { self.tracers(&levels, &counts, switches_at_once) } else { Vec::new() };
         let blank = Totals::new(labels, self.with_influence);
-        let totals = data.pass(&plans, &blank, &mut tracers, observer)?;
+        let (totals, complete) = data.pass(&plans, &blank, &mut tracers, observer)?;
+        data.keeps_complete = false;
         while !tracers.iter().all(Tracer::is_done) {
             data.pass(&[], &blank, &mut tracers, observer)?;
         }
 
         let matched = tracers.iter_mut().flat_map(|tracer| std::mem::take(&mut tracer.matched)).collect();
         let mut curves = tracers.into_iter().map(|tracer| tracer.curve.finish());
+        let mut traced = levels.iter().map(|levels| match &levels.0 {
+            Kind::Optimal(_) => {
+                Some(Curves { labels: curves.next()?, rows: curves.next()?, reordered: Vec::new() })
+            }
+            Kind::WholeRows(_) => {
+                curves.next().map(|rows| Curves { labels: rows.clone(), rows, reordered: Vec::new() })
+            }
+            Kind::Listed(_) if self.loss.is_rank() => None,
+            Kind::Listed(list) => {
+                let (loss, with_influence) = (&self.loss, self.with_influence);
+                let scorer = listed::Scorer {
+                    loss,
+                    truth: &data.truth,
+                    counts: &counts,
+                    complete: &complete,
+                    with_influence,
+                };
+                Some(scorer.curves(list))
+            }
+        });
         let frontier = |&penalty| {
-            let (labels, rows) = (curves.next()?, curves.next()?);
+            let Curves { labels, rows, .. } = traced.next()??;
             Some(Frontier { penalty, complete_loss: labels.points[0].decided_loss, labels, rows })
         };
         Ok(Swept {
             scores: totals.into_iter().map(|total| total.into_scores(&self.loss)).collect(),
             frontiers: self.frontiers.iter().map_while(frontier).collect(),
+            traced: traced.collect(),
             random: curves.next(),
             matched,
         })
     }
 
-    /// One for each penalty and reviewer, and then those of the yardsticks.
-    fn tracers(&self, truth: ArrayView2<'_, Option<bool>>, capacity: usize) -> Vec<Tracer> {
-        if self.frontiers.is_empty() && !self.with_yardsticks {
-            return Vec::new();
-        }
-        let (labels, truth) = (truth.ncols(), Arc::new(TruthCounts::new(truth)));
+    /// One for each penalty and reviewer and for each order of whole rows, and then those of the yardsticks.
+    fn tracers(&self, levels: &[Levels], truth: &Arc<TruthCounts>, capacity: usize) -> Vec<Tracer> {
+        let labels = truth.labels;
         let tracer = |route| {
-            Tracer::new(route, CurveBuilder::new(&truth, self.loss.is_rank(), self.with_influence), capacity)
+            Tracer::new(route, CurveBuilder::new(truth, self.loss.is_rank(), self.with_influence), capacity)
         };
         let mut tracers = Vec::new();
-        for penalty in &self.frontiers {
-            let charge =
-                Charge { unit: penalty.unit_charges(labels), open_cost: self.open_cost.resolve(labels) };
-            tracers.extend([Route::Labels(charge.clone()), Route::Rows(charge)].map(tracer));
+        for levels in levels {
+            match &levels.0 {
+                Kind::Optimal(unit) => {
+                    let charge = Charge { unit: Arc::clone(unit), open_cost: self.open_cost.resolve(labels) };
+                    tracers.extend([Route::Labels(charge.clone()), Route::Rows(charge)].map(tracer));
+                }
+                Kind::WholeRows(ranks) => tracers.push(tracer(Route::WholeRows(Arc::clone(ranks)))),
+                Kind::Listed(_) => {}
+            }
         }
         if self.with_yardsticks {
-            tracers.push(tracer(Route::Random));
-            let sep = Route::Labels(Charge { unit: PenaltyKind::Sep.unit_charges(labels), open_cost: 0.0 });
+            tracers.push(tracer(Route::WholeRows(vec![0.0; truth.rows].into())));
+            let sep =
+                Route::Labels(Charge { unit: PenaltyKind::Sep.unit_charges(labels).into(), open_cost: 0.0 });
             let at = tracers.iter().position(|tracer| tracer.route == sep).unwrap_or(tracers.len());
             if at == tracers.len() {
                 tracers.push(tracer(sep));
             }
-            tracers[at].matched = vec![ReviewArea::new(&truth, self.with_influence); ROW_EFFORTS.len()];
+            tracers[at].matched = vec![ReviewArea::new(truth, self.with_influence); ROW_EFFORTS.len()];
         }
         tracers
     }
@@ -238,11 +291,11 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(rule: &Rule, loss: &Loss, labels: usize) -> Result<Self, Error> {
+    fn new(rule: &FixedRule, loss: &Loss, labels: usize) -> Result<Self, Error> {
         let (decided, penalty) = match rule {
-            Rule::Optimal(penalty) => (None, penalty),
-            Rule::Complete => (Some(labels), &Penalty::FREE),
-            Rule::FullAbstention(penalty) => (Some(0), penalty),
+            FixedRule::Optimal(penalty) => (None, penalty),
+            FixedRule::Complete => (Some(labels), &Penalty::FREE),
+            FixedRule::FullAbstention(penalty) => (Some(0), penalty),
         };
         Ok(Self { decided, charges: penalty.charges(loss, labels)? })
     }
@@ -253,12 +306,15 @@ struct Rows<'a> {
     probabilities: Cow<'a, [f64]>,
     truth: Cow<'a, [Option<bool>]>,
     profiler: Profiler,
+    /// Whether a pass gives the rows' complete predictions.
+    keeps_complete: bool,
 }
 
 /// What a run of rows adds to each rule and each frontier.
 struct Sums {
     totals: Vec<Totals>,
     switches: Vec<Switches>,
+    complete: Vec<Decision>,
 }
 
 impl Rows<'_> {
@@ -269,7 +325,7 @@ impl Rows<'_> {
         blank: &Totals,
         tracers: &mut [Tracer],
         observer: &dyn Observer,
-    ) -> Result<Vec<Totals>, Error> {
+    ) -> Result<(Vec<Totals>, Vec<Decision>), Error> {
         let labels = self.profiler.labels();
         let scorer = RowScorer {
             profiler: self.profiler.clone(),
@@ -286,17 +342,20 @@ impl Rows<'_> {
         let runs_at_once = if tracers.is_empty() { 64 } else { (4 * rayon::current_num_threads()).min(32) };
 
         let mut totals = vec![blank.clone(); plans.len()];
+        let mut complete = Vec::new();
         for starts in starts.chunks(runs_at_once) {
             let sums = starts.par_iter().map_with(scorer.clone(), |scorer, &start| {
                 observer.check_cancelled()?;
                 let switches = tracers.iter().map(Tracer::blank).collect();
-                let mut sums = Sums { totals: vec![blank.clone(); plans.len()], switches };
+                let mut sums =
+                    Sums { totals: vec![blank.clone(); plans.len()], switches, complete: Vec::new() };
                 (start..rows.min(start + run))
                     .try_for_each(|row| scorer.score(self, row, plans, tracers, &mut sums))?;
                 Ok(sums)
             });
             for sums in sums.collect::<Vec<Result<Sums, Error>>>() {
                 let sums = sums?;
+                complete.extend(sums.complete);
                 for (total, sum) in totals.iter_mut().zip(&sums.totals) {
                     total.add(sum);
                 }
@@ -306,7 +365,7 @@ impl Rows<'_> {
             }
         }
         tracers.par_iter_mut().for_each(Tracer::end_pass);
-        Ok(totals)
+        Ok((totals, complete))
     }
 }
 
@@ -361,6 +420,10 @@ impl RowScorer {
             };
             totals.record(&outcome, self.ledger.known());
         }
+        if rows.keeps_complete {
+            profile.write(labels, &mut self.prediction.forced);
+            sums.complete.extend(self.prediction.forced.iter().filter_map(|answer| answer.decision()));
+        }
         let row = ScoredRow {
             index,
             profile,
@@ -391,7 +454,7 @@ mod tests {
         let truth = p.mapv(|p| Some(random.chance(p)));
         let penalties = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
         let sweep =
-            Sweep::new(&Loss::HAMMING).rules(&[Rule::Complete]).frontiers(&penalties).with_yardsticks();
+            Sweep::new(&Loss::HAMMING).rules(&[FixedRule::Complete]).frontiers(&penalties).with_yardsticks();
         let whole = sweep.run(p.view(), truth.view(), &Silent).unwrap();
         assert!(sweep.run_within(p.view(), truth.view(), 700, &Silent).unwrap() == whole);
     }

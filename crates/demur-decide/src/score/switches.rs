@@ -1,15 +1,16 @@
 //! How a penalty yields its outcomes: the costs at which each row's prediction switches.
 //!
-//! SEP, PAR and row are all c·u(a). So as c rises, a row's prediction switches only at the slopes of the lower convex
+//! A penalty is c·u(a). So as c rises, a row's prediction switches only at the slopes of the lower convex
 //! hull of its points `(u(K − d), risk[d])`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::ledger::Ledger;
 use super::outcome::Change;
 use super::row::reviewed_loss;
 use crate::profile::best_size;
-use crate::{Answer, RiskProfile, TIE};
+use crate::{RiskProfile, TIE};
 
 /// The efforts of opening a row at which the matched rule is traced, in units of answering all the row's labels.
 pub const ROW_EFFORTS: [f64; 9] = [0.0, 0.03125, 0.0625, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0];
@@ -35,14 +36,15 @@ pub(super) enum Route {
     Labels(Charge),
     /// The same, if a row with any abstention is checked whole.
     Rows(Charge),
-    /// All rows go over at once, so the line between the two outcomes leaves whole rows at random.
-    Random,
+    /// Each row goes from full review to none at its own cost. If all are equal, the line between the two outcomes
+    /// leaves whole rows at random.
+    WholeRows(Arc<[f64]>),
 }
 
 /// A penalty at a cost of 1, by the number of decided labels, and the charge for opening a row that stays fixed.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Charge {
-    pub(super) unit: Vec<f64>,
+    pub(super) unit: Arc<[f64]>,
     pub(super) open_cost: f64,
 }
 
@@ -76,9 +78,9 @@ impl ScoredRow<'_> {
         let mut add = |change| switches.list.push(Switch { cost, tie_break, rules, change });
         add(Change {
             row,
-            decided: (to - from) as u32,
+            decided: (to - from) as i32,
             known_decided: before.abstained() as i32 - after.abstained() as i32,
-            closes,
+            closes: closes.into(),
             decided_loss: loss_after - loss_before,
             reviewed_loss: reviewed_loss(loss, after, loss_after) - reviewed_loss(loss, before, loss_before),
             ..Change::default()
@@ -87,14 +89,8 @@ impl ScoredRow<'_> {
             return;
         }
         for (label, before, after) in self.profile.changes(from, to) {
-            let counts = [(true, true), (true, false), (false, true)].map(|(answer, relevant)| {
-                let is =
-                    |given| i8::from(given == Answer::Label(answer) && self.truth[label] == Some(relevant));
-                is(after) - is(before)
-            });
-            // Most labels become true negatives, which no score needs label by label.
-            if counts != [0; 3] {
-                add(Change { row, counts, label: label as u32, ..Change::default() });
+            if let Some(change) = Change::of_label(row, label, before, after, self.truth[label]) {
+                add(change);
             }
         }
     }
@@ -119,8 +115,17 @@ impl Hull {
     /// same switches as SEP does, until it closes the row.
     pub(super) fn trace(&mut self, route: &Route, with_matched: bool, row: &ScoredRow, out: &mut Switches) {
         let labels = row.truth.len();
-        let (Route::Labels(charge) | Route::Rows(charge)) = route else {
-            return ScoredRow { tie_break: 0.0, ..*row }.switch(0, labels, 0.0, PENALTY, out);
+        let charge = match route {
+            Route::Labels(charge) | Route::Rows(charge) => charge,
+            Route::WholeRows(costs) => {
+                return ScoredRow { tie_break: 0.0, ..*row }.switch(
+                    0,
+                    labels,
+                    costs[row.index],
+                    PENALTY,
+                    out,
+                );
+            }
         };
         self.risks.resize(labels + 1, 0.0);
         row.profile.write_risks_with_open_cost(charge.open_cost, &mut self.risks);

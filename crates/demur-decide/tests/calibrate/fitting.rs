@@ -2,7 +2,7 @@
 
 use demur_core::ndarray::{Array2, Axis, array};
 use demur_decide::calibrate::{Calibrator, Method};
-use demur_decide::{Cost, Decider, Loss, Penalty, Rule, Sweep, evaluate};
+use demur_decide::{Cost, Decider, FixedRule, Loss, Penalty, Sweep, evaluate};
 use serde::Deserialize;
 
 use crate::synthetic::{METHODS, Rows, sigmoid};
@@ -205,7 +205,7 @@ fn decisions_and_scores_go_through_the_calibrator() {
                 "{method}, {loss}"
             );
 
-            let rules = [Rule::Optimal(penalty.clone())];
+            let rules = [FixedRule::Optimal(penalty.clone())];
             let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
             let swept =
                 sweep.run(rows.p.view(), rows.truth.view(), &demur_core::Silent).unwrap().scores.remove(0);
@@ -224,7 +224,7 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
         Rows { p: all.p.slice(rows).to_owned(), truth: all.truth.slice(rows).to_owned() }
     };
     let (fitting, new) = (part(0..2_000), part(2_000..5_000));
-    let rules = [Rule::Optimal(Penalty::sep(Cost::new(0.2).unwrap()))];
+    let rules = [FixedRule::Optimal(Penalty::sep(Cost::new(0.2).unwrap()))];
     let [platt, joint] = [Method::Platt, Method::Joint].map(|method| {
         let sweep =
             Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(fitting.calibrator(method).model());

@@ -2,7 +2,7 @@
 
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, Axis};
-use demur_decide::{Bootstrap, Cost, Loss, Penalty, PenaltyKind, Rule, Sweep, Swept};
+use demur_decide::{Bootstrap, Cost, FixedRule, Loss, Penalty, PenaltyKind, Sweep, Swept};
 
 const LABELS: usize = 6;
 /// The 97.5th percentile of Student's t, with one degree of freedom fewer than there are samples.
@@ -29,7 +29,7 @@ impl TestSet {
     /// Four differences, each with its rows' influence: SEP less PAR at an effort of 1/4, PAR less ROW if rows are
     /// checked whole, the two learners' areas under the matched rule, and SEP's gain over MLC.
     fn differences(&self, loss: &Loss) -> [[(f64, Vec<f64>); 2]; 4] {
-        let rules = [Rule::Complete, Rule::Optimal(Penalty::sep(Cost::new(0.1).unwrap()))];
+        let rules = [FixedRule::Complete, FixedRule::Optimal(Penalty::sep(Cost::new(0.1).unwrap()))];
         let sweep =
             Sweep::new(loss).rules(&rules).frontiers(PenaltyKind::ALL).with_yardsticks().with_influence();
         let [good, noisy]: [Swept; 2] = self

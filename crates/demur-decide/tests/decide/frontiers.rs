@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, array};
+use demur_decide::rule::{Entropy, LeastCertain, LevelList, Levels, PenaltyShape, Rule, TestFold};
 use demur_decide::{
-    Answer, Cost, Curve, Decider, FrontierPoint, JointModel, Loss, Penalty, PenaltyKind, Profiler,
-    ROW_EFFORTS, Rule, Sweep, sweep,
+    Answer, Cost, Curve, Curves, Decider, Decision, FixedRule, FrontierPoint, JointModel, Loss, Penalty,
+    PenaltyKind, Profiler, ROW_EFFORTS, Sweep, sweep,
 };
 use proptest::prelude::*;
 
@@ -142,6 +143,79 @@ impl Case<'_> {
             .sum()
     }
 
+    /// Any rule's levels, given in any order: they are put in order of review, between full review and none.
+    fn check_levels(&self, curves: &Curves, levels: &[Outcome], complete: &Outcome, context: &str) {
+        let labels = self.p.ncols();
+        let ordered = |opening: f64| {
+            let mut outcomes = levels.to_vec();
+            let review = |it: &Outcome| (self.sums(it)[0] + opening * self.sums(it)[1], self.sums(it)[1]);
+            outcomes.sort_by(|a, b| review(b).partial_cmp(&review(a)).unwrap());
+            outcomes.insert(0, vec![vec![Answer::Abstain; labels]; self.p.nrows()]);
+            if review(outcomes.last().unwrap()).0 > 0.0 {
+                outcomes.push(complete.clone());
+            }
+            outcomes
+        };
+        self.check_curve(&curves.labels, &ordered(0.0), context);
+        for effort in ROW_EFFORTS {
+            let sums: Vec<_> = ordered(effort * labels as f64).iter().map(|it| self.sums(it)).collect();
+            assert_close(curves.by_effort(effort).at(effort), self.area(&sums, 3, effort), (context, effort));
+        }
+        let mut outcomes = ordered(1e6);
+        for opened in outcomes.iter_mut().flatten().filter(|answers| abstentions(answers) > 0) {
+            opened.fill(Answer::Abstain);
+        }
+        self.check_curve(&curves.rows, &outcomes, &format!("{context}, rows"));
+    }
+
+    /// Levels that have nothing to do with each other, whole rows by two priorities, and penalties of any shape.
+    fn check_rules(&self, random: &mut Random) {
+        let (rows, labels) = self.p.dim();
+        let mut list = LevelList::new((rows, labels));
+        let mut listed: Vec<Outcome> = Vec::new();
+        for left in [0.3, 0.1, 0.8, 0.0, 0.3, 0.2].into_iter().take(1 + random.below(6)) {
+            let draw = || if random.chance(left) { Decision::Abstain } else { random.chance(0.5).into() };
+            let decisions = Array2::from_shape_simple_fn((rows, labels), draw);
+            list.push(decisions.view()).unwrap();
+            listed.push(decisions.outer_iter().map(|row| row.mapv(Answer::from).to_vec()).collect());
+        }
+        let steps = |a: f64| (a / 2.0).ceil();
+        let stepped = PenaltyShape::new(&(0..=labels).map(|a| steps(a as f64)).collect::<Vec<_>>()).unwrap();
+        let rules: [&dyn Rule; 4] =
+            [&LeastCertain, &Entropy, &PenaltyShape::power(0.5, labels).unwrap(), &stepped];
+        let levels = rules.map(|rule| rule.levels(&TestFold::new(self.p.view())).unwrap());
+        let mut sweep = Sweep::new(&self.definition.loss()).trace(levels).trace([Levels::from(list)]);
+        if let Some(model) = &self.model {
+            sweep = sweep.with_calibrator(model.clone());
+        }
+        let traced = sweep.run(self.p.view(), self.truth.view(), &demur_core::Silent).unwrap().traced;
+        let curves = |at: usize| traced[at].as_ref().unwrap();
+        let context = |rule: &str| format!("{:?}, {rule}", self.definition);
+
+        let by_root = self.outcomes(f64::sqrt, 0.0);
+        let complete = by_root.last().unwrap();
+        self.check_curve(&curves(2).labels, &by_root, &context("power"));
+        self.check_curve(&curves(3).labels, &self.outcomes(steps, 0.0), &context("steps"));
+        let nearest = |p: &[f64]| p.iter().map(|&p| p.min(1.0 - p)).fold(0.0, f64::max);
+        let term = |p: f64| if p == 0.0 { 0.0 } else { -p * p.ln() };
+        let entropy = |p: &[f64]| p.iter().map(|&p| term(p) + term(1.0 - p)).sum::<f64>();
+        for (at, priority) in [&nearest as &dyn Fn(&[f64]) -> f64, &entropy].into_iter().enumerate() {
+            let priorities: Vec<f64> = self.p.outer_iter().map(|p| priority(&p.to_vec())).collect();
+            let level = |&limit: &f64| -> Outcome {
+                let left = vec![Answer::Abstain; labels];
+                (0..rows)
+                    .map(|row| if priorities[row] > limit { &left } else { &complete[row] }.clone())
+                    .collect()
+            };
+            let levels: Vec<_> = priorities.iter().map(level).collect();
+            self.check_levels(curves(at), &levels, complete, &context("whole rows"));
+        }
+        assert_eq!(traced[4].is_none(), self.definition.loss().is_rank());
+        if let Some(curves) = &traced[4] {
+            self.check_levels(curves, &listed, complete, &context("listed"));
+        }
+    }
+
     fn check_curve(&self, curve: &Curve, outcomes: &[Outcome], context: &str) {
         let outcomes: Vec<Sums> = outcomes.iter().map(|outcome| self.sums(outcome)).collect();
         assert_eq!(curve.points.len(), 101);
@@ -234,7 +308,11 @@ proptest! {
         let model = (seed % 3 == 0).then(|| Arc::new(Neighbours(labels)) as Arc<dyn JointModel>);
         let open_cost = if seed % 2 == 0 { 0.0 } else { 0.1 };
         for definition in Definition::labelling(labels).iter().chain([&Definition::new("rank", 0.0)]) {
-            Case { definition, p: &p, truth: &truth, model: model.clone() }.check(open_cost);
+            let case = Case { definition, p: &p, truth: &truth, model: model.clone() };
+            case.check(open_cost);
+            if definition.loss().is_rank() || random.chance(0.25) {
+                case.check_rules(&mut random);
+            }
         }
     }
 }
@@ -244,14 +322,14 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
     let mut random = Random::new(0, &["threads"]);
     let p = Array2::from_shape_simple_fn((20_000, 12), || (random.uniform().powi(2) * 1e3).round() / 1e3);
     let truth = p.mapv(|p| Some(random.chance(p)));
-    let plan = Sweep::new(&Loss::F1).rules(&[Rule::Complete]).frontiers(&PENALTIES).with_yardsticks();
+    let plan = Sweep::new(&Loss::F1).rules(&[FixedRule::Complete]).frontiers(&PENALTIES).with_yardsticks();
     let run = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap())
     };
     let alone = run(1);
     assert!(alone == run(3));
-    assert_eq!(alone.scores, sweep(p.view(), truth.view(), &Loss::F1, &[Rule::Complete]).unwrap());
+    assert_eq!(alone.scores, sweep(p.view(), truth.view(), &Loss::F1, &[FixedRule::Complete]).unwrap());
 }
 
 #[test]
@@ -298,7 +376,7 @@ fn free_abstentions_are_used_however_unlikely_a_right_row_is() {
     let decider = Decider::new(&Loss::SUBSET, &Penalty::cap(2), 200).unwrap();
     let answers = decider.decide(&p.row(0).to_vec()).unwrap().answers;
     assert_eq!((&answers[..2], abstentions(&answers)), (&[Answer::Abstain; 2][..], 2));
-    let rules = [Rule::Optimal(Penalty::cap(2))];
+    let rules = [FixedRule::Optimal(Penalty::cap(2))];
     assert_eq!(sweep(p.view(), p.mapv(|_| None).view(), &Loss::SUBSET, &rules).unwrap()[0].abstention, 0.01);
 }
 

@@ -11,6 +11,7 @@ mod learned;
 mod metrics;
 mod oracle;
 mod reference;
+mod rules;
 mod scoring;
 mod settings;
 mod simulation;

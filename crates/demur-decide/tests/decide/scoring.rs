@@ -1,6 +1,6 @@
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Answer, Cost, Decider, Loss, Penalty, PenaltyKind, Rule, evaluate, sweep};
+use demur_decide::{Answer, Cost, Decider, FixedRule, Loss, Penalty, PenaltyKind, evaluate, sweep};
 
 use crate::oracle::{Definition, abstentions, assert_close};
 
@@ -36,8 +36,11 @@ fn a_sweep_scores_what_the_decider_decides() {
             }),
         ];
         for (penalty, charge) in &penalties[..if loss.is_hamming() { 6 } else { 4 }] {
-            let rules =
-                [Rule::Optimal(penalty.clone()), Rule::Complete, Rule::FullAbstention(penalty.clone())];
+            let rules = [
+                FixedRule::Optimal(penalty.clone()),
+                FixedRule::Complete,
+                FixedRule::FullAbstention(penalty.clone()),
+            ];
             let swept = sweep(p.view(), truth.view(), &loss, &rules).unwrap();
             let decided = Decider::new(&loss, penalty, K).unwrap().decide_rows(p.view()).unwrap();
             let promised = decided.outlooks.mapv(|outlook| outlook.expected_loss).mean().unwrap();
@@ -89,7 +92,7 @@ fn neither_threads_nor_layout_change_a_bit() {
         let penalty = Penalty::par(loss.paper_costs()[4]);
         let run = |threads, p: &Array2<f64>| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-                let scores = sweep(p.view(), truth.view(), &loss, &[Rule::Optimal(penalty.clone())]);
+                let scores = sweep(p.view(), truth.view(), &loss, &[FixedRule::Optimal(penalty.clone())]);
                 (scores.unwrap(), Decider::new(&loss, &penalty, 30).unwrap().decide_rows(p.view()).unwrap())
             })
         };

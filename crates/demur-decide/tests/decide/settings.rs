@@ -1,7 +1,7 @@
 //! Names, costs, limits and bad input.
 
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Cost, Decider, Error, Loss, Penalty, PenaltyKind, Rule, sweep};
+use demur_decide::{Cost, Decider, Error, FixedRule, Loss, Penalty, PenaltyKind, sweep};
 
 use crate::oracle::MEASURES;
 
@@ -91,7 +91,8 @@ fn bad_probabilities_and_shapes_are_errors() {
     }
     assert!(matches!(decider.decide(&[0.5]), Err(Error::Invalid(message)) if message.contains("expected 2")));
     assert_eq!(decider.decide_rows(Array2::zeros((0, 2)).view()).unwrap().answers.dim(), (0, 2));
-    let short = sweep(array![[0.5], [0.5]].view(), array![[Some(true)]].view(), &Loss::F1, &[Rule::Complete]);
+    let short =
+        sweep(array![[0.5], [0.5]].view(), array![[Some(true)]].view(), &Loss::F1, &[FixedRule::Complete]);
     assert!(matches!(short, Err(Error::Invalid(message)) if message.contains("expected 2")));
 }
 

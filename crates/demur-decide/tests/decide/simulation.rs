@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, Axis};
-use demur_decide::{Counts, Loss, OperatingPoint, PenaltyKind, Rule, Target, Tuner, Verdict, sweep};
+use demur_decide::{Counts, FixedRule, Loss, OperatingPoint, PenaltyKind, Target, Tuner, Verdict, sweep};
 use rayon::prelude::*;
 
 const LABELS: usize = 6;
@@ -95,7 +95,7 @@ pub(crate) fn simulate(
         usize::from(*known.entry(key).or_insert_with(|| {
             let (fp, fn_) = ([point.false_positive_cost; LABELS], [point.false_negative_cost; LABELS]);
             let loss = loss.clone().with_error_costs(&fp, &fn_).unwrap_or_else(|_| loss.clone());
-            let rule = Rule::Optimal(penalty.with_cost(demur_decide::Cost::new(point.cost).unwrap()));
+            let rule = FixedRule::Optimal(penalty.with_cost(demur_decide::Cost::new(point.cost).unwrap()));
             !holds(targets, &sweep(p.view(), truth.view(), &loss, &[rule]).unwrap()[0].counts)
         }))
     };

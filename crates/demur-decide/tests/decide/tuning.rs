@@ -1,5 +1,7 @@
 use demur_decide::ndarray::Array2;
-use demur_decide::{Cost, Error, Loss, PenaltyKind, Rule, Scores, Target, Tuner, Tuning, Verdict, sweep};
+use demur_decide::{
+    Cost, Error, FixedRule, Loss, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict, sweep,
+};
 
 use crate::simulation::{WORLDS, World, cases, draw, holds, simulate};
 
@@ -11,7 +13,7 @@ fn tune(loss: &Loss, penalty: PenaltyKind, targets: &[Target], (p, truth): &Rows
 }
 
 fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Scores {
-    let rule = Rule::Optimal(penalty.with_cost(Cost::new(cost).unwrap()));
+    let rule = FixedRule::Optimal(penalty.with_cost(Cost::new(cost).unwrap()));
     sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
 }
 
@@ -58,7 +60,7 @@ fn guarantees_fail_no_more_often_than_allowed() {
 fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
     let (p, truth) = draw(World::Dependent, 2_000);
     for loss in [Loss::HAMMING, Loss::F1] {
-        let complete = sweep(p.view(), truth.view(), &loss, &[Rule::Complete]).unwrap();
+        let complete = sweep(p.view(), truth.view(), &loss, &[FixedRule::Complete]).unwrap();
         let error = Target::MaxLabelError(0.9 * complete[0].counts.label_error().unwrap());
         for (kind, open_cost) in [(PenaltyKind::Row, 0.0), (PenaltyKind::Sep, 0.05), (PenaltyKind::Par, 0.05)]
         {
@@ -71,9 +73,10 @@ fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
 
                 let mut points: Vec<_> = tuning.curve.iter().copied().step_by(23).collect();
                 let at = |cost| kind.with_cost(Cost::new(cost).unwrap()).with_open_cost(open_cost);
-                let mut rules: Vec<_> = points.iter().map(|point| Rule::Optimal(at(point.cost))).collect();
+                let mut rules: Vec<_> =
+                    points.iter().map(|point| FixedRule::Optimal(at(point.cost))).collect();
                 points.push(tuning.point);
-                rules.push(Rule::Optimal(tuning.penalty));
+                rules.push(FixedRule::Optimal(tuning.penalty));
                 for (point, scores) in
                     points.iter().zip(sweep(p.view(), truth.view(), &loss, &rules).unwrap())
                 {

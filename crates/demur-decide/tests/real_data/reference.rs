@@ -1,7 +1,7 @@
 //! The calibrators against values from a separate NumPy implementation, on four outside models' scores.
 
 use demur_decide::calibrate::{Calibrator, Method};
-use demur_decide::{Cost, Loss, Penalty, Rule, Sweep};
+use demur_decide::{Cost, FixedRule, Loss, Penalty, Sweep};
 use serde_json::Value;
 
 use crate::data::Scored;
@@ -18,7 +18,7 @@ fn log_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
 
 /// The generalised subset 0/1 loss under SEP at 1/K.
 fn subset_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
-    let rules = [Rule::Optimal(Penalty::sep(Cost::over_k(1.0).unwrap()))];
+    let rules = [FixedRule::Optimal(Penalty::sep(Cost::over_k(1.0).unwrap()))];
     let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(calibrator.model());
     sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores[0].generalised_loss
 }

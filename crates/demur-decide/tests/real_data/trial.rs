@@ -1,7 +1,7 @@
 //! What calibration gains in cross-validation, and the frontiers of SEP and PAR.
 
 use demur_decide::calibrate::Method;
-use demur_decide::{Loss, Penalty, PenaltyKind, ROW_EFFORTS, Rule, Sweep};
+use demur_decide::{FixedRule, Loss, Penalty, PenaltyKind, ROW_EFFORTS, Sweep};
 
 use crate::data::Setting;
 
@@ -21,7 +21,7 @@ fn the_joint_calibrator_lowers_subset_and_f1_loss() {
             for (index, method) in METHODS.into_iter().enumerate() {
                 let calibrator = training.calibrator(method);
                 for (loss, means) in [(Loss::SUBSET, &mut subset), (Loss::F1, &mut f1)] {
-                    let rules = loss.paper_costs().map(|cost| Rule::Optimal(Penalty::sep(cost)));
+                    let rules = loss.paper_costs().map(|cost| FixedRule::Optimal(Penalty::sep(cost)));
                     let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
                     for scores in
                         sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores

@@ -1,7 +1,7 @@
 //! The rules by which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
 use demur_core::{Message, Warning, WarningKind, message};
-use demur_decide::{Cost, Loss, Penalty, PenaltyKind, Rule, Sweep, ZeroDivision};
+use demur_decide::{Cost, FixedRule, Loss, Penalty, PenaltyKind, Sweep, ZeroDivision};
 use demur_report::tables::{LossKey, Measure, PointKey, RuleName};
 
 use crate::Error;
@@ -25,11 +25,11 @@ pub(crate) struct Scoring {
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
     pub(crate) key: PointKey,
-    pub(crate) rule: Rule,
+    pub(crate) rule: FixedRule,
 }
 
 impl Point {
-    fn new(name: RuleName, rule: Rule) -> Self {
+    fn new(name: RuleName, rule: FixedRule) -> Self {
         Self { key: PointKey { rule: name, ..PointKey::default() }, rule }
     }
 
@@ -60,7 +60,7 @@ impl Scoring {
 
         let mut fixed = Vec::new();
         for &cap in &config.caps {
-            let mut point = Point::new(RuleName::Cap, Rule::Optimal(Penalty::cap(cap)));
+            let mut point = Point::new(RuleName::Cap, FixedRule::Optimal(Penalty::cap(cap)));
             point.key.cap = Some(cap);
             fixed.push(point);
         }
@@ -69,7 +69,7 @@ impl Scoring {
                 penalty = penalty.with_open_cost(open_cost);
             }
             penalty.check(&loss, labels).map_err(|error| blame(error.into()))?;
-            fixed.push(Point::new(RuleName::PerLabel, Rule::Optimal(penalty)));
+            fixed.push(Point::new(RuleName::PerLabel, FixedRule::Optimal(penalty)));
         }
 
         let mut found = Vec::new();
@@ -110,17 +110,19 @@ impl Scoring {
             None => penalty,
         };
 
-        let mut points = vec![Point::new(RuleName::Mlc, Rule::Complete).at(Cost::ZERO, Cost::ZERO, labels)];
+        let mut points =
+            vec![Point::new(RuleName::Mlc, FixedRule::Complete).at(Cost::ZERO, Cost::ZERO, labels)];
         for &kind in &self.penalties {
             for &sep_cost in &costs {
                 let cost = kind.matching(sep_cost);
-                let point = Point::new(RuleName::Penalty(kind), Rule::Optimal(opened(kind.with_cost(cost))));
+                let point =
+                    Point::new(RuleName::Penalty(kind), FixedRule::Optimal(opened(kind.with_cost(cost))));
                 points.push(point.at(sep_cost, cost, labels));
             }
         }
         if !self.penalties.is_empty() {
             for &cost in &costs {
-                let point = Point::new(RuleName::Abs, Rule::FullAbstention(opened(Penalty::sep(cost))));
+                let point = Point::new(RuleName::Abs, FixedRule::FullAbstention(opened(Penalty::sep(cost))));
                 points.push(point.at(cost, cost, labels));
             }
         }
@@ -133,7 +135,7 @@ impl Scoring {
         Sweep::new(&self.loss).open_cost(self.open_cost.unwrap_or(Cost::ZERO))
     }
 
-    pub(crate) fn rules(&self) -> Vec<Rule> {
+    pub(crate) fn rules(&self) -> Vec<FixedRule> {
         self.points.iter().map(|point| point.rule.clone()).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use demur_core::Random;
 use demur_data::{DataOptions, Dataset};
-use demur_decide::{Counts, Loss, PenaltyKind, Rule, Target, Tuner, Verdict, sweep};
+use demur_decide::{Counts, FixedRule, Loss, PenaltyKind, Target, Tuner, Verdict, sweep};
 use demur_learn::Classifier;
 use ndarray::{Array2, Axis};
 
@@ -74,7 +74,7 @@ fn guarantees_hold_and_are_useful_on_real_data() {
             let (held_out, held_out_truth) = (p.select(Axis(0), &rows), truth.select(Axis(0), &rows));
             let tuning = tuner.tune(held_out.view(), held_out_truth.view()).unwrap();
             if tuning.verdict == Verdict::Certified {
-                let rule = [Rule::Optimal(tuning.penalty)];
+                let rule = [FixedRule::Optimal(tuning.penalty)];
                 outcomes.extend(sweep(p.view(), truth.view(), &tuning.loss, &rule).unwrap());
             }
         }
