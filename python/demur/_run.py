@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _demur, _features, _frames, _sklearn
+from . import _demur, _features, _frames, _rules, _sklearn
 from ._arguments import FilePath, given, is_path, names, plain
 from ._errors import ArgumentError, DataError, warn
 from ._features import Column, Values
 from ._fingerprint import fingerprint
 from ._frames import Array
+from ._rules import Function
 
 # Some rows' features, and their identifier columns.
 Part = tuple[Values, dict[str, list[str]]]
@@ -145,6 +146,9 @@ def run(
     config: FilePath | Mapping[str, Any],
     learners: Mapping[str, Any] | None = None,
     *,
+    rules: Mapping[str, Function] | None = None,
+    penalties: Mapping[str, Function] | None = None,
+    losses: Mapping[str, Function] | None = None,
     out: FilePath | None = None,
     data_dir: FilePath | None = None,
 ) -> Run:
@@ -156,6 +160,12 @@ def run(
         config: A config's file, or a dict with its keys. Beside `learners`, it need not list any of its own.
         learners: Estimators by name, each alone or in a `Learner`. They train on the run's own folds and
             noise, one at a time, and any `random_state` that they leave open is fixed by the config's seed.
+        rules: Functions of (probabilities, held_out, truth) by name. Each gets a test fold's probabilities, and the
+            out-of-fold probabilities and the labels of its training rows. It yields an array of 1, 0 and -1
+            for each level of review. One that takes the probabilities alone needs no inner folds.
+        penalties: Functions of (a, K) by name: the charge for a abstentions among K labels, up to its scale.
+        losses: Functions of (tp, fn, fp, tn) by name: a row's loss on its decided labels, from 0 to 1. They
+            take at most 100 labels.
         out: The run's folder; by default results/NAME for NAME.toml, and results/demur for a dict.
         data_dir: Where data sets are looked up by name.
 
@@ -173,7 +183,12 @@ def run(
         learner = estimator if isinstance(estimator, Learner) else Learner(estimator)
         estimators.append((learner._train, learner._entry(name)))
     path, keys = (os.fspath(config), None) if is_path(config) else ("demur", plain(config))
-    finished = Run(_demur.run(path, keys, estimators, given(out=out, data_dir=data_dir)))
+    functions = (
+        _rules.rules(rules),
+        _rules.by_name("penalties", penalties, "a", "K"),
+        _rules.by_name("losses", losses, "tp", "fn", "fp", "tn"),
+    )
+    finished = Run(_demur.run(path, keys, estimators, *functions, given(out=out, data_dir=data_dir)))
     if finished.failures:
         job, error = next(iter(finished.failures.items()))
         warn(f"{len(finished.failures)} of the jobs failed; the first is {job}: {error}", "job")

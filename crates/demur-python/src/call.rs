@@ -3,10 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use demur::{Event, Observer, Warning};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 
@@ -20,11 +21,37 @@ const QUIET: Duration = Duration::from_secs(1);
 const STACK_BYTES: usize = 8 << 20;
 
 /// What the work asks of the calling thread.
-pub(crate) enum Request {
+enum Request {
     /// To run Python code. An error stops the work.
     Run(Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>),
     /// To stop waiting.
     Finish,
+}
+
+/// A Python function that the work calls. It runs on the calling thread, where Ctrl-C reaches it.
+#[derive(Debug)]
+pub(crate) struct Callback {
+    function: Arc<Py<PyAny>>,
+    calling_thread: Sender<Request>,
+}
+
+impl Callback {
+    /// Waits for `code`, which is given the function. An ordinary exception is the error, and Ctrl-C stops the work.
+    pub(crate) fn call<T: Send + 'static>(
+        &self,
+        code: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T> + Send + 'static,
+    ) -> Result<T, String> {
+        let (function, (reply, answer)) = (Arc::clone(&self.function), channel());
+        let request = Request::Run(Box::new(move |py| match code(function.bind(py)) {
+            Err(error) if !error.is_instance_of::<PyException>(py) => Err(error),
+            result => {
+                _ = reply.send(result.map_err(|error| error.to_string()));
+                Ok(())
+            }
+        }));
+        _ = self.calling_thread.send(request);
+        answer.recv().unwrap_or_else(|_| Err("it was interrupted".into()))
+    }
 }
 
 pub(crate) struct Call {
@@ -47,9 +74,9 @@ impl Call {
         Self { sender, receiver, wording }
     }
 
-    /// The way to the calling thread, while the call runs.
-    pub(crate) fn sender(&self) -> Sender<Request> {
-        self.sender.clone()
+    /// The function can be called while this call runs.
+    pub(crate) fn callback(&self, function: Py<PyAny>) -> Callback {
+        Callback { function: function.into(), calling_thread: self.sender.clone() }
     }
 
     pub(crate) fn run<T: Send>(
@@ -63,7 +90,7 @@ impl Call {
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| DemurError::new_err(format!("cannot start threads: {error}")))?;
 
-        let (relay, sender) = (Relay::default(), self.sender());
+        let (relay, sender) = (Relay::default(), self.sender.clone());
         let mut line = ProgressLine { watcher, started: Instant::now(), shown: String::new() };
         let mut outcome = None;
         let waited = pool.in_place_scope(|scope| {

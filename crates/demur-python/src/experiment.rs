@@ -2,30 +2,26 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{Sender, channel};
 
 use demur::ndarray::Array2;
 use demur::{
-    Config, Estimator, EstimatorEntry, EstimatorFold, Features, Identifiers, ReportOptions, RunOptions,
-    demur_data,
+    Config, Estimator, EstimatorEntry, EstimatorFold, Extensions, Features, Identifiers, ReportOptions,
+    RunOptions, demur_data,
 };
 use numpy::{IntoPyArray, PyReadonlyArray2};
-use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
 use crate::arguments::Arguments;
-use crate::call::{Call, Request, call};
+use crate::call::{Call, Callback, call};
 use crate::errors::{Wording, wrong_argument};
+use crate::extensions;
 use crate::features::{named_columns, to_python};
 use crate::tables::{label_code, view};
 
-/// A Python function that trains and predicts. It runs on the calling thread, where Ctrl-C reaches it.
+/// A Python function that trains and predicts.
 #[derive(Debug)]
-struct PythonEstimator {
-    function: Arc<Py<PyAny>>,
-    calling_thread: Sender<Request>,
-}
+struct PythonEstimator(Callback);
 
 /// A copy of some rows, which Python may keep.
 struct Part {
@@ -53,47 +49,47 @@ impl Estimator for PythonEstimator {
         let (training, test) = (Part::of(fold, fold.training), Part::of(fold, fold.test));
         let columns = named_columns(fold.dataset.features.columns());
         let (labels, seed) = (fold.labels.values().mapv(label_code), fold.seed);
-        let function = Arc::clone(&self.function);
-        let train = move |py: Python<'_>| -> PyResult<Array2<f64>> {
+        self.0.call(move |function| {
+            let py = function.py();
             let given =
                 (columns, training.into_python(py)?, labels.into_pyarray(py), test.into_python(py)?, seed);
-            let probabilities: PyReadonlyArray2<'_, f64> = function.bind(py).call1(given)?.extract()?;
+            let probabilities: PyReadonlyArray2<'_, f64> = function.call1(given)?.extract()?;
             Ok(view(&probabilities).to_owned())
-        };
-
-        let (reply, answer) = channel();
-        let request = Request::Run(Box::new(move |py| match train(py) {
-            // Ctrl-C stops the run, and any ordinary exception only this job.
-            Err(error) if !error.is_instance_of::<PyException>(py) => Err(error),
-            result => {
-                _ = reply.send(result.map_err(|error| error.to_string()));
-                Ok(())
-            }
-        }));
-        _ = self.calling_thread.send(request);
-        answer.recv().unwrap_or_else(|_| Err("it was interrupted".into()))
+        })
     }
 }
 
 /// `config` is a dict that stands for the text of `path`, or else `None`.
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they are those of Python's `run`")]
 pub(crate) fn run<'py>(
     py: Python<'py>,
     path: PathBuf,
     config: Option<Bound<'_, PyAny>>,
     estimators: Vec<(Py<PyAny>, Arguments<'_>)>,
+    rules: Vec<(String, Py<PyAny>, bool)>,
+    penalties: Vec<(String, Py<PyAny>)>,
+    losses: Vec<(String, Py<PyAny>)>,
     arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let call = Call::new(Wording::Config);
-    let mut entries = Vec::new();
+    let mut own = Extensions::default();
     for (function, about) in estimators {
-        let estimator =
-            Arc::new(PythonEstimator { function: function.into(), calling_thread: call.sender() });
+        let estimator = Arc::new(PythonEstimator(call.callback(function)));
         let text = |name| about.get::<String>(name).map(Option::unwrap_or_default);
         let mut entry = EstimatorEntry::new(text("name")?, estimator, text("fingerprint")?);
         entry.description = text("description")?;
         entry.calibrate = about.parse("calibrate")?;
-        entries.push(entry);
+        own.estimators.push(entry);
+    }
+    for (name, function, learns) in rules {
+        own.rules.push((name, extensions::rule(call.callback(function), learns)));
+    }
+    for (name, function) in penalties {
+        own.penalties.push((name, extensions::penalty(call.callback(function))));
+    }
+    for (name, function) in losses {
+        own.losses.push((name.clone(), extensions::loss(name, call.callback(function))));
     }
     let table = config.map(|config| pythonize::depythonize::<toml::Table>(&config)).transpose();
     let table =
@@ -111,7 +107,7 @@ pub(crate) fn run<'py>(
             Some(table) => table.to_string(),
             None => demur_data::read_text(&path)?,
         };
-        demur::run(Config::parse_with(&text, &path, entries)?, &options, observer)
+        demur::run(Config::parse_with(&text, &path, own)?, &options, observer)
     })?;
     Ok(pythonize(py, &run)?)
 }

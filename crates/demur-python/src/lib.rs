@@ -8,6 +8,7 @@ mod call;
 mod decisions;
 mod errors;
 mod experiment;
+mod extensions;
 mod features;
 mod model;
 mod policy;

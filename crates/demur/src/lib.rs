@@ -50,7 +50,8 @@ mod review;
 mod run;
 
 pub use crate::experiment::{
-    Config, Estimator, EstimatorEntry, EstimatorFold, RunOptions, Shard, Tables, Training,
+    Config, Estimator, EstimatorEntry, EstimatorFold, Extensions, ForLabels, RunOptions, Shard, Tables,
+    Training,
 };
 pub use crate::model::{LearnerOptions, Model, Setting};
 pub use data::Data;

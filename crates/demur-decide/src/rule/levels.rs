@@ -41,6 +41,11 @@ impl Levels {
         matches!(self.0, Kind::Optimal(_))
     }
 
+    /// Whether they come from a [`LevelList`], so that rank loss cannot score them.
+    pub fn are_listed(&self) -> bool {
+        matches!(self.0, Kind::Listed(_))
+    }
+
     /// Refuses levels that were made for a fold of another shape.
     pub fn check(&self, (rows, labels): (usize, usize)) -> Result<(), Error> {
         match &self.0 {

@@ -204,8 +204,7 @@ impl Sweep {
         let levels = penalties.chain(self.traced.iter().cloned().map(Ok)).collect::<Result<Vec<_>, _>>()?;
         levels.iter().try_for_each(|levels| levels.check(truth.dim()))?;
         let counts = LazyCell::new(|| Arc::new(TruthCounts::new(truth)));
-        let is_listed = |levels: &Levels| matches!(levels.0, Kind::Listed(_));
-        data.keeps_complete = !self.loss.is_rank() && levels.iter().any(is_listed);
+        data.keeps_complete = !self.loss.is_rank() && levels.iter().any(Levels::are_listed);
 
         let is_traced = !levels.is_empty() || self.with_yardsticks;
         let mut tracers =

@@ -46,6 +46,7 @@ pub(crate) fn read_folders(folders: &[PathBuf]) -> Result<Results, Error> {
         for setting in part.settings_mut().filter(|setting| synthetic.contains(&setting.dataset)) {
             setting.dataset += " (synthetic)";
         }
+        merged.others.extend(part.others);
         merged.runs.extend(part.runs);
         merged.remarks.extend(part.remarks);
         merged.outcomes.extend(part.outcomes);
@@ -53,6 +54,8 @@ pub(crate) fn read_folders(folders: &[PathBuf]) -> Result<Results, Error> {
         merged.metrics.extend(part.metrics);
         merged.credal.extend(part.credal);
     }
+    merged.others = distinct(merged.others);
+    merged.outcomes.iter_mut().for_each(|outcome| outcome.others.clone_from(&merged.others));
     merged.set_aside_smaller_shares();
     Ok(merged)
 }

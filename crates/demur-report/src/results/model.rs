@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, PENALTIES};
 use super::run::Run;
 use crate::statistics::Sample;
-use crate::tables::{LossKey, MetricsRow, SettingKey};
+use crate::tables::{LossKey, MetricsRow, RuleName, SettingKey};
 use crate::words::{distinct, grouped, list};
 
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +65,8 @@ pub(crate) struct Results {
     pub(crate) credal: Vec<CredalCurve>,
     /// The outcomes on less training data than their learner's most, which only the learning curves show.
     pub(crate) on_less_data: Vec<Outcome>,
+    /// The rules and penalties that are not built in.
+    pub(crate) others: Vec<RuleName>,
     /// What reading left out, and what merging had to tell apart.
     pub(crate) remarks: Vec<String>,
     /// The learner or rule that the others are tested against.
@@ -91,6 +93,11 @@ impl Results {
 
     pub(crate) fn paper_layout(&self) -> bool {
         self.runs.iter().all(|run| run.option("layout") == "paper")
+    }
+
+    /// As [`Outcome::rules`].
+    pub(crate) fn rules(&self) -> impl Iterator<Item = RuleName> {
+        PENALTIES.into_iter().chain(self.others.iter().copied())
     }
 
     /// Whether curves get bands from the folds. The papers' figures have none.

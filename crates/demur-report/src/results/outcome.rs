@@ -7,7 +7,7 @@ use crate::tables::{
     DiagnosisRow, FrontierRow, LossKey, ReviewAxis, RiskCoverageRow, RuleName as Rule, RuleScores, SettingKey,
 };
 
-/// The penalties that have a cost.
+/// The built-in penalties.
 pub(crate) const PENALTIES: [Rule; 3] = [Rule::SEP, Rule::PAR, Rule::ROW];
 /// The two penalties of Nguyen and Hüllermeier.
 pub(crate) const PAPER_PENALTIES: [Rule; 2] = [Rule::SEP, Rule::PAR];
@@ -18,6 +18,7 @@ pub(crate) fn rule_title(rule: Rule) -> String {
         Rule::PerLabel => "Per-label costs".to_owned(),
         Rule::Random => "Random rows".to_owned(),
         Rule::Matched => "SEP+open".to_owned(),
+        Rule::Other(name) => name.to_string(),
         rule => rule.to_string().to_uppercase(),
     }
 }
@@ -61,6 +62,8 @@ pub(crate) struct Outcome {
     pub(crate) loss: LossKey,
     /// Each rule's points, by rising cost.
     pub(super) points: HashMap<Rule, Vec<Point>>,
+    /// The other rules and penalties of the whole report, so that each looks the same in every figure.
+    pub(crate) others: Vec<Rule>,
     /// The areas under the loss after review.
     pub(crate) areas: Vec<(Rule, Reviewer, Sample)>,
     /// Each frontier by rising share.
@@ -89,6 +92,11 @@ impl Outcome {
         !self.is_prior && !self.areas.is_empty()
     }
 
+    /// The built-in penalties, and then the report's other rules and penalties. It need not have results for each.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = Rule> {
+        PENALTIES.into_iter().chain(self.others.iter().copied())
+    }
+
     pub(crate) fn curve(&self, rule: Rule) -> &[Point] {
         self.points.get(&rule).map_or(&[], Vec::as_slice)
     }
@@ -104,13 +112,12 @@ impl Outcome {
 
     /// SEP, or the first other penalty in a run without it.
     pub(crate) fn main_penalty(&self) -> Option<Rule> {
-        PENALTIES.into_iter().find(|&rule| !self.curve(rule).is_empty())
+        self.rules().find(|&rule| !self.curve(rule).is_empty())
     }
 
     /// The costs at which any penalty was scored, rising.
     pub(crate) fn costs(&self) -> Vec<f64> {
-        let mut costs: Vec<f64> =
-            PENALTIES.iter().flat_map(|&rule| self.curve(rule)).map(|it| it.at).collect();
+        let mut costs: Vec<f64> = self.rules().flat_map(|rule| self.curve(rule)).map(|it| it.at).collect();
         costs.sort_by(f64::total_cmp);
         costs.dedup();
         costs

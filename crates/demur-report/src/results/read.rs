@@ -101,6 +101,12 @@ impl Results {
         Ok(&mut points[at.map_err(|_| Refused::Orphan)?])
     }
 
+    fn add_rule(&mut self, rule: RuleName) {
+        if matches!(rule, RuleName::Other(_)) && !self.others.contains(&rule) {
+            self.others.push(rule);
+        }
+    }
+
     fn add_summary(&mut self, row: SummaryRow) -> Added {
         let SummaryRow { setting, loss, point: key, sd, scores, .. } = row;
         let (Some(mean), Some(abstention)) = (row.generalised_loss, scores.abstention) else { return Ok(()) };
@@ -116,6 +122,7 @@ impl Results {
                 loss.loss
             )));
         }
+        self.add_rule(key.rule);
         let [mean, abstention] = [mean, abstention].map(Sample::with_mean);
         let point = Point { at: key.position(), loss: mean, sd, abstention, scores, sizes: BTreeMap::new() };
         insert(self.outcome(&setting, &loss.loss)?.points.entry(key.rule).or_default(), point, |it| it.at)
@@ -146,6 +153,7 @@ impl Results {
     }
 
     fn add_effort_fold(&mut self, row: EffortFoldRow) -> Added {
+        self.add_rule(row.rule);
         let reviewer = Reviewer::Asked(row.row_effort);
         add_area(self.outcome(&row.setting, &row.loss)?, (row.rule, reviewer), row.fold, row.area)
     }

@@ -13,7 +13,7 @@ use crate::words::{capital, count, distinct, fixed, grouped, p_value, significan
 
 /// Each penalty with the one that it overtakes as opening a row takes longer.
 const PAIRS: [[Rule; 2]; 2] = [[Rule::PAR, Rule::SEP], [Rule::ROW, Rule::PAR]];
-const REVIEWERS: &str = "A reviewer spends h on opening a row, where answering its K labels takes K, or else checks \
+pub(super) const REVIEWERS: &str = "A reviewer spends h on opening a row, where answering its K labels takes K, or else checks \
                          every opened row whole.";
 
 pub(super) fn section(results: &Results) -> Section {
@@ -39,7 +39,7 @@ pub(super) fn section(results: &Results) -> Section {
         capital(&loss.title()),
         loss.reading()
     );
-    section.add_grid("sep-or-par", &caption, 1, featured(results, &outcomes).into_iter().map(area_panel));
+    section.add_grid("sep-or-par", &caption, 1, featured(results, &outcomes).into_iter().map(crossing_panel));
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         let caption =
             format!("The lead of PAR and of ROW over SEP under {}, with pointwise intervals.", loss.title());
@@ -151,21 +151,26 @@ fn effort_axis() -> Axis {
     Axis::geometric("Effort of opening a row (h/K)", 1.0 / 64.0, &ticks)
 }
 
-fn area_panel(outcome: &Outcome) -> Panel {
+pub(super) fn area_panel(outcome: &Outcome, rules: impl Iterator<Item = Rule>) -> Panel {
     let mut panel =
         outcome_panel(outcome, effort_axis(), Axis::new(outcome.loss.axis("Average ", " after review")));
-    for rule in PENALTIES.into_iter().chain([Rule::Matched]) {
+    for rule in rules {
         let point =
             |effort| Some((effort, outcome.loss.shown(outcome.area(rule, Reviewer::Asked(effort))?.mean())));
         panel.add(
             rule_title(rule),
-            Mark::Series(ROW_EFFORTS.into_iter().filter_map(point).collect(), rule_style(rule)),
+            Mark::Series(ROW_EFFORTS.into_iter().filter_map(point).collect(), rule_style(outcome, rule)),
         );
     }
+    panel
+}
+
+fn crossing_panel(outcome: &Outcome) -> Panel {
+    let mut panel = area_panel(outcome, PENALTIES.into_iter().chain([Rule::Matched]));
     for (pair, line) in PAIRS.into_iter().zip([Line::Dashed, Line::Dotted]) {
         if let Some(effort) = crossing(outcome, pair) {
             let name = pair.map(rule_title).join(" overtakes ");
-            panel.add(name, Mark::Upright(effort, rule_style(pair[0]).without_markers().line(line)));
+            panel.add(name, Mark::Upright(effort, rule_style(outcome, pair[0]).without_markers().line(line)));
         }
     }
     panel
@@ -178,9 +183,9 @@ fn lead_panel(outcome: &Outcome) -> Panel {
         let lead = |effort| Some((effort, outcome.lead([rule, Rule::SEP], Reviewer::Asked(effort))?));
         let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
         let band = leads.iter().filter_map(|(x, lead)| lead.interval.map(|(low, high)| (*x, low, high)));
-        panel.add_band(rule_title(rule), band.collect(), rule_style(rule));
+        panel.add_band(rule_title(rule), band.collect(), rule_style(outcome, rule));
         let line = leads.iter().map(|(x, lead)| (*x, lead.value));
-        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(rule)));
+        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(outcome, rule)));
     }
     panel.add("No difference", Mark::Level(0.0, Style::REFERENCE));
     panel
@@ -262,7 +267,8 @@ fn pair_table(results: &Results) -> Table {
     table
 }
 
-fn area_tables(results: &Results) -> Vec<Table> {
+/// The rules' areas, for each loss, learner and reviewer.
+pub(super) fn area_comparisons(results: &Results) -> Vec<Comparison<'_>> {
     let mut comparisons = Vec::new();
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         for (method, outcomes) in grouped(outcomes, |outcome| outcome.setting.method()) {
@@ -278,10 +284,14 @@ fn area_tables(results: &Results) -> Vec<Table> {
             }
         }
     }
+    comparisons
+}
+
+fn area_tables(results: &Results) -> Vec<Table> {
     let note = format!(
         "The loss after review, averaged over all amounts of review. {REVIEWERS} sep+open and random review are \
          yardsticks, and take no rank."
     );
     let words = ["frontier-areas", "The area under each frontier", &note];
-    comparison::tables(results, words, &["Loss", "Learner", "Reviewer"], &comparisons)
+    comparison::tables(results, words, &["Loss", "Learner", "Reviewer"], &area_comparisons(results))
 }

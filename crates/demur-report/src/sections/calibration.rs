@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_2_PI;
 
 use super::panels::learner_style;
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Bin, Calibration, Outcome, PENALTIES, Results, Rule, rule_title};
+use crate::results::{Bin, Calibration, Outcome, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::mean;
 use crate::table::Table;
@@ -180,7 +180,7 @@ fn calibration_table(results: &Results) -> Table {
 fn expectation_table(results: &Results) -> Table {
     let note = "The generalised loss or measure that the model expects from its own probabilities, beside the one \
                 measured. Those of the penalties are averaged over the costs.";
-    let rules = || [Rule::Mlc].into_iter().chain(PENALTIES);
+    let rules = || [Rule::Mlc].into_iter().chain(results.rules());
     let mut table = Table::new("expected-loss", "Expected against realised loss", note)
         .keys(&["Loss"])
         .keys(Results::KEY)

@@ -1,10 +1,12 @@
 //! The field's standard table: data sets by methods, with mean ± sd, the best in bold, marks against a control, and
 //! mean ranks.
 
+use crate::plot::RankDiagram;
 use crate::results::{Outcome, Results};
-use crate::statistics::{Estimate, Sample, TIE, mean_ranks};
+use crate::section::{Figure, Section};
+use crate::statistics::{Estimate, Friedman, LEVEL, Sample, TIE, friedman, mean_ranks};
 use crate::table::Table;
-use crate::words::{distinct, fixed, grouped};
+use crate::words::{capital, count, distinct, fixed, grouped, list, p_value};
 
 /// With more methods than this, the table is continued in another.
 const MAX_METHODS: usize = 6;
@@ -120,4 +122,60 @@ fn cell(entry: &Entry<'_>, control: Option<&Entry<'_>>) -> String {
     let loss = &entry.outcome.loss;
     let mark = control.and_then(|control| entry.lead(control).winner("•\u{a0}", "◦\u{a0}"));
     mark.unwrap_or_default().to_owned() + &loss.format_with_sd(entry.loss.mean(), entry.loss.sd())
+}
+
+/// Friedman's test and Demšar's diagram of the methods, each of which is a `noun`. `keys` are the titles of the
+/// comparisons' keys after the loss.
+pub(super) fn add_ranks(
+    section: &mut Section,
+    results: &Results,
+    noun: &str,
+    keys: &[&str],
+    comparisons: &[Comparison<'_>],
+) {
+    let note = format!(
+        "Friedman's test over the data sets on which all the {noun}s listed ran, and Nemenyi's critical difference \
+         (CD) of mean ranks at the 5 % level. With few data sets the p-value is rough, and little can be shown. {}",
+        results.synthetic().unwrap_or_default()
+    );
+    let name = format!("{noun}-ranks");
+    let mut table = Table::new(&name, capital(&format!("{noun}s across the data sets")), note)
+        .keys(&["Loss"])
+        .keys(keys)
+        .keys(&[&capital(noun)])
+        .numbers("", &["Mean rank", "Data sets", "χ²", "p", "CD"])
+        .prose("Better than");
+    let mut diagrams = Vec::new();
+    for comparison in comparisons {
+        let Some(ranking) = comparison.ranking() else { continue };
+        let Some(Friedman { statistic, p, critical_difference }) = friedman(&ranking.losses) else {
+            continue;
+        };
+        let keys = [&[capital(&comparison.entries[0].outcome.loss.title())], &comparison.keys[1..]].concat();
+        let datasets = ranking.losses.len();
+        let mut test = [datasets.to_string(), fixed(statistic, 2), p_value(p), fixed(critical_difference, 2)];
+        for &(method, rank) in &ranking.methods {
+            let beaten =
+                ranking.methods.iter().filter(|other| p < LEVEL && other.1 - rank > critical_difference);
+            let beaten = list(beaten.map(|other| other.0));
+            table.push(&[&keys, &[method.to_owned(), fixed(rank, 2)], &std::mem::take(&mut test), &[beaten]]);
+        }
+        diagrams.push(RankDiagram {
+            title: format!(
+                "{}: {}, Friedman's p {}{}",
+                keys.join(", ").trim_end_matches(", "),
+                count(datasets, "data set"),
+                if p_value(p).starts_with('<') { "" } else { "= " },
+                p_value(p)
+            ),
+            mean_ranks: ranking.methods.iter().map(|&(method, rank)| (method.to_owned(), rank)).collect(),
+            critical_difference,
+        });
+    }
+    section.add_table(table);
+    let caption = format!(
+        "Mean ranks across the data sets, where 1 is best. A bar joins {noun}s that Nemenyi's test cannot \
+                   tell apart at the 5 % level."
+    );
+    section.add_figure(&name, &caption, Figure::Ranks(diagrams)).notes.extend(results.synthetic());
 }

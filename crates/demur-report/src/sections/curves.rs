@@ -4,7 +4,7 @@ use super::gain;
 use super::panels::{ABSTENTION, add_curve, cost_axis, outcome_panel, rule_style};
 use crate::paper::{paper_figure, paper_network};
 use crate::plot::{Axis, Mark, Panel};
-use crate::results::{Loss, Outcome, PENALTIES, Point, Results, Rule, rule_title};
+use crate::results::{Loss, Outcome, Point, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::table::Table;
 use crate::words::{capital, grouped, share_cell, significant, slug};
@@ -58,19 +58,19 @@ fn panels(outcome: &Outcome, bands: bool) -> [Panel; 2] {
     let y = Axis::new(outcome.loss.axis("Generalised ", "")).cover(first_abs.map(|first| shown(first.1)));
     let mut loss = outcome_panel(outcome, cost_axis(outcome), y);
     let mut abstention = outcome_panel(outcome, cost_axis(outcome), Axis::new(ABSTENTION).cover([0.0]));
-    for rule in PENALTIES {
+    for rule in outcome.rules() {
         let (title, points) = (rule_title(rule), outcome.curve(rule));
-        let series = (title.as_str(), rule_style(rule));
+        let series = (title.as_str(), rule_style(outcome, rule));
         add_curve(&mut loss, series, points.iter().map(|it| (it.at, &it.loss)), shown, bands);
         let shares = points.iter().map(|it| (it.at, &it.abstention));
         add_curve(&mut abstention, series, shares, |share| 100.0 * share.min(1.0), bands);
     }
     if let Some(mlc) = outcome.mlc() {
-        loss.add("MLC (decides all)", Mark::Level(shown(mlc.mean()), rule_style(Rule::Mlc)));
+        loss.add("MLC (decides all)", Mark::Level(shown(mlc.mean()), rule_style(outcome, Rule::Mlc)));
     }
     if first_abs.is_some() {
         let line = abs.iter().map(|&(cost, loss)| (cost, shown(loss)));
-        loss.add("ABS (decides none)", Mark::Guide(line.collect(), rule_style(Rule::Abs)));
+        loss.add("ABS (decides none)", Mark::Guide(line.collect(), rule_style(outcome, Rule::Abs)));
     }
     [loss, abstention]
 }
@@ -82,11 +82,11 @@ fn overview(results: &Results) -> Table {
         .keys(&["Loss"])
         .keys(Results::KEY)
         .numbers("", &["MLC"])
-        .numbers_by(PENALTIES.map(rule_title), &["Score", "Abstention"]);
+        .numbers_by(results.rules().map(rule_title), &["Score", "Abstention"]);
     for outcome in results.by_loss(|_| true).into_iter().flat_map(|(_, outcomes)| outcomes) {
         let score = |rule| outcome.loss.format(outcome.average(rule, |point| point.loss.mean()));
-        let cells =
-            PENALTIES.map(|rule| [score(rule), share_cell(outcome.average(rule, |it| it.abstention.mean()))]);
+        let cells = |rule| [score(rule), share_cell(outcome.average(rule, |it| it.abstention.mean()))];
+        let cells: Vec<_> = results.rules().map(cells).collect();
         let key = results.key(&outcome.setting);
         table.push(&[&[outcome.loss.heading()], &key, &[score(Rule::Mlc)], cells.as_flattened()]);
     }
@@ -107,14 +107,16 @@ fn by_cost(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Table {
         Table::new(format!("curves-{}", slug(&loss.loss)), loss.heading() + " at each cost", note)
             .keys(Results::KEY)
             .numbers("", &["Cost", "MLC", "ABS"])
-            .numbers_by(PENALTIES.map(rule_title), POINT);
+            .numbers_by(results.rules().map(rule_title), POINT);
     for outcome in outcomes {
         let key = results.key(&outcome.setting);
         for cost in outcome.costs() {
             let baselines = [outcome.at(Rule::Mlc, 0.0), outcome.at(Rule::Abs, cost)];
             let baselines = baselines.map(|point| outcome.loss.format(point.map(|point| point.loss.mean())));
-            let cells = PENALTIES
-                .map(|rule| outcome.at(rule, cost).map(|it| point_cells(outcome, it)).unwrap_or_default());
+            let cells: Vec<_> = results
+                .rules()
+                .map(|rule| outcome.at(rule, cost).map(|it| point_cells(outcome, it)).unwrap_or_default())
+                .collect();
             table.push(&[&key, &[significant(cost, 4)], &baselines, cells.as_flattened()]);
         }
     }

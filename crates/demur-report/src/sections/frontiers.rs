@@ -3,14 +3,13 @@
 use super::panels::{ABSTENTION, featured, outcome_panel, per_dataset, rule_style};
 use super::sizes;
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Outcome, PENALTIES, Point, Results, ReviewAxis, Rule, rule_title};
+use crate::results::{Outcome, Point, Results, ReviewAxis, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::TIE;
 use crate::table::Table;
 use crate::tables::FrontierRow;
 use crate::words::{capital, percent, share_cell, slug};
 
-const RULES: [Rule; 4] = [Rule::SEP, Rule::PAR, Rule::ROW, Rule::Random];
 /// The share of labels reviewed at which the finding and the table of F1s stand.
 const EXAMPLE_SHARE: f64 = 0.2;
 
@@ -25,7 +24,10 @@ pub(super) fn section(results: &Results) -> Section {
     let has_risks = |outcome: &Outcome| outcome.has_areas() && !outcome.loss.is_rank();
     if let Some((loss, outcomes)) = results.main_loss(has_risks) {
         let outcomes = featured(results, &outcomes);
-        let caption = format!("Risk and F1 against coverage, for predictions made under {}.", loss.title());
+        let caption = format!(
+            "Risk and F1 of the decided labels against coverage, for predictions made under {}.",
+            loss.title()
+        );
         section.add_grid("risk-coverage", &caption, 3, outcomes.iter().flat_map(|it| coverage_panels(it)));
         section.findings.extend(example(outcomes[0]));
     }
@@ -76,12 +78,17 @@ fn example(outcome: &Outcome) -> Option<String> {
 fn coverage_panels(outcome: &Outcome) -> [Panel; 3] {
     let panel = |title: &str, decided: Column, reviewed: Column| {
         let mut panel = outcome_panel(outcome, Axis::percent("Coverage (%)"), Axis::new(title));
-        for rule in PENALTIES {
+        for rule in outcome.rules() {
             let line = |column: Column| {
                 let rows = outcome.frontier(rule, ReviewAxis::Labels).iter();
                 rows.filter_map(|row| Some((100.0 * (1.0 - row.share), 100.0 * column(row)?))).collect()
             };
-            let (name, style) = (rule_title(rule), rule_style(rule));
+            let (name, style) = (rule_title(rule), rule_style(outcome, rule));
+            // Two lines for each of more rules could not be told apart.
+            if outcome.others.len() > 1 {
+                panel.add(name, Mark::Series(line(decided), style));
+                continue;
+            }
             panel.add(format!("{name}, decided labels"), Mark::Series(line(decided), style));
             panel
                 .add(format!("{name}, after review"), Mark::Series(line(reviewed), style.line(Line::Dotted)));
@@ -105,10 +112,10 @@ fn frontier_panel(outcome: &Outcome, axis: ReviewAxis) -> Panel {
     let x =
         Axis::new(if axis == ReviewAxis::Labels { "Labels answered (%)" } else { "Rows checked whole (%)" });
     let mut panel = outcome_panel(outcome, x, Axis::new(outcome.loss.axis("", " after review")));
-    for rule in RULES {
+    for rule in outcome.rules().chain([Rule::Random]) {
         let rows = outcome.frontier(rule, axis).iter().filter(|row| row.share <= widest + TIE);
         let line = rows.filter_map(|row| Some((100.0 * row.share, outcome.loss.shown(row.reviewed_loss?))));
-        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(rule)));
+        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(outcome, rule)));
     }
     panel
 }
@@ -117,15 +124,15 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
     outcome.average(outcome.main_penalty()?, |point| point.scores.decided_loss)?;
     let y = Axis::new(outcome.loss.axis("", " without the penalty"));
     let mut panel = outcome_panel(outcome, Axis::new(ABSTENTION).cover([0.0]), y);
-    for rule in PENALTIES.into_iter().chain([Rule::Cap, Rule::PerLabel, Rule::Mlc]) {
+    for rule in outcome.rules().chain([Rule::Cap, Rule::PerLabel, Rule::Mlc]) {
         let line = |loss: fn(&Point) -> Option<f64>| -> Vec<_> {
             let place =
                 |point: &Point| Some((100.0 * point.abstention.mean(), outcome.loss.shown(loss(point)?)));
             outcome.curve(rule).iter().filter_map(place).collect()
         };
-        let style = if rule == Rule::Mlc { Style::CHOSEN } else { rule_style(rule) };
+        let style = if rule == Rule::Mlc { Style::CHOSEN } else { rule_style(outcome, rule) };
         panel.add(rule_title(rule), Mark::Series(line(|point| point.scores.decided_loss), style));
-        if outcome.loss.is_share() && PENALTIES.contains(&rule) {
+        if outcome.loss.is_share() && rule.has_costs() {
             // Near full abstention, the few rows that are left would only add noise.
             let points =
                 line(|it| it.scores.decided_loss_where_decided.filter(|_| it.abstention.mean() <= 0.9));

@@ -3,7 +3,7 @@
 
 use super::panels::{ABSTENTION, rule_style};
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Loss, Outcome, PENALTIES, Results, Rule, rule_title};
+use crate::results::{Loss, Outcome, Results, Rule, rule_title};
 use crate::section::Section;
 use crate::statistics::{Estimate, trend};
 use crate::table::Table;
@@ -47,7 +47,7 @@ pub(super) fn table(results: &Results) -> Table {
         .numbers("", &["Over MLC"]);
     for outcome in results.by_loss(|_| true).into_iter().flat_map(|(_, outcomes)| outcomes) {
         let (loss, key) = (&outcome.loss, results.key(&outcome.setting));
-        for rule in PENALTIES {
+        for rule in outcome.rules() {
             let Some(over_mlc) = outcome.gain_over_mlc(rule) else { continue };
             let gain = loss.lead_cells(outcome.gain(rule));
             table.push(&[
@@ -97,12 +97,12 @@ fn panel(
 ) -> Panel {
     let x = Axis::new(format!("MLC ({})", loss.unit()));
     let mut panel = Panel::new(capital(&loss.title()), x, Axis::new(title).cover([0.0]));
-    for (index, rule) in PENALTIES.into_iter().enumerate() {
+    for (index, rule) in outcomes[0].rules().enumerate() {
         let points = |images: bool| -> Vec<_> {
             let own = outcomes.iter().filter(|outcome| outcome.network.is_some() == images);
             own.filter_map(|it| Some((it.loss.shown(it.mlc()?.mean()), value(it, rule)?))).collect()
         };
-        let (name, style) = (rule_title(rule), rule_style(rule));
+        let (name, style) = (rule_title(rule), rule_style(outcomes[0], rule));
         let fit = trend(&[points(false), points(true)].concat()).map_or(vec![], Vec::from);
         let line = if rule == Rule::SEP { Line::Solid } else { Line::Dashed };
         panel.add(format!("{name} trend"), Mark::Guide(fit, style.without_markers().line(line)));

@@ -3,12 +3,12 @@
 
 use super::comparison::{self, Comparison, Entry, find};
 use super::panels::{add_curve, cost_axis, learner_style};
-use crate::plot::{Axis, Mark, Panel, RankDiagram, Style};
+use crate::plot::{Axis, Mark, Panel, Style};
 use crate::results::{Outcome, Results, Reviewer, Rule, rule_title};
-use crate::section::{Figure, Section};
-use crate::statistics::{Estimate, Friedman, LEVEL, friedman};
+use crate::section::Section;
+use crate::statistics::Estimate;
 use crate::table::Table;
-use crate::words::{capital, count, fixed, grouped, list, p_value, share_cell};
+use crate::words::{fixed, grouped, p_value, share_cell};
 
 /// More bands than this in one panel hide each other.
 const MAX_BANDS: usize = 3;
@@ -31,7 +31,7 @@ pub(super) fn section(results: &Results) -> Section {
         section.add_table(table);
     }
     section.add_table(pair_table(&comparisons, measure));
-    add_ranks(&mut section, results, &comparisons);
+    comparison::add_ranks(&mut section, results, "learner", &["Noise"], &comparisons);
     section.add_table(metrics_table(results));
 
     let scored =
@@ -107,54 +107,6 @@ fn pair_table(comparisons: &[Comparison<'_>], measure: &str) -> Table {
         }
     }
     table
-}
-
-fn add_ranks(section: &mut Section, results: &Results, comparisons: &[Comparison<'_>]) {
-    let note = format!(
-        "Friedman's test over the data sets on which all the learners listed ran, and Nemenyi's critical difference \
-         (CD) of mean ranks at the 5 % level. With few data sets the p-value is rough, and little can be shown. {}",
-        results.synthetic().unwrap_or_default()
-    );
-    let mut table = Table::new("learner-ranks", "Learners across the data sets", note)
-        .keys(&["Loss", "Noise", "Learner"])
-        .numbers("", &["Mean rank", "Data sets", "χ²", "p", "CD"])
-        .prose("Better than");
-    let mut diagrams = Vec::new();
-    for comparison in comparisons {
-        let Some(ranking) = comparison.ranking() else { continue };
-        let Some(Friedman { statistic, p, critical_difference }) = friedman(&ranking.losses) else {
-            continue;
-        };
-        let keys = [capital(&comparison.entries[0].outcome.loss.title()), comparison.keys[1].clone()];
-        let datasets = ranking.losses.len();
-        let mut test = [datasets.to_string(), fixed(statistic, 2), p_value(p), fixed(critical_difference, 2)];
-        for &(learner, rank) in &ranking.methods {
-            let beaten =
-                ranking.methods.iter().filter(|other| p < LEVEL && other.1 - rank > critical_difference);
-            let beaten = list(beaten.map(|other| other.0));
-            table.push(&[
-                &keys,
-                &[learner.to_owned(), fixed(rank, 2)],
-                &std::mem::take(&mut test),
-                &[beaten],
-            ]);
-        }
-        diagrams.push(RankDiagram {
-            title: format!(
-                "{}: {}, Friedman's p {}{}",
-                keys.join(" ").trim(),
-                count(datasets, "data set"),
-                if p_value(p).starts_with('<') { "" } else { "= " },
-                p_value(p)
-            ),
-            mean_ranks: ranking.methods.iter().map(|&(learner, rank)| (learner.to_owned(), rank)).collect(),
-            critical_difference,
-        });
-    }
-    section.add_table(table);
-    let caption = "Mean ranks across the data sets, where 1 is best. A bar joins learners that Nemenyi's test cannot \
-                   tell apart at the 5 % level.";
-    section.add_figure("learner-ranks", caption, Figure::Ranks(diagrams)).notes.extend(results.synthetic());
 }
 
 fn panel(results: &Results, outcomes: &[&Outcome]) -> Panel {

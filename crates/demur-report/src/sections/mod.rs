@@ -12,6 +12,7 @@ mod gain;
 mod learners;
 mod learning_curves;
 mod panels;
+mod rules;
 mod sizes;
 
 use crate::results::Results;
@@ -20,6 +21,7 @@ use crate::section::Section;
 /// In order of importance, since only the first findings are given.
 pub(crate) fn all(results: &Results) -> Vec<Section> {
     let parts = [
+        rules::section,
         advice::section,
         curves::section,
         diagnosis::section,

@@ -7,7 +7,7 @@ use crate::words::{distinct, grouped};
 
 pub(super) const ABSTENTION: &str = "Abstention (%\u{a0}of\u{a0}labels)";
 
-pub(super) fn rule_style(rule: Rule) -> Style {
+pub(super) fn rule_style(outcome: &Outcome, rule: Rule) -> Style {
     match rule {
         Rule::Mlc | Rule::Random => Style::REFERENCE,
         Rule::Abs => Style::ABSTAIN,
@@ -15,7 +15,7 @@ pub(super) fn rule_style(rule: Rule) -> Style {
         Rule::PAR => Style::series(1),
         Rule::ROW => Style::series(2),
         Rule::Cap | Rule::Matched => Style::series(3),
-        _ => Style::series(4),
+        _ => Style::series(4 + outcome.others.iter().take_while(|&&other| other != rule).count()),
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
         };
         let left = place as f64 * width - 0.4;
         let bars = (0..sizes).step_by(step).map(bar).collect();
-        panel.add(rule_title(*rule), Mark::Bars(bars, (left, left + width), rule_style(*rule)));
+        panel.add(rule_title(*rule), Mark::Bars(bars, (left, left + width), rule_style(outcome, *rule)));
     }
     Some(panel)
 }

@@ -1,12 +1,17 @@
 //! The words in the tables' cells that stand for types.
 
 use std::fmt;
+use std::str::FromStr;
 
+use arrayvec::ArrayString;
 use demur_decide::{Loss, PenaltyKind};
 
 use crate::Error;
 use crate::tables::columns::{Columns, single_column};
 use crate::tables::row::{Cell, Cells, Row, optional_text, text};
+
+/// A longer name would not fit a legend or the head of a column.
+const MAX_NAME_BYTES: usize = 60;
 
 /// How a row's predictions were made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,6 +31,8 @@ pub enum RuleName {
     Random,
     /// SEP with the open cost that matches the reviewer's effort: the yardstick of the penalties.
     Matched,
+    /// Any other rule or penalty, under the name that a config gives it.
+    Other(ArrayString<MAX_NAME_BYTES>),
 }
 
 impl RuleName {
@@ -36,23 +43,36 @@ impl RuleName {
     /// The penalty that charges once for a row with any abstention.
     pub const ROW: Self = Self::Penalty(PenaltyKind::Row);
 
+    /// Whether its rows in `summary.csv` are a penalty's, each at a cost.
+    pub fn has_costs(self) -> bool {
+        matches!(self, Self::Penalty(_) | Self::Other(_))
+    }
+
     pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
-        let word = text(row, name)?;
-        match word.as_str() {
-            "mlc" => Ok(Self::Mlc),
-            "abs" => Ok(Self::Abs),
-            "cap" => Ok(Self::Cap),
-            "per-label" => Ok(Self::PerLabel),
-            "random" => Ok(Self::Random),
-            "sep+open" => Ok(Self::Matched),
-            penalty => penalty.parse().map(Self::Penalty).map_err(|_| {
-                let penalties: Vec<_> = PenaltyKind::ALL.iter().map(|kind| kind.name()).collect();
-                let penalties = penalties.join(", ");
-                row.error(format!(
-                    "`{name}` is {word:?}, not {penalties}, abs, mlc, cap, per-label, random or sep+open"
-                ))
-            }),
+        text(row, name)?.parse().map_err(|fault| row.error(format!("`{name}`: {fault}")))
+    }
+}
+
+impl FromStr for RuleName {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let fixed = [Self::Mlc, Self::Abs, Self::Cap, Self::PerLabel, Self::Random, Self::Matched];
+        let mut known = PenaltyKind::ALL.iter().map(|&kind| Self::Penalty(kind)).chain(fixed);
+        if let Some(rule) = known.find(|rule| rule.to_string().eq_ignore_ascii_case(word.trim())) {
+            return Ok(rule);
         }
+        let is_one_line = !word.is_empty() && word.trim() == word && !word.contains(char::is_control);
+        let name = ArrayString::from(word).ok().filter(|_| is_one_line);
+        name.map(Self::Other).ok_or_else(|| {
+            format!("{word:?} is no name for a rule; give one line of at most {MAX_NAME_BYTES} bytes")
+        })
+    }
+}
+
+impl serde::Serialize for RuleName {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -66,6 +86,7 @@ impl fmt::Display for RuleName {
             Self::PerLabel => f.pad("per-label"),
             Self::Random => f.pad("random"),
             Self::Matched => f.pad("sep+open"),
+            Self::Other(name) => f.pad(name),
         }
     }
 }

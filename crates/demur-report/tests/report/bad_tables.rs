@@ -26,7 +26,7 @@ fn a_bad_cell_is_named_by_file_row_and_column() {
         ("d,a,hamming,5,sep,0.2,0.4,60", "`abstention` is 60, but shares run from 0 to 1"),
         ("d,a,hamming,5,sep,,0.4,0.6", "`sep_cost` is empty"),
         (",a,hamming,5,sep,0.2,0.4,0.6", "`dataset` is empty"),
-        ("d,a,hamming,5,best,0.2,0.4,0.6", "`rule` is \"best\", not sep"),
+        ("d,a,hamming,5,be\tst,0.2,0.4,0.6", "`rule`: \"be\\tst\" is no name for a rule"),
         ("e,a,hamming,0,sep,0.2,0.4,0.6", "`labels` must be the number of labels"),
         ("e,a,hamming,2.5,sep,0.2,0.4,0.6", "`labels` is 2.5, which is not a count"),
         (GOOD, "an earlier row has the same setting"),

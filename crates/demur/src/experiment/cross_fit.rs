@@ -1,9 +1,9 @@
-//! Calibrators for probabilities that come without inner folds: each fold's is fitted on the other folds'.
+//! For probabilities that come without inner folds, each fold's calibrator and rules learn from the other folds'.
 //!
 //! Those came from models that trained on this fold, so its labels reach its calibrator through them, though never
 //! directly.
 
-use demur_core::{Fold, Observer};
+use demur_core::{Fold, Labels, Observer};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
@@ -20,32 +20,43 @@ pub(crate) fn calibrators(
 ) -> Result<Vec<Fit>, Error> {
     let data = &series.data;
     let fit = |fold: &Fold| {
-        let training = fold.training(data.labels().rows());
-        let labels = series.noise.training_labels(data.labels(), fold, series.seed);
-        let mut held_out = Array2::zeros((0, labels.count()));
-        let mut rows = Vec::new();
-        let mut numbers = Vec::new();
-        for (other, probabilities) in
-            data.folds.iter().zip(probabilities).filter(|(other, _)| other.repeat == fold.repeat)
-        {
-            for (row, probabilities) in other.test.iter().zip(probabilities.rows()) {
-                if let Ok(position) = training.binary_search(row) {
-                    held_out
-                        .append(Axis(0), probabilities.insert_axis(Axis(0)))
-                        .expect("every fold has all labels");
-                    rows.push(position);
-                    numbers.push(other.number);
-                }
-            }
-        }
+        let (held_out, labels, numbers) = other_folds(series, fold, probabilities);
         let mut calibration = CalibratorParams::new(method).without_account();
         if data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
             calibration = calibration.groups(numbers);
         }
         // The folds' fits run side by side, so the progress of one means nothing.
-        Ok(calibration.fit(held_out.view(), labels.select(&rows).values(), &observer.with_notify(|_| ()))?)
+        Ok(calibration.fit(held_out.view(), labels.values(), &observer.with_notify(|_| ()))?)
     };
     data.folds.par_iter().map(fit).collect()
+}
+
+/// The probabilities that the other folds have of this fold's training rows, with those rows' labels and folds.
+pub(crate) fn other_folds(
+    series: &Series,
+    fold: &Fold,
+    probabilities: &[&Array2<f64>],
+) -> (Array2<f64>, Labels, Vec<usize>) {
+    let data = &series.data;
+    let training = fold.training(data.labels().rows());
+    let labels = series.noise.training_labels(data.labels(), fold, series.seed);
+    let mut held_out = Array2::zeros((0, labels.count()));
+    let mut rows = Vec::new();
+    let mut numbers = Vec::new();
+    for (other, probabilities) in
+        data.folds.iter().zip(probabilities).filter(|(other, _)| other.repeat == fold.repeat)
+    {
+        for (row, probabilities) in other.test.iter().zip(probabilities.rows()) {
+            if let Ok(position) = training.binary_search(row) {
+                held_out
+                    .append(Axis(0), probabilities.insert_axis(Axis(0)))
+                    .expect("every fold has all labels");
+                rows.push(position);
+                numbers.push(other.number);
+            }
+        }
+    }
+    (held_out, labels.select(&rows), numbers)
 }
 
 /// The first fold that has no other fold's probabilities among its training rows.

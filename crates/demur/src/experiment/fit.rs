@@ -13,7 +13,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::experiment::config::Method;
 use crate::experiment::keys::FoldKeys;
-use crate::experiment::outcome::{Outcome, Output, Stages};
+use crate::experiment::outcome::{Outcome, Output, Stages, selected_json};
 use crate::experiment::series::Series;
 use crate::experiment::store::{Lookup, Store};
 use crate::model::{InnerCache, LearnerOptions, Model, TrainingSet};
@@ -71,12 +71,8 @@ impl Fit<'_> {
             }
         };
 
-        let mut selected = serde_json::Map::new();
-        for setting in &choices.selected {
-            selected.insert(setting.key().into(), serde_json::json!(setting.value()));
-        }
         let stages = Stages {
-            selected: serde_json::Value::Object(selected).to_string(),
+            selected: selected_json(&choices.selected),
             calibrator: choices.calibrator,
             warnings: context.warnings(),
         };

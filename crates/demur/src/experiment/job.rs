@@ -1,6 +1,7 @@
 //! One job: a series's learner, trained on one fold.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use demur_core::Observer;
 use rayon::ThreadPool;
@@ -9,6 +10,7 @@ use serde_json::json;
 use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::fit::Fit;
+use crate::experiment::held_out::InnerFolds;
 use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::queue::Demand;
@@ -61,10 +63,7 @@ impl Job {
         for (position, fold) in series.folds().enumerate() {
             let keys = FoldKeys::new(series, &fold);
             for member in 0..members {
-                let mut name = format!("{}, fold {}", series.name(), fold.number);
-                if data.repeats() > 1 {
-                    name += &format!(" of repeat {}", fold.repeat);
-                }
+                let mut name = series.fold_name(&fold);
                 if members > 1 {
                     name += &format!(", member {member}");
                 }
@@ -76,8 +75,23 @@ impl Job {
         jobs
     }
 
-    /// The stored outcome, which counts as damaged unless it has the job's shape.
+    /// The stored outcome, once the store also has the held-out probabilities that any rule needs.
     pub(crate) fn stored(&self, store: &Store) -> Lookup<Outcome> {
+        let lookup = self.outcome(store);
+        let Lookup::Found(outcome) = &lookup else { return lookup };
+        match self.inner_folds(outcome) {
+            Ok(Some(inner)) if inner.stored(store).is_none() => Lookup::Absent,
+            Ok(_) => lookup,
+            Err(error) => Lookup::Damaged(error.to_string()),
+        }
+    }
+
+    pub(crate) fn inner_folds(&self, outcome: &Outcome) -> Result<Option<InnerFolds<'_>>, Error> {
+        InnerFolds::of(&self.series, self.fold, outcome)
+    }
+
+    /// The stored outcome, which counts as damaged unless it has the job's shape.
+    fn outcome(&self, store: &Store) -> Lookup<Outcome> {
         let labels = self.series.data.labels().count();
         let cells = self.series.data.folds[self.fold].test.len() * labels;
         let fits = |outcome: &Outcome| match (&outcome.output, &self.series.learner.method) {
@@ -106,13 +120,30 @@ impl Job {
         matches!(self.stored(store), Lookup::Found(_))
     }
 
-    /// Trains the job and stores it. Gives the seconds that it took.
+    /// Trains and stores what the store lacks of the job. Gives the seconds that it took.
     pub(crate) fn run(
         &self,
         store: &Store,
         pool: &ThreadPool,
         observer: &dyn Observer,
     ) -> Result<f64, Error> {
+        let (outcome, seconds) = match self.outcome(store) {
+            Lookup::Found(outcome) => (outcome, 0.0),
+            Lookup::Absent | Lookup::Damaged(_) => {
+                let outcome = self.fit(store, pool, observer)?;
+                store.put(&self.key, &outcome)?;
+                let seconds = outcome.seconds;
+                (outcome, seconds)
+            }
+        };
+        let started = Instant::now();
+        if let Some(inner) = self.inner_folds(&outcome)?.filter(|inner| inner.stored(store).is_none()) {
+            inner.train(store, pool, observer)?;
+        }
+        Ok(seconds + started.elapsed().as_secs_f64())
+    }
+
+    fn fit(&self, store: &Store, pool: &ThreadPool, observer: &dyn Observer) -> Result<Outcome, Error> {
         let (series, fold) = (&*self.series, &self.series.fold(self.fold));
         let seed = fold.seed(series.seed, "learner");
         let rows = fold.training(series.data.labels().rows());
@@ -132,9 +163,8 @@ impl Job {
                 let set = TrainingSet { features: &features, labels: &labels, seed, split: &split };
                 Fit { series, fold, set, store }.run(options, observer)
             })?,
-            _ => return Ok(0.0),
+            _ => unreachable!("a learner that is not trained has no jobs"),
         };
-        store.put(&self.key, &outcome)?;
-        Ok(outcome.seconds)
+        Ok(outcome)
     }
 }

@@ -2,15 +2,18 @@
 //!
 //! An experiment is **plan → jobs → store → scoring**. A [`Config`] is read from TOML. [`Experiment::plan`] loads
 //! its data, checks all that can be checked, and lists the jobs. [`Experiment::train`] runs those that the store
-//! lacks. [`Experiment::score`] reads nothing but the store, so a new loss, penalty or cost trains nothing, and
+//! lacks. [`Experiment::score`] reads nothing but the store, so a new loss, penalty, rule or cost trains nothing, and
 //! writes the run's tables. [`run`](crate::run) does all three, and draws the report.
 
 mod config;
 mod cross_fit;
 mod data;
+mod decisions;
 mod estimator;
+mod extensions;
 mod fit;
 mod folds;
+mod held_out;
 mod image_table;
 #[cfg_attr(not(feature = "vision"), path = "images_absent.rs")]
 mod images;
@@ -22,8 +25,8 @@ mod plan;
 mod queue;
 mod ready;
 mod record;
-mod rules;
 mod score;
+mod scoring;
 mod series;
 mod shard;
 mod slurm;
@@ -38,6 +41,7 @@ pub use config::Config;
 pub use demur_report::tables as rows;
 pub use demur_report::tables::FailureRecord as Failure;
 pub use estimator::{Estimator, EstimatorEntry, EstimatorFold};
+pub use extensions::{Extensions, ForLabels};
 pub use plan::{Experiment, JobStatus, RunOptions};
 pub use score::Results;
 pub use shard::Shard;

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::model::Model;
+use crate::model::{Model, Setting};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -33,6 +33,13 @@ pub(crate) struct Stages {
     pub(crate) calibrator: Option<Calibrator>,
     /// Where the calibrator had little to learn from.
     pub(crate) warnings: Vec<String>,
+}
+
+/// [`Stages::selected`] for these values.
+pub(crate) fn selected_json(selected: &[Setting]) -> String {
+    let values =
+        selected.iter().map(|setting| (setting.key().to_owned(), serde_json::json!(setting.value())));
+    serde_json::Value::Object(values.collect()).to_string()
 }
 
 impl Output {

@@ -7,16 +7,19 @@ use std::sync::Arc;
 use demur_core::{Argument, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_data::files::Publication;
-use demur_report::tables::SkippedRecord;
+use demur_decide::PenaltyKind;
+use demur_decide::rule::PenaltyShape;
+use demur_report::tables::{RuleName, SkippedRecord};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::experiment::config::{DatasetEntry, LearnerEntry, Method};
+use crate::experiment::config::{DatasetEntry, LearnerEntry, Method, RuleSource};
 use crate::experiment::data::Data;
+use crate::experiment::decisions::Decisions;
 use crate::experiment::images::Images;
 use crate::experiment::job::Job;
-use crate::experiment::rules::Scoring;
-use crate::experiment::series::{Origin, Series};
+use crate::experiment::scoring::Scoring;
+use crate::experiment::series::{NamedRule, Origin, Series};
 use crate::experiment::store::Store;
 use crate::experiment::{Config, Shard, cross_fit, ready, tables};
 use crate::model::LearnerOptions;
@@ -167,10 +170,16 @@ impl Experiment {
         let learners: Vec<_> =
             config.learners.iter().filter(|learner| learner.datasets.contains(&data.name)).collect();
         // Credal chains take no loss, so a loss that does not suit the data is no fault if they run alone.
-        let mut scorings = Vec::new();
+        let (mut scorings, mut shapes) = (Vec::new(), Vec::new());
         if learners.iter().any(|learner| !matches!(learner.method, Method::Credal { .. })) {
+            for entry in &config.rules.other_penalties {
+                let shape = entry.shape.make(data.labels().count());
+                let blame =
+                    |error| Error::invalid(format!("the penalty {} on {}: {error}", entry.name, data.name));
+                shapes.push((entry.name, shape.map_err(blame)?));
+            }
             for loss in &config.losses {
-                scorings.push(Scoring::new(config, loss, data, &mut self.warnings)?);
+                scorings.push(Scoring::new(config, loss, &shapes, data, &mut self.warnings)?);
             }
         }
         let scorings: Arc<[Scoring]> = scorings.into();
@@ -179,6 +188,7 @@ impl Experiment {
             let origin = origin(&learner.method, data, &self.out, &mut self.warnings, observer);
             observer.check_cancelled()?;
             let origin = origin.map_err(|fault| learner_error(learner, data, fault))?;
+            let rules = rules(config, &shapes, data, learner, &self.out, &mut self.warnings)?;
             for &noise in config.noise.iter().filter(|&&noise| learner.method.runs_under(noise)) {
                 for train_share in config.train_shares(learner) {
                     let series = Arc::new(Series {
@@ -188,6 +198,7 @@ impl Experiment {
                         train_share,
                         seed: config.seed,
                         origin: origin.clone(),
+                        rules: rules.clone(),
                         scorings: Arc::clone(&scorings),
                     });
                     check_held_out_rows(&series)
@@ -221,6 +232,45 @@ fn origin(
     }
 }
 
+/// A learner's rules on one data set, with any files of decisions read.
+fn rules(
+    config: &Config,
+    shapes: &[(RuleName, PenaltyShape)],
+    data: &Data,
+    learner: &LearnerEntry,
+    out: &Path,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<NamedRule>, Error> {
+    let mut rules: Vec<NamedRule> = Vec::new();
+    if matches!(learner.method, Method::Credal { .. }) {
+        return Ok(rules);
+    }
+    // A frontier needs no costs, so every run has each built-in penalty's, whichever its config sweeps.
+    rules.extend(PenaltyKind::ALL.iter().map(|&kind| (RuleName::Penalty(kind), Arc::new(kind) as _)));
+    rules.extend(shapes.iter().map(|(name, shape)| (*name, Arc::new(shape.clone()) as _)));
+    for entry in &config.rules.others {
+        match &entry.source {
+            RuleSource::Code(rule) => rules.push((entry.name, Arc::clone(rule))),
+            RuleSource::Files(files, place) => {
+                for file in
+                    files.iter().filter(|file| file.dataset == data.name && file.learner == learner.name)
+                {
+                    let blame =
+                        |fault| place.error(message![format!("{} on {}: ", entry.name, data.name), fault]);
+                    if Publication::has(out, &file.path) {
+                        return Err(blame(own_result(&file.path)));
+                    }
+                    rules.push((
+                        entry.name,
+                        Arc::new(Decisions::read(&file.path, data, warnings).map_err(blame)?),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(rules)
+}
+
 /// For an input that an earlier run wrote into the folder of this one.
 fn own_result(path: &Path) -> Message {
     message![
@@ -230,23 +280,35 @@ fn own_result(path: &Path) -> Message {
     ]
 }
 
-/// Selecting and calibrating need rows to hold out within each fold's training part.
+/// Selecting, calibrating and the rules that learn need rows to hold out within each fold's training part.
 fn check_held_out_rows(series: &Series) -> Result<(), String> {
-    if series.learner.cross_fit.is_some()
+    let rule = series.rules.iter().find(|(_, rule)| rule.learns()).map(|(name, _)| name);
+    let has_inner_folds = matches!(series.learner.method, Method::Probabilistic(_) | Method::Estimator(_));
+    let on_other_folds = rule.filter(|_| !has_inner_folds);
+    if (series.learner.cross_fit.is_some() || on_other_folds.is_some())
         && let Some(fold) = cross_fit::fold_without_rows(series)
     {
+        let (who, remedy) = match on_other_folds {
+            Some(name) => (format!("the rule {name} learns from"), "remove the rule"),
+            None => ("`calibrate` fits on".to_owned(), "calibrate them beforehand"),
+        };
         return Err(format!(
-            "`calibrate` fits on other folds' probabilities, and fold {} has none among its training rows; \
-             calibrate them beforehand, or use several folds that are not split in time",
+            "{who} other folds' probabilities, and fold {} has none among its training rows; {remedy}, or use \
+             several folds that are not split in time",
             fold.number
         ));
     }
-    if series.learner.method.options().is_some_and(LearnerOptions::has_inner_stages) {
+    let has_inner_stages = series.learner.method.options().is_some_and(LearnerOptions::has_inner_stages);
+    if has_inner_stages || has_inner_folds && rule.is_some() {
+        let who = match rule {
+            Some(name) if !has_inner_stages => format!("the rule {name} needs"),
+            _ => "`select` and `calibrate` need".to_owned(),
+        };
         for fold in series.folds() {
             let rows = fold.training(series.data.labels().rows());
             if series.inner_split(&rows).max_folds(rows.len()) < 2 {
                 return Err(format!(
-                    "`select` and `calibrate` need inner folds, and fold {} trains on too few rows, groups or \
+                    "{who} inner folds, and fold {} trains on too few rows, groups or \
                      times for two of them; use fewer folds, or more data",
                     fold.number
                 ));

@@ -20,7 +20,17 @@ pub(crate) fn read(
 ) -> Result<Vec<Array2<f64>>, Message> {
     let context = Context::new(&Silent);
     let file = read_file(path, data.labels().names(), &context).map_err(|error| error.message())?;
-    let matcher = Matcher { file: &file, data };
+    warnings.extend(context.into_warnings());
+    by_fold(&file, data, warnings)
+}
+
+/// Each fold's test rows × labels, from a table with a line for each.
+pub(crate) fn by_fold<T: Clone>(
+    file: &Table<'_, T>,
+    data: &Data,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Array2<T>>, Message> {
+    let (context, matcher) = (Context::new(&Silent), Matcher { file, data });
     let line_of = matcher.lines(&context)?;
     warnings.extend(context.into_warnings());
     let given_folds = matcher.numbers("fold")?;
@@ -53,12 +63,12 @@ pub(crate) fn read(
 }
 
 /// Here a *line* is a row of the file, and a *row* is one of the data set.
-struct Matcher<'a> {
-    file: &'a Table<'static, f64>,
+struct Matcher<'a, 'b, T> {
+    file: &'a Table<'b, T>,
     data: &'a Data,
 }
 
-impl Matcher<'_> {
+impl<T: Clone> Matcher<'_, '_, T> {
     /// The line for each repeat and row.
     fn lines(&self, context: &Context<'_>) -> Result<HashMap<(usize, usize), usize>, Message> {
         let repeats = self.numbers("repeat")?;

@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use demur_core::{Fold, Split};
+use demur_decide::rule::Rule;
+use demur_report::tables::RuleName;
 use ndarray::Array2;
 
 use crate::experiment::config::LearnerEntry;
 use crate::experiment::data::Data;
 use crate::experiment::images::Images;
 use crate::experiment::noise::Noise;
-use crate::experiment::rules::Scoring;
+use crate::experiment::scoring::Scoring;
+
+pub(crate) type NamedRule = (RuleName, Arc<dyn Rule>);
 
 #[derive(Debug)]
 pub(crate) struct Series {
@@ -21,6 +25,8 @@ pub(crate) struct Series {
     /// The config's seed.
     pub(crate) seed: u64,
     pub(crate) origin: Origin,
+    /// Those whose frontiers are traced. A credal chain has none.
+    pub(crate) rules: Vec<NamedRule>,
     /// One for each loss.
     pub(crate) scorings: Arc<[Scoring]>,
 }
@@ -44,6 +50,15 @@ impl Series {
             name += &format!(", training share {share}");
         }
         name
+    }
+
+    pub(crate) fn fold_name(&self, fold: &Fold) -> String {
+        let name = format!("{}, fold {}", self.name(), fold.number);
+        if self.data.repeats() > 1 { format!("{name} of repeat {}", fold.repeat) } else { name }
+    }
+
+    pub(crate) fn has_learning_rule(&self) -> bool {
+        self.rules.iter().any(|(_, rule)| rule.learns())
     }
 
     /// The training share, unless it is all of the rows.

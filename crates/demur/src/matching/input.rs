@@ -110,6 +110,16 @@ impl<T: Clone> Table<'_, T> {
         Side::new(&self.path, self.values.nrows(), &self.ids).without(&self.spare)
     }
 
+    /// A copy of these rows.
+    pub(crate) fn with_rows(&self, rows: &[usize]) -> Table<'static, T> {
+        let mut ids = Identifiers::default();
+        ids.names.clone_from(&self.ids.names);
+        ids.columns
+            .extend(self.ids.columns.iter().map(|cells| rows.iter().map(|&row| &cells[row]).collect()));
+        let values = self.values.select(Axis(0), rows).into();
+        Table { spare: self.spare.clone(), ..Table::new(self.path.clone(), self.labels.clone(), ids, values) }
+    }
+
     /// Leaves only these rows.
     pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
         self.values = self.values.select_rows(rows);

@@ -16,7 +16,7 @@ mod look;
 pub(crate) mod names;
 pub(crate) mod options;
 pub(crate) mod own_columns;
-mod predictions;
+pub(crate) mod predictions;
 pub(crate) mod probabilities;
 pub(crate) mod provenance;
 pub(crate) mod read;

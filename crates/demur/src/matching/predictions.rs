@@ -1,5 +1,7 @@
 //! Reading partial predictions: a column for each label, demur's two lists, or one column of lists.
 
+use std::path::Path;
+
 use demur_core::{Argument, Hint, message, quote};
 use demur_data::{Batch, DataOptions, LabelChoice, TableReader};
 use demur_decide::Answer;
@@ -57,6 +59,22 @@ impl<'a> Input<'a, Answer> {
         }
         Ok(table)
     }
+}
+
+/// The decisions on these labels in an outside rule's file, whose column `level` is an identifier.
+pub(crate) fn read_decisions<'a>(
+    path: &'a Path,
+    labels: &[String],
+    level: &str,
+    context: &Context<'_>,
+) -> Result<Table<'a, Answer>, Error> {
+    let mut options = ReadOptions::default();
+    if !has_column(&open_shared(path, &options.data, context)?, &level.to_owned()) {
+        let fault = format!("it has no column `{level}`; add one that tells the levels of review apart");
+        return Err(Error::file(path, fault));
+    }
+    options.data.id.push(level.to_owned());
+    Input::File(path).read(&options, Some(labels), false, context)
 }
 
 /// Whether the column of lists that `options` names is the predictions. Beside columns of answers it is the truth,

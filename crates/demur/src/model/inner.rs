@@ -16,14 +16,13 @@ use crate::model::{LearnerOptions, Setting};
 /// The number of inner folds.
 const INNER_FOLDS: usize = 4;
 
-fn inner_folds(set: &TrainingSet<'_>) -> Result<Vec<Fold>, Error> {
-    demur_learn::Error::check_training_rows(set.features.rows(), set.labels)?;
-    if set.split.max_folds(set.labels.rows()) < 2 {
+pub(crate) fn inner_folds(labels: &Labels, split: &Split, seed: u64) -> Result<Vec<Fold>, Error> {
+    if split.max_folds(labels.rows()) < 2 {
         return Err(Error::invalid(
             "`select` and `calibrate` need inner folds; train on at least two rows or groups, or on three points in time",
         ));
     }
-    Ok(set.split.folds(set.labels, INNER_FOLDS, derive_seed(set.seed, &["inner folds"]), 0))
+    Ok(split.folds(labels, INNER_FOLDS, derive_seed(seed, &["inner folds"]), 0))
 }
 
 /// Keeps what the inner folds give for one training set, so that another `calibrate`, or a longer list under
@@ -68,9 +67,7 @@ impl LearnerOptions {
         if !self.has_inner_stages() {
             return Ok(InnerChoices { learner: self.clone(), selected: Vec::new(), calibrator: None });
         }
-        let folds = inner_folds(set)?;
-        let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
-        let inner = Inner { options: self, set, truth: set.labels.select(&tested), folds, cache, observer };
+        let inner = Inner::new(self, set, cache, observer)?;
 
         let mut candidates = self.candidates()?;
         let Best { candidate, probabilities } = inner.select(&candidates)?;
@@ -93,6 +90,15 @@ impl LearnerOptions {
         Ok(InnerChoices { calibrator: Some(inner.calibrate(method, &probabilities)?), learner, selected })
     }
 
+    /// The probabilities of the inner folds' test rows, fold after fold, for a learner without inner stages.
+    pub(crate) fn held_out(
+        &self,
+        set: &TrainingSet<'_>,
+        observer: &dyn Observer,
+    ) -> Result<Array2<f64>, Error> {
+        Inner::new(self, set, &(), observer)?.cross_validate(0, self)
+    }
+
     /// How many times the learner is fitted in all.
     pub(crate) fn fits(&self) -> usize {
         if self.has_inner_stages() { self.candidate_count() * INNER_FOLDS + 1 } else { 1 }
@@ -111,7 +117,7 @@ impl LearnerOptions {
 }
 
 /// The names in an [`InnerCache`].
-const PROBABILITIES: &str = "probabilities";
+pub(crate) const PROBABILITIES: &str = "probabilities";
 const LOG_LOSS: &str = "log-loss";
 
 /// One training set's inner folds. Probabilities and truth are those of their test rows, fold after fold.
@@ -130,7 +136,19 @@ struct Best {
     probabilities: Option<Array2<f64>>,
 }
 
-impl<C: InnerCache> Inner<'_, C> {
+impl<'a, C: InnerCache> Inner<'a, C> {
+    fn new(
+        options: &'a LearnerOptions,
+        set: &'a TrainingSet<'a>,
+        cache: &'a C,
+        observer: &'a dyn Observer,
+    ) -> Result<Self, Error> {
+        demur_learn::Error::check_training_rows(set.features.rows(), set.labels)?;
+        let folds = inner_folds(set.labels, set.split, set.seed)?;
+        let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
+        Ok(Self { options, set, truth: set.labels.select(&tested), folds, cache, observer })
+    }
+
     /// The first candidate with the least log-loss.
     fn select(&self, candidates: &[Candidate]) -> Result<Best, Error> {
         let mut best = Best { candidate: 0, probabilities: None };

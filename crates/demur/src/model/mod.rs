@@ -35,7 +35,7 @@ mod table;
 pub(crate) use batches::Batches;
 pub use fitted::Model;
 pub(crate) use fitted::convergence_warning;
-pub(crate) use inner::InnerCache;
+pub(crate) use inner::{InnerCache, PROBABILITIES, inner_folds};
 pub(crate) use options::combinations;
 pub use options::{LearnerOptions, Setting, Value};
 pub(crate) use predictor::TrainingSet;

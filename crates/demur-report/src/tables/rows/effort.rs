@@ -12,7 +12,7 @@ columns! {
         setting: SettingKey = SettingKey::read,
         /// The loss's name.
         loss: String = text,
-        /// A penalty, [`RuleName::Matched`] or [`RuleName::Random`].
+        /// A penalty, another rule, [`RuleName::Matched`] or [`RuleName::Random`].
         rule: RuleName = RuleName::read,
         /// The time that opening a row takes, over that of answering all its labels.
         row_effort: f64 = number,

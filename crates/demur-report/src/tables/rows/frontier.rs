@@ -21,7 +21,7 @@ columns! {
         setting: SettingKey = SettingKey::read,
         /// The loss's name.
         loss: String = text,
-        /// A penalty, or [`RuleName::Random`].
+        /// A penalty, another rule, or [`RuleName::Random`].
         rule: RuleName = RuleName::read,
         /// What the share is of.
         axis: ReviewAxis = ReviewAxis::read,
@@ -82,7 +82,7 @@ columns! {
         setting: SettingKey = SettingKey::read,
         /// The loss's name.
         loss: String = text,
-        /// A penalty, or [`RuleName::Random`].
+        /// A penalty, another rule, or [`RuleName::Random`].
         rule: RuleName = RuleName::read,
         /// What the shares are of.
         axis: ReviewAxis = ReviewAxis::read,
@@ -108,7 +108,7 @@ columns! {
         setting: SettingKey = SettingKey::read,
         /// The name of the loss that the rule decides by.
         loss: String = text,
-        /// A penalty, or [`RuleName::Random`].
+        /// A penalty, another rule, or [`RuleName::Random`].
         rule: RuleName = RuleName::read,
         /// What the coverage is of.
         axis: ReviewAxis = ReviewAxis::read,

@@ -73,7 +73,7 @@ impl PointKey {
     /// Where the point lies on its rule's curve: SEP's cost, or the cap, or 0 for a rule with neither.
     pub fn position(&self) -> f64 {
         match self.rule {
-            RuleName::Penalty(_) | RuleName::Abs => self.sep_cost.unwrap_or(0.0),
+            RuleName::Penalty(_) | RuleName::Other(_) | RuleName::Abs => self.sep_cost.unwrap_or(0.0),
             RuleName::Cap => self.cap.unwrap_or(0) as f64,
             _ => 0.0,
         }
@@ -81,7 +81,9 @@ impl PointKey {
 
     pub(crate) fn check(&self, row: &Row<'_>) -> Result<(), Error> {
         match self.rule {
-            RuleName::Penalty(_) | RuleName::Abs => row.need("sep_cost", self.sep_cost).map(drop),
+            RuleName::Penalty(_) | RuleName::Other(_) | RuleName::Abs => {
+                row.need("sep_cost", self.sep_cost).map(drop)
+            }
             RuleName::Cap => row.need("cap", self.cap).map(drop),
             _ => Ok(()),
         }

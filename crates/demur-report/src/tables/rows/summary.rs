@@ -3,7 +3,6 @@
 use super::keys::{FoldKey, LossKey, PointKey, SettingKey};
 use crate::Error;
 use crate::tables::columns::columns;
-use crate::tables::names::RuleName;
 use crate::tables::row::{Row, count, number_or_empty, optional_number, optional_share, text};
 
 columns! {
@@ -94,5 +93,5 @@ columns! {
 }
 
 fn check_size(size: &SizeRow, row: &Row<'_>) -> Result<(), Error> {
-    if let RuleName::Penalty(_) = size.point.rule { size.point.check(row) } else { Ok(()) }
+    if size.point.rule.has_costs() { size.point.check(row) } else { Ok(()) }
 }

@@ -16,8 +16,8 @@ use crate::experiment::noise::Noise;
 use crate::model::{LearnerOptions, Setting, Value, combinations};
 
 const MAX_LEARNERS: usize = 10_000;
-/// In the name of an outside model's file, this stands for each data set's name.
-const DATASET: &str = "{dataset}";
+/// In the name of an outside model's or rule's file, this stands for each data set's name.
+pub(super) const DATASET: &str = "{dataset}";
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LearnerEntry {

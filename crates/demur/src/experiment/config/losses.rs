@@ -1,19 +1,21 @@
-//! The `losses` and `penalties` lists.
+//! The `losses` list.
 
 use std::path::PathBuf;
 
-use demur_decide::{Cost, Loss, PenaltyKind, ZeroDivision};
-use serde::{Serialize, Serializer};
+use demur_decide::{Cost, Loss, ZeroDivision};
+use serde::Serialize;
 
 use super::costs::{self, SepCosts};
 use super::node::{Node, Place};
 use crate::Error;
+use crate::experiment::ForLabels;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LossEntry {
     pub(crate) name: String,
-    #[serde(rename = "measure", serialize_with = "as_text")]
-    pub(crate) loss: Loss,
+    pub(crate) measure: String,
+    #[serde(skip)]
+    pub(crate) loss: ForLabels<Loss>,
     zero_division: Option<ZeroDivision>,
     pub(crate) sep_costs: SepCosts,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -26,10 +28,6 @@ pub(crate) struct LossEntry {
     pub(crate) place: Place,
 }
 
-fn as_text<S: Serializer>(loss: &Loss, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(loss)
-}
-
 impl LossEntry {
     fn new(loss: Loss, place: Place) -> Self {
         Self {
@@ -39,7 +37,8 @@ impl LossEntry {
             open_cost: None,
             label_costs: None,
             implicit_zero_division: true,
-            loss,
+            measure: loss.to_string(),
+            loss: ForLabels::new(move |_| Ok(loss.clone())),
             place,
         }
     }
@@ -50,6 +49,31 @@ pub(super) fn papers(place: Place) -> Vec<LossEntry> {
     [Loss::HAMMING, Loss::RANK, Loss::SUBSET, Loss::F1, Loss::JACCARD]
         .map(|loss| LossEntry::new(loss, place.clone()))
         .into()
+}
+
+/// Adds the calling program's losses, at the costs of F1.
+pub(super) fn extend(
+    entries: &mut Vec<LossEntry>,
+    own: Vec<(String, ForLabels<Loss>)>,
+    place: &Place,
+) -> Result<(), Error> {
+    for (name, loss) in own {
+        if name.trim() != name || name.is_empty() || name.contains(char::is_control) {
+            return Err(Error::usage(format!("{name:?} is no name for a loss; give one line of text")));
+        }
+        if name.parse::<Loss>().is_ok() || entries.iter().any(|earlier| earlier.name == name) {
+            return Err(Error::usage(format!("there is already a loss named {name:?}; rename this one")));
+        }
+        let like_f1 = LossEntry::new(Loss::F1, place.clone());
+        entries.push(LossEntry {
+            measure: name.clone(),
+            name,
+            loss,
+            implicit_zero_division: false,
+            ..like_f1
+        });
+    }
+    Ok(())
 }
 
 pub(super) fn read(list: Node) -> Result<Vec<LossEntry>, Error> {
@@ -97,29 +121,4 @@ fn entry(node: Node) -> Result<LossEntry, Error> {
     entry.name = node.read("name", Node::name)?.unwrap_or(entry.name);
     entry.sep_costs = node.read("sep_costs", costs::read)?.unwrap_or(entry.sep_costs);
     Ok(entry)
-}
-
-/// The penalties that have a cost, and the hard caps.
-pub(super) fn penalties(list: Option<Node>) -> Result<(Vec<PenaltyKind>, Vec<usize>), Error> {
-    let Some(list) = list else { return Ok((vec![PenaltyKind::Sep, PenaltyKind::Par], Vec::new())) };
-    let choices: Vec<_> = PenaltyKind::ALL.iter().map(|&kind| (kind.name(), kind)).collect();
-    let (mut chosen, mut caps) = (Vec::new(), Vec::new());
-    list.each(|node| {
-        if let Some(open_cost) = node.get("open_cost") {
-            return Err(open_cost.error(
-                "an open cost is on a loss's scale, so it goes in `losses`: { measure = \"hamming\", open_cost = 0.1 }",
-            ));
-        }
-        if node.is_table() {
-            caps.extend(node.only(&["cap"])?.require("cap", "2")?.each(|cap| cap.whole(0..=1_000_000))?);
-        } else {
-            chosen.push(node.choice("penalty", &choices)?);
-        }
-        Ok(())
-    })?;
-    caps.sort_unstable();
-    caps.dedup();
-    // The tables have them in one order, however the config lists them.
-    let kinds = choices.into_iter().map(|(_, kind)| kind).filter(|kind| chosen.contains(kind));
-    Ok((kinds.collect(), caps))
 }

@@ -7,11 +7,11 @@ mod losses;
 mod method;
 mod node;
 mod noise;
+mod rules;
 mod validation;
 
 use std::path::{Path, PathBuf};
 
-use demur_decide::PenaltyKind;
 use serde::Serialize;
 
 pub(crate) use self::costs::SepCosts;
@@ -20,9 +20,10 @@ pub(crate) use self::learners::LearnerEntry;
 pub(crate) use self::losses::LossEntry;
 pub(crate) use self::method::Method;
 use self::node::{Node, Source};
+pub(crate) use self::rules::{RuleSource, Rules};
 pub(crate) use self::validation::{SplitKind, Validation};
 use crate::Error;
-use crate::experiment::EstimatorEntry;
+use crate::experiment::Extensions;
 use crate::experiment::noise::Noise;
 
 /// An experiment's description, checked as far as it can be without the data. docs/configs.md lists its keys.
@@ -35,8 +36,8 @@ pub struct Config {
     pub(crate) datasets: Vec<DatasetEntry>,
     pub(crate) learners: Vec<LearnerEntry>,
     pub(crate) losses: Vec<LossEntry>,
-    pub(crate) penalties: Vec<PenaltyKind>,
-    pub(crate) caps: Vec<usize>,
+    #[serde(flatten)]
+    pub(crate) rules: Rules,
     pub(crate) noise: Vec<Noise>,
     pub(crate) validation: Validation,
     report: Report,
@@ -67,15 +68,11 @@ impl Config {
 
     /// Reads a config's text. Its paths are taken to start from the folder of `path`, which errors name too.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::parse_with(text, path, Vec::new())
+        Self::parse_with(text, path, Extensions::default())
     }
 
-    /// [`Self::parse`], with learners of the caller's own beside the config's. With any, it need not list others.
-    pub fn parse_with(
-        text: &str,
-        path: impl AsRef<Path>,
-        estimators: Vec<EstimatorEntry>,
-    ) -> Result<Self, Error> {
+    /// [`Self::parse`], with the caller's own learners, rules, penalties and losses beside the config's.
+    pub fn parse_with(text: &str, path: impl AsRef<Path>, extensions: Extensions) -> Result<Self, Error> {
         let source = Source { path: path.as_ref(), text };
         let document = source.parse()?;
         let root = Node { source: &source, key: "", value: &document }.only(&TOP_KEYS)?;
@@ -84,21 +81,23 @@ impl Config {
         let datasets = datasets::read(root.require("datasets", "[\"demo\"]")?)?;
         let noise = root.read("noise", noise::read)?.unwrap_or(vec![Noise::None]);
         let validation = validation::read(root, &datasets)?;
-        let (penalties, caps) = losses::penalties(root.get("penalties"))?;
         let seed = root.read("seed", |seed| {
             seed.deserialize().map_err(|_| seed.expected("a whole number, 0 or more"))
         })?;
-        let learners = learners::read(root, estimators, &datasets, &noise)?;
+        let learners = learners::read(root, extensions.estimators, &datasets, &noise)?;
+        let mut rules = Rules::read(root, &learners, noise.len() == 1 && validation.train_share.len() <= 1)?;
+        rules.extend(extensions.penalties, extensions.rules)?;
+        let mut losses = root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place()));
+        losses::extend(&mut losses, extensions.losses, &root.place())?;
         Ok(Self {
             path: source.path.into(),
             seed: seed.unwrap_or(0),
-            losses: root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place())),
+            losses,
             validation,
-            report: report(root, &learners)?,
+            report: report(root, &learners, &rules)?,
             learners,
             datasets,
-            penalties,
-            caps,
+            rules,
             noise,
         })
     }
@@ -114,7 +113,7 @@ impl Config {
             _ => None,
         });
         let costs = self.losses.iter().map(|loss| loss.label_costs.as_ref());
-        data.chain(ready).chain(costs).flatten().chain([&self.path])
+        data.chain(ready).chain(costs).flatten().chain(self.rules.files()).chain([&self.path])
     }
 
     /// The shares of the training rows that a learner is run at; `None` where there is no learning curve.
@@ -133,8 +132,8 @@ impl Config {
     }
 }
 
-const TOP_KEYS: [&str; 8] =
-    ["seed", "datasets", "learners", "losses", "penalties", "noise", "validation", "report"];
+const TOP_KEYS: [&str; 9] =
+    ["seed", "datasets", "learners", "losses", "penalties", "rules", "noise", "validation", "report"];
 
 /// A line added at the end of a config lands in its last `[section]`, which is easy to miss.
 fn misplaced_keys(root: Node) -> Result<(), Error> {
@@ -149,7 +148,7 @@ fn misplaced_keys(root: Node) -> Result<(), Error> {
     Ok(())
 }
 
-fn report(root: Node, learners: &[LearnerEntry]) -> Result<Report, Error> {
+fn report(root: Node, learners: &[LearnerEntry], rules: &Rules) -> Result<Report, Error> {
     let keys = ["title", "layout", "figures", "bands", "control", "width"];
     let Some(table) = root.read("report", |table| table.only(&keys))? else {
         return Ok(Report {
@@ -162,8 +161,13 @@ fn report(root: Node, learners: &[LearnerEntry]) -> Result<Report, Error> {
         });
     };
     let layouts = ["default", "paper"].map(|name| (name, name));
+    let others: Vec<_> = rules.names().map(|name| name.to_string()).collect();
     let rules = ["sep", "par", "row", "sep+open", "random"];
-    let controls = learners.iter().map(|learner| learner.name.as_str()).chain(rules);
+    let controls = learners
+        .iter()
+        .map(|learner| learner.name.as_str())
+        .chain(rules)
+        .chain(others.iter().map(String::as_str));
     let controls: Vec<_> = controls.map(|name| (name, name)).collect();
     let width = |width: Node| match width.text()?.parse::<demur_report::Width>() {
         Ok(_) => width.name(),

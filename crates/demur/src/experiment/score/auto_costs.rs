@@ -7,7 +7,7 @@ use demur_decide::{Cost, Loss, PenaltyKind};
 use super::predictions::FoldPredictions;
 use super::subject::Subject;
 use crate::Error;
-use crate::experiment::rules::Scoring;
+use crate::experiment::scoring::Scoring;
 
 const COSTS: usize = 20;
 
@@ -20,7 +20,9 @@ pub(super) fn changes(
 ) -> Result<Vec<f64>, Error> {
     let sweep = scoring.sweep().frontiers(&[PenaltyKind::Sep]);
     let mut costs = Vec::new();
-    for frontier in subject.sweep_folds(&sweep, predictions)?.iter().flat_map(|swept| &swept.frontiers) {
+    for frontier in
+        subject.sweep_folds(|_| sweep.clone(), predictions)?.iter().flat_map(|swept| &swept.frontiers)
+    {
         let points = frontier.labels.points.iter().chain(&frontier.rows.points);
         costs.extend(points.map(|point| point.cost).filter(|&cost| cost > 0.0 && cost.is_finite()));
     }

@@ -1,7 +1,7 @@
 //! How often labels are relevant, against the probability that they were given.
 
 use demur_report::tables::{CalibrationRow, LabelCalibrationRow};
-use ndarray::Array2;
+use ndarray::ArrayView2;
 
 use super::subject::Subject;
 use crate::experiment::tables::Tables;
@@ -32,7 +32,7 @@ impl Bin {
     }
 }
 
-pub(super) fn score(subject: &Subject, probabilities: &[Array2<f64>], tables: &mut Tables) {
+pub(super) fn score(subject: &Subject, probabilities: &[ArrayView2<'_, f64>], tables: &mut Tables) {
     let truth = subject.labels().values();
     let mut pooled = [Bin::default(); BINS];
     let mut by_label = vec![[Bin::default(); BINS]; subject.labels().count()];

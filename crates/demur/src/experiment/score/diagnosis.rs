@@ -9,12 +9,12 @@ use demur_core::{Observer, Random, Silent};
 use demur_decide::LabelDistribution;
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
 use demur_report::tables::{DiagnosisRow, PointKey, RuleName, SummaryRow};
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::subject::Subject;
 use crate::Error;
-use crate::experiment::rules::Scoring;
+use crate::experiment::scoring::Scoring;
 
 /// The rows are dealt into this many parts, and each part's calibrator is fitted on the others.
 const PARTS: usize = 5;
@@ -34,7 +34,7 @@ struct Part {
 pub(super) fn diagnose(
     subject: &Subject,
     scorings: &[Scoring],
-    probabilities: &[Array2<f64>],
+    probabilities: &[ArrayView2<'_, f64>],
     summary: &[SummaryRow],
     observer: &dyn Observer,
 ) -> Result<Vec<DiagnosisRow>, Error> {
@@ -58,7 +58,7 @@ pub(super) fn diagnose(
             setting: subject.setting.clone(),
             loss: scoring.key.loss.clone(),
             rows: parts.iter().map(|part| part.truth.nrows()).sum(),
-            points: scoring.points.iter().filter(|it| matches!(it.key.rule, RuleName::Penalty(_))).count(),
+            points: scoring.points.iter().filter(|it| it.key.rule.has_costs()).count(),
             behind: rescore(scoring, &parts, None)?,
             recalibrated: rescore(scoring, &parts, Some(&platt))?,
             joint: None,
@@ -88,13 +88,13 @@ fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
         of(RuleName::Abs).map(|(point, loss)| (point.position().to_bits(), *loss)).collect();
     let is_behind = |(point, loss): &&(&PointKey, f64)| {
         let baseline = abs.get(&point.position().to_bits()).map_or(mlc, |abs| abs.min(mlc));
-        matches!(point.rule, RuleName::Penalty(_)) && DiagnosisRow::is_behind(*loss, baseline)
+        point.rule.has_costs() && DiagnosisRow::is_behind(*loss, baseline)
     };
     losses.iter().filter(is_behind).count()
 }
 
 /// The first repeat's test rows, or a sample of them, in parts. Nothing if there are too few.
-fn sample(subject: &Subject, probabilities: &[Array2<f64>]) -> Option<Vec<Part>> {
+fn sample(subject: &Subject, probabilities: &[ArrayView2<'_, f64>]) -> Option<Vec<Part>> {
     let (folds, truth) = (subject.folds(), subject.labels().values());
     // Each as its fold's position, and its own position in that fold.
     let mut places = Vec::new();

@@ -3,7 +3,7 @@
 use demur_core::{Fold, Warning, WarningKind, some_of};
 use demur_decide::ZeroDivision;
 use demur_report::tables::{MeanMetrics, MetricsRow, mean_over_folds};
-use ndarray::Array2;
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::subject::Subject;
@@ -12,7 +12,7 @@ use crate::experiment::tables::Tables;
 
 pub(super) fn score(
     subject: &Subject,
-    probabilities: &[Array2<f64>],
+    probabilities: &[ArrayView2<'_, f64>],
     tables: &mut Tables,
 ) -> Result<(), Error> {
     let by_fold = subject.folds().par_iter().zip(probabilities).map(|(fold, probabilities)| {

@@ -4,6 +4,7 @@ mod auto_costs;
 mod calibration;
 mod credal;
 mod diagnosis;
+mod levels;
 mod metrics;
 mod out_of_fold;
 mod predictions;
@@ -25,8 +26,7 @@ use crate::experiment::config::Method;
 use crate::experiment::outcome::Outcome;
 use crate::experiment::plan::Planned;
 use crate::experiment::record::Findings;
-use crate::experiment::rules::Scoring;
-use crate::experiment::series::Series;
+use crate::experiment::scoring::Scoring;
 use crate::experiment::store::Lookup;
 use crate::experiment::tables::Tables;
 use crate::experiment::{Experiment, Failure, Training};
@@ -59,8 +59,8 @@ impl Experiment {
                 observer.step("scoring", done as f64 / self.planned.len() as f64)?;
                 done += 1;
                 if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
-                    score_series(
-                        &planned.series,
+                    self.score_series(
+                        planned,
                         outcomes,
                         &scorings,
                         &mut tables,
@@ -141,43 +141,54 @@ impl Experiment {
         }
         (outcomes.len() == jobs.len()).then_some(outcomes)
     }
-}
 
-fn score_series(
-    series: &Series,
-    outcomes: Vec<Outcome>,
-    scorings: &[Scoring],
-    tables: &mut Tables,
-    findings: &mut Findings,
-    publication: &mut Publication,
-    observer: &dyn Observer,
-) -> Result<(), Error> {
-    let subject = Subject::new(series);
-    if let Method::Credal { s, strategies, .. } = &series.learner.method {
-        return credal::score(&subject, strategies, s, &outcomes, tables);
-    }
-    let predictions = FoldPredictions::of(series, outcomes, observer)?;
-    findings.warnings.extend(predictions::calibration_warning(series, &predictions));
-    let first_row = tables.summary.len();
-    let bootstrap = match subject.folds() {
-        [only] => Some(Bootstrap::new(only.test.len(), subject.seed())),
-        _ => None,
-    };
-    for scoring in scorings {
-        observer.check_cancelled()?;
-        sweep::score(&subject, scoring, &predictions, bootstrap.as_ref(), tables)?;
-    }
+    #[expect(clippy::too_many_arguments, reason = "three of them are where the results go")]
+    fn score_series(
+        &self,
+        planned: &Planned,
+        outcomes: Vec<Outcome>,
+        scorings: &[Scoring],
+        tables: &mut Tables,
+        findings: &mut Findings,
+        publication: &mut Publication,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let series = &*planned.series;
+        let subject = Subject::new(series);
+        if let Method::Credal { s, strategies, .. } = &series.learner.method {
+            return credal::score(&subject, strategies, s, &outcomes, tables);
+        }
+        let inner = self.jobs[planned.jobs.clone()]
+            .iter()
+            .zip(&outcomes)
+            .map(|(job, outcome)| job.inner_folds(outcome));
+        let inner: Vec<_> = inner.filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        let predictions = FoldPredictions::of(series, outcomes, observer)?;
+        findings.warnings.extend(predictions::calibration_warning(series, &predictions));
+        let marginals = predictions.iter().map(FoldPredictions::marginals).collect::<Result<Vec<_>, _>>()?;
+        let marginals: Vec<_> = marginals.iter().map(|fold| fold.view()).collect();
+        let levels = levels::by_fold(series, &predictions, &marginals, &inner, &self.store, observer)?;
+        let warning = levels::ranking_warning(series, scorings, &levels[0]);
+        findings.warnings.extend(warning.filter(|warning| !findings.warnings.contains(warning)));
+        let first_row = tables.summary.len();
+        let bootstrap = match subject.folds() {
+            [only] => Some(Bootstrap::new(only.test.len(), subject.seed())),
+            _ => None,
+        };
+        for scoring in scorings {
+            observer.check_cancelled()?;
+            sweep::score(&subject, scoring, &predictions, &levels, bootstrap.as_ref(), tables)?;
+        }
 
-    let is_joint = predictions.iter().any(FoldPredictions::is_joint);
-    let marginals =
-        predictions.into_iter().map(FoldPredictions::into_marginals).collect::<Result<Vec<_>, _>>()?;
-    calibration::score(&subject, &marginals, tables);
-    metrics::score(&subject, &marginals, tables)?;
-    // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
-    if subject.can_be_diagnosed() && !is_joint {
-        let summary = &tables.summary[first_row..];
-        tables.diagnosis.extend(diagnosis::diagnose(&subject, scorings, &marginals, summary, observer)?);
+        let is_joint = predictions.iter().any(FoldPredictions::is_joint);
+        calibration::score(&subject, &marginals, tables);
+        metrics::score(&subject, &marginals, tables)?;
+        // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
+        if subject.can_be_diagnosed() && !is_joint {
+            let summary = &tables.summary[first_row..];
+            tables.diagnosis.extend(diagnosis::diagnose(&subject, scorings, &marginals, summary, observer)?);
+        }
+        let name = out_of_fold::file_name(series);
+        out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
     }
-    let name = out_of_fold::file_name(series);
-    out_of_fold::write(&series.data, &marginals, &publication.stage(&name)?)
 }

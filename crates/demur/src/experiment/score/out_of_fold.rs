@@ -4,7 +4,7 @@ use std::path::Path;
 
 use demur_data::files::safe_file_name;
 use demur_data::{ColumnType, TableWriter};
-use ndarray::Array2;
+use ndarray::ArrayView2;
 
 use crate::Error;
 use crate::experiment::data::{Data, free_name};
@@ -22,7 +22,7 @@ pub(super) fn file_name(series: &Series) -> String {
     format!("probabilities/{}/{stem}.parquet", safe_file_name(&series.data.name))
 }
 
-pub(super) fn write(data: &Data, probabilities: &[Array2<f64>], path: &Path) -> Result<(), Error> {
+pub(super) fn write(data: &Data, probabilities: &[ArrayView2<'_, f64>], path: &Path) -> Result<(), Error> {
     let own =
         ["row", "repeat", "fold"].map(|name| (free_name(name, data.column_names()), ColumnType::Integer));
     let ids = data.ids().names.iter().map(|name| (name.clone(), ColumnType::Text));

@@ -3,7 +3,7 @@
 use demur_core::{Labels, Observer, Warning, WarningKind};
 use demur_decide::calibrate::Calibrator;
 use demur_decide::{Sweep, Swept};
-use ndarray::Array2;
+use ndarray::{Array2, CowArray, Ix2};
 
 use crate::Error;
 use crate::experiment::cross_fit;
@@ -12,7 +12,7 @@ use crate::experiment::series::{Origin, Series};
 
 pub(super) struct FoldPredictions {
     /// Test rows × labels, before any calibrator.
-    probabilities: Array2<f64>,
+    pub(super) probabilities: Array2<f64>,
     pub(super) calibrator: Option<Calibrator>,
     /// Where that had little to learn from.
     pub(super) warnings: Vec<String>,
@@ -81,10 +81,10 @@ impl FoldPredictions {
     }
 
     /// Each label's probability.
-    pub(super) fn into_marginals(self) -> Result<Array2<f64>, Error> {
+    pub(super) fn marginals(&self) -> Result<CowArray<'_, f64, Ix2>, Error> {
         match &self.calibrator {
-            Some(calibrator) => Ok(calibrator.marginals(self.probabilities.view())?),
-            None => Ok(self.probabilities),
+            Some(calibrator) => Ok(calibrator.marginals(self.probabilities.view())?.into()),
+            None => Ok(self.probabilities.view().into()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use demur_core::{Fold, Labels};
 use demur_decide::{Sweep, Swept};
-use demur_report::tables::{FoldKey, SettingKey};
+use demur_report::tables::{FoldKey, RuleName, SettingKey};
 use rayon::prelude::*;
 
 use super::predictions::FoldPredictions;
@@ -72,9 +72,19 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// Runs a sweep on each fold's predictions.
-    pub(super) fn sweep_folds(&self, sweep: &Sweep, folds: &[FoldPredictions]) -> Result<Vec<Swept>, Error> {
-        let by_fold = self.folds.par_iter().zip(folds);
-        by_fold.map(|(fold, predictions)| predictions.sweep(sweep.clone(), &self.test_labels(fold))).collect()
+    pub(super) fn rule_names(&self) -> impl Iterator<Item = RuleName> {
+        self.series.rules.iter().map(|(name, _)| *name)
+    }
+
+    /// Runs a sweep on each fold's predictions. It is made from the fold's position.
+    pub(super) fn sweep_folds(
+        &self,
+        sweep: impl Fn(usize) -> Sweep + Sync,
+        folds: &[FoldPredictions],
+    ) -> Result<Vec<Swept>, Error> {
+        let by_fold = self.folds.par_iter().zip(folds).enumerate();
+        by_fold
+            .map(|(at, (fold, predictions))| predictions.sweep(sweep(at), &self.test_labels(fold)))
+            .collect()
     }
 }

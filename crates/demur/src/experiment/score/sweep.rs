@@ -1,6 +1,7 @@
 //! Every rule and frontier of one loss on one series's predictions.
 
-use demur_decide::{Bootstrap, Curve, PenaltyKind, ROW_EFFORTS, ReviewArea, Swept};
+use demur_decide::rule::Levels;
+use demur_decide::{Bootstrap, Curve, Curves, ROW_EFFORTS, ReviewArea, Swept};
 use demur_report::tables::{
     BootstrapRow, EffortFoldRow, FoldCurve, FoldRow, FrontierFoldRow, FrontierRow, PointKey, ReviewAxis,
     RiskCoverageRow, RuleName, RuleScores, Samples, SizeRow, Statistic, mean_over_folds,
@@ -10,28 +11,28 @@ use rayon::prelude::*;
 use super::predictions::FoldPredictions;
 use super::subject::Subject;
 use crate::Error;
-use crate::experiment::rules::Scoring;
+use crate::experiment::scoring::Scoring;
 use crate::experiment::tables::Tables;
 
-/// `bootstrap` is for a fixed split.
+/// `levels` has each fold's, for each rule. `bootstrap` is for a fixed split.
 pub(super) fn score(
     subject: &Subject,
     scoring: &Scoring,
     predictions: &[FoldPredictions],
+    levels: &[Vec<Levels>],
     bootstrap: Option<&Bootstrap>,
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    // A frontier needs no costs, so every run has each penalty's, whichever its config sweeps.
-    let mut sweep = scoring.sweep().rules(&scoring.rules()).frontiers(PenaltyKind::ALL).with_yardsticks();
+    let mut sweep = scoring.sweep().rules(&scoring.rules()).with_yardsticks();
     if bootstrap.is_some() {
         sweep = sweep.with_influence();
     }
-    let by_fold = subject.sweep_folds(&sweep, predictions)?;
+    let by_fold = subject.sweep_folds(|fold| sweep.clone().trace(levels[fold].clone()), predictions)?;
     if let Some(bootstrap) = bootstrap {
         tables.bootstrap.extend(resampled(subject, scoring, &by_fold[0], bootstrap));
     }
     add_points(subject, scoring, &by_fold, tables)?;
-    add_frontiers(subject, &scoring.key.loss, &by_fold, tables)?;
+    add_frontiers(subject, &scoring.key.loss, &by_fold, &levels[0], tables)?;
     add_efforts(subject, &scoring.key.loss, &by_fold, tables)
 }
 
@@ -91,13 +92,20 @@ fn add_points(
     Ok(())
 }
 
+/// The rules that this loss can score.
+fn traced<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, &'a Curves)> {
+    subject
+        .rule_names()
+        .zip(&swept.traced)
+        .filter_map(|(rule, curves)| Some((rule, curves.as_ref()?)))
+        .collect()
+}
+
 /// Each rule's curve for each of the two reviewers.
-fn curves(swept: &Swept) -> Vec<(RuleName, ReviewAxis, &Curve)> {
+fn curves<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, ReviewAxis, &'a Curve)> {
     let mut curves = Vec::new();
-    for frontier in &swept.frontiers {
-        let rule = RuleName::Penalty(frontier.penalty);
-        curves
-            .extend([(rule, ReviewAxis::Labels, &frontier.labels), (rule, ReviewAxis::Rows, &frontier.rows)]);
+    for (rule, own) in traced(subject, swept) {
+        curves.extend([(rule, ReviewAxis::Labels, &own.labels), (rule, ReviewAxis::Rows, &own.rows)]);
     }
     curves.extend(
         swept.random.iter().flat_map(|curve| ReviewAxis::ALL.map(|axis| (RuleName::Random, axis, curve))),
@@ -106,10 +114,13 @@ fn curves(swept: &Swept) -> Vec<(RuleName, ReviewAxis, &Curve)> {
 }
 
 /// Each rule at each effort of opening a row.
-fn efforts(swept: &Swept) -> Vec<(RuleName, f64, &ReviewArea)> {
+fn efforts<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, f64, &'a ReviewArea)> {
     let mut efforts = Vec::new();
-    for (rule, _, curve) in curves(swept).into_iter().filter(|(_, axis, _)| *axis == ReviewAxis::Labels) {
-        efforts.extend(ROW_EFFORTS.map(|effort| (rule, effort, &curve.by_effort)));
+    for (rule, curves) in traced(subject, swept) {
+        efforts.extend(ROW_EFFORTS.map(|effort| (rule, effort, curves.by_effort(effort))));
+    }
+    if let Some(random) = &swept.random {
+        efforts.extend(ROW_EFFORTS.map(|effort| (RuleName::Random, effort, &random.by_effort)));
     }
     efforts.extend(
         ROW_EFFORTS.into_iter().zip(&swept.matched).map(|(effort, area)| (RuleName::Matched, effort, area)),
@@ -117,12 +128,21 @@ fn efforts(swept: &Swept) -> Vec<(RuleName, f64, &ReviewArea)> {
     efforts
 }
 
-fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) -> Result<(), Error> {
-    let by_fold: Vec<_> = by_fold.iter().map(curves).collect();
+fn add_frontiers(
+    subject: &Subject,
+    loss: &str,
+    by_fold: &[Swept],
+    levels: &[Levels],
+    tables: &mut Tables,
+) -> Result<(), Error> {
+    let by_fold: Vec<_> = by_fold.iter().map(|swept| curves(subject, swept)).collect();
+    let has_costs =
+        |rule| subject.rule_names().zip(levels).any(|(name, own)| name == rule && own.have_costs());
     let (mut points, mut risks) = (Vec::new(), Vec::new());
     for at in 0..by_fold[0].len() {
         for (fold, (rule, axis, curve)) in subject.fold_keys().zip(by_fold.iter().map(|curves| curves[at])) {
             let (setting, loss) = (subject.setting.clone(), loss.to_owned());
+            let has_costs = has_costs(rule);
             points.extend(curve.points.iter().map(|point| FrontierRow {
                 setting: setting.clone(),
                 loss: loss.clone(),
@@ -132,7 +152,7 @@ fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut 
                 decided_loss: known(point.decided_loss),
                 abstention: known(point.abstention),
                 rows_with_abstention: known(point.rows_with_abstention),
-                cost: (rule != RuleName::Random).then_some(point.cost),
+                cost: has_costs.then_some(point.cost),
                 reviewed_loss: known(point.reviewed_loss),
                 label_error: point.label_error,
                 wrong_labels: point.wrong_labels,
@@ -164,7 +184,7 @@ fn add_frontiers(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut 
 fn add_efforts(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) -> Result<(), Error> {
     let first = tables.effort_folds.len();
     for (fold, swept) in subject.fold_keys().zip(by_fold) {
-        for (rule, row_effort, area) in efforts(swept) {
+        for (rule, row_effort, area) in efforts(subject, swept) {
             let (setting, loss, area) =
                 (subject.setting.clone(), loss.to_owned(), known(area.at(row_effort)));
             tables.effort_folds.push(EffortFoldRow { setting, loss, rule, row_effort, fold, area });
@@ -194,10 +214,10 @@ fn resampled(
         let (point, effort) = (PointKey { rule, ..PointKey::default() }, row_effort.unwrap_or(0.0));
         row(statistic, point, row_effort, area.at(effort), &area.influence(effort))
     };
-    let by_effort = efforts(swept).into_par_iter();
+    let by_effort = efforts(subject, swept).into_par_iter();
     let by_effort =
         by_effort.map(|(rule, effort, area)| area_row(Statistic::Effort, rule, area, Some(effort)));
-    let by_rows = curves(swept).into_par_iter().filter(|(_, axis, _)| *axis == ReviewAxis::Rows);
+    let by_rows = curves(subject, swept).into_par_iter().filter(|(_, axis, _)| *axis == ReviewAxis::Rows);
     let by_rows = by_rows.map(|(rule, _, curve)| area_row(Statistic::Rows, rule, &curve.by_effort, None));
     let by_cost = scoring.points.par_iter().zip(&swept.scores).map(|(point, scores)| {
         row(Statistic::GeneralisedLoss, point.key.clone(), None, scores.generalised_loss, &scores.influence)

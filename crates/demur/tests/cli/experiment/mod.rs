@@ -4,6 +4,7 @@ mod bad_configs;
 mod comparison;
 mod ready;
 mod reference;
+mod rules;
 mod scores;
 mod shards;
 mod splits;

@@ -16,7 +16,8 @@ pub(super) fn tables(run: &Run) -> String {
         text += "Each loss or measure with the penalty, and the share of labels abstained on, at its middle cost:\n";
         text += &layout(abstention(summary), 6, SummaryRow::FILE);
         // The table's penalties are different objectives, so the report's first findings say which to use.
-        for advice in run.report.findings.iter().take(2) {
+        let has_other_rules = run.tables.effort.iter().any(|row| matches!(row.rule, RuleName::Other(_)));
+        for advice in run.report.findings.iter().take(2 + usize::from(has_other_rules)) {
             text += &format!("{}\n\n", wrapped(advice));
         }
     }

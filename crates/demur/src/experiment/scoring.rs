@@ -1,6 +1,7 @@
-//! The rules by which one loss is scored on one data set: the baselines, and each penalty at each cost.
+//! The points at which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
 use demur_core::{Message, Warning, WarningKind, message};
+use demur_decide::rule::PenaltyShape;
 use demur_decide::{Cost, FixedRule, Loss, Penalty, PenaltyKind, Sweep, ZeroDivision};
 use demur_report::tables::{LossKey, Measure, PointKey, RuleName};
 
@@ -17,6 +18,7 @@ pub(crate) struct Scoring {
     pub(crate) points: Vec<Point>,
     labels: usize,
     penalties: Vec<PenaltyKind>,
+    shapes: Vec<(RuleName, PenaltyShape)>,
     open_cost: Option<Cost>,
     has_costs: bool,
 }
@@ -45,6 +47,7 @@ impl Scoring {
     pub(crate) fn new(
         config: &Config,
         entry: &LossEntry,
+        shapes: &[(RuleName, PenaltyShape)],
         data: &Data,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self, Error> {
@@ -55,11 +58,12 @@ impl Scoring {
             Some(path) => LabelCosts::read(path).map_err(|error| blame(error.message()))?,
             None => LabelCosts::default(),
         };
-        let loss = table.loss(&entry.loss, names).map_err(|error| blame(error.message()))?;
+        let plain = entry.loss.make(labels).map_err(|error| blame(error.into()))?;
+        let loss = table.loss(&plain, names).map_err(|error| blame(error.message()))?;
         loss.check(labels).map_err(|error| blame(error.into()))?;
 
         let mut fixed = Vec::new();
-        for &cap in &config.caps {
+        for &cap in &config.rules.caps {
             let mut point = Point::new(RuleName::Cap, FixedRule::Optimal(Penalty::cap(cap)));
             point.key.cap = Some(cap);
             fixed.push(point);
@@ -75,16 +79,17 @@ impl Scoring {
         let mut found = Vec::new();
         found.extend(useless_costs(entry, &loss, labels).map(|text| Warning::new(WarningKind::Cost, text)));
         if entry.implicit_zero_division {
-            found.extend(zero_division_warning(&entry.loss, data.labels().values()));
+            found.extend(zero_division_warning(&plain, data.labels().values()));
         }
         for warning in found {
             warnings.push(Warning::new(warning.kind, message![&subject, warning.message]));
         }
         let mut scoring = Self {
-            key: loss_key(entry, labels),
+            key: loss_key(entry, &plain, labels),
             loss,
             labels,
-            penalties: config.penalties.clone(),
+            penalties: config.rules.penalties.clone(),
+            shapes: shapes.to_vec(),
             open_cost: entry.open_cost,
             has_costs: false,
             points: fixed,
@@ -120,7 +125,15 @@ impl Scoring {
                 points.push(point.at(sep_cost, cost, labels));
             }
         }
-        if !self.penalties.is_empty() {
+        for (name, shape) in &self.shapes {
+            for &cost in &costs {
+                points.push(
+                    Point::new(*name, FixedRule::Optimal(opened(shape.with_cost(cost))))
+                        .at(cost, cost, labels),
+                );
+            }
+        }
+        if !self.penalties.is_empty() || !self.shapes.is_empty() {
             for &cost in &costs {
                 let point = Point::new(RuleName::Abs, FixedRule::FullAbstention(opened(Penalty::sep(cost))));
                 points.push(point.at(cost, cost, labels));
@@ -140,11 +153,11 @@ impl Scoring {
     }
 }
 
-fn loss_key(entry: &LossEntry, labels: usize) -> LossKey {
+fn loss_key(entry: &LossEntry, loss: &Loss, labels: usize) -> LossKey {
     LossKey {
         loss: entry.name.clone(),
-        measure: Measure::Known(entry.loss.clone().with_zero_division(ZeroDivision::Zero)),
-        zero_division: entry.loss.zero_division().map(|value| usize::from(value == ZeroDivision::One)),
+        measure: Measure::named(&entry.measure),
+        zero_division: loss.zero_division().map(|value| usize::from(value == ZeroDivision::One)),
         labels: Some(labels),
         open_cost: entry.open_cost.map(|cost| cost.resolve(labels)),
     }
