@@ -157,10 +157,13 @@ pub(super) fn area_panel(outcome: &Outcome, rules: impl Iterator<Item = Rule>) -
     for rule in rules {
         let point =
             |effort| Some((effort, outcome.loss.shown(outcome.area(rule, Reviewer::Asked(effort))?.mean())));
-        panel.add(
-            rule_title(rule),
-            Mark::Series(ROW_EFFORTS.into_iter().filter_map(point).collect(), rule_style(outcome, rule)),
-        );
+        let line = ROW_EFFORTS.into_iter().filter_map(point).collect();
+        let is_behind_random = |effort| {
+            outcome.lead([rule, Rule::Random], Reviewer::Asked(effort)).is_some_and(|lead| lead.value < 0.0)
+        };
+        let may_leave = matches!(rule, Rule::Other(_)) && ROW_EFFORTS.into_iter().all(is_behind_random);
+        let mark = if may_leave { Mark::Guide } else { Mark::Series };
+        panel.add(rule_title(rule), mark(line, rule_style(outcome, rule)));
     }
     panel
 }

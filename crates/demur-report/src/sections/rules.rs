@@ -30,9 +30,11 @@ pub(super) fn section(results: &Results) -> Section {
         capital(&loss.title()),
         loss.reading()
     );
-    let panels =
-        featured(results, &outcomes).into_iter().map(|it| area_panel(it, it.rules().chain([Rule::Matched])));
-    section.add_grid("rules", &caption, 1, panels);
+    let panels = featured(results, &outcomes)
+        .into_iter()
+        .map(|it| area_panel(it, it.rules().chain([Rule::Matched, Rule::Random])));
+    let note = "A rule that is behind random rows at every effort may lie outside its panel.";
+    section.add_grid("rules", &caption, 1, panels).notes.push(note.to_owned());
     section.add_table(lead_table(results));
     section.add_table(pair_table(results));
     let mut comparisons = area_comparisons(results);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use demur_core::{Decision, Message, Silent, Warning, message, quote};
+use demur_core::{Decision, Message, Silent, Warning, quote};
 use demur_decide::Answer;
 use demur_decide::rule::{LevelList, Levels, Rule, TestFold};
 
@@ -40,9 +40,6 @@ impl Decisions {
                 levels.push((level, Vec::new()));
             }
             levels[at].1.push(line);
-        }
-        if levels.is_empty() {
-            return Err(message![path.display(), ": it has no rows"]);
         }
 
         let labels = data.labels().count();

@@ -63,7 +63,7 @@ pub(crate) fn by_fold<T: Clone>(
 }
 
 /// Here a *line* is a row of the file, and a *row* is one of the data set.
-struct Matcher<'a, 'b, T> {
+struct Matcher<'a, 'b, T: Clone> {
     file: &'a Table<'b, T>,
     data: &'a Data,
 }

@@ -116,7 +116,7 @@ impl<T: Clone> Table<'_, T> {
         ids.names.clone_from(&self.ids.names);
         ids.columns
             .extend(self.ids.columns.iter().map(|cells| rows.iter().map(|&row| &cells[row]).collect()));
-        let values = self.values.select(Axis(0), rows).into();
+        let values = self.values.select_rows(rows);
         Table { spare: self.spare.clone(), ..Table::new(self.path.clone(), self.labels.clone(), ids, values) }
     }
 

@@ -68,7 +68,8 @@ pub(crate) fn read_decisions<'a>(
     level: &str,
     context: &Context<'_>,
 ) -> Result<Table<'a, Answer>, Error> {
-    let mut options = ReadOptions::default();
+    // Python's rules abstain with −1, and a file may too.
+    let mut options = ReadOptions { abstain_as: "-1".into(), ..Default::default() };
     if !has_column(&open_shared(path, &options.data, context)?, &level.to_owned()) {
         let fault = format!("it has no column `{level}`; add one that tells the levels of review apart");
         return Err(Error::file(path, fault));
