@@ -224,4 +224,10 @@ pub trait JointModel: fmt::Debug + Send + Sync {
     /// Fills an empty distribution for this row, whose probabilities have been checked. The result must depend on
     /// the row alone.
     fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), Error>;
+
+    /// One label's probability, if the model treats each label by itself and leaves a 0 as it is, so that the listed
+    /// scores of a sparse row are all that it needs to see.
+    fn listed(&self, _label: usize, _probability: f64) -> Option<f64> {
+        None
+    }
 }

@@ -1,7 +1,7 @@
 use std::fmt::Display;
 
 use demur_core::LabelMatrix;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, CowArray, Ix2};
 
 /// Why a setting, a row of probabilities or a prediction was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -79,6 +79,20 @@ impl Error {
         };
         let (row, label) = probabilities.place_of(position);
         Err(Self::Probability { row, label, value: probabilities.values()[position] })
+    }
+
+    /// Every row's probability of every label, for work that needs them all, unless sparse rows would grow too large.
+    pub fn check_dense<'a>(probabilities: &'a LabelMatrix<'_, f64>) -> Result<CowArray<'a, f64, Ix2>, Self> {
+        /// They take 2 GB.
+        const MAX_VALUES: usize = 250_000_000;
+        let (rows, labels) = (probabilities.nrows(), probabilities.ncols());
+        if probabilities.is_sparse() && rows.saturating_mul(labels) > MAX_VALUES {
+            return Err(Self::Invalid(format!(
+                "this needs a probability for each of {rows} rows and {labels} labels, listed or not, and the limit is \
+                 {MAX_VALUES}; give fewer rows"
+            )));
+        }
+        Ok(probabilities.to_dense())
     }
 
     /// Refuses the first value of this row that is no probability.

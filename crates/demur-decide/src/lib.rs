@@ -69,7 +69,7 @@ pub use profiler::Profiler;
 pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
     Bootstrap, Counts, Curve, Curves, Evaluation, Failures, FixedRule, Frontier, FrontierPoint, LabelScores,
-    Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, metrics, sweep,
+    Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, evaluate_with_unscored, metrics, sweep,
 };
 pub use tune::{Guarantee, Metric, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 

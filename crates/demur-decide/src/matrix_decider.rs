@@ -86,7 +86,10 @@ impl MatrixDecider {
         };
         let drops_zeros = safeguards.iter().all(|all| (0..labels).all(|label| all.allow(label, false, 0.0)));
         Ok(Self {
-            has_stand_in: loss.drops_impossible_labels() && is_rising && drops_zeros && calibrator.is_none(),
+            has_stand_in: loss.drops_impossible_labels()
+                && is_rising
+                && drops_zeros
+                && calibrator.as_ref().is_none_or(Calibrator::keeps_zeros),
             is_uniform: has_one_cost
                 && are_all_equal(thresholds.iter())
                 && are_all_equal((0..labels).map(|label| (errors.of(label, true), errors.of(label, false)))),
@@ -104,13 +107,18 @@ impl MatrixDecider {
         self.full.as_ref().map_err(Error::clone)
     }
 
+    /// Whether sparse probabilities stay so in [`Self::calibrated`].
+    pub fn keeps_zeros(&self) -> bool {
+        self.calibrator.as_ref().is_none_or(Calibrator::keeps_zeros)
+    }
+
     /// The probabilities that the decisions rest on: each label's own, after any calibration.
     pub fn calibrated<'a>(
         &self,
         probabilities: &'a LabelMatrix<'_, f64>,
     ) -> Result<LabelMatrix<'a, f64>, Error> {
         match &self.calibrator {
-            Some(calibrator) => Ok(calibrator.marginals(probabilities.to_dense().view())?.into()),
+            Some(calibrator) => calibrator.calibrate(probabilities),
             None => Ok(probabilities.view()),
         }
     }
@@ -224,6 +232,13 @@ impl<'a> Worker<'a> {
         }
         self.probabilities.clear();
         self.probabilities.extend(self.labels.iter().map(|&label| row.get(label)));
+
+        if let (true, Some(calibrator)) = (is_narrow, &self.decider.calibrator) {
+            self.probabilities
+                .iter_mut()
+                .zip(&self.labels)
+                .for_each(|(p, &label)| *p = calibrator.map.apply(label, *p));
+        }
 
         let count = self.labels.len();
         if !self.deciders.contains_key(&count) || is_narrow && !self.decider.is_uniform {

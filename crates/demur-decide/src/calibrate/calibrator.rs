@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{Cancelled, Observer};
+use demur_core::{Cancelled, LabelMatrix, Observer};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -28,23 +28,28 @@ pub struct Calibrator {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub(crate) enum Map {
-    None { labels: usize },
+    None {
+        labels: usize,
+    },
     Platt(Platt),
     Isotonic(Isotonic),
     Joint(Joint),
     Count(Count),
+    /// One that was fitted on listed scores, label by label. It leaves a probability of 0 as it is.
+    Listed(LabelMap),
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub(crate) enum LabelMap {
+    Platt(Platt),
+    Isotonic(Isotonic),
 }
 
 impl Calibrator {
     /// The method that it uses, which is never [`Method::Auto`].
     pub fn method(&self) -> Method {
-        match *self.map {
-            Map::None { .. } => Method::None,
-            Map::Platt(_) => Method::Platt,
-            Map::Isotonic(_) => Method::Isotonic,
-            Map::Joint(_) => Method::Joint,
-            Map::Count(_) => Method::Count,
-        }
+        self.map.method()
     }
 
     /// The number of labels.
@@ -69,6 +74,10 @@ impl Calibrator {
             Map::Isotonic(isotonic) => Map::Isotonic(isotonic.reordered(order)),
             Map::Joint(joint) => Map::Joint(joint.reordered(order)),
             Map::Count(count) => Map::Count(count.reordered(order)),
+            Map::Listed(LabelMap::Platt(platt)) => Map::Listed(LabelMap::Platt(platt.reordered(order))),
+            Map::Listed(LabelMap::Isotonic(isotonic)) => {
+                Map::Listed(LabelMap::Isotonic(isotonic.reordered(order)))
+            }
         };
         Ok(Self { map: Arc::new(map) })
     }
@@ -90,6 +99,27 @@ impl Calibrator {
             },
         )?;
         Ok(Array2::from_shape_vec(probabilities.dim(), values).expect("as many values as were given"))
+    }
+
+    /// Whether it leaves a probability of 0 as it is, as one does that was fitted on sparse rows.
+    pub fn keeps_zeros(&self) -> bool {
+        self.map.keeps_zeros()
+    }
+
+    /// [`Self::marginals`] of a matrix that may be sparse. It stays so if the calibrator [keeps zeros](Self::keeps_zeros).
+    pub fn calibrate(
+        &self,
+        probabilities: &LabelMatrix<'_, f64>,
+    ) -> Result<LabelMatrix<'static, f64>, Error> {
+        if !(probabilities.is_sparse() && self.keeps_zeros()) {
+            return Ok(self.marginals(Error::check_dense(probabilities)?.view())?.into());
+        }
+        Error::check_listed(probabilities, self.labels())?;
+        let mut calibrated = LabelMatrix::sparse(self.labels());
+        for row in probabilities.rows() {
+            calibrated.push_row(row.listed().map(|(label, p)| (label, self.map.apply(label, p))), 0.0);
+        }
+        Ok(calibrated)
     }
 
     /// A decider that takes uncalibrated probabilities, and decides by what this calibrator makes of them.
@@ -138,6 +168,12 @@ impl<'a> Fitter<'a> {
         self.observer.check_cancelled()?;
         Ok(match method {
             Method::None => Map::None { labels: self.sample.labels },
+            Method::Platt | Method::Auto if self.sample.is_listed => {
+                Map::Listed(LabelMap::Platt(self.platt()?))
+            }
+            Method::Isotonic if self.sample.is_listed => {
+                Map::Listed(LabelMap::Isotonic(Isotonic::fit(self.sample)))
+            }
             Method::Platt | Method::Auto => Map::Platt(self.platt()?),
             Method::Isotonic => Map::Isotonic(Isotonic::fit(self.sample)),
             Method::Joint => {
@@ -164,6 +200,30 @@ impl<'a> Fitter<'a> {
 }
 
 impl Map {
+    pub(crate) fn method(&self) -> Method {
+        match self {
+            Self::None { .. } => Method::None,
+            Self::Platt(_) | Self::Listed(LabelMap::Platt(_)) => Method::Platt,
+            Self::Isotonic(_) | Self::Listed(LabelMap::Isotonic(_)) => Method::Isotonic,
+            Self::Joint(_) => Method::Joint,
+            Self::Count(_) => Method::Count,
+        }
+    }
+
+    fn keeps_zeros(&self) -> bool {
+        matches!(self, Self::None { .. } | Self::Listed(_))
+    }
+
+    /// One label's calibrated probability, under a method that does not couple labels.
+    pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {
+        match self {
+            Self::Listed(_) if p == 0.0 => 0.0,
+            Self::Platt(platt) | Self::Listed(LabelMap::Platt(platt)) => platt.apply(label, p),
+            Self::Isotonic(isotonic) | Self::Listed(LabelMap::Isotonic(isotonic)) => isotonic.apply(label, p),
+            Self::None { .. } | Self::Joint(_) | Self::Count(_) => p,
+        }
+    }
+
     /// The marginals of a checked row. `distribution` is working memory.
     pub(crate) fn marginals(
         &self,
@@ -179,8 +239,8 @@ impl Map {
         require(self.labels() > 0, "it has no labels")?;
         match self {
             Self::None { .. } => Ok(()),
-            Self::Platt(platt) => platt.check(),
-            Self::Isotonic(isotonic) => isotonic.check(),
+            Self::Platt(platt) | Self::Listed(LabelMap::Platt(platt)) => platt.check(),
+            Self::Isotonic(isotonic) | Self::Listed(LabelMap::Isotonic(isotonic)) => isotonic.check(),
             Self::Joint(joint) => joint.check(),
             Self::Count(count) => count.check(),
         }
@@ -191,8 +251,8 @@ impl JointModel for Map {
     fn labels(&self) -> usize {
         match self {
             Self::None { labels } => *labels,
-            Self::Platt(platt) => platt.labels(),
-            Self::Isotonic(isotonic) => isotonic.labels(),
+            Self::Platt(platt) | Self::Listed(LabelMap::Platt(platt)) => platt.labels(),
+            Self::Isotonic(isotonic) | Self::Listed(LabelMap::Isotonic(isotonic)) => isotonic.labels(),
             Self::Joint(joint) => joint.labels(),
             Self::Count(count) => count.labels(),
         }
@@ -201,14 +261,15 @@ impl JointModel for Map {
     fn fill(&self, probabilities: &[f64], distribution: &mut LabelDistribution) -> Result<(), Error> {
         // Anyone can call this through `Calibrator::model`.
         Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
-        let labels = probabilities.iter().enumerate();
         let calibrated: Vec<f64> = match self {
-            Self::None { .. } => probabilities.to_vec(),
-            Self::Platt(platt) => labels.map(|(label, &p)| platt.apply(label, p)).collect(),
-            Self::Isotonic(isotonic) => labels.map(|(label, &p)| isotonic.apply(label, p)).collect(),
             Self::Joint(joint) => return joint.fill(probabilities, distribution),
             Self::Count(count) => return count.fill(probabilities, distribution),
+            _ => probabilities.iter().enumerate().map(|(label, &p)| self.apply(label, p)).collect(),
         };
         distribution.set_independent(&calibrated, 1.0)
+    }
+
+    fn listed(&self, label: usize, probability: f64) -> Option<f64> {
+        self.keeps_zeros().then(|| self.apply(label, probability))
     }
 }

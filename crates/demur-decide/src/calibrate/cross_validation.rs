@@ -146,6 +146,7 @@ impl CellLosses {
 
 /// What a calibrator says of one row.
 struct Forecast {
+    /// One for each of the row's [cells](HeldOut::cells).
     marginals: Vec<f64>,
     /// The log-loss of the whole set, unless it is the sum of the labels'.
     set_log_loss: Option<f64>,
@@ -159,17 +160,19 @@ impl Losses {
     fn score(&mut self, map: &Map, held_out: HeldOut<'_>, rows: &[usize]) -> Result<(), Error> {
         let forecasts =
             rows.par_iter().map_with(LabelDistribution::new(held_out.labels()), |distribution, &row| {
-                let probabilities = held_out.probabilities.row(row).to_vec();
-                let marginals = map.marginals(&probabilities, distribution)?;
-                let set_log_loss = matches!(map, Map::Joint(_) | Map::Count(_))
-                    .then(|| distribution.log_loss(&held_out.truth.row(row).to_vec()));
-                Ok(Forecast { marginals, set_log_loss })
+                if !map.method().couples_labels() {
+                    let marginals = held_out.cells(row).map(|(label, p, _)| map.apply(label, p)).collect();
+                    return Ok(Forecast { marginals, set_log_loss: None });
+                }
+                let marginals = map.marginals(held_out.probabilities.row(row).values(), distribution)?;
+                let truth = Vec::from_iter(held_out.truth.row(row).all_values());
+                Ok(Forecast { marginals, set_log_loss: Some(distribution.log_loss(&truth)) })
             });
         for (forecast, &row) in forecasts.collect::<Result<Vec<_>, Error>>()?.into_iter().zip(rows) {
             let mut cells = CellLosses::default();
-            for (label, truth) in held_out.truth.row(row).iter().enumerate() {
-                if let Some(relevant) = *truth {
-                    let loss = log_loss(forecast.marginals[label], relevant);
+            for ((label, _, truth), &marginal) in held_out.cells(row).zip(&forecast.marginals) {
+                if let Some(relevant) = truth {
+                    let loss = log_loss(marginal, relevant);
                     cells.add(loss);
                     self.labels[label].add(loss);
                 }

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{Observer, Warning};
-use ndarray::ArrayView2;
+use demur_core::{LabelMatrix, Observer, Warning};
 
 use crate::calibrate::account::choose;
 use crate::calibrate::calibrator::Fitter;
@@ -63,13 +62,23 @@ impl CalibratorParams {
 
     /// Fits on probabilities of **rows that the model was not trained on**. Both matrices are rows × labels, and
     /// `None` is a missing truth. The observer is told of progress, and can cancel.
-    pub fn fit(
+    ///
+    /// Of sparse probabilities only those above 0 are learnt from, and the calibrator then leaves any 0 as it is.
+    pub fn fit<'a, 'b>(
         &self,
-        probabilities: ArrayView2<'_, f64>,
-        truth: ArrayView2<'_, Option<bool>>,
+        probabilities: impl Into<LabelMatrix<'a, f64>>,
+        truth: impl Into<LabelMatrix<'b, Option<bool>>>,
         observer: &dyn Observer,
     ) -> Result<Fit, Error> {
-        let held_out = HeldOut::new(probabilities.view(), truth.view())?;
+        let (probabilities, truth) = (probabilities.into(), truth.into());
+        let held_out = HeldOut::new(&probabilities, &truth)?;
+        if self.method.couples_labels() && probabilities.is_sparse() {
+            return Err(Error::Invalid(format!(
+                "the {} calibrator needs a score for every label, and would raise those that are not listed above 0; \
+                 use platt, isotonic or auto",
+                self.method
+            )));
+        }
         if let Some(groups) = &self.groups {
             Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
         }
@@ -113,6 +122,9 @@ impl CalibratorParams {
         let mut methods = vec![Method::None];
         match self.method {
             Method::None => {}
+            Method::Auto if held_out.probabilities.is_sparse() => {
+                methods.extend([Method::Platt, Method::Isotonic])
+            }
             Method::Auto => {
                 methods.extend([Method::Platt, Method::Isotonic]);
                 if held_out.labels() >= 2 {

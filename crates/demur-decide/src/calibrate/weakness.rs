@@ -101,7 +101,7 @@ impl Weakness {
         if sample.rows() < FEW_ROWS {
             found.push(Self::FewRows(sample.rows()));
         }
-        if held_out.probabilities.iter().all(|&p| p == 0.0 || p == 1.0) {
+        if held_out.probabilities.values().iter().all(|&p| p == 0.0 || p == 1.0) {
             found.push(Self::OnlyZerosAndOnes);
         }
 
@@ -109,6 +109,8 @@ impl Weakness {
         let mut uninformative = Vec::new();
         for (label, column) in sample.columns.iter().enumerate() {
             match (column.positives.len(), column.negatives.len()) {
+                // Among very many labels most are seldom listed, and Platt's method gives them what the others teach.
+                (0, _) | (_, 0) if sample.is_listed => {}
                 (0, 0) => never_known.push(label),
                 (0, _) => no_positives.push(label),
                 (_, 0) => no_negatives.push(label),

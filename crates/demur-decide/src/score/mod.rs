@@ -20,7 +20,7 @@ pub use self::bootstrap::Bootstrap;
 pub use self::counts::Counts;
 pub use self::counts::Failures;
 pub use self::curve::{Curve, FrontierPoint};
-pub use self::evaluate::{Evaluation, LabelScores, evaluate};
+pub use self::evaluate::{Evaluation, LabelScores, evaluate, evaluate_with_unscored};
 pub use self::frontier::{Curves, Frontier};
 pub use self::metrics::{Metrics, metrics};
 pub use self::sweep::{FixedRule, Sweep, Swept, sweep};

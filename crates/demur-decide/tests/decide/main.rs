@@ -15,5 +15,6 @@ mod rules;
 mod scoring;
 mod settings;
 mod simulation;
+mod sparse;
 mod tuning;
 mod wide;

@@ -23,6 +23,7 @@ pub(crate) mod read;
 mod rows;
 mod truth;
 mod truth_file;
+mod truth_roles;
 
 pub(crate) use columns::IdColumn;
 pub use input::{Array, Input};

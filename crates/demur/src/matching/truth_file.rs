@@ -6,23 +6,17 @@ use demur_core::{Argument, Hint, Message, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader, TableSource};
 use ndarray::Array2;
 
+use super::answer_lists;
 use super::input::{Naming, Table};
 use super::labels::Pairing;
-use super::look::{
-    are_numbered, could_identify, has_few_values, has_label_values, is_named_like_an_id, is_nearly_a_label,
-};
+use super::look::{are_numbered, has_label_values, is_named_like_an_id, is_nearly_a_label};
 use super::names::suggestion;
 use super::options::Purpose;
 use super::own_columns::{SUGGESTS, end_of_decisions};
-use super::provenance::{is_provenance, merged_labels};
 use super::read::{has_column, list_column, open_shared, read_all, read_declared};
+use super::truth_roles::{Role, Roles};
 use crate::Error;
 use crate::context::Context;
-
-/// Of the columns that look like identifiers and that the other table lacks, this many are read, to warn of.
-const MAX_OTHER_IDS: usize = 3;
-/// Of the columns that might say that a row was skipped, this many are read.
-const MAX_STATUS_COLUMNS: usize = 8;
 
 /// All the labels that the truth has.
 pub(crate) struct LoadedTruth<'a> {
@@ -80,138 +74,72 @@ pub(super) fn read_file<'a, T: Clone>(
     options.ignore.retain(|name| has_column(&reader, name) || !subject.spare.contains(name));
     let is_listed_label = |name: &mut String| list.is_some() && !has_column(&reader, name);
     let ignored_labels: Vec<String> = options.ignore.extract_if(.., is_listed_label).collect();
-    if subject.naming == Naming::Lists && list.is_none() {
+    if subject.naming == Naming::Lists
+        && list.is_none()
+        && options.labels.as_ref().and_then(LabelChoice::single_name).is_some()
+    {
         options.labels = None;
     }
-    let mut taken = Vec::from_iter(list);
-    taken.extend(reader.find_all(&options.ignore)?);
+    let roles = Roles::assign(&mut reader, &subject.side(), list, purpose, &mut options)?;
+    let statuses = roles.names(&reader, &[Role::Status]);
+    let own_answers = own_answers(&reader, list, &options).filter(|_| purpose == Purpose::Guarantee);
+    options.id = roles.names(&reader, &[Role::Id, Role::Status]);
 
-    let mut ids: Vec<usize> =
-        subject.side().ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
-    ids.retain(|column| !taken.contains(column));
-    let names = |reader: &TableReader, columns: &[usize]| -> Vec<String> {
-        columns.iter().map(|&column| reader.names()[column].clone()).collect()
+    let mut found = match options.labels {
+        Some(_) => Some(Found::Chosen),
+        None if reader.format() == Format::Libsvm => Some(Found::Numbered),
+        None => (roles.are_labels_declared || list.is_some()).then_some(Found::Declared),
     };
-    let merged = merged_labels(reader.names());
-    if !merged.is_empty() {
-        ids.extend((0..reader.names().len()).filter(|&column| is_provenance(&reader.names()[column])));
-        options.labels.get_or_insert(LabelChoice::Names(names(&reader, &merged)));
+    if found.is_none() && are_numbered(reader.names()) && reader.names().len() == subject.labels.len() {
+        options.labels = Some(LabelChoice::Last(subject.labels.len()));
+        options.id.clear();
+        found = Some(Found::Declared);
     }
-    options.id = names(&reader, &ids);
-    // The scores in JSON are what a model gave, and say nothing about the true labels beside them.
-    let has_scores = options.labels.is_none() && reader.format() == Format::JsonLines && !reader.is_long();
-    let declared = options.label_columns(&reader).ok().filter(|_| !has_scores);
-    taken.extend(declared.iter().flatten());
-    let sample = reader.peek()?;
-    if let Some(sample) = sample.as_ref().filter(|_| reader.format() != Format::Libsvm) {
-        let is_other_id = |column: &usize| {
-            (reader.is_index(*column) || could_identify(sample, *column))
-                && !ids.contains(column)
-                && !taken.contains(column)
-        };
-        let others: Vec<usize> = (0..reader.names().len()).filter(is_other_id).take(MAX_OTHER_IDS).collect();
-        ids.extend(others);
-    }
-    let mut statuses = Vec::new();
-    if let Some(sample) = sample.as_ref().filter(|_| purpose == Purpose::Guarantee && merged.is_empty())
-        && !matches!(reader.format(), Format::Libsvm | Format::Arff)
-    {
-        let meanings = options.label_values.clone().unwrap_or_default();
-        let could_be_label = |column| {
-            list.is_none()
-                && declared.is_none()
-                && (reader.is_numeric(column) || has_label_values(sample, column, &meanings))
-        };
-        let is_status = |&column: &usize| {
-            !could_be_label(column)
-                && !ids.contains(&column)
-                && !taken.contains(&column)
-                && has_few_values(sample, column)
-        };
-        let columns: Vec<usize> =
-            (0..reader.names().len()).filter(is_status).take(MAX_STATUS_COLUMNS).collect();
-        statuses = names(&reader, &columns);
-        ids.extend(columns);
-    }
-    let own_answers = own_answers(&reader, &options).filter(|_| purpose == Purpose::Guarantee);
-
-    let found = match (&options.labels, declared) {
-        (Some(_), _) => Found::Chosen,
-        (None, _) if reader.format() == Format::Libsvm => Found::Numbered,
-        (None, Some(_)) => Found::Declared,
-        (None, None) if list.is_some() => Found::Declared,
-        (None, None) if are_numbered(reader.names()) && reader.names().len() == subject.labels.len() => {
-            options.labels = Some(LabelChoice::Last(subject.labels.len()));
-            ids.clear();
-            Found::Declared
+    let mut truth = match found {
+        Some(found) => {
+            let table = read_declared(reader, &options, context)?;
+            LoadedTruth { table, found, ignored: Vec::new(), unread: Vec::new() }
         }
-        (None, None) => {
-            context.warn_all(reader.warnings());
-            let meanings = options.label_values.unwrap_or_default();
-            let table = read_by_look(&mut reader, subject, ids.clone(), &taken, &meanings, context)?;
-            let labels = NameIndex::new(&table.labels);
-            let is_feature = |column: usize| {
-                let name = &reader.names()[column];
-                let is_known =
-                    ids.contains(&column) || taken.contains(&column) || labels.find(name).is_some();
-                reader.is_numeric(column) && !is_known && !is_named_like_an_id(name)
-            };
-            let found =
-                if (0..reader.names().len()).any(is_feature) { Found::AmongFeatures } else { Found::ByLook };
-            let is_unread = |&column: &usize| {
-                let name = &reader.names()[column];
-                let is_id =
-                    ids.contains(&column) && !statuses.contains(name) || subject.ids.names.contains(name);
-                let is_known = is_id || taken.contains(&column) || labels.find(name).is_some();
-                !is_known
-                    && sample
-                        .as_ref()
-                        .is_some_and(|sample| is_nearly_a_label(sample, column, name, &meanings))
-            };
-            let unread = names(&reader, &Vec::from_iter((0..reader.names().len()).filter(is_unread)));
-            let loaded = finish(Table { spare: statuses, ..table }, found, own_answers, &ignored_labels)?;
-            return Ok(LoadedTruth { unread, ..loaded });
+        None => {
+            read_by_look(&mut reader, subject, roles, &options.label_values.unwrap_or_default(), context)?
         }
     };
-    options.id = names(&reader, &ids);
-    finish(
-        Table { spare: statuses, ..read_declared(reader, &options, context)? },
-        found,
-        own_answers,
-        &ignored_labels,
-    )
+    refuse_own_answers(&truth, own_answers)?;
+    truth.table.spare = statuses;
+    truth.ignored = positions(&truth.table, &ignored_labels)?;
+    Ok(truth)
 }
 
 /// Where demur wrote this table, what shows that its own answers are read as the labels.
 enum OwnAnswers {
     /// The columns of decisions, up to their last label.
     Columns(Vec<String>),
-    /// A review queue that is read as a long table.
-    Queue,
+    /// A review queue that is read as a long table, or one of the lists in its decisions.
+    Certainly,
 }
 
-fn own_answers(reader: &TableReader, options: &DataOptions) -> Option<OwnAnswers> {
+fn own_answers(reader: &TableReader, list: Option<usize>, options: &DataOptions) -> Option<OwnAnswers> {
     let reads_answers = options.long.as_ref().is_some_and(|long| long.to_string().ends_with(",label,answer"));
-    if reader.is_long() && reads_answers && reader.position("priority").is_some() {
-        return Some(OwnAnswers::Queue);
+    let is_queue = reader.is_long() && reads_answers && reader.position("priority").is_some();
+    let is_own_list = answer_lists::columns(reader).zip(list).is_some_and(|(own, list)| own.contains(&list));
+    if is_queue || is_own_list && end_of_decisions(reader).is_some() {
+        return Some(OwnAnswers::Certainly);
     }
     Some(OwnAnswers::Columns(reader.names()[..end_of_decisions(reader)?].to_vec()))
 }
 
-fn finish<'a>(
-    table: Table<'a, Option<bool>>,
-    found: Found,
+fn refuse_own_answers(
+    LoadedTruth { table, found, .. }: &LoadedTruth<'_>,
     own_answers: Option<OwnAnswers>,
-    ignored: &[String],
-) -> Result<LoadedTruth<'a>, Error> {
+) -> Result<(), Error> {
     let is_own = match own_answers {
         Some(OwnAnswers::Columns(names)) => {
             // True labels may have passed through, but then demur's own column for each comes after them.
             let later = names.rsplit(|name| table.labels.contains(name)).next().unwrap_or_default();
             let have_passed = Pairing::new(&table.labels, later).matched() == table.labels.len();
-            table.naming != Naming::Lists && !(found == Found::Chosen && have_passed)
+            table.naming != Naming::Lists && !(*found == Found::Chosen && have_passed)
         }
-        Some(OwnAnswers::Queue) => true,
+        Some(OwnAnswers::Certainly) => true,
         None => false,
     };
     if is_own {
@@ -219,6 +147,11 @@ fn finish<'a>(
                      checked, such as an audit after ";
         return Err(Error::file(&table.path, message![fault, Hint::Workflow("merge")]));
     }
+    Ok(())
+}
+
+/// Where these labels are among the table's.
+fn positions(table: &Table<'_, Option<bool>>, names: &[String]) -> Result<Vec<usize>, Error> {
     let labels = NameIndex::new(&table.labels);
     let find = |name: &String| {
         let fault = || {
@@ -230,19 +163,50 @@ fn finish<'a>(
         };
         labels.find(name).ok_or_else(|| Error::file(&table.path, fault()))
     };
-    let ignored = ignored.iter().map(find).collect::<Result<_, _>>()?;
-    Ok(LoadedTruth { table, found, ignored, unread: Vec::new() })
+    names.iter().map(find).collect()
 }
 
 /// Reads a table that does not say which columns are labels.
 fn read_by_look<'a, T: Clone>(
     reader: &mut TableReader,
     subject: &Table<'_, T>,
-    mut ids: Vec<usize>,
-    ignored: &[usize],
+    mut roles: Roles,
     meanings: &LabelValues,
     context: &Context<'_>,
-) -> Result<Table<'a, Option<bool>>, Error> {
+) -> Result<LoadedTruth<'a>, Error> {
+    context.warn_all(reader.warnings());
+    let (mut columns, others) = named_columns(reader, subject)?;
+    roles.give(Role::Settled, columns.iter().copied());
+    let (needed, sample) = (columns.len(), reader.peek()?);
+    let names = reader.names().to_vec();
+    let looks_like_a_label = |&column: &usize| {
+        roles.columns[column] == Role::Open
+            && !is_named_like_an_id(&names[column])
+            && sample.as_ref().is_some_and(|sample| has_label_values(sample, column, meanings))
+    };
+    columns.extend(others.into_iter().filter(looks_like_a_label));
+    let ids = Vec::from_iter(roles.with(&[Role::Id, Role::Status]));
+    let table = read_columns(reader, &ids, &mut columns, needed, meanings, context)?;
+    roles.give(Role::Settled, columns);
+
+    let is_feature = |column: usize| reader.is_numeric(column) && !is_named_like_an_id(&names[column]);
+    let found = if roles.with(&[Role::Open]).any(is_feature) { Found::AmongFeatures } else { Found::ByLook };
+    let may_be_a_label = |&column: &usize| {
+        !subject.ids.names.contains(&names[column])
+            && sample
+                .as_ref()
+                .is_some_and(|sample| is_nearly_a_label(sample, column, &names[column], meanings))
+    };
+    let unread =
+        roles.with(&[Role::Open, Role::Status]).filter(may_be_a_label).map(|column| names[column].clone());
+    Ok(LoadedTruth { table, found, ignored: Vec::new(), unread: unread.collect() })
+}
+
+/// The columns that have the names of the subject's labels, and those that stand for none of them.
+fn named_columns<T: Clone>(
+    reader: &TableReader,
+    subject: &Table<'_, T>,
+) -> Result<(Vec<usize>, Vec<usize>), Error> {
     let labels = &subject.labels[subject.passed_through(reader.names())..];
     let pairing = Pairing::new(labels, reader.names());
     let mut columns = Vec::new();
@@ -260,20 +224,19 @@ fn read_by_look<'a, T: Clone>(
         columns.push(column);
     }
     columns.sort_unstable();
-    ids.retain(|column| columns.binary_search(column).is_err());
+    let width = reader.names().len();
+    Ok((columns, if has_names { pairing.unused(width) } else { (0..width).collect() }))
+}
 
-    let (needed, width) = (columns.len(), reader.names().len());
-    if let Some(sample) = reader.peek()? {
-        for column in if has_names { pairing.unused(width) } else { (0..width).collect() } {
-            let is_other = ids.contains(&column)
-                || ignored.contains(&column)
-                || is_named_like_an_id(&reader.names()[column]);
-            if !is_other && has_label_values(&sample, column, meanings) {
-                columns.push(column);
-            }
-        }
-    }
-    // A further column is no label after all if a later row has another value.
+/// Reads these columns as labels. Past the first `needed`, one is taken out again if a row has another value in it.
+fn read_columns<'a>(
+    reader: &mut TableReader,
+    ids: &[usize],
+    columns: &mut Vec<usize>,
+    needed: usize,
+    meanings: &LabelValues,
+    context: &Context<'_>,
+) -> Result<Table<'a, Option<bool>>, Error> {
     let is_label: Vec<AtomicBool> = columns.iter().map(|_| AtomicBool::new(true)).collect();
     let cells = |batch: &Batch| {
         let mut values = Array2::from_elem((batch.rows(), columns.len()), None);
@@ -290,12 +253,13 @@ fn read_by_look<'a, T: Clone>(
         Ok(values.into())
     };
     let names = columns.iter().map(|&column| reader.names()[column].clone()).collect();
-    let mut table = read_all(reader, &ids, names, cells, context)?;
+    let mut table = read_all(reader, ids, names, cells, context)?;
     let kept: Vec<usize> =
         (0..columns.len()).filter(|&label| is_label[label].load(Ordering::Relaxed)).collect();
     if kept.len() < columns.len() {
         table.values = table.values.select_labels(&kept);
         table.labels = kept.iter().map(|&label| table.labels[label].clone()).collect();
+        *columns = kept.iter().map(|&label| columns[label]).collect();
     }
     Ok(table)
 }

@@ -81,14 +81,9 @@ pub fn calibrate<'a, 'b>(
         HeldOut::read(probabilities, truth, None, None, &options.read, context)?;
     context.refuse_overwrite(&options.output)?;
 
-    let probabilities = probabilities.to_dense();
-    let fit = CalibratorParams::new(options.method).fit(
-        probabilities.view(),
-        aligned.truth.to_dense().view(),
-        context,
-    )?;
+    let fit = CalibratorParams::new(options.method).fit(probabilities.view(), &aligned.truth, context)?;
     context.warn_all(fit.warnings(&labels));
-    let calibration = Calibration::new(labels.clone(), fit.calibrator)?.fitted_on(probabilities.view());
+    let calibration = Calibration::new(labels.clone(), fit.calibrator)?.fitted_on(&probabilities);
     if let Some(output) = &options.output {
         context.warn_all(calibration.save(output)?);
     }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Observer, Warning};
+use demur_core::{LabelMatrix, Observer, Warning};
 use demur_data::files::{FinishedFile, Seal};
 use demur_decide::calibrate::{Calibrator, Method};
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::fitted_rows;
@@ -40,11 +40,11 @@ impl Calibration {
         Ok(calibration)
     }
 
-    pub(crate) fn fitted_on(self, probabilities: ArrayView2<'_, f64>) -> Self {
+    pub(crate) fn fitted_on(self, probabilities: &LabelMatrix<'_, f64>) -> Self {
         Self { fitted_on: fitted_rows::record(probabilities), ..self }
     }
 
-    pub(crate) fn is_fitted_on(&self, probabilities: ArrayView2<'_, f64>) -> bool {
+    pub(crate) fn is_fitted_on(&self, probabilities: &LabelMatrix<'_, f64>) -> bool {
         fitted_rows::overlaps(&self.fitted_on, probabilities)
     }
 
@@ -105,7 +105,7 @@ impl Calibration {
         let table = probabilities.into().read_to_decide(wanted, options, &Context::new(observer))?;
         let is_unnamed = table.naming == Naming::Unnamed && table.labels.len() == self.labels.len();
         let labels = if is_unnamed { &self.labels } else { &table.labels };
-        Ok(self.calibrator(labels)?.marginals(table.values.to_dense().view())?)
+        Ok(self.calibrator(labels)?.marginals(demur_decide::Error::check_dense(&table.values)?.view())?)
     }
 
     /// The note that these labels are its own only without a prefix or a suffix.

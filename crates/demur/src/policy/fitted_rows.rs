@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ndarray::ArrayView2;
+use demur_core::{LabelMatrix, LabelRow};
 
 use crate::fingerprint::Fingerprint;
 
@@ -17,8 +17,8 @@ const ROWS_PER_TWIN: usize = 20;
 const CHANCE: &str = "chance=";
 
 /// A checksum of all the probabilities, that chance, and the fingerprints of a sample of the rows.
-pub(super) fn record(probabilities: ArrayView2<'_, f64>) -> String {
-    let mut rows: Vec<Fingerprint> = probabilities.rows().into_iter().map(Fingerprint::of_row).collect();
+pub(super) fn record(probabilities: &LabelMatrix<'_, f64>) -> String {
+    let mut rows: Vec<Fingerprint> = probabilities.rows().map(fingerprint).collect();
     rows.sort_unstable();
     let with_count = |count: usize| rows.chunk_by(PartialEq::eq).filter(move |alike| alike.len() == count);
     let (singles, twins) = (with_count(1).count(), with_count(2).count());
@@ -33,7 +33,7 @@ pub(super) fn record(probabilities: ArrayView2<'_, f64>) -> String {
 }
 
 /// Whether these are the recorded rows, or share a part with them.
-pub(super) fn overlaps(record: &str, probabilities: ArrayView2<'_, f64>) -> bool {
+pub(super) fn overlaps(record: &str, probabilities: &LabelMatrix<'_, f64>) -> bool {
     let mut words = record.split(' ');
     if words.next() == Some(&checksum(probabilities)) {
         return true;
@@ -43,12 +43,19 @@ pub(super) fn overlaps(record: &str, probabilities: ArrayView2<'_, f64>) -> bool
     };
     let mut sample: HashSet<u64> = words.filter_map(|word| u64::from_str_radix(word, 16).ok()).collect();
     let expected = chance * (sample.len() * probabilities.nrows()) as f64;
-    let shared = probabilities.rows().into_iter().filter(|row| sample.remove(&Fingerprint::of_row(row).0));
+    let shared = probabilities.rows().filter(|&row| sample.remove(&fingerprint(row).0));
     shared.count() as f64 >= MIN_SHARED_ROWS + expected + STANDARD_ERRORS * expected.sqrt()
 }
 
+/// A sparse row has that of its dense twin.
+fn fingerprint(row: LabelRow<'_, f64>) -> Fingerprint {
+    let unlisted = Fingerprint::of_row(&[0.0]).0.wrapping_mul(row.unlisted_count() as u64);
+    Fingerprint(Fingerprint::of_row(row.values()).0.wrapping_add(unlisted))
+}
+
 /// A sum, so that the order of rows and of columns plays no part.
-fn checksum(probabilities: ArrayView2<'_, f64>) -> String {
+fn checksum(probabilities: &LabelMatrix<'_, f64>) -> String {
     let mixed = |p: &f64| (p.to_bits() ^ p.to_bits() >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    format!("{:016x}", probabilities.iter().map(mixed).fold(probabilities.len() as u64, u64::wrapping_add))
+    let cells = probabilities.nrows() * probabilities.ncols();
+    format!("{:016x}", probabilities.values().iter().map(mixed).fold(cells as u64, u64::wrapping_add))
 }

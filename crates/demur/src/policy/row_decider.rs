@@ -56,6 +56,10 @@ impl RowDecider {
         Ok(self.with_unknown(&self.decider.calibrated(&known)?, probabilities, 0.0, |p| p))
     }
 
+    pub(crate) fn keeps_zeros(&self) -> bool {
+        self.decider.keeps_zeros()
+    }
+
     /// A row's scores for labels that the policy does not know.
     pub(crate) fn unknown<'a>(
         &self,

@@ -71,6 +71,12 @@ impl BatchDecider<'_> {
         Ok(DecidedBatch { signs, ..self.record(ids, &shown, answers)? })
     }
 
+    /// Whether nothing is made of a sparse row that has a value for each label.
+    pub(super) fn stays_sparse(&self) -> bool {
+        (self.writes_lists || self.blank.is_none())
+            && self.rule.iter().all(|(_, decider)| decider.keeps_zeros())
+    }
+
     /// Formats decisions that are made already.
     pub(crate) fn record(
         &self,

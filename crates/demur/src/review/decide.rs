@@ -88,12 +88,12 @@ pub fn decide_to<'a>(
     if columns.listed.is_some() {
         outputs.refuse_absurd_size(reader.rows().unwrap_or(0), names.len())?;
     }
-    if outputs.lists || outputs.table().is_none() {
-        columns.expect_listed(&mut reader);
-    }
     let mut writer =
         DecisionWriter::create(Some(policy), names, *unknown_labels, id_columns, outputs, context)?;
     let (decider, converter) = (writer.decider(), Converter::new(options.scale, Some(reader.format())));
+    if decider.stays_sparse() {
+        columns.expect_listed(&mut reader);
+    }
     reader.map_batches(
         |batch| {
             context.check_cancelled()?;

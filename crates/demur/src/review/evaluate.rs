@@ -1,15 +1,15 @@
 //! Scoring partial predictions against the truth.
 
-use demur_core::Observer;
+use demur_core::{Argument, Observer, WarningKind, message};
 use demur_decide::{Answer, Cost, Counts, Evaluation, Loss, Penalty};
-use ndarray::{ArrayView2, Axis, concatenate, s};
 use serde::{Serialize, Serializer};
 
 use crate::Error;
 use crate::context::Context;
 use crate::matching::align::{Aligned, align};
-use crate::matching::input::Table;
+use crate::matching::input::{Naming, Table, id_column};
 use crate::matching::options::Purpose;
+use crate::matching::own_columns::EXPECTED_LOSS;
 use crate::matching::{Input, ReadOptions, TruthSource};
 use crate::policy::Policy;
 use crate::policy::tune::json::Mistakes;
@@ -52,9 +52,16 @@ pub fn evaluate<'a, 'b>(
 
     let known = table.labels.len() - table.unknown_labels;
     let (loss, penalty) = policy.resolve(&table.labels[..known])?;
-    let (answers, truth) = (table.values.to_dense(), aligned.truth.to_dense());
-    let (answers, truth) = (answers.slice(s![.., ..known]), truth.slice(s![.., ..known]));
-    let mut evaluation = score(&table, answers, truth, &loss, &penalty)?;
+    if table.naming == Naming::Lists && id_column(&table.ids, EXPECTED_LOSS).is_some() {
+        let fact = format!(
+            "lists do not say how many labels there are, so the shares are of the {known} that they or the truth name; \
+             for those of a tuned policy, give "
+        );
+        context.warn(WarningKind::Matching, message![fact, Argument::Policy]);
+    }
+    let (answers, truth) = (table.values.first_labels(known), aligned.truth.first_labels(known));
+    let mut evaluation =
+        demur_decide::evaluate(answers, truth, &loss, &penalty).map_err(|error| in_file(&table, error))?;
     let mut labels = table.labels.clone();
     // A ranking has no place for a label that it lacks.
     if table.unknown_labels + aligned.unscored_labels.len() > 0 && !loss.is_rank() {
@@ -65,41 +72,29 @@ pub fn evaluate<'a, 'b>(
     Ok(Evaluated { labels, evaluation, loss, is_priced, warnings: context.warnings() })
 }
 
-fn score(
-    table: &Table<'_, Answer>,
-    answers: ArrayView2<'_, Answer>,
-    truth: ArrayView2<'_, Option<bool>>,
-    loss: &Loss,
-    penalty: &Penalty,
-) -> Result<Evaluation, Error> {
-    demur_decide::evaluate(answers, truth, loss, penalty).map_err(|error| match error {
-        demur_decide::Error::Prediction { row, problem, .. } => {
+fn in_file(table: &Table<'_, Answer>, error: demur_decide::Error) -> Error {
+    match error {
+        demur_decide::Error::Prediction { row, problem } => {
             Error::file(&table.path, format!("row {} {problem}", row + 1))
         }
         other => other.into(),
-    })
+    }
 }
 
 /// Adds the labels that the policy does not know to the scores of its own.
 ///
-/// One that the predictions lack counts only where it is true, so that it adds misses and no easy noes. The penalty
-/// stays that of the policy's labels, since it depends on their number.
+/// The penalty stays that of the policy's labels, since it depends on their number.
 fn with_further_labels(
     own: Evaluation,
     table: &Table<'_, Answer>,
     aligned: &Aligned,
     loss: &Loss,
 ) -> Result<Evaluation, Error> {
-    let unscored = aligned.unscored.to_dense();
-    let answers = concatenate![Axis(1), table.values.to_dense(), unscored.mapv(|_| Answer::Label(false))];
-    let truth = concatenate![
-        Axis(1),
-        aligned.truth.to_dense(),
-        unscored.mapv(|label| label.filter(|&is_true| is_true))
-    ];
-    let mut all = score(table, answers.view(), truth.view(), loss, &Penalty::sep(Cost::ZERO))?;
+    let (unscored, free) = (Some(&aligned.unscored), Penalty::sep(Cost::ZERO));
+    let mut all = demur_decide::evaluate_with_unscored(&table.values, &aligned.truth, unscored, loss, &free)
+        .map_err(|error| in_file(table, error))?;
     all.overall.generalised_loss += own.overall.generalised_loss - own.overall.decided_loss;
-    all.overall.abstention *= answers.ncols() as f64 / table.labels.len() as f64;
+    all.overall.abstention *= all.labels.len() as f64 / table.labels.len() as f64;
     all.labels.splice(..own.labels.len(), own.labels);
     Ok(all)
 }

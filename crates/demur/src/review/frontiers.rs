@@ -53,6 +53,8 @@ pub fn frontiers<'a, 'b>(
         sweep = sweep.with_calibrator(calibrator.model());
     }
     context.step("tracing frontiers", 0.0)?;
-    let frontiers = sweep.run(probabilities.to_dense().view(), truth.to_dense().view(), context)?.frontiers;
+    let frontiers = sweep
+        .run(demur_decide::Error::check_dense(&probabilities)?.view(), truth.to_dense().view(), context)?
+        .frontiers;
     Ok(Frontiers { loss: loss.to_string(), frontiers, warnings: context.warnings() })
 }

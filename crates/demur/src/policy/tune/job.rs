@@ -68,8 +68,7 @@ pub(super) fn run(
             let (tuning, fit, rows) = job.calibrated(method)?;
             context.warn_all(fit.warnings(&held_out.labels));
             let calibration = Calibration::new(held_out.labels.clone(), fit.calibrator)?;
-            policy.calibration =
-                Some(calibration.fitted_on(held_out.probabilities.select_rows(&rows).into_dense().view()));
+            policy.calibration = Some(calibration.fitted_on(&held_out.probabilities.select_rows(&rows)));
             tuning
         }
         None => job.as_given(form)?,
@@ -111,7 +110,8 @@ fn refuse_false_guarantees(
     context: &Context<'_>,
 ) -> Result<(), Error> {
     let (probabilities, aligned) = (held_out.probabilities.to_dense(), &held_out.aligned);
-    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities.view())) {
+    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(&held_out.probabilities))
+    {
         let fault = "the calibration was fitted on these very rows or on some of them, so they cannot test it; give \
                      other rows, or ";
         return Err(Error::invalid(message![fault, Argument::Calibrate.set("auto"), " in its place"]));
@@ -204,7 +204,7 @@ impl Job<'_, '_> {
         if let Some(groups) = &self.held_out.groups {
             params = params.groups(rows.iter().map(|&row| groups[row]).collect());
         }
-        let probabilities = self.held_out.probabilities.select_rows(&rows).into_dense();
+        let probabilities = self.held_out.probabilities.select_rows(&rows);
         let fit = params.fit(probabilities.view(), truth.select(Axis(0), &rows).view(), self.context)?;
         let partition = self.has_guarantees.then_some(partition);
         let tuner = Tuner { calibrator: Some(fit.calibrator.model()), partition, ..self.tuner.clone() };
