@@ -84,10 +84,13 @@ class Decisions(Answers):
 
     forced: NDArray[np.signedinteger[Any]]
     """What would be said if something had to be."""
+    sheet: dict[str, int] | None
+    """A review sheet's `rows`, those `audited` and `audited_applied`, and those left `waiting`."""
 
     def __init__(self, compiled: _demur.Answered, rows: Table) -> None:
         super().__init__(compiled, rows)
         self.forced, self._compiled = as_own(compiled.forced), compiled
+        self.sheet, self._sheet_text = compiled.sheet()
 
     @cached_property
     def abstained(self) -> NDArray[np.intp]:
@@ -112,10 +115,11 @@ class Decisions(Answers):
 
     def _summary(self) -> str:
         labels, rows = int(self.abstained.sum()), np.count_nonzero(self.abstained)
-        return (
+        left = (
             f"Left for review: {labels / max(self.answers.size, 1):.1%} of the labels ({labels} of "
             f"{self.answers.size}), in {rows / max(len(self), 1):.1%} of the rows ({rows} of {len(self)})"
         )
+        return f"{left}\n{self._sheet_text}" if self._sheet_text else left
 
 
 class Merged(Answers):

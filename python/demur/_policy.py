@@ -161,7 +161,9 @@ def decide(
         output: Also write the table of `demur decide` to this file.
         review_queue: Also list each abstained label in this file.
         review_sheet: Also write a sheet for a reviewer, as .xlsx or .csv. `merge` reads it back.
+        max_rows: The most lines on that sheet: the audit, and then the most pressing. The others wait.
         audit: The share of all rows, drawn by `seed`, whose every label the sheet asks for.
+        audit_applied: The number of random rows with an applied label, whose applied labels it asks for.
         show: Further columns for the reviewer to see, from the frame or file `show_from`.
 
     `labels`, `id`, `ignore` and the command's other flags for reading say what the columns are.

@@ -31,7 +31,7 @@ def evaluate(
 
     The predictions are `Decisions`, a table with -1 or NaN for review, or a path. In the truth, NaN is a
     missing label. The keywords are those of `Policy`, and those of `tune` for reading. Without a cost there
-    is no generalised loss.
+    is no generalised loss. What `merge` gave is scored as the final labels, so an open one is not applied.
 
     >>> scores = demur.evaluate([[1, -1, 0], [0, 1, 1]], [[1, 1, 0], [0, 1, 0]], cost=0.2)
     >>> scores.decided_loss, scores.generalised_loss, scores.rows_with_abstention
@@ -44,21 +44,36 @@ def evaluate(
 
 
 def check(
-    predictions: Any, truth: Any, policy: Policy | FilePath, *, groups: Any = None, **read: Any
+    predictions: Any,
+    truth: Any,
+    policy: Policy | FilePath,
+    *,
+    history: FilePath | None = None,
+    groups: Any = None,
+    **read: Any,
 ) -> Checked:
     """Tests the targets that a policy was certified for, on its decisions for new rows.
 
     The truth is what `merge` gave, of which only the audit counts, or else the true labels of all rows or
-    of a random sample. A broken target is no exception: look at `status`. The keywords are as in `tune`.
+    of a random sample. The file `history` adds up the evidence of the policy's batches, each counted once.
+    A broken target is no exception: look at `status`. The other keywords are as in `tune`.
 
     >>> said, truth = [[0.9], [0.1]] * 200, [[1], [0]] * 200  # synthetic
     >>> policy = demur.tune(said, truth, max_label_error=0.1).policy
     >>> demur.check(policy.decide(said), [[0], [1]] * 200, policy).status
     'broken'
     """
-    read = given(**read) | {"groups": groups}
-    tables = paired(predictions, truth, "the predictions", read, is_guarantee=True)
+    read = given(history=history, **read) | {"groups": groups}
+    tables = paired(_with_losses(predictions), truth, "the predictions", read, is_guarantee=True)
     return Checked(*_demur.check(*tables, compiled_policy(policy, {}), read))
+
+
+def _with_losses(predictions: Any) -> Any:
+    """By their answers and expected losses, decisions are known again: by their sheet, and by a history."""
+    if not isinstance(predictions, Decisions):
+        return predictions
+    rows = table(predictions, "")
+    return replace(rows, columns=[*rows.columns, ("expected_loss", predictions.expected_loss)])
 
 
 def merge(
@@ -80,10 +95,7 @@ def merge(
            [-1,  0]], dtype=int8)
     """
     read = given(output=output, **read)
-    rows = table(predictions, "the decisions", read.get("labels"))
-    if isinstance(predictions, Decisions):
-        # By this and the answers, a sheet is known to belong to the decisions.
-        rows = replace(rows, columns=[*rows.columns, ("expected_loss", predictions.expected_loss)])
+    rows = table(_with_losses(predictions), "the decisions", read.get("labels"))
     is_several = isinstance(answers, list | tuple) and dict not in map(type, answers)
     parts = {f"answers[{at}]": one for at, one in enumerate(answers)} if is_several else {"answers": answers}
     others = [table(one, name) for name, one in (parts if data is None else parts | {"data": data}).items()]

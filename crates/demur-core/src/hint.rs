@@ -27,6 +27,8 @@ pub enum Argument {
     Group,
     /// The line with the column names.
     HeaderLine,
+    /// The file that adds up the checks of a policy.
+    History,
     /// The columns that identify the rows.
     Id,
     /// The columns to pass over.
@@ -51,6 +53,8 @@ pub enum Argument {
     MaxApplied,
     /// The most rows that a group can have.
     MaxGroupRows,
+    /// The most lines that a review sheet has.
+    MaxRows,
     /// The most labels that can be true in a row.
     MaxTrueLabels,
     /// The precision to guarantee.
@@ -95,6 +99,7 @@ impl Argument {
             Self::Encoding => "encoding",
             Self::Group => "group",
             Self::HeaderLine => "header_line",
+            Self::History => "history",
             Self::Id => "id",
             Self::Ignore => "ignore",
             Self::LabelValues => "label_values",
@@ -107,6 +112,7 @@ impl Argument {
             Self::NoHeader => "no_header",
             Self::MaxApplied => "max_applied",
             Self::MaxGroupRows => "max_group_rows",
+            Self::MaxRows => "max_rows",
             Self::MaxTrueLabels => "max_true_labels",
             Self::MinPrecision => "min_precision",
             Self::MinRecall => "min_recall",

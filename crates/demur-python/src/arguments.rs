@@ -86,7 +86,7 @@ impl<'py> Arguments<'py> {
     pub(crate) fn outputs(&self) -> PyResult<Option<Outputs>> {
         let (decisions, queue, sheet) =
             (self.file("output")?, self.file("review_queue")?, self.file("review_sheet")?);
-        for name in ["audit", "seed", "show", "show_from"] {
+        for name in ["audit", "audit_applied", "max_rows", "seed", "show", "show_from"] {
             if self.object(name)?.is_some() && sheet.is_none() {
                 return Err(wrong_argument(format!(
                     "`{name}` is about the review sheet, so it needs `review_sheet=`"
@@ -105,6 +105,8 @@ impl<'py> Arguments<'py> {
         if let Some(path) = sheet {
             let mut sheet = ReviewSheet::new(path);
             sheet.audit = self.get("audit")?.unwrap_or_default();
+            sheet.audit_applied = self.get("audit_applied")?.unwrap_or_default();
+            sheet.max_rows = self.get("max_rows")?;
             sheet.seed = self.get("seed")?.unwrap_or_default();
             sheet.show = self.get("show")?.unwrap_or_default();
             sheet.show_from = self.object("show_from")?.as_ref().map(Source::table).transpose()?;

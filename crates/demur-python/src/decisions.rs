@@ -2,7 +2,7 @@
 
 use demur::demur_decide::Outlook;
 use demur::ndarray::{Array1, Array2};
-use demur::{Decisions, Identifiers, Summary};
+use demur::{Decisions, Identifiers, SheetCounts, Summary};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -20,6 +20,7 @@ pub(crate) struct Answered {
     answers: Py<PyAny>,
     #[pyo3(get)]
     forced: Py<PyAny>,
+    sheet: Option<SheetCounts>,
     ids: Identifiers,
     outlooks: Array1<Outlook>,
 }
@@ -33,7 +34,7 @@ impl Answered {
         answers: Array2<A>,
     ) -> Self {
         let answers = answers.into_pyarray(py).into_any().unbind();
-        Self { labels, ids, answers, forced: py.None(), outlooks: Array1::default(0) }
+        Self { labels, ids, answers, forced: py.None(), sheet: None, outlooks: Array1::default(0) }
     }
 
     fn of<A: Element + Clone>(
@@ -56,7 +57,8 @@ impl Answered {
     }
 
     pub(crate) fn kept(py: Python<'_>, summary: Summary, policy: Option<&demur::Policy>) -> Self {
-        Self::coded(py, *summary.decisions.expect("the outputs ask to keep the decisions"), policy)
+        let decisions = *summary.decisions.expect("the outputs ask to keep the decisions");
+        Self { sheet: summary.sheet, ..Self::coded(py, decisions, policy) }
     }
 }
 
@@ -65,6 +67,11 @@ impl Answered {
     #[getter]
     fn id_names(&self) -> &[String] {
         &self.ids.names
+    }
+
+    /// The counts of the review sheet, and the same in words.
+    fn sheet<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Option<String>)> {
+        Ok((pythonize::pythonize(py, &self.sheet)?, self.sheet.map(demur::cli::text::sheet)))
     }
 
     fn id_cells(&self, column: usize) -> Option<Vec<&str>> {

@@ -1,7 +1,7 @@
 //! The workflows on probabilities or predictions beside their truth. Most give their JSON form and their text.
 
 use demur::cli::text;
-use demur::{CalibrateOptions, DecidedBy, Goal, LabelShare, MergeOptions, Target, TuneOptions};
+use demur::{CalibrateOptions, CheckOptions, DecidedBy, Goal, LabelShare, MergeOptions, Target, TuneOptions};
 use demur_report::TradeOff;
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
@@ -40,13 +40,12 @@ pub(crate) fn check<'py>(
     policy: &Policy,
     arguments: Arguments<'_>,
 ) -> PyResult<Described<'py>> {
-    let (py, groups, options) =
-        (predictions.py(), arguments.get::<String>("groups")?, arguments.read_options()?);
-    let truth = Truth::new(truth, &options)?;
-    let checked = Source::new(predictions)?.with_predictions(false, &options, |input, options| {
-        call(py, |observer| {
-            demur::check(input, truth.source(), &policy.policy, groups.as_deref(), options, observer)
-        })
+    let (py, group, history) = (predictions.py(), arguments.get("groups")?, arguments.file("history")?);
+    let read = arguments.read_options()?;
+    let truth = Truth::new(truth, &read)?;
+    let checked = Source::new(predictions)?.with_predictions(false, &read, |input, read| {
+        let options = CheckOptions { read: read.clone(), group, history };
+        call(py, |observer| demur::check(input, truth.source(), &policy.policy, &options, observer))
     })?;
     Ok((pythonize(py, &checked)?, text::checked(&checked)))
 }

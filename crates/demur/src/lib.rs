@@ -75,9 +75,9 @@ pub use policy::{
 pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};
 pub use review::{
-    Checked, DecidedBy, Decisions, Evaluated, Frontiers, MergeCounts, MergeOptions, Merged, Outputs,
-    ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_to, evaluate,
-    frontiers, merge,
+    CheckOptions, Checked, DecidedBy, Decisions, Evaluated, Frontiers, MergeCounts, MergeOptions, Merged,
+    Outputs, ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_to,
+    evaluate, frontiers, merge,
 };
 pub use run::{Plan, Run, plan, run, run_shard};
 // The crates whose types appear in results, for their finer tools.

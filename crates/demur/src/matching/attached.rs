@@ -59,14 +59,15 @@ pub(crate) fn attach(
     let own = host.side.path.display();
     let mut matcher = RowMatcher::new(host.side, table.side());
     matcher.key = &options.id;
-    matcher.positions = (table.values.nrows() == host.input_rows).then_some(host.positions);
-    let mut rows = Vec::new();
-    for (row, found) in matcher.rows(context)?.into_iter().enumerate() {
-        let lacking = || {
-            format!("no row has {}, as one of {own} does; give a table with all rows", matcher.describe(row))
-        };
-        rows.push(found.ok_or_else(|| Error::file(&table.path, lacking()))?);
+    matcher.positions = (table.values.nrows() == host.input_rows).then(|| host.positions.clone());
+    let found = matcher.rows(context)?;
+    let lacking = (0..found.len()).filter(|&row| found[row].is_none());
+    if let Some(row) = lacking.min_by_key(|&row| host.positions[row]) {
+        let fault =
+            format!("no row has {}, as one of {own} does; give a table with all rows", matcher.describe(row));
+        return Err(Error::file(&table.path, fault));
     }
+    let rows: Vec<usize> = found.into_iter().flatten().collect();
     let column = |at: usize| {
         let cells: Texts = rows.iter().map(|&row| &table.values[[row, at]]).collect();
         let kind = if is_numeric[at] { exact_type(&cells) } else { ColumnType::Text };
@@ -95,7 +96,7 @@ fn exact_type(cells: &Texts) -> ColumnType {
 }
 
 /// A cell as it is written, unless it is a number that only its file's conventions make one, such as `0,5`.
-fn cell(batch: &Batch, row: usize, column: usize, is_numeric: bool) -> Box<str> {
+pub(crate) fn cell(batch: &Batch, row: usize, column: usize, is_numeric: bool) -> Box<str> {
     let text = batch.text(row, column);
     match batch.number(row, column) {
         Ok(number) if is_numeric && number.is_nan() => "".into(),

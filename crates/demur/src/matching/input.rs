@@ -12,7 +12,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::matching::labels::Pairing;
 use crate::matching::names::{other_labels, suggestion};
-use crate::matching::own_columns::{EXPECTED_LOSS, REASON};
+use crate::matching::own_columns::{EXPECTED_LOSS, POLICY, REASON};
 use crate::matching::provenance::{DECIDED_BY, REVIEWER, Reason};
 use crate::matching::rows::Side;
 
@@ -174,6 +174,11 @@ impl<'a, T: Clone> Table<'a, T> {
     pub(crate) fn reviewed(&self, label: usize) -> Option<Vec<bool>> {
         let cells = id_column(&self.ids, &format!("{}{DECIDED_BY}", self.labels[label]))?;
         Some(cells.iter().map(|cell| cell.eq_ignore_ascii_case(REVIEWER)).collect())
+    }
+
+    /// The hash of the policy that a merged table's audit was drawn under.
+    pub(crate) fn policy_tag(&self) -> Option<&str> {
+        id_column(&self.ids, POLICY)?.iter().find(|cell| !cell.is_empty())
     }
 
     /// Each row's reason. It is empty where the table does not say.

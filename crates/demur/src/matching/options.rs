@@ -61,6 +61,8 @@ pub(crate) enum Purpose {
     Scoring,
     /// To learn or test something that must hold on other rows, so that doubt is an error.
     Guarantee,
+    /// The same for the check of a policy, which also has a use for the rows that were drawn for their applied labels.
+    Checking,
 }
 
 /// What a model's numbers are.

@@ -27,13 +27,17 @@ pub(crate) const REASON: &str = "review_reason";
 pub(crate) const TO_ANSWER: &str = "to_answer";
 pub(crate) const APPLIED: &str = "demur_applied";
 pub(crate) const SUGGESTS: &str = "demur_suggests";
+pub(crate) const YOUR_TAGS: &str = "your_tags";
 pub(crate) const BLANKS_MEAN_NO: &str = "blanks_mean_no";
 pub(crate) const PRIORITY: &str = "review_priority";
 pub(crate) const ROW_NUMBER: &str = "row_number";
 pub(crate) const ROW_CHECK: &str = "row_check";
 /// Every column of a review sheet that is neither an identifier nor a label.
-pub(crate) const SHEET_COLUMNS: [&str; 8] =
-    [REASON, TO_ANSWER, APPLIED, SUGGESTS, BLANKS_MEAN_NO, PRIORITY, ROW_NUMBER, ROW_CHECK];
+pub(crate) const SHEET_COLUMNS: [&str; 9] =
+    [REASON, TO_ANSWER, APPLIED, SUGGESTS, YOUR_TAGS, BLANKS_MEAN_NO, PRIORITY, ROW_NUMBER, ROW_CHECK];
+
+/// The column of a merged table that says under which policy a row was drawn for an audit.
+pub(crate) const POLICY: &str = "review_policy";
 
 /// If this is a table of demur's decisions, the position of the column that follows its labels.
 pub(crate) fn end_of_decisions(reader: &TableReader) -> Option<usize> {

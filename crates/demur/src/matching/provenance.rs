@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::own_columns::REASON;
+use super::own_columns::{POLICY, REASON};
 
 /// What follows a label's name in the column that has [`DEMUR`], [`REVIEWER`] or nothing.
 pub(crate) const DECIDED_BY: &str = "_decided_by";
@@ -12,33 +12,43 @@ pub(crate) const REVIEWER: &str = "reviewer";
 /// Why a row is on a review sheet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reason {
-    /// demur abstained on some of its labels.
+    /// demur abstained on some of its labels. A drawn row that would otherwise have had to wait does not have this.
     pub(crate) is_unsure: bool,
     /// It was drawn at random, and all its labels are to be answered.
     pub(crate) is_audit: bool,
+    /// It was drawn at random from the rows with an applied label, and those labels are to be answered.
+    pub(crate) is_applied: bool,
 }
 
 impl Reason {
+    pub(crate) fn is_drawn(self) -> bool {
+        self.is_audit || self.is_applied
+    }
+
+    /// The audit of all labels includes that of the applied ones.
     pub(crate) fn text(self) -> &'static str {
-        match (self.is_unsure, self.is_audit) {
-            (true, true) => "unsure+audit",
-            (true, false) => "unsure",
-            (false, true) => "audit",
-            (false, false) => "",
+        match (self.is_unsure, self.is_audit, self.is_applied) {
+            (true, true, _) => "unsure+audit",
+            (true, false, true) => "unsure+applied",
+            (true, false, false) => "unsure",
+            (false, true, _) => "audit",
+            (false, false, true) => "applied",
+            (false, false, false) => "",
         }
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let mut all = [(false, false), (true, false), (false, true), (true, true)]
-            .into_iter()
-            .map(|(is_unsure, is_audit)| Self { is_unsure, is_audit });
+        let mut all =
+            [(false, false), (true, false), (false, true)].into_iter().flat_map(|(is_audit, is_applied)| {
+                [false, true].map(|is_unsure| Self { is_unsure, is_audit, is_applied })
+            });
         all.find(|reason| reason.text().eq_ignore_ascii_case(text.trim()))
     }
 }
 
 /// Whether a column of this name is one of these, and so neither a label nor part of a key.
 pub(crate) fn is_provenance(name: &str) -> bool {
-    name == REASON || name.ends_with(DECIDED_BY)
+    name == REASON || name == POLICY || name.ends_with(DECIDED_BY)
 }
 
 /// Of a table's columns, those that a merged table has as its labels.

@@ -100,7 +100,7 @@ impl Policy {
     }
 
     /// Ties a certificate to the rule as it is now. The hash covers both.
-    pub(super) fn certify(&mut self, certificate: Certificate) -> Result<(), Error> {
+    pub(crate) fn certify(&mut self, certificate: Certificate) -> Result<(), Error> {
         let certificate = Certificate { hash: Default::default(), ..certificate };
         let unsigned = Self { certificate: Some(certificate.clone()), ..self.as_stored()? };
         let values = toml::Value::try_from(unsigned).map_err(Error::usage)?;

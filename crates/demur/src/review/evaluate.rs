@@ -12,7 +12,6 @@ use crate::matching::options::Purpose;
 use crate::matching::own_columns::EXPECTED_LOSS;
 use crate::matching::{Input, ReadOptions, TruthSource};
 use crate::policy::Policy;
-use crate::policy::tune::json::Mistakes;
 
 /// The scores of partial predictions. It serialises to the JSON that docs/decide.md describes.
 #[derive(Clone, Debug)]
@@ -25,8 +24,36 @@ pub struct Evaluated {
     pub loss: String,
     /// Whether the policy said what abstaining costs. If not, the generalised losses mean nothing.
     pub is_priced: bool,
+    /// Whether the predictions are the output of [`merge`](crate::merge), and so the final labels.
+    pub is_merged: bool,
     /// What the user should be told.
     pub warnings: Vec<String>,
+}
+
+impl Evaluated {
+    /// Of the true labels in `counts`, the share that is neither applied nor sent for review. After a merge the review
+    /// is over, so one that nobody answered is missed too.
+    pub fn missed_positives(&self, counts: &Counts) -> Option<f64> {
+        let mut counts = *counts;
+        if self.is_merged {
+            counts.decided.false_negatives += std::mem::take(&mut counts.abstained_positives);
+        }
+        counts.missed_positives()
+    }
+
+    /// The share of them that is not [missed](Self::missed_positives).
+    pub fn recall(&self, counts: &Counts) -> Option<f64> {
+        self.missed_positives(counts).map(|missed| 1.0 - missed)
+    }
+
+    fn mistakes(&self, counts: &Counts) -> Mistakes {
+        Mistakes {
+            label_error: counts.label_error(),
+            precision: counts.precision(),
+            recall: self.recall(counts),
+            missed_positives: self.missed_positives(counts),
+        }
+    }
 }
 
 /// Scores partial predictions against the truth, overall and for each label.
@@ -69,7 +96,14 @@ pub fn evaluate<'a, 'b>(
         evaluation = with_further_labels(evaluation, &table, &aligned, &policy.loss_for(&labels)?)?;
     }
     let (loss, is_priced) = (policy.loss.to_string(), policy.is_priced());
-    Ok(Evaluated { labels, evaluation, loss, is_priced, warnings: context.warnings() })
+    Ok(Evaluated {
+        labels,
+        evaluation,
+        loss,
+        is_priced,
+        is_merged: table.is_merged(),
+        warnings: context.warnings(),
+    })
 }
 
 fn in_file(table: &Table<'_, Answer>, error: demur_decide::Error) -> Error {
@@ -97,6 +131,14 @@ fn with_further_labels(
     all.overall.abstention *= all.labels.len() as f64 / table.labels.len() as f64;
     all.labels.splice(..own.labels.len(), own.labels);
     Ok(all)
+}
+
+#[derive(Serialize)]
+struct Mistakes {
+    label_error: Option<f64>,
+    precision: Option<f64>,
+    recall: Option<f64>,
+    missed_positives: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -134,7 +176,7 @@ impl Serialize for Evaluated {
             decided_loss: scores.decided_loss,
             abstention: scores.abstention,
             incorrectness: scores.counts.label_error(),
-            mistakes: Mistakes::from(&scores.counts),
+            mistakes: self.mistakes(&scores.counts),
             counts: scores.counts,
         });
         let overall = &self.evaluation.overall;
@@ -146,7 +188,7 @@ impl Serialize for Evaluated {
             abstention: overall.abstention,
             rows_with_abstention: overall.rows_with_abstention,
             incorrectness: overall.incorrectness,
-            mistakes: Mistakes::from(&overall.counts),
+            mistakes: self.mistakes(&overall.counts),
             counts: overall.counts,
             labels: labels.collect(),
         };

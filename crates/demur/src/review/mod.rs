@@ -12,7 +12,7 @@ mod outputs;
 mod sheet;
 mod writer;
 
-pub use check::{Checked, Status, TargetCheck, check};
+pub use check::{CheckOptions, Checked, Status, TargetCheck, check};
 pub use decide::{decide, decide_as, decide_to};
 pub(crate) use decisions::recorded;
 pub use decisions::{Decisions, Summary};

@@ -79,7 +79,15 @@ impl<'a> DecisionWriter<'a> {
         }
         let sheet = outputs.review_sheet.as_ref();
         let sheet = sheet.map(|sheet| {
-            SheetWriter::create(sheet, labels, &identifiers, outputs.dialect, &outputs.reading, context)
+            SheetWriter::create(
+                sheet,
+                policy,
+                labels,
+                &identifiers,
+                outputs.dialect,
+                &outputs.reading,
+                context,
+            )
         });
         let sheet = sheet.transpose()?;
         let columns = id_columns().chain(answer_columns).chain(RESULT_COLUMNS);
@@ -154,8 +162,9 @@ impl<'a> DecisionWriter<'a> {
         let tables = self.decisions.into_iter().chain(self.queue);
         let mut files = tables.map(TableWriter::complete).collect::<Result<Vec<_>, _>>()?;
         if let Some(sheet) = self.sheet {
-            self.summary.sheet = Some(sheet.counts());
-            files.push(sheet.complete(context)?);
+            let (file, counts) = sheet.complete(context)?;
+            files.push(file);
+            self.summary.sheet = Some(counts);
         }
         context.warn_all(commit_together(files)?);
         if let Some(monitor) = self.monitor {

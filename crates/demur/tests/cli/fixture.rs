@@ -139,7 +139,9 @@ fn assert_same_json(now: &Value, then: &Value, place: &str, tolerance: Option<f6
         (Value::Object(now), Value::Object(then)) => {
             for (key, then) in then {
                 let now = now.get(key).unwrap_or_else(|| panic!("{place} has lost the key {key}"));
-                let tolerance = if OCCASIONAL.contains(&key.as_str()) { None } else { tolerance };
+                // The release's check had approximate bounds.
+                let is_bound = place.contains("check.json") && ["lower", "upper"].contains(&key.as_str());
+                let tolerance = if OCCASIONAL.contains(&key.as_str()) || is_bound { None } else { tolerance };
                 if key == "warnings" {
                     // Their wording is free, but they stay a list of sentences.
                     assert!(now.as_array().unwrap().iter().all(Value::is_string), "{place}: {now}");

@@ -3,10 +3,12 @@
 mod calibrate;
 mod evaluate;
 mod shares;
+mod sheet;
 mod tune;
 
 pub use self::calibrate::calibrated;
 pub use self::evaluate::{checked, evaluated};
+pub use self::sheet::sheet;
 pub use self::tune::tuned;
 
 /// The figure that `demur tune --plot` draws, as SVG.

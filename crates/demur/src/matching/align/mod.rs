@@ -9,6 +9,7 @@ use demur_core::{LabelMatrix, Message, WarningKind};
 
 use self::labels::{Unscored, match_labels};
 use self::reviewed::keep_reviewed;
+pub(crate) use self::reviewed::{LINES_PER_SLIP, Review};
 pub(crate) use self::rows::repeats;
 use super::input::{Cell, Table};
 use super::options::{Purpose, ReadOptions};
@@ -26,10 +27,14 @@ pub(crate) struct Aligned {
     pub(crate) unscored: LabelMatrix<'static, Option<bool>>,
     /// Where each of the table's rows is in the truth.
     pub(crate) truth_rows: Vec<Option<usize>>,
+    /// Where each of them was in the table, before any were left out.
+    pub(crate) positions: Vec<usize>,
     /// The rows from this one on were added to the table, since only the truth has them.
     pub(crate) first_added: usize,
     /// Whether the truth is the reviewers' answers, which know of no label that the table lacks.
     pub(crate) is_merged: bool,
+    /// What else a merged table says, if it is read for a check.
+    pub(crate) review: Option<Review>,
     /// The question to ask if it matters that further columns of the truth, which are left out, may be labels.
     doubt: Option<Message>,
 }
@@ -40,6 +45,7 @@ impl Aligned {
         self.truth = self.truth.select_rows(rows);
         self.unscored = self.unscored.select_rows(rows);
         self.truth_rows = rows.iter().map(|&row| self.truth_rows[row]).collect();
+        self.positions = rows.iter().map(|&row| self.positions[row]).collect();
         self.first_added = rows.partition_point(|&row| row < self.first_added);
     }
 
@@ -68,13 +74,22 @@ pub(crate) fn align<T: Cell>(
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<Aligned, Error> {
+    let is_check = purpose == Purpose::Checking;
+    let purpose = if is_check { Purpose::Guarantee } else { purpose };
     let mut loaded = source.load(table, purpose, options, context)?;
     let (mut rows, first_absent) = rows::match_rows(table, &loaded.table, &options.data.id, context)?;
     let scored_rows = rows.len();
     rows::add_unscored_rows(table, &mut rows, &loaded.table, purpose, options, context)?;
     let is_merged = loaded.table.is_merged();
+    let review = (is_merged && is_check).then(|| Review::of(&loaded.table, &rows));
     if is_merged {
-        keep_reviewed(&mut loaded.table, &mut rows, purpose, options, context)?;
+        keep_reviewed(
+            &mut loaded.table,
+            &mut rows,
+            if is_check { Purpose::Checking } else { purpose },
+            options,
+            context,
+        )?;
     }
 
     let (mut columns, Unscored { columns: further, doubt }) =
@@ -109,9 +124,11 @@ pub(crate) fn align<T: Cell>(
         unscored: truth.select_labels(&Vec::from_iter(labels..columns.len())),
         truth: if further.is_empty() { truth } else { truth.first_labels(labels).into_owned() },
         unscored_labels: further.iter().map(|&column| loaded.table.labels[column].clone()).collect(),
+        positions: (0..rows.len()).collect(),
         truth_rows: rows,
         first_added: scored_rows,
         is_merged,
+        review,
         doubt,
     };
     if kept.len() < aligned.truth_rows.len() {

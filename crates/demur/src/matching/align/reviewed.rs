@@ -1,5 +1,7 @@
 //! What of a merged table is the truth.
 
+use std::path::PathBuf;
+
 use demur_core::{Argument, WarningKind, message};
 
 use crate::Error;
@@ -7,9 +9,33 @@ use crate::context::Context;
 use crate::matching::input::Table;
 use crate::matching::options::{AbsentRows, Purpose, ReadOptions};
 use crate::matching::own_columns::BLANKS_MEAN_NO;
+use crate::matching::provenance::Reason;
 
 /// A reviewer may overlook a cell in one audited line out of this many.
-const LINES_PER_SLIP: usize = 20;
+pub(crate) const LINES_PER_SLIP: usize = 20;
+
+/// What a merged table says of some decisions, beside the reviewers' answers.
+pub(crate) struct Review {
+    pub(crate) path: PathBuf,
+    /// For each row of the decisions that it has, why that was looked at.
+    pub(crate) reasons: Vec<Option<Reason>>,
+    /// The number of those rows with a label that is still open.
+    pub(crate) waiting: usize,
+    pub(crate) policy_tag: Option<String>,
+}
+
+impl Review {
+    pub(super) fn of(merged: &Table<'_, Option<bool>>, rows: &[Option<usize>]) -> Self {
+        let reasons = merged.reasons();
+        let is_waiting = |&&row: &&usize| merged.values.row(row).any(|label| label.is_none());
+        Self {
+            path: merged.path.clone(),
+            reasons: rows.iter().map(|row| row.map(|row| reasons[row])).collect(),
+            waiting: rows.iter().flatten().filter(is_waiting).count(),
+            policy_tag: merged.policy_tag().map(String::from),
+        }
+    }
+}
 
 /// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that do
 /// not serve the `purpose`.
@@ -32,7 +58,27 @@ pub(super) fn keep_reviewed(
     match purpose {
         Purpose::Scoring => keep_answered(truth, rows, context),
         Purpose::Guarantee => keep_audited(truth, rows, options, context),
+        Purpose::Checking => keep_drawn(truth, rows, options, context),
     }
+}
+
+/// Keeps the audited rows, and those that were drawn for their applied labels and have any answer.
+fn keep_drawn(
+    truth: &Table<'_, Option<bool>>,
+    rows: &mut [Option<usize>],
+    options: &ReadOptions,
+    context: &Context<'_>,
+) -> Result<(), Error> {
+    let (reasons, mut applied) = (truth.reasons(), rows.to_vec());
+    let has_applied = keep(&mut applied, |row| reasons[row].is_applied) > 0;
+    if keep(rows, |row| reasons[row].is_audit) > 0 || !has_applied {
+        keep_audited(truth, rows, options, context)?;
+    }
+    keep(&mut applied, |row| truth.values.row(row).any(|label| label.is_some()));
+    for (row, applied) in rows.iter_mut().zip(applied) {
+        *row = row.or(applied);
+    }
+    Ok(())
 }
 
 fn keep_answered(
@@ -62,7 +108,8 @@ fn keep_audited(
     let reasons = truth.reasons();
     let audited = keep(rows, |row| reasons[row].is_audit);
     if audited == 0 {
-        let fault = "no row was audited, and rows that were opened because they were hard are no fair sample";
+        let fault = "no row was audited for all its labels, and rows that were opened because they were hard, or had a \
+                     label applied, are no fair sample";
         return Err(Error::file(&truth.path, message![fault, "; write the sheet with ", Argument::Audit]));
     }
     // Lines that nobody reached are a random part of the audit. Those that were answered in part need not be: someone

@@ -60,7 +60,7 @@ pub struct CertifiedTarget {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RuleHash {
-    sha256: String,
+    pub(crate) sha256: String,
 }
 
 impl CertifiedTarget {

@@ -1,26 +1,50 @@
 //! Testing a policy's certified targets on new rows whose truth has become known.
 
-mod bound;
+mod audit;
+mod evidence;
+mod history;
+mod identity;
 mod sample;
+#[cfg(test)]
+mod simulation;
 mod verdict;
 
-use demur_core::{Argument, Hint, Observer, WarningKind, message};
+use std::path::PathBuf;
+
+use demur_core::{Argument, Hint, LabelMatrix, LabelRow, Message, Observer, WarningKind, message};
 use demur_data::NameIndex;
-use demur_decide::{Answer, Target};
+use demur_decide::{Answer, Metric, Target};
 use serde::Serialize;
 
-use self::sample::Sample;
+use self::audit::Waiting;
+use self::evidence::{Evidence, Tally};
+use self::history::{Batch, History};
+use self::identity::Identity;
+use self::sample::{CheckedRow, Sample};
 use self::verdict::Levels;
 pub use self::verdict::{Status, TargetCheck};
 use super::monitor::warn_of_large_group;
 use crate::Error;
 use crate::context::Context;
-use crate::matching::align::align;
+use crate::matching::align::{Aligned, align};
+use crate::matching::input::Table;
 use crate::matching::options::Purpose;
+use crate::matching::provenance::Reason;
 use crate::matching::{Input, ReadOptions, TruthSource, groups};
 use crate::policy::{Certificate, CertifiedTarget, Policy};
 
-/// The test of a policy.
+/// How [`check`] reads, and where it keeps its evidence.
+#[derive(Clone, Debug, Default)]
+pub struct CheckOptions {
+    /// How the tables are read.
+    pub read: ReadOptions,
+    /// The column of groups, where that is not the certificate's.
+    pub group: Option<String>,
+    /// The file with the evidence of this policy's earlier batches, to which this one is added. It is made if need be.
+    pub history: Option<PathBuf>,
+}
+
+/// The test of a policy. With a history, it is over all its batches.
 #[derive(Clone, Debug, Serialize)]
 pub struct Checked {
     /// The worst of the targets' verdicts.
@@ -31,6 +55,15 @@ pub struct Checked {
     pub rows: usize,
     /// The number of those that have no true label.
     pub rows_without_labels: usize,
+    /// The number of batches.
+    pub batches: usize,
+    /// Which of them this is, from 1.
+    pub batch: usize,
+    /// Whether the history had it already, so that this check took the place of that one.
+    #[serde(skip)]
+    pub is_repeated: bool,
+    /// The number of this batch's rows that were left for review, and that a merged table has no answer for.
+    pub waiting: usize,
     /// Each certified target.
     pub targets: Vec<TargetCheck>,
     /// What the user should be told.
@@ -40,82 +73,200 @@ pub struct Checked {
 /// Tests the targets that `policy` was certified for, on its decisions for new rows.
 ///
 /// The truth is the output of [`merge`](crate::merge), of which only the audit is used, or any table with the true
-/// labels of all rows or of a random sample. `group` names the column of groups, where that is not the certificate's.
-/// A [broken](Status::Broken) target is no error. The chance of a false "broken", and that of a false "held", are
-/// each about 1 − confidence at most.
+/// labels of all rows or of a random sample. A [broken](Status::Broken) target is no error. The chance of a false
+/// "broken", and that of a false "held", are each at most 1 − confidence: for one check, or for all that share a
+/// [history](CheckOptions::history), however many they are.
 pub fn check<'a, 'b>(
     predictions: impl Into<Input<'a, Answer>>,
     truth: impl Into<TruthSource<'b>>,
     policy: &Policy,
-    group: Option<&str>,
-    options: &ReadOptions,
+    options: &CheckOptions,
     observer: &dyn Observer,
 ) -> Result<Checked, Error> {
     let (predictions, truth, context) = (predictions.into(), truth.into(), &Context::new(observer));
     let (certificate, confidence) = certificate_of(policy)?;
-    let group = group.or(certificate.groups.as_ref().map(|groups| groups.column.as_str()));
-    let dataset = truth.named_dataset(predictions.path(), options, context)?;
+    if options.history.as_ref().is_some_and(|path| path == "-") {
+        return Err(Error::usage("a history is read and written again, so it needs a file"));
+    }
+    let group = options.group.as_deref().or(certificate.groups.as_ref().map(|groups| groups.column.as_str()));
+    let dataset = truth.named_dataset(predictions.path(), &options.read, context)?;
     let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
-    let own_options = groups::options_beside(predictions, group, options)?;
+    let own_options = groups::options_beside(predictions, group, &options.read)?;
     let mut table = predictions.read(&own_options, policy.labels.as_deref(), false, context)?;
     if table.is_merged() {
         let fault = "this table has the reviewers' answers in it; give demur's own decisions, and this table as the truth";
         return Err(Error::file(&table.path, fault));
     }
     table.is_listed |= certificate.listed_scores;
-    groups::exclude_from_key(&mut table, group, options);
-    let guarantees = guarantees(certificate, &table.labels)?;
-
-    let decisions = table.values.clone();
-    let mut largest_group = group.and_then(|name| groups::largest(&table.ids, name)).unwrap_or(1);
-    let aligned = align(&mut table, truth, Purpose::Guarantee, options, context)?;
-    if guarantees.iter().any(|target| target.counts_all_misses()) {
-        aligned.require_all_labels()?;
-    }
-    let numbers =
-        group.map(|name| groups::numbers(name, &table, (truth, &aligned), &options.data)).transpose()?;
-    largest_group = largest_group.max(numbers.as_deref().map_or(1, groups::largest_numbered));
-    if let Some(groups) = &certificate.groups {
-        warn_of_large_group(groups, largest_group, context);
-        largest_group = largest_group.max(groups.max_rows);
-    }
-    let sample = Sample::new(&decisions, &table.values, &aligned, numbers.as_deref(), largest_group);
-    if sample.rows() < aligned.truth.nrows() {
-        let (lacking, all) = (aligned.truth.nrows() - sample.rows(), aligned.truth.nrows());
-        context.warn(
-            WarningKind::Matching,
-            format!("{lacking} of {all} rows lack the truth of some label, and are left out"),
-        );
-    }
+    groups::exclude_from_key(&mut table, group, &options.read);
+    let targets = guarantees(certificate, &table.labels)?;
+    let checker = Checker { policy, certificate, targets: &targets, group, options: &options.read, context };
+    let (batch, waiting) = checker.batch(&mut table, truth)?;
     context.check_cancelled()?;
 
+    let (mut history, mut position, mut is_repeated) = (History::new(certificate), 0, false);
+    if let Some(path) = &options.history {
+        history = History::open(path, certificate, targets.len())?;
+        let earlier = history.batches.len();
+        position = history.add(batch, path)?;
+        is_repeated = position < earlier;
+        history.save(path)?;
+    } else {
+        history.batches.push(batch);
+    }
+
     // Any one broken target breaks the policy, so they share that risk. It holds only if all do.
-    let levels = Levels { held: 1.0 - confidence, broken: (1.0 - confidence) / guarantees.len() as f64 };
-    let hides_misses = aligned.is_merged && certificate.unscored_labels;
-    let mut targets = Vec::new();
-    for &target in &guarantees {
-        let counts = sample.counts(target, certificate.max_true_labels);
-        let can_hold = !(hides_misses && target.counts_all_misses());
-        targets.push(TargetCheck::new(target, &table.labels, &counts, levels, can_hold));
-    }
-    if let Some(kind) = guarantees.iter().find_map(|&target| sample.unseen_stratum(target)) {
-        let fact =
-            format!("no {kind} row has a truth for all its labels, and the others cannot speak for them");
-        context.warn(WarningKind::Matching, message![fact, "; draw a sample with ", Argument::Audit]);
-    }
-    if hides_misses && guarantees.iter().any(|target| target.counts_all_misses()) {
-        let message = "a sheet cannot report true labels that the model never names, and there were some at tuning; to \
-                       show that few are missed, give a truth with all labels";
-        context.warn(WarningKind::Matching, message);
+    let levels = Levels { held: 1.0 - confidence, broken: (1.0 - confidence) / targets.len() as f64 };
+    let mut checks = Vec::new();
+    for (at, &target) in targets.iter().enumerate() {
+        let tallies = history.batches.iter().map(|batch| &batch.tallies[at]).collect();
+        let evidence = Evidence { tallies, is_ongoing: options.history.is_some() };
+        checks.push(TargetCheck::new(target, &table.labels, &evidence, position, levels));
     }
     Ok(Checked {
-        status: targets.iter().map(|target| target.status).max().unwrap_or(Status::TooFewToTell),
+        status: checks.iter().map(|target| target.status).max().unwrap_or(Status::TooFewToTell),
         confidence,
-        rows: sample.rows(),
-        rows_without_labels: aligned.rows_without_labels(),
-        targets,
+        rows: history.batches.iter().map(|batch| batch.rows).sum(),
+        rows_without_labels: history.batches.iter().map(|batch| batch.rows_without_labels).sum(),
+        batches: history.batches.len(),
+        batch: position + 1,
+        is_repeated,
+        waiting,
+        targets: checks,
         warnings: context.warnings(),
     })
+}
+
+/// What turns a table of decisions and its truth into evidence.
+struct Checker<'a> {
+    policy: &'a Policy,
+    certificate: &'a Certificate,
+    targets: &'a [Target],
+    group: Option<&'a str>,
+    options: &'a ReadOptions,
+    context: &'a Context<'a>,
+}
+
+impl Checker<'_> {
+    /// The evidence, and the number of rows that wait.
+    fn batch(&self, table: &mut Table<'_, Answer>, truth: TruthSource<'_>) -> Result<(Batch, usize), Error> {
+        let decisions = table.values.clone();
+        let is_opened: Vec<bool> = decisions.rows().map(is_opened).collect();
+        let (mut identity, hashes) = Identity::of(table);
+        let largest_group = self.group.and_then(|name| groups::largest(&table.ids, name)).unwrap_or(1);
+
+        let aligned = align(table, truth, Purpose::Checking, self.options, self.context)?;
+        let counts_all_misses = self.targets.iter().any(|target| target.counts_all_misses());
+        if counts_all_misses {
+            aligned.require_all_labels()?;
+        }
+        let numbers =
+            self.group.map(|name| groups::numbers(name, table, (truth, &aligned), &self.options.data));
+        let numbers = numbers.transpose()?;
+        let mut largest_group = largest_group.max(numbers.as_deref().map_or(1, groups::largest_numbered));
+        if let Some(groups) = &self.certificate.groups {
+            warn_of_large_group(groups, largest_group, self.context);
+            largest_group = largest_group.max(groups.max_rows);
+        }
+
+        let mut rows = checked_rows(&table.values, &aligned, numbers.as_deref());
+        let (review, mut waiting) = (aligned.review.as_ref(), Waiting::default());
+        if let Some(review) = review {
+            audit::check_ownership(review, &is_opened, self.policy, &table.path)?;
+            waiting = Waiting::of(review, &is_opened, &rows);
+            if let lacking @ 1.. = audit::unanswered_applied(review, &rows, self.options)? {
+                self.warn(format!(
+                    "{lacking} rows that were drawn for their applied labels lack answers, and are left out"
+                ));
+            }
+        }
+        if let lacking @ 1.. = rows.iter().filter(|row| !row.reason.is_applied && !row.is_complete()).count()
+        {
+            self.warn(format!(
+                "{lacking} of {} rows lack the truth of some label, and are left out",
+                rows.len()
+            ));
+        }
+        rows.retain(CheckedRow::is_complete);
+        rows.sort_by_key(|row| row.group);
+        identity.remember(&hashes, rows.iter().filter_map(|row| row.position));
+
+        let sample = Sample {
+            decisions: &decisions,
+            is_opened: &is_opened,
+            drawn: review.filter(|_| self.group.is_some()).map(|review| review.reasons.as_slice()),
+            rows,
+            largest_group,
+            max_true_labels: self.certificate.max_true_labels,
+            waiting_share: waiting.share,
+            hides_waiting: waiting.is_unexplained,
+            hides_misses: aligned.is_merged && self.certificate.unscored_labels,
+        };
+        let waiting = review.map_or(0, |review| review.waiting);
+        let tallies = self.tallies(&sample, waiting);
+        let is_empty =
+            |row: &&CheckedRow<'_>| row.unscored == 0 && row.truth.all(|label| label == Some(false));
+        let rows_without_labels = sample.rows.iter().filter(is_empty).count();
+        Ok((Batch { identity, rows: sample.rows.len(), rows_without_labels, tallies }, waiting))
+    }
+
+    /// Each target's tally, with a warning of what keeps it from telling.
+    fn tallies(&self, sample: &Sample<'_>, waiting: usize) -> Vec<Tally> {
+        let tallies: Vec<_> = self.targets.iter().map(|&target| sample.tally(target)).collect();
+        if let Some(kind) = tallies.iter().find_map(|tally| tally.as_ref().err()) {
+            let fact =
+                format!("no {kind} row has a truth for all its labels, and the others cannot speak for them");
+            self.warn(message![fact, "; draw a sample with ", Argument::Audit]);
+        }
+        let has_target = |passes: fn(&Target) -> bool| self.targets.iter().any(passes);
+        if !sample.rows.iter().any(|row| row.reason.is_audit) {
+            if has_target(|target| target.metric() != Metric::Precision) {
+                let fact = "the applied labels tell of precision alone; for the other targets, write the sheet with ";
+                self.warn(message![fact, Argument::Audit]);
+            }
+        } else if sample.hides_misses && has_target(|target| target.counts_all_misses()) {
+            self.warn(
+                "a sheet cannot report true labels that the model never names, and there were some at tuning; to show                  that few are missed, give a truth with all labels",
+            );
+        } else if sample.hides_waiting && has_target(|target| target.metric() == Metric::Recall) {
+            let fact = format!(
+                "{waiting} rows that were left for review have no answer, and the audit does not show what they hold. So                  recall may be lower than its estimate, and only applied labels can show that it holds; have the sheet                  finished, or fit it to the time there is with "
+            );
+            self.warn(message![fact, Argument::MaxRows]);
+        }
+        tallies.into_iter().map(Result::unwrap_or_default).collect()
+    }
+
+    fn warn(&self, message: impl Into<Message>) {
+        self.context.warn(WarningKind::Matching, message);
+    }
+}
+
+fn is_opened(answers: LabelRow<'_, Answer>) -> bool {
+    answers.any(|answer| answer == Answer::Abstain)
+}
+
+/// `answers` are those of the rows that `aligned` kept, and `groups` their groups.
+fn checked_rows<'a>(
+    answers: &'a LabelMatrix<'_, Answer>,
+    aligned: &'a Aligned,
+    groups: Option<&[usize]>,
+) -> Vec<CheckedRow<'a>> {
+    let audited = Reason { is_unsure: true, is_audit: true, is_applied: false };
+    let row = |(row, unscored): (usize, u32)| CheckedRow {
+        position: (row < aligned.first_added).then(|| aligned.positions[row]),
+        answers: answers.row(row),
+        is_opened: is_opened(answers.row(row)),
+        truth: aligned.truth.row(row),
+        unscored: unscored.into(),
+        reason: aligned
+            .review
+            .as_ref()
+            .and_then(|review| review.reasons[aligned.positions[row]])
+            .unwrap_or(audited),
+        group: groups.map_or(row, |groups| groups[row]),
+    };
+    aligned.unscored_counts().into_iter().enumerate().map(row).collect()
 }
 
 /// The policy's certificate and its confidence, if it has a guarantee.

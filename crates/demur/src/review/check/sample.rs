@@ -1,160 +1,190 @@
 //! The checked rows, weighed to stand for all decisions.
 //!
-//! Rows that were opened because they were hard are more likely to have a truth. So the opened and the unopened rows
-//! each weigh as much as they do among all decisions.
+//! Rows that were opened because they were hard may be more likely to have a truth. So the opened and the unopened rows
+//! each weigh by the inverse of their chance.
 
 use demur_core::{LabelMatrix, LabelRow};
 use demur_decide::{Answer, Counts, Failures, Metric, Target};
 
-use super::bound::Count;
-use crate::matching::align::Aligned;
+use super::evidence::{Tally, Unit};
+use crate::matching::provenance::Reason;
 
 /// A random sample may well have none of a kind of row of which fewer than this many are to be expected in it.
 const EXPECTED_ROWS: f64 = 3.0;
+/// With fewer than this many, their number says too little of their chance to weigh them by it.
+const ROWS_TO_WEIGH: f64 = 10.0;
+
+/// A row with some truth.
+pub(super) struct CheckedRow<'a> {
+    /// Its position among the decisions; `None` for a row that only the truth has.
+    pub(super) position: Option<usize>,
+    pub(super) answers: LabelRow<'a, Answer>,
+    pub(super) is_opened: bool,
+    pub(super) truth: LabelRow<'a, Option<bool>>,
+    /// Its true labels that the decisions lack.
+    pub(super) unscored: u64,
+    /// Outside a merged table, every row is taken as audited.
+    pub(super) reason: Reason,
+    pub(super) group: usize,
+}
+
+impl CheckedRow<'_> {
+    pub(super) fn has_applied_truth(&self) -> bool {
+        self.answers.find(|answer| answer == Answer::Label(true)).all(|label| self.truth.get(label).is_some())
+    }
+
+    /// A row that is answered only where demur abstained, or only where it was wrong, is no fair sample.
+    pub(super) fn is_complete(&self) -> bool {
+        if self.reason.is_applied {
+            self.has_applied_truth()
+        } else {
+            self.truth.all(|label| label.is_some())
+        }
+    }
+
+    /// Whether it has labels to review, and was on the sheet only because it was drawn.
+    pub(super) fn would_wait(&self) -> bool {
+        self.is_opened && !self.reason.is_unsure
+    }
+}
 
 pub(super) struct Sample<'a> {
-    /// The answers of all rows that were decided.
-    decisions: &'a LabelMatrix<'a, Answer>,
-    rows: Vec<CheckedRow<'a>>,
-    /// The unopened rows, and the opened ones.
-    strata: [Stratum; 2],
-    largest_group: usize,
+    /// The answers of all rows that were decided, and whether each has a label to review.
+    pub(super) decisions: &'a LabelMatrix<'a, Answer>,
+    pub(super) is_opened: &'a [bool],
+    /// Where whole groups were audited, each row's reason. Their rows are unlike the others by chance, so they weigh
+    /// only by their chance of being answered.
+    pub(super) drawn: Option<&'a [Option<Reason>]>,
+    /// The complete rows, group by group.
+    pub(super) rows: Vec<CheckedRow<'a>>,
+    pub(super) largest_group: usize,
+    pub(super) max_true_labels: Option<usize>,
+    /// Of the rows past the sheet's capacity, the share that still waits.
+    pub(super) waiting_share: f64,
+    /// Whether the audit may not show which labels wait.
+    pub(super) hides_waiting: bool,
+    /// Whether the truth may lack true labels that the model never names.
+    pub(super) hides_misses: bool,
 }
 
+/// The opened or the unopened rows, of those that can have a case.
 #[derive(Clone, Copy, Default)]
 struct Stratum {
-    all: usize,
-    checked: usize,
+    all: f64,
+    checked: f64,
+    /// In any one of its rows.
+    max_cases: f64,
 }
 
-/// A row with a truth for every label.
-struct CheckedRow<'a> {
-    answers: LabelRow<'a, Answer>,
-    truth: LabelRow<'a, Option<bool>>,
-    /// Its true labels that the decisions lack.
-    unscored: u64,
-    /// `None` for a row that only the truth has.
-    stratum: Option<usize>,
-    group: usize,
-}
-
-/// One target's weighted counts, for each independent row or group.
-#[derive(Default)]
-pub(super) struct Weighted {
-    pub(super) units: Vec<Count>,
-    /// The most that any one unit could weigh, had it been checked. A small sample may well miss the few large ones.
-    pub(super) largest: f64,
-    /// The number of cases in the checked rows.
-    pub(super) cases: u64,
-}
-
-impl<'a> Sample<'a> {
-    /// `answers` are those of the rows that `aligned` has a truth for, and `groups` their groups.
-    pub(super) fn new(
-        decisions: &'a LabelMatrix<'a, Answer>,
-        answers: &'a LabelMatrix<'a, Answer>,
-        aligned: &'a Aligned,
-        groups: Option<&[usize]>,
-        largest_group: usize,
-    ) -> Self {
+impl Sample<'_> {
+    /// The error names the kind of row that is too common to be missed by chance, and has no checked row.
+    pub(super) fn tally(&self, target: Target) -> Result<Tally, &'static str> {
+        let serves =
+            |reason: Reason| reason.is_audit || reason.is_applied && target.metric() == Metric::Precision;
         let mut strata = [Stratum::default(); 2];
-        for answers in decisions.rows() {
-            strata[usize::from(is_opened(answers))].all += 1;
+        for (row, (answers, &is_opened)) in self.decisions.rows().zip(self.is_opened).enumerate() {
+            let (stratum, cases) =
+                (&mut strata[usize::from(is_opened)], self.max_cases(target, answers, is_opened));
+            stratum.max_cases = stratum.max_cases.max(cases as f64);
+            stratum.all +=
+                f64::from(cases > 0 && self.drawn.is_none_or(|drawn| drawn[row].is_some_and(serves)));
         }
-        let mut rows = Vec::new();
-        for (row, unscored) in aligned.unscored_counts().into_iter().enumerate() {
-            let (answers, truth) = (answers.row(row), aligned.truth.row(row));
-            // A row that is answered only where demur abstained, or only where it was wrong, is no fair sample.
-            if truth.all(|label| label.is_some()) {
-                let stratum = (row < aligned.first_added).then(|| usize::from(is_opened(answers)));
-                stratum.into_iter().for_each(|stratum| strata[stratum].checked += 1);
-                let group = groups.map_or(row, |groups| groups[row]);
-                rows.push(CheckedRow { answers, truth, unscored: unscored.into(), stratum, group });
-            }
+        let can_count = |row: &CheckedRow<'_>| self.max_cases(target, row.answers, row.is_opened) > 0;
+        // Other rows are drawn for no precision, so they are not among those that it would take more of.
+        let is_used = |row: &&CheckedRow<'_>| {
+            serves(row.reason) && (target.metric() != Metric::Precision || can_count(row))
+        };
+        for row in self.rows.iter().filter(is_used).filter(|row| row.position.is_some() && can_count(row)) {
+            strata[usize::from(row.is_opened)].checked += 1.0;
         }
-        rows.sort_by_key(|row| row.group);
-        Self { decisions, rows, strata, largest_group }
-    }
+        let weights = weights(strata)?;
 
-    pub(super) fn rows(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// How many rows a checked one stands for.
-    fn weight(&self, stratum: Option<usize>) -> f64 {
-        let [unopened, opened] = self.strata;
-        let both = Stratum { all: unopened.all + opened.all, checked: unopened.checked + opened.checked };
-        let Stratum { all, checked } = stratum.map_or(both, |stratum| self.strata[stratum]);
-        all as f64 / checked.max(1) as f64
-    }
-
-    /// The kind of row that bears on the target, is too common to be missed by chance, and has no checked row.
-    pub(super) fn unseen_stratum(&self, target: Target) -> Option<&'static str> {
-        for (is_open, kind) in [(false, "unopened"), (true, "opened")] {
-            let Stratum { all, checked } = self.strata[usize::from(is_open)];
-            let can_count = |answers| is_opened(answers) == is_open && most_cases(target, answers, None) > 0;
-            let expected = all as f64 / self.weight(None);
-            if checked == 0 && expected >= EXPECTED_ROWS && self.decisions.rows().any(can_count) {
-                return Some(kind);
-            }
-        }
-        None
-    }
-
-    /// It is empty if the checked rows cannot speak for all.
-    pub(super) fn counts(&self, target: Target, max_true_labels: Option<usize>) -> Weighted {
-        let mut weighted = Weighted::default();
-        if self.unseen_stratum(target).is_some() {
-            return weighted;
-        }
+        let (mut tally, mut units) = (Tally::default(), Vec::new());
         for group in self.rows.chunk_by(|a, b| a.group == b.group) {
-            let mut sum = Count::default();
-            for row in group {
-                let Failures { failures, cases } =
-                    count(target, row.answers, |label| row.truth.get(label) == Some(true), row.unscored);
-                sum.failures += self.weight(row.stratum) * failures as f64;
-                sum.cases += self.weight(row.stratum) * cases as f64;
-                weighted.cases += cases;
+            let mut sum = Unit::default();
+            for row in group.iter().filter(is_used) {
+                let weight = row.position.map_or(1.0, |_| weights[usize::from(row.is_opened)]);
+                let unit = self.unit(target, row);
+                sum.cases += weight * unit.cases;
+                sum.failures += weight * unit.failures;
+                sum.successes += weight * unit.successes;
+                tally.cases += unit.cases as u64;
+                tally.rows += 1;
             }
-            weighted.units.push(sum);
+            units.extend(Some(sum).filter(|sum| sum.cases > 0.0));
         }
-        for answers in self.decisions.rows() {
-            let rows = self.weight(Some(usize::from(is_opened(answers)))).max(self.largest_group as f64);
-            weighted.largest =
-                weighted.largest.max(rows * most_cases(target, answers, max_true_labels) as f64);
+        units.sort_by_key(|unit| [unit.cases, unit.failures, unit.successes].map(f64::to_bits));
+        tally.units = units.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u64)).collect();
+        let heaviest = (weights[0] * strata[0].max_cases).max(weights[1] * strata[1].max_cases);
+        tally.max_cases = heaviest.max(1.0) * self.largest_group as f64;
+        Ok(tally)
+    }
+
+    fn unit(&self, target: Target, row: &CheckedRow<'_>) -> Unit {
+        let mut counts = Counts::default();
+        match target.label() {
+            Some(label) => counts.record(row.answers.get(label), row.truth.get(label) == Some(true)),
+            None => {
+                let is_decided_no = |answer| answer == Answer::Label(false);
+                for label in row.answers.find(move |answer| !is_decided_no(answer)) {
+                    counts.record(row.answers.get(label), row.truth.get(label) == Some(true));
+                }
+                let true_labels = row.truth.find(|truth| truth == Some(true));
+                let missed =
+                    true_labels.filter(|&label| is_decided_no(row.answers.get(label))).count() as u64;
+                counts.decided.true_negatives = row.answers.count(is_decided_no) as u64 - missed;
+                counts.decided.false_negatives = missed + row.unscored;
+            }
         }
-        weighted
+        let Failures { failures, cases } = target.metric().count(&counts, row.is_opened);
+        let (cases, mut failures) = (cases as f64, failures as f64);
+        let mut successes = cases - failures;
+        if target.metric() == Metric::Recall {
+            let open = counts.abstained_positives as f64;
+            let waiting = if row.would_wait() { self.waiting_share * open } else { 0.0 };
+            failures += waiting;
+            successes -= if self.hides_waiting { open } else { waiting };
+        }
+        Unit {
+            cases,
+            failures,
+            successes: if self.hides_misses && target.counts_all_misses() { 0.0 } else { successes },
+        }
+    }
+
+    /// The most cases that a row with these answers can have, whatever its truth.
+    fn max_cases(&self, target: Target, answers: LabelRow<'_, Answer>, is_opened: bool) -> u64 {
+        let mut counts = Counts::default();
+        match (target.label(), self.max_true_labels) {
+            (Some(label), _) => counts.record(answers.get(label), true),
+            (None, Some(labels)) if target.metric() == Metric::Recall => return labels as u64,
+            (None, _) => {
+                let count = |wanted: Answer| answers.count(|answer| answer == wanted) as u64;
+                counts.decided.true_positives = count(Answer::Label(true));
+                counts.decided.false_negatives = count(Answer::Label(false));
+                counts.abstained_positives = count(Answer::Abstain);
+            }
+        }
+        target.metric().count(&counts, is_opened).cases
     }
 }
 
-fn is_opened(answers: LabelRow<'_, Answer>) -> bool {
-    answers.any(|answer| answer == Answer::Abstain)
-}
-
-fn count(
-    target: Target,
-    answers: LabelRow<'_, Answer>,
-    is_true: impl Fn(usize) -> bool,
-    unscored: u64,
-) -> Failures {
-    let mut counts = Counts::default();
-    match target.label() {
-        Some(label) => counts.record(answers.get(label), is_true(label)),
-        None => {
-            answers
-                .all_values()
-                .enumerate()
-                .for_each(|(label, answer)| counts.record(answer, is_true(label)));
-            counts.decided.false_negatives += unscored;
+/// The weights of an unopened and an opened row, which are 1 on average.
+fn weights(strata: [Stratum; 2]) -> Result<[f64; 2], &'static str> {
+    let chance = (strata[0].checked + strata[1].checked) / (strata[0].all + strata[1].all).max(1.0);
+    for (stratum, kind) in strata.into_iter().zip(["unopened", "opened"]) {
+        if stratum.checked == 0.0 && chance * stratum.all >= EXPECTED_ROWS {
+            return Err(kind);
         }
     }
-    target.metric().count(&counts, counts.abstained_positives + counts.abstained_negatives > 0)
-}
-
-/// The most cases that a row with these answers can have, whatever its truth.
-fn most_cases(target: Target, answers: LabelRow<'_, Answer>, max_true_labels: Option<usize>) -> u64 {
-    match max_true_labels {
-        Some(labels) if target.metric() == Metric::Recall && target.label().is_none() => labels as u64,
-        _ => count(target, answers, |_| true, 0).cases,
+    // Weights from a few rows would hold down a rare kind where it shows, and could not make up for it where it does
+    // not. Over many small batches that adds up.
+    let is_rare_by_chance = |stratum: &Stratum| {
+        let expected = chance * stratum.all;
+        expected < ROWS_TO_WEIGH && (stratum.checked - expected).abs() <= 1.0 + 3.0 * expected.sqrt()
+    };
+    if strata.iter().any(is_rare_by_chance) {
+        return Ok([1.0; 2]);
     }
+    Ok(strata.map(|stratum| chance * stratum.all / stratum.checked))
 }

@@ -3,22 +3,21 @@
 use demur_decide::Target;
 use serde::Serialize;
 
-use super::bound;
-use super::sample::Weighted;
+use super::evidence::{Evidence, Side};
 
 /// What the checked rows say of a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// They show that it holds.
+    /// They show that it has held, on average so far.
     Held,
     /// They show neither.
     TooFewToTell,
-    /// They show that it does not hold.
+    /// They show that it does not hold, or at some time did not.
     Broken,
 }
 
-/// The test of one target.
+/// The test of one target. With a history, it is over all its batches.
 #[derive(Clone, Debug, Serialize)]
 pub struct TargetCheck {
     /// The target in words.
@@ -35,6 +34,15 @@ pub struct TargetCheck {
     pub upper: f64,
     /// The number of cases in the checked rows, such as applied labels for precision.
     pub cases: u64,
+    /// The estimate from this batch alone.
+    pub batch_estimate: Option<f64>,
+    /// The batch, from 1, after which it was first shown to be broken.
+    pub broken_since: Option<usize>,
+    /// If there are too few to tell, about how many more checked rows like these would. For precision they are rows
+    /// with an applied label. `None` if there is no estimate, or it is too near the target.
+    pub rows_to_tell: Option<u64>,
+    /// The verdict that those rows would give.
+    pub tends_to: Option<Status>,
 }
 
 /// The risks of a false verdict.
@@ -45,40 +53,53 @@ pub(super) struct Levels {
 }
 
 impl TargetCheck {
-    /// Unless it `can_hold`, the counts may lack failures, and so bound them only from below.
+    /// `batch` is the position of the present one in the evidence.
     pub(super) fn new(
         target: Target,
         labels: &[String],
-        counts: &Weighted,
+        evidence: &Evidence<'_>,
+        batch: usize,
         levels: Levels,
-        can_hold: bool,
     ) -> Self {
-        let Weighted { units, largest, cases } = counts;
-        let (mut estimate, mut fewest, mut most) = (None, 0.0, 1.0);
-        if *cases > 0 {
-            let failures: f64 = units.iter().map(|unit| unit.failures).sum();
-            estimate = Some(target.restate(failures / units.iter().map(|unit| unit.cases).sum::<f64>()));
-            fewest = bound::lower(units, *largest, levels.broken);
-            if can_hold {
-                most = bound::upper(units, *largest, levels.held);
-            }
-        }
-        let status = if fewest > target.allowed() {
-            Status::Broken
-        } else if most <= target.allowed() {
-            Status::Held
-        } else {
-            Status::TooFewToTell
+        let allowed = target.allowed();
+        // The alarm's wealth is at least the first deposit's. So bounds that are both bad always come with an alarm.
+        let fewest = evidence.lower_bound(Side::Failures, levels.broken * evidence.deposit(0));
+        let most = 1.0 - evidence.lower_bound(Side::Successes, levels.held);
+        let alarm = evidence.first_alarm(allowed, levels.broken);
+        let status = match alarm {
+            Some(_) => Status::Broken,
+            None if most <= allowed => Status::Held,
+            None => Status::TooFewToTell,
         };
+        let estimate = evidence.estimate();
+        let prospect = match estimate.filter(|_| status == Status::TooFewToTell) {
+            Some(failing) if failing < allowed => {
+                evidence.growth_to_hold(allowed, levels.held).zip(Some(Status::Held))
+            }
+            Some(_) => evidence.growth_to_break(allowed, levels.broken).zip(Some(Status::Broken)),
+            None => None,
+        };
+        let rows: usize = evidence.tallies.iter().map(|tally| tally.rows).sum();
+        let present = Evidence { tallies: vec![evidence.tallies[batch]], is_ongoing: false };
         let (one_end, other_end) = (target.restate(fewest), target.restate(most));
         Self {
             target: target.describe(labels),
             share: target.share(),
             status,
-            estimate,
+            estimate: estimate.map(|failing| target.restate(failing)),
             lower: one_end.min(other_end),
             upper: one_end.max(other_end),
-            cases: *cases,
+            cases: evidence.tallies.iter().map(|tally| tally.cases).sum(),
+            batch_estimate: present.estimate().map(|failing| target.restate(failing)),
+            broken_since: alarm.map(|batch| batch + 1),
+            rows_to_tell: prospect.map(|(growth, _)| rounded_up(growth * rows as f64)),
+            tends_to: prospect.map(|(_, status)| status),
         }
     }
+}
+
+/// To two digits, since it is a forecast.
+fn rounded_up(rows: f64) -> u64 {
+    let rows = (rows.ceil() as u64).max(1);
+    rows.next_multiple_of(10_u64.pow(rows.ilog10().saturating_sub(1)))
 }

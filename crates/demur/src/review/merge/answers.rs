@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use demur_core::{Argument, WarningKind, message, quote, some_of};
-use demur_data::{Batch, DataOptions, Identifiers, NameIndex, TableReader, TableSource};
+use demur_data::{Batch, DataOptions, Identifiers, TableReader, TableSource};
 use demur_decide::Answer;
 
+use super::tags::{TagReader, Tags};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::Pairing;
 use crate::matching::input::Table;
 use crate::matching::names::suggestion;
 use crate::matching::own_columns::{
-    APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
+    APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS,
+    TO_ANSWER, YOUR_TAGS,
 };
 use crate::matching::provenance::{DECIDED_BY, Reason};
 use crate::matching::read::{has_column, list_column, open_shared};
@@ -22,7 +24,7 @@ pub(super) struct AnswerFile {
     pub(super) path: PathBuf,
     /// The columns that the decisions have too, with a cell for each line.
     pub(super) ids: Identifiers,
-    /// The labels that it has a column for.
+    /// The labels that it has a column for, increasing.
     pub(super) labels: Vec<usize>,
     pub(super) lines: Vec<AnswerLine>,
     /// Whether its lines are in an order of their own, as a sheet's and a queue's are.
@@ -42,6 +44,8 @@ pub(super) struct AnswerLine {
     pub(super) suggests: Option<String>,
     pub(super) row_check: Option<String>,
     pub(super) blanks_mean_no: bool,
+    /// Whether the reviewer listed the labels that apply, and so said no to the others that were asked for.
+    pub(super) has_list: bool,
     pub(super) given: Vec<Given>,
 }
 
@@ -75,6 +79,7 @@ struct AnswerColumns {
     suggests: Option<usize>,
     row_check: Option<usize>,
     blanks_mean_no: Option<usize>,
+    your_tags: Option<usize>,
     unknown: Vec<usize>,
 }
 
@@ -103,12 +108,12 @@ impl AnswerFile {
             file.labels = pairs.iter().map(|&(label, _)| label).collect();
         }
 
-        let labels = NameIndex::new(&decisions.labels);
+        let labels = TagReader::new(&decisions.labels);
         let mut has_answers = vec![false; columns.unknown.len()];
         while let Some(batch) = reader.next_batch()? {
             context.check_cancelled()?;
             for row in 0..batch.rows() {
-                let line = columns.line(&batch, row, &labels, &decisions.labels, options)?;
+                let line = columns.line(&batch, row, &labels, options)?;
                 for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
                     *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
                 }
@@ -165,7 +170,8 @@ impl AnswerColumns {
         let mut row_number = reader.position(ROW_NUMBER);
         // A sheet may show a column of lists beside its answers.
         let lists = list_column(reader, options)
-            .filter(|column| !used.contains(column) && reader.position(SUGGESTS).is_none());
+            .filter(|column| !used.contains(column) && reader.position(SUGGESTS).is_none())
+            .filter(|&column| reader.position(YOUR_TAGS) != Some(column));
         let shape = match (reader.position("label"), reader.position("answer")) {
             _ if let Some(column) = lists => {
                 used = vec![column];
@@ -192,7 +198,7 @@ impl AnswerColumns {
                     .collect();
                 Shape::Long { label, answer }
             }
-            _ if pairs.is_empty() => {
+            _ if pairs.is_empty() && reader.position(YOUR_TAGS).is_none() => {
                 let fault = format!(
                     "no column has the name of a label, which are {}; give a sheet that was written for these decisions",
                     some_of(&decisions.labels)
@@ -227,6 +233,7 @@ impl AnswerColumns {
             suggests: reader.position(SUGGESTS),
             row_check: reader.position(ROW_CHECK),
             blanks_mean_no: reader.position(BLANKS_MEAN_NO),
+            your_tags: reader.position(YOUR_TAGS),
             unknown: (0..names.len())
                 .filter(|&column| !is_known[column] && !reader.is_index(column))
                 .collect(),
@@ -237,8 +244,7 @@ impl AnswerColumns {
         &self,
         batch: &Batch,
         row: usize,
-        index: &NameIndex,
-        labels: &[String],
+        labels: &TagReader<'_>,
         options: &DataOptions,
     ) -> Result<AnswerLine, Error> {
         let mut line = AnswerLine::default();
@@ -255,22 +261,24 @@ impl AnswerColumns {
             Shape::Lists(column) if batch.is_missing(row, column) => {}
             Shape::Lists(column) => {
                 if let Some(names) = options.listed_labels(batch, row, column)? {
-                    line.given.extend((0..labels.len()).map(|label| Given { label, value: false }));
+                    line.given.extend((0..labels.names.len()).map(|label| Given { label, value: false }));
                     for name in names.iter() {
-                        let unknown =
-                            || format!("{} is no label; {}", quote(name), suggestion(name, "labels", labels));
-                        line.given[index.find(name).ok_or_else(|| batch.error(row, column, unknown()))?]
+                        line.given[labels.find(name).map_err(|fault| batch.error(row, column, fault))?]
                             .value = true;
                     }
                 }
             }
             Shape::Long { label: column, answer } => {
-                let name = batch.text(row, column);
-                let unknown =
-                    || fault(column, &format!("is no label; {}", suggestion(&name, "labels", labels)));
-                let label = index.find(&name).ok_or_else(unknown)?;
+                let label =
+                    labels.find(&batch.text(row, column)).map_err(|fault| batch.error(row, column, fault))?;
                 line.given.extend(read_answer(batch, row, answer)?.map(|value| Given { label, value }));
             }
+        }
+        if let Some(column) = self.your_tags {
+            let Tags { given, is_list } =
+                labels.read(&batch.text(row, column)).map_err(|fault| batch.error(row, column, fault))?;
+            line.given.extend(given);
+            line.has_list = is_list;
         }
         if let Some(column) = self.row_number.filter(|&column| !batch.is_missing(row, column)) {
             let number =

@@ -1,10 +1,10 @@
 //! Decisions with the reviewers' answers in them.
 
-use demur_data::Identifiers;
+use demur_data::{Identifiers, Texts};
 use ndarray::Array2;
 use serde::Serialize;
 
-use crate::matching::own_columns::REASON;
+use crate::matching::own_columns::{POLICY, REASON};
 use crate::matching::provenance::{DECIDED_BY, DEMUR, REVIEWER, Reason};
 
 /// Who decided a label.
@@ -30,7 +30,7 @@ pub struct Merged {
     pub answers: Array2<Option<bool>>,
     /// Who decided each of them.
     pub decided_by: Array2<DecidedBy>,
-    /// For each row, whether a sheet had it for the audit.
+    /// For each row, whether a sheet had it for the audit of all labels.
     pub audited: Vec<bool>,
     /// What the answers changed.
     pub counts: MergeCounts,
@@ -38,6 +38,8 @@ pub struct Merged {
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub(super) reasons: Vec<Reason>,
+    #[serde(skip)]
+    pub(super) policy_tag: Option<String>,
 }
 
 /// Numbers of labels, by what the answers did to them.
@@ -62,9 +64,21 @@ impl Merged {
             provenance.names.push(format!("{label}{DECIDED_BY}"));
             provenance.columns.push(decided_by.iter().map(|decided_by| decided_by.text()).collect());
         }
-        provenance.names.push(REASON.into());
-        provenance.columns.push(self.reasons.iter().map(|reason| reason.text()).collect());
+        for (name, cells) in self.review_columns() {
+            provenance.names.push(name.into());
+            provenance.columns.push(cells);
+        }
         provenance
+    }
+
+    /// Why each row was looked at, and for those of an audit, under which policy.
+    pub(super) fn review_columns(&self) -> Vec<(&'static str, Texts)> {
+        let mut columns = vec![(REASON, self.reasons.iter().map(|reason| reason.text()).collect())];
+        if let Some(tag) = &self.policy_tag {
+            let cells = self.reasons.iter().map(|reason| if reason.is_drawn() { tag.as_str() } else { "" });
+            columns.push((POLICY, cells.collect()));
+        }
+        columns
     }
 }
 

@@ -1,6 +1,6 @@
 //! Gathering the answers of several files, which must agree.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use demur_core::{WarningKind, quote};
@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::matching::input::Table;
 use crate::matching::own_columns::{BLANKS_MEAN_NO, EXPECTED_LOSS};
 use crate::matching::provenance::{Reason, is_provenance};
+use crate::review::sheet::tag_of;
 
 /// Where an answer came from, for the message if another contradicts it.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub(super) struct Merger<'a, 'b> {
     /// The reviewers' answers, by row and label.
     given: HashMap<(usize, usize), (bool, Source)>,
     reasons: Vec<Reason>,
+    /// The hash of the policy that the audit was drawn under.
+    policy_tag: Option<String>,
     counts: MergeCounts,
 }
 
@@ -43,6 +46,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             files: vec![table.path.clone()],
             given: HashMap::new(),
             reasons: table.reasons(),
+            policy_tag: table.policy_tag().map(String::from),
             counts: MergeCounts::default(),
         };
         for label in 0..table.labels.len() {
@@ -71,16 +75,21 @@ impl<'a, 'b> Merger<'a, 'b> {
             );
             context.warn(WarningKind::Matching, message);
         }
-        let (mut has_yes, mut has_no, mut blanks_left) = (false, false, 0);
+        let (mut has_yes, mut has_no, mut has_list, mut blanks_left) = (false, false, false, 0);
         for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
             let source = Source { file: self.files.len() - 1, row: position + 1 };
             let reason = &mut self.reasons[row];
             reason.is_audit |= line.reason.is_audit && !(is_sorted && line.reason.is_unsure);
             reason.is_unsure |= line.reason.is_unsure;
+            reason.is_applied |= line.reason.is_applied;
+            if self.policy_tag.is_none() {
+                self.policy_tag = line.row_check.as_deref().and_then(tag_of).map(String::from);
+            }
 
             let mut given = line.given.clone();
             let blanks = self.asked_and_blank(file, line, row);
-            if line.blanks_mean_no {
+            has_list |= line.has_list;
+            if line.blanks_mean_no || line.has_list {
                 given.extend(blanks.into_iter().map(|label| Given { label, value: false }));
             } else {
                 blanks_left += blanks.len();
@@ -97,7 +106,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             (false, false) if !file.lines.is_empty() => {
                 format!("{path} has no answers; was it saved after it was filled in?")
             }
-            (true, false) if blanks_left > 0 => format!(
+            (true, false) if blanks_left > 0 && !has_list => format!(
                 "{path} never says no, and leaves {blanks_left} labels that were asked for blank; if a blank means \
                  no, put x in the column {BLANKS_MEAN_NO}"
             ),
@@ -110,12 +119,14 @@ impl<'a, 'b> Merger<'a, 'b> {
     /// The labels that a line was to answer and did not. One whose column was deleted has no blank cell.
     fn asked_and_blank(&self, file: &AnswerFile, line: &AnswerLine, row: usize) -> Vec<usize> {
         let decisions = self.table.values.row(row);
-        let mut is_asked: Vec<bool> =
-            decisions.all_values().map(|answer| line.reason.is_audit || answer == Answer::Abstain).collect();
-        for answer in &line.given {
-            is_asked[answer.label] = false;
-        }
-        file.labels.iter().copied().filter(|&label| is_asked[label]).collect()
+        let is_asked = move |answer: Answer| {
+            line.reason.is_audit
+                || answer == Answer::Abstain
+                || line.reason.is_applied && answer == Answer::Label(true)
+        };
+        let answered: HashSet<usize> = line.given.iter().map(|answer| answer.label).collect();
+        let has_cell = |label: &usize| line.has_list || file.labels.binary_search(label).is_ok();
+        decisions.find(is_asked).filter(|label| has_cell(label) && !answered.contains(label)).collect()
     }
 
     fn answer(&mut self, row: usize, Given { label, value }: Given, source: Source) -> Result<(), Error> {
@@ -162,7 +173,7 @@ impl<'a, 'b> Merger<'a, 'b> {
         }
         self.counts.open = answers.iter().filter(|answer| answer.is_none()).count() as u64;
         for (reason, decisions) in self.reasons.iter_mut().zip(self.table.values.rows()) {
-            reason.is_unsure |= decisions.any(|answer| answer == Answer::Abstain);
+            reason.is_unsure |= !reason.is_drawn() && decisions.any(|answer| answer == Answer::Abstain);
         }
         let mut ids = Identifiers::default();
         for (name, cells) in self.table.ids.names.iter().zip(&self.table.ids.columns) {
@@ -180,6 +191,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             counts: self.counts,
             warnings: Vec::new(),
             reasons: self.reasons,
+            policy_tag: self.policy_tag,
         }
     }
 }
@@ -187,7 +199,7 @@ impl<'a, 'b> Merger<'a, 'b> {
 /// Sheets without a `row_check` have their audit's opened rows by priority, so the first of those are no fair sample.
 fn has_part_of_a_sorted_audit(file: &AnswerFile) -> bool {
     file.lines.iter().any(|line| {
-        let is_answered = !line.given.is_empty() || line.blanks_mean_no;
+        let is_answered = !line.given.is_empty() || line.blanks_mean_no || line.has_list;
         line.suggests.is_some()
             && line.row_check.is_none()
             && line.reason.is_audit

@@ -5,6 +5,7 @@ mod merged;
 mod merger;
 mod ownership;
 mod rows;
+mod tags;
 mod write;
 
 use std::path::PathBuf;

@@ -1,6 +1,8 @@
 //! A sheet belongs to the decisions that it was written with. Identifiers alone do not show that: they may start
 //! again each day, and the same rows may have been decided again at another cost.
 
+use std::collections::BTreeSet;
+
 use demur_core::quote;
 use demur_decide::Answer;
 
@@ -13,7 +15,7 @@ use crate::review::sheet::{RowChecks, list_of};
 
 /// Refuses a file if what demur wrote in one of its lines does not fit that line's row. `rows` has each line's.
 pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Answer>) -> Result<(), Error> {
-    let checks = RowChecks::new(&decisions.labels);
+    let checks = RowChecks::new(&decisions.labels, None);
     let losses = id_column(&decisions.ids, EXPECTED_LOSS);
     // Where an earlier merge has put in a reviewer's answers, demur's own are no longer known.
     let mut is_reviewed = vec![false; decisions.values.nrows()];
@@ -50,15 +52,17 @@ pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Ans
 fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
     let lists = |cell: &Option<String>, answer: Answer| {
         let names = list_of(&decisions.labels, labels_with(answer, decisions, row));
-        cell.as_ref().is_none_or(|cell| id_value(cell) == id_value(&names))
+        // A workbook has them likeliest first.
+        let parts = |list: &str| list.split(", ").map(id_value).collect::<BTreeSet<_>>();
+        cell.as_ref().is_none_or(|cell| parts(cell) == parts(&names))
     };
     let open = || labels_with(Answer::Abstain, decisions, row);
     let suggests_open = |cell: &String| {
         let names = |label: usize| cell.contains(&format!("{}: ", decisions.labels[label]));
         cell.matches("%)").count() == open().count() && open().all(names)
     };
-    // An audited line asks for every label, and does not show what was applied.
-    let is_plain = line.reason.is_unsure && !line.reason.is_audit;
+    // An audited line asks for more, and does not show what was applied.
+    let is_plain = line.reason.is_unsure && !line.reason.is_drawn();
     line.suggests.as_ref().is_none_or(suggests_open)
         && (!is_plain || lists(&line.to_answer, Answer::Abstain) && lists(&line.applied, Answer::Label(true)))
 }

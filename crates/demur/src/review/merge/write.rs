@@ -10,7 +10,6 @@ use crate::Error;
 use crate::context::Context;
 use crate::matching::Side;
 use crate::matching::attached::{Attached, Host, attach};
-use crate::matching::own_columns::REASON;
 use crate::matching::provenance::{DECIDED_BY, is_provenance};
 use crate::matching::read::{has_column, list_column};
 
@@ -67,7 +66,8 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
     columns.extend(features.iter().map(|feature| (feature.name.clone(), kind(feature))));
     columns.extend(merged.labels.iter().map(|label| (label.clone(), ColumnType::Integer)));
     columns.extend(merged.labels.iter().map(|label| (format!("{label}{DECIDED_BY}"), ColumnType::Text)));
-    columns.push((REASON.into(), ColumnType::Text));
+    let review = merged.review_columns();
+    columns.extend(review.iter().map(|&(name, _)| (name.into(), ColumnType::Text)));
     let mut writer = TableWriter::create(path, columns)?;
 
     let all: Vec<usize> = (0..merged.answers.nrows()).collect();
@@ -96,7 +96,9 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
             for decided_by in merged.decided_by.row(row) {
                 text(&mut rows, decided_by.text());
             }
-            text(&mut rows, merged.reasons[row].text());
+            for (_, cells) in &review {
+                text(&mut rows, &cells[row]);
+            }
         }
         writer.write(rows)?;
     }

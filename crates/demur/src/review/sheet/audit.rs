@@ -1,15 +1,69 @@
-//! A random sample of a stream whose length is not known.
+//! Random samples of a stream whose length is not known.
+
+use demur_core::derive_seed;
+
+use crate::fingerprint::Fingerprint;
+
+/// A row's place in a random order in which each group stays together. A row without a group is one of its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Lot {
+    pub(super) group: Fingerprint,
+    row: Fingerprint,
+}
+
+/// What chance says of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Draw {
+    /// Whether all its labels are to be answered.
+    pub(super) is_audit: bool,
+    /// An audit that is too large keeps the lowest lots.
+    pub(super) lot: Lot,
+    /// If it has an applied label, another lot, of which the lowest are asked about those.
+    pub(super) applied_lot: Option<Lot>,
+}
+
+/// Draws from the seed and all rows so far, which gives the same input the same sheet, and other rows another.
+pub(super) struct Lottery {
+    share: f64,
+    pub(super) history: Fingerprint,
+    /// The history after the first row. With it, a group's draw is the same for all its rows and new in each batch.
+    salt: Option<Fingerprint>,
+    opened: Sampler,
+    unopened: Sampler,
+}
+
+impl Lottery {
+    pub(super) fn new(share: f64, seed: u64) -> Self {
+        let history = Fingerprint(derive_seed(seed, &["audit"]));
+        Self { share, history, salt: None, opened: Sampler::new(share), unopened: Sampler::new(share) }
+    }
+
+    /// Draws for the row that was last added to the history.
+    pub(super) fn draw(&mut self, group: Option<&str>, is_opened: bool, has_applied: bool) -> Draw {
+        let row = self.history;
+        let (group, is_audit) = match group {
+            Some(name) => {
+                let group = self.salt.get_or_insert(row).with_text(name);
+                (group, group.uniform() < self.share)
+            }
+            None if is_opened => (row, self.opened.draws_next(row.uniform())),
+            None => (row, self.unopened.draws_next(row.uniform())),
+        };
+        let lot = |order: u64| Lot { group: group.with(order), row: row.with(order) };
+        Draw { is_audit, lot: lot(1), applied_lot: has_applied.then(|| lot(2)) }
+    }
+}
 
 /// Draws each row with the same probability, and after any number of rows has drawn that share of them, to within
 /// one. This is Chromy's sequential sampling.
-pub(super) struct Sampler {
+struct Sampler {
     share: f64,
     seen: u64,
     drawn: u64,
 }
 
 impl Sampler {
-    pub(super) fn new(share: f64) -> Self {
+    fn new(share: f64) -> Self {
         Self { share, seen: 0, drawn: 0 }
     }
 
@@ -17,7 +71,7 @@ impl Sampler {
     ///
     /// The number drawn is always the whole part of the number due, or one more with the probability of its
     /// fraction. The chances below keep that so.
-    pub(super) fn draws_next(&mut self, uniform: f64) -> bool {
+    fn draws_next(&mut self, uniform: f64) -> bool {
         let before = self.share * self.seen as f64;
         self.seen += 1;
         let after = self.share * self.seen as f64;

@@ -6,33 +6,15 @@ use std::path::Path;
 use demur_data::files::FinishedFile;
 use demur_data::{ColumnType, Dialect, Identifiers, TableWriter, simplified};
 
+use super::line::{Line, Suggestion};
 use crate::Error;
 use crate::matching::own_columns::{
     APPLIED, BLANKS_MEAN_NO, PRIORITY, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
-    refuse_clash,
+    YOUR_TAGS, refuse_clash,
 };
-use crate::matching::provenance::Reason;
 
-/// A row to open.
-pub(super) struct Line {
-    /// Its position among the sheet's identifiers.
-    pub(super) index: usize,
-    /// Its position in the input.
-    pub(super) row: usize,
-    pub(super) reason: Reason,
-    pub(super) priority: f64,
-    pub(super) check: String,
-    /// The labels that the reviewer is told were applied.
-    pub(super) applied: Vec<usize>,
-    /// One for each abstention, by label.
-    pub(super) suggestions: Vec<Suggestion>,
-}
-
-pub(super) struct Suggestion {
-    pub(super) label: usize,
-    pub(super) applies: bool,
-    pub(super) probability: f64,
-}
+/// What an audited line asks for.
+const EVERY_LABEL: &str = "every label";
 
 #[derive(Clone, Copy)]
 pub(super) enum SheetColumn {
@@ -41,6 +23,7 @@ pub(super) enum SheetColumn {
     ToAnswer,
     Applied,
     Suggests,
+    YourTags,
     Label(usize),
     BlanksMeanNo,
     Priority,
@@ -51,19 +34,21 @@ pub(super) enum SheetColumn {
 pub(super) enum SheetCell<'a> {
     Text(Cow<'a, str>),
     Number(f64),
-    /// For the reviewer, who is asked to fill it in or is free to.
-    Blank {
-        is_asked: bool,
-    },
+    /// For the reviewer.
+    Blank,
 }
 
 pub(super) struct Layout<'a> {
     pub(super) ids: &'a Identifiers,
     pub(super) labels: &'a [String],
+    pub(super) lines: &'a [Line],
+    /// Whether a line's suggestions come by falling probability, and not in the order of the labels.
+    pub(super) likeliest_first: bool,
 }
 
 impl Layout<'_> {
-    pub(super) fn columns(&self) -> Vec<SheetColumn> {
+    /// The columns of CSV and TSV, in the order that scripts rely on.
+    fn text_columns(&self) -> Vec<SheetColumn> {
         let mut columns: Vec<SheetColumn> = (0..self.ids.names.len()).map(SheetColumn::Id).collect();
         columns.extend([
             SheetColumn::Reason,
@@ -88,6 +73,7 @@ impl Layout<'_> {
             SheetColumn::ToAnswer => TO_ANSWER,
             SheetColumn::Applied => APPLIED,
             SheetColumn::Suggests => SUGGESTS,
+            SheetColumn::YourTags => YOUR_TAGS,
             SheetColumn::Label(label) => &self.labels[label],
             SheetColumn::BlanksMeanNo => BLANKS_MEAN_NO,
             SheetColumn::Priority => PRIORITY,
@@ -96,31 +82,41 @@ impl Layout<'_> {
         }
     }
 
-    pub(super) fn cell<'b>(&'b self, line: &'b Line, column: SheetColumn) -> SheetCell<'b> {
-        let unsure = || line.suggestions.iter().map(|suggestion| suggestion.label);
+    /// The cell of the line at this position.
+    pub(super) fn cell(&self, position: usize, column: SheetColumn) -> SheetCell<'_> {
+        let line = &self.lines[position];
+        let list = |labels: Vec<usize>| SheetCell::Text(list_of(self.labels, labels.into_iter()).into());
         match column {
-            SheetColumn::Id(id) => SheetCell::Text(self.ids.columns[id][line.index].into()),
+            SheetColumn::Id(id) => SheetCell::Text(self.ids.columns[id][position].into()),
             SheetColumn::Reason => SheetCell::Text(line.reason.text().into()),
-            SheetColumn::ToAnswer if line.reason.is_audit => SheetCell::Text("every label".into()),
-            SheetColumn::ToAnswer => SheetCell::Text(list_of(self.labels, unsure()).into()),
-            SheetColumn::Applied => {
-                SheetCell::Text(list_of(self.labels, line.applied.iter().copied()).into())
+            SheetColumn::ToAnswer if line.reason.is_audit => SheetCell::Text(EVERY_LABEL.into()),
+            SheetColumn::ToAnswer => {
+                let applied = line.applied.iter().copied().filter(|_| line.reason.is_applied);
+                list(
+                    applied.chain(self.suggestions(line).iter().map(|suggestion| suggestion.label)).collect(),
+                )
             }
+            // An auditor who sees demur's answers tends to agree with them.
+            SheetColumn::Applied if line.reason.is_drawn() => list(Vec::new()),
+            SheetColumn::Applied => list(line.applied.clone()),
             SheetColumn::Suggests => {
                 let texts: Vec<String> =
-                    line.suggestions.iter().map(|suggestion| self.suggest(suggestion)).collect();
+                    self.suggestions(line).iter().map(|suggestion| self.suggest(suggestion)).collect();
                 SheetCell::Text(texts.join(", ").into())
             }
-            SheetColumn::Label(label) => {
-                let is_unsure =
-                    line.suggestions.binary_search_by_key(&label, |suggestion| suggestion.label).is_ok();
-                SheetCell::Blank { is_asked: is_unsure || line.reason.is_audit }
-            }
-            SheetColumn::BlanksMeanNo => SheetCell::Blank { is_asked: false },
+            SheetColumn::YourTags | SheetColumn::Label(_) | SheetColumn::BlanksMeanNo => SheetCell::Blank,
             SheetColumn::Priority => SheetCell::Number((line.priority * 1e4).round() / 1e4 + 0.0),
             SheetColumn::RowNumber => SheetCell::Number((line.row + 1) as f64),
             SheetColumn::RowCheck => SheetCell::Text(line.check.as_str().into()),
         }
+    }
+
+    fn suggestions<'b>(&self, line: &'b Line) -> Vec<&'b Suggestion> {
+        let mut suggestions = Vec::from_iter(&line.suggestions);
+        if self.likeliest_first {
+            suggestions.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        }
+        suggestions
     }
 
     fn suggest(&self, suggestion: &Suggestion) -> String {
@@ -130,22 +126,18 @@ impl Layout<'_> {
     }
 
     /// Writes the sheet as CSV or TSV.
-    pub(super) fn write_text(
-        &self,
-        path: &Path,
-        dialect: Dialect,
-        lines: &[Line],
-    ) -> Result<FinishedFile, Error> {
-        let columns = self.columns();
+    pub(super) fn write_text(&self, path: &Path, dialect: Dialect) -> Result<FinishedFile, Error> {
+        const BATCH_LINES: usize = 1024;
+        let columns = self.text_columns();
         let kind = |column: SheetColumn| match column {
             SheetColumn::Priority | SheetColumn::RowNumber => ColumnType::Float,
             _ => ColumnType::Text,
         };
         let header = columns.iter().map(|&column| (self.name(column), kind(column)));
         let mut writer = TableWriter::create_in(path, header, dialect)?;
-        for lines in lines.chunks(1024) {
+        for first in (0..self.lines.len()).step_by(BATCH_LINES) {
             let mut rows = writer.rows();
-            for line in lines {
+            for line in first..self.lines.len().min(first + BATCH_LINES) {
                 for &column in &columns {
                     match self.cell(line, column) {
                         SheetCell::Text(text) if !text.is_empty() => rows.text(&text),

@@ -1,33 +1,40 @@
 //! The sheet that a reviewer fills in: a line for each row to open, the most pressing first.
 //!
 //! An audit adds rows at random, with all their labels to be answered. It draws from the rows that are opened
-//! anyway too, since a policy's targets are about all rows.
+//! anyway too, since a policy's targets are about all rows. Precision needs less: the applied labels of random rows
+//! that have one.
 
 mod audit;
+mod guide;
 mod layout;
+mod line;
 mod row_check;
+mod selection;
+mod shown;
 mod workbook;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{LabelMatrix, Random, derive_seed};
+use demur_core::{Argument, LabelMatrix, Random, WarningKind, message};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
-use demur_data::{DataOptions, Dialect, Format, Identifiers, TableReader, TableSource, Texts};
+use demur_data::{DataOptions, Dialect, Format, Identifiers, NameIndex, TableSource, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::Array1;
 
-use self::audit::Sampler;
+use self::audit::Lottery;
+use self::layout::Layout;
 pub(super) use self::layout::list_of;
-use self::layout::{Layout, Line, Suggestion};
-pub(super) use self::row_check::RowChecks;
+use self::line::{Line, Suggestion};
+pub(super) use self::row_check::{RowChecks, policy_tag, tag_of};
+use self::selection::{Rank, Selection};
 use crate::Error;
 use crate::context::Context;
 use crate::fingerprint::Fingerprint;
 use crate::matching::Side;
-use crate::matching::attached::{Host, attach};
-use crate::matching::own_columns::SHEET_COLUMNS;
+use crate::matching::attached::Host;
 use crate::matching::provenance::Reason;
 use crate::matching::read::open_shared;
+use crate::policy::Policy;
 
 /// Where a review sheet goes, and what it has beside the rows that demur is unsure of.
 #[derive(Clone, Debug)]
@@ -36,7 +43,12 @@ pub struct ReviewSheet {
     pub path: PathBuf,
     /// The share of all rows that is drawn at random, to have all its labels answered; 0 by default.
     pub audit: f64,
-    /// Changes that draw, which otherwise depends on the rows alone.
+    /// The number of rows with an applied label that are drawn at random, to have those labels answered. They count
+    /// for precision alone.
+    pub audit_applied: usize,
+    /// The most lines to write. The audit comes first, and the rows that do not fit wait.
+    pub max_rows: Option<usize>,
+    /// Changes the draws, which otherwise depend on the rows alone.
     pub seed: u64,
     /// Columns of `show_from` that the reviewer is to see, beside the identifiers.
     pub show: Vec<String>,
@@ -45,9 +57,21 @@ pub struct ReviewSheet {
 }
 
 impl ReviewSheet {
-    /// A sheet with no audit and no further columns.
+    /// A sheet with no audit, no limit and no further columns.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), audit: 0.0, seed: 0, show: Vec::new(), show_from: None }
+        Self {
+            path: path.into(),
+            audit: 0.0,
+            audit_applied: 0,
+            max_rows: None,
+            seed: 0,
+            show: Vec::new(),
+            show_from: None,
+        }
+    }
+
+    fn has_audit(&self) -> bool {
+        self.audit > 0.0 || self.audit_applied > 0
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -72,8 +96,12 @@ impl ReviewSheet {
 pub struct SheetCounts {
     /// The number of rows to open.
     pub rows: usize,
-    /// The number of those that are for the audit.
+    /// The number of those that are for the audit of all labels.
     pub audited: usize,
+    /// The number of the others that are for the audit of the applied labels.
+    pub audited_applied: usize,
+    /// The number of rows with labels to review that did not fit.
+    pub waiting: usize,
 }
 
 /// What a sheet needs to know of a batch. The matrices are rows × labels.
@@ -91,20 +119,20 @@ pub(crate) struct SheetWriter {
     /// How the table with the columns to show is read.
     reading: DataOptions,
     labels: Vec<String>,
-    /// The identifiers of the lines.
-    ids: Identifiers,
-    lines: Vec<Line>,
+    id_names: Vec<String>,
+    /// The position of the certificate's groups among the identifiers.
+    group_column: Option<usize>,
     rows: usize,
+    unsure_rows: usize,
     checks: RowChecks,
-    /// The seed and all rows so far. Drawing from it gives the same input the same sheet, and other rows another.
-    history: Fingerprint,
-    opened: Sampler,
-    unopened: Sampler,
+    lottery: Lottery,
+    selection: Selection,
 }
 
 impl SheetWriter {
     pub(crate) fn create(
         options: &ReviewSheet,
+        policy: Option<&Policy>,
         labels: &[String],
         ids: &[String],
         dialect: Dialect,
@@ -115,25 +143,25 @@ impl SheetWriter {
         // Tried first, so that a wrong path or name does not cost the deciding.
         drop(AtomicFile::create(&options.path)?);
         refuse_unless_own(&options.path)?;
-        // A pipe can be read only once.
-        if let Some(source) = &options.show_from
-            && source.path().is_none_or(|path| path.is_file() || !path.exists())
-        {
+        if let Some(source) = options.show_from.as_ref().filter(|source| shown::can_reopen(source)) {
             open_shared(source.clone(), reading, context)?.find_all(&options.show)?;
         }
-        let identifiers = Identifiers { names: ids.to_vec(), columns: vec![Texts::default(); ids.len()] };
+        let audited_policy = policy.filter(|_| options.has_audit());
+        let groups = audited_policy.and_then(|policy| policy.certificate()?.groups.as_ref());
+        let group_column = groups.and_then(|groups| NameIndex::new(ids).find(&groups.column));
+        let max_group_rows = group_column.and(groups).map_or(1, |groups| groups.max_rows);
         Ok(Self {
             options: options.clone(),
             dialect,
             reading: reading.clone(),
             labels: labels.to_vec(),
-            ids: identifiers,
-            lines: Vec::new(),
+            id_names: ids.to_vec(),
+            group_column,
             rows: 0,
-            checks: RowChecks::new(labels),
-            history: Fingerprint(derive_seed(options.seed, &["audit"])),
-            opened: Sampler::new(options.audit),
-            unopened: Sampler::new(options.audit),
+            unsure_rows: 0,
+            checks: RowChecks::new(labels, audited_policy.and_then(policy_tag)),
+            lottery: Lottery::new(options.audit, options.seed),
+            selection: Selection::new(options, max_group_rows),
         })
     }
 
@@ -144,101 +172,88 @@ impl SheetWriter {
         outlooks: &Array1<Outlook>,
     ) -> Result<(), Error> {
         for (row, outlook) in outlooks.iter().enumerate() {
-            let is_unsure = outlook.abstained > 0;
-            let is_audit = self.options.audit > 0.0 && {
-                let history = self.history.with(Fingerprint::of_row(batch.probabilities.row(row).values()).0);
-                self.history = ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
-                let sampler = if is_unsure { &mut self.opened } else { &mut self.unopened };
-                sampler.draws_next(self.history.uniform())
+            let (answers, is_unsure) = (batch.answers.row(row), outlook.abstained > 0);
+            let labels_with = |wanted: Answer| answers.find(move |answer| answer == wanted);
+            let draw = self.options.has_audit().then(|| {
+                let history =
+                    self.lottery.history.with(Fingerprint::of_row(batch.probabilities.row(row).values()).0);
+                self.lottery.history =
+                    ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
+                let has_applied =
+                    self.options.audit_applied > 0 && labels_with(Answer::Label(true)).next().is_some();
+                self.lottery.draw(self.group_column.map(|column| &ids[column][row]), is_unsure, has_applied)
+            });
+            let suggestion = |label: usize| Suggestion {
+                label,
+                applies: batch.forced[[row, label]] == Answer::Label(true),
+                probability: batch.probabilities[[row, label]],
             };
-            if !is_unsure && !is_audit {
-                continue;
-            }
-            let mut line = Line {
-                index: self.lines.len(),
-                row: self.rows + row,
-                reason: Reason { is_unsure, is_audit },
-                priority: outlook.avoided_loss,
-                check: self.checks.cell(batch.answers.row(row), outlook.expected_loss),
-                applied: Vec::new(),
-                suggestions: Vec::new(),
-            };
-            for label in batch.answers.row(row).find(|answer| answer != Answer::Label(false)) {
-                match batch.answers[[row, label]] {
-                    Answer::Abstain => line.suggestions.push(Suggestion {
-                        label,
-                        applies: batch.forced[[row, label]] == Answer::Label(true),
-                        probability: batch.probabilities[[row, label]],
-                    }),
-                    // An auditor who sees demur's answers tends to agree with them.
-                    Answer::Label(true) if !is_audit => line.applied.push(label),
-                    _ => {}
-                }
-            }
-            self.lines.push(line);
-            for (all, cells) in self.ids.columns.iter_mut().zip(ids) {
-                all.push(&cells[row]);
-            }
+            let rank = Rank { priority: outlook.avoided_loss, row: self.rows + row };
+            self.selection.offer(is_unsure.then_some(rank), draw, || Line {
+                row: rank.row,
+                ids: ids.iter().map(|cells| &cells[row]).collect(),
+                reason: Reason { is_unsure, ..Reason::default() },
+                priority: rank.priority,
+                check: self.checks.cell(answers, outlook.expected_loss),
+                applied: labels_with(Answer::Label(true)).collect(),
+                suggestions: labels_with(Answer::Abstain).map(suggestion).collect(),
+            });
+            self.unsure_rows += usize::from(is_unsure);
         }
         self.rows += outlooks.len();
-        if self.is_workbook() {
-            let columns =
-                self.ids.names.len() + self.options.show.len() + self.labels.len() + SHEET_COLUMNS.len();
-            workbook::check_size(&self.options.path, self.lines.len(), columns)?;
-        }
-        Ok(())
+        self.check_size(self.selection.fewest_lines())
     }
 
     fn is_workbook(&self) -> bool {
         Format::of(&self.options.path) == Some(Format::Workbook)
     }
 
-    pub(crate) fn counts(&self) -> SheetCounts {
-        SheetCounts {
-            rows: self.lines.len(),
-            audited: self.lines.iter().filter(|line| line.reason.is_audit).count(),
+    fn check_size(&self, lines: usize) -> Result<(), Error> {
+        if !self.is_workbook() {
+            return Ok(());
         }
+        let ids = self.id_names.len() + self.options.show.len();
+        workbook::check_size(&self.options.path, lines, ids, self.labels.len())
     }
 
-    pub(crate) fn complete(mut self, context: &Context<'_>) -> Result<FinishedFile, Error> {
-        if let Some(source) = self.options.show_from.clone() {
-            let side = Side::new(Path::new("the decisions"), self.lines.len(), &self.ids);
-            let positions = self.lines.iter().map(|line| line.row).collect();
+    pub(crate) fn complete(self, context: &Context<'_>) -> Result<(FinishedFile, SheetCounts), Error> {
+        let is_workbook = self.is_workbook();
+        let (options, labels) = (&self.options, &self.labels);
+        let lines = self.selection.into_lines(Random::new(self.lottery.history.0, &["audit", "places"]));
+        let cells = |column: usize| lines.iter().map(|line| &line.ids[column]).collect();
+        let mut ids =
+            Identifiers { columns: (0..self.id_names.len()).map(cells).collect(), names: self.id_names };
+        if let Some(source) = &options.show_from {
+            let side = Side::new(Path::new("the decisions"), lines.len(), &ids);
+            let positions = lines.iter().map(|line| line.row).collect();
             let host = Host { side, positions, input_rows: self.rows };
-            let choose = |reader: &mut TableReader| Ok(reader.find_all(&self.options.show)?);
-            for column in attach(host, source, &self.reading, choose, context)? {
-                if !self.ids.names.contains(&column.name) {
-                    self.ids.names.push(column.name);
-                    self.ids.columns.push(column.cells);
+            let shown = shown::read(host, source, &options.show, &self.reading, context)?;
+            for (name, cells) in shown.names.into_iter().zip(shown.columns) {
+                if !ids.names.contains(&name) {
+                    ids.names.push(name);
+                    ids.columns.push(cells);
                 }
             }
         }
-        let (is_workbook, path) = (self.is_workbook(), &self.options.path);
-        let lines = in_order(self.lines, Random::new(self.history.0, &["audit", "places"]));
-        let layout = Layout { ids: &self.ids, labels: &self.labels };
         context.check_cancelled()?;
+        let layout = Layout { ids: &ids, labels, lines: &lines, likeliest_first: is_workbook };
         let file = if is_workbook {
-            workbook::write(path, &layout, &lines)
+            workbook::write(&options.path, &layout, &options.show)?
         } else {
-            layout.write_text(path, self.dialect, &lines)
+            layout.write_text(&options.path, self.dialect)?
         };
+        let count = |passes: fn(&Line) -> bool| lines.iter().filter(|line| passes(line)).count();
+        let counts = SheetCounts {
+            rows: lines.len(),
+            audited: count(|line| line.reason.is_audit),
+            audited_applied: count(|line| line.reason.is_applied),
+            waiting: self.unsure_rows - count(|line| !line.suggestions.is_empty()),
+        };
+        if counts.waiting > 0 && counts.rows > 0 && counts.audited + counts.audited_applied == counts.rows {
+            let fact = "the audit fills the sheet, and leaves no room for the most pressing rows; audit fewer, or raise ";
+            context.warn(WarningKind::Matching, message![fact, Argument::MaxRows]);
+        }
         // With new decisions beside it, a sheet that was kept under another name could no longer be merged.
-        Ok(file?.replacing_only_own())
+        Ok((file.replacing_only_own(), counts))
     }
-}
-
-/// The lines by falling priority, but with the audit among them in a random order, so that any first part of the
-/// sheet holds a random part of it.
-fn in_order(lines: Vec<Line>, mut random: Random) -> Vec<Line> {
-    let mut is_audit: Vec<bool> = lines.iter().map(|line| line.reason.is_audit).collect();
-    let (mut audited, mut others): (Vec<_>, Vec<_>) =
-        lines.into_iter().partition(|line| line.reason.is_audit);
-    others.sort_by(|a, b| b.priority.total_cmp(&a.priority));
-    random.shuffle(&mut audited);
-    random.shuffle(&mut is_audit);
-    let (mut audited, mut others) = (audited.into_iter(), others.into_iter());
-    is_audit
-        .into_iter()
-        .filter_map(|is_audit| if is_audit { audited.next() } else { others.next() })
-        .collect()
 }

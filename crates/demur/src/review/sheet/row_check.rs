@@ -2,39 +2,61 @@
 //!
 //! It is a hash of the row's answers, which does not give them away to an auditor, and the row's expected loss in
 //! units of 0.0001, as in `d3f09c1-3500`. The first letter keeps a spreadsheet from reading it as a number or a date.
+//! On a sheet with an audit, a hash of the policy follows, by which the check knows whose decisions these are.
 
 use demur_core::LabelRow;
+use demur_data::files::sha256_hex;
 use demur_data::simplified;
 use demur_decide::Answer;
 
 use crate::fingerprint::Fingerprint;
+use crate::policy::Policy;
 
 const LOSS_UNITS: f64 = 1e4;
+
+/// A hash of what decides in a policy, certified or not. One that no file can hold has none.
+pub(crate) fn policy_tag(policy: &Policy) -> Option<String> {
+    let mut rule: toml::Table = policy.to_toml().ok()?.parse().ok()?;
+    rule.retain(|key, _| !matches!(key, "format" | "has_certificate" | "certificate" | "labels"));
+    Some(format!("p{}", &sha256_hex(rule.to_string())[..8]))
+}
+
+/// The [`policy_tag`] in a cell.
+pub(crate) fn tag_of(cell: &str) -> Option<&str> {
+    cell.trim().split('-').nth(2)
+}
 
 /// Makes and tests the cells for rows of some labels, whose order plays no part.
 pub(crate) struct RowChecks {
     labels: Vec<Fingerprint>,
+    /// What each cell ends in.
+    ending: String,
 }
 
 impl RowChecks {
-    pub(crate) fn new(labels: &[String]) -> Self {
+    pub(crate) fn new(labels: &[String], policy_tag: Option<String>) -> Self {
         Self {
+            ending: policy_tag.map(|tag| format!("-{tag}")).unwrap_or_default(),
             labels: labels.iter().map(|name| Fingerprint::default().with_text(&simplified(name))).collect(),
         }
     }
 
+    /// Of a row's answers. Labels that do not apply play no part.
+    pub(crate) fn hash(&self, answers: LabelRow<'_, Answer>) -> Fingerprint {
+        let each = |label: usize| self.labels[label].with(u64::from(answers.get(label) == Answer::Abstain)).0;
+        Fingerprint(
+            answers.find(|answer| answer != Answer::Label(false)).map(each).fold(0, u64::wrapping_add),
+        )
+        .with(0)
+    }
+
     fn of_answers(&self, answers: LabelRow<'_, Answer>) -> String {
-        let mut sum = 0_u64;
-        for label in answers.find(|answer| answer != Answer::Label(false)) {
-            sum =
-                sum.wrapping_add(self.labels[label].with(u64::from(answers.get(label) == Answer::Abstain)).0);
-        }
-        format!("d{:06x}", Fingerprint(sum).with(0).0 >> 40)
+        format!("d{:06x}", self.hash(answers).0 >> 40)
     }
 
     /// A credal model's expected loss is NaN, and is written as 0.
     pub(super) fn cell(&self, answers: LabelRow<'_, Answer>, expected_loss: f64) -> String {
-        format!("{}-{}", self.of_answers(answers), (expected_loss * LOSS_UNITS).round() as u64)
+        format!("{}-{}{}", self.of_answers(answers), (expected_loss * LOSS_UNITS).round() as u64, self.ending)
     }
 
     /// Whether `cell` was made for a row with these answers and this expected loss, as far as they are still known.
@@ -44,7 +66,8 @@ impl RowChecks {
         answers: Option<LabelRow<'_, Answer>>,
         expected_loss: Option<f64>,
     ) -> bool {
-        let Some((hash, units)) = cell.trim().split_once('-') else { return false };
+        let mut parts = cell.trim().split('-');
+        let (Some(hash), Some(units)) = (parts.next(), parts.next()) else { return false };
         let is_near =
             |loss: f64| units.parse().is_ok_and(|units: f64| (units - loss * LOSS_UNITS).abs() <= 1.0);
         answers.is_none_or(|answers| hash == self.of_answers(answers)) && expected_loss.is_none_or(is_near)

@@ -2,7 +2,7 @@
 
 use demur::demur_core::Random;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Table};
 
 pub(super) const LABELS: [&str; 3] = ["a", "b", "c"];
 
@@ -51,4 +51,39 @@ pub(super) fn sandbox(rows: &[Row]) -> Sandbox {
     });
     write(&sandbox, "y.csv", "id,a,b,c\n", rows, |row| format!("{},{}\n", row.id, row.cells("0")));
     sandbox
+}
+
+/// Writes policy.toml, which has the cost 0.2 and is certified for these targets.
+pub(super) fn certify(sandbox: &Sandbox, targets: &[&str]) {
+    let targets: String = targets.iter().map(|target| format!("#   {target}\n")).collect();
+    let rule =
+        "format = 1\nloss = \"hamming\"\npenalty = \"sep\"\ncost = 0.2\nlabels = [\"a\", \"b\", \"c\"]\n";
+    sandbox.write(
+        "policy.toml",
+        format!("# Tuned on 900 held-out rows, and certified with confidence 0.95:\n{targets}{rule}"),
+    );
+}
+
+/// Answers what the first lines of s.csv ask for in a.csv, and merges that with d.csv into m.csv.
+pub(super) fn answer(sandbox: &Sandbox, rows: &[Row], lines: usize) {
+    let sheet = Table::read(sandbox.path("s.csv"));
+    let [ids, reasons, asked, checks] =
+        ["id", "review_reason", "to_answer", "row_check"].map(|name| sheet.texts(name));
+    let mut answers = String::from("id,review_reason,row_check,a,b,c\n");
+    for (line, id) in ids.iter().enumerate() {
+        answers += &format!("{id},{},{}", reasons[line], checks[line]);
+        for (label, is_true) in LABELS.into_iter().zip(rows[id[1..].parse::<usize>().unwrap()].truth) {
+            let is_asked = asked[line] == "every label" || asked[line].split(", ").any(|name| name == label);
+            answers += if line >= lines || !is_asked {
+                ","
+            } else if is_true {
+                ",1"
+            } else {
+                ",0"
+            };
+        }
+        answers += "\n";
+    }
+    sandbox.write("a.csv", answers);
+    sandbox.ok("merge d.csv a.csv -o m.csv");
 }

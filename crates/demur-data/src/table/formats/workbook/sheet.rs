@@ -13,6 +13,9 @@ use crate::table::cell::Cell;
 use crate::table::spelling::{Mark, is_padding};
 use crate::{Error, Place, memory};
 
+/// The sheet of a review workbook that tells the reviewer what to do. It is no table.
+const GUIDE_SHEET: &str = "how to review";
+
 /// A cell that is not empty.
 pub(super) struct Filled {
     pub(super) row: u32,
@@ -115,7 +118,7 @@ pub(super) fn read_chosen(bytes: &[u8], path: &Path, options: &TableOptions) -> 
     }
     let mut filled = Vec::new();
     for (name, shown) in names.iter().zip(shown) {
-        if shown && !workbook.cells(name, 1)?.is_empty() {
+        if shown && name != GUIDE_SHEET && !workbook.cells(name, 1)?.is_empty() {
             filled.push(name);
         }
     }

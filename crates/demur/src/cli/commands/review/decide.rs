@@ -4,6 +4,7 @@ use super::flags::{CalibrationFlag, OutputFlags, PolicyFlags, ProbabilityFlags};
 use crate::cli::commands::data::DataFlags;
 use crate::cli::console::{self, percent};
 use crate::cli::failure::Result;
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
 
 /// Turn any model's probabilities into 1, 0 or ? for each label
@@ -15,7 +16,7 @@ use crate::cli::watcher::Watcher;
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur decide probabilities.csv --loss hamming --penalty sep --cost 0.2
-  demur decide scores.parquet --logits --policy policy.toml --review-sheet sheet.xlsx --audit 5% -o tags.csv")]
+  demur decide scores.parquet --logits --policy policy.toml --review-sheet sheet.xlsx --audit 5% --max-rows 300 -o tags.csv")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
@@ -70,11 +71,6 @@ pub(crate) fn print_summary(summary: &Summary) {
         console::note(format_args!("Among them, for labels that the policy does not know: {scores}"));
     }
     if let Some(sheet) = summary.sheet {
-        let audit = if sheet.audited > 0 {
-            format!(", {} of them for the audit", sheet.audited)
-        } else {
-            String::new()
-        };
-        console::note(format_args!("On the review sheet: {}{audit}", console::counted(sheet.rows, "row")));
+        console::note(format_args!("{}", text::sheet(sheet)));
     }
 }

@@ -6,17 +6,18 @@ use super::flags::{PolicyFlags, TruthFlags};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
 use crate::cli::{console, text};
-use crate::{Hint, ReadOptions, Status};
+use crate::{CheckOptions, Hint, ReadOptions, Status};
 
 /// Score partial predictions against the truth, overall and for each label
 ///
 /// Without a policy the loss is hamming, and there is no generalised loss, since nothing says what abstaining costs.
+/// The output of `demur merge` is scored as the final labels: a true one that nobody answered is missed.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur evaluate tags.csv --truth checked.csv
   demur evaluate tags.csv --truth checked.csv --loss f1 --penalty sep --cost 0.5/K --json
-  demur evaluate tags.csv --truth merged.csv --policy policy.toml --check")]
+  demur evaluate tags.csv --truth merged.csv --policy policy.toml --check --history policy.history")]
 pub(crate) struct Arguments {
     /// A table with 1, 0 or ? for each label, as `demur decide` writes it, or - for standard input
     predictions: PathBuf,
@@ -29,6 +30,11 @@ pub(crate) struct Arguments {
     /// from `demur merge`, only the audited rows count
     #[arg(long, requires = "policy")]
     check: bool,
+
+    /// Add this check to the evidence in this file, which is made if need be, and give the verdict over all its
+    /// batches. A batch that is checked again counts once
+    #[arg(long, value_name = "FILE", requires = "check")]
+    history: Option<PathBuf>,
 
     /// The column that names each row's group, if it is not the one that the policy was tuned with
     #[arg(long, value_name = "COLUMN", requires = "check")]
@@ -46,13 +52,14 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(
-    Arguments { predictions, abstain_as, check, group, json, policy, truth }: Arguments,
+    Arguments { predictions, abstain_as, check, history, group, json, policy, truth }: Arguments,
     watcher: &Watcher,
 ) -> Result<()> {
     let policy = policy.or_plain()?;
     let options = ReadOptions { abstain_as, ..truth.read_options() };
     if check {
-        let checked = crate::check(&predictions, &truth.truth, &policy, group.as_deref(), &options, watcher)?;
+        let options = CheckOptions { read: options, group, history };
+        let checked = crate::check(&predictions, &truth.truth, &policy, &options, watcher)?;
         watcher.finish();
         let printed =
             if json { console::print_json(&checked) } else { console::print(text::checked(&checked)) };

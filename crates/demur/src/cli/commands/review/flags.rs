@@ -114,6 +114,7 @@ impl PolicyFlags {
 }
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("audits").multiple(true)))]
 pub(crate) struct OutputFlags {
     /// Write to this file, as .csv, .tsv, .parquet, .jsonl or .xlsx [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -141,12 +142,26 @@ pub(crate) struct OutputFlags {
     #[arg(long, value_name = "FILE", help_heading = "Review sheet")]
     review_sheet: Option<PathBuf>,
 
+    /// Put at most this many rows on the sheet: the audit, and then the most pressing. The others stay ? and wait
+    #[arg(long, value_name = "N", requires = "review_sheet", help_heading = "Review sheet")]
+    max_rows: Option<usize>,
+
     /// Ask for every label of this share of all rows, drawn at random, for `demur evaluate --check`
-    #[arg(long, value_name = "SHARE", value_parser = share, requires = "review_sheet", help_heading = "Review sheet")]
+    #[arg(long, value_name = "SHARE", value_parser = share, group = "audits", requires = "review_sheet", help_heading = "Review sheet")]
     audit: Option<f64>,
 
-    /// Fixes that draw [default: 0]
-    #[arg(long, requires = "audit", help_heading = "Review sheet")]
+    /// Ask for the applied labels of this many random rows that have one, which is all that a check of precision needs
+    #[arg(
+        long,
+        value_name = "N",
+        group = "audits",
+        requires = "review_sheet",
+        help_heading = "Review sheet"
+    )]
+    audit_applied: Option<usize>,
+
+    /// Fixes those draws [default: 0]
+    #[arg(long, requires = "audits", help_heading = "Review sheet")]
     seed: Option<u64>,
 
     /// Further columns for the reviewer to see, such as a ticket's text
@@ -178,6 +193,8 @@ impl OutputFlags {
         if let Some(path) = &self.review_sheet {
             let mut sheet = ReviewSheet::new(path);
             sheet.audit = self.audit.unwrap_or(0.0);
+            sheet.audit_applied = self.audit_applied.unwrap_or(0);
+            sheet.max_rows = self.max_rows;
             sheet.seed = self.seed.unwrap_or(0);
             if !self.show.is_empty() {
                 sheet.show.clone_from(&self.show);

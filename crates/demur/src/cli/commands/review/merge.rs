@@ -9,7 +9,8 @@ use crate::cli::watcher::Watcher;
 
 /// Join reviewers' answers to the decisions, and say who decided each label
 ///
-/// x, yes and 1 mean that a label applies, and no and 0 that it does not. A reviewer's answer stands, whatever demur
+/// x, yes and 1 mean that a label applies, and no and 0 that it does not. A list in your_tags says yes to its labels,
+/// and no to the others that the line asks for. A reviewer's answer stands, whatever demur
 /// said, and what nobody answered stays ?. The sheet may have been sorted, filtered or saved in another format.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]

@@ -1,0 +1,107 @@
+//! What a merged table says beside its answers: whose decisions they are, and what was left waiting.
+
+use std::path::Path;
+
+use demur_core::{Argument, message};
+
+use super::sample::CheckedRow;
+use crate::Error;
+use crate::matching::align::{LINES_PER_SLIP, Review};
+use crate::matching::own_columns::BLANKS_MEAN_NO;
+use crate::matching::{AbsentRows, ReadOptions};
+use crate::policy::Policy;
+use crate::review::sheet::policy_tag;
+
+const STANDARD_ERRORS: f64 = 3.0;
+
+/// Refuses an audit that was drawn under another policy, or merged into other decisions than those at `path`.
+pub(super) fn check_ownership(
+    review: &Review,
+    is_opened: &[bool],
+    policy: &Policy,
+    path: &Path,
+) -> Result<(), Error> {
+    if review.policy_tag.is_some() && review.policy_tag != policy_tag(policy) {
+        let fault = "its decisions were made under another policy, and say nothing of this one; give ";
+        return Err(Error::file(
+            &review.path,
+            message![fault, Argument::Policy, " the one that decided them"],
+        ));
+    }
+    for (row, (reason, &is_opened)) in review.reasons.iter().zip(is_opened).enumerate() {
+        let Some(reason) = reason else { continue };
+        // Only where demur wrote the reasons is it sure that each opened row has one.
+        let lacks_reason = review.policy_tag.is_some() && !reason.is_unsure && !reason.is_drawn();
+        if if is_opened { lacks_reason } else { reason.is_unsure } {
+            let fault = format!(
+                "it was merged from other decisions than {}, since only one of them leaves row {} for review; give the \
+                 decisions that its sheet was written with",
+                path.display(),
+                row + 1
+            );
+            return Err(Error::file(&review.path, fault));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses an audit of the applied labels whose answered rows may be of one kind, and else gives the number of the
+/// others. Someone who marks only the right labels, or only the wrong ones, leaves the rest looking unreached.
+pub(super) fn unanswered_applied(
+    review: &Review,
+    rows: &[CheckedRow<'_>],
+    options: &ReadOptions,
+) -> Result<usize, Error> {
+    let drawn = review.reasons.iter().flatten().filter(|reason| reason.is_applied).count();
+    let started = || rows.iter().filter(|row| row.reason.is_applied);
+    let complete = started().filter(|row| row.has_applied_truth()).count();
+    let has_both =
+        [true, false].into_iter().all(|value| started().any(|row| row.truth.any(|it| it == Some(value))));
+    let are_slips = started().count() - complete <= (started().count() / LINES_PER_SLIP).max(1);
+    if complete == drawn
+        || has_both && are_slips
+        || options.rows_without_truth == Some(AbsentRows::NotSampled)
+    {
+        return Ok(drawn - complete);
+    }
+    let question = message![
+        format!(
+            "{} of the {drawn} rows that were drawn for their applied labels lack answers; have them answered, or if a \
+             blank means no, put x in the sheet's column {BLANKS_MEAN_NO}, and merge again. If the other rows are a \
+             random sample, give ",
+            drawn - complete
+        ),
+        Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)
+    ];
+    Err(Error::file(&review.path, question))
+}
+
+/// How the rows that nobody answered bear on recall.
+///
+/// They have no truth. But the sheet marks the audited rows that would have waited with them, and those have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Waiting {
+    /// Of the rows past the sheet's capacity, the share that no audit got answered.
+    pub(super) share: f64,
+    /// Whether more rows wait than the marked ones stand for, as when a sheet was left unfinished.
+    pub(super) is_unexplained: bool,
+}
+
+impl Waiting {
+    pub(super) fn of(review: &Review, is_opened: &[bool], rows: &[CheckedRow<'_>]) -> Self {
+        if review.waiting == 0 {
+            return Self::default();
+        }
+        let past_capacity = (review.waiting + rows.iter().filter(|row| row.would_wait()).count()) as f64;
+        let share_of_opened = past_capacity / is_opened.iter().filter(|&&is_opened| is_opened).count() as f64;
+        let audited = || rows.iter().filter(|row| row.reason.is_audit && row.is_opened);
+        let marked = audited().filter(|row| row.would_wait()).count() as f64;
+        let expected = share_of_opened * audited().count() as f64;
+        let is_unexplained = if marked == 0.0 {
+            share_of_opened > 1.0 / LINES_PER_SLIP as f64
+        } else {
+            expected - marked > STANDARD_ERRORS * (expected * (1.0 - share_of_opened)).sqrt()
+        };
+        Self { share: review.waiting as f64 / past_capacity, is_unexplained }
+    }
+}
