@@ -21,6 +21,7 @@ from ._frontiers import Frontiers, frontiers
 from ._policy import Policy, decide
 from ._profile import RiskProfile, risk_profile
 from ._review import Checked, Evaluated, check, evaluate, merge
+from ._sets import LabelSets
 from ._tables import ABSTAIN
 from ._tune import Tuned, tune
 from ._watcher import configure
@@ -48,6 +49,7 @@ __all__ = [
     "Evaluated",
     "FileError",
     "Frontiers",
+    "LabelSets",
     "Learner",
     "Merged",
     "Policy",

@@ -21,7 +21,7 @@ from ._targets import Form
 
 @dataclass(eq=False, repr=False)
 class Classifier(MultiLabelEstimator):
-    """One of demur's learners: br+lr, ecc+lr, br+svm, ecc+svm, credal or prior.
+    """One of demur's learners: br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal or prior.
 
     The keywords are the learner's settings, as docs/learners.md lists them, and None is the papers' default.
     `calibrate="auto"` fits a calibrator on inner folds, and `select={"c": [0.1, 1]}` chooses on the same.

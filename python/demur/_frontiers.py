@@ -8,6 +8,7 @@ from ._arguments import given, names
 from ._display import Result, html_figure, text_table
 from ._errors import ArgumentError
 from ._policy import compiled_policy
+from ._sets import LabelSets
 from ._tables import PROBABILITIES
 from ._truth import paired
 
@@ -59,6 +60,8 @@ def frontiers(
 ) -> Frontiers:
     """Compares penalties on held-out rows, exactly and over all their costs. The keywords are `tune`'s.
 
+    In place of probabilities it takes a joint model's `LabelSets`, for the truth's rows in their order.
+
     >>> found = demur.frontiers([[0.9, 0.6, 0.1], [0.2, 0.45, 0.7]], [[1, 0, 0], [0, 1, 1]])
     >>> found.areas["sep"]["labels"] < found.areas["row"]["labels"]
     True
@@ -67,5 +70,8 @@ def frontiers(
     if not keywords["penalties"] or keywords.keys() & {"penalty", "cost"}:
         raise ArgumentError("every cost is tried; give as `penalties` any of sep, par and row")
     policy = compiled_policy(None, keywords)
+    if isinstance(probabilities, LabelSets):
+        keywords.update(sets=probabilities._compiled, set_labels=probabilities.labels)
+        probabilities = probabilities.marginals
     tables = paired(probabilities, truth, PROBABILITIES, keywords, is_guarantee=False)
     return Frontiers(_demur.frontiers(*tables, policy, keywords))

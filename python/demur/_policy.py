@@ -10,7 +10,8 @@ from ._arguments import Cost, FilePath, given, is_path
 from ._calibration import Calibration, compiled_calibration
 from ._decisions import Decisions
 from ._errors import ArgumentError, DataError
-from ._tables import PROBABILITIES, Keywords, Table, sources, table
+from ._sets import LabelSets
+from ._tables import PROBABILITIES, Keywords, Table, numbered, sources, table
 
 POLICY_KEYS = ("loss", "penalty", "cost", "open_cost", "cap", "max_applied", "zero_division", "label_costs")
 
@@ -155,7 +156,7 @@ def decide(
 
     Args:
         probabilities: Rows by labels: an array, a frame, a dict of columns, a list of dicts, scikit-learn's
-            list with an array for each label, or a path.
+            list with an array for each label, or a path. Or a joint model's `LabelSets`.
         policy: A `Policy` or its file. Without one, give its keywords here, such as `cost` and `loss`.
         logits: The numbers are log-odds.
         output: Also write the table of `demur decide` to this file.
@@ -176,6 +177,13 @@ def decide(
     """
     keywords = given(**keywords)
     compiled = compiled_policy(policy, keywords)
+    if isinstance(probabilities, LabelSets):
+        named = probabilities.labels or compiled.labels
+        if show_from is not None:
+            keywords["show_from"] = table(show_from, "show_from").source()
+        labels = named or numbered(len(probabilities.marginals.T))
+        decided = _demur.decide_sets(probabilities._compiled, labels, compiled, keywords)
+        return Decisions(decided, Table(labels=named))
     rows = table(probabilities, PROBABILITIES, keywords.get("labels"), compiled.labels)
     decided = _demur.decide(with_shown(probabilities, rows, keywords, show_from), compiled, keywords)
     return Decisions(decided, Table() if "long" in keywords else rows)

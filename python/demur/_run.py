@@ -18,6 +18,7 @@ from ._features import Column, Values
 from ._fingerprint import fingerprint
 from ._frames import Array
 from ._rules import Function
+from ._sets import LabelSets
 
 # Some rows' features, and their identifier columns.
 Part = tuple[Values, dict[str, list[str]]]
@@ -41,8 +42,10 @@ class Learner:
     calibrate: str | None = None
     version: str | int | None = None
 
-    def _train(self, columns: list[Column], training: Part, codes: Array, test: Part, seed: int) -> Array:
+    def _train(self, columns: list[Column], training: Part, codes: Array, test: Part, seed: int) -> Any:
         fitted = _sklearn.trained(self.estimator, self._inputs(training, columns), codes, seed % 2**31)
+        if hasattr(self.estimator, "predict_sets"):
+            return LabelSets(fitted.predict_sets(self._inputs(test, columns)))._compiled
         return np.require(_sklearn.label_probabilities(fitted, self._inputs(test, columns)), np.float64, "A")
 
     def _inputs(self, part: Part, columns: list[Column]) -> Any:
@@ -71,7 +74,8 @@ class Learner:
             key = secrets.token_hex(32)
         kind = type(self.estimator)
         description = repr(self.estimator) if hasattr(kind, "get_params") else kind.__qualname__
-        return given(name=name, fingerprint=key, description=description, calibrate=self.calibrate)
+        about = given(name=name, fingerprint=key, description=description, calibrate=self.calibrate)
+        return about | {"gives_sets": hasattr(self.estimator, "predict_sets")}
 
 
 class Report:
@@ -160,6 +164,7 @@ def run(
         config: A config's file, or a dict with its keys. Beside `learners`, it need not list any of its own.
         learners: Estimators by name, each alone or in a `Learner`. They train on the run's own folds and
             noise, one at a time, and any `random_state` that they leave open is fixed by the config's seed.
+            One with `predict_sets(X)`, which gives the rows of `LabelSets`, is decided as a joint model.
         rules: Functions of (probabilities, held_out, truth) by name. Each gets a test fold's probabilities, and the
             out-of-fold probabilities and the labels of its training rows. It yields an array of 1, 0 and -1
             for each level of review. One that takes the probabilities alone needs no inner folds.

@@ -92,6 +92,9 @@ def trained(estimator: Any, X: Any, codes: Array, seed: int | None) -> Any:
     if isinstance(last, MultiLabelEstimator) or type(last).__name__ == "FrozenEstimator":
         copy.fit(X, np.where(is_missing, np.nan, codes))
         return copy
+    if hasattr(copy, "predict_sets"):
+        copy.fit(X, np.where(is_missing, np.nan, codes) if is_missing.any() else codes.astype(np.int64))
+        return copy
     takes_matrix = _takes_matrix(last)
     if takes_matrix and not is_missing.any() and codes.shape[1] > 1:
         copy.fit(X, codes.astype(np.int64))

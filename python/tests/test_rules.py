@@ -50,7 +50,9 @@ def test_conformal_is_the_textbook_rule() -> None:
             for relevant, label in np.ndindex(2, p.shape[1]):
                 sign = -1 if relevant else 1
                 scores = [*np.sort(sign * held_out[truth[:, label] == relevant, label]), np.inf]
-                kept[relevant, :, label] = sign * p[:, label] <= scores[len(scores) - 1 - int(len(scores) * alpha)]
+                kept[relevant, :, label] = (
+                    sign * p[:, label] <= scores[len(scores) - 1 - int(len(scores) * alpha)]
+                )
             return np.where(kept[0] == kept[1], -1, kept[1])
 
         shares = (np.arange(101) / 100) ** 2

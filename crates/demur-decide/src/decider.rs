@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use demur_core::{Observer, Silent};
+use demur_core::{LabelSets, Observer, Silent};
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
@@ -95,6 +95,23 @@ impl Decider {
             }
         }
         Ok(prediction)
+    }
+
+    /// [`Self::decide_distribution`] for every row of a joint model's sets, in parallel.
+    pub fn decide_sets(&self, sets: &LabelSets, observer: &dyn Observer) -> Result<Predictions, Error> {
+        let (rows, labels) = sets.dim();
+        let decided =
+            (0..rows).into_par_iter().map_with(LabelDistribution::new(labels), |distribution, row| {
+                observer.check_cancelled()?;
+                distribution.set_row(sets, row);
+                self.decide_distribution(distribution)
+            });
+        let decided: Vec<Prediction> = decided.collect::<Result<_, _>>()?;
+        Ok(Predictions {
+            answers: Array2::from_shape_fn((rows, labels), |(row, label)| decided[row].answers[label]),
+            forced: Array2::from_shape_fn((rows, labels), |(row, label)| decided[row].forced[label]),
+            outlooks: decided.iter().map(|prediction| prediction.outlook).collect(),
+        })
     }
 
     /// [`Self::decide`] for every row of a matrix, in parallel.

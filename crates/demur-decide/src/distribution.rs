@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use demur_core::{MIN_PROBABILITY, log_loss, softplus};
+use demur_core::{LabelSets, MIN_PROBABILITY, log_loss, softplus};
 
 use crate::Error;
 use crate::coupling::{Coupled, MAX_WEIGHT_RATIO};
@@ -47,8 +47,8 @@ struct WeightedSet {
 }
 
 impl LabelDistribution {
-    /// The most labels on which sets can be given. A search keeps (K + 1) × K answers, and makes about K steps.
-    pub const LABEL_LIMIT: usize = 1_000;
+    /// The most labels on which sets can be given.
+    pub const LABEL_LIMIT: usize = LabelSets::LABEL_LIMIT;
 
     /// A distribution over this many labels, with nothing in it yet.
     pub fn new(labels: usize) -> Self {
@@ -96,6 +96,16 @@ impl LabelDistribution {
         self.members.extend_from_slice(relevant);
         self.sets.push(WeightedSet { members: start..self.members.len(), weight });
         Ok(())
+    }
+
+    /// Makes the whole distribution that of one row of these sets, which have its labels.
+    pub(crate) fn set_row(&mut self, sets: &LabelSets, row: usize) {
+        self.clear();
+        for (members, weight) in sets.row(row) {
+            let start = self.members.len();
+            self.members.extend(members.iter().map(|&label| usize::from(label)));
+            self.sets.push(WeightedSet { members: start..self.members.len(), weight });
+        }
     }
 
     /// Sets the part in which the labels are independent, with these probabilities. It is summed exactly.

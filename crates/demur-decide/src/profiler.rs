@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use demur_core::LabelSets;
 use ndarray::ArrayView2;
 
 use crate::profile::{CoupledSolver, IndependentSolver};
@@ -119,6 +120,13 @@ impl Profiler {
             self.solver.independent.solve(probabilities, &mut self.solver.profile);
             Ok(Solved { profile: &self.solver.profile, marginals: probabilities })
         }
+    }
+
+    /// Solves one row of sets that have the profiler's labels.
+    pub(crate) fn solve_sets(&mut self, sets: &LabelSets, row: usize) -> Result<Solved<'_>, Error> {
+        self.distribution.set_row(sets, row);
+        self.solver.solve_distribution(&self.distribution)?;
+        Ok(Solved { profile: &self.solver.profile, marginals: &self.solver.marginals })
     }
 
     /// The marginals of a row that has been checked, for rules that need no profile.

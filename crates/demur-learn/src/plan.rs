@@ -97,6 +97,12 @@ impl Plan {
         self.chains.iter().map(|chain| chain.iter().map(|&index| self.links[index].label).collect()).collect()
     }
 
+    /// The links in the order of their chains, if they make one distribution: no label has two.
+    pub(crate) fn chained_links(&self) -> Option<Vec<usize>> {
+        let links = self.chains.concat();
+        (links.len() == self.constants.iter().filter(|constant| constant.is_none()).count()).then_some(links)
+    }
+
     /// How many label columns follow the features: all of them if any link takes one, else none.
     pub(crate) fn label_inputs(&self) -> usize {
         if self.links.iter().any(|link| !link.earlier.is_empty()) { self.labels() } else { 0 }

@@ -71,11 +71,15 @@ impl<'py> Arguments<'py> {
         }
         options.rows_without_truth = self.parse("rows_without_truth")?;
         options.rows_without_scores = self.parse("rows_without_scores")?;
+        self.refuse_others().map(|()| options)
+    }
 
+    /// Refuses any keyword that has not been asked for.
+    pub(crate) fn refuse_others(&self) -> PyResult<()> {
         let known = self.known.borrow();
         let names: Vec<String> = self.given.keys().extract()?;
         let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) else {
-            return Ok(options);
+            return Ok(());
         };
         let close = demur_core::closest(name, known.iter().copied());
         let advice = close.map(|close| format!("; did you mean `{close}`?")).unwrap_or_default();

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use crate::arguments::Arguments;
 use crate::call::call;
 use crate::policy::Policy;
+use crate::sets::LabelSets;
 use crate::tables::{Source, byte_code, wide_code};
 
 /// Answers for some rows, whose identifiers and figures become Python's only when they are asked for.
@@ -105,4 +106,23 @@ pub(crate) fn decide(
     } else {
         Answered::of(py, call(py, |observer| demur::decide_as(input, policy, options, byte_code, observer))?)
     })
+}
+
+#[pyfunction]
+pub(crate) fn decide_sets(
+    py: Python<'_>,
+    sets: &LabelSets,
+    labels: Vec<String>,
+    policy: &Policy,
+    arguments: Arguments<'_>,
+) -> PyResult<Answered> {
+    let outputs = arguments.outputs()?.unwrap_or_else(|| {
+        let mut outputs = demur::Outputs::default();
+        (outputs.decisions, outputs.keep_decisions) = ("".into(), true);
+        outputs
+    });
+    arguments.refuse_others()?;
+    let policy = policy.priced()?;
+    let summary = call(py, |observer| demur::decide_sets(&sets.0, &labels, policy, &outputs, observer))?;
+    Ok(Answered::kept(py, summary, Some(policy)))
 }

@@ -17,11 +17,15 @@ use crate::call::{Call, Callback, call};
 use crate::errors::{Wording, wrong_argument};
 use crate::extensions;
 use crate::features::{named_columns, to_python};
+use crate::sets::LabelSets;
 use crate::tables::{label_code, view};
 
 /// A Python function that trains and predicts.
 #[derive(Debug)]
-struct PythonEstimator(Callback);
+struct PythonEstimator {
+    function: Callback,
+    gives_sets: bool,
+}
 
 /// A copy of some rows, which Python may keep.
 struct Part {
@@ -46,15 +50,33 @@ impl Part {
 
 impl Estimator for PythonEstimator {
     fn probabilities(&self, fold: &EstimatorFold<'_>) -> Result<Array2<f64>, String> {
+        self.train(fold, |said| Ok(view(&said.extract::<PyReadonlyArray2<'_, f64>>()?).to_owned()))
+    }
+
+    fn gives_sets(&self) -> bool {
+        self.gives_sets
+    }
+
+    fn sets(&self, fold: &EstimatorFold<'_>) -> Result<demur::LabelSets, String> {
+        self.train(fold, |said| Ok(said.cast::<LabelSets>()?.get().0.clone()))
+    }
+}
+
+impl PythonEstimator {
+    /// Calls the function, and gives what `extract` makes of its result.
+    fn train<T: Send + 'static>(
+        &self,
+        fold: &EstimatorFold<'_>,
+        extract: fn(&Bound<'_, PyAny>) -> PyResult<T>,
+    ) -> Result<T, String> {
         let (training, test) = (Part::of(fold, fold.training), Part::of(fold, fold.test));
         let columns = named_columns(fold.dataset.features.columns());
         let (labels, seed) = (fold.labels.values().mapv(label_code), fold.seed);
-        self.0.call(move |function| {
+        self.function.call(move |function| {
             let py = function.py();
             let given =
                 (columns, training.into_python(py)?, labels.into_pyarray(py), test.into_python(py)?, seed);
-            let probabilities: PyReadonlyArray2<'_, f64> = function.call1(given)?.extract()?;
-            Ok(view(&probabilities).to_owned())
+            extract(&function.call1(given)?)
         })
     }
 }
@@ -75,7 +97,8 @@ pub(crate) fn run<'py>(
     let call = Call::new(Wording::Config);
     let mut own = Extensions::default();
     for (function, about) in estimators {
-        let estimator = Arc::new(PythonEstimator(call.callback(function)));
+        let gives_sets = about.get("gives_sets")? == Some(true);
+        let estimator = Arc::new(PythonEstimator { function: call.callback(function), gives_sets });
         let text = |name| about.get::<String>(name).map(Option::unwrap_or_default);
         let mut entry = EstimatorEntry::new(text("name")?, estimator, text("fingerprint")?);
         entry.description = text("description")?;

@@ -14,6 +14,7 @@ mod model;
 mod policy;
 mod profile;
 mod review;
+mod sets;
 mod tables;
 
 #[pyo3::pymodule]
@@ -23,7 +24,7 @@ mod _demur {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::decisions::{Answered, decide};
+    use crate::decisions::{Answered, decide, decide_sets};
     #[pymodule_export]
     use crate::experiment::{report, run};
     #[pymodule_export]
@@ -36,6 +37,8 @@ mod _demur {
     use crate::profile::Profile;
     #[pymodule_export]
     use crate::review::{calibrate, check, draw, evaluate, frontiers, labels, merge, tune};
+    #[pymodule_export]
+    use crate::sets::LabelSets;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

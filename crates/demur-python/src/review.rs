@@ -13,6 +13,7 @@ use crate::call::call;
 use crate::decisions::Answered;
 use crate::errors::{Wording, exception, wrong_argument};
 use crate::policy::{Calibration, Policy};
+use crate::sets::LabelSets;
 use crate::tables::{Source, Truth, label_code};
 
 type Described<'py> = (Bound<'py, PyAny>, String);
@@ -126,13 +127,25 @@ pub(crate) fn frontiers<'py>(
     arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let names: Vec<String> = arguments.get("penalties")?.unwrap_or_default();
+    let sets = arguments.object("sets")?.map(|sets| sets.cast_into::<LabelSets>()).transpose()?;
+    let (sets, labels) = (sets.as_ref().map(Bound::get), arguments.get::<Vec<String>>("set_labels")?);
     let options = arguments.read_options()?;
     let (source, truth) = (Source::new(probabilities)?, Truth::new(truth, &options)?);
     let input = source.probabilities();
     let penalties: Vec<_> =
         names.iter().map(|name| name.parse()).collect::<Result<_, _>>().map_err(wrong_argument)?;
-    let frontiers = call(py, |observer| {
-        demur::frontiers(input, truth.source(), &policy.policy, &penalties, &options, observer)
+    let policy = &policy.policy;
+    let frontiers = call(py, |observer| match sets {
+        Some(sets) => demur::frontiers_of_sets(
+            &sets.0,
+            labels.as_deref(),
+            truth.source(),
+            policy,
+            &penalties,
+            &options,
+            observer,
+        ),
+        None => demur::frontiers(input, truth.source(), policy, &penalties, &options, observer),
     })?;
     Ok(pythonize(py, &frontiers)?)
 }

@@ -56,8 +56,8 @@ pub use crate::experiment::{
 pub use crate::model::{LearnerOptions, Model, Setting};
 pub use data::Data;
 pub use demur_core::{
-    Argument, Decision, Event, Features, Hint, LabelMatrix, Labels, Message, Observer, Silent, Warning,
-    WarningKind,
+    Argument, Decision, Event, Features, Hint, LabelMatrix, LabelSets, Labels, Message, Observer, Silent,
+    Warning, WarningKind,
 };
 pub use demur_data::{DataOptions, Dataset, Identifiers};
 pub use demur_decide::calibrate::Method as CalibrationMethod;
@@ -76,8 +76,8 @@ pub use predict::{Predicted, Wanted, predict, predict_to};
 pub use report::{ReportOptions, Reported, report};
 pub use review::{
     CheckOptions, Checked, DecidedBy, Decisions, Evaluated, Frontiers, MergeCounts, MergeOptions, Merged,
-    Outputs, ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_to,
-    evaluate, frontiers, merge,
+    Outputs, ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_sets,
+    decide_to, evaluate, frontiers, frontiers_of_sets, merge,
 };
 pub use run::{Plan, Run, plan, run, run_shard};
 // The crates whose types appear in results, for their finer tools.

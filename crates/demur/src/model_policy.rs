@@ -1,11 +1,12 @@
 //! How a policy applies to a model that may have a calibrator of its own.
 
-use demur_core::{Features, Observer, Warning, WarningKind};
+use demur_core::{Features, LabelSets, Observer};
 use ndarray::Array2;
 
 use crate::Error;
 use crate::model::Model;
 use crate::policy::{Calibration, Policy};
+use crate::review::takes_dependence;
 
 /// A policy, and which of the model's probabilities it is to be given.
 pub(crate) struct ModelPolicy<'a> {
@@ -13,35 +14,35 @@ pub(crate) struct ModelPolicy<'a> {
     pub(crate) policy: Policy,
     /// Whether the policy has taken over the model's calibrator.
     takes_uncalibrated: bool,
+    /// Whether it decides from the model's label sets.
+    takes_sets: bool,
 }
 
 impl<'a> ModelPolicy<'a> {
-    /// A joint or count calibrator knows more than the probabilities that it gives, so it takes part in deciding.
-    ///
-    /// But a policy that was tuned, or has a calibration, was made from those probabilities alone. Its cost and its
-    /// guarantee hold only for decisions that are made from them.
+    /// A joint model, or a calibrator that couples labels, knows more than the probabilities that it gives, so it takes
+    /// part in deciding where the policy allows.
     pub(crate) fn new(model: &'a Model, policy: &Policy, observer: &dyn Observer) -> Result<Self, Error> {
         let mut policy = policy.clone();
-        let joint = model.calibrator().filter(|calibrator| calibrator.method().couples_labels());
-        let Some(joint) = joint.filter(|_| !policy.loss.is_hamming() && policy.calibration.is_none()) else {
-            return Ok(Self { model, policy, takes_uncalibrated: false });
-        };
-        if policy.labels.is_some() {
-            let message = "the policy was tuned on this model's probabilities, so it decides from those alone, and \
-                           not from what its calibrator knows of labels that go together";
-            observer.warn([&Warning::new(WarningKind::Calibration, message)]);
-            return Ok(Self { model, policy, takes_uncalibrated: false });
+        let takes_sets = model.options().gives_sets() && takes_dependence(&policy, observer);
+        let coupling = model.calibrator().filter(|calibrator| {
+            calibrator.method().couples_labels()
+                && policy.calibration.is_none()
+                && takes_dependence(&policy, observer)
+        });
+        if let Some(calibrator) = coupling {
+            policy.calibration = Some(Calibration::new(model.labels().to_vec(), calibrator.clone())?);
         }
-        policy.calibration = Some(Calibration::new(model.labels().to_vec(), joint.clone())?);
-        Ok(Self { model, policy, takes_uncalibrated: true })
+        Ok(Self { model, policy, takes_uncalibrated: coupling.is_some(), takes_sets })
     }
 
-    /// What the policy decides from.
-    pub(crate) fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
-        if self.takes_uncalibrated {
-            self.model.uncalibrated(features)
+    /// What the policy decides from: probabilities, and any label sets.
+    pub(crate) fn estimate(&self, features: &Features) -> Result<(Array2<f64>, Option<LabelSets>), Error> {
+        if self.takes_sets {
+            self.model.sets(features).map(|(marginals, sets)| (marginals, Some(sets)))
+        } else if self.takes_uncalibrated {
+            Ok((self.model.uncalibrated(features)?, None))
         } else {
-            self.model.probabilities(features)
+            Ok((self.model.probabilities(features)?, None))
         }
     }
 }

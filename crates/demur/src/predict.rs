@@ -6,7 +6,7 @@ use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
 use crate::policy::{Calibration, Policy};
 use crate::review::{DecisionWriter, Decisions, Outputs, Summary, recorded};
-use demur_core::{Argument, Features, Observer, message};
+use demur_core::{Argument, Features, LabelSets, Observer, message};
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_learn::credal::Bounds;
 use ndarray::Array2;
@@ -70,25 +70,31 @@ pub fn predict<'a>(
         warnings: Vec::new(),
     };
     if model.options().is_credal() {
-        let (ids, cells) = gather(model, data, options, &context, |features| model.bounds(features))?;
+        let (ids, cells, _) =
+            gather(model, data, options, &context, |features| Ok((model.bounds(features)?, None)))?;
         let decisions = Decisions::new(labels.to_vec(), ids.clone(), credal_answers(&cells).0);
         predicted.ids = ids;
         predicted.bounds = Some(cells.mapv(|bounds| bounds.probabilities()));
         predicted.decisions = Some(decisions);
     } else if let Some(policy) = policy {
         let applied = ModelPolicy::new(model, policy, &context)?;
-        let (ids, given) =
-            gather(model, data, options, &context, |features| applied.probabilities(features))?;
-        let input = Array::new(given.view()).labels(labels).ids(&ids);
-        predicted.decisions = Some(crate::decide(input, &applied.policy, &ReadOptions::default(), &context)?);
+        let (ids, given, sets) =
+            gather(model, data, options, &context, |features| applied.estimate(features))?;
+        predicted.decisions = Some(if let Some(sets) = sets {
+            let decider = policy.row_decider(labels, &context)?;
+            Decisions::new(labels.to_vec(), ids.clone(), decider.decide_sets(&sets, &context)?)
+        } else {
+            let input = Array::new(given.view()).labels(labels).ids(&ids);
+            crate::decide(input, &applied.policy, &ReadOptions::default(), &context)?
+        });
         predicted.probabilities = Some(match &applied.policy.calibration {
             Some(calibration) => calibration.calibrator(labels)?.marginals(given.view())?,
             None => given,
         });
         predicted.ids = ids;
     } else {
-        let (ids, probabilities) =
-            gather(model, data, options, &context, |features| model.probabilities(features))?;
+        let (ids, probabilities, _) =
+            gather(model, data, options, &context, |features| Ok((model.probabilities(features)?, None)))?;
         predicted.ids = ids;
         predicted.probabilities = Some(probabilities);
     }
@@ -195,26 +201,30 @@ fn open<'a>(
     }
 }
 
-/// The identifiers of all rows, and what `estimate` gives for each row and label.
+/// The identifiers of all rows, and what `estimate` gives for each row and label, with any label sets.
 fn gather<T: Send>(
     model: &Model,
     data: Data<'_>,
     options: &ReadOptions,
     observer: &dyn Observer,
-    estimate: impl Fn(&Features) -> Result<Array2<T>, Error> + Sync,
-) -> Result<(Identifiers, Array2<T>), Error> {
+    estimate: impl Fn(&Features) -> Result<(Array2<T>, Option<LabelSets>), Error> + Sync,
+) -> Result<(Identifiers, Array2<T>, Option<LabelSets>), Error> {
     observer.check_cancelled()?;
     let mut reader = None;
     let mut batches = open(model, data, &mut reader, options, observer)?;
     let mut ids = Identifiers::default();
     ids.names = batches.id_names().to_vec();
     ids.columns = vec![Texts::default(); ids.names.len()];
-    let mut cells = Vec::new();
+    let (mut cells, mut sets) = (Vec::new(), None::<LabelSets>);
     batches.map(
         observer,
         |features, batch_ids| Ok::<_, Error>((estimate(features)?, batch_ids)),
-        |(estimates, batch_ids)| {
+        |((estimates, batch_sets), batch_ids)| {
             cells.extend(estimates);
+            match (&mut sets, batch_sets) {
+                (Some(sets), Some(more)) => sets.append(more),
+                (sets, first) => *sets = first,
+            }
             for (all, column) in ids.columns.iter_mut().zip(&batch_ids) {
                 all.extend(column.iter());
             }
@@ -223,7 +233,11 @@ fn gather<T: Send>(
     )?;
     observer.warn(&batches.warnings());
     let labels = model.labels().len();
-    Ok((ids, Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added")))
+    Ok((
+        ids,
+        Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added"),
+        sets,
+    ))
 }
 
 fn write_decisions(
@@ -242,7 +256,10 @@ fn write_decisions(
         context,
         |features, ids| {
             if let Some(applied) = &applied {
-                return decider.decide(ids, &applied.probabilities(features)?.into());
+                return match applied.estimate(features)? {
+                    (marginals, Some(sets)) => decider.decide_sets(ids, &marginals.into(), &sets, context),
+                    (probabilities, None) => decider.decide(ids, &probabilities.into()),
+                };
             }
             let (answers, middles) = credal_answers(&model.bounds(features)?);
             decider.record(ids, &middles.into(), answers)

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use demur_core::{Decision, Observer, Silent};
+use demur_core::{Decision, LabelSets, Observer, Silent};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -93,6 +93,7 @@ pub struct Sweep {
     with_influence: bool,
     open_cost: Cost,
     model: Option<Arc<dyn JointModel>>,
+    sets: Option<Arc<LabelSets>>,
 }
 
 /// What a [`Sweep`] found.
@@ -122,6 +123,7 @@ impl Sweep {
             with_influence: false,
             open_cost: Cost::ZERO,
             model: None,
+            sets: None,
         }
     }
 
@@ -170,6 +172,13 @@ impl Sweep {
         Self { model: Some(model), ..self }
     }
 
+    /// Judges each row by its sets from a joint model, in place of any calibrator. The probabilities that the sweep
+    /// runs on are then that model's marginals, which are all that Hamming loss needs.
+    #[must_use]
+    pub fn with_sets(self, sets: Arc<LabelSets>) -> Self {
+        Self { sets: Some(sets), model: None, ..self }
+    }
+
     /// Runs on these rows. Both matrices are rows × labels, and `None` is a missing truth.
     pub fn run(
         &self,
@@ -190,6 +199,11 @@ impl Sweep {
         let labels = probabilities.ncols();
         let profiler = Profiler::with_model(&self.loss, labels, self.model.as_ref())?;
         Error::check_truth(truth, probabilities)?;
+        let sets = self.sets.clone().filter(|_| !self.loss.is_hamming());
+        if let Some(sets) = &sets {
+            Error::check_count("rows of label sets", probabilities.nrows(), sets.dim().0)?;
+            Error::check_count("labels in the sets", labels, sets.dim().1)?;
+        }
         let plans = self.rules.iter().map(|rule| Plan::new(rule, &self.loss, labels));
         let plans = plans.collect::<Result<Vec<_>, _>>()?;
         let mut data = Rows {
@@ -197,6 +211,7 @@ impl Sweep {
             truth: row_major(truth),
             profiler,
             keeps_complete: false,
+            sets,
         };
 
         let fold = TestFold::new(probabilities);
@@ -304,6 +319,7 @@ impl Plan {
 struct Rows<'a> {
     probabilities: Cow<'a, [f64]>,
     truth: Cow<'a, [Option<bool>]>,
+    sets: Option<Arc<LabelSets>>,
     profiler: Profiler,
     /// Whether a pass gives the rows' complete predictions.
     keeps_complete: bool,
@@ -335,7 +351,7 @@ impl Rows<'_> {
         };
         // Sums are taken within fixed runs of rows and then over the runs in order, whichever thread does them.
         let rows = self.truth.len() / labels;
-        let run = self.profiler.rows_per_task().max(rows / 256);
+        let run = if self.sets.is_some() { 8 } else { self.profiler.rows_per_task() }.max(rows / 256);
         let starts: Vec<usize> = (0..rows).step_by(run).collect();
         // A few runs at a time, since each holds a histogram for every rule and its switches for every frontier.
         let runs_at_once = if tracers.is_empty() { 64 } else { (4 * rayon::current_num_threads()).min(32) };
@@ -389,7 +405,10 @@ impl RowScorer {
         let (loss, labels) = (rows.profiler.loss(), rows.profiler.labels());
         let cells = index * labels..(index + 1) * labels;
         let (probabilities, truth) = (&rows.probabilities[cells.clone()], &rows.truth[cells]);
-        let Solved { profile, marginals } = self.profiler.solve(probabilities)?;
+        let Solved { profile, marginals } = match &rows.sets {
+            Some(sets) => self.profiler.solve_sets(sets, index)?,
+            None => self.profiler.solve(probabilities)?,
+        };
         self.ledger.fill(loss, profile, truth);
         for (plan, totals) in plans.iter().zip(&mut sums.totals) {
             let outcome = match &plan.charges {

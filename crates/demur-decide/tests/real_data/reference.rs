@@ -16,11 +16,12 @@ fn log_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
     marginals.iter().zip(&test.truth).map(loss).sum::<f64>() / test.p.nrows() as f64
 }
 
-/// The generalised subset 0/1 loss under SEP at 1/K.
-fn subset_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
-    let rules = [FixedRule::Optimal(Penalty::sep(Cost::over_k(1.0).unwrap()))];
+/// The generalised subset 0/1 loss under SEP, as a mean over these costs.
+fn subset_loss(calibrator: &Calibrator, test: &Scored, costs: &[Cost]) -> f64 {
+    let rules: Vec<_> = costs.iter().map(|&cost| FixedRule::Optimal(Penalty::sep(cost))).collect();
     let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(calibrator.model());
-    sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores[0].generalised_loss
+    let scores = sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores;
+    scores.iter().map(|scores| scores.generalised_loss).sum::<f64>() / costs.len() as f64
 }
 
 #[test]
@@ -37,16 +38,20 @@ fn fits_match_the_reference_and_auto_is_near_the_best() {
                 misses.push(format!("{name}{place}: {found} against {expected}"));
             }
         };
-        let mut best = f64::INFINITY;
+        // At one cost, the difference between two methods has a standard error of up to 0.003.
+        let (mut best, costs) = (f64::INFINITY, Loss::SUBSET.paper_costs());
         for method in [Method::None, Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
             let calibrator = fitting.calibrator(method);
-            let (log_loss, subset) = (log_loss(&calibrator, &test), subset_loss(&calibrator, &test));
+            let (log_loss, subset) = (
+                log_loss(&calibrator, &test),
+                subset_loss(&calibrator, &test, &[Cost::over_k(1.0).unwrap()]),
+            );
             println!("{name}, {method}: log-loss {log_loss:.4}, subset {subset:.4}");
             // The reference has no figures for these two.
             if !matches!(method, Method::Isotonic | Method::Count) {
                 compare(format!("/log_loss/{method}"), log_loss, 1e-3);
                 compare(format!("/subset/{method}"), subset, 0.01);
-                best = best.min(subset).min(expected["subset"][method.to_string()].as_f64().unwrap());
+                best = best.min(subset_loss(&calibrator, &test, &costs));
             }
             if method == Method::Platt {
                 let stored = serde_json::to_value(&calibrator).unwrap();
@@ -69,7 +74,7 @@ fn fits_match_the_reference_and_auto_is_near_the_best() {
             }
         }
         let auto = fitting.calibrator(Method::Auto);
-        let behind = subset_loss(&auto, &test) - best;
+        let behind = subset_loss(&auto, &test, &costs) - best;
         println!(
             "{name}: auto takes {}, which is {behind:.4} behind the best of none, platt and joint",
             auto.method()

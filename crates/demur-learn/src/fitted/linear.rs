@@ -85,10 +85,30 @@ impl LinearModels {
         first: usize,
         outputs: &mut [f64],
     ) {
-        let (rows, links) = (outputs.len() / plan.labels(), plan.links.len());
+        let scores = self.scores(features, place, first..first + outputs.len() / plan.labels());
+        plan.walk(outputs, |row, step| {
+            let weights = self.label_weights[step.index].iter().zip(step.link.earlier());
+            let chained: f64 = weights.map(|(weight, label)| weight * step.inputs[label]).sum();
+            sigmoid(scores[row * plan.links.len() + step.index] + chained)
+        });
+    }
+
+    /// The weights of a link's earlier labels.
+    pub(super) fn label_weights(&self, link: usize) -> &[f64] {
+        &self.label_weights[link]
+    }
+
+    /// Each link's log-odds without its earlier labels, row after row.
+    pub(super) fn scores(
+        &self,
+        features: &Matrix,
+        place: impl Fn(usize) -> Option<usize>,
+        rows: std::ops::Range<usize>,
+    ) -> Vec<f64> {
+        let links = self.intercepts.len();
         let mut entries = Vec::new();
         let mut starts = vec![0];
-        for row in first..first + rows {
+        for row in rows.clone() {
             features.for_each_stored(row, |column, x| {
                 if let Some(place) = place(column) {
                     entries.push((place * links, x));
@@ -96,13 +116,12 @@ impl LinearModels {
             });
             starts.push(entries.len());
         }
-        let mut scores = vec![0.0; rows * links];
+        let mut scores = vec![0.0; rows.len() * links];
         weigh(&self.feature_weights, &entries, &starts, &mut scores);
-        plan.walk(outputs, |row, step| {
-            let weights = self.label_weights[step.index].iter().zip(step.link.earlier());
-            let chained: f64 = weights.map(|(weight, label)| weight * step.inputs[label]).sum();
-            sigmoid(scores[row * links + step.index] + self.intercepts[step.index] + chained)
-        });
+        for (score, intercept) in scores.iter_mut().zip(self.intercepts.iter().cycle()) {
+            *score += intercept;
+        }
+        scores
     }
 }
 

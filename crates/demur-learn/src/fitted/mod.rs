@@ -1,18 +1,22 @@
 //! Fitted classifiers. Their serialised form is part of the model file, so it must not change.
 
+mod joint;
 mod linear;
 mod rbf;
 
-use demur_core::Matrix;
+use demur_core::{LabelSets, Matrix};
+use joint::RowJoint;
 pub(crate) use linear::Hyperplane;
 use linear::LinearModels;
 use ndarray::Array2;
+use rayon::prelude::*;
 pub(crate) use rbf::{Expansion, RbfModels, to_finite_f32};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
 use crate::plan::Plan;
 use crate::problem::Problem;
+use crate::values::check_values;
 
 /// A fitted multi-label classifier.
 ///
@@ -98,12 +102,42 @@ impl Classifier {
         plan.predict(features, |first, outputs| match &self.0.models {
             Models::Linear(models) => models.predict(plan, features, Some, first, outputs),
             Models::Narrow { columns, models } => {
-                let place = |column| columns.binary_search(&u32::try_from(column).ok()?).ok();
-                models.predict(plan, features, place, first, outputs);
+                models.predict(plan, features, |column| place_among(columns, column), first, outputs);
             }
             Models::Rbf(models) => models.predict(plan, features, first, outputs),
         })
     }
+
+    /// Takes one chain of linear links as a probabilistic classifier chain, and gives each label's probability under
+    /// it, rows × labels, and each row's label sets.
+    ///
+    /// Up to 10 labels, these are all sets with their exact weights. Beyond, they are 1,024 samples that the row seeds.
+    pub fn predict_sets(&self, features: &Matrix) -> Result<(Array2<f64>, LabelSets), Error> {
+        let (plan, refuse) = (&self.0.plan, |error: demur_core::Error| Error::Data(error.to_string()));
+        let (links, models, columns) = match (plan.chained_links(), &self.0.models) {
+            (Some(links), Models::Linear(models)) => (links, models, None),
+            (Some(links), Models::Narrow { columns, models }) => (links, models, Some(columns)),
+            _ => return Err(Error::Data("only one chain of linear links gives label sets".into())),
+        };
+        Error::check_width(plan.features, features.columns())?;
+        check_values(features)?;
+        let place = |column| columns.map_or(Some(column), |columns| place_among(columns, column));
+        let mut sets = LabelSets::new(plan.labels()).map_err(refuse)?;
+        let of_row = |row: usize| {
+            let joint = RowJoint::new(plan, &links, models, &models.scores(features, place, row..row + 1));
+            let mut own = sets.clone();
+            own.push_row(joint.sets).map_err(refuse)?;
+            Ok((joint.marginals, own))
+        };
+        let rows: Vec<_> = (0..features.rows()).into_par_iter().map(of_row).collect::<Result<_, Error>>()?;
+        let marginals = Array2::from_shape_fn((rows.len(), plan.labels()), |(row, label)| rows[row].0[label]);
+        rows.into_iter().for_each(|(_, own)| sets.append(own));
+        Ok((marginals, sets))
+    }
+}
+
+fn place_among(columns: &[u32], column: usize) -> Option<usize> {
+    columns.binary_search(&u32::try_from(column).ok()?).ok()
 }
 
 impl<'de> Deserialize<'de> for Classifier {

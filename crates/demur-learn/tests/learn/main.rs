@@ -3,6 +3,7 @@
 mod against_linfa;
 mod chains;
 mod every_learner;
+mod label_sets;
 mod optimum;
 mod params;
 mod real_data;

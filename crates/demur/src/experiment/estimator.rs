@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use demur_core::{Fold, Labels, Observer};
+use demur_core::{Fold, LabelSets, Labels, Observer};
 use demur_data::Dataset;
 use ndarray::Array2;
 use serde_json::{Value, json};
@@ -17,6 +17,16 @@ pub trait Estimator: fmt::Debug + Send + Sync {
     /// Trains on the fold, and gives the probabilities of its test rows, rows × labels. An error fails this job
     /// alone.
     fn probabilities(&self, fold: &EstimatorFold<'_>) -> Result<Array2<f64>, String>;
+
+    /// Whether it is a joint model, which is asked for [`sets`](Self::sets) instead.
+    fn gives_sets(&self) -> bool {
+        false
+    }
+
+    /// Trains on the fold, and gives the label sets of its test rows.
+    fn sets(&self, _fold: &EstimatorFold<'_>) -> Result<LabelSets, String> {
+        Err("it gives no label sets".into())
+    }
 }
 
 /// What an [`Estimator`] trains on and predicts.
@@ -95,10 +105,22 @@ impl SerialEstimator {
         let started = Instant::now();
         let training = &fold.training(dataset.rows());
         let given = EstimatorFold { dataset, training, labels, test: &fold.test, seed };
-        let probabilities = self.entry.estimator.probabilities(&given).map_err(Error::invalid)?;
-        demur_decide::Error::check_count("rows of probabilities", fold.test.len(), probabilities.nrows())?;
-        demur_decide::Error::check_matrix(probabilities.view(), labels.count())?;
-        let output = Output::probabilities(&probabilities);
+        let estimator = &self.entry.estimator;
+        let output = if estimator.gives_sets() {
+            let sets = estimator.sets(&given).map_err(Error::invalid)?;
+            demur_decide::Error::check_count("rows of label sets", fold.test.len(), sets.dim().0)?;
+            demur_decide::Error::check_count("labels in a set", labels.count(), sets.dim().1)?;
+            Output::sets((sets.marginals(), sets))
+        } else {
+            let probabilities = estimator.probabilities(&given).map_err(Error::invalid)?;
+            demur_decide::Error::check_count(
+                "rows of probabilities",
+                fold.test.len(),
+                probabilities.nrows(),
+            )?;
+            demur_decide::Error::check_matrix(probabilities.view(), labels.count())?;
+            Output::probabilities(&probabilities)
+        };
         Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output })
     }
 }

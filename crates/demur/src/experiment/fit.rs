@@ -40,6 +40,7 @@ impl Fit<'_> {
         let test = self.series.data.features().select(&self.fold.test);
         let output = match &self.series.learner.method {
             Method::Credal { s, strategies, .. } => Output::credal(&model, &test, s, strategies)?,
+            _ if options.gives_sets() => Output::sets(model.sets(&test)?),
             _ => Output::probabilities(&model.probabilities(&test)?),
         };
         let unconverged = model.unconverged().into_iter().map(String::from).collect();
@@ -61,7 +62,7 @@ impl Fit<'_> {
         let key = cache.keys.outer(&choices.learner, 0);
         let cells = self.fold.test.len() * self.set.labels.count();
         let outcome = match self.store.get::<Outcome>(&key) {
-            Lookup::Found(kept) if matches!(&kept.output, Output::Probabilities(all) if all.len() == cells) => {
+            Lookup::Found(kept) if matches!(&kept.output, Output::Probabilities(all) | Output::Sets(all, ..) if all.len() == cells) => {
                 kept
             }
             _ => {
@@ -76,7 +77,7 @@ impl Fit<'_> {
             calibrator: choices.calibrator,
             warnings: context.warnings(),
         };
-        let output = Output::Staged(outcome.output.into_probabilities(), stages);
+        let output = outcome.output.with_stages(stages);
         Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: outcome.unconverged, output })
     }
 }

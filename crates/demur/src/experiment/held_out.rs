@@ -9,7 +9,7 @@ use ndarray::{Array2, Axis};
 use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::keys::FoldKeys;
-use crate::experiment::outcome::{Outcome, Output, selected_json};
+use crate::experiment::outcome::{Outcome, selected_json};
 use crate::experiment::series::Series;
 use crate::experiment::store::{Key, Lookup, Store};
 use crate::model::{LearnerOptions, PROBABILITIES, TrainingSet, inner_folds};
@@ -101,10 +101,8 @@ impl<'a> InnerFolds<'a> {
 
 /// The learner that a job fitted on all its training rows.
 fn chosen(options: &LearnerOptions, outcome: &Outcome) -> Result<LearnerOptions, Error> {
-    let selected = match &outcome.output {
-        Output::Staged(_, stages) => stages.selected.clone(),
-        _ => selected_json(&[]),
-    };
+    let selected =
+        outcome.output.stages().map_or_else(|| selected_json(&[]), |stages| stages.selected.clone());
     let candidate =
         options.candidates()?.into_iter().find(|candidate| selected_json(&candidate.selected) == selected);
     let unknown =

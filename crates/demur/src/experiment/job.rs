@@ -106,6 +106,9 @@ impl Job {
                 all.len() == cells
                     && stages.calibrator.as_ref().is_none_or(|calibrator| calibrator.labels() == labels)
             }
+            (Output::Sets(all, sets, _), Method::Probabilistic(_) | Method::Estimator(_)) => {
+                all.len() == cells && sets.dim() == (cells / labels, labels)
+            }
             _ => false,
         };
         match store.get(&self.key) {

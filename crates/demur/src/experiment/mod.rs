@@ -28,6 +28,7 @@ mod record;
 mod score;
 mod scoring;
 mod series;
+mod sets;
 mod shard;
 mod slurm;
 mod split;

@@ -1,6 +1,6 @@
 //! What the store keeps of a job. It holds fields and variants by position, so they can only be appended.
 
-use demur_core::{Decision, Features};
+use demur_core::{Decision, Features, LabelSets};
 use demur_decide::calibrate::Calibrator;
 use demur_learn::credal::{Bounds, Strategy};
 use ndarray::Array2;
@@ -24,6 +24,8 @@ pub(crate) enum Output {
     Credal(Vec<CredalAnswers>),
     /// The uncalibrated probabilities of a learner with inner stages, and what those settled.
     Staged(Vec<f64>, Stages),
+    /// A joint model's probabilities and label sets, and what any inner stages settled.
+    Sets(Vec<f64>, LabelSets, Option<Stages>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,10 +49,28 @@ impl Output {
         Self::Probabilities(probabilities.iter().copied().collect())
     }
 
+    pub(crate) fn sets((marginals, sets): (Array2<f64>, LabelSets)) -> Self {
+        Self::Sets(marginals.into_iter().collect(), sets, None)
+    }
+
+    pub(crate) fn with_stages(self, stages: Stages) -> Self {
+        match self {
+            Self::Sets(marginals, sets, _) => Self::Sets(marginals, sets, Some(stages)),
+            plain => Self::Staged(plain.into_probabilities(), stages),
+        }
+    }
+
+    pub(crate) fn stages(&self) -> Option<&Stages> {
+        match self {
+            Self::Staged(_, stages) | Self::Sets(_, _, Some(stages)) => Some(stages),
+            _ => None,
+        }
+    }
+
     /// The probabilities, of which a credal chain has none.
     pub(crate) fn into_probabilities(self) -> Vec<f64> {
         match self {
-            Self::Probabilities(all) | Self::Staged(all, _) => all,
+            Self::Probabilities(all) | Self::Staged(all, _) | Self::Sets(all, ..) => all,
             Self::Credal(_) => Vec::new(),
         }
     }

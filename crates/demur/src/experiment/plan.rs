@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use demur_core::{Argument, Message, Observer, Warning, message};
+use demur_core::{Argument, LabelSets, Message, Observer, Warning, message};
 use demur_data::DataFolder;
 use demur_data::files::Publication;
 use demur_decide::PenaltyKind;
@@ -21,7 +21,7 @@ use crate::experiment::job::Job;
 use crate::experiment::scoring::Scoring;
 use crate::experiment::series::{NamedRule, Origin, Series};
 use crate::experiment::store::Store;
-use crate::experiment::{Config, Shard, cross_fit, ready, tables};
+use crate::experiment::{Config, Shard, cross_fit, ready, sets, tables};
 use crate::model::LearnerOptions;
 
 /// Where a run reads and writes.
@@ -221,12 +221,18 @@ fn origin(
     warnings: &mut Vec<Warning>,
     observer: &dyn Observer,
 ) -> Result<Origin, Message> {
+    if method.gives_sets() {
+        LabelSets::new(data.labels().count()).map_err(|error| Message::from(error.to_string()))?;
+    }
     match method {
         Method::Images(options) => {
             let images = Images::check(options, &data.images, observer).map_err(|error| error.message())?;
             Ok(Origin::Images(images.into()))
         }
         Method::Ready { path, .. } if Publication::has(out, path) => Err(own_result(path)),
+        Method::Ready { path, has_sets: true, .. } => {
+            Ok(Origin::Sets(sets::read(path, data, warnings)?.into_iter().map(Arc::new).collect()))
+        }
         Method::Ready { path, .. } => Ok(Origin::Ready(ready::read(path, data, warnings)?.into())),
         Method::Probabilistic(_) | Method::Credal { .. } | Method::Estimator(_) => Ok(Origin::Features),
     }

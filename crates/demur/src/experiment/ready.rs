@@ -19,7 +19,7 @@ pub(crate) fn read(
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Array2<f64>>, Message> {
     let context = Context::new(&Silent);
-    let file = read_file(path, data.labels().names(), &context).map_err(|error| error.message())?;
+    let file = read_file(path, data.labels().names(), &[], &context).map_err(|error| error.message())?;
     warnings.extend(context.into_warnings());
     by_fold(&file, data, warnings)
 }

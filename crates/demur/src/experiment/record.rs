@@ -5,7 +5,7 @@ use demur_report::tables::{DatasetRecord, JobRecord, RunRecord, Timings};
 
 use crate::experiment::data::Data;
 use crate::experiment::job::Job;
-use crate::experiment::outcome::{Outcome, Output};
+use crate::experiment::outcome::Outcome;
 use crate::experiment::{Experiment, Failure, Training};
 
 /// What scoring finds out, on top of the plan.
@@ -25,7 +25,7 @@ impl Findings {
             unconverged: outcome.unconverged.clone(),
             ..JobRecord::default()
         };
-        if let Output::Staged(_, stages) = &outcome.output {
+        if let Some(stages) = outcome.output.stages() {
             record.selected = serde_json::from_str(&stages.selected).unwrap_or_default();
             record.calibrator = stages.calibrator.as_ref().map(|calibrator| calibrator.method().to_string());
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{Fold, Split};
+use demur_core::{Fold, LabelSets, Split};
 use demur_decide::rule::Rule;
 use demur_report::tables::RuleName;
 use ndarray::Array2;
@@ -38,6 +38,8 @@ pub(crate) enum Origin {
     Images(Arc<Images>),
     /// Each fold's probabilities, which need no job.
     Ready(Arc<[Array2<f64>]>),
+    /// The same for a joint model's sets.
+    Sets(Vec<Arc<LabelSets>>),
 }
 
 impl Series {

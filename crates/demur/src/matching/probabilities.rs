@@ -220,12 +220,15 @@ fn have_scores_beside(columns: &[usize], reader: &mut TableReader) -> Result<boo
 }
 
 /// The probabilities of these labels in an outside model's file, with every other column as an identifier.
+/// It must have these `ids`.
 pub(crate) fn read_file(
     path: &Path,
     labels: &[String],
+    ids: &[String],
     context: &Context<'_>,
 ) -> Result<Table<'static, f64>, Error> {
-    let options = ReadOptions::default();
+    let mut options = ReadOptions::default();
+    options.data.id = ids.to_vec();
     let settle = |reader: &mut TableReader| {
         Columns::for_scoring(reader, Some(labels), &options.data, Content::Probabilities)
     };

@@ -21,6 +21,7 @@ impl LearnerOptions {
         match self.method {
             Method::Credal | Method::Prior => return 50.0 * rows * width,
             Method::BinaryRelevance => {}
+            Method::ProbabilisticChain => width += labels,
             Method::Chains => {
                 // Links with the same label and the same labels before it are one model.
                 fits *= (self.chains as f64).min((labels - 1.0).exp2());

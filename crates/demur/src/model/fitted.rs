@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::{Column, ColumnKind, Features, Hint, Observer, Warning, WarningKind, message};
+use demur_core::{Column, ColumnKind, Features, Hint, LabelSets, Observer, Warning, WarningKind, message};
 use demur_decide::calibrate::Calibrator;
 use demur_learn::credal::{Bounds, CredalChain};
 use ndarray::Array2;
@@ -77,7 +77,11 @@ impl Model {
 
     /// The labels with a fit that stopped before it converged.
     pub fn unconverged(&self) -> Vec<&str> {
-        let Predictor::Classifier { classifier, .. } = &self.predictor else { return Vec::new() };
+        let (Predictor::Classifier { classifier, .. } | Predictor::ProbabilisticChain { classifier, .. }) =
+            &self.predictor
+        else {
+            return Vec::new();
+        };
         classifier
             .unconverged()
             .iter()
@@ -100,6 +104,12 @@ impl Model {
     pub fn uncalibrated(&self, features: &Features) -> Result<Array2<f64>, Error> {
         self.check_columns(features)?;
         self.predictor.probabilities(features)
+    }
+
+    /// A [joint model's](LearnerOptions::gives_sets) probabilities, and each row's label sets.
+    pub fn sets(&self, features: &Features) -> Result<(Array2<f64>, LabelSets), Error> {
+        self.check_columns(features)?;
+        self.predictor.sets(features)
     }
 
     /// A credal model's bounds at its own s and strategy, rows × labels.

@@ -35,7 +35,7 @@ impl LearnerOptions {
         };
         let (columns, labels) = (matrix.columns() as u64, labels as u64);
         let fit = match self.method {
-            Method::BinaryRelevance | Method::Chains => {
+            Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => {
                 self.learner().map_or(0, |learner| learner.peak_bytes(size))
             }
             Method::Prior => 0,

@@ -1,6 +1,6 @@
 //! One learner with its preprocessing, fitted once.
 
-use demur_core::{Column, Features, Labels, Observer, Split};
+use demur_core::{Column, Features, LabelSets, Labels, Observer, Split};
 use demur_learn::Classifier;
 use demur_learn::credal::CredalChain;
 use ndarray::Array2;
@@ -32,6 +32,10 @@ pub(crate) enum Predictor {
     Credal(CredalChain),
     /// Each label's training frequency.
     Prior(Vec<f64>),
+    ProbabilisticChain {
+        encoder: Encoder,
+        classifier: Box<Classifier>,
+    },
 }
 
 impl Predictor {
@@ -43,13 +47,21 @@ impl Predictor {
     ) -> Result<Self, Error> {
         observer.check_cancelled()?;
         let TrainingSet { features, labels, seed, split } = *set;
+        if options.gives_sets() {
+            LabelSets::new(labels.count()).map_err(|error| Error::invalid(error.to_string()))?;
+        }
         match options.method {
-            Method::BinaryRelevance | Method::Chains => {
+            Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => {
                 let encoder = Encoder::fit(features, options.standardise);
                 let matrix = encoder.encode(features.matrix())?;
                 let classifier =
                     options.learner()?.with_seed(seed).train_with(&matrix, labels, split, observer)?;
-                Ok(Self::Classifier { encoder, classifier: Box::new(classifier) })
+                let classifier = Box::new(classifier);
+                Ok(if options.gives_sets() {
+                    Self::ProbabilisticChain { encoder, classifier }
+                } else {
+                    Self::Classifier { encoder, classifier }
+                })
             }
             Method::Credal => Ok(Self::Credal(options.credal.fit(features, labels, seed)?)),
             Method::Prior => fit_prior(features, labels),
@@ -61,6 +73,7 @@ impl Predictor {
             Self::Classifier { encoder, classifier } => {
                 Ok(classifier.predict_probabilities(encoder.encode(features.matrix())?.as_ref())?)
             }
+            Self::ProbabilisticChain { .. } => Ok(self.sets(features)?.0),
             Self::Prior(shares) => {
                 Ok(Array2::from_shape_fn((features.rows(), shares.len()), |(_, label)| shares[label]))
             }
@@ -68,10 +81,19 @@ impl Predictor {
         }
     }
 
+    /// Each label's probability, and each row's label sets.
+    pub(crate) fn sets(&self, features: &Features) -> Result<(Array2<f64>, LabelSets), Error> {
+        let Self::ProbabilisticChain { encoder, classifier } = self else {
+            return Err(Error::invalid("only a pcc+lr model gives label sets"));
+        };
+        Ok(classifier.predict_sets(encoder.encode(features.matrix())?.as_ref())?)
+    }
+
     /// Whether this predictor, read from a file, can have come from this learner on such data.
     pub(crate) fn is_valid_for(&self, options: &LearnerOptions, columns: &[Column], labels: usize) -> bool {
         match (self, options.method) {
-            (Self::Classifier { encoder, classifier }, Method::BinaryRelevance | Method::Chains) => {
+            (Self::Classifier { encoder, classifier }, Method::BinaryRelevance | Method::Chains)
+            | (Self::ProbabilisticChain { encoder, classifier }, Method::ProbabilisticChain) => {
                 encoder.is_valid_for(columns)
                     && classifier.features() == encoder.width()
                     && classifier.labels() == labels

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{LabelMatrix, Observer};
+use demur_core::{LabelMatrix, LabelSets, Observer};
 use demur_decide::{Answer, MatrixDecider, MatrixPredictions};
 
 use crate::Error;
@@ -41,6 +41,20 @@ impl RowDecider {
             answers: self.with_unknown(&answers, probabilities, no, |_| Answer::Abstain).map(&code),
             forced: self.with_unknown(&forced, probabilities, no, |p| Answer::Label(p > 0.5)).map(&code),
             outlooks,
+        })
+    }
+
+    /// Takes a joint model's sets, of just the policy's labels.
+    pub(crate) fn decide_sets(
+        &self,
+        sets: &LabelSets,
+        observer: &dyn Observer,
+    ) -> Result<MatrixPredictions, Error> {
+        let all = self.decider.dense()?.decide_sets(sets, observer)?;
+        Ok(MatrixPredictions {
+            answers: all.answers.into(),
+            forced: all.forced.into(),
+            outlooks: all.outlooks,
         })
     }
 

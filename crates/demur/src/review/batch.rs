@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{LabelMatrix, Silent, quote};
+use demur_core::{LabelMatrix, LabelSets, Observer, Silent, quote};
 use demur_data::{Rows, Texts};
 use demur_decide::{Answer, MatrixPredictions, Outlook};
 use ndarray::Array1;
@@ -69,6 +69,18 @@ impl BatchDecider<'_> {
         };
         let signs = Signs::of(policy, decider, probabilities)?;
         Ok(DecidedBatch { signs, ..self.record(ids, &shown, answers)? })
+    }
+
+    /// The same from a joint model's sets, whose marginals are what a reviewer sees.
+    pub(crate) fn decide_sets(
+        &self,
+        ids: Vec<Texts>,
+        marginals: &LabelMatrix<'_, f64>,
+        sets: &LabelSets,
+        observer: &dyn Observer,
+    ) -> Result<DecidedBatch, Error> {
+        let (_, decider) = self.rule.as_ref().expect("only a writer with a policy is given sets");
+        self.record(ids, marginals, decider.decide_sets(sets, observer)?)
     }
 
     /// Whether nothing is made of a sparse row that has a value for each label.

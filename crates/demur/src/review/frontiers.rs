@@ -1,13 +1,14 @@
 //! What each penalty can achieve on held-out rows, over all its costs.
 
-use demur_core::Observer;
+use demur_core::{LabelSets, Observer};
 use demur_decide::{Frontier, PenaltyKind, Sweep};
 use serde::Serialize;
 
+use super::takes_dependence;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::held_out::HeldOut;
-use crate::matching::{Input, ReadOptions, TruthSource};
+use crate::matching::{Array, Input, ReadOptions, TruthSource};
 use crate::policy::Policy;
 
 /// The exact frontiers of some penalties on the same rows.
@@ -33,6 +34,34 @@ pub fn frontiers<'a, 'b>(
     options: &ReadOptions,
     observer: &dyn Observer,
 ) -> Result<Frontiers, Error> {
+    trace(probabilities.into(), None, truth.into(), policy, penalties, options, observer)
+}
+
+/// [`frontiers`] for a joint model's label sets, whose rows are those of the truth, in its order. So are their labels,
+/// unless they are named.
+pub fn frontiers_of_sets<'a>(
+    sets: &LabelSets,
+    labels: Option<&[String]>,
+    truth: impl Into<TruthSource<'a>>,
+    policy: &Policy,
+    penalties: &[PenaltyKind],
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Frontiers, Error> {
+    let marginals = sets.marginals();
+    let array = labels.into_iter().fold(Array::new(marginals.view()), Array::labels);
+    trace(array.into(), Some(sets), truth.into(), policy, penalties, options, observer)
+}
+
+fn trace(
+    probabilities: Input<'_, f64>,
+    sets: Option<&LabelSets>,
+    truth: TruthSource<'_>,
+    policy: &Policy,
+    penalties: &[PenaltyKind],
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Frontiers, Error> {
     if policy.is_priced() || policy.has_safeguards() {
         let fault = "a frontier runs over all costs, so it takes no abstention costs, cap, thresholds or limit on applied \
                      labels";
@@ -40,7 +69,7 @@ pub fn frontiers<'a, 'b>(
     }
     let context = &Context::new(observer);
     let HeldOut { labels, probabilities, aligned, .. } =
-        HeldOut::read(probabilities.into(), truth.into(), policy.labels.as_deref(), None, options, context)?;
+        HeldOut::read(probabilities, truth, policy.labels.as_deref(), None, options, context)?;
     let truth = aligned.truth;
     context.warn_all(policy.zero_division_warning(truth.view()));
 
@@ -51,6 +80,14 @@ pub fn frontiers<'a, 'b>(
     }
     if let Some(calibrator) = policy.calibrator(&labels)? {
         sweep = sweep.with_calibrator(calibrator.model());
+    }
+    if let Some(sets) = sets.filter(|_| takes_dependence(policy, context)) {
+        if probabilities.to_dense() != sets.marginals() {
+            return Err(Error::usage(
+                "only some of the sets' rows or labels would be scored; give sets for just those of the truth",
+            ));
+        }
+        sweep = sweep.with_sets(sets.clone().into());
     }
     context.step("tracing frontiers", 0.0)?;
     let frontiers = sweep

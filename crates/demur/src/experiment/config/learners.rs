@@ -7,7 +7,7 @@ use demur_learn::credal::Strategy;
 use serde::Serialize;
 
 use super::DatasetEntry;
-use super::method::Method;
+use super::method::{Method, file_key};
 use super::node::{Node, Place};
 use crate::Error;
 use crate::experiment::EstimatorEntry;
@@ -18,6 +18,7 @@ use crate::model::{LearnerOptions, Setting, Value, combinations};
 const MAX_LEARNERS: usize = 10_000;
 /// In the name of an outside model's or rule's file, this stands for each data set's name.
 pub(super) const DATASET: &str = "{dataset}";
+const NO_CALIBRATOR: &str = "a calibrator would replace the label sets with its own; leave out `calibrate`";
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LearnerEntry {
@@ -62,6 +63,9 @@ pub(super) fn read(
             return Err(Error::invalid(format!("{name:?} has no data set: an estimator takes no images")));
         }
         let cross_fit = calibrate.filter(|&method| method != demur_decide::calibrate::Method::None);
+        if cross_fit.is_some() && method.gives_sets() {
+            return Err(Error::invalid(format!("{name:?}: {NO_CALIBRATOR}")));
+        }
         entries.push(LearnerEntry { name, method, cross_fit, grid: None, datasets, place: root.place() });
     }
     match datasets.iter().find(|dataset| !entries.iter().any(|entry| entry.datasets.contains(&dataset.name)))
@@ -138,13 +142,12 @@ fn datasets_of(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result
 
 /// An outside model as one learner for each data set, with that set's file. Any other learner stays one.
 fn one_for_each_file(node: Node, entry: LearnerEntry) -> Result<Vec<LearnerEntry>, Error> {
-    let (Method::Ready { noise, .. }, Some(file)) = (&entry.method, node.get("probabilities")) else {
-        return Ok(vec![entry]);
-    };
-    let pattern = file.text()?;
+    let Method::Ready { noise, has_sets, .. } = entry.method else { return Ok(vec![entry]) };
+    let key = file_key(has_sets);
+    let pattern = node.require(key, "\"FILE\"")?.text()?;
     if entry.datasets.len() > 1 && !pattern.contains(DATASET) {
         return Err(node.error(format!(
-            "a file of probabilities is for one data set; say which, as in datasets = [{:?}], or write {DATASET} in \
+            "a file of {key} is for one data set; say which, as in datasets = [{:?}], or write {DATASET} in \
              its name",
             entry.datasets[0]
         )));
@@ -152,7 +155,8 @@ fn one_for_each_file(node: Node, entry: LearnerEntry) -> Result<Vec<LearnerEntry
     let for_one = |dataset: &String| LearnerEntry {
         method: Method::Ready {
             path: node.source.folder().join(pattern.replace(DATASET, dataset)),
-            noise: *noise,
+            noise,
+            has_sets,
         },
         datasets: vec![dataset.clone()],
         ..entry.clone()
@@ -221,8 +225,10 @@ enum Family {
 
 impl Family {
     fn of(node: Node, name: Option<&str>, noise: &[Noise]) -> Result<Self, Error> {
-        if let Some(file) = node.get("probabilities") {
-            return Ok(Self::Ready(ready(node, file.path()?, noise)?));
+        for has_sets in [false, true] {
+            if let Some(file) = node.get(file_key(has_sets)) {
+                return Ok(Self::Ready(ready(node, file.path()?, has_sets, noise)?));
+            }
         }
         let method = node.get("method");
         if method.map_or(name, |method| method.text().ok()) == Some("cnn") {
@@ -251,7 +257,7 @@ impl Family {
             Self::Tabular { is_credal: false, .. } => &["name", "datasets"],
             Self::Tabular { is_credal: true, .. } => &["name", "datasets", "s", "strategy"],
             Self::Images => &["name", "datasets", "method"],
-            Self::Ready(_) => &["name", "datasets", "probabilities", "noise"],
+            Self::Ready(_) => &["name", "datasets", "probabilities", "samples", "noise"],
         }
     }
 }
@@ -335,8 +341,11 @@ fn calibrator(point: &[Choice]) -> Result<Option<demur_decide::calibrate::Method
     Ok(Some(method).filter(|&method| method != demur_decide::calibrate::Method::None))
 }
 
-fn ready(node: Node, path: PathBuf, settings: &[Noise]) -> Result<Method, Error> {
-    node.only(&["name", "probabilities", "datasets", "noise", "calibrate"])?;
+fn ready(node: Node, path: PathBuf, has_sets: bool, settings: &[Noise]) -> Result<Method, Error> {
+    node.only(&["name", file_key(has_sets), "datasets", "noise", "calibrate"])?;
+    if let Some(calibrate) = node.get("calibrate").filter(|_| has_sets) {
+        return Err(calibrate.error(NO_CALIBRATOR));
+    }
     let noise = match node.read("noise", super::noise::read)?.as_deref().unwrap_or(&[Noise::None]) {
         &[noise] if settings.contains(&noise) => noise,
         _ => {
@@ -345,5 +354,5 @@ fn ready(node: Node, path: PathBuf, settings: &[Noise]) -> Result<Method, Error>
             ));
         }
     };
-    Ok(Method::Ready { path, noise })
+    Ok(Method::Ready { path, noise, has_sets })
 }

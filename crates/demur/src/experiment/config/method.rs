@@ -22,10 +22,11 @@ pub(crate) enum Method {
     Images(demur_vision::Options),
     /// A learner of the calling program.
     Estimator(SerialEstimator),
-    /// Probabilities from a model outside demur, which was trained under this noise.
+    /// Probabilities or label sets from a model outside demur, which was trained under this noise.
     Ready {
         path: PathBuf,
         noise: Noise,
+        has_sets: bool,
     },
 }
 
@@ -38,9 +39,23 @@ impl Method {
         }
     }
 
+    /// Whether it is a joint model, which is decided by its label sets.
+    pub(crate) fn gives_sets(&self) -> bool {
+        match self {
+            Self::Ready { has_sets, .. } => *has_sets,
+            Self::Estimator(estimator) => estimator.entry.estimator.gives_sets(),
+            _ => self.options().is_some_and(LearnerOptions::gives_sets),
+        }
+    }
+
     pub(crate) fn runs_under(&self, setting: Noise) -> bool {
         !matches!(self, Self::Ready { noise, .. } if *noise != setting)
     }
+}
+
+/// The key that names an outside model's file.
+pub(super) fn file_key(has_sets: bool) -> &'static str {
+    if has_sets { "samples" } else { "probabilities" }
 }
 
 /// A table of every option. For a learner on features it is hashed into the keys of stored jobs, so it must not
@@ -68,7 +83,9 @@ impl Serialize for Method {
             Self::Estimator(SerialEstimator { entry, .. }) => {
                 json!({ "method": "estimator", "description": entry.description, "fingerprint": entry.fingerprint })
             }
-            Self::Ready { path, noise } => json!({ "probabilities": path.to_string_lossy(), "noise": noise }),
+            Self::Ready { path, noise, has_sets } => {
+                json!({ file_key(*has_sets): path.to_string_lossy(), "noise": noise })
+            }
         };
         table.serialize(serializer)
     }

@@ -1,6 +1,8 @@
 //! What a series predicts for each fold's test rows. All scoring starts here.
 
-use demur_core::{Labels, Observer, Warning, WarningKind};
+use std::sync::Arc;
+
+use demur_core::{LabelSets, Labels, Observer, Warning, WarningKind};
 use demur_decide::calibrate::Calibrator;
 use demur_decide::{Sweep, Swept};
 use ndarray::{Array2, CowArray, Ix2};
@@ -14,7 +16,9 @@ pub(super) struct FoldPredictions {
     /// Test rows × labels, before any calibrator.
     pub(super) probabilities: Array2<f64>,
     pub(super) calibrator: Option<Calibrator>,
-    /// Where that had little to learn from.
+    /// A joint model's, whose marginals the probabilities are.
+    sets: Option<Arc<LabelSets>>,
+    /// Where the calibrator had little to learn from.
     pub(super) warnings: Vec<String>,
 }
 
@@ -27,6 +31,13 @@ impl FoldPredictions {
     ) -> Result<Vec<Self>, Error> {
         let mut folds = match &series.origin {
             Origin::Ready(folds) => folds.iter().cloned().map(Self::uncalibrated).collect(),
+            Origin::Sets(folds) => {
+                let joint = |sets: &Arc<LabelSets>| Self {
+                    sets: Some(Arc::clone(sets)),
+                    ..Self::uncalibrated(sets.marginals())
+                };
+                folds.iter().map(joint).collect()
+            }
             _ => Self::trained(series, outcomes),
         };
         if let Some(method) = series.learner.cross_fit {
@@ -41,7 +52,7 @@ impl FoldPredictions {
     }
 
     fn uncalibrated(probabilities: Array2<f64>) -> Self {
-        Self { probabilities, calibrator: None, warnings: Vec::new() }
+        Self { probabilities, calibrator: None, sets: None, warnings: Vec::new() }
     }
 
     /// A fold's probabilities are its one job's, or the mean of its networks'.
@@ -56,6 +67,10 @@ impl FoldPredictions {
                 if let Output::Staged(_, stages) = &mut output {
                     predictions.calibrator = stages.calibrator.take();
                     predictions.warnings = std::mem::take(&mut stages.warnings);
+                }
+                if let Output::Sets(marginals, sets, _) = output {
+                    predictions.sets = Some(Arc::new(sets));
+                    output = Output::Probabilities(marginals);
                 }
                 for (sum, probability) in
                     predictions.probabilities.iter_mut().zip(output.into_probabilities())
@@ -73,11 +88,15 @@ impl FoldPredictions {
         if let Some(calibrator) = &self.calibrator {
             sweep = sweep.with_calibrator(calibrator.model());
         }
+        if let Some(sets) = &self.sets {
+            sweep = sweep.with_sets(Arc::clone(sets));
+        }
         Ok(sweep.run(self.probabilities.view(), truth.values(), &demur_core::Silent)?)
     }
 
     pub(super) fn is_joint(&self) -> bool {
-        self.calibrator.as_ref().is_some_and(|calibrator| calibrator.method().couples_labels())
+        self.sets.is_some()
+            || self.calibrator.as_ref().is_some_and(|calibrator| calibrator.method().couples_labels())
     }
 
     /// Each label's probability.

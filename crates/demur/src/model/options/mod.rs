@@ -104,7 +104,7 @@ pub(crate) struct Candidate {
 }
 
 impl LearnerOptions {
-    /// `br+lr`, `ecc+lr`, `br+svm`, `ecc+svm` or `credal`, with the papers' settings, or `prior`.
+    /// `br+lr`, `ecc+lr`, `br+svm`, `ecc+svm` or `credal`, with the papers' settings, `pcc+lr` or `prior`.
     pub fn named(name: &str) -> Result<Self, Error> {
         let (method, base) = Value::from(name).choice("learner", &LEARNERS)?;
         Ok(Self { method, base, ..Self::default() })
@@ -142,6 +142,9 @@ impl LearnerOptions {
         for change in changes {
             self.assign(change.key, &change.value)?;
         }
+        if self.gives_sets() {
+            (self.base, self.calibrate) = (Base::Logistic, None);
+        }
         let (name, keys) = (self.name(), self.keys());
         if let Some(key) = changes.iter().map(Setting::key).find(|key| !keys.contains(key)) {
             let keys = keys.join(", ");
@@ -152,7 +155,7 @@ impl LearnerOptions {
             ));
         }
         let checked = match self.method {
-            Method::BinaryRelevance | Method::Chains => self.learner().map(drop),
+            Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => self.learner().map(drop),
             Method::Credal | Method::Prior => {
                 self = self.without_inner_stages();
                 self.credal.check().and(CredalChain::check_s(self.s))
@@ -240,6 +243,8 @@ impl LearnerOptions {
         let of_method: &[&str] = match self.method {
             Method::Prior => return vec!["method"],
             Method::Credal => return vec!["method", "s", "strategy", "bins", "epsilon"],
+            // A calibrator would see only its marginals, and replace its sets.
+            Method::ProbabilisticChain => return vec!["method", "c", "solver", "standardise", "select"],
             Method::BinaryRelevance => &[],
             Method::Chains => &["chains", "chain_on"],
         };
@@ -279,6 +284,11 @@ impl LearnerOptions {
         self.method == Method::Credal
     }
 
+    /// Whether the learner is a joint model, which gives label sets too.
+    pub fn gives_sets(&self) -> bool {
+        self.method == Method::ProbabilisticChain
+    }
+
     /// The learner of binary relevance or chains.
     pub(crate) fn learner(&self) -> Result<Learner, demur_learn::Error> {
         let (mut params, svm) = (Classifier::params(), Svm::new().c(self.c).solver(self.solver));
@@ -289,6 +299,8 @@ impl LearnerOptions {
         };
         if self.method == Method::Chains {
             params = params.chains(Chains::new(self.chains).on_probabilities(self.chain_on_probabilities));
+        } else if self.gives_sets() {
+            params = params.chains(Chains::new(1));
         }
         params.check()
     }

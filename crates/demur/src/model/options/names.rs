@@ -7,6 +7,8 @@ use demur_learn::{Kernel, Solver, SvmLoss};
 pub(crate) enum Method {
     BinaryRelevance,
     Chains,
+    /// One chain, as a distribution over label sets.
+    ProbabilisticChain,
     Credal,
     /// Each label's training frequency, whatever the features. It is the baseline to beat.
     Prior,
@@ -37,17 +39,19 @@ pub(super) const KEYS: [&str; 16] = [
     "strategy",
     "svm_loss",
 ];
-pub(super) const LEARNERS: [(&str, (Method, Base)); 6] = [
+pub(super) const LEARNERS: [(&str, (Method, Base)); 7] = [
     ("br+lr", (Method::BinaryRelevance, Base::Logistic)),
     ("ecc+lr", (Method::Chains, Base::Logistic)),
     ("br+svm", (Method::BinaryRelevance, Base::Svm)),
     ("ecc+svm", (Method::Chains, Base::Svm)),
+    ("pcc+lr", (Method::ProbabilisticChain, Base::Logistic)),
     ("credal", (Method::Credal, Base::Logistic)),
     ("prior", (Method::Prior, Base::Logistic)),
 ];
-pub(super) const METHODS: [(&str, Method); 4] = [
+pub(super) const METHODS: [(&str, Method); 5] = [
     ("br", Method::BinaryRelevance),
     ("ecc", Method::Chains),
+    ("pcc", Method::ProbabilisticChain),
     ("credal", Method::Credal),
     ("prior", Method::Prior),
 ];

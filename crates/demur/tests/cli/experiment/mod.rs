@@ -6,6 +6,7 @@ mod ready;
 mod reference;
 mod rules;
 mod scores;
+mod sets;
 mod shards;
 mod splits;
 mod stages;

@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     /// A file of features and labels, or a data set's name
     data: PathBuf,
 
-    /// br+lr, ecc+lr, br+svm, ecc+svm, credal, or prior
+    /// br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal, or prior
     #[arg(long, value_name = "NAME", value_parser = LearnerOptions::named)]
     learner: LearnerOptions,
 
