@@ -67,6 +67,7 @@ def test_decisions_and_their_scores(tickets: Tickets, command: Command, policy: 
     [
         {"min_precision": 0.9, "min_recall": 0.8, "calibrate": "auto"},
         {"max_row_error": 0.2, "penalty": "row", "calibrate": "joint"},
+        {"label_budget": 0.2, "loss": "f1", "calibrate": "count"},
         {"label_recall": 0.8, "calibrate": "platt"},
         {"row_budget": 0.3},
     ],
@@ -123,6 +124,7 @@ def test_calibrations(tickets: Tickets, command: Command) -> None:
     ("learner", "settings"),
     [
         ("br+lr", {"c": 0.1, "calibrate": "joint"}),
+        ("pcc+lr", {"c": 0.1}),
         ("ecc+lr", {"chains": 3}),
         ("br+svm", {"kernel": "linear", "svm_loss": "squared_hinge"}),
         ("credal", {"s": 3}),

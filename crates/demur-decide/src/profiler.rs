@@ -14,6 +14,10 @@ use crate::{Algorithm, Error, JointModel, LabelDistribution, Loss, RiskProfile};
 /// the search. It is far faster, and what it leaves out is under a hundredth of the row.
 const NEARLY_INDEPENDENT: f64 = 0.99;
 
+/// Rank loss searches among up to this many coupled labels. The search takes O(K³), which is seconds a row at 1,000
+/// labels, and `auto` may choose coupling at any width.
+const MAX_RANKED_COUPLED: usize = 200;
+
 /// Computes risk profiles for one loss and one number of labels. It keeps its working memory from row to row;
 /// clone it for each thread.
 ///
@@ -103,7 +107,7 @@ impl Profiler {
     /// independent part has 99 % of the weight or more, it is the profile of the marginals as independent labels.
     ///
     /// For [coupled](LabelDistribution::set_coupled) labels it is exact under every loss but rank loss. That takes the
-    /// search, or beyond [its limit](LabelDistribution::LABEL_LIMIT) the marginals as independent labels.
+    /// search, or beyond 200 labels the marginals as independent labels.
     pub fn profile_distribution(&mut self, distribution: &LabelDistribution) -> Result<&RiskProfile, Error> {
         Error::check_count("labels in a distribution", self.labels(), distribution.labels())?;
         self.solver.solve_distribution(distribution)?;
@@ -204,7 +208,7 @@ impl Solver {
         distribution.write_marginals(&mut self.marginals)?;
         let (loss, coupled) = (&self.profile.loss, distribution.coupled());
         let marginals_stand_in = match coupled {
-            Some(_) => loss.is_rank() && distribution.labels() > LabelDistribution::LABEL_LIMIT,
+            Some(_) => loss.is_rank() && distribution.labels() > MAX_RANKED_COUPLED,
             None => distribution.independent_share() >= NEARLY_INDEPENDENT,
         };
         if loss.is_hamming() || marginals_stand_in {
