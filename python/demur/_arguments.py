@@ -36,7 +36,7 @@ def names(value: Any) -> list[str]:
 def given(**arguments: Any) -> dict[str, Any]:
     """The arguments that are not None. Columns are named by text, whatever a frame calls them."""
     keywords = {name: plain(value) for name, value in arguments.items() if value is not None}
-    for key in keywords.keys() & {"id", "ignore", "nominal", "show", "labels"}:
+    for key in keywords.keys() & {"id", "ignore", "nominal", "text", "show", "labels"}:
         if key != "labels" or isinstance(keywords[key], list):
             keywords[key] = names(keywords[key])
     return keywords

@@ -21,22 +21,28 @@ from ._targets import Form
 
 @dataclass(eq=False, repr=False)
 class Classifier(MultiLabelEstimator):
-    """One of demur's learners: br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal or prior.
+    """One of demur's learners: auto, br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal or prior.
 
-    The keywords are the learner's settings, as docs/learners.md lists them, and None is the papers' default.
+    `auto` is logistic regression that selects its C and is calibrated. The keywords are the learner's
+    settings, as docs/learners.md lists them, and None is its default.
     `calibrate="auto"` fits a calibrator on inner folds, and `select={"c": [0.1, 1]}` chooses on the same.
 
-    X is an array, a SciPy sparse matrix or a frame, whose text and categorical columns are nominal. y has a
-    column for each label or a list of labels for each row, or is a vector of two classes. NaN is a missing
-    value. A `Dataset`, or a path or a frame with `labels=`, may stand for both.
+    X is an array, a SciPy sparse matrix, a list of texts, or a frame. `text` names a frame's columns of free
+    text, and its other strings are categories. y has a column for each label or a list of labels for each
+    row, or is a vector of two classes. NaN is a missing value. A `Dataset`, or a path or a frame with
+    `labels=`, may stand for both.
 
     >>> data = demur.load_dataset("demo")
     >>> model = demur.Classifier("ecc+lr", chains=5).fit(data.X, data.y)
     >>> model.decide(data.X, cost=0.2).answers.shape == data.y.shape
     True
+    >>> texts, tags = ["my card is lost", "a loan, please"] * 20, [["card", "lost"], ["loan"]] * 20
+    >>> model = demur.Classifier().fit(texts, tags)
+    >>> model.labels_, model.predict(["about that loan"]).tolist()
+    (['card', 'loan', 'lost'], [[0, 1, 0]])
     """
 
-    learner: str = "br+lr"
+    learner: str = "auto"
     _: KW_ONLY
     c: float | None = None
     standardise: bool | None = None
@@ -52,12 +58,14 @@ class Classifier(MultiLabelEstimator):
     epsilon: float | None = None
     calibrate: str | Literal[False] | None = None
     select: Mapping[str, Sequence[Any]] | None = None
+    text: str | Sequence[str] | None = None
     seed: int = 0
 
     selected_: dict[str, Any] = field(init=False)
-    """The values that `select` chose."""
+    """The values that `select` or `auto` chose."""
     calibrator_: str | None = field(init=False)
     """The method that `calibrate` chose."""
+    _is_of_one_text = False
 
     def fit(self, X: Any, y: Any = None, **read: Any) -> "Classifier":
         """Trains on all rows, paired by position. The keywords say how a file or a frame is read."""
@@ -65,9 +73,13 @@ class Classifier(MultiLabelEstimator):
             raise ArgumentError("`learner` is a name such as br+lr; AbstainingClassifier wraps estimators")
         if is_path(X) and y is not None:
             raise ArgumentError("a file has its own labels, so it takes no y; say which with `labels=`")
-        read, form, labels, columns = given(seed=self.seed, **read), Form(), None, None
+        read, form, labels, columns = given(seed=self.seed, **{"text": self.text} | read), Form(), None, None
         if isinstance(X, Dataset):
+            read["texts"] = X.texts
             X, y, columns = X.X, X if y is None else y, X._columns
+        elif any(texts := _features.as_texts(X) or ()):
+            name = getattr(X, "name", None) or read.get("text", ["text"])[0]
+            X, columns, read["texts"] = np.zeros((len(texts), 1)), [(str(name), None)], {str(name): texts}
         rows = replace(table(X, "X"), index=None) if is_path(X) or is_frame(X) else None
         data = _features.to_compiled(X) if rows is None else _features.with_names(rows, None).source()
         if not is_path(X) and not (y is None and is_frame(X) and "labels" in read):
@@ -75,6 +87,7 @@ class Classifier(MultiLabelEstimator):
         settings = given(**{key: getattr(self, key) for key in _settings()})
         if self.calibrate is False:
             del settings["calibrate"]
+            settings |= {"calibrate": "none"} if self.learner == "auto" else {}
         return self._adopt(_demur.Model.fit(data, columns, labels, self.learner, settings, read), form)
 
     @classmethod
@@ -83,7 +96,7 @@ class Classifier(MultiLabelEstimator):
         model = _demur.Model.open(path)
         about = model.describe()
         settings = {key: value for key, value in about["settings"].items() if key in _settings()}
-        return cls(about["learner"], **settings)._adopt(model, Form())
+        return cls(about["learner"], text=about["texts"] or None, **settings)._adopt(model, Form())
 
     def save(self, path: FilePath) -> None:
         """Writes the file that `demur predict` reads."""
@@ -145,7 +158,10 @@ class Classifier(MultiLabelEstimator):
         self._check_fitted()
         if isinstance(X, Dataset):
             keywords["identifiers"] = Table("X", list(X.ids.items())).source()
+            keywords["texts"] = X.texts
             X = X.X if X._columns == self._columns else X.to_pandas()[0]
+        elif self._is_of_one_text and (texts := _features.as_texts(X)) is not None:
+            X, keywords["texts"] = np.zeros((len(texts), 1)), {self._columns[0][0]: texts}
         if is_path(X) or is_frame(X):
             rows = _features.with_names(table(X, "X"), [name for name, _ in self._columns])
             return self._model.predict(with_shown(X, rows, keywords, show_from), policy, keywords)
@@ -155,6 +171,7 @@ class Classifier(MultiLabelEstimator):
     def _adopt(self, model: _demur.Model, form: Form) -> "Classifier":
         about = model.describe()
         self._model, self._columns, self.n_features_in_ = model, about["columns"], len(about["columns"])
+        self._is_of_one_text = len(about["texts"]) == len(self._columns) == 1
         self._set_labels(about["labels"], form)
         self.__dict__.pop("feature_names_in_", None)
         names = [name for name, _ in self._columns]
@@ -171,4 +188,6 @@ class Classifier(MultiLabelEstimator):
 
 
 def _settings() -> list[str]:
-    return [key.name for key in fields(Classifier) if key.init and key.name not in ("learner", "seed")]
+    return [
+        key.name for key in fields(Classifier) if key.init and key.name not in ("learner", "text", "seed")
+    ]

@@ -22,6 +22,8 @@ class Dataset:
     labels: list[str]
     categories: dict[str, list[str]]
     """Those of each nominal feature."""
+    texts: dict[str, list[str]]
+    """The cells of each feature that `text=` named. Its column in X is 0."""
     ids: dict[str, list[str]]
     """The identifier columns."""
     test_start: int | None
@@ -35,7 +37,7 @@ class Dataset:
         self._columns: list[Column] = loaded["columns"]
         self.features = [name for name, _ in self._columns]
         self.categories = {name: categories for name, categories in self._columns if categories is not None}
-        self.X = from_compiled(loaded["X"])
+        self.X, self.texts = from_compiled(loaded["X"]), loaded["texts"]
         is_missing = loaded["y"] == ABSTAIN
         self.y = np.where(is_missing, np.nan, loaded["y"]) if is_missing.any() else loaded["y"]
 
@@ -43,7 +45,7 @@ class Dataset:
         """X and y as dense frames. Nominal features are categoricals, and identifiers the index."""
         index = _frames.to_pandas(self.ids).set_index(list(self.ids)).index if self.ids else None
         y = _frames.to_pandas(dict(zip(self.labels, self.y.T, strict=True)), index)
-        return to_frame(self.X, self._columns, index), y
+        return to_frame(self.X, self._columns, index).assign(**self.texts), y
 
     def _table(self) -> Table:
         return Table(self.name, list(self.ids.items()), matrix=self.y, labels=self.labels)

@@ -32,6 +32,15 @@ def with_names(X: Table, fitted: list[str] | None) -> Table:
     return replace(X, columns=[(name, column) for name, (_, column) in zip(wanted, X.columns, strict=True)])
 
 
+def as_texts(X: Any) -> list[str | None] | None:
+    """X's cells, if it is a list, a vector or a series of texts, of which some may be missing."""
+    if not isinstance(X, list | tuple) and (getattr(X, "ndim", 0) != 1 and not _frames.is_series(X)):
+        return None
+    if not all(isinstance(cell, str) or _frames.is_missing(cell) for cell in X):
+        return None
+    return [str(cell) if isinstance(cell, str) else None for cell in X]
+
+
 def to_compiled(X: Any) -> Values:
     shape = X.shape if is_sparse(X) else (X := numbers(X, "X")).shape
     if len(shape) != 2:

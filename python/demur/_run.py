@@ -20,8 +20,8 @@ from ._frames import Array
 from ._rules import Function
 from ._sets import LabelSets
 
-# Some rows' features, and their identifier columns.
-Part = tuple[Values, dict[str, list[str]]]
+# Some rows' features, their identifier columns, and their texts.
+Part = tuple[Values, dict[str, list[str]], dict[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ class Learner:
 
     Args:
         columns: What it gets as X, in place of the matrix of all features: one column as a list, as a text
-            pipeline wants it, or a list of columns as a pandas frame. They may be identifiers, which is how a
-            data set keeps a text.
+            pipeline wants it, or a list of columns as a pandas frame. They may be texts or identifiers.
         calibrate: A calibrator, such as "auto", to fit on its probabilities in the other folds.
         version: Change it to train again, where the estimator reads something that no path in it names.
     """
@@ -49,7 +48,9 @@ class Learner:
         return np.require(_sklearn.label_probabilities(fitted, self._inputs(test, columns)), np.float64, "A")
 
     def _inputs(self, part: Part, columns: list[Column]) -> Any:
-        X, ids = _features.from_compiled(part[0]), part[1]
+        X, ids = _features.from_compiled(part[0]), part[1] | part[2]
+        if self.columns is None and part[2]:
+            raise DataError(f"{min(part[2])!r} is text; say what the estimator gets with Learner(columns=)")
         if self.columns is None:
             return _features.one_hot(X, columns)
         positions = {name: position for position, (name, _) in enumerate(columns)}

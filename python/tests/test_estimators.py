@@ -53,7 +53,7 @@ def test_scikit_learns_checks(estimator: Any, check: Any) -> None:
 
 def test_binary_relevance_matches_scikit_learns(tickets: Tickets) -> None:
     theirs = OneVsRestClassifier(LogisticRegression(C=0.1, tol=1e-8)).fit(tickets.X, tickets.truth)
-    ours = demur.Classifier(c=0.1).fit(tickets.X, tickets.truth)
+    ours = demur.Classifier("br+lr", c=0.1).fit(tickets.X, tickets.truth)
     np.testing.assert_allclose(ours.predict_proba(tickets.X), theirs.predict_proba(tickets.X), atol=1e-3)
 
 

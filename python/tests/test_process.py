@@ -75,6 +75,7 @@ def test_everything_works_after_a_fork() -> None:
             config = {"datasets": ["demo"], "learners": ["br+lr"], "losses": ["hamming"]}
             config |= {"validation": {"folds": 2}, "report": {"figures": False}}
             tables = demur.run(config, out=name).tables
+            assert demur.Classifier().fit(["a b", "c"] * 9, [1, 0] * 9).predict(["a"]) == [1]
             return demur.evaluate(f"{name}.parquet", data.y).to_dict(), policy.decide_one(said[0]), tables
 
         expected = work("parent")

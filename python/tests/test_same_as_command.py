@@ -169,7 +169,7 @@ def test_a_classifier_writes_the_files_of_predict(command: Command, settings: di
 def test_nominal_features(tickets: Tickets, command: Command) -> None:
     X = tickets.X.assign(plan=np.array(["pro", "free", "team", None])[np.arange(len(tickets.X)) % 4])
     X.join(tickets.truth).to_csv("nominal.csv", index=False)
-    command("fit nominal.csv --labels last:4 --learner br+lr -o theirs.model")
+    command("fit nominal.csv --labels last:4 -o theirs.model")
     command("predict theirs.model nominal.csv --probabilities -o said.csv")
     data = demur.load_dataset("nominal.csv", labels="last:4")
     for model in (demur.Classifier().fit(X, tickets.truth), demur.Classifier().fit(data)):

@@ -13,6 +13,8 @@ pub enum ColumnKind {
     Numeric,
     /// One of these categories. The matrix holds the category's position, from 0.
     Nominal(Vec<String>),
+    /// Free text, which [`Features::texts`] has. The matrix holds 0.
+    Text,
 }
 
 /// One feature's name and kind.
@@ -20,7 +22,7 @@ pub enum ColumnKind {
 pub struct Column {
     /// The name, by which a saved model finds the feature again.
     pub name: String,
-    /// Numeric or nominal.
+    /// Numeric, nominal or text.
     pub kind: ColumnKind,
 }
 
@@ -35,11 +37,17 @@ impl Column {
         Self { name: name.into(), kind: ColumnKind::Nominal(categories) }
     }
 
+    /// A column of free text.
+    pub fn text(name: impl Into<String>) -> Self {
+        Self { name: name.into(), kind: ColumnKind::Text }
+    }
+
     /// What the column may hold, if `value` is not among that.
     fn refuses(&self, value: f64) -> Option<&'static str> {
         match &self.kind {
             _ if value.is_nan() => None,
             ColumnKind::Numeric => value.is_infinite().then_some("finite"),
+            ColumnKind::Text => (value != 0.0).then_some("0, since the column holds text"),
             ColumnKind::Nominal(categories) => {
                 let known =
                     value >= 0.0 && (value as usize) < categories.len() && value as usize as f64 == value;
@@ -49,18 +57,36 @@ impl Column {
     }
 }
 
-/// The inputs of a data set, before any encoding: a matrix and what its columns mean.
+/// The cells of a text column. A selection of rows shares them.
+pub type TextColumn = Vec<Arc<str>>;
+
+/// The inputs of a data set, before any encoding: a matrix, any texts, and what the columns mean.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Features {
     columns: Arc<[Column]>,
     matrix: Matrix,
+    texts: Vec<TextColumn>,
 }
 
 impl Features {
     /// Joins columns and values, and checks that every value suits its column.
     pub fn new(columns: impl Into<Arc<[Column]>>, matrix: impl Into<Matrix>) -> Result<Self, Error> {
-        let features = Self { columns: columns.into(), matrix: matrix.into() };
+        Self::with_texts(columns, matrix, Vec::new())
+    }
+
+    /// [`new`](Self::new), with the cells of each text column, from left to right. A missing text is empty.
+    pub fn with_texts(
+        columns: impl Into<Arc<[Column]>>,
+        matrix: impl Into<Matrix>,
+        texts: Vec<TextColumn>,
+    ) -> Result<Self, Error> {
+        let features = Self { columns: columns.into(), matrix: matrix.into(), texts };
         Error::check_names(features.columns.len(), features.matrix.columns())?;
+        let wanted = features.columns.iter().filter(|column| column.kind == ColumnKind::Text).count();
+        if wanted != features.texts.len() || features.texts.iter().any(|texts| texts.len() != features.rows())
+        {
+            return Err(Error(format!("{wanted} of the features are texts; give those a text in each row")));
+        }
         features.check()?;
         Ok(features)
     }
@@ -104,6 +130,13 @@ Error(format!("feature {:?} has the value {value} in row {row}; it must be {expe
         &self.matrix
     }
 
+    /// Each text column with its cells.
+    pub fn texts(&self) -> impl Iterator<Item = (&Column, &[Arc<str>])> {
+        let columns = self.columns.iter().filter(|column| column.kind == ColumnKind::Text);
+        // The texts come first, so that features without any do not search their columns.
+        self.texts.iter().zip(columns).map(|(texts, column)| (column, &texts[..]))
+    }
+
     /// The values, without a copy.
     pub fn into_matrix(self) -> Matrix {
         self.matrix
@@ -114,7 +147,9 @@ Error(format!("feature {:?} has the value {value} in row {row}; it must be {expe
     /// # Panics
     /// If one of the rows does not exist.
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self { columns: Arc::clone(&self.columns), matrix: self.matrix.select(rows) }
+        let select = |texts: &TextColumn| rows.iter().map(|&row| Arc::clone(&texts[row])).collect();
+        let texts = self.texts.iter().map(select).collect();
+        Self { columns: Arc::clone(&self.columns), matrix: self.matrix.select(rows), texts }
     }
 }
 
@@ -122,7 +157,7 @@ Error(format!("feature {:?} has the value {value} in row {row}; it must be {expe
 impl From<Matrix> for Features {
     fn from(matrix: Matrix) -> Self {
         let columns = (1..=matrix.columns()).map(|number| Column::numeric(format!("x{number}"))).collect();
-        Self { columns, matrix }
+        Self { columns, matrix, texts: Vec::new() }
     }
 }
 

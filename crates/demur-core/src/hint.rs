@@ -79,6 +79,8 @@ pub enum Argument {
     RowsWithoutTruth,
     /// The sheet of a workbook.
     Sheet,
+    /// The features that are free text.
+    Text,
     /// The value of 0/0.
     ZeroDivision,
 }
@@ -125,6 +127,7 @@ impl Argument {
             Self::RowsWithoutScores => "rows_without_scores",
             Self::RowsWithoutTruth => "rows_without_truth",
             Self::Sheet => "sheet",
+            Self::Text => "text",
             Self::ZeroDivision => "zero_division",
         }
     }

@@ -45,7 +45,7 @@ mod warning;
 
 pub use decision::Decision;
 pub use error::Error;
-pub use features::{Column, ColumnKind, Features};
+pub use features::{Column, ColumnKind, Features, TextColumn};
 pub use folds::{Fold, Split};
 pub use hint::{Argument, Hint};
 pub use label_matrix::LabelMatrix;

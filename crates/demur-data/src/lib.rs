@@ -47,6 +47,7 @@ mod serde_text;
 mod synthetic;
 mod table;
 mod text;
+mod tickets;
 
 pub use catalogue::{CatalogueEntry, DataFolder, catalogue};
 pub use dataset::{
@@ -66,3 +67,4 @@ pub use table::{
     Rows, TableOptions, TableReader, TableSource, TableWriter, TextKind,
 };
 pub use text::{Texts, read_text};
+pub use tickets::write_synthetic_tickets;

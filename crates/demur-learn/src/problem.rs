@@ -26,7 +26,7 @@ pub(crate) struct Problem<'a> {
     /// but it keeps the digits of a feature such as a timestamp.
     pub(crate) centres: Vec<f64>,
     /// The columns whose centre is not 0.
-    moved: Vec<usize>,
+    pub(crate) moved: Vec<usize>,
     pub(crate) progress: Progress<'a>,
 }
 

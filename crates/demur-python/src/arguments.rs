@@ -54,6 +54,7 @@ impl<'py> Arguments<'py> {
         data.id = self.get("id")?.unwrap_or_default();
         data.ignore = self.get("ignore")?.unwrap_or_default();
         data.nominal = self.get("nominal")?.unwrap_or_default();
+        data.text = self.get("text")?.unwrap_or_default();
         data.label_values = self.get("label_values")?;
         data.list_separator = self.get("list_separator")?;
         data.delimiter = self.get("delimiter")?;

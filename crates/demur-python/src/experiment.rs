@@ -16,7 +16,7 @@ use crate::arguments::Arguments;
 use crate::call::{Call, Callback, call};
 use crate::errors::{Wording, wrong_argument};
 use crate::extensions;
-use crate::features::{named_columns, to_python};
+use crate::features::{named_columns, named_texts, to_python};
 use crate::sets::LabelSets;
 use crate::tables::{label_code, view};
 
@@ -43,8 +43,9 @@ impl Part {
         Self { features: fold.dataset.features.select(rows), ids }
     }
 
-    fn into_python(self, py: Python<'_>) -> PyResult<(Bound<'_, PyAny>, Bound<'_, PyAny>)> {
-        Ok((to_python(py, self.features.into_matrix())?, pythonize(py, &self.ids)?))
+    fn into_python(self, py: Python<'_>) -> PyResult<[Bound<'_, PyAny>; 3]> {
+        let texts = pythonize(py, &named_texts(&self.features))?;
+        Ok([to_python(py, self.features.into_matrix())?, pythonize(py, &self.ids)?, texts])
     }
 }
 

@@ -1,8 +1,9 @@
 //! Features to and from NumPy, and `load_dataset`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use demur::demur_core::{Column, ColumnKind, Matrix, SparseMatrix};
+use demur::demur_core::{Column, ColumnKind, Matrix, SparseMatrix, Warning, WarningKind};
 use demur::{Features, demur_core};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -13,6 +14,9 @@ use crate::arguments::Arguments;
 use crate::call::call;
 use crate::errors::DataError;
 use crate::tables::{label_code, view};
+
+/// The cells of each text column, by its name. The matrix has a column of zeros in its place.
+pub(crate) type NamedTexts<T = Option<String>> = BTreeMap<String, Vec<T>>;
 
 /// A feature's name, with its categories if it is nominal.
 pub(crate) type NamedColumn = (String, Option<Vec<String>>);
@@ -26,7 +30,7 @@ pub(crate) enum Values<'py> {
 
 impl Values<'_> {
     /// Without columns, the features are numeric and named `x1`, `x2` and so on.
-    pub(crate) fn features(&self, columns: Option<Vec<Column>>) -> PyResult<Features> {
+    pub(crate) fn features(&self, columns: Option<Vec<Column>>, mut texts: NamedTexts) -> PyResult<Features> {
         let matrix = match self {
             Self::Dense(values) => Matrix::Dense(view(values).as_standard_layout().into_owned()),
             Self::Sparse(values, indices, starts, width) => {
@@ -52,7 +56,14 @@ impl Values<'_> {
         }
         let numbered =
             || (1..=matrix.columns()).map(|number| Column::numeric(format!("x{number}"))).collect();
-        Features::new(columns.unwrap_or_else(numbered), matrix).map_err(in_x)
+        let (mut columns, mut cells) = (columns.unwrap_or_else(numbered), Vec::new());
+        for column in &mut columns {
+            if let Some(texts) = texts.remove(&column.name) {
+                column.kind = ColumnKind::Text;
+                cells.push(texts.into_iter().map(|text| text.unwrap_or_default().into()).collect());
+            }
+        }
+        Features::with_texts(columns, matrix, cells).map_err(in_x)
     }
 }
 
@@ -69,10 +80,17 @@ pub(crate) fn column((name, categories): NamedColumn) -> Column {
 
 pub(crate) fn named_columns(columns: &[Column]) -> Vec<NamedColumn> {
     let named = |column: &Column| match &column.kind {
-        ColumnKind::Numeric => (column.name.clone(), None),
+        ColumnKind::Numeric | ColumnKind::Text => (column.name.clone(), None),
         ColumnKind::Nominal(categories) => (column.name.clone(), Some(categories.clone())),
     };
     columns.iter().map(named).collect()
+}
+
+pub(crate) fn named_texts(features: &Features) -> NamedTexts<&str> {
+    features
+        .texts()
+        .map(|(column, texts)| (column.name.clone(), texts.iter().map(|text| &**text).collect()))
+        .collect()
 }
 
 /// In the form of [`Values`].
@@ -100,7 +118,13 @@ pub(crate) fn load_dataset<'py>(
     arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let options = arguments.read_options()?;
-    let dataset = call(py, |observer| options.load(name, observer))?;
+    let dataset = call(py, |observer| {
+        let dataset = options.load(name, observer)?;
+        observer.warn(
+            &dataset.refuse_free_text().err().map(|error| Warning::new(WarningKind::Data, error.message())),
+        );
+        Ok(dataset)
+    })?;
     let result = PyDict::new(py);
     result.set_item("name", &dataset.name)?;
     result.set_item("synthetic", dataset.synthetic)?;
@@ -109,6 +133,7 @@ pub(crate) fn load_dataset<'py>(
     result.set_item("labels", dataset.labels.names())?;
     result.set_item("y", dataset.labels.values().mapv(label_code).into_pyarray(py))?;
     result.set_item("columns", named_columns(dataset.features.columns()))?;
+    result.set_item("texts", named_texts(&dataset.features))?;
     result.set_item("X", to_python(py, dataset.features.into_matrix())?)?;
     Ok(result)
 }

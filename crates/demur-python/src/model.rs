@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use demur::demur_core::ColumnKind;
 use demur::model::Value;
-use demur::{Data, Dataset, FitOptions, Labels, LearnerOptions, Setting, Wanted};
+use demur::{Data, Dataset, FitOptions, Labels, LearnerOptions, Observer, Setting, Wanted};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyString};
 use pythonize::pythonize;
 
 use crate::arguments::Arguments;
-use crate::call::call;
+use crate::call::{at_once, call};
 use crate::decisions::Answered;
 use crate::errors::{exception, opening, wrong_argument};
 use crate::features::{NamedColumn, Values, column, named_columns};
@@ -34,6 +35,7 @@ impl Model {
     ) -> PyResult<Self> {
         let (py, learner) = (data.py(), learner_options(learner, settings)?);
         let seed = read.get("seed")?.unwrap_or_default();
+        let texts = read.get("texts")?.unwrap_or_default();
         let options = FitOptions { seed, read: read.read_options()?, output: None };
         let fit = |data: Data<'_>| {
             Ok(Self(call(py, |observer| demur::fit(data, &learner, &options, observer))?.model))
@@ -43,7 +45,8 @@ impl Model {
         let known = codes.as_array().mapv(|code| (code != ABSTAIN).then_some(code == 1));
         let labels = Labels::new(names, known.as_standard_layout().into_owned()).map_err(wrong_argument)?;
         if let Ok(values) = data.extract::<Values<'_>>() {
-            let features = values.features(columns.map(|all| all.into_iter().map(column).collect()))?;
+            let features =
+                values.features(columns.map(|all| all.into_iter().map(column).collect()), texts)?;
             return fit((&features, &labels).into());
         }
         let (table, read) = (Source::table(data)?, &options.read.data);
@@ -66,10 +69,11 @@ impl Model {
         let (py, policy) = (rows.py(), policy.map(Policy::priced).transpose()?);
         let ids = arguments.object("identifiers")?.as_ref().map(Source::identifiers).transpose()?;
         let ids = ids.unwrap_or_default();
+        let texts = arguments.get("texts")?.unwrap_or_default();
         let (outputs, options) = (arguments.outputs()?, arguments.read_options()?);
         let (features, table);
         let data = if let Ok(values) = rows.extract::<Values<'_>>() {
-            features = values.features(Some(self.0.columns().to_vec()))?;
+            features = values.features(Some(self.0.columns().to_vec()), texts)?;
             Data::Identified(&features, &ids)
         } else {
             table = Source::table(rows)?;
@@ -84,7 +88,16 @@ impl Model {
             result.set_item("decisions", Answered::kept(py, summary, policy))?;
             return Ok(result);
         }
-        let predicted = call(py, |observer| demur::predict(&self.0, data, policy, &options, observer))?;
+        let predict = |observer: &dyn Observer| demur::predict(&self.0, data, policy, &options, observer);
+        let predicted = match data {
+            // One row's probabilities give other threads nothing to do, and starting them would take most of the time.
+            Data::Identified(features, _)
+                if features.rows() == 1 && policy.is_none() && !self.0.options().is_credal() =>
+            {
+                at_once(py, predict)?
+            }
+            _ => call(py, predict)?,
+        };
         if let Some(probabilities) = predicted.probabilities {
             result.set_item("probabilities", probabilities.into_pyarray(py))?;
         }
@@ -126,6 +139,8 @@ impl Model {
         about
             .set_item("calibrator", self.0.calibrator().map(|calibrator| calibrator.method().to_string()))?;
         about.set_item("columns", named_columns(self.0.columns()))?;
+        let texts = self.0.columns().iter().filter(|column| column.kind == ColumnKind::Text);
+        about.set_item("texts", Vec::from_iter(texts.map(|column| &column.name)))?;
         about.set_item("labels", self.0.labels())?;
         Ok(about)
     }

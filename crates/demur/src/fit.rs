@@ -27,7 +27,7 @@ pub struct Fitted {
     pub model: Model,
     /// The learner and its settings.
     pub learner: LearnerOptions,
-    /// The values that `select` chose.
+    /// The values that `select` or `auto` chose.
     #[serde(serialize_with = "as_map")]
     pub selected: Vec<Setting>,
     /// The calibrator that `calibrate` fitted.
@@ -57,26 +57,31 @@ pub fn fit<'a>(
     }
     let context = Context::new(observer);
     let loaded;
-    let (features, labels, identifiers) = match data {
+    let dataset = match data {
         Data::Path(path) => {
             loaded = options.read.load_in(path, &context)?;
-            (&loaded.features, &loaded.labels, loaded.ids.names.clone())
+            Some(&loaded)
         }
         Data::Memory(table) => {
             let read = &options.read.data;
             loaded = demur_data::Dataset::from_table(table.open(&read.table())?, read)?;
             context.warn_all(&loaded.warnings);
-            (&loaded.features, &loaded.labels, loaded.ids.names.clone())
+            Some(&loaded)
         }
         Data::Dataset(dataset) => {
             context.add_inputs(dataset.files());
-            (&dataset.features, &dataset.labels, dataset.ids.names.clone())
+            Some(dataset)
         }
-        Data::Arrays(features, Some(labels)) => (features, labels, Vec::new()),
-        Data::Arrays(_, None) | Data::Identified(..) => {
-            return Err(Error::usage("training needs labels; give them beside the features"));
-        }
+        Data::Arrays(..) | Data::Identified(..) => None,
     };
+    let (features, labels, identifiers) = match (dataset, data) {
+        (Some(dataset), _) => (&dataset.features, &dataset.labels, dataset.ids.names.clone()),
+        (_, Data::Arrays(features, Some(labels))) => (features, labels, Vec::new()),
+        _ => return Err(Error::usage("training needs labels; give them beside the features")),
+    };
+    if let Some(dataset) = dataset.filter(|_| learner.reads_features()) {
+        dataset.refuse_free_text()?;
+    }
     context.refuse_overwrite(&options.output)?;
     learner.check_memory(features, labels.rows(), labels.count(), demur_data::available_memory()?)?;
 

@@ -5,7 +5,7 @@ use demur_core::Observer;
 
 use crate::files::{Downloader, RemoteFile, is_switched_on};
 
-use super::{CatalogueEntry, catalogue};
+use super::{CatalogueEntry, banking, catalogue};
 use crate::error::quote;
 use crate::input::Input;
 use crate::table::has_parts;
@@ -90,6 +90,7 @@ impl DataFolder {
         observer: &dyn Observer,
     ) -> Result<Dataset, Error> {
         let given = name_or_path.as_ref();
+        let options = &self.options_for(as_name(given).unwrap_or_default(), options);
         let mut dataset = match self.locate(given, observer)? {
             Location::Pair(train, test) => Dataset::load_pair(train, test, options)?,
             location => Dataset::from_table(open(location, &options.table())?, options)?,
@@ -109,7 +110,17 @@ impl DataFolder {
                 folder.display()
             ))
         })?;
-        Ok(Dataset { name: name.into(), ..Dataset::load_pair(train, test, options)? })
+        Ok(Dataset {
+            name: name.into(),
+            ..Dataset::load_pair(train, test, &self.options_for(name, options))?
+        })
+    }
+
+    /// These options, with what the catalogue knows of the columns of a set that is no ARFF file.
+    fn options_for(&self, name: &str, options: &DataOptions) -> DataOptions {
+        let is_converted =
+            catalogue().iter().any(|entry| entry.name.eq_ignore_ascii_case(name) && entry.arff.is_none());
+        if is_converted && !self.has_in_one_file(name) { banking::options(options) } else { options.clone() }
     }
 
     /// Opens a file, or the data set of that name, for [`Truth`](crate::Truth) or a
@@ -123,17 +134,22 @@ impl DataFolder {
         open(self.locate(name_or_path.as_ref(), observer)?, options)
     }
 
-    /// Downloads what is lacking of a catalogue set, and gives the path of its ARFF file. A file that is
+    /// Downloads what is lacking of a catalogue set, and gives the path of its ARFF or its training file. A file that is
     /// already there is never replaced, and it is an error if its checksum is not the catalogue's.
     pub fn fetch(&self, name: &str, observer: &dyn Observer) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
-        for (file, path) in self.files(entry).iter().filter(|(_, path)| path.is_file()) {
+        for (file, path) in
+            self.files(entry).iter().filter(|(file, path)| file.sha256.is_some() && path.is_file())
+        {
             if Some(crate::files::file_sha256(path)?) != file.sha256 {
                 let message = "it differs from the catalogue's file; delete it to download that";
                 return Err(crate::Place::file(path).error(message));
             }
         }
-        self.download(entry, observer)
+        match self.download(entry, observer)? {
+            Location::File(path) | Location::Pair(path, _) => Ok(path),
+            Location::Demo => unreachable!("the demo is not in the catalogue"),
+        }
     }
 
     fn locate(&self, given: &Path, observer: &dyn Observer) -> Result<Location, Error> {
@@ -142,7 +158,7 @@ impl DataFolder {
         };
         match self.find(name).or_else(|| in_folder(given)) {
             Some(location) => Ok(location),
-            None => self.download(self.entry(name)?, observer).map(Location::File),
+            None => self.download(self.entry(name)?, observer),
         }
     }
 
@@ -179,18 +195,22 @@ impl DataFolder {
     }
 
     /// The files of a set, each with its place in this folder.
-    fn files(&self, entry: &CatalogueEntry) -> [(RemoteFile, PathBuf); 2] {
-        entry.files().map(|mut file| {
+    fn files(&self, entry: &CatalogueEntry) -> Vec<(RemoteFile, PathBuf)> {
+        let place = |mut file: RemoteFile| {
             if let Some(mirror) = &self.mirror {
                 file.addresses = vec![format!("{mirror}/{}/{}", entry.name, file.name)];
             }
             let path = self.path.join(entry.name).join(&file.name);
             (file, path)
-        })
+        };
+        entry.files().into_iter().map(place).collect()
     }
 
-    fn download(&self, entry: &CatalogueEntry, observer: &dyn Observer) -> Result<PathBuf, Error> {
-        let files = self.files(entry);
+    fn download(&self, entry: &CatalogueEntry, observer: &dyn Observer) -> Result<Location, Error> {
+        let folder = self.path.join(entry.name);
+        let [train, test] = banking::tables(&folder);
+        let is_converted = entry.arff.is_none() && train.is_file() && test.is_file();
+        let files = if is_converted { Vec::new() } else { self.files(entry) };
         let lacking = || files.iter().filter(|(_, path)| !path.is_file());
         for (file, path) in lacking() {
             let outcome = if self.offline {
@@ -214,8 +234,11 @@ impl DataFolder {
                 return Err(Error::Unavailable { reason, status: None });
             }
         }
-        let [_, (_, arff)] = files;
-        Ok(arff)
+        if entry.arff.is_some() {
+            return Ok(Location::File(folder.join(format!("{}.arff", entry.name))));
+        }
+        banking::convert(&folder)?;
+        Ok(Location::Pair(train, test))
     }
 }
 

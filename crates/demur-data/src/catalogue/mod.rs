@@ -1,5 +1,6 @@
 //! The benchmark sets that demur can download, and the folder in which it looks for data by name.
 
+mod banking;
 mod entries;
 mod folder;
 

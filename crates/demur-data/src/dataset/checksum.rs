@@ -18,6 +18,7 @@ impl Dataset {
             match &column.kind {
                 ColumnKind::Numeric => hash.numbers([usize::MAX]),
                 ColumnKind::Nominal(categories) => hash.texts(categories),
+                ColumnKind::Text => hash.numbers([usize::MAX - 1]),
             }
         }
         hash.texts(self.labels.names());
@@ -31,6 +32,7 @@ impl Dataset {
             });
             hash.numbers([usize::MAX]);
             hash.pending.extend(labels.iter().map(|label| label.map_or(2, u8::from)));
+            self.features.texts().for_each(|(_, texts)| hash.texts(&texts[row..=row]));
             hash.flush();
         }
         hash.numbers([self.test_start.unwrap_or(0)]);
@@ -55,10 +57,10 @@ impl Hash {
         }
     }
 
-    fn texts(&mut self, texts: &[String]) {
-        self.numbers([texts.len()].into_iter().chain(texts.iter().map(String::len)));
+    fn texts(&mut self, texts: &[impl AsRef<str>]) {
+        self.numbers([texts.len()].into_iter().chain(texts.iter().map(|text| text.as_ref().len())));
         for text in texts {
-            self.pending.extend(text.as_bytes());
+            self.pending.extend(text.as_ref().as_bytes());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::categories::Categories;
 use demur_core::ndarray::Array2;
-use demur_core::{ColumnKind, Features, Labels, Message, Warning};
+use demur_core::{ColumnKind, Features, Labels, Message, TextColumn, Warning};
 
 use super::block::{Block, Recoding};
 use super::extract::{Extractor, Piece};
@@ -25,7 +25,9 @@ pub(super) struct Collector {
     lists: Lists,
     origin: Origin,
     ids: Vec<Texts>,
-    id_bytes: memory::Growth,
+    texts: Vec<TextColumn>,
+    /// Of the identifiers and the texts.
+    text_bytes: memory::Growth,
     folds: Vec<usize>,
     warnings: Vec<Warning>,
 }
@@ -41,7 +43,8 @@ impl Collector {
 
             origin: Origin::default(),
             ids: vec![Texts::default(); layout.ids.len()],
-            id_bytes: memory::Growth::default(),
+            texts: Vec::new(),
+            text_bytes: memory::Growth::default(),
             folds: Vec::new(),
             warnings: Vec::new(),
             layout,
@@ -106,7 +109,14 @@ impl Collector {
         memory::reserve(&mut self.labels, piece.labels.len()).map_err(|lack| lacking("labels", lack))?;
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
-        self.id_bytes
+        self.text_bytes
+            .add(piece.texts.iter().flatten().map(|text| text.len() as u64).sum())
+            .map_err(|lack| lacking("texts", lack))?;
+        self.texts.resize(piece.texts.len(), Vec::new());
+        for (all, more) in self.texts.iter_mut().zip(piece.texts) {
+            all.extend(more);
+        }
+        self.text_bytes
             .add(piece.ids.iter().map(Texts::bytes).sum())
             .map_err(|lack| lacking("identifiers", lack))?;
         for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
@@ -153,7 +163,7 @@ impl Collector {
             }
         }
         self.features.recode(&changes);
-        let features = Features::new(self.layout.features, self.features.into_matrix());
+        let features = Features::with_texts(self.layout.features, self.features.into_matrix(), self.texts);
         Ok(Dataset {
             origin: self.origin,
             ids: Identifiers { names: self.layout.ids, columns: self.ids },

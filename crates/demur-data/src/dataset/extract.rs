@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::categories::Categories;
-use demur_core::{Argument, ColumnKind, Message, message};
+use demur_core::{Argument, ColumnKind, Message, TextColumn, message};
 
 use super::LabelValues;
 use super::block::Block;
@@ -47,6 +47,7 @@ pub(super) struct Extractor {
     label_values: LabelValues,
     list: Option<(usize, ListSyntax)>,
     ids: Vec<usize>,
+    texts: Vec<usize>,
     fold: Option<usize>,
     sparse: bool,
     format: Format,
@@ -60,6 +61,7 @@ pub(super) struct Piece {
     pub(super) labels: Vec<Option<bool>>,
     pub(super) lists: ListPiece,
     pub(super) ids: Vec<Texts>,
+    pub(super) texts: Vec<TextColumn>,
     pub(super) folds: Vec<usize>,
     pub(super) weighted: bool,
 }
@@ -75,8 +77,9 @@ impl Extractor {
         let find = |name: &String| schema.find(name, wanted_by);
         let categories = layout.features.iter().map(|feature| match &feature.kind {
             ColumnKind::Nominal(names) => names.iter().collect(),
-            ColumnKind::Numeric => Categories::default(),
+            ColumnKind::Numeric | ColumnKind::Text => Categories::default(),
         });
+        let texts = layout.features.iter().filter(|feature| feature.kind == ColumnKind::Text);
         let mut extractor = Self {
             targets: vec![Target::Other; schema.names.len()],
             shortcuts: Vec::new(),
@@ -91,14 +94,15 @@ impl Extractor {
                 .map(|(name, syntax)| find(name).map(|at| (at, syntax.clone())))
                 .transpose()?,
             ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
+            texts: texts.map(|feature| find(&feature.name)).collect::<Result<_, _>>()?,
             fold: layout.fold.as_ref().map(find).transpose()?,
             sparse,
             format: schema.format,
         };
-        let features = layout.features.iter().zip(0..).map(|(feature, at)| {
-            let target =
-                if feature.kind == ColumnKind::Numeric { Target::Number(at) } else { Target::Category(at) };
-            (&feature.name, target)
+        let features = layout.features.iter().zip(0..).filter_map(|(feature, at)| match feature.kind {
+            ColumnKind::Numeric => Some((&feature.name, Target::Number(at))),
+            ColumnKind::Nominal(_) => Some((&feature.name, Target::Category(at))),
+            ColumnKind::Text => None,
         });
         let labels = layout.labels.iter().zip(0..).map(|(name, at)| (name, Target::Label(at)));
         for (name, target) in features.chain(labels) {
@@ -132,13 +136,17 @@ impl Extractor {
         let placed = (0..self.targets.len()).filter(|&column| self.targets[column] != Target::Other);
         let looked_up = self.looked_up.iter().map(|&(column, _)| column);
         let list = self.list.iter().map(|&(column, _)| column);
-        placed.chain(looked_up).chain(list).chain(self.ids.iter().copied()).chain(self.fold)
+        placed
+            .chain(looked_up)
+            .chain(list)
+            .chain(self.ids.iter().chain(&self.texts).copied())
+            .chain(self.fold)
     }
 
     /// How many cells it makes of a row that stores nothing.
     pub(super) fn row_cells(&self) -> usize {
         let features = if self.sparse { self.looked_up.len() } else { self.categories.len() };
-        features + self.labels + self.ids.len()
+        features + self.labels + self.ids.len() + self.texts.len()
     }
 
     #[inline]
@@ -192,6 +200,11 @@ impl Extractor {
                 .ids
                 .iter()
                 .map(|&column| (0..rows).map(|row| batch.text(row, column)).collect())
+                .collect(),
+            texts: self
+                .texts
+                .iter()
+                .map(|&column| (0..rows).map(|row| batch.text(row, column).into()).collect())
                 .collect(),
             folds: Vec::new(),
             weighted: matches!(&*batch.cells, Cells::Entries(entries) if entries.weighted),

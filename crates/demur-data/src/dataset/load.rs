@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use demur_core::Message;
+use demur_core::{ColumnKind, Message};
 
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
@@ -33,7 +33,7 @@ impl Dataset {
     /// Reads the rest of a table that has only features and identifiers, so that the data set has no labels.
     pub fn without_labels(mut reader: TableReader, options: &DataOptions) -> Result<Self, Error> {
         reader.spread_vectors(&[&options.id[..], &options.ignore].concat())?;
-        let layout = Roles::new(&reader.schema, options)?.with_features()?;
+        let layout = Roles::new(&reader.schema, options)?.with_texts()?.with_features()?;
         Self::collect(reader, layout, options)
     }
 
@@ -98,6 +98,14 @@ impl Dataset {
             column.is_some_and(|column| matches!(schema.contents[column], Content::Words { .. }))
                 && !options.nominal.iter().any(|given| schema.position(given) == column)
         };
+        for (position, column) in self.features.columns().iter().enumerate() {
+            if column.kind != ColumnKind::Numeric
+                && guessed(&column.name)
+                && self.is_free_text(position, column)
+            {
+                self.origin.free_text.push(column.name.clone());
+            }
+        }
         for warning in self.reading_warnings(guessed) {
             self.warnings.push(warning);
         }
@@ -114,7 +122,7 @@ impl Dataset {
 
 fn layout(table: &mut TableReader, options: &DataOptions) -> Result<Layout, Error> {
     spread_features(table, options)?;
-    let mut roles = Roles::new(&table.schema, options)?;
+    let mut roles = Roles::new(&table.schema, options)?.with_texts()?;
     roles.choose_labels()?;
     roles.with_features()
 }

@@ -9,6 +9,7 @@ mod collect;
 mod declared;
 mod export;
 mod extract;
+mod free_text;
 mod label_values;
 mod layout;
 mod list_syntax;

@@ -138,6 +138,9 @@ pub struct DataOptions {
     /// Features that are categories although they look like numbers.
     #[serde(deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
     pub nominal: Vec<String>,
+    /// Features that are free text.
+    #[serde(deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub text: Vec<String>,
     /// A column with each row's fold number.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fold_column: Option<String>,

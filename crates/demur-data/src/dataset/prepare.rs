@@ -240,7 +240,7 @@ pub(super) fn spread_features(table: &mut TableReader, options: &DataOptions) ->
     if !schema.contents.contains(&Content::Vectors) {
         return Ok(());
     }
-    let mut roles = Roles::new(&schema, options)?;
+    let mut roles = Roles::new(&schema, options)?.with_texts()?;
     roles.choose_labels()?;
     spread(table, roles.left(|content| *content == Content::Vectors))
 }

@@ -18,6 +18,7 @@ enum Role {
     Id,
     Fold,
     Label,
+    Text,
     Feature,
 }
 
@@ -29,6 +30,7 @@ impl Role {
             Self::Id => Argument::Id.into(),
             Self::Fold => "fold_column".into(),
             Self::Label => Argument::Labels.into(),
+            Self::Text => Argument::Text.into(),
             Self::Feature => "the features".into(),
         }
     }
@@ -52,6 +54,12 @@ impl<'a> Roles<'a> {
         roles.take_named(&options.id, Role::Id)?;
         roles.layout.fold = roles.take_named(options.fold_column.as_slice(), Role::Fold)?.pop();
         Ok(roles)
+    }
+
+    /// Sets the text columns aside, so that `first:N` and `last:N` do not count them.
+    pub(super) fn with_texts(mut self) -> Result<Self, Error> {
+        self.take_named(&self.options.text, Role::Text)?;
+        Ok(self)
     }
 
     /// Takes the labels that the options name, or else those that the file or its neighbour does.
@@ -134,9 +142,11 @@ impl<'a> Roles<'a> {
         // LIBSVM's labels are never features, even those that were not chosen.
         let own_labels =
             schema.labels.clone().and_then(Result::ok).filter(|_| schema.format == Format::Libsvm);
-        for column in self.free().collect::<Vec<_>>() {
+        for column in 0..schema.names.len() {
             let name = &schema.names[column];
             let feature = match &schema.contents[column] {
+                _ if self.taken[column] == Some(Role::Text) => Column::text(name),
+                _ if self.taken[column].is_some() => continue,
                 _ if own_labels.as_ref().is_some_and(|labels| labels.binary_search(&column).is_ok()) => {
                     continue;
                 }

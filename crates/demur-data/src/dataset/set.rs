@@ -48,6 +48,8 @@ impl serde::Serialize for Identifiers {
 pub(crate) struct Origin {
     pub(super) files: Vec<PathBuf>,
     pub(super) dialect: Option<Dialect>,
+    /// The features that were taken for categories, and hold free text.
+    pub(super) free_text: Vec<String>,
 }
 
 /// The same data is the same, whichever file it came from.

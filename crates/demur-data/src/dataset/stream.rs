@@ -111,7 +111,8 @@ impl Decoder {
             changes.push(Recoding { feature, first, codes: vec![f64::NAN; unseen.names().len()] });
         }
         piece.features.recode(&changes);
-        let features = Features::new(Arc::clone(&self.columns), piece.features.into_matrix());
+        let features =
+            Features::with_texts(Arc::clone(&self.columns), piece.features.into_matrix(), piece.texts);
         let batch = FeatureBatch {
             ids: Identifiers { names: self.id_names.clone(), columns: piece.ids },
             features: features.map_err(|error| batch.schema.error(error))?,

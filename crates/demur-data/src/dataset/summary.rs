@@ -24,6 +24,8 @@ pub struct Summary {
     pub features: usize,
     /// How many of them are nominal.
     pub nominal_features: usize,
+    /// How many of them are texts.
+    pub text_features: usize,
     /// Whether the features are held without their zeros.
     pub sparse: bool,
     /// The share of feature values that are not 0.
@@ -74,6 +76,9 @@ impl Dataset {
         let mut for_training = label_warnings(&labels, rows, folds);
         for_training.extend(self.feature_warnings(&moments));
         let mut warnings = self.warnings.clone();
+        warnings.extend(
+            self.refuse_free_text().err().map(|error| Warning::new(WarningKind::Data, error.message())),
+        );
         warnings.extend(for_training.iter().map(|text| Warning::new(WarningKind::Data, text)));
         Summary {
             name: self.name.clone(),
@@ -81,7 +86,11 @@ impl Dataset {
             rows,
             ids: self.ids.names.clone(),
             features: columns.len(),
-            nominal_features: columns.iter().filter(|column| column.kind != ColumnKind::Numeric).count(),
+            nominal_features: columns
+                .iter()
+                .filter(|column| matches!(column.kind, ColumnKind::Nominal(_)))
+                .count(),
+            text_features: self.features.texts().count(),
             sparse: self.features.matrix().is_sparse(),
             filled: non_zeros as f64 / (rows * columns.len()).max(1) as f64,
             missing_values: moments.iter().map(|feature| feature.missing).sum(),
@@ -130,6 +139,8 @@ impl Dataset {
                 non_zeros += usize::from(value != 0.0);
             });
         }
+        non_zeros +=
+            self.features.texts().flat_map(|(_, texts)| texts).filter(|text| !text.is_empty()).count();
         (moments, non_zeros)
     }
 
@@ -138,6 +149,9 @@ impl Dataset {
         for (column, feature) in self.features.columns().iter().zip(moments) {
             let count = (self.rows() - feature.missing) as f64;
             let spread = (feature.squares / count - (feature.sum / count).powi(2)).sqrt();
+            if column.kind == ColumnKind::Text {
+                continue;
+            }
             if spread.is_nan() || spread == 0.0 {
                 constant.push(&column.name);
             } else if column.kind == ColumnKind::Numeric {

@@ -18,6 +18,9 @@ impl Dataset {
         let id_or_ignore = || message![Argument::Id, " or ", Argument::Ignore];
         let mut messages = Vec::new();
         for (position, column) in self.features.columns().iter().enumerate() {
+            if self.origin.free_text.contains(&column.name) {
+                continue;
+            }
             if let Some(example) = numbers_with_marks(column)
                 && guessed(&column.name)
             {
@@ -34,7 +37,8 @@ impl Dataset {
                 messages.push(message![
                     feature(column),
                     " looks like an identifier, from which nothing can be learnt; if it is one, name it with ",
-                    id_or_ignore()
+                    id_or_ignore(),
+                    if column.kind == ColumnKind::Numeric { Message::default() } else { message![", and if it is text, with ", Argument::Text] }
                 ]);
             }
         }
@@ -63,7 +67,7 @@ impl Dataset {
                 let values = values.column(position);
                 enough && values.iter().zip(values.iter().skip(1)).all(|(value, next)| *next == value + 1.0)
             }
-            (ColumnKind::Numeric, Matrix::Sparse(_)) => false,
+            (ColumnKind::Numeric, Matrix::Sparse(_)) | (ColumnKind::Text, _) => false,
         }
     }
 

@@ -45,8 +45,9 @@ fn the_demo_is_the_default_synthetic_set() {
 #[test]
 fn offline_the_message_gives_each_address_and_place() {
     let folder = Folder::new();
-    assert_eq!(catalogue().len(), 11);
-    for name in catalogue().iter().map(|entry| entry.name) {
+    assert_eq!(catalogue().len(), 12);
+    assert_refused(load(&folder, "banking"), &["nlupp/data/banking/fold19.json\n    as "]);
+    for name in catalogue().iter().map(|entry| entry.name).filter(|&name| name != "banking") {
         let place =
             |extension: &str| format!(".{extension}\n    as {}", folder.path(name).join(name).display());
         assert_refused(load(&folder, name), &[&place("xml"), &place("arff")]);

@@ -28,6 +28,8 @@ fn every_arff_set_has_its_published_shape() {
         ("meka-music", [592, 71, 6]),
         ("mediamill-sample", [2000, 120, 101]),
     ];
+    let banking = load("banking");
+    assert_eq!((banking.rows(), banking.test_start, banking.labels.count()), (2071, Some(1450), 48));
     for (name, shape) in shapes {
         let dataset = load(name);
         assert_eq!(
@@ -42,7 +44,7 @@ fn every_arff_set_has_its_published_shape() {
             // With the files in place, this compares their checksums with the catalogue's.
             let size = |path: &std::path::Path| path.metadata().unwrap().len();
             let arff = folder().fetch(name, &demur_core::Silent).unwrap();
-            assert_eq!(size(&arff) + size(&arff.with_extension("xml")), entry.bytes());
+            assert_eq!(Some(size(&arff) + size(&arff.with_extension("xml"))), entry.bytes());
         }
     }
 }

@@ -105,7 +105,7 @@ pub(crate) fn show(dataset: &Dataset) -> String {
     let (columns, matrix) = (dataset.features.columns(), dataset.features.matrix().to_dense());
     let mut names: Vec<_> = dataset.ids.names.iter().map(|name| format!("#{name}")).collect();
     names.extend(columns.iter().map(|column| match column.kind {
-        ColumnKind::Numeric => column.name.clone(),
+        ColumnKind::Numeric | ColumnKind::Text => column.name.clone(),
         ColumnKind::Nominal(_) => format!("~{}", column.name),
     }));
     names.extend(dataset.labels.names().iter().map(|name| format!("+{name}")));
@@ -114,7 +114,7 @@ pub(crate) fn show(dataset: &Dataset) -> String {
         let mut cells: Vec<_> = dataset.ids.row(row).map(String::from).collect();
         cells.extend(columns.iter().zip(matrix.row(row)).map(|(column, &value)| match &column.kind {
             _ if value.is_nan() => "?".into(),
-            ColumnKind::Numeric => value.to_string(),
+            ColumnKind::Numeric | ColumnKind::Text => value.to_string(),
             ColumnKind::Nominal(names) => names[value as usize].clone(),
         }));
         cells.extend(labels.iter().map(|label| label.map_or("?".into(), |yes| u8::from(yes).to_string())));

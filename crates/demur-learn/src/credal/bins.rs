@@ -38,7 +38,7 @@ pub(crate) fn fit(features: &Features, bins: usize) -> Vec<Attribute> {
     columns
         .map(|(column, mut numbers)| match &column.kind {
             ColumnKind::Nominal(categories) => Attribute::Nominal { categories: categories.len() as u32 },
-            ColumnKind::Numeric => {
+            ColumnKind::Numeric | ColumnKind::Text => {
                 let zeros = features.rows() - numbers.len();
                 numbers.retain(|number| !number.is_nan());
                 Attribute::Binned { cuts: cuts(&mut numbers, zeros, bins) }

@@ -34,6 +34,12 @@ impl CredalParams {
     pub fn fit(&self, features: &Features, labels: &Labels, seed: u64) -> Result<CredalChain, Error> {
         self.check()?;
         Error::check_training_rows(features.rows(), labels)?;
+        if let Some((column, _)) = features.texts().next() {
+            return Err(Error::Data(format!(
+                "a credal model cannot learn from the texts in {:?}; take another learner, or ignore the column",
+                column.name
+            )));
+        }
         let order = Random::new(seed, &["credal order"]).permutation(labels.count());
         let attributes = bins::fit(features, self.bins);
         let classes = counts::classes(labels);

@@ -31,7 +31,6 @@ pub(crate) fn minimise(
     let mut batch = Batch {
         design,
         width,
-        tolerance: tolerance(design),
         scores: Aligned::zeros(rows * descents.len()),
         work: Aligned::zeros(rows * descents.len()),
         residuals: Aligned::zeros(rows),
@@ -56,18 +55,17 @@ pub(crate) fn minimise(
 }
 
 /// The square of the Newton decrement λ at which a model has converged.
-fn tolerance(design: &Design) -> f64 {
+pub(crate) fn tolerance(c: f64, rows: usize) -> f64 {
     // Only the penalty holds the weights in directions that the training rows hardly cover, so the error in a new row
     // grows with the root of C.
-    let tolerance = DECREMENT * DECREMENT / design.c.clamp(1.0, 100.0);
+    let tolerance = DECREMENT * DECREMENT / c.clamp(1.0, 100.0);
     // Rounding in the scores of very many rows adds up to more than the usual tolerance.
-    tolerance.max(1e-12 * design.rows() as f64)
+    tolerance.max(1e-12 * rows as f64)
 }
 
 struct Batch<'a> {
     design: &'a Design,
     width: usize,
-    tolerance: f64,
     /// Each model's scores, one model after another.
     scores: Aligned,
     /// By turns the changes of the scores and the residuals, for the models still moving.
@@ -88,7 +86,8 @@ impl Batch<'_> {
         steps: usize,
         progress: &Progress<'_>,
     ) -> Result<(), Cancelled> {
-        let (design, width, tolerance, rows) = (self.design, self.width, self.tolerance, self.design.rows());
+        let (design, width, tolerance, rows) =
+            (self.design, self.width, self.design.tolerance, self.design.rows());
         let Self { scores, work, residuals, vectors, sums, lanes, .. } = self;
         let scores = &mut scores[..open.len() * rows];
         vectors.clear();
@@ -148,7 +147,7 @@ impl Batch<'_> {
         for (descent, squares) in open.iter_mut().zip(squares.chunks(width)) {
             let mut columns = descent.gradient.iter().zip(squares).zip(&design.penalties);
             descent.converged &= columns
-                .all(|((slope, square), penalty)| slope * slope <= self.tolerance * (square + penalty));
+                .all(|((slope, square), penalty)| slope * slope <= design.tolerance * (square + penalty));
         }
 
         let mut sums = Vec::new();

@@ -15,7 +15,8 @@ use crate::problem::Problem;
 pub(crate) struct Design {
     pub(crate) shape: Shape,
     pub(super) loss: Loss,
-    pub(super) c: f64,
+    /// The square of the Newton decrement at which a model has converged.
+    pub(super) tolerance: f64,
     /// Each column was multiplied by this, to bring it within ±1.
     scales: Vec<f64>,
     /// The penalty is ½ Σ penalty · weight², for weights on the scaled columns.
@@ -48,8 +49,6 @@ impl Design {
             problem.for_each_centred(row, |column, x| largest[1 + column] = largest[1 + column].max(x.abs()));
         }
         let scales: Vec<f64> = largest.iter().map(|largest| 1.0 / largest).collect();
-        let mut penalties: Vec<f64> = scales.iter().map(|scale| scale * scale / c).collect();
-        penalties[0] = 0.0;
 
         let varying = problem.plan.constants.iter().filter(|constant| constant.is_none()).count();
         let links_per_label = problem.plan.links.len().div_ceil(varying.max(1));
@@ -74,7 +73,13 @@ impl Design {
             Values::Dense(values) if tall::suits(rows, head, scales.len()) => sparse_labels(values, shape),
             _ => None,
         };
-        Self { shape, loss, c, scales, penalties, values, tall }
+        let (tolerance, penalties) = (super::tolerance(c, rows), penalties(&scales, c));
+        Self { shape, loss, tolerance, scales, penalties, values, tall }
+    }
+
+    /// Poses the problem for another C, to another tolerance.
+    pub(crate) fn set_c(&mut self, c: f64, tolerance: f64) {
+        (self.penalties, self.tolerance) = (penalties(&self.scales, c), tolerance);
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -96,6 +101,12 @@ impl Design {
             intercept: weights[0],
             weights: columns.map(|at| weights[at] * self.scales[at]).collect(),
         }
+    }
+
+    /// The reverse of [`hyperplane`](Self::hyperplane), for a link without earlier labels.
+    pub(crate) fn weights(&self, hyperplane: &Hyperplane) -> Vec<f64> {
+        let weights = hyperplane.weights.iter().zip(&self.scales[1..]).map(|(weight, scale)| weight / scale);
+        [hyperplane.intercept].into_iter().chain(weights).collect()
     }
 
     fn dense<'a>(&self, values: &'a [f32], width: usize) -> MatRef<'a, f32> {
@@ -254,6 +265,12 @@ impl Design {
             }
         }
     }
+}
+
+fn penalties(scales: &[f64], c: f64) -> Vec<f64> {
+    let mut penalties: Vec<f64> = scales.iter().map(|scale| scale * scale / c).collect();
+    penalties[0] = 0.0;
+    penalties
 }
 
 /// The non-zeros of a dense matrix's label columns, unless they are too many to be worth it.

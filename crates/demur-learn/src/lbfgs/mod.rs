@@ -19,9 +19,10 @@ mod sparse;
 mod tall;
 mod triangle;
 
-pub(crate) use batch::minimise;
+pub(crate) use batch::{minimise, tolerance};
 pub(crate) use descent::Descent;
-pub(crate) use design::Design;
+pub(crate) use design::{Design, Moments};
 pub(crate) use loss::Loss;
 pub(crate) use preconditioner::Curvature;
 pub(crate) use shape::Shape;
+pub(crate) use sparse::{Lines, sum_run};

@@ -12,26 +12,26 @@ use crate::simd::{Aligned, LANES, vectorised};
 const RUN: usize = 256;
 
 /// A sparse matrix, line by line.
-pub(super) struct Lines {
+pub(crate) struct Lines {
     starts: Vec<usize>,
     /// Pairs of a place in the line and a value.
     entries: Vec<(u32, f32)>,
 }
 
 impl Lines {
-    pub(super) fn with_capacity(lines: usize, entries: usize) -> Self {
+    pub(crate) fn with_capacity(lines: usize, entries: usize) -> Self {
         let mut starts = Vec::with_capacity(lines + 1);
         starts.push(0);
         Self { starts, entries: Vec::with_capacity(entries) }
     }
 
-    pub(super) fn push(&mut self, place: usize, value: f32) {
+    pub(crate) fn push(&mut self, place: usize, value: f32) {
         if value != 0.0 {
             self.entries.push((place as u32, value));
         }
     }
 
-    pub(super) fn end_line(&mut self) {
+    pub(crate) fn end_line(&mut self) {
         self.starts.push(self.entries.len());
     }
 
@@ -40,7 +40,7 @@ impl Lines {
     }
 
     #[inline(always)]
-    pub(super) fn line(&self, line: usize) -> &[(u32, f32)] {
+    pub(crate) fn line(&self, line: usize) -> &[(u32, f32)] {
         &self.entries[self.starts[line]..self.starts[line + 1]]
     }
 
@@ -169,7 +169,7 @@ fn sum_line<const N: usize>(
 }
 
 #[inline(always)]
-fn sum_run<const N: usize>(
+pub(crate) fn sum_run<const N: usize>(
     entries: &[(u32, f32)],
     lanes: &[[f32; N]],
     value: impl Fn(f32) -> f32,

@@ -5,9 +5,12 @@
 //! ```
 
 mod by_linfa;
+mod dual;
 mod links;
+mod path;
 
 pub(crate) use by_linfa::fit_by_linfa;
+pub use path::LogisticPath;
 
 use crate::fitted::Models;
 use crate::problem::Problem;

@@ -18,7 +18,7 @@ fn feature(features: &Features, column: usize, test_row: usize) -> Attribute {
         ColumnKind::Nominal(categories) => {
             (numbers.iter().map(|x| known(x).map(|x| x as usize)).collect(), categories.len())
         }
-        ColumnKind::Numeric => {
+        ColumnKind::Numeric | ColumnKind::Text => {
             let mut sorted: Vec<f64> = numbers.iter().filter_map(known).collect();
             sorted.sort_by(f64::total_cmp);
             let bin = |x: f64| (1..6).filter(|i| sorted[(i * sorted.len() / 6).max(1) - 1] < x).count();

@@ -1,9 +1,9 @@
 //! Logistic regression comes within 1e-3 of the optimum's probabilities, as Newton's method finds them in
 //! double precision.
 
-use demur_core::Random;
-use demur_learn::Logistic;
+use demur_core::{Random, Silent};
 use demur_learn::ndarray::{Array2, s};
+use demur_learn::{Logistic, LogisticPath};
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
 
@@ -112,5 +112,50 @@ fn on_wide_sparse_features() {
     let (x, y) = synthetic(150, 270, 2, 0.04);
     for c in [1.0, 100.0] {
         assert_optimal("wide", &x, &y, c);
+    }
+}
+
+/// Rows of length 1 with a common word, of which some come twice and may disagree, as short texts do.
+fn like_texts(labels: usize) -> (Array2<f64>, Array2<Option<bool>>) {
+    let (mut x, y) = synthetic(120, 330, labels, 0.05);
+    x.column_mut(0).fill(1.0);
+    for mut row in x.rows_mut() {
+        let length = row.dot(&row).sqrt();
+        row.mapv_inplace(|value| value.abs() / length);
+    }
+    let repeated = x.slice(s![20..23, ..]).to_owned();
+    x.slice_mut(s![30..33, ..]).assign(&repeated);
+    (x, y)
+}
+
+#[test]
+fn on_rows_like_texts() {
+    let (x, y) = like_texts(3);
+    for c in [0.01, 3.0, 1000.0] {
+        assert_optimal("texts", &x, &y, c);
+    }
+}
+
+#[test]
+fn a_label_of_wide_rows_has_the_same_bits_whatever_others_come_with_it() {
+    let (x, y) = like_texts(37);
+    let fit = |y: Array2<Option<bool>>| {
+        predict(&relevance(Logistic::new().c(30.0)).train(&sparse(&x), &y.into()).unwrap(), &x)
+    };
+    assert_eq!(fit(y.slice(s![.., 5..8]).to_owned()), fit(y.clone()).slice(s![.., 5..8]));
+}
+
+#[test]
+fn a_path_stays_near_the_optimum() {
+    for (x, mut y) in [like_texts(2), synthetic(200, 10, 2, 1.0)] {
+        y.slice_mut(s![..20, ..]).fill(None);
+        let (features, labels) = (sparse(&x), y.clone().into());
+        let mut path = LogisticPath::new(&features, &labels, &Silent).unwrap();
+        for c in [0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0] {
+            let found = path.probabilities(c, &features).unwrap();
+            let gaps = found.column(1).into_iter().zip(newton(&x, &y.column(1).to_vec(), c));
+            let gap = gaps.map(|(a, b)| (a - b).abs()).sum::<f64>() / x.nrows() as f64;
+            assert!(gap < 0.01, "{} features, C = {c}: {gap}", x.ncols());
+        }
     }
 }

@@ -16,7 +16,7 @@ use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::queue::Demand;
 use crate::experiment::series::{Origin, Series};
 use crate::experiment::store::{Key, Lookup, Store};
-use crate::model::{LearnerOptions, TrainingSet};
+use crate::model::{Layout, LearnerOptions, TrainingSet};
 
 #[derive(Debug)]
 pub(crate) struct Job {
@@ -41,7 +41,7 @@ impl Job {
                 (options.members(), demand, images.key_inputs(options))
             }
             (Method::Probabilistic(options) | Method::Credal { options, .. }, _) => {
-                let stored_per_row = data.features().matrix().stored() / data.labels().rows();
+                let stored_per_row = Layout::of(data.features()).stored / data.labels().rows();
                 let demand = Demand {
                     peak_bytes: options.peak_bytes(data.features(), rows, labels),
                     effort: options.effort(rows, stored_per_row, labels),

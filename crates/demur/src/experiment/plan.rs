@@ -184,6 +184,10 @@ impl Experiment {
         }
         let scorings: Arc<[Scoring]> = scorings.into();
 
+        if learners.iter().filter_map(|learner| learner.method.options()).any(LearnerOptions::reads_features)
+        {
+            data.dataset.refuse_free_text()?;
+        }
         for learner in learners {
             let origin = origin(&learner.method, data, &self.out, &mut self.warnings, observer);
             observer.check_cancelled()?;

@@ -1,11 +1,13 @@
 //! Turns features as they were read into the finite numbers that a learner takes.
 //!
 //! A numeric feature, or a nominal one with two categories, gives one number. A nominal feature with more
-//! categories gives one indicator for each. A missing value takes the training mean of each of its numbers.
+//! categories gives one indicator for each. A missing value takes the training mean of each of its numbers. The terms
+//! of each text come after all those numbers.
 
 use std::borrow::Cow;
 
 use demur_core::{Column, ColumnKind, Features, Matrix, SparseMatrix};
+use demur_learn::Vocabulary;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +21,11 @@ fn width_of(column: &Column) -> usize {
     }
 }
 
-/// The shape of the encoded matrix.
+/// The shape of the encoded matrix. For texts it is a guess, on the high side.
 pub(crate) struct Layout {
     pub(crate) width: usize,
+    /// The number of values, beside the indicators.
+    pub(crate) stored: usize,
     pub(crate) one_hot: usize,
     pub(crate) sparse: bool,
 }
@@ -32,7 +36,17 @@ impl Layout {
         let width = widths().sum();
         // Features with very many categories would fill a dense matrix with zeros.
         let sparse = features.matrix().is_sparse() || width > 8 * features.columns().len() + 256;
-        Self { width, one_hot: widths().filter(|&width| width > 1).count(), sparse }
+        let one_hot = widths().filter(|&width| width > 1).count();
+        let mut layout = Self { width, stored: features.matrix().stored(), one_hot, sparse };
+        for (_, texts) in features.texts() {
+            // Short texts have up to three character n-grams to a byte, and all have a word or a pair to two bytes.
+            let bytes: usize = texts.iter().map(|text| text.len()).sum();
+            let (kinds, terms) = if bytes <= 400 * texts.len() { (2, 3 * bytes) } else { (1, bytes / 2) };
+            layout.width += (terms / 8).min(kinds * Vocabulary::MAX_TERMS);
+            layout.stored += terms;
+            layout.sparse = true;
+        }
+        layout
     }
 }
 
@@ -44,24 +58,40 @@ struct Output {
     scale: f64,
 }
 
+/// Model files hold these variants by position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Form {
+    Dense,
+    Sparse,
+    /// Sparse, with a vocabulary for each text column.
+    Texts(Vec<Vocabulary>),
+}
+
 /// The preprocessing, fitted on the training rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Encoder {
     /// Always the form of the training matrix, so that a prediction does not depend on its file's format.
-    sparse: bool,
+    form: Form,
     widths: Vec<usize>,
     outputs: Vec<Output>,
 }
 
 impl Encoder {
-    pub(crate) fn fit(features: &Features, standardise: bool) -> Self {
-        let layout = Layout::of(features);
+    /// The encoder, and what it makes of these training rows.
+    pub(crate) fn fit(features: &Features, standardise: bool) -> Result<(Self, Cow<'_, Matrix>), Error> {
+        let (vocabularies, terms): (Vec<_>, Vec<_>) =
+            features.texts().map(|(_, texts)| Vocabulary::fit(texts)).unzip();
+        let form = match Layout::of(features).sparse {
+            _ if !vocabularies.is_empty() => Form::Texts(vocabularies),
+            true => Form::Sparse,
+            false => Form::Dense,
+        };
+        let widths = Vec::from_iter(features.columns().iter().map(width_of));
         let unknown = Output { mean: f64::NAN, centre: 0.0, scale: 1.0 };
-        let widths = features.columns().iter().map(width_of).collect();
-        let mut encoder = Self { sparse: layout.sparse, widths, outputs: vec![unknown; layout.width] };
+        let mut encoder = Self { form, outputs: vec![unknown; widths.iter().sum()], widths };
 
         let rows = features.rows() as f64;
-        let mut totals = vec![(0.0, rows); layout.width];
+        let mut totals = vec![(0.0, rows); encoder.outputs.len()];
         encoder.for_each_number(features.matrix(), |_, output, x| {
             let (sum, known) = &mut totals[output];
             if x.is_nan() { *known -= 1.0 } else { *sum += x }
@@ -72,43 +102,77 @@ impl Encoder {
         if standardise {
             encoder.standardise(features.matrix());
         }
-        encoder
+        let matrix = encoder.join(features.matrix(), &terms)?;
+        Ok((encoder, matrix))
+    }
+
+    /// Whether every number that these features become, texts aside, is 0 or 1 where it is known.
+    pub(crate) fn gives_only_indicators(features: &Features) -> bool {
+        (0..features.rows()).all(|row| {
+            let mut only = true;
+            features.matrix().for_each_stored(row, |column, x| {
+                only &= x == 0.0
+                    || x == 1.0
+                    || x.is_nan()
+                    || features.columns()[column].kind != ColumnKind::Numeric;
+            });
+            only
+        })
     }
 
     fn standardise(&mut self, matrix: &Matrix) {
         let rows = matrix.rows() as f64;
-        let mut spreads = vec![(0.0, rows); self.width()];
+        let mut spreads = vec![(0.0, rows); self.outputs.len()];
         self.for_each_number(matrix, |_, output, x| {
             let (squares, zeros) = &mut spreads[output];
             *squares += (x - self.outputs[output].mean).powi(2);
             *zeros -= 1.0;
         });
+        // Beside texts, all other numbers together weigh as much as one kind of term does.
+        let texts = self.vocabularies().len();
+        let sharing = if texts > 0 { ((self.outputs.len() - texts) as f64).sqrt() } else { 1.0 };
         for (output, (squares, zeros)) in self.outputs.iter_mut().zip(spreads) {
             let sd = ((squares + zeros * output.mean.powi(2)) / rows).sqrt();
             // What is left of a constant feature is rounding error, which must not be blown up.
-            output.scale = if sd > 1e-12 * output.mean.abs() { sd } else { 1.0 };
+            output.scale = if sd > 1e-12 * output.mean.abs() { sd * sharing } else { 1.0 };
             // Centring would make sparse data dense, and the intercept does its work.
-            output.centre = if self.sparse { 0.0 } else { output.mean };
+            output.centre = if self.form == Form::Dense { output.mean } else { 0.0 };
         }
     }
 
     pub(crate) fn width(&self) -> usize {
-        self.outputs.len()
+        self.outputs.len() + self.vocabularies().iter().map(Vocabulary::width).sum::<usize>()
+    }
+
+    pub(crate) fn vocabularies(&self) -> &[Vocabulary] {
+        match &self.form {
+            Form::Texts(vocabularies) => vocabularies,
+            Form::Dense | Form::Sparse => &[],
+        }
     }
 
     /// Whether this encoder, read from a file, can have come from these columns.
     pub(crate) fn is_valid_for(&self, columns: &[Column]) -> bool {
         columns.iter().map(width_of).eq(self.widths.iter().copied())
-            && self.widths.iter().sum::<usize>() == self.width()
+            && self.widths.iter().sum::<usize>() == self.outputs.len()
+            && columns.iter().filter(|column| column.kind == ColumnKind::Text).count()
+                == self.vocabularies().len()
     }
 
     /// The encoded matrix; the same one, if there is nothing to change.
-    pub(crate) fn encode<'a>(&self, matrix: &'a Matrix) -> Result<Cow<'a, Matrix>, Error> {
+    pub(crate) fn encode<'a>(&self, features: &'a Features) -> Result<Cow<'a, Matrix>, Error> {
+        let columns = self.vocabularies().iter().zip(features.texts());
+        let terms = Vec::from_iter(columns.map(|(vocabulary, (_, texts))| vocabulary.transform(texts)));
+        self.join(features.matrix(), &terms)
+    }
+
+    /// The numbers of the other features, and after them each text's `terms`.
+    fn join<'a>(&self, matrix: &'a Matrix, terms: &[SparseMatrix]) -> Result<Cow<'a, Matrix>, Error> {
         if self.is_identity_on(matrix) {
             return Ok(Cow::Borrowed(matrix));
         }
         let scaled = |output: usize, x: f64| (x - self.outputs[output].centre) / self.outputs[output].scale;
-        if !self.sparse {
+        if self.form == Form::Dense {
             let mut dense =
                 Array2::from_shape_fn((matrix.rows(), self.width()), |(_, output)| scaled(output, 0.0));
             self.for_each_number(matrix, |row, output, x| dense[[row, output]] = scaled(output, x));
@@ -117,6 +181,14 @@ impl Encoder {
         let (places, mut sparse, mut entries) = (self.places(), SparseMatrix::new(self.width()), Vec::new());
         for row in 0..matrix.rows() {
             self.for_each_in_row(&places, matrix, row, |output, x| entries.push((output, scaled(output, x))));
+            let mut offset = self.outputs.len();
+            for terms in terms {
+                let (columns, weights) = terms.row(row);
+                entries.extend(
+                    columns.iter().map(|&column| offset + column as usize).zip(weights.iter().copied()),
+                );
+                offset += terms.columns();
+            }
             sparse.push_row(entries.drain(..)).map_err(Error::invalid)?;
         }
         Ok(Cow::Owned(sparse.into()))
@@ -129,7 +201,7 @@ impl Encoder {
                 !(0..sparse.rows()).flat_map(|row| sparse.row(row).1).any(|x| x.is_nan())
             }
         };
-        matrix.is_sparse() == self.sparse
+        self.form == if matrix.is_sparse() { Form::Sparse } else { Form::Dense }
             && self.width() == self.widths.len()
             && self.outputs.iter().all(|output| output.centre == 0.0 && output.scale == 1.0)
             && complete()
@@ -216,7 +288,7 @@ mod tests {
         for (training, test) in
             training.iter().flat_map(|training| test.iter().map(move |test| (training, test)))
         {
-            let encoded = Encoder::fit(training, false).encode(test.matrix()).unwrap().into_owned();
+            let encoded = Encoder::fit(training, false).unwrap().0.encode(test).unwrap().into_owned();
             assert_eq!(encoded.is_sparse(), training.matrix().is_sparse());
             assert_eq!(encoded.to_dense(), expected);
         }
@@ -225,8 +297,7 @@ mod tests {
     #[test]
     fn standardising_centres_only_dense_data_and_spares_constants() {
         let [dense, sparse] = both_forms(array![[0.0, 0.0, 1.0], [1.0, 4.0, 1.0]]);
-        let encoded =
-            |features: &Features| Encoder::fit(features, true).encode(features.matrix()).unwrap().to_dense();
+        let encoded = |features: &Features| Encoder::fit(features, true).unwrap().1.to_dense();
         assert_eq!(encoded(&dense), array![[1.0, -1.0, 0.0, -1.0, 0.0], [-1.0, 1.0, 0.0, 1.0, 0.0]]);
         assert_eq!(encoded(&sparse), array![[2.0, 0.0, 0.0, 0.0, 1.0], [0.0, 2.0, 0.0, 2.0, 1.0]]);
 
@@ -237,6 +308,6 @@ mod tests {
     #[test]
     fn plain_numbers_are_not_copied() {
         let features = Features::from(array![[1.0, 2.0]]);
-        assert!(matches!(Encoder::fit(&features, false).encode(features.matrix()), Ok(Cow::Borrowed(_))));
+        assert!(matches!(Encoder::fit(&features, false), Ok((_, Cow::Borrowed(_)))));
     }
 }

@@ -50,7 +50,7 @@ impl Model {
         &self.options
     }
 
-    /// The values that `select` chose.
+    /// The values that `select` or `auto` chose.
     pub fn selected(&self) -> &[Setting] {
         &self.selected
     }
@@ -135,6 +135,7 @@ impl Model {
         let describe = |column: Option<&Column>| match column {
             None => "nothing".to_owned(),
             Some(Column { name, kind: ColumnKind::Numeric }) => format!("{name:?}"),
+            Some(Column { name, kind: ColumnKind::Text }) => format!("the text {name:?}"),
             Some(Column { name, kind: ColumnKind::Nominal(all) }) => {
                 format!("{name:?} with the categories {all:?}")
             }

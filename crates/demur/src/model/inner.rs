@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::Error;
 use crate::model::options::Candidate;
+use crate::model::path::log_loss;
 use crate::model::predictor::{Predictor, TrainingSet};
 use crate::model::{LearnerOptions, Setting};
 
@@ -67,10 +68,16 @@ impl LearnerOptions {
         if !self.has_inner_stages() {
             return Ok(InnerChoices { learner: self.clone(), selected: Vec::new(), calibrator: None });
         }
+        if self.has_path() && set.labels.rows() == 1 {
+            // Every label has one class, so there is nothing to choose.
+            let learner = self.path_candidate(1.0, false).learner;
+            return Ok(InnerChoices { learner, selected: Vec::new(), calibrator: None });
+        }
         let inner = Inner::new(self, set, cache, observer)?;
 
         let mut candidates = self.candidates()?;
-        let Best { candidate, probabilities } = inner.select(&candidates)?;
+        let Best { candidate, probabilities } =
+            if self.has_path() { inner.select_on_path(&candidates)? } else { inner.select(&candidates)? };
         let Candidate { selected, learner } = candidates.swap_remove(candidate);
         // Kept even where nothing is calibrated yet, since a calibrator can then be added without any training.
         if let Some(fresh) = &probabilities {
@@ -119,6 +126,7 @@ impl LearnerOptions {
 /// The names in an [`InnerCache`].
 pub(crate) const PROBABILITIES: &str = "probabilities";
 const LOG_LOSS: &str = "log-loss";
+const PATH_CHOICE: &str = "path";
 
 /// One training set's inner folds. Probabilities and truth are those of their test rows, fold after fold.
 struct Inner<'a, C> {
@@ -180,6 +188,22 @@ impl<'a, C: InnerCache> Inner<'a, C> {
         Ok(best)
     }
 
+    /// The candidate at which the path of `auto` has the least log-loss.
+    fn select_on_path(&self, candidates: &[Candidate]) -> Result<Best, Error> {
+        let mut uncalibrated = self.options.clone();
+        uncalibrated.calibrate = None;
+        if let Some(candidate) = self.cache.get::<usize>(PATH_CHOICE, &uncalibrated)
+            && candidates.get(candidate).and_then(|kept| self.cached_probabilities(&kept.learner)).is_some()
+        {
+            return Ok(Best { candidate, probabilities: None });
+        }
+        let (chosen, probabilities) = self.options.walk_path(self.set, &self.folds, self.observer)?;
+        let candidate = candidates.iter().position(|candidate| candidate.learner == chosen.learner);
+        let candidate = candidate.expect("every point of the path is a candidate");
+        self.cache.put(PATH_CHOICE, &uncalibrated, &candidate)?;
+        Ok(Best { candidate, probabilities: Some(probabilities) })
+    }
+
     fn cached_probabilities(&self, learner: &LearnerOptions) -> Option<Array2<f64>> {
         let cached: Array2<f64> = self.cache.get(PROBABILITIES, learner)?;
         (cached.dim() == self.truth.values().dim()).then_some(cached)
@@ -214,13 +238,10 @@ impl<'a, C: InnerCache> Inner<'a, C> {
         // Its time is small beside that of the fits.
         let fit =
             params.fit(probabilities.view(), self.truth.values(), &self.observer.with_notify(|_| ()))?;
-        self.observer.warn(&fit.warnings(self.set.labels.names()));
+        // The warnings advise whoever asked for a calibrator. `auto` compares it with none by itself.
+        if self.options.name() != "auto" || method != Method::Auto {
+            self.observer.warn(&fit.warnings(self.set.labels.names()));
+        }
         Ok(fit.calibrator)
     }
-}
-
-/// The sum over the known labels.
-fn log_loss(probabilities: &Array2<f64>, truth: &Labels) -> f64 {
-    let pairs = probabilities.iter().zip(truth.values());
-    pairs.filter_map(|(&p, label)| label.map(|relevant| demur_core::log_loss(p, relevant))).sum()
 }

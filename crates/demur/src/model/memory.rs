@@ -16,7 +16,11 @@ impl LearnerOptions {
         }
         // The inner fits run one at a time, each on a second copy of most rows. Beside them are two candidates'
         // probabilities, or the calibrator's few matrices of that size.
-        let candidates = self.candidates().unwrap_or_default();
+        let candidates = if self.has_path() {
+            vec![self.path_candidate(1.0, true)]
+        } else {
+            self.candidates().unwrap_or_default()
+        };
         let fits =
             candidates.iter().map(|candidate| candidate.learner.peak_bytes_of_one(features, rows, labels));
         let copy = 12 * features.matrix().stored() as u64;
@@ -25,9 +29,9 @@ impl LearnerOptions {
 
     fn peak_bytes_of_one(&self, features: &Features, rows: usize, labels: usize) -> u64 {
         let matrix = features.matrix();
-        let stored = (matrix.stored() as f64 * rows as f64 / matrix.rows().max(1) as f64) as usize;
-        let copy = 12 * stored as u64;
         let layout = Layout::of(features);
+        let stored = (layout.stored as f64 * rows as f64 / matrix.rows().max(1) as f64) as usize;
+        let copy = 12 * stored as u64;
         let size = if layout.sparse {
             Size::sparse(rows, layout.width, stored + rows * layout.one_hot, labels)
         } else {

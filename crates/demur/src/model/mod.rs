@@ -1,7 +1,7 @@
 //! A learner and its preprocessing as one fitted model, and the file that keeps it.
 //!
 //! [`LearnerOptions`] names a learner and its settings, with the keys that configs and `demur fit --set` use.
-//! [`fit`](crate::fit) takes features as they were read: it imputes missing values, encodes nominal features and, if
+//! [`fit`](crate::fit) takes features as they were read: it imputes missing values, encodes categories and texts and, if
 //! asked, standardises, all from the training rows alone. With `select` or `calibrate`, an inner cross-validation
 //! of those rows first chooses settings and fits a calibrator. [`Model::save`] writes a file that [`Model::open`]
 //! reads back into a model with exactly the same predictions.
@@ -29,10 +29,12 @@ mod fitted;
 mod inner;
 mod memory;
 mod options;
+mod path;
 mod predictor;
 mod table;
 
 pub(crate) use batches::Batches;
+pub(crate) use encoder::Layout;
 pub use fitted::Model;
 pub(crate) use fitted::convergence_warning;
 pub(crate) use inner::{InnerCache, PROBABILITIES, inner_folds};

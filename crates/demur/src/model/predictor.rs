@@ -52,8 +52,7 @@ impl Predictor {
         }
         match options.method {
             Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => {
-                let encoder = Encoder::fit(features, options.standardise);
-                let matrix = encoder.encode(features.matrix())?;
+                let (encoder, matrix) = Encoder::fit(features, options.standardise)?;
                 let classifier =
                     options.learner()?.with_seed(seed).train_with(&matrix, labels, split, observer)?;
                 let classifier = Box::new(classifier);
@@ -71,7 +70,7 @@ impl Predictor {
     pub(crate) fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
         match self {
             Self::Classifier { encoder, classifier } => {
-                Ok(classifier.predict_probabilities(encoder.encode(features.matrix())?.as_ref())?)
+                Ok(classifier.predict_probabilities(encoder.encode(features)?.as_ref())?)
             }
             Self::ProbabilisticChain { .. } => Ok(self.sets(features)?.0),
             Self::Prior(shares) => {
@@ -86,7 +85,7 @@ impl Predictor {
         let Self::ProbabilisticChain { encoder, classifier } = self else {
             return Err(Error::invalid("only a pcc+lr model gives label sets"));
         };
-        Ok(classifier.predict_sets(encoder.encode(features.matrix())?.as_ref())?)
+        Ok(classifier.predict_sets(encoder.encode(features)?.as_ref())?)
     }
 
     /// Whether this predictor, read from a file, can have come from this learner on such data.

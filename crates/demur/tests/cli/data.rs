@@ -157,6 +157,32 @@ fn a_download_with_the_wrong_checksum_is_not_kept() {
 }
 
 #[test]
+fn banking_is_converted_once_its_folds_have_all_their_rows() {
+    let sandbox = Sandbox::new();
+    // Made-up examples in the layout of NLU++, which leaves out the keys that would be empty.
+    let write = |folder: &str, fold: usize, rows: usize| {
+        let tagged = r#"{ "text": "pay \u00a37, now", "intents": ["b", "a"], "slots": { "x": { "span": [0, 1] } } }, "#;
+        let examples = format!(r#"[{}{{ "text": "hello" }}]"#, tagged.repeat(rows - 1));
+        sandbox.write(&format!("{folder}/banking/fold{fold}.json"), examples);
+    };
+    (0..20).for_each(|fold| write("mirror", fold, if fold == 0 { 150 } else { 100 }));
+    let (status, _, message) = with_mirror(&sandbox, sandbox.path("mirror"), "data fetch banking");
+    assert!(status == Some(1) && !sandbox.path("data/banking/banking-test.csv").exists(), "{message}");
+    assert_has(&message, &["600 rows, and not 621"]);
+
+    write("data", 19, 121);
+    assert_has(
+        &sandbox.ok("inspect banking"),
+        &["1450 for training, 621 for testing", "1, text", "labels 2"],
+    );
+    let test = sandbox.read("data/banking/banking-test.csv");
+    assert!(
+        test.starts_with("id,text,tags\nb14-0,\"pay £7, now\",b;a\n")
+            && test.ends_with("b19-120,hello,\"\"\n")
+    );
+}
+
+#[test]
 #[ignore = "needs the benchmark data in DEMUR_DATA_DIR"]
 fn a_set_is_downloaded_on_its_first_use() {
     let (sandbox, real) =

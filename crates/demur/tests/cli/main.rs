@@ -15,3 +15,4 @@ mod signals;
 mod slurm;
 mod stored;
 mod support;
+mod text;

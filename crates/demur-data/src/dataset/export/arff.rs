@@ -61,6 +61,7 @@ impl Dataset {
         let ids = self.id_names(Format::Arff).map(|name| Attribute::new(name, AttributeKind::String));
         let features = self.features.columns().iter().map(|column| match &column.kind {
             ColumnKind::Numeric => Attribute::new(&column.name, AttributeKind::Numeric),
+            ColumnKind::Text => Attribute::new(&column.name, AttributeKind::String),
             ColumnKind::Nominal(names) => {
                 Attribute::new(&column.name, AttributeKind::Nominal(names.iter().collect()))
             }
@@ -78,6 +79,8 @@ impl Dataset {
         let (mut text, mut line) = (header.to_string(), Row::default());
         let (first_feature, sparse) = (self.ids.names.len(), self.features.matrix().is_sparse());
         line.sparse = sparse;
+        let text_positions =
+            Vec::from_iter((0..columns.len()).filter(|&at| columns[at].kind == ColumnKind::Text));
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
             line.values.clear();
             line.values.extend(self.ids.row(row).map(|id| Value::Text(id.into())).enumerate());
@@ -86,9 +89,14 @@ impl Dataset {
                     _ if value.is_nan() => Value::Missing,
                     ColumnKind::Numeric => Value::Number(value),
                     ColumnKind::Nominal(_) => Value::Category(value as usize),
+                    ColumnKind::Text => return,
                 };
                 line.values.push((first_feature + column, value));
             });
+            for (&at, (_, texts)) in text_positions.iter().zip(self.features.texts()) {
+                let place = line.values.partition_point(|&(other, _)| other < first_feature + at);
+                line.values.insert(place, (first_feature + at, Value::Text((*texts[row]).into())));
+            }
             let labels = (first_feature + columns.len()..)
                 .zip(labels)
                 .filter(|(_, label)| !sparse || **label != Some(false));

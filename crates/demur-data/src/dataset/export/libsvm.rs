@@ -3,11 +3,11 @@ use std::path::Path;
 
 use demur_core::{Argument, Message, message};
 
-use crate::error::some_of;
+use crate::error::{quote, some_of};
 use crate::files::FinishedFile;
 use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::table::{ALWAYS_COLUMNS, spelling};
-use crate::{Dataset, Error};
+use crate::{Dataset, Error, Place};
 
 impl Dataset {
     pub(super) fn save_libsvm(
@@ -15,6 +15,13 @@ impl Dataset {
         path: &Path,
         no_header: bool,
     ) -> Result<(Vec<FinishedFile>, Vec<Message>), Error> {
+        if let Some((column, _)) = self.features.texts().next() {
+            let fault = format!(
+                "LIBSVM cannot hold the texts in {}; take another format, or use ",
+                quote(&column.name)
+            );
+            return Err(Place::file(path).error(message![fault, Argument::Ignore]));
+        }
         let (width, count) = (self.features.columns().len(), self.labels.count());
         // Only a header line can tell of a first or last label that no row has, or of rows without features.
         let hides_shape =

@@ -32,11 +32,13 @@ impl Dataset {
             }
             values.fill(0.0);
             self.features.matrix().for_each_stored(row, |column, value| values[column] = value);
+            let mut texts = self.features.texts().map(|(_, texts)| &*texts[row]);
             for (column, &value) in columns.iter().zip(&values) {
                 match &column.kind {
                     _ if value.is_nan() => rows.null(),
                     ColumnKind::Numeric => rows.float(value),
                     ColumnKind::Nominal(names) => rows.text(&names[value as usize]),
+                    ColumnKind::Text => rows.text(texts.next().unwrap_or_default()),
                 }
             }
             // A row of nothing but empty cells would be read as no row.

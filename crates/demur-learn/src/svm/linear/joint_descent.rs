@@ -18,11 +18,11 @@ use std::array::from_fn;
 use demur_core::Cancelled;
 
 use super::inputs::Inputs;
-use super::shuffle::Draws;
 use crate::SvmLoss;
 use crate::fitted::Hyperplane;
 use crate::problem::known_rows;
 use crate::progress::Progress;
+use crate::shuffle::Draws;
 use crate::simd::{Aligned, prefetch, vectorised};
 
 /// The lanes in which a link's six problems are solved together: the doubles in the widest vector.

@@ -5,7 +5,6 @@ mod hinge;
 mod inputs;
 mod interior_point;
 mod joint_descent;
-mod shuffle;
 mod solutions;
 mod squared_hinge;
 mod working_set;

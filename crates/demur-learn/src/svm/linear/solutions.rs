@@ -3,11 +3,11 @@
 use demur_core::Cancelled;
 
 use super::inputs::Inputs;
-use super::shuffle::Draws;
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::Problem;
 use crate::row::Row;
+use crate::shuffle::Draws;
 use crate::svm::folds::{InnerFolds, InnerSplit};
 use crate::svm::platt;
 use crate::svm::solver::TOLERANCE;

@@ -47,7 +47,7 @@ pub(crate) enum Location {
     },
 }
 
-const KEYS: [&str; 22] = [
+const KEYS: [&str; 23] = [
     "name",
     "path",
     "test",
@@ -58,6 +58,7 @@ const KEYS: [&str; 22] = [
     "id",
     "ignore",
     "nominal",
+    "text",
     "group",
     "time",
     "fold_column",
@@ -134,7 +135,7 @@ fn entry(node: Node) -> Result<DatasetEntry, Error> {
             return Err(node.error("images need a table that names them; give it as `path` or `file`"));
         }
         if let Some(key) =
-            ["test", "fold_column", "fold_file", "nominal"].into_iter().find_map(|key| node.get(key))
+            ["test", "fold_column", "fold_file", "nominal", "text"].into_iter().find_map(|key| node.get(key))
         {
             return Err(key.error(format!("`{}` does not apply to images; remove it", key.key)));
         }
@@ -177,6 +178,7 @@ fn options(table: Node) -> Result<DataOptions, Error> {
     };
     let mut options = DataOptions::default();
     (options.id, options.ignore, options.nominal) = (names("id")?, names("ignore")?, names("nominal")?);
+    options.text = names("text")?;
     options.labels = table.read("labels", Node::deserialize)?;
     options.fold_column = table.read("fold_column", Node::name)?;
     options.fold_file = table.read("fold_file", Node::deserialize)?;

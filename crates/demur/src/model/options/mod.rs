@@ -1,5 +1,6 @@
 //! A learner and its settings, by the keys of a config's learner table.
 
+mod auto;
 mod names;
 mod value;
 
@@ -8,7 +9,11 @@ use demur_learn::credal::{CredalChain, CredalParams, Strategy};
 use demur_learn::{Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm, SvmLoss};
 use serde::{Serialize, Serializer};
 
-use self::names::{BASES, CHAIN_ON, KERNELS, KEYS, LEARNERS, METHODS, SOLVERS, SVM_LOSSES, SWITCH, name_of};
+use self::auto::Open;
+pub(crate) use self::auto::path_values;
+use self::names::{
+    AUTO, BASES, CHAIN_ON, KERNELS, KEYS, LEARNERS, METHODS, SOLVERS, SVM_LOSSES, SWITCH, name_of,
+};
 pub(crate) use self::names::{Base, Method};
 pub use self::value::Value;
 use crate::Error;
@@ -57,6 +62,8 @@ impl Setting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LearnerOptions {
     // Only the fields of the keys that apply have any effect.
+    /// Whether this is the learner `auto`, and what it chooses.
+    auto: Option<Open>,
     pub(crate) method: Method,
     pub(crate) base: Base,
     c: f64,
@@ -78,6 +85,7 @@ pub struct LearnerOptions {
 impl Default for LearnerOptions {
     fn default() -> Self {
         Self {
+            auto: None,
             method: Method::BinaryRelevance,
             base: Base::Logistic,
             c: 1.0,
@@ -104,9 +112,12 @@ pub(crate) struct Candidate {
 }
 
 impl LearnerOptions {
-    /// `br+lr`, `ecc+lr`, `br+svm`, `ecc+svm` or `credal`, with the papers' settings, `pcc+lr` or `prior`.
+    /// `br+lr`, `ecc+lr`, `br+svm`, `ecc+svm` or `credal`, with the papers' settings, `auto`, `pcc+lr` or `prior`.
     pub fn named(name: &str) -> Result<Self, Error> {
         let (method, base) = Value::from(name).choice("learner", &LEARNERS)?;
+        if is_auto(&name.into()) {
+            return Ok(Self::auto());
+        }
         Ok(Self { method, base, ..Self::default() })
     }
 
@@ -139,6 +150,11 @@ impl LearnerOptions {
         changes: &[Setting],
         refuse: impl Fn(&str, String) -> Error,
     ) -> Result<Self, Error> {
+        if changes.iter().any(|change| change.key == "method" && is_auto(&change.value))
+            && self.auto.is_none()
+        {
+            self = Self::auto();
+        }
         for change in changes {
             self.assign(change.key, &change.value)?;
         }
@@ -171,6 +187,12 @@ impl LearnerOptions {
 
     /// Sets the field of one of the [`KEYS`].
     fn assign(&mut self, key: &str, value: &Value) -> Result<(), Error> {
+        match key {
+            "method" if !is_auto(value) => self.auto = None,
+            "c" | "select" => self.narrow(Open::Nothing),
+            "standardise" => self.narrow(Open::C),
+            _ => {}
+        }
         match key {
             "method" if value.to_string().contains('+') => {
                 (self.method, self.base) = value.choice(key, &LEARNERS)?
@@ -210,6 +232,7 @@ impl LearnerOptions {
     /// The reverse of [`assign`](Self::assign).
     fn value(&self, key: &str) -> Value {
         match key {
+            "method" if self.auto.is_some() => AUTO.into(),
             "method" => name_of(self.method, &METHODS).into(),
             "base" => name_of(self.base, &BASES).into(),
             "c" => Value::Number(self.c),
@@ -241,6 +264,9 @@ impl LearnerOptions {
     /// The keys that apply to this learner.
     fn keys(&self) -> Vec<&'static str> {
         let of_method: &[&str] = match self.method {
+            _ if self.auto.is_some() => {
+                return vec!["method", "c", "solver", "standardise", "select", "calibrate"];
+            }
             Method::Prior => return vec!["method"],
             Method::Credal => return vec!["method", "s", "strategy", "bins", "epsilon"],
             // A calibrator would see only its marginals, and replace its sets.
@@ -264,7 +290,9 @@ impl LearnerOptions {
     pub fn settings(&self) -> Vec<(&'static str, Value)> {
         let is_listed = |&key: &&str| match key {
             "select" => !self.select.is_empty(),
-            "calibrate" => self.calibrate.is_some(),
+            "calibrate" => self.calibrate.is_some() || self.auto.is_some(),
+            "c" if self.has_path() => false,
+            "standardise" if self.chooses_scaling() => false,
             "svm_loss" if self.svm_loss == SvmLoss::Hinge => false,
             _ => self.select.iter().flatten().all(|selected| selected.key != key),
         };
@@ -274,6 +302,7 @@ impl LearnerOptions {
     /// The short name of the method and its base learner, such as `ecc+svm`.
     pub fn name(&self) -> &'static str {
         match self.method {
+            _ if self.auto.is_some() => AUTO,
             Method::Credal | Method::Prior => name_of(self.method, &METHODS),
             method => name_of((method, self.base), &LEARNERS),
         }
@@ -287,6 +316,11 @@ impl LearnerOptions {
     /// Whether the learner is a joint model, which gives label sets too.
     pub fn gives_sets(&self) -> bool {
         self.method == Method::ProbabilisticChain
+    }
+
+    /// Whether the features have any bearing on what it predicts.
+    pub(crate) fn reads_features(&self) -> bool {
+        self.method != Method::Prior
     }
 
     /// The learner of binary relevance or chains.
@@ -307,11 +341,11 @@ impl LearnerOptions {
 
     /// Whether a fit starts with an inner cross-validation, to select settings or to calibrate.
     pub(crate) fn has_inner_stages(&self) -> bool {
-        self.calibrate.is_some() || !self.select.is_empty()
+        self.calibrate.is_some() || !self.select.is_empty() || self.has_path()
     }
 
     fn without_inner_stages(&self) -> Self {
-        Self { calibrate: None, select: Vec::new(), ..*self }
+        Self { auto: None, calibrate: None, select: Vec::new(), ..*self }
     }
 
     fn check_select(&self, changes: &[Setting]) -> Result<(), String> {
@@ -339,6 +373,9 @@ impl LearnerOptions {
 
     /// What `select` chooses among. Without it there is one candidate.
     pub(crate) fn candidates(&self) -> Result<Vec<Candidate>, Error> {
+        if self.has_path() {
+            return Ok(self.path_candidates());
+        }
         if self.select.is_empty() {
             return Ok(vec![Candidate { selected: Vec::new(), learner: self.without_inner_stages() }]);
         }
@@ -351,6 +388,10 @@ impl LearnerOptions {
     pub(crate) fn candidate_count(&self) -> usize {
         self.select.iter().map(Vec::len).fold(1, usize::saturating_mul)
     }
+}
+
+fn is_auto(name: &Value) -> bool {
+    name.to_string().eq_ignore_ascii_case(AUTO)
 }
 
 impl Serialize for LearnerOptions {

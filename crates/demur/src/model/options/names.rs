@@ -39,7 +39,8 @@ pub(super) const KEYS: [&str; 16] = [
     "strategy",
     "svm_loss",
 ];
-pub(super) const LEARNERS: [(&str, (Method, Base)); 7] = [
+pub(super) const AUTO: &str = "auto";
+pub(super) const LEARNERS: [(&str, (Method, Base)); 8] = [
     ("br+lr", (Method::BinaryRelevance, Base::Logistic)),
     ("ecc+lr", (Method::Chains, Base::Logistic)),
     ("br+svm", (Method::BinaryRelevance, Base::Svm)),
@@ -47,13 +48,15 @@ pub(super) const LEARNERS: [(&str, (Method, Base)); 7] = [
     ("pcc+lr", (Method::ProbabilisticChain, Base::Logistic)),
     ("credal", (Method::Credal, Base::Logistic)),
     ("prior", (Method::Prior, Base::Logistic)),
+    (AUTO, (Method::BinaryRelevance, Base::Logistic)),
 ];
-pub(super) const METHODS: [(&str, Method); 5] = [
+pub(super) const METHODS: [(&str, Method); 6] = [
     ("br", Method::BinaryRelevance),
     ("ecc", Method::Chains),
     ("pcc", Method::ProbabilisticChain),
     ("credal", Method::Credal),
     ("prior", Method::Prior),
+    (AUTO, Method::BinaryRelevance),
 ];
 pub(super) const BASES: [(&str, Base); 2] = [("lr", Base::Logistic), ("svm", Base::Svm)];
 pub(super) const KERNELS: [(&str, Kernel); 2] = [("rbf", Kernel::Rbf), ("linear", Kernel::Linear)];

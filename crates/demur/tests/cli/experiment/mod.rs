@@ -99,7 +99,7 @@ fn the_starter_runs_and_draws() {
     assert_says(&sandbox.fails("init"), &["demur.toml exists"]);
     assert_says(
         &sandbox.ok("run demur.toml"),
-        &["MLC", "br+lr", "% of all labels", "The penalty SEP charges", "Counting also ROW", "report.html"],
+        &["MLC", "auto", "% of all labels", "The penalty SEP charges", "Counting also ROW", "report.html"],
     );
     let png = std::fs::read(sandbox.path("results/demur/figures/curves-hamming.png")).unwrap();
     assert!(png.starts_with(b"\x89PNG"));

@@ -55,6 +55,10 @@ pub(crate) struct DataFlags {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Columns")]
     nominal: Vec<String>,
 
+    /// Features that are free text, to be learnt from by their words; may be repeated
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Columns")]
+    text: Vec<String>,
+
     /// What the values of true labels mean, as in -1=missing,blank=0
     #[arg(long, value_name = "MEANINGS", allow_hyphen_values = true, help_heading = "Columns")]
     label_values: Option<LabelValues>,
@@ -74,6 +78,7 @@ impl DataFlags {
             id: self.id.clone(),
             ignore: self.ignore.clone(),
             nominal: self.nominal.clone(),
+            text: self.text.clone(),
             label_values: self.label_values.clone(),
             list_separator: self.list_separator.clone(),
             delimiter: self.table.delimiter,

@@ -60,10 +60,16 @@ pub(super) fn run(
 }
 
 fn describe(summary: &Summary, dataset: &Dataset) -> String {
-    let mut features = match (summary.features - summary.nominal_features, summary.nominal_features) {
-        (_, 0) => format!("{}, numeric", summary.features),
-        (0, _) => format!("{}, nominal", summary.features),
-        (numeric, nominal) => format!("{}: {numeric} numeric, {nominal} nominal", summary.features),
+    let numeric = summary.features - summary.nominal_features - summary.text_features;
+    let kinds =
+        [(numeric, "numeric"), (summary.nominal_features, "nominal"), (summary.text_features, "text")];
+    let mut features = match kinds.iter().find(|(count, _)| *count == summary.features) {
+        Some((count, kind)) => format!("{count}, {kind}"),
+        None => {
+            let present = kinds.iter().filter(|(count, _)| *count > 0);
+            let counts = Vec::from_iter(present.map(|(count, kind)| format!("{count} {kind}")));
+            format!("{}: {}", summary.features, counts.join(", "))
+        }
     };
     if summary.sparse {
         features += &format!("; sparse, {:.2}% filled", 100.0 * summary.filled);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use demur_core::Observer;
 use demur_data::{Synthetic, catalogue};
 use indicatif::HumanBytes;
 
@@ -74,6 +75,10 @@ struct Recipe {
     #[arg(long, value_name = "N")]
     cardinality: Option<f64>,
 
+    /// Write support tickets instead, with the columns id, text and tags
+    #[arg(long, conflicts_with_all = ["features", "labels", "density", "cardinality"])]
+    tickets: bool,
+
     /// The same seed gives the same data
     #[arg(long, value_name = "N", default_value_t = Synthetic::default().seed)]
     seed: u64,
@@ -104,7 +109,7 @@ fn list(folder: &FolderFlag) -> Result<()> {
             status,
             set.citation,
             [set.rows, set.features, set.labels],
-            HumanBytes(set.bytes()).to_string(),
+            set.bytes().map(|bytes| HumanBytes(bytes).to_string()).unwrap_or_default(),
         )
     }));
     console::print(console::table(&rows, 3))?;
@@ -135,6 +140,11 @@ fn fetch(names: &[String], folder: &FolderFlag, watcher: &Watcher) -> Result<()>
 }
 
 fn synth(recipe: &Recipe, watcher: &Watcher) -> Result<()> {
+    if recipe.tickets {
+        let warnings = demur_data::write_synthetic_tickets(&recipe.output, recipe.rows, recipe.seed)?;
+        (watcher as &dyn Observer).warn(&warnings);
+        return Ok(());
+    }
     convert::check_format(&recipe.output)?;
     let mut synthetic = Synthetic::default();
     (synthetic.rows, synthetic.features, synthetic.labels) = (recipe.rows, recipe.features, recipe.labels);

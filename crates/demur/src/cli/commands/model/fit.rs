@@ -11,15 +11,15 @@ use crate::cli::watcher::Watcher;
 /// Train a learner on all rows of a data set, and save it with its preprocessing
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  demur fit tickets.csv --labels last:5 --id ticket --learner br+lr -o tickets.model
+  demur fit tickets.csv --text body --labels list:tags --id ticket -o tickets.model
   demur fit emotions --learner ecc+svm --set chains=10 --set c=2 -o emotions.model
   demur fit scene --learner br+lr --set 'select={ c = [0.01, 0.1, 1] }' --set calibrate=auto -o scene.model")]
 pub(crate) struct Arguments {
     /// A file of features and labels, or a data set's name
     data: PathBuf,
 
-    /// br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal, or prior
-    #[arg(long, value_name = "NAME", value_parser = LearnerOptions::named)]
+    /// auto (logistic regression that selects C and is calibrated), br+lr, ecc+lr, br+svm, ecc+svm, pcc+lr, credal, or prior
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = LearnerOptions::named)]
     learner: LearnerOptions,
 
     /// An option, as in a config: c, standardise, solver, calibrate, select; kernel, gamma, svm_loss (svm); chains, chain_on (ecc); s, strategy,

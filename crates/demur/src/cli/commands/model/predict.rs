@@ -13,6 +13,7 @@ use crate::cli::watcher::Watcher;
 /// model abstains by its own bounds, and takes no policy.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur predict tickets.model new.csv --policy policy.toml --review-queue queue.csv -o tags.csv
   demur predict tickets.model held-out.csv --probabilities -o scores.csv")]

@@ -12,6 +12,7 @@ use crate::{CalibrateOptions, CalibrationMethod, ReadOptions};
 /// decide, predict or tune, as --calibration.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur calibrate scores.csv --truth held-out.csv -o scores.calibration
   demur decide new-scores.csv --calibration scores.calibration --loss f1 --cost 0.5/K")]

@@ -14,6 +14,7 @@ use crate::cli::watcher::Watcher;
 /// expected loss with its penalty.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur decide probabilities.csv --loss hamming --penalty sep --cost 0.2
   demur decide scores.parquet --logits --policy policy.toml --review-sheet sheet.xlsx --audit 5% --max-rows 300 -o tags.csv")]

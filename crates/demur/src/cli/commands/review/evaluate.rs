@@ -14,6 +14,7 @@ use crate::{CheckOptions, Hint, ReadOptions, Status};
 /// The output of `demur merge` is scored as the final labels: a true one that nobody answered is missed.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur evaluate tags.csv --truth checked.csv
   demur evaluate tags.csv --truth checked.csv --loss f1 --penalty sep --cost 0.5/K --json

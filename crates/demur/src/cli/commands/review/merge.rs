@@ -14,6 +14,7 @@ use crate::cli::watcher::Watcher;
 /// said, and what nobody answered stays ?. The sheet may have been sorted, filtered or saved in another format.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(mut_arg("label_values", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur merge tags.csv sheet.xlsx -o merged.csv

@@ -13,6 +13,7 @@ use crate::cli::{console, text};
 /// is given. If no cost meets the targets, demur says what would, writes no policy, and exits with status 1.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
+#[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
   demur tune scores.csv --truth held-out.csv --loss hamming --penalty sep --row-budget 0.1
   demur tune scores.csv --truth held-out.csv --calibrate auto --min-precision 95% -o policy.toml

@@ -1,0 +1,66 @@
+//! Tells free text from categories, so that no text is learnt from as if it were one.
+
+use std::path::{Path, PathBuf};
+
+use demur_core::{Argument, Column, ColumnKind, message};
+
+use super::Dataset;
+use crate::error::quote;
+use crate::{Error, Place};
+
+/// Values of this many words are text if most of them occur once.
+const PHRASE: usize = 3;
+/// Values of this many words are text however often they recur, unless they are as few as the answers on a form.
+const SENTENCE: usize = 8;
+const FORM_ANSWERS: usize = 200;
+
+impl Dataset {
+    /// Refuses a feature that was read as categories, and is free text. No learner could do anything with it.
+    pub fn refuse_free_text(&self) -> Result<(), Error> {
+        let Some(name) = self.origin.free_text.first() else { return Ok(()) };
+        let file = self.files().first().map_or(Path::new(&self.name), PathBuf::as_path);
+        Err(Place::file(file).error(message![
+            format!("the column {} holds free text; learn from its words with ", quote(name)),
+            Argument::Text.set(name.replace(char::is_control, " ")),
+            ", or name it with ",
+            Argument::Id,
+            ", ",
+            Argument::Ignore,
+            " or, if its values are categories, ",
+            Argument::Nominal
+        ]))
+    }
+
+    /// Whether the feature at this position is nominal, with categories that read like texts.
+    pub(super) fn is_free_text(&self, position: usize, column: &Column) -> bool {
+        let ColumnKind::Nominal(values) = &column.kind else { return false };
+        let mostly_have =
+            |words| 2 * values.iter().filter(|value| has_words(value, words)).count() > values.len();
+        if !mostly_have(PHRASE) {
+            return false;
+        }
+        let (mut counts, mut filled) = (vec![0; values.len()], 0);
+        for row in 0..self.rows() {
+            let mut code = 0.0;
+            self.features
+                .matrix()
+                .for_each_stored(row, |at, value| code = if at == position { value } else { code });
+            if !code.is_nan() {
+                counts[code as usize] += 1;
+                filled += 1;
+            }
+        }
+        let single = counts.iter().filter(|&&count| count == 1).count();
+        2 * single > filled || (values.len() > FORM_ANSWERS && mostly_have(SENTENCE))
+    }
+}
+
+/// Scripts without blanks all take three bytes a character or more. Two such characters count as a word.
+fn has_words(text: &str, wanted: usize) -> bool {
+    let words_in = |part: &str| {
+        let letters = || part.chars().filter(|character| character.is_alphabetic());
+        let wide = letters().filter(|letter| letter.len_utf8() >= 3).count();
+        (wide / 2).max(letters().take(1).count())
+    };
+    text.split_whitespace().take(100).map(words_in).sum::<usize>() >= wanted
+}
