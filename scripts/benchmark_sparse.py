@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Measures the commands on the top few of very many labels, and the JSON Lines reader, for docs/benchmarks.md.
+
+    scripts/benchmark_sparse.py target/release/demur
+
+It needs polars, GNU time, and 1 GB in the temporary folder. The rows are synthetic.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from measuring import measure
+
+LISTED = 5
+DENSE_LABELS = 20
+
+
+def write_inputs(folder: Path, rows: int, labels: int) -> None:
+    """Writes each row's best scores in four forms, its true labels, and a fifth as many dense rows."""
+    random = np.random.default_rng(0)
+    # Half the rows start from a common label, and the others from any.
+    first = np.where(random.random(rows) < 0.5, random.zipf(1.3, rows), random.integers(labels, size=rows))
+    listed = (first[:, None] + random.integers(1, labels // LISTED, (rows, LISTED)).cumsum(axis=1)) % labels
+    scores = -np.sort(-1 / (1 + np.exp(random.normal(1, 3, (rows, LISTED)))), axis=1).round(4)
+    long = pl.DataFrame(
+        {
+            "id": np.repeat(np.arange(rows), LISTED),
+            "label": "tag" + pl.Series(listed.ravel()).cast(pl.String),
+            "score": scores.ravel(),
+        }
+    )
+    long.write_csv(folder / "long.csv")
+    by_row = long.group_by("id", maintain_order=True)
+    lists = by_row.agg(labels="label", scores="score")
+    lists.write_ndjson(folder / "lists.jsonl")
+    lists.write_parquet(folder / "lists.parquet", row_group_size=100_000)
+    by_row.agg(scores=pl.struct("label", "score")).write_ndjson(folder / "records.jsonl")
+
+    # One row in twenty has a true label that the model does not list.
+    missed = np.flatnonzero(random.random(rows) < 0.05)
+    unlisted = pl.DataFrame({"id": missed, "label": [f"tag{at}" for at in first[missed] % labels]})
+    true = pl.concat([long.filter(random.random(len(long)) < scores.ravel()).drop("score"), unlisted])
+    tags = true.group_by("id").agg(tags=pl.col("label").str.join(";"))
+    lists.select("id").join(tags, "id", "left").fill_null("").write_csv(folder / "truth.csv")
+
+    dense = pl.DataFrame(random.random((rows // 5, DENSE_LABELS)).round(6))
+    dense.with_row_index("id").write_ndjson(folder / "dense.jsonl")
+
+
+def peer(source: Path, target: Path) -> None:
+    """What `demur decide --cost 0.2` does with dense rows, in polars."""
+    p = pl.exclude("id")
+    risk = pl.when(p < 0.5).then(p).otherwise(1 - p)
+    pl.read_ndjson(source).select(
+        "id",
+        pl.when(risk <= 0.2).then((p > 0.5).cast(pl.Int8)).name.keep(),
+        abstained=pl.sum_horizontal(risk > 0.2),
+        expected_loss=pl.sum_horizontal(risk.clip(0, 0.2)),
+    ).write_csv(target, null_value="?")
+
+
+def run(demur: Path, folder: Path) -> None:
+    truth = "--truth truth.csv --labels list:tags"
+    cases = [
+        "decide lists.jsonl --cost 0.2 --lists -o decisions.csv",
+        "decide records.jsonl --cost 0.2 --lists -o out.jsonl",
+        "decide long.csv --long id,label,score --cost 0.2 --lists -o out.csv",
+        "decide lists.parquet --cost 0.2 --lists -o out.parquet",
+        "decide lists.jsonl --loss f1 --cost 0.05 --lists -o out.csv",
+        f"evaluate decisions.csv {truth} --json",
+        f"calibrate lists.jsonl {truth} -o calibration",
+        f"tune lists.jsonl {truth} --min-precision 0.9 -o policy.toml",
+        "decide lists.jsonl --policy policy.toml --lists -o out.csv",
+        "decide dense.jsonl --cost 0.2 -o out.csv",
+    ]
+    commands = {f"`{case}`": [str(demur.resolve()), *case.split(), "--threads", "1"] for case in cases}
+    script = [sys.executable, str(Path(__file__).resolve()), "--peer", "dense.jsonl", "out.csv"]
+    commands["the last in polars"] = ["env", "POLARS_MAX_THREADS=1", *script]
+    print("| Command | Processor seconds | Peak memory (MB) |\n|---|--:|--:|")
+    for case, command in commands.items():
+        measured = measure(command, folder)
+        print(f"| {case} | {measured.processor:.1f} | {measured.peak:,.0f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("demur", type=Path, nargs="?", default=Path("target/release/demur"))
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--labels", type=int, default=100_000)
+    parser.add_argument("--peer", type=Path, nargs=2, help="run the polars script alone, from and to a file")
+    arguments = parser.parse_args()
+    if arguments.peer:
+        return peer(*arguments.peer)
+    with tempfile.TemporaryDirectory() as name:
+        write_inputs(Path(name), arguments.rows, arguments.labels)
+        run(arguments.demur, Path(name))
+
+
+if __name__ == "__main__":
+    main()
