@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from html import escape
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from . import _demur, _frames
 from ._display import html_table, text_table
+from ._frames import Array
+from ._lists import Lists
 from ._tables import ABSTAIN, Table, numbered
 from ._truth import OWN_MARK, as_own, own_columns
 
@@ -17,17 +20,23 @@ SHOWN_ROWS = 10
 SHOWN_LABELS = 20
 
 
+def _own(compiled: Any) -> Array | Lists:
+    return Lists(as_own(compiled[0]), *compiled[1:]) if isinstance(compiled, tuple) else as_own(compiled)
+
+
+def _array(values: Any) -> Any:
+    return Lists(*values).to_scipy() if isinstance(values, tuple) else values
+
+
 class Answers:
     """Answers for some rows, with the index, the identifier columns and the labels' names of the input."""
 
     labels: list[str]
     """The labels' names, which are y1, y2 and so on if nothing names them."""
-    answers: NDArray[np.signedinteger[Any]]
-    """int8, rows by labels: 1, 0, or -1 for review. Under rank loss they are int32 positions from 1."""
     _summary: Callable[[], str]
 
     def __init__(self, compiled: _demur.Answered, rows: Table) -> None:
-        self.labels, self.answers = compiled.labels, as_own(compiled.answers)
+        self.labels, self._answers = compiled.labels, _own(compiled.answers)
         # The input's own columns keep their types, and their names need not be text.
         own = {str(name): (name, column) for name, column in rows.columns}
         levels = [] if rows.index is None else ["", "index", *map(str, rows.index.names)]
@@ -36,6 +45,29 @@ class Answers:
         headings = {str(name): name for name in [*(rows.labels or ()), *dict(rows.columns)]}
         self._index, self._headings = rows.index, [headings.get(label, label) for label in self.labels]
         self._is_named = rows.path or "y1" in headings or self.labels != numbered(len(self.labels))
+
+    @cached_property
+    def answers(self) -> Any:
+        """int8, rows by labels: 1, 0, or -1 for review. Under rank loss they are int32 positions from 1.
+
+        From a sparse matrix, or with `lists=True`, it is SciPy's `csr_array`.
+        """
+        return _array(self._answers)
+
+    @property
+    def applied(self) -> list[list[str]]:
+        """For each row, the names of the labels that apply."""
+        return self._names(1)
+
+    @property
+    def to_review(self) -> list[list[str]]:
+        """For each row, the names of the labels that are left for review."""
+        return self._names(ABSTAIN)
+
+    def _names(self, answer: int) -> list[list[str]]:
+        if isinstance(self._answers, Lists):
+            return self._answers.names(answer, self.labels)
+        return [[self.labels[label] for label in np.flatnonzero(row == answer)] for row in self.answers]
 
     def to_pandas(self) -> Any:
         """The answers after the identifier columns, with the index of the input."""
@@ -51,24 +83,37 @@ class Answers:
         return _frames.to_polars({**levels, **dict(self._ids), **self._columns()})
 
     def _columns(self) -> dict[Hashable, Any]:
+        if isinstance(self._answers, Lists):
+            return {"applied": self.applied, "to_review": self.to_review}
         return dict(zip(self._headings, own_columns(self.answers), strict=True))
 
     def _table(self) -> Table:
-        matrix = np.where(self.answers == ABSTAIN, np.nan, self.answers)
+        codes = self._answers.values if isinstance(self._answers, Lists) else self.answers
+        values = np.where(codes == ABSTAIN, np.nan, codes)
+        matrix = self._answers._replace(values=values) if isinstance(self._answers, Lists) else values
         return Table("", self._ids, self._index, matrix, self._headings if self._is_named else None)
 
     def __len__(self) -> int:
-        return len(self.answers)
+        return int(self._answers.shape[0])
+
+    def _first_cells(self) -> tuple[list[str], list[list[str]]]:
+        """The headings and the first rows of the answers, with ? for what is open."""
+        if isinstance(self._answers, Lists):
+            first = self._answers.head(SHOWN_ROWS)
+            lists = zip(first.names(1, self.labels), first.names(ABSTAIN, self.labels), strict=True)
+            return ["applied", "to_review"], [[shorten(", ".join(one), 60) for one in row] for row in lists]
+        more = ["…"] if len(self.labels) > SHOWN_LABELS else []
+        corner = self.answers[:SHOWN_ROWS, :SHOWN_LABELS]
+        rows = [["?" if code < 0 else str(code) for code in codes] + more for codes in corner]
+        return self.labels[:SHOWN_LABELS] + more, rows
 
     def _corner(self) -> list[list[str]]:
-        """The first rows and labels, with ? for what is open."""
-        more = ["…"] if len(self.labels) > SHOWN_LABELS else []
-        lines = [["", *(str(name) for name, _ in self._ids), *self.labels[:SHOWN_LABELS], *more]]
+        headings, rows = self._first_cells()
+        lines = [["", *(str(name) for name, _ in self._ids), *headings]]
         ids = [_frames.cells(column[:SHOWN_ROWS]) for _, column in self._ids]
-        for row, codes in enumerate(self.answers[:SHOWN_ROWS, :SHOWN_LABELS]):
+        for row, answers in enumerate(rows):
             cells = ["" if _frames.is_missing(column[row]) else str(column[row])[:30] for column in ids]
-            cells += ["?" if code < 0 else str(code) for code in codes]
-            lines.append([str(row if self._index is None else self._index[row]), *cells, *more])
+            lines.append([str(row if self._index is None else self._index[row]), *cells, *answers])
         return [*lines, ["…"] * len(lines[0])] if len(self) > SHOWN_ROWS else lines
 
     def __repr__(self) -> str:
@@ -82,19 +127,24 @@ class Answers:
 class Decisions(Answers):
     """A partial prediction for each row, as `decide` gives it. NumPy takes it as its `answers`."""
 
-    forced: NDArray[np.signedinteger[Any]]
-    """What would be said if something had to be."""
     sheet: dict[str, int] | None
     """A review sheet's `rows`, those `audited` and `audited_applied`, and those left `waiting`."""
 
     def __init__(self, compiled: _demur.Answered, rows: Table) -> None:
         super().__init__(compiled, rows)
-        self.forced, self._compiled = as_own(compiled.forced), compiled
+        self._forced, self._compiled = _own(compiled.forced), compiled
         self.sheet, self._sheet_text = compiled.sheet()
+
+    @cached_property
+    def forced(self) -> Any:
+        """What would be said if something had to be."""
+        return _array(self._forced)
 
     @cached_property
     def abstained(self) -> NDArray[np.intp]:
         """The number of labels that each row leaves for review."""
+        if isinstance(self._answers, Lists):
+            return self._answers.counts(ABSTAIN)
         return np.asarray(np.count_nonzero(self.answers == ABSTAIN, axis=1))
 
     @cached_property
@@ -108,16 +158,18 @@ class Decisions(Answers):
         return self._compiled.priority()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.answers, dtype) if copy else np.asarray(self.answers, dtype)
+        answers = as_own(self.answers.toarray()) if isinstance(self._answers, Lists) else self.answers
+        return np.array(answers, dtype) if copy else np.asarray(answers, dtype)
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(vars(self), expected_loss=self.expected_loss, priority=self.priority, _compiled=None)
 
     def _summary(self) -> str:
         labels, rows = int(self.abstained.sum()), np.count_nonzero(self.abstained)
+        cells = len(self) * len(self.labels)
         left = (
-            f"Left for review: {labels / max(self.answers.size, 1):.1%} of the labels ({labels} of "
-            f"{self.answers.size}), in {rows / max(len(self), 1):.1%} of the rows ({rows} of {len(self)})"
+            f"Left for review: {labels / max(cells, 1):.1%} of the labels ({labels} of "
+            f"{cells}), in {rows / max(len(self), 1):.1%} of the rows ({rows} of {len(self)})"
         )
         return f"{left}\n{self._sheet_text}" if self._sheet_text else left
 
@@ -128,8 +180,6 @@ class Merged(Answers):
     Its frames have NaN or null for what is open, and after the labels the columns that say who decided.
     """
 
-    reviewed: NDArray[np.bool_]
-    """Whether a reviewer decided each answer."""
     audited: NDArray[np.bool_]
     """For each row, whether a sheet had it for the audit."""
     counts: dict[str, int]
@@ -137,10 +187,17 @@ class Merged(Answers):
 
     def __init__(self, compiled: _demur.Answered, review: dict[str, Any], rows: Table) -> None:
         super().__init__(compiled, rows)
-        self.reviewed, self.audited, self.counts = review["reviewed"], review["audited"], review["counts"]
+        self._reviewed, self.audited, self.counts = review["reviewed"], review["audited"], review["counts"]
         self._provenance: dict[Hashable, list[str]] = review["provenance"]
 
+    @cached_property
+    def reviewed(self) -> Any:
+        """Whether a reviewer decided each answer, in an array like `answers`."""
+        return _array(self._reviewed)
+
     def _columns(self) -> dict[Hashable, Any]:
+        if isinstance(self._answers, Lists):
+            return super()._columns() | self._provenance
         answers = np.where(self.answers == ABSTAIN, np.nan, self.answers)
         return dict(zip(self._headings, own_columns(answers), strict=True)) | self._provenance
 

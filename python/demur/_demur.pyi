@@ -44,8 +44,8 @@ class Policy:
 @final
 class Answered:
     labels: list[str]
-    answers: Array
-    forced: Array
+    answers: Any
+    forced: Any
     id_names: list[str]
     def sheet(self) -> tuple[dict[str, int] | None, str | None]: ...
     def id_cells(self, column: int) -> list[str]: ...

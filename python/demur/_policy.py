@@ -143,7 +143,9 @@ def with_shown(given: Any, rows: Table, keywords: Keywords, show_from: Any) -> A
     """The rows for the compiled part. The table to show, by default `given`, goes into `keywords`."""
     if show_from is None and "show" not in keywords:
         # Copying an index takes long, and only a keyword can call for it.
-        return sources([rows if keywords.keys() - {"logits"} else replace(rows, index=None)], keywords)[0]
+        return sources(
+            [rows if keywords.keys() - {"logits", "lists"} else replace(rows, index=None)], keywords
+        )[0]
     shown = table(given if show_from is None else show_from, "show_from")
     source, keywords["show_from"] = sources([rows, shown], keywords)
     return source
@@ -155,10 +157,12 @@ def decide(
     """Gives each row the partial prediction with the least expected loss.
 
     Args:
-        probabilities: Rows by labels: an array, a frame, a dict of columns, a list of dicts, scikit-learn's
-            list with an array for each label, or a path. Or a joint model's `LabelSets`.
+        probabilities: Rows by labels: an array, a SciPy sparse matrix, a frame, a dict of columns, a list of
+            dicts, scikit-learn's list with an array for each label, or a path. Or a joint model's
+            `LabelSets`.
         policy: A `Policy` or its file. Without one, give its keywords here, such as `cost` and `loss`.
         logits: The numbers are log-odds.
+        lists: Give the answers as lists of names, in frames and in `output`, and as a sparse array.
         output: Also write the table of `demur decide` to this file.
         review_queue: Also list each abstained label in this file.
         review_sheet: Also write a sheet for a reviewer, as .xlsx or .csv. `merge` reads it back.

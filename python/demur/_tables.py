@@ -11,6 +11,7 @@ from . import _frames
 from ._arguments import is_path
 from ._errors import ArgumentError, DataError
 from ._frames import COLLECTIONS, Array, Columns, cells, index_of, is_counting
+from ._lists import Lists, from_scipy
 
 ABSTAIN: Final = -1
 """What stands in an array of answers for a label that is left for review."""
@@ -28,7 +29,7 @@ class Table:
     name: str = ""
     columns: Columns = field(default_factory=list)
     index: Any = None
-    matrix: Array | None = None
+    matrix: Array | Lists | None = None
     labels: Sequence[Hashable] | None = None
     """The names of the matrix's columns, or without one the columns that are known to be labels."""
     path: str | None = None
@@ -48,7 +49,9 @@ class Table:
             name = "index" if by_index else ""
             levels = levels if name in dict(levels + self.columns) else [(name, whole), *levels]
         columns = [(str(name), *_frames.typed(column)) for name, column in levels + self.columns]
-        matrix = None if self.matrix is None else np.require(self.matrix, np.float64, "A")
+        matrix = self.matrix
+        if matrix is not None:
+            matrix = matrix.source() if isinstance(matrix, Lists) else np.require(matrix, np.float64, "A")
         labels = None if self.labels is None else list(map(str, self.labels))
         return self.path or (self.name, columns, len(levels), matrix, labels)
 
@@ -107,13 +110,13 @@ def named_columns(given: Any, name: str) -> Columns | None:
     return [("labels", list(rows))] if is_named else None
 
 
-def _matrix(given: Any, name: str, width: int) -> Array:
+def _matrix(given: Any, name: str, width: int) -> Array | Lists:
     """Rows by labels. `width` is the number of labels, or 0 if that is not known."""
     is_scikit_learns = isinstance(given, list | tuple) and {getattr(part, "ndim", 0) for part in given} == {2}
     if is_scikit_learns and any(part.shape != (len(given[0]), 2) for part in given):
         raise DataError(f"{name}: its arrays are not all of rows by 2; {PAIRS_ADVICE}")
-    if _frames.is_sparse(given) and name == PROBABILITIES:
-        raise DataError(f"{name}: it is sparse; give a number for each row and label, as .toarray() does")
+    if _frames.is_sparse(given) and given.ndim == 2 and given.shape[1] and given.dtype.kind in "biuf":
+        return from_scipy(given)
     values = numbers(given.toarray() if _frames.is_sparse(given) else given, name)
     if values.ndim == 3 and values.shape[2] == 2:
         # Each of the two may be rounded to two digits.

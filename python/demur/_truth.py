@@ -7,7 +7,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ._errors import ArgumentError, DataError
-from ._frames import Array, cells, index_of, is_series
+from ._frames import Array, cells, index_of, is_series, is_sparse
+from ._lists import Lists
 from ._tables import POSITIONS, Keywords, Table, named_columns, numbered, sources, table
 
 OWN_MARK = "demur_answers"
@@ -40,6 +41,8 @@ def own_columns(answers: Array) -> Array:
 
 
 def _is_own(part: Any) -> bool:
+    if isinstance(part, Lists) or is_sparse(part):
+        part = part.values if isinstance(part, Lists) else getattr(part, "data", None)
     if is_series(part) and index_of(part) is None and part.count():
         # polars does not copy a slice without nulls.
         part = part.slice(part.is_not_null().arg_max(), 1)
@@ -54,10 +57,13 @@ def _is_own(part: Any) -> bool:
 def refuse_own_answers(truth: Any, name: str, *, may_be_merged: bool) -> None:
     """They are told by where they came from. A `Merged` and its frames say who decided each label."""
     columns = truth._table().columns if hasattr(truth, "_table") else named_columns(truth, name) or []
-    parts = [getattr(truth, "answers", truth), *(column for _, column in columns)]
+    parts = [getattr(truth, "_answers", truth)]
+    parts += [column for _, column in columns]
     is_marked = index_of(truth) is not None and OWN_MARK in truth.attrs
     names = [str(heading) for heading, _ in columns]
-    is_merged = "review_reason" in names and any(one.endswith("_decided_by") for one in names)
+    is_merged = "review_reason" in names and any(
+        one.endswith(("_decided_by", "reviewed_labels")) for one in names
+    )
     if not (is_merged and may_be_merged) and (is_merged or is_marked or any(map(_is_own, parts))):
         raise DataError(
             f"{name} has demur's own answers, which would agree with themselves; give labels from people. "
@@ -78,7 +84,7 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
     if not isinstance(read.get("groups"), str | None):
         if own.path:
             raise ArgumentError("beside a file, `groups` must be the name of a column")
-        rows = len(own.columns[0][1] if own.matrix is None else own.matrix)
+        rows = len(own.columns[0][1]) if own.matrix is None else own.matrix.shape[0]
         own = replace(own, columns=[*own.columns, ("groups", row_groups(read["groups"], rows, own.index))])
         read.update(groups="groups", ignore=[*read.get("ignore", ()), "groups"])
     if known.labels and own.matrix is not None:
@@ -102,6 +108,8 @@ def _share_a_label(own: Table, truth: Table, read: Keywords) -> bool:
     """Whether a column of 0s and 1s is in both tables, going by where it lies in memory."""
 
     def arrays(rows: Table) -> list[Any]:
+        if isinstance(rows.matrix, Lists):
+            return [rows.matrix.values]
         others = [*read.get("id", ()), *read.get("ignore", ())]
         columns = [cells(column) for name, column in rows.columns if str(name) not in others]
         return [one for one in (columns if rows.matrix is None else rows.matrix.T) if hasattr(one, "ctypes")]

@@ -148,7 +148,6 @@ def with_word(values: Any) -> Any:
         (lambda: demur.decide(np.zeros((2, 3, 4)), cost=0.2), r"has the shape \(2, 3, 4\)"),
         (lambda: demur.decide([[0.1, 0.2], [0.3]], cost=0.2), "not equally long"),
         (lambda: demur.decide(SAID + 0j, cost=0.2), "Complex"),
-        (lambda: demur.decide(sparse.csr_array(SAID), cost=0.2), "is sparse"),
         (
             lambda: demur.decide(pd.DataFrame(SAID, columns=list("abca")), cost=0.2),
             'column "a": two columns have this name',

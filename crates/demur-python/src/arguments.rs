@@ -87,6 +87,11 @@ impl<'py> Arguments<'py> {
         Err(wrong_argument(format!("there is no argument `{name}`{advice}")))
     }
 
+    /// Whether answers are wanted as lists of names.
+    pub(crate) fn lists(&self) -> PyResult<bool> {
+        Ok(self.get("lists")? == Some(true))
+    }
+
     /// The files that deciding is to write beside its result, if there are any.
     pub(crate) fn outputs(&self) -> PyResult<Option<Outputs>> {
         let (decisions, queue, sheet) =
@@ -98,12 +103,13 @@ impl<'py> Arguments<'py> {
                 )));
             }
         }
+        let lists = self.lists()?;
         if decisions.is_none() && queue.is_none() && sheet.is_none() {
             return Ok(None);
         }
         let mut outputs = Outputs::default();
         (outputs.decisions, outputs.review_queue) = (decisions.unwrap_or_default(), queue);
-        outputs.keep_decisions = true;
+        (outputs.lists, outputs.keep_decisions) = (lists, true);
         if let Some(mark) = self.get("abstain_as")? {
             outputs.abstain_as = mark;
         }

@@ -85,7 +85,7 @@ impl Model {
             let wanted = Wanted::Decisions(policy);
             let summary =
                 call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer))?;
-            result.set_item("decisions", Answered::kept(py, summary, policy))?;
+            result.set_item("decisions", Answered::kept(py, summary, policy, false)?)?;
             return Ok(result);
         }
         let predict = |observer: &dyn Observer| demur::predict(&self.0, data, policy, &options, observer);
@@ -106,7 +106,7 @@ impl Model {
             result.set_item("upper", bounds.mapv(|(_, upper)| upper).into_pyarray(py))?;
         }
         if let Some(decisions) = predicted.decisions {
-            result.set_item("decisions", Answered::coded(py, decisions, policy))?;
+            result.set_item("decisions", Answered::coded(py, decisions, policy, false)?)?;
         }
         Ok(result)
     }

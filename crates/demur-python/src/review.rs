@@ -10,7 +10,7 @@ use pythonize::pythonize;
 
 use crate::arguments::Arguments;
 use crate::call::call;
-use crate::decisions::Answered;
+use crate::decisions::{Answered, export};
 use crate::errors::{Wording, exception, wrong_argument};
 use crate::policy::{Calibration, Policy};
 use crate::sets::LabelSets;
@@ -182,11 +182,16 @@ pub(crate) fn merge<'py>(
         })?;
 
     let review = PyDict::new(py);
-    review.set_item("reviewed", merged.decided_by.mapv(|by| by == DecidedBy::Reviewer).into_pyarray(py))?;
+    let listed = merged.answers.is_sparse();
+    review
+        .set_item("reviewed", export(py, merged.decided_by.map(|by| by == DecidedBy::Reviewer), listed)?)?;
     review.set_item("provenance", pythonize(py, &merged.provenance())?)?;
     review.set_item("counts", pythonize(py, &merged.counts)?)?;
     review.set_item("audited", merged.audited.into_pyarray(py))?;
-    Ok((Answered::new(py, merged.labels, merged.ids, merged.answers.mapv(label_code)), review))
+    Ok((
+        Answered::new(py, merged.labels, merged.ids, export(py, merged.answers.map(label_code), listed)?),
+        review,
+    ))
 }
 
 /// The codes and the names of a table that has nothing but labels.

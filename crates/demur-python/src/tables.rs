@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use demur::demur_core::LabelRow;
 use demur::demur_data::{
     self, LabelChoice, MemoryColumn, MemoryTable, TableOptions, TableSource, TextKind, Texts,
 };
 use demur::ndarray::{Array2, ArrayView2};
-use demur::{Answer, Array, DataOptions, Identifiers, Input, Labels, ReadOptions, TruthSource};
+use demur::{Answer, Array, DataOptions, Identifiers, Input, LabelMatrix, Labels, ReadOptions, TruthSource};
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -24,9 +25,44 @@ pub(crate) enum Source<'py> {
 
 pub(crate) struct Matrix<'py> {
     name: String,
-    values: PyReadonlyArray2<'py, f64>,
+    values: Values<'py>,
     labels: Option<Vec<String>>,
     ids: Identifiers,
+}
+
+#[derive(FromPyObject)]
+enum Values<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse(#[pyo3(from_py_with = sparse)] LabelMatrix<'static, f64>),
+}
+
+/// A matrix from Python's `Lists`: the values, their labels, where each row's start, and the number of labels.
+fn sparse(given: &Bound<'_, PyAny>) -> PyResult<LabelMatrix<'static, f64>> {
+    type Positions<'py> = PyReadonlyArray1<'py, i64>;
+    let (values, labels, starts, width): (PyReadonlyArray1<'_, f64>, Positions<'_>, Positions<'_>, usize) =
+        given.extract()?;
+    let (values, labels) = (values.as_slice()?, labels.as_slice()?);
+    let mut matrix = LabelMatrix::sparse(width);
+    for span in starts.as_slice()?.windows(2).map(|ends| ends[0] as usize..ends[1] as usize) {
+        let are_sound = |labels: &&[i64]| {
+            labels.is_sorted_by(|a, b| a < b) && labels.iter().all(|&label| (label as usize) < width)
+        };
+        let (Some(labels), Some(values)) = (labels.get(span.clone()).filter(are_sound), values.get(span))
+        else {
+            return Err(DataError::new_err("the indices of the sparse matrix are damaged"));
+        };
+        matrix.push_row(labels.iter().map(|&label| label as usize).zip(values.iter().copied()), 0.0);
+    }
+    Ok(matrix)
+}
+
+impl Values<'_> {
+    fn matrix(&self) -> LabelMatrix<'_, f64> {
+        match self {
+            Self::Dense(array) => view(array).into(),
+            Self::Sparse(matrix) => matrix.view(),
+        }
+    }
 }
 
 /// What `Table.source` gives: the name, the columns, how many of them are the index, the matrix and the labels.
@@ -35,7 +71,7 @@ struct Given<'py>(
     String,
     Vec<(String, String, Bound<'py, PyAny>)>,
     usize,
-    Option<PyReadonlyArray2<'py, f64>>,
+    Option<Values<'py>>,
     Option<Vec<String>>,
 );
 
@@ -79,8 +115,15 @@ impl<'py> Source<'py> {
     pub(crate) fn probabilities(&self) -> Input<'_, f64> {
         match self {
             Self::Table(table) => table.into(),
-            Self::Matrix(matrix) => matrix.input(view(&matrix.values)),
+            Self::Matrix(matrix) => match &matrix.values {
+                Values::Dense(array) => matrix.input(Array::new(view(array))),
+                Values::Sparse(values) => matrix.input(Array::of_matrix(values)),
+            },
         }
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        matches!(self, Self::Matrix(Matrix { values: Values::Sparse(_), .. }))
     }
 
     /// Calls `work` on the predictions, which are positions if `is_ranked`. In memory, -1 stands for review.
@@ -95,7 +138,9 @@ impl<'py> Source<'py> {
                 work(table.into(), &ReadOptions { abstain_as: ABSTAIN.to_string(), ..options.clone() })
             }
             Self::Table(table) => work(table.into(), options),
-            Self::Matrix(matrix) => work(matrix.input(matrix.answers(is_ranked)?.view()), options),
+            Self::Matrix(matrix) => {
+                work(matrix.input(Array::of_matrix(&matrix.answers(is_ranked)?)), options)
+            }
         }
     }
 
@@ -117,8 +162,8 @@ impl<'py> Source<'py> {
 }
 
 impl Matrix<'_> {
-    fn input<'a, T: Clone>(&'a self, values: ArrayView2<'a, T>) -> Input<'a, T> {
-        let array = Array::new(values).ids(&self.ids);
+    fn input<'a, T: Clone>(&'a self, array: Array<'a, T>) -> Input<'a, T> {
+        let array = array.ids(&self.ids);
         match &self.labels {
             Some(labels) => array.labels(labels).into(),
             None => array.into(),
@@ -126,7 +171,13 @@ impl Matrix<'_> {
     }
 
     fn table(&self) -> Result<MemoryTable, demur_data::Error> {
-        let values = view(&self.values);
+        let values = self.values.matrix();
+        let values = demur::demur_decide::Error::check_dense(&values).map_err(|_| {
+            demur_data::Error::Invalid(format!(
+                "{}: so large a sparse matrix may have only 0, 1 and NaN",
+                self.name
+            ))
+        })?;
         let numbered = || (1..=values.ncols()).map(|number| format!("y{number}")).collect();
         let names: Vec<String> = self.labels.clone().unwrap_or_else(numbered);
         if names.len() != values.ncols() {
@@ -138,19 +189,19 @@ impl Matrix<'_> {
         MemoryTable::new(&self.name, names.into_iter().zip(columns).collect())
     }
 
-    fn answers(&self, is_ranked: bool) -> PyResult<Array2<Answer>> {
-        let values = view(&self.values);
+    fn answers(&self, is_ranked: bool) -> PyResult<LabelMatrix<'static, Answer>> {
+        let values = self.values.matrix();
         let (first, last) = if is_ranked { (1, values.ncols() as u32) } else { (0, 1) };
         let is_open = |code: f64| code.is_nan() || code == f64::from(ABSTAIN);
         let is_valid = |code: f64| is_open(code) || f64::from((code as u32).clamp(first, last)) == code;
-        if let Some(((row, label), code)) = values.indexed_iter().find(|&(_, &code)| !is_valid(code)) {
+        if let Some((row, label, code)) = first_invalid(&values, is_valid) {
             return Err(DataError::new_err(format!(
                 "{}: row index {row}, column index {label} has {code}; give a whole number from {first} to {last}, \
                  or -1 or NaN for review",
                 self.name
             )));
         }
-        Ok(values.mapv(|code| match code {
+        Ok(values.map(|code| match code {
             _ if is_open(code) => Answer::Abstain,
             _ if is_ranked => Answer::Position(code as u32),
             _ => Answer::Label(code == 1.0),
@@ -158,19 +209,42 @@ impl Matrix<'_> {
     }
 }
 
+/// The row, the label and the value of the first that is not valid.
+fn first_invalid(
+    values: &LabelMatrix<'_, f64>,
+    is_valid: impl Fn(f64) -> bool + Copy,
+) -> Option<(usize, usize, f64)> {
+    let invalid = |(at, row): (usize, LabelRow<'_, f64>)| {
+        row.find(move |value| !is_valid(value)).next().map(|label| (at, label, row.get(label)))
+    };
+    values.rows().enumerate().find_map(invalid)
+}
+
 /// The truth, in a form that threads can share.
 pub(crate) enum Truth {
     Table(TableSource),
     Named(Labels, Identifiers),
     Unnamed(Array2<Option<bool>>),
+    Sparse(LabelMatrix<'static, Option<bool>>, Option<Vec<String>>, Identifiers),
 }
 
 impl Truth {
     pub(crate) fn new(given: &Bound<'_, PyAny>, options: &ReadOptions) -> PyResult<Self> {
         let source = Source::new(given)?;
+        let is_label_value = |value: f64| value == 0.0 || value == 1.0 || value.is_nan();
         let labels = || source.labels(given.py(), &options.data);
         Ok(match &source {
             Source::Table(table) => Self::Table(table.clone()),
+            // Any other values are read, or refused, as those of a table are.
+            Source::Matrix(Matrix { values: Values::Sparse(values), labels, ids, .. })
+                if options.data.label_values.is_none() && first_invalid(values, is_label_value).is_none() =>
+            {
+                Self::Sparse(
+                    values.map(|value| (!value.is_nan()).then_some(value == 1.0)),
+                    labels.clone(),
+                    ids.clone(),
+                )
+            }
             Source::Matrix(Matrix { labels: None, .. }) => Self::Unnamed(labels()?.values().to_owned()),
             Source::Matrix(matrix) => Self::Named(labels()?, matrix.ids.clone()),
         })
@@ -181,6 +255,7 @@ impl Truth {
             Self::Table(table) => table.into(),
             Self::Named(labels, ids) => TruthSource::Labels(labels, Some(ids)),
             Self::Unnamed(values) => TruthSource::Array(values),
+            Self::Sparse(values, labels, ids) => TruthSource::Matrix(values, labels.as_deref(), Some(ids)),
         }
     }
 }

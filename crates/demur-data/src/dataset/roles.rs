@@ -188,7 +188,7 @@ impl<'a> Roles<'a> {
         let schema = self.schema;
         // Merged decisions say who gave each label and why, which a model must not learn from.
         let name = schema.names[column].as_str();
-        let is_provenance = matches!(name, "review_reason" | "review_policy")
+        let is_provenance = matches!(name, "review_reason" | "review_policy" | "reviewed_labels")
             || name.strip_suffix("_decided_by").is_some_and(|label| schema.position(label).is_some());
         schema.is_index(column) || schema.contents[column] == Content::Identifiers || is_provenance
     }

@@ -3,32 +3,52 @@
 use std::collections::HashMap;
 
 use demur_core::{LabelMatrix, LabelRow, quote};
-use demur_data::{Batch, DataOptions, Identifiers, Rows, TableReader, Texts, sorted_names};
-use demur_decide::Answer;
+use demur_data::{Batch, DataOptions, Identifiers, NameIndex, Rows, TableReader, Texts, sorted_names};
 
 use super::input::{Naming, Table};
+use super::look::{Content, Look};
 use super::own_columns::{ABSTAINED, EXPECTED_LOSS, LIST_COLUMNS};
+use super::provenance::{EVERY_LABEL, REVIEWED_LABELS};
 use super::read::{has_column, texts};
 use crate::Error;
 use crate::context::Context;
 
-/// What each of the [`LIST_COLUMNS`] says of the labels in it.
-const MEANINGS: [Option<bool>; 2] = [Some(true), None];
-
-/// Adds a row's two cells.
-pub(crate) fn write(table: &mut Rows, answers: LabelRow<'_, Answer>, labels: &[String]) {
-    for listed in [Answer::Label(true), Answer::Abstain] {
+/// Adds a row's two cells: the labels that have each of these values.
+pub(crate) fn write<T: Copy + PartialEq>(
+    table: &mut Rows,
+    answers: LabelRow<'_, T>,
+    [applied, to_review]: [T; 2],
+    labels: &[String],
+) {
+    for listed in [applied, to_review] {
         table.names(answers.find(move |answer| answer == listed).map(|label| labels[label].as_str()));
     }
 }
 
+/// The labels that each cell of a merged table's [`REVIEWED_LABELS`] names.
+pub(super) fn reviewed(cells: &Texts, labels: &[String]) -> LabelMatrix<'static, bool> {
+    let (index, mut reviewed) = (NameIndex::new(labels), LabelMatrix::sparse(labels.len()));
+    for cell in cells.iter() {
+        let mut named = Vec::from_iter(reviewed_names(cell).iter().filter_map(|name| index.find(name)));
+        named.sort_unstable();
+        named.dedup();
+        reviewed.push_row(named.into_iter().map(|label| (label, true)), cell == EVERY_LABEL);
+    }
+    reviewed
+}
+
+/// What is no list names nothing, and so makes no truth of demur's own answers.
+fn reviewed_names(cell: &str) -> Vec<String> {
+    if cell.starts_with('[') { serde_json::from_str(cell).unwrap_or_default() } else { Vec::new() }
+}
+
 /// Where a table has the two lists, if it does. Labels that happen to have these names hold numbers.
-pub(crate) fn columns(reader: &TableReader) -> Option<[usize; 2]> {
+pub(super) fn columns(reader: &TableReader) -> Option<[usize; 2]> {
     let [applied, to_review] = LIST_COLUMNS.map(|(name, _)| reader.position(name));
     Some([applied?, to_review?]).filter(|columns| !columns.iter().all(|&column| reader.is_numeric(column)))
 }
 
-/// The table of the labels that any row lists, in which `None` is left for review. All other columns identify rows.
+/// The table of the labels that any row names, in which `None` is left for review. The other columns are identifiers.
 pub(super) fn read<'a>(
     reader: &mut TableReader,
     columns: [usize; 2],
@@ -39,15 +59,17 @@ pub(super) fn read<'a>(
     let mut spare = Vec::from_iter(options.ignore.iter().filter(|name| has_column(reader, name)).cloned());
     let mut passed_over = reader.find_all(&spare)?;
     passed_over.extend(columns.into_iter().chain(reader.position(ABSTAINED)));
-    spare.push(EXPECTED_LOSS.into());
     let ids = Vec::from_iter((0..reader.names().len()).filter(|column| !passed_over.contains(column)));
-    let mut identifiers = Identifiers {
-        names: ids.iter().map(|&column| reader.names()[column].clone()).collect(),
-        columns: vec![Texts::default(); ids.len()],
-    };
+    let sample = reader.peek()?;
+    let name = |&column: &usize| reader.names()[column].clone();
+    let has_fractions =
+        |&&column: &&usize| Look::at(sample.as_ref(), column, Content::Probabilities).has_fractions;
+    spare.extend(ids.iter().filter(has_fractions).map(name).filter(|name| !options.id.contains(name)));
+    spare.push(EXPECTED_LOSS.into());
+    let mut identifiers =
+        Identifiers { names: ids.iter().map(name).collect(), columns: vec![Texts::default(); ids.len()] };
 
-    let (mut names, mut positions) = (Vec::new(), HashMap::new());
-    let (mut values, mut cells) = (LabelMatrix::sparse(usize::MAX), Vec::new());
+    let (mut gathered, reviewed) = (Gathered::new(), reader.position(REVIEWED_LABELS));
     reader.map_batches(
         |batch| {
             context.check_cancelled()?;
@@ -56,27 +78,16 @@ pub(super) fn read<'a>(
         |(id_cells, lists, batch)| {
             identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.extend(more.iter()));
             for (row, lists) in lists.iter().enumerate() {
-                for (list, meaning) in lists.iter().zip(MEANINGS) {
-                    for name in list.iter() {
-                        let label = positions.get(name).copied().unwrap_or(names.len());
-                        if label == names.len() {
-                            positions.insert(name.to_owned(), label);
-                            names.push(name.to_owned());
-                        }
-                        cells.push((label, meaning));
-                    }
+                gathered.add_row(lists).map_err(|fault| batch.error(row, columns[1], fault))?;
+                // A label to which reviewers only ever said no is in neither list.
+                for name in reviewed.iter().flat_map(|&column| reviewed_names(&batch.text(row, column))) {
+                    gathered.position(&name);
                 }
-                cells.sort_unstable();
-                cells.dedup();
-                if let Some(pair) = cells.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                    let fault = format!("{} is applied too; keep it in one list", quote(&names[pair[0].0]));
-                    return Err(batch.error(row, columns[1], fault).into());
-                }
-                values.push_row(cells.drain(..), Some(false));
             }
             Ok(())
         },
     )?;
+    let Gathered { names, mut values, .. } = gathered;
     if values.nrows() == 0 && !reader.files().is_empty() {
         return Err(reader.error("there are no rows below the header").into());
     }
@@ -84,7 +95,7 @@ pub(super) fn read<'a>(
     let order = sorted_names(&names);
     let labels = order.iter().map(|&label| names[label].clone()).collect();
     let table = Table::new(reader.path().to_owned(), labels, identifiers, values.select_labels(&order));
-    Ok(Table { naming: Naming::Lists, spare, ..table })
+    Ok(Table { naming: Naming::Lists, spare, has_answer_lists: true, ..table })
 }
 
 /// demur's own lists keep every name as it is. Any others are read as a truth's are.
@@ -98,4 +109,39 @@ fn lists_of(
         None => options.listed_labels(batch, row, column).map(Option::unwrap_or_default),
     };
     (0..batch.rows()).map(|row| Ok([list(row, applied)?, list(row, to_review)?])).collect()
+}
+
+/// The rows so far, with their labels in the order in which they were first named.
+struct Gathered {
+    names: Vec<String>,
+    positions: HashMap<String, usize>,
+    values: LabelMatrix<'static, Option<bool>>,
+}
+
+impl Gathered {
+    fn new() -> Self {
+        Self { names: Vec::new(), positions: HashMap::new(), values: LabelMatrix::sparse(0) }
+    }
+
+    fn position(&mut self, name: &str) -> usize {
+        self.positions.get(name).copied().unwrap_or_else(|| {
+            self.positions.insert(name.to_owned(), self.names.len());
+            self.names.push(name.to_owned());
+            self.names.len() - 1
+        })
+    }
+
+    fn add_row(&mut self, [applied, to_review]: &[Texts; 2]) -> Result<(), String> {
+        let named =
+            applied.iter().map(|name| (name, Some(true))).chain(to_review.iter().map(|name| (name, None)));
+        let mut cells = Vec::from_iter(named.map(|(name, value)| (self.position(name), value)));
+        cells.sort_unstable();
+        cells.dedup();
+        if let Some(pair) = cells.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(format!("{} is applied too; keep it in one list", quote(&self.names[pair[0].0])));
+        }
+        self.values.widen(self.names.len(), Some(false));
+        self.values.push_row(cells, Some(false));
+        Ok(())
+    }
 }

@@ -10,10 +10,11 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
 use crate::context::Context;
+use crate::matching::answer_lists;
 use crate::matching::labels::Pairing;
 use crate::matching::names::{other_labels, suggestion};
 use crate::matching::own_columns::{EXPECTED_LOSS, POLICY, REASON};
-use crate::matching::provenance::{DECIDED_BY, REVIEWER, Reason};
+use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, REVIEWER, Reason};
 use crate::matching::rows::Side;
 
 /// A table with a column for each label.
@@ -58,6 +59,8 @@ pub(crate) struct Table<'a, T: Clone> {
     pub(crate) values: LabelMatrix<'a, T>,
     /// Whether it has only some labels of each row, as lists of scores and long tables do. It may then lack whole rows.
     pub(crate) is_listed: bool,
+    /// Whether its answers came as `decide` lists them, or as a sparse [`Array`].
+    pub(crate) has_answer_lists: bool,
     /// Whether it is an [`Array`], whose rows are matched by position unless it has identifiers.
     pub(crate) is_array: bool,
     /// How many of its labels, at the end, a policy does not know.
@@ -145,6 +148,7 @@ impl<'a, T: Clone> Table<'a, T> {
             spare: Vec::new(),
             values,
             is_listed: false,
+            has_answer_lists: false,
             is_array: false,
             unknown_labels: 0,
             doubtful_labels: 0,
@@ -167,13 +171,23 @@ impl<'a, T: Clone> Table<'a, T> {
 
     /// Whether this is what `merge` writes.
     pub(crate) fn is_merged(&self) -> bool {
-        self.labels.iter().any(|label| id_column(&self.ids, &format!("{label}{DECIDED_BY}")).is_some())
+        let says_who = |name: &String| {
+            name.strip_suffix(DECIDED_BY).is_some_and(|label| self.labels.iter().any(|own| own == label))
+        };
+        self.ids.names.iter().any(|name| name == REVIEWED_LABELS || says_who(name))
     }
 
-    /// For each row, whether a reviewer decided this label; `None` if the table does not say.
-    pub(crate) fn reviewed(&self, label: usize) -> Option<Vec<bool>> {
-        let cells = id_column(&self.ids, &format!("{}{DECIDED_BY}", self.labels[label]))?;
-        Some(cells.iter().map(|cell| cell.eq_ignore_ascii_case(REVIEWER)).collect())
+    /// Whether a reviewer decided each label of a merged table. One that it says nothing of gets `unstated`.
+    pub(crate) fn reviewed(&self, unstated: bool) -> Option<LabelMatrix<'static, bool>> {
+        if let Some(cells) = id_column(&self.ids, REVIEWED_LABELS) {
+            return Some(answer_lists::reviewed(cells, &self.labels));
+        }
+        let column = |label: &String| id_column(&self.ids, &format!("{label}{DECIDED_BY}"));
+        let columns = self.is_merged().then(|| Vec::from_iter(self.labels.iter().map(column)))?;
+        let is_reviewed = |(row, label): (usize, usize)| {
+            columns[label].map_or(unstated, |cells| cells[row].eq_ignore_ascii_case(REVIEWER))
+        };
+        Some(Array2::from_shape_fn((self.values.nrows(), columns.len()), is_reviewed).into())
     }
 
     /// The hash of the policy that a merged table's audit was drawn under.
@@ -258,7 +272,12 @@ impl<'a, T: Clone> Array<'a, T> {
             (None, Some(_)) => Naming::Columns,
             (None, None) => Naming::Unnamed,
         };
-        Ok(Table { naming, is_array: true, ..Table::new(path, labels, ids, values) })
+        Ok(Table {
+            naming,
+            is_array: true,
+            has_answer_lists: values.is_sparse(),
+            ..Table::new(path, labels, ids, values)
+        })
     }
 
     /// The same for probabilities or predictions, whose identifiers `options` may name.

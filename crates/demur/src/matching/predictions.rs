@@ -151,8 +151,8 @@ fn pin_lists<'a>(
         lists.naming = Naming::Pinned;
     }
     let values = lists.values.map(|value| value.map_or(Answer::Abstain, Answer::Label));
-    let Table { path, labels, naming, ids, spare, unknown_labels, .. } = lists;
-    Ok(Table { naming, spare, unknown_labels, ..Table::new(path, labels, ids, values) })
+    let Table { path, labels, naming, ids, spare, unknown_labels, has_answer_lists, .. } = lists;
+    Ok(Table { naming, spare, unknown_labels, has_answer_lists, ..Table::new(path, labels, ids, values) })
 }
 
 /// `ranked` is the number of labels, if the cell is a position among them.

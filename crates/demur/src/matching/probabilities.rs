@@ -49,7 +49,10 @@ impl Converter {
             Some(listed) => listed.read(batch, self.unlisted(), |row, column| batch.number(row, column))?,
             None => batch.numbers(&columns.labels)?.into(),
         };
-        let Some((row, label)) = self.convert(&mut values) else { return Ok(values) };
+        if self.scale == Scale::Logits {
+            values = values.map(|logit| if self.omits_zeros && logit == 0.0 { 0.0 } else { sigmoid(logit) });
+        }
+        let Some((row, label)) = self.settle(&mut values) else { return Ok(values) };
         let column =
             columns.listed.as_ref().map_or_else(|| columns.labels[label], |listed| listed.column(label));
         Err(batch.error(row, column, diagnose(&batch.text(row, column), &values, row, label)).into())
@@ -57,17 +60,18 @@ impl Converter {
 
     /// The same for an array.
     fn convert_array(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
-        let Some((row, label)) = self.convert(&mut table.values) else { return Ok(()) };
+        if self.scale == Scale::Logits {
+            // What a sparse array leaves out is a probability of 0 already.
+            table.values.values_mut().iter_mut().for_each(|value| *value = sigmoid(*value));
+        }
+        let Some((row, label)) = self.settle(&mut table.values) else { return Ok(()) };
         let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
         let fault = diagnose(&table.values[[row, label]].to_string(), &table.values, row, label);
         Err(Error::file(&table.path, message![place, fault]))
     }
 
-    /// Makes probabilities of the values, or gives the row and the label of the first that is none.
-    fn convert(&self, values: &mut LabelMatrix<'_, f64>) -> Option<(usize, usize)> {
-        if self.scale == Scale::Logits {
-            *values = values.map(|logit| if self.omits_zeros && logit == 0.0 { 0.0 } else { sigmoid(logit) });
-        }
+    /// Clamps what rounding has left outside 0 to 1, or gives the row and the label of the first that is no probability.
+    fn settle(&self, values: &mut LabelMatrix<'_, f64>) -> Option<(usize, usize)> {
         // Without an early exit the usual case is vectorised.
         if !values.values().iter().fold(true, |all, p| all & is_probability(p)) {
             values.values_mut().iter_mut().for_each(|p| *p = self.clamp(*p));

@@ -9,6 +9,10 @@ pub(crate) const DECIDED_BY: &str = "_decided_by";
 pub(crate) const DEMUR: &str = "demur";
 pub(crate) const REVIEWER: &str = "reviewer";
 
+/// The column that a merged table of lists has in their place, with the names as JSON, or else [`EVERY_LABEL`].
+pub(crate) const REVIEWED_LABELS: &str = "reviewed_labels";
+pub(crate) const EVERY_LABEL: &str = "every label";
+
 /// Why a row is on a review sheet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reason {
@@ -48,7 +52,7 @@ impl Reason {
 
 /// Whether a column of this name is one of these, and so neither a label nor part of a key.
 pub(crate) fn is_provenance(name: &str) -> bool {
-    name == REASON || name == POLICY || name.ends_with(DECIDED_BY)
+    [REASON, POLICY, REVIEWED_LABELS].contains(&name) || name.ends_with(DECIDED_BY)
 }
 
 /// Of a table's columns, those that a merged table has as its labels.

@@ -13,6 +13,7 @@ use super::look::{are_numbered, has_label_values, is_named_like_an_id, is_nearly
 use super::names::suggestion;
 use super::options::Purpose;
 use super::own_columns::{SUGGESTS, end_of_decisions};
+use super::provenance::REVIEWED_LABELS;
 use super::read::{has_column, list_column, open_shared, read_all, read_declared};
 use super::truth_roles::{Role, Roles};
 use crate::Error;
@@ -67,6 +68,10 @@ pub(super) fn read_file<'a, T: Clone>(
             " turns it and its decisions into a table of true labels"
         ];
         return Err(reader.error(message).into());
+    }
+    if let (Some(columns), Some(_)) = (answer_lists::columns(&reader), reader.position(REVIEWED_LABELS)) {
+        let table = answer_lists::read(&mut reader, columns, options, context)?;
+        return Ok(LoadedTruth { table, found: Found::Declared, ignored: Vec::new(), unread: Vec::new() });
     }
     let list = list_column(&reader, options);
     let mut options = options.clone();

@@ -105,7 +105,7 @@ impl BatchDecider<'_> {
             if let Some(table) = &mut table {
                 self.write_ids(table, &ids, row)?;
                 if self.writes_lists {
-                    answer_lists::write(table, answers, &self.labels);
+                    answer_lists::write(table, answers, [Answer::Label(true), Answer::Abstain], &self.labels);
                 } else {
                     answers.all_values().for_each(|answer| self.write_answer(table, answer));
                 }

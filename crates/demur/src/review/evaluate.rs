@@ -7,9 +7,8 @@ use serde::{Serialize, Serializer};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::align::{Aligned, align};
-use crate::matching::input::{Naming, Table, id_column};
+use crate::matching::input::{Naming, Table};
 use crate::matching::options::Purpose;
-use crate::matching::own_columns::EXPECTED_LOSS;
 use crate::matching::{Input, ReadOptions, TruthSource};
 use crate::policy::Policy;
 
@@ -79,7 +78,7 @@ pub fn evaluate<'a, 'b>(
 
     let known = table.labels.len() - table.unknown_labels;
     let (loss, penalty) = policy.resolve(&table.labels[..known])?;
-    if table.naming == Naming::Lists && id_column(&table.ids, EXPECTED_LOSS).is_some() {
+    if table.naming == Naming::Lists && table.has_answer_lists {
         let fact = format!(
             "lists do not say how many labels there are, so the shares are of the {known} that they or the truth name; \
              for those of a tuned policy, give "

@@ -82,14 +82,16 @@ pub(super) fn match_labels<T: Cell>(
     let used: HashSet<usize> = columns.iter().flatten().copied().collect();
     let is_other = |column: &usize| !used.contains(column) && !ignored.contains(column);
     let others: Vec<usize> = (0..truth.labels.len()).filter(is_other).collect();
-    if truth.naming == Naming::Lists && !truth.is_listed && options.list_separator.is_none() {
+    // Reviewers answer only some labels, and their names were checked when they were merged.
+    let is_complete = !truth.has_answer_lists;
+    if truth.naming == Naming::Lists && is_complete && !truth.is_listed && options.list_separator.is_none() {
         let suspects: Vec<&String> = others.iter().map(|&column| &truth.labels[column]).collect();
         let all_single = truth.values.rows().all(|row| row.count(|value| value == Some(true)) < 2);
         if let Some(fault) = badly_split(&suspects, &pairing.stems, all_single) {
             return Err(Error::file(&truth.path, fault));
         }
     }
-    if !never_listed.is_empty() {
+    if is_complete && !never_listed.is_empty() {
         let fault =
             format!("no row lists {}; the lists name {}", some_of(&never_listed), some_of(&truth.labels));
         if used.is_empty() {

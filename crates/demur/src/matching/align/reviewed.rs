@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use demur_core::{Argument, WarningKind, message};
+use demur_core::{Argument, LabelMatrix, WarningKind, message};
 
 use crate::Error;
 use crate::context::Context;
@@ -46,15 +46,14 @@ pub(super) fn keep_reviewed(
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let mut values = truth.values.view().into_dense();
-    for label in 0..truth.labels.len() {
-        for (row, is_reviewed) in truth.reviewed(label).into_iter().flatten().enumerate() {
-            if !is_reviewed {
-                values[[row, label]] = None;
-            }
-        }
+    let mut answered = truth.values.empty_like(truth.labels.len());
+    for (values, reviewed) in truth.values.rows().zip(truth.reviewed(true).iter().flat_map(LabelMatrix::rows))
+    {
+        let mut cells = Vec::new();
+        values.zip(reviewed, |label, value, is_reviewed| cells.push((label, value.filter(|_| is_reviewed))));
+        answered.push_row(cells, values.unlisted().flatten().filter(|_| reviewed.unlisted() == Some(true)));
     }
-    truth.values = values.into();
+    truth.values = answered;
     match purpose {
         Purpose::Scoring => keep_answered(truth, rows, context),
         Purpose::Guarantee => keep_audited(truth, rows, options, context),

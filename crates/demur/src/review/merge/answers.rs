@@ -10,13 +10,13 @@ use super::tags::{TagReader, Tags};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::Pairing;
-use crate::matching::input::Table;
+use crate::matching::input::{Naming, Table};
 use crate::matching::names::suggestion;
 use crate::matching::own_columns::{
     APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS,
     TO_ANSWER, YOUR_TAGS,
 };
-use crate::matching::provenance::{DECIDED_BY, Reason};
+use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, Reason};
 use crate::matching::read::{has_column, list_column, open_shared};
 
 /// One file of answers.
@@ -46,6 +46,8 @@ pub(super) struct AnswerLine {
     pub(super) blanks_mean_no: bool,
     /// Whether the reviewer listed the labels that apply, and so said no to the others that were asked for.
     pub(super) has_list: bool,
+    /// Whether that list is about all labels, whatever was asked for.
+    pub(super) lists_all: bool,
     pub(super) given: Vec<Given>,
 }
 
@@ -84,14 +86,19 @@ struct AnswerColumns {
 }
 
 impl AnswerFile {
+    /// Decisions in lists do not name all labels, so they get any further ones that the file has.
     pub(super) fn read(
         source: TableSource,
-        decisions: &Table<'_, Answer>,
+        decisions: &mut Table<'_, Answer>,
         options: &DataOptions,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
         let mut reader = open_shared(source, options, context)?;
         context.warn_all(reader.warnings());
+        let takes_further = decisions.has_answer_lists && decisions.naming == Naming::Lists;
+        if takes_further {
+            add_labels(decisions, further_label_columns(&reader, &decisions.labels));
+        }
         let columns = AnswerColumns::of(&reader, decisions, options, context)?;
         let mut file = Self {
             path: reader.path().to_owned(),
@@ -108,12 +115,12 @@ impl AnswerFile {
             file.labels = pairs.iter().map(|&(label, _)| label).collect();
         }
 
-        let labels = TagReader::new(&decisions.labels);
+        let mut labels = TagReader::new(&decisions.labels, takes_further);
         let mut has_answers = vec![false; columns.unknown.len()];
         while let Some(batch) = reader.next_batch()? {
             context.check_cancelled()?;
             for row in 0..batch.rows() {
-                let line = columns.line(&batch, row, &labels, options)?;
+                let line = columns.line(&batch, row, &mut labels, options)?;
                 for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
                     *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
                 }
@@ -124,7 +131,18 @@ impl AnswerFile {
             }
         }
 
-        let unanswered = file.lines.iter().filter(|line| line.given.is_empty()).count();
+        if let Some(further) = labels.further.filter(|further| !further.is_empty()) {
+            let close = demur_core::closest(&further[0], decisions.labels.iter().map(String::as_str));
+            let message = format!(
+                "{}: no row of the decisions lists {}, so those are taken as further labels; check their spelling{}",
+                file.path.display(),
+                some_of(&further),
+                close.map(|close| format!(", as against {}", quote(close))).unwrap_or_default()
+            );
+            context.warn(WarningKind::Matching, message);
+            add_labels(decisions, further);
+        }
+        let unanswered = file.lines.iter().filter(|line| !line.lists_all).count();
         if matches!(columns.shape, Shape::Lists(_)) && unanswered > 0 {
             let message = format!(
                 "{}: the rows without a list ({unanswered} in all) count as not answered; write [] where no label applies",
@@ -150,6 +168,24 @@ impl AnswerFile {
     }
 }
 
+/// The columns in which a sheet has its labels, but for those of the `known` ones.
+fn further_label_columns(reader: &TableReader, known: &[String]) -> Vec<String> {
+    let (Some(before), Some(end)) =
+        (reader.position(SUGGESTS).max(reader.position(APPLIED)), reader.position(BLANKS_MEAN_NO))
+    else {
+        return Vec::new();
+    };
+    let names = reader.names().get(before + 1..end).unwrap_or_default();
+    let unused =
+        Pairing::new(known, names).unused(names.len()).into_iter().map(|column| names[column].clone());
+    unused.filter(|name| !SHEET_COLUMNS.contains(&name.as_str())).collect()
+}
+
+fn add_labels(decisions: &mut Table<'_, Answer>, names: Vec<String>) {
+    decisions.labels.extend(names);
+    decisions.values.widen(decisions.labels.len(), Answer::Label(false));
+}
+
 impl AnswerColumns {
     fn of(
         reader: &TableReader,
@@ -158,7 +194,9 @@ impl AnswerColumns {
         context: &Context<'_>,
     ) -> Result<Self, Error> {
         let names = reader.names();
-        if names.iter().any(|name| name.ends_with(DECIDED_BY)) || reader.position(EXPECTED_LOSS).is_some() {
+        if names.iter().any(|name| name.ends_with(DECIDED_BY) || name == REVIEWED_LABELS)
+            || reader.position(EXPECTED_LOSS).is_some()
+        {
             let fault = "this table has demur's own decisions, which would pass for a reviewer's; give the decisions \
                          first, and then the filled-in sheet";
             return Err(reader.error(fault).into());
@@ -244,7 +282,7 @@ impl AnswerColumns {
         &self,
         batch: &Batch,
         row: usize,
-        labels: &TagReader<'_>,
+        labels: &mut TagReader<'_>,
         options: &DataOptions,
     ) -> Result<AnswerLine, Error> {
         let mut line = AnswerLine::default();
@@ -261,10 +299,10 @@ impl AnswerColumns {
             Shape::Lists(column) if batch.is_missing(row, column) => {}
             Shape::Lists(column) => {
                 if let Some(names) = options.listed_labels(batch, row, column)? {
-                    line.given.extend((0..labels.names.len()).map(|label| Given { label, value: false }));
+                    (line.has_list, line.lists_all) = (true, true);
                     for name in names.iter() {
-                        line.given[labels.find(name).map_err(|fault| batch.error(row, column, fault))?]
-                            .value = true;
+                        let label = labels.find(name).map_err(|fault| batch.error(row, column, fault))?;
+                        line.given.push(Given { label, value: true });
                     }
                 }
             }

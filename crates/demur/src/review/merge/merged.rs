@@ -1,11 +1,11 @@
 //! Decisions with the reviewers' answers in them.
 
+use demur_core::{LabelMatrix, LabelRow};
 use demur_data::{Identifiers, Texts};
-use ndarray::Array2;
 use serde::Serialize;
 
 use crate::matching::own_columns::{POLICY, REASON};
-use crate::matching::provenance::{DECIDED_BY, DEMUR, REVIEWER, Reason};
+use crate::matching::provenance::{DECIDED_BY, DEMUR, EVERY_LABEL, REVIEWED_LABELS, REVIEWER, Reason};
 
 /// Who decided a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -26,10 +26,10 @@ pub struct Merged {
     pub labels: Vec<String>,
     /// The rows' identifiers.
     pub ids: Identifiers,
-    /// Rows × labels, with `None` for what is still open.
-    pub answers: Array2<Option<bool>>,
+    /// Rows × labels, with `None` for what is still open. It is sparse if the decisions are lists.
+    pub answers: LabelMatrix<'static, Option<bool>>,
     /// Who decided each of them.
-    pub decided_by: Array2<DecidedBy>,
+    pub decided_by: LabelMatrix<'static, DecidedBy>,
     /// For each row, whether a sheet had it for the audit of all labels.
     pub audited: Vec<bool>,
     /// What the answers changed.
@@ -60,9 +60,9 @@ impl Merged {
     /// answers, they make a truth of which [`check`](crate::check) and [`tune`](crate::tune) use only the audit.
     pub fn provenance(&self) -> Identifiers {
         let mut provenance = Identifiers::default();
-        for (label, decided_by) in self.labels.iter().zip(self.decided_by.columns()) {
-            provenance.names.push(format!("{label}{DECIDED_BY}"));
-            provenance.columns.push(decided_by.iter().map(|decided_by| decided_by.text()).collect());
+        for (label, name) in self.labels.iter().enumerate().filter(|_| !self.answers.is_sparse()) {
+            provenance.names.push(format!("{name}{DECIDED_BY}"));
+            provenance.columns.push(self.decided_by.rows().map(|row| row.get(label).text()).collect());
         }
         for (name, cells) in self.review_columns() {
             provenance.names.push(name.into());
@@ -71,14 +71,29 @@ impl Merged {
         provenance
     }
 
-    /// Why each row was looked at, and for those of an audit, under which policy.
+    /// Why each row was looked at, and for those of an audit, under which policy. Before those, lists say which
+    /// labels a reviewer decided.
     pub(super) fn review_columns(&self) -> Vec<(&'static str, Texts)> {
         let mut columns = vec![(REASON, self.reasons.iter().map(|reason| reason.text()).collect())];
+        if self.answers.is_sparse() {
+            columns.insert(
+                0,
+                (REVIEWED_LABELS, self.decided_by.rows().map(|row| self.reviewed_labels(row)).collect()),
+            );
+        }
         if let Some(tag) = &self.policy_tag {
             let cells = self.reasons.iter().map(|reason| if reason.is_drawn() { tag.as_str() } else { "" });
             columns.push((POLICY, cells.collect()));
         }
         columns
+    }
+
+    fn reviewed_labels(&self, decided_by: LabelRow<'_, DecidedBy>) -> String {
+        if decided_by.unlisted() == Some(DecidedBy::Reviewer) {
+            return EVERY_LABEL.into();
+        }
+        let names = decided_by.find(|by| by == DecidedBy::Reviewer).map(|label| self.labels[label].as_str());
+        serde_json::Value::from_iter(names).to_string()
     }
 }
 

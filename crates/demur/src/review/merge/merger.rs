@@ -1,9 +1,9 @@
 //! Gathering the answers of several files, which must agree.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use demur_core::{WarningKind, quote};
+use demur_core::{LabelMatrix, WarningKind, quote};
 use demur_data::Identifiers;
 use demur_decide::Answer;
 
@@ -29,7 +29,9 @@ pub(super) struct Merger<'a, 'b> {
     table: &'a Table<'b, Answer>,
     files: Vec<PathBuf>,
     /// The reviewers' answers, by row and label.
-    given: HashMap<(usize, usize), (bool, Source)>,
+    given: BTreeMap<(usize, usize), (bool, Source)>,
+    /// The sparse rows in which a reviewer said no to every label that has no answer there.
+    whole: HashMap<usize, Source>,
     reasons: Vec<Reason>,
     /// The hash of the policy that the audit was drawn under.
     policy_tag: Option<String>,
@@ -37,26 +39,33 @@ pub(super) struct Merger<'a, 'b> {
 }
 
 impl<'a, 'b> Merger<'a, 'b> {
-    pub(super) fn new(table: &'a Table<'b, Answer>) -> Result<Self, Error> {
+    pub(super) fn refuse_ranking(table: &Table<'_, Answer>) -> Result<(), Error> {
         if table.values.values().iter().any(|answer| matches!(answer, Answer::Position(_))) {
             return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
         }
+        Ok(())
+    }
+
+    pub(super) fn new(table: &'a Table<'b, Answer>) -> Self {
         let mut merger = Self {
             table,
             files: vec![table.path.clone()],
-            given: HashMap::new(),
+            given: BTreeMap::new(),
+            whole: HashMap::new(),
             reasons: table.reasons(),
             policy_tag: table.policy_tag().map(String::from),
             counts: MergeCounts::default(),
         };
-        for label in 0..table.labels.len() {
-            for (row, is_reviewed) in table.reviewed(label).into_iter().flatten().enumerate() {
-                if let (true, Answer::Label(value)) = (is_reviewed, table.values[[row, label]]) {
-                    merger.given.insert((row, label), (value, Source { file: 0, row: row + 1 }));
+        for (row, reviewed) in table.reviewed(false).iter().flat_map(LabelMatrix::rows).enumerate() {
+            let source = Source { file: 0, row: row + 1 };
+            table.values.row(row).zip(reviewed, |label, answer, is_reviewed| {
+                if let (true, Answer::Label(value)) = (is_reviewed, answer) {
+                    merger.given.insert((row, label), (value, source));
                 }
-            }
+            });
+            merger.whole.extend((reviewed.unlisted() == Some(true)).then_some((row, source)));
         }
-        Ok(merger)
+        merger
     }
 
     /// Takes in a file whose lines are for these rows.
@@ -99,6 +108,11 @@ impl<'a, 'b> Merger<'a, 'b> {
                 has_no |= !answer.value;
                 self.answer(row, answer, source)?;
             }
+            if self.is_about_unlisted(line) && !self.whole.contains_key(&row) {
+                self.counts.confirmed += (self.table.labels.len() - self.given_in(row).count()) as u64;
+                self.whole.insert(row, source);
+                has_no = true;
+            }
         }
 
         let path = file.path.display();
@@ -121,19 +135,35 @@ impl<'a, 'b> Merger<'a, 'b> {
         let decisions = self.table.values.row(row);
         let is_asked = move |answer: Answer| {
             line.reason.is_audit
+                || line.lists_all
                 || answer == Answer::Abstain
                 || line.reason.is_applied && answer == Answer::Label(true)
         };
         let answered: HashSet<usize> = line.given.iter().map(|answer| answer.label).collect();
+        if self.is_about_unlisted(line) {
+            let named = decisions.find(|answer| answer != Answer::Label(false));
+            let named = named.chain(self.given_in(row).map(|(label, _)| label));
+            return named.filter(|label| !answered.contains(label)).collect();
+        }
         let has_cell = |label: &usize| line.has_list || file.labels.binary_search(label).is_ok();
         decisions.find(is_asked).filter(|label| has_cell(label) && !answered.contains(label)).collect()
     }
 
+    /// Whether a line says no to all the labels that a sparse row does not list, which are too many to keep one by one.
+    fn is_about_unlisted(&self, line: &AnswerLine) -> bool {
+        self.table.values.is_sparse() && (line.lists_all || line.has_list && line.reason.is_audit)
+    }
+
+    fn given_in(&self, row: usize) -> impl Iterator<Item = (usize, bool)> {
+        self.given.range((row, 0)..(row + 1, 0)).map(|(&(_, label), &(value, _))| (label, value))
+    }
+
     fn answer(&mut self, row: usize, Given { label, value }: Given, source: Source) -> Result<(), Error> {
         let word = |value: bool| if value { "yes" } else { "no" };
-        match self.given.get(&(row, label)) {
-            Some(&(earlier, _)) if earlier == value => return Ok(()),
-            Some(&(earlier, first)) => {
+        let unlisted = || self.whole.get(&row).map(|&first| (false, first));
+        match self.given.get(&(row, label)).copied().or_else(unlisted) {
+            Some((earlier, _)) if earlier == value => return Ok(()),
+            Some((earlier, first)) => {
                 let id =
                     self.table.side().ids.first().map(|(_, cells)| format!(" of {}", quote(&cells[row])));
                 let fault = format!(
@@ -159,19 +189,31 @@ impl<'a, 'b> Merger<'a, 'b> {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Merged {
-        let mut answers = self
-            .table
-            .values
-            .to_dense()
-            .mapv(|answer| answer.decision().and_then(|decision| decision.answer()));
-        let mut decided_by =
-            answers.mapv(|answer| if answer.is_some() { DecidedBy::Demur } else { DecidedBy::Nobody });
-        for (&place, &(value, _)) in &self.given {
-            answers[place] = Some(value);
-            decided_by[place] = DecidedBy::Reviewer;
+    /// Each label's answer, and who decided it.
+    fn outcomes(&self) -> LabelMatrix<'static, (Option<bool>, DecidedBy)> {
+        let mut outcomes = self.table.values.empty_like(self.table.labels.len());
+        let mut cells = Vec::new();
+        for (row, decisions) in self.table.values.rows().enumerate() {
+            let is_whole = self.whole.contains_key(&row);
+            let own = |answer: Answer| match answer {
+                _ if is_whole => (Some(false), DecidedBy::Reviewer),
+                Answer::Label(value) => (Some(value), DecidedBy::Demur),
+                _ => (None, DecidedBy::Nobody),
+            };
+            cells
+                .extend(self.given_in(row).map(|(label, value)| (label, (Some(value), DecidedBy::Reviewer))));
+            cells.extend(decisions.listed().map(|(label, answer)| (label, own(answer))));
+            cells.sort_by_key(|&(label, _)| label);
+            cells.dedup_by_key(|&mut (label, _)| label);
+            outcomes.push_row(cells.drain(..), own(decisions.unlisted().unwrap_or(Answer::Abstain)));
         }
-        self.counts.open = answers.iter().filter(|answer| answer.is_none()).count() as u64;
+        outcomes
+    }
+
+    pub(super) fn finish(mut self) -> Merged {
+        let outcomes = self.outcomes();
+        let (answers, decided_by) = (outcomes.map(|(answer, _)| answer), outcomes.map(|(_, by)| by));
+        self.counts.open = answers.rows().map(|row| row.count(|answer| answer.is_none()) as u64).sum();
         for (reason, decisions) in self.reasons.iter_mut().zip(self.table.values.rows()) {
             reason.is_unsure |= !reason.is_drawn() && decisions.any(|answer| answer == Answer::Abstain);
         }

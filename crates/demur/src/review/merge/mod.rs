@@ -58,18 +58,26 @@ pub fn merge<'a>(
     // Only the answers have a column of row numbers.
     let mut read = options.read.clone();
     read.data.id.retain(|name| name != ROW_NUMBER);
-    let table = predictions.read(&read, None, false, context)?;
+    let mut table = predictions.read(&read, None, false, context)?;
+    if !table.has_answer_lists {
+        table.values = table.values.into_dense().into();
+    }
 
     // A column to ignore may be in any of the tables. A misspelt one would stay among the features.
     let mut unseen = options.read.data.ignore.clone();
     unseen.retain(|name| !table.spare.contains(name));
-    let mut merger = Merger::new(&table)?;
+    Merger::refuse_ranking(&table)?;
+    let mut files = Vec::new();
     for source in answers {
-        let file = AnswerFile::read(source, &table, &options.read.data, context)?;
+        let file = AnswerFile::read(source, &mut table, &options.read.data, context)?;
         unseen.retain(|name| !file.ignored.contains(name));
         let rows = rows::find(&file, &table, &options.read.data.id, context)?;
         ownership::check(&file, &rows, &table)?;
-        merger.add(&file, &rows, context)?;
+        files.push((file, rows));
+    }
+    let mut merger = Merger::new(&table);
+    for (file, rows) in &files {
+        merger.add(file, rows, context)?;
     }
     let mut merged = merger.finish();
     let features = match &options.data {

@@ -18,17 +18,15 @@ pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Ans
     let checks = RowChecks::new(&decisions.labels, None);
     let losses = id_column(&decisions.ids, EXPECTED_LOSS);
     // Where an earlier merge has put in a reviewer's answers, demur's own are no longer known.
-    let mut is_reviewed = vec![false; decisions.values.nrows()];
-    for reviewed in (0..decisions.labels.len()).filter_map(|label| decisions.reviewed(label)) {
-        is_reviewed.iter_mut().zip(reviewed).for_each(|(any, this)| *any |= this);
-    }
+    let reviewed = decisions.reviewed(false);
 
     for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
-        let answers = (!is_reviewed[row]).then(|| decisions.values.row(row));
+        let is_reviewed = reviewed.as_ref().is_some_and(|all| all.row(row).any(|is_reviewed| is_reviewed));
+        let answers = (!is_reviewed).then(|| decisions.values.row(row));
         let loss = losses.and_then(|losses| losses[row].replace(',', ".").parse().ok());
         let fits = match &line.row_check {
             Some(cell) => checks.fits(cell, answers, loss),
-            None => is_reviewed[row] || fits_in_words(line, decisions, row),
+            None => is_reviewed || fits_in_words(line, decisions, row),
         };
         if !fits {
             let open = list_of(&decisions.labels, labels_with(Answer::Abstain, decisions, row));

@@ -1,7 +1,7 @@
 //! The labels that a reviewer typed into one cell, such as `sea, sunset, not tree` or `none`.
 
 use demur_core::quote;
-use demur_data::NameIndex;
+use demur_data::{NameIndex, simplified};
 
 use super::answers::Given;
 use crate::matching::names::suggestion;
@@ -18,36 +18,45 @@ pub(super) struct Tags {
 
 /// Finds labels by their names. Its errors are the faults, in words.
 pub(super) struct TagReader<'a> {
-    pub(super) names: &'a [String],
+    names: &'a [String],
+    /// Where those are only the labels that the decisions happen to list, the others that have been named since.
+    pub(super) further: Option<Vec<String>>,
     index: NameIndex,
     /// The most separators in any label's own name.
     max_separators: usize,
 }
 
 impl<'a> TagReader<'a> {
-    pub(super) fn new(names: &'a [String]) -> Self {
+    pub(super) fn new(names: &'a [String], takes_further: bool) -> Self {
         let max_separators = names.iter().map(|name| name.matches(SEPARATORS).count()).max().unwrap_or(0);
-        Self { names, index: NameIndex::new(names), max_separators }
+        Self { names, further: takes_further.then(Vec::new), index: NameIndex::new(names), max_separators }
     }
 
-    pub(super) fn find(&self, name: &str) -> Result<usize, String> {
+    pub(super) fn find(&mut self, name: &str) -> Result<usize, String> {
+        if let (None, Some(further)) = (self.index.find(name), &mut self.further) {
+            let known = further.iter().position(|other| simplified(other) == simplified(name));
+            let position = known.unwrap_or(further.len());
+            further.extend(known.is_none().then(|| name.to_owned()));
+            return Ok(self.names.len() + position);
+        }
         let unknown = || format!("{} is no label; {}", quote(name), suggestion(name, "labels", self.names));
         self.index.find(name).ok_or_else(unknown)
     }
 
-    pub(super) fn read(&self, cell: &str) -> Result<Tags, String> {
+    pub(super) fn read(&mut self, cell: &str) -> Result<Tags, String> {
         let (mut tags, mut says_none, mut rest) = (Tags::default(), false, cell);
         while !rest.is_empty() {
             // The longest reading that names a label, since a name may have commas in it.
             let ends = rest.match_indices(SEPARATORS).map(|(end, _)| end).chain([rest.len()]);
             let ends: Vec<usize> = ends.take(self.max_separators + 1).collect();
-            let end = *ends.iter().rfind(|&&end| self.answer(&rest[..end]).is_ok()).unwrap_or(&ends[0]);
+            let end = *ends.iter().rfind(|&&end| self.is_known(&rest[..end])).unwrap_or(&ends[0]);
             let entry = rest[..end].trim();
-            match self.answer(entry) {
-                Ok(given) => tags.given.push(given),
-                Err(_) if entry.eq_ignore_ascii_case("none") || entry == "[]" => says_none = true,
-                Err(_) if entry.is_empty() || cell.trim() == "?" => {}
-                Err(fault) => return Err(fault),
+            let is_known = self.is_known(entry);
+            if !is_known && (entry.eq_ignore_ascii_case("none") || entry == "[]") {
+                says_none = true;
+            } else if is_known || !(entry.is_empty() || cell.trim() == "?") {
+                let (name, value) = self.meaning(entry);
+                tags.given.push(Given { label: self.find(name)?, value });
             }
             rest = rest.get(end + 1..).unwrap_or_default();
         }
@@ -58,14 +67,16 @@ impl<'a> TagReader<'a> {
         Ok(Tags { is_list: says_none || says_yes, ..tags })
     }
 
-    /// A label's own name comes first, even if it is "not spam".
-    fn answer(&self, entry: &str) -> Result<Given, String> {
+    fn is_known(&self, entry: &str) -> bool {
+        self.index.find(self.meaning(entry).0).is_some()
+    }
+
+    /// The name in an entry, and whether it applies. A label's own name comes first, even if it is "not spam".
+    fn meaning<'e>(&self, entry: &'e str) -> (&'e str, bool) {
         let entry = entry.trim();
         match (self.index.find(entry), entry.split_once(' ')) {
-            (None, Some((word, name))) if word.eq_ignore_ascii_case("not") => {
-                Ok(Given { label: self.find(name.trim())?, value: false })
-            }
-            _ => Ok(Given { label: self.find(entry)?, value: true }),
+            (None, Some((word, name))) if word.eq_ignore_ascii_case("not") => (name.trim(), false),
+            _ => (entry, true),
         }
     }
 }

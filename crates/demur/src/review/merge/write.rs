@@ -8,10 +8,11 @@ use demur_data::{ColumnType, DataOptions, Format, TableReader, TableSource, Tabl
 use super::merged::Merged;
 use crate::Error;
 use crate::context::Context;
-use crate::matching::Side;
 use crate::matching::attached::{Attached, Host, attach};
+use crate::matching::own_columns::LIST_COLUMNS;
 use crate::matching::provenance::{DECIDED_BY, is_provenance};
 use crate::matching::read::{has_column, list_column};
+use crate::matching::{Side, answer_lists};
 
 /// The columns of `data` that the merged table does not have yet. `path` is that of the decisions.
 /// The columns that it has are taken out of `unseen`.
@@ -64,8 +65,13 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
     let mut columns: Vec<(String, ColumnType)> = Vec::new();
     columns.extend(merged.ids.names.iter().map(|name| (name.clone(), ColumnType::Text)));
     columns.extend(features.iter().map(|feature| (feature.name.clone(), kind(feature))));
-    columns.extend(merged.labels.iter().map(|label| (label.clone(), ColumnType::Integer)));
-    columns.extend(merged.labels.iter().map(|label| (format!("{label}{DECIDED_BY}"), ColumnType::Text)));
+    let has_lists = merged.answers.is_sparse();
+    if has_lists {
+        columns.extend(LIST_COLUMNS.map(|(name, kind)| (name.into(), kind)));
+    } else {
+        columns.extend(merged.labels.iter().map(|label| (label.clone(), ColumnType::Integer)));
+        columns.extend(merged.labels.iter().map(|label| (format!("{label}{DECIDED_BY}"), ColumnType::Text)));
+    }
     let review = merged.review_columns();
     columns.extend(review.iter().map(|&(name, _)| (name.into(), ColumnType::Text)));
     let mut writer = TableWriter::create(path, columns)?;
@@ -87,14 +93,18 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                     (_, cell) => text(&mut rows, cell),
                 }
             }
-            for answer in merged.answers.row(row) {
-                match answer {
-                    Some(value) => rows.integer(i64::from(*value)),
-                    None => rows.null_as("?"),
+            if has_lists {
+                answer_lists::write(&mut rows, merged.answers.row(row), [Some(true), None], &merged.labels);
+            } else {
+                for answer in merged.answers.row(row).values() {
+                    match answer {
+                        Some(value) => rows.integer(i64::from(*value)),
+                        None => rows.null_as("?"),
+                    }
                 }
-            }
-            for decided_by in merged.decided_by.row(row) {
-                text(&mut rows, decided_by.text());
+                for decided_by in merged.decided_by.row(row).values() {
+                    text(&mut rows, decided_by.text());
+                }
             }
             for (_, cells) in &review {
                 text(&mut rows, &cells[row]);

@@ -12,9 +12,10 @@ use crate::matching::own_columns::{
     APPLIED, BLANKS_MEAN_NO, PRIORITY, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
     YOUR_TAGS, refuse_clash,
 };
+use crate::matching::provenance::EVERY_LABEL;
 
-/// What an audited line asks for.
-const EVERY_LABEL: &str = "every label";
+/// With more labels than this, a workbook has no column for each, nor has any sheet of sparse rows.
+pub(super) const MAX_LABEL_COLUMNS: usize = 1_000;
 
 #[derive(Clone, Copy)]
 pub(super) enum SheetColumn {
@@ -48,7 +49,7 @@ pub(super) struct Layout<'a> {
 
 impl Layout<'_> {
     /// The columns of CSV and TSV, in the order that scripts rely on.
-    fn text_columns(&self) -> Vec<SheetColumn> {
+    fn text_columns(&self, is_sparse: bool) -> Vec<SheetColumn> {
         let mut columns: Vec<SheetColumn> = (0..self.ids.names.len()).map(SheetColumn::Id).collect();
         columns.extend([
             SheetColumn::Reason,
@@ -56,13 +57,13 @@ impl Layout<'_> {
             SheetColumn::Applied,
             SheetColumn::Suggests,
         ]);
-        columns.extend((0..self.labels.len()).map(SheetColumn::Label));
-        columns.extend([
-            SheetColumn::BlanksMeanNo,
-            SheetColumn::Priority,
-            SheetColumn::RowNumber,
-            SheetColumn::RowCheck,
-        ]);
+        if is_sparse && self.labels.len() > MAX_LABEL_COLUMNS {
+            columns.push(SheetColumn::YourTags);
+        } else {
+            columns.extend((0..self.labels.len()).map(SheetColumn::Label));
+            columns.push(SheetColumn::BlanksMeanNo);
+        }
+        columns.extend([SheetColumn::Priority, SheetColumn::RowNumber, SheetColumn::RowCheck]);
         columns
     }
 
@@ -126,9 +127,14 @@ impl Layout<'_> {
     }
 
     /// Writes the sheet as CSV or TSV.
-    pub(super) fn write_text(&self, path: &Path, dialect: Dialect) -> Result<FinishedFile, Error> {
+    pub(super) fn write_text(
+        &self,
+        path: &Path,
+        dialect: Dialect,
+        is_sparse: bool,
+    ) -> Result<FinishedFile, Error> {
         const BATCH_LINES: usize = 1024;
-        let columns = self.text_columns();
+        let columns = self.text_columns(is_sparse);
         let kind = |column: SheetColumn| match column {
             SheetColumn::Priority | SheetColumn::RowNumber => ColumnType::Float,
             _ => ColumnType::Text,

@@ -124,6 +124,7 @@ pub(crate) struct SheetWriter {
     group_column: Option<usize>,
     rows: usize,
     unsure_rows: usize,
+    is_sparse: bool,
     checks: RowChecks,
     lottery: Lottery,
     selection: Selection,
@@ -159,6 +160,7 @@ impl SheetWriter {
             group_column,
             rows: 0,
             unsure_rows: 0,
+            is_sparse: false,
             checks: RowChecks::new(labels, audited_policy.and_then(policy_tag)),
             lottery: Lottery::new(options.audit, options.seed),
             selection: Selection::new(options, max_group_rows),
@@ -201,6 +203,7 @@ impl SheetWriter {
             self.unsure_rows += usize::from(is_unsure);
         }
         self.rows += outlooks.len();
+        self.is_sparse = batch.answers.is_sparse();
         self.check_size(self.selection.fewest_lines())
     }
 
@@ -240,7 +243,7 @@ impl SheetWriter {
         let file = if is_workbook {
             workbook::write(&options.path, &layout, &options.show)?
         } else {
-            layout.write_text(&options.path, self.dialect)?
+            layout.write_text(&options.path, self.dialect, self.is_sparse)?
         };
         let count = |passes: fn(&Line) -> bool| lines.iter().filter(|line| passes(line)).count();
         let counts = SheetCounts {

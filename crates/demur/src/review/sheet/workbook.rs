@@ -14,7 +14,7 @@ use rust_xlsxwriter::{
 };
 
 use super::guide;
-use super::layout::{Layout, SheetCell, SheetColumn};
+use super::layout::{Layout, MAX_LABEL_COLUMNS, SheetCell, SheetColumn};
 use crate::Error;
 use crate::matching::own_columns::SHEET_COLUMNS;
 
@@ -27,8 +27,6 @@ const MAX_CELLS: usize = 4_000_000;
 
 /// With more labels than this, typing them is quicker than finding their columns, which are folded away.
 const MAX_VISIBLE_LABELS: usize = 12;
-/// With more than this, they have no columns.
-const MAX_LABEL_COLUMNS: usize = 1_000;
 
 /// Besides the shown columns, identifiers stay in view until there are this many.
 const FROZEN_COLUMNS: usize = 3;
