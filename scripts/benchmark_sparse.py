@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the commands on the top few of very many labels, and the JSON Lines reader, for docs/benchmarks.md.
+"""Measures commands on the top few of very many labels, and on JSON Lines, for docs/benchmarks.md.
 
     scripts/benchmark_sparse.py target/release/demur
 
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+
 from measuring import measure
 
 LISTED = 5

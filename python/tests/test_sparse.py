@@ -4,11 +4,12 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-import demur
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+
+import demur
 
 RANDOM = np.random.default_rng(0)
 SAID = RANDOM.random((1500, 8)) * (RANDOM.random((1500, 8)) < 0.3)
@@ -16,7 +17,9 @@ TRUTH = (RANDOM.random(SAID.shape) < 0.01 + 0.95 * SAID).astype(int)
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
-@pytest.mark.parametrize("rule", [{"cost": 0.2}, {"cost": "0.5/K", "loss": "f1", "penalty": "par"}])
+@pytest.mark.parametrize(
+    "rule", [{"cost": 0.2}, {"cost": "0.5/K", "loss": "f1", "penalty": "par", "zero_division": 0}]
+)
 def test_sparse_matrices_give_the_dense_results(kind: Any, rule: dict[str, Any]) -> None:
     dense, listed = demur.decide(SAID, **rule), demur.decide(kind(SAID), **rule)
     answers: Any = listed.answers

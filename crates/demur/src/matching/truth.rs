@@ -1,5 +1,6 @@
 //! Where the true labels are, and reading them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, LabelMatrix, Labels, message, quote};
@@ -116,7 +117,8 @@ fn refuse_own_columns<T: Clone>(
     truth: &Table<'_, Option<bool>>,
 ) -> Result<(), Error> {
     let has_own_column = truth.naming == Naming::Lists && !truth.is_listed && subject.naming != Naming::Lists;
-    match subject.labels.iter().find(|label| truth.labels.contains(label)) {
+    let true_labels: HashSet<&String> = truth.labels.iter().collect();
+    match subject.labels.iter().find(|label| true_labels.contains(label)) {
         Some(label) if !has_own_column => {
             let fault = format!(
                 "{} would be its own truth; give another file, or name the truth's columns with ",

@@ -1,5 +1,7 @@
 //! The labels that a reviewer typed into one cell, such as `sea, sunset, not tree` or `none`.
 
+use std::collections::HashMap;
+
 use demur_core::quote;
 use demur_data::{NameIndex, simplified};
 
@@ -21,6 +23,8 @@ pub(super) struct TagReader<'a> {
     names: &'a [String],
     /// Where those are only the labels that the decisions happen to list, the others that have been named since.
     pub(super) further: Option<Vec<String>>,
+    /// Their positions, by their simplified names.
+    further_index: HashMap<String, usize>,
     index: NameIndex,
     /// The most separators in any label's own name.
     max_separators: usize,
@@ -29,14 +33,21 @@ pub(super) struct TagReader<'a> {
 impl<'a> TagReader<'a> {
     pub(super) fn new(names: &'a [String], takes_further: bool) -> Self {
         let max_separators = names.iter().map(|name| name.matches(SEPARATORS).count()).max().unwrap_or(0);
-        Self { names, further: takes_further.then(Vec::new), index: NameIndex::new(names), max_separators }
+        Self {
+            names,
+            further: takes_further.then(Vec::new),
+            further_index: HashMap::new(),
+            index: NameIndex::new(names),
+            max_separators,
+        }
     }
 
     pub(super) fn find(&mut self, name: &str) -> Result<usize, String> {
         if let (None, Some(further)) = (self.index.find(name), &mut self.further) {
-            let known = further.iter().position(|other| simplified(other) == simplified(name));
-            let position = known.unwrap_or(further.len());
-            further.extend(known.is_none().then(|| name.to_owned()));
+            let position = *self.further_index.entry(simplified(name)).or_insert_with(|| {
+                further.push(name.to_owned());
+                further.len() - 1
+            });
             return Ok(self.names.len() + position);
         }
         let unknown = || format!("{} is no label; {}", quote(name), suggestion(name, "labels", self.names));

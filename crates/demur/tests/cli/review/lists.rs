@@ -75,7 +75,7 @@ fn lists_have_the_answers_of_the_columns() {
         assert_eq!(sandbox.ok(&format!("decide {input} --cost 0.2 --lists")), expected, "{input}");
     }
     assert_says(
-        &sandbox.fails("decide p.jsonl --loss rank --cost 0.2 --lists"),
+        &sandbox.expect(2, "decide p.jsonl --loss rank --cost 0.2 --lists").1,
         &["--lists", "other than rank"],
     );
 }
@@ -110,9 +110,9 @@ fn any_name_survives_lists_in_every_format() {
 fn a_column_for_each_of_very_many_labels_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("p.svm", (0..32_000).map(|row| format!("{}:0.5\n", row + 1)).collect::<String>());
-    assert_says(&sandbox.fails("decide p.svm --cost 0.2 -o d.csv"), &["32000 rows", "--lists"]);
+    assert_says(&sandbox.expect(2, "decide p.svm --cost 0.2 -o d.csv").1, &["32000 rows", "--lists"]);
     assert!(!sandbox.path("d.csv").exists());
-    let whole = sandbox.fails("decide p.svm --loss f1 --cost 0.1/K --lists -o d.csv");
+    let whole = sandbox.expect(2, "decide p.svm --loss f1 --cost 0.1/K --lists -o d.csv").1;
     assert_says(&whole, &["all 32000 labels", "raise the cost"]);
 }
 
