@@ -175,5 +175,5 @@ pub(crate) fn decide_sets(
     arguments.refuse_others()?;
     let policy = policy.priced()?;
     let summary = call(py, |observer| demur::decide_sets(&sets.0, &labels, policy, &outputs, observer))?;
-    Ok(Answered::kept(py, summary, Some(policy)))
+    Answered::kept(py, summary, Some(policy), outputs.lists)
 }
