@@ -25,7 +25,6 @@ import demur
 import numpy as np
 from measuring import children_seconds
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import average_precision_score, f1_score
@@ -72,8 +71,12 @@ def fit_scikit_learn(train: Tagged, _: Path) -> Predict:
         model = LogisticRegressionCV(Cs=[1, 10, 100, 1000], cv=FOLDS, scoring="neg_log_loss")
         # A label that cannot reach every fold has nothing to choose C by.
         models.append((model if truth.sum() >= FOLDS else LogisticRegression(C=100)).fit(features, truth))
-    weights, intercepts = np.vstack([m.coef_ for m in models]).T.copy(), [m.intercept_[0] for m in models]
-    return lambda texts: np.asarray(expit(vectoriser.transform(texts) @ weights + intercepts))
+
+    def predict(texts: list[str]) -> NDArray[np.float64]:
+        rows = vectoriser.transform(texts)
+        return np.column_stack([model.predict_proba(rows)[:, 1] for model in models])
+
+    return predict
 
 
 def fit_fasttext(train: Tagged, scratch: Path) -> Predict:
@@ -119,7 +122,7 @@ def measure(learner: str, train: Tagged, test: Tagged) -> list[str]:
         predicting, scores = min((timed(predict, test.texts) for _ in range(3)), key=lambda run: run[0])
         one = ""
         if learner != "fastText":
-            one = f"{statistics.median(timed(predict, [text])[0] for text in test.texts[:300]) * 1000:.3f}"
+            one = f"{statistics.median(timed(predict, [text])[0] for text in test.texts[:100]) * 1000:.3f}"
     precision = average_precision_score(test.truth, scores, average="micro")
     f1 = f1_score(test.truth, scores > 0.5, average="micro")
     return [f"{precision:.3f}", f"{f1:.3f}", f"{fitting:.2f}", f"{predicting:.3f}", one]

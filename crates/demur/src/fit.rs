@@ -92,6 +92,7 @@ pub fn fit<'a>(
     if let Some(output) = &options.output {
         context.warn_all(model.save(output)?);
     }
+    context.warn_all(model.text_warnings());
     context.warn_all(convergence_warning(&model.unconverged()));
     Ok(Fitted {
         selected: model.selected().to_vec(),

@@ -90,6 +90,19 @@ impl Model {
             .collect()
     }
 
+    /// A warning for each text column of which nothing was learnt.
+    pub(crate) fn text_warnings(&self) -> Vec<Warning> {
+        let (Predictor::Classifier { encoder, .. } | Predictor::ProbabilisticChain { encoder, .. }) =
+            &self.predictor
+        else {
+            return Vec::new();
+        };
+        let texts = self.columns.iter().filter(|column| column.kind == ColumnKind::Text);
+        let empty = texts.zip(encoder.vocabularies()).filter(|(_, vocabulary)| vocabulary.width() == 0);
+        let warning = |name| format!("no word is in two texts of {name:?}, so the model ignores that column");
+        empty.map(|(column, _)| Warning::new(WarningKind::Data, warning(&column.name))).collect()
+    }
+
     /// The probability of each label, rows × labels, after any calibrator. A credal model has
     /// [`bounds`](Self::bounds) instead.
     pub fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {

@@ -37,6 +37,11 @@ fn any_text_is_answered_and_stays_text() {
     let odd = texts.map(|text| format!("x,{text},bug\n")).concat();
     sandbox.write("odd.csv", sandbox.read("train.csv") + &odd);
     sandbox.ok(&format!("fit odd.csv {FLAGS} --learner br+lr -o odd.model"));
+    sandbox.write("few.csv", "id,text,tags\n1,hello,a\n2,goodbye,b\n3,,a\n");
+    assert_says(
+        &sandbox.expect(0, &format!("fit few.csv {FLAGS} -o few.model")).1,
+        &["no word is in two texts"],
+    );
 }
 
 #[test]
@@ -121,9 +126,10 @@ fn a_run_learns_its_words_from_each_training_fold_alone() {
     sandbox.ok("data synth --tickets --rows 200 -o train.csv");
     sandbox.ok("data synth --tickets --rows 60 --seed 1 -o test.csv");
     let config = "datasets = [{ path = 'train.csv', test = 'test.csv', text = 'text', labels = 'list:tags', id = 'id' }]
-        learners = ['br+lr', 'auto']\nlosses = ['hamming']\n[report]\nfigures = false";
+        learners = ['br+lr', 'auto']\nrules = ['pillai']\nlosses = ['hamming']\n[report]\nfigures = false";
     sandbox.write("c.toml", config);
     sandbox.ok("run c.toml --out out");
+    assert_says(&sandbox.read("out/frontier.csv"), &["pillai"]);
     let metrics = Table::read(sandbox.path("out/metrics.csv"));
     let losses = metrics.numbers("log_loss");
     let of = |learner| losses[metrics.texts("learner").iter().position(|name| name == learner).unwrap()];
@@ -146,14 +152,18 @@ fn auto_chooses_only_what_it_is_not_given() {
         assert_eq!(auto.probabilities(&data.features).unwrap(), plain.probabilities(&data.features).unwrap());
         assert_eq!(Model::from_bytes(&auto.to_bytes().unwrap()).unwrap().options(), auto.options());
     }
-    assert_near_best_c("demo");
+    assert_near_best_c("demo", 3);
 }
 
 #[test]
 #[ignore = "needs the benchmark data in DEMUR_DATA_DIR"]
 fn auto_is_as_good_as_the_best_c_on_the_tabular_sets() {
-    let sets = ["emotions", "scene", "yeast", "cal500", "flags", "mediamill-sample", "medical", "enron"];
-    sets.into_iter().chain(["bibtex", "tmc2007-500"]).for_each(assert_near_best_c);
+    for name in ["flags", "emotions", "scene", "yeast", "cal500", "mediamill-sample", "medical", "enron"] {
+        assert_near_best_c(name, 10);
+    }
+    for name in ["bibtex", "tmc2007-500", "delicious"] {
+        assert_near_best_c(name, 2);
+    }
 }
 
 #[test]
@@ -179,22 +189,36 @@ fn real_texts_need_no_setting() {
     }
 }
 
-/// On every third row, `auto` is within 1 % of the C and the scaling that are best on those very rows.
-fn assert_near_best_c(name: &str) {
+/// In cross-validation, `auto` is within 1 % of the C and the scaling that are best on those very folds.
+fn assert_near_best_c(name: &str, folds: usize) {
     let data = ReadOptions::default().load(name, &Silent).unwrap();
-    let [train, test] = [false, true].map(|held_out| {
-        let rows = Vec::from_iter((0..data.rows()).filter(|row| (row % 3 == 0) == held_out));
+    let part = |fold: usize, held_out: bool| {
+        let rows = Vec::from_iter((0..data.rows()).filter(|row| (row % folds == fold) == held_out));
         Dataset::new(name, data.features.select(&rows), data.labels.select(&rows)).unwrap()
-    });
-    let loss = |model: Model| log_loss(&model.probabilities(&test.features).unwrap(), &test.labels);
+    };
+    let parts = Vec::from_iter((0..folds).map(|fold| (part(fold, false), part(fold, true))));
+    let loss = |learner: &str, settings: &[(&str, &str)]| {
+        let of_fold = |(train, test): &(Dataset, Dataset)| {
+            log_loss(&fit(train, learner, settings).probabilities(&test.features).unwrap(), &test.labels)
+        };
+        parts.iter().map(of_fold).sum::<f64>() / folds as f64
+    };
     let mut best = f64::INFINITY;
     for standardise in ["false", "true"] {
-        for c in ["0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10", "30"] {
-            best = best.min(loss(fit(&train, "br+lr", &[("c", c), ("standardise", standardise)])));
+        // From one side, until the loss has turned.
+        let mut last = f64::INFINITY;
+        for c in ["1e-4", "3e-4", "0.001", "0.003", "0.01", "0.03", "0.1", "0.3", "1", "3", "10", "30", "100"]
+        {
+            let fixed = loss("br+lr", &[("c", c), ("standardise", standardise)]);
+            if fixed > 1.01 * last {
+                break;
+            }
+            (best, last) = (best.min(fixed), fixed);
         }
     }
-    let auto = loss(fit(&train, "auto", &[]));
-    assert!(auto <= 1.01 * best, "{name}: {auto} against {best}");
+    let auto = loss("auto", &[]);
+    println!("{name}: {auto:.4} against {best:.4}, {:+.1} %", 100.0 * (auto / best - 1.0));
+    assert!(auto <= 1.01 * best, "{name}");
 }
 
 fn tagged(path: &Path) -> Dataset {
