@@ -27,8 +27,10 @@ const NARROW: usize = 256;
 const VERY_WIDE: usize = 10_000;
 
 /// The most passes for a [rough](Accuracy::Rough) solution, and the mean square of the scores' errors that ends them.
-const ROUGH_PASSES: usize = 5;
+const ROUGH_PASSES: usize = 4;
 const ROUGH_ERROR: f64 = 0.05;
+/// The fewest passes from a cold start.
+const COLD_PASSES: usize = 5;
 /// A label is left to L-BFGS once this many passes have not cut its gap to this share.
 const STALL: (usize, f64) = (5, 0.2);
 
@@ -164,8 +166,8 @@ impl Batch {
             for lane in self.lanes.iter_mut().filter(|lane| lane.is_moving) {
                 // The gap is a true bound, so it needs none of the room that L-BFGS's estimate gets.
                 lane.judge(accuracy, 10.0 * tolerance(c.into(), order.len()));
-                // From a cold start, the intercept needs a second pass whatever the gap.
-                lane.is_moving |= passes == 1 && shift.is_none();
+                // A cold start is further off, and its first gaps tell little.
+                lane.is_moving |= shift.is_none() && passes < COLD_PASSES;
             }
         }
         Ok(())
@@ -248,12 +250,12 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
     let stiffness: [f32; N] = from_fn(|at| 1.0 / (c * lanes[at].curvature.max(1e-6)) + 2.0 * rows.overlap);
     // Its change is summed apart, where small steps are not rounded away.
     let (intercepts, mut shifts): ([f32; N], _) = (from_fn(|at| lanes[at].intercept as f32), [0.0; N]);
-    let (mut gaps, mut curvatures, mut balances) = ([0.0_f32; N], [0.0_f32; N], [0.0_f64; N]);
+    let (mut gaps, mut curvatures) = ([0.0_f32; N], [0.0_f32; N]);
 
     for (turn, &row) in order.iter().enumerate() {
         if let Some(&next) = order.get(turn + AHEAD) {
             duals[next as usize].iter().for_each(prefetch);
-            rows.lines.line(next as usize).iter().step_by(8).take(4).for_each(prefetch);
+            rows.lines.line(next as usize).iter().step_by(8).take(16).for_each(prefetch);
         }
         let (entries, squared_norm) = (rows.lines.line(row as usize), rows.squared_norms[row as usize]);
         let products = sum_run(entries, weights, |x| x);
@@ -274,7 +276,6 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
             shifts[at] += stiffness[at] * steps[at];
             gaps[at] += (steps[at] * (margin + u)).abs() * (1.0 + c * square * slope);
             curvatures[at] += slope * sign.abs();
-            balances[at] += f64::from(sign * shares[at]);
         }
         duals[row as usize] = [signs, logits, shares];
         for &(column, x) in entries {
@@ -283,6 +284,10 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
         }
     }
 
+    let mut balances = [0.0; N];
+    for [signs, _, shares] in duals {
+        balances = from_fn(|at| balances[at] + f64::from(signs[at] * shares[at]));
+    }
     // Hidden from the optimiser, which would otherwise narrow the vectors above to suit this loop.
     let (shifts, gaps, curvatures, balances) = std::hint::black_box((shifts, gaps, curvatures, balances));
     for (at, lane) in lanes.iter_mut().enumerate().filter(|(_, lane)| lane.is_moving) {

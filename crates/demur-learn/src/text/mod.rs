@@ -11,7 +11,7 @@ use self::terms::Terms;
 use self::tokens::{Kind, Tokens};
 
 /// Texts are short if the median one has at most this many tokens. Longer ones hold enough whole words, and their
-/// character n-grams would cost many times the time for next to no gain.
+/// pairs and character n-grams would cost many times the time for next to no gain.
 const SHORT_TEXT: usize = 48;
 
 /// The fewest texts that are worth a thread.
@@ -20,8 +20,8 @@ const MIN_TEXTS_PER_TASK: usize = 64;
 /// The terms of some training texts, which turns any text into a row of numbers.
 ///
 /// A text is put in Unicode's form NFKC and in lower case, and is cut into words and marks as UAX #29 has it. In scripts
-/// without blanks, that makes a token of most characters. Its terms are the tokens and the pairs of them, and where
-/// the training texts are short, the 3- to 5-grams of characters within tokens too. A term that occurs t times has
+/// without blanks, that makes a token of most characters. Its terms are the tokens, and in such scripts the pairs of
+/// them. Where the training texts are short, they are all pairs and the 3- to 5-grams of characters within tokens too. A term that occurs t times has
 /// the weight (1 + ln t) · idf, or half that for a pair, and each of the two kinds of term is scaled to length 1.
 ///
 /// ```
@@ -44,9 +44,9 @@ impl Vocabulary {
             texts.par_iter().with_min_len(MIN_TEXTS_PER_TASK).map(|text| Tokens::of(text.as_ref())).collect();
         let long = texts.iter().filter(|text| text.len() > SHORT_TEXT).count();
         let short = texts.iter().filter(|text| (1..=SHORT_TEXT).contains(&text.len())).count();
-        let kinds = if short >= long { &[Kind::Words, Kind::Characters][..] } else { &[Kind::Words] };
+        let kinds = if short >= long { &[Kind::Words, Kind::Characters][..] } else { &[Kind::SingleWords] };
         let (kinds, mut found): (Vec<_>, Vec<_>) =
-            kinds.par_iter().map(|&kind| Terms::fit(kind, &texts, long > short, Self::MAX_TERMS)).unzip();
+            kinds.par_iter().map(|&kind| Terms::fit(kind, &texts, Self::MAX_TERMS)).unzip();
         let vocabulary = Self { kinds };
         let rows = vocabulary.weigh(texts.len(), |kind, row| std::mem::take(&mut found[kind][row]));
         (vocabulary, rows)

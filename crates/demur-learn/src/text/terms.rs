@@ -11,8 +11,6 @@ use super::tokens::{Kind, Tokens};
 
 /// A term of fewer texts tells nothing about another text, and may be someone's name or number.
 const MIN_TEXTS: u32 = 2;
-/// In long texts many pairs recur by chance, and would make up most of a model.
-const MIN_LONG_TEXTS_OF_PAIR: u32 = 5;
 /// Every token is in two pairs, which are rarer than it is. At their full weight they would drown the tokens.
 const PAIR_WEIGHT: f64 = 0.5;
 
@@ -35,7 +33,7 @@ struct Counted<'a> {
 
 impl Terms {
     /// The terms, and what [`find`](Self::find) would give for each of the texts.
-    pub(super) fn fit(kind: Kind, texts: &[Tokens], are_long: bool, limit: usize) -> (Self, Vec<Vec<u32>>) {
+    pub(super) fn fit(kind: Kind, texts: &[Tokens], limit: usize) -> (Self, Vec<Vec<u32>>) {
         let (mut numbers, mut counts) = (HashMap::default(), Vec::new());
         let mut found = vec![Vec::new(); texts.len()];
         for (at, (text, found)) in texts.iter().zip(&mut found).enumerate() {
@@ -51,12 +49,7 @@ impl Terms {
         }
         drop(numbers);
 
-        let is_pair = |count: &Counted<'_>| kind == Kind::Words && count.term.contains(' ');
-        let recurs = |count: &Counted<'_>| {
-            count.texts >= MIN_TEXTS
-                && (count.texts >= MIN_LONG_TEXTS_OF_PAIR || !are_long || !is_pair(count))
-        };
-        let mut kept = Vec::from_iter((0..counts.len()).filter(|&number| recurs(&counts[number])));
+        let mut kept = Vec::from_iter((0..counts.len()).filter(|&number| counts[number].texts >= MIN_TEXTS));
         // Ties go by spelling, so that the order of the texts does not matter.
         kept.sort_unstable_by_key(|&number| (Reverse(counts[number].texts), counts[number].term));
         kept.truncate(limit);
@@ -71,7 +64,7 @@ impl Terms {
 
         let idf = |count: &Counted<'_>| {
             let idf = 1.0 + ((1.0 + texts.len() as f64) / f64::from(1 + count.texts)).ln();
-            if is_pair(count) { PAIR_WEIGHT * idf } else { idf }
+            if kind != Kind::Characters && count.term.contains(' ') { PAIR_WEIGHT * idf } else { idf }
         };
         let terms = Self {
             kind,
@@ -138,7 +131,7 @@ mod tests {
     fn the_limit_keeps_the_terms_of_the_most_texts() {
         let texts = ["d d d d", "c a b", "b c", "a b", "c"].map(Tokens::of);
         let kept = |limit| {
-            let Stored(_, terms) = Terms::fit(Kind::Words, &texts, false, limit).0.into();
+            let Stored(_, terms) = Terms::fit(Kind::Words, &texts, limit).0.into();
             Vec::from_iter(terms.into_iter().map(|(term, _)| String::from(term)))
         };
         assert_eq!(kept(100), ["b", "c", "a", "a b"]);

@@ -11,6 +11,8 @@ pub(super) enum Kind {
     Words,
     /// The 3- to 5-grams of each token's characters, with a blank on either side.
     Characters,
+    /// Each token, and each two in a row from a script without blanks, where those are the nearest thing to words.
+    SingleWords,
 }
 
 /// The tokens with a blank on either side of each, so that every term is a slice.
@@ -22,14 +24,29 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub(super) fn of(text: &str) -> Self {
-        let normal = if text.is_ascii() { text.into() } else { std::borrow::Cow::from_iter(text.nfkc()) };
-        let mut tokens = Self { text: String::with_capacity(text.len() * 5 / 4 + 2), blanks: Vec::new() };
+        let lower = if text.is_ascii() {
+            text.to_ascii_lowercase()
+        } else {
+            String::from_iter(text.nfkc()).to_lowercase()
+        };
+        let mut tokens = Self {
+            text: String::with_capacity(text.len() * 5 / 4 + 2),
+            blanks: Vec::with_capacity(text.len() / 4),
+        };
         tokens.push("");
-        for word in normal.to_lowercase().split_whitespace() {
-            if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-                tokens.push(word);
-            } else {
-                word.split_word_bounds().for_each(|token| tokens.push(token));
+        for word in lower.split_ascii_whitespace() {
+            // Most words are plain, with at most one mark after them, and need none of Unicode's tables.
+            let plain = word.bytes().take_while(u8::is_ascii_alphanumeric).count();
+            match word.split_at(plain) {
+                (_, "") => tokens.push(word),
+                (letters, mark @ ("." | ",")) if plain > 0 => {
+                    tokens.push(letters);
+                    tokens.push(mark);
+                }
+                _ => word
+                    .split_whitespace()
+                    .flat_map(str::split_word_bounds)
+                    .for_each(|token| tokens.push(token)),
             }
         }
         tokens
@@ -47,10 +64,13 @@ impl Tokens {
 
     pub(super) fn for_each_term<'a>(&'a self, kind: Kind, mut visit: impl FnMut(&'a str)) {
         match kind {
-            Kind::Words => {
-                for length in 1..=2 {
-                    for blanks in self.blanks.windows(length + 1) {
-                        visit(&self.text[blanks[0] + 1..blanks[length]]);
+            Kind::Words | Kind::SingleWords => {
+                self.blanks.windows(2).for_each(|blanks| visit(&self.text[blanks[0] + 1..blanks[1]]));
+                // All scripts without blanks take at least three bytes a character, which UTF-8 marks in the first.
+                let is_wide = |blank: usize| self.text.as_bytes()[blank + 1] >= 0b1110_0000;
+                for blanks in self.blanks.windows(3) {
+                    if kind == Kind::Words || (is_wide(blanks[0]) && is_wide(blanks[1])) {
+                        visit(&self.text[blanks[0] + 1..blanks[2]]);
                     }
                 }
             }
@@ -88,6 +108,7 @@ mod tests {
             ("บัตรหาย", " บั ต ร ห า ย "),
             ("Cafe\u{301} КАРТА", " café карта "),
             ("ok👍🏽👩‍👩‍👧", " ok 👍🏽 👩‍👩‍👧 "),
+            ("3, 4.\u{2028}. x.y.", " 3 , 4 . . x.y . "),
             (" \n", " "),
         ] {
             assert_eq!(Tokens::of(text).text, expected);
@@ -98,6 +119,7 @@ mod tests {
     fn terms_are_pairs_of_tokens_and_pieces_of_one() {
         assert_eq!(terms("a né!", Kind::Words), ["a", "né", "!", "a né", "né !"]);
         assert_eq!(terms("a née", Kind::Characters), [" a ", " né", " née", " née ", "née", "née ", "ée "]);
+        assert_eq!(terms("a né 开户", Kind::SingleWords), ["a", "né", "开", "户", "开 户"]);
         assert!(terms("", Kind::Words).is_empty() && terms("", Kind::Characters).is_empty());
     }
 }
