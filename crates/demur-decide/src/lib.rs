@@ -71,7 +71,7 @@ pub use score::{
     Bootstrap, Counts, Curve, Curves, Evaluation, Failures, FixedRule, Frontier, FrontierPoint, LabelScores,
     Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, evaluate_with_unscored, metrics, sweep,
 };
-pub use tune::{Guarantee, Metric, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
+pub use tune::{Guarantee, Metric, Offer, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 
 /// Expected losses this close are equal.
 const TIE: f64 = 1e-12;

@@ -35,10 +35,46 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ErrorCosts(Option<Arc<[LabelErrorCosts]>>);
 
+/// What one label's mistakes cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct LabelErrorCosts {
-    false_positive: f64,
-    false_negative: f64,
+pub(crate) struct LabelErrorCosts {
+    pub(crate) false_positive: f64,
+    pub(crate) false_negative: f64,
+    /// See [`Loss::with_allowed_error`].
+    pub(crate) allowed_error: f64,
+}
+
+impl LabelErrorCosts {
+    pub(crate) const UNIT: Self = Self { false_positive: 1.0, false_negative: 1.0, allowed_error: 0.0 };
+
+    /// The expected loss of this answer.
+    #[inline]
+    pub(crate) fn risk(self, answer: bool, p: f64) -> f64 {
+        if answer {
+            (1.0 - p - self.allowed_error).max(0.0) * self.false_positive
+        } else {
+            p * self.false_negative
+        }
+    }
+
+    /// The better answer, and its expected loss. A tie predicts 0.
+    #[inline]
+    pub(crate) fn best(self, p: f64) -> (bool, f64) {
+        let (if_relevant, if_irrelevant) = (self.risk(true, p), self.risk(false, p));
+        let answer = if_relevant < if_irrelevant;
+        (answer, if answer { if_relevant } else { if_irrelevant })
+    }
+
+    /// The probability above which 1 is the better answer.
+    pub(crate) fn line(self) -> f64 {
+        (1.0 - self.allowed_error) * self.false_positive / (self.false_positive + self.false_negative)
+    }
+
+    /// At least the largest expected loss that the better answer can have.
+    pub(crate) fn worst(self) -> f64 {
+        let (a, b) = (self.false_positive, self.false_negative);
+        if a + b > 0.0 { a * b / (a + b) } else { 0.0 }
+    }
 }
 
 impl ErrorCosts {
@@ -51,20 +87,20 @@ impl ErrorCosts {
         std::hint::select_unpredictable(answer, costs[label].false_positive, costs[label].false_negative)
     }
 
+    pub(crate) fn of_label(&self, label: usize) -> LabelErrorCosts {
+        self.0.as_ref().map_or(LabelErrorCosts::UNIT, |costs| costs[label])
+    }
+
     /// The better answer for this label, and its expected loss. A tie predicts 0.
     #[inline]
     pub(crate) fn best(&self, label: usize, p: f64) -> (bool, f64) {
-        let (if_relevant, if_irrelevant) = ((1.0 - p) * self.of(label, true), p * self.of(label, false));
-        let answer = if_relevant < if_irrelevant;
-        (answer, if answer { if_relevant } else { if_irrelevant })
+        let Some(costs) = &self.0 else { return (1.0 - p < p, if 1.0 - p < p { 1.0 - p } else { p }) };
+        costs[label].best(p)
     }
 
     /// The largest expected loss that one label can have, whatever its probability.
     pub(crate) fn worst(&self) -> f64 {
-        let peak = |&LabelErrorCosts { false_positive: a, false_negative: b }: &LabelErrorCosts| {
-            if a + b > 0.0 { a * b / (a + b) } else { 0.0 }
-        };
-        self.0.as_ref().map_or(0.5, |costs| costs.iter().map(peak).fold(0.0, f64::max))
+        self.0.as_ref().map_or(0.5, |costs| costs.iter().map(|label| label.worst()).fold(0.0, f64::max))
     }
 }
 
@@ -172,9 +208,27 @@ impl Loss {
         check_label_costs("false-negative", false_negative)?;
         let pairs = false_positive.iter().zip(false_negative);
         let costs = pairs
-            .map(|(&false_positive, &false_negative)| LabelErrorCosts { false_positive, false_negative })
+            .map(|(&false_positive, &false_negative)| LabelErrorCosts {
+                false_positive,
+                false_negative,
+                allowed_error: 0.0,
+            })
             .collect();
         Ok(Self { kind: Kind::Hamming(ErrorCosts(Some(costs))) })
+    }
+
+    /// Hamming loss on this many labels, under which a 1 is a risk only as far as its chance of being wrong exceeds
+    /// `allowed`. Call it after [`Self::with_error_costs`]. It changes decisions and expected losses, but no score.
+    ///
+    /// A target on precision allows some wrong 1s, so nothing is gained by asking a person about the safer ones.
+    pub fn with_allowed_error(self, allowed: f64, labels: usize) -> Result<Self, Error> {
+        self.require_hamming("an allowed error")?;
+        self.check_listed(labels)?;
+        if !(0.0..1.0).contains(&allowed) {
+            return Err(Error::setting("the allowed error", allowed, "from 0 to below 1"));
+        }
+        let costs = |label| LabelErrorCosts { allowed_error: allowed, ..self.error_costs().of_label(label) };
+        Ok(Self { kind: Kind::Hamming(ErrorCosts(Some((0..labels).map(costs).collect()))) })
     }
 
     /// The same loss with this value for 0/0. It changes nothing where [`Self::zero_division`] is `None`.

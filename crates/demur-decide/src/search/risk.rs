@@ -16,8 +16,7 @@ pub(crate) fn risk_of(
     let mut risk = 0.0;
     for (label, p) in distribution.marginals()?.into_iter().enumerate() {
         if let Answer::Label(answer) = answers[label] {
-            let chance_of_error = if answer { 1.0 - p } else { p };
-            risk += chance_of_error * loss.error_costs().of(label, answer);
+            risk += loss.error_costs().of_label(label).risk(answer, p);
         }
     }
     Ok(risk)

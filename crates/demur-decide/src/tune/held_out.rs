@@ -3,20 +3,18 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use demur_core::Observer;
-use ndarray::ArrayView2;
+use demur_core::{LabelMatrix, LabelRow, Observer};
 use rayon::prelude::*;
 
-use super::evidence::Claim;
+use super::betting::Claim;
 use super::partition::Partition;
 use super::target::{Metric, Target};
-use crate::profiler::row_major;
 use crate::{Cost, Error, JointModel, Loss, PenaltyKind, Profiler};
 
 /// Chooses the cost of abstention from held-out probabilities and their true labels.
 ///
 /// With budgets alone, the result is the lowest cost that keeps to them on these rows. With any other
-/// [`Target`], it is the cost that decides the most labels while, with probability `confidence` over the draw
+/// [`Target`], it is the policy that takes the least effort while, with probability `confidence` over the draw
 /// of the held-out rows, all those targets hold on new data. That needs no calibration and no independence
 /// between labels. It does need **rows that are drawn independently, like future ones, and were unseen in training**.
 ///
@@ -53,14 +51,17 @@ pub struct Tuner {
     pub confidence: f64,
     /// What opening a row costs, on top of the penalty.
     pub open_cost: Cost,
+    /// The effort of opening a row, counted in labels. The open cost is then this many times the chosen cost. With
+    /// `None` it is K, or 0 beside a budget of labels, an open cost or a penalty other than SEP; other values are tried
+    /// if they keep to a budget better.
+    pub row_effort: Option<Cost>,
     /// What each row of probabilities goes through first. A guarantee needs one that was fitted on other rows, or on
     /// the partition's learning rows, and holds for decisions that go through the same one.
     pub calibrator: Option<Arc<dyn JointModel>>,
-    /// The rows to learn what to test from, and the rows to test on. That certifies far more where labels are rare,
-    /// and is the only way to respect groups. Targets on rows or on single labels, and the two limits below, bring a
-    /// partition of their own if none is given.
+    /// The rows to learn what to test from, and the rows to test on. Without it, a guarantee splits the rows as
+    /// [`Partition::of_rows`] does.
     pub partition: Option<Partition>,
-    /// The most labels to apply in a row. Without it, a precision target on a partition chooses the number.
+    /// The most labels to apply in a row. Without it, a precision target on a given partition chooses the number.
     pub max_applied: Option<usize>,
     /// The most true labels that a row has, now or later. With it, recall needs far fewer rows.
     pub max_true_labels: Option<usize>,
@@ -76,55 +77,59 @@ pub(super) struct HeldOut<'a> {
     pub(super) observer: &'a dyn Observer,
     pub(super) rows: usize,
     pub(super) labels: usize,
-    probabilities: Cow<'a, [f64]>,
+    /// The row efforts that a rule may have. Effort is measured by the first.
+    pub(super) row_efforts: Vec<f64>,
+    pub(super) most_true_labels: usize,
+    probabilities: LabelMatrix<'a, f64>,
     /// The probabilities after the calibrator, if there is one.
-    calibrated: Option<Vec<f64>>,
-    truth: Cow<'a, [Option<bool>]>,
+    calibrated: Option<LabelMatrix<'static, f64>>,
+    truth: LabelMatrix<'a, Option<bool>>,
     most_unscored: usize,
 }
 
 impl<'a> HeldOut<'a> {
-    pub(super) fn new<'p: 'a, 't: 'a>(
+    pub(super) fn new(
         tuner: &'a Tuner,
-        probabilities: ArrayView2<'p, f64>,
-        truth: ArrayView2<'t, Option<bool>>,
+        probabilities: LabelMatrix<'a, f64>,
+        truth: LabelMatrix<'a, Option<bool>>,
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
-        let (rows, labels) = probabilities.dim();
-        Error::check_truth(truth, probabilities)?;
-        let calibrator = tuner.calibrator.as_ref();
-        let probabilities =
-            Profiler::with_model(&tuner.loss, labels, calibrator)?.check_rows(probabilities)?;
+        let (rows, labels) = (probabilities.nrows(), probabilities.ncols());
+        Error::check_count("rows of true labels", rows, truth.nrows())?;
+        Error::check_count("true labels in a row", labels, truth.ncols())?;
+        tuner.loss.check_listed(labels)?;
+        Error::check_listed(&probabilities, labels)?;
         if rows == 0 {
-            return Err(Error::Invalid("a cost cannot be chosen without held-out rows".into()));
+            return Err(Error::Invalid("a policy cannot be chosen without held-out rows".into()));
         }
-        let needs_learning = tuner.max_applied.or(tuner.max_true_labels).is_some()
-            || tuner
-                .targets
-                .iter()
-                .any(|target| target.metric() == Metric::RowError || target.label().is_some());
+        let needs_learning = tuner.targets.iter().any(|target| !target.is_budget());
         let partition = match &tuner.partition {
             Some(partition) => Cow::Borrowed(partition),
-            None if needs_learning => Cow::Owned(Partition::of_rows(truth)),
+            None if needs_learning => Cow::Owned(Partition::of_rows(&truth)),
             None => Cow::Owned(Partition::all_tested(rows)),
         };
-        if (needs_learning || tuner.partition.is_some()) && partition.learning().is_empty() {
+        if needs_learning && partition.learning().is_empty() {
             let needed = "at least two held-out rows or groups, to learn from and to test on";
-            return Err(Error::Invalid(format!("a cost cannot be chosen without {needed}")));
+            return Err(Error::Invalid(format!("a policy cannot be chosen without {needed}")));
         }
+        let unscored = tuner.unscored.iter().map(|&count| count as usize).chain(std::iter::repeat(0));
+        let true_labels =
+            truth.rows().zip(unscored).map(|(row, more)| row.count(|label| label == Some(true)) + more);
         let mut held_out = Self {
             tuner,
             partition,
             observer,
             rows,
             labels,
+            row_efforts: tuner.row_efforts(labels),
+            most_true_labels: true_labels.max().unwrap_or(0),
             probabilities,
             calibrated: None,
-            truth: row_major(truth),
+            truth,
             most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
         };
         held_out.check()?;
-        if calibrator.is_some() {
+        if tuner.calibrator.is_some() {
             held_out.calibrated = Some(held_out.calibrate()?);
         }
         Ok(held_out)
@@ -144,57 +149,64 @@ impl<'a> HeldOut<'a> {
                 "the position of one of the labels, from 0",
             ));
         }
-        if let Some(stated) = self.tuner.max_true_labels {
-            let scored = |row| self.truth(row).iter().filter(|&&label| label == Some(true)).count();
-            let most = (0..self.rows).map(|row| scored(row) + self.unscored(row) as usize).max().unwrap_or(0);
-            if most > stated {
-                let what = format!("the most true labels, of which a held-out row has {most},");
-                return Err(Error::setting(what, stated, "a number that no row exceeds"));
-            }
+        let most = self.most_true_labels;
+        if let Some(stated) = self.tuner.max_true_labels.filter(|&stated| stated < most) {
+            let what = format!("the most true labels, of which a held-out row has {most},");
+            return Err(Error::setting(what, stated, "a number that no row exceeds"));
         }
         Ok(())
     }
 
-    fn calibrate(&self) -> Result<Vec<f64>, Error> {
+    fn calibrate(&self) -> Result<LabelMatrix<'static, f64>, Error> {
         let profiler = Profiler::with_model(&Loss::HAMMING, self.labels, self.tuner.calibrator.as_ref())?;
-        let mut calibrated = vec![0.0; self.rows * self.labels];
-        calibrated.par_chunks_mut(self.labels).enumerate().with_min_len(64).try_for_each_with(
+        let mut calibrated = LabelMatrix::from(self.probabilities.view().into_dense());
+        calibrated.values_mut().par_chunks_mut(self.labels).with_min_len(64).try_for_each_with(
             profiler,
-            |profiler, (row, marginals)| {
+            |profiler, row| {
                 self.observer.check_cancelled()?;
-                marginals.copy_from_slice(profiler.marginals(self.of_row(&self.probabilities, row))?);
+                let marginals = profiler.marginals(row)?.to_vec();
+                row.copy_from_slice(&marginals);
                 Ok::<_, Error>(())
             },
         )?;
         Ok(calibrated)
     }
 
-    #[inline]
-    fn of_row<'b, T>(&self, cells: &'b [T], row: usize) -> &'b [T] {
-        &cells[row * self.labels..][..self.labels]
-    }
-
     /// One row's probabilities, after any calibrator.
-    pub(super) fn marginals(&self, row: usize) -> &[f64] {
-        self.of_row(self.calibrated.as_deref().unwrap_or(&self.probabilities), row)
+    #[inline]
+    pub(super) fn marginals(&self, row: usize) -> LabelRow<'_, f64> {
+        self.calibrated.as_ref().map_or_else(|| self.probabilities.row(row), |calibrated| calibrated.row(row))
     }
 
-    pub(super) fn truth(&self, row: usize) -> &[Option<bool>] {
-        self.of_row(&self.truth, row)
+    #[inline]
+    pub(super) fn truth(&self, row: usize) -> LabelRow<'_, Option<bool>> {
+        self.truth.row(row)
     }
 
     pub(super) fn unscored(&self, row: usize) -> u32 {
         self.tuner.unscored.get(row).copied().unwrap_or(0)
     }
 
-    /// What solves rows under `loss`, when it is given their [`inputs`](Self::inputs).
-    pub(super) fn profiler(&self, loss: &Loss) -> Result<Profiler, Error> {
-        Profiler::with_model(loss, self.labels, self.tuner.calibrator.as_ref().filter(|_| !loss.is_hamming()))
+    /// The calibrator, where its marginals are not all that the loss needs. Under Hamming loss they are.
+    fn model(&self) -> Option<&Arc<dyn JointModel>> {
+        self.tuner
+            .calibrator
+            .as_ref()
+            .filter(|_| !self.tuner.loss.is_hamming() && !self.probabilities.is_sparse())
     }
 
-    /// Hamming loss needs only the marginals. Other losses need all that the calibrator knows.
-    pub(super) fn inputs(&self, loss: &Loss, row: usize) -> &[f64] {
-        if loss.is_hamming() { self.marginals(row) } else { self.of_row(&self.probabilities, row) }
+    /// What solves rows of this many labels, from their [`model_inputs`](Self::model_inputs) or else their marginals.
+    pub(super) fn profiler(&self, loss: &Loss, labels: usize) -> Result<Profiler, Error> {
+        Profiler::with_model(loss, labels, self.model())
+    }
+
+    pub(super) fn model_inputs(&self, row: usize) -> Option<&[f64]> {
+        self.model().map(|_| self.probabilities.row(row).values())
+    }
+
+    /// Whether what the probabilities promise is worth something in a forecast.
+    pub(super) fn is_calibrated(&self) -> bool {
+        self.calibrated.is_some()
     }
 
     /// The allowed risk of a false certificate.
@@ -211,10 +223,6 @@ impl<'a> HeldOut<'a> {
             Target::MaxLabelError(_) => all,
             _ => 1,
         };
-        Claim {
-            allowed: target.allowed(),
-            max_cases: in_a_row * self.partition.max_group_rows(),
-            trusts_probabilities: self.calibrated.is_some(),
-        }
+        Claim { allowed: target.allowed(), max_cases: in_a_row * self.partition.max_group_rows() }
     }
 }

@@ -1,16 +1,13 @@
 //! The rows to learn from, and the rows to test on.
 
-use std::collections::BTreeMap;
-
-use demur_core::Random;
-use ndarray::ArrayView2;
+use demur_core::{LabelMatrix, Random};
 
 use crate::Error;
 
 /// The share of the rows to learn from.
 const LEARNING_SHARE: f64 = 0.3;
 /// More would teach little, and would be better spent on the test.
-const MAX_LEARNING_ROWS: usize = 5_000;
+pub(super) const MAX_LEARNING_ROWS: usize = 5_000;
 
 /// A random split of held-out rows: 30 % to learn from, up to 5,000, and the rest to test on.
 ///
@@ -18,90 +15,128 @@ const MAX_LEARNING_ROWS: usize = 5_000;
 /// The same true labels always give the same split.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partition {
-    pub(super) learning: Part,
-    pub(super) testing: Part,
+    /// All rows in a random order, with each group's together. A row that is in no group is a group of one.
+    rows: Vec<usize>,
+    group_sizes: Vec<usize>,
+    /// How many of each come first, and are learnt from.
+    learning_rows: usize,
+    learning_groups: usize,
     max_group_rows: usize,
 }
 
-/// Some rows in a random order, with each group's together. A row that is in no group is a group of one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Part {
-    pub(super) rows: Vec<usize>,
-    pub(super) group_sizes: Vec<usize>,
+/// Some of a partition's groups, and their rows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part<'a> {
+    pub(super) rows: &'a [usize],
+    pub(super) group_sizes: &'a [usize],
+}
+
+impl Part<'_> {
+    /// In pieces of whole groups, each with at least this many rows but for the last.
+    pub(super) fn chunks(mut self, min_rows: usize) -> Vec<Self> {
+        let mut chunks = Vec::new();
+        while !self.rows.is_empty() {
+            let first = self.first(min_rows, usize::MAX);
+            self = Self {
+                rows: &self.rows[first.rows.len()..],
+                group_sizes: &self.group_sizes[first.units()..],
+            };
+            chunks.push(first);
+        }
+        chunks
+    }
+
+    /// The first groups, until there are this many rows or groups.
+    pub(super) fn first(self, enough_rows: usize, max_groups: usize) -> Self {
+        let (mut rows, mut groups) = (0, 0);
+        while rows < enough_rows && groups < self.units().min(max_groups) {
+            rows += self.group_sizes[groups];
+            groups += 1;
+        }
+        Self { rows: &self.rows[..rows], group_sizes: &self.group_sizes[..groups] }
+    }
+
+    /// The number of independent pieces of evidence.
+    pub(super) fn units(self) -> usize {
+        self.group_sizes.len()
+    }
 }
 
 impl Partition {
     /// For independent rows with these true labels.
-    pub fn of_rows(truth: ArrayView2<'_, Option<bool>>) -> Self {
-        Self::split((0..truth.nrows()).map(|row| vec![row]).collect(), 1, truth)
+    pub fn of_rows<'a>(truth: impl Into<LabelMatrix<'a, Option<bool>>>) -> Self {
+        let truth = truth.into();
+        let mut rows: Vec<usize> = (0..truth.nrows()).collect();
+        shuffler(&truth).shuffle(&mut rows);
+        Self::split(rows, vec![1; truth.nrows()], 1)
     }
 
     /// For rows that come in groups, such as one customer's, given a number for each row's group.
     ///
     /// Groups stay whole, and weigh as their rows do. A guarantee then assumes that no group has more than
     /// `max_group_rows`, which by default is the size of the largest here.
-    pub fn of_groups(
+    pub fn of_groups<'a>(
         groups: &[usize],
         max_group_rows: Option<usize>,
-        truth: ArrayView2<'_, Option<bool>>,
+        truth: impl Into<LabelMatrix<'a, Option<bool>>>,
     ) -> Result<Self, Error> {
-        let mut members = BTreeMap::<usize, Vec<usize>>::new();
-        for (row, &group) in groups.iter().enumerate() {
-            members.entry(group).or_default().push(row);
-        }
-        let largest = members.values().map(Vec::len).max().unwrap_or(1);
+        let mut rows: Vec<usize> = (0..groups.len()).collect();
+        rows.sort_by_key(|&row| groups[row]);
+        let mut members: Vec<&[usize]> = rows.chunk_by(|&a, &b| groups[a] == groups[b]).collect();
+        let largest = members.iter().map(|rows| rows.len()).max().unwrap_or(1);
         let limit = max_group_rows.unwrap_or(largest);
         if limit < largest {
             let what = format!("the most rows in a group, of which a held-out group has {largest},");
             return Err(Error::setting(what, limit, "a number that no group exceeds"));
         }
-        Ok(Self::split(members.into_values().collect(), limit, truth))
+        shuffler(&truth.into()).shuffle(&mut members);
+        Ok(Self::split(members.concat(), members.iter().map(|rows| rows.len()).collect(), limit))
     }
 
-    /// Nothing to learn from. A betting test is sequential, and files are often sorted, so the rows are shuffled.
+    /// For budgets alone, with nothing to learn.
     pub(super) fn all_tested(rows: usize) -> Self {
-        let testing =
-            Part { rows: Random::new(0, &["held-out rows"]).permutation(rows), group_sizes: vec![1; rows] };
-        Self { learning: Part::default(), testing, max_group_rows: 1 }
+        let (rows, group_sizes) = ((0..rows).collect(), vec![1; rows]);
+        Self { rows, group_sizes, learning_rows: 0, learning_groups: 0, max_group_rows: 1 }
     }
 
-    fn split(
-        mut groups: Vec<Vec<usize>>,
-        max_group_rows: usize,
-        truth: ArrayView2<'_, Option<bool>>,
-    ) -> Self {
-        // A fixed seed would test the same places in every file. In files that are sorted by their labels, those
-        // places are a little too easy or too hard every time, and a guarantee failed over twice as often as allowed.
-        // The seed takes each row's number of true labels, so it ignores the model and the labels' order.
-        let mut counts = String::new();
-        for row in truth.rows() {
-            counts += &format!("{} ", row.iter().filter(|&&label| label == Some(true)).count());
-        }
-        Random::new(0, &["partition", &counts]).shuffle(&mut groups);
-        let learning_groups = (LEARNING_SHARE * groups.len() as f64).round() as usize;
-        let (mut learning, mut testing) = (Part::default(), Part::default());
-        for rows in groups {
-            let has_room =
-                learning.group_sizes.len() < learning_groups && learning.rows.len() < MAX_LEARNING_ROWS;
-            let part = if has_room { &mut learning } else { &mut testing };
-            part.group_sizes.push(rows.len());
-            part.rows.extend(rows);
-        }
-        Self { learning, testing, max_group_rows }
+    fn split(rows: Vec<usize>, group_sizes: Vec<usize>, max_group_rows: usize) -> Self {
+        let max_groups = (LEARNING_SHARE * group_sizes.len() as f64).round() as usize;
+        let learning = Part { rows: &rows, group_sizes: &group_sizes }.first(MAX_LEARNING_ROWS, max_groups);
+        let (learning_rows, learning_groups) = (learning.rows.len(), learning.units());
+        Self { rows, group_sizes, learning_rows, learning_groups, max_group_rows }
     }
 
     /// The rows to learn from.
     pub fn learning(&self) -> &[usize] {
-        &self.learning.rows
+        &self.rows[..self.learning_rows]
     }
 
     /// The rows to test on.
     pub fn testing(&self) -> &[usize] {
-        &self.testing.rows
+        &self.rows[self.learning_rows..]
+    }
+
+    pub(super) fn learning_part(&self) -> Part<'_> {
+        Part { rows: self.learning(), group_sizes: &self.group_sizes[..self.learning_groups] }
+    }
+
+    pub(super) fn testing_part(&self) -> Part<'_> {
+        Part { rows: self.testing(), group_sizes: &self.group_sizes[self.learning_groups..] }
     }
 
     /// The most rows that a guarantee allows a group to have; 1 without groups.
     pub fn max_group_rows(&self) -> usize {
         self.max_group_rows
     }
+}
+
+/// A betting test is sequential, and files are often sorted, so the rows are shuffled.
+///
+/// A fixed seed would test the same places in every file. In files that are sorted by their labels, those places are a
+/// little too easy or too hard every time, and a guarantee failed over twice as often as allowed. The seed takes each
+/// row's number of true labels, so it ignores the model and the labels' order.
+fn shuffler(truth: &LabelMatrix<'_, Option<bool>>) -> Random {
+    let counts: String =
+        truth.rows().map(|row| format!("{} ", row.count(|label| label == Some(true)))).collect();
+    Random::new(0, &["partition", &counts])
 }

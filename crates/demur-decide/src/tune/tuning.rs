@@ -2,7 +2,7 @@
 
 use super::point::OperatingPoint;
 use super::target::Target;
-use crate::{Loss, Penalty, Safeguards};
+use crate::{Counts, Loss, Penalty, Safeguards};
 
 /// What came of tuning.
 #[derive(Clone, Debug)]
@@ -15,22 +15,40 @@ pub struct Tuning {
     pub loss: Loss,
     /// The penalty at `point`, with any open cost.
     pub penalty: Penalty,
-    /// The costs on the grid, from low to high, at the error costs of `point`.
+    /// The effort of opening a row, in labels, by which each point's `effort` is measured.
+    pub row_effort: f64,
+    /// Each label's counts at `point`.
+    pub by_label: Vec<Counts>,
+    /// The policy at `point` with other costs, from low to high: what more or less review would buy.
     pub curve: Vec<OperatingPoint>,
-    /// The point on the grid that decides the most while it meets the targets on these very rows. It has no
-    /// guarantee, and shows what the guarantee costs.
+    /// The best candidate that meets the targets on the tested rows, or on the first 5,000 of more. It
+    /// has no guarantee, and shows what the guarantee costs.
     pub hindsight: Option<OperatingPoint>,
     /// What the decisions at `point` must pass too; give them to [`Decider::with_safeguards`](crate::Decider::with_safeguards).
     pub safeguards: Safeguards,
-    /// For each target that is no budget: its estimate at `point`, and its bound.
+    /// For each target that is no budget: its estimate at `point`, and its bound. Where a budget was spent on recall,
+    /// the recall that is certified comes last.
     pub guarantees: Vec<Guarantee>,
     /// If the targets are not met: those guarantees that cannot be had even alone, within any budget. It is empty if
     /// each can, so that they only conflict with each other.
     pub blocking: Vec<Target>,
     /// The budgets that `point` does not keep to.
     pub broken_budgets: Vec<Target>,
+    /// If there are any: what can be certified within the budgets.
+    pub within_budget: Option<Offer>,
+    /// The most true labels that a held-out row has.
+    pub most_true_labels: usize,
     /// The rows that all figures are from: all held-out rows, or those that a [`Partition`](crate::Partition) tests on.
     pub tested_rows: usize,
+}
+
+/// Looser targets, and the policy that asking for them gives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Offer {
+    /// In the order in which they were given, without the budgets.
+    pub targets: Vec<Target>,
+    /// What that policy does.
+    pub point: OperatingPoint,
 }
 
 /// One guarantee at a [`Tuning`]'s point.
@@ -40,7 +58,8 @@ pub struct Guarantee {
     pub target: Target,
     /// Its share on the tested rows, if there are any cases of it.
     pub estimate: Option<f64>,
-    /// The share that is certified for new data: the target's own, or else a looser one if any is.
+    /// The share that is certified for new data: the target's own, or else a looser one if any is. A label that is
+    /// never applied has no precision, and so none.
     pub bound: Option<f64>,
     /// How many cases the estimate is from, such as applied labels for a precision.
     pub cases: u64,
@@ -61,8 +80,8 @@ pub enum Verdict {
     OverBudget,
     /// No cost could be certified.
     Uncertified {
-        /// Looser targets that these rows do certify, at the point. If it is empty, the point is the complete
-        /// prediction.
+        /// Looser targets that these rows do certify, at the point. If it is empty, the point is the one that
+        /// looked safest.
         instead: Vec<Target>,
         /// Roughly how many rows would certify the targets. `None` if more rows are unlikely to help.
         rows_needed: Option<u64>,

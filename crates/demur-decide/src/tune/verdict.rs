@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::held_out::HeldOut;
-use super::orders::{self, Attempt, Order};
+use super::orders::{self, Attempt, Extent};
 use super::target::{Metric, Target};
-use super::tuning::{Guarantee, Tuning, Verdict};
-use crate::{Cost, Error};
+use super::tuning::{Guarantee, Offer, Tuning, Verdict};
+use super::walk;
+use crate::{Counts, Error};
 
 /// The steps of the bisection for looser targets.
 const BISECTIONS: usize = 7;
@@ -15,17 +16,16 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     let tuner = held_out.tuner;
     let (budgets, guarantees): (Vec<Target>, Vec<Target>) =
         tuner.targets.iter().partition(|target| target.is_budget());
-    let mut order = orders::choose(held_out, &guarantees);
-    let mut attempt = order.attempt(&guarantees, &budgets)?;
-    let hindsight = attempt.hindsight;
+    let mut attempt = orders::attempt(held_out, &guarantees, &budgets, Extent::WithAdvice)?;
+    let (hindsight, rows_needed) = (attempt.hindsight, attempt.rows_needed);
     let mut certified = guarantees.clone();
     let verdict = if !attempt.failed.is_empty() {
-        let needs: Option<Vec<u64>> = attempt.failed.iter().map(|failed| failed.rows_needed).collect();
-        certified = loosen(order.as_mut(), &guarantees, &attempt)?;
+        let has_failed =
+            |target: Target| attempt.failed.iter().any(|&failed| subject(failed) == subject(target));
+        certified = loosen(&guarantees, has_failed, |looser| passes(held_out, looser, &budgets))?;
         if !certified.is_empty() {
-            attempt = order.attempt(&certified, &budgets)?;
+            attempt = orders::attempt(held_out, &certified, &budgets, Extent::Best)?;
         }
-        let rows_needed = needs.and_then(|needs| needs.into_iter().max());
         Verdict::Uncertified { instead: certified.clone(), rows_needed }
     } else if !attempt.point.is_within(&budgets) {
         Verdict::OverBudget
@@ -34,7 +34,6 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     } else {
         Verdict::Certified
     };
-    drop(order);
 
     let blocking = match verdict {
         Verdict::OverBudget => blocking(held_out, &guarantees, &budgets)?,
@@ -42,38 +41,74 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
         Verdict::Uncertified { .. } => blocking(held_out, &guarantees, &[])?,
         Verdict::Certified | Verdict::WithinBudget => Vec::new(),
     };
-    let point = attempt.point;
+    let (family, mut point) = (&attempt.family, attempt.point);
+    let within_budget = if point.is_within(&budgets) { None } else { offer(held_out, &certified, &budgets)? };
+    let by_label = walk::counts_by_label(held_out, &family.with_costs(vec![point.cost]))?;
+    point.open_cost = family.open_cost(tuner, point.cost)?.resolve(held_out.labels);
     Ok(Tuning {
         verdict,
         point,
-        penalty: tuner.penalty.with_cost(Cost::new(point.cost)?).with_open_cost(tuner.open_cost),
-        guarantees: describe(&guarantees, &certified, &attempt),
-        loss: attempt.loss,
-        curve: attempt.curve,
+        loss: family.loss(tuner, held_out.labels)?,
+        penalty: family.penalty(tuner, point.cost)?,
+        row_effort: held_out.row_efforts[0],
+        guarantees: describe(&guarantees, &certified, &attempt, &by_label),
+        by_label,
+        curve: walk::points(held_out, family.clone())?,
         hindsight,
-        safeguards: attempt.safeguards,
+        safeguards: attempt.family.safeguards,
         blocking,
         broken_budgets: budgets.into_iter().filter(|&budget| !point.is_within(&[budget])).collect(),
+        within_budget,
+        most_true_labels: held_out.most_true_labels,
         tested_rows: held_out.partition.testing().len(),
     })
 }
 
-/// The guarantees with those that failed loosened together, by bisection, until all pass. Empty if they never do.
-fn loosen(order: &mut dyn Order, guarantees: &[Target], attempt: &Attempt) -> Result<Vec<Target>, Error> {
-    let has_failed = |target: Target| attempt.failed.iter().any(|failed| failed.target == target);
-    let (mut failing, mut passing, mut found) = (0.0, 1.0, Vec::new());
-    for _ in 0..BISECTIONS {
-        let step = f64::midpoint(failing, passing);
-        let loosen = |&target: &Target| if has_failed(target) { target.loosened(step) } else { target };
-        let looser: Vec<Target> = guarantees.iter().map(loosen).collect();
-        // Shares are rounded, so the last steps often give the same targets.
-        if looser == found || order.passes(&looser)? {
-            (passing, found) = (step, looser);
-        } else {
-            failing = step;
+/// Whether any candidate passes, within the budgets or not.
+fn passes(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<bool, Error> {
+    Ok(orders::attempt(held_out, guarantees, budgets, Extent::FirstTest)?.failed.is_empty())
+}
+
+fn subject(target: Target) -> (Metric, Option<usize>) {
+    (target.metric(), target.label())
+}
+
+/// The guarantees with some loosened together, by bisection, until they pass. If that is not enough, all are. It is
+/// empty if they never pass.
+fn loosen(
+    guarantees: &[Target],
+    is_first: impl Fn(Target) -> bool,
+    passes: impl Fn(&[Target]) -> Result<bool, Error>,
+) -> Result<Vec<Target>, Error> {
+    let first = guarantees.iter().filter(|&&target| is_first(target)).count();
+    let mut found = Vec::new();
+    for takes_all in [false, true] {
+        if !found.is_empty() || first == if takes_all { guarantees.len() } else { 0 } {
+            continue;
+        }
+        let (mut failing, mut passing) = (0.0, 1.0);
+        for _ in 0..BISECTIONS {
+            let step = f64::midpoint(failing, passing);
+            let loosen =
+                |&target: &Target| if takes_all || is_first(target) { target.loosened(step) } else { target };
+            let looser: Vec<Target> = guarantees.iter().map(loosen).collect();
+            // Shares are rounded, so the last steps often give the same targets.
+            if looser == found || passes(&looser)? {
+                (passing, found) = (step, looser);
+            } else {
+                failing = step;
+            }
         }
     }
     Ok(found)
+}
+
+/// What can be certified within the budgets. Review buys recall above all, so that gives way first.
+fn offer(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<Option<Offer>, Error> {
+    let attempt = |targets: &[Target]| orders::attempt(held_out, targets, budgets, Extent::Best);
+    let is_recall = |target: Target| target.metric() == Metric::Recall;
+    let targets = loosen(guarantees, is_recall, |looser| Ok(attempt(looser)?.is_met(budgets)))?;
+    Ok(if targets.is_empty() { None } else { Some(Offer { point: attempt(&targets)?.point, targets }) })
 }
 
 /// The guarantees that cannot be had even if those of their kind are the only ones.
@@ -91,12 +126,10 @@ fn blocking(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -
     let mut blocking = Vec::new();
     for wanted in kinds {
         let alone: Vec<Target> = guarantees.iter().copied().filter(|target| kind(target) == wanted).collect();
-        let mut order = orders::choose(held_out, &alone);
         let is_met = if budgets.is_empty() {
-            order.passes(&alone)?
+            passes(held_out, &alone, budgets)?
         } else {
-            let attempt = order.attempt(&alone, budgets)?;
-            attempt.failed.is_empty() && attempt.point.is_within(budgets)
+            orders::attempt(held_out, &alone, budgets, Extent::Best)?.is_met(budgets)
         };
         if !is_met {
             blocking.extend(alone);
@@ -106,21 +139,29 @@ fn blocking(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -
 }
 
 /// Each guarantee with its estimate at the attempt's point, and with the bound that is `certified` in its place.
-fn describe(guarantees: &[Target], certified: &[Target], attempt: &Attempt) -> Vec<Guarantee> {
-    let subject = |target: Target| (target.metric(), target.label());
-    let left: HashMap<(Metric, Option<usize>), Option<u64>> =
-        attempt.left_to_review.iter().map(|left| (subject(left.target), left.rows_needed)).collect();
-    let mut described = Vec::new();
-    for (at, (&target, failures)) in guarantees.iter().zip(&attempt.failures).enumerate() {
-        let left = left.get(&subject(target));
-        described.push(Guarantee {
+fn describe(
+    guarantees: &[Target],
+    certified: &[Target],
+    attempt: &Attempt,
+    by_label: &[Counts],
+) -> Vec<Guarantee> {
+    let left: HashMap<_, Option<u64>> =
+        attempt.left_to_review.iter().map(|&(target, rows)| (subject(target), rows)).collect();
+    let bounds = certified.iter().copied().chain(attempt.recall).map(Some).chain(std::iter::repeat(None));
+    let describe = |(target, bound): (Target, Option<Target>)| {
+        let (metric, left) = (target.metric(), left.get(&subject(target)));
+        let failures = target
+            .label()
+            .map_or(attempt.point.failures(metric), |label| metric.count(&by_label[label], false));
+        let is_never_applied = left.is_some() && metric == Metric::Precision;
+        Guarantee {
             target,
             estimate: failures.share().map(|share| target.restate(share)),
-            bound: certified.get(at).map(|certified| certified.share()),
+            bound: bound.filter(|_| !is_never_applied).map(Target::share),
             cases: failures.cases,
             is_left_to_review: left.is_some(),
             rows_needed: left.copied().flatten(),
-        });
-    }
-    described
+        }
+    };
+    guarantees.iter().copied().chain(attempt.recall).zip(bounds).map(describe).collect()
 }

@@ -1,261 +1,217 @@
-//! The walk along the costs: each row's predictions as the cost rises, and what they add up to.
+//! The walk along the candidates: each row's predictions, and what they add up to.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Segment};
+use super::family::Family;
 use super::held_out::HeldOut;
 use super::partition::Part;
-use super::point::{OperatingPoint, Tally};
-use super::row::AnsweredRow;
+use super::point::{OperatingPoint, Outcome, Tally};
+use super::profiled_row::{AnsweredRow, ProfiledRow, Profiling};
+use super::sorted_row::SortedRow;
 use super::target::Target;
-use crate::profile::best_size;
-use crate::{Answer, Cost, Error, Loss, PenaltyKind, Safeguards, TIE};
+use crate::{Answer, Counts, Error};
 
-/// Threads take the rows in chunks of this many.
-const CHUNK_ROWS: usize = 512;
+/// Threads take about this many rows × candidates at a time, which bounds the evidence that is held at once.
+const CHUNK_SIZE: usize = 1 << 19;
+const CHUNK_ROWS: Range<usize> = 32..512;
 
-/// A family of rules that differ only in their cost, and the guarantees to gather evidence for.
+/// The candidates are the costs of one family after another.
 pub(super) struct Walk<'a> {
     pub(super) held_out: &'a HeldOut<'a>,
-    pub(super) loss: &'a Loss,
-    /// From low to high.
-    pub(super) costs: &'a [f64],
-    pub(super) safeguards: &'a Safeguards,
+    pub(super) families: &'a [Family],
+    /// What to gather evidence for.
     pub(super) guarantees: &'a [Target],
 }
 
-/// What each cost does on some rows.
-pub(super) struct Survey {
-    pub(super) points: Vec<OperatingPoint>,
-    /// For each guarantee.
-    pub(super) evidence: Vec<Evidence>,
-}
-
 impl Walk<'_> {
-    pub(super) fn survey(&self, part: &Part) -> Result<Survey, Error> {
-        let mut all = Sums::new(self);
-        // Only a few chunks' sums are held at once, however many rows there are.
-        for block in part.rows.chunks(4 * CHUNK_ROWS * rayon::current_num_threads()) {
-            let chunks = block.par_chunks(CHUNK_ROWS).map(|rows| self.sums(rows));
-            for sums in chunks.collect::<Result<Vec<_>, _>>()? {
-                all.append(sums);
+    /// Each candidate's family and cost.
+    pub(super) fn candidates(&self) -> impl Iterator<Item = (&Family, f64)> {
+        self.families.iter().flat_map(|family| family.costs.iter().map(move |&cost| (family, cost)))
+    }
+
+    /// What each candidate does on `part`. `observe` gets each guarantee's position and evidence, some units at a time
+    /// and in their order.
+    pub(super) fn run(
+        &self,
+        part: Part<'_>,
+        mut observe: impl FnMut(usize, &Evidence),
+    ) -> Result<Vec<OperatingPoint>, Error> {
+        let candidates = self.candidates().count();
+        let is_sorted = self.held_out.tuner.is_plain()
+            && self.families.iter().all(|family| family.safeguards.thresholds.is_empty())
+            && self.guarantees.iter().all(|target| target.label().is_none());
+        let profiled = self.families.iter().filter(|_| !is_sorted);
+        let profilings: Vec<_> = profiled.map(|family| Profiling::new(self.held_out, family)).collect();
+
+        let mut all = Sums::new(self, candidates);
+        let chunks = part.chunks((CHUNK_SIZE / candidates).clamp(CHUNK_ROWS.start, CHUNK_ROWS.end));
+        for block in chunks.chunks(rayon::current_num_threads()) {
+            let sums = block.par_iter().map(|&chunk| self.sums(chunk, candidates, &profilings));
+            for (sums, chunk) in sums.collect::<Result<Vec<_>, _>>()?.into_iter().zip(block) {
+                all.entering.iter_mut().zip(&sums.entering).for_each(|(sum, tally)| sum.add(tally));
+                all.leaving.iter_mut().zip(&sums.leaving).for_each(|(sum, tally)| sum.add(tally));
+                for (at, evidence) in sums.evidence.into_iter().enumerate() {
+                    observe(at, &evidence.grouped(chunk.group_sizes));
+                }
             }
         }
         let (mut tally, mut points) = (Tally::default(), Vec::new());
-        for (index, &cost) in self.costs.iter().enumerate() {
+        for (index, (family, cost)) in self.candidates().enumerate() {
             tally.add(&all.entering[index]);
             tally.remove(&all.leaving[index]);
-            points.push(tally.point(cost, part.rows.len(), self.held_out.labels));
+            points.push(tally.point(self.held_out, family, cost, part.rows.len()));
         }
-        Ok(Survey { points, evidence: all.evidence.into_iter().map(|rows| rows.grouped(part)).collect() })
+        Ok(points)
     }
 
-    fn sums(&self, rows: &[usize]) -> Result<Sums, Error> {
+    fn sums(
+        &self,
+        chunk: Part<'_>,
+        candidates: usize,
+        profilings: &[Profiling<'_>],
+    ) -> Result<Sums<'_>, Error> {
         self.held_out.observer.check_cancelled()?;
-        let tuner = self.held_out.tuner;
-        let mut walker = Walker::new(self);
-        let is_label_by_label = self.loss.is_hamming()
-            && tuner.penalty == PenaltyKind::Sep
-            && tuner.open_cost == Cost::ZERO
-            && self.safeguards.max_applied.is_none();
-        if is_label_by_label {
-            self.label_by_label(rows, &mut walker);
-        } else {
-            self.by_profiles(rows, &mut walker)?;
-        }
-        Ok(walker.sums)
-    }
-
-    /// Each label is decided from the first cost that covers its own risk, so no profile is needed.
-    fn label_by_label(&self, rows: &[usize], walker: &mut Walker<'_>) {
-        let (errors, labels) = (self.loss.error_costs(), self.held_out.labels);
-        let (mut risks, mut starts, mut order) = (vec![0.0; labels], vec![0; labels], Vec::new());
-        for &row in rows {
-            let marginals = self.held_out.marginals(row);
-            for (label, &p) in marginals.iter().enumerate() {
-                risks[label] = errors.best(label, p).1;
+        let mut sums = Sums::new(self, candidates);
+        let mut sorted = SortedRow::new(self.held_out, self.families);
+        let mut profiled: Vec<_> = profilings.iter().map(ProfiledRow::new).collect();
+        let mut on_labels: Vec<(usize, usize)> = self
+            .guarantees
+            .iter()
+            .enumerate()
+            .filter_map(|(at, target)| Some((target.label()?, at)))
+            .collect();
+        on_labels.sort_unstable();
+        for &row in chunk.rows {
+            if profiled.is_empty() {
+                sorted.load(row);
             }
-            first_covering(self.costs, &risks, &mut starts);
-            // A start and a label as one integer are quicker to sort.
-            order.clear();
-            order.extend(starts.iter().zip(0..).map(|(&start, label)| (start as u64) << 32 | label));
-            order.sort_unstable();
-
-            walker.start_row(row);
-            for label in order.iter().map(|&packed| packed as u32 as usize) {
-                if starts[label] == self.costs.len() {
-                    break;
+            let mut first = 0;
+            for (at, family) in self.families.iter().enumerate() {
+                let shifted = |costs: Range<usize>| first + costs.start..first + costs.end;
+                match profiled.get_mut(at) {
+                    None => sorted.walk(family, |costs, outcome| sums.record(shifted(costs), outcome)),
+                    Some(profiled) => profiled.walk(row, |costs, answered| {
+                        let mut record = |own: &[(usize, usize)]| {
+                            sums.record_labels(first + costs.start, row, answered, own)
+                        };
+                        if costs.start == 0 || answered.unlisted_answer().is_some() {
+                            record(&on_labels);
+                        } else {
+                            for &label in &answered.changed {
+                                let before = |label| on_labels.partition_point(|&(other, _)| other < label);
+                                record(&on_labels[before(label)..before(label + 1)]);
+                            }
+                        }
+                        sums.record(shifted(costs), &answered.outcome());
+                    })?,
                 }
-                walker.move_to(starts[label]);
-                walker.decide(label, errors.best(label, marginals[label]).0);
+                first += family.costs.len();
             }
-            walker.end_row();
+            sums.evidence.iter_mut().for_each(Evidence::end_unit);
         }
-    }
-
-    fn by_profiles(&self, rows: &[usize], walker: &mut Walker<'_>) -> Result<(), Error> {
-        let (tuner, labels) = (self.held_out.tuner, self.held_out.labels);
-        let mut profiler = self.held_out.profiler(self.loss)?;
-        let unit_charges = tuner.penalty.unit_charges(labels);
-        let (mut risks, mut answers) = (vec![0.0; labels + 1], vec![Answer::Abstain; labels]);
-        for &row in rows {
-            let profile = profiler.solve(self.held_out.inputs(self.loss, row))?.profile;
-            profile.write_risks_with_open_cost(tuner.open_cost.resolve(labels), &mut risks);
-            walker.start_row(row);
-            let mut size = 0;
-            best_sizes(&risks, &unit_charges, self.costs, 0, 0..=labels, &mut |start, decided| {
-                if decided == size {
-                    return;
-                }
-                walker.move_to(start);
-                match profile.further_labels(size, decided) {
-                    // Under a limit on applied labels, a further 1 may change another label's answer.
-                    Some((ones, zeros)) if ones.is_empty() || self.safeguards.max_applied.is_none() => {
-                        ones.iter().for_each(|&label| walker.decide(label, true));
-                        zeros.iter().for_each(|&label| walker.decide(label, false));
-                    }
-                    _ => {
-                        profile.write(decided, &mut answers);
-                        self.safeguards.apply(walker.row.marginals, &mut answers);
-                        answers.iter().enumerate().for_each(|(label, &answer)| walker.set(label, answer));
-                    }
-                }
-                size = decided;
-            });
-            walker.end_row();
-        }
-        Ok(())
+        Ok(sums)
     }
 }
 
-/// What enters and leaves the sums at each cost, so that a row takes time for its changes alone.
-struct Sums {
+/// What one family's costs do on the testing rows.
+pub(super) fn points(held_out: &HeldOut<'_>, family: Family) -> Result<Vec<OperatingPoint>, Error> {
+    Walk { held_out, families: &[family], guarantees: &[] }.run(held_out.partition.testing_part(), |_, _| {})
+}
+
+/// Each label's counts on the testing rows, under a family with a single cost.
+pub(super) fn counts_by_label(held_out: &HeldOut<'_>, family: &Family) -> Result<Vec<Counts>, Error> {
+    let (profiling, rows) = (Profiling::new(held_out, family), held_out.partition.testing());
+    let of_chunk = |rows: &[usize]| {
+        let (mut counts, mut profiled) =
+            (vec![Counts::default(); held_out.labels], ProfiledRow::new(&profiling));
+        // What goes for a sparse row's other labels is counted for all, and taken back from those that it lists.
+        let (mut for_all, mut taken_back) = (Counts::default(), counts.clone());
+        for &row in rows {
+            held_out.observer.check_cancelled()?;
+            let (marginals, truth) = (held_out.marginals(row), held_out.truth(row));
+            profiled.walk(row, |_, answered| {
+                let mut record =
+                    |label: usize| record_known(&mut counts[label], answered.answer(label), truth.get(label));
+                let Some(answer) = answered.unlisted_answer() else {
+                    return (0..held_out.labels).for_each(record);
+                };
+                let others = truth.unlisted().flatten();
+                record_known(&mut for_all, answer, others);
+                marginals.zip(truth, |label, _, _| {
+                    record(label);
+                    record_known(&mut taken_back[label], answer, others);
+                });
+            })?;
+        }
+        for (counts, taken_back) in counts.iter_mut().zip(&taken_back) {
+            counts.add(&for_all);
+            counts.remove(taken_back);
+        }
+        Ok(counts)
+    };
+    let add = |mut sums: Vec<Counts>, more: Vec<Counts>| {
+        sums.iter_mut().zip(&more).for_each(|(sum, counts)| sum.add(counts));
+        Ok(sums)
+    };
+    let chunks = rows.par_chunks(rows.len().div_ceil(rayon::current_num_threads()));
+    chunks.map(of_chunk).try_reduce(|| vec![Counts::default(); held_out.labels], add)
+}
+
+fn record_known(counts: &mut Counts, answer: Answer, truth: Option<bool>) {
+    if let Some(relevant) = truth {
+        counts.record(answer, relevant);
+    }
+}
+
+/// What enters and leaves the sums at each candidate, so that a row takes time for its changes alone.
+struct Sums<'a> {
+    walk: &'a Walk<'a>,
     entering: Vec<Tally>,
     leaving: Vec<Tally>,
+    /// The positions of the guarantees on all labels together.
+    overall: Vec<usize>,
     evidence: Vec<Evidence>,
 }
 
-impl Sums {
-    fn new(walk: &Walk<'_>) -> Self {
-        let blank = vec![Tally::default(); walk.costs.len()];
-        let evidence = vec![Evidence::new(walk.costs.len()); walk.guarantees.len()];
-        Self { entering: blank.clone(), leaving: blank, evidence }
-    }
-
-    fn append(&mut self, other: Self) {
-        self.entering.iter_mut().zip(&other.entering).for_each(|(sum, tally)| sum.add(tally));
-        self.leaving.iter_mut().zip(&other.leaving).for_each(|(sum, tally)| sum.add(tally));
-        self.evidence.iter_mut().zip(other.evidence).for_each(|(all, some)| all.append(some));
-    }
-}
-
-/// Takes one row after another along the costs, and adds each of its predictions to the sums.
-struct Walker<'a> {
-    walk: &'a Walk<'a>,
-    row: AnsweredRow<'a>,
-    /// The index of the cost from which the row's present answers hold.
-    cost: usize,
-    /// The positions of the guarantees on all labels together, and of those on each label.
-    overall: Vec<usize>,
-    by_label: Vec<Vec<usize>>,
-    sums: Sums,
-}
-
-impl<'a> Walker<'a> {
-    fn new(walk: &'a Walk<'a>) -> Self {
-        let (mut overall, mut by_label) = (Vec::new(), vec![Vec::new(); walk.held_out.labels]);
-        for (at, target) in walk.guarantees.iter().enumerate() {
-            target.label().map_or(&mut overall, |label| &mut by_label[label]).push(at);
-        }
-        Self { walk, row: AnsweredRow::new(walk.held_out), cost: 0, overall, by_label, sums: Sums::new(walk) }
-    }
-
-    fn start_row(&mut self, row: usize) {
-        self.row.start(row);
-        self.cost = 0;
-        for (evidence, &target) in self.sums.evidence.iter_mut().zip(self.walk.guarantees) {
-            evidence.push(self.row.segment(target, 0));
-        }
-    }
-
-    /// Gives a label that was open this answer, unless a threshold keeps it open.
-    #[inline]
-    fn decide(&mut self, label: usize, answer: bool) {
-        if self.walk.safeguards.allow(label, answer, self.row.marginals[label]) {
-            self.set(label, Answer::Label(answer));
+impl<'a> Sums<'a> {
+    fn new(walk: &'a Walk<'a>, candidates: usize) -> Self {
+        let (blank, guarantees) = (vec![Tally::default(); candidates + 1], walk.guarantees);
+        let overall = (0..guarantees.len()).filter(|&at| guarantees[at].label().is_none()).collect();
+        Self {
+            walk,
+            entering: blank.clone(),
+            leaving: blank,
+            overall,
+            evidence: vec![Evidence::default(); guarantees.len()],
         }
     }
 
     #[inline]
-    fn set(&mut self, label: usize, answer: Answer) {
-        if self.row.answers[label] != answer {
-            self.row.set(label, answer);
-            for &at in &self.by_label[label] {
-                self.sums.evidence[at].push(self.row.segment(self.walk.guarantees[at], self.cost));
-            }
-        }
-    }
-
-    /// Records the present answers, which hold up to the cost with the index `next`.
-    #[inline]
-    fn move_to(&mut self, next: usize) {
-        if next == self.cost {
-            return;
-        }
-        let tally = self.row.tally();
-        self.sums.entering[self.cost].add(&tally);
-        if let Some(leaving) = self.sums.leaving.get_mut(next) {
-            leaving.add(&tally);
-        }
+    fn record(&mut self, candidates: Range<usize>, outcome: &Outcome) {
+        let tally = Tally::of_row(outcome);
+        self.entering[candidates.start].add(&tally);
+        self.leaving[candidates.end].add(&tally);
         for &at in &self.overall {
-            self.sums.evidence[at].push(self.row.segment(self.walk.guarantees[at], self.cost));
+            self.evidence[at].push(outcome.segment(self.walk.guarantees[at].metric(), candidates.start));
         }
-        self.cost = next;
     }
 
-    fn end_row(&mut self) {
-        self.move_to(self.walk.costs.len());
-        self.sums.evidence.iter_mut().for_each(Evidence::end_row);
-    }
-}
-
-/// For each risk, the index of the first of these rising costs that covers it, or else their number.
-///
-/// All the binary searches go a level at a time, so that no load waits for the one before.
-fn first_covering(costs: &[f64], risks: &[f64], starts: &mut [usize]) {
-    starts.fill(0);
-    let mut candidates = costs.len() + 1;
-    while candidates > 1 {
-        let half = candidates / 2;
-        for (start, &risk) in starts.iter_mut().zip(risks) {
-            *start =
-                std::hint::select_unpredictable(risk > costs[*start + half - 1] + TIE, *start + half, *start);
+    /// Records the answers for some guarantees on single labels, each given as its label and its position.
+    fn record_labels(
+        &mut self,
+        start: usize,
+        row: usize,
+        answered: &AnsweredRow,
+        guarantees: &[(usize, usize)],
+    ) {
+        for &(label, at) in guarantees {
+            let mut own = Counts::default();
+            record_known(&mut own, answered.answer(label), self.walk.held_out.truth(row).get(label));
+            let failures = self.walk.guarantees[at].metric().count(&own, false);
+            self.evidence[at].push(Segment::new(start, failures, failures.failures as f64));
         }
-        candidates -= half;
     }
-}
-
-/// Calls `found(index, decided)` for each run of costs, in order; `costs` starts at the index `first`. The
-/// number decided never falls as the cost rises, so each answer narrows the search on either side.
-fn best_sizes(
-    risks: &[f64],
-    unit_charges: &[f64],
-    costs: &[f64],
-    first: usize,
-    sizes: RangeInclusive<usize>,
-    found: &mut impl FnMut(usize, usize),
-) {
-    let (least, most) = sizes.into_inner();
-    if costs.is_empty() {
-        return;
-    } else if least == most {
-        return found(first, least);
-    }
-    let middle = costs.len() / 2;
-    let size = least + best_size(&risks[least..=most], &unit_charges[least..=most], costs[middle]);
-    best_sizes(risks, unit_charges, &costs[..middle], first, least..=size, found);
-    found(first + middle, size);
-    best_sizes(risks, unit_charges, &costs[middle + 1..], first + middle + 1, size..=most, found);
 }

@@ -1,37 +1,43 @@
-//! What an order of testing does, and what it gives.
+//! What an order of testing gives.
 
-use crate::score::Failures;
+use crate::tune::family::Family;
 use crate::tune::point::OperatingPoint;
 use crate::tune::target::Target;
-use crate::{Error, Loss, Safeguards};
 
-/// An order of testing. It may keep what serves again if only the guarantees' shares change.
-pub(crate) trait Order {
-    /// Tests its candidates, and takes the best that passes.
-    fn attempt(&mut self, guarantees: &[Target], budgets: &[Target]) -> Result<Attempt, Error>;
-
-    /// Whether any candidate passes.
-    fn passes(&mut self, guarantees: &[Target]) -> Result<bool, Error> {
-        Ok(self.attempt(guarantees, &[])?.failed.is_empty())
-    }
+/// How much is wanted of an attempt.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    /// Only whether any candidate passes.
+    FirstTest,
+    /// The best that does.
+    Best,
+    /// That, the best in hindsight, and the rows that are needed.
+    WithAdvice,
 }
 
 /// A way to decide, and the test's word on it.
 pub(crate) struct Attempt {
-    pub(crate) loss: Loss,
-    pub(crate) safeguards: Safeguards,
+    pub(crate) family: Family,
+    /// At the chosen one of its costs.
     pub(crate) point: OperatingPoint,
-    /// Each guarantee's failures at the point.
-    pub(crate) failures: Vec<Failures>,
-    pub(crate) curve: Vec<OperatingPoint>,
-    pub(crate) hindsight: Option<OperatingPoint>,
     /// The guarantees that did not pass. If there are any, the point is not certified.
-    pub(crate) failed: Vec<Shortfall>,
-    /// The guarantees on one label that hold only because its answers go to review.
-    pub(crate) left_to_review: Vec<Shortfall>,
+    pub(crate) failed: Vec<Target>,
+    /// About how many held-out rows they would take.
+    pub(crate) rows_needed: Option<u64>,
+    pub(crate) hindsight: Option<OperatingPoint>,
+    /// The guarantees on one label that hold only because its answers go to review, with the rows that they need.
+    pub(crate) left_to_review: Vec<(Target, Option<u64>)>,
+    /// The recall that a budget was spent on, which is certified too.
+    pub(crate) recall: Option<Target>,
 }
 
-pub(crate) struct Shortfall {
-    pub(crate) target: Target,
-    pub(crate) rows_needed: Option<u64>,
+impl Attempt {
+    pub(crate) fn new(family: Family, point: OperatingPoint) -> Self {
+        let (failed, left_to_review) = (Vec::new(), Vec::new());
+        Self { family, point, failed, rows_needed: None, hindsight: None, left_to_review, recall: None }
+    }
+
+    pub(crate) fn is_met(&self, budgets: &[Target]) -> bool {
+        self.failed.is_empty() && self.point.is_within(budgets)
+    }
 }

@@ -1,66 +1,39 @@
 //! Budgets alone, which need no test: the lowest cost that keeps to them, to six digits.
 
-use rayon::prelude::*;
-
-use super::attempt::{Attempt, Order};
-use crate::profile::best_size;
-use crate::tune::decimals::Decimals;
-use crate::tune::grid::Grid;
+use super::attempt::Attempt;
+use crate::tune::decimals::significant;
+use crate::tune::family::Family;
 use crate::tune::held_out::HeldOut;
-use crate::tune::point::Tally;
 use crate::tune::target::Target;
-use crate::tune::walk::Walk;
-use crate::{Counts, Error, Safeguards};
+use crate::tune::walk::points;
+use crate::{Error, Safeguards};
 
-pub(super) struct LowestCost<'a>(pub(super) &'a HeldOut<'a>);
+/// Each round of the search tries this many costs between two of the last.
+const STEPS: u32 = 2_000;
+/// The lowest cost above 0 that is tried is this many powers of ten below the family's.
+const DECADES: i32 = 16;
 
-impl Order for LowestCost<'_> {
-    fn attempt(&mut self, _guarantees: &[Target], budgets: &[Target]) -> Result<Attempt, Error> {
-        let (held_out, loss, safeguards) = (self.0, &self.0.tuner.loss, Safeguards::default());
-        let points = |costs: &[f64]| {
-            let walk = Walk { held_out, loss, costs, safeguards: &safeguards, guarantees: &[] };
-            walk.survey(&held_out.partition.testing).map(|survey| survey.points)
-        };
-        let curve = points(&Grid::plain(loss, held_out.tuner.penalty, held_out.labels).costs)?;
-        Ok(Attempt {
-            loss: loss.clone(),
-            point: points(&[lowest_cost(held_out, budgets)?])?[0],
-            failures: Vec::new(),
-            hindsight: curve.last().copied(),
-            curve,
-            safeguards,
-            failed: Vec::new(),
-            left_to_review: Vec::new(),
-        })
-    }
-}
-
-/// Abstention never rises with the cost, so this is a bisection.
-fn lowest_cost(held_out: &HeldOut<'_>, budgets: &[Target]) -> Result<f64, Error> {
-    let (tuner, rows, labels) = (held_out.tuner, held_out.rows, held_out.labels);
-    let profiler = held_out.profiler(&tuner.loss)?;
-    let rows_per_task = profiler.rows_per_task();
-    let mut risks = vec![0.0; rows * (labels + 1)];
-    risks.par_chunks_mut(labels + 1).enumerate().with_min_len(rows_per_task).try_for_each_with(
-        profiler,
-        |profiler, (row, risks)| {
-            held_out.observer.check_cancelled()?;
-            let profile = profiler.solve(held_out.inputs(&tuner.loss, row))?.profile;
-            profile.write_risks_with_open_cost(tuner.open_cost.resolve(labels), risks);
-            Ok::<_, Error>(())
-        },
+/// Abstention never rises with the cost, so each round narrows the search.
+pub(super) fn attempt(held_out: &HeldOut<'_>, budgets: &[Target]) -> Result<Attempt, Error> {
+    let safeguards = Safeguards { max_applied: held_out.tuner.max_applied, thresholds: Vec::new() };
+    let family = Family { safeguards, ..Family::new(held_out, held_out.row_efforts[0]) };
+    let lower = (1..=DECADES).rev().map(|decades| significant(family.costs[0] / 10_f64.powi(decades), 1));
+    let mut tried = points(
+        held_out,
+        family.with_costs([0.0].into_iter().chain(lower).chain(family.costs.clone()).collect()),
     )?;
-    let unit_charges = tuner.penalty.unit_charges(labels);
-    let is_enough = |cost: f64| {
-        let tally = risks
-            .par_chunks(labels + 1)
-            .map(|risks| Tally::of_row(labels - best_size(risks, &unit_charges, cost), Counts::default()))
-            .reduce(Tally::default, |mut sum, row| {
-                sum.add(&row);
-                sum
-            });
-        tally.point(cost, rows, labels).is_within(budgets)
+    let complete = tried[tried.len() - 1];
+    let point = loop {
+        // A limit on applied labels may leave too much at any cost.
+        let Some(at) = tried.iter().position(|point| point.is_within(budgets)) else { break complete };
+        let (low, high) = (tried[at.saturating_sub(1)].cost, tried[at].cost);
+        let cost = |step: u32| significant(low + (high - low) * f64::from(step) / f64::from(STEPS), 6);
+        let mut costs: Vec<f64> = (0..=STEPS).map(cost).collect();
+        costs.dedup();
+        if low == 0.0 || costs.len() <= 2 {
+            break tried[at];
+        }
+        tried = points(held_out, family.with_costs(costs))?;
     };
-    let decimals = Decimals { digits: 6 };
-    Ok(if is_enough(0.0) { 0.0 } else { decimals.value(decimals.first_where(is_enough)) })
+    Ok(Attempt { hindsight: Some(complete), ..Attempt::new(family, point) })
 }

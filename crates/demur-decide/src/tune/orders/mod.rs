@@ -1,31 +1,30 @@
-//! The orders in which candidates are tested. Each keeps the chance of a false certificate within the level.
+//! What is tested, and in which order. The chance of a false certificate stays within the level.
 //!
-//! Candidates that are fixed beforehand must allow for any model and any row. Learning them from a part of the rows
-//! buys a single sequence of tests at the whole level, and a limit on applied labels that shrinks the worst row from K
-//! failures to a few.
+//! Learning the order from a part of the rows buys a single sequence of tests at the whole level, and a limit on applied
+//! labels that shrinks the worst row from K failures to a few.
 
 mod attempt;
 mod budget;
-mod fixed_grids;
-mod learned_cost;
-mod sequence;
-mod thresholds;
+mod candidates;
+mod label_sequence;
+mod learned;
+mod path;
 
-pub(super) use self::attempt::{Attempt, Order};
+pub(super) use self::attempt::{Attempt, Extent};
 use super::held_out::HeldOut;
 use super::target::Target;
-use crate::{Cost, Loss, PenaltyKind};
+use crate::Error;
 
-/// The order that suits these rows and guarantees.
-pub(super) fn choose<'a>(held_out: &'a HeldOut<'a>, guarantees: &[Target]) -> Box<dyn Order + 'a> {
-    let tuner = held_out.tuner;
-    let is_label_by_label =
-        tuner.loss == Loss::HAMMING && tuner.penalty == PenaltyKind::Sep && tuner.open_cost == Cost::ZERO;
-    let has_only_floors = !guarantees.is_empty() && guarantees.iter().all(|target| target.is_floor());
-    match held_out.partition.learning() {
-        [] if guarantees.is_empty() => Box::new(budget::LowestCost(held_out)),
-        [] => Box::new(fixed_grids::FixedGrids::new(held_out)),
-        _ if is_label_by_label && has_only_floors => Box::new(thresholds::OwnThresholds(held_out)),
-        _ => Box::new(learned_cost::LearnedCost::new(held_out)),
+/// Tests the candidates in order, and takes the best that passes.
+pub(super) fn attempt(
+    held_out: &HeldOut<'_>,
+    guarantees: &[Target],
+    budgets: &[Target],
+    extent: Extent,
+) -> Result<Attempt, Error> {
+    if guarantees.is_empty() {
+        budget::attempt(held_out, budgets)
+    } else {
+        learned::attempt(held_out, guarantees, budgets, extent)
     }
 }
