@@ -36,7 +36,6 @@ class AbstainingClassifier(MultiLabelEstimator):
         held_out: The share of the rows, or of the groups, to hold out. With 1 the estimator must be fitted
             already, on other rows; wrap it in scikit-learn's FrozenEstimator if it is to survive `clone`.
         cost: A cost of your own, in place of targets. The held-out rows then serve the calibrator alone.
-        penalty: By default row if `max_row_error` is given, and else sep.
         seed: Fixes the held-out rows, and any `random_state` that the estimator leaves open.
 
     The targets and the other arguments are those of `demur.tune`. If no policy meets them, `fit` raises
@@ -60,6 +59,7 @@ class AbstainingClassifier(MultiLabelEstimator):
     label_precision: float | Mapping[str | None, float] | None = None
     label_recall: float | Mapping[str | None, float] | None = None
     confidence: float = 0.95
+    row_effort: Cost | None = None
     calibrate: str | Literal[False] | None = "auto"
     max_true_labels: int | None = None
     max_group_rows: int | None = None
@@ -94,8 +94,6 @@ class AbstainingClassifier(MultiLabelEstimator):
         own = [key.name for key in fields(AbstainingClassifier) if key.init and key.name != "estimator"]
         keys = given(**{name: getattr(self, name) for name in own})
         del keys["held_out"], keys["seed"]
-        if self.max_row_error is not None and self.open_cost is None:
-            keys.setdefault("penalty", "row")
         read = {key: keys[key] for key in keys.keys() & {"label_values", "rows_without_truth"}}
         if self.cost is not None and keys.keys() - {*POLICY_KEYS, *read, "confidence", "calibrate"}:
             raise ArgumentError("give either `cost`, or targets such as `min_precision`")

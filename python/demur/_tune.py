@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from . import _demur
-from ._arguments import given
+from ._arguments import Cost, given
 from ._display import Result, flat, html_figure
 from ._errors import warn
 from ._policy import Policy, compiled_policy
@@ -38,11 +38,12 @@ def tune(
     truth: Any,
     *,
     confidence: float = 0.95,
+    row_effort: Cost | None = None,
     calibrate: str | Literal[False] | None = "auto",
     groups: Any = None,
     **keywords: Any,
 ) -> Tuned:
-    """Chooses a policy from a review budget, or with a guarantee on its mistakes.
+    """Finds the policy that meets the targets with the least review, and certifies it.
 
     The rows must be held out: unseen in training, and drawn like future ones. Targets are shares from 0 to 1,
     and hold together. If they cannot be met, the result has no policy, and says what could be had.
@@ -53,12 +54,14 @@ def tune(
         max_label_error: The most that is wrong, of the decided labels.
         min_precision: The least that is right, of the applied labels.
         min_recall: The least that is applied or reviewed, of the true labels.
-        max_row_error: The most that has a mistake, of the rows that nobody opens. Best with penalty="row".
+        max_row_error: The most that has a mistake, of the rows that nobody opens.
         label_precision: A precision for each label, or a dict by name, in which None stands for the others.
         label_recall: The same for recall.
         confidence: The chance, over the draw of these rows, that the guarantees hold.
-        calibrate: The calibrator to fit on a part of the rows, or None to take the probabilities as they are,
-            as the command line does by default. A `calibration` takes the place of "auto".
+        row_effort: Opening a row takes as long as answering this many labels. By default it is K, all the
+            labels, or 0 with `label_budget`, `penalty` or `open_cost`.
+        calibrate: The calibrator to fit on a part of the rows, or None to take the probabilities as they are.
+            A `calibration` takes the place of "auto".
         groups: A value for each row, or a column's name. Rows with the same one belong together.
         max_group_rows: No group has more rows. By default it is the largest among these.
         max_true_labels: No row has more true labels, which lets recall be certified from fewer rows.
@@ -74,11 +77,13 @@ def tune(
     >>> said = random.beta(0.2, 0.4, (2000, 3))  # synthetic
     >>> tuning = demur.tune(said, random.random(said.shape) < said, min_precision=0.95)
     >>> tuning.certified, tuning.policy.decide_one([0.999, 0.6, 0.001])
-    (True, [1, -1, 0])
+    (True, [1, 0, 0])
     """
-    if calibrate is False or (calibrate == "auto" and keywords.get("calibration") is not None):
-        calibrate = None
-    keywords = given(confidence=confidence, calibrate=calibrate, **keywords) | {"groups": groups}
+    if row_effort is None and keywords.get("penalty") is not None:
+        # A penalty that is named is all that abstaining costs.
+        row_effort = 0
+    keywords = given(confidence=confidence, row_effort=row_effort, calibrate=calibrate or None, **keywords)
+    keywords["groups"] = groups
     policy = compiled_policy(None, keywords)
     tables = paired(probabilities, truth, PROBABILITIES, keywords, is_guarantee=True)
     fields, text, found, curve, svg = _demur.tune(*tables, policy, keywords)

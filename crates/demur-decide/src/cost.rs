@@ -84,7 +84,9 @@ impl FromStr for Cost {
             let (number, k) = text.split_once(sign)?;
             k.trim().eq_ignore_ascii_case("k").then_some(number)
         };
-        let (number, unit) = if let Some(number) = before_k('/') {
+        let (number, unit) = if text.trim().eq_ignore_ascii_case("k") {
+            ("1", Unit::TimesK)
+        } else if let Some(number) = before_k('/') {
             (number, Unit::OverK)
         } else if let Some(number) = before_k('*') {
             (number, Unit::TimesK)

@@ -167,7 +167,10 @@ impl MatrixDecider {
             let costs = |answer| {
                 Vec::from_iter(labels.iter().map(|&label| self.loss.error_costs().of(label, answer)))
             };
-            Loss::HAMMING.with_error_costs(&costs(true), &costs(false))?
+            let allowed = self.loss.error_costs().of_label(0).allowed_error;
+            Loss::HAMMING
+                .with_error_costs(&costs(true), &costs(false))?
+                .with_allowed_error(allowed, labels.len())?
         } else {
             self.loss.clone()
         };

@@ -111,6 +111,7 @@ fn goal(arguments: &Arguments<'_>) -> PyResult<Goal> {
     goal.label_precision = shares("label_precision")?;
     goal.label_recall = shares("label_recall")?;
     goal.confidence = arguments.get("confidence")?.unwrap_or(goal.confidence);
+    goal.row_effort = arguments.get("row_effort")?;
     goal.calibrate = arguments.parse("calibrate")?;
     goal.group = arguments.get("groups")?;
     goal.max_group_rows = arguments.get("max_group_rows")?;

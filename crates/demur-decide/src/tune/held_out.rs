@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::betting::Claim;
 use super::partition::Partition;
-use super::target::{Metric, Target};
+use super::target::Target;
 use crate::{Cost, Error, JointModel, Loss, PenaltyKind, Profiler};
 
 /// Chooses the cost of abstention from held-out probabilities and their true labels.

@@ -53,6 +53,8 @@ pub struct Policy {
     pub false_positive_cost: Option<Cost>,
     /// The same for a false negative.
     pub false_negative_cost: Option<Cost>,
+    /// Under Hamming loss, a 1 is a risk only as far as its chance of being wrong exceeds this.
+    pub allowed_error: Option<f64>,
     /// The most labels to apply in a row. Any less likely ones go to review.
     pub max_applied: Option<usize>,
     /// A 1 with a lower probability, after any calibration, goes to review.
@@ -88,6 +90,7 @@ impl Policy {
             cap: None,
             false_positive_cost: None,
             false_negative_cost: None,
+            allowed_error: None,
             labels: None,
             label_costs: LabelCosts::default(),
             max_applied: None,
@@ -181,6 +184,9 @@ impl Policy {
         let or_one = |cost: Option<Cost>| cost.map_or(1.0, |cost| cost.resolve(labels.len()));
         let defaults = (or_one(self.false_positive_cost), or_one(self.false_negative_cost));
         let mut loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
+        if let Some(allowed) = self.allowed_error {
+            loss = loss.with_allowed_error(allowed, labels.len())?;
+        }
         if let Some(value) = self.zero_division {
             loss = loss.with_zero_division(value);
         }

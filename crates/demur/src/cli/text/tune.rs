@@ -15,7 +15,7 @@ pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
     let tuning = &tuned.tuning;
     let mut opening = Message::from(verdict(tuned).join("\n"));
     let trial = tuned.with_calibration.as_ref().map(|trial| with_calibration(tuned, trial));
-    for advice in one_sided(tuning).into_iter().chain(trial) {
+    for advice in one_sided(tuning).into_iter().chain(many_labels(tuned)).chain(trial) {
         opening = message![opening, "\n", advice];
     }
     let mut parts = vec![console::table(&settings(tuned, policy), 1)];
@@ -80,7 +80,16 @@ fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<St
             lines.push("It carries no guarantee on mistakes.".into());
         }
         Verdict::Certified => {
-            lines.push(format!("Certified {sure}: {guarantees} on new data."));
+            let (certified, unapplied): (Vec<&Guarantee>, Vec<_>) =
+                tuning.guarantees.iter().partition(|guarantee| guarantee.bound.is_some());
+            let words = |all: &[&Guarantee]| list(&Vec::from_iter(all.iter().map(|one| one.target)), labels);
+            lines.push(format!("Certified {sure}: {} on new data.", words(&certified)));
+            if !unapplied.is_empty() {
+                lines.push(format!(
+                    "Not certified, so never applied without a person: {}.",
+                    words(&unapplied)
+                ));
+            }
             if let Some(Groups { column, max_rows, .. }) = groups {
                 lines.push(format!("That assumes that no {column} has more than {max_rows} rows."));
             }
@@ -90,10 +99,7 @@ fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<St
             lines.extend(what_blocks(tuned, &asked));
             lines.extend(what_it_takes(tuned, *rows_needed));
             lines.push(match &instead[..] {
-                [] if tuning.point.abstention > 0.0 => "No looser target is certified either.".into(),
-                [] => {
-                    "No looser target is certified either. Below is the prediction without abstention.".into()
-                }
+                [] => "No looser target is certified either.".into(),
                 looser => format!("These rows do certify {}, as below.", list(looser, labels)),
             });
             if !tuning.broken_budgets.is_empty() {
@@ -113,6 +119,9 @@ fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<St
             };
             lines.push(format!("{what} leaves {}.", review(tuning)));
         }
+    }
+    if let Some(offer) = &tuning.within_budget {
+        lines.push(format!("Within the budget, these rows certify {}.", list(&offer.targets, labels)));
     }
     lines
 }
@@ -182,6 +191,20 @@ fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Mes
     message![reason, "With ", Argument::Calibrate.set("auto"), format!(", {outcome}.")]
 }
 
+/// The test of recall must allow for a row in which every label is true, which weighs most where they are many.
+fn many_labels(Tuned { tuning, goal, labels, .. }: &Tuned) -> Option<Message> {
+    let is_recall = |target: &Target| matches!(target, Target::MinRecall(_));
+    let (most, all) = (tuning.most_true_labels, labels.len());
+    let is_short = !tuning.verdict.is_met() && tuning.blocking.iter().any(is_recall);
+    (is_short && goal.max_true_labels.is_none() && all > 2 * most).then(|| {
+        let fact = format!(
+            "The test of recall allows for a row in which all {all} labels are true, though none here has over {most}. \
+             If you know a limit, state it with "
+        );
+        message![fact, Argument::MaxTrueLabels, "."]
+    })
+}
+
 /// Precision or recall alone is met most cheaply at the other's expense, which is seldom what is wanted.
 fn one_sided(tuning: &Tuning) -> Option<Message> {
     let targets = || tuning.guarantees.iter().map(|guarantee| guarantee.target);
@@ -204,11 +227,12 @@ fn settings(Tuned { tuning, calibrator, .. }: &Tuned, policy: &Policy) -> Vec<Ve
     let line = |name: &str, value: &dyn ToString| vec![name.to_owned(), value.to_string()];
     let mut lines =
         vec![line("loss", &policy.loss), line("penalty", &policy.penalty), line("cost", &point.cost)];
-    lines.extend(policy.open_cost.map(|cost| line("open cost", &cost)));
+    lines.extend((point.open_cost > 0.0).then(|| line("open cost", &point.open_cost)));
     if point.false_positive_cost != point.false_negative_cost {
         lines.push(line("false positive cost", &point.false_positive_cost));
         lines.push(line("false negative cost", &point.false_negative_cost));
     }
+    lines.extend((point.allowed_error > 0.0).then(|| line("allowed error", &point.allowed_error)));
     lines.extend(calibrator.map(|method| line("calibrator", &method)));
     lines.extend(tuning.safeguards.max_applied.map(|most| line("most applied in a row", &most)));
     let all = &tuning.safeguards.thresholds;

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use demur_core::quote;
 use demur_data::NameIndex;
-use demur_decide::Target;
 use demur_decide::calibrate::Method;
+use demur_decide::{Cost, Target};
 
 use crate::Error;
 use crate::matching::names::suggestion;
 
-/// What to tune a policy's cost for.
+/// What to tune a policy for.
 #[derive(Clone, Debug)]
 pub struct Goal {
     /// The targets, which must hold together.
@@ -21,7 +21,11 @@ pub struct Goal {
     pub label_precision: Vec<LabelShare>,
     /// Recalls to guarantee label by label.
     pub label_recall: Vec<LabelShare>,
-    /// A calibrator to fit on a part of the rows, so that the targets are tested on the rest. The policy keeps it.
+    /// The effort of opening a row, counted in labels. By default it is K, or 0 beside a budget of labels, an open cost
+    /// or a penalty other than SEP.
+    pub row_effort: Option<Cost>,
+    /// The calibrator to fit on the rows that are learnt from, which the policy keeps. By default it is `auto`, which
+    /// gives way to a calibration that the policy has.
     pub calibrate: Option<Method>,
     /// The identifier column, beside the probabilities or the truth, whose equal cells mark rows that belong together.
     pub group: Option<String>,
@@ -41,14 +45,15 @@ pub struct LabelShare {
 }
 
 impl Goal {
-    /// These targets, at the default confidence.
+    /// These targets, with the defaults.
     pub fn new(targets: Vec<Target>) -> Self {
         Self {
             targets,
             confidence: 0.95,
             label_precision: Vec::new(),
             label_recall: Vec::new(),
-            calibrate: None,
+            row_effort: None,
+            calibrate: Some(Method::Auto),
             group: None,
             max_group_rows: None,
             max_true_labels: None,

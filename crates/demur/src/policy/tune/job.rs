@@ -1,9 +1,8 @@
 //! From held-out rows and a goal to a certified policy.
 
-use demur_core::{Argument, message};
-use demur_decide::calibrate::{CalibratorParams, Fit, Method};
+use demur_core::{Argument, LabelMatrix, message};
+use demur_decide::calibrate::{Calibrator, CalibratorParams, Fit, Method};
 use demur_decide::{Cost, Metric, Partition, Target, Tuner, Tuning, Verdict};
-use ndarray::Axis;
 
 use super::goal::Goal;
 use super::symptoms::{check_repeats, is_miscalibrated};
@@ -22,9 +21,11 @@ const FEW_ROWS: usize = 5_000;
 pub(super) fn check_request(policy: &Policy, goal: &Goal) -> Result<(), Error> {
     let fault = if policy.is_priced() {
         "tuning chooses what abstaining costs, so it takes no abstention costs or cap"
-    } else if policy.apply_from.or(policy.drop_up_to).is_some() || !policy.thresholds.is_empty() {
+    } else if policy.apply_from.or(policy.drop_up_to).or(policy.allowed_error).is_some()
+        || !policy.thresholds.is_empty()
+    {
         "tuning chooses the thresholds, so it takes none"
-    } else if goal.calibrate.is_some() && policy.calibration.is_some() {
+    } else if goal.calibrate.is_some_and(|method| method != Method::Auto) && policy.calibration.is_some() {
         "tuning either fits a calibrator or takes one, not both"
     } else if goal.max_group_rows.is_some() && goal.group.is_none() {
         "a limit on a group's rows needs the column of groups too"
@@ -39,6 +40,7 @@ fn tuner(policy: &Policy, goal: &Goal, targets: Vec<Target>) -> Tuner {
         targets,
         confidence: goal.confidence,
         open_cost: policy.open_cost.unwrap_or(Cost::ZERO),
+        row_effort: goal.row_effort,
         max_applied: policy.max_applied,
         max_true_labels: goal.max_true_labels,
         ..Tuner::new(policy.loss.clone(), policy.penalty)
@@ -63,7 +65,8 @@ pub(super) fn run(
     let job = Job { tuner, has_guarantees, held_out: &held_out, goal, context };
 
     let mut policy = form.clone();
-    let tuning = match goal.calibrate {
+    let method = goal.calibrate.filter(|&method| method != Method::None && form.calibration.is_none());
+    let mut tuning = match method {
         Some(method) => {
             let (tuning, fit, rows) = job.calibrated(method)?;
             context.warn_all(fit.warnings(&held_out.labels));
@@ -71,24 +74,25 @@ pub(super) fn run(
             policy.calibration = Some(calibration.fitted_on(&held_out.probabilities.select_rows(&rows)));
             tuning
         }
-        None => job.as_given(form)?,
+        None => job.run(form.calibrator(&held_out.labels)?.as_ref(), job.partition()?)?,
     };
-    let may_gain = || {
-        !tuning.verdict.is_met()
-            || is_miscalibrated(held_out.probabilities.to_dense().view(), job.truth().view())
-    };
+    let may_gain = || !tuning.verdict.is_met() || is_miscalibrated(&held_out.probabilities, job.truth());
     // It is only advice, so rows that are too few for it are no fault.
     let trial =
         (policy.calibration.is_none() && may_gain()).then(|| job.calibrated(Method::Auto).ok()).flatten();
     context.check_cancelled()?;
 
+    if held_out.aligned.require_all_labels().is_err() {
+        // A recall that nobody asked for is left out if the truth may have labels that it does not count.
+        tuning.guarantees.truncate(job.tuner.targets.iter().filter(|target| !target.is_budget()).count());
+    }
     let certificate = job.certificate(&tuning);
     let groups = certificate.groups.clone();
     set_rule(&mut policy, &tuning, &held_out.labels)?;
     // A custom loss has no file, and so nothing to tie a certificate to.
     _ = policy.certify(certificate);
     Ok(Tuned {
-        calibrator: policy.calibration.as_ref().map(Calibration::method).filter(|_| goal.calibrate.is_some()),
+        calibrator: policy.calibration.as_ref().map(Calibration::method).filter(|_| method.is_some()),
         policy: tuning.verdict.is_met().then_some(policy),
         tuning,
         goal: goal.clone(),
@@ -109,9 +113,8 @@ fn refuse_false_guarantees(
     targets: &[Target],
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let (probabilities, aligned) = (held_out.probabilities.to_dense(), &held_out.aligned);
-    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(&held_out.probabilities))
-    {
+    let (probabilities, aligned) = (&held_out.probabilities, &held_out.aligned);
+    if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities)) {
         let fault = "the calibration was fitted on these very rows or on some of them, so they cannot test it; give \
                      other rows, or ";
         return Err(Error::invalid(message![fault, Argument::Calibrate.set("auto"), " in its place"]));
@@ -131,7 +134,7 @@ fn refuse_false_guarantees(
         ));
     }
     if held_out.groups.is_none() {
-        check_repeats(probabilities.view(), aligned.truth.to_dense().view(), context)?;
+        check_repeats(probabilities, &aligned.truth, context)?;
     }
     Ok(())
 }
@@ -153,6 +156,10 @@ fn set_rule(policy: &mut Policy, tuning: &Tuning, labels: &[String]) -> Result<(
     policy.cost = Some(Cost::new(point.cost)?);
     policy.labels = Some(labels.to_vec());
     policy.zero_division = tuning.loss.zero_division();
+    if point.open_cost > 0.0 {
+        policy.open_cost = policy.open_cost.or(Some(Cost::new(point.open_cost)?));
+    }
+    policy.allowed_error = Some(point.allowed_error).filter(|&allowed| allowed > 0.0);
     if point.false_positive_cost != point.false_negative_cost {
         policy.false_positive_cost = Some(Cost::new(point.false_positive_cost)?);
         policy.false_negative_cost = Some(Cost::new(point.false_negative_cost)?);
@@ -171,51 +178,47 @@ struct Job<'a, 'b> {
 }
 
 impl Job<'_, '_> {
-    fn truth(&self) -> ndarray::CowArray<'_, Option<bool>, ndarray::Ix2> {
-        self.held_out.aligned.truth.to_dense()
+    fn truth(&self) -> &LabelMatrix<'_, Option<bool>> {
+        &self.held_out.aligned.truth
     }
 
     fn partition(&self) -> Result<Partition, Error> {
         Ok(match &self.held_out.groups {
-            Some(groups) => Partition::of_groups(groups, self.goal.max_group_rows, self.truth().view())?,
-            None => Partition::of_rows(self.truth().view()),
+            Some(groups) => Partition::of_groups(groups, self.goal.max_group_rows, self.truth())?,
+            None => Partition::of_rows(self.truth()),
         })
     }
 
-    fn run(&self, tuner: &Tuner) -> Result<Tuning, Error> {
+    fn run(&self, calibrator: Option<&Calibrator>, partition: Partition) -> Result<Tuning, Error> {
         self.context.step("tuning", 0.0)?;
-        Ok(tuner.run(self.held_out.probabilities.to_dense().view(), self.truth().view(), self.context)?)
-    }
-
-    fn as_given(&self, form: &Policy) -> Result<Tuning, Error> {
-        let calibrator = form.calibrator(&self.held_out.labels)?.map(|calibrator| calibrator.model());
-        let partition =
-            (self.held_out.groups.is_some() && self.has_guarantees).then(|| self.partition()).transpose()?;
-        self.run(&Tuner { calibrator, partition, ..self.tuner.clone() })
+        let (calibrator, partition) =
+            (calibrator.map(Calibrator::model), self.has_guarantees.then_some(partition));
+        let tuner = Tuner { calibrator, partition, ..self.tuner.clone() };
+        Ok(tuner.run(&self.held_out.probabilities, self.truth(), self.context)?)
     }
 
     /// The tuning with a new calibrator, its fit, and the rows that it was fitted on.
     fn calibrated(&self, method: Method) -> Result<(Tuning, Fit, Vec<usize>), Error> {
         let (partition, truth) = (self.partition()?, self.truth());
-        let takes_all = !self.has_guarantees && truth.nrows() <= FEW_ROWS;
+        let takes_all = partition.learning().is_empty() || !self.has_guarantees && truth.nrows() <= FEW_ROWS;
         let mut rows = if takes_all { (0..truth.nrows()).collect() } else { partition.learning().to_vec() };
         rows.sort_unstable();
         let mut params = CalibratorParams::new(method).without_account();
         if let Some(groups) = &self.held_out.groups {
             params = params.groups(rows.iter().map(|&row| groups[row]).collect());
         }
-        let probabilities = self.held_out.probabilities.select_rows(&rows);
-        let fit = params.fit(probabilities.view(), truth.select(Axis(0), &rows).view(), self.context)?;
-        let partition = self.has_guarantees.then_some(partition);
-        let tuner = Tuner { calibrator: Some(fit.calibrator.model()), partition, ..self.tuner.clone() };
-        Ok((self.run(&tuner)?, fit, rows))
+        let (probabilities, truth) =
+            (self.held_out.probabilities.select_rows(&rows), truth.select_rows(&rows));
+        let fit = params.fit(&probabilities, &truth, self.context)?;
+        Ok((self.run(Some(&fit.calibrator), partition)?, fit, rows))
     }
 
     fn certificate(&self, tuning: &Tuning) -> Certificate {
-        let (HeldOut { labels, aligned, groups, is_listed, .. }, Tuner { targets, unscored, .. }) =
+        let (HeldOut { labels, groups, is_listed, .. }, Tuner { targets, unscored, .. }) =
             (self.held_out, &self.tuner);
-        let scored = aligned.truth.rows().map(|row| row.count(|label| label == Some(true)));
-        let most_true = scored.zip(unscored).map(|(scored, &unscored)| scored + unscored as usize).max();
+        let certified = tuning.guarantees.iter().filter(|guarantee| guarantee.bound.is_some());
+        let budgets = targets.iter().copied().filter(|target| target.is_budget());
+        let targets: Vec<Target> = budgets.chain(certified.map(|guarantee| guarantee.target)).collect();
         let has_recall = targets.iter().any(|target| matches!(target, Target::MinRecall(_)));
         let groups = groups.as_deref().zip(self.goal.group.clone()).map(|(groups, column)| Groups {
             column,
@@ -230,7 +233,11 @@ impl Job<'_, '_> {
             rows: tuning.tested_rows,
             labels_to_review: Some(tuning.point.abstention),
             rows_to_review: Some(tuning.point.rows_with_abstention),
-            max_true_labels: self.goal.max_true_labels.or(most_true).filter(|_| has_recall),
+            max_true_labels: self
+                .goal
+                .max_true_labels
+                .or(Some(tuning.most_true_labels))
+                .filter(|_| has_recall),
             listed_scores: *is_listed,
             unscored_labels: unscored.iter().any(|&count| count > 0),
             groups: groups.filter(|_| self.has_guarantees),

@@ -1,7 +1,7 @@
 //! The serialised form of [`Tuned`]. Programs read its keys, so none may go or change.
 
 use demur_decide::calibrate::Method;
-use demur_decide::{Counts, OperatingPoint, PenaltyKind, Target, Verdict};
+use demur_decide::{Counts, Offer, OperatingPoint, PenaltyKind, Target, Verdict};
 use serde::{Serialize, Serializer};
 
 use super::tuned::Tuned;
@@ -49,6 +49,15 @@ struct TunedForm<'a> {
     blocking: Vec<String>,
     broken_budgets: ByName<'a>,
     with_calibration: Option<TrialForm<'a>>,
+    row_effort: f64,
+    within_budget: Option<OfferForm<'a>>,
+}
+
+#[derive(Serialize)]
+struct OfferForm<'a> {
+    targets: ByName<'a>,
+    #[serde(flatten)]
+    point: PointForm<'a>,
 }
 
 #[derive(Serialize)]
@@ -155,6 +164,11 @@ impl Serialize for Tuned {
             blocking: tuning.blocking.iter().map(|target| target.describe(&self.labels)).collect(),
             broken_budgets: ByName(&tuning.broken_budgets),
             with_calibration,
+            row_effort: tuning.row_effort,
+            within_budget: tuning
+                .within_budget
+                .as_ref()
+                .map(|Offer { targets, point }| OfferForm { targets: ByName(targets), point: point.into() }),
         };
         form.serialize(serializer)
     }

@@ -32,7 +32,7 @@ pub struct TuneOptions {
     pub plot: Option<PathBuf>,
 }
 
-/// Chooses the cost of abstaining from held-out probabilities and their truth: by a review budget, or with a
+/// Chooses a policy from held-out probabilities and their truth: by a review budget, or the one of least effort with a
 /// guarantee on the mistakes.
 ///
 /// `policy` gives the loss and the form of the penalty, and has no cost yet. The rows must be unseen in training,

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use demur_core::{Argument, WarningKind, message};
-use ndarray::ArrayView2;
+use demur_core::{Argument, LabelMatrix, WarningKind, message};
 
 use crate::Error;
 use crate::context::Context;
@@ -11,15 +10,17 @@ use crate::fingerprint::Fingerprint;
 
 /// Whether the probabilities promise clearly more or fewer mistakes than they make, among the 1s or among the 0s.
 pub(crate) fn is_miscalibrated(
-    probabilities: ArrayView2<'_, f64>,
-    truth: ArrayView2<'_, Option<bool>>,
+    probabilities: &LabelMatrix<'_, f64>,
+    truth: &LabelMatrix<'_, Option<bool>>,
 ) -> bool {
     [true, false].into_iter().any(|answer| {
         let (mut promised, mut made) = (0.0, 0.0);
-        for (&p, &relevant) in probabilities.iter().zip(truth) {
-            if (p > 0.5) == answer && relevant.is_some() {
-                promised += p.min(1.0 - p);
-                made += f64::from(relevant != Some(answer));
+        for (row, truth) in probabilities.rows().zip(truth.rows()) {
+            for (label, p) in row.listed().filter(|&(_, p)| (p > 0.5) == answer) {
+                if let Some(relevant) = truth.get(label) {
+                    promised += p.min(1.0 - p);
+                    made += f64::from(relevant != answer);
+                }
             }
         }
         let (less, more) = (f64::min(promised, made), f64::max(promised, made));
@@ -33,18 +34,23 @@ pub(crate) fn is_miscalibrated(
 /// A model with few distinct outputs repeats its probabilities too, but the truth then varies among those rows.
 /// Independent draws repeat some rows, but not most.
 pub(super) fn check_repeats(
-    probabilities: ArrayView2<'_, f64>,
-    truth: ArrayView2<'_, Option<bool>>,
+    probabilities: &LabelMatrix<'_, f64>,
+    truth: &LabelMatrix<'_, Option<bool>>,
     context: &Context<'_>,
 ) -> Result<(), Error> {
     // For each distinct row of probabilities, the first that has it, and whether another repeats that one.
     let mut firsts = HashMap::new();
     let (mut alike, mut same) = (0, 0);
-    for (row, values) in probabilities.rows().into_iter().enumerate() {
-        let hash = values.fold(Fingerprint::default(), |hash, p| hash.with(p.to_bits()));
+    for (row, values) in probabilities.rows().enumerate() {
+        let hash =
+            values.listed().filter(|&(_, p)| p > 0.0).fold(Fingerprint::default(), |hash, (label, p)| {
+                hash.with(p.to_bits().wrapping_add(label as u64))
+            });
         let (first, is_repeated) = firsts.entry(hash).or_insert((row, false));
         if *first < row {
-            let is_same = truth.row(*first) == truth.row(row);
+            let mut is_same = true;
+            let rest = truth.row(*first).zip(truth.row(row), |_, a, b| is_same &= a == b);
+            is_same &= rest.is_none_or(|(_, a, b)| a == b);
             alike += 1;
             same += usize::from(is_same);
             *is_repeated |= is_same;

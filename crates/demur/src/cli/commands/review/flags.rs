@@ -20,7 +20,7 @@ pub(super) struct LossFlags {
     /// The price of leaving a of the K labels for review: a*c under sep, a*K*c/(K + a) under par, and under row c for
     /// the whole row [default: sep]
     #[arg(long, value_name = "sep|par|row", help_heading = "Policy")]
-    penalty: Option<PenaltyKind>,
+    pub(super) penalty: Option<PenaltyKind>,
 
     /// A fixed charge for opening a row at all, on top of sep or par
     #[arg(long, value_name = "C", allow_hyphen_values = true, help_heading = "Policy")]

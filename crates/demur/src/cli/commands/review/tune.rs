@@ -1,24 +1,24 @@
 use std::path::PathBuf;
 
-use crate::{CalibrationMethod, Goal, LabelShare, ReadOptions, Target, TuneOptions};
+use crate::{CalibrationMethod, Cost, Goal, LabelShare, ReadOptions, Target, TuneOptions};
 
 use super::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
 use crate::cli::{console, text};
 
-/// Choose the cost from a review budget, or with a guarantee on the mistakes
+/// Find the policy that meets your targets with the least review, and certify it
 ///
-/// The rows must be held out: unseen in training, and drawn like future ones. The loss is hamming unless another
-/// is given. If no cost meets the targets, demur says what would, writes no policy, and exits with status 1.
+/// The rows must be held out: unseen in training, and drawn like future ones. If no policy meets the targets, demur
+/// says what can be had, writes no policy, and exits with status 1.
 #[derive(clap::Args)]
 #[command(mut_arg("nominal", |flag| flag.hide(true)))]
 #[command(mut_arg("text", |flag| flag.hide(true)))]
 #[command(after_help = "Example:
-  demur tune scores.csv --truth held-out.csv --loss hamming --penalty sep --row-budget 0.1
-  demur tune scores.csv --truth held-out.csv --calibrate auto --min-precision 95% -o policy.toml
-  demur tune scores.csv --truth held-out.csv --calibrate auto --penalty row --max-row-error 10%
-  demur tune scores.csv --truth held-out.csv --calibrate auto --label-recall legal=95% --group customer")]
+  demur tune scores.csv --truth held-out.csv --min-precision 90% --min-recall 80% -o policy.toml
+  demur tune scores.csv --truth held-out.csv --min-precision 95% --row-budget 30%
+  demur tune scores.csv --truth held-out.csv --max-row-error 10%
+  demur tune scores.csv --truth held-out.csv --label-recall legal=95% --group customer")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     input: ProbabilityFlags,
@@ -42,7 +42,12 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "P", default_value = "0.95", value_parser = share, help_heading = "Targets")]
     confidence: f64,
 
-    /// Fit this calibrator, such as auto, on a part of the rows and test on the rest. It certifies far more
+    /// Opening a row takes as long as answering this many labels, such as 20 or 0.5*K [default: K, all the labels; 0
+    /// with --label-budget, --penalty or --open-cost]
+    #[arg(long, value_name = "LABELS", allow_hyphen_values = true, help_heading = "Targets")]
+    row_effort: Option<Cost>,
+
+    /// The calibrator that the policy carries: auto, none, or a method of `demur calibrate` [default: auto]
     #[arg(long, value_name = "METHOD", conflicts_with = "calibration", help_heading = "Targets")]
     calibrate: Option<CalibrationMethod>,
 
@@ -55,7 +60,7 @@ pub(crate) struct Arguments {
     max_group_rows: Option<usize>,
 
     /// No row has more true labels than this, which lets recall be certified from fewer rows
-    #[arg(long, value_name = "M", requires = "min_recall", help_heading = "Targets")]
+    #[arg(long, value_name = "M", help_heading = "Targets")]
     max_true_labels: Option<usize>,
 
     #[command(flatten)]
@@ -91,7 +96,7 @@ struct TargetFlags {
     #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
     min_recall: Option<f64>,
 
-    /// Guarantee that at most this share of the rows that nobody opens has a mistake; best with --penalty row
+    /// Guarantee that at most this share of the rows that nobody opens has a mistake
     #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Targets")]
     max_row_error: Option<f64>,
 
@@ -132,7 +137,9 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
         confidence: arguments.confidence,
         label_precision: arguments.targets.label_precision,
         label_recall: arguments.targets.label_recall,
-        calibrate: arguments.calibrate,
+        // A penalty that is named is all that abstaining costs.
+        row_effort: arguments.row_effort.or(arguments.loss.penalty.map(|_| Cost::ZERO)),
+        calibrate: Some(arguments.calibrate.unwrap_or_default()),
         group: arguments.group,
         max_group_rows: arguments.max_group_rows,
         max_true_labels: arguments.max_true_labels,
@@ -156,7 +163,7 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     }
     if tuned.policy.is_none() {
         let unwritten = if options.output.is_some() { ", so no policy was written" } else { "" };
-        return Err(Failure::failed(format!("no cost can be certified for these targets{unwritten}")));
+        return Err(Failure::failed(format!("no policy can be certified for these targets{unwritten}")));
     }
     Ok(())
 }
