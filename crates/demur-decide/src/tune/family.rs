@@ -7,7 +7,7 @@ use crate::{Cost, Error, Loss, Penalty, Safeguards};
 
 /// The ratios of neighbouring costs. They are coarse where nearly every row is opened, or nearly none.
 const COARSE_STEP: f64 = 1.25;
-const FINE_STEP: f64 = 1.03;
+const FINE_STEP: f64 = 1.02;
 const TIMID_STEP: f64 = 1.004;
 
 /// The tuner's loss and penalty, at each of some costs.

@@ -11,7 +11,7 @@ const SCORE_FOR_80_PERCENT: f64 = 0.84;
 /// Aimed stakes and the exact test need about this many standard errors less than the best fixed stake does.
 const AIMED_GAIN: f64 = 0.6;
 /// What calibrated probabilities promise counts as much as the failures in this many rows.
-const PROMISE_ROWS: f64 = 500.0;
+const PROMISE_ROWS: f64 = 1_000.0;
 const MAX_ROWS_NEEDED: f64 = 1e12;
 
 /// Gathers one guarantee's [`Moments`] at each candidate.

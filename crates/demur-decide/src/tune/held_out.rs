@@ -129,8 +129,8 @@ impl<'a> HeldOut<'a> {
             most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
         };
         held_out.check()?;
-        if tuner.calibrator.is_some() {
-            held_out.calibrated = Some(held_out.calibrate()?);
+        if let Some(model) = &tuner.calibrator {
+            held_out.calibrated = Some(held_out.calibrate(model)?);
         }
         Ok(held_out)
     }
@@ -157,9 +157,21 @@ impl<'a> HeldOut<'a> {
         Ok(())
     }
 
-    fn calibrate(&self) -> Result<LabelMatrix<'static, f64>, Error> {
-        let profiler = Profiler::with_model(&Loss::HAMMING, self.labels, self.tuner.calibrator.as_ref())?;
-        let mut calibrated = LabelMatrix::from(self.probabilities.view().into_dense());
+    fn calibrate(&mut self, model: &Arc<dyn JointModel>) -> Result<LabelMatrix<'static, f64>, Error> {
+        let profiler = Profiler::with_model(&Loss::HAMMING, self.labels, Some(model))?;
+        if self.probabilities.is_sparse() && model.listed(0, 0.0).is_some() {
+            let mut calibrated = LabelMatrix::sparse(self.labels);
+            for row in self.probabilities.rows() {
+                calibrated.push_row(
+                    row.listed().map(|(label, p)| (label, model.listed(label, p).unwrap_or(p))),
+                    0.0,
+                );
+            }
+            return Ok(calibrated);
+        } else if self.probabilities.is_sparse() {
+            self.probabilities = Error::check_dense(&self.probabilities)?.into_owned().into();
+        }
+        let mut calibrated = self.probabilities.view().into_owned();
         calibrated.values_mut().par_chunks_mut(self.labels).with_min_len(64).try_for_each_with(
             profiler,
             |profiler, row| {

@@ -2,7 +2,7 @@
 
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, Axis};
-use demur_decide::{Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict};
+use demur_decide::{Answer, Decider, Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict};
 
 const CUSTOMERS: usize = 2_000;
 const LARGE_SHARE: f64 = 0.03;
@@ -19,8 +19,10 @@ fn scores() -> Array2<f64> {
 
 /// The precision over all future rows, worked out from how they are drawn.
 fn true_precision(tuning: &Tuning) -> f64 {
-    let threshold = tuning.safeguards.thresholds[0].apply_from.unwrap();
-    let applied: Vec<f64> = scores().into_iter().filter(|&p| p >= threshold).collect();
+    let answers =
+        Decider::new(&tuning.loss, &tuning.penalty, 1).unwrap().decide_rows(scores().view()).unwrap().answers;
+    let is_applied = |(p, answer): (f64, Answer)| (answer == Answer::Label(true)).then_some(p);
+    let applied: Vec<f64> = scores().into_iter().zip(answers).filter_map(is_applied).collect();
     let (large, small) = (LARGE_SHARE * LARGE_ROWS as f64, (1.0 - LARGE_SHARE) * SMALL_ROWS as f64);
     let bad_rows = large / LARGE_PER_BAD as f64 / (large + small);
     (1.0 - bad_rows * (1.0 - BAD_FACTOR)) * applied.iter().sum::<f64>() / applied.len() as f64

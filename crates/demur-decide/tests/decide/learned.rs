@@ -1,9 +1,9 @@
 //! Tuning on a partition, held against deciding each tested row by itself.
 
-use demur_core::Random;
+use demur_core::{LabelMatrix, Random};
 use demur_decide::ndarray::{Array2, Axis};
 use demur_decide::{
-    Answer, Cost, Decider, Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict, evaluate,
+    Answer, Cost, Counts, Decider, Loss, Partition, PenaltyKind, Target, Tuner, Tuning, Verdict, evaluate,
 };
 
 use crate::simulation::{World, draw};
@@ -71,7 +71,8 @@ fn every_figure_is_that_of_the_safeguarded_decisions() {
                 tune(Tuner { max_applied: Some(3), ..Tuner::new(loss.clone(), kind) }, &targets, &rows);
             assert!(tuning.safeguards.thresholds[2].drop_up_to.is_some());
             let answers_at = |cost: f64| {
-                let decider = Decider::new(&loss, &kind.with_cost(Cost::new(cost).unwrap()), 6).unwrap();
+                let decider =
+                    Decider::new(&tuning.loss, &kind.with_cost(Cost::new(cost).unwrap()), 6).unwrap();
                 decider
                     .with_safeguards(tuning.safeguards.clone())
                     .unwrap()
@@ -101,6 +102,89 @@ fn every_figure_is_that_of_the_safeguarded_decisions() {
             }
         }
     }
+}
+
+/// Sets of targets that go through each order of testing, with the default row effort.
+fn requests() -> Vec<Tuner> {
+    use Target::{
+        LabelPrecision, LabelRecall, MaxLabelError, MaxRowError, MinPrecision, MinRecall, RowBudget,
+    };
+    let request = |loss: Loss, penalty, targets: &[Target]| Tuner {
+        targets: targets.to_vec(),
+        row_effort: None,
+        ..Tuner::new(loss, penalty)
+    };
+    let plain = |targets: &[Target]| request(Loss::HAMMING, PenaltyKind::Sep, targets);
+    vec![
+        plain(&[MinPrecision(0.85), MinRecall(0.7)]),
+        Tuner { max_applied: Some(2), ..plain(&[MinPrecision(0.9), RowBudget(0.6)]) },
+        plain(&[MaxRowError(0.5), MaxLabelError(0.15)]),
+        plain(&[LabelPrecision(1, 0.85), LabelRecall(2, 0.6), MinRecall(0.7)]),
+        plain(&[LabelPrecision(1, 0.85), MinPrecision(0.8)]),
+        plain(&[RowBudget(0.3)]),
+        request(Loss::F1, PenaltyKind::Sep, &[MinPrecision(0.8)]),
+        request(Loss::SUBSET, PenaltyKind::Par, &[MaxLabelError(0.15), LabelRecall(0, 0.6)]),
+        request(Loss::G_MEAN, PenaltyKind::Row, &[RowBudget(0.3)]),
+    ]
+}
+
+#[test]
+fn each_labels_counts_are_those_of_the_policy_that_is_returned() {
+    let rows = rows();
+    let partition = Partition::of_rows(&rows.1);
+    let (p, truth) =
+        (rows.0.select(Axis(0), partition.testing()), rows.1.select(Axis(0), partition.testing()));
+    for tuner in requests() {
+        let tuning = tune(tuner.clone(), &[], &rows);
+        assert!(tuning.verdict.is_met(), "{tuner:?}");
+        let decider = Decider::new(&tuning.loss, &tuning.penalty, 6).unwrap();
+        let answers =
+            decider.with_safeguards(tuning.safeguards).unwrap().decide_rows(p.view()).unwrap().answers;
+        let (mut all, mut by_label) = (Counts::default(), vec![Counts::default(); 6]);
+        for ((row, label), relevant) in truth.indexed_iter().filter_map(|(at, truth)| Some((at, (*truth)?))) {
+            all.record(answers[[row, label]], relevant);
+            by_label[label].record(answers[[row, label]], relevant);
+        }
+        assert_eq!((tuning.point.counts, tuning.by_label), (all, by_label), "{tuner:?}");
+    }
+}
+
+#[test]
+fn sparse_rows_give_the_policy_of_their_dense_twins() {
+    let (mut p, truth) = draw(World::Dependent, 1_500);
+    p.mapv_inplace(|p| if p > 0.15 { p } else { 0.0 });
+    let (mut listed, mut tags) = (LabelMatrix::sparse(6), LabelMatrix::sparse(6));
+    for (p, truth) in p.rows().into_iter().zip(truth.rows()) {
+        listed.push_row(p.iter().copied().enumerate().filter(|&(_, p)| p > 0.0), 0.0);
+        tags.push_row(
+            truth.iter().copied().enumerate().filter(|&(_, truth)| truth == Some(true)),
+            Some(false),
+        );
+    }
+    for tuner in requests() {
+        let (dense, sparse) = (tuner.tune(&p, &truth).unwrap(), tuner.tune(&listed, &tags).unwrap());
+        assert_eq!((dense.point, dense.curve), (sparse.point, sparse.curve), "{tuner:?}");
+        assert_eq!((dense.guarantees, dense.by_label), (sparse.guarantees, sparse.by_label), "{tuner:?}");
+    }
+}
+
+/// Whatever the testing rows hold, the same candidates are tested in the same order, so the first is the same.
+#[test]
+fn the_first_test_does_not_depend_on_the_testing_rows() {
+    let (p, truth) = rows();
+    let partition = Partition::of_rows(&truth);
+    let first_rule = |factor: f64| {
+        let (mut p, mut truth) = (p.clone(), truth.clone());
+        for &row in partition.testing() {
+            p.row_mut(row).mapv_inplace(|p| p.powf(factor));
+            truth.row_mut(row).fill(Some(false));
+        }
+        let tuner = Tuner { partition: Some(partition.clone()), ..requests().remove(0) };
+        let tuning = tuner.tune(&p, &truth).unwrap();
+        assert!(matches!(&tuning.verdict, Verdict::Uncertified { instead, .. } if instead.is_empty()));
+        (tuning.point.cost, tuning.loss, tuning.safeguards)
+    };
+    assert_eq!(first_rule(1.0), first_rule(0.2));
 }
 
 #[test]

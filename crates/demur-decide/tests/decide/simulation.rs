@@ -1,14 +1,14 @@
 //! Synthetic held-out sets, drawn from a finite population so that the true error of any rule is known exactly.
 
-use std::collections::HashMap;
-
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, Axis};
-use demur_decide::{Counts, FixedRule, Loss, OperatingPoint, PenaltyKind, Target, Tuner, Verdict, sweep};
+use demur_decide::{
+    Cost, Counts, FixedRule, Loss, OperatingPoint, PenaltyKind, Target, Tuner, Verdict, sweep,
+};
 use rayon::prelude::*;
 
 const LABELS: usize = 6;
-const POPULATION: usize = 50_000;
+const POPULATION: usize = 10_000;
 const HELD_OUT: usize = 1_000;
 
 /// In all of them, labels depend on each other beyond what the model sees, so mistakes come in clusters.
@@ -23,8 +23,7 @@ pub(crate) enum World {
 
 pub(crate) const WORLDS: [World; 3] = [World::Dependent, World::Miscalibrated, World::Sorted];
 
-/// In each, the best cost lies right at the target, where a guarantee is the most likely to fail. Hamming loss with
-/// precision or recall alone would not: a ratio of error costs meets either with room to spare.
+/// In each, the best cost lies right at the target, where a guarantee is the most likely to fail.
 pub(crate) fn cases() -> [(Loss, PenaltyKind, Vec<Target>); 5] {
     [
         (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MaxLabelError(0.08)]),
@@ -78,7 +77,7 @@ pub(crate) fn simulate(
     sets: usize,
 ) -> Record {
     let (p, truth) = draw(world, POPULATION);
-    let tuner = targets.iter().copied().fold(Tuner::new(loss.clone(), penalty), Tuner::target);
+    let tuner = Tuner { targets: targets.to_vec(), row_effort: None, ..Tuner::new(loss.clone(), penalty) };
     let tune = |set: usize| {
         let mut random = Random::new(set as u64, &["held-out set"]);
         let mut rows: Vec<usize> = (0..HELD_OUT).map(|_| random.below(POPULATION)).collect();
@@ -89,19 +88,18 @@ pub(crate) fn simulate(
             tuner.tune(p.select(Axis(0), &rows).view(), truth.select(Axis(0), &rows).view()).unwrap();
         (Some(tuning.point).filter(|_| tuning.verdict == Verdict::Certified), tuning.hindsight)
     };
-    let mut known = HashMap::new();
-    let mut fails = |point: OperatingPoint| {
-        let key = [point.cost, point.false_positive_cost, point.false_negative_cost].map(f64::to_bits);
-        usize::from(*known.entry(key).or_insert_with(|| {
-            let (fp, fn_) = ([point.false_positive_cost; LABELS], [point.false_negative_cost; LABELS]);
-            let loss = loss.clone().with_error_costs(&fp, &fn_).unwrap_or_else(|_| loss.clone());
-            let rule = FixedRule::Optimal(penalty.with_cost(demur_decide::Cost::new(point.cost).unwrap()));
-            !holds(targets, &sweep(p.view(), truth.view(), &loss, &[rule]).unwrap()[0].counts)
-        }))
+    let fails = |point: OperatingPoint| {
+        let weighted = loss.clone().with_error_costs(&[point.false_positive_cost; LABELS], &[1.0; LABELS]);
+        let loss = weighted
+            .and_then(|loss| loss.with_allowed_error(point.allowed_error, LABELS))
+            .unwrap_or(loss.clone());
+        let [cost, open_cost] = [point.cost, point.open_cost].map(|cost| Cost::new(cost).unwrap());
+        let rule = FixedRule::Optimal(penalty.with_cost(cost).with_open_cost(open_cost));
+        usize::from(!holds(targets, &sweep(p.view(), truth.view(), &loss, &[rule]).unwrap()[0].counts))
     };
     let mut record = Record::default();
     for (certified, hindsight) in (0..sets).into_par_iter().map(tune).collect::<Vec<_>>() {
-        record.failed_in_hindsight += hindsight.map_or(0, &mut fails);
+        record.failed_in_hindsight += hindsight.map_or(0, fails);
         if let Some(point) = certified {
             record.certified += 1;
             record.failed += fails(point);

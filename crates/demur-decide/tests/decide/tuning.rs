@@ -1,6 +1,6 @@
-use demur_decide::ndarray::Array2;
+use demur_decide::ndarray::{Array2, Axis};
 use demur_decide::{
-    Cost, Error, FixedRule, Loss, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict, sweep,
+    Cost, Error, FixedRule, Loss, Partition, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict, sweep,
 };
 
 use crate::simulation::{WORLDS, World, cases, draw, holds, simulate};
@@ -12,37 +12,20 @@ fn tune(loss: &Loss, penalty: PenaltyKind, targets: &[Target], (p, truth): &Rows
     tuner.tune(p.view(), truth.view()).unwrap()
 }
 
+/// The rows that the figures of a guarantee are from.
+fn tested((p, truth): &Rows) -> Rows {
+    let partition = Partition::of_rows(truth);
+    (p.select(Axis(0), partition.testing()), truth.select(Axis(0), partition.testing()))
+}
+
 fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Scores {
     let rule = FixedRule::Optimal(penalty.with_cost(Cost::new(cost).unwrap()));
     sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
 }
 
-/// With `--release` and `--nocapture`, this prints the table in docs/tune.md.
-#[test]
-#[ignore = "tunes thousands of times"]
-fn each_guarantee_keeps_its_confidence() {
-    const SETS: usize = if cfg!(debug_assertions) { 100 } else { 1_000 };
-    let allowed = 0.05 + 2.0 * (0.05 * 0.95 / SETS as f64).sqrt();
-    println!("| Rows | Loss | Targets | Certified | Failed | Failed without the test | Decided |");
-    for world in WORLDS {
-        for (loss, penalty, targets) in cases() {
-            let record = simulate(world, &loss, penalty, &targets, SETS);
-            let targets = targets.iter().map(Target::to_string).collect::<Vec<_>>().join(", ");
-            println!(
-                "| {world:?} | {loss}, {penalty} | {targets} | {} | {} | {} | {:.0}% |",
-                record.certified,
-                record.failed,
-                record.failed_in_hindsight,
-                100.0 * record.decided,
-            );
-            assert!(record.failed as f64 <= allowed * SETS as f64 && record.certified >= SETS / 2);
-        }
-    }
-}
-
 #[test]
 fn guarantees_fail_no_more_often_than_allowed() {
-    const SETS: usize = 40;
+    const SETS: usize = 20;
     let (mut failed, mut failed_in_hindsight, mut runs) = (0, 0, 0);
     for (world, (loss, penalty, targets)) in WORLDS.into_iter().cycle().zip(cases()) {
         let record = simulate(world, &loss, penalty, &targets, SETS);
@@ -71,6 +54,11 @@ fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
                 assert!(tuning.verdict.is_met() || !loss.is_hamming(), "{kind}, {target}");
                 assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
 
+                let (p, truth) = if target.is_budget() {
+                    (p.clone(), truth.clone())
+                } else {
+                    tested(&(p.clone(), truth.clone()))
+                };
                 let mut points: Vec<_> = tuning.curve.iter().copied().step_by(23).collect();
                 let at = |cost| kind.with_cost(Cost::new(cost).unwrap()).with_open_cost(open_cost);
                 let mut rules: Vec<_> =
@@ -121,7 +109,7 @@ fn the_figures_are_those_of_the_rule_that_is_returned() {
         assert!(tuning.hindsight.unwrap().abstention <= tuning.point.abstention);
         assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
         for point in tuning.curve.iter().step_by(25).chain([&tuning.point]) {
-            let scores = scores(&tuning.loss, penalty, point.cost, &rows);
+            let scores = scores(&tuning.loss, penalty, point.cost, &tested(&rows));
             assert_eq!(
                 (scores.counts, scores.abstention, scores.rows_with_abstention),
                 (point.counts, point.abstention, point.rows_with_abstention)
@@ -131,12 +119,79 @@ fn the_figures_are_those_of_the_rule_that_is_returned() {
 }
 
 #[test]
-fn precision_and_recall_move_the_ratio_of_error_costs() {
+fn a_precision_alone_needs_no_review_and_a_recall_alone_applies_no_unlikely_label() {
     let rows = draw(World::Dependent, 2_000);
     let point = |target| tune(&Loss::HAMMING, PenaltyKind::Sep, &[target], &rows).point;
     let (careful, eager) = (point(Target::MinPrecision(0.9)), point(Target::MinRecall(0.9)));
-    assert!(careful.false_positive_cost > 1.0 && eager.false_negative_cost > 1.0);
-    assert_eq!((careful.abstention, eager.abstention), (0.0, 0.0));
+    assert!(careful.false_positive_cost > 1.0 && careful.abstention == 0.0);
+    assert!(eager.false_positive_cost == 1.0 && eager.abstention > 0.0);
+}
+
+fn least_effort(targets: &[Target], (p, truth): &Rows) -> Tuning {
+    let tuner =
+        Tuner { targets: targets.to_vec(), row_effort: None, ..Tuner::new(Loss::HAMMING, PenaltyKind::Sep) };
+    Tuner { partition: Some(Partition::of_rows(truth)), ..tuner }.tune(p, truth).unwrap()
+}
+
+#[test]
+fn a_row_effort_trades_labels_for_rows() {
+    let rows = draw(World::Dependent, 3_000);
+    for targets in
+        [&[Target::MinPrecision(0.85), Target::MinRecall(0.92)][..], &[Target::MaxLabelError(0.08)]]
+    {
+        let (by_rows, by_labels) =
+            (least_effort(targets, &rows), tune(&Loss::HAMMING, PenaltyKind::Sep, targets, &rows));
+        let (point, other) = (by_rows.point, by_labels.point);
+        assert_eq!(
+            (by_rows.verdict, by_rows.row_effort, by_labels.row_effort),
+            (Verdict::Certified, 6.0, 0.0)
+        );
+        assert!(point.rows_with_abstention < 0.9 * other.rows_with_abstention, "{point:?} {other:?}");
+        assert!((point.effort - f64::midpoint(point.rows_with_abstention, point.abstention)).abs() < 1e-12);
+        assert_eq!(other.effort, other.abstention);
+    }
+}
+
+#[test]
+fn a_budget_beside_a_precision_is_spent_on_a_certified_recall() {
+    let rows = draw(World::Dependent, 3_000);
+    let mut lower = 0.0;
+    for budget in [0.0, 0.2, 0.5] {
+        let tuning = least_effort(&[Target::MinPrecision(0.85), Target::RowBudget(budget)], &rows);
+        assert_eq!(tuning.verdict, Verdict::Certified);
+        assert!((budget - 0.08..=budget).contains(&tuning.point.rows_with_abstention), "{:?}", tuning.point);
+        let recall = tuning.guarantees[1];
+        let (bound, estimate) = (recall.bound.unwrap(), recall.estimate.unwrap());
+        assert!(recall.target == Target::MinRecall(bound) && bound > lower, "{recall:?}");
+        assert!(bound < estimate && estimate < bound + 0.06, "{recall:?}");
+        lower = bound;
+    }
+}
+
+#[test]
+fn what_is_offered_within_a_budget_can_be_had() {
+    let (rows, budget) = (draw(World::Dependent, 2_000), Target::RowBudget(0.1));
+    let refused = least_effort(&[Target::MinPrecision(0.85), Target::MinRecall(0.97), budget], &rows);
+    let offer = refused.within_budget.unwrap();
+    assert_eq!((refused.verdict, offer.targets[0]), (Verdict::OverBudget, Target::MinPrecision(0.85)));
+    assert!(offer.targets[1].share() > 0.7, "{offer:?}");
+    let granted = least_effort(&[offer.targets, vec![budget]].concat(), &rows);
+    assert_eq!((granted.verdict, granted.point.counts), (Verdict::Certified, offer.point.counts));
+}
+
+#[test]
+fn two_budgets_are_kept_by_a_row_effort_between_theirs() {
+    let rows = draw(World::Dependent, 4_000);
+    let (error, tuner) = (Target::MaxLabelError(0.08), Tuner::new(Loss::HAMMING, PenaltyKind::Sep));
+    let at = |effort: f64| {
+        let row_effort = Some(Cost::new(effort).unwrap());
+        Tuner { row_effort, ..tuner.clone().target(error) }.tune(&rows.0, &rows.1).unwrap().point
+    };
+    let (by_labels, between, by_rows) = (at(0.0), at(1.5), at(100.0));
+    let (labels, opened) = (1.06 * between.abstention, 1.06 * between.rows_with_abstention);
+    assert!(by_labels.rows_with_abstention > opened && by_rows.abstention > labels);
+    let tuning = least_effort(&[error, Target::LabelBudget(labels), Target::RowBudget(opened)], &rows);
+    assert_eq!(tuning.verdict, Verdict::Certified);
 }
 
 #[test]

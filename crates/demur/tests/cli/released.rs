@@ -5,7 +5,7 @@ use crate::support::{Sandbox, assert_says};
 
 const RELEASED: Fixture = Fixture("commands-format-1");
 
-/// The tuned policies are the released ones, so the decisions made with them are also those of old files.
+/// The decisions are made with the released policies, so they are also those of old files.
 #[test]
 fn released_commands_write_what_they_wrote() {
     RELEASED.assert_commands_agree(SCORED);

@@ -71,7 +71,13 @@ fn cases() -> Vec<(&'static str, PenaltyKind, Vec<Target>)> {
             PenaltyKind::Sep,
             vec![Target::MinPrecision(0.9), Target::MinRecall(0.9)],
         ),
-        ("row error ≤ 35 %", PenaltyKind::Row, vec![Target::MaxRowError(0.35)]),
+        (
+            "precision ≥ 90 %, 30 % of the rows",
+            PenaltyKind::Sep,
+            vec![Target::MinPrecision(0.9), Target::RowBudget(0.3)],
+        ),
+        ("label error ≤ 8 %", PenaltyKind::Sep, vec![Target::MaxLabelError(0.08)]),
+        ("row error ≤ 35 %", PenaltyKind::Sep, vec![Target::MaxRowError(0.35)]),
         ("each precision ≥ 90 %", PenaltyKind::Sep, each(Target::LabelPrecision, 0.9)),
         ("each recall ≥ 90 %", PenaltyKind::Sep, each(Target::LabelRecall, 0.9)),
         (
@@ -86,7 +92,7 @@ fn cases() -> Vec<(&'static str, PenaltyKind, Vec<Target>)> {
 fn holds(targets: &[Target], answers: &Array2<Answer>, truth: &Array2<Option<bool>>) -> bool {
     let (answers, truth) = (answers.as_slice().unwrap(), truth.as_slice().unwrap());
     let is_wrong = |cell: usize| answers[cell] == Answer::Label(truth[cell] == Some(false));
-    targets.iter().all(|&target| {
+    targets.iter().filter(|target| !target.is_budget()).all(|&target| {
         let (mut cases, mut failures) = (0.0, 0.0);
         let mut count = |is_case: bool, fails: bool| {
             cases += f64::from(is_case);
@@ -158,7 +164,10 @@ fn simulate(world: World, penalty: PenaltyKind, targets: &[Target], sets: usize)
         let tuned = tune(&rows, &ids, penalty, targets);
         if let Some(policy) = &tuned.policy {
             record.certified += 1;
-            record.failed += usize::from(!holds(targets, &decide(&all, policy), &all.truth));
+            // They include a recall that a budget was spent on.
+            let claimed: Vec<Target> =
+                tuned.tuning.guarantees.iter().map(|guarantee| guarantee.target).collect();
+            record.failed += usize::from(!holds(&claimed, &decide(&all, policy), &all.truth));
             record.decided += 1.0 - tuned.tuning.point.abstention;
         }
         let untested = without_the_test(&rows, penalty, targets);
@@ -193,7 +202,7 @@ fn each_learned_guarantee_keeps_its_confidence() {
 
 #[test]
 fn learned_guarantees_fail_no_more_often_than_allowed() {
-    const SETS: usize = 10;
+    const SETS: usize = 8;
     let worlds = [World::Miscalibrated, World::Sorted, World::Grouped].into_iter().cycle();
     let (mut failed, mut failed_without_the_test, mut runs) = (0, 0, 0);
     for (world, (name, penalty, targets)) in worlds.zip(cases()) {

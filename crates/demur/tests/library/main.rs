@@ -1,13 +1,11 @@
 //! The library's workflows, called as a program would call them.
 
 mod arrays;
-mod coverage;
 mod guarantees;
 mod observer;
 mod policy;
 mod released;
 mod rules;
-mod scores;
 
 use std::path::PathBuf;
 

@@ -16,8 +16,9 @@ use crate::tune::point::OperatingPoint;
 use crate::tune::target::{Metric, Target};
 use crate::tune::walk::Walk;
 
-/// The path starts at the cheapest step whose chance to pass is within this share of the best.
-const START_TOLERANCE: f64 = 0.002;
+/// The path starts at the cheapest step whose chance to pass is within this share of the best. A failure there would
+/// leave nothing, and the forecast is too hopeful, since the calibrator has seen its rows.
+const START_TOLERANCE: f64 = 1e-5;
 /// It ends where the chance has fallen to this share of the best.
 const END_CHANCE: f64 = 1e-4;
 /// Each step is a further chance to fail, so it must lower the price by this share.

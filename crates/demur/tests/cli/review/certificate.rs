@@ -43,7 +43,7 @@ fn an_edited_rule_decides_but_is_not_certified() {
     let sandbox = tuned();
     let policy = sandbox.read("policy.toml");
     for edited in
-        [policy.replacen("cost = 0.5", "cost = 0.4", 1), policy.replace("share = 0.85", "share = 0.5")]
+        [policy.replacen("\ncost = 1.0", "\ncost = 0.4", 1), policy.replace("share = 0.85", "share = 0.5")]
     {
         assert_ne!(edited, policy);
         sandbox.write("other.toml", edited);

@@ -34,19 +34,22 @@ fn json(sandbox: &Sandbox, status: i32, flags: &str) -> Value {
 #[test]
 fn where_calibrating_would_do_tune_says_so_and_it_does() {
     // This model orders the rows well, but says 1 with near certainty to most of them.
-    let sandbox = prepared(2_000, 1, |log_odds| 20.0 + 2.0 * log_odds);
-    let (said, _) = sandbox.expect(1, &format!("{TUNE} --min-precision 90%"));
+    let sandbox = prepared(2_000, 1, |log_odds| 33.0 + 0.4 * log_odds);
+    let (said, _) = sandbox.expect(1, &format!("{TUNE} --min-precision 90% --calibrate none"));
     assert_says(&said, &["Not certified", "With --calibrate auto, it would be certified"]);
     assert!(!said.contains("better model"), "{said}");
 
-    let promised = json(&sandbox, 1, "--min-precision 90%")["with_calibration"].clone();
-    let tuned = json(&sandbox, 0, "--min-precision 90% --calibrate auto -o policy.toml");
+    let promised = json(&sandbox, 1, "--min-precision 90% --calibrate none")["with_calibration"].clone();
+    let tuned = json(&sandbox, 0, "--min-precision 90% -o policy.toml");
     assert_eq!((&promised["counts"], &tuned["tested_rows"]), (&tuned["counts"], &1_400.into()));
     assert_eq!(tuned["guarantees"][0]["bound"], 0.9);
-    assert_says(&sandbox.read("policy.toml"), &["format = 3", "max_applied", "apply_from", "[calibration"]);
+    assert_says(
+        &sandbox.read("policy.toml"),
+        &["format = 3", "max_applied", "false_positive_cost", "[calibration"],
+    );
 
     let calibrated = prepared(2_000, 1, |log_odds| log_odds);
-    assert!(!calibrated.ok(&format!("{TUNE} --max-label-error 5%")).contains("--calibrate"));
+    assert!(!calibrated.ok(&format!("{TUNE} --max-label-error 5% --calibrate none")).contains("--calibrate"));
 }
 
 #[test]
@@ -56,11 +59,20 @@ fn a_label_with_too_few_cases_goes_to_review_and_is_listed() {
     let said = sandbox.ok(&format!("{TUNE} {flags} -o policy.toml --plot figure.svg"));
     assert_says(
         &said,
-        &["for each of 3 labels", "recall of bug", "at least 95%", "left to review; needs about"],
+        &[
+            "never applied without a person: precision of \"legal\"",
+            "recall of bug",
+            "at least 95%",
+            "left to review; needs about",
+        ],
     );
     for guarantee in json(&sandbox, 0, flags)["guarantees"].as_array().unwrap() {
         assert_eq!(guarantee["left_to_review"], guarantee["label"] == "legal", "{guarantee}");
     }
+    assert!(
+        !said.contains("for each of 3 labels")
+            && !sandbox.read("policy.toml").contains("\"precision\"\nlabel = \"legal")
+    );
     sandbox.write("new.csv", "legal,bug,billing\n0.9999,0.9999,0.0001\n0.0001,0.0001,0.9999\n");
     let decided = sandbox.ok("decide new.csv --policy policy.toml");
     let answers: Vec<_> = decided.lines().map(|line| line.rsplitn(3, ',').last().unwrap()).collect();
@@ -92,7 +104,7 @@ fn repeated_rows_are_refused_and_groups_count_once() {
 #[test]
 fn conflicts_name_what_blocks_them() {
     let sandbox = prepared(1_000, 1, |log_odds| log_odds);
-    for engine in ["", "--calibrate platt"] {
+    for engine in ["--calibrate none", "--calibrate platt"] {
         let said = |flags: &str| sandbox.expect(1, &format!("{TUNE} {engine} {flags}")).0;
         assert_says(
             &said("--min-precision 70% --min-recall 99.9% --row-budget 1%"),

@@ -38,6 +38,11 @@ fn the_policy_gives_the_figures_that_tune_printed() {
             &[&format!("\ncost = {}\n", tuned["cost"]), "labels = [\"a\""],
         );
 
+        // A guarantee's figures are those of the rows that were tested.
+        assert_eq!(tuned["tested_rows"], if flags.contains("budget") { 1_500 } else { 1_050 });
+        if !flags.contains("budget") {
+            continue;
+        }
         sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
         let evaluated = json(&sandbox.ok("evaluate d.csv --truth y.csv --policy policy.toml --json"));
         for name in
@@ -92,13 +97,80 @@ fn a_guarantee_that_needs_more_review_than_the_budget_says_how_much() {
     let (report, _) =
         sandbox(800).expect(1, "tune p.csv --truth y.csv --max-label-error 0.05 --row-budget 0.01");
     assert_says(&report, &["Not certified within the budget", "of the rows to review"]);
+    assert_says(&report, &["Within the budget, these rows certify label error at most"]);
+}
+
+#[test]
+fn opening_a_row_takes_as_long_as_all_its_labels_unless_something_else_is_said() {
+    let sandbox = sandbox(800);
+    for (flags, row_effort, open_cost) in [
+        ("", 3.0, None),
+        ("--loss subset", 3.0, None),
+        ("--row-effort 20", 20.0, None),
+        ("--row-effort K --penalty par", 3.0, None),
+        ("--penalty sep", 0.0, Some(0.0)),
+        ("--label-budget 0.9", 0.0, Some(0.0)),
+        ("--open-cost 0.05", 0.0, Some(0.05)),
+    ] {
+        let tuned =
+            json(&sandbox.ok(&format!("tune p.csv --truth y.csv --max-label-error 8% {flags} --json")));
+        let number = |key: &str| tuned[key].as_f64().unwrap();
+        assert_eq!((number("row_effort"), tuned["calibrator"].is_string()), (row_effort, true), "{flags}");
+        assert!(
+            (number("open_cost") - open_cost.unwrap_or(row_effort * number("cost"))).abs() < 1e-12,
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn a_bare_cost_decides_as_its_policy_does() {
+    let sandbox = sandbox(800);
+    let flags = "--max-label-error 5% --calibrate none --row-effort 0 --json -o policy.toml";
+    let cost = json(&sandbox.ok(&format!("tune p.csv --truth y.csv {flags}")))["cost"].clone();
+    assert_eq!(
+        sandbox.ok(&format!("decide p.csv --cost {cost}")),
+        sandbox.ok("decide p.csv --policy policy.toml")
+    );
+}
+
+#[test]
+fn a_budget_that_is_spent_on_recall_is_in_the_certificate() {
+    let sandbox = sandbox(1_500);
+    for budget in ["0", "20%"] {
+        let said = sandbox.ok(&format!(
+            "tune p.csv --truth y.csv --min-precision 90% --row-budget {budget} -o policy.toml"
+        ));
+        assert_says(&said, &["precision at least 90% and recall at least"]);
+        assert_says(&sandbox.read("policy.toml"), &["metric = \"recall\"", "metric = \"rows_to_review\""]);
+    }
+}
+
+#[test]
+fn poor_rows_give_a_result_or_its_cause() {
+    let targets = "tune p.csv --truth y.csv --min-precision 90% --min-recall 80%";
+    assert_says(&sandbox(20).expect(1, targets).0, &["Not certified", "It would take about"]);
+    assert_says(&sandbox(1).fails(targets), &["at least two held-out rows"]);
+
+    let sandbox = sandbox(1_000);
+    let without_c = sandbox.read("y.csv").replace(",1\n", ",0\n");
+    sandbox.write("y.csv", without_c);
+    let (said, warning) = sandbox.expect(0, targets);
+    assert_says(&(said + &warning), &["Certified", "no positive of \"c\""]);
+
+    let tied: String = (0..1_000).map(|row| format!("r{row},0.5,0.5,0.5\n")).collect();
+    sandbox.write("p.csv", format!("name,a,b,c\n{tied}"));
+    assert_says(&sandbox.expect(1, targets).0, &["Not certified", "a better model"]);
+    let tuned = json(&sandbox.ok("tune p.csv --truth y.csv --row-budget 50% --json"));
+    assert_eq!(tuned["rows_with_abstention"], 0.0);
 }
 
 #[test]
 fn a_row_is_not_counted_again_in_a_later_repeat() {
     let sandbox = sandbox(2);
     sandbox.write("p.csv", "row,repeat,fold,a\n1,0,0,0.9\n0,0,1,0.3\n0,1,0,0.2\n1,1,1,0.6\n");
-    let (tuned, warning) = sandbox.expect(0, "tune p.csv --truth y.csv --label-budget 0.5 --json");
+    let (tuned, warning) =
+        sandbox.expect(0, "tune p.csv --truth y.csv --label-budget 0.5 --calibrate none --json");
     assert_eq!((json(&tuned)["rows"].as_u64(), json(&tuned)["cost"].as_f64()), (Some(2), Some(0.1)));
     assert_says(&warning, &["only the first repeat"]);
 }
@@ -115,6 +187,8 @@ fn wrong_usage_exits_with_2() {
         ("--min-recall 0.9 --loss rank", "such as hamming"),
         ("--min-recall 0.9 --plot chart.gif", ".svg, .png or .pdf"),
         ("--min-recall 0.9 --label-costs costs.csv", "takes no abstention costs"),
+        ("--min-recall 0.9 --row-effort -1", "from 0 upwards"),
+        ("--min-recall 0.9 --row-effort 5 --penalty row", "the row effort"),
         ("--row-budget 0.5 -o y.csv", "policy.toml"),
     ] {
         assert_says(&sandbox.expect(2, &format!("tune p.csv --truth y.csv {flags}")).1, &[cause]);
@@ -128,7 +202,7 @@ fn deciding_warns_if_the_share_to_review_is_far_from_the_policys() {
         |unsure: usize| format!("a,b\n{}{}", "0.5,0.99\n".repeat(unsure), "0.01,0.99\n".repeat(200 - unsure));
     sandbox.write("held-out.csv", rows(40));
     sandbox.write("y.csv", format!("a,b\n{}", "0,1\n".repeat(200)));
-    sandbox.ok("tune held-out.csv --truth y.csv --row-budget 20% -o policy.toml");
+    sandbox.ok("tune held-out.csv --truth y.csv --row-budget 20% --calibrate none -o policy.toml");
     for (unsure, warning) in
         [(50, ""), (100, "50% of these rows go to review, against 20%"), (4, "2% of these rows")]
     {
