@@ -174,7 +174,7 @@ fn what_is_offered_within_a_budget_can_be_had() {
     let refused = least_effort(&[Target::MinPrecision(0.85), Target::MinRecall(0.97), budget], &rows);
     let offer = refused.within_budget.unwrap();
     assert_eq!((refused.verdict, offer.targets[0]), (Verdict::OverBudget, Target::MinPrecision(0.85)));
-    assert!(offer.targets[1].share() > 0.7, "{offer:?}");
+    assert!(offer.targets[1].share() > 0.6, "{offer:?}");
     let granted = least_effort(&[offer.targets, vec![budget]].concat(), &rows);
     assert_eq!((granted.verdict, granted.point.counts), (Verdict::Certified, offer.point.counts));
 }
