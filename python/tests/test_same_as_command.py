@@ -66,15 +66,16 @@ def test_decisions_and_their_scores(tickets: Tickets, command: Command, policy: 
     "goal",
     [
         {"min_precision": 0.9, "min_recall": 0.8, "calibrate": "auto"},
-        {"max_row_error": 0.2, "penalty": "row", "calibrate": "joint"},
         {"label_budget": 0.2, "loss": "f1", "calibrate": "count"},
+        {"max_row_error": 0.25, "penalty": "row", "calibrate": "joint"},
         {"label_recall": 0.8, "calibrate": "platt"},
         {"row_budget": 0.3},
+        {"max_label_error": 0.1, "row_effort": 2, "calibrate": "none"},
+        {"max_label_error": 0.1, "penalty": "sep"},
     ],
 )
 def test_policies(tickets: Tickets, command: Command, goal: dict[str, Any]) -> None:
     printed = command(f"tune said.csv --truth truth.csv {flags(goal)} --json -o theirs.toml")
-    goal = {"calibrate": None} | goal
     tuned = demur.tune(tickets.said, tickets.truth.sample(frac=1, random_state=0), **goal)
     assert tuned.to_dict() == json.loads(printed)
     assert tuned.policy is not None

@@ -70,7 +70,10 @@ impl Fixture {
     /// Runs `tune` with the flags that ask for a bare cost. A budget gives the same one as ever. A guarantee is tested in
     /// another way, so its JSON is held to its keys and their types, and the stored policy goes on to decide.
     fn tune(self, sandbox: &Sandbox, status: i32, arguments: &str, file: &str) {
-        let json = sandbox.expect(status, &format!("{arguments} --calibrate none --row-effort 0")).0;
+        // These few rows now certify what the release refused, so the keys of a refusal take a higher confidence.
+        let confidence = if status == 0 { "" } else { "--confidence 0.9999" };
+        let json =
+            sandbox.expect(status, &format!("{arguments} {confidence} --calibrate none --row-effort 0")).0;
         if arguments.contains("-budget") {
             return sandbox.write(file, json);
         }

@@ -80,7 +80,7 @@ fn fit_predict_tune_and_evaluate_agree_with_their_files() {
     let probabilities = demur::predict(&model, &data, None, &read, &Silent).unwrap().probabilities.unwrap();
     demur::predict_to(&model, "demo", Wanted::Probabilities, &read, &outputs(&folder, "p.csv"), &Silent)
         .unwrap();
-    let (goal, options) = (Goal::new(vec![Target::MaxLabelError(0.1)]), TuneOptions::default());
+    let (goal, options) = (Goal::new(vec![Target::LabelBudget(0.3)]), TuneOptions::default());
     let tuned = demur::tune(&probabilities, &data.labels, &hamming(None), &goal, &options, &Silent).unwrap();
     let from_files =
         demur::tune(&folder.path("p.csv"), "demo", &hamming(None), &goal, &options, &Silent).unwrap();

@@ -203,7 +203,7 @@ fn each_learned_guarantee_keeps_its_confidence() {
 #[test]
 fn learned_guarantees_fail_no_more_often_than_allowed() {
     const SETS: usize = 8;
-    let worlds = [World::Miscalibrated, World::Sorted, World::Grouped].into_iter().cycle();
+    let worlds = [World::Sorted, World::Grouped, World::Miscalibrated].into_iter().cycle();
     let (mut failed, mut failed_without_the_test, mut runs) = (0, 0, 0);
     for (world, (name, penalty, targets)) in worlds.zip(cases()) {
         let record = simulate(world, penalty, &targets, SETS);

@@ -83,7 +83,7 @@ fn the_queue_shows_calibrated_probabilities_whatever_the_columns_order() {
 fn a_tuned_policy_carries_its_calibration() {
     let sandbox = prepared(2_000);
     sandbox.ok("calibrate p.csv --truth truth.csv -o p.cal");
-    let tune = "tune p.csv --truth truth.csv --loss subset --row-budget 0.3";
+    let tune = "tune p.csv --truth truth.csv --loss subset --penalty sep --row-budget 0.3";
     let tuned = json(&sandbox.ok(&format!("{tune} --calibration p.cal -o with.toml --json")));
     assert_says(&sandbox.read("with.toml"), &["format = 3", "[calibration"]);
     let decided = sandbox.ok("decide p.csv --policy with.toml");
@@ -95,7 +95,7 @@ fn a_tuned_policy_carries_its_calibration() {
     assert_eq!(opened as f64 / 2_000.0, tuned["rows_with_abstention"]);
     assert_says(&sandbox.expect(2, "decide p.csv --policy with.toml --calibration p.cal").1, &["of its own"]);
 
-    sandbox.ok(&format!("{tune} -o without.toml"));
+    sandbox.ok(&format!("{tune} --calibrate none -o without.toml"));
     assert_says(
         &sandbox.expect(0, "decide p.csv --policy without.toml --calibration p.cal").1,
         &["no longer hold"],
@@ -119,7 +119,9 @@ fn a_model_keeps_its_selection_and_its_calibrator() {
     assert!(empty_rows(&sandbox.ok(&format!("decide marginals.csv {complete}"))) > 0);
 
     // A policy that was tuned on those marginals must decide as it did there.
-    sandbox.ok("tune marginals.csv --truth truth.csv --loss subset --row-budget 0.2 -o policy.toml");
+    sandbox.ok(
+        "tune marginals.csv --truth truth.csv --loss subset --row-budget 0.2 --calibrate none -o policy.toml",
+    );
     let (predicted, said) = sandbox.expect(0, "predict joint.model data.csv --policy policy.toml");
     assert_eq!(predicted, sandbox.ok("decide marginals.csv --policy policy.toml"));
     assert_says(&said, &["decides from those alone"]);
@@ -195,7 +197,8 @@ fn an_open_cost_is_charged_once_a_row_and_kept_in_a_policy() {
     sandbox.write("two.csv", "a,b\n0.6,0.6\n0.6,1\n");
     let decided = sandbox.ok("decide two.csv --loss hamming --cost 0.125 --open-cost 0.5");
     assert_eq!(decided, "a,b,abstained,expected_loss\n?,?,2,0.75\n1,1,0,0.4\n");
-    sandbox.ok("tune p.csv --truth truth.csv --open-cost 0.1 --row-budget 0.2 -o policy.toml");
+    sandbox
+        .ok("tune p.csv --truth truth.csv --open-cost 0.1 --row-budget 0.2 --calibrate none -o policy.toml");
     assert_says(&sandbox.read("policy.toml"), &["format = 3", "open_cost = 0.1"]);
     assert_says(
         &sandbox.expect(2, "decide two.csv --loss hamming --penalty row --cost 1 --open-cost 1").1,

@@ -191,7 +191,9 @@ fn rows_that_a_long_table_of_scores_lacks_are_misses_or_an_error() {
         rows.iter().filter(|row| is_counted(row)).map(|row| row.true_labels().len()).sum::<usize>() as f64
     };
     let missed = positives(&|row| !is_detected(row)) / positives(&|_| true);
-    assert!(missed > 0.1 && tuned["missed_positives"].as_f64().unwrap() >= missed, "{missed}: {tuned}");
+    // The figures are from the 70 % of the rows that are tested, so it is the bound that must allow for all these.
+    let recall = tuned["certified_instead"]["min_recall"].as_f64().unwrap();
+    assert!(missed > 0.1 && recall <= 1.0 - missed, "{missed}: {tuned}");
 }
 
 #[test]
