@@ -3,7 +3,7 @@
 use super::decimals::significant;
 use super::held_out::{HeldOut, Tuner};
 use crate::loss::LabelErrorCosts;
-use crate::{Cost, Error, Loss, Penalty, Safeguards};
+use crate::{Cost, Error, Loss, Penalty, PenaltyKind, Safeguards};
 
 /// The ratios of neighbouring costs. They are coarse where nearly every row is opened, or nearly none.
 const COARSE_STEP: f64 = 1.25;
@@ -23,12 +23,17 @@ pub(super) struct Family {
 }
 
 impl Family {
-    /// With the loss as it is given, no safeguards, and costs in even logarithmic steps from full review to none.
-    pub(super) fn new(held_out: &HeldOut<'_>, row_effort: f64) -> Self {
+    /// With no safeguards, and costs in even logarithmic steps from full review to none.
+    pub(super) fn new(held_out: &HeldOut<'_>, errors: LabelErrorCosts, row_effort: f64) -> Self {
         let Tuner { loss, penalty, .. } = held_out.tuner;
         let (low, high) = loss.useful_costs(*penalty, held_out.labels).into_inner();
-        // Under other error costs, a label's risk may be twice as high.
-        let top = if loss.is_hamming() { 2.0 * high.max(1e-12) } else { 2.0 };
+        // No label's risk exceeds this cost.
+        let top = match penalty {
+            _ if errors != LabelErrorCosts::UNIT => 1.0,
+            _ if loss.is_hamming() => high.max(1e-12),
+            PenaltyKind::Par => 2.0,
+            _ => 1.0,
+        };
         let (mut cost, mut costs) = (low.max(1e-15) / (20.0 * (1.0 + row_effort)), Vec::new());
         while cost < top {
             costs.push(significant(cost, 3));
@@ -36,12 +41,13 @@ impl Family {
             cost *= match (0.75 * high..high).contains(&cost) {
                 // All that a timid model has to say lies just below the top.
                 true if row_effort == 0.0 && !held_out.is_calibrated() => TIMID_STEP,
-                _ if (10.0 * low..4.0 * top).contains(&opening_cost) => FINE_STEP,
+                _ if (10.0 * low..8.0 * top).contains(&opening_cost) => FINE_STEP,
                 _ => COARSE_STEP,
             };
         }
+        costs.retain(|&cost| cost < top);
         costs.push(top);
-        Self { errors: LabelErrorCosts::UNIT, row_effort, safeguards: Safeguards::default(), costs }
+        Self { errors, row_effort, safeguards: Safeguards::default(), costs }
     }
 
     pub(super) fn with_costs(&self, costs: Vec<f64>) -> Self {

@@ -212,8 +212,10 @@ fn learned_guarantees_fail_no_more_often_than_allowed() {
         failed_without_the_test += record.failed_without_the_test;
         runs += SETS;
     }
+    // At the boundary the tests use nearly all of their 5 %, so so few runs may well have a failure or two more.
+    let allowed = 0.05 + 2.0 * (0.05 * 0.95 / runs as f64).sqrt();
     assert!(
-        failed * 20 <= runs && failed_without_the_test * 4 > runs,
+        failed as f64 <= allowed * runs as f64 && failed_without_the_test * 2 > runs,
         "{failed}, {failed_without_the_test} of {runs}"
     );
 }

@@ -1,6 +1,7 @@
 //! Budgets alone, which need no test: the lowest cost that keeps to them, to six digits.
 
 use super::attempt::Attempt;
+use crate::loss::LabelErrorCosts;
 use crate::tune::decimals::significant;
 use crate::tune::family::Family;
 use crate::tune::held_out::HeldOut;
@@ -16,7 +17,8 @@ const DECADES: i32 = 16;
 /// Abstention never rises with the cost, so each round narrows the search.
 pub(super) fn attempt(held_out: &HeldOut<'_>, budgets: &[Target]) -> Result<Attempt, Error> {
     let safeguards = Safeguards { max_applied: held_out.tuner.max_applied, thresholds: Vec::new() };
-    let family = Family { safeguards, ..Family::new(held_out, held_out.row_efforts[0]) };
+    let family =
+        Family { safeguards, ..Family::new(held_out, LabelErrorCosts::UNIT, held_out.row_efforts[0]) };
     let lower = (1..=DECADES).rev().map(|decades| significant(family.costs[0] / 10_f64.powi(decades), 1));
     let mut tried = points(
         held_out,

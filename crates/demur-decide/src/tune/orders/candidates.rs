@@ -45,21 +45,25 @@ impl Frame<'_> {
         let allowed = precisions.map(|target| target.allowed()).reduce(f64::min);
         let applied = allowed.map(|allowed| Applied::new(held_out, allowed));
         let mut families = Vec::new();
-        let mut add = |errors: LabelErrorCosts, row_effort: f64, costs: &[f64]| {
-            for max_applied in self.limits(applied.as_ref(), errors) {
+        let mut add = |family: Family| {
+            for max_applied in self.limits(applied.as_ref(), family.errors) {
                 let safeguards = Safeguards { max_applied, thresholds: self.thresholds.clone() };
-                families.push(Family { errors, row_effort, safeguards, costs: costs.to_vec() });
+                families.push(Family { safeguards, ..family.clone() });
             }
         };
         let lines = applied.as_ref().filter(|_| held_out.tuner.is_plain());
         for &row_effort in held_out.row_efforts.iter().filter(|_| has_review) {
             let all = lines.map_or(vec![self.errors], |applied| applied.lines(true));
-            let costs = Family::new(held_out, row_effort).costs;
-            all.into_iter().for_each(|errors| add(errors, row_effort, &costs));
+            all.into_iter().for_each(|errors| add(Family::new(held_out, errors, row_effort)));
         }
         for errors in lines.map(|applied| applied.lines(false)).unwrap_or_default() {
             // No label's risk reaches this cost.
-            add(errors, held_out.row_efforts[0], &[1.0]);
+            add(Family {
+                errors,
+                row_effort: held_out.row_efforts[0],
+                safeguards: Safeguards::default(),
+                costs: vec![1.0],
+            });
         }
         families
     }

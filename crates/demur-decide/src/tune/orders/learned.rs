@@ -112,7 +112,7 @@ fn apart(
     let (mut family, cost) = match &tested {
         Some(tested) => (tested.family.clone(), tested.point.cost),
         // No label's risk reaches this cost.
-        None => (Family::new(held_out, held_out.row_efforts[0]), 1.0),
+        None => (Family::new(held_out, LabelErrorCosts::UNIT, held_out.row_efforts[0]), 1.0),
     };
     family.safeguards.max_applied = family.safeguards.max_applied.or(held_out.tuner.max_applied);
     family.safeguards.thresholds = thresholds;

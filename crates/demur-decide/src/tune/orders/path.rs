@@ -225,7 +225,7 @@ impl<'a> Path<'a> {
             failed: failed.map(|(&target, _)| target).collect(),
             recall: Some(Target::MinRecall(steps[chosen].recall)).filter(|recall| recall.share() > 0.0),
             ..Attempt::new(
-                family.with_costs(Family::new(held_out, family.row_effort).costs),
+                family.with_costs(Family::new(held_out, family.errors, family.row_effort).costs),
                 points[places[chosen]],
             )
         })
