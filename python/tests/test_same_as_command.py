@@ -66,7 +66,7 @@ def test_decisions_and_their_scores(tickets: Tickets, command: Command, policy: 
     "goal",
     [
         {"min_precision": 0.9, "min_recall": 0.8, "calibrate": "auto"},
-        {"label_budget": 0.2, "loss": "f1", "calibrate": "count"},
+        {"label_budget": 0.2, "loss": "f1", "zero_division": 1, "calibrate": "count"},
         {"max_row_error": 0.25, "penalty": "row", "calibrate": "joint"},
         {"label_recall": 0.8, "calibrate": "platt"},
         {"row_budget": 0.3},
