@@ -26,6 +26,7 @@ const ENRON: Shape = Shape { rows: 1_702, labels: 53, sets: 700, labels_per_set:
 /// The most labels and sets that the joint calibrator takes.
 const WIDEST: Shape =
     Shape { rows: 5_000, labels: 1_000, sets: 4_000, labels_per_set: 5.0, stray_labels: 0.1 };
+const MIDDLE: Shape = Shape { rows: 20_000, labels: 50, sets: 2_000, ..LARGE };
 const LARGE: Shape =
     Shape { rows: 100_000, labels: 100, sets: 5_000, labels_per_set: 4.0, stray_labels: 0.2 };
 
@@ -82,8 +83,8 @@ fn fitting(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("fit");
     group.sample_size(10).sampling_mode(SamplingMode::Flat).nresamples(2_000);
     group.warm_up_time(Duration::from_millis(1));
-    for rows in [25_000, 100_000] {
-        let drawn = LazyCell::new(|| Shape { rows, ..LARGE }.draw());
+    for shape in [MIDDLE, Shape { rows: 25_000, ..LARGE }, LARGE] {
+        let (rows, drawn) = (shape.rows, LazyCell::new(|| shape.draw()));
         group.throughput(Throughput::Elements(rows as u64));
         for method in [Method::Platt, Method::Isotonic, Method::Count, Method::Joint, Method::Auto] {
             group.bench_function(BenchmarkId::new(method.to_string(), rows), |bencher| {

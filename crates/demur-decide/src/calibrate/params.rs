@@ -11,9 +11,13 @@ use crate::calibrate::sample::{HeldOut, Sample};
 use crate::calibrate::{Account, Calibrator, Method, Reason, Weakness};
 use crate::{Error, LabelDistribution};
 
-/// The last fit stops when about this much log-likelihood is left to gain, for each 10,000 rows or fewer. One
-/// standard error in one parameter is worth 0.5.
+/// The last fit stops when about this much log-likelihood is left to gain. One standard error in one parameter is
+/// worth 0.5.
 const TOLERANCE: f64 = 0.005;
+/// Each row beyond the first few thousand adds this much to it, which saves passes over many rows and is far below what
+/// their own noise costs.
+const TOLERANCE_PER_ROW: f64 = 1e-4;
+const FULLY_FITTED_ROWS: usize = 5_000;
 
 /// How to fit a [`Calibrator`].
 #[derive(Clone, Debug)]
@@ -101,7 +105,7 @@ impl CalibratorParams {
             None
         };
         let sample = Sample::new(held_out, &rows);
-        let tolerance = TOLERANCE * (rows.len() as f64 / 10_000.0).max(1.0);
+        let tolerance = TOLERANCE + TOLERANCE_PER_ROW * rows.len().saturating_sub(FULLY_FITTED_ROWS) as f64;
         let mut fitter = Fitter::new(&sample, tolerance, observer);
         let map = fitter.fit(account.as_ref().map_or(self.method, |account| account.chosen))?;
         observer.step("calibrating", 1.0)?;
