@@ -36,7 +36,7 @@ class Calibration:
     def transform(self, probabilities: Any) -> NDArray[np.float64]:
         """Each label's calibrated probability, in the order of the given columns.
 
-        To decide, give the calibration itself with the raw probabilities: count and joint know more than these.
+        To decide, give the calibration itself with the raw probabilities: count and joint know more.
         """
         return self._compiled.marginals(table(probabilities, PROBABILITIES, known=self.labels).source())
 

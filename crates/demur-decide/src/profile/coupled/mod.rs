@@ -68,10 +68,10 @@ impl CoupledSolver {
 
         by_size.clear();
         by_size.front.fill(0);
-        for l in 0..most.min(labels + 1) {
+        for (l, top) in top.iter().enumerate().take(most) {
             let mut weights = self.weights[l..].to_vec();
             for m in (0..=labels - l).rev() {
-                by_size.offer(l, m, top[l] + bottom[m] + weights[0].ln());
+                by_size.offer(l, m, top + bottom[m] + weights[0].ln());
                 if m > 0 {
                     average_over(&mut weights, self.sorted[labels - m]);
                 }
