@@ -9,7 +9,7 @@ import pytest
 
 import demur
 
-CONFIG = {
+CONFIG: dict[str, Any] = {
     "datasets": ["demo"],
     "losses": ["subset"],
     "validation": {"folds": 2},
