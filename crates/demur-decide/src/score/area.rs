@@ -32,26 +32,26 @@ impl ReviewArea {
     }
 
     /// Joins the next outcome by a straight line.
+    #[inline]
     pub(super) fn join<'a>(&mut self, changes: impl Iterator<Item = &'a Change> + Clone) {
-        let saved_by = |change: &Change| [f64::from(change.decided), f64::from(change.closes)];
-        let (mut saved, mut added_loss) = ([0.0; 2], 0.0);
+        let (mut labels, mut rows, mut added_loss) = (0.0, 0.0, 0.0);
         for change in changes.clone() {
-            saved = [0, 1].map(|unit| saved[unit] + saved_by(change)[unit]);
+            labels += f64::from(change.decided);
+            rows += f64::from(change.closes);
             added_loss += change.reviewed_loss;
         }
         let mean_loss = self.loss + added_loss / 2.0;
-        for (unit, saved) in saved.into_iter().enumerate() {
-            if !self.derivatives.is_empty() {
-                // A row widens this segment by what it saves, and adds its loss to all that follows.
-                let following = self.under_review[unit] - saved / 2.0;
-                for change in changes.clone() {
-                    self.derivatives[change.row as usize][unit] +=
-                        saved_by(change)[unit] * mean_loss + change.reviewed_loss * following;
-                }
+        if !self.derivatives.is_empty() {
+            // A row widens this segment by what it saves, and adds its loss to all that follows.
+            let following = [self.under_review[0] - labels / 2.0, self.under_review[1] - rows / 2.0];
+            for change in changes {
+                let [by_labels, by_rows] = &mut self.derivatives[change.row as usize];
+                *by_labels += f64::from(change.decided) * mean_loss + change.reviewed_loss * following[0];
+                *by_rows += f64::from(change.closes) * mean_loss + change.reviewed_loss * following[1];
             }
-            self.integrals[unit] += saved * mean_loss;
-            self.under_review[unit] -= saved;
         }
+        self.integrals = [self.integrals[0] + labels * mean_loss, self.integrals[1] + rows * mean_loss];
+        self.under_review = [self.under_review[0] - labels, self.under_review[1] - rows];
         self.loss += added_loss;
     }
 

@@ -21,8 +21,16 @@ impl Bootstrap {
     pub fn new(rows: usize, seed: u64) -> Self {
         let mut random = Random::new(seed, &["bootstrap"]);
         let mut counts = vec![[0; Self::SAMPLES]; rows];
-        for draw in 0..Self::SAMPLES * rows {
-            counts[random.below(rows)][draw / rows] += 1;
+        // A few resamples at a time are counted apart, since random places in all of `counts` would miss the cache.
+        let mut block = vec![vec![0; rows]; 20];
+        for first in (0..Self::SAMPLES).step_by(block.len()) {
+            for sample in &mut block {
+                sample.fill(0);
+                (0..rows).for_each(|_| sample[random.below(rows)] += 1);
+            }
+            for (row, counts) in counts.iter_mut().enumerate() {
+                counts[first..].iter_mut().zip(&block).for_each(|(count, sample)| *count = sample[row]);
+            }
         }
         Self { counts }
     }

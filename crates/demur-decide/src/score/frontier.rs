@@ -1,6 +1,7 @@
 //! Exact frontiers: all rows' switches in order of cost give every outcome of a penalty, with no grid.
 
-use rayon::prelude::*;
+use std::iter::once;
+
 use serde::Serialize;
 
 use super::area::ReviewArea;
@@ -91,12 +92,20 @@ impl Tracer {
 
     pub(super) fn end_pass(&mut self) {
         let (mut switches, end) = (std::mem::take(&mut self.switches.list), self.switches.costs.end);
-        switches.par_sort_unstable_by_key(sort_key);
+        switches.sort_unstable_by_key(sort_key);
         let mut rest = &mut switches[..];
         // Switches that may be tied with those of the next pass wait for them.
         while let Some(limit) = rest.first().map(|first| first.cost + SAME_COST)
             && limit < end
         {
+            // Most switches are tied with no other, and there are millions.
+            if let [first, second, ..] = rest
+                && second.cost > limit
+            {
+                self.join_one(first);
+                rest = &mut rest[1..];
+                continue;
+            }
             let count = rest.iter().take_while(|switch| switch.cost <= limit).count();
             let (tied, later) = rest.split_at_mut(count);
             let cost = tied[count - 1].cost;
@@ -107,6 +116,18 @@ impl Tracer {
             rest = later;
         }
         self.switches = Switches { costs: end..f64::INFINITY, list: rest.to_vec() };
+    }
+
+    /// As [`Self::join`], but quicker.
+    fn join_one(&mut self, switch: &Switch) {
+        if switch.rules & PENALTY != 0 {
+            self.curve.join(switch.cost, once(&switch.change));
+        }
+        for (bit, area) in self.matched.iter_mut().enumerate() {
+            if switch.rules & (1 << bit) != 0 {
+                area.join(once(&switch.change));
+            }
+        }
     }
 
     fn join(&mut self, cost: f64, switches: &[Switch]) {

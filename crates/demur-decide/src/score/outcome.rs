@@ -31,10 +31,10 @@ impl Change {
         after: Answer,
         truth: Option<bool>,
     ) -> Option<Self> {
-        let counts = [(true, true), (true, false), (false, true)].map(|(answer, relevant)| {
-            let is = |given| i8::from(given == Answer::Label(answer) && truth == Some(relevant));
-            is(after) - is(before)
-        });
+        let relevant = truth?;
+        let added =
+            |answer| i8::from(after == Answer::Label(answer)) - i8::from(before == Answer::Label(answer));
+        let counts = if relevant { [added(true), 0, added(false)] } else { [0, added(true), 0] };
         (counts != [0; 3]).then(|| Self { row, counts, label: label as u32, ..Self::default() })
     }
 }

@@ -130,31 +130,45 @@ impl Hull {
         self.risks.resize(labels + 1, 0.0);
         row.profile.write_risks_with_open_cost(charge.open_cost, &mut self.risks);
         if let Route::Rows(_) = route {
-            return row.switch(0, labels, self.closing_cost(&charge.unit, 0.0), PENALTY, out);
+            let cost = (0..labels)
+                .map(|decided| self.closing_cost_from(decided, &charge.unit, 0.0))
+                .fold(0.0, f64::max);
+            return row.switch(0, labels, cost, PENALTY, out);
         }
         self.fill(&charge.unit);
 
         // For each effort, how many of the corners the matched rule goes through before it closes the row.
         let mut shared = [0; ROW_EFFORTS.len()];
+        let mut last_open = self.corners.len() - 1;
         for (bit, effort) in ROW_EFFORTS.iter().enumerate().filter(|_| with_matched) {
-            let cost = self.closing_cost(&charge.unit, effort * labels as f64);
+            // Along the hull, the cost of closing from a corner has one peak, which a higher effort moves back.
+            let cost_from = |at: usize| {
+                self.closing_cost_from(self.corners[at].decided, &charge.unit, effort * labels as f64)
+            };
+            while last_open > 0 && cost_from(last_open - 1) >= cost_from(last_open) {
+                last_open -= 1;
+            }
+            let cost = cost_from(last_open);
             shared[bit] = self.corners.partition_point(|corner| corner.cost < cost);
             let from = self.corners[..shared[bit]].last().map_or(0, |corner| corner.decided);
             row.switch(from, labels, cost, 1 << bit, out);
         }
-        let mut from = 0;
-        for (place, corner) in self.corners.iter().enumerate() {
+        let first = self.corners.partition_point(|corner| corner.cost < out.costs.start);
+        let mut from = self.corners[..first].last().map_or(0, |corner| corner.decided);
+        let end = out.costs.end;
+        for (place, corner) in
+            self.corners.iter().enumerate().skip(first).take_while(|(_, corner)| corner.cost < end)
+        {
             let matched: u16 = (0..shared.len()).map(|bit| u16::from(place < shared[bit]) << bit).sum();
             row.switch(from, corner.decided, corner.cost, PENALTY | matched, out);
             from = corner.decided;
         }
     }
 
-    /// The lowest cost at which the row decides every label, if each unit charge is raised by `effort`.
-    fn closing_cost(&self, unit_charges: &[f64], effort: f64) -> f64 {
-        let complete = self.risks[self.risks.len() - 1];
-        let gains = self.risks.iter().map(|risk| complete - risk).zip(unit_charges);
-        gains.filter(|&(gain, _)| gain > TIE).map(|(gain, unit)| gain / (unit + effort)).fold(0.0, f64::max)
+    /// The cost from which deciding every label is as good as this size, if each unit charge is raised by `effort`.
+    fn closing_cost_from(&self, decided: usize, unit_charges: &[f64], effort: f64) -> f64 {
+        let gain = self.risks[self.risks.len() - 1] - self.risks[decided];
+        if gain > TIE { gain / (unit_charges[decided] + effort) } else { 0.0 }
     }
 
     fn fill(&mut self, unit_charges: &[f64]) {
