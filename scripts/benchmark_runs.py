@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Measures `demur predict` and whole runs on synthetic data, for docs/benchmarks.md.
 
-    scripts/benchmark_runs.py target/release/demur predict credal labels paper
+    scripts/benchmark_runs.py target/release/demur predict credal labels paper rules scoring
 
 It needs GNU time and 2 GB in the temporary folder, and `predict` needs pandas, pyarrow and scikit-learn.
-`paper` reads the four small sets from DEMUR_DATA_DIR, which must be an absolute path.
+`paper` and `rules` read their benchmark sets from DEMUR_DATA_DIR, which must be an absolute path.
 """
 
 import argparse
@@ -125,8 +125,49 @@ def paper(demur: str, folder: Path) -> None:
     print(f"{run.seconds:.0f} s, {run.processor:.0f} CPU seconds, peak {run.peak:,.0f} MB\n")
 
 
+def rules(demur: str, folder: Path) -> None:
+    """Whole runs that calibrate, with the default losses and figures, on one thread."""
+    rivals = 'rules = ["least-certain", "entropy", "pillai", "conformal"]\n'
+    print("| | CPU seconds | With the four rivals | Added |\n|---|--:|--:|--:|")
+    for dataset in ("emotions", "yeast", "enron"):
+        config = f'datasets = ["{dataset}"]\nlearners = [{{ name = "br+lr", calibrate = "auto" }}]\n'
+        seconds = []
+        for name, text in [(dataset, config), (f"{dataset}-rules", config + rivals)]:
+            (folder / f"{name}.toml").write_text(text)
+            seconds.append(measure([demur, "run", f"{name}.toml", "--threads", "1"], folder).processor)
+        without, with_rules = seconds
+        print(
+            f"| {dataset} | {without:.1f} | {with_rules:.1f} | {with_rules / without - 1:.0%} |", flush=True
+        )
+    print()
+
+
+def scoring(demur: str, folder: Path) -> None:
+    """Hamming loss on 270,000 rows of 81 labels from a full store, on one thread."""
+    synth(demur, folder, "all.parquet", 270_000, 4, 81)
+    synth(demur, folder, "train.parquet", 5_000, 4, 81)
+    splits = {"ten folds": 'path = "all.parquet"', "fixed": 'path = "train.parquet", test = "all.parquet"'}
+    print("| Split | CPU seconds | Peak memory (MB) |\n|---|--:|--:|")
+    for name, files in splits.items():
+        config = (
+            f'datasets = [{{ {files}, labels = "last:81" }}]\nlearners = ["br+lr"]\nlosses = ["hamming"]\n'
+        )
+        (folder / "scoring.toml").write_text(config + "report = { figures = false }\n")
+        measure([demur, "run", "scoring.toml", "--shard", "1/1"], folder)
+        run = measure([demur, "run", "scoring.toml", "--threads", "1"], folder)
+        print(f"| {name} | {run.processor:.1f} | {run.peak:,.0f} |", flush=True)
+    print()
+
+
 def main() -> None:
-    parts = {"predict": predict, "credal": credal, "labels": labels, "paper": paper}
+    parts = {
+        "predict": predict,
+        "credal": credal,
+        "labels": labels,
+        "paper": paper,
+        "rules": rules,
+        "scoring": scoring,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("demur", type=Path)
     parser.add_argument("parts", nargs="+", choices=parts)

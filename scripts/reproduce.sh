@@ -36,14 +36,14 @@ run() {
 run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex} \
     tables/credal-table-3-against-paper.md
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
+run configs/paper/rules.toml effort.csv risk-coverage.csv tables/rules.{md,tex} tables/{rule-pairs,risk-coverage}.md
 if $images; then
     for config in configs/paper/images-{vgg16-short,resnet18}.toml; do
         run "$config" summary.csv folds.csv run.json
     done
 fi
 if $small; then
-    # This fetches cal500 if it is lacking, as the runs above have the other three.
-    "$demur" inspect cal500 >/dev/null
+    # The runs above have fetched the four small sets.
     export DEMUR_OFFLINE=1
 fi
 run configs/paper/partial-abstention.toml {summary,effort,risk-coverage,metrics}.csv tables/{sep-or-par,diagnosis}.md \
@@ -53,7 +53,7 @@ run configs/paper/calibrated.toml {summary,metrics}.csv tables/baselines.{md,tex
 
 for kind in png svg csv; do
     cp results/combined/figures/figure-*."$kind" results/imprecise-chaining/figures/credal-figure-*."$kind" \
-        results/both-papers/figures/both-papers."$kind" \
+        results/both-papers/figures/both-papers."$kind" results/rules/figures/rules."$kind" \
         results/partial-abstention/figures/{sep-or-par,risk-coverage,learner-ranks}."$kind" "$paper/"
     cp results/calibrated/figures/learners."$kind" "$paper/calibrated.$kind"
 done

@@ -51,8 +51,8 @@ def _levels(function: Function, probabilities: Array, *learned: Array) -> Iterat
         decisions = np.asarray(given)
         if decisions.shape != probabilities.shape:
             raise ValueError(
-                f"level {level} has the shape {decisions.shape}, and the probabilities {probabilities.shape}; "
-                "yield one such array for each level of review"
+                f"level {level} has the shape {decisions.shape}, and the probabilities "
+                f"{probabilities.shape}; yield one such array for each level of review"
             )
         others = decisions[~np.isin(decisions, (1, 0, -1))]
         if others.size:

@@ -166,9 +166,9 @@ def run(
         learners: Estimators by name, each alone or in a `Learner`. They train on the run's own folds and
             noise, one at a time, and any `random_state` that they leave open is fixed by the config's seed.
             One with `predict_sets(X)`, which gives the rows of `LabelSets`, is decided as a joint model.
-        rules: Functions of (probabilities, held_out, truth) by name. Each gets a test fold's probabilities, and the
-            out-of-fold probabilities and the labels of its training rows. It yields an array of 1, 0 and -1
-            for each level of review. One that takes the probabilities alone needs no inner folds.
+        rules: Functions of (probabilities, held_out, truth) by name. Each gets a test fold's probabilities,
+            and the out-of-fold probabilities and the labels of its training rows. It yields an array of 1, 0
+            and -1 for each level of review. One that takes the probabilities alone needs no inner folds.
         penalties: Functions of (a, K) by name: the charge for a abstentions among K labels, up to its scale.
         losses: Functions of (tp, fn, fp, tn) by name: a row's loss on its decided labels, from 0 to 1. They
             take at most 100 labels.

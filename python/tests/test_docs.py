@@ -33,7 +33,8 @@ def test_the_version_has_one_name() -> None:
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/python.md", "README.md", f"{RELEASED}/python.md", f"{RELEASED}/front-page.md"]
+    "page",
+    ["docs/python.md", "docs/compare.md", "README.md", f"{RELEASED}/python.md", f"{RELEASED}/front-page.md"],
 )
 def test_pages(page: str) -> None:
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)

@@ -8,7 +8,7 @@ use crate::statistics::{Estimate, Friedman, LEVEL, Sample, TIE, friedman, mean_r
 use crate::table::Table;
 use crate::words::{capital, count, distinct, fixed, grouped, list, p_value};
 
-/// With more methods than this, the table is continued in another.
+/// With more ranked methods than this, the table is continued in another.
 const MAX_METHODS: usize = 6;
 
 /// One method's loss on one data set.
@@ -115,7 +115,9 @@ pub(super) fn tables(
         }
         table
     };
-    methods.chunks(MAX_METHODS).map(table).collect()
+    let entries = comparisons.iter().flat_map(|it| &it.entries);
+    let unranked = distinct(entries.filter(|it| !it.is_ranked).map(|it| &it.method)).len();
+    methods.chunks(MAX_METHODS + unranked).map(table).collect()
 }
 
 fn cell(entry: &Entry<'_>, control: Option<&Entry<'_>>) -> String {

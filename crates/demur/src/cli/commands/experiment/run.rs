@@ -8,7 +8,7 @@ use crate::cli::watcher::Watcher;
 
 /// Run an experiment: train, score every loss and cost, and write tables, figures and a report
 ///
-/// Each finished job is kept in the run's folder. Running again resumes, and a new loss, penalty or cost trains
+/// Each finished job is kept in the run's folder. Running again resumes, and a new loss, penalty, rule or cost trains
 /// nothing.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
