@@ -129,7 +129,7 @@ def rules(demur: str, folder: Path) -> None:
     """Whole runs that calibrate, with the default losses and figures, on one thread."""
     rivals = 'rules = ["least-certain", "entropy", "pillai", "conformal"]\n'
     print("| | CPU seconds | With the four rivals | Added |\n|---|--:|--:|--:|")
-    for dataset in ("emotions", "yeast", "enron"):
+    for dataset in ("emotions", "enron"):
         config = f'datasets = ["{dataset}"]\nlearners = [{{ name = "br+lr", calibrate = "auto" }}]\n'
         seconds = []
         for name, text in [(dataset, config), (f"{dataset}-rules", config + rivals)]:

@@ -36,7 +36,7 @@ run() {
 run configs/paper/imprecise-chaining.toml credal.csv tables/claims.md tables/credal-table-3.{md,tex} \
     tables/credal-table-3-against-paper.md
 run configs/examples/both-papers.toml summary.csv credal.csv tables/both-papers.md
-run configs/paper/rules.toml effort.csv risk-coverage.csv tables/rules.{md,tex} tables/{rule-pairs,risk-coverage}.md
+run configs/paper/rules.toml effort.csv tables/rules.{md,tex} tables/{rule-pairs,risk-coverage}.md
 if $images; then
     for config in configs/paper/images-{vgg16-short,resnet18}.toml; do
         run "$config" summary.csv folds.csv run.json
