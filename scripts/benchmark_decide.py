@@ -119,7 +119,7 @@ def commands(demur: Path, rows: int, repeats: int) -> None:
 
 
 def tune(demur: Path, repeats: int) -> None:
-    """The probabilities are too timid, so without --calibrate `tune` also works out what that would give."""
+    """The probabilities are too timid, so they need their calibrator."""
     import numpy as np
     import pandas as pd
 
@@ -129,19 +129,16 @@ def tune(demur: Path, repeats: int) -> None:
     names = [f"label{label}" for label in range(100)]
     # With the exit status, which is 1 where the targets cannot be met.
     cases = {
+        "--min-precision 0.9 --min-recall 0.9": 0,
+        "--min-precision 0.9": 0,
+        "--min-precision 0.9 --row-budget 0.3": 0,
         "--label-budget 0.1": 0,
         "--max-label-error 0.02": 0,
-        "--max-label-error 0.000001 --calibrate auto": 1,
-        "--min-precision 0.9": 0,
-        "--min-precision 0.9 --min-recall 0.9": 0,
-        "--min-precision 0.9 --min-recall 0.9 --calibrate auto": 0,
-        "--min-precision 0.9 --max-label-error 0.02": 0,
+        "--max-label-error 0.000001": 1,
         "--max-row-error 0.3": 1,
-        "--max-row-error 0.3 --penalty row": 1,
         "--label-precision 0.9 --label-recall 0.8": 0,
         "--label-precision 0.9 --max-label-error 0.02": 0,
         "--max-label-error 0.02 --penalty par": 0,
-        "--max-label-error 0.02 --loss f1 --zero-division 1": 1,
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

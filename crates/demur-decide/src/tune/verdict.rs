@@ -11,6 +11,8 @@ use crate::{Counts, Error};
 
 /// The steps of the bisection for looser targets.
 const BISECTIONS: usize = 7;
+/// The curve has one in this many of the costs.
+const CURVE_STRIDE: usize = 5;
 
 pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     let tuner = held_out.tuner;
@@ -44,6 +46,11 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     let (family, mut point) = (&attempt.family, attempt.point);
     let within_budget = if point.is_within(&budgets) { None } else { offer(held_out, &certified, &budgets)? };
     let by_label = walk::counts_by_label(held_out, &family.with_costs(vec![point.cost]))?;
+    // Counting from the top keeps the cost at which review ends.
+    let mut curve_costs: Vec<f64> =
+        family.costs.iter().rev().step_by(CURVE_STRIDE).copied().chain([point.cost]).collect();
+    curve_costs.sort_by(f64::total_cmp);
+    curve_costs.dedup();
     point.open_cost = family.open_cost(tuner, point.cost)?.resolve(held_out.labels);
     Ok(Tuning {
         verdict,
@@ -53,7 +60,7 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
         row_effort: held_out.row_efforts[0],
         guarantees: describe(&guarantees, &certified, &attempt, &by_label),
         by_label,
-        curve: walk::points(held_out, family.clone())?,
+        curve: walk::points(held_out, family.with_costs(curve_costs))?,
         hindsight,
         safeguards: attempt.family.safeguards,
         blocking,

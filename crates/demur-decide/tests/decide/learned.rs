@@ -80,7 +80,7 @@ fn every_figure_is_that_of_the_safeguarded_decisions() {
                     .unwrap()
                     .answers
             };
-            for point in tuning.curve.iter().step_by(19) {
+            for point in tuning.curve.iter().step_by(5) {
                 let scores = evaluate(answers_at(point.cost).view(), truth.view(), &loss, &tuning.penalty)
                     .unwrap()
                     .overall;

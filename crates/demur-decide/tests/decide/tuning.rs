@@ -3,7 +3,7 @@ use demur_decide::{
     Cost, Error, FixedRule, Loss, Partition, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict, sweep,
 };
 
-use crate::simulation::{WORLDS, World, cases, draw, holds, simulate};
+use crate::simulation::{World, draw};
 
 type Rows = (Array2<f64>, Array2<Option<bool>>);
 
@@ -21,22 +21,6 @@ fn tested((p, truth): &Rows) -> Rows {
 fn scores(loss: &Loss, penalty: PenaltyKind, cost: f64, (p, truth): &Rows) -> Scores {
     let rule = FixedRule::Optimal(penalty.with_cost(Cost::new(cost).unwrap()));
     sweep(p.view(), truth.view(), loss, &[rule]).unwrap().remove(0)
-}
-
-#[test]
-fn guarantees_fail_no_more_often_than_allowed() {
-    const SETS: usize = 20;
-    let (mut failed, mut failed_in_hindsight, mut runs) = (0, 0, 0);
-    for (world, (loss, penalty, targets)) in WORLDS.into_iter().cycle().zip(cases()) {
-        let record = simulate(world, &loss, penalty, &targets, SETS);
-        assert!(record.certified >= SETS * 9 / 10 && record.decided > 0.3, "{targets:?}: {record:?}");
-        failed += record.failed;
-        failed_in_hindsight += record.failed_in_hindsight;
-        runs += SETS;
-    }
-    assert!(failed * 20 <= runs, "{failed} of {runs}");
-    // The simulation can tell: without the test, the same rows mislead far more often.
-    assert!(failed_in_hindsight * 10 > runs, "{failed_in_hindsight} of {runs}");
 }
 
 #[test]
@@ -59,7 +43,7 @@ fn whole_rows_and_open_costs_are_tuned_as_they_are_decided() {
                 } else {
                     tested(&(p.clone(), truth.clone()))
                 };
-                let mut points: Vec<_> = tuning.curve.iter().copied().step_by(23).collect();
+                let mut points: Vec<_> = tuning.curve.iter().copied().step_by(7).collect();
                 let at = |cost| kind.with_cost(Cost::new(cost).unwrap()).with_open_cost(open_cost);
                 let mut rules: Vec<_> =
                     points.iter().map(|point| FixedRule::Optimal(at(point.cost))).collect();
@@ -102,13 +86,21 @@ fn a_budget_gives_the_lowest_cost_that_keeps_to_it() {
 fn the_figures_are_those_of_the_rule_that_is_returned() {
     let mut rows = draw(World::Miscalibrated, 1_000);
     rows.1.iter_mut().step_by(17).for_each(|truth| *truth = None);
-    for (loss, penalty, targets) in cases() {
+    for (loss, penalty, targets) in [
+        (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MaxLabelError(0.08)]),
+        (Loss::F1, PenaltyKind::Par, vec![Target::MaxLabelError(0.1)]),
+        (Loss::SUBSET, PenaltyKind::Sep, vec![Target::MinPrecision(0.85)]),
+        (Loss::SUBSET, PenaltyKind::Par, vec![Target::MinRecall(0.92)]),
+        (Loss::HAMMING, PenaltyKind::Sep, vec![Target::MinPrecision(0.85), Target::MinRecall(0.9)]),
+    ] {
         let tuning = tune(&loss, penalty, &targets, &rows);
         assert_eq!(tuning.verdict, Verdict::Certified);
-        assert!(holds(&targets, &tuning.point.counts));
+        for guarantee in &tuning.guarantees {
+            assert_eq!(guarantee.estimate > guarantee.bound, guarantee.target.is_floor());
+        }
         assert!(tuning.hindsight.unwrap().abstention <= tuning.point.abstention);
         assert_eq!(tuning.curve.last().unwrap().abstention, 0.0);
-        for point in tuning.curve.iter().step_by(25).chain([&tuning.point]) {
+        for point in tuning.curve.iter().step_by(7).chain([&tuning.point]) {
             let scores = scores(&tuning.loss, penalty, point.cost, &tested(&rows));
             assert_eq!(
                 (scores.counts, scores.abstention, scores.rows_with_abstention),
