@@ -75,6 +75,7 @@ def run(demur: Path, folder: Path) -> None:
         f"evaluate decisions.csv {truth} --json",
         f"calibrate lists.jsonl {truth} -o calibration",
         f"tune lists.jsonl {truth} --min-precision 0.9 -o policy.toml",
+        f"tune lists.jsonl {truth} --min-precision 0.9 --row-budget 0.3 --max-true-labels 20",
         "decide lists.jsonl --policy policy.toml --lists -o out.csv",
         "decide dense.jsonl --cost 0.2 -o out.csv",
     ]

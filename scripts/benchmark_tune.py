@@ -3,8 +3,8 @@
 
     DEMUR_DATA_DIR=DIR scripts/benchmark_tune.py [--draws 25] [--only NAME]...
 
-It needs the installed package, pandas, pyarrow and MAPIE. A model's scores and their truth are the population.
-Held-out rows are drawn from it with replacement, and each rule is then scored on all of it, so failures are exact.
+It needs the installed package, pandas, pyarrow and MAPIE. A model's scores and their truth are the
+population. Held-out rows are drawn from it with replacement, and each rule is then scored on all of it.
 """
 
 import argparse
@@ -83,7 +83,7 @@ def with_mapie(scores: Scores, truth: Truth, precision: float, recall: float) ->
 
 
 def by_hand(scores: Scores, truth: Truth, precision: float, recall: float) -> Rule | None:
-    """Applies from the lowest threshold that is precise enough here, and opens rows by their expected lost labels."""
+    """The lowest threshold that is precise enough here. Rows are opened by their expected lost labels."""
     order = np.argsort(-scores.ravel(), kind="stable")
     ranked, right = scores.ravel()[order], truth.ravel()[order].cumsum()
     is_precise = (right >= precision * np.arange(1, len(order) + 1)) & (np.diff(ranked, append=-1) < 0)
@@ -91,8 +91,8 @@ def by_hand(scores: Scores, truth: Truth, precision: float, recall: float) -> Ru
         return None
     threshold = ranked[is_precise].min()
 
-    def expected_lost(rows: Scores) -> Any:
-        return np.where(rows < threshold, rows, 0).sum(axis=1)
+    def expected_lost(rows: Scores) -> Scores:
+        return np.asarray(np.where(rows < threshold, rows, 0).sum(axis=1))
 
     least_first = np.argsort(expected_lost(scores))
     lost = (truth & (scores < threshold)).sum(axis=1)[least_first].cumsum()

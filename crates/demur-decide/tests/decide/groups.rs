@@ -68,7 +68,7 @@ fn a_target_that_holds_only_for_the_typical_customer_is_not_certified() {
     assert!(certified >= 80 && failed <= 5, "{failed} of {certified}");
 }
 
-/// With `--nocapture`, this prints the figures in docs/tune.md.
+/// With `--nocapture`, this prints its figures.
 #[test]
 #[ignore = "tunes thousands of times"]
 fn the_guarantee_keeps_its_confidence_with_unequal_groups() {
