@@ -22,8 +22,8 @@ class Lists(NamedTuple):
 
     def source(self) -> "Lists":
         """With the types that the compiled part takes."""
-        labels, starts = (np.require(part, np.int64, "AC") for part in (self.labels, self.starts))
-        return Lists(np.require(self.values, np.float64, "AC"), labels, starts, self.width)
+        labels, starts = (np.require(part, np.int64, ["A", "C"]) for part in (self.labels, self.starts))
+        return Lists(np.require(self.values, np.float64, ["A", "C"]), labels, starts, self.width)
 
     def to_scipy(self) -> Any:
         sparse = require("scipy.sparse", "an array of listed answers")

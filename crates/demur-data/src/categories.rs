@@ -1,5 +1,7 @@
 use std::collections::HashMap;
 
+use compact_str::CompactString;
+
 /// Up to this many names are searched faster one by one than by their hash.
 const FEW: usize = 8;
 
@@ -7,8 +9,8 @@ const FEW: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Categories {
     names: Vec<String>,
-    /// Empty while the names are few.
-    positions: HashMap<String, usize>,
+    /// Empty while the names are few. A short name lies in the table itself, which among very many saves a cache miss.
+    positions: HashMap<CompactString, usize>,
 }
 
 impl Categories {
@@ -23,7 +25,7 @@ impl Categories {
             self.names.push(name.to_owned());
             if self.names.len() > FEW {
                 let known = self.positions.len();
-                self.positions.extend(self.names[known..].iter().cloned().zip(known..));
+                self.positions.extend(self.names[known..].iter().map(CompactString::from).zip(known..));
             }
             self.names.len() - 1
         })

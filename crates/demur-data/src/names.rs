@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
+use compact_str::CompactString;
 use unicode_normalization::UnicodeNormalization;
 
 /// Names in order, whole numbers first and by their value.
@@ -54,7 +55,7 @@ pub fn simplified(name: &str) -> String {
 
 /// Finds a name among some, by the one rule for columns and labels.
 pub struct NameIndex {
-    exact: HashMap<String, usize>,
+    exact: HashMap<CompactString, usize>,
     /// By simplified name; `None` where several are alike. Most tables never need it.
     loose: OnceLock<HashMap<String, Option<usize>>>,
 }
@@ -62,7 +63,7 @@ pub struct NameIndex {
 impl NameIndex {
     /// Of a name that comes twice, the last position counts.
     pub fn new(names: &[String]) -> Self {
-        Self { exact: names.iter().cloned().zip(0..).collect(), loose: OnceLock::new() }
+        Self { exact: names.iter().map(CompactString::from).zip(0..).collect(), loose: OnceLock::new() }
     }
 
     /// The position of this very name.

@@ -8,6 +8,7 @@ use super::lists::{ListPiece, Lists};
 use super::prepare::pair_chosen;
 use super::roles::Roles;
 use super::{DataOptions, Dataset, Identifiers};
+use crate::table::cell::Cell;
 use crate::table::schema::Schema;
 use crate::{Batch, Error, TableReader, Texts};
 
@@ -90,7 +91,10 @@ impl TruthMatrix {
         {
             let mut values = LabelMatrix::sparse(columns.len());
             let piece = |batch: &Batch| {
-                listed.read(batch, Some(false), |row, column| layout.label_values.label(batch, row, column))
+                let convert = |cell: Cell<'_>| layout.label_values.read(cell, schema.format);
+                listed.read(batch, Some(false), convert, |row, column| {
+                    layout.label_values.label(batch, row, column)
+                })
             };
             let ids = read_rows(&mut reader, &layout, &columns, piece, |piece| values.append(&piece))?;
             return Ok(Self { ids, names: layout.labels, values, warnings });

@@ -4,16 +4,19 @@ use std::ops::Range;
 
 use demur_core::LabelMatrix;
 
+use super::cell::Cell;
 use super::{Batch, Format, TableReader};
 use crate::Error;
+
+const UNWANTED: u32 = u32::MAX;
 
 /// Some of the columns that were made of listed scores, a long table or LIBSVM's pairs, as the labels of a matrix.
 #[derive(Clone, Debug)]
 pub struct ListedColumns {
     /// The columns that a row leaves out alike.
     range: Range<usize>,
-    /// For each of those, its label, if it is wanted.
-    labels: Vec<Option<u32>>,
+    /// For each of those, its label, or else [`UNWANTED`].
+    labels: Vec<u32>,
     label_count: usize,
 }
 
@@ -31,9 +34,9 @@ impl TableReader {
         label_count: usize,
     ) -> Option<ListedColumns> {
         let range = self.listed_range(columns)?;
-        let mut listed = ListedColumns { labels: vec![None; range.len()], range, label_count };
+        let mut listed = ListedColumns { labels: vec![UNWANTED; range.len()], range, label_count };
         for (&column, &label) in columns.iter().zip(labels) {
-            listed.labels[column - listed.range.start] = Some(label as u32);
+            listed.labels[column - listed.range.start] = label as u32;
         }
         Some(listed)
     }
@@ -47,25 +50,30 @@ impl TableReader {
 }
 
 impl ListedColumns {
-    /// The batch as a sparse matrix of what `read` makes of a row and a column.
+    /// The batch as a sparse matrix of [numbers](Batch::number).
     ///
     /// A label with several columns gets the largest of their values. One without any is not listed, which means
     /// `unlisted` unless the row says otherwise of the columns that it leaves out.
-    pub fn read<T: Copy + PartialOrd>(
+    pub fn numbers(&self, batch: &Batch, unlisted: f64) -> Result<LabelMatrix<'static, f64>, Error> {
+        self.read(batch, unlisted, |cell| cell.number().ok(), |row, column| batch.number(row, column))
+    }
+
+    /// The same for any values. `read` is for the cells of which `convert` makes none, and can say what is wrong.
+    pub(crate) fn read<T: Copy + PartialOrd>(
         &self,
         batch: &Batch,
         unlisted: T,
+        convert: impl Fn(Cell<'_>) -> Option<T>,
         read: impl Fn(usize, usize) -> Result<T, Error>,
     ) -> Result<LabelMatrix<'static, T>, Error> {
-        let wanted = |&column: &usize| self.label(column).is_some();
         let mut matrix = LabelMatrix::sparse(self.label_count);
-        let (mut columns, mut cells) = (Vec::new(), Vec::new());
+        let (mut stored, mut cells) = (Vec::new(), Vec::new());
         for row in 0..batch.rows() {
-            columns.clear();
-            batch.cells.stored_columns(row, self.range.clone(), &mut columns);
-            columns.retain(wanted);
-            for &column in &columns {
-                cells.push((self.label(column).unwrap_or_default(), read(row, column)?));
+            stored.clear();
+            batch.cells.stored(&batch.schema.contents, row, self.range.clone(), &mut stored);
+            for &(at, cell) in stored.iter().filter(|&&(at, _)| self.labels[at] != UNWANTED) {
+                let value = convert(cell).map_or_else(|| read(row, self.range.start + at), Ok)?;
+                cells.push((self.labels[at] as usize, value));
             }
             cells.sort_by_key(|&(label, _)| label);
             cells.dedup_by(|later, kept| {
@@ -74,19 +82,20 @@ impl ListedColumns {
                 }
                 later.0 == kept.0
             });
-            let left_out =
-                self.range.clone().filter(wanted).find(|column| columns.binary_search(column).is_err());
-            matrix.push_row(cells.drain(..), left_out.map_or(Ok(unlisted), |column| read(row, column))?);
+            let is_left_out = |&at: &usize| {
+                self.labels[at] != UNWANTED && stored.binary_search_by_key(&at, |cell| cell.0).is_err()
+            };
+            let left_out = (0..self.labels.len()).find(is_left_out);
+            matrix.push_row(
+                cells.drain(..),
+                left_out.map_or(Ok(unlisted), |at| read(row, self.range.start + at))?,
+            );
         }
         Ok(matrix)
     }
 
     /// The first column of a label, or else of any.
     pub fn column(&self, label: usize) -> usize {
-        self.range.clone().find(|&column| self.label(column) == Some(label)).unwrap_or(self.range.start)
-    }
-
-    fn label(&self, column: usize) -> Option<usize> {
-        self.labels[column - self.range.start].map(|label| label as usize)
+        self.range.start + self.labels.iter().position(|&own| own as usize == label).unwrap_or(0)
     }
 }

@@ -18,10 +18,10 @@ pub(crate) fn write<T: Copy + PartialEq>(
     table: &mut Rows,
     answers: LabelRow<'_, T>,
     [applied, to_review]: [T; 2],
-    labels: &[String],
+    labels: &Texts,
 ) {
     for listed in [applied, to_review] {
-        table.names(answers.find(move |answer| answer == listed).map(|label| labels[label].as_str()));
+        table.names(answers.find(move |answer| answer == listed).map(|label| &labels[label]));
     }
 }
 

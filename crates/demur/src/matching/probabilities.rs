@@ -46,7 +46,7 @@ impl Converter {
     /// A batch's checked probabilities.
     pub(crate) fn read(&self, batch: &Batch, columns: &Columns) -> Result<LabelMatrix<'static, f64>, Error> {
         let mut values = match &columns.listed {
-            Some(listed) => listed.read(batch, self.unlisted(), |row, column| batch.number(row, column))?,
+            Some(listed) => listed.numbers(batch, self.unlisted())?,
             None => batch.numbers(&columns.labels)?.into(),
         };
         if self.scale == Scale::Logits {

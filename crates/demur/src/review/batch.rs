@@ -22,7 +22,7 @@ pub(crate) struct BatchDecider<'a> {
     pub(super) ids: Vec<IdColumn>,
     /// `None` if no table of decisions is written.
     pub(super) blank: Option<Rows>,
-    pub(super) labels: Arc<[String]>,
+    pub(super) labels: Arc<Texts>,
     pub(super) writes_lists: bool,
     pub(super) abstain_as: String,
     pub(super) keeps_queue: bool,

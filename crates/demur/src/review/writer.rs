@@ -106,7 +106,7 @@ impl<'a> DecisionWriter<'a> {
                 rule,
                 ids: ids.to_vec(),
                 blank: decisions.as_ref().map(TableWriter::rows),
-                labels: Arc::from(labels),
+                labels: Arc::new(labels.iter().collect()),
                 writes_lists: outputs.lists,
                 abstain_as: outputs.abstain_as.clone(),
                 keeps_queue: queue.is_some(),

@@ -146,9 +146,9 @@ impl Mixed {
         }
     }
 
-    /// The columns that a row has cells for, increasing.
-    pub(crate) fn columns(&self, row: usize) -> impl Iterator<Item = usize> {
-        self.entries[self.range(row)].iter().map(|&(column, _)| column as usize)
+    /// The cells that a row has, by increasing column.
+    pub(crate) fn stored(&self, row: usize) -> impl Iterator<Item = (usize, Cell<'_>)> {
+        self.entries[self.range(row)].iter().map(|&(column, stored)| (column as usize, self.cell(stored)))
     }
 
     pub(crate) fn cell(&self, stored: Stored) -> Cell<'_> {

@@ -103,31 +103,35 @@ impl Cells {
         }
     }
 
-    /// Adds those of the columns in `range` that a row has cells for, increasing. They must all be of one origin.
-    pub(crate) fn stored_columns(&self, row: usize, range: Range<usize>, columns: &mut Vec<usize>) {
-        let is_wanted = |column: &usize| range.contains(column);
+    /// Adds the cells that a row has in a run of columns of numbers, each with its position in the run, increasing.
+    pub(crate) fn stored<'a>(
+        &'a self,
+        contents: &'a [Content],
+        row: usize,
+        run: Range<usize>,
+        cells: &mut Vec<(usize, Cell<'a>)>,
+    ) {
+        let from = |first: usize| {
+            let length = run.len();
+            move |(column, cell): (usize, Cell<'a>)| {
+                Some((column.checked_sub(first).filter(|&at| at < length)?, cell))
+            }
+        };
         match self {
             Self::Entries(entries) => {
-                columns.extend(entries.stored(row).map(|(column, _)| column).filter(is_wanted))
+                let numbers = entries.stored(row).map(|(column, number)| (column, Cell::Number(number)));
+                cells.extend(numbers.filter_map(from(run.start)));
             }
-            Self::Mixed(mixed, rows) => columns.extend(mixed.columns(rows.start + row).filter(is_wanted)),
-            Self::Expanded(expanded) => match expanded.origins[range.start] {
-                Origin::Made { position } => {
-                    let made = expanded.made.columns(row).filter_map(|made| made.checked_sub(position));
-                    columns.extend(made.map(|offset| range.start + offset).filter(is_wanted));
-                }
-                Origin::Column(first) => {
-                    let before = columns.len();
-                    expanded.cells.stored_columns(
-                        expanded.rows.start + row,
-                        first..first + range.len(),
-                        columns,
-                    );
-                    columns[before..].iter_mut().for_each(|column| *column = *column - first + range.start);
-                }
-                Origin::Item { .. } => columns.extend(range),
-            },
-            Self::Written(_) | Self::Typed(..) | Self::Picked(_) => columns.extend(range),
+            Self::Mixed(mixed, rows) => {
+                cells.extend(mixed.stored(rows.start + row).filter_map(from(run.start)))
+            }
+            Self::Expanded(expanded) if let Origin::Made { position } = expanded.origins[run.start] => {
+                cells.extend(expanded.made.stored(row).filter_map(from(position)));
+            }
+            Self::Expanded(expanded) if let Origin::Column(first) = expanded.origins[run.start] => {
+                expanded.cells.stored(contents, expanded.rows.start + row, first..first + run.len(), cells);
+            }
+            _ => cells.extend(run.map(|column| self.get(contents, row, column)).enumerate()),
         }
     }
 

@@ -76,6 +76,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
     columns.extend(review.iter().map(|&(name, _)| (name.into(), ColumnType::Text)));
     let mut writer = TableWriter::create(path, columns)?;
 
+    let names = merged.labels.iter().collect();
     let all: Vec<usize> = (0..merged.answers.nrows()).collect();
     for chunk in all.chunks(1024) {
         let mut rows = writer.rows();
@@ -94,7 +95,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                 }
             }
             if has_lists {
-                answer_lists::write(&mut rows, merged.answers.row(row), [Some(true), None], &merged.labels);
+                answer_lists::write(&mut rows, merged.answers.row(row), [Some(true), None], &names);
             } else {
                 for answer in merged.answers.row(row).values() {
                     match answer {
