@@ -31,6 +31,12 @@ impl Categories {
         })
     }
 
+    /// [`Self::insert`], which first tries the position that the name is `expected` at, where names come in turn.
+    #[inline]
+    pub(crate) fn insert_expecting(&mut self, name: &str, expected: usize) -> usize {
+        if self.names.get(expected).is_some_and(|known| known == name) { expected } else { self.insert(name) }
+    }
+
     /// The position of `name`. A whole number is also found if one side has it with `.0` and the other
     /// without, since tools that hold it as a float write it so.
     #[inline]

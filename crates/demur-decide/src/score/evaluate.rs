@@ -3,6 +3,7 @@ use demur_core::{LabelMatrix, LabelRow};
 use super::counts::Counts;
 use super::row::{score_answers, unresolved};
 use super::totals::{Scores, Totals};
+use crate::penalty::Charges;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
@@ -128,6 +129,7 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
     Error::check_count("rows of true labels", rows, truth.nrows())?;
     Error::check_count("true labels in a row", scored_labels, truth.ncols())?;
     let charges = penalty.charges(loss, labels)?;
+    let allows_all = matches!(&charges, Charges::ByCount(all) if all.iter().all(|charge| charge.is_finite()));
     let mut totals = Totals::new(labels, false);
     let mut columns = vec![Column::default(); labels];
     let (mut listed, mut ranking, mut rows_with_true_negatives) = (ListedRow::default(), Vec::new(), 0);
@@ -148,7 +150,7 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
             outcome.decided_loss = loss.on_decided(outcome.counts.decided, listed.mistakes(loss));
         }
         let abstained = (0..answers.len()).filter(|&at| answers[at] == Answer::Abstain);
-        if charges.on(abstained.map(|at| listed_labels[at])).is_infinite() {
+        if !allows_all && charges.on(abstained.map(|at| listed_labels[at])).is_infinite() {
             return Err(refuse("has more abstentions than the penalty allows"));
         }
         outcome.penalty = charges.on(unresolved(answers, truth).map(|at| listed_labels[at]));

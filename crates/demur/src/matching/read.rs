@@ -153,12 +153,19 @@ impl Table<'_, Option<bool>> {
         } else {
             LabelMatrix::dense(spellings.len())
         };
+        let is_copy = !is_sparse
+            && spellings.len() == targets.len()
+            && targets.iter().zip(0..).all(|(&target, at)| target == Some(at));
         let mut cells = Vec::new();
         for row in rows {
             let Some(row) = row.map(|row| self.values.row(row)) else {
                 gathered.push_row([], None);
                 continue;
             };
+            if is_copy {
+                gathered.push(row);
+                continue;
+            }
             let unlisted =
                 row.unlisted().unwrap_or_else(|| row.any(|value| value.is_some()).then_some(false));
             let stated = row.listed().filter(|&(_, value)| value != unlisted);

@@ -30,7 +30,8 @@ impl Regrouped {
             })?;
             for line in 0..cells.rows() {
                 write_key(schema, keys, &cells, line, &mut key);
-                lines.push((rows.insert(&key) as u32, (parts.len() as u32, line as u32)));
+                let expected = lines.last().map_or(0, |&(row, _)| row as usize + 1);
+                lines.push((rows.insert_expecting(&key, expected) as u32, (parts.len() as u32, line as u32)));
             }
             parts.push(cells);
         }

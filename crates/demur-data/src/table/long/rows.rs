@@ -176,7 +176,7 @@ impl LongRows {
                 return Err(place(self.score_column.unwrap_or_default()).error(fault));
             }
         };
-        self.scores.push((self.labels.insert(&label.text()), value));
+        self.scores.push((self.labels.insert_expecting(&label.text(), self.scores.len()), value));
         Ok(())
     }
 
