@@ -2,7 +2,7 @@
 //!
 //! [`Report::from_folders`] reads the folders of one run or several and returns a [`Report`]: its findings in
 //! a few sentences, and its [`File`]s in memory. Nothing is written to disk. [`Options`] says which figures
-//! to draw, and how wide. [`TradeOff`] draws a single chart from points, without a run.
+//! to draw, and how wide. Without a run, [`TradeOff`] draws a single chart and [`Handout`] a short page.
 //!
 //! ```
 //! use demur_report::{Options, Report};
@@ -22,6 +22,7 @@
 //! ```
 
 mod error;
+mod handout;
 mod notices;
 mod page;
 mod paper;
@@ -37,6 +38,7 @@ mod trade_off;
 mod words;
 
 pub use error::Error;
+pub use handout::{Handout, HandoutPart};
 pub use plot::Width;
 pub use report::{Figures, File, Options, Report};
 pub use trade_off::TradeOff;

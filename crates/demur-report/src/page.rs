@@ -25,13 +25,8 @@ pub(crate) fn render(
     sections: &[Section],
     drawings: &[Drawing],
 ) -> Result<String, Error> {
-    let chart = |it: &Drawing| {
-        // Plotters has escaped the names in it.
-        let svg = Value::from_safe_string(it.svg.clone());
-        context! { name => it.name.as_str(), caption => printable(&it.caption), svg => svg }
-    };
     let section = |(index, section): (usize, &Section)| {
-        let charts: Vec<_> = drawings.iter().filter(|it| it.section == index).map(chart).collect();
+        let charts: Vec<_> = drawings.iter().filter(|it| it.section == index).map(|it| chart(&it.name, &it.caption, it.svg.clone())).collect();
         (!charts.is_empty() || !section.tables.is_empty()).then(|| {
             context! {
                 id => slug(section.title),
@@ -48,7 +43,7 @@ pub(crate) fn render(
             serde_json::to_string_pretty(&run.record.config).ok().filter(|_| !run.record.config.is_null())?;
         Some(context! { name => printable(&run.name), text => text })
     };
-    let page = context! {
+    fill(context! {
         title => if titles.is_empty() { "Abstention report".to_owned() } else { printable(&titles.join(" · ")) },
         scope => printable(&scope(results)),
         notices => strings(notices),
@@ -56,16 +51,24 @@ pub(crate) fn render(
         sections => sections.iter().enumerate().filter_map(section).collect::<Vec<_>>(),
         provenance => provenance(results).iter().map(table).collect::<Vec<_>>(),
         configs => results.runs.iter().filter_map(config).collect::<Vec<_>>(),
-    };
+    })
+}
+
+pub(crate) fn fill(page: Value) -> Result<String, Error> {
     // The template's name makes minijinja escape every value for HTML.
     Environment::new().render_named_str("page.html", include_str!("page.html"), page).map_err(Error::drawing)
 }
 
-fn strings(texts: &[String]) -> Vec<Value> {
+pub(crate) fn chart(name: &str, caption: &str, svg: String) -> Value {
+    // Plotters has escaped the names in it.
+    context! { name => name, caption => printable(caption), svg => Value::from_safe_string(svg) }
+}
+
+pub(crate) fn strings(texts: &[String]) -> Vec<Value> {
     texts.iter().map(|text| Value::from(printable(text))).collect()
 }
 
-fn table(table: &Table) -> Value {
+pub(crate) fn table(table: &Table) -> Value {
     context! { groups => Serde(table.groups()), rows => Serde(table.printed_rows()), ..Value::from(Serde(table)) }
 }
 

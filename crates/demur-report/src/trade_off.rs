@@ -1,7 +1,7 @@
 //! One chart of a trade-off, for callers that have points and no run folder.
 
 use crate::Error;
-use crate::plot::{Axis, Grid, Mark, Panel, Picture, Style, Width};
+use crate::plot::{Axis, Grid, Line, Mark, Panel, Picture, Style, Width};
 
 const WIDTH: Width = Width { inches: 4.8 };
 
@@ -46,14 +46,21 @@ impl TradeOff {
         self.with(name, Mark::Series(points.into_iter().collect(), Style::series(index)))
     }
 
-    /// Adds a horizontal line at a target for y.
+    /// Adds a horizontal line at a target for the series that was added last, in its colour.
     pub fn y_target(self, name: impl Into<String>, y: f64) -> Self {
-        self.with(name, Mark::Level(y, Style::REFERENCE))
+        let series = self.marks.iter().rev().find_map(|(_, mark)| match mark {
+            Mark::Series(_, style) => Some(style.without_markers()),
+            _ => None,
+        });
+        // The dashes differ too, for print in grey and for two targets at one height.
+        let earlier = self.marks.iter().filter(|(_, mark)| matches!(mark, Mark::Level(..))).count();
+        let line = if earlier % 2 == 0 { Line::Dashed } else { Line::Dotted };
+        self.with(name, Mark::Level(y, series.unwrap_or(Style::REFERENCE).line(line)))
     }
 
     /// Adds a vertical line at a target for x.
     pub fn x_target(self, name: impl Into<String>, x: f64) -> Self {
-        self.with(name, Mark::Upright(x, Style::ABSTAIN.without_markers()))
+        self.with(name, Mark::Upright(x, Style::REFERENCE))
     }
 
     /// Draws a ring around the point (x, y).
@@ -81,7 +88,7 @@ impl TradeOff {
         self
     }
 
-    fn draw(&self) -> Result<String, Error> {
+    pub(crate) fn draw(&self) -> Result<String, Error> {
         let [x, y] = [&self.axes.0, &self.axes.1].map(|title| Axis::new(title).cover([0.0]));
         let mut panel = Panel::new(&self.title, x, y);
         for (name, mark) in &self.marks {
