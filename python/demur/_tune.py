@@ -23,14 +23,14 @@ class Tuned(Result):
     """None unless the targets are met."""
 
     def svg(self) -> str:
-        """The figure of mistakes against review."""
+        """The figure of mistakes against effort."""
         return str(self._svg)
 
     def _records(self) -> list[dict[str, Any]]:
         return [flat(point) for point in self._curve]
 
     def _repr_html_(self) -> str:
-        return super()._repr_html_() + html_figure(self.svg(), "Mistakes against review")
+        return super()._repr_html_() + html_figure(self.svg(), "Mistakes against effort")
 
 
 def tune(
@@ -68,7 +68,8 @@ def tune(
         rows_without_truth: What scored rows without a truth are: "no-labels", or "not-sampled" if the others
             are a random sample. `rows_without_scores` says the same of rows that only the truth has.
         label_values: What the truth's values mean, such as "blank=0" or "blank=missing" for NaN.
-        plot: Draw mistakes against review into this .svg, .png or .pdf file.
+        plot: Draw mistakes against effort into this .svg, .png or .pdf file.
+        report: Write one .html page on the result, to send on.
 
     The other keywords are those of `Policy`, without a cost, and those of `decide` for reading.
 

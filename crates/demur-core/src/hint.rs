@@ -61,6 +61,8 @@ pub enum Argument {
     MinPrecision,
     /// The recall to guarantee.
     MinRecall,
+    /// The least recall of one label.
+    LabelRecall,
     /// The features that are categories.
     Nominal,
     /// The folder of a run or a report.
@@ -118,6 +120,7 @@ impl Argument {
             Self::MaxTrueLabels => "max_true_labels",
             Self::MinPrecision => "min_precision",
             Self::MinRecall => "min_recall",
+            Self::LabelRecall => "label_recall",
             Self::Nominal => "nominal",
             Self::Out => "out",
             Self::Penalty => "penalty",

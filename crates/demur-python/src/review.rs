@@ -76,13 +76,13 @@ pub(crate) fn tune<'py>(
     policy: &Policy,
     arguments: Arguments<'_>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    let (goal, plot) = (goal(&arguments)?, arguments.file("plot")?);
-    let options = TuneOptions { plot, read: arguments.read_options()?, output: None };
+    let (goal, plot, report) = (goal(&arguments)?, arguments.file("plot")?, arguments.file("report")?);
+    let options = TuneOptions { plot, report, read: arguments.read_options()?, output: None };
     let (source, truth) = (Source::new(probabilities)?, Truth::new(truth, &options.read)?);
     let (input, policy) = (source.probabilities(), &policy.policy);
     let tuned = call(py, |observer| demur::tune(input, truth.source(), policy, &goal, &options, observer))?;
     let (text, figure) =
-        (Wording::Keywords.word(&text::tuned(&tuned, policy)), text::trade_off(&tuned).map_err(exception)?);
+        (Wording::Keywords.word(&text::tuned(&tuned)), text::trade_off(&tuned).map_err(exception)?);
     let (fields, curve) = (pythonize(py, &tuned)?, pythonize(py, &tuned.curve())?);
     (fields, text, tuned.policy.map(Policy::from), curve, figure).into_pyobject(py)
 }

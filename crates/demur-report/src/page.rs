@@ -26,7 +26,11 @@ pub(crate) fn render(
     drawings: &[Drawing],
 ) -> Result<String, Error> {
     let section = |(index, section): (usize, &Section)| {
-        let charts: Vec<_> = drawings.iter().filter(|it| it.section == index).map(|it| chart(&it.name, &it.caption, it.svg.clone())).collect();
+        let charts: Vec<_> = drawings
+            .iter()
+            .filter(|it| it.section == index)
+            .map(|it| chart(&it.name, &it.caption, it.svg.clone()))
+            .collect();
         (!charts.is_empty() || !section.tables.is_empty()).then(|| {
             context! {
                 id => slug(section.title),

@@ -15,7 +15,7 @@ const WIDTH: Width = Width { inches: 4.8 };
 /// let svg = TradeOff::new("Labels left for review (%)", "Wrong among the decided (%)")
 ///     .series("Held-out rows", [(0.0, 11.0), (20.0, 4.6), (45.0, 1.9)])
 ///     .y_target("Target", 5.0)
-///     .chosen("Cost 0.2", (20.0, 4.6))
+///     .chosen("Cost 0.2", vec![(20.0, 4.6)])
 ///     .svg()?;
 /// assert!(svg.starts_with(b"<svg"));
 /// # Ok::<(), demur_report::Error>(())
@@ -63,9 +63,9 @@ impl TradeOff {
         self.with(name, Mark::Upright(x, Style::REFERENCE))
     }
 
-    /// Draws a ring around the point (x, y).
-    pub fn chosen(self, name: impl Into<String>, point: (f64, f64)) -> Self {
-        self.with(name, Mark::Series(vec![point], Style::CHOSEN))
+    /// Draws a ring around each point (x, y).
+    pub fn chosen(self, name: impl Into<String>, points: Vec<(f64, f64)>) -> Self {
+        self.with(name, Mark::Series(points, Style::CHOSEN))
     }
 
     /// The chart as an SVG file.

@@ -48,6 +48,7 @@ mod predict;
 mod report;
 mod review;
 mod run;
+mod words;
 
 pub use crate::experiment::{
     Config, Estimator, EstimatorEntry, EstimatorFold, Extensions, ForLabels, RunOptions, Shard, Tables,

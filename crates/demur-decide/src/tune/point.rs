@@ -138,7 +138,8 @@ impl OperatingPoint {
         if budget.metric() == Metric::RowsToReview { self.rows_with_abstention } else { self.abstention }
     }
 
-    pub(super) fn is_within(&self, budgets: &[Target]) -> bool {
+    /// Whether it keeps to these budgets.
+    pub fn is_within(&self, budgets: &[Target]) -> bool {
         budgets.iter().all(|&budget| self.spent(budget) <= budget.share())
     }
 

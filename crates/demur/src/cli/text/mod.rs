@@ -2,7 +2,6 @@
 
 mod calibrate;
 mod evaluate;
-mod shares;
 mod sheet;
 mod tune;
 

@@ -1,161 +1,54 @@
-//! What `demur tune` prints: the verdict, the policy, and what it does on the held-out rows.
-
-use std::collections::HashMap;
+//! What `demur tune` prints: what the policy means for a team, the verdict, advice, and the figures.
 
 use demur_core::message;
 
-use super::shares::share_lines;
 use crate::cli::console::{self, percent};
-use crate::{
-    Argument, Groups, Guarantee, Message, Metric, Policy, Target, Thresholds, Tuned, Tuning, Verdict,
-};
+use crate::policy::tune::summary::{TrueLabels, dropped_labels, opening};
+use crate::policy::tune::words::{guarantees, list, review, settings, tested_rows};
+use crate::{Argument, Message, Metric, Target, Tuned, Tuning, Verdict};
 
-/// The text for a tuning of `policy`.
-pub fn tuned(tuned: &Tuned, policy: &Policy) -> Message {
+/// The text for a tuning.
+pub fn tuned(tuned: &Tuned) -> Message {
     let tuning = &tuned.tuning;
-    let mut opening = Message::from(verdict(tuned).join("\n"));
+    let mut text = Message::from(opening(tuned).join("\n"));
     let trial = tuned.with_calibration.as_ref().map(|trial| with_calibration(tuned, trial));
     for advice in one_sided(tuning).into_iter().chain(many_labels(tuned)).chain(trial) {
-        opening = message![opening, "\n", advice];
+        text = message![text, "\n", advice];
     }
-    let mut parts = vec![console::table(&settings(tuned, policy), 1)];
+    let dropped = dropped_labels(tuned);
+    if !dropped.is_empty() {
+        let keep = Argument::LabelRecall;
+        text = message![
+            text,
+            "\n\n",
+            dropped.join("\n"),
+            "\nTo keep a label, give it a target of its own with ",
+            keep,
+            "."
+        ];
+    }
 
-    let point = &tuning.point;
-    let mut shares = share_lines(point.abstention, point.rows_with_abstention, Some(&point.counts));
-    if tuning.guarantees.iter().any(|guarantee| matches!(guarantee.target, Target::MaxRowError(_))) {
-        shares.push(vec!["row error".into(), percent(point.row_error)]);
-    }
-    let rows = match (tuning.tested_rows, tuned.rows) {
-        (tested, all) if tested == all => format!("the {all} held-out rows"),
-        (tested, all) => {
-            format!("the {tested} held-out rows that were tested, after learning from {}", all - tested)
-        }
-    };
-    // A truth that lost rows or labels on its way shows here first.
-    let unlabelled = match tuned.rows_without_labels {
-        0 => String::new(),
-        count => format!(" ({count} of all {} have no true label)", tuned.rows),
-    };
-    parts.push(format!("On {rows}{unlabelled}:\n{}", console::table(&shares, 1)));
+    let mut parts = vec![console::table(&settings(tuned), 1)];
+    parts.push(format!("On {}:\n{}", tested_rows(tuned), console::table(&figures(tuning), 1)));
     if !tuning.guarantees.is_empty() {
-        parts.push(guarantees(tuned));
+        parts.push(console::table(&guarantees(tuned), 2));
     }
-    message![opening, "\n\n", parts.join("\n\n")]
+    message![text, "\n\n", parts.join("\n\n")]
 }
 
-/// Targets in words. Those that many labels share are named once.
-fn list(targets: &[Target], labels: &[String]) -> String {
-    let kind = |target: Target| target.label().map(|_| (target.metric(), target.share().to_bits()));
-    let mut alike = HashMap::new();
-    for kind in targets.iter().copied().filter_map(kind) {
-        *alike.entry(kind).or_insert(0) += 1;
+/// The kinds of mistake stand together, since true negatives can hide any one of them.
+fn figures(Tuning { point, guarantees, .. }: &Tuning) -> Vec<Vec<String>> {
+    let mut figures = vec![
+        ("labels to review", Some(point.abstention)),
+        ("rows to review", Some(point.rows_with_abstention)),
+        ("label error", point.counts.label_error()),
+        ("precision", point.counts.precision()),
+        ("missed positives", point.counts.missed_positives()),
+    ];
+    if guarantees.iter().any(|guarantee| guarantee.target.metric() == Metric::RowError) {
+        figures.push(("row error", point.row_error));
     }
-    let mut words = Vec::new();
-    for &target in targets {
-        match kind(target).and_then(|kind| alike.get_mut(&kind)) {
-            Some(0) => {}
-            Some(count @ 3..) => {
-                let (metric, share) = (target.metric().name(), exact(target.share()));
-                words.push(format!("{metric} at least {share} for each of {} labels", std::mem::take(count)));
-            }
-            _ => words.push(target.describe(labels)),
-        }
-    }
-    words.join(" and ")
-}
-
-fn exact(share: f64) -> String {
-    format!("{}%", (share * 1e10).round() / 1e8)
-}
-
-fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<String> {
-    let budgets: Vec<Target> = goal.targets.iter().copied().filter(|target| target.is_budget()).collect();
-    let asked: Vec<Target> = tuning.guarantees.iter().map(|guarantee| guarantee.target).collect();
-    let (budgets, guarantees) = (list(&budgets, labels), list(&asked, labels));
-    let sure = format!("with {} confidence", exact(goal.confidence));
-    let mut lines = Vec::new();
-    match &tuning.verdict {
-        Verdict::WithinBudget => {
-            lines.push(format!("The lowest cost that keeps to the budget: {budgets}."));
-            lines.push("It carries no guarantee on mistakes.".into());
-        }
-        Verdict::Certified => {
-            let (certified, unapplied): (Vec<&Guarantee>, Vec<_>) =
-                tuning.guarantees.iter().partition(|guarantee| guarantee.bound.is_some());
-            let words = |all: &[&Guarantee]| list(&Vec::from_iter(all.iter().map(|one| one.target)), labels);
-            lines.push(format!("Certified {sure}: {} on new data.", words(&certified)));
-            if !unapplied.is_empty() {
-                lines.push(format!(
-                    "Not certified, so never applied without a person: {}.",
-                    words(&unapplied)
-                ));
-            }
-            if let Some(Groups { column, max_rows, .. }) = groups {
-                lines.push(format!("That assumes that no {column} has more than {max_rows} rows."));
-            }
-        }
-        Verdict::Uncertified { instead, rows_needed, .. } => {
-            lines.push(format!("Not certified {sure}: {guarantees}."));
-            lines.extend(what_blocks(tuned, &asked));
-            lines.extend(what_it_takes(tuned, *rows_needed));
-            lines.push(match &instead[..] {
-                [] => "No looser target is certified either.".into(),
-                looser => format!("These rows do certify {}, as below.", list(looser, labels)),
-            });
-            if !tuning.broken_budgets.is_empty() {
-                lines.push(format!("That breaks the budget of {}.", list(&tuning.broken_budgets, labels)));
-            }
-        }
-        _ => {
-            lines.push(format!(
-                "Not certified within the budget of {}.",
-                list(&tuning.broken_budgets, labels)
-            ));
-            lines.extend(what_blocks(tuned, &asked));
-            let what = if asked.is_empty() {
-                "The limit on applied labels".into()
-            } else {
-                format!("To have {guarantees} {sure}, the policy below")
-            };
-            lines.push(format!("{what} leaves {}.", review(tuning)));
-        }
-    }
-    if let Some(offer) = &tuning.within_budget {
-        lines.push(format!("Within the budget, these rows certify {}.", list(&offer.targets, labels)));
-    }
-    lines
-}
-
-fn review(tuning: &Tuning) -> String {
-    let (labels, rows) = (percent(tuning.point.abstention), percent(tuning.point.rows_with_abstention));
-    format!("{labels} of the labels and {rows} of the rows to review")
-}
-
-fn what_blocks(Tuned { tuning, labels, .. }: &Tuned, asked: &[Target]) -> Option<String> {
-    match tuning.blocking.len() {
-        _ if asked.len() < 2 => None,
-        0 => Some("Each kind of target can be had alone, but not all together.".into()),
-        count if count == asked.len() => Some("None of them can be had even alone.".into()),
-        _ => Some(format!("What blocks it is {}.", list(&tuning.blocking, labels))),
-    }
-}
-
-fn what_it_takes(Tuned { tuning, with_calibration, .. }: &Tuned, rows_needed: Option<u64>) -> Option<String> {
-    let calibration_may_do = with_calibration.as_ref().is_some_and(|trial| {
-        trial.hindsight.is_some() || !matches!(trial.verdict, Verdict::Uncertified { rows_needed: None, .. })
-    });
-    match (rows_needed, tuning.hindsight) {
-        (Some(rows), _) => Some(format!("It would take about {rows} held-out rows.")),
-        (None, Some(_)) => {
-            Some("Only a narrow range of costs meets it here, so more rows may not help.".into())
-        }
-        (None, None) if calibration_may_do => {
-            Some("No cost meets it on these probabilities as they are.".into())
-        }
-        (None, None) => {
-            Some("No cost meets it even on these rows, so it takes a better model, not more rows.".into())
-        }
-    }
+    figures.into_iter().map(|(name, share)| vec![name.to_owned(), percent(share)]).collect()
 }
 
 fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Message {
@@ -166,10 +59,7 @@ fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Mes
             format!("the same budget would leave {with} of the decided labels wrong, against {without}")
         }
         Verdict::Certified => {
-            let counts = trial.point.counts;
-            let found = counts.decided.true_positives as f64;
-            let applied = found
-                / (found + (counts.decided.false_negatives + counts.abstained_positives) as f64).max(1.0);
+            let [applied, ..] = TrueLabels::of(&trial.point.counts).shares();
             format!(
                 "it would be certified, with {} of the true labels applied and {}",
                 percent(applied),
@@ -219,61 +109,5 @@ fn one_sided(tuning: &Tuning) -> Option<Message> {
         (true, false) => advice("missed positives", Argument::MinRecall),
         (false, true) => advice("wrongly applied labels", Argument::MinPrecision),
         _ => None,
-    }
-}
-
-fn settings(Tuned { tuning, calibrator, .. }: &Tuned, policy: &Policy) -> Vec<Vec<String>> {
-    let point = &tuning.point;
-    let line = |name: &str, value: &dyn ToString| vec![name.to_owned(), value.to_string()];
-    let mut lines =
-        vec![line("loss", &policy.loss), line("penalty", &policy.penalty), line("cost", &point.cost)];
-    lines.extend((point.open_cost > 0.0).then(|| line("open cost", &point.open_cost)));
-    if point.false_positive_cost != point.false_negative_cost {
-        lines.push(line("false positive cost", &point.false_positive_cost));
-        lines.push(line("false negative cost", &point.false_negative_cost));
-    }
-    lines.extend((point.allowed_error > 0.0).then(|| line("allowed error", &point.allowed_error)));
-    lines.extend(calibrator.map(|method| line("calibrator", &method)));
-    lines.extend(tuning.safeguards.max_applied.map(|most| line("most applied in a row", &most)));
-    let all = &tuning.safeguards.thresholds;
-    let mut threshold = |name: &str, side: fn(&Thresholds) -> Option<f64>| {
-        let first = all.first().and_then(side);
-        match first {
-            _ if all.iter().any(|other| side(other) != first) => lines.push(line(name, &"by label")),
-            Some(probability) if (0.0..=1.0).contains(&probability) => lines.push(line(name, &probability)),
-            Some(_) => lines.push(line(name, &"never")),
-            None => {}
-        }
-    };
-    threshold("apply from", |thresholds| thresholds.apply_from);
-    threshold("drop up to", |thresholds| thresholds.drop_up_to);
-    lines
-}
-
-fn guarantees(Tuned { tuning, labels, .. }: &Tuned) -> String {
-    let mut lines = vec![["guarantee", "on new data", "estimate", "cases"].map(String::from).to_vec()];
-    for guarantee @ &Guarantee { target, estimate, cases, .. } in &tuning.guarantees {
-        let of = target.label().map(|label| format!(" of {}", labels[label])).unwrap_or_default();
-        lines.push(vec![
-            format!("{}{of}", target.metric().name()),
-            bound(guarantee),
-            percent(estimate),
-            cases.to_string(),
-        ]);
-    }
-    console::table(&lines, 2)
-}
-
-fn bound(guarantee: &Guarantee) -> String {
-    if guarantee.is_left_to_review {
-        return match guarantee.rows_needed {
-            Some(rows) => format!("left to review; needs about {rows} rows"),
-            None => "left to review; too few cases meet it".into(),
-        };
-    }
-    match guarantee.bound {
-        Some(bound) if guarantee.target.is_floor() => format!("at least {}", exact(bound)),
-        Some(bound) => format!("at most {}", exact(bound)),
-        None => "not certified".into(),
     }
 }

@@ -60,6 +60,11 @@ impl Goal {
         }
     }
 
+    /// The targets that limit review.
+    pub(super) fn budgets(&self) -> Vec<Target> {
+        self.targets.iter().copied().filter(|target| target.is_budget()).collect()
+    }
+
     /// All the targets, for labels with these names.
     pub(crate) fn targets_for(&self, labels: &[String]) -> Result<Vec<Target>, Error> {
         let mut targets = self.targets.clone();

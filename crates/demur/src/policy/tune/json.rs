@@ -4,26 +4,9 @@ use demur_decide::calibrate::Method;
 use demur_decide::{Counts, Offer, OperatingPoint, PenaltyKind, Target, Verdict};
 use serde::{Serialize, Serializer};
 
+use super::summary::TrueLabels;
 use super::tuned::Tuned;
 use crate::policy::certificate::Groups;
-
-/// The figures that every report of mistakes gives together, since true negatives can hide any one of them.
-#[derive(Serialize)]
-pub(crate) struct Mistakes {
-    label_error: Option<f64>,
-    precision: Option<f64>,
-    missed_positives: Option<f64>,
-}
-
-impl From<&Counts> for Mistakes {
-    fn from(counts: &Counts) -> Self {
-        Self {
-            label_error: counts.label_error(),
-            precision: counts.precision(),
-            missed_positives: counts.missed_positives(),
-        }
-    }
-}
 
 #[derive(Serialize)]
 struct TunedForm<'a> {
@@ -50,6 +33,8 @@ struct TunedForm<'a> {
     broken_budgets: ByName<'a>,
     with_calibration: Option<TrialForm<'a>>,
     row_effort: f64,
+    never_applied_or_reviewed: Vec<&'a str>,
+    by_label: &'a [Counts],
     within_budget: Option<OfferForm<'a>>,
 }
 
@@ -83,13 +68,23 @@ struct TrialForm<'a> {
 struct PointForm<'a> {
     #[serde(flatten)]
     point: &'a OperatingPoint,
-    #[serde(flatten)]
-    mistakes: Mistakes,
+    label_error: Option<f64>,
+    precision: Option<f64>,
+    missed_positives: Option<f64>,
+    true_labels_applied: Option<f64>,
 }
 
 impl<'a> From<&'a OperatingPoint> for PointForm<'a> {
     fn from(point: &'a OperatingPoint) -> Self {
-        Self { point, mistakes: Mistakes::from(&point.counts) }
+        let counts = &point.counts;
+        let [true_labels_applied, _, missed_positives] = TrueLabels::of(counts).shares();
+        Self {
+            point,
+            label_error: counts.label_error(),
+            precision: counts.precision(),
+            missed_positives,
+            true_labels_applied,
+        }
     }
 }
 
@@ -165,6 +160,8 @@ impl Serialize for Tuned {
             broken_budgets: ByName(&tuning.broken_budgets),
             with_calibration,
             row_effort: tuning.row_effort,
+            never_applied_or_reviewed: self.never_applied_or_reviewed(),
+            by_label: &tuning.by_label,
             within_budget: tuning
                 .within_budget
                 .as_ref()

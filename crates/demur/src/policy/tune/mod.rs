@@ -2,12 +2,15 @@
 
 mod goal;
 mod job;
-pub(crate) mod json;
+mod json;
+mod page;
+pub(crate) mod summary;
 mod symptoms;
 pub(crate) mod trade_off;
 mod tuned;
+pub(crate) mod words;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use demur_core::Observer;
 use demur_data::files::{FinishedFile, commit_together};
@@ -28,8 +31,10 @@ pub struct TuneOptions {
     pub read: ReadOptions,
     /// The policy file to write, if the targets are met.
     pub output: Option<PathBuf>,
-    /// Where to draw mistakes against review, as `.svg`, `.png` or `.pdf`.
+    /// Where to draw mistakes against effort, as `.svg`, `.png` or `.pdf`.
     pub plot: Option<PathBuf>,
+    /// Where to write one `.html` page on the result, whether or not the targets are met.
+    pub report: Option<PathBuf>,
 }
 
 /// Chooses a policy from held-out probabilities and their truth: by a review budget, or the one of least effort with a
@@ -52,7 +57,10 @@ pub fn tune<'a, 'b>(
         return Err(Error::usage("the policy is a TOML file; give a name such as policy.toml"));
     }
     let picture = options.plot.as_deref().map(Picture::of).transpose()?;
-    let outputs = || options.output.iter().chain(&options.plot);
+    if let Some(path) = options.report.as_deref().filter(|path| !is_html(path)) {
+        return Err(Error::usage(format!("{} is no page; its name must end in .html", path.display())));
+    }
+    let outputs = || options.output.iter().chain(&options.plot).chain(&options.report);
     context.add_inputs(policy.files().chain(probabilities.path()).chain(truth.path()));
     context.refuse_overwrite(outputs())?;
     job::check_request(policy, goal)?;
@@ -69,7 +77,14 @@ pub fn tune<'a, 'b>(
     if let (Some(path), Some(picture)) = (&options.plot, picture) {
         files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
     }
+    if let Some(path) = &options.report {
+        files.push(FinishedFile::with(path, page::html(&tuned, context.warnings())?)?);
+    }
     context.warn_all(commit_together(files)?);
     tuned.warnings = context.warnings();
     Ok(tuned)
+}
+
+fn is_html(path: &Path) -> bool {
+    matches!(path.extension().unwrap_or_default().to_ascii_lowercase().to_str(), Some("html" | "htm"))
 }

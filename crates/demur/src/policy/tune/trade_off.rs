@@ -1,24 +1,15 @@
-//! The figure of a tuning: mistakes against review.
+//! The figure of a tuning: mistakes against effort.
 
 use std::path::Path;
 
 use super::tuned::Tuned;
-use demur_decide::{OperatingPoint, Target};
+use demur_decide::{Metric, OperatingPoint};
 use demur_report::TradeOff;
 
 use crate::Error;
 
 /// Markers closer than this share of the x axis would hide their line.
 const SPACING: f64 = 0.025;
-
-/// A kind of mistake, and its share at a point.
-type Curve = (&'static str, fn(&OperatingPoint) -> Option<f64>);
-
-const LABEL_ERROR: Curve = ("Label error", |point| point.counts.label_error());
-const WRONGLY_APPLIED: Curve =
-    ("1 − precision", |point| point.counts.precision().map(|precision| 1.0 - precision));
-const ROW_ERROR: Curve = ("Row error", |point| point.row_error);
-const MISSED: Curve = ("Missed positives", |point| point.counts.missed_positives());
 
 #[derive(Clone, Copy)]
 pub(crate) enum Picture {
@@ -41,60 +32,70 @@ impl Picture {
     }
 }
 
-pub(crate) fn draw(Tuned { tuning, goal, .. }: &Tuned, picture: Picture) -> Result<Vec<u8>, Error> {
-    let rows = tuning.tested_rows;
-    let has_row_error = goal.targets.iter().any(|target| matches!(target, Target::MaxRowError(_)));
-    let by_row = has_row_error || goal.targets.iter().any(|target| matches!(target, Target::RowBudget(_)));
-    let review = |point: &OperatingPoint| if by_row { point.rows_with_abstention } else { point.abstention };
-    let place = |point: &OperatingPoint, (_, share): Curve| {
-        (100.0 * review(point), 100.0 * share(point).unwrap_or(f64::NAN))
-    };
-
+/// The chosen point and others of its curve that lie at least `spacing` apart, from the least effort to the most.
+pub(super) fn spaced_points(Tuned { tuning, .. }: &Tuned, spacing: f64) -> Vec<&OperatingPoint> {
+    let chosen = &tuning.point;
     let mut points: Vec<_> = tuning.curve.iter().rev().collect();
-    points.dedup_by(|point, kept| review(point) - review(kept) < SPACING);
-    points.retain(|point| (review(point) - review(&tuning.point)).abs() >= SPACING / 2.0);
-    points.insert(points.partition_point(|point| review(point) < review(&tuning.point)), &tuning.point);
+    points.dedup_by(|point, kept| point.effort - kept.effort < spacing);
+    points.retain(|point| (point.effort - chosen.effort).abs() >= spacing / 2.0);
+    points.insert(points.partition_point(|point| point.effort < chosen.effort), chosen);
+    points
+}
 
-    let x_title = format!("{} left for review (%)", if by_row { "Rows" } else { "Labels" });
-    let mut title = match (tuning.point.false_positive_cost, tuning.point.false_negative_cost) {
-        (1.0, 1.0) => format!("{rows} held-out rows"),
-        (positive, negative) => format!("{rows} held-out rows; FP costs {positive}, FN {negative}"),
+/// The name of the mistakes that a metric limits, and their share at a point.
+fn mistakes(metric: Metric, point: &OperatingPoint) -> (&'static str, Option<f64>) {
+    match metric {
+        Metric::Precision => ("Applied wrongly", point.counts.precision().map(|precision| 1.0 - precision)),
+        Metric::Recall => ("True labels lost", point.counts.missed_positives()),
+        Metric::RowError => ("Row error", point.row_error),
+        _ => ("Label error", point.counts.label_error()),
+    }
+}
+
+pub(super) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
+    let x_title = match tuning.row_effort {
+        0.0 => "Labels left for review (%)".to_owned(),
+        labels => format!("Effort (%), with a row as {labels} labels"),
     };
+    let mut title = format!("{} held-out rows", tuning.tested_rows);
     if tuning.guarantees.iter().any(|guarantee| guarantee.target.label().is_some()) {
         title += "; all labels together";
     }
     let mut chart = TradeOff::new(x_title, "Mistakes (%)").title(title);
-    for curve in [LABEL_ERROR, WRONGLY_APPLIED, MISSED].into_iter().chain(has_row_error.then_some(ROW_ERROR))
-    {
-        chart = chart.series(curve.0, points.iter().map(|point| place(point, curve)));
-    }
-    // The curves are of all labels together, so a single label's target has no line, and only chooses the mark's curve.
-    let mut marked = match (goal.label_precision.is_empty(), goal.label_recall.is_empty()) {
-        (false, _) => WRONGLY_APPLIED,
-        (true, false) => MISSED,
-        (true, true) => LABEL_ERROR,
+
+    let place = |metric, point: &OperatingPoint| {
+        (100.0 * point.effort, 100.0 * mistakes(metric, point).1.unwrap_or(f64::NAN))
     };
-    for target in &goal.targets {
-        let (name, share) = (format!("Target: {target}"), 100.0 * target.share());
-        // A floor is drawn as the mistakes that it allows, so its name must lead the eye there.
-        let floor = format!("{name} (line at {}%)", ((100.0 - share) * 1e6).round() / 1e6);
-        (chart, marked) = match target {
-            Target::MaxLabelError(_) => (chart.y_target(name, share), LABEL_ERROR),
-            Target::MinPrecision(_) => (chart.y_target(floor, 100.0 - share), WRONGLY_APPLIED),
-            Target::MinRecall(_) => (chart.y_target(floor, 100.0 - share), MISSED),
-            Target::MaxRowError(_) => (chart.y_target(name, share), ROW_ERROR),
-            Target::LabelBudget(_) if !by_row => (chart.x_target(name, share), marked),
-            Target::RowBudget(_) => (chart.x_target(name, share), marked),
-            _ => (chart, marked),
-        };
+    let points = spaced_points(tuned, SPACING);
+    let mut rings = Vec::new();
+    for metric in [Metric::Recall, Metric::Precision, Metric::LabelError, Metric::RowError] {
+        let mut targets = tuning.guarantees.iter().map(|guarantee| guarantee.target);
+        let target = targets.find(|target| target.metric() == metric && target.label().is_none());
+        // True negatives hide the first two kinds of mistake from the others, so those two are always drawn.
+        if target.is_none() && matches!(metric, Metric::LabelError | Metric::RowError) {
+            continue;
+        }
+        let name = mistakes(metric, &tuning.point).0;
+        chart = chart.series(name, points.iter().map(|point| place(metric, point)));
+        if let Some(target) = target {
+            chart = chart.y_target(format!("Limit for {target}"), 100.0 * target.allowed());
+        }
+        rings.push(place(metric, &tuning.point));
     }
-    let caveat = if tuning.verdict.is_met() { "" } else { " (misses the targets)" };
-    let chosen = if tuning.safeguards.is_empty() {
-        format!("Cost {}", tuning.point.cost)
-    } else {
-        "The policy".into()
-    };
-    let chart = chart.chosen(chosen + caveat, place(&tuning.point, marked));
+
+    let budgets = goal.budgets();
+    if !budgets.is_empty() {
+        let affordable = tuning.curve.iter().chain([&tuning.point]).filter(|point| point.is_within(&budgets));
+        chart = chart.x_target("Budget", 100.0 * affordable.map(|point| point.effort).fold(0.0, f64::max));
+    }
+    chart.chosen(
+        if tuning.verdict.is_met() { "The policy" } else { "The nearest policy (misses the targets)" },
+        rings,
+    )
+}
+
+pub(crate) fn draw(tuned: &Tuned, picture: Picture) -> Result<Vec<u8>, Error> {
+    let chart = chart(tuned);
     Ok(match picture {
         Picture::Svg => chart.svg()?,
         Picture::Png => chart.png()?,

@@ -31,9 +31,13 @@ pub(crate) struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Draw mistakes against review, as .svg, .png or .pdf [without a name: trade-off.svg]
+    /// Draw mistakes against effort, as .svg, .png or .pdf [without a name: trade-off.svg]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "trade-off.svg")]
     plot: Option<PathBuf>,
+
+    /// Write one page to send on: the summary, what more or less review would buy, and each label's figures
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
 
     #[command(flatten)]
     targets: TargetFlags,
@@ -145,7 +149,8 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
         max_true_labels: arguments.max_true_labels,
     };
     let read = ReadOptions { scale: arguments.input.scale(), ..arguments.truth.read_options() };
-    let options = TuneOptions { read, output: arguments.output, plot: arguments.plot };
+    let options =
+        TuneOptions { read, output: arguments.output, plot: arguments.plot, report: arguments.report };
 
     let tuned = crate::tune(
         &arguments.input.probabilities,
@@ -159,7 +164,7 @@ pub(super) fn run(arguments: Arguments, watcher: &Watcher) -> Result<()> {
     if arguments.json {
         console::print_json(&tuned)?;
     } else {
-        console::print(watcher.word(&text::tuned(&tuned, &policy)))?;
+        console::print(watcher.word(&text::tuned(&tuned)))?;
     }
     if tuned.policy.is_none() {
         let unwritten = if options.output.is_some() { ", so no policy was written" } else { "" };
