@@ -64,11 +64,67 @@ fn the_report_has_every_figure_and_the_plot_is_drawn() {
     );
     assert_says(
         &sandbox.read("trade-off.svg"),
-        &["Labels left for review", "Target: label error at most 5%"],
+        &["Effort (%), with a row as 3 labels", "Limit for label error at most 5%"],
     );
     assert_says(&sandbox.ok("tune p.csv --truth y.csv --row-budget 0 --plot rows.png"), &["no guarantee"]);
     assert_says(&sandbox.ok("tune p.csv --truth y.csv --min-precision 0.8"), &["add --min-recall"]);
     assert!(std::fs::read(sandbox.path("rows.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+/// A label that the model always scores near 0, and that is true in every fiftieth row.
+fn add_ignored_label(sandbox: &Sandbox, name: &str) {
+    let with_column = |file: &str, cell: fn(usize) -> &'static str| {
+        let text = sandbox.read(file);
+        let line = |(at, line): (usize, &str)| format!("{line},{}\n", if at == 0 { name } else { cell(at) });
+        sandbox.write(file, text.lines().enumerate().map(line).collect::<String>());
+    };
+    with_column("p.csv", |_| "0.001");
+    with_column("y.csv", |row| if row % 50 == 0 { "1" } else { "0" });
+}
+
+#[test]
+fn the_summary_and_the_page_agree_with_the_decisions_and_name_what_is_dropped() {
+    let sandbox = sandbox(1_000);
+    add_ignored_label(&sandbox, "<b>rare</b>");
+    // With a budget alone, the figures are of all rows, and so can be counted from the decisions.
+    let command = "tune p.csv --truth y.csv --row-budget 20%";
+    let said = sandbox.ok(&format!("{command} -o policy.toml --report page.html"));
+    let (decisions, truth) = (sandbox.ok("decide p.csv --policy policy.toml"), sandbox.read("y.csv"));
+    let (mut opened, mut answers_of_true) = (0, Vec::new());
+    for (answers, labels) in decisions.lines().zip(truth.lines()).skip(1) {
+        opened += usize::from(answers.contains('?'));
+        let cells = answers.split(',').zip(labels.split(',')).skip(1);
+        answers_of_true.extend(cells.filter(|&(_, label)| label == "1").map(|(answer, _)| answer));
+    }
+    let [applied, reviewed, lost] = ["1", "?", "0"].map(|wanted| {
+        100.0 * answers_of_true.iter().filter(|&&answer| answer == wanted).count() as f64
+            / answers_of_true.len() as f64
+    });
+    let opens = format!("A person opens {:.1}% of the rows.", opened as f64 / 10.0);
+    let fates = format!(
+        "{applied:.1}% are applied with no person, {reviewed:.1}% go to the person, and {lost:.1}% are lost."
+    );
+    assert!(said.starts_with(&opens), "{said}");
+    assert_says(
+        &said,
+        &[&fates, "Never applied nor reviewed on these rows: \"<b>rare</b>\" (true in 20 rows)."],
+    );
+
+    let page = sandbox.read("page.html");
+    assert_says(&page, &[&opens, &fates, "<svg", "this policy", "&lt;b&gt;rare", "nothing is guaranteed"]);
+    assert!(!page.contains("<b>rare") && !page.contains("<script"));
+    let tuned = json(&sandbox.ok(&format!("{command} --json")));
+    assert_eq!(tuned["never_applied_or_reviewed"], serde_json::json!(["<b>rare</b>"]));
+    assert_eq!(tuned["by_label"][3]["false_negatives"], 20);
+}
+
+#[test]
+fn the_page_of_targets_that_are_not_met_says_so_first() {
+    let sandbox = sandbox(60);
+    sandbox.expect(1, "tune p.csv --truth y.csv --min-precision 99% --min-recall 99% --report page.html");
+    let page = sandbox.read("page.html");
+    assert!(page.find("The targets are not met").unwrap() < page.find("a person would open").unwrap());
+    assert!(!page.contains("Certified with"));
 }
 
 #[test]
@@ -186,6 +242,7 @@ fn wrong_usage_exits_with_2() {
         ("--min-recall 0.9 --confidence 1", "the confidence"),
         ("--min-recall 0.9 --loss rank", "such as hamming"),
         ("--min-recall 0.9 --plot chart.gif", ".svg, .png or .pdf"),
+        ("--min-recall 0.9 --report y.csv", "must end in .html"),
         ("--min-recall 0.9 --label-costs costs.csv", "takes no abstention costs"),
         ("--min-recall 0.9 --row-effort -1", "from 0 upwards"),
         ("--min-recall 0.9 --row-effort 5 --penalty row", "the row effort"),
