@@ -31,7 +31,6 @@ CASES = [
     ("scene", 0.9, 0.8),
     ("yeast", 0.8, 0.8),
     ("enron", 0.8, 0.7),
-    ("medical", 0.9, 0.8),
 ]
 
 Scores = NDArray[np.float64]

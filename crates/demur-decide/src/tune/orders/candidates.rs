@@ -86,9 +86,7 @@ impl Frame<'_> {
         let worst_rows = -held_out.level().ln() * partition.max_group_rows() as f64;
         let is_costly = |limit: usize| worst_rows * limit as f64 > COSTLY_LIMIT * applied.allowed * cases;
         let halved = |&limit: &usize| (limit > 1 && is_costly(limit)).then_some(limit.div_ceil(2));
-        std::iter::successors(Some(most), halved)
-            .map(|limit| Some(limit).filter(|_| limit < held_out.labels))
-            .collect()
+        std::iter::successors(Some(most), halved).map(Some).collect()
     }
 }
 
