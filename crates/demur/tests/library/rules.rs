@@ -108,4 +108,8 @@ fn a_rule_shares_the_inner_folds_of_select_and_calibrate() {
     assert_eq!(run("'br+lr'", spying(&spy)).training.trained, 0);
     run("{ name = 'br+lr', calibrate = 'platt' }", Extensions::default());
     assert_eq!(stored(), before + 6);
+
+    let others = "'auto', 'pcc+lr'";
+    assert_eq!(run(others, spying(&spy)).training.trained, 6);
+    assert_eq!(run(others, spying(&spy)).training.trained, 0);
 }
