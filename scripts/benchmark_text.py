@@ -23,13 +23,14 @@ from typing import Any, TypeVar
 
 import demur
 import numpy as np
-from measuring import children_seconds
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.pipeline import make_union
 from threadpoolctl import threadpool_limits
+
+from measuring import children_seconds
 
 T = TypeVar("T")
 Predict = Callable[[list[str]], NDArray[np.float64]]

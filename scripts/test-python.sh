@@ -24,4 +24,4 @@ python -m mypy.stubtest --mypy-config-file "$root/pyproject.toml" demur._demur
 cd "$root"
 ruff check python
 ruff format --check python
-mypy python/demur python/tests scripts/benchmark_python.py
+mypy python/demur python/tests scripts/benchmark_{python,text}.py

@@ -41,7 +41,7 @@ pub(super) fn tables(folder: &Path) -> [PathBuf; 2] {
 pub(super) fn convert(folder: &Path) -> Result<(), Error> {
     for (name, folds, expected) in TABLES.into_iter().filter(|(name, ..)| !folder.join(name).is_file()) {
         let columns = ["id", "text", "tags"].map(|name| (name, ColumnType::Text));
-        let mut writer = TableWriter::create_in(&folder.join(name), columns, Dialect::default())?;
+        let mut writer = TableWriter::create_in(folder.join(name), columns, Dialect::default())?;
         let (mut rows, mut count) = (writer.rows(), 0);
         for fold in folds {
             let path = folder.join(fold_name(fold));

@@ -142,8 +142,7 @@ impl<'a> Roles<'a> {
         // LIBSVM's labels are never features, even those that were not chosen.
         let own_labels =
             schema.labels.clone().and_then(Result::ok).filter(|_| schema.format == Format::Libsvm);
-        for column in 0..schema.names.len() {
-            let name = &schema.names[column];
+        for (column, name) in schema.names.iter().enumerate() {
             let feature = match &schema.contents[column] {
                 _ if self.taken[column] == Some(Role::Text) => Column::text(name),
                 _ if self.taken[column].is_some() => continue,

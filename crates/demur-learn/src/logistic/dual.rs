@@ -280,13 +280,17 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
         duals[row as usize] = [signs, logits, shares];
         for &(column, x) in entries {
             let weights = &mut weights[column as usize];
-            *weights = from_fn(|at| weights[at] + x * steps[at]);
+            for at in 0..N {
+                weights[at] += x * steps[at];
+            }
         }
     }
 
     let mut balances = [0.0; N];
     for [signs, _, shares] in duals {
-        balances = from_fn(|at| balances[at] + f64::from(signs[at] * shares[at]));
+        for at in 0..N {
+            balances[at] += f64::from(signs[at] * shares[at]);
+        }
     }
     // Hidden from the optimiser, which would otherwise narrow the vectors above to suit this loop.
     let (shifts, gaps, curvatures, balances) = std::hint::black_box((shifts, gaps, curvatures, balances));

@@ -177,7 +177,7 @@ fn banking_is_converted_once_its_folds_have_all_their_rows() {
     );
     let test = sandbox.read("data/banking/banking-test.csv");
     assert!(
-        test.starts_with("id,text,tags\nb14-0,\"pay £7, now\",b;a\n")
+        test.starts_with("id,text,tags\nb14-0,\"pay £7, now\",\"b;a\"\n")
             && test.ends_with("b19-120,hello,\"\"\n")
     );
 }

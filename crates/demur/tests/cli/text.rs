@@ -23,13 +23,12 @@ fn fitted() -> Sandbox {
 #[test]
 fn any_text_is_answered_and_stays_text() {
     let sandbox = fitted();
-    let long = "my parcel never arrived ".repeat(45_000);
+    let long = vec!["my parcel never arrived"; 45_000].join(" ");
     let texts = ["MY Parcel never arrived", &long, "", "zzzz qqqq", "🙂🙂", "=1+1", "NA", "007"];
     sandbox.write("new.csv", format!("id,text\n{}", texts.map(|text| format!("x,{text}\n")).concat()));
     sandbox.ok("predict m new.csv --probabilities --id text -o p.csv");
     let table = Table::read(sandbox.path("p.csv"));
-    // A CSV file marks as text what a spreadsheet would take for a formula.
-    assert!(table.texts("text") == texts.map(|text| text.replace('=', "'=")));
+    assert!(table.texts("text") == texts && sandbox.read("p.csv").contains("\n'=1+1,"));
     let delivery = table.numbers("delivery");
     assert!(delivery[0] > 0.9 && delivery[1] > 0.9 && delivery[2] < 0.5, "{delivery:?}");
     assert!(delivery[3..].iter().all(|&p| p == delivery[2]), "{delivery:?}");
