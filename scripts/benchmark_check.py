@@ -21,7 +21,7 @@ import pandas as pd
 ROWS = 200
 GROUP_ROWS = 5
 LABELS = ["a", "b"]
-# The label a is always applied. These are the probabilities of b: at the cost 0.2, two rows of five are opened.
+# The label a is always applied. These are the probabilities of b, which open two rows of five.
 SCORES = np.resize([0.5, 0.45, 0.02, 0.02, 0.02], ROWS)
 # An audit of 30 % takes 24 of the 80 opened rows, so on a sheet of 102 lines, 14 of those with 0.45 wait.
 RECALL_WITH_CAPACITY = 1 - (14 * 0.45 + 120 * 0.02) / (ROWS * 0.9 + SCORES.sum())

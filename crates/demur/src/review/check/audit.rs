@@ -4,7 +4,7 @@ use std::path::Path;
 
 use demur_core::{Argument, message};
 
-use super::sample::CheckedRow;
+use super::sample::{CheckedRow, Waiting};
 use crate::Error;
 use crate::matching::align::{LINES_PER_SLIP, Review};
 use crate::matching::own_columns::BLANKS_MEAN_NO;
@@ -74,17 +74,6 @@ pub(super) fn unanswered_applied(
         Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)
     ];
     Err(Error::file(&review.path, question))
-}
-
-/// How the rows that nobody answered bear on recall.
-///
-/// They have no truth. But the sheet marks the audited rows that would have waited with them, and those have.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Waiting {
-    /// Of the rows past the sheet's capacity, the share that no audit got answered.
-    pub(super) share: f64,
-    /// Whether more rows wait than the marked ones stand for, as when a sheet was left unfinished.
-    pub(super) is_unexplained: bool,
 }
 
 impl Waiting {

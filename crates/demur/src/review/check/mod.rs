@@ -16,11 +16,10 @@ use demur_data::NameIndex;
 use demur_decide::{Answer, Metric, Target};
 use serde::Serialize;
 
-use self::audit::Waiting;
 use self::evidence::{Evidence, Tally};
 use self::history::{Batch, History};
 use self::identity::Identity;
-use self::sample::{CheckedRow, Sample};
+use self::sample::{CheckedRow, Sample, Waiting};
 use self::verdict::Levels;
 pub use self::verdict::{Status, TargetCheck};
 use super::monitor::warn_of_large_group;
@@ -198,8 +197,7 @@ impl Checker<'_> {
             rows,
             largest_group,
             max_true_labels: self.certificate.max_true_labels,
-            waiting_share: waiting.share,
-            hides_waiting: waiting.is_unexplained,
+            waiting,
             hides_misses: aligned.is_merged && self.certificate.unscored_labels,
         };
         let waiting = review.map_or(0, |review| review.waiting);
@@ -228,7 +226,7 @@ impl Checker<'_> {
             self.warn(
                 "a sheet cannot report true labels that the model never names, and there were some at tuning; to show                  that few are missed, give a truth with all labels",
             );
-        } else if sample.hides_waiting && has_target(|target| target.metric() == Metric::Recall) {
+        } else if sample.waiting.is_unexplained && has_target(|target| target.metric() == Metric::Recall) {
             let fact = format!(
                 "{waiting} rows that were left for review have no answer, and the audit does not show what they hold. So                  recall may be lower than its estimate, and only applied labels can show that it holds; have the sheet                  finished, or fit it to the time there is with "
             );

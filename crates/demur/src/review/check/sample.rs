@@ -48,6 +48,17 @@ impl CheckedRow<'_> {
     }
 }
 
+/// How the rows that nobody answered bear on recall.
+///
+/// They have no truth. But the sheet marks the audited rows that would have waited with them, and those have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Waiting {
+    /// Of the rows past the sheet's capacity, the share that no audit got answered.
+    pub(super) share: f64,
+    /// Whether more rows wait than the marked ones stand for, as when a sheet was left unfinished.
+    pub(super) is_unexplained: bool,
+}
+
 pub(super) struct Sample<'a> {
     /// The answers of all rows that were decided, and whether each has a label to review.
     pub(super) decisions: &'a LabelMatrix<'a, Answer>,
@@ -59,10 +70,7 @@ pub(super) struct Sample<'a> {
     pub(super) rows: Vec<CheckedRow<'a>>,
     pub(super) largest_group: usize,
     pub(super) max_true_labels: Option<usize>,
-    /// Of the rows past the sheet's capacity, the share that still waits.
-    pub(super) waiting_share: f64,
-    /// Whether the audit may not show which labels wait.
-    pub(super) hides_waiting: bool,
+    pub(super) waiting: Waiting,
     /// Whether the truth may lack true labels that the model never names.
     pub(super) hides_misses: bool,
 }
@@ -90,7 +98,7 @@ impl Sample<'_> {
                 f64::from(cases > 0 && self.drawn.is_none_or(|drawn| drawn[row].is_some_and(serves)));
         }
         let can_count = |row: &CheckedRow<'_>| self.max_cases(target, row.answers, row.is_opened) > 0;
-        // Other rows are drawn for no precision, so they are not among those that it would take more of.
+        // For precision, only rows with an applied label are among those that it would take more of.
         let is_used = |row: &&CheckedRow<'_>| {
             serves(row.reason) && (target.metric() != Metric::Precision || can_count(row))
         };
@@ -141,9 +149,9 @@ impl Sample<'_> {
         let mut successes = cases - failures;
         if target.metric() == Metric::Recall {
             let open = counts.abstained_positives as f64;
-            let waiting = if row.would_wait() { self.waiting_share * open } else { 0.0 };
+            let waiting = if row.would_wait() { self.waiting.share * open } else { 0.0 };
             failures += waiting;
-            successes -= if self.hides_waiting { open } else { waiting };
+            successes -= if self.waiting.is_unexplained { open } else { waiting };
         }
         Unit {
             cases,

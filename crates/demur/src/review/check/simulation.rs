@@ -1,19 +1,21 @@
 //! Years of weekly checks on synthetic rows whose true precision and recall are known.
 //!
-//! Each week goes through `decide_to`, a reviewer, `merge` and the check. That takes a while, so the years are drawn
-//! from a pool of such weeks, which only widens their spread. scripts/benchmark_check.py runs every week anew.
+//! The sheets come from `decide_to`. To be quick, the answers skip the files, and the years are drawn from a large
+//! pool of weeks. scripts/benchmark_check.py takes every week through `merge` and a history.
 
-use std::fmt::Write;
-
-use demur_core::{Random, Silent};
-use demur_decide::{Cost, Loss, Metric, PenaltyKind, Target};
+use demur_core::{LabelMatrix, Random, Silent};
+use demur_decide::{Answer, Cost, Loss, Metric, PenaltyKind, Target};
+use ndarray::Array2;
 
 use super::evidence::{Evidence, Side, Tally};
-use super::history::History;
-use super::{CheckOptions, check};
+use super::sample::{CheckedRow, Sample, Waiting};
+use crate::matching::align::Review;
+use crate::matching::provenance::Reason;
 use crate::policy::{Certificate, CertifiedTarget, Groups, Policy};
-use crate::{MergeOptions, Outputs, ReadOptions, ReviewSheet, decide_to, merge};
+use crate::{Outputs, ReadOptions, ReviewSheet, decide_to};
 
+const SHEETS: u64 = 8;
+const WEEKS_A_SHEET: usize = 125;
 const ROWS: usize = 200;
 const GROUP_ROWS: usize = 5;
 const YEARS: usize = 200;
@@ -56,56 +58,81 @@ impl Weeks {
         policy
     }
 
-    /// The evidence of this many weeks.
-    fn pool(&self, weeks: usize) -> Vec<Tally> {
+    /// The decisions, and each row's reason on their sheet.
+    fn decide(&self, seed: u64) -> (LabelMatrix<'static, Answer>, Vec<Option<Reason>>) {
         let folder = tempfile::tempdir().unwrap();
-        let (policy, mut random) = (self.policy(), Random::new(0, &["weeks"]));
-        let week = |week: usize| {
-            let path = |name: &str| folder.path().join(format!("{week}-{name}"));
-            let (mut scores, mut truth, mut is_wrong) =
-                (String::from("id,customer,a,b\n"), Vec::new(), false);
-            for row in 0..ROWS {
-                let b = SCORES[row % SCORES.len()];
-                if !self.has_groups || row.is_multiple_of(GROUP_ROWS) {
-                    is_wrong = random.chance(self.wrong[usize::from(b > 0.2)]);
-                }
-                writeln!(scores, "t{week}.{row},c{},0.9,{b}", row / GROUP_ROWS).unwrap();
-                truth.push(format!("{},{}", u8::from(!is_wrong), u8::from(random.chance(b))));
-            }
-            std::fs::write(path("p.csv"), scores).unwrap();
-            let review_sheet = Some(ReviewSheet { path: path("s.csv"), ..self.sheet.clone() });
-            let outputs = Outputs { decisions: path("d.csv"), review_sheet, ..Outputs::default() };
-            decide_to(&path("p.csv"), &policy, &ReadOptions::default(), &outputs, &Silent).unwrap();
+        let (scores, path) = (folder.path().join("p.csv"), folder.path().join("s.csv"));
+        let line = |row: usize| format!("t{row},c{},0.9,{}\n", row / GROUP_ROWS, score(row));
+        std::fs::write(&scores, format!("id,customer,a,b\n{}", String::from_iter((0..ROWS).map(line))))
+            .unwrap();
+        let review_sheet = Some(ReviewSheet { path: path.clone(), seed, ..self.sheet.clone() });
+        let outputs =
+            Outputs { decisions: "".into(), review_sheet, keep_decisions: true, ..Outputs::default() };
+        let summary = decide_to(&scores, &self.policy(), &ReadOptions::default(), &outputs, &Silent).unwrap();
+        let mut reasons = vec![None; ROWS];
+        for line in std::fs::read_to_string(path).unwrap().lines().skip(1) {
+            let cells: Vec<&str> = line.split(',').collect();
+            reasons[cells[0][1..].parse::<usize>().unwrap()] = Reason::parse(cells[2]);
+        }
+        (summary.decisions.unwrap().answers, reasons)
+    }
 
-            let mut answers = String::from("id,review_reason,a,b\n");
-            for line in std::fs::read_to_string(path("s.csv")).unwrap().lines().skip(1) {
-                let cells: Vec<&str> = line.split(',').collect();
-                let row: usize = cells[0].split_once('.').unwrap().1.parse().unwrap();
-                let is_answered = SCORES[row % SCORES.len()] > 0.2 || random.chance(self.answered);
-                writeln!(
-                    answers,
-                    "{},{},{}",
-                    cells[0],
-                    cells[2],
-                    if is_answered { &truth[row] } else { "," }
-                )
-                .unwrap();
+    /// The evidence of one week, with a new truth.
+    fn week(
+        &self,
+        decisions: &LabelMatrix<'_, Answer>,
+        reasons: &[Option<Reason>],
+        random: &mut Random,
+    ) -> Tally {
+        let is_opened = Vec::from_iter((0..ROWS).map(|row| score(row) > 0.2));
+        let group_rows = if self.has_groups { GROUP_ROWS } else { 1 };
+        let (mut truth, mut is_wrong) = (Vec::new(), false);
+        for row in 0..ROWS {
+            if row.is_multiple_of(group_rows) {
+                is_wrong = random.chance(self.wrong[usize::from(is_opened[row])]);
             }
-            std::fs::write(path("a.csv"), answers).unwrap();
-            let options = MergeOptions { output: Some(path("m.csv")), ..MergeOptions::default() };
-            merge(&path("d.csv"), &[path("a.csv")], &options, &Silent).unwrap();
-
-            let options = CheckOptions { history: Some(path("history")), ..CheckOptions::default() };
-            check(&path("d.csv"), &path("m.csv"), &policy, &options, &Silent).unwrap();
-            let history = History::open(&path("history"), policy.certificate().unwrap(), 1).unwrap();
-            history.batches[0].tallies[0].clone()
+            truth.extend([Some(!is_wrong), Some(random.chance(score(row)))]);
+        }
+        let truth = LabelMatrix::from(Array2::from_shape_vec((ROWS, 2), truth).unwrap());
+        let checked = |row: usize| {
+            let reason = reasons[row].filter(|reason| reason.is_drawn())?;
+            (is_opened[row] || random.chance(self.answered)).then(|| CheckedRow {
+                position: Some(row),
+                answers: decisions.row(row),
+                is_opened: is_opened[row],
+                truth: truth.row(row),
+                unscored: 0,
+                reason,
+                group: row / group_rows,
+            })
         };
-        (0..weeks).map(week).collect()
+        let rows = Vec::from_iter((0..ROWS).filter_map(checked));
+        let waiting = (0..ROWS).filter(|&row| is_opened[row] && reasons[row].is_none()).count();
+        let review = Review { path: "".into(), reasons: reasons.to_vec(), waiting, policy_tag: None };
+        let sample = Sample {
+            decisions,
+            is_opened: &is_opened,
+            drawn: self.has_groups.then_some(reasons),
+            waiting: Waiting::of(&review, &is_opened, &rows),
+            rows,
+            largest_group: group_rows,
+            max_true_labels: None,
+            hides_misses: false,
+        };
+        sample.tally(self.target).unwrap_or_default()
+    }
+
+    fn pool(&self) -> Vec<Tally> {
+        let (mut pool, mut random) = (Vec::new(), Random::new(0, &["weeks"]));
+        for (decisions, reasons) in (0..SHEETS).map(|seed| self.decide(seed)) {
+            pool.extend((0..WEEKS_A_SHEET).map(|_| self.week(&decisions, &reasons, &mut random)));
+        }
+        pool
     }
 
     /// The target is at the boundary, so "broken" is false, and "held" is as good as false.
     fn assert_level(&self, tolerance: f64) {
-        let (pool, mut random) = (self.pool(120), Random::new(0, &["years"]));
+        let (pool, mut random) = (self.pool(), Random::new(0, &["years"]));
         let estimate = Evidence { tallies: pool.iter().collect(), is_ongoing: true }.estimate().unwrap();
         assert!((estimate - self.target.allowed()).abs() < tolerance, "{estimate}");
         let (mut broken, mut held) = (0, 0);
@@ -120,6 +147,10 @@ impl Weeks {
     }
 }
 
+fn score(row: usize) -> f64 {
+    SCORES[row % SCORES.len()]
+}
+
 fn draw<'a>(pool: &'a [Tally], weeks: usize, random: &mut Random) -> Vec<&'a Tally> {
     (0..weeks).map(|_| &pool[random.below(pool.len())]).collect()
 }
@@ -131,7 +162,7 @@ fn audit(share: f64) -> ReviewSheet {
 #[test]
 fn a_fall_from_90_to_78_percent_is_found_within_three_weeks() {
     let weeks = Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::new("") });
-    let (good, bad) = (weeks.pool(60), Weeks { wrong: [0.22; 2], ..weeks }.pool(60));
+    let (good, bad) = (weeks.pool(), Weeks { wrong: [0.22; 2], ..weeks }.pool());
     let mut random = Random::new(0, &["falls"]);
     for good_weeks in [0, 10, 49] {
         let (mut early, mut found) = (0, 0);
@@ -149,13 +180,13 @@ fn a_fall_from_90_to_78_percent_is_found_within_three_weeks() {
 fn false_alarms_keep_their_level_with_groups() {
     // Ten customers a week, and sometimes more than the sheet holds.
     Weeks { has_groups: true, ..Weeks::new(ReviewSheet { max_rows: Some(60), ..audit(0.25) }) }
-        .assert_level(0.025);
+        .assert_level(0.01);
 }
 
 #[test]
 fn false_alarms_keep_their_level_with_unequal_chances() {
     // Unweighted, 15 % of the answered labels would be wrong.
-    Weeks { wrong: [1.0 / 30.0, 0.2], answered: 0.3, ..Weeks::new(audit(0.5)) }.assert_level(0.01);
+    Weeks { wrong: [1.0 / 30.0, 0.2], answered: 0.3, ..Weeks::new(audit(0.5)) }.assert_level(0.005);
 }
 
 #[test]
@@ -163,5 +194,5 @@ fn false_alarms_keep_their_level_with_a_capacity() {
     // The audit takes 60 lines and 24 of the 80 opened rows, so 14 of those with 0.45 wait.
     let (missed, all) = (14.0 * 0.45 + 120.0 * 0.02, 200.0 * 0.9 + 40.0 * 0.95 + 120.0 * 0.02);
     let target = Target::new(Metric::Recall, None, 1.0 - missed / all);
-    Weeks { target, ..Weeks::new(ReviewSheet { max_rows: Some(102), ..audit(0.3) }) }.assert_level(0.005);
+    Weeks { target, ..Weeks::new(ReviewSheet { max_rows: Some(102), ..audit(0.3) }) }.assert_level(0.002);
 }

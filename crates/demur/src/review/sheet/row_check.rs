@@ -5,12 +5,11 @@
 //! On a sheet with an audit, a hash of the policy follows, by which the check knows whose decisions these are.
 
 use demur_core::LabelRow;
-use demur_data::files::sha256_hex;
 use demur_data::simplified;
 use demur_decide::Answer;
 
 use crate::fingerprint::Fingerprint;
-use crate::policy::Policy;
+use crate::policy::{Certificate, Policy};
 
 const LOSS_UNITS: f64 = 1e4;
 
@@ -18,7 +17,7 @@ const LOSS_UNITS: f64 = 1e4;
 pub(crate) fn policy_tag(policy: &Policy) -> Option<String> {
     let mut rule: toml::Table = policy.to_toml().ok()?.parse().ok()?;
     rule.retain(|key, _| !matches!(key, "format" | "has_certificate" | "certificate" | "labels"));
-    Some(format!("p{}", &sha256_hex(rule.to_string())[..8]))
+    Some(format!("p{}", &Certificate::default().with_hash_of(&rule.into()).hash.sha256[..8]))
 }
 
 /// The [`policy_tag`] in a cell.
