@@ -190,9 +190,10 @@ impl<'a, T: Clone> Table<'a, T> {
         Some(Array2::from_shape_fn((self.values.nrows(), columns.len()), is_reviewed).into())
     }
 
-    /// The hash of the policy that a merged table's audit was drawn under.
-    pub(crate) fn policy_tag(&self) -> Option<&str> {
-        id_column(&self.ids, POLICY)?.iter().find(|cell| !cell.is_empty())
+    /// A merged table's rows that were on a sheet with an audit, each with the hash of its policy.
+    pub(crate) fn policy_tags(&self) -> impl Iterator<Item = (usize, &str)> {
+        let cells = id_column(&self.ids, POLICY).into_iter().flat_map(Texts::iter);
+        cells.enumerate().filter(|(_, cell)| !cell.is_empty())
     }
 
     /// Each row's reason. It is empty where the table does not say.

@@ -36,7 +36,7 @@ pub(crate) const ROW_CHECK: &str = "row_check";
 pub(crate) const SHEET_COLUMNS: [&str; 9] =
     [REASON, TO_ANSWER, APPLIED, SUGGESTS, YOUR_TAGS, BLANKS_MEAN_NO, PRIORITY, ROW_NUMBER, ROW_CHECK];
 
-/// The column of a merged table that says under which policy a row was drawn for an audit.
+/// The column of a merged table that says under which policy a row was put on a sheet with an audit.
 pub(crate) const POLICY: &str = "review_policy";
 
 /// If this is a table of demur's decisions, the position of the column that follows its labels.

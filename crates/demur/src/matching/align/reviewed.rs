@@ -21,6 +21,9 @@ pub(crate) struct Review {
     pub(crate) reasons: Vec<Option<Reason>>,
     /// The number of those rows with a label that is still open.
     pub(crate) waiting: usize,
+    /// How many of them were on a sheet with an audit, and so did not wait for lack of room.
+    pub(crate) unfinished: usize,
+    /// The hash of the policy of that sheet.
     pub(crate) policy_tag: Option<String>,
 }
 
@@ -32,7 +35,8 @@ impl Review {
             path: merged.path.clone(),
             reasons: rows.iter().map(|row| row.map(|row| reasons[row])).collect(),
             waiting: rows.iter().flatten().filter(is_waiting).count(),
-            policy_tag: merged.policy_tag().map(String::from),
+            unfinished: merged.policy_tags().filter(|(row, _)| is_waiting(&row)).count(),
+            policy_tag: merged.policy_tags().next().map(|(_, tag)| tag.into()),
         }
     }
 }

@@ -81,16 +81,18 @@ impl Waiting {
         if review.waiting == 0 {
             return Self::default();
         }
+        let opened = is_opened.iter().filter(|&&is_opened| is_opened).count();
         let past_capacity = (review.waiting + rows.iter().filter(|row| row.would_wait()).count()) as f64;
-        let share_of_opened = past_capacity / is_opened.iter().filter(|&&is_opened| is_opened).count() as f64;
         let audited = || rows.iter().filter(|row| row.reason.is_audit && row.is_opened);
         let marked = audited().filter(|row| row.would_wait()).count() as f64;
-        let expected = share_of_opened * audited().count() as f64;
-        let is_unexplained = if marked == 0.0 {
-            share_of_opened > 1.0 / LINES_PER_SLIP as f64
-        } else {
-            expected - marked > STANDARD_ERRORS * (expected * (1.0 - share_of_opened)).sqrt()
-        };
+        // Answers that lost the policy's hash do not say which rows were on the sheet.
+        let unfinished =
+            if review.policy_tag.is_none() && marked == 0.0 { review.waiting } else { review.unfinished };
+        // Lines may also have been deleted, and then look like rows that had no room.
+        let chance = (past_capacity / opened as f64).min(1.0);
+        let expected = chance * audited().count() as f64;
+        let are_few_marked = expected - marked > STANDARD_ERRORS * (expected * (1.0 - chance)).sqrt();
+        let is_unexplained = unfinished > opened / LINES_PER_SLIP || are_few_marked;
         Self { share: review.waiting as f64 / past_capacity, is_unexplained }
     }
 }

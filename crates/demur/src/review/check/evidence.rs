@@ -119,9 +119,14 @@ impl Evidence<'_> {
             .fold([0.0; STAKES.len()], |wealth, tally| grown(wealth, tally.wealth(side, share), 1.0))
     }
 
+    /// Whether there are more failures or successes than this share, on average so far.
+    pub(super) fn shows(&self, side: Side, share: f64, level: f64) -> bool {
+        reaches(self.wealth(side, share), level)
+    }
+
     /// A share of failures or successes that the true one is below with a chance of `level` at most.
     pub(super) fn lower_bound(&self, side: Side, level: f64) -> f64 {
-        boundary(0.0, 1.0, |share| reaches(self.wealth(side, share), level))
+        boundary(0.0, 1.0, |share| self.shows(side, share, level))
     }
 
     /// How many times the rows so far it would take to show that the target holds, if further rows are like them.

@@ -224,11 +224,14 @@ impl Checker<'_> {
             }
         } else if sample.hides_misses && has_target(|target| target.counts_all_misses()) {
             self.warn(
-                "a sheet cannot report true labels that the model never names, and there were some at tuning; to show                  that few are missed, give a truth with all labels",
+                "a sheet cannot report true labels that the model never names, and there were some at tuning; to show \
+                 that few are missed, give a truth with all labels",
             );
         } else if sample.waiting.is_unexplained && has_target(|target| target.metric() == Metric::Recall) {
             let fact = format!(
-                "{waiting} rows that were left for review have no answer, and the audit does not show what they hold. So                  recall may be lower than its estimate, and only applied labels can show that it holds; have the sheet                  finished, or fit it to the time there is with "
+                "{waiting} rows that were left for review have no answer, and the audit does not show what they hold. So \
+                 recall may be lower than its estimate, and only applied labels can show that it holds; have the sheet \
+                 finished, or fit it to the time there is with "
             );
             self.warn(message![fact, Argument::MaxRows]);
         }

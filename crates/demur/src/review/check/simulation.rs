@@ -108,7 +108,8 @@ impl Weeks {
         };
         let rows = Vec::from_iter((0..ROWS).filter_map(checked));
         let waiting = (0..ROWS).filter(|&row| is_opened[row] && reasons[row].is_none()).count();
-        let review = Review { path: "".into(), reasons: reasons.to_vec(), waiting, policy_tag: None };
+        let review =
+            Review { path: "".into(), reasons: reasons.to_vec(), waiting, unfinished: 0, policy_tag: None };
         let sample = Sample {
             decisions,
             is_opened: &is_opened,
@@ -136,14 +137,13 @@ impl Weeks {
         let estimate = Evidence { tallies: pool.iter().collect(), is_ongoing: true }.estimate().unwrap();
         assert!((estimate - self.target.allowed()).abs() < tolerance, "{estimate}");
         let (mut broken, mut held) = (0, 0);
-        for year in 0..YEARS {
+        for _ in 0..YEARS {
             let evidence = Evidence { tallies: draw(&pool, 52, &mut random), is_ongoing: true };
             broken += usize::from(evidence.first_alarm(self.target.allowed(), 0.05).is_some());
-            held += usize::from(
-                year < 20 && 1.0 - evidence.lower_bound(Side::Successes, 0.05) <= self.target.allowed(),
-            );
+            held += usize::from(evidence.shows(Side::Successes, 1.0 - self.target.allowed(), 0.05));
         }
-        assert!(broken <= YEARS / 20 && held <= 1, "{broken} broken, {held} held");
+        println!("of {YEARS} years, {broken} broken and {held} held");
+        assert!(broken <= YEARS / 20 && held <= YEARS / 20, "{broken} broken, {held} held");
     }
 }
 
@@ -172,8 +172,14 @@ fn a_fall_from_90_to_78_percent_is_found_within_three_weeks() {
             early += usize::from(alarm.is_some_and(|week| week < good_weeks));
             found += usize::from(alarm.is_some_and(|week| week >= good_weeks));
         }
+        println!("after {good_weeks} good weeks: of {YEARS} falls, {found} found and {early} alarms before");
         assert!(early <= YEARS / 40 && found >= YEARS * 4 / 5, "{good_weeks}: {early} early, {found} found");
     }
+}
+
+#[test]
+fn false_alarms_keep_their_level_with_the_applied_labels() {
+    Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::new("") }).assert_level(0.005);
 }
 
 #[test]

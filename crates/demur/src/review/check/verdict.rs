@@ -68,7 +68,7 @@ impl TargetCheck {
         let alarm = evidence.first_alarm(allowed, levels.broken);
         let status = match alarm {
             Some(_) => Status::Broken,
-            None if most <= allowed => Status::Held,
+            None if evidence.shows(Side::Successes, 1.0 - allowed, levels.held) => Status::Held,
             None => Status::TooFewToTell,
         };
         let estimate = evidence.estimate();

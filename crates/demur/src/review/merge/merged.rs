@@ -1,5 +1,7 @@
 //! Decisions with the reviewers' answers in them.
 
+use std::collections::HashMap;
+
 use demur_core::{LabelMatrix, LabelRow};
 use demur_data::{Identifiers, Texts};
 use serde::Serialize;
@@ -39,7 +41,7 @@ pub struct Merged {
     #[serde(skip)]
     pub(super) reasons: Vec<Reason>,
     #[serde(skip)]
-    pub(super) policy_tag: Option<String>,
+    pub(super) policy_tags: HashMap<usize, String>,
 }
 
 /// Numbers of labels, by what the answers did to them.
@@ -71,7 +73,7 @@ impl Merged {
         provenance
     }
 
-    /// Why each row was looked at, and for those of an audit, under which policy. Before those, lists say which
+    /// Why each row was looked at, and for those on a sheet with an audit, under which policy. Before those, lists say which
     /// labels a reviewer decided.
     pub(super) fn review_columns(&self) -> Vec<(&'static str, Texts)> {
         let mut columns = vec![(REASON, self.reasons.iter().map(|reason| reason.text()).collect())];
@@ -81,8 +83,9 @@ impl Merged {
                 (REVIEWED_LABELS, self.decided_by.rows().map(|row| self.reviewed_labels(row)).collect()),
             );
         }
-        if let Some(tag) = &self.policy_tag {
-            let cells = self.reasons.iter().map(|reason| if reason.is_drawn() { tag.as_str() } else { "" });
+        if !self.policy_tags.is_empty() {
+            let cells =
+                (0..self.reasons.len()).map(|row| self.policy_tags.get(&row).map_or("", String::as_str));
             columns.push((POLICY, cells.collect()));
         }
         columns

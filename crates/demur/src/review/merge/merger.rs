@@ -33,8 +33,8 @@ pub(super) struct Merger<'a, 'b> {
     /// The sparse rows in which a reviewer said no to every label that has no answer there.
     whole: HashMap<usize, Source>,
     reasons: Vec<Reason>,
-    /// The hash of the policy that the audit was drawn under.
-    policy_tag: Option<String>,
+    /// For each row that was on a sheet with an audit, the hash of the policy.
+    policy_tags: HashMap<usize, String>,
     counts: MergeCounts,
 }
 
@@ -53,7 +53,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             given: BTreeMap::new(),
             whole: HashMap::new(),
             reasons: table.reasons(),
-            policy_tag: table.policy_tag().map(String::from),
+            policy_tags: table.policy_tags().map(|(row, tag)| (row, tag.into())).collect(),
             counts: MergeCounts::default(),
         };
         for (row, reviewed) in table.reviewed(false).iter().flat_map(LabelMatrix::rows).enumerate() {
@@ -91,9 +91,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             reason.is_audit |= line.reason.is_audit && !(is_sorted && line.reason.is_unsure);
             reason.is_unsure |= line.reason.is_unsure;
             reason.is_applied |= line.reason.is_applied;
-            if self.policy_tag.is_none() {
-                self.policy_tag = line.row_check.as_deref().and_then(tag_of).map(String::from);
-            }
+            self.policy_tags.extend(line.row_check.as_deref().and_then(tag_of).map(|tag| (row, tag.into())));
 
             let mut given = line.given.clone();
             let blanks = self.asked_and_blank(file, line, row);
@@ -233,7 +231,7 @@ impl<'a, 'b> Merger<'a, 'b> {
             counts: self.counts,
             warnings: Vec::new(),
             reasons: self.reasons,
-            policy_tag: self.policy_tag,
+            policy_tags: self.policy_tags,
         }
     }
 }

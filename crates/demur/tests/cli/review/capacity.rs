@@ -105,12 +105,18 @@ fn a_true_label_that_waits_is_missed() {
     }
     assert_says(&sandbox.ok("evaluate m.csv --truth y.csv"), &["rows waiting", "recall"]);
 
+    // A small audit may by chance have none of the few rows that would have waited.
+    let opened = lines(&sandbox, "", "").len();
+    sandbox.ok(&format!("{DECIDE} --audit 0.1% --max-rows {}", opened * 9 / 10));
+    answer(&sandbox, &rows, usize::MAX);
+    assert!(!sandbox.expect(0, CHECK).1.contains("warning"));
+
     // Nothing in the audit stands for the lines of a sheet that nobody reached.
     sandbox.ok(&format!("{DECIDE} --audit 20%"));
     answer(&sandbox, &rows, 1500);
     let (text, warnings) = sandbox.expect(0, CHECK);
     assert_says(&text, &["too few to tell", "Still waiting"]);
-    assert_says(&warnings, &["have no answer", "--max-rows"]);
+    assert_says(&warnings, &["have no answer", "So recall may be lower", "--max-rows"]);
 }
 
 #[test]
