@@ -93,6 +93,7 @@ impl Waiting {
         let expected = chance * audited().count() as f64;
         let are_few_marked = expected - marked > STANDARD_ERRORS * (expected * (1.0 - chance)).sqrt();
         let is_unexplained = unfinished > opened / LINES_PER_SLIP || are_few_marked;
-        Self { share: review.waiting as f64 / past_capacity, is_unexplained }
+        // The first row past the capacity is by definition not drawn, so counting it would bias the share down.
+        Self { share: (review.waiting as f64 / (past_capacity - 1.0)).min(1.0), is_unexplained }
     }
 }

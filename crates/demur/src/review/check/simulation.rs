@@ -14,8 +14,7 @@ use crate::matching::provenance::Reason;
 use crate::policy::{Certificate, CertifiedTarget, Groups, Policy};
 use crate::{Outputs, ReadOptions, ReviewSheet, decide_to};
 
-const SHEETS: u64 = 8;
-const WEEKS_A_SHEET: usize = 125;
+const POOL: u64 = 1000;
 const ROWS: usize = 200;
 const GROUP_ROWS: usize = 5;
 const YEARS: usize = 200;
@@ -33,12 +32,21 @@ struct Weeks {
     has_groups: bool,
     /// The chance that the line of an unopened row is answered.
     answered: f64,
+    /// How many sheets the weeks share. A few will do unless the failures depend on which rows were drawn.
+    sheets: u64,
 }
 
 impl Weeks {
     /// The precision is exactly the target's 90 %.
     fn new(sheet: ReviewSheet) -> Self {
-        Self { target: Target::MinPrecision(0.9), sheet, wrong: [0.1; 2], has_groups: false, answered: 1.0 }
+        Self {
+            target: Target::MinPrecision(0.9),
+            sheet,
+            wrong: [0.1; 2],
+            has_groups: false,
+            answered: 1.0,
+            sheets: 8,
+        }
     }
 
     fn policy(&self) -> Policy {
@@ -125,8 +133,8 @@ impl Weeks {
 
     fn pool(&self) -> Vec<Tally> {
         let (mut pool, mut random) = (Vec::new(), Random::new(0, &["weeks"]));
-        for (decisions, reasons) in (0..SHEETS).map(|seed| self.decide(seed)) {
-            pool.extend((0..WEEKS_A_SHEET).map(|_| self.week(&decisions, &reasons, &mut random)));
+        for (decisions, reasons) in (0..self.sheets).map(|seed| self.decide(seed)) {
+            pool.extend((0..POOL / self.sheets).map(|_| self.week(&decisions, &reasons, &mut random)));
         }
         pool
     }
@@ -200,5 +208,6 @@ fn false_alarms_keep_their_level_with_a_capacity() {
     // The audit takes 60 lines and 24 of the 80 opened rows, so 14 of those with 0.45 wait.
     let (missed, all) = (14.0 * 0.45 + 120.0 * 0.02, 200.0 * 0.9 + 40.0 * 0.95 + 120.0 * 0.02);
     let target = Target::new(Metric::Recall, None, 1.0 - missed / all);
-    Weeks { target, ..Weeks::new(ReviewSheet { max_rows: Some(102), ..audit(0.3) }) }.assert_level(0.002);
+    Weeks { target, sheets: 200, ..Weeks::new(ReviewSheet { max_rows: Some(102), ..audit(0.3) }) }
+        .assert_level(0.002);
 }
