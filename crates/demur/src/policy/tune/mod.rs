@@ -78,7 +78,7 @@ pub fn tune<'a, 'b>(
         files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
     }
     if let Some(path) = &options.report {
-        files.push(FinishedFile::with(path, page::html(&tuned, context.warnings())?)?);
+        files.push(FinishedFile::with(path, page::html(&tuned, &context.warnings())?)?);
     }
     context.warn_all(commit_together(files)?);
     tuned.warnings = context.warnings();

@@ -1,5 +1,7 @@
 //! One page on a tuned policy, for a reader who has not run demur.
 
+use std::cmp::Ordering;
+
 use demur_decide::{Counts, Metric, OperatingPoint, Verdict};
 use demur_report::{Handout, HandoutPart};
 
@@ -15,7 +17,7 @@ const MAX_LISTED_LABELS: usize = 1_000;
 /// Lines of the table of other policies lie at least this share of all effort apart.
 const TABLE_SPACING: f64 = 0.1;
 
-pub(super) fn html(tuned: &Tuned, warnings: Vec<String>) -> Result<String, Error> {
+pub(super) fn html(tuned: &Tuned, warnings: &[String]) -> Result<String, Error> {
     let Tuned { tuning, labels, .. } = tuned;
     let mut notices = Vec::new();
     if !tuning.verdict.is_met() {
@@ -24,7 +26,7 @@ pub(super) fn html(tuned: &Tuned, warnings: Vec<String>) -> Result<String, Error
                 .to_owned(),
         );
     }
-    notices.extend(warnings);
+    notices.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
 
     let mut parts = vec![more_or_less_review(tuned), assumptions(tuned), each_label(tuned)];
     parts.push(HandoutPart {
@@ -55,7 +57,11 @@ fn more_or_less_review(tuned: &Tuned) -> HandoutPart {
         "precision",
     ];
     let line = |point: &OperatingPoint| {
-        let name = if std::ptr::eq(point, chosen) { "this policy" } else { "" };
+        let name = match point.effort.total_cmp(&chosen.effort) {
+            Ordering::Less => "less review",
+            Ordering::Equal => "this policy",
+            Ordering::Greater => "more review",
+        };
         let review = [point.effort, point.rows_with_abstention, point.abstention].map(percent);
         let true_labels = TrueLabels::of(&point.counts).shares().map(percent);
         [&[name.to_owned()][..], &review, &true_labels, &[percent(point.counts.precision())]].concat()
@@ -71,7 +77,7 @@ fn more_or_less_review(tuned: &Tuned) -> HandoutPart {
     HandoutPart {
         title: "What more or less review would buy".into(),
         paragraphs: vec![format!(
-            "The other lines are the same policy, asking more or less readily. They are estimates from the same rows, \
+            "These are the same policy, asking more or less readily. The figures are estimates from the tested rows, \
              and carry no guarantee. {effort}"
         )],
         chart: Some((
@@ -95,8 +101,8 @@ fn assumptions(tuned @ Tuned { tuning, goal, groups, .. }: &Tuned) -> HandoutPar
         ));
     }
     paragraphs.push(
-        "New rows must be drawn as the held-out rows were, and be scored by the same model. That model was not trained \
-         on the held-out rows, and their labels are taken as right. Audit the policy in use, since data drifts."
+        "New rows must be drawn as the held-out rows were, and be scored by the same model. That model must not have been \
+         trained on the held-out rows, and their labels must be right. Audit the policy in use, since data drifts."
             .into(),
     );
     paragraphs.push(match groups {
@@ -104,7 +110,7 @@ fn assumptions(tuned @ Tuned { tuning, goal, groups, .. }: &Tuned) -> HandoutPar
             "Rows with the same {column} may depend on each other, but no others do, and no {column} has more than {}.",
             counted(*max_rows, "row")
         ),
-        None => "Rows are independent. Several from one customer, patient or document would not be.".into(),
+        None => "Rows must be independent. Several from one customer, patient or document are not.".into(),
     });
     if has(Metric::Recall) {
         paragraphs.push(
