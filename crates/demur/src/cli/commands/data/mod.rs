@@ -12,16 +12,16 @@ use crate::cli::watcher::Watcher;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    Inspect(inspect::Arguments),
-    Convert(convert::Arguments),
+    Inspect(Box<inspect::Arguments>),
+    Convert(Box<convert::Arguments>),
     Data(sets::Arguments),
 }
 
 impl Command {
     pub(crate) fn run(self, watcher: &Watcher) -> Result<()> {
         match self {
-            Self::Inspect(arguments) => inspect::run(arguments, watcher),
-            Self::Convert(arguments) => convert::run(arguments, watcher),
+            Self::Inspect(arguments) => inspect::run(*arguments, watcher),
+            Self::Convert(arguments) => convert::run(*arguments, watcher),
             Self::Data(arguments) => sets::run(arguments, watcher),
         }
     }
