@@ -29,7 +29,17 @@ def by_name(argument: str, functions: Mapping[str, Function] | None, *parameters
 def rules(functions: Mapping[str, Function] | None) -> list[Any]:
     """Each rule's name, its checked function, and whether it learns."""
     named = by_name("rules", functions, "probabilities", "held_out", "truth")
-    return [(name, partial(_levels, function), _takes(function, 3)) for name, function in named]
+    return [(name, partial(_levels, function), _learns(function)) for name, function in named]
+
+
+def _learns(function: Function) -> bool:
+    """The settings of `rule(probabilities, margin=0.1, levels=100)` must keep their defaults."""
+    try:
+        second = list(inspect.signature(function).parameters.values())[1:2]
+    except ValueError:
+        return True
+    is_setting = any(it.default is not it.empty and it.name != "held_out" for it in second)
+    return _takes(function, 3) and not is_setting
 
 
 def _takes(function: Any, count: int) -> bool:
@@ -48,7 +58,8 @@ def _levels(function: Function, probabilities: Array, *learned: Array) -> Iterat
     if not isinstance(levels, Iterable):
         raise TypeError(f"it returned {type(levels).__name__}; yield one array for each level of review")
     for level, given in enumerate(levels):
-        decisions = np.asarray(given)
+        is_masked = isinstance(given, np.ma.MaskedArray)
+        decisions = np.asarray(given.astype(np.float64).filled(-1) if is_masked else given)
         if decisions.shape != probabilities.shape:
             raise ValueError(
                 f"level {level} has the shape {decisions.shape}, and the probabilities "

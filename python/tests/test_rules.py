@@ -43,6 +43,18 @@ def test_functions_that_restate_the_built_in_ones_get_their_results() -> None:
     assert len(list(Path("results/demur/store").iterdir())) == 3
 
 
+def test_a_rule_keeps_its_default_settings_and_may_abstain_by_a_mask() -> None:
+    def plain(probabilities: Any, held_out: Any = None, truth: Any = None) -> list[Any]:
+        assert held_out.shape == truth.shape
+        return [np.where(abs(probabilities - 0.5) < 0.2, -1, probabilities > 0.5)]
+
+    def masked(probabilities: Any, margin: float = 0.2, line: float = 0.5) -> list[Any]:
+        return [np.ma.masked_where(abs(probabilities - line) < margin, probabilities > line)]
+
+    run = demur.run(CONFIG, rules={"plain": plain, "masked": masked})
+    assert areas(run, "masked") == areas(run, "plain")
+
+
 def test_conformal_is_the_textbook_rule() -> None:
     def conformal(probabilities: Any, held_out: Any, truth: Any) -> Iterator[Any]:
         def decide(p: Any, alpha: float) -> Any:
