@@ -117,7 +117,9 @@ pub(super) fn tables(
     };
     let entries = comparisons.iter().flat_map(|it| &it.entries);
     let unranked = distinct(entries.filter(|it| !it.is_ranked).map(|it| &it.method)).len();
-    methods.chunks(MAX_METHODS + unranked).map(table).collect()
+    // The marks refer to the control, so every part shows it.
+    let with_control = |part: &[&str]| table(&distinct(part.iter().copied().chain(control)));
+    methods.chunks(MAX_METHODS + unranked).map(with_control).collect()
 }
 
 fn cell(entry: &Entry<'_>, control: Option<&Entry<'_>>) -> String {

@@ -45,6 +45,19 @@ fn sep_decisions() -> String {
 }
 
 #[test]
+fn every_part_of_the_standard_table_has_the_control() {
+    let penalties = "penalties = [{ power = [0.1, 0.2, 0.3, 0.4, 0.5] }]";
+    let report = "report = { control = 'ours', figures = false }";
+    let sandbox = sandbox(&format!("losses = ['hamming']\n{penalties}\n{OURS}\n{report}"));
+    sandbox.write("ours-d-m.csv", sep_decisions());
+    sandbox.ok("run c.toml");
+    for part in ["frontier-areas", "frontier-areas-2"] {
+        let table = sandbox.read(&format!("results/c/tables/{part}.md"));
+        assert_eq!(table.matches("| ours |").count(), 1, "{table}");
+    }
+}
+
+#[test]
 fn a_file_with_seps_decisions_and_a_power_of_1_get_seps_results() {
     let penalties = "penalties = ['sep', { name = 'linear', power = 1 }]";
     let report = "report = { control = 'ours', width = '3.3in', figures = false }";
