@@ -134,7 +134,7 @@ impl Tally {
 
 impl OperatingPoint {
     /// The share that a budget limits.
-    pub(super) fn spent(&self, budget: Target) -> f64 {
+    pub fn spent(&self, budget: Target) -> f64 {
         if budget.metric() == Metric::RowsToReview { self.rows_with_abstention } else { self.abstention }
     }
 

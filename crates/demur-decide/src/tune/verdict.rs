@@ -28,6 +28,8 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
         if !certified.is_empty() {
             attempt = orders::attempt(held_out, &certified, &budgets, Extent::Best)?;
         }
+        // Nobody asked for it, so it must not pass for a target that failed.
+        attempt.recall = None;
         Verdict::Uncertified { instead: certified.clone(), rows_needed }
     } else if !attempt.point.is_within(&budgets) {
         Verdict::OverBudget

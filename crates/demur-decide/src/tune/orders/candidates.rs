@@ -24,7 +24,7 @@ const HOPELESS_EXCESS: f64 = 0.3;
 const MAX_ALLOWED_SHARE: f64 = 0.7;
 /// Lower limits on applied labels are tried too where allowing for the worst row takes this share of the wrong 1s.
 const COSTLY_LIMIT: f64 = 0.15;
-/// Under a smaller budget, a row that a limit on applied labels opens could break it.
+/// Under a smaller budget, a row that a limit on applied labels opens could break it, so the limit leaves room.
 const MIN_BUDGET_FOR_LIMIT: f64 = 0.01;
 
 /// What is fixed before the candidates are.
@@ -76,10 +76,13 @@ impl Frame<'_> {
             Target::LabelBudget(share) => share * (held_out.labels as f64) < MIN_BUDGET_FOR_LIMIT,
             _ => budget.share() < MIN_BUDGET_FOR_LIMIT,
         };
-        let Some(applied) = applied.filter(|_| is_chosen && !self.budgets.iter().any(is_tight)) else {
+        let Some(applied) = applied.filter(|_| is_chosen) else {
             return vec![given];
         };
         let most = applied.highest.partition_point(|&p| errors.best(p).0).max(1);
+        if self.budgets.iter().any(is_tight) {
+            return vec![Some(2 * most + 2).filter(|&limit| limit < held_out.labels)];
+        }
         let partition = &held_out.partition;
         let cases = applied.count(errors) as f64 * partition.testing().len() as f64
             / partition.learning().len() as f64;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::tuned::Tuned;
-use demur_decide::{Metric, OperatingPoint};
+use demur_decide::{Metric, OperatingPoint, Target};
 use demur_report::TradeOff;
 
 use crate::Error;
@@ -52,6 +52,20 @@ fn mistakes(metric: Metric, point: &OperatingPoint) -> (&'static str, Option<f64
     }
 }
 
+/// The effort at which a curve, from the most review to the least, crosses a budget.
+fn affordable_effort(curve: &[OperatingPoint], budget: Target) -> f64 {
+    match curve.iter().position(|point| point.is_within(&[budget])) {
+        None => 0.0,
+        Some(0) => curve[0].effort,
+        Some(at) => {
+            let (beyond, within) = (&curve[at - 1], &curve[at]);
+            let part =
+                (budget.share() - within.spent(budget)) / (beyond.spent(budget) - within.spent(budget));
+            within.effort + part * (beyond.effort - within.effort)
+        }
+    }
+}
+
 pub(super) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
     let x_title = match tuning.row_effort {
         0.0 => "Labels left for review (%)".to_owned(),
@@ -83,10 +97,9 @@ pub(super) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
         rings.push(place(metric, &tuning.point));
     }
 
-    let budgets = goal.budgets();
-    if !budgets.is_empty() {
-        let affordable = tuning.curve.iter().chain([&tuning.point]).filter(|point| point.is_within(&budgets));
-        chart = chart.x_target("Budget", 100.0 * affordable.map(|point| point.effort).fold(0.0, f64::max));
+    let efforts = goal.budgets().into_iter().map(|budget| affordable_effort(&tuning.curve, budget));
+    if let Some(effort) = efforts.reduce(f64::min) {
+        chart = chart.x_target("Budget", 100.0 * effort);
     }
     chart.chosen(
         if tuning.verdict.is_met() { "The policy" } else { "The nearest policy (misses the targets)" },

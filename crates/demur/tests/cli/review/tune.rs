@@ -203,6 +203,25 @@ fn a_budget_that_is_spent_on_recall_is_in_the_certificate() {
 }
 
 #[test]
+fn a_refusal_names_only_the_targets_that_were_asked_for() {
+    let (said, _) = sandbox(300).expect(1, "tune p.csv --truth y.csv --min-precision 99.9% --row-budget 20%");
+    assert_says(&said, &["Not certified with 95% confidence: precision at least 99.9%.\n"]);
+}
+
+#[test]
+fn many_labels_need_no_review_for_a_precision() {
+    let sandbox = sandbox(1_500);
+    let names: String = (0..200).map(|label| format!(",never{label}")).collect();
+    for file in ["p.csv", "y.csv"] {
+        let wide = sandbox.read(file).replace('\n', &format!("{}\n", ",0".repeat(200)));
+        sandbox.write(file, wide.replacen(&",0".repeat(200), &names, 1));
+    }
+    let flags = "--min-precision 90% --row-budget 0 --calibrate none --json";
+    let tuned = json(&sandbox.ok(&format!("tune p.csv --truth y.csv {flags}")));
+    assert_eq!((&tuned["certified"], &tuned["rows_with_abstention"]), (&true.into(), &0.0.into()));
+}
+
+#[test]
 fn poor_rows_give_a_result_or_its_cause() {
     let targets = "tune p.csv --truth y.csv --min-precision 90% --min-recall 80%";
     assert_says(&sandbox(20).expect(1, targets).0, &["Not certified", "It would take about"]);
