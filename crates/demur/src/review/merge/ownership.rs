@@ -56,7 +56,9 @@ fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -
     };
     let open = || labels_with(Answer::Abstain, decisions, row);
     let suggests_open = |cell: &String| {
-        let names = |label: usize| cell.contains(&format!("{}: ", decisions.labels[label]));
+        let names = |label: usize| {
+            [": ", " ("].iter().any(|end| cell.contains(&format!("{}{end}", decisions.labels[label])))
+        };
         cell.matches("%)").count() == open().count() && open().all(names)
     };
     // An audited line asks for more, and does not show what was applied.

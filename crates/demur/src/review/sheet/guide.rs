@@ -19,7 +19,7 @@ pub(super) const BLANKS_CELL: &str =
 const FURTHER: &str = "\
 Where to_answer says \"every label\", type all the labels that apply.
 Go from the top, and skip no line because it is hard: some were drawn at random, to check the automatic labels.
-demur_suggests has the model's guesses, likeliest first. They count only if you type them.
+demur_suggests has the chance that each label applies, likeliest first. A label counts only if you type it.
 Save the file when you stop. Leave the other columns as they are.";
 
 const WITH_LABEL_CELLS: &str = "Instead of typing, you may put x or no in the yellow cells under the labels.";

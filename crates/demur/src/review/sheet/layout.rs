@@ -43,8 +43,9 @@ pub(super) struct Layout<'a> {
     pub(super) ids: &'a Identifiers,
     pub(super) labels: &'a [String],
     pub(super) lines: &'a [Line],
-    /// Whether a line's suggestions come by falling probability, and not in the order of the labels.
-    pub(super) likeliest_first: bool,
+    /// A workbook's suggestions are bare probabilities, likeliest first. A tuned policy may guess no at 70 %, which a
+    /// person would misread.
+    pub(super) is_workbook: bool,
 }
 
 impl Layout<'_> {
@@ -114,16 +115,20 @@ impl Layout<'_> {
 
     fn suggestions<'b>(&self, line: &'b Line) -> Vec<&'b Suggestion> {
         let mut suggestions = Vec::from_iter(&line.suggestions);
-        if self.likeliest_first {
+        if self.is_workbook {
             suggestions.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         }
         suggestions
     }
 
     fn suggest(&self, suggestion: &Suggestion) -> String {
-        let answer = if suggestion.applies { "yes" } else { "no" };
+        let answer = match suggestion.applies {
+            _ if self.is_workbook => "",
+            true => ": yes",
+            false => ": no",
+        };
         let percent = (100.0 * suggestion.probability).round_ties_even() as u8;
-        format!("{}: {answer} ({percent}%)", self.labels[suggestion.label])
+        format!("{}{answer} ({percent}%)", self.labels[suggestion.label])
     }
 
     /// Writes the sheet as CSV or TSV.

@@ -239,7 +239,7 @@ impl SheetWriter {
             }
         }
         context.check_cancelled()?;
-        let layout = Layout { ids: &ids, labels, lines: &lines, likeliest_first: is_workbook };
+        let layout = Layout { ids: &ids, labels, lines: &lines, is_workbook };
         let file = if is_workbook {
             workbook::write(&options.path, &layout, &options.show)?
         } else {

@@ -15,9 +15,14 @@ fn a_workbook_starts_with_what_the_reviewer_needs() {
         ["photo", "caption", "to_answer", "your_tags", "demur_suggests", "demur_applied", "sea"]
     );
     assert_eq!(sheet.texts("to_answer"), ["sunset, sea"]);
-    assert_eq!(sheet.texts("demur_suggests"), ["sunset: yes (70%), sea: no (30%)"]);
+    assert_eq!(sheet.texts("demur_suggests"), ["sunset (70%), sea (30%)"]);
     let (_, notes) = sandbox.expect(0, "merge d.csv s.xlsx");
     assert!(notes.matches("warning").count() == 1 && notes.contains("has no answers"), "{notes}");
+    // A line that lost its check is still told by its suggestions.
+    for (status, suggests) in [(0, "sunset (70%), sea (30%)"), (1, "sunset (70%), tree (30%)")] {
+        sandbox.write("a.csv", format!("photo,demur_suggests,your_tags\na.jpg,\"{suggests}\",sea\n"));
+        sandbox.expect(status, "merge d.csv a.csv");
+    }
 }
 
 #[test]
