@@ -28,6 +28,9 @@ pub fn checked(checked: &Checked) -> String {
     if checked.waiting > 0 {
         notes.push(format!("Still waiting for review: {}.", console::counted(checked.waiting, "row")));
     }
+    if checked.may_lack_review() {
+        notes.push("Their true labels count as missed, so the policy itself may be sound.".into());
+    }
     if checked.is_repeated {
         notes
             .push(format!("The history had these decisions as batch {}, so they count once.", checked.batch));

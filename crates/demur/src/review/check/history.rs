@@ -6,7 +6,7 @@ use demur_core::{Argument, message};
 use demur_data::files::{Seal, write_atomic};
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Tally;
+use super::evidence::{Evidence, Tally};
 use super::identity::Identity;
 use crate::Error;
 use crate::policy::Certificate;
@@ -54,6 +54,11 @@ impl History {
             return Err(SEAL.malformed(path, "its targets are not the policy's").into());
         }
         Ok(history)
+    }
+
+    /// The evidence on the target at this position.
+    pub(super) fn evidence(&self, target: usize, is_ongoing: bool) -> Evidence<'_> {
+        Evidence { tallies: self.batches.iter().map(|batch| &batch.tallies[target]).collect(), is_ongoing }
     }
 
     /// Adds a batch, or puts it in the place of its earlier check. Gives its position.

@@ -16,7 +16,7 @@ use demur_data::NameIndex;
 use demur_decide::{Answer, Metric, Target};
 use serde::Serialize;
 
-use self::evidence::{Evidence, Tally};
+use self::evidence::Tally;
 use self::history::{Batch, History};
 use self::identity::Identity;
 use self::sample::{CheckedRow, Sample, Waiting};
@@ -69,6 +69,16 @@ pub struct Checked {
     pub warnings: Vec<String>,
 }
 
+impl Checked {
+    /// Whether rows wait and only recall is broken, so that the fault may lie in the review and not in the policy.
+    pub fn may_lack_review(&self) -> bool {
+        let mut broken = self.targets.iter().filter(|target| target.status == Status::Broken);
+        self.waiting > 0
+            && self.status == Status::Broken
+            && broken.all(|target| target.metric == Metric::Recall)
+    }
+}
+
 /// Tests the targets that `policy` was certified for, on its decisions for new rows.
 ///
 /// The truth is the output of [`merge`](crate::merge), of which only the audit is used, or any table with the true
@@ -103,9 +113,15 @@ pub fn check<'a, 'b>(
     let (batch, waiting) = checker.batch(&mut table, truth)?;
     context.check_cancelled()?;
 
+    // Any one broken target breaks the policy, so they share that risk. It holds only if all do.
+    let levels = Levels { held: 1.0 - confidence, broken: (1.0 - confidence) / targets.len() as f64 };
     let (mut history, mut position, mut is_repeated) = (History::new(certificate), 0, false);
+    let mut alarms = vec![None; targets.len()];
     if let Some(path) = &options.history {
         history = History::open(path, certificate, targets.len())?;
+        for (at, target) in targets.iter().enumerate() {
+            alarms[at] = history.evidence(at, true).first_alarm(target.allowed(), levels.broken);
+        }
         let earlier = history.batches.len();
         position = history.add(batch, path)?;
         is_repeated = position < earlier;
@@ -114,13 +130,20 @@ pub fn check<'a, 'b>(
         history.batches.push(batch);
     }
 
-    // Any one broken target breaks the policy, so they share that risk. It holds only if all do.
-    let levels = Levels { held: 1.0 - confidence, broken: (1.0 - confidence) / targets.len() as f64 };
     let mut checks = Vec::new();
     for (at, &target) in targets.iter().enumerate() {
-        let tallies = history.batches.iter().map(|batch| &batch.tallies[at]).collect();
-        let evidence = Evidence { tallies, is_ongoing: options.history.is_some() };
-        checks.push(TargetCheck::new(target, &table.labels, &evidence, position, levels));
+        let evidence = history.evidence(at, options.history.is_some());
+        let check = TargetCheck::new(target, &table.labels, &evidence, position, levels);
+        if let (Some(alarm), None) = (alarms[at], check.broken_since) {
+            checker.warn(format!(
+                "{} was broken since batch {}, until this check replaced the answers of batch {}; if the earlier ones \
+                 were right, check with them again",
+                check.target,
+                alarm + 1,
+                position + 1
+            ));
+        }
+        checks.push(check);
     }
     Ok(Checked {
         status: checks.iter().map(|target| target.status).max().unwrap_or(Status::TooFewToTell),

@@ -1,6 +1,6 @@
 //! Held, broken, or too few to tell.
 
-use demur_decide::Target;
+use demur_decide::{Metric, Target};
 use serde::Serialize;
 
 use super::evidence::{Evidence, Side};
@@ -22,6 +22,9 @@ pub enum Status {
 pub struct TargetCheck {
     /// The target in words.
     pub target: String,
+    /// What it limits.
+    #[serde(skip)]
+    pub metric: Metric,
     /// The share that it promises.
     pub share: f64,
     /// The verdict.
@@ -84,6 +87,7 @@ impl TargetCheck {
         let (one_end, other_end) = (target.restate(fewest), target.restate(most));
         Self {
             target: target.describe(labels),
+            metric: target.metric(),
             share: target.share(),
             status,
             estimate: estimate.map(|failing| target.restate(failing)),

@@ -104,6 +104,11 @@ fn a_true_label_that_waits_is_missed() {
         assert_eq!(checked["warnings"], json("[]"));
     }
     assert_says(&sandbox.ok("evaluate m.csv --truth y.csv"), &["rows waiting", "recall"]);
+    let (text, error) = sandbox.expect(3, &format!("{CHECK} --history h"));
+    assert_says(&(text + &error), &["the policy itself may be sound", "have more reviewed"]);
+    // The whole truth knows of no waiting, and takes the alarm back.
+    let again = sandbox.expect(0, &format!("{} --history h", CHECK.replace("m.csv", "y.csv")));
+    assert_says(&again.1, &["recall at least 85% was broken since batch 1"]);
 
     // A small audit may by chance have none of the few rows that would have waited.
     let opened = lines(&sandbox, "", "").len();

@@ -66,11 +66,20 @@ pub(super) fn run(
             if json { console::print_json(&checked) } else { console::print(text::checked(&checked)) };
         // The status must tell of a broken target even if nobody reads the text.
         if checked.status == Status::Broken {
-            let message = message![
-                "the policy does not keep its guarantee on these rows; run ",
-                Hint::Workflow("tune"),
-                " again on new ones"
-            ];
+            let tune = Hint::Workflow("tune");
+            let message = if checked.may_lack_review() {
+                message![
+                    "recall is too low while rows wait; have more reviewed, or run ",
+                    tune,
+                    " again with --row-budget"
+                ]
+            } else {
+                message![
+                    "the policy does not keep its guarantee on these rows; run ",
+                    tune,
+                    " again on new ones"
+                ]
+            };
             return Err(Failure::Broken(message));
         }
         return printed;
