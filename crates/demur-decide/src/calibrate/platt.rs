@@ -1,7 +1,8 @@
 //! Platt scaling: p′ = σ(a·s + b) with a ≥ 0, where s is the log-odds of p.
 //!
 //! One (a, b) for all labels minimises the summed log-loss plus ½‖(a, b) − (1, 0)‖². Then each label's own minimises
-//! its log-loss plus ½‖(a, b) − pooled‖². So a rare label borrows from the others.
+//! its log-loss plus ½‖(a, b) − pooled‖². So a rare label borrows from the others. One that is seldom listed keeps
+//! the pooled pair.
 
 use demur_core::platt::{Hessian, Objective, Sigmoid};
 use demur_core::{Cancelled, Observer, sigmoid};
@@ -13,6 +14,8 @@ use crate::calibrate::sample::{LabelSample, Sample};
 use crate::calibrate::stored::{check_parameters, reordered, require};
 use crate::lanes::{exp, greater};
 
+/// Two parameters would learn fewer listed scores by heart, and a policy that is tuned on the same rows would trust them.
+const MIN_LISTED_SCORES: usize = 30;
 /// Scores are worked on this many at once, side by side.
 const LANES: usize = 8;
 /// A score's factor in the likelihood is at most 2, so one logarithm in each lane serves this many without overflow.
@@ -29,7 +32,14 @@ pub(crate) struct Platt {
 impl Platt {
     pub(crate) fn fit(sample: &Sample, observer: &dyn Observer) -> Result<Self, Cancelled> {
         let pooled = fit_sigmoid(&sample.columns, Sigmoid { slope: 1.0, intercept: 0.0 }, observer)?;
-        let sigmoids = sample.columns.par_chunks(1).map(|column| fit_sigmoid(column, pooled, observer));
+        let sigmoids = sample.columns.par_chunks(1).map(|column| {
+            let scores = column[0].positives.len() + column[0].negatives.len();
+            if sample.is_listed && scores < MIN_LISTED_SCORES {
+                Ok(pooled)
+            } else {
+                fit_sigmoid(column, pooled, observer)
+            }
+        });
         let sigmoids: Vec<Sigmoid> = sigmoids.collect::<Result<_, _>>()?;
         Ok(Self {
             clip: sample.clip,
