@@ -46,6 +46,7 @@ pub(super) struct Extractor {
     labels: usize,
     label_values: LabelValues,
     list: Option<(usize, ListSyntax)>,
+    open_list: Option<usize>,
     ids: Vec<usize>,
     texts: Vec<usize>,
     fold: Option<usize>,
@@ -93,6 +94,7 @@ impl Extractor {
                 .as_ref()
                 .map(|(name, syntax)| find(name).map(|at| (at, syntax.clone())))
                 .transpose()?,
+            open_list: layout.open_list.as_ref().map(find).transpose()?,
             ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
             texts: texts.map(|feature| find(&feature.name)).collect::<Result<_, _>>()?,
             fold: layout.fold.as_ref().map(find).transpose()?,
@@ -135,7 +137,7 @@ impl Extractor {
     pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
         let placed = (0..self.targets.len()).filter(|&column| self.targets[column] != Target::Other);
         let looked_up = self.looked_up.iter().map(|&(column, _)| column);
-        let list = self.list.iter().map(|&(column, _)| column);
+        let list = self.list.iter().map(|&(column, _)| column).chain(self.open_list);
         placed
             .chain(looked_up)
             .chain(list)
@@ -221,6 +223,12 @@ impl Extractor {
                     .lists
                     .push(batch.cell(row, *column), syntax)
                     .map_err(|message| batch.error(row, *column, message))?;
+                if let Some(column) = self.open_list {
+                    piece
+                        .lists
+                        .add_missing(batch.cell(row, column), syntax)
+                        .map_err(|message| batch.error(row, column, message))?;
+                }
             }
             if let Some(column) = self.fold {
                 piece.folds.push(fold_number(batch, row, column)?);

@@ -55,12 +55,11 @@ impl Dataset {
     }
 }
 
-/// Scripts without blanks all take three bytes a character or more. Two such characters count as a word.
+/// Emoji and all scripts without blanks take three bytes a character or more. Two such characters count as a word.
 fn has_words(text: &str, wanted: usize) -> bool {
     let words_in = |part: &str| {
-        let letters = || part.chars().filter(|character| character.is_alphabetic());
-        let wide = letters().filter(|letter| letter.len_utf8() >= 3).count();
-        (wide / 2).max(letters().take(1).count())
+        let wide = part.chars().filter(|character| character.len_utf8() >= 3).count();
+        (wide / 2).max(usize::from(part.chars().any(char::is_alphabetic)))
     };
     text.split_whitespace().take(100).map(words_in).sum::<usize>() >= wanted
 }

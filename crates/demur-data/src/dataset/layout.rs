@@ -15,6 +15,8 @@ pub(super) struct Layout {
     pub(super) label_values: LabelValues,
     /// A column of label lists, in place of `labels`.
     pub(super) list: Option<(String, ListSyntax)>,
+    /// Beside merged answers' list of what applies, the one of the labels that nobody answered, which are missing.
+    pub(super) open_list: Option<String>,
     pub(super) ids: Vec<String>,
     pub(super) fold: Option<String>,
     /// The MULAN file that named the labels.

@@ -15,6 +15,8 @@ use crate::{Error, Format, Place, Texts};
 #[derive(Default)]
 pub(super) struct ListPiece {
     items: Texts,
+    /// The positions of the items that name a missing label, and no relevant one.
+    missing: Vec<usize>,
     /// For each row, how many items it lists, or `None` if its labels are missing.
     lengths: Vec<Option<usize>>,
 }
@@ -27,6 +29,16 @@ impl ListPiece {
         self.lengths.push(is_known.then_some(self.items.len() - before));
         Ok(())
     }
+
+    /// Adds to the last row the labels that are missing in it.
+    pub(super) fn add_missing(&mut self, cell: Cell<'_>, syntax: &ListSyntax) -> Result<(), Message> {
+        let Some(Some(length)) = self.lengths.last_mut() else { return Ok(()) };
+        let before = self.items.len();
+        syntax.read(cell, &mut self.items)?;
+        *length += self.items.len() - before;
+        self.missing.extend(before..self.items.len());
+        Ok(())
+    }
 }
 
 /// The lists of all rows so far.
@@ -35,6 +47,7 @@ pub(super) struct Lists {
     names: Categories,
     /// Positions among the names.
     items: Vec<usize>,
+    missing: Vec<usize>,
     lengths: Vec<Option<usize>>,
 }
 
@@ -53,6 +66,7 @@ enum Meaning {
 
 impl Lists {
     pub(super) fn add(&mut self, piece: ListPiece) {
+        self.missing.extend(piece.missing.iter().map(|position| self.items.len() + position));
         self.items.extend(piece.items.iter().map(|name| self.names.insert(name)));
         self.lengths.extend(piece.lengths);
     }
@@ -131,17 +145,20 @@ impl Lists {
     }
 
     fn values(&self, labels: usize, meaning: &Meaning) -> LabelMatrix<'static, Option<bool>> {
-        let (mut values, mut items, mut cells) = (LabelMatrix::sparse(labels), self.items.iter(), Vec::new());
+        let (mut values, mut items, mut cells) =
+            (LabelMatrix::sparse(labels), self.items.iter().enumerate(), Vec::new());
         for &length in &self.lengths {
-            cells.extend(items.by_ref().take(length.unwrap_or(0)).enumerate().map(|(position, &item)| {
-                match meaning {
-                    Meaning::Names(ranks) => (ranks[item], Some(true)),
+            cells.extend(items.by_ref().take(length.unwrap_or(0)).enumerate().map(
+                |(position, (at, &item))| match meaning {
+                    Meaning::Names(ranks) => {
+                        (ranks[item], self.missing.binary_search(&at).is_err().then_some(true))
+                    }
                     Meaning::Values(meanings) => (position, meanings[item]),
-                }
-            }));
+                },
+            ));
             cells.retain(|&(_, value)| value != Some(false));
             cells.sort_unstable();
-            cells.dedup();
+            cells.dedup_by_key(|&mut (label, _)| label);
             values.push_row(cells.drain(..), length.map(|_| false));
         }
         values

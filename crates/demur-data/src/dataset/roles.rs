@@ -135,6 +135,9 @@ impl<'a> Roles<'a> {
     /// The layout, with the features that remain.
     pub(super) fn with_features(mut self) -> Result<Layout, Error> {
         let schema = self.schema;
+        let has_applied = self.layout.list.as_ref().is_some_and(|(name, _)| name == "applied");
+        let open = schema.position("to_review").filter(|&column| has_applied && self.taken[column].is_none());
+        self.layout.open_list = self.take(open.as_slice(), Role::Label)?.pop();
         let mut is_nominal = vec![false; schema.names.len()];
         for column in self.find_all(&self.options.nominal, Argument::Nominal.into())? {
             is_nominal[column] = true;

@@ -21,8 +21,9 @@ const MIN_TEXTS_PER_TASK: usize = 64;
 ///
 /// A text is put in Unicode's form NFKC and in lower case, and is cut into words and marks as UAX #29 has it. In scripts
 /// without blanks, that makes a token of most characters. Its terms are the tokens, and in such scripts the pairs of
-/// them. Where the training texts are short, they are all pairs and the 3- to 5-grams of characters within tokens too. A term that occurs t times has
-/// the weight (1 + ln t) · idf, or half that for a pair, and each of the two kinds of term is scaled to length 1.
+/// them. Where the training texts are short, they are all pairs and the 3- to 5-grams of characters within tokens too.
+/// A term that occurs t times has the weight (1 + ln t) · idf, or half that for a pair, and each of the two kinds of
+/// term is scaled to length 1.
 ///
 /// ```
 /// let (vocabulary, rows) = demur_learn::Vocabulary::fit(&["My card is lost", "A new card, please", "Hello"]);

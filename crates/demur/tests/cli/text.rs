@@ -92,10 +92,12 @@ fn free_text_is_never_a_category_and_categories_are_never_text() {
         (0..900).fold("x,y\n".to_owned(), |table, row| format!("{table}{},{}\n", value(row), row % 2))
     };
     let fit = "fit d.csv --labels y --learner br+lr -o m";
-    let texts: [&dyn Fn(usize) -> String; 3] =
-        [&|row| format!("where is order {row}"), &|row| format!("我的卡昨天丢了{row}"), &|row| {
-            format!("the same few long sentences come again and again {}", row % 300)
-        }];
+    let texts: [&dyn Fn(usize) -> String; 4] = [
+        &|row| format!("where is order {row}"),
+        &|row| format!("😡💸😡🚚🔥🙏{row}"),
+        &|row| format!("我的卡昨天丢了{row}"),
+        &|row| format!("the same few long sentences come again and again {}", row % 300),
+    ];
     for text in texts {
         sandbox.write("d.csv", table(text));
         assert_says(&sandbox.fails(fit), &["\"x\" holds free text", "--text x"]);
@@ -116,6 +118,26 @@ fn free_text_is_never_a_category_and_categories_are_never_text() {
     for category in categories {
         sandbox.write("d.csv", table(category));
         sandbox.ok(fit);
+    }
+}
+
+#[test]
+fn merged_lists_train_the_model_that_merged_columns_do() {
+    let sandbox = fitted();
+    sandbox.write("answers.csv", "id,bug\nT0-1,no\n");
+    let learnt = |flag: &str, labels: &str, merged: &str| {
+        sandbox.ok(&format!("predict m train.csv --cost 0.01 {flag} -o decided-{merged}"));
+        sandbox.ok(&format!(
+            "merge decided-{merged} answers.csv --data train.csv --labels list:tags -o {merged}"
+        ));
+        sandbox.ok(&format!("fit {merged} --text text --id id --labels {labels} --learner br+lr -o again"));
+        sandbox.ok("predict again train.csv --probabilities")
+    };
+    let labels = Model::open(sandbox.path("m")).unwrap().labels().join(",");
+    let expected = learnt("", &labels, "columns.csv");
+    assert!(sandbox.read("columns.csv").contains(",?,"));
+    for merged in ["lists.csv", "lists.jsonl", "lists.parquet"] {
+        assert!(learnt("--lists", "list:applied", merged) == expected, "{merged}");
     }
 }
 
