@@ -116,10 +116,14 @@ pub(super) fn warn_of_large_group(
 fn drift(certificate: &Certificate, summary: &Summary) -> Option<Message> {
     let rows = summary.rows as f64;
     let comparisons = [
-        ("rows", summary.rows_with_abstention as f64 / rows, certificate.rows_to_review?),
-        ("labels", summary.abstained as f64 / (rows * summary.labels as f64), certificate.labels_to_review?),
+        ("rows", summary.rows_with_abstention as f64, rows, certificate.rows_to_review?),
+        ("labels", summary.abstained as f64, rows * summary.labels as f64, certificate.labels_to_review?),
     ];
-    let (what, now, then) = comparisons.into_iter().find(|&(_, now, then)| {
+    let shares = comparisons
+        .map(|(what, left, all, then)| (what, left / all, summary.unknown_scores as f64 / all, then));
+    let (what, now, _, then) = shares.into_iter().find(|&(_, now, unknown, then)| {
+        // Among many labels, new rows always list some that the policy does not know. What those explain is no drift.
+        let now = then.max(now - unknown).min(now);
         is_far(Sample { share: now, rows }, Sample { share: then, rows: certificate.rows as f64 })
     })?;
     let percent = |share: f64| (1000.0 * share).round() / 10.0;

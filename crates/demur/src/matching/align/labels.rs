@@ -107,8 +107,8 @@ pub(super) fn match_labels<T: Cell>(
     }
 
     let (own, other) = (table.path.display(), truth.path.display());
-    let counted = count_rows(truth, &others, rows);
     if *found == Found::AmongFeatures && !table.is_listed {
+        let counted = count_rows(truth, &others, rows);
         let doubt = message![
             format!(
                 "{other} has 0 and 1 in {counted} too, which {own} lacks; say which columns are labels with "
@@ -117,8 +117,15 @@ pub(super) fn match_labels<T: Cell>(
         ];
         return Ok((columns, Unscored { columns: Vec::new(), doubt: Some(doubt) }));
     }
-    let fact = format!("{own} never names {counted} of {other}, and what it never names is missed");
-    context.warn(WarningKind::Matching, message![fact, "; to leave a label out, give ", Argument::Ignore]);
+    let true_labels = |&row: &usize| truth.values.row(row).find(|value| value == Some(true));
+    let true_somewhere: HashSet<usize> = rows.iter().flatten().flat_map(true_labels).collect();
+    let missed = Vec::from_iter(others.iter().copied().filter(|label| true_somewhere.contains(label)));
+    if !missed.is_empty() {
+        let counted = count_rows(truth, &missed, rows);
+        let fact = format!("{own} never names {counted} of {other}, and what it never names is missed");
+        context
+            .warn(WarningKind::Matching, message![fact, "; to leave a label out, give ", Argument::Ignore]);
+    }
     if table.naming != Naming::Lists {
         return Ok((columns, Unscored { columns: others, doubt: None }));
     }

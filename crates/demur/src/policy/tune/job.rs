@@ -5,7 +5,7 @@ use demur_decide::calibrate::{Calibrator, CalibratorParams, Fit, Method};
 use demur_decide::{Cost, Metric, Partition, Target, Tuner, Tuning, Verdict};
 
 use super::goal::Goal;
-use super::symptoms::{check_repeats, is_miscalibrated};
+use super::symptoms::{check_repeats, is_miscalibrated, warn_of_unseen_labels};
 use super::tuned::Tuned;
 use crate::Error;
 use crate::context::Context;
@@ -60,6 +60,9 @@ pub(super) fn run(
     let has_guarantees = tuner.targets.iter().any(|target| !target.is_budget());
     if has_guarantees {
         refuse_false_guarantees(&held_out, form, &tuner.targets, context)?;
+    }
+    if held_out.is_listed {
+        warn_of_unseen_labels(&held_out.probabilities, context);
     }
     tuner.unscored = take_unscored(&mut held_out);
     let job = Job { tuner, has_guarantees, held_out: &held_out, goal, context };

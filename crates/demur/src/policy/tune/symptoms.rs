@@ -7,6 +7,7 @@ use demur_core::{Argument, LabelMatrix, WarningKind, message};
 use crate::Error;
 use crate::context::Context;
 use crate::fingerprint::Fingerprint;
+use crate::words::percent;
 
 /// Whether the probabilities promise clearly more or fewer mistakes than they make, among the 1s or among the 0s.
 pub(crate) fn is_miscalibrated(
@@ -27,6 +28,26 @@ pub(crate) fn is_miscalibrated(
         // A count's standard error is about its square root.
         more > 1.25 * less && more - less > 4.0 * more.sqrt()
     })
+}
+
+/// Warns if new rows will often list a label that none of these does, which goes to review whatever its score.
+///
+/// That happens about as often as one of these rows lists a label that no other does (Good and Turing).
+pub(super) fn warn_of_unseen_labels(probabilities: &LabelMatrix<'_, f64>, context: &Context<'_>) {
+    /// A smaller share is lost in the noise of the share to review.
+    const MIN_SHARE: f64 = 0.01;
+    let mut listings = vec![0_usize; probabilities.ncols()];
+    probabilities.rows().flat_map(|row| row.find(|p| p > 0.0)).for_each(|label| listings[label] += 1);
+    let rows = probabilities.rows().filter(|row| row.find(|p| p > 0.0).any(|label| listings[label] == 1));
+    let share = rows.count() as f64 / probabilities.nrows() as f64;
+    if share >= MIN_SHARE {
+        let message = format!(
+            "about {} of new rows will list a label that none of these rows does, and go to review for it, which the \
+             figures here do not count; more held-out rows make that rarer",
+            percent(share)
+        );
+        context.warn(WarningKind::Data, message);
+    }
 }
 
 /// Warns if many rows repeat an earlier one in both their probabilities and their truth, and refuses if most do.

@@ -169,3 +169,43 @@ fn only_what_a_reviewer_answered_in_merged_lists_is_a_truth() {
     sandbox.write("twice.csv", "id,applied,to_review\nx,a;b,b\n");
     assert_says(&sandbox.fails("merge twice.csv answers.csv"), &["line 2", "\"b\" is applied too"]);
 }
+
+#[test]
+fn seldom_listed_labels_neither_spoil_a_guarantee_nor_pass_for_drift() {
+    let (sandbox, mut random) = (Sandbox::new(), demur_core::Random::new(0, &["rare labels"]));
+    for name in ["held-out", "new"] {
+        let (mut scores, mut truth) = ("id,label,score\n".to_owned(), "id,tags\n".to_owned());
+        for row in 0..3_000 {
+            let mut tags = Vec::new();
+            for place in 0..5 {
+                let label = format!("t{place}-{}", (random.uniform() * 1_000.0) as usize);
+                let p = demur_core::sigmoid(16.0 * random.uniform() - 9.0);
+                scores += &format!("r{row},{label},{p}\n");
+                tags.extend(random.chance(p * p).then_some(label));
+            }
+            truth += &format!("r{row},{}\n", tags.join(";"));
+        }
+        sandbox.write(&format!("{name}.csv"), scores);
+        sandbox.write(&format!("{name}-truth.csv"), truth);
+    }
+    let long = "--long id,label,score";
+    let tune =
+        format!("tune held-out.csv {long} --truth held-out-truth.csv --labels list:tags --min-precision 92%");
+    let (result, notes) = sandbox.expect(0, &format!("{tune} -o policy.toml"));
+    assert_says(&result, &["Certified", "platt"]);
+    // A label is in none of the rows with the chance e⁻³, so 1 − (1 − e⁻³)⁵ = 22.5 % of new rows have such a one.
+    let told: f64 = notes.split("about ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
+    assert!((told - 22.5).abs() < 3.0, "{notes}");
+
+    let notes = sandbox.expect(0, &format!("decide new.csv {long} --policy policy.toml --lists -o d.csv")).1;
+    assert!(notes.contains("does not know") && !notes.contains("have changed"), "{notes}");
+}
+
+#[test]
+fn a_label_that_is_never_true_is_not_called_missed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d.csv", "id,applied,to_review\nx,a,[]\ny,[],[]\n");
+    sandbox.write("t.csv", "id,a,b,c\nx,1,0,0\ny,0,0,1\n");
+    let notes = sandbox.expect(0, "evaluate d.csv --truth t.csv --labels a,b,c").1;
+    assert_says(&notes, &["never names \"c\" (1 row) of"]);
+}
