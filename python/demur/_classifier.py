@@ -162,6 +162,8 @@ class Classifier(MultiLabelEstimator):
             X = X.X if X._columns == self._columns else X.to_pandas()[0]
         elif self._is_of_one_text and (texts := _features.as_texts(X)) is not None:
             X, keywords["texts"] = np.zeros((len(texts), 1)), {self._columns[0][0]: texts}
+            if show_from is None and "show" in keywords:
+                show_from = keywords["texts"]
         if is_path(X) or is_frame(X):
             rows = _features.with_names(table(X, "X"), [name for name, _ in self._columns])
             return self._model.predict(with_shown(X, rows, keywords, show_from), policy, keywords)

@@ -87,6 +87,9 @@ def is_numbered(headings: Sequence[Hashable]) -> bool:
 
 def named_columns(given: Any, name: str) -> Columns | None:
     """Those of a frame, a dict of columns, or a list with each row's dict, labels or named scores."""
+    if _frames.is_sparse(given):
+        # SciPy's DOK matrices are dicts too.
+        return None
     if _frames.is_series(given):
         return [(given.name or 0, given)]
     if _frames.is_frame(given) and index_of(given) is None:

@@ -16,7 +16,7 @@ SAID = RANDOM.random((1500, 8)) * (RANDOM.random((1500, 8)) < 0.3)
 TRUTH = (RANDOM.random(SAID.shape) < 0.01 + 0.95 * SAID).astype(int)
 
 
-@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, sparse.dok_array])
 @pytest.mark.parametrize(
     "rule", [{"cost": 0.2}, {"cost": "0.5/K", "loss": "f1", "penalty": "par", "zero_division": 0}]
 )
@@ -74,3 +74,9 @@ def test_a_sparse_truth_has_only_the_values_of_labels() -> None:
         demur.evaluate(demur.decide(SAID, cost=0.2), sparse.csr_array(2 * TRUTH))
     with pytest.raises(demur.DataError, match="is no probability"):
         demur.decide(sparse.csr_array(3 * SAID), cost=0.2)
+
+
+def test_lists_of_names_are_not_matched_with_an_array_by_position() -> None:
+    said = sparse.hstack([sparse.csr_array(SAID)] * 2)
+    with pytest.raises(demur.DataError, match="no order that the truth could follow"):
+        demur.evaluate(demur.decide(said, cost=0.2).to_pandas(), np.hstack([TRUTH] * 2))

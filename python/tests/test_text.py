@@ -74,3 +74,10 @@ def test_an_estimator_in_a_run_gets_the_texts_that_it_names() -> None:
     with pytest.warns(demur.DemurWarning, match="'body' is text"):
         run = demur.run(config, {"named": demur.Learner(pipeline, columns="body"), "bare": pipeline})
     assert run.tables["metrics"][0]["log_loss"] < 0.2
+
+
+def test_a_list_of_texts_is_answered_in_lists_and_shown_on_a_sheet() -> None:
+    model = demur.Classifier().fit(TEXTS, TAGS)
+    assert model.decide(TEXTS, cost=0.5, lists=True).to_pandas()["applied"].tolist() == TAGS
+    model.decide(TEXTS[:3], cost=0.5, review_sheet="shown.csv", show="text", audit=1)
+    assert sorted(pd.read_csv("shown.csv")["text"]) == sorted(TEXTS[:3])

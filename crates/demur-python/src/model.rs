@@ -71,6 +71,7 @@ impl Model {
         let ids = ids.unwrap_or_default();
         let texts = arguments.get("texts")?.unwrap_or_default();
         let (outputs, options) = (arguments.outputs()?, arguments.read_options()?);
+        let lists = arguments.lists()? && !policy.is_some_and(|policy| policy.loss.is_rank());
         let (features, table);
         let data = if let Ok(values) = rows.extract::<Values<'_>>() {
             features = values.features(Some(self.0.columns().to_vec()), texts)?;
@@ -85,7 +86,7 @@ impl Model {
             let wanted = Wanted::Decisions(policy);
             let summary =
                 call(py, |observer| demur::predict_to(&self.0, data, wanted, &options, &outputs, observer))?;
-            result.set_item("decisions", Answered::kept(py, summary, policy, false)?)?;
+            result.set_item("decisions", Answered::kept(py, summary, policy, lists)?)?;
             return Ok(result);
         }
         let predict = |observer: &dyn Observer| demur::predict(&self.0, data, policy, &options, observer);
@@ -106,7 +107,7 @@ impl Model {
             result.set_item("upper", bounds.mapv(|(_, upper)| upper).into_pyarray(py))?;
         }
         if let Some(decisions) = predicted.decisions {
-            result.set_item("decisions", Answered::coded(py, decisions, policy, false)?)?;
+            result.set_item("decisions", Answered::coded(py, decisions, policy, lists)?)?;
         }
         Ok(result)
     }

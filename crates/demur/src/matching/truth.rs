@@ -88,6 +88,13 @@ impl<'a> TruthSource<'a> {
                 array.ids = ids;
                 array.table("the truth", None, context)?
             }
+            Self::Array(_) | Self::Matrix(_, None, _)
+                if subject.has_answer_lists && subject.naming == Naming::Lists =>
+            {
+                let fault =
+                    "its lists have no order that the truth could follow; name the truth's columns, or give ";
+                return Err(Error::file(&subject.path, message![fault, Argument::Policy]));
+            }
             Self::Array(values) => {
                 Array::new(values.view()).table("the truth", Some(&subject.labels), context)?
             }
