@@ -64,7 +64,7 @@ for name in images-{vgg16-short,resnet18}; do
 done
 
 # The README's figure.
-"$demur" tune results/partial-abstention/probabilities/scene/br+lr.parquet --truth scene --max-label-error 5% \
-    --plot results/combined/scene-trade-off.png
+"$demur" tune results/partial-abstention/probabilities/scene/br+lr.parquet --truth scene \
+    --min-precision 90% --min-recall 80% --plot results/combined/scene-trade-off.png
 mv results/combined/scene-trade-off.png "$paper/"
 echo "The figures and tables are in $paper, and results/README.md says what they show."
