@@ -26,7 +26,8 @@ fn names_read_back_and_slips_get_a_hint() {
 fn costs_are_numbers_or_over_k() {
     let costs: Vec<Cost> = serde_json::from_str(r#"[1, 0.25, "0.5 / k", "0.1"]"#).unwrap();
     assert_eq!(serde_json::to_string(&costs).unwrap(), r#"[1.0,0.25,"0.5/K",0.1]"#);
-    for text in ["-0.1", "nan", "inf", "1e999", "-1/K", "1/2", "K", ""] {
+    assert_eq!("K".parse::<Cost>().unwrap().resolve(7), 7.0);
+    for text in ["-0.1", "nan", "inf", "1e999", "-1/K", "1/2", "K/2", ""] {
         assert!(text.parse::<Cost>().is_err(), "{text}");
     }
     assert!(serde_json::from_str::<Cost>("-1").is_err());

@@ -14,6 +14,7 @@ pub fn sheet(SheetCounts { rows, audited, audited_applied, waiting }: SheetCount
     }
     if waiting > 0 {
         text += &format!("\nWaiting, with no room on the sheet: {}", counted(waiting, "row"));
+        text += ". Their open labels count as missed until someone answers them";
     }
     text
 }

@@ -87,6 +87,7 @@ impl Config {
         let learners = learners::read(root, extensions.estimators, &datasets, &noise)?;
         let mut rules = Rules::read(root, &learners, noise.len() == 1 && validation.train_share.len() <= 1)?;
         rules.extend(extensions.penalties, extensions.rules)?;
+        rules.check_usable(&learners, &root.place())?;
         let mut losses = root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place()));
         losses::extend(&mut losses, extensions.losses, &root.place())?;
         Ok(Self {

@@ -92,6 +92,17 @@ impl Rules {
         Ok(())
     }
 
+    /// A credal chain gives no probabilities, so rules beside credal chains alone would score nothing.
+    pub(super) fn check_usable(&self, learners: &[LearnerEntry], place: &Place) -> Result<(), Error> {
+        let is_credal = |learner: &LearnerEntry| matches!(learner.method, Method::Credal { .. });
+        match self.names().next() {
+            Some(name) if learners.iter().all(is_credal) => Err(place.error(format!(
+                "the rule \"{name}\" needs probabilities, which credal chains do not give; add a learner such as br+lr"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     /// Those of the other penalties and rules.
     pub(super) fn names(&self) -> impl Iterator<Item = RuleName> {
         self.other_penalties.iter().map(|entry| entry.name).chain(self.others.iter().map(|entry| entry.name))

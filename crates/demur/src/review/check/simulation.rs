@@ -95,9 +95,9 @@ impl Weeks {
         let is_opened = Vec::from_iter((0..ROWS).map(|row| score(row) > 0.2));
         let group_rows = if self.has_groups { GROUP_ROWS } else { 1 };
         let (mut truth, mut is_wrong) = (Vec::new(), false);
-        for row in 0..ROWS {
+        for (row, &is_opened) in is_opened.iter().enumerate() {
             if row.is_multiple_of(group_rows) {
-                is_wrong = random.chance(self.wrong[usize::from(is_opened[row])]);
+                is_wrong = random.chance(self.wrong[usize::from(is_opened)]);
             }
             truth.extend([Some(!is_wrong), Some(random.chance(score(row)))]);
         }

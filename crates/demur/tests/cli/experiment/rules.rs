@@ -144,6 +144,7 @@ fn bad_decisions_are_refused_before_any_training() {
 fn bad_rules_in_a_config_are_refused() {
     let two_learners = HEAD.replace("'p.csv' }", "'p.csv' }, 'br+lr'");
     let fixed_split = HEAD.replace("'last:2'", "'last:2', test = 'd.csv'").replace("p.csv", "test.csv");
+    let credal = "datasets = ['demo']\nlearners = ['credal']\n";
     let configs = [
         (HEAD, "rules = ['pilai']", "pillai"),
         (HEAD, "rules = ['entropy', 'entropy']", "already a rule or penalty named \"entropy\""),
@@ -157,6 +158,7 @@ fn bad_rules_in_a_config_are_refused() {
         ),
         (&two_learners, "rules = [{ name = 'x', decisions = 'x.csv' }]", "write {learner} in its name"),
         (&fixed_split, "rules = ['pillai']", "the rule pillai learns from other folds"),
+        (credal, "rules = ['entropy']", "\"entropy\" needs probabilities"),
     ];
     for (head, lines, cause) in configs {
         let sandbox = sandbox("");
