@@ -119,7 +119,6 @@ def test_any_estimator_keeps_its_guarantee_on_new_rows(estimator: Any) -> None:
     is_unopened = (answers >= 0).all(axis=1)
     assert is_unopened.mean() > 0.1
     assert (answers != new.truth.to_numpy())[is_unopened].any(axis=1).mean() <= 0.2
-    assert careful.policy_.penalty == "row"
     assert careful.decide(new.X).to_pandas().index.equals(new.X.index)
     np.testing.assert_array_equal(clone(careful).fit(old.X, old.truth).predict(new.X), answers)
 

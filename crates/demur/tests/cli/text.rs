@@ -178,8 +178,16 @@ fn auto_chooses_only_what_it_is_not_given() {
 
 #[test]
 #[ignore = "needs the benchmark data in DEMUR_DATA_DIR"]
-fn auto_is_as_good_as_the_best_c_on_the_tabular_sets() {
-    for name in ["flags", "emotions", "scene", "yeast", "cal500", "mediamill-sample", "medical", "enron"] {
+fn auto_is_as_good_as_the_best_c_on_small_sets() {
+    for name in ["flags", "emotions", "yeast", "medical"] {
+        assert_near_best_c(name, 10);
+    }
+}
+
+#[test]
+#[ignore = "needs the benchmark data in DEMUR_DATA_DIR, and too many minutes for CI"]
+fn auto_is_as_good_as_the_best_c_on_larger_sets() {
+    for name in ["scene", "cal500", "mediamill-sample", "enron"] {
         assert_near_best_c(name, 10);
     }
     for name in ["bibtex", "tmc2007-500", "delicious"] {

@@ -6,6 +6,7 @@ mod observer;
 mod policy;
 mod released;
 mod rules;
+mod scores;
 
 use std::path::PathBuf;
 
