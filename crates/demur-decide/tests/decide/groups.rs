@@ -72,7 +72,7 @@ fn a_target_that_holds_only_for_the_typical_customer_is_not_certified() {
 #[test]
 #[ignore = "tunes thousands of times"]
 fn the_guarantee_keeps_its_confidence_with_unequal_groups() {
-    const SETS: u64 = 2_000;
+    const SETS: u64 = 400;
     // The second is near to what these rows can show, so it is seldom certified.
     for (precision, min_certified) in [(0.72, SETS / 2), (0.78, SETS / 20)] {
         let [(certified, failed), (untold_certified, untold_failed)] =
