@@ -17,17 +17,21 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     }
 });
 
-/// Rows of zeros, of gaps, and of each feature's last category or a number.
+/// Rows of zeros, of gaps, and of each feature's last category or a number, with a text each.
 fn predict(model: &Model) {
     let columns = model.columns();
     let value = |(row, column): (usize, usize)| match (row, &columns[column].kind) {
+        (_, ColumnKind::Text) => 0.0,
         (0, _) => f64::NAN,
         (_, ColumnKind::Nominal(categories)) if categories.is_empty() => f64::NAN,
         (1, _) => 0.0,
         (_, ColumnKind::Nominal(categories)) => (categories.len() - 1) as f64,
         (_, ColumnKind::Numeric) => -2.5,
     };
-    let features = Features::new(columns, Array2::from_shape_fn((3, columns.len()), value)).unwrap();
+    let with_text = columns.iter().filter(|column| column.kind == ColumnKind::Text);
+    let texts = with_text.map(|_| ["", "my card is lost", "卡丢了 🙂"].map(Into::into).to_vec()).collect();
+    let matrix = Array2::from_shape_fn((3, columns.len()), value);
+    let features = Features::with_texts(columns, matrix, texts).unwrap();
     _ = model.unconverged();
     if let Ok(probabilities) = model.probabilities(&features) {
         assert_probabilities(&probabilities);

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use demur::{Array, Policy, ReadOptions};
+use demur::{Array, Policy};
 use demur_core::Silent;
 use demur_fuzz::decisions::decide;
 use demur_fuzz::{file, start};
@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     assert_eq!(decide(&saved, &labels).unwrap().answers, decisions.answers);
 
     let truth = demur_fuzz::decisions::probabilities(labels.len()).mapv(|p| Some(p > 0.2));
-    let answers = Array::new(decisions.answers.view()).labels(&labels);
-    _ = demur::check(answers, &truth, &policy, None, &ReadOptions::default(), &Silent);
+    let answers = decisions.answers.into_dense();
+    let answers = Array::new(answers.view()).labels(&labels);
+    _ = demur::check(answers, &truth, &policy, &demur::CheckOptions::default(), &Silent);
 });
