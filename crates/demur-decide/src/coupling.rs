@@ -3,7 +3,7 @@
 //! w is given for the counts 0…M and is constant from there on, so every sum over label sets is a pass over the labels
 //! with M + 1 numbers. All terms are positive, so nothing cancels.
 
-use crate::profile::flush;
+use crate::underflow::flush;
 
 /// No weight is this many times another, so the products that are flushed to 0 are negligible beside Z.
 pub(crate) const MAX_WEIGHT_RATIO: f64 = 1e30;

@@ -52,6 +52,7 @@ mod safeguards;
 mod score;
 mod search;
 mod tune;
+mod underflow;
 
 pub use answer::{Answer, Outlook, Prediction, Predictions};
 pub use cost::Cost;

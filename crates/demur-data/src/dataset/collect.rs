@@ -2,7 +2,7 @@
 
 use crate::categories::Categories;
 use demur_core::ndarray::Array2;
-use demur_core::{ColumnKind, Features, Labels, Message, TextColumn, Warning};
+use demur_core::{ColumnKind, Features, LabelMatrix, Labels, Message, TextColumn, Warning};
 
 use super::block::{Block, Recoding};
 use super::extract::{Extractor, Piece};
@@ -130,7 +130,7 @@ impl Collector {
         if let Some((column, syntax)) = self.layout.list.take() {
             let (names, values) =
                 std::mem::take(&mut self.lists).finish(&column, &syntax, schema, &mut self.warnings)?;
-            return super::truth::dense_labels(names, values, schema);
+            return dense_labels(names, values, schema);
         }
         let names = self.layout.labels.clone();
         let values =
@@ -173,4 +173,18 @@ impl Collector {
             ..Dataset::new("", features.map_err(|error| schema.error(error))?, labels)?
         })
     }
+}
+
+/// Labels with a value for every row, unless those would not fit in memory.
+pub(super) fn dense_labels(
+    names: Vec<String>,
+    values: LabelMatrix<'_, Option<bool>>,
+    schema: &Schema,
+) -> Result<Labels, Error> {
+    schema.check_room::<Option<bool>>(
+        if values.is_sparse() { values.nrows() } else { 0 },
+        names.len(),
+        "labels",
+    )?;
+    Labels::new(names, values.into_dense()).map_err(|error| schema.error(error))
 }

@@ -2,14 +2,13 @@
 
 use demur_core::{LabelMatrix, Labels, Message, Warning};
 
-use super::collect::Collector;
+use super::collect::{Collector, dense_labels};
 use super::layout::Layout;
 use super::lists::{ListPiece, Lists};
 use super::prepare::pair_chosen;
 use super::roles::Roles;
 use super::{DataOptions, Dataset, Identifiers};
 use crate::table::cell::Cell;
-use crate::table::schema::Schema;
 use crate::{Batch, Error, TableReader, Texts};
 
 /// The true labels of a file, without its features.
@@ -43,20 +42,6 @@ impl Truth {
         let TruthMatrix { ids, names, values, warnings } = TruthMatrix::from_table(reader, options)?;
         Ok(Self { ids, labels: dense_labels(names, values, &schema)?, warnings })
     }
-}
-
-/// Labels with a value for every row, unless those would not fit in memory.
-pub(super) fn dense_labels(
-    names: Vec<String>,
-    values: LabelMatrix<'_, Option<bool>>,
-    schema: &Schema,
-) -> Result<Labels, Error> {
-    schema.check_room::<Option<bool>>(
-        if values.is_sparse() { values.nrows() } else { 0 },
-        names.len(),
-        "labels",
-    )?;
-    Labels::new(names, values.into_dense()).map_err(|error| schema.error(error))
 }
 
 impl TruthMatrix {

@@ -15,6 +15,7 @@ mod memory;
 mod nested;
 mod options;
 mod reader;
+mod reopen;
 pub(crate) mod schema;
 pub(crate) mod score_lists;
 mod source;

@@ -6,6 +6,7 @@ use demur_core::{Message, Warning};
 use rayon::prelude::*;
 
 use super::batch::Batch;
+use super::reopen::Reopen;
 use super::schema::{Content, Schema};
 use super::source::{BatchSource, Opened, Unparsed};
 use super::{Dialect, Format, TableOptions, formats, long};
@@ -27,22 +28,6 @@ pub struct TableReader {
     peeked: Option<Batch>,
     /// `None` once the columns are no longer those of the file.
     pub(super) reopen: Option<Reopen>,
-}
-
-/// A file or a folder, which can be read more than once.
-pub(super) struct Reopen(PathBuf, TableOptions);
-
-impl Reopen {
-    pub(super) fn open(&self) -> Result<Opened, Error> {
-        let Self(path, options) = self;
-        if path.is_dir() && path != Path::new("-") {
-            return formats::open_folder(path);
-        }
-        let mut opened =
-            formats::open(Input::open_as(path, options.live && options.long.is_none())?, options)?;
-        opened.schema.files = vec![path.clone()];
-        Ok(opened)
-    }
 }
 
 impl TableReader {

@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 use pulp::Simd;
 
-use super::{BestBySize, flush};
+use super::BestBySize;
+use crate::underflow::flush;
 
 /// How many values of l share one pass over the matrix of the m side.
 pub(super) const BLOCK: usize = 4;

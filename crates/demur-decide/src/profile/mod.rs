@@ -218,9 +218,3 @@ fn dot<S: pulp::Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     let done = a_vectors.len() * S::F64_LANES;
     a[done..].iter().zip(&b[done..]).fold(simd.reduce_sum_f64s(sum), |sum, (a, b)| sum + a * b)
 }
-
-/// Zero for what is too small to matter. Subnormal numbers, which long products end in, are very slow.
-#[inline(always)]
-pub(crate) fn flush(value: f64) -> f64 {
-    if value < 1e-100 { 0.0 } else { value }
-}

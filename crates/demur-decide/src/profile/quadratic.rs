@@ -1,6 +1,7 @@
 //! The measures whose table over (l, m) takes constant time per entry.
 
-use super::{BestBySize, flush};
+use super::BestBySize;
+use crate::underflow::flush;
 
 /// With l > 0, Jaccard is tp/(l + fn), and the two counts are independent. So its expectation is
 /// (p₁ + … + p_l)·S(l, m) with S(l, m) = E[1/(l + fn)]. With q the m-th smallest probability,

@@ -1,8 +1,9 @@
 //! The profiles that take one sort and one pass.
 
-use super::{BestBySize, flush};
+use super::BestBySize;
 use crate::Loss;
 use crate::measure::Measure;
+use crate::underflow::flush;
 
 /// A stable sort of labels by a number, which keeps its memory.
 #[derive(Clone, Debug, Default)]

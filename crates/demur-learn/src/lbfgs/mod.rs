@@ -17,12 +17,14 @@ mod preconditioner;
 mod shape;
 mod sparse;
 mod tall;
+mod tolerance;
 mod triangle;
 
-pub(crate) use batch::{minimise, tolerance};
+pub(crate) use batch::minimise;
 pub(crate) use descent::Descent;
 pub(crate) use design::{Design, Moments};
 pub(crate) use loss::Loss;
 pub(crate) use preconditioner::Curvature;
 pub(crate) use shape::Shape;
 pub(crate) use sparse::{Lines, sum_run};
+pub(crate) use tolerance::tolerance;

@@ -7,15 +7,12 @@ use demur_core::SparseMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::terms::Terms;
+use self::terms::{MIN_TEXTS_PER_TASK, Terms};
 use self::tokens::{Kind, Tokens};
 
 /// Texts are short if the median one has at most this many tokens. Longer ones hold enough whole words, and their
 /// pairs and character n-grams would cost many times the time for next to no gain.
 const SHORT_TEXT: usize = 48;
-
-/// The fewest texts that are worth a thread.
-const MIN_TEXTS_PER_TASK: usize = 64;
 
 /// The terms of some training texts, which turns any text into a row of numbers.
 ///

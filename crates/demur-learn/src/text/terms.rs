@@ -6,8 +6,10 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::MIN_TEXTS_PER_TASK;
 use super::tokens::{Kind, Tokens};
+
+/// The fewest texts that are worth a thread.
+pub(super) const MIN_TEXTS_PER_TASK: usize = 64;
 
 /// A term of fewer texts tells nothing about another text, and may be someone's name or number.
 const MIN_TEXTS: u32 = 2;

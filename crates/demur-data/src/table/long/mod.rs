@@ -15,7 +15,7 @@ use demur_core::{Argument, message};
 use self::regroup::Regrouped;
 use self::rows::{LongRows, Other};
 use super::cells::{Cells, Mixed, Stored};
-use super::reader::Reopen;
+use super::reopen::Reopen;
 use super::schema::{Content, Schema};
 use super::source::{BATCH_CELLS, BatchSource, Opened, Unparsed, max_lines, parsed};
 use super::{Long, TableOptions};

@@ -1,8 +1,8 @@
 //! JSON Lines, with an object for each row.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::rows::{ColumnType, Stored};
+use super::rows::{ColumnType, Stored, json_list};
 
 pub(super) fn encode(names: &[String], types: &[ColumnType], columns: &[Stored]) -> Vec<u8> {
     let key = |name: &String| serde_json::Value::from(name.as_str()).to_string() + ":";
@@ -21,7 +21,7 @@ pub(super) fn encode(names: &[String], types: &[ColumnType], columns: &[Stored])
                     write(&mut bytes, column.floats[row].to_string())
                 }
                 ColumnType::Float => write(&mut bytes, column.floats[row]),
-                ColumnType::Names => bytes.extend_from_slice(list(column.names(row)).as_bytes()),
+                ColumnType::Names => bytes.extend_from_slice(json_list(column.names(row)).as_bytes()),
             }
         }
         bytes.extend_from_slice(b"}\n");
@@ -29,15 +29,6 @@ pub(super) fn encode(names: &[String], types: &[ColumnType], columns: &[Stored])
     bytes
 }
 
-/// Names as a list of JSON, which is how formats without lists of their own have them too.
-pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let mut bytes = Vec::new();
-    serde_json::Serializer::new(&mut bytes).collect_seq(names).expect(IN_MEMORY);
-    String::from_utf8(bytes).expect("JSON is UTF-8")
-}
-
 fn write(bytes: &mut Vec<u8>, value: impl Serialize) {
-    serde_json::to_writer(bytes, &value).expect(IN_MEMORY);
+    serde_json::to_writer(bytes, &value).expect("texts and numbers can always be written to memory");
 }
-
-const IN_MEMORY: &str = "texts and numbers can always be written to memory";

@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use super::json;
 use crate::table::spelling::{self, is_padding};
 use crate::{Decimal, Dialect, Texts};
 
@@ -101,7 +100,7 @@ impl Rows {
     /// Adds a list of names.
     pub fn names<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) {
         let write =
-            |bytes: &mut Vec<u8>, dialect| write_text(bytes, &json::list(names.clone()), dialect, false);
+            |bytes: &mut Vec<u8>, dialect| write_text(bytes, &json_list(names.clone()), dialect, false);
         self.add(ColumnType::Names, write, |column| {
             column.texts.extend(names.clone());
             column.integers.push(column.texts.len() as i64);
@@ -208,4 +207,12 @@ pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, dialect: Dialect, forc
     if quoted {
         bytes.push(b'"');
     }
+}
+
+/// Names as a list of JSON, which is how formats without lists of their own have them too.
+pub(super) fn json_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut bytes = Vec::new();
+    serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut bytes), names)
+        .expect("texts can always be written to memory");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
 }

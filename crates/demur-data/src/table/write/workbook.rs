@@ -57,7 +57,7 @@ impl Writer {
                     ColumnType::Names => sheet.write_string(
                         row,
                         position,
-                        fitting(&super::json::list(column.names(at)), row, position)?,
+                        fitting(&super::rows::json_list(column.names(at)), row, position)?,
                     ),
                     // Excel keeps 15 digits.
                     ColumnType::Integer if column.integers[at].unsigned_abs() >= 10_u64.pow(15) => {

@@ -16,7 +16,7 @@ use crate::calibrate::lbfgs::Evaluation;
 use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::Sample;
 use crate::lanes::{exp, greater};
-use crate::profile::flush;
+use crate::underflow::flush;
 
 /// ln w counts as no further from 0 than this.
 pub(super) const MAX_LOG_WEIGHT: f64 = 30.0;

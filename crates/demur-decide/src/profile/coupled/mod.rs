@@ -11,10 +11,11 @@
 mod table;
 
 use self::table::Table;
-use super::{BestBySize, RiskProfile, flush, sorted};
+use super::{BestBySize, RiskProfile, sorted};
 use crate::coupling::{Coupled, average_over, weight_of};
 use crate::loss::Kind;
 use crate::measure::Measure;
+use crate::underflow::flush;
 
 /// The working memory, for subset 0/1 loss and the measures.
 #[derive(Clone, Debug, Default)]
