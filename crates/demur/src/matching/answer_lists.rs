@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use demur_core::{LabelMatrix, LabelRow, quote};
-use demur_data::{Batch, DataOptions, Identifiers, NameIndex, Rows, TableReader, Texts, sorted_names};
+use demur_data::{Batch, DataOptions, Identifiers, Rows, TableReader, Texts, sorted_names};
 
 use super::input::{Naming, Table};
 use super::look::{Content, Look};
 use super::own_columns::{ABSTAINED, EXPECTED_LOSS, LIST_COLUMNS};
-use super::provenance::{EVERY_LABEL, REVIEWED_LABELS};
+use super::provenance::{REVIEWED_LABELS, reviewed_names};
 use super::read::{has_column, texts};
 use crate::Error;
 use crate::context::Context;
@@ -23,23 +23,6 @@ pub(crate) fn write<T: Copy + PartialEq>(
     for listed in [applied, to_review] {
         table.names(answers.find(move |answer| answer == listed).map(|label| &labels[label]));
     }
-}
-
-/// The labels that each cell of a merged table's [`REVIEWED_LABELS`] names.
-pub(super) fn reviewed(cells: &Texts, labels: &[String]) -> LabelMatrix<'static, bool> {
-    let (index, mut reviewed) = (NameIndex::new(labels), LabelMatrix::sparse(labels.len()));
-    for cell in cells.iter() {
-        let mut named = Vec::from_iter(reviewed_names(cell).iter().filter_map(|name| index.find(name)));
-        named.sort_unstable();
-        named.dedup();
-        reviewed.push_row(named.into_iter().map(|label| (label, true)), cell == EVERY_LABEL);
-    }
-    reviewed
-}
-
-/// What is no list names nothing, and so makes no truth of demur's own answers.
-fn reviewed_names(cell: &str) -> Vec<String> {
-    if cell.starts_with('[') { serde_json::from_str(cell).unwrap_or_default() } else { Vec::new() }
 }
 
 /// Where a table has the two lists, if it does. Labels that happen to have these names hold numbers.

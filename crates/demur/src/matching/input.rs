@@ -10,11 +10,10 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
 use crate::context::Context;
-use crate::matching::answer_lists;
 use crate::matching::labels::Pairing;
 use crate::matching::names::{other_labels, suggestion};
 use crate::matching::own_columns::{EXPECTED_LOSS, POLICY, REASON};
-use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, REVIEWER, Reason};
+use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, REVIEWER, Reason, listed_as_reviewed};
 use crate::matching::rows::Side;
 
 /// A table with a column for each label.
@@ -180,7 +179,7 @@ impl<'a, T: Clone> Table<'a, T> {
     /// Whether a reviewer decided each label of a merged table. One that it says nothing of gets `unstated`.
     pub(crate) fn reviewed(&self, unstated: bool) -> Option<LabelMatrix<'static, bool>> {
         if let Some(cells) = id_column(&self.ids, REVIEWED_LABELS) {
-            return Some(answer_lists::reviewed(cells, &self.labels));
+            return Some(listed_as_reviewed(cells, &self.labels));
         }
         let column = |label: &String| id_column(&self.ids, &format!("{label}{DECIDED_BY}"));
         let columns = self.is_merged().then(|| Vec::from_iter(self.labels.iter().map(column)))?;

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use demur_core::LabelMatrix;
+use demur_data::{NameIndex, Texts};
+
 use super::own_columns::{POLICY, REASON};
 
 /// What follows a label's name in the column that has [`DEMUR`], [`REVIEWER`] or nothing.
@@ -59,4 +62,21 @@ pub(crate) fn is_provenance(name: &str) -> bool {
 pub(crate) fn merged_labels(names: &[String]) -> Vec<usize> {
     let labels: HashSet<&str> = names.iter().filter_map(|name| name.strip_suffix(DECIDED_BY)).collect();
     (0..names.len()).filter(|&column| labels.contains(names[column].as_str())).collect()
+}
+
+/// The labels that each cell of a merged table's [`REVIEWED_LABELS`] names.
+pub(super) fn listed_as_reviewed(cells: &Texts, labels: &[String]) -> LabelMatrix<'static, bool> {
+    let (index, mut reviewed) = (NameIndex::new(labels), LabelMatrix::sparse(labels.len()));
+    for cell in cells.iter() {
+        let mut named = Vec::from_iter(reviewed_names(cell).iter().filter_map(|name| index.find(name)));
+        named.sort_unstable();
+        named.dedup();
+        reviewed.push_row(named.into_iter().map(|label| (label, true)), cell == EVERY_LABEL);
+    }
+    reviewed
+}
+
+/// What is no list names nothing, and so makes no truth of demur's own answers.
+pub(super) fn reviewed_names(cell: &str) -> Vec<String> {
+    if cell.starts_with('[') { serde_json::from_str(cell).unwrap_or_default() } else { Vec::new() }
 }

@@ -1,14 +1,6 @@
 //! The learner `auto`: `br+lr`, with the settings that it leaves to the inner folds.
 
-use super::{CalibrationMethod, Candidate, LearnerOptions, Setting, Value};
-
-/// Which of its settings `auto` chooses. Once `c` or `select` is given, it chooses nothing by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Open {
-    Nothing,
-    C,
-    CAndScaling,
-}
+use super::{CalibrationMethod, Candidate, LearnerOptions, Open, Setting, Value};
 
 /// The values of C that `auto` chooses among: …, 0.1, 0.3, 1, 3, 10, ….
 pub(crate) fn path_values() -> impl Iterator<Item = f64> {

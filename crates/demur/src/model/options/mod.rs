@@ -9,7 +9,6 @@ use demur_learn::credal::{CredalChain, CredalParams, Strategy};
 use demur_learn::{Chains, Classifier, Kernel, Learner, Logistic, Solver, Svm, SvmLoss};
 use serde::{Serialize, Serializer};
 
-use self::auto::Open;
 pub(crate) use self::auto::path_values;
 use self::names::{
     AUTO, BASES, CHAIN_ON, KERNELS, KEYS, LEARNERS, METHODS, SOLVERS, SVM_LOSSES, SWITCH, name_of,
@@ -411,4 +410,12 @@ pub(crate) fn combinations<T: Clone>(lists: &[Vec<T>]) -> Vec<Vec<T>> {
         combinations = longer;
     }
     combinations
+}
+
+/// Which of its settings `auto` chooses. Once `c` or `select` is given, it chooses nothing by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Open {
+    Nothing,
+    C,
+    CAndScaling,
 }

@@ -6,7 +6,7 @@ use demur_core::{Argument, WarningKind, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Identifiers, TableReader, TableSource};
 use demur_decide::Answer;
 
-use super::tags::{TagReader, Tags};
+use super::tags::{Given, TagReader, Tags};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::Pairing;
@@ -49,13 +49,6 @@ pub(super) struct AnswerLine {
     /// Whether that list is about all labels, whatever was asked for.
     pub(super) lists_all: bool,
     pub(super) given: Vec<Given>,
-}
-
-/// A reviewer's answer for a label.
-#[derive(Clone, Copy)]
-pub(super) struct Given {
-    pub(super) label: usize,
-    pub(super) value: bool,
 }
 
 /// Where a file has its answers.

@@ -7,8 +7,9 @@ use demur_core::{LabelMatrix, WarningKind, quote};
 use demur_data::Identifiers;
 use demur_decide::Answer;
 
-use super::answers::{AnswerFile, AnswerLine, Given};
+use super::answers::{AnswerFile, AnswerLine};
 use super::merged::{DecidedBy, MergeCounts, Merged};
+use super::tags::Given;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;

@@ -5,8 +5,14 @@ use std::collections::HashMap;
 use demur_core::quote;
 use demur_data::{NameIndex, simplified};
 
-use super::answers::Given;
 use crate::matching::names::suggestion;
+
+/// A reviewer's answer for a label.
+#[derive(Clone, Copy)]
+pub(super) struct Given {
+    pub(super) label: usize,
+    pub(super) value: bool,
+}
 
 const SEPARATORS: [char; 4] = [',', ';', '|', '\n'];
 

@@ -8,16 +8,17 @@ mod audit;
 mod guide;
 mod layout;
 mod line;
+mod options;
 mod row_check;
 mod selection;
 mod shown;
 mod workbook;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use demur_core::{Argument, LabelMatrix, Random, WarningKind, message};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
-use demur_data::{DataOptions, Dialect, Format, Identifiers, NameIndex, TableSource, Texts};
+use demur_data::{DataOptions, Dialect, Format, Identifiers, NameIndex, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::Array1;
 
@@ -25,6 +26,7 @@ use self::audit::Lottery;
 use self::layout::Layout;
 pub(super) use self::layout::list_of;
 use self::line::{Line, Suggestion};
+pub use self::options::ReviewSheet;
 pub(super) use self::row_check::{RowChecks, policy_tag, tag_of};
 use self::selection::{Rank, Selection};
 use crate::Error;
@@ -35,61 +37,6 @@ use crate::matching::attached::Host;
 use crate::matching::provenance::Reason;
 use crate::matching::read::open_shared;
 use crate::policy::Policy;
-
-/// Where a review sheet goes, and what it has beside the rows that demur is unsure of.
-#[derive(Clone, Debug)]
-pub struct ReviewSheet {
-    /// The file: `.xlsx`, `.csv` or `.tsv`.
-    pub path: PathBuf,
-    /// The share of all rows that is drawn at random, to have all its labels answered; 0 by default.
-    pub audit: f64,
-    /// The number of rows with an applied label that are drawn at random, to have those labels answered. They count
-    /// for precision alone.
-    pub audit_applied: usize,
-    /// The most lines to write. The audit comes first, and the rows that do not fit wait.
-    pub max_rows: Option<usize>,
-    /// Changes the draws, which otherwise depend on the rows alone.
-    pub seed: u64,
-    /// Columns of `show_from` that the reviewer is to see, beside the identifiers.
-    pub show: Vec<String>,
-    /// The table that has them.
-    pub show_from: Option<TableSource>,
-}
-
-impl ReviewSheet {
-    /// A sheet with no audit, no limit and no further columns.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: path.into(),
-            audit: 0.0,
-            audit_applied: 0,
-            max_rows: None,
-            seed: 0,
-            show: Vec::new(),
-            show_from: None,
-        }
-    }
-
-    fn has_audit(&self) -> bool {
-        self.audit > 0.0 || self.audit_applied > 0
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let fault = if !matches!(extension.to_str(), Some("xlsx" | "csv" | "tsv")) {
-            format!("{} is no review sheet; its name must end in .xlsx, .csv or .tsv", self.path.display())
-        } else if !(0.0..=1.0).contains(&self.audit) {
-            format!("the share to audit is {}, and must be from 0 to 1", self.audit)
-        } else if self.show.is_empty() != self.show_from.is_none() {
-            "to show further columns, give both their names and the table that has them".into()
-        } else if self.show_from.as_ref().and_then(TableSource::path).is_some_and(|path| path == "-") {
-            "the columns to show need a file, since standard input can be read only once".into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::usage(fault))
-    }
-}
 
 /// How long a review sheet is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use demur_core::Random;
 
-use super::ReviewSheet;
 use super::audit::{Draw, Lot};
 use super::line::Line;
+use super::options::ReviewSheet;
 
 /// The lines with the lowest keys in a stream. It holds at most twice its capacity.
 struct Lowest<K> {
