@@ -11,11 +11,12 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Measured:
-    """Seconds on the clock and on all processors, and the peak resident memory in MB."""
+    """Seconds on the clock and on all processors, the peak resident memory in MB, and the standard output."""
 
     seconds: float
     processor: float
     peak: float
+    printed: str
 
 
 def children_seconds() -> float:
@@ -32,7 +33,7 @@ def measure_once(command: list[str], folder: Path, status: int = 0) -> Measured:
     if run.returncode != status:
         sys.exit(f"{' '.join(command)} failed: {run.stderr}")
     kilobytes = int((folder / "memory.txt").read_text().split()[-1])
-    return Measured(seconds, processor, kilobytes * 1024 / 1e6)
+    return Measured(seconds, processor, kilobytes * 1024 / 1e6, run.stdout)
 
 
 def typical(runs: list[Measured]) -> Measured:
@@ -41,6 +42,7 @@ def typical(runs: list[Measured]) -> Measured:
         statistics.median(run.seconds for run in runs),
         statistics.median(run.processor for run in runs),
         max(run.peak for run in runs),
+        runs[0].printed,
     )
 
 
