@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the commands of the README, the tutorial, and of the pages on deciding and comparing, each page in an empty folder.
+# Runs the commands of the README and the manual, each page in an empty folder.
 # An `sh` block must succeed. In a `console` block, the lines after `$ ` must also print just what is shown.
 #
 #   scripts/check-docs.sh target/release/demur [PAGE...]
@@ -7,7 +7,7 @@ set -euo pipefail
 demur=$(realpath -e "${1:?give the demur binary}")
 shift
 docs=$(realpath "$(dirname "$0")/../docs")
-[ $# -gt 0 ] || set -- "$docs"/{../README,tutorial,decide,calibration,tune,review,compare}.md
+[ $# -gt 0 ] || set -- "$docs"/{../README,tutorial,decide,calibration,tune,review,truth,compare,models,learners,credal,formats,data,configs,sweeps}.md
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -4,7 +4,7 @@
     python scripts/svm_reference.py target/release/demur DATA_DIR > cal500-svm.csv
 
 On raw cal500, SVC's default tolerance is wider than the spread of most labels' scores, so its probabilities
-show the solver's error (docs/learners.md). The probabilities here are scikit-learn's alone, and demur only
+show the solver's error (docs/algorithms.md). The probabilities here are scikit-learn's alone, and demur only
 scores them. The result is kept in crates/demur/tests/cli/experiment. Needs scikit-learn and liac-arff.
 """
 

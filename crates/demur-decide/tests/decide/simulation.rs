@@ -163,7 +163,7 @@ fn allowed_failures(sets: usize) -> f64 {
     0.05 * sets as f64 + 2.0 * (0.05 * 0.95 * sets as f64).sqrt()
 }
 
-/// With `--nocapture`, this prints the table that docs/tune.md describes.
+/// With `--nocapture`, this prints the table that docs/algorithms.md sums up.
 #[test]
 #[ignore = "tunes thousands of times"]
 fn each_guarantee_keeps_its_confidence() {

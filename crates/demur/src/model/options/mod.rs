@@ -55,7 +55,7 @@ impl Setting {
     }
 }
 
-/// A learner and its checked settings, which docs/configs.md lists. The default is `br+lr`.
+/// A learner and its checked settings, which docs/learners.md lists. The default is `br+lr`.
 ///
 /// It serialises to a map of its [`settings`](Self::settings).
 #[derive(Clone, Debug, PartialEq)]

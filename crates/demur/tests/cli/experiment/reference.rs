@@ -34,7 +34,7 @@ fn matches_curves(learner: &str, datasets: &[&str], loss_tolerance: f64, abstent
     let mut reference = rows(data_folder().join("../reference/curves.csv"));
     reference.retain(|row| row.text("learner") == learner);
     if learner == "br+svm" {
-        // The reference fits cal500's probabilities to its solver's error (docs/learners.md). These curves are
+        // The reference fits cal500's probabilities to its solver's error (docs/algorithms.md). These curves are
         // the same solver's at a tight tolerance, from scripts/svm_reference.py.
         reference.retain(|row| row.text("dataset") != "cal500");
         reference
