@@ -1,17 +1,21 @@
 #!/usr/bin/env python3
-"""Times each command beside its fastest peer, and checks that they agree, for docs/benchmarks.md.
+"""Times each command, Python call and learner beside its fastest peer, for docs/benchmarks.md.
 
-    scripts/benchmark_peers.py target/release/demur
-    scripts/benchmark_peers.py target/release/demur --command decide --format csv --shape usual --keep DIR
+    cargo build --release --bins --example time_fold && pip install .
+    scripts/benchmark_peers.py target/release/demur --data DATA_DIR
+    scripts/benchmark_peers.py target/release/demur --part commands --command decide --shape usual --keep DIR
 
-Times are processor seconds on one thread. The peers are in peers.py. Each runs with both of polars' engines,
-the faster one counts, and its imports do not. All data is synthetic. It needs GNU time, polars, pyarrow,
-scikit-learn, MAPIE, and 5 GB in the temporary folder.
+Times are processor seconds on one thread, and the script fails if demur and a peer disagree. The commands'
+peers are in peers.py. Each runs with both of polars' engines, the faster one counts, and its imports do not.
+Their data is synthetic. They need GNU time, polars, pyarrow, pandas, scikit-learn, MAPIE, and 5 GB in the
+temporary folder. The other parts are scripts of their own, which say what they need. `learners` and `text`
+run only with --data.
 """
 
 import argparse
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -26,10 +30,12 @@ from numpy.typing import NDArray
 import peers
 from measuring import measure, measure_once
 
+PARTS = ["commands", "python", "learners", "text"]
 SHAPES = {"usual": (100_000, 20), "tall": (1_000_000, 20), "wide": (100_000, 200)}
 FORMATS = ["csv", "jsonl", "parquet"]
 COMMANDS = ["decide", "evaluate", "predict", "convert", "merge", "calibrate", "tune"]
 CONVERTED = {"csv": "parquet", "jsonl": "csv", "parquet": "csv"}
+LEARNER_SUITES = ["lr", "svm", "sparse-lr", "hinge", "squared-hinge"]
 FEATURES = 20
 # Few rows have a truth, so `calibrate` and `tune` get this share of a shape's.
 HELD_OUT = 0.1
@@ -185,21 +191,8 @@ def lines(demur: str, folder: Path, shape: str, options: argparse.Namespace) -> 
             yield f"| `{command}` | {kind} | {rows:,} × {labels} | {cells} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("demur", type=Path)
-    parser.add_argument("--command", action="append", choices=COMMANDS)
-    parser.add_argument("--format", action="append", choices=FORMATS)
-    parser.add_argument("--shape", action="append", choices=SHAPES)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--keep", type=Path, help="keep the inputs in this folder, and use those that are there"
-    )
-    options = parser.parse_args()
-    os.environ |= ONE_THREAD
-    print(
-        "| Command | Format | Rows × labels | demur (s) | Peer (s) | Times faster | demur (MB) | Peer (MB) |"
-    )
+def commands(options: argparse.Namespace) -> None:
+    print("| Command | Format | Shape | demur (s) | Peer (s) | Times faster | demur (MB) | Peer (MB) |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for shape in options.shape or SHAPES:
         with tempfile.TemporaryDirectory() as temporary:
@@ -207,6 +200,35 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             for line in lines(str(options.demur.resolve()), folder, shape, options):
                 print(line, flush=True)
+
+
+def script(name: str, *arguments: str | Path) -> None:
+    print(flush=True)
+    subprocess.run([sys.executable, Path(__file__).with_name(name), *arguments], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("demur", type=Path)
+    parser.add_argument("--data", type=Path, help="the folder of the benchmark data sets")
+    parser.add_argument("--part", action="append", choices=PARTS)
+    parser.add_argument("--command", action="append", choices=COMMANDS)
+    parser.add_argument("--format", action="append", choices=FORMATS)
+    parser.add_argument("--shape", action="append", choices=SHAPES)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="keep the inputs in this folder, and use any there")
+    options = parser.parse_args()
+    os.environ |= ONE_THREAD
+    parts = options.part or (["commands"] if options.command or options.format else PARTS)
+    if "commands" in parts:
+        commands(options)
+    if "python" in parts:
+        shapes = [f"--shape={shape}" for shape in options.shape or SHAPES]
+        script("benchmark_python.py", f"--seed={options.seed}", *shapes)
+    if "learners" in parts and options.data:
+        script("benchmark_learners.py", options.data, *LEARNER_SUITES)
+    if "text" in parts and options.data:
+        script("benchmark_text.py", options.data, "--only", "demur", "scikit-learn")
 
 
 if __name__ == "__main__":

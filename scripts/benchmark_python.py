@@ -1,113 +1,95 @@
 #!/usr/bin/env python3
-"""Measures the installed Python package against NumPy and against the binary, for docs/benchmarks.md.
+"""Times the installed Python package on data in memory, beside NumPy, polars and scikit-learn.
 
-    scripts/benchmark_python.py target/release/demur
-
-It needs pandas and pyarrow. Its rows are synthetic, and each time is the best of several.
+benchmark_peers.py runs it, with every library on one thread. The data is synthetic.
 """
 
 import argparse
-import json
-import subprocess
-import tempfile
-import timeit
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import demur
 import numpy as np
-import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
-LABELS = 20
-COST = 0.2
-random = np.random.default_rng(0)
+import peers
+from benchmark_peers import SHAPES, tables
+
+Work = Callable[[], object]
+REVIEW = -1
 
 
-def best(work: Callable[[], object], number: int = 1, repeat: int = 9) -> float:
-    return min(timeit.repeat(work, number=number, repeat=repeat)) / number
+def best(work: Work, repeats: int) -> float:
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+    return min(seconds)
 
 
-def plain_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
-    return np.where(np.minimum(said, 1 - said) > COST, -1, said > 0.5).astype(np.int8)
+def numpy_decide(scores: NDArray[np.float64]) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
+    risk = np.minimum(scores, 1 - scores)
+    answers = np.where(risk > peers.COST, np.int8(REVIEW), (scores > 0.5).view(np.int8))
+    return answers, np.minimum(risk, peers.COST, out=risk).sum(axis=1)
 
 
-def tuned_numpy(said: NDArray[np.float64]) -> NDArray[np.int8]:
-    """Two comparisons, with no check of the input and no expected loss."""
-    is_yes, is_not_no = said >= 1 - COST, said > COST
-    answers: NDArray[np.int8] = is_yes.view(np.int8) * np.int8(2) - is_not_no.view(np.int8)
-    return answers
+def numpy_counts(answers: NDArray[np.int8], truth: NDArray[np.int8]) -> list[Any]:
+    true, applied, abstained = truth == 1, answers == 1, answers == REVIEW
+    cells = [applied & true, applied, (answers == 0) & true, abstained, true]
+    return [*(np.count_nonzero(cell, axis=0) for cell in cells), abstained.any(axis=1).sum()]
 
 
-def decide() -> None:
-    said = random.random((1_000_000, LABELS))
-    answers = demur.decide(said, cost=COST).answers
-    assert (answers == plain_numpy(said)).all() and (answers == tuned_numpy(said)).all()
-    print("| `decide`, 1,000,000 × 20 | ms |\n|---|--:|")
-    for name, work in [("plain NumPy", plain_numpy), ("two comparisons in NumPy", tuned_numpy)]:
-        print(f"| {name} | {1e3 * best(partial(work, said)):.0f} |")
-    for threads in (1, 0):
-        demur.configure(threads=threads)
-        print(f"| demur, threads={threads} | {1e3 * best(lambda: demur.decide(said, cost=COST)):.0f} |")
+def in_polars(query: pl.LazyFrame) -> list[Work]:
+    return [lambda: query.collect(engine="streaming"), lambda: query.collect(engine="in-memory")]
 
 
-def decide_one() -> None:
-    odds = random.normal(-1, 2, (5000, LABELS))
-    said, truth = 1 / (1 + np.exp(-2 * odds)), random.logistic(size=(5000, 1)) < odds
-    names = [f"label {number}" for number in range(LABELS)]
-    row = dict(zip(names, said[0].tolist(), strict=True))
-    print("\n| `decide_one`, 20 labels | hamming (µs) | f1 (µs) |\n|---|--:|--:|")
-    for method in (None, "platt", "isotonic", "joint"):
-        fitted = demur.calibrate(said, truth, labels=names, method=method) if method else None
-        policies = [
-            demur.Policy(cost=COST, calibration=fitted),
-            demur.Policy(loss="f1", cost=0.02, calibration=fitted),
-        ]
-        micros = [1e6 * best(partial(policy.decide_one, row), number=200) for policy in policies]
-        print(f"| calibrator: {method} | {micros[0]:.1f} | {micros[1]:.1f} |")
+def cases(frames: dict[str, pl.DataFrame]) -> Iterator[tuple[str, str, Work, list[Work]]]:
+    """Each call, its input, demur's work and its peers' work."""
+    scores, answers, truth, reviewed = (frames[name] for name in ("scores", "answers", "truth", "reviewed"))
+    array = np.ascontiguousarray(scores.drop("id").to_numpy())
+    decided = numpy_decide(array)[0]
+    assert (demur.decide(array, cost=peers.COST).answers == decided).all()
+    decide_frame = in_polars(peers.decisions(scores.lazy()))
+    in_pandas = scores.to_pandas()
+    yield "decide", "NumPy", lambda: demur.decide(array, cost=peers.COST), [lambda: numpy_decide(array)]
+    yield "decide", "polars", lambda: demur.decide(scores, cost=peers.COST), decide_frame
+    in_numpy: list[Work] = [lambda: numpy_decide(in_pandas.drop(columns="id").to_numpy())]
+    yield "decide", "pandas", lambda: demur.decide(in_pandas, cost=peers.COST), in_numpy
+
+    features, true = np.hsplit(frames["data"].drop("id").to_numpy(), [frames["features"].width - 1])
+    features, true = np.ascontiguousarray(features), np.ascontiguousarray(true, np.int8)
+    yield "evaluate", "NumPy", lambda: demur.evaluate(decided, true), [lambda: numpy_counts(decided, true)]
+    counted = in_polars(peers.counts(answers.lazy(), truth.lazy()))
+    yield "evaluate", "polars", lambda: demur.evaluate(answers, truth), counted
+    merged = in_polars(peers.merged(answers.lazy(), reviewed.lazy()))
+    yield "merge", "polars", lambda: demur.merge(answers, reviewed), merged
+
+    model = demur.Classifier("br+lr").fit(features[:5_000], true[:5_000])
+    weights = np.random.default_rng(0).normal(0, 0.5, (features.shape[1], true.shape[1]))
+    product: list[Work] = [lambda: 1 / (1 + np.exp(3 - features @ weights))]
+    yield "predict_proba", "NumPy", lambda: model.predict_proba(features), product
 
 
-def rust_seconds(binary: Path, folder: Path, learner: str) -> float:
-    """The time that the binary's run records for one fit on all rows, without reading or checking them."""
-    config = f"""
-        datasets = [{{ name = "d", path = "all.parquet", test = "few.parquet", labels = "last:{LABELS}" }}]
-        learners = [{learner}]
-        losses = ["hamming"]
-        report = {{ figures = false }}
-    """
-    (folder / "fit.toml").write_text(config)
-    out = Path(tempfile.mkdtemp(dir=folder))
-    subprocess.run([binary, "run", folder / "fit.toml", "--out", out], check=True, capture_output=True)
-    return float(json.loads((out / "run.json").read_text())["jobs"][0]["seconds"])
-
-
-def fit(binary: Path) -> None:
-    X = random.normal(size=(30_000, 200))
-    y = (X @ random.normal(size=(200, LABELS)) / 5 + random.logistic(size=(len(X), LABELS)) > 1).astype(int)
-    print("\n| `Classifier.fit`, 30,000 × 200 | Python (s) | Rust (s) | Ratio |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        table = pd.DataFrame(X).add_prefix("x").join(pd.DataFrame(y).add_prefix("y"))
-        table.to_parquet(folder / "all.parquet")
-        table[:20].to_parquet(folder / "few.parquet")
-        for model, learner in [
-            (demur.Classifier("br+lr"), '"br+lr"'),
-            (demur.Classifier("ecc+lr", chains=5), '{ method = "ecc", chains = 5 }'),
-        ]:
-            # The two take turns, so that a slow spell of the machine hits both.
-            turns = [
-                (best(partial(model.fit, X, y), repeat=1), rust_seconds(binary, folder, learner))
-                for _ in range(9)
-            ]
-            python, rust = np.min(turns, axis=0)
-            print(f"| {model.learner} | {python:.3f} | {rust:.3f} | {python / rust:.2f} |")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shape", action="append", choices=SHAPES)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", demur.DemurWarning)
+    demur.configure(threads=1, progress=False)
+    print("| Call | Input | Rows × labels | demur (s) | Peer (s) | Times faster |\n|---|---|--:|--:|--:|--:|")
+    for shape in options.shape or SHAPES:
+        rows, labels = SHAPES[shape]
+        repeats = 5 if shape == "usual" else 2
+        for call, given, own_work, peer_works in cases(tables(rows, labels, options.seed)):
+            own, peer = best(own_work, repeats), min(best(work, repeats) for work in peer_works)
+            times = f"{own:.4f} | {peer:.4f} | {peer / own:.2f}"
+            print(f"| `{call}` | {given} | {rows:,} × {labels} | {times} |", flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    binary = parser.parse_args().binary.resolve()
-    decide()
-    decide_one()
-    fit(binary)
+    main()
