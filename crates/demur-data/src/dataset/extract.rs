@@ -12,7 +12,7 @@ use super::list_syntax::ListSyntax;
 use super::lists::ListPiece;
 use crate::error::quote;
 use crate::table::cell::Cell;
-use crate::table::cells::{Cells, omitted};
+use crate::table::cells::{Cells, Entries, omitted};
 use crate::table::schema::{Content, Schema};
 use crate::{Batch, Error, Format, Texts};
 
@@ -35,10 +35,36 @@ enum Shortcut {
     Label(u32),
 }
 
+/// Columns that are read all at once, and the feature or the label that each is.
+#[derive(Default)]
+struct Bulk {
+    columns: Vec<usize>,
+    positions: Vec<u32>,
+}
+
+impl Bulk {
+    fn push(&mut self, column: usize, position: u32) {
+        self.columns.push(column);
+        self.positions.push(position);
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (&usize, &u32)> {
+        self.columns.iter().zip(&self.positions)
+    }
+
+    fn row<'a, T>(&self, values: &'a [T], row: usize) -> &'a [T] {
+        &values[row * self.columns.len()..][..self.columns.len()]
+    }
+}
+
 /// A [`Layout`] bound to the columns of one file.
 pub(super) struct Extractor {
     targets: Vec<Target>,
     shortcuts: Vec<Shortcut>,
+    numbers: Bulk,
+    plain_labels: Bulk,
+    /// Those with a target that are read cell by cell.
+    other_columns: Vec<usize>,
     /// Columns that are looked up in every row, since leaving them out of a sparse row does not mean 0.
     looked_up: Vec<(usize, Target)>,
     /// For each feature; empty for a numeric one.
@@ -84,6 +110,9 @@ impl Extractor {
         let mut extractor = Self {
             targets: vec![Target::Other; schema.names.len()],
             shortcuts: Vec::new(),
+            numbers: Bulk::default(),
+            plain_labels: Bulk::default(),
+            other_columns: Vec::new(),
             looked_up: Vec::new(),
             categories: categories.collect(),
             labels: layout.labels.len(),
@@ -128,6 +157,16 @@ impl Extractor {
                         .push((column, std::mem::replace(&mut extractor.targets[column], Target::Other)));
                 }
                 extractor.shortcuts.push(extractor.shortcut(extractor.targets[column], content));
+            }
+        }
+        for (column, &target) in extractor.targets.iter().enumerate() {
+            match target {
+                Target::Other => {}
+                Target::Number(feature) => extractor.numbers.push(column, feature),
+                Target::Label(label) if layout.label_values.is_empty() => {
+                    extractor.plain_labels.push(column, label)
+                }
+                _ => extractor.other_columns.push(column),
             }
         }
         Ok(extractor)
@@ -198,11 +237,7 @@ impl Extractor {
             labels: vec![Some(false); rows * self.labels],
             lists: ListPiece::default(),
 
-            ids: self
-                .ids
-                .iter()
-                .map(|&column| (0..rows).map(|row| batch.text(row, column)).collect())
-                .collect(),
+            ids: self.ids.iter().map(|&column| batch.texts(column)).collect(),
             texts: self
                 .texts
                 .iter()
@@ -211,8 +246,15 @@ impl Extractor {
             folds: Vec::new(),
             weighted: matches!(&*batch.cells, Cells::Entries(entries) if entries.weighted),
         };
+        let entries = if let Cells::Entries(entries) = &*batch.cells { Some(entries) } else { None };
+        let plain = |columns| if entries.is_some() { &[][..] } else { columns };
+        let numbers = batch.plain_numbers(plain(&self.numbers.columns));
+        let labels = batch.plain_labels(plain(&self.plain_labels.columns));
         for row in 0..rows {
-            self.place_stored(&mut piece, batch, row)?;
+            match entries {
+                Some(entries) => self.place_stored(&mut piece, batch, entries, row)?,
+                None => self.place_dense(&mut piece, batch, row, &numbers, &labels)?,
+            }
             for &(column, target) in &self.looked_up {
                 self.place(&mut piece, row, target, batch.cell(row, column))
                     .ok_or_else(|| refusal(batch, row, column, target))?;
@@ -237,22 +279,42 @@ impl Extractor {
         Ok(piece)
     }
 
-    /// Places a row's cells, without those that a sparse row leaves out.
-    fn place_stored(&self, piece: &mut Piece, batch: &Batch, row: usize) -> Result<(), Error> {
-        let refused = |column: usize| refusal(batch, row, column, self.targets[column]);
-        if let Cells::Written(written) = &*batch.cells {
-            // The most common layout has a loop of its own, in which the kind of cell is known.
-            for (column, &target) in self.targets.iter().enumerate() {
-                self.place(piece, row, target, written.get(row, column)).ok_or_else(|| refused(column))?;
-            }
-            return Ok(());
+    /// Places a row's cells, given the batch's plain numbers and labels.
+    fn place_dense(
+        &self,
+        piece: &mut Piece,
+        batch: &Batch,
+        row: usize,
+        numbers: &[f64],
+        labels: &[Option<Option<bool>>],
+    ) -> Result<(), Error> {
+        let (numbers, labels) = (self.numbers.row(numbers, row), self.plain_labels.row(labels, row));
+        let mut left = self.other_columns.clone();
+        for ((&column, &feature), &number) in self.numbers.pairs().zip(numbers) {
+            if number.is_finite() { piece.features.set(row, feature, number) } else { left.push(column) }
         }
-        let Cells::Entries(entries) = &*batch.cells else {
-            for (column, &target) in self.targets.iter().enumerate() {
-                self.place(piece, row, target, batch.cell(row, column)).ok_or_else(|| refused(column))?;
-            }
-            return Ok(());
-        };
+        let targets = &mut piece.labels[row * self.labels..];
+        for ((&column, &label), value) in self.plain_labels.pairs().zip(labels) {
+            if let Some(value) = *value { targets[label as usize] = value } else { left.push(column) }
+        }
+        // The first fault in the row is the one to report.
+        left.sort_unstable();
+        left.into_iter().try_for_each(|column| {
+            let target = self.targets[column];
+            self.place(piece, row, target, batch.cell(row, column))
+                .ok_or_else(|| refusal(batch, row, column, target))
+        })
+    }
+
+    /// Places a row's cells, without those that a sparse row leaves out.
+    fn place_stored(
+        &self,
+        piece: &mut Piece,
+        batch: &Batch,
+        entries: &Entries,
+        row: usize,
+    ) -> Result<(), Error> {
+        let refused = |column: usize| refusal(batch, row, column, self.targets[column]);
         for (column, value) in entries.stored(row) {
             match self.shortcuts[column] {
                 Shortcut::Feature(feature) => piece.features.set(row, feature, value),

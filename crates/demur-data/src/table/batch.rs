@@ -2,12 +2,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
 use super::cell::Cell;
-use super::cells::{Cells, Column, Values};
+use super::cells::{Cells, Span};
 use super::schema::{Content, Schema};
-use super::spelling::NotANumber;
+use super::spelling::{self, NotANumber};
 use crate::error::quote;
 use crate::{Error, Texts, json};
 
@@ -67,24 +67,37 @@ impl Batch {
 
     /// These columns as [numbers](Self::number), rows × columns in row-major order.
     pub fn numbers(&self, columns: &[usize]) -> Result<Array2<f64>, Error> {
-        if let Some(floats) = columns.iter().map(|&column| self.floats(column)).collect::<Option<Vec<_>>>() {
-            let mut values = Array2::zeros((self.rows(), columns.len()));
-            for (mut target, floats) in values.columns_mut().into_iter().zip(floats) {
-                target.assign(&ArrayView1::from(floats));
-            }
-            return Ok(values);
-        }
-        let written = if let Cells::Written(written) = &*self.cells { Some(written) } else { None };
-        let mut values = Vec::with_capacity(self.rows() * columns.len());
-        for row in 0..self.rows() {
-            for &column in columns {
-                values.push(match written.and_then(|written| written.number(row, column)) {
-                    Some(number) => number,
-                    None => self.number(row, column)?,
-                });
+        let mut values = self.plain_numbers(columns);
+        // Without an early exit the usual case is vectorised.
+        if values.iter().fold(false, |any, value| any | value.is_nan()) {
+            for (at, value) in values.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
+                *value = self.number(at / columns.len(), columns[at % columns.len()])?;
             }
         }
         Ok(Array2::from_shape_vec((self.rows(), columns.len()), values).expect("one value for each cell"))
+    }
+
+    /// These columns as numbers, row by row, with NaN for each cell that only [`Self::number`] can tell.
+    pub(crate) fn plain_numbers(&self, columns: &[usize]) -> Vec<f64> {
+        self.cells.gather(&self.schema.contents, columns, f64::NAN, |number| number, Span::plain_number)
+    }
+
+    /// These columns as labels' values, row by row, with `None` for each cell that only [`Self::label`] can tell.
+    pub fn plain_labels(&self, columns: &[usize]) -> Vec<Option<Option<bool>>> {
+        let of_span = |span: Span, text: &str, _| span.plain_label(text);
+        self.cells.gather(&self.schema.contents, columns, None, spelling::numeric_label, of_span)
+    }
+
+    /// A column's cells as [text](Self::text).
+    pub fn texts(&self, column: usize) -> Texts {
+        let mut texts = Texts::default();
+        for row in 0..self.rows() {
+            match self.cell(row, column) {
+                Cell::Integer(number) => texts.push(itoa::Buffer::new().format(number)),
+                cell => texts.push(&cell.text()),
+            }
+        }
+        texts
     }
 
     /// The names in a list, exactly as they are, if the cell is one: the format's own, or JSON as text.
@@ -94,15 +107,6 @@ impl Batch {
             Cell::Text(text) | Cell::Written { text, .. } => {
                 json::parse(text).ok()?.as_array()?.iter().map(json::Value::as_str).collect()
             }
-            _ => None,
-        }
-    }
-
-    /// A column that is held as floats without nulls, and so needs no look at each cell.
-    fn floats(&self, column: usize) -> Option<&[f64]> {
-        let Cells::Typed(group, rows) = &*self.cells else { return None };
-        match &group.columns[column] {
-            Column { values: Values::Floats(all), valid } if valid.is_empty() => Some(&all[rows.clone()]),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@
 mod batch;
 pub(crate) mod cell;
 pub(crate) mod cells;
+mod decimal;
 mod expand;
 pub(crate) mod format;
 mod formats;

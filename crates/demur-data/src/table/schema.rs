@@ -47,10 +47,11 @@ pub(crate) enum Content {
 pub(crate) struct Tally {
     numbers: usize,
     words: usize,
-    not_labels: bool,
+    pub(crate) not_labels: bool,
 }
 
 impl Tally {
+    #[inline]
     pub(crate) fn add(&mut self, cell: Cell<'_>) {
         match (cell, cell.number()) {
             (_, Ok(number)) if number.is_nan() => {}

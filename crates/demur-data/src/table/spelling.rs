@@ -14,6 +14,18 @@ pub(crate) enum Mark {
     Assumed(Option<Decimal>),
 }
 
+impl Mark {
+    /// The byte that is surely the decimal mark wherever it stands before decimals, or else one that no text has.
+    #[inline]
+    pub(crate) fn point(self) -> u8 {
+        match self {
+            Self::Known(Decimal::Comma) | Self::Assumed(Some(Decimal::Comma)) => b',',
+            Self::Unknown => 0xff,
+            _ => b'.',
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum NotANumber {
     Text,
@@ -45,10 +57,8 @@ fn truth(text: &str, yes: &str, no: &str) -> Option<bool> {
 /// A number, or NaN for a missing one.
 #[inline]
 pub(crate) fn number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
-    if matches!(
-        mark,
-        Mark::Known(Decimal::Point) | Mark::LikelyPoint | Mark::Assumed(None | Some(Decimal::Point))
-    ) && let Ok(number) = fast_float2::parse(text)
+    if mark.point() == b'.'
+        && let Ok(number) = fast_float2::parse(text)
     {
         return Ok(number);
     }
@@ -58,7 +68,9 @@ pub(crate) fn number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
 fn formatted_number(text: &str, mark: Mark) -> Result<f64, NotANumber> {
     // Some exporters guard even a signed number against being run as a formula.
     let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(['+', '-'])).unwrap_or(text);
-    match (read(text, Decimal::Point), read(text, Decimal::Comma)) {
+    // Identifiers come here by the million.
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic());
+    match if is_word { (None, None) } else { (read(text, Decimal::Point), read(text, Decimal::Comma)) } {
         (Some(point), Some(comma)) if point != comma => match mark {
             Mark::Known(Decimal::Point) | Mark::Assumed(Some(Decimal::Point)) => Ok(point),
             Mark::Known(Decimal::Comma) | Mark::Assumed(Some(Decimal::Comma)) => Ok(comma),
@@ -127,8 +139,8 @@ fn read(text: &str, decimal: Decimal) -> Option<f64> {
 #[inline]
 pub(crate) fn label(text: &str) -> Option<Option<bool>> {
     match text.as_bytes() {
-        b"0" => Some(Some(false)),
-        b"1" => Some(Some(true)),
+        b"0" | b"0.0" | b"False" | b"false" => Some(Some(false)),
+        b"1" | b"1.0" | b"True" | b"true" => Some(Some(true)),
         _ => match truth(text.trim(), "yes", "no") {
             Some(truth) => Some(Some(truth)),
             // With the mark open, 1.000 would be ambiguous; but only one reading is a label.
@@ -141,11 +153,10 @@ pub(crate) fn label(text: &str) -> Option<Option<bool>> {
 
 #[inline]
 pub(crate) fn numeric_label(number: f64) -> Option<Option<bool>> {
-    match number {
-        0.0 => Some(Some(false)),
-        1.0 => Some(Some(true)),
-        _ => number.is_nan().then_some(None),
-    }
+    // Which of them it is cannot be foreseen, so it is looked up.
+    let position =
+        usize::from(number == 0.0) + 2 * usize::from(number == 1.0) + 3 * usize::from(number.is_nan());
+    [None, Some(Some(false)), Some(Some(true)), Some(None)][position % 4]
 }
 
 /// Whether a spreadsheet could run `text` as a formula, now or once its leading apostrophes are gone.

@@ -42,14 +42,24 @@ impl<'a> Input<'a, Answer> {
         columns.keep_aside(&reader, EXPECTED_LOSS);
         let labels = columns.labels.len();
         let cells = |batch: &Batch| {
-            let mut answers = Array2::from_elem((batch.rows(), labels), Answer::Abstain);
-            for ((row, label), answer) in answers.indexed_iter_mut() {
-                let column = columns.labels[label];
+            let are_plain = !is_ranked && !matches!(abstain_as.as_str(), "0" | "1");
+            let plain = if are_plain {
+                batch.plain_labels(&columns.labels)
+            } else {
+                vec![None; batch.rows() * labels]
+            };
+            let codes = [Answer::Label(false), Answer::Label(true), Answer::Abstain];
+            let code = |label: Option<bool>| {
+                codes[usize::from(label == Some(true)) + 2 * usize::from(label.is_none())]
+            };
+            let mut answers = Vec::from_iter(plain.iter().map(|label| code(label.flatten())));
+            for (at, _) in plain.iter().enumerate().filter(|(_, label)| label.is_none()) {
+                let (row, column) = (at / labels, columns.labels[at % labels]);
                 if batch.text(row, column) != *abstain_as {
-                    *answer = read_answer(batch, row, column, is_ranked.then_some(labels))?;
+                    answers[at] = read_answer(batch, row, column, is_ranked.then_some(labels))?;
                 }
             }
-            Ok(answers.into())
+            Ok(Array2::from_shape_vec((batch.rows(), labels), answers).expect("one for each cell").into())
         };
         let mut table = columns.read_all(&mut reader, wanted, cells, context)?;
         if columns.is_guessed && end_of_decisions(&reader).is_some() {

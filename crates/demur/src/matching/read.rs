@@ -64,7 +64,7 @@ pub(crate) fn has_column(reader: &TableReader, name: &String) -> bool {
 
 /// The text of these columns.
 pub(crate) fn texts(batch: &Batch, columns: &[usize]) -> Vec<Texts> {
-    columns.iter().map(|&column| (0..batch.rows()).map(|row| batch.text(row, column)).collect()).collect()
+    columns.iter().map(|&column| batch.texts(column)).collect()
 }
 
 /// The columns `ids`, and what `cells` makes of the `labels`, for all remaining rows. There must be some.

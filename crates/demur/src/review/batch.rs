@@ -101,11 +101,16 @@ impl BatchDecider<'_> {
         self.refuse_long_lists(&answers)?;
         let mut table = self.blank.clone();
         let mut queue = Vec::new();
+        let is_ranked = self.rule.as_ref().is_some_and(|(policy, _)| policy.loss.is_rank());
         for (row, (answers, outlook)) in answers.rows().zip(&outlooks).enumerate() {
             if let Some(table) = &mut table {
                 self.write_ids(table, &ids, row)?;
                 if self.writes_lists {
                     answer_lists::write(table, answers, [Answer::Label(true), Answer::Abstain], &self.labels);
+                } else if answers.unlisted().is_none() && !is_ranked {
+                    let label =
+                        |&answer| (answer != Answer::Abstain).then_some(answer == Answer::Label(true));
+                    table.labels(answers.values().iter().map(label), &self.abstain_as);
                 } else {
                     answers.all_values().for_each(|answer| self.write_answer(table, answer));
                 }

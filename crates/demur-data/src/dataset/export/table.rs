@@ -43,12 +43,7 @@ impl Dataset {
             }
             // A row of nothing but empty cells would be read as no row.
             let missing = if labels.iter().all(Option::is_none) { "NA" } else { "" };
-            for label in labels {
-                match label {
-                    Some(relevant) => rows.integer(i64::from(*relevant)),
-                    None => rows.null_as(missing),
-                }
-            }
+            rows.labels(labels.iter().copied(), missing);
             if (row + 1) % rows_at_once == 0 {
                 writer.write(std::mem::replace(&mut rows, writer.rows()))?;
             }

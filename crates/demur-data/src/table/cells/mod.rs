@@ -2,7 +2,6 @@
 
 mod entries;
 mod mixed;
-pub(crate) mod records;
 mod typed;
 mod written;
 
@@ -13,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use entries::{Entries, omitted};
 pub(crate) use mixed::{Mixed, Stored};
 pub(crate) use typed::{Column, RowGroup, Values};
-pub(crate) use written::Written;
+pub(crate) use written::{Span, Token, Written};
 
 use super::cell::Cell;
 use super::schema::Content;
@@ -101,6 +100,45 @@ impl Cells {
             Self::Expanded(expanded) => expanded.get(contents, row, column),
             Self::Picked(picked) => picked.get(contents, row, column),
         }
+    }
+
+    /// A value for each cell of these columns, row by row: `of_number` of a number, or of NaN for a null, `of_span` of
+    /// what is still text, and `unread` for all else.
+    #[inline(always)]
+    pub(super) fn gather<T: Copy>(
+        &self,
+        contents: &[Content],
+        columns: &[usize],
+        unread: T,
+        of_number: impl Fn(f64) -> T,
+        of_span: impl Fn(Span, &str, u8) -> T,
+    ) -> Vec<T> {
+        /// So many rows are filled column by column, which stay in the cache meanwhile.
+        const TILE_ROWS: usize = 128;
+        if let Self::Written(written) = self {
+            return written.gather(columns, of_span);
+        }
+        let of_cell = |cell| match cell {
+            Cell::Missing => of_number(f64::NAN),
+            Cell::Number(number) => of_number(number),
+            Cell::Integer(number) => of_number(number as f64),
+            _ => unread,
+        };
+        let mut values = vec![unread; self.rows() * columns.len()];
+        for (tile, first) in values.chunks_mut(TILE_ROWS * columns.len().max(1)).zip((0..).step_by(TILE_ROWS))
+        {
+            for (position, &column) in columns.iter().enumerate() {
+                let targets = tile.chunks_exact_mut(columns.len()).map(|row| &mut row[position]);
+                if let Self::Typed(group, rows) = self {
+                    group.columns[column].fill(rows.start + first, targets, &of_number);
+                } else {
+                    targets
+                        .zip(first..)
+                        .for_each(|(value, row)| *value = of_cell(self.get(contents, row, column)));
+                }
+            }
+        }
+        values
     }
 
     /// Adds the cells that a row has in a run of columns of numbers, each with its position in the run, increasing.

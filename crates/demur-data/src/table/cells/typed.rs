@@ -37,6 +37,28 @@ pub(crate) enum Values {
 }
 
 impl Column {
+    /// Sets `targets` to what `of_number` makes of the rows from `first` on, if the column has numbers. A null is NaN.
+    #[inline(always)]
+    pub(super) fn fill<'a, T: 'a>(
+        &self,
+        first: usize,
+        targets: impl Iterator<Item = &'a mut T>,
+        of_number: impl Fn(f64) -> T,
+    ) {
+        let valid = self.valid.get(first..).unwrap_or_default();
+        let set = |(row, (target, number)): (usize, (&mut T, f64))| {
+            let nan = if valid.get(row) == Some(&false) { u64::MAX } else { 0 };
+            *target = of_number(f64::from_bits(number.to_bits() | nan));
+        };
+        match &self.values {
+            Values::Floats(all) => targets.zip(all[first..].iter().copied()).enumerate().for_each(set),
+            Values::Integers(all) => {
+                targets.zip(all[first..].iter().map(|&n| n as f64)).enumerate().for_each(set)
+            }
+            _ => {}
+        }
+    }
+
     #[inline]
     pub(crate) fn get(&self, row: usize) -> Cell<'_> {
         if self.valid.get(row) == Some(&false) {

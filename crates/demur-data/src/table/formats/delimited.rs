@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use demur_core::{Argument, Message, message};
 
+use super::records::{BadQuote, Records, last_record_end};
 use super::sniff::{Head, NO_DELIMITER, sniff};
 use crate::error::quote;
 use crate::input::Input;
 use crate::limits::MAX_COLUMNS;
 use crate::table::cell::Cell;
-use crate::table::cells::records::{BadQuote, Records, Span, last_record_end};
-use crate::table::cells::{Cells, Written};
+use crate::table::cells::{Cells, Span, Token, Written};
 use crate::table::schema::{Content, Schema, Tally};
 use crate::table::source::{BatchSource, Opened, Unparsed};
 use crate::table::spelling::{self, Mark};
@@ -49,13 +49,13 @@ struct Syntax {
 pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error> {
     let mut blocks = Blocks::of(input);
     let head = read_head(&mut blocks, options)?;
-    let mut syntax =
-        Syntax { delimiter: head.delimiter, kept: vec![true; head.names.len()], marks: Arc::default() };
+    let (kept, marks_so_far) = (vec![true; head.names.len()], vec![Mark::Unknown; head.names.len()]);
+    let mut syntax = Syntax { delimiter: head.delimiter, kept, marks: marks_so_far.into() };
     let first = syntax.next_block(&mut blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
     let sample = syntax.parse(first.clone(), &blocks.path)?;
     blocks.put_back(first);
 
-    let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|text| !text.is_empty());
+    let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|span| !span.is_empty());
     syntax.kept = (0..head.names.len()).map(used).collect();
     let cells: Vec<_> = (0..head.names.len()).filter(|&cell| syntax.kept[cell]).collect();
     syntax.marks = match options.decimal {
@@ -66,7 +66,7 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
         let name = &head.names[cell];
         let name =
             if name.is_empty() && cell > cells[0] { format!("column{}", cell + 1) } else { name.clone() };
-        (name, content(sample.column(cell), mark))
+        (name, content(&sample, cell, mark))
     });
     let format = if head.delimiter == b'\t' { Format::Tsv } else { Format::Csv };
     let mut schema = Schema::new(Place::line(&blocks.path, head.line), format, columns)?;
@@ -117,7 +117,8 @@ fn has_header_and_row(text: &str, options: &TableOptions) -> bool {
 
 /// Each column's decimal mark: what its own cells show, or else what the rest of the file does.
 fn marks(sample: &Written, cells: &[usize], delimiter: u8) -> Vec<Mark> {
-    let shown = |cell: usize| sample.column(cell).find_map(spelling::evident_mark);
+    let shown =
+        |cell: usize| sample.column(cell).find_map(|span| spelling::evident_mark(span.of(&sample.text)));
     let evidence: Vec<_> = cells.iter().map(|&cell| shown(cell)).collect();
     let columns = |decimal| evidence.iter().filter(|&&shown| shown == Some(decimal)).count();
     let elsewhere = match (columns(Decimal::Point), columns(Decimal::Comma), delimiter) {
@@ -143,10 +144,10 @@ fn dialect(delimiter: u8, marks: &[Mark]) -> Dialect {
     }
 }
 
-fn content<'a>(cells: impl Iterator<Item = &'a str>, mark: Mark) -> Content {
+fn content(sample: &Written, cell: usize, mark: Mark) -> Content {
     let mut tally = Tally::default();
-    for text in cells {
-        tally.add(Cell::Written { text, quoted: false, mark });
+    for span in sample.column(cell) {
+        tally.add(Cell::Written { text: span.of(&sample.text), quoted: false, mark });
     }
     tally.content()
 }
@@ -157,47 +158,46 @@ impl Syntax {
     }
 
     fn parse(&self, block: Block, path: &Path) -> Result<Written, Error> {
-        let width = self.kept.iter().filter(|&&kept| kept).count();
-        let spans = Vec::with_capacity(block.bytes.len() / 6);
+        let (mut spans, mut lines) = (Vec::with_capacity(block.bytes.len() / 6), Vec::new());
         let first_line = block.first_line;
-        let records = Records::new(block.into_text(path)?, self.delimiter, first_line);
-        let mut cells = Written { records, spans, width, marks: Arc::clone(&self.marks), lines: Vec::new() };
+        let mut records = Records::new(block.into_text(path)?, self.delimiter, first_line);
         loop {
-            let (line, start) = (cells.records.line, cells.spans.len());
-            let more = cells.records.next(&mut cells.spans).map_err(|BadQuote(line)| {
+            let (line, start) = (records.line, spans.len());
+            let more = records.next(&mut spans).map_err(|BadQuote(line)| {
                 Place::line(path, line).error(
                     "a quote is not closed where its cell ends; close it, and write a quote inside quotes as \"\"",
                 )
             })?;
-            let record = &cells.spans[start..];
+            let record = &spans[start..];
             if !more {
-                return Ok(cells);
+                return Ok(Written { text: records.text, spans, marks: Arc::clone(&self.marks), lines });
             } else if record.iter().all(|span| span.is_empty()) && !self.is_lone_blank(record) {
-                cells.spans.truncate(start);
+                spans.truncate(start);
                 continue;
-            } else if record.len() != width || width != self.kept.len() {
-                self.fit(&mut cells, start).map_err(|message| Place::line(path, line).error(message))?;
+            } else if record.len() != self.marks.len() || self.marks.len() != self.kept.len() {
+                self.fit(&mut spans, start, &records.text)
+                    .map_err(|fault| Place::line(path, line).error(fault))?;
             }
-            cells.lines.push(line);
+            lines.push(line);
         }
     }
 
     /// In a table of one column, `""` is how a row with no value differs from an empty line.
     fn is_lone_blank(&self, record: &[Span]) -> bool {
-        self.kept.len() == 1 && record[0].is_quoted()
+        self.kept.len() == 1 && record[0].token() == Token::Quoted
     }
 
     /// Drops the empty cells of the last record that belong to no column.
-    fn fit(&self, cells: &mut Written, start: usize) -> Result<(), Message> {
+    fn fit(&self, spans: &mut Vec<Span>, start: usize, text: &str) -> Result<(), Message> {
         let or_give = || message![", or give ", Argument::Delimiter, " or ", Argument::HeaderLine];
-        let (count, mut end) = (cells.spans.len() - start, start);
+        let (count, mut end) = (spans.len() - start, start);
         for cell in 0..count {
-            let span = cells.spans[start + cell];
+            let span = spans[start + cell];
             if self.kept.get(cell) == Some(&true) {
-                cells.spans[end] = span;
+                spans[end] = span;
                 end += 1;
             } else if !span.is_empty() {
-                let (number, text) = (cell + 1, quote(cells.records.text(span)));
+                let (number, text) = (cell + 1, quote(span.of(text)));
                 return Err(message![
                     format!(
                         "cell {number}, {text}, is under no column name; put text and decimal commas in quotes"
@@ -206,10 +206,10 @@ impl Syntax {
                 ]);
             }
         }
-        cells.spans.truncate(end);
-        if end - start < cells.width {
+        spans.truncate(end);
+        if end - start < self.marks.len() {
             let fault =
-                format!("the row has {} of {} cells; complete or remove it", end - start, cells.width);
+                format!("the row has {} of {} cells; complete or remove it", end - start, self.marks.len());
             return Err(message![fault, or_give()]);
         }
         Ok(())

@@ -7,6 +7,7 @@ mod json;
 mod libsvm;
 mod npy;
 mod parquet;
+mod records;
 mod sniff;
 mod workbook;
 

@@ -7,8 +7,9 @@ use std::path::Path;
 use demur_core::Warning;
 
 use super::header::{Field, Record, SAMPLE_RECORDS, check_found, header_position};
+use super::records::Records;
 use crate::table::TableOptions;
-use crate::table::cells::records::Records;
+use crate::table::cells::{Span, Token};
 use crate::{Error, Place};
 
 /// No text has this byte, so with it as the delimiter each line is one cell.
@@ -97,7 +98,10 @@ fn sample(text: &str, delimiter: u8, first_line: u64) -> Sample {
             break;
         }
         if spans.iter().any(|span| !span.is_empty()) {
-            let cell = |&span| Field { text: records.text(span).to_owned(), quoted: span.is_quoted() };
+            let cell = |span: &Span| Field {
+                text: span.of(&records.text).to_owned(),
+                quoted: span.token() == Token::Quoted,
+            };
             found.push(Record { cells: spans.iter().map(cell).collect(), line });
             ends.push(Position { byte: records.at, line: records.line });
         }

@@ -1,6 +1,5 @@
 //! Tables on their way out.
 
-mod json;
 pub(crate) mod output;
 mod parquet;
 mod rows;

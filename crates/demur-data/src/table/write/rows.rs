@@ -33,8 +33,20 @@ pub struct Rows {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Store {
-    Delimited { bytes: Vec<u8>, dialect: Dialect },
-    Columns(Vec<Stored>),
+    Delimited {
+        bytes: Vec<u8>,
+        dialect: Dialect,
+    },
+    /// `keys` has what stands before each column's value.
+    JsonLines {
+        bytes: Vec<u8>,
+        keys: Arc<[String]>,
+    },
+    /// Only a spreadsheet `shows_marks` for its nulls.
+    Columns {
+        columns: Vec<Stored>,
+        shows_marks: bool,
+    },
 }
 
 /// One column. Only the vector of its type is used, and a null has a placeholder in it. Lists have their names in
@@ -58,11 +70,7 @@ impl Stored {
 }
 
 impl Rows {
-    pub(crate) fn new(types: Arc<[ColumnType]>, dialect: Option<Dialect>) -> Self {
-        let store = match dialect {
-            Some(dialect) => Store::Delimited { bytes: Vec::new(), dialect },
-            None => Store::Columns(vec![Stored::default(); types.len()]),
-        };
+    pub(crate) fn new(types: Arc<[ColumnType]>, store: Store) -> Self {
         Self { types, column: 0, mistyped: None, store }
     }
 
@@ -72,7 +80,10 @@ impl Rows {
     pub fn text(&mut self, text: &str) {
         self.add(
             ColumnType::Text,
-            |bytes, dialect| write_text(bytes, text, dialect, false),
+            |bytes, dialect| match dialect {
+                Some(dialect) => write_text(bytes, text, dialect, false),
+                None => write_json(bytes, text),
+            },
             |column| column.texts.push(text),
         );
     }
@@ -88,19 +99,76 @@ impl Rows {
     }
 
     /// Adds a number, in the shortest digits that read back as the same. NaN is written as a null.
-    #[inline]
+    #[inline(always)]
     pub fn float(&mut self, number: f64) {
         if number.is_nan() {
             return self.null();
         }
-        let write = |bytes: &mut Vec<u8>, dialect| write_float(bytes, number, dialect);
+        let write = |bytes: &mut Vec<u8>, dialect| match dialect {
+            Some(dialect) => write_float(bytes, number, dialect),
+            // JSON has no such number, and a null would be a missing one.
+            None if number.is_infinite() => write_json(bytes, number.to_string()),
+            None => bytes.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
+        };
         self.add(ColumnType::Float, write, |column| column.floats.push(number));
+    }
+
+    /// Adds each of these [floats](Self::float).
+    pub fn floats(&mut self, numbers: &[f64]) {
+        numbers.iter().for_each(|&number| self.float(number));
+    }
+
+    /// Adds 1, 0 or a [null](Self::null_as) for each of these labels, which must fit in the row.
+    #[inline]
+    pub fn labels(&mut self, labels: impl ExactSizeIterator<Item = Option<bool>> + Clone, mark: &str) {
+        let run = self.column..self.column + labels.len();
+        let are_integers =
+            |types: &[ColumnType]| types.iter().fold(true, |all, &own| all & (own == ColumnType::Integer));
+        let fits = !run.is_empty() && self.types.get(run.clone()).is_some_and(are_integers);
+        // A label's value cannot be foreseen, so where it can be helped no branch depends on it.
+        let code = |label: Option<bool>| usize::from(label == Some(true)) + 2 * usize::from(label.is_none());
+        match &mut self.store {
+            Store::Delimited { bytes, dialect }
+                if fits && (mark == "?" || labels.clone().all(|label| label.is_some())) =>
+            {
+                let (start, delimiter) = (bytes.len(), dialect.delimiter.0);
+                bytes.resize(start + 2 * run.len() - 1, delimiter);
+                bytes[start..]
+                    .iter_mut()
+                    .step_by(2)
+                    .zip(labels)
+                    .for_each(|(byte, label)| *byte = b"01?"[code(label)]);
+            }
+            Store::JsonLines { bytes, keys } if fits => {
+                for (key, label) in keys[run.clone()].iter().zip(labels) {
+                    bytes.extend_from_slice(key.as_bytes());
+                    bytes.extend_from_slice([b"0   ", b"1   ", b"null"][code(label)]);
+                    bytes.truncate(bytes.len() - 3 * usize::from(label.is_some()));
+                }
+            }
+            Store::Columns { columns, shows_marks: false } if fits => {
+                for (column, label) in columns[run.clone()].iter_mut().zip(labels) {
+                    column.valid.push(label.is_some());
+                    column.integers.push((label == Some(true)).into());
+                }
+            }
+            _ => {
+                return labels.for_each(|label| match label {
+                    Some(relevant) => self.integer(relevant.into()),
+                    None => self.null_as(mark),
+                });
+            }
+        }
+        self.column = run.end - 1;
+        self.advance();
     }
 
     /// Adds a list of names.
     pub fn names<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) {
-        let write =
-            |bytes: &mut Vec<u8>, dialect| write_text(bytes, &json_list(names.clone()), dialect, false);
+        let write = |bytes: &mut Vec<u8>, dialect| match dialect {
+            Some(dialect) => write_text(bytes, &json_list(names.clone()), dialect, false),
+            None => bytes.extend_from_slice(json_list(names.clone()).as_bytes()),
+        };
         self.add(ColumnType::Names, write, |column| {
             column.texts.extend(names.clone());
             column.integers.push(column.texts.len() as i64);
@@ -108,13 +176,11 @@ impl Rows {
     }
 
     /// Adds a null, which in CSV and TSV is an empty cell.
-    #[inline]
     pub fn null(&mut self) {
         self.null_as("");
     }
 
     /// Adds a null that CSV, TSV and a workbook show as `mark`, such as `?`.
-    #[inline]
     pub fn null_as(&mut self, mark: &str) {
         match &mut self.store {
             // A line with nothing on it would be no row.
@@ -123,10 +189,14 @@ impl Rows {
             }
             Store::Delimited { bytes, .. } if spelling::is_missing(mark) => bytes.extend(mark.as_bytes()),
             Store::Delimited { bytes, dialect } => write_text(bytes, mark, *dialect, false),
-            Store::Columns(columns) => {
+            Store::JsonLines { bytes, keys } => {
+                bytes.extend_from_slice(keys[self.column].as_bytes());
+                bytes.extend_from_slice(b"null");
+            }
+            Store::Columns { columns, shows_marks } => {
                 let column = &mut columns[self.column];
                 column.valid.push(false);
-                column.marks.push(mark);
+                column.marks.extend(shows_marks.then_some(mark));
                 match self.types[self.column] {
                     ColumnType::Text => column.texts.push(""),
                     ColumnType::Integer => column.integers.push(0),
@@ -138,19 +208,24 @@ impl Rows {
         self.advance();
     }
 
-    #[inline]
+    /// `write` is given no dialect for JSON.
+    #[inline(always)]
     fn add(
         &mut self,
         kind: ColumnType,
-        write: impl FnOnce(&mut Vec<u8>, Dialect),
+        write: impl FnOnce(&mut Vec<u8>, Option<Dialect>),
         store: impl FnOnce(&mut Stored),
     ) {
         if self.types[self.column] != kind {
             self.mistyped.get_or_insert(self.column);
         }
         match &mut self.store {
-            Store::Delimited { bytes, dialect } => write(bytes, *dialect),
-            Store::Columns(columns) => {
+            Store::Delimited { bytes, dialect } => write(bytes, Some(*dialect)),
+            Store::JsonLines { bytes, keys } => {
+                bytes.extend_from_slice(keys[self.column].as_bytes());
+                write(bytes, None);
+            }
+            Store::Columns { columns, .. } => {
                 columns[self.column].valid.push(true);
                 store(&mut columns[self.column]);
             }
@@ -158,14 +233,20 @@ impl Rows {
         self.advance();
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) {
         let last = self.column + 1 == self.types.len();
         self.column = if last { 0 } else { self.column + 1 };
-        if let Store::Delimited { bytes, dialect } = &mut self.store {
-            bytes.push(if last { b'\n' } else { dialect.delimiter.0 });
+        match &mut self.store {
+            Store::Delimited { bytes, dialect } => bytes.push(if last { b'\n' } else { dialect.delimiter.0 }),
+            Store::JsonLines { bytes, .. } if last => bytes.extend_from_slice(b"}\n"),
+            _ => {}
         }
     }
+}
+
+fn write_json(bytes: &mut Vec<u8>, text: impl AsRef<str>) {
+    serde_json::to_writer(bytes, text.as_ref()).expect("texts can always be written to memory");
 }
 
 #[inline]
@@ -182,12 +263,18 @@ fn write_float(bytes: &mut Vec<u8>, number: f64, dialect: Dialect) {
 
 /// Writes a cell so that it is read back as this very text.
 pub(crate) fn write_text(bytes: &mut Vec<u8>, text: &str, dialect: Dialect, force_quotes: bool) {
+    /// Every possible delimiter is quoted, since readers have to guess which one a file has.
+    static IS_QUOTED: [bool; 256] = {
+        let (mut all, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            all[byte as usize] = matches!(byte, ..b' ' | b',' | b';' | b'|' | b'"');
+            byte += 1;
+        }
+        all
+    };
     let escape = spelling::is_formula_like(text);
-    // Every possible delimiter is quoted, since readers have to guess which one a file has.
     let quoted = force_quotes
-        || text.bytes().any(|byte| {
-            byte < b' ' || byte == dialect.delimiter.0 || matches!(byte, b',' | b';' | b'|' | b'"')
-        })
+        || text.bytes().any(|byte| IS_QUOTED[usize::from(byte)] | (byte == dialect.delimiter.0))
         || text.starts_with(is_padding)
         || text.ends_with(is_padding)
         || spelling::is_missing(text);

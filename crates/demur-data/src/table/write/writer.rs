@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::files::FinishedFile;
 
 use super::output::Output;
-use super::rows::{Store, write_text};
-use super::{ColumnType, Rows, json, parquet, workbook};
+use super::rows::{Store, Stored, write_text};
+use super::{ColumnType, Rows, parquet, workbook};
 use crate::Error;
 use crate::error::quote;
 use crate::table::format::{extension, uncompressed};
@@ -18,7 +18,7 @@ use crate::table::{Decimal, Delimiter, Dialect, Format};
 /// The bytes depend on the cells alone, and not on how they were grouped into [`Rows`].
 pub struct TableWriter {
     names: Vec<String>,
-    types: Arc<[ColumnType]>,
+    blank: Rows,
     encoder: Encoder,
     output: Output,
 }
@@ -55,53 +55,67 @@ impl TableWriter {
         } else if names.is_empty() {
             return refuse("a table needs at least one column");
         }
-        let delimited = |dialect| Encoder::Delimited { dialect, header: header(&names, dialect) };
+        let delimited = |dialect| {
+            (
+                Encoder::Text { header: header(&names, dialect) },
+                Store::Delimited { bytes: Vec::new(), dialect },
+            )
+        };
+        let columns =
+            |shows_marks| Store::Columns { columns: vec![Stored::default(); names.len()], shows_marks };
         let is_foreign = FOREIGN.contains(&extension(uncompressed(path)).as_str());
-        let encoder = match Some(Format::of(path).unwrap_or(Format::Csv)).filter(|_| !is_foreign) {
+        let (encoder, store) = match Some(Format::of(path).unwrap_or(Format::Csv)).filter(|_| !is_foreign) {
             Some(Format::Csv) => delimited(dialect),
             Some(Format::Tsv) => delimited(Dialect { delimiter: Delimiter(b'\t'), ..dialect }),
-            Some(Format::Parquet) => Encoder::Parquet(Box::new(parquet::Writer::new(&names, &types))),
-            Some(Format::JsonLines) => Encoder::JsonLines,
-            Some(Format::Workbook) => Encoder::Workbook(Box::new(workbook::Writer::new(&names)?)),
+            Some(Format::JsonLines) => {
+                let key = |(position, name): (usize, &String)| {
+                    format!(
+                        "{}{}:",
+                        if position == 0 { '{' } else { ',' },
+                        serde_json::Value::from(name.as_str())
+                    )
+                };
+                let keys = names.iter().enumerate().map(key).collect();
+                (Encoder::Text { header: Vec::new() }, Store::JsonLines { bytes: Vec::new(), keys })
+            }
+            Some(Format::Parquet) => {
+                (Encoder::Parquet(Box::new(parquet::Writer::new(&names, &types))), columns(false))
+            }
+            Some(Format::Workbook) => {
+                (Encoder::Workbook(Box::new(workbook::Writer::new(&names)?)), columns(true))
+            }
             _ => {
                 return refuse(
                     "demur does not write that format for a table; end the name with .csv, .tsv, .parquet, .jsonl or .xlsx",
                 );
             }
         };
-        Ok(Self { names, types: types.into(), encoder, output: Output::create(path)? })
+        Ok(Self { names, blank: Rows::new(types.into(), store), encoder, output: Output::create(path)? })
     }
 
     /// An empty set of rows for this table.
     pub fn rows(&self) -> Rows {
-        let dialect = match self.encoder {
-            Encoder::Delimited { dialect, .. } => Some(dialect),
-            _ => None,
-        };
-        Rows::new(Arc::clone(&self.types), dialect)
+        self.blank.clone()
     }
 
     /// Adds rows to the table.
     pub fn write(&mut self, rows: Rows) -> Result<(), Error> {
         let foreign = || Error::Invalid("these rows were made for another table".into());
-        if !Arc::ptr_eq(&rows.types, &self.types) {
+        if !Arc::ptr_eq(&rows.types, &self.blank.types) {
             return Err(foreign());
         } else if let Some(column) = rows.mistyped.or((rows.column > 0).then_some(rows.column)) {
-            let (name, kind) = (quote(&self.names[column]), self.types[column]);
+            let (name, kind) = (quote(&self.names[column]), rows.types[column]);
             return Err(Error::Invalid(format!("every row needs a cell of type {kind:?} in column {name}")));
         }
         match (&mut self.encoder, rows.store) {
-            (Encoder::Delimited { header, .. }, Store::Delimited { bytes, .. }) => {
+            (Encoder::Text { header }, Store::Delimited { bytes, .. } | Store::JsonLines { bytes, .. }) => {
                 self.output.write(&std::mem::take(header))?;
                 self.output.write(&bytes)
             }
-            (Encoder::Parquet(writer), Store::Columns(columns)) => {
+            (Encoder::Parquet(writer), Store::Columns { columns, .. }) => {
                 self.output.write(&writer.encode(&columns)?)
             }
-            (Encoder::JsonLines, Store::Columns(columns)) => {
-                self.output.write(&json::encode(&self.names, &self.types, &columns))
-            }
-            (Encoder::Workbook(writer), Store::Columns(columns)) => writer.add(&self.types, &columns),
+            (Encoder::Workbook(writer), Store::Columns { columns, .. }) => writer.add(&rows.types, &columns),
             _ => Err(foreign()),
         }
     }
@@ -115,9 +129,8 @@ impl TableWriter {
     /// [appear together](crate::files::commit_together) with other files.
     pub fn complete(mut self) -> Result<FinishedFile, Error> {
         let rest = match self.encoder {
-            Encoder::Delimited { header, .. } => header,
+            Encoder::Text { header } => header,
             Encoder::Parquet(writer) => writer.finish()?,
-            Encoder::JsonLines => Vec::new(),
             Encoder::Workbook(writer) => writer.finish()?,
         };
         self.output.write(&rest)?;
@@ -127,12 +140,10 @@ impl TableWriter {
 
 enum Encoder {
     /// The header is held back until there are rows, so that an early error leaves standard output empty.
-    Delimited {
-        dialect: Dialect,
+    Text {
         header: Vec<u8>,
     },
     Parquet(Box<parquet::Writer>),
-    JsonLines,
     Workbook(Box<workbook::Writer>),
 }
 

@@ -3,6 +3,7 @@
 mod document;
 mod fasttext;
 mod shape;
+mod uniform;
 
 use std::fs::File;
 use std::io::{Cursor, Seek, Write};
@@ -13,9 +14,11 @@ pub(super) use fasttext::recognise as recognise_fasttext;
 use rayon::prelude::*;
 
 pub(crate) use self::shape::{Shape, is_wrapped_record};
+use self::uniform::Uniform;
 use crate::input::Input;
 use crate::json::Value;
 use crate::table::cells::{Cells, Mixed};
+use crate::table::schema::Content;
 use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
 use crate::table::{Format, TableOptions};
 use crate::text::{Block, Blocks, last_line_end, lines};
@@ -143,36 +146,44 @@ impl Syntax {
 
     /// Adds the rows of some blocks to `shape`, and gives their number.
     fn survey(self, blocks: Vec<Block>, path: &Path, shape: &mut Shape) -> Result<usize, Error> {
-        let texts: Vec<_> = blocks
-            .into_iter()
-            .map(|block| Ok((block.first_line, block.into_text(path)?)))
-            .collect::<Result<_, Error>>()?;
-        let Some(((first_line, first), later)) = texts.split_first() else { return Ok(0) };
-        let mut count = 0;
-        let mut add = |row: &Value<'_>| {
-            shape.add(row);
-            count += 1;
+        let cut = |block: Block| {
+            let (first_line, mut text) = (block.first_line, block.into_text(path)?);
+            Ok((self.uniform(&mut text, first_line), first_line, text))
         };
+        let blocks: Vec<Result<_, Error>> = blocks.into_par_iter().map(cut).collect();
+        let blocks = blocks.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut count = 0;
         // Rows must be added in their order, so the later blocks are only parsed meanwhile.
-        let (outcome, later) = rayon::join(
-            || {
-                self.for_each_row(*first_line, first, path, |row, _| {
-                    add(&row);
-                    Ok(())
-                })
-            },
-            || {
-                later
-                    .par_iter()
-                    .map(|(first_line, text)| self.rows(*first_line, text, path))
-                    .collect::<Vec<_>>()
-            },
-        );
-        outcome?;
-        for rows in later {
-            rows?.iter().for_each(&mut add);
+        let (_, first_line, first) = &blocks[0];
+        let add_first = || {
+            self.for_each_row(*first_line, first, path, |row, _| {
+                shape.add(&row);
+                count += 1;
+                Ok(())
+            })
+        };
+        let parse_later = || -> Vec<_> {
+            blocks[1..].par_iter().map(|(_, first_line, text)| self.rows(*first_line, text, path)).collect()
+        };
+        let (outcome, later) = rayon::join(add_first, parse_later);
+        for ((uniform, ..), rows) in
+            blocks.iter().zip([outcome.map(|()| Vec::new())].into_iter().chain(later))
+        {
+            for row in rows? {
+                shape.add(&row);
+                count += 1;
+            }
+            if let Some(rows) = uniform {
+                shape.add_uniform(rows);
+                count += rows.cells.lines.len();
+            }
         }
         Ok(count)
+    }
+
+    /// Takes the text of a block whose lines are alike.
+    fn uniform(self, text: &mut String, first_line: u64) -> Option<Uniform> {
+        (self.format == Format::JsonLines && !self.counts_rows).then(|| Uniform::cut(text, first_line))?
     }
 
     fn rows<'a>(self, first_line: u64, text: &'a str, path: &Path) -> Result<Vec<Value<'a>>, Error> {
@@ -204,10 +215,11 @@ impl Syntax {
     fn start(self, blocks: Blocks, mut shape: Shape) -> Result<Opened, Error> {
         let schema = shape.lay_out(&blocks.path, self.format, self.unlisted_score)?;
         let max_lines = max_lines(schema.names.len());
-        Ok(Opened {
-            schema,
-            source: Box::new(LineSource { blocks, syntax: self, shape: shape.into(), max_lines }),
-        })
+        let has_lists =
+            schema.contents.iter().any(|content| matches!(content, Content::Lists | Content::Vectors));
+        let flat_width = (!has_lists).then_some(schema.names.len());
+        let source = LineSource { blocks, syntax: self, shape: shape.into(), flat_width, max_lines };
+        Ok(Opened { schema, source: Box::new(source) })
     }
 }
 
@@ -215,6 +227,8 @@ struct LineSource {
     blocks: Blocks,
     syntax: Syntax,
     shape: Arc<Shape>,
+    /// The number of columns, if none has lists.
+    flat_width: Option<usize>,
     max_lines: usize,
 }
 
@@ -230,10 +244,22 @@ impl BatchSource for LineSource {
     fn next(&mut self) -> Result<Option<Unparsed>, Error> {
         let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
         let (shape, syntax, path) = (Arc::clone(&self.shape), self.syntax, self.blocks.path.clone());
+        let flat_width = self.flat_width;
         Ok(Some(Box::new(move || {
+            let (first_line, mut text) = (block.first_line, block.into_text(&path)?);
+            let length = text.len();
+            if let Some(width) = flat_width
+                && let Some(rows) = syntax.uniform(&mut text, first_line)
+            {
+                if shape.has_columns_of(&rows, width) {
+                    return Ok(Cells::Written(rows.cells));
+                }
+                text = rows.cells.text;
+                text.truncate(length);
+            }
             let mut mixed = Mixed::default();
             mixed.counts_rows = syntax.counts_rows;
-            syntax.for_each_row(block.first_line, &block.into_text(&path)?, &path, |row, line| {
+            syntax.for_each_row(first_line, &text, &path, |row, line| {
                 shape.fill(&row, syntax.unlisted_score, &mut mixed).map_err(json::came_late)?;
                 mixed.end_row();
                 mixed.lines.push(line);

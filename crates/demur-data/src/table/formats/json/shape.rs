@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use demur_core::Warning;
 
+use super::uniform::Uniform;
 use crate::categories::Categories;
 use crate::error::quote;
 use crate::json::{self, Value, scores};
@@ -14,7 +15,7 @@ use crate::limits::MAX_COLUMNS;
 use crate::names::{Nested, shortest, sorted};
 use crate::table::Format;
 use crate::table::cell::Cell;
-use crate::table::cells::Mixed;
+use crate::table::cells::{Mixed, Token};
 use crate::table::listed::ListedLabels;
 use crate::table::schema::{Content, Group, Schema, Tally};
 use crate::{Error, Place, Texts};
@@ -96,41 +97,64 @@ struct Columns {
 
 impl Shape {
     pub(crate) fn add(&mut self, value: &Value<'_>) {
-        match (value, &mut self.kind) {
-            (Value::Null, _) | (_, Kind::Other) => {}
-            (Value::Object(_), Kind::Null) => {
-                self.kind = Kind::Object { keys: Categories::default(), fields: Vec::new() };
-                self.add(value);
-            }
-            (Value::Object(object), Kind::Object { keys, fields }) => {
-                for (position, (key, field)) in object.iter().enumerate() {
-                    let position = if keys.names().get(position).is_some_and(|own| own == key) {
-                        position
-                    } else {
-                        keys.insert(key)
-                    };
-                    if position == fields.len() {
-                        fields.push(Self::default());
+        self.descend(value, &mut |shape, leaf| match leaf {
+            Value::Array(items) => shape.add_list(items),
+            _ => with_cell(leaf, |cell| shape.add_cell(cell)),
+        });
+    }
+
+    /// Adds all these rows.
+    pub(super) fn add_uniform(&mut self, rows: &Uniform) {
+        self.descend(&rows.numbered(), &mut |shape, number| {
+            let column = json::number(number) as usize;
+            for span in rows.cells.column(column) {
+                match &mut shape.kind {
+                    // Its value no longer matters, so it is not parsed.
+                    Kind::Plain(tally) if tally.not_labels && span.token() == Token::Float => {
+                        tally.add(Cell::Number(0.5));
                     }
-                    fields[position].add(field);
+                    _ => shape.add_cell(rows.cells.cell(span, column)),
                 }
             }
-            (Value::Object(_), _) | (_, Kind::Object { .. }) => self.kind = Kind::Other,
-            (Value::Array(items), _) => self.add_list(items),
-            (_, Kind::Null) => {
-                self.kind = Kind::Plain(Tally::default());
-                self.add(value);
+        });
+    }
+
+    /// Calls `add` on each value that is no object, with its place, which is made if it is new.
+    fn descend(&mut self, value: &Value<'_>, add: &mut impl FnMut(&mut Self, &Value<'_>)) {
+        let Value::Object(object) = value else { return add(self, value) };
+        if matches!(self.kind, Kind::Null) {
+            self.kind = Kind::Object { keys: Categories::default(), fields: Vec::new() };
+        }
+        let Kind::Object { keys, fields } = &mut self.kind else { return self.kind = Kind::Other };
+        for (position, (key, field)) in object.iter().enumerate() {
+            let position = keys.insert_expecting(key, position);
+            if position == fields.len() {
+                fields.push(Self::default());
             }
-            (_, Kind::Plain(tally)) => with_cell(value, |cell| tally.add(cell)),
+            fields[position].descend(field, add);
+        }
+    }
+
+    #[inline]
+    fn add_cell(&mut self, cell: Cell<'_>) {
+        match &mut self.kind {
+            _ if matches!(cell, Cell::Missing) => {}
+            Kind::Plain(tally) => tally.add(cell),
+            Kind::Null => {
+                let mut tally = Tally::default();
+                tally.add(cell);
+                self.kind = Kind::Plain(tally);
+            }
             // Annotation tools give a single choice without its list.
-            (_, Kind::EmptyList | Kind::Names(_) | Kind::Numbers) => self.kind = Kind::Names(None),
-            (_, Kind::Scores { .. } | Kind::Wrapped(_)) => self.kind = Kind::Other,
+            Kind::EmptyList | Kind::Names(_) | Kind::Numbers => self.kind = Kind::Names(None),
+            _ => self.kind = Kind::Other,
         }
     }
 
     fn add_list(&mut self, items: &[Value<'_>]) {
         let is_plain = !items.iter().any(Value::is_nested);
         match &mut self.kind {
+            Kind::Object { .. } | Kind::Other => self.kind = Kind::Other,
             Kind::Null if items.is_empty() => self.kind = Kind::EmptyList,
             Kind::EmptyList if items.is_empty() => {}
             Kind::Null if is_wrapped_record(items) && scores(items).is_none() => {
@@ -241,6 +265,15 @@ impl Shape {
             Kind::Plain(tally) => matches!(tally.content(), Content::Numbers { .. }),
             _ => false,
         }
+    }
+
+    /// Whether the columns of these rows are the table's, of which there are `width`, in its order.
+    pub(super) fn has_columns_of(&self, rows: &Uniform, width: usize) -> bool {
+        let mut row = Mixed::default();
+        let fits = rows.cells.marks.len() == width && self.fill(&rows.numbered(), 0.0, &mut row).is_ok();
+        row.end_row();
+        fits && (0..width)
+            .all(|column| matches!(row.get(0, column), Cell::Integer(own) if own == column as i64))
     }
 
     /// Adds a value's cells to the current row, or gives what in it has no column.
