@@ -1,15 +1,14 @@
-//! Writes each column of a row group as one plainly encoded page.
+//! Writes each column of a row group as one page: of bits if it has only 0 and 1, and else plain.
 //!
-//! polars' own writer keeps kilobytes for each column of each group until the end, which a table with 100,000 labels
-//! cannot afford. So the pages and the footer are put together here, from its Thrift types and its compressor.
+//! The libraries' writers keep several hundred bytes for each column of each group until the end, which a table with
+//! 100,000 labels cannot afford. So the pages and the footer are put together here, from Parquet's Thrift types.
 
 use std::ops::Range;
 
-use polars_parquet::parquet::compression::{CompressionOptions, compress};
 use polars_parquet_format::thrift::protocol::{
-    TCompactOutputProtocol, TFieldIdentifier, TListIdentifier, TOutputProtocol, TType,
+    TCompactOutputProtocol, TFieldIdentifier, TListIdentifier, TOutputProtocol, TStructIdentifier, TType,
 };
-use polars_parquet_format::{self as format, thrift};
+use polars_parquet_format::{self as format, Encoding, PageHeader, PageType, thrift};
 use rayon::prelude::*;
 
 use super::rows::{ColumnType, Stored};
@@ -42,20 +41,26 @@ struct Group {
     chunks: Vec<Chunk>,
 }
 
-/// One column's page, with its header.
+/// One column's pages, with their headers.
 #[derive(Clone, Copy)]
 struct Chunk {
     offset: i64,
+    /// The bytes of the dictionary that comes first, or 0.
+    dictionary: i32,
     /// Its cells, or in a column of lists their items and the lists that have none.
     values: i32,
     compressed: i32,
     uncompressed: i32,
 }
 
+/// Nulls are in `valid` alone, and at most one of `bits`, `numbers` and `texts` has values.
 #[derive(Clone, Default)]
 struct OpenPage {
     valid: Vec<bool>,
-    values: Vec<u8>,
+    /// Whole numbers, as long as all are 0 or 1.
+    bits: Vec<bool>,
+    numbers: Vec<[u8; 8]>,
+    texts: Vec<u8>,
     /// In a column of lists, for each item or list without any: whether it continues a list, and 0 for a null, 1 for
     /// an empty list or 2 for an item. Parquet calls these the repetition and the definition levels.
     repetitions: Vec<u8>,
@@ -112,6 +117,7 @@ impl Writer {
         let mut group =
             Group { rows: self.pages[0].valid.len() as i64, chunks: Vec::with_capacity(self.pages.len()) };
         let pages: Vec<_> = self.pages.par_iter_mut().map(OpenPage::close).collect::<Result<_, _>>()?;
+        self.pending.reserve(pages.iter().map(|(bytes, _)| bytes.len()).sum());
         for (bytes, chunk) in pages {
             group.chunks.push(Chunk { offset: (self.handed_on + self.pending.len()) as i64, ..chunk });
             self.pending.extend(bytes);
@@ -120,11 +126,13 @@ impl Writer {
         Ok(())
     }
 
-    fn describe(&self, column: usize, chunk: Chunk) -> format::ColumnMetaData {
-        format::ColumnMetaData {
-            type_: physical_type(self.types[column]),
-            encodings: vec![format::Encoding::PLAIN, format::Encoding::RLE],
-            path_in_schema: elements(&self.names[column], self.types[column])
+    fn describe(&self, column: usize, chunk: &Chunk) -> format::ColumnChunk {
+        let (kind, has_dictionary) = (self.types[column], chunk.dictionary > 0);
+        let encodings = [Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY];
+        let description = format::ColumnMetaData {
+            type_: physical_type(kind),
+            encodings: encodings[..2 + usize::from(has_dictionary)].to_vec(),
+            path_in_schema: elements(&self.names[column], kind)
                 .into_iter()
                 .map(|element| element.name)
                 .collect(),
@@ -133,21 +141,23 @@ impl Writer {
             total_uncompressed_size: chunk.uncompressed.into(),
             total_compressed_size: chunk.compressed.into(),
             key_value_metadata: None,
-            data_page_offset: chunk.offset,
+            data_page_offset: chunk.offset + i64::from(chunk.dictionary),
             index_page_offset: None,
-            dictionary_page_offset: None,
+            dictionary_page_offset: has_dictionary.then_some(chunk.offset),
             statistics: None,
             encoding_stats: None,
             bloom_filter_offset: None,
             bloom_filter_length: None,
             size_statistics: None,
-        }
+        };
+        format::ColumnChunk::new(None, 0, description, None, None, None, None, None, None)
     }
 
-    /// Parquet's `FileMetaData`, field by field, so that its lists are never in memory whole.
+    /// Parquet's `FileMetaData`, field by field, so that only one row group's description is in memory at once.
     fn write_footer(&self, out: &mut Protocol<'_>) -> thrift::Result<()> {
         let columns = self.names.len();
-        begin_struct(out)?;
+        // The compact protocol writes no names, and nothing at the end of a field or a list.
+        out.write_struct_begin(&TStructIdentifier::new(""))?;
         begin_field(out, 1, TType::I32)?;
         out.write_i32(1)?;
         let schema = || self.names.iter().zip(&self.types).flat_map(|(name, &kind)| elements(name, kind));
@@ -161,33 +171,16 @@ impl Writer {
         out.write_i64(self.groups.iter().map(|group| group.rows).sum())?;
         begin_list(out, 4, self.groups.len())?;
         for group in &self.groups {
-            self.write_group_footer(out, group)?;
+            let chunks = group.chunks.iter().enumerate().map(|(column, chunk)| self.describe(column, chunk));
+            let bytes = group.chunks.iter().map(|chunk| i64::from(chunk.uncompressed)).sum();
+            format::RowGroup::new(chunks.collect(), bytes, group.rows, None, None, None, None)
+                .write_to_out_protocol(out)?;
         }
         begin_field(out, 6, TType::String)?;
         out.write_string("demur")?;
-        end_struct(out)
+        out.write_field_stop()?;
+        out.write_struct_end().map(drop)
     }
-
-    /// Parquet's `RowGroup`.
-    fn write_group_footer(&self, out: &mut Protocol<'_>, group: &Group) -> thrift::Result<()> {
-        begin_struct(out)?;
-        begin_list(out, 1, group.chunks.len())?;
-        for (column, &chunk) in group.chunks.iter().enumerate() {
-            let description = self.describe(column, chunk);
-            format::ColumnChunk::new(None, 0, description, None, None, None, None, None, None)
-                .write_to_out_protocol(out)?;
-        }
-        begin_field(out, 2, TType::I64)?;
-        out.write_i64(group.chunks.iter().map(|chunk| i64::from(chunk.uncompressed)).sum())?;
-        begin_field(out, 3, TType::I64)?;
-        out.write_i64(group.rows)?;
-        end_struct(out)
-    }
-}
-
-// The compact protocol writes no names, and nothing at the end of a field or a list.
-fn begin_struct(out: &mut Protocol<'_>) -> thrift::Result<()> {
-    out.write_struct_begin(&thrift::protocol::TStructIdentifier::new("")).map(drop)
 }
 
 fn begin_field(out: &mut Protocol<'_>, id: i16, kind: TType) -> thrift::Result<()> {
@@ -197,11 +190,6 @@ fn begin_field(out: &mut Protocol<'_>, id: i16, kind: TType) -> thrift::Result<(
 fn begin_list(out: &mut Protocol<'_>, id: i16, structs: usize) -> thrift::Result<()> {
     begin_field(out, id, TType::List)?;
     out.write_list_begin(&TListIdentifier::new(TType::Struct, structs.try_into()?)).map(drop)
-}
-
-fn end_struct(out: &mut Protocol<'_>) -> thrift::Result<()> {
-    out.write_field_stop()?;
-    out.write_struct_end().map(drop)
 }
 
 fn physical_type(kind: ColumnType) -> format::Type {
@@ -253,14 +241,25 @@ fn column_element(name: &str, kind: ColumnType) -> format::SchemaElement {
 
 impl OpenPage {
     fn extend(&mut self, column: &Stored, kind: ColumnType, rows: Range<usize>) {
-        self.valid.extend_from_slice(&column.valid[rows.clone()]);
-        for row in rows {
-            match kind {
-                ColumnType::Names => self.push_list(column.valid[row].then(|| column.names(row))),
-                _ if !column.valid[row] => {}
-                ColumnType::Float => self.values.extend_from_slice(&column.floats[row].to_le_bytes()),
-                ColumnType::Integer => self.values.extend_from_slice(&column.integers[row].to_le_bytes()),
-                ColumnType::Text => push_sized(&mut self.values, column.texts[row].as_bytes()),
+        let valid = &column.valid[rows.clone()];
+        self.valid.extend_from_slice(valid);
+        match kind {
+            ColumnType::Float => push_valid(&mut self.numbers, &column.floats[rows], valid, f64::to_le_bytes),
+            ColumnType::Integer => {
+                let integers = &column.integers[rows];
+                if self.numbers.is_empty() && integers.iter().fold(0, |all, number| all | number) & !1 == 0 {
+                    return push_valid(&mut self.bits, integers, valid, |number| number == 1);
+                }
+                self.numbers.extend(self.bits.drain(..).map(|bit| i64::from(bit).to_le_bytes()));
+                push_valid(&mut self.numbers, integers, valid, i64::to_le_bytes);
+            }
+            ColumnType::Text => {
+                for row in rows.filter(|&row| column.valid[row]) {
+                    push_sized(&mut self.texts, column.texts[row].as_bytes());
+                }
+            }
+            ColumnType::Names => {
+                rows.for_each(|row| self.push_list(column.valid[row].then(|| column.names(row))))
             }
         }
     }
@@ -273,62 +272,89 @@ impl OpenPage {
         for (position, name) in names.into_iter().flatten().enumerate() {
             self.repetitions.push((position > 0).into());
             self.definitions.push(2);
-            push_sized(&mut self.values, name.as_bytes());
+            push_sized(&mut self.texts, name.as_bytes());
         }
     }
 
-    /// The definition levels of a column without lists, as one run.
-    fn validity(&self) -> Vec<u8> {
-        let (rows, mut levels) = (self.valid.len(), Vec::new());
-        if self.valid.contains(&false) {
-            push_varint(&mut levels, rows.div_ceil(8) << 1 | 1);
-            let pack = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));
-            levels.extend(self.valid.chunks(8).map(pack));
-        } else {
-            push_varint(&mut levels, rows << 1);
-            levels.push(1);
-        }
-        levels
-    }
-
-    /// The page with its header, and all but its offset. A page has its levels, each kind after its length, and the
-    /// values.
+    /// The column's pages, and their description but for the offset. A page has its levels, each kind after its
+    /// length, and then the values.
     fn close(&mut self) -> Result<(Vec<u8>, Chunk), Error> {
-        let (values, mut bytes) = (self.valid.len().max(self.definitions.len()) as i32, Vec::new());
+        let (values, mut body) = (self.valid.len().max(self.definitions.len()) as i32, Vec::new());
         if self.definitions.is_empty() {
-            push_sized(&mut bytes, &self.validity());
+            push_sized(&mut body, &packed(&self.valid));
         } else {
-            push_sized(&mut bytes, &runs(&std::mem::take(&mut self.repetitions)));
-            push_sized(&mut bytes, &runs(&std::mem::take(&mut self.definitions)));
+            push_sized(&mut body, &runs(&self.repetitions));
+            push_sized(&mut body, &runs(&self.definitions));
         }
-        bytes.append(&mut self.values);
+        let (mut bytes, mut uncompressed, mut encoding) = (Vec::new(), 0, Encoding::PLAIN);
+        if !self.bits.is_empty() {
+            let page = format::DictionaryPageHeader::new(2, Encoding::PLAIN, None);
+            let header = PageHeader::new(PageType::DICTIONARY_PAGE, 0, 0, None, None, None, page, None);
+            uncompressed = push_page(&mut bytes, header, [0, 1].map(i64::to_le_bytes).as_flattened())?;
+            // The positions in the dictionary follow their width in bits.
+            body.push(1);
+            body.extend(packed(&self.bits));
+            encoding = Encoding::RLE_DICTIONARY;
+        }
+        body.extend_from_slice(self.numbers.as_flattened());
+        body.append(&mut self.texts);
         self.valid.clear();
-        let mut body = Vec::new();
-        compress(CompressionOptions::Snappy, &bytes, &mut body).map_err(failed)?;
-        // With room for the header, and for what compression may add.
-        if bytes.len() > i32::MAX as usize / 2 {
-            return Err(failed("a column of one row group has over 1 GiB"));
-        }
-        let levels = format::Encoding::RLE;
-        let data = format::DataPageHeader::new(values, format::Encoding::PLAIN, levels, levels, None);
-        let kind = format::PageType::DATA_PAGE;
-        let header = format::PageHeader::new(
-            kind,
-            bytes.len() as i32,
-            body.len() as i32,
-            None,
-            data,
-            None,
-            None,
-            None,
-        );
-        let mut page = Vec::with_capacity(body.len() + 32);
-        let header_bytes =
-            header.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut page)).map_err(failed)?;
-        page.extend(body);
-        let (compressed, uncompressed) = (page.len() as i32, (header_bytes + bytes.len()) as i32);
-        Ok((page, Chunk { offset: 0, values, compressed, uncompressed }))
+        self.bits.clear();
+        self.numbers.clear();
+        self.repetitions.clear();
+        self.definitions.clear();
+
+        let dictionary = bytes.len() as i32;
+        let page = format::DataPageHeader::new(values, encoding, Encoding::RLE, Encoding::RLE, None);
+        let header = PageHeader::new(PageType::DATA_PAGE, 0, 0, None, page, None, None, None);
+        uncompressed += push_page(&mut bytes, header, &body)?;
+        let compressed = bytes.len() as i32;
+        Ok((bytes, Chunk { offset: 0, dictionary, values, compressed, uncompressed }))
     }
+}
+
+/// Adds the values that are not null, without a branch on each, which could not be predicted.
+fn push_valid<T: Copy, Kept>(all: &mut Vec<Kept>, values: &[T], valid: &[bool], encode: impl Fn(T) -> Kept) {
+    let mut end = all.len();
+    all.extend(values.iter().copied().map(&encode));
+    if !valid.iter().fold(true, |all, valid| all & valid) {
+        for (&value, &valid) in values.iter().zip(valid) {
+            all[end] = encode(value);
+            end += usize::from(valid);
+        }
+        all.truncate(end);
+    }
+}
+
+/// Adds a page under this header, whose sizes it fills in, and gives what both would take uncompressed.
+fn push_page(bytes: &mut Vec<u8>, mut header: PageHeader, body: &[u8]) -> Result<i32, Error> {
+    // With room for the header, and for what compression may add.
+    if body.len() > i32::MAX as usize / 2 {
+        return Err(failed("a column of one row group has over 1 GiB"));
+    }
+    let compressed = snap::raw::Encoder::new().compress_vec(body).map_err(failed)?;
+    (header.uncompressed_page_size, header.compressed_page_size) =
+        (body.len() as i32, compressed.len() as i32);
+    let header_bytes =
+        header.write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut *bytes)).map_err(failed)?;
+    bytes.extend(compressed);
+    Ok((header_bytes + body.len()) as i32)
+}
+
+/// Levels or positions of one bit each, as one run: of one value if they are all alike, and else bit-packed.
+fn packed(bits: &[bool]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if !bits.contains(&!bits[0]) {
+        push_varint(&mut bytes, bits.len() << 1);
+        bytes.push(bits[0].into());
+        return bytes;
+    }
+    push_varint(&mut bytes, bits.len().div_ceil(8) << 1 | 1);
+    let pack = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));
+    let (whole, rest) = bits.as_chunks::<8>();
+    bytes.extend(whole.iter().map(|bits| pack(bits)));
+    bytes.extend(rest.chunks(8).map(pack));
+    bytes
 }
 
 /// Levels in run-length encoding.

@@ -1,41 +1,209 @@
-//! From Arrow arrays of any type to the few kinds of column that demur tells apart.
+//! From a field's stored columns to its cells.
+//!
+//! A stored column has an entry for each value, null and empty list. Its definition level tells how many of the
+//! optional fields and lists around the value are there, and its repetition level which list the entry continues.
 
-use polars_arrow::array::{
-    Array, BinaryViewArray, BooleanArray, FixedSizeBinaryArray, FixedSizeListArray, ListArray,
-    PrimitiveArray, StructArray, Utf8ViewArray, get_value_display,
-};
-use polars_arrow::datatypes::ArrowDataType as Type;
-use polars_arrow::temporal_conversions::{parse_offset_tz, timestamp_to_datetime};
-use polars_arrow::types::{NativeType, i256};
+use std::mem::take;
+
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
 use serde_json::Value;
 
-use super::fields::{is_number, is_spark_vector};
+use super::Fault;
+use super::fields::{Field, Shape};
+use super::values::{Kind, read_int96};
 use crate::table::cell::Cell;
 use crate::table::cells::{Column, Values};
 use crate::{Texts, memory};
 
-/// The column that `steps` lead to within structs. A null struct has nulls in all of its fields.
-pub(super) fn leaf(array: &dyn Array, steps: &[usize]) -> Result<Column, String> {
-    let Some(fields) = array.as_any().downcast_ref::<StructArray>() else { return Ok(column(array)) };
-    let mut column = match steps.split_first() {
-        Some((&field, rest)) => leaf(fields.values()[field].as_ref(), rest)?,
-        None if is_spark_vector(fields.fields()) => {
-            Column { values: spark_vectors(fields)?, valid: Vec::new() }
-        }
-        None => column(array),
-    };
-    if array.null_count() > 0 {
-        column.valid = (0..array.len())
-            .map(|row| array.is_valid(row) && column.valid.get(row) != Some(&false))
-            .collect();
-    }
-    Ok(column)
+/// Some rows of a stored column.
+#[derive(Default)]
+struct Leaf {
+    definitions: Vec<i16>,
+    /// Empty outside of lists.
+    repetitions: Vec<i16>,
+    /// Without the nulls.
+    values: Values,
+    has_nulls: bool,
 }
 
-fn spark_vectors(array: &StructArray) -> Result<Values, String> {
-    let [sizes, indices, values] = [1, 2, 3].map(|field| column(array.values()[field].as_ref()));
+/// Which entries start a cell: those of an item of a list that is `depth` lists deep and has items from `level`.
+/// The default is the rows.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    depth: i16,
+    level: i16,
+}
+
+impl Within {
+    fn items_of(self, list: &Field) -> Self {
+        Self { depth: self.depth + 1, level: list.level + 1 }
+    }
+
+    fn starts(self, (definition, repetition): (i16, i16)) -> bool {
+        definition >= self.level && repetition <= self.depth
+    }
+}
+
+/// The next rows of a field, from a reader for each of its stored columns. If they are the last, none may follow.
+pub(super) fn read(
+    field: &Field,
+    readers: &mut [ColumnReader],
+    rows: usize,
+    are_last: bool,
+) -> Result<Column, Fault> {
+    let mut leaves = Vec::with_capacity(readers.len());
+    for (reader, position) in readers.iter_mut().zip(field.leaves.clone()) {
+        let mut leaf = Leaf::default();
+        leaf.decode(reader, field.kind(position), rows + usize::from(are_last))?;
+        let starts = match &leaf.repetitions[..] {
+            [] => leaf.definitions.len(),
+            levels => levels.iter().filter(|&&level| level == 0).count(),
+        };
+        if starts != rows {
+            return Err("it differs in length from the others".into());
+        }
+        leaves.push(leaf);
+    }
+    column(field, &mut leaves, Within::default())
+}
+
+impl Leaf {
+    fn decode(&mut self, reader: &mut ColumnReader, kind: Kind, rows: usize) -> Result<(), Fault> {
+        use ColumnReader::*;
+        self.values = match reader {
+            BoolColumnReader(reader) => {
+                Values::Integers(self.stored(reader, rows)?.into_iter().map(i64::from).collect())
+            }
+            Int32ColumnReader(reader) => kind.read_i32(self.stored(reader, rows)?),
+            Int64ColumnReader(reader) => kind.read_i64(self.stored(reader, rows)?),
+            Int96ColumnReader(reader) => read_int96(self.stored(reader, rows)?),
+            FloatColumnReader(reader) => {
+                Values::Floats(self.stored(reader, rows)?.into_iter().map(f64::from).collect())
+            }
+            DoubleColumnReader(reader) => Values::Floats(self.stored(reader, rows)?),
+            ByteArrayColumnReader(reader) => {
+                kind.read_bytes(self.stored(reader, rows)?.iter().map(|value| value.data()))?
+            }
+            FixedLenByteArrayColumnReader(reader) => {
+                kind.read_bytes(self.stored(reader, rows)?.iter().map(|value| value.data()))?
+            }
+        };
+        Ok(())
+    }
+
+    /// Reads the levels of at most this many rows, and gives their values.
+    fn stored<T: DataType>(
+        &mut self,
+        reader: &mut ColumnReaderImpl<T>,
+        rows: usize,
+    ) -> Result<Vec<T::T>, Fault> {
+        let mut values = Vec::with_capacity(rows);
+        let (_, _, entries) = reader.read_records(
+            rows,
+            Some(&mut self.definitions),
+            Some(&mut self.repetitions),
+            &mut values,
+        )?;
+        // A column that cannot be null stores no levels.
+        self.definitions.resize(entries, 0);
+        self.has_nulls = values.len() < entries;
+        Ok(values)
+    }
+
+    /// Each entry's definition and repetition level.
+    fn entries(&self) -> impl Iterator<Item = (i16, i16)> {
+        let repetition = |entry| self.repetitions.get(entry).copied().unwrap_or(0);
+        self.definitions.iter().enumerate().map(move |(entry, &level)| (level, repetition(entry)))
+    }
+
+    /// For each cell of a field above this column, whether it is not null.
+    fn validity(&self, field: &Field, within: Within) -> Vec<bool> {
+        self.entries().filter(|&entry| within.starts(entry)).map(|(level, _)| level >= field.level).collect()
+    }
+
+    /// For a list above this column, where the items of each cell start and those of the last one end.
+    fn offsets(&self, list: &Field, within: Within) -> Vec<usize> {
+        let (mut offsets, mut items) = (Vec::new(), 0);
+        for entry in self.entries() {
+            if within.starts(entry) {
+                offsets.push(items);
+            }
+            items += usize::from(within.items_of(list).starts(entry));
+        }
+        offsets.push(items);
+        offsets
+    }
+}
+
+/// The cells of a field, of which `leaves` are the stored columns.
+fn column(field: &Field, leaves: &mut [Leaf], within: Within) -> Result<Column, Fault> {
+    let mut valid = if leaves[0].has_nulls { leaves[0].validity(field, within) } else { Vec::new() };
+    if !valid.contains(&false) {
+        valid.clear();
+    }
+    let values = match &field.shape {
+        Shape::Leaf(_) => with_nulls(take(&mut leaves[0].values), &valid),
+        Shape::List(item) if matches!(item.shape, Shape::Leaf(_)) => {
+            let offsets = leaves[0].offsets(field, within);
+            lists(column(item, leaves, within.items_of(field))?, item.is_number(), offsets)
+        }
+        Shape::Record(fields) if field.is_spark_vector() => {
+            let rows = leaves[0].validity(field, within).len();
+            let mut part = |at: usize| column(&fields[at], below(field, &fields[at], leaves), within);
+            spark_vectors([part(1)?, part(2)?, part(3)?], rows)?
+        }
+        _ => Values::Texts(json(field, leaves, within)?),
+    };
+    Ok(Column { values, valid })
+}
+
+/// Of a record's stored columns, those of one field.
+fn below<'a>(record: &Field, field: &Field, leaves: &'a mut [Leaf]) -> &'a mut [Leaf] {
+    &mut leaves[field.leaves.start - record.leaves.start..][..field.leaves.len()]
+}
+
+/// The values with a placeholder for each null.
+fn with_nulls(values: Values, valid: &[bool]) -> Values {
+    fn spread<T: Default, All: FromIterator<T>>(values: impl IntoIterator<Item = T>, valid: &[bool]) -> All {
+        let mut values = values.into_iter();
+        valid.iter().map(|&valid| if valid { values.next() } else { None }.unwrap_or_default()).collect()
+    }
+    match values {
+        _ if valid.is_empty() => values,
+        Values::Floats(values) => Values::Floats(spread(values, valid)),
+        Values::Integers(values) => Values::Integers(spread(values, valid)),
+        Values::Texts(values) => Values::Texts(spread(values.iter(), valid)),
+        other => other,
+    }
+}
+
+fn lists(items: Column, are_numbers: bool, offsets: Vec<usize>) -> Values {
+    let items = match items {
+        Column { values: Values::Floats(numbers), valid } if valid.is_empty() => {
+            return Values::Vectors(numbers, offsets);
+        }
+        Column { values: Values::Texts(texts), valid } if valid.is_empty() && !are_numbers => {
+            return Values::Lists(texts, offsets);
+        }
+        other => other,
+    };
+    let cells = || (0..offsets[offsets.len() - 1]).map(|item| items.get(item));
+    // A huge whole number names a label, and would lose its last digits as a float.
+    let number = |cell: Cell<'_>| match cell {
+        Cell::Integer(whole) if whole.unsigned_abs() >= 10_u64.pow(15) => None,
+        Cell::Text(digits) if digits.len() > 15 && !digits.contains('.') => None,
+        _ => cell.number().ok(),
+    };
+    if are_numbers && let Some(numbers) = cells().map(number).collect() {
+        return Values::Vectors(numbers, offsets);
+    }
+    Values::Lists(cells().map(Cell::text).collect(), offsets)
+}
+
+fn spark_vectors([sizes, indices, values]: [Column; 3], rows: usize) -> Result<Values, Fault> {
     let (mut all, mut offsets) = (Vec::new(), vec![0]);
-    for row in 0..array.len() {
+    for row in 0..rows {
         match (sizes.get(row), indices.get(row), values.get(row)) {
             (Cell::Integer(size), Cell::Vector(indices), Cell::Vector(values)) => {
                 let (start, size) = (all.len(), size as usize);
@@ -54,184 +222,39 @@ fn spark_vectors(array: &StructArray) -> Result<Values, String> {
     Ok(Values::Vectors(all, offsets))
 }
 
-fn column(array: &dyn Array) -> Column {
-    let valid = match array.validity() {
-        _ if array.null_count() == 0 => Vec::new(),
-        Some(bits) => bits.iter().collect(),
-        None => vec![false; array.len()],
+/// Each cell as JSON, for lists of records, maps and the like, which make no columns.
+fn json(field: &Field, leaves: &mut [Leaf], within: Within) -> Result<Texts, Fault> {
+    let valid = leaves[0].validity(field, within);
+    let cells = |text: &dyn Fn(usize) -> String| {
+        Ok(valid
+            .iter()
+            .enumerate()
+            .map(|(at, &valid)| if valid { text(at) } else { "null".into() })
+            .collect())
     };
-    Column { values: values(array).unwrap_or_else(|| Values::Texts(displayed(array))), valid }
-}
-
-fn values(array: &dyn Array) -> Option<Values> {
-    let any = array.as_any();
-    Some(match array.dtype() {
-        Type::Null => Values::Floats(vec![f64::NAN; array.len()]),
-        Type::Float64 => Values::Floats(numbers::<f64>(array)?.to_vec()),
-        Type::Float32 => Values::Floats(numbers::<f32>(array)?.iter().map(|&value| value.into()).collect()),
-        Type::Decimal(_, 0) => integers::<i128>(array)?,
-        Type::Decimal(_, scale) => decimals(numbers::<i128>(array)?, *scale),
-        Type::Decimal256(_, scale) => {
-            Values::Texts(numbers::<i256>(array)?.iter().map(|value| decimal(value.0, *scale)).collect())
+    match &field.shape {
+        Shape::Leaf(_) => {
+            let values = column(field, leaves, within)?;
+            cells(&|at| match values.get(at) {
+                Cell::Number(number) => Value::from(number).to_string(),
+                Cell::Integer(number) => number.to_string(),
+                cell => Value::from(cell.text()).to_string(),
+            })
         }
-        // With its offset, where Arrow would show a zone's ambiguous abbreviation.
-        Type::Timestamp(unit, Some(zone)) if let Ok(zone) = parse_offset_tz(zone) => {
-            let time = |&time: &i64| timestamp_to_datetime(time, *unit, &zone).fixed_offset().to_string();
-            Values::Texts(numbers::<i64>(array)?.iter().map(time).collect())
+        Shape::List(item) => {
+            let offsets = leaves[0].offsets(field, within);
+            let items = json(item, leaves, within.items_of(field))?;
+            let own = |at: usize| (offsets[at]..offsets[at + 1]).map(|item| &items[item]);
+            cells(&|at| ["[", &Vec::from_iter(own(at)).join(","), "]"].concat())
         }
-        Type::Time32(_) => Values::Texts(numbers::<i32>(array)?.iter().map(|&time| clock(time)).collect()),
-        Type::Int8 => integers::<i8>(array)?,
-        Type::Int16 => integers::<i16>(array)?,
-        Type::Int32 => integers::<i32>(array)?,
-        Type::Int64 => integers::<i64>(array)?,
-        Type::UInt8 => integers::<u8>(array)?,
-        Type::UInt16 => integers::<u16>(array)?,
-        Type::UInt32 => integers::<u32>(array)?,
-        Type::UInt64 => integers::<u64>(array)?,
-        Type::Float16 => {
-            let halves = numbers::<polars_utils::float16::pf16>(array)?;
-            Values::Floats(halves.iter().map(|&value| f32::from(value).into()).collect())
-        }
-        Type::Boolean => {
-            Values::Integers(any.downcast_ref::<BooleanArray>()?.values_iter().map(i64::from).collect())
-        }
-        Type::Utf8View => Values::Texts(any.downcast_ref::<Utf8ViewArray>()?.values_iter().collect()),
-        Type::BinaryView => {
-            let bytes = any.downcast_ref::<BinaryViewArray>()?.values_iter();
-            Values::Texts(
-                bytes.map(|bytes| str::from_utf8(bytes).map_or_else(|_| hex(bytes), str::to_owned)).collect(),
-            )
-        }
-        Type::FixedSizeBinary(size) => {
-            let bytes = any.downcast_ref::<FixedSizeBinaryArray>()?.values_iter();
-            Values::Texts(bytes.map(if *size == 16 { uuid } else { hex }).collect())
-        }
-        Type::Struct(_) => Values::Texts(json(array).iter().map(Value::to_string).collect()),
-        Type::LargeList(_) | Type::FixedSizeList(..) => {
-            let (items, offsets) = list_items(array)?;
-            if matches!(items.dtype(), Type::Struct(_) | Type::LargeList(_) | Type::FixedSizeList(..)) {
-                Values::Texts(json(array).iter().map(Value::to_string).collect())
-            } else {
-                lists(items, offsets)
+        Shape::Record(fields) => {
+            let mut parts = Vec::new();
+            for inner in fields {
+                let key = Value::from(inner.name.as_str()).to_string();
+                parts.push((key, json(inner, below(field, inner, leaves), within)?));
             }
-        }
-        _ => return None,
-    })
-}
-
-fn numbers<T: NativeType>(array: &dyn Array) -> Option<&[T]> {
-    Some(array.as_any().downcast_ref::<PrimitiveArray<T>>()?.values())
-}
-
-/// `None` if one does not fit, so that a 64-bit hash used as an identifier becomes text and keeps its digits.
-fn integers<T: NativeType + TryInto<i64>>(array: &dyn Array) -> Option<Values> {
-    numbers::<T>(array)?
-        .iter()
-        .map(|&value| value.try_into().ok())
-        .collect::<Option<_>>()
-        .map(Values::Integers)
-}
-
-/// A float keeps 15 digits. Longer decimals stay text, since they may be identifiers.
-fn decimals(values: &[i128], scale: usize) -> Values {
-    if scale <= 15 && values.iter().all(|value| value.unsigned_abs() < 10_u128.pow(15)) {
-        let unit = 10_f64.powi(scale as i32);
-        return Values::Floats(values.iter().map(|&value| value as f64 / unit).collect());
-    }
-    Values::Texts(values.iter().map(|value| decimal(value, scale)).collect())
-}
-
-/// The digits of `value` × 10^−`scale`, without zeros at the end of a fraction.
-fn decimal(value: impl ToString, scale: usize) -> String {
-    let text = value.to_string();
-    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
-    let digits = format!("{digits:0>width$}", width = scale + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - scale);
-    format!("{sign}{whole}.{}", fraction.trim_end_matches('0')).trim_end_matches('.').to_owned()
-}
-
-/// The items of all lists, and where each row's start and the last one's end.
-fn list_items(array: &dyn Array) -> Option<(&dyn Array, Vec<usize>)> {
-    if let Some(lists) = array.as_any().downcast_ref::<FixedSizeListArray>() {
-        return Some((lists.values().as_ref(), (0..=array.len()).map(|row| row * lists.size()).collect()));
-    }
-    let lists = array.as_any().downcast_ref::<ListArray<i64>>()?;
-    Some((lists.values().as_ref(), lists.offsets().iter().map(|&offset| offset as usize).collect()))
-}
-
-fn lists(array: &dyn Array, offsets: Vec<usize>) -> Values {
-    let items = column(array);
-    let cells = || (0..array.len()).map(|item| items.get(item));
-    // A huge whole number names a label, and would lose its last digits as a float.
-    let number = |cell: Cell<'_>| match cell {
-        Cell::Integer(whole) if whole.unsigned_abs() >= 10_u64.pow(15) => None,
-        Cell::Text(digits) if digits.len() > 15 && !digits.contains('.') => None,
-        _ => cell.number().ok(),
-    };
-    if is_number(array.dtype())
-        && let Some(numbers) = cells().map(number).collect()
-    {
-        return Values::Vectors(numbers, offsets);
-    }
-    Values::Lists(cells().map(Cell::text).collect(), offsets)
-}
-
-/// Each row of lists of records, of maps and the like, which make no columns.
-fn json(array: &dyn Array) -> Vec<Value> {
-    let rows = 0..array.len();
-    let mut values: Vec<Value> = if let Some((items, offsets)) = list_items(array) {
-        let items = json(items);
-        rows.map(|row| items[offsets[row]..offsets[row + 1]].into()).collect()
-    } else if let Some(records) = array.as_any().downcast_ref::<StructArray>() {
-        let mut objects = vec![serde_json::Map::new(); array.len()];
-        for (field, values) in records.fields().iter().zip(records.values()) {
-            for (object, value) in objects.iter_mut().zip(json(values.as_ref())) {
-                object.insert(field.name.to_string(), value);
-            }
-        }
-        objects.into_iter().map(Value::Object).collect()
-    } else {
-        let cells = column(array);
-        let value = |row| match cells.get(row) {
-            Cell::Number(number) => number.into(),
-            Cell::Integer(number) => number.into(),
-            cell => cell.text().into(),
-        };
-        rows.map(value).collect()
-    };
-    for (row, value) in values.iter_mut().enumerate() {
-        if array.is_null(row) {
-            *value = Value::Null;
+            let own = |at: usize| parts.iter().map(move |(key, values)| [key, &values[at]].join(":"));
+            cells(&|at| ["{", &Vec::from_iter(own(at)).join(","), "}"].concat())
         }
     }
-    values
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn uuid(bytes: &[u8]) -> String {
-    [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex(&bytes[group])).join("-")
-}
-
-/// A time of day, from milliseconds.
-fn clock(time: i32) -> String {
-    let seconds = time / 1000;
-    let whole = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    if time % 1000 == 0 { whole } else { format!("{whole}.{:03}", time % 1000) }
-}
-
-/// Dates, times and whatever else there is, as Arrow shows them.
-fn displayed(array: &dyn Array) -> Texts {
-    let display = get_value_display(array, "");
-    let text = |row| {
-        let mut text = String::new();
-        if array.is_valid(row) {
-            // Writing to a String cannot fail.
-            _ = display(&mut text, row);
-        }
-        text
-    };
-    (0..array.len()).map(text).collect()
 }

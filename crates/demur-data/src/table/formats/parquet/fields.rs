@@ -1,103 +1,119 @@
-//! From a file's fields, which may be nested, to the columns of a table.
+//! A file's schema as a tree of records, lists and stored columns.
 
-use polars_arrow::datatypes::{ArrowDataType as Type, Field};
-use polars_parquet::read::schema::parquet_to_arrow_schema;
-use polars_parquet::read::{FileMetadata, infer_schema};
+use std::ops::Range;
 
-use crate::names::Nested;
-use crate::panics;
-use crate::table::schema::{Content, Group};
+use parquet::basic::{ConvertedType, Repetition};
+use parquet::schema::types::{Type, TypePtr};
 
-/// The fields, with the types in which they are decoded.
-pub(super) fn read(metadata: &FileMetadata) -> Vec<Field> {
-    let stored = parquet_to_arrow_schema(metadata.schema().fields());
-    // Arrow's note has more, such as time zones, but polars does not know all of its types.
-    let noted = panics::catch(|| infer_schema(metadata).ok()).flatten().unwrap_or_default();
-    let choose = |stored: &Field| match (&stored.dtype, noted.get(&stored.name)) {
-        // Seconds are stored as milliseconds, whatever the note says.
-        (Type::Time32(_), _) | (_, None) => plain(stored),
-        (_, Some(noted)) => plain(noted),
-    };
-    stored.iter_values().map(choose).collect()
+use super::values::Kind;
+use crate::table::schema::Content;
+
+#[derive(Clone)]
+pub(super) struct Field {
+    pub(super) name: String,
+    /// The definition level from which it is not null. A list has items from the next one.
+    pub(super) level: i16,
+    /// The stored columns below it, of which there is at least one.
+    pub(super) leaves: Range<usize>,
+    pub(super) shape: Shape,
 }
 
-/// The field with dictionaries, which is how pandas saves categories, replaced by their values.
-fn plain(field: &Field) -> Field {
-    let dtype = match field.dtype.to_storage() {
-        Type::Dictionary(_, values, _) => (**values).clone(),
-        Type::LargeList(item) | Type::Map(item, _) => Type::LargeList(Box::new(plain(item))),
-        Type::Struct(fields) => Type::Struct(fields.iter().map(plain).collect()),
-        Type::Decimal(precision @ 39.., scale) => Type::Decimal256(*precision, *scale),
-        other => other.clone(),
-    };
-    Field::new(field.name.clone(), dtype, field.is_nullable)
+#[derive(Clone)]
+pub(super) enum Shape {
+    Leaf(Kind),
+    Record(Vec<Field>),
+    List(Box<Field>),
 }
 
-pub(super) fn content(kind: &Type) -> Content {
-    use Type::*;
-    match kind {
-        Null | Boolean | Float16 | Float32 | Float64 | Decimal(..) | Decimal256(..) | Int8 | Int16
-        | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => Content::Numbers { only_labels: false },
-        Utf8View | BinaryView => Content::Words { only_labels: false },
-        LargeList(item) | FixedSizeList(item, _) if item.dtype != Null && is_number(&item.dtype) => {
-            Content::Vectors
-        }
-        Struct(fields) if is_spark_vector(fields) => Content::Vectors,
-        LargeList(_) | FixedSizeList(..) | Struct(_) => Content::Lists,
-        _ => Content::Identifiers,
+/// The fields of a group that is defined at `level`. `kinds` has an item for each stored column, and `next` is the
+/// first of them that has no field yet.
+pub(super) fn read(nodes: &[TypePtr], level: i16, kinds: &[Kind], next: &mut usize) -> Vec<Field> {
+    nodes.iter().filter_map(|node| field(node, level, kinds, next)).collect()
+}
+
+fn field(node: &Type, outer_level: i16, kinds: &[Kind], next: &mut usize) -> Option<Field> {
+    match node.get_basic_info().repetition() {
+        Repetition::REQUIRED => single(node, outer_level, kinds, next),
+        Repetition::OPTIONAL => single(node, outer_level + 1, kinds, next),
+        Repetition::REPEATED => Some(list(node, outer_level, single(node, outer_level + 1, kinds, next)?)),
     }
 }
 
-pub(super) fn is_number(kind: &Type) -> bool {
-    matches!(content(kind), Content::Numbers { .. })
-}
-
-/// Spark's `features` and `probability`, each row of which is dense or sparse.
-pub(super) fn is_spark_vector(fields: &[Field]) -> bool {
-    fields.iter().map(|field| field.name.as_str()).eq(["type", "size", "indices", "values"])
-}
-
-/// A field that is no struct, at any depth.
-pub(super) struct Leaf {
-    pub(super) content: Content,
-    /// The position of its top-level field, and then its position within each struct.
-    pub(super) steps: Vec<usize>,
-}
-
-/// The fields with each struct replaced by its own fields.
-#[derive(Default)]
-pub(super) struct Flattened {
-    pub(super) names: Vec<Nested>,
-    pub(super) leaves: Vec<Leaf>,
-    pub(super) groups: Vec<Group>,
-}
-
-impl Flattened {
-    pub(super) fn new(fields: &[Field]) -> Self {
-        let mut all = Self::default();
-        for (position, field) in fields.iter().enumerate() {
-            all.add(field, Nested { full: field.name.to_string(), short: None }, vec![position]);
+/// One occurrence of a node, or `None` for a group without columns.
+fn single(node: &Type, level: i16, kinds: &[Kind], next: &mut usize) -> Option<Field> {
+    use ConvertedType::{LIST, MAP, MAP_KEY_VALUE};
+    let (first, annotation) = (*next, node.get_basic_info().converted_type());
+    let shape = match node {
+        Type::PrimitiveType { .. } => {
+            *next += 1;
+            Shape::Leaf(kinds[first])
         }
-        all
-    }
-
-    fn add(&mut self, field: &Field, name: Nested, steps: Vec<usize>) {
-        let fields = match &field.dtype {
-            Type::Struct(fields) if !is_spark_vector(fields) => fields,
-            other => {
-                self.names.push(name);
-                self.leaves.push(Leaf { content: content(other), steps });
-                return;
+        Type::GroupType { fields, .. } => match &fields[..] {
+            [repeated]
+                if matches!(annotation, LIST | MAP | MAP_KEY_VALUE)
+                    && repeated.get_basic_info().repetition() == Repetition::REPEATED =>
+            {
+                // As a rule the repeated group only wraps the item. In maps and in old files it is the item.
+                let is_old =
+                    repeated.name() == "array" || repeated.name() == format!("{}_tuple", node.name());
+                let item = if annotation == LIST
+                    && !is_old
+                    && repeated.is_group()
+                    && repeated.get_fields().len() == 1
+                {
+                    field(&repeated.get_fields()[0], level + 1, kinds, next)
+                } else {
+                    single(repeated, level + 1, kinds, next)
+                };
+                return Some(list(node, level, item?));
             }
-        };
-        let (first, only_numbers) = (self.leaves.len(), fields.iter().all(|field| is_number(&field.dtype)));
-        for (position, field) in fields.iter().enumerate() {
-            let inner = Nested {
-                full: format!("{}.{}", name.full, field.name),
-                short: only_numbers.then(|| field.name.to_string()),
-            };
-            self.add(field, inner, [&steps[..], &[position]].concat());
+            _ => Shape::Record(read(fields, level, kinds, next)),
+        },
+    };
+    (*next > first).then(|| Field { name: node.name().to_owned(), level, leaves: first..*next, shape })
+}
+
+fn list(node: &Type, level: i16, item: Field) -> Field {
+    Field {
+        name: node.name().to_owned(),
+        level,
+        leaves: item.leaves.clone(),
+        shape: Shape::List(item.into()),
+    }
+}
+
+impl Field {
+    pub(super) fn content(&self) -> Content {
+        match &self.shape {
+            Shape::Leaf(kind) if kind.is_number() => Content::Numbers { only_labels: false },
+            Shape::Leaf(Kind::Text | Kind::Binary) => Content::Words { only_labels: false },
+            Shape::Leaf(_) => Content::Identifiers,
+            Shape::List(item) if item.is_number() && !matches!(item.shape, Shape::Leaf(Kind::Null)) => {
+                Content::Vectors
+            }
+            _ if self.is_spark_vector() => Content::Vectors,
+            _ => Content::Lists,
         }
-        self.groups.push(Group { name: name.full, columns: first..self.leaves.len() });
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        matches!(self.shape, Shape::Leaf(kind) if kind.is_number())
+    }
+
+    /// Spark's `features` and `probability`, each row of which is dense or sparse.
+    pub(super) fn is_spark_vector(&self) -> bool {
+        let Shape::Record(fields) = &self.shape else { return false };
+        fields.iter().map(|field| &field.name).eq(["type", "size", "indices", "values"])
+    }
+
+    /// The kind of the stored column at this position in the file.
+    pub(super) fn kind(&self, leaf: usize) -> Kind {
+        match &self.shape {
+            Shape::Leaf(kind) => *kind,
+            Shape::List(item) => item.kind(leaf),
+            Shape::Record(fields) => {
+                fields[fields.partition_point(|field| field.leaves.end <= leaf)].kind(leaf)
+            }
+        }
     }
 }
