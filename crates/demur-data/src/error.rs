@@ -1,7 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, Cancelled, Message, Warning, WarningKind, message};
+use demur_core::{Cancelled, Message, Warning, WarningKind, message};
 pub(crate) use demur_core::{quote, some_of};
 
 /// Why data could not be read, written or found. `Display` is the whole message.
@@ -25,7 +25,7 @@ pub enum Error {
         /// The fault and its fix.
         message: Message,
     },
-    /// Options or arguments are wrong in themselves, whatever a file holds.
+    /// Options or arguments are wrong in themselves, or name no data set.
     #[error("{0}")]
     Invalid(String),
     /// An output has the path of an input.
@@ -34,15 +34,6 @@ pub enum Error {
         /// The output.
         path: PathBuf,
     },
-    /// A result would replace a file that is not demur's.
-    #[error("{}", self.message().plain())]
-    NotOurs {
-        /// The file.
-        path: PathBuf,
-    },
-    /// A name is neither a file, nor in the data folder, nor in the catalogue.
-    #[error("{0}")]
-    UnknownDataset(String),
     /// A file is not on this machine, and cannot be downloaded.
     #[error("{reason}")]
     Unavailable {
@@ -61,11 +52,6 @@ impl Error {
     pub fn message(&self) -> Message {
         match self {
             Self::Content { place, message } => message![place, ": ", message.clone()],
-            Self::NotOurs { path } => message![
-                path.display(),
-                " exists and demur did not write it; move it away, or choose another folder with ",
-                Argument::Out
-            ],
             _ => self.into(),
         }
     }

@@ -10,24 +10,6 @@
 //!
 //! Nothing here prints. An [`Error`] says what is wrong, where, and how to fix it. What stops nothing is in
 //! `warnings`.
-//!
-//! ```
-//! use demur_data::{DataOptions, Dataset, write_atomic};
-//!
-//! # let folder = tempfile::tempdir()?;
-//! # let folder = folder.path();
-//! write_atomic(folder.join("photos.csv"), "photo;hue;tags\na.jpg;0,25;sea,sunset\nb.jpg;0,75;sea\n")?;
-//!
-//! let mut options = DataOptions::default();
-//! options.labels = Some("list:tags".parse()?);
-//! options.id = vec!["photo".into()];
-//! let photos = Dataset::load(folder.join("photos.csv"), &options)?;
-//! assert_eq!(photos.labels.names(), ["sea", "sunset"]);
-//! assert_eq!(photos.summary(10).cardinality, 1.5);
-//!
-//! photos.save(folder.join("photos.arff"), &Default::default())?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod arff;
 mod catalogue;

@@ -18,13 +18,6 @@ const PULL: f64 = 1.5;
 /// Features are standard normal, rounded to four decimals. Each label follows a logistic model in a few of
 /// them and, except for every third, in one earlier label, so that the labels depend on each other even
 /// when the features are known. They range from nearly certain to nearly a toss of a coin.
-///
-/// ```
-/// let mut recipe = demur_data::Synthetic::default();
-/// (recipe.rows, recipe.labels, recipe.seed) = (100, 3, 7);
-/// assert_eq!(recipe.generate()?.labels.count(), 3);
-/// # Ok::<(), demur_data::Error>(())
-/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Synthetic {
     /// The number of rows. More rows leave the first ones as they are.

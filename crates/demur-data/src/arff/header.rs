@@ -1,123 +1,79 @@
-use std::collections::HashSet;
+//! Everything above the rows.
 
-use crate::arff::SyntaxError;
-use crate::arff::tokens::{Token, Tokens};
+use crate::arff::tokens::{SyntaxError, Token, Tokens};
 use crate::categories::Categories;
 use crate::error::quote;
 use crate::limits::MAX_COLUMNS;
 
 /// What an attribute holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum AttributeKind {
-    /// `numeric`, `real` or `integer`.
+pub(crate) enum Kind {
     Numeric,
-    /// One of a declared list.
     Nominal(Categories),
     /// Any text, or a date as it is written.
     String,
 }
 
-/// One column of an ARFF file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Attribute {
-    /// The name, without quotes or escapes.
-    pub(crate) name: String,
-    /// What it holds.
-    pub(crate) kind: AttributeKind,
-}
-
-impl Attribute {
-    /// An attribute of this name and kind.
-    pub(crate) fn new(name: impl Into<String>, kind: AttributeKind) -> Self {
-        Self { name: name.into(), kind }
-    }
-}
-
-/// Everything above the rows. `Display` writes it, up to and including the `@data` line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub(crate) struct Header {
     /// The relation's name, with any MEKA options in it.
     pub(crate) relation: String,
-    /// The columns, in order.
-    pub(crate) attributes: Vec<Attribute>,
-    /// The attributes that KEEL's `@outputs` line names as the labels. `Display` leaves it out, as Weka has none.
-    pub(crate) outputs: Vec<String>,
+    pub(crate) attributes: Categories,
+    pub(crate) kinds: Vec<Kind>,
+    /// The attributes that KEEL's `@outputs` line names as the labels.
+    pub(crate) outputs: Vec<usize>,
 }
 
 impl Header {
-    /// A header for writing. The attributes need distinct names.
-    pub(crate) fn new(relation: impl Into<String>, attributes: Vec<Attribute>) -> Self {
-        Self { relation: relation.into(), attributes, outputs: Vec::new() }
-    }
-
-    /// MEKA's `-C n`, after the first colon of the relation's name: the first n attributes are labels, or
-    /// the last |n| if it is negative.
-    pub(crate) fn meka_labels(&self) -> Option<i64> {
-        let (_, options) = self.relation.split_once(':')?;
-        options.split_whitespace().skip_while(|&word| word != "-C").nth(1)?.parse().ok()
-    }
-}
-
-/// Reads a [`Header`] line by line.
-#[derive(Debug, Default)]
-pub(crate) struct HeaderParser {
-    header: Header,
-    names: HashSet<String>,
-}
-
-impl HeaderParser {
-    /// Takes the next line, and gives the header if that line was `@data`.
-    pub(crate) fn push_line(&mut self, line: &str) -> Result<Option<Header>, SyntaxError> {
+    /// Takes the next line, and tells whether that was `@data`.
+    pub(crate) fn push_line(&mut self, line: &str) -> Result<bool, SyntaxError> {
         let mut tokens = Tokens::new(line);
         let keyword = match tokens.next()? {
-            Token::End => return Ok(None),
+            Token::End => return Ok(false),
             token => token.word().unwrap_or_default().to_ascii_lowercase(),
         };
         match keyword.as_str() {
-            "@relation" => self.header.relation = relation(tokens)?,
+            "@relation" => self.relation = relation(tokens)?,
             "@attribute" => self.push_attribute(tokens)?,
             // KEEL's inputs are whatever is no output.
-            "@inputs" | "@input" => _ = self.declared_names(tokens)?,
-            "@outputs" | "@output" => self.header.outputs = self.declared_names(tokens)?,
-            "@data" if self.header.attributes.is_empty() => {
-                return Err(SyntaxError::new("no @attribute line comes before @data; declare each column"));
+            "@inputs" | "@input" => _ = self.positions(tokens)?,
+            "@outputs" | "@output" => self.outputs = self.positions(tokens)?,
+            "@data" if self.kinds.is_empty() => {
+                return Err("no @attribute line comes before @data; declare each column".into());
             }
             "@data" if tokens.next()? != Token::End => {
-                return Err(SyntaxError::new("something follows @data; start the rows on the next line"));
+                return Err("something follows @data; start the rows on the next line".into());
             }
-            "@data" => return Ok(Some(std::mem::take(self).header)),
+            "@data" => return Ok(true),
             _ => {
-                return Err(SyntaxError::new(format!(
-                    "expected @relation, @attribute or @data, but found {}; start a comment with %",
-                    quote(line.trim())
-                )));
+                let found = quote(line.trim());
+                return Err(format!(
+                    "expected @relation, @attribute or @data, but found {found}; start a comment with %"
+                )
+                .into());
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
-    fn declared_names(&self, mut tokens: Tokens<'_>) -> Result<Vec<String>, SyntaxError> {
-        let mut names = Vec::new();
+    fn positions(&self, mut tokens: Tokens<'_>) -> Result<Vec<usize>, SyntaxError> {
+        let mut positions = Vec::new();
         while let Some(name) = tokens.next()?.word() {
-            if !self.names.contains(name) {
-                return Err(SyntaxError::new("no @attribute line above has this name; correct it").of(name));
-            }
-            names.push(name.to_owned());
+            let unknown = || SyntaxError::of(name, "no @attribute line above has this name; correct it");
+            positions.push(self.attributes.position(name).ok_or_else(unknown)?);
         }
-        Ok(names)
+        Ok(positions)
     }
 
     fn push_attribute(&mut self, mut tokens: Tokens<'_>) -> Result<(), SyntaxError> {
-        if self.names.len() == MAX_COLUMNS {
-            return Err(SyntaxError::new(format!("there are more than {MAX_COLUMNS} attributes, the limit")));
+        if self.kinds.len() == MAX_COLUMNS {
+            return Err(format!("there are more than {MAX_COLUMNS} attributes, the limit").into());
         }
         let name = tokens.next()?;
-        let name = name.word().ok_or_else(|| SyntaxError::new("@attribute needs a name and a type"))?;
-        if !self.names.insert(name.to_owned()) {
-            return Err(SyntaxError::new("two attributes have this name; rename one of them").of(name));
+        let name = name.word().ok_or("@attribute needs a name and a type")?;
+        if self.attributes.insert(name) < self.kinds.len() {
+            return Err(SyntaxError::of(name, "two attributes have this name; rename one of them"));
         }
-        let kind = kind(tokens).map_err(|error| error.of(name))?;
-        self.header.attributes.push(Attribute::new(name, kind));
+        self.kinds.push(kind(tokens).map_err(|fault| SyntaxError::of(name, fault))?);
         Ok(())
     }
 }
@@ -131,44 +87,41 @@ fn relation(mut tokens: Tokens<'_>) -> Result<String, SyntaxError> {
     Ok(rest.split('%').next().unwrap_or_default().trim_end().to_owned())
 }
 
-fn kind(mut tokens: Tokens<'_>) -> Result<AttributeKind, SyntaxError> {
+fn kind(mut tokens: Tokens<'_>) -> Result<Kind, String> {
     let token = tokens.next()?;
     if token == Token::Open {
-        return categories(tokens).map(AttributeKind::Nominal);
+        return categories(tokens).map(Kind::Nominal);
     }
     let word = token.word().unwrap_or_default();
     // A range may follow a numeric type without a blank.
     match word.split(['[', '(']).next().unwrap_or_default().to_ascii_lowercase().as_str() {
-        "numeric" | "real" | "integer" => Ok(AttributeKind::Numeric),
-        "string" | "date" => Ok(AttributeKind::String),
-        "relational" => Err(SyntaxError::new(
-            "relational (multi-instance) attributes are not supported; flatten each bag into one row, \
-             as Weka's RELAGGS filter does",
-        )),
-        _ => Err(SyntaxError::new(format!(
+        "numeric" | "real" | "integer" => Ok(Kind::Numeric),
+        "string" | "date" => Ok(Kind::String),
+        "relational" => {
+            Err("relational (multi-instance) attributes are not supported; flatten each bag into one row, \
+             as Weka's RELAGGS filter does"
+                .into())
+        }
+        _ => Err(format!(
             "{} is no type; write numeric, string, date or {{a,b}}, and put a name with blanks in quotes",
             quote(word)
-        ))),
+        )),
     }
 }
 
-fn categories(mut tokens: Tokens<'_>) -> Result<Categories, SyntaxError> {
+fn categories(mut tokens: Tokens<'_>) -> Result<Categories, String> {
     let mut categories = Categories::default();
     loop {
-        let token = tokens.next()?;
-        let count = categories.names().len();
-        match token.word() {
-            Some(word) if categories.insert(word) < count => {
-                return Err(SyntaxError::new(format!(
-                    "the value {} is declared twice; remove one, and put a value with blanks in quotes",
-                    quote(word)
-                )));
-            }
-            Some(_) => {}
-            None if token == Token::Close => return Ok(categories),
-            None => {
-                return Err(SyntaxError::new("the list of values is not closed; end it with } on this line"));
-            }
+        let (token, count) = (tokens.next()?, categories.names().len());
+        if token == Token::Close {
+            return Ok(categories);
+        }
+        let word = token.word().ok_or("the list of values is not closed; end it with } on this line")?;
+        if categories.insert(word) < count {
+            let word = quote(word);
+            return Err(format!(
+                "the value {word} is declared twice; remove one, and put a value with blanks in quotes"
+            ));
         }
     }
 }

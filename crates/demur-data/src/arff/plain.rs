@@ -1,36 +1,28 @@
 //! The usual cells of a dense row, read without the tokenizer: numbers and one-letter categories between commas.
 
-use crate::arff::{Attribute, AttributeKind, Value};
+use crate::arff::Kind;
+use crate::table::cells::Entries;
 
 /// With at most this many digits, a number and its power of ten are exact, so their quotient is rounded rightly.
 const EXACT_DIGITS: usize = 15;
 const POWERS: [f64; EXACT_DIGITS + 1] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
-/// Adds to a row's `values` for as long as `text` goes on with such cells, and gives the bytes that they take.
-pub(crate) fn plain_values(
-    attributes: &[Attribute],
-    text: &[u8],
-    values: &mut Vec<(usize, Value<'_>)>,
-) -> usize {
-    let [b',', rest @ ..] = text else { return 0 };
-    let mut rest = rest;
-    for (index, attribute) in attributes.iter().enumerate().skip(values.len()) {
-        match (&attribute.kind, rest) {
-            (AttributeKind::Numeric, _) => {
-                let Some((number, length)) = short_decimal(rest).or_else(|| any_number(rest)) else { break };
-                values.push((index, Value::Number(number)));
-                rest = &rest[length + 1..];
+/// Adds values from `index` on for as long as `text` goes on with such cells, and gives the bytes that they take.
+pub(super) fn plain_values(kinds: &[Kind], index: &mut usize, text: &[u8], row: &mut Entries) -> usize {
+    let Some(mut rest) = text.strip_prefix(b",") else { return 0 };
+    for kind in &kinds[*index..] {
+        let found = match (kind, rest) {
+            (Kind::Numeric, _) => short_decimal(rest).or_else(|| any_number(rest)),
+            (Kind::Nominal(categories), &[letter, b',', ..]) if letter.is_ascii_alphanumeric() => {
+                categories.position_of_byte(letter).map(|position| (f64::from(position as u32), 1))
             }
-            (AttributeKind::Nominal(categories), &[letter, b',', ref after @ ..])
-                if letter.is_ascii_alphanumeric() =>
-            {
-                let Some(position) = categories.position_of_byte(letter) else { break };
-                values.push((index, Value::Category(position)));
-                rest = after;
-            }
-            _ => break,
-        }
+            _ => None,
+        };
+        let Some((value, length)) = found else { break };
+        row.push(*index, value);
+        *index += 1;
+        rest = &rest[length + 1..];
     }
     // The last comma is left for the tokenizer, which looks out for a second.
     text.len() - rest.len() - 1

@@ -1,153 +1,121 @@
-use std::borrow::Cow;
+//! One line of data, which is dense, or sparse as in `{index value, …}`.
 
 use crate::arff::plain::plain_values;
-use crate::arff::tokens::{Token, Tokens};
-use crate::arff::{Attribute, AttributeKind, Header, Row, SyntaxError, Value};
-use crate::categories::Categories;
-use crate::error::quote;
+use crate::arff::tokens::{SyntaxError, Token, Tokens};
+use crate::arff::{Header, Kind};
+use crate::error::{quote, some_of};
+use crate::table::cells::Entries;
 
 impl Header {
-    /// Reads a line into `row`. Gives false for a line that is blank or only a comment.
-    pub(crate) fn parse_row<'a>(&self, line: &'a str, row: &mut Row<'a>) -> Result<bool, SyntaxError> {
+    /// Adds a line's values to the current row. Gives false for a line that is blank or only a comment.
+    pub(crate) fn parse_row(&self, line: &str, row: &mut Entries) -> Result<bool, SyntaxError> {
         let line = line.trim_start_matches(|character| character <= ' ');
         if line.is_empty() || line.starts_with('%') {
             return Ok(false);
         }
-        let mut tokens = Tokens::new(line);
-        row.values.clear();
-        row.sparse = line.starts_with('{');
-        if row.sparse {
-            tokens.skip(1);
-            self.sparse_values(&mut tokens, &mut row.values)?;
+        let mut tokens = Tokens::new(line.strip_prefix('{').unwrap_or(line));
+        if line.starts_with('{') {
+            self.sparse_values(&mut tokens, row)?;
         } else {
-            self.dense_values(&mut tokens, &mut row.values)?;
+            self.dense_values(&mut tokens, row)?;
         }
-        row.weight = self.weight(tokens)?;
+        row.weighted |= self.weight(tokens)? != 1.0;
         Ok(true)
     }
 
-    fn dense_values<'a>(
-        &self,
-        tokens: &mut Tokens<'a>,
-        values: &mut Vec<(usize, Value<'a>)>,
-    ) -> Result<(), SyntaxError> {
-        while let Some(attribute) = self.attributes.get(values.len()) {
-            let index = values.len();
-            let value = next_value(attribute, tokens, || {
-                format!(
-                    "the row ends after {index} of its {} values; complete it, with ? for what is missing",
-                    self.attributes.len()
-                )
-            })?;
-            values.push((index, value));
-            tokens.skip(plain_values(&self.attributes, tokens.rest().as_bytes(), values));
+    fn fault(&self, index: usize, message: String) -> SyntaxError {
+        SyntaxError::of(&self.attributes.names()[index], message)
+    }
+
+    fn dense_values(&self, tokens: &mut Tokens<'_>, row: &mut Entries) -> Result<(), SyntaxError> {
+        let (mut index, count) = (0, self.kinds.len());
+        while index < count {
+            if !self.value(index, tokens, row).map_err(|fault| self.fault(index, fault))? {
+                let fault = format!(
+                    "the row ends after {index} of its {count} values; complete it, with ? for what is missing"
+                );
+                return Err(self.fault(index, fault));
+            }
+            index += 1;
+            tokens.skip(plain_values(&self.kinds, &mut index, tokens.rest().as_bytes(), row));
         }
         Ok(())
     }
 
-    fn sparse_values<'a>(
-        &self,
-        tokens: &mut Tokens<'a>,
-        values: &mut Vec<(usize, Value<'a>)>,
-    ) -> Result<(), SyntaxError> {
+    fn sparse_values(&self, tokens: &mut Tokens<'_>, row: &mut Entries) -> Result<(), SyntaxError> {
+        let mut last = None;
         loop {
             let token = tokens.next()?;
-            let word = match token.word() {
-                Some(word) => word,
-                None if token == Token::Close => return Ok(()),
-                None => {
-                    return Err(SyntaxError::new("the sparse row is not closed; end it with } on this line"));
-                }
-            };
-            let found = word.parse().ok().and_then(|index: usize| Some((index, self.attributes.get(index)?)));
-            let (index, attribute) = found.ok_or_else(|| {
-                SyntaxError::new(format!(
+            if token == Token::Close {
+                return Ok(());
+            }
+            let word = token.word().ok_or("the sparse row is not closed; end it with } on this line")?;
+            let index = word.parse().ok().filter(|&index| index < self.kinds.len()).ok_or_else(|| {
+                format!(
                     "{} is no attribute's index; a sparse row is {{index value, …}}, with indices from 0 to {}",
                     quote(word),
-                    self.attributes.len().saturating_sub(1)
-                ))
+                    self.kinds.len() - 1
+                )
             })?;
-            if let Some((last, _)) = values.last().filter(|(last, _)| index <= *last) {
-                let message =
-                    format!("index {index} comes after index {last}; list them in increasing order");
-                return Err(SyntaxError::new(message).of(&attribute.name));
+            if let Some(last) = last.replace(index).filter(|&last| index <= last) {
+                let fault = format!("index {index} comes after index {last}; list them in increasing order");
+                return Err(self.fault(index, fault));
+            } else if !self.value(index, tokens, row).map_err(|fault| self.fault(index, fault))? {
+                return Err(self.fault(index, format!("index {index} has no value; add one")));
             }
-            let value = next_value(attribute, tokens, || format!("index {index} has no value; add one"))?;
-            values.push((index, value));
         }
+    }
+
+    /// Adds the next token as an attribute's value. Gives false if it is no word.
+    fn value(&self, index: usize, tokens: &mut Tokens<'_>, row: &mut Entries) -> Result<bool, String> {
+        let token = tokens.next()?;
+        let Some(word) = token.word() else { return Ok(false) };
+        let value = match &self.kinds[index] {
+            _ if token == Token::Bare("?") => f64::NAN,
+            Kind::Nominal(categories) if let Some(position) = categories.position(word) => position as f64,
+            _ if token == Token::Bare("NaN") => f64::NAN,
+            Kind::Nominal(categories) => {
+                return Err(format!(
+                    "{} is not among the declared values ({}); correct it, declare it, or write ? if it is missing",
+                    quote(word),
+                    some_of(categories.names())
+                ));
+            }
+            Kind::Numeric => match fast_float2::parse::<f64, _>(word) {
+                Ok(number) if !number.is_infinite() => number,
+                parsed => {
+                    let fault = if parsed.is_ok() { "infinite" } else { "not a number" };
+                    return Err(format!(
+                        "{} is {fault}; write a finite number, or ? if it is missing",
+                        quote(word)
+                    ));
+                }
+            },
+            Kind::String => row.keep_text(word),
+        };
+        row.push(index, value);
+        Ok(true)
     }
 
     /// Reads what follows the values.
-    fn weight(&self, mut tokens: Tokens<'_>) -> Result<Option<f64>, SyntaxError> {
+    fn weight(&self, mut tokens: Tokens<'_>) -> Result<f64, SyntaxError> {
         match tokens.next()? {
-            Token::End => Ok(None),
+            Token::End => Ok(1.0),
             Token::Open => {
                 let weight = tokens.next()?.word().and_then(|word| word.parse().ok());
-                match (weight, tokens.next()?, tokens.next()?) {
-                    (Some(weight), Token::Close, Token::End) => Ok(Some(weight)),
-                    _ => Err(SyntaxError::new(
-                        "braces after a row must hold its weight, such as {2}, and end it",
-                    )),
-                }
+                let is_last = (tokens.next()?, tokens.next()?) == (Token::Close, Token::End);
+                Ok(weight
+                    .filter(|_| is_last)
+                    .ok_or("braces after a row must hold its weight, such as {2}, and end it")?)
             }
             _ => {
-                let last = self.attributes.last().map_or("", |attribute| &attribute.name);
-                Err(SyntaxError::new(format!(
-                    "the row goes on after this, the last of {} attributes; remove the extra values, put \
-                     text with blanks or commas in quotes, and write decimals with a point",
-                    self.attributes.len()
-                ))
-                .of(last))
+                let count = self.kinds.len();
+                let fault = format!(
+                    "the row goes on after this, the last of {count} attributes; remove the extra values, put \
+                     text with blanks or commas in quotes, and write decimals with a point"
+                );
+                Err(self.fault(count - 1, fault))
             }
         }
     }
-}
-
-fn next_value<'a>(
-    attribute: &Attribute,
-    tokens: &mut Tokens<'a>,
-    absent: impl FnOnce() -> String,
-) -> Result<Value<'a>, SyntaxError> {
-    let value = tokens.next().and_then(|token| match token {
-        Token::Bare("?") => Ok(Value::Missing),
-        Token::Bare("NaN") => Ok(match &attribute.kind {
-            AttributeKind::Nominal(categories) => {
-                categories.position("NaN").map_or(Value::Missing, Value::Category)
-            }
-            _ => Value::Missing,
-        }),
-        Token::Bare(word) => value(&attribute.kind, word.into()),
-        Token::Quoted(word) => value(&attribute.kind, word),
-        _ => Err(SyntaxError::new(absent())),
-    });
-    value.map_err(|error| error.of(&attribute.name))
-}
-
-fn value<'a>(kind: &AttributeKind, word: Cow<'a, str>) -> Result<Value<'a>, SyntaxError> {
-    match kind {
-        AttributeKind::Numeric => match fast_float2::parse::<f64, _>(word.as_bytes()) {
-            Ok(number) if number.is_nan() => Ok(Value::Missing),
-            Ok(number) if number.is_finite() => Ok(Value::Number(number)),
-            parsed => Err(SyntaxError::new(format!(
-                "{} is {}; write a finite number, or ? if it is missing",
-                quote(&word),
-                if parsed.is_ok() { "infinite" } else { "not a number" }
-            ))),
-        },
-        AttributeKind::Nominal(categories) => {
-            categories.position(&word).map(Value::Category).ok_or_else(|| undeclared(&word, categories))
-        }
-        AttributeKind::String => Ok(Value::Text(word)),
-    }
-}
-
-fn undeclared(word: &str, categories: &Categories) -> SyntaxError {
-    let names = categories.names();
-    let shown: Vec<_> = names.iter().take(6).map(|name| quote(name)).collect();
-    SyntaxError::new(format!(
-        "{} is not among the declared values ({}{}); correct it, declare it, or write ? if it is missing",
-        quote(word),
-        shown.join(", "),
-        if names.len() > shown.len() { ", …" } else { "" }
-    ))
 }

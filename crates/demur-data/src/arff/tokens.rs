@@ -1,8 +1,28 @@
-//! Cuts a line into words and braces, as Weka's tokenizer does.
+//! Cuts a line into words and braces, as Weka's tokenizer does, and writes words so that it reads them.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display, Write};
 
-use crate::arff::SyntaxError;
+use crate::{Error, Place};
+
+/// What is wrong with a line and how to fix it, with the attribute if it concerns one.
+pub(crate) struct SyntaxError(String, Option<String>);
+
+impl<S: Into<String>> From<S> for SyntaxError {
+    fn from(message: S) -> Self {
+        Self(message.into(), None)
+    }
+}
+
+impl SyntaxError {
+    pub(super) fn of(attribute: &str, message: impl Into<String>) -> Self {
+        Self(message.into(), Some(attribute.to_owned()))
+    }
+
+    pub(crate) fn at(self, place: Place) -> Error {
+        Place { column: self.1, ..place }.error(self.0)
+    }
+}
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -25,7 +45,7 @@ impl Token<'_> {
 }
 
 /// Whether a bare word ends before this byte.
-pub(crate) fn ends_word(byte: u8) -> bool {
+fn ends_word(byte: u8) -> bool {
     byte <= b' ' || matches!(byte, b',' | b'{' | b'}' | b'%' | b'\'' | b'"')
 }
 
@@ -50,7 +70,7 @@ impl<'a> Tokens<'a> {
         self.at += bytes;
     }
 
-    pub(crate) fn next(&mut self) -> Result<Token<'a>, SyntaxError> {
+    pub(crate) fn next(&mut self) -> Result<Token<'a>, &'static str> {
         let bytes = self.line.as_bytes();
         let mut after_comma = false;
         loop {
@@ -58,9 +78,7 @@ impl<'a> Tokens<'a> {
             self.at += 1;
             match byte {
                 b',' if after_comma => {
-                    return Err(SyntaxError::new(
-                        "nothing stands between two commas; write ? for a missing value",
-                    ));
+                    return Err("nothing stands between two commas; write ? for a missing value");
                 }
                 b',' => after_comma = true,
                 ..=b' ' => {}
@@ -88,22 +106,18 @@ impl<'a> Tokens<'a> {
         &self.line[start..self.at]
     }
 
-    fn quoted(&mut self, quote: u8) -> Result<Cow<'a, str>, SyntaxError> {
-        let unclosed = || {
-            SyntaxError::new(
-                "a quote is never closed; close it, or put the value in quotes and write \\' inside",
-            )
-        };
+    fn quoted(&mut self, quote: u8) -> Result<Cow<'a, str>, &'static str> {
+        let unclosed = "a quote is never closed; close it, or put the value in quotes and write \\' inside";
         let mut text = Cow::Borrowed("");
         loop {
             let rest = self.rest();
-            let stop = memchr::memchr2(quote, b'\\', rest.as_bytes()).ok_or_else(unclosed)?;
+            let stop = memchr::memchr2(quote, b'\\', rest.as_bytes()).ok_or(unclosed)?;
             text += &rest[..stop];
             self.at += stop + 1;
             if rest.as_bytes()[stop] == quote {
                 return Ok(text);
             }
-            let (character, length) = escape(self.rest()).ok_or_else(unclosed)?;
+            let (character, length) = escape(self.rest()).ok_or(unclosed)?;
             text.to_mut().push(character);
             self.at += length;
         }
@@ -129,4 +143,25 @@ fn escape(text: &str) -> Option<(char, usize)> {
         other => other,
     };
     Some((character, first.len_utf8()))
+}
+
+/// A name or a value, in quotes if it would not be read back without them.
+pub(crate) struct Word<'a>(pub(crate) &'a str);
+
+impl Display for Word<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let awkward = |byte| ends_word(byte) || byte == b'\\' || !byte.is_ascii();
+        if !matches!(self.0, "" | "?" | "NaN") && !self.0.bytes().any(awkward) {
+            return f.write_str(self.0);
+        }
+        f.write_char('\'')?;
+        for character in self.0.chars() {
+            match character {
+                '\'' | '"' | '\\' | '\n' | '\r' | '\t' => character.escape_default().fmt(f)?,
+                ..' ' => write!(f, "\\{:03o}", u32::from(character))?,
+                _ => f.write_char(character)?,
+            }
+        }
+        f.write_char('\'')
+    }
 }

@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 
 use demur_core::Observer;
 
-use crate::files::{Downloader, RemoteFile, is_switched_on};
+use crate::files::{Downloader, RemoteFile, file_sha256, is_switched_on};
 
 use super::{CatalogueEntry, banking, catalogue};
 use crate::error::quote;
 use crate::input::Input;
 use crate::table::has_parts;
-use crate::{DataOptions, Dataset, Error, Format, Synthetic, TableOptions, TableReader};
+use crate::{DataOptions, Dataset, Error, Format, Place, Synthetic, TableOptions, TableReader};
 
 /// The name of the built-in synthetic data set.
 const DEMO: &str = "demo";
@@ -105,7 +105,7 @@ impl DataFolder {
     pub fn load_pair(&self, name: &str, options: &DataOptions) -> Result<Dataset, Error> {
         let folder = self.path.join(name);
         let (train, test) = pair(&data_files(&folder)).ok_or_else(|| {
-            Error::UnknownDataset(format!(
+            Error::Invalid(format!(
                 "{} has no {name}-train.arff and {name}-test.arff; put them there, or give both paths",
                 folder.display()
             ))
@@ -118,8 +118,7 @@ impl DataFolder {
 
     /// These options, with what the catalogue knows of the columns of a set that is no ARFF file.
     fn options_for(&self, name: &str, options: &DataOptions) -> DataOptions {
-        let is_converted =
-            catalogue().iter().any(|entry| entry.name.eq_ignore_ascii_case(name) && entry.arff.is_none());
+        let is_converted = listed(name).is_some_and(|entry| entry.arff.is_none());
         if is_converted && !self.has_in_one_file(name) { banking::options(options) } else { options.clone() }
     }
 
@@ -138,18 +137,13 @@ impl DataFolder {
     /// already there is never replaced, and it is an error if its checksum is not the catalogue's.
     pub fn fetch(&self, name: &str, observer: &dyn Observer) -> Result<PathBuf, Error> {
         let entry = self.entry(name)?;
-        for (file, path) in
-            self.files(entry).iter().filter(|(file, path)| file.sha256.is_some() && path.is_file())
-        {
-            if Some(crate::files::file_sha256(path)?) != file.sha256 {
+        for (file, path) in self.files(entry) {
+            if file.sha256.is_some() && path.is_file() && Some(file_sha256(&path)?) != file.sha256 {
                 let message = "it differs from the catalogue's file; delete it to download that";
-                return Err(crate::Place::file(path).error(message));
+                return Err(Place::file(&path).error(message));
             }
         }
-        match self.download(entry, observer)? {
-            Location::File(path) | Location::Pair(path, _) => Ok(path),
-            Location::Demo => unreachable!("the demo is not in the catalogue"),
-        }
+        self.download(entry, observer)
     }
 
     fn locate(&self, given: &Path, observer: &dyn Observer) -> Result<Location, Error> {
@@ -158,7 +152,10 @@ impl DataFolder {
         };
         match self.find(name).or_else(|| in_folder(given)) {
             Some(location) => Ok(location),
-            None => self.download(self.entry(name)?, observer),
+            None => {
+                let path = self.download(self.entry(name)?, observer)?;
+                Ok(self.find(name).unwrap_or(Location::File(path)))
+            }
         }
     }
 
@@ -166,32 +163,27 @@ impl DataFolder {
         if name == DEMO {
             return Some(Location::Demo);
         }
-        in_folder(&self.path.join(name)).or_else(|| in_folder(&self.path.join(self.entry(name).ok()?.name)))
+        in_folder(&self.path.join(name)).or_else(|| in_folder(&self.path.join(listed(name)?.name)))
     }
 
     fn entry(&self, name: &str) -> Result<&'static CatalogueEntry, Error> {
         let names = || catalogue().iter().map(|entry| entry.name);
-        catalogue().iter().find(|entry| entry.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        listed(name).ok_or_else(|| {
+            if self.has(name) {
+                return Error::Invalid(format!(
+                    "{} is not in the catalogue, and needs no download",
+                    quote(name)
+                ));
+            }
             let hint = match demur_core::closest(name, names().chain([DEMO])) {
-                _ if self.has_own(name) => {
-                    return Error::UnknownDataset(format!(
-                        "{} is not in the catalogue, and needs no download",
-                        quote(name)
-                    ));
-                }
                 Some(close) => format!("did you mean {close}?"),
                 None => format!("the catalogue has {}", names().collect::<Vec<_>>().join(", ")),
             };
-            Error::UnknownDataset(format!(
-                "{} is no file, no data set in {} and not in the catalogue; {hint}",
-                quote(name),
-                self.path.display()
+            let (name, folder) = (quote(name), self.path.display());
+            Error::Invalid(format!(
+                "{name} is no file, no data set in {folder} and not in the catalogue; {hint}"
             ))
         })
-    }
-
-    fn has_own(&self, name: &str) -> bool {
-        name == DEMO || in_folder(&self.path.join(name)).is_some()
     }
 
     /// The files of a set, each with its place in this folder.
@@ -206,40 +198,40 @@ impl DataFolder {
         entry.files().into_iter().map(place).collect()
     }
 
-    fn download(&self, entry: &CatalogueEntry, observer: &dyn Observer) -> Result<Location, Error> {
+    /// Gives the ARFF or the training file.
+    fn download(&self, entry: &CatalogueEntry, observer: &dyn Observer) -> Result<PathBuf, Error> {
         let folder = self.path.join(entry.name);
         let [train, test] = banking::tables(&folder);
         let is_converted = entry.arff.is_none() && train.is_file() && test.is_file();
         let files = if is_converted { Vec::new() } else { self.files(entry) };
         let lacking = || files.iter().filter(|(_, path)| !path.is_file());
         for (file, path) in lacking() {
-            let outcome = if self.offline {
-                Err("downloads are switched off, as by DEMUR_OFFLINE".into())
-            } else {
-                match Downloader::from_environment().fetch(file, path, observer) {
-                    Err(Error::Unavailable { reason, .. }) => Err(reason),
-                    outcome => Ok(outcome?),
-                }
+            let fetched = (!self.offline).then(|| Downloader::from_environment().fetch(file, path, observer));
+            let reason = match fetched {
+                None => "downloads are switched off, as by DEMUR_OFFLINE".into(),
+                Some(Err(Error::Unavailable { reason, .. })) => reason,
+                Some(Err(error)) => return Err(error),
+                Some(Ok(())) => continue,
             };
-            if let Err(reason) = outcome {
-                let steps = lacking().map(|(file, path)| {
-                    let place = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-                    format!("\n  {}\n    as {}", file.addresses[0], place.display())
-                });
-                let reason = format!(
-                    "{} is not here and cannot be downloaded ({reason}). To get it by hand, save{}",
-                    entry.name,
-                    steps.collect::<String>()
-                );
-                return Err(Error::Unavailable { reason, status: None });
-            }
+            let steps = String::from_iter(lacking().map(|(file, path)| {
+                let place = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+                format!("\n  {}\n    as {}", file.addresses[0], place.display())
+            }));
+            let name = entry.name;
+            let reason = format!(
+                "{name} is not here and cannot be downloaded ({reason}). To get it by hand, save{steps}"
+            );
+            return Err(Error::Unavailable { reason, status: None });
         }
         if entry.arff.is_some() {
-            return Ok(Location::File(folder.join(format!("{}.arff", entry.name))));
+            return Ok(folder.join(format!("{}.arff", entry.name)));
         }
-        banking::convert(&folder)?;
-        Ok(Location::Pair(train, test))
+        banking::convert(&folder).map(|()| train)
     }
+}
+
+fn listed(name: &str) -> Option<&'static CatalogueEntry> {
+    catalogue().iter().find(|entry| entry.name.eq_ignore_ascii_case(name))
 }
 
 /// `given` as a data set's name, unless it is a file or is written like the path of one.

@@ -51,12 +51,6 @@ pub(super) struct Lists {
     lengths: Vec<Option<usize>>,
 }
 
-/// The lists as labels.
-struct Reading {
-    names: Vec<String>,
-    meaning: Meaning,
-}
-
 enum Meaning {
     /// Each item names a relevant label, which has this position among the sorted names.
     Names(Vec<usize>),
@@ -80,13 +74,18 @@ impl Lists {
         warnings: &mut Vec<Warning>,
     ) -> Result<(Vec<String>, LabelMatrix<'static, Option<bool>>), Error> {
         let place = || Place::file(&schema.path).column(column);
-        let mut notes = Vec::new();
-        let reading = self.reading(column, syntax, &mut notes).map_err(|message| place().error(message))?;
-        let Reading { names, meaning } = reading;
-        if matches!(meaning, Meaning::Names(_)) && syntax.separator.is_none() && self.longest() == 1 {
-            notes.extend(joined_among(&names).or_else(|| with_blanks(&names)));
-        }
-        warnings.extend(notes.into_iter().map(|note| place().warning(note)));
+        let (names, meaning) = self.reading(column, syntax).map_err(|message| place().error(message))?;
+        let note = match (&meaning, self.longest()) {
+            (Meaning::Names(_), 1) if syntax.separator.is_none() => {
+                joined_among(&names).or_else(|| with_blanks(&names))
+            }
+            (Meaning::Values(_), length @ 2..) => Some(message![
+                format!("every list has {length} label values"),
+                ", so the labels are named by their positions, from 0"
+            ]),
+            _ => None,
+        };
+        warnings.extend(note.map(|note| place().warning(note)));
         let values = self.values(names.len(), &meaning);
         Ok((names, values))
     }
@@ -95,13 +94,8 @@ impl Lists {
         self.lengths.iter().flatten().copied().max().unwrap_or(0)
     }
 
-    /// Tells lists of names from vectors of one length, such as `[0, 1, 0]`.
-    fn reading(
-        &self,
-        column: &str,
-        syntax: &ListSyntax,
-        notes: &mut Vec<Message>,
-    ) -> Result<Reading, Message> {
+    /// The labels' names. It tells lists of names from vectors of one length, such as `[0, 1, 0]`.
+    fn reading(&self, column: &str, syntax: &ListSyntax) -> Result<(Vec<String>, Meaning), Message> {
         let (items, length) = (self.names.names(), self.longest());
         if length == 0 {
             return Err(message!["no row lists a label; check ", Argument::Labels]);
@@ -115,15 +109,11 @@ impl Lists {
             };
             match items.iter().map(value).collect() {
                 Some(values) if length > 1 => {
-                    notes.push(message![
-                        format!("every list has {length} label values"),
-                        ", so the labels are named by their positions, from 0"
-                    ]);
                     let names = (0..length).map(|position| position.to_string()).collect();
-                    return Ok(Reading { names, meaning: Meaning::Values(values) });
+                    return Ok((names, Meaning::Values(values)));
                 }
                 Some(values) if syntax.style == ListStyle::Implied => {
-                    return Ok(Reading { names: vec![column.into()], meaning: Meaning::Values(values) });
+                    return Ok((vec![column.into()], Meaning::Values(values)));
                 }
                 None if length > 1
                     && items.iter().all(|item| item.parse().is_ok_and(|number: f64| number.abs() <= 1.0)) =>
@@ -141,21 +131,21 @@ impl Lists {
             }
         }
         let sorted = sorted(items);
-        Ok(Reading { names: sorted.names, meaning: Meaning::Names(sorted.ranks) })
+        Ok((sorted.names, Meaning::Names(sorted.ranks)))
     }
 
     fn values(&self, labels: usize, meaning: &Meaning) -> LabelMatrix<'static, Option<bool>> {
         let (mut values, mut items, mut cells) =
             (LabelMatrix::sparse(labels), self.items.iter().enumerate(), Vec::new());
         for &length in &self.lengths {
-            cells.extend(items.by_ref().take(length.unwrap_or(0)).enumerate().map(
-                |(position, (at, &item))| match meaning {
+            for (position, (at, &item)) in items.by_ref().take(length.unwrap_or(0)).enumerate() {
+                cells.push(match meaning {
                     Meaning::Names(ranks) => {
                         (ranks[item], self.missing.binary_search(&at).is_err().then_some(true))
                     }
                     Meaning::Values(meanings) => (position, meanings[item]),
-                },
-            ));
+                });
+            }
             cells.retain(|&(_, value)| value != Some(false));
             cells.sort_unstable();
             cells.dedup_by_key(|&mut (label, _)| label);

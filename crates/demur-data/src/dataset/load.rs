@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use demur_core::{ColumnKind, Message};
+use demur_core::Message;
 
 use super::collect::Collector;
 use super::extract::{fold_number, whole_number};
@@ -98,17 +98,10 @@ impl Dataset {
             column.is_some_and(|column| matches!(schema.contents[column], Content::Words { .. }))
                 && !options.nominal.iter().any(|given| schema.position(given) == column)
         };
-        for (position, column) in self.features.columns().iter().enumerate() {
-            if column.kind != ColumnKind::Numeric
-                && guessed(&column.name)
-                && self.is_free_text(position, column)
-            {
-                self.origin.free_text.push(column.name.clone());
-            }
-        }
-        for warning in self.reading_warnings(guessed) {
-            self.warnings.push(warning);
-        }
+        let columns = self.features.columns().iter().enumerate();
+        let texts = columns.filter(|(at, column)| self.is_free_text(*at, column) && guessed(&column.name));
+        self.origin.free_text = texts.map(|(_, column)| column.name.clone()).collect();
+        self.warnings.extend(self.reading_warnings(guessed));
         // Two columns are two labels on purpose, where two spellings in lists are a slip.
         let is_listed = |name: &String| schema.position(name).is_none();
         if self.labels.names().iter().any(is_listed)

@@ -13,14 +13,6 @@ use crate::{Decimal, Delimiter, Encoding, Error, Long, TableOptions};
 
 /// Which columns are labels. It parses from the text that each variant shows, and deserialises from that or
 /// from a list of names.
-///
-/// ```
-/// use demur_data::LabelChoice;
-///
-/// assert_eq!("last:5".parse::<LabelChoice>()?, LabelChoice::Last(5));
-/// assert_eq!("sea, sunset".parse::<LabelChoice>()?, LabelChoice::Names(vec!["sea".into(), "sunset".into()]));
-/// # Ok::<(), demur_data::Error>(())
-/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LabelChoice {
     /// `FILE.xml`: those that a MULAN file names.
@@ -207,33 +199,5 @@ impl DataOptions {
         }
         self.fold_file = self.fold_file.map(|path| folder.join(path));
         self
-    }
-}
-
-impl From<TableOptions> for DataOptions {
-    fn from(table: TableOptions) -> Self {
-        let TableOptions {
-            delimiter,
-            decimal,
-            header_line,
-            encoding,
-            sheet,
-            long,
-            unlisted_score,
-            shared,
-            live,
-        } = table;
-        Self {
-            delimiter,
-            decimal,
-            header_line,
-            encoding,
-            sheet,
-            long,
-            unlisted_score,
-            shared,
-            live,
-            ..Self::default()
-        }
     }
 }

@@ -75,11 +75,10 @@ impl Dataset {
             labels.iter().map(|label| label.positives).sum::<usize>() as f64 / rows.max(1) as f64;
         let mut for_training = label_warnings(&labels, rows, folds);
         for_training.extend(self.feature_warnings(&moments));
+        let free_text = self.refuse_free_text().err().map(|error| error.message());
+        let messages = free_text.into_iter().chain(for_training.into_iter().map(Into::into));
         let mut warnings = self.warnings.clone();
-        warnings.extend(
-            self.refuse_free_text().err().map(|error| Warning::new(WarningKind::Data, error.message())),
-        );
-        warnings.extend(for_training.iter().map(|text| Warning::new(WarningKind::Data, text)));
+        warnings.extend(messages.map(|message| Warning::new(WarningKind::Data, message)));
         Summary {
             name: self.name.clone(),
             synthetic: self.synthetic,

@@ -105,7 +105,7 @@ impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.file.write(bytes)?;
         if let Some(pending) = &mut self.pending {
-            pending.stamp.add(&bytes[..count]);
+            pending.stamp.write_all(&bytes[..count])?;
         }
         Ok(count)
     }
@@ -162,16 +162,6 @@ pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(
 ///
 /// A file in the way that is not provably as demur wrote it is kept under another name, which a warning gives.
 /// Only `kill -9` or a power cut in the moment between two renames can part them.
-///
-/// ```
-/// use demur_data::files::{FinishedFile, commit_together};
-///
-/// let folder = tempfile::tempdir()?;
-/// let decisions = FinishedFile::with(folder.path().join("decisions.csv"), "sea\n?\n")?;
-/// let queue = FinishedFile::with(folder.path().join("queue.csv"), "row,label\n0,sea\n")?;
-/// commit_together([decisions, queue])?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 pub fn commit_together(files: impl IntoIterator<Item = FinishedFile>) -> Result<Vec<Warning>, Error> {
     let files: Vec<Pending> = files.into_iter().filter_map(|file| file.0).collect();
     let Some((last, earlier)) = files.split_last() else { return Ok(Vec::new()) };

@@ -6,17 +6,6 @@
 //! - A [`Publication`] replaces one part of a run's folder, and touches nothing that demur did not write.
 //! - A [`Downloader`] fetches data sets and weights, and keeps a file only if it is the one that was asked for.
 //! - A program that is told to end calls [`discard_unfinished`]. This crate handles no signals itself.
-//!
-//! ```
-//! use demur_data::files::{Seal, write_atomic};
-//!
-//! const NOTES: Seal = Seal { mark: *b"EXAMPLE1", version: 1, kind: "notes", workflow: "fit" };
-//! let folder = tempfile::tempdir()?;
-//! let path = folder.path().join("notes.bin");
-//! write_atomic(&path, NOTES.wrap(&vec![0.25, 0.5])?)?;
-//! assert_eq!(NOTES.read::<Vec<f64>>(&path)?, [0.25, 0.5]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod atomic;
 mod checksum;

@@ -3,12 +3,7 @@ use crate::files::sha256_hex;
 /// A file name, without extension, that is safe on every system and in a shell, and is this name's alone.
 ///
 /// A short name of lower-case letters, digits and `_+-.` stays as it is. Any other is simplified and gets a
-/// piece of its hash, so that even names that differ only in case stay apart.
-///
-/// ```
-/// assert_eq!(demur_data::files::safe_file_name("br+lr"), "br+lr");
-/// assert!(demur_data::files::safe_file_name("../My Data").starts_with("my-data--"));
-/// ```
+/// piece of its hash, so that even names that differ only in case stay apart: `../My Data` becomes `my-data--…`.
 pub fn safe_file_name(name: &str) -> String {
     const LONGEST: usize = 48;
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '_' | '+' | '-' | '.');

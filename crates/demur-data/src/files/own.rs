@@ -3,7 +3,6 @@
 //! Each output gets a stamp of its length and checksum, in an extended attribute, or in a hidden file beside it where
 //! the file system has none. A file without a stamp that matches is not demur's, whatever it seems to hold.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -22,11 +21,6 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
-    pub(super) fn add(&mut self, bytes: &[u8]) {
-        self.length += bytes.len() as u64;
-        self.checksum.update(bytes);
-    }
-
     fn text(&self) -> String {
         format!("{} {:08x}", self.length, self.checksum.clone().finalize())
     }
@@ -53,7 +47,8 @@ impl Stamp {
 
 impl Write for Stamp {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.add(bytes);
+        self.length += bytes.len() as u64;
+        self.checksum.update(bytes);
         Ok(bytes.len())
     }
 
@@ -63,10 +58,7 @@ impl Write for Stamp {
 }
 
 fn sidecar(path: &Path) -> PathBuf {
-    let mut name = OsString::from(".");
-    name.push(path.file_name().unwrap_or_default());
-    name.push(".demur");
-    path.with_file_name(name)
+    path.with_file_name(format!(".{}.demur", path.file_name().unwrap_or_default().display()))
 }
 
 /// Refuses to go on if there is a file at `path` that is not just as demur wrote it.

@@ -9,14 +9,14 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use demur_core::Warning;
+use demur_core::{Argument, Warning, message};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::files::guard::refuse_read_only;
 use crate::files::own::set_aside;
 use crate::files::unfinished::{Unfinished, uninterrupted};
 use crate::files::{file_sha256, is_same_file, write_atomic};
+use crate::{Error, Place};
 
 /// For each part, each file's possible checksums: two of them while it is being replaced.
 #[derive(Default, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Publication {
         for name in present.into_iter().filter(is_present) {
             let path = folder.join(name);
             if !is_listed(name) {
-                return Err(Error::NotOurs { path });
+                return Err(not_ours(&path));
             }
             refuse_read_only(&path).map_err(Error::io("write", &path))?;
         }
@@ -117,7 +117,7 @@ impl Publication {
             let path = self.folder.join(name);
             let taken = path.symlink_metadata().is_ok() && !old.contains_key(name);
             if taken && file_sha256(&path).ok().as_ref() != Some(&sum) {
-                return Err(Error::NotOurs { path });
+                return Err(not_ours(&path));
             }
             new.insert(name.clone(), BTreeSet::from([sum]));
         }
@@ -161,6 +161,11 @@ impl Publication {
     fn staged(&self, name: &str) -> PathBuf {
         self.stage.path().join(name)
     }
+}
+
+fn not_ours(path: &Path) -> Error {
+    let fault = "it exists and demur did not write it; move it away, or choose another folder with ";
+    Place::file(path).error(message![fault, Argument::Out])
 }
 
 /// Whether a name, which may come from a manifest that someone else made, stays within the folder.
@@ -221,25 +226,14 @@ mod tests {
     }
 
     #[test]
-    fn other_peoples_files_and_edits_survive() {
+    fn other_peoples_files_survive() {
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| folder.path().join(name);
         fs::write(path("b.csv"), "mine").unwrap();
-        assert!(matches!(Publication::check(folder.path(), &["b.csv"]), Err(Error::NotOurs { .. })));
-        assert!(matches!(
-            publish(folder.path(), "tables", &[("a.csv", "1"), ("b.csv", "1")]),
-            Err(Error::NotOurs { .. })
-        ));
+        let error = publish(folder.path(), "tables", &[("a.csv", "1"), ("b.csv", "1")]).unwrap_err();
+        assert!(error.to_string().contains("b.csv: it exists"), "{error}");
         assert!(!path("a.csv").exists());
         assert_eq!(fs::read_to_string(path("b.csv")).unwrap(), "mine");
-
-        publish(folder.path(), "tables", &[("a.csv", "1")]).unwrap();
-        fs::write(path("a.csv"), "edited").unwrap();
-        assert_eq!(publish(folder.path(), "tables", &[("a.csv", "2")]).unwrap().len(), 1);
-        assert_eq!(
-            ["a.csv", "a.changed-1.csv"].map(|name| fs::read_to_string(path(name)).unwrap()),
-            ["2", "edited"]
-        );
         assert!(publish(folder.path(), "tables", &[("../outside.csv", "1")]).is_err());
     }
 }

@@ -30,7 +30,7 @@ fn a_name_finds_its_file_or_its_pair() {
         assert_eq!((dataset.name.as_str(), dataset.test_start), (name, test_start));
     }
     assert_eq!(offline(&folder).load_pair("own", &options("")).unwrap().test_start, Some(1));
-    assert!(matches!(load(&folder, "half"), Err(Error::UnknownDataset(_))));
+    assert_refused(load(&folder, "half"), &["no data set in"]);
     assert_refused(load(&folder, "emotoins"), &["did you mean emotions?"]);
     assert_refused(load(&folder, "absent.csv"), &["cannot read absent.csv", "no such file"]);
 }

@@ -1,24 +1,25 @@
 use std::collections::HashSet;
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::arff::{Attribute, AttributeKind, Header, Row, Value};
-use crate::files::{FinishedFile, is_same_file};
 use demur_core::{ColumnKind, Message};
 
+use crate::arff::Word;
 use crate::dataset::set::SYNTHETIC_MARK;
 use crate::error::quote;
+use crate::files::{FinishedFile, is_same_file};
+use crate::table::cell::Cell;
 use crate::table::format::stems;
+use crate::table::spelling::digits;
 use crate::table::write::output::{CHUNK_SIZE, Output};
 use crate::{Dataset, Error, Format, Place};
 
 impl Dataset {
     pub(super) fn save_arff(&self, path: &Path) -> Result<(Vec<FinishedFile>, Vec<Message>), Error> {
-        let (header, mut seen) = (self.arff_header(), HashSet::new());
-        if let Some(attribute) = header.attributes.iter().find(|attribute| !seen.insert(&attribute.name)) {
-            let name = quote(&attribute.name);
-            return Err(
-                Place::file(path).error(format_args!("two columns would be named {name}; rename one"))
-            );
+        let mut seen = HashSet::new();
+        if let Some((name, _)) = self.attributes().find(|&(name, _)| !seen.insert(name)) {
+            let fault = format!("two columns would be named {}; rename one", quote(name));
+            return Err(Place::file(path).error(fault));
         }
         let label_file = self.start_label_file(path)?;
         let mut output = Output::create(path)?;
@@ -57,61 +58,73 @@ impl Dataset {
         FinishedFile::with(&xml_path, xml.map_err(|error| Place::file(&xml_path).error(error))?)
     }
 
-    fn arff_header(&self) -> Header {
-        let ids = self.id_names(Format::Arff).map(|name| Attribute::new(name, AttributeKind::String));
+    /// Each attribute's name and type.
+    fn attributes(&self) -> impl Iterator<Item = (&str, String)> {
         let features = self.features.columns().iter().map(|column| match &column.kind {
-            ColumnKind::Numeric => Attribute::new(&column.name, AttributeKind::Numeric),
-            ColumnKind::Text => Attribute::new(&column.name, AttributeKind::String),
+            ColumnKind::Numeric => (&*column.name, "numeric".into()),
+            ColumnKind::Text => (&*column.name, "string".into()),
             ColumnKind::Nominal(names) => {
-                Attribute::new(&column.name, AttributeKind::Nominal(names.iter().collect()))
+                let words = Vec::from_iter(names.iter().map(|name| Word(name).to_string()));
+                (&*column.name, format!("{{{}}}", words.join(",")))
             }
         });
-        let binary = AttributeKind::Nominal(["0", "1"].into_iter().collect());
-        let labels = self.labels.names().iter().map(|name| Attribute::new(name, binary.clone()));
-        let mark = if self.synthetic { format!(" {SYNTHETIC_MARK}") } else { String::new() };
-        // With MEKA's option in its name, the file can be read without the XML too.
-        let relation = format!("{}{mark}: -C -{}", self.name.replace(':', " "), self.labels.count());
-        Header::new(relation, ids.chain(features).chain(labels).collect())
+        let labels = self.labels.names().iter().map(|name| (name.as_str(), "{0,1}".into()));
+        self.id_names(Format::Arff).map(|name| (name, "string".into())).chain(features).chain(labels)
     }
 
     pub(crate) fn write_arff(&self, mut write: impl FnMut(&str) -> Result<(), Error>) -> Result<(), Error> {
-        let (header, columns) = (self.arff_header(), self.features.columns());
-        let (mut text, mut line) = (header.to_string(), Row::default());
-        let (first_feature, sparse) = (self.ids.names.len(), self.features.matrix().is_sparse());
-        line.sparse = sparse;
-        let text_positions =
-            Vec::from_iter((0..columns.len()).filter(|&at| columns[at].kind == ColumnKind::Text));
+        let mark = if self.synthetic { format!(" {SYNTHETIC_MARK}") } else { String::new() };
+        // With MEKA's option in its name, the file can be read without the XML too.
+        let relation = format!("{}{mark}: -C -{}", self.name.replace(':', " "), self.labels.count());
+        let mut text = format!("@relation {}\n\n", Word(&relation));
+        text.extend(self.attributes().map(|(name, kind)| format!("@attribute {} {kind}\n", Word(name))));
+        text += "\n@data\n";
+
+        let (columns, matrix) = (self.features.columns(), self.features.matrix());
+        let (first_feature, sparse) = (self.ids.names.len(), matrix.is_sparse());
+        let text_positions = (0..columns.len()).filter(|&at| columns[at].kind == ColumnKind::Text);
+        let texts = Vec::from_iter(text_positions.zip(self.features.texts().map(|(_, texts)| texts)));
+        let mut cells = Vec::new();
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
-            line.values.clear();
-            line.values.extend(self.ids.row(row).map(|id| Value::Text(id.into())).enumerate());
-            self.features.matrix().for_each_stored(row, |column, value| {
-                let value = match columns[column].kind {
-                    _ if value.is_nan() => Value::Missing,
-                    ColumnKind::Numeric => Value::Number(value),
-                    ColumnKind::Nominal(_) => Value::Category(value as usize),
-                    ColumnKind::Text => return,
-                };
-                line.values.push((first_feature + column, value));
+            cells.extend(self.ids.row(row).map(Cell::Text).enumerate());
+            matrix.for_each_stored(row, |column, value| match &columns[column].kind {
+                ColumnKind::Text => {}
+                ColumnKind::Nominal(names) if !value.is_nan() => {
+                    cells.push((first_feature + column, Cell::Text(&names[value as usize])))
+                }
+                _ => cells.push((first_feature + column, Cell::Number(value))),
             });
-            for (&at, (_, texts)) in text_positions.iter().zip(self.features.texts()) {
-                let place = line.values.partition_point(|&(other, _)| other < first_feature + at);
-                line.values.insert(place, (first_feature + at, Value::Text((*texts[row]).into())));
-            }
-            let labels = (first_feature + columns.len()..)
-                .zip(labels)
-                .filter(|(_, label)| !sparse || **label != Some(false));
-            line.values
-                .extend(labels.map(|(at, label)| {
-                    (at, label.map_or(Value::Missing, |yes| Value::Category(yes.into())))
-                }));
-            header.write_row(&line, &mut text);
+            cells.extend(texts.iter().map(|(at, texts)| (first_feature + at, Cell::Text(&texts[row]))));
+            let labels =
+                labels.iter().map(|label| label.map_or(Cell::Missing, |yes| Cell::Integer(yes.into())));
+            let labels = (first_feature + columns.len()..).zip(labels);
+            cells.extend(labels.filter(|(_, label)| !(sparse && matches!(label, Cell::Integer(0)))));
+            cells.sort_unstable_by_key(|&(index, _)| index);
+            write_row(cells.drain(..), sparse, &mut text);
             if text.len() >= CHUNK_SIZE {
-                write(&text)?;
-                text.clear();
+                write(&std::mem::take(&mut text))?;
             }
         }
         write(&text)
     }
+}
+
+fn write_row<'a>(cells: impl Iterator<Item = (usize, Cell<'a>)>, sparse: bool, text: &mut String) {
+    *text += if sparse { "{" } else { "" };
+    // Writing to a String cannot fail.
+    for (count, (index, cell)) in cells.enumerate() {
+        *text += if count > 0 { "," } else { "" };
+        if sparse {
+            _ = write!(text, "{index} ");
+        }
+        match cell {
+            Cell::Text(word) => _ = write!(text, "{}", Word(word)),
+            Cell::Integer(label) => text.push(if label == 1 { '1' } else { '0' }),
+            Cell::Number(number) if !number.is_nan() => *text += digits(number, &mut zmij::Buffer::new()),
+            _ => text.push('?'),
+        }
+    }
+    *text += if sparse { "}\n" } else { "\n" };
 }
 
 pub(super) fn label_file_for(path: &Path) -> PathBuf {

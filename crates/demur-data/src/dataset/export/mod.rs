@@ -1,16 +1,18 @@
 //! A data set written out again, in any format.
 
 mod arff;
-mod columns;
 mod libsvm;
 mod table;
 
 use std::path::{Path, PathBuf};
 
-use demur_core::{Message, Warning, WarningKind};
+use demur_core::{Column, ColumnKind, Warning, WarningKind};
 
 use super::Dataset;
 use crate::{Dialect, Error, Format};
+
+/// The name that pandas gives to an index that has none, for formats in which every column needs a name.
+const INDEX_NAME: &str = "__index_level_0__";
 
 /// How a data set is [saved](Dataset::save).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,15 +46,24 @@ impl Dataset {
             format => self.save_table(path, format, options.dialect)?,
         };
         if let Some(rows) = self.test_start {
-            notes.push(Message::from(format!(
-                "the split is dropped; the first {rows} rows are those for training"
-            )));
+            notes.push(format!("the split is dropped; the first {rows} rows are those for training").into());
         }
         if self.folds.is_some() {
             notes.push("the fold numbers are dropped".into());
         }
         let notes = notes.into_iter().map(|note| Warning::new(WarningKind::Writing, note));
         Ok(notes.chain(crate::files::commit_together(files)?).collect())
+    }
+
+    fn id_names(&self, format: Format) -> impl Iterator<Item = &str> {
+        let needs_name = !matches!(format, Format::Csv | Format::Tsv | Format::Workbook);
+        self.ids.names.iter().map(move |name| if needs_name && name.is_empty() { INDEX_NAME } else { name })
+    }
+
+    /// The nominal features whose categories pass `test`.
+    fn nominal_names(&self, test: impl Fn(&[String]) -> bool) -> Vec<&str> {
+        let chosen = |column: &&Column| matches!(&column.kind, ColumnKind::Nominal(names) if test(names));
+        self.features.columns().iter().filter(chosen).map(|column| column.name.as_str()).collect()
     }
 }
 

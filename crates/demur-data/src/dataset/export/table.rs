@@ -2,7 +2,7 @@ use std::path::Path;
 
 use demur_core::{Argument, Column, ColumnKind, Message, message};
 
-use super::columns::INDEX_NAME;
+use super::INDEX_NAME;
 use crate::error::some_of;
 use crate::files::FinishedFile;
 use crate::table::spelling::{self, Mark};

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, SystemTime};
 
-use demur_core::Cancelled;
 use ureq::http::response::Parts;
 
 use crate::Error;
@@ -66,15 +65,9 @@ impl Stop {
     }
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Fatal(error)
-    }
-}
-
-impl From<Cancelled> for Stop {
-    fn from(cancelled: Cancelled) -> Self {
-        Self::Fatal(cancelled.into())
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Fatal(error.into())
     }
 }
 

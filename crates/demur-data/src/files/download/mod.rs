@@ -168,13 +168,11 @@ impl Downloader {
         let mut target = AtomicFile::create(path)?;
         let (mut hash, mut received) = (Sha256::new(), 0);
         loop {
-            let piece = match answer.piece(self.timeout, observer)? {
-                Ok(piece) if piece.is_empty() => break,
-                Ok(piece) => piece,
-                Err(error) => {
-                    return Err(Stop::transient(format!("it broke off {}: {error}", so_far(received))));
-                }
-            };
+            let broken = |error| Stop::transient(format!("it broke off {}: {error}", so_far(received)));
+            let piece = answer.piece(self.timeout, observer)?.map_err(broken)?;
+            if piece.is_empty() {
+                break;
+            }
             received += piece.len() as u64;
             if let Some(size) = size.filter(|&size| received > size) {
                 return Err(Stop::permanent(format!("the server sent more than the file's {size} bytes")));
@@ -231,10 +229,7 @@ impl Downloader {
         let request = request
             .body(())
             .map_err(|_| Stop::permanent("the token has characters that none may have".into()))?;
-        let (proxy, way) = match self.proxies.route(address).map_err(Stop::permanent)? {
-            Some(route) => (Some(route.proxy), format!(", through {}", route.description)),
-            None => (None, String::new()),
-        };
+        let (proxy, way) = self.proxies.route(address).map_err(Stop::permanent)?;
         Response::request(request, self.agent(proxy), &way, self.response_timeout, observer)
     }
 

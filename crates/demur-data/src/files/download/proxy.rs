@@ -3,6 +3,7 @@
 //! ureq's own reading of the environment puts `ALL_PROXY` first, takes `NO_PROXY=corp.com` for that one host, and
 //! goes direct where a proxy cannot be used.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
@@ -11,62 +12,43 @@ use ureq::{Proxy, ProxyProtocol};
 
 use super::address::{is_secure, port};
 
-/// The variables that are set, each with its value.
+/// By its name in upper case, each variable that is set: as it is spelt, and its value.
 #[derive(Clone, Default)]
-pub(super) struct Proxies {
-    https: Option<Variable>,
-    http: Option<Variable>,
-    all: Option<Variable>,
-    exceptions: Option<Variable>,
-}
-
-#[derive(Clone)]
-struct Variable {
-    name: String,
-    value: String,
-}
-
-/// A proxy, and how to speak of it without giving its password away.
-pub(super) struct Route {
-    pub(super) proxy: Proxy,
-    pub(super) description: String,
-}
+pub(super) struct Proxies(BTreeMap<&'static str, (String, String)>);
 
 impl Proxies {
     pub(super) fn read(lookup: impl Fn(&str) -> Option<String>) -> Self {
         // The lower-case name comes first, as in curl and Python.
-        let variable = |name: &str| {
-            [name.to_lowercase(), name.to_owned()].into_iter().find_map(|name| {
+        let variable = |key: &'static str| {
+            [key.to_lowercase(), key.to_owned()].into_iter().find_map(|name| {
                 let value = lookup(&name)?.trim().to_owned();
-                (!value.is_empty()).then_some(Variable { name, value })
+                (!value.is_empty()).then_some((key, (name, value)))
             })
         };
-        Self {
-            https: variable("HTTPS_PROXY"),
-            http: variable("HTTP_PROXY"),
-            all: variable("ALL_PROXY"),
-            exceptions: variable("NO_PROXY"),
-        }
+        Self(
+            ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"].into_iter().filter_map(variable).collect(),
+        )
     }
 
-    /// `None` is the direct way. The error says why the proxy that applies cannot be used.
-    pub(super) fn route(&self, address: &Uri) -> Result<Option<Route>, String> {
-        let (own, other) =
-            if is_secure(address) { (&self.https, &self.http) } else { (&self.http, &self.https) };
-        let Some(Variable { name, value }) = own.as_ref().or(self.all.as_ref()).or(other.as_ref()) else {
-            return Ok(None);
-        };
-        let exceptions = self.exceptions.as_ref().map_or("", |variable| &variable.value);
-        if exceptions.split([',', ' ']).any(|entry| covers(entry, address)) {
-            return Ok(None);
+    /// The proxy, if any, and how messages speak of it without giving its password away. The error says why the proxy
+    /// that applies cannot be used.
+    pub(super) fn route(&self, address: &Uri) -> Result<(Option<Proxy>, String), String> {
+        let mut keys = ["HTTP_PROXY", "ALL_PROXY", "HTTPS_PROXY"];
+        if is_secure(address) {
+            keys.reverse();
         }
+        let exceptions = self.0.get("NO_PROXY").map_or("", |(_, value)| value);
+        let is_direct = exceptions.split([',', ' ']).any(|entry| covers(entry, address));
+        let Some((name, value)) = keys.iter().find_map(|key| self.0.get(key)).filter(|_| !is_direct) else {
+            return Ok((None, String::new()));
+        };
         let Some(proxy) = Proxy::new(value).ok().filter(has_host_and_port) else {
             return Err(format!(
                 "{name} names no proxy that can be used; write it as http://HOST:PORT or socks5h://HOST:PORT"
             ));
         };
-        let description = format!("the proxy {}:{} of {name}", proxy.host(), proxy.port());
-        Ok(Some(Route { proxy, description }))
+        let way = format!(", through the proxy {}:{} of {name}", proxy.host(), proxy.port());
+        Ok((Some(proxy), way))
     }
 }
 
@@ -99,8 +81,8 @@ mod tests {
             let mut pairs = variables.split(';').filter_map(|pair| pair.split_once('='));
             pairs.find(|pair| pair.0 == name).map(|pair| pair.1.to_owned())
         };
-        let route = Proxies::read(lookup).route(&address.parse().unwrap())?;
-        Ok(route.map(|route| route.proxy.host().to_owned()))
+        let (proxy, _) = Proxies::read(lookup).route(&address.parse().unwrap())?;
+        Ok(proxy.map(|proxy| proxy.host().to_owned()))
     }
 
     #[test]

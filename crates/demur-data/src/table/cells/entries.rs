@@ -32,11 +32,10 @@ impl Entries {
         self.values.push(value);
     }
 
-    /// The same for many values, which `code` turns into what is stored.
-    #[inline]
-    pub(crate) fn extend<T>(&mut self, values: &[(usize, T)], code: impl Fn(&T, &mut Texts) -> f64) {
-        self.columns.extend(values.iter().map(|&(column, _)| column as u32));
-        self.values.extend(values.iter().map(|(_, value)| code(value, &mut self.texts)));
+    /// Keeps a text, and gives the value that stands for it.
+    pub(crate) fn keep_text(&mut self, text: &str) -> f64 {
+        self.texts.push(text);
+        (self.texts.len() - 1) as f64
     }
 
     pub(crate) fn end_row(&mut self, line: u64) {

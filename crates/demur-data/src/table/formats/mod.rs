@@ -5,6 +5,7 @@ mod delimited;
 mod header;
 mod json;
 mod libsvm;
+mod lines;
 mod npy;
 mod parquet;
 mod records;

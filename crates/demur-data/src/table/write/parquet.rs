@@ -350,10 +350,13 @@ fn packed(bits: &[bool]) -> Vec<u8> {
         return bytes;
     }
     push_varint(&mut bytes, bits.len().div_ceil(8) << 1 | 1);
-    let pack = |bits: &[bool]| bits.iter().rfold(0, |byte, &bit| byte << 1 | u8::from(bit));
-    let (whole, rest) = bits.as_chunks::<8>();
-    bytes.extend(whole.iter().map(|bits| pack(bits)));
-    bytes.extend(rest.chunks(8).map(pack));
+    // The product gathers the lowest bit of each byte in its highest byte.
+    let pack = |bits: &[bool; 8]| {
+        (u64::from_le_bytes(bits.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    };
+    let (whole, rest) = bits.as_chunks();
+    bytes.extend(whole.iter().map(pack));
+    bytes.extend((!rest.is_empty()).then(|| pack(&std::array::from_fn(|at| rest.get(at) == Some(&true)))));
     bytes
 }
 

@@ -122,7 +122,7 @@ fn a_failing_job_stops_no_other_and_is_reported() {
 fn the_users_files_are_never_touched() {
     let sandbox = prepared(SMALL);
     sandbox.write("out/summary.csv", "mine");
-    assert_says(&sandbox.fails("run c.toml --out out"), &["summary.csv exists and demur did not write it"]);
+    assert_says(&sandbox.fails("run c.toml --out out"), &["summary.csv: it exists and demur did not"]);
     assert_eq!(sandbox.read("out/summary.csv"), "mine");
     assert!(stored(&sandbox, "out").is_empty());
 

@@ -99,6 +99,7 @@ impl Leaf {
         rows: usize,
     ) -> Result<Vec<T::T>, Fault> {
         let mut values = Vec::with_capacity(rows);
+        self.definitions.reserve(rows);
         let (_, _, entries) = reader.read_records(
             rows,
             Some(&mut self.definitions),
@@ -119,6 +120,9 @@ impl Leaf {
 
     /// For each cell of a field above this column, whether it is not null.
     fn validity(&self, field: &Field, within: Within) -> Vec<bool> {
+        if self.repetitions.is_empty() {
+            return self.definitions.iter().map(|&level| level >= field.level).collect();
+        }
         self.entries().filter(|&entry| within.starts(entry)).map(|(level, _)| level >= field.level).collect()
     }
 
@@ -165,15 +169,26 @@ fn below<'a>(record: &Field, field: &Field, leaves: &'a mut [Leaf]) -> &'a mut [
 
 /// The values with a placeholder for each null.
 fn with_nulls(values: Values, valid: &[bool]) -> Values {
-    fn spread<T: Default, All: FromIterator<T>>(values: impl IntoIterator<Item = T>, valid: &[bool]) -> All {
-        let mut values = values.into_iter();
-        valid.iter().map(|&valid| if valid { values.next() } else { None }.unwrap_or_default()).collect()
+    /// A null takes the next value without using it up, since a branch on it could not be predicted.
+    fn spread<T: Copy + Default>(values: &[T], valid: &[bool]) -> Vec<T> {
+        let mut next = 0;
+        let value = |&valid: &bool| {
+            let value = values.get(next).copied().unwrap_or_default();
+            next += usize::from(valid);
+            value
+        };
+        valid.iter().map(value).collect()
     }
     match values {
         _ if valid.is_empty() => values,
-        Values::Floats(values) => Values::Floats(spread(values, valid)),
-        Values::Integers(values) => Values::Integers(spread(values, valid)),
-        Values::Texts(values) => Values::Texts(spread(values.iter(), valid)),
+        Values::Floats(values) => Values::Floats(spread(&values, valid)),
+        Values::Integers(values) => Values::Integers(spread(&values, valid)),
+        Values::Texts(texts) => {
+            let mut texts = texts.iter();
+            Values::Texts(
+                valid.iter().map(|&valid| if valid { texts.next() } else { None }.unwrap_or("")).collect(),
+            )
+        }
         other => other,
     }
 }

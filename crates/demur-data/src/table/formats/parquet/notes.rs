@@ -74,8 +74,9 @@ pub(super) fn kinds(metadata: &FileMetaData) -> Vec<Kind> {
                     TimeUnit::Nanosecond => "ns",
                 });
             }
-            // That is how polars stores whole numbers of 128 bits.
-            (Kind::FixedBinary, TypeRef::Int(_)) => *kind = Kind::Decimal { scale: 0 },
+            (Kind::FixedBinary, TypeRef::Int(noted)) if let Ok(signed) = noted.is_signed() => {
+                *kind = Kind::Wide { signed };
+            }
             _ => {}
         }
     }

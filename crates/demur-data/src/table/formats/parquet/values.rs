@@ -1,7 +1,7 @@
 //! From the values that Parquet stores to the few kinds of column that demur tells apart.
 
 use chrono::{DateTime, FixedOffset, Offset, Utc};
-use num_bigint::BigInt;
+use num_bigint::{BigInt, BigUint};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::data_type::Int96;
 use parquet::schema::types::ColumnDescriptor;
@@ -30,6 +30,10 @@ pub(super) enum Kind {
     Text,
     Binary,
     FixedBinary,
+    /// Polars' whole numbers of 128 bits.
+    Wide {
+        signed: bool,
+    },
     Date,
     Time {
         unit: i128,
@@ -132,6 +136,12 @@ impl Kind {
                     Some(values) => return Ok(decimals(&values, scale)),
                     None => stored.map(|bytes| decimal(BigInt::from_signed_bytes_be(bytes), scale)).collect(),
                 }
+            }
+            Self::Wide { signed: true } => {
+                stored.map(|bytes| BigInt::from_signed_bytes_le(bytes).to_string()).collect()
+            }
+            Self::Wide { signed: false } => {
+                stored.map(|bytes| BigUint::from_bytes_le(bytes).to_string()).collect()
             }
             Self::FixedBinary => {
                 stored.map(|bytes| if bytes.len() == 16 { uuid(bytes) } else { hex(bytes) }).collect()
