@@ -67,6 +67,35 @@ def write_arrow_parquet(folder: Path) -> None:
     write("checksums.parquet", {"id": ["first", "other"], "a": [1, 0]}, write_page_checksum=True, **plain)
 
 
+def write_deep_parquet(folder: Path) -> None:
+    """Nulls at every depth, in the first version of pages with dictionaries and in the second with deltas."""
+    times = [datetime.datetime(2024, 7, 1, 9, 30), None, datetime.datetime(2024, 1, 1, 9, 30)]
+    table = pa.table(
+        {
+            "name": ["sea", None, "seal"],
+            "count": pa.array([2**32 - 1, None, 1], pa.uint32()),
+            "half": pa.array([1.5, None, -0.25], pa.float32()).cast(pa.float16()),
+            "wait": pa.array([5, None, -7], pa.duration("ms")),
+            "time": pa.array(times, pa.timestamp("us", "America/New_York")),
+            "lists": [[[1, None], [], None], None, []],
+            "records": [[{"name": 'a"', "at": [2]}, None], None, []],
+        }
+    )
+    pq.write_table(
+        table, folder / "deep.parquet", compression="lz4", row_group_size=2, write_statistics=False
+    )
+    deltas = {"name": "DELTA_BYTE_ARRAY", "records.list.element.name": "DELTA_LENGTH_BYTE_ARRAY"}
+    pq.write_table(
+        table,
+        folder / "deep-delta.parquet",
+        compression={"count": "brotli", "half": "gzip"},
+        data_page_version="2.0",
+        use_dictionary=False,
+        column_encoding=deltas | {"count": "DELTA_BINARY_PACKED"},
+        write_statistics=False,
+    )
+
+
 def write_arrays(folder: Path) -> None:
     values = tickets().to_numpy()
     np.save(folder / "by-column.npy", np.asfortranarray(values))
@@ -102,7 +131,13 @@ def write_workbooks(folder: Path) -> None:
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    for write in (write_pandas_parquet, write_arrow_parquet, write_arrays, write_workbooks):
+    for write in (
+        write_pandas_parquet,
+        write_arrow_parquet,
+        write_deep_parquet,
+        write_arrays,
+        write_workbooks,
+    ):
         write(folder)
 
 

@@ -201,3 +201,20 @@ impl DataOptions {
         self
     }
 }
+
+impl From<TableOptions> for DataOptions {
+    fn from(table: TableOptions) -> Self {
+        Self {
+            delimiter: table.delimiter,
+            decimal: table.decimal,
+            header_line: table.header_line,
+            encoding: table.encoding,
+            sheet: table.sheet,
+            long: table.long,
+            unlisted_score: table.unlisted_score,
+            shared: table.shared,
+            live: table.live,
+            ..Self::default()
+        }
+    }
+}

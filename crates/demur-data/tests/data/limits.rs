@@ -3,7 +3,7 @@
 use demur_data::limits::{MAX_COLUMNS, MAX_LINE_BYTES, MAX_XML_DEPTH};
 use demur_data::{ColumnType, Dataset, read_text};
 
-use crate::support::{Folder, assert_refused, load, options, write_table};
+use crate::support::{Folder, assert_refused, cells, load, options, write_table};
 
 #[test]
 fn an_endless_line_is_refused() {
@@ -32,12 +32,12 @@ fn declared_sizes_are_not_believed() {
 #[test]
 fn the_sizes_in_a_parquet_page_are_not_believed() {
     let folder = Folder::new();
-    write_table(folder.path("a.parquet"), &[("y", ColumnType::Integer)], &["1"]);
-    let clean = std::fs::read(folder.path("a.parquet")).unwrap();
-    assert!(load("a.parquet", &clean, "labels=y").is_ok());
-    // In the first page's header: its 14 bytes and its 1 value, each doubled by Thrift's zigzag code.
-    for (at, declared) in [(7, 28), (12, 2)] {
-        let mut bytes = clean.clone();
+    // In the first page's header, each doubled by Thrift's zigzag code: the 14 bytes and the 1 value of a plain page,
+    // and the 16 bytes and the 2 entries of the dictionary that bits have.
+    for (value, at, declared) in [("2", 7, 28), ("2", 12, 2), ("1", 7, 32), ("1", 12, 4)] {
+        write_table(folder.path("a.parquet"), &[("y", ColumnType::Integer)], &[value]);
+        assert_eq!(cells(folder.path("a.parquet")).unwrap()[1], [value]);
+        let mut bytes = std::fs::read(folder.path("a.parquet")).unwrap();
         assert_eq!(bytes[at], declared);
         bytes.splice(at..=at, [0xfe, 0xff, 0xff, 0xff, 0x0f]);
         assert_refused(load("a.parquet", bytes, "labels=y"), &["impossible size"]);

@@ -4,7 +4,8 @@
 use demur_data::{ColumnType, Dataset, Error, Format, TableReader, Truth};
 
 use crate::support::{
-    Folder, assert_mentions, assert_refused, features, fixture, load, options, read, saved, show, write_table,
+    Folder, assert_mentions, assert_refused, cells, features, fixture, load, options, read, saved, show,
+    write_table,
 };
 
 fn sample(settings: &str) -> Result<Dataset, demur_data::Error> {
@@ -156,4 +157,44 @@ fn a_folder_is_its_parts_in_the_order_of_their_names() {
     part("t/train.parquet", [("x", vec![1]), ("y", vec![0])]);
     part("t/test.parquet", [("x", vec![1]), ("y", vec![0])]);
     assert_refused(whole(), &["for training and for testing"]);
+}
+
+/// Nulls at every depth, in both versions of pages, with dictionaries and with deltas.
+#[test]
+fn levels_and_encodings_give_the_same_cells() {
+    let expected = [
+        r#"sea|4294967295|1.5|5ms|2024-07-01 05:30:00 -04:00|[[1,null],[],null]|[{"name":"a\"","at":[2]},null]"#,
+        "||||||",
+        "seal|1|-0.25|-7ms|2024-01-01 04:30:00 -05:00|[]|[]",
+    ];
+    for name in ["deep.parquet", "deep-delta.parquet"] {
+        let lines = cells(fixture("saved").join(name)).unwrap();
+        assert_eq!(Vec::from_iter(lines[1..].iter().map(|line| line.join("|"))), expected, "{name}");
+    }
+}
+
+#[test]
+fn no_changed_byte_makes_the_reader_panic() {
+    let (folder, whole) = (Folder::new(), std::fs::read(fixture("saved/deep-delta.parquet")).unwrap());
+    let is_refused = |&at: &usize| {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 0x81;
+        cells(folder.write("a.parquet", bytes)).is_err()
+    };
+    assert!((0..whole.len()).filter(is_refused).count() > whole.len() / 4);
+}
+
+/// More rows than are decoded at once, in which a column of bits turns into one of any numbers.
+#[test]
+fn bits_numbers_and_nulls_are_read_back() {
+    let (folder, rows) = (Folder::new(), 40_003);
+    let cell = |at: usize| match (at / 2, at % 2) {
+        (row, _) if row % 7 == 3 => String::new(),
+        (39_000, 1) => "-5".into(),
+        (row, _) => (row * row % 5 % 2).to_string(),
+    };
+    let written = Vec::from_iter((0..2 * rows).map(cell));
+    let columns = [("bits", ColumnType::Integer), ("numbers", ColumnType::Integer)];
+    write_table(folder.path("a.parquet"), &columns, &Vec::from_iter(written.iter().map(String::as_str)));
+    assert!(cells(folder.path("a.parquet")).unwrap()[1..].concat() == written);
 }

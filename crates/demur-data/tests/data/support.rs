@@ -48,6 +48,7 @@ pub(crate) fn write_table(path: impl AsRef<Path>, columns: &[(&str, ColumnType)]
     let mut rows = writer.rows();
     for (cell, (_, kind)) in cells.iter().zip(columns.iter().cycle()) {
         match kind {
+            ColumnType::Integer if cell.is_empty() => rows.null(),
             ColumnType::Integer => rows.integer(cell.parse().unwrap()),
             ColumnType::Float => rows.float(cell.parse().unwrap()),
             _ => rows.text(cell),

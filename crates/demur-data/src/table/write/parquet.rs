@@ -11,8 +11,10 @@ use polars_parquet_format::thrift::protocol::{
 use polars_parquet_format::{self as format, Encoding, PageHeader, PageType, thrift};
 use rayon::prelude::*;
 
+use super::output::Output;
 use super::rows::{ColumnType, Stored};
 use crate::Error;
+use crate::table::source::BATCH_CELLS;
 
 const MAGIC: &[u8] = b"PAR1";
 /// A row group ends when it has this many cells.
@@ -30,9 +32,8 @@ pub(crate) struct Writer {
     pages: Vec<OpenPage>,
     group_rows: usize,
     groups: Vec<Group>,
-    /// The bytes that have not been handed on yet, and how many came before them.
-    pending: Vec<u8>,
-    handed_on: usize,
+    /// The bytes so far. There are none before the first group, so that an early error leaves no output.
+    written: usize,
 }
 
 /// What the footer needs of a row group that is written.
@@ -76,13 +77,12 @@ impl Writer {
             pages: vec![OpenPage::default(); types.len()],
             group_rows: (GROUP_CELLS / types.len()).max(min_rows),
             groups: Vec::new(),
-            pending: MAGIC.to_vec(),
-            handed_on: 0,
+            written: 0,
         }
     }
 
-    /// Takes rows, and gives the bytes of the row groups that they complete.
-    pub(crate) fn encode(&mut self, columns: &[Stored]) -> Result<Vec<u8>, Error> {
+    /// Takes rows, and writes the row groups that they complete.
+    pub(crate) fn write(&mut self, columns: &[Stored], output: &mut Output) -> Result<(), Error> {
         let (mut start, rows) = (0, columns[0].valid.len());
         while start < rows {
             let end = rows.min(start + self.group_rows - self.pages[0].valid.len());
@@ -90,39 +90,43 @@ impl Writer {
                 page.extend(column, kind, start..end);
             }
             if self.pages[0].valid.len() == self.group_rows {
-                self.write_group()?;
+                self.write_group(output)?;
             }
             start = end;
         }
-        self.handed_on += self.pending.len();
-        Ok(std::mem::take(&mut self.pending))
+        Ok(())
     }
 
-    pub(crate) fn finish(mut self) -> Result<Vec<u8>, Error> {
-        if !self.pages[0].valid.is_empty() {
-            self.write_group()?;
-        }
+    /// Writes the last group, and gives the footer.
+    pub(crate) fn finish(mut self, output: &mut Output) -> Result<Vec<u8>, Error> {
+        self.write_group(output)?;
         self.pages = Vec::new();
-        let mut bytes = std::mem::take(&mut self.pending);
-        let start = bytes.len();
+        let mut bytes = Vec::new();
         self.write_footer(&mut TCompactOutputProtocol::new(&mut bytes)).map_err(failed)?;
-        let length =
-            u32::try_from(bytes.len() - start).map_err(|_| failed("its footer would be over 4 GiB"))?;
+        let length = u32::try_from(bytes.len()).map_err(|_| failed("its footer would be over 4 GiB"))?;
         bytes.extend(length.to_le_bytes());
         bytes.extend(MAGIC);
         Ok(bytes)
     }
 
-    fn write_group(&mut self) -> Result<(), Error> {
-        let mut group =
-            Group { rows: self.pages[0].valid.len() as i64, chunks: Vec::with_capacity(self.pages.len()) };
-        let pages: Vec<_> = self.pages.par_iter_mut().map(OpenPage::close).collect::<Result<_, _>>()?;
-        self.pending.reserve(pages.iter().map(|(bytes, _)| bytes.len()).sum());
-        for (bytes, chunk) in pages {
-            group.chunks.push(Chunk { offset: (self.handed_on + self.pending.len()) as i64, ..chunk });
-            self.pending.extend(bytes);
+    fn write_group(&mut self, output: &mut Output) -> Result<(), Error> {
+        if self.written == 0 {
+            output.write(MAGIC)?;
+            self.written = MAGIC.len();
         }
-        self.groups.push(group);
+        let (rows, mut chunks) = (self.pages[0].valid.len(), Vec::with_capacity(self.pages.len()));
+        if rows == 0 {
+            return Ok(());
+        }
+        // A few columns at a time, so that their pages reuse the memory of those before.
+        for pages in self.pages.chunks_mut(rayon::current_num_threads() * BATCH_CELLS.div_ceil(rows)) {
+            for (bytes, chunk) in pages.par_iter_mut().map(OpenPage::close).collect::<Result<Vec<_>, _>>()? {
+                chunks.push(Chunk { offset: self.written as i64, ..chunk });
+                output.write(&bytes)?;
+                self.written += bytes.len();
+            }
+        }
+        self.groups.push(Group { rows: rows as i64, chunks });
         Ok(())
     }
 

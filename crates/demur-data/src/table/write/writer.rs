@@ -113,7 +113,7 @@ impl TableWriter {
                 self.output.write(&bytes)
             }
             (Encoder::Parquet(writer), Store::Columns { columns, .. }) => {
-                self.output.write(&writer.encode(&columns)?)
+                writer.write(&columns, &mut self.output)
             }
             (Encoder::Workbook(writer), Store::Columns { columns, .. }) => writer.add(&rows.types, &columns),
             _ => Err(foreign()),
@@ -130,7 +130,7 @@ impl TableWriter {
     pub fn complete(mut self) -> Result<FinishedFile, Error> {
         let rest = match self.encoder {
             Encoder::Text { header } => header,
-            Encoder::Parquet(writer) => writer.finish()?,
+            Encoder::Parquet(writer) => writer.finish(&mut self.output)?,
             Encoder::Workbook(writer) => writer.finish()?,
         };
         self.output.write(&rest)?;
