@@ -1,9 +1,7 @@
 //! A short page for callers that have their own words and figures, and no run folder.
 
-use minijinja::context;
-
+use crate::section::{Chart, Section};
 use crate::table::Table;
-use crate::words::{printable, slug};
 use crate::{Error, TradeOff, page};
 
 /// One HTML page that needs no other file and runs no script. All its text is escaped.
@@ -37,38 +35,25 @@ pub struct HandoutPart {
 impl Handout {
     /// The page as an HTML file.
     pub fn html(&self) -> Result<String, Error> {
-        page::fill(context! {
-            title => printable(&self.title),
-            scope => printable(&self.scope),
-            notices => page::strings(&self.notices),
-            findings => page::strings(&self.findings),
-            sections => self.parts.iter().map(HandoutPart::section).collect::<Result<Vec<_>, _>>()?,
-        })
+        let sections: Vec<_> = self.parts.iter().map(HandoutPart::section).collect::<Result<_, _>>()?;
+        page::fill([&self.title, &self.scope], &self.notices, &self.findings, &sections, &[])
     }
 }
 
 impl HandoutPart {
-    fn section(&self) -> Result<minijinja::Value, Error> {
-        let mut charts = Vec::new();
-        if let Some((chart, caption)) = &self.chart {
-            charts.push(page::chart("", caption, chart.draw()?));
+    fn section(&self) -> Result<Section, Error> {
+        let mut section =
+            Section { title: self.title.clone(), paragraphs: self.paragraphs.clone(), ..Section::default() };
+        if let Some((canvas, caption)) =
+            self.chart.as_ref().map(|(chart, text)| (chart.canvas(), text.clone()))
+        {
+            section.charts.push(Chart { name: String::new(), caption, svg: canvas.svg()?, canvas });
         }
-        let mut tables = Vec::new();
         if let [header, rows @ ..] = &self.table[..] {
-            let header: Vec<&str> = header.iter().map(String::as_str).collect();
             let (names, numbers) = header.split_at(header.len().min(1));
-            let mut table = Table::new("", "", "").keys(names).numbers("", numbers);
-            for row in rows {
-                table.push(&[row]);
-            }
-            tables.push(page::table(&table));
+            let table = section.tables.push_mut(Table::new("", "", "").keys(names).numbers("", numbers));
+            rows.iter().for_each(|row| _ = table.push(&[row]));
         }
-        Ok(context! {
-            id => slug(&self.title),
-            title => printable(&self.title),
-            paragraphs => page::strings(&self.paragraphs),
-            charts => charts,
-            tables => tables,
-        })
+        Ok(section)
     }
 }

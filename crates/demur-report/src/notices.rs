@@ -1,7 +1,8 @@
 //! What limits a run's results.
 
 use crate::results::{Results, Run};
-use crate::words::{count, distinct, grouped, printable};
+use crate::tables::FailureRecord;
+use crate::words::{counted, distinct, grouped, printable};
 
 /// What a reader must know before believing the findings.
 pub(crate) fn notices(results: &Results) -> Vec<String> {
@@ -9,23 +10,19 @@ pub(crate) fn notices(results: &Results) -> Vec<String> {
     let mut notices = vec![];
     let failures: Vec<_> = runs.iter().flat_map(|run| &run.record.failures).collect();
     if let Some(first) = failures.first() {
-        notices.push(format!(
-            "{} failed, so the results are incomplete. {} {}: {}",
-            count(failures.len(), "job"),
-            if failures.len() == 1 { "It is" } else { "The first is" },
-            first.job,
-            first.error
-        ));
+        let (jobs, FailureRecord { job, error }) = (counted(failures.len(), "job"), first);
+        let which = if failures.len() == 1 { "It is" } else { "The first is" };
+        notices.push(format!("{jobs} failed, so the results are incomplete. {which} {job}: {error}"));
     }
     let skipped = runs.iter().flat_map(|run| &run.record.skipped);
-    notices.extend(skipped.map(|skipped| {
-        format!("{} was not run: {}.", skipped.dataset, skipped.reason.trim_end_matches('.'))
-    }));
+    notices.extend(
+        skipped.map(|it| format!("{} was not run: {}.", it.dataset, it.reason.trim_end_matches('.'))),
+    );
     notices.extend(results.synthetic().map(|names| names + " Results on it say nothing about real data."));
     let stopped: Vec<_> =
         runs.iter().flat_map(|run| &run.record.jobs).filter(|job| !job.unconverged.is_empty()).collect();
     if let Some(first) = stopped.first() {
-        let jobs = count(stopped.len(), "job");
+        let jobs = counted(stopped.len(), "job");
         notices.push(format!("A solver stopped before it converged in {jobs}, first in {}.", first.job));
     }
     // An outside model has an entry for each data set, and runs may share a grid.

@@ -6,12 +6,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::notices::notices;
-use crate::page::{self, Drawing};
-use crate::plot::{Canvas, Picture, Width};
+use crate::plot::{Picture, Width};
 use crate::results::{Results, read_folders};
-use crate::section::Section;
+use crate::section::{Chart, Section};
 use crate::words::{distinct, printable};
-use crate::{Error, paper, sections};
+use crate::{Error, page, sections};
 
 const MAX_FINDINGS: usize = 5;
 
@@ -66,37 +65,27 @@ impl Report {
         folders: impl IntoIterator<Item = impl AsRef<Path>>,
         options: &Options,
     ) -> Result<Self, Error> {
-        let folders: Vec<_> = folders.into_iter().map(|folder| folder.as_ref().to_owned()).collect();
-        let mut results = read_folders(&folders)?;
+        let mut results =
+            read_folders(&Vec::from_iter(folders.into_iter().map(|it| it.as_ref().to_owned())))?;
         choose_control(&mut results, options)?;
         let width = match (options.width, results.option("width").as_str()) {
             (None, Some(configured)) => configured.parse()?,
             (given, _) => given.unwrap_or_default(),
         };
         let notices = notices(&results);
-        let mut sections = sections::all(&results);
-        sections.push(paper::claims(&results));
+        let mut sections = sections::all(&results, (options.figures != Figures::None).then_some(width));
         let findings = sections.iter().flat_map(|section| &section.findings).take(MAX_FINDINGS);
         let findings: Vec<_> = findings.map(|finding| printable(finding)).collect();
 
-        let (mut names, mut pages) = (HashSet::new(), Vec::new());
-        for (section, own) in sections.iter().enumerate().filter(|_| options.figures != Figures::None) {
-            for chart in &own.charts {
-                for canvas in chart.lay_out(width) {
-                    pages.push((section, unique(&chart.name, &mut names), chart.caption.clone(), canvas));
-                }
-            }
-        }
-        let drawn = pages.into_par_iter().map(|(section, name, caption, canvas)| {
-            let drawing = Drawing { section, name, caption, svg: canvas.svg()? };
-            Ok((figure_files(&drawing, &canvas, options.figures)?, drawing))
-        });
-        let (files, drawings): (Vec<_>, Vec<_>) =
-            drawn.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
-
-        let mut files: Vec<File> = files.into_iter().flatten().collect();
+        let (mut names, mut charts) =
+            (HashSet::new(), Vec::from_iter(sections.iter_mut().flat_map(|it| &mut it.charts)));
+        charts.iter_mut().for_each(|chart| chart.name = unique(&chart.name, &mut names));
+        let drawn: Result<Vec<_>, Error> =
+            charts.into_par_iter().map(|chart| draw(chart, options.figures)).collect();
+        let mut files: Vec<File> = drawn?.into_iter().flatten().collect();
         files.extend(table_files(&mut sections, &notices));
-        let html = page::render(&results, &notices, &findings, &sections, &drawings)?;
+        sections.retain(|section| !section.charts.is_empty() || !section.tables.is_empty());
+        let html = page::render(&results, &notices, &findings, &sections)?;
         files.push(File { path: "report.html".to_owned(), bytes: html.into_bytes() });
         Ok(Self { notices, findings, files })
     }
@@ -113,37 +102,38 @@ fn choose_control(results: &mut Results, options: &Options) -> Result<(), Error>
     if known.contains(&control) {
         results.control = Some(control);
     } else if options.control.is_some() {
-        return Err(Error::Control { control, known });
+        let known = known.join(", ");
+        return Err(Error::new(format!(
+            "the control {control:?} is not among the results; choose one of {known}"
+        )));
     } else {
-        results
-            .remarks
-            .push(format!("The control {control} has no results, so nothing is tested against it."));
+        let remark = format!("The control {control} has no results, so nothing is tested against it.");
+        results.remarks.push(remark);
     }
     Ok(())
 }
 
-fn figure_files(drawing: &Drawing, canvas: &Canvas, figures: Figures) -> Result<Vec<File>, Error> {
-    let file = |kind: &str, bytes| File { path: format!("figures/{}.{kind}", drawing.name), bytes };
-    let mut files = vec![file("svg", drawing.svg.clone().into()), file("csv", canvas.csv().into())];
+fn draw(chart: &mut Chart, figures: Figures) -> Result<Vec<File>, Error> {
+    chart.svg = chart.canvas.svg()?;
+    let file = |kind: &str, bytes| File { path: format!("figures/{}.{kind}", chart.name), bytes };
+    let mut files = vec![file("svg", chart.svg.clone().into()), file("csv", chart.canvas.csv().into())];
     if figures == Figures::All {
-        let picture = Picture::new(&drawing.svg)?;
+        let picture = Picture::new(&chart.svg)?;
         files.extend([file("png", picture.png()?), file("pdf", picture.pdf()?)]);
     }
     Ok(files)
 }
 
 fn table_files(sections: &mut [Section], notices: &[String]) -> Vec<File> {
-    let file = |name: &str, kind: &str, text: String| File {
-        path: format!("tables/{name}.{kind}"),
-        bytes: text.into(),
-    };
+    let file =
+        |name: &str, kind, text: String| File { path: format!("tables/{name}.{kind}"), bytes: text.into() };
     let (mut names, mut files) = (HashSet::new(), Vec::new());
     for section in sections {
         files.extend(section.document.map(|name| file(name, "md", section.markdown(notices))));
         for table in section.tables.iter_mut().filter(|table| !table.name.is_empty()) {
             table.name = unique(&table.name, &mut names);
-            files
-                .extend([file(&table.name, "md", table.markdown()), file(&table.name, "tex", table.latex())]);
+            files.push(file(&table.name, "md", table.markdown()));
+            files.push(file(&table.name, "tex", table.latex()));
         }
     }
     files

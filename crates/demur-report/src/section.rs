@@ -1,41 +1,27 @@
 //! One part of a report: its findings, figures and tables.
 
-use crate::plot::{Canvas, Grid, Panel, RankDiagram, Width};
+use crate::plot::{Canvas, Panel, Width, lay_out_grid};
 use crate::table::{Table, markdown_paragraph};
 
-pub(crate) enum Figure {
-    Grid(Grid),
-    Ranks(Vec<RankDiagram>),
-}
-
+/// One page of a figure.
+#[derive(serde::Serialize)]
 pub(crate) struct Chart {
     pub(crate) name: String,
     pub(crate) caption: String,
-    figure: Figure,
-    /// Sentences that must not be parted from the picture.
-    pub(crate) notes: Vec<String>,
-}
-
-impl Chart {
-    /// As many pages as the figure needs, which is none if it is empty.
-    pub(crate) fn lay_out(&self, width: Width) -> Vec<Canvas> {
-        let mut pages = match &self.figure {
-            Figure::Grid(grid) => grid.lay_out(width),
-            Figure::Ranks(diagrams) => RankDiagram::lay_out(diagrams, width),
-        };
-        for page in &mut pages {
-            self.notes.iter().for_each(|note| page.add_note(note));
-        }
-        pages
-    }
+    #[serde(skip)]
+    pub(crate) canvas: Canvas,
+    /// Empty until it is drawn.
+    pub(crate) svg: String,
 }
 
 #[derive(Default)]
 pub(crate) struct Section {
-    pub(crate) title: &'static str,
+    pub(crate) title: String,
     pub(crate) paragraphs: Vec<String>,
     /// Sentences for the top of the page.
     pub(crate) findings: Vec<String>,
+    /// That of the figures, unless the report has none.
+    pub(crate) width: Option<Width>,
     /// The page shows the first, and folds the others.
     pub(crate) charts: Vec<Chart>,
     pub(crate) tables: Vec<Table>,
@@ -44,21 +30,32 @@ pub(crate) struct Section {
 }
 
 impl Section {
-    pub(crate) fn new(title: &'static str, introduction: &str) -> Self {
-        Self { title, paragraphs: vec![introduction.to_owned()], ..Self::default() }
+    pub(crate) fn introduce(&mut self, title: &str, introduction: &str) {
+        (self.title, self.paragraphs) = (title.to_owned(), vec![introduction.to_owned()]);
     }
 
-    pub(crate) fn add_table(&mut self, table: Table) {
-        self.tables.extend(table.pruned());
+    pub(crate) fn add_tables(&mut self, tables: impl IntoIterator<Item = Table>) {
+        self.tables.extend(tables.into_iter().filter_map(Table::pruned));
     }
 
-    pub(crate) fn add_figure(&mut self, name: &str, caption: &str, figure: Figure) -> &mut Chart {
-        self.charts.push_mut(Chart {
-            name: name.to_owned(),
-            caption: caption.to_owned(),
-            figure,
-            notes: Vec::new(),
-        })
+    /// Adds as many pages as the figure needs, which is none if it is empty. `notes` are sentences that must not be
+    /// parted from the picture.
+    pub(crate) fn add_figure(
+        &mut self,
+        name: &str,
+        caption: &str,
+        notes: &[String],
+        lay_out: impl FnOnce(Width) -> Vec<Canvas>,
+    ) {
+        for mut canvas in self.width.map(lay_out).unwrap_or_default() {
+            notes.iter().for_each(|note| canvas.add_note(note));
+            self.charts.push(Chart {
+                name: name.into(),
+                caption: caption.into(),
+                canvas,
+                svg: String::new(),
+            });
+        }
     }
 
     /// `group` neighbours belong together, and stay in one row if they can.
@@ -68,16 +65,16 @@ impl Section {
         caption: &str,
         group: usize,
         panels: impl IntoIterator<Item = Panel>,
-    ) -> &mut Chart {
-        self.add_figure(name, caption, Figure::Grid(Grid { panels: panels.into_iter().collect(), group }))
+    ) {
+        self.add_figure(name, caption, &[], |width| lay_out_grid(panels, group, width));
     }
 
     /// The file is read without the page, so it repeats the notices.
     pub(crate) fn markdown(&self, notices: &[String]) -> String {
         let paragraphs = notices.iter().chain(&self.findings).chain(&self.paragraphs);
-        let parts =
-            [format!("## {}\n", self.title)].into_iter().chain(paragraphs.map(|it| markdown_paragraph(it)));
-        let tables = self.tables.iter().filter(|table| table.name.is_empty());
-        parts.chain(tables.map(Table::markdown)).collect::<Vec<_>>().join("\n")
+        let mut parts = vec![format!("## {}\n", self.title)];
+        parts.extend(paragraphs.map(|paragraph| markdown_paragraph(paragraph)));
+        parts.extend(self.tables.iter().filter(|table| table.name.is_empty()).map(Table::markdown));
+        parts.join("\n")
     }
 }

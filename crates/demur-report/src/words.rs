@@ -70,7 +70,7 @@ pub(crate) fn capital(text: &str) -> String {
 }
 
 /// "1 job", "2 jobs".
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn counted(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

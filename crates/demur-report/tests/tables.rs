@@ -1,7 +1,7 @@
 //! Rows survive their files, and their means are the plain ones.
 
 use demur_report::tables::{
-    self, EffortRow, FoldRow, FrontierFoldRow, Measure, RuleName, SettingKey, SummaryRow, mean_over_folds,
+    self, EffortRow, FoldRow, FrontierFoldRow, RuleName, SettingKey, SummaryRow, mean_over_folds,
 };
 
 fn setting() -> SettingKey {
@@ -12,7 +12,7 @@ fn setting() -> SettingKey {
 fn fold(rule: RuleName, loss: Option<f64>) -> FoldRow {
     let mut row = FoldRow { setting: setting(), generalised_loss: loss, ..FoldRow::default() };
     row.loss.loss = "recall-first".to_owned();
-    row.loss.measure = Measure::named("f2");
+    row.loss.measure = "f2".to_owned();
     row.point.rule = rule;
     row.point.sep_cost = Some(0.1);
     row.scores.abstention = Some(0.1);
@@ -52,7 +52,8 @@ fn json_has_the_keys_of_the_table() {
     let json = serde_json::to_value(&row).unwrap();
     assert!(header(&[row]).split(',').all(|name| json.get(name).is_some()), "{json}");
     assert_eq!((json["rule"].as_str(), json["measure"].as_str()), (Some("par"), Some("f2")));
-    assert!(serde_json::to_value(FrontierFoldRow::default()).unwrap().get("at_100").is_some());
+    let frontier = FrontierFoldRow { at: tables::FoldCurve(vec![None; 101]), ..Default::default() };
+    assert!(serde_json::to_value(frontier).unwrap().get("at_100").is_some());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use demur_core::Labels;
+use demur_core::{Labels, Silent};
 use demur_vision::{Member, Options, check};
 use ndarray::Array2;
 
@@ -29,19 +29,19 @@ fn main() -> Result<(), Box<dyn Error>> {
         images.push(PathBuf::from(path));
         values.extend(labels.chars().map(|label| (label != '?').then_some(label == '1')));
     }
-    let inputs = check(&options, &images, &|_| ())?;
+    let inputs = check(&options, &images, &Silent)?;
     let labels = Labels::from(Array2::from_shape_vec((images.len(), values.len() / images.len()), values)?);
     let (rows, out): (Vec<usize>, _) = ((0..images.len()).collect(), Path::new(out));
 
     let start = Instant::now();
-    let prepared = inputs.prepare(&|_| ())?;
+    let prepared = inputs.prepare(&Silent)?;
     let prepare = start.elapsed().as_secs_f64();
     fs::write(out.join("prepared.safetensors"), prepared.to_bytes()?)?;
 
     let mut member = Member::new(&options, &prepared, labels.count(), 0)?;
     fs::write(out.join("before.safetensors"), member.to_safetensors()?)?;
     let start = Instant::now();
-    member.train(&rows, &labels, &|_| ())?;
+    member.train(&rows, &labels, &Silent)?;
     let train = start.elapsed().as_secs_f64();
     fs::write(out.join("after.safetensors"), member.to_safetensors()?)?;
 

@@ -11,41 +11,49 @@
 //! # #[cfg(feature = "vision")] {
 //! use std::path::PathBuf;
 //!
-//! use demur_core::Labels;
+//! use demur_core::{Labels, Silent};
 //! use demur_core::ndarray::Array2;
 //! use demur_vision::{Error, Member, Options, check};
 //!
-//! let mut options = Options::default();
-//! options.set("encoder", "resnet18")?;
-//! options.set("learning_rate", "0.01")?;
-//! assert_eq!(options.members(), 5);
-//!
 //! /// Trains on the first images, one for each row of `labels`, and predicts the rest.
 //! fn ensemble(options: &Options, images: &[PathBuf], labels: &Labels) -> Result<Array2<f64>, Error> {
-//!     let prepared = check(options, images, &|_| ())?.prepare(&|_| ())?;
+//!     let prepared = check(options, images, &Silent)?.prepare(&Silent)?;
 //!     let rows: Vec<usize> = (0..images.len()).collect();
 //!     let (train, test) = rows.split_at(labels.rows());
 //!     let mut sum = Array2::zeros((test.len(), labels.count()));
-//!     for seed in 0..options.members() as u64 {
+//!     for seed in 0..options.members as u64 {
 //!         let mut member = Member::new(options, &prepared, labels.count(), seed)?;
-//!         member.train(train, labels, &|event| eprintln!("{event:?}"))?;
+//!         member.train(train, labels, &Silent)?;
 //!         sum += &member.predict(test)?;
 //!     }
-//!     Ok(sum / options.members() as f64)
+//!     Ok(sum / options.members as f64)
 //! }
 //! # }
-//! # Ok::<(), demur_vision::Error>(())
 //! ```
 
 #[cfg(feature = "vision")]
 mod engine;
-mod error;
 mod options;
 
 #[cfg(feature = "vision")]
-pub use engine::{Inputs, Member, Prepared, check, fetch_weights};
-pub use error::Error;
+pub use engine::{Inputs, Member, Prepared, check};
 pub use options::Options;
 
-/// Is told how far a long step has come, possibly from several threads.
-pub type Notify<'a> = &'a (dyn Fn(demur_core::Event<'_>) + Sync);
+/// Why images could not be read, or a network could not be trained. `Display` is the whole message.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An option, an image, the weights or an argument is wrong, or the weights cannot be had.
+    #[error("{0}")]
+    Invalid(String),
+    /// The observer stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] demur_core::Cancelled),
+}
+
+/// The tensor library fails most often for want of memory on a GPU.
+#[cfg(feature = "vision")]
+impl From<candle_core::Error> for Error {
+    fn from(error: candle_core::Error) -> Self {
+        Self::Invalid(format!("the network could not be run: {error}"))
+    }
+}

@@ -1,31 +1,20 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::closest;
-
 use crate::Error;
 
 /// The settings of an ensemble. The defaults are those of Nguyen and Hüllermeier (2021), section 9.1.3.
-///
-/// | Key | Default | Values |
-/// |---|---|---|
-/// | `encoder` | `vgg16` | `vgg16`, `resnet18` |
-/// | `weights` | the encoder's ImageNet weights | `owner/model` on the Hugging Face hub, or a path |
-/// | `learning_rate` | `1e-6` | above 0 |
-/// | `momentum` | `0.9` | from 0 to below 1 |
-/// | `epochs` | `100` | at least 1 |
-/// | `batch_size` | `64` | at least 1 |
-/// | `members` | `5` | at least 1 |
-/// | `head_only` | `false` | `true` freezes the whole encoder |
-/// | `device` | `auto` | `auto`, `cpu`, `cuda`, `metal` |
+/// docs/images.md lists their keys.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub(crate) encoder: Encoder,
     weights: Option<Source>,
     pub(crate) learning_rate: f64,
     pub(crate) momentum: f64,
-    pub(crate) epochs: usize,
+    /// For how many epochs each network is trained.
+    pub epochs: usize,
     pub(crate) batch_size: usize,
-    members: usize,
+    /// How many networks the ensemble averages.
+    pub members: usize,
     pub(crate) head_only: bool,
     pub(crate) device: &'static str,
 }
@@ -53,7 +42,9 @@ impl Options {
         let text = value.trim();
         let count =
             || text.parse().ok().filter(|&n| n > 0).ok_or_else(|| invalid("a whole number from 1 up"));
-        let number = text.parse::<f64>().ok().filter(|x| x.is_finite());
+        let number = |range: std::ops::Range<f64>, expected| {
+            text.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| invalid(expected))
+        };
         match key {
             "encoder" => self.encoder = Encoder::named(text).ok_or_else(|| invalid("vgg16 or resnet18"))?,
             "weights" => {
@@ -61,34 +52,20 @@ impl Options {
                                 or the path of a .safetensors file";
                 self.weights = Some(Source::parse(text).ok_or_else(|| invalid(expected))?);
             }
-            "learning_rate" => {
-                self.learning_rate =
-                    number.filter(|&x| x > 0.0).ok_or_else(|| invalid("a number above 0"))?;
-            }
-            "momentum" => {
-                self.momentum = number
-                    .filter(|x| (0.0..1.0).contains(x))
-                    .ok_or_else(|| invalid("a number from 0 to below 1"))?;
-            }
+            "learning_rate" => self.learning_rate = number(f64::MIN_POSITIVE..f64::MAX, "a number above 0")?,
+            "momentum" => self.momentum = number(0.0..1.0, "a number from 0 to below 1")?,
             "epochs" => self.epochs = count()?,
             "batch_size" => self.batch_size = count()?,
             "members" => self.members = count()?,
-            "head_only" => {
-                self.head_only = text.to_lowercase().parse().map_err(|_| invalid("true or false"))?
-            }
+            "head_only" => self.head_only = text.to_lowercase().parse().or(Err(invalid("true or false")))?,
             "device" => {
-                self.device = ["auto", "cpu", "cuda", "metal"]
-                    .into_iter()
-                    .find(|name| name.eq_ignore_ascii_case(text))
-                    .ok_or_else(|| invalid("auto, cpu, cuda or metal"))?;
+                let device =
+                    ["auto", "cpu", "cuda", "metal"].into_iter().find(|it| it.eq_ignore_ascii_case(text));
+                self.device = device.ok_or_else(|| invalid("auto, cpu, cuda or metal"))?;
             }
             _ => {
                 let keys: Vec<&str> = self.settings().into_iter().map(|(key, _)| key).collect();
-                let hint = match closest(key, keys.iter().copied()) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None => format!("its options are {}", keys.join(", ")),
-                };
-                return Err(Error::Invalid(format!("the image learner has no option `{key}`; {hint}")));
+                return Err(Error::Invalid(demur_core::unknown("option of the image learner", key, &keys)));
             }
         }
         Ok(())
@@ -136,16 +113,6 @@ impl Options {
         )
     }
 
-    /// How many networks the ensemble averages.
-    pub fn members(&self) -> usize {
-        self.members
-    }
-
-    /// For how many epochs each is trained.
-    pub fn epochs(&self) -> usize {
-        self.epochs
-    }
-
     pub(crate) fn weights(&self) -> Source {
         let default = match self.encoder {
             Encoder::Vgg16 => "timm/vgg16.tv_in1k",
@@ -162,7 +129,7 @@ pub(crate) enum Encoder {
 }
 
 impl Encoder {
-    pub(crate) fn named(text: &str) -> Option<Self> {
+    fn named(text: &str) -> Option<Self> {
         let text = text.replace(['-', '_'], "");
         [Self::Vgg16, Self::ResNet18].into_iter().find(|encoder| encoder.key().eq_ignore_ascii_case(&text))
     }

@@ -65,29 +65,16 @@ impl From<demur_data::Error> for Error {
     }
 }
 
-impl From<demur_decide::Error> for Error {
-    fn from(error: demur_decide::Error) -> Self {
-        match error {
-            demur_decide::Error::Cancelled(_) => Self::Cancelled,
-            other => Self::invalid(other),
+macro_rules! from_libraries {
+    ($($library:ident),*) => {$(
+        impl From<$library::Error> for Error {
+            fn from(error: $library::Error) -> Self {
+                match error {
+                    $library::Error::Cancelled(_) => Self::Cancelled,
+                    other => Self::invalid(other),
+                }
+            }
         }
-    }
+    )*};
 }
-
-impl From<demur_learn::Error> for Error {
-    fn from(error: demur_learn::Error) -> Self {
-        match error {
-            demur_learn::Error::Cancelled(_) => Self::Cancelled,
-            other => Self::invalid(other),
-        }
-    }
-}
-
-impl From<demur_vision::Error> for Error {
-    fn from(error: demur_vision::Error) -> Self {
-        match error {
-            demur_vision::Error::Cancelled(_) => Self::Cancelled,
-            other => Self::invalid(other),
-        }
-    }
-}
+from_libraries!(demur_decide, demur_learn, demur_vision);

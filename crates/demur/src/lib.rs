@@ -80,6 +80,6 @@ pub use review::{
     Outputs, ReviewSheet, SheetCounts, Status, Summary, TargetCheck, check, decide, decide_as, decide_sets,
     decide_to, evaluate, frontiers, frontiers_of_sets, merge,
 };
-pub use run::{Plan, Run, plan, run, run_shard};
+pub use run::{JobStatus, Plan, Run, plan, run, run_shard};
 // The crates whose types appear in results, for their finer tools.
 pub use {demur_core, demur_data, demur_decide, ndarray};

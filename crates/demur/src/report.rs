@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, Observer, message};
+use demur_core::{Argument, Hint, Observer, message};
 use demur_data::files::Publication;
+use demur_report::tables::RunRecord;
 use demur_report::{Figures, Report, Width};
 use serde::Serialize;
 
@@ -10,8 +11,6 @@ use crate::context::Context;
 
 /// The report's part of a run's folder.
 const PART: &str = "report";
-/// The file that makes a folder a run's.
-const RECORD: &str = "run.json";
 
 /// Where [`report`] writes, and what it draws.
 #[derive(Clone, Debug, Default)]
@@ -48,20 +47,24 @@ pub fn report(
     observer: &dyn Observer,
 ) -> Result<Reported, Error> {
     let runs: Vec<&Path> = runs.iter().map(AsRef::as_ref).collect();
+    // Before the folder to write into is made.
     if let Some(missing) = runs.iter().find(|folder| !folder.is_dir()) {
-        let (folder, problem) = (missing.to_path_buf(), "it is no folder".to_owned());
-        return Err(demur_report::Error::NotARun { folder, problem }.into());
+        return Err(Error::file(
+            missing,
+            message!["it is no folder; name one that ", Hint::Workflow("run"), " wrote"],
+        ));
     }
     let folder = match (&options.out, &runs[..]) {
         (Some(out), _) => out.clone(),
-        (None, []) => return Err(demur_report::Error::NoFolders.into()),
+        (None, []) => {
+            return Err(Error::usage("there is nothing to report on: name the folder of at least one run"));
+        }
         (None, [only]) => only.to_path_buf(),
         (None, _) => Path::new("results").join("combined"),
     };
     refuse_other_run(&folder, &runs)?;
     let context = Context::new(observer);
-    let observer: &dyn Observer = &context;
-    observer.step("drawing", 0.0)?;
+    context.step("drawing", 0.0)?;
 
     // Begun first, so that no other run replaces the tables while they are read.
     let mut publication = Publication::begin(&folder, PART)?;
@@ -71,24 +74,21 @@ pub fn report(
     for file in &files {
         publication.add(&file.path, &file.bytes)?;
     }
-    observer.step("drawing", 1.0)?;
-    observer.warn(&publication.commit()?);
+    context.step("drawing", 1.0)?;
+    context.warn_all(publication.commit()?);
     let files = files.into_iter().map(|file| file.path).collect();
     Ok(Reported { folder, notices, findings, files, warnings: context.warnings() })
 }
 
 /// A run's folder has the report of its own tables, and of no others.
 fn refuse_other_run(folder: &Path, runs: &[&Path]) -> Result<(), Error> {
-    let record = |folder: &Path| folder.join(RECORD);
+    let record = |folder: &Path| folder.join(RunRecord::FILE);
     let is_own = matches!(runs, [only] if demur_data::files::is_same_file(&record(only), &record(folder)));
     if is_own || !record(folder).exists() {
         return Ok(());
     }
-    Err(Error::Usage(message![
-        folder.display(),
-        " is the folder of a run, whose own report this one would replace; choose another with ",
-        Argument::Out
-    ]))
+    let fault = " is the folder of a run, whose own report this one would replace; choose another with ";
+    Err(Error::Usage(message![folder.display(), fault, Argument::Out]))
 }
 
 /// Removes the report that demur wrote into `folder`, if there is one.

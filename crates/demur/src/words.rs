@@ -1,5 +1,7 @@
 //! Numbers as they are written for a reader.
 
+pub(crate) use demur_report::counted;
+
 /// A share with one decimal, but never rounded to all or nothing; `-` if there is none.
 pub(crate) fn percent(share: impl Into<Option<f64>>) -> String {
     match share.into() {
@@ -8,9 +10,4 @@ pub(crate) fn percent(share: impl Into<Option<f64>>) -> String {
         Some(share) if (0.9995..1.0).contains(&share) => ">99.9%".into(),
         Some(share) => format!("{:.1}%", 100.0 * share),
     }
-}
-
-/// A count with its noun, such as "1 job" or "2 jobs".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -64,7 +64,7 @@ pub(super) fn add(section: &mut Section, results: &Results) {
             let Outcome { loss, setting, .. } = curve.outcome;
             Some(Case { kind: loss.title(), place: setting.dataset.clone(), holds: holds(curve)? })
         };
-        section.add_table(claim(title, rule, curves.iter().filter_map(case).collect()));
+        section.add_tables([claim(title, rule, curves.iter().filter_map(case).collect())]);
     };
     add(
         "Claim 1: partial abstention often has a much lower loss than both MLC and ABS",
@@ -95,8 +95,7 @@ pub(super) fn add(section: &mut Section, results: &Results) {
          construction. Rank loss is claim 5.",
         &|curve| (!curve.outcome.loss.is_rank()).then(|| curve.left() < SETTLED),
     );
-    section.add_table(slower_under_rank(&curves));
-    section.add_table(harder_tasks(&curves));
+    section.add_tables([slower_under_rank(&curves), harder_tasks(&curves)]);
 }
 
 fn slower_under_rank(curves: &[Curve<'_>]) -> Table {
@@ -130,21 +129,16 @@ fn harder_tasks(curves: &[Curve<'_>]) -> Table {
                 so the worse MLC is. So the claim is counted by the gain over the better of the two. It holds where \
                 that gain is positive on average, and it and the abstention both have a positive rank correlation with \
                 MLC's loss (Figure 7). Learners on one data set are not independent, so no p-value is given.";
-    let mut table = Table::new(
-        "",
-        "Claim 6: the harder the task for MLC, the more abstention and the more gain from it",
-        rule,
-    )
-    .keys(&["Loss"])
-    .numbers("Mean gain", &["over MLC", "of which without partial abstention", "over the better"])
-    .numbers("Correlation", &["gain over MLC", "over the better", "abstention"])
-    .keys(&["Claim"]);
+    let title = "Claim 6: the harder the task for MLC, the more abstention and the more gain from it";
+    let mut table = Table::new("", title, rule)
+        .keys(&["Loss"])
+        .numbers("Mean gain", &["over MLC", "of which without partial abstention", "over the better"])
+        .numbers("Correlation", &["gain over MLC", "over the better", "abstention"])
+        .keys(&["Claim"]);
     for (_, curves) in grouped(curves, |curve| &curve.outcome.loss.loss) {
         let measure = |value: fn(&Outcome, Rule) -> Option<f64>| {
-            let point = |it: &&Curve| {
-                Some((it.outcome.loss.scaled(it.outcome.mlc()?.mean()), value(it.outcome, it.rule)?))
-            };
-            let points: Vec<_> = curves.iter().filter_map(point).collect();
+            let point = |it: &Outcome, rule| Some((it.loss.scaled(it.mlc()?.mean()), value(it, rule)?));
+            let points: Vec<_> = curves.iter().filter_map(|it| point(it.outcome, it.rule)).collect();
             mean(points.iter().map(|point| point.1)).zip(spearman(&points))
         };
         let (Some(over_mlc), Some(gain), Some(abstention)) = (

@@ -67,32 +67,25 @@ pub(super) fn add(section: &mut Section, results: &Results) {
          Minimax compares log-odds here.",
         list(datasets)
     ));
-    section.add_table(claim(
+    let mut add = |title, rule, cases| section.add_tables([claim(title, rule, cases)]);
+    add(
         "Claim A: on clean labels, minimax and the precise chain do about equally well",
         "Their incorrectness at s = 2 differs by 2 points at most.",
         minimax(results, Setting::is_clean, |gap| gap.abs() <= SIMILAR),
-    ));
-    section.add_table(claim(
+    );
+    add(
         "Claim B: with missing labels, minimax is worse than the precise chain",
         "Minimax has the higher incorrectness at s = 2.",
         minimax(results, |setting| setting.noise == "missing", |gap| gap > TIE),
-    ));
-    section.add_table(claim(
+    );
+    add(
         "Claim C: with 80 % of the labels noisy, minimax always beats the precise chain",
         "Minimax has the lower incorrectness at s = 2.",
         minimax(results, |setting| setting.rate == HIGH && setting.noise != "missing", |gap| gap < -TIE),
-    ));
+    );
     let rule = "It never rises from one s to the next.";
-    section.add_table(claim(
-        "Claim D: incorrectness falls as s grows",
-        rule,
-        never_rises(results, |at| at.incorrectness),
-    ));
-    section.add_table(claim(
-        "Claim E: completeness falls as s grows",
-        rule,
-        never_rises(results, |at| at.completeness),
-    ));
+    add("Claim D: incorrectness falls as s grows", rule, never_rises(results, |at| at.incorrectness));
+    add("Claim E: completeness falls as s grows", rule, never_rises(results, |at| at.completeness));
 
     let first = |points: &[CredalPoint]| points[0].completeness;
     let change = |points: &[CredalPoint]| points[points.len() - 1].completeness - points[0].completeness;
@@ -101,10 +94,10 @@ pub(super) fn add(section: &mut Section, results: &Results) {
         lower_than(results, "lower than on clean labels", 0.0, first),
         lower_than(results, "lower than at 40\u{a0}%", LOW, first),
     ];
-    section.add_table(claim(
+    add(
         "Claim F: with 80 % of the labels hit, completeness falls more quickly, and might signal poor data",
         "Quicker: from the least s to the greatest, completeness drops by more points. Lower: at the least s, it is \
          below that on clean labels, or at 40 % of the same noise, as a signal of quality should be.",
         parts.into_iter().flatten().collect(),
-    ));
+    );
 }

@@ -1,18 +1,16 @@
 //! Which learners and losses the first paper's figures show.
 
-use demur_decide::Loss;
-
 use crate::results::Outcome;
 use crate::words::slug;
 
 /// The paper's losses, in the order of its figures.
-const LOSSES: [Loss; 5] = [Loss::HAMMING, Loss::RANK, Loss::SUBSET, Loss::F1, Loss::JACCARD];
+const LOSSES: [&str; 5] = ["hamming", "rank", "subset", "f1", "jaccard"];
 
 /// The name of the figure that has this outcome, if it is one of the paper's. Large data sets use a linear kernel.
 pub(crate) fn paper_figure(outcome: &Outcome) -> Option<String> {
     let Outcome { setting, loss, .. } = outcome;
     let position =
-        LOSSES.iter().position(|own| loss.measure.is(own) && !loss.is_variant() && setting.is_clean())?;
+        LOSSES.iter().position(|&own| loss.measure == own && !loss.is_variant() && setting.is_clean())?;
     let first = match setting.learner.trim_end_matches("-linear") {
         _ if outcome.network.is_some() => return Some(format!("figure-06-{}", slug(&setting.learner))),
         "br+lr" | "ecc+lr" => 1,
@@ -24,8 +22,6 @@ pub(crate) fn paper_figure(outcome: &Outcome) -> Option<String> {
 
 /// An image learner's description as a sentence, with a warning if its encoder is not the paper's.
 pub(crate) fn paper_network(description: &str) -> String {
-    format!(
-        "{description}.{}",
-        if description.contains("VGG16") { "" } else { " Nguyen and Hüllermeier use VGG16." }
-    )
+    let warning = if description.contains("VGG16") { "" } else { " Nguyen and Hüllermeier use VGG16." };
+    format!("{description}.{warning}")
 }

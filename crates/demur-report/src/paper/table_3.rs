@@ -2,7 +2,7 @@
 
 use crate::results::{CredalCurve, CredalPoint, Results, Setting};
 use crate::table::Table;
-use crate::words::{capital, count, distinct, fixed, grouped, share_cell, significant};
+use crate::words::{capital, counted, distinct, fixed, grouped, share_cell, significant};
 
 /// The paper's incorrectness in percent: data set, strategy, noise, rate, precise chain, minimax.
 const PUBLISHED: &str = include_str!("table-3.csv");
@@ -47,23 +47,18 @@ pub(crate) fn table_3(results: &Results) -> [Table; 2] {
     };
 
     let title = "Table 3 of Carranza-Alarcon and Destercke, as measured by demur";
-    let mut layout =
-        Table::new("credal-table-3", title, format!("{NOTE} Clean labels (rate 0) stand under Missing."))
-            .shown()
-            .keys(&["Strategy", "Learner", "Data set"])
-            .numbers("", &["Rate"])
-            .numbers_by(
-                ["Missing", "Reversing", "Flipping"].map(str::to_owned),
-                &["CC", "ICC rounded", "ICC exact"],
-            );
+    let note = format!("{NOTE} Clean labels (rate 0) stand under Missing.");
+    let mut layout = Table::new("credal-table-3", title, note)
+        .shown()
+        .keys(&["Strategy", "Learner", "Data set"])
+        .numbers("", &["Rate"])
+        .numbers_by(["Missing", "Reversing", "Flipping"], &["CC", "ICC rounded", "ICC exact"]);
     for ((keys, rate), own) in grouped(&cells, |(curve, _)| (keys(curve), curve.setting.rate)) {
         let values = [["none", "missing"].as_slice(), &["reversing"], &["flipping"]].map(|kinds| {
             let found = own.iter().find(|(curve, _)| kinds.contains(&curve.setting.noise.as_str()));
-            found
-                .map(|(_, at)| [at.precise, at.minimax_rounded, at.minimax].map(share_cell))
-                .unwrap_or_default()
+            found.map(|(_, at)| [at.precise, at.minimax_rounded, at.minimax].map(share_cell))
         });
-        layout.push(&[&keys, &[significant(rate, 6)], values.as_flattened()]);
+        layout.push(&[&keys, &[significant(rate, 6)], values.map(Option::unwrap_or_default).as_flattened()]);
     }
 
     let compared = cells.iter().filter_map(|&(curve, at)| {
@@ -75,21 +70,17 @@ pub(crate) fn table_3(results: &Results) -> [Table; 2] {
     let note = format!(
         "In {} of the paper's {}, demur is within {} points of it. {NOTE}",
         gaps.len(),
-        count(2 * (PUBLISHED.lines().count() - 1), "cell"),
+        counted(2 * (PUBLISHED.lines().count() - 1), "cell"),
         fixed(gaps.iter().copied().fold(0.0, f64::max), 2)
     );
     let mut beside = Table::new("credal-table-3-against-paper", "The paper's Table 3 beside demur's", note)
         .keys(&["Strategy", "Learner", "Data set", "Noise"])
-        .numbers_by(["CC", "ICC rounded"].map(str::to_owned), &["Paper", "demur", "Difference"])
+        .numbers_by(["CC", "ICC rounded"], &["Paper", "demur", "Difference"])
         .numbers("ICC exact", &["demur"]);
     for (curve, at, pairs) in compared {
         let values = pairs.map(|[paper, own]| [paper, own, own - paper].map(|value| fixed(value, 2)));
-        beside.push(&[
-            &keys(curve),
-            &[curve.setting.noise_title()],
-            values.as_flattened(),
-            &[share_cell(at.minimax)],
-        ]);
+        let (noise, exact) = (curve.setting.noise_title(), share_cell(at.minimax));
+        beside.push(&[&keys(curve), &[noise], values.as_flattened(), &[exact]]);
     }
     [layout, beside]
 }

@@ -24,13 +24,6 @@ pub(super) enum Align {
     Sideways,
 }
 
-pub(super) struct Text {
-    pub(super) text: String,
-    pub(super) face: Face,
-    pub(super) at: Position,
-    pub(super) align: Align,
-}
-
 pub(super) struct PlacedPanel {
     pub(super) panel: Panel,
     /// The top left corner of the axes, and their lengths.
@@ -50,7 +43,7 @@ pub(crate) struct Canvas {
     pub(super) samples: Vec<(Position, Mark)>,
     /// Paths with their weights.
     pub(super) lines: Vec<(Vec<Position>, f64)>,
-    pub(super) texts: Vec<Text>,
+    pub(super) texts: Vec<(String, Face, Position, Align)>,
     /// The rows of [`Self::csv`].
     pub(super) numbers: Vec<([String; 5], [Option<f64>; 4])>,
 }
@@ -61,7 +54,7 @@ impl Canvas {
     }
 
     pub(super) fn write(&mut self, text: impl Into<String>, face: Face, at: Position, align: Align) {
-        self.texts.push(Text { text: text.into(), face, at, align });
+        self.texts.push((text.into(), face, at, align));
     }
 
     /// Adds a paragraph at the foot, for what must not be parted from the picture.

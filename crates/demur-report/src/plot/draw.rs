@@ -1,18 +1,17 @@
 //! Draws a figure that has been laid out, with plotters.
 
 use plotters::coord::Shift;
-use plotters::coord::cartesian::Cartesian2d;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Scale;
-use super::canvas::{Align, BELOW_AXIS, Canvas, PlacedPanel, SAMPLE, TICK};
+use super::canvas::{Align, BELOW_AXIS, Canvas, PlacedPanel, Position, SAMPLE, TICK};
 use super::panel::Mark;
 use super::style::{Line, Shape, Style};
 use super::text::{FAMILY, Face, SIZE_PER_EM};
 
-type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
-type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<Scale, Scale>>;
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 const TEXT: RGBColor = RGBColor(0x18, 0x18, 0x18);
 const FRAME: RGBColor = RGBColor(0x50, 0x50, 0x50);
@@ -21,7 +20,7 @@ const BAND_OPACITY: f64 = 0.18;
 /// Plotters works in whole numbers, so it is given this many units to each pixel, and the files scale back down.
 pub(super) const UNITS: f64 = 10.0;
 
-pub(super) fn draw<B: DrawingBackend>(canvas: &Canvas, root: &DrawingArea<B, Shift>) -> Drawn<B> {
+pub(super) fn draw(canvas: &Canvas, root: &Area<'_>) -> Drawn {
     root.fill(&WHITE)?;
     for (at, mark) in &canvas.samples {
         draw_sample(root, *at, mark)?;
@@ -30,19 +29,19 @@ pub(super) fn draw<B: DrawingBackend>(canvas: &Canvas, root: &DrawingArea<B, Shi
         let path: Vec<_> = path.iter().copied().map(point).collect();
         root.draw(&PathElement::new(path, stroke(TEXT, *weight)))?;
     }
-    for text in &canvas.texts {
-        let pen = match text.align {
-            Align::Left => pen(text.face, HPos::Left),
-            Align::Right => pen(text.face, HPos::Right),
-            Align::Centre => pen(text.face, HPos::Center),
-            Align::Sideways => pen(text.face, HPos::Center).transform(FontTransform::Rotate270),
+    for &(ref text, face, at, align) in &canvas.texts {
+        let pen = match align {
+            Align::Left => pen(face, HPos::Left),
+            Align::Right => pen(face, HPos::Right),
+            Align::Centre => pen(face, HPos::Center),
+            Align::Sideways => pen(face, HPos::Center).transform(FontTransform::Rotate270),
         };
-        root.draw_text(&text.text, &pen, point(text.at))?;
+        root.draw_text(text, &pen, point(at))?;
     }
     canvas.panels.iter().try_for_each(|panel| draw_panel(root, panel))
 }
 
-fn draw_panel<B: DrawingBackend>(root: &DrawingArea<B, Shift>, placed: &PlacedPanel) -> Drawn<B> {
+fn draw_panel(root: &Area<'_>, placed: &PlacedPanel) -> Drawn {
     let PlacedPanel { ref panel, corner: (left, top), size: (width, height), tick_labels } = *placed;
     let (x_scale, y_scale) = panel.scales(width, height);
     let area = root
@@ -62,45 +61,39 @@ fn draw_panel<B: DrawingBackend>(root: &DrawingArea<B, Shift>, placed: &PlacedPa
     let (bands, others): (Vec<_>, Vec<_>) =
         panel.marks.iter().partition(|(_, mark)| matches!(mark, Mark::Band(..)));
     for (_, mark) in bands.into_iter().chain(others) {
-        draw_mark(root, &mut chart, (&x_scale, &y_scale), mark)?;
+        draw_mark(root, |at| chart.backend_coord(&at), (&x_scale, &y_scale), mark)?;
     }
     Ok(())
 }
 
-fn draw_mark<B: DrawingBackend>(
-    root: &DrawingArea<B, Shift>,
-    chart: &mut Chart<'_, B>,
+fn draw_mark(
+    root: &Area<'_>,
+    place: impl Fn(Position) -> (i32, i32),
     (x, y): (&Scale, &Scale),
     mark: &Mark,
-) -> Drawn<B> {
+) -> Drawn {
     let (points, style) = match mark {
         Mark::Series(points, style) | Mark::Guide(points, style) => (points.clone(), style),
         Mark::Level(level, style) => (vec![(x.value_at(0.0), *level), (x.value_at(1.0), *level)], style),
         Mark::Upright(at, style) => (vec![(*at, y.value_at(0.0)), (*at, y.value_at(1.0))], style),
         Mark::Band(spans, style) => {
             let lower = spans.iter().map(|&(x, low, _)| (x, low));
-            let outline: Vec<_> = lower.chain(spans.iter().rev().map(|&(x, _, high)| (x, high))).collect();
-            return chart.draw_series([Polygon::new(outline, style.colour.mix(BAND_OPACITY))]).map(drop);
+            let outline = lower.chain(spans.iter().rev().map(|&(x, _, high)| (x, high))).map(place);
+            return root.draw(&Polygon::new(Vec::from_iter(outline), style.colour.mix(BAND_OPACITY)));
         }
         Mark::Bars(bars, (left, right), style) => {
-            let mut seen = bars.iter().filter(|(_, height)| *height > 0.0);
-            return seen.try_for_each(|&(x, height)| {
-                draw_bar(
-                    root,
-                    [(x + left, height), (x + right, 0.0)].map(|at| chart.backend_coord(&at)),
-                    style,
-                )
-            });
+            let seen = bars.iter().filter(|(_, height)| *height > 0.0);
+            let mut corners = seen.map(|&(x, height)| [(x + left, height), (x + right, 0.0)].map(&place));
+            return corners.try_for_each(|corners| draw_bar(root, corners, style));
         }
     };
-    let place = |at: &(f64, f64)| chart.backend_coord(at);
     let shares: Vec<_> = points.iter().map(|at| (x.share(at.0), y.share(at.1))).collect();
-    let path = clip(&shares).into_iter().map(|at| place(&(x.value_at(at.0), y.value_at(at.1))));
+    let path = clip(&shares).into_iter().map(|at| place((x.value_at(at.0), y.value_at(at.1))));
     draw_line(root, path.collect(), style)?;
     // Markers that would run together into a thick line are thinned out; the line still passes every point.
     let stride = if style.line == Line::None || points.len() <= 25 { 1 } else { points.len().div_ceil(8) };
     let mut inside = points.iter().step_by(stride).filter(|at| (0.0..=1.0).contains(&y.share(at.1)));
-    inside.try_for_each(|at| draw_marker(root, place(at), style))
+    inside.try_for_each(|at| draw_marker(root, place(*at), style))
 }
 
 /// The part of a line whose second coordinate lies from 0 to 1. Lines that leave a panel are monotone.
@@ -120,19 +113,13 @@ fn clip(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     inside
 }
 
-fn draw_line<B: DrawingBackend>(
-    root: &DrawingArea<B, Shift>,
-    mut path: Vec<(i32, i32)>,
-    style: &Style,
-) -> Drawn<B> {
+fn draw_line(root: &Area<'_>, mut path: Vec<(i32, i32)>, style: &Style) -> Drawn {
     path.dedup();
     let (dash, gap) = match style.line {
         _ if path.len() < 2 => return Ok(()),
         Line::None => return Ok(()),
         Line::Solid => return root.draw(&PathElement::new(path, stroke(style.colour, 1.4))),
-        Line::Hair => {
-            return root.draw(&PathElement::new(path, style.colour.mix(0.55).stroke_width(unit(0.8) as u32)));
-        }
+        Line::Hair => return root.draw(&PathElement::new(path, stroke(style.colour.mix(0.55), 0.8))),
         Line::Dashed => (6.0, 4.5),
         Line::Dotted => (1.5, 3.5),
     };
@@ -141,11 +128,7 @@ fn draw_line<B: DrawingBackend>(
     dashes.try_for_each(|dashes| root.draw(&dashes))
 }
 
-fn draw_marker<B: DrawingBackend>(
-    root: &DrawingArea<B, Shift>,
-    (x, y): (i32, i32),
-    style: &Style,
-) -> Drawn<B> {
+fn draw_marker(root: &Area<'_>, (x, y): (i32, i32), style: &Style) -> Drawn {
     let Some(shape) = style.shape else { return Ok(()) };
     let radius = if shape == Shape::Ring { 7.0 } else { 2.4 };
     let ink = if style.hollow { stroke(style.colour, 1.1) } else { style.colour.filled() };
@@ -161,11 +144,7 @@ fn draw_marker<B: DrawingBackend>(
     }
 }
 
-fn draw_bar<B: DrawingBackend>(
-    root: &DrawingArea<B, Shift>,
-    corners: [(i32, i32); 2],
-    style: &Style,
-) -> Drawn<B> {
+fn draw_bar(root: &Area<'_>, corners: [(i32, i32); 2], style: &Style) -> Drawn {
     if !style.hollow {
         return root.draw(&Rectangle::new(corners, style.colour.filled()));
     }
@@ -175,7 +154,7 @@ fn draw_bar<B: DrawingBackend>(
     root.draw(&PathElement::new([from, (to.0, from.1), to, (from.0, to.1), from], stroke(style.colour, 0.8)))
 }
 
-fn draw_sample<B: DrawingBackend>(root: &DrawingArea<B, Shift>, (x, y): (f64, f64), mark: &Mark) -> Drawn<B> {
+fn draw_sample(root: &Area<'_>, (x, y): (f64, f64), mark: &Mark) -> Drawn {
     let swatch = [point((x + 8.0, y - 5.0)), point((x + SAMPLE, y + 5.0))];
     match mark {
         Mark::Band(_, style) => root.draw(&Rectangle::new(swatch, style.colour.mix(BAND_OPACITY).filled())),
@@ -196,7 +175,7 @@ fn point((x, y): (f64, f64)) -> (i32, i32) {
     (unit(x), unit(y))
 }
 
-fn stroke(colour: RGBColor, width: f64) -> ShapeStyle {
+fn stroke(colour: impl Color, width: f64) -> ShapeStyle {
     colour.stroke_width(unit(width) as u32)
 }
 

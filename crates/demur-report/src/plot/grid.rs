@@ -22,33 +22,29 @@ const OVERHANG: f64 = 36.0;
 const LEGEND_ROW: f64 = 16.0;
 const LEGEND_GAP: f64 = 14.0;
 
-pub(crate) struct Grid {
-    pub(crate) panels: Vec<Panel>,
-    /// So many neighbours belong together, and stay in one row if they can.
-    pub(crate) group: usize,
-}
-
-impl Grid {
-    /// As many figures as the panels need.
-    pub(crate) fn lay_out(&self, width: Width) -> Vec<Canvas> {
-        let count = self.panels.len();
-        if count == 0 {
-            return Vec::new();
-        }
-        let room = ((width.pixels() / MIN_COLUMN_WIDTH) as usize).max(1);
-        let group = if (1..=room).contains(&self.group) { self.group } else { 1 };
-        let rows = count.div_ceil(room / group * group);
-        let columns = count.div_ceil(rows).next_multiple_of(group);
-        let rows_on_a_page = rows.div_ceil(rows.div_ceil(MAX_ROWS));
-        let page = |panels: &[Panel]| {
-            let mut canvas = Canvas::new(width);
-            add_legend(&mut canvas, panels);
-            let max_height = PAGE_HEIGHT / rows_on_a_page as f64 - ROW_TEXT_HEIGHT;
-            add_panels(&mut canvas, panels, columns, max_height, group == self.group);
-            canvas
-        };
-        self.panels.chunks(columns * rows_on_a_page).map(page).collect()
+/// As many figures as the panels need. `wanted` neighbours belong together, and stay in one row if they can.
+pub(crate) fn lay_out_grid(
+    panels: impl IntoIterator<Item = Panel>,
+    wanted: usize,
+    width: Width,
+) -> Vec<Canvas> {
+    let panels = Vec::from_iter(panels);
+    if panels.is_empty() {
+        return Vec::new();
     }
+    let room = ((width.pixels() / MIN_COLUMN_WIDTH) as usize).max(1);
+    let group = if (1..=room).contains(&wanted) { wanted } else { 1 };
+    let rows = panels.len().div_ceil(room / group * group);
+    let columns = panels.len().div_ceil(rows).next_multiple_of(group);
+    let rows_on_a_page = rows.div_ceil(rows.div_ceil(MAX_ROWS));
+    let page = |panels: &[Panel]| {
+        let mut canvas = Canvas::new(width);
+        add_legend(&mut canvas, panels);
+        let max_height = PAGE_HEIGHT / rows_on_a_page as f64 - ROW_TEXT_HEIGHT;
+        add_panels(&mut canvas, panels, columns, max_height, group == wanted);
+        canvas
+    };
+    panels.chunks(columns * rows_on_a_page).map(page).collect()
 }
 
 /// The named marks in centred rows. All bands share one entry.
@@ -107,11 +103,9 @@ fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height:
     let text_width = cell - COLUMN_GAP;
     // Any wider, and an x title could touch the one on its left.
     let x_title_width = tick_labels.iter().fold(text_width, |least, labels| least.min(width + labels));
-    let heading = |panel: &Panel| -> Vec<(String, Face)> {
-        let parts = [(&panel.title, Face::TITLE), (&panel.subtitle, Face::LABEL)].into_iter();
-        parts
-            .flat_map(|(text, face)| face.wrap(text, text_width).into_iter().map(move |it| (it, face)))
-            .collect()
+    let heading = |panel: &Panel| {
+        let lines = |text, face: Face| face.wrap(text, text_width).into_iter().map(move |line| (line, face));
+        Vec::from_iter(lines(&panel.title, Face::TITLE).chain(lines(&panel.subtitle, Face::LABEL)))
     };
 
     for (row, own) in panels.chunks(columns).enumerate() {
@@ -134,29 +128,21 @@ fn add_panels(canvas: &mut Canvas, panels: &[Panel], columns: usize, max_height:
                 let x = left - tick_labels[column] - offset(line);
                 canvas.write(text, Face::LABEL, (x, top + height / 2.0), Align::Sideways);
             }
-            if !groups_fit || panels.get(at + columns).is_none_or(|beneath| beneath.x.title != panel.x.title)
-            {
-                for (line, text) in Face::LABEL.wrap(&panel.x.title, x_title_width).into_iter().enumerate() {
-                    canvas.write(
-                        &text,
-                        Face::LABEL,
-                        (middle(&text, Face::LABEL), below + offset(line)),
-                        Align::Centre,
-                    );
-                    bottom = bottom.max(below + offset(line) + LINE_HEIGHT / 2.0);
-                }
+            let is_shared =
+                groups_fit && panels.get(at + columns).is_some_and(|it| it.x.title == panel.x.title);
+            let x_title =
+                if is_shared { Vec::new() } else { Face::LABEL.wrap(&panel.x.title, x_title_width) };
+            for (line, text) in x_title.iter().enumerate() {
+                let y = below + offset(line);
+                canvas.write(text, Face::LABEL, (middle(text, Face::LABEL), y), Align::Centre);
+                bottom = bottom.max(y + LINE_HEIGHT / 2.0);
             }
             for (name, mark) in &panel.marks {
                 let names = [&panel.title, &panel.subtitle, name, &panel.x.title, &panel.y.title];
                 canvas.numbers.extend(mark.numbers().into_iter().map(|row| (names.map(String::clone), row)));
             }
-            let (panel, tick_labels) = (panel.clone(), tick_labels[column]);
-            canvas.panels.push(PlacedPanel {
-                panel,
-                corner: (left, top),
-                size: (width, height),
-                tick_labels,
-            });
+            let (corner, size, tick_labels) = ((left, top), (width, height), tick_labels[column]);
+            canvas.panels.push(PlacedPanel { panel: panel.clone(), corner, size, tick_labels });
             left += width + COLUMN_GAP;
         }
         canvas.height = bottom + ROW_GAP;

@@ -14,7 +14,7 @@ mod width;
 
 pub(crate) use self::axis::Axis;
 pub(crate) use self::canvas::Canvas;
-pub(crate) use self::grid::Grid;
+pub(crate) use self::grid::lay_out_grid;
 pub(crate) use self::panel::{Mark, Panel};
 pub(crate) use self::rank_diagram::RankDiagram;
 pub(crate) use self::render::Picture;

@@ -24,7 +24,7 @@ impl Mark {
     /// The x and y of each point, as far as it has them, and the two ends of a band's span.
     pub(super) fn numbers(&self) -> Vec<[Option<f64>; 4]> {
         match self {
-            Self::Series(points, _) | Self::Guide(points, _) => {
+            Self::Series(points, _) | Self::Guide(points, _) | Self::Bars(points, ..) => {
                 points.iter().map(|&(x, y)| [Some(x), Some(y), None, None]).collect()
             }
             Self::Level(y, _) => vec![[None, Some(*y), None, None]],
@@ -32,7 +32,6 @@ impl Mark {
             Self::Band(spans, _) => {
                 spans.iter().map(|&(x, low, high)| [Some(x), None, Some(low), Some(high)]).collect()
             }
-            Self::Bars(bars, ..) => bars.iter().map(|&(x, y)| [Some(x), Some(y), None, None]).collect(),
         }
     }
 
@@ -54,12 +53,12 @@ impl Mark {
 /// One pair of axes.
 #[derive(Clone, Debug)]
 pub(crate) struct Panel {
-    pub(super) title: String,
-    pub(super) subtitle: String,
-    pub(super) x: Axis,
-    pub(super) y: Axis,
+    pub(crate) title: String,
+    pub(crate) subtitle: String,
+    pub(crate) x: Axis,
+    pub(crate) y: Axis,
     /// Each mark with its name in the legend, which is empty for none.
-    pub(super) marks: Vec<(String, Mark)>,
+    pub(crate) marks: Vec<(String, Mark)>,
 }
 
 impl Panel {
@@ -72,21 +71,14 @@ impl Panel {
         self
     }
 
-    /// Adds a mark above the earlier ones. A series without points is dropped, legend entry and all.
+    /// Adds a mark above the earlier ones. A series without points, or a band of fewer than two spans, is dropped,
+    /// legend entry and all.
     pub(crate) fn add(&mut self, name: impl Into<String>, mut mark: Mark) {
         if let Mark::Series(points, _) | Mark::Guide(points, _) = &mut mark {
             points.retain(|(x, y)| x.is_finite() && y.is_finite());
-            if points.is_empty() {
-                return;
-            }
         }
-        self.marks.push((name.into(), mark));
-    }
-
-    /// Adds the band of the series with this name, unless it has fewer than two spans.
-    pub(crate) fn add_band(&mut self, name: impl Into<String>, spans: Vec<(f64, f64, f64)>, style: Style) {
-        if spans.len() >= 2 {
-            self.marks.push((name.into(), Mark::Band(spans, style)));
+        if mark.numbers().len() > usize::from(matches!(mark, Mark::Band(..))) {
+            self.marks.push((name.into(), mark));
         }
     }
 

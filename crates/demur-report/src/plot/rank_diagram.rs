@@ -38,9 +38,8 @@ impl RankDiagram {
         let mut cliques: Vec<(f64, f64)> = Vec::new();
         for (at, first) in ranks().enumerate() {
             let last = ranks().skip(at + 1).rfind(|rank| rank - first <= self.critical_difference);
-            cliques.extend(
-                last.filter(|&last| cliques.last().is_none_or(|it| last > it.1)).map(|it| (first, it)),
-            );
+            let is_new = |&last: &f64| cliques.last().is_none_or(|earlier| last > earlier.1);
+            cliques.extend(last.filter(is_new).map(|last| (first, last)));
         }
         cliques
     }

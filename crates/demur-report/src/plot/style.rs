@@ -13,6 +13,8 @@ const INKS: [RGBColor; 8] = [
     RGBColor(0x88, 0x22, 0x55),
     RGBColor(0x00, 0x00, 0x00),
 ];
+const GREY: RGBColor = RGBColor(0x80, 0x80, 0x80);
+const DARK: RGBColor = RGBColor(0x30, 0x30, 0x30);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Line {
@@ -68,15 +70,10 @@ pub(crate) struct Style {
 
 impl Style {
     /// A dashed line to compare with: the conventional classifier, a target, the diagonal.
-    pub(crate) const REFERENCE: Self =
-        Self { colour: RGBColor(0x30, 0x30, 0x30), line: Line::Dashed, shape: None, hollow: false };
+    pub(crate) const REFERENCE: Self = Self { colour: DARK, line: Line::Dashed, shape: None, hollow: false };
     /// Full abstention.
-    pub(crate) const ABSTAIN: Self = Self {
-        colour: RGBColor(0x80, 0x80, 0x80),
-        line: Line::Dotted,
-        shape: Some(Shape::Cross),
-        hollow: false,
-    };
+    pub(crate) const ABSTAIN: Self =
+        Self { colour: GREY, line: Line::Dotted, shape: Some(Shape::Cross), hollow: false };
     /// A ring around one point.
     pub(crate) const CHOSEN: Self =
         Self { colour: INKS[7], line: Line::None, shape: Some(Shape::Ring), hollow: true };

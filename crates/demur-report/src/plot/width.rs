@@ -37,7 +37,9 @@ impl FromStr for Width {
         };
         match UNITS_PER_INCH.into_iter().find_map(in_unit) {
             Some(inches) if (2.0..=20.0).contains(&inches) => Ok(Self { inches }),
-            _ => Err(Error::Width(text.to_owned())),
+            _ => Err(Error::new(format!(
+                "{text:?} is not a width from 2 to 20 inches; give it with in, cm, mm or pt, as in \"3.3in\""
+            ))),
         }
     }
 }

@@ -3,43 +3,26 @@
 use demur_decide::Loss;
 
 use crate::statistics::{Estimate, Sample, TIE};
-use crate::tables::{LossKey, Measure};
+use crate::tables::LossKey;
 use crate::words::{capital, decimals_apart, fixed};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Scale {
-    /// A count of labels, in percent of K.
-    Labels,
-    /// A count of pairs, divided by K.
-    Pairs,
-    Percent,
-    /// One less the loss, in percent.
-    Accuracy,
-    /// A measure that demur does not know, as it stands.
-    Plain,
-}
-
 impl LossKey {
-    fn scale(&self) -> Scale {
-        match &self.measure {
-            _ if self.is_hamming() => Scale::Labels,
-            _ if self.is_rank() => Scale::Pairs,
-            measure if measure.is(&Loss::SUBSET) => Scale::Percent,
-            Measure::Known(_) => Scale::Accuracy,
-            Measure::Other(_) => Scale::Plain,
-        }
+    /// Whether it is a measure such as F1, which is shown as one less the loss. One that demur does not know is not.
+    fn is_accuracy(&self) -> bool {
+        !["hamming", "rank", "subset"].contains(&self.measure.as_str())
+            && self.measure.parse::<Loss>().is_ok()
     }
 
     pub(crate) fn is_hamming(&self) -> bool {
-        self.measure.is(&Loss::HAMMING)
+        self.measure == "hamming"
     }
 
     pub(crate) fn is_rank(&self) -> bool {
-        self.measure.is(&Loss::RANK)
+        self.measure == "rank"
     }
 
     pub(crate) fn is_variant(&self) -> bool {
-        self.loss != self.measure.to_string()
+        self.loss != self.measure
     }
 
     /// Whether both are one loss under one name, on whatever data.
@@ -49,13 +32,12 @@ impl LossKey {
 
     /// Whether the loss is a share of each row's score, so that a row with nothing decided counts as perfect.
     pub(crate) fn is_share(&self) -> bool {
-        matches!(self.scale(), Scale::Percent | Scale::Accuracy)
+        self.measure == "subset" || self.is_accuracy()
     }
 
     /// "Hamming loss", or for a variant "F1 (f1-zd1)".
     pub(crate) fn title(&self) -> String {
-        let name = self.measure.to_string();
-        let title = match name.as_str() {
+        let title = match self.measure.as_str() {
             "hamming" => "Hamming loss".to_owned(),
             "rank" => "rank loss".to_owned(),
             "subset" => "subset 0/1 loss".to_owned(),
@@ -68,11 +50,11 @@ impl LossKey {
 
     /// The unit in which [`Self::format`] gives a loss.
     pub fn unit(&self) -> &'static str {
-        match self.scale() {
-            Scale::Labels => "% of all labels",
-            Scale::Pairs => "pairs per label",
-            Scale::Percent | Scale::Accuracy => "%",
-            Scale::Plain => "own scale",
+        match self.measure.as_str() {
+            "hamming" => "% of all labels",
+            "rank" => "pairs per label",
+            _ if self.is_share() => "%",
+            _ => "own scale",
         }
     }
 
@@ -98,22 +80,19 @@ impl LossKey {
 
     /// "lower is better".
     pub(crate) fn reading(&self) -> &'static str {
-        if self.scale() == Scale::Accuracy { "higher is better" } else { "lower is better" }
+        if self.is_accuracy() { "higher is better" } else { "lower is better" }
     }
 
     /// A difference of losses in the unit shown. A higher loss stays positive.
     pub(crate) fn scaled(&self, difference: f64) -> f64 {
-        let labels = self.labels.unwrap_or(1) as f64;
-        match self.scale() {
-            Scale::Labels => 100.0 * difference / labels,
-            Scale::Pairs => difference / labels,
-            Scale::Percent | Scale::Accuracy => 100.0 * difference,
-            Scale::Plain => difference,
-        }
+        let percent = if self.unit().contains('%') { 100.0 } else { 1.0 };
+        // These two count a row's labels or pairs.
+        let labels = self.labels.filter(|_| self.is_hamming() || self.is_rank()).unwrap_or(1);
+        percent * difference / labels as f64
     }
 
     pub(crate) fn shown(&self, loss: f64) -> f64 {
-        self.scaled(if self.scale() == Scale::Accuracy { 1.0 - loss } else { loss })
+        self.scaled(if self.is_accuracy() { 1.0 - loss } else { loss })
     }
 
     fn decimals(&self) -> usize {

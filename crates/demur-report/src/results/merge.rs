@@ -13,31 +13,30 @@ pub(crate) fn read_folders(folders: &[PathBuf]) -> Result<Results, Error> {
     let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
     let mut merged = Results::default();
 
-    let datasets = clashes(
-        &parts,
-        |part| part.runs[0].record.datasets.iter().collect(),
-        |a, b| (a.name == b.name && a.checksum != b.checksum).then_some(&a.name),
-    );
-    merged.tell_apart(&mut parts, &datasets, "hold different data under one name", |part, rename| {
-        part.runs[0].record.datasets.iter_mut().for_each(|dataset| rename(&mut dataset.name));
-        part.settings_mut().for_each(|setting| rename(&mut setting.dataset));
-    });
-    let losses = clashes(
-        &parts,
-        |part| distinct(part.outcomes.iter().map(|outcome| &outcome.loss)),
-        |a, b| (a.loss == b.loss && !a.is_same(b)).then_some(&a.loss),
-    );
-    merged.tell_apart(&mut parts, &losses, "mean different losses by one name", |part, rename| {
-        part.outcomes.iter_mut().for_each(|outcome| rename(&mut outcome.loss.loss));
-    });
-    let learners = clashes(
-        &parts,
-        |part| distinct(part.settings()),
-        |a, b| (a.title() == b.title() && a.share() == b.share()).then_some(&a.learner),
-    );
-    merged.tell_apart(&mut parts, &learners, "ran the same learner on the same data", |part, rename| {
-        part.settings_mut().for_each(|setting| rename(&mut setting.learner));
-    });
+    merged.remarks.extend(tell_apart(
+        &mut parts,
+        "hold different data under one name",
+        |part| part.runs[0].record.datasets.iter().map(|it| (it.name.clone(), it.checksum.clone())).collect(),
+        |a, b| a != b,
+        |part, rename| {
+            part.runs[0].record.datasets.iter_mut().for_each(|dataset| rename(&mut dataset.name));
+            part.settings_mut().for_each(|setting| rename(&mut setting.dataset));
+        },
+    ));
+    merged.remarks.extend(tell_apart(
+        &mut parts,
+        "mean different losses by one name",
+        |part| part.outcomes.iter().map(|it| (it.loss.loss.clone(), it.loss.clone())).collect(),
+        |a, b| !a.is_same(b),
+        |part, rename| part.outcomes.iter_mut().for_each(|outcome| rename(&mut outcome.loss.loss)),
+    ));
+    merged.remarks.extend(tell_apart(
+        &mut parts,
+        "ran the same learner on the same data",
+        |part| part.settings().map(|it| (it.learner.clone(), (it.task(), it.share()))).collect(),
+        |a, b| a == b,
+        |part, rename| part.settings_mut().for_each(|setting| rename(&mut setting.learner)),
+    ));
 
     for mut part in parts {
         // Figures and tables travel without the page, so each of them calls synthetic data by that name.
@@ -86,58 +85,42 @@ impl Results {
             ));
         }
     }
-
-    fn tell_apart(
-        &mut self,
-        parts: &mut [Self],
-        clashes: &[String],
-        reason: &str,
-        visit_names: impl Fn(&mut Self, &dyn Fn(&mut String)),
-    ) {
-        if clashes.is_empty() {
-            return;
-        }
-        for part in parts {
-            let folder = part.runs[0].name.clone();
-            visit_names(part, &|name| {
-                if clashes.contains(name) {
-                    *name = format!("{name} [{folder}]");
-                }
-            });
-        }
-        self.remarks.push(format!(
-            "Several runs {reason} ({}). Each keeps its own results, with its folder's name in brackets.",
-            list(clashes)
-        ));
-    }
 }
 
-/// The names under which an item of one run clashes with one of another.
-fn clashes<'a, T: 'a>(
-    parts: &'a [Results],
-    items: impl Fn(&'a Results) -> Vec<&'a T>,
-    clash: impl Fn(&'a T, &'a T) -> Option<&'a String>,
-) -> Vec<String> {
-    let (mut earlier, mut names) = (Vec::new(), Vec::new());
-    for own in parts.iter().map(items) {
-        for &item in &own {
-            names.extend(earlier.iter().filter_map(|&other| clash(other, item)).cloned());
-        }
+/// Adds its folder's name to each name under which a run has something that clashes with another run's. `identities`
+/// gives a run's names, each with what it stands for, and `visit_names` goes through every use of such a name.
+fn tell_apart<T: PartialEq>(
+    parts: &mut [Results],
+    reason: &str,
+    identities: impl Fn(&Results) -> Vec<(String, T)>,
+    clash: fn(&T, &T) -> bool,
+    visit_names: impl Fn(&mut Results, &dyn Fn(&mut String)),
+) -> Option<String> {
+    let (mut earlier, mut clashes) = (Vec::<(String, T)>::new(), Vec::new());
+    for own in parts.iter().map(identities).map(distinct) {
+        let has_clash =
+            |(name, a): &&(String, T)| earlier.iter().any(|(other, b)| name == other && clash(a, b));
+        clashes.extend(own.iter().filter(has_clash).map(|(name, _)| name.clone()));
         earlier.extend(own);
     }
-    distinct(names)
+    for part in parts {
+        let folder = part.runs[0].name.clone();
+        visit_names(part, &|name| name.extend(clashes.contains(name).then(|| format!(" [{folder}]"))));
+    }
+    let names = (!clashes.is_empty()).then(|| list(distinct(clashes)))?;
+    Some(format!(
+        "Several runs {reason} ({names}). Each keeps its own results, with its folder's name in brackets."
+    ))
 }
 
 /// The fewest last parts of the folders' paths that tell them all apart.
 fn short_names(folders: &[PathBuf]) -> Result<Vec<String>, Error> {
     let mut paths: Vec<Vec<String>> = vec![];
     for folder in folders {
-        let not_a_run =
-            |error: std::io::Error| Error::NotARun { folder: folder.clone(), problem: error.to_string() };
-        let path = folder.canonicalize().map_err(not_a_run)?;
+        let path = folder.canonicalize().map_err(|error| Error::not_a_run(folder, error))?;
         let parts = path.iter().map(|part| part.to_string_lossy().into_owned()).collect();
         if paths.contains(&parts) {
-            return Err(Error::RepeatedFolder(folder.clone()));
+            return Err(Error::new(format!("{} is named twice; name each run once", folder.display())));
         }
         paths.push(parts);
     }
@@ -145,8 +128,6 @@ fn short_names(folders: &[PathBuf]) -> Result<Vec<String>, Error> {
     let ends = |length: usize| {
         paths.iter().map(|path| path[path.len().saturating_sub(length)..].join("/")).collect()
     };
-    (1..=longest)
-        .map(ends)
-        .find(|names: &Vec<String>| distinct(names).len() == names.len())
-        .ok_or(Error::NoFolders)
+    let names = (1..=longest).map(ends).find(|names: &Vec<String>| distinct(names).len() == names.len());
+    names.ok_or_else(|| Error::new("there is nothing to report on: name the folder of at least one run"))
 }

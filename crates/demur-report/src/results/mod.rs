@@ -10,6 +10,6 @@ mod setting;
 
 pub(crate) use self::merge::read_folders;
 pub(crate) use self::model::{Bin, Calibration, CredalCurve, CredalPoint, Results};
-pub(crate) use self::outcome::{Outcome, PAPER_PENALTIES, PENALTIES, Point, Reviewer, rule_title};
+pub(crate) use self::outcome::{Outcome, PAPER_PENALTIES, Point, Reviewer, across, lead_across};
 pub(crate) use self::run::Run;
 pub(crate) use crate::tables::{LossKey as Loss, ReviewAxis, RuleName as Rule, SettingKey as Setting};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::outcome::{Outcome, PENALTIES};
+use super::outcome::Outcome;
 use super::run::Run;
 use crate::statistics::Sample;
 use crate::tables::{LossKey, MetricsRow, RuleName, SettingKey};
@@ -76,6 +76,7 @@ pub(crate) struct Results {
 impl Results {
     /// The titles of the cells that [`Self::key`] gives.
     pub(crate) const KEY: &[&str] = &["Data set", "Learner", "Noise"];
+    pub(crate) const LOSS_AND_KEY: &[&str] = &["Loss", "Data set", "Learner", "Noise"];
 
     pub(crate) fn key(&self, setting: &SettingKey) -> [String; 3] {
         [setting.dataset.clone(), setting.learner.clone(), self.noise_title(setting)]
@@ -97,7 +98,7 @@ impl Results {
 
     /// As [`Outcome::rules`].
     pub(crate) fn rules(&self) -> impl Iterator<Item = RuleName> {
-        PENALTIES.into_iter().chain(self.others.iter().copied())
+        RuleName::penalties().chain(self.others.iter().copied())
     }
 
     /// Whether curves get bands from the folds. The papers' figures have none.
@@ -118,7 +119,12 @@ impl Results {
         groups.into_iter().map(|(_, outcomes)| (&outcomes[0].loss, outcomes)).collect()
     }
 
-    /// The same for Hamming loss, which is the plainest to read, or else for the first.
+    /// The same in one list.
+    pub(crate) fn in_loss_order(&self, filter: impl Fn(&Outcome) -> bool) -> Vec<&Outcome> {
+        self.by_loss(filter).into_iter().flat_map(|(_, outcomes)| outcomes).collect()
+    }
+
+    /// Those under Hamming loss, which is the plainest to read, or else under the first.
     pub(crate) fn main_loss(&self, filter: impl Fn(&Outcome) -> bool) -> Option<(&LossKey, Vec<&Outcome>)> {
         self.by_loss(filter).into_iter().min_by_key(|(loss, _)| (!loss.is_hamming(), loss.is_variant()))
     }

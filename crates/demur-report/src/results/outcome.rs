@@ -2,26 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::statistics::{Estimate, Sample, mean};
+use crate::statistics::{Estimate, Sample, TIE, mean};
 use crate::tables::{
     DiagnosisRow, FrontierRow, LossKey, ReviewAxis, RiskCoverageRow, RuleName as Rule, RuleScores, SettingKey,
 };
 
-/// The built-in penalties.
-pub(crate) const PENALTIES: [Rule; 3] = [Rule::SEP, Rule::PAR, Rule::ROW];
 /// The two penalties of Nguyen and Hüllermeier.
 pub(crate) const PAPER_PENALTIES: [Rule; 2] = [Rule::SEP, Rule::PAR];
-
-pub(crate) fn rule_title(rule: Rule) -> String {
-    match rule {
-        Rule::Cap => "Hard cap".to_owned(),
-        Rule::PerLabel => "Per-label costs".to_owned(),
-        Rule::Random => "Random rows".to_owned(),
-        Rule::Matched => "SEP+open".to_owned(),
-        Rule::Other(name) => name.to_string(),
-        rule => rule.to_string().to_uppercase(),
-    }
-}
 
 /// Who reviews the abstentions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,7 +81,7 @@ impl Outcome {
 
     /// The built-in penalties, and then the report's other rules and penalties. It need not have results for each.
     pub(crate) fn rules(&self) -> impl Iterator<Item = Rule> {
-        PENALTIES.into_iter().chain(self.others.iter().copied())
+        Rule::penalties().chain(self.others.iter().copied())
     }
 
     pub(crate) fn curve(&self, rule: Rule) -> &[Point] {
@@ -132,6 +119,11 @@ impl Outcome {
         mean(self.curve(rule).iter().filter_map(|point| quantity(point).into()))
     }
 
+    /// The rule's generalised loss, averaged over its costs.
+    pub(crate) fn mean_loss(&self, rule: Rule) -> Option<f64> {
+        self.average(rule, |point| point.loss.mean())
+    }
+
     /// The loss of the better of MLC and ABS at this cost.
     pub(crate) fn baseline(&self, cost: f64) -> Option<&Sample> {
         let (mlc, abs) = (self.mlc()?, &self.at(Rule::Abs, cost)?.loss);
@@ -148,11 +140,16 @@ impl Outcome {
 
     /// The same over MLC alone, as Nguyen and Hüllermeier give it. At low costs, ABS gains that much too.
     pub(crate) fn gain_over_mlc(&self, rule: Rule) -> Option<f64> {
-        Some(self.loss.scaled(self.mlc()?.mean() - self.average(rule, |point| point.loss.mean())?))
+        Some(self.loss.scaled(self.mlc()?.mean() - self.mean_loss(rule)?))
     }
 
     pub(crate) fn frontier(&self, rule: Rule, axis: ReviewAxis) -> &[FrontierRow] {
         self.frontiers.get(&(rule, axis)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The point of the rule's frontier at this share of the labels reviewed.
+    pub(crate) fn at_share(&self, rule: Rule, share: f64) -> Option<&FrontierRow> {
+        self.frontier(rule, ReviewAxis::Labels).iter().find(|row| (row.share - share).abs() <= TIE)
     }
 
     pub(crate) fn area(&self, rule: Rule, reviewer: Reviewer) -> Option<&Sample> {
@@ -163,4 +160,17 @@ impl Outcome {
     pub(crate) fn lead(&self, [first, second]: [Rule; 2], reviewer: Reviewer) -> Option<Estimate> {
         Some(self.loss.lead(self.area(first, reviewer)?, self.area(second, reviewer)?))
     }
+}
+
+/// The lead of the first rule across the outcomes' data sets.
+pub(crate) fn lead_across(outcomes: &[&Outcome], pair: [Rule; 2], reviewer: Reviewer) -> Option<Estimate> {
+    across(outcomes, |outcome| outcome.lead(pair, reviewer))
+}
+
+/// An effect across the data sets of the outcomes that have it.
+pub(crate) fn across(
+    outcomes: &[&Outcome],
+    effect: impl Fn(&Outcome) -> Option<Estimate>,
+) -> Option<Estimate> {
+    Estimate::across(outcomes.iter().filter_map(|it| Some((it.setting.dataset.as_str(), effect(it)?))))
 }

@@ -3,17 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use self::Refused::{Malformed, Orphan};
 use super::model::{Bin, Calibration, CredalCurve, CredalPoint, Results};
 use super::outcome::{Outcome, Point, Reviewer};
 use super::run::Run;
 use crate::Error;
 use crate::statistics::Sample;
-use crate::tables::{
-    BootstrapRow, CalibrationRow, CredalFoldRow, CredalRow, DiagnosisRow, EffortFoldRow, FoldKey, FoldRow,
-    FrontierFoldRow, FrontierRow, LabelCalibrationRow, MetricsRow, PointKey, ReviewAxis, RiskCoverageRow,
-    Row, RuleName, RunRecord, SettingKey, SizeRow, Statistic, SummaryRow, Table, read_each,
-};
-use crate::words::count;
+use crate::tables::*;
+use crate::words::counted;
 
 /// Why a row was not taken.
 enum Refused {
@@ -26,9 +23,12 @@ type Added = Result<(), Refused>;
 
 pub(super) fn read_folder(folder: &Path, name: String) -> Result<Results, Error> {
     if ![SummaryRow::FILE, CredalRow::FILE, RunRecord::FILE].iter().any(|file| folder.join(file).exists()) {
-        let problem =
-            if folder.is_dir() { "has no summary.csv, credal.csv or run.json" } else { "is a file" };
-        return Err(Error::NotARun { folder: folder.to_owned(), problem: format!("this {problem}") });
+        let problem = if folder.is_dir() {
+            "this has no summary.csv, credal.csv or run.json"
+        } else {
+            "this is a file"
+        };
+        return Err(Error::not_a_run(folder, problem));
     }
     let described = folder.join(RunRecord::FILE);
     let record = if described.exists() { RunRecord::read(&described)? } else { RunRecord::default() };
@@ -66,11 +66,11 @@ impl Results {
     fn read_table<T: Table>(&mut self, folder: &Path, add: fn(&mut Self, T) -> Added) -> Result<(), Error> {
         let (path, mut orphans) = (folder.join(T::FILE), Vec::new());
         if path.exists() {
-            read_each(&path, |cells: T, row: &Row<'_>| {
+            read_each(&path, |cells, row| {
                 match add(self, cells) {
                     Ok(()) => {}
-                    Err(Refused::Orphan) => orphans.push(row.number()),
-                    Err(Refused::Malformed(problem)) => return Err(row.error(problem)),
+                    Err(Orphan) => orphans.push(row.number),
+                    Err(Malformed(problem)) => return Err(row.error(problem)),
                 }
                 Ok(())
             })?;
@@ -81,7 +81,7 @@ impl Results {
                  such rows.",
                 self.runs[0].name,
                 T::FILE,
-                count(orphans.len(), "row"),
+                counted(orphans.len(), "row"),
             ));
         }
         Ok(())
@@ -89,16 +89,13 @@ impl Results {
 
     /// Rows of one outcome mostly follow each other, so the search runs backwards.
     fn outcome(&mut self, setting: &SettingKey, loss: &str) -> Result<&mut Outcome, Refused> {
-        self.outcomes
-            .iter_mut()
-            .rfind(|it| it.loss.loss == loss && it.setting == *setting)
-            .ok_or(Refused::Orphan)
+        self.outcomes.iter_mut().rfind(|it| it.loss.loss == loss && it.setting == *setting).ok_or(Orphan)
     }
 
     fn point(&mut self, setting: &SettingKey, loss: &str, key: &PointKey) -> Result<&mut Point, Refused> {
-        let points = self.outcome(setting, loss)?.points.get_mut(&key.rule).ok_or(Refused::Orphan)?;
+        let points = self.outcome(setting, loss)?.points.get_mut(&key.rule).ok_or(Orphan)?;
         let at = points.binary_search_by(|point| point.at.total_cmp(&key.position()));
-        Ok(&mut points[at.map_err(|_| Refused::Orphan)?])
+        Ok(&mut points[at.map_err(|_| Orphan)?])
     }
 
     fn add_rule(&mut self, rule: RuleName) {
@@ -112,15 +109,12 @@ impl Results {
         let (Some(mean), Some(abstention)) = (row.generalised_loss, scores.abstention) else { return Ok(()) };
         if self.outcome(&setting, &loss.loss).is_err() {
             if loss.labels.unwrap_or(0) == 0 {
-                return Err(Refused::Malformed("`labels` must be the number of labels".to_owned()));
+                return Err(Malformed("`labels` must be the number of labels".to_owned()));
             }
             self.outcomes.push(self.runs[0].outcome(setting.clone(), loss.clone()));
         }
         if self.outcomes.iter().any(|other| other.loss.loss == loss.loss && !other.loss.is_same(&loss)) {
-            return Err(Refused::Malformed(format!(
-                "an earlier row means another loss by the name {:?}",
-                loss.loss
-            )));
+            return Err(Malformed(format!("an earlier row means another loss by the name {:?}", loss.loss)));
         }
         self.add_rule(key.rule);
         let [mean, abstention] = [mean, abstention].map(Sample::with_mean);
@@ -139,17 +133,12 @@ impl Results {
 
     fn add_size(&mut self, row: SizeRow) -> Added {
         let (RuleName::Penalty(_), 1..) = (row.point.rule, row.rows) else { return Ok(()) };
-        let (abstained, labels) =
-            (row.abstained, self.outcome(&row.setting, &row.loss)?.loss.labels.unwrap_or(0));
-        if abstained > labels {
-            return Err(Refused::Malformed(format!("`abstained` is {abstained}, of only {labels} labels")));
+        let labels = self.outcome(&row.setting, &row.loss)?.loss.labels.unwrap_or(0);
+        if row.abstained > labels {
+            return Err(Malformed(format!("`abstained` is {}, of only {labels} labels", row.abstained)));
         }
-        once(
-            self.point(&row.setting, &row.loss, &row.point)?
-                .sizes
-                .insert(abstained, row.rows as f64)
-                .is_none(),
-        )
+        let sizes = &mut self.point(&row.setting, &row.loss, &row.point)?.sizes;
+        once(sizes.insert(row.abstained, row.rows as f64).is_none())
     }
 
     fn add_effort_fold(&mut self, row: EffortFoldRow) -> Added {
@@ -181,9 +170,9 @@ impl Results {
         } else {
             let key = (row.point.rule, row.row_effort.map_or(Reviewer::WholeRows, Reviewer::Asked));
             let mut areas = self.outcome(&row.setting, &row.loss)?.areas.iter_mut();
-            &mut areas.find(|it| (it.0, it.1) == key).ok_or(Refused::Orphan)?.2
+            &mut areas.find(|it| (it.0, it.1) == key).ok_or(Orphan)?.2
         };
-        once(std::mem::replace(&mut sample.bootstrap, row.samples.to_vec()).is_empty())
+        once(std::mem::replace(&mut sample.bootstrap, row.samples.0).is_empty())
     }
 
     fn add_diagnosis(&mut self, row: DiagnosisRow) -> Added {
@@ -191,22 +180,19 @@ impl Results {
     }
 
     fn add_metrics(&mut self, row: MetricsRow) -> Added {
-        self.settings().find(|other| **other == row.setting).ok_or(Refused::Orphan)?;
+        self.settings().find(|other| **other == row.setting).ok_or(Orphan)?;
         once(self.metrics.iter().all(|other| other.setting != row.setting))?;
         self.metrics.push(row);
         Ok(())
     }
 
     fn calibration(&mut self, setting: &SettingKey) -> Result<&mut Calibration, Refused> {
-        self.calibrations.iter_mut().rfind(|other| other.setting == *setting).ok_or(Refused::Orphan)
+        self.calibrations.iter_mut().rfind(|other| other.setting == *setting).ok_or(Orphan)
     }
 
     fn add_bin(&mut self, row: CalibrationRow) -> Added {
-        let (1.., Some(mean_probability), Some(positive_share)) =
-            (row.count, row.mean_probability, row.positive_share)
-        else {
-            return Ok(());
-        };
+        let shares = row.mean_probability.zip(row.positive_share).filter(|_| row.count > 0);
+        let Some((mean_probability, positive_share)) = shares else { return Ok(()) };
         if self.calibration(&row.setting).is_err() {
             let setting = row.setting.clone();
             self.calibrations.push(Calibration { setting, bins: Vec::new(), labels: BTreeMap::new() });
@@ -216,20 +202,14 @@ impl Results {
     }
 
     fn add_label_bin(&mut self, row: LabelCalibrationRow) -> Added {
-        let LabelCalibrationRow { count: 1.., mean_probability, positive_share, .. } = row else {
-            return Ok(());
-        };
-        let bin = Bin { count: row.count as f64, mean_probability, positive_share };
-        insert(self.calibration(&row.setting)?.labels.entry(row.label).or_default(), bin, |bin| {
-            bin.mean_probability
-        })
+        let LabelCalibrationRow { setting, label, count, mean_probability, positive_share, .. } = row;
+        let bin = Bin { count: count as f64, mean_probability, positive_share };
+        let bins = self.calibration(&setting)?.labels.entry(label);
+        if count == 0 { Ok(()) } else { insert(bins.or_default(), bin, |bin| bin.mean_probability) }
     }
 
     fn credal_curve(&mut self, setting: &SettingKey, strategy: &str) -> Result<&mut CredalCurve, Refused> {
-        self.credal
-            .iter_mut()
-            .rfind(|it| it.strategy == strategy && it.setting == *setting)
-            .ok_or(Refused::Orphan)
+        self.credal.iter_mut().rfind(|it| it.strategy == strategy && it.setting == *setting).ok_or(Orphan)
     }
 
     fn add_credal(&mut self, CredalRow { setting, strategy, s, scores, .. }: CredalRow) -> Added {
@@ -253,24 +233,23 @@ impl Results {
     fn add_credal_fold(&mut self, row: CredalFoldRow) -> Added {
         let (Some(minimax), Some(precise)) = (row.scores.minimax, row.scores.precise) else { return Ok(()) };
         let mut points = self.credal_curve(&row.setting, &row.strategy)?.points.iter_mut();
-        let point = points.find(|point| point.s == row.s).ok_or(Refused::Orphan)?;
+        let point = points.find(|point| point.s == row.s).ok_or(Orphan)?;
         once(point.minimax_less_precise.add_fold(row.fold, minimax - precise))
     }
 }
 
 fn add_area(outcome: &mut Outcome, key: (RuleName, Reviewer), fold: FoldKey, area: Option<f64>) -> Added {
     let Some(area) = area else { return Ok(()) };
-    let areas = &mut outcome.areas;
-    let at = areas.iter().rposition(|it| (it.0, it.1) == key).unwrap_or(areas.len());
-    if at == areas.len() {
-        areas.push((key.0, key.1, Sample::default()));
-    }
-    once(areas[at].2.add_fold(fold, area))
+    let sample = match outcome.areas.iter_mut().rfind(|it| (it.0, it.1) == key) {
+        Some((.., sample)) => sample,
+        None => &mut outcome.areas.push_mut((key.0, key.1, Sample::default())).2,
+    };
+    once(sample.add_fold(fold, area))
 }
 
 fn once(is_new: bool) -> Added {
     let problem = "an earlier row has the same setting, and results are never averaged";
-    if is_new { Ok(()) } else { Err(Refused::Malformed(problem.to_owned())) }
+    if is_new { Ok(()) } else { Err(Malformed(problem.to_owned())) }
 }
 
 /// Inserts in order of the key, which must be new.

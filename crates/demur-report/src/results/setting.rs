@@ -20,11 +20,11 @@ impl SettingKey {
     }
 
     pub(crate) fn noise_title(&self) -> String {
-        if self.is_clean() {
-            "clean labels".to_owned()
-        } else {
-            format!("{} {}", self.noise_rate(), self.noise_kind())
-        }
+        self.noise_words().unwrap_or_else(|| "clean labels".to_owned())
+    }
+
+    fn noise_words(&self) -> Option<String> {
+        (!self.is_clean()).then(|| format!("{} {}", self.noise_rate(), self.noise_kind()))
     }
 
     /// The share of each fold's training rows that was used.
@@ -39,19 +39,11 @@ impl SettingKey {
 
     /// The learner, and the noise if there is any.
     pub(crate) fn method(&self) -> String {
-        if self.is_clean() {
-            self.learner.clone()
-        } else {
-            format!("{}, {}", self.learner, self.noise_title())
-        }
+        self.noise_words().map_or(self.learner.clone(), |noise| format!("{}, {noise}", self.learner))
     }
 
     /// The data set, and the noise if there is any.
     pub(crate) fn task(&self) -> String {
-        if self.is_clean() {
-            self.dataset.clone()
-        } else {
-            format!("{} with {}", self.dataset, self.noise_title())
-        }
+        self.noise_words().map_or(self.dataset.clone(), |noise| format!("{} with {noise}", self.dataset))
     }
 }

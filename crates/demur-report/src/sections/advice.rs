@@ -1,29 +1,30 @@
 //! The answer to "SEP or PAR?". Each penalty minimises its own generalised loss, so they are compared by the loss
 //! that is left after review, for an equal share of a reviewer's time.
 
+use demur_decide::ROW_EFFORTS;
+
 use super::comparison::{self, Comparison, Entry};
 use super::panels::{featured, outcome_panel, per_dataset, rule_style};
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Loss, Outcome, PENALTIES, Results, Reviewer, Rule, rule_title};
+use crate::results::{Loss, Outcome, Results, Reviewer, Rule, lead_across};
 use crate::section::Section;
 use crate::statistics::{Estimate, TIE};
 use crate::table::Table;
-use crate::tables::ROW_EFFORTS;
-use crate::words::{capital, count, distinct, fixed, grouped, p_value, significant, slug};
+use crate::words::{capital, distinct, fixed, grouped, list, p_value, significant, slug};
 
 /// Each penalty with the one that it overtakes as opening a row takes longer.
 const PAIRS: [[Rule; 2]; 2] = [[Rule::PAR, Rule::SEP], [Rule::ROW, Rule::PAR]];
 pub(super) const REVIEWERS: &str = "A reviewer spends h on opening a row, where answering its K labels takes K, or else checks \
                          every opened row whole.";
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "SEP or PAR?",
         "SEP charges for each label left to a person, PAR less for each further label of a row, and ROW once for the \
          whole row. SEP+open also charges what opening the row takes. Each is scored by the area under its curve of \
          the loss after review, from no review to all of it.",
     );
-    let Some((loss, outcomes)) = results.main_loss(Outcome::has_areas) else { return section };
+    let Some((loss, outcomes)) = results.main_loss(Outcome::has_areas) else { return };
     section.document = Some("sep-or-par");
     section.findings.extend([answer(loss, &outcomes), best_penalties(&outcomes)].into_iter().flatten());
     section.paragraphs.extend(effects(loss, &outcomes));
@@ -34,12 +35,12 @@ pub(super) fn section(results: &Results) -> Section {
             .to_owned(),
     );
 
-    let caption = format!(
-        "{} after review, averaged over all amounts of review ({}), against the effort h of opening a row of K labels.",
-        capital(&loss.title()),
-        loss.reading()
+    section.add_grid(
+        "sep-or-par",
+        &area_caption(loss),
+        1,
+        featured(results, &outcomes).into_iter().map(crossing_panel),
     );
-    section.add_grid("sep-or-par", &caption, 1, featured(results, &outcomes).into_iter().map(crossing_panel));
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         let caption =
             format!("The lead of PAR and of ROW over SEP under {}, with pointwise intervals.", loss.title());
@@ -47,24 +48,36 @@ pub(super) fn section(results: &Results) -> Section {
             (format!("sep-against-par-{}", slug(&loss.loss)), outcomes.iter().map(|it| lead_panel(it)));
         section.add_grid(&name, &caption, per_dataset(&outcomes), panels);
     }
-    section.add_table(advice_table(results));
-    section.add_table(crossing_table(results, loss, &outcomes));
-    section.add_table(pair_table(results));
-    area_tables(results).into_iter().for_each(|table| section.add_table(table));
-    section
+    section.add_tables([
+        advice_table(results),
+        crossing_table(results, loss, &outcomes),
+        pair_table(results),
+    ]);
+    let note = format!(
+        "The loss after review, averaged over all amounts of review. {REVIEWERS} sep+open and random review are \
+         yardsticks, and take no rank."
+    );
+    let (words, keys) =
+        (["frontier-areas", "The area under each frontier", &note], ["Loss", "Learner", "Reviewer"]);
+    section.add_tables(comparison::tables(results, words, &keys, &area_comparisons(results)));
 }
 
-fn lead_across(outcomes: &[&Outcome], pair: [Rule; 2], reviewer: Reviewer) -> Option<Estimate> {
-    Estimate::across(
-        outcomes.iter().filter_map(|it| Some((it.setting.dataset.as_str(), it.lead(pair, reviewer)?))),
+pub(super) fn area_caption(loss: &Loss) -> String {
+    let (title, reading) = (capital(&loss.title()), loss.reading());
+    format!(
+        "{title} after review, averaged over all amounts of review ({reading}), against the effort h of opening a row of K labels."
     )
+}
+
+/// The first rule's lead at each effort of opening a row.
+fn leads_by_effort(outcome: &Outcome, pair: [Rule; 2]) -> Vec<(f64, Estimate)> {
+    ROW_EFFORTS.into_iter().filter_map(|it| Some((it, outcome.lead(pair, Reviewer::Asked(it))?))).collect()
 }
 
 /// The effort from which the first rule stays ahead of the second, by a straight line between two of the efforts.
 /// Unless it is clearly behind before that and clearly ahead after, the crossing may be noise, and there is none.
 fn crossing(outcome: &Outcome, pair: [Rule; 2]) -> Option<f64> {
-    let lead = |effort: f64| Some((effort, outcome.lead(pair, Reviewer::Asked(effort))?));
-    let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
+    let leads = leads_by_effort(outcome, pair);
     let (before, after) = leads.split_at(leads.iter().rposition(|it| it.1.value <= TIE)? + 1);
     let wins =
         |rule, leads: &[(f64, Estimate)]| leads.iter().any(|it| it.1.winner(pair[0], pair[1]) == Some(rule));
@@ -105,22 +118,23 @@ fn answer(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
 
 /// For each kind of reviewer, the penalties that no other clearly beats.
 fn best_penalties(outcomes: &[&Outcome]) -> Option<String> {
-    let best = |rules: &[Rule], reviewer| {
+    let best = |yardstick: Option<Rule>, reviewer| {
         let scored = |rule: &Rule| outcomes.iter().any(|it| it.area(*rule, reviewer).is_some());
-        let rules: Vec<_> = rules.iter().copied().filter(scored).collect();
+        let rules: Vec<_> = Rule::penalties().chain(yardstick).filter(scored).collect();
         let beats = |other, rule| {
             lead_across(outcomes, [other, rule], reviewer)
                 .is_some_and(|it| it.winner(other, rule) == Some(other))
         };
         let unbeaten = rules.iter().copied().filter(|&rule| !rules.iter().any(|&other| beats(other, rule)));
-        let names: Vec<_> = unbeaten.map(rule_title).collect();
+        let names: Vec<_> = unbeaten.map(Rule::title).collect();
         let is_clear = (1..rules.len()).contains(&names.len());
-        (rules.len() > 1).then(|| if is_clear { names.join(" or ") } else { "unclear".to_owned() })
+        (rules.len() > 1)
+            .then(|| if is_clear { list(names).replace(" and ", " or ") } else { "unclear".to_owned() })
     };
     // Where opening a row is free, SEP+open is SEP.
-    let free = best(&PENALTIES, Reviewer::Asked(0.0))?;
-    let slow = best(&[Rule::SEP, Rule::PAR, Rule::ROW, Rule::Matched], Reviewer::Asked(1.0))?;
-    let whole = best(&PENALTIES, Reviewer::WholeRows)
+    let free = best(None, Reviewer::Asked(0.0))?;
+    let slow = best(Some(Rule::Matched), Reviewer::Asked(1.0))?;
+    let whole = best(None, Reviewer::WholeRows)
         .map(|best| format!("; for a reviewer who checks every opened row whole, it is {best}"));
     Some(format!(
         "Counting also ROW, which leaves whole rows, and SEP+open, which is SEP with a cost for opening a row, the best \
@@ -132,17 +146,14 @@ fn best_penalties(outcomes: &[&Outcome]) -> Option<String> {
 fn effects(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
     let words = |pair, effort| Some(loss.lead_words(lead_across(outcomes, pair, Reviewer::Asked(effort))?));
     let datasets = distinct(outcomes.iter().map(|outcome| &outcome.setting.dataset)).len();
+    let medians = (datasets > 1).then(|| format!(" These are medians over {datasets} data sets."));
     Some(format!(
         "Where opening a row is free, SEP's lead over PAR is {}. Where it takes as long as the row's labels, PAR's lead \
          over SEP is {}, and that of SEP+open over PAR is {}.{}",
         words([Rule::SEP, Rule::PAR], 0.0)?,
         words([Rule::PAR, Rule::SEP], 1.0)?,
         words([Rule::Matched, Rule::PAR], 1.0)?,
-        if datasets > 1 {
-            format!(" These are medians over {}.", count(datasets, "data set"))
-        } else {
-            String::new()
-        }
+        medians.unwrap_or_default()
     ))
 }
 
@@ -158,21 +169,20 @@ pub(super) fn area_panel(outcome: &Outcome, rules: impl Iterator<Item = Rule>) -
         let point =
             |effort| Some((effort, outcome.loss.shown(outcome.area(rule, Reviewer::Asked(effort))?.mean())));
         let line = ROW_EFFORTS.into_iter().filter_map(point).collect();
-        let is_behind_random = |effort| {
-            outcome.lead([rule, Rule::Random], Reviewer::Asked(effort)).is_some_and(|lead| lead.value < 0.0)
-        };
-        let may_leave = matches!(rule, Rule::Other(_)) && ROW_EFFORTS.into_iter().all(is_behind_random);
-        let mark = if may_leave { Mark::Guide } else { Mark::Series };
-        panel.add(rule_title(rule), mark(line, rule_style(outcome, rule)));
+        let over_random = leads_by_effort(outcome, [rule, Rule::Random]);
+        let is_behind_random = !over_random.is_empty() && over_random.iter().all(|it| it.1.value < 0.0);
+        let mark =
+            if matches!(rule, Rule::Other(_)) && is_behind_random { Mark::Guide } else { Mark::Series };
+        panel.add(rule.title(), mark(line, rule_style(outcome, rule)));
     }
     panel
 }
 
 fn crossing_panel(outcome: &Outcome) -> Panel {
-    let mut panel = area_panel(outcome, PENALTIES.into_iter().chain([Rule::Matched]));
+    let mut panel = area_panel(outcome, Rule::penalties().chain([Rule::Matched]));
     for (pair, line) in PAIRS.into_iter().zip([Line::Dashed, Line::Dotted]) {
         if let Some(effort) = crossing(outcome, pair) {
-            let name = pair.map(rule_title).join(" overtakes ");
+            let name = pair.map(Rule::title).join(" overtakes ");
             panel.add(name, Mark::Upright(effort, rule_style(outcome, pair[0]).without_markers().line(line)));
         }
     }
@@ -183,26 +193,25 @@ fn lead_panel(outcome: &Outcome) -> Panel {
     let y = Axis::new(format!("Lead over SEP ({})", outcome.loss.lead_unit()));
     let mut panel = outcome_panel(outcome, effort_axis(), y);
     for rule in [Rule::PAR, Rule::ROW] {
-        let lead = |effort| Some((effort, outcome.lead([rule, Rule::SEP], Reviewer::Asked(effort))?));
-        let leads: Vec<_> = ROW_EFFORTS.into_iter().filter_map(lead).collect();
+        let leads = leads_by_effort(outcome, [rule, Rule::SEP]);
         let band = leads.iter().filter_map(|(x, lead)| lead.interval.map(|(low, high)| (*x, low, high)));
-        panel.add_band(rule_title(rule), band.collect(), rule_style(outcome, rule));
+        panel.add(rule.title(), Mark::Band(band.collect(), rule_style(outcome, rule)));
         let line = leads.iter().map(|(x, lead)| (*x, lead.value));
-        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(outcome, rule)));
+        panel.add(rule.title(), Mark::Series(line.collect(), rule_style(outcome, rule)));
     }
     panel.add("No difference", Mark::Level(0.0, Style::REFERENCE));
     panel
 }
 
 fn pair_titles() -> [String; 2] {
-    PAIRS.map(|pair| pair.map(rule_title).join(" over "))
+    PAIRS.map(|pair| pair.map(Rule::title).join(" over "))
 }
 
 /// The lead, its interval, and the better of the two.
 fn verdict_cells(loss: &Loss, pair: [Rule; 2], lead: Option<Estimate>) -> [String; 3] {
     let [value, interval] = loss.lead_cells(lead);
     let winner = lead.map(|lead| match lead.winner(pair[0], pair[1]) {
-        Some(rule) => rule_title(rule),
+        Some(rule) => rule.title(),
         None if lead.interval.is_some() => "unclear".to_owned(),
         None => "untested".to_owned(),
     });
@@ -217,14 +226,16 @@ fn advice_table(results: &Results) -> Table {
     let mut table = Table::new("advice", "Which penalty to use", note)
         .keys(&["Loss", "Reviewer"])
         .numbers_by(pair_titles(), &["Lead", "95 % interval", "Better"])
-        .numbers("SEP+open over", &["SEP", "PAR", "ROW"])
+        .numbers("SEP+open over", &Vec::from_iter(Rule::penalties().map(Rule::title)))
         .shown();
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         for (reviewer, title) in Reviewer::TABULATED {
             let verdicts =
                 PAIRS.map(|pair| verdict_cells(loss, pair, lead_across(&outcomes, pair, reviewer)));
-            let matched = PENALTIES.map(|rule| lead_across(&outcomes, [Rule::Matched, rule], reviewer));
-            let matched = matched.map(|lead| lead.map_or(String::new(), |lead| loss.format_lead(lead.value)));
+            let matched =
+                Rule::penalties().map(|rule| lead_across(&outcomes, [Rule::Matched, rule], reviewer));
+            let matched =
+                Vec::from_iter(matched.map(|it| it.map_or(String::new(), |it| loss.format_lead(it.value))));
             table.push(&[&[loss.lead_heading(), title.to_owned()], verdicts.as_flattened(), &matched]);
         }
     }
@@ -237,8 +248,8 @@ fn crossing_table(results: &Results, loss: &Loss, outcomes: &[&Outcome]) -> Tabl
          only where that penalty is clearly behind at a smaller effort, and clearly ahead at a larger one.",
         loss.title()
     );
-    let mut table = Table::new("", "Where the penalties cross", note).keys(Results::KEY);
-    table = pair_titles().iter().fold(table, |table, title| table.numbers("", &[title]));
+    let mut table =
+        Table::new("", "Where the penalties cross", note).keys(Results::KEY).numbers("", &pair_titles());
     for outcome in outcomes {
         let efforts = PAIRS
             .map(|pair| crossing(outcome, pair).map_or("no clear crossing".to_owned(), |it| fixed(it, 3)));
@@ -252,11 +263,10 @@ fn pair_table(results: &Results) -> Table {
         "Leads in the area under the loss after review, from a paired test on each setting. {REVIEWERS}"
     );
     let mut table = Table::new("sep-against-par", "The penalties against each other", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
+        .keys(Results::LOSS_AND_KEY)
         .keys(&["Reviewer"])
         .numbers_by(pair_titles(), &["Lead", "95 % interval", "Better", "p"]);
-    for outcome in results.by_loss(Outcome::has_areas).into_iter().flat_map(|(_, outcomes)| outcomes) {
+    for outcome in results.in_loss_order(Outcome::has_areas) {
         for (reviewer, title) in Reviewer::TABULATED {
             let cells = PAIRS.map(|pair| {
                 let lead = outcome.lead(pair, reviewer);
@@ -288,13 +298,4 @@ pub(super) fn area_comparisons(results: &Results) -> Vec<Comparison<'_>> {
         }
     }
     comparisons
-}
-
-fn area_tables(results: &Results) -> Vec<Table> {
-    let note = format!(
-        "The loss after review, averaged over all amounts of review. {REVIEWERS} sep+open and random review are \
-         yardsticks, and take no rank."
-    );
-    let words = ["frontier-areas", "The area under each frontier", &note];
-    comparison::tables(results, words, &["Loss", "Learner", "Reviewer"], &area_comparisons(results))
 }

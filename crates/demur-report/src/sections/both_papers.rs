@@ -2,22 +2,20 @@
 
 use super::credal::{COMPLETENESS, INCORRECTNESS};
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Outcome, PAPER_PENALTIES, Results, Rule, rule_title};
+use crate::results::{Outcome, PAPER_PENALTIES, Results, Rule};
 use crate::section::Section;
 use crate::statistics::mean;
 use crate::table::Table;
 use crate::words::{distinct, fixed, grouped, share_cell, significant};
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "Credal chains against Bayes-optimal abstention",
         "Both abstain, for different reasons: a credal chain where it has seen too little, and SEP and PAR where a \
          probability is near one half. The methods also differ in their base learner, so a gap between the curves is \
          not due to the way of abstaining alone.",
     );
-    let Some((_, outcomes)) = results.main_loss(|it| it.has_curves() && it.loss.is_hamming()) else {
-        return section;
-    };
+    let Some((_, outcomes)) = results.main_loss(|it| it.has_curves() && it.loss.is_hamming()) else { return };
     let note = "In percent. The incorrectness (IC) of each credal chain, beside that of Bayes-optimal abstention under \
                 Hamming loss at the same completeness (CP), on the straight line between two costs. A cell is empty \
                 where the costs do not reach that completeness.";
@@ -39,7 +37,7 @@ pub(super) fn section(results: &Results) -> Section {
                 .add(name, Mark::Series(points.iter().map(|(x, y)| (100.0 * x, 100.0 * y)).collect(), style));
         };
         for (rival, rule) in rivals.iter().flat_map(|rival| PAPER_PENALTIES.map(|rule| (rival, rule))) {
-            draw(format!("{}, {}", rival.setting.learner, rule_title(rule)), line(rival, rule));
+            draw(format!("{}, {}", rival.setting.learner, rule.title()), line(rival, rule));
         }
         for curve in curves {
             let name = format!("{}, {}", curve.setting.learner, curve.strategy);
@@ -49,7 +47,10 @@ pub(super) fn section(results: &Results) -> Section {
             {
                 let [sep, par] =
                     PAPER_PENALTIES.map(|rule| interpolate(&line(rival, rule), point.completeness));
-                gaps.extend(sep.map(|sep| 100.0 * (point.incorrectness - sep)));
+                // Noise can reverse the order, so a mean over its settings would hold for none of them.
+                gaps.extend(
+                    sep.filter(|_| curve.setting.is_clean()).map(|sep| 100.0 * (point.incorrectness - sep)),
+                );
                 let keys = [dataset, &noise, &name, &rival.setting.learner].map(String::clone);
                 let shares = [Some(point.completeness), Some(point.incorrectness), sep, par].map(share_cell);
                 table.push(&[&keys, &[significant(point.s, 6)], &shares]);
@@ -62,16 +63,15 @@ pub(super) fn section(results: &Results) -> Section {
                    pulls every curve down at the left.";
     let noises = distinct(results.credal.iter().map(|curve| curve.setting.noise_title())).len();
     section.add_grid("both-papers", caption, noises, panels);
-    section.add_table(table);
+    section.add_tables([table]);
     section.findings.extend(mean(gaps).map(|gap| {
         format!(
-            "Where both decide as many labels, the share of those that is wrong is on average {} points {} for the \
-             credal chain than for SEP.",
+            "Trained on clean labels, and where both decide as many, the share of those that is wrong is on average {} \
+             points {} for the credal chain than for SEP.",
             fixed(gap.abs(), 1),
             if gap > 0.0 { "higher" } else { "lower" }
         )
     }));
-    section
 }
 
 /// Completeness and incorrectness by rising completeness, ending with MLC.

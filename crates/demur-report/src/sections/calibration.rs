@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_2_PI;
 
 use super::panels::learner_style;
 use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Bin, Calibration, Outcome, Results, Rule, rule_title};
+use crate::results::{Bin, Calibration, Outcome, Results, Rule};
 use crate::section::Section;
 use crate::statistics::mean;
 use crate::table::Table;
@@ -14,8 +14,8 @@ use crate::words::{capital, grouped, share_cell};
 const MAX_LABELS: usize = 40;
 const MIN_IN_BIN: f64 = 20.0;
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "Calibration",
         "A prediction is Bayes-optimal only if its probabilities are right and, for losses other than Hamming, the \
          labels are independent given the features. Where the curves leave the diagonal, a cost does not buy what \
@@ -24,38 +24,23 @@ pub(super) fn section(results: &Results) -> Section {
     let tasks = grouped(&results.calibrations, |it| it.setting.task());
     let caption = "Reliability: the share of labels that are relevant against their predicted probability, in bins \
                    over all labels. A bin with few labels is noisy.";
-    section.add_grid(
-        "reliability",
-        caption,
-        1,
-        tasks.iter().map(|(_, learners)| reliability_panel(results, learners)),
-    );
+    let panels = tasks.iter().map(|(_, learners)| reliability_panel(results, learners));
+    section.add_grid("reliability", caption, 1, panels);
 
     let caption = format!(
         "Reliability label by label, for up to {MAX_LABELS} of the commonest, in bins of {MIN_IN_BIN} rows or more. \
          A level line means that a label's probabilities carry no information, however good the pooled curve looks."
     );
-    section.add_grid(
-        "reliability-by-label",
-        &caption,
-        1,
-        results.calibrations.iter().filter_map(label_panel),
-    );
+    let panels = results.calibrations.iter().filter_map(label_panel);
+    section.add_grid("reliability-by-label", &caption, 1, panels);
 
     let expecting = results.outcomes.iter().filter(|it| !it.is_prior && !expectations(it).is_empty());
     let tasks = grouped(expecting, |outcome| (outcome.setting.task(), &outcome.loss.loss));
     let caption = "The realised generalised loss or measure against the one that the model expects, at each cost \
                    under SEP (or the run's first penalty) and for MLC.";
-    section.add_grid(
-        "expected-loss",
-        caption,
-        1,
-        tasks.iter().map(|(_, learners)| expectation_panel(results, learners)),
-    );
-
-    section.add_table(calibration_table(results));
-    section.add_table(expectation_table(results));
-    section
+    let panels = tasks.iter().map(|(_, learners)| expectation_panel(results, learners));
+    section.add_grid("expected-loss", caption, 1, panels);
+    section.add_tables([calibration_table(results), expectation_table(results)]);
 }
 
 /// The mean over all probabilities of a function of their bin.
@@ -71,10 +56,6 @@ fn error(bins: &[Bin]) -> f64 {
 /// About the error that right probabilities would show in bins of these sizes: a normal's mean absolute deviation.
 fn chance_error(bins: &[Bin]) -> f64 {
     average(bins, |bin| (FRAC_2_PI * bin.mean_probability * (1.0 - bin.mean_probability) / bin.count).sqrt())
-}
-
-fn mean_over_labels(calibration: &Calibration, of: fn(&[Bin]) -> f64) -> Option<f64> {
-    mean(calibration.labels.values().map(|bins| of(bins)))
 }
 
 /// Joins neighbouring bins until each run has enough rows. Those left over at the top join the last run.
@@ -169,8 +150,8 @@ fn calibration_table(results: &Results) -> Table {
             [average(bins, |bin| bin.mean_probability), average(bins, |bin| bin.positive_share), error(bins)];
         let worst =
             it.labels.iter().map(|(name, bins)| (name, error(bins))).max_by(|a, b| a.1.total_cmp(&b.1));
-        let each =
-            [mean_over_labels(it, error), mean_over_labels(it, chance_error), worst.map(|worst| worst.1)];
+        let over_labels = |of: fn(&[Bin]) -> f64| mean(it.labels.values().map(|bins| of(bins)));
+        let each = [over_labels(error), over_labels(chance_error), worst.map(|worst| worst.1)];
         let name = worst.map_or(String::new(), |worst| worst.0.clone());
         table.push(&[&results.key(&it.setting), &pooled.map(share_cell), &each.map(share_cell), &[name]]);
     }
@@ -182,15 +163,11 @@ fn expectation_table(results: &Results) -> Table {
                 measured. Those of the penalties are averaged over the costs.";
     let rules = || [Rule::Mlc].into_iter().chain(results.rules());
     let mut table = Table::new("expected-loss", "Expected against realised loss", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
-        .numbers_by(rules().map(rule_title), &["Expected", "Realised"]);
-    for outcome in
-        results.by_loss(|it| !expectations(it).is_empty()).into_iter().flat_map(|(_, outcomes)| outcomes)
-    {
-        let losses = rules().flat_map(|rule| {
-            [outcome.average(rule, |it| it.scores.expected_loss), outcome.average(rule, |it| it.loss.mean())]
-        });
+        .keys(Results::LOSS_AND_KEY)
+        .numbers_by(rules().map(Rule::title), &["Expected", "Realised"]);
+    for outcome in results.in_loss_order(|it| !expectations(it).is_empty()) {
+        let losses = rules()
+            .flat_map(|rule| [outcome.average(rule, |it| it.scores.expected_loss), outcome.mean_loss(rule)]);
         let cells: Vec<_> = losses.map(|loss| outcome.loss.format(loss)).collect();
         table.push(&[&[outcome.loss.heading()], &results.key(&outcome.setting), &cells]);
     }

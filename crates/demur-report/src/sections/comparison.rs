@@ -3,10 +3,10 @@
 
 use crate::plot::RankDiagram;
 use crate::results::{Outcome, Results};
-use crate::section::{Figure, Section};
+use crate::section::Section;
 use crate::statistics::{Estimate, Friedman, LEVEL, Sample, TIE, friedman, mean_ranks};
 use crate::table::Table;
-use crate::words::{capital, count, distinct, fixed, grouped, list, p_value};
+use crate::words::{capital, counted, distinct, fixed, grouped, list, p_value};
 
 /// With more ranked methods than this, the table is continued in another.
 const MAX_METHODS: usize = 6;
@@ -84,8 +84,11 @@ pub(super) fn tables(
     let marks = control.map(|control| {
         format!(" • is better than {control} and ◦ worse, by a paired 95\u{a0}% interval on that data set.")
     });
+    let has_folds = comparisons.iter().flat_map(|it| &it.entries).any(|entry| entry.loss.sd().is_some());
+    let cells =
+        if has_folds { "Mean ± standard deviation over the folds, with the best" } else { "The best is" };
     let note = format!(
-        "{note} Mean ± standard deviation over the folds, with the best in bold.{} {}",
+        "{note} {cells} in bold.{} {}",
         marks.unwrap_or_default(),
         results.synthetic().unwrap_or_default()
     );
@@ -164,22 +167,18 @@ pub(super) fn add_ranks(
             let beaten = list(beaten.map(|other| other.0));
             table.push(&[&keys, &[method.to_owned(), fixed(rank, 2)], &std::mem::take(&mut test), &[beaten]]);
         }
-        diagrams.push(RankDiagram {
-            title: format!(
-                "{}: {}, Friedman's p {}{}",
-                keys.join(", ").trim_end_matches(", "),
-                count(datasets, "data set"),
-                if p_value(p).starts_with('<') { "" } else { "= " },
-                p_value(p)
-            ),
-            mean_ranks: ranking.methods.iter().map(|&(method, rank)| (method.to_owned(), rank)).collect(),
-            critical_difference,
-        });
+        let p = if p_value(p).starts_with('<') { p_value(p) } else { format!("= {}", p_value(p)) };
+        let (keys, datasets) = (keys.join(", "), counted(datasets, "data set"));
+        let title = format!("{}: {datasets}, Friedman's p {p}", keys.trim_end_matches(", "));
+        let mean_ranks = ranking.methods.iter().map(|&(method, rank)| (method.to_owned(), rank)).collect();
+        diagrams.push(RankDiagram { title, mean_ranks, critical_difference });
     }
-    section.add_table(table);
+    section.add_tables([table]);
     let caption = format!(
         "Mean ranks across the data sets, where 1 is best. A bar joins {noun}s that Nemenyi's test cannot \
                    tell apart at the 5 % level."
     );
-    section.add_figure(&name, &caption, Figure::Ranks(diagrams)).notes.extend(results.synthetic());
+    section.add_figure(&name, &caption, results.synthetic().as_slice(), |it| {
+        RankDiagram::lay_out(&diagrams, it)
+    });
 }

@@ -1,7 +1,7 @@
 //! Credal chains as the imprecision s grows: the second paper's Figure 3, and the tables behind it.
 
 use crate::paper::table_3;
-use crate::plot::{Axis, Mark, Panel, Style};
+use crate::plot::{Axis, Mark, Panel, Style, lay_out_grid};
 use crate::results::{CredalCurve, CredalPoint, Results};
 use crate::section::Section;
 use crate::table::Table;
@@ -10,8 +10,8 @@ use crate::words::{distinct, grouped, percent, share_cell, significant, slug};
 pub(super) const INCORRECTNESS: &str = "Incorrectness (%\u{a0}of\u{a0}decided)";
 pub(super) const COMPLETENESS: &str = "Completeness (%)";
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "Credal chains",
         "A credal chain abstains where its interval of probability includes one half, and the intervals widen with s. \
          Incorrectness is the share wrong among a row's decided labels (0 if there are none), and completeness is the \
@@ -25,15 +25,15 @@ pub(super) fn section(results: &Results) -> Section {
         let CredalCurve { setting, strategy, .. } = curves[0];
         let learner = if several { format!("-{}", slug(&setting.learner)) } else { String::new() };
         let name = format!("{stem}-{}-{}{learner}", slug(&setting.dataset), slug(strategy));
-        let chart = section.add_grid(&name, "Incorrectness and completeness as s grows.", 2, panels(&curves));
-        chart.notes.push(format!("Learner {}, with {}.", setting.learner, curves[0].strategy_title()));
+        let note = format!("Learner {}, with {}.", setting.learner, curves[0].strategy_title());
+        let lay_out = |width| lay_out_grid(panels(&curves), 2, width);
+        section.add_figure(&name, "Incorrectness and completeness as s grows.", &[note], lay_out);
     }
     if results.paper_layout() {
-        table_3(results).into_iter().for_each(|table| section.add_table(table));
+        section.add_tables(table_3(results));
     }
-    section.add_table(table(results));
+    section.add_tables([table(results)]);
     section.findings.extend(example(results));
-    section
 }
 
 /// Two panels for each kind of noise, with a curve for each rate and for the clean labels.

@@ -2,8 +2,8 @@
 
 use super::panels::{ABSTENTION, featured, outcome_panel, per_dataset, rule_style};
 use super::sizes;
-use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Outcome, Point, Results, ReviewAxis, Rule, rule_title};
+use crate::plot::{Axis, Line, Mark, Panel, Style, lay_out_grid};
+use crate::results::{Outcome, Point, Results, ReviewAxis, Rule};
 use crate::section::Section;
 use crate::statistics::TIE;
 use crate::table::Table;
@@ -15,8 +15,8 @@ const EXAMPLE_SHARE: f64 = 0.2;
 
 type Column = fn(&FrontierRow) -> Option<f64>;
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "What review buys",
         "Risk is the share wrong among the decided labels, and coverage is the share of labels decided. After review, \
          a person has filled in the rest, and all labels are scored.",
@@ -44,27 +44,20 @@ pub(super) fn section(results: &Results) -> Section {
         let (name, title, group) = (slug(&loss.loss), loss.title(), per_dataset(&outcomes));
         let caption = format!("{} without the penalty ({}), at each cost.", capital(&title), loss.reading());
         let panels = outcomes.iter().filter_map(|outcome| trade_off_panel(outcome));
-        let chart = section.add_grid(&format!("trade-off-{name}"), &caption, group, panels);
-        if loss.is_share() {
-            let note = "A row with nothing decided counts as perfect. The dashed lines leave such rows out.";
-            chart.notes.push(note.to_owned());
-        }
+        let note = "A row with nothing decided counts as perfect. The dashed lines leave such rows out.";
+        let notes = Vec::from_iter(loss.is_share().then(|| note.to_owned()));
+        section
+            .add_figure(&format!("trade-off-{name}"), &caption, &notes, |it| lay_out_grid(panels, group, it));
         let caption =
             format!("Abstentions in a row under {title}. Up to 1\u{a0}% of the rows lie beyond the axis.");
         let panels = outcomes.iter().filter_map(|outcome| sizes::panel(outcome));
         section.add_grid(&format!("abstention-sizes-{name}"), &caption, group, panels);
     }
-    section.add_table(risk_table(results));
-    section.add_table(sizes::table(results));
-    section
-}
-
-fn at_share(outcome: &Outcome, rule: Rule, share: f64) -> Option<&FrontierRow> {
-    outcome.frontier(rule, ReviewAxis::Labels).iter().find(|row| (row.share - share).abs() <= TIE)
+    section.add_tables([risk_table(results), sizes::table(results)]);
 }
 
 fn example(outcome: &Outcome) -> Option<String> {
-    let (before, after) = (at_share(outcome, Rule::SEP, 0.0)?, at_share(outcome, Rule::SEP, EXAMPLE_SHARE)?);
+    let (before, after) = (outcome.at_share(Rule::SEP, 0.0)?, outcome.at_share(Rule::SEP, EXAMPLE_SHARE)?);
     Some(format!(
         "For {}, if a person answers the fifth of the labels that SEP leaves, the share of wrong labels falls from {} \
          to {}, and {} of the rows must be opened.",
@@ -76,29 +69,31 @@ fn example(outcome: &Outcome) -> Option<String> {
 }
 
 fn coverage_panels(outcome: &Outcome) -> [Panel; 3] {
+    // Two lines for each of more rules could not be told apart.
+    let is_crowded = outcome.others.len() > 1;
     let panel = |title: &str, decided: Column, reviewed: Column| {
-        let mut panel = outcome_panel(outcome, Axis::percent("Coverage (%)"), Axis::new(title));
+        let y = Axis::new(format!("{title}{} (%)", if is_crowded { ", of the decided" } else { "" }));
+        let mut panel = outcome_panel(outcome, Axis::percent("Coverage (%)"), y);
         for rule in outcome.rules() {
             let line = |column: Column| {
                 let rows = outcome.frontier(rule, ReviewAxis::Labels).iter();
                 rows.filter_map(|row| Some((100.0 * (1.0 - row.share), 100.0 * column(row)?))).collect()
             };
-            let (name, style) = (rule_title(rule), rule_style(outcome, rule));
-            // Two lines for each of more rules could not be told apart.
-            if outcome.others.len() > 1 {
-                panel.add(name, Mark::Series(line(decided), style));
-                continue;
+            let (name, style) = (rule.title(), rule_style(outcome, rule));
+            let mut add = |which: &str, column, style| {
+                panel.add(name.clone() + which, Mark::Series(line(column), style))
+            };
+            add(if is_crowded { "" } else { ", decided labels" }, decided, style);
+            if !is_crowded {
+                add(", after review", reviewed, style.line(Line::Dotted));
             }
-            panel.add(format!("{name}, decided labels"), Mark::Series(line(decided), style));
-            panel
-                .add(format!("{name}, after review"), Mark::Series(line(reviewed), style.line(Line::Dotted)));
         }
         panel
     };
     [
-        panel("Wrong labels (%)", |row| row.label_error, |row| row.wrong_labels),
-        panel("Micro F1 (%)", |row| row.micro_f1_decided, |row| row.micro_f1_reviewed),
-        panel("Macro F1 (%)", |row| row.macro_f1_decided, |row| row.macro_f1_reviewed),
+        panel("Wrong labels", |row| row.label_error, |row| row.wrong_labels),
+        panel("Micro F1", |row| row.micro_f1_decided, |row| row.micro_f1_reviewed),
+        panel("Macro F1", |row| row.macro_f1_decided, |row| row.macro_f1_reviewed),
     ]
 }
 
@@ -115,7 +110,7 @@ fn frontier_panel(outcome: &Outcome, axis: ReviewAxis) -> Panel {
     for rule in outcome.rules().chain([Rule::Random]) {
         let rows = outcome.frontier(rule, axis).iter().filter(|row| row.share <= widest + TIE);
         let line = rows.filter_map(|row| Some((100.0 * row.share, outcome.loss.shown(row.reviewed_loss?))));
-        panel.add(rule_title(rule), Mark::Series(line.collect(), rule_style(outcome, rule)));
+        panel.add(rule.title(), Mark::Series(line.collect(), rule_style(outcome, rule)));
     }
     panel
 }
@@ -131,12 +126,12 @@ fn trade_off_panel(outcome: &Outcome) -> Option<Panel> {
             outcome.curve(rule).iter().filter_map(place).collect()
         };
         let style = if rule == Rule::Mlc { Style::CHOSEN } else { rule_style(outcome, rule) };
-        panel.add(rule_title(rule), Mark::Series(line(|point| point.scores.decided_loss), style));
+        panel.add(rule.title(), Mark::Series(line(|point| point.scores.decided_loss), style));
         if outcome.loss.is_share() && rule.has_costs() {
             // Near full abstention, the few rows that are left would only add noise.
             let points =
                 line(|it| it.scores.decided_loss_where_decided.filter(|_| it.abstention.mean() <= 0.9));
-            let name = format!("{}, rows with a decision", rule_title(rule));
+            let name = format!("{}, rows with a decision", rule.title());
             panel.add(name, Mark::Series(points, style.without_markers().line(Line::Dashed)));
         }
     }
@@ -151,18 +146,17 @@ fn risk_table(results: &Results) -> Table {
         .keys(Results::KEY)
         .keys(&["Rule"])
         .numbers("", &["AURC", "AUGRC"])
-        .numbers_by(["F1, decided", "F1, reviewed"].map(str::to_owned), &["Micro", "Macro"]);
-    for outcome in results.by_loss(Outcome::has_areas).into_iter().flat_map(|(_, outcomes)| outcomes) {
-        for row in
-            outcome.risk_coverage.iter().filter(|row| row.axis == ReviewAxis::Labels && row.augrc.is_some())
-        {
-            let f1s = at_share(outcome, row.rule, EXAMPLE_SHARE).map(|it| {
+        .numbers_by(["F1, decided", "F1, reviewed"], &["Micro", "Macro"]);
+    for outcome in results.in_loss_order(Outcome::has_areas) {
+        let on_labels = outcome.risk_coverage.iter().filter(|row| row.axis == ReviewAxis::Labels);
+        for row in on_labels.filter(|row| row.augrc.is_some()) {
+            let f1s = outcome.at_share(row.rule, EXAMPLE_SHARE).map(|it| {
                 [it.micro_f1_decided, it.macro_f1_decided, it.micro_f1_reviewed, it.macro_f1_reviewed]
             });
             table.push(&[
                 &[capital(&outcome.loss.title())],
                 &results.key(&outcome.setting),
-                &[rule_title(row.rule), share_cell(row.aurc), share_cell(row.augrc)],
+                &[row.rule.title(), share_cell(row.aurc), share_cell(row.augrc)],
                 &f1s.unwrap_or_default().map(share_cell),
             ]);
         }

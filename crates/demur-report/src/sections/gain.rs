@@ -2,8 +2,8 @@
 //! harder tasks bring more: the first paper's Figure 7.
 
 use super::panels::{ABSTENTION, rule_style};
-use crate::plot::{Axis, Line, Mark, Panel, Style};
-use crate::results::{Loss, Outcome, Results, Rule, rule_title};
+use crate::plot::{Axis, Line, Mark, Panel, Style, lay_out_grid};
+use crate::results::{Outcome, Results, Rule, across};
 use crate::section::Section;
 use crate::statistics::{Estimate, trend};
 use crate::table::Table;
@@ -11,10 +11,7 @@ use crate::words::{capital, distinct, grouped, list};
 
 pub(super) fn finding(results: &Results) -> Option<String> {
     let verdicts = results.by_loss(Outcome::has_curves).into_iter().filter_map(|(loss, outcomes)| {
-        let gains = outcomes
-            .iter()
-            .filter_map(|it| Some((it.setting.dataset.as_str(), it.gain(it.main_penalty()?)?)));
-        let gain = Estimate::across(gains)?;
+        let gain = across(&outcomes, |outcome| outcome.gain(outcome.main_penalty()?))?;
         let [size, _] = loss.lead_cells(Some(Estimate { value: gain.value.abs(), ..gain }));
         let size = format!(" (by {size} {})", loss.lead_unit());
         Some(match gain.winner("better", "worse") {
@@ -26,7 +23,7 @@ pub(super) fn finding(results: &Results) -> Option<String> {
         .into_iter()
         .map(|(verdict, own)| format!("{verdict} under {}", list(own.iter().map(|(_, loss)| loss))))
         .collect();
-    let penalties = distinct(results.outcomes.iter().filter_map(Outcome::main_penalty).map(rule_title));
+    let penalties = distinct(results.outcomes.iter().filter_map(Outcome::main_penalty).map(Rule::title));
     (!parts.is_empty()).then(|| {
         format!(
             "Against deciding every label or none, whichever costs less, abstaining on some labels with {} is {}.",
@@ -40,23 +37,17 @@ pub(super) fn table(results: &Results) -> Table {
     let note = "The lead in generalised loss over the better of MLC and ABS at each cost, averaged over the costs. The \
                 lead over MLC alone is larger, since at low costs ABS beats MLC too.";
     let mut table = Table::new("baselines", "The gain over deciding all or nothing", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
+        .keys(Results::LOSS_AND_KEY)
         .keys(&["Rule"])
         .numbers("Over the better", &["Gain", "95 % interval"])
         .numbers("", &["Over MLC"]);
-    for outcome in results.by_loss(|_| true).into_iter().flat_map(|(_, outcomes)| outcomes) {
+    for outcome in results.in_loss_order(|_| true) {
         let (loss, key) = (&outcome.loss, results.key(&outcome.setting));
         for rule in outcome.rules() {
             let Some(over_mlc) = outcome.gain_over_mlc(rule) else { continue };
-            let gain = loss.lead_cells(outcome.gain(rule));
-            table.push(&[
-                &[loss.lead_heading()],
-                &key,
-                &[rule_title(rule)],
-                &gain,
-                &[loss.format_lead(over_mlc)],
-            ]);
+            let ([gain, interval], over_mlc) =
+                (loss.lead_cells(outcome.gain(rule)), loss.format_lead(over_mlc));
+            table.push(&[&[loss.lead_heading()], &key, &[rule.title(), gain, interval, over_mlc]]);
         }
     }
     table
@@ -72,9 +63,9 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
     let panels = losses.iter().flat_map(|(loss, outcomes)| {
         let gain = |over: &str| format!("Gain over {over} ({})", loss.lead_unit());
         [
-            panel(loss, outcomes, gain("MLC"), Outcome::gain_over_mlc),
-            panel(loss, outcomes, gain("MLC and ABS"), |outcome, rule| Some(outcome.gain(rule)?.value)),
-            panel(loss, outcomes, ABSTENTION.to_owned(), |outcome, rule| {
+            panel(outcomes, gain("MLC"), Outcome::gain_over_mlc),
+            panel(outcomes, gain("MLC and ABS"), |outcome, rule| Some(outcome.gain(rule)?.value)),
+            panel(outcomes, ABSTENTION.to_owned(), |outcome, rule| {
                 outcome.average(rule, |point| 100.0 * point.abstention.mean())
             }),
         ]
@@ -83,18 +74,12 @@ pub(super) fn add_figure(section: &mut Section, results: &Results) {
                    the costs. A point is one learner on one data set, and the lines are least-squares fits.";
     let networks =
         results.outcomes.iter().filter_map(|it| Some(format!("Images: {}.", it.network.as_ref()?)));
-    section
-        .add_grid(name, caption, 3, panels)
-        .notes
-        .extend(distinct(networks).into_iter().chain(results.synthetic()));
+    let notes = distinct(networks.chain(results.synthetic()));
+    section.add_figure(name, caption, &notes, |width| lay_out_grid(panels, 3, width));
 }
 
-fn panel(
-    loss: &Loss,
-    outcomes: &[&Outcome],
-    title: String,
-    value: fn(&Outcome, Rule) -> Option<f64>,
-) -> Panel {
+fn panel(outcomes: &[&Outcome], title: String, value: fn(&Outcome, Rule) -> Option<f64>) -> Panel {
+    let loss = &outcomes[0].loss;
     let x = Axis::new(format!("MLC ({})", loss.unit()));
     let mut panel = Panel::new(capital(&loss.title()), x, Axis::new(title).cover([0.0]));
     for (index, rule) in outcomes[0].rules().enumerate() {
@@ -102,7 +87,7 @@ fn panel(
             let own = outcomes.iter().filter(|outcome| outcome.network.is_some() == images);
             own.filter_map(|it| Some((it.loss.shown(it.mlc()?.mean()), value(it, rule)?))).collect()
         };
-        let (name, style) = (rule_title(rule), rule_style(outcomes[0], rule));
+        let (name, style) = (rule.title(), rule_style(outcomes[0], rule));
         let fit = trend(&[points(false), points(true)].concat()).map_or(vec![], Vec::from);
         let line = if rule == Rule::SEP { Line::Solid } else { Line::Dashed };
         panel.add(format!("{name} trend"), Mark::Guide(fit, style.without_markers().line(line)));

@@ -4,16 +4,16 @@
 use super::comparison::{self, Comparison, Entry, find};
 use super::panels::{add_curve, cost_axis, learner_style};
 use crate::plot::{Axis, Mark, Panel, Style};
-use crate::results::{Outcome, Results, Reviewer, Rule, rule_title};
+use crate::results::{Outcome, Results, Reviewer, Rule};
 use crate::section::Section;
 use crate::statistics::Estimate;
 use crate::table::Table;
-use crate::words::{fixed, grouped, p_value, share_cell};
+use crate::words::{fixed, grouped, list, p_value, share_cell};
 
 /// More bands than this in one panel hide each other.
 const MAX_BANDS: usize = 3;
 
-pub(super) fn section(results: &Results) -> Section {
+pub(super) fn fill(section: &mut Section, results: &Results) {
     // No grid of costs enters either measure.
     let by_area = results.outcomes.iter().any(|outcome| !outcome.areas.is_empty());
     let measure = if by_area {
@@ -21,27 +21,25 @@ pub(super) fn section(results: &Results) -> Section {
     } else {
         "Learners are compared by their loss without abstention, since these tables have no frontiers."
     };
-    let mut section = Section::new("Learners", measure);
+    section.introduce("Learners", measure);
     let comparisons = comparisons(results, by_area);
     let main = comparisons.iter().min_by_key(|it| !it.entries[0].outcome.loss.is_hamming());
-    section.findings.extend(main.and_then(finding));
+    section.findings.extend(
+        main.and_then(|main| finding(main, if by_area { "after review" } else { "without abstention" })),
+    );
 
     let words = ["learner-comparison", "Learners on each data set", measure];
-    for table in comparison::tables(results, words, &["Loss", "Noise"], &comparisons) {
-        section.add_table(table);
-    }
-    section.add_table(pair_table(&comparisons, measure));
-    comparison::add_ranks(&mut section, results, "learner", &["Noise"], &comparisons);
-    section.add_table(metrics_table(results));
+    section.add_tables(comparison::tables(results, words, &["Loss", "Noise"], &comparisons));
+    section.add_tables([pair_table(&comparisons, measure)]);
+    comparison::add_ranks(section, results, "learner", &["Noise"], &comparisons);
+    section.add_tables([metrics_table(results)]);
 
-    let scored =
-        results.by_loss(|outcome| outcome.main_penalty().is_some()).into_iter().flat_map(|(_, own)| own);
+    let scored = results.in_loss_order(|outcome| outcome.main_penalty().is_some());
     let mut tasks = grouped(scored, |outcome| (outcome.setting.task(), &outcome.loss.loss));
     tasks.retain(|(_, outcomes)| outcomes.len() >= 2);
     let caption =
         "Each learner's generalised loss or measure as the cost rises. The prior may leave a panel.";
     section.add_grid("learners", caption, 1, tasks.iter().map(|(_, outcomes)| panel(results, outcomes)));
-    section
 }
 
 /// One for each loss and noise under which a data set has two learners.
@@ -53,12 +51,8 @@ fn comparisons(results: &Results, by_area: bool) -> Vec<Comparison<'_>> {
                 let loss =
                     if by_area { outcome.area(Rule::SEP, Reviewer::Asked(0.0)) } else { outcome.mlc() }?;
                 // With the prior among them, any learners would seem to differ.
-                Some(Entry {
-                    method: outcome.setting.learner.clone(),
-                    outcome,
-                    loss,
-                    is_ranked: !outcome.is_prior,
-                })
+                let is_ranked = !outcome.is_prior;
+                Some(Entry { method: outcome.setting.learner.clone(), outcome, loss, is_ranked })
             });
             comparisons.push(Comparison { keys: vec![loss.heading(), noise], entries: entries.collect() });
         }
@@ -67,18 +61,34 @@ fn comparisons(results: &Results, by_area: bool) -> Vec<Comparison<'_>> {
     comparisons
 }
 
-fn finding(comparison: &Comparison<'_>) -> Option<String> {
-    let [(first, _), (second, _), ..] = comparison.ranking()?.methods[..] else { return None };
-    let leads = comparison.datasets().into_iter().filter_map(|(dataset, entries)| {
-        Some((dataset, find(&entries, first)?.lead(find(&entries, second)?)))
-    });
-    let (lead, loss) = (Estimate::across(leads)?, &comparison.entries[0].outcome.loss);
-    Some(format!(
-        "Under {}, the best learner is {first}, {} ahead of {second}: its lead is {}.",
-        loss.title(),
-        if lead.winner(true, false) == Some(true) { "clearly" } else { "but it is not clearly" },
-        loss.lead_words(lead)
-    ))
+/// The learner of the first rank is the best only if it is clearly ahead of every other.
+fn finding(comparison: &Comparison<'_>, measure: &str) -> Option<String> {
+    let (ranking, mut datasets) = (comparison.ranking()?, comparison.datasets());
+    let ((first, _), others) = ranking.methods.split_first()?;
+    datasets.retain(|(_, entries)| ranking.methods.iter().all(|(method, _)| find(entries, method).is_some()));
+    let lead_over = |&(other, _): &(&str, f64)| {
+        let leads = datasets
+            .iter()
+            .filter_map(|(name, own)| Some((*name, find(own, first)?.lead(find(own, other)?))));
+        Some((other.to_owned(), Estimate::across(leads)?))
+    };
+    let is_clear = |lead: &Estimate| lead.winner(true, false) == Some(true);
+    let (other, lead) = others.iter().filter_map(lead_over).min_by_key(|(_, lead)| is_clear(lead))?;
+
+    let is_of_all =
+        comparison.entries.iter().filter(|it| it.is_ranked).count() == datasets.len() * ranking.methods.len();
+    let scope = if is_of_all {
+        String::new()
+    } else {
+        format!(" of those that ran on {}", list(datasets.iter().map(|it| it.0)))
+    };
+    let verdict = if is_clear(&lead) {
+        format!("the best learner{scope} is {first}, clearly ahead of {other}: its lead")
+    } else {
+        format!("no learner{scope} is clearly the best: {first} ranks first, and its lead over {other}")
+    };
+    let loss = &comparison.entries[0].outcome.loss;
+    Some(format!("By {} {measure}, {verdict} is {}.", loss.title(), loss.lead_words(lead)))
 }
 
 fn pair_table(comparisons: &[Comparison<'_>], measure: &str) -> Table {
@@ -113,16 +123,14 @@ fn panel(results: &Results, outcomes: &[&Outcome]) -> Panel {
     let first = outcomes[0];
     let rule = first.main_penalty().unwrap_or(Rule::SEP);
     let y = Axis::new(first.loss.axis("Generalised ", ""));
-    let mut panel = Panel::new(first.setting.task(), cost_axis(first), y).subtitle(rule_title(rule));
+    let mut panel = Panel::new(first.setting.task(), cost_axis(first), y).subtitle(rule.title());
     let bands = results.bands() && outcomes.iter().filter(|it| !it.is_prior).count() <= MAX_BANDS;
     for outcome in outcomes {
         let (learner, shown) = (outcome.setting.learner.as_str(), |loss| outcome.loss.shown(loss));
         let points = outcome.curve(rule).iter().map(|point| (point.at, &point.loss));
         if outcome.is_prior {
-            panel.add(
-                learner,
-                Mark::Guide(points.map(|(x, y)| (x, shown(y.mean()))).collect(), Style::ABSTAIN),
-            );
+            let line = points.map(|(x, y)| (x, shown(y.mean()))).collect();
+            panel.add(learner, Mark::Guide(line, Style::ABSTAIN));
         } else {
             add_curve(&mut panel, (learner, learner_style(results, learner)), points, shown, bands);
         }

@@ -2,14 +2,14 @@
 
 use super::panels::{add_curve, learner_style};
 use crate::plot::{Axis, Line, Panel};
-use crate::results::{Outcome, Results, Rule, rule_title};
+use crate::results::{Outcome, Results, Rule};
 use crate::section::Section;
 use crate::statistics::Sample;
 use crate::table::Table;
 use crate::words::{distinct, grouped, share_cell, significant};
 
-pub(super) fn section(results: &Results) -> Section {
-    let mut section = Section::new(
+pub(super) fn fill(section: &mut Section, results: &Results) {
+    section.introduce(
         "Learning curves",
         "Each learner is trained on a share of every fold's training rows, and tested on the same rows as before.",
     );
@@ -22,8 +22,7 @@ pub(super) fn section(results: &Results) -> Section {
     let note = "Score is the generalised loss or measure under SEP (or the run's first penalty), averaged over the costs. \
                 Labels and Rows are the percentages of labels abstained on and of rows with any abstention.";
     let mut table = Table::new("learning-curves", "Results by the share of training rows", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
+        .keys(Results::LOSS_AND_KEY)
         .numbers("", &["Training (%)", "MLC", "Score", "Labels", "Rows"]);
     let mut panels = Vec::new();
     for ((task, _), outcomes) in grouped(outcomes, |outcome| (outcome.setting.task(), &outcome.loss.loss)) {
@@ -40,8 +39,7 @@ pub(super) fn section(results: &Results) -> Section {
     let caption =
         "The generalised loss or measure, averaged over the costs, and that of deciding every label (MLC).";
     section.add_grid("learning-curves", caption, 1, panels);
-    section.add_table(table);
-    section
+    section.add_tables([table]);
 }
 
 /// One learner's curves, from its outcomes by rising share.
@@ -52,21 +50,22 @@ fn draw(panel: &mut Panel, results: &Results, curve: &[&Outcome]) {
     for (rule, style, bands) in
         penalty.into_iter().chain([(Rule::Mlc, style.without_markers().line(Line::Dashed), false)])
     {
-        let point = |outcome: &&Outcome| {
-            Some((
-                100.0 * outcome.setting.share(),
-                Sample::average(outcome.curve(rule).iter().map(|it| it.loss.clone()))?,
-            ))
-        };
-        let points: Vec<_> = curve.iter().filter_map(point).collect();
-        let name = format!("{}, {}", setting.learner, rule_title(rule));
-        add_curve(panel, (&name, style), points.iter().map(|(x, y)| (*x, y)), |it| loss.shown(it), bands);
+        let mean = |outcome: &Outcome| Sample::average(outcome.curve(rule).iter().map(|it| it.loss.clone()));
+        let points =
+            curve.iter().filter_map(|outcome| Some((100.0 * outcome.setting.share(), mean(outcome)?)));
+        add_curve(
+            panel,
+            (&format!("{}, {}", setting.learner, rule.title()), style),
+            points,
+            |it| loss.shown(it),
+            bands,
+        );
     }
 }
 
 fn cells(outcome: &Outcome) -> [String; 5] {
     let rule = outcome.main_penalty().unwrap_or(Rule::SEP);
-    let score = |rule| outcome.loss.format(outcome.average(rule, |point| point.loss.mean()));
+    let score = |rule| outcome.loss.format(outcome.mean_loss(rule));
     [
         significant(100.0 * outcome.setting.share(), 4),
         score(Rule::Mlc),

@@ -15,22 +15,28 @@ mod panels;
 mod rules;
 mod sizes;
 
+use crate::plot::Width;
 use crate::results::Results;
 use crate::section::Section;
 
-/// In order of importance, since only the first findings are given.
-pub(crate) fn all(results: &Results) -> Vec<Section> {
+/// In order of importance, since only the first findings are given. Without a width there are no figures.
+pub(crate) fn all(results: &Results, width: Option<Width>) -> Vec<Section> {
     let parts = [
-        rules::section,
-        advice::section,
-        curves::section,
-        diagnosis::section,
-        learners::section,
-        both_papers::section,
-        credal::section,
-        frontiers::section,
-        learning_curves::section,
-        calibration::section,
+        rules::fill,
+        advice::fill,
+        curves::fill,
+        diagnosis::fill,
+        learners::fill,
+        both_papers::fill,
+        credal::fill,
+        frontiers::fill,
+        learning_curves::fill,
+        calibration::fill,
+        crate::paper::claims,
     ];
-    parts.iter().map(|part| part(results)).collect()
+    let mut sections = Vec::new();
+    for fill in parts {
+        fill(sections.push_mut(Section { width, ..Section::default() }), results);
+    }
+    sections
 }

@@ -1,5 +1,7 @@
 //! The axes, styles and panels that several sections share.
 
+use std::borrow::Borrow;
+
 use crate::plot::{Axis, Mark, Panel, Style};
 use crate::results::{Outcome, Results, Rule};
 use crate::statistics::{Sample, mean};
@@ -11,11 +13,11 @@ pub(super) fn rule_style(outcome: &Outcome, rule: Rule) -> Style {
     match rule {
         Rule::Mlc | Rule::Random => Style::REFERENCE,
         Rule::Abs => Style::ABSTAIN,
-        Rule::SEP => Style::series(0),
-        Rule::PAR => Style::series(1),
-        Rule::ROW => Style::series(2),
         Rule::Cap | Rule::Matched => Style::series(3),
-        _ => Style::series(4 + outcome.others.iter().take_while(|&&other| other != rule).count()),
+        _ => match outcome.rules().take_while(|&other| other != rule).count() {
+            at @ ..3 => Style::series(at),
+            at => Style::series(at + 1),
+        },
     }
 }
 
@@ -53,15 +55,16 @@ pub(super) fn featured<'a>(results: &Results, outcomes: &[&'a Outcome]) -> Vec<&
 }
 
 /// Adds a line through the means of quantities that cannot be negative, and if asked their intervals as a band.
-pub(super) fn add_curve<'a>(
+pub(super) fn add_curve(
     panel: &mut Panel,
     (name, style): (&str, Style),
-    points: impl IntoIterator<Item = (f64, &'a Sample)>,
+    points: impl IntoIterator<Item = (f64, impl Borrow<Sample>)>,
     shown: impl Fn(f64) -> f64,
     bands: bool,
 ) {
     let (mut line, mut band) = (Vec::new(), Vec::new());
     for (x, sample) in points {
+        let sample = sample.borrow();
         line.push((x, shown(sample.mean())));
         if let Some((low, high)) = bands.then(|| sample.estimate().interval).flatten() {
             let (a, b) = (shown(low.max(0.0)), shown(high));
@@ -69,5 +72,5 @@ pub(super) fn add_curve<'a>(
         }
     }
     panel.add(name, Mark::Series(line, style));
-    panel.add_band(name, band, style);
+    panel.add(name, Mark::Band(band, style));
 }

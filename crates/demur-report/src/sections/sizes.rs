@@ -2,7 +2,7 @@
 
 use super::panels::{outcome_panel, rule_style};
 use crate::plot::{Axis, Mark, Panel};
-use crate::results::{Outcome, PAPER_PENALTIES, Point, Results, Rule, rule_title};
+use crate::results::{Outcome, PAPER_PENALTIES, Point, Results, Rule};
 use crate::table::Table;
 use crate::words::{capital, fixed, share_cell, significant};
 
@@ -44,7 +44,7 @@ pub(super) fn panel(outcome: &Outcome) -> Option<Panel> {
         };
         let left = place as f64 * width - 0.4;
         let bars = (0..sizes).step_by(step).map(bar).collect();
-        panel.add(rule_title(*rule), Mark::Bars(bars, (left, left + width), rule_style(outcome, *rule)));
+        panel.add(rule.title(), Mark::Bars(bars, (left, left + width), rule_style(outcome, *rule)));
     }
     Some(panel)
 }
@@ -53,17 +53,16 @@ pub(super) fn table(results: &Results) -> Table {
     let note = "At the costs, on SEP's scale, that come nearest to abstaining on a third of the labels: the mean and \
                 standard deviation of a row's number of abstentions, and the percentages of rows with none and with all.";
     let mut table = Table::new("abstention-sizes", "Abstentions in a row", note)
-        .keys(&["Loss"])
-        .keys(Results::KEY)
+        .keys(Results::LOSS_AND_KEY)
         .keys(&["Rule"])
         .numbers("", &["Cost", "Mean", "SD", "None", "All"]);
-    for outcome in results.by_loss(Outcome::has_curves).into_iter().flat_map(|(_, outcomes)| outcomes) {
+    for outcome in results.in_loss_order(Outcome::has_curves) {
         for (rule, point) in alike(outcome) {
             let mean = average(point, |size| size as f64);
             let sd = average(point, |size| (size as f64 - mean).powi(2)).sqrt();
             let ends = [Some(0), outcome.loss.labels]
                 .map(|end| share_cell(average(point, |size| Some(size) == end)));
-            let cells = [rule_title(rule), significant(point.at, 4), fixed(mean, 2), fixed(sd, 2)];
+            let cells = [rule.title(), significant(point.at, 4), fixed(mean, 2), fixed(sd, 2)];
             table.push(&[&[capital(&outcome.loss.title())], &results.key(&outcome.setting), &cells, &ends]);
         }
     }

@@ -21,7 +21,6 @@ pub(crate) fn mean_ranks(losses: &[Vec<f64>]) -> Vec<f64> {
 }
 
 /// Friedman's test, corrected for ties, with Nemenyi's critical difference of mean ranks.
-#[derive(Clone, Debug)]
 pub(crate) struct Friedman {
     pub(crate) statistic: f64,
     pub(crate) p: f64,

@@ -27,11 +27,10 @@ impl Table {
         let mut text = "% Needs \\usepackage{booktabs,graphicx}.\n".to_owned();
         let floats = (self.rows.len() + skipped * blocks).div_ceil(MAX_LINES);
         for (index, rows) in self.rows.chunks(self.rows.len().div_ceil(floats)).enumerate() {
+            let (title, note) = (escape(&self.title), escape(&self.note));
             let caption = match index {
-                0 => {
-                    format!("{{{}. {}}}\\label{{tab:{}}}", escape(&self.title), escape(&self.note), self.name)
-                }
-                _ => format!("{{{}, continued.}}", escape(&self.title)),
+                0 => format!("{{{title}. {note}}}\\label{{tab:{}}}", self.name),
+                _ => format!("{{{title}, continued.}}"),
             };
             let tabular = Self { rows: rows.to_vec(), ..self.clone() }.tabular(skipped);
             let _ = write!(
@@ -83,11 +82,8 @@ impl Table {
         for (index, row) in self.printed_rows().iter().enumerate() {
             if skipped == 1 && !row[0].text.is_empty() {
                 text += if index > 0 { "\\addlinespace\n" } else { "" };
-                text += &line(vec![format!(
-                    "\\multicolumn{{{}}}{{l}}{{\\emph{{{}}}}}",
-                    columns.len(),
-                    cell(&row[0])
-                )]);
+                let (span, key) = (columns.len(), cell(&row[0]));
+                text += &line(vec![format!("\\multicolumn{{{span}}}{{l}}{{\\emph{{{key}}}}}")]);
             }
             text += &line(row[skipped..].iter().map(cell).collect());
         }

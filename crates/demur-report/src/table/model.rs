@@ -51,26 +51,30 @@ impl Table {
         Self { shown: true, ..self }
     }
 
-    pub(crate) fn keys(self, titles: &[&str]) -> Self {
+    pub(crate) fn keys(self, titles: &[impl AsRef<str>]) -> Self {
         self.with("", titles, Kind::Key)
     }
 
-    pub(crate) fn numbers(self, group: &str, titles: &[&str]) -> Self {
+    pub(crate) fn numbers(self, group: &str, titles: &[impl AsRef<str>]) -> Self {
         self.with(group, titles, Kind::Number)
     }
 
     /// The same columns under each of these headings.
-    pub(crate) fn numbers_by(self, groups: impl IntoIterator<Item = String>, titles: &[&str]) -> Self {
-        groups.into_iter().fold(self, |table, group| table.numbers(&group, titles))
+    pub(crate) fn numbers_by(
+        self,
+        groups: impl IntoIterator<Item: AsRef<str>>,
+        titles: &[impl AsRef<str>],
+    ) -> Self {
+        groups.into_iter().fold(self, |table, group| table.numbers(group.as_ref(), titles))
     }
 
     pub(crate) fn prose(self, title: &str) -> Self {
         self.with("", &[title], Kind::Prose)
     }
 
-    fn with(mut self, group: &str, titles: &[&str], kind: Kind) -> Self {
-        let column = |title: &&str| Column { group: printable(group), title: printable(title), kind };
-        self.columns.extend(titles.iter().map(column));
+    fn with(mut self, group: &str, titles: &[impl AsRef<str>], kind: Kind) -> Self {
+        let column = |title: &str| Column { group: printable(group), title: printable(title), kind };
+        self.columns.extend(titles.iter().map(|title| column(title.as_ref())));
         self
     }
 

@@ -6,7 +6,7 @@ use demur_data::{ColumnType, TableOptions, TableReader, TableWriter};
 
 use super::columns::Table;
 use super::row::{Cell, Row, Source};
-use super::rows::effort::EffortRow;
+use super::rows::frontiers::EffortRow;
 use crate::Error;
 
 /// Reads a result table. Columns are found by name, and a fault names the file, the row and the column.
@@ -20,7 +20,7 @@ pub fn read<T: Table>(path: impl AsRef<Path>) -> Result<Vec<T>, Error> {
 }
 
 /// Hands over each row of a result table, with its place in the file for any further error.
-pub fn read_each<T: Table>(
+pub(crate) fn read_each<T: Table>(
     path: impl AsRef<Path>,
     mut take: impl FnMut(T, &Row<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {

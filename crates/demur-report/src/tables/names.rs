@@ -4,11 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use arrayvec::ArrayString;
-use demur_decide::{Loss, PenaltyKind};
+use demur_decide::PenaltyKind;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::tables::columns::{Columns, single_column};
-use crate::tables::row::{Cell, Cells, Row, optional_text, text};
+use crate::tables::row::{Cell, Cells, Row};
 
 /// A longer name would not fit a legend or the head of a column.
 const MAX_NAME_BYTES: usize = 60;
@@ -36,20 +38,30 @@ pub enum RuleName {
 }
 
 impl RuleName {
-    /// The penalty that charges the same for each abstention.
     pub const SEP: Self = Self::Penalty(PenaltyKind::Sep);
-    /// The penalty that charges less for each further abstention in a row.
     pub const PAR: Self = Self::Penalty(PenaltyKind::Par);
-    /// The penalty that charges once for a row with any abstention.
     pub const ROW: Self = Self::Penalty(PenaltyKind::Row);
+
+    /// The built-in penalties.
+    pub fn penalties() -> impl Iterator<Item = Self> + Clone {
+        PenaltyKind::ALL.iter().copied().map(Self::Penalty)
+    }
 
     /// Whether its rows in `summary.csv` are a penalty's, each at a cost.
     pub fn has_costs(self) -> bool {
         matches!(self, Self::Penalty(_) | Self::Other(_))
     }
 
-    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
-        text(row, name)?.parse().map_err(|fault| row.error(format!("`{name}`: {fault}")))
+    /// Its name in a figure or a sentence.
+    pub fn title(self) -> String {
+        match self {
+            Self::Cap => "Hard cap".to_owned(),
+            Self::PerLabel => "Per-label costs".to_owned(),
+            Self::Random => "Random rows".to_owned(),
+            Self::Matched => "SEP+open".to_owned(),
+            Self::Other(name) => name.to_string(),
+            rule => rule.to_string().to_uppercase(),
+        }
     }
 }
 
@@ -58,7 +70,7 @@ impl FromStr for RuleName {
 
     fn from_str(word: &str) -> Result<Self, String> {
         let fixed = [Self::Mlc, Self::Abs, Self::Cap, Self::PerLabel, Self::Random, Self::Matched];
-        let mut known = PenaltyKind::ALL.iter().map(|&kind| Self::Penalty(kind)).chain(fixed);
+        let mut known = Self::penalties().chain(fixed);
         if let Some(rule) = known.find(|rule| rule.to_string().eq_ignore_ascii_case(word.trim())) {
             return Ok(rule);
         }
@@ -70,7 +82,7 @@ impl FromStr for RuleName {
     }
 }
 
-impl serde::Serialize for RuleName {
+impl Serialize for RuleName {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
@@ -92,7 +104,8 @@ impl fmt::Display for RuleName {
 }
 
 /// What a frontier counts as review.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ReviewAxis {
     /// The labels abstained on: the reviewer answers what is asked.
     #[default]
@@ -102,73 +115,12 @@ pub enum ReviewAxis {
 }
 
 impl ReviewAxis {
-    /// Both axes.
     pub const ALL: [Self; 2] = [Self::Labels, Self::Rows];
-
-    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
-        match text(row, name)?.as_str() {
-            "labels" => Ok(Self::Labels),
-            "rows" => Ok(Self::Rows),
-            other => Err(row.error(format!("`{name}` is {other:?}, not labels or rows"))),
-        }
-    }
-}
-
-impl fmt::Display for ReviewAxis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Labels => "labels",
-            Self::Rows => "rows",
-        })
-    }
-}
-
-/// What a loss measures, without its costs per label or its value of 0/0.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Measure {
-    /// One of demur's.
-    Known(Loss),
-    /// Any other, in a table from elsewhere.
-    Other(String),
-}
-
-impl Measure {
-    /// The measure that a table means by this word.
-    pub fn named(name: &str) -> Self {
-        name.parse().map_or_else(|_| Self::Other(name.to_owned()), Self::Known)
-    }
-
-    /// Whether it is this loss.
-    pub fn is(&self, loss: &Loss) -> bool {
-        matches!(self, Self::Known(known) if known == loss)
-    }
-
-    /// A table from elsewhere may give only the loss's name.
-    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
-        match optional_text(row, name)? {
-            Some(measure) => Ok(Self::named(&measure)),
-            None => Ok(Self::named(&text(row, "loss")?)),
-        }
-    }
-}
-
-impl Default for Measure {
-    fn default() -> Self {
-        Self::Known(Loss::HAMMING)
-    }
-}
-
-impl fmt::Display for Measure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Known(loss) => loss.fmt(f),
-            Self::Other(name) => f.pad(name),
-        }
-    }
 }
 
 /// What a row of `bootstrap.csv` resamples.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Statistic {
     /// An area of `effort.csv`.
     #[default]
@@ -179,26 +131,21 @@ pub enum Statistic {
     GeneralisedLoss,
 }
 
-impl Statistic {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Effort => "effort",
-            Self::Rows => "rows",
-            Self::GeneralisedLoss => "generalised_loss",
-        }
-    }
+fn read_word<T: DeserializeOwned>(row: &Row<'_>, name: &str) -> Result<T, Error> {
+    serde_json::from_value(String::read(row, name)?.into())
+        .map_err(|fault| row.error(format!("`{name}`: {fault}")))
+}
 
-    pub(crate) fn read(row: &Row<'_>, name: &str) -> Result<Self, Error> {
-        let word = text(row, name)?;
-        let known =
-            [Self::Effort, Self::Rows, Self::GeneralisedLoss].into_iter().find(|it| it.word() == word);
-        known.ok_or_else(|| row.error(format!("`{name}` is {word:?}, not effort, rows or generalised_loss")))
-    }
+fn word(value: impl Serialize) -> Cell<'static> {
+    Cell::Text(serde_json::json!(value).as_str().unwrap_or_default().to_owned().into())
+}
+
+fn read_rule(row: &Row<'_>, name: &str) -> Result<RuleName, Error> {
+    String::read(row, name)?.parse().map_err(|fault| row.error(format!("`{name}`: {fault}")))
 }
 
 single_column! {
-    RuleName: |rule| Cell::Text(rule.to_string().into());
-    ReviewAxis: |axis| Cell::Text(axis.to_string().into());
-    Measure: |measure| Cell::Text(measure.to_string().into());
-    Statistic: |statistic| Cell::Text(statistic.word().into());
+    RuleName: read_rule, |rule| Cell::Text(rule.to_string().into());
+    ReviewAxis: read_word, |axis| word(axis);
+    Statistic: read_word, |statistic| word(statistic);
 }

@@ -13,23 +13,17 @@ use crate::Error;
 pub struct RunRecord {
     /// The version of the run folder's layout.
     pub format: Option<u64>,
-    /// The version of demur.
     pub demur: String,
     /// The processor and the system.
     pub platform: String,
     /// The config, with every default filled in.
     pub config: Value,
-    /// The data sets that were loaded.
     pub datasets: Vec<DatasetRecord>,
-    /// The optional data sets that could not be had.
     pub skipped: Vec<SkippedRecord>,
     /// What was worth knowing, and stopped nothing.
     pub warnings: Vec<String>,
-    /// The jobs without a result.
     pub failures: Vec<FailureRecord>,
-    /// How long it took.
     pub timings: Timings,
-    /// The jobs with a result.
     pub jobs: Vec<JobRecord>,
 }
 
@@ -37,19 +31,14 @@ pub struct RunRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DatasetRecord {
-    /// Its name in the tables.
     pub name: String,
-    /// The number of rows.
     pub rows: Option<usize>,
-    /// The number of features.
     pub features: Option<usize>,
-    /// The number of labels.
     pub labels: Option<usize>,
     /// The number of folds, over all repeats.
     pub folds: Option<usize>,
     /// A hash of its features and labels.
     pub checksum: String,
-    /// Whether it was made up.
     pub synthetic: bool,
 }
 
@@ -57,9 +46,7 @@ pub struct DatasetRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SkippedRecord {
-    /// Its name.
     pub dataset: String,
-    /// Why not.
     pub reason: String,
 }
 
@@ -67,9 +54,7 @@ pub struct SkippedRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FailureRecord {
-    /// The job's name.
     pub job: String,
-    /// What went wrong.
     pub error: String,
 }
 
@@ -77,11 +62,9 @@ pub struct FailureRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobRecord {
-    /// The job's name.
     pub job: String,
     /// Its name in the store.
     pub key: String,
-    /// How long it took to train.
     pub seconds: f64,
     /// The labels whose fit did not converge.
     pub unconverged: Vec<String>,
@@ -97,40 +80,32 @@ pub struct JobRecord {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Timings {
-    /// The time spent on training.
     pub training_seconds: Option<f64>,
-    /// The time spent on scoring.
     pub scoring_seconds: Option<f64>,
-    /// The number of threads.
     pub threads: Option<usize>,
-    /// The jobs that this run trained.
     pub jobs_trained: Option<usize>,
-    /// The jobs that the store already had.
     pub jobs_reused: Option<usize>,
 }
 
 impl RunRecord {
-    /// The record's name in a run's folder.
     pub const FILE: &str = "run.json";
     /// The format that this version writes, and the latest that it reads.
     pub const FORMAT: u64 = 1;
 
-    /// Reads a run's record.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let malformed = |problem: String| Error::Malformed { path: path.to_owned(), problem };
-        let bytes = std::fs::read(path).map_err(|error| malformed(error.to_string()))?;
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        let bytes = std::fs::read(path).map_err(|error| Error::malformed(path, error))?;
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-
         // The format comes first, since a later one may give the other keys other types.
-        let json: Value = serde_json::from_slice(bytes).map_err(|error| malformed(error.to_string()))?;
+        let json: Value = serde_json::from_slice(bytes).map_err(|error| Error::malformed(path, error))?;
         if let Some(format) = json["format"].as_u64().filter(|&format| format > Self::FORMAT) {
-            return Err(Error::NewerFormat { path: path.to_owned(), format });
+            let path = path.display();
+            return Err(Error::new(format!(
+                "{path}: this run has format {format}, which needs a newer demur"
+            )));
         }
-        serde_json::from_slice(bytes).map_err(|error| malformed(error.to_string()))
+        serde_json::from_slice(bytes).map_err(|error| Error::malformed(path, error))
     }
 
-    /// The file's text.
     pub fn to_json(&self) -> String {
         // Only a map with keys that are not text could fail, and there is none.
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"

@@ -1,6 +1,6 @@
 //! The advice, the verdicts and the standard table, from made-up areas.
 
-use demur_report::tables::ROW_EFFORTS;
+use demur_decide::ROW_EFFORTS;
 use demur_report::{Figures, Options, Report};
 use serde_json::json;
 
@@ -257,4 +257,22 @@ fn learners_are_paired_only_on_the_same_folds() {
     for other in [config(1, None), config(0, Some("folds.csv")), grouped, json!({})] {
         assert!(pairs(other).ends_with("| a | b | −2.000 |\n"));
     }
+}
+
+#[test]
+fn a_learner_is_the_best_only_if_it_is_clearly_ahead_of_all_that_it_met() {
+    let run = Run::new();
+    for (dataset, learner, area, offsets) in [
+        ("d", "first", 0.5, &[0.0; 3][..]),
+        ("d", "second", 0.55, CLOSE),
+        ("d", "erratic", 0.6, WIDE),
+        ("e", "elsewhere", 0.1, CLOSE),
+    ] {
+        let setting = [dataset, learner, "hamming"];
+        run.usual(setting, 1.0);
+        run.areas(setting, "sep", 0.0, &Vec::from_iter(offsets.iter().map(|it| area + it)));
+    }
+    let verdict = "By Hamming loss after review, no learner of those that ran on d is clearly the best: first ranks \
+                   first, and its lead over erratic is 2.000 points";
+    assert_says(&run.report(Figures::None).findings.join("\n"), &[verdict]);
 }

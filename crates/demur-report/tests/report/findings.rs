@@ -81,9 +81,12 @@ fn credal_chains_meet_sep_at_equal_completeness() {
     let run = Run::new();
     run.write(
         "summary.csv",
-        "dataset,learner,loss,labels,rule,sep_cost,generalised_loss,abstention,completeness,incorrectness\n\
-         d,a,hamming,5,mlc,0,1,0,1,0.2\nd,a,hamming,5,sep,0.1,0.5,0.5,0.5,0.1\n",
+        "dataset,learner,loss,labels,rule,sep_cost,generalised_loss,abstention,completeness,incorrectness,noise,rate\n\
+         d,a,hamming,5,mlc,0,1,0,1,0.2,,\nd,a,hamming,5,sep,0.1,0.5,0.5,0.5,0.1,,\n\
+         d,a,hamming,5,mlc,0,1,0,1,0.9,reversing,0.8\nd,a,hamming,5,sep,0.1,0.5,0.5,0.5,0.9,reversing,0.8\n",
     );
+    // Under this noise the chain is far ahead, which says nothing of clean labels.
+    run.credal(["d", "marginal"], "reversing,0.8,", [1.0, 0.5, 0.7, 0.5, 0.5, 0.5]);
     for [s, wrong, decided] in [[1.0, 0.25, 0.9], [2.0, 0.11, 0.6], [3.0, 0.05, 0.2]] {
         run.credal(["d", "marginal"], "none,0,", [s, wrong, decided, 0.3, 0.3, 0.22]);
     }

@@ -1,14 +1,14 @@
 //! Trains the unfrozen layers and the head to minimise the mean binary cross-entropy of the known labels.
 
 use candle_core::{DType, Device, Tensor};
-use demur_core::{Event, Labels, Observer, Random, Silent, sigmoid, softplus};
+use demur_core::{Event, Labels, Observer, Random, sigmoid, softplus};
 use ndarray::{Array2, Axis};
 
 use super::architecture::{Architecture, Block, layers};
 use super::network::{Network, Tensors};
 use super::ops::Nesterov;
 use super::{Prepared, lock_gpu, open_device};
-use crate::{Error, Notify, Options};
+use crate::{Error, Options};
 
 const PREDICTION_BATCH: usize = 32;
 
@@ -18,7 +18,6 @@ pub struct Member<'a> {
     options: Options,
     prepared: &'a Prepared,
     labels: usize,
-    observer: &'a dyn Observer,
     network: Network,
     descent: Nesterov,
     shuffling: Random,
@@ -27,12 +26,9 @@ pub struct Member<'a> {
 impl<'a> Member<'a> {
     /// An untrained network for so many labels.
     pub fn new(options: &Options, prepared: &'a Prepared, labels: usize, seed: u64) -> Result<Self, Error> {
-        if (options.encoder, options.head_only) != (prepared.encoder, prepared.head_only) {
-            return Err(Error::Invalid(format!(
-                "the images were prepared for `encoder = \"{}\"` and `head_only = {}`; prepare them again",
-                prepared.encoder.key(),
-                prepared.head_only
-            )));
+        if (options.encoder, options.head_only) != prepared.network {
+            let fault = "the images were prepared for another `encoder` or `head_only`; prepare them again";
+            return Err(Error::Invalid(fault.into()));
         }
         if labels == 0 {
             return Err(Error::Invalid("there are no labels to learn".into()));
@@ -43,30 +39,21 @@ impl<'a> Member<'a> {
         let mut weights = glorot(&head, &mut Random::new(seed, &["head"]))?;
         weights.extend(prepared.weights.clone());
         let mut network = Network::new([architecture.tuned, head].concat(), &weights, &device)?;
-        let descent = network
-            .unfreeze()
-            .and_then(|variables| Nesterov::new(variables, options.learning_rate, options.momentum))?;
+        let descent = Nesterov::new(network.unfreeze()?, options.learning_rate, options.momentum)?;
         let shuffling = Random::new(seed, &["shuffling"]);
-        Ok(Self {
-            options: options.clone(),
-            prepared,
-            labels,
-            observer: &Silent,
-            network,
-            descent,
-            shuffling,
-        })
-    }
-
-    /// The same network, whose training this observer can cancel before any batch.
-    pub fn cancelled_by(self, observer: &'a dyn Observer) -> Self {
-        Self { observer, ..self }
+        Ok(Self { options: options.clone(), prepared, labels, network, descent, shuffling })
     }
 
     /// Trains for the options' number of epochs, and gives the mean loss in each. Another call goes on from there.
     ///
-    /// Row `i` of `labels` belongs to the image `rows[i]`. A missing label adds nothing to the loss.
-    pub fn train(&mut self, rows: &[usize], labels: &Labels, notify: Notify) -> Result<Vec<f64>, Error> {
+    /// Row `i` of `labels` belongs to the image `rows[i]`. A missing label adds nothing to the loss. The observer
+    /// can cancel before any batch.
+    pub fn train(
+        &mut self,
+        rows: &[usize],
+        labels: &Labels,
+        observer: &dyn Observer,
+    ) -> Result<Vec<f64>, Error> {
         self.check_rows(rows)?;
         let (values, expected) = (labels.values(), (rows.len(), self.labels));
         if values.dim() != expected {
@@ -85,7 +72,7 @@ impl<'a> Member<'a> {
             self.shuffling.shuffle(&mut order);
             let mut loss = 0.0;
             for batch in order.chunks(self.options.batch_size) {
-                self.observer.check_cancelled()?;
+                observer.check_cancelled()?;
                 let images: Vec<usize> = batch.iter().map(|&row| rows[row]).collect();
                 loss += self.step(&images, &values.select(Axis(0), batch))?;
                 if !loss.is_finite() {
@@ -97,7 +84,8 @@ impl<'a> Member<'a> {
                 return Err(self.diverged(epoch));
             }
             losses.push(loss / known as f64);
-            notify(Event::Step { what: "training", share: epoch as f64 / self.options.epochs as f64 });
+            observer
+                .notify(Event::Step { what: "training", share: epoch as f64 / self.options.epochs as f64 });
         }
         Ok(losses)
     }
@@ -107,8 +95,7 @@ impl<'a> Member<'a> {
         self.check_rows(rows)?;
         let mut logits: Vec<f32> = Vec::with_capacity(rows.len() * self.labels);
         for batch in rows.chunks(PREDICTION_BATCH) {
-            let output = self.maps(batch).and_then(|maps| self.network.infer(&maps, PREDICTION_BATCH));
-            logits.extend(output?);
+            logits.extend(self.network.infer(&self.maps(batch)?, PREDICTION_BATCH)?);
         }
         // The last step of training is the one whose outcome no loss has shown.
         if !logits.iter().all(|logit| logit.is_finite()) {
@@ -121,8 +108,7 @@ impl<'a> Member<'a> {
     /// The trainable weights as a safetensors file, under PyTorch's names and in its layout. The head's
     /// layers, `hidden` and `output`, are 1 × 1 convolutions.
     pub fn to_safetensors(&self) -> Result<Vec<u8>, Error> {
-        safetensors::serialize(self.network.parameters()?, None)
-            .map_err(|error| Error::Backend(error.to_string()))
+        Ok(safetensors::serialize(self.network.parameters()?, None).map_err(candle_core::Error::wrap)?)
     }
 
     /// One step of descent. Gives the sum of the losses before it.

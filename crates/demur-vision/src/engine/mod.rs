@@ -7,17 +7,13 @@ mod inputs;
 mod member;
 mod network;
 mod ops;
-mod prepared;
 mod weights;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use candle_core::{Device, utils};
-pub use inputs::{Inputs, check};
+pub use inputs::{Inputs, Prepared, check};
 pub use member::Member;
-pub use prepared::Prepared;
-use sha2::{Digest, Sha256};
-pub use weights::fetch_weights;
 
 use crate::Error;
 
@@ -44,8 +40,4 @@ fn open_device(device: &'static str) -> Result<Device, Error> {
 fn lock_gpu(device: &Device) -> Option<MutexGuard<'static, ()>> {
     static GPU: Mutex<()> = Mutex::new(());
     (!device.is_cpu()).then(|| GPU.lock().unwrap_or_else(PoisonError::into_inner))
-}
-
-fn hex(hasher: Sha256) -> String {
-    format!("{:x}", hasher.finalize())
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
 use demur_core::Observer;
@@ -11,14 +11,14 @@ use safetensors::tensor::Metadata;
 use sha2::{Digest, Sha256};
 
 use super::architecture::{Architecture, tensors};
-use super::hex;
 use super::hub::Hub;
 use super::network::Tensors;
+use crate::Error;
 use crate::options::{Encoder, Source};
-use crate::{Error, Options};
 
 const WEIGHTS_FILE: &str = "model.safetensors";
 const CONFIG_FILE: &str = "config.json";
+const FLOATS: [Dtype; 4] = [Dtype::F16, Dtype::BF16, Dtype::F32, Dtype::F64];
 
 #[derive(Debug)]
 pub(super) struct Weights {
@@ -30,7 +30,7 @@ pub(super) struct Weights {
 impl Weights {
     pub(super) fn load(source: &Source, encoder: Encoder, observer: &dyn Observer) -> Result<Self, Error> {
         let path = match source {
-            Source::Hub(name) => fetch(name, observer)?,
+            Source::Hub(name) => Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, observer)?,
             Source::Local(folder) if folder.is_dir() => folder.join(WEIGHTS_FILE),
             Source::Local(path) => path.clone(),
         };
@@ -40,22 +40,8 @@ impl Weights {
         for value in [normalisation.mean, normalisation.deviation].as_flattened() {
             hasher.update(value.to_le_bytes());
         }
-        Ok(Self { tensors, normalisation, checksum: hex(hasher) })
+        Ok(Self { tensors, normalisation, checksum: format!("{:x}", hasher.finalize()) })
     }
-}
-
-/// Downloads the weights if they come from the hub and are not in its cache.
-///
-/// [`check`](crate::check) does that too, but this observer can cancel.
-pub fn fetch_weights(options: &Options, observer: &dyn Observer) -> Result<(), Error> {
-    if let Source::Hub(name) = options.weights() {
-        fetch(&name, observer)?;
-    }
-    Ok(())
-}
-
-fn fetch(name: &str, observer: &dyn Observer) -> Result<PathBuf, Error> {
-    Hub::from_environment().fetch(name, WEIGHTS_FILE, CONFIG_FILE, observer)
 }
 
 fn cannot_read(path: &Path, reason: &str) -> Error {
@@ -81,21 +67,16 @@ fn read_tensors(path: &Path, encoder: Encoder, hasher: &mut Sha256) -> Result<Te
     let (stored, mut result) = (header.tensors(), Tensors::new());
     for (name, shape) in wanted {
         let info = stored[&name];
-        let kind = match info.dtype {
-            Dtype::F16 => DType::F16,
-            Dtype::BF16 => DType::BF16,
-            Dtype::F32 => DType::F32,
-            Dtype::F64 => DType::F64,
-            other => return Err(unreadable(format!("`{name}` holds {other}, not F16, BF16, F32 or F64"))),
+        let Some(kind) = DType::try_from(info.dtype).ok().filter(|_| FLOATS.contains(&info.dtype)) else {
+            return Err(unreadable(format!("`{name}` holds {}, not F16, BF16, F32 or F64", info.dtype)));
         };
         let mut bytes = vec![0; info.data_offsets.1 - info.data_offsets.0];
         file.seek(SeekFrom::Start(start + info.data_offsets.0 as u64)).map_err(failed)?;
         file.read_exact(&mut bytes).map_err(failed)?;
         hasher.update(kind.as_str());
         hasher.update(&bytes);
-        let tensor = Tensor::from_raw_buffer(&bytes, kind, &shape, &Device::Cpu)
-            .and_then(|tensor| tensor.to_dtype(DType::F32))?;
-        let values = tensor.flatten_all().and_then(|flat| flat.to_vec1::<f32>())?;
+        let tensor = Tensor::from_raw_buffer(&bytes, kind, &shape, &Device::Cpu)?.to_dtype(DType::F32)?;
+        let values = tensor.flatten_all()?.to_vec1::<f32>()?;
         let least = if name.ends_with("running_var") { 0.0 } else { f32::MIN };
         if let Some(value) = values.iter().find(|value| !(least..=f32::MAX).contains(value)) {
             return Err(unreadable(format!("`{name}` holds the value {value}")));
@@ -132,27 +113,22 @@ fn read_header(file: &mut File) -> io::Result<(u64, Metadata)> {
 
 /// How the file's tensors differ from those wanted, if they do.
 fn mismatch(header: &Metadata, wanted: &[(String, Vec<usize>)]) -> Option<String> {
-    let mut faults: Vec<String> = wanted
-        .iter()
-        .filter_map(|(name, shape)| match header.info(name) {
-            None => Some(format!("`{name}` of shape {shape:?} is missing")),
-            Some(info) if info.shape != *shape => {
-                Some(format!("`{name}` has shape {:?}, not {shape:?}", info.shape))
-            }
-            Some(_) => None,
-        })
-        .collect();
+    let fault = |(name, shape): &(String, Vec<usize>)| match header.info(name) {
+        None => Some(format!("`{name}` of shape {shape:?} is missing")),
+        Some(info) => {
+            (info.shape != *shape).then(|| format!("`{name}` has shape {:?}, not {shape:?}", info.shape))
+        }
+    };
+    let mut faults: Vec<String> = wanted.iter().filter_map(fault).collect();
     // A deeper network of the family, such as ResNet-34, has all the tensors wanted and more between them.
     let is_surplus = |name: &String| {
         (name.starts_with("layer") || name.starts_with("features."))
             && !name.ends_with("num_batches_tracked")
             && wanted.iter().all(|(known, _)| known != name)
     };
-    let mut surplus: Vec<_> = header.tensors().into_iter().filter(|(name, _)| is_surplus(name)).collect();
-    surplus.sort_by(|left, right| left.0.cmp(&right.0));
-    faults.extend(
-        surplus.iter().map(|(name, info)| format!("`{name}` of shape {:?} does not belong", info.shape)),
-    );
+    for name in header.offset_keys().into_iter().filter(is_surplus) {
+        faults.push(format!("`{name}` of shape {:?} does not belong", header.info(&name)?.shape));
+    }
     match faults.as_slice() {
         [] => None,
         [only] => Some(only.clone()),

@@ -1,6 +1,7 @@
 use std::fs;
 
 use candle_core::DType;
+use demur_core::Silent;
 use demur_vision::{Options, check};
 use tempfile::tempdir;
 
@@ -21,7 +22,7 @@ fn every_bad_image_is_named_before_the_weights_are_sought() {
     image::RgbImage::new(2, 2).save_with_format(&paths[6], image::ImageFormat::Png).unwrap();
 
     let options = with(&Options::default(), &[("weights", "absent.safetensors")]);
-    let message = check(&options, &paths, &|_| ()).unwrap_err().to_string();
+    let message = check(&options, &paths, &Silent).unwrap_err().to_string();
     assert!(message.starts_with("5 of 7 images"), "{message}");
     let expected = [
         "0.jpg: the JPEG file is cut",
@@ -33,9 +34,9 @@ fn every_bad_image_is_named_before_the_weights_are_sought() {
     for (line, expected) in message.lines().skip(1).zip(expected) {
         assert!(line.contains(expected), "{message}");
     }
-    assert!(check(&options, &[], &|_| ()).unwrap_err().to_string().contains("no images"));
+    assert!(check(&options, &[], &Silent).unwrap_err().to_string().contains("no images"));
 
-    let message = check(&options, &vec![paths[2].clone(); 23], &|_| ()).unwrap_err().to_string();
+    let message = check(&options, &vec![paths[2].clone(); 23], &Silent).unwrap_err().to_string();
     assert!(message.lines().count() == 22 && message.ends_with("and 3 more"), "{message}");
 }
 
@@ -44,7 +45,7 @@ fn wrong_weights_are_refused_by_name_and_shape() {
     let folder = tempdir().unwrap();
     let (paths, _) = images(folder.path(), 1);
     let refuses = |options: &Options, expected: &str| {
-        let message = check(options, &paths, &|_| ()).unwrap_err().to_string();
+        let message = check(options, &paths, &Silent).unwrap_err().to_string();
         assert!(message.contains(expected) && message.contains("model.safetensors"), "{message}");
     };
     let good = resnet18();
@@ -83,24 +84,24 @@ fn checksums_follow_content_and_normalisation_but_not_names() {
     let mut weights = resnet18();
     weights.insert("bn1.bias".into(), filled(0.5, 64).to_dtype(DType::F16).unwrap());
     let options = options(folder.path(), &weights, &[]);
-    let first = check(&options, &paths, &|_| ()).unwrap();
+    let first = check(&options, &paths, &Silent).unwrap();
 
     fs::rename(&paths[0], folder.path().join("renamed")).unwrap();
     paths[0].set_file_name("renamed");
     let by_folder = with(&options, &[("weights", folder.path().to_str().unwrap()), ("epochs", "3")]);
-    assert_eq!(check(&by_folder, &paths, &|_| ()).unwrap().key(), first.key());
-    assert_ne!(check(&with(&options, &[("head_only", "true")]), &paths, &|_| ()).unwrap().key(), first.key());
+    assert_eq!(check(&by_folder, &paths, &Silent).unwrap().key(), first.key());
+    assert_ne!(check(&with(&options, &[("head_only", "true")]), &paths, &Silent).unwrap().key(), first.key());
 
     let config = folder.path().join("config.json");
     fs::write(&config, r#"{"pretrained_cfg": {"mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}}"#).unwrap();
     paths.reverse();
-    let second = check(&options, &paths, &|_| ()).unwrap();
+    let second = check(&options, &paths, &Silent).unwrap();
     assert_ne!(second.weights_checksum(), first.weights_checksum());
-    assert_ne!(second.images_checksum(), first.images_checksum());
+    assert_ne!(second.images_checksum, first.images_checksum);
 
     fs::write(&config, r#"{"std": [0.5, 0, 0.5]}"#).unwrap();
     assert!(
-        check(&options, &paths, &|_| ()).unwrap_err().to_string().contains("`std` must be three numbers")
+        check(&options, &paths, &Silent).unwrap_err().to_string().contains("`std` must be three numbers")
     );
 }
 
@@ -108,6 +109,6 @@ fn checksums_follow_content_and_normalisation_but_not_names() {
 #[test]
 fn a_device_that_is_not_built_names_its_feature() {
     let options = with(&Options::default(), &[("device", "cuda")]);
-    let message = check(&options, &["a.png".into()], &|_| ()).unwrap_err().to_string();
+    let message = check(&options, &["a.png".into()], &Silent).unwrap_err().to_string();
     assert!(message.contains("--features cuda"), "{message}");
 }

@@ -67,6 +67,6 @@ fn a_refusal_names_the_key_and_changes_nothing() {
         }
     }
     assert_eq!(options, Options::default());
-    assert!(options.set("epoch", "3").unwrap_err().to_string().contains("did you mean `epochs`?"));
+    assert!(options.set("epoch", "3").unwrap_err().to_string().contains("did you mean \"epochs\"?"));
     assert!(options.set("lr", "3").unwrap_err().to_string().contains("learning_rate"));
 }

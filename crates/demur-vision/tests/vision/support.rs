@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use candle_core::{Device, Tensor};
-use demur_core::{Labels, Random};
+use demur_core::{Labels, Random, Silent};
 use demur_vision::{Options, Prepared, check};
 use image::{Rgb, RgbImage};
 use ndarray::Array2;
@@ -102,5 +102,5 @@ pub(crate) fn with(options: &Options, settings: &[(&str, &str)]) -> Options {
 }
 
 pub(crate) fn prepare(options: &Options, images: &[PathBuf]) -> Prepared {
-    check(options, images, &|_| ()).unwrap().prepare(&|_| ()).unwrap()
+    check(options, images, &Silent).unwrap().prepare(&Silent).unwrap()
 }

@@ -2,8 +2,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use candle_core::Device;
 use candle_core::safetensors::load_buffer;
-use demur_core::{Event, Labels, Observer};
-use demur_vision::{Error, Member, Options, Prepared};
+use demur_core::{Event, Labels, Observer, Silent};
+use demur_vision::{Error, Member, Options, Prepared, check};
 use ndarray::{Array2, array};
 use tempfile::tempdir;
 
@@ -21,7 +21,7 @@ fn train<'a>(
     seed: u64,
 ) -> (Member<'a>, Vec<f64>) {
     let mut member = Member::new(options, prepared, labels.count(), seed).unwrap();
-    let losses = member.train(&Vec::from_iter(0..labels.rows()), labels, &|_| ()).unwrap();
+    let losses = member.train(&Vec::from_iter(0..labels.rows()), labels, &Silent).unwrap();
     (member, losses)
 }
 
@@ -45,8 +45,8 @@ fn training_stops_at_the_batch_before_which_it_is_cancelled() {
     let options = options(folder.path(), &resnet18(), &[("head_only", "true"), ("batch_size", "1")]);
     let prepared = prepare(&options, &paths);
     let observer = CancelsThirdTime::default();
-    let mut member = Member::new(&options, &prepared, labels.count(), 0).unwrap().cancelled_by(&observer);
-    let outcome = member.train(&[0, 1, 2, 3], &labels, &|event| panic!("{event:?}"));
+    let mut member = Member::new(&options, &prepared, labels.count(), 0).unwrap();
+    let outcome = member.train(&[0, 1, 2, 3], &labels, &observer);
     assert!(matches!(outcome, Err(Error::Cancelled(_))), "{outcome:?}");
     assert_eq!(observer.0.load(Ordering::Relaxed), 3);
 }
@@ -55,7 +55,9 @@ fn training_stops_at_the_batch_before_which_it_is_cancelled() {
 struct CancelsThirdTime(AtomicUsize);
 
 impl Observer for CancelsThirdTime {
-    fn notify(&self, _: Event<'_>) {}
+    fn notify(&self, event: Event<'_>) {
+        panic!("{event:?}")
+    }
 
     fn is_cancelled(&self) -> bool {
         self.0.fetch_add(1, Ordering::Relaxed) == 2
@@ -98,7 +100,8 @@ fn results_depend_on_the_seed_and_not_on_threads_batches_or_storage() {
     let (bytes, expected) = run(1);
     assert!(run(3) == (bytes.clone(), expected.clone()));
 
-    let stored = Prepared::from_bytes(&bytes).unwrap();
+    let inputs = check(&options, &paths, &Silent).unwrap();
+    let stored = inputs.restore(&bytes).unwrap();
     let [same, other] = std::thread::scope(|scope| {
         let (options, stored, labels) = (&options, &stored, &labels);
         [1, 2]
@@ -115,7 +118,7 @@ fn results_depend_on_the_seed_and_not_on_threads_batches_or_storage() {
     };
     assert!(features(&prepare(&options, &paths[3..4]).to_bytes().unwrap(), 0) == features(&bytes, 3));
     for damaged in [&bytes[..bytes.len() - 1], &[], &same.to_safetensors().unwrap()] {
-        assert!(Prepared::from_bytes(damaged).unwrap_err().to_string().contains("is damaged"));
+        assert!(inputs.restore(damaged).unwrap_err().to_string().contains("is damaged"));
     }
 }
 
@@ -139,7 +142,7 @@ fn a_head_alone_learns_from_the_known_labels_only() {
 
     let refusal = |options: &Options, rows: &[usize], labels: &Labels| {
         let trained =
-            Member::new(options, &prepared, 2, 0).and_then(|mut new| new.train(rows, labels, &|_| ()));
+            Member::new(options, &prepared, 2, 0).and_then(|mut new| new.train(rows, labels, &Silent));
         trained.unwrap_err().to_string()
     };
     let rows = [0, 1, 2, 3];
@@ -165,7 +168,7 @@ fn training_never_succeeds_with_weights_that_have_overflowed() {
     for rate in ["10", "1000"] {
         let mut member = Member::new(&with(&options, &[("learning_rate", rate)]), &prepared, 2, 0).unwrap();
         let error = (0..20).find_map(|_| {
-            let error = member.train(&[0, 1, 2, 3], &labels, &|_| ()).err();
+            let error = member.train(&[0, 1, 2, 3], &labels, &Silent).err();
             let values =
                 |tensor: candle_core::Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
             assert!(error.is_some() || weights(&member).into_values().flat_map(values).all(f32::is_finite));

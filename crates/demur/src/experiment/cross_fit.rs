@@ -5,7 +5,7 @@
 
 use demur_core::{Fold, Labels, Observer};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use crate::Error;
@@ -37,34 +37,26 @@ pub(crate) fn other_folds(
     fold: &Fold,
     probabilities: &[&Array2<f64>],
 ) -> (Array2<f64>, Labels, Vec<usize>) {
-    let data = &series.data;
-    let training = fold.training(data.labels().rows());
-    let labels = series.noise.training_labels(data.labels(), fold, series.seed);
-    let mut held_out = Array2::zeros((0, labels.count()));
-    let mut rows = Vec::new();
-    let mut numbers = Vec::new();
-    for (other, probabilities) in
-        data.folds.iter().zip(probabilities).filter(|(other, _)| other.repeat == fold.repeat)
-    {
-        for (row, probabilities) in other.test.iter().zip(probabilities.rows()) {
-            if let Ok(position) = training.binary_search(row) {
-                held_out
-                    .append(Axis(0), probabilities.insert_axis(Axis(0)))
-                    .expect("every fold has all labels");
-                rows.push(position);
-                numbers.push(other.number);
-            }
-        }
+    let labels = series.training_labels(fold);
+    let (mut held_out, mut rows, mut numbers) = (Array2::zeros((0, labels.count())), Vec::new(), Vec::new());
+    for (other, offset, row) in tested_elsewhere(series, fold) {
+        held_out.push_row(probabilities[other].row(offset)).expect("every fold has all labels");
+        rows.push(row);
+        numbers.push(series.data.folds[other].number);
     }
     (held_out, labels.select(&rows), numbers)
 }
 
 /// The first fold that has no other fold's probabilities among its training rows.
 pub(crate) fn fold_without_rows(series: &Series) -> Option<&Fold> {
-    let data = &series.data;
-    data.folds.iter().find(|fold| {
-        let training = fold.training(data.labels().rows());
-        let same_repeat = data.folds.iter().filter(|other| other.repeat == fold.repeat);
-        !same_repeat.flat_map(|other| &other.test).any(|row| training.binary_search(row).is_ok())
-    })
+    series.data.folds.iter().find(|fold| tested_elsewhere(series, fold).next().is_none())
+}
+
+/// The fold's training rows that another fold of its repeat tests, each as that fold's position, the row's among its
+/// test rows, and the row's among the training rows.
+fn tested_elsewhere(series: &Series, fold: &Fold) -> impl Iterator<Item = (usize, usize, usize)> {
+    let training = series.training_rows(fold);
+    let others = series.data.folds.iter().enumerate().filter(|(_, other)| other.repeat == fold.repeat);
+    let tested = others.flat_map(|(at, other)| other.test.iter().enumerate().map(move |row| (at, row)));
+    tested.filter_map(move |(at, (offset, row))| Some((at, offset, training.binary_search(row).ok()?)))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use demur_core::{Fold, Split, quote};
-use demur_data::{Dataset, Texts};
+use demur_data::Dataset;
 
 use crate::Error;
 use crate::experiment::config::{DatasetEntry, SplitKind};
@@ -19,9 +19,14 @@ pub(crate) fn split(config: &Config, entry: &DatasetEntry, dataset: &Dataset) ->
             SplitKind::Shuffled | SplitKind::Grouped | SplitKind::Time => Split::Shuffled,
         });
     };
-    let cells = cells(entry, dataset, column)?;
+    // The column was read as an identifier, under the file's own spelling of its name.
+    let (names, plain) = (&dataset.ids.names, |name: &str| name.trim().to_lowercase().replace('_', " "));
+    let exact = names.iter().position(|name| name == column);
+    let at = exact.or_else(|| names.iter().position(|name| plain(name) == plain(column)));
+    let (name, column) = (&entry.name, quote(column));
+    let cells = &dataset.ids.columns
+        [at.ok_or_else(|| entry.place.error(format!("{name} has no column {column}")))?];
     let fault = |row: usize, advice: &str| {
-        let (name, column) = (&entry.name, quote(column));
         let cell = if cells[row].is_empty() { "nothing".into() } else { quote(&cells[row]) };
         entry.place.error(format!("row {} of {name} has {cell} in the column {column}; {advice}", row + 1))
     };
@@ -41,17 +46,6 @@ pub(crate) fn split(config: &Config, entry: &DatasetEntry, dataset: &Dataset) ->
     Ok(Split::Grouped(groups))
 }
 
-/// The column was read as an identifier, under the file's own spelling of its name.
-fn cells<'a>(entry: &DatasetEntry, dataset: &'a Dataset, column: &str) -> Result<&'a Texts, Error> {
-    let names = &dataset.ids.names;
-    let plain = |name: &str| name.trim().to_lowercase().replace('_', " ");
-    let exact = names.iter().position(|name| name == column);
-    match exact.or_else(|| names.iter().position(|name| plain(name) == plain(column))) {
-        Some(position) => Ok(&dataset.ids.columns[position]),
-        None => Err(entry.place.error(format!("{} has no column {}", entry.name, quote(column)))),
-    }
-}
-
 /// Every repeat's folds, in order. A data set's own split comes before the config's.
 pub(crate) fn all(
     config: &Config,
@@ -60,22 +54,16 @@ pub(crate) fn all(
     split: &Split,
 ) -> Result<Vec<Fold>, Error> {
     let (name, rows, validation) = (&entry.name, dataset.rows(), &config.validation);
+    let refuse = |fault: String| Err(entry.place.error(fault));
     if let Some(start) = dataset.test_start {
         if start == 0 || start == rows {
-            return Err(entry
-                .place
-                .error(format!("{name} needs rows in both its training and its test file")));
+            return refuse(format!("{name} needs rows in both its training and its test file"));
         }
         return Ok(vec![Fold::new(0, 0, (start..rows).collect())]);
     }
-    if let Some(numbers) = &dataset.folds {
-        let folds = Fold::from_numbers(0, numbers);
-        if folds.len() < 2 {
-            return Err(entry.place.error(format!(
-                "all rows of {name} are in one fold, which leaves none to train on; give at least two"
-            )));
-        }
-        return Ok(folds);
+    if let Some(folds) = dataset.folds.as_ref().map(|numbers| Fold::from_numbers(0, numbers)) {
+        let fault = "are in one fold, which leaves none to train on; give at least two";
+        return if folds.len() < 2 { refuse(format!("all rows of {name} {fault}")) } else { Ok(folds) };
     }
 
     let most = split.max_folds(rows);

@@ -3,51 +3,53 @@
 //! They come from the inner folds of `select` and `calibrate`, and are stored under the same key, so whichever of the
 //! three comes first trains them for all. The models see only the fold's training rows.
 
-use demur_core::{Fold, Labels, Observer};
-use ndarray::{Array2, Axis};
+use demur_core::{Fold, Labels};
+use ndarray::Array2;
+use serde_json::{Value, json};
 
 use crate::Error;
+use crate::experiment::EstimatorEntry;
 use crate::experiment::config::Method;
-use crate::experiment::keys::FoldKeys;
 use crate::experiment::outcome::{Outcome, selected_json};
 use crate::experiment::series::Series;
 use crate::experiment::store::{Key, Lookup, Store};
-use crate::model::{LearnerOptions, PROBABILITIES, TrainingSet, inner_folds};
+use crate::model::{LearnerOptions, PROBABILITIES, inner_folds};
 
 /// One job's inner folds.
 pub(crate) struct InnerFolds<'a> {
-    series: &'a Series,
-    fold: Fold,
+    pub(crate) learner: InnerLearner<'a>,
     /// Those of the training rows, after any noise.
     labels: Labels,
-    folds: Vec<Fold>,
-    /// With the settings that `select` chose. An estimator has none.
-    learner: Option<LearnerOptions>,
-    key: Key,
+    pub(crate) folds: Vec<Fold>,
+    pub(crate) key: Key,
+}
+
+pub(crate) enum InnerLearner<'a> {
+    Own(LearnerOptions),
+    Estimator(&'a EstimatorEntry),
 }
 
 impl<'a> InnerFolds<'a> {
-    /// Those of the job with this outcome, if a rule needs them.
-    pub(crate) fn of(series: &'a Series, position: usize, outcome: &Outcome) -> Result<Option<Self>, Error> {
-        if !series.has_learning_rule() {
-            return Ok(None);
-        }
-        let fold = series.fold(position);
-        let keys = FoldKeys::new(series, &fold);
-        let (key, learner) = match &series.learner.method {
+    /// `key` gives the store's key for a name and a learner on this fold.
+    pub(crate) fn of(
+        series: &'a Series,
+        position: usize,
+        outcome: &Outcome,
+        key: impl Fn(&str, &Value) -> Key,
+    ) -> Result<Option<Self>, Error> {
+        let (inputs, learner) = match &series.learner.method {
+            _ if !series.has_learning_rule() => return Ok(None),
             Method::Probabilistic(options) => {
-                let learner = chosen(options, outcome)?;
-                (keys.inner(PROBABILITIES, &learner), Some(learner))
+                chosen(options, outcome).map(|it| (json!(it), InnerLearner::Own(it)))?
             }
-            Method::Estimator(estimator) => {
-                (keys.inner(PROBABILITIES, &estimator.key_inputs(&series.data.dataset)), None)
-            }
+            Method::Estimator(entry) => (entry.key_inputs(series.data.ids()), InnerLearner::Estimator(entry)),
             _ => return Ok(None),
         };
-        let split = series.inner_split(&fold.training(series.data.labels().rows()));
-        let labels = series.noise.training_labels(series.data.labels(), &fold, series.seed);
+        let fold = series.fold(position);
+        let (labels, split) =
+            (series.training_labels(&fold), series.inner_split(&series.training_rows(&fold)));
         let folds = inner_folds(&labels, &split, fold.seed(series.seed, "learner"))?;
-        Ok(Some(Self { series, fold, labels, folds, learner, key }))
+        Ok(Some(Self { learner, labels, folds, key: key(PROBABILITIES, &inputs) }))
     }
 
     /// The probabilities of the inner folds' test rows, fold after fold, and their labels.
@@ -57,54 +59,12 @@ impl<'a> InnerFolds<'a> {
         let truth = self.labels.select(&tested);
         (probabilities.dim() == truth.values().dim()).then_some((probabilities, truth))
     }
-
-    pub(crate) fn train(
-        &self,
-        store: &Store,
-        pool: &rayon::ThreadPool,
-        observer: &dyn Observer,
-    ) -> Result<(), Error> {
-        let (series, labels) = (self.series, &self.labels);
-        let (rows, seed) =
-            (self.fold.training(series.data.labels().rows()), self.fold.seed(series.seed, "learner"));
-        // The job's progress was that of its own fit.
-        let observer = observer.with_notify(|_| ());
-        let mut all = Array2::zeros((0, labels.count()));
-        if let Some(learner) = &self.learner {
-            all = pool.install(|| {
-                let (features, split) = (series.data.features().select(&rows), series.inner_split(&rows));
-                learner.held_out(&TrainingSet { features: &features, labels, seed, split: &split }, &observer)
-            })?;
-        } else if let Method::Estimator(estimator) = &series.learner.method {
-            for inner in &self.folds {
-                let training = inner.training(rows.len());
-                let in_data = |positions: &[usize]| positions.iter().map(|&at| rows[at]).collect();
-                let fold = Fold { test: in_data(&inner.test), train: Some(in_data(&training)), ..self.fold };
-                let outcome = estimator.train(
-                    &series.data.dataset,
-                    &fold,
-                    &labels.select(&training),
-                    seed,
-                    &observer,
-                )?;
-                let part = Array2::from_shape_vec(
-                    (inner.test.len(), labels.count()),
-                    outcome.output.into_probabilities(),
-                );
-                all.append(Axis(0), part.expect("an estimator's shape is checked").view())
-                    .expect("every fold has all labels");
-            }
-        }
-        store.put(&self.key, &all)
-    }
 }
 
-/// The learner that a job fitted on all its training rows.
+/// The learner that a job fitted on all its training rows, with the settings that `select` chose.
 fn chosen(options: &LearnerOptions, outcome: &Outcome) -> Result<LearnerOptions, Error> {
-    let selected =
-        outcome.output.stages().map_or_else(|| selected_json(&[]), |stages| stages.selected.clone());
-    let candidate =
-        options.candidates()?.into_iter().find(|candidate| selected_json(&candidate.selected) == selected);
+    let selected = outcome.output.stages().map_or("{}", |stages| &stages.selected);
+    let candidate = options.candidates()?.into_iter().find(|it| selected_json(&it.selected) == selected);
     let unknown =
         || Error::invalid(format!("the stored job selected {selected}, which its learner cannot have"));
     Ok(candidate.ok_or_else(unknown)?.learner)

@@ -26,9 +26,7 @@ impl Images {
         paths: &[PathBuf],
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        demur_vision::fetch_weights(options, observer)?;
-        let inputs = demur_vision::check(options, paths, &|event| observer.notify(event))?;
-        Ok(Self { inputs, prepared: Mutex::default() })
+        Ok(Self { inputs: demur_vision::check(options, paths, observer)?, prepared: Mutex::default() })
     }
 
     /// What determines a member's result: the content of the files rather than their names, and not the size of
@@ -36,7 +34,7 @@ impl Images {
     pub(crate) fn key_inputs(&self, options: &Options) -> Value {
         let mut settings = options.settings();
         settings.retain(|(key, _)| !["weights", "members", "device"].contains(key));
-        json!([self.inputs.images_checksum(), self.inputs.weights_checksum(), settings])
+        json!([self.inputs.images_checksum, self.inputs.weights_checksum(), settings])
     }
 
     /// Trains one network on a fold, whose training rows have these labels.
@@ -52,10 +50,9 @@ impl Images {
         // The frozen part serves every member, so its time is no one job's.
         let prepared = self.prepared(store, observer)?;
         let started = Instant::now();
-        let mut member = Member::new(options, &prepared, labels.count(), seed)?.cancelled_by(observer);
-        member.train(&fold.training(prepared.rows()), labels, &|event| observer.notify(event))?;
-        let output = Output::probabilities(&member.predict(&fold.test)?);
-        Ok(Outcome { seconds: started.elapsed().as_secs_f64(), unconverged: Vec::new(), output })
+        let mut member = Member::new(options, &prepared, labels.count(), seed)?;
+        member.train(&fold.training(prepared.rows()), labels, observer)?;
+        Ok(Outcome::new(started, Vec::new(), Output::probabilities(&member.predict(&fold.test)?)))
     }
 
     /// The frozen part's output. The first caller makes or loads it, and the others wait.
@@ -66,9 +63,9 @@ impl Images {
         }
         let key = Key::of(&json!(["prepared", self.inputs.key()]));
         let prepared = if let Lookup::Found(bytes) = store.get::<ByteBuf>(&key) {
-            Prepared::from_bytes(&bytes)?
+            self.inputs.restore(&bytes)?
         } else {
-            let prepared = self.inputs.prepare(&|event| observer.notify(event))?;
+            let prepared = self.inputs.prepare(observer)?;
             store.put(&key, &ByteBuf::from(prepared.to_bytes()?))?;
             prepared
         };

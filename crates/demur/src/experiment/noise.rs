@@ -1,8 +1,6 @@
 //! Noise on the training labels.
 
-use demur_core::{Labels, Random};
-
-use demur_core::Fold;
+use demur_core::{Fold, Labels, Random};
 
 /// What happens to a training label, and how often.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]

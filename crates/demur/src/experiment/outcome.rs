@@ -1,5 +1,7 @@
 //! What the store keeps of a job. It holds fields and variants by position, so they can only be appended.
 
+use std::time::Instant;
+
 use demur_core::{Decision, Features, LabelSets};
 use demur_decide::calibrate::Calibrator;
 use demur_learn::credal::{Bounds, Strategy};
@@ -14,6 +16,12 @@ pub(crate) struct Outcome {
     pub(crate) seconds: f64,
     pub(crate) unconverged: Vec<String>,
     pub(crate) output: Output,
+}
+
+impl Outcome {
+    pub(crate) fn new(started: Instant, unconverged: Vec<String>, output: Output) -> Self {
+        Self { seconds: started.elapsed().as_secs_f64(), unconverged, output }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,13 +114,9 @@ impl CredalAnswers {
     const PRECISE: u8 = 8;
 
     fn new(bounds: Bounds, precise: bool) -> Self {
-        let bit = |is_set: bool, bit: u8| if is_set { bit } else { 0 };
-        Self(
-            bit(bounds.decision().is_decided(), Self::DECIDED)
-                | bit(bounds.minimax(), Self::MINIMAX)
-                | bit(bounds.minimax_rounded(), Self::MINIMAX_ROUNDED)
-                | bit(precise, Self::PRECISE),
-        )
+        let bits = [bounds.decision().is_decided(), bounds.minimax(), bounds.minimax_rounded(), precise];
+        let masks = [Self::DECIDED, Self::MINIMAX, Self::MINIMAX_ROUNDED, Self::PRECISE];
+        Self(bits.into_iter().zip(masks).map(|(is_set, mask)| u8::from(is_set) * mask).sum())
     }
 
     /// The partial prediction. Where the interval excludes 0, minimax is on its side.

@@ -1,9 +1,8 @@
 //! Fills in `run.json`: what was run, on what, and how it went.
 
 use demur_core::Warning;
-use demur_report::tables::{DatasetRecord, JobRecord, RunRecord, Timings};
+use demur_report::tables::{JobRecord, RunRecord, Timings};
 
-use crate::experiment::data::Data;
 use crate::experiment::job::Job;
 use crate::experiment::outcome::Outcome;
 use crate::experiment::{Experiment, Failure, Training};
@@ -18,57 +17,37 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub(crate) fn add_job(&mut self, job: &Job, outcome: &Outcome) {
-        let mut record = JobRecord {
+        let stages = outcome.output.stages();
+        self.jobs.push(JobRecord {
             job: job.name.clone(),
-            key: job.key.to_string(),
+            key: job.key.0.clone(),
             seconds: outcome.seconds,
             unconverged: outcome.unconverged.clone(),
-            ..JobRecord::default()
-        };
-        if let Some(stages) = outcome.output.stages() {
-            record.selected = serde_json::from_str(&stages.selected).unwrap_or_default();
-            record.calibrator = stages.calibrator.as_ref().map(|calibrator| calibrator.method().to_string());
-        }
-        self.jobs.push(record);
+            selected: stages.and_then(|it| serde_json::from_str(&it.selected).ok()).unwrap_or_default(),
+            calibrator: stages.and_then(|it| Some(it.calibrator.as_ref()?.method().to_string())),
+        });
     }
 
-    pub(crate) fn record(
-        &self,
-        experiment: &Experiment,
-        training: &Training,
-        scoring_seconds: f64,
-    ) -> RunRecord {
+    pub(crate) fn record(&self, experiment: &Experiment, training: &Training, seconds: f64) -> RunRecord {
         let warnings = experiment.warnings.iter().chain(&self.warnings);
         RunRecord {
             format: Some(RunRecord::FORMAT),
             demur: env!("CARGO_PKG_VERSION").to_owned(),
             platform: format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS),
             // Only a path that is not UTF-8 can fail here.
-            config: serde_json::to_value(&experiment.config).unwrap_or_default(),
-            datasets: experiment.data.iter().map(|data| dataset_record(data)).collect(),
-            skipped: experiment.skipped.clone(),
+            config: serde_json::to_value(&*experiment.config).unwrap_or_default(),
+            datasets: experiment.loader.loaded.clone(),
+            skipped: experiment.loader.skipped.clone(),
             warnings: warnings.map(|warning| warning.message.plain()).collect(),
             failures: self.failures.clone(),
             timings: Timings {
                 training_seconds: Some(training.seconds),
-                scoring_seconds: Some(scoring_seconds),
+                scoring_seconds: Some(seconds),
                 threads: Some(rayon::current_num_threads()),
                 jobs_trained: Some(training.trained),
                 jobs_reused: Some(training.reused),
             },
             jobs: self.jobs.clone(),
         }
-    }
-}
-
-fn dataset_record(data: &Data) -> DatasetRecord {
-    DatasetRecord {
-        name: data.name.clone(),
-        rows: Some(data.labels().rows()),
-        features: Some(data.features().columns().len()),
-        labels: Some(data.labels().count()),
-        folds: Some(data.folds.len()),
-        checksum: data.checksum.clone(),
-        synthetic: data.dataset.synthetic,
     }
 }

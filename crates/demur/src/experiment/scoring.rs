@@ -1,11 +1,12 @@
 //! The points at which one loss is scored on one data set: the baselines, and each penalty at each cost.
 
-use demur_core::{Message, Warning, WarningKind, message};
+use demur_core::{WarningKind, message};
 use demur_decide::rule::PenaltyShape;
 use demur_decide::{Cost, FixedRule, Loss, Penalty, PenaltyKind, Sweep, ZeroDivision};
-use demur_report::tables::{LossKey, Measure, PointKey, RuleName};
+use demur_report::tables::{LossKey, PointKey, RuleName};
 
 use crate::Error;
+use crate::context::Context;
 use crate::experiment::Config;
 use crate::experiment::config::{LossEntry, SepCosts};
 use crate::experiment::data::Data;
@@ -20,7 +21,6 @@ pub(crate) struct Scoring {
     penalties: Vec<PenaltyKind>,
     shapes: Vec<(RuleName, PenaltyShape)>,
     open_cost: Option<Cost>,
-    has_costs: bool,
 }
 
 /// One row of `summary.csv`: the columns that name it, and how it decides.
@@ -30,117 +30,93 @@ pub(crate) struct Point {
     pub(crate) rule: FixedRule,
 }
 
-impl Point {
-    fn new(name: RuleName, rule: FixedRule) -> Self {
-        Self { key: PointKey { rule: name, ..PointKey::default() }, rule }
-    }
-
-    /// `cost` is the penalty's own constant at this point of SEP's grid.
-    fn at(mut self, sep_cost: Cost, cost: Cost, labels: usize) -> Self {
-        self.key.sep_cost = Some(sep_cost.resolve(labels));
-        self.key.cost = Some(cost.resolve(labels));
-        self
-    }
-}
-
 impl Scoring {
     pub(crate) fn new(
         config: &Config,
         entry: &LossEntry,
         shapes: &[(RuleName, PenaltyShape)],
         data: &Data,
-        warnings: &mut Vec<Warning>,
+        context: &Context<'_>,
     ) -> Result<Self, Error> {
-        let subject = format!("{} on {}: ", entry.name, data.name);
-        let blame = |fault: Message| entry.place.error(message![&subject, fault]);
-        let (names, labels) = (data.labels().names(), data.labels().count());
-        let table = match &entry.label_costs {
-            Some(path) => LabelCosts::read(path).map_err(|error| blame(error.message()))?,
-            None => LabelCosts::default(),
+        let (names, labels, open_cost) = (data.labels().names(), data.labels().count(), entry.open_cost);
+        let table = entry.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
+        let plain = entry.loss.make(labels)?;
+        let loss = table.loss(&plain, names)?;
+        loss.check(labels)?;
+        let key = LossKey {
+            loss: entry.name.clone(),
+            measure: entry.measure.clone(),
+            zero_division: plain.zero_division().map(|value| usize::from(value == ZeroDivision::One)),
+            labels: Some(labels),
+            open_cost: open_cost.map(|cost| cost.resolve(labels)),
         };
-        let plain = entry.loss.make(labels).map_err(|error| blame(error.into()))?;
-        let loss = table.loss(&plain, names).map_err(|error| blame(error.message()))?;
-        loss.check(labels).map_err(|error| blame(error.into()))?;
+        let (penalties, shapes) = (config.rules.penalties.clone(), shapes.to_vec());
+        let mut scoring = Self { key, loss, points: Vec::new(), labels, penalties, shapes, open_cost };
 
-        let mut fixed = Vec::new();
-        for &cap in &config.rules.caps {
-            let mut point = Point::new(RuleName::Cap, FixedRule::Optimal(Penalty::cap(cap)));
-            point.key.cap = Some(cap);
-            fixed.push(point);
-        }
-        if let Some(mut penalty) = table.penalty(names, None).map_err(|error| blame(error.message()))? {
-            if let Some(open_cost) = entry.open_cost {
-                penalty = penalty.with_open_cost(open_cost);
-            }
-            penalty.check(&loss, labels).map_err(|error| blame(error.into()))?;
-            fixed.push(Point::new(RuleName::PerLabel, FixedRule::Optimal(penalty)));
-        }
-
-        let mut found = Vec::new();
-        found.extend(useless_costs(entry, &loss, labels).map(|text| Warning::new(WarningKind::Cost, text)));
-        if entry.implicit_zero_division {
-            found.extend(zero_division_warning(&plain, data.labels().values()));
-        }
-        for warning in found {
-            warnings.push(Warning::new(warning.kind, message![&subject, warning.message]));
-        }
-        let mut scoring = Self {
-            key: loss_key(entry, &plain, labels),
-            loss,
-            labels,
-            penalties: config.rules.penalties.clone(),
-            shapes: shapes.to_vec(),
-            open_cost: entry.open_cost,
-            has_costs: false,
-            points: fixed,
+        let without_cost = |rule, cap, penalty| Point {
+            key: PointKey { rule, cap, ..PointKey::default() },
+            rule: FixedRule::Optimal(penalty),
         };
+        scoring.points.extend(
+            config.rules.caps.iter().map(|&cap| without_cost(RuleName::Cap, Some(cap), Penalty::cap(cap))),
+        );
+        if let Some(penalty) = table.penalty(names, None)?.map(|penalty| scoring.opened(penalty)) {
+            penalty.check(&scoring.loss, labels)?;
+            scoring.points.push(without_cost(RuleName::PerLabel, None, penalty));
+        }
+
+        let warn =
+            |kind, text| context.warn(kind, message![format!("{} on {}: ", entry.name, data.name), text]);
         if let SepCosts::Given(costs) = &entry.sep_costs {
+            if let Some(text) = useless_costs(costs, &scoring.loss, labels) {
+                warn(WarningKind::Cost, text.into());
+            }
             scoring.set_costs(costs.clone());
+        }
+        if entry.implicit_zero_division
+            && let Some(warning) = zero_division_warning(&plain, data.labels().values())
+        {
+            warn(warning.kind, warning.message);
         }
         Ok(scoring)
     }
 
     /// Whether the costs are still to be chosen from the results.
     pub(crate) fn lacks_costs(&self) -> bool {
-        !self.has_costs
+        self.points.iter().all(|point| point.key.sep_cost.is_none())
+    }
+
+    fn opened(&self, penalty: Penalty) -> Penalty {
+        self.open_cost.into_iter().fold(penalty, Penalty::with_open_cost)
     }
 
     /// Puts MLC, and each penalty and ABS at each of SEP's costs, before the rules that have no cost.
     pub(crate) fn set_costs(&mut self, mut costs: Vec<Cost>) {
-        let labels = self.labels;
-        costs.sort_by(|a, b| a.resolve(labels).total_cmp(&b.resolve(labels)));
-        costs.dedup_by_key(|cost| cost.resolve(labels));
-        let opened = |penalty: Penalty| match self.open_cost {
-            Some(open_cost) => penalty.with_open_cost(open_cost),
-            None => penalty,
+        let resolved = |cost: Cost| Some(cost.resolve(self.labels));
+        costs.sort_by(|a, b| a.resolve(self.labels).total_cmp(&b.resolve(self.labels)));
+        costs.dedup_by_key(|cost| resolved(*cost));
+        // `cost` is the penalty's own constant at this point of SEP's grid.
+        let point = |name, sep_cost, cost, rule| Point {
+            key: PointKey { rule: name, sep_cost: resolved(sep_cost), cost: resolved(cost), cap: None },
+            rule,
         };
+        let optimal = |penalty| FixedRule::Optimal(self.opened(penalty));
 
-        let mut points =
-            vec![Point::new(RuleName::Mlc, FixedRule::Complete).at(Cost::ZERO, Cost::ZERO, labels)];
+        let mut points = vec![point(RuleName::Mlc, Cost::ZERO, Cost::ZERO, FixedRule::Complete)];
         for &kind in &self.penalties {
-            for &sep_cost in &costs {
-                let cost = kind.matching(sep_cost);
-                let point =
-                    Point::new(RuleName::Penalty(kind), FixedRule::Optimal(opened(kind.with_cost(cost))));
-                points.push(point.at(sep_cost, cost, labels));
-            }
+            let costs = costs.iter().map(|&sep_cost| (sep_cost, kind.matching(sep_cost)));
+            points.extend(
+                costs.map(|(at, own)| point(RuleName::Penalty(kind), at, own, optimal(kind.with_cost(own)))),
+            );
         }
         for (name, shape) in &self.shapes {
-            for &cost in &costs {
-                points.push(
-                    Point::new(*name, FixedRule::Optimal(opened(shape.with_cost(cost))))
-                        .at(cost, cost, labels),
-                );
-            }
+            points.extend(costs.iter().map(|&cost| point(*name, cost, cost, optimal(shape.with_cost(cost)))));
         }
-        if !self.penalties.is_empty() || !self.shapes.is_empty() {
-            for &cost in &costs {
-                let point = Point::new(RuleName::Abs, FixedRule::FullAbstention(opened(Penalty::sep(cost))));
-                points.push(point.at(cost, cost, labels));
-            }
+        if points.len() > 1 {
+            let abstain = |cost| FixedRule::FullAbstention(self.opened(Penalty::sep(cost)));
+            points.extend(costs.iter().map(|&cost| point(RuleName::Abs, cost, cost, abstain(cost))));
         }
         self.points.splice(..0, points);
-        self.has_costs = true;
     }
 
     /// A sweep under this loss, with no rules or frontiers yet.
@@ -153,18 +129,7 @@ impl Scoring {
     }
 }
 
-fn loss_key(entry: &LossEntry, loss: &Loss, labels: usize) -> LossKey {
-    LossKey {
-        loss: entry.name.clone(),
-        measure: Measure::named(&entry.measure),
-        zero_division: loss.zero_division().map(|value| usize::from(value == ZeroDivision::One)),
-        labels: Some(labels),
-        open_cost: entry.open_cost.map(|cost| cost.resolve(labels)),
-    }
-}
-
-fn useless_costs(entry: &LossEntry, loss: &Loss, labels: usize) -> Option<String> {
-    let SepCosts::Given(costs) = &entry.sep_costs else { return None };
+fn useless_costs(costs: &[Cost], loss: &Loss, labels: usize) -> Option<String> {
     let useful = loss.useful_costs(PenaltyKind::Sep, labels);
     let outside = costs.iter().filter(|cost| !useful.contains(&cost.resolve(labels)));
     let outside: Vec<_> = outside.map(Cost::to_string).collect();

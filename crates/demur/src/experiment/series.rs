@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use demur_core::{Fold, LabelSets, Split};
+use demur_core::{Fold, LabelSets, Labels, Split};
 use demur_decide::rule::Rule;
 use demur_report::tables::RuleName;
 use ndarray::Array2;
@@ -12,6 +12,7 @@ use crate::experiment::data::Data;
 use crate::experiment::images::Images;
 use crate::experiment::noise::Noise;
 use crate::experiment::scoring::Scoring;
+use crate::model::LearnerOptions;
 
 pub(crate) type NamedRule = (RuleName, Arc<dyn Rule>);
 
@@ -63,6 +64,10 @@ impl Series {
         self.rules.iter().any(|(_, rule)| rule.learns())
     }
 
+    pub(crate) fn has_inner_stages(&self) -> bool {
+        self.learner.method.options().is_some_and(LearnerOptions::has_inner_stages)
+    }
+
     /// The training share, unless it is all of the rows.
     pub(crate) fn partial_share(&self) -> Option<f64> {
         self.train_share.filter(|&share| share < 1.0)
@@ -72,7 +77,7 @@ impl Series {
     pub(crate) fn fold(&self, position: usize) -> Fold {
         let mut fold = self.data.folds[position].clone();
         if let Some(share) = self.partial_share() {
-            let all = fold.training(self.data.labels().rows());
+            let all = self.training_rows(&fold);
             fold.train = Some(self.data.split.sample(&all, share, fold.seed(self.seed, "training share")));
         }
         fold
@@ -82,8 +87,13 @@ impl Series {
         (0..self.data.folds.len()).map(|position| self.fold(position))
     }
 
-    pub(crate) fn max_training_rows(&self) -> usize {
-        self.folds().map(|fold| fold.training_count(self.data.labels().rows())).max().unwrap_or(0)
+    pub(crate) fn training_rows(&self, fold: &Fold) -> Vec<usize> {
+        fold.training(self.data.labels().rows())
+    }
+
+    /// The labels of a fold's training rows, after any noise.
+    pub(crate) fn training_labels(&self, fold: &Fold) -> Labels {
+        self.noise.training_labels(self.data.labels(), fold, self.seed)
     }
 
     /// How a fold's training rows are dealt into inner folds.

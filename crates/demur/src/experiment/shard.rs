@@ -15,17 +15,6 @@ impl Shard {
     pub(crate) fn has(self, job: usize) -> bool {
         job % self.count == self.number - 1
     }
-
-    pub(crate) fn has_any_of(self, jobs: usize) -> bool {
-        self.number <= jobs
-    }
-
-    /// The same part of what is left once this many jobs have been dealt.
-    pub(crate) fn after(self, dealt: usize) -> Self {
-        let (own, next) = (self.number - 1, dealt % self.count);
-        let ahead = if own >= next { own - next } else { self.count - (next - own) };
-        Self { number: ahead + 1, ..self }
-    }
 }
 
 impl std::str::FromStr for Shard {

@@ -13,46 +13,36 @@ use crate::experiment::Experiment;
 const DEFAULT_SHARDS: usize = 100;
 
 /// What to ask of Slurm.
-#[derive(Clone, Debug, Default)]
-pub struct SlurmOptions {
+pub(crate) struct SlurmOptions {
     /// The array's size. By default there is one task for each job, up to 100.
-    pub shards: Option<usize>,
-    /// The cores of each task; 1 by default.
-    pub cpus: Option<usize>,
+    pub(crate) shards: Option<usize>,
+    /// The cores of each task.
+    pub(crate) cpus: u16,
     /// Further arguments of both `sbatch` calls, such as `--time=2:00:00`. An `--array` goes to the array alone. It
     /// picks shards, counted from 1, and its highest number is the default of `shards`.
-    pub sbatch: Vec<String>,
-}
-
-/// The scripts that run an experiment under Slurm.
-#[derive(Debug)]
-pub struct SlurmScripts {
-    /// The script that submits both jobs.
-    pub submit: PathBuf,
-    /// Into how many shards the jobs are dealt.
-    pub shards: usize,
+    pub(crate) sbatch: Vec<String>,
 }
 
 impl Experiment {
-    /// Writes the scripts to `slurm/` in the run's folder. Every node must see `program` (the demur binary, or Python with `first_arguments`), the
-    /// config, the data and that folder under the same paths as here.
-    pub fn write_slurm(
+    /// Writes the scripts to `slurm/` in the run's folder. `program` is the demur binary, or Python, which takes
+    /// `first_arguments`. Gives the script that submits both jobs, and the number of shards.
+    pub(crate) fn write_slurm(
         &self,
         program: &Path,
         first_arguments: &[String],
         options: &SlurmOptions,
         observer: &dyn Observer,
-    ) -> Result<SlurmScripts, Error> {
+    ) -> Result<(PathBuf, usize), Error> {
         let (array, further) = take_array(&options.sbatch)?;
         let (shards, array) = self.size_array(options.shards, array)?;
         let array = quote(&format!("--array={array}"));
         let further: String = further.iter().map(|argument| format!(" {}", quote(argument))).collect();
-        let cpus = options.cpus.unwrap_or(1).max(1);
+        let cpus = options.cpus;
         let words = first_arguments.iter().map(|word| format!(" {}", quote(word)));
         let program = quote_path(program)? + &words.collect::<String>();
         let config = quote_path(&self.config.path)?;
         let out = quote_path(&self.out)?;
-        let data = quote_path(&self.data_dir)?;
+        let data = quote_path(self.loader.folder.path())?;
         let scripts = quote_path(&self.out.join("slurm"))?;
 
         // Of two like arguments sbatch takes the last, so the user's follow the defaults.
@@ -79,19 +69,23 @@ echo "$submitted, and the job ${{gather%%;*}} that gathers its results."
 "#
         );
         let run = format!(
-            r#"exec {program} run {config} --out {out} --data-dir {data} --threads "${{SLURM_CPUS_PER_TASK:-{cpus}}}""#
+            r#"{program} run {config} --out {out} --data-dir {data} --threads "${{SLURM_CPUS_PER_TASK:-{cpus}}}""#
         );
         let train =
-            format!("#!/bin/sh\n# Trains one shard.\n{run} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\"\n");
-        let gather =
-            format!("#!/bin/sh\n# Trains what the array left undone, then scores and reports.\n{run}\n");
+            format!("#!/bin/sh\n# Trains one shard.\nexec {run} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\"\n");
+        // A plain run holds every data set that has a job to train, and a shard only one at a time.
+        let catch_up =
+            if self.config.datasets.len() > 1 { format!("{run} --shard 1/1\n") } else { String::new() };
+        let gather = format!(
+            "#!/bin/sh\n# Trains what the array left undone, then scores and reports.\n{catch_up}exec {run}\n"
+        );
 
         let mut publication = Publication::begin(&self.out, "slurm")?;
         for (name, script) in [("submit", submit), ("train", train), ("gather", gather)] {
             publication.add(&format!("slurm/{name}.sh"), script.as_bytes())?;
         }
         observer.warn(&publication.commit()?);
-        Ok(SlurmScripts { submit: self.out.join("slurm/submit.sh"), shards })
+        Ok((self.out.join("slurm/submit.sh"), shards))
     }
 
     /// The number of shards, and the value of sbatch's `--array`.
@@ -137,35 +131,19 @@ fn take_array(arguments: &[String]) -> Result<(Option<&str>, Vec<&str>), Error> 
 
 /// The highest number in a list such as `1-9:2,12`, unless it is no such list or has a task 0.
 fn highest_task(tasks: &str) -> Option<usize> {
-    let mut highest = 0;
-    for range in tasks.split(',') {
-        let without_step = range.split(':').next()?;
-        for end in without_step.split('-') {
-            highest = highest.max(end.parse::<NonZero<usize>>().ok()?.get());
-        }
-    }
-    Some(highest)
+    let ends = tasks.split(',').flat_map(|range| range.split_once(':').map_or(range, |it| it.0).split('-'));
+    ends.map(str::parse::<NonZero<usize>>).try_fold(0, |highest, end| Some(end.ok()?.get().max(highest)))
 }
 
-impl SlurmScripts {
-    /// Runs the submitting script, and returns its sentence with the two job numbers.
-    pub fn run(&self) -> Result<String, Error> {
-        let output = Command::new("sh")
-            .arg("--")
-            .arg(&self.submit)
-            .output()
-            .map_err(demur_data::Error::io("run", &self.submit))?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-        if output.status.success() {
-            Ok(text(&output.stdout))
-        } else {
-            Err(Error::invalid(format!(
-                "could not submit {}: {}\nRun that script on a machine where sbatch works",
-                self.submit.display(),
-                text(&output.stderr)
-            )))
-        }
-    }
+/// Runs the submitting script, and returns its sentence with the two job numbers.
+pub(crate) fn submit(script: &Path) -> Result<String, Error> {
+    let output =
+        Command::new("sh").arg("--").arg(script).output().map_err(demur_data::Error::io("run", script))?;
+    let [answer, fault] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).trim().to_owned());
+    let hint = "Run that script on a machine where sbatch works";
+    let refusal = || Error::invalid(format!("could not submit {}: {fault}\n{hint}", script.display()));
+    output.status.success().then_some(answer).ok_or_else(refusal)
 }
 
 /// One word of a POSIX shell, whatever the text.
@@ -175,10 +153,8 @@ fn quote(text: &str) -> String {
 
 fn quote_path(path: &Path) -> Result<String, Error> {
     let absolute = std::path::absolute(path).map_err(demur_data::Error::io("find", path))?;
-    let not_text = || {
-        demur_data::Error::io("put into a script the path", path)(std::io::Error::other(
-            "it is not UTF-8; rename it",
-        ))
-    };
-    Ok(absolute.to_str().map(quote).ok_or_else(not_text)?)
+    absolute
+        .to_str()
+        .map(quote)
+        .ok_or_else(|| Error::file(path, "a script cannot name a path that is not UTF-8; rename it"))
 }

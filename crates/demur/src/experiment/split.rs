@@ -1,12 +1,14 @@
 //! A run's folds and noisy labels as a table, for a learner outside demur.
 
+use std::iter::repeat;
 use std::path::Path;
 
 use demur_core::Observer;
+use demur_data::files::refuse_overwrite;
 use demur_data::{ColumnType, Rows, TableWriter};
 
 use crate::Error;
-use crate::experiment::data::{Data, free_name};
+use crate::experiment::data::{Data, Loader, free_name};
 use crate::experiment::noise::Noise;
 use crate::experiment::{Config, RunOptions};
 
@@ -24,10 +26,14 @@ pub fn write_splits(
     path: &Path,
     observer: &dyn Observer,
 ) -> Result<(), Error> {
-    demur_data::files::refuse_overwrite(path, config.files())?;
-    let (all, _) = Data::load(config, &config.datasets, &options.folder(), observer)?;
-    demur_data::files::refuse_overwrite(path, all.iter().flat_map(|data| data.dataset.files()))?;
-    observer.warn(all.iter().flat_map(|data| &data.dataset.warnings));
+    refuse_overwrite(path, config.files())?;
+    let (mut loader, mut all) = (Loader::new(config, options.folder())?, Vec::new());
+    for entry in &config.datasets {
+        let Some((data, dataset)) = loader.load(config, entry, observer)? else { continue };
+        refuse_overwrite(path, dataset.files())?;
+        observer.warn(&dataset.warnings);
+        all.push(data);
+    }
     let noisy = config.noise != [Noise::None];
     let ids = union(all.iter().flat_map(|data| &data.ids().names));
     let labels = union(all.iter().flat_map(|data| data.labels().names()).filter(|_| noisy));
@@ -44,15 +50,53 @@ pub fn write_splits(
     let mut writer = TableWriter::create(path, columns)?;
     for data in &all {
         observer.check_cancelled()?;
-        let lines = Lines {
-            data,
-            ids: positions(&ids, &data.ids().names),
-            labels: positions(&labels, data.labels().names()),
+        let (own_ids, own_labels) =
+            (positions(&ids, &data.ids().names), positions(&labels, data.labels().names()));
+        let start_line = |rows: &mut Rows, row: usize, repeat: usize, fold: Option<usize>| {
+            rows.text(&data.name);
+            [Some(row), Some(repeat), fold].into_iter().for_each(|number| whole(rows, number));
+            for &at in &own_ids {
+                match at {
+                    Some(at) => rows.text(&data.ids().columns[at][row]),
+                    None => rows.null(),
+                }
+            }
         };
-        if noisy {
-            config.noise.iter().try_for_each(|&noise| lines.write_noisy(noise, config.seed, &mut writer))?;
-        } else {
-            lines.write_clean(&mut writer)?;
+        for folds in data.folds.chunk_by(|a, b| a.repeat == b.repeat).filter(|_| !noisy) {
+            let (mut rows, mut numbers) = (writer.rows(), vec![None; data.labels().rows()]);
+            for fold in folds {
+                fold.test.iter().for_each(|&row| numbers[row] = Some(fold.number));
+            }
+            numbers
+                .into_iter()
+                .enumerate()
+                .for_each(|(row, fold)| start_line(&mut rows, row, folds[0].repeat, fold));
+            writer.write(rows)?;
+        }
+        for (noise, fold) in config.noise.iter().filter(|_| noisy).flat_map(|it| repeat(it).zip(&data.folds))
+        {
+            let (kind, rate, beta) = noise.columns();
+            let seen = noise.training_labels(data.labels(), fold, config.seed);
+            let (mut rows, training) = (writer.rows(), fold.training(data.labels().rows()));
+            for row in 0..data.labels().rows() {
+                let position = training.binary_search(&row).ok();
+                // In a split in time, later rows are in neither part.
+                if position.is_none() && fold.test.binary_search(&row).is_err() {
+                    continue;
+                }
+                start_line(&mut rows, row, fold.repeat, Some(fold.number));
+                rows.text(kind);
+                rows.float(rate);
+                rows.float(beta.unwrap_or(f64::NAN));
+                rows.text(if position.is_some() { "train" } else { "test" });
+                for &label in &own_labels {
+                    whole(
+                        &mut rows,
+                        position.zip(label).and_then(|cell| seen.values()[cell]).map(usize::from),
+                    );
+                }
+            }
+            writer.write(rows)?;
         }
     }
     observer.warn(&writer.finish()?);
@@ -64,70 +108,9 @@ fn union<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a String> {
     names.filter(|&name| seen.insert(name)).collect()
 }
 
+/// Where one data set has each of the table's identifiers or labels.
 fn positions(all: &[&String], own: &[String]) -> Vec<Option<usize>> {
     all.iter().map(|&name| own.iter().position(|other| other == name)).collect()
-}
-
-/// One data set's lines, and where it has each of the table's identifiers and labels.
-struct Lines<'a> {
-    data: &'a Data,
-    ids: Vec<Option<usize>>,
-    labels: Vec<Option<usize>>,
-}
-
-impl Lines<'_> {
-    fn write_clean(&self, writer: &mut TableWriter) -> Result<(), Error> {
-        for folds in self.data.folds.chunk_by(|a, b| a.repeat == b.repeat) {
-            let mut numbers = vec![None; self.data.labels().rows()];
-            for fold in folds {
-                fold.test.iter().for_each(|&row| numbers[row] = Some(fold.number));
-            }
-            let mut rows = writer.rows();
-            for (row, number) in numbers.into_iter().enumerate() {
-                self.start(&mut rows, row, folds[0].repeat, number);
-            }
-            writer.write(rows)?;
-        }
-        Ok(())
-    }
-
-    fn write_noisy(&self, noise: Noise, seed: u64, writer: &mut TableWriter) -> Result<(), Error> {
-        let (kind, rate, beta) = noise.columns();
-        for fold in &self.data.folds {
-            let labels = noise.training_labels(self.data.labels(), fold, seed);
-            let labels = labels.values();
-            let training = fold.training(self.data.labels().rows());
-            let mut rows = writer.rows();
-            for row in 0..self.data.labels().rows() {
-                let labels = training.binary_search(&row).ok().map(|position| labels.row(position));
-                // In a split in time, later rows are in neither part.
-                if labels.is_none() && fold.test.binary_search(&row).is_err() {
-                    continue;
-                }
-                self.start(&mut rows, row, fold.repeat, Some(fold.number));
-                rows.text(kind);
-                rows.float(rate);
-                rows.float(beta.unwrap_or(f64::NAN));
-                rows.text(if labels.is_some() { "train" } else { "test" });
-                for &at in &self.labels {
-                    whole(&mut rows, labels.zip(at).and_then(|(labels, at)| labels[at]).map(usize::from));
-                }
-            }
-            writer.write(rows)?;
-        }
-        Ok(())
-    }
-
-    fn start(&self, rows: &mut Rows, row: usize, repeat: usize, fold: Option<usize>) {
-        rows.text(&self.data.name);
-        [Some(row), Some(repeat), fold].into_iter().for_each(|number| whole(rows, number));
-        for &at in &self.ids {
-            match at {
-                Some(at) => rows.text(&self.data.ids().columns[at][row]),
-                None => rows.null(),
-            }
-        }
-    }
 }
 
 fn whole(rows: &mut Rows, number: Option<usize>) {

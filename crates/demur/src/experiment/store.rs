@@ -14,19 +14,13 @@ const SEAL: Seal = Seal { mark: *b"DEMURJOB", version: 1, kind: "job", workflow:
 
 /// The name of a stored result.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Key(String);
+pub(crate) struct Key(pub(crate) String);
 
 impl Key {
     pub(crate) fn of(key_inputs: &serde_json::Value) -> Self {
         let mut hash = demur_data::files::sha256_hex(format!("{RESULTS_VERSION} {key_inputs}"));
         hash.truncate(32);
         Self(hash)
-    }
-}
-
-impl std::fmt::Display for Key {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use demur_core::{Event, Observer};
+use demur_core::Observer;
 use demur_data::files::{Downloader, RemoteFile, is_switched_on, write_atomic};
 
 use crate::Error;
@@ -22,28 +22,6 @@ pub(super) struct Hub {
     downloader: Downloader,
     /// The variable that forbids downloads, if one does.
     offline: Option<&'static str>,
-}
-
-/// One model's folder in the cache.
-struct Cached(PathBuf);
-
-impl Cached {
-    fn reference(&self) -> PathBuf {
-        self.0.join("refs").join("main")
-    }
-
-    fn file(&self, commit: &str, name: &str) -> PathBuf {
-        self.0.join("snapshots").join(commit).join(name)
-    }
-
-    /// The empty file which notes that the model has no file of this name.
-    fn absence(&self, commit: &str, name: &str) -> PathBuf {
-        self.0.join(".no_exist").join(commit).join(name)
-    }
-
-    fn knows_of(&self, commit: &str, name: &str) -> bool {
-        self.file(commit, name).exists() || self.absence(commit, name).exists()
-    }
 }
 
 impl Hub {
@@ -93,17 +71,25 @@ impl Hub {
         companion: &str,
         observer: &dyn Observer,
     ) -> Result<PathBuf, Error> {
-        let cached = Cached(self.cache.join(format!("models--{}", model.replace('/', "--"))));
-        let known = fs::read_to_string(cached.reference()).unwrap_or_default();
+        let folder = self.cache.join(format!("models--{}", model.replace('/', "--")));
+        let reference = folder.join("refs/main");
+        let cached = |commit: &str, name: &str| folder.join("snapshots").join(commit).join(name);
+        // An empty file notes that the model has none of this name.
+        let absence = |commit: &str| folder.join(".no_exist").join(commit).join(companion);
+        let knows_of_companion =
+            |commit: &str| cached(commit, companion).exists() || absence(commit).exists();
+        let known = fs::read_to_string(&reference).unwrap_or_default();
         let known = known.trim();
-        if cached.file(known, file).exists() && cached.knows_of(known, companion) {
-            return Ok(cached.file(known, file));
+        if cached(known, file).exists() && knows_of_companion(known) {
+            return Ok(cached(known, file));
         }
 
         let url = |file: &str| format!("{}/{model}/resolve/main/{file}", self.endpoint);
         let remote =
             |name: &str| RemoteFile { name: name.into(), addresses: vec![url(name)], ..Default::default() };
-        let refused = |reason: String| Error::Download { url: url(file), reason };
+        let hint = "check the name, or set `weights` to the path of a .safetensors file";
+        let refused =
+            |reason: String| Error::Invalid(format!("cannot fetch {}: {reason}; {hint}", url(file)));
         let failed = |error: demur_data::Error| match error {
             demur_data::Error::Cancelled(cancelled) => Error::Cancelled(cancelled),
             demur_data::Error::Io { .. } => {
@@ -130,26 +116,24 @@ impl Hub {
             return Err(refused("the server does not answer as the Hugging Face hub does".into()));
         };
 
-        if !cached.knows_of(&commit, companion) {
-            match self.downloader.fetch(
-                &remote(companion),
-                &cached.file(&commit, companion),
-                &Quiet(observer),
-            ) {
+        if !knows_of_companion(&commit) {
+            // It is too small for progress, and its absence is no failure.
+            let quiet = observer.with_notify(|_| ());
+            match self.downloader.fetch(&remote(companion), &cached(&commit, companion), &quiet) {
                 Err(demur_data::Error::Unavailable { status: Some(404), .. }) => {
-                    write(&cached.absence(&commit, companion), "")?;
+                    write(&absence(&commit), "")?;
                 }
                 outcome => outcome.map_err(failed)?,
             }
         }
-        let path = cached.file(&commit, file);
+        let path = cached(&commit, file);
         if !path.exists() {
             // The hub knows this of large files only.
             let sha256 = digest("x-linked-etag", 64).or_else(|| digest("etag", 64));
             self.downloader.fetch(&RemoteFile { sha256, ..remote(file) }, &path, observer).map_err(failed)?;
         }
         if known != commit {
-            write(&cached.reference(), &commit)?;
+            write(&reference, &commit)?;
         }
         Ok(path)
     }
@@ -159,17 +143,6 @@ impl Hub {
 fn expand(path: &str, lookup: impl Fn(&str) -> Option<String>) -> PathBuf {
     let home = || lookup("HOME").or_else(|| Some(std::env::home_dir()?.to_string_lossy().into_owned()));
     shellexpand::full_with_context_no_errors(path, home, &lookup).into_owned().into()
-}
-
-/// For the companion, which is too small for progress, and whose absence is no failure.
-struct Quiet<'a>(&'a dyn Observer);
-
-impl Observer for Quiet<'_> {
-    fn notify(&self, _event: Event<'_>) {}
-
-    fn is_cancelled(&self) -> bool {
-        self.0.is_cancelled()
-    }
 }
 
 #[cfg(test)]

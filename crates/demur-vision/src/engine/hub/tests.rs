@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::Mutex;
 
-use demur_core::Silent;
+use demur_core::{Event, Silent};
 
 use super::*;
 

@@ -1,9 +1,7 @@
 //! A loss's `sep_costs`: a list, a range, or `"auto"`.
 
-use std::collections::HashSet;
-
 use demur_decide::Cost;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::node::Node;
 use crate::Error;
@@ -11,27 +9,23 @@ use crate::Error;
 /// Each cost adds rows to the tables for every fold and penalty, and no figure can show more.
 const MAX_COSTS: usize = 10_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum SepCosts {
-    Given(Vec<Cost>),
     /// Chosen for each data set, once its probabilities are known.
     Auto,
-}
-
-impl Serialize for SepCosts {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Given(costs) => costs.serialize(serializer),
-            Self::Auto => serializer.serialize_str("auto"),
-        }
-    }
+    #[serde(untagged)]
+    Given(Vec<Cost>),
 }
 
 pub(super) fn read(node: Node) -> Result<SepCosts, Error> {
     if node.text().is_ok_and(|text| text.trim().eq_ignore_ascii_case("auto")) {
         return Ok(SepCosts::Auto);
     }
-    if node.is_table() { range(node) } else { list(node) }.map(SepCosts::Given)
+    if node.each(Ok)?.len() > MAX_COSTS {
+        return Err(node.error(format!("`sep_costs` has over {MAX_COSTS} values; give fewer")));
+    }
+    if node.is_table() { range(node) } else { node.distinct(sep_cost) }.map(SepCosts::Given)
 }
 
 pub(super) fn cost(node: Node) -> Result<Cost, Error> {
@@ -47,20 +41,6 @@ fn sep_cost(node: Node) -> Result<Cost, Error> {
         return Err(node.expected("the cost of one label, as a number or like \"0.5/K\""));
     }
     Ok(cost)
-}
-
-fn list(node: Node) -> Result<Vec<Cost>, Error> {
-    let mut seen = HashSet::new();
-    node.each(|item| {
-        let cost = sep_cost(item)?;
-        if !seen.insert(cost.to_string()) {
-            return Err(item.error("`sep_costs` has this value twice; remove one"));
-        }
-        if seen.len() > MAX_COSTS {
-            return Err(node.error(format!("`sep_costs` has over {MAX_COSTS} values; give fewer")));
-        }
-        Ok(cost)
-    })
 }
 
 fn range(node: Node) -> Result<Vec<Cost>, Error> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use demur_data::DataOptions;
 use serde::Serialize;
 
-use super::node::{Node, Place};
+use super::node::{Node, Place, check_distinct};
 use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,32 +47,6 @@ pub(crate) enum Location {
     },
 }
 
-const KEYS: [&str; 23] = [
-    "name",
-    "path",
-    "test",
-    "file",
-    "images",
-    "optional",
-    "labels",
-    "id",
-    "ignore",
-    "nominal",
-    "text",
-    "group",
-    "time",
-    "fold_column",
-    "fold_file",
-    "delimiter",
-    "decimal",
-    "header_line",
-    "encoding",
-    "sheet",
-    "long",
-    "label_values",
-    "list_separator",
-];
-
 impl DatasetEntry {
     /// Whether the set brings its own folds or test file, so that `[validation]` does not split it.
     pub(crate) fn has_own_split(&self) -> bool {
@@ -89,66 +63,55 @@ impl DatasetEntry {
 
 pub(super) fn read(list: Node) -> Result<Vec<DatasetEntry>, Error> {
     let entries = list.each(entry)?;
-    for (at, DatasetEntry { name, place, .. }) in entries.iter().enumerate() {
-        if entries[..at].iter().any(|earlier| earlier.name == *name) {
-            return Err(place.error(format!(
-                "two data sets are named {name:?}; remove one, or give it a `name` of its own"
-            )));
-        }
-    }
+    check_distinct("data sets", entries.iter().map(|entry| (&entry.name, &entry.place)))?;
     Ok(entries)
 }
 
+/// A string has none of the keys, so all but its name and location are the defaults.
 fn entry(node: Node) -> Result<DatasetEntry, Error> {
-    let plain = |name, location| DatasetEntry {
-        name,
-        location,
-        images: None,
-        group: None,
-        time: None,
-        options: DataOptions::default(),
-        optional: false,
-        place: node.place(),
-    };
-    if !node.is_table() {
-        let name = node.name()?;
-        let path = node.path()?;
+    let (name, location) = if node.is_table() {
+        let own = ["name", "path", "test", "file", "images", "optional", "group", "time"];
+        let columns = ["labels", "id", "ignore", "nominal", "text", "label_values", "list_separator"];
+        let table = ["delimiter", "decimal", "header_line", "encoding", "sheet", "long"];
+        node.only(&[&own[..], &columns, &["fold_column", "fold_file"], &table].concat())?;
+        match (location(node)?, node.get("name")) {
+            (Location::Path { path, test }, None) => (stem(&path), Location::Path { path, test }),
+            (location, _) => (node.require("name", "\"emotions\", or give a `path`")?.name()?, location),
+        }
+    } else {
+        let (name, path) = (node.name()?, node.path()?);
         let is_path = name.contains(['/', '\\']) || Path::new(&name).extension().is_some();
-        return Ok(if is_path {
-            plain(stem(&path), Location::Path { path, test: None })
+        if is_path {
+            (stem(&path), Location::Path { path, test: None })
         } else {
-            plain(name, Location::Named { test: false })
-        });
-    }
-
-    node.only(&KEYS)?;
-    let location = location(node)?;
-    let name = match (&location, node.get("name")) {
-        (Location::Path { path, .. }, None) => stem(path),
-        _ => node.require("name", "\"emotions\", or give a `path`")?.name()?,
+            (name, Location::Named { test: false })
+        }
     };
-    let within = matches!(location, Location::Within { .. });
-    let images =
-        node.read("images", |folder| if within { folder.text().map(PathBuf::from) } else { folder.path() })?;
-    if images.is_some() {
-        if matches!(location, Location::Named { .. }) {
-            return Err(node.error("images need a table that names them; give it as `path` or `file`"));
+    let first_of = |keys: &[&str]| keys.iter().find_map(|key| node.get(key));
+    let images = node.read("images", |folder| match location {
+        Location::Named { .. } => {
+            Err(node.error("images need a table that names them; give it as `path` or `file`"))
         }
-        if let Some(key) =
-            ["test", "fold_column", "fold_file", "nominal", "text"].into_iter().find_map(|key| node.get(key))
-        {
-            return Err(key.error(format!("`{}` does not apply to images; remove it", key.key)));
-        }
+        Location::Within { .. } => folder.text().map(PathBuf::from),
+        Location::Path { .. } => folder.path(),
+    })?;
+    if let Some(key) = images.as_ref().and(first_of(&["test", "fold_column", "fold_file", "nominal", "text"]))
+    {
+        return Err(key.error(format!("`{}` does not apply to images; remove it", key.key)));
     }
-    if let (Some(_), Some(folds)) = (node.get("test"), node.get("fold_column").or(node.get("fold_file"))) {
+    if let Some(folds) = node.get("test").and(first_of(&["fold_column", "fold_file"])) {
         return Err(folds.error(format!("`test` and `{}` both say how to validate; keep one", folds.key)));
     }
-    let optional = node.read("optional", Node::switch)?.unwrap_or(false);
     let (group, time) = (node.read("group", Node::name)?, node.read("time", Node::name)?);
     if group.is_some() && time.is_some() {
         return Err(node.error("`group` and `time` both say how to split the rows; keep one"));
     }
-    Ok(DatasetEntry { images, group, time, optional, options: options(node)?, ..plain(name, location) })
+    // That column is read as an identifier, and an image table's first identifier names the files.
+    if images.is_some() && first_of(&["group", "time"]).is_some() && node.get("id").is_none() {
+        return Err(node.error("beside `group` or `time`, name the column of images with `id`"));
+    }
+    let (options, optional) = (options(node)?, node.read("optional", Node::switch)?.unwrap_or(false));
+    Ok(DatasetEntry { name, location, images, options, group, time, optional, place: node.place() })
 }
 
 fn location(table: Node) -> Result<Location, Error> {
@@ -171,14 +134,11 @@ fn location(table: Node) -> Result<Location, Error> {
 
 /// Each key is read alone, so that a complaint names that key's line.
 fn options(table: Node) -> Result<DataOptions, Error> {
-    let names = |key| {
-        Ok::<_, Error>(
-            table.read(key, |list| list.each(|name| name.text().map(String::from)))?.unwrap_or_default(),
-        )
-    };
     let mut options = DataOptions::default();
-    (options.id, options.ignore, options.nominal) = (names("id")?, names("ignore")?, names("nominal")?);
-    options.text = names("text")?;
+    let DataOptions { id, ignore, nominal, text, .. } = &mut options;
+    for (key, names) in [("id", id), ("ignore", ignore), ("nominal", nominal), ("text", text)] {
+        *names = table.read(key, |list| list.each(|name| name.text().map(String::from)))?.unwrap_or_default();
+    }
     options.labels = table.read("labels", Node::deserialize)?;
     options.fold_column = table.read("fold_column", Node::name)?;
     options.fold_file = table.read("fold_file", Node::deserialize)?;

@@ -1,17 +1,14 @@
 //! The `learners` list, with its grids written out.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use demur_learn::credal::Strategy;
+use demur_decide::calibrate::Method as Calibrator;
+use demur_learn::credal::{CredalChain, Strategy};
 use serde::Serialize;
 
 use super::DatasetEntry;
-use super::method::{Method, file_key};
+use super::method::Method;
 use super::node::{Node, Place};
 use crate::Error;
 use crate::experiment::EstimatorEntry;
-use crate::experiment::estimator::SerialEstimator;
 use crate::experiment::noise::Noise;
 use crate::model::{LearnerOptions, Setting, Value, combinations};
 
@@ -27,7 +24,7 @@ pub(crate) struct LearnerEntry {
     pub(crate) method: Method,
     /// For images, estimators and ready probabilities, the calibrator to fit on the other folds.
     #[serde(rename = "calibrate", skip_serializing_if = "Option::is_none")]
-    pub(crate) cross_fit: Option<demur_decide::calibrate::Method>,
+    pub(crate) cross_fit: Option<Calibrator>,
     /// The name of the grid that this learner is one point of.
     #[serde(skip_serializing_if = "Option::is_none")]
     grid: Option<String>,
@@ -36,230 +33,160 @@ pub(crate) struct LearnerEntry {
     pub(crate) place: Place,
 }
 
+impl LearnerEntry {
+    /// A credal chain gives no probabilities, so it takes no loss and no rule.
+    pub(crate) fn is_credal(&self) -> bool {
+        matches!(self.method, Method::Credal { .. })
+    }
+
+    /// An outside model has one file for each data set and noise setting, and may keep its name across them.
+    fn collides_with(&self, other: &Self) -> bool {
+        let is_apart = matches!((&self.method, &other.method), (Method::Ready { noise, .. }, Method::Ready { .. })
+            if !other.method.runs_under(*noise) || self.datasets != other.datasets);
+        self.name == other.name && !is_apart
+    }
+}
+
 /// The config's learners, and after them the caller's estimators.
 pub(super) fn read(
     root: Node,
-    estimators: Vec<EstimatorEntry>,
+    estimators: &[EstimatorEntry],
     datasets: &[DatasetEntry],
     noise: &[Noise],
 ) -> Result<Vec<LearnerEntry>, Error> {
-    let mut entries = Vec::new();
+    let mut entries: Vec<LearnerEntry> = Vec::new();
     if estimators.is_empty() || root.get("learners").is_some() {
-        entries = listed(root.require("learners", "[\"br+lr\"]")?, datasets, noise)?;
+        root.require("learners", "[\"br+lr\"]")?.each(|node| {
+            for entry in variants(node, datasets, noise)? {
+                if entries.iter().any(|earlier| earlier.collides_with(&entry)) {
+                    let hint = "remove one, or give it a `name` of its own";
+                    return Err(node.error(format!("two learners are named {:?}; {hint}", entry.name)));
+                }
+                if entries.len() == MAX_LEARNERS {
+                    return Err(
+                        node.error(format!("there are over {MAX_LEARNERS} learners; shorten the grids"))
+                    );
+                }
+                entries.push(entry);
+            }
+            Ok(())
+        })?;
     }
-    let lock = Arc::default();
     for entry in estimators {
-        let (name, calibrate) = (entry.name.clone(), entry.calibrate);
+        let (name, method) = (entry.name.clone(), Method::Estimator(entry.clone()));
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(Error::invalid(format!("{name:?} is no name for a learner; give one line of text")));
         }
         if entries.iter().any(|earlier| earlier.name == name) {
             return Err(Error::invalid(format!("two learners are named {name:?}; rename one")));
         }
-        let method = Method::Estimator(SerialEstimator { entry, lock: Arc::clone(&lock) });
-        let suited = datasets.iter().filter(|dataset| suits(&method, dataset));
-        let datasets: Vec<String> = suited.map(|dataset| dataset.name.clone()).collect();
+        let datasets = suited(&method, datasets);
         if datasets.is_empty() {
             return Err(Error::invalid(format!("{name:?} has no data set: an estimator takes no images")));
         }
-        let cross_fit = calibrate.filter(|&method| method != demur_decide::calibrate::Method::None);
+        let cross_fit = entry.calibrate.filter(|&method| method != Calibrator::None);
         if cross_fit.is_some() && method.gives_sets() {
             return Err(Error::invalid(format!("{name:?}: {NO_CALIBRATOR}")));
         }
         entries.push(LearnerEntry { name, method, cross_fit, grid: None, datasets, place: root.place() });
     }
-    match datasets.iter().find(|dataset| !entries.iter().any(|entry| entry.datasets.contains(&dataset.name)))
-    {
-        Some(idle) => Err(idle
-            .place
-            .error(format!("no learner runs on {:?}; add one, or remove the data set", idle.name))),
-        None => Ok(entries),
-    }
-}
-
-fn listed(list: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
-    let mut entries: Vec<LearnerEntry> = Vec::new();
-    list.each(|node| {
-        for mut entry in variants(node, noise)? {
-            entry.datasets = datasets_of(node, &entry.method, datasets)?;
-            for entry in one_for_each_file(node, entry)? {
-                if entries.iter().any(|earlier| names_collide(earlier, &entry)) {
-                    let name = &entry.name;
-                    return Err(node.error(format!(
-                        "two learners are named {name:?}; remove one, or give it a `name` of its own"
-                    )));
-                }
-                entries.push(entry);
-            }
-            if entries.len() > MAX_LEARNERS {
-                return Err(
-                    node.error(format!("there are more than {MAX_LEARNERS} learners; shorten the grids"))
-                );
-            }
+    for DatasetEntry { name, place, .. } in datasets {
+        if !entries.iter().any(|entry| entry.datasets.contains(name)) {
+            return Err(place.error(format!("no learner runs on {name:?}; add one, or remove the data set")));
         }
-        Ok(())
-    })?;
+    }
     Ok(entries)
 }
 
-/// An outside model has one file for each data set and noise setting, and may keep its name across them.
-fn names_collide(a: &LearnerEntry, b: &LearnerEntry) -> bool {
-    let apart = match (&a.method, &b.method) {
-        (Method::Ready { noise, .. }, other @ Method::Ready { .. }) => {
-            !other.runs_under(*noise) || !a.datasets.iter().any(|name| b.datasets.contains(name))
-        }
-        _ => false,
+/// The data sets that a learner can run on.
+fn suited(method: &Method, datasets: &[DatasetEntry]) -> Vec<String> {
+    let suits = |dataset: &&DatasetEntry| {
+        matches!(method, Method::Ready { .. })
+            || matches!(method, Method::Images(_)) == dataset.images.is_some()
     };
-    a.name == b.name && !apart
+    datasets.iter().filter(suits).map(|dataset| dataset.name.clone()).collect()
 }
 
-fn suits(method: &Method, dataset: &DatasetEntry) -> bool {
-    match method {
-        Method::Ready { .. } => true,
-        Method::Images(_) => dataset.images.is_some(),
-        _ => dataset.images.is_none(),
-    }
-}
-
-/// The data sets that a learner runs on.
+/// Those that it does run on.
 fn datasets_of(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<String>, Error> {
-    let unsuited = "image data sets go with method = \"cnn\", and the others with the other methods";
-    let all: Vec<_> = datasets.iter().map(|dataset| (dataset.name.as_str(), dataset)).collect();
-    let chosen = node.read("datasets", |list| {
-        list.distinct(|name| match name.choice("data set", &all)? {
-            dataset if suits(method, dataset) => Ok(dataset.name.clone()),
-            dataset => Err(name.error(format!("this learner cannot run on {:?}: {unsuited}", dataset.name))),
-        })
-    })?;
-    let suited =
-        || datasets.iter().filter(|dataset| suits(method, dataset)).map(|dataset| dataset.name.clone());
-    let names = chosen.unwrap_or_else(|| suited().collect());
-    if names.is_empty() {
-        return Err(node.error(format!("this learner has no data set: {unsuited}")));
-    }
-    Ok(names)
-}
-
-/// An outside model as one learner for each data set, with that set's file. Any other learner stays one.
-fn one_for_each_file(node: Node, entry: LearnerEntry) -> Result<Vec<LearnerEntry>, Error> {
-    let Method::Ready { noise, has_sets, .. } = entry.method else { return Ok(vec![entry]) };
-    let key = file_key(has_sets);
-    let pattern = node.require(key, "\"FILE\"")?.text()?;
-    if entry.datasets.len() > 1 && !pattern.contains(DATASET) {
-        return Err(node.error(format!(
-            "a file of {key} is for one data set; say which, as in datasets = [{:?}], or write {DATASET} in \
-             its name",
-            entry.datasets[0]
-        )));
-    }
-    let for_one = |dataset: &String| LearnerEntry {
-        method: Method::Ready {
-            path: node.source.folder().join(pattern.replace(DATASET, dataset)),
-            noise,
-            has_sets,
-        },
-        datasets: vec![dataset.clone()],
-        ..entry.clone()
+    let (suited, hint) = (
+        suited(method, datasets),
+        "image data sets go with method = \"cnn\", and the others with the other methods",
+    );
+    let all: Vec<_> = datasets.iter().map(|dataset| (dataset.name.as_str(), &dataset.name)).collect();
+    let one = |item: Node| match item.choice("data set", &all)? {
+        name if suited.contains(name) => Ok(name.clone()),
+        name => Err(item.error(format!("this learner cannot run on {name:?}: {hint}"))),
     };
-    Ok(entry.datasets.iter().map(for_one).collect())
+    let names = node.read("datasets", |list| list.distinct(one))?.unwrap_or(suited);
+    if names.is_empty() {
+        Err(node.error(format!("this learner has no data set: {hint}")))
+    } else {
+        Ok(names)
+    }
 }
 
-/// The learners that one entry stands for, without their data sets yet.
-fn variants(node: Node, noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
+/// The learners that one entry stands for: each point of its grid, and for an outside model each data set's file.
+fn variants(node: Node, datasets: &[DatasetEntry], noise: &[Noise]) -> Result<Vec<LearnerEntry>, Error> {
     let mut given = if node.is_table() { node.read("name", Node::name)? } else { Some(node.name()?) };
-    let family = Family::of(node, given.as_deref(), noise)?;
-    if let (Family::Ready(Method::Ready { path, .. }), None) = (&family, &given) {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(DATASET, "");
-        given = Some(stem.trim_matches(['-', '_', '.', ' ']).to_owned()).filter(|name| !name.is_empty());
+    let file = node.get("probabilities").or(node.get("samples"));
+    let kind = node.get("method").map_or(given.as_deref(), |method| method.text().ok());
+    let (is_cnn, is_credal) =
+        (kind == Some("cnn"), kind.is_some_and(|kind| kind.eq_ignore_ascii_case("credal")));
+    let start = match given.as_deref().filter(|_| file.is_none() && !is_cnn).map(LearnerOptions::named) {
+        Some(Err(error)) if node.get("method").is_none() => {
+            let hint = ". With a name of your own, add `method` (br, ecc or credal)";
+            return Err(node.error(format!("{error}{}", if node.is_table() { hint } else { "" })));
+        }
+        named => named.and_then(Result::ok),
+    };
+    let mut outside_grid = vec!["name", "datasets"];
+    if let Some(file) = file {
+        node.only(&["name", file.key, "datasets", "noise", "calibrate"])?;
+        outside_grid.extend([file.key, "noise"]);
+        let stem = file.path()?.file_stem().unwrap_or_default().to_string_lossy().replace(DATASET, "");
+        given =
+            given.or(Some(stem.trim_matches(['-', '_', '.', ' ']).to_owned()).filter(|it| !it.is_empty()));
+    } else if is_credal {
+        outside_grid.extend(["s", "strategy"]);
     }
 
-    let points = grid(node, family.keys_outside_grid())?;
-    let is_grid = points.len() > 1;
-    let mut entries = Vec::new();
-    for point in points {
-        let mut cross_fit = None;
-        let (short, method) = match &family {
-            Family::Tabular { start, .. } => tabular(node, start.as_ref(), &point)?,
-            Family::Images => {
-                cross_fit = calibrator(&point)?;
-                ("cnn", image_learner(node, &point)?)
-            }
-            Family::Ready(method) => {
-                cross_fit = calibrator(&point)?;
-                ("outside", method.clone())
-            }
+    let (points, mut entries) = (grid(node, &outside_grid)?, Vec::new());
+    for point in &points {
+        let (short, method, cross_fit) = match file {
+            Some(file) => ("outside", ready(node, file, noise)?, calibrator(point)?),
+            None if is_cnn => ("cnn", image_learner(node, point)?, calibrator(point)?),
+            None => tabular(node, start.as_ref(), point).map(|(short, method)| (short, method, None))?,
         };
-        // Without a name, all that the entry sets is_in_name it from others.
-        let is_in_name = |choice: &Choice| match given {
+        // Without a name, all that the entry sets tells it from others.
+        let is_in_name = |choice: &&Choice| match given {
             Some(_) => choice.varies,
             None => !["method", "base"].contains(&choice.node.key),
         };
         let stem = given.as_deref().unwrap_or(short);
         let mut name = stem.to_owned();
-        for choice in point.iter().filter(|choice| is_in_name(choice)) {
-            name += &format!(" {}={}", choice.node.key, choice.value);
+        name.extend(point.iter().filter(is_in_name).map(|it| format!(" {}={}", it.node.key, it.value)));
+        let (grid, datasets) =
+            ((points.len() > 1).then(|| stem.to_owned()), datasets_of(node, &method, datasets)?);
+        let entry = LearnerEntry { name, method, cross_fit, grid, datasets, place: node.place() };
+
+        let (Some(file), &Method::Ready { noise, has_sets, .. }) = (file, &entry.method) else {
+            entries.push(entry);
+            continue;
+        };
+        if entry.datasets.len() > 1 && !file.text()?.contains(DATASET) {
+            return Err(node.error(format!(
+                "a file of {} is for one data set; say which, as in datasets = [{:?}], or write {DATASET} in its name",
+                file.key, entry.datasets[0]
+            )));
         }
-        let grid = is_grid.then(|| stem.to_owned());
-        entries.push(LearnerEntry {
-            name,
-            method,
-            cross_fit,
-            grid,
-            datasets: Vec::new(),
-            place: node.place(),
-        });
+        for dataset in &entry.datasets {
+            let path = node.source.folder().join(file.text()?.replace(DATASET, dataset));
+            let method = Method::Ready { path, noise, has_sets };
+            entries.push(LearnerEntry { method, datasets: vec![dataset.clone()], ..entry.clone() });
+        }
     }
     Ok(entries)
-}
-
-/// Which kind of learner an entry is, which decides what its other keys mean.
-enum Family {
-    Tabular {
-        /// The learner that its name stands for, if it is one of demur's.
-        start: Option<LearnerOptions>,
-        is_credal: bool,
-    },
-    Images,
-    Ready(Method),
-}
-
-impl Family {
-    fn of(node: Node, name: Option<&str>, noise: &[Noise]) -> Result<Self, Error> {
-        for has_sets in [false, true] {
-            if let Some(file) = node.get(file_key(has_sets)) {
-                return Ok(Self::Ready(ready(node, file.path()?, has_sets, noise)?));
-            }
-        }
-        let method = node.get("method");
-        if method.map_or(name, |method| method.text().ok()) == Some("cnn") {
-            return Ok(Self::Images);
-        }
-        let start = match name.map(LearnerOptions::named) {
-            Some(Err(error)) if method.is_none() => {
-                let advice = if node.is_table() {
-                    ". With a name of your own, add `method` (br, ecc or credal)"
-                } else {
-                    ""
-                };
-                return Err(node.error(format!("{error}{advice}")));
-            }
-            named => named.and_then(Result::ok),
-        };
-        let is_credal = match method {
-            Some(method) => method.text().is_ok_and(|text| text.eq_ignore_ascii_case("credal")),
-            None => start.as_ref().is_some_and(LearnerOptions::is_credal),
-        };
-        Ok(Self::Tabular { start, is_credal })
-    }
-
-    fn keys_outside_grid(&self) -> &'static [&'static str] {
-        match self {
-            Self::Tabular { is_credal: false, .. } => &["name", "datasets"],
-            Self::Tabular { is_credal: true, .. } => &["name", "datasets", "s", "strategy"],
-            Self::Images => &["name", "datasets", "method"],
-            Self::Ready(_) => &["name", "datasets", "probabilities", "samples", "noise"],
-        }
-    }
 }
 
 /// One option's value at one point of a grid.
@@ -282,77 +209,74 @@ fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Err
         };
         points *= values.len();
         if points > MAX_LEARNERS {
-            return Err(
-                option.error(format!("this grid has more than {MAX_LEARNERS} points; shorten its lists"))
-            );
+            return Err(option.error(format!("this grid has over {MAX_LEARNERS} points; shorten its lists")));
         }
         lists.push(values);
     }
     Ok(combinations(&lists))
 }
 
+/// `start` is the learner that the entry's name stands for, if it is one of demur's.
 fn tabular(
     node: Node,
     start: Option<&LearnerOptions>,
     point: &[Choice],
 ) -> Result<(&'static str, Method), Error> {
-    let mut settings = Vec::new();
-    for Choice { node, value, .. } in point {
-        settings.push(Setting::parse(node.key, value).map_err(|error| node.error(error))?);
-    }
-    let at_its_line = |key: &str, message| match settings.iter().position(|setting| setting.key() == key) {
-        Some(position) => point[position].node.error(message),
-        None => node.error(message),
+    let parse =
+        |Choice { node, value, .. }: &Choice| Setting::parse(node.key, value).map_err(|it| node.error(it));
+    let settings: Vec<_> = point.iter().map(parse).collect::<Result<_, _>>()?;
+    let at_its_line = |key: &str, message| {
+        settings
+            .iter()
+            .position(|setting| setting.key() == key)
+            .map_or(node, |at| point[at].node)
+            .error(message)
     };
     let options = start.cloned().unwrap_or_default().set_or_else(&settings, at_its_line)?;
     let name = options.name();
-    if let Some(start) = start.filter(|start| start.name() != name) {
-        return Err(node.error(format!(
-            "this learner is named {}, but its options make it {name}; rename it",
-            start.name()
-        )));
+    if let Some(given) = start.map(LearnerOptions::name).filter(|&given| given != name) {
+        return Err(
+            node.error(format!("this learner is named {given}, but its options make it {name}; rename it"))
+        );
     }
     if !options.is_credal() {
         return Ok((name, Method::Probabilistic(options)));
     }
     let one_s = |s: Node| {
         let value = s.deserialize().map_err(|_| s.expected("a number"))?;
-        demur_learn::credal::CredalChain::check_s(value).map(|()| value).map_err(|error| s.error(error))
+        CredalChain::check_s(value).map(|()| value).map_err(|error| s.error(error))
     };
-    let one_strategy = |name: Node| name.text()?.parse().map_err(|error| name.error(error));
     let s = node.read("s", |list| list.distinct(one_s))?.unwrap_or(vec![2.0, 2.5, 3.0, 3.5, 4.0, 4.5]);
-    let strategies = node.read("strategy", |list| list.distinct(one_strategy))?;
+    let strategies = node.read("strategy", |list| list.distinct(Node::parsed))?;
     let strategies = strategies.unwrap_or(vec![Strategy::Branching, Strategy::Marginal]);
     Ok((name, Method::Credal { options, s, strategies }))
 }
 
 fn image_learner(node: Node, point: &[Choice]) -> Result<Method, Error> {
     let mut options = demur_vision::Options::default();
-    for Choice { node, value, .. } in point.iter().filter(|choice| choice.node.key != "calibrate") {
+    for Choice { node, value, .. } in
+        point.iter().filter(|it| !["method", "calibrate"].contains(&it.node.key))
+    {
         options.set(node.key, &value.to_string()).map_err(|error| node.error(error))?;
     }
     options.relative_to(node.source.folder());
     Ok(Method::Images(options))
 }
 
-fn calibrator(point: &[Choice]) -> Result<Option<demur_decide::calibrate::Method>, Error> {
-    let Some(choice) = point.iter().find(|choice| choice.node.key == "calibrate") else { return Ok(None) };
-    let method = choice.value.to_string().parse().map_err(|error| choice.node.error(error))?;
-    Ok(Some(method).filter(|&method| method != demur_decide::calibrate::Method::None))
+fn calibrator(point: &[Choice]) -> Result<Option<Calibrator>, Error> {
+    let choice = point.iter().find(|choice| choice.node.key == "calibrate");
+    Ok(choice.map(|choice| choice.node.parsed()).transpose()?.filter(|&method| method != Calibrator::None))
 }
 
-fn ready(node: Node, path: PathBuf, has_sets: bool, settings: &[Noise]) -> Result<Method, Error> {
-    node.only(&["name", file_key(has_sets), "datasets", "noise", "calibrate"])?;
+fn ready(node: Node, file: Node, settings: &[Noise]) -> Result<Method, Error> {
+    let has_sets = file.key == "samples";
     if let Some(calibrate) = node.get("calibrate").filter(|_| has_sets) {
         return Err(calibrate.error(NO_CALIBRATOR));
     }
-    let noise = match node.read("noise", super::noise::read)?.as_deref().unwrap_or(&[Noise::None]) {
-        &[noise] if settings.contains(&noise) => noise,
-        _ => {
-            return Err(node.error(
-                "say under which one of the config's noise settings this model was trained, with `noise`",
-            ));
-        }
-    };
-    Ok(Method::Ready { path, noise, has_sets })
+    match node.read("noise", super::noise::read)?.as_deref().unwrap_or(&[Noise::None]) {
+        &[noise] if settings.contains(&noise) => Ok(Method::Ready { path: file.path()?, noise, has_sets }),
+        _ => Err(node.error(
+            "say under which one of the config's noise settings this model was trained, with `noise`",
+        )),
+    }
 }

@@ -6,9 +6,9 @@ use demur_decide::{Cost, Loss, ZeroDivision};
 use serde::Serialize;
 
 use super::costs::{self, SepCosts};
-use super::node::{Node, Place};
+use super::node::{Node, Place, check_distinct};
 use crate::Error;
-use crate::experiment::ForLabels;
+use crate::experiment::{Extensions, ForLabels};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct LossEntry {
@@ -44,40 +44,11 @@ impl LossEntry {
     }
 }
 
-/// The five losses of the paper's experiments.
-pub(super) fn papers(place: Place) -> Vec<LossEntry> {
-    [Loss::HAMMING, Loss::RANK, Loss::SUBSET, Loss::F1, Loss::JACCARD]
-        .map(|loss| LossEntry::new(loss, place.clone()))
-        .into()
-}
-
-/// Adds the calling program's losses, at the costs of F1.
-pub(super) fn extend(
-    entries: &mut Vec<LossEntry>,
-    own: Vec<(String, ForLabels<Loss>)>,
-    place: &Place,
-) -> Result<(), Error> {
-    for (name, loss) in own {
-        if name.trim() != name || name.is_empty() || name.contains(char::is_control) {
-            return Err(Error::usage(format!("{name:?} is no name for a loss; give one line of text")));
-        }
-        if name.parse::<Loss>().is_ok() || entries.iter().any(|earlier| earlier.name == name) {
-            return Err(Error::usage(format!("there is already a loss named {name:?}; rename this one")));
-        }
-        let like_f1 = LossEntry::new(Loss::F1, place.clone());
-        entries.push(LossEntry {
-            measure: name.clone(),
-            name,
-            loss,
-            implicit_zero_division: false,
-            ..like_f1
-        });
-    }
-    Ok(())
-}
-
-pub(super) fn read(list: Node) -> Result<Vec<LossEntry>, Error> {
-    let mut entries = list.each(entry)?;
+/// The config's losses, by default the five of the paper's experiments, and after them the calling program's.
+pub(super) fn read(root: Node, extensions: &Extensions) -> Result<Vec<LossEntry>, Error> {
+    let papers = [Loss::HAMMING, Loss::RANK, Loss::SUBSET, Loss::F1, Loss::JACCARD];
+    let papers = || papers.map(|loss| LossEntry::new(loss, root.place())).into();
+    let mut entries = root.read("losses", |list| list.each(entry))?.unwrap_or_else(papers);
     for at in 0..entries.len() {
         let this = &entries[at];
         let twin = |other: &LossEntry| other.name == this.name && other.zero_division != this.zero_division;
@@ -85,23 +56,27 @@ pub(super) fn read(list: Node) -> Result<Vec<LossEntry>, Error> {
             entries[at].name.push_str("-zd1");
         }
     }
-    for (at, LossEntry { name, place, .. }) in entries.iter().enumerate() {
-        if entries[..at].iter().any(|earlier| earlier.name == *name) {
-            return Err(place.error(format!(
-                "two losses are named {name:?}; remove one, or give it a `name` of its own"
-            )));
+    check_distinct("losses", entries.iter().map(|entry| (&entry.name, &entry.place)))?;
+
+    for (name, loss) in extensions.losses.iter().cloned() {
+        if name.trim() != name || name.is_empty() || name.contains(char::is_control) {
+            return Err(Error::usage(format!("{name:?} is no name for a loss; give one line of text")));
         }
+        if name.parse::<Loss>().is_ok() || entries.iter().any(|earlier| earlier.name == name) {
+            return Err(Error::usage(format!("there is already a loss named {name:?}; rename this one")));
+        }
+        let (measure, like_f1) = (name.clone(), LossEntry::new(Loss::F1, root.place()));
+        entries.push(LossEntry { name, measure, loss, implicit_zero_division: false, ..like_f1 });
     }
     Ok(entries)
 }
 
 fn entry(node: Node) -> Result<LossEntry, Error> {
-    let measure = |node: Node| node.text()?.parse::<Loss>().map_err(|error| node.error(error));
     if !node.is_table() {
-        return Ok(LossEntry::new(measure(node)?, node.place()));
+        return Ok(LossEntry::new(node.parsed()?, node.place()));
     }
     node.only(&["measure", "name", "zero_division", "sep_costs", "open_cost", "label_costs"])?;
-    let mut loss = measure(node.require("measure", "\"f1\"")?)?;
+    let mut loss: Loss = node.require("measure", "\"f1\"")?.parsed()?;
     if let Some(value) = node.get("zero_division") {
         if loss.zero_division().is_none() {
             return Err(value.error(format!("{loss} loss never divides; remove `zero_division`")));

@@ -6,7 +6,7 @@ use demur_learn::credal::Strategy;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::experiment::estimator::SerialEstimator;
+use crate::experiment::EstimatorEntry;
 use crate::experiment::noise::Noise;
 use crate::model::LearnerOptions;
 
@@ -21,7 +21,7 @@ pub(crate) enum Method {
     },
     Images(demur_vision::Options),
     /// A learner of the calling program.
-    Estimator(SerialEstimator),
+    Estimator(EstimatorEntry),
     /// Probabilities or label sets from a model outside demur, which was trained under this noise.
     Ready {
         path: PathBuf,
@@ -43,19 +43,22 @@ impl Method {
     pub(crate) fn gives_sets(&self) -> bool {
         match self {
             Self::Ready { has_sets, .. } => *has_sets,
-            Self::Estimator(estimator) => estimator.entry.estimator.gives_sets(),
+            Self::Estimator(entry) => entry.estimator.gives_sets(),
             _ => self.options().is_some_and(LearnerOptions::gives_sets),
+        }
+    }
+
+    pub(crate) fn jobs_per_fold(&self) -> usize {
+        match self {
+            Self::Ready { .. } => 0,
+            Self::Images(options) => options.members,
+            Self::Probabilistic(_) | Self::Credal { .. } | Self::Estimator(_) => 1,
         }
     }
 
     pub(crate) fn runs_under(&self, setting: Noise) -> bool {
         !matches!(self, Self::Ready { noise, .. } if *noise != setting)
     }
-}
-
-/// The key that names an outside model's file.
-pub(super) fn file_key(has_sets: bool) -> &'static str {
-    if has_sets { "samples" } else { "probabilities" }
 }
 
 /// A table of every option. For a learner on features it is hashed into the keys of stored jobs, so it must not
@@ -80,11 +83,11 @@ impl Serialize for Method {
                 table["description"] = options.description().into();
                 table
             }
-            Self::Estimator(SerialEstimator { entry, .. }) => {
+            Self::Estimator(entry) => {
                 json!({ "method": "estimator", "description": entry.description, "fingerprint": entry.fingerprint })
             }
             Self::Ready { path, noise, has_sets } => {
-                json!({ file_key(*has_sets): path.to_string_lossy(), "noise": noise })
+                json!({ if *has_sets { "samples" } else { "probabilities" }: path.to_string_lossy(), "noise": noise })
             }
         };
         table.serialize(serializer)

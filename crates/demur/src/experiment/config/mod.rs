@@ -12,6 +12,7 @@ mod validation;
 
 use std::path::{Path, PathBuf};
 
+use demur_report::tables::RuleName;
 use serde::Serialize;
 
 pub(crate) use self::costs::SepCosts;
@@ -40,14 +41,14 @@ pub struct Config {
     pub(crate) rules: Rules,
     pub(crate) noise: Vec<Noise>,
     pub(crate) validation: Validation,
-    report: Report,
+    pub(crate) report: Report,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct Report {
+pub(crate) struct Report {
     title: Option<String>,
     layout: &'static str,
-    figures: bool,
+    pub(crate) figures: bool,
     /// The report has its own default, by the layout.
     #[serde(skip_serializing_if = "Option::is_none")]
     bands: Option<bool>,
@@ -81,26 +82,14 @@ impl Config {
         let datasets = datasets::read(root.require("datasets", "[\"demo\"]")?)?;
         let noise = root.read("noise", noise::read)?.unwrap_or(vec![Noise::None]);
         let validation = validation::read(root, &datasets)?;
-        let seed = root.read("seed", |seed| {
-            seed.deserialize().map_err(|_| seed.expected("a whole number, 0 or more"))
-        })?;
-        let learners = learners::read(root, extensions.estimators, &datasets, &noise)?;
-        let mut rules = Rules::read(root, &learners, noise.len() == 1 && validation.train_share.len() <= 1)?;
-        rules.extend(extensions.penalties, extensions.rules)?;
-        rules.check_usable(&learners, &root.place())?;
-        let mut losses = root.read("losses", losses::read)?.unwrap_or_else(|| losses::papers(root.place()));
-        losses::extend(&mut losses, extensions.losses, &root.place())?;
-        Ok(Self {
-            path: source.path.into(),
-            seed: seed.unwrap_or(0),
-            losses,
-            validation,
-            report: report(root, &learners, &rules)?,
-            learners,
-            datasets,
-            rules,
-            noise,
-        })
+        let seed = |seed: Node| seed.deserialize().map_err(|_| seed.expected("a whole number, 0 or more"));
+        let seed = root.read("seed", seed)?.unwrap_or(0);
+        let learners = learners::read(root, &extensions.estimators, &datasets, &noise)?;
+        let has_one_setting = noise.len() == 1 && validation.train_share.len() <= 1;
+        let rules = Rules::read(root, &extensions, &learners, has_one_setting)?;
+        let losses = losses::read(root, &extensions)?;
+        let (path, report) = (source.path.into(), report(root, &learners, &rules)?);
+        Ok(Self { path, seed, datasets, learners, losses, rules, noise, validation, report })
     }
 
     /// The config's own file, and the tables that it names by path.
@@ -126,11 +115,6 @@ impl Config {
             (shares, _) => shares.iter().copied().map(Some).collect(),
         }
     }
-
-    /// Whether the report should have figures.
-    pub fn draws_figures(&self) -> bool {
-        self.report.figures
-    }
 }
 
 const TOP_KEYS: [&str; 9] =
@@ -150,36 +134,18 @@ fn misplaced_keys(root: Node) -> Result<(), Error> {
 }
 
 fn report(root: Node, learners: &[LearnerEntry], rules: &Rules) -> Result<Report, Error> {
-    let keys = ["title", "layout", "figures", "bands", "control", "width"];
-    let Some(table) = root.read("report", |table| table.only(&keys))? else {
-        return Ok(Report {
-            title: None,
-            layout: "default",
-            figures: true,
-            bands: None,
-            control: None,
-            width: None,
-        });
-    };
+    let table = root.section("report", &["title", "layout", "figures", "bands", "control", "width"])?;
     let layouts = ["default", "paper"].map(|name| (name, name));
-    let others: Vec<_> = rules.names().map(|name| name.to_string()).collect();
-    let rules = ["sep", "par", "row", "sep+open", "random"];
-    let controls = learners
-        .iter()
-        .map(|learner| learner.name.as_str())
-        .chain(rules)
-        .chain(others.iter().map(String::as_str));
-    let controls: Vec<_> = controls.map(|name| (name, name)).collect();
-    let width = |width: Node| match width.text()?.parse::<demur_report::Width>() {
-        Ok(_) => width.name(),
-        Err(error) => Err(width.error(error.to_string())),
-    };
+    let rules = RuleName::penalties().chain([RuleName::Matched, RuleName::Random]).chain(rules.names());
+    let names = learners.iter().map(|learner| learner.name.clone()).chain(rules.map(|rule| rule.to_string()));
+    let names: Vec<_> = names.collect();
+    let controls: Vec<_> = names.iter().map(|name| (name.as_str(), name.as_str())).collect();
     Ok(Report {
         title: table.read("title", Node::name)?,
         layout: table.read("layout", |layout| layout.choice("layout", &layouts))?.unwrap_or("default"),
         figures: table.read("figures", Node::switch)?.unwrap_or(true),
         bands: table.read("bands", Node::switch)?,
         control: table.read("control", |control| control.choice("control", &controls))?.map(str::to_owned),
-        width: table.read("width", width)?,
+        width: table.read("width", |width| width.parsed::<demur_report::Width>().and(width.name()))?,
     })
 }

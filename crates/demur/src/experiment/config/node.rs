@@ -1,6 +1,9 @@
 //! A TOML value that knows where it was written, so that every complaint can name its line.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::LazyLock;
 
 use demur_core::{Message, message};
 use toml::Spanned;
@@ -26,6 +29,14 @@ impl Place {
     pub(crate) fn error(&self, message: impl Into<Message>) -> Error {
         Error::invalid(message![format!("{}, line {}: ", self.path.display(), self.line), message.into()])
     }
+
+    /// Says which learner or rule of the config met this error, and on which data set.
+    pub(crate) fn blame(&self, name: impl std::fmt::Display, dataset: &str, error: Error) -> Error {
+        match error {
+            Error::Cancelled => error,
+            _ => self.error(message![format!("{name} on {dataset}: "), error.message()]),
+        }
+    }
 }
 
 impl<'a> Source<'a> {
@@ -49,11 +60,8 @@ impl<'a> Source<'a> {
                 ""
             };
             let shown: String = line.trim().chars().take(100).collect();
-            place.error(format!(
-                "this is not valid TOML: {}{hint}\n    {}",
-                error.message(),
-                shown.replace(char::is_control, " ")
-            ))
+            let (fault, shown) = (error.message(), shown.replace(char::is_control, " "));
+            place.error(format!("this is not valid TOML: {fault}{hint}\n    {shown}"))
         })?;
         Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
@@ -118,6 +126,13 @@ impl<'a> Node<'a> {
             .ok_or_else(|| self.error(format!("`{key}` is missing; add, for example, {key} = {example}")))
     }
 
+    /// The table under `key`, with no keys but these. One that is absent reads as an empty one.
+    pub(super) fn section(self, key: &'a str, keys: &[&str]) -> Result<Self, Error> {
+        static EMPTY: LazyLock<Spanned<DeValue<'_>>> =
+            LazyLock::new(|| Spanned::new(0..0, DeValue::Table(DeTable::new())));
+        self.get(key).map_or(Ok(Self { key, value: &EMPTY, ..self }), |table| table.only(keys))
+    }
+
     /// Insists on a table with no keys but these.
     pub(super) fn only(self, keys: &[&str]) -> Result<Self, Error> {
         if !self.is_table() {
@@ -146,15 +161,13 @@ impl<'a> Node<'a> {
         mut read: impl FnMut(Self) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         let mut values = Vec::new();
-        self.each(|item| match read(item)? {
-            value if values.contains(&value) => {
-                Err(item.error(format!("`{}` has this value twice; remove one", self.key)))
+        for item in self.each(Ok)? {
+            let value = read(item)?;
+            if values.contains(&value) {
+                return Err(item.error(format!("`{}` has this value twice; remove one", self.key)));
             }
-            value => {
-                values.push(value);
-                Ok(())
-            }
-        })?;
+            values.push(value);
+        }
         Ok(values)
     }
 
@@ -165,6 +178,11 @@ impl<'a> Node<'a> {
 
     pub(super) fn text(self) -> Result<&'a str, Error> {
         self.value.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    /// Text, as its type parses it.
+    pub(super) fn parsed<T: FromStr<Err: ToString>>(self) -> Result<T, Error> {
+        self.text()?.parse().map_err(|error| self.error(error))
     }
 
     pub(super) fn name(self) -> Result<String, Error> {
@@ -183,9 +201,8 @@ impl<'a> Node<'a> {
 
     pub(super) fn whole(self, range: std::ops::RangeInclusive<usize>) -> Result<usize, Error> {
         let number = self.deserialize().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| {
-            self.expected(&format!("a whole number from {} to {}", range.start(), range.end()))
-        })
+        let (low, high) = range.into_inner();
+        number.ok_or_else(|| self.expected(&format!("a whole number from {low} to {high}")))
     }
 
     pub(super) fn share(self) -> Result<f64, Error> {
@@ -221,4 +238,15 @@ impl<'a> Node<'a> {
             self.error(demur_core::unknown(what, text, &names))
         })
     }
+}
+
+/// Refuses the second of two entries with one name. `what` is their plural.
+pub(super) fn check_distinct<'a>(
+    what: &str,
+    mut entries: impl Iterator<Item = (&'a String, &'a Place)>,
+) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    entries.find(|(name, _)| !seen.insert(*name)).map_or(Ok(()), |(name, place)| {
+        Err(place.error(format!("two {what} are named {name:?}; remove one, or give it a `name` of its own")))
+    })
 }

@@ -1,5 +1,6 @@
 //! The `penalties` and `rules` lists.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,14 +10,22 @@ use demur_report::tables::RuleName;
 use serde::Serialize;
 
 use super::learners::{DATASET, LearnerEntry};
-use super::method::Method;
 use super::node::{Node, Place};
 use crate::Error;
-use crate::experiment::ForLabels;
+use crate::experiment::{Extensions, ForLabels};
 
 /// In the name of a file of decisions, this stands for each learner's name.
 const LEARNER: &str = "{learner}";
-const RIVALS: [&str; 4] = ["least-certain", "entropy", "pillai", "conformal"];
+
+/// The built-in rules, by their names in a config.
+fn rivals() -> [(&'static str, Arc<dyn Rule>); 4] {
+    [
+        ("least-certain", Arc::new(LeastCertain)),
+        ("entropy", Arc::new(Entropy)),
+        ("pillai", Arc::new(Pillai)),
+        ("conformal", Arc::new(Conformal)),
+    ]
+}
 
 /// All that a config scores beside the baselines.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -49,19 +58,21 @@ pub(crate) struct RuleEntry {
 #[derive(Clone, Debug)]
 pub(crate) enum RuleSource {
     Code(Arc<dyn Rule>),
-    Files(Vec<DecisionsFile>, Place),
+    Files(Files, Place),
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct DecisionsFile {
-    pub(crate) dataset: String,
-    pub(crate) learner: String,
-    pub(crate) path: PathBuf,
-}
+/// The files of decisions, by data set and learner.
+type Files = BTreeMap<(String, String), PathBuf>;
 
 impl Rules {
-    /// `has_one_setting` is whether each learner is trained in one way, with no choice of noise or training share.
-    pub(super) fn read(root: Node, learners: &[LearnerEntry], has_one_setting: bool) -> Result<Self, Error> {
+    /// The config's, and after them the calling program's. `has_one_setting` is whether each learner is trained in one
+    /// way, with no choice of noise or training share.
+    pub(super) fn read(
+        root: Node,
+        extensions: &Extensions,
+        learners: &[LearnerEntry],
+        has_one_setting: bool,
+    ) -> Result<Self, Error> {
         let mut rules = Self::default();
         if root.read("penalties", |list| list.each(|node| rules.read_penalty(node)))?.is_none() {
             rules.penalties = vec![PenaltyKind::Sep, PenaltyKind::Par];
@@ -72,48 +83,34 @@ impl Rules {
         rules.penalties =
             PenaltyKind::ALL.iter().copied().filter(|kind| rules.penalties.contains(kind)).collect();
         root.read("rules", |list| list.each(|node| rules.read_rule(node, learners, has_one_setting)))?;
+
+        for (name, shape) in extensions.penalties.iter().cloned() {
+            let name = rules.free_name(&name).map_err(Error::usage)?;
+            rules.other_penalties.push(PenaltyEntry { name, power: None, shape });
+        }
+        for (name, rule) in extensions.rules.iter().cloned() {
+            let name = rules.free_name(&name).map_err(Error::usage)?;
+            rules.others.push(RuleEntry { name, decisions: None, source: RuleSource::Code(rule) });
+        }
+        if let Some(name) = rules.names().next().filter(|_| learners.iter().all(LearnerEntry::is_credal)) {
+            return Err(root.error(format!(
+                "the rule \"{name}\" needs probabilities, which credal chains do not give; add a learner such as br+lr"
+            )));
+        }
         Ok(rules)
     }
 
-    /// Adds the calling program's.
-    pub(super) fn extend(
-        &mut self,
-        penalties: Vec<(String, ForLabels<PenaltyShape>)>,
-        rules: Vec<(String, Arc<dyn Rule>)>,
-    ) -> Result<(), Error> {
-        for (name, shape) in penalties {
-            let name = self.free_name(&name).map_err(Error::usage)?;
-            self.other_penalties.push(PenaltyEntry { name, power: None, shape });
-        }
-        for (name, rule) in rules {
-            let name = self.free_name(&name).map_err(Error::usage)?;
-            self.others.push(RuleEntry { name, decisions: None, source: RuleSource::Code(rule) });
-        }
-        Ok(())
-    }
-
-    /// A credal chain gives no probabilities, so rules beside credal chains alone would score nothing.
-    pub(super) fn check_usable(&self, learners: &[LearnerEntry], place: &Place) -> Result<(), Error> {
-        let is_credal = |learner: &LearnerEntry| matches!(learner.method, Method::Credal { .. });
-        match self.names().next() {
-            Some(name) if learners.iter().all(is_credal) => Err(place.error(format!(
-                "the rule \"{name}\" needs probabilities, which credal chains do not give; add a learner such as br+lr"
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    /// Those of the other penalties and rules.
+    /// Those that are not built in.
     pub(super) fn names(&self) -> impl Iterator<Item = RuleName> {
         self.other_penalties.iter().map(|entry| entry.name).chain(self.others.iter().map(|entry| entry.name))
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        let files = self.others.iter().flat_map(|entry| match &entry.source {
-            RuleSource::Files(files, _) => &files[..],
-            RuleSource::Code(_) => &[],
+        let files = self.others.iter().filter_map(|entry| match &entry.source {
+            RuleSource::Files(files, _) => Some(files.values()),
+            RuleSource::Code(_) => None,
         });
-        files.map(|file| &file.path)
+        files.flatten()
     }
 
     fn free_name(&self, text: &str) -> Result<RuleName, String> {
@@ -168,11 +165,9 @@ impl Rules {
             }
             (name, Some(file.text()?.to_owned()), RuleSource::Files(files(file, learners)?, node.place()))
         } else {
-            let choices: Vec<_> = RIVALS.into_iter().zip(0..).collect();
-            let at: usize = node.choice("rule", &choices)?;
-            let rivals: [Arc<dyn Rule>; 4] =
-                [Arc::new(LeastCertain), Arc::new(Entropy), Arc::new(Pillai), Arc::new(Conformal)];
-            (RIVALS[at].to_owned(), None, RuleSource::Code(Arc::clone(&rivals[at])))
+            let rivals = rivals();
+            let (name, rule) = node.choice("rule", &rivals.each_ref().map(|rival| (rival.0, rival)))?;
+            (name.to_string(), None, RuleSource::Code(Arc::clone(rule)))
         };
         let name = self.free_name(&name).map_err(|fault| node.error(fault))?;
         self.others.push(RuleEntry { name, decisions, source });
@@ -181,19 +176,18 @@ impl Rules {
 }
 
 /// One file for each data set and each of its learners that gives probabilities.
-fn files(node: Node, learners: &[LearnerEntry]) -> Result<Vec<DecisionsFile>, Error> {
-    let (pattern, mut files) = (node.text()?, Vec::<DecisionsFile>::new());
-    for learner in learners.iter().filter(|learner| !matches!(learner.method, Method::Credal { .. })) {
-        for dataset in &learner.datasets {
-            let path =
-                node.source.folder().join(pattern.replace(DATASET, dataset).replace(LEARNER, &learner.name));
-            if let Some(other) = files.iter().find(|other| other.path == path) {
-                let lacking = if other.dataset == *dataset { LEARNER } else { DATASET };
+fn files(node: Node, learners: &[LearnerEntry]) -> Result<Files, Error> {
+    let (pattern, mut files) = (node.text()?, Files::new());
+    for LearnerEntry { name, datasets, .. } in learners.iter().filter(|learner| !learner.is_credal()) {
+        for dataset in datasets {
+            let path = node.source.folder().join(pattern.replace(DATASET, dataset).replace(LEARNER, name));
+            if let Some(((other, _), _)) = files.iter().find(|(_, other)| **other == path) {
+                let lacking = if other == dataset { LEARNER } else { DATASET };
                 return Err(node.error(format!(
                     "a file of decisions is for one data set and one learner; write {lacking} in its name"
                 )));
             }
-            files.push(DecisionsFile { dataset: dataset.clone(), learner: learner.name.clone(), path });
+            files.insert((dataset.clone(), name.clone()), path);
         }
     }
     Ok(files)

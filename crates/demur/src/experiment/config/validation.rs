@@ -38,74 +38,45 @@ const SPLITS: [(&str, SplitKind); 5] = [
 ];
 
 pub(super) fn read(root: Node, datasets: &[DatasetEntry]) -> Result<Validation, Error> {
-    let mut validation = Validation {
-        folds: 10,
-        repeats: 1,
-        split: SplitKind::Shuffled,
-        train_share: Vec::new(),
-        place: None,
+    let table = root.section("validation", &["folds", "repeats", "split", "train_share"])?;
+    let split = table.read("split", |split| split.choice("split", &SPLITS))?.unwrap_or(SplitKind::Shuffled);
+    let repeats = |node: Node| match node.whole(1..=1000)? {
+        2.. if matches!(split, SplitKind::Interleaved | SplitKind::Time) => {
+            Err(node.error("every repeat of this split has the same folds; use \"shuffled\", or one repeat"))
+        }
+        repeats => Ok(repeats),
     };
-    if let Some(table) = root.get("validation") {
-        table.only(&["folds", "repeats", "split", "train_share"])?;
-        if let Some(folds) = table.get("folds") {
-            validation.folds = folds.whole(2..=1_000_000)?;
-            validation.place = Some(folds.place());
-        }
-        if let Some(split) = table.get("split") {
-            validation.split = split.choice("split", &SPLITS)?;
-        }
-        if let Some(repeats) = table.get("repeats") {
-            validation.repeats = repeats.whole(1..=1000)?;
-            let fixed = match validation.split {
-                SplitKind::Interleaved => Some("an interleaved split"),
-                SplitKind::Time => Some("a split in time"),
-                _ => None,
-            };
-            if let Some(split) = fixed.filter(|_| validation.repeats > 1) {
-                let message =
-                    format!("every repeat of {split} has the same folds; use \"shuffled\", or one repeat");
-                return Err(repeats.error(message));
-            }
-        }
-        if let Some(shares) = table.get("train_share") {
-            validation.train_share = shares.distinct(train_share)?;
-            validation.train_share.sort_by(f64::total_cmp);
-        }
-    }
-    for dataset in datasets {
-        check_column(dataset, &validation, SplitKind::Grouped, "group", dataset.group.is_some())?;
-        check_column(dataset, &validation, SplitKind::Time, "time", dataset.time.is_some())?;
-    }
-    Ok(validation)
-}
+    let share = |node: Node| {
+        node.share().ok().filter(|&share| share > 0.0).ok_or_else(|| node.expected("above 0 and at most 1"))
+    };
+    let mut train_share = table.read("train_share", |list| list.distinct(share))?.unwrap_or_default();
+    train_share.sort_by(f64::total_cmp);
+    let folds = table.read("folds", |folds| folds.whole(2..=1_000_000))?.unwrap_or(10);
+    let repeats = table.read("repeats", repeats)?.unwrap_or(1);
 
-fn train_share(node: Node) -> Result<f64, Error> {
-    let share = node.share().ok().filter(|&share| share > 0.0);
-    share.ok_or_else(|| node.expected("above 0 and at most 1"))
+    // A set with its own split uses its column for the inner folds alone.
+    for dataset in datasets.iter().filter(|dataset| !dataset.has_own_split()) {
+        check_column(dataset, ["grouped", "group"], split == SplitKind::Grouped, dataset.group.is_some())?;
+        check_column(dataset, ["time", "time"], split == SplitKind::Time, dataset.time.is_some())?;
+    }
+    Ok(Validation { folds, repeats, split, train_share, place: table.get("folds").map(Node::place) })
 }
 
 /// A split needs its column, and a column that the split passed over would promise a care that is not taken.
 fn check_column(
     dataset: &DatasetEntry,
-    validation: &Validation,
-    kind: SplitKind,
-    key: &str,
+    [split, key]: [&str; 2],
+    is_needed: bool,
     is_given: bool,
 ) -> Result<(), Error> {
-    let split = SPLITS.iter().find(|(_, other)| *other == kind).map_or("", |(name, _)| name);
     let name = &dataset.name;
-    // A set with its own split needs neither, and uses its column for the inner folds alone.
-    let fault = match (validation.split == kind, is_given) {
-        _ if dataset.has_own_split() => return Ok(()),
+    Err(dataset.place.error(match (is_needed, is_given) {
         (true, false) => {
             format!("split = \"{split}\" needs a column of {name}; name it there, as in {key} = \"COLUMN\"")
         }
-        (false, true) => {
-            format!(
-                "{name} has a `{key}`, which only split = \"{split}\" respects; set that under [validation], or remove `{key}`"
-            )
-        }
+        (false, true) => format!(
+            "{name} has a `{key}`, which only split = \"{split}\" respects; set that under [validation], or remove `{key}`"
+        ),
         _ => return Ok(()),
-    };
-    Err(dataset.place.error(fault))
+    }))
 }

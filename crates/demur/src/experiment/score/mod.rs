@@ -31,23 +31,16 @@ use crate::experiment::store::Lookup;
 use crate::experiment::tables::Tables;
 use crate::experiment::{Experiment, Failure, Training};
 
-/// What [`Experiment::score`] wrote.
-#[derive(Debug)]
-pub struct Results {
-    /// The jobs without a result. No table has a figure for their data set, learner and noise setting.
-    pub failures: Vec<Failure>,
-    /// Every table, as typed rows.
-    pub tables: Tables,
-    /// What `run.json` holds.
-    pub record: RunRecord,
-}
-
 impl Experiment {
     /// Scores what the store holds, and writes the tables, the out-of-fold probabilities and `run.json`.
     ///
     /// A mean over some of the folds would mislead, so a data set, learner and noise setting with a job missing
     /// is left out, and the job is listed as failed.
-    pub fn score(&self, training: &Training, observer: &dyn Observer) -> Result<Results, Error> {
+    pub(crate) fn score(
+        &self,
+        training: &Training,
+        observer: &dyn Observer,
+    ) -> Result<(Tables, Vec<Failure>), Error> {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
         let (mut tables, mut findings) = (Tables::default(), Findings::default());
@@ -78,7 +71,7 @@ impl Experiment {
         let record = findings.record(self, training, started.elapsed().as_secs_f64());
         publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
         observer.warn(findings.warnings.iter().chain(&publication.commit()?));
-        Ok(Results { failures: findings.failures, tables, record })
+        Ok((tables, findings.failures))
     }
 
     /// One data set's losses, with costs for those that leave them to the results. All its learners share these

@@ -89,7 +89,7 @@ fn a_fixed_split_resamples_the_same_rows_for_every_learner() {
     assert_eq!(estimates(Statistic::Rows).len(), 2 * 4);
     let (first, twin) = resampled.split_at(resampled.len() / 2);
     assert!(first.iter().zip(twin).all(|(a, b)| a.samples == b.samples));
-    assert!(first[0].samples.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(first[0].samples.0.windows(2).all(|pair| pair[0] != pair[1]));
 }
 
 #[test]

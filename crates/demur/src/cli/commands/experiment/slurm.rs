@@ -2,7 +2,8 @@ use super::flags::RunFlags;
 use crate::cli::console;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::watcher::Watcher;
-use crate::experiment::{Experiment, SlurmOptions};
+use crate::experiment::slurm::{SlurmOptions, submit};
+use crate::experiment::{Experiment, Shard};
 
 /// Write a Slurm job array for an experiment, and a job that gathers its results
 ///
@@ -44,13 +45,14 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -> Result<()> {
-    let experiment = Experiment::plan(arguments.run.config()?, &arguments.run.options(), watcher)?;
+    let experiment =
+        Experiment::plan(arguments.run.config()?, Shard::ALL, &arguments.run.options(), watcher)?;
     watcher.finish();
     let named = [("time", arguments.time), ("mem", arguments.mem), ("partition", arguments.partition)];
     let named = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
     let options = SlurmOptions {
         shards: arguments.shards.map(|shards| shards as usize),
-        cpus: arguments.cpus.map(usize::from),
+        cpus: arguments.cpus.unwrap_or(1),
         sbatch: named.chain(arguments.sbatch).collect(),
     };
 
@@ -61,11 +63,11 @@ pub(super) fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -
             (std::env::current_exe().map_err(lost)?, program)
         }
     };
-    let scripts = experiment.write_slurm(&program, first_arguments, &options, watcher)?;
+    let (script, shards) = experiment.write_slurm(&program, first_arguments, &options, watcher)?;
     let outcome = if arguments.submit {
-        scripts.run()?
+        submit(&script)?
     } else {
-        format!("Wrote an array of size {}. Submit it with: sh {}", scripts.shards, scripts.submit.display())
+        format!("Wrote an array of size {shards}. Submit it with: sh {}", script.display())
     };
     console::print(outcome)
 }
