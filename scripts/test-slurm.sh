@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs an experiment through a real one-node Slurm on loopback, and checks that its tables are those of a plain run.
+# Runs an experiment through a real Slurm with two nodes on loopback, and checks that its tables are those of a plain run.
 # Needs root and Debian, whose Slurm packages it installs.
 #
 #   scripts/test-slurm.sh target/release/demur
@@ -15,7 +15,7 @@ dir=$(mktemp -d)
 stop() {
     status=$?
     [ "$status" = 0 ] || tail -n 20 "$dir"/*.log "$dir"/*/slurm/*.log || true
-    for daemon in slurmd slurmctld munged; do
+    for daemon in slurmd-east slurmd-west slurmctld munged; do
         if [ -f "$dir/$daemon.pid" ]; then
             pid=$(cat "$dir/$daemon.pid")
             kill "$pid" || true
@@ -45,12 +45,14 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 DefMemPerCPU=500
 StateSaveLocation=$dir/state
-SlurmdSpoolDir=$dir/spool
+SlurmdSpoolDir=$dir/spool/%n
 SlurmctldPidFile=$dir/slurmctld.pid
-SlurmdPidFile=$dir/slurmd.pid
+SlurmdPidFile=$dir/slurmd-%n.pid
 SlurmctldLogFile=$dir/slurmctld.log
-SlurmdLogFile=$dir/slurmd.log
-NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=2000 State=UNKNOWN
+SlurmdLogFile=$dir/slurmd-%n.log
+# Each node has one core, so two tasks at once need both.
+NodeName=east NodeAddr=127.0.0.1 Port=6821 CPUs=1 RealMemory=2000 State=UNKNOWN
+NodeName=west NodeAddr=127.0.0.1 Port=6822 CPUs=1 RealMemory=2000 State=UNKNOWN
 PartitionName=test Nodes=ALL Default=YES State=UP
 CONF
 # The daemons listen on the address that the host's name resolves to, which must be this machine's own.
@@ -62,7 +64,8 @@ fi
 munged -f --socket="$dir/munge/sock" --key-file="$dir/munge/key" --pid-file="$dir/munged.pid" \
     --log-file="$dir/munged.log" --seed-file="$dir/munge/seed"
 slurmctld
-slurmd
+slurmd -N east
+slurmd -N west
 
 cd "$dir"
 "$demur" init
@@ -75,12 +78,16 @@ drain() {
         sleep 1
     done
 }
+# Otherwise the node that is up first could take every task.
+timeout 60 sh -c 'until [ "$(sinfo --noheader --Node --states=idle --responding | wc -l)" = 2 ]; do sleep 0.2; done'
 # The variable is as within another job, and is too little for any task that took it for its own.
-SLURM_MEM_PER_CPU=1 "$demur" slurm demur.toml --out "$out" --sbatch=--array=1-3%1 --mem 900 --time 5 --submit
-scontrol show jobs | grep -c 'ArrayTaskThrottle=1' >/dev/null
+SLURM_MEM_PER_CPU=1 "$demur" slurm demur.toml --out "$out" --sbatch=--array=1-4%2 --mem 900 --time 5 --submit
+scontrol show jobs | grep -c 'ArrayTaskThrottle=2' >/dev/null
 drain
 
-[ "$(scontrol show jobs | grep -c 'JobState=COMPLETED')" = 4 ]
+[ "$(scontrol show jobs | grep -c 'JobState=COMPLETED')" = 5 ]
+nodes=$(squeue --noheader --states=completed --name=demur-train --format=%N | sort -u | xargs)
+[ "$nodes" = "east west" ]
 # The array did all the training, so the gathering job did none.
 grep -q ', 0 to train' "$out"/slurm/gather-*.log
 for table in summary.csv folds.csv abstention-sizes.csv calibration.csv; do
@@ -95,4 +102,4 @@ drain
 [ "$(scontrol show jobs | grep -c 'JobState=FAILED')" = 2 ]
 grep -q 'memory' tight/slurm/train-*.log
 [ ! -e tight/store ]
-echo "Slurm: the array's tables are those of a plain run, and a task keeps within its memory."
+echo "Slurm: shards ran on the nodes $nodes, their tables are those of a plain run, and a task keeps within its memory."

@@ -54,6 +54,20 @@ report = { figures = false }
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_gathering_job_trains_what_is_left_one_data_set_at_a_time() {
+    let sandbox = with_sets(&["a.arff", "b.arff"]);
+    let config = "datasets = ['a.arff', 'b.arff']\nlearners = ['br+lr']\nlosses = ['hamming']";
+    sandbox
+        .write("c.toml", format!("{config}\nvalidation = {{ folds = 2 }}\nreport = {{ figures = false }}"));
+    sandbox.ok("slurm c.toml --out run");
+    let output = std::process::Command::new("sh").arg(sandbox.path("run/slurm/gather.sh")).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(log.matches("0 in the store, 2 to train").count(), 2, "{log}");
+    assert!(output.status.success() && log.contains("4 in the store, 0 to train"), "{log}");
+}
+
 #[test]
 fn a_shard_opens_no_data_set_of_which_it_has_no_job() {
     let sandbox = with_sets(&["b.arff"]);
