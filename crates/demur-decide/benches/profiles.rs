@@ -61,8 +61,10 @@ fn frontiers(criterion: &mut Criterion) {
                 loss.paper_costs().map(|cost| FixedRule::Optimal(kind.with_cost(kind.matching(cost)))),
             );
         }
-        let alone = Sweep::new(&loss).rules(&rules);
-        for (name, sweep) in [("rules", alone.clone()), ("frontiers", alone.frontiers(&penalties))] {
+        let alone = Sweep { rules: &rules, ..Sweep::new(&loss) };
+        for (name, sweep) in
+            [("rules", alone.clone()), ("frontiers", Sweep { frontiers: &penalties, ..alone })]
+        {
             group.bench_function(BenchmarkId::new(name, &loss), |bencher| {
                 bencher.iter(|| sweep.run(p.view(), truth.view(), &demur_core::Silent).unwrap());
             });

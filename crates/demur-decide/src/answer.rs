@@ -1,6 +1,6 @@
 use std::fmt;
 
-use demur_core::Decision;
+use demur_core::{Decision, LabelMatrix};
 use ndarray::{Array1, Array2};
 use serde::{Serialize, Serializer};
 
@@ -79,15 +79,18 @@ impl fmt::Display for Prediction {
 }
 
 /// The Bayes-optimal predictions for many rows; see [`Prediction`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Predictions<A = Answer> {
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predictions<M = Array2<Answer>> {
     /// Rows × labels.
-    pub answers: Array2<A>,
+    pub answers: M,
     /// The best predictions without any abstention, rows × labels.
-    pub forced: Array2<A>,
+    pub forced: M,
     /// What to expect of each row of `answers`.
     pub outlooks: Array1<Outlook>,
 }
+
+/// [`Predictions`] that are sparse if the probabilities are.
+pub type MatrixPredictions<A = Answer> = Predictions<LabelMatrix<'static, A>>;
 
 /// What to expect of one row's prediction, if its probabilities are right and its labels independent, or if its
 /// [`LabelDistribution`](crate::LabelDistribution) is right.

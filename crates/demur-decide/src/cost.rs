@@ -45,11 +45,6 @@ impl Cost {
         }
     }
 
-    /// The cost `numerator`/K.
-    pub fn over_k(numerator: f64) -> Result<Self, Error> {
-        Ok(Self { unit: Unit::OverK, ..Self::new(numerator)? })
-    }
-
     /// The cost as a number, for this many labels.
     pub fn resolve(self, labels: usize) -> f64 {
         let k = labels.max(1) as f64;
@@ -120,35 +115,20 @@ impl Serialize for Cost {
     }
 }
 
-impl<'de> Deserialize<'de> for Cost {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(CostVisitor)
-    }
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a cost such as 0.2 or \"0.5/K\"")]
+enum Written {
+    Number(f64),
+    Text(String),
 }
 
-struct CostVisitor;
-
-impl de::Visitor<'_> for CostVisitor {
-    type Value = Cost;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a cost such as 0.2 or \"0.5/K\"")
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Cost, E> {
-        Cost::new(value).map_err(E::custom)
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Cost, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Cost, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_str<E: de::Error>(self, value: &str) -> Result<Cost, E> {
-        value.parse().map_err(E::custom)
+impl<'de> Deserialize<'de> for Cost {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let cost = match Written::deserialize(deserializer)? {
+            Written::Number(number) => Self::new(number),
+            Written::Text(text) => text.parse(),
+        };
+        cost.map_err(de::Error::custom)
     }
 }
 

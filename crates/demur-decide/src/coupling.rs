@@ -3,7 +3,9 @@
 //! w is given for the counts 0…M and is constant from there on, so every sum over label sets is a pass over the labels
 //! with M + 1 numbers. All terms are positive, so nothing cancels.
 
-use crate::underflow::flush;
+use std::array::from_fn;
+
+use crate::lanes::flush;
 
 /// No weight is this many times another, so the products that are flushed to 0 are negligible beside Z.
 pub(crate) const MAX_WEIGHT_RATIO: f64 = 1e30;
@@ -15,6 +17,15 @@ pub(crate) struct Coupled<'a> {
     pub(crate) chances: &'a [f64],
     /// w, of which the greatest is 1.
     pub(crate) weights: &'a [f64],
+}
+
+impl Coupled<'_> {
+    /// w/Z.
+    pub(crate) fn normalised_weights(self) -> Vec<f64> {
+        let mut averaged = self.weights.to_vec();
+        self.chances.iter().rev().for_each(|&chance| average_over(&mut averaged, chance));
+        self.weights.iter().map(|weight| weight / averaged[0]).collect()
+    }
 }
 
 /// The weight of any count.
@@ -31,73 +42,59 @@ pub(crate) fn average_over(weights: &mut [f64], chance: f64) {
     }
 }
 
-/// Takes one more label into the chances of the counts 0…M, of which the last is that of M or more.
-#[inline]
-fn count_in(counts: &mut [f64], chance: f64) {
-    let Some((last, others)) = counts.split_last_mut() else { return };
-    let mut below = 0.0;
-    for count in others {
-        (*count, below) = (flush(*count * (1.0 - chance) + below * chance), *count);
-    }
-    *last += below * chance;
+/// The forward–backward algorithm over the counts, for N rows side by side. It takes O(K·M).
+#[derive(Clone, Default)]
+pub(crate) struct ForwardBackward<const N: usize> {
+    /// For each i from 0 to K, the chances under q of the counts among the first i labels. The last is that of M or more.
+    counts: Vec<[f64; N]>,
+    /// The weights over Z, averaged over the labels from the present one on.
+    averaged: Vec<[f64; N]>,
+    /// The probability of each count.
+    pub(crate) shares: Vec<[f64; N]>,
 }
 
-/// E[w(n + 1)], where n has these chances.
-#[inline]
-fn with_one_more(counts: &[f64], weights: &[f64]) -> f64 {
-    let last = counts.len() - 1;
-    counts.iter().zip(&weights[1..]).fold(counts[last] * weights[last], |sum, (a, b)| sum + a * b)
-}
-
-impl Coupled<'_> {
-    /// Z.
-    pub(crate) fn total(self) -> f64 {
-        let mut weights = self.weights.to_vec();
-        self.chances.iter().rev().for_each(|&chance| average_over(&mut weights, chance));
-        weights[0]
-    }
-
-    /// For each i from 0 to K, the weights averaged over the labels from i on. The first entry is Z.
-    fn averaged_weights(self) -> Vec<f64> {
-        let width = self.weights.len();
-        let mut table = vec![self.weights[width - 1]; (self.chances.len() + 1) * width];
-        table[self.chances.len() * width..].copy_from_slice(self.weights);
-        for (label, chance) in self.chances.iter().enumerate().rev() {
-            let (own, later) = table[label * width..].split_at_mut(width);
-            for ((own, same), more) in own.iter_mut().zip(&*later).zip(&later[1..width]) {
-                *own = same * (1.0 - chance) + more * chance;
+impl<const N: usize> ForwardBackward<N> {
+    /// Turns each label's q into its marginal, and gives Z.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, chances: &mut [[f64; N]], weights: &[f64]) -> [f64; N] {
+        let (labels, width) = (chances.len(), weights.len());
+        self.counts.resize((labels + 1) * width, [0.0; N]);
+        self.counts[0] = [1.0; N];
+        for (label, &chance) in chances.iter().enumerate() {
+            let (before, after) = self.counts[label * width..][..2 * width].split_at_mut(width);
+            let mut rising = [0.0; N];
+            for (after, &before) in after.iter_mut().zip(&*before) {
+                *after = from_fn(|lane| flush(before[lane] * (1.0 - chance[lane]) + rising[lane]));
+                rising = from_fn(|lane| before[lane] * chance[lane]);
             }
+            after[width - 1] = from_fn(|lane| after[width - 1][lane] + rising[lane]);
         }
-        table
-    }
 
-    fn no_labels(self) -> Vec<f64> {
-        let mut counts = vec![0.0; self.weights.len()];
-        counts[0] = 1.0;
-        counts
-    }
-
-    /// In O(K·M).
-    pub(crate) fn write_marginals(self, marginals: &mut Vec<f64>) {
-        let (table, mut counts) = (self.averaged_weights(), self.no_labels());
-        marginals.clear();
-        for (&chance, later) in self.chances.iter().zip(table.chunks(counts.len()).skip(1)) {
-            marginals.push((chance * with_one_more(&counts, later) / table[0]).min(1.0));
-            count_in(&mut counts, chance);
+        let counts = self.counts[labels * width..].iter().zip(weights);
+        let total: [f64; N] =
+            from_fn(|lane| counts.clone().map(|(count, weight)| count[lane] * weight).sum());
+        self.averaged.clear();
+        self.shares.clear();
+        for (count, weight) in counts {
+            let weight = total.map(|total| weight / total);
+            self.averaged.push(weight);
+            self.shares.push(from_fn(|lane| count[lane] * weight[lane]));
         }
-    }
-
-    /// Gives i, j and P(yᵢ = 0, yⱼ = 1) for every i < j.
-    pub(crate) fn for_each_pair(self, mut visit: impl FnMut(usize, usize, f64)) {
-        let (table, mut before, width) = (self.averaged_weights(), self.no_labels(), self.weights.len());
-        for (first, &first_chance) in self.chances.iter().enumerate() {
-            let mut counts = before.clone();
-            for (second, &chance) in self.chances.iter().enumerate().skip(first + 1) {
-                let weight = with_one_more(&counts, &table[(second + 1) * width..][..width]);
-                visit(first, second, (1.0 - first_chance) * chance * weight / table[0]);
-                count_in(&mut counts, chance);
+        for (label, marginal) in chances.iter_mut().enumerate().rev() {
+            let (chance, mut more, mut sum) = (*marginal, self.averaged[width - 1], [0.0; N]);
+            for (averaged, &count) in
+                self.averaged.iter_mut().zip(&self.counts[label * width..][..width]).rev()
+            {
+                let same = *averaged;
+                for lane in 0..N {
+                    let if_relevant = more[lane] * chance[lane];
+                    sum[lane] += count[lane] * if_relevant;
+                    averaged[lane] = same[lane] * (1.0 - chance[lane]) + if_relevant;
+                }
+                more = same;
             }
-            count_in(&mut before, first_chance);
+            *marginal = sum;
         }
+        total
     }
 }

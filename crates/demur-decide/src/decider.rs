@@ -1,18 +1,18 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use demur_core::{LabelSets, Observer, Silent};
+use demur_core::{LabelMatrix, LabelSets, Observer, Silent};
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::label_by_label::{ANSWERS, LabelByLabel};
 use crate::penalty::Charges;
 use crate::profile::Sorter;
-use crate::profiler::row_major;
+use crate::profiler::Solved;
 use crate::search::risk_of;
 use crate::{
-    Answer, Error, JointModel, LabelDistribution, Loss, Outlook, Penalty, Prediction, Predictions, Profiler,
-    Safeguards,
+    Answer, Error, JointModel, LabelDistribution, Loss, MatrixPredictions, Outlook, Penalty, Prediction,
+    Predictions, Profiler, Safeguards,
 };
 
 /// A loss and a penalty, checked for K labels and ready to turn probabilities into predictions.
@@ -77,39 +77,19 @@ impl Decider {
     /// The prediction for one row whose labels need not be independent. Under any loss but Hamming it comes from
     /// a search: see [`Profiler::profile_distribution`].
     pub fn decide_distribution(&self, distribution: &LabelDistribution) -> Result<Prediction, Error> {
-        let Workspace { mut profiler, mut sorter } = self.workspace();
-        let mut prediction = Prediction::blank(profiler.labels());
-        let Prediction { answers, forced, outlook } = &mut prediction;
-        let profile = profiler.profile_distribution(distribution)?;
-        *outlook = match &self.charges {
-            Charges::ByCount(charges) => profile.decide_into(charges, answers, forced),
-            Charges::ByLabel(charges) => {
-                let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
-                rule.decide_into(&distribution.marginals()?, answers, forced, &mut sorter)
-            }
-        };
-        if let Some(safeguards) = &self.safeguards {
-            let charged = self.charge(answers);
-            if safeguards.apply(&distribution.marginals()?, answers) {
-                self.revise(outlook, charged, answers, distribution)?;
-            }
-        }
-        Ok(prediction)
+        self.clone().with_calibrator(Arc::new(distribution.clone()))?.decide(&distribution.marginals()?)
     }
 
     /// [`Self::decide_distribution`] for every row of a joint model's sets, in parallel.
-    pub fn decide_sets(&self, sets: &LabelSets, observer: &dyn Observer) -> Result<Predictions, Error> {
-        let (rows, labels) = sets.dim();
-        let decided =
-            (0..rows).into_par_iter().map_with(LabelDistribution::new(labels), |distribution, row| {
-                observer.check_cancelled()?;
-                distribution.set_row(sets, row);
-                self.decide_distribution(distribution)
-            });
+    pub fn decide_sets(&self, sets: &LabelSets, observer: &dyn Observer) -> Result<MatrixPredictions, Error> {
+        let decided = (0..sets.dim().0).into_par_iter().map(|row| {
+            observer.check_cancelled()?;
+            self.decide_distribution(&LabelDistribution::of_row(sets, row))
+        });
         let decided: Vec<Prediction> = decided.collect::<Result<_, _>>()?;
         Ok(Predictions {
-            answers: Array2::from_shape_fn((rows, labels), |(row, label)| decided[row].answers[label]),
-            forced: Array2::from_shape_fn((rows, labels), |(row, label)| decided[row].forced[label]),
+            answers: Array2::from_shape_fn(sets.dim(), |(row, label)| decided[row].answers[label]).into(),
+            forced: Array2::from_shape_fn(sets.dim(), |(row, label)| decided[row].forced[label]).into(),
             outlooks: decided.iter().map(|prediction| prediction.outlook).collect(),
         })
     }
@@ -120,15 +100,15 @@ impl Decider {
     }
 
     /// [`Self::decide_rows`], with each answer as `code` gives it, such as one byte, and an observer that can cancel.
-    pub fn decide_rows_as<A: Copy + Send + Sync>(
+    pub(crate) fn decide_rows_as<A: Copy + Send + Sync>(
         &self,
         probabilities: ArrayView2<'_, f64>,
         code: impl Fn(Answer) -> A + Sync,
         observer: &dyn Observer,
-    ) -> Result<Predictions<A>, Error> {
+    ) -> Result<Predictions<Array2<A>>, Error> {
         let (rows, labels) = probabilities.dim();
         Error::check_count("probabilities in a row", self.profiler.labels(), labels)?;
-        let values = row_major(probabilities);
+        let values = LabelMatrix::from(probabilities);
         let codes = ANSWERS.map(&code);
         let (mut answers, mut forced) = (vec![codes[0]; rows * labels], vec![codes[0]; rows * labels]);
         let mut outlooks = vec![Outlook::default(); rows];
@@ -137,7 +117,7 @@ impl Decider {
         let task_cells = task_rows * labels;
         let rows_done = AtomicUsize::new(0);
         let tasks = (
-            values.par_chunks(task_cells),
+            values.values().par_chunks(task_cells),
             answers.par_chunks_mut(task_cells),
             forced.par_chunks_mut(task_cells),
             outlooks.par_chunks_mut(task_rows),
@@ -169,7 +149,7 @@ impl Decider {
         );
         if let Err(error) = outcome {
             // A task knows neither its place nor whether its fault is the first.
-            self.profiler.check_rows(probabilities)?;
+            Error::check_matrix(probabilities, labels)?;
             return Err(error);
         }
         let matrix = |cells| Array2::from_shape_vec((rows, labels), cells).expect("sized as rows × labels");
@@ -195,43 +175,33 @@ impl Decider {
         answers: &mut [Answer],
         forced: &mut [Answer],
     ) -> Result<Outlook, Error> {
-        let mut outlook = match &self.charges {
+        let loss = self.profiler.loss();
+        let (outlook, marginals) = match &self.charges {
             Charges::ByCount(charges) => {
-                profiler.solve(probabilities)?.profile.decide_into(charges, answers, forced)
+                let Solved { profile, marginals } = profiler.solve(probabilities)?;
+                (profile.decide_into(charges, answers, forced), marginals)
             }
             Charges::ByLabel(charges) => {
-                let rule = LabelByLabel { errors: self.profiler.loss().error_costs(), charges };
-                rule.decide_into(profiler.marginals(probabilities)?, answers, forced, sorter)
+                let (rule, marginals) = (
+                    LabelByLabel { errors: loss.error_costs(), charges },
+                    profiler.marginals(probabilities)?,
+                );
+                (rule.decide_into(marginals, answers, forced, sorter), marginals)
             }
         };
-        if let Some(safeguards) = &self.safeguards {
-            let charged = self.charge(answers);
-            if safeguards.apply(profiler.marginals(probabilities)?, answers) {
-                self.revise(&mut outlook, charged, answers, profiler.distribution(probabilities)?)?;
-            }
+        let Some(safeguards) = &self.safeguards else { return Ok(outlook) };
+        let charge = |answers: &[Answer]| {
+            self.charges.on((0..answers.len()).filter(|&at| answers[at] == Answer::Abstain))
+        };
+        let complete_risk = outlook.expected_loss - charge(answers) + outlook.avoided_loss;
+        if !safeguards.apply(marginals, answers) {
+            return Ok(outlook);
         }
-        Ok(outlook)
-    }
-
-    fn charge(&self, answers: &[Answer]) -> f64 {
-        self.charges.on((0..answers.len()).filter(|&label| answers[label] == Answer::Abstain))
-    }
-
-    /// Brings an outlook up to date with the answers that safeguards have left. `charged` was its penalty.
-    fn revise(
-        &self,
-        outlook: &mut Outlook,
-        charged: f64,
-        answers: &[Answer],
-        distribution: &LabelDistribution,
-    ) -> Result<(), Error> {
-        let complete_risk = outlook.expected_loss - charged + outlook.avoided_loss;
-        let risk = risk_of(self.profiler.loss(), answers, distribution)?;
-        *outlook = Outlook {
+        let risk = risk_of(loss, answers, profiler.distribution(probabilities)?)?;
+        Ok(Outlook {
             abstained: answers.iter().filter(|&&answer| answer == Answer::Abstain).count(),
-            expected_loss: risk + self.charge(answers),
+            expected_loss: risk + charge(answers),
             avoided_loss: complete_risk - risk,
-        };
-        Ok(())
+        })
     }
 }

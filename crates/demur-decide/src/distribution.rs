@@ -1,11 +1,12 @@
 //! What is believed of a row's labels when they need not be independent.
 
 use std::fmt;
+use std::sync::Arc;
 
-use demur_core::{LabelSets, MIN_PROBABILITY, log_loss, softplus};
+use demur_core::LabelSets;
 
 use crate::Error;
-use crate::coupling::{Coupled, MAX_WEIGHT_RATIO};
+use crate::coupling::{Coupled, ForwardBackward, MAX_WEIGHT_RATIO};
 
 /// A distribution over one row's label sets: a mixture of weighted sets, and of labels that are independent.
 ///
@@ -27,23 +28,17 @@ use crate::coupling::{Coupled, MAX_WEIGHT_RATIO};
 /// assert_eq!(decider.decide_distribution(&distribution)?.to_string(), "1 0 1");
 /// # Ok::<(), demur_decide::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct LabelDistribution {
     labels: usize,
-    /// The labels of all sets, one set after another.
-    members: Vec<usize>,
-    sets: Vec<WeightedSet>,
+    /// Only those count that have a weight. A calibrator's rows all share its list.
+    sets: Arc<Vec<Vec<usize>>>,
+    set_weights: Vec<f64>,
     independent_weight: f64,
     /// The probabilities of the independent part, if there is one.
-    independent: Vec<f64>,
+    pub(crate) independent: Vec<f64>,
     /// Unless this is empty, it reweights the independent part by the number of relevant labels, and there are no sets.
     count_weights: Vec<f64>,
-}
-
-#[derive(Clone, Debug)]
-struct WeightedSet {
-    members: std::ops::Range<usize>,
-    weight: f64,
 }
 
 impl LabelDistribution {
@@ -52,14 +47,7 @@ impl LabelDistribution {
 
     /// A distribution over this many labels, with nothing in it yet.
     pub fn new(labels: usize) -> Self {
-        Self {
-            labels,
-            members: Vec::new(),
-            sets: Vec::new(),
-            independent_weight: 0.0,
-            independent: Vec::new(),
-            count_weights: Vec::new(),
-        }
+        Self { labels, ..Self::default() }
     }
 
     /// The number of labels.
@@ -69,8 +57,7 @@ impl LabelDistribution {
 
     /// Empties the distribution for another row, and keeps its memory.
     pub fn clear(&mut self) {
-        self.members.clear();
-        self.sets.clear();
+        self.set_weights.clear();
         self.independent_weight = 0.0;
         self.independent.clear();
         self.count_weights.clear();
@@ -82,9 +69,7 @@ impl LabelDistribution {
             return Err(Error::setting("the number of labels under label sets", self.labels, "at most 1000"));
         }
         if !self.count_weights.is_empty() {
-            return Err(Error::Invalid(
-                "label sets cannot be added to labels that are coupled; clear them first".into(),
-            ));
+            return Err(Error::Invalid("sets cannot be added to coupled labels; clear those first".into()));
         }
         check_weight(weight)?;
         let rising = relevant.is_sorted_by(|a, b| a < b);
@@ -92,20 +77,25 @@ impl LabelDistribution {
             let expected = "rising indices below the number of labels";
             return Err(Error::setting("a label set", format!("{relevant:?}"), expected));
         }
-        let start = self.members.len();
-        self.members.extend_from_slice(relevant);
-        self.sets.push(WeightedSet { members: start..self.members.len(), weight });
+        let sets = Arc::make_mut(&mut self.sets);
+        sets.truncate(self.set_weights.len());
+        sets.push(relevant.to_vec());
+        self.set_weights.push(weight);
         Ok(())
     }
 
-    /// Makes the whole distribution that of one row of these sets, which have its labels.
-    pub(crate) fn set_row(&mut self, sets: &LabelSets, row: usize) {
-        self.clear();
-        for (members, weight) in sets.row(row) {
-            let start = self.members.len();
-            self.members.extend(members.iter().map(|&label| usize::from(label)));
-            self.sets.push(WeightedSet { members: start..self.members.len(), weight });
-        }
+    /// Replaces the sets with ones that have been checked.
+    pub(crate) fn set_sets(&mut self, sets: Arc<Vec<Vec<usize>>>, weights: Vec<f64>) {
+        (self.sets, self.set_weights) = (sets, weights);
+        self.count_weights.clear();
+    }
+
+    /// That of one row of a joint model's sets.
+    pub(crate) fn of_row(sets: &LabelSets, row: usize) -> Self {
+        let widened =
+            |(set, weight): (&[u16], f64)| (set.iter().map(|&label| usize::from(label)).collect(), weight);
+        let (own, set_weights) = sets.row(row).map(widened).unzip();
+        Self { sets: Arc::new(own), set_weights, ..Self::new(sets.dim().1) }
     }
 
     /// Sets the part in which the labels are independent, with these probabilities. It is summed exactly.
@@ -141,25 +131,6 @@ impl LabelDistribution {
         (!self.count_weights.is_empty()).then_some(coupled)
     }
 
-    /// −ln of the chance that the known labels are as they are. It is finite, as a label's [`log_loss`] is.
-    pub(crate) fn log_loss(&self, truth: &[Option<bool>]) -> f64 {
-        let known = self.independent.iter().zip(truth).filter_map(|(&p, truth)| Some(log_loss(p, (*truth)?)));
-        let if_independent: f64 = known.sum();
-        if let Some(coupled) = self.coupled() {
-            let given = self.independent.iter().zip(truth).map(|(&p, truth)| truth.map_or(p, f64::from));
-            let given = Coupled { chances: &given.collect::<Vec<_>>(), ..coupled };
-            return if_independent + (coupled.total() / given.total()).ln();
-        }
-        let positives = truth.iter().filter(|&&label| label == Some(true)).count();
-        let agrees = |members: &[usize]| {
-            members.iter().all(|&label| truth[label] != Some(false))
-                && members.iter().filter(|&&label| truth[label] == Some(true)).count() == positives
-        };
-        let in_sets: f64 = self.sets().filter(|(members, _)| agrees(members)).map(|(_, weight)| weight).sum();
-        let log_independent = self.independent_share().max(MIN_PROBABILITY).ln() - if_independent;
-        -(log_independent + softplus((in_sets / self.total_weight()).ln() - log_independent))
-    }
-
     /// Each label's probability of being relevant.
     pub fn marginals(&self) -> Result<Vec<f64>, Error> {
         let mut marginals = Vec::new();
@@ -168,17 +139,9 @@ impl LabelDistribution {
     }
 
     pub(crate) fn write_marginals(&self, marginals: &mut Vec<f64>) -> Result<(), Error> {
-        if let Some(coupled) = self.coupled() {
-            coupled.write_marginals(marginals);
-            return Ok(());
-        }
         let total = self.total_weight();
         if !(total > 0.0 && total.is_finite()) {
-            return Err(Error::setting(
-                "the total weight of a row's label sets",
-                total,
-                "above 0 and finite",
-            ));
+            return Err(Error::setting("the total weight of a row's sets", total, "above 0 and finite"));
         }
         marginals.clear();
         marginals.resize(self.labels, 0.0);
@@ -190,6 +153,9 @@ impl LabelDistribution {
         for (marginal, p) in marginals.iter_mut().zip(&self.independent) {
             *marginal += self.independent_weight * p;
         }
+        if !self.count_weights.is_empty() {
+            ForwardBackward::<1>::default().run(marginals.as_chunks_mut().0, &self.count_weights);
+        }
         for marginal in marginals {
             *marginal = (*marginal / total).min(1.0);
         }
@@ -197,36 +163,28 @@ impl LabelDistribution {
     }
 
     pub(crate) fn sets(&self) -> impl Iterator<Item = (&[usize], f64)> {
-        self.sets.iter().map(|set| (&self.members[set.members.clone()], set.weight))
+        self.sets.iter().zip(&self.set_weights).map(|(set, &weight)| (&set[..], weight))
     }
 
     pub(crate) fn total_weight(&self) -> f64 {
-        self.sets.iter().map(|set| set.weight).sum::<f64>() + self.independent_weight
+        self.set_weights.iter().sum::<f64>() + self.independent_weight
     }
 
     /// The independent part's share of the total weight.
     pub(crate) fn independent_share(&self) -> f64 {
         self.independent_weight / self.total_weight()
     }
-
-    /// Empty if there is no independent part.
-    pub(crate) fn independent_probabilities(&self) -> &[f64] {
-        &self.independent
-    }
 }
 
 fn check_weight(weight: f64) -> Result<(), Error> {
-    if weight >= 0.0 && weight.is_finite() {
-        Ok(())
-    } else {
-        Err(Error::setting("a weight", weight, "a finite number from 0 upwards"))
-    }
+    let is_valid = weight >= 0.0 && weight.is_finite();
+    is_valid.then_some(()).ok_or_else(|| Error::setting("a weight", weight, "a finite number from 0 upwards"))
 }
 
 /// Turns a row of probabilities into a distribution over label sets, as a calibrator does.
 ///
-/// [`Decider`](crate::Decider), [`Sweep`](crate::Sweep), [`Tuner`](crate::Tuner) and
-/// [`Profiler`](crate::Profiler) each take one with `with_calibrator`, and then judge every row by its distribution.
+/// [`Decider`](crate::Decider), [`Tuner`](crate::Tuner) and [`Profiler`](crate::Profiler) each take one with
+/// `with_calibrator`, and then judge every row by its distribution.
 pub trait JointModel: fmt::Debug + Send + Sync {
     /// The number of labels.
     fn labels(&self) -> usize;
@@ -239,5 +197,17 @@ pub trait JointModel: fmt::Debug + Send + Sync {
     /// scores of a sparse row are all that it needs to see.
     fn listed(&self, _label: usize, _probability: f64) -> Option<f64> {
         None
+    }
+}
+
+/// The same distribution, whatever the row.
+impl JointModel for LabelDistribution {
+    fn labels(&self) -> usize {
+        self.labels
+    }
+
+    fn fill(&self, _: &[f64], distribution: &mut LabelDistribution) -> Result<(), Error> {
+        distribution.clone_from(self);
+        Ok(())
     }
 }

@@ -53,19 +53,15 @@ impl Error {
         Err(Self::Invalid(format!("expected {expected} {what}, and got {found}")))
     }
 
-    /// Checks that the truth has the same shape as what it is compared with.
-    pub fn check_truth<T>(truth: ArrayView2<'_, Option<bool>>, other: ArrayView2<'_, T>) -> Result<(), Self> {
-        Self::check_count("rows of true labels", other.nrows(), truth.nrows())?;
-        Self::check_count("true labels in a row", other.ncols(), truth.ncols())
+    /// Checks that the truth has the same rows and labels as what it is compared with.
+    pub(crate) fn check_truth(truth: (usize, usize), other: (usize, usize)) -> Result<(), Self> {
+        Self::check_count("rows of true labels", other.0, truth.0)?;
+        Self::check_count("true labels in a row", other.1, truth.1)
     }
 
     /// Refuses a matrix of another width, or its first value that is no probability.
     pub fn check_matrix(probabilities: ArrayView2<'_, f64>, labels: usize) -> Result<(), Self> {
-        Self::check_count("probabilities in a row", labels, probabilities.ncols())?;
-        match probabilities.indexed_iter().find(|(_, p)| !(0.0..=1.0).contains(*p)) {
-            Some(((row, label), &value)) => Err(Self::Probability { row, label, value }),
-            None => Ok(()),
-        }
+        Self::check_listed(&probabilities.into(), labels)
     }
 
     /// The same for a matrix that may be sparse, in which a label that is not listed must have the probability 0.

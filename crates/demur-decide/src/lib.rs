@@ -21,8 +21,7 @@
 //! | decide one row, or a matrix of rows in parallel | [`Decider`] |
 //! | decide rows that list a few of very many labels | [`MatrixDecider`] |
 //! | see a row's least risk for each number of decided labels | [`Profiler`], which gives a [`RiskProfile`] |
-//! | score many penalties and costs on probabilities with known truth | [`sweep`] |
-//! | trace the exact trade-off between review and loss | [`Sweep`], which gives a [`Frontier`] |
+//! | score many penalties and costs, and trace the exact trade-off between review and loss | [`Sweep`], which gives a [`Frontier`] |
 //! | trace it for a published rival, or for a rule of your own | [`rule`] |
 //! | decide from samples of label sets, or through a calibrator | [`LabelDistribution`], [`JointModel`] |
 //! | score the probabilities themselves | [`metrics`] |
@@ -52,16 +51,15 @@ mod safeguards;
 mod score;
 mod search;
 mod tune;
-mod underflow;
 
-pub use answer::{Answer, Outlook, Prediction, Predictions};
+pub use answer::{Answer, MatrixPredictions, Outlook, Prediction, Predictions};
 pub use cost::Cost;
 pub use decider::Decider;
 pub use demur_core::Decision;
 pub use distribution::{JointModel, LabelDistribution};
 pub use error::Error;
 pub use loss::Loss;
-pub use matrix_decider::{MatrixDecider, MatrixPredictions};
+pub use matrix_decider::MatrixDecider;
 pub use measure::{Confusion, ZeroDivision};
 pub use ndarray;
 pub use penalty::{Penalty, PenaltyKind};
@@ -70,7 +68,7 @@ pub use profiler::Profiler;
 pub use safeguards::{Safeguards, Thresholds};
 pub use score::{
     Bootstrap, Counts, Curve, Curves, Evaluation, Failures, FixedRule, Frontier, FrontierPoint, LabelScores,
-    Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, evaluate_with_unscored, metrics, sweep,
+    Metrics, ROW_EFFORTS, ReviewArea, Scores, Sweep, Swept, evaluate, evaluate_with_unscored, metrics,
 };
 pub use tune::{Guarantee, Metric, Offer, OperatingPoint, Partition, Target, Tuner, Tuning, Verdict};
 

@@ -178,9 +178,6 @@ impl Loss {
         Ok(Self::measure(Measure::Custom(Custom::new(name, measure)?)))
     }
 
-    /// The most labels of [`Self::tabulated`], whose table then has 4.6 million values.
-    pub const TABLE_LIMIT: usize = 100;
-
     /// Any loss on [0, 1] that does not rise when a mistake is put right, from a function that is slow or can fail.
     /// NaN stands for 0/0.
     ///
@@ -190,10 +187,11 @@ impl Loss {
         labels: usize,
         loss: impl FnMut(Confusion) -> Result<f64, Error>,
     ) -> Result<Self, Error> {
-        if labels > Self::TABLE_LIMIT {
-            let limit = Self::TABLE_LIMIT;
+        /// The table then has 4.6 million values.
+        const MAX_LABELS: usize = 100;
+        if labels > MAX_LABELS {
             return Err(Error::Invalid(format!(
-                "a loss from a function takes at most {limit} labels, and got {labels}; use fewer labels or a built-in loss"
+                "a loss from a function takes at most {MAX_LABELS} labels, and got {labels}; use fewer labels or a built-in loss"
             )));
         }
         Ok(Self::measure(Measure::Custom(Custom::tabulated(name, labels, loss)?)))
@@ -206,15 +204,17 @@ impl Loss {
         Error::check_count("false-negative costs", false_positive.len(), false_negative.len())?;
         check_label_costs("false-positive", false_positive)?;
         check_label_costs("false-negative", false_negative)?;
-        let pairs = false_positive.iter().zip(false_negative);
-        let costs = pairs
-            .map(|(&false_positive, &false_negative)| LabelErrorCosts {
+        Ok(Self::weighted(false_positive.iter().zip(false_negative).map(
+            |(&false_positive, &false_negative)| LabelErrorCosts {
                 false_positive,
                 false_negative,
                 allowed_error: 0.0,
-            })
-            .collect();
-        Ok(Self { kind: Kind::Hamming(ErrorCosts(Some(costs))) })
+            },
+        )))
+    }
+
+    pub(crate) fn weighted(costs: impl Iterator<Item = LabelErrorCosts>) -> Self {
+        Self { kind: Kind::Hamming(ErrorCosts(Some(costs.collect()))) }
     }
 
     /// Hamming loss on this many labels, under which a 1 is a risk only as far as its chance of being wrong exceeds
@@ -228,7 +228,7 @@ impl Loss {
             return Err(Error::setting("the allowed error", allowed, "from 0 to below 1"));
         }
         let costs = |label| LabelErrorCosts { allowed_error: allowed, ..self.error_costs().of_label(label) };
-        Ok(Self { kind: Kind::Hamming(ErrorCosts(Some((0..labels).map(costs).collect()))) })
+        Ok(Self::weighted((0..labels).map(costs)))
     }
 
     /// The same loss with this value for 0/0. It changes nothing where [`Self::zero_division`] is `None`.
@@ -291,10 +291,8 @@ impl Loss {
     fn check_within(&self, labels: usize, limit: usize) -> Result<(), Error> {
         let needed = if self.is_rank() { 2 } else { 1 };
         if labels < needed {
-            let plural = if needed == 1 { "" } else { "s" };
-            return Err(Error::Invalid(format!(
-                "the loss {self} needs at least {needed} label{plural}, and got {labels}"
-            )));
+            let needed = if needed == 1 { "1 label" } else { "2 labels" };
+            return Err(Error::Invalid(format!("the loss {self} needs at least {needed}, and got {labels}")));
         }
         if labels > limit {
             return Err(Error::Invalid(format!(
@@ -320,13 +318,12 @@ impl Loss {
     }
 
     pub(crate) fn require_hamming(&self, what: &'static str) -> Result<(), Error> {
-        if self.is_hamming() {
-            return Ok(());
-        }
-        Err(Error::unsupported(what, self, "only hamming is decided label by label"))
+        let refusal = || Error::unsupported(what, self, "only hamming is decided label by label");
+        self.is_hamming().then_some(()).ok_or_else(refusal)
     }
 
     /// The loss on a row's decided labels. `count` is its weighted mistakes or misordered pairs.
+    #[inline]
     pub(crate) fn on_decided(&self, confusion: Confusion, count: f64) -> f64 {
         match &self.kind {
             Kind::Hamming(_) | Kind::Rank => count,

@@ -8,13 +8,11 @@
 use std::collections::HashMap;
 
 use demur_core::{LabelMatrix, LabelRow, Observer};
-use ndarray::Array1;
 use rayon::prelude::*;
 
 use crate::calibrate::Calibrator;
-use crate::decider::Workspace;
 use crate::penalty::{Charges, LabelCharges};
-use crate::{Answer, Decider, Error, Loss, Outlook, Penalty, Prediction, Profiler, Safeguards};
+use crate::{Answer, Decider, Error, Loss, MatrixPredictions, Penalty, Profiler, Safeguards};
 
 const ROWS_PER_TASK: usize = 1_024;
 /// The most positions that rankings of sparse rows may have together.
@@ -24,19 +22,6 @@ const MAX_POSITIONS: usize = 1 << 27;
 ///
 /// Under Hamming and subset loss, F-measures, Jaccard, precision and specificity, a row takes time by the labels that
 /// it lists, and a loss's limit on the labels is one on those.
-///
-/// ```
-/// use demur_core::{LabelMatrix, Silent};
-/// use demur_decide::{Answer, Cost, Loss, MatrixDecider, Penalty, Safeguards};
-///
-/// let mut scores = LabelMatrix::sparse(100_000);
-/// scores.push_row([(7, 0.9), (31_000, 0.4)], 0.0);
-/// let penalty = Penalty::sep(Cost::new(0.05)?);
-/// let decider = MatrixDecider::new(&Loss::F1, &penalty, 100_000, Safeguards::default(), None)?;
-/// let answers = decider.decide(&scores, |answer| answer, &Silent)?.answers;
-/// assert_eq!([7, 8, 31_000].map(|label| answers[[0, label]].to_string()), ["1", "0", "?"]);
-/// # Ok::<(), demur_decide::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct MatrixDecider {
     loss: Loss,
@@ -50,17 +35,6 @@ pub struct MatrixDecider {
     has_stand_in: bool,
     /// Whether all labels have the same costs and thresholds, so that it matters only how many a row lists.
     is_uniform: bool,
-}
-
-/// [`Predictions`](crate::Predictions) that are sparse if the probabilities are.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MatrixPredictions<A: Clone + 'static = Answer> {
-    /// Rows × labels.
-    pub answers: LabelMatrix<'static, A>,
-    /// The best predictions without any abstention, rows × labels.
-    pub forced: LabelMatrix<'static, A>,
-    /// What to expect of each row of `answers`.
-    pub outlooks: Array1<Outlook>,
 }
 
 impl MatrixDecider {
@@ -92,7 +66,7 @@ impl MatrixDecider {
                 && calibrator.as_ref().is_none_or(Calibrator::keeps_zeros),
             is_uniform: has_one_cost
                 && are_all_equal(thresholds.iter())
-                && are_all_equal((0..labels).map(|label| (errors.of(label, true), errors.of(label, false)))),
+                && are_all_equal((0..labels).map(|label| errors.of_label(label))),
             loss: loss.clone(),
             labels,
             charges,
@@ -142,17 +116,13 @@ impl MatrixDecider {
             return Err(Error::unsupported("so many sparse rows", &self.loss, hint));
         }
         let task = |first: usize| {
-            let mut worker = Worker::new(self);
-            for row in first..rows.min(first + ROWS_PER_TASK) {
-                observer.check_cancelled()?;
-                worker.decide(probabilities.row(row))?;
-            }
-            Ok::<_, Error>((worker.answers.map(&code), worker.forced.map(&code), worker.outlooks))
+            let rows = (first..rows.min(first + ROWS_PER_TASK)).map(|row| probabilities.row(row));
+            let MatrixPredictions { answers, forced, outlooks } = self.decide_sparse(rows, observer)?;
+            Ok::<_, Error>((answers.map(&code), forced.map(&code), outlooks))
         };
-        let tasks: Vec<_> = (0..rows).into_par_iter().step_by(ROWS_PER_TASK).map(task).collect();
         let (mut answers, mut forced) = (LabelMatrix::sparse(self.labels), LabelMatrix::sparse(self.labels));
         let mut outlooks = Vec::with_capacity(rows);
-        for task in tasks {
+        for task in (0..rows).into_par_iter().step_by(ROWS_PER_TASK).map(task).collect::<Vec<_>>() {
             let (more_answers, more_forced, more_outlooks) = task?;
             answers.append(&more_answers);
             forced.append(&more_forced);
@@ -161,19 +131,64 @@ impl MatrixDecider {
         Ok(MatrixPredictions { answers, forced, outlooks: outlooks.into() })
     }
 
+    fn decide_sparse<'a>(
+        &self,
+        rows: impl Iterator<Item = LabelRow<'a, f64>>,
+        observer: &dyn Observer,
+    ) -> Result<MatrixPredictions, Error> {
+        let (mut all_answers, mut all_forced) =
+            (LabelMatrix::sparse(self.labels), LabelMatrix::sparse(self.labels));
+        let (mut outlooks, mut deciders_by_width) = (Vec::new(), HashMap::new());
+        // The present row, as it is decided.
+        let (mut labels, mut probabilities, mut answers, mut forced) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for row in rows {
+            observer.check_cancelled()?;
+            let listed = row.values().len();
+            let first_unlisted =
+                (0..listed).find(|&position| row.label(position) != position).unwrap_or(listed);
+            let is_narrow = self.has_stand_in && row.unlisted_count() > 1;
+            labels.clear();
+            if is_narrow {
+                labels.extend(row.listed().map(|(label, _)| label).chain([first_unlisted]));
+            } else {
+                labels.extend(0..row.labels());
+            }
+            probabilities.clear();
+            probabilities.extend(labels.iter().map(|&label| match &self.calibrator {
+                Some(calibrator) if is_narrow => calibrator.map.apply(label, row.get(label)),
+                _ => row.get(label),
+            }));
+
+            let width = labels.len();
+            if !deciders_by_width.contains_key(&width) || is_narrow && !self.is_uniform {
+                let decider = if is_narrow { self.narrowed(&labels)? } else { self.dense()?.clone() };
+                deciders_by_width.insert(width, (decider.workspace(), decider));
+            }
+            let (workspace, decider) = deciders_by_width.get_mut(&width).expect("it was just made");
+            answers.resize(width, Answer::Abstain);
+            forced.resize(width, Answer::Abstain);
+            let mut outlook = decider.decide_into(workspace, &probabilities, &mut answers, &mut forced)?;
+
+            let stand_in = if is_narrow { listed } else { first_unlisted.min(width - 1) };
+            if is_narrow && answers[stand_in] == Answer::Abstain {
+                outlook.abstained = row.labels();
+            }
+            for (matrix, answers) in [(&mut all_answers, &answers), (&mut all_forced, &forced)] {
+                let unlisted =
+                    if row.unlisted_count() > 0 { answers[stand_in] } else { Answer::Label(false) };
+                let cells = labels.iter().copied().zip(answers.iter().copied());
+                matrix.push_row(cells.filter(|&(_, answer)| answer != unlisted), unlisted);
+            }
+            outlooks.push(outlook);
+        }
+        Ok(MatrixPredictions { answers: all_answers, forced: all_forced, outlooks: outlooks.into() })
+    }
+
     /// The decider for just these labels, of which the last stands for all that are not among them.
     fn narrowed(&self, labels: &[usize]) -> Result<Decider, Error> {
-        let loss = if self.loss.is_hamming() {
-            let costs = |answer| {
-                Vec::from_iter(labels.iter().map(|&label| self.loss.error_costs().of(label, answer)))
-            };
-            let allowed = self.loss.error_costs().of_label(0).allowed_error;
-            Loss::HAMMING
-                .with_error_costs(&costs(true), &costs(false))?
-                .with_allowed_error(allowed, labels.len())?
-        } else {
-            self.loss.clone()
-        };
+        let costs = labels.iter().map(|&label| self.loss.error_costs().of_label(label));
+        let loss = if self.loss.is_hamming() { Loss::weighted(costs) } else { self.loss.clone() };
         let charges = match &self.charges {
             // Deciding nothing leaves all K labels. Deciding any more leaves only listed ones.
             Charges::ByCount(all) => Charges::ByCount([&all[..1], &all[all.len() - labels.len()..]].concat()),
@@ -193,79 +208,4 @@ impl MatrixDecider {
 fn are_all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
     let first = values.next();
     values.all(|value| Some(value) == first)
-}
-
-/// One task's working memory, and what it has decided.
-struct Worker<'a> {
-    decider: &'a MatrixDecider,
-    /// By their number of labels.
-    deciders: HashMap<usize, (Decider, Workspace)>,
-    /// The present row, as it is decided: its labels, their probabilities and their answers.
-    labels: Vec<usize>,
-    probabilities: Vec<f64>,
-    prediction: Prediction,
-    answers: LabelMatrix<'static, Answer>,
-    forced: LabelMatrix<'static, Answer>,
-    outlooks: Vec<Outlook>,
-}
-
-impl<'a> Worker<'a> {
-    fn new(decider: &'a MatrixDecider) -> Self {
-        Self {
-            decider,
-            deciders: HashMap::new(),
-            labels: Vec::new(),
-            probabilities: Vec::new(),
-            prediction: Prediction::blank(0),
-            answers: LabelMatrix::sparse(decider.labels),
-            forced: LabelMatrix::sparse(decider.labels),
-            outlooks: Vec::new(),
-        }
-    }
-
-    fn decide(&mut self, row: LabelRow<'_, f64>) -> Result<(), Error> {
-        let listed = row.values().len();
-        let first_unlisted = (0..listed).find(|&position| row.label(position) != position).unwrap_or(listed);
-        let is_narrow = self.decider.has_stand_in && row.unlisted_count() > 1;
-        self.labels.clear();
-        if is_narrow {
-            self.labels.extend(row.listed().map(|(label, _)| label).chain([first_unlisted]));
-        } else {
-            self.labels.extend(0..row.labels());
-        }
-        self.probabilities.clear();
-        self.probabilities.extend(self.labels.iter().map(|&label| row.get(label)));
-
-        if let (true, Some(calibrator)) = (is_narrow, &self.decider.calibrator) {
-            self.probabilities
-                .iter_mut()
-                .zip(&self.labels)
-                .for_each(|(p, &label)| *p = calibrator.map.apply(label, *p));
-        }
-
-        let count = self.labels.len();
-        if !self.deciders.contains_key(&count) || is_narrow && !self.decider.is_uniform {
-            let decider =
-                if is_narrow { self.decider.narrowed(&self.labels)? } else { self.decider.dense()?.clone() };
-            let workspace = decider.workspace();
-            self.deciders.insert(count, (decider, workspace));
-        }
-        let (decider, workspace) = self.deciders.get_mut(&count).expect("it was just made");
-        let Prediction { answers, forced, .. } = &mut self.prediction;
-        answers.resize(count, Answer::Abstain);
-        forced.resize(count, Answer::Abstain);
-        let mut outlook = decider.decide_into(workspace, &self.probabilities, answers, forced)?;
-
-        let stand_in = if is_narrow { listed } else { first_unlisted.min(count - 1) };
-        if is_narrow && answers[stand_in] == Answer::Abstain {
-            outlook.abstained = row.labels();
-        }
-        for (matrix, answers) in [(&mut self.answers, answers), (&mut self.forced, forced)] {
-            let unlisted = if row.unlisted_count() > 0 { answers[stand_in] } else { Answer::Label(false) };
-            let cells = self.labels.iter().copied().zip(answers.iter().copied());
-            matrix.push_row(cells.filter(|&(_, answer)| answer != unlisted), unlisted);
-        }
-        self.outlooks.push(outlook);
-        Ok(())
-    }
 }

@@ -228,28 +228,19 @@ impl Penalty {
     }
 
     pub(crate) fn charges(&self, loss: &Loss, labels: usize) -> Result<Charges, Error> {
-        match &self.shape {
-            Shape::Formula(kind, cost) => {
-                self.by_count(labels, |a| kind.charge(cost.resolve(labels), a, labels))
-            }
-            Shape::Custom(g) => self.by_count(labels, |a| g(a, labels)),
+        let (cap, open_cost) = (self.cap.unwrap_or(labels), self.open_cost.resolve(labels));
+        let g: &dyn Fn(usize, usize) -> f64 = match &self.shape {
+            Shape::Formula(kind, cost) => &|a, labels| kind.charge(cost.resolve(labels), a, labels),
+            Shape::Custom(g) => &**g,
             Shape::PerLabel(costs) => {
                 loss.require_hamming("abstention costs per label")?;
                 Error::check_count("abstention costs, one for each label", labels, costs.len())?;
-                Ok(Charges::ByLabel(LabelCharges {
-                    costs: Arc::clone(costs),
-                    cap: self.cap.unwrap_or(labels),
-                    open_cost: self.open_cost.resolve(labels),
-                }))
+                return Ok(Charges::ByLabel(LabelCharges { costs: Arc::clone(costs), cap, open_cost }));
             }
-        }
-    }
-
-    fn by_count(&self, labels: usize, g: impl Fn(usize) -> f64) -> Result<Charges, Error> {
-        let (cap, open_cost) = (self.cap.unwrap_or(labels), self.open_cost.resolve(labels));
+        };
         let mut charges = Vec::with_capacity(labels + 1);
         for abstentions in (0..=labels).rev() {
-            let charge = if abstentions > cap { f64::INFINITY } else { g(abstentions) };
+            let charge = if abstentions > cap { f64::INFINITY } else { g(abstentions, labels) };
             let valid = charge >= 0.0 && (abstentions > 0 || charge.is_finite());
             if !valid {
                 let what = format!("the penalty for {abstentions} abstentions");
@@ -282,17 +273,11 @@ impl Charges {
         match self {
             Self::ByCount(charges) => charges[charges.len() - 1 - abstained.count()],
             Self::ByLabel(charges) => {
-                let (mut count, mut sum) = (0, 0.0);
-                for label in abstained {
-                    count += 1;
-                    sum += charges.costs[label];
-                }
-                if count > charges.cap {
-                    f64::INFINITY
-                } else if count > 0 {
-                    sum + charges.open_cost
-                } else {
-                    0.0
+                match abstained.fold((0, 0.0), |(count, sum), label| (count + 1, sum + charges.costs[label]))
+                {
+                    (0, _) => 0.0,
+                    (count, _) if count > charges.cap => f64::INFINITY,
+                    (_, sum) => sum + charges.open_cost,
                 }
             }
         }

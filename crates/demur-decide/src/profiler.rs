@@ -1,10 +1,6 @@
 //! From a row to its risk profile. This is the one place that knows whether labels are taken as independent.
 
-use std::borrow::Cow;
 use std::sync::Arc;
-
-use demur_core::LabelSets;
-use ndarray::ArrayView2;
 
 use crate::profile::{CoupledSolver, IndependentSolver};
 use crate::search::Search;
@@ -86,11 +82,7 @@ impl Profiler {
         labels: usize,
         model: Option<&Arc<dyn JointModel>>,
     ) -> Result<Self, Error> {
-        let profiler = Self::new(loss, labels)?;
-        match model {
-            Some(model) => profiler.with_calibrator(Arc::clone(model)),
-            None => Ok(profiler),
-        }
+        model.into_iter().cloned().try_fold(Self::new(loss, labels)?, Self::with_calibrator)
     }
 
     /// The profile of one row, given each label's probability of being relevant.
@@ -126,13 +118,6 @@ impl Profiler {
         }
     }
 
-    /// Solves one row of sets that have the profiler's labels.
-    pub(crate) fn solve_sets(&mut self, sets: &LabelSets, row: usize) -> Result<Solved<'_>, Error> {
-        self.distribution.set_row(sets, row);
-        self.solver.solve_distribution(&self.distribution)?;
-        Ok(Solved { profile: &self.solver.profile, marginals: &self.solver.marginals })
-    }
-
     /// The marginals of a row that has been checked, for rules that need no profile.
     #[inline]
     pub(crate) fn marginals<'a>(&'a mut self, probabilities: &'a [f64]) -> Result<&'a [f64], Error> {
@@ -144,10 +129,9 @@ impl Profiler {
         }
     }
 
-    /// What is believed of a row that has been checked: the model's distribution, or else independent labels.
+    /// What is believed of the row that was just solved: the model's distribution, or else independent labels.
     pub(crate) fn distribution(&mut self, probabilities: &[f64]) -> Result<&LabelDistribution, Error> {
-        if !self.apply_model(probabilities)? {
-            self.distribution.clear();
+        if self.model.is_none() {
             self.distribution.set_independent(probabilities, 1.0)?;
         }
         Ok(&self.distribution)
@@ -189,18 +173,6 @@ impl Profiler {
         Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
         Error::check_probabilities(0, probabilities)
     }
-
-    /// Checks a matrix of probabilities, and gives its rows one after another.
-    pub(crate) fn check_rows<'a>(&self, probabilities: ArrayView2<'a, f64>) -> Result<Cow<'a, [f64]>, Error> {
-        let labels = self.labels();
-        Error::check_count("probabilities in a row", labels, probabilities.ncols())?;
-        let values = row_major(probabilities);
-        values
-            .chunks(labels)
-            .enumerate()
-            .try_for_each(|(row, values)| Error::check_probabilities(row, values))?;
-        Ok(values)
-    }
 }
 
 impl Solver {
@@ -222,8 +194,4 @@ impl Solver {
         }
         Ok(())
     }
-}
-
-pub(crate) fn row_major<T: Clone>(matrix: ArrayView2<'_, T>) -> Cow<'_, [T]> {
-    matrix.to_slice().map_or_else(|| matrix.iter().cloned().collect(), Cow::Borrowed)
 }

@@ -22,14 +22,6 @@ impl Thresholds {
     pub const NEVER_APPLY: f64 = 2.0;
     /// The `drop_up_to` that no probability keeps to.
     pub const NEVER_DROP: f64 = -1.0;
-
-    fn allow(self, answer: bool, probability: f64) -> bool {
-        if answer {
-            self.apply_from.is_none_or(|least| probability >= least)
-        } else {
-            self.drop_up_to.is_none_or(|most| probability <= most)
-        }
-    }
 }
 
 /// What a [`Decider`](crate::Decider)'s answers must pass. An answer that does not becomes an abstention.
@@ -58,7 +50,13 @@ impl Safeguards {
         if self.is_empty() {
             return Ok(None);
         }
-        self.check(labels)?;
+        if !self.thresholds.is_empty() {
+            Error::check_count("thresholds, one for each label", labels, self.thresholds.len())?;
+        }
+        if self.thresholds.iter().flat_map(|own| [own.apply_from, own.drop_up_to]).flatten().any(f64::is_nan)
+        {
+            return Err(Error::setting("a threshold", f64::NAN, "a probability"));
+        }
         if loss.is_rank() {
             let hint = "choose a loss that predicts labels, such as hamming";
             return Err(Error::unsupported("limiting the applied labels", loss, hint));
@@ -70,22 +68,14 @@ impl Safeguards {
         Ok(Some(self))
     }
 
-    pub(crate) fn check(&self, labels: usize) -> Result<(), Error> {
-        if !self.thresholds.is_empty() {
-            Error::check_count("thresholds, one for each label", labels, self.thresholds.len())?;
-        }
-        let mut all =
-            self.thresholds.iter().flat_map(|thresholds| [thresholds.apply_from, thresholds.drop_up_to]);
-        if all.any(|threshold| threshold.is_some_and(f64::is_nan)) {
-            return Err(Error::setting("a threshold", f64::NAN, "a probability"));
-        }
-        Ok(())
-    }
-
     /// Whether this answer passes its label's thresholds.
     #[inline]
     pub(crate) fn allow(&self, label: usize, answer: bool, probability: f64) -> bool {
-        self.thresholds.get(label).is_none_or(|thresholds| thresholds.allow(answer, probability))
+        match self.thresholds.get(label) {
+            Some(own) if answer => own.apply_from.is_none_or(|least| probability >= least),
+            Some(own) => own.drop_up_to.is_none_or(|most| probability <= most),
+            None => true,
+        }
     }
 
     /// Withdraws the answers that do not pass, and says whether there were any.
@@ -95,15 +85,16 @@ impl Safeguards {
         if let Some(most) = self.max_applied
             && answers.iter().filter(|answer| is_applied(answer)).count() > most
         {
-            let applied = (0..answers.len()).filter(|&label| is_applied(&answers[label]));
-            for &label in &likeliest_first(applied, probabilities)[most..] {
-                answers[label] = Answer::Abstain;
-                has_withdrawn = true;
-            }
+            // Equal probabilities keep label order.
+            let mut applied: Vec<_> =
+                (0..answers.len()).filter(|&label| is_applied(&answers[label])).collect();
+            applied.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
+            applied[most..].iter().for_each(|&label| answers[label] = Answer::Abstain);
+            has_withdrawn = true;
         }
-        for (label, thresholds) in self.thresholds.iter().enumerate() {
+        for label in 0..self.thresholds.len() {
             if let Answer::Label(answer) = answers[label]
-                && !thresholds.allow(answer, probabilities[label])
+                && !self.allow(label, answer, probabilities[label])
             {
                 answers[label] = Answer::Abstain;
                 has_withdrawn = true;
@@ -111,11 +102,4 @@ impl Safeguards {
         }
         has_withdrawn
     }
-}
-
-/// Equal probabilities keep label order.
-pub(crate) fn likeliest_first(labels: impl Iterator<Item = usize>, probabilities: &[f64]) -> Vec<usize> {
-    let mut labels: Vec<usize> = labels.collect();
-    labels.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
-    labels
 }

@@ -74,13 +74,6 @@ pub struct Estimate {
     pub standard_error: f64,
 }
 
-impl Estimate {
-    pub(crate) fn is_clearly_positive(self) -> bool {
-        // The floor keeps rounding errors from choosing between two fits that are the same.
-        self.mean > self.standard_error.max(1e-12)
-    }
-}
-
 impl Account {
     /// How the probabilities did as they were.
     pub fn before(&self) -> Option<&Candidate> {
@@ -105,9 +98,9 @@ pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
     let (mut best, mut reason) = (Method::Platt, Reason::NothingBeatsPlatt);
     let mut best_surplus = 0.0;
     for candidate in candidates {
-        let Some(gain) = candidate.gain_over_platt.filter(|gain| gain.is_clearly_positive()) else {
-            continue;
-        };
+        // The floor keeps rounding errors from choosing between two fits that are the same.
+        let is_clear = |gain: &Estimate| gain.mean > gain.standard_error.max(1e-12);
+        let Some(gain) = candidate.gain_over_platt.filter(is_clear) else { continue };
         let (least_gain, too_little) = match candidate.method {
             Method::Joint => (MIN_JOINT_GAIN, Reason::JointGainsLittle),
             Method::Count => (MIN_COUNT_GAIN, Reason::CountGainsLittle),
@@ -129,6 +122,12 @@ pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
 
 impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let too_little = |method: &str, least_gain: f64| {
+            let percent = 100.0 * least_gain;
+            format!(
+                "since {method} lowers the log-loss of whole label sets by under {percent}%, too little to improve decisions"
+            )
+        };
         write!(f, "{}, ", self.chosen)?;
         match self.reason {
             Reason::Named => f.write_str("as was asked for"),
@@ -138,16 +137,8 @@ impl fmt::Display for Account {
             Reason::NothingBeatsPlatt => f.write_str(
                 "since no other method that was tried predicts whole label sets better by more than one standard error",
             ),
-            Reason::JointGainsLittle => write!(
-                f,
-                "since joint lowers the log-loss of whole label sets by under {:.0}%, too little to improve decisions",
-                100.0 * MIN_JOINT_GAIN
-            ),
-            Reason::CountGainsLittle => write!(
-                f,
-                "since count lowers the log-loss of whole label sets by under {:.1}%, too little to improve decisions",
-                100.0 * MIN_COUNT_GAIN
-            ),
+            Reason::JointGainsLittle => f.write_str(&too_little("joint", MIN_JOINT_GAIN)),
+            Reason::CountGainsLittle => f.write_str(&too_little("count", MIN_COUNT_GAIN)),
             Reason::BeatsPlatt => {
                 f.write_str("since it predicts whole label sets better than platt")?;
                 match self.after().and_then(|after| after.gain_over_platt) {

@@ -1,4 +1,4 @@
-//! A fitted calibrator, and deciding through it.
+//! A fitted calibrator.
 
 use std::sync::Arc;
 
@@ -13,8 +13,8 @@ use crate::calibrate::isotonic::Isotonic;
 use crate::calibrate::joint::Joint;
 use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::Sample;
-use crate::calibrate::stored::require;
-use crate::{Decider, Error, JointModel, LabelDistribution, Loss, Penalty};
+use crate::calibrate::stored::{reorder, require};
+use crate::{Error, JointModel, LabelDistribution};
 
 /// Turns a model's probabilities into better ones, or into a distribution over label sets. It is cheap to clone.
 ///
@@ -25,7 +25,7 @@ pub struct Calibrator {
 }
 
 /// This is the stored form, so variants keep their names and their order.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub(crate) enum Map {
     None {
@@ -39,7 +39,7 @@ pub(crate) enum Map {
     Listed(LabelMap),
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub(crate) enum LabelMap {
     Platt(Platt),
@@ -68,24 +68,26 @@ impl Calibrator {
                 "each label's index, once",
             ));
         }
-        let map = match &*self.map {
-            Map::None { labels } => Map::None { labels: *labels },
-            Map::Platt(platt) => Map::Platt(platt.reordered(order)),
-            Map::Isotonic(isotonic) => Map::Isotonic(isotonic.reordered(order)),
-            Map::Joint(joint) => Map::Joint(joint.reordered(order)),
-            Map::Count(count) => Map::Count(count.reordered(order)),
-            Map::Listed(LabelMap::Platt(platt)) => Map::Listed(LabelMap::Platt(platt.reordered(order))),
-            Map::Listed(LabelMap::Isotonic(isotonic)) => {
-                Map::Listed(LabelMap::Isotonic(isotonic.reordered(order)))
+        let mut map = Map::clone(&self.map);
+        match &mut map {
+            Map::None { .. } => {}
+            Map::Platt(Platt { slopes, intercepts, .. })
+            | Map::Listed(LabelMap::Platt(Platt { slopes, intercepts, .. }))
+            | Map::Count(Count { slopes, intercepts, .. }) => {
+                [slopes, intercepts].into_iter().for_each(|values| reorder(values, order));
             }
-        };
+            Map::Isotonic(isotonic) | Map::Listed(LabelMap::Isotonic(isotonic)) => {
+                reorder(&mut isotonic.curves, order)
+            }
+            Map::Joint(joint) => joint.reorder(order),
+        }
         Ok(Self { map: Arc::new(map) })
     }
 
     /// Each label's calibrated probability, rows × labels.
     ///
-    /// Under a method that [couples labels](Method::couples_labels), these are not all that is known of a row. To decide, give the probabilities as they
-    /// were to [`Self::decider`].
+    /// Under a method that [couples labels](Method::couples_labels), these are not all that is known of a row. To
+    /// decide, give the probabilities as they were to a decider with [`Self::model`].
     pub fn marginals(&self, probabilities: ArrayView2<'_, f64>) -> Result<Array2<f64>, Error> {
         let labels = self.labels();
         Error::check_matrix(probabilities, labels)?;
@@ -93,8 +95,9 @@ impl Calibrator {
         values.par_chunks_mut(labels).with_min_len(16).try_for_each_with(
             LabelDistribution::new(labels),
             |distribution, row| {
-                let marginals = self.map.marginals(row, distribution)?;
-                row.copy_from_slice(&marginals);
+                distribution.clear();
+                self.map.fill(row, distribution)?;
+                row.copy_from_slice(&distribution.marginals()?);
                 Ok::<(), Error>(())
             },
         )?;
@@ -122,12 +125,7 @@ impl Calibrator {
         Ok(calibrated)
     }
 
-    /// A decider that takes uncalibrated probabilities, and decides by what this calibrator makes of them.
-    pub fn decider(&self, loss: &Loss, penalty: &Penalty) -> Result<Decider, Error> {
-        Decider::new(loss, penalty, self.labels())?.with_calibrator(self.model())
-    }
-
-    /// This calibrator as the model that a [`Sweep`](crate::Sweep), a [`Tuner`](crate::Tuner) or a
+    /// This calibrator as the model that a [`Decider`](crate::Decider), a [`Tuner`](crate::Tuner) or a
     /// [`Profiler`](crate::Profiler) takes in `with_calibrator`.
     pub fn model(&self) -> Arc<dyn JointModel> {
         self.map.clone()
@@ -148,58 +146,36 @@ impl<'de> Deserialize<'de> for Calibrator {
     }
 }
 
-/// Fits any methods to one sample. Platt's fit is also where the coupled ones start, so it is made once.
-pub(crate) struct Fitter<'a> {
-    sample: &'a Sample,
-    observer: &'a dyn Observer,
-    platt: Option<Platt>,
-    /// The log-likelihood that a coupled fit may leave ungained.
-    tolerance: f64,
-    /// Whether every fit so far has converged.
-    pub(crate) converged: bool,
-}
-
-impl<'a> Fitter<'a> {
-    pub(crate) fn new(sample: &'a Sample, tolerance: f64, observer: &'a dyn Observer) -> Self {
-        Self { sample, observer, platt: None, tolerance, converged: true }
-    }
-
-    pub(crate) fn fit(&mut self, method: Method) -> Result<Map, Cancelled> {
-        self.observer.check_cancelled()?;
-        Ok(match method {
-            Method::None => Map::None { labels: self.sample.labels },
-            Method::Platt | Method::Auto if self.sample.is_listed => {
-                Map::Listed(LabelMap::Platt(self.platt()?))
-            }
-            Method::Isotonic if self.sample.is_listed => {
-                Map::Listed(LabelMap::Isotonic(Isotonic::fit(self.sample)))
-            }
-            Method::Platt | Method::Auto => Map::Platt(self.platt()?),
-            Method::Isotonic => Map::Isotonic(Isotonic::fit(self.sample)),
+impl Map {
+    /// Also says whether the solver converged. Platt's fit is where the coupled methods start, and `tolerance` is the
+    /// log-likelihood that they may leave ungained.
+    pub(crate) fn fit(
+        method: Method,
+        sample: &Sample,
+        platt: impl FnOnce() -> Result<Platt, Cancelled>,
+        tolerance: f64,
+        observer: &dyn Observer,
+    ) -> Result<(Self, bool), Cancelled> {
+        observer.check_cancelled()?;
+        let map = match method {
+            Method::None => Self::None { labels: sample.labels },
+            Method::Platt | Method::Auto if sample.is_listed => Self::Listed(LabelMap::Platt(platt()?)),
+            Method::Platt | Method::Auto => Self::Platt(platt()?),
+            Method::Isotonic if sample.is_listed => Self::Listed(LabelMap::Isotonic(Isotonic::fit(sample))),
+            Method::Isotonic => Self::Isotonic(Isotonic::fit(sample)),
             Method::Joint => {
-                let fit = Joint::fit(self.sample, &self.platt()?, self.tolerance, self.observer)?;
-                self.converged &= fit.converged;
-                Map::Joint(fit.model)
+                let mut joint = Joint::start(sample, &platt()?);
+                let converged = joint.fit(sample, tolerance, observer)?;
+                return Ok((Self::Joint(joint), converged));
             }
             Method::Count => {
-                let fit = Count::fit(self.sample, &self.platt()?, self.tolerance, self.observer)?;
-                self.converged &= fit.converged;
-                Map::Count(fit.model)
+                let (count, converged) = Count::fit(sample, &platt()?, tolerance, observer)?;
+                return Ok((Self::Count(count), converged));
             }
-        })
+        };
+        Ok((map, true))
     }
 
-    fn platt(&mut self) -> Result<Platt, Cancelled> {
-        if let Some(platt) = &self.platt {
-            return Ok(platt.clone());
-        }
-        let platt = Platt::fit(self.sample, self.observer)?;
-        self.platt = Some(platt.clone());
-        Ok(platt)
-    }
-}
-
-impl Map {
     pub(crate) fn method(&self) -> Method {
         match self {
             Self::None { .. } => Method::None,
@@ -224,17 +200,6 @@ impl Map {
         }
     }
 
-    /// The marginals of a checked row. `distribution` is working memory.
-    pub(crate) fn marginals(
-        &self,
-        probabilities: &[f64],
-        distribution: &mut LabelDistribution,
-    ) -> Result<Vec<f64>, Error> {
-        distribution.clear();
-        self.fill(probabilities, distribution)?;
-        distribution.marginals()
-    }
-
     fn check(&self) -> Result<(), &'static str> {
         require(self.labels() > 0, "it has no labels")?;
         match self {
@@ -251,10 +216,9 @@ impl JointModel for Map {
     fn labels(&self) -> usize {
         match self {
             Self::None { labels } => *labels,
-            Self::Platt(platt) | Self::Listed(LabelMap::Platt(platt)) => platt.labels(),
-            Self::Isotonic(isotonic) | Self::Listed(LabelMap::Isotonic(isotonic)) => isotonic.labels(),
-            Self::Joint(joint) => joint.labels(),
-            Self::Count(count) => count.labels(),
+            Self::Platt(platt) | Self::Listed(LabelMap::Platt(platt)) => platt.slopes.len(),
+            Self::Isotonic(isotonic) | Self::Listed(LabelMap::Isotonic(isotonic)) => isotonic.curves.len(),
+            Self::Joint(Joint { slopes, .. }) | Self::Count(Count { slopes, .. }) => slopes.len(),
         }
     }
 

@@ -39,9 +39,7 @@ impl Clip {
 
     pub(crate) fn check(self) -> Result<(), &'static str> {
         let margins = MIN_PROBABILITY..=MAX_MARGIN;
-        require(
-            margins.contains(&self.above_zero) && margins.contains(&self.below_one),
-            "its clip is out of range",
-        )
+        let is_in_range = margins.contains(&self.above_zero) && margins.contains(&self.below_one);
+        require(is_in_range, "its clip is out of range")
     }
 }

@@ -1,13 +1,18 @@
 //! Scoring methods on rows that they did not fit.
 
+use std::cell::LazyCell;
+
 use demur_core::{Observer, Random, log_loss};
 use rayon::prelude::*;
 
-use crate::calibrate::calibrator::{Fitter, Map};
-use crate::calibrate::joint::gain_without_scores;
+use crate::Error;
+use crate::calibrate::calibrator::Map;
+use crate::calibrate::clip::Clip;
+use crate::calibrate::joint::Joint;
+use crate::calibrate::likelihood::Forecasts;
+use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::{HeldOut, Sample};
 use crate::calibrate::{Candidate, Estimate, Method};
-use crate::{Error, LabelDistribution};
 
 const FOLDS: usize = 5;
 /// With fewer rows than this, a standard error means nothing.
@@ -57,10 +62,6 @@ impl Folds {
     pub(crate) fn scored_rows(&self) -> usize {
         self.rows[..self.scored].iter().map(|rows| rows.len().min(MAX_ROWS)).sum()
     }
-
-    fn all_but(&self, fold: usize) -> Vec<usize> {
-        [self.rows[..fold].concat(), self.rows[fold + 1..].concat()].concat()
-    }
 }
 
 fn bounded_sample(mut rows: Vec<usize>) -> Vec<usize> {
@@ -83,25 +84,33 @@ pub(crate) fn cross_validate(
     if folds.scored == 0 {
         return Ok(Vec::new());
     }
-    let mut losses = vec![Losses::new(held_out.labels()); methods.len()];
+    let blank = Losses {
+        rows: Vec::new(),
+        sets: Vec::new(),
+        labels: vec![CellLosses::default(); held_out.truth.ncols()],
+    };
+    let mut losses = vec![blank; methods.len()];
     let platt = methods.iter().position(|&method| method == Method::Platt);
     for fold in 0..folds.scored {
         // The final fit is one more step.
         observer.step("calibrating", fold as f64 / (folds.scored + 1) as f64)?;
-        let sample = Sample::new(held_out, &bounded_sample(folds.all_but(fold)));
-        let scored = bounded_sample(folds.rows[fold].clone());
-        let mut fitter = Fitter::new(&sample, TOLERANCE_PER_ROW * sample.rows() as f64, observer);
+        let others = [folds.rows[..fold].concat(), folds.rows[fold + 1..].concat()].concat();
+        let (sample, scored) =
+            (Sample::new(held_out, &bounded_sample(others), None), bounded_sample(folds.rows[fold].clone()));
+        let platt_fit = LazyCell::new(|| Platt::fit(&sample, observer));
         for index in 0..losses.len() {
             if let (0, Method::Joint, Some(platt)) = (fold, methods[index], platt)
-                && gain_without_scores(&sample) < MIN_JOINT_PROMISE * losses[platt].per_set().mean
+                && Joint::start(&sample, &(*platt_fit).clone()?).gain_without_scores(&sample)
+                    < MIN_JOINT_PROMISE * estimate(&losses[platt].sets).mean
             {
                 losses.pop();
                 break;
             }
-            let map = fitter.fit(methods[index])?;
+            let tolerance = TOLERANCE_PER_ROW * sample.rows as f64;
+            let (map, _) = Map::fit(methods[index], &sample, || (*platt_fit).clone(), tolerance, observer)?;
             for rows in scored.chunks(BLOCK_ROWS) {
                 observer.check_cancelled()?;
-                losses[index].score(&map, held_out, rows)?;
+                losses[index].score(&map, sample.clip, held_out, rows);
             }
         }
     }
@@ -109,7 +118,7 @@ pub(crate) fn cross_validate(
     let candidate = |(&method, own): (&Method, &Losses)| Candidate {
         method,
         label_log_loss: own.per_label(),
-        set_log_loss: own.per_set(),
+        set_log_loss: estimate(&own.sets),
         gain_over_none: own.gain_over(&losses[0]),
         gain_over_platt: platt.map(|platt| own.gain_over(&losses[platt])),
         by_label: own.labels.iter().map(|label| label.sum / label.known.max(1.0)).collect(),
@@ -120,14 +129,10 @@ pub(crate) fn cross_validate(
 /// One method's log-losses on the rows that were scored.
 #[derive(Clone)]
 struct Losses {
-    rows: Vec<RowLoss>,
+    /// Each row's, of its whole label set.
+    sets: Vec<f64>,
+    rows: Vec<CellLosses>,
     labels: Vec<CellLosses>,
-}
-
-#[derive(Clone, Copy)]
-struct RowLoss {
-    set: f64,
-    cells: CellLosses,
 }
 
 /// The log-losses of the marginals in one row or one label.
@@ -137,71 +142,53 @@ struct CellLosses {
     known: f64,
 }
 
-impl CellLosses {
-    fn add(&mut self, loss: f64) {
-        self.sum += loss;
-        self.known += 1.0;
-    }
-}
-
-/// What a calibrator says of one row.
-struct Forecast {
-    /// One for each of the row's [cells](HeldOut::cells).
-    marginals: Vec<f64>,
-    /// The log-loss of the whole set, unless it is the sum of the labels'.
-    set_log_loss: Option<f64>,
-}
-
 impl Losses {
-    fn new(labels: usize) -> Self {
-        Self { rows: Vec::new(), labels: vec![CellLosses::default(); labels] }
-    }
-
-    fn score(&mut self, map: &Map, held_out: HeldOut<'_>, rows: &[usize]) -> Result<(), Error> {
-        let forecasts =
-            rows.par_iter().map_with(LabelDistribution::new(held_out.labels()), |distribution, &row| {
-                if !map.method().couples_labels() {
-                    let marginals = held_out.cells(row).map(|(label, p, _)| map.apply(label, p)).collect();
-                    return Ok(Forecast { marginals, set_log_loss: None });
-                }
-                let marginals = map.marginals(held_out.probabilities.row(row).values(), distribution)?;
-                let truth = Vec::from_iter(held_out.truth.row(row).all_values());
-                Ok(Forecast { marginals, set_log_loss: Some(distribution.log_loss(&truth)) })
-            });
-        for (forecast, &row) in forecasts.collect::<Result<Vec<_>, Error>>()?.into_iter().zip(rows) {
-            let mut cells = CellLosses::default();
-            for ((label, _, truth), &marginal) in held_out.cells(row).zip(&forecast.marginals) {
-                if let Some(relevant) = truth {
-                    let loss = log_loss(marginal, relevant);
-                    cells.add(loss);
-                    self.labels[label].add(loss);
+    fn score(&mut self, map: &Map, clip: Clip, held_out: HeldOut<'_>, rows: &[usize]) {
+        let label_by_label = |rows: &[usize]| {
+            let cells = rows.iter().flat_map(|&row| held_out.cells(row));
+            Forecasts {
+                marginals: cells.map(|(label, p, _)| map.apply(label, p)).collect(),
+                set_losses: Vec::new(),
+            }
+        };
+        let forecasts = match map {
+            Map::Joint(joint) => joint.forecasts(&Sample::new(held_out, rows, Some(clip))),
+            Map::Count(count) => count.forecasts(&Sample::new(held_out, rows, Some(clip))),
+            _ => rows.par_chunks(64).map(label_by_label).collect(),
+        };
+        let mut marginals = forecasts.iter().flat_map(|part| &part.marginals);
+        let mut set_losses = forecasts.iter().flat_map(|part| &part.set_losses);
+        for &row in rows {
+            let mut in_row = CellLosses::default();
+            for ((label, _, truth), &marginal) in held_out.cells(row).zip(&mut marginals) {
+                let Some(loss) = truth.map(|relevant| log_loss(marginal, relevant)) else { continue };
+                for cells in [&mut in_row, &mut self.labels[label]] {
+                    cells.sum += loss;
+                    cells.known += 1.0;
                 }
             }
-            self.rows.push(RowLoss { set: forecast.set_log_loss.unwrap_or(cells.sum), cells });
+            self.sets.push(*set_losses.next().unwrap_or(&in_row.sum));
+            self.rows.push(in_row);
         }
-        Ok(())
-    }
-
-    fn per_set(&self) -> Estimate {
-        estimate(self.rows.iter().map(|row| row.set))
     }
 
     /// A ratio of sums over rows, whose standard error is that of its linear approximation.
     fn per_label(&self) -> Estimate {
-        let known = estimate(self.rows.iter().map(|row| row.cells.known)).mean;
-        let mean = estimate(self.rows.iter().map(|row| row.cells.sum)).mean / known;
-        let deviations = self.rows.iter().map(|row| (row.cells.sum - mean * row.cells.known) / known);
-        Estimate { mean, standard_error: estimate(deviations).standard_error }
+        let (sums, known): (Vec<_>, Vec<_>) = self.rows.iter().map(|row| (row.sum, row.known)).unzip();
+        let known = estimate(&known).mean;
+        let mean = estimate(&sums).mean / known;
+        let deviations: Vec<_> = self.rows.iter().map(|row| (row.sum - mean * row.known) / known).collect();
+        Estimate { mean, ..estimate(&deviations) }
     }
 
     fn gain_over(&self, other: &Self) -> Estimate {
-        estimate(self.rows.iter().zip(&other.rows).map(|(own, other)| other.set - own.set))
+        estimate(&Vec::from_iter(self.sets.iter().zip(&other.sets).map(|(own, other)| other - own)))
     }
 }
 
-fn estimate(values: impl ExactSizeIterator<Item = f64> + Clone) -> Estimate {
+fn estimate(values: &[f64]) -> Estimate {
     let count = values.len() as f64;
-    let mean = values.clone().sum::<f64>() / count;
-    let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
     Estimate { mean, standard_error: (variance / count).sqrt() }
 }

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::calibrate::clip::Clip;
-use crate::calibrate::sample::{LabelSample, Sample};
-use crate::calibrate::stored::{check_parameters, reordered, require};
+use crate::calibrate::sample::{ByTruth, Sample};
+use crate::calibrate::stored::{check_parameters, require};
 
 /// The weight of a pseudo-positive at the bottom and a pseudo-negative at the top, which keep a curve off 0 and 1.
 const PSEUDO_COUNT: f64 = 0.5;
@@ -16,13 +16,13 @@ const PSEUDO_COUNT: f64 = 0.5;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Isotonic {
     clip: Clip,
-    curves: Vec<Curve>,
+    pub(super) curves: Vec<Curve>,
 }
 
 /// The corners of one label's curve. It has none if the label's truth was never known.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Curve {
+pub(super) struct Curve {
     log_odds: Vec<f64>,
     probabilities: Vec<f64>,
 }
@@ -32,14 +32,6 @@ impl Isotonic {
         Self { clip: sample.clip, curves: sample.columns.par_iter().map(Curve::fit).collect() }
     }
 
-    pub(crate) fn labels(&self) -> usize {
-        self.curves.len()
-    }
-
-    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
-        Self { clip: self.clip, curves: reordered(&self.curves, order) }
-    }
-
     pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {
         self.curves[label].at(self.clip.log_odds(p))
     }
@@ -47,11 +39,8 @@ impl Isotonic {
     pub(crate) fn check(&self) -> Result<(), &'static str> {
         self.clip.check()?;
         for Curve { log_odds, probabilities } in &self.curves {
-            check_parameters(log_odds, probabilities.len())?;
-            require(
-                probabilities.iter().all(|p| (0.0..=1.0).contains(p)),
-                "one of its numbers is no probability",
-            )?;
+            check_parameters(&[log_odds, probabilities])?;
+            require(probabilities.iter().all(|p| (0.0..=1.0).contains(p)), "a probability is out of range")?;
             require(log_odds.is_sorted() && probabilities.is_sorted(), "one of its curves does not rise")?;
         }
         Ok(())
@@ -81,10 +70,10 @@ impl Block {
 }
 
 impl Curve {
-    fn fit(column: &LabelSample) -> Self {
-        let positives = column.positives.iter().map(|&log_odds| (log_odds, true));
-        let mut cases: Vec<_> =
-            positives.chain(column.negatives.iter().map(|&log_odds| (log_odds, false))).collect();
+    fn fit(column: &ByTruth) -> Self {
+        let class =
+            |relevant| column[usize::from(relevant)].iter().map(move |&log_odds| (log_odds, relevant));
+        let mut cases: Vec<_> = class(true).chain(class(false)).collect();
         cases.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut blocks: Vec<Block> = Vec::new();

@@ -16,9 +16,10 @@ const MIN_STEP_LENGTH: f64 = 1e-10;
 /// The objectives are flat towards both ends of a shared parameter, where a long step would strand it.
 const MAX_SHARED_STEP: f64 = 2.0;
 
-/// A fitted model, and whether its solver converged.
-pub(super) struct Fitted<T> {
-    pub(super) model: T,
+/// Where the solver stopped.
+pub(super) struct Minimum {
+    pub(super) lines: Vec<[f64; 2]>,
+    pub(super) shared: Vec<f64>,
     pub(super) converged: bool,
 }
 
@@ -42,13 +43,12 @@ impl Evaluation {
         }
     }
 
-    pub(super) fn add(&mut self, other: &Self) {
-        self.value += other.value;
-        self.gradient = plus(&self.gradient, 1.0, &other.gradient);
-        for (sum, &part) in self.curvatures.iter_mut().zip(&other.curvatures) {
-            *sum += part;
-        }
-        self.shared_curvatures = plus(&self.shared_curvatures, 1.0, &other.shared_curvatures);
+    /// Adds a normal prior on one label's slope and intercept, which lie this far from its mean.
+    pub(super) fn add_prior(&mut self, label: usize, [slope, intercept]: [f64; 2], precision: Hessian) {
+        self.value += (precision.slope * slope * slope + precision.intercept * intercept * intercept) / 2.0;
+        self.gradient[2 * label] += precision.slope * slope;
+        self.gradient[2 * label + 1] += precision.intercept * intercept;
+        self.curvatures[label] += precision;
     }
 }
 
@@ -62,23 +62,33 @@ struct CorrectionPair {
 
 /// Stops when about `tolerance` is left to gain.
 pub(super) fn minimise(
-    evaluate: impl Fn(&[f64]) -> Evaluation,
-    start: Vec<f64>,
+    objective: impl Fn(&[[f64; 2]], &[f64]) -> Evaluation,
+    lines: &[[f64; 2]],
+    shared: &[f64],
     tolerance: f64,
     observer: &dyn Observer,
-) -> Result<Fitted<Vec<f64>>, Cancelled> {
-    let mut parameters = start;
+) -> Result<Minimum, Cancelled> {
+    let split = 2 * lines.len();
+    let evaluate = |point: &[f64]| objective(point[..split].as_chunks().0, &point[split..]);
+    let stop = |point: &[f64], converged| {
+        Ok(Minimum {
+            lines: point[..split].as_chunks().0.to_vec(),
+            shared: point[split..].to_vec(),
+            converged,
+        })
+    };
+    let mut parameters = [lines.as_flattened(), shared].concat();
     let mut current = evaluate(&parameters);
     let mut history = VecDeque::new();
     for _ in 0..MAX_ITERATIONS {
         let direction = two_loop_recursion(&current, &history);
         let expected_gain = dot(&direction, &current.gradient);
         if expected_gain.max(dot(&precondition(&current, &current.gradient), &current.gradient)) < tolerance {
-            return Ok(Fitted { model: parameters, converged: true });
+            return stop(&parameters, true);
         }
 
-        let shared = &direction[2 * current.curvatures.len()..];
-        let mut length = shared.iter().map(|step| MAX_SHARED_STEP / step.abs()).fold(1.0, f64::min);
+        let mut length =
+            direction[split..].iter().map(|step| MAX_SHARED_STEP / step.abs()).fold(1.0, f64::min);
         let (next, trial) = loop {
             observer.check_cancelled()?;
             let next = plus(&parameters, -length, &direction);
@@ -88,7 +98,7 @@ pub(super) fn minimise(
             }
             length /= 3.0;
             if length < MIN_STEP_LENGTH {
-                return Ok(Fitted { model: parameters, converged: false });
+                return stop(&parameters, false);
             }
         };
 
@@ -105,7 +115,7 @@ pub(super) fn minimise(
         parameters = next;
         current = trial;
     }
-    Ok(Fitted { model: parameters, converged: false })
+    stop(&parameters, false)
 }
 
 /// The gradient times the estimate of the inverse Hessian, by the two-loop recursion. The newest step comes first.

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use demur_core::{LabelMatrix, Observer, Warning};
 
 use crate::calibrate::account::choose;
-use crate::calibrate::calibrator::Fitter;
+use crate::calibrate::calibrator::Map;
 use crate::calibrate::cross_validation::{Folds, cross_validate};
+use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::{HeldOut, Sample};
-use crate::calibrate::{Account, Calibrator, Method, Reason, Weakness};
+use crate::calibrate::weakness::{self, Weakness};
+use crate::calibrate::{Account, Calibrator, Method, Reason};
 use crate::{Error, LabelDistribution};
 
 /// The last fit stops when about this much log-likelihood is left to gain. One standard error in one parameter is
@@ -34,12 +36,11 @@ pub struct Fit {
     pub calibrator: Calibrator,
     /// What was chosen and why. It is `None` only for a named method [`CalibratorParams::without_account`].
     pub account: Option<Account>,
-    /// Where the fit is weak.
-    pub weaknesses: Vec<Weakness>,
+    weaknesses: Vec<Weakness>,
 }
 
 impl Fit {
-    /// Its weaknesses in words, given the labels' names.
+    /// Where the fit is weak, given the labels' names.
     pub fn warnings(&self, names: &[String]) -> Vec<Warning> {
         self.weaknesses.iter().map(|weakness| weakness.warning(names)).collect()
     }
@@ -75,7 +76,9 @@ impl CalibratorParams {
         observer: &dyn Observer,
     ) -> Result<Fit, Error> {
         let (probabilities, truth) = (probabilities.into(), truth.into());
-        let held_out = HeldOut::new(&probabilities, &truth)?;
+        let (held_out, labels) = (HeldOut { probabilities: &probabilities, truth: &truth }, truth.ncols());
+        Error::check_truth((truth.nrows(), labels), (probabilities.nrows(), probabilities.ncols()))?;
+        Error::check_listed(&probabilities, labels)?;
         if self.method.couples_labels() && probabilities.is_sparse() {
             return Err(Error::Invalid(format!(
                 "the {} calibrator needs a score for every label, and would raise those that are not listed above 0; \
@@ -86,34 +89,30 @@ impl CalibratorParams {
         if let Some(groups) = &self.groups {
             Error::check_count("groups, one for each row", truth.nrows(), groups.len())?;
         }
-        let (labels, limit) = (held_out.labels(), LabelDistribution::LABEL_LIMIT);
+        let limit = LabelDistribution::LABEL_LIMIT;
         if self.method == Method::Joint && labels > limit {
             return Err(Error::Invalid(format!(
                 "the joint calibrator takes at most {limit} labels, and got {labels}; use count or auto"
             )));
         }
-        let rows = held_out.rows_with_truth();
+        // Rows without a known label have nothing to teach or to score.
+        let rows =
+            Vec::from_iter((0..truth.nrows()).filter(|&row| truth.row(row).any(|label| label.is_some())));
         if rows.is_empty() {
             return Err(Error::Invalid(
                 "a calibrator cannot be fitted without a row whose true labels are known".into(),
             ));
         }
 
-        let account = if self.wants_account || self.method == Method::Auto {
-            Some(self.account(held_out, &rows, observer)?)
-        } else {
-            None
-        };
-        let sample = Sample::new(held_out, &rows);
+        let is_validated = self.wants_account || self.method == Method::Auto;
+        let account = is_validated.then(|| self.account(held_out, &rows, observer)).transpose()?;
+        let (sample, method) =
+            (Sample::new(held_out, &rows, None), account.as_ref().map_or(self.method, |it| it.chosen));
         let tolerance = TOLERANCE + TOLERANCE_PER_ROW * rows.len().saturating_sub(FULLY_FITTED_ROWS) as f64;
-        let mut fitter = Fitter::new(&sample, tolerance, observer);
-        let map = fitter.fit(account.as_ref().map_or(self.method, |account| account.chosen))?;
+        let (map, converged) =
+            Map::fit(method, &sample, || Platt::fit(&sample, observer), tolerance, observer)?;
         observer.step("calibrating", 1.0)?;
-
-        let mut weaknesses = Weakness::find(held_out, &sample, &map, account.as_ref());
-        if !fitter.converged {
-            weaknesses.push(Weakness::NotConverged);
-        }
+        let weaknesses = weakness::find(held_out, &sample, &map, account.as_ref(), converged);
         Ok(Fit { calibrator: Calibrator { map: Arc::new(map) }, account, weaknesses })
     }
 
@@ -123,23 +122,15 @@ impl CalibratorParams {
         rows: &[usize],
         observer: &dyn Observer,
     ) -> Result<Account, Error> {
-        let mut methods = vec![Method::None];
-        match self.method {
-            Method::None => {}
-            Method::Auto if held_out.probabilities.is_sparse() => {
-                methods.extend([Method::Platt, Method::Isotonic])
-            }
-            Method::Auto => {
-                methods.extend([Method::Platt, Method::Isotonic]);
-                if held_out.labels() >= 2 {
-                    methods.push(Method::Count);
-                }
-                if (2..=LabelDistribution::LABEL_LIMIT).contains(&held_out.labels()) {
-                    methods.push(Method::Joint);
-                }
-            }
-            named => methods.push(named),
-        }
+        let labels = held_out.truth.ncols();
+        let can_couple = labels >= 2 && !held_out.probabilities.is_sparse();
+        let mut methods = vec![Method::None, Method::Platt, Method::Isotonic, Method::Count, Method::Joint];
+        methods.retain(|&method| match (self.method, method) {
+            (Method::Auto, Method::Count) => can_couple,
+            (Method::Auto, Method::Joint) => can_couple && labels <= LabelDistribution::LABEL_LIMIT,
+            (Method::Auto, _) | (_, Method::None) => true,
+            (named, _) => method == named,
+        });
         let folds = Folds::new(rows, self.groups.as_deref());
         let candidates = cross_validate(held_out, &folds, &methods, observer)?;
         let (chosen, reason) = match self.method {

@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::calibrate::clip::Clip;
-use crate::calibrate::sample::{LabelSample, Sample};
-use crate::calibrate::stored::{check_parameters, reordered, require};
-use crate::lanes::{exp, greater};
+use crate::calibrate::sample::{ByTruth, Sample};
+use crate::calibrate::stored::{check_parameters, require};
+use crate::lanes::{greater, logistic, vectorised};
 
 /// Two parameters would learn fewer listed scores by heart, and a policy that is tuned on the same rows would trust them.
 const MIN_LISTED_SCORES: usize = 30;
-/// Scores are worked on this many at once, side by side.
-const LANES: usize = 8;
+/// Scores are worked on this many at once, side by side. The compiler does not vectorise a loop over 8.
+const LANES: usize = 32;
 /// A score's factor in the likelihood is at most 2, so one logarithm in each lane serves this many without overflow.
 const SCORES_PER_LOGARITHM: usize = 1_000 * LANES;
 
@@ -33,7 +33,7 @@ impl Platt {
     pub(crate) fn fit(sample: &Sample, observer: &dyn Observer) -> Result<Self, Cancelled> {
         let pooled = fit_sigmoid(&sample.columns, Sigmoid { slope: 1.0, intercept: 0.0 }, observer)?;
         let sigmoids = sample.columns.par_chunks(1).map(|column| {
-            let scores = column[0].positives.len() + column[0].negatives.len();
+            let scores: usize = column[0].iter().map(Vec::len).sum();
             if sample.is_listed && scores < MIN_LISTED_SCORES {
                 Ok(pooled)
             } else {
@@ -41,23 +41,8 @@ impl Platt {
             }
         });
         let sigmoids: Vec<Sigmoid> = sigmoids.collect::<Result<_, _>>()?;
-        Ok(Self {
-            clip: sample.clip,
-            slopes: sigmoids.iter().map(|sigmoid| sigmoid.slope).collect(),
-            intercepts: sigmoids.iter().map(|sigmoid| sigmoid.intercept).collect(),
-        })
-    }
-
-    pub(crate) fn labels(&self) -> usize {
-        self.slopes.len()
-    }
-
-    pub(crate) fn reordered(&self, order: &[usize]) -> Self {
-        Self {
-            clip: self.clip,
-            slopes: reordered(&self.slopes, order),
-            intercepts: reordered(&self.intercepts, order),
-        }
+        let (slopes, intercepts) = sigmoids.iter().map(|sigmoid| (sigmoid.slope, sigmoid.intercept)).unzip();
+        Ok(Self { clip: sample.clip, slopes, intercepts })
     }
 
     pub(crate) fn apply(&self, label: usize, p: f64) -> f64 {
@@ -66,18 +51,13 @@ impl Platt {
 
     pub(crate) fn check(&self) -> Result<(), &'static str> {
         self.clip.check()?;
-        check_parameters(&self.slopes, self.labels())?;
-        check_parameters(&self.intercepts, self.labels())?;
+        check_parameters(&[&self.slopes, &self.intercepts])?;
         require(self.slopes.iter().all(|&slope| slope >= 0.0), "one of its slopes is negative")
     }
 }
 
 /// The best sigmoid that does not fall, for these labels together.
-fn fit_sigmoid(
-    labels: &[LabelSample],
-    prior: Sigmoid,
-    observer: &dyn Observer,
-) -> Result<Sigmoid, Cancelled> {
+fn fit_sigmoid(labels: &[ByTruth], prior: Sigmoid, observer: &dyn Observer) -> Result<Sigmoid, Cancelled> {
     let evaluate = |sigmoid| observer.check_cancelled().map(|()| objective(labels, prior, sigmoid));
     let (free, _) = prior.minimise(evaluate)?;
     if free.slope >= 0.0 {
@@ -92,13 +72,15 @@ fn fit_sigmoid(
     Ok(flat)
 }
 
-fn objective(labels: &[LabelSample], prior: Sigmoid, sigmoid: Sigmoid) -> Objective {
-    let vectors = pulp::Arch::new();
-    let of_label = |label: &LabelSample| {
+fn objective(labels: &[ByTruth], prior: Sigmoid, sigmoid: Sigmoid) -> Objective {
+    let of_label = |label: &ByTruth| {
         let mut part = Objective::default();
-        for (scores, target) in [(&label.positives, 1.0), (&label.negatives, 0.0)] {
+        for (scores, target) in label.iter().zip([0.0, 1.0]) {
             for scores in scores.chunks(SCORES_PER_LOGARITHM) {
-                part += vectors.dispatch(LogLoss { sigmoid, scores, target });
+                part += vectorised(
+                    #[inline(always)]
+                    || log_loss(sigmoid, scores, target),
+                );
             }
         }
         part
@@ -113,45 +95,33 @@ fn objective(labels: &[LabelSample], prior: Sigmoid, sigmoid: Sigmoid) -> Object
     sum
 }
 
-/// [`Objective::add_log_loss`] for scores with one target, compiled once for each instruction set.
-struct LogLoss<'a> {
-    sigmoid: Sigmoid,
-    scores: &'a [f64],
-    target: f64,
-}
-
-impl pulp::WithSimd for LogLoss<'_> {
-    type Output = Objective;
-
-    #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _simd: S) -> Objective {
-        let (blocks, rest) = self.scores.as_chunks::<LANES>();
-        let (mut sums, mut product) = ([[0.0; LANES]; 6], [1.0; LANES]);
-        for scores in blocks {
-            for (lane, &score) in scores.iter().enumerate() {
-                let log_odds = self.sigmoid.log_odds(score);
-                let odds = exp(-log_odds.abs());
-                let likelier = 1.0 / (1.0 + odds);
-                let residual = if log_odds > 0.0 { likelier } else { odds * likelier } - self.target;
-                let variance = odds * likelier * likelier;
-                product[lane] *= 1.0 + odds;
-                sums[0][lane] += greater(log_odds, 0.0) - self.target * log_odds;
-                sums[1][lane] += residual * score;
-                sums[2][lane] += residual;
-                sums[3][lane] += variance * score * score;
-                sums[4][lane] += variance * score;
-                sums[5][lane] += variance;
-            }
+/// [`Objective::add_log_loss`] for scores with one target.
+#[inline(always)]
+fn log_loss(sigmoid: Sigmoid, scores: &[f64], target: f64) -> Objective {
+    let (blocks, rest) = scores.as_chunks::<LANES>();
+    let (mut sums, mut product) = ([[0.0; LANES]; 6], [1.0; LANES]);
+    for &scores in blocks {
+        for lane in 0..LANES {
+            let (score, log_odds) = (scores[lane], sigmoid.log_odds(scores[lane]));
+            let (chance, factor) = logistic(log_odds);
+            let (residual, variance) = (chance - target, chance * (1.0 - chance));
+            product[lane] *= factor;
+            sums[0][lane] += greater(log_odds, 0.0) - target * log_odds;
+            sums[1][lane] += residual * score;
+            sums[2][lane] += residual;
+            sums[3][lane] += variance * score * score;
+            sums[4][lane] += variance * score;
+            sums[5][lane] += variance;
         }
-        let [linear, by_slope, by_intercept, slope, mixed, intercept] =
-            sums.map(|lanes| lanes.iter().sum::<f64>());
-        let mut objective = Objective {
-            value: linear + product.iter().map(|product| product.ln()).sum::<f64>(),
-            gradient: [by_slope, by_intercept],
-            hessian: Hessian { slope, mixed, intercept },
-            points: blocks.len() * LANES,
-        };
-        objective.add_log_loss(self.sigmoid, rest.iter().map(|&score| (score, self.target)));
-        objective
     }
+    let [linear, by_slope, by_intercept, slope, mixed, intercept] =
+        sums.map(|lanes| lanes.iter().sum::<f64>());
+    let mut objective = Objective {
+        value: linear + product.iter().map(|product| product.ln()).sum::<f64>(),
+        gradient: [by_slope, by_intercept],
+        hessian: Hessian { slope, mixed, intercept },
+        points: blocks.len() * LANES,
+    };
+    objective.add_log_loss(sigmoid, rest.iter().map(|&score| (score, target)));
+    objective
 }

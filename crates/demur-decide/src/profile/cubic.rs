@@ -3,7 +3,7 @@
 //! E[F](l, m) = (1 + β⁻²) · Σᵢ i·P(tp = i)·S(i), where S(i) = E[1/(l·β⁻² + i + fn)] is updated as m grows.
 
 use super::{BestBySize, dot};
-use crate::underflow::flush;
+use crate::lanes::flush;
 
 #[derive(Clone, Debug)]
 pub(super) struct FBeta {

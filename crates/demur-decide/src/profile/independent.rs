@@ -10,7 +10,6 @@ const LOW_RANK_FROM: usize = 18;
 
 /// How the profile of an F-measure is computed. The results agree to 1e-12; other losses have one algorithm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Algorithm {
     /// Whichever is faster for the number of labels.
     #[default]
@@ -37,7 +36,7 @@ enum Table {
     Cubic(cubic::FBeta),
     LowRank(low_rank::Ratio),
     Jaccard(quadratic::Jaccard),
-    Markedness(quadratic::Markedness),
+    Markedness { zero: f64 },
     Informedness(low_rank::Rates),
     GMean(Box<tails::GMean>),
     Custom(tails::Exhaustive),
@@ -94,7 +93,7 @@ impl Table {
             Measure::FBeta(beta) if cubic => Self::Cubic(cubic::FBeta::new(*beta, zero, labels)),
             Measure::FBeta(beta) => Self::LowRank(low_rank::Ratio::f_beta(*beta, zero, labels)),
             Measure::Jaccard => Self::Jaccard(quadratic::Jaccard::new(zero, labels)),
-            Measure::Markedness => Self::Markedness(quadratic::Markedness::new(zero, labels)),
+            Measure::Markedness => Self::Markedness { zero },
             Measure::Informedness => Self::Informedness(low_rank::Rates::new(zero, labels)),
             Measure::GMean => Self::GMean(Box::new(tails::GMean::new(zero, labels))),
             Measure::Custom(custom) => Self::Custom(tails::Exhaustive::new(custom.clone(), zero)),
@@ -121,7 +120,7 @@ impl pulp::WithSimd for TableSearch<'_> {
             Table::Cubic(table) => table.search(simd, sorted, &mut by_size),
             Table::LowRank(table) => table.search(simd, sorted, &mut by_size),
             Table::Jaccard(table) => table.search(sorted, &mut by_size),
-            Table::Markedness(table) => table.search(sorted, &mut by_size),
+            Table::Markedness { zero } => quadratic::markedness(*zero, sorted, &mut by_size),
             Table::Informedness(table) => table.search_mean(simd, sorted, &mut by_size),
             Table::GMean(table) => table.search(simd, sorted, &mut by_size),
             Table::Custom(table) => table.search(sorted, &mut by_size),

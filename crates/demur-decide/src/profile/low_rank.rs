@@ -15,7 +15,7 @@ use std::sync::Arc;
 use pulp::Simd;
 
 use super::BestBySize;
-use crate::underflow::flush;
+use crate::lanes::flush;
 
 /// How many values of l share one pass over the matrix of the m side.
 pub(super) const BLOCK: usize = 4;

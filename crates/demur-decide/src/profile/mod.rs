@@ -100,7 +100,7 @@ impl RiskProfile {
     }
 
     /// Where the complete risk is a tiny product of these probabilities, or 1 less one, a number that still rises with
-    /// that risk. Otherwise 0.
+    /// that risk, and so orders rows whose costs are the same double. Otherwise 0. cal500's median product is 2e-12.
     pub(crate) fn tie_break(&self, marginals: &[f64]) -> f32 {
         let log_product =
             |factor: fn(f64) -> f64| marginals.iter().map(|&p| factor(p).ln()).sum::<f64>() as f32;
@@ -117,28 +117,6 @@ impl RiskProfile {
             }
             _ => 0.0,
         }
-    }
-
-    /// The labels whose answers may differ between the labellings of two sizes, each with both its answers.
-    pub(crate) fn changes(&self, from: usize, to: usize) -> impl Iterator<Item = (usize, Answer, Answer)> {
-        let labels = self.order.len();
-        let first_zero = move |decided: usize| labels - (decided - self.front[decided]);
-        let answer =
-            move |place: usize, decided: usize| match self.listed.get(decided * labels + self.order[place]) {
-                Some(&answer) => answer,
-                None if place < self.front[decided] => Answer::Label(true),
-                None if place >= first_zero(decided) => Answer::Label(false),
-                None => Answer::Abstain,
-            };
-        let places = if self.listed.is_empty() {
-            let ones = self.front[from].min(self.front[to])..self.front[from].max(self.front[to]);
-            let zeros =
-                first_zero(from).min(first_zero(to)).max(ones.end)..first_zero(from).max(first_zero(to));
-            ones.chain(zeros)
-        } else {
-            (0..labels).chain(0..0)
-        };
-        places.map(move |place| (self.order[place], answer(place, from), answer(place, to)))
     }
 
     pub(crate) fn decide_into(

@@ -1,7 +1,7 @@
 //! The measures whose table over (l, m) takes constant time per entry.
 
 use super::BestBySize;
-use crate::underflow::flush;
+use crate::lanes::flush;
 
 /// With l > 0, Jaccard is tp/(l + fn), and the two counts are independent. So its expectation is
 /// (p₁ + … + p_l)·S(l, m) with S(l, m) = E[1/(l + fn)]. With q the m-th smallest probability,
@@ -47,31 +47,18 @@ impl Jaccard {
 }
 
 /// Expected precision is the mean of the top l probabilities, and expected NPV the mean of 1 − p over the bottom m.
-#[derive(Clone, Debug)]
-pub(super) struct Markedness {
-    /// Expected NPV for each m, and at m = 0 the value of 0/0.
-    npv: Vec<f64>,
-}
-
-impl Markedness {
-    pub(super) fn new(zero: f64, labels: usize) -> Self {
-        Self { npv: vec![zero; labels + 1] }
-    }
-
-    #[inline(always)]
-    pub(super) fn search(&mut self, sorted: &[f64], by_size: &mut BestBySize<'_>) {
-        let mut true_negatives = 0.0;
-        for (before, p) in sorted.iter().rev().enumerate() {
-            true_negatives += 1.0 - p;
-            self.npv[before + 1] = true_negatives / (before + 1) as f64;
-        }
-        let (mut true_positives, mut precision) = (0.0, self.npv[0]);
-        for l in 0..=sorted.len() {
-            if l > 0 {
-                true_positives += sorted[l - 1];
-                precision = true_positives / l as f64;
-            }
-            by_size.offer_ones(l, self.npv.iter().map(|npv| (precision + npv) / 2.0));
-        }
+#[inline(always)]
+pub(super) fn markedness(zero: f64, sorted: &[f64], by_size: &mut BestBySize<'_>) {
+    let means = |values: &mut dyn Iterator<Item = f64>| {
+        let mut sum = 0.0;
+        let means = values.zip(1..).map(|(value, count)| {
+            sum += value;
+            sum / f64::from(count)
+        });
+        Vec::from_iter(std::iter::once(zero).chain(means))
+    };
+    let npv = means(&mut sorted.iter().rev().map(|p| 1.0 - p));
+    for (l, precision) in means(&mut sorted.iter().copied()).into_iter().enumerate() {
+        by_size.offer_ones(l, npv.iter().map(|npv| (precision + npv) / 2.0));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::BestBySize;
 use crate::Loss;
+use crate::lanes::flush;
 use crate::measure::Measure;
-use crate::underflow::flush;
 
 /// A stable sort of labels by a number, which keeps its memory.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! Rules: ways from a test fold's probabilities to its partial predictions, at several levels of review.
 //!
-//! The penalties, the published rivals and your own type all implement [`Rule`], and [`Sweep::trace`](crate::Sweep::trace)
+//! The penalties, the published rivals and your own type all implement [`Rule`], and a [`Sweep`](crate::Sweep)
 //! joins any rule's [`Levels`] into the same curves. docs/compare.md defines the rivals.
 //!
 //! ```
@@ -25,8 +25,8 @@
 //!
 //! let probabilities = array![[0.9, 0.6], [0.2, 0.95]];
 //! let truth = array![[true, false], [false, true]].mapv(Some);
-//! let levels = Margin.levels(&TestFold::new(probabilities.view()))?;
-//! let swept = Sweep::new(&Loss::HAMMING).trace([levels]).run(probabilities.view(), truth.view(), &demur_core::Silent)?;
+//! let sweep = Sweep { levels: &[Margin.levels(&TestFold::new(probabilities.view()))?], ..Sweep::new(&Loss::HAMMING) };
+//! let swept = sweep.run(probabilities.view(), truth.view(), &demur_core::Silent)?;
 //! // Reviewing one label of the four removes the one mistake.
 //! let points = &swept.traced[0].as_ref().unwrap().labels.points;
 //! assert_eq!((points[0].reviewed_loss, points[25].reviewed_loss), (0.5, 0.0));
@@ -96,7 +96,7 @@ impl<'a> TestFold<'a> {
         let labels = self.probabilities.ncols();
         Error::check_matrix(self.probabilities, labels)?;
         Error::check_matrix(held_out.probabilities, labels)?;
-        Error::check_truth(held_out.truth, held_out.probabilities)?;
+        Error::check_truth(held_out.truth.dim(), held_out.probabilities.dim())?;
         Ok(held_out)
     }
 }

@@ -2,6 +2,8 @@
 
 use demur_core::Random;
 
+use crate::lanes::vectorised;
+
 /// Resamples of a test set's rows. The same rows and seed give the same resamples, so the results of any rules and
 /// learners on those rows are paired.
 ///
@@ -38,11 +40,16 @@ impl Bootstrap {
     /// A loss or an area on each resample, from its value on the test set and each row's influence on it.
     pub fn resample(&self, value: f64, influence: &[f64]) -> [f64; Self::SAMPLES] {
         let mut samples = [value; Self::SAMPLES];
-        for (counts, influence) in self.counts.iter().zip(influence) {
-            for (sample, &count) in samples.iter_mut().zip(counts) {
-                *sample += f64::from(count) * influence;
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (counts, &influence) in self.counts.iter().zip(influence) {
+                    for (sample, &count) in samples.iter_mut().zip(counts) {
+                        *sample += f64::from(count) * influence;
+                    }
+                }
+            },
+        );
         samples.map(|sample| sample.max(0.0))
     }
 }

@@ -120,3 +120,42 @@ impl Counts {
         self.abstained_negatives -= other.abstained_negatives;
     }
 }
+
+/// Labels counted by their answer (a position, 0, 1 or none) and by their truth (irrelevant, relevant or missing).
+#[derive(Clone, Default)]
+pub(super) struct Tally([[u64; 3]; 4]);
+
+impl Tally {
+    #[inline]
+    pub(super) fn record(&mut self, answer: Answer, truth: Option<bool>) {
+        // A `match` would branch.
+        let is = |other| usize::from(answer == other);
+        let answer = is(Answer::Label(false)) + 2 * is(Answer::Label(true)) + 3 * is(Answer::Abstain);
+        self.0[answer % 4][truth.map_or(2, usize::from)] += 1;
+    }
+
+    pub(super) fn of(answers: &[Answer], truth: &[Option<bool>]) -> Self {
+        let mut tally = Self::default();
+        answers.iter().zip(truth).for_each(|(&answer, &truth)| tally.record(answer, truth));
+        tally
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        let [_, [true_negatives, false_negatives, _], [false_positives, true_positives, _], left] = self.0;
+        let decided = Confusion { true_positives, false_negatives, false_positives, true_negatives };
+        Counts { decided, abstained_positives: left[1], abstained_negatives: left[0] }
+    }
+
+    /// With those whose truth is missing.
+    pub(super) fn abstained(&self) -> u64 {
+        self.0[3].iter().sum()
+    }
+
+    pub(super) fn known(&self) -> u64 {
+        self.0.iter().map(|by_truth| by_truth[0] + by_truth[1]).sum()
+    }
+
+    pub(super) fn has_positions(&self) -> bool {
+        self.0[0] != [0; 3]
+    }
+}

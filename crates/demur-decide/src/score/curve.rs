@@ -2,12 +2,11 @@
 //!
 //! A random mix of two outcomes attains every point between them. So sums are mixed, and a ratio is taken afterwards.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 
-use super::area::ReviewArea;
-use super::outcome::{Change, TruthCounts};
+use super::area::{AreaBuilder, ReviewArea};
+use super::switches::{OWN_RULE, Switch, Switches};
+use super::truth::TruthCounts;
 
 /// A curve has a point at each whole percent.
 const PERCENTS: usize = 100;
@@ -70,112 +69,127 @@ struct Sums {
     wrong: f64,
 }
 
-impl Sums {
-    fn add(&mut self, change: &Change, weight: f64) {
-        let [_, false_positives, false_negatives] = change.counts;
-        self.labels_left -= weight * f64::from(change.decided);
-        self.rows_open -= weight * f64::from(change.closes);
-        self.decided_loss += weight * change.decided_loss;
-        self.reviewed_loss += weight * change.reviewed_loss;
-        self.known_decided += weight * f64::from(change.known_decided);
-        self.wrong += weight * f64::from(false_positives + false_negatives);
-    }
-}
-
-/// Each label's true positives, false positives and false negatives.
-type LabelCounts = Vec<[f64; 3]>;
-
-fn add_counts(counts: &mut LabelCounts, change: &Change, weight: f64) {
-    for (count, added) in counts[change.label as usize].iter_mut().zip(change.counts) {
-        *count += weight * f64::from(added);
-    }
-}
-
 /// A curve, as it is traced from full review down to none.
-pub(super) struct CurveBuilder {
-    truth: Arc<TruthCounts>,
+pub(super) struct CurveBuilder<'a> {
+    truth: &'a TruthCounts,
     is_ranking: bool,
     last: Sums,
-    counts: LabelCounts,
+    /// Each label's true positives, false positives and false negatives at the last outcome.
+    counts: Vec<[i32; 3]>,
     /// From the share 1 downwards.
     points: Vec<FrontierPoint>,
-    by_effort: ReviewArea,
-    /// Integrals over the labels left.
+    /// The labels left at the next point.
+    next_point: f64,
+    by_effort: AreaBuilder<'a, 2>,
+    /// Integrals over the labels left, as far as the outcome `integrated`.
+    integrated: Sums,
     decided_loss: f64,
     label_error: f64,
     wrong: f64,
 }
 
-impl CurveBuilder {
-    pub(super) fn new(truth: &Arc<TruthCounts>, is_ranking: bool, with_influence: bool) -> Self {
-        let (rows, labels) = (truth.rows as f64, truth.labels as f64);
+impl<'a> CurveBuilder<'a> {
+    pub(super) fn new(truth: &'a TruthCounts, is_ranking: bool, with_influence: bool) -> Self {
+        let (rows, cells) = (truth.rows as f64, (truth.rows * truth.labels) as f64);
+        let last = Sums { labels_left: cells, rows_open: rows, ..Sums::default() };
         let mut builder = Self {
-            truth: Arc::clone(truth),
+            truth,
             is_ranking,
-            last: Sums { labels_left: rows * labels, rows_open: rows, ..Sums::default() },
-            counts: vec![[0.0; 3]; truth.labels],
+            last,
+            integrated: last,
+            counts: vec![[0; 3]; truth.labels],
             points: Vec::new(),
-            by_effort: ReviewArea::new(truth, with_influence),
+            next_point: cells,
+            by_effort: AreaBuilder::of_own_rule(truth, with_influence),
             decided_loss: 0.0,
             label_error: 0.0,
             wrong: 0.0,
         };
-        builder.join(0.0, [].iter());
+        builder.add_points(0.0, last, &builder.counts.clone());
         builder
     }
 
     /// Joins the next outcome, which the rule has from `cost` on.
-    pub(super) fn join<'a>(&mut self, cost: f64, changes: impl Iterator<Item = &'a Change> + Clone) {
-        let (last, mut next) = (self.last, self.last);
-        changes.clone().for_each(|change| next.add(change, 1.0));
-        let width = last.labels_left - next.labels_left;
-
-        let total = self.truth.rows * self.truth.labels;
-        // In whole numbers, so that an outcome that falls exactly on a percent counts for it.
-        while let Some(percent) = PERCENTS.checked_sub(self.points.len())
-            && next.labels_left as usize * PERCENTS <= percent * total
+    #[inline(always)]
+    pub(super) fn join(&mut self, cost: f64, outcome: &[Switch], all: &Switches) {
+        self.by_effort.join(outcome, all);
+        // True negatives keep to a straight line, which is integrated once it ends.
+        if let [Switch { effect: 0, decided, closes, .. }] = *outcome
+            && self.last.labels_left - f64::from(decided) > self.next_point
         {
-            let weight = (last.labels_left - (percent * total) as f64 / PERCENTS as f64) / width;
-            let (mut mixed, mut counts) = (last, self.counts.clone());
-            for change in changes.clone() {
-                mixed.add(change, weight);
-                add_counts(&mut counts, change, weight);
-            }
-            self.points.push(self.point(percent as f64 / PERCENTS as f64, cost, mixed, &counts));
+            self.last.labels_left -= f64::from(decided);
+            self.last.known_decided += f64::from(decided);
+            self.last.rows_open -= f64::from(closes);
+            return;
         }
-
-        self.decided_loss += width * (last.decided_loss + next.decided_loss) / 2.0;
-        self.wrong += width * (last.wrong + next.wrong) / 2.0;
-        self.label_error += width * mean_label_error(last, next);
-        self.by_effort.join(changes.clone());
-        changes.for_each(|change| add_counts(&mut self.counts, change, 1.0));
+        let own = || outcome.iter().filter(|switch| switch.rules & OWN_RULE != 0);
+        let (last, mut next) = (self.last, self.last);
+        for (switch, effect) in own().map(|switch| (switch, all.effect(switch))) {
+            next.labels_left -= f64::from(switch.decided);
+            next.rows_open -= f64::from(switch.closes);
+            next.decided_loss += effect.decided_loss;
+            next.reviewed_loss += effect.reviewed_loss;
+            next.known_decided += f64::from(switch.decided - effect.unknown);
+            next.wrong += f64::from(effect.wrong);
+        }
+        let last_counts = (next.labels_left <= self.next_point).then(|| self.counts.clone());
+        for switch in own() {
+            all.label_changes(all.effect(switch)).iter().for_each(|change| change.apply(&mut self.counts));
+        }
+        if let Some(last_counts) = last_counts {
+            self.add_points(cost, next, &last_counts);
+        }
+        self.integrate(last);
+        self.integrate(next);
         self.last = next;
     }
 
-    /// The same where only [`Curve::by_effort`] is wanted, so that the labels left need not fall.
-    pub(super) fn join_area<'a>(&mut self, changes: impl Iterator<Item = &'a Change> + Clone) {
-        self.by_effort.join(changes);
+    #[inline(always)]
+    fn integrate(&mut self, to: Sums) {
+        let from = std::mem::replace(&mut self.integrated, to);
+        let width = from.labels_left - to.labels_left;
+        self.decided_loss += width * (from.decided_loss + to.decided_loss) / 2.0;
+        self.wrong += width * (from.wrong + to.wrong) / 2.0;
+        self.label_error += width * mean_label_error(from, to);
     }
 
-    fn point(&self, share: f64, cost: f64, sums: Sums, counts: &LabelCounts) -> FrontierPoint {
-        let truth = &self.truth;
-        let reviewed = counts.iter().zip(&truth.positives).map(|(&[_, fp, fn_], all)| [all - fn_, fp, fn_]);
-        let [micro_f1_decided, macro_f1_decided] = self.f1(counts.iter().copied());
-        let [micro_f1_reviewed, macro_f1_reviewed] = self.f1(reviewed);
-        FrontierPoint {
-            share,
-            cost,
+    /// Adds the points on the line from the last outcome to the next, whose counts `self.counts` already are.
+    #[cold]
+    fn add_points(&mut self, cost: f64, next: Sums, last_counts: &[[i32; 3]]) {
+        let (truth, last) = (self.truth, self.last);
+        while next.labels_left <= self.next_point {
+            let percent = PERCENTS - self.points.len();
+            let weight =
+                (last.labels_left - self.next_point) / (last.labels_left - next.labels_left).max(1.0);
+            let mix = |from: f64, to: f64| from + weight * (to - from);
             // What was added and taken away again can leave a rounding error below 0.
-            decided_loss: sums.decided_loss.max(0.0) / truth.rows_with_truth,
-            abstention: share,
-            rows_with_abstention: sums.rows_open.max(0.0) / truth.rows as f64,
-            reviewed_loss: sums.reviewed_loss.max(0.0) / truth.rows_with_truth,
-            label_error: self.ratio(sums.wrong, sums.known_decided),
-            wrong_labels: self.ratio(sums.wrong, truth.known_labels),
-            micro_f1_decided,
-            macro_f1_decided,
-            micro_f1_reviewed,
-            macro_f1_reviewed,
+            let sum = |of: fn(Sums) -> f64| mix(of(last), of(next)).max(0.0);
+            let counts = last_counts
+                .iter()
+                .zip(&self.counts)
+                .map(|(last, next)| std::array::from_fn(|kind| mix(last[kind].into(), next[kind].into())));
+            let reviewed = counts.clone().zip(&truth.positives);
+            let reviewed = reviewed.map(|([_, fp, fn_], &all)| [f64::from(all) - fn_, fp, fn_]);
+            let [micro_f1_decided, macro_f1_decided] = self.f1(counts);
+            let [micro_f1_reviewed, macro_f1_reviewed] = self.f1(reviewed);
+            let share = percent as f64 / PERCENTS as f64;
+            self.points.push(FrontierPoint {
+                share,
+                cost,
+                decided_loss: sum(|sums| sums.decided_loss) / truth.rows_with_truth,
+                abstention: share,
+                rows_with_abstention: sum(|sums| sums.rows_open) / truth.rows as f64,
+                reviewed_loss: sum(|sums| sums.reviewed_loss) / truth.rows_with_truth,
+                label_error: self.ratio(sum(|sums| sums.wrong), sum(|sums| sums.known_decided)),
+                wrong_labels: self.ratio(sum(|sums| sums.wrong), truth.known_labels),
+                micro_f1_decided,
+                macro_f1_decided,
+                micro_f1_reviewed,
+                macro_f1_reviewed,
+            });
+            // The division comes last, so that an outcome that falls exactly on a percent counts for it.
+            let labels_at = |percent| (percent * truth.rows * truth.labels) as f64 / PERCENTS as f64;
+            self.next_point = percent.checked_sub(1).map_or(-1.0, labels_at);
         }
     }
 
@@ -197,32 +211,35 @@ impl CurveBuilder {
         (whole > 0.0 && !self.is_ranking).then(|| part.max(0.0) / whole)
     }
 
-    pub(super) fn finish(mut self) -> Curve {
-        let total = (self.truth.rows * self.truth.labels) as f64;
-        self.points.reverse();
+    pub(super) fn finish(self) -> Curve {
+        let (total, by_effort) = ((self.truth.rows * self.truth.labels) as f64, self.by_effort.finish());
         let augrc = self.ratio(self.wrong, total * self.truth.known_labels);
         Curve {
             area: self.decided_loss.max(0.0) / total / self.truth.rows_with_truth,
-            reviewed_area: self.by_effort.at(0.0),
+            reviewed_area: by_effort.at(0.0),
             aurc: augrc.and(self.ratio(self.label_error, total)),
             augrc,
-            points: self.points,
-            by_effort: self.by_effort,
+            points: self.points.into_iter().rev().collect(),
+            by_effort,
         }
     }
 }
 
 /// The mean of wrong/decided along the line between two outcomes. Where nothing is decided, nothing is wrong.
+#[inline(always)]
 fn mean_label_error(from: Sums, to: Sums) -> f64 {
-    let added = to.known_decided - from.known_decided;
-    if added == 0.0 {
-        return (from.wrong + to.wrong) / 2.0 / from.known_decided.max(1.0);
-    }
-    // Along the line, wrong = slope·decided + intercept.
-    let slope = (to.wrong - from.wrong) / added;
+    let (added, added_wrong) = (to.known_decided - from.known_decided, to.wrong - from.wrong);
     if from.known_decided == 0.0 || to.known_decided == 0.0 {
-        return slope;
+        return (from.wrong + to.wrong) / (from.known_decided + to.known_decided).max(1.0);
     }
-    let intercept = from.wrong - slope * from.known_decided;
-    slope + intercept * (added / from.known_decided).ln_1p() / added
+    // For t from 0 to 1, the ratio is (wrong + t·added_wrong)/(decided·(1 + t·x)). `ramp` is the mean of t/(1 + t·x),
+    // and that of 1/(1 + t·x) follows from it. Nearly every x is small enough for the series, which is far quicker.
+    let inverse = 1.0 / from.known_decided;
+    let x = added * inverse;
+    let ramp = if x.abs() < 2e-3 {
+        (0.5 - x * (1.0 / 3.0)) + x * x * (0.25 - x * 0.2 + x * x * (1.0 / 6.0))
+    } else {
+        (x - x.ln_1p()) / (x * x)
+    };
+    (from.wrong * (1.0 - x * ramp) + added_wrong * ramp) * inverse
 }

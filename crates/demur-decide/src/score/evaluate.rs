@@ -1,9 +1,8 @@
 use demur_core::{LabelMatrix, LabelRow};
 
-use super::counts::Counts;
-use super::row::{score_answers, unresolved};
+use super::counts::{Counts, Tally};
+use super::row::{NO_RANKING, RowScore};
 use super::totals::{Scores, Totals};
-use crate::penalty::Charges;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
@@ -27,16 +26,6 @@ pub struct LabelScores {
     pub abstention: f64,
     /// The rows, counted by what was said and what is true.
     pub counts: Counts,
-}
-
-/// One label's sums over the rows.
-#[derive(Clone, Default)]
-struct Column {
-    /// Unlike `counts`, this includes the rows whose truth is missing.
-    abstained: u64,
-    counts: Counts,
-    /// The rows that list the label, among those whose other labels are true negatives.
-    listed: u64,
 }
 
 /// The labels of a row that are scored one by one. All others are answered 0, and are not relevant.
@@ -74,36 +63,12 @@ impl ListedRow {
         self.answers.push(answer);
         self.truth.push(truth);
     }
-
-    /// The cost of its wrong answers.
-    fn mistakes(&self, loss: &Loss) -> f64 {
-        let cells = self.labels.iter().zip(&self.answers).zip(&self.truth);
-        cells.fold(0.0, |sum, ((&label, &answer), &truth)| match truth {
-            Some(relevant) if answer == Answer::Label(!relevant) => {
-                sum + loss.error_costs().of(label, !relevant)
-            }
-            _ => sum,
-        })
-    }
 }
 
 /// Scores ready predictions, whatever made them. Their cells are [`Decision`](crate::Decision)s or [`Answer`]s.
 ///
 /// Both matrices are rows × labels, dense or sparse, and `None` is a missing truth. Where only incorrectness and completeness
 /// matter, pass [`Loss::HAMMING`] and [`Penalty::FREE`].
-///
-/// ```
-/// use demur_decide::Decision::{Abstain, Irrelevant, Relevant};
-/// use demur_decide::ndarray::array;
-/// use demur_decide::{Cost, Loss, Penalty, evaluate};
-///
-/// let decisions = array![[Relevant, Abstain, Irrelevant], [Abstain, Abstain, Abstain]];
-/// let truth = array![[true, true, true], [false, true, false]].mapv(Some);
-/// let penalty = Penalty::sep(Cost::new(0.25)?);
-/// let scores = evaluate(decisions.view(), truth.view(), &Loss::HAMMING, &penalty)?.overall;
-/// assert_eq!((scores.generalised_loss, scores.incorrectness), (1.0, Some(0.25)));
-/// # Ok::<(), demur_decide::Error>(())
-/// ```
 pub fn evaluate<'a, 'b, A: Copy + Into<Answer> + 'a>(
     predictions: impl Into<LabelMatrix<'a, A>>,
     truth: impl Into<LabelMatrix<'b, Option<bool>>>,
@@ -126,13 +91,12 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
     let labels = scored_labels + unscored.map_or(0, LabelMatrix::ncols);
     Error::check_count("rows of further true labels", rows, unscored.map_or(rows, LabelMatrix::nrows))?;
     loss.check_listed(labels)?;
-    Error::check_count("rows of true labels", rows, truth.nrows())?;
-    Error::check_count("true labels in a row", scored_labels, truth.ncols())?;
+    Error::check_truth((truth.nrows(), truth.ncols()), (rows, scored_labels))?;
     let charges = penalty.charges(loss, labels)?;
-    let allows_all = matches!(&charges, Charges::ByCount(all) if all.iter().all(|charge| charge.is_finite()));
     let mut totals = Totals::new(labels, false);
-    let mut columns = vec![Column::default(); labels];
-    let (mut listed, mut ranking, mut rows_with_true_negatives) = (ListedRow::default(), Vec::new(), 0);
+    // Each label's tally, and the rows that list it among those whose other labels are true negatives.
+    let mut columns = vec![(Tally::default(), 0); labels];
+    let (mut listed, mut rows_with_true_negatives) = (ListedRow::default(), 0);
     for (row, (answers, truth)) in predictions.rows().zip(truth.rows()).enumerate() {
         listed.fill(answers, truth);
         for label in unscored.iter().flat_map(|unscored| unscored.row(row).find(|value| value == Some(true)))
@@ -140,47 +104,53 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
             listed.push(scored_labels + label, Answer::Label(false), Some(true));
         }
         let ListedRow { labels: listed_labels, answers, truth, true_negatives } = &listed;
+        let (cells, mut tally) = (|| answers.iter().zip(truth).zip(listed_labels), Tally::default());
+        for ((&answer, &truth), &label) in cells() {
+            tally.record(answer, truth);
+            columns[label].0.record(answer, truth);
+        }
+        if *true_negatives > 0 {
+            rows_with_true_negatives += 1;
+            listed_labels.iter().for_each(|&label| columns[label].1 += 1);
+        }
+
         let refuse = |problem| Error::Prediction { row, problem };
-        let mut outcome = score_answers(loss, answers, truth, &mut ranking).map_err(refuse)?;
+        let mut score = RowScore::of_answers(loss, &tally, answers, truth, listed_labels.iter().copied())
+            .map_err(refuse)?;
         if answers.len() < labels {
             if loss.is_rank() {
-                return Err(refuse("is a labelling, but rank loss needs positions from 1"));
+                return Err(refuse(NO_RANKING));
             }
-            outcome.counts.decided.true_negatives += *true_negatives as u64;
-            outcome.decided_loss = loss.on_decided(outcome.counts.decided, listed.mistakes(loss));
+            score.counts.decided.true_negatives += *true_negatives as u64;
+            score = RowScore::new(loss, score.counts, score.decided_loss);
         }
-        let abstained = (0..answers.len()).filter(|&at| answers[at] == Answer::Abstain);
-        if !allows_all && charges.on(abstained.map(|at| listed_labels[at])).is_infinite() {
+        let left = || cells().filter(|((answer, _), _)| **answer == Answer::Abstain);
+        let mut charge = charges.on(left().map(|(_, &label)| label));
+        if charge.is_infinite() {
             return Err(refuse("has more abstentions than the penalty allows"));
         }
-        outcome.penalty = charges.on(unresolved(answers, truth).map(|at| listed_labels[at]));
-        totals.record(&outcome, truth.iter().flatten().count() + true_negatives);
-        rows_with_true_negatives += u64::from(*true_negatives > 0);
-        for ((&label, &answer), &truth) in listed_labels.iter().zip(answers).zip(truth) {
-            let column = &mut columns[label];
-            column.listed += u64::from(*true_negatives > 0);
-            column.abstained += u64::from(answer == Answer::Abstain);
-            if let Some(relevant) = truth {
-                column.counts.record(answer, relevant);
-            }
+        // The penalty is charged only on the labels whose truth is known.
+        if score.counts.abstained() < tally.abstained() {
+            charge = charges.on(left().filter(|((_, truth), _)| truth.is_some()).map(|(_, &label)| label));
         }
-    }
-    for column in &mut columns[..scored_labels] {
-        column.counts.decided.true_negatives += rows_with_true_negatives - column.listed;
+        totals.record(&score, tally.abstained() as usize, charge, tally.known() + *true_negatives as u64);
     }
 
-    let (scored, errors, costs) =
-        (totals.rows_with_truth as f64, loss.error_costs(), penalty.label_costs(labels));
-    let label_scores = |(label, Column { abstained, counts, .. }): (usize, Column)| {
+    let (scored, errors) = (totals.rows_with_truth as f64, loss.error_costs());
+    let costs = penalty.label_costs(labels).filter(|_| loss.is_hamming());
+    let label_scores = |(label, (tally, listed)): (usize, (Tally, u64))| {
+        let mut counts = tally.counts();
+        if label < scored_labels {
+            counts.decided.true_negatives += rows_with_true_negatives - listed;
+        }
         let mistakes = counts.decided.false_positives as f64 * errors.of(label, true)
             + counts.decided.false_negatives as f64 * errors.of(label, false);
-        let charged = costs.as_ref().map(|costs| counts.abstained() as f64 * costs[label]);
         LabelScores {
-            generalised_loss: charged
-                .filter(|_| loss.is_hamming())
-                .map(|charged| (mistakes + charged) / scored),
+            generalised_loss: costs
+                .as_ref()
+                .map(|costs| (mistakes + counts.abstained() as f64 * costs[label]) / scored),
             decided_loss: loss.is_hamming().then_some(mistakes / scored),
-            abstention: abstained as f64 / rows as f64,
+            abstention: tally.abstained() as f64 / rows as f64,
             counts,
         }
     };

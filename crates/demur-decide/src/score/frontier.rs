@@ -1,12 +1,11 @@
 //! Exact frontiers: all rows' switches in order of cost give every outcome of a penalty, with no grid.
 
-use std::iter::once;
-
 use serde::Serialize;
 
-use super::area::ReviewArea;
+use super::area::{AreaBuilder, ReviewArea};
 use super::curve::{Curve, CurveBuilder};
-use super::switches::{Hull, PENALTY, Route, ScoredRow, Switch, Switches};
+use super::hull::Route;
+use super::switches::{OWN_RULE, ROW_EFFORTS, Switch, Switches};
 use crate::{PenaltyKind, TIE};
 
 /// Switches whose costs are this close happen together. Totals tie within [`TIE`], and one more abstention adds at
@@ -38,7 +37,7 @@ pub struct Curves {
 }
 
 impl Curves {
-    /// The area under the loss after review, for one of the [`ROW_EFFORTS`](crate::ROW_EFFORTS).
+    /// The area under the loss after review, for one of the [`ROW_EFFORTS`].
     pub fn by_effort(&self, row_effort: f64) -> &ReviewArea {
         let own = self.reordered.iter().find(|(effort, _)| *effort == row_effort);
         own.map_or(&self.labels.by_effort, |(_, area)| area)
@@ -47,108 +46,68 @@ impl Curves {
 
 /// Builds one curve from passes over the rows. Each pass takes in the switches of one range of costs, which
 /// narrows whenever they are too many to keep.
-pub(super) struct Tracer {
+pub(super) struct Tracer<'a> {
     pub(super) route: Route,
-    pub(super) curve: CurveBuilder,
-    /// The matched rule's area at each effort, if it is traced along with this route.
-    pub(super) matched: Vec<ReviewArea>,
-    switches: Switches,
-    capacity: usize,
+    pub(super) curve: CurveBuilder<'a>,
+    /// The matched rules' areas, if they are traced along with this route.
+    pub(super) matched: Option<AreaBuilder<'a, { ROW_EFFORTS.len() }>>,
+    pub(super) switches: Switches,
 }
 
-impl Tracer {
-    pub(super) fn new(route: Route, curve: CurveBuilder, capacity: usize) -> Self {
-        let switches = Switches { costs: 0.0..f64::INFINITY, list: Vec::new() };
-        Self { route, curve, matched: Vec::new(), switches, capacity }
+impl<'a> Tracer<'a> {
+    pub(super) fn new(route: Route, curve: CurveBuilder<'a>) -> Self {
+        Self { route, curve, matched: None, switches: Switches::new(0.0..f64::INFINITY) }
     }
 
-    pub(super) fn is_done(&self) -> bool {
-        self.switches.costs.is_empty()
-    }
-
-    /// An empty list for the present range of costs.
-    pub(super) fn blank(&self) -> Switches {
-        Switches { costs: self.switches.costs.clone(), list: Vec::new() }
-    }
-
-    pub(super) fn trace_row(&self, row: &ScoredRow, hull: &mut Hull, switches: &mut Switches) {
-        if !self.is_done() {
-            hull.trace(&self.route, !self.matched.is_empty(), row, switches);
+    /// Takes in further rows' switches, and keeps all within `max_bytes` by leaving the highest costs to a later pass.
+    pub(super) fn add(&mut self, traced: Switches, max_bytes: usize) {
+        self.switches.append(traced);
+        let Switches { costs, list, .. } = &self.switches;
+        // The lowest cost must stay with all that tie with it, or no pass would get further.
+        let least_end = (costs.start + 2.0 * SAME_COST).next_up();
+        if self.switches.bytes() > max_bytes && costs.end > least_end && !list.is_empty() {
+            let mut all: Vec<f64> = list.iter().map(|switch| switch.cost).collect();
+            let end = all.select_nth_unstable_by(list.len() * 3 / 4, f64::total_cmp).1.max(least_end);
+            self.switches.keep_within(costs.start..end);
         }
     }
 
-    pub(super) fn add(&mut self, traced: Switches) {
-        let Switches { costs, list } = &mut self.switches;
-        // The range may have narrowed since these rows were traced.
-        list.extend(traced.list.into_iter().filter(|switch| switch.cost < costs.end));
-        if list.len() > self.capacity {
-            // The highest costs wait for a later pass. The lowest must stay with all that tie with them, or
-            // no pass would get further.
-            let (_, first_left_out, _) = list.select_nth_unstable_by_key(self.capacity * 3 / 4, sort_key);
-            costs.end = first_left_out.cost.max((costs.start + 2.0 * SAME_COST).next_up());
-            list.retain(|switch| switch.cost < costs.end);
-        }
-    }
-
+    #[inline(always)]
     pub(super) fn end_pass(&mut self) {
-        let (mut switches, end) = (std::mem::take(&mut self.switches.list), self.switches.costs.end);
-        switches.sort_unstable_by_key(sort_key);
-        let mut rest = &mut switches[..];
+        self.switches.sort();
+        let (mut list, end) = (std::mem::take(&mut self.switches.list), self.switches.costs.end);
+        let mut rest = &mut list[..];
         // Switches that may be tied with those of the next pass wait for them.
         while let Some(limit) = rest.first().map(|first| first.cost + SAME_COST)
             && limit < end
         {
-            // Most switches are tied with no other, and there are millions.
-            if let [first, second, ..] = rest
-                && second.cost > limit
-            {
-                self.join_one(first);
-                rest = &mut rest[1..];
+            let count = 1 + rest[1..].iter().take_while(|switch| switch.cost <= limit).count();
+            let (tied, later) = rest.split_at_mut(count);
+            rest = later;
+            // Most switches are tied with no other, and `join` is far quicker where it is compiled for just one.
+            if let [only] = tied {
+                self.join(only.cost, &[*only]);
                 continue;
             }
-            let count = rest.iter().take_while(|switch| switch.cost <= limit).count();
-            let (tied, later) = rest.split_at_mut(count);
             let cost = tied[count - 1].cost;
-            tied.sort_unstable_by(|a, b| {
-                a.tie_break.total_cmp(&b.tie_break).then_with(|| place(a).cmp(&place(b)))
-            });
-            tied.chunk_by(|a, b| a.tie_break == b.tie_break).for_each(|outcome| self.join(cost, outcome));
-            rest = later;
-        }
-        self.switches = Switches { costs: end..f64::INFINITY, list: rest.to_vec() };
-    }
-
-    /// As [`Self::join`], but quicker.
-    fn join_one(&mut self, switch: &Switch) {
-        if switch.rules & PENALTY != 0 {
-            self.curve.join(switch.cost, once(&switch.change));
-        }
-        for (bit, area) in self.matched.iter_mut().enumerate() {
-            if switch.rules & (1 << bit) != 0 {
-                area.join(once(&switch.change));
+            let tie_break = |all: &Switches, switch: &Switch| all.effect(switch).tie_break;
+            tied.sort_by(|a, b| tie_break(&self.switches, a).total_cmp(&tie_break(&self.switches, b)));
+            let outcomes = tied.chunk_by(|a, b| tie_break(&self.switches, a) == tie_break(&self.switches, b));
+            for outcome in outcomes.collect::<Vec<_>>() {
+                self.join(cost, outcome);
             }
         }
+        self.switches.list = rest.to_vec();
+        self.switches.keep_within(end..f64::INFINITY);
     }
 
-    fn join(&mut self, cost: f64, switches: &[Switch]) {
-        let changes = |rule: u16| switches.iter().filter(move |it| it.rules & rule != 0).map(|it| &it.change);
-        let rules = switches.iter().fold(0, |rules, switch| rules | switch.rules);
-        if rules & PENALTY != 0 {
-            self.curve.join(cost, changes(PENALTY));
+    #[inline(always)]
+    fn join(&mut self, cost: f64, outcome: &[Switch]) {
+        if outcome.iter().any(|switch| switch.rules & OWN_RULE != 0) {
+            self.curve.join(cost, outcome, &self.switches);
         }
-        for (bit, area) in self.matched.iter_mut().enumerate().filter(|(bit, _)| rules & (1 << bit) != 0) {
-            area.join(changes(1 << bit));
+        if let Some(matched) = &mut self.matched {
+            matched.join(outcome, &self.switches);
         }
     }
-}
-
-/// Costs are not negative, so their bits are in the same order.
-fn sort_key(switch: &Switch) -> u64 {
-    switch.cost.to_bits()
-}
-
-/// Fixes the order among tied switches, so that the last digits of their sums do not depend on the passes.
-fn place(switch: &Switch) -> impl Ord {
-    let change = &switch.change;
-    (change.row, sort_key(switch), switch.rules, change.decided, change.label)
 }

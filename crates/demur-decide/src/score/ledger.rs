@@ -1,9 +1,12 @@
-use super::counts::Counts;
-use super::row::{Ranking, RowScore, score_answers};
-use crate::{Confusion, Loss, RiskProfile};
+//! How each of a profile's predictions does against the row's truth.
+
+use super::counts::{Counts, Tally};
+use super::row::RowScore;
+use super::switches::{Effect, LabelChange, OWN_RULE, Switch, Switches};
+use crate::{Confusion, RiskProfile};
 
 /// What is true of the first few labels from one end of a profile's order.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 struct Run {
     relevant: usize,
     irrelevant: usize,
@@ -11,95 +14,126 @@ struct Run {
     loss: f64,
 }
 
-/// A row's truth, summed up so that its profile's prediction of any size is scored in O(1).
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ledger {
-    known: usize,
-    /// The sums from both ends of the profile's order.
-    front: Vec<Run>,
-    back: Vec<Run>,
-    /// Instead of them, how each prediction did, if the profile lists its predictions.
-    listed: Vec<RowScore>,
-    ranking: Ranking,
+/// One row's scores, and the working memory that finds them in O(K).
+#[derive(Clone, Default)]
+pub(super) struct Ledger {
+    /// By the number of decided labels.
+    pub(super) scores: Vec<RowScore>,
+    /// The irrelevant and the relevant labels, each in the profile's order.
+    by_truth: [Vec<usize>; 2],
+    /// The runs from the back of that order, which a labelling answers with 0, and those from its front.
+    runs: [Vec<Run>; 2],
 }
 
 impl Ledger {
-    pub(crate) fn fill(&mut self, loss: &Loss, profile: &RiskProfile, truth: &[Option<bool>]) {
-        self.listed.clear();
-        if profile.listed.is_empty() {
-            accumulate(&mut self.front, loss, true, profile.order.iter().copied(), truth);
-            accumulate(&mut self.back, loss, false, profile.order.iter().rev().copied(), truth);
-            let all = self.front[truth.len()];
-            self.known = all.relevant + all.irrelevant;
-        } else {
-            for answers in profile.listed.chunks(truth.len()) {
-                let outcome = score_answers(loss, answers, truth, &mut self.ranking);
-                self.listed.push(outcome.expect("a profile's predictions suit its loss"));
+    pub(super) fn fill(&mut self, profile: &RiskProfile, truth: &[Option<bool>]) {
+        let RiskProfile { loss, order, listed, .. } = profile;
+        self.scores.clear();
+        if !listed.is_empty() {
+            let score = |answers| RowScore::of_answers(loss, &Tally::of(answers, truth), answers, truth, 0..);
+            let scores = listed.chunks(truth.len()).map(score);
+            return self.scores.extend(scores.map(|score| score.expect("a profile suits its loss")));
+        }
+        self.by_truth.iter_mut().for_each(Vec::clear);
+        for &label in order {
+            if let Some(relevant) = truth[label] {
+                self.by_truth[usize::from(relevant)].push(label);
             }
-            self.known = truth.iter().flatten().count();
         }
+        self.accumulate(profile, false, order.iter().rev(), truth);
+        self.accumulate(profile, true, order.iter(), truth);
+        let ([back, front], [irrelevant, relevant]) = (&self.runs, &self.by_truth);
+        self.scores.extend(profile.front.iter().enumerate().map(|(decided, &ones)| {
+            let (front, back) = (front[ones], back[decided - ones]);
+            let mut counts = Counts {
+                decided: Confusion::new(front.relevant, back.relevant, front.irrelevant, back.irrelevant),
+                abstained_positives: (relevant.len() - front.relevant - back.relevant) as u64,
+                abstained_negatives: (irrelevant.len() - front.irrelevant - back.irrelevant) as u64,
+            };
+            let mut mistakes = front.loss + back.loss;
+            if loss.is_rank() {
+                mistakes += (front.irrelevant * back.relevant) as f64;
+                counts.decided = Confusion::default();
+            }
+            RowScore::new(loss, counts, mistakes)
+        }));
     }
 
-    /// How many labels have a known truth.
-    pub(crate) fn known(&self) -> usize {
-        self.known
-    }
-
-    fn ends(&self, profile: &RiskProfile, decided: usize) -> (Run, Run) {
-        (self.front[profile.front[decided]], self.back[decided - profile.front[decided]])
-    }
-
-    /// The counts of the best labelling of this size.
-    pub(crate) fn counts(&self, profile: &RiskProfile, decided: usize) -> Counts {
-        if let Some(outcome) = self.listed.get(decided) {
-            return outcome.counts;
-        }
-        let ((front, back), all) = (self.ends(profile, decided), self.front[profile.order.len()]);
-        Counts {
-            decided: Confusion::new(front.relevant, back.relevant, front.irrelevant, back.irrelevant),
-            abstained_positives: (all.relevant - front.relevant - back.relevant) as u64,
-            abstained_negatives: (all.irrelevant - front.irrelevant - back.irrelevant) as u64,
-        }
-    }
-
-    /// The counts and the base loss of the best prediction of this size.
-    pub(super) fn score(&self, loss: &Loss, profile: &RiskProfile, decided: usize) -> (Counts, f64) {
-        if let Some(outcome) = self.listed.get(decided) {
-            return (outcome.counts, outcome.decided_loss);
-        }
-        let ((front, back), mut counts) = (self.ends(profile, decided), self.counts(profile, decided));
-        let mut count = front.loss + back.loss;
-        if loss.is_rank() {
-            count += (front.irrelevant * back.relevant) as f64;
-            counts.decided = Confusion::default();
-        }
-        (counts, loss.on_decided(counts.decided, count))
+    /// `answer` is what a labelling says at this end.
+    #[inline(always)]
+    fn accumulate<'a>(
+        &mut self,
+        profile: &RiskProfile,
+        answer: bool,
+        labels: impl Iterator<Item = &'a usize>,
+        truth: &[Option<bool>],
+    ) {
+        let (errors, is_ranking) = (profile.loss.error_costs(), profile.loss.is_rank());
+        let (mut run, runs) = (Run::default(), &mut self.runs[usize::from(answer)]);
+        runs.clear();
+        runs.push(run);
+        runs.extend(labels.map(|&label| {
+            let (relevant, irrelevant) = (truth[label] == Some(true), truth[label] == Some(false));
+            let (right, wrong) = if answer { (relevant, irrelevant) } else { (irrelevant, relevant) };
+            run.loss += if is_ranking {
+                // A label that belongs at this end is misordered with each one before it that does not.
+                (usize::from(right) * if answer { run.irrelevant } else { run.relevant }) as f64
+            } else {
+                f64::from(wrong) * errors.of(label, answer)
+            };
+            run.relevant += usize::from(relevant);
+            run.irrelevant += usize::from(irrelevant);
+            run
+        }));
     }
 }
 
-/// `answer` is what a labelling says at this end.
-fn accumulate(
-    runs: &mut Vec<Run>,
-    loss: &Loss,
-    answer: bool,
-    labels: impl Iterator<Item = usize>,
-    truth: &[Option<bool>],
-) {
-    let (errors, ranking) = (loss.error_costs(), loss.is_rank());
-    let mut run = Run::default();
-    runs.clear();
-    runs.push(run);
-    runs.extend(labels.map(|label| {
-        let (relevant, irrelevant) = (truth[label] == Some(true), truth[label] == Some(false));
-        let (right, wrong) = if answer { (relevant, irrelevant) } else { (irrelevant, relevant) };
-        run.loss += if ranking {
-            // A label that belongs at this end is misordered with each one before it that does not.
-            (usize::from(right) * if answer { run.irrelevant } else { run.relevant }) as f64
-        } else {
-            f64::from(wrong) * errors.of(label, answer)
+/// A solved row with its truth.
+pub(super) struct ScoredRow<'a> {
+    pub(super) index: usize,
+    pub(super) profile: &'a RiskProfile,
+    pub(super) ledger: &'a Ledger,
+    pub(super) truth: &'a [Option<bool>],
+    /// [`RiskProfile::tie_break`].
+    pub(super) tie_break: f32,
+}
+
+impl ScoredRow<'_> {
+    /// Adds the switch from the best prediction of one size to that of a larger one.
+    #[inline(always)]
+    pub(super) fn switch(&self, from: usize, to: usize, cost: f64, rules: u16, switches: &mut Switches) {
+        if from == to || !switches.costs.contains(&cost) {
+            return;
+        }
+        let (scores, decided, closes) = (&self.ledger.scores, (to - from) as i32, to == self.truth.len());
+        let switch =
+            Switch { cost, row: self.index as u32, decided, closes: closes.into(), rules, effect: 0 };
+        let effect =
+            Effect::between(&scores[from], &scores[to], decided, if closes { self.tie_break } else { 0.0 });
+        let counted = |size: usize| Confusion { true_negatives: 0, ..scores[size].counts.decided };
+        switches.push(switch, effect, |changes| {
+            if rules & OWN_RULE != 0 && (counted(from) != counted(to) || !self.profile.listed.is_empty()) {
+                self.add_label_changes(from, to, changes);
+            }
+        });
+    }
+
+    fn add_label_changes(&self, from: usize, to: usize, changes: &mut Vec<LabelChange>) {
+        if !self.profile.listed.is_empty() {
+            let answers = |size: usize| &self.profile.listed[size * self.truth.len()..];
+            return LabelChange::between(answers(from), answers(to), self.truth, changes);
+        }
+        // The true and false positives are the first of their lists, and the false negatives the last.
+        let [irrelevant, relevant] = &self.ledger.by_truth;
+        let [before, after] = [from, to].map(|size| self.ledger.scores[size].counts.decided);
+        let mut add = |kind, count: fn(Confusion) -> u64, label: &dyn Fn(usize) -> usize| {
+            let (before, after) = (count(before) as usize, count(after) as usize);
+            let places = before.min(after)..before.max(after);
+            changes.extend(places.map(|place| LabelChange::new(label(place), kind, after > before)));
         };
-        run.relevant += usize::from(relevant);
-        run.irrelevant += usize::from(irrelevant);
-        run
-    }));
+        add(LabelChange::TRUE_POSITIVE, |counts| counts.true_positives, &|place| relevant[place]);
+        add(LabelChange::FALSE_POSITIVE, |counts| counts.false_positives, &|place| irrelevant[place]);
+        let from_back = |place: usize| relevant[relevant.len() - 1 - place];
+        add(LabelChange::FALSE_NEGATIVE, |counts| counts.false_negatives, &from_back);
+    }
 }

@@ -2,30 +2,30 @@
 //! changes on the way is scored again.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use demur_core::Decision;
 
+use super::area::AreaBuilder;
 use super::counts::Counts;
-use super::curve::{Curve, CurveBuilder};
+use super::curve::CurveBuilder;
 use super::frontier::Curves;
-use super::outcome::{Change, TruthCounts};
-use super::row::reviewed_loss;
-use super::switches::ROW_EFFORTS;
+use super::row::RowScore;
+use super::switches::{Effect, LabelChange, OWN_RULE, ROW_EFFORTS, Switch, Switches};
+use super::truth::TruthCounts;
 use crate::Loss;
 use crate::rule::LevelList;
 
 /// What listed decisions are scored against. Its slices have all labels of one row after another.
-pub(super) struct Scorer<'a> {
+pub(super) struct ListScorer<'a> {
     pub(super) loss: &'a Loss,
     pub(super) truth: &'a [Option<bool>],
-    pub(super) counts: &'a Arc<TruthCounts>,
+    pub(super) counts: &'a TruthCounts,
     /// The loss's complete prediction, with which a rule mixes below its lowest level.
     pub(super) complete: &'a [Decision],
     pub(super) with_influence: bool,
 }
 
-impl Scorer<'_> {
+impl ListScorer<'_> {
     pub(super) fn curves(&self, list: &LevelList) -> Curves {
         // From the most review down, if opening a row takes as long as this many labels. Ties go by the other count.
         let order = |opening: f64| {
@@ -36,42 +36,46 @@ impl Scorer<'_> {
             });
             order
         };
+        let curve = |order: &[usize], is_checked_whole| {
+            let mut curve = CurveBuilder::new(self.counts, false, self.with_influence);
+            self.visit(list, order, is_checked_whole, |outcome| curve.join(0.0, &outcome.list, outcome));
+            curve.finish()
+        };
         let (labels, by_labels) = (self.counts.labels as f64, order(0.0));
         let mut reordered = Vec::new();
         for effort in ROW_EFFORTS {
             let own = order(effort * labels);
             if own != by_labels {
-                reordered.push((effort, self.trace(list, &own, false, false).by_effort));
+                let mut area = AreaBuilder::of_own_rule(self.counts, self.with_influence);
+                self.visit(list, &own, false, |outcome| area.join(&outcome.list, outcome));
+                reordered.push((effort, area.finish()));
             }
         }
         let by_rows = order(labels * self.counts.rows as f64 + 1.0);
-        Curves {
-            labels: self.trace(list, &by_labels, false, true),
-            rows: self.trace(list, &by_rows, true, true),
-            reordered,
-        }
+        Curves { labels: curve(&by_labels, false), rows: curve(&by_rows, true), reordered }
     }
 
-    /// Without `with_points`, only the curve's `by_effort` means anything.
-    fn trace(&self, list: &LevelList, order: &[usize], is_checked_whole: bool, with_points: bool) -> Curve {
+    /// Gives `join` the switches to each level in this order, and then those to the complete prediction.
+    fn visit(
+        &self,
+        list: &LevelList,
+        order: &[usize],
+        is_checked_whole: bool,
+        mut join: impl FnMut(&Switches),
+    ) {
         let (rows, labels) = (self.counts.rows, self.counts.labels);
-        let mut curve = CurveBuilder::new(self.counts, false, self.with_influence);
         let all_left = vec![Decision::Abstain; labels];
-        let mut scored = vec![Decision::Abstain; rows * labels];
         let mut states: Vec<_> = self.truth.chunks(labels).map(RowState::undecided).collect();
-        let mut changes = Vec::new();
-        let mut join = |decisions: &[Decision], is_changed: &[bool]| {
-            changes.clear();
+        let mut go_to = |decisions: &[Decision], is_changed: &[bool]| {
+            let mut switches = Switches::new(0.0..f64::INFINITY);
             for row in (0..rows).filter(|&row| is_changed[row]) {
-                let cells = row * labels..(row + 1) * labels;
-                let mut next = &decisions[cells.clone()];
+                let mut next = &decisions[row * labels..][..labels];
                 if is_checked_whole && next.contains(&Decision::Abstain) {
                     next = &all_left;
                 }
-                let (last, truth) = (&mut scored[cells.clone()], &self.truth[cells]);
-                states[row].change(self.loss, row as u32, last, next, truth, &mut changes);
+                states[row].switch(self.loss, row as u32, next, &mut switches);
             }
-            if with_points { curve.join(0.0, changes.iter()) } else { curve.join_area(changes.iter()) }
+            join(&switches);
         };
 
         let (mut decisions, mut applied) = (vec![Decision::Abstain; rows * labels], 0);
@@ -88,18 +92,18 @@ impl Scorer<'_> {
                 passed.differences.iter().for_each(|it| set(it.row, it.label, it.before));
             }
             applied = level + 1;
-            join(&decisions, &is_changed);
+            go_to(&decisions, &is_changed);
         }
         if decisions.contains(&Decision::Abstain) {
-            join(self.complete, &vec![true; rows]);
+            go_to(self.complete, &vec![true; rows]);
         }
-        curve.finish()
     }
 }
 
-/// How a row's present decisions do.
-#[derive(Clone, Copy)]
-struct RowState {
+/// A row's present decisions, and how they do.
+struct RowState<'a> {
+    truth: &'a [Option<bool>],
+    decisions: Vec<Decision>,
     counts: Counts,
     /// Weighted by their costs.
     mistakes: f64,
@@ -107,49 +111,30 @@ struct RowState {
     left: i32,
 }
 
-impl RowState {
-    fn undecided(truth: &[Option<bool>]) -> Self {
-        Self { counts: Counts::undecided(truth), mistakes: 0.0, left: truth.len() as i32 }
+impl<'a> RowState<'a> {
+    fn undecided(truth: &'a [Option<bool>]) -> Self {
+        let decisions = vec![Decision::Abstain; truth.len()];
+        Self { truth, decisions, counts: Counts::undecided(truth), mistakes: 0.0, left: truth.len() as i32 }
     }
 
-    /// The loss on the decided labels, and after review.
-    fn losses(&self, loss: &Loss) -> [f64; 2] {
-        let decided = loss.on_decided(self.counts.decided, self.mistakes);
-        [decided, reviewed_loss(loss, self.counts, decided)]
-    }
-
-    /// Goes from the `last` decisions to the `next`, and adds what that changes.
-    fn change(
-        &mut self,
-        loss: &Loss,
-        row: u32,
-        last: &mut [Decision],
-        next: &[Decision],
-        truth: &[Option<bool>],
-        changes: &mut Vec<Change>,
-    ) {
-        let earlier = *self;
-        for (label, (last, &after)) in last.iter_mut().zip(next).enumerate() {
-            if *last == after {
-                continue;
-            }
-            let before = std::mem::replace(last, after);
+    fn switch(&mut self, loss: &Loss, row: u32, next: &[Decision], switches: &mut Switches) {
+        let (earlier, earlier_left) = (RowScore::new(loss, self.counts, self.mistakes), self.left);
+        let changed =
+            self.decisions.iter().zip(next).enumerate().filter(|(_, (before, after))| before != after);
+        for (label, (&before, &after)) in changed {
             self.left += i32::from(before.is_decided()) - i32::from(after.is_decided());
-            let Some(relevant) = truth[label] else { continue };
+            let Some(relevant) = self.truth[label] else { continue };
             self.counts.change(before.into(), after.into(), relevant);
             let is_wrong = |decision: Decision| f64::from(decision.answer() == Some(!relevant));
             self.mistakes += (is_wrong(after) - is_wrong(before)) * loss.error_costs().of(label, !relevant);
-            changes.extend(Change::of_label(row, label, before.into(), after.into(), truth[label]));
         }
-        let (before, after) = (earlier.losses(loss), self.losses(loss));
-        changes.push(Change {
-            row,
-            decided: earlier.left - self.left,
-            known_decided: earlier.counts.abstained() as i32 - self.counts.abstained() as i32,
-            closes: i8::from(self.left == 0) - i8::from(earlier.left == 0),
-            decided_loss: after[0] - before[0],
-            reviewed_loss: after[1] - before[1],
-            ..Change::default()
-        });
+        let (decided, closes) =
+            (earlier_left - self.left, i8::from(self.left == 0) - i8::from(earlier_left == 0));
+        switches.push(
+            Switch { row, decided, closes, rules: OWN_RULE, ..Switch::default() },
+            Effect::between(&earlier, &RowScore::new(loss, self.counts, self.mistakes), decided, 0.0),
+            |changes| LabelChange::between(&self.decisions, next, self.truth, changes),
+        );
+        self.decisions.copy_from_slice(next);
     }
 }

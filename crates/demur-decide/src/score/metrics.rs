@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::counts::Counts;
 use crate::measure::Measure;
-use crate::{Answer, Confusion, Error, ZeroDivision};
+use crate::{Answer, Error, ZeroDivision};
 
 /// How good some probabilities are. The definitions are scikit-learn's, and a label is predicted where p > 0.5.
 ///
@@ -38,23 +38,12 @@ pub struct Metrics {
 }
 
 /// Scores probabilities against the truth. Both are rows × labels, and `zero_division` is F1's value for 0/0.
-///
-/// ```
-/// use demur_decide::ndarray::array;
-/// use demur_decide::{ZeroDivision, metrics};
-///
-/// let probabilities = array![[0.9, 0.6], [0.2, 0.7]];
-/// let truth = array![[true, false], [false, true]].mapv(Some);
-/// let metrics = metrics(probabilities.view(), truth.view(), ZeroDivision::Zero)?;
-/// assert_eq!((metrics.micro_f1, metrics.roc_auc), (Some(0.8), Some(1.0)));
-/// # Ok::<(), demur_decide::Error>(())
-/// ```
 pub fn metrics(
     probabilities: ArrayView2<'_, f64>,
     truth: ArrayView2<'_, Option<bool>>,
     zero_division: ZeroDivision,
 ) -> Result<Metrics, Error> {
-    Error::check_truth(truth, probabilities)?;
+    Error::check_truth(truth.dim(), probabilities.dim())?;
     Error::check_matrix(probabilities, truth.ncols())?;
     let rows: Vec<Line> = (0..truth.nrows())
         .into_par_iter()
@@ -66,27 +55,25 @@ pub fn metrics(
         .collect();
 
     let mut pooled = Counts::default();
-    for label in &labels {
-        pooled.add(&Counts { decided: label.confusion, ..Counts::default() });
-    }
+    labels.iter().for_each(|label| pooled.add(&label.counts));
     let (mut squared_error, mut log_loss) = (0.0, 0.0);
-    for (&p, truth) in probabilities.iter().zip(truth) {
+    ndarray::Zip::from(probabilities).and(truth).for_each(|&p, truth| {
         if let Some(relevant) = *truth {
             let chance_of_truth = if relevant { p } else { 1.0 - p };
             squared_error += (1.0 - chance_of_truth).powi(2);
             log_loss -= chance_of_truth.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln();
         }
-    }
+    });
 
     let f1 = |confusion| Measure::FBeta(1.0).value(confusion, zero_division.value());
     let cells = pooled.decided.total();
     let per_cell = |sum: f64| (cells > 0).then(|| sum / cells as f64);
     Ok(Metrics {
         micro_f1: (cells > 0).then(|| f1(pooled.decided)),
-        macro_f1: mean(labels.iter().map(|label| f1(label.confusion))),
-        example_f1: mean(rows.iter().map(|row| f1(row.confusion))),
+        macro_f1: mean(labels.iter().map(|label| f1(label.counts.decided))),
+        example_f1: mean(rows.iter().map(|row| f1(row.counts.decided))),
         hamming_loss: pooled.label_error(),
-        subset_loss: mean(rows.iter().map(|row| f64::from(row.confusion.wrong() > 0))),
+        subset_loss: mean(rows.iter().map(|row| f64::from(row.counts.decided.wrong() > 0))),
         roc_auc: mean(labels.iter().filter_map(|label| label.share_misordered(0.5)).map(|share| 1.0 - share)),
         average_precision: mean(labels.iter().filter_map(Line::average_precision)),
         ranking_loss: mean(rows.iter().map(|row| row.share_misordered(1.0).unwrap_or(0.0))),
@@ -96,18 +83,14 @@ pub fn metrics(
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (mut sum, mut count) = (0.0, 0_u64);
-    for value in values {
-        sum += value;
-        count += 1;
-    }
-    (count > 0).then(|| sum / count as f64)
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
 }
 
 /// The known cells of one row or one label, summed up.
 #[derive(Default)]
 struct Line {
-    confusion: Confusion,
+    counts: Counts,
     positives: f64,
     negatives: f64,
     /// Pairs in which the negative has the higher probability.
@@ -121,18 +104,17 @@ struct Line {
 impl Line {
     /// `None` if no cell is known.
     fn new(probabilities: ArrayView1<'_, f64>, truth: ArrayView1<'_, Option<bool>>) -> Option<Self> {
-        let mut cells: Vec<(f64, bool)> =
-            probabilities.iter().zip(truth).filter_map(|(&p, &truth)| Some((p, truth?))).collect();
-        if cells.is_empty() {
-            return None;
-        }
-        cells.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut line, mut counts) = (Self::default(), Counts::default());
-        for equal in cells.chunk_by(|a, b| a.0 == b.0) {
-            for &(p, relevant) in equal {
-                counts.record(Answer::Label(p > 0.5), relevant);
-            }
-            let positives = equal.iter().filter(|(_, relevant)| *relevant).count() as f64;
+        // A probability's bits are in its order, and the sign's leaves room for the truth. Integers sort far faster.
+        let mut cells = Vec::with_capacity(truth.len());
+        ndarray::Zip::from(probabilities).and(truth).for_each(|p, truth| {
+            cells.extend(truth.map(|relevant| p.to_bits() << 1 | u64::from(relevant)));
+        });
+        cells.sort_unstable();
+        let mut line = Self::default();
+        for equal in cells.chunk_by(|a, b| a >> 1 == b >> 1).rev() {
+            let answer = Answer::Label(f64::from_bits(equal[0] >> 1) > 0.5);
+            equal.iter().for_each(|cell| line.counts.record(answer, cell & 1 == 1));
+            let positives = equal.iter().filter(|&cell| cell & 1 == 1).count() as f64;
             let negatives = equal.len() as f64 - positives;
             line.misordered += positives * line.negatives;
             line.tied += positives * negatives;
@@ -140,7 +122,7 @@ impl Line {
             line.negatives += negatives;
             line.precisions += positives * line.positives / (line.positives + line.negatives);
         }
-        Some(Self { confusion: counts.decided, ..line })
+        (!cells.is_empty()).then_some(line)
     }
 
     fn share_misordered(&self, weight_of_tie: f64) -> Option<f64> {

@@ -1,79 +1,68 @@
 //! Scoring one row's answers against its truth.
 
-use super::counts::Counts;
-use crate::loss::Kind;
+use super::counts::{Counts, Tally};
+use crate::loss::{ErrorCosts, Kind};
 use crate::{Answer, Loss};
 
+pub(super) const NO_RANKING: &str = "is a labelling, but rank loss needs positions from 1";
+
 /// How one prediction did on one row.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct RowScore {
     pub(super) counts: Counts,
-    pub(super) abstained: usize,
     pub(super) decided_loss: f64,
-    pub(super) penalty: f64,
-    pub(super) expected_loss: f64,
+    /// The loss on all the row's labels, once the abstentions are filled in from the truth. A row left whole has none.
+    pub(super) reviewed_loss: f64,
 }
 
-/// The ranked labels' positions and truths: working memory for [`score_answers`].
-pub(super) type Ranking = Vec<(u32, Option<bool>)>;
-
-/// All of an outcome but the penalty and the expected loss, or what keeps these answers from being scored.
-pub(super) fn score_answers(
-    loss: &Loss,
-    answers: &[Answer],
-    truth: &[Option<bool>],
-    ranking: &mut Ranking,
-) -> Result<RowScore, &'static str> {
-    let mut outcome = score_labelling(loss, answers, truth);
-    if loss.is_rank() {
-        outcome.decided_loss = misordered_pairs(answers, truth, ranking)?;
-    } else if answers.iter().any(|answer| matches!(answer, Answer::Position(_))) {
-        return Err("is a ranking, which only rank loss can score");
-    }
-    Ok(outcome)
-}
-
-/// The labels that are left for review and whose truth is known: those that the penalty is charged on.
-pub(super) fn unresolved(answers: &[Answer], truth: &[Option<bool>]) -> impl Iterator<Item = usize> {
-    (0..answers.len()).filter(|&label| answers[label] == Answer::Abstain && truth[label].is_some())
-}
-
-/// [`score_answers`] for answers that are known to be no ranking.
-pub(super) fn score_labelling(loss: &Loss, answers: &[Answer], truth: &[Option<bool>]) -> RowScore {
-    let (mut outcome, mut mistakes) = (RowScore::default(), 0.0);
-    for (label, (&answer, truth)) in answers.iter().zip(truth).enumerate() {
-        outcome.abstained += usize::from(answer == Answer::Abstain);
-        if let Some(relevant) = *truth {
-            outcome.counts.record(answer, relevant);
-            if answer == Answer::Label(!relevant) {
-                mistakes += loss.error_costs().of(label, !relevant);
-            }
+impl RowScore {
+    /// `mistakes` are weighted by their costs, or are the misordered pairs.
+    #[inline]
+    pub(super) fn new(loss: &Loss, counts: Counts, mistakes: f64) -> Self {
+        let decided_loss = loss.on_decided(counts.decided, mistakes);
+        let (mut filled_in, mut reviewed_loss) = (counts.decided, decided_loss);
+        if matches!(loss.kind, Kind::Measure(..)) && filled_in.total() > 0 {
+            filled_in.true_positives += counts.abstained_positives;
+            filled_in.true_negatives += counts.abstained_negatives;
+            reviewed_loss = loss.on_decided(filled_in, mistakes);
         }
+        Self { counts, decided_loss, reviewed_loss }
     }
-    RowScore { decided_loss: loss.on_decided(outcome.counts.decided, mistakes), ..outcome }
+
+    /// Scores the answers on these labels, which have this tally, or says what keeps them from being scored.
+    pub(super) fn of_answers(
+        loss: &Loss,
+        tally: &Tally,
+        answers: &[Answer],
+        truth: &[Option<bool>],
+        labels: impl Iterator<Item = usize>,
+    ) -> Result<Self, &'static str> {
+        let counts = tally.counts();
+        let mut mistakes = counts.decided.wrong() as f64;
+        if *loss.error_costs() != ErrorCosts::UNIT {
+            let cost = |((&answer, &truth), label): ((&Answer, &Option<bool>), usize)| match truth {
+                Some(relevant) if answer == Answer::Label(!relevant) => {
+                    loss.error_costs().of(label, !relevant)
+                }
+                _ => 0.0,
+            };
+            mistakes = answers.iter().zip(truth).zip(labels).map(cost).sum();
+        }
+        if loss.is_rank() {
+            mistakes = misordered_pairs(answers, truth)?;
+        } else if tally.has_positions() {
+            return Err("is a ranking, which only rank loss can score");
+        }
+        Ok(Self::new(loss, counts, mistakes))
+    }
 }
 
-/// The loss on all of a row's labels, once the abstentions are filled in from the truth. A row left whole has none.
-pub(super) fn reviewed_loss(loss: &Loss, counts: Counts, on_decided: f64) -> f64 {
-    let mut filled_in = counts.decided;
-    if !matches!(loss.kind, Kind::Measure(..)) || filled_in.total() == 0 {
-        return on_decided;
-    }
-    filled_in.true_positives += counts.abstained_positives;
-    filled_in.true_negatives += counts.abstained_negatives;
-    loss.on_decided(filled_in, 0.0)
-}
-
-fn misordered_pairs(
-    answers: &[Answer],
-    truth: &[Option<bool>],
-    ranking: &mut Ranking,
-) -> Result<f64, &'static str> {
-    ranking.clear();
+fn misordered_pairs(answers: &[Answer], truth: &[Option<bool>]) -> Result<f64, &'static str> {
+    let mut ranking = Vec::with_capacity(answers.len());
     for (answer, &truth) in answers.iter().zip(truth) {
         match *answer {
             Answer::Position(position) => ranking.push((position, truth)),
-            Answer::Label(_) => return Err("is a labelling, but rank loss needs positions from 1"),
+            Answer::Label(_) => return Err(NO_RANKING),
             Answer::Abstain => {}
         }
     }
@@ -82,12 +71,9 @@ fn misordered_pairs(
         return Err("gives two labels the same position");
     }
     let (mut irrelevant_above, mut pairs) = (0.0, 0.0);
-    for (_, truth) in ranking {
-        match truth {
-            Some(true) => pairs += irrelevant_above,
-            Some(false) => irrelevant_above += 1.0,
-            None => {}
-        }
+    for relevant in ranking.into_iter().filter_map(|(_, truth)| truth) {
+        pairs += f64::from(relevant) * irrelevant_above;
+        irrelevant_above += f64::from(!relevant);
     }
     Ok(pairs)
 }

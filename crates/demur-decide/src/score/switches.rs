@@ -1,194 +1,207 @@
-//! How a penalty yields its outcomes: the costs at which each row's prediction switches.
+//! A rule's outcomes on some rows. The first is full review, and each further one is given by the rows that switch.
 //!
-//! A penalty is c·u(a). So as c rises, a row's prediction switches only at the slopes of the lower convex
-//! hull of its points `(u(K − d), risk[d])`.
+//! There are about as many switches as probabilities, and most only add true negatives. So a switch takes 24 bytes, and
+//! whatever else it does is kept apart.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::ledger::Ledger;
-use super::outcome::Change;
-use super::row::reviewed_loss;
-use crate::profile::best_size;
-use crate::{RiskProfile, TIE};
+use super::row::RowScore;
+use crate::Answer;
 
 /// The efforts of opening a row at which the matched rule is traced, in units of answering all the row's labels.
 pub const ROW_EFFORTS: [f64; 9] = [0.0, 0.03125, 0.0625, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0];
 
-/// In [`Switch::rules`], the penalty itself. The bits below it are the matched rule at each of [`ROW_EFFORTS`].
-pub(super) const PENALTY: u16 = 1 << ROW_EFFORTS.len();
+/// In [`Switch::rules`], the rule itself. The bits below it are the matched rule at each of [`ROW_EFFORTS`].
+pub(super) const OWN_RULE: u16 = 1 << ROW_EFFORTS.len();
 
-/// A change, and when it happens.
-#[derive(Clone, Copy, Debug)]
+/// One row's change from one prediction to another.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Switch {
+    /// The cost from which it is made.
     pub(super) cost: f64,
-    /// Orders the switches whose costs differ by less than a double can show.
-    pub(super) tie_break: f32,
+    pub(super) row: u32,
+    /// How many more labels the row decides.
+    pub(super) decided: i32,
+    /// 1 if the row now decides all its labels, and −1 if it no longer does.
+    pub(super) closes: i8,
     /// The rules that make it, as bits.
     pub(super) rules: u16,
-    pub(super) change: Change,
+    /// Its place in [`Switches::effects`].
+    pub(super) effect: u32,
 }
 
-/// A way through each row's predictions, from full review to none.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Route {
-    /// A penalty's own predictions.
-    Labels(Charge),
-    /// The same, if a row with any abstention is checked whole.
-    Rows(Charge),
-    /// Each row goes from full review to none at its own cost. If all are equal, the line between the two outcomes
-    /// leaves whole rows at random.
-    WholeRows(Arc<[f64]>),
-}
-
-/// A penalty at a cost of 1, by the number of decided labels, and the charge for opening a row that stays fixed.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Charge {
-    pub(super) unit: Arc<[f64]>,
-    pub(super) open_cost: f64,
-}
-
-/// A solved row with its truth.
-pub(super) struct ScoredRow<'a> {
-    pub(super) index: usize,
-    pub(super) profile: &'a RiskProfile,
-    pub(super) ledger: &'a Ledger,
-    pub(super) truth: &'a [Option<bool>],
-    /// [`RiskProfile::tie_break`].
+/// What a switch does to its row's scores.
+#[derive(Clone, PartialEq)]
+pub(super) struct Effect {
+    pub(super) decided_loss: f64,
+    pub(super) reviewed_loss: f64,
+    pub(super) wrong: i32,
+    /// How many of the further decided labels have no known truth.
+    pub(super) unknown: i32,
+    /// Orders the switches whose costs differ by less than a double can show.
     pub(super) tie_break: f32,
+    /// Its part of [`Switches::label_changes`].
+    labels: Range<u32>,
 }
 
-/// Collects the switches of one range of costs.
-#[derive(Clone, Debug)]
+const NO_EFFECT: Effect =
+    Effect { decided_loss: 0.0, reviewed_loss: 0.0, wrong: 0, unknown: 0, tie_break: 0.0, labels: 0..0 };
+
+impl Effect {
+    /// Of going from one prediction to another, which decides this many more labels.
+    #[inline]
+    pub(super) fn between(before: &RowScore, after: &RowScore, decided: i32, tie_break: f32) -> Self {
+        Self {
+            decided_loss: after.decided_loss - before.decided_loss,
+            reviewed_loss: after.reviewed_loss - before.reviewed_loss,
+            wrong: after.counts.decided.wrong() as i32 - before.counts.decided.wrong() as i32,
+            unknown: decided + after.counts.abstained() as i32 - before.counts.abstained() as i32,
+            tie_break,
+            labels: 0..0,
+        }
+    }
+}
+
+/// One more or one fewer among a label's true positives, false positives or false negatives. No score needs the true
+/// negatives label by label.
+#[derive(Clone, Copy)]
+pub(super) struct LabelChange(u32);
+
+impl LabelChange {
+    pub(super) const TRUE_POSITIVE: usize = 0;
+    pub(super) const FALSE_POSITIVE: usize = 1;
+    pub(super) const FALSE_NEGATIVE: usize = 2;
+
+    pub(super) fn new(label: usize, kind: usize, is_added: bool) -> Self {
+        Self((3 * label + kind) as u32 * 2 + u32::from(is_added))
+    }
+
+    /// Adds the changes from one row of answers to another.
+    pub(super) fn between<A: Copy + Into<Answer> + PartialEq>(
+        before: &[A],
+        after: &[A],
+        truth: &[Option<bool>],
+        changes: &mut Vec<Self>,
+    ) {
+        for label in (0..truth.len()).filter(|&label| before[label] != after[label]) {
+            for (answer, is_added) in [(before[label], false), (after[label], true)] {
+                let kind = match (answer.into(), truth[label]) {
+                    (Answer::Label(true), Some(true)) => Self::TRUE_POSITIVE,
+                    (Answer::Label(true), Some(false)) => Self::FALSE_POSITIVE,
+                    (Answer::Label(false), Some(true)) => Self::FALSE_NEGATIVE,
+                    _ => continue,
+                };
+                changes.push(Self::new(label, kind, is_added));
+            }
+        }
+    }
+
+    pub(super) fn apply(self, counts: &mut [[i32; 3]]) {
+        counts.as_flattened_mut()[self.0 as usize / 2] += 2 * (self.0 % 2) as i32 - 1;
+    }
+}
+
+/// The switches of one range of costs.
 pub(super) struct Switches {
     pub(super) costs: Range<f64>,
     pub(super) list: Vec<Switch>,
+    /// The first does nothing, and serves all switches that only add true negatives.
+    pub(super) effects: Vec<Effect>,
+    label_changes: Vec<LabelChange>,
 }
 
-impl ScoredRow<'_> {
-    /// Adds the switch from the best prediction of one size to that of a larger one.
-    fn switch(&self, from: usize, to: usize, cost: f64, rules: u16, switches: &mut Switches) {
-        if from == to || !switches.costs.contains(&cost) {
-            return;
-        }
-        let (loss, closes) = (&self.profile.loss, to == self.truth.len());
-        let (before, loss_before) = self.ledger.score(loss, self.profile, from);
-        let (after, loss_after) = self.ledger.score(loss, self.profile, to);
-        let (row, tie_break) = (self.index as u32, if closes { self.tie_break } else { 0.0 });
-        let mut add = |change| switches.list.push(Switch { cost, tie_break, rules, change });
-        add(Change {
-            row,
-            decided: (to - from) as i32,
-            known_decided: before.abstained() as i32 - after.abstained() as i32,
-            closes: closes.into(),
-            decided_loss: loss_after - loss_before,
-            reviewed_loss: reviewed_loss(loss, after, loss_after) - reviewed_loss(loss, before, loss_before),
-            ..Change::default()
-        });
-        if loss.is_rank() || rules & PENALTY == 0 {
-            return;
-        }
-        for (label, before, after) in self.profile.changes(from, to) {
-            if let Some(change) = Change::of_label(row, label, before, after, self.truth[label]) {
-                add(change);
-            }
-        }
+impl Switches {
+    pub(super) fn new(costs: Range<f64>) -> Self {
+        Self { costs, list: Vec::new(), effects: vec![NO_EFFECT], label_changes: Vec::new() }
     }
-}
 
-/// Working memory for one row's hull.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Hull {
-    risks: Vec<f64>,
-    corners: Vec<Corner>,
-}
-
-/// A size that is the best from some cost on.
-#[derive(Clone, Copy, Debug)]
-struct Corner {
-    decided: usize,
-    cost: f64,
-}
-
-impl Hull {
-    /// Adds a row's switches along a route. `with_matched` is for SEP: the matched rule c·(a + h·[a > 0]) makes the
-    /// same switches as SEP does, until it closes the row.
-    pub(super) fn trace(&mut self, route: &Route, with_matched: bool, row: &ScoredRow, out: &mut Switches) {
-        let labels = row.truth.len();
-        let charge = match route {
-            Route::Labels(charge) | Route::Rows(charge) => charge,
-            Route::WholeRows(costs) => {
-                return ScoredRow { tie_break: 0.0, ..*row }.switch(
-                    0,
-                    labels,
-                    costs[row.index],
-                    PENALTY,
-                    out,
-                );
-            }
-        };
-        self.risks.resize(labels + 1, 0.0);
-        row.profile.write_risks_with_open_cost(charge.open_cost, &mut self.risks);
-        if let Route::Rows(_) = route {
-            let cost = (0..labels)
-                .map(|decided| self.closing_cost_from(decided, &charge.unit, 0.0))
-                .fold(0.0, f64::max);
-            return row.switch(0, labels, cost, PENALTY, out);
+    #[inline(always)]
+    pub(super) fn push(
+        &mut self,
+        mut switch: Switch,
+        effect: Effect,
+        add_label_changes: impl FnOnce(&mut Vec<LabelChange>),
+    ) {
+        let start = self.label_changes.len() as u32;
+        add_label_changes(&mut self.label_changes);
+        let labels = start..self.label_changes.len() as u32;
+        if !labels.is_empty() || effect != NO_EFFECT {
+            switch.effect = self.effects.len() as u32;
+            self.effects.push(Effect { labels, ..effect });
         }
-        self.fill(&charge.unit);
+        self.list.push(switch);
+    }
 
-        // For each effort, how many of the corners the matched rule goes through before it closes the row.
-        let mut shared = [0; ROW_EFFORTS.len()];
-        let mut last_open = self.corners.len() - 1;
-        for (bit, effort) in ROW_EFFORTS.iter().enumerate().filter(|_| with_matched) {
-            // Along the hull, the cost of closing from a corner has one peak, which a higher effort moves back.
-            let cost_from = |at: usize| {
-                self.closing_cost_from(self.corners[at].decided, &charge.unit, effort * labels as f64)
-            };
-            while last_open > 0 && cost_from(last_open - 1) >= cost_from(last_open) {
-                last_open -= 1;
-            }
-            let cost = cost_from(last_open);
-            shared[bit] = self.corners.partition_point(|corner| corner.cost < cost);
-            let from = self.corners[..shared[bit]].last().map_or(0, |corner| corner.decided);
-            row.switch(from, labels, cost, 1 << bit, out);
+    /// Adds those of another list's switches that come before the end of this one's range.
+    pub(super) fn append(&mut self, mut other: Self) {
+        if other.costs != self.costs {
+            other.keep_within(self.costs.clone());
         }
-        let first = self.corners.partition_point(|corner| corner.cost < out.costs.start);
-        let mut from = self.corners[..first].last().map_or(0, |corner| corner.decided);
-        let end = out.costs.end;
-        for (place, corner) in
-            self.corners.iter().enumerate().skip(first).take_while(|(_, corner)| corner.cost < end)
-        {
-            let matched: u16 = (0..shared.len()).map(|bit| u16::from(place < shared[bit]) << bit).sum();
-            row.switch(from, corner.decided, corner.cost, PENALTY | matched, out);
-            from = corner.decided;
+        let (effects, labels) = (self.effects.len() as u32 - 1, self.label_changes.len() as u32);
+        let moved =
+            |switch: Switch| Switch { effect: switch.effect + effects * switch.effect.min(1), ..switch };
+        self.list.extend(other.list.into_iter().map(moved));
+        let moved = |it: Effect| Effect { labels: it.labels.start + labels..it.labels.end + labels, ..it };
+        self.effects.extend(other.effects.into_iter().skip(1).map(moved));
+        self.label_changes.extend(other.label_changes);
+    }
+
+    /// Moves to this range, and drops the switches that come after it.
+    pub(super) fn keep_within(&mut self, costs: Range<f64>) {
+        let (end, all) = (costs.end, std::mem::replace(self, Self::new(costs)));
+        for &switch in all.list.iter().filter(|switch| switch.cost < end) {
+            let effect = all.effect(&switch);
+            self.push(switch, effect.clone(), |changes| changes.extend(all.label_changes(effect)));
         }
     }
 
-    /// The cost from which deciding every label is as good as this size, if each unit charge is raised by `effort`.
-    fn closing_cost_from(&self, decided: usize, unit_charges: &[f64], effort: f64) -> f64 {
-        let gain = self.risks[self.risks.len() - 1] - self.risks[decided];
-        if gain > TIE { gain / (unit_charges[decided] + effort) } else { 0.0 }
+    #[inline]
+    pub(super) fn effect(&self, switch: &Switch) -> &Effect {
+        &self.effects[switch.effect as usize]
     }
 
-    fn fill(&mut self, unit_charges: &[f64]) {
-        let first = best_size(&self.risks, unit_charges, 0.0);
-        self.corners.clear();
-        self.corners.push(Corner { decided: first, cost: 0.0 });
-        for decided in first + 1..self.risks.len() {
-            // More risk for the same charge is never chosen, and neither is a size that is not allowed.
-            if unit_charges[decided] >= unit_charges[first] || self.risks[decided].is_infinite() {
-                continue;
-            }
-            while let Some(&last) = self.corners.last() {
-                let saved = unit_charges[last.decided] - unit_charges[decided];
-                let cost = (self.risks[decided] - self.risks[last.decided]) / saved;
-                if cost > last.cost || last.decided == first {
-                    self.corners.push(Corner { decided, cost });
-                    break;
-                }
-                self.corners.pop();
-            }
+    #[inline]
+    pub(super) fn label_changes(&self, effect: &Effect) -> &[LabelChange] {
+        &self.label_changes[effect.labels.start as usize..effect.labels.end as usize]
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&*self.list) + size_of_val(&*self.effects) + size_of_val(&*self.label_changes)
+    }
+
+    /// Switches of equal cost keep their order.
+    pub(super) fn sort(&mut self) {
+        let mut spare = vec![Switch::default(); self.list.len()];
+        radix_sort(&mut self.list, &mut spare);
+    }
+}
+
+/// A stable sort by cost, from the most significant digit. It takes a third of the time of a sort by comparisons.
+fn radix_sort(switches: &mut [Switch], spare: &mut [Switch]) {
+    // Costs are not negative, so their bits are in the same order.
+    let key = |switch: &Switch| switch.cost.to_bits();
+    if switches.len() <= 20 {
+        return switches.sort_by_key(key);
+    }
+    let (least, most) =
+        switches.iter().map(key).fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
+    let Some(range_bits) = (most - least).checked_ilog2() else { return };
+    let shift = range_bits.saturating_sub(switches.len().ilog2().min(13));
+    let digit = |switch: &Switch| ((key(switch) - least) >> shift) as usize;
+
+    let mut places = vec![0; ((most - least) >> shift) as usize + 2];
+    switches.iter().for_each(|switch| places[digit(switch) + 1] += 1);
+    (1..places.len()).for_each(|digit| places[digit] += places[digit - 1]);
+    spare[..switches.len()].copy_from_slice(switches);
+    for switch in &spare[..switches.len()] {
+        switches[places[digit(switch)]] = *switch;
+        places[digit(switch)] += 1;
+    }
+    let mut start = 0;
+    for end in places {
+        if end - start > 1 {
+            radix_sort(&mut switches[start..end], spare);
         }
+        start = end;
     }
 }

@@ -31,16 +31,8 @@ pub struct Scores {
     pub abstention_sizes: Vec<u64>,
     /// All rows' labels, pooled.
     pub counts: Counts,
-    /// Each row's influence on `generalised_loss`, for a [`Bootstrap`](crate::Bootstrap). It is empty without
-    /// [`Sweep::with_influence`](crate::Sweep::with_influence).
+    /// Each row's influence on `generalised_loss`, if the sweep was [asked for it](crate::Sweep::with_influence).
     pub influence: Vec<f64>,
-}
-
-impl Scores {
-    /// The share of labels that is decided.
-    pub fn completeness(&self) -> f64 {
-        1.0 - self.abstention
-    }
 }
 
 /// Sums over rows, from which [`Scores`] are made.
@@ -51,7 +43,7 @@ pub(super) struct Totals {
     rows_with_decision: u64,
     decided_loss: f64,
     penalty: f64,
-    expected_loss: f64,
+    pub(super) expected_loss: f64,
     incorrectness: f64,
     abstention_sizes: Vec<u64>,
     counts: Counts,
@@ -68,20 +60,20 @@ impl Totals {
         }
     }
 
-    /// `known` is the number of the row's labels whose truth is known.
-    pub(super) fn record(&mut self, outcome: &RowScore, known: usize) {
-        self.abstention_sizes[outcome.abstained] += 1;
-        self.expected_loss += outcome.expected_loss;
+    /// Records a row with this many abstentions, and this many labels whose truth is `known`.
+    #[inline]
+    pub(super) fn record(&mut self, score: &RowScore, abstained: usize, penalty: f64, known: u64) {
+        self.abstention_sizes[abstained] += 1;
         if let Some(by_row) = &mut self.by_row {
-            by_row.push(if known > 0 { outcome.decided_loss + outcome.penalty } else { f64::NAN });
+            by_row.push(if known > 0 { score.decided_loss + penalty } else { f64::NAN });
         }
         if known > 0 {
             self.rows_with_truth += 1;
-            self.rows_with_decision += u64::from(outcome.counts.abstained() < known as u64);
-            self.decided_loss += outcome.decided_loss;
-            self.penalty += outcome.penalty;
-            self.incorrectness += outcome.counts.label_error().unwrap_or(0.0);
-            self.counts.add(&outcome.counts);
+            self.rows_with_decision += u64::from(score.counts.abstained() < known);
+            self.decided_loss += score.decided_loss;
+            self.penalty += penalty;
+            self.incorrectness += score.counts.label_error().unwrap_or(0.0);
+            self.counts.add(&score.counts);
         }
     }
 

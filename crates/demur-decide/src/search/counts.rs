@@ -1,5 +1,7 @@
 //! How many of some independent labels are relevant.
 
+use crate::lanes::flush;
+
 /// Shares of a row's weight below this are left out. They cannot reach the tolerance for ties.
 pub(super) const NEGLIGIBLE: f64 = 1e-16;
 
@@ -31,11 +33,7 @@ impl CountChances {
         let mut below = 0.0;
         for chance in &mut self.chances {
             let same = *chance;
-            *chance = same * (1.0 - p) + below * p;
-            // Subnormal numbers, which long products end in, are very slow.
-            if *chance < 1e-100 {
-                *chance = 0.0;
-            }
+            *chance = flush(same * (1.0 - p) + below * p);
             below = same;
         }
         if below * p > NEGLIGIBLE {

@@ -361,7 +361,7 @@ impl Row {
         self.independent_share = distribution.independent_share();
         self.independent.clear();
         if self.independent_share > 0.0 {
-            self.independent.extend_from_slice(distribution.independent_probabilities());
+            self.independent.extend_from_slice(&distribution.independent);
         }
         self.independent.resize(labels, 0.0);
     }

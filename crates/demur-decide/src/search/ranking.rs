@@ -6,7 +6,7 @@
 use super::found::Found;
 use crate::Decision::{self, Abstain, Relevant};
 use crate::LabelDistribution;
-use crate::coupling::Coupled;
+use crate::coupling::ForwardBackward;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct RankingSearch {
@@ -39,11 +39,20 @@ impl RankingSearch {
         self.decisions.resize(labels, Abstain);
         self.loads.resize(labels, 0.0);
         if let Some(coupled) = distribution.coupled() {
-            let chances: Vec<f64> = order.iter().map(|&label| coupled.chances[label]).collect();
-            return Coupled { chances: &chances, ..coupled }.for_each_pair(|upper, lower, risk| {
-                self.pair_risks[order[upper] * labels + order[lower]] = risk;
-                self.pair_risks[order[lower] * labels + order[upper]] = risk;
-            });
+            let mut pass = ForwardBackward::<1>::default();
+            let [total] = pass.run(coupled.chances.to_vec().as_chunks_mut().0, coupled.weights);
+            for (place, &upper) in order.iter().enumerate() {
+                // The marginals given that the upper label is irrelevant.
+                self.loads.copy_from_slice(coupled.chances);
+                self.loads[upper] = 0.0;
+                let [given_total] = pass.run(self.loads.as_chunks_mut().0, coupled.weights);
+                for &lower in &order[place + 1..] {
+                    let risk = (1.0 - coupled.chances[upper]) * given_total / total * self.loads[lower];
+                    self.pair_risks[upper * labels + lower] = risk;
+                    self.pair_risks[lower * labels + upper] = risk;
+                }
+            }
+            return;
         }
         // First the chance in the sets that both labels are relevant, with each label's own on the diagonal.
         for (members, weight) in distribution.sets() {
@@ -54,8 +63,7 @@ impl RankingSearch {
                 }
             }
         }
-        let (share, independent) =
-            (distribution.independent_share(), distribution.independent_probabilities());
+        let (share, independent) = (distribution.independent_share(), &distribution.independent);
         for (place, &lower) in order.iter().enumerate() {
             let relevant = std::mem::take(&mut self.pair_risks[lower * labels + lower]);
             for &upper in &order[..place] {

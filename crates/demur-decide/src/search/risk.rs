@@ -37,8 +37,7 @@ fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) 
     // What an outcome is reweighted by, given its number of relevant labels among the decided ones.
     let mut weights = vec![1.0];
     if let Some(coupled) = distribution.coupled() {
-        let total = coupled.total();
-        weights = coupled.weights.iter().map(|weight| weight / total).collect();
+        weights = coupled.normalised_weights();
         for (_, &chance) in
             answers.iter().zip(coupled.chances).filter(|(answer, _)| **answer == Answer::Abstain)
         {
@@ -49,7 +48,7 @@ fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) 
     let (mut true_positives, mut false_negatives) = (CountChances::default(), CountChances::default());
     true_positives.reset();
     false_negatives.reset();
-    for (answer, &p) in answers.iter().zip(distribution.independent_probabilities()) {
+    for (answer, &p) in answers.iter().zip(&distribution.independent) {
         match answer {
             Answer::Label(true) => true_positives.add(p),
             Answer::Label(false) => false_negatives.add(p),

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use demur_core::ndarray::{Array2, Axis};
 use demur_core::{Event, Observer, Silent};
 use demur_decide::Error;
-use demur_decide::calibrate::{CalibratorParams, Method, Reason, Weakness};
+use demur_decide::calibrate::{CalibratorParams, Method, Reason};
 
-use crate::synthetic::{Rows, sigmoid};
+use crate::synthetic::{Rows, assert_warns_only, sigmoid, warnings};
 
 #[test]
 fn auto_takes_the_method_that_the_rows_call_for() {
@@ -33,11 +33,11 @@ fn auto_takes_the_method_that_the_rows_call_for() {
     ];
     for (rows, method, reason) in cases {
         let fit = rows.fit(Method::Auto);
-        let account = fit.account.unwrap();
+        let account = fit.account.clone().unwrap();
         assert_eq!((account.chosen, account.reason), (method, reason), "{account:?}");
         assert_eq!(fit.calibrator, rows.calibrator(method));
         assert!(account.to_string().starts_with(&format!("{method}, since")));
-        assert_eq!(fit.weaknesses.is_empty(), reason != Reason::TooFewRows);
+        assert_eq!(warnings(&fit).is_empty(), reason != Reason::TooFewRows);
     }
 }
 
@@ -110,7 +110,7 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
 #[test]
 fn a_named_method_that_does_harm_is_warned_of() {
     let rows = Rows::independent(150, 20, sigmoid);
-    assert_eq!(rows.fit(Method::Isotonic).weaknesses, [Weakness::WorseThanNone(Method::Isotonic)]);
+    assert_warns_only(&rows.fit(Method::Isotonic), &["isotonic made the probabilities worse"]);
     let quick = CalibratorParams::new(Method::Isotonic).without_account().fit(
         rows.p.view(),
         rows.truth.view(),

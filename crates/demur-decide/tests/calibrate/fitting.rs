@@ -197,7 +197,12 @@ fn decisions_and_scores_go_through_the_calibrator() {
         let marginals = calibrator.marginals(rows.p.view()).unwrap();
         assert_eq!(marginals == rows.p, method == Method::None);
         for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1, Loss::RANK] {
-            let through = calibrator.decider(&loss, &penalty).unwrap().decide_rows(rows.p.view()).unwrap();
+            let through = demur_decide::Decider::new(&loss, &penalty, calibrator.labels())
+                .unwrap()
+                .with_calibrator(calibrator.model())
+                .unwrap()
+                .decide_rows(rows.p.view())
+                .unwrap();
             let plain = Decider::new(&loss, &penalty, 6).unwrap().decide_rows(marginals.view()).unwrap();
             assert_eq!(
                 through == plain,
@@ -206,7 +211,7 @@ fn decisions_and_scores_go_through_the_calibrator() {
             );
 
             let rules = [FixedRule::Optimal(penalty.clone())];
-            let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
+            let sweep = Sweep { rules: &rules, calibrator: Some(calibrator.model()), ..Sweep::new(&loss) };
             let swept =
                 sweep.run(rows.p.view(), rows.truth.view(), &demur_core::Silent).unwrap().scores.remove(0);
             let evaluated =
@@ -226,8 +231,11 @@ fn joint_lowers_subset_loss_on_new_dependent_rows_and_keeps_its_promise() {
     let (fitting, new) = (part(0..2_000), part(2_000..5_000));
     let rules = [FixedRule::Optimal(Penalty::sep(Cost::new(0.2).unwrap()))];
     let [platt, joint] = [Method::Platt, Method::Joint].map(|method| {
-        let sweep =
-            Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(fitting.calibrator(method).model());
+        let sweep = Sweep {
+            rules: &rules,
+            calibrator: Some(fitting.calibrator(method).model()),
+            ..Sweep::new(&Loss::SUBSET)
+        };
         sweep.run(new.p.view(), new.truth.view(), &demur_core::Silent).unwrap().scores.remove(0)
     });
     assert!(joint.generalised_loss < platt.generalised_loss - 0.03, "{joint:?} {platt:?}");

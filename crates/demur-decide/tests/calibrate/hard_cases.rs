@@ -2,15 +2,15 @@
 
 use demur_core::Silent;
 use demur_core::ndarray::{Array2, array};
-use demur_decide::calibrate::{CalibratorParams, Fit, Method, Weakness};
+use demur_decide::calibrate::{CalibratorParams, Fit, Method};
 use demur_decide::{Cost, Error, Loss, Penalty, Sweep};
 
-use crate::synthetic::{METHODS, Rows, sigmoid};
+use crate::synthetic::{METHODS, Rows, assert_warns_only, sigmoid, warnings};
 
 /// Fits, and checks that all that comes of it is finite, also on probabilities more extreme than any it saw.
 fn finite_fit(rows: &Rows, method: Method) -> Fit {
     let fit = rows.fit(method);
-    assert!(!fit.weaknesses.contains(&Weakness::NotConverged));
+    assert!(!warnings(&fit).concat().contains("converged"));
     for candidate in &fit.account.as_ref().unwrap().candidates {
         let estimates = [candidate.label_log_loss, candidate.set_log_loss, candidate.gain_over_none];
         assert!(
@@ -23,7 +23,14 @@ fn finite_fit(rows: &Rows, method: Method) -> Fit {
     });
     assert!(fit.calibrator.marginals(extremes.view()).unwrap().iter().all(|p| (0.0..=1.0).contains(p)));
     for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1] {
-        let decider = fit.calibrator.decider(&loss, &Penalty::par(Cost::new(0.1).unwrap())).unwrap();
+        let decider = demur_decide::Decider::new(
+            &loss,
+            &Penalty::par(Cost::new(0.1).unwrap()),
+            fit.calibrator.labels(),
+        )
+        .unwrap()
+        .with_calibrator(fit.calibrator.model())
+        .unwrap();
         let outlooks = decider.decide_rows(extremes.view()).unwrap().outlooks;
         assert!(
             outlooks
@@ -45,9 +52,7 @@ fn labels_with_one_class_or_no_truth_are_named() {
     with_unknown.truth.column_mut(4).fill(None);
     for method in METHODS {
         let fit = finite_fit(&rows, method);
-        assert_eq!(fit.weaknesses, [Weakness::NoPositives(vec![1]), Weakness::NoNegatives(vec![2])]);
-        let names = ["a", "rare", "c", "d", "e", "f"].map(String::from);
-        assert!(fit.warnings(&names)[0].message.plain().contains("no positive of \"rare\""));
+        assert_warns_only(&fit, &["no positive of \"b\", so", "no negative of \"c\", so"]);
         if method != Method::None {
             let means = fit.calibrator.marginals(rows.p.view()).unwrap().mean_axis(ndarray::Axis(0)).unwrap();
             assert!(
@@ -56,9 +61,9 @@ fn labels_with_one_class_or_no_truth_are_named() {
             );
         }
 
-        let weaknesses = finite_fit(&with_unknown, method).weaknesses;
-        assert!(weaknesses.contains(&Weakness::NeverKnown(vec![4])));
-        assert!(method != Method::Joint || weaknesses.contains(&Weakness::FewCompleteRows(0)));
+        let said = warnings(&finite_fit(&with_unknown, method)).concat();
+        assert!(said.contains("no truth for \"e\", so"));
+        assert!(method != Method::Joint || said.contains("no missing label, and there are only 0"));
     }
 }
 
@@ -68,7 +73,7 @@ fn zeros_and_ones_become_how_often_they_were_right() {
     rows.p.mapv_inplace(f64::round);
     for method in [Method::Auto, Method::Platt, Method::Isotonic, Method::Count, Method::Joint] {
         let fit = finite_fit(&rows, method);
-        assert_eq!(fit.weaknesses, [Weakness::OnlyZerosAndOnes]);
+        assert_warns_only(&fit, &["every probability is 0 or 1"]);
         let p = fit.calibrator.marginals(array![[0.0, 1.0, 0.0]].view()).unwrap();
         assert!((p[[0, 0]] - 0.1).abs() < 0.04 && (p[[0, 1]] - 0.8).abs() < 0.04, "{method}: {p}");
     }
@@ -91,7 +96,7 @@ fn a_few_rows_give_a_rough_fit_and_a_warning() {
     for count in [1, 2, 10, 20] {
         for method in METHODS {
             let rows = Rows::dependent(count, 5);
-            assert_eq!(finite_fit(&rows, method).weaknesses[0], Weakness::FewRows(count));
+            assert!(warnings(&finite_fit(&rows, method))[0].contains(&format!("only {count} row")));
         }
     }
     // Twenty rows must not spoil probabilities that were right.
@@ -103,7 +108,7 @@ fn a_few_rows_give_a_rough_fit_and_a_warning() {
 #[test]
 fn a_model_that_has_it_backwards_is_flattened_and_warned_of() {
     let fit = finite_fit(&Rows::independent(500, 2, |s| sigmoid(-s)), Method::Platt);
-    assert_eq!(fit.weaknesses, [Weakness::Uninformative(vec![0, 1])]);
+    assert_warns_only(&fit, &["\"a\", \"b\" were no more often right"]);
     let p = fit.calibrator.marginals(array![[0.01, 0.01], [0.99, 0.99]].view()).unwrap();
     assert_eq!(p.row(0), p.row(1));
 }
@@ -171,7 +176,20 @@ fn bad_input_is_refused() {
 
     let calibrator = Rows::dependent(50, 3).calibrator(Method::Joint);
     assert!(calibrator.marginals(array![[0.5, 0.5]].view()).unwrap_err().to_string().contains("expected 3"));
-    let sweep = Sweep::new(&Loss::F1).with_calibrator(calibrator.model());
+    let sweep = Sweep { calibrator: Some(calibrator.model()), ..Sweep::new(&Loss::F1) };
     assert!(sweep.run(array![[0.5]].view(), array![[None]].view(), &demur_core::Silent).is_err());
     assert!("plat".parse::<Method>().unwrap_err().to_string().contains("did you mean \"platt\"?"));
+}
+
+/// A set's term is beyond e^700 here, and the scores tell far less than the two sets do.
+#[test]
+fn joint_learns_sets_whose_terms_would_overflow() {
+    let mut random = demur_core::Random::new(0, &["large sets"]);
+    let truth = Array2::from_shape_fn((100, 1_000), |(row, label)| Some(row % 2 == label % 2));
+    let p = truth.mapv(|y| sigmoid(2.0 * random.normal() + if y == Some(true) { 2.0 } else { -2.0 }));
+    let fit = Rows { p, truth }.fit(Method::Joint);
+    assert_warns_only(&fit, &[]);
+    let account = fit.account.unwrap();
+    assert!(account.before().unwrap().set_log_loss.mean > 300.0);
+    assert!(account.after().unwrap().set_log_loss.mean < 1.0, "{account:?}");
 }

@@ -34,7 +34,12 @@ fn assert_usable(calibrator: &Calibrator) {
     let p =
         Array2::from_shape_fn((3, calibrator.labels()), |(row, label)| [0.0, 0.4, 1.0][(row + label) % 3]);
     assert!(calibrator.marginals(p.view()).unwrap().iter().all(|p| (0.0..=1.0).contains(p)));
-    let decided = calibrator.decider(&Loss::F1, &Penalty::cap(1)).unwrap().decide_rows(p.view()).unwrap();
+    let decided = demur_decide::Decider::new(&Loss::F1, &Penalty::cap(1), calibrator.labels())
+        .unwrap()
+        .with_calibrator(calibrator.model())
+        .unwrap()
+        .decide_rows(p.view())
+        .unwrap();
     assert!(decided.outlooks.iter().all(|outlook| outlook.expected_loss.is_finite()));
 }
 

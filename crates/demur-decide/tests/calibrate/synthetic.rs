@@ -66,3 +66,15 @@ impl Rows {
             .calibrator
     }
 }
+
+/// A fit's warnings, with the labels named a, b, c and so on.
+pub(crate) fn warnings(fit: &Fit) -> Vec<String> {
+    demur_core::Warning::texts(&fit.warnings(&Vec::from_iter(('a'..='z').map(String::from))))
+}
+
+#[track_caller]
+pub(crate) fn assert_warns_only(fit: &Fit, phrases: &[&str]) {
+    let found = warnings(fit);
+    assert_eq!(found.len(), phrases.len(), "{found:?}");
+    assert!(found.iter().zip(phrases).all(|(text, phrase)| text.contains(phrase)), "{found:?}");
+}

@@ -30,8 +30,13 @@ impl TestSet {
     /// checked whole, the two learners' areas under the matched rule, and SEP's gain over MLC.
     fn differences(&self, loss: &Loss) -> [[(f64, Vec<f64>); 2]; 4] {
         let rules = [FixedRule::Complete, FixedRule::Optimal(Penalty::sep(Cost::new(0.1).unwrap()))];
-        let sweep =
-            Sweep::new(loss).rules(&rules).frontiers(PenaltyKind::ALL).with_yardsticks().with_influence();
+        let sweep = Sweep {
+            rules: &rules,
+            frontiers: PenaltyKind::ALL,
+            with_yardsticks: true,
+            with_influence: true,
+            ..Sweep::new(loss)
+        };
         let [good, noisy]: [Swept; 2] = self
             .learners
             .each_ref()

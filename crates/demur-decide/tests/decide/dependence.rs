@@ -231,9 +231,11 @@ fn every_penalty_decides_and_scores_through_a_model() {
         for penalty in penalties {
             let plain = Decider::new(&loss, &penalty, K).unwrap();
             let decider = plain.clone().with_calibrator(model.clone()).unwrap();
-            let plan = Sweep::new(&loss)
-                .rules(&[FixedRule::Optimal(penalty.clone())])
-                .with_calibrator(model.clone());
+            let plan = Sweep {
+                rules: &[FixedRule::Optimal(penalty.clone())],
+                calibrator: Some(model.clone()),
+                ..Sweep::new(&loss)
+            };
             let run = |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 pool.install(|| {
@@ -280,7 +282,11 @@ fn a_tuner_goes_through_a_model() {
         ..Tuner::new(Loss::F1, PenaltyKind::Sep).target(Target::LabelBudget(0.2))
     };
     let tuning = tuner.tune(p.view(), truth.view()).unwrap();
-    let plan = Sweep::new(&Loss::F1).rules(&[FixedRule::Optimal(tuning.penalty)]).with_calibrator(model);
+    let plan = Sweep {
+        rules: &[FixedRule::Optimal(tuning.penalty)],
+        calibrator: Some(model),
+        ..Sweep::new(&Loss::F1)
+    };
     let scores = plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap().scores.remove(0);
     assert_eq!((scores.abstention, scores.counts), (tuning.point.abstention, tuning.point.counts));
     assert!((0.19..=0.2).contains(&scores.abstention));

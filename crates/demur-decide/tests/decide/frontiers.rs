@@ -7,12 +7,12 @@ use demur_decide::ndarray::{Array2, array};
 use demur_decide::rule::{Entropy, LeastCertain, LevelList, Levels, PenaltyShape, Rule, TestFold};
 use demur_decide::{
     Answer, Cost, Curve, Curves, Decider, Decision, FixedRule, FrontierPoint, JointModel, Loss, Penalty,
-    PenaltyKind, Profiler, ROW_EFFORTS, Sweep, sweep,
+    PenaltyKind, Profiler, ROW_EFFORTS, Sweep,
 };
 use proptest::prelude::*;
 
 use crate::dependence::Neighbours;
-use crate::oracle::{Definition, abstentions, assert_close, rows, seeded};
+use crate::oracle::{Definition, abstentions, assert_close, rows, seeded, sweep};
 
 const PENALTIES: [PenaltyKind; 3] = [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row];
 
@@ -184,9 +184,10 @@ impl Case<'_> {
         let rules: [&dyn Rule; 4] =
             [&LeastCertain, &Entropy, &PenaltyShape::power(0.5, labels).unwrap(), &stepped];
         let levels = rules.map(|rule| rule.levels(&TestFold::new(self.p.view())).unwrap());
-        let mut sweep = Sweep::new(&self.definition.loss()).trace(levels).trace([Levels::from(list)]);
+        let levels = [&levels[..], &[Levels::from(list)]].concat();
+        let mut sweep = Sweep { levels: &levels, ..Sweep::new(&self.definition.loss()) };
         if let Some(model) = &self.model {
-            sweep = sweep.with_calibrator(model.clone());
+            sweep.calibrator = Some(model.clone());
         }
         let traced = sweep.run(self.p.view(), self.truth.view(), &demur_core::Silent).unwrap().traced;
         let curves = |at: usize| traced[at].as_ref().unwrap();
@@ -253,10 +254,11 @@ impl Case<'_> {
     }
 
     fn check(&self, open_cost: f64) {
-        let mut sweep = Sweep::new(&self.definition.loss()).frontiers(&PENALTIES).with_yardsticks();
-        sweep = sweep.open_cost(Cost::new(open_cost).unwrap());
+        let mut sweep =
+            Sweep { frontiers: &PENALTIES, with_yardsticks: true, ..Sweep::new(&self.definition.loss()) };
+        sweep.open_cost = Cost::new(open_cost).unwrap();
         if let Some(model) = &self.model {
-            sweep = sweep.with_calibrator(model.clone());
+            sweep.calibrator = Some(model.clone());
         }
         let swept = sweep.run(self.p.view(), self.truth.view(), &demur_core::Silent).unwrap();
         let k = self.p.ncols() as f64;
@@ -322,7 +324,12 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
     let mut random = Random::new(0, &["threads"]);
     let p = Array2::from_shape_simple_fn((20_000, 12), || (random.uniform().powi(2) * 1e3).round() / 1e3);
     let truth = p.mapv(|p| Some(random.chance(p)));
-    let plan = Sweep::new(&Loss::F1).rules(&[FixedRule::Complete]).frontiers(&PENALTIES).with_yardsticks();
+    let plan = Sweep {
+        rules: &[FixedRule::Complete],
+        frontiers: &PENALTIES,
+        with_yardsticks: true,
+        ..Sweep::new(&Loss::F1)
+    };
     let run = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap())
@@ -335,7 +342,7 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
 #[test]
 fn a_point_has_the_lowest_cost_that_keeps_to_its_share() {
     let (p, truth) = (array![[0.9, 0.6], [0.2, 0.3]], array![[true, false], [true, true]].mapv(Some));
-    let plan = Sweep::new(&Loss::HAMMING).frontiers(&[PenaltyKind::Sep]);
+    let plan = Sweep { frontiers: &[PenaltyKind::Sep], ..Sweep::new(&Loss::HAMMING) };
     let frontier = plan.run(p.view(), truth.view(), &demur_core::Silent).unwrap().frontiers.remove(0);
     for (percent, by_labels, by_rows) in [(100, 0.0, 0.0), (75, 0.1, 0.3), (74, 0.2, 0.3), (49, 0.3, 0.4)] {
         assert_close(frontier.labels.points[percent].cost, by_labels, percent);
@@ -358,7 +365,8 @@ fn rows_are_ordered_by_products_too_small_for_a_risk() {
         for (name, [safer, riskier], usual_truth) in cases {
             let p = Array2::from_shape_fn((2, labels), |(row, _)| if row == 0 { safer } else { riskier });
             let truth = Array2::from_shape_fn((2, labels), |(row, _)| Some(usual_truth == (row == 0)));
-            let sweep = Sweep::new(&name.parse().unwrap()).frontiers(&PENALTIES).with_yardsticks();
+            let sweep =
+                Sweep { frontiers: &PENALTIES, with_yardsticks: true, ..Sweep::new(&name.parse().unwrap()) };
             let swept = sweep.run(p.view(), truth.view(), &demur_core::Silent).unwrap();
             for frontier in &swept.frontiers {
                 assert_close(frontier.rows.reviewed_area, 0.125, (name, labels, frontier.penalty));

@@ -1,6 +1,7 @@
 //! The definitions, written as plainly as possible and sharing no code with the crate.
 
-use demur_decide::{Answer, Loss, ZeroDivision};
+use demur_decide::ndarray::ArrayView2;
+use demur_decide::{Answer, Error, FixedRule, Loss, Scores, Sweep, ZeroDivision};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -154,4 +155,13 @@ pub(crate) fn abstentions(answers: &[Answer]) -> usize {
 #[track_caller]
 pub(crate) fn assert_close(found: f64, expected: f64, context: impl std::fmt::Debug) {
     assert!(found == expected || (found - expected).abs() < 1e-11, "{found} against {expected}: {context:?}");
+}
+
+pub(crate) fn sweep(
+    p: ArrayView2<'_, f64>,
+    truth: ArrayView2<'_, Option<bool>>,
+    loss: &Loss,
+    rules: &[FixedRule],
+) -> Result<Vec<Scores>, Error> {
+    Ok(Sweep { rules, ..Sweep::new(loss) }.run(p, truth, &demur_core::Silent)?.scores)
 }

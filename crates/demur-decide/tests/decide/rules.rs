@@ -17,7 +17,8 @@ fn traced(rules: &[&dyn Rule]) -> Vec<Curves> {
     let ((p, truth), (seen, seen_truth)) = (rows(10_000, 0), rows(10_000, 1));
     let mut fold = TestFold::new(p.view());
     fold.held_out = Some(HeldOut { probabilities: seen.view(), truth: seen_truth.view() });
-    let sweep = Sweep::new(&Loss::HAMMING).trace(rules.iter().map(|rule| rule.levels(&fold).unwrap()));
+    let levels: Vec<_> = rules.iter().map(|rule| rule.levels(&fold).unwrap()).collect();
+    let sweep = Sweep { levels: &levels, ..Sweep::new(&Loss::HAMMING) };
     sweep.run(p.view(), truth.view(), &Silent).unwrap().traced.into_iter().flatten().collect()
 }
 
@@ -60,8 +61,9 @@ fn a_tabulated_loss_has_the_profiles_of_the_same_built_in_one() {
 #[test]
 fn bad_rules_penalties_and_losses_are_refused_with_their_cause() {
     let (p, truth) = rows(3, 0);
-    let trace =
-        |levels: Levels| Sweep::new(&Loss::F1).trace([levels]).run(p.view(), truth.view(), &Silent).err();
+    let trace = |levels: Levels| {
+        Sweep { levels: &[levels], ..Sweep::new(&Loss::F1) }.run(p.view(), truth.view(), &Silent).err()
+    };
     let loss =
         |labels, loss: fn(Confusion) -> f64| Loss::tabulated("own", labels, |counts| Ok(loss(counts))).err();
     let narrow = Array2::from_elem((3, 2), Decision::Abstain);

@@ -1,8 +1,8 @@
 use demur_core::Random;
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Answer, Cost, Decider, FixedRule, Loss, Penalty, PenaltyKind, evaluate, sweep};
+use demur_decide::{Answer, Cost, Decider, FixedRule, Loss, Penalty, PenaltyKind, evaluate};
 
-use crate::oracle::{Definition, abstentions, assert_close};
+use crate::oracle::{Definition, abstentions, assert_close, sweep};
 
 /// Synthetic rows with a tenth of the truth missing, and one row with none.
 fn data(rows: usize, labels: usize) -> (Array2<f64>, Array2<Option<bool>>) {

@@ -1,9 +1,9 @@
 //! Names, costs, limits and bad input.
 
 use demur_decide::ndarray::{Array2, array};
-use demur_decide::{Cost, Decider, Error, FixedRule, Loss, Penalty, PenaltyKind, sweep};
+use demur_decide::{Cost, Decider, Error, FixedRule, Loss, Penalty, PenaltyKind};
 
-use crate::oracle::MEASURES;
+use crate::oracle::{MEASURES, sweep};
 
 fn all_losses() -> impl Iterator<Item = (&'static str, Loss)> {
     MEASURES.into_iter().chain(["hamming", "subset", "rank"]).map(|name| (name, name.parse().unwrap()))

@@ -193,8 +193,12 @@ fn calibration_learns_from_listed_scores_and_leaves_the_others_at_zero() {
         assert!(after < 0.6 * before, "{method}: {after} against {before}");
 
         let penalty = Penalty::sep(cost(0.05));
-        let dense =
-            calibrator.decider(&Loss::F1, &penalty).unwrap().decide_rows(scores.to_dense().view()).unwrap();
+        let dense = demur_decide::Decider::new(&Loss::F1, &penalty, calibrator.labels())
+            .unwrap()
+            .with_calibrator(calibrator.model())
+            .unwrap()
+            .decide_rows(scores.to_dense().view())
+            .unwrap();
         let sparse =
             MatrixDecider::new(&Loss::F1, &penalty, 10, Safeguards::default(), Some(calibrator)).unwrap();
         assert_eq!(

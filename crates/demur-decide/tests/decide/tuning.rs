@@ -1,7 +1,9 @@
 use demur_decide::ndarray::{Array2, Axis};
 use demur_decide::{
-    Cost, Error, FixedRule, Loss, Partition, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict, sweep,
+    Cost, Error, FixedRule, Loss, Partition, PenaltyKind, Scores, Target, Tuner, Tuning, Verdict,
 };
+
+use crate::oracle::sweep;
 
 use crate::simulation::{World, draw};
 

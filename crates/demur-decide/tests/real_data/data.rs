@@ -38,7 +38,7 @@ impl Scored {
             .without_account()
             .fit(self.p.view(), self.truth.view(), &Silent)
             .unwrap();
-        assert!(!fit.weaknesses.contains(&demur_decide::calibrate::Weakness::NotConverged));
+        assert!(fit.warnings(&[]).iter().all(|warning| warning.kind != demur_core::WarningKind::Convergence));
         fit.calibrator
     }
 }

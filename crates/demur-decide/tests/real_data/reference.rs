@@ -19,7 +19,7 @@ fn log_loss(calibrator: &Calibrator, test: &Scored) -> f64 {
 /// The generalised subset 0/1 loss under SEP, as a mean over these costs.
 fn subset_loss(calibrator: &Calibrator, test: &Scored, costs: &[Cost]) -> f64 {
     let rules: Vec<_> = costs.iter().map(|&cost| FixedRule::Optimal(Penalty::sep(cost))).collect();
-    let sweep = Sweep::new(&Loss::SUBSET).rules(&rules).with_calibrator(calibrator.model());
+    let sweep = Sweep { rules: &rules, calibrator: Some(calibrator.model()), ..Sweep::new(&Loss::SUBSET) };
     let scores = sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores;
     scores.iter().map(|scores| scores.generalised_loss).sum::<f64>() / costs.len() as f64
 }
@@ -44,7 +44,7 @@ fn fits_match_the_reference_and_auto_is_near_the_best() {
             let calibrator = fitting.calibrator(method);
             let (log_loss, subset) = (
                 log_loss(&calibrator, &test),
-                subset_loss(&calibrator, &test, &[Cost::over_k(1.0).unwrap()]),
+                subset_loss(&calibrator, &test, &[format!("{}/K", 1.0).parse::<Cost>().unwrap()]),
             );
             println!("{name}, {method}: log-loss {log_loss:.4}, subset {subset:.4}");
             // The reference has no figures for these two.

@@ -22,7 +22,8 @@ fn the_joint_calibrator_lowers_subset_and_f1_loss() {
                 let calibrator = training.calibrator(method);
                 for (loss, means) in [(Loss::SUBSET, &mut subset), (Loss::F1, &mut f1)] {
                     let rules = loss.paper_costs().map(|cost| FixedRule::Optimal(Penalty::sep(cost)));
-                    let sweep = Sweep::new(&loss).rules(&rules).with_calibrator(calibrator.model());
+                    let sweep =
+                        Sweep { rules: &rules, calibrator: Some(calibrator.model()), ..Sweep::new(&loss) };
                     for scores in
                         sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().scores
                     {
@@ -54,7 +55,7 @@ const AREAS: [(&str, [f64; 15]); 4] = [
 #[test]
 #[ignore = "needs emotions, scene, yeast and cal500 in DEMUR_DATA_DIR"]
 fn the_areas_of_both_reviewers_are_those_of_the_reference() {
-    let sweep = Sweep::new(&Loss::HAMMING).frontiers(PenaltyKind::ALL).with_yardsticks();
+    let sweep = Sweep { frontiers: PenaltyKind::ALL, with_yardsticks: true, ..Sweep::new(&Loss::HAMMING) };
     for (name, expected) in AREAS {
         let (setting, mut means) = (Setting::new(name, 1.0, false), [0.0; 15]);
         for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
@@ -81,7 +82,7 @@ fn the_areas_of_both_reviewers_are_those_of_the_reference() {
 #[ignore = "needs cal500 in DEMUR_DATA_DIR"]
 fn leaving_whole_rows_of_cal500_has_half_the_area_under_subset_loss() {
     let setting = Setting::new("cal500", 1.0, false);
-    let sweep = Sweep::new(&Loss::SUBSET).frontiers(&[PenaltyKind::Row]);
+    let sweep = Sweep { frontiers: &[PenaltyKind::Row], ..Sweep::new(&Loss::SUBSET) };
     for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {
         let frontier =
             sweep.run(test.p.view(), test.truth.view(), &demur_core::Silent).unwrap().frontiers.remove(0);

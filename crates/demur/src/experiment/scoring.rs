@@ -120,8 +120,8 @@ impl Scoring {
     }
 
     /// A sweep under this loss, with no rules or frontiers yet.
-    pub(crate) fn sweep(&self) -> Sweep {
-        Sweep::new(&self.loss).open_cost(self.open_cost.unwrap_or(Cost::ZERO))
+    pub(crate) fn sweep(&self) -> Sweep<'static> {
+        Sweep { open_cost: self.open_cost.unwrap_or(Cost::ZERO), ..Sweep::new(&self.loss) }
     }
 
     pub(crate) fn rules(&self) -> Vec<FixedRule> {

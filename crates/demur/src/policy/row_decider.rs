@@ -50,12 +50,7 @@ impl RowDecider {
         sets: &LabelSets,
         observer: &dyn Observer,
     ) -> Result<MatrixPredictions, Error> {
-        let all = self.decider.dense()?.decide_sets(sets, observer)?;
-        Ok(MatrixPredictions {
-            answers: all.answers.into(),
-            forced: all.forced.into(),
-            outlooks: all.outlooks,
-        })
+        Ok(self.decider.dense()?.decide_sets(sets, observer)?)
     }
 
     /// The probabilities that the decisions rest on, which are those to show a reviewer.

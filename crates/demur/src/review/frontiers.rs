@@ -1,7 +1,7 @@
 //! What each penalty can achieve on held-out rows, over all its costs.
 
 use demur_core::{LabelSets, Observer};
-use demur_decide::{Frontier, PenaltyKind, Sweep};
+use demur_decide::{Cost, Frontier, PenaltyKind, Sweep};
 use serde::Serialize;
 
 use super::takes_dependence;
@@ -74,20 +74,19 @@ fn trace(
     context.warn_all(policy.zero_division_warning(truth.view()));
 
     let (loss, _) = policy.resolve(&labels)?;
-    let mut sweep = Sweep::new(&loss).frontiers(penalties);
-    if let Some(open_cost) = policy.open_cost {
-        sweep = sweep.open_cost(open_cost);
-    }
-    if let Some(calibrator) = policy.calibrator(&labels)? {
-        sweep = sweep.with_calibrator(calibrator.model());
-    }
+    let mut sweep = Sweep {
+        frontiers: penalties,
+        open_cost: policy.open_cost.unwrap_or(Cost::ZERO),
+        calibrator: policy.calibrator(&labels)?.map(|calibrator| calibrator.model()),
+        ..Sweep::new(&loss)
+    };
     if let Some(sets) = sets.filter(|_| takes_dependence(policy, context)) {
         if probabilities.to_dense() != sets.marginals() {
             return Err(Error::usage(
                 "only some of the sets' rows or labels would be scored; give sets for just those of the truth",
             ));
         }
-        sweep = sweep.with_sets(sets.clone().into());
+        sweep.sets = Some(sets);
     }
     context.step("tracing frontiers", 0.0)?;
     let frontiers = sweep

@@ -13,9 +13,9 @@ mod table;
 use self::table::Table;
 use super::{BestBySize, RiskProfile, sorted};
 use crate::coupling::{Coupled, average_over, weight_of};
+use crate::lanes::flush;
 use crate::loss::Kind;
 use crate::measure::Measure;
-use crate::underflow::flush;
 
 /// The working memory, for subset 0/1 loss and the measures.
 #[derive(Clone, Debug, Default)]
@@ -32,9 +32,7 @@ impl CoupledSolver {
     pub(crate) fn solve(&mut self, coupled: Coupled<'_>, marginals: &[f64], profile: &mut RiskProfile) {
         let RiskProfile { loss, order, risks, front, listed } = profile;
         listed.clear();
-        let total = coupled.total();
-        self.weights.clear();
-        self.weights.extend(coupled.weights.iter().map(|weight| weight / total));
+        self.weights = coupled.normalised_weights();
         self.sorted.clear();
         self.sorted.extend(order.iter().map(|&label| coupled.chances[label]));
 

@@ -9,7 +9,7 @@ use std::array::from_fn;
 
 use crate::Confusion;
 use crate::coupling::weight_of;
-use crate::lanes::greater;
+use crate::lanes::{greater, vectorised};
 use crate::measure::Measure;
 use crate::profile::BestBySize;
 use crate::profile::tails::{Ends, NEGLIGIBLE};
@@ -30,7 +30,6 @@ pub(super) struct Table {
     counts: Vec<[Lanes; 2]>,
     /// The block's values, or their bounds, for each m that may matter.
     values: Vec<Lanes>,
-    vectors: pulp::Arch,
 }
 
 /// One row's problem.
@@ -44,29 +43,6 @@ struct Row<'a> {
     negligible: f64,
 }
 
-/// One row's search, which is compiled once for each instruction set.
-struct Search<'a> {
-    table: &'a mut Table,
-    row: Row<'a>,
-    by_size: BestBySize<'a>,
-}
-
-impl pulp::WithSimd for Search<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: pulp::Simd>(mut self, _simd: S) {
-        self.table.ends.fill(self.row.sorted, self.row.negligible);
-        self.by_size.clear();
-        for first in (0..=self.row.sorted.len()).step_by(LANES) {
-            self.table.average_weights(self.row, first);
-            self.table.sum_block(self.row, first, &self.by_size.values[first..]);
-            self.table.offer_block(self.row, first, &mut self.by_size);
-        }
-        self.by_size.finish();
-    }
-}
-
 impl Table {
     /// `weights` are w/Z.
     pub(super) fn search(
@@ -75,11 +51,23 @@ impl Table {
         zero: f64,
         sorted: &[f64],
         weights: &[f64],
-        by_size: BestBySize<'_>,
+        mut by_size: BestBySize<'_>,
     ) {
         let negligible = NEGLIGIBLE / weights.iter().copied().fold(1.0, f64::max);
         let row = Row { measure, zero, sorted, weights, negligible };
-        self.vectors.dispatch(Search { table: self, row, by_size });
+        self.ends.fill(sorted, negligible);
+        vectorised(
+            #[inline(always)]
+            || {
+                by_size.clear();
+                for first in (0..=sorted.len()).step_by(LANES) {
+                    self.average_weights(row, first);
+                    self.sum_block(row, first, &by_size.values[first..]);
+                    self.offer_block(row, first, &mut by_size);
+                }
+                by_size.finish();
+            },
+        );
     }
 
     /// Goes from no abstained label, at the largest m, down to m = 0.
@@ -205,11 +193,8 @@ impl Table {
                     let weight = |count: usize| self.weights[m * width + count.min(width - 1)][l - first];
                     let value =
                         |tp, fn_| row.measure.value(Confusion::new(tp, fn_, l - tp, m - fn_), row.zero);
-                    by_size.offer(
-                        l,
-                        m,
-                        self.ends.expected(l, m, |tp, fn_| weight(tp + fn_) * value(tp, fn_)),
-                    );
+                    let term = |tp, fn_| weight(tp + fn_) * value(tp, fn_);
+                    by_size.offer(l, m, self.ends.expected(l, m, term));
                 }
             }
         }

@@ -2,9 +2,9 @@
 //!
 //! They follow from the probabilities alone, so no test row's truth has a part in them.
 
-use demur_decide::{Cost, Loss, PenaltyKind};
+use demur_decide::{Cost, Loss, PenaltyKind, Sweep};
 
-use super::predictions::FoldPredictions;
+use super::predictions::{FoldPredictions, sweep_folds};
 use super::subject::Subject;
 use crate::Error;
 use crate::experiment::scoring::Scoring;
@@ -18,15 +18,11 @@ pub(super) fn changes(
     scoring: &Scoring,
     predictions: &[FoldPredictions],
 ) -> Result<Vec<f64>, Error> {
-    let sweep = scoring.sweep().frontiers(&[PenaltyKind::Sep]);
-    let mut costs = Vec::new();
-    for frontier in
-        subject.sweep_folds(|_| sweep.clone(), predictions)?.iter().flat_map(|swept| &swept.frontiers)
-    {
-        let points = frontier.labels.points.iter().chain(&frontier.rows.points);
-        costs.extend(points.map(|point| point.cost).filter(|&cost| cost > 0.0 && cost.is_finite()));
-    }
-    Ok(costs)
+    let swept =
+        sweep_folds(subject, predictions, |_| Sweep { frontiers: &[PenaltyKind::Sep], ..scoring.sweep() })?;
+    let frontiers = swept.iter().flat_map(|swept| &swept.frontiers);
+    let points = frontiers.flat_map(|frontier| frontier.labels.points.iter().chain(&frontier.rows.points));
+    Ok(points.map(|point| point.cost).filter(|&cost| cost > 0.0 && cost.is_finite()).collect())
 }
 
 /// Evenly spaced quantiles of these costs, to three digits. If abstention never changes, the paper's costs will do.

@@ -15,38 +15,26 @@ struct Bin {
     probability_sum: f64,
 }
 
-impl Bin {
-    fn add(bins: &mut [Self; BINS], probability: f64, relevant: bool) {
-        let bin = &mut bins[((probability * BINS as f64) as usize).min(BINS - 1)];
-        bin.count += 1;
-        bin.positives += usize::from(relevant);
-        bin.probability_sum += probability;
-    }
-
-    fn mean_probability(self) -> f64 {
-        self.probability_sum / self.count as f64
-    }
-
-    fn positive_share(self) -> f64 {
-        self.positives as f64 / self.count as f64
-    }
-}
-
 pub(super) fn score(subject: &Subject, probabilities: &[ArrayView2<'_, f64>], tables: &mut Tables) {
-    let truth = subject.labels().values();
-    let mut pooled = [Bin::default(); BINS];
-    let mut by_label = vec![[Bin::default(); BINS]; subject.labels().count()];
-    for (fold, probabilities) in subject.folds().iter().zip(probabilities) {
-        for (&row, probabilities) in fold.test.iter().zip(probabilities.rows()) {
-            for (label, &probability) in probabilities.iter().enumerate() {
-                let Some(relevant) = truth[[row, label]] else { continue };
-                Bin::add(&mut pooled, probability, relevant);
+    let names = subject.series.data.labels().names();
+    let (mut pooled, mut by_label) = ([Bin::default(); BINS], vec![[Bin::default(); BINS]; names.len()]);
+    for (fold, probabilities) in subject.folds.iter().zip(probabilities) {
+        ndarray::Zip::indexed(probabilities).and(fold.truth.values()).for_each(
+            |(_, label), &probability, truth| {
+                let Some(relevant) = *truth else { return };
+                let add = |bins: &mut [Bin; BINS]| {
+                    let bin = &mut bins[((probability * BINS as f64) as usize).min(BINS - 1)];
+                    bin.count += 1;
+                    bin.positives += usize::from(relevant);
+                    bin.probability_sum += probability;
+                };
+                add(&mut pooled);
                 // The report weighs a label's error against chance, so no row may count twice.
-                if fold.repeat == 0 {
-                    Bin::add(&mut by_label[label], probability, relevant);
+                if fold.key.repeat == 0 {
+                    add(&mut by_label[label]);
                 }
-            }
-        }
+            },
+        );
     }
 
     let filled = |bins: [Bin; BINS]| bins.into_iter().enumerate().filter(|(_, bin)| bin.count > 0);
@@ -57,19 +45,19 @@ pub(super) fn score(subject: &Subject, probabilities: &[ArrayView2<'_, f64>], ta
             lower: Some(number as f64 / BINS as f64),
             upper: Some((number + 1) as f64 / BINS as f64),
             count: bin.count,
-            mean_probability: Some(bin.mean_probability()),
-            positive_share: Some(bin.positive_share()),
+            mean_probability: Some(bin.probability_sum / bin.count as f64),
+            positive_share: Some(bin.positives as f64 / bin.count as f64),
         });
     }
-    for (name, bins) in subject.labels().names().iter().zip(by_label) {
+    for (name, bins) in names.iter().zip(by_label) {
         for (number, bin) in filled(bins) {
             tables.calibration_labels.push(LabelCalibrationRow {
                 setting: subject.setting.clone(),
                 label: name.clone(),
                 bin: Some(number),
                 count: bin.count,
-                mean_probability: bin.mean_probability(),
-                positive_share: bin.positive_share(),
+                mean_probability: bin.probability_sum / bin.count as f64,
+                positive_share: bin.positives as f64 / bin.count as f64,
             });
         }
     }

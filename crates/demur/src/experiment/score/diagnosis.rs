@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use demur_core::{Observer, Random, Silent};
-use demur_decide::LabelDistribution;
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
+use demur_decide::{LabelDistribution, Sweep};
 use demur_report::tables::{DiagnosisRow, PointKey, RuleName, SummaryRow};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
@@ -22,9 +22,10 @@ const PARTS: usize = 5;
 const MAX_ROWS: usize = 2_500;
 const MAX_CELLS: usize = 100_000;
 /// On fewer rows than this, a calibrator shows nothing. With `MAX_CELLS`, that sets a limit on the labels.
-const FEWEST_ROWS: usize = 50;
+const MIN_ROWS: usize = 50;
 
 /// Some test rows, with their probabilities and truth.
+#[derive(Clone)]
 struct Part {
     probabilities: Array2<f64>,
     truth: Array2<Option<bool>>,
@@ -47,9 +48,16 @@ pub(super) fn diagnose(
         return Ok(Vec::new());
     }
     let Some(parts) = sample(subject, probabilities) else { return Ok(Vec::new()) };
-    let drawn = with_drawn_labels(subject, &parts);
+    let (mut drawn, mut random) = (parts.clone(), Random::new(subject.series.seed, &["diagnosis", "labels"]));
+    for Part { probabilities, truth } in &mut drawn {
+        // A missing label stays missing.
+        truth
+            .iter_mut()
+            .zip(probabilities)
+            .for_each(|(label, p)| *label = label.and(Some(random.chance(*p))));
+    }
     let platt = cross_fit(&parts, Method::Platt)?;
-    let mut joint: Option<Vec<Calibrator>> = None;
+    let mut joint = Vec::new();
 
     let mut rows = Vec::new();
     for scoring in behind {
@@ -59,21 +67,21 @@ pub(super) fn diagnose(
             loss: scoring.key.loss.clone(),
             rows: parts.iter().map(|part| part.truth.nrows()).sum(),
             points: scoring.points.iter().filter(|it| it.key.rule.has_costs()).count(),
-            behind: rescore(scoring, &parts, None)?,
-            recalibrated: rescore(scoring, &parts, Some(&platt))?,
+            behind: rescore(scoring, &parts, &[])?,
+            recalibrated: rescore(scoring, &parts, &platt)?,
             joint: None,
-            control: rescore(scoring, &drawn, None)?,
+            control: rescore(scoring, &drawn, &[])?,
             repeated_sets: Some(repeated_sets(&parts)),
         };
 
         // The joint calibrator takes by far the longest, and Hamming loss needs only each label's own probability.
-        let can_be_joint = (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.labels().count());
+        let can_be_joint =
+            (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.series.data.labels().count());
         if row.recalibrated > row.control && !scoring.loss.is_hamming() && can_be_joint {
-            let calibrators = match &joint {
-                Some(calibrators) => calibrators,
-                None => joint.insert(cross_fit(&parts, Method::Joint)?),
-            };
-            row.joint = Some(rescore(scoring, &parts, Some(calibrators))?);
+            if joint.is_empty() {
+                joint = cross_fit(&parts, Method::Joint)?;
+            }
+            row.joint = Some(rescore(scoring, &parts, &joint)?);
         }
         rows.push(row);
     }
@@ -95,7 +103,7 @@ fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
 
 /// The first repeat's test rows, or a sample of them, in parts. Nothing if there are too few.
 fn sample(subject: &Subject, probabilities: &[ArrayView2<'_, f64>]) -> Option<Vec<Part>> {
-    let (folds, truth) = (subject.folds(), subject.labels().values());
+    let (folds, truth) = (&subject.series.data.folds, subject.series.data.labels().values());
     // Each as its fold's position, and its own position in that fold.
     let mut places = Vec::new();
     for (position, fold) in folds.iter().enumerate().filter(|(_, fold)| fold.repeat == 0) {
@@ -104,11 +112,11 @@ fn sample(subject: &Subject, probabilities: &[ArrayView2<'_, f64>]) -> Option<Ve
     }
     let most = MAX_ROWS.min(MAX_CELLS / truth.ncols());
     if places.len() > most {
-        Random::new(subject.seed(), &["diagnosis", "rows"]).shuffle(&mut places);
+        Random::new(subject.series.seed, &["diagnosis", "rows"]).shuffle(&mut places);
         places.truncate(most);
         places.sort_unstable();
     }
-    if places.len() < FEWEST_ROWS {
+    if places.len() < MIN_ROWS {
         return None;
     }
 
@@ -131,20 +139,6 @@ fn sample(subject: &Subject, probabilities: &[ArrayView2<'_, f64>]) -> Option<Ve
         Part { probabilities: Array2::from_shape_fn(shape, probability), truth: truth.select(Axis(0), &rows) }
     };
     Some(dealt.into_iter().map(part).collect())
-}
-
-/// The same rows with independent labels drawn from their probabilities. A missing label stays missing.
-fn with_drawn_labels(subject: &Subject, parts: &[Part]) -> Vec<Part> {
-    let mut random = Random::new(subject.seed(), &["diagnosis", "labels"]);
-    let mut drawn = Vec::new();
-    for part in parts {
-        let mut truth = part.truth.clone();
-        for (label, &probability) in truth.iter_mut().zip(&part.probabilities) {
-            *label = label.and(Some(random.chance(probability)));
-        }
-        drawn.push(Part { probabilities: part.probabilities.clone(), truth });
-    }
-    drawn
 }
 
 /// The share of the rows whose set of labels another row has too.
@@ -173,14 +167,12 @@ fn cross_fit(parts: &[Part], method: Method) -> Result<Vec<Calibrator>, Error> {
 }
 
 /// The number of points that are behind on these rows, with each part's calibrator if there are any.
-fn rescore(scoring: &Scoring, parts: &[Part], calibrators: Option<&[Calibrator]>) -> Result<usize, Error> {
-    let sweep = scoring.sweep().rules(&scoring.rules());
+fn rescore(scoring: &Scoring, parts: &[Part], calibrators: &[Calibrator]) -> Result<usize, Error> {
+    let rules = &scoring.rules();
     let by_part = parts.par_iter().enumerate().map(|(at, part)| {
-        let sweep = match calibrators {
-            Some(calibrators) => sweep.clone().with_calibrator(calibrators[at].model()),
-            None => sweep.clone(),
-        };
-        sweep.run(part.probabilities.view(), part.truth.view(), &demur_core::Silent)
+        let sweep =
+            Sweep { rules, calibrator: calibrators.get(at).map(Calibrator::model), ..scoring.sweep() };
+        sweep.run(part.probabilities.view(), part.truth.view(), &Silent)
     });
     let by_part = by_part.collect::<Result<Vec<_>, _>>()?;
 

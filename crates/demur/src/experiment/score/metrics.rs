@@ -1,12 +1,12 @@
 //! The usual measures of a series's probabilities, and whether they beat each label's frequency.
 
-use demur_core::{Fold, Warning, WarningKind, some_of};
+use demur_core::{Labels, Warning, WarningKind, some_of};
 use demur_decide::ZeroDivision;
 use demur_report::tables::{MeanMetrics, MetricsRow, mean_over_folds};
-use ndarray::ArrayView2;
+use ndarray::{Array1, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::subject::Subject;
+use super::subject::{Subject, is_plain, is_prior};
 use crate::Error;
 use crate::experiment::tables::Tables;
 
@@ -15,12 +15,10 @@ pub(super) fn score(
     probabilities: &[ArrayView2<'_, f64>],
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let by_fold = subject.folds().par_iter().zip(probabilities).map(|(fold, probabilities)| {
-        let of = demur_decide::metrics(
-            probabilities.view(),
-            subject.test_labels(fold).values(),
-            ZeroDivision::Zero,
-        )?;
+    let series = subject.series;
+    let by_fold = subject.folds.par_iter().zip(probabilities).map(|(fold, probabilities)| {
+        let of = demur_decide::metrics(probabilities.view(), fold.truth.values(), ZeroDivision::Zero)?;
+        let training = series.noise.training_labels(series.data.labels(), &fold.rows, series.seed);
         Ok(MetricsRow {
             setting: subject.setting.clone(),
             metrics: MeanMetrics {
@@ -35,7 +33,7 @@ pub(super) fn score(
                 brier_score: of.brier_score,
                 log_loss: of.log_loss,
             },
-            prior_brier_score: if subject.is_prior() { None } else { prior_brier_score(subject, fold) },
+            prior_brier_score: prior_brier_score(&training, &fold.truth).filter(|_| !is_prior(series)),
         })
     });
     tables.metrics.extend(mean_over_folds(&by_fold.collect::<Result<Vec<_>, Error>>()?, &["learner"])?);
@@ -43,37 +41,28 @@ pub(super) fn score(
 }
 
 /// The Brier score of giving every test row each label's frequency in the training rows.
-fn prior_brier_score(subject: &Subject, fold: &Fold) -> Option<f64> {
-    let (training, test) = (subject.training_labels(fold), subject.test_labels(fold));
-    let (mut squared_error, mut cells) = (0.0, 0);
-    for (seen, (known, positives)) in label_counts(&training).into_iter().zip(label_counts(&test)) {
-        let frequency = if seen.0 == 0 { 0.5 } else { seen.1 as f64 / seen.0 as f64 };
-        squared_error +=
-            positives as f64 * (1.0 - frequency).powi(2) + (known - positives) as f64 * frequency.powi(2);
-        cells += known;
-    }
-    (cells > 0).then(|| squared_error / cells as f64)
+fn prior_brier_score(training: &Labels, test: &Labels) -> Option<f64> {
+    let ([seen_negatives, seen_positives], [negatives, positives]) =
+        (class_counts(training), class_counts(test));
+    let frequencies =
+        (&seen_positives / (seen_negatives + &seen_positives)).mapv(|p| if p.is_nan() { 0.5 } else { p });
+    let squared_error = positives.dot(&(1.0 - &frequencies).pow2()) + negatives.dot(&frequencies.pow2());
+    Some(squared_error / (positives.sum() + negatives.sum())).filter(|score| !score.is_nan())
 }
 
-/// For each label, the rows in which it is known and those in which it applies. Going by rows keeps to the cache.
-fn label_counts(labels: &demur_core::Labels) -> Vec<(usize, usize)> {
-    let mut counts = vec![(0, 0); labels.count()];
-    for row in labels.values().rows() {
-        for ((known, positives), &value) in counts.iter_mut().zip(row) {
-            *known += usize::from(value.is_some());
-            *positives += usize::from(value == Some(true));
-        }
-    }
-    counts
+/// For each label, the rows to which it is irrelevant, and those to which it is relevant.
+fn class_counts(labels: &Labels) -> [Array1<f64>; 2] {
+    let count = |class| {
+        labels.values().fold_axis(Axis(0), 0, |&count, &truth| count + u32::from(truth == Some(class)))
+    };
+    [false, true].map(|class| count(class).mapv(f64::from))
 }
 
-/// Names the learners on one data set that do no better than the prior. Noisy labels and a small share of the rows are
-/// meant to hurt, so only the plain settings count.
+/// Names the learners on one data set that do no better than the prior in a plain setting.
 pub(super) fn prior_warning(rows: &[MetricsRow]) -> Option<Warning> {
     let (mut learners, mut best, mut prior) = (Vec::new(), f64::INFINITY, 0.0);
-    for row in rows {
-        let is_plain = row.setting.rate == 0.0 && row.setting.train_share.is_none_or(|share| share == 1.0);
-        if let (true, Some(own), Some(baseline)) = (is_plain, row.metrics.brier_score, row.prior_brier_score)
+    for row in rows.iter().filter(|row| is_plain(&row.setting)) {
+        if let (Some(own), Some(baseline)) = (row.metrics.brier_score, row.prior_brier_score)
             && own >= baseline
         {
             learners.push(row.setting.learner.as_str());

@@ -20,7 +20,7 @@ use demur_decide::Bootstrap;
 use demur_report::tables::RunRecord;
 
 use self::predictions::FoldPredictions;
-use self::subject::Subject;
+use self::subject::{Subject, is_plain, is_prior};
 use crate::Error;
 use crate::experiment::config::Method;
 use crate::experiment::outcome::Outcome;
@@ -86,15 +86,15 @@ impl Experiment {
         let mut open: Vec<_> =
             scorings.iter_mut().filter(|it| it.lacks_costs()).map(|it| (it, Vec::new())).collect();
         for planned in on_one_dataset {
-            let subject = Subject::new(&planned.series);
             let is_credal = matches!(planned.series.learner.method, Method::Credal { .. });
-            if open.is_empty() || is_credal || subject.is_prior() {
+            if open.is_empty() || is_credal || is_prior(&planned.series) {
                 continue;
             }
             observer.check_cancelled()?;
             // The failures and warnings are recorded when the series is scored.
             let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
             let predictions = FoldPredictions::of(&planned.series, outcomes, observer)?;
+            let subject = Subject::new(&planned.series);
             for (scoring, changes) in &mut open {
                 changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
             }
@@ -164,10 +164,8 @@ impl Experiment {
         let warning = levels::ranking_warning(series, scorings, &levels[0]);
         findings.warnings.extend(warning.filter(|warning| !findings.warnings.contains(warning)));
         let first_row = tables.summary.len();
-        let bootstrap = match subject.folds() {
-            [only] => Some(Bootstrap::new(only.test.len(), subject.seed())),
-            _ => None,
-        };
+        let is_fixed_split = subject.folds.len() == 1;
+        let bootstrap = is_fixed_split.then(|| Bootstrap::new(subject.folds[0].key.test_rows, series.seed));
         for scoring in scorings {
             observer.check_cancelled()?;
             sweep::score(&subject, scoring, &predictions, &levels, bootstrap.as_ref(), tables)?;
@@ -177,7 +175,7 @@ impl Experiment {
         calibration::score(&subject, &marginals, tables);
         metrics::score(&subject, &marginals, tables)?;
         // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
-        if subject.can_be_diagnosed() && !is_joint {
+        if is_plain(&subject.setting) && !is_prior(series) && !is_joint {
             let summary = &tables.summary[first_row..];
             tables.diagnosis.extend(diagnosis::diagnose(&subject, scorings, &marginals, summary, observer)?);
         }

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use demur_core::{LabelSets, Labels, Observer, Warning, WarningKind};
+use demur_core::{LabelSets, Observer, Silent, Warning, WarningKind};
 use demur_decide::calibrate::Calibrator;
 use demur_decide::{Sweep, Swept};
 use ndarray::{Array2, CowArray, Ix2};
+use rayon::prelude::*;
 
+use super::subject::Subject;
 use crate::Error;
 use crate::experiment::cross_fit;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::series::{Origin, Series};
 
+#[derive(Default)]
 pub(super) struct FoldPredictions {
     /// Test rows × labels, before any calibrator.
     pub(super) probabilities: Array2<f64>,
@@ -19,7 +22,7 @@ pub(super) struct FoldPredictions {
     /// A joint model's, whose marginals the probabilities are.
     sets: Option<Arc<LabelSets>>,
     /// Where the calibrator had little to learn from.
-    pub(super) warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl FoldPredictions {
@@ -29,16 +32,27 @@ impl FoldPredictions {
         outcomes: Vec<Outcome>,
         observer: &dyn Observer,
     ) -> Result<Vec<Self>, Error> {
-        let mut folds = match &series.origin {
-            Origin::Ready(folds) => folds.iter().cloned().map(Self::uncalibrated).collect(),
-            Origin::Sets(folds) => {
-                let joint = |sets: &Arc<LabelSets>| Self {
-                    sets: Some(Arc::clone(sets)),
-                    ..Self::uncalibrated(sets.marginals())
-                };
-                folds.iter().map(joint).collect()
+        let mut folds: Vec<Self> = match &series.origin {
+            Origin::Ready(folds) => {
+                folds.iter().map(|fold| Self { probabilities: fold.clone(), ..Self::default() }).collect()
             }
-            _ => Self::trained(series, outcomes),
+            Origin::Sets(folds) => folds
+                .iter()
+                .map(|sets| Self {
+                    probabilities: sets.marginals(),
+                    sets: Some(Arc::clone(sets)),
+                    ..Self::default()
+                })
+                .collect(),
+            _ => {
+                let (members, mut outcomes) =
+                    (outcomes.len() / series.data.folds.len(), outcomes.into_iter());
+                let shapes =
+                    series.data.folds.iter().map(|fold| (fold.test.len(), series.data.labels().count()));
+                shapes
+                    .map(|shape| Self::trained(shape, outcomes.by_ref().take(members)))
+                    .collect::<Result<_, _>>()?
+            }
         };
         if let Some(method) = series.learner.cross_fit {
             let probabilities: Vec<_> = folds.iter().map(|fold| &fold.probabilities).collect();
@@ -51,47 +65,31 @@ impl FoldPredictions {
         Ok(folds)
     }
 
-    fn uncalibrated(probabilities: Array2<f64>) -> Self {
-        Self { probabilities, calibrator: None, sets: None, warnings: Vec::new() }
-    }
-
     /// A fold's probabilities are its one job's, or the mean of its networks'.
-    fn trained(series: &Series, outcomes: Vec<Outcome>) -> Vec<Self> {
-        let data = &series.data;
-        let members = outcomes.len() / data.folds.len();
-        let mut outcomes = outcomes.into_iter();
-        let mut folds = Vec::new();
-        for fold in &data.folds {
-            let mut predictions = Self::uncalibrated(Array2::zeros((fold.test.len(), data.labels().count())));
-            for Outcome { mut output, .. } in outcomes.by_ref().take(members) {
-                if let Output::Staged(_, stages) = &mut output {
-                    predictions.calibrator = stages.calibrator.take();
-                    predictions.warnings = std::mem::take(&mut stages.warnings);
-                }
-                if let Output::Sets(marginals, sets, _) = output {
-                    predictions.sets = Some(Arc::new(sets));
-                    output = Output::Probabilities(marginals);
-                }
-                for (sum, probability) in
-                    predictions.probabilities.iter_mut().zip(output.into_probabilities())
-                {
-                    *sum += probability;
-                }
+    fn trained(
+        shape: (usize, usize),
+        outcomes: impl ExactSizeIterator<Item = Outcome>,
+    ) -> Result<Self, Error> {
+        let (mut predictions, members) = (Self::default(), outcomes.len());
+        for (member, Outcome { output, .. }) in outcomes.enumerate() {
+            if let Some(stages) = output.stages() {
+                (predictions.calibrator, predictions.warnings) =
+                    (stages.calibrator.clone(), stages.warnings.clone());
             }
-            predictions.probabilities /= members as f64;
-            folds.push(predictions);
+            let own = match output {
+                Output::Sets(marginals, sets, _) => {
+                    predictions.sets = Some(Arc::new(sets));
+                    marginals
+                }
+                plain => plain.into_probabilities(),
+            };
+            let own = Array2::from_shape_vec(shape, own).map_err(|_| {
+                Error::invalid("a stored job does not fit its fold; delete the store and run again")
+            })?;
+            predictions.probabilities = if member == 0 { own } else { own + predictions.probabilities };
         }
-        folds
-    }
-
-    pub(super) fn sweep(&self, mut sweep: Sweep, truth: &Labels) -> Result<Swept, Error> {
-        if let Some(calibrator) = &self.calibrator {
-            sweep = sweep.with_calibrator(calibrator.model());
-        }
-        if let Some(sets) = &self.sets {
-            sweep = sweep.with_sets(Arc::clone(sets));
-        }
-        Ok(sweep.run(self.probabilities.view(), truth.values(), &demur_core::Silent)?)
+        predictions.probabilities /= members as f64;
+        Ok(predictions)
     }
 
     pub(super) fn is_joint(&self) -> bool {
@@ -106,6 +104,20 @@ impl FoldPredictions {
             None => Ok(self.probabilities.view().into()),
         }
     }
+}
+
+/// Runs a sweep on each fold's predictions. It is made from the fold's position.
+pub(super) fn sweep_folds<'a>(
+    subject: &Subject,
+    folds: &'a [FoldPredictions],
+    sweep: impl Fn(usize) -> Sweep<'a> + Sync,
+) -> Result<Vec<Swept>, Error> {
+    let by_fold = folds.par_iter().zip(&subject.folds).enumerate().map(|(at, (own, fold))| {
+        let calibrator = own.calibrator.as_ref().map(Calibrator::model);
+        let sweep = Sweep { calibrator, sets: own.sets.as_deref(), ..sweep(at) };
+        Ok(sweep.run(own.probabilities.view(), fold.truth.values(), &Silent)?)
+    });
+    by_fold.collect()
 }
 
 /// One warning for all the folds whose calibrators are weak, since those mostly say the same.

@@ -1,14 +1,14 @@
 //! Every rule and frontier of one loss on one series's predictions.
 
 use demur_decide::rule::Levels;
-use demur_decide::{Bootstrap, Curve, Curves, ROW_EFFORTS, ReviewArea, Swept};
+use demur_decide::{Bootstrap, Curve, Curves, ROW_EFFORTS, ReviewArea, Sweep, Swept};
 use demur_report::tables::{
     BootstrapRow, EffortFoldRow, FoldCurve, FoldRow, FrontierFoldRow, FrontierRow, PointKey, ReviewAxis,
     RiskCoverageRow, RuleName, RuleScores, Samples, SizeRow, Statistic, mean_over_folds,
 };
 use rayon::prelude::*;
 
-use super::predictions::FoldPredictions;
+use super::predictions::{FoldPredictions, sweep_folds};
 use super::subject::Subject;
 use crate::Error;
 use crate::experiment::scoring::Scoring;
@@ -23,11 +23,15 @@ pub(super) fn score(
     bootstrap: Option<&Bootstrap>,
     tables: &mut Tables,
 ) -> Result<(), Error> {
-    let mut sweep = scoring.sweep().rules(&scoring.rules()).with_yardsticks();
-    if bootstrap.is_some() {
-        sweep = sweep.with_influence();
-    }
-    let by_fold = subject.sweep_folds(|fold| sweep.clone().trace(levels[fold].clone()), predictions)?;
+    let (rules, with_influence) = (&scoring.rules(), bootstrap.is_some());
+    let sweep = |fold: usize| Sweep {
+        rules,
+        levels: &levels[fold],
+        with_yardsticks: true,
+        with_influence,
+        ..scoring.sweep()
+    };
+    let by_fold = sweep_folds(subject, predictions, sweep)?;
     if let Some(bootstrap) = bootstrap {
         tables.bootstrap.extend(resampled(subject, scoring, &by_fold[0], bootstrap));
     }
@@ -49,8 +53,8 @@ fn add_points(
 ) -> Result<(), Error> {
     let first = tables.folds.len();
     for (at, point) in scoring.points.iter().enumerate() {
-        let mut sizes = vec![0; subject.labels().count() + 1];
-        for (fold, swept) in subject.fold_keys().zip(by_fold) {
+        let mut sizes = vec![0; subject.series.data.labels().count() + 1];
+        for (fold, swept) in subject.folds.iter().map(|fold| fold.key).zip(by_fold) {
             let scores = &swept.scores[at];
             tables.folds.push(FoldRow {
                 setting: subject.setting.clone(),
@@ -64,7 +68,7 @@ fn add_points(
                     abstention: known(scores.abstention),
                     rows_with_abstention: known(scores.rows_with_abstention),
                     incorrectness: known(scores.incorrectness),
-                    completeness: known(scores.completeness()),
+                    completeness: known(1.0 - scores.abstention),
                     decided_loss_where_decided: known(scores.decided_loss_where_decided),
                 },
             });
@@ -78,14 +82,9 @@ fn add_points(
             continue;
         }
         for (abstained, rows) in sizes.into_iter().enumerate().filter(|&(_, rows)| rows > 0) {
-            let (setting, loss) = (subject.setting.clone(), scoring.key.loss.clone());
-            tables.abstention_sizes.push(SizeRow {
-                setting,
-                loss,
-                point: point.key.clone(),
-                abstained,
-                rows,
-            });
+            let (setting, loss, point) =
+                (subject.setting.clone(), scoring.key.loss.clone(), point.key.clone());
+            tables.abstention_sizes.push(SizeRow { setting, loss, point, abstained, rows });
         }
     }
     tables.summary.extend(mean_over_folds(&tables.folds[first..], &["rule", "sep_cost", "cap"])?);
@@ -94,11 +93,8 @@ fn add_points(
 
 /// The rules that this loss can score.
 fn traced<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, &'a Curves)> {
-    subject
-        .rule_names()
-        .zip(&swept.traced)
-        .filter_map(|(rule, curves)| Some((rule, curves.as_ref()?)))
-        .collect()
+    let rules = subject.series.rules.iter().zip(&swept.traced);
+    rules.filter_map(|((rule, _), curves)| Some((*rule, curves.as_ref()?))).collect()
 }
 
 /// Each rule's curve for each of the two reviewers.
@@ -136,11 +132,14 @@ fn add_frontiers(
     tables: &mut Tables,
 ) -> Result<(), Error> {
     let by_fold: Vec<_> = by_fold.iter().map(|swept| curves(subject, swept)).collect();
-    let has_costs =
-        |rule| subject.rule_names().zip(levels).any(|(name, own)| name == rule && own.have_costs());
+    let has_costs = |rule| {
+        subject.series.rules.iter().zip(levels).any(|((name, _), own)| *name == rule && own.have_costs())
+    };
     let (mut points, mut risks) = (Vec::new(), Vec::new());
     for at in 0..by_fold[0].len() {
-        for (fold, (rule, axis, curve)) in subject.fold_keys().zip(by_fold.iter().map(|curves| curves[at])) {
+        for (fold, (rule, axis, curve)) in
+            subject.folds.iter().map(|fold| fold.key).zip(by_fold.iter().map(|curves| curves[at]))
+        {
             let (setting, loss) = (subject.setting.clone(), loss.to_owned());
             let has_costs = has_costs(rule);
             points.extend(curve.points.iter().map(|point| FrontierRow {
@@ -183,7 +182,7 @@ fn add_frontiers(
 
 fn add_efforts(subject: &Subject, loss: &str, by_fold: &[Swept], tables: &mut Tables) -> Result<(), Error> {
     let first = tables.effort_folds.len();
-    for (fold, swept) in subject.fold_keys().zip(by_fold) {
+    for (fold, swept) in subject.folds.iter().map(|fold| fold.key).zip(by_fold) {
         for (rule, row_effort, area) in efforts(subject, swept) {
             let (setting, loss, area) =
                 (subject.setting.clone(), loss.to_owned(), known(area.at(row_effort)));
