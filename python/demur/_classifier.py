@@ -17,6 +17,7 @@ from ._policy import POLICY_KEYS, Policy, compiled_policy, with_shown
 from ._sklearn import MultiLabelEstimator
 from ._tables import ABSTAIN, Keywords, Table, numbered, table
 from ._targets import Form
+from ._truth import OF_TRAINING_ROWS
 
 
 @dataclass(eq=False, repr=False)
@@ -112,7 +113,8 @@ class Classifier(MultiLabelEstimator):
 
         def predict_proba(X: Any, **read: Any) -> NDArray[np.float64]:
             said = self._predict(X, given(**read))
-            return self._form.probabilities(said["probabilities"])
+            probabilities = self._form.probabilities(said["probabilities"])
+            return probabilities.view(OF_TRAINING_ROWS) if said["are_training_rows"] else probabilities
 
         return predict_proba
 

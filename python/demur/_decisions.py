@@ -125,7 +125,10 @@ class Answers:
 
 
 class Decisions(Answers):
-    """A partial prediction for each row, as `decide` gives it. NumPy takes it as its `answers`."""
+    """A partial prediction for each row, as `decide` gives it. NumPy takes it as its `answers`.
+
+    Its frames end in the columns `abstained` and `expected_loss`, as the command's table does.
+    """
 
     sheet: dict[str, int] | None
     """A review sheet's `rows`, those `audited` and `audited_applied`, and those left `waiting`."""
@@ -156,6 +159,12 @@ class Decisions(Answers):
     def priority(self) -> NDArray[np.float64]:
         """The expected loss that reviewing each row avoids. Open the highest first."""
         return self._compiled.priority()
+
+    def _columns(self) -> dict[Hashable, Any]:
+        # They end the command's table too, and a saved frame is known by them as no truth.
+        columns, taken = super()._columns(), dict(self._ids)
+        results = {"abstained": self.abstained, "expected_loss": self.expected_loss}
+        return columns | {name: cells for name, cells in results.items() if name not in columns | taken}
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         answers = as_own(self.answers.toarray()) if isinstance(self._answers, Lists) else self.answers
@@ -188,7 +197,17 @@ class Merged(Answers):
     def __init__(self, compiled: _demur.Answered, review: dict[str, Any], rows: Table) -> None:
         super().__init__(compiled, rows)
         self._reviewed, self.audited, self.counts = review["reviewed"], review["audited"], review["counts"]
-        self._provenance: dict[Hashable, list[str]] = review["provenance"]
+        self._reasons: dict[Hashable, list[str]] = review["provenance"]
+
+    @property
+    def _provenance(self) -> dict[Hashable, list[str]]:
+        """A text for each label of each row is large, so it is made only when it is needed."""
+        if isinstance(self._answers, Lists):
+            return self._reasons
+        names = np.array(["", "demur", "reviewer"], object)
+        codes = np.asarray(self.answers != ABSTAIN, np.int8) + self.reviewed
+        who = zip(self.labels, codes.T, strict=True)
+        return {f"{label}_decided_by": names[own].tolist() for label, own in who} | self._reasons
 
     @cached_property
     def reviewed(self) -> Any:

@@ -15,6 +15,8 @@ OWN_MARK = "demur_answers"
 """The key of pandas' `attrs` that marks a frame of demur's answers."""
 _OWN_DTYPES: dict[Any, Any] = {}
 """Equal to NumPy's, but other objects. A copy or a pandas frame keeps them, where it drops the subclass."""
+OF_TRAINING_ROWS = np.dtype(np.float64, copy=True)
+"""The same mark for a model's probabilities on the rows that it was trained on."""
 _IN_FRAMES: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
@@ -81,6 +83,11 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
         is_same = (subject is truth and not own.path) or _share_a_label(own, known, read)
         if is_same and not str(read.get("labels")).startswith(("list:", "words:")):
             raise DataError(f"a column of {name} would be its own truth; give the two apart")
+        for part in [own.matrix] if own.matrix is not None else dict(own.columns).values():
+            if getattr(part, "dtype", None) is OF_TRAINING_ROWS:
+                origin = ("score_origin", ["training rows"] * len(part))
+                own = replace(own, columns=[*own.columns, origin])
+                break
     if not isinstance(read.get("groups"), str | None):
         if own.path:
             raise ArgumentError("beside a file, `groups` must be the name of a column")

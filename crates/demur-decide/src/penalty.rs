@@ -56,7 +56,8 @@ impl PenaltyKind {
         (0..=labels).rev().map(|abstentions| self.charge(1.0, abstentions, labels)).collect()
     }
 
-    fn charge(self, cost: f64, abstentions: usize, labels: usize) -> f64 {
+    /// What this many abstentions cost, in a row of this many labels.
+    pub fn charge(self, cost: f64, abstentions: usize, labels: usize) -> f64 {
         let (a, k) = (abstentions as f64, labels as f64);
         match self {
             Self::Sep => a * cost,

@@ -101,6 +101,7 @@ impl Model {
         };
         if let Some(probabilities) = predicted.probabilities {
             result.set_item("probabilities", probabilities.into_pyarray(py))?;
+            result.set_item("are_training_rows", predicted.are_training_rows)?;
         }
         if let Some(bounds) = predicted.bounds {
             result.set_item("lower", bounds.mapv(|(lower, _)| lower).into_pyarray(py))?;

@@ -186,7 +186,7 @@ pub(crate) fn merge<'py>(
     let listed = merged.answers.is_sparse();
     review
         .set_item("reviewed", export(py, merged.decided_by.map(|by| by == DecidedBy::Reviewer), listed)?)?;
-    review.set_item("provenance", pythonize(py, &merged.provenance())?)?;
+    review.set_item("provenance", pythonize(py, &merged.review_columns())?)?;
     review.set_item("counts", pythonize(py, &merged.counts)?)?;
     review.set_item("audited", merged.audited.into_pyarray(py))?;
     Ok((

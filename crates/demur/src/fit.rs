@@ -5,7 +5,7 @@ use demur_core::{Observer, Split};
 use serde::{Serialize, Serializer};
 
 use crate::context::Context;
-use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning};
+use crate::model::{LearnerOptions, Model, Setting, TrainingSet, convergence_warning, training_rows};
 use crate::{Data, Error, ReadOptions};
 
 /// How [`fit`] reads and trains, and where it saves.
@@ -87,7 +87,8 @@ pub fn fit<'a>(
 
     let started = Instant::now();
     let set = TrainingSet { features, labels, seed: options.seed, split: &Split::Stratified };
-    let model = Model { identifiers, ..Model::fit(learner, &set, &context)? };
+    let training_rows = training_rows::sample(features);
+    let model = Model { identifiers, training_rows, ..Model::fit(learner, &set, &context)? };
     let seconds = started.elapsed().as_secs_f64();
     if let Some(output) = &options.output {
         context.warn_all(model.save(output)?);

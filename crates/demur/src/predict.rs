@@ -1,6 +1,7 @@
 //! Using a fitted model: in memory, or streamed into files.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
@@ -42,6 +43,9 @@ pub struct Predicted {
     pub bounds: Option<Array2<(f64, f64)>>,
     /// The decisions, if there is a policy or the model is credal.
     pub decisions: Option<Decisions>,
+    /// Whether the model was trained on these rows, so that their probabilities can test no policy. It is looked into
+    /// only without a policy.
+    pub are_training_rows: bool,
     /// What the user should be told.
     pub warnings: Vec<String>,
 }
@@ -67,6 +71,7 @@ pub fn predict<'a>(
         probabilities: None,
         bounds: None,
         decisions: None,
+        are_training_rows: false,
         warnings: Vec::new(),
     };
     if model.options().is_credal() {
@@ -93,8 +98,12 @@ pub fn predict<'a>(
         });
         predicted.ids = ids;
     } else {
-        let (ids, probabilities, _) =
-            gather(model, data, options, &context, |features| Ok((model.probabilities(features)?, None)))?;
+        let are_training_rows = AtomicBool::new(false);
+        let (ids, probabilities, _) = gather(model, data, options, &context, |features| {
+            are_training_rows.fetch_or(model.is_trained_on(features), Ordering::Relaxed);
+            Ok((model.probabilities(features)?, None))
+        })?;
+        predicted.are_training_rows = are_training_rows.into_inner();
         predicted.ids = ids;
         predicted.probabilities = Some(probabilities);
     }

@@ -65,6 +65,11 @@ impl FeatureReader {
         &self.decoder.id_names
     }
 
+    /// The features of the next batch, which is not used up.
+    pub fn peek(&mut self) -> Result<Option<Features>, Error> {
+        self.table.peek()?.map(|batch| Ok(self.decoder.decode(&batch)?.0.features)).transpose()
+    }
+
     /// Calls `map` on all batches in parallel, and `consume` on the results in order, as
     /// [`TableReader::map_batches`] does. No batch is empty.
     pub fn map_batches<T: Send, E: From<Error> + Send>(

@@ -8,7 +8,7 @@ use super::align::{Aligned, align, repeats};
 use super::groups;
 use super::input::Input;
 use super::options::{Purpose, ReadOptions};
-use super::own_columns::{ABSTAINED, EXPECTED_LOSS, refuse_clash};
+use super::own_columns::{ABSTAINED, EXPECTED_LOSS, SCORE_ORIGIN, refuse_clash};
 use super::truth::TruthSource;
 use crate::Error;
 use crate::context::Context;
@@ -23,6 +23,7 @@ pub(crate) struct HeldOut<'a> {
     pub(crate) is_listed: bool,
     /// A number for each row's group, if a column of them was asked for.
     pub(crate) groups: Option<Vec<usize>>,
+    are_training_rows: bool,
 }
 
 impl<'a> HeldOut<'a> {
@@ -63,11 +64,18 @@ impl<'a> HeldOut<'a> {
         let groups =
             group.map(|name| groups::numbers(name, &table, (source, &aligned), &options.data)).transpose()?;
         Ok(Self {
+            are_training_rows: table.ids.names.iter().any(|name| name == SCORE_ORIGIN),
             labels: table.labels,
             probabilities: table.values,
             aligned,
             is_listed: table.is_listed,
             groups,
         })
+    }
+
+    pub(crate) fn refuse_training_rows(&self) -> Result<(), Error> {
+        let fault = "the model was trained on these rows, so its scores are better here than on new ones; predict \
+                     only rows that were held out of its training";
+        if self.are_training_rows { Err(Error::invalid(fault)) } else { Ok(()) }
     }
 }

@@ -39,6 +39,9 @@ pub(crate) const SHEET_COLUMNS: [&str; 9] =
 /// The column of a merged table that says under which policy a row was put on a sheet with an audit.
 pub(crate) const POLICY: &str = "review_policy";
 
+/// The column that a model's probabilities have if it was trained on their rows.
+pub(crate) const SCORE_ORIGIN: &str = "score_origin";
+
 /// If this is a table of demur's decisions, the position of the column that follows its labels.
 pub(crate) fn end_of_decisions(reader: &TableReader) -> Option<usize> {
     reader.position(EXPECTED_LOSS).and(reader.position(ABSTAINED))

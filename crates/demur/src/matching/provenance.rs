@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use demur_core::LabelMatrix;
 use demur_data::{NameIndex, Texts};
 
-use super::own_columns::{POLICY, REASON};
+use super::own_columns::{POLICY, REASON, SCORE_ORIGIN};
 
 /// What follows a label's name in the column that has [`DEMUR`], [`REVIEWER`] or nothing.
 pub(crate) const DECIDED_BY: &str = "_decided_by";
@@ -55,7 +55,7 @@ impl Reason {
 
 /// Whether a column of this name is one of these, and so neither a label nor part of a key.
 pub(crate) fn is_provenance(name: &str) -> bool {
-    [REASON, POLICY, REVIEWED_LABELS].contains(&name) || name.ends_with(DECIDED_BY)
+    [REASON, POLICY, REVIEWED_LABELS, SCORE_ORIGIN].contains(&name) || name.ends_with(DECIDED_BY)
 }
 
 /// Of a table's columns, those that a merged table has as its labels.

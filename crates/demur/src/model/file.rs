@@ -8,11 +8,11 @@ use demur_decide::calibrate::Calibrator;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::fingerprint::RowSample;
 use crate::model::predictor::Predictor;
 use crate::model::{LearnerOptions, Model, Setting};
 
-const FORMAT_2: Seal = Seal { mark: *b"DEMURMOD", version: 2, kind: "model", workflow: "fit" };
-const FORMAT_1: Seal = Seal { version: 1, ..FORMAT_2 };
+const SEAL: Seal = Seal { mark: *b"DEMURMOD", version: 3, kind: "model", workflow: "fit" };
 
 /// The payload of format 1. The options are kept as text, so that a new option needs no new layout.
 #[derive(Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl Model {
         let selected =
             self.selected.iter().map(|setting| (setting.key().to_owned(), setting.value().to_string()));
         let stages = Stages { selected: selected.collect(), calibrator: self.calibrator.clone() };
-        Ok(FORMAT_2.wrap(&(learned, stages))?)
+        Ok(SEAL.wrap(&(learned, stages, &self.training_rows))?)
     }
 
     /// The model in these bytes.
@@ -64,16 +64,19 @@ impl Model {
     /// Reads a model's file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Ok(Self { file: Some(path.into()), ..Self::unwrap(&FORMAT_2.read_bytes(path)?, path)? })
+        Ok(Self { file: Some(path.into()), ..Self::unwrap(&SEAL.read_bytes(path)?, path)? })
     }
 
     fn unwrap(bytes: &[u8], path: &Path) -> Result<Self, Error> {
-        let (learned, stages): (Learned<Predictor>, Stages) = match Seal::version_of(bytes) {
-            Some(1) => (FORMAT_1.unwrap(bytes, path)?, Stages::default()),
-            _ => FORMAT_2.unwrap(bytes, path)?,
-        };
+        let older = |version| Seal { version, ..SEAL };
+        let ((learned, stages), training_rows): ((Learned<Predictor>, Stages), _) =
+            match Seal::version_of(bytes) {
+                Some(1) => ((older(1).unwrap(bytes, path)?, Stages::default()), RowSample::default()),
+                Some(2) => (older(2).unwrap(bytes, path)?, RowSample::default()),
+                _ => SEAL.unwrap(bytes, path)?,
+            };
         let Learned { settings, columns, labels, identifiers, predictor, .. } = learned;
-        let malformed = |error: Error| FORMAT_2.malformed(path, error.to_string());
+        let malformed = |error: Error| SEAL.malformed(path, error.to_string());
         let options = LearnerOptions::default().with(settings).map_err(malformed)?;
         let mut selected = Vec::new();
         for (key, value) in &stages.selected {
@@ -83,9 +86,19 @@ impl Model {
         if !predictor.is_valid_for(&options, &columns, labels.len())
             || calibrator.as_ref().is_some_and(|calibrator| calibrator.labels() != labels.len())
         {
-            return Err(FORMAT_2.malformed(path, "its parts do not fit together").into());
+            return Err(SEAL.malformed(path, "its parts do not fit together").into());
         }
-        Ok(Self { options, columns, labels, identifiers, predictor, selected, calibrator, file: None })
+        Ok(Self {
+            options,
+            columns,
+            labels,
+            identifiers,
+            predictor,
+            selected,
+            calibrator,
+            training_rows,
+            file: None,
+        })
     }
 }
 

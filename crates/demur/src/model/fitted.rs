@@ -6,9 +6,10 @@ use demur_learn::credal::{Bounds, CredalChain};
 use ndarray::Array2;
 
 use crate::Error;
+use crate::fingerprint::RowSample;
 use crate::model::inner::InnerChoices;
 use crate::model::predictor::Predictor;
-use crate::model::{LearnerOptions, Setting, TrainingSet};
+use crate::model::{LearnerOptions, Setting, TrainingSet, training_rows};
 
 /// A fitted learner with its preprocessing, and the names of its features and labels.
 #[derive(Debug)]
@@ -21,6 +22,8 @@ pub struct Model {
     pub(crate) predictor: Predictor,
     pub(crate) selected: Vec<Setting>,
     pub(crate) calibrator: Option<Calibrator>,
+    /// It is empty in a run's models and in files before format 3.
+    pub(crate) training_rows: RowSample,
     pub(crate) file: Option<PathBuf>,
 }
 
@@ -41,6 +44,7 @@ impl Model {
             identifiers: Vec::new(),
             selected,
             calibrator,
+            training_rows: RowSample::default(),
             file: None,
         })
     }
@@ -73,6 +77,11 @@ impl Model {
     /// The labels that the model predicts, in order.
     pub fn labels(&self) -> &[String] {
         &self.labels
+    }
+
+    /// Whether it was trained on these rows, or on a good part of them.
+    pub(crate) fn is_trained_on(&self, features: &Features) -> bool {
+        self.training_rows.overlaps(training_rows::fingerprints(features).into_iter())
     }
 
     /// The labels with a fit that stopped before it converged.

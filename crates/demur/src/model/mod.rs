@@ -32,6 +32,7 @@ mod options;
 mod path;
 mod predictor;
 mod table;
+pub(crate) mod training_rows;
 
 pub(crate) use batches::Batches;
 pub(crate) use encoder::Layout;

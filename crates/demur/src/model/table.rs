@@ -8,6 +8,7 @@ use demur_decide::calibrate::Calibrator;
 use ndarray::Array2;
 
 use crate::Error;
+use crate::matching::own_columns::SCORE_ORIGIN;
 use crate::model::{Batches, Model};
 
 impl Model {
@@ -25,6 +26,8 @@ impl Model {
 
     /// Writes the identifiers and each label's probability, after a `further` calibrator if there is one. A credal model
     /// has `LABEL_lower` and `LABEL_upper` instead. Gives the number of rows.
+    ///
+    /// A last column marks the scores of training rows. The header is written first, so the first batch decides that.
     pub(crate) fn write_estimates(
         &self,
         batches: &mut Batches<'_>,
@@ -42,6 +45,12 @@ impl Model {
                 columns.push((label.clone(), ColumnType::Float));
             }
         }
+        let is_marked = !self.options.is_credal()
+            && match batches {
+                Batches::File(reader) => reader.peek()?.is_some_and(|features| self.is_trained_on(&features)),
+                Batches::Memory(features, _) => self.is_trained_on(features),
+            };
+        columns.extend(is_marked.then(|| (SCORE_ORIGIN.into(), ColumnType::Text)));
         let mut writer = TableWriter::create_in(path, columns, dialect)?;
         let blank = writer.rows();
         let mut written = 0;
@@ -56,6 +65,9 @@ impl Model {
                 for (row, numbers) in estimates.rows().into_iter().enumerate() {
                     ids.iter().for_each(|column| rows.text(&column[row]));
                     numbers.iter().for_each(|&number| rows.float(number));
+                    if is_marked {
+                        rows.text("training rows");
+                    }
                 }
                 Ok::<_, Error>((rows, features.rows()))
             },

@@ -77,8 +77,9 @@ pub fn calibrate<'a, 'b>(
     }
     context.add_inputs(probabilities.path().into_iter().chain(truth.path()));
     context.refuse_overwrite(&options.output)?;
-    let HeldOut { labels, probabilities, aligned, .. } =
-        HeldOut::read(probabilities, truth, None, None, &options.read, context)?;
+    let held_out = HeldOut::read(probabilities, truth, None, None, &options.read, context)?;
+    held_out.refuse_training_rows()?;
+    let HeldOut { labels, probabilities, aligned, .. } = held_out;
     context.refuse_overwrite(&options.output)?;
 
     let fit = CalibratorParams::new(options.method).fit(probabilities.view(), &aligned.truth, context)?;

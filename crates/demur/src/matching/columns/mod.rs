@@ -14,7 +14,7 @@ use super::input::{Naming, Table};
 use super::labels::Pairing;
 use super::look::{Content, Look, is_named_like_an_id};
 use super::options::ReadOptions;
-use super::own_columns::{RESULT_COLUMNS, end_of_decisions};
+use super::own_columns::{RESULT_COLUMNS, SCORE_ORIGIN, end_of_decisions};
 use super::provenance::{is_provenance, merged_labels};
 use super::read::{has_column, read_all, texts};
 use crate::Error;
@@ -207,7 +207,9 @@ impl Columns {
         options.data.prepare_scores(reader)?;
         // Lists may lack a label of the calibration, or have others. Columns must be just its labels.
         let wanted = wanted.pinned.or(wanted.calibrated.filter(|_| reader.has_listed_scores()));
-        let columns = Self::settle(reader, wanted, &options.data, options.scale.content())?;
+        let mut own = options.data.clone();
+        own.ignore.extend(reader.position(SCORE_ORIGIN).map(|_| SCORE_ORIGIN.into()));
+        let columns = Self::settle(reader, wanted, &own, options.scale.content())?;
         if wanted.is_some() && options.data.labels.is_none() && !columns.spare_numbers.is_empty() {
             let fault =
                 format!("the policy has no label for the numbers in {}", some_of(&columns.spare_numbers));

@@ -116,6 +116,7 @@ fn refuse_false_guarantees(
     targets: &[Target],
     context: &Context<'_>,
 ) -> Result<(), Error> {
+    held_out.refuse_training_rows()?;
     let (probabilities, aligned) = (&held_out.probabilities, &held_out.aligned);
     if form.calibration.as_ref().is_some_and(|calibration| calibration.is_fitted_on(probabilities)) {
         let fault = "the calibration was fitted on these very rows or on some of them, so they cannot test it; give \

@@ -7,7 +7,7 @@ use demur_data::{Identifiers, Texts};
 use serde::Serialize;
 
 use crate::matching::own_columns::{POLICY, REASON};
-use crate::matching::provenance::{DECIDED_BY, DEMUR, EVERY_LABEL, REVIEWED_LABELS, REVIEWER, Reason};
+use crate::matching::provenance::{DEMUR, EVERY_LABEL, REVIEWED_LABELS, REVIEWER, Reason};
 
 /// Who decided a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,37 +58,23 @@ pub struct MergeCounts {
 }
 
 impl Merged {
-    /// The columns that say who decided each label, and why each row was looked at. As identifiers beside the
-    /// answers, they make a truth of which [`check`](crate::check) and [`tune`](crate::tune) use only the audit.
-    pub fn provenance(&self) -> Identifiers {
-        let mut provenance = Identifiers::default();
-        for (label, name) in self.labels.iter().enumerate().filter(|_| !self.answers.is_sparse()) {
-            provenance.names.push(format!("{name}{DECIDED_BY}"));
-            provenance.columns.push(self.decided_by.rows().map(|row| row.get(label).text()).collect());
-        }
-        for (name, cells) in self.review_columns() {
-            provenance.names.push(name.into());
-            provenance.columns.push(cells);
-        }
-        provenance
-    }
-
-    /// Why each row was looked at, and for those on a sheet with an audit, under which policy. Before those, lists say which
-    /// labels a reviewer decided.
-    pub(super) fn review_columns(&self) -> Vec<(&'static str, Texts)> {
-        let mut columns = vec![(REASON, self.reasons.iter().map(|reason| reason.text()).collect())];
+    /// The last columns of the merged table: why each row was looked at, and for those on a sheet with an audit, under
+    /// which policy. Before those, lists say which labels a reviewer decided.
+    pub fn review_columns(&self) -> Identifiers {
+        let mut columns: Vec<(&str, Texts)> = Vec::new();
         if self.answers.is_sparse() {
-            columns.insert(
-                0,
-                (REVIEWED_LABELS, self.decided_by.rows().map(|row| self.reviewed_labels(row)).collect()),
-            );
+            columns.push((
+                REVIEWED_LABELS,
+                self.decided_by.rows().map(|row| self.reviewed_labels(row)).collect(),
+            ));
         }
+        columns.push((REASON, self.reasons.iter().map(|reason| reason.text()).collect()));
         if !self.policy_tags.is_empty() {
-            let cells =
-                (0..self.reasons.len()).map(|row| self.policy_tags.get(&row).map_or("", String::as_str));
-            columns.push((POLICY, cells.collect()));
+            let tag = |row| self.policy_tags.get(&row).map_or("", String::as_str);
+            columns.push((POLICY, (0..self.reasons.len()).map(tag).collect()));
         }
-        columns
+        let (names, columns) = columns.into_iter().map(|(name, cells)| (name.into(), cells)).unzip();
+        Identifiers { names, columns }
     }
 
     fn reviewed_labels(&self, decided_by: LabelRow<'_, DecidedBy>) -> String {

@@ -73,7 +73,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
         columns.extend(merged.labels.iter().map(|label| (format!("{label}{DECIDED_BY}"), ColumnType::Text)));
     }
     let review = merged.review_columns();
-    columns.extend(review.iter().map(|&(name, _)| (name.into(), ColumnType::Text)));
+    columns.extend(review.names.iter().map(|name| (name.clone(), ColumnType::Text)));
     let mut writer = TableWriter::create(path, columns)?;
 
     let names = merged.labels.iter().collect();
@@ -107,9 +107,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                     text(&mut rows, decided_by.text());
                 }
             }
-            for (_, cells) in &review {
-                text(&mut rows, &cells[row]);
-            }
+            review.row(row).for_each(|cell| text(&mut rows, cell));
         }
         writer.write(rows)?;
     }
