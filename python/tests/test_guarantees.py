@@ -171,6 +171,18 @@ def test_nothing_is_its_own_truth(tickets: Tickets) -> None:
     assert demur.tune(array[:, :2].copy(), array[:, :2], min_precision=0.9, calibrate=None).certified
 
 
+def test_scores_of_training_rows_certify_nothing() -> None:
+    random = np.random.default_rng(0)
+    X, new = random.normal(size=(2, 2000, 3))  # synthetic
+    y, truth = (rows + random.logistic(size=rows.shape) / 4 > 0 for rows in (X, new))
+    model = demur.Classifier("br+lr").fit(X, y)
+    said = model.predict_proba(X)
+    for given in (said, pd.DataFrame(said)):
+        with pytest.raises(demur.DataError, match="trained on these rows"):
+            demur.tune(given, y, max_label_error=0.2)
+    assert demur.tune(model.predict_proba(new), truth, max_label_error=0.2).certified
+
+
 def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
     said, policy = tickets.said, tuned(tickets.said, tickets.truth, max_label_error=0.05)
     # At this cost nothing is left for review, so no -1 gives the answers away.
@@ -178,6 +190,8 @@ def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
     merged = demur.merge(decisions, tickets.truth[:5])
     predicted = demur.Classifier().fit(tickets.X, tickets.truth).predict(tickets.X)
     careful = demur.AbstainingClassifier(cost=0.5).fit(tickets.X, tickets.truth)
+    decisions.to_pandas().to_csv("frame.csv")
+    decisions.to_polars().write_parquet("frame.parquet")
     for own in [
         decisions,
         decisions.to_pandas(),
@@ -204,6 +218,8 @@ def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
         careful.predict(tickets.X),
         "decisions.csv",
         pd.read_csv("decisions.csv"),
+        "frame.csv",
+        "frame.parquet",
     ]:
         with pytest.raises(demur.DataError, match="demur's own answers"):
             demur.tune(said, own, min_precision=0.9)

@@ -108,7 +108,7 @@ def test_many_rows_are_predicted_as_few_are() -> None:
 
 def test_no_rows() -> None:
     assert demur.decide(pd.DataFrame(SAID, columns=LABELS)[:0], cost=0.2).labels == LABELS
-    assert demur.decide(np.empty((0, 3)), cost=0.2).to_pandas().shape == (0, 3)
+    assert demur.decide(np.empty((0, 3)), cost=0.2).to_pandas().shape == (0, 5)
     assert "0 of 0" in repr(demur.decide(np.empty((0, 3)), loss="f1", cost=0.1))
     assert demur.Classifier().fit(SAID, TRUTH).predict(SAID[:0]).shape == (0, 4)
     for workflow in (demur.calibrate, demur.frontiers, demur.evaluate, demur.Classifier().fit):
@@ -217,10 +217,10 @@ def test_frames_keep_their_index_names_and_identifiers(tickets: Tickets) -> None
     )
     frame = demur.decide(said, cost=0.2).to_pandas()
     assert frame.index.equals(said.index)
-    assert list(frame.columns) == ["subject", "user_id", 3, 1, 2, 0]
+    assert list(frame.columns) == ["subject", "user_id", 3, 1, 2, 0, "abstained", "expected_loss"]
     assert frame["user_id"].dtype == np.int64
     polars = demur.decide(pl.from_pandas(tickets.said.reset_index()), cost=0.2).to_polars()
-    assert polars.columns == ["ticket", *LABELS]
+    assert polars.columns == ["ticket", *LABELS, "abstained", "expected_loss"]
     np.testing.assert_array_equal(polars[LABELS], frame[[3, 1, 2, 0]])
 
 

@@ -39,7 +39,8 @@ def test_labels_are_matched_whatever_their_names(columns: list[Any]) -> None:
 
     policy = demur.tune(turned(said), turned(truth), label_budget=0.1, calibrate=None).policy
     assert policy is not None
-    pd.testing.assert_frame_equal(policy.decide(said).to_pandas(), turned(truth), check_dtype=False)
+    answers = policy.decide(said).to_pandas().iloc[:, :-2]
+    pd.testing.assert_frame_equal(answers, turned(truth), check_dtype=False, check_column_type=False)
     calibration = demur.calibrate(turned(said), turned(truth), method="platt").calibration
     np.testing.assert_array_equal(
         calibration.transform(said), calibration.transform(turned(said))[:, [1, 2, 0]]
@@ -62,7 +63,7 @@ def test_estimators_find_labels_by_name(columns: list[Any], abstains: bool) -> N
         model.fit(X, fitted_on)
         assert model.score(X, scored_on) == model.score(X, fitted_on.to_numpy()) == 1
         assert demur.evaluate(model.decide(X, **keys), scored_on).decided_loss == 0
-    assert list(model.decide(X, **keys).to_pandas().columns) == list(turned(truth).columns)
+    assert list(model.decide(X, **keys).to_pandas().columns[:-2]) == list(turned(truth).columns)
     with pytest.raises(demur.DataError, match="y has no column"):
         model.score(X, truth.set_axis(["p", "q", "r"], axis=1))
 

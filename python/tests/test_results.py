@@ -105,7 +105,7 @@ def test_polars_keeps_the_index_as_columns(tickets: Tickets) -> None:
         (pd.RangeIndex(3), {}),
     ]:
         decisions = demur.decide(said.set_axis(index), cost=0.2)
-        assert decisions.to_polars().drop(decisions.labels).to_dict(as_series=False) == expected
+        assert decisions.to_polars()[:, :-2].drop(decisions.labels).to_dict(as_series=False) == expected
     merged = demur.merge(demur.decide(said, cost=0.2), tickets.truth[:3])
     assert merged.to_polars()["ticket"].to_list() == ["t0", "t1", "t2"]
 

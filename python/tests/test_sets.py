@@ -45,7 +45,7 @@ def test_each_row_is_decided_as_its_profile_says(loss: str) -> None:
 def test_samples_have_names_and_go_to_files() -> None:
     sets = demur.LabelSets(np.eye(3)[[[0, 0, 1, 2, 0], [1, 1, 1, 1, 1]]], labels=["a", "b", "c"])
     decisions = demur.decide(sets, loss="subset", cost=0.12, output="tags.csv", review_queue="queue.csv")
-    assert decisions.to_pandas().to_dict("list") == {"a": [-1, 0], "b": [-1, 1], "c": [-1, 0]}
+    assert decisions.to_pandas().iloc[:, :-2].to_dict("list") == {"a": [-1, 0], "b": [-1, 1], "c": [-1, 0]}
     assert pd.read_csv("queue.csv")["probability"].tolist() == pytest.approx([0.6, 0.2, 0.2])
     assert Path("tags.csv").read_text().startswith("a,b,c,")
     with pytest.raises(demur.ArgumentError, match="logits"):

@@ -55,7 +55,7 @@ def test_scores_with_names(given: Any) -> None:
 def test_a_long_frame_and_a_column_of_vectors() -> None:
     wide = pd.DataFrame(SAID, columns=NAMES).assign(id=list("abcd"))
     decisions = demur.decide(wide.melt("id")[::-1], cost=0.2, long="id,variable,value")
-    assert decisions.to_pandas().set_index("id").sort_index().to_numpy().tolist() == EXPECTED
+    assert decisions.to_pandas().set_index("id").sort_index()[NAMES].to_numpy().tolist() == EXPECTED
     assert (
         demur.decide(pd.DataFrame({"id": list("abcd"), "p": list(SAID)}), cost=0.2).answers.tolist()
         == EXPECTED

@@ -58,6 +58,7 @@ def test_lists_go_through_a_sheet_and_a_merge(tmp_path: Path) -> None:
     said = pd.DataFrame({"id": ["t1", "t2"], "a,b": [0.9, 0.5], "c": [0.4, 0.1]})
     decisions = demur.decide(said, cost=0.2, lists=True, output=tmp_path / "d.parquet")
     expected = {"id": ["t1", "t2"], "applied": [["a,b"], []], "to_review": [["c"], ["a,b"]]}
+    expected |= {"abstained": [1, 1], "expected_loss": decisions.expected_loss.tolist()}
     assert decisions.to_pandas().to_dict("list") == decisions.to_polars().to_dict(as_series=False) == expected
     assert pd.read_parquet(tmp_path / "d.parquet")["to_review"].map(list).tolist() == expected["to_review"]
     assert "Left for review: 50.0% of the labels (2 of 4)" in repr(decisions)

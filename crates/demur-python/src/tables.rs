@@ -253,9 +253,12 @@ impl Truth {
     pub(crate) fn source(&self) -> TruthSource<'_> {
         match self {
             Self::Table(table) => table.into(),
-            Self::Named(labels, ids) => TruthSource::Labels(labels, Some(ids)),
-            Self::Unnamed(values) => TruthSource::Array(values),
-            Self::Sparse(values, labels, ids) => TruthSource::Matrix(values, labels.as_deref(), Some(ids)),
+            Self::Named(labels, ids) => Array::new(labels.values()).labels(labels.names()).ids(ids).into(),
+            Self::Unnamed(values) => values.into(),
+            Self::Sparse(values, labels, ids) => labels
+                .iter()
+                .fold(Array::of_matrix(values).ids(ids), |array, names| array.labels(names))
+                .into(),
         }
     }
 }

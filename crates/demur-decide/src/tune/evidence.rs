@@ -21,12 +21,8 @@ pub(super) struct Segment {
 impl Segment {
     #[inline]
     pub(super) fn new(start: usize, Failures { failures, cases }: Failures, expected: f64) -> Self {
-        Self {
-            start: start as u32,
-            expected: expected as f32,
-            cases: cases as f64,
-            failures: failures as f64,
-        }
+        let (start, expected) = (start as u32, expected as f32);
+        Self { start, expected, cases: cases as f64, failures: failures as f64 }
     }
 }
 
@@ -154,8 +150,7 @@ impl Test {
         let passes = |(bet, [failures, cases]): (&Bet, [f64; 2])| match bet.claim {
             Claim { allowed: 1.0.., .. } => true,
             Claim { allowed, max_cases: 1 } => {
-                binomial_tail(Failures { failures: failures as u64, cases: cases as u64 }, allowed)
-                    <= self.level
+                binomial_tail(failures as u64, cases as u64, allowed) <= self.level
             }
             _ => bet.is_won(),
         };
@@ -164,7 +159,7 @@ impl Test {
 }
 
 /// The chance of no more failures than these if each case failed with the chance `allowed`, or 1 if that is over a half.
-fn binomial_tail(Failures { failures, cases }: Failures, allowed: f64) -> f64 {
+fn binomial_tail(failures: u64, cases: u64, allowed: f64) -> f64 {
     if failures as f64 >= allowed * cases as f64 {
         return 1.0;
     }
@@ -194,9 +189,9 @@ mod tests {
             (13, 603, 0.05, 0.0002864828840693),
             (17200, 70000, 0.25, 0.004415412420825),
         ] {
-            let tail = binomial_tail(Failures { failures, cases }, allowed);
+            let tail = binomial_tail(failures, cases, allowed);
             assert!((tail / expected - 1.0).abs() < 1e-8, "{failures} of {cases}: {tail}");
         }
-        assert_eq!(binomial_tail(Failures { failures: 0, cases: 0 }, 0.1), 1.0);
+        assert_eq!(binomial_tail(0, 0, 0.1), 1.0);
     }
 }

@@ -12,7 +12,8 @@ const SCORE_FOR_80_PERCENT: f64 = 0.84;
 const AIMED_GAIN: f64 = 0.6;
 /// What calibrated probabilities promise counts as much as the failures in this many rows.
 const PROMISE_ROWS: f64 = 1_000.0;
-const MAX_ROWS_NEEDED: f64 = 1e12;
+/// A forecast of more than this many times the rows rests on noise, and no more rows are promised to help.
+const MAX_GROWTH: f64 = 500.0;
 
 /// Gathers one guarantee's [`Moments`] at each candidate.
 pub(super) struct Forecast {
@@ -76,20 +77,14 @@ impl Moments {
         log_chance_of(surplus, variance, [self.units as usize, units])
     }
 
-    /// About how many times as many units would pass four times in five. It is infinite if none would.
+    /// About how many times as many units would pass four times in five. It is infinite if too many.
     pub(super) fn growth_needed(self, claim: Claim, level: f64) -> f64 {
-        let is_enough = |units: f64| {
-            let (surplus, variance) = self.surplus(claim, level, units);
-            surplus >= SCORE_FOR_80_PERCENT * (variance / units).sqrt()
+        let is_enough = |growth: &f64| {
+            let (surplus, variance) = self.surplus(claim, level, growth * self.units);
+            surplus >= SCORE_FOR_80_PERCENT * (variance / (growth * self.units)).sqrt()
         };
-        if !is_enough(MAX_ROWS_NEEDED) {
-            return f64::INFINITY;
-        }
-        let mut growth = 1.0;
-        while !is_enough(growth * self.units) {
-            growth *= 1.2;
-        }
-        growth
+        let growths = std::iter::successors(Some(1.0), |growth| Some(growth * 1.2));
+        growths.take_while(|&growth| growth < MAX_GROWTH).find(is_enough).unwrap_or(f64::INFINITY)
     }
 }
 
@@ -102,6 +97,5 @@ pub(super) fn log_chance_of(mean: f64, variance: f64, [seen, to_come]: [usize; 2
 
 /// A round number of rows that is at least `needed`, and clearly more than there are. `None` if it is out of reach.
 pub(super) fn more_rows(needed: f64, rows: usize) -> Option<u64> {
-    let more = needed.max(1.5 * rows as f64);
-    (more < MAX_ROWS_NEEDED).then(|| round_up(more).ceil() as u64)
+    needed.is_finite().then(|| round_up(needed.max(1.5 * rows as f64)).ceil() as u64)
 }

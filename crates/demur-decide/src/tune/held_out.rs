@@ -90,7 +90,7 @@ pub(super) struct HeldOut<'a> {
 impl<'a> HeldOut<'a> {
     pub(super) fn new(
         tuner: &'a Tuner,
-        probabilities: LabelMatrix<'a, f64>,
+        mut probabilities: LabelMatrix<'a, f64>,
         truth: LabelMatrix<'a, Option<bool>>,
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
@@ -99,89 +99,51 @@ impl<'a> HeldOut<'a> {
         Error::check_count("true labels in a row", labels, truth.ncols())?;
         tuner.loss.check_listed(labels)?;
         Error::check_listed(&probabilities, labels)?;
-        if rows == 0 {
-            return Err(Error::Invalid("a policy cannot be chosen without held-out rows".into()));
-        }
         let needs_learning = tuner.targets.iter().any(|target| !target.is_budget());
         let partition = match &tuner.partition {
             Some(partition) => Cow::Borrowed(partition),
             None if needs_learning => Cow::Owned(Partition::of_rows(&truth)),
             None => Cow::Owned(Partition::all_tested(rows)),
         };
-        if needs_learning && partition.learning().is_empty() {
+        if rows == 0 || needs_learning && partition.learning().is_empty() {
             let needed = "at least two held-out rows or groups, to learn from and to test on";
             return Err(Error::Invalid(format!("a policy cannot be chosen without {needed}")));
+        }
+        Error::check_count(
+            "rows in the partition",
+            rows,
+            partition.learning().len() + partition.testing().len(),
+        )?;
+        if !tuner.unscored.is_empty() {
+            Error::check_count("counts of unscored labels", rows, tuner.unscored.len())?;
+        }
+        if let Some(label) = tuner.targets.iter().filter_map(|target| target.label()).find(|&at| at >= labels)
+        {
+            return Err(Error::setting("a target's label", label, "the position of a label, from 0"));
         }
         let unscored = tuner.unscored.iter().map(|&count| count as usize).chain(std::iter::repeat(0));
         let true_labels =
             truth.rows().zip(unscored).map(|(row, more)| row.count(|label| label == Some(true)) + more);
-        let mut held_out = Self {
+        let most_true_labels = true_labels.max().unwrap_or(0);
+        if let Some(stated) = tuner.max_true_labels.filter(|&stated| stated < most_true_labels) {
+            let what = format!("the most true labels, of which a held-out row has {most_true_labels},");
+            return Err(Error::setting(what, stated, "a number that no row exceeds"));
+        }
+        let calibrated =
+            tuner.calibrator.as_ref().map(|model| calibrate(&mut probabilities, model, observer));
+        Ok(Self {
             tuner,
             partition,
             observer,
             rows,
             labels,
             row_efforts: tuner.row_efforts(labels),
-            most_true_labels: true_labels.max().unwrap_or(0),
+            most_true_labels,
+            calibrated: calibrated.transpose()?,
             probabilities,
-            calibrated: None,
             truth,
             most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
-        };
-        held_out.check()?;
-        if let Some(model) = &tuner.calibrator {
-            held_out.calibrated = Some(held_out.calibrate(model)?);
-        }
-        Ok(held_out)
-    }
-
-    fn check(&self) -> Result<(), Error> {
-        let parted = self.partition.learning().len() + self.partition.testing().len();
-        Error::check_count("rows in the partition", self.rows, parted)?;
-        if !self.tuner.unscored.is_empty() {
-            Error::check_count("counts of unscored labels", self.rows, self.tuner.unscored.len())?;
-        }
-        let mut labels = self.tuner.targets.iter().filter_map(|target| target.label());
-        if let Some(label) = labels.find(|&label| label >= self.labels) {
-            return Err(Error::setting(
-                "a target's label",
-                label,
-                "the position of one of the labels, from 0",
-            ));
-        }
-        let most = self.most_true_labels;
-        if let Some(stated) = self.tuner.max_true_labels.filter(|&stated| stated < most) {
-            let what = format!("the most true labels, of which a held-out row has {most},");
-            return Err(Error::setting(what, stated, "a number that no row exceeds"));
-        }
-        Ok(())
-    }
-
-    fn calibrate(&mut self, model: &Arc<dyn JointModel>) -> Result<LabelMatrix<'static, f64>, Error> {
-        let profiler = Profiler::with_model(&Loss::HAMMING, self.labels, Some(model))?;
-        if self.probabilities.is_sparse() && model.listed(0, 0.0).is_some() {
-            let mut calibrated = LabelMatrix::sparse(self.labels);
-            for row in self.probabilities.rows() {
-                calibrated.push_row(
-                    row.listed().map(|(label, p)| (label, model.listed(label, p).unwrap_or(p))),
-                    0.0,
-                );
-            }
-            return Ok(calibrated);
-        } else if self.probabilities.is_sparse() {
-            self.probabilities = Error::check_dense(&self.probabilities)?.into_owned().into();
-        }
-        let mut calibrated = self.probabilities.view().into_owned();
-        calibrated.values_mut().par_chunks_mut(self.labels).with_min_len(64).try_for_each_with(
-            profiler,
-            |profiler, row| {
-                self.observer.check_cancelled()?;
-                let marginals = profiler.marginals(row)?.to_vec();
-                row.copy_from_slice(&marginals);
-                Ok::<_, Error>(())
-            },
-        )?;
-        Ok(calibrated)
+        })
     }
 
     /// One row's probabilities, after any calibrator.
@@ -200,16 +162,9 @@ impl<'a> HeldOut<'a> {
     }
 
     /// The calibrator, where its marginals are not all that the loss needs. Under Hamming loss they are.
-    fn model(&self) -> Option<&Arc<dyn JointModel>> {
-        self.tuner
-            .calibrator
-            .as_ref()
-            .filter(|_| !self.tuner.loss.is_hamming() && !self.probabilities.is_sparse())
-    }
-
-    /// What solves rows of this many labels, from their [`model_inputs`](Self::model_inputs) or else their marginals.
-    pub(super) fn profiler(&self, loss: &Loss, labels: usize) -> Result<Profiler, Error> {
-        Profiler::with_model(loss, labels, self.model())
+    pub(super) fn model(&self) -> Option<&Arc<dyn JointModel>> {
+        let needs_more = !self.tuner.loss.is_hamming() && !self.probabilities.is_sparse();
+        self.tuner.calibrator.as_ref().filter(|_| needs_more)
     }
 
     pub(super) fn model_inputs(&self, row: usize) -> Option<&[f64]> {
@@ -237,4 +192,31 @@ impl<'a> HeldOut<'a> {
         };
         Claim { allowed: target.allowed(), max_cases: in_a_row * self.partition.max_group_rows() }
     }
+}
+
+/// The marginals after `model`. Sparse probabilities become dense unless it leaves their zeros.
+fn calibrate(
+    probabilities: &mut LabelMatrix<'_, f64>,
+    model: &Arc<dyn JointModel>,
+    observer: &dyn Observer,
+) -> Result<LabelMatrix<'static, f64>, Error> {
+    let labels = probabilities.ncols();
+    let profiler = Profiler::with_model(&Loss::HAMMING, labels, Some(model))?;
+    if probabilities.is_sparse() && model.listed(0, 0.0).is_some() {
+        let mut calibrated = LabelMatrix::sparse(labels);
+        let one = |(label, p)| (label, model.listed(label, p).unwrap_or(p));
+        probabilities.rows().for_each(|row| calibrated.push_row(row.listed().map(one), 0.0));
+        return Ok(calibrated);
+    } else if probabilities.is_sparse() {
+        *probabilities = Error::check_dense(probabilities)?.into_owned().into();
+    }
+    let mut calibrated = probabilities.view().into_owned();
+    let rows = calibrated.values_mut().par_chunks_mut(labels).with_min_len(64);
+    rows.try_for_each_with(profiler, |profiler, row| {
+        observer.check_cancelled()?;
+        let marginals = profiler.marginals(row)?.to_vec();
+        row.copy_from_slice(&marginals);
+        Ok::<_, Error>(())
+    })?;
+    Ok(calibrated)
 }

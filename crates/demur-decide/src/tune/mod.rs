@@ -66,18 +66,11 @@ impl Tuner {
             return Err(Error::unsupported("tuning", &self.loss, fix));
         }
         if !(self.confidence > 0.0 && self.confidence < 1.0) {
-            return Err(Error::setting(
-                "the confidence",
-                self.confidence,
-                "above 0 and below 1, such as 0.95",
-            ));
+            let expected = "above 0 and below 1, such as 0.95";
+            return Err(Error::setting("the confidence", self.confidence, expected));
         }
-        for (what, limit) in
-            [("the most applied labels", self.max_applied), ("the most true labels", self.max_true_labels)]
-        {
-            if limit == Some(0) {
-                return Err(Error::setting(what, 0, "1 or more"));
-            }
+        if self.max_applied == Some(0) || self.max_true_labels == Some(0) {
+            return Err(Error::setting("a limit on a row's applied or true labels", 0, "1 or more"));
         }
         let charges_rows = self.penalty == PenaltyKind::Row || self.open_cost != Cost::ZERO;
         if let Some(effort) = self.row_effort.filter(|effort| charges_rows && effort.resolve(1) > 0.0) {

@@ -37,10 +37,8 @@ impl Part<'_> {
         let mut chunks = Vec::new();
         while !self.rows.is_empty() {
             let first = self.first(min_rows, usize::MAX);
-            self = Self {
-                rows: &self.rows[first.rows.len()..],
-                group_sizes: &self.group_sizes[first.units()..],
-            };
+            self.rows = &self.rows[first.rows.len()..];
+            self.group_sizes = &self.group_sizes[first.units()..];
             chunks.push(first);
         }
         chunks

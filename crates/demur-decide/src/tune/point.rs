@@ -68,41 +68,26 @@ impl Outcome {
 /// The sums that make an operating point.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
-    labels_to_review: u64,
-    rows_to_review: u64,
-    /// The rows with nothing to review and some truth, and those of them with a mistake.
-    unopened_rows: u64,
-    wrong_rows: u64,
+    /// The labels to review, the rows to review, and the failures and the cases of the row error.
+    sums: [u64; 4],
     counts: Counts,
 }
 
 impl Tally {
     #[inline]
     pub(super) fn of_row(&Outcome { abstained, counts, .. }: &Outcome) -> Self {
-        let row_error = Metric::RowError.count(&counts, abstained > 0);
-        Self {
-            labels_to_review: abstained as u64,
-            rows_to_review: u64::from(abstained > 0),
-            unopened_rows: row_error.cases,
-            wrong_rows: row_error.failures,
-            counts,
-        }
+        let Failures { failures, cases } = Metric::RowError.count(&counts, abstained > 0);
+        Self { sums: [abstained as u64, u64::from(abstained > 0), failures, cases], counts }
     }
 
     #[inline]
     pub(super) fn add(&mut self, other: &Self) {
-        self.labels_to_review += other.labels_to_review;
-        self.rows_to_review += other.rows_to_review;
-        self.unopened_rows += other.unopened_rows;
-        self.wrong_rows += other.wrong_rows;
+        self.sums = std::array::from_fn(|at| self.sums[at] + other.sums[at]);
         self.counts.add(&other.counts);
     }
 
     pub(super) fn remove(&mut self, other: &Self) {
-        self.labels_to_review -= other.labels_to_review;
-        self.rows_to_review -= other.rows_to_review;
-        self.unopened_rows -= other.unopened_rows;
-        self.wrong_rows -= other.wrong_rows;
+        self.sums = std::array::from_fn(|at| self.sums[at] - other.sums[at]);
         self.counts.remove(&other.counts);
     }
 
@@ -115,7 +100,8 @@ impl Tally {
         rows: usize,
     ) -> OperatingPoint {
         let (rows, labels, row_effort) = (rows as f64, held_out.labels as f64, held_out.row_efforts[0]);
-        let (opened, asked) = (self.rows_to_review as f64, self.labels_to_review as f64);
+        let [asked, opened, failures, cases] = self.sums;
+        let (asked, opened) = (asked as f64, opened as f64);
         OperatingPoint {
             cost,
             open_cost: held_out.tuner.open_cost.resolve(held_out.labels) + cost * family.row_effort,
@@ -125,9 +111,9 @@ impl Tally {
             effort: (row_effort * opened + asked) / (rows * (row_effort + labels)),
             abstention: asked / (rows * labels),
             rows_with_abstention: opened / rows,
-            row_error: Failures { failures: self.wrong_rows, cases: self.unopened_rows }.share(),
+            row_error: Failures { failures, cases }.share(),
             counts: self.counts,
-            unopened: [self.wrong_rows, self.unopened_rows],
+            unopened: [failures, cases],
         }
     }
 }
@@ -153,8 +139,10 @@ impl OperatingPoint {
 
     /// Whether it meets these targets on its own rows. Those on single labels are taken as met.
     pub(super) fn meets(&self, guarantees: &[Target], budgets: &[Target]) -> bool {
-        let is_met =
-            |target: &Target| target.label().is_some() || target.is_met_by(self.failures(target.metric()));
+        let is_met = |target: &Target| {
+            let failing = self.failures(target.metric()).share();
+            target.label().is_some() || failing.is_some_and(|share| share <= target.allowed())
+        };
         self.is_within(budgets) && guarantees.iter().all(is_met)
     }
 }

@@ -75,9 +75,11 @@ impl<'a> ProfiledRow<'a> {
         let count = row.answers.len();
         let profiler = match self.profilers.entry(count) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                entry.insert(held_out.profiler(&family.loss(held_out.tuner, count)?, count)?)
-            }
+            Entry::Vacant(entry) => entry.insert(Profiler::with_model(
+                &family.loss(held_out.tuner, count)?,
+                count,
+                held_out.model(),
+            )?),
         };
         let inputs = held_out.model_inputs(index).unwrap_or(&row.marginals).to_vec();
         let profile = profiler.solve(&inputs)?.profile;
@@ -129,10 +131,8 @@ impl AnsweredRow {
         } else {
             self.labels.extend(0..held_out.labels);
         }
-        self.marginals.clear();
-        self.marginals.extend(self.labels.iter().map(|&label| marginals.get(label)));
-        self.truth.clear();
-        self.truth.extend(self.labels.iter().map(|&label| truth.get(label)));
+        (self.marginals, self.truth) =
+            self.labels.iter().map(|&label| (marginals.get(label), truth.get(label))).unzip();
 
         let (mut counts, unscored) = (Counts::undecided(&self.truth), held_out.unscored(row));
         self.unlisted = held_out.labels - self.labels.len();
@@ -146,8 +146,7 @@ impl AnsweredRow {
         counts.decided.false_negatives = unscored.into();
         let abstained = self.labels.len();
         self.outcome = Outcome { abstained, counts, expected_misses: unscored.into(), ..Outcome::default() };
-        self.answers.clear();
-        self.answers.resize(self.marginals.len(), Answer::Abstain);
+        self.answers = vec![Answer::Abstain; self.marginals.len()];
     }
 
     #[inline]

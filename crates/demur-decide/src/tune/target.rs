@@ -27,16 +27,6 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// All of them.
-    pub const ALL: [Self; 6] = [
-        Self::LabelsToReview,
-        Self::RowsToReview,
-        Self::LabelError,
-        Self::Precision,
-        Self::Recall,
-        Self::RowError,
-    ];
-
     /// In words, such as "label error".
     pub fn name(self) -> &'static str {
         match self {
@@ -166,17 +156,13 @@ impl Target {
     /// Checks that the share is in range.
     pub fn check(self) -> Result<(), Error> {
         let share = self.share();
-        let (valid, expected) = if self.is_budget() {
-            ((0.0..=1.0).contains(&share), "a share from 0 to 1, such as 0.1")
-        } else {
+        let expected = match self.is_budget() {
+            true if !(0.0..=1.0).contains(&share) => "a share from 0 to 1, such as 0.1",
             // No number of rows can show that a mistake never happens.
-            (share > 0.0 && share < 1.0, "a share above 0 and below 1, such as 0.05 or 0.95")
+            false if !(share > 0.0 && share < 1.0) => "a share above 0 and below 1, such as 0.05 or 0.95",
+            _ => return Ok(()),
         };
-        if valid {
-            Ok(())
-        } else {
-            Err(Error::setting(format!("the target for {}", self.metric().name()), share, expected))
-        }
+        Err(Error::setting(format!("the target for {}", self.metric().name()), share, expected))
     }
 
     /// The share of failures that is allowed.
@@ -187,11 +173,6 @@ impl Target {
     /// A share of failures as the target would state it.
     pub fn restate(self, failing: f64) -> f64 {
         if self.is_floor() { 1.0 - failing } else { failing }
-    }
-
-    /// Whether these failures keep to a guarantee. Without any case they do not.
-    pub(super) fn is_met_by(self, failures: Failures) -> bool {
-        failures.share().is_some_and(|share| share <= self.allowed())
     }
 
     /// A guarantee moved by `step`, from itself at 0 to nearly none at 1, evenly on a logarithmic scale.

@@ -1,6 +1,6 @@
 //! From an order's attempts to the result: the verdict, what could be had instead, and what stands in the way.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::held_out::HeldOut;
 use super::orders::{self, Attempt, Extent};
@@ -9,8 +9,9 @@ use super::tuning::{Guarantee, Offer, Tuning, Verdict};
 use super::walk;
 use crate::{Counts, Error};
 
-/// The steps of the bisection for looser targets.
+/// The steps of the bisection for looser targets, and of that which then tightens each kind again.
 const BISECTIONS: usize = 7;
+const TIGHTENINGS: usize = 3;
 /// The curve has one in this many of the costs.
 const CURVE_STRIDE: usize = 5;
 
@@ -24,7 +25,7 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     let verdict = if !attempt.failed.is_empty() {
         let has_failed =
             |target: Target| attempt.failed.iter().any(|&failed| subject(failed) == subject(target));
-        certified = loosen(&guarantees, has_failed, |looser| passes(held_out, looser, &budgets))?;
+        certified = loosen(&guarantees, has_failed, |looser| passes(held_out, looser, &budgets, false))?;
         if !certified.is_empty() {
             attempt = orders::attempt(held_out, &certified, &budgets, Extent::Best)?;
         }
@@ -62,7 +63,7 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
         row_effort: held_out.row_efforts[0],
         guarantees: describe(&guarantees, &certified, &attempt, &by_label),
         by_label,
-        curve: walk::points(held_out, family.with_costs(curve_costs))?,
+        curve: walk::points(held_out, family, curve_costs)?,
         hindsight,
         safeguards: attempt.family.safeguards,
         blocking,
@@ -73,75 +74,79 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
     })
 }
 
-/// Whether any candidate passes, within the budgets or not.
-fn passes(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<bool, Error> {
-    Ok(orders::attempt(held_out, guarantees, budgets, Extent::FirstTest)?.failed.is_empty())
+/// Whether any candidate passes. It may have to keep to the budgets too.
+fn passes(
+    held_out: &HeldOut<'_>,
+    targets: &[Target],
+    budgets: &[Target],
+    is_within: bool,
+) -> Result<bool, Error> {
+    let extent = if is_within { Extent::Best } else { Extent::FirstTest };
+    let attempt = orders::attempt(held_out, targets, budgets, extent)?;
+    Ok(attempt.failed.is_empty() && (!is_within || attempt.point.is_within(budgets)))
 }
 
 fn subject(target: Target) -> (Metric, Option<usize>) {
     (target.metric(), target.label())
 }
 
-/// The guarantees with some loosened together, by bisection, until they pass. If that is not enough, all are. It is
-/// empty if they never pass.
+/// Targets are of one kind if they differ only in their labels and shares.
+fn kind(target: Target) -> (&'static str, bool) {
+    (target.metric().name(), target.label().is_some())
+}
+
+/// The guarantees with some loosened together, by bisection, until they pass. If that is not enough, all are. Each kind
+/// is then tightened again as far as it goes. It is empty if they never pass.
 fn loosen(
     guarantees: &[Target],
     is_first: impl Fn(Target) -> bool,
     passes: impl Fn(&[Target]) -> Result<bool, Error>,
 ) -> Result<Vec<Target>, Error> {
-    let first = guarantees.iter().filter(|&&target| is_first(target)).count();
-    let mut found = Vec::new();
-    for takes_all in [false, true] {
-        if !found.is_empty() || first == if takes_all { guarantees.len() } else { 0 } {
-            continue;
-        }
-        let (mut failing, mut passing) = (0.0, 1.0);
-        for _ in 0..BISECTIONS {
-            let step = f64::midpoint(failing, passing);
-            let loosen =
-                |&target: &Target| if takes_all || is_first(target) { target.loosened(step) } else { target };
-            let looser: Vec<Target> = guarantees.iter().map(loosen).collect();
+    // Moves some targets between what was asked and the step `passing`, and gives the lowest step that passed.
+    let bisect = |found: &mut Vec<Target>, moves: &dyn Fn(Target) -> bool, mut passing: f64, times| {
+        let mut failing = 0.0;
+        for _ in 0..times {
+            let (step, kept) =
+                (f64::midpoint(failing, passing), if found.is_empty() { guarantees } else { &found[..] });
+            let choose = |(&asked, &kept)| if moves(asked) { Target::loosened(asked, step) } else { kept };
+            let looser: Vec<Target> = guarantees.iter().zip(kept).map(choose).collect();
             // Shares are rounded, so the last steps often give the same targets.
-            if looser == found || passes(&looser)? {
-                (passing, found) = (step, looser);
+            if looser == *found || passes(&looser)? {
+                (passing, *found) = (step, looser);
             } else {
                 failing = step;
             }
         }
+        Ok::<_, Error>(passing)
+    };
+    let (mut found, first) = (Vec::new(), guarantees.iter().filter(|&&target| is_first(target)).count());
+    let mut step = if first > 0 { bisect(&mut found, &is_first, 1.0, BISECTIONS)? } else { 1.0 };
+    if found.is_empty() && first < guarantees.len() {
+        step = bisect(&mut found, &|_| true, 1.0, BISECTIONS)?;
+    }
+    let moved = guarantees.iter().zip(&found).filter(|(asked, found)| asked != found);
+    let kinds = BTreeSet::from_iter(moved.map(|(&asked, _)| kind(asked)));
+    for &own in kinds.iter().filter(|_| kinds.len() > 1) {
+        bisect(&mut found, &|target| kind(target) == own, step, TIGHTENINGS)?;
     }
     Ok(found)
 }
 
 /// What can be certified within the budgets. Review buys recall above all, so that gives way first.
 fn offer(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<Option<Offer>, Error> {
-    let attempt = |targets: &[Target]| orders::attempt(held_out, targets, budgets, Extent::Best);
     let is_recall = |target: Target| target.metric() == Metric::Recall;
-    let targets = loosen(guarantees, is_recall, |looser| Ok(attempt(looser)?.is_met(budgets)))?;
-    Ok(if targets.is_empty() { None } else { Some(Offer { point: attempt(&targets)?.point, targets }) })
+    let targets = loosen(guarantees, is_recall, |looser| passes(held_out, looser, budgets, true))?;
+    let attempt = (!targets.is_empty()).then(|| orders::attempt(held_out, &targets, budgets, Extent::Best));
+    Ok(attempt.transpose()?.map(|Attempt { point, .. }| Offer { targets, point }))
 }
 
 /// The guarantees that cannot be had even if those of their kind are the only ones.
 fn blocking(held_out: &HeldOut<'_>, guarantees: &[Target], budgets: &[Target]) -> Result<Vec<Target>, Error> {
-    let kind = |target: &Target| (target.metric(), target.label().is_some());
-    let mut kinds = Vec::new();
-    for target in guarantees {
-        if !kinds.contains(&kind(target)) {
-            kinds.push(kind(target));
-        }
-    }
-    if kinds.len() == 1 {
-        return Ok(guarantees.to_vec());
-    }
-    let mut blocking = Vec::new();
-    for wanted in kinds {
-        let alone: Vec<Target> = guarantees.iter().copied().filter(|target| kind(target) == wanted).collect();
-        let is_met = if budgets.is_empty() {
-            passes(held_out, &alone, budgets)?
-        } else {
-            orders::attempt(held_out, &alone, budgets, Extent::Best)?.is_met(budgets)
-        };
-        if !is_met {
-            blocking.extend(alone);
+    let mut blocking = guarantees.to_vec();
+    for own in BTreeSet::from_iter(guarantees.iter().copied().map(kind)) {
+        let alone = Vec::from_iter(guarantees.iter().copied().filter(|&target| kind(target) == own));
+        if alone.len() < guarantees.len() && passes(held_out, &alone, budgets, !budgets.is_empty())? {
+            blocking.retain(|&target| kind(target) != own);
         }
     }
     Ok(blocking)

@@ -32,6 +32,10 @@ impl Walk<'_> {
         self.families.iter().flat_map(|family| family.costs.iter().map(move |&cost| (family, cost)))
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.families.iter().map(|family| family.costs.len()).sum()
+    }
+
     /// What each candidate does on `part`. `observe` gets each guarantee's position and evidence, some units at a time
     /// and in their order.
     pub(super) fn run(
@@ -39,17 +43,16 @@ impl Walk<'_> {
         part: Part<'_>,
         mut observe: impl FnMut(usize, &Evidence),
     ) -> Result<Vec<OperatingPoint>, Error> {
-        let candidates = self.candidates().count();
         let is_sorted = self.held_out.tuner.is_plain()
             && self.families.iter().all(|family| family.safeguards.thresholds.is_empty())
             && self.guarantees.iter().all(|target| target.label().is_none());
         let profiled = self.families.iter().filter(|_| !is_sorted);
         let profilings: Vec<_> = profiled.map(|family| Profiling::new(self.held_out, family)).collect();
 
-        let mut all = Sums::new(self, candidates);
-        let chunks = part.chunks((CHUNK_SIZE / candidates).clamp(CHUNK_ROWS.start, CHUNK_ROWS.end));
+        let mut all = Sums::new(self);
+        let chunks = part.chunks((CHUNK_SIZE / self.len()).clamp(CHUNK_ROWS.start, CHUNK_ROWS.end));
         for block in chunks.chunks(rayon::current_num_threads()) {
-            let sums = block.par_iter().map(|&chunk| self.sums(chunk, candidates, &profilings));
+            let sums = block.par_iter().map(|&chunk| self.sums(chunk, &profilings));
             for (sums, chunk) in sums.collect::<Result<Vec<_>, _>>()?.into_iter().zip(block) {
                 all.entering.iter_mut().zip(&sums.entering).for_each(|(sum, tally)| sum.add(tally));
                 all.leaving.iter_mut().zip(&sums.leaving).for_each(|(sum, tally)| sum.add(tally));
@@ -67,22 +70,13 @@ impl Walk<'_> {
         Ok(points)
     }
 
-    fn sums(
-        &self,
-        chunk: Part<'_>,
-        candidates: usize,
-        profilings: &[Profiling<'_>],
-    ) -> Result<Sums<'_>, Error> {
+    fn sums(&self, chunk: Part<'_>, profilings: &[Profiling<'_>]) -> Result<Sums<'_>, Error> {
         self.held_out.observer.check_cancelled()?;
-        let mut sums = Sums::new(self, candidates);
+        let mut sums = Sums::new(self);
         let mut sorted = SortedRow::new(self.held_out, self.families);
         let mut profiled: Vec<_> = profilings.iter().map(ProfiledRow::new).collect();
-        let mut on_labels: Vec<(usize, usize)> = self
-            .guarantees
-            .iter()
-            .enumerate()
-            .filter_map(|(at, target)| Some((target.label()?, at)))
-            .collect();
+        let positions = self.guarantees.iter().zip(0..);
+        let mut on_labels = Vec::from_iter(positions.filter_map(|(target, at)| Some((target.label()?, at))));
         on_labels.sort_unstable();
         for &row in chunk.rows {
             if profiled.is_empty() {
@@ -116,9 +110,14 @@ impl Walk<'_> {
     }
 }
 
-/// What one family's costs do on the testing rows.
-pub(super) fn points(held_out: &HeldOut<'_>, family: Family) -> Result<Vec<OperatingPoint>, Error> {
-    Walk { held_out, families: &[family], guarantees: &[] }.run(held_out.partition.testing_part(), |_, _| {})
+/// What a family does on the testing rows at these costs.
+pub(super) fn points(
+    held_out: &HeldOut<'_>,
+    family: &Family,
+    costs: Vec<f64>,
+) -> Result<Vec<OperatingPoint>, Error> {
+    let walk = Walk { held_out, families: &[family.with_costs(costs)], guarantees: &[] };
+    walk.run(held_out.partition.testing_part(), |_, _| {})
 }
 
 /// Each label's counts on the testing rows, under a family with a single cost.
@@ -177,16 +176,11 @@ struct Sums<'a> {
 }
 
 impl<'a> Sums<'a> {
-    fn new(walk: &'a Walk<'a>, candidates: usize) -> Self {
-        let (blank, guarantees) = (vec![Tally::default(); candidates + 1], walk.guarantees);
+    fn new(walk: &'a Walk<'a>) -> Self {
+        let (blank, guarantees) = (vec![Tally::default(); walk.len() + 1], walk.guarantees);
         let overall = (0..guarantees.len()).filter(|&at| guarantees[at].label().is_none()).collect();
-        Self {
-            walk,
-            entering: blank.clone(),
-            leaving: blank,
-            overall,
-            evidence: vec![Evidence::default(); guarantees.len()],
-        }
+        let evidence = vec![Evidence::default(); guarantees.len()];
+        Self { walk, entering: blank.clone(), leaving: blank, overall, evidence }
     }
 
     #[inline]
@@ -200,17 +194,11 @@ impl<'a> Sums<'a> {
     }
 
     /// Records the answers for some guarantees on single labels, each given as its label and its position.
-    fn record_labels(
-        &mut self,
-        start: usize,
-        row: usize,
-        answered: &AnsweredRow,
-        guarantees: &[(usize, usize)],
-    ) {
-        for &(label, at) in guarantees {
-            let mut own = Counts::default();
-            record_known(&mut own, answered.answer(label), self.walk.held_out.truth(row).get(label));
-            let failures = self.walk.guarantees[at].metric().count(&own, false);
+    fn record_labels(&mut self, start: usize, row: usize, answered: &AnsweredRow, own: &[(usize, usize)]) {
+        for &(label, at) in own {
+            let mut counts = Counts::default();
+            record_known(&mut counts, answered.answer(label), self.walk.held_out.truth(row).get(label));
+            let failures = self.walk.guarantees[at].metric().count(&counts, false);
             self.evidence[at].push(Segment::new(start, failures, failures.failures as f64));
         }
     }

@@ -153,7 +153,7 @@ fn a_budget_beside_a_precision_is_spent_on_a_certified_recall() {
     for budget in [0.0, 0.2, 0.5] {
         let tuning = least_effort(&[Target::MinPrecision(0.85), Target::RowBudget(budget)], &rows);
         assert_eq!(tuning.verdict, Verdict::Certified);
-        assert!((budget - 0.08..=budget).contains(&tuning.point.rows_with_abstention), "{:?}", tuning.point);
+        assert!((budget - 0.03..=budget).contains(&tuning.point.rows_with_abstention), "{:?}", tuning.point);
         let recall = tuning.guarantees[1];
         let (bound, estimate) = (recall.bound.unwrap(), recall.estimate.unwrap());
         assert!(recall.target == Target::MinRecall(bound) && bound > lower, "{recall:?}");

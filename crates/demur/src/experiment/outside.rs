@@ -141,7 +141,7 @@ fn by_fold<T: Clone>(
         if repeats > 1 { format!("row {row} of repeat {repeat}") } else { format!("row {row}") }
     };
 
-    let mut matcher = RowMatcher::new(file.side(), Side::new(Path::new(name), count, data.ids()));
+    let mut matcher = RowMatcher::new(file.side(), Side::new(Path::new(name), count, data.ids(), &[]));
     (matcher.numbers, matcher.repeats) = (numbers(file, data, "row")?, numbers(file, data, "repeat")?);
     if matcher.repeats.is_none() && repeats > 1 {
         return Err(other_folds(format!("it has no column `repeat`, and this run has {repeats} repeats")));

@@ -52,11 +52,20 @@ pub(super) fn read<'a>(
     let mut identifiers =
         Identifiers { names: ids.iter().map(name).collect(), columns: vec![Texts::default(); ids.len()] };
 
-    let (mut gathered, reviewed) = (Gathered::new(), reader.position(REVIEWED_LABELS));
+    let mut gathered =
+        Gathered { names: Vec::new(), positions: HashMap::new(), values: LabelMatrix::sparse(0) };
+    let reviewed = reader.position(REVIEWED_LABELS);
+    // demur's own lists keep every name as it is. Any others are read as a truth's are.
+    let list = |batch: &Batch, row, column| match batch.names(row, column) {
+        Some(names) => Ok(names),
+        None => options.listed_labels(batch, row, column).map(Option::unwrap_or_default),
+    };
     reader.map_batches(
         |batch| {
             context.check_cancelled()?;
-            Ok::<_, Error>((texts(&batch, &ids), lists_of(&batch, columns, options)?, batch))
+            let lists = |row| Ok([list(&batch, row, columns[0])?, list(&batch, row, columns[1])?]);
+            let lists = (0..batch.rows()).map(lists).collect::<Result<Vec<_>, Error>>()?;
+            Ok::<_, Error>((texts(&batch, &ids), lists, batch))
         },
         |(id_cells, lists, batch)| {
             identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.extend(more.iter()));
@@ -81,19 +90,6 @@ pub(super) fn read<'a>(
     Ok(Table { naming: Naming::Lists, spare, has_answer_lists: true, ..table })
 }
 
-/// demur's own lists keep every name as it is. Any others are read as a truth's are.
-fn lists_of(
-    batch: &Batch,
-    [applied, to_review]: [usize; 2],
-    options: &DataOptions,
-) -> Result<Vec<[Texts; 2]>, Error> {
-    let list = |row, column| match batch.names(row, column) {
-        Some(names) => Ok(names),
-        None => options.listed_labels(batch, row, column).map(Option::unwrap_or_default),
-    };
-    (0..batch.rows()).map(|row| Ok([list(row, applied)?, list(row, to_review)?])).collect()
-}
-
 /// The rows so far, with their labels in the order in which they were first named.
 struct Gathered {
     names: Vec<String>,
@@ -102,10 +98,6 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn new() -> Self {
-        Self { names: Vec::new(), positions: HashMap::new(), values: LabelMatrix::sparse(0) }
-    }
-
     fn position(&mut self, name: &str) -> usize {
         self.positions.get(name).copied().unwrap_or_else(|| {
             self.positions.insert(name.to_owned(), self.names.len());

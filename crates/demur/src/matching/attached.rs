@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use crate::Error;
 use crate::context::Context;
-use crate::matching::read::{open_shared, read_all};
+use crate::matching::read::{names_of, open_shared, read_all};
 use crate::matching::{RowMatcher, Side};
 
 /// The rows to attach columns to.
@@ -41,26 +41,18 @@ pub(crate) fn attach(
     let nominal: Vec<usize> = options.nominal.iter().filter_map(|name| reader.position(name)).collect();
     let is_numeric: Vec<bool> =
         chosen.iter().map(|column| reader.is_numeric(*column) && !nominal.contains(column)).collect();
-    let names = chosen.iter().map(|&column| reader.names()[column].clone()).collect();
+    let names = names_of(&reader, &chosen);
     let cells = |batch: &Batch| {
-        Ok(Array2::from_shape_fn((batch.rows(), chosen.len()), |(row, at)| {
-            cell(batch, row, chosen[at], is_numeric[at])
-        })
-        .into())
+        let cell = |(row, at): (usize, usize)| cell(batch, row, chosen[at], is_numeric[at]);
+        Ok(Array2::from_shape_fn((batch.rows(), chosen.len()), cell).into())
     };
     let table = read_all(&mut reader, &shared, names, cells, context)?;
-
-    if host.side.rows == 0 {
-        let empty =
-            |name: &String| Attached { name: name.clone(), kind: ColumnType::Text, cells: Texts::default() };
-        return Ok(table.labels.iter().map(empty).collect());
-    }
 
     let own = host.side.path.display();
     let mut matcher = RowMatcher::new(host.side, table.side());
     matcher.key = &options.id;
     matcher.positions = (table.values.nrows() == host.input_rows).then(|| host.positions.clone());
-    let found = matcher.rows(context)?;
+    let found = if host.positions.is_empty() { Vec::new() } else { matcher.rows(context)? };
     let lacking = (0..found.len()).filter(|&row| found[row].is_none());
     if let Some(row) = lacking.min_by_key(|&row| host.positions[row]) {
         let fault =
@@ -70,7 +62,7 @@ pub(crate) fn attach(
     let rows: Vec<usize> = found.into_iter().flatten().collect();
     let column = |at: usize| {
         let cells: Texts = rows.iter().map(|&row| &table.values[[row, at]]).collect();
-        let kind = if is_numeric[at] { exact_type(&cells) } else { ColumnType::Text };
+        let kind = if is_numeric[at] && !rows.is_empty() { exact_type(&cells) } else { ColumnType::Text };
         Attached { name: table.labels[at].clone(), kind, cells }
     };
     Ok((0..chosen.len()).map(column).collect())

@@ -1,6 +1,7 @@
 //! Which rows belong together.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::Path;
 
 use demur_core::{Argument, message, quote};
@@ -12,7 +13,7 @@ use super::options::ReadOptions;
 use super::truth::TruthSource;
 use crate::Error;
 
-fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
+pub(crate) fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> {
     NameIndex::new(&ids.names).find(name).map(|position| &ids.columns[position])
 }
 
@@ -48,20 +49,11 @@ pub(crate) fn exclude_from_key<T: Clone>(
     }
 }
 
-/// The most rows that have one cell in this column.
-pub(crate) fn largest(ids: &Identifiers, name: &str) -> Option<usize> {
+/// The most rows that are in one group.
+pub(crate) fn largest(groups: impl IntoIterator<Item = impl Eq + Hash>) -> usize {
     let mut rows = HashMap::new();
-    for cell in column(ids, name)?.iter() {
-        *rows.entry(cell).or_insert(0) += 1;
-    }
-    rows.into_values().max()
-}
-
-/// The most rows that have one of these [`numbers`].
-pub(crate) fn largest_numbered(groups: &[usize]) -> usize {
-    let mut rows = vec![0; groups.len()];
-    groups.iter().for_each(|&group| rows[group] += 1);
-    rows.into_iter().max().unwrap_or(0)
+    groups.into_iter().for_each(|group| *rows.entry(group).or_insert(0) += 1);
+    rows.into_values().max().unwrap_or(1)
 }
 
 fn open(source: TableSource, options: &DataOptions) -> Result<TableReader, Error> {
@@ -107,8 +99,8 @@ fn in_truth(truth: TruthSource<'_>, name: &str, options: &DataOptions) -> Result
         TruthSource::File(path) if path != "-" => open(path.into(), options)?,
         TruthSource::Memory(table) => open(table.into(), options)?,
         TruthSource::Dataset(dataset) => return Ok(column(&dataset.ids, name).cloned()),
-        TruthSource::Labels(_, Some(ids)) => return Ok(column(ids, name).cloned()),
-        _ => return Ok(None),
+        TruthSource::Array(array) => return Ok(array.ids.and_then(|ids| column(ids, name)).cloned()),
+        TruthSource::File(_) => return Ok(None),
     };
     let Some(position) = reader.position(name) else { return Ok(None) };
     let mut cells = Texts::default();

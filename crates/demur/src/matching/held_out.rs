@@ -6,7 +6,7 @@ use demur_core::{LabelMatrix, WarningKind};
 
 use super::align::{Aligned, align, repeats};
 use super::groups;
-use super::input::Input;
+use super::input::{Input, Table};
 use super::options::{Purpose, ReadOptions};
 use super::own_columns::{ABSTAINED, EXPECTED_LOSS, SCORE_ORIGIN, refuse_clash};
 use super::truth::TruthSource;
@@ -36,8 +36,8 @@ impl<'a> HeldOut<'a> {
         options: &ReadOptions,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
-        let dataset = source.named_dataset(probabilities.path(), options, context)?;
-        let source = dataset.as_ref().map_or(source, TruthSource::Dataset);
+        let mut dataset = None;
+        let source = source.resolve(&mut dataset, probabilities.path(), options, context)?;
         let own_options = groups::options_beside(probabilities, group, options)?;
         let mut table = probabilities.read_beside(source, wanted, &own_options, context)?;
         groups::exclude_from_key(&mut table, group, options);
@@ -63,14 +63,9 @@ impl<'a> HeldOut<'a> {
         }
         let groups =
             group.map(|name| groups::numbers(name, &table, (source, &aligned), &options.data)).transpose()?;
-        Ok(Self {
-            are_training_rows: table.ids.names.iter().any(|name| name == SCORE_ORIGIN),
-            labels: table.labels,
-            probabilities: table.values,
-            aligned,
-            is_listed: table.is_listed,
-            groups,
-        })
+        let are_training_rows = table.ids.names.iter().any(|name| name == SCORE_ORIGIN);
+        let Table { labels, values: probabilities, is_listed, .. } = table;
+        Ok(Self { labels, probabilities, aligned, is_listed, groups, are_training_rows })
     }
 
     pub(crate) fn refuse_training_rows(&self) -> Result<(), Error> {

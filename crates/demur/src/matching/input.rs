@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, LabelMatrix, message, quote, some_of};
+use demur_core::{Argument, LabelMatrix, quote, some_of};
 use demur_data::{DataOptions, Identifiers, MemoryTable, NameIndex, TableSource, Texts};
 use demur_decide::Answer;
 use ndarray::{Array2, ArrayView2};
@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::labels::Pairing;
-use crate::matching::names::{other_labels, suggestion};
+use crate::matching::names::{no_column, other_labels, suggestion};
 use crate::matching::own_columns::{EXPECTED_LOSS, POLICY, REASON};
 use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, REVIEWER, Reason, listed_as_reviewed};
 use crate::matching::rows::Side;
@@ -106,31 +106,6 @@ pub(crate) enum Naming {
     Lists,
 }
 
-impl<T: Clone> Table<'_, T> {
-    /// The table's rows, for matching.
-    pub(crate) fn side(&self) -> Side<'_> {
-        Side::new(&self.path, self.values.nrows(), &self.ids).without(&self.spare)
-    }
-
-    /// A copy of these rows.
-    pub(crate) fn with_rows(&self, rows: &[usize]) -> Table<'static, T> {
-        let mut ids = Identifiers::default();
-        ids.names.clone_from(&self.ids.names);
-        ids.columns
-            .extend(self.ids.columns.iter().map(|cells| rows.iter().map(|&row| &cells[row]).collect()));
-        let values = self.values.select_rows(rows);
-        Table { spare: self.spare.clone(), ..Table::new(self.path.clone(), self.labels.clone(), ids, values) }
-    }
-
-    /// Leaves only these rows.
-    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
-        self.values = self.values.select_rows(rows);
-        for cells in &mut self.ids.columns {
-            *cells = rows.iter().map(|&row| &cells[row]).collect();
-        }
-    }
-}
-
 impl<'a, T: Clone> Table<'a, T> {
     pub(crate) fn new(
         path: PathBuf,
@@ -138,11 +113,10 @@ impl<'a, T: Clone> Table<'a, T> {
         ids: Identifiers,
         values: LabelMatrix<'a, T>,
     ) -> Self {
-        let naming = Naming::Columns;
         Self {
             path,
             labels,
-            naming,
+            naming: Naming::Columns,
             ids,
             spare: Vec::new(),
             values,
@@ -154,6 +128,27 @@ impl<'a, T: Clone> Table<'a, T> {
         }
     }
 
+    /// The table's rows, for matching.
+    pub(crate) fn side(&self) -> Side<'_> {
+        Side::new(&self.path, self.values.nrows(), &self.ids, &self.spare)
+    }
+
+    /// A copy of these rows.
+    pub(crate) fn with_rows<'b>(&self, rows: &[usize]) -> Table<'b, T> {
+        let select = |cells: &Texts| rows.iter().map(|&row| &cells[row]).collect();
+        let ids = Identifiers {
+            names: self.ids.names.clone(),
+            columns: self.ids.columns.iter().map(select).collect(),
+        };
+        let values = self.values.select_rows(rows);
+        Table { spare: self.spare.clone(), ..Table::new(self.path.clone(), self.labels.clone(), ids, values) }
+    }
+
+    /// Leaves only these rows.
+    pub(crate) fn keep_rows(&mut self, rows: &[usize]) {
+        Table { ids: self.ids, values: self.values, .. } = self.with_rows(rows);
+    }
+
     /// How many of the doubtful labels are none, going by the `names` of the truth's columns.
     pub(crate) fn passed_through(&self, names: &[String]) -> usize {
         /// Each try pairs all the names anew.
@@ -161,11 +156,9 @@ impl<'a, T: Clone> Table<'a, T> {
         let has_the_rest = |&count: &usize| {
             Pairing::new(&self.labels[count..], names).matched() == self.labels.len() - count
         };
-        if self.doubtful_labels == 0 {
-            0
-        } else {
-            (0..=self.doubtful_labels.min(MAX_TRIES)).find(has_the_rest).unwrap_or(0)
-        }
+        (0..=self.doubtful_labels.min(MAX_TRIES))
+            .find(|count| self.doubtful_labels == 0 || has_the_rest(count))
+            .unwrap_or(0)
     }
 
     /// Whether this is what `merge` writes.
@@ -193,6 +186,13 @@ impl<'a, T: Clone> Table<'a, T> {
     pub(crate) fn policy_tags(&self) -> impl Iterator<Item = (usize, &str)> {
         let cells = id_column(&self.ids, POLICY).into_iter().flat_map(Texts::iter);
         cells.enumerate().filter(|(_, cell)| !cell.is_empty())
+    }
+
+    /// Each row's expected loss, if these are decisions that still have them all.
+    pub(crate) fn expected_losses(&self) -> Option<Vec<f64>> {
+        let number = |cell: &str| cell.parse().or_else(|_| cell.replace(',', ".").parse()).ok();
+        let finite = |cell| number(cell).filter(|loss: &f64| loss.is_finite());
+        id_column(&self.ids, EXPECTED_LOSS)?.iter().map(finite).collect()
     }
 
     /// Each row's reason. It is empty where the table does not say.
@@ -231,6 +231,18 @@ impl<'a, T: Clone> Array<'a, T> {
         Self { ids: Some(ids), ..self }
     }
 
+    /// The same with a shorter lifetime, which ndarray's views do not take by themselves.
+    pub(super) fn reborrow<'b>(self) -> Array<'b, T>
+    where
+        'a: 'b,
+    {
+        let values = match self.values {
+            Values::Dense(view) => Values::Dense(view.reborrow()),
+            Values::Matrix(matrix) => Values::Matrix(matrix),
+        };
+        Array { values, labels: self.labels, ids: self.ids }
+    }
+
     /// The array as a table of the `wanted` labels, or else of its own. Messages call it `what`.
     pub(crate) fn table(
         self,
@@ -249,11 +261,8 @@ impl<'a, T: Clone> Array<'a, T> {
         if let Some(fault) = ids.fault(rows) {
             return Err(Error::file(&path, fault));
         }
-        let given = self.labels.or(wanted);
-        let mut labels = match given {
-            Some(names) => names.to_vec(),
-            None => (1..=columns).map(|number| format!("y{number}")).collect(),
-        };
+        let numbered = || (1..=columns).map(|number| format!("y{number}")).collect();
+        let mut labels = self.labels.or(wanted).map_or_else(numbered, <[String]>::to_vec);
         if labels.len() != columns {
             let message =
                 format!("there are {columns} columns for {} labels; give one for each", labels.len());
@@ -272,12 +281,8 @@ impl<'a, T: Clone> Array<'a, T> {
             (None, Some(_)) => Naming::Columns,
             (None, None) => Naming::Unnamed,
         };
-        Ok(Table {
-            naming,
-            is_array: true,
-            has_answer_lists: values.is_sparse(),
-            ..Table::new(path, labels, ids, values)
-        })
+        let has_answer_lists = values.is_sparse();
+        Ok(Table { naming, is_array: true, has_answer_lists, ..Table::new(path, labels, ids, values) })
     }
 
     /// The same for probabilities or predictions, whose identifiers `options` may name.
@@ -292,8 +297,7 @@ impl<'a, T: Clone> Array<'a, T> {
         let mut table = self.table(what, wanted, context)?;
         let names = NameIndex::new(&table.ids.names);
         if let Some(name) = options.id.iter().find(|name| has_ids && names.find(name).is_none()) {
-            let fault = format!("there is no column {}, which ", quote(name));
-            return Err(Error::file(&table.path, message![fault, Argument::Id, " names"]));
+            return Err(no_column(&table.path, name, Argument::Id));
         }
         table.spare.extend(options.ignore.iter().filter(|name| names.find(name).is_some()).cloned());
         table.spare.push(EXPECTED_LOSS.into());
@@ -310,18 +314,14 @@ fn positions(
 ) -> Result<Vec<usize>, Error> {
     let pairing = Pairing::new(wanted, labels);
     context.warn_all(pairing.note(wanted, labels, path));
-    let mut positions = Vec::new();
-    for (label, name) in wanted.iter().enumerate() {
-        let Some(position) = pairing.column(label) else {
-            let advice = suggestion(name, "columns", labels);
-            return Err(Error::file(path, format!("there is no column {}; {advice}", quote(name))));
-        };
-        positions.push(position);
-    }
+    let position = |(label, name): (usize, &String)| {
+        let fault = || format!("there is no column {}; {}", quote(name), suggestion(name, "columns", labels));
+        pairing.column(label).ok_or_else(|| Error::file(path, fault()))
+    };
+    let positions = wanted.iter().enumerate().map(position).collect::<Result<Vec<_>, _>>()?;
     if labels.len() > wanted.len() {
-        let used: HashSet<usize> = positions.iter().copied().collect();
-        let others: Vec<_> =
-            (0..labels.len()).filter(|at| !used.contains(at)).map(|at| &labels[at]).collect();
+        let used: HashSet<&usize> = positions.iter().collect();
+        let others = Vec::from_iter((0..labels.len()).filter(|at| !used.contains(at)).map(|at| &labels[at]));
         return Err(other_labels(&format!("it lacks {}", some_of(&others))));
     }
     Ok(positions)
@@ -401,11 +401,8 @@ impl<'a, T: Clone> From<&'a LabelMatrix<'a, T>> for Input<'a, T> {
 pub(crate) fn whole_numbers(path: &Path, ids: &Identifiers, name: &str) -> Result<Option<Vec<usize>>, Error> {
     let parse = |(row, text): (usize, &str)| {
         text.strip_suffix(".0").unwrap_or(text).parse().map_err(|_| {
-            let (name, text) = (quote(name), quote(text));
-            Error::file(
-                path,
-                format!("row {} has {text} in the column {name}, which must hold whole numbers", row + 1),
-            )
+            let fault = format!("row {} has {} in the column {}", row + 1, quote(text), quote(name));
+            Error::file(path, fault + ", which must hold whole numbers")
         })
     };
     id_column(ids, name).map(|cells| cells.iter().enumerate().map(parse).collect()).transpose()

@@ -16,16 +16,12 @@ const MAX_WORDS: usize = 12;
 pub(crate) struct Pairing {
     /// For each label, positions among the other names, with any exact match first. Lists may spell a label in
     /// several ways.
-    partners: Vec<Vec<Partner>>,
+    partners: Vec<Vec<usize>>,
+    /// For each label, whether it has an exact match.
+    is_exact: Vec<bool>,
     /// The labels without their own prefix and suffix.
     pub(crate) stems: Vec<String>,
     has_affix: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Partner {
-    position: usize,
-    is_exact: bool,
 }
 
 /// What stands before and after the stem of a name.
@@ -75,19 +71,18 @@ impl Pairing {
     }
 
     fn with(stems: Vec<String>, others: &[String], affix: Affix<'_>) -> Self {
-        let mut partners = vec![Vec::new(); stems.len()];
+        let (mut partners, mut is_exact) = (vec![Vec::new(); stems.len()], vec![false; stems.len()]);
         let index = NameIndex::new(&stems);
-        for (position, other) in others.iter().enumerate() {
-            let Some(stem) = affix.strip(other) else { continue };
-            match index.find(stem).or_else(|| index.find(&as_in_r(stem))) {
-                Some(label) if stems[label] == stem => {
-                    partners[label].insert(0, Partner { position, is_exact: true })
-                }
-                Some(label) => partners[label].push(Partner { position, is_exact: false }),
-                None => {}
+        for (position, stem) in
+            others.iter().enumerate().filter_map(|(at, name)| Some((at, affix.strip(name)?)))
+        {
+            if let Some(label) = index.find(stem).or_else(|| index.find(&as_in_r(stem))) {
+                let place = if stems[label] == stem { 0 } else { partners[label].len() };
+                partners[label].insert(place, position);
+                is_exact[label] |= stems[label] == stem;
             }
         }
-        Self { partners, stems, has_affix: false }
+        Self { partners, is_exact, stems, has_affix: false }
     }
 
     /// The number of labels that the other table has.
@@ -97,18 +92,17 @@ impl Pairing {
 
     /// The one column that is this label.
     pub(crate) fn column(&self, label: usize) -> Option<usize> {
-        let first = self.partners[label].first()?;
-        (first.is_exact || self.partners[label].len() == 1).then_some(first.position)
+        (self.is_exact[label] || self.partners[label].len() == 1).then(|| self.partners[label][0])
     }
 
     /// Every name that stands for this label.
     pub(crate) fn spellings(&self, label: usize) -> Vec<usize> {
-        self.partners[label].iter().map(|partner| partner.position).collect()
+        self.partners[label].clone()
     }
 
     /// Those of the `count` other names that stand for no label.
     pub(crate) fn unused(&self, count: usize) -> Vec<usize> {
-        let used: HashSet<usize> = self.partners.iter().flatten().map(|partner| partner.position).collect();
+        let used: HashSet<usize> = self.partners.iter().flatten().copied().collect();
         (0..count).filter(|position| !used.contains(position)).collect()
     }
 
@@ -119,7 +113,7 @@ impl Pairing {
         let message = format!(
             "{} is taken for {} of {}, and so on: the prefix or suffix that all labels share is dropped",
             quote(&labels[label]),
-            quote(&others[self.partners[label][0].position]),
+            quote(&others[self.partners[label][0]]),
             path.display()
         );
         Some(Warning::new(WarningKind::Matching, message))

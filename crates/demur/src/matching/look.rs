@@ -1,6 +1,7 @@
 //! What a column is likely to be, going by its name and its first rows.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use demur_data::{Batch, LabelValues};
 
@@ -27,6 +28,11 @@ pub(crate) fn are_numbered(names: &[String]) -> bool {
     names.iter().zip(0..).all(|(name, number)| name.parse() == Ok::<usize, _>(number))
 }
 
+/// The rows of a table's first batch that are looked at.
+fn first_rows(sample: &Batch) -> Range<usize> {
+    0..sample.rows().min(1_000)
+}
+
 /// What the first rows of a column look like.
 #[derive(Default)]
 pub(crate) struct Look {
@@ -49,15 +55,13 @@ pub(crate) struct Look {
 }
 
 impl Look {
-    const ROWS: usize = 1_000;
-
     pub(crate) fn at(sample: Option<&Batch>, column: usize, content: Content<'_>) -> Self {
         let (mut look, mut seen) = (Self::default(), HashSet::new());
         let Some(batch) = sample else { return look };
         if batch.is_partition(column) {
             return Self { words: 1, ..look };
         }
-        let rows = batch.rows().min(Self::ROWS);
+        let rows = first_rows(batch).len();
         look.is_empty = rows > 0 && (0..rows).all(|row| batch.is_missing(row, column));
         for row in 0..rows {
             let number = match content {
@@ -112,40 +116,30 @@ fn is_spelt_like_a_number(text: &str) -> bool {
 
 /// Whether the first rows of a column are texts or whole numbers that all differ, and are no label's values.
 pub(crate) fn could_identify(sample: &Batch, column: usize) -> bool {
-    let rows = sample.rows().min(Look::ROWS);
     let mut seen = HashSet::new();
-    for row in 0..rows {
-        let is_fraction = sample.number(row, column).is_ok_and(|number| number.fract() != 0.0);
-        if is_fraction || !seen.insert(sample.text(row, column)) {
-            return false;
-        }
-    }
-    (0..rows).any(|row| sample.label(row, column).is_err())
+    let is_fraction = |row| sample.number(row, column).is_ok_and(|number| number.fract() != 0.0);
+    first_rows(sample).all(|row| !is_fraction(row) && seen.insert(sample.text(row, column)))
+        && first_rows(sample).any(|row| sample.label(row, column).is_err())
 }
 
 /// Whether the first rows of a column take only a few values, as a status does.
 pub(crate) fn has_few_values(sample: &Batch, column: usize) -> bool {
     const FEW: usize = 12;
     let mut seen = HashSet::new();
-    (0..sample.rows().min(Look::ROWS)).all(|row| !seen.insert(sample.text(row, column)) || seen.len() <= FEW)
+    first_rows(sample).all(|row| !seen.insert(sample.text(row, column)) || seen.len() <= FEW)
 }
 
 /// Whether the first rows of a column have a label's values, and not only missing ones.
 pub(crate) fn has_label_values(sample: &Batch, column: usize, meanings: &LabelValues) -> bool {
-    let mut is_known = false;
-    for row in 0..sample.rows().min(Look::ROWS) {
-        match meanings.label(sample, row, column) {
-            Ok(value) => is_known |= value.is_some(),
-            Err(_) => return false,
-        }
-    }
-    is_known && !sample.is_partition(column)
+    let mut values = first_rows(sample).map(|row| meanings.label(sample, row, column).ok());
+    values.try_fold(false, |is_known, value| Some(value?.is_some() || is_known)) == Some(true)
+        && !sample.is_partition(column)
 }
 
 /// Whether a column may be a label's although it does not read as one: it has ticks, a few slips, or an identifier's name.
 pub(crate) fn is_nearly_a_label(sample: &Batch, column: usize, name: &str, meanings: &LabelValues) -> bool {
     const ROWS_PER_SLIP: usize = 20;
-    let rows = sample.rows().min(Look::ROWS);
+    let rows = first_rows(sample).len();
     let (mut ones, mut slips) = (0, 0);
     for row in 0..rows {
         match meanings.label(sample, row, column) {
@@ -160,7 +154,7 @@ pub(crate) fn is_nearly_a_label(sample: &Batch, column: usize, name: &str, meani
 
 /// Whether two columns are a row's identifier and a label's name: rows come again, but no pair does.
 pub(crate) fn is_long_table(sample: &Batch, id: usize, label: usize) -> bool {
-    let rows = sample.rows().min(Look::ROWS);
+    let rows = first_rows(sample).len();
     let ids: HashSet<_> = (0..rows).map(|row| sample.text(row, id)).collect();
     let labels: HashSet<_> = (0..rows).map(|row| sample.text(row, label)).collect();
     let pairs: HashSet<_> = (0..rows).map(|row| (sample.text(row, id), sample.text(row, label))).collect();

@@ -1,8 +1,9 @@
 //! Names in messages.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use demur_core::{closest, quote, some_of};
+use demur_core::{Argument, closest, message, quote, some_of};
 
 use crate::Error;
 
@@ -12,6 +13,15 @@ pub(crate) fn suggestion(name: &str, plural: &str, known: &[impl AsRef<str>]) ->
         Some(close) => format!("did you mean {}?", quote(close)),
         None => format!("the {plural} are {}", some_of(known)),
     }
+}
+
+/// For a name that is given `what`, such as "a target", and is none of the `labels`.
+pub(crate) fn no_label(name: &str, what: &str, labels: &[String]) -> String {
+    format!("{} has {what}, but is not a label; {}", quote(name), suggestion(name, "labels", labels))
+}
+
+pub(crate) fn no_column(path: &Path, name: &str, named_by: Argument) -> Error {
+    Error::file(path, message![format!("there is no column {}, which ", quote(name)), named_by, " names"])
 }
 
 /// How the labels that something was made for differ from those that it is given, if they do.

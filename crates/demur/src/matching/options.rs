@@ -75,6 +75,13 @@ pub enum Scale {
     Logits,
 }
 
+impl Scale {
+    /// The number that gives the probability 0.
+    pub(crate) fn unlisted(self) -> f64 {
+        if self == Self::Logits { f64::NEG_INFINITY } else { 0.0 }
+    }
+}
+
 impl Default for ReadOptions {
     fn default() -> Self {
         Self {

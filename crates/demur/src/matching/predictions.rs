@@ -142,10 +142,8 @@ fn pin_lists<'a>(
     context: &Context<'_>,
 ) -> Result<Table<'a, Answer>, Error> {
     if is_ranked {
-        return Err(Error::file(
-            &lists.path,
-            "lists of labels are no ranking; choose a loss other than rank",
-        ));
+        let fault = "lists of labels are no ranking; choose a loss other than rank";
+        return Err(Error::file(&lists.path, fault));
     }
     context.check_cancelled()?;
     if let Some(wanted) = wanted {
@@ -180,25 +178,14 @@ fn read_answer(batch: &Batch, row: usize, column: usize, ranked: Option<usize>) 
     };
     answer.ok_or_else(|| {
         let expected = if ranked.is_some() { "a position from 1, or ?" } else { "1, 0 or ?" };
+        let or_id = message![", and a column of identifiers needs ", Argument::Id];
         let advice = match number() {
             Some(0.0) => "labellings need a loss other than rank".into(),
             Some(number) if number.fract() != 0.0 => {
                 message!["probabilities go through ", Hint::Workflow("decide"), " first"]
             }
-            Some(_) if ranked.is_none() => {
-                message![
-                    "a ranking needs ",
-                    Argument::Loss.set("rank"),
-                    ", and a column of identifiers needs ",
-                    Argument::Id
-                ]
-            }
-            _ => message![
-                "another mark for abstentions needs ",
-                Argument::AbstainAs,
-                ", and a column of identifiers needs ",
-                Argument::Id
-            ],
+            Some(_) if ranked.is_none() => message!["a ranking needs ", Argument::Loss.set("rank"), or_id],
+            _ => message!["another mark for abstentions needs ", Argument::AbstainAs, or_id],
         };
         let fault = format!("{} is not {expected}; ", quote(&batch.text(row, column)));
         batch.error(row, column, message![fault, advice]).into()

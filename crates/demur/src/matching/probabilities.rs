@@ -11,7 +11,7 @@ use super::input::{Input, Table};
 use super::labels::Pairing;
 use super::look::{Content, Look};
 use super::options::{ReadOptions, Scale};
-use super::read::open_scores;
+use super::read::{names_of, open_scores};
 use super::truth::TruthSource;
 use crate::Error;
 use crate::context::Context;
@@ -38,15 +38,10 @@ impl Converter {
         Self { scale, omits_zeros: format == Some(Format::Libsvm), clamped: AtomicU64::new(0) }
     }
 
-    /// The number that gives the probability 0.
-    fn unlisted(&self) -> f64 {
-        if self.scale == Scale::Logits { f64::NEG_INFINITY } else { 0.0 }
-    }
-
     /// A batch's checked probabilities.
     pub(crate) fn read(&self, batch: &Batch, columns: &Columns) -> Result<LabelMatrix<'static, f64>, Error> {
         let mut values = match &columns.listed {
-            Some(listed) => listed.numbers(batch, self.unlisted())?,
+            Some(listed) => listed.numbers(batch, self.scale.unlisted())?,
             None => batch.numbers(&columns.labels)?.into(),
         };
         if self.scale == Scale::Logits {
@@ -56,18 +51,6 @@ impl Converter {
         let column =
             columns.listed.as_ref().map_or_else(|| columns.labels[label], |listed| listed.column(label));
         Err(batch.error(row, column, diagnose(&batch.text(row, column), &values, row, label)).into())
-    }
-
-    /// The same for an array.
-    fn convert_array(&self, table: &mut Table<'_, f64>) -> Result<(), Error> {
-        if self.scale == Scale::Logits {
-            // What a sparse array leaves out is a probability of 0 already.
-            table.values.values_mut().iter_mut().for_each(|value| *value = sigmoid(*value));
-        }
-        let Some((row, label)) = self.settle(&mut table.values) else { return Ok(()) };
-        let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
-        let fault = diagnose(&table.values[[row, label]].to_string(), &table.values, row, label);
-        Err(Error::file(&table.path, message![place, fault]))
     }
 
     /// Clamps what rounding has left outside 0 to 1, or gives the row and the label of the first that is no probability.
@@ -112,11 +95,7 @@ fn is_probability(p: &f64) -> bool {
 #[cold]
 fn diagnose(text: &str, matrix: &LabelMatrix<'_, f64>, row: usize, label: usize) -> Message {
     if matrix[[row, label]].is_nan() {
-        let cell = if text.is_empty() {
-            "the cell is empty".into()
-        } else {
-            format!("{} is no number", quote(text))
-        };
+        let cell = if text.is_empty() { "the cell is empty".into() } else { quote(text) + " is no number" };
         return format!("{cell}; every label needs a probability in every row").into();
     }
     let outside = |p: &&f64| **p < 0.0 || **p > 1.0;
@@ -131,11 +110,8 @@ fn diagnose(text: &str, matrix: &LabelMatrix<'_, f64>, row: usize, label: usize)
     } else if values.iter().any(|&p| p < 0.0) {
         message!["the values look like logits, for which there is ", Argument::Logits]
     } else {
-        message![
-            "if the values are logits, give ",
-            Argument::Logits,
-            "; if they are percentages, write them as 93% or 0.93"
-        ]
+        let or_percentages = "; if they are percentages, write them as 93% or 0.93";
+        message!["if the values are logits, give ", Argument::Logits, or_percentages]
     };
     message![quote(text), " is no probability, which lies between 0 and 1; ", advice]
 }
@@ -158,7 +134,7 @@ impl<'a> Input<'a, f64> {
                 && let Ok(columns) = own.label_columns(reader)
                 && (truth.is_file(reader.path()) || have_scores_beside(&columns, reader)?)
             {
-                own.ignore.extend(columns.into_iter().map(|column| reader.names()[column].clone()));
+                own.ignore.extend(names_of(reader, &columns));
                 own.labels = None;
             }
             Columns::beside_truth(reader, wanted, &own, options.scale.content())
@@ -184,27 +160,27 @@ impl<'a> Input<'a, f64> {
         settle: impl FnOnce(&mut TableReader) -> Result<Columns, Error>,
         context: &Context<'_>,
     ) -> Result<Table<'a, f64>, Error> {
-        let (table, converter) = match self.source() {
+        let mut converter = Converter::new(options.scale, None);
+        let table = match self.source() {
             Ok(source) => {
                 let mut reader = open_scores(source, options, context)?;
-                let (columns, converter) =
-                    (settle(&mut reader)?, Converter::new(options.scale, Some(reader.format())));
+                let columns = settle(&mut reader)?;
+                converter = Converter::new(options.scale, Some(reader.format()));
                 columns.expect_listed(&mut reader);
-                (
-                    columns.read_all(
-                        &mut reader,
-                        wanted,
-                        |batch| converter.read(batch, &columns),
-                        context,
-                    )?,
-                    converter,
-                )
+                columns.read_all(&mut reader, wanted, |batch| converter.read(batch, &columns), context)?
             }
             Err(array) => {
                 let mut table = array.subject("the probabilities", wanted, &options.data, context)?;
-                let converter = Converter::new(options.scale, None);
-                converter.convert_array(&mut table)?;
-                (table, converter)
+                if options.scale == Scale::Logits {
+                    // What a sparse array leaves out is a probability of 0 already.
+                    table.values.values_mut().iter_mut().for_each(|value| *value = sigmoid(*value));
+                }
+                if let Some((row, label)) = converter.settle(&mut table.values) {
+                    let place = format!("row index {row}, column {}: ", quote(&table.labels[label]));
+                    let fault = diagnose(&table.values[[row, label]].to_string(), &table.values, row, label);
+                    return Err(Error::file(&table.path, message![place, fault]));
+                }
+                table
             }
         };
         context.warn_all(converter.warning());
@@ -217,9 +193,8 @@ fn have_scores_beside(columns: &[usize], reader: &mut TableReader) -> Result<boo
     let sample = reader.peek()?;
     let has_fractions =
         |&column: &usize| Look::at(sample.as_ref(), column, Content::Probabilities).has_fractions;
-    let name = |column: usize| reader.names()[column].clone();
-    let names: Vec<String> = columns.iter().copied().map(name).collect();
-    let scores: Vec<String> = (0..reader.names().len()).filter(has_fractions).map(name).collect();
+    let scores = names_of(reader, &Vec::from_iter((0..reader.names().len()).filter(has_fractions)));
+    let names = names_of(reader, columns);
     Ok(!columns.iter().any(has_fractions) && Pairing::new(&names, &scores).matched() == names.len())
 }
 
@@ -234,7 +209,7 @@ pub(crate) fn read_file(
     let mut options = ReadOptions::default();
     options.data.id = ids.to_vec();
     let settle = |reader: &mut TableReader| {
-        Columns::for_scoring(reader, Some(labels), &options.data, Content::Probabilities)
+        Columns::beside_truth(reader, Some(labels), &options.data, Content::Probabilities)
     };
     let table = Input::File(path).read_with(Some(labels), &options, settle, context)?;
     let Table { path, labels, ids, values, spare, .. } = table;

@@ -27,6 +27,9 @@ pub(crate) struct Reason {
     pub(crate) is_applied: bool,
 }
 
+/// Those of no draw and of the two audits, each without and with an abstention.
+const REASONS: [&str; 6] = ["", "unsure", "applied", "unsure+applied", "audit", "unsure+audit"];
+
 impl Reason {
     pub(crate) fn is_drawn(self) -> bool {
         self.is_audit || self.is_applied
@@ -34,22 +37,13 @@ impl Reason {
 
     /// The audit of all labels includes that of the applied ones.
     pub(crate) fn text(self) -> &'static str {
-        match (self.is_unsure, self.is_audit, self.is_applied) {
-            (true, true, _) => "unsure+audit",
-            (true, false, true) => "unsure+applied",
-            (true, false, false) => "unsure",
-            (false, true, _) => "audit",
-            (false, false, true) => "applied",
-            (false, false, false) => "",
-        }
+        let draw = if self.is_audit { 2 } else { usize::from(self.is_applied) };
+        REASONS[2 * draw + usize::from(self.is_unsure)]
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let mut all =
-            [(false, false), (true, false), (false, true)].into_iter().flat_map(|(is_audit, is_applied)| {
-                [false, true].map(|is_unsure| Self { is_unsure, is_audit, is_applied })
-            });
-        all.find(|reason| reason.text().eq_ignore_ascii_case(text.trim()))
+        let at = REASONS.iter().position(|reason| reason.eq_ignore_ascii_case(text.trim()))?;
+        Some(Self { is_unsure: at % 2 == 1, is_applied: at / 2 == 1, is_audit: at / 2 == 2 })
     }
 }
 

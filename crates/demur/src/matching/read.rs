@@ -12,7 +12,7 @@ use demur_data::{
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::{Naming, Table};
-use crate::matching::options::{ReadOptions, Scale};
+use crate::matching::options::ReadOptions;
 
 /// Opens a table, and notes which files that takes. The options serve other tables too, and need not all fit it.
 pub(crate) fn open_shared(
@@ -32,7 +32,7 @@ pub(crate) fn open_scores(
     context: &Context<'_>,
 ) -> Result<TableReader, Error> {
     let mut table = options.data.table();
-    table.unlisted_score = Some(if options.scale == Scale::Logits { f64::NEG_INFINITY } else { 0.0 });
+    table.unlisted_score = Some(options.scale.unlisted());
     open_as(source, &table, &options.data, context)
 }
 
@@ -62,6 +62,10 @@ pub(crate) fn has_column(reader: &TableReader, name: &String) -> bool {
     reader.find_all(std::slice::from_ref(name)).is_ok()
 }
 
+pub(crate) fn names_of(reader: &TableReader, columns: &[usize]) -> Vec<String> {
+    columns.iter().map(|&column| reader.names()[column].clone()).collect()
+}
+
 /// The text of these columns.
 pub(crate) fn texts(batch: &Batch, columns: &[usize]) -> Vec<Texts> {
     columns.iter().map(|&column| batch.texts(column)).collect()
@@ -75,10 +79,8 @@ pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
     cells: impl Fn(&Batch) -> Result<LabelMatrix<'static, T>, Error> + Sync,
     context: &Context<'_>,
 ) -> Result<Table<'a, T>, Error> {
-    let mut identifiers = Identifiers {
-        names: ids.iter().map(|&column| reader.names()[column].clone()).collect(),
-        columns: vec![Texts::default(); ids.len()],
-    };
+    let mut identifiers =
+        Identifiers { names: names_of(reader, ids), columns: vec![Texts::default(); ids.len()] };
     let (mut values, mut growth) = (None, Growth::default());
     let path = reader.path().to_owned();
     reader.map_batches(
@@ -87,9 +89,7 @@ pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
             Ok::<_, Error>((texts(&batch, ids), cells(&batch)?))
         },
         |(id_cells, matrix)| {
-            for (all, cells) in identifiers.columns.iter_mut().zip(&id_cells) {
-                all.extend(cells.iter());
-            }
+            identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.extend(more.iter()));
             growth.add(size_of_val(matrix.values()) as u64).map_err(|lack| {
                 Error::file(&path, format!("its further rows {lack}; take fewer rows or labels"))
             })?;
@@ -148,11 +148,8 @@ impl Table<'_, Option<bool>> {
         for (label, columns) in spellings.iter().enumerate() {
             columns.iter().for_each(|&column| targets[column] = Some(label));
         }
-        let mut gathered = if is_sparse {
-            LabelMatrix::sparse(spellings.len())
-        } else {
-            LabelMatrix::dense(spellings.len())
-        };
+        let empty = if is_sparse { LabelMatrix::sparse } else { LabelMatrix::dense };
+        let mut gathered = empty(spellings.len());
         let is_copy = !is_sparse
             && spellings.len() == targets.len()
             && targets.iter().zip(0..).all(|(&target, at)| target == Some(at));

@@ -1,11 +1,12 @@
 //! Which row of another table each row is.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+
 use std::path::Path;
 
 use demur_core::{Argument, Message, WarningKind, message, quote, some_of};
 use demur_data::{Identifiers, Texts, simplified};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::Error;
 use crate::context::Context;
@@ -13,7 +14,6 @@ use crate::matching::keys::{Times, canonical, has_offsets, id_value};
 use crate::matching::provenance::is_provenance;
 
 /// One of the two tables.
-#[derive(Clone, Debug)]
 pub(crate) struct Side<'a> {
     /// What messages call it.
     pub(crate) path: &'a Path,
@@ -24,24 +24,19 @@ pub(crate) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    /// A table with these identifiers.
-    pub(crate) fn new(path: &'a Path, rows: usize, ids: &'a Identifiers) -> Self {
-        let mut ids: Vec<_> = ids.names.iter().map(String::as_str).zip(&ids.columns).collect();
-        ids.retain(|(name, _)| !is_provenance(name));
-        Self { path, rows, ids }
-    }
-
-    /// The same table, with these columns no part of any key.
-    #[must_use]
-    pub(crate) fn without(mut self, columns: &[String]) -> Self {
-        let columns: HashSet<&str> = columns.iter().map(String::as_str).collect();
-        self.ids.retain(|(name, _)| !columns.contains(name));
-        self
+    /// A table with these identifiers, of which the `spare` ones are no part of any key.
+    pub(crate) fn new(path: &'a Path, rows: usize, ids: &'a Identifiers, spare: &[String]) -> Self {
+        let spare: HashSet<&str> = spare.iter().map(String::as_str).collect();
+        let all = ids.names.iter().map(String::as_str).zip(&ids.columns);
+        Self {
+            path,
+            rows,
+            ids: all.filter(|(name, _)| !is_provenance(name) && !spare.contains(name)).collect(),
+        }
     }
 }
 
 /// Matches rows by the identifier columns that both tables have, else by row numbers, else by position.
-#[derive(Clone, Debug)]
 pub(crate) struct RowMatcher<'a> {
     /// The table whose rows are looked for.
     pub(crate) own: Side<'a>,
@@ -61,30 +56,34 @@ pub(crate) struct RowMatcher<'a> {
 #[derive(Clone, Copy)]
 struct Shared<'a> {
     name: &'a str,
-    own: &'a Texts,
-    other: &'a Texts,
+    /// Its cells in the [`OWN`] table and in the [`OTHER`].
+    cells: [&'a Texts; 2],
     times: Times,
 }
+
+const OWN: usize = 0;
+const OTHER: usize = 1;
 
 impl<'a> Shared<'a> {
     fn new(name: &'a str, own: &'a Texts, other: &'a Texts) -> Self {
         let times = if has_offsets(own) && has_offsets(other) { Times::Instants } else { Times::Local };
-        Self { name, own, other, times }
+        Self { name, cells: [own, other], times }
+    }
+
+    fn cell(&self, side: usize, row: usize) -> Cow<'a, str> {
+        canonical(&self.cells[side][row], self.times)
     }
 
     fn is_same(&self, own_row: usize, other_row: usize) -> bool {
-        canonical(&self.own[own_row], self.times) == canonical(&self.other[other_row], self.times)
+        self.cell(OWN, own_row) == self.cell(OTHER, other_row)
     }
 }
 
-/// Rows by their cells in the key's columns.
-type RowIndex<'a> = HashMap<Vec<Cow<'a, str>>, usize>;
+/// Rows by their [`key_of`].
+type RowIndex<'a> = HashMap<Cow<'a, str>, usize>;
 
 /// Two rows with the same key.
-struct Twins {
-    first: usize,
-    second: usize,
-}
+type Twins = [usize; 2];
 
 impl<'a> RowMatcher<'a> {
     /// Two tables that match by position only if they are equally long.
@@ -97,50 +96,50 @@ impl<'a> RowMatcher<'a> {
     pub(crate) fn rows(&self, context: &Context<'_>) -> Result<Vec<Option<usize>>, Error> {
         let (keys, mut indices) = (self.keys(), self.shared());
         indices.retain(|column| is_index(column.name));
-        let is_same = |column: &Shared<'_>| {
-            column.own.len() == column.other.len()
-                && (0..column.own.len()).all(|row| column.is_same(row, row))
-        };
-        if let Some(key) = keys.iter().find(|key| has_offsets(key.own) != has_offsets(key.other)) {
-            let message = format!(
-                "only one of the tables gives a time zone in {}, so its times are matched as the clock shows them",
-                quote(key.name)
-            );
-            context.warn(WarningKind::Matching, message);
+        let rows = self.own.rows;
+        let is_same = |it: &Shared<'_>| rows == self.other.rows && (0..rows).all(|row| it.is_same(row, row));
+        let warn = |message| context.warn(WarningKind::Matching, message);
+        if let Some(key) =
+            keys.iter().find(|key| has_offsets(key.cells[OWN]) != has_offsets(key.cells[OTHER]))
+        {
+            let fact = format!("only one of the tables gives a time zone in {}", quote(key.name));
+            warn(fact + ", so its times are matched as the clock shows them");
         }
-        let rows = if keys.is_empty() {
-            match (&self.numbers, indices.iter().find(|index| !is_same(index))) {
-                (Some(numbers), _) => self.by_numbers(numbers, &[])?,
-                (None, Some(index)) => return Err(self.indices_differ(index)),
-                (None, None) if indices.iter().any(|index| !counts_rows(index.own)) => {
-                    (0..self.own.rows).collect()
-                }
-                (None, None) => self.by_position(context)?,
+        let found = match ((!keys.is_empty()).then(|| index_rows(&keys, OTHER)), &self.numbers) {
+            (Some(Ok(_)), _) if keys.iter().all(|key| key.cells[OWN] == key.cells[OTHER]) => {
+                (0..rows).collect()
             }
-        } else {
-            match (index_rows(&keys, |key| key.other), &self.numbers) {
-                (Ok(index), _) => return self.by_keys(&keys, &index),
-                (Err(_), Some(numbers)) => self.by_numbers(numbers, &keys)?,
-                (Err(_), None) if self.positions.is_some() && keys.iter().chain(&indices).all(is_same) => {
-                    let message = format!(
-                        "rows are matched by position, since {} does not tell them apart",
-                        names(&keys)
-                    );
-                    context.warn(WarningKind::Matching, message);
-                    (0..self.own.rows).collect()
-                }
-                (Err(twins), None) => {
-                    let id = describe(&keys, |key| &key.other[twins.first]);
-                    return Err(twice(self.other.path, &twins, &id));
-                }
+            (Some(Ok(index)), _) => return self.by_keys(&keys, &index),
+            (_, Some(numbers)) => self.by_numbers(numbers, &keys)?,
+            (Some(Err(_)), None) if self.positions.is_some() && keys.iter().chain(&indices).all(is_same) => {
+                warn(format!(
+                    "rows are matched by position, since {} does not tell them apart",
+                    names(&keys)
+                ));
+                (0..rows).collect()
             }
+            (Some(Err(twins)), None) => {
+                return Err(twice(self.other.path, twins, &describe(&keys, OTHER, twins[0])));
+            }
+            (None, None) if let Some(index) = indices.iter().find(|index| !is_same(index)) => {
+                let fault =
+                    format!("its index column differs from that of {}; give ", self.own.path.display());
+                let advice =
+                    " to match rows by it, or save the files without an index to match rows by position";
+                return Err(Error::file(
+                    self.other.path,
+                    message![fault, Argument::Id.set(quote(index.name)), advice],
+                ));
+            }
+            (None, None) if indices.iter().any(|index| !counts_rows(index.cells[OWN])) => (0..rows).collect(),
+            (None, None) => self.by_position(context)?,
         };
-        Ok(rows.into_iter().map(Some).collect())
+        Ok(found.into_iter().map(Some).collect())
     }
 
     /// An own row's key in words, such as `"id" = "t2"`.
     pub(crate) fn describe(&self, row: usize) -> String {
-        describe(&self.keys(), |key| &key.own[row])
+        describe(&self.keys(), OWN, row)
     }
 
     /// Whether the tables share identifiers to match by.
@@ -185,31 +184,29 @@ impl<'a> RowMatcher<'a> {
         shared
     }
 
-    fn by_keys(&self, keys: &[Shared<'a>], index: &RowIndex<'_>) -> Result<Vec<Option<usize>>, Error> {
-        let mut rows = Vec::with_capacity(self.own.rows);
-        let mut taken = HashMap::with_capacity(self.own.rows);
-        for row in 0..self.own.rows {
-            let cells: Vec<_> = keys.iter().map(|key| canonical(&key.own[row], key.times)).collect();
-            let found = index.get(&cells).copied();
-            let repeat = self.repeats.as_ref().map(|repeats| repeats[row]);
-            if let Some(other) = found
-                && let Some(first) = taken.insert((other, repeat), row)
-            {
-                return Err(twice(self.own.path, &Twins { first, second: row }, &self.describe(row)));
-            }
-            rows.push(found);
+    /// Two own rows of one repeat that are the same row of the other table.
+    fn find_twins(&self, found: impl Iterator<Item = Option<usize>> + Clone) -> Option<Twins> {
+        let mut is_taken = vec![false; self.other.rows];
+        if !found.clone().flatten().any(|other| std::mem::replace(&mut is_taken[other], true)) {
+            return None;
         }
-        let unmatched: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].is_none()).collect();
+        let (mut taken, repeat) = (HashMap::new(), |row: usize| self.repeats.as_ref().map(|all| all[row]));
+        found.zip(0..).find_map(|(other, row)| Some([taken.insert((other?, repeat(row)), row)?, row]))
+    }
+
+    fn by_keys(&self, keys: &[Shared<'a>], index: &RowIndex<'a>) -> Result<Vec<Option<usize>>, Error> {
+        let rows = Vec::from_iter((0..self.own.rows).map(|row| index.get(&key_of(keys, OWN, row)).copied()));
+        if let Some(twins) = self.find_twins(rows.iter().copied()) {
+            return Err(twice(self.own.path, twins, &self.describe(twins[1])));
+        }
+        let unmatched = Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none()));
         if let Some(&first) = unmatched.first() {
-            let used: HashSet<usize> = rows.iter().flatten().copied().collect();
-            let unused: Vec<usize> = (0..self.other.rows).filter(|row| !used.contains(row)).collect();
+            let used: HashSet<&usize> = rows.iter().flatten().collect();
+            let unused = Vec::from_iter((0..self.other.rows).filter(|row| !used.contains(row)));
             self.refuse_near_misses(keys, &unmatched, &unused)?;
             if used.is_empty() {
-                let advice = message![
-                    "the two have no row in common; check the files, or the key with ",
-                    Argument::Id
-                ];
-                return Err(self.not_found(first, advice));
+                let advice = "the two have no row in common; check the files, or the key with ";
+                return Err(self.not_found(first, message![advice, Argument::Id]));
             }
         }
         Ok(rows)
@@ -222,38 +219,27 @@ impl<'a> RowMatcher<'a> {
         unmatched: &[usize],
         unused: &[usize],
     ) -> Result<(), Error> {
-        let by_value: HashMap<Vec<String>, usize> = unused
-            .iter()
-            .map(|&row| (keys.iter().map(|key| id_value(&key.other[row])).collect(), row))
-            .collect();
-        for &row in unmatched {
-            let values: Vec<String> = keys.iter().map(|key| id_value(&key.own[row])).collect();
-            if let Some(&other) = by_value.get(&values) {
-                let written = describe(keys, |key| &key.other[other]);
-                let advice =
-                    format!("row {} has {written}, so write the identifiers alike in both", other + 1);
-                return Err(self.not_found(row, advice.into()));
-            }
-        }
-        if !self.key.is_empty() {
-            return Ok(());
+        let find_alike = |text: &dyn Fn(usize, usize) -> Vec<String>| {
+            let left_over: HashMap<_, usize> = unused.iter().map(|&row| (text(OTHER, row), row)).collect();
+            unmatched.iter().find_map(|&row| Some((row, *left_over.get(&text(OWN, row))?)))
+        };
+        let values =
+            |side: usize, row: usize| keys.iter().map(|key| id_value(&key.cells[side][row])).collect();
+        if let Some((row, other)) = find_alike(&values) {
+            let fact = format!("row {} has {}", other + 1, describe(keys, OTHER, other));
+            return Err(self.not_found(row, message![fact, ", so write the identifiers alike in both"]));
         }
         // A shared column, such as a status or a text that was edited, need not be part of the key.
-        for key in keys {
-            let alone = std::slice::from_ref(key);
-            let is_unique = self.repeats.is_some() || index_rows(alone, |key| key.own).is_ok();
-            if !is_unique || index_rows(alone, |key| key.other).is_err() {
-                continue;
-            }
-            let left_over: HashMap<&str, usize> = unused.iter().map(|&row| (&key.other[row], row)).collect();
-            for &row in unmatched {
-                let Some(&other) = left_over.get(&key.own[row]) else { continue };
-                let differing: Vec<_> = keys.iter().copied().filter(|key| !key.is_same(row, other)).collect();
-                let advice = message![
-                    format!("row {} differs from it only in {}; give ", other + 1, names(&differing)),
-                    Argument::Id.set(quote(key.name)),
-                    " to match rows by that column alone"
-                ];
+        for key in keys.iter().filter(|_| self.key.is_empty() && keys.len() > 1) {
+            let is_unique = |side| index_rows(&[*key], side).is_ok();
+            if (self.repeats.is_some() || is_unique(OWN))
+                && is_unique(OTHER)
+                && let Some((row, other)) = find_alike(&|side, row| vec![key.cells[side][row].to_owned()])
+            {
+                let differing = Vec::from_iter(keys.iter().copied().filter(|key| !key.is_same(row, other)));
+                let fact = format!("row {} differs from it only in {}; give ", other + 1, names(&differing));
+                let advice =
+                    message![fact, Argument::Id.set(quote(key.name)), " to match rows by that column alone"];
                 return Err(self.not_found(row, advice));
             }
         }
@@ -263,25 +249,21 @@ impl<'a> RowMatcher<'a> {
     /// `keys` do not tell the rows apart, but must agree with the numbers.
     fn by_numbers(&self, numbers: &[usize], keys: &[Shared<'a>]) -> Result<Vec<usize>, Error> {
         let (other, rows) = (self.other.path.display(), self.other.rows);
-        let mut taken = HashMap::with_capacity(numbers.len());
-        for (row, &number) in numbers.iter().enumerate() {
-            let repeat = self.repeats.as_ref().map(|repeats| repeats[row]);
-            let fault = if number >= rows {
-                format!(
-                    "the column \"row\" has {number}, but {other} has only {rows} rows, counted from 0; give the data \
-                     that these rows came from"
-                )
-            } else if keys.iter().any(|key| !key.is_same(row, number)) {
-                let theirs = describe(keys, |key| &key.other[number]);
-                format!("it calls row {number} {}, which in {other} has {theirs}", self.describe(row))
-            } else if let Some(first) = taken.insert((number, repeat), row) {
-                format!("rows {} and {} both have \"row\" = {number}; keep one", first + 1, row + 1)
-            } else {
-                continue;
-            };
-            return Err(Error::file(self.own.path, fault));
-        }
-        Ok(numbers.to_vec())
+        let disagrees = |&row: &usize| keys.iter().any(|key| !key.is_same(row, numbers[row]));
+        let fault = if let Some(number) = numbers.iter().find(|&&number| number >= rows) {
+            format!(
+                "the column \"row\" has {number}, but {other} has only {rows} rows, counted from 0; give the data \
+                 that these rows came from"
+            )
+        } else if let Some(row) = (0..numbers.len()).find(disagrees) {
+            let theirs = describe(keys, OTHER, numbers[row]);
+            format!("it calls row {} {}, which in {other} has {theirs}", numbers[row], self.describe(row))
+        } else if let Some([first, row]) = self.find_twins(numbers.iter().copied().map(Some)) {
+            format!("rows {} and {} both have \"row\" = {}; keep one", first + 1, row + 1, numbers[row])
+        } else {
+            return Ok(numbers.to_vec());
+        };
+        Err(Error::file(self.own.path, fault))
     }
 
     fn by_position(&self, context: &Context<'_>) -> Result<Vec<usize>, Error> {
@@ -296,10 +278,9 @@ impl<'a> RowMatcher<'a> {
         };
         // An index that counts the rows says no more than their positions do.
         let telling = |side: &Side<'a>| {
-            let mut ids = side.ids.clone();
-            ids.retain(|(name, cells)| !(is_index(name) && counts_rows(cells)));
-            ids.retain(|(name, _)| !["repeat", "fold"].contains(name));
-            ids
+            let says_nothing =
+                |name, cells| is_index(name) && counts_rows(cells) || ["repeat", "fold"].contains(&name);
+            Vec::from_iter(side.ids.iter().copied().filter(|&(name, cells)| !says_nothing(name, cells)))
         };
         let (own_ids, other_ids) = (telling(&self.own), telling(&self.other));
         for (name, cells) in &own_ids {
@@ -332,54 +313,34 @@ impl<'a> RowMatcher<'a> {
     }
 
     fn not_found(&self, row: usize, advice: Message) -> Error {
-        let fault = format!(
-            "no row has {}, as row {} of {} does; ",
-            self.describe(row),
-            row + 1,
-            self.own.path.display()
-        );
+        let (id, path) = (self.describe(row), self.own.path.display());
+        let fault = format!("no row has {id}, as row {} of {path} does; ", row + 1);
         Error::file(self.other.path, message![fault, advice])
     }
-
-    fn indices_differ(&self, index: &Shared<'_>) -> Error {
-        let message = message![
-            format!("its index column differs from that of {}; give ", self.own.path.display()),
-            Argument::Id.set(quote(index.name)),
-            " to match rows by it, or save the files without an index to match rows by position"
-        ];
-        Error::file(self.other.path, message)
-    }
 }
 
-/// Each row of one side by its cells in these columns, of which there must be some.
-fn index_rows<'a>(
-    keys: &[Shared<'a>],
-    side: impl Fn(&Shared<'a>) -> &'a Texts,
-) -> Result<RowIndex<'a>, Twins> {
-    let rows = side(&keys[0]).len();
+/// A row's cells in these columns, of which there must be some, as one text.
+fn key_of<'a>(keys: &[Shared<'a>], side: usize, row: usize) -> Cow<'a, str> {
+    keys[1..]
+        .iter()
+        .fold(keys[0].cell(side, row), |all, key| format!("{all}\0{}", key.cell(side, row)).into())
+}
+
+fn index_rows<'a>(keys: &[Shared<'a>], side: usize) -> Result<RowIndex<'a>, Twins> {
+    let rows = keys[0].cells[side].len();
     let mut index = HashMap::with_capacity(rows);
-    for row in 0..rows {
-        if let Some(first) =
-            index.insert(keys.iter().map(|key| canonical(&side(key)[row], key.times)).collect(), row)
-        {
-            return Err(Twins { first, second: row });
-        }
-    }
-    Ok(index)
+    let twins = (0..rows).find_map(|row| Some([index.insert(key_of(keys, side, row), row)?, row]));
+    twins.map_or(Ok(index), Err)
 }
 
-fn twice(path: &Path, twins: &Twins, id: &str) -> Error {
-    let fault = format!("rows {} and {} both have {id}", twins.first + 1, twins.second + 1);
-    Error::file(
-        path,
-        message![fault, "; keep one, or give ", Argument::Id, " with columns that tell the rows apart"],
-    )
+fn twice(path: &Path, [first, second]: Twins, id: &str) -> Error {
+    let fault = format!("rows {} and {} both have {id}; keep one, or give ", first + 1, second + 1);
+    Error::file(path, message![fault, Argument::Id, " with columns that tell the rows apart"])
 }
 
-fn describe<'a>(keys: &[Shared<'a>], cell: impl Fn(&Shared<'a>) -> &'a str) -> String {
-    let parts: Vec<String> =
-        keys.iter().map(|key| format!("{} = {}", quote(key.name), quote(cell(key)))).collect();
-    parts.join(" and ")
+fn describe(keys: &[Shared<'_>], side: usize, row: usize) -> String {
+    let part = |key: &Shared<'_>| format!("{} = {}", quote(key.name), quote(&key.cells[side][row]));
+    Vec::from_iter(keys.iter().map(part)).join(" and ")
 }
 
 fn names(keys: &[Shared<'_>]) -> String {

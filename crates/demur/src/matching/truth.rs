@@ -1,14 +1,14 @@
 //! Where the true labels are, and reading them.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use demur_core::{Argument, LabelMatrix, Labels, message, quote};
+use demur_core::{Argument, Labels, message, quote};
 use demur_data::files::is_same_file;
-use demur_data::{DataFolder, Dataset, Identifiers, MemoryTable, TableSource};
-use ndarray::Array2;
+use demur_data::{DataFolder, Dataset, MemoryTable};
 
-use super::input::{Array, Naming, Table};
+use super::input::{Array, Input, Naming, Table};
+use super::names::no_column;
 use super::options::{Purpose, ReadOptions};
 use super::truth_file::{Found, LoadedTruth, read_file};
 use crate::Error;
@@ -23,12 +23,8 @@ pub enum TruthSource<'a> {
     Memory(&'a MemoryTable),
     /// A data set in memory.
     Dataset(&'a Dataset),
-    /// Named labels in memory, with the rows' identifiers if there are any.
-    Labels(&'a Labels, Option<&'a Identifiers>),
-    /// Rows × labels, in which `None` is missing. Rows and labels are matched by position.
-    Array(&'a Array2<Option<bool>>),
-    /// Values that may be sparse, with the labels' names and the rows' identifiers if there are any.
-    Matrix(&'a LabelMatrix<'a, Option<bool>>, Option<&'a [String]>, Option<&'a Identifiers>),
+    /// Values in memory, in which `None` is missing. Without names or identifiers they are matched by position.
+    Array(Array<'a, Option<bool>>),
 }
 
 impl<'a> TruthSource<'a> {
@@ -45,20 +41,28 @@ impl<'a> TruthSource<'a> {
         self.path().is_some_and(|path| is_same_file(path, other))
     }
 
-    /// The data set that this names, if it is a name and not a file. `subject` is the file that it is the truth of.
-    pub(crate) fn named_dataset(
-        &self,
+    /// The same, with a data set's name replaced by that set, which is put into `loaded`. `subject` is the file that it is
+    /// the truth of.
+    pub(crate) fn resolve<'b>(
+        self,
+        loaded: &'b mut Option<Dataset>,
         subject: Option<&Path>,
         options: &ReadOptions,
         context: &Context<'_>,
-    ) -> Result<Option<Dataset>, Error> {
-        match self.path() {
-            Some(path) if path == "-" && subject == Some(path) => {
-                Err(Error::usage("only one of the two tables can come from standard input"))
+    ) -> Result<TruthSource<'b>, Error>
+    where
+        'a: 'b,
+    {
+        Ok(match self {
+            Self::File(path) if path == "-" && subject == Some(path) => {
+                return Err(Error::usage("only one of the two tables can come from standard input"));
             }
-            Some(path) if !DataFolder::is_table(path) => options.load_in(path, context).map(Some),
-            _ => Ok(None),
-        }
+            Self::File(path) if DataFolder::is_table(path) => TruthSource::File(path),
+            Self::File(name) => TruthSource::Dataset(loaded.insert(options.load_in(name, context)?)),
+            Self::Memory(table) => TruthSource::Memory(table),
+            Self::Dataset(dataset) => TruthSource::Dataset(dataset),
+            Self::Array(array) => TruthSource::Array(array.reborrow()),
+        })
     }
 
     /// Reads the truth for the rows of `subject`.
@@ -78,29 +82,17 @@ impl<'a> TruthSource<'a> {
                 return Ok(truth);
             }
             Self::Memory(table) => return read_file(table.into(), subject, purpose, &options.data, context),
-            Self::Dataset(dataset) => {
-                let array =
-                    Array::new(dataset.labels.values()).labels(dataset.labels.names()).ids(&dataset.ids);
-                array.table(&dataset.name, None, context)?
+            Self::Dataset(Dataset { labels, ids, name, .. }) => {
+                Array::new(labels.values()).labels(labels.names()).ids(ids).table(name, None, context)?
             }
-            Self::Labels(labels, ids) => {
-                let mut array = Array::new(labels.values()).labels(labels.names());
-                array.ids = ids;
-                array.table("the truth", None, context)?
-            }
-            Self::Array(_) | Self::Matrix(_, None, _)
+            Self::Array(Array { labels: None, .. })
                 if subject.has_answer_lists && subject.naming == Naming::Lists =>
             {
                 let fault =
                     "its lists have no order that the truth could follow; name the truth's columns, or give ";
                 return Err(Error::file(&subject.path, message![fault, Argument::Policy]));
             }
-            Self::Array(values) => {
-                Array::new(values.view()).table("the truth", Some(&subject.labels), context)?
-            }
-            Self::Matrix(values, labels, ids) => {
-                let mut array = Array::of_matrix(values);
-                (array.labels, array.ids) = (labels, ids);
+            Self::Array(array) => {
                 array.table("the truth", array.labels.is_none().then_some(&subject.labels), context)?
             }
         };
@@ -108,13 +100,10 @@ impl<'a> TruthSource<'a> {
         // A data set was read under these options already.
         let is_left = |name: &&String| !matches!(self, Self::Dataset(_)) && !subject.spare.contains(name);
         for name in options.data.ignore.iter().filter(is_left) {
-            let fault = || {
-                message![format!("there is no column {}, which ", quote(name)), Argument::Ignore, " names"]
-            };
             let label = table.labels.iter().position(|label| label == name && !subject.labels.contains(name));
-            ignored.push(label.ok_or_else(|| Error::file(&table.path, fault()))?);
+            ignored.push(label.ok_or_else(|| no_column(&table.path, name, Argument::Ignore))?);
         }
-        Ok(LoadedTruth { table, found: Found::Declared, ignored, unread: Vec::new() })
+        Ok(LoadedTruth { ignored, ..LoadedTruth::new(table, Found::Declared) })
     }
 }
 
@@ -137,30 +126,13 @@ fn refuse_own_columns<T: Clone>(
     }
 }
 
-impl<'a> From<&'a TableSource> for TruthSource<'a> {
-    fn from(source: &'a TableSource) -> Self {
-        match source {
-            TableSource::File(path) => Self::File(path),
-            TableSource::Memory(table) => Self::Memory(table),
+impl<'a, I: Into<Input<'a, Option<bool>>>> From<I> for TruthSource<'a> {
+    fn from(input: I) -> Self {
+        match input.into() {
+            Input::File(path) => Self::File(path),
+            Input::Memory(table) => Self::Memory(table),
+            Input::Array(array) => Self::Array(array),
         }
-    }
-}
-
-impl<'a> From<&'a Path> for TruthSource<'a> {
-    fn from(path: &'a Path) -> Self {
-        Self::File(path)
-    }
-}
-
-impl<'a> From<&'a PathBuf> for TruthSource<'a> {
-    fn from(path: &'a PathBuf) -> Self {
-        Self::File(path)
-    }
-}
-
-impl<'a> From<&'a str> for TruthSource<'a> {
-    fn from(path: &'a str) -> Self {
-        Self::File(Path::new(path))
     }
 }
 
@@ -172,18 +144,6 @@ impl<'a> From<&'a Dataset> for TruthSource<'a> {
 
 impl<'a> From<&'a Labels> for TruthSource<'a> {
     fn from(labels: &'a Labels) -> Self {
-        Self::Labels(labels, None)
-    }
-}
-
-impl<'a> From<&'a Array2<Option<bool>>> for TruthSource<'a> {
-    fn from(values: &'a Array2<Option<bool>>) -> Self {
-        Self::Array(values)
-    }
-}
-
-impl<'a> From<&'a LabelMatrix<'a, Option<bool>>> for TruthSource<'a> {
-    fn from(values: &'a LabelMatrix<'a, Option<bool>>) -> Self {
-        Self::Matrix(values, None, None)
+        Self::Array(Array::new(labels.values()).labels(labels.names()))
     }
 }

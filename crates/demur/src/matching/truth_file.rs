@@ -29,7 +29,11 @@ pub(crate) struct LoadedTruth<'a> {
     pub(crate) unread: Vec<String>,
 }
 
-impl LoadedTruth<'_> {
+impl<'a> LoadedTruth<'a> {
+    pub(super) fn new(table: Table<'a, Option<bool>>, found: Found) -> Self {
+        Self { table, found, ignored: Vec::new(), unread: Vec::new() }
+    }
+
     /// What to ask about the unread columns.
     pub(crate) fn doubt(&self) -> Option<Message> {
         let (path, names) = (self.table.path.display(), some_of(&self.unread));
@@ -62,16 +66,12 @@ pub(super) fn read_file<'a, T: Clone>(
 ) -> Result<LoadedTruth<'a>, Error> {
     let mut reader = open_shared(source, options, context)?;
     if reader.position(SUGGESTS).is_some() {
-        let message = message![
-            "this is a review sheet; ",
-            Hint::Workflow("merge"),
-            " turns it and its decisions into a table of true labels"
-        ];
-        return Err(reader.error(message).into());
+        let fix = " turns it and its decisions into a table of true labels";
+        return Err(reader.error(message!["this is a review sheet; ", Hint::Workflow("merge"), fix]).into());
     }
     if let (Some(columns), Some(_)) = (answer_lists::columns(&reader), reader.position(REVIEWED_LABELS)) {
         let table = answer_lists::read(&mut reader, columns, options, context)?;
-        return Ok(LoadedTruth { table, found: Found::Declared, ignored: Vec::new(), unread: Vec::new() });
+        return Ok(LoadedTruth::new(table, Found::Declared));
     }
     let list = list_column(&reader, options);
     let mut options = options.clone();
@@ -87,7 +87,7 @@ pub(super) fn read_file<'a, T: Clone>(
     }
     let roles = Roles::assign(&mut reader, &subject.side(), list, purpose, &mut options)?;
     let statuses = roles.names(&reader, &[Role::Status]);
-    let own_answers = own_answers(&reader, list, &options).filter(|_| purpose == Purpose::Guarantee);
+    let is_own = own_answers(&reader, list, &options);
     options.id = roles.names(&reader, &[Role::Id, Role::Status]);
 
     let mut found = match options.labels {
@@ -100,75 +100,44 @@ pub(super) fn read_file<'a, T: Clone>(
         options.id.clear();
         found = Some(Found::Declared);
     }
+    let meanings = options.label_values.clone().unwrap_or_default();
     let mut truth = match found {
-        Some(found) => {
-            let table = read_declared(reader, &options, context)?;
-            LoadedTruth { table, found, ignored: Vec::new(), unread: Vec::new() }
-        }
-        None => {
-            read_by_look(&mut reader, subject, roles, &options.label_values.unwrap_or_default(), context)?
-        }
+        Some(found) => LoadedTruth::new(read_declared(reader, &options, context)?, found),
+        None => read_by_look(&mut reader, subject, roles, &meanings, context)?,
     };
-    refuse_own_answers(&truth, own_answers)?;
+    if purpose == Purpose::Guarantee && is_own(&truth) {
+        let fault = "these are demur's own answers, which would agree with themselves; give labels that a person \
+                     checked, such as an audit after ";
+        return Err(Error::file(&truth.table.path, message![fault, Hint::Workflow("merge")]));
+    }
     truth.table.spare = statuses;
-    truth.ignored = positions(&truth.table, &ignored_labels)?;
+    let (Table { path, labels, .. }, index) = (&truth.table, NameIndex::new(&truth.table.labels));
+    for name in &ignored_labels {
+        let fault =
+            || format!("there is no column or label {}; {}", quote(name), suggestion(name, "labels", labels));
+        truth.ignored.push(index.find(name).ok_or_else(|| Error::file(path, fault()))?);
+    }
     Ok(truth)
 }
 
-/// Where demur wrote this table, what shows that its own answers are read as the labels.
-enum OwnAnswers {
-    /// The columns of decisions, up to their last label.
-    Columns(Vec<String>),
-    /// A review queue that is read as a long table, or one of the lists in its decisions.
-    Certainly,
-}
-
-fn own_answers(reader: &TableReader, list: Option<usize>, options: &DataOptions) -> Option<OwnAnswers> {
+/// What tells, once the table is read, whether its labels are demur's own answers: a review queue that is read as a long
+/// table, one of the lists in its decisions, or their columns.
+fn own_answers(
+    reader: &TableReader,
+    list: Option<usize>,
+    options: &DataOptions,
+) -> impl Fn(&LoadedTruth<'_>) -> bool + use<> {
     let reads_answers = options.long.as_ref().is_some_and(|long| long.to_string().ends_with(",label,answer"));
     let is_queue = reader.is_long() && reads_answers && reader.position("priority").is_some();
     let is_own_list = answer_lists::columns(reader).zip(list).is_some_and(|(own, list)| own.contains(&list));
-    if is_queue || is_own_list && end_of_decisions(reader).is_some() {
-        return Some(OwnAnswers::Certainly);
+    let decisions = end_of_decisions(reader).map(|end| reader.names()[..end].to_vec());
+    move |LoadedTruth { table, found, .. }| {
+        let Some(names) = &decisions else { return is_queue };
+        // True labels may have passed through, but then demur's own column for each comes after them.
+        let later = names.rsplit(|name| table.labels.contains(name)).next().unwrap_or_default();
+        let have_passed = Pairing::new(&table.labels, later).matched() == table.labels.len();
+        is_queue || is_own_list || table.naming != Naming::Lists && !(*found == Found::Chosen && have_passed)
     }
-    Some(OwnAnswers::Columns(reader.names()[..end_of_decisions(reader)?].to_vec()))
-}
-
-fn refuse_own_answers(
-    LoadedTruth { table, found, .. }: &LoadedTruth<'_>,
-    own_answers: Option<OwnAnswers>,
-) -> Result<(), Error> {
-    let is_own = match own_answers {
-        Some(OwnAnswers::Columns(names)) => {
-            // True labels may have passed through, but then demur's own column for each comes after them.
-            let later = names.rsplit(|name| table.labels.contains(name)).next().unwrap_or_default();
-            let have_passed = Pairing::new(&table.labels, later).matched() == table.labels.len();
-            table.naming != Naming::Lists && !(*found == Found::Chosen && have_passed)
-        }
-        Some(OwnAnswers::Certainly) => true,
-        None => false,
-    };
-    if is_own {
-        let fault = "these are demur's own answers, which would agree with themselves; give labels that a person \
-                     checked, such as an audit after ";
-        return Err(Error::file(&table.path, message![fault, Hint::Workflow("merge")]));
-    }
-    Ok(())
-}
-
-/// Where these labels are among the table's.
-fn positions(table: &Table<'_, Option<bool>>, names: &[String]) -> Result<Vec<usize>, Error> {
-    let labels = NameIndex::new(&table.labels);
-    let find = |name: &String| {
-        let fault = || {
-            format!(
-                "there is no column or label {}; {}",
-                quote(name),
-                suggestion(name, "labels", &table.labels)
-            )
-        };
-        labels.find(name).ok_or_else(|| Error::file(&table.path, fault()))
-    };
-    names.iter().map(find).collect()
 }
 
 /// Reads a table that does not say which columns are labels.
@@ -196,15 +165,12 @@ fn read_by_look<'a, T: Clone>(
 
     let is_feature = |column: usize| reader.is_numeric(column) && !is_named_like_an_id(&names[column]);
     let found = if roles.with(&[Role::Open]).any(is_feature) { Found::AmongFeatures } else { Found::ByLook };
-    let may_be_a_label = |&column: &usize| {
-        !subject.ids.names.contains(&names[column])
-            && sample
-                .as_ref()
-                .is_some_and(|sample| is_nearly_a_label(sample, column, &names[column], meanings))
+    let is_unread = |sample, at: usize| {
+        !subject.ids.names.contains(&names[at]) && is_nearly_a_label(sample, at, &names[at], meanings)
     };
     let unread =
-        roles.with(&[Role::Open, Role::Status]).filter(may_be_a_label).map(|column| names[column].clone());
-    Ok(LoadedTruth { table, found, ignored: Vec::new(), unread: unread.collect() })
+        roles.with(&[Role::Open, Role::Status]).filter(|&at| sample.iter().any(|it| is_unread(it, at)));
+    Ok(LoadedTruth { unread: unread.map(|at| names[at].clone()).collect(), ..LoadedTruth::new(table, found) })
 }
 
 /// The columns that have the names of the subject's labels, and those that stand for none of them.

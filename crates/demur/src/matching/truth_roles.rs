@@ -1,6 +1,6 @@
 //! What each column of a truth's file is.
 
-use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, TableReader};
+use demur_data::{DataOptions, Format, LabelChoice, TableReader};
 
 use super::look::{could_identify, has_few_values, has_label_values};
 use super::options::Purpose;
@@ -43,12 +43,9 @@ impl Roles {
     ) -> Result<Self, Error> {
         let mut roles = Self { columns: vec![Role::Open; reader.names().len()], are_labels_declared: false };
         let merged = merged_labels(reader.names());
-        let provenance = (0..reader.names().len())
-            .filter(|&column| !merged.is_empty() && is_provenance(&reader.names()[column]));
-        roles.give(
-            Role::Id,
-            subject.ids.iter().filter_map(|(name, _)| reader.position(name)).chain(provenance),
-        );
+        let is_own = |&column: &usize| !merged.is_empty() && is_provenance(&reader.names()[column]);
+        roles.give(Role::Id, (0..reader.names().len()).filter(is_own));
+        roles.give(Role::Id, subject.ids.iter().filter_map(|(name, _)| reader.position(name)));
         roles.give(Role::Settled, list.into_iter().chain(reader.find_all(&options.ignore)?));
         if !merged.is_empty() {
             let names = merged.iter().map(|&column| reader.names()[column].clone());
@@ -63,40 +60,27 @@ impl Roles {
             roles.are_labels_declared = true;
         }
 
-        if let Some(sample) = reader.peek()?.filter(|_| reader.format() != Format::Libsvm) {
-            let seeks_statuses =
-                purpose == Purpose::Guarantee && merged.is_empty() && reader.format() != Format::Arff;
-            let meanings = options.label_values.clone().unwrap_or_default();
-            let seeks_labels = list.is_none() && !roles.are_labels_declared;
-            roles.guess(reader, &sample, seeks_statuses, seeks_labels.then_some(&meanings));
-        }
-        Ok(roles)
-    }
+        let Some(sample) = reader.peek()?.filter(|_| reader.format() != Format::Libsvm) else {
+            return Ok(roles);
+        };
 
-    /// Gives the open columns the roles that their first rows suggest. `meanings` are given if labels are yet to be found.
-    fn guess(
-        &mut self,
-        reader: &TableReader,
-        sample: &Batch,
-        seeks_statuses: bool,
-        meanings: Option<&LabelValues>,
-    ) {
-        let (mut ids, mut statuses) = (0, 0);
-        for (column, role) in self.columns.iter_mut().enumerate().filter(|(_, role)| **role == Role::Open) {
-            let could_be_label =
-                |meanings| reader.is_numeric(column) || has_label_values(sample, column, meanings);
-            if ids < MAX_OTHER_IDS && (reader.is_index(column) || could_identify(sample, column)) {
-                *role = Role::Id;
-                ids += 1;
-            } else if seeks_statuses
-                && statuses < MAX_STATUS_COLUMNS
-                && !meanings.is_some_and(could_be_label)
-                && has_few_values(sample, column)
-            {
-                *role = Role::Status;
-                statuses += 1;
-            }
-        }
+        // The open columns get the roles that their first rows suggest.
+        let seeks_statuses =
+            purpose == Purpose::Guarantee && merged.is_empty() && reader.format() != Format::Arff;
+        let meanings = options.label_values.clone().unwrap_or_default();
+        let seeks_labels = list.is_none() && !roles.are_labels_declared;
+        let is_label =
+            |at| seeks_labels && (reader.is_numeric(at) || has_label_values(&sample, at, &meanings));
+        let could_be_id = |&column: &usize| reader.is_index(column) || could_identify(&sample, column);
+        roles.give(
+            Role::Id,
+            Vec::from_iter(roles.with(&[Role::Open]).filter(could_be_id).take(MAX_OTHER_IDS)),
+        );
+        let is_status =
+            |&column: &usize| seeks_statuses && !is_label(column) && has_few_values(&sample, column);
+        let statuses = Vec::from_iter(roles.with(&[Role::Open]).filter(is_status).take(MAX_STATUS_COLUMNS));
+        roles.give(Role::Status, statuses);
+        Ok(roles)
     }
 
     pub(super) fn give(&mut self, role: Role, columns: impl IntoIterator<Item = usize>) {

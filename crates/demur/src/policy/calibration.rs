@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::fitted_rows;
 use crate::Error;
 use crate::context::Context;
-use crate::matching::Pairing;
+
 use crate::matching::columns::Wanted;
 use crate::matching::input::Naming;
 use crate::matching::names::label_difference;
-use crate::matching::{Input, ReadOptions};
+use crate::matching::{Input, Pairing, ReadOptions};
 
 const SEAL: Seal = Seal { mark: *b"DEMURCAL", version: 1, kind: "calibration", workflow: "calibrate" };
 

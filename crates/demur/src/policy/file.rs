@@ -7,7 +7,8 @@ use demur_data::files::FinishedFile;
 use demur_decide::ZeroDivision;
 use serde::Deserialize;
 
-use super::certificate::{Certificate, from_comments};
+use super::certificate::Certificate;
+use super::comments::from_comments;
 use super::rule::Policy;
 use crate::Error;
 
@@ -27,45 +28,38 @@ impl Policy {
     /// Reads a policy file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let mut policy = Self::parse(&demur_data::read_text(path)?, path)?;
-        policy.file = Some(path.to_owned());
-        Ok(policy)
+        Ok(Self { file: Some(path.to_owned()), ..Self::parse(&demur_data::read_text(path)?, path)? })
     }
 
     /// Reads the text of a policy file, which errors call `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let located = |error: toml::de::Error| {
-            let line_at = |offset| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-            let line = error.span().map(|span| format!(", line {}", line_at(span.start))).unwrap_or_default();
-            Error::invalid(format!(
-                "{}{line}: {}",
-                path.display(),
-                error.message().replace(char::is_control, " ")
-            ))
+            let line =
+                error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
+            let place = line.map(|line| format!(", line {}", line + 1)).unwrap_or_default();
+            let fault = error.message().replace(char::is_control, " ");
+            Error::invalid(format!("{}{place}: {fault}", path.display()))
         };
         let head: Head = toml::from_str(text).map_err(located)?;
         let has_end = || head.certificate.as_ref()?.get("hash")?.get("sha256");
-        let fault = match head.format.unwrap_or(1) {
-            format if format > FORMAT => {
-                Some(format!("this policy has format {format}, and this demur reads up to {FORMAT}; update demur"))
-            }
-            format if format < 1 => Some(format!("there is no format {format}; write `format = {FORMAT}`")),
-            _ if head.has_certificate && has_end().is_none() => Some(
-                "the file was cut short, since its certificate does not end in a hash; copy it again. To use the \
-                 rule without a certificate, remove that and the key has_certificate"
-                    .into(),
-            ),
-            _ => None,
-        };
-        if let Some(fault) = fault {
+        let format = head.format.unwrap_or(1);
+        if format > FORMAT {
+            let fault =
+                format!("this policy has format {format}, and this demur reads up to {FORMAT}; update demur");
+            return Err(Error::file(path, fault));
+        } else if format < 1 {
+            return Err(Error::file(path, format!("there is no format {format}; write `format = {FORMAT}`")));
+        } else if head.has_certificate && has_end().is_none() {
+            let fault = "the file was cut short, since its certificate does not end in a hash; copy it again. To use \
+                         the rule without a certificate, remove that and the key has_certificate";
             return Err(Error::file(path, fault));
         }
 
         let mut policy: Self = toml::from_str(text).map_err(located)?;
         policy.label_costs.path = path.to_owned();
         policy.check().and_then(|()| policy.check_priced()).map_err(|error| Error::file(path, error))?;
-        if head.format.is_none_or(|format| format < FORMAT)
+        if format < FORMAT
             && let Some(certificate) = from_comments(text, policy.labels.as_deref().unwrap_or_default())
         {
             if policy.labels.is_none() {
@@ -80,9 +74,8 @@ impl Policy {
 
     /// The text of the policy's file.
     pub fn to_toml(&self) -> Result<String, Error> {
-        let mut stored = self.as_stored()?;
-        stored.format = Some(FORMAT);
-        stored.has_certificate = stored.certificate.is_some();
+        let stored =
+            Self { format: Some(FORMAT), has_certificate: self.certificate.is_some(), ..self.as_stored()? };
         toml::to_string(&stored).map_err(Error::usage)
     }
 
@@ -93,35 +86,29 @@ impl Policy {
 
     /// What the policy was tuned for, unless it has been edited since.
     pub fn certificate(&self) -> Option<&Certificate> {
-        let certificate = self.certificate.as_ref()?;
-        let mut again = self.clone();
-        again.certify(certificate.clone()).ok()?;
-        (again.certificate == self.certificate).then_some(certificate)
+        self.certificate.as_ref().filter(|&own| self.tied(own).is_ok_and(|again| again == *own))
+    }
+
+    pub(crate) fn certify(&mut self, certificate: Certificate) -> Result<(), Error> {
+        self.certificate = Some(self.tied(&certificate)?);
+        Ok(())
     }
 
     /// Ties a certificate to the rule as it is now. The hash covers both.
-    pub(crate) fn certify(&mut self, certificate: Certificate) -> Result<(), Error> {
-        let certificate = Certificate { hash: Default::default(), ..certificate };
+    fn tied(&self, certificate: &Certificate) -> Result<Certificate, Error> {
+        let certificate = Certificate { hash: Default::default(), ..certificate.clone() };
         let unsigned = Self { certificate: Some(certificate.clone()), ..self.as_stored()? };
-        let values = toml::Value::try_from(unsigned).map_err(Error::usage)?;
-        self.certificate = Some(certificate.with_hash_of(&values));
-        Ok(())
+        Ok(certificate.with_hash_of(&toml::Value::try_from(unsigned).map_err(Error::usage)?))
     }
 
     /// The rule and its certificate as a file holds them, without the keys that describe the file.
     fn as_stored(&self) -> Result<Self, Error> {
-        if self.loss.to_string().parse().ok()
-            != Some(self.loss.clone().with_zero_division(ZeroDivision::Zero))
-        {
-            let fault =
-                "a policy file holds a loss by its name, so the loss cannot be custom or carry error costs";
+        let named = self.loss.clone().with_zero_division(ZeroDivision::Zero);
+        if self.loss.to_string().parse().ok() != Some(named) {
+            let fault = "a policy file holds a loss by its name, so it cannot be custom or carry error costs";
             return Err(Error::usage(fault));
         }
-        Ok(Self {
-            format: None,
-            has_certificate: false,
-            zero_division: self.stated_zero_division(),
-            ..self.clone()
-        })
+        let zero_division = self.stated_zero_division();
+        Ok(Self { format: None, has_certificate: false, zero_division, ..self.clone() })
     }
 }

@@ -1,3 +1,5 @@
+//! Costs that differ from label to label.
+
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -7,7 +9,7 @@ use demur_decide::{Cost, Loss, Penalty};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::matching::names::suggestion;
+use crate::matching::names::{no_label, suggestion};
 
 const COLUMNS: [&str; 4] = ["label", "false_positive", "false_negative", "abstention"];
 
@@ -45,35 +47,24 @@ impl LabelCosts {
         let mut by_label = BTreeMap::new();
         while let Some(batch) = reader.next_batch()? {
             for row in 0..batch.rows() {
-                let read = |column: usize| {
-                    batch.number(row, column).map_or_else(|_| batch.text(row, column).parse(), Cost::new)
-                };
+                let read = |at| batch.number(row, at).map_or_else(|_| batch.text(row, at).parse(), Cost::new);
+                let fault = |column, fault: String| Error::from(batch.error(row, column, fault));
                 // Remarks may stand beside the costs, but a misspelt column would leave its costs at the default.
                 if let Some(&column) = others.iter().find(|&&column| read(column).is_ok()) {
                     let hint = suggestion(&names[column], "columns", &COLUMNS);
-                    return Err(batch
-                        .error(row, column, format!("this is no column of a costs table; {hint}"))
-                        .into());
+                    return Err(fault(column, format!("this is no column of a costs table; {hint}")));
                 }
-                let cost = |position: Option<usize>| match position {
-                    Some(column) if !batch.is_missing(row, column) => {
-                        read(column).map(Some).map_err(|error| batch.error(row, column, error))
-                    }
-                    _ => Ok(None),
+                let cost = |kind: usize| {
+                    let column = positions[kind].filter(|&column| !batch.is_missing(row, column));
+                    column.map(|at| read(at).map_err(|error| batch.error(row, at, error))).transpose()
                 };
-                let entry = Entry {
-                    false_positive: cost(positions[1])?,
-                    false_negative: cost(positions[2])?,
-                    abstention: cost(positions[3])?,
-                };
+                let entry =
+                    Entry { false_positive: cost(1)?, false_negative: cost(2)?, abstention: cost(3)? };
                 let name = batch.text(row, label);
                 if name.is_empty() {
-                    return Err(batch.error(row, label, "the cell is empty; name the label").into());
-                }
-                if by_label.insert(name.to_string(), entry).is_some() {
-                    return Err(batch
-                        .error(row, label, format!("{} is listed twice; keep one row", quote(&name)))
-                        .into());
+                    return Err(fault(label, "the cell is empty; name the label".into()));
+                } else if by_label.insert(name.to_string(), entry).is_some() {
+                    return Err(fault(label, format!("{} is listed twice; keep one row", quote(&name))));
                 }
             }
         }
@@ -126,14 +117,14 @@ impl LabelCosts {
             return Ok(None);
         }
         let cost = |(entry, label): (Option<&Entry>, &String)| {
-            let cost = entry.and_then(|entry| entry.abstention).or(default).ok_or_else(|| {
-                let message = format!(
-                    "the label {} has no abstention cost; add one, or give a cost for all unlisted labels",
-                    quote(label)
-                );
-                Error::file(&self.path, message)
-            })?;
-            Ok(cost.resolve(labels.len()))
+            let advice = "add one, or give a cost for all unlisted labels";
+            let fault = || {
+                Error::file(
+                    &self.path,
+                    format!("the label {} has no abstention cost; {advice}", quote(label)),
+                )
+            };
+            Ok(entry.and_then(|entry| entry.abstention).or(default).ok_or_else(fault)?.resolve(labels.len()))
         };
         let costs = self.entries(labels)?.into_iter().zip(labels).map(cost).collect::<Result<_, Error>>()?;
         Ok(Some(Penalty::per_label(costs)?))
@@ -142,11 +133,7 @@ impl LabelCosts {
     fn entries(&self, labels: &[String]) -> Result<Vec<Option<&Entry>>, Error> {
         let known: HashSet<&String> = labels.iter().collect();
         if let Some(name) = self.by_label.keys().find(|name| !known.contains(name)) {
-            let hint = suggestion(name, "labels", labels);
-            return Err(Error::file(
-                &self.path,
-                format!("{} has costs, but is not a label; {hint}", quote(name)),
-            ));
+            return Err(Error::file(&self.path, no_label(name, "costs", labels)));
         }
         Ok(labels.iter().map(|label| self.by_label.get(label)).collect())
     }

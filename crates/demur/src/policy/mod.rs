@@ -3,6 +3,7 @@
 mod calibrate;
 mod calibration;
 mod certificate;
+mod comments;
 mod file;
 mod fitted_rows;
 mod label_costs;

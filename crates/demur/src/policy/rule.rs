@@ -117,10 +117,8 @@ impl Policy {
     }
 
     pub(crate) fn wanted(&self) -> Wanted<'_> {
-        Wanted {
-            pinned: self.labels.as_deref(),
-            calibrated: self.calibration.as_ref().map(Calibration::labels),
-        }
+        let calibrated = self.calibration.as_ref().map(Calibration::labels);
+        Wanted { pinned: self.labels.as_deref(), calibrated }
     }
 
     /// The files that the policy was read from, which no output may replace.
@@ -164,12 +162,12 @@ impl Policy {
     /// The loss and the penalty for these labels, in this order.
     pub fn resolve(&self, labels: &[String]) -> Result<(Loss, Penalty), Error> {
         self.check()?;
-        self.check_labels(labels)?;
+        if let Some(difference) = self.labels.as_ref().and_then(|pinned| label_difference(pinned, labels)) {
+            return Err(other_labels(&difference));
+        }
         let loss = self.loss_for(labels)?;
-        let mut penalty = match self.label_costs.penalty(labels, self.cost)? {
-            Some(per_label) => per_label,
-            None => self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO)),
-        };
+        let by_formula = self.penalty.with_cost(self.cost.unwrap_or(Cost::ZERO));
+        let mut penalty = self.label_costs.penalty(labels, self.cost)?.unwrap_or(by_formula);
         if let Some(open_cost) = self.open_cost {
             penalty = penalty.with_open_cost(open_cost);
         }
@@ -216,13 +214,6 @@ impl Policy {
 
     pub(crate) fn calibrator(&self, labels: &[String]) -> Result<Option<Calibrator>, Error> {
         self.calibration.as_ref().map(|calibration| calibration.calibrator(labels)).transpose()
-    }
-
-    fn check_labels(&self, labels: &[String]) -> Result<(), Error> {
-        match self.labels.as_ref().and_then(|pinned| label_difference(pinned, labels)) {
-            Some(difference) => Err(other_labels(&difference)),
-            None => Ok(()),
-        }
     }
 
     /// A warning if the cost is outside the loss's useful range. A policy that pins its labels was made for them.

@@ -68,8 +68,8 @@ pub fn evaluate<'a, 'b>(
     observer: &dyn Observer,
 ) -> Result<Evaluated, Error> {
     let (predictions, truth, context) = (predictions.into(), truth.into(), &Context::new(observer));
-    let dataset = truth.named_dataset(predictions.path(), options, context)?;
-    let truth = dataset.as_ref().map_or(truth, TruthSource::Dataset);
+    let mut dataset = None;
+    let truth = truth.resolve(&mut dataset, predictions.path(), options, context)?;
     let mut table = predictions.read(options, policy.labels.as_deref(), policy.loss.is_rank(), context)?;
     table.is_listed |= policy.certificate().is_some_and(|certificate| certificate.listed_scores);
     let aligned = align(&mut table, truth, Purpose::Scoring, options, context)?;

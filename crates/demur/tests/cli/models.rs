@@ -37,7 +37,12 @@ fn numbers_flag(name: &str) -> &str {
 
 fn columns(path: &Path) -> Vec<Vec<f64>> {
     let frame = Table::read(path);
-    frame.names().into_iter().filter(|&name| name != "ticket").map(|name| frame.numbers(name)).collect()
+    frame
+        .names()
+        .into_iter()
+        .filter(|name| !["ticket", "score_origin"].contains(name))
+        .map(|name| frame.numbers(name))
+        .collect()
 }
 
 /// The files were written by version 0.1.0, and are never to be made again.
@@ -228,12 +233,12 @@ fn the_svm_loss_is_saved_only_where_it_is_not_the_hinge() {
 }
 
 #[test]
-fn a_model_is_of_format_2_however_many_columns_are_empty() {
+fn a_model_is_of_format_3_however_many_columns_are_empty() {
     for last_feature in [50, 150_000] {
         let sandbox = Sandbox::new();
         sandbox.write("d.svm", format!("0,2,4,6 1:1\n1,3,5,7 2:1\n0,3 1:2\n1,2 {last_feature}:1\n"));
         sandbox.ok("fit d.svm --learner br+lr -o m");
-        assert_eq!(std::fs::read(sandbox.path("m")).unwrap()[8..12], 2_u32.to_le_bytes());
+        assert_eq!(std::fs::read(sandbox.path("m")).unwrap()[8..12], 3_u32.to_le_bytes());
         assert_eq!(sandbox.ok("predict m d.svm --probabilities").lines().count(), 5);
     }
 }

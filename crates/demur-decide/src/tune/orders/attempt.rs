@@ -1,8 +1,7 @@
 //! What an order of testing gives.
 
 use crate::tune::family::Family;
-use crate::tune::point::OperatingPoint;
-use crate::tune::target::Target;
+use crate::{OperatingPoint, Target};
 
 /// How much is wanted of an attempt.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,9 +34,5 @@ impl Attempt {
     pub(crate) fn new(family: Family, point: OperatingPoint) -> Self {
         let (failed, left_to_review) = (Vec::new(), Vec::new());
         Self { family, point, failed, rows_needed: None, hindsight: None, left_to_review, recall: None }
-    }
-
-    pub(crate) fn is_met(&self, budgets: &[Target]) -> bool {
-        self.failed.is_empty() && self.point.is_within(budgets)
     }
 }

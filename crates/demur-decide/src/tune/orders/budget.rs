@@ -5,9 +5,9 @@ use crate::loss::LabelErrorCosts;
 use crate::tune::decimals::significant;
 use crate::tune::family::Family;
 use crate::tune::held_out::HeldOut;
-use crate::tune::target::Target;
+
 use crate::tune::walk::points;
-use crate::{Error, Safeguards};
+use crate::{Error, Safeguards, Target};
 
 /// Each round of the search tries this many costs between two of the last.
 const STEPS: u32 = 2_000;
@@ -20,10 +20,8 @@ pub(super) fn attempt(held_out: &HeldOut<'_>, budgets: &[Target]) -> Result<Atte
     let family =
         Family { safeguards, ..Family::new(held_out, LabelErrorCosts::UNIT, held_out.row_efforts[0]) };
     let lower = (1..=DECADES).rev().map(|decades| significant(family.costs[0] / 10_f64.powi(decades), 1));
-    let mut tried = points(
-        held_out,
-        family.with_costs([0.0].into_iter().chain(lower).chain(family.costs.clone()).collect()),
-    )?;
+    let mut tried =
+        points(held_out, &family, [0.0].into_iter().chain(lower).chain(family.costs.clone()).collect())?;
     let complete = tried[tried.len() - 1];
     let point = loop {
         // A limit on applied labels may leave too much at any cost.
@@ -35,7 +33,7 @@ pub(super) fn attempt(held_out: &HeldOut<'_>, budgets: &[Target]) -> Result<Atte
         if low == 0.0 || costs.len() <= 2 {
             break tried[at];
         }
-        tried = points(held_out, family.with_costs(costs))?;
+        tried = points(held_out, &family, costs)?;
     };
     Ok(Attempt { hindsight: Some(complete), ..Attempt::new(family, point) })
 }

@@ -8,16 +8,13 @@ use crate::loss::LabelErrorCosts;
 use crate::tune::decimals::significant;
 use crate::tune::family::Family;
 use crate::tune::held_out::HeldOut;
-use crate::tune::target::Target;
-use crate::{Safeguards, Thresholds};
 
-/// The lines between 0 and 1 are this many even steps: for families with review, and for those without.
-const LINES_WITH_REVIEW: u32 = 25;
-const LINES_WITHOUT_REVIEW: u32 = 200;
-/// Beyond the last step, the lines go on towards 1 by these factors, as far as any label does.
-const TAIL_WITH_REVIEW: f64 = 0.3;
-const TAIL_WITHOUT_REVIEW: f64 = 0.8;
-const LEAST_DOUBT: f64 = 1e-14;
+use crate::{Safeguards, Target, Thresholds};
+
+/// The lines between 0 and 1 go towards 1 in even steps, and then by a factor: with review, and without.
+const LINES_WITH_REVIEW: (f64, f64) = (1.0 / 25.0, 0.3);
+const LINES_WITHOUT_REVIEW: (f64, f64) = (1.0 / 200.0, 0.8);
+const MIN_DOUBT: f64 = 1e-14;
 /// A line below ½ is of no use if its share of wrong 1s exceeds the allowed one by this much.
 const HOPELESS_EXCESS: f64 = 0.3;
 /// The allowed error is at most this share of the way from 1 down to the line.
@@ -58,12 +55,8 @@ impl Frame<'_> {
         }
         for errors in lines.map(|applied| applied.lines(false)).unwrap_or_default() {
             // No label's risk reaches this cost.
-            add(Family {
-                errors,
-                row_effort: held_out.row_efforts[0],
-                safeguards: Safeguards::default(),
-                costs: vec![1.0],
-            });
+            let (row_effort, safeguards) = (held_out.row_efforts[0], Safeguards::default());
+            add(Family { errors, row_effort, safeguards, costs: vec![1.0] });
         }
         families
     }
@@ -108,8 +101,7 @@ impl Applied {
         let (mut cells, mut highest) = (Vec::new(), Vec::new());
         for &row in held_out.partition.learning() {
             let (first, truth) = (cells.len(), held_out.truth(row));
-            let likely =
-                held_out.marginals(row).listed().filter(|&(_, p)| p * f64::from(LINES_WITHOUT_REVIEW) > 0.5);
+            let likely = held_out.marginals(row).listed().filter(|&(_, p)| p > LINES_WITHOUT_REVIEW.0 / 2.0);
             cells.extend(likely.map(|(label, p)| (p, usize::from(truth.get(label) == Some(false)))));
             cells[first..].sort_by(|a, b| b.0.total_cmp(&a.0));
             highest.resize(highest.len().max(cells.len() - first), 0.0);
@@ -128,13 +120,8 @@ impl Applied {
 
     /// The error costs that put the line between 0 and 1 at each place that is worth a try, from low to high.
     fn lines(&self, has_review: bool) -> Vec<LabelErrorCosts> {
-        let (steps, tail) = if has_review {
-            (LINES_WITH_REVIEW, TAIL_WITH_REVIEW)
-        } else {
-            (LINES_WITHOUT_REVIEW, TAIL_WITHOUT_REVIEW)
-        };
-        let step = 1.0 / f64::from(steps);
-        let next = |&doubt: &f64| Some((doubt - step).max(doubt * tail)).filter(|&doubt| doubt > LEAST_DOUBT);
+        let (step, tail) = if has_review { LINES_WITH_REVIEW } else { LINES_WITHOUT_REVIEW };
+        let next = |&doubt: &f64| Some((doubt - step).max(doubt * tail)).filter(|&doubt| doubt > MIN_DOUBT);
         let at = |doubt: f64| {
             let allowed_error =
                 if has_review { significant(self.allowed.min(MAX_ALLOWED_SHARE * doubt), 2) } else { 0.0 };

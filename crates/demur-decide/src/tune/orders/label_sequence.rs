@@ -9,8 +9,8 @@ use crate::tune::evidence::{Evidence, Segment, Test};
 use crate::tune::forecast::{Forecast, Moments, more_rows};
 use crate::tune::held_out::HeldOut;
 use crate::tune::partition::Part;
-use crate::tune::target::{Metric, Target};
-use crate::{Failures, Thresholds};
+
+use crate::{Failures, Metric, Target, Thresholds};
 
 /// How many candidates are taken from the learning rows' probabilities.
 const QUANTILES: usize = 100;
@@ -53,10 +53,8 @@ impl<'a> LabelSequence<'a> {
             sequence.chances = chances[start..].to_vec();
             sequence
         };
-        (targets, cells(held_out, targets, learning), cells(held_out, targets, testing))
-            .into_par_iter()
-            .map(learn)
-            .collect()
+        let [seen, to_test] = [learning, testing].map(|part| cells(held_out, targets, part));
+        (targets, seen, to_test).into_par_iter().map(learn).collect()
     }
 
     /// How many of the thresholds pass, one after another.
@@ -71,11 +69,8 @@ impl<'a> LabelSequence<'a> {
     pub(super) fn rows_needed(&self, level: f64) -> Option<u64> {
         let (held_out, claim) = (self.held_out, self.held_out.claim(self.target, None));
         let moments = self.moments(&self.testing, held_out.partition.testing_part(), false);
-        let growth = moments
-            .into_iter()
-            .map(|moments| moments.growth_needed(claim, level))
-            .fold(f64::INFINITY, f64::min);
-        more_rows(growth * held_out.rows as f64, held_out.rows)
+        let growths = moments.into_iter().map(|moments| moments.growth_needed(claim, level));
+        more_rows(growths.fold(f64::INFINITY, f64::min) * held_out.rows as f64, held_out.rows)
     }
 
     /// Holds its label to the last of the first `count` thresholds, or with none to one that nothing passes.
@@ -138,7 +133,7 @@ fn cells(held_out: &HeldOut<'_>, targets: &[Target], part: Part<'_>) -> Vec<Vec<
         targets.iter().map(|target| (target.metric(), target.label())).zip(0..).collect();
     let mut cells: Vec<Vec<Cell>> = targets.iter().map(|_| Vec::new()).collect();
     let units = part.group_sizes.iter().enumerate().flat_map(|(unit, &size)| std::iter::repeat_n(unit, size));
-    for (&row, unit) in part.rows.iter().zip(units).filter(|_| !targets.is_empty()) {
+    for (&row, unit) in part.rows.iter().zip(units) {
         let (marginals, truth) = (held_out.marginals(row), held_out.truth(row));
         let likely = marginals.find(|p| p >= 0.5).map(|label| (Metric::Precision, label));
         for (metric, label) in

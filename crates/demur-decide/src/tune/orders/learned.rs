@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use super::attempt::{Attempt, Extent};
 use super::candidates::Frame;
 use super::label_sequence::LabelSequence;
-use super::path::{Objective, Path};
+use super::path::{self, Objective};
 use crate::loss::LabelErrorCosts;
 use crate::tune::decimals::significant;
 use crate::tune::family::Family;
 use crate::tune::held_out::HeldOut;
-use crate::tune::target::{Metric, Target};
+
 use crate::tune::walk::points;
-use crate::{Error, Thresholds};
+use crate::{Error, Metric, OperatingPoint, Target, Thresholds};
 
 /// A label whose first test is less likely than this to pass would only take some of the others' level.
 const MIN_PASS_PROBABILITY: f64 = 0.2;
@@ -27,12 +27,16 @@ const MAX_FAIL_PROBABILITY: f64 = 0.2;
 const SAFE_ONES: LabelErrorCosts =
     LabelErrorCosts { false_positive: 1_000.0, false_negative: 1.0, allowed_error: 0.5 };
 
-pub(super) fn attempt(
+/// Tests the candidates in order, and takes the best that passes.
+pub(crate) fn attempt(
     held_out: &HeldOut<'_>,
     guarantees: &[Target],
     budgets: &[Target],
     extent: Extent,
 ) -> Result<Attempt, Error> {
+    if guarantees.is_empty() {
+        return super::budget::attempt(held_out, budgets);
+    }
     let (overall, on_labels) = scopes(held_out, guarantees);
     let is_precision = |target: &Target| target.metric() == Metric::Precision;
     let has_own_precision = on_labels.iter().any(is_precision);
@@ -51,7 +55,7 @@ pub(super) fn attempt(
     let errors = if are_apart && has_own_precision { SAFE_ONES } else { LabelErrorCosts::UNIT };
     let frame = Frame { held_out, budgets, thresholds: Vec::new(), errors };
     let mut attempt = match &on_labels[..] {
-        [] => Path::new(&frame, &overall, objective, held_out.level()).attempt(extent)?,
+        [] => path::attempt(&frame, &overall, objective, held_out.level(), extent)?,
         _ if are_apart => apart(&frame, &overall, &on_labels, objective, extent)?,
         _ => together(frame, overall, &on_labels, extent)?,
     };
@@ -105,37 +109,35 @@ fn apart(
     let passed: Vec<usize> = sequences.par_iter().map(test).collect();
     let (thresholds, left_to_review) = impose(held_out, &sequences, &passed, level);
 
-    let tested = match overall {
-        [] => None,
-        _ => Some(Path::new(frame, overall, objective, held_out.level() - for_labels).attempt(extent)?),
-    };
-    let (mut family, cost) = match &tested {
-        Some(tested) => (tested.family.clone(), tested.point.cost),
+    let mut attempt = if overall.is_empty() {
+        let family = Family::new(held_out, LabelErrorCosts::UNIT, held_out.row_efforts[0]);
         // No label's risk reaches this cost.
-        None => (Family::new(held_out, LabelErrorCosts::UNIT, held_out.row_efforts[0]), 1.0),
+        Attempt::new(family.clone(), point_at(held_out, &family, 1.0)?)
+    } else {
+        path::attempt(frame, overall, objective, held_out.level() - for_labels, extent)?
     };
+    let Attempt { family, point, .. } = &mut attempt;
     family.safeguards.max_applied = family.safeguards.max_applied.or(held_out.tuner.max_applied);
     family.safeguards.thresholds = thresholds;
-    let mut point = points(held_out, family.with_costs(vec![cost]))?[0];
-    if tested.is_none() && !point.is_within(frame.budgets) {
+    *point = point_at(held_out, family, point.cost)?;
+    if overall.is_empty() && !point.is_within(frame.budgets) {
         // The 1s that no threshold lets stand become 0s rather than go to review. That changes no applied label, and
         // drops none that a recall's threshold protects.
-        let lowest = family
-            .safeguards
-            .thresholds
-            .iter()
-            .map(|own| own.apply_from.unwrap_or(0.5))
-            .fold(0.999, f64::min);
+        let apply_from = family.safeguards.thresholds.iter().map(|own| own.apply_from.unwrap_or(0.5));
+        let lowest = apply_from.fold(0.999, f64::min);
         family.errors.false_positive = significant(0.99 * lowest / (1.0 - lowest), 3).max(1.0);
-        point = points(held_out, family.with_costs(vec![cost]))?[0];
+        *point = point_at(held_out, family, point.cost)?;
     }
-    let attempt = Attempt { left_to_review, ..Attempt::new(family, point) };
-    Ok(match tested {
-        Some(Attempt { failed, rows_needed, hindsight, .. }) if !failed.is_empty() => {
-            Attempt { failed, rows_needed, hindsight, ..attempt }
-        }
-        _ => attempt,
+    // The path's hindsight knows nothing of the thresholds.
+    Ok(Attempt {
+        left_to_review,
+        hindsight: attempt.hindsight.filter(|_| !attempt.failed.is_empty()),
+        ..attempt
     })
+}
+
+fn point_at(held_out: &HeldOut<'_>, family: &Family, cost: f64) -> Result<OperatingPoint, Error> {
+    Ok(points(held_out, family, vec![cost])?[0])
 }
 
 /// Each label takes the loosest threshold that looks safe.
@@ -155,11 +157,8 @@ fn together(
     let least = 1.0 - MAX_FAIL_PROBABILITY / hopeful.max(1) as f64;
     let safe: Vec<usize> = sequences.iter().map(|sequence| count_safe(sequence, least)).collect();
     let (thresholds, left_to_review) = impose(held_out, &sequences, &safe, level);
-    tested.extend(
-        sequences.iter().zip(&safe).filter(|&(_, &safe)| safe > 0).map(|(sequence, _)| sequence.target),
-    );
-    let attempt =
-        Path::new(&Frame { thresholds, ..frame }, &tested, Objective::Effort, level).attempt(extent)?;
+    tested.extend((0..safe.len()).filter(|&at| safe[at] > 0).map(|at| sequences[at].target));
+    let attempt = path::attempt(&Frame { thresholds, ..frame }, &tested, Objective::Effort, level, extent)?;
     Ok(Attempt { left_to_review, ..attempt })
 }
 

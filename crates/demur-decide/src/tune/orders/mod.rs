@@ -11,20 +11,4 @@ mod learned;
 mod path;
 
 pub(super) use self::attempt::{Attempt, Extent};
-use super::held_out::HeldOut;
-use super::target::Target;
-use crate::Error;
-
-/// Tests the candidates in order, and takes the best that passes.
-pub(super) fn attempt(
-    held_out: &HeldOut<'_>,
-    guarantees: &[Target],
-    budgets: &[Target],
-    extent: Extent,
-) -> Result<Attempt, Error> {
-    if guarantees.is_empty() {
-        budget::attempt(held_out, budgets)
-    } else {
-        learned::attempt(held_out, guarantees, budgets, extent)
-    }
-}
+pub(super) use self::learned::attempt;

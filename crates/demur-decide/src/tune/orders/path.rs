@@ -6,14 +6,13 @@
 
 use super::attempt::{Attempt, Extent};
 use super::candidates::Frame;
-use crate::Error;
 use crate::tune::evidence::Test;
 use crate::tune::family::Family;
 use crate::tune::forecast::{Forecast, Moments, log_chance_of, more_rows};
 use crate::tune::held_out::HeldOut;
 use crate::tune::partition::{MAX_LEARNING_ROWS, Part};
-use crate::tune::point::OperatingPoint;
-use crate::tune::target::{Metric, Target};
+use crate::{Error, Metric, OperatingPoint, Target};
+
 use crate::tune::walk::Walk;
 
 /// The path starts at the cheapest step whose chance to pass is within this share of the best. A failure there would
@@ -28,6 +27,9 @@ const RECALL_STEPS: u32 = 200;
 /// It is not, unless a recall of this many steps is within reach.
 const MIN_RECALL_STEPS: u32 = 10;
 
+/// A step over the budget does not end the sequence, so each recall gets a second, which weighs that risk by this.
+const BOLD_BUDGET_WEIGHT: f64 = 0.05;
+
 /// What is to be made least.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Objective {
@@ -38,7 +40,7 @@ pub(super) enum Objective {
     Missed,
 }
 
-pub(super) struct Path<'a> {
+struct Path<'a> {
     held_out: &'a HeldOut<'a>,
     budgets: &'a [Target],
     objective: Objective,
@@ -49,60 +51,43 @@ pub(super) struct Path<'a> {
     families: Vec<Family>,
 }
 
-#[derive(Clone, Copy)]
-struct Step {
-    candidate: usize,
-    /// The recall that is claimed besides, or 0.
-    recall: f64,
+/// A candidate, and the recall that is claimed besides or else 0.
+type Step = (usize, f64);
+
+pub(super) fn attempt(
+    frame: &Frame<'_>,
+    asked: &[Target],
+    objective: Objective,
+    level: f64,
+    extent: Extent,
+) -> Result<Attempt, Error> {
+    let (held_out, budgets, mut guarantees) = (frame.held_out, frame.budgets, asked.to_vec());
+    guarantees.extend((objective == Objective::Missed).then_some(Target::MinRecall(0.0)));
+    let families = frame.families(asked, objective != Objective::Unapplied);
+    let path = Path { held_out, budgets, objective, guarantees, asked: asked.len(), level, families };
+    let steps = path.learn()?;
+    let mut attempt = path.test(if extent == Extent::FirstTest { &steps[..1] } else { &steps })?;
+    if extent == Extent::WithAdvice {
+        path.advise(&mut attempt)?;
+    }
+    Ok(attempt)
 }
 
-/// What all candidates do on some rows.
-struct Survey {
-    points: Vec<OperatingPoint>,
-    /// For each guarantee and candidate.
-    moments: Vec<Vec<Moments>>,
-}
-
-impl<'a> Path<'a> {
-    pub(super) fn new(frame: &Frame<'a>, guarantees: &[Target], objective: Objective, level: f64) -> Self {
-        let families = frame.families(guarantees, objective != Objective::Unapplied);
-        let (asked, mut guarantees) = (guarantees.len(), guarantees.to_vec());
-        if objective == Objective::Missed {
-            guarantees.push(Target::MinRecall(0.0));
-        }
-        Self {
-            held_out: frame.held_out,
-            budgets: frame.budgets,
-            objective,
-            guarantees,
-            asked,
-            level,
-            families,
-        }
-    }
-
-    pub(super) fn attempt(&self, extent: Extent) -> Result<Attempt, Error> {
-        let mut steps = self.learn()?;
-        if extent == Extent::FirstTest {
-            steps.truncate(1);
-        }
-        let mut attempt = self.test(&steps)?;
-        if extent == Extent::WithAdvice {
-            self.advise(&mut attempt)?;
-        }
-        Ok(attempt)
-    }
-
+impl Path<'_> {
     fn walk(&self) -> Walk<'_> {
         Walk { held_out: self.held_out, families: &self.families, guarantees: &self.guarantees }
     }
 
-    fn survey(&self, part: Part<'_>, trusts_probabilities: bool) -> Result<Survey, Error> {
-        let forecast =
-            |_| Forecast::new(self.walk().candidates().count(), part.units(), trusts_probabilities);
+    /// Each candidate's point on some rows, and each guarantee's moments at each candidate.
+    fn survey(
+        &self,
+        part: Part<'_>,
+        trusts_probabilities: bool,
+    ) -> Result<(Vec<OperatingPoint>, Vec<Vec<Moments>>), Error> {
+        let forecast = |_| Forecast::new(self.walk().len(), part.units(), trusts_probabilities);
         let mut forecasts: Vec<Forecast> = self.guarantees.iter().map(forecast).collect();
         let points = self.walk().run(part, |at, evidence| forecasts[at].observe(evidence))?;
-        Ok(Survey { points, moments: forecasts.iter().map(Forecast::moments).collect() })
+        Ok((points, forecasts.iter().map(Forecast::moments).collect()))
     }
 
     /// From 0 to 1 within the budgets. Beyond them it is more, and says how far.
@@ -122,26 +107,18 @@ impl<'a> Path<'a> {
     fn learn(&self) -> Result<Vec<Step>, Error> {
         let (held_out, learning) = (self.held_out, self.held_out.partition.learning_part());
         let units = held_out.partition.testing_part().units();
-        let Survey { points, moments } = self.survey(learning, held_out.is_calibrated())?;
-        let mut chances = Vec::new();
+        let (points, moments) = self.survey(learning, held_out.is_calibrated())?;
+        let (mut chances, mut within) = (Vec::new(), Vec::new());
         for (candidate, ((family, _), point)) in self.walk().candidates().zip(&points).enumerate() {
-            let of_guarantee = |(&target, moments): (&Target, &Vec<Moments>)| {
-                moments[candidate].log_chance(
-                    held_out.claim(target, family.safeguards.max_applied),
-                    self.level,
-                    units,
-                )
-            };
-            let mut chance: f64 = self.guarantees[..self.asked].iter().zip(&moments).map(of_guarantee).sum();
-            if self.objective == Objective::Missed {
-                let of_budget =
-                    |&budget: &Target| log_chance_within(point, budget, [learning.units(), units]);
-                chance += self.budgets.iter().map(of_budget).sum::<f64>();
-            }
-            chances.push(chance);
+            let claim = |target| held_out.claim(target, family.safeguards.max_applied);
+            let of_guarantee =
+                |at: usize| moments[at][candidate].log_chance(claim(self.guarantees[at]), self.level, units);
+            let budgets = self.budgets.iter().filter(|_| self.objective == Objective::Missed);
+            within.push(budgets.map(|&it| log_chance_within(point, it, [learning.units(), units])).sum());
+            chances.push((0..self.asked).map(of_guarantee).sum::<f64>() + within[candidate]);
         }
         if let Some(steps) =
-            moments.get(self.asked).and_then(|recalls| self.rising_recalls(&chances, recalls))
+            moments.get(self.asked).and_then(|all| self.rising_recalls(&chances, &within, all))
         {
             return Ok(steps);
         }
@@ -161,22 +138,26 @@ impl<'a> Path<'a> {
         frontier.reverse();
         frontier.retain(|&candidate| chances[candidate] >= best + END_CHANCE.ln());
         frontier.dedup_by(|next, kept| prices[*next] > (1.0 - MIN_GAIN) * prices[*kept]);
-        Ok(frontier.into_iter().map(|candidate| Step { candidate, recall: 0.0 }).collect())
+        Ok(frontier.into_iter().map(|candidate| (candidate, 0.0)).collect())
     }
 
     /// For each recall, the candidate that is likeliest to pass with it. The first step claims none.
-    fn rising_recalls(&self, chances: &[f64], recalls: &[Moments]) -> Option<Vec<Step>> {
+    /// `within` is the part of the `chances` that is of keeping to the budgets.
+    fn rising_recalls(&self, chances: &[f64], within: &[f64], recalls: &[Moments]) -> Option<Vec<Step>> {
         let units = self.held_out.partition.testing_part().units();
         let safest = (0..chances.len()).max_by(|&a, &b| chances[a].total_cmp(&chances[b]))?;
         let (best, end) = (chances[safest], chances[safest] + END_CHANCE.ln());
         let hopeful: Vec<usize> = (0..chances.len()).filter(|&candidate| chances[candidate] >= end).collect();
-        let mut steps = vec![Step { candidate: safest, recall: 0.0 }];
+        let mut steps = vec![(safest, 0.0)];
         for count in MIN_RECALL_STEPS..RECALL_STEPS {
             let recall = f64::from(count) / f64::from(RECALL_STEPS);
             let claim = self.held_out.claim(Target::MinRecall(recall), None);
-            let with_chance =
+            let of_recall =
                 |&at: &usize| (at, chances[at] + recalls[at].log_chance(claim, self.level, units));
-            let (candidate, chance) = hopeful.iter().map(with_chance).max_by(|a, b| a.1.total_cmp(&b.1))?;
+            let all = Vec::from_iter(hopeful.iter().map(of_recall));
+            let &(candidate, chance) = all.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            let boldly = |&(at, chance): &(usize, f64)| chance - (1.0 - BOLD_BUDGET_WEIGHT) * within[at];
+            let &(bold, _) = all.iter().max_by(|a, b| boldly(a).total_cmp(&boldly(b)))?;
             if count == MIN_RECALL_STEPS && chance < best + 0.5_f64.ln() {
                 return None;
             } else if chance < end {
@@ -184,7 +165,7 @@ impl<'a> Path<'a> {
             } else if chance >= best - START_TOLERANCE {
                 steps.truncate(1);
             }
-            steps.push(Step { candidate, recall });
+            steps.extend([(candidate, recall), (bold, recall)]);
         }
         Some(steps)
     }
@@ -194,8 +175,8 @@ impl<'a> Path<'a> {
         let candidates: Vec<(&Family, f64)> = walk.candidates().collect();
         // The walk takes the steps by family and cost.
         let mut order: Vec<usize> = (0..steps.len()).collect();
-        order.sort_by_key(|&step| steps[step].candidate);
-        let rule = |step: usize| candidates[steps[step].candidate];
+        order.sort_by_key(|&step| steps[step].0);
+        let rule = |step: usize| candidates[steps[step].0];
         let family =
             |alike: &[usize]| rule(alike[0]).0.with_costs(alike.iter().map(|&step| rule(step).1).collect());
         let families: Vec<Family> =
@@ -203,7 +184,7 @@ impl<'a> Path<'a> {
 
         let test = |(at, &target): (usize, &Target)| {
             let claim = |&step: &usize| {
-                let target = if at < self.asked { target } else { target.with_share(steps[step].recall) };
+                let target = if at < self.asked { target } else { target.with_share(steps[step].1) };
                 held_out.claim(target, rule(step).0.safeguards.max_applied)
             };
             Test::new(order.iter().map(claim), self.level, testing.units())
@@ -217,17 +198,15 @@ impl<'a> Path<'a> {
         order.iter().enumerate().for_each(|(place, &step)| places[step] = place);
         let passed = places.iter().take_while(|&&place| passes.iter().all(|passes| passes[place])).count();
         // All steps that passed are certified together, so the testing rows may choose among them.
-        let price = |step: usize| self.price(&points[places[step]], steps[step].recall);
+        let price = |step: usize| self.price(&points[places[step]], steps[step].1);
         let chosen = (0..passed).rev().min_by(|&a, &b| price(a).total_cmp(&price(b))).unwrap_or(0);
         let failed = self.guarantees.iter().zip(&passes).filter(|(_, passes)| !passes[places[0]]);
         let family = rule(chosen).0;
+        let family = family.with_costs(Family::new(held_out, family.errors, family.row_effort).costs);
         Ok(Attempt {
             failed: failed.map(|(&target, _)| target).collect(),
-            recall: Some(Target::MinRecall(steps[chosen].recall)).filter(|recall| recall.share() > 0.0),
-            ..Attempt::new(
-                family.with_costs(Family::new(held_out, family.errors, family.row_effort).costs),
-                points[places[chosen]],
-            )
+            recall: Some(Target::MinRecall(steps[chosen].1)).filter(|recall| recall.share() > 0.0),
+            ..Attempt::new(family, points[places[chosen]])
         })
     }
 
@@ -235,7 +214,7 @@ impl<'a> Path<'a> {
     fn advise(&self, attempt: &mut Attempt) -> Result<(), Error> {
         let (held_out, testing) = (self.held_out, self.held_out.partition.testing_part());
         let (part, asked) = (testing.first(MAX_LEARNING_ROWS, usize::MAX), &self.guarantees[..self.asked]);
-        let Survey { points, moments } = self.survey(part, false)?;
+        let (points, moments) = self.survey(part, false)?;
         let meeting = points.iter().filter(|point| point.meets(asked, self.budgets));
         attempt.hindsight = meeting.min_by(|a, b| self.price(a, 0.0).total_cmp(&self.price(b, 0.0))).copied();
         if !attempt.failed.is_empty() {

@@ -12,6 +12,5 @@ pub use self::tune::tuned;
 
 /// The figure that `demur tune --plot` draws, as SVG.
 pub fn trade_off(tuned: &crate::Tuned) -> Result<Vec<u8>, crate::Error> {
-    use crate::policy::tune::trade_off::{Picture, draw};
-    draw(tuned, Picture::Svg)
+    Ok(crate::policy::tune::trade_off::chart(tuned).svg()?)
 }

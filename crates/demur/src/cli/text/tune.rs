@@ -3,7 +3,7 @@
 use demur_core::message;
 
 use crate::cli::console::{self, percent};
-use crate::policy::tune::summary::{TrueLabels, dropped_labels, opening};
+use crate::policy::tune::summary::{dropped_labels, opening, shares};
 use crate::policy::tune::words::{guarantees, list, review, settings, tested_rows};
 use crate::{Argument, Message, Metric, Target, Tuned, Tuning, Verdict};
 
@@ -59,7 +59,7 @@ fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Mes
             format!("the same budget would leave {with} of the decided labels wrong, against {without}")
         }
         Verdict::Certified => {
-            let [applied, ..] = TrueLabels::of(&trial.point.counts).shares();
+            let [applied, ..] = shares(&trial.point.counts);
             format!(
                 "it would be certified, with {} of the true labels applied and {}",
                 percent(applied),

@@ -1,6 +1,6 @@
 //! The labels of a table that does not say which they are, going by its names and its first rows.
 
-use demur_core::{Argument, Warning, WarningKind, message, quote, some_of};
+use demur_core::{Argument, Message, Warning, WarningKind, message, quote, some_of};
 use demur_data::{Batch, TableReader};
 
 use super::Bookkeeping;
@@ -17,28 +17,21 @@ pub(super) fn long_table_warning(
     score: usize,
 ) -> Option<Warning> {
     let name = |column: usize| reader.names()[column].as_str();
-    let is_named_like_a_label = |column: usize| {
-        ["label", "tag", "class", "category", "variable"]
-            .iter()
-            .any(|word| name(column).to_lowercase().contains(word))
-    };
+    let words = ["label", "tag", "class", "category", "variable"];
+    let is_named_like_a_label = |column| words.iter().any(|word| name(column).to_lowercase().contains(word));
     // A table of another kind may have any number of text columns, and each pair would be tried.
     let ids = &ids[..ids.len().min(8)];
-    let mut pairs = Vec::new();
-    for &id in ids {
-        pairs.extend(ids.iter().filter(|&&label| label != id).map(|&label| (id, label)));
-    }
+    let with_others =
+        |&id: &usize| ids.iter().filter(move |&&label| label != id).map(move |&label| (id, label));
+    let mut pairs = Vec::from_iter(ids.iter().flat_map(with_others));
     pairs.sort_by_key(|&(_, label)| !is_named_like_a_label(label));
     let (id, label) = pairs.into_iter().find(|&(id, label)| is_long_table(sample, id, label))?;
-    let message = message![
-        format!(
-            "{} is taken as the only label; if each line has one label of a row, give ",
-            quote(name(score))
-        ),
-        Argument::Long
-            .set(format!("{},{},{}", name(id), name(label), name(score)).replace(char::is_control, " "))
-    ];
-    Some(Warning::new(WarningKind::Reading, message))
+    let fact = format!(
+        "{} is taken as the only label; if each line has one label of a row, give ",
+        quote(name(score))
+    );
+    let columns = [id, label, score].map(name).join(",").replace(char::is_control, " ");
+    Some(Warning::new(WarningKind::Reading, message![fact, Argument::Long.set(columns)]))
 }
 
 /// Refuses a table whose only column of numbers is the score of whichever label the line names.
@@ -50,10 +43,8 @@ pub(super) fn refuse_named_scores(
 ) -> Result<(), Error> {
     let name = |column: usize| reader.names()[column].replace(char::is_control, " ");
     let is_called = |column: usize, keys: &[&str]| {
-        name(column)
-            .rsplit('.')
-            .next()
-            .is_some_and(|own| keys.iter().any(|key| own.eq_ignore_ascii_case(key)))
+        let name = name(column);
+        keys.iter().any(|key| name.rsplit('.').next().is_some_and(|own| own.eq_ignore_ascii_case(key)))
     };
     // Beside other columns, or in a text file, a name is more likely that of the row.
     let is_bare_record = ids.len() == 1 && reader.dialect().is_none();
@@ -64,10 +55,8 @@ pub(super) fn refuse_named_scores(
     };
     let is_score = is_called(score, &["score", "probability", "prob", "confidence", "value"]);
     let Some(&label) = ids.iter().find(names_labels).filter(|_| is_score) else { return Ok(()) };
-    let id = ids
-        .iter()
-        .find(|&&id| id != label && is_named_like_an_id(&name(id)))
-        .map_or("ID".into(), |&id| name(id));
+    let mut others = ids.iter().filter(|&&id| id != label).map(|&id| name(id));
+    let id = others.find(|name| is_named_like_an_id(name)).unwrap_or("ID".into());
     let message = message![
         format!(
             "each line seems to have one label, in {}, with its score; put the scores of each row in a list of their \
@@ -117,14 +106,9 @@ pub(super) fn tell_labels(
     } else {
         keep_to_record(reader, &mut open, looks);
         if let Some(&empty) = open.iter().find(|&&column| looks[column].is_empty) {
-            let message = message![
-                format!("the column {} is empty in the first rows; ", quote(name(empty))),
-                "fill it in if it is a label, and else name it with ",
-                Argument::Id,
-                " or ",
-                Argument::Ignore
-            ];
-            return Err(reader.error(message).into());
+            let fault = format!("the column {} is empty in the first rows; ", quote(name(empty)));
+            let advice = "fill it in if it is a label, and else name it with ";
+            return Err(reader.error(message![fault, advice, Argument::Id, " or ", Argument::Ignore]).into());
         }
     }
     let any_fractions = open.iter().any(|&column| looks[column].has_fractions);
@@ -136,15 +120,9 @@ pub(super) fn tell_labels(
                 doubtful.push(name(column));
             } else {
                 if content == Content::Logits || !look.leaves_unit_range {
-                    let message = message![
-                        format!(
-                            "the column {quoted} is taken as an identifier, because of its name; say so with "
-                        ),
-                        Argument::Id,
-                        ", or name the labels with ",
-                        Argument::Labels
-                    ];
-                    warnings.push(Warning::new(WarningKind::Reading, message));
+                    let fact =
+                        format!("the column {quoted} is taken as an identifier, because of its name; say so");
+                    warnings.push(Warning::new(WarningKind::Reading, id_or_labels(fact)));
                 }
                 continue;
             }
@@ -154,15 +132,9 @@ pub(super) fn tell_labels(
             let unlike_logits = content == Content::Logits
                 && (look.largest > 40.0 || any_fractions && all_differ && look.numbers > 4);
             if unlike_logits && look.distinct > 1 {
-                let message = message![
-                    format!(
-                        "the column {quoted} holds whole numbers, so it may be an identifier or a label; name it with "
-                    ),
-                    Argument::Id,
-                    ", or name the labels with ",
-                    Argument::Labels
-                ];
-                return Err(reader.error(message).into());
+                let fact =
+                    format!("the column {quoted} holds whole numbers, so it may be an identifier; name it");
+                return Err(reader.error(id_or_labels(fact)).into());
             }
             if unlike_logits || any_fractions && (all_differ || look.distinct > 1) {
                 doubtful.push(name(column));
@@ -183,18 +155,15 @@ pub(super) fn tell_labels(
         return Err(reader.error(message).into());
     }
     if !doubtful.is_empty() {
-        let message = message![
-            format!(
-                "taken as labels, though they might be identifiers: {}; settle it with ",
-                some_of(&doubtful)
-            ),
-            Argument::Id,
-            " or ",
-            Argument::Labels
-        ];
-        warnings.push(Warning::new(WarningKind::Reading, message));
+        let fact =
+            format!("taken as labels, though they might be identifiers: {}; name those", some_of(&doubtful));
+        warnings.push(Warning::new(WarningKind::Reading, id_or_labels(fact)));
     }
     Ok(labels)
+}
+
+fn id_or_labels(fact: String) -> Message {
+    message![fact, " with ", Argument::Id, ", or name the labels with ", Argument::Labels]
 }
 
 /// Where one record has all the fractions, it is the scores, and the flags and counts around it are not.

@@ -16,7 +16,7 @@ use super::look::{Content, Look, is_named_like_an_id};
 use super::options::ReadOptions;
 use super::own_columns::{RESULT_COLUMNS, SCORE_ORIGIN, end_of_decisions};
 use super::provenance::{is_provenance, merged_labels};
-use super::read::{has_column, read_all, texts};
+use super::read::{has_column, names_of, read_all, texts};
 use crate::Error;
 use crate::context::Context;
 
@@ -68,7 +68,7 @@ pub(crate) struct Columns {
 impl Columns {
     /// The labels are those that `options` chooses, else the `wanted` ones, else those that the file declares, else
     /// those that the names and the first rows show. Every other column is an identifier.
-    pub(crate) fn settle(
+    fn settle(
         reader: &mut TableReader,
         wanted: Option<&[String]>,
         options: &DataOptions,
@@ -76,36 +76,29 @@ impl Columns {
     ) -> Result<Self, Error> {
         // Any lists in demur's own tables passed through.
         let is_own = end_of_decisions(reader).is_some() || !merged_labels(reader.names()).is_empty();
-        if !(is_own && matches!(content, Content::Answers(_))) {
+        let has_answers = matches!(content, Content::Answers(_));
+        if !(is_own && has_answers) {
             options.prepare_scores(reader)?;
         }
         let (named_ids, ignored) = (reader.find_all(&options.id)?, reader.find_all(&options.ignore)?);
         let mut warnings = reader.warnings().to_vec();
-        let mut listed = None;
-        let chosen = match (&options.labels, wanted) {
-            (Some(_), _) => Some(options.label_columns(reader)?),
-            (None, Some(wanted)) => match declared_labels(reader, options, content) {
-                Some(columns)
-                    if reader.has_listed_scores()
-                        && !matches!(content, Content::Answers(_))
-                        && reader.are_listed(&columns) =>
-                {
-                    listed = Some(place_listed(reader, &columns, wanted, &mut warnings));
-                    Some(columns)
-                }
-                _ => Some(find_labels(reader, wanted, &ignored, &mut warnings)?),
-            },
-            (None, None) => declared_labels(reader, options, content),
+        let declared = declared_labels(reader, options, content);
+        let are_listed =
+            |columns: &&Vec<usize>| !has_answers && reader.has_listed_scores() && reader.are_listed(columns);
+        let (chosen, listed) = match (&options.labels, wanted) {
+            (Some(_), _) => (Some(options.label_columns(reader)?), None),
+            (None, Some(wanted)) if let Some(columns) = declared.as_ref().filter(are_listed) => {
+                (declared.clone(), Some(place_listed(reader, columns, wanted, &mut warnings)))
+            }
+            (None, Some(wanted)) => (Some(find_labels(reader, wanted, &ignored, &mut warnings)?), None),
+            (None, None) => (declared, None),
         };
-        let has_features = chosen.is_some()
-            && options.labels.is_none()
-            && wanted.is_none()
-            && reader.format() == Format::Arff;
+        let is_declared = chosen.is_some() && options.labels.is_none() && wanted.is_none();
 
         let sample = reader.peek()?;
         let name = |column: usize| reader.names()[column].clone();
         let results = RESULT_COLUMNS.map(|(name, _)| reader.position(name));
-        let is_result = |column| matches!(content, Content::Answers(_)) && results.contains(&Some(column));
+        let is_result = |column| has_answers && results.contains(&Some(column));
         let mut columns: Vec<usize> = (0..reader.names().len()).collect();
         let looks: Vec<Look> =
             columns.iter().map(|&column| Look::at(sample.as_ref(), column, content)).collect();
@@ -119,22 +112,16 @@ impl Columns {
             }
         };
         if let Some(&both) = labels.iter().find(|label| named_ids.contains(label)) {
-            return Err(reader
-                .error(format!("{} cannot be a label and an identifier", quote(&name(both))))
-                .into());
+            let fault = format!("{} cannot be a label and an identifier", quote(&name(both)));
+            return Err(reader.error(fault).into());
         }
-        if content == Content::Logits
-            && sample.is_some()
-            && labels.iter().all(|&label| !looks[label].leaves_unit_range)
-        {
-            let message = message![
-                "the first rows all lie between 0 and 1; if they are probabilities, leave out ",
-                Argument::Logits
-            ];
-            if sample.as_ref().map_or(0, Batch::rows) * labels.len() >= SURELY_PROBABILITIES {
-                return Err(reader.error(message).into());
+        let are_in_unit_range = || labels.iter().all(|&label| !looks[label].leaves_unit_range);
+        if let Some(sample) = sample.as_ref().filter(|_| content == Content::Logits && are_in_unit_range()) {
+            let fact = "the first rows all lie between 0 and 1; if they are probabilities, leave out ";
+            if sample.rows() * labels.len() >= SURELY_PROBABILITIES {
+                return Err(reader.error(message![fact, Argument::Logits]).into());
             }
-            warnings.push(Warning::new(WarningKind::Reading, message));
+            warnings.push(Warning::new(WarningKind::Reading, message![fact, Argument::Logits]));
         }
 
         let is_label: HashSet<_> = labels.iter().collect();
@@ -149,12 +136,13 @@ impl Columns {
             let look = &looks[column];
             !named_ids.contains(&column) && (look.has_fractions || look.is_like_a_label() && !has_id_name)
         };
-        if has_features {
+        // An ARFF file that declares its labels has features beside them.
+        if is_declared && reader.format() == Format::Arff {
             ids.retain(|&column| !is_spare(column));
         }
         let spare: Vec<usize> = ids.iter().copied().filter(|&column| is_spare(column)).collect();
         if let (true, Some(sample), &[score]) = (is_guessed, &sample, &labels[..]) {
-            if !matches!(content, Content::Answers(_)) {
+            if !has_answers {
                 let unnamed: Vec<usize> = ids.iter().copied().filter(|id| !named_ids.contains(id)).collect();
                 refuse_named_scores(reader, &unnamed, &looks, score)?;
             }
@@ -162,36 +150,22 @@ impl Columns {
         }
 
         // In text, 007 and 7 are different identifiers, so only a typed file has whole numbers.
-        let id_column = |&column: &usize| IdColumn {
-            name: name(column),
-            integer: reader.format() == Format::Parquet
-                && reader.is_numeric(column)
-                && looks[column].is_whole(),
-        };
+        let is_integer =
+            |at| reader.format() == Format::Parquet && reader.is_numeric(at) && looks[at].is_whole();
         let wanted = wanted.filter(|_| options.labels.is_none());
-        let (places, names) = match (listed, wanted) {
-            (Some(listed), _) => listed,
-            (None, Some(wanted)) => (
-                (0..labels.len()).collect(),
-                wanted.iter().cloned().chain(labels[wanted.len()..].iter().copied().map(name)).collect(),
-            ),
-            (None, None) => {
-                ((0..labels.len()).collect(), labels.iter().copied().map(name).collect::<Vec<_>>())
-            }
-        };
+        let (places, names) = listed.unwrap_or_else(|| {
+            let mut names = wanted.unwrap_or_default().to_vec();
+            names.extend(labels[names.len()..].iter().copied().map(name));
+            ((0..labels.len()).collect(), names)
+        });
         Ok(Self {
             listed: reader.listed_columns(&labels, &places, names.len()),
             is_guessed,
             unknown_labels: wanted.map_or(0, |wanted| names.len() - wanted.len()),
             names,
-            spare_numbers: spare
-                .iter()
-                .copied()
-                .filter(|&column| looks[column].has_fractions)
-                .map(name)
-                .collect(),
+            spare_numbers: spare.iter().filter(|&&at| looks[at].has_fractions).map(|&at| name(at)).collect(),
             spare: spare.into_iter().map(name).collect(),
-            id_columns: ids.iter().map(id_column).collect(),
+            id_columns: ids.iter().map(|&at| IdColumn { name: name(at), integer: is_integer(at) }).collect(),
             labels,
             ids,
             warnings,
@@ -213,41 +187,16 @@ impl Columns {
         if wanted.is_some() && options.data.labels.is_none() && !columns.spare_numbers.is_empty() {
             let fault =
                 format!("the policy has no label for the numbers in {}", some_of(&columns.spare_numbers));
-            let message = message![
-                fault,
-                "; make a policy for these labels, or pass such columns through with ",
-                Argument::Id
-            ];
-            return Err(reader.error(message).into());
-        }
-        Ok(columns)
-    }
-
-    /// The columns to score, with a warning for any that look like labels and are not `wanted`.
-    pub(crate) fn for_scoring(
-        reader: &mut TableReader,
-        wanted: Option<&[String]>,
-        options: &DataOptions,
-        content: Content<'_>,
-    ) -> Result<Self, Error> {
-        let mut columns = Self::settle(reader, wanted, options, content)?;
-        // A merged table says which of its columns are labels, and may have features.
-        let has_others = !columns.spare.is_empty() && merged_labels(reader.names()).is_empty();
-        if let (Some(wanted), None, true) = (wanted, &options.labels, has_others) {
-            let message = format!(
-                "{}: the labels are {}, so {} is left out",
-                reader.path().display(),
-                some_of(wanted),
-                some_of(&columns.spare)
-            );
-            columns.warnings.push(Warning::new(WarningKind::Matching, message));
+            let advice = "; make a policy for these labels, or pass such columns through with ";
+            return Err(reader.error(message![fault, advice, Argument::Id]).into());
         }
         Ok(columns)
     }
 
     /// The columns of a table that is compared with the truth, under `options` that serve both.
     ///
-    /// A choice of labels speaks of the truth, and reaches this table only where it gives their names.
+    /// A choice of labels speaks of the truth, and reaches this table only where it gives their names. Columns that look
+    /// like labels and are not `wanted` get a warning.
     pub(crate) fn beside_truth(
         reader: &mut TableReader,
         wanted: Option<&[String]>,
@@ -263,15 +212,20 @@ impl Columns {
             own.labels = match found {
                 // One name may be the truth's column of lists.
                 Some(columns) if names.len() > 1 || reader.is_numeric(columns[0]) => {
-                    Some(LabelChoice::Names(
-                        columns.iter().map(|&column| reader.names()[column].clone()).collect(),
-                    ))
+                    Some(LabelChoice::Names(names_of(reader, &columns)))
                 }
                 None if names.len() > 1 && pairing.matched() > 0 => options.labels.clone(),
                 _ => None,
             };
         }
-        let mut columns = Self::for_scoring(reader, wanted, &own, content)?;
+        let mut columns = Self::settle(reader, wanted, &own, content)?;
+        // A merged table says which of its columns are labels, and may have features.
+        let has_others = !columns.spare.is_empty() && merged_labels(reader.names()).is_empty();
+        if let (Some(wanted), None, true) = (wanted, &own.labels, has_others) {
+            let (path, wanted, spare) = (reader.path().display(), some_of(wanted), some_of(&columns.spare));
+            let message = format!("{path}: the labels are {wanted}, so {spare} is left out");
+            columns.warnings.push(Warning::new(WarningKind::Matching, message));
+        }
         columns.spare.extend(own.ignore);
         Ok(columns)
     }
@@ -285,13 +239,9 @@ impl Columns {
         context: &Context<'_>,
     ) -> Result<Table<'a, T>, Error> {
         context.warn_all(&self.warnings);
-        let mut table = read_all(reader, &self.ids, self.names.clone(), cells, context)?;
-        table.spare.clone_from(&self.spare);
-        table.unknown_labels = self.unknown_labels;
-        if wanted.is_some() {
-            table.naming = Naming::Pinned;
-        }
-        Ok(table)
+        let table = read_all(reader, &self.ids, self.names.clone(), cells, context)?;
+        let naming = if wanted.is_some() { Naming::Pinned } else { Naming::Columns };
+        Ok(Table { naming, spare: self.spare.clone(), unknown_labels: self.unknown_labels, ..table })
     }
 
     /// Keeps a further column beside the identifiers, as no part of a key.
@@ -343,10 +293,7 @@ fn find_labels(
 ) -> Result<Vec<usize>, Error> {
     let pairing = Pairing::new(labels, reader.names());
     warnings.extend(pairing.note(labels, reader.names(), reader.path()));
-    let column = |label: usize| match pairing.column(label) {
-        Some(column) => Ok(column),
-        None => reader.find(&labels[label]),
-    };
+    let column = |label: usize| pairing.column(label).map_or_else(|| reader.find(&labels[label]), Ok);
     let mut columns: Vec<usize> = (0..labels.len()).map(column).collect::<Result<_, _>>()?;
     if let (Some(&last), Some(end)) = (columns.iter().max(), end_of_decisions(reader)) {
         columns.extend((last + 1..end).filter(|column| !ignored.contains(column)));
@@ -361,7 +308,7 @@ fn place_listed(
     wanted: &[String],
     warnings: &mut Vec<Warning>,
 ) -> (Vec<usize>, Vec<String>) {
-    let listed: Vec<String> = columns.iter().map(|&column| reader.names()[column].clone()).collect();
+    let listed = names_of(reader, columns);
     let pairing = Pairing::new(wanted, &listed);
     warnings.extend(pairing.note(wanted, &listed, reader.path()));
     let (mut places, mut names) = (vec![0; listed.len()], wanted.to_vec());

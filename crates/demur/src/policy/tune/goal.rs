@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use demur_core::quote;
 use demur_data::NameIndex;
 use demur_decide::calibrate::Method;
-use demur_decide::{Cost, Target};
+use demur_decide::{Cost, Metric, Target};
 
 use crate::Error;
-use crate::matching::names::suggestion;
+use crate::matching::names::no_label;
 
 /// What to tune a policy for.
 #[derive(Clone, Debug)]
@@ -65,42 +65,33 @@ impl Goal {
         self.targets.iter().copied().filter(|target| target.is_budget()).collect()
     }
 
+    /// The targets on single labels, each with its label's name and the position 0.
+    pub(super) fn on_labels(&self) -> impl Iterator<Item = (Option<&str>, Target)> {
+        let kinds = [(Metric::Precision, &self.label_precision), (Metric::Recall, &self.label_recall)];
+        kinds.into_iter().flat_map(|(metric, shares)| {
+            shares
+                .iter()
+                .map(move |given| (given.label.as_deref(), Target::new(metric, Some(0), given.share)))
+        })
+    }
+
     /// All the targets, for labels with these names.
-    pub(crate) fn targets_for(&self, labels: &[String]) -> Result<Vec<Target>, Error> {
+    pub(super) fn targets_for(&self, labels: &[String]) -> Result<Vec<Target>, Error> {
+        let (index, mut shares) = (NameIndex::new(labels), HashMap::new());
+        for (name, target) in self.on_labels() {
+            let find =
+                |name| index.find(name).ok_or_else(|| Error::usage(no_label(name, "a target", labels)));
+            if shares.insert((target.metric(), name.map(find).transpose()?), target.share()).is_some() {
+                let what = name.map_or("every label".into(), quote);
+                return Err(Error::usage(format!("{what} has the same kind of target twice; keep one")));
+            }
+        }
         let mut targets = self.targets.clone();
-        targets.extend(
-            by_position(&self.label_precision, labels)?
-                .map(|(label, share)| Target::LabelPrecision(label, share)),
-        );
-        targets.extend(
-            by_position(&self.label_recall, labels)?.map(|(label, share)| Target::LabelRecall(label, share)),
-        );
+        for metric in [Metric::Precision, Metric::Recall] {
+            let share = |label| shares.get(&(metric, Some(label))).or(shares.get(&(metric, None))).copied();
+            targets
+                .extend((0..labels.len()).filter_map(|at| Some(Target::new(metric, Some(at), share(at)?))));
+        }
         Ok(targets)
     }
-
-    /// Targets with the same shares, to check before any label is known.
-    pub(crate) fn shares(&self) -> impl Iterator<Item = Target> {
-        let precisions = self.label_precision.iter().map(|given| Target::LabelPrecision(0, given.share));
-        let recalls = self.label_recall.iter().map(|given| Target::LabelRecall(0, given.share));
-        self.targets.iter().copied().chain(precisions).chain(recalls)
-    }
-}
-
-fn by_position(given: &[LabelShare], labels: &[String]) -> Result<impl Iterator<Item = (usize, f64)>, Error> {
-    let index = NameIndex::new(labels);
-    let mut shares: HashMap<Option<usize>, f64> = HashMap::new();
-    for LabelShare { label, share } in given {
-        let find = |name: &str| {
-            index.find(name).ok_or_else(|| {
-                let advice = suggestion(name, "labels", labels);
-                Error::usage(format!("{} has a target, but is not a label; {advice}", quote(name)))
-            })
-        };
-        if shares.insert(label.as_deref().map(find).transpose()?, *share).is_some() {
-            let what = label.as_deref().map_or("every label".into(), quote);
-            return Err(Error::usage(format!("{what} has the same kind of target twice; keep one")));
-        }
-    }
-    let share_of = move |label| Some((label, *shares.get(&Some(label)).or(shares.get(&None))?));
-    Ok((0..labels.len()).filter_map(share_of))
 }

@@ -1,8 +1,8 @@
 //! From held-out rows and a goal to a certified policy.
 
-use demur_core::{Argument, LabelMatrix, message};
-use demur_decide::calibrate::{Calibrator, CalibratorParams, Fit, Method};
-use demur_decide::{Cost, Metric, Partition, Target, Tuner, Tuning, Verdict};
+use demur_core::{Argument, message};
+use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
+use demur_decide::{Cost, Partition, Target, Tuner, Tuning, Verdict};
 
 use super::goal::Goal;
 use super::symptoms::{check_repeats, is_miscalibrated, warn_of_unseen_labels};
@@ -30,7 +30,8 @@ pub(super) fn check_request(policy: &Policy, goal: &Goal) -> Result<(), Error> {
     } else if goal.max_group_rows.is_some() && goal.group.is_none() {
         "a limit on a group's rows needs the column of groups too"
     } else {
-        return tuner(policy, goal, goal.shares().collect()).check().map_err(Error::usage);
+        let targets = goal.targets.iter().copied().chain(goal.on_labels().map(|(_, target)| target));
+        return tuner(policy, goal, targets.collect()).check().map_err(Error::usage);
     };
     Err(Error::usage(fault))
 }
@@ -65,31 +66,48 @@ pub(super) fn run(
         warn_of_unseen_labels(&held_out.probabilities, context);
     }
     tuner.unscored = take_unscored(&mut held_out);
-    let job = Job { tuner, has_guarantees, held_out: &held_out, goal, context };
+    let (probabilities, truth, labels) = (&held_out.probabilities, &held_out.aligned.truth, &held_out.labels);
+    let partition = match &held_out.groups {
+        Some(groups) => Partition::of_groups(groups, goal.max_group_rows, truth)?,
+        None => Partition::of_rows(truth),
+    };
+    let takes_all = partition.learning().is_empty() || !has_guarantees && truth.nrows() <= FEW_ROWS;
+    let mut fitted_rows =
+        if takes_all { (0..truth.nrows()).collect() } else { partition.learning().to_vec() };
+    fitted_rows.sort_unstable();
+    tuner.partition = has_guarantees.then_some(partition);
+    let fit = |method| {
+        let mut params = CalibratorParams::new(method).without_account();
+        if let Some(groups) = &held_out.groups {
+            params = params.groups(fitted_rows.iter().map(|&row| groups[row]).collect());
+        }
+        params.fit(&probabilities.select_rows(&fitted_rows), &truth.select_rows(&fitted_rows), context)
+    };
+    let tune = |calibrator: Option<Calibrator>| {
+        context.step("tuning", 0.0)?;
+        let calibrator = calibrator.as_ref().map(Calibrator::model);
+        Tuner { calibrator, ..tuner.clone() }.run(probabilities, truth, context)
+    };
 
     let mut policy = form.clone();
     let method = goal.calibrate.filter(|&method| method != Method::None && form.calibration.is_none());
-    let mut tuning = match method {
-        Some(method) => {
-            let (tuning, fit, rows) = job.calibrated(method)?;
-            context.warn_all(fit.warnings(&held_out.labels));
-            let calibration = Calibration::new(held_out.labels.clone(), fit.calibrator)?;
-            policy.calibration = Some(calibration.fitted_on(&held_out.probabilities.select_rows(&rows)));
-            tuning
-        }
-        None => job.run(form.calibrator(&held_out.labels)?.as_ref(), job.partition()?)?,
-    };
-    let may_gain = || !tuning.verdict.is_met() || is_miscalibrated(&held_out.probabilities, job.truth());
+    if let Some(fit) = method.map(fit).transpose()? {
+        context.warn_all(fit.warnings(labels));
+        let calibration = Calibration::new(labels.clone(), fit.calibrator)?;
+        policy.calibration = Some(calibration.fitted_on(&probabilities.select_rows(&fitted_rows)));
+    }
+    let mut tuning = tune(policy.calibrator(labels)?)?;
+    let may_gain = || !tuning.verdict.is_met() || is_miscalibrated(probabilities, truth);
     // It is only advice, so rows that are too few for it are no fault.
-    let trial =
-        (policy.calibration.is_none() && may_gain()).then(|| job.calibrated(Method::Auto).ok()).flatten();
+    let trial = || tune(Some(fit(Method::Auto).ok()?.calibrator)).ok();
+    let with_calibration = (policy.calibration.is_none() && may_gain()).then(trial).flatten();
     context.check_cancelled()?;
 
     if held_out.aligned.require_all_labels().is_err() {
         // A recall that nobody asked for is left out if the truth may have labels that it does not count.
-        tuning.guarantees.truncate(job.tuner.targets.iter().filter(|target| !target.is_budget()).count());
+        tuning.guarantees.truncate(tuner.targets.iter().filter(|target| !target.is_budget()).count());
     }
-    let certificate = job.certificate(&tuning);
+    let certificate = certificate(&tuning, &tuner, &held_out, goal);
     let groups = certificate.groups.clone();
     set_rule(&mut policy, &tuning, &held_out.labels)?;
     // A custom loss has no file, and so nothing to tie a certificate to.
@@ -103,7 +121,7 @@ pub(super) fn run(
         rows_without_labels,
         groups,
         labels: held_out.labels.clone(),
-        with_calibration: trial.map(|(tuning, ..)| tuning),
+        with_calibration,
         penalty: form.penalty,
         warnings: Vec::new(),
     })
@@ -130,7 +148,7 @@ fn refuse_false_guarantees(
         |label| aligned.truth.rows().skip(aligned.first_added).any(|row| row.get(label) == Some(true));
     if targets
         .iter()
-        .any(|target| target.metric() == Metric::Recall && target.label().is_some_and(is_missed_unseen))
+        .any(|target| matches!(*target, Target::LabelRecall(label, _) if is_missed_unseen(label)))
     {
         return Err(Error::invalid(
             "a label's own recall may need all its rows reviewed, and rows without scores never are; give each of them \
@@ -172,81 +190,24 @@ fn set_rule(policy: &mut Policy, tuning: &Tuning, labels: &[String]) -> Result<(
     Ok(())
 }
 
-/// A tuner and its rows, which can be tuned on with a new calibrator or without.
-struct Job<'a, 'b> {
-    tuner: Tuner,
-    has_guarantees: bool,
-    held_out: &'a HeldOut<'b>,
-    goal: &'a Goal,
-    context: &'a Context<'a>,
-}
-
-impl Job<'_, '_> {
-    fn truth(&self) -> &LabelMatrix<'_, Option<bool>> {
-        &self.held_out.aligned.truth
-    }
-
-    fn partition(&self) -> Result<Partition, Error> {
-        Ok(match &self.held_out.groups {
-            Some(groups) => Partition::of_groups(groups, self.goal.max_group_rows, self.truth())?,
-            None => Partition::of_rows(self.truth()),
-        })
-    }
-
-    fn run(&self, calibrator: Option<&Calibrator>, partition: Partition) -> Result<Tuning, Error> {
-        self.context.step("tuning", 0.0)?;
-        let (calibrator, partition) =
-            (calibrator.map(Calibrator::model), self.has_guarantees.then_some(partition));
-        let tuner = Tuner { calibrator, partition, ..self.tuner.clone() };
-        Ok(tuner.run(&self.held_out.probabilities, self.truth(), self.context)?)
-    }
-
-    /// The tuning with a new calibrator, its fit, and the rows that it was fitted on.
-    fn calibrated(&self, method: Method) -> Result<(Tuning, Fit, Vec<usize>), Error> {
-        let (partition, truth) = (self.partition()?, self.truth());
-        let takes_all = partition.learning().is_empty() || !self.has_guarantees && truth.nrows() <= FEW_ROWS;
-        let mut rows = if takes_all { (0..truth.nrows()).collect() } else { partition.learning().to_vec() };
-        rows.sort_unstable();
-        let mut params = CalibratorParams::new(method).without_account();
-        if let Some(groups) = &self.held_out.groups {
-            params = params.groups(rows.iter().map(|&row| groups[row]).collect());
-        }
-        let (probabilities, truth) =
-            (self.held_out.probabilities.select_rows(&rows), truth.select_rows(&rows));
-        let fit = params.fit(&probabilities, &truth, self.context)?;
-        Ok((self.run(Some(&fit.calibrator), partition)?, fit, rows))
-    }
-
-    fn certificate(&self, tuning: &Tuning) -> Certificate {
-        let (HeldOut { labels, groups, is_listed, .. }, Tuner { targets, unscored, .. }) =
-            (self.held_out, &self.tuner);
-        let certified = tuning.guarantees.iter().filter(|guarantee| guarantee.bound.is_some());
-        let budgets = targets.iter().copied().filter(|target| target.is_budget());
-        let targets: Vec<Target> = budgets.chain(certified.map(|guarantee| guarantee.target)).collect();
-        let has_recall = targets.iter().any(|target| matches!(target, Target::MinRecall(_)));
-        let groups = groups.as_deref().zip(self.goal.group.clone()).map(|(groups, column)| Groups {
-            column,
-            count: groups.iter().max().map_or(0, |last| last + 1),
-            max_rows: self
-                .goal
-                .max_group_rows
-                .unwrap_or_else(|| crate::matching::groups::largest_numbered(groups)),
-        });
-        Certificate {
-            confidence: (tuning.verdict == Verdict::Certified).then_some(self.goal.confidence),
-            rows: tuning.tested_rows,
-            labels_to_review: Some(tuning.point.abstention),
-            rows_to_review: Some(tuning.point.rows_with_abstention),
-            max_true_labels: self
-                .goal
-                .max_true_labels
-                .or(Some(tuning.most_true_labels))
-                .filter(|_| has_recall),
-            listed_scores: *is_listed,
-            unscored_labels: unscored.iter().any(|&count| count > 0),
-            groups: groups.filter(|_| self.has_guarantees),
-            targets: targets.iter().map(|&target| CertifiedTarget::new(target, labels)).collect(),
-            hash: Default::default(),
-        }
+fn certificate(tuning: &Tuning, tuner: &Tuner, held_out: &HeldOut<'_>, goal: &Goal) -> Certificate {
+    let certified = tuning.guarantees.iter().filter(|guarantee| guarantee.bound.is_some());
+    let targets = [goal.budgets(), certified.map(|guarantee| guarantee.target).collect()].concat();
+    let has_recall = targets.iter().any(|target| matches!(target, Target::MinRecall(_)));
+    let groups = |partition: &Partition| {
+        let count = held_out.groups.as_ref()?.iter().max()? + 1;
+        Some(Groups { column: goal.group.clone()?, count, max_rows: partition.max_group_rows() })
+    };
+    Certificate {
+        confidence: (tuning.verdict == Verdict::Certified).then_some(goal.confidence),
+        rows: tuning.tested_rows,
+        labels_to_review: Some(tuning.point.abstention),
+        rows_to_review: Some(tuning.point.rows_with_abstention),
+        max_true_labels: has_recall.then(|| goal.max_true_labels.unwrap_or(tuning.most_true_labels)),
+        listed_scores: held_out.is_listed,
+        unscored_labels: tuner.unscored.iter().any(|&count| count > 0),
+        groups: tuner.partition.as_ref().and_then(groups),
+        targets: targets.iter().map(|&target| CertifiedTarget::new(target, &held_out.labels)).collect(),
+        ..Certificate::default()
     }
 }

@@ -16,7 +16,7 @@ use demur_core::Observer;
 use demur_data::files::{FinishedFile, commit_together};
 
 pub use self::goal::{Goal, LabelShare};
-use self::trade_off::Picture;
+
 pub use self::tuned::Tuned;
 use super::rule::Policy;
 use crate::Error;
@@ -56,7 +56,7 @@ pub fn tune<'a, 'b>(
     if options.output.as_ref().is_some_and(|path| path == "-" || demur_data::Format::of(path).is_some()) {
         return Err(Error::usage("the policy is a TOML file; give a name such as policy.toml"));
     }
-    let picture = options.plot.as_deref().map(Picture::of).transpose()?;
+    let render = options.plot.as_deref().map(trade_off::renderer).transpose()?;
     if let Some(path) = options.report.as_deref().filter(|path| !is_html(path)) {
         return Err(Error::usage(format!("{} is no page; its name must end in .html", path.display())));
     }
@@ -74,8 +74,8 @@ pub fn tune<'a, 'b>(
     if let (Some(path), Some(policy)) = (&options.output, &tuned.policy) {
         files.push(FinishedFile::with(path, policy.to_toml()?)?);
     }
-    if let (Some(path), Some(picture)) = (&options.plot, picture) {
-        files.push(FinishedFile::with(path, trade_off::draw(&tuned, picture)?)?);
+    if let (Some(path), Some(render)) = (&options.plot, render) {
+        files.push(FinishedFile::with(path, render(&trade_off::chart(&tuned))?)?);
     }
     if let Some(path) = &options.report {
         files.push(FinishedFile::with(path, page::html(&tuned, &context.warnings())?)?);

@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use demur_decide::{Counts, Metric, OperatingPoint, Verdict};
+use demur_decide::{Confusion, Counts, Metric, OperatingPoint, Verdict};
 use demur_report::{Handout, HandoutPart};
 
-use super::summary::{TrueLabels, dropped_labels, opening};
+use super::summary::{dropped_labels, opening, shares, true_labels};
 use super::tuned::Tuned;
 use super::{trade_off, words};
 use crate::Error;
@@ -19,43 +19,32 @@ const TABLE_SPACING: f64 = 0.1;
 
 pub(super) fn html(tuned: &Tuned, warnings: &[String]) -> Result<String, Error> {
     let Tuned { tuning, labels, .. } = tuned;
-    let mut notices = Vec::new();
-    if !tuning.verdict.is_met() {
-        notices.push(
-            "The targets are not met, so there is no policy to use. The figures are those of the nearest one."
-                .to_owned(),
-        );
-    }
+    let unmet =
+        "The targets are not met, so there is no policy to use. The figures are those of the nearest one.";
+    let mut notices = Vec::from_iter((!tuning.verdict.is_met()).then(|| unmet.to_owned()));
     notices.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
-
-    let mut parts = vec![more_or_less_review(tuned), assumptions(tuned), each_label(tuned)];
-    parts.push(HandoutPart {
+    let settings = HandoutPart {
         title: "The policy's settings".into(),
-        table: [vec![vec!["setting".into(), "value".into()]], words::settings(tuned)].concat(),
+        table: table("setting, value", words::settings(tuned)),
         ..HandoutPart::default()
-    });
+    };
     let page = Handout {
         title: "What the review policy does".into(),
         scope: format!("{}, measured on {}", counted(labels.len(), "label"), words::tested_rows(tuned)),
         notices,
         findings: [opening(tuned), dropped_labels(tuned)].concat(),
-        parts,
+        parts: vec![more_or_less_review(tuned), assumptions(tuned), each_label(tuned), settings],
     };
     Ok(page.html()?)
 }
 
+fn table(headings: &str, lines: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
+    std::iter::once(headings.split(", ").map(String::from).collect()).chain(lines).collect()
+}
+
 fn more_or_less_review(tuned: &Tuned) -> HandoutPart {
     let chosen = &tuned.tuning.point;
-    let header = [
-        "",
-        "effort",
-        "rows opened",
-        "labels asked",
-        "true labels applied",
-        "true labels reviewed",
-        "true labels lost",
-        "precision",
-    ];
+    let headings = ", effort, rows opened, labels asked, true labels applied, true labels reviewed, true labels lost, precision";
     let line = |point: &OperatingPoint| {
         let name = match point.effort.total_cmp(&chosen.effort) {
             Ordering::Less => "less review",
@@ -63,7 +52,7 @@ fn more_or_less_review(tuned: &Tuned) -> HandoutPart {
             Ordering::Greater => "more review",
         };
         let review = [point.effort, point.rows_with_abstention, point.abstention].map(percent);
-        let true_labels = TrueLabels::of(&point.counts).shares().map(percent);
+        let true_labels = shares(&point.counts).map(percent);
         [&[name.to_owned()][..], &review, &true_labels, &[percent(point.counts.precision())]].concat()
     };
     let lines = trade_off::spaced_points(tuned, TABLE_SPACING).into_iter().map(line);
@@ -84,7 +73,7 @@ fn more_or_less_review(tuned: &Tuned) -> HandoutPart {
             trade_off::chart(tuned),
             "Mistakes against effort. Lower is better on both axes.".into(),
         )),
-        table: [header.map(String::from).to_vec()].into_iter().chain(lines).collect(),
+        table: table(headings, lines),
     }
 }
 
@@ -139,24 +128,16 @@ fn assumptions(tuned @ Tuned { tuning, goal, groups, .. }: &Tuned) -> HandoutPar
 }
 
 fn each_label(tuned: &Tuned) -> HandoutPart {
-    let header = [
-        "label",
-        "true in rows",
-        "applied",
-        "reviewed",
-        "lost",
-        "share lost",
-        "applied wrongly",
-        "precision",
-        "asked",
-    ];
+    let headings =
+        "label, true in rows, applied, reviewed, lost, share lost, applied wrongly, precision, asked";
     let line = |(name, counts): (&str, &Counts)| {
-        let true_labels @ TrueLabels { applied, reviewed, lost } = TrueLabels::of(counts);
+        let Confusion { true_positives, false_negatives, false_positives, .. } = counts.decided;
         let mut cells = vec![name.to_owned()];
-        cells.extend([true_labels.total(), applied, reviewed, lost].map(|count| count.to_string()));
+        let fates = [true_labels(counts), true_positives, counts.abstained_positives, false_negatives];
+        cells.extend(fates.map(|count| count.to_string()));
         cells.extend([
             percent(counts.missed_positives()),
-            counts.decided.false_positives.to_string(),
+            false_positives.to_string(),
             percent(counts.precision()),
             (counts.abstained_positives + counts.abstained_negatives).to_string(),
         ]);
@@ -171,10 +152,5 @@ fn each_label(tuned: &Tuned) -> HandoutPart {
         paragraphs.push(format!("These are the {MAX_LISTED_LABELS} labels that are most often true."));
     }
     let lines = tuned.labels_by_frequency().into_iter().take(MAX_LISTED_LABELS).map(line);
-    HandoutPart {
-        title: "Each label".into(),
-        paragraphs,
-        chart: None,
-        table: [header.map(String::from).to_vec()].into_iter().chain(lines).collect(),
-    }
+    HandoutPart { title: "Each label".into(), paragraphs, chart: None, table: table(headings, lines) }
 }

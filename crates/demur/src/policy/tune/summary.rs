@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use demur_core::quote;
-use demur_decide::Counts;
+use demur_decide::{Counts, Metric};
 
 use super::tuned::Tuned;
 use super::words::verdict;
@@ -12,37 +12,19 @@ use crate::words::{counted, percent};
 /// Beyond so many, a sentence counts the labels that it does not name.
 const MAX_NAMED_LABELS: usize = 40;
 
-/// What became of the true labels.
-#[derive(Clone, Copy)]
-pub(crate) struct TrueLabels {
-    pub(super) applied: u64,
-    pub(super) reviewed: u64,
-    pub(super) lost: u64,
+pub(super) fn true_labels(counts: &Counts) -> u64 {
+    Metric::Recall.count(counts, false).cases
 }
 
-impl TrueLabels {
-    pub(crate) fn of(counts: &Counts) -> Self {
-        Self {
-            applied: counts.decided.true_positives,
-            reviewed: counts.abstained_positives,
-            lost: counts.decided.false_negatives,
-        }
-    }
-
-    pub(super) fn total(self) -> u64 {
-        self.applied + self.reviewed + self.lost
-    }
-
-    /// The shares that are applied, reviewed and lost.
-    pub(crate) fn shares(self) -> [Option<f64>; 3] {
-        let total = self.total();
-        [self.applied, self.reviewed, self.lost].map(|count| (total > 0).then(|| count as f64 / total as f64))
-    }
+/// The shares of the true labels that are applied, reviewed and lost.
+pub(crate) fn shares(counts: &Counts) -> [Option<f64>; 3] {
+    let share =
+        |count: u64| Some(count as f64 / true_labels(counts) as f64).filter(|share| share.is_finite());
+    [share(counts.decided.true_positives), share(counts.abstained_positives), counts.missed_positives()]
 }
 
 fn is_ever_used(counts: &Counts) -> bool {
-    let applied = counts.decided.true_positives + counts.decided.false_positives;
-    applied + counts.abstained_positives + counts.abstained_negatives > 0
+    Metric::Precision.count(counts, false).cases + counts.abstained_positives + counts.abstained_negatives > 0
 }
 
 impl Tuned {
@@ -55,7 +37,7 @@ impl Tuned {
     /// Each label with its counts on the tested rows, the most often true first.
     pub(super) fn labels_by_frequency(&self) -> Vec<(&str, &Counts)> {
         let mut labels: Vec<_> = self.labels.iter().map(String::as_str).zip(&self.tuning.by_label).collect();
-        labels.sort_by_key(|(_, counts)| Reverse(TrueLabels::of(counts).total()));
+        labels.sort_by_key(|(_, counts)| Reverse(true_labels(counts)));
         labels
     }
 }
@@ -71,9 +53,8 @@ pub(crate) fn opening(tuned: &Tuned) -> Vec<String> {
 fn headline(Tuned { tuning, .. }: &Tuned, person_opens: &str) -> Vec<String> {
     let mut lines =
         vec![format!("{person_opens} {} of the rows.", percent(tuning.point.rows_with_abstention))];
-    let true_labels = TrueLabels::of(&tuning.point.counts);
-    if true_labels.total() > 0 {
-        let [applied, reviewed, lost] = true_labels.shares().map(percent);
+    if true_labels(&tuning.point.counts) > 0 {
+        let [applied, reviewed, lost] = shares(&tuning.point.counts).map(percent);
         lines.push(format!(
             "Of the true labels, {applied} are applied with no person, {reviewed} go to the person, and {lost} are lost."
         ));
@@ -83,35 +64,24 @@ fn headline(Tuned { tuning, .. }: &Tuned, person_opens: &str) -> Vec<String> {
 
 /// The labels that the policy gives up, which an average over all labels hides.
 pub(crate) fn dropped_labels(tuned: &Tuned) -> Vec<String> {
-    let (used, unused): (Vec<_>, Vec<_>) =
+    let (mut lost, unused): (Vec<_>, Vec<_>) =
         tuned.labels_by_frequency().into_iter().partition(|(_, counts)| is_ever_used(counts));
-    let is_always_lost = |(_, counts): &(&str, &Counts)| {
-        let true_labels = TrueLabels::of(counts);
-        true_labels.lost > 0 && true_labels.lost == true_labels.total()
-    };
-    let always_lost: Vec<_> = used.into_iter().filter(is_always_lost).collect();
-
-    let mut lines = Vec::new();
-    if !unused.is_empty() {
-        lines.push(format!("Never applied nor reviewed on these rows: {}.", with_true_cases(&unused)));
-    }
-    if !always_lost.is_empty() {
-        lines.push(format!("Lost in every row where they are true: {}.", with_true_cases(&always_lost)));
-    }
-    lines
+    lost.retain(|(_, counts)| counts.missed_positives() == Some(1.0));
+    let kinds = [
+        ("Never applied nor reviewed on these rows", unused),
+        ("Lost in every row where they are true", lost),
+    ];
+    let found = kinds.iter().filter(|(_, labels)| !labels.is_empty());
+    found.map(|(kind, labels)| format!("{kind}: {}.", with_true_cases(labels))).collect()
 }
 
 /// Such as `"legal" (true in 12 rows), "spam" (3)`.
 fn with_true_cases(labels: &[(&str, &Counts)]) -> String {
-    let mut words = Vec::new();
-    for (name, counts) in labels.iter().take(MAX_NAMED_LABELS) {
-        let cases = TrueLabels::of(counts).total() as usize;
-        words.push(if words.is_empty() {
-            format!("{} (true in {})", quote(name), counted(cases, "row"))
-        } else {
-            format!("{} ({cases})", quote(name))
-        });
-    }
+    let describe = |((name, counts), position): (&(&str, &Counts), usize)| match true_labels(counts) {
+        cases if position == 0 => format!("{} (true in {})", quote(name), counted(cases as usize, "row")),
+        cases => format!("{} ({cases})", quote(name)),
+    };
+    let mut words = Vec::from_iter(labels.iter().zip(0..MAX_NAMED_LABELS).map(describe));
     if labels.len() > MAX_NAMED_LABELS {
         words.push(format!("and {} more", labels.len() - MAX_NAMED_LABELS));
     }

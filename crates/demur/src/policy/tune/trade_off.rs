@@ -11,23 +11,16 @@ use crate::Error;
 /// Markers closer than this share of the x axis would hide their line.
 const SPACING: f64 = 0.025;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Picture {
-    Svg,
-    Png,
-    Pdf,
-}
+type Renderer = fn(&TradeOff) -> Result<Vec<u8>, demur_report::Error>;
 
-impl Picture {
-    pub(crate) fn of(path: &Path) -> Result<Self, Error> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => Ok(Self::Svg),
-            Some("png") => Ok(Self::Png),
-            Some("pdf") => Ok(Self::Pdf),
-            _ => Err(Error::usage(format!(
-                "{} is no picture; its name must end in .svg, .png or .pdf",
-                path.display()
-            ))),
+/// What draws a picture of this name.
+pub(super) fn renderer(path: &Path) -> Result<Renderer, Error> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("svg") => Ok(TradeOff::svg),
+        Some("png") => Ok(TradeOff::png),
+        Some("pdf") => Ok(TradeOff::pdf),
+        _ => {
+            Err(Error::usage(format!("{} is no picture; end its name in .svg, .png or .pdf", path.display())))
         }
     }
 }
@@ -66,7 +59,7 @@ fn affordable_effort(curve: &[OperatingPoint], budget: Target) -> f64 {
     }
 }
 
-pub(super) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
+pub(crate) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
     let x_title = match tuning.row_effort {
         0.0 => "Labels left for review (%)".to_owned(),
         labels => format!("Effort (%), with a row as {labels} labels"),
@@ -101,17 +94,6 @@ pub(super) fn chart(tuned @ Tuned { tuning, goal, .. }: &Tuned) -> TradeOff {
     if let Some(effort) = efforts.reduce(f64::min) {
         chart = chart.x_target("Budget", 100.0 * effort);
     }
-    chart.chosen(
-        if tuning.verdict.is_met() { "The policy" } else { "The nearest policy (misses the targets)" },
-        rings,
-    )
-}
-
-pub(crate) fn draw(tuned: &Tuned, picture: Picture) -> Result<Vec<u8>, Error> {
-    let chart = chart(tuned);
-    Ok(match picture {
-        Picture::Svg => chart.svg()?,
-        Picture::Png => chart.png()?,
-        Picture::Pdf => chart.pdf()?,
-    })
+    let name = if tuning.verdict.is_met() { "The policy" } else { "The nearest policy (misses the targets)" };
+    chart.chosen(name, rings)
 }

@@ -51,6 +51,7 @@ pub(crate) fn exact(share: f64) -> String {
 pub(crate) fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned) -> Vec<String> {
     let asked: Vec<Target> = tuning.guarantees.iter().map(|guarantee| guarantee.target).collect();
     let (budgets, guarantees) = (list(&goal.budgets(), labels), list(&asked, labels));
+    let broken = list(&tuning.broken_budgets, labels);
     let sure = format!("with {} confidence", exact(goal.confidence));
     let mut lines = Vec::new();
     match &tuning.verdict {
@@ -59,15 +60,13 @@ pub(crate) fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned
             lines.push("It carries no guarantee on mistakes.".into());
         }
         Verdict::Certified => {
-            let (certified, unapplied): (Vec<&Guarantee>, Vec<_>) =
-                tuning.guarantees.iter().partition(|guarantee| guarantee.bound.is_some());
-            let words = |all: &[&Guarantee]| list(&Vec::from_iter(all.iter().map(|one| one.target)), labels);
-            lines.push(format!("Certified {sure}: {} on new data.", words(&certified)));
+            let [certified, unapplied] = [true, false].map(|has_bound| {
+                let alike = tuning.guarantees.iter().filter(|one| one.bound.is_some() == has_bound);
+                list(&Vec::from_iter(alike.map(|one| one.target)), labels)
+            });
+            lines.push(format!("Certified {sure}: {certified} on new data."));
             if !unapplied.is_empty() {
-                lines.push(format!(
-                    "Not certified, so never applied without a person: {}.",
-                    words(&unapplied)
-                ));
+                lines.push(format!("Not certified, so never applied without a person: {unapplied}."));
             }
             if let Some(Groups { column, max_rows, .. }) = groups {
                 lines.push(format!("That assumes that no {column} has more than {max_rows} rows."));
@@ -76,20 +75,17 @@ pub(crate) fn verdict(tuned @ Tuned { tuning, goal, labels, groups, .. }: &Tuned
         Verdict::Uncertified { instead, rows_needed, .. } => {
             lines.push(format!("Not certified {sure}: {guarantees}."));
             lines.extend(what_blocks(tuned, &asked));
-            lines.extend(what_it_takes(tuned, *rows_needed));
+            lines.push(what_it_takes(tuned, *rows_needed));
             lines.push(match &instead[..] {
                 [] => "No looser target is certified either.".into(),
                 looser => format!("These rows do certify {}, as below.", list(looser, labels)),
             });
             if !tuning.broken_budgets.is_empty() {
-                lines.push(format!("That breaks the budget of {}.", list(&tuning.broken_budgets, labels)));
+                lines.push(format!("That breaks the budget of {broken}."));
             }
         }
         _ => {
-            lines.push(format!(
-                "Not certified within the budget of {}.",
-                list(&tuning.broken_budgets, labels)
-            ));
+            lines.push(format!("Not certified within the budget of {broken}."));
             lines.extend(what_blocks(tuned, &asked));
             let what = if asked.is_empty() {
                 "The limit on applied labels".into()
@@ -119,20 +115,24 @@ fn what_blocks(Tuned { tuning, labels, .. }: &Tuned, asked: &[Target]) -> Option
     }
 }
 
-fn what_it_takes(Tuned { tuning, with_calibration, .. }: &Tuned, rows_needed: Option<u64>) -> Option<String> {
+fn what_it_takes(Tuned { tuning, with_calibration, .. }: &Tuned, rows_needed: Option<u64>) -> String {
+    /// Among fewer tested rows, the best of many policies looks far better than it is.
+    const FEW_ROWS: usize = 100;
     let calibration_may_do = with_calibration.as_ref().is_some_and(|trial| {
         trial.hindsight.is_some() || !matches!(trial.verdict, Verdict::Uncertified { rows_needed: None, .. })
     });
     match (rows_needed, tuning.hindsight) {
-        (Some(rows), _) => Some(format!("It would take about {rows} held-out rows.")),
-        (None, Some(_)) => {
-            Some("Only a narrow range of costs meets it here, so more rows may not help.".into())
+        (Some(rows), _) if tuning.tested_rows < FEW_ROWS => {
+            format!("It would take at least {rows} held-out rows; so few as these cannot tell how many.")
         }
-        (None, None) if calibration_may_do => {
-            Some("No cost meets it on these probabilities as they are.".into())
+        (Some(rows), _) => format!("It would take about {rows} held-out rows."),
+        _ if tuning.tested_rows < FEW_ROWS => {
+            "These rows are too few to tell whether more would help.".into()
         }
+        (None, Some(_)) => "Only a narrow range of costs meets it here, so more rows may not help.".into(),
+        (None, None) if calibration_may_do => "No cost meets it on these probabilities as they are.".into(),
         (None, None) => {
-            Some("No cost meets it even on these rows, so it takes a better model, not more rows.".into())
+            "No cost meets it even on these rows, so it takes a better model, not more rows.".into()
         }
     }
 }
@@ -168,26 +168,19 @@ pub(crate) fn guarantees(Tuned { tuning, labels, .. }: &Tuned) -> Vec<Vec<String
     let mut lines = vec![["guarantee", "on new data", "estimate", "cases"].map(String::from).to_vec()];
     for guarantee @ &Guarantee { target, estimate, cases, .. } in &tuning.guarantees {
         let of = target.label().map(|label| format!(" of {}", labels[label])).unwrap_or_default();
+        let bound = match (guarantee.is_left_to_review, guarantee.rows_needed, guarantee.bound) {
+            (true, Some(rows), _) => format!("left to review; needs about {rows} rows"),
+            (true, None, _) => "left to review; too few cases meet it".into(),
+            (_, _, Some(bound)) if target.is_floor() => format!("at least {}", exact(bound)),
+            (_, _, Some(bound)) => format!("at most {}", exact(bound)),
+            _ => "not certified".into(),
+        };
         lines.push(vec![
             format!("{}{of}", target.metric().name()),
-            bound(guarantee),
+            bound,
             percent(estimate),
             cases.to_string(),
         ]);
     }
     lines
-}
-
-fn bound(guarantee: &Guarantee) -> String {
-    if guarantee.is_left_to_review {
-        return match guarantee.rows_needed {
-            Some(rows) => format!("left to review; needs about {rows} rows"),
-            None => "left to review; too few cases meet it".into(),
-        };
-    }
-    match guarantee.bound {
-        Some(bound) if guarantee.target.is_floor() => format!("at least {}", exact(bound)),
-        Some(bound) => format!("at most {}", exact(bound)),
-        None => "not certified".into(),
-    }
 }

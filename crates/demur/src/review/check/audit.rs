@@ -1,18 +1,44 @@
-//! What a merged table says beside its answers: whose decisions they are, and what was left waiting.
+//! Whose decisions are checked, and what a merged table says was left waiting.
 
 use std::path::Path;
 
 use demur_core::{Argument, message};
+use demur_decide::{Answer, Cost};
 
 use super::sample::{CheckedRow, Waiting};
 use crate::Error;
 use crate::matching::align::{LINES_PER_SLIP, Review};
+use crate::matching::input::Table;
 use crate::matching::own_columns::BLANKS_MEAN_NO;
 use crate::matching::{AbsentRows, ReadOptions};
 use crate::policy::Policy;
 use crate::review::sheet::policy_tag;
 
 const STANDARD_ERRORS: f64 = 3.0;
+
+/// Refuses decisions that the policy cannot have made, whatever the probabilities were.
+///
+/// A row's expected loss is at least its penalty. Under Hamming loss, a row is left unopened only if that is no more
+/// than the penalty for opening all of it.
+pub(super) fn check_decisions(table: &Table<'_, Answer>, policy: &Policy) -> Result<(), Error> {
+    /// A spreadsheet may save two decimals.
+    const ROUNDING: f64 = 0.0051;
+    let labels = table.labels.len() - table.unknown_labels;
+    let [cost, open_cost] =
+        [policy.cost, policy.open_cost].map(|cost| cost.unwrap_or(Cost::ZERO).resolve(labels));
+    let penalty = |open| if open == 0 { 0.0 } else { open_cost + policy.penalty.charge(cost, open, labels) };
+    let (known, losses) = (table.values.first_labels(labels), table.expected_losses());
+    for (row, answers) in known.rows().enumerate() {
+        let [open, applied] = [Answer::Abstain, Answer::Label(true)].map(|own| answers.count(|it| it == own));
+        let most = if open == 0 && policy.loss.is_hamming() { penalty(labels) } else { f64::INFINITY };
+        let fits = |losses: &Vec<f64>| (penalty(open) - ROUNDING..=most + ROUNDING).contains(&losses[row]);
+        if !losses.as_ref().is_none_or(fits) || policy.max_applied.is_some_and(|most| applied > most) {
+            let fault = format!("this policy cannot have decided its row {}; give ", row + 1);
+            return Err(Error::file(&table.path, message![fault, Argument::Policy, " the one that did"]));
+        }
+    }
+    Ok(())
+}
 
 /// Refuses an audit that was drawn under another policy, or merged into other decisions than those at `path`.
 pub(super) fn check_ownership(
@@ -23,10 +49,7 @@ pub(super) fn check_ownership(
 ) -> Result<(), Error> {
     if review.policy_tag.is_some() && review.policy_tag != policy_tag(policy) {
         let fault = "its decisions were made under another policy, and say nothing of this one; give ";
-        return Err(Error::file(
-            &review.path,
-            message![fault, Argument::Policy, " the one that decided them"],
-        ));
+        return Err(Error::file(&review.path, message![fault, Argument::Policy, " the right one"]));
     }
     for (row, (reason, &is_opened)) in review.reasons.iter().zip(is_opened).enumerate() {
         let Some(reason) = reason else { continue };
@@ -58,10 +81,8 @@ pub(super) fn unanswered_applied(
     let has_both =
         [true, false].into_iter().all(|value| started().any(|row| row.truth.any(|it| it == Some(value))));
     let are_slips = started().count() - complete <= (started().count() / LINES_PER_SLIP).max(1);
-    if complete == drawn
-        || has_both && are_slips
-        || options.rows_without_truth == Some(AbsentRows::NotSampled)
-    {
+    let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
+    if complete == drawn || has_both && are_slips || is_stated {
         return Ok(drawn - complete);
     }
     let question = message![

@@ -9,18 +9,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The stakes as shares of the highest possible, each with its weight. The small ones serve large samples.
-const STAKES: [(f64, f64); 9] = [
-    (0.95, 2.0),
-    (0.75, 2.0),
-    (0.5, 2.0),
-    (0.25, 2.0),
-    (0.12, 2.0),
-    (0.06, 2.0),
-    (0.025, 1.0),
-    (0.008, 1.0),
-    (0.002, 1.0),
-];
+/// The stakes as shares of the highest possible, and their weights. The small ones serve large samples.
+const STAKES: [f64; 9] = [0.95, 0.75, 0.5, 0.25, 0.12, 0.06, 0.025, 0.008, 0.002];
+const WEIGHTS: [f64; 9] = [2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 1.0, 1.0, 1.0];
 
 /// Half of all the wealth is put in during this many batches.
 const HALF_LIFE: f64 = 20.0;
@@ -53,7 +44,7 @@ pub(super) struct Tally {
 }
 
 /// What a bet is on: that there are more of these than some share of the cases.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
     Failures,
     Successes,
@@ -61,12 +52,9 @@ pub(super) enum Side {
 
 impl Tally {
     fn wealth(&self, side: Side, share: f64) -> Wealth {
-        STAKES.map(|(stake, _)| {
+        STAKES.map(|stake| {
             let gain = |&(unit, times): &(Unit, u64)| {
-                let count = match side {
-                    Side::Failures => unit.failures,
-                    Side::Successes => unit.successes,
-                };
+                let count = if side == Side::Failures { unit.failures } else { unit.successes };
                 // Only a row with more true labels than the certificate allows for can take more than everything.
                 times as f64 * (stake * (count / share - unit.cases) / self.max_cases).max(-1.0).ln_1p()
             };
@@ -114,9 +102,8 @@ impl Evidence<'_> {
 
     /// The plain product over all batches, which speaks of their average.
     fn wealth(&self, side: Side, share: f64) -> Wealth {
-        self.tallies
-            .iter()
-            .fold([0.0; STAKES.len()], |wealth, tally| grown(wealth, tally.wealth(side, share), 1.0))
+        let gains = self.tallies.iter().map(|tally| tally.wealth(side, share));
+        gains.fold(Wealth::default(), |wealth, gain| grown(wealth, gain, 1.0))
     }
 
     /// Whether there are more failures or successes than this share, on average so far.
@@ -155,7 +142,7 @@ fn grown(wealth: Wealth, gain: Wealth, times: f64) -> Wealth {
 
 /// Whether the mean wealth over the stakes is at least 1/level.
 fn reaches(wealth: Wealth, level: f64) -> bool {
-    let excess = STAKES.iter().zip(wealth).map(|((_, weight), wealth)| weight * (level * wealth.exp() - 1.0));
+    let excess = WEIGHTS.iter().zip(wealth).map(|(weight, wealth)| weight * (level * wealth.exp() - 1.0));
     excess.sum::<f64>() >= 0.0
 }
 
@@ -168,11 +155,7 @@ fn growth_to_reach(wealth: Wealth, gain: Wealth, level: f64) -> Option<f64> {
 fn boundary(mut low: f64, mut high: f64, passes: impl Fn(f64) -> bool) -> f64 {
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);
-        if passes(middle) {
-            low = middle;
-        } else {
-            high = middle;
-        }
+        (low, high) = if passes(middle) { (middle, high) } else { (low, middle) };
     }
     low
 }
@@ -220,7 +203,7 @@ mod tests {
         let evidence = Evidence { tallies: tallies.iter().collect(), is_ongoing: true };
         let mut plain = [0.0; STAKES.len()];
         for ((failures, logs), j) in failures.into_iter().zip(evidence.alarm_wealth(0.1)).zip(1..) {
-            for ((wealth, (share, _)), log) in plain.iter_mut().zip(STAKES).zip(logs) {
+            for ((wealth, share), log) in plain.iter_mut().zip(STAKES).zip(logs) {
                 let factor = |margin: f64| 1.0 - share / 0.1 * margin;
                 let product = factor(-0.9).powi(failures as i32) * factor(0.1).powi(100 - failures as i32);
                 *wealth = (*wealth + 20.0 / f64::from((j + 19) * (j + 20))) * product;

@@ -31,16 +31,14 @@ pub(super) struct Batch {
 }
 
 impl History {
-    pub(super) fn new(certificate: &Certificate) -> Self {
-        Self { policy: certificate.hash.sha256.clone(), batches: Vec::new() }
-    }
-
     /// The history in this file, or an empty one if there is no such file yet.
-    pub(super) fn open(path: &Path, certificate: &Certificate, targets: usize) -> Result<Self, Error> {
-        let new = Self::new(certificate);
-        if path.try_exists().is_ok_and(|exists| !exists) {
-            return Ok(new);
-        }
+    pub(super) fn open(
+        path: Option<&Path>,
+        certificate: &Certificate,
+        targets: usize,
+    ) -> Result<Self, Error> {
+        let new = Self { policy: certificate.hash.sha256.clone(), batches: Vec::new() };
+        let Some(path) = path.filter(|path| path.try_exists().unwrap_or(true)) else { return Ok(new) };
         let history: Self = SEAL.read(path).map_err(|error| {
             let advice = ". To make it anew, check each batch again, in order, with a new file for ";
             Error::invalid(message![Error::from(error).message(), advice, Argument::History])
@@ -62,22 +60,20 @@ impl History {
     }
 
     /// Adds a batch, or puts it in the place of its earlier check. Gives its position.
-    pub(super) fn add(&mut self, batch: Batch, path: &Path) -> Result<usize, Error> {
-        if let Some(position) =
-            self.batches.iter().position(|earlier| earlier.identity.is_same(&batch.identity))
-        {
+    pub(super) fn add(&mut self, batch: Batch) -> Result<usize, String> {
+        let find = |is_alike: fn(&Identity, &Identity) -> bool| {
+            self.batches.iter().position(|earlier| is_alike(&earlier.identity, &batch.identity))
+        };
+        if let Some(position) = find(Identity::is_same) {
             self.batches[position] = batch;
             return Ok(position);
-        }
-        if let Some(position) =
-            self.batches.iter().position(|earlier| earlier.identity.overlaps(&batch.identity))
-        {
+        } else if let Some(position) = find(Identity::overlaps) {
             let fault = format!(
                 "its batch {} has some of these checked rows already, and they must not count twice; check either \
                  just the decisions of that batch, or only new rows",
                 position + 1
             );
-            return Err(Error::file(path, fault));
+            return Err(fault);
         }
         self.batches.push(batch);
         Ok(self.batches.len() - 1)

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Fingerprint;
 use crate::matching::id_value;
-use crate::matching::input::{Table, id_column};
-use crate::matching::own_columns::EXPECTED_LOSS;
+use crate::matching::input::Table;
 use crate::review::sheet::RowChecks;
 
 /// A spreadsheet may save an expected loss as it shows it, to about this.
@@ -32,21 +31,16 @@ pub(super) struct Identity {
     checked: BTreeMap<u64, u64>,
 }
 
-/// For each row of the decisions, the hashes of its first telling identifier and of its decisions.
-pub(super) struct RowHashes(Vec<(u64, u64)>);
+fn sum(hashes: impl Iterator<Item = Fingerprint>) -> u64 {
+    hashes.map(|hash| hash.0).fold(0, u64::wrapping_add)
+}
 
 impl Identity {
-    pub(super) fn of(table: &Table<'_, Answer>) -> (Self, RowHashes) {
-        let sum = |hashes: &mut dyn Iterator<Item = Fingerprint>| {
-            hashes.map(|hash| hash.0).fold(0, u64::wrapping_add)
-        };
+    /// Also gives, for each row, the hashes of its first telling identifier, or else its position, and of its decisions.
+    pub(super) fn of(table: &Table<'_, Answer>) -> (Self, Vec<(u64, u64)>) {
         let checks = RowChecks::new(&table.labels, None);
         let answers: Vec<Fingerprint> = table.values.rows().map(|row| checks.hash(row)).collect();
-        let losses = id_column(&table.ids, EXPECTED_LOSS).and_then(|cells| {
-            let number =
-                |cell: &str| cell.replace(',', ".").parse().ok().filter(|loss: &f64| loss.is_finite());
-            cells.iter().map(number).collect::<Option<Vec<f64>>>()
-        });
+        let losses = table.expected_losses();
         let mut ids: Vec<Vec<u64>> = Vec::new();
         for (_, cells) in table.side().ids {
             let hashes =
@@ -55,28 +49,23 @@ impl Identity {
                 ids.push(hashes);
             }
         }
-        let decisions = |row: usize| {
-            answers[row]
-                .with(losses.as_ref().map_or(0, |losses| (losses[row] / LOSS_TOLERANCE).round() as u64))
-                .0
-        };
-        let rows = ids.first().into_iter().flatten().enumerate().map(|(row, &id)| (id, decisions(row)));
+        let loss = |row: usize| losses.as_ref().map_or(0, |all| (all[row] / LOSS_TOLERANCE).round() as u64);
+        let id = |row: usize| ids.first().map_or(Fingerprint::default().with(row as u64).0, |ids| ids[row]);
+        let rows = (0..answers.len()).map(|row| (id(row), answers[row].with(loss(row)).0));
+        let with_ids = |ids: &Vec<u64>| sum(answers.iter().zip(ids).map(|(row, &id)| row.with(id)));
         let identity = Self {
             rows: answers.len(),
-            answers: sum(&mut answers.iter().copied()),
-            ids: ids
-                .iter()
-                .map(|ids| sum(&mut answers.iter().zip(ids).map(|(row, &id)| row.with(id))))
-                .collect(),
+            answers: sum(answers.iter().copied()),
+            ids: ids.iter().map(with_ids).collect(),
             expected_loss: losses.as_ref().map(|losses| losses.iter().sum()),
             checked: BTreeMap::new(),
         };
-        (identity, RowHashes(rows.collect()))
+        (identity, rows.collect())
     }
 
     /// Notes which rows were checked.
-    pub(super) fn remember(&mut self, hashes: &RowHashes, checked: impl Iterator<Item = usize>) {
-        self.checked = checked.filter_map(|row| hashes.0.get(row).copied()).collect();
+    pub(super) fn remember(&mut self, hashes: &[(u64, u64)], checked: impl Iterator<Item = usize>) {
+        self.checked = checked.filter_map(|row| hashes.get(row).copied()).collect();
         if let Some(&first_dropped) = self.checked.keys().nth(REMEMBERED_ROWS) {
             self.checked.split_off(&first_dropped);
         }

@@ -35,11 +35,7 @@ impl CheckedRow<'_> {
 
     /// A row that is answered only where demur abstained, or only where it was wrong, is no fair sample.
     pub(super) fn is_complete(&self) -> bool {
-        if self.reason.is_applied {
-            self.has_applied_truth()
-        } else {
-            self.truth.all(|label| label.is_some())
-        }
+        self.reason.is_applied && self.has_applied_truth() || self.truth.all(|label| label.is_some())
     }
 
     /// Whether it has labels to review, and was on the sheet only because it was drawn.
@@ -153,11 +149,10 @@ impl Sample<'_> {
             failures += waiting;
             successes -= if self.waiting.is_unexplained { open } else { waiting };
         }
-        Unit {
-            cases,
-            failures,
-            successes: if self.hides_misses && target.counts_all_misses() { 0.0 } else { successes },
+        if self.hides_misses && target.counts_all_misses() {
+            successes = 0.0;
         }
+        Unit { cases, failures, successes }
     }
 
     /// The most cases that a row with these answers can have, whatever its truth.

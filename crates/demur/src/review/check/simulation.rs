@@ -39,27 +39,18 @@ struct Weeks {
 impl Weeks {
     /// The precision is exactly the target's 90 %.
     fn new(sheet: ReviewSheet) -> Self {
-        Self {
-            target: Target::MinPrecision(0.9),
-            sheet,
-            wrong: [0.1; 2],
-            has_groups: false,
-            answered: 1.0,
-            sheets: 8,
-        }
+        let target = Target::MinPrecision(0.9);
+        Self { target, sheet, wrong: [0.1; 2], has_groups: false, answered: 1.0, sheets: 8 }
     }
 
     fn policy(&self) -> Policy {
         let mut policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Some(Cost::new(0.2).unwrap()));
         policy.labels = Some(vec!["a".into(), "b".into()]);
+        let groups = Groups { column: "customer".into(), count: 1, max_rows: GROUP_ROWS };
         let certificate = Certificate {
             confidence: Some(0.95),
             targets: vec![CertifiedTarget::new(self.target, &[])],
-            groups: self.has_groups.then(|| Groups {
-                column: "customer".into(),
-                count: 1,
-                max_rows: GROUP_ROWS,
-            }),
+            groups: self.has_groups.then_some(groups),
             ..Certificate::default()
         };
         policy.certify(certificate).unwrap();

@@ -48,38 +48,31 @@ pub struct TargetCheck {
     pub tends_to: Option<Status>,
 }
 
-/// The risks of a false verdict.
-#[derive(Clone, Copy)]
-pub(super) struct Levels {
-    pub(super) held: f64,
-    pub(super) broken: f64,
-}
-
 impl TargetCheck {
-    /// `batch` is the position of the present one in the evidence.
+    /// `batch` is the position of the present one in the evidence. The last two are the risks of a false verdict.
     pub(super) fn new(
         target: Target,
         labels: &[String],
         evidence: &Evidence<'_>,
         batch: usize,
-        levels: Levels,
+        [held_level, broken_level]: [f64; 2],
     ) -> Self {
         let allowed = target.allowed();
         // The alarm's wealth is at least the first deposit's. So bounds that are both bad always come with an alarm.
-        let fewest = evidence.lower_bound(Side::Failures, levels.broken * evidence.deposit(0));
-        let most = 1.0 - evidence.lower_bound(Side::Successes, levels.held);
-        let alarm = evidence.first_alarm(allowed, levels.broken);
+        let fewest = evidence.lower_bound(Side::Failures, broken_level * evidence.deposit(0));
+        let most = 1.0 - evidence.lower_bound(Side::Successes, held_level);
+        let alarm = evidence.first_alarm(allowed, broken_level);
         let status = match alarm {
             Some(_) => Status::Broken,
-            None if evidence.shows(Side::Successes, 1.0 - allowed, levels.held) => Status::Held,
+            None if evidence.shows(Side::Successes, 1.0 - allowed, held_level) => Status::Held,
             None => Status::TooFewToTell,
         };
         let estimate = evidence.estimate();
         let prospect = match estimate.filter(|_| status == Status::TooFewToTell) {
             Some(failing) if failing < allowed => {
-                evidence.growth_to_hold(allowed, levels.held).zip(Some(Status::Held))
+                evidence.growth_to_hold(allowed, held_level).zip(Some(Status::Held))
             }
-            Some(_) => evidence.growth_to_break(allowed, levels.broken).zip(Some(Status::Broken)),
+            Some(_) => evidence.growth_to_break(allowed, broken_level).zip(Some(Status::Broken)),
             None => None,
         };
         let rows: usize = evidence.tallies.iter().map(|tally| tally.rows).sum();

@@ -6,20 +6,20 @@ use demur_core::{Argument, WarningKind, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Identifiers, TableReader, TableSource};
 use demur_decide::Answer;
 
-use super::tags::{Given, TagReader, Tags};
+use super::tags::TagReader;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::Pairing;
 use crate::matching::input::{Naming, Table};
 use crate::matching::names::suggestion;
 use crate::matching::own_columns::{
-    APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS,
-    TO_ANSWER, YOUR_TAGS,
+    APPLIED, BLANKS_MEAN_NO, EXPECTED_LOSS, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, YOUR_TAGS,
 };
 use crate::matching::provenance::{DECIDED_BY, REVIEWED_LABELS, Reason};
 use crate::matching::read::{has_column, list_column, open_shared};
 
 /// One file of answers.
+#[derive(Default)]
 pub(super) struct AnswerFile {
     pub(super) path: PathBuf,
     /// The columns that the decisions have too, with a cell for each line.
@@ -43,22 +43,27 @@ pub(super) struct AnswerLine {
     pub(super) applied: Option<String>,
     pub(super) suggests: Option<String>,
     pub(super) row_check: Option<String>,
-    pub(super) blanks_mean_no: bool,
+    blanks_mean_no: bool,
     /// Whether the reviewer listed the labels that apply, and so said no to the others that were asked for.
     pub(super) has_list: bool,
     /// Whether that list is about all labels, whatever was asked for.
     pub(super) lists_all: bool,
-    pub(super) given: Vec<Given>,
+    /// Labels, each with its answer.
+    pub(super) given: Vec<(usize, bool)>,
+}
+
+impl AnswerLine {
+    pub(super) fn says_no_by_blanks(&self) -> bool {
+        self.blanks_mean_no || self.has_list
+    }
 }
 
 /// Where a file has its answers.
 enum Shape {
     /// Pairs of a label and its column.
     Wide(Vec<(usize, usize)>),
-    Long {
-        label: usize,
-        answer: usize,
-    },
+    /// The columns of the label and of its answer.
+    Long(usize, usize),
     /// A column that lists the labels that apply, and so says no to the others.
     Lists(usize),
 }
@@ -68,13 +73,8 @@ struct AnswerColumns {
     shape: Shape,
     ids: Vec<usize>,
     row_number: Option<usize>,
-    reason: Option<usize>,
-    to_answer: Option<usize>,
-    applied: Option<usize>,
-    suggests: Option<usize>,
-    row_check: Option<usize>,
-    blanks_mean_no: Option<usize>,
-    your_tags: Option<usize>,
+    /// Those of [`SHEET_COLUMNS`].
+    sheet: [Option<usize>; SHEET_COLUMNS.len()],
     unknown: Vec<usize>,
 }
 
@@ -93,17 +93,15 @@ impl AnswerFile {
             add_labels(decisions, further_label_columns(&reader, &decisions.labels));
         }
         let columns = AnswerColumns::of(&reader, decisions, options, context)?;
+        let names = columns.ids.iter().map(|&column| reader.names()[column].clone()).collect();
         let mut file = Self {
             path: reader.path().to_owned(),
-            ids: Identifiers::default(),
-            labels: Vec::new(),
-            lines: Vec::new(),
+            ids: Identifiers { names, columns: vec![Default::default(); columns.ids.len()] },
             ignored: options.ignore.iter().filter(|name| has_column(&reader, name)).cloned().collect(),
-            has_own_order: matches!(columns.shape, Shape::Long { .. })
-                || SHEET_COLUMNS.iter().any(|name| reader.position(name).is_some()),
+            has_own_order: matches!(columns.shape, Shape::Long(..))
+                || columns.sheet.iter().any(Option::is_some),
+            ..Self::default()
         };
-        file.ids.names = columns.ids.iter().map(|&column| reader.names()[column].clone()).collect();
-        file.ids.columns = vec![Default::default(); columns.ids.len()];
         if let Shape::Wide(pairs) = &columns.shape {
             file.labels = pairs.iter().map(|&(label, _)| label).collect();
         }
@@ -124,38 +122,30 @@ impl AnswerFile {
             }
         }
 
+        let warn = |fact| context.warn(WarningKind::Matching, message![file.path.display(), ": ", fact]);
         if let Some(further) = labels.further.filter(|further| !further.is_empty()) {
             let close = demur_core::closest(&further[0], decisions.labels.iter().map(String::as_str));
-            let message = format!(
-                "{}: no row of the decisions lists {}, so those are taken as further labels; check their spelling{}",
-                file.path.display(),
+            warn(message![format!(
+                "no row of the decisions lists {}, so those are taken as further labels; check their spelling{}",
                 some_of(&further),
                 close.map(|close| format!(", as against {}", quote(close))).unwrap_or_default()
-            );
-            context.warn(WarningKind::Matching, message);
+            )]);
             add_labels(decisions, further);
         }
         let unanswered = file.lines.iter().filter(|line| !line.lists_all).count();
         if matches!(columns.shape, Shape::Lists(_)) && unanswered > 0 {
-            let message = format!(
-                "{}: the rows without a list ({unanswered} in all) count as not answered; write [] where no label applies",
-                file.path.display()
-            );
-            context.warn(WarningKind::Matching, message);
+            let fact = format!("the rows without a list ({unanswered} in all) count as not answered");
+            warn(message![fact, "; write [] where no label applies"]);
         }
         let unread = columns.unknown.iter().zip(has_answers).filter(|&(_, has_answers)| has_answers);
         let unread: Vec<&String> = unread.map(|(&column, _)| &reader.names()[column]).collect();
         if let Some(first) = unread.first() {
-            let message = message![
-                format!(
-                    "{}: what looks like answers in {} is not merged, since that is no label; {}. To pass over it, give ",
-                    file.path.display(),
-                    some_of(&unread),
-                    suggestion(first, "labels", &decisions.labels).trim_end_matches('?')
-                ),
-                Argument::Ignore
-            ];
-            context.warn(WarningKind::Matching, message);
+            let fact = format!(
+                "what looks like answers in {} is not merged, since that is no label; ",
+                some_of(&unread)
+            );
+            let hint = suggestion(first, "labels", &decisions.labels);
+            warn(message![fact, hint.trim_end_matches('?'), ". To pass over it, give ", Argument::Ignore]);
         }
         Ok(file)
     }
@@ -163,12 +153,8 @@ impl AnswerFile {
 
 /// The columns in which a sheet has its labels, but for those of the `known` ones.
 fn further_label_columns(reader: &TableReader, known: &[String]) -> Vec<String> {
-    let (Some(before), Some(end)) =
-        (reader.position(SUGGESTS).max(reader.position(APPLIED)), reader.position(BLANKS_MEAN_NO))
-    else {
-        return Vec::new();
-    };
-    let names = reader.names().get(before + 1..end).unwrap_or_default();
+    let span = reader.position(SUGGESTS).max(reader.position(APPLIED)).zip(reader.position(BLANKS_MEAN_NO));
+    let names = span.and_then(|(before, end)| reader.names().get(before + 1..end)).unwrap_or_default();
     let unused =
         Pairing::new(known, names).unused(names.len()).into_iter().map(|column| names[column].clone());
     unused.filter(|name| !SHEET_COLUMNS.contains(&name.as_str())).collect()
@@ -223,11 +209,13 @@ impl AnswerColumns {
                 // A queue numbers its rows where the decisions have no identifiers.
                 row_number =
                     row_number.or(reader.position("row").filter(|_| decisions.side().ids.is_empty()));
-                used = [Some(label), Some(answer), probability, priority, row_number]
+                used = [label, answer]
                     .into_iter()
-                    .flatten()
+                    .chain(probability)
+                    .chain(priority)
+                    .chain(row_number)
                     .collect();
-                Shape::Long { label, answer }
+                Shape::Long(label, answer)
             }
             _ if pairs.is_empty() && reader.position(YOUR_TAGS).is_none() => {
                 let fault = format!(
@@ -243,32 +231,14 @@ impl AnswerColumns {
         };
 
         let mut is_known = vec![false; names.len()];
-        for column in used {
-            is_known[column] = true;
-        }
-        let mut ids: Vec<usize> =
-            decisions.side().ids.iter().filter_map(|(name, _)| reader.position(name)).collect();
-        ids.retain(|&column| !is_known[column]);
-        let passed =
-            decisions.ids.names.iter().chain(&options.ignore).map(String::as_str).chain(SHEET_COLUMNS);
-        for column in passed.filter_map(|name| reader.position(name)) {
-            is_known[column] = true;
-        }
-        Ok(Self {
-            shape,
-            ids,
-            row_number,
-            reason: reader.position(REASON),
-            to_answer: reader.position(TO_ANSWER),
-            applied: reader.position(APPLIED),
-            suggests: reader.position(SUGGESTS),
-            row_check: reader.position(ROW_CHECK),
-            blanks_mean_no: reader.position(BLANKS_MEAN_NO),
-            your_tags: reader.position(YOUR_TAGS),
-            unknown: (0..names.len())
-                .filter(|&column| !is_known[column] && !reader.is_index(column))
-                .collect(),
-        })
+        used.into_iter().for_each(|column| is_known[column] = true);
+        let shared = decisions.side().ids.into_iter().filter_map(|(name, _)| reader.position(name));
+        let ids = shared.filter(|&column| !is_known[column]).collect();
+        let sheet = SHEET_COLUMNS.map(|name| reader.position(name));
+        let passed = decisions.ids.names.iter().chain(&options.ignore).map(|name| reader.position(name));
+        passed.chain(sheet).flatten().for_each(|column| is_known[column] = true);
+        let unknown = (0..names.len()).filter(|&at| !is_known[at] && !reader.is_index(at)).collect();
+        Ok(Self { shape, ids, row_number, sheet, unknown })
     }
 
     fn line(
@@ -278,14 +248,20 @@ impl AnswerColumns {
         labels: &mut TagReader<'_>,
         options: &DataOptions,
     ) -> Result<AnswerLine, Error> {
-        let mut line = AnswerLine::default();
-        let fault = |column: usize, fault: &str| {
-            Error::from(batch.error(row, column, format!("{} {fault}", quote(&batch.text(row, column)))))
+        let [reason, to_answer, applied, suggests, your_tags, blanks_mean_no, _, _, row_check] = self.sheet;
+        let text = |column: Option<usize>| column.map(|column| batch.text(row, column).into_owned());
+        let mut line = AnswerLine {
+            to_answer: text(to_answer),
+            applied: text(applied),
+            suggests: text(suggests),
+            row_check: text(row_check).filter(|cell| !cell.is_empty()),
+            ..AnswerLine::default()
         };
+        let at = |column| move |fault: String| batch.error(row, column, fault);
         match self.shape {
             Shape::Wide(ref pairs) => {
                 for &(label, column) in pairs {
-                    line.given.extend(read_answer(batch, row, column)?.map(|value| Given { label, value }));
+                    line.given.extend(read_answer(batch, row, column)?.map(|value| (label, value)));
                 }
             }
             // An empty cell may be a line that nobody opened.
@@ -294,42 +270,35 @@ impl AnswerColumns {
                 if let Some(names) = options.listed_labels(batch, row, column)? {
                     (line.has_list, line.lists_all) = (true, true);
                     for name in names.iter() {
-                        let label = labels.find(name).map_err(|fault| batch.error(row, column, fault))?;
-                        line.given.push(Given { label, value: true });
+                        line.given.push((labels.find(name).map_err(at(column))?, true));
                     }
                 }
             }
-            Shape::Long { label: column, answer } => {
-                let label =
-                    labels.find(&batch.text(row, column)).map_err(|fault| batch.error(row, column, fault))?;
-                line.given.extend(read_answer(batch, row, answer)?.map(|value| Given { label, value }));
+            Shape::Long(column, answer) => {
+                let label = labels.find(&batch.text(row, column)).map_err(at(column))?;
+                line.given.extend(read_answer(batch, row, answer)?.map(|value| (label, value)));
             }
         }
-        if let Some(column) = self.your_tags {
-            let Tags { given, is_list } =
-                labels.read(&batch.text(row, column)).map_err(|fault| batch.error(row, column, fault))?;
+        if let Some(column) = your_tags {
+            let (given, is_list) = labels.read(&batch.text(row, column)).map_err(at(column))?;
             line.given.extend(given);
-            line.has_list = is_list;
+            line.has_list |= is_list;
         }
+        let changed = |column, what: &str| {
+            at(column)(format!(
+                "{} is no {what}; put back what the sheet had",
+                quote(&batch.text(row, column))
+            ))
+        };
         if let Some(column) = self.row_number.filter(|&column| !batch.is_missing(row, column)) {
-            let number =
-                batch.number(row, column).ok().filter(|number| number.fract() == 0.0 && *number >= 1.0);
-            line.row = Some(
-                number.ok_or_else(|| fault(column, "is no row's number; put back what the sheet had"))?
-                    as usize
-                    - 1,
-            );
+            let number = batch.number(row, column).ok().filter(|&it| it.fract() == 0.0 && it >= 1.0);
+            line.row = Some(number.ok_or_else(|| changed(column, "row's number"))? as usize - 1);
         }
-        if let Some(column) = self.reason.filter(|&column| !batch.is_missing(row, column)) {
+        if let Some(column) = reason.filter(|&column| !batch.is_missing(row, column)) {
             let reason = Reason::parse(&batch.text(row, column));
-            line.reason = reason
-                .ok_or_else(|| fault(column, "is no reason for review; put back what the sheet had"))?;
+            line.reason = reason.ok_or_else(|| changed(column, "reason for review"))?;
         }
-        let text = |column: Option<usize>| column.map(|column| batch.text(row, column).into_owned());
-        (line.to_answer, line.applied, line.suggests) =
-            (text(self.to_answer), text(self.applied), text(self.suggests));
-        line.row_check = text(self.row_check).filter(|cell| !cell.is_empty());
-        if let Some(column) = self.blanks_mean_no {
+        if let Some(column) = blanks_mean_no {
             line.blanks_mean_no = read_answer(batch, row, column)? == Some(true);
         }
         Ok(line)
@@ -339,20 +308,18 @@ impl AnswerColumns {
 /// A reviewer's yes or no, or `None` for a cell that was left open.
 fn read_answer(batch: &Batch, row: usize, column: usize) -> Result<Option<bool>, Error> {
     let text = batch.text(row, column);
-    match text.trim().to_lowercase().as_str() {
-        "" | "?" | "na" | "nan" => Ok(None),
-        "x" | "y" | "✓" | "✔" => Ok(Some(true)),
-        "n" => Ok(Some(false)),
+    let is_one_of = |words: &[&str]| words.iter().any(|word| text.trim().eq_ignore_ascii_case(word));
+    match &*text {
+        "" => Ok(None),
+        digit @ ("0" | "1") => Ok(Some(digit == "1")),
+        _ if is_one_of(&["", "?", "na", "nan"]) => Ok(None),
+        _ if is_one_of(&["x", "y", "✓", "✔"]) => Ok(Some(true)),
+        _ if is_one_of(&["n"]) => Ok(Some(false)),
         // A dash or "none" reads as missing elsewhere, but a reviewer may well mean no by it.
-        _ => match batch.label(row, column) {
-            Ok(Some(value)) => Ok(Some(value)),
-            _ => {
-                let fault = format!(
-                    "{} is no answer; write x, yes or 1, or no or 0, or leave the cell empty",
-                    quote(&text)
-                );
-                Err(batch.error(row, column, fault).into())
-            }
-        },
+        _ if let Ok(Some(value)) = batch.label(row, column) => Ok(Some(value)),
+        _ => {
+            let fault = " is no answer; write x, yes or 1, or no or 0, or leave the cell empty";
+            Err(batch.error(row, column, quote(&text) + fault).into())
+        }
     }
 }

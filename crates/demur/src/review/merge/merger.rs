@@ -1,250 +1,230 @@
 //! Gathering the answers of several files, which must agree.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::Path;
 
-use demur_core::{LabelMatrix, WarningKind, quote};
+use demur_core::{LabelRow, WarningKind, quote};
 use demur_data::Identifiers;
 use demur_decide::Answer;
 
 use super::answers::{AnswerFile, AnswerLine};
 use super::merged::{DecidedBy, MergeCounts, Merged};
-use super::tags::Given;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
 use crate::matching::own_columns::{BLANKS_MEAN_NO, EXPECTED_LOSS};
-use crate::matching::provenance::{Reason, is_provenance};
+use crate::matching::provenance::is_provenance;
 use crate::review::sheet::tag_of;
 
-/// Where an answer came from, for the message if another contradicts it.
-#[derive(Clone, Copy)]
-struct Source {
-    /// A position among the merger's files.
-    file: usize,
-    /// From 1, below the header.
-    row: usize,
-}
+/// The positions of a file and of its line. File 0 is the decisions, which have the answers of any earlier merge.
+type Source = (usize, usize);
 
-pub(super) struct Merger<'a, 'b> {
+/// The reviewers' answers for one row after another.
+struct Merger<'a, 'b> {
     table: &'a Table<'b, Answer>,
-    files: Vec<PathBuf>,
-    /// The reviewers' answers, by row and label.
-    given: BTreeMap<(usize, usize), (bool, Source)>,
-    /// The sparse rows in which a reviewer said no to every label that has no answer there.
-    whole: HashMap<usize, Source>,
-    reasons: Vec<Reason>,
-    /// For each row that was on a sheet with an audit, the hash of the policy.
-    policy_tags: HashMap<usize, String>,
+    paths: Vec<&'a Path>,
+    row: usize,
+    /// For each label, any answer and the last line that gave it.
+    given: Vec<Option<(bool, Source)>>,
+    /// The labels that have one.
+    answered: Vec<usize>,
+    /// In a sparse row, the line that said no to all other labels, which are too many to keep one by one.
+    no_to_rest: Option<Source>,
     counts: MergeCounts,
 }
 
-impl<'a, 'b> Merger<'a, 'b> {
-    pub(super) fn refuse_ranking(table: &Table<'_, Answer>) -> Result<(), Error> {
-        if table.values.values().iter().any(|answer| matches!(answer, Answer::Position(_))) {
-            return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
-        }
-        Ok(())
-    }
-
-    pub(super) fn new(table: &'a Table<'b, Answer>) -> Self {
-        let mut merger = Self {
-            table,
-            files: vec![table.path.clone()],
-            given: BTreeMap::new(),
-            whole: HashMap::new(),
-            reasons: table.reasons(),
-            policy_tags: table.policy_tags().map(|(row, tag)| (row, tag.into())).collect(),
-            counts: MergeCounts::default(),
-        };
-        for (row, reviewed) in table.reviewed(false).iter().flat_map(LabelMatrix::rows).enumerate() {
-            let source = Source { file: 0, row: row + 1 };
-            table.values.row(row).zip(reviewed, |label, answer, is_reviewed| {
-                if let (true, Answer::Label(value)) = (is_reviewed, answer) {
-                    merger.given.insert((row, label), (value, source));
-                }
-            });
-            merger.whole.extend((reviewed.unlisted() == Some(true)).then_some((row, source)));
-        }
-        merger
-    }
-
-    /// Takes in a file whose lines are for these rows.
-    pub(super) fn add(
-        &mut self,
-        file: &AnswerFile,
-        rows: &[usize],
-        context: &Context<'_>,
-    ) -> Result<(), Error> {
-        self.files.push(file.path.clone());
-        let is_sorted = has_part_of_a_sorted_audit(file);
-        if is_sorted {
-            let message = format!(
-                "{} lists its opened rows by priority, so they count for the audit only once all are answered",
-                file.path.display()
-            );
-            context.warn(WarningKind::Matching, message);
-        }
-        let (mut has_yes, mut has_no, mut has_list, mut blanks_left) = (false, false, false, 0);
+/// Puts the lines of each file into the rows that they are for.
+pub(super) fn merge(
+    table: &Table<'_, Answer>,
+    files: &[(AnswerFile, Vec<usize>)],
+    context: &Context<'_>,
+) -> Result<Merged, Error> {
+    let (mut reasons, mut lines) = (table.reasons(), Vec::new());
+    let mut policy_tags: HashMap<_, String> =
+        table.policy_tags().map(|(row, tag)| (row, tag.into())).collect();
+    for ((file, rows), number) in files.iter().zip(1..) {
+        let is_sorted = has_part_of_a_sorted_audit(file, context);
         for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
-            let source = Source { file: self.files.len() - 1, row: position + 1 };
-            let reason = &mut self.reasons[row];
-            reason.is_audit |= line.reason.is_audit && !(is_sorted && line.reason.is_unsure);
-            reason.is_unsure |= line.reason.is_unsure;
-            reason.is_applied |= line.reason.is_applied;
-            self.policy_tags.extend(line.row_check.as_deref().and_then(tag_of).map(|tag| (row, tag.into())));
-
-            let mut given = line.given.clone();
-            let blanks = self.asked_and_blank(file, line, row);
-            has_list |= line.has_list;
-            if line.blanks_mean_no || line.has_list {
-                given.extend(blanks.into_iter().map(|label| Given { label, value: false }));
-            } else {
-                blanks_left += blanks.len();
-            }
-            for answer in given {
-                has_yes |= answer.value;
-                has_no |= !answer.value;
-                self.answer(row, answer, source)?;
-            }
-            if self.is_about_unlisted(line) && !self.whole.contains_key(&row) {
-                self.counts.confirmed += (self.table.labels.len() - self.given_in(row).count()) as u64;
-                self.whole.insert(row, source);
-                has_no = true;
-            }
+            reasons[row].is_audit |= line.reason.is_audit && !(is_sorted && line.reason.is_unsure);
+            reasons[row].is_unsure |= line.reason.is_unsure;
+            reasons[row].is_applied |= line.reason.is_applied;
+            policy_tags.extend(line.row_check.as_deref().and_then(tag_of).map(|tag| (row, tag.into())));
+            lines.push((row, number, position));
         }
-
-        let path = file.path.display();
-        let message = match (has_yes, has_no) {
-            (false, false) if !file.lines.is_empty() => {
-                format!("{path} has no answers; was it saved after it was filled in?")
-            }
-            (true, false) if blanks_left > 0 && !has_list => format!(
-                "{path} never says no, and leaves {blanks_left} labels that were asked for blank; if a blank means \
-                 no, put x in the column {BLANKS_MEAN_NO}"
-            ),
-            _ => return Ok(()),
-        };
-        context.warn(WarningKind::Matching, message);
-        Ok(())
     }
+    lines.sort_unstable();
 
-    /// The labels that a line was to answer and did not. One whose column was deleted has no blank cell.
-    fn asked_and_blank(&self, file: &AnswerFile, line: &AnswerLine, row: usize) -> Vec<usize> {
-        let decisions = self.table.values.row(row);
-        let is_asked = move |answer: Answer| {
-            line.reason.is_audit
-                || line.lists_all
-                || answer == Answer::Abstain
-                || line.reason.is_applied && answer == Answer::Label(true)
-        };
-        let answered: HashSet<usize> = line.given.iter().map(|answer| answer.label).collect();
-        if self.is_about_unlisted(line) {
-            let named = decisions.find(|answer| answer != Answer::Label(false));
-            let named = named.chain(self.given_in(row).map(|(label, _)| label));
-            return named.filter(|label| !answered.contains(label)).collect();
+    let (labels, reviewed) = (table.labels.len(), table.reviewed(false));
+    let paths = [&table.path].into_iter().chain(files.iter().map(|(file, _)| &file.path));
+    let mut merger = Merger {
+        table,
+        paths: paths.map(AsRef::as_ref).collect(),
+        row: 0,
+        given: vec![None; labels],
+        answered: Vec::new(),
+        no_to_rest: None,
+        counts: MergeCounts::default(),
+    };
+    let (mut lines, mut blanks) = (lines.into_iter().peekable(), vec![0; files.len()]);
+    let mut outcomes = table.values.empty_like(labels);
+    for (row, decisions) in table.values.rows().enumerate() {
+        merger.start(row, reviewed.as_ref().map(|reviewed| reviewed.row(row)));
+        while let Some((_, file, line)) = lines.next_if(|line| line.0 == row) {
+            blanks[file - 1] += merger.add(&files[file - 1].0, (file, line))?;
         }
-        let has_cell = |label: &usize| line.has_list || file.labels.binary_search(label).is_ok();
-        decisions.find(is_asked).filter(|label| has_cell(label) && !answered.contains(label)).collect()
+        let rest = merger.outcome(decisions.unlisted().unwrap_or(Answer::Abstain), None);
+        let outcome = |(label, answer)| (label, merger.outcome(answer, merger.given[label]));
+        if table.values.is_sparse() {
+            let mut named =
+                [decisions.listed().map(|cell| cell.0).collect(), merger.answered.clone()].concat();
+            named.sort_unstable();
+            named.dedup();
+            outcomes
+                .push_row(named.into_iter().map(|label| (label, decisions.get(label))).map(outcome), rest);
+        } else {
+            outcomes.push_row(decisions.listed().map(outcome), rest);
+        }
+        reasons[row].is_unsure |=
+            !reasons[row].is_drawn() && decisions.any(|answer| answer == Answer::Abstain);
+    }
+    files.iter().zip(blanks).for_each(|((file, _), blanks)| warn_of_blanks(file, blanks, context));
+
+    let (answers, decided_by) = (outcomes.map(|(answer, _)| answer), outcomes.map(|(_, by)| by));
+    let open = answers.rows().map(|row| row.count(|answer| answer.is_none()) as u64).sum();
+    let ids = table.ids.names.iter().zip(&table.ids.columns);
+    let ids = ids.filter(|(name, _)| !is_provenance(name) && *name != EXPECTED_LOSS);
+    let (names, columns) = ids.map(|(name, cells)| (name.clone(), cells.clone())).unzip();
+    Ok(Merged {
+        labels: table.labels.clone(),
+        ids: Identifiers { names, columns },
+        answers,
+        decided_by,
+        audited: reasons.iter().map(|reason| reason.is_audit).collect(),
+        counts: MergeCounts { open, ..merger.counts },
+        warnings: Vec::new(),
+        reasons,
+        policy_tags,
+    })
+}
+
+impl Merger<'_, '_> {
+    /// Starts a row with the answers of an earlier merge, if it says which are `reviewed`.
+    fn start(&mut self, row: usize, reviewed: Option<LabelRow<'_, bool>>) {
+        self.answered.drain(..).for_each(|label| self.given[label] = None);
+        self.row = row;
+        self.no_to_rest = reviewed.is_some_and(|all| all.unlisted() == Some(true)).then_some((0, row));
+        let Some(reviewed) = reviewed else { return };
+        self.table.values.row(row).zip(reviewed, |label, answer, is_reviewed| {
+            if let (true, Answer::Label(value)) = (is_reviewed, answer) {
+                self.given[label] = Some((value, (0, row)));
+                self.answered.push(label);
+            }
+        });
     }
 
-    /// Whether a line says no to all the labels that a sparse row does not list, which are too many to keep one by one.
-    fn is_about_unlisted(&self, line: &AnswerLine) -> bool {
-        self.table.values.is_sparse() && (line.lists_all || line.has_list && line.reason.is_audit)
+    /// Takes in a line, and gives the number of labels that it was asked for and leaves open.
+    fn add(&mut self, file: &AnswerFile, source: Source) -> Result<usize, Error> {
+        let (line, decisions) = (&file.lines[source.1], self.table.values.row(self.row));
+        line.given.iter().try_for_each(|&(label, value)| self.answer(label, value, source))?;
+        let asks_all = line.lists_all || line.reason.is_audit;
+        let is_about_rest = self.table.values.is_sparse() && line.has_list && asks_all;
+        let is_asked = move |answer| match answer {
+            Answer::Label(true) => asks_all || line.reason.is_applied,
+            Answer::Label(false) => asks_all && !is_about_rest,
+            _ => true,
+        };
+        let earlier = self.answered.iter().copied().filter(|_| is_about_rest);
+        // A label whose column was deleted has no blank cell.
+        let is_blank = |&label: &usize| {
+            self.given[label].is_none_or(|(_, by)| by != source)
+                && (line.has_list || file.labels.binary_search(&label).is_ok())
+        };
+        let blanks = Vec::from_iter(decisions.find(is_asked).chain(earlier).filter(is_blank));
+        if !line.says_no_by_blanks() {
+            return Ok(blanks.len());
+        }
+        blanks.into_iter().try_for_each(|label| self.answer(label, false, source))?;
+        if is_about_rest && self.no_to_rest.replace(source).is_none() {
+            self.counts.confirmed += (self.given.len() - self.answered.len()) as u64;
+        }
+        Ok(0)
     }
 
-    fn given_in(&self, row: usize) -> impl Iterator<Item = (usize, bool)> {
-        self.given.range((row, 0)..(row + 1, 0)).map(|(&(_, label), &(value, _))| (label, value))
-    }
-
-    fn answer(&mut self, row: usize, Given { label, value }: Given, source: Source) -> Result<(), Error> {
+    fn answer(&mut self, label: usize, value: bool, source @ (file, line): Source) -> Result<(), Error> {
         let word = |value: bool| if value { "yes" } else { "no" };
-        let unlisted = || self.whole.get(&row).map(|&first| (false, first));
-        match self.given.get(&(row, label)).copied().or_else(unlisted) {
-            Some((earlier, _)) if earlier == value => return Ok(()),
-            Some((earlier, first)) => {
-                let id =
-                    self.table.side().ids.first().map(|(_, cells)| format!(" of {}", quote(&cells[row])));
+        match (
+            self.given[label].or(self.no_to_rest.map(|by| (false, by))),
+            self.table.values[[self.row, label]],
+        ) {
+            (Some((earlier, (other_file, other_line))), _) if earlier != value => {
+                let id = self
+                    .table
+                    .side()
+                    .ids
+                    .first()
+                    .map(|(_, cells)| format!(" of {}", quote(&cells[self.row])));
                 let fault = format!(
                     "row {} says {} for {}{}, and row {} of {} says {}; keep one answer",
-                    source.row,
+                    line + 1,
                     word(value),
                     quote(&self.table.labels[label]),
                     id.unwrap_or_default(),
-                    first.row,
-                    self.files[first.file].display(),
+                    other_line + 1,
+                    self.paths[other_file].display(),
                     word(earlier)
                 );
-                return Err(Error::file(&self.files[source.file], fault));
+                return Err(Error::file(self.paths[file], fault));
             }
-            None => {}
+            (Some(_), _) => {}
+            (None, Answer::Label(decided)) if decided == value => self.counts.confirmed += 1,
+            (None, Answer::Label(_)) => self.counts.corrected += 1,
+            (None, _) => self.counts.answered += 1,
         }
-        self.given.insert((row, label), (value, source));
-        match self.table.values[[row, label]] {
-            Answer::Label(decided) if decided == value => self.counts.confirmed += 1,
-            Answer::Label(_) => self.counts.corrected += 1,
-            _ => self.counts.answered += 1,
+        if self.given[label].replace((value, source)).is_none() {
+            self.answered.push(label);
         }
         Ok(())
     }
 
-    /// Each label's answer, and who decided it.
-    fn outcomes(&self) -> LabelMatrix<'static, (Option<bool>, DecidedBy)> {
-        let mut outcomes = self.table.values.empty_like(self.table.labels.len());
-        let mut cells = Vec::new();
-        for (row, decisions) in self.table.values.rows().enumerate() {
-            let is_whole = self.whole.contains_key(&row);
-            let own = |answer: Answer| match answer {
-                _ if is_whole => (Some(false), DecidedBy::Reviewer),
-                Answer::Label(value) => (Some(value), DecidedBy::Demur),
-                _ => (None, DecidedBy::Nobody),
-            };
-            cells
-                .extend(self.given_in(row).map(|(label, value)| (label, (Some(value), DecidedBy::Reviewer))));
-            cells.extend(decisions.listed().map(|(label, answer)| (label, own(answer))));
-            cells.sort_by_key(|&(label, _)| label);
-            cells.dedup_by_key(|&mut (label, _)| label);
-            outcomes.push_row(cells.drain(..), own(decisions.unlisted().unwrap_or(Answer::Abstain)));
-        }
-        outcomes
-    }
-
-    pub(super) fn finish(mut self) -> Merged {
-        let outcomes = self.outcomes();
-        let (answers, decided_by) = (outcomes.map(|(answer, _)| answer), outcomes.map(|(_, by)| by));
-        self.counts.open = answers.rows().map(|row| row.count(|answer| answer.is_none()) as u64).sum();
-        for (reason, decisions) in self.reasons.iter_mut().zip(self.table.values.rows()) {
-            reason.is_unsure |= !reason.is_drawn() && decisions.any(|answer| answer == Answer::Abstain);
-        }
-        let mut ids = Identifiers::default();
-        for (name, cells) in self.table.ids.names.iter().zip(&self.table.ids.columns) {
-            if !is_provenance(name) && name != EXPECTED_LOSS {
-                ids.names.push(name.clone());
-                ids.columns.push(cells.clone());
-            }
-        }
-        Merged {
-            labels: self.table.labels.clone(),
-            ids,
-            answers,
-            decided_by,
-            audited: self.reasons.iter().map(|reason| reason.is_audit).collect(),
-            counts: self.counts,
-            warnings: Vec::new(),
-            reasons: self.reasons,
-            policy_tags: self.policy_tags,
+    /// A label's final answer, and who decided it.
+    fn outcome(&self, decided: Answer, given: Option<(bool, Source)>) -> (Option<bool>, DecidedBy) {
+        match (given, decided) {
+            (Some((value, _)), _) => (Some(value), DecidedBy::Reviewer),
+            _ if self.no_to_rest.is_some() => (Some(false), DecidedBy::Reviewer),
+            (_, Answer::Label(value)) => (Some(value), DecidedBy::Demur),
+            _ => (None, DecidedBy::Nobody),
         }
     }
 }
 
+/// Warns of a file that has no answers, or that never says no and leaves `blanks` labels open.
+fn warn_of_blanks(file: &AnswerFile, blanks: usize, context: &Context<'_>) {
+    let says = |value| file.lines.iter().any(|line| line.given.iter().any(|given| given.1 == value));
+    let fact = if file.lines.is_empty() || says(false) || file.lines.iter().any(AnswerLine::says_no_by_blanks)
+    {
+        return;
+    } else if !says(true) {
+        "has no answers; was it saved after it was filled in?".into()
+    } else if blanks > 0 {
+        format!(
+            "never says no, and leaves {blanks} labels that were asked for blank; if a blank means no, put x in the \
+             column {BLANKS_MEAN_NO}"
+        )
+    } else {
+        return;
+    };
+    context.warn(WarningKind::Matching, format!("{} {fact}", file.path.display()));
+}
+
 /// Sheets without a `row_check` have their audit's opened rows by priority, so the first of those are no fair sample.
-fn has_part_of_a_sorted_audit(file: &AnswerFile) -> bool {
-    file.lines.iter().any(|line| {
-        let is_answered = !line.given.is_empty() || line.blanks_mean_no || line.has_list;
-        line.suggests.is_some()
-            && line.row_check.is_none()
-            && line.reason.is_audit
-            && line.reason.is_unsure
-            && !is_answered
-    })
+fn has_part_of_a_sorted_audit(file: &AnswerFile, context: &Context<'_>) -> bool {
+    let unchecked = file.lines.iter().filter(|line| line.suggests.is_some() && line.row_check.is_none());
+    let mut opened = unchecked.filter(|line| line.reason.is_audit && line.reason.is_unsure);
+    let has_part = opened.any(|line| line.given.is_empty() && !line.says_no_by_blanks());
+    if has_part {
+        let fact =
+            "lists its opened rows by priority, so they count for the audit only once all are answered";
+        context.warn(WarningKind::Matching, format!("{} {fact}", file.path.display()));
+    }
+    has_part
 }

@@ -16,7 +16,7 @@ use demur_decide::Answer;
 
 use self::answers::AnswerFile;
 pub use self::merged::{DecidedBy, MergeCounts, Merged};
-use self::merger::Merger;
+
 use crate::Error;
 use crate::context::Context;
 use crate::matching::own_columns::ROW_NUMBER;
@@ -59,14 +59,16 @@ pub fn merge<'a>(
     let mut read = options.read.clone();
     read.data.id.retain(|name| name != ROW_NUMBER);
     let mut table = predictions.read(&read, None, false, context)?;
-    if !table.has_answer_lists {
+    if table.values.is_sparse() && !table.has_answer_lists {
         table.values = table.values.into_dense().into();
     }
 
     // A column to ignore may be in any of the tables. A misspelt one would stay among the features.
     let mut unseen = options.read.data.ignore.clone();
     unseen.retain(|name| !table.spare.contains(name));
-    Merger::refuse_ranking(&table)?;
+    if table.values.values().iter().any(|answer| matches!(answer, Answer::Position(_))) {
+        return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
+    }
     let mut files = Vec::new();
     for source in answers {
         let file = AnswerFile::read(source, &mut table, &options.read.data, context)?;
@@ -75,11 +77,7 @@ pub fn merge<'a>(
         ownership::check(&file, &rows, &table)?;
         files.push((file, rows));
     }
-    let mut merger = Merger::new(&table);
-    for (file, rows) in &files {
-        merger.add(file, rows, context)?;
-    }
-    let mut merged = merger.finish();
+    let mut merged = merger::merge(&table, &files, context)?;
     let features = match &options.data {
         Some(data) => write::features(&merged, &table.path, data, &read.data, &mut unseen, context)?,
         None => Vec::new(),

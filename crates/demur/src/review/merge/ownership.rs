@@ -9,26 +9,33 @@ use demur_decide::Answer;
 use super::answers::{AnswerFile, AnswerLine};
 use crate::Error;
 use crate::matching::id_value;
-use crate::matching::input::{Table, id_column};
-use crate::matching::own_columns::EXPECTED_LOSS;
+use crate::matching::input::Table;
+use crate::matching::own_columns::{APPLIED, TO_ANSWER, YOUR_TAGS};
 use crate::review::sheet::{RowChecks, list_of};
 
 /// Refuses a file if what demur wrote in one of its lines does not fit that line's row. `rows` has each line's.
 pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Answer>) -> Result<(), Error> {
     let checks = RowChecks::new(&decisions.labels, None);
-    let losses = id_column(&decisions.ids, EXPECTED_LOSS);
+    let losses = file.lines.iter().any(|line| line.row_check.is_some()).then(|| decisions.expected_losses());
     // Where an earlier merge has put in a reviewer's answers, demur's own are no longer known.
     let reviewed = decisions.reviewed(false);
 
     for (position, (line, &row)) in file.lines.iter().zip(rows).enumerate() {
         let is_reviewed = reviewed.as_ref().is_some_and(|all| all.row(row).any(|is_reviewed| is_reviewed));
         let answers = (!is_reviewed).then(|| decisions.values.row(row));
-        let loss = losses.and_then(|losses| losses[row].replace(',', ".").parse().ok());
+        let loss = losses.iter().flatten().next().map(|losses| losses[row]);
         let fits = match &line.row_check {
             Some(cell) => checks.fits(cell, answers, loss),
             None => is_reviewed || fits_in_words(line, decisions, row),
         };
-        if !fits {
+        if fits && !is_reviewed && !has_own_lists(line, decisions, row) {
+            let fault = format!(
+                "its row {} was changed in {TO_ANSWER} or {APPLIED}, which are not read as answers; answer in \
+                 {YOUR_TAGS} or under the labels, and put back what the sheet had or delete those columns",
+                position + 1
+            );
+            return Err(Error::file(&file.path, fault));
+        } else if !fits {
             let open = list_of(&decisions.labels, labels_with(Answer::Abstain, decisions, row));
             let asked = line.to_answer.as_ref().map(|asked| format!("asks for {}, and ", quote(asked)));
             let fault = format!(
@@ -46,14 +53,20 @@ pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Ans
     Ok(())
 }
 
-/// For a line without its check: whether the labels that it asks for, suggests and calls applied are the row's.
-fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
+/// Whether the labels that a line asks for and calls applied are the row's. An audited one asks for more, and shows less.
+fn has_own_lists(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
     let lists = |cell: &Option<String>, answer: Answer| {
         let names = list_of(&decisions.labels, labels_with(answer, decisions, row));
         // A workbook has them likeliest first.
         let parts = |list: &str| list.split(", ").map(id_value).collect::<BTreeSet<_>>();
-        cell.as_ref().is_none_or(|cell| parts(cell) == parts(&names))
+        cell.as_ref().is_none_or(|cell| *cell == names || parts(cell) == parts(&names))
     };
+    let is_plain = line.reason.is_unsure && !line.reason.is_drawn();
+    !is_plain || lists(&line.to_answer, Answer::Abstain) && lists(&line.applied, Answer::Label(true))
+}
+
+/// For a line without its check: whether it also suggests just the row's open labels.
+fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
     let open = || labels_with(Answer::Abstain, decisions, row);
     let suggests_open = |cell: &String| {
         let names = |label: usize| {
@@ -61,10 +74,7 @@ fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -
         };
         cell.matches("%)").count() == open().count() && open().all(names)
     };
-    // An audited line asks for more, and does not show what was applied.
-    let is_plain = line.reason.is_unsure && !line.reason.is_drawn();
-    line.suggests.as_ref().is_none_or(suggests_open)
-        && (!is_plain || lists(&line.to_answer, Answer::Abstain) && lists(&line.applied, Answer::Label(true)))
+    line.suggests.as_ref().is_none_or(suggests_open) && has_own_lists(line, decisions, row)
 }
 
 fn labels_with(answer: Answer, decisions: &Table<'_, Answer>, row: usize) -> impl Iterator<Item = usize> {

@@ -1,10 +1,9 @@
 //! Which row of the decisions each line of answers is for.
 
-use std::collections::HashSet;
-
 use demur_core::{Argument, message};
 use demur_data::{Texts, simplified};
 use demur_decide::Answer;
+use foldhash::{HashSet, HashSetExt};
 
 use super::answers::AnswerFile;
 use super::ownership;
@@ -26,13 +25,8 @@ pub(super) fn find(
     }
     let numbers: Option<Vec<usize>> = file.lines.iter().map(|line| line.row).collect();
     if named.iter().any(|name| name == ROW_NUMBER) {
-        let fault = message![
-            "not every row has a ",
-            ROW_NUMBER,
-            ", which ",
-            Argument::Id,
-            " names; put back what the sheet had"
-        ];
+        let fault = format!("not every row has a {ROW_NUMBER}, which ");
+        let fault = message![fault, Argument::Id, " names; put back what the sheet had"];
         let numbers = numbers.ok_or_else(|| Error::file(&file.path, fault))?;
         return check_numbers(file, decisions, &numbers).map(|()| numbers);
     }
@@ -40,15 +34,9 @@ pub(super) fn find(
         check_numbers(file, decisions, numbers).is_ok() && ownership::check(file, numbers, decisions).is_ok()
     };
     by_identifiers(file, decisions, named, numbers.clone(), context).map_err(|error| {
-        match numbers.as_ref().is_some_and(fit) {
-            true => Error::invalid(message![
-                error.message(),
-                ". If a spreadsheet has changed the identifiers, give ",
-                Argument::Id.set(ROW_NUMBER),
-                ", which keeps those of the decisions"
-            ]),
-            false => error,
-        }
+        let advice = ". If a spreadsheet has changed the identifiers, keep those of the decisions with ";
+        let advised = || Error::invalid(message![error.message(), advice, Argument::Id.set(ROW_NUMBER)]);
+        numbers.as_ref().is_some_and(fit).then(advised).unwrap_or(error)
     })
 }
 
@@ -59,7 +47,7 @@ fn by_identifiers(
     numbers: Option<Vec<usize>>,
     context: &Context<'_>,
 ) -> Result<Vec<usize>, Error> {
-    let (own, other) = (Side::new(&file.path, file.lines.len(), &file.ids), decisions.side());
+    let (own, other) = (Side::new(&file.path, file.lines.len(), &file.ids, &[]), decisions.side());
 
     // A sheet shows text that people and spreadsheets may change, so one column that names the rows is enough.
     let mut key = named.to_vec();
@@ -72,7 +60,8 @@ fn by_identifiers(
     if let Some((name, cells, given)) = naming.next() {
         // A spreadsheet turns 007 into 7, and the row's number shows that this is all that happened.
         let agrees = |(line, &row): (usize, &usize)| {
-            row < cells.len() && id_value(&cells[row]) == id_value(&given[line])
+            row < cells.len()
+                && (cells[row] == given[line] || id_value(&cells[row]) == id_value(&given[line]))
         };
         if let Some(numbers) = numbers.as_ref().filter(|numbers| numbers.iter().enumerate().all(agrees)) {
             return Ok(numbers.clone());
@@ -104,16 +93,12 @@ fn by_identifiers(
     // A row may come again, as in two reviewers' sheets pasted together. Its answers must then agree.
     matcher.repeats = Some((0..file.lines.len()).collect());
     let found = matcher.rows(context)?;
-    let row = |(line, row): (usize, Option<usize>)| {
-        row.ok_or_else(|| {
-            let (id, decisions) = (matcher.describe(line), decisions.path.display());
-            Error::file(
-                &file.path,
-                format!("row {} has {id}, and no row of {decisions} does; correct or remove it", line + 1),
-            )
-        })
-    };
-    found.into_iter().enumerate().map(row).collect()
+    if let Some(line) = found.iter().position(Option::is_none) {
+        let (id, path) = (matcher.describe(line), decisions.path.display());
+        let fault = format!("row {} has {id}, and no row of {path} does; correct or remove it", line + 1);
+        return Err(Error::file(&file.path, fault));
+    }
+    Ok(found.into_iter().flatten().collect())
 }
 
 fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Answer>, numbers: &[usize]) -> Result<(), Error> {

@@ -7,22 +7,7 @@ use demur_data::{NameIndex, simplified};
 
 use crate::matching::names::suggestion;
 
-/// A reviewer's answer for a label.
-#[derive(Clone, Copy)]
-pub(super) struct Given {
-    pub(super) label: usize,
-    pub(super) value: bool,
-}
-
 const SEPARATORS: [char; 4] = [',', ';', '|', '\n'];
-
-/// What a cell says.
-#[derive(Default)]
-pub(super) struct Tags {
-    pub(super) given: Vec<Given>,
-    /// Whether it lists the labels that apply. One that is empty, or only says which do not, leaves the rest open.
-    pub(super) is_list: bool,
-}
 
 /// Finds labels by their names. Its errors are the faults, in words.
 pub(super) struct TagReader<'a> {
@@ -39,13 +24,8 @@ pub(super) struct TagReader<'a> {
 impl<'a> TagReader<'a> {
     pub(super) fn new(names: &'a [String], takes_further: bool) -> Self {
         let max_separators = names.iter().map(|name| name.matches(SEPARATORS).count()).max().unwrap_or(0);
-        Self {
-            names,
-            further: takes_further.then(Vec::new),
-            further_index: HashMap::new(),
-            index: NameIndex::new(names),
-            max_separators,
-        }
+        let (further, index) = (takes_further.then(Vec::new), NameIndex::new(names));
+        Self { names, further, further_index: HashMap::new(), index, max_separators }
     }
 
     pub(super) fn find(&mut self, name: &str) -> Result<usize, String> {
@@ -60,8 +40,10 @@ impl<'a> TagReader<'a> {
         self.index.find(name).ok_or_else(unknown)
     }
 
-    pub(super) fn read(&mut self, cell: &str) -> Result<Tags, String> {
-        let (mut tags, mut says_none, mut rest) = (Tags::default(), false, cell);
+    /// The labels in a cell, each with its answer, and whether it lists all that apply. One that is empty, or only says
+    /// which do not, leaves the rest open.
+    pub(super) fn read(&mut self, cell: &str) -> Result<(Vec<(usize, bool)>, bool), String> {
+        let (mut given, mut says_none, mut rest) = (Vec::new(), false, cell);
         while !rest.is_empty() {
             // The longest reading that names a label, since a name may have commas in it.
             let ends = rest.match_indices(SEPARATORS).map(|(end, _)| end).chain([rest.len()]);
@@ -73,15 +55,15 @@ impl<'a> TagReader<'a> {
                 says_none = true;
             } else if is_known || !(entry.is_empty() || cell.trim() == "?") {
                 let (name, value) = self.meaning(entry);
-                tags.given.push(Given { label: self.find(name)?, value });
+                given.push((self.find(name)?, value));
             }
             rest = rest.get(end + 1..).unwrap_or_default();
         }
-        let says_yes = tags.given.iter().any(|given| given.value);
+        let says_yes = given.iter().any(|&(_, value)| value);
         if says_none && says_yes {
             return Err(format!("{} names a label and says none; keep one of them", quote(cell)));
         }
-        Ok(Tags { is_list: says_none || says_yes, ..tags })
+        Ok((given, says_none || says_yes))
     }
 
     fn is_known(&self, entry: &str) -> bool {

@@ -25,19 +25,19 @@ pub(super) fn features(
     context: &Context<'_>,
 ) -> Result<Vec<Attached>, Error> {
     let rows = merged.answers.nrows();
-    let host =
-        Host { side: Side::new(path, rows, &merged.ids), positions: (0..rows).collect(), input_rows: rows };
+    let host = Host {
+        side: Side::new(path, rows, &merged.ids, &[]),
+        positions: (0..rows).collect(),
+        input_rows: rows,
+    };
     let mut replaced = Vec::new();
     let choose = |reader: &mut TableReader| {
         unseen.retain(|name| !has_column(reader, name));
         let lists = Vec::from_iter(list_column(reader, options).map(|column| reader.names()[column].clone()));
         reader.spread_vectors(&[&options.ignore[..], &merged.ids.names, &lists].concat())?;
         let mut is_wanted: Vec<bool> = reader.names().iter().map(|name| !is_provenance(name)).collect();
-        for name in merged.ids.names.iter().chain(&options.ignore).chain(&merged.labels) {
-            if let Some(column) = reader.position(name) {
-                is_wanted[column] = false;
-            }
-        }
+        let unwanted = merged.ids.names.iter().chain(&options.ignore).chain(&merged.labels);
+        unwanted.filter_map(|name| reader.position(name)).for_each(|column| is_wanted[column] = false);
         replaced.extend(merged.labels.iter().filter(|label| reader.position(label).is_some()).cloned());
         // As a feature, a column of the labels' lists would give them away.
         if let Some(column) = list_column(reader, options).filter(|&column| is_wanted[column]) {
@@ -48,11 +48,8 @@ pub(super) fn features(
     };
     let features = attach(host, data.clone(), options, choose, context)?;
     if !replaced.is_empty() {
-        let message = format!(
-            "{} has {} too, and the merged labels take their place",
-            data.name().display(),
-            some_of(&replaced)
-        );
+        let (path, names) = (data.name().display(), some_of(&replaced));
+        let message = format!("{path} has {names} too, and the merged labels take their place");
         context.warn(WarningKind::Matching, message);
     }
     Ok(features)
@@ -84,9 +81,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
             if cell.is_empty() { rows.null() } else { rows.text(cell) }
         };
         for &row in chunk {
-            for id in merged.ids.row(row) {
-                text(&mut rows, id);
-            }
+            merged.ids.row(row).for_each(|id| text(&mut rows, id));
             for feature in features {
                 match (kind(feature), &feature.cells[row]) {
                     (ColumnType::Float, cell) => rows.float(cell.parse().unwrap_or(f64::NAN)),
@@ -97,15 +92,8 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
             if has_lists {
                 answer_lists::write(&mut rows, merged.answers.row(row), [Some(true), None], &names);
             } else {
-                for answer in merged.answers.row(row).values() {
-                    match answer {
-                        Some(value) => rows.integer(i64::from(*value)),
-                        None => rows.null_as("?"),
-                    }
-                }
-                for decided_by in merged.decided_by.row(row).values() {
-                    text(&mut rows, decided_by.text());
-                }
+                rows.labels(merged.answers.row(row).values().iter().copied(), "?");
+                merged.decided_by.row(row).values().iter().for_each(|by| text(&mut rows, by.text()));
             }
             review.row(row).for_each(|cell| text(&mut rows, cell));
         }

@@ -28,26 +28,31 @@ pub(super) struct Lottery {
     pub(super) history: Fingerprint,
     /// The history after the first row. With it, a group's draw is the same for all its rows and new in each batch.
     salt: Option<Fingerprint>,
-    opened: Sampler,
-    unopened: Sampler,
+    /// For the unopened and the opened rows.
+    samplers: [Sampler; 2],
 }
 
 impl Lottery {
     pub(super) fn new(share: f64, seed: u64) -> Self {
         let history = Fingerprint(derive_seed(seed, &["audit"]));
-        Self { share, history, salt: None, opened: Sampler::new(share), unopened: Sampler::new(share) }
+        Self { share, history, salt: None, samplers: Default::default() }
     }
 
-    /// Draws for the row that was last added to the history.
-    pub(super) fn draw(&mut self, group: Option<&str>, is_opened: bool, has_applied: bool) -> Draw {
-        let row = self.history;
+    /// Draws for the next row, whose probabilities and identifiers make this history.
+    pub(super) fn draw(
+        &mut self,
+        row: Fingerprint,
+        group: Option<&str>,
+        is_opened: bool,
+        has_applied: bool,
+    ) -> Draw {
+        self.history = row;
         let (group, is_audit) = match group {
             Some(name) => {
                 let group = self.salt.get_or_insert(row).with_text(name);
                 (group, group.uniform() < self.share)
             }
-            None if is_opened => (row, self.opened.draws_next(row.uniform())),
-            None => (row, self.unopened.draws_next(row.uniform())),
+            None => (row, self.samplers[usize::from(is_opened)].draws_next(self.share, row.uniform())),
         };
         let lot = |order: u64| Lot { group: group.with(order), row: row.with(order) };
         Draw { is_audit, lot: lot(1), applied_lot: has_applied.then(|| lot(2)) }
@@ -56,25 +61,21 @@ impl Lottery {
 
 /// Draws each row with the same probability, and after any number of rows has drawn that share of them, to within
 /// one. This is Chromy's sequential sampling.
+#[derive(Default)]
 struct Sampler {
-    share: f64,
     seen: u64,
     drawn: u64,
 }
 
 impl Sampler {
-    fn new(share: f64) -> Self {
-        Self { share, seen: 0, drawn: 0 }
-    }
-
     /// Whether the next row is drawn, given a random number in [0, 1) for it.
     ///
     /// The number drawn is always the whole part of the number due, or one more with the probability of its
     /// fraction. The chances below keep that so.
-    fn draws_next(&mut self, uniform: f64) -> bool {
-        let before = self.share * self.seen as f64;
+    fn draws_next(&mut self, share: f64, uniform: f64) -> bool {
+        let before = share * self.seen as f64;
         self.seen += 1;
-        let after = self.share * self.seen as f64;
+        let after = share * self.seen as f64;
         let is_ahead = self.drawn as f64 > before.floor();
         let chance = match (after.floor() > before.floor(), is_ahead) {
             (true, false) => 1.0,
@@ -100,9 +101,9 @@ mod tests {
         for share in [0.0, 0.03, 0.1, 0.37, 0.8, 1.0] {
             let mut times = [0; 50];
             for seed in 0..SEEDS {
-                let (mut sampler, mut random) = (Sampler::new(share), Random::new(seed, &["test"]));
+                let (mut sampler, mut random) = (Sampler::default(), Random::new(seed, &["test"]));
                 for count in &mut times {
-                    *count += u64::from(sampler.draws_next(random.uniform()));
+                    *count += u64::from(sampler.draws_next(share, random.uniform()));
                 }
                 assert!((sampler.drawn as f64 - 50.0 * share).abs() < 1.0);
             }

@@ -6,6 +6,7 @@ use std::path::Path;
 use demur_data::files::FinishedFile;
 use demur_data::{ColumnType, Dialect, Identifiers, TableWriter, simplified};
 
+use self::SheetColumn::{Id, Label, Own};
 use super::line::{Line, Suggestion};
 use crate::Error;
 use crate::matching::own_columns::{
@@ -20,16 +21,9 @@ pub(super) const MAX_LABEL_COLUMNS: usize = 1_000;
 #[derive(Clone, Copy)]
 pub(super) enum SheetColumn {
     Id(usize),
-    Reason,
-    ToAnswer,
-    Applied,
-    Suggests,
-    YourTags,
     Label(usize),
-    BlanksMeanNo,
-    Priority,
-    RowNumber,
-    RowCheck,
+    /// One of [`SHEET_COLUMNS`].
+    Own(&'static str),
 }
 
 pub(super) enum SheetCell<'a> {
@@ -51,36 +45,23 @@ pub(super) struct Layout<'a> {
 impl Layout<'_> {
     /// The columns of CSV and TSV, in the order that scripts rely on.
     fn text_columns(&self, is_sparse: bool) -> Vec<SheetColumn> {
-        let mut columns: Vec<SheetColumn> = (0..self.ids.names.len()).map(SheetColumn::Id).collect();
-        columns.extend([
-            SheetColumn::Reason,
-            SheetColumn::ToAnswer,
-            SheetColumn::Applied,
-            SheetColumn::Suggests,
-        ]);
+        let mut columns: Vec<SheetColumn> = (0..self.ids.names.len()).map(Id).collect();
+        columns.extend([REASON, TO_ANSWER, APPLIED, SUGGESTS].map(Own));
         if is_sparse && self.labels.len() > MAX_LABEL_COLUMNS {
-            columns.push(SheetColumn::YourTags);
+            columns.push(Own(YOUR_TAGS));
         } else {
-            columns.extend((0..self.labels.len()).map(SheetColumn::Label));
-            columns.push(SheetColumn::BlanksMeanNo);
+            columns.extend((0..self.labels.len()).map(Label));
+            columns.push(Own(BLANKS_MEAN_NO));
         }
-        columns.extend([SheetColumn::Priority, SheetColumn::RowNumber, SheetColumn::RowCheck]);
+        columns.extend([PRIORITY, ROW_NUMBER, ROW_CHECK].map(Own));
         columns
     }
 
     pub(super) fn name(&self, column: SheetColumn) -> &str {
         match column {
-            SheetColumn::Id(id) => &self.ids.names[id],
-            SheetColumn::Reason => REASON,
-            SheetColumn::ToAnswer => TO_ANSWER,
-            SheetColumn::Applied => APPLIED,
-            SheetColumn::Suggests => SUGGESTS,
-            SheetColumn::YourTags => YOUR_TAGS,
-            SheetColumn::Label(label) => &self.labels[label],
-            SheetColumn::BlanksMeanNo => BLANKS_MEAN_NO,
-            SheetColumn::Priority => PRIORITY,
-            SheetColumn::RowNumber => ROW_NUMBER,
-            SheetColumn::RowCheck => ROW_CHECK,
+            Id(id) => &self.ids.names[id],
+            Label(label) => &self.labels[label],
+            Own(name) => name,
         }
     }
 
@@ -89,27 +70,26 @@ impl Layout<'_> {
         let line = &self.lines[position];
         let list = |labels: Vec<usize>| SheetCell::Text(list_of(self.labels, labels.into_iter()).into());
         match column {
-            SheetColumn::Id(id) => SheetCell::Text(self.ids.columns[id][position].into()),
-            SheetColumn::Reason => SheetCell::Text(line.reason.text().into()),
-            SheetColumn::ToAnswer if line.reason.is_audit => SheetCell::Text(EVERY_LABEL.into()),
-            SheetColumn::ToAnswer => {
+            Id(id) => SheetCell::Text(self.ids.columns[id][position].into()),
+            Own(REASON) => SheetCell::Text(line.reason.text().into()),
+            Own(TO_ANSWER) if line.reason.is_audit => SheetCell::Text(EVERY_LABEL.into()),
+            Own(TO_ANSWER) => {
                 let applied = line.applied.iter().copied().filter(|_| line.reason.is_applied);
-                list(
-                    applied.chain(self.suggestions(line).iter().map(|suggestion| suggestion.label)).collect(),
-                )
+                list(applied.chain(self.suggestions(line).iter().map(|open| open.label)).collect())
             }
             // An auditor who sees demur's answers tends to agree with them.
-            SheetColumn::Applied if line.reason.is_drawn() => list(Vec::new()),
-            SheetColumn::Applied => list(line.applied.clone()),
-            SheetColumn::Suggests => {
+            Own(APPLIED) if line.reason.is_drawn() => list(Vec::new()),
+            Own(APPLIED) => list(line.applied.clone()),
+            Own(SUGGESTS) => {
                 let texts: Vec<String> =
                     self.suggestions(line).iter().map(|suggestion| self.suggest(suggestion)).collect();
                 SheetCell::Text(texts.join(", ").into())
             }
-            SheetColumn::YourTags | SheetColumn::Label(_) | SheetColumn::BlanksMeanNo => SheetCell::Blank,
-            SheetColumn::Priority => SheetCell::Number((line.priority * 1e4).round() / 1e4 + 0.0),
-            SheetColumn::RowNumber => SheetCell::Number((line.row + 1) as f64),
-            SheetColumn::RowCheck => SheetCell::Text(line.check.as_str().into()),
+
+            Own(PRIORITY) => SheetCell::Number((line.priority * 1e4).round() / 1e4 + 0.0),
+            Own(ROW_NUMBER) => SheetCell::Number((line.row + 1) as f64),
+            Own(ROW_CHECK) => SheetCell::Text(line.check.as_str().into()),
+            _ => SheetCell::Blank,
         }
     }
 
@@ -141,7 +121,7 @@ impl Layout<'_> {
         const BATCH_LINES: usize = 1024;
         let columns = self.text_columns(is_sparse);
         let kind = |column: SheetColumn| match column {
-            SheetColumn::Priority | SheetColumn::RowNumber => ColumnType::Float,
+            Own(PRIORITY) | Own(ROW_NUMBER) => ColumnType::Float,
             _ => ColumnType::Text,
         };
         let header = columns.iter().map(|&column| (self.name(column), kind(column)));
@@ -173,10 +153,7 @@ pub(super) fn check_names(labels: &[String], ids: &[String], shown: &[String]) -
     for (what, names) in [("a label", labels), ("an identifier", ids), ("a column to show", shown)] {
         refuse_clash(what, names, &SHEET_COLUMNS)?;
     }
-    let is_like_a_label = |name: &&String| labels.iter().any(|label| simplified(label) == simplified(name));
-    refuse_clash(
-        "a column to show",
-        shown,
-        &Vec::from_iter(shown.iter().filter(is_like_a_label).map(String::as_str)),
-    )
+    let is_like_a_label = |name: &&str| labels.iter().any(|label| simplified(label) == simplified(name));
+    let like_labels = Vec::from_iter(shown.iter().map(String::as_str).filter(is_like_a_label));
+    refuse_clash("a column to show", shown, &like_labels)
 }

@@ -18,7 +18,7 @@ use std::path::Path;
 
 use demur_core::{Argument, LabelMatrix, Random, WarningKind, message};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
-use demur_data::{DataOptions, Dialect, Format, Identifiers, NameIndex, Texts};
+use demur_data::{DataOptions, Dialect, Identifiers, NameIndex, Texts};
 use demur_decide::{Answer, Outlook};
 use ndarray::Array1;
 
@@ -28,7 +28,7 @@ pub(super) use self::layout::list_of;
 use self::line::{Line, Suggestion};
 pub use self::options::ReviewSheet;
 pub(super) use self::row_check::{RowChecks, policy_tag, tag_of};
-use self::selection::{Rank, Selection};
+use self::selection::{Selection, rank};
 use crate::Error;
 use crate::context::Context;
 use crate::fingerprint::Fingerprint;
@@ -126,23 +126,22 @@ impl SheetWriter {
             let draw = self.options.has_audit().then(|| {
                 let history =
                     self.lottery.history.with(Fingerprint::of_row(batch.probabilities.row(row).values()).0);
-                self.lottery.history =
-                    ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
+                let history = ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
                 let has_applied =
-                    self.options.audit_applied > 0 && labels_with(Answer::Label(true)).next().is_some();
-                self.lottery.draw(self.group_column.map(|column| &ids[column][row]), is_unsure, has_applied)
+                    self.options.audit_applied > 0 && answers.any(|it| it == Answer::Label(true));
+                self.lottery.draw(history, self.group_column.map(|at| &ids[at][row]), is_unsure, has_applied)
             });
             let suggestion = |label: usize| Suggestion {
                 label,
                 applies: batch.forced[[row, label]] == Answer::Label(true),
                 probability: batch.probabilities[[row, label]],
             };
-            let rank = Rank { priority: outlook.avoided_loss, row: self.rows + row };
+            let rank = rank(outlook.avoided_loss, self.rows + row);
             self.selection.offer(is_unsure.then_some(rank), draw, || Line {
-                row: rank.row,
+                row: self.rows + row,
                 ids: ids.iter().map(|cells| &cells[row]).collect(),
                 reason: Reason { is_unsure, ..Reason::default() },
-                priority: rank.priority,
+                priority: outlook.avoided_loss,
                 check: self.checks.cell(answers, outlook.expected_loss),
                 applied: labels_with(Answer::Label(true)).collect(),
                 suggestions: labels_with(Answer::Abstain).map(suggestion).collect(),
@@ -151,30 +150,21 @@ impl SheetWriter {
         }
         self.rows += outlooks.len();
         self.is_sparse = batch.answers.is_sparse();
-        self.check_size(self.selection.fewest_lines())
-    }
-
-    fn is_workbook(&self) -> bool {
-        Format::of(&self.options.path) == Some(Format::Workbook)
-    }
-
-    fn check_size(&self, lines: usize) -> Result<(), Error> {
-        if !self.is_workbook() {
+        if !self.options.is_workbook() {
             return Ok(());
         }
         let ids = self.id_names.len() + self.options.show.len();
-        workbook::check_size(&self.options.path, lines, ids, self.labels.len())
+        workbook::check_size(&self.options.path, self.selection.fewest_lines(), ids, self.labels.len())
     }
 
     pub(crate) fn complete(self, context: &Context<'_>) -> Result<(FinishedFile, SheetCounts), Error> {
-        let is_workbook = self.is_workbook();
-        let (options, labels) = (&self.options, &self.labels);
+        let (options, labels, is_workbook) = (&self.options, &self.labels, self.options.is_workbook());
         let lines = self.selection.into_lines(Random::new(self.lottery.history.0, &["audit", "places"]));
         let cells = |column: usize| lines.iter().map(|line| &line.ids[column]).collect();
         let mut ids =
             Identifiers { columns: (0..self.id_names.len()).map(cells).collect(), names: self.id_names };
         if let Some(source) = &options.show_from {
-            let side = Side::new(Path::new("the decisions"), lines.len(), &ids);
+            let side = Side::new(Path::new("the decisions"), lines.len(), &ids, &[]);
             let positions = lines.iter().map(|line| line.row).collect();
             let host = Host { side, positions, input_rows: self.rows };
             let shown = shown::read(host, source, &options.show, &self.reading, context)?;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use demur_data::TableSource;
+use demur_data::{Format, TableSource};
 
 use crate::Error;
 
 /// Where a review sheet goes, and what it has beside the rows that demur is unsure of.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ReviewSheet {
     /// The file: `.xlsx`, `.csv` or `.tsv`.
     pub path: PathBuf,
@@ -29,15 +29,11 @@ pub struct ReviewSheet {
 impl ReviewSheet {
     /// A sheet with no audit, no limit and no further columns.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: path.into(),
-            audit: 0.0,
-            audit_applied: 0,
-            max_rows: None,
-            seed: 0,
-            show: Vec::new(),
-            show_from: None,
-        }
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    pub(super) fn is_workbook(&self) -> bool {
+        Format::of(&self.path) == Some(Format::Workbook)
     }
 
     pub(super) fn has_audit(&self) -> bool {

@@ -43,10 +43,8 @@ impl RowChecks {
     /// Of a row's answers. Labels that do not apply play no part.
     pub(crate) fn hash(&self, answers: LabelRow<'_, Answer>) -> Fingerprint {
         let each = |label: usize| self.labels[label].with(u64::from(answers.get(label) == Answer::Abstain)).0;
-        Fingerprint(
-            answers.find(|answer| answer != Answer::Label(false)).map(each).fold(0, u64::wrapping_add),
-        )
-        .with(0)
+        let named = answers.find(|answer| answer != Answer::Label(false));
+        Fingerprint(named.map(each).fold(0, u64::wrapping_add)).with(0)
     }
 
     fn of_answers(&self, answers: LabelRow<'_, Answer>) -> String {

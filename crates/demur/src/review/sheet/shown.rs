@@ -42,9 +42,8 @@ fn in_input_order(
     context: &Context<'_>,
 ) -> Result<Option<Identifiers>, Error> {
     let chosen = reader.find_all(names)?;
-    let ids = Vec::from_iter(
-        host.side.ids.iter().filter_map(|&(name, cells)| Some((reader.position(name)?, cells))),
-    );
+    let shared = host.side.ids.iter().filter_map(|&(name, cells)| Some((reader.position(name)?, cells)));
+    let ids = Vec::from_iter(shared);
     if ids.is_empty() && !host.side.ids.is_empty() {
         return Ok(None);
     }

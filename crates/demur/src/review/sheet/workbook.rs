@@ -10,13 +10,17 @@ use demur_data::files::FinishedFile;
 use demur_data::simplified;
 use rust_xlsxwriter::{
     Color, DataValidation, DocProperties, ExcelDateTime, Format, FormatAlign, FormatBorder, ObjectMovement,
-    Shape, ShapeFont, ShapeFormat, Workbook, Worksheet, XlsxError,
+    Shape, ShapeFont, ShapeFormat, Workbook, XlsxError,
 };
 
 use super::guide;
+use super::layout::SheetColumn::{Id, Label, Own};
 use super::layout::{Layout, MAX_LABEL_COLUMNS, SheetCell, SheetColumn};
 use crate::Error;
-use crate::matching::own_columns::SHEET_COLUMNS;
+use crate::matching::own_columns::{
+    APPLIED, BLANKS_MEAN_NO, PRIORITY, REASON, ROW_CHECK, ROW_NUMBER, SHEET_COLUMNS, SUGGESTS, TO_ANSWER,
+    YOUR_TAGS,
+};
 
 /// Excel's limits. One row is the header.
 const MAX_LINES: usize = 1_048_575;
@@ -63,7 +67,7 @@ pub(super) fn write(path: &Path, layout: &Layout<'_>, shown: &[String]) -> Resul
     let (columns, frozen) = columns(layout, shown);
     let mut lengths = Vec::new();
     for &column in &columns {
-        let lines = if is_answer(column) { 0 } else { layout.lines.len() };
+        let lines = if matches!(column, Label(_)) { 0 } else { layout.lines.len() };
         let length = |line: usize| match layout.cell(line, column) {
             SheetCell::Text(text) => text.chars().count(),
             _ => 0,
@@ -71,9 +75,9 @@ pub(super) fn write(path: &Path, layout: &Layout<'_>, shown: &[String]) -> Resul
         let (longest, line) = (0..lines).map(|line| (length(line), line)).max().unwrap_or_default();
         if longest > MAX_CHARACTERS {
             let (name, row) = (quote(layout.name(column)), layout.lines[line].row + 1);
-            return Err(refusal(format!(
-                "a cell holds at most {MAX_CHARACTERS} characters, and {name} has more in row {row}"
-            )));
+            let fault =
+                format!("a cell holds at most {MAX_CHARACTERS} characters, and {name} has more in row {row}");
+            return Err(refusal(fault));
         }
         // The filter's button takes some of the header's room.
         lengths.push(longest.max(layout.name(column).chars().count() + 3));
@@ -81,10 +85,6 @@ pub(super) fn write(path: &Path, layout: &Layout<'_>, shown: &[String]) -> Resul
     let widths = widths(&columns, lengths, frozen);
     let bytes = build(layout, &columns, &widths, frozen).map_err(|error| refusal(error.to_string()))?;
     Ok(FinishedFile::with(path, bytes)?)
-}
-
-fn is_answer(column: SheetColumn) -> bool {
-    matches!(column, SheetColumn::YourTags | SheetColumn::Label(_) | SheetColumn::BlanksMeanNo)
 }
 
 /// The columns in the order in which a reviewer needs them, and how many of them stay in view.
@@ -95,25 +95,20 @@ fn columns(layout: &Layout<'_>, shown: &[String]) -> (Vec<SheetColumn>, usize) {
     let (frozen, others): (Vec<_>, Vec<_>) =
         (0..names.len()).partition(|&id| id < identifiers || is_shown(id));
 
-    let mut columns = Vec::from_iter(frozen.iter().copied().map(SheetColumn::Id));
+    let mut columns = Vec::from_iter(frozen.iter().copied().map(Id));
     // Without an identifier, only its number says which row a line is about.
     let is_numbered = (0..names.len()).all(is_shown);
-    columns.splice(..0, is_numbered.then_some(SheetColumn::RowNumber));
+    columns.splice(..0, is_numbered.then_some(Own(ROW_NUMBER)));
     let frozen = columns.len();
-    columns.extend([
-        SheetColumn::ToAnswer,
-        SheetColumn::YourTags,
-        SheetColumn::Suggests,
-        SheetColumn::Applied,
-    ]);
+    columns.extend([TO_ANSWER, YOUR_TAGS, SUGGESTS, APPLIED].map(Own));
     if layout.labels.len() <= MAX_LABEL_COLUMNS {
-        columns.extend((0..layout.labels.len()).map(SheetColumn::Label));
-        columns.push(SheetColumn::BlanksMeanNo);
+        columns.extend((0..layout.labels.len()).map(Label));
+        columns.push(Own(BLANKS_MEAN_NO));
     }
-    columns.extend(others.into_iter().map(SheetColumn::Id));
-    columns.extend([SheetColumn::Reason, SheetColumn::Priority]);
-    columns.extend((!is_numbered).then_some(SheetColumn::RowNumber));
-    columns.push(SheetColumn::RowCheck);
+    columns.extend(others.into_iter().map(Id));
+    columns.extend([REASON, PRIORITY].map(Own));
+    columns.extend((!is_numbered).then_some(Own(ROW_NUMBER)));
+    columns.push(Own(ROW_CHECK));
     (columns, frozen)
 }
 
@@ -128,46 +123,13 @@ fn widths(columns: &[SheetColumn], mut lengths: Vec<usize>, frozen: usize) -> Ve
     }
     for (length, column) in lengths.iter_mut().zip(columns).skip(frozen) {
         *length = match column {
-            SheetColumn::YourTags => WIDEST,
-            SheetColumn::Suggests => SUGGESTIONS_WIDTH.min(*length),
-            SheetColumn::RowCheck => *length,
+            Own(YOUR_TAGS) => WIDEST,
+            Own(SUGGESTS) => SUGGESTIONS_WIDTH.min(*length),
+            Own(ROW_CHECK) => *length,
             _ => WIDEST.min(*length),
         };
     }
     lengths
-}
-
-struct Styles {
-    header: Format,
-    text: Format,
-    number: Format,
-    tags: Format,
-    asked: Format,
-    free: Format,
-}
-
-impl Styles {
-    fn new() -> Self {
-        let top = Format::new().set_align(FormatAlign::Top);
-        let ruled =
-            top.clone().set_border_bottom(FormatBorder::Thin).set_border_color(Color::RGB(0xD0_D0_D0));
-        // The format @ keeps a spreadsheet from turning 007 into 7, or =b into a formula, when the cell is edited.
-        let text = ruled.clone().set_num_format("@").set_text_wrap();
-        let header = Format::new().set_bold().set_border_bottom(FormatBorder::Medium);
-        let free = top.set_align(FormatAlign::Center);
-        let yellow = |format: Format| {
-            let filled = format.set_background_color(Color::RGB(0xFF_F2_B3));
-            filled.set_border(FormatBorder::Thin).set_border_color(Color::RGB(0xC9_B4_58))
-        };
-        Self {
-            header: header.set_background_color(HEADER_COLOUR),
-            tags: yellow(text.clone()),
-            text,
-            number: ruled.set_align(FormatAlign::Left),
-            asked: yellow(free.clone()),
-            free,
-        }
-    }
 }
 
 fn build(
@@ -181,13 +143,25 @@ fn build(
     workbook
         .set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     let sheet = workbook.add_worksheet().set_name("review")?;
-    let (styles, has_label_cells) = (Styles::new(), layout.labels.len() <= MAX_VISIBLE_LABELS);
+    let top = Format::new().set_align(FormatAlign::Top);
+    let ruled = top.clone().set_border_bottom(FormatBorder::Thin).set_border_color(Color::RGB(0xD0_D0_D0));
+    // The format @ keeps a spreadsheet from turning 007 into 7, or =b into a formula, when the cell is edited.
+    let wrapped = ruled.clone().set_num_format("@").set_text_wrap();
+    let bold = Format::new().set_bold().set_border_bottom(FormatBorder::Medium);
+    let (header, centred) = (bold.set_background_color(HEADER_COLOUR), top.set_align(FormatAlign::Center));
+    let left = ruled.set_align(FormatAlign::Left);
+    let [tags, asked] = [&wrapped, &centred].map(|format| {
+        let yellow = format.clone().set_background_color(Color::RGB(0xFF_F2_B3));
+        yellow.set_border(FormatBorder::Thin).set_border_color(Color::RGB(0xC9_B4_58))
+    });
+
+    let has_label_cells = layout.labels.len() <= MAX_VISIBLE_LABELS;
     let mut heights = vec![1; layout.lines.len()];
     for ((&column, &width), position) in columns.iter().zip(widths).zip(0..) {
-        sheet.write_string_with_format(0, position, layout.name(column), &styles.header)?;
+        sheet.write_string_with_format(0, position, layout.name(column), &header)?;
         sheet.set_column_width(position, (width + 1) as f64)?;
-        if matches!(column, SheetColumn::Label(_) | SheetColumn::BlanksMeanNo) {
-            sheet.set_column_format(position, &styles.free)?;
+        if matches!(column, Label(_) | Own(BLANKS_MEAN_NO)) {
+            sheet.set_column_format(position, &centred)?;
             if !has_label_cells {
                 continue;
             }
@@ -196,14 +170,14 @@ fn build(
             match (layout.cell(line, column), column) {
                 (SheetCell::Text(text), _) => {
                     heights[line] = heights[line].max(text_lines(&text, width));
-                    sheet.write_string_with_format(row, position, text, &styles.text)?
+                    sheet.write_string_with_format(row, position, text, &wrapped)?
                 }
                 (SheetCell::Number(number), _) => {
-                    sheet.write_number_with_format(row, position, number, &styles.number)?
+                    sheet.write_number_with_format(row, position, number, &left)?
                 }
-                (_, SheetColumn::YourTags) => sheet.write_blank(row, position, &styles.tags)?,
-                (_, SheetColumn::Label(label)) if layout.lines[line].asks_for(label) => {
-                    sheet.write_blank(row, position, &styles.asked)?
+                (_, Own(YOUR_TAGS)) => sheet.write_blank(row, position, &tags)?,
+                (_, Label(label)) if layout.lines[line].asks_for(label) => {
+                    sheet.write_blank(row, position, &asked)?
                 }
                 _ => continue,
             };
@@ -215,7 +189,7 @@ fn build(
     }
 
     let last_row = layout.lines.len() as u32;
-    if let Some(first) = columns.iter().position(|column| matches!(column, SheetColumn::Label(_))) {
+    if let Some(first) = columns.iter().position(|column| matches!(column, Label(_))) {
         let (first, after) = (first as u16, (first + layout.labels.len()) as u16);
         if !has_label_cells {
             sheet.group_columns_collapsed(first, after)?;
@@ -225,7 +199,7 @@ fn build(
             sheet.add_data_validation(1, after, last_row, after, &tip(guide::BLANKS_CELL)?)?;
         }
     }
-    add_instructions(sheet)?;
+    sheet.set_row_height(0, HEADER_HEIGHT)?.insert_shape(0, 0, &instructions())?;
     sheet.set_freeze_panes(1, frozen as u16)?;
     sheet.autofilter(0, 0, last_row, columns.len() as u16 - 1)?;
     sheet.set_landscape().set_print_fit_to_pages(1, 0).set_repeat_rows(0, 0)?;
@@ -233,16 +207,14 @@ fn build(
     workbook.save_to_buffer()
 }
 
-fn add_instructions(sheet: &mut Worksheet) -> Result<(), XlsxError> {
-    let text_box = Shape::textbox()
+fn instructions() -> Shape {
+    Shape::textbox()
         .set_text(guide::IN_SHORT)
         .set_font(&ShapeFont::new().set_size(10))
         .set_format(&ShapeFormat::new().set_no_line().set_no_fill())
         .set_width(TEXT_BOX.0)
         .set_height(TEXT_BOX.1)
-        .set_object_movement(ObjectMovement::DontMoveOrSizeWithCells);
-    sheet.set_row_height(0, HEADER_HEIGHT)?.insert_shape(0, 0, &text_box)?;
-    Ok(())
+        .set_object_movement(ObjectMovement::DontMoveOrSizeWithCells)
 }
 
 /// About how many lines a text takes in a column of this width, where lines end between words.

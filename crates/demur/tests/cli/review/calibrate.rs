@@ -132,7 +132,7 @@ fn predict_takes_a_calibration_as_decide_does() {
     let sandbox = prepared(600);
     sandbox.ok("fit data.csv --labels last:3 --learner br+lr --set c=0.001 -o m.model");
     sandbox.ok("predict m.model data.csv --probabilities -o scores.csv");
-    sandbox.ok("calibrate scores.csv --truth truth.csv --method platt -o m.cal");
+    sandbox.ok("calibrate scores.csv --truth truth.csv --ignore score_origin --method platt -o m.cal");
     let policy = "--loss f1 --cost 0.1";
     let decided = sandbox.ok(&format!("decide scores.csv {policy} --calibration m.cal"));
     assert_ne!(decided, sandbox.ok(&format!("decide scores.csv {policy}")));

@@ -95,3 +95,13 @@ fn an_older_policy_that_was_cut_before_its_labels_is_refused() {
         demur::Policy::parse(&format!("{cut}labels = ['a']"), "whole.toml").unwrap().certificate().is_some()
     );
 }
+
+#[test]
+fn an_older_policy_stays_unverified_when_it_is_saved_again() {
+    let old = "# Tuned on 900 held-out rows, and certified with confidence 0.95:\n#   precision at least 90%\n\
+               format = 2\nloss = 'hamming'\npenalty = 'sep'\ncost = 0.5\nlabels = ['a']\n";
+    let saved = demur::Policy::parse(old, "old.toml").unwrap().to_toml().unwrap();
+    assert!(demur::Policy::parse(&saved, "saved.toml").unwrap().certificate().unwrap().unverified);
+    let claimed = saved.replace("unverified = true", "");
+    assert!(demur::Policy::parse(&claimed, "claimed.toml").unwrap().certificate().is_none());
+}

@@ -3,6 +3,7 @@
 use demur::demur_core::Random;
 use serde_json::Value;
 
+use super::synthetic::{Row, rows, sandbox, write};
 use crate::support::{Sandbox, assert_says};
 
 /// A synthetic model on two common labels and a rare one. `distort` makes its log-odds from the true ones.
@@ -141,4 +142,52 @@ fn limits_on_applied_and_on_true_labels() {
         &sandbox.fails(&format!("{TUNE} --min-recall 90% --max-true-labels 1")),
         &["a held-out row has"],
     );
+}
+
+#[test]
+fn a_models_scores_for_its_training_rows_certify_nothing() {
+    let (all, sandbox) = (rows(3_000, 0), Sandbox::new());
+    let line = |row: &Row| {
+        format!("{},{},{}\n", row.id, row.scores.map(|p| p.to_string()).join(","), row.cells("0"))
+    };
+    // Three features of two values each: any new rows are like the training rows.
+    let coarse = |row: &Row| {
+        format!("{},{},{}\n", row.id, row.scores.map(|p| p.round().to_string()).join(","), row.cells("0"))
+    };
+    let tune = "tune p.csv --truth d.csv --labels a,b,c";
+    for (line, is_told) in [(&line as &dyn Fn(&Row) -> String, true), (&coarse, false)] {
+        write(&sandbox, "train.csv", "id,x,y,z,a,b,c\n", &all[..1_000], line);
+        sandbox.ok("fit train.csv --id id --labels a,b,c --learner br+lr -o m");
+        for (rows, has_training_rows) in [(&all[..1_000], true), (&all[700..], true), (&all[1_000..], false)]
+        {
+            write(&sandbox, "d.csv", "id,x,y,z,a,b,c\n", rows, line);
+            sandbox.write("p.csv", sandbox.ok("predict m d.csv --probabilities"));
+            if has_training_rows && is_told {
+                for command in
+                    [&format!("{tune} --max-label-error 20%"), "calibrate p.csv --truth d.csv -o c"]
+                {
+                    assert_says(&sandbox.fails(command), &["trained on these rows", "held out"]);
+                }
+                sandbox.ok(&format!("{tune} --row-budget 20%"));
+            } else {
+                sandbox.ok(&format!("{tune} --max-label-error 20%"));
+            }
+            assert!(sandbox.ok("decide p.csv --cost 0.2").starts_with("id,a,b,c,abstained,"));
+        }
+    }
+}
+
+#[test]
+fn a_check_against_a_plain_truth_refuses_another_policys_decisions() {
+    let sandbox = sandbox(&rows(2_000, 0));
+    let tune = "tune p.csv --truth y.csv --min-precision 90%";
+    sandbox.ok(&format!("{tune} --min-recall 90% -o policy.toml"));
+    sandbox.ok(&format!("{tune} --min-recall 97% -o careful.toml"));
+    let check = "evaluate d.csv --truth y.csv --policy policy.toml --check";
+    for other in ["--policy careful.toml", "--cost 0.01", "--cost 0.5"] {
+        sandbox.ok(&format!("decide p.csv {other} -o d.csv"));
+        assert_says(&sandbox.fails(check), &["d.csv: this policy cannot have decided"]);
+    }
+    sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+    sandbox.ok(check);
 }

@@ -132,3 +132,16 @@ fn decisions_that_are_not_the_policys_are_refused() {
         assert_eq!(sandbox.path("h").exists(), status == 0);
     }
 }
+
+#[test]
+fn a_growing_table_without_identifiers_does_not_count_twice() {
+    let sandbox = sandbox(&[]);
+    certify(&sandbox, &[TARGET]);
+    for (rows, status) in [(rows(300, 0), 0), (rows(600, 0), 1), (rows(600, 1), 0)] {
+        write(&sandbox, "p.csv", "a,b,c\n", &rows, |Row { scores: [a, b, c], .. }| format!("{a},{b},{c}\n"));
+        write(&sandbox, "y.csv", "a,b,c\n", &rows, |row| row.cells("0") + "\n");
+        sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+        let (_, message) = sandbox.expect(status, &format!("evaluate d.csv --truth y.csv {FLAGS}"));
+        assert_eq!(message.contains("count twice"), status == 1);
+    }
+}

@@ -208,3 +208,12 @@ fn an_embedding_stays_a_feature_for_each_item() {
         &["photo,vector[0],vector[1],sea,", "\n007,0.5,2,1,"],
     );
 }
+
+#[test]
+fn a_label_that_was_struck_out_of_demurs_lists_is_not_passed_over() {
+    let sandbox = super::sandbox();
+    sandbox.write("p.csv", "photo,sea,sunset,tree\na.jpg,0.9,0.5,0.9\n");
+    sandbox.ok("decide p.csv --cost 0.2 -o d.csv --review-sheet s.csv");
+    sandbox.write("a.csv", sandbox.read("s.csv").replace("\"sea, tree\"", "sea"));
+    assert_says(&sandbox.fails("merge d.csv a.csv"), &["row 1 was changed", "demur_applied"]);
+}

@@ -135,7 +135,7 @@ fn without_a_certificate_there_is_advice_and_no_policy() {
     let (report, message) = sandbox.expect(1, &format!("{command} --plot"));
     assert_says(
         &report,
-        &["Not certified", "It would take about", "These rows do certify label error at most"],
+        &["Not certified", "It would take at least", "These rows do certify label error at most"],
     );
     assert_says(&message, &["no policy was written"]);
     assert_eq!(sandbox.read("policy.toml"), "precious");
@@ -224,7 +224,7 @@ fn many_labels_need_no_review_for_a_precision() {
 #[test]
 fn poor_rows_give_a_result_or_its_cause() {
     let targets = "tune p.csv --truth y.csv --min-precision 90% --min-recall 80%";
-    assert_says(&sandbox(20).expect(1, targets).0, &["Not certified", "It would take about"]);
+    assert_says(&sandbox(20).expect(1, targets).0, &["Not certified", "It would take at least"]);
     assert_says(&sandbox(1).fails(targets), &["at least two held-out rows"]);
 
     let sandbox = sandbox(1_000);

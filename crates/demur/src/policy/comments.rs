@@ -9,9 +9,7 @@
 
 use std::collections::HashMap;
 
-use demur_decide::Metric;
-
-use super::record::{Certificate, CertifiedTarget};
+use super::certificate::{Certificate, CertifiedTarget};
 
 /// The certificate in the comments of a policy for these labels. Remarks may stand anywhere among them.
 ///
@@ -20,7 +18,8 @@ pub(crate) fn from_comments(text: &str, labels: &[String]) -> Option<Certificate
     let mut comments = text.lines().filter_map(|line| line.trim().strip_prefix('#'));
     let head = comments.find_map(|line| line.strip_prefix(" Tuned on "))?;
     let (rows, rest) = head.strip_suffix(':')?.split_once(" held-out rows")?;
-    let mut certificate = Certificate { rows: rows.parse().ok()?, ..Certificate::default() };
+    let mut certificate =
+        Certificate { rows: rows.parse().ok()?, unverified: true, ..Certificate::default() };
     if !rest.is_empty() {
         certificate.confidence = Some(rest.strip_prefix(", and certified with confidence ")?.parse().ok()?);
     }
@@ -51,11 +50,7 @@ fn target(subject: &str, share: f64, labels: &HashMap<String, &String>) -> Optio
         Some((name, quoted)) => (name, Some(labels.get(quoted)?.to_string())),
         None => (subject, None),
     };
-    Some(CertifiedTarget {
-        metric: Metric::ALL.into_iter().find(|metric| metric.name() == name)?,
-        label,
-        share,
-    })
+    Some(CertifiedTarget { metric: toml::Value::from(name.replace(' ', "_")).try_into().ok()?, label, share })
 }
 
 fn share(percent: &str) -> Option<f64> {

@@ -25,6 +25,10 @@ pub struct Certificate {
     /// Whether the held-out rows had true labels that the model never names.
     #[serde(default)]
     pub unscored_labels: bool,
+    /// Whether it was read from a file of format 1 or 2. Those have no hash, so the rule may have been edited since it
+    /// was tuned, and only a check can show that it keeps the targets.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unverified: bool,
     /// The groups that the rows came in.
     pub groups: Option<Groups>,
     /// The targets, budgets included.
