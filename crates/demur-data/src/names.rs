@@ -54,6 +54,7 @@ pub fn simplified(name: &str) -> String {
 }
 
 /// Finds a name among some, by the one rule for columns and labels.
+#[derive(Default)]
 pub struct NameIndex {
     exact: HashMap<CompactString, usize>,
     /// By simplified name; `None` where several are alike. Most tables never need it.

@@ -166,6 +166,9 @@ impl Blocks {
     /// The next block, with at most this many lines.
     pub(crate) fn next_lines(&mut self, max_lines: usize) -> Result<Option<Block>, Error> {
         let Some(mut block) = self.next(last_line_end)? else { return Ok(None) };
+        if self.line - block.first_line < max_lines as u64 {
+            return Ok(Some(block));
+        }
         // A CRLF counts twice, which only makes the block shorter.
         if let Some(at) = memchr::memchr2_iter(b'\n', b'\r', &block.bytes).nth(max_lines.saturating_sub(1)) {
             let bytes = block.bytes.split_off(at + line_end_length(&block.bytes[at..]));

@@ -40,6 +40,11 @@ impl LabelValues {
         self.read(batch.cell(row, column), batch.schema.format).ok_or_else(|| batch.not_a_label(row, column))
     }
 
+    /// [`Batch::plain_labels`], with `None` for every cell if any value has a meaning of its own.
+    pub fn plain(&self, batch: &Batch, columns: &[usize]) -> Vec<Option<Option<bool>>> {
+        if self.is_empty() { batch.plain_labels(columns) } else { vec![None; batch.rows() * columns.len()] }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.meanings.is_empty()
     }

@@ -5,9 +5,9 @@ use demur_core::{Argument, Message, message};
 use ndarray::Array2;
 
 use super::cell::Cell;
-use super::cells::{Cells, Span};
+use super::cells::Cells;
 use super::schema::{Content, Schema};
-use super::spelling::{self, NotANumber};
+use super::spelling::NotANumber;
 use crate::error::quote;
 use crate::{Error, Texts, json};
 
@@ -27,7 +27,7 @@ impl Batch {
         self.cells.rows()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         self.cells.get(&self.schema.contents, row, column)
     }
@@ -79,13 +79,12 @@ impl Batch {
 
     /// These columns as numbers, row by row, with NaN for each cell that only [`Self::number`] can tell.
     pub(crate) fn plain_numbers(&self, columns: &[usize]) -> Vec<f64> {
-        self.cells.gather(&self.schema.contents, columns, f64::NAN, |number| number, Span::plain_number)
+        self.cells.plain_numbers(&self.schema.contents, columns)
     }
 
     /// These columns as labels' values, row by row, with `None` for each cell that only [`Self::label`] can tell.
     pub fn plain_labels(&self, columns: &[usize]) -> Vec<Option<Option<bool>>> {
-        let of_span = |span: Span, text: &str, _| span.plain_label(text);
-        self.cells.gather(&self.schema.contents, columns, None, spelling::numeric_label, of_span)
+        self.cells.plain_labels(&self.schema.contents, columns)
     }
 
     /// A column's cells as [text](Self::text).

@@ -28,21 +28,26 @@ pub(crate) enum Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(self) -> Cow<'a, str> {
         match self {
             Self::Text(text) | Self::Written { text, .. } => text.into(),
+            _ => self.formatted().into(),
+        }
+    }
+
+    #[inline(never)]
+    fn formatted(self) -> String {
+        match self {
             Self::Number(number) if !number.is_nan() => {
-                spelling::digits(number, &mut zmij::Buffer::new()).to_owned().into()
+                spelling::digits(number, &mut zmij::Buffer::new()).to_owned()
             }
-            Self::Missing | Self::Number(_) => "".into(),
-            Self::Integer(number) => number.to_string().into(),
-            Self::List(items, start, end) => {
-                (start..end).map(|at| &items[at]).collect::<Vec<_>>().join(",").into()
-            }
+            Self::Integer(number) => itoa::Buffer::new().format(number).to_owned(),
+            Self::List(items, start, end) => Vec::from_iter((start..end).map(|at| &items[at])).join(","),
             Self::Vector(numbers) => {
-                numbers.iter().map(|&number| Self::Number(number).text()).collect::<Vec<_>>().join(",").into()
+                Vec::from_iter(numbers.iter().map(|&number| Self::Number(number).text())).join(",")
             }
+            _ => String::new(),
         }
     }
 
@@ -69,7 +74,7 @@ impl<'a> Cell<'a> {
     /// Whether nothing at all is written: a null or an empty cell, but not `NA`.
     pub(crate) fn is_blank(self) -> bool {
         match self {
-            Self::Text(text) | Self::Written { text, .. } => text.trim().is_empty(),
+            Self::Text(text) | Self::Written { text, .. } => text.chars().all(char::is_whitespace),
             _ => self.is_missing(),
         }
     }

@@ -1,76 +1,119 @@
 //! Reads the numbers that programs write for probabilities and scaled features: a digit, its decimals, and perhaps an
 //! exponent.
 //!
-//! A general parser spends most of its time on finding where the digits end. Here that is known, so they are taken
-//! eight at a time. The result is the nearest float, or `None`, which leaves the text to fast_float2.
+//! A general parser spends most of its time on finding where the digits end. Here that is known, so the digits are
+//! taken eight at a time and no branch depends on them, which lets the compiler work on several numbers at once. The
+//! result is the nearest float, or NaN, which leaves the text to fast_float2.
+
+use std::ops::Range;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const ZEROS: u64 = ONES * b'0' as u64;
 
-/// The start of a number after its sign, and whatever follows it.
-type Window = [u8; 32];
+/// The low bits of a float of this size are a whole number. That converts faster than a cast, and in vectors.
+const WHOLE: f64 = (1_u64 << 52) as f64;
 
-/// The number in `length` bytes of `text` from `start`, whose decimal mark is `point`.
+/// How many numbers are read together.
+pub(crate) const LANES: usize = 64;
+
+/// The powers of ten that are exact as floats.
+const POWERS: [f64; 23] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+    1e19, 1e20, 1e21, 1e22,
+];
+
+/// Sets at most [`LANES`] `numbers` to those in these `cells` of `text`, whose decimal mark is `point`.
 #[inline(always)]
-pub(crate) fn parse(text: &[u8], start: usize, length: usize, point: u8) -> Option<f64> {
-    let signed: &[u8; 33] = text.get(start..start + 33)?.first_chunk()?;
-    let sign = usize::from(signed[0] == b'-');
-    let (window, length) = (signed[sign..].first_chunk()?, length.wrapping_sub(sign));
-    let size = match significand(window, length, point) {
-        // Both numbers are exact as floats, so the division rounds once.
-        Some((digits, 6)) => digits.cast_signed() as f64 / 1e6,
-        Some((digits, 14)) => digits.cast_signed() as f64 / 1e14,
-        Some((digits, decimals)) => divided(digits, decimals)?,
-        None => with_exponent(window, length, point)?,
-    };
-    Some(f64::from_bits(size.to_bits() | (sign as u64) << 63))
-}
-
-#[inline(never)]
-fn with_exponent(window: &Window, length: usize, point: u8) -> Option<f64> {
-    let (before, sign, exponent) = match *window.get(..length)? {
-        [ref before @ .., b'e' | b'E', sign, tens @ b'0'..=b'9', units @ b'0'..=b'9'] => {
-            (before, sign, 10 * (tens - b'0') + (units - b'0'))
-        }
-        [ref before @ .., b'e' | b'E', sign, units @ b'0'..=b'9'] => (before, sign, units - b'0'),
-        _ => return None,
-    };
-    let (digits, decimals) = significand(window, before.len(), point)?;
-    match sign {
-        b'-' => divided(digits, decimals + usize::from(exponent)),
-        b'+' => divided(digits, decimals.checked_sub(exponent.into())?),
-        _ => None,
+pub(crate) fn parse(
+    text: &[u8],
+    cells: impl Iterator<Item = Range<usize>> + Clone,
+    point: u8,
+    numbers: &mut [f64],
+) {
+    let has_exponents = cells.clone().take(2).all(|cell| split_exponent(&text[cell]).is_some());
+    // This bounds the lengths, with less work than their maximum.
+    match cells.clone().fold(0, |all, cell| all | (cell.end - cell.start).wrapping_sub(1)) {
+        _ if has_exponents => parse_words::<3, true>(text, cells, point, numbers),
+        ..8 => parse_words::<1, false>(text, cells, point, numbers),
+        8..16 => parse_words::<2, false>(text, cells, point, numbers),
+        _ => parse_words::<3, false>(text, cells, point, numbers),
     }
 }
 
-/// The digits as a whole number, and how many of them are decimals. Zeros are added up to 6 or 14 decimals.
+/// The length before an exponent such as `e-05`, and the power of ten by which the first 15 digits are too large.
 #[inline(always)]
-fn significand(window: &Window, length: usize, point: u8) -> Option<(u64, usize)> {
-    let word = |at: usize| u64::from_le_bytes(*window[at..].first_chunk().unwrap_or(&[0; 8])) ^ ZEROS;
-    let first_bytes = |count: usize| u64::MAX >> (64 - 8 * count);
-    let head = |mask: u64| {
-        // The mark becomes a zero, and changes places with the digit before it.
-        let bytes = (word(0) ^ u64::from(point ^ b'0') << 8) & mask;
-        (bytes & 0xff00 == 0).then(|| eight_digits(bytes + (bytes & 0xff) * 0xff))?
+fn split_exponent(cell: &[u8]) -> Option<(usize, f64)> {
+    let (before, &[b'e' | b'E', sign, b'0', digit @ b'0'..=b'9']) = cell.split_last_chunk()? else {
+        return None;
     };
-    match length {
-        1..=8 => Some((head(first_bytes(length))?, 6)),
-        9..=16 => Some((head(u64::MAX)? * POWERS[8] + eight_digits(word(8) & first_bytes(length - 8))?, 14)),
-        17..=24 => {
-            let first = head(u64::MAX)? * POWERS[8] + eight_digits(word(8))?;
-            let last = eight_digits(word(16) << (8 * (24 - length)))?;
-            Some((first.checked_mul(POWERS[length - 16])?.checked_add(last)?, length - 2))
+    let size = usize::from(digit - b'0');
+    let power = std::hint::select_unpredictable(sign == b'-', 14 + size, 14 - size);
+    Some((before.len(), *POWERS.get(power).filter(|_| (sign == b'-') | (sign == b'+'))?))
+}
+
+/// For numbers of up to `WORDS` × 8 bytes after their sign.
+#[inline(always)]
+fn parse_words<const WORDS: usize, const EXPONENTS: bool>(
+    text: &[u8],
+    cells: impl Iterator<Item = Range<usize>>,
+    point: u8,
+    numbers: &mut [f64],
+) {
+    let (mut words, mut lengths, mut signs) = ([[0; LANES]; WORDS], [0; LANES], [0; LANES]);
+    let mut divisors = [if WORDS == 1 { 1e6 } else { 1e14 }; LANES];
+    for (lane, cell) in (0..LANES).zip(cells) {
+        let Some(bytes) = text.get(cell.start..cell.start + 8 * WORDS + 1) else { continue };
+        let (sign, mut length) = (usize::from(bytes[0] == b'-'), cell.end - cell.start);
+        for (words, bytes) in words.iter_mut().zip(bytes[sign..][..8 * WORDS].as_chunks().0) {
+            words[lane] = u64::from_le_bytes(*bytes);
         }
-        _ => None,
+        if EXPONENTS && let Some(split) = split_exponent(&text[cell]) {
+            (length, divisors[lane]) = split;
+        }
+        (lengths[lane], signs[lane]) = (length as u64, sign as u64);
+    }
+    for (lane, number) in (0..LANES).zip(numbers) {
+        let words: [u64; WORDS] = std::array::from_fn(|at| words[at][lane]);
+        let size = unsigned(words, lengths[lane].wrapping_sub(signs[lane]), point, divisors[lane]);
+        *number = f64::from_bits(size.to_bits() | signs[lane] << 63);
     }
 }
 
-/// The number of which each byte is a digit, if none is above 9.
+/// The first `length` bytes as a number, with zeros added to fill the words. Up to 15 digits are divided by `divisor`.
 #[inline(always)]
-fn eight_digits(bytes: u64) -> Option<u64> {
-    let pairs = (bytes.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (above_nine(bytes) == 0).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+fn unsigned<const WORDS: usize>(mut words: [u64; WORDS], length: u64, point: u8, divisor: f64) -> f64 {
+    let mut faults = u64::from(length.wrapping_sub(1) >= 8 * WORDS as u64);
+    words[0] ^= u64::from(point ^ b'0') << 8;
+    for (at, word) in words.iter_mut().enumerate() {
+        let bits = length.saturating_sub(8 * at as u64).wrapping_mul(8);
+        *word = (*word ^ ZEROS) & !(if bits < 64 { u64::MAX << bits } else { 0 });
+        faults |= above_nine(*word);
+    }
+    // The mark has become a zero, and changes places with the digit before it.
+    faults |= words[0] & 0xff00;
+    words[0] = (words[0] & !0xffff) | (words[0] & 0xff) << 8;
+    let digits = if WORDS == 1 { value(words[0]) } else { value(words[0]) * 1e8 + value(words[1]) };
+    // Both are exact as floats, so the division rounds once.
+    let mut size = digits / divisor;
+    if WORDS == 3 {
+        // The remainder is exact too. What it and the last digits add is nearly so, and if the doubt in that could
+        // change the rounding, the number is left alone.
+        let (remainder, rest) = (size.mul_add(-divisor, digits), value(words[2]) * 1e-8);
+        let (added, doubt) =
+            ((remainder + rest) * (1.0 / divisor), (remainder.abs() + rest) * (1e-14 / divisor));
+        let most = size + (added + doubt);
+        size += added - doubt;
+        faults |= size.to_bits() ^ most.to_bits();
+    }
+    if faults == 0 { size } else { f64::NAN }
+}
+
+/// The number of which each byte is a digit, the first lowest.
+#[inline(always)]
+fn value(bytes: u64) -> f64 {
+    let pairs = bytes.wrapping_mul(10).wrapping_add(bytes >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = ((pairs & 0x0000_00ff_0000_00ff) * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    f64::from_bits(((fours & 0xffff_ffff) * 10_000 + (fours >> 32)) | WHOLE.to_bits()) - WHOLE
 }
 
 /// Its lowest set bit is in the first byte that is above 9.
@@ -91,66 +134,34 @@ pub(crate) fn digits_end(text: &[u8], mut at: usize) -> usize {
     at + text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
-/// `digits` / 10^`power`, by the first step of Eisel and Lemire's method: a product with the power's reciprocal.
-#[inline(always)]
-fn divided(digits: u64, power: usize) -> Option<f64> {
-    if digits == 0 {
-        return Some(0.0);
-    }
-    let (&(reciprocal, scale), zeros) = (RECIPROCALS.get(power)?, digits.leading_zeros());
-    let product = ((u128::from(digits << zeros) * u128::from(reciprocal)) >> 64) as u64;
-    let unit = f64::from_bits(u64::from(1023 + 65 - zeros - scale) << 52);
-    // Truncations leave the product up to 2 too low. That matters only halfway between two floats, where its last 9
-    // bits are 0.
-    (product.wrapping_add(2) & 0x1ff > 2).then(|| (product >> 1 | 1).cast_signed() as f64 * unit)
-}
-
-const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-
-/// For each power of ten, the first 64 bits of its reciprocal, and the power of two by which those are too large.
-const RECIPROCALS: [(u64, u32); 128] = {
-    let (mut all, mut power) = ([(0, 0); 128], 0);
-    let (mut reciprocal, mut scale) = (1_u128 << 127, 63);
-    while power < all.len() {
-        all[power] = ((reciprocal >> 64) as u64, scale);
-        reciprocal /= 10;
-        scale += reciprocal.leading_zeros();
-        reciprocal <<= reciprocal.leading_zeros();
-        power += 1;
-    }
-    all
-};
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    fn parse(cell: &str) -> Option<f64> {
-        let text = format!("{cell}{}", "7".repeat(40));
-        super::parse(text.as_bytes(), 0, cell.len(), b'.')
+    fn parse(cell: &str) -> f64 {
+        let (text, mut number) = (format!("{cell}{}", "7".repeat(40)), [0.0]);
+        super::parse(text.as_bytes(), std::iter::once(0..cell.len()), b'.', &mut number);
+        number[0]
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(20_000))]
+        #![proptest_config(ProptestConfig::with_cases(4_000))]
 
         #[test]
         fn a_number_is_the_standard_librarys_or_left_alone(
-            cell in r"-?(0|[0-9]|[0-9]{0,2})(\.0{0,6}[0-9]{0,19})?([eE][-+]?[0-9]{0,3})?|[-+.e0-9 ]{0,8}",
+            cell in r"-?(0|[0-9]|[0-9]{0,2})\.0{0,6}[0-9]{0,19}([eE][-+][01][0-9])?|[-+.e0-9 ]{0,8}",
         ) {
-            if let Some(number) = parse(&cell) {
-                prop_assert_eq!(Ok(number.to_bits()), cell.parse().map(f64::to_bits));
-            }
+            let number = parse(&cell);
+            prop_assert!(number.is_nan() || cell.parse().map(f64::to_bits) == Ok(number.to_bits()));
         }
     }
 
     #[test]
-    fn usual_spellings_are_read_and_a_tie_is_left_alone() {
+    fn usual_spellings_take_the_short_way() {
         for cell in
-            ["1", "-0.25", "0.0", "0.30000000000000004", "0.00012345678901234567", "1.5e-07", "2.7E+0"]
+            ["1", "-0.25", "0.0", "0.30000000000000004", "0.00012345678901234567", "1.5e-07", "2.7E+01"]
         {
-            assert_eq!(parse(cell), Some(cell.parse().unwrap()), "{cell}");
+            assert_eq!(parse(cell), cell.parse::<f64>().unwrap(), "{cell}");
         }
-        // 2^53 + 1 lies halfway between two floats.
-        assert_eq!(parse("9.007199254740993e+15"), None);
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 /// A file format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     /// Text with commas between the cells, or semicolons when it is read.
+    #[default]
     Csv,
     /// Text with tabs between the cells.
     Tsv,

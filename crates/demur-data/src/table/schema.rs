@@ -45,9 +45,9 @@ pub(crate) enum Content {
 /// Finds the [`Content`] of a column whose type is not declared.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
-    numbers: usize,
+    pub(crate) numbers: usize,
     words: usize,
-    pub(crate) not_labels: bool,
+    not_labels: bool,
 }
 
 impl Tally {
@@ -79,6 +79,7 @@ pub(crate) struct Group {
     pub(crate) columns: Range<usize>,
 }
 
+#[derive(Default)]
 pub(crate) struct Schema {
     pub(crate) path: PathBuf,
     pub(crate) format: Format,
@@ -127,27 +128,7 @@ impl Schema {
         if let Some((name, _)) = names.iter().zip(0..).find(|&(name, at)| positions.exact(name) != Some(at)) {
             return Err(header.column(name).error("two columns have this name; rename one of them"));
         }
-        Ok(Self {
-            path: header.path,
-            format,
-            names,
-            contents,
-            rows: None,
-            sparse: false,
-            labels: None,
-            index: Vec::new(),
-            groups: Vec::new(),
-            files: Vec::new(),
-            dialect: None,
-            long: false,
-            has_score_lists: false,
-            listed: HashMap::new(),
-            relation: String::new(),
-            warnings: Vec::new(),
-            listed_ranges: Vec::new(),
-            other_sheets: None,
-            positions,
-        })
+        Ok(Self { path: header.path, format, names, contents, positions, ..Self::default() })
     }
 
     /// A schema of the same file with other columns, of which nothing is declared yet.

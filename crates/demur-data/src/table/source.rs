@@ -1,11 +1,13 @@
 //! What a file format gives to the reader.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::cells::{Cells, Mixed};
 use super::schema::Schema;
 use crate::Error;
+use crate::text::{Block, Blocks};
 
 /// About how many cells a batch has, where its format leaves that open.
 pub(crate) const BATCH_CELLS: usize = 1 << 16;
@@ -44,6 +46,19 @@ pub(crate) struct Opened {
 }
 
 impl Opened {
+    /// A text whose rows come in blocks. `cut` takes the next, of at most so many lines where a short line may stand for
+    /// many cells, and `parse` is given it as text, with its first line's number and the file's path.
+    pub(crate) fn in_blocks(
+        schema: Schema,
+        blocks: Blocks,
+        cut: impl Fn(&mut Blocks, usize) -> Result<Option<Block>, Error> + Send + 'static,
+        parse: impl Fn(String, u64, &Path) -> Result<Cells, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let source =
+            BlockSource { blocks, cut, parse: Arc::new(parse), max_lines: max_lines(schema.names.len()) };
+        Self { schema, source: Box::new(source) }
+    }
+
     /// A table that had to be read whole.
     pub(crate) fn in_memory(schema: Schema, rows: Mixed) -> Self {
         let rows = Arc::new(rows);
@@ -60,6 +75,33 @@ impl Opened {
         let step = BATCH_CELLS.div_ceil(schema.names.len().max(1));
         let batches = (0..rows).step_by(step).map(move |start| slice(start..rows.min(start + step)));
         Self { schema, source: Box::new(Parsed(batches)) }
+    }
+}
+
+struct BlockSource<C, P> {
+    blocks: Blocks,
+    cut: C,
+    parse: Arc<P>,
+    max_lines: usize,
+}
+
+impl<C, P> BatchSource for BlockSource<C, P>
+where
+    C: Fn(&mut Blocks, usize) -> Result<Option<Block>, Error> + Send,
+    P: Fn(String, u64, &Path) -> Result<Cells, Error> + Send + Sync + 'static,
+{
+    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
+        let Some(block) = (self.cut)(&mut self.blocks, self.max_lines)? else { return Ok(None) };
+        let (parse, path, first_line) = (Arc::clone(&self.parse), self.blocks.path.clone(), block.first_line);
+        Ok(Some(Box::new(move || parse(block.into_text(&path)?, first_line, &path))))
+    }
+
+    fn paused(&self) -> bool {
+        self.blocks.paused
+    }
+
+    fn expect_row_cells(&mut self, cells: usize) {
+        self.max_lines = max_lines(cells);
     }
 }
 

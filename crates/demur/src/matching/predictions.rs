@@ -49,9 +49,7 @@ impl<'a> Input<'a, Answer> {
                 vec![None; batch.rows() * labels]
             };
             let codes = [Answer::Label(false), Answer::Label(true), Answer::Abstain];
-            let code = |label: Option<bool>| {
-                codes[usize::from(label == Some(true)) + 2 * usize::from(label.is_none())]
-            };
+            let code = |label: Option<bool>| codes[label.map_or(2, usize::from)];
             let mut answers = Vec::from_iter(plain.iter().map(|label| code(label.flatten())));
             for (at, _) in plain.iter().enumerate().filter(|(_, label)| label.is_none()) {
                 let (row, column) = (at / labels, columns.labels[at % labels]);

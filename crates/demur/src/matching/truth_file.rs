@@ -210,18 +210,20 @@ fn read_columns<'a>(
 ) -> Result<Table<'a, Option<bool>>, Error> {
     let is_label: Vec<AtomicBool> = columns.iter().map(|_| AtomicBool::new(true)).collect();
     let cells = |batch: &Batch| {
-        let mut values = Array2::from_elem((batch.rows(), columns.len()), None);
-        for ((row, label), value) in values.indexed_iter_mut() {
+        let plain = meanings.plain(batch, columns);
+        let mut values = Vec::from_iter(plain.iter().map(|value| value.flatten()));
+        for (at, _) in plain.iter().enumerate().filter(|(_, value)| value.is_none()) {
+            let (row, label) = (at / columns.len(), at % columns.len());
             if !is_label[label].load(Ordering::Relaxed) {
                 continue;
             }
             match meanings.label(batch, row, columns[label]) {
-                Ok(known) => *value = known,
+                Ok(known) => values[at] = known,
                 Err(error) if label < needed => return Err(error.into()),
                 Err(_) => is_label[label].store(false, Ordering::Relaxed),
             }
         }
-        Ok(values.into())
+        Ok(Array2::from_shape_vec((batch.rows(), columns.len()), values).expect("one for each cell").into())
     };
     let names = columns.iter().map(|&column| reader.names()[column].clone()).collect();
     let mut table = read_all(reader, ids, names, cells, context)?;

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use demur_core::{LabelMatrix, LabelSets, Observer, Silent, quote};
 use demur_data::{Rows, Texts};
-use demur_decide::{Answer, MatrixPredictions, Outlook};
-use ndarray::Array1;
+use demur_decide::{Answer, MatrixPredictions};
 
 use super::monitor::Signs;
-use super::sheet::SheetBatch;
 use crate::Error;
 use crate::matching::{IdColumn, answer_lists};
 use crate::policy::Policy;
@@ -25,30 +23,18 @@ pub(crate) struct BatchDecider<'a> {
     pub(super) labels: Arc<Texts>,
     pub(super) writes_lists: bool,
     pub(super) abstain_as: String,
-    pub(super) keeps_queue: bool,
-    pub(super) keeps_sheet: bool,
-    pub(super) keeps_answers: bool,
+    /// Whether a review queue or a sheet is written, which show probabilities.
+    pub(super) is_reviewed: bool,
 }
 
 /// A batch that is decided and formatted.
 pub(crate) struct DecidedBatch {
     pub(super) table: Option<Rows>,
     pub(super) ids: Vec<Texts>,
-    pub(super) queue: Vec<Queued>,
-    pub(super) sheet: Option<SheetBatch>,
-    pub(super) kept: Option<MatrixPredictions>,
-    pub(super) outlooks: Array1<Outlook>,
+    pub(super) decided: MatrixPredictions,
+    /// The probabilities, if a reviewer is to see them.
+    pub(super) shown: Option<LabelMatrix<'static, f64>>,
     pub(super) signs: Signs,
-}
-
-/// A line of the review queue.
-#[derive(Debug)]
-pub(crate) struct Queued {
-    pub(crate) row: usize,
-    pub(crate) label: usize,
-    pub(crate) probability: f64,
-    pub(crate) answer: Answer,
-    pub(crate) priority: f64,
 }
 
 impl BatchDecider<'_> {
@@ -62,11 +48,7 @@ impl BatchDecider<'_> {
             self.rule.as_ref().expect("only a writer with a policy is given probabilities");
         let answers = decider.decide(probabilities, |answer| answer, &Silent)?;
         // Calibrating again is as expensive as deciding under Hamming loss, so it is done only where it is read.
-        let shown = if self.keeps_queue || self.keeps_sheet {
-            decider.calibrated(probabilities)?
-        } else {
-            probabilities.view()
-        };
+        let shown = if self.is_reviewed { decider.calibrated(probabilities)? } else { probabilities.view() };
         let signs = Signs::of(policy, decider, probabilities)?;
         Ok(DecidedBatch { signs, ..self.record(ids, &shown, answers)? })
     }
@@ -96,44 +78,25 @@ impl BatchDecider<'_> {
         probabilities: &LabelMatrix<'_, f64>,
         decided: MatrixPredictions,
     ) -> Result<DecidedBatch, Error> {
-        let kept = self.keeps_answers.then(|| decided.clone());
-        let MatrixPredictions { answers, forced, outlooks } = decided;
-        self.refuse_long_lists(&answers)?;
+        self.refuse_long_lists(&decided.answers)?;
         let mut table = self.blank.clone();
-        let mut queue = Vec::new();
         let is_ranked = self.rule.as_ref().is_some_and(|(policy, _)| policy.loss.is_rank());
-        for (row, (answers, outlook)) in answers.rows().zip(&outlooks).enumerate() {
-            if let Some(table) = &mut table {
-                self.write_ids(table, &ids, row)?;
-                if self.writes_lists {
-                    answer_lists::write(table, answers, [Answer::Label(true), Answer::Abstain], &self.labels);
-                } else if answers.unlisted().is_none() && !is_ranked {
-                    let label =
-                        |&answer| (answer != Answer::Abstain).then_some(answer == Answer::Label(true));
-                    table.labels(answers.values().iter().map(label), &self.abstain_as);
-                } else {
-                    answers.all_values().for_each(|answer| self.write_answer(table, answer));
-                }
-                table.integer(outlook.abstained as i64);
-                table.float(tidy(outlook.expected_loss));
+        for (row, (answers, outlook)) in decided.answers.rows().zip(&decided.outlooks).enumerate() {
+            let Some(table) = &mut table else { break };
+            self.write_ids(table, &ids, row)?;
+            if self.writes_lists {
+                answer_lists::write(table, answers, [Answer::Label(true), Answer::Abstain], &self.labels);
+            } else if answers.unlisted().is_none() && !is_ranked {
+                let label = |&answer| if let Answer::Label(applies) = answer { Some(applies) } else { None };
+                table.labels(answers.values().iter().map(label), &self.abstain_as);
+            } else {
+                answers.all_values().for_each(|answer| self.write_answer(table, answer));
             }
-            if self.keeps_queue {
-                let left = answers.find(|answer| answer == Answer::Abstain);
-                queue.extend(left.map(|label| Queued {
-                    row,
-                    label,
-                    probability: probabilities[[row, label]],
-                    answer: forced[[row, label]],
-                    priority: tidy(outlook.avoided_loss),
-                }));
-            }
+            table.integer(outlook.abstained as i64);
+            table.float(tidy(outlook.expected_loss));
         }
-        let sheet = self.keeps_sheet.then(|| SheetBatch {
-            answers,
-            forced,
-            probabilities: probabilities.view().into_owned(),
-        });
-        Ok(DecidedBatch { table, ids, queue, sheet, kept, outlooks, signs: Signs::default() })
+        let shown = self.is_reviewed.then(|| probabilities.view().into_owned());
+        Ok(DecidedBatch { table, ids, decided, shown, signs: Signs::default() })
     }
 
     /// A row that is left whole, or applied whole, names all its labels wherever answers are listed.
@@ -142,9 +105,7 @@ impl BatchDecider<'_> {
         const MAX_NAMES: usize = 20_000_000;
         let whole =
             answers.rows().filter(|row| row.unlisted().is_some_and(|it| it != Answer::Label(false))).count();
-        if whole * answers.ncols() <= MAX_NAMES
-            || !(self.writes_lists || self.keeps_queue || self.keeps_sheet)
-        {
+        if whole * answers.ncols() <= MAX_NAMES || !(self.writes_lists || self.is_reviewed) {
             return Ok(());
         }
         Err(Error::usage(format!(
@@ -182,6 +143,6 @@ impl BatchDecider<'_> {
 }
 
 /// Losses are exact to 1e-12, and further digits would only turn 0.3 into 0.30000000000000004.
-fn tidy(loss: f64) -> f64 {
+pub(super) fn tidy(loss: f64) -> f64 {
     if loss.abs() < 1e3 { (loss * 1e12).round_ties_even() / 1e12 + 0.0 } else { loss }
 }

@@ -68,14 +68,8 @@ pub fn decide_to<'a>(
             outputs.refuse_absurd_size(table.values.nrows(), table.labels.len())?;
         }
         let ids: Vec<IdColumn> = table.ids.names.iter().map(IdColumn::from).collect();
-        let mut writer = DecisionWriter::create(
-            Some(policy),
-            &table.labels,
-            table.unknown_labels,
-            &ids,
-            outputs,
-            context,
-        )?;
+        let (labels, unknown) = (&table.labels, table.unknown_labels);
+        let mut writer = DecisionWriter::create(Some(policy), labels, unknown, &ids, outputs, context)?;
         writer.append(writer.decider().decide(table.ids.columns, &table.values)?)?;
         return writer.finish(context);
     };

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use demur_core::{Argument, LabelMatrix, message};
 use demur_data::files::commit_together;
 use demur_data::{ColumnType, Identifiers, TableWriter, Texts};
-use demur_decide::MatrixPredictions;
+use demur_decide::{Answer, MatrixPredictions};
 use ndarray::Array1;
 
-use super::batch::{BatchDecider, DecidedBatch};
+use super::batch::{BatchDecider, DecidedBatch, tidy};
 use super::decisions::{Decisions, Summary};
 use super::monitor::Monitor;
 use super::outputs::Outputs;
-use super::sheet::SheetWriter;
+use super::sheet::{SheetBatch, SheetWriter};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::IdColumn;
@@ -42,14 +42,12 @@ impl<'a> DecisionWriter<'a> {
         outputs: &Outputs,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
-        if policy.is_some_and(|policy| policy.loss.is_rank()) && outputs.review_sheet.is_some() {
+        let is_ranked = policy.is_some_and(|policy| policy.loss.is_rank());
+        if is_ranked && outputs.review_sheet.is_some() {
             return Err(Error::usage("a review sheet asks yes or no, so it needs a loss other than rank"));
-        }
-        if policy.is_some_and(|policy| policy.loss.is_rank()) && outputs.lists {
-            return Err(Error::usage(message![
-                Argument::Lists,
-                " has no place for positions, so it needs a loss other than rank"
-            ]));
+        } else if is_ranked && outputs.lists {
+            let fault = " has no place for positions, so it needs a loss other than rank";
+            return Err(Error::usage(message![Argument::Lists, fault]));
         }
         let (known, unknown) = labels.split_at(labels.len() - unknown_labels);
         let rule =
@@ -67,32 +65,20 @@ impl<'a> DecisionWriter<'a> {
 
         let id_type = |id: &IdColumn| if id.integer { ColumnType::Integer } else { ColumnType::Text };
         let id_columns = || ids.iter().map(|id| (id.name.as_str(), id_type(id)));
-        let mut queue = None;
+        let (dialect, mut queue) = (outputs.dialect, None);
         if let Some(path) = &outputs.review_queue {
             refuse_clash("an identifier", &identifiers, &QUEUE_COLUMNS.map(|(name, _)| name))?;
             let number = ids.is_empty().then_some(("row", ColumnType::Integer));
-            queue = Some(TableWriter::create_in(
-                path,
-                id_columns().chain(number).chain(QUEUE_COLUMNS),
-                outputs.dialect,
-            )?);
+            queue =
+                Some(TableWriter::create_in(path, id_columns().chain(number).chain(QUEUE_COLUMNS), dialect)?);
         }
-        let sheet = outputs.review_sheet.as_ref();
-        let sheet = sheet.map(|sheet| {
-            SheetWriter::create(
-                sheet,
-                policy,
-                labels,
-                &identifiers,
-                outputs.dialect,
-                &outputs.reading,
-                context,
-            )
-        });
-        let sheet = sheet.transpose()?;
+        let create = |sheet| {
+            SheetWriter::create(sheet, policy, labels, &identifiers, dialect, &outputs.reading, context)
+        };
+        let sheet = outputs.review_sheet.as_ref().map(create).transpose()?;
         let columns = id_columns().chain(answer_columns).chain(RESULT_COLUMNS);
         let decisions =
-            outputs.table().map(|path| TableWriter::create_in(path, columns, outputs.dialect)).transpose()?;
+            outputs.table().map(|path| TableWriter::create_in(path, columns, dialect)).transpose()?;
         let kept = outputs.keep_decisions.then(|| {
             let none = LabelMatrix::dense(labels.len());
             let answers =
@@ -109,9 +95,7 @@ impl<'a> DecisionWriter<'a> {
                 labels: Arc::new(labels.iter().collect()),
                 writes_lists: outputs.lists,
                 abstain_as: outputs.abstain_as.clone(),
-                keeps_queue: queue.is_some(),
-                keeps_sheet: sheet.is_some(),
-                keeps_answers: kept.is_some(),
+                is_reviewed: queue.is_some() || sheet.is_some(),
             },
             decisions,
             queue,
@@ -126,33 +110,37 @@ impl<'a> DecisionWriter<'a> {
     }
 
     pub(crate) fn append(&mut self, batch: DecidedBatch) -> Result<(), Error> {
-        if let (Some(decisions), Some(table)) = (&mut self.decisions, batch.table) {
+        let DecidedBatch { table, ids, decided, shown, signs } = batch;
+        if let (Some(decisions), Some(table)) = (&mut self.decisions, table) {
             decisions.write(table)?;
         }
-        if let (Some(decisions), Some(kept)) = (&mut self.summary.decisions, &batch.kept) {
-            decisions.append(&batch.ids, kept);
+        if let Some(decisions) = &mut self.summary.decisions {
+            decisions.append(&ids, &decided);
         }
-        if let Some(queue) = &mut self.queue {
+        let MatrixPredictions { answers, forced, outlooks } = decided;
+        if let (Some(queue), Some(probabilities)) = (&mut self.queue, &shown) {
             let mut table = queue.rows();
-            for queued in batch.queue {
-                self.decider.write_ids(&mut table, &batch.ids, queued.row)?;
-                if batch.ids.is_empty() {
-                    table.integer((self.summary.rows + queued.row as u64 + 1) as i64);
+            for (row, outlook) in outlooks.iter().enumerate() {
+                for label in answers.row(row).find(|answer| answer == Answer::Abstain) {
+                    self.decider.write_ids(&mut table, &ids, row)?;
+                    if ids.is_empty() {
+                        table.integer((self.summary.rows + row as u64 + 1) as i64);
+                    }
+                    table.text(&self.decider.labels[label]);
+                    table.float(probabilities[[row, label]]);
+                    self.decider.write_answer(&mut table, forced[[row, label]]);
+                    table.float(tidy(outlook.avoided_loss));
                 }
-                table.text(&self.decider.labels[queued.label]);
-                table.float(queued.probability);
-                self.decider.write_answer(&mut table, queued.answer);
-                table.float(queued.priority);
             }
             queue.write(table)?;
         }
-        if let (Some(sheet), Some(rows)) = (&mut self.sheet, &batch.sheet) {
-            sheet.append(rows, &batch.ids, &batch.outlooks)?;
+        if let (Some(sheet), Some(probabilities)) = (&mut self.sheet, shown) {
+            sheet.append(&SheetBatch { answers, forced, probabilities }, &ids, &outlooks)?;
         }
         if let Some(monitor) = &mut self.monitor {
-            monitor.add(batch.signs, &batch.ids);
+            monitor.add(signs, &ids);
         }
-        self.summary.count(&batch.outlooks);
+        self.summary.count(&outlooks);
         Ok(())
     }
 

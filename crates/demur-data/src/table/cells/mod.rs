@@ -16,6 +16,7 @@ pub(crate) use written::{Span, Token, Written};
 
 use super::cell::Cell;
 use super::schema::Content;
+use super::spelling::numeric_label;
 use crate::Place;
 
 pub(crate) enum Cells {
@@ -26,6 +27,13 @@ pub(crate) enum Cells {
     Mixed(Arc<Mixed>, Range<usize>),
     Expanded(Expanded),
     Picked(Arc<Picked>),
+}
+
+impl From<Mixed> for Cells {
+    fn from(mixed: Mixed) -> Self {
+        let rows = 0..mixed.rows();
+        Self::Mixed(mixed.into(), rows)
+    }
 }
 
 /// Rows of other cells, in another order.
@@ -102,22 +110,32 @@ impl Cells {
         }
     }
 
-    /// A value for each cell of these columns, row by row: `of_number` of a number, or of NaN for a null, `of_span` of
-    /// what is still text, and `unread` for all else.
-    #[inline(always)]
-    pub(super) fn gather<T: Copy>(
+    /// These columns as numbers, row by row, with NaN for each cell that is missing or takes a closer look.
+    pub(crate) fn plain_numbers(&self, contents: &[Content], columns: &[usize]) -> Vec<f64> {
+        match self {
+            Self::Written(written) => written.plain_numbers(columns),
+            _ => self.gather(contents, columns, f64::NAN, |number| number),
+        }
+    }
+
+    /// These columns as labels' values, row by row, with `None` for each cell that takes a closer look.
+    pub(super) fn plain_labels(&self, contents: &[Content], columns: &[usize]) -> Vec<Option<Option<bool>>> {
+        match self {
+            Self::Written(written) => written.plain_labels(columns),
+            _ => self.gather(contents, columns, None, numeric_label),
+        }
+    }
+
+    /// For each cell of these columns, `of_number` of its number, or of NaN for a null, and else `unread`.
+    fn gather<T: Copy>(
         &self,
         contents: &[Content],
         columns: &[usize],
         unread: T,
         of_number: impl Fn(f64) -> T,
-        of_span: impl Fn(Span, &str, u8) -> T,
     ) -> Vec<T> {
         /// So many rows are filled column by column, which stay in the cache meanwhile.
         const TILE_ROWS: usize = 128;
-        if let Self::Written(written) = self {
-            return written.gather(columns, of_span);
-        }
         let of_cell = |cell| match cell {
             Cell::Missing => of_number(f64::NAN),
             Cell::Number(number) => of_number(number),

@@ -8,7 +8,7 @@ use crate::table::decimal;
 use crate::table::spelling::Mark;
 
 /// What the syntax around a cell's text says of it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Token {
     Bare,
     Quoted,
@@ -42,31 +42,29 @@ impl Span {
     }
 
     #[inline]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+
+    #[inline]
+    pub(crate) fn is(self, token: Token) -> bool {
+        self.length >> Self::LENGTH_BITS == token as u32
+    }
+
+    /// Whether it is a number of JSON that 64 bits are sure to hold.
+    #[inline]
+    pub(crate) fn is_number(self) -> bool {
+        self.is(Token::Float) | (self.is(Token::Integer) & (self.len() <= 18))
+    }
+
+    #[inline]
     pub(crate) fn is_empty(self) -> bool {
         self.len() == 0
     }
 
     #[inline]
-    pub(crate) fn token(self) -> Token {
-        use Token::*;
-        [Bare, Quoted, String, Integer, Float, Null, Null, Null][(self.length >> Self::LENGTH_BITS) as usize]
-    }
-
-    #[inline]
     pub(crate) fn of(self, text: &str) -> &str {
-        &text[self.start as usize..][..self.len()]
-    }
-
-    /// The cell's number if it is plainly written, and else NaN.
-    #[inline(always)]
-    pub(crate) fn plain_number(self, text: &str, point: u8) -> f64 {
-        decimal::parse(text.as_bytes(), self.start as usize, self.len(), point)
-            .unwrap_or_else(|| self.any_float(text, point))
-    }
-
-    #[inline(never)]
-    fn any_float(self, text: &str, point: u8) -> f64 {
-        if point == b'.' { fast_float2::parse(self.of(text)).unwrap_or(f64::NAN) } else { f64::NAN }
+        &text[self.range()]
     }
 
     /// The cell as a label's value, if it is `0`, `1`, `?` or empty. Which of them is as good as random, so no branch
@@ -95,23 +93,27 @@ pub(crate) struct Written {
 }
 
 impl Written {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, row: usize, column: usize) -> Cell<'_> {
         self.cell(self.spans[row * self.marks.len() + column], column)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell(&self, span: Span, column: usize) -> Cell<'_> {
         let text = span.of(&self.text);
-        match span.token() {
-            token @ (Token::Bare | Token::Quoted) => {
-                Cell::Written { text, quoted: token == Token::Quoted, mark: self.marks[column] }
-            }
-            Token::String => Cell::Text(text),
-            // A hash of 64 bits or more keeps its digits as text.
-            Token::Integer => text.parse().map_or(Cell::Text(text), Cell::Integer),
-            Token::Float => Cell::Number(span.plain_number(&self.text, b'.')),
-            Token::Null => Cell::Missing,
+        if span.is(Token::Bare) || span.is(Token::Quoted) {
+            Cell::Written { text, quoted: span.is(Token::Quoted), mark: self.marks[column] }
+        } else if span.is(Token::Float) {
+            Cell::Number(fast_float2::parse(text).unwrap_or(f64::NAN))
+        } else if span.is(Token::Integer)
+            && let Ok(number) = text.parse()
+        {
+            Cell::Integer(number)
+        } else if span.is(Token::Null) {
+            Cell::Missing
+        } else {
+            // A hash of 64 bits or more keeps its digits in this way too.
+            Cell::Text(text)
         }
     }
 
@@ -119,18 +121,57 @@ impl Written {
         self.spans.iter().skip(column).step_by(self.marks.len()).copied()
     }
 
-    /// What `read` makes of the cells in these columns, row by row. It is given the text and the decimal mark too.
+    /// The cells of these columns, row by row.
+    fn spans(&self, columns: &[usize]) -> Vec<Span> {
+        let runs =
+            Vec::from_iter(columns.chunk_by(|&a, &b| a + 1 == b).map(|run| run[0]..run[0] + run.len()));
+        let mut spans = Vec::with_capacity(self.lines.len() * columns.len());
+        for row in self.spans.chunks(self.marks.len().max(1)) {
+            runs.iter().for_each(|run| spans.extend_from_slice(&row[run.clone()]));
+        }
+        spans
+    }
+
+    pub(super) fn plain_labels(&self, columns: &[usize]) -> Vec<Option<Option<bool>>> {
+        self.spans(columns).iter().map(|span| span.plain_label(&self.text)).collect()
+    }
+
+    pub(super) fn plain_numbers(&self, columns: &[usize]) -> Vec<f64> {
+        let points = columns.iter().map(|&column| self.marks[column].point());
+        let point =
+            points.reduce(|all, own| if all == own { all } else { Mark::Unknown.point() }).unwrap_or(0);
+        pulp::Arch::new().dispatch(Numbers { text: self.text.as_bytes(), spans: &self.spans(columns), point })
+    }
+}
+
+/// The parsing of these cells, as a job that is compiled for each set of vector instructions.
+struct Numbers<'a> {
+    text: &'a [u8],
+    spans: &'a [Span],
+    point: u8,
+}
+
+impl pulp::WithSimd for Numbers<'_> {
+    type Output = Vec<f64>;
+
     #[inline(always)]
-    pub(super) fn gather<T>(&self, columns: &[usize], read: impl Fn(Span, &str, u8) -> T) -> Vec<T> {
-        // Neighbouring columns with one mark are read as one slice.
-        let runs = columns.chunk_by(|&a, &b| a + 1 == b && self.marks[a].point() == self.marks[b].point());
-        let runs = Vec::from_iter(runs.map(|run| (run[0]..run[0] + run.len(), self.marks[run[0]].point())));
-        let (text, mut values) = (self.text.as_str(), Vec::with_capacity(self.lines.len() * columns.len()));
-        for spans in self.spans.chunks(self.marks.len().max(1)) {
-            for &(ref run, point) in &runs {
-                values.extend(spans[run.clone()].iter().map(|&span| read(span, text, point)));
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Vec<f64> {
+        let Self { text, spans, point } = self;
+        let mut numbers = vec![0.0; spans.len()];
+        for (numbers, spans) in numbers.chunks_mut(decimal::LANES).zip(spans.chunks(decimal::LANES)) {
+            decimal::parse(text, spans.iter().map(|span| span.range()), point, numbers);
+            if point == b'.' && numbers.iter().fold(false, |any, number| any | number.is_nan()) {
+                parse_others(text, spans, numbers);
             }
         }
-        values
+        numbers
+    }
+}
+
+/// Reads the numbers that are still NaN, if they are plain in any way.
+#[inline(never)]
+fn parse_others(text: &[u8], spans: &[Span], numbers: &mut [f64]) {
+    for (number, span) in numbers.iter_mut().zip(spans).filter(|(number, _)| number.is_nan()) {
+        *number = fast_float2::parse(&text[span.range()]).unwrap_or(f64::NAN);
     }
 }

@@ -13,28 +13,11 @@ use crate::limits::MAX_COLUMNS;
 use crate::table::cell::Cell;
 use crate::table::cells::{Cells, Span, Token, Written};
 use crate::table::schema::{Content, Schema, Tally};
-use crate::table::source::{BatchSource, Opened, Unparsed};
+use crate::table::source::Opened;
 use crate::table::spelling::{self, Mark};
 use crate::table::{Decimal, Delimiter, Dialect, Format, TableOptions};
 use crate::text::{Block, Blocks, last_line_end};
 use crate::{Error, Place};
-
-struct DelimitedSource {
-    blocks: Blocks,
-    syntax: Arc<Syntax>,
-}
-
-impl BatchSource for DelimitedSource {
-    fn paused(&self) -> bool {
-        self.blocks.paused
-    }
-
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.syntax.next_block(&mut self.blocks)? else { return Ok(None) };
-        let (syntax, path) = (Arc::clone(&self.syntax), self.blocks.path.clone());
-        Ok(Some(Box::new(move || syntax.parse(block, &path).map(Cells::Written))))
-    }
-}
 
 /// How the records of one file become rows.
 struct Syntax {
@@ -51,8 +34,9 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
     let head = read_head(&mut blocks, options)?;
     let (kept, marks_so_far) = (vec![true; head.names.len()], vec![Mark::Unknown; head.names.len()]);
     let mut syntax = Syntax { delimiter: head.delimiter, kept, marks: marks_so_far.into() };
-    let first = syntax.next_block(&mut blocks)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
-    let sample = syntax.parse(first.clone(), &blocks.path)?;
+    let cut = move |blocks: &mut Blocks, _| blocks.next(|bytes| last_record_end(bytes, head.delimiter));
+    let first = cut(&mut blocks, 0)?.unwrap_or(Block { bytes: Vec::new(), first_line: 1 });
+    let sample = syntax.parse(first.clone().into_text(&blocks.path)?, first.first_line, &blocks.path)?;
     blocks.put_back(first);
 
     let used = |cell: usize| !head.names[cell].is_empty() || sample.column(cell).any(|span| !span.is_empty());
@@ -72,7 +56,9 @@ pub(super) fn open(input: Input, options: &TableOptions) -> Result<Opened, Error
     let mut schema = Schema::new(Place::line(&blocks.path, head.line), format, columns)?;
     schema.warnings = head.warnings;
     schema.dialect = Some(dialect(head.delimiter, &syntax.marks));
-    Ok(Opened { schema, source: Box::new(DelimitedSource { blocks, syntax: syntax.into() }) })
+    Ok(Opened::in_blocks(schema, blocks, cut, move |text, line, path| {
+        syntax.parse(text, line, path).map(Cells::Written)
+    }))
 }
 
 fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error> {
@@ -96,8 +82,8 @@ fn read_head(blocks: &mut Blocks, options: &TableOptions) -> Result<Head, Error>
         ]));
     }
     let text = Block { bytes, first_line: 1 }.into_text(&blocks.path)?;
-    let widest = crate::text::lines(&text).map(|line| line.bytes().filter(|b| b",;\t|".contains(b)).count());
-    if widest.max().is_some_and(|delimiters| delimiters >= MAX_COLUMNS) {
+    let delimiters = |line: &str| line.bytes().filter(|byte| b",;\t|".contains(byte)).count();
+    if crate::text::lines(&text).any(|line| line.len() >= MAX_COLUMNS && delimiters(line) >= MAX_COLUMNS) {
         return Err(Place::file(&blocks.path).error(format!("it has over {MAX_COLUMNS} columns, the limit")));
     }
     let head = sniff(&text, options, &blocks.path)?;
@@ -153,14 +139,9 @@ fn content(sample: &Written, cell: usize, mark: Mark) -> Content {
 }
 
 impl Syntax {
-    fn next_block(&self, blocks: &mut Blocks) -> Result<Option<Block>, Error> {
-        blocks.next(|bytes| last_record_end(bytes, self.delimiter))
-    }
-
-    fn parse(&self, block: Block, path: &Path) -> Result<Written, Error> {
-        let (mut spans, mut lines) = (Vec::with_capacity(block.bytes.len() / 6), Vec::new());
-        let first_line = block.first_line;
-        let mut records = Records::new(block.into_text(path)?, self.delimiter, first_line);
+    fn parse(&self, text: String, first_line: u64, path: &Path) -> Result<Written, Error> {
+        let (mut spans, mut lines) = (Vec::with_capacity(text.len() / 6), Vec::new());
+        let mut records = Records::new(text, self.delimiter, first_line);
         loop {
             let (line, start) = (records.line, spans.len());
             let more = records.next(&mut spans).map_err(|BadQuote(line)| {
@@ -184,7 +165,7 @@ impl Syntax {
 
     /// In a table of one column, `""` is how a row with no value differs from an empty line.
     fn is_lone_blank(&self, record: &[Span]) -> bool {
-        self.kept.len() == 1 && record[0].token() == Token::Quoted
+        self.kept.len() == 1 && record[0].is(Token::Quoted)
     }
 
     /// Drops the empty cells of the last record that belong to no column.

@@ -17,25 +17,29 @@ pub(super) struct Records {
     delimiter: u8,
     pub(super) at: usize,
     pub(super) line: u64,
+    /// The start of the 64 bytes that were searched last, and a bit for each [stop](find_stops) among them.
+    window: usize,
+    stops: u64,
 }
 
 impl Records {
     pub(super) fn new(text: String, delimiter: u8, line: u64) -> Self {
         // Ctrl-Z is the end-of-file mark of DOS.
-        Self { length: text.trim_end_matches('\x1a').len(), text, delimiter, at: 0, line }
+        let length = text.trim_end_matches('\x1a').len();
+        let stops = find_stops(&text.as_bytes()[..length], delimiter);
+        Self { text, length, delimiter, at: 0, line, window: 0, stops }
     }
 
     /// Adds the cells of the next record to `cells`, or gives false at the end.
+    #[inline]
     pub(super) fn next(&mut self, cells: &mut Vec<Span>) -> Result<bool, BadQuote> {
         if self.at >= self.length {
             return Ok(false);
         }
         loop {
-            let bytes = &self.text.as_bytes()[..self.length];
-            let (start, stop) = push_plain_cells(bytes, self.at, self.delimiter, cells);
-            self.at = stop;
-            cells.push(match bytes.get(stop) {
-                None | Some(b'\n' | b'\r') => Span::new(start..stop, Token::Bare),
+            let start = self.push_plain_cells(cells);
+            cells.push(match self.text.as_bytes()[..self.length].get(self.at) {
+                None | Some(b'\n' | b'\r') => Span::new(start..self.at, Token::Bare),
                 Some(_) => self.any_cell(start)?,
             });
             let rest = &self.text.as_bytes()[self.at..self.length];
@@ -45,6 +49,31 @@ impl Records {
                 return Ok(true);
             }
             self.at += 1;
+        }
+    }
+
+    /// Adds cells for as long as each stop is a delimiter. Moves to the first that is none, and gives its cell's start.
+    #[inline(always)]
+    fn push_plain_cells(&mut self, cells: &mut Vec<Span>) -> usize {
+        let (bytes, delimiter) = (&self.text.as_bytes()[..self.length], self.delimiter);
+        let (mut start, mut window, mut stops) = (self.at, self.window, self.stops);
+        match start - window {
+            passed @ ..64 => stops &= u64::MAX << passed,
+            _ => (window, stops) = (start, find_stops(&bytes[start..], delimiter)),
+        }
+        loop {
+            while stops == 0 {
+                window += 64;
+                stops = find_stops(&bytes[window..], delimiter);
+            }
+            let stop = window + stops.trailing_zeros() as usize;
+            if bytes.get(stop) != Some(&delimiter) {
+                (self.at, self.window, self.stops) = (stop, window, stops);
+                return start;
+            }
+            cells.push(Span::new(start..stop, Token::Bare));
+            start = stop + 1;
+            stops &= stops - 1;
         }
     }
 
@@ -87,39 +116,23 @@ impl Records {
     }
 }
 
-/// Adds the cells from `start` on that end with a delimiter and have only letters, digits and plain punctuation.
-/// Gives the start of the next cell, and the position of its first other byte.
-#[inline]
-fn push_plain_cells(bytes: &[u8], mut start: usize, delimiter: u8, cells: &mut Vec<Span>) -> (usize, usize) {
-    let (mut at, mut padded) = (start, [b'\n'; 64]);
-    loop {
-        let window = bytes[at..].first_chunk().unwrap_or_else(|| {
-            padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
-            &padded
-        });
-        // These are blanks, line endings, quotes, apostrophes and all that is not ASCII.
-        let mut stops =
-            positions(window, |byte| (byte == delimiter) | (byte.cast_signed() <= b'\''.cast_signed()));
-        while stops != 0 {
-            let offset = stops.trailing_zeros() as usize;
-            if window[offset] != delimiter {
-                return (start, at + offset);
-            }
-            cells.push(Span::new(start..at + offset, Token::Bare));
-            start = at + offset + 1;
-            stops &= stops - 1;
-        }
-        at += window.len();
-    }
-}
-
-/// A bit for each byte that passes. The compiler makes vector instructions of the tests, and a product gathers eight.
+/// A bit for each of the first 64 bytes that is the delimiter, a blank, a line ending, a quote, an apostrophe, not
+/// ASCII, or past the end. The compiler makes vector instructions of the tests, and a product gathers eight.
 #[inline(always)]
-fn positions(window: &[u8; 64], passes: impl Fn(u8) -> bool) -> u64 {
+fn find_stops(bytes: &[u8], delimiter: u8) -> u64 {
+    let Some(window) = bytes.first_chunk::<64>() else { return find_last_stops(bytes, delimiter) };
     let mut flags = [0; 64];
-    flags.iter_mut().zip(window).for_each(|(flag, &byte)| *flag = u8::from(passes(byte)));
+    for at in 0..flags.len() {
+        flags[at] = u8::from((window[at] == delimiter) | (window[at] as i8 <= b'\'' as i8));
+    }
     let bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     flags.as_chunks().0.iter().rfold(0, |all, eight| all << 8 | bits(eight))
+}
+
+#[cold]
+#[inline(never)]
+fn find_last_stops(bytes: &[u8], delimiter: u8) -> u64 {
+    find_stops(&[bytes, &[b'\n'; 64]].concat(), delimiter)
 }
 
 fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {

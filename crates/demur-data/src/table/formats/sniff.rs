@@ -100,7 +100,7 @@ fn sample(text: &str, delimiter: u8, first_line: u64) -> Sample {
         if spans.iter().any(|span| !span.is_empty()) {
             let cell = |span: &Span| Field {
                 text: span.of(&records.text).to_owned(),
-                quoted: span.token() == Token::Quoted,
+                quoted: span.is(Token::Quoted),
             };
             found.push(Record { cells: spans.iter().map(cell).collect(), line });
             ends.push(Position { byte: records.at, line: records.line });

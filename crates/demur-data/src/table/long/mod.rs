@@ -12,12 +12,11 @@ use std::sync::Arc;
 
 use demur_core::{Argument, message};
 
-use self::regroup::Regrouped;
 use self::rows::{LongRows, Other};
 use super::cells::{Cells, Mixed, Stored};
 use super::reopen::Reopen;
 use super::schema::{Content, Schema};
-use super::source::{BATCH_CELLS, BatchSource, Opened, Unparsed, max_lines, parsed};
+use super::source::{BATCH_CELLS, BatchSource, Opened, Parsed, Unparsed, max_lines, parsed};
 use super::{Long, TableOptions};
 use crate::error::{quote, some_of};
 use crate::names::sorted;
@@ -44,10 +43,11 @@ pub(super) fn widen(
             return survey.finish(rows, source, options);
         }
     }
-    let lines = Regrouped::read(&schema, source, &LongRows::keys(&schema, long)?)?;
-    let mut rows = LongRows::new(&schema, lines.source(), long, options.shared)?;
+    let regrouped = Arc::new(regroup::regroup(&schema, source, &LongRows::keys(&schema, long)?)?);
+    let lines = || Box::new(Parsed(std::iter::once(Cells::Picked(Arc::clone(&regrouped)))));
+    let mut rows = LongRows::new(&schema, lines(), long, options.shared)?;
     let survey = Survey::of(&mut rows, false)?.expect("it gives up only where it is asked to");
-    survey.finish(rows, lines.source(), options)
+    survey.finish(rows, lines(), options)
 }
 
 /// What the first reading finds, beside the labels.
@@ -191,8 +191,7 @@ impl BatchSource for WideSource {
             wide.lines.push(self.rows_before);
             cells += self.rows.carried.len() + self.rows.scores.len();
         }
-        let rows = wide.rows();
-        Ok((rows > 0).then(|| parsed(Cells::Mixed(wide.into(), 0..rows))))
+        Ok((wide.rows() > 0).then(|| parsed(wide.into())))
     }
 
     fn expect_row_cells(&mut self, cells: usize) {

@@ -37,8 +37,8 @@ pub(super) struct LongRows {
     pub(super) missing_labels: Categories,
 
     source: Box<dyn BatchSource>,
-    /// The lines that are being read, and the next of them.
-    lines: Option<(Cells, usize)>,
+    /// The lines that are being read, their plain scores, and the next of them.
+    lines: Option<(Cells, Vec<f64>, usize)>,
 
     /// The last row's key, its cells of the keys and the others, and its labels with their scores.
     pub(super) key: String,
@@ -108,17 +108,21 @@ impl LongRows {
         self.carried.clear();
         self.scores.clear();
         loop {
-            let (cells, mut line) = match self.lines.take() {
+            let (cells, scores, mut line) = match self.lines.take() {
                 Some(lines) => lines,
-                None if let Some(unparsed) = self.source.next()? => (unparsed()?, 0),
+                None if let Some(unparsed) = self.source.next()? => {
+                    let cells = unparsed()?;
+                    let scores = cells.plain_numbers(&self.schema.contents, self.score_column.as_slice());
+                    (cells, scores, 0)
+                }
                 None => break,
             };
             while line < cells.rows() && self.continues_row(&cells, line, store) {
-                self.add_line(&cells, line, store)?;
+                self.add_line(&cells, line, scores.get(line).copied().unwrap_or(1.0), store)?;
                 line += 1;
             }
             if line < cells.rows() {
-                self.lines = Some((cells, line));
+                self.lines = Some((cells, scores, line));
                 break;
             }
         }
@@ -132,7 +136,14 @@ impl LongRows {
         self.keys.iter().zip(&self.carried).all(is_same)
     }
 
-    fn add_line(&mut self, cells: &Cells, line: usize, store: &mut Mixed) -> Result<(), Error> {
+    /// `plain_score` is NaN if the score takes a closer look.
+    fn add_line(
+        &mut self,
+        cells: &Cells,
+        line: usize,
+        plain_score: f64,
+        store: &mut Mixed,
+    ) -> Result<(), Error> {
         let schema = &*self.schema;
         let cell = |column| cells.get(&schema.contents, line, column);
         let place = |column: usize| cells.place(&schema.path, line).column(&schema.names[column]);
@@ -154,10 +165,10 @@ impl LongRows {
             }
         }
 
-        let (label, score) = (cell(self.label_column), self.score_column.map(cell));
+        let label = cells.get(&schema.contents, line, self.label_column);
         // This is how a row without any label stays in the table.
         if label.is_missing() || label.is_blank() {
-            if score.is_some_and(|score| !score.is_missing()) {
+            if self.score_column.is_some_and(|column| !cell(column).is_missing()) {
                 let fault = "the score on this line has no label; name it, in quotes if it is called NA";
                 return Err(place(self.label_column).error(fault));
             }
@@ -166,22 +177,30 @@ impl LongRows {
             }
             return Ok(());
         }
-        let value = match score.map(|score| (score, score.number())) {
-            None => Stored::Number(1.0),
-            Some((_, Ok(number))) => Stored::Number(number),
-            Some((score, Err(NotANumber::Text))) => store.store(score),
-            Some((score, Err(_))) => {
-                let fault =
-                    message![quote(&score.text()), " leaves the decimal mark open; give ", Argument::Decimal];
-                return Err(place(self.score_column.unwrap_or_default()).error(fault));
-            }
-        };
+        let mut value = Stored::Number(plain_score);
+        if let Some(column) = self.score_column.filter(|_| plain_score.is_nan()) {
+            value = match cell(column).number() {
+                Ok(number) => Stored::Number(number),
+                Err(NotANumber::Text) => store.store(cell(column)),
+                Err(_) => {
+                    let score = quote(&cell(column).text());
+                    return Err(place(column).error(message![
+                        score,
+                        " leaves the decimal mark open; give ",
+                        Argument::Decimal
+                    ]));
+                }
+            };
+        }
         self.scores.push((self.labels.insert_expecting(&label.text(), self.scores.len()), value));
         Ok(())
     }
 
     /// A line may be repeated, but not contradicted.
     fn remove_repeats(&mut self, store: &Mixed) -> Result<(), Error> {
+        if self.scores.is_sorted_by(|a, b| a.0 < b.0) {
+            return Ok(());
+        }
         self.scores.sort_by_key(|&(label, _)| label);
         for pair in self.scores.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
             let [one, other] = [0, 1].map(|at| store.cell(pair[at].1).text());

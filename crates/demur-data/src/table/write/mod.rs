@@ -1,5 +1,6 @@
 //! Tables on their way out.
 
+mod digits;
 pub(crate) mod output;
 mod parquet;
 mod rows;

@@ -30,18 +30,12 @@ enum Sink {
 
 impl Output {
     pub(crate) fn create(path: &Path) -> Result<Self, Error> {
-        if path == Path::new("-") {
-            return Ok(Self {
-                path: "standard output".into(),
-                sink: Sink::Standard(io::stdout()),
-                pending: Vec::new(),
-            });
-        }
-        let file = AtomicFile::create(path)?;
-        let sink = match extension(path).as_str() {
-            "gz" => Sink::Gzip(GzEncoder::new(file, flate2::Compression::default())),
-            "bz2" => Sink::Bzip2(BzEncoder::new(file, bzip2::Compression::default())),
-            _ => Sink::Plain(file),
+        let file = || AtomicFile::create(path);
+        let (path, sink) = match extension(path).as_str() {
+            _ if path == Path::new("-") => (Path::new("standard output"), Sink::Standard(io::stdout())),
+            "gz" => (path, Sink::Gzip(GzEncoder::new(file()?, flate2::Compression::default()))),
+            "bz2" => (path, Sink::Bzip2(BzEncoder::new(file()?, bzip2::Compression::default()))),
+            _ => (path, Sink::Plain(file()?)),
         };
         Ok(Self { path: path.to_owned(), sink, pending: Vec::new() })
     }

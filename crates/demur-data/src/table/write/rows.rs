@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use super::digits::{Digits, Floats, LANES};
 use crate::table::spelling::{self, is_padding};
 use crate::{Decimal, Dialect, Texts};
 
@@ -99,7 +100,7 @@ impl Rows {
     }
 
     /// Adds a number, in the shortest digits that read back as the same. NaN is written as a null.
-    #[inline(always)]
+    #[inline]
     pub fn float(&mut self, number: f64) {
         if number.is_nan() {
             return self.null();
@@ -115,7 +116,28 @@ impl Rows {
 
     /// Adds each of these [floats](Self::float).
     pub fn floats(&mut self, numbers: &[f64]) {
-        numbers.iter().for_each(|&number| self.float(number));
+        let is_json = matches!(self.store, Store::JsonLines { .. });
+        let is_plain =
+            is_json || matches!(self.store, Store::Delimited { dialect, .. } if dialect.has_plain_numbers());
+        for numbers in numbers.chunks(LANES) {
+            let mut digits = [Digits::default(); LANES];
+            if is_plain && numbers.iter().any(|number| (1e-5..10.0).contains(&number.abs())) {
+                pulp::Arch::new().dispatch(Floats { numbers, keeps_point: is_json, digits: &mut digits });
+            }
+            for (&number, digits) in numbers.iter().zip(&digits) {
+                // A copy of a fixed size needs no call.
+                let write = |bytes: &mut Vec<u8>, _| {
+                    let end = bytes.len() + usize::from(digits.length);
+                    bytes.extend_from_slice(&digits.bytes);
+                    bytes.truncate(end);
+                };
+                if digits.length > 0 {
+                    self.add(ColumnType::Float, write, |_| {})
+                } else {
+                    self.float(number)
+                }
+            }
+        }
     }
 
     /// Adds 1, 0 or a [null](Self::null_as) for each of these labels, which must fit in the row.
@@ -126,18 +148,14 @@ impl Rows {
             |types: &[ColumnType]| types.iter().fold(true, |all, &own| all & (own == ColumnType::Integer));
         let fits = !run.is_empty() && self.types.get(run.clone()).is_some_and(are_integers);
         // A label's value cannot be foreseen, so where it can be helped no branch depends on it.
-        let code = |label: Option<bool>| usize::from(label == Some(true)) + 2 * usize::from(label.is_none());
+        let code = |label: Option<bool>| label.map_or(2, usize::from);
         match &mut self.store {
             Store::Delimited { bytes, dialect }
                 if fits && (mark == "?" || labels.clone().all(|label| label.is_some())) =>
             {
-                let (start, delimiter) = (bytes.len(), dialect.delimiter.0);
-                bytes.resize(start + 2 * run.len() - 1, delimiter);
-                bytes[start..]
-                    .iter_mut()
-                    .step_by(2)
-                    .zip(labels)
-                    .for_each(|(byte, label)| *byte = b"01?"[code(label)]);
+                let delimiter = dialect.delimiter.0;
+                bytes.extend(labels.flat_map(|label| [b"01?"[code(label)], delimiter]));
+                bytes.pop();
             }
             Store::JsonLines { bytes, keys } if fits => {
                 for (key, label) in keys[run.clone()].iter().zip(labels) {
@@ -249,11 +267,17 @@ fn write_json(bytes: &mut Vec<u8>, text: impl AsRef<str>) {
     serde_json::to_writer(bytes, text.as_ref()).expect("texts can always be written to memory");
 }
 
+impl Dialect {
+    fn has_plain_numbers(self) -> bool {
+        self.decimal == Decimal::Point && matches!(self.delimiter.0, b',' | b';' | b'\t')
+    }
+}
+
 #[inline]
 fn write_float(bytes: &mut Vec<u8>, number: f64, dialect: Dialect) {
     let mut buffer = zmij::Buffer::new();
     let digits = spelling::digits(number, &mut buffer);
-    if dialect.decimal == Decimal::Point && matches!(dialect.delimiter.0, b',' | b';' | b'\t') {
+    if dialect.has_plain_numbers() {
         return bytes.extend_from_slice(digits.as_bytes());
     }
     let digits = if dialect.decimal == Decimal::Comma { digits.replace('.', ",") } else { digits.to_owned() };

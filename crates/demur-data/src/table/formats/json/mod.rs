@@ -19,7 +19,7 @@ use crate::input::Input;
 use crate::json::Value;
 use crate::table::cells::{Cells, Mixed};
 use crate::table::schema::Content;
-use crate::table::source::{BatchSource, Opened, Unparsed, max_lines};
+use crate::table::source::Opened;
 use crate::table::{Format, TableOptions};
 use crate::text::{Block, Blocks, last_line_end, lines};
 use crate::{Error, Place, json};
@@ -214,43 +214,12 @@ impl Syntax {
 
     fn start(self, blocks: Blocks, mut shape: Shape) -> Result<Opened, Error> {
         let schema = shape.lay_out(&blocks.path, self.format, self.unlisted_score)?;
-        let max_lines = max_lines(schema.names.len());
         let has_lists =
             schema.contents.iter().any(|content| matches!(content, Content::Lists | Content::Vectors));
-        let flat_width = (!has_lists).then_some(schema.names.len());
-        let source = LineSource { blocks, syntax: self, shape: shape.into(), flat_width, max_lines };
-        Ok(Opened { schema, source: Box::new(source) })
-    }
-}
-
-struct LineSource {
-    blocks: Blocks,
-    syntax: Syntax,
-    shape: Arc<Shape>,
-    /// The number of columns, if none has lists.
-    flat_width: Option<usize>,
-    max_lines: usize,
-}
-
-impl BatchSource for LineSource {
-    fn paused(&self) -> bool {
-        self.blocks.paused
-    }
-
-    fn expect_row_cells(&mut self, cells: usize) {
-        self.max_lines = max_lines(cells);
-    }
-
-    fn next(&mut self) -> Result<Option<Unparsed>, Error> {
-        let Some(block) = self.blocks.next_lines(self.max_lines)? else { return Ok(None) };
-        let (shape, syntax, path) = (Arc::clone(&self.shape), self.syntax, self.blocks.path.clone());
-        let flat_width = self.flat_width;
-        Ok(Some(Box::new(move || {
-            let (first_line, mut text) = (block.first_line, block.into_text(&path)?);
+        let width = schema.names.len();
+        Ok(Opened::in_blocks(schema, blocks, Blocks::next_lines, move |mut text, first_line, path| {
             let length = text.len();
-            if let Some(width) = flat_width
-                && let Some(rows) = syntax.uniform(&mut text, first_line)
-            {
+            if !has_lists && let Some(rows) = self.uniform(&mut text, first_line) {
                 if shape.has_columns_of(&rows, width) {
                     return Ok(Cells::Written(rows.cells));
                 }
@@ -258,15 +227,14 @@ impl BatchSource for LineSource {
                 text.truncate(length);
             }
             let mut mixed = Mixed::default();
-            mixed.counts_rows = syntax.counts_rows;
-            syntax.for_each_row(first_line, &text, &path, |row, line| {
-                shape.fill(&row, syntax.unlisted_score, &mut mixed).map_err(json::came_late)?;
+            mixed.counts_rows = self.counts_rows;
+            self.for_each_row(first_line, &text, path, |row, line| {
+                shape.fill(&row, self.unlisted_score, &mut mixed).map_err(json::came_late)?;
                 mixed.end_row();
                 mixed.lines.push(line);
                 Ok(())
             })?;
-            let rows = mixed.rows();
-            Ok(Cells::Mixed(mixed.into(), 0..rows))
-        })))
+            Ok(mixed.into())
+        }))
     }
 }

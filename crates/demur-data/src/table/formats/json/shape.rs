@@ -107,13 +107,21 @@ impl Shape {
     pub(super) fn add_uniform(&mut self, rows: &Uniform) {
         self.descend(&rows.numbered(), &mut |shape, number| {
             let column = json::number(number) as usize;
+            // Of the numbers it matters only how many there are, and whether any is no label's value.
+            let (mut count, mut no_label) = (0, None);
             for span in rows.cells.column(column) {
-                match &mut shape.kind {
-                    // Its value no longer matters, so it is not parsed.
-                    Kind::Plain(tally) if tally.not_labels && span.token() == Token::Float => {
-                        tally.add(Cell::Number(0.5));
-                    }
-                    _ => shape.add_cell(rows.cells.cell(span, column)),
+                count += usize::from(span.is_number());
+                if !(span.is_number() | span.is(Token::Null)) {
+                    shape.add_cell(rows.cells.cell(span, column));
+                } else if no_label.is_none() && span.plain_label(&rows.cells.text).is_none() {
+                    no_label = Some(rows.cells.cell(span, column))
+                        .filter(|cell| cell.label(Format::JsonLines).is_none());
+                }
+            }
+            if count > 0 {
+                shape.add_cell(no_label.unwrap_or(Cell::Integer(0)));
+                if let Kind::Plain(tally) = &mut shape.kind {
+                    tally.numbers += count - 1;
                 }
             }
         });

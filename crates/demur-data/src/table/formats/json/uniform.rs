@@ -107,6 +107,7 @@ impl<'a> Scanner<'a> {
     fn value(&mut self, start: usize) -> Option<(Span, usize)> {
         let (bytes, end) = (self.text.as_bytes(), self.text.len());
         let (cell, token, length) = match bytes[start..] {
+            [b'0'..=b'9', b',' | b'}', ..] => (start..start + 1, Token::Integer, 1),
             [b'0'..=b'9' | b'-', ..] => return number(bytes, start),
             [b'"', ..] => return self.string(start),
             [b'n', b'u', b'l', b'l', ..] => (start..start, Token::Null, 4),
@@ -138,7 +139,7 @@ fn number(bytes: &[u8], start: usize) -> Option<(Span, usize)> {
     let digits = |at: usize| Some(digits_end(bytes, at)).filter(|&end| end > at);
     let first = start + usize::from(bytes[start] == b'-');
     let mut end = match bytes[first..] {
-        [b'0'..=b'9', b'.' | b',' | b'}', ..] => first + 1,
+        [_, b'.', ..] if bytes[first].is_ascii_digit() => first + 1,
         [b'0', ..] => first + 1,
         _ => digits(first).filter(|end| end - first < 200)?,
     };
