@@ -1,6 +1,5 @@
-use std::collections::HashMap;
-
 use compact_str::CompactString;
+use foldhash::HashMap;
 
 /// Up to this many names are searched faster one by one than by their hash.
 const FEW: usize = 8;

@@ -220,6 +220,24 @@ impl Texts {
         self.ends.push(self.joined.len());
     }
 
+    /// Adds all of `other` at the end.
+    pub(crate) fn append(&mut self, other: &Self) {
+        self.ends.extend(other.ends.iter().map(|end| end + self.joined.len()));
+        self.joined.push_str(&other.joined);
+    }
+
+    /// `None` unless each is UTF-8, which is quicker to check for all of them at once.
+    pub(crate) fn from_bytes<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        let mut joined = Vec::new();
+        let end = |text| {
+            joined.extend_from_slice(text);
+            joined.len()
+        };
+        let ends = Vec::from_iter(texts.map(end));
+        let joined = String::from_utf8(joined).ok()?;
+        ends.iter().all(|&end| joined.is_char_boundary(end)).then_some(Self { joined, ends })
+    }
+
     pub(crate) fn clear(&mut self) {
         self.joined.clear();
         self.ends.clear();

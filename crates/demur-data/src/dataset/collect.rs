@@ -1,16 +1,18 @@
 //! Joins the pieces of one or two files into a data set.
 
-use crate::categories::Categories;
+use std::mem::take;
+
 use demur_core::ndarray::Array2;
-use demur_core::{ColumnKind, Features, LabelMatrix, Labels, Message, TextColumn, Warning};
+use demur_core::{ColumnKind, Features, Message, TextColumn, Warning};
 
 use super::block::{Block, Recoding};
 use super::extract::{Extractor, Piece};
 use super::layout::Layout;
 use super::lists::Lists;
-use super::set::{Origin, SYNTHETIC_MARK};
+use super::set::{Origin, SYNTHETIC_MARK, Truth, TruthMatrix};
 use super::warnings::only_ones_and_blanks;
 use super::{Dataset, Identifiers};
+use crate::categories::Categories;
 use crate::names::sorted;
 use crate::table::schema::Schema;
 use crate::{Error, Place, TableReader, Texts, memory};
@@ -40,7 +42,6 @@ impl Collector {
             categories: Vec::new(),
             labels: Vec::new(),
             lists: Lists::default(),
-
             origin: Origin::default(),
             ids: vec![Texts::default(); layout.ids.len()],
             texts: Vec::new(),
@@ -109,45 +110,43 @@ impl Collector {
         memory::reserve(&mut self.labels, piece.labels.len()).map_err(|lack| lacking("labels", lack))?;
         self.labels.extend(piece.labels);
         self.lists.add(piece.lists);
+        let text_bytes = piece.texts.iter().flatten().map(|text| text.len() as u64);
+        let bytes = text_bytes.chain(piece.ids.iter().map(Texts::bytes)).sum();
         self.text_bytes
-            .add(piece.texts.iter().flatten().map(|text| text.len() as u64).sum())
-            .map_err(|lack| lacking("texts", lack))?;
+            .add(bytes)
+            .map_err(|lack| lacking(if piece.texts.is_empty() { "identifiers" } else { "texts" }, lack))?;
         self.texts.resize(piece.texts.len(), Vec::new());
         for (all, more) in self.texts.iter_mut().zip(piece.texts) {
             all.extend(more);
         }
-        self.text_bytes
-            .add(piece.ids.iter().map(Texts::bytes).sum())
-            .map_err(|lack| lacking("identifiers", lack))?;
         for (all, more) in self.ids.iter_mut().zip(&piece.ids) {
-            all.extend(more.iter());
+            all.append(more);
         }
         self.folds.extend(piece.folds);
         Ok(())
     }
 
-    fn take_labels(&mut self, schema: &Schema) -> Result<Labels, Error> {
-        if let Some((column, syntax)) = self.layout.list.take() {
-            let (names, values) =
-                std::mem::take(&mut self.lists).finish(&column, &syntax, schema, &mut self.warnings)?;
-            return dense_labels(names, values, schema);
-        }
-        let names = self.layout.labels.clone();
-        let values =
-            Array2::from_shape_vec((self.features.rows, names.len()), std::mem::take(&mut self.labels));
-        let labels = Labels::new(names, values.expect("every row has every label"))
-            .map_err(|error| schema.error(error))?;
-        if self.layout.label_values.blank().is_none() {
-            self.warnings.extend(
-                only_ones_and_blanks(&labels).map(|message| Place::file(&schema.path).warning(message)),
-            );
-        }
-        Ok(labels)
+    /// The identifiers and the labels, which stay sparse if they were listed.
+    pub(super) fn take_truth(&mut self, schema: &Schema) -> Result<TruthMatrix, Error> {
+        let (names, values) = if let Some((column, syntax)) = &self.layout.list {
+            take(&mut self.lists).finish(column, syntax, schema, &mut self.warnings)?
+        } else {
+            let names = take(&mut self.layout.labels);
+            let values = Array2::from_shape_vec((self.rows(), names.len()), take(&mut self.labels));
+            let values = values.expect("every row has every label");
+            if self.layout.label_values.blank().is_none() {
+                let message = only_ones_and_blanks(&names, &values);
+                self.warnings.extend(message.map(|message| Place::file(&schema.path).warning(message)));
+            }
+            (names, values.into())
+        };
+        let ids = Identifiers { names: take(&mut self.layout.ids), columns: take(&mut self.ids) };
+        Ok(TruthMatrix { ids, names, values, warnings: take(&mut self.warnings) })
     }
 
     /// The data set, which has no name yet.
     pub(super) fn finish(mut self, schema: &Schema) -> Result<Dataset, Error> {
-        let labels = self.take_labels(schema)?;
+        let Truth { ids, labels, warnings } = self.take_truth(schema)?.into_dense(schema)?;
         self.origin.files.extend(self.layout.label_file.take());
         // Categories that no header declares are sorted, so that the order of the rows does not matter.
         let mut changes = Vec::new();
@@ -166,25 +165,11 @@ impl Collector {
         let features = Features::with_texts(self.layout.features, self.features.into_matrix(), self.texts);
         Ok(Dataset {
             origin: self.origin,
-            ids: Identifiers { names: self.layout.ids, columns: self.ids },
+            ids,
             folds: self.layout.fold.map(|_| self.folds),
-            warnings: self.warnings,
+            warnings,
             synthetic: schema.relation.contains(SYNTHETIC_MARK),
             ..Dataset::new("", features.map_err(|error| schema.error(error))?, labels)?
         })
     }
-}
-
-/// Labels with a value for every row, unless those would not fit in memory.
-pub(super) fn dense_labels(
-    names: Vec<String>,
-    values: LabelMatrix<'_, Option<bool>>,
-    schema: &Schema,
-) -> Result<Labels, Error> {
-    schema.check_room::<Option<bool>>(
-        if values.is_sparse() { values.nrows() } else { 0 },
-        names.len(),
-        "labels",
-    )?;
-    Labels::new(names, values.into_dense()).map_err(|error| schema.error(error))
 }

@@ -31,7 +31,6 @@ pub use label_values::LabelValues;
 pub use list_syntax::ListSeparator;
 pub use options::{DataOptions, LabelChoice};
 pub use separators::badly_split;
-pub use set::{Dataset, Identifiers};
+pub use set::{Dataset, Identifiers, Truth, TruthMatrix};
 pub use stream::{FeatureBatch, FeatureReader};
 pub use summary::{LabelSummary, Summary};
-pub use truth::{Truth, TruthMatrix};

@@ -1,9 +1,10 @@
-//! A data set in memory.
+//! A data set in memory, or its labels alone.
 
 use std::path::PathBuf;
 
-use demur_core::{Features, Labels, Warning};
+use demur_core::{Features, LabelMatrix, Labels, Warning};
 
+use crate::table::schema::Schema;
 use crate::{Dialect, Error, Texts};
 
 /// Stands in the relation's name of a synthetic ARFF file, so that it is still called synthetic when read.
@@ -118,5 +119,40 @@ impl Dataset {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.labels.rows()
+    }
+}
+
+/// The true labels of a file, without its features.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Truth {
+    /// The identifier columns.
+    pub ids: Identifiers,
+    /// The labels, which are chosen as those of a [`Dataset`] are.
+    pub labels: Labels,
+    /// What the user should be told about the reading.
+    pub warnings: Vec<Warning>,
+}
+
+/// A [`Truth`] that stays sparse where the file lists each row's labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TruthMatrix {
+    /// The identifier columns.
+    pub ids: Identifiers,
+    /// The labels' names.
+    pub names: Vec<String>,
+    /// Rows × labels, in which `None` is missing.
+    pub values: LabelMatrix<'static, Option<bool>>,
+    /// What the user should be told about the reading.
+    pub warnings: Vec<Warning>,
+}
+
+impl TruthMatrix {
+    /// With a value for every row and label, unless those would not fit in memory.
+    pub(super) fn into_dense(self, schema: &Schema) -> Result<Truth, Error> {
+        let Self { ids, names, values, warnings } = self;
+        let rows = if values.is_sparse() { values.nrows() } else { 0 };
+        schema.check_room::<Option<bool>>(rows, names.len(), "labels")?;
+        let labels = Labels::new(names, values.into_dense()).map_err(|error| schema.error(error))?;
+        Ok(Truth { ids, labels, warnings })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use demur_core::{Argument, Column, ColumnKind, Labels, Matrix, Message, Warning, WarningKind, message};
+use demur_core::ndarray::Array2;
+use demur_core::{Argument, Column, ColumnKind, Matrix, Message, Warning, WarningKind, message};
 
 use super::Dataset;
 use crate::error::{quote, some_of};
@@ -106,10 +107,9 @@ pub(super) fn spelt_twice(labels: &[String]) -> Option<String> {
 }
 
 /// People tick the labels that apply, and leave the others blank.
-pub(super) fn only_ones_and_blanks(labels: &Labels) -> Option<Message> {
-    let values = labels.values();
-    // This is quick, and most data has no missing label.
-    if values.as_slice().is_some_and(|values| values.iter().all(Option::is_some)) {
+pub(super) fn only_ones_and_blanks(names: &[String], values: &Array2<Option<bool>>) -> Option<Message> {
+    // Without an early exit this is quick, and most data has no missing label.
+    if values.as_slice().is_some_and(|values| values.iter().fold(true, |all, value| all & value.is_some())) {
         return None;
     }
     let is_ticked = |&label: &usize| {
@@ -117,7 +117,7 @@ pub(super) fn only_ones_and_blanks(labels: &Labels) -> Option<Message> {
         let has = |value| column.iter().any(|&other| other == value);
         !has(Some(false)) && has(None) && has(Some(true))
     };
-    let names: Vec<_> = (0..labels.count()).filter(is_ticked).map(|label| &labels.names()[label]).collect();
+    let names: Vec<_> = (0..names.len()).filter(is_ticked).map(|label| &names[label]).collect();
     if names.is_empty() {
         return None;
     }

@@ -64,7 +64,7 @@ impl Model {
                 }
                 for (row, numbers) in estimates.rows().into_iter().enumerate() {
                     ids.iter().for_each(|column| rows.text(&column[row]));
-                    numbers.iter().for_each(|&number| rows.float(number));
+                    rows.floats(numbers.as_standard_layout().as_slice().unwrap_or_default());
                     if is_marked {
                         rows.text("training rows");
                     }

@@ -25,6 +25,7 @@ impl Dataset {
         let labels = self.labels.names().iter().map(|name| (name.as_str(), ColumnType::Integer));
         let mut writer = TableWriter::create_in(path, ids.chain(features).chain(labels), dialect)?;
         let (mut rows, mut values) = (writer.rows(), vec![0.0; columns.len()]);
+        let numbers = columns.iter().take_while(|column| column.kind == ColumnKind::Numeric).count();
         let rows_at_once = CHUNK_SIZE.div_ceil(columns.len() + self.labels.count() + 1);
         for (row, labels) in self.labels.values().rows().into_iter().enumerate() {
             for id in self.ids.row(row) {
@@ -33,7 +34,8 @@ impl Dataset {
             values.fill(0.0);
             self.features.matrix().for_each_stored(row, |column, value| values[column] = value);
             let mut texts = self.features.texts().map(|(_, texts)| &*texts[row]);
-            for (column, &value) in columns.iter().zip(&values) {
+            rows.floats(&values[..numbers]);
+            for (column, &value) in columns.iter().zip(&values).skip(numbers) {
                 match &column.kind {
                     _ if value.is_nan() => rows.null(),
                     ColumnKind::Numeric => rows.float(value),

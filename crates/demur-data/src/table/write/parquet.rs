@@ -3,8 +3,6 @@
 //! The libraries' writers keep several hundred bytes for each column of each group until the end, which a table with
 //! 100,000 labels cannot afford. So the pages and the footer are put together here, from Parquet's Thrift types.
 
-use std::ops::Range;
-
 use polars_parquet_format::thrift::protocol::{
     TCompactOutputProtocol, TFieldIdentifier, TListIdentifier, TOutputProtocol, TStructIdentifier, TType,
 };
@@ -23,6 +21,8 @@ const GROUP_CELLS: usize = 2 << 20;
 const MIN_GROUP_ROWS: usize = 1024;
 /// But a group is held in memory, so in a very wide table it gets fewer rows.
 const MAX_GROUP_CELLS: usize = 16 << 20;
+/// So many rows are taken column by column, and stay in the cache meanwhile.
+const TILE_ROWS: usize = 128;
 
 type Protocol<'a> = TCompactOutputProtocol<&'a mut Vec<u8>>;
 
@@ -82,12 +82,13 @@ impl Writer {
     }
 
     /// Takes rows, and writes the row groups that they complete.
-    pub(crate) fn write(&mut self, columns: &[Stored], output: &mut Output) -> Result<(), Error> {
-        let (mut start, rows) = (0, columns[0].valid.len());
+    pub(crate) fn write(&mut self, stored: &Stored, output: &mut Output) -> Result<(), Error> {
+        let width = self.types.len();
+        let (mut start, rows) = (0, stored.valid.len() / width);
         while start < rows {
-            let end = rows.min(start + self.group_rows - self.pages[0].valid.len());
-            for ((page, column), &kind) in self.pages.iter_mut().zip(columns).zip(&self.types) {
-                page.extend(column, kind, start..end);
+            let end = rows.min(start + TILE_ROWS.min(self.group_rows - self.pages[0].valid.len()));
+            for (column, (page, &kind)) in self.pages.iter_mut().zip(&self.types).enumerate() {
+                page.extend(stored, kind, (start..end).map(|row| row * width + column));
             }
             if self.pages[0].valid.len() == self.group_rows {
                 self.write_group(output)?;
@@ -244,26 +245,33 @@ fn column_element(name: &str, kind: ColumnType) -> format::SchemaElement {
 }
 
 impl OpenPage {
-    fn extend(&mut self, column: &Stored, kind: ColumnType, rows: Range<usize>) {
-        let valid = &column.valid[rows.clone()];
-        self.valid.extend_from_slice(valid);
+    /// Adds the stored cells at these `positions`.
+    fn extend(
+        &mut self,
+        stored: &Stored,
+        kind: ColumnType,
+        positions: impl ExactSizeIterator<Item = usize> + Clone,
+    ) {
+        let before = self.valid.len();
+        self.valid.extend(positions.clone().map(|at| stored.valid[at]));
+        let (cells, valid) = (positions.clone().map(|at| stored.cells[at]), &self.valid[before..]);
         match kind {
-            ColumnType::Float => push_valid(&mut self.numbers, &column.floats[rows], valid, f64::to_le_bytes),
-            ColumnType::Integer => {
-                let integers = &column.integers[rows];
-                if self.numbers.is_empty() && integers.iter().fold(0, |all, number| all | number) & !1 == 0 {
-                    return push_valid(&mut self.bits, integers, valid, |number| number == 1);
-                }
-                self.numbers.extend(self.bits.drain(..).map(|bit| i64::from(bit).to_le_bytes()));
-                push_valid(&mut self.numbers, integers, valid, i64::to_le_bytes);
+            ColumnType::Integer
+                if self.numbers.is_empty() && cells.clone().fold(0, |all, cell| all | cell) <= 1 =>
+            {
+                push_valid(&mut self.bits, cells.map(|cell| cell == 1), valid);
+            }
+            ColumnType::Integer | ColumnType::Float => {
+                self.numbers.extend(self.bits.drain(..).map(|bit| u64::from(bit).to_le_bytes()));
+                push_valid(&mut self.numbers, cells.map(u64::to_le_bytes), valid);
             }
             ColumnType::Text => {
-                for row in rows.filter(|&row| column.valid[row]) {
-                    push_sized(&mut self.texts, column.texts[row].as_bytes());
+                for at in positions.filter(|&at| stored.valid[at]) {
+                    push_sized(&mut self.texts, stored.text(at).as_bytes());
                 }
             }
             ColumnType::Names => {
-                rows.for_each(|row| self.push_list(column.valid[row].then(|| column.names(row))))
+                positions.for_each(|at| self.push_list(stored.valid[at].then(|| stored.names(at))))
             }
         }
     }
@@ -318,15 +326,16 @@ impl OpenPage {
 }
 
 /// Adds the values that are not null, without a branch on each, which could not be predicted.
-fn push_valid<T: Copy, Kept>(all: &mut Vec<Kept>, values: &[T], valid: &[bool], encode: impl Fn(T) -> Kept) {
-    let mut end = all.len();
-    all.extend(values.iter().copied().map(&encode));
+fn push_valid<T: Copy>(all: &mut Vec<T>, values: impl Iterator<Item = T>, valid: &[bool]) {
+    let start = all.len();
+    all.extend(values);
     if !valid.iter().fold(true, |all, valid| all & valid) {
-        for (&value, &valid) in values.iter().zip(valid) {
-            all[end] = encode(value);
-            end += usize::from(valid);
+        let (added, mut kept) = (&mut all[start..], 0);
+        for (at, &valid) in valid.iter().enumerate() {
+            added[kept] = added[at];
+            kept += usize::from(valid);
         }
-        all.truncate(end);
+        all.truncate(start + kept);
     }
 }
 

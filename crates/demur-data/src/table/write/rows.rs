@@ -43,30 +43,38 @@ pub(crate) enum Store {
         bytes: Vec<u8>,
         keys: Arc<[String]>,
     },
-    /// Only a spreadsheet `shows_marks` for its nulls.
-    Columns {
-        columns: Vec<Stored>,
-        shows_marks: bool,
-    },
+    Typed(Stored),
 }
 
-/// One column. Only the vector of its type is used, and a null has a placeholder in it. Lists have their names in
-/// `texts`, and where each list ends in `integers`.
+/// Cells row by row, for a format that is not text.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stored {
-    pub(crate) texts: Texts,
-    pub(crate) integers: Vec<i64>,
-    pub(crate) floats: Vec<f64>,
+    /// The bits of a number, or a position in `texts`. A list has its start in the upper half and its end in the lower.
+    /// A null whole number is 0, and any null is its mark's position if the format `shows_marks`.
+    pub(crate) cells: Vec<u64>,
     pub(crate) valid: Vec<bool>,
-    /// For each null, what a spreadsheet shows in its place.
-    pub(crate) marks: Texts,
+    texts: Texts,
+    shows_marks: bool,
 }
 
 impl Stored {
-    /// A row's list.
-    pub(crate) fn names(&self, row: usize) -> impl ExactSizeIterator<Item = &str> {
-        let start = row.checked_sub(1).map_or(0, |before| self.integers[before]);
-        (start as usize..self.integers[row] as usize).map(|name| &self.texts[name])
+    pub(crate) fn new(shows_marks: bool) -> Self {
+        Self { shows_marks, ..Self::default() }
+    }
+
+    pub(crate) fn text(&self, at: usize) -> &str {
+        &self.texts[self.cells[at] as usize]
+    }
+
+    pub(crate) fn names(&self, at: usize) -> impl ExactSizeIterator<Item = &str> {
+        ((self.cells[at] >> 32) as u32..self.cells[at] as u32).map(|name| &self.texts[name as usize])
+    }
+
+    /// Keeps texts, and gives the position of the first.
+    fn keep<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) -> u64 {
+        let first = self.texts.len() as u64;
+        self.texts.extend(texts);
+        first
     }
 }
 
@@ -85,7 +93,7 @@ impl Rows {
                 Some(dialect) => write_text(bytes, text, dialect, false),
                 None => write_json(bytes, text),
             },
-            |column| column.texts.push(text),
+            |stored| stored.keep([text]),
         );
     }
 
@@ -96,7 +104,7 @@ impl Rows {
             0..=9 => bytes.push(b'0' + number as u8),
             _ => bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
         };
-        self.add(ColumnType::Integer, write, |column| column.integers.push(number));
+        self.add(ColumnType::Integer, write, |_| number.cast_unsigned());
     }
 
     /// Adds a number, in the shortest digits that read back as the same. NaN is written as a null.
@@ -111,11 +119,19 @@ impl Rows {
             None if number.is_infinite() => write_json(bytes, number.to_string()),
             None => bytes.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
         };
-        self.add(ColumnType::Float, write, |column| column.floats.push(number));
+        self.add(ColumnType::Float, write, |_| number.to_bits());
     }
 
     /// Adds each of these [floats](Self::float).
     pub fn floats(&mut self, numbers: &[f64]) {
+        if let Store::Typed(stored @ Stored { shows_marks: false, .. }) = &mut self.store
+            && are_all(&self.types[self.column..], numbers.len(), ColumnType::Float)
+        {
+            stored.valid.extend(numbers.iter().map(|number| !number.is_nan()));
+            stored.cells.extend(numbers.iter().map(|number| number.to_bits()));
+            self.column += numbers.len() - 1;
+            return self.advance();
+        }
         let is_json = matches!(self.store, Store::JsonLines { .. });
         let is_plain =
             is_json || matches!(self.store, Store::Delimited { dialect, .. } if dialect.has_plain_numbers());
@@ -132,7 +148,7 @@ impl Rows {
                     bytes.truncate(end);
                 };
                 if digits.length > 0 {
-                    self.add(ColumnType::Float, write, |_| {})
+                    self.add(ColumnType::Float, write, |_| 0)
                 } else {
                     self.float(number)
                 }
@@ -144,9 +160,7 @@ impl Rows {
     #[inline]
     pub fn labels(&mut self, labels: impl ExactSizeIterator<Item = Option<bool>> + Clone, mark: &str) {
         let run = self.column..self.column + labels.len();
-        let are_integers =
-            |types: &[ColumnType]| types.iter().fold(true, |all, &own| all & (own == ColumnType::Integer));
-        let fits = !run.is_empty() && self.types.get(run.clone()).is_some_and(are_integers);
+        let fits = are_all(&self.types[self.column..], run.len(), ColumnType::Integer);
         // A label's value cannot be foreseen, so where it can be helped no branch depends on it.
         let code = |label: Option<bool>| label.map_or(2, usize::from);
         match &mut self.store {
@@ -164,11 +178,9 @@ impl Rows {
                     bytes.truncate(bytes.len() - 3 * usize::from(label.is_some()));
                 }
             }
-            Store::Columns { columns, shows_marks: false } if fits => {
-                for (column, label) in columns[run.clone()].iter_mut().zip(labels) {
-                    column.valid.push(label.is_some());
-                    column.integers.push((label == Some(true)).into());
-                }
+            Store::Typed(stored) if fits && !stored.shows_marks => {
+                stored.valid.extend(labels.clone().map(|label| label.is_some()));
+                stored.cells.extend(labels.map(|label| u64::from(label == Some(true))));
             }
             _ => {
                 return labels.for_each(|label| match label {
@@ -187,9 +199,8 @@ impl Rows {
             Some(dialect) => write_text(bytes, &json_list(names.clone()), dialect, false),
             None => bytes.extend_from_slice(json_list(names.clone()).as_bytes()),
         };
-        self.add(ColumnType::Names, write, |column| {
-            column.texts.extend(names.clone());
-            column.integers.push(column.texts.len() as i64);
+        self.add(ColumnType::Names, write, |stored| {
+            stored.keep(names.clone()) << 32 | stored.texts.len() as u64
         });
     }
 
@@ -211,16 +222,10 @@ impl Rows {
                 bytes.extend_from_slice(keys[self.column].as_bytes());
                 bytes.extend_from_slice(b"null");
             }
-            Store::Columns { columns, shows_marks } => {
-                let column = &mut columns[self.column];
-                column.valid.push(false);
-                column.marks.extend(shows_marks.then_some(mark));
-                match self.types[self.column] {
-                    ColumnType::Text => column.texts.push(""),
-                    ColumnType::Integer => column.integers.push(0),
-                    ColumnType::Float => column.floats.push(0.0),
-                    ColumnType::Names => column.integers.push(column.texts.len() as i64),
-                }
+            Store::Typed(stored) => {
+                let cell = if stored.shows_marks { stored.keep([mark]) } else { 0 };
+                stored.cells.push(cell);
+                stored.valid.push(false);
             }
         }
         self.advance();
@@ -232,7 +237,7 @@ impl Rows {
         &mut self,
         kind: ColumnType,
         write: impl FnOnce(&mut Vec<u8>, Option<Dialect>),
-        store: impl FnOnce(&mut Stored),
+        store: impl FnOnce(&mut Stored) -> u64,
     ) {
         if self.types[self.column] != kind {
             self.mistyped.get_or_insert(self.column);
@@ -243,9 +248,10 @@ impl Rows {
                 bytes.extend_from_slice(keys[self.column].as_bytes());
                 write(bytes, None);
             }
-            Store::Columns { columns, .. } => {
-                columns[self.column].valid.push(true);
-                store(&mut columns[self.column]);
+            Store::Typed(stored) => {
+                let cell = store(stored);
+                stored.cells.push(cell);
+                stored.valid.push(true);
             }
         }
         self.advance();
@@ -261,6 +267,12 @@ impl Rows {
             _ => {}
         }
     }
+}
+
+/// Whether `types` start with `count` of this kind, and that is some. Without an early exit it is vectorised.
+#[inline]
+fn are_all(types: &[ColumnType], count: usize, kind: ColumnType) -> bool {
+    (1..=types.len()).contains(&count) && types[..count].iter().fold(true, |all, &own| all & (own == kind))
 }
 
 fn write_json(bytes: &mut Vec<u8>, text: impl AsRef<str>) {

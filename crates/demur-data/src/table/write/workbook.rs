@@ -2,7 +2,7 @@
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, Worksheet};
 
-use super::rows::{ColumnType, Stored};
+use super::rows::{ColumnType, Stored, json_list};
 use crate::{Error, panics};
 
 /// Excel's limits. The first row has the names.
@@ -33,41 +33,36 @@ impl Writer {
         Ok(Self { workbook, sheet, rows: 0 })
     }
 
-    pub(super) fn add(&mut self, types: &[ColumnType], columns: &[Stored]) -> Result<(), Error> {
-        if self.rows + columns[0].valid.len() > MAX_ROWS {
+    pub(super) fn add(&mut self, types: &[ColumnType], stored: &Stored) -> Result<(), Error> {
+        if self.rows + stored.valid.len() / types.len() > MAX_ROWS {
             return Err(failed(format_args!("a sheet has at most {MAX_ROWS} rows below the names")));
         }
-        guarded(|| self.add_rows(types, columns))
+        guarded(|| self.add_rows(types, stored))
     }
 
     /// Text is written as text, so that no cell is run as a formula.
-    fn add_rows(&mut self, types: &[ColumnType], columns: &[Stored]) -> Result<(), Error> {
-        let mut marks: Vec<_> = columns.iter().map(|column| column.marks.iter()).collect();
-        for at in 0..columns[0].valid.len() {
-            self.rows += 1;
-            let (sheet, row) = (&mut self.sheet, self.rows as u32);
-            for (((position, column), kind), marks) in (0..).zip(columns).zip(types).zip(&mut marks) {
-                match kind {
-                    _ if !column.valid[at] => {
-                        sheet.write_string(row, position, marks.next().unwrap_or_default())
-                    }
-                    ColumnType::Text => {
-                        sheet.write_string(row, position, fitting(&column.texts[at], row, position)?)
-                    }
-                    ColumnType::Names => sheet.write_string(
-                        row,
-                        position,
-                        fitting(&super::rows::json_list(column.names(at)), row, position)?,
-                    ),
-                    // Excel keeps 15 digits.
-                    ColumnType::Integer if column.integers[at].unsigned_abs() >= 10_u64.pow(15) => {
-                        sheet.write_string(row, position, column.integers[at].to_string())
-                    }
-                    ColumnType::Integer => sheet.write_number(row, position, column.integers[at] as f64),
-                    ColumnType::Float => sheet.write_number(row, position, column.floats[at]),
+    fn add_rows(&mut self, types: &[ColumnType], stored: &Stored) -> Result<(), Error> {
+        for (at, &cell) in stored.cells.iter().enumerate() {
+            let column = at % types.len();
+            self.rows += usize::from(column == 0);
+            let (sheet, row, position) = (&mut self.sheet, self.rows as u32, column as u16);
+            let integer = cell.cast_signed();
+            match types[column] {
+                _ if !stored.valid[at] => sheet.write_string(row, position, stored.text(at)),
+                ColumnType::Text => {
+                    sheet.write_string(row, position, fitting(stored.text(at), row, position)?)
                 }
-                .map_err(failed)?;
+                ColumnType::Names => {
+                    sheet.write_string(row, position, fitting(&json_list(stored.names(at)), row, position)?)
+                }
+                // Excel keeps 15 digits.
+                ColumnType::Integer if integer.unsigned_abs() >= 10_u64.pow(15) => {
+                    sheet.write_string(row, position, integer.to_string())
+                }
+                ColumnType::Integer => sheet.write_number(row, position, integer as f64),
+                ColumnType::Float => sheet.write_number(row, position, f64::from_bits(cell)),
             }
+            .map_err(failed)?;
         }
         Ok(())
     }

@@ -61,8 +61,6 @@ impl TableWriter {
                 Store::Delimited { bytes: Vec::new(), dialect },
             )
         };
-        let columns =
-            |shows_marks| Store::Columns { columns: vec![Stored::default(); names.len()], shows_marks };
         let is_foreign = FOREIGN.contains(&extension(uncompressed(path)).as_str());
         let (encoder, store) = match Some(Format::of(path).unwrap_or(Format::Csv)).filter(|_| !is_foreign) {
             Some(Format::Csv) => delimited(dialect),
@@ -78,11 +76,12 @@ impl TableWriter {
                 let keys = names.iter().enumerate().map(key).collect();
                 (Encoder::Text { header: Vec::new() }, Store::JsonLines { bytes: Vec::new(), keys })
             }
-            Some(Format::Parquet) => {
-                (Encoder::Parquet(Box::new(parquet::Writer::new(&names, &types))), columns(false))
-            }
+            Some(Format::Parquet) => (
+                Encoder::Parquet(Box::new(parquet::Writer::new(&names, &types))),
+                Store::Typed(Stored::new(false)),
+            ),
             Some(Format::Workbook) => {
-                (Encoder::Workbook(Box::new(workbook::Writer::new(&names)?)), columns(true))
+                (Encoder::Workbook(Box::new(workbook::Writer::new(&names)?)), Store::Typed(Stored::new(true)))
             }
             _ => {
                 return refuse(
@@ -112,10 +111,8 @@ impl TableWriter {
                 self.output.write(&std::mem::take(header))?;
                 self.output.write(&bytes)
             }
-            (Encoder::Parquet(writer), Store::Columns { columns, .. }) => {
-                writer.write(&columns, &mut self.output)
-            }
-            (Encoder::Workbook(writer), Store::Columns { columns, .. }) => writer.add(&rows.types, &columns),
+            (Encoder::Parquet(writer), Store::Typed(stored)) => writer.write(&stored, &mut self.output),
+            (Encoder::Workbook(writer), Store::Typed(stored)) => writer.add(&rows.types, &stored),
             _ => Err(foreign()),
         }
     }

@@ -35,6 +35,8 @@ pub(super) enum Kind {
         signed: bool,
     },
     Date,
+    /// Months, days and milliseconds.
+    Interval,
     Time {
         unit: i128,
     },
@@ -79,6 +81,7 @@ impl Kind {
             (_, ConvertedType::TIMESTAMP_MILLIS, _) => Self::Timestamp { unit: 1_000_000, zone: None },
             (_, ConvertedType::TIMESTAMP_MICROS, _) => Self::Timestamp { unit: 1000, zone: None },
             (_, ConvertedType::DATE, _) => Self::Date,
+            (_, ConvertedType::INTERVAL, _) => Self::Interval,
             (_, ConvertedType::UINT_32 | ConvertedType::UINT_64, _) => Self::Unsigned,
             (_, ConvertedType::DECIMAL, _) if column.type_scale() <= MAX_SCALE => {
                 Self::Decimal { scale: column.type_scale() as usize }
@@ -126,7 +129,7 @@ impl Kind {
         let bytes = stored.clone().map(|value| value.len() as u64).sum::<u64>();
         memory::check(2 * bytes).map_err(|lack| format!("its values {lack}"))?;
         Ok(Values::Texts(match self {
-            Self::Text => stored.map(str::from_utf8).collect::<Result<Texts, _>>()?,
+            Self::Text => Texts::from_bytes(stored).ok_or("its text is not UTF-8")?,
             Self::Half => {
                 let number = |bytes: &[u8]| Ok(half::f16::from_le_bytes(bytes.try_into()?).to_f64());
                 return stored.map(number).collect::<Result<_, Fault>>().map(Values::Floats);
@@ -143,6 +146,7 @@ impl Kind {
             Self::Wide { signed: false } => {
                 stored.map(|bytes| BigUint::from_bytes_le(bytes).to_string()).collect()
             }
+            Self::Interval => stored.map(interval).collect(),
             Self::FixedBinary => {
                 stored.map(|bytes| if bytes.len() == 16 { uuid(bytes) } else { hex(bytes) }).collect()
             }
@@ -206,6 +210,11 @@ fn decimal(value: impl ToString, scale: usize) -> String {
     let digits = format!("{digits:0>width$}", width = scale + 1);
     let (whole, fraction) = digits.split_at(digits.len() - scale);
     format!("{sign}{whole}.{}", fraction.trim_end_matches('0')).trim_end_matches('.').to_owned()
+}
+
+fn interval(bytes: &[u8]) -> String {
+    let parts = bytes.as_chunks().0.iter().zip(["m", "d", "ms"]);
+    parts.map(|(&count, unit)| format!("{}{unit}", u32::from_le_bytes(count))).collect()
 }
 
 fn hex(bytes: &[u8]) -> String {
