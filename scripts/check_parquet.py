@@ -121,7 +121,7 @@ def check_reader(demur: str, path: Path) -> int:
 
 def check_writer(demur: str, source: Path, path: Path) -> None:
     """Has pyarrow read what demur writes, in one row group and in several."""
-    for rows, groups in [(500, 1), (400_000, 2)]:
+    for rows, groups in [(500, 1), (40_000, 2)]:
         expected = synthetic(rows)
         pq.write_table(pa.table(expected), source)
         run(demur, "convert", source, path, "--id", "id", "--labels", "sea,sunset")

@@ -36,6 +36,16 @@ impl Block {
         Self { rows, width, values: if sparse { empty } else { Storage::Dense(vec![0.0; rows * width]) } }
     }
 
+    pub(super) fn dense(rows: usize, width: usize, values: Vec<f64>) -> Self {
+        Self { rows, width, values: Storage::Dense(values) }
+    }
+
+    /// Whether a dense block has a finite number there.
+    #[inline]
+    pub(super) fn has_number(&self, row: usize, feature: u32) -> bool {
+        matches!(&self.values, Storage::Dense(values) if values[row * self.width + feature as usize].is_finite())
+    }
+
     #[inline]
     pub(super) fn set(&mut self, row: usize, feature: u32, value: f64) {
         match &mut self.values {

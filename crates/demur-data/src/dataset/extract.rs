@@ -22,51 +22,21 @@ enum Target {
     Other,
     Number(u32),
     Category(u32),
+    /// The matrix has 0 in a text's place.
+    Text(u32),
     Label(u32),
-}
-
-/// What may be done with a stored number of an ARFF or LIBSVM row, without making a cell of it.
-#[derive(Clone, Copy)]
-enum Shortcut {
-    None,
-    /// It is this feature's value, or its category's code.
-    Feature(u32),
-    /// If it is 0 or 1, it is this label's value.
-    Label(u32),
-}
-
-/// Columns that are read all at once, and the feature or the label that each is.
-#[derive(Default)]
-struct Bulk {
-    columns: Vec<usize>,
-    positions: Vec<u32>,
-}
-
-impl Bulk {
-    fn push(&mut self, column: usize, position: u32) {
-        self.columns.push(column);
-        self.positions.push(position);
-    }
-
-    fn pairs(&self) -> impl Iterator<Item = (&usize, &u32)> {
-        self.columns.iter().zip(&self.positions)
-    }
-
-    fn row<'a, T>(&self, values: &'a [T], row: usize) -> &'a [T] {
-        &values[row * self.columns.len()..][..self.columns.len()]
-    }
 }
 
 /// A [`Layout`] bound to the columns of one file.
 pub(super) struct Extractor {
     targets: Vec<Target>,
-    shortcuts: Vec<Shortcut>,
-    numbers: Bulk,
-    plain_labels: Bulk,
-    /// Those with a target that are read cell by cell.
-    other_columns: Vec<usize>,
+    /// The column of each feature and of each label that the file has.
+    feature_columns: Vec<usize>,
+    label_columns: Vec<usize>,
+    /// By column of ARFF or LIBSVM, whether what a row stores is the feature's value or code, or the label's 0 or 1.
+    is_direct: Vec<bool>,
     /// Columns that are looked up in every row, since leaving them out of a sparse row does not mean 0.
-    looked_up: Vec<(usize, Target)>,
+    looked_up: Vec<usize>,
     /// For each feature; empty for a numeric one.
     pub(super) categories: Vec<Categories>,
     labels: usize,
@@ -107,22 +77,17 @@ impl Extractor {
             ColumnKind::Numeric | ColumnKind::Text => Categories::default(),
         });
         let texts = layout.features.iter().filter(|feature| feature.kind == ColumnKind::Text);
+        let list = layout.list.as_ref().map(|(name, syntax)| find(name).map(|column| (column, syntax)));
         let mut extractor = Self {
             targets: vec![Target::Other; schema.names.len()],
-            shortcuts: Vec::new(),
-            numbers: Bulk::default(),
-            plain_labels: Bulk::default(),
-            other_columns: Vec::new(),
+            feature_columns: Vec::new(),
+            label_columns: Vec::new(),
+            is_direct: Vec::new(),
             looked_up: Vec::new(),
             categories: categories.collect(),
             labels: layout.labels.len(),
             label_values: layout.label_values.clone(),
-
-            list: layout
-                .list
-                .as_ref()
-                .map(|(name, syntax)| find(name).map(|at| (at, syntax.clone())))
-                .transpose()?,
+            list: list.transpose()?.map(|(column, syntax)| (column, syntax.clone())),
             open_list: layout.open_list.as_ref().map(find).transpose()?,
             ids: layout.ids.iter().map(find).collect::<Result<_, _>>()?,
             texts: texts.map(|feature| find(&feature.name)).collect::<Result<_, _>>()?,
@@ -130,10 +95,10 @@ impl Extractor {
             sparse,
             format: schema.format,
         };
-        let features = layout.features.iter().zip(0..).filter_map(|(feature, at)| match feature.kind {
-            ColumnKind::Numeric => Some((&feature.name, Target::Number(at))),
-            ColumnKind::Nominal(_) => Some((&feature.name, Target::Category(at))),
-            ColumnKind::Text => None,
+        let features = layout.features.iter().zip(0..).map(|(feature, at)| match feature.kind {
+            ColumnKind::Numeric => (&feature.name, Target::Number(at)),
+            ColumnKind::Nominal(_) => (&feature.name, Target::Category(at)),
+            ColumnKind::Text => (&feature.name, Target::Text(at)),
         });
         let labels = layout.labels.iter().zip(0..).map(|(name, at)| (name, Target::Label(at)));
         for (name, target) in features.chain(labels) {
@@ -148,25 +113,14 @@ impl Extractor {
                     format!("one column would serve as {} and as another; add the other", quote(name));
                 return Err(schema.error(message));
             }
+            let is_label = matches!(target, Target::Label(_));
+            if is_label { &mut extractor.label_columns } else { &mut extractor.feature_columns }.push(column);
         }
         if matches!(schema.format, Format::Arff | Format::Libsvm) && !schema.long {
-            for (column, content) in schema.contents.iter().enumerate() {
-                if !extractor.is_zero(extractor.targets[column], omitted(content)) {
-                    extractor
-                        .looked_up
-                        .push((column, std::mem::replace(&mut extractor.targets[column], Target::Other)));
-                }
-                extractor.shortcuts.push(extractor.shortcut(extractor.targets[column], content));
-            }
-        }
-        for (column, &target) in extractor.targets.iter().enumerate() {
-            match target {
-                Target::Other => {}
-                Target::Number(feature) => extractor.numbers.push(column, feature),
-                Target::Label(label) if layout.label_values.is_empty() => {
-                    extractor.plain_labels.push(column, label)
-                }
-                _ => extractor.other_columns.push(column),
+            for (column, (content, &target)) in schema.contents.iter().zip(&extractor.targets).enumerate() {
+                let omits_zeros = extractor.is_zero(target, omitted(content));
+                extractor.looked_up.extend((!omits_zeros).then_some(column));
+                extractor.is_direct.push(omits_zeros && extractor.is_direct(target, content));
             }
         }
         Ok(extractor)
@@ -174,14 +128,8 @@ impl Extractor {
 
     /// The columns that it looks at.
     pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
-        let placed = (0..self.targets.len()).filter(|&column| self.targets[column] != Target::Other);
-        let looked_up = self.looked_up.iter().map(|&(column, _)| column);
-        let list = self.list.iter().map(|&(column, _)| column).chain(self.open_list);
-        placed
-            .chain(looked_up)
-            .chain(list)
-            .chain(self.ids.iter().chain(&self.texts).copied())
-            .chain(self.fold)
+        let single = self.list.iter().map(|&(column, _)| column).chain(self.open_list).chain(self.fold);
+        self.feature_columns.iter().chain(&self.label_columns).chain(&self.ids).copied().chain(single)
     }
 
     /// How many cells it makes of a row that stores nothing.
@@ -195,32 +143,25 @@ impl Extractor {
         self.label_values.read(cell, self.format)
     }
 
-    fn shortcut(&self, target: Target, content: &Content) -> Shortcut {
-        let values = |names: &[String]| {
-            names.iter().take(2).map(|name| self.label(Cell::Text(name))).collect::<Vec<_>>()
-        };
+    fn is_direct(&self, target: Target, content: &Content) -> bool {
         match (target, content) {
-            (Target::Number(feature), Content::Numbers { .. }) => Shortcut::Feature(feature),
-            (Target::Category(feature), Content::Categories(names))
-                if self.categories[feature as usize].names() == names =>
-            {
-                Shortcut::Feature(feature)
+            (Target::Number(_), Content::Numbers { .. }) => true,
+            (Target::Category(feature), Content::Categories(names)) => {
+                self.categories[feature as usize].names() == names
             }
-            (Target::Label(label), Content::Numbers { .. }) if self.label_values.is_empty() => {
-                Shortcut::Label(label)
-            }
-            (Target::Label(label), Content::Categories(names))
-                if values(names) == [Some(Some(false)), Some(Some(true))] =>
-            {
-                Shortcut::Label(label)
-            }
-            _ => Shortcut::None,
+            (Target::Label(_), Content::Numbers { .. }) => self.label_values.is_empty(),
+            (Target::Label(_), Content::Categories(names)) => names
+                .iter()
+                .take(2)
+                .map(|name| self.label(Cell::Text(name)))
+                .eq([Some(Some(false)), Some(Some(true))]),
+            _ => false,
         }
     }
 
     fn is_zero(&self, target: Target, cell: Cell<'_>) -> bool {
         match target {
-            Target::Other => true,
+            Target::Other | Target::Text(_) => true,
             Target::Number(_) => cell.number() == Ok(0.0),
             Target::Category(feature) => self.categories[feature as usize].position(&cell.text()) == Some(0),
             Target::Label(_) => self.label(cell) == Some(Some(false)),
@@ -231,45 +172,48 @@ impl Extractor {
         let (rows, width) = (batch.rows(), self.categories.len());
         batch.schema.check_room::<Option<bool>>(rows, self.labels, "labels")?;
         batch.schema.check_room::<f64>(rows, if self.sparse { 0 } else { width }, "features")?;
-        let mut piece = Piece {
-            features: Block::zeros(rows, width, self.sparse),
-            unseen: BTreeMap::new(),
-            labels: vec![Some(false); rows * self.labels],
-            lists: ListPiece::default(),
-
-            ids: self.ids.iter().map(|&column| batch.texts(column)).collect(),
-            texts: self
-                .texts
-                .iter()
-                .map(|&column| (0..rows).map(|row| batch.text(row, column).into()).collect())
-                .collect(),
-            folds: Vec::new(),
-            weighted: matches!(&*batch.cells, Cells::Entries(entries) if entries.weighted),
-        };
         let entries = if let Cells::Entries(entries) = &*batch.cells { Some(entries) } else { None };
-        let plain = |columns| if entries.is_some() { &[][..] } else { columns };
-        let numbers = batch.plain_numbers(plain(&self.numbers.columns));
-        let labels = batch.plain_labels(plain(&self.plain_labels.columns));
+        // The columns that are still to be read cell by cell.
+        let mut left = Vec::new();
+        let has_all = (self.feature_columns.len(), self.label_columns.len()) == (width, self.labels);
+        let is_plain = entries.is_none() && !self.sparse && has_all;
+        let (features, labels) = if is_plain {
+            (self.plain_features(batch, &mut left), self.plain_labels(batch, &mut left))
+        } else {
+            let all = self.feature_columns.iter().chain(&self.label_columns);
+            left = if entries.is_some() { self.looked_up.clone() } else { all.copied().collect() };
+            (Block::zeros(rows, width, self.sparse), vec![Some(false); rows * self.labels])
+        };
+        // The first fault in a row is the one to report.
+        left.sort_unstable();
+        let text_column = |&column: &usize| (0..rows).map(|row| batch.text(row, column).into()).collect();
+        let mut piece = Piece {
+            features,
+            unseen: BTreeMap::new(),
+            labels,
+            lists: ListPiece::default(),
+            ids: self.ids.iter().map(|&column| batch.texts(column)).collect(),
+            texts: self.texts.iter().map(text_column).collect(),
+            folds: Vec::new(),
+            weighted: entries.is_some_and(|entries| entries.weighted),
+        };
         for row in 0..rows {
-            match entries {
-                Some(entries) => self.place_stored(&mut piece, batch, entries, row)?,
-                None => self.place_dense(&mut piece, batch, row, &numbers, &labels)?,
+            if let Some(entries) = entries {
+                self.place_stored(&mut piece, batch, entries, row)?;
             }
-            for &(column, target) in &self.looked_up {
-                self.place(&mut piece, row, target, batch.cell(row, column))
-                    .ok_or_else(|| refusal(batch, row, column, target))?;
+            for &column in &left {
+                let target = self.targets[column];
+                if !matches!(target, Target::Number(at) if is_plain && piece.features.has_number(row, at)) {
+                    self.place(&mut piece, row, target, batch.cell(row, column))
+                        .ok_or_else(|| refusal(batch, row, column, target))?;
+                }
             }
             piece.features.end_row();
             if let Some((column, syntax)) = &self.list {
-                piece
-                    .lists
-                    .push(batch.cell(row, *column), syntax)
-                    .map_err(|message| batch.error(row, *column, message))?;
+                let refused = |column| move |message| batch.error(row, column, message);
+                piece.lists.push(batch.cell(row, *column), syntax).map_err(refused(*column))?;
                 if let Some(column) = self.open_list {
-                    piece
-                        .lists
-                        .add_missing(batch.cell(row, column), syntax)
-                        .map_err(|message| batch.error(row, column, message))?;
+                    piece.lists.add_missing(batch.cell(row, column), syntax).map_err(refused(column))?;
                 }
             }
             if let Some(column) = self.fold {
@@ -279,31 +223,25 @@ impl Extractor {
         Ok(piece)
     }
 
-    /// Places a row's cells, given the batch's plain numbers and labels.
-    fn place_dense(
-        &self,
-        piece: &mut Piece,
-        batch: &Batch,
-        row: usize,
-        numbers: &[f64],
-        labels: &[Option<Option<bool>>],
-    ) -> Result<(), Error> {
-        let (numbers, labels) = (self.numbers.row(numbers, row), self.plain_labels.row(labels, row));
-        let mut left = self.other_columns.clone();
-        for ((&column, &feature), &number) in self.numbers.pairs().zip(numbers) {
-            if number.is_finite() { piece.features.set(row, feature, number) } else { left.push(column) }
+    /// The features that can be read at once. It adds the columns that have other cells to `left`.
+    fn plain_features(&self, batch: &Batch, left: &mut Vec<usize>) -> Block {
+        let (columns, numbers) = (&self.feature_columns, batch.plain_numbers(&self.feature_columns));
+        let is_number = |column: usize| matches!(self.targets[column], Target::Number(_));
+        let has_gaps = numbers.iter().fold(false, |any, number| any | !number.is_finite());
+        left.extend(columns.iter().filter(|&&column| has_gaps || !is_number(column)));
+        Block::dense(batch.rows(), columns.len(), numbers)
+    }
+
+    /// The same for the labels.
+    fn plain_labels(&self, batch: &Batch, left: &mut Vec<usize>) -> Vec<Option<bool>> {
+        if self.label_values.is_empty() {
+            let labels = batch.plain_labels(&self.label_columns);
+            if labels.iter().fold(true, |all, label| all & label.is_some()) {
+                return labels.into_iter().map(Option::flatten).collect();
+            }
         }
-        let targets = &mut piece.labels[row * self.labels..];
-        for ((&column, &label), value) in self.plain_labels.pairs().zip(labels) {
-            if let Some(value) = *value { targets[label as usize] = value } else { left.push(column) }
-        }
-        // The first fault in the row is the one to report.
-        left.sort_unstable();
-        left.into_iter().try_for_each(|column| {
-            let target = self.targets[column];
-            self.place(piece, row, target, batch.cell(row, column))
-                .ok_or_else(|| refusal(batch, row, column, target))
-        })
+        left.extend(&self.label_columns);
+        vec![Some(false); batch.rows() * self.labels]
     }
 
     /// Places a row's cells, without those that a sparse row leaves out.
@@ -314,16 +252,19 @@ impl Extractor {
         entries: &Entries,
         row: usize,
     ) -> Result<(), Error> {
-        let refused = |column: usize| refusal(batch, row, column, self.targets[column]);
         for (column, value) in entries.stored(row) {
-            match self.shortcuts[column] {
-                Shortcut::Feature(feature) => piece.features.set(row, feature, value),
-                Shortcut::Label(label) if value == 0.0 || value == 1.0 => {
+            match (self.targets[column], self.is_direct[column]) {
+                (Target::Number(feature) | Target::Category(feature), true) => {
+                    piece.features.set(row, feature, value)
+                }
+                (Target::Label(label), true) if value == 0.0 || value == 1.0 => {
                     piece.labels[row * self.labels + label as usize] = Some(value == 1.0);
                 }
-                _ => {
+                _ if self.looked_up.binary_search(&column).is_ok() => {}
+                (target, _) => {
                     let cell = entries.cell(&batch.schema.contents[column], value);
-                    self.place(piece, row, self.targets[column], cell).ok_or_else(|| refused(column))?;
+                    self.place(piece, row, target, cell)
+                        .ok_or_else(|| refusal(batch, row, column, target))?;
                 }
             }
         }
@@ -334,7 +275,8 @@ impl Extractor {
     #[inline(always)]
     fn place(&self, piece: &mut Piece, row: usize, target: Target, cell: Cell<'_>) -> Option<()> {
         match target {
-            Target::Other => {}
+            Target::Text(feature) if !self.sparse => piece.features.set(row, feature, 0.0),
+            Target::Other | Target::Text(_) => {}
             Target::Number(feature) => {
                 piece.features.set(row, feature, cell.number().ok().filter(|number| !number.is_infinite())?);
             }

@@ -15,8 +15,9 @@ use crate::Error;
 use crate::table::source::BATCH_CELLS;
 
 const MAGIC: &[u8] = b"PAR1";
-/// A row group ends when it has this many cells.
+/// A row group ends when it has this many cells, or this many rows.
 const GROUP_CELLS: usize = 2 << 20;
+const MAX_GROUP_ROWS: usize = 1 << 15;
 /// Every group repeats the description of every column, which must not outweigh the data.
 const MIN_GROUP_ROWS: usize = 1024;
 /// But a group is held in memory, so in a very wide table it gets fewer rows.
@@ -75,7 +76,7 @@ impl Writer {
             names: names.to_vec(),
             types: types.to_vec(),
             pages: vec![OpenPage::default(); types.len()],
-            group_rows: (GROUP_CELLS / types.len()).max(min_rows),
+            group_rows: (GROUP_CELLS / types.len()).clamp(min_rows, MAX_GROUP_ROWS),
             groups: Vec::new(),
             written: 0,
         }
@@ -256,15 +257,6 @@ impl OpenPage {
         self.valid.extend(positions.clone().map(|at| stored.valid[at]));
         let (cells, valid) = (positions.clone().map(|at| stored.cells[at]), &self.valid[before..]);
         match kind {
-            ColumnType::Integer
-                if self.numbers.is_empty() && cells.clone().fold(0, |all, cell| all | cell) <= 1 =>
-            {
-                push_valid(&mut self.bits, cells.map(|cell| cell == 1), valid);
-            }
-            ColumnType::Integer | ColumnType::Float => {
-                self.numbers.extend(self.bits.drain(..).map(|bit| u64::from(bit).to_le_bytes()));
-                push_valid(&mut self.numbers, cells.map(u64::to_le_bytes), valid);
-            }
             ColumnType::Text => {
                 for at in positions.filter(|&at| stored.valid[at]) {
                     push_sized(&mut self.texts, stored.text(at).as_bytes());
@@ -272,6 +264,22 @@ impl OpenPage {
             }
             ColumnType::Names => {
                 positions.for_each(|at| self.push_list(stored.valid[at].then(|| stored.names(at))))
+            }
+            ColumnType::Integer | ColumnType::Float => {
+                if kind == ColumnType::Integer && self.numbers.is_empty() {
+                    let (known, mut all) = (self.bits.len(), 0);
+                    push_valid(
+                        &mut self.bits,
+                        cells.clone().inspect(|cell| all |= cell).map(|cell| cell == 1),
+                        valid,
+                    );
+                    if all <= 1 {
+                        return;
+                    }
+                    self.numbers.extend(self.bits[..known].iter().map(|&bit| u64::from(bit).to_le_bytes()));
+                    self.bits.clear();
+                }
+                push_valid(&mut self.numbers, cells.map(u64::to_le_bytes), valid);
             }
         }
     }
@@ -326,17 +334,15 @@ impl OpenPage {
 }
 
 /// Adds the values that are not null, without a branch on each, which could not be predicted.
-fn push_valid<T: Copy>(all: &mut Vec<T>, values: impl Iterator<Item = T>, valid: &[bool]) {
-    let start = all.len();
-    all.extend(values);
-    if !valid.iter().fold(true, |all, valid| all & valid) {
-        let (added, mut kept) = (&mut all[start..], 0);
-        for (at, &valid) in valid.iter().enumerate() {
-            added[kept] = added[at];
-            kept += usize::from(valid);
-        }
-        all.truncate(start + kept);
+fn push_valid<T: Copy + Default>(all: &mut Vec<T>, values: impl Iterator<Item = T>, valid: &[bool]) {
+    let (start, mut kept) = (all.len(), 0);
+    all.resize(start + valid.len(), T::default());
+    let added = &mut all[start..];
+    for (value, &valid) in values.zip(valid) {
+        added[kept] = value;
+        kept += usize::from(valid);
     }
+    all.truncate(start + kept);
 }
 
 /// Adds a page under this header, whose sizes it fills in, and gives what both would take uncompressed.

@@ -147,11 +147,7 @@ impl Rows {
                     bytes.extend_from_slice(&digits.bytes);
                     bytes.truncate(end);
                 };
-                if digits.length > 0 {
-                    self.add(ColumnType::Float, write, |_| 0)
-                } else {
-                    self.float(number)
-                }
+                if digits.length > 0 { self.add(ColumnType::Float, write, |_| 0) } else { self.float(number) }
             }
         }
     }

@@ -167,8 +167,10 @@ impl BatchSource for ParquetSource {
         if self.next_row == self.decoded.rows && !self.advance()? {
             return Ok(None);
         }
-        let start = self.next_row;
-        self.next_row = self.decoded.rows.min(start + BATCH_CELLS.div_ceil(self.origins.len()));
+        // Small batches stay in the cache, but each column's share of one should be worth a visit.
+        let (start, most_rows) = (self.next_row, BATCH_CELLS.div_ceil(self.origins.len()));
+        let rows = (most_rows / 4).max(most_rows.min(256));
+        self.next_row = self.decoded.rows.min(start + rows);
         Ok(Some(parsed(Cells::Typed(Arc::clone(&self.decoded), start..self.next_row))))
     }
 
