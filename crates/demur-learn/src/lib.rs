@@ -32,6 +32,7 @@ mod error;
 mod fitted;
 mod lbfgs;
 mod learner;
+mod lines;
 mod linfa_traits;
 mod logistic;
 mod memory;

@@ -77,12 +77,7 @@ impl Learner {
 
         let (shared, per_thread) = match self.base {
             Base::Logistic(Logistic { solver, .. }) => {
-                let batched = if sparse || !shape.starts_factored(shape.columns()) {
-                    links
-                } else {
-                    per_label.max((labels / 2.0).ceil())
-                };
-                let (shared, per_thread) = shape.working_bytes(batched as usize);
+                let (shared, per_thread) = shape.working_bytes(links as usize);
                 let copy =
                     if solver == Solver::Linfa { dense_copy + 64.0 * rows + 256.0 * inputs } else { 0.0 };
                 (shared + linear_models, per_thread.max(copy))

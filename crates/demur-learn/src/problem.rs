@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use demur_core::{Labels, Matrix, Observer};
+use demur_core::{Cancelled, Labels, Matrix, Observer};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
@@ -82,6 +82,14 @@ impl<'a> Problem<'a> {
     /// The features that the solvers see.
     pub(crate) fn width(&self) -> usize {
         self.features.columns()
+    }
+
+    /// Fits the links one by one, on all threads.
+    pub(crate) fn each_link<T: Send>(
+        &self,
+        fit: impl Fn(&Link) -> Result<T, Cancelled> + Sync,
+    ) -> Result<Vec<T>, Cancelled> {
+        self.plan.links.par_iter().with_max_len(1).map(&fit).collect()
     }
 
     /// A label's value as an input to a later link.

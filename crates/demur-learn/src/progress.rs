@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use demur_core::{Cancelled, Observer};
+use rayon::prelude::*;
 
 pub(crate) struct Progress<'a> {
     observer: &'a dyn Observer,
@@ -37,6 +38,13 @@ impl<'a> Progress<'a> {
     pub(crate) fn unconverged(&self) -> Vec<usize> {
         lock(&self.unconverged).iter().copied().collect()
     }
+}
+
+/// Joins the results of long tasks, in their order.
+pub(crate) fn concat<T: Send>(
+    tasks: impl IndexedParallelIterator<Item = Result<Vec<T>, Cancelled>>,
+) -> Result<Vec<T>, Cancelled> {
+    Ok(tasks.with_max_len(1).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

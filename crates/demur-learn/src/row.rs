@@ -31,20 +31,6 @@ impl Row {
         (0..problem.rows()).into_par_iter().with_min_len(256).map(one).collect()
     }
 
-    pub(crate) fn stored(&self) -> usize {
-        match self {
-            Self::Dense(values) => values.len(),
-            Self::Sparse(pairs) => pairs.len(),
-        }
-    }
-
-    pub(crate) fn pairs(&self) -> Option<&[(u32, f64)]> {
-        match self {
-            Self::Dense(_) => None,
-            Self::Sparse(pairs) => Some(pairs),
-        }
-    }
-
     pub(crate) fn squared_norm(&self) -> f64 {
         match self {
             Self::Dense(values) => simd::dot(values, values),

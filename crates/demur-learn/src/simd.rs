@@ -1,27 +1,31 @@
 //! Loops that the compiler vectorises, built for several instruction sets and chosen at run time.
 //!
-//! Sums are kept in a fixed number of lanes and nothing is fused, so every instruction set gives the same bits.
+//! Sums are kept in a fixed number of lanes, so every instruction set gives the same bits, unless a loop asks for `FUSED`.
 
 use std::ops::{Add, AddAssign, Deref, DerefMut};
 
-/// Builds each function for AVX-512, for AVX2 and for the target's baseline.
+/// Builds each function for AVX-512, for AVX2 and for the target's baseline. In its body, `FUSED` says whether
+/// `mul_add` is one instruction.
 macro_rules! vectorised {
     ($($(#[$doc:meta])* $vis:vis fn $name:ident($($input:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block)*) => {$(
         $(#[$doc])*
-        #[allow(unsafe_code)]
+        #[allow(unsafe_code, dead_code)]
         $vis fn $name($($input: $type),*) $(-> $output)? {
+            const FUSED: bool = cfg!(target_arch = "aarch64");
             #[cfg(target_arch = "x86_64")]
             {
+                const FUSED: bool = true;
+
                 #[target_feature(enable = "avx512f")]
                 fn avx512($($input: $type),*) $(-> $output)? $body
 
-                #[target_feature(enable = "avx2")]
+                #[target_feature(enable = "avx2,fma")]
                 fn avx2($($input: $type),*) $(-> $output)? $body
 
                 if is_x86_feature_detected!("avx512f") {
                     // SAFETY: the function is safe code, and the processor has the instructions it was built with.
                     return unsafe { avx512($($input),*) };
-                } else if is_x86_feature_detected!("avx2") {
+                } else if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
                     // SAFETY: as above.
                     return unsafe { avx2($($input),*) };
                 }
@@ -34,6 +38,28 @@ pub(crate) use vectorised;
 
 /// The `f32`s in the widest vector, and in a cache line.
 pub(crate) const LANES: usize = 16;
+
+/// The lanes that so many models get. Fewer take less of the cache.
+pub(crate) fn lanes_for(models: usize) -> usize {
+    models.next_power_of_two().clamp(LANES / 4, LANES)
+}
+
+/// Runs the body with a number of [lanes](lanes_for) as a constant.
+macro_rules! with_lanes {
+    ($lanes:expr, $name:ident => $body:expr) => {
+        with_lanes!($lanes, $name => $body, 4, 8, 16)
+    };
+    ($lanes:expr, $name:ident => $body:expr, $($count:literal),*) => {
+        match $lanes {
+            $($count => {
+                const $name: usize = $count;
+                $body
+            })*
+            _ => unreachable!("no other number of lanes is made"),
+        }
+    };
+}
+pub(crate) use with_lanes;
 
 /// eˣ for x ≤ 0, to about one unit in the last place. It stops at e⁻⁶⁰, clear of slow subnormal numbers.
 #[inline(always)]
@@ -93,47 +119,50 @@ vectorised! {
     pub(crate) fn add_scaled(target: &mut [f64], scale: f64, source: &[f64]) {
         target.iter_mut().zip(source).for_each(|(target, source)| *target += scale * source);
     }
+
+    pub(crate) fn add_scaled_single(target: &mut [f32], scale: f32, source: &[f32]) {
+        target.iter_mut().zip(source).for_each(|(target, source)| *target += scale * source);
+    }
 }
 
 /// Asks the processor to load the cache line that holds this value.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub(crate) fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it changes nothing that a program can see.
+    // SAFETY: every x86-64 processor has the instruction, and at any address it changes nothing that a program can see.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(value.cast());
     }
 }
 
 /// Numbers that start on a cache line, so that no vector load straddles two.
-pub(crate) struct Aligned<T = f32> {
-    values: Vec<T>,
+#[derive(Default)]
+pub(crate) struct Aligned {
+    values: Vec<f32>,
     start: usize,
 }
 
-impl<T: Clone + Default> Aligned<T> {
+impl Aligned {
     pub(crate) fn zeros(length: usize) -> Self {
-        const LINE: usize = 64;
-        let spare = LINE / size_of::<T>();
-        let mut values = vec![T::default(); length + spare];
-        let start = values.as_ptr().align_offset(LINE).min(spare);
+        let mut values = vec![0.0; length + LANES];
+        let start = values.as_ptr().align_offset(size_of::<[f32; LANES]>()).min(LANES);
         values.truncate(start + length);
         Self { values, start }
     }
 }
 
-impl<T> Deref for Aligned<T> {
-    type Target = [T];
+impl Deref for Aligned {
+    type Target = [f32];
 
-    fn deref(&self) -> &[T] {
+    fn deref(&self) -> &[f32] {
         &self.values[self.start..]
     }
 }
 
-impl<T> DerefMut for Aligned<T> {
-    fn deref_mut(&mut self) -> &mut [T] {
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [f32] {
         &mut self.values[self.start..]
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
 use crate::credal::bins::Cells;
-use crate::credal::stored::Stored;
+use crate::credal::counts::Stored;
 use crate::credal::terms::Terms;
 use crate::credal::{Bounds, Strategy};
 use crate::progress::lock;

@@ -1,9 +1,44 @@
 //! Everything that a chain keeps of its training rows.
 
 use demur_core::{Labels, Matrix};
+use serde::{Deserialize, Serialize};
 
-use crate::credal::bins::Cells;
-use crate::credal::links::{ByClass, Links, LinksBuilder};
+use crate::Error;
+use crate::credal::bins::{Attribute, Cells};
+use crate::credal::links::{ByClass, Links};
+
+/// Model files hold these fields in this order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    pub(crate) epsilon: f64,
+    pub(crate) order: Vec<usize>,
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) classes: Vec<ByClass>,
+    pub(crate) features: Vec<ByClass>,
+    pub(crate) links: Links,
+}
+
+impl Stored {
+    /// Whether parts that were read from a file fit together.
+    pub(crate) fn is_valid(&self) -> bool {
+        let labels = self.classes.len();
+        let mut sorted = self.order.clone();
+        sorted.sort_unstable();
+        check_epsilon(self.epsilon).is_ok()
+            && sorted.into_iter().eq(0..labels)
+            && Cells::new(&self.attributes).count().checked_mul(labels) == Some(self.features.len())
+            && self.links.pairs.len() == labels * labels.saturating_sub(1) / 2
+    }
+}
+
+pub(crate) fn check_epsilon(epsilon: f64) -> Result<(), Error> {
+    // The floor keeps ε/V, and so every logarithm, finite.
+    if (1e-100..=1.0).contains(&epsilon) {
+        Ok(())
+    } else {
+        Err(Error::parameter("epsilon", "above 0 and at most 1", epsilon))
+    }
+}
 
 /// Each label's known rows.
 pub(crate) fn classes(labels: &Labels) -> Vec<ByClass> {
@@ -50,11 +85,10 @@ pub(crate) fn links(labels: &Labels, order: &[usize]) -> Links {
     let sets: Vec<_> =
         order.iter().map(|&label| [false, true].map(|value| rows_where(label, value))).collect();
     let both = |a: &[u64], b: &[u64]| a.iter().zip(b).map(|(a, b)| (a & b).count_ones()).sum();
-    let mut counts = LinksBuilder::default();
-    for (position, classes) in sets.iter().enumerate() {
-        for earlier in &sets[..position] {
-            counts.push(earlier.each_ref().map(|value| classes.each_ref().map(|class| both(value, class))));
-        }
-    }
-    counts.finish()
+    let pairs = (0..sets.len()).flat_map(|link| (0..link).map(move |earlier| (link, earlier)));
+    pairs
+        .map(|(link, earlier)| {
+            sets[earlier].each_ref().map(|value| sets[link].each_ref().map(|class| both(value, class)))
+        })
+        .collect()
 }

@@ -29,7 +29,6 @@ mod chain;
 mod counts;
 mod links;
 mod params;
-mod stored;
 mod strategy;
 mod terms;
 

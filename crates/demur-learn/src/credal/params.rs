@@ -2,7 +2,7 @@ use demur_core::{Features, Labels, Random};
 
 use crate::Error;
 use crate::credal::chain::CredalChain;
-use crate::credal::stored::{Stored, check_epsilon};
+use crate::credal::counts::{Stored, check_epsilon};
 use crate::credal::{bins, counts};
 
 /// The settings of a fit. The defaults reproduce the paper.

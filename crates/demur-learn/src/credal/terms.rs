@@ -6,8 +6,8 @@
 
 use crate::credal::Bounds;
 use crate::credal::bins::Cells;
+use crate::credal::counts::Stored;
 use crate::credal::links::ByClass;
-use crate::credal::stored::Stored;
 
 /// What each value of each attribute adds to each label's bounds, at one s.
 #[derive(Debug)]

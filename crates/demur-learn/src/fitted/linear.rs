@@ -17,6 +17,12 @@ pub(crate) struct Hyperplane {
 }
 
 impl Hyperplane {
+    /// With its weights multiplied by this.
+    pub(crate) fn scaled(mut self, factor: f64) -> Self {
+        self.weights.iter_mut().for_each(|weight| *weight *= factor);
+        self
+    }
+
     pub(crate) fn is_valid(&self) -> bool {
         self.weights.iter().chain([&self.intercept]).all(|weight| weight.abs() <= 1e30)
     }

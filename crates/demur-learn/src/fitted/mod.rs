@@ -49,6 +49,13 @@ pub(crate) enum Models {
 pub(crate) const MAX_PADDING: usize = 1 << 20;
 
 impl Models {
+    /// Where a column is among the features that have weights.
+    #[inline]
+    fn place(&self, column: usize) -> Option<usize> {
+        let Self::Narrow { columns, .. } = self else { return Some(column) };
+        columns.binary_search(&u32::try_from(column).ok()?).ok()
+    }
+
     pub(crate) fn linear(problem: &Problem<'_>, hyperplanes: &[Hyperplane]) -> Self {
         let empty = problem.plan.features - problem.width();
         match &problem.columns {
@@ -100,9 +107,8 @@ impl Classifier {
     pub fn predict_probabilities(&self, features: &Matrix) -> Result<Array2<f64>, Error> {
         let plan = &self.0.plan;
         plan.predict(features, |first, outputs| match &self.0.models {
-            Models::Linear(models) => models.predict(plan, features, Some, first, outputs),
-            Models::Narrow { columns, models } => {
-                models.predict(plan, features, |column| place_among(columns, column), first, outputs);
+            Models::Linear(models) | Models::Narrow { models, .. } => {
+                models.predict(plan, features, |column| self.0.models.place(column), first, outputs);
             }
             Models::Rbf(models) => models.predict(plan, features, first, outputs),
         })
@@ -114,14 +120,14 @@ impl Classifier {
     /// Up to 10 labels, these are all sets with their exact weights. Beyond, they are 1,024 samples that the row seeds.
     pub fn predict_sets(&self, features: &Matrix) -> Result<(Array2<f64>, LabelSets), Error> {
         let (plan, refuse) = (&self.0.plan, |error: demur_core::Error| Error::Data(error.to_string()));
-        let (links, models, columns) = match (plan.chained_links(), &self.0.models) {
-            (Some(links), Models::Linear(models)) => (links, models, None),
-            (Some(links), Models::Narrow { columns, models }) => (links, models, Some(columns)),
-            _ => return Err(Error::Data("only one chain of linear links gives label sets".into())),
+        let (Some(links), Models::Linear(models) | Models::Narrow { models, .. }) =
+            (plan.chained_links(), &self.0.models)
+        else {
+            return Err(Error::Data("only one chain of linear links gives label sets".into()));
         };
         Error::check_width(plan.features, features.columns())?;
         check_values(features)?;
-        let place = |column| columns.map_or(Some(column), |columns| place_among(columns, column));
+        let place = |column| self.0.models.place(column);
         let mut sets = LabelSets::new(plan.labels()).map_err(refuse)?;
         let of_row = |row: usize| {
             let joint = RowJoint::new(plan, &links, models, &models.scores(features, place, row..row + 1));
@@ -134,10 +140,6 @@ impl Classifier {
         rows.into_iter().for_each(|(_, own)| sets.append(own));
         Ok((marginals, sets))
     }
-}
-
-fn place_among(columns: &[u32], column: usize) -> Option<usize> {
-    columns.binary_search(&u32::try_from(column).ok()?).ok()
 }
 
 impl<'de> Deserialize<'de> for Classifier {

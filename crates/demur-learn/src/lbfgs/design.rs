@@ -1,16 +1,21 @@
 //! The matrix Z = [1 | X | Y] that all links share, in single precision, and the products with it.
 
+use std::ops::Range;
+
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::loss::Loss;
-use super::shape::{BLOCK, Shape};
-use super::sparse::{Lanes, Lines, Product, multiply_to_double, multiply_to_single};
-use super::tall;
-use crate::algebra::{multiply, outer_square};
+use super::products::{
+    BLOCK, DenseRows, TOGETHER, Vectors, add_dense_sums, add_sparse, dense_scores, interleave,
+};
+use super::shape::Shape;
+use crate::algebra::outer_square;
 use crate::fitted::Hyperplane;
+use crate::lines::Lines;
 use crate::plan::Link;
 use crate::problem::Problem;
+use crate::simd::add_scaled_single;
 
 pub(crate) struct Design {
     pub(crate) shape: Shape,
@@ -21,16 +26,12 @@ pub(crate) struct Design {
     scales: Vec<f64>,
     /// The penalty is ½ Σ penalty · weight², for weights on the scaled columns.
     pub(super) penalties: Vec<f64>,
-    values: Values,
-    /// The non-zeros of Y once more, if the matrix is dense and suits the loops of [`tall`].
-    tall: Option<Lines>,
-}
-
-enum Values {
-    /// Row by row.
-    Dense(Vec<f32>),
-    /// Kept both ways, so that each product only reads its vectors.
-    Sparse { by_row: Lines, by_column: Lines },
+    /// [1 | X] row by row, if the features are dense. [`TOGETHER`] rows of zeros follow.
+    dense: Option<Vec<f32>>,
+    /// All other values. They are kept both ways, so that each product only reads its vectors.
+    by_row: Lines,
+    /// One for each band of rows, whose part of the vectors stays in cache.
+    by_column: Vec<Lines>,
 }
 
 /// The second moments of the columns under some weights of the rows.
@@ -39,6 +40,15 @@ pub(crate) enum Moments {
     Full(Mat<f64>),
     /// Its first column and its diagonal.
     Diagonal { sums: Vec<f64>, squares: Vec<f64> },
+}
+
+/// What is summed over the rows of each column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Summand {
+    Values,
+    Squares,
+    /// The squares, of which a tall dense matrix leaves most rows out.
+    SomeSquares,
 }
 
 impl Design {
@@ -50,49 +60,50 @@ impl Design {
         }
         let scales: Vec<f64> = largest.iter().map(|largest| 1.0 / largest).collect();
 
+        let dense = (!problem.is_sparse()).then(|| {
+            let mut values = vec![0.0; (rows + TOGETHER) * head];
+            values[..rows * head].par_chunks_mut(head).enumerate().with_min_len(BLOCK).for_each(
+                |(row, z)| {
+                    z[0] = 1.0;
+                    problem
+                        .for_each_centred(row, |column, x| z[1 + column] = (x * scales[1 + column]) as f32);
+                },
+            );
+            values
+        });
+        let label_values = problem.signs[..labels].iter().flatten().filter(|&&sign| sign >= 0).count();
+        let capacity = label_values + if dense.is_none() { rows + problem.features.stored() } else { 0 };
+        let by_row = Lines::new(rows, capacity, |row, lines| {
+            if dense.is_none() {
+                lines.push(0, 1.0);
+                problem.for_each_centred(row, |column, x| lines.push(1 + column, x * scales[1 + column]));
+            }
+            (0..labels).for_each(|label| lines.push(head + label, problem.input(label, row)));
+        });
+
         let varying = problem.plan.constants.iter().filter(|constant| constant.is_none()).count();
         let links_per_label = problem.plan.links.len().div_ceil(varying.max(1));
-        let mut shape = Shape { rows, head, labels, links_per_label, stored: None };
-        let values = if problem.is_sparse() {
-            let label_values = problem.signs[..labels].iter().flatten().filter(|&&sign| sign >= 0).count();
-            let mut by_row = Lines::with_capacity(rows, problem.features.stored() + rows + label_values);
-            for row in 0..rows {
-                visit_row(problem, &scales, row, |column, z| by_row.push(column, z));
-                by_row.end_line();
-            }
-            shape.stored = Some(by_row.stored());
-            Values::Sparse { by_column: by_row.transposed(scales.len()), by_row }
-        } else {
-            let mut values = vec![0.0; rows * scales.len()];
-            let each_row = values.par_chunks_mut(scales.len()).enumerate().with_min_len(BLOCK);
-            each_row
-                .for_each(|(row, values)| visit_row(problem, &scales, row, |column, z| values[column] = z));
-            Values::Dense(values)
-        };
-        let tall = match &values {
-            Values::Dense(values) if tall::suits(rows, head, scales.len()) => sparse_labels(values, shape),
-            _ => None,
-        };
-        let (tolerance, penalties) = (super::tolerance(c, rows), penalties(&scales, c));
-        Self { shape, loss, tolerance, scales, penalties, values, tall }
+        let stored = dense.is_none().then_some(by_row.stored());
+        // A band must hold many values for each column, or most of its time would go into starting them.
+        let band = (32 * scales.len() * rows / by_row.stored().max(1)).max(2048);
+        Self {
+            shape: Shape { rows, head, labels, links_per_label, stored },
+            loss,
+            tolerance: tolerance(c, rows),
+            penalties: penalties(&scales, c),
+            by_column: (0..rows)
+                .step_by(band)
+                .map(|first| by_row.transposed(first..rows.min(first + band), scales.len()))
+                .collect(),
+            by_row,
+            scales,
+            dense,
+        }
     }
 
     /// Poses the problem for another C, to another tolerance.
     pub(crate) fn set_c(&mut self, c: f64, tolerance: f64) {
         (self.penalties, self.tolerance) = (penalties(&self.scales, c), tolerance);
-    }
-
-    pub(crate) fn rows(&self) -> usize {
-        self.shape.rows
-    }
-
-    pub(crate) fn columns(&self) -> usize {
-        self.scales.len()
-    }
-
-    /// The columns that every link uses: the intercept and the features.
-    pub(crate) fn head(&self) -> usize {
-        self.shape.head
     }
 
     pub(crate) fn hyperplane(&self, weights: &[f64], link: &Link) -> Hyperplane {
@@ -109,90 +120,76 @@ impl Design {
         [hyperplane.intercept].into_iter().chain(weights).collect()
     }
 
-    fn dense<'a>(&self, values: &'a [f32], width: usize) -> MatRef<'a, f32> {
-        MatRef::from_row_major_slice(values, self.shape.rows, self.columns()).subcols(0, width)
-    }
-
-    /// These rows for the loops of [`tall`], if they suit the product.
-    fn tall_rows(
+    /// Each `step`-th block of the dense rows, and for each of some groups its share of the next such block.
+    fn dense_blocks(
         &self,
-        width: usize,
-        models: usize,
-        first: usize,
-        count: usize,
-    ) -> Option<tall::RowBlock<'_>> {
-        let (Values::Dense(values), Some(labels)) = (&self.values, &self.tall) else { return None };
-        let labels = (width > self.head()).then_some(labels);
-        let rows = tall::RowBlock { values, stride: self.columns(), head: self.head(), labels, first, count };
-        tall::VECTORS.contains(&models).then_some(rows)
+        step: usize,
+        groups: usize,
+    ) -> impl Iterator<Item = (Range<usize>, &[f32], Vec<&[f32]>)> {
+        let (Shape { rows, head, .. }, dense) = (self.shape, self.dense.as_deref().unwrap_or_default());
+        (0..if dense.is_empty() { 0 } else { rows }).step_by(step * BLOCK).map(move |first| {
+            let next = dense.get((first + step * BLOCK) * head..).unwrap_or_default();
+            let mut shares = Vec::from_iter(next.chunks((BLOCK * head).div_ceil(groups.max(1))).take(groups));
+            shares.resize(groups, &dense[..0]);
+            let end = rows.min(first + BLOCK);
+            (first..end, &dense[first * head..(end + TOGETHER) * head], shares)
+        })
     }
 
-    /// scores = Z · weights, on the first `width` columns. Both hold one model after another.
-    pub(super) fn scores(&self, width: usize, weights: &[f32], scores: &mut [f32], lanes: &mut Lanes) {
-        let models = weights.len() / width;
-        if let Some(rows) = self.tall_rows(width, models, 0, self.rows()) {
-            return tall::scores(rows, weights, scores);
-        }
-        match &self.values {
-            Values::Dense(values) => multiply(
-                MatMut::from_column_major_slice_mut(scores, self.shape.rows, models),
-                self.dense(values, width),
-                MatRef::from_column_major_slice(weights, width, models),
-            ),
-            Values::Sparse { by_row, .. } => {
-                let product = Product {
-                    matrix: by_row,
-                    places: self.columns(),
-                    lines: self.shape.rows,
-                    squared: false,
-                };
-                multiply_to_single(product, weights, scores, lanes);
-            }
-        }
-    }
-
-    /// sums = Zᵀ · factors on the first `width` columns, or the same with Z's entries squared. Both hold one model
-    /// after another.
-    pub(super) fn column_sums(
-        &self,
-        width: usize,
-        factors: &[f32],
-        squared: bool,
-        sums: &mut [f64],
-        lanes: &mut Lanes,
-    ) {
-        let models = factors.len() / self.shape.rows;
-        match &self.values {
-            Values::Dense(values) => {
-                let factor_matrix = MatRef::from_column_major_slice(factors, self.shape.rows, models);
-                sums.fill(0.0);
-                let mut part = vec![0.0; width * models];
-                let mut squares = Vec::new();
-                for (block, mut values) in values.chunks(BLOCK * self.columns()).enumerate() {
-                    let is_whole = values.len() == BLOCK * self.columns();
-                    if is_whole && let Some(rows) = self.tall_rows(width, models, block * BLOCK, BLOCK) {
-                        tall::add_column_sums(rows, factors, squared, sums);
-                        continue;
-                    }
-                    if squared {
-                        squares.clear();
-                        squares.extend(values.iter().map(|z| z * z));
-                        values = &squares;
-                    }
-                    let rows = values.len() / self.columns();
-                    multiply(
-                        MatMut::from_column_major_slice_mut(&mut part, width, models),
-                        MatRef::from_column_major_slice(values, self.columns(), rows).subrows(0, width),
-                        factor_matrix.subrows(block * BLOCK, rows),
-                    );
-                    sums.iter_mut().zip(&part).for_each(|(sum, &part)| *sum += f64::from(part));
+    /// rows = Z · columns, in each group. Columns past the first `width` must be 0.
+    pub(super) fn scores(&self, width: usize, groups: &mut [&mut Vectors]) {
+        let head = self.shape.head;
+        for (block, values, shares) in self.dense_blocks(1, groups.len()) {
+            for (Vectors { lanes, columns, rows }, ahead) in
+                groups.iter_mut().map(|group| &mut **group).zip(shares)
+            {
+                let scores = &mut rows[block.start * *lanes..block.end * *lanes];
+                dense_scores(*lanes, DenseRows { values, width: head, ahead }, columns, scores);
+                if width > head {
+                    add_sparse(*lanes, &self.by_row, block.start, false, columns, scores);
                 }
             }
-            Values::Sparse { by_column, .. } => {
-                let product = Product { matrix: by_column, places: self.shape.rows, lines: width, squared };
-                multiply_to_double(product, factors, sums, lanes);
+        }
+        for group in groups.iter_mut().filter(|_| self.dense.is_none()) {
+            group.rows.fill(0.0);
+            add_sparse(group.lanes, &self.by_row, 0, false, &group.columns, &mut group.rows);
+        }
+    }
+
+    /// columns = Zᵀ · rows, in each group. The `wanted` columns start with the intercept or with the labels.
+    pub(super) fn column_sums(&self, wanted: Range<usize>, summand: Summand, groups: &mut [&mut Vectors]) {
+        let (head, squared) = (self.shape.head, summand != Summand::Values);
+        for group in groups.iter_mut() {
+            let sums = &mut group.columns[wanted.start * group.lanes..wanted.end * group.lanes];
+            sums.fill(0.0);
+            for band in &self.by_column {
+                add_sparse(group.lanes, band, wanted.start, squared, &group.rows, sums);
             }
         }
+        if wanted.start > 0 || self.dense.is_none() {
+            return;
+        }
+        let mut totals = Vec::from_iter(groups.iter().map(|group| vec![0.0; head * group.lanes]));
+        let step = if summand == Summand::SomeSquares { self.shape.blocks_per_sample() } else { 1 };
+        for (block, values, shares) in self.dense_blocks(step, groups.len()) {
+            let squares = squared.then(|| Vec::from_iter(values.iter().map(|z| z * z)));
+            for ((group, totals), ahead) in groups.iter().zip(&mut totals).zip(shares) {
+                let rows = DenseRows { values: squares.as_deref().unwrap_or(values), width: head, ahead };
+                let factors = &group.rows[block.start * group.lanes..block.end * group.lanes];
+                add_dense_sums(group.lanes, rows, factors, totals);
+            }
+        }
+        for (group, totals) in groups.iter_mut().zip(totals) {
+            group.columns.iter_mut().zip(totals).for_each(|(sum, total)| *sum = total as f32);
+        }
+    }
+
+    /// The sums of the first `width` columns, under one model's factors for the rows.
+    pub(super) fn sums_of_one(&self, width: usize, factors: &[f32], summand: Summand) -> Vec<f64> {
+        let mut vectors = Vectors::single(self.shape.rows, self.shape.columns());
+        interleave(&[factors], &mut vectors.rows);
+        self.column_sums(0..width, summand, &mut [&mut vectors]);
+        vectors.columns_in(width, &[0]).remove(0)
     }
 
     /// The moments of the first `width` columns under one model's weights of the rows, as links start with them.
@@ -200,70 +197,42 @@ impl Design {
         if self.shape.starts_factored(width) {
             return self.full_moments(width, weights);
         }
-        let (mut sums, mut squares, mut lanes) = (vec![0.0; width], vec![0.0; width], Lanes::default());
-        self.column_sums(width, weights, false, &mut sums, &mut lanes);
-        self.column_sums(width, weights, true, &mut squares, &mut lanes);
+        let [sums, squares] =
+            [Summand::Values, Summand::Squares].map(|summand| self.sums_of_one(width, weights, summand));
         Moments::Diagonal { sums, squares }
     }
 
     pub(super) fn full_moments(&self, width: usize, weights: &[f32]) -> Moments {
+        /// Rows in one product.
+        const BLOCK: usize = 512;
+        let (dense, head) = self.dense.as_ref().map_or((&[][..], 0), |dense| (dense, self.shape.head));
         let mut total = Mat::<f64>::zeros(width, width);
-        let mut part = Mat::<f32>::zeros(width, width);
-        let head = self.head();
-        let mut label_rows = vec![0.0; if self.tall.is_some() { (width - head) * width } else { 0 }];
-        let mut weighted = vec![0.0; BLOCK.min(self.shape.rows) * width];
+        // A block's sums for the dense columns. Beside their square are their products with each sparse column.
+        let mut part = vec![0.0; width * head];
+        let mut weighted = Vec::new();
         for (block, weights) in weights.chunks(BLOCK).enumerate() {
-            for (at, (target, weight)) in weighted.chunks_mut(width).zip(weights).enumerate() {
-                self.scaled_row(block * BLOCK + at, weight.sqrt(), target);
-            }
-            let factor =
-                MatRef::from_column_major_slice(&weighted[..width * weights.len()], width, weights.len());
-            match &self.tall {
-                Some(labels) if width > head && weights.len() == BLOCK => {
-                    outer_square(part.submatrix_mut(0, 0, head, head), factor.subrows(0, head));
-                    label_rows.fill(0.0);
-                    for (at, z) in weighted.chunks(width).enumerate() {
-                        for &(column, _) in labels.line(block * BLOCK + at) {
-                            let column = column as usize;
-                            tall::add_fused(
-                                &mut label_rows[(column - head) * width..][..width],
-                                z[column],
-                                z,
-                            );
-                        }
-                    }
-                    let label_rows = MatRef::from_row_major_slice(&label_rows, width - head, width);
-                    part.subrows_mut(head, width - head).copy_from(label_rows);
+            weighted.clear();
+            part.fill(0.0);
+            for (row, &weight) in (block * BLOCK..).zip(weights).filter(|&(_, &weight)| weight != 0.0) {
+                let (values, root) = (&dense[row * head..][..head], weight.sqrt());
+                weighted.extend(values.iter().map(|z| root * z));
+                let entries = self.by_row.line(row);
+                let entries = &entries[..entries.partition_point(|&(column, _)| (column as usize) < width)];
+                for (at, &(column, z)) in entries.iter().enumerate() {
+                    add_scaled_single(&mut part[column as usize * head..][..head], weight * z, values);
+                    let (sums, scale) = (total.col_as_slice_mut(column as usize), f64::from(weight * z));
+                    entries[at..].iter().for_each(|&(other, z)| sums[other as usize] += scale * f64::from(z));
                 }
-                _ => outer_square(part.as_mut(), factor),
             }
-            for column in 0..width {
-                let sums = total.col_as_slice_mut(column)[column..].iter_mut();
-                for (sum, &part) in sums.zip(&part.col_as_slice(column)[column..]) {
-                    *sum += f64::from(part);
-                }
+            let mut part = MatMut::from_row_major_slice_mut(&mut part, width, head);
+            let factor = MatRef::from_column_major_slice(&weighted, head, weighted.len() / head.max(1));
+            outer_square(part.as_mut().subrows_mut(0, head), factor);
+            for column in 0..head {
+                let sums = total.col_as_slice_mut(column).iter_mut().zip(part.as_ref().col(column).iter());
+                sums.skip(column).for_each(|(sum, &part)| *sum += f64::from(part));
             }
         }
         Moments::Full(total)
-    }
-
-    fn scaled_row(&self, row: usize, scale: f32, target: &mut [f32]) {
-        match &self.values {
-            Values::Dense(values) => {
-                target
-                    .iter_mut()
-                    .zip(&values[row * self.columns()..])
-                    .for_each(|(target, z)| *target = scale * z);
-            }
-            Values::Sparse { by_row, .. } => {
-                target.fill(0.0);
-                for &(column, z) in by_row.line(row) {
-                    if let Some(target) = target.get_mut(column as usize) {
-                        *target = scale * z;
-                    }
-                }
-            }
-        }
     }
 }
 
@@ -273,67 +242,15 @@ fn penalties(scales: &[f64], c: f64) -> Vec<f64> {
     penalties
 }
 
-/// The non-zeros of a dense matrix's label columns, unless they are too many to be worth it.
-fn sparse_labels(values: &[f32], shape: Shape) -> Option<Lines> {
-    let rows = || values.chunks(shape.columns());
-    let count: usize = rows().map(|row| row[shape.head..].iter().filter(|&&z| z != 0.0).count()).sum();
-    if 4 * count > shape.rows * shape.labels {
-        return None;
-    }
-    let mut labels = Lines::with_capacity(shape.rows, count);
-    for row in rows() {
-        for (column, &z) in row.iter().enumerate().skip(shape.head) {
-            labels.push(column, z);
-        }
-        labels.end_line();
-    }
-    Some(labels)
-}
-
-fn visit_row(problem: &Problem<'_>, scales: &[f64], row: usize, mut visit: impl FnMut(usize, f32)) {
-    visit(0, 1.0);
-    problem.for_each_centred(row, |column, x| visit(1 + column, (x * scales[1 + column]) as f32));
-    for (label, column) in (1 + problem.width()..scales.len()).enumerate() {
-        visit(column, problem.input(label, row) as f32);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use demur_core::{Random, Silent};
-    use ndarray::Array2;
-
-    use super::*;
-    use crate::Chains;
-
-    #[test]
-    fn tall_products_have_the_bits_of_faers() {
-        let mut random = Random::new(0, &["tall"]);
-        let rows = 8192 + 77;
-        let features = Array2::from_shape_simple_fn((rows, 40), || random.normal()).into();
-        let labels =
-            Array2::from_shape_simple_fn((rows, 9), || (!random.chance(0.05)).then(|| random.chance(0.1)))
-                .into();
-        let problem = Problem::new(&features, &labels, Some(Chains::new(2)), 0, true, &Silent).unwrap();
-        let design = Design::new(&problem, Loss::Logistic, 1.0);
-        assert_eq!(design.tall.is_some(), tall::suits(rows, 41, 50));
-        let by_faer = Design { tall: None, ..Design::new(&problem, Loss::Logistic, 1.0) };
-
-        for (width, models) in [(41, 2), (50, 3), (50, 17), (41, 40), (50, 64)] {
-            let weights: Vec<f32> = (0..width * models).map(|_| random.normal() as f32).collect();
-            let [found, expected] = [&design, &by_faer].map(|design| {
-                let mut scores = vec![0.0; rows * models];
-                design.scores(width, &weights, &mut scores, &mut Lanes::default());
-                let sums = [false, true].map(|squared| {
-                    let mut sums = vec![0.0; width * models];
-                    design.column_sums(width, &scores, squared, &mut sums, &mut Lanes::default());
-                    sums
-                });
-                let row_weights: Vec<f32> = scores[..rows].iter().map(|score| score.abs()).collect();
-                let Moments::Full(moments) = design.full_moments(width, &row_weights) else { unreachable!() };
-                (scores, sums, moments)
-            });
-            assert!(found == expected, "{width} columns, {models} models");
-        }
-    }
+/// The square of the Newton decrement λ at which a model has converged.
+pub(crate) fn tolerance(c: f64, rows: usize) -> f64 {
+    // Near the optimum, λ bounds the error in a training row's probability by λ/2, or under the squared hinge that in
+    // its score by λ/√2. The usual error is a tenth of that. The rest of the way to 1e-3 is room for L-BFGS to
+    // underestimate λ.
+    const DECREMENT: f64 = 3e-4;
+    // Only the penalty holds the weights in directions that the training rows hardly cover, so the error in a new row
+    // grows with the root of C.
+    let tolerance = DECREMENT * DECREMENT / c.clamp(1.0, 100.0);
+    // Rounding in the scores of very many rows adds up to more than the usual tolerance.
+    tolerance.max(1e-12 * rows as f64)
 }

@@ -1,9 +1,7 @@
 //! What follows from the size of the matrix alone: the preconditioner, the batches, and the memory that they take.
 
-use crate::simd::LANES;
-
-/// Rows whose products are summed in single precision. A block of a dense matrix also stays in cache.
-pub(super) const BLOCK: usize = 512;
+use super::products::BLOCK;
+use crate::simd::{LANES, lanes_for};
 
 /// The most steps that L-BFGS remembers.
 pub(super) const MAX_HISTORY: usize = 8;
@@ -42,6 +40,11 @@ impl Shape {
         self.can_factor(width) && !too_many_labels
     }
 
+    /// One block of rows in this many is enough for a rough sum over them.
+    pub(super) fn blocks_per_sample(self) -> usize {
+        if self.is_sparse() { 1 } else { (self.rows / BLOCK / 16).clamp(1, 16) }
+    }
+
     /// How many steps L-BFGS remembers. Each takes four passes over the columns, which in very wide data cost more
     /// than the products do.
     pub(super) fn history(self) -> usize {
@@ -51,36 +54,38 @@ impl Shape {
         }
     }
 
-    /// Splits `models` evenly into a multiple of `multiple` batches.
-    pub(crate) fn batch_size(self, width: usize, models: usize, multiple: usize) -> usize {
-        let batches = models.div_ceil(self.max_batch_size(width)).next_multiple_of(multiple);
-        models.div_ceil(batches.max(1)).max(1)
+    /// The size of the batches into which `models` are split, for this many threads.
+    pub(super) fn batch_size(self, models: usize, threads: usize) -> usize {
+        let even = models.div_ceil(models.div_ceil(self.max_batch_size()).next_multiple_of(threads).max(1));
+        if even > LANES { even.next_multiple_of(LANES) } else { lanes_for(even) }
     }
 
-    /// The multiple of batches that keeps the threads busy. They have no say for a dense matrix, since the rounding of
-    /// its products may depend on their shape. A sparse product treats each model by itself.
-    pub(crate) fn parallel_batches(self) -> usize {
-        if self.is_sparse() { rayon::current_num_threads() } else { 2 }
+    /// How many labels' links are fitted together, so that they fill their lanes. Each label may bring a Hessian.
+    pub(crate) fn labels_together(self) -> usize {
+        let wanted = (4 * self.max_batch_size()).div_ceil(self.links_per_label.max(1)).min(LANES);
+        let room = if self.starts_factored(self.columns()) { self.rows / self.columns() / 4 } else { LANES };
+        wanted.min(room).min(self.labels.div_ceil(rayon::current_num_threads())).max(1)
     }
 
-    pub(crate) fn max_batch_size(self, width: usize) -> usize {
+    fn max_batch_size(self) -> usize {
         const BUDGET: f64 = (64 << 20) as f64;
+        let width = self.columns();
         let most = match self.stored {
             // With hardly more values than columns, the products are cheap and the models' vectors fill the cache.
             Some(stored) if stored / 4 < width => LANES / 4,
             Some(_) => LANES,
-            None => 64,
+            None => 4 * LANES,
         };
         // Tall data may exceed the budget, since reading its matrix for only a few models would be slow.
-        let least = if self.rows > width.saturating_mul(8) { 16 } else { 1 };
-        ((BUDGET / self.model_bytes(width)) as usize).clamp(least, most)
+        let least = if self.rows > width.saturating_mul(8) { most } else { LANES / 4 };
+        1 << ((BUDGET / self.model_bytes()) as usize).clamp(least, most).ilog2()
     }
 
     /// The memory of one model while it is fitted.
-    fn model_bytes(self, width: usize) -> f64 {
-        let columns = width as f64;
-        let factor = if self.can_factor(width) { 2.0 * columns * (columns + 32.0) } else { 0.0 };
-        8.0 * self.rows as f64 + 8.0 * (2 * self.history() + 10) as f64 * columns + factor
+    fn model_bytes(self) -> f64 {
+        let columns = self.columns() as f64;
+        let factor = if self.can_factor(self.columns()) { 2.0 * columns * (columns + 32.0) } else { 0.0 };
+        21.0 * self.rows as f64 + 8.0 * (2 * self.history() + 10) as f64 * columns + factor
     }
 
     /// The memory that all threads share, and that each thread takes to fit up to `models` at once.
@@ -89,18 +94,14 @@ impl Shape {
         let hessian = if self.can_factor(self.columns()) { 8.0 * columns * columns } else { 0.0 };
         let design = match self.stored {
             Some(stored) => 16.0 * stored as f64 + 8.0 * rows + 56.0 * columns,
-            // Up to a quarter of the label values are held sparsely too.
-            None => 4.0 * rows * columns + 8.0 * rows + 2.0 * rows * self.labels as f64,
+            // Up to half of the label values are taken to be other than 0.
+            None => 4.0 * rows * self.head as f64 + 8.0 * rows * (1.0 + self.labels as f64),
         };
-        let batch = models.min(self.max_batch_size(self.columns())) as f64 * self.model_bytes(self.columns());
-        // A block of rows is copied, weighted for the Hessian or squared for its diagonal.
-        let block =
-            if self.is_sparse() && hessian == 0.0 { 0.0 } else { 4.0 * rows.min(BLOCK as f64) * columns };
-        let lanes = if self.is_sparse() {
-            4.0 * models.next_power_of_two().clamp(4, LANES) as f64 * rows.max(columns)
-        } else {
-            0.0
-        };
-        (design + hessian, batch + block + lanes + 4.0 * hessian + 8.0 * rows + 192.0 * columns)
+        let lanes = models.next_power_of_two().clamp(4, self.max_batch_size());
+        // A block of dense rows is copied, weighted for the Hessian or squared for its diagonal.
+        let block = if self.is_sparse() { 0.0 } else { 8.0 * rows.min(512.0) * columns };
+        let batch = lanes as f64 * self.model_bytes();
+        let starts = self.labels_together() as f64 * (hessian + 4.0 * rows + 32.0 * columns);
+        (design + hessian, starts + batch + block + 4.0 * hessian + 24.0 * rows + 192.0 * columns)
     }
 }

@@ -10,7 +10,8 @@ use crate::simd::{LANES, sum_lanes, vectorised};
 /// The first columns of a lower triangular matrix.
 pub(crate) struct Triangle {
     inverse_pivots: Vec<f32>,
-    /// What lies below the diagonal, column after column, each from the vector that holds its pivot.
+    /// What lies below the diagonal, column after column, each from the vector that holds its pivot. It is
+    /// empty for a diagonal matrix.
     below: Vec<[f32; LANES]>,
 }
 
@@ -30,6 +31,10 @@ impl Triangle {
         Self { inverse_pivots: (0..columns).map(|at| (1.0 / factor[(at, at)]) as f32).collect(), below }
     }
 
+    pub(super) fn diagonal(pivots: impl Iterator<Item = f64>) -> Self {
+        Self { inverse_pivots: pivots.map(|pivot| (1.0 / pivot) as f32).collect(), below: Vec::new() }
+    }
+
     pub(super) fn columns(&self) -> usize {
         self.inverse_pivots.len()
     }
@@ -46,7 +51,7 @@ vectorised! {
     /// Forward substitution, as far as the factor's columns go.
     pub(super) fn forward(factor: &Triangle, vector: &mut [[f32; LANES]]) {
         let mut below = &factor.below[..];
-        for (at, inverse) in factor.inverse_pivots.iter().enumerate() {
+        for (at, inverse) in factor.inverse_pivots.iter().enumerate().filter(|_| !factor.below.is_empty()) {
             let rest = &mut vector[at / LANES..];
             let solved = rest[0][at % LANES] * inverse;
             let column;
@@ -63,6 +68,9 @@ vectorised! {
     /// Back substitution, from the factor's last column.
     pub(super) fn backward(factor: &Triangle, vector: &mut [[f32; LANES]]) {
         let mut below = &factor.below[..];
+        if below.is_empty() {
+            return forward(factor, vector);
+        }
         for (at, inverse) in factor.inverse_pivots.iter().enumerate().rev() {
             let rest = &mut vector[at / LANES..];
             let column;

@@ -16,10 +16,11 @@ use std::array::from_fn;
 use demur_core::{Cancelled, Matrix, sigmoid};
 
 use crate::fitted::Hyperplane;
-use crate::lbfgs::{Lines, sum_run, tolerance};
+use crate::lbfgs::tolerance;
+use crate::lines::{Lines, add_lanes, dot_lanes};
 use crate::problem::{Problem, class_sizes};
 use crate::shuffle::Draws;
-use crate::simd::{Aligned, LANES, exp, prefetch, vectorised};
+use crate::simd::{Aligned, exp, lanes_for, prefetch, vectorised, with_lanes};
 
 /// Up to this many columns, L-BFGS has the whole Hessian, and needs only a few steps.
 const NARROW: usize = 256;
@@ -59,27 +60,22 @@ impl Rows {
         if !problem.is_sparse() || width <= NARROW || width < rows.min(VERY_WIDE) {
             return None;
         }
-        let mut lines = Lines::with_capacity(rows, problem.features.stored());
-        let (mut moments, mut squared_norms) = (vec![(0.0, 0.0); width], Vec::with_capacity(rows));
-        for row in 0..rows {
-            let mut squared_norm = 0.0;
+        let mut moments = vec![(0.0, 0.0); width];
+        let lines = Lines::new(rows, problem.features.stored(), |row, lines| {
             problem.for_each_centred(row, |column, x| {
-                lines.push(column, x as f32);
+                lines.push(column, x);
                 moments[column].0 += x;
                 moments[column].1 += x * x;
-                squared_norm += x * x;
             });
-            lines.end_line();
-            squared_norms.push(squared_norm as f32);
-        }
+        });
         // Where a few columns make up most of each row's norm, the steps are too short for all the others.
         let total: f64 = moments.iter().map(|&(_, squares)| squares).sum();
         let heavy: f64 = moments.iter().map(|&(_, squares)| squares).filter(|&own| own > total / 100.0).sum();
         let fits_single_precision = (1e-6..1e12).contains(&(total / rows as f64));
         let overlap = moments.iter().map(|&(sum, _)| (sum / rows as f64).powi(2)).sum::<f64>() as f32;
         (heavy < 0.75 * total && fits_single_precision).then(|| Self {
+            squared_norms: lines.squared_norms(),
             lines,
-            squared_norms,
             overlap,
             draws: Draws::new(rows, 0),
         })
@@ -221,19 +217,10 @@ impl Lane {
     }
 }
 
-/// Fewer lanes take less of the cache.
-fn lanes_for(labels: usize) -> usize {
-    labels.next_power_of_two().clamp(LANES / 4, LANES)
-}
-
 vectorised! {
     /// One step for each row, and then one for the multiplier.
     fn pass(rows: &Rows, order: &[u32], batch: &mut Batch, c: f32) {
-        match batch.lanes.len() {
-            4 => pass_in_lanes::<4>(rows, order, batch, c),
-            8 => pass_in_lanes::<8>(rows, order, batch, c),
-            _ => pass_in_lanes::<LANES>(rows, order, batch, c),
-        }
+        with_lanes!(batch.lanes.len(), N => pass_in_lanes::<N>(rows, order, batch, c));
     }
 }
 
@@ -245,6 +232,7 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
     let weights = weights.as_chunks_mut::<N>().0;
     let duals = duals.as_chunks_mut::<N>().0.as_chunks_mut::<3>().0;
     let moving: [f32; N] = from_fn(|at| f32::from(lanes[at].is_moving));
+    let (is_first, inverse_c) = (lanes[0].gaps.is_empty(), 1.0 / c);
     // The intercept steps as the weight of a feature with this square. It is about the inverse of the objective's
     // curvature along b, once w has followed: with less, b would lag, and with more, each row's step would be shorter.
     let stiffness: [f32; N] = from_fn(|at| 1.0 / (c * lanes[at].curvature.max(1e-6)) + 2.0 * rows.overlap);
@@ -254,18 +242,26 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
 
     for (turn, &row) in order.iter().enumerate() {
         if let Some(&next) = order.get(turn + AHEAD) {
-            duals[next as usize].iter().for_each(prefetch);
-            rows.lines.line(next as usize).iter().step_by(8).take(16).for_each(prefetch);
+            duals[next as usize].iter().for_each(|lanes| prefetch(lanes));
+            rows.lines.prefetch(next as usize);
+            let soon = rows.lines.line(order[turn + 1] as usize);
+            soon.iter().rev().take(4).for_each(|&(column, _)| prefetch(&weights[column as usize]));
         }
         let (entries, squared_norm) = (rows.lines.line(row as usize), rows.squared_norms[row as usize]);
-        let products = sum_run(entries, weights, |x| x);
+        let products = dot_lanes(entries, weights, |x| x);
         let [signs, mut logits, mut shares] = duals[row as usize];
-        let mut steps = [0.0; N];
+        // Once a row has had its step, γ = C · σ(u).
+        let probabilities: [f32; N] = if is_first {
+            from_fn(|at| sigmoid_and_slope(logits[at]).0)
+        } else {
+            shares.map(|share| share * inverse_c)
+        };
+        let (probabilities, mut steps) = (std::hint::black_box(probabilities), [0.0; N]);
         for at in 0..N {
             let (sign, u, share) = (signs[at] * moving[at], logits[at], shares[at]);
             let margin = sign * (products[at] + (intercepts[at] + shifts[at]));
             let square = squared_norm + stiffness[at];
-            let (p, slope) = sigmoid_and_slope(u);
+            let (p, slope) = (probabilities[at], probabilities[at] * (1.0 - probabilities[at]));
             let newton = (-margin - u - square * (c * p - share)) / (1.0 + c * square * slope);
             // Towards 0 the slope grows, and the step would overshoot. It is cut to about ln(1 + |step|).
             let step = if newton * u < 0.0 { newton / (1.0 + 0.5 * newton.abs()) } else { newton };
@@ -278,12 +274,7 @@ fn pass_in_lanes<const N: usize>(rows: &Rows, order: &[u32], batch: &mut Batch, 
             curvatures[at] += slope * sign.abs();
         }
         duals[row as usize] = [signs, logits, shares];
-        for &(column, x) in entries {
-            let weights = &mut weights[column as usize];
-            for at in 0..N {
-                weights[at] += x * steps[at];
-            }
-        }
+        add_lanes(entries, weights, steps);
     }
 
     let mut balances = [0.0; N];

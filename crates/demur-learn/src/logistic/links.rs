@@ -1,13 +1,20 @@
 //! The order in which links are solved: in which batches, and from which starts.
 
+use std::sync::Arc;
+
 use demur_core::Cancelled;
 use rayon::prelude::*;
 
 use super::dual::{Accuracy, Batch, Rows};
 use crate::fitted::Hyperplane;
-use crate::lbfgs::{Curvature, Descent, Design, Loss, minimise};
+use crate::lbfgs::{Curvature, Descent, Design, Loss, Start, minimise, tolerance};
 use crate::plan::Link;
 use crate::problem::{Problem, class_sizes};
+use crate::progress::concat;
+
+/// A square of the Newton decrement at which the weights are within a tenth of a standard error of the optimum's. No
+/// held-out loss can tell them from it.
+pub(super) const ROUGH_TOLERANCE: f64 = 0.01;
 
 /// Solves each link, and calls `finish(label, converged)` for it.
 pub(super) fn solve(
@@ -20,59 +27,44 @@ pub(super) fn solve(
     {
         return in_the_dual(problem, rows, c, finish);
     }
-    let design = Design::new(problem, Loss::Logistic, c);
-    let solution = |link: &Link, descent: Descent<'_>| {
+    let mut design = Design::new(problem, Loss::Logistic, c);
+    let solution = |design: &Design, link: &Link, descent: Descent<'_>| {
         finish(link.label, descent.converged)?;
         Ok(design.hyperplane(&descent.weights, link))
     };
     let groups: Vec<&[Link]> = problem.plan.links.chunk_by(|a, b| a.label == b.label).collect();
-    if design.columns() == design.head() {
-        return relevance(problem, &design, &groups, |links, descent| solution(&links[0], descent));
+    if design.shape.columns() == design.shape.head {
+        return relevance(problem, &design, &groups, |links, descent| solution(&design, &links[0], descent));
     }
 
-    // A label's links start from its binary-relevance solution, and share the curvature there.
+    // A label's links start from its binary-relevance solution, and share the gradient and the curvature there.
+    let (shape, usual) = (design.shape, tolerance(c, problem.rows()));
+    // Only a factored Hessian is sure to see what a rough start leaves to do. Under a diagonal one, L-BFGS can
+    // underestimate the decrement tenfold where dense features are much alike.
+    let (first, last) = match shape.starts_factored(shape.columns()) {
+        true => (ROUGH_TOLERANCE, usual),
+        false if shape.is_sparse() => (usual, usual),
+        false => (usual, tolerance(100.0, shape.rows)),
+    };
+    design.set_c(c, first);
     let starts = relevance(problem, &design, &groups, |_, descent| Ok(descent.weights))?;
-    let (shape, width) = (design.shape, design.columns());
+    design.set_c(c, last);
     let of_labels = |(groups, starts): (&[&[Link]], &[Vec<f64>])| {
-        let mut prepared = Vec::new();
-        for (links, start) in groups.iter().zip(starts) {
-            let mut start = start.clone();
-            start.resize(width, 0.0);
-            let curvature = Curvature::at(&design, &start, &problem.signs[links[0].label]);
-            prepared.push((start, curvature));
-        }
         let mut links = Vec::new();
-        for (group, prepared) in groups.iter().zip(&prepared) {
-            links.extend(group.iter().map(|link| (link, prepared)));
+        for (group, weights) in groups.iter().zip(starts) {
+            let mut weights = weights.clone();
+            weights.resize(design.shape.columns(), 0.0);
+            let start = Start::new(&design, weights, &problem.signs[group[0].label]);
+            links.extend(group.iter().map(|link| (link, Arc::clone(&start))));
         }
-
-        let mut solutions = Vec::new();
-        for batch in links.chunks(shape.batch_size(width, links.len(), 1)) {
-            let mut descents = Vec::new();
-            for &(link, (start, curvature)) in batch {
-                descents.push(Descent::new(
-                    &problem.signs[link.label],
-                    start.clone(),
-                    link.earlier(),
-                    curvature,
-                ));
-            }
-            minimise(&design, &mut descents, &problem.progress)?;
-            for ((link, _), descent) in batch.iter().zip(descents) {
-                solutions.push(solution(link, descent)?);
-            }
-        }
-        Ok(solutions)
+        let begin =
+            |(link, start): &(&Link, _)| Descent::from(start, &problem.signs[link.label], link.earlier());
+        minimise(&design, &links, 1, &problem.progress, begin, |(link, _), descent| {
+            solution(&design, link, descent)
+        })
     };
-    // Labels with few links share a batch, unless each brings a Hessian.
-    let together = if shape.starts_factored(width) {
-        1
-    } else {
-        (shape.max_batch_size(width) / shape.links_per_label).max(1)
-    };
-    let tasks = groups.par_chunks(together).zip(starts.par_chunks(together)).with_max_len(1);
-    let by_task: Vec<Vec<Hyperplane>> = tasks.map(of_labels).collect::<Result<_, _>>()?;
-    Ok(by_task.into_iter().flatten().collect())
+    let together = design.shape.labels_together();
+    concat(groups.par_chunks(together).zip(starts.par_chunks(together)).map(of_labels))
 }
 
 /// Binary relevance by coordinate descent. L-BFGS finishes the labels on which that stalls.
@@ -91,10 +83,9 @@ fn in_the_dual(
         }
         Ok(solutions)
     };
-    let by_batch: Vec<Vec<_>> =
-        Batch::deal(problem).into_par_iter().with_max_len(1).map(of_batch).collect::<Result<_, _>>()?;
+    let solutions = concat(Batch::deal(problem).into_par_iter().map(of_batch))?;
     drop(rows);
-    let (mut hyperplanes, converged): (Vec<_>, Vec<bool>) = by_batch.into_iter().flatten().unzip();
+    let (mut hyperplanes, converged): (Vec<_>, Vec<bool>) = solutions.into_iter().unzip();
 
     let open = Vec::from_iter((0..converged.len()).filter(|&at| !converged[at]));
     if open.is_empty() {
@@ -107,13 +98,13 @@ fn in_the_dual(
             reached if reached.is_valid() => design.weights(reached),
             _ => cold_start(&design, signs).0,
         };
-        let curvature = Curvature::at(&design, &start, signs);
-        Descent::new(signs, start, [].into_iter(), &curvature)
+        Descent::from(&Start::new(&design, start, signs), signs, [].into_iter())
     };
-    let finished = in_batches(problem, &design, &open, begin, |&at, descent| {
-        finish(links[at].label, descent.converged)?;
-        Ok(design.hyperplane(&descent.weights, &links[at]))
-    })?;
+    let finished =
+        minimise(&design, &open, rayon::current_num_threads(), &problem.progress, begin, |&at, descent| {
+            finish(links[at].label, descent.converged)?;
+            Ok(design.hyperplane(&descent.weights, &links[at]))
+        })?;
     for (at, hyperplane) in open.into_iter().zip(finished) {
         hyperplanes[at] = hyperplane;
     }
@@ -128,38 +119,21 @@ fn relevance<T: Send>(
     keep: impl Fn(&[Link], Descent<'_>) -> Result<T, Cancelled> + Sync,
 ) -> Result<Vec<T>, Cancelled> {
     // With only an intercept, every row has the same weight in the Hessian, so one Gram matrix serves all labels.
-    let gram = design.moments(design.head(), &vec![1.0; design.rows()]);
+    let gram = design.moments(design.shape.head, &vec![1.0; design.shape.rows]);
     let begin = |links: &&[Link]| {
         let signs = &problem.signs[links[0].label];
         let (start, weight) = cold_start(design, signs);
         Descent::new(signs, start, [].into_iter(), &Curvature::new(design, &gram, weight))
     };
-    in_batches(problem, design, groups, begin, |links, descent| keep(links, descent))
+    minimise(design, groups, rayon::current_num_threads(), &problem.progress, begin, |links, descent| {
+        keep(links, descent)
+    })
 }
 
 /// The best weights with only an intercept, and the mean of the rows' weights in the Hessian there.
 pub(super) fn cold_start(design: &Design, signs: &[i8]) -> (Vec<f64>, f64) {
     let (positives, negatives) = class_sizes(signs);
-    let mut start = vec![0.0; design.head()];
+    let mut start = vec![0.0; design.shape.head];
     start[0] = (positives / negatives).ln();
-    (start, positives * negatives / (positives + negatives) / design.rows() as f64)
-}
-
-/// Runs the descent that `begin` makes of each task, on the features alone, and keeps what `keep` makes of it.
-pub(super) fn in_batches<'a, Task: Sync, T: Send>(
-    problem: &Problem<'_>,
-    design: &Design,
-    tasks: &[Task],
-    begin: impl Fn(&Task) -> Descent<'a> + Sync,
-    keep: impl Fn(&Task, Descent<'a>) -> Result<T, Cancelled> + Sync,
-) -> Result<Vec<T>, Cancelled> {
-    let of_batch = |tasks: &[Task]| {
-        let mut descents: Vec<Descent<'_>> = tasks.iter().map(&begin).collect();
-        minimise(design, &mut descents, &problem.progress)?;
-        tasks.iter().zip(descents).map(|(task, descent)| keep(task, descent)).collect()
-    };
-    let size = design.shape.batch_size(design.head(), tasks.len(), design.shape.parallel_batches());
-    let by_batch: Vec<Vec<T>> =
-        tasks.par_chunks(size).with_max_len(1).map(of_batch).collect::<Result<_, _>>()?;
-    Ok(by_batch.into_iter().flatten().collect())
+    (start, positives * negatives / (positives + negatives) / design.shape.rows as f64)
 }

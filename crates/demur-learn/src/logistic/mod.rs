@@ -12,12 +12,12 @@ mod path;
 pub(crate) use by_linfa::fit_by_linfa;
 pub use path::LogisticPath;
 
-use crate::fitted::Models;
-use crate::problem::Problem;
 use demur_core::Cancelled;
 
+use crate::fitted::Models;
+use crate::problem::Problem;
+
 pub(crate) fn fit(problem: &Problem<'_>, c: f64) -> Result<Models, Cancelled> {
-    let hyperplanes =
-        links::solve(problem, c, &|label, converged| problem.progress.finish(label, converged))?;
-    Ok(Models::linear(problem, &hyperplanes))
+    let finish = |label, converged| problem.progress.finish(label, converged);
+    Ok(Models::linear(problem, &links::solve(problem, c, &finish)?))
 }

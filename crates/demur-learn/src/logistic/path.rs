@@ -7,16 +7,13 @@ use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
 use super::dual::{Accuracy, Batch, Rows};
-use super::links::{cold_start, in_batches};
+use super::links::{ROUGH_TOLERANCE, cold_start};
 use crate::fitted::Models;
-use crate::lbfgs::{Curvature, Descent, Design, Loss, Moments};
+use crate::lbfgs::{Curvature, Descent, Design, Loss, Moments, minimise};
 use crate::problem::Problem;
+use crate::progress::concat;
 use crate::values::check_values;
 use crate::{Classifier, Error, Logistic};
-
-/// The square of the Newton decrement at which L-BFGS stops. The weights are then within a tenth of a standard error
-/// of the optimum's, which no held-out loss can tell from it.
-const ROUGH_TOLERANCE: f64 = 0.01;
 
 /// Binary relevance on logistic regression for rising values of C, solved just well enough to choose among them.
 ///
@@ -74,11 +71,10 @@ impl<'a> LogisticPath<'a> {
         let of_batch = |batch: &mut Batch| {
             batch.solve(problem, training, c, Accuracy::Rough).map(|()| batch.predict(problem, rows))
         };
-        let predicted: Vec<_> =
-            batches.par_iter_mut().with_max_len(1).map(of_batch).collect::<Result<_, _>>()?;
+        let predicted = concat(batches.par_iter_mut().map(of_batch))?;
         let constant = |(_, label): (usize, usize)| plan.constants[label].unwrap_or_default();
         let mut all = Array2::from_shape_fn((rows.rows(), plan.labels()), constant);
-        for (label, probabilities) in predicted.iter().flatten() {
+        for (label, probabilities) in &predicted {
             all.column_mut(*label).assign(&ArrayView1::from(probabilities));
         }
         Ok(all)
@@ -88,7 +84,7 @@ impl<'a> LogisticPath<'a> {
 impl Primal {
     fn new(problem: &Problem<'_>) -> Self {
         let design = Design::new(problem, Loss::Logistic, 1.0);
-        let gram = design.moments(design.head(), &vec![1.0; design.rows()]);
+        let gram = design.moments(design.shape.head, &vec![1.0; design.shape.rows]);
         let mut starts = Vec::new();
         for link in &problem.plan.links {
             let (start, weight) = cold_start(&design, &problem.signs[link.label]);
@@ -105,16 +101,13 @@ impl Primal {
         for &(_, power) in &self.starts {
             curvatures.entry(power).or_insert_with(|| Curvature::new(design, &self.gram, 2_f64.powi(power)));
         }
-        let tasks = Vec::from_iter(links.iter().zip(&self.starts));
-        self.starts = in_batches(
-            problem,
-            design,
-            &tasks,
-            |&(link, (start, power))| {
-                Descent::new(&problem.signs[link.label], start.clone(), [].into_iter(), &curvatures[power])
-            },
-            |&(_, &(_, power)), descent| Ok((descent.weights, power)),
-        )?;
+        let begin = |&at: &usize| {
+            let (start, power) = &self.starts[at];
+            Descent::new(&problem.signs[links[at].label], start.clone(), [].into_iter(), &curvatures[power])
+        };
+        let keep = |&at: &usize, descent: Descent<'_>| Ok((descent.weights, self.starts[at].1));
+        let tasks = Vec::from_iter(0..links.len());
+        self.starts = minimise(design, &tasks, rayon::current_num_threads(), &problem.progress, begin, keep)?;
         let solutions =
             self.starts.iter().zip(links).map(|((weights, _), link)| design.hyperplane(weights, link));
         let models = Models::linear(problem, &Vec::from_iter(solutions));

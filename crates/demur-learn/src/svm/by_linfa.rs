@@ -4,28 +4,28 @@ use demur_core::Cancelled;
 use linfa::Dataset;
 use linfa::traits::Fit;
 use linfa_svm::{Svm, SvmParams};
-use ndarray::{Array1, aview1};
 
 use super::solver::{Dual, DualSolver, TOLERANCE, tighter_tolerance};
-use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::{Problem, known_rows};
 
-/// linfa-svm with either kernel. Its solution is the dual one.
-pub(super) struct Rbf<'a> {
+pub(super) struct Machine<'a> {
     problem: &'a Problem<'a>,
     link: &'a Link,
     params: SvmParams<f64, bool>,
-    c: f64,
+    /// The C, if the kernel is RBF and so may call for a tighter tolerance.
+    rbf_c: Option<f64>,
     tolerance: f64,
     converged: bool,
 }
 
-impl<'a> Rbf<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, link: &'a Link, c: f64, gamma: f64) -> Self {
+impl<'a> Machine<'a> {
+    /// Without a γ, the kernel is linear.
+    pub(super) fn new(problem: &'a Problem<'a>, link: &'a Link, c: f64, gamma: Option<f64>) -> Self {
+        let params = Svm::params().pos_neg_weights(c, c).linear_kernel();
         // linfa's parameter is the kernel's width, 1 / γ.
-        let params = Svm::params().pos_neg_weights(c, c).gaussian_kernel(1.0 / gamma);
-        Self { problem, link, params, c, tolerance: TOLERANCE, converged: true }
+        let params = gamma.map_or(params.clone(), |gamma| params.gaussian_kernel(1.0 / gamma));
+        Self { problem, link, params, rbf_c: gamma.map(|_| c), tolerance: TOLERANCE, converged: true }
     }
 
     fn fit(&mut self, signs: &[i8]) -> Result<Option<Svm<f64, bool>>, Cancelled> {
@@ -58,16 +58,14 @@ impl<'a> Rbf<'a> {
     }
 }
 
-impl DualSolver for Rbf<'_> {
-    type Solution = Dual;
-
+impl DualSolver for Machine<'_> {
     fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
         loop {
             let fitted = self.fit(signs)?;
             // A sample of the rows shows the scores' spread.
             let sample = known_rows(signs).step_by(signs.len().div_ceil(256));
             let scores = fitted.as_ref().filter(|_| self.converged).map(|fitted| self.scores(fitted, sample));
-            match scores.and_then(|scores| tighter_tolerance(self.tolerance, self.c, &scores)) {
+            match scores.and_then(|scores| tighter_tolerance(self.tolerance, self.rbf_c?, &scores)) {
                 Some(tolerance) => self.tolerance = tolerance,
                 None => return Ok(Self::dual(fitted, signs)),
             }
@@ -85,34 +83,5 @@ impl DualSolver for Rbf<'_> {
 
     fn converged(&self) -> bool {
         self.converged
-    }
-}
-
-/// linfa-svm with the linear kernel, whose dual solution sums to a hyperplane.
-pub(super) struct Linear<'a>(Rbf<'a>);
-
-impl<'a> Linear<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, link: &'a Link, c: f64) -> Self {
-        let machine = Rbf::new(problem, link, c, 1.0);
-        Self(Rbf { params: machine.params.linear_kernel(), ..machine })
-    }
-}
-
-impl DualSolver for Linear<'_> {
-    type Solution = Hyperplane;
-
-    fn solve(&mut self, signs: &[i8]) -> Result<Hyperplane, Cancelled> {
-        let Dual { intercept, betas } = Rbf::dual(self.0.fit(signs)?, signs);
-        let (all, _) = self.0.problem.centred_dataset(self.0.link, &vec![1; signs.len()]);
-        let weights: Array1<f64> = all.t().dot(&aview1(&betas));
-        Ok(Hyperplane { intercept, weights: weights.to_vec() })
-    }
-
-    fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled> {
-        self.0.score_held_out(signs, held_out)
-    }
-
-    fn converged(&self) -> bool {
-        self.0.converged
     }
 }

@@ -4,15 +4,15 @@ use crate::plan::Link;
 use crate::problem::{Problem, known_rows};
 
 /// By default γ = 1 / (inputs × the variance of all entries of the link's input matrix).
-pub(super) enum Gammas {
-    Given(f64),
-    /// For each label, the spreads in the rows where it is known: of all features, and of each label as an input.
-    Scaled(Vec<(Spread, Vec<Spread>)>),
+pub(super) struct Gammas {
+    /// The spread of each row's features.
+    rows: Vec<Spread>,
+    given: Option<f64>,
 }
 
 /// Some numbers' count, mean, and sum of squared deviations from it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spread {
+struct Spread {
     count: f64,
     mean: f64,
     squares: f64,
@@ -44,11 +44,8 @@ impl Spread {
 
     fn of_input(problem: &Problem<'_>, label: usize, known: &[i8]) -> Self {
         let count = |class| {
-            problem.signs[label]
-                .iter()
-                .zip(known)
-                .filter(|&(&sign, &known)| (sign == class) & (known != 0))
-                .count()
+            let pairs = problem.signs[label].iter().zip(known);
+            pairs.map(|(&sign, &known)| u32::from((sign == class) & (known != 0))).sum::<u32>() as usize
         };
         let missing = Self::of_equal(count(0), problem.frequencies[label]);
         Self::of_equal(count(1), 1.0).merge(Self::of_equal(count(-1), 0.0)).merge(missing)
@@ -57,34 +54,17 @@ impl Spread {
 
 impl Gammas {
     pub(super) fn new(problem: &Problem<'_>, given: Option<f64>) -> Self {
-        if let Some(gamma) = given {
-            return Self::Given(gamma);
-        }
-        let rows: Vec<Spread> = (0..problem.rows()).map(|row| Spread::of_row(problem, row)).collect();
-        let within = |signs: &[i8]| {
-            let features = known_rows(signs).map(|row| rows[row]).fold(Spread::default(), Spread::merge);
-            (
-                features,
-                (0..problem.plan.label_inputs())
-                    .map(|label| Spread::of_input(problem, label, signs))
-                    .collect(),
-            )
-        };
-        let complete: (Spread, Vec<Spread>) = within(&vec![1; problem.rows()]);
-        let of_label = |signs: &Vec<i8>| if signs.contains(&0) { within(signs) } else { complete.clone() };
-        Self::Scaled(problem.signs.iter().map(of_label).collect())
+        Self { rows: (0..problem.rows()).map(|row| Spread::of_row(problem, row)).collect(), given }
     }
 
-    pub(super) fn of(&self, link: &Link, features: usize) -> f64 {
-        match self {
-            Self::Given(gamma) => *gamma,
-            Self::Scaled(spreads) => {
-                let (own, labels) = &spreads[link.label];
-                let all = link.earlier().map(|label| labels[label]).fold(*own, Spread::merge);
-                let gamma = all.count / all.squares / (features + link.earlier.len()) as f64;
-                // Inputs that never vary leave nothing to scale by.
-                if gamma.is_normal() { gamma } else { 1.0 }
-            }
-        }
+    /// Only the rows in which the link's label is known count.
+    pub(super) fn of(&self, problem: &Problem<'_>, link: &Link) -> f64 {
+        let signs = &problem.signs[link.label];
+        let labels = link.earlier().map(|label| Spread::of_input(problem, label, signs));
+        let all =
+            known_rows(signs).map(|row| self.rows[row]).chain(labels).fold(Spread::default(), Spread::merge);
+        let gamma = all.count / all.squares / (problem.width() + link.earlier.len()) as f64;
+        // Inputs that never vary leave nothing to scale by.
+        self.given.unwrap_or(if gamma.is_normal() { gamma } else { 1.0 })
     }
 }

@@ -176,7 +176,7 @@ impl KernelRows<'_> {
 
 impl Drop for KernelRows<'_> {
     fn drop(&mut self) {
-        lock(&self.distances.spare).push(std::mem::replace(&mut self.cache, Aligned::zeros(0)));
+        lock(&self.distances.spare).push(std::mem::take(&mut self.cache));
     }
 }
 

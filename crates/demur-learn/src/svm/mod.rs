@@ -15,12 +15,12 @@ mod platt;
 mod smo;
 mod solver;
 
+use by_linfa::Machine;
 pub(crate) use folds::InnerSplit;
 use gamma::Gammas;
 use kernel::Distances;
 pub(crate) use kernel::working_bytes as kernel_bytes;
 pub(crate) use linear::working_bytes as linear_bytes;
-use rayon::prelude::*;
 use smo::Smo;
 use solver::DualSolver;
 
@@ -32,16 +32,18 @@ use crate::{Error, Kernel, Solver, Svm};
 use demur_core::Cancelled;
 
 pub(crate) fn fit(problem: &Problem<'_>, inner_split: &InnerSplit, svm: Svm) -> Result<Models, Error> {
-    match (svm.solver, svm.kernel) {
-        (Solver::Demur, Kernel::Linear) => {}
-        (Solver::Demur, Kernel::Rbf) => check_memory(problem.rows(), size_of::<f32>())?,
-        (Solver::Linfa, _) => check_memory(problem.rows(), size_of::<f64>())?,
-    }
-
     let hyperplanes = match (svm.kernel, svm.solver) {
-        (Kernel::Rbf, _) => return Ok(Models::Rbf(fit_rbf(problem, inner_split, svm)?)),
         (Kernel::Linear, Solver::Demur) => linear::fit(problem, inner_split, svm.loss, svm.c)?,
-        (Kernel::Linear, Solver::Linfa) => fit_linear_by_linfa(problem, inner_split, svm.c)?,
+        (kernel, solver) => {
+            check_memory(
+                problem.rows(),
+                if solver == Solver::Demur { size_of::<f32>() } else { size_of::<f64>() },
+            )?;
+            if kernel == Kernel::Rbf {
+                return Ok(Models::Rbf(fit_rbf(problem, inner_split, svm)?));
+            }
+            problem.each_link(|link| fit_linear_by_linfa(problem, inner_split, link, svm.c))?
+        }
     };
     Ok(Models::linear(problem, &hyperplanes))
 }
@@ -49,15 +51,15 @@ pub(crate) fn fit(problem: &Problem<'_>, inner_split: &InnerSplit, svm: Svm) -> 
 fn fit_linear_by_linfa(
     problem: &Problem<'_>,
     inner_split: &InnerSplit,
+    link: &Link,
     c: f64,
-) -> Result<Vec<Hyperplane>, Cancelled> {
-    let fit_link = |link: &Link| {
-        let folds = inner_split.folds(&problem.signs[link.label]);
-        let (hyperplane, sigmoid) =
-            by_linfa::Linear::new(problem, link, c).calibrated(link.label, &folds, &problem.progress)?;
-        Ok(platt::apply(sigmoid, hyperplane))
-    };
-    problem.plan.links.par_iter().with_max_len(1).map(fit_link).collect()
+) -> Result<Hyperplane, Cancelled> {
+    let folds = inner_split.folds(&problem.signs[link.label]);
+    let (dual, sigmoid) =
+        Machine::new(problem, link, c, None).calibrated(link.label, &folds, &problem.progress)?;
+    let (all, _) = problem.centred_dataset(link, &vec![1; problem.rows()]);
+    let weights = all.t().dot(&ndarray::aview1(&dual.betas)).to_vec();
+    Ok(platt::apply(sigmoid, Hyperplane { intercept: dual.intercept, weights }))
 }
 
 fn fit_rbf(
@@ -67,24 +69,21 @@ fn fit_rbf(
 ) -> Result<RbfModels, Cancelled> {
     let (rows, gammas, progress) = (Row::all(problem), Gammas::new(problem, gamma), &problem.progress);
     let distances = match (solver, problem.plan.links.first()) {
-        (Solver::Demur, Some(first)) => {
-            Some(Distances::new(problem, &rows, gammas.of(first, problem.width()))?)
-        }
+        (Solver::Demur, Some(first)) => Some(Distances::new(problem, &rows, gammas.of(problem, first))?),
         _ => None,
     };
     let fit_link = |link: &Link| {
-        let gamma = gammas.of(link, problem.width());
+        let gamma = gammas.of(problem, link);
         let folds = inner_split.folds(&problem.signs[link.label]);
         let (dual, sigmoid) = match &distances {
             Some(distances) => Smo::new(distances.kernel(link, gamma), c, progress)
                 .calibrated(link.label, &folds, progress)?,
-            None => by_linfa::Rbf::new(problem, link, c, gamma).calibrated(link.label, &folds, progress)?,
+            None => Machine::new(problem, link, c, Some(gamma)).calibrated(link.label, &folds, progress)?,
         };
         let coefficients = dual.betas.iter().map(|beta| (sigmoid.slope * beta) as f32).collect();
         Ok(Expansion { gamma, intercept: sigmoid.log_odds(dual.intercept), coefficients })
     };
-    let expansions =
-        problem.plan.links.par_iter().with_max_len(1).map(fit_link).collect::<Result<_, Cancelled>>()?;
+    let expansions = problem.each_link(fit_link)?;
     drop(distances);
     Ok(RbfModels::gather(problem, rows, expansions))
 }

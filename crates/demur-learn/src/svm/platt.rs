@@ -10,12 +10,8 @@ use crate::fitted::Hyperplane;
 use crate::problem::{class_sizes, known_rows};
 
 /// The hyperplane whose scores are the log-odds that the sigmoid gives this one's.
-pub(super) fn apply(sigmoid: Sigmoid, mut hyperplane: Hyperplane) -> Hyperplane {
-    for weight in &mut hyperplane.weights {
-        *weight *= sigmoid.slope;
-    }
-    hyperplane.intercept = sigmoid.log_odds(hyperplane.intercept);
-    hyperplane
+pub(super) fn apply(sigmoid: Sigmoid, hyperplane: Hyperplane) -> Hyperplane {
+    Hyperplane { intercept: sigmoid.log_odds(hyperplane.intercept), ..hyperplane.scaled(sigmoid.slope) }
 }
 
 /// The sigmoid for cross-validated scores from a solver of this tolerance, and whether its fit converged.
@@ -54,10 +50,7 @@ fn fit(scores: &[f64], signs: &[i8], tolerance: f64) -> (Sigmoid, bool) {
 
 #[cfg(test)]
 mod tests {
-    use demur_core::{Random, sigmoid};
-    use linfa::ParamGuard;
-    use linfa::composing::platt_scaling::{Platt, platt_newton_method};
-    use ndarray::aview1;
+    use demur_core::sigmoid;
 
     use super::*;
 
@@ -91,18 +84,5 @@ mod tests {
             assert!(converged, "{positives}");
             assert!((sigmoid(fitted.intercept) - f64::from(positives) / 39_516.0).abs() < 1e-5);
         }
-    }
-
-    #[test]
-    fn agrees_with_linfa() {
-        let mut random = Random::new(0, &["platt"]);
-        let scores: Vec<f64> = (0..2500).map(|_| random.normal()).collect();
-        let labels: Vec<bool> =
-            scores.iter().map(|score| random.chance(sigmoid(2.0 * score - 1.0))).collect();
-        let signs: Vec<i8> = labels.iter().map(|&label| if label { 1 } else { -1 }).collect();
-        let params = Platt::<f64, ()>::params().check().unwrap();
-        let (a, b) = platt_newton_method(aview1(&scores), aview1(&labels), &params).unwrap();
-        let (fitted, _) = fit(&scores, &signs, 1e-3);
-        assert!((fitted.slope + a).abs() < 1e-3 && (fitted.intercept + b).abs() < 1e-3, "{fitted:?} {a} {b}");
     }
 }

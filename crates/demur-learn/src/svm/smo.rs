@@ -164,8 +164,6 @@ impl<'a> Smo<'a> {
 }
 
 impl DualSolver for Smo<'_> {
-    type Solution = Dual;
-
     fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled> {
         self.targets = signs.to_vec();
         self.betas = vec![0.0; signs.len()];

@@ -22,18 +22,14 @@ pub(super) fn tighter_tolerance(present: f64, c: f64, scores: &[f64]) -> Option<
 
 /// A solver for one link. It learns from the rows whose sign is not 0, among which are both classes.
 pub(super) trait DualSolver: Sized {
-    type Solution;
-
     /// Called once, with all the link's rows.
-    fn solve(&mut self, signs: &[i8]) -> Result<Self::Solution, Cancelled>;
+    fn solve(&mut self, signs: &[i8]) -> Result<Dual, Cancelled>;
 
     /// Called afterwards for each inner fold: solves without its rows, and scores them.
     fn score_held_out(&mut self, signs: &[i8], held_out: &[usize]) -> Result<Vec<f64>, Cancelled>;
 
     /// The tolerance to which it solves.
-    fn tolerance(&self) -> f64 {
-        TOLERANCE
-    }
+    fn tolerance(&self) -> f64;
 
     /// Whether every solution so far met the tolerance.
     fn converged(&self) -> bool;
@@ -44,7 +40,7 @@ pub(super) trait DualSolver: Sized {
         label: usize,
         folds: &InnerFolds,
         progress: &Progress<'_>,
-    ) -> Result<(Self::Solution, Sigmoid), Cancelled> {
+    ) -> Result<(Dual, Sigmoid), Cancelled> {
         let solution = self.solve(folds.signs())?;
         let scores = folds.scores(|problem, rows| self.score_held_out(&folds.problems[problem], rows))?;
         let (sigmoid, calibrated) = platt::calibrate(&scores, folds, self.tolerance());

@@ -2,7 +2,7 @@
 //! double precision.
 
 use demur_core::{Random, Silent};
-use demur_learn::ndarray::{Array2, s};
+use demur_learn::ndarray::{Array2, Axis, concatenate, s};
 use demur_learn::{Logistic, LogisticPath};
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
@@ -143,6 +143,32 @@ fn a_label_of_wide_rows_has_the_same_bits_whatever_others_come_with_it() {
         predict(&relevance(Logistic::new().c(30.0)).train(&sparse(&x), &y.into()).unwrap(), &x)
     };
     assert_eq!(fit(y.slice(s![.., 5..8]).to_owned()), fit(y.clone()).slice(s![.., 5..8]));
+}
+
+#[test]
+fn on_every_link_of_tall_chains() {
+    // The rows fill many blocks and a part of one, and the links fill a group of lanes and a part of one.
+    let (x, y) = synthetic(6300, 7, 6, 1.0);
+    let classifier = train(chains(Logistic::new(), 5), &x, &y);
+    assert!(classifier.unconverged().is_empty());
+    let (truth, seen) = (y.mapv(|label| f64::from(label.unwrap())), x.slice(s![..50, ..]).to_owned());
+    let mut expected = Array2::zeros((50, 6));
+    for order in classifier.chain_orders() {
+        let mut decided = Array2::zeros(expected.dim());
+        for (position, &label) in order.iter().enumerate() {
+            let with = |x: &Array2<f64>, labels: &Array2<f64>| {
+                concatenate![Axis(1), x.view(), labels.select(Axis(1), &order[..position])]
+            };
+            let rows = concatenate![Axis(0), with(&seen, &decided), with(&x, &truth)];
+            let optimum = newton(&rows, &[vec![None; 50], y.column(label).to_vec()].concat(), 1.0);
+            for (row, &p) in optimum[..50].iter().enumerate() {
+                decided[[row, label]] = f64::from(p > 0.5);
+                expected[[row, label]] += p / 5.0;
+            }
+        }
+    }
+    let gap = largest_gap(&predict(&classifier, &seen), &expected);
+    assert!(gap < 1e-4, "{gap}");
 }
 
 #[test]

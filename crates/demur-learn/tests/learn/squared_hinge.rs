@@ -4,6 +4,7 @@ use demur_core::Random;
 use demur_learn::linfa::ParamGuard;
 use demur_learn::linfa::composing::platt_scaling::{Platt, platt_newton_method};
 use demur_learn::ndarray::{Array2, aview1, s};
+use demur_learn::{Kernel, Svm};
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, Side};
 
@@ -59,6 +60,18 @@ fn by_definition(x: &Array2<f64>, y: &[Option<bool>], c: f64) -> Vec<f64> {
     let params = Platt::<f64, ()>::params().check().unwrap();
     let (a, b) = platt_newton_method(aview1(&scores), aview1(&truth), &params).unwrap();
     newton(x, y, c).iter().map(|score| 1.0 / (1.0 + (a * score + b).exp())).collect()
+}
+
+#[test]
+fn separable_classes_get_the_widest_margin_however_large_the_features() {
+    let (x, _) = synthetic(40, 4, 1, 1.0);
+    let y = x.slice(s![.., ..3]).mapv(|value| Some(value > 0.0));
+    // Without a loss, the two kinds of hinge have the same optimum.
+    let expected = fitted(relevance(Svm::new().kernel(Kernel::Linear).c(1e4)), &x, &y);
+    for scale in [1e5, 1e9] {
+        let gap = largest_gap(&fitted(relevance(squared_hinge()), &(&x * scale), &y), &expected);
+        assert!(gap < 5e-3, "{scale}: {gap}");
+    }
 }
 
 #[test]

@@ -88,11 +88,10 @@ struct Direction {
 pub(super) fn solve(
     inputs: &Inputs<'_>,
     signs: &[i8],
-    c: f64,
     progress: &Progress<'_>,
 ) -> Result<(Hyperplane, bool), Cancelled> {
     let rows: Vec<(usize, f64)> = known_rows(signs).map(|row| (row, f64::from(signs[row]))).collect();
-    let (count, width) = (rows.len(), inputs.width);
+    let (count, width, c) = (rows.len(), inputs.width, inputs.c);
     let points = vec![Point { alpha: c / 2.0, room: c / 2.0, surplus: 1.0, loss: 2.0 }; count];
     let mut path = Path { inputs, rows, points, v: vec![0.0; width + 1], margins: vec![0.0; count] };
     let at_rest = vec![Point::default(); count];
@@ -142,7 +141,7 @@ impl Path<'_> {
         let size = self.v.len();
         let mut total = Mat::<f64>::identity(size, size);
         total[(size - 1, size - 1)] = 0.0;
-        if self.inputs.pairs(0).is_some() {
+        if self.inputs.features.is_sparse {
             self.add_sparse_squares(&mut total);
         } else {
             self.add_dense_squares(&mut total);
@@ -154,7 +153,13 @@ impl Path<'_> {
         let mut z = Vec::new();
         for (&(row, _), point) in self.rows.iter().zip(&self.points) {
             z.clear();
-            z.extend(self.inputs.pairs(row).into_iter().flatten().map(|&(column, x)| (column as usize, x)));
+            z.extend(
+                self.inputs
+                    .parts(row)
+                    .into_iter()
+                    .flatten()
+                    .map(|&(column, x)| (column as usize, f64::from(x))),
+            );
             z.push((self.inputs.width, 1.0));
             let weight = point.weight();
             for (at, &(column, x)) in z.iter().enumerate() {

@@ -1,10 +1,9 @@
 //! The linear SVM, in memory linear in the non-zeros.
 
-mod coordinate_descent;
+mod descent;
 mod hinge;
 mod inputs;
 mod interior_point;
-mod joint_descent;
 mod solutions;
 mod squared_hinge;
 mod working_set;
@@ -27,7 +26,7 @@ pub(super) fn fit(
 ) -> Result<Vec<Hyperplane>, Cancelled> {
     let task = Task::new(problem, inner_split, c);
     match loss {
-        SvmLoss::Hinge => hinge::fit(&task),
+        SvmLoss::Hinge => problem.each_link(|link| hinge::fit(&task, link)),
         SvmLoss::SquaredHinge => squared_hinge::fit(&task),
     }
 }

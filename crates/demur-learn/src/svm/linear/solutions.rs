@@ -2,11 +2,10 @@
 
 use demur_core::Cancelled;
 
-use super::inputs::Inputs;
+use super::inputs::{Features, Inputs};
 use crate::fitted::Hyperplane;
 use crate::plan::Link;
 use crate::problem::Problem;
-use crate::row::Row;
 use crate::shuffle::Draws;
 use crate::svm::folds::{InnerFolds, InnerSplit};
 use crate::svm::platt;
@@ -18,10 +17,10 @@ pub(super) struct Task<'a> {
     pub(super) c: f64,
     pub(super) draws: Draws,
     inner_split: &'a InnerSplit,
-    rows: Vec<Row>,
+    pub(super) features: Features,
 }
 
-/// The outcome of one of a link's problems.
+/// The outcome of one of a link's problems, on its scaled [`Inputs`].
 pub(super) struct Solution {
     pub(super) hyperplane: Hyperplane,
     pub(super) converged: bool,
@@ -34,12 +33,12 @@ impl<'a> Task<'a> {
             c,
             draws: Draws::new(problem.rows(), problem.seed),
             inner_split,
-            rows: Row::all(problem),
+            features: Features::new(problem),
         }
     }
 
     pub(super) fn inputs(&self, link: &Link) -> Inputs<'_> {
-        Inputs::new(self.problem, &self.rows, link)
+        Inputs::new(self.problem, &self.features, link, self.c)
     }
 
     pub(super) fn folds(&self, link: &Link) -> InnerFolds {
@@ -61,6 +60,6 @@ impl<'a> Task<'a> {
         let (sigmoid, calibrated) = platt::calibrate(&scores, folds, TOLERANCE);
         let converged = calibrated && solutions.iter().all(|solution| solution.converged);
         self.problem.progress.finish(link.label, converged)?;
-        Ok(platt::apply(sigmoid, solutions.swap_remove(0).hyperplane))
+        Ok(platt::apply(sigmoid, solutions.swap_remove(0).hyperplane.scaled(self.features.scale)))
     }
 }

@@ -6,13 +6,16 @@
 use demur_core::Cancelled;
 use rayon::prelude::*;
 
-use super::joint_descent::JointDescent;
+use super::descent::{DualDescent, MAX_PASSES};
+use super::inputs::Inputs;
 use super::solutions::{Solution, Task};
 use crate::SvmLoss;
 use crate::fitted::Hyperplane;
 use crate::lbfgs::{Curvature, Descent, Design, Loss, Shape, minimise};
 use crate::plan::Link;
-use crate::problem::class_sizes;
+use crate::problem::{class_sizes, known_rows};
+use crate::progress::concat;
+use crate::simd::dot;
 use crate::svm::folds::{FOLDS, InnerFolds};
 use crate::svm::solver::TOLERANCE;
 
@@ -31,11 +34,7 @@ pub(super) fn working_bytes(shape: Shape) -> (f64, f64) {
 
 pub(super) fn fit(task: &Task<'_>) -> Result<Vec<Hyperplane>, Cancelled> {
     let links = &task.problem.plan.links;
-    let by_dual: Vec<Option<Hyperplane>> = links
-        .par_iter()
-        .with_max_len(1)
-        .map(|link| by_coordinate_descent(task, link))
-        .collect::<Result<_, _>>()?;
+    let by_dual = task.problem.each_link(|link| by_coordinate_descent(task, link))?;
     let rest: Vec<&Link> =
         links.iter().zip(&by_dual).filter(|(_, found)| found.is_none()).map(|(link, _)| link).collect();
     let mut by_primal = by_lbfgs(task, &rest)?.into_iter();
@@ -50,14 +49,21 @@ fn by_coordinate_descent(task: &Task<'_>, link: &Link) -> Result<Option<Hyperpla
         return Ok(None);
     }
     let (inputs, folds) = (task.inputs(link), task.folds(link));
-    let mut descent = JointDescent::new(&inputs, SvmLoss::SquaredHinge, task.c);
-    let solved = descent.descend(&folds.problems, TOLERANCE, PASSES, &task.draws, &task.problem.progress)?;
-    if solved.contains(&false) {
-        return Ok(None);
-    }
+    let solutions = descend(task, &inputs, &folds.problems, PASSES)?;
+    solutions.map(|solutions| task.finish(link, &inputs, &folds, solutions)).transpose()
+}
+
+/// The problems' solutions, if all are found.
+fn descend(
+    task: &Task<'_>,
+    inputs: &Inputs<'_>,
+    problems: &[Vec<i8>],
+    passes: usize,
+) -> Result<Option<Vec<Solution>>, Cancelled> {
+    let mut descent = DualDescent::new(inputs, SvmLoss::SquaredHinge, &problems[0]);
+    let solved = descent.descend(problems, TOLERANCE, passes, &task.draws, &task.problem.progress)?;
     let solution = |lane| Solution { hyperplane: descent.hyperplane(lane), converged: true };
-    let solutions = (0..folds.problems.len()).map(solution).collect();
-    task.finish(link, &inputs, &folds, solutions).map(Some)
+    Ok((!solved.contains(&false)).then(|| (0..problems.len()).map(solution).collect()))
 }
 
 fn by_lbfgs(task: &Task<'_>, links: &[&Link]) -> Result<Vec<Hyperplane>, Cancelled> {
@@ -65,9 +71,9 @@ fn by_lbfgs(task: &Task<'_>, links: &[&Link]) -> Result<Vec<Hyperplane>, Cancell
         return Ok(Vec::new());
     }
     let design = Design::new(task.problem, Loss::SquaredHinge, task.c);
-    let (shape, width) = (design.shape, design.columns());
+    let width = design.shape.columns();
     // With only an intercept, every row is within the margin, so all problems start from one Hessian.
-    let curvature = Curvature::new(&design, &design.moments(width, &vec![1.0; design.rows()]), 2.0);
+    let curvature = Curvature::new(&design, &design.moments(width, &vec![1.0; design.shape.rows]), 2.0);
 
     let of_links = |links: &[&Link]| {
         let folds: Vec<InnerFolds> = links.iter().map(|link| task.folds(link)).collect();
@@ -75,34 +81,40 @@ fn by_lbfgs(task: &Task<'_>, links: &[&Link]) -> Result<Vec<Hyperplane>, Cancell
         for (&link, folds) in links.iter().zip(&folds) {
             problems.extend(folds.problems.iter().map(|signs| (link, signs)));
         }
-        let mut solutions = Vec::new();
-        for batch in problems.chunks(shape.batch_size(width, problems.len(), 1)) {
-            let mut descents = Vec::new();
-            for &(link, signs) in batch {
-                let (positives, negatives) = class_sizes(signs);
-                let mut start = vec![0.0; width];
-                start[0] = (positives - negatives) / (positives + negatives);
-                descents.push(Descent::new(signs, start, link.earlier(), &curvature));
+        let begin = |&(link, signs): &(&Link, _)| {
+            let signs: &Vec<i8> = signs;
+            let (positives, negatives) = class_sizes(signs);
+            let mut start = vec![0.0; width];
+            start[0] = (positives - negatives) / (positives + negatives);
+            Descent::new(signs, start, link.earlier(), &curvature)
+        };
+        let solutions =
+            minimise(&design, &problems, 1, &task.problem.progress, begin, |(link, _), descent| {
+                let hyperplane = design.hyperplane(&descent.weights, link).scaled(1.0 / task.features.scale);
+                Ok(Solution { hyperplane, converged: descent.converged })
+            });
+        let mut solutions = solutions?.into_iter();
+        let finish = |(link, folds): (&&Link, &InnerFolds)| {
+            let (inputs, mut own) = (task.inputs(link), Vec::new());
+            for (signs, mut solution) in folds.problems.iter().zip(&mut solutions) {
+                if costs_nothing(&inputs, signs, &solution.hyperplane) {
+                    let widest = descend(task, &inputs, std::slice::from_ref(signs), MAX_PASSES)?;
+                    solution =
+                        widest.map_or(Solution { converged: false, ..solution }, |mut found| found.remove(0));
+                }
+                own.push(solution);
             }
-            minimise(&design, &mut descents, &task.problem.progress)?;
-            for ((link, _), descent) in batch.iter().zip(descents) {
-                solutions.push(Solution {
-                    hyperplane: design.hyperplane(&descent.weights, link),
-                    converged: descent.converged,
-                });
-            }
-        }
-
-        let mut solutions = solutions.into_iter();
-        let mut hyperplanes = Vec::new();
-        for (link, folds) in links.iter().zip(&folds) {
-            let own = solutions.by_ref().take(folds.problems.len()).collect();
-            hyperplanes.push(task.finish(link, &task.inputs(link), folds, own)?);
-        }
-        Ok(hyperplanes)
+            task.finish(link, &inputs, folds, own)
+        };
+        links.iter().zip(&folds).map(finish).collect()
     };
-    let batches = links.len().div_ceil(LINKS_TOGETHER).next_multiple_of(shape.parallel_batches());
-    let tasks = links.par_chunks(links.len().div_ceil(batches)).with_max_len(1);
-    let by_task: Vec<Vec<Hyperplane>> = tasks.map(of_links).collect::<Result<_, Cancelled>>()?;
-    Ok(by_task.into_iter().flatten().collect())
+    let batches = links.len().div_ceil(LINKS_TOGETHER).next_multiple_of(rayon::current_num_threads());
+    concat(links.par_chunks(links.len().div_ceil(batches)).map(of_links))
+}
+
+/// Whether the hyperplane separates the classes, with a penalty too small for L-BFGS's tolerance. Any other that
+/// separates them would then have passed for the optimum too.
+fn costs_nothing(inputs: &Inputs<'_>, signs: &[i8], hyperplane: &Hyperplane) -> bool {
+    dot(&hyperplane.weights, &hyperplane.weights) < 1e-3 * inputs.c
+        && known_rows(signs).all(|row| f64::from(signs[row]) * inputs.score(row, hyperplane) > 0.9)
 }

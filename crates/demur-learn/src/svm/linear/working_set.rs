@@ -49,11 +49,10 @@ impl WorkingSet {
         &mut self,
         inputs: &Inputs<'_>,
         signs: &[i8],
-        c: f64,
         progress: &Progress<'_>,
     ) -> Result<Solution, Cancelled> {
         loop {
-            let (solution, converged) = interior_point::solve(inputs, &self.0, c, progress)?;
+            let (solution, converged) = interior_point::solve(inputs, &self.0, progress)?;
             let ranked = self.rank_the_rest(inputs, signs, &solution);
             let violators = ranked.partition_point(|&(margin, _)| margin < MIN_MARGIN);
             if ranked.is_empty() || converged && violators == 0 {
