@@ -1,5 +1,6 @@
 //! Tells free text from categories, so that no text is learnt from as if it were one.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Column, ColumnKind, message};
@@ -13,6 +14,9 @@ const PHRASE: usize = 3;
 /// Values of this many words are text however often they recur, unless they are as few as the answers on a form.
 const SENTENCE: usize = 8;
 const FORM_ANSWERS: usize = 200;
+/// Shorter values are text if a quarter of the rows, and at least this many, have a value of their own with a word that
+/// recurs. New rows are then often like that too, and only their words tell anything about them.
+const ROWS_TOLD_BY_WORDS: usize = 20;
 
 impl Dataset {
     /// Refuses a feature that was read as categories, and is free text. No learner could do anything with it.
@@ -36,7 +40,8 @@ impl Dataset {
         let ColumnKind::Nominal(values) = &column.kind else { return false };
         let mostly_have =
             |words| 2 * values.iter().filter(|value| has_words(value, words)).count() > values.len();
-        if !mostly_have(PHRASE) {
+        let (are_phrases, have_shared_word) = (mostly_have(PHRASE), have_shared_word(values));
+        if !are_phrases && have_shared_word.iter().filter(|&&has| has).count() < ROWS_TOLD_BY_WORDS {
             return false;
         }
         let (mut counts, mut filled) = (vec![0; values.len()], 0);
@@ -51,8 +56,33 @@ impl Dataset {
             }
         }
         let single = counts.iter().filter(|&&count| count == 1).count();
-        2 * single > filled || (values.len() > FORM_ANSWERS && mostly_have(SENTENCE))
+        let told_by_words =
+            counts.iter().zip(have_shared_word).filter(|&(&count, has)| count == 1 && has).count();
+        (are_phrases && 2 * single > filled)
+            || told_by_words >= ROWS_TOLD_BY_WORDS.max(filled / 4)
+            || (values.len() > FORM_ANSWERS && mostly_have(SENTENCE))
     }
+}
+
+/// Whether each value has a word that some other values have too. A word of most values, as in `order 12`, is none.
+fn have_shared_word(values: &[String]) -> Vec<bool> {
+    let words = |value: &String| {
+        let words = value
+            .split_whitespace()
+            .take(100)
+            .map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+        Vec::from_iter(
+            words
+                .filter(|word| word.len() >= 3 && word.chars().all(char::is_alphabetic))
+                .map(str::to_lowercase),
+        )
+    };
+    let mut counts = HashMap::<String, usize>::new();
+    values.iter().flat_map(words).for_each(|word| *counts.entry(word).or_default() += 1);
+    values
+        .iter()
+        .map(|value| words(value).iter().any(|word| (2..=values.len() / 2).contains(&counts[word])))
+        .collect()
 }
 
 /// Emoji and all scripts without blanks take three bytes a character or more. Two such characters count as a word.

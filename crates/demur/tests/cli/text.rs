@@ -92,7 +92,12 @@ fn free_text_is_never_a_category_and_categories_are_never_text() {
         (0..900).fold("x,y\n".to_owned(), |table, row| format!("{table}{},{}\n", value(row), row % 2))
     };
     let fit = "fit d.csv --labels y --learner br+lr -o m";
-    let texts: [&dyn Fn(usize) -> String; 4] = [
+    let word = |number: usize| {
+        format!("re{}{}", (b'a' + number as u8 % 26) as char, (b'a' + number as u8 / 26) as char)
+    };
+    let texts: [&dyn Fn(usize) -> String; 6] = [
+        &|row| format!("{} {}", word(row % 30), word(30 + row / 30)),
+        &|row| format!("{}{}", word(row % 200), ["", "!", "?", "...", "!!"][row / 200]),
         &|row| format!("where is order {row}"),
         &|row| format!("😡💸😡🚚🔥🙏{row}"),
         &|row| format!("我的卡昨天丢了{row}"),
@@ -110,7 +115,9 @@ fn free_text_is_never_a_category_and_categories_are_never_text() {
     );
     assert_says(&sandbox.fails("run c.toml"), &["holds free text", "text = \"x\""]);
 
-    let categories: [&dyn Fn(usize) -> String; 3] = [
+    let categories: [&dyn Fn(usize) -> String; 5] = [
+        &|row| format!("order {row}"),
+        &|row| format!("{} {}", word(row % 30), word(30 + row % 7)),
         &|row| format!("SKU-{}", row % 700),
         &|row| format!("Senior Vice President of Region {}", row % 300),
         &|row| format!("I neither agree nor disagree with this statement at all {}", row % 5),
