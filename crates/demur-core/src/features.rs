@@ -100,17 +100,18 @@ impl Features {
         {
             return Ok(());
         }
-        let mut fault = None;
         for row in 0..self.rows() {
+            let mut fault = None;
             self.matrix.for_each_stored(row, |column, value| {
-                let column = &self.columns[column];
-                if let Some(expected) = column.refuses(value) {
-                    fault.get_or_insert_with(|| {
-Error(format!("feature {:?} has the value {value} in row {row}; it must be {expected}, or NaN if missing", column.name))
-});
-                }
+                fault =
+                    fault.or(self.columns[column].refuses(value).map(|expected| (column, value, expected)));
             });
-            fault.take().map_or(Ok(()), Err)?;
+            if let Some((column, value, expected)) = fault {
+                let name = &self.columns[column].name;
+                return Err(Error(format!(
+                    "feature {name:?} has the value {value} in row {row}; it must be {expected}, or NaN if missing"
+                )));
+            }
         }
         Ok(())
     }

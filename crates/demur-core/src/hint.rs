@@ -1,140 +1,102 @@
 //! What a message can point its reader to.
 
-/// An argument of a workflow, which each front end spells in its own way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Argument {
+macro_rules! arguments {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// An argument of a workflow, which each front end spells in its own way.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Argument {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Argument {
+            /// Its name as a field or a config key, such as `header_line`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+arguments! {
     /// The text that marks an abstention.
-    AbstainAs,
+    AbstainAs = "abstain_as",
     /// The share of rows that a review sheet has at random.
-    Audit,
+    Audit = "audit",
     /// That a credal model's bounds are wanted.
-    Bounds,
+    Bounds = "bounds",
     /// The calibrator to fit on a part of the held-out rows.
-    Calibrate,
-    /// The calibrator to apply to probabilities.
-    Calibration,
+    Calibrate = "calibrate",
     /// That a policy's certified targets are to be tested.
-    Check,
-    /// The table with the rows' features.
-    Data,
+    Check = "check",
     /// The decimal mark.
-    Decimal,
+    Decimal = "decimal",
     /// What separates a table's cells.
-    Delimiter,
+    Delimiter = "delimiter",
     /// The encoding of a text file.
-    Encoding,
+    Encoding = "encoding",
     /// The column that says which rows belong together.
-    Group,
+    Group = "group",
     /// The line with the column names.
-    HeaderLine,
+    HeaderLine = "header_line",
     /// The file that adds up the checks of a policy.
-    History,
+    History = "history",
     /// The columns that identify the rows.
-    Id,
+    Id = "id",
     /// The columns to pass over.
-    Ignore,
+    Ignore = "ignore",
     /// What the values of labels mean.
-    LabelValues,
+    LabelValues = "label_values",
     /// The columns that are labels.
-    Labels,
+    Labels = "labels",
     /// What separates the labels in a list.
-    ListSeparator,
+    ListSeparator = "list_separator",
     /// That answers are written as lists of names.
-    Lists,
+    Lists = "lists",
     /// That the numbers are log-odds.
-    Logits,
+    Logits = "logits",
     /// The columns of a table with one line for each row and label.
-    Long,
+    Long = "long",
     /// The base loss.
-    Loss,
+    Loss = "loss",
     /// That a LIBSVM file is written without a header line.
-    NoHeader,
-    /// The most labels to apply in a row.
-    MaxApplied,
+    NoHeader = "no_header",
     /// The most rows that a group can have.
-    MaxGroupRows,
+    MaxGroupRows = "max_group_rows",
     /// The most lines that a review sheet has.
-    MaxRows,
+    MaxRows = "max_rows",
     /// The most labels that can be true in a row.
-    MaxTrueLabels,
+    MaxTrueLabels = "max_true_labels",
     /// The precision to guarantee.
-    MinPrecision,
+    MinPrecision = "min_precision",
     /// The recall to guarantee.
-    MinRecall,
+    MinRecall = "min_recall",
     /// The least recall of one label.
-    LabelRecall,
+    LabelRecall = "label_recall",
     /// The features that are categories.
-    Nominal,
+    Nominal = "nominal",
     /// The folder of a run or a report.
-    Out,
-    /// The form of the penalty.
-    Penalty,
+    Out = "out",
     /// A policy file.
-    Policy,
+    Policy = "policy",
     /// That a model's probabilities are wanted.
-    Probabilities,
+    Probabilities = "probabilities",
     /// The sheet for a reviewer to fill in.
-    ReviewSheet,
+    ReviewSheet = "review_sheet",
     /// What it means that the scores lack a row of the truth.
-    RowsWithoutScores,
+    RowsWithoutScores = "rows_without_scores",
     /// What it means that the truth lacks a row of the scores.
-    RowsWithoutTruth,
+    RowsWithoutTruth = "rows_without_truth",
     /// The sheet of a workbook.
-    Sheet,
+    Sheet = "sheet",
     /// The features that are free text.
-    Text,
+    Text = "text",
     /// The value of 0/0.
-    ZeroDivision,
+    ZeroDivision = "zero_division",
 }
 
 impl Argument {
-    /// Its name as a field or a config key, such as `header_line`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::AbstainAs => "abstain_as",
-            Self::Audit => "audit",
-            Self::Bounds => "bounds",
-            Self::Calibrate => "calibrate",
-            Self::Calibration => "calibration",
-            Self::Check => "check",
-            Self::Data => "data",
-            Self::Decimal => "decimal",
-            Self::Delimiter => "delimiter",
-            Self::Encoding => "encoding",
-            Self::Group => "group",
-            Self::HeaderLine => "header_line",
-            Self::History => "history",
-            Self::Id => "id",
-            Self::Ignore => "ignore",
-            Self::LabelValues => "label_values",
-            Self::Labels => "labels",
-            Self::ListSeparator => "list_separator",
-            Self::Lists => "lists",
-            Self::Logits => "logits",
-            Self::Long => "long",
-            Self::Loss => "loss",
-            Self::NoHeader => "no_header",
-            Self::MaxApplied => "max_applied",
-            Self::MaxGroupRows => "max_group_rows",
-            Self::MaxRows => "max_rows",
-            Self::MaxTrueLabels => "max_true_labels",
-            Self::MinPrecision => "min_precision",
-            Self::MinRecall => "min_recall",
-            Self::LabelRecall => "label_recall",
-            Self::Nominal => "nominal",
-            Self::Out => "out",
-            Self::Penalty => "penalty",
-            Self::Policy => "policy",
-            Self::Probabilities => "probabilities",
-            Self::ReviewSheet => "review_sheet",
-            Self::RowsWithoutScores => "rows_without_scores",
-            Self::RowsWithoutTruth => "rows_without_truth",
-            Self::Sheet => "sheet",
-            Self::Text => "text",
-            Self::ZeroDivision => "zero_division",
-        }
-    }
-
     /// The hint to give it this value.
     pub fn set(self, value: impl ToString) -> Hint {
         Hint::Value(self, value.to_string())

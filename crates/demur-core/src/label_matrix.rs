@@ -217,16 +217,7 @@ impl<T: Clone> LabelMatrix<'_, T> {
 
     /// Just the first `count` labels.
     pub fn first_labels(&self, count: usize) -> LabelMatrix<'_, T> {
-        if count == self.labels {
-            return self.view();
-        }
-        let mut first = self.empty_like(count);
-        for row in self.rows() {
-            let cells = row.values.iter().enumerate().map(|(at, value)| (row.label(at), value.clone()));
-            let unlisted = row.list.map_or_else(|| &row.values[0], |(_, unlisted)| unlisted);
-            first.push_row(cells.take_while(|&(label, _)| label < count), unlisted.clone());
-        }
-        first
+        if count == self.labels { self.view() } else { self.select_labels(&Vec::from_iter(0..count)) }
     }
 
     /// Adds labels at the end, which no row lists. A dense matrix gets `unlisted` for them.
