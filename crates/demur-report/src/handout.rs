@@ -44,9 +44,8 @@ impl HandoutPart {
     fn section(&self) -> Result<Section, Error> {
         let mut section =
             Section { title: self.title.clone(), paragraphs: self.paragraphs.clone(), ..Section::default() };
-        if let Some((canvas, caption)) =
-            self.chart.as_ref().map(|(chart, text)| (chart.canvas(), text.clone()))
-        {
+        if let Some((chart, caption)) = self.chart.clone() {
+            let canvas = chart.canvas();
             section.charts.push(Chart { name: String::new(), caption, svg: canvas.svg()?, canvas });
         }
         if let [header, rows @ ..] = &self.table[..] {

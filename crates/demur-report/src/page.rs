@@ -28,7 +28,9 @@ pub(crate) fn fill(
     runs: &[Run],
 ) -> Result<String, Error> {
     let tables = |tables: &[Table]| {
-        let table = |it: &Table| context! { groups => Serde(it.groups()), rows => Serde(it.printed_rows()), ..Value::from(Serde(it)) };
+        let table = |it: &Table| {
+            context! { groups => Serde(it.groups()), rows => Serde(it.printed_rows()), ..Value::from(Serde(it)) }
+        };
         Vec::from_iter(tables.iter().map(table))
     };
     let sections = sections.iter().map(|it| {
@@ -36,6 +38,8 @@ pub(crate) fn fill(
         context! { id => slug(title), title, paragraphs, charts, tables => tables(&it.tables) }
     });
     let configs = runs.iter().filter(|run| !run.record.config.is_null());
+    let configs =
+        configs.map(|run| context! { name => &run.name, text => format!("{:#}", run.record.config) });
     let page = context! {
         title,
         scope,
@@ -43,7 +47,7 @@ pub(crate) fn fill(
         findings => Serde(findings),
         sections => Vec::from_iter(sections),
         provenance => tables(&provenance(runs)),
-        configs => Vec::from_iter(configs.map(|run| context! { name => &run.name, text => format!("{:#}", run.record.config) })),
+        configs => Vec::from_iter(configs),
     };
     let mut environment = Environment::new();
     environment.set_formatter(|out, state, value| match value.as_str().filter(|_| !value.is_safe()) {

@@ -35,11 +35,8 @@ pub(crate) fn significant(value: f64, digits: usize) -> String {
 /// A number with this many decimals, a true minus sign, and no negative zero.
 pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", value.abs());
-    if value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit)) {
-        format!("−{digits}")
-    } else {
-        digits
-    }
+    let is_negative = value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit));
+    if is_negative { format!("−{digits}") } else { digits }
 }
 
 /// The fewest decimals, from `least` on, at which a number does not read as the limit that it is judged by.

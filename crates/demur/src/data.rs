@@ -23,53 +23,26 @@ pub enum Data<'a> {
     Identified(&'a Features, &'a Identifiers),
 }
 
-impl<'a> From<&'a TableSource> for Data<'a> {
-    fn from(source: &'a TableSource) -> Self {
-        match source {
-            TableSource::File(path) => Self::Path(path),
-            TableSource::Memory(table) => Self::Memory(table),
+macro_rules! conversions {
+    ($($given:pat, $type:ty => $data:expr;)*) => {$(
+        impl<'a> From<$type> for Data<'a> {
+            fn from($given: $type) -> Self {
+                $data
+            }
         }
-    }
+    )*};
 }
 
-impl<'a> From<&'a Path> for Data<'a> {
-    fn from(path: &'a Path) -> Self {
-        Self::Path(path)
-    }
-}
-
-impl<'a> From<&'a PathBuf> for Data<'a> {
-    fn from(path: &'a PathBuf) -> Self {
-        Self::Path(path)
-    }
-}
-
-impl<'a> From<&'a str> for Data<'a> {
-    fn from(path: &'a str) -> Self {
-        Self::Path(Path::new(path))
-    }
-}
-
-impl<'a> From<&'a Dataset> for Data<'a> {
-    fn from(dataset: &'a Dataset) -> Self {
-        Self::Dataset(dataset)
-    }
-}
-
-impl<'a> From<&'a Features> for Data<'a> {
-    fn from(features: &'a Features) -> Self {
-        Self::Arrays(features, None)
-    }
-}
-
-impl<'a> From<(&'a Features, &'a Labels)> for Data<'a> {
-    fn from((features, labels): (&'a Features, &'a Labels)) -> Self {
-        Self::Arrays(features, Some(labels))
-    }
-}
-
-impl<'a> From<(&'a Features, &'a Identifiers)> for Data<'a> {
-    fn from((features, ids): (&'a Features, &'a Identifiers)) -> Self {
-        Self::Identified(features, ids)
-    }
+conversions! {
+    path, &'a Path => Self::Path(path);
+    path, &'a PathBuf => Self::Path(path);
+    path, &'a str => Self::Path(Path::new(path));
+    dataset, &'a Dataset => Self::Dataset(dataset);
+    features, &'a Features => Self::Arrays(features, None);
+    (features, labels), (&'a Features, &'a Labels) => Self::Arrays(features, Some(labels));
+    (features, ids), (&'a Features, &'a Identifiers) => Self::Identified(features, ids);
+    source, &'a TableSource => match source {
+        TableSource::File(path) => Self::Path(path),
+        TableSource::Memory(table) => Self::Memory(table),
+    };
 }

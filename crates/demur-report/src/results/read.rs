@@ -23,12 +23,9 @@ type Added = Result<(), Refused>;
 
 pub(super) fn read_folder(folder: &Path, name: String) -> Result<Results, Error> {
     if ![SummaryRow::FILE, CredalRow::FILE, RunRecord::FILE].iter().any(|file| folder.join(file).exists()) {
-        let problem = if folder.is_dir() {
-            "this has no summary.csv, credal.csv or run.json"
-        } else {
-            "this is a file"
-        };
-        return Err(Error::not_a_run(folder, problem));
+        let problem =
+            if folder.is_dir() { "has no summary.csv, credal.csv or run.json" } else { "is a file" };
+        return Err(Error::not_a_run(folder, format!("this {problem}")));
     }
     let described = folder.join(RunRecord::FILE);
     let record = if described.exists() { RunRecord::read(&described)? } else { RunRecord::default() };
@@ -76,12 +73,10 @@ impl Results {
             })?;
         }
         if let Some(first) = orphans.first() {
+            let (run, file, rows) = (&self.runs[0].name, T::FILE, counted(orphans.len(), "row"));
             self.remarks.push(format!(
-                "{}/{} has {} whose setting is not among the run's means, first row {first}. The report leaves out \
-                 such rows.",
-                self.runs[0].name,
-                T::FILE,
-                counted(orphans.len(), "row"),
+                "{run}/{file} has {rows} whose setting is not among the run's means, first row {first}. The report \
+                 leaves out such rows."
             ));
         }
         Ok(())

@@ -35,12 +35,8 @@ pub(super) fn fill(section: &mut Section, results: &Results) {
             .to_owned(),
     );
 
-    section.add_grid(
-        "sep-or-par",
-        &area_caption(loss),
-        1,
-        featured(results, &outcomes).into_iter().map(crossing_panel),
-    );
+    let panels = featured(results, &outcomes).into_iter().map(crossing_panel);
+    section.add_grid("sep-or-par", &area_caption(loss), 1, panels);
     for (loss, outcomes) in results.by_loss(Outcome::has_areas) {
         let caption =
             format!("The lead of PAR and of ROW over SEP under {}, with pointwise intervals.", loss.title());
@@ -106,11 +102,8 @@ fn answer(loss: &Loss, outcomes: &[&Outcome]) -> Option<String> {
     let ends = [f64::min, f64::max].into_iter().filter_map(|pick| crossings().reduce(pick));
     let ends = distinct(ends.map(|effort| significant(100.0 * effort, if effort < 0.1 { 1 } else { 2 })));
     if winners == [Some(Rule::SEP), Some(Rule::PAR)] && !ends.is_empty() {
-        let which = if crossings().count() < outcomes.len() {
-            "where they clearly cross, it is"
-        } else {
-            "they cross"
-        };
+        let all_cross = crossings().count() == outcomes.len();
+        let which = if all_cross { "they cross" } else { "where they clearly cross, it is" };
         sentence += &format!(" ({which} at {}\u{a0}% of that time)", ends.join(" to "));
     }
     Some(sentence + ".")
@@ -121,10 +114,8 @@ fn best_penalties(outcomes: &[&Outcome]) -> Option<String> {
     let best = |yardstick: Option<Rule>, reviewer| {
         let scored = |rule: &Rule| outcomes.iter().any(|it| it.area(*rule, reviewer).is_some());
         let rules: Vec<_> = Rule::penalties().chain(yardstick).filter(scored).collect();
-        let beats = |other, rule| {
-            lead_across(outcomes, [other, rule], reviewer)
-                .is_some_and(|it| it.winner(other, rule) == Some(other))
-        };
+        let beats =
+            |other, rule| lead_across(outcomes, [other, rule], reviewer).is_some_and(Estimate::is_ahead);
         let unbeaten = rules.iter().copied().filter(|&rule| !rules.iter().any(|&other| beats(other, rule)));
         let names: Vec<_> = unbeaten.map(Rule::title).collect();
         let is_clear = (1..rules.len()).contains(&names.len());

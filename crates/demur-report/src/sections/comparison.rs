@@ -87,11 +87,8 @@ pub(super) fn tables(
     let has_folds = comparisons.iter().flat_map(|it| &it.entries).any(|entry| entry.loss.sd().is_some());
     let cells =
         if has_folds { "Mean ± standard deviation over the folds, with the best" } else { "The best is" };
-    let note = format!(
-        "{note} {cells} in bold.{} {}",
-        marks.unwrap_or_default(),
-        results.synthetic().unwrap_or_default()
-    );
+    let (marks, synthetic) = (marks.unwrap_or_default(), results.synthetic().unwrap_or_default());
+    let note = format!("{note} {cells} in bold.{marks} {synthetic}");
     let table = |methods: &[&str]| {
         let mut table =
             Table::new(name, title, &note).keys(keys).keys(&["Data set"]).numbers("", methods).shown();
@@ -175,8 +172,8 @@ pub(super) fn add_ranks(
     }
     section.add_tables([table]);
     let caption = format!(
-        "Mean ranks across the data sets, where 1 is best. A bar joins {noun}s that Nemenyi's test cannot \
-                   tell apart at the 5 % level."
+        "Mean ranks across the data sets, where 1 is best. A bar joins {noun}s that Nemenyi's test cannot tell apart \
+         at the 5 % level."
     );
     section.add_figure(&name, &caption, results.synthetic().as_slice(), |it| {
         RankDiagram::lay_out(&diagrams, it)

@@ -72,7 +72,7 @@ fn coverage_panels(outcome: &Outcome) -> [Panel; 3] {
     // Two lines for each of more rules could not be told apart.
     let is_crowded = outcome.others.len() > 1;
     let panel = |title: &str, decided: Column, reviewed: Column| {
-        let y = Axis::new(format!("{title}{} (%)", if is_crowded { ", of the decided" } else { "" }));
+        let y = Axis::new(format!("{title}{} (%)", if is_crowded { ", decided" } else { "" }));
         let mut panel = outcome_panel(outcome, Axis::percent("Coverage (%)"), y);
         for rule in outcome.rules() {
             let line = |column: Column| {

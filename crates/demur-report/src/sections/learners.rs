@@ -24,9 +24,8 @@ pub(super) fn fill(section: &mut Section, results: &Results) {
     section.introduce("Learners", measure);
     let comparisons = comparisons(results, by_area);
     let main = comparisons.iter().min_by_key(|it| !it.entries[0].outcome.loss.is_hamming());
-    section.findings.extend(
-        main.and_then(|main| finding(main, if by_area { "after review" } else { "without abstention" })),
-    );
+    let kind = if by_area { "after review" } else { "without abstention" };
+    section.findings.extend(main.and_then(|main| finding(main, kind)));
 
     let words = ["learner-comparison", "Learners on each data set", measure];
     section.add_tables(comparison::tables(results, words, &["Loss", "Noise"], &comparisons));
@@ -72,17 +71,13 @@ fn finding(comparison: &Comparison<'_>, measure: &str) -> Option<String> {
             .filter_map(|(name, own)| Some((*name, find(own, first)?.lead(find(own, other)?))));
         Some((other.to_owned(), Estimate::across(leads)?))
     };
-    let is_clear = |lead: &Estimate| lead.winner(true, false) == Some(true);
-    let (other, lead) = others.iter().filter_map(lead_over).min_by_key(|(_, lead)| is_clear(lead))?;
+    let (other, lead) = others.iter().filter_map(lead_over).min_by_key(|(_, lead)| lead.is_ahead())?;
 
-    let is_of_all =
-        comparison.entries.iter().filter(|it| it.is_ranked).count() == datasets.len() * ranking.methods.len();
-    let scope = if is_of_all {
-        String::new()
-    } else {
-        format!(" of those that ran on {}", list(datasets.iter().map(|it| it.0)))
-    };
-    let verdict = if is_clear(&lead) {
+    let is_partial =
+        comparison.entries.iter().filter(|it| it.is_ranked).count() > ranking.losses.concat().len();
+    let scope = is_partial.then(|| format!(" of those that ran on {}", list(datasets.iter().map(|it| it.0))));
+    let scope = scope.unwrap_or_default();
+    let verdict = if lead.is_ahead() {
         format!("the best learner{scope} is {first}, clearly ahead of {other}: its lead")
     } else {
         format!("no learner{scope} is clearly the best: {first} ranks first, and its lead over {other}")

@@ -40,6 +40,10 @@ impl Estimate {
         if low > TIE { Some(first) } else { (high < -TIE).then_some(second) }
     }
 
+    pub(crate) fn is_ahead(self) -> bool {
+        self.winner(true, false) == Some(true)
+    }
+
     /// The median effect across data sets. Each counts once, with the mean of its effects and of their intervals.
     ///
     /// From six data sets on, the interval is the sign test's: the k-th least and k-th greatest effect. With fewer,

@@ -1,6 +1,7 @@
 //! Ranks, Friedman's test and trends.
 
 use statrs::distribution::{ChiSquared, Continuous, ContinuousCDF, Normal};
+use statrs::statistics::Statistics;
 
 use super::estimate::{LEVEL, TIE, mean};
 
@@ -61,28 +62,19 @@ fn studentised_range(k: usize) -> f64 {
     low
 }
 
-/// The means of x and y, and the sums of squares and products about them: xx, xy, yy.
-fn moments(points: &[(f64, f64)]) -> Option<((f64, f64), [f64; 3])> {
-    let (x, y) = (mean(points.iter().map(|at| at.0))?, mean(points.iter().map(|at| at.1))?);
-    let add = |[xx, xy, yy]: [f64; 3], at: &(f64, f64)| {
-        let (dx, dy) = (at.0 - x, at.1 - y);
-        [xx + dx * dx, xy + dx * dy, yy + dy * dy]
-    };
-    Some(((x, y), points.iter().fold([0.0; 3], add)))
-}
-
 /// The least-squares line through at least three points, at their least and greatest x.
 pub(crate) fn trend(points: &[(f64, f64)]) -> Option<[(f64, f64); 2]> {
-    let ((x, y), [xx, xy, _]) = moments(points).filter(|(_, sums)| points.len() >= 3 && sums[0] > 0.0)?;
-    let ends = [f64::min, f64::max].map(|pick| points.iter().map(|at| at.0).fold(x, pick));
-    Some(ends.map(|end| (end, y + xy / xx * (end - x))))
+    let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
+    let slope = (&xs).covariance(&ys) / (&xs).variance();
+    let at = |x: f64| (x, (&ys).mean() + slope * (x - (&xs).mean()));
+    (points.len() >= 3 && slope.is_finite()).then(|| [Statistics::min(&xs), Statistics::max(&xs)].map(at))
 }
 
 /// Spearman's rank correlation of at least three points.
 pub(crate) fn spearman(points: &[(f64, f64)]) -> Option<f64> {
     let (xs, ys): (Vec<f64>, Vec<f64>) = points.iter().copied().unzip();
-    let (_, [xx, xy, yy]) = moments(&ranks(&xs).into_iter().zip(ranks(&ys)).collect::<Vec<_>>())?;
-    (points.len() >= 3 && xx * yy > 0.0).then(|| xy / (xx * yy).sqrt())
+    let (xs, ys) = (&ranks(&xs), &ranks(&ys));
+    Some(xs.covariance(ys) / (xs.std_dev() * ys.std_dev())).filter(|it| points.len() >= 3 && it.is_finite())
 }
 
 /// The expected values are SciPy's.
@@ -108,11 +100,8 @@ mod tests {
         ];
         let test = friedman(&losses.map(Vec::from)).unwrap();
         assert_near([test.statistic, test.p], [10.854545454545459, 0.01253897475284419], 1e-9);
-        assert_near(
-            mean_ranks(&losses.map(Vec::from)).try_into().unwrap(),
-            [3.0, 2.75, 19.0 / 6.0, 13.0 / 12.0],
-            1e-12,
-        );
+        let ranks = mean_ranks(&losses.map(Vec::from));
+        assert_near(ranks.try_into().unwrap(), [3.0, 2.75, 19.0 / 6.0, 13.0 / 12.0], 1e-12);
         let nemenyi = 3.6331595749026278 / 2f64.sqrt() * (4.0f64 * 5.0 / (6.0 * 6.0)).sqrt();
         assert_near([test.critical_difference], [nemenyi], 1e-7);
 

@@ -65,16 +65,12 @@ impl Sample {
     /// The folds' training sets overlap, so the variance of their mean is s²·(1/n + ratio), not s²/n.
     pub(crate) fn estimate(&self) -> Estimate {
         let count = self.folds.len() as f64;
-        let tested = match self.sd().zip(mean(self.folds.values().map(|fold| fold.1))) {
-            Some((sd, ratio)) => {
-                Estimate::student(self.mean(), sd * (1.0 / count + ratio).sqrt(), count - 1.0)
-            }
-            None => {
-                let degrees_of_freedom = self.bootstrap.len() as f64 - 1.0;
-                Estimate::student(self.mean(), self.bootstrap.iter().std_dev(), degrees_of_freedom)
-            }
+        let (standard_error, samples) = match self.sd().zip(mean(self.folds.values().map(|fold| fold.1))) {
+            Some((sd, ratio)) => (sd * (1.0 / count + ratio).sqrt(), count),
+            None => (self.bootstrap.iter().std_dev(), self.bootstrap.len() as f64),
         };
-        tested.unwrap_or(Estimate::untested(self.mean()))
+        Estimate::student(self.mean(), standard_error, samples - 1.0)
+            .unwrap_or(Estimate::untested(self.mean()))
     }
 }
 

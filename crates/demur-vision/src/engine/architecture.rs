@@ -77,7 +77,6 @@ pub(super) fn is_parameter(name: &str) -> bool {
 }
 
 /// An encoder, cut where training starts.
-#[derive(Clone, Debug)]
 pub(super) struct Architecture {
     pub(super) frozen: Vec<Block>,
     pub(super) tuned: Vec<Block>,

@@ -145,10 +145,8 @@ impl<'a> Member<'a> {
     }
 
     fn diverged(&self, epoch: usize) -> Error {
-        let rate = self.options.learning_rate;
-        Error::Invalid(format!(
-            "training diverged in epoch {epoch}; lower `learning_rate`, which is {rate:?}"
-        ))
+        let hint = format!("lower `learning_rate`, which is {:?}", self.options.learning_rate);
+        Error::Invalid(format!("training diverged in epoch {epoch}; {hint}"))
     }
 }
 

@@ -29,13 +29,9 @@ struct State {
 
 impl Queue {
     pub(crate) fn new(jobs: Vec<Demand>, memory: u64) -> Self {
-        Self {
-            memory,
-            effort: jobs.iter().map(|job| job.effort.max(1.0)).sum(),
-            state: Mutex::new(State { shares: vec![0.0; jobs.len()], ..State::default() }),
-            freed: Condvar::new(),
-            jobs,
-        }
+        let state = Mutex::new(State { shares: vec![0.0; jobs.len()], ..State::default() });
+        let effort = jobs.iter().map(|job| job.effort.max(1.0)).sum();
+        Self { jobs, memory, effort, state, freed: Condvar::new() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -78,28 +74,23 @@ mod tests {
         let sizes = [4, 4, 4, 12, 4, 4, 4, 4];
         let queue = Queue::new(sizes.map(|peak_bytes| Demand { peak_bytes, effort: 1.0 }).to_vec(), 10);
         let running = Mutex::new(Vec::new());
-        let done = Mutex::new(Vec::new());
-        std::thread::scope(|scope| {
-            for _ in 0..4 {
-                scope.spawn(|| {
-                    while let Some(job) = queue.take() {
-                        let together = {
-                            let mut running = running.lock().unwrap();
-                            running.push(job);
-                            running.clone()
-                        };
-                        // Only makes a fault likelier to show; the test passes however threads are scheduled.
-                        std::thread::sleep(std::time::Duration::from_millis(5));
-                        running.lock().unwrap().retain(|&other| other != job);
-                        queue.release(job);
-                        assert!(
-                            together.len() == 1 || together.iter().map(|&job| sizes[job]).sum::<u64>() <= 10
-                        );
-                        done.lock().unwrap().push(job);
-                    }
-                });
+        let work = || {
+            let mut done = 0;
+            while let Some(job) = queue.take() {
+                let mut together = running.lock().unwrap();
+                together.push(job);
+                let fits = together.len() == 1 || together.iter().map(|&job| sizes[job]).sum::<u64>() <= 10;
+                drop(together);
+                // Only makes a fault likelier to show; the test passes however threads are scheduled.
+                std::thread::sleep(std::time::Duration::from_millis(5));
+                running.lock().unwrap().retain(|&other| other != job);
+                queue.release(job);
+                done += usize::from(fits);
             }
-        });
-        assert_eq!(done.into_inner().unwrap().len(), sizes.len());
+            done
+        };
+        let done =
+            std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(work)).map(|it| it.join().unwrap()));
+        assert_eq!(done.iter().sum::<usize>(), sizes.len());
     }
 }

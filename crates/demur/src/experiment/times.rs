@@ -1,5 +1,7 @@
 //! A column of dates, times or numbers, as each row's place in time.
 
+use std::mem::discriminant;
+
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
 
 /// Numbers and dates cannot be put in one order, so a column has one kind.
@@ -17,13 +19,9 @@ enum Moment {
 pub(crate) fn places<'a>(cells: impl Iterator<Item = &'a str>) -> Result<Vec<usize>, usize> {
     let mut moments: Vec<Moment> = Vec::new();
     for (row, cell) in cells.enumerate() {
-        let is_like_the_first = |moment: &Moment| {
-            moments
-                .first()
-                .is_none_or(|first| std::mem::discriminant(first) == std::mem::discriminant(moment))
-        };
-        let moment = parse(cell.trim()).filter(is_like_the_first).ok_or(row)?;
-        moments.push(moment);
+        let is_like_first =
+            |it: &Moment| moments.first().is_none_or(|first| discriminant(first) == discriminant(it));
+        moments.push(parse(cell.trim()).filter(is_like_first).ok_or(row)?);
     }
     let mut distinct = moments.clone();
     distinct.sort_by(|a, b| a.partial_cmp(b).expect("no moment is NaN"));

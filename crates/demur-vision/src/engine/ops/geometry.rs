@@ -63,12 +63,8 @@ impl Geometry {
             let (input_rows, output_rows) = self.rows_met(tap, self.images);
             for (input_rows, output_rows) in input_rows.chunks(ROWS).zip(output_rows.chunks(ROWS)) {
                 let left = gather(maps, self.inputs, input_rows, left);
-                multiply(
-                    result,
-                    Accum::Add,
-                    left.transpose(),
-                    gather(gradient, self.outputs, output_rows, right),
-                );
+                let right = gather(gradient, self.outputs, output_rows, right);
+                multiply(result, Accum::Add, left.transpose(), right);
             }
         });
         result
@@ -149,12 +145,8 @@ impl Geometry {
                     patches.resize(start + line, 0.0);
                 }
             }
-            multiply(
-                result,
-                Accum::Replace,
-                matrix(&patches, self.size * line),
-                matrix(kernel, self.outputs),
-            );
+            let patches = matrix(&patches, self.size * line);
+            multiply(result, Accum::Replace, patches, matrix(kernel, self.outputs));
         }
     }
 }

@@ -62,14 +62,9 @@ pub(super) fn read(
                     let hint = "remove one, or give it a `name` of its own";
                     return Err(node.error(format!("two learners are named {:?}; {hint}", entry.name)));
                 }
-                if entries.len() == MAX_LEARNERS {
-                    return Err(
-                        node.error(format!("there are over {MAX_LEARNERS} learners; shorten the grids"))
-                    );
-                }
                 entries.push(entry);
             }
-            Ok(())
+            check_count(node, entries.len())
         })?;
     }
     for entry in estimators {
@@ -98,6 +93,11 @@ pub(super) fn read(
     Ok(entries)
 }
 
+fn check_count(node: Node, learners: usize) -> Result<(), Error> {
+    let fault = || node.error(format!("there are over {MAX_LEARNERS} learners; shorten the grids' lists"));
+    (learners <= MAX_LEARNERS).then_some(()).ok_or_else(fault)
+}
+
 /// The data sets that a learner can run on.
 fn suited(method: &Method, datasets: &[DatasetEntry]) -> Vec<String> {
     let suits = |dataset: &&DatasetEntry| {
@@ -109,10 +109,8 @@ fn suited(method: &Method, datasets: &[DatasetEntry]) -> Vec<String> {
 
 /// Those that it does run on.
 fn datasets_of(node: Node, method: &Method, datasets: &[DatasetEntry]) -> Result<Vec<String>, Error> {
-    let (suited, hint) = (
-        suited(method, datasets),
-        "image data sets go with method = \"cnn\", and the others with the other methods",
-    );
+    let suited = suited(method, datasets);
+    let hint = "image data sets go with method = \"cnn\", and the others with the other methods";
     let all: Vec<_> = datasets.iter().map(|dataset| (dataset.name.as_str(), &dataset.name)).collect();
     let one = |item: Node| match item.choice("data set", &all)? {
         name if suited.contains(name) => Ok(name.clone()),
@@ -208,9 +206,7 @@ fn grid<'a>(table: Node<'a>, apart: &[&str]) -> Result<Vec<Vec<Choice<'a>>>, Err
             option.each(|node| Ok(Choice { node, value: node.scalar()?, varies }))?
         };
         points *= values.len();
-        if points > MAX_LEARNERS {
-            return Err(option.error(format!("this grid has over {MAX_LEARNERS} points; shorten its lists")));
-        }
+        check_count(option, points)?;
         lists.push(values);
     }
     Ok(combinations(&lists))
@@ -226,18 +222,14 @@ fn tabular(
         |Choice { node, value, .. }: &Choice| Setting::parse(node.key, value).map_err(|it| node.error(it));
     let settings: Vec<_> = point.iter().map(parse).collect::<Result<_, _>>()?;
     let at_its_line = |key: &str, message| {
-        settings
-            .iter()
-            .position(|setting| setting.key() == key)
-            .map_or(node, |at| point[at].node)
-            .error(message)
+        let at = settings.iter().position(|setting| setting.key() == key);
+        at.map_or(node, |at| point[at].node).error(message)
     };
     let options = start.cloned().unwrap_or_default().set_or_else(&settings, at_its_line)?;
     let name = options.name();
     if let Some(given) = start.map(LearnerOptions::name).filter(|&given| given != name) {
-        return Err(
-            node.error(format!("this learner is named {given}, but its options make it {name}; rename it"))
-        );
+        let fault = format!("this learner is named {given}, but its options make it {name}; rename it");
+        return Err(node.error(fault));
     }
     if !options.is_credal() {
         return Ok((name, Method::Probabilistic(options)));
@@ -254,9 +246,8 @@ fn tabular(
 
 fn image_learner(node: Node, point: &[Choice]) -> Result<Method, Error> {
     let mut options = demur_vision::Options::default();
-    for Choice { node, value, .. } in
-        point.iter().filter(|it| !["method", "calibrate"].contains(&it.node.key))
-    {
+    let is_option = |choice: &&Choice| !["method", "calibrate"].contains(&choice.node.key);
+    for Choice { node, value, .. } in point.iter().filter(is_option) {
         options.set(node.key, &value.to_string()).map_err(|error| node.error(error))?;
     }
     options.relative_to(node.source.folder());
@@ -275,8 +266,6 @@ fn ready(node: Node, file: Node, settings: &[Noise]) -> Result<Method, Error> {
     }
     match node.read("noise", super::noise::read)?.as_deref().unwrap_or(&[Noise::None]) {
         &[noise] if settings.contains(&noise) => Ok(Method::Ready { path: file.path()?, noise, has_sets }),
-        _ => Err(node.error(
-            "say under which one of the config's noise settings this model was trained, with `noise`",
-        )),
+        _ => Err(node.error("with `noise`, say under which of the config's settings this model was trained")),
     }
 }

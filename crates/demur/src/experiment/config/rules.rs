@@ -18,8 +18,8 @@ use crate::experiment::{Extensions, ForLabels};
 const LEARNER: &str = "{learner}";
 
 /// The built-in rules, by their names in a config.
-fn rivals() -> [(&'static str, Arc<dyn Rule>); 4] {
-    [
+fn rivals() -> Vec<(&'static str, Arc<dyn Rule>)> {
+    vec![
         ("least-certain", Arc::new(LeastCertain)),
         ("entropy", Arc::new(Entropy)),
         ("pillai", Arc::new(Pillai)),
@@ -166,7 +166,8 @@ impl Rules {
             (name, Some(file.text()?.to_owned()), RuleSource::Files(files(file, learners)?, node.place()))
         } else {
             let rivals = rivals();
-            let (name, rule) = node.choice("rule", &rivals.each_ref().map(|rival| (rival.0, rival)))?;
+            let (name, rule) =
+                node.choice("rule", &Vec::from_iter(rivals.iter().map(|rival| (rival.0, rival))))?;
             (name.to_string(), None, RuleSource::Code(Arc::clone(rule)))
         };
         let name = self.free_name(&name).map_err(|fault| node.error(fault))?;
