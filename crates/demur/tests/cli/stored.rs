@@ -1,8 +1,8 @@
-//! What version 0.2.0 stores and 0.1.0 did not, as it left it in `commands-format-2`.
+//! What versions 0.2.0 and 0.3.0 were the first to store, as they left it in `commands-format-2` and `-3`.
 
 use demur_report::tables::{self, EffortRow, FrontierRow};
 
-use crate::fixture::{Fixture, SCORED};
+use crate::fixture::{Fixture, SCORED, TRAINED};
 use crate::support::assert_says;
 
 const STORED: Fixture = Fixture("commands-format-2");
@@ -11,6 +11,21 @@ const TABLES: [&str; 4] = ["summary.csv", "folds.csv", "metrics.csv", "calibrati
 #[test]
 fn models_calibrations_policies_and_sheets_give_what_they_gave() {
     STORED.assert_commands_agree(SCORED);
+}
+
+#[test]
+fn a_certificate_a_history_audits_a_count_calibration_and_a_text_model_give_what_they_gave() {
+    let stored = Fixture("commands-format-3");
+    stored.assert_commands_agree(TRAINED);
+    let policy = demur::Policy::read(stored.sandbox().path("policy.toml")).unwrap();
+    let certificate = policy.certificate().unwrap();
+    let targets =
+        Vec::from_iter(certificate.targets.iter().map(|target| (target.metric.name(), target.share)));
+    assert_eq!(targets, [("precision", 0.9), ("recall", 0.85)]);
+    assert_eq!(
+        (certificate.confidence, certificate.rows, certificate.unverified),
+        (Some(0.95), 1_400, false)
+    );
 }
 
 #[test]
