@@ -3,7 +3,7 @@
 use super::decimals::significant;
 use super::held_out::{HeldOut, Tuner};
 use crate::loss::LabelErrorCosts;
-use crate::{Cost, Error, Loss, Penalty, PenaltyKind, Safeguards};
+use crate::{Cost, Error, Loss, PenaltyKind, Safeguards};
 
 /// The ratios of neighbouring costs. They are coarse where nearly every row is opened, or nearly none.
 const COARSE_STEP: f64 = 1.25;
@@ -70,9 +70,5 @@ impl Family {
         }
         // Without its rounding error, the product reads well in a policy.
         Cost::new(significant(cost * self.row_effort, 15))
-    }
-
-    pub(super) fn penalty(&self, tuner: &Tuner, cost: f64) -> Result<Penalty, Error> {
-        Ok(tuner.penalty.with_cost(Cost::new(cost)?).with_open_cost(self.open_cost(tuner, cost)?))
     }
 }

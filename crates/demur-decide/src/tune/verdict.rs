@@ -7,7 +7,7 @@ use super::orders::{self, Attempt, Extent};
 use super::target::{Metric, Target};
 use super::tuning::{Guarantee, Offer, Tuning, Verdict};
 use super::walk;
-use crate::{Counts, Error};
+use crate::{Cost, Counts, Error};
 
 /// The steps of the bisection for looser targets, and of that which then tightens each kind again.
 const BISECTIONS: usize = 7;
@@ -54,12 +54,13 @@ pub(super) fn reach(held_out: &HeldOut<'_>) -> Result<Tuning, Error> {
         family.costs.iter().rev().step_by(CURVE_STRIDE).copied().chain([point.cost]).collect();
     curve_costs.sort_by(f64::total_cmp);
     curve_costs.dedup();
-    point.open_cost = family.open_cost(tuner, point.cost)?.resolve(held_out.labels);
+    let open_cost = family.open_cost(tuner, point.cost)?;
+    point.open_cost = open_cost.resolve(held_out.labels);
     Ok(Tuning {
         verdict,
         point,
         loss: family.loss(tuner, held_out.labels)?,
-        penalty: family.penalty(tuner, point.cost)?,
+        penalty: tuner.penalty.with_cost(Cost::new(point.cost)?).with_open_cost(open_cost),
         row_effort: held_out.row_efforts[0],
         guarantees: describe(&guarantees, &certified, &attempt, &by_label),
         by_label,
