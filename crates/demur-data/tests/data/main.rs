@@ -1,6 +1,7 @@
 //! Files as people have them, read and written through the public API.
 
 mod arff;
+mod bulk;
 mod cases;
 mod columns;
 mod files;
