@@ -1,4 +1,4 @@
-use std::ops::{Add, AddAssign, Sub};
+use std::ops::{AddAssign, Sub};
 
 use demur_core::{Decision, sigmoid};
 
@@ -49,17 +49,9 @@ impl Bounds {
 }
 
 /// Adds lower to lower and upper to upper, as independent evidence does.
-impl Add for Bounds {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { lower: self.lower + other.lower, upper: self.upper + other.upper }
-    }
-}
-
 impl AddAssign for Bounds {
     fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
+        (self.lower, self.upper) = (self.lower + other.lower, self.upper + other.upper);
     }
 }
 

@@ -86,7 +86,6 @@ fn descend<'a, 'b>(
     let starts = Vec::from_iter(descents.iter_mut().filter_map(|descent| descent.start.take()));
     let mut groups =
         Group::deal(design, descents, &Vec::from_iter(starts.iter().map(|start| &start.scores[..])), spare);
-    spare.clear();
     if starts.is_empty() {
         take_gradients(&mut groups);
     }
@@ -97,18 +96,13 @@ fn descend<'a, 'b>(
     let mut stopped = Vec::new();
     for step in 0..steps {
         progress.check_cancelled()?;
-        let counts = groups
-            .iter()
-            .map(|group| (group.moving.len(), group.vectors.lanes))
-            .filter(|&(count, _)| count > 0);
-        let (count, cost) =
-            counts.fold((0, 0), |(count, cost), (more, lanes)| (count + more, cost + LANES + lanes));
+        let count: usize = groups.iter().map(|group| group.moving.len()).sum();
         if count == 0 {
             break;
         }
-        // A group costs about as much as sixteen lanes do.
-        let least_cost =
-            2 * LANES * (count - 1).div_euclid(LANES) + LANES + lanes_for((count - 1) % LANES + 1);
+        // A group costs about as much as sixteen of its lanes do.
+        let cost: usize = moving(&mut groups).iter().map(|vectors| LANES + vectors.lanes).sum();
+        let least_cost: usize = (0..count).step_by(LANES).map(|dealt| LANES + lanes_for(count - dealt)).sum();
         if step >= STEPS_BEFORE_REGROUPING && 4 * least_cost <= 3 * cost {
             let (mut going_on, mut scores) = (Vec::new(), Vec::new());
             for Group { descents, moving, vectors, scores: all, .. } in groups {
@@ -166,30 +160,19 @@ impl<'a, 'b> Group<'a, 'b> {
             let descents = Vec::from_iter(descents.drain(..LANES.min(descents.len())));
             let lanes = lanes_for(descents.len());
             let mut signs = vec![0; lanes * design.shape.rows];
-            let mut room = || {
-                spare
-                    .pop()
-                    .filter(|old| old.len() == signs.len())
-                    .unwrap_or_else(|| Aligned::zeros(signs.len()))
-            };
+            spare.retain(|old| old.len() == signs.len());
+            let [rows, own, weights] =
+                [(); 3].map(|()| spare.pop().unwrap_or_else(|| Aligned::zeros(signs.len())));
             let mut vectors =
-                Vectors { lanes, columns: Aligned::zeros(lanes * design.shape.columns()), rows: room() };
-            let (own_scores, weights) = (room(), room());
+                Vectors { lanes, columns: Aligned::zeros(lanes * design.shape.columns()), rows };
             interleave(&Vec::from_iter(descents.iter().map(|descent| descent.signs)), &mut signs);
             match scores.chunks(LANES).nth(groups.len()) {
                 Some(scores) => interleave(scores, &mut vectors.rows),
                 None => vectors
                     .set_columns(width, descents.iter().map(|descent| &descent.weights[..]).enumerate()),
             }
-            groups.push(Self {
-                design,
-                moving: (0..descents.len()).collect(),
-                descents,
-                vectors,
-                signs,
-                scores: own_scores,
-                weights,
-            });
+            let moving = (0..descents.len()).collect();
+            groups.push(Self { design, descents, moving, vectors, signs, scores: own, weights });
         }
         if scores.is_empty() {
             design.scores(width, &mut moving(&mut groups));

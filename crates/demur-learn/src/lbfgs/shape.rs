@@ -68,7 +68,6 @@ impl Shape {
     }
 
     fn max_batch_size(self) -> usize {
-        const BUDGET: f64 = (64 << 20) as f64;
         let width = self.columns();
         let most = match self.stored {
             // With hardly more values than columns, the products are cheap and the models' vectors fill the cache.
@@ -76,9 +75,10 @@ impl Shape {
             Some(_) => LANES,
             None => 4 * LANES,
         };
-        // Tall data may exceed the budget, since reading its matrix for only a few models would be slow.
-        let least = if self.rows > width.saturating_mul(8) { most } else { LANES / 4 };
-        1 << ((BUDGET / self.model_bytes()) as usize).clamp(least, most).ilog2()
+        // Tall data gets more memory, since reading its matrix for only a few models would be slow.
+        let (mebibytes, least) =
+            if self.rows > width.saturating_mul(8) { (384, LANES) } else { (64, LANES / 4) };
+        1 << ((f64::from(mebibytes << 20) / self.model_bytes()) as usize).max(least).min(most).ilog2()
     }
 
     /// The memory of one model while it is fitted.
