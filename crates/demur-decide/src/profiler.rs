@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::profile::{CoupledSolver, IndependentSolver};
-use crate::search::Search;
+use crate::search::{LabellingSearch, search};
 use crate::{Algorithm, Error, JointModel, LabelDistribution, Loss, RiskProfile};
 
 /// Where the independent part has this share of a row's weight, the exact profile of the marginals stands in for
@@ -42,7 +42,7 @@ struct Solver {
     marginals: Vec<f64>,
     independent: IndependentSolver,
     /// Both are made on first use, so that a profiler without them is quick to clone.
-    search: Option<Box<Search>>,
+    search: Option<Box<LabellingSearch>>,
     coupled: Option<Box<CoupledSolver>>,
 }
 
@@ -190,7 +190,7 @@ impl Solver {
             self.coupled.get_or_insert_default().solve(coupled, &self.marginals, &mut self.profile);
         } else {
             self.independent.sort(&self.marginals, &mut self.profile.order);
-            self.search.get_or_insert_default().solve(distribution, &mut self.profile);
+            search(distribution, &mut self.profile, self.search.get_or_insert_default());
         }
         Ok(())
     }

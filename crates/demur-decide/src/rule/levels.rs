@@ -25,7 +25,7 @@ pub(crate) enum Kind {
 
 impl Levels {
     /// Rows are left whole, from the highest priority down, and the others get the loss's complete prediction. Every
-    /// distinct priority is a level.
+    /// distinct priority is a level, so equal priorities leave rows at random.
     pub fn whole_rows(priorities: &[f64]) -> Result<Self, Error> {
         if let Some(row) = priorities.iter().position(|priority| priority.is_nan()) {
             return Err(Error::setting(format!("the priority at row index {row}"), "NaN", "a number"));

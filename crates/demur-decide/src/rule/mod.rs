@@ -64,7 +64,6 @@ pub trait Rule: fmt::Debug + Send + Sync {
 
 /// All that a rule may know. The truth of the test rows is no part of it.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct TestFold<'a> {
     /// Its position among the data set's folds, over all repeats.
     pub position: usize,

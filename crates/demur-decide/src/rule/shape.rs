@@ -35,11 +35,8 @@ impl PenaltyShape {
                 1.. if !(charge.is_finite() && charge > 0.0) => "finite and above 0".to_owned(),
                 _ => continue,
             };
-            return Err(Error::setting(
-                format!("the penalty at a = {a} and K = {labels}"),
-                charge,
-                &expected,
-            ));
+            let what = format!("the penalty at a = {a} and K = {labels}");
+            return Err(Error::setting(what, charge, &expected));
         }
         // Past this, the cost at which a row decides its last label would overflow.
         if g[labels] / g[1] > 1e100 {

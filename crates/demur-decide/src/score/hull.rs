@@ -18,8 +18,7 @@ pub(super) enum Route {
     Labels(Charge),
     /// The same, if a row with any abstention is checked whole.
     Rows(Charge),
-    /// Each row goes from full review to none at its own cost. If all are equal, the line between the two outcomes
-    /// leaves whole rows at random.
+    /// Each row goes from full review to none at its own cost.
     WholeRows(Arc<[f64]>),
 }
 

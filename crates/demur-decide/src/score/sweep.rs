@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::area::{AreaBuilder, ReviewArea};
 use super::counts::Tally;
-use super::curve::{Curve, CurveBuilder};
+use super::curve::CurveBuilder;
 use super::frontier::{Curves, Frontier, Tracer};
 use super::hull::{Charge, Hull, Route};
 use super::ledger::{Ledger, ScoredRow};
@@ -51,8 +51,8 @@ pub struct Sweep<'a> {
     pub frontiers: &'a [PenaltyKind],
     /// The levels of any [`Rule`](crate::rule::Rule)s, which are joined into curves.
     pub levels: &'a [Levels],
-    /// Whether to trace what frontiers are measured against: [`Swept::random`] and [`Swept::matched`].
-    pub with_yardsticks: bool,
+    /// Whether to find [`Swept::matched`].
+    pub with_matched: bool,
     /// Whether to find each row's influence on the generalised losses and the areas, for a [`Bootstrap`](crate::Bootstrap).
     pub with_influence: bool,
     /// The charge for opening a row that stays fixed along every frontier. Rules carry their own.
@@ -73,9 +73,7 @@ pub struct Swept {
     pub frontiers: Vec<Frontier>,
     /// The curves of each rule's levels, in the order given. Listed decisions have none under rank loss.
     pub traced: Vec<Option<Curves>>,
-    /// With yardsticks: whole rows left at random, which is the same for both reviewers.
-    pub random: Option<Curve>,
-    /// With yardsticks: the matched rule c·(a + h·`[a > 0]`), for each of the [`ROW_EFFORTS`](crate::ROW_EFFORTS) h/K,
+    /// The matched rule c·(a + h·`[a > 0]`), for each of the [`ROW_EFFORTS`](crate::ROW_EFFORTS) h/K,
     /// at that effort alone.
     pub matched: Vec<ReviewArea>,
 }
@@ -88,7 +86,7 @@ impl Sweep<'_> {
             rules: &[],
             frontiers: &[],
             levels: &[],
-            with_yardsticks: false,
+            with_matched: false,
             with_influence: false,
             open_cost: Cost::ZERO,
             calibrator: None,
@@ -166,12 +164,11 @@ impl Sweep<'_> {
             scores: totals.into_iter().map(|total| total.into_scores(loss)).collect(),
             frontiers: self.frontiers.iter().map_while(frontier).collect(),
             traced: traced.collect(),
-            random: curves.next(),
             matched,
         })
     }
 
-    /// One for each penalty and reviewer and for each order of whole rows, and then those of the yardsticks.
+    /// One for each penalty and reviewer and for each order of whole rows. The matched rules go along with SEP.
     fn tracers<'t>(&self, levels: &[Levels], truth: &'t TruthCounts) -> Vec<Tracer<'t>> {
         let labels = truth.labels;
         let tracer =
@@ -187,8 +184,7 @@ impl Sweep<'_> {
                 Kind::Listed(_) => {}
             }
         }
-        if self.with_yardsticks {
-            tracers.push(tracer(Route::WholeRows(vec![0.0; truth.rows].into())));
+        if self.with_matched {
             let sep =
                 Route::Labels(Charge { unit: PenaltyKind::Sep.unit_charges(labels).into(), open_cost: 0.0 });
             let at = tracers.iter().position(|tracer| tracer.route == sep).unwrap_or(tracers.len());
@@ -352,8 +348,7 @@ mod tests {
         let draw = || if random.chance(0.5) { random.below(11) as f64 / 10.0 } else { random.uniform() };
         let p = Array2::from_shape_simple_fn((3_000, 7), draw);
         let truth = p.mapv(|p| Some(random.chance(p)));
-        let sweep =
-            Sweep { frontiers: PenaltyKind::ALL, with_yardsticks: true, ..Sweep::new(&Loss::HAMMING) };
+        let sweep = Sweep { frontiers: PenaltyKind::ALL, with_matched: true, ..Sweep::new(&Loss::HAMMING) };
         let whole = sweep.run(p.view(), truth.view(), &Silent).unwrap();
         assert!(sweep.run_within(p.view(), truth.view(), 30_000, &Silent).unwrap() == whole);
     }

@@ -8,18 +8,19 @@ pub(super) const NEGLIGIBLE: f64 = 1e-16;
 /// The chance of each count from 0 upwards, without the negligible upper tail.
 #[derive(Clone, Debug, Default)]
 pub(super) struct CountChances {
-    chances: Vec<f64>,
+    pub(super) chances: Vec<f64>,
 }
 
 impl CountChances {
-    /// Starts with no labels.
-    pub(super) fn reset(&mut self) {
+    /// Those of the labels with this answer.
+    pub(super) fn fill<A: PartialEq>(&mut self, answers: &[A], wanted: A, probabilities: &[f64]) {
         self.chances.clear();
         self.chances.push(1.0);
-    }
-
-    pub(super) fn chances(&self) -> &[f64] {
-        &self.chances
+        answers
+            .iter()
+            .zip(probabilities)
+            .filter(|(answer, _)| **answer == wanted)
+            .for_each(|(_, &p)| self.add(p));
     }
 
     /// The largest count that is kept.

@@ -1,7 +1,6 @@
 use crate::{Decision, TIE};
 
 /// For each number of decided labels, the best prediction so far.
-#[derive(Clone, Debug, Default)]
 pub(super) struct Found {
     labels: usize,
     pub(super) risks: Vec<f64>,
@@ -12,16 +11,10 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub(super) fn reset(&mut self, labels: usize) {
-        self.labels = labels;
-        self.risks.clear();
-        self.risks.resize(labels + 1, f64::INFINITY);
-        self.decisions.clear();
-        self.decisions.resize((labels + 1) * labels, Decision::Abstain);
-        self.unvisited.clear();
-        self.unvisited.resize(labels + 1, false);
-        self.risks[0] = 0.0;
-        self.unvisited[0] = true;
+    pub(super) fn new(labels: usize) -> Self {
+        let (mut risks, mut unvisited) = (vec![f64::INFINITY; labels + 1], vec![false; labels + 1]);
+        (risks[0], unvisited[0]) = (0.0, true);
+        Self { labels, risks, decisions: vec![Decision::Abstain; (labels + 1) * labels], unvisited }
     }
 
     pub(super) fn decisions(&self, decided: usize) -> &[Decision] {

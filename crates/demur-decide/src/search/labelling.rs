@@ -15,8 +15,9 @@ use crate::{Confusion, LabelDistribution, Loss};
 /// Seeds get more 1s until this many in a row have improved nothing.
 const FRUITLESS_SEEDS: usize = 4;
 
+/// The working memory, which is kept from row to row.
 #[derive(Clone, Debug, Default)]
-pub(super) struct LabellingSearch {
+pub(crate) struct LabellingSearch {
     row: Row,
     /// The prediction that is being seeded or visited.
     decisions: Vec<Decision>,
@@ -103,17 +104,15 @@ impl LabellingSearch {
         self.row.fill(distribution);
         let zero = loss.zero_division().unwrap_or_default().value();
         // Much of the time goes to the loss itself, so the usual ones each get their own copy of the search.
-        match &loss.kind {
-            Kind::Measure(Measure::FBeta(beta), _) => {
-                self.search(order, found, |counts| 1.0 - Measure::FBeta(*beta).value(counts, zero));
+        let Kind::Measure(measure, _) = &loss.kind else {
+            return self.search(order, found, |counts| f64::from(counts.wrong() > 0));
+        };
+        match *measure {
+            Measure::FBeta(beta) => {
+                self.search(order, found, |it| 1.0 - Measure::FBeta(beta).value(it, zero))
             }
-            Kind::Measure(Measure::Jaccard, _) => {
-                self.search(order, found, |counts| 1.0 - Measure::Jaccard.value(counts, zero));
-            }
-            Kind::Measure(measure, _) => {
-                self.search(order, found, |counts| 1.0 - measure.value(counts, zero))
-            }
-            _ => self.search(order, found, |counts| f64::from(counts.wrong() > 0)),
+            Measure::Jaccard => self.search(order, found, |it| 1.0 - Measure::Jaccard.value(it, zero)),
+            _ => self.search(order, found, |it| 1.0 - measure.value(it, zero)),
         }
     }
 
@@ -188,15 +187,8 @@ impl LabellingSearch {
     }
 
     fn count_independent(&mut self) {
-        self.true_positives.reset();
-        self.false_negatives.reset();
-        for (decision, &p) in self.decisions.iter().zip(&self.row.independent) {
-            match decision {
-                Relevant => self.true_positives.add(p),
-                Irrelevant => self.false_negatives.add(p),
-                Abstain => {}
-            }
-        }
+        self.true_positives.fill(&self.decisions, Relevant, &self.row.independent);
+        self.false_negatives.fill(&self.decisions, Irrelevant, &self.row.independent);
     }
 
     fn place_sets(&mut self, layout: Layout) {
@@ -227,9 +219,9 @@ impl LabellingSearch {
                 }
             }
         }
-        for (tp, tp_chance) in self.true_positives.chances().iter().enumerate() {
+        for (tp, tp_chance) in self.true_positives.chances.iter().enumerate() {
             let mut given_tp = 0.0;
-            for (fn_, fn_chance) in self.false_negatives.chances().iter().enumerate() {
+            for (fn_, fn_chance) in self.false_negatives.chances.iter().enumerate() {
                 given_tp += fn_chance * loss(sizes.confusion(tp, fn_));
             }
             risk += self.row.independent_share * tp_chance * given_tp;
@@ -312,7 +304,7 @@ impl LabellingSearch {
             by_count.clear();
             for own_count in 0..=own.most() {
                 let mut risk = IfRelevant::default();
-                for (other_count, chance) in other.chances().iter().enumerate() {
+                for (other_count, chance) in other.chances.iter().enumerate() {
                     let cell = steps.table[change] + own_count * own_step + other_count * other_step;
                     risk.no += chance * self.losses[cell];
                     risk.yes += chance * self.losses[cell + steps.then[change]];

@@ -12,47 +12,35 @@ mod ranking;
 mod risk;
 
 use self::found::Found;
-use self::labelling::LabellingSearch;
+pub(crate) use self::labelling::LabellingSearch;
 use self::ranking::RankingSearch;
 pub(crate) use self::risk::risk_of;
 use crate::{Answer, LabelDistribution, RiskProfile};
 
-/// The working memory of a search, which is kept from row to row.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Search {
-    found: Found,
-    labelling: LabellingSearch,
-    ranking: RankingSearch,
-}
+/// Fills in a profile whose `order` already runs from the highest marginal to the lowest.
+pub(crate) fn search(
+    distribution: &LabelDistribution,
+    profile: &mut RiskProfile,
+    memory: &mut LabellingSearch,
+) {
+    let (labels, ranked) = (distribution.labels(), profile.loss.is_rank());
+    let mut found = Found::new(labels);
+    if ranked {
+        RankingSearch::new(distribution, &profile.order).run(&profile.order, &mut found);
+    } else {
+        memory.run(&profile.loss, distribution, &profile.order, &mut found);
+    }
 
-impl Search {
-    /// Fills in a profile whose `order` already runs from the highest marginal to the lowest.
-    pub(crate) fn solve(&mut self, distribution: &LabelDistribution, profile: &mut RiskProfile) {
-        let labels = distribution.labels();
-        self.found.reset(labels);
-        let ranked = profile.loss.is_rank();
-        if ranked {
-            self.ranking.run(distribution, &profile.order, &mut self.found);
-        } else {
-            self.labelling.run(&profile.loss, distribution, &profile.order, &mut self.found);
-        }
-
-        profile.listed.clear();
-        profile.listed.resize((labels + 1) * labels, Answer::Abstain);
-        for (decided, answers) in profile.listed.chunks_mut(labels).enumerate() {
-            // Sums that cancel can end a rounding error outside the loss's range.
-            let risk = self.found.risks[decided].max(0.0);
-            profile.risks[decided] = if ranked { risk } else { risk.min(1.0) };
-            let decisions = self.found.decisions(decided);
-            let mut position = 0;
-            for &label in &profile.order {
-                if ranked && decisions[label].is_decided() {
-                    position += 1;
-                    answers[label] = Answer::Position(position);
-                } else {
-                    answers[label] = decisions[label].into();
-                }
-            }
+    profile.listed.resize((labels + 1) * labels, Answer::Abstain);
+    for (decided, answers) in profile.listed.chunks_mut(labels).enumerate() {
+        // Sums that cancel can end a rounding error outside the loss's range.
+        profile.risks[decided] = found.risks[decided].clamp(0.0, if ranked { f64::INFINITY } else { 1.0 });
+        let mut position = 0;
+        for &label in &profile.order {
+            let decision = found.decisions(decided)[label];
+            position += u32::from(decision.is_decided());
+            answers[label] =
+                if ranked && decision.is_decided() { Answer::Position(position) } else { decision.into() };
         }
     }
 }

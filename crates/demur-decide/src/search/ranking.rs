@@ -6,9 +6,8 @@
 use super::found::Found;
 use crate::Decision::{self, Abstain, Relevant};
 use crate::LabelDistribution;
-use crate::coupling::ForwardBackward;
+use crate::coupling::{Coupled, ForwardBackward};
 
-#[derive(Clone, Debug, Default)]
 pub(super) struct RankingSearch {
     /// K × K and symmetric: the chance that two labels are misordered when they follow their marginals.
     pair_risks: Vec<f64>,
@@ -21,59 +20,18 @@ pub(super) struct RankingSearch {
 }
 
 impl RankingSearch {
-    pub(super) fn run(&mut self, distribution: &LabelDistribution, order: &[usize], found: &mut Found) {
-        self.fill_pair_risks(distribution, order);
+    pub(super) fn new(distribution: &LabelDistribution, order: &[usize]) -> Self {
+        let (decisions, loads) = (vec![Abstain; order.len()], vec![0.0; order.len()]);
+        Self { pair_risks: pair_risks(distribution, order), decisions, loads, ranked: 0, risk: 0.0 }
+    }
+
+    pub(super) fn run(&mut self, order: &[usize], found: &mut Found) {
         self.seed_from_ends(order, found);
         self.seed_by_removal(found);
         self.seed_by_growth(found);
         let mut visited = self.decisions.clone();
         while found.next_visit(&mut visited).is_some() {
             self.visit(&visited, found);
-        }
-    }
-
-    fn fill_pair_risks(&mut self, distribution: &LabelDistribution, order: &[usize]) {
-        let (labels, total) = (order.len(), distribution.total_weight());
-        self.pair_risks.clear();
-        self.pair_risks.resize(labels * labels, 0.0);
-        self.decisions.resize(labels, Abstain);
-        self.loads.resize(labels, 0.0);
-        if let Some(coupled) = distribution.coupled() {
-            let mut pass = ForwardBackward::<1>::default();
-            let [total] = pass.run(coupled.chances.to_vec().as_chunks_mut().0, coupled.weights);
-            for (place, &upper) in order.iter().enumerate() {
-                // The marginals given that the upper label is irrelevant.
-                self.loads.copy_from_slice(coupled.chances);
-                self.loads[upper] = 0.0;
-                let [given_total] = pass.run(self.loads.as_chunks_mut().0, coupled.weights);
-                for &lower in &order[place + 1..] {
-                    let risk = (1.0 - coupled.chances[upper]) * given_total / total * self.loads[lower];
-                    self.pair_risks[upper * labels + lower] = risk;
-                    self.pair_risks[lower * labels + upper] = risk;
-                }
-            }
-            return;
-        }
-        // First the chance in the sets that both labels are relevant, with each label's own on the diagonal.
-        for (members, weight) in distribution.sets() {
-            let weight = weight / total;
-            for &first in members {
-                for &second in members {
-                    self.pair_risks[first * labels + second] += weight;
-                }
-            }
-        }
-        let (share, independent) = (distribution.independent_share(), &distribution.independent);
-        for (place, &lower) in order.iter().enumerate() {
-            let relevant = std::mem::take(&mut self.pair_risks[lower * labels + lower]);
-            for &upper in &order[..place] {
-                let mut risk = (relevant - self.pair_risks[upper * labels + lower]).max(0.0);
-                if share > 0.0 {
-                    risk += share * (1.0 - independent[upper]) * independent[lower];
-                }
-                self.pair_risks[upper * labels + lower] = risk;
-                self.pair_risks[lower * labels + upper] = risk;
-            }
         }
     }
 
@@ -84,23 +42,16 @@ impl RankingSearch {
         self.risk = 0.0;
     }
 
-    fn add(&mut self, label: usize) {
-        self.decisions[label] = Relevant;
-        self.ranked += 1;
-        self.risk += self.loads[label];
+    /// Ranks a label, or takes it out again.
+    #[inline]
+    fn set(&mut self, label: usize, is_ranked: bool) {
+        let sign = if is_ranked { 1.0 } else { -1.0 };
+        self.decisions[label] = if is_ranked { Relevant } else { Abstain };
+        self.ranked = if is_ranked { self.ranked + 1 } else { self.ranked - 1 };
+        self.risk += sign * self.loads[label];
         let pairs = &self.pair_risks[label * self.decisions.len()..];
         for (load, pair) in self.loads.iter_mut().zip(pairs) {
-            *load += pair;
-        }
-    }
-
-    fn remove(&mut self, label: usize) {
-        self.decisions[label] = Abstain;
-        self.ranked -= 1;
-        self.risk -= self.loads[label];
-        let pairs = &self.pair_risks[label * self.decisions.len()..];
-        for (load, pair) in self.loads.iter_mut().zip(pairs) {
-            *load -= pair;
+            *load += sign * pair;
         }
     }
 
@@ -120,10 +71,10 @@ impl RankingSearch {
         for top in 1..order.len() {
             self.clear();
             for &label in &order[..top] {
-                self.add(label);
+                self.set(label, true);
             }
             for &label in order[top..].iter().rev() {
-                self.add(label);
+                self.set(label, true);
                 self.offer(found);
             }
         }
@@ -133,12 +84,12 @@ impl RankingSearch {
     fn seed_by_removal(&mut self, found: &mut Found) {
         self.clear();
         for label in 0..self.decisions.len() {
-            self.add(label);
+            self.set(label, true);
         }
         while let Some(label) =
             self.labels_that_are(Relevant).max_by(|&a, &b| self.loads[a].total_cmp(&self.loads[b]))
         {
-            self.remove(label);
+            self.set(label, false);
             self.offer(found);
         }
     }
@@ -147,11 +98,11 @@ impl RankingSearch {
     fn seed_by_growth(&mut self, found: &mut Found) {
         for first in 0..self.decisions.len() {
             self.clear();
-            self.add(first);
+            self.set(first, true);
             while let Some(label) =
                 self.labels_that_are(Abstain).min_by(|&a, &b| self.loads[a].total_cmp(&self.loads[b]))
             {
-                self.add(label);
+                self.set(label, true);
                 self.offer(found);
             }
         }
@@ -162,7 +113,7 @@ impl RankingSearch {
         self.clear();
         for (label, decision) in visited.iter().enumerate() {
             if decision.is_decided() {
-                self.add(label);
+                self.set(label, true);
             }
         }
         if self.ranked < 2 {
@@ -189,4 +140,34 @@ impl RankingSearch {
             }
         }
     }
+}
+
+fn pair_risks(distribution: &LabelDistribution, order: &[usize]) -> Vec<f64> {
+    let (labels, independent) = (order.len(), &distribution.independent);
+    let mut risks = vec![0.0; labels * labels];
+    // First the chance in the sets that both labels are relevant, with each label's own on the diagonal.
+    let (total, share) = (distribution.total_weight(), distribution.independent_share());
+    for (members, weight) in distribution.sets().map(|(members, weight)| (members, weight / total)) {
+        for &first in members {
+            members.iter().for_each(|&second| risks[first * labels + second] += weight);
+        }
+    }
+    let (mut pass, mut given) = (ForwardBackward::<1>::default(), independent.clone());
+    let weights = distribution.coupled().map(Coupled::normalised_weights);
+    for (place, &upper) in order.iter().enumerate() {
+        // In the other part, the chance that the upper label is irrelevant, and the marginals given that.
+        let mut irrelevant = independent.get(upper).map_or(0.0, |p| share * (1.0 - p));
+        if let Some(weights) = &weights {
+            given.copy_from_slice(independent);
+            given[upper] = 0.0;
+            irrelevant *= pass.run(given.as_chunks_mut().0, weights)[0];
+        }
+        for &lower in &order[place + 1..] {
+            let in_sets = (risks[lower * labels + lower] - risks[upper * labels + lower]).max(0.0);
+            let risk = in_sets + given.get(lower).map_or(0.0, |p| irrelevant * p);
+            (risks[upper * labels + lower], risks[lower * labels + upper]) = (risk, risk);
+        }
+        risks[upper * labels + upper] = 0.0;
+    }
+    risks
 }

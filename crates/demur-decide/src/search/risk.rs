@@ -46,18 +46,11 @@ fn by_counts(loss: &Loss, answers: &[Answer], distribution: &LabelDistribution) 
     }
 
     let (mut true_positives, mut false_negatives) = (CountChances::default(), CountChances::default());
-    true_positives.reset();
-    false_negatives.reset();
-    for (answer, &p) in answers.iter().zip(&distribution.independent) {
-        match answer {
-            Answer::Label(true) => true_positives.add(p),
-            Answer::Label(false) => false_negatives.add(p),
-            Answer::Position(_) | Answer::Abstain => {}
-        }
-    }
+    true_positives.fill(answers, Answer::Label(true), &distribution.independent);
+    false_negatives.fill(answers, Answer::Label(false), &distribution.independent);
     let mut if_independent = 0.0;
-    for (tp, tp_chance) in true_positives.chances().iter().enumerate() {
-        for (fn_, fn_chance) in false_negatives.chances().iter().enumerate() {
+    for (tp, tp_chance) in true_positives.chances.iter().enumerate() {
+        for (fn_, fn_chance) in false_negatives.chances.iter().enumerate() {
             if_independent += tp_chance * fn_chance * weight_of(&weights, tp + fn_) * loss_at(tp, fn_);
         }
     }

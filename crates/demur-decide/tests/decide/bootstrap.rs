@@ -33,7 +33,7 @@ impl TestSet {
         let sweep = Sweep {
             rules: &rules,
             frontiers: PenaltyKind::ALL,
-            with_yardsticks: true,
+            with_matched: true,
             with_influence: true,
             ..Sweep::new(loss)
         };

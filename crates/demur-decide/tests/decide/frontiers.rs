@@ -254,8 +254,13 @@ impl Case<'_> {
     }
 
     fn check(&self, open_cost: f64) {
-        let mut sweep =
-            Sweep { frontiers: &PENALTIES, with_yardsticks: true, ..Sweep::new(&self.definition.loss()) };
+        let random = [Levels::whole_rows(&vec![0.0; self.p.nrows()]).unwrap()];
+        let mut sweep = Sweep {
+            frontiers: &PENALTIES,
+            levels: &random,
+            with_matched: true,
+            ..Sweep::new(&self.definition.loss())
+        };
         sweep.open_cost = Cost::new(open_cost).unwrap();
         if let Some(model) = &self.model {
             sweep.calibrator = Some(model.clone());
@@ -272,7 +277,11 @@ impl Case<'_> {
             }
             self.check_curve(&frontier.rows, &outcomes, &format!("{context}, rows"));
             outcomes.drain(1..outcomes.len() - 1);
-            self.check_curve(swept.random.as_ref().unwrap(), &outcomes, &format!("{context}, random"));
+            self.check_curve(
+                &swept.traced[0].as_ref().unwrap().rows,
+                &outcomes,
+                &format!("{context}, random"),
+            );
             assert_close(frontier.complete_loss, self.sums(&outcomes[1])[2], &context);
         }
         assert_eq!(swept.matched.len(), ROW_EFFORTS.len());
@@ -327,7 +336,7 @@ fn frontiers_change_neither_with_threads_nor_the_scores_beside_them() {
     let plan = Sweep {
         rules: &[FixedRule::Complete],
         frontiers: &PENALTIES,
-        with_yardsticks: true,
+        with_matched: true,
         ..Sweep::new(&Loss::F1)
     };
     let run = |threads| {
@@ -365,15 +374,20 @@ fn rows_are_ordered_by_products_too_small_for_a_risk() {
         for (name, [safer, riskier], usual_truth) in cases {
             let p = Array2::from_shape_fn((2, labels), |(row, _)| if row == 0 { safer } else { riskier });
             let truth = Array2::from_shape_fn((2, labels), |(row, _)| Some(usual_truth == (row == 0)));
-            let sweep =
-                Sweep { frontiers: &PENALTIES, with_yardsticks: true, ..Sweep::new(&name.parse().unwrap()) };
+            let random = [Levels::whole_rows(&[0.0; 2]).unwrap()];
+            let sweep = Sweep {
+                frontiers: &PENALTIES,
+                levels: &random,
+                with_matched: true,
+                ..Sweep::new(&name.parse().unwrap())
+            };
             let swept = sweep.run(p.view(), truth.view(), &demur_core::Silent).unwrap();
             for frontier in &swept.frontiers {
                 assert_close(frontier.rows.reviewed_area, 0.125, (name, labels, frontier.penalty));
                 assert_close(frontier.labels.reviewed_area, 0.125, (name, labels, frontier.penalty));
             }
             assert_close(swept.matched[6].at(1.0), 0.125, (name, labels));
-            assert_close(swept.random.unwrap().reviewed_area, 0.25, (name, labels));
+            assert_close(swept.traced[0].as_ref().unwrap().rows.reviewed_area, 0.25, (name, labels));
         }
     }
 }

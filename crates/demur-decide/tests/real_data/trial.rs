@@ -55,7 +55,7 @@ const AREAS: [(&str, [f64; 15]); 4] = [
 #[test]
 #[ignore = "needs emotions, scene, yeast and cal500 in DEMUR_DATA_DIR"]
 fn the_areas_of_both_reviewers_are_those_of_the_reference() {
-    let sweep = Sweep { frontiers: PenaltyKind::ALL, with_yardsticks: true, ..Sweep::new(&Loss::HAMMING) };
+    let sweep = Sweep { frontiers: PenaltyKind::ALL, with_matched: true, ..Sweep::new(&Loss::HAMMING) };
     for (name, expected) in AREAS {
         let (setting, mut means) = (Setting::new(name, 1.0, false), [0.0; 15]);
         for test in (0..10).map(|fold| setting.test_fold(fold, 10)) {

@@ -14,6 +14,12 @@ pub(crate) enum Content<'a> {
     Answers(&'a str),
 }
 
+/// Whether a cell is this mark for an abstention. A number may be written in any way, such as -1.0 for -1.
+pub(crate) fn is_mark(batch: &Batch, row: usize, column: usize, mark: &str) -> bool {
+    let text = batch.text(row, column);
+    text == mark || mark.parse().is_ok_and(|mark: f64| text.trim().parse() == Ok(mark))
+}
+
 /// Whether a column of whole numbers with this name is taken for an identifier.
 pub(crate) fn is_named_like_an_id(name: &str) -> bool {
     let lower = name.to_lowercase();
@@ -65,7 +71,7 @@ impl Look {
         look.is_empty = rows > 0 && (0..rows).all(|row| batch.is_missing(row, column));
         for row in 0..rows {
             let number = match content {
-                Content::Answers(mark) if batch.text(row, column) == mark => continue,
+                Content::Answers(mark) if is_mark(batch, row, column, mark) => continue,
                 Content::Answers(_) if let Ok(Some(answer)) = batch.label(row, column) => {
                     Ok(f64::from(answer))
                 }

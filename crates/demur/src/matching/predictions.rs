@@ -11,7 +11,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::matching::columns::Columns;
 use crate::matching::input::{Naming, Table};
-use crate::matching::look::{Content, Look, is_named_like_an_id};
+use crate::matching::look::{Content, Look, is_mark, is_named_like_an_id};
 use crate::matching::options::ReadOptions;
 use crate::matching::own_columns::{EXPECTED_LOSS, end_of_decisions};
 use crate::matching::read::{has_column, list_column, open_shared, read_declared};
@@ -53,7 +53,7 @@ impl<'a> Input<'a, Answer> {
             let mut answers = Vec::from_iter(plain.iter().map(|label| code(label.flatten())));
             for (at, _) in plain.iter().enumerate().filter(|(_, label)| label.is_none()) {
                 let (row, column) = (at / labels, columns.labels[at % labels]);
-                if batch.text(row, column) != *abstain_as {
+                if !is_mark(batch, row, column, abstain_as) {
                     answers[at] = read_answer(batch, row, column, is_ranked.then_some(labels))?;
                 }
             }

@@ -11,7 +11,7 @@ use super::input::{Input, Table};
 use super::labels::Pairing;
 use super::look::{Content, Look};
 use super::options::{ReadOptions, Scale};
-use super::read::{names_of, open_scores};
+use super::read::{has_column, names_of, open_scores};
 use super::truth::TruthSource;
 use crate::Error;
 use crate::context::Context;
@@ -209,6 +209,13 @@ pub(crate) fn read_file(
     let mut options = ReadOptions::default();
     options.data.id = ids.to_vec();
     let settle = |reader: &mut TableReader| {
+        if let Some(lacking) = ids.iter().find(|name| !has_column(reader, name)) {
+            let (lacking, all) = (quote(lacking), demur_core::some_of(ids));
+            return Err(Error::file(
+                path,
+                format!("it has no column {lacking}; beside the labels, give the columns {all}"),
+            ));
+        }
         Columns::beside_truth(reader, Some(labels), &options.data, Content::Probabilities)
     };
     let table = Input::File(path).read_with(Some(labels), &options, settle, context)?;

@@ -14,7 +14,8 @@ use crate::experiment::scoring::Scoring;
 use crate::experiment::series::Series;
 use crate::experiment::store::Store;
 
-/// For each fold, the levels of each of the series's rules. `inner` has the jobs' inner folds, if they have any.
+/// For each fold, the levels of each of the series's rules, and then those of leaving whole rows at random.
+/// `inner` has the jobs' inner folds, if they have any.
 pub(super) fn by_fold(
     series: &Series,
     predictions: &[FoldPredictions],
@@ -29,9 +30,7 @@ pub(super) fn by_fold(
         let learned =
             series.has_learning_rule().then(|| held_out(series, position, predictions, inner, store));
         let learned = learned.transpose()?;
-        let mut test = TestFold::new(marginals[position].view());
-        test.position = position;
-
+        let mut test = TestFold { position, probabilities: marginals[position].view(), held_out: None };
         let mut levels = Vec::new();
         for (name, rule) in &series.rules {
             test.held_out = learned.as_ref().filter(|_| rule.learns()).map(|(probabilities, truth)| {
@@ -46,6 +45,7 @@ pub(super) fn by_fold(
                 ))
             })?);
         }
+        levels.push(Levels::whole_rows(&vec![0.0; fold.test.len()])?);
         by_fold.push(levels);
     }
     Ok(by_fold)

@@ -18,7 +18,7 @@ pub(super) fn score(
     let series = subject.series;
     let by_fold = subject.folds.par_iter().zip(probabilities).map(|(fold, probabilities)| {
         let of = demur_decide::metrics(probabilities.view(), fold.truth.values(), ZeroDivision::Zero)?;
-        let training = series.noise.training_labels(series.data.labels(), &fold.rows, series.seed);
+        let training = series.training_labels(&fold.rows);
         Ok(MetricsRow {
             setting: subject.setting.clone(),
             metrics: MeanMetrics {

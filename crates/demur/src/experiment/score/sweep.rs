@@ -24,10 +24,10 @@ pub(super) fn score(
     tables: &mut Tables,
 ) -> Result<(), Error> {
     let (rules, with_influence) = (&scoring.rules(), bootstrap.is_some());
-    let sweep = |fold: usize| Sweep {
+    let sweep = |at: usize| Sweep {
         rules,
-        levels: &levels[fold],
-        with_yardsticks: true,
+        levels: &levels[at],
+        with_matched: true,
         with_influence,
         ..scoring.sweep()
     };
@@ -54,13 +54,13 @@ fn add_points(
     let first = tables.folds.len();
     for (at, point) in scoring.points.iter().enumerate() {
         let mut sizes = vec![0; subject.series.data.labels().count() + 1];
-        for (fold, swept) in subject.folds.iter().map(|fold| fold.key).zip(by_fold) {
+        for (fold, swept) in subject.folds.iter().zip(by_fold) {
             let scores = &swept.scores[at];
             tables.folds.push(FoldRow {
                 setting: subject.setting.clone(),
                 loss: scoring.key.clone(),
                 point: point.key.clone(),
-                fold,
+                fold: fold.key,
                 generalised_loss: known(scores.generalised_loss),
                 scores: RuleScores {
                     decided_loss: known(scores.decided_loss),
@@ -92,36 +92,26 @@ fn add_points(
 }
 
 /// The rules that this loss can score.
-fn traced<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, &'a Curves)> {
-    let rules = subject.series.rules.iter().zip(&swept.traced);
-    rules.filter_map(|((rule, _), curves)| Some((*rule, curves.as_ref()?))).collect()
+fn traced<'a>(subject: &Subject, swept: &'a Swept) -> impl Iterator<Item = (RuleName, &'a Curves)> {
+    let names = subject.series.rules.iter().map(|(name, _)| *name).chain([RuleName::Random]);
+    names.zip(&swept.traced).filter_map(|(name, curves)| Some((name, curves.as_ref()?)))
 }
 
 /// Each rule's curve for each of the two reviewers.
 fn curves<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, ReviewAxis, &'a Curve)> {
-    let mut curves = Vec::new();
-    for (rule, own) in traced(subject, swept) {
-        curves.extend([(rule, ReviewAxis::Labels, &own.labels), (rule, ReviewAxis::Rows, &own.rows)]);
-    }
-    curves.extend(
-        swept.random.iter().flat_map(|curve| ReviewAxis::ALL.map(|axis| (RuleName::Random, axis, curve))),
-    );
-    curves
+    let both = |(rule, own): (_, &'a Curves)| {
+        [(rule, ReviewAxis::Labels, &own.labels), (rule, ReviewAxis::Rows, &own.rows)]
+    };
+    traced(subject, swept).flat_map(both).collect()
 }
 
 /// Each rule at each effort of opening a row.
 fn efforts<'a>(subject: &Subject, swept: &'a Swept) -> Vec<(RuleName, f64, &'a ReviewArea)> {
-    let mut efforts = Vec::new();
-    for (rule, curves) in traced(subject, swept) {
-        efforts.extend(ROW_EFFORTS.map(|effort| (rule, effort, curves.by_effort(effort))));
-    }
-    if let Some(random) = &swept.random {
-        efforts.extend(ROW_EFFORTS.map(|effort| (RuleName::Random, effort, &random.by_effort)));
-    }
-    efforts.extend(
-        ROW_EFFORTS.into_iter().zip(&swept.matched).map(|(effort, area)| (RuleName::Matched, effort, area)),
-    );
-    efforts
+    let own = traced(subject, swept)
+        .flat_map(|(rule, own)| ROW_EFFORTS.map(|effort| (rule, effort, own.by_effort(effort))));
+    let matched =
+        ROW_EFFORTS.into_iter().zip(&swept.matched).map(|(effort, area)| (RuleName::Matched, effort, area));
+    own.chain(matched).collect()
 }
 
 fn add_frontiers(
@@ -137,10 +127,8 @@ fn add_frontiers(
     };
     let (mut points, mut risks) = (Vec::new(), Vec::new());
     for at in 0..by_fold[0].len() {
-        for (fold, (rule, axis, curve)) in
-            subject.folds.iter().map(|fold| fold.key).zip(by_fold.iter().map(|curves| curves[at]))
-        {
-            let (setting, loss) = (subject.setting.clone(), loss.to_owned());
+        for (fold, curves) in subject.folds.iter().zip(&by_fold) {
+            let ((rule, axis, curve), setting, loss) = (curves[at], subject.setting.clone(), loss.to_owned());
             let has_costs = has_costs(rule);
             points.extend(curve.points.iter().map(|point| FrontierRow {
                 setting: setting.clone(),
@@ -165,7 +153,7 @@ fn add_frontiers(
                 loss: loss.clone(),
                 rule,
                 axis,
-                fold,
+                fold: fold.key,
                 area: known(curve.area),
                 at: FoldCurve(curve.points.iter().map(|point| known(point.decided_loss)).collect()),
                 reviewed_loss: known(curve.reviewed_area),

@@ -34,7 +34,7 @@ fn sep_decisions() -> String {
     for level in (0..124).map(|step| step * 25 % 124) {
         for row in (0..ROWS).rev() {
             let [a, b] = [0, 1].map(|label| match probability(row, label) {
-                p if (p - 0.5).abs() < level as f64 / 244.0 => ["?", "-1"][level % 2],
+                p if (p - 0.5).abs() < level as f64 / 244.0 => ["?", "-1", "-1.0"][level % 3],
                 p if p > 0.5 => "1",
                 _ => "0",
             });

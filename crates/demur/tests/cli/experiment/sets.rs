@@ -66,7 +66,7 @@ fn bad_sets_are_refused_before_training() {
             .map(|line| format!("{line}\n"))
             .collect::<String>()
     };
-    let cases: [(String, &[&str]); 12] = [
+    let cases: [(String, &[&str]); 13] = [
         (sets() + "7,1,-1,0,0,0\n", &["row 7", "the weight -1"]),
         (sets() + "7,1,inf,0,0,0\n", &["row 7", "the weight inf"]),
         (sets() + "7,1,NaN,0,0,0\n", &["row 7", "the weight"]),
@@ -76,7 +76,8 @@ fn bad_sets_are_refused_before_training() {
         (without_row("7,"), &["lacks row 7"]),
         (sets() + "300,0,1,0,0,0\n", &["300"]),
         (without_row("7,") + "7,2,1,0,0,0\n", &["row 7 in fold 2"]),
-        (sets().replacen("weight", "weights", 1), &["\"weight\""]),
+        (sets().replacen("weight", "weights", 1), &["no column \"weight\"; beside the labels"]),
+        (sets().replacen("row", "line", 1), &["no column \"row\"; beside the labels"]),
         (sets().replacen(",b,", ",z,", 1), &["\"b\""]),
         (sets().replace('\n', ",1\n").replacen("a,1", "a,z", 1), &["\"z\"", "labels of d"]),
     ];
