@@ -3,21 +3,22 @@
 //! It is a module so that the Python package can install the same command as the binary.
 
 mod commands;
-mod console;
-mod failure;
-mod progress;
+mod flags;
 #[cfg(unix)]
 mod signals;
 pub mod text;
 mod watcher;
-mod wording;
 
 use std::ffi::OsString;
+use std::io;
 
 use clap::{CommandFactory, Parser};
 
-use crate::cli::failure::{Failure, Result};
+use crate::Error;
+use crate::cli::commands::Command;
 use crate::cli::watcher::Watcher;
+
+type Result<T = ()> = std::result::Result<T, Error>;
 
 /// Multi-label classification that knows when not to answer.
 #[derive(Parser)]
@@ -25,7 +26,7 @@ use crate::cli::watcher::Watcher;
 #[command(after_help = "Example:\n  demur init && demur run demur.toml")]
 struct Arguments {
     #[command(subcommand)]
-    command: commands::Command,
+    command: Command,
 
     /// Use at most this many threads [default: one per core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
@@ -39,19 +40,26 @@ struct Arguments {
 pub fn main(arguments: impl IntoIterator<Item = OsString>, program: &[String]) -> u8 {
     silence_caught_panics();
     let arguments = Arguments::parse_from(arguments);
-    let watcher = Watcher::new(arguments.command.wording());
+    let watcher = Watcher::new(arguments.command.takes_config());
     let outcome = run(arguments, program, &watcher);
-    watcher.finish();
+    watcher.clear();
     #[cfg(unix)]
     signals::wait_if_ending();
-    let (message, status) = match outcome {
-        Ok(()) | Err(Failure::ClosedPipe) => return 0,
-        Err(Failure::Failed(message)) => (message, 1),
-        Err(Failure::Usage(message)) => (message, 2),
-        Err(Failure::Broken(message)) => (message, 3),
-    };
-    console::note(format_args!("error: {}", watcher.word(&message)));
-    status
+    match outcome {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => 0,
+        Err(error) => {
+            watcher.note(format_args!("error: {}", watcher.word(&error.message())));
+            if matches!(error, Error::Usage(_)) { 2 } else { 1 }
+        }
+    }
+}
+
+/// Whether the reader of standard output has gone away, as `head` does. That is not a failure.
+fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    std::iter::successors(Some(error), |&cause| cause.source())
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// A damaged file can make a decoder panic, which the reader reports as an error. This keeps it from being printed too.
@@ -64,14 +72,11 @@ pub fn silence_caught_panics() {
     }));
 }
 
-fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -> Result<()> {
+fn run(arguments: Arguments, program: &[String], watcher: &Watcher) -> Result<u8> {
     #[cfg(unix)]
-    signals::watch().map_err(Failure::failed)?;
+    signals::watch().map_err(Error::invalid)?;
     if let Some(threads) = arguments.threads {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.into())
-            .build_global()
-            .map_err(Failure::failed)?;
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(Error::invalid)?;
     }
     arguments.command.run(Arguments::command, program, watcher)
 }

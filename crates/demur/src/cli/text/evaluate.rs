@@ -2,13 +2,14 @@
 
 use demur_decide::{Counts, LabelScores};
 
-use crate::cli::console::{self, percent};
+use super::layout::{strings, table};
+use crate::words::{counted, percent};
 use crate::{Checked, Evaluated, Policy, Status, TargetCheck};
 
 /// Each target with its verdict, and what it would take to tell.
 pub fn checked(checked: &Checked) -> String {
     let has_history = checked.batches > 1;
-    let mut lines = vec![["target", "verdict", "estimate", "from", "to", "cases"].map(String::from).to_vec()];
+    let mut lines = vec![strings(["target", "verdict", "estimate", "from", "to", "cases"])];
     lines[0].extend(has_history.then(|| format!("batch {}", checked.batch)));
     let mut notes = Vec::new();
     for target in &checked.targets {
@@ -23,38 +24,34 @@ pub fn checked(checked: &Checked) -> String {
         line.push(target.cases.to_string());
         line.extend(has_history.then(|| percent(target.batch_estimate)));
         lines.push(line);
-        notes.extend((target.status == Status::TooFewToTell).then(|| prospect(target)));
+        notes.extend((target.status == Status::TooFewToTell).then(|| rows_needed(target)));
     }
     if checked.waiting > 0 {
-        notes.push(format!("Still waiting for review: {}.", console::counted(checked.waiting, "row")));
+        notes.push(format!("Still waiting for review: {}.", counted(checked.waiting, "row")));
     }
     if checked.may_lack_review() {
         notes.push("Their true labels count as missed, so the policy itself may be sound.".into());
     }
     if checked.is_repeated {
-        notes
-            .push(format!("The history had these decisions as batch {}, so they count once.", checked.batch));
+        notes.push(format!("These decisions were already batch {}, so they count once.", checked.batch));
     }
     let confidence = (checked.confidence * 1e10).round() / 1e8;
     let batches = if has_history { format!(" of {} batches", checked.batches) } else { String::new() };
-    let rows = console::counted(checked.rows, "row");
-    let table =
-        format!("Checked on {rows}{batches}, with {confidence}% confidence:\n{}", console::table(&lines, 2));
-    if notes.is_empty() { table } else { format!("{table}\n\n{}", notes.join("\n")) }
+    let rows = counted(checked.rows, "row");
+    let text = format!("Checked on {rows}{batches}, with {confidence}% confidence:\n{}", table(&lines, 2));
+    if notes.is_empty() { text } else { format!("{text}\n\n{}", notes.join("\n")) }
 }
 
 /// How many more rows would tell.
-fn prospect(TargetCheck { target, estimate, rows_to_tell, tends_to, .. }: &TargetCheck) -> String {
+fn rows_needed(TargetCheck { target, estimate, rows_to_tell, tends_to, .. }: &TargetCheck) -> String {
     match (rows_to_tell, estimate) {
         (Some(rows), _) => {
             let verdict = if *tends_to == Some(Status::Held) { "holds" } else { "is broken" };
-            let rows = console::counted(*rows as usize, "more row");
+            let rows = counted(*rows as usize, "more row");
             format!("About {rows} like these would show that {target} {verdict}.")
         }
         (None, Some(_)) => format!("More rows like these would not soon tell whether {target} holds."),
-        (None, None) => {
-            format!("No checked row bears on {target}, so it is open how many more rows would tell.")
-        }
+        (None, None) => format!("No checked row counts towards {target} yet."),
     }
 }
 
@@ -95,9 +92,9 @@ pub fn evaluated(evaluated: &Evaluated, policy: &Policy) -> String {
     for (name, scores) in labels.iter().zip(&evaluation.labels) {
         let (headings, values): (Vec<_>, Vec<_>) = cells(name, scores).into_iter().unzip();
         if by_label.is_empty() {
-            by_label.push(headings.iter().map(|heading| heading.to_string()).collect());
+            by_label.push(strings(headings));
         }
         by_label.push(values);
     }
-    format!("{}\n\n{}", console::table(&lines, 1), console::table(&by_label, 1))
+    format!("{}\n\n{}", table(&lines, 1), table(&by_label, 1))
 }

@@ -2,9 +2,11 @@
 
 use demur_core::message;
 
-use crate::cli::console::{self, percent};
+use super::layout::{strings, table};
 use crate::policy::tune::summary::{dropped_labels, opening, shares};
+use crate::policy::tune::trade_off::chart;
 use crate::policy::tune::words::{guarantees, list, review, settings, tested_rows};
+use crate::words::percent;
 use crate::{Argument, Message, Metric, Target, Tuned, Tuning, Verdict};
 
 /// The text for a tuning.
@@ -17,23 +19,22 @@ pub fn tuned(tuned: &Tuned) -> Message {
     }
     let dropped = dropped_labels(tuned);
     if !dropped.is_empty() {
-        let keep = Argument::LabelRecall;
-        text = message![
-            text,
-            "\n\n",
-            dropped.join("\n"),
-            "\nTo keep a label, give it a target of its own with ",
-            keep,
-            "."
-        ];
+        let advice =
+            message!["To keep a label, give it a target of its own with ", Argument::LabelRecall, "."];
+        text = message![text, "\n\n", dropped.join("\n"), "\n", advice];
     }
 
-    let mut parts = vec![console::table(&settings(tuned), 1)];
-    parts.push(format!("On {}:\n{}", tested_rows(tuned), console::table(&figures(tuning), 1)));
+    let mut parts = vec![table(&settings(tuned), 1)];
+    parts.push(format!("On {}:\n{}", tested_rows(tuned), table(&figures(tuning), 1)));
     if !tuning.guarantees.is_empty() {
-        parts.push(console::table(&guarantees(tuned), 2));
+        parts.push(table(&guarantees(tuned), 2));
     }
     message![text, "\n\n", parts.join("\n\n")]
+}
+
+/// The figure that `demur tune --plot` draws, as SVG.
+pub fn trade_off(tuned: &Tuned) -> Result<Vec<u8>, crate::Error> {
+    Ok(chart(tuned).svg()?)
 }
 
 /// The kinds of mistake stand together, since true negatives can hide any one of them.
@@ -48,7 +49,7 @@ fn figures(Tuning { point, guarantees, .. }: &Tuning) -> Vec<Vec<String>> {
     if guarantees.iter().any(|guarantee| guarantee.target.metric() == Metric::RowError) {
         figures.push(("row error", point.row_error));
     }
-    figures.into_iter().map(|(name, share)| vec![name.to_owned(), percent(share)]).collect()
+    figures.into_iter().map(|(name, share)| strings([name, &percent(share)])).collect()
 }
 
 fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Message {
@@ -60,11 +61,8 @@ fn with_calibration(Tuned { tuning, labels, .. }: &Tuned, trial: &Tuning) -> Mes
         }
         Verdict::Certified => {
             let [applied, ..] = shares(&trial.point.counts);
-            format!(
-                "it would be certified, with {} of the true labels applied and {}",
-                percent(applied),
-                review(trial)
-            )
+            let (applied, review) = (percent(applied), review(trial));
+            format!("it would be certified, with {applied} of the true labels applied and {review}")
         }
         Verdict::Uncertified { instead, rows_needed, .. } => {
             let rows = rows_needed

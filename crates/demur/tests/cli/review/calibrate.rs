@@ -41,7 +41,7 @@ fn mean(cells: &[&str]) -> f64 {
 fn calibrated_decisions_lose_less_and_keep_their_promise() {
     let sandbox = prepared(2_000);
     let said = sandbox.ok("calibrate p.csv --truth truth.csv -o p.cal");
-    assert_says(&said, &["Chose count, since", "did not fit", "before", "after"]);
+    assert_says(&said, &["Chose count, since", "Cross-validated log-loss", "gain over none", "chosen"]);
     let account = json(&sandbox.ok("calibrate p.csv --truth truth.csv --method platt --json"));
     assert_eq!((&account["chosen"], &account["reason"]), (&"platt".into(), &"named".into()));
 

@@ -1,19 +1,23 @@
-//! The short tables that end a run.
+//! What `demur run` and `demur report` print.
 
-use crate::Run;
 use crate::experiment::rows::{CredalRow, RuleName, SettingKey, SummaryRow, Table};
+use crate::{Reported, Run};
 
-use crate::cli::console;
+use super::layout::{strings, table};
+use crate::words::percent;
 
 const MAX_ROWS: usize = 20;
 const LINE_WIDTH: usize = 100;
+/// The headings of [`setting_cells`].
+const SETTING: [&str; 4] = ["dataset", "learner", "noise", "training"];
 
 /// A table for each kind of result that the run has, each with a blank line after it.
-pub(super) fn tables(run: &Run) -> String {
+pub(crate) fn tables(run: &Run) -> String {
     let (summary, chains) = (&run.tables.summary, &run.tables.credal);
     let mut text = String::new();
     if !summary.is_empty() {
-        text += "Each loss or measure with the penalty, and the share of labels abstained on, at its middle cost:\n";
+        text +=
+            "Scores with the cost of review, and the share of labels left for review, at the middle cost:\n";
         text += &layout(abstention(summary), 6, SummaryRow::FILE);
         // The table's penalties are different objectives, so the report's first findings say which to use.
         let has_other_rules = run.tables.effort.iter().any(|row| matches!(row.rule, RuleName::Other(_)));
@@ -28,6 +32,16 @@ pub(super) fn tables(run: &Run) -> String {
     text
 }
 
+/// Where the report, its figures and the main tables are.
+pub(crate) fn files(Reported { folder, files, .. }: &Reported) -> String {
+    let line = |what: &str, name: &str| strings([what, &folder.join(name).display().to_string()]);
+    let mut lines = vec![line("Report:", "report.html")];
+    lines.extend(files.iter().any(|file| file.starts_with("figures/")).then(|| line("Figures:", "figures")));
+    let tables = [SummaryRow::FILE, CredalRow::FILE].into_iter().filter(|name| folder.join(name).exists());
+    lines.extend(tables.map(|name| line("Table:", name)));
+    table(&lines, 2)
+}
+
 fn wrapped(sentence: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in sentence.split(' ') {
@@ -40,11 +54,8 @@ fn wrapped(sentence: &str) -> String {
 }
 
 fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
-    let heads = [
-        "dataset", "learner", "noise", "training", "loss", "unit", "MLC", "sep_cost", "SEP", "abstains",
-        "PAR", "abstains", "ROW", "abstains",
-    ];
-    let mut lines = vec![heads.map(String::from).to_vec()];
+    let penalties = ["SEP", "abstains", "PAR", "abstains", "ROW", "abstains"];
+    let mut lines = vec![strings([&SETTING[..], &["loss", "unit", "MLC", "sep_cost"], &penalties].concat())];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
         let middle = |rule: RuleName| {
             let rows: Vec<_> = rows.iter().filter(|row| row.point.rule == rule).collect();
@@ -57,7 +68,7 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
         line.push(middle(RuleName::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
         for rule in [RuleName::SEP, RuleName::PAR, RuleName::ROW] {
             line.extend(match middle(rule) {
-                Some(row) => [loss.format(row.generalised_loss), console::percent(row.scores.abstention)],
+                Some(row) => [loss.format(row.generalised_loss), percent(row.scores.abstention)],
                 None => Default::default(),
             });
         }
@@ -67,29 +78,18 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
 }
 
 fn credal(table: &[CredalRow]) -> Vec<Vec<String>> {
-    let heads = [
-        "dataset",
-        "learner",
-        "noise",
-        "training",
-        "strategy",
-        "s",
-        "incorrectness",
-        "completeness",
-        "precise",
-    ];
-    let mut lines = vec![heads.map(String::from).to_vec()];
+    let headings = ["strategy", "s", "incorrectness", "completeness", "precise"];
+    let mut lines = vec![strings(SETTING.into_iter().chain(headings))];
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.strategy == b.strategy) {
         let (first, scores) = (&rows[0], rows[0].scores);
         let mut line = setting_cells(&first.setting);
         line.extend([first.strategy.clone(), first.s.to_string()]);
-        line.extend([scores.incorrectness, scores.completeness, scores.precise].map(console::percent));
+        line.extend([scores.incorrectness, scores.completeness, scores.precise].map(percent));
         lines.push(line);
     }
     lines
 }
 
-/// The data set, the learner, the noise and the share of the training rows.
 fn setting_cells(setting: &SettingKey) -> Vec<String> {
     let (kind, rate) = (&setting.noise, setting.rate);
     let noise = match setting.beta {
@@ -97,11 +97,11 @@ fn setting_cells(setting: &SettingKey) -> Vec<String> {
         None => format!("{kind} {rate}"),
         Some(beta) => format!("{kind} {rate} beta {beta}"),
     };
-    let share = setting.train_share.map_or(String::new(), |share| console::percent(Some(share)));
+    let share = setting.train_share.map_or(String::new(), |share| percent(share));
     vec![setting.dataset.clone(), setting.learner.clone(), noise, share]
 }
 
-/// The first rows below the heads, without the columns that are empty in them.
+/// The first rows below the headings, without the columns that are empty in them.
 fn layout(mut lines: Vec<Vec<String>>, mut text_columns: usize, file: &str) -> String {
     let hidden = lines.len().saturating_sub(MAX_ROWS + 1);
     lines.truncate(MAX_ROWS + 1);
@@ -112,7 +112,7 @@ fn layout(mut lines: Vec<Vec<String>>, mut text_columns: usize, file: &str) -> S
         }
     }
     let more = if hidden > 0 { format!("and {hidden} more settings, in {file}\n") } else { String::new() };
-    format!("{}\n{more}\n", console::table(&lines, text_columns))
+    format!("{}\n{more}\n", table(&lines, text_columns))
 }
 
 fn number(value: Option<f64>) -> String {

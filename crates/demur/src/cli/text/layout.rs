@@ -1,25 +1,8 @@
-//! What the commands say. Nothing here panics on a closed stream, as `println!` would.
+//! Tables and times for the terminal.
 
-use std::fmt::Display;
-use std::io::{self, Write};
-
-use crate::cli::failure::{Failure, Result};
-pub(crate) use crate::words::{counted, percent};
-
-/// Writes a result, and a newline, to standard output.
-pub(crate) fn print(text: impl Display) -> Result<()> {
-    writeln!(io::stdout().lock(), "{text}").map_err(Failure::io)
-}
-
-/// Writes a result to standard output as JSON.
-pub(crate) fn print_json(result: &impl serde::Serialize) -> Result<()> {
-    print(serde_json::to_string_pretty(result).map_err(Failure::failed)?)
-}
-
-/// Writes a line of progress or a summary to standard error.
-pub(crate) fn note(text: impl Display) {
-    // With standard error gone there is nowhere to report the failure.
-    let _ = writeln!(io::stderr().lock(), "{text}");
+/// A row for [`table`].
+pub(crate) fn strings(cells: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    cells.into_iter().map(|cell| cell.to_string()).collect()
 }
 
 /// Lays rows out in columns: the first `text_columns` flush left, the rest (numbers) flush right.
@@ -41,4 +24,14 @@ pub(crate) fn table(rows: &[Vec<String>], text_columns: usize) -> String {
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A time as a person would say it.
+pub(crate) fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        0..10 => format!("{} s", (seconds * 10.0).round() / 10.0),
+        whole @ 10..100 => format!("{whole} s"),
+        whole @ 100..3600 => format!("{} min {} s", whole / 60, whole % 60),
+        whole => format!("{} h {} min", whole / 3600, whole % 3600 / 60),
+    }
 }
