@@ -62,7 +62,7 @@ class Calibrated(Result):
 
 
 def calibrate(probabilities: Any, truth: Any, *, method: str = "auto", **keywords: Any) -> Calibrated:
-    """Makes a model's probabilities mean what they say, and learns which labels go together.
+    """Corrects a model's probabilities from held-out rows, and learns which labels go together.
 
     The rows must be held out: unseen in training, and drawn like future ones. `method` is platt, isotonic,
     count or joint, or auto to choose by cross-validation. Give the result as `calibration=` to `decide`, or
@@ -76,7 +76,7 @@ def calibrate(probabilities: Any, truth: Any, *, method: str = "auto", **keyword
     """
     keywords = given(method=method, **keywords)
     tables = paired(probabilities, truth, PROBABILITIES, keywords, is_guarantee=True)
-    compiled, fields, text = _demur.calibrate(*tables, keywords)
+    fields, text, compiled = _demur.calibrate(tables, keywords)
     return Calibrated(fields, text, calibration=Calibration(compiled))
 
 

@@ -12,7 +12,7 @@ from ._arguments import FilePath, given, is_path
 from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError
-from ._frames import is_frame
+from ._frames import Columns, is_frame
 from ._policy import POLICY_KEYS, Policy, compiled_policy, with_shown
 from ._sklearn import MultiLabelEstimator
 from ._tables import ABSTAIN, Keywords, Table, numbered, table
@@ -74,13 +74,13 @@ class Classifier(MultiLabelEstimator):
             raise ArgumentError("`learner` is a name such as br+lr; AbstainingClassifier wraps estimators")
         if is_path(X) and y is not None:
             raise ArgumentError("a file has its own labels, so it takes no y; say which with `labels=`")
-        read, form, labels, columns = given(seed=self.seed, **{"text": self.text} | read), Form(), None, None
+        read, form, labels = given(seed=self.seed, **{"text": self.text} | read), Form(), None
         if isinstance(X, Dataset):
-            read["texts"] = X.texts
-            X, y, columns = X.X, X if y is None else y, X._columns
+            read.update(texts=X.texts, columns=X._columns)
+            X, y = X.X, X if y is None else y
         elif any(texts := _features.as_texts(X) or ()):
-            name = getattr(X, "name", None) or read.get("text", ["text"])[0]
-            X, columns, read["texts"] = np.zeros((len(texts), 1)), [(str(name), None)], {str(name): texts}
+            name = str(getattr(X, "name", None) or read.get("text", ["text"])[0])
+            X, read["columns"], read["texts"] = np.zeros((len(texts), 1)), [(name, None)], {name: texts}
         rows = replace(table(X, "X"), index=None) if is_path(X) or is_frame(X) else None
         data = _features.to_compiled(X) if rows is None else _features.with_names(rows, None).source()
         if not is_path(X) and not (y is None and is_frame(X) and "labels" in read):
@@ -89,7 +89,7 @@ class Classifier(MultiLabelEstimator):
         if self.calibrate is False:
             del settings["calibrate"]
             settings |= {"calibrate": "none"} if self.learner == "auto" else {}
-        return self._adopt(_demur.Model.fit(data, columns, labels, self.learner, settings, read), form)
+        return self._adopt(_demur.Model.fit(data, labels, (self.learner, settings), read), form)
 
     @classmethod
     def load(cls, path: FilePath) -> "Classifier":
@@ -128,7 +128,7 @@ class Classifier(MultiLabelEstimator):
     def predict(self, X: Any, **read: Any) -> NDArray[Any]:
         """1 or 0 for every label, as scores expect: the likelier one, or a credal model's minimax answer."""
         said = self._predict(X, given(**read))
-        answers = said["decisions"].forced if "decisions" in said else said["probabilities"] > 0.5
+        answers = said["forced"] if "forced" in said else said["probabilities"] > 0.5
         return self._form.answers(answers.astype(np.int8), may_abstain=False)
 
     def decide(
@@ -144,7 +144,7 @@ class Classifier(MultiLabelEstimator):
         compiled = compiled_policy(policy, keywords) if is_priced else None
         predicted = self._predict(X, keywords, compiled, show_from)
         rows = table(X, "X") if is_frame(X) else Table()
-        return Decisions(predicted["decisions"], replace(rows, labels=self._form.headings))
+        return Decisions(predicted, replace(rows, labels=self._form.headings))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose known labels are all right. A frame's labels are found by name."""
@@ -158,9 +158,9 @@ class Classifier(MultiLabelEstimator):
 
     def _predict(self, X: Any, keywords: Keywords, policy: Any = None, show_from: Any = None) -> Keywords:
         self._check_fitted()
+        ids: Columns = []
         if isinstance(X, Dataset):
-            keywords["identifiers"] = Table("X", list(X.ids.items())).source()
-            keywords["texts"] = X.texts
+            ids, keywords["texts"] = list(X.ids.items()), X.texts
             X = X.X if X._columns == self._columns else X.to_pandas()[0]
         elif self._is_of_one_text and (texts := _features.as_texts(X)) is not None:
             X, keywords["texts"] = np.zeros((len(texts), 1)), {self._columns[0][0]: texts}
@@ -170,7 +170,7 @@ class Classifier(MultiLabelEstimator):
             rows = _features.with_names(table(X, "X"), [name for name, _ in self._columns])
             return self._model.predict(with_shown(X, rows, keywords, show_from), policy, keywords)
         with_shown(X, Table(), keywords, show_from)
-        return self._model.predict(_features.to_compiled(X), policy, keywords)
+        return self._model.predict(_features.to_compiled(X, ids), policy, keywords)
 
     def _adopt(self, model: _demur.Model, form: Form) -> "Classifier":
         about = model.describe()

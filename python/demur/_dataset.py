@@ -32,14 +32,12 @@ class Dataset:
     """Whether demur made the data up."""
 
     def __init__(self, loaded: dict[str, Any]) -> None:
-        self.name, self.labels, self.ids = loaded["name"], loaded["labels"], loaded["ids"]
-        self.test_start, self.synthetic = loaded["test_start"], loaded["synthetic"]
-        self._columns: list[Column] = loaded["columns"]
+        self._columns: list[Column] = loaded.pop("columns")
+        vars(self).update(loaded, X=from_compiled(loaded["X"]))
         self.features = [name for name, _ in self._columns]
         self.categories = {name: categories for name, categories in self._columns if categories is not None}
-        self.X, self.texts = from_compiled(loaded["X"]), loaded["texts"]
-        is_missing = loaded["y"] == ABSTAIN
-        self.y = np.where(is_missing, np.nan, loaded["y"]) if is_missing.any() else loaded["y"]
+        if (is_missing := self.y == ABSTAIN).any():
+            self.y = np.where(is_missing, np.nan, self.y)
 
     def to_pandas(self) -> tuple[Any, Any]:
         """X and y as dense frames. Nominal features are categoricals, and identifiers the index."""

@@ -1,6 +1,7 @@
 """Partial predictions in memory, as demur made them and with the reviewers' answers."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from textwrap import shorten
@@ -9,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _demur, _frames
+from . import _frames
 from ._display import html_table, text_table
 from ._frames import Array
 from ._lists import Lists
-from ._tables import ABSTAIN, Table, numbered
+from ._tables import ABSTAIN, Keywords, Table, numbered
 from ._truth import OWN_MARK, as_own, own_columns
 
 SHOWN_ROWS = 10
@@ -33,15 +34,15 @@ class Answers:
 
     labels: list[str]
     """The labels' names, which are y1, y2 and so on if nothing names them."""
-    _summary: Callable[[], str]
 
-    def __init__(self, compiled: _demur.Answered, rows: Table) -> None:
-        self.labels, self._answers = compiled.labels, _own(compiled.answers)
+    def __init__(self, result: Keywords, rows: Table) -> None:
+        self.labels, self._answers, self._text = result["labels"], _own(result["answers"]), result["text"]
         # The input's own columns keep their types, and their names need not be text.
         own = {str(name): (name, column) for name, column in rows.columns}
         levels = [] if rows.index is None else ["", "index", *map(str, rows.index.names)]
-        ids = [(at, name) for at, name in enumerate(compiled.id_names) if name in own or name not in levels]
-        self._ids = [own.get(name) or (name, compiled.id_cells(at)) for at, name in ids]
+        details = result["details"]
+        ids = [(at, name) for at, name in enumerate(details.id_names()) if name in own or name not in levels]
+        self._ids = [own.get(name) or (name, details.id_cells(at)) for at, name in ids]
         headings = {str(name): name for name in [*(rows.labels or ()), *dict(rows.columns)]}
         self._index, self._headings = rows.index, [headings.get(label, label) for label in self.labels]
         self._is_named = rows.path or "y1" in headings or self.labels != numbered(len(self.labels))
@@ -87,11 +88,15 @@ class Answers:
             return {"applied": self.applied, "to_review": self.to_review}
         return dict(zip(self._headings, own_columns(self.answers), strict=True))
 
+    def _predictions(self) -> Table:
+        return Table("", self._ids, self._index, self._answers, self._headings if self._is_named else None)
+
     def _table(self) -> Table:
+        """As a truth, in which what is open is missing."""
         codes = self._answers.values if isinstance(self._answers, Lists) else self.answers
         values = np.where(codes == ABSTAIN, np.nan, codes)
         matrix = self._answers._replace(values=values) if isinstance(self._answers, Lists) else values
-        return Table("", self._ids, self._index, matrix, self._headings if self._is_named else None)
+        return replace(self._predictions(), matrix=matrix)
 
     def __len__(self) -> int:
         return int(self._answers.shape[0])
@@ -117,10 +122,10 @@ class Answers:
         return [*lines, ["…"] * len(lines[0])] if len(self) > SHOWN_ROWS else lines
 
     def __repr__(self) -> str:
-        return f"{text_table(self._corner())}\n{self._summary()}"
+        return f"{text_table(self._corner())}\n{self._text}"
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<p>{escape(line)}</p>" for line in self._summary().splitlines())
+        lines = "".join(f"<p>{escape(line)}</p>" for line in self._text.splitlines())
         return html_table(self._corner()) + lines
 
 
@@ -133,14 +138,13 @@ class Decisions(Answers):
     sheet: dict[str, int] | None
     """A review sheet's `rows`, those `audited` and `audited_applied`, and those left `waiting`."""
 
-    def __init__(self, compiled: _demur.Answered, rows: Table) -> None:
-        super().__init__(compiled, rows)
-        self._forced, self._compiled = _own(compiled.forced), compiled
-        self.sheet, self._sheet_text = compiled.sheet()
+    def __init__(self, result: Keywords, rows: Table) -> None:
+        super().__init__(result, rows)
+        self._forced, self._details, self.sheet = _own(result["forced"]), result["details"], result["sheet"]
 
     @cached_property
     def forced(self) -> Any:
-        """What would be said if something had to be."""
+        """The best prediction without any abstention."""
         return _array(self._forced)
 
     @cached_property
@@ -153,12 +157,12 @@ class Decisions(Answers):
     @cached_property
     def expected_loss(self) -> NDArray[np.float64]:
         """Each row's expected loss, with its penalty. A credal model has none, and gives NaN."""
-        return self._compiled.expected_loss()
+        return np.asarray(self._details.expected_loss())
 
     @cached_property
     def priority(self) -> NDArray[np.float64]:
         """The expected loss that reviewing each row avoids. Open the highest first."""
-        return self._compiled.priority()
+        return np.asarray(self._details.priority())
 
     def _columns(self) -> dict[Hashable, Any]:
         # They end the command's table too, and a saved frame is known by them as no truth.
@@ -171,16 +175,7 @@ class Decisions(Answers):
         return np.array(answers, dtype) if copy else np.asarray(answers, dtype)
 
     def __getstate__(self) -> dict[str, Any]:
-        return dict(vars(self), expected_loss=self.expected_loss, priority=self.priority, _compiled=None)
-
-    def _summary(self) -> str:
-        labels, rows = int(self.abstained.sum()), np.count_nonzero(self.abstained)
-        cells = len(self) * len(self.labels)
-        left = (
-            f"Left for review: {labels / max(cells, 1):.1%} of the labels ({labels} of "
-            f"{cells}), in {rows / max(len(self), 1):.1%} of the rows ({rows} of {len(self)})"
-        )
-        return f"{left}\n{self._sheet_text}" if self._sheet_text else left
+        return dict(vars(self), expected_loss=self.expected_loss, priority=self.priority, _details=None)
 
 
 class Merged(Answers):
@@ -194,10 +189,10 @@ class Merged(Answers):
     counts: dict[str, int]
     """How many labels were answered, stay open, and of demur's own were confirmed and corrected."""
 
-    def __init__(self, compiled: _demur.Answered, review: dict[str, Any], rows: Table) -> None:
-        super().__init__(compiled, rows)
-        self._reviewed, self.audited, self.counts = review["reviewed"], review["audited"], review["counts"]
-        self._reasons: dict[Hashable, list[str]] = review["provenance"]
+    def __init__(self, result: Keywords, rows: Table) -> None:
+        super().__init__(result, rows)
+        self._reviewed, self.audited, self.counts = result["reviewed"], result["audited"], result["counts"]
+        self._reasons: dict[Hashable, list[str]] = result["provenance"]
 
     @property
     def _provenance(self) -> dict[Hashable, list[str]]:
@@ -220,12 +215,5 @@ class Merged(Answers):
         answers = np.where(self.answers == ABSTAIN, np.nan, self.answers)
         return dict(zip(self._headings, own_columns(answers), strict=True)) | self._provenance
 
-    def _table(self) -> Table:
-        matrix = super()._table().matrix
-        return Table("", [*self._ids, *self._provenance.items()], self._index, matrix, self._headings)
-
-    def _summary(self) -> str:
-        return (
-            "Labels left for review: {answered} answered, {open} still open\n"
-            "Labels that demur decided: {confirmed} confirmed, {corrected} corrected"
-        ).format(**self.counts)
+    def _predictions(self) -> Table:
+        return Table("", [*self._ids, *self._provenance.items()], self._index, self._answers, self._headings)

@@ -21,7 +21,7 @@ class FileError(DemurError, OSError):
 
 
 class TargetError(DemurError, ValueError):
-    """No policy meets the targets of an `AbstainingClassifier`. The message says what could be had."""
+    """No policy meets the targets of an `AbstainingClassifier`. The message suggests looser ones."""
 
 
 class DemurWarning(UserWarning):

@@ -8,13 +8,12 @@ import numpy as np
 
 from . import _frames
 from ._errors import DataError
-from ._frames import Array, is_sparse
+from ._frames import is_sparse
+from ._lists import Lists, from_scipy
 from ._tables import Table, is_numbered, numbered, numbers
 
 # A feature's name, with its categories if it is nominal.
 Column: TypeAlias = tuple[str, list[str] | None]
-# A dense array, or a CSR matrix's values, indices, row starts and width.
-Values: TypeAlias = Array | tuple[Array, Array, Array, int]
 
 
 def with_names(X: Table, fitted: list[str] | None) -> Table:
@@ -41,7 +40,7 @@ def as_texts(X: Any) -> list[str | None] | None:
     return [str(cell) if isinstance(cell, str) else None for cell in X]
 
 
-def to_compiled(X: Any) -> Values:
+def to_compiled(X: Any, ids: _frames.Columns | None = None) -> Any:
     shape = X.shape if is_sparse(X) else (X := numbers(X, "X")).shape
     if len(shape) != 2:
         raise DataError(
@@ -51,21 +50,13 @@ def to_compiled(X: Any) -> Values:
     if shape[1] == 0:
         raise DataError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if not is_sparse(X):
-        return np.require(X, np.float64, "A")
-    rows = X.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    data = np.require(numbers(rows.data, "X"), np.float64, ["A", "C"])
-    return data, rows.indices.astype(np.uintp), rows.indptr.astype(np.uintp), shape[1]
+        return Table("X", ids or [], matrix=X).source()
+    rows = from_scipy(X)
+    return Table("X", ids or [], matrix=rows._replace(values=numbers(rows.values, "X"))).source()
 
 
-def from_compiled(values: Values) -> Any:
-    if not isinstance(values, tuple):
-        return values
-    data, indices, starts, width = values
-    sparse = _frames.require("scipy.sparse", "a sparse data set")
-    return sparse.csr_matrix((data, indices, starts), shape=(len(starts) - 1, width))
+def from_compiled(values: Any) -> Any:
+    return Lists(*values).to_scipy("csr_matrix") if isinstance(values, tuple) else values
 
 
 def to_frame(X: Any, columns: Sequence[Column], index: Any = None) -> Any:

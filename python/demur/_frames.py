@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, time
 from importlib import import_module
 from numbers import Integral, Real
@@ -63,28 +64,70 @@ def is_missing(cell: object) -> bool:
     return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or bool(is_nan)
 
 
+def _buffers(column: Any) -> tuple[Array, Array | None] | None:
+    """A column of numbers as an array, with where they are present unless NaN tells. None for any other."""
+    if _is_of(column, "polars", "Series"):
+        if column.dtype.is_float():
+            return column.to_numpy(), None
+        if not str(column.dtype).endswith(("Boolean", "Int8", "Int16", "Int32", "Int64")):
+            return None
+        present = column.is_not_null().to_numpy() if column.null_count() else None
+        return column.fill_null(strategy="zero").to_numpy(), present
+    dtype = getattr(column, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return (np.asarray(column), None) if dtype.kind in "biuf" else None
+    if dtype is None or not _is_of(column, "pandas", "Series", "Index"):
+        return None
+    if dtype.kind == "f":
+        return column.to_numpy(np.float64, na_value=np.nan), None
+    if dtype.kind in "biu" and hasattr(dtype, "numpy_dtype"):
+        return column.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0)), ~np.asarray(column.isna())
+    return None
+
+
+def _joined_text(column: Any) -> tuple[str, Array, Array] | None:
+    """Text in Arrow's memory as one string, its cells' offsets in bytes, and where they are present."""
+    if _is_of(column, "polars", "Series") and str(column.dtype) == "String":
+        offsets = np.concatenate([[0], column.str.len_bytes().fill_null(0).to_numpy()]).cumsum(dtype=np.int64)
+        return column.str.join("").item(), offsets, column.is_not_null().to_numpy()
+    if _is_of(getattr(column, "array", None), "pandas.arrays", "ArrowStringArray") and len(column):
+        text = sys.modules["pyarrow"].chunked_array(column.array).cast("large_string").combine_chunks()
+        offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset :][: len(text) + 1]
+        joined = str(text.buffers()[2][offsets[0] : offsets[-1]], "utf-8")
+        return joined, offsets - offsets[0], ~np.asarray(column.isna())
+    return None
+
+
+def plain_numbers(column: Any) -> Array | None:
+    """The column's own memory if possible, where it has floats or whole numbers without gaps."""
+    values, present = _buffers(column) or (None, None)
+    return values if present is None else None
+
+
 def cells(column: Any) -> Any:
     """An array if the column has plain numbers, and else a list with None for what is missing."""
+    if (values := plain_numbers(column)) is not None:
+        return values
     if _is_of(column, "polars", "Series"):
-        fits_numpy = str(column.dtype).endswith(("Boolean", "Int8", "Int16", "Int32", "Int64"))
-        is_plain = column.dtype.is_float() or (fits_numpy and not column.null_count())
-        return column.to_numpy() if is_plain else column.to_list()
-    if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "biuf":
-        return np.asarray(column)
-    if not _is_of(column, "pandas", "Series", "Index"):
-        return [None if is_missing(cell) else cell for cell in column]
-    if column.dtype.kind == "f":
-        return column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(column.isna(), np.array(None), np.asarray(column.astype(object))).tolist()
+        return column.to_list()
+    if _is_of(column, "pandas", "Series", "Index"):
+        return np.where(column.isna(), np.array(None), np.asarray(column.astype(object))).tolist()
+    return [None if is_missing(cell) else cell for cell in column]
 
 
 def typed(column: Any) -> tuple[str, Any]:
     """The kind of a column and its cells, as the compiled part takes them."""
+    if text := _joined_text(column):
+        return "joined text", text
+    numbers, present = _buffers(column) or (None, None)
+    if numbers is not None and numbers.dtype.kind == "f":
+        return "floats", np.require(numbers, np.float64, "A")
+    if numbers is not None and np.can_cast(numbers.dtype, np.int64):
+        kind = "int8" if np.can_cast(numbers.dtype, np.int8) else "int64"
+        present = np.ones(len(numbers), bool) if present is None else present
+        return kind, (np.require(numbers, kind, ["A", "C"]), present)
     values = cells(column)
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind == "f" or np.can_cast(values.dtype, np.int64):
-            return "numbers", np.require(values, np.float64 if values.dtype.kind == "f" else np.int64, "A")
-        values = values.tolist()
+    values = values.tolist() if isinstance(values, np.ndarray) else values
     types = set(map(type, values)) - {type(None)}
 
     def all_are(*bases: type) -> bool:
@@ -98,10 +141,11 @@ def typed(column: Any) -> tuple[str, Any]:
         return f"{prefix}text", values
     if all_are(Integral, np.bool_):
         # A longer one keeps its digits as text.
-        if all(abs(int(cell or 0)) < 2**63 for cell in values):
-            return f"{prefix}numbers", each(int)
+        with suppress(OverflowError):
+            whole = np.array([int(cell or 0) for cell in values], np.int64)
+            return f"{prefix}int64", (whole, np.array([cell is not None for cell in values]))
     elif all_are(Real):
-        return f"{prefix}numbers", np.array(values, np.float64)
+        return f"{prefix}floats", np.array(values, np.float64)
     elif all_are(date, time, np.datetime64):
         return "times", each(str)
     elif all_are(*COLLECTIONS):

@@ -69,9 +69,9 @@ def frontiers(
     keywords = given(penalties=names(penalties), **keywords)
     if not keywords["penalties"] or keywords.keys() & {"penalty", "cost"}:
         raise ArgumentError("every cost is tried; give as `penalties` any of sep, par and row")
-    policy = compiled_policy(None, keywords)
+    policy, sets = compiled_policy(None, keywords), None
     if isinstance(probabilities, LabelSets):
-        keywords.update(sets=probabilities._compiled, set_labels=probabilities.labels)
-        probabilities = probabilities.marginals
+        keywords["set_labels"] = probabilities.labels
+        sets, probabilities = probabilities._compiled, probabilities.marginals
     tables = paired(probabilities, truth, PROBABILITIES, keywords, is_guarantee=False)
-    return Frontiers(_demur.frontiers(*tables, policy, keywords))
+    return Frontiers(_demur.frontiers(tables, sets, policy, keywords))

@@ -25,9 +25,10 @@ class Lists(NamedTuple):
         labels, starts = (np.require(part, np.int64, ["A", "C"]) for part in (self.labels, self.starts))
         return Lists(np.require(self.values, np.float64, ["A", "C"]), labels, starts, self.width)
 
-    def to_scipy(self) -> Any:
-        sparse = require("scipy.sparse", "an array of listed answers")
-        matrix = sparse.csr_array((self.values, self.labels, self.starts), self.shape)
+    def to_scipy(self, kind: str = "csr_array") -> Any:
+        matrix = getattr(require("scipy.sparse", "a sparse matrix"), kind)(
+            (self.values, self.labels, self.starts), self.shape
+        )
         # SciPy may have copied them, and demur knows its own answers by their array.
         matrix.data = self.values
         return matrix

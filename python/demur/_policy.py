@@ -49,7 +49,9 @@ class Policy:
     def __init__(self, **keywords: Any) -> None:
         keywords = given(**keywords)
         self._compiled = compiled_policy(None, keywords)
-        self._compiled.check(keywords)
+        if keywords:
+            raise ArgumentError(f"a policy has no argument `{next(iter(keywords))}`")
+        self._compiled.check()
 
     @classmethod
     def _of(cls, compiled: _demur.Policy) -> "Policy":
@@ -73,7 +75,7 @@ class Policy:
     def __getattr__(self, name: str) -> Any:
         if name not in Policy.__annotations__:
             raise AttributeError(f"Policy has no attribute {name!r}")
-        return getattr(self._compiled, name)
+        return self._compiled.describe()[name]
 
     @property
     def calibration(self) -> Calibration | None:
@@ -166,7 +168,7 @@ def decide(
         output: Also write the table of `demur decide` to this file.
         review_queue: Also list each abstained label in this file.
         review_sheet: Also write a sheet for a reviewer, as .xlsx or .csv. `merge` reads it back.
-        max_rows: The most lines on that sheet: the audit, and then the most pressing. The others wait.
+        max_rows: The most lines on that sheet: first the audits, then by priority. The others wait.
         audit: The share of all rows, drawn by `seed`, whose every label the sheet asks for.
         audit_applied: The number of random rows with an applied label, whose applied labels it asks for.
         show: Further columns for the reviewer to see, from the frame or file `show_from`.

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _demur
 from ._arguments import FilePath, given
-from ._decisions import Decisions, Merged
+from ._decisions import Answers, Decisions, Merged
 from ._display import Result
 from ._policy import Policy, compiled_policy
 from ._tables import sources, table
@@ -39,8 +39,8 @@ def evaluate(
     """
     keywords = given(**keywords)
     compiled = compiled_policy(policy, keywords)
-    tables = paired(predictions, truth, "the predictions", keywords, is_guarantee=False)
-    return Evaluated(*_demur.evaluate(*tables, compiled, keywords))
+    tables = paired(_as_table(predictions), truth, "the predictions", keywords, is_guarantee=False)
+    return Evaluated(*_demur.evaluate(tables, compiled, keywords))
 
 
 def check(
@@ -64,16 +64,18 @@ def check(
     'broken'
     """
     read = given(history=history, **read) | {"groups": groups}
-    tables = paired(_with_losses(predictions), truth, "the predictions", read, is_guarantee=True)
-    return Checked(*_demur.check(*tables, compiled_policy(policy, {}), read))
+    tables = paired(_as_table(predictions, losses=True), truth, "the predictions", read, is_guarantee=True)
+    return Checked(*_demur.check(tables, compiled_policy(policy, {}), read))
 
 
-def _with_losses(predictions: Any) -> Any:
-    """By their answers and expected losses, decisions are known again: by their sheet, and by a history."""
-    if not isinstance(predictions, Decisions):
+def _as_table(predictions: Any, *, losses: bool = False) -> Any:
+    """A sheet and a history recognise decisions by their answers and their expected `losses`."""
+    if not isinstance(predictions, Answers):
         return predictions
-    rows = table(predictions, "")
-    return replace(rows, columns=[*rows.columns, ("expected_loss", predictions.expected_loss)])
+    rows = predictions._predictions()
+    if losses and isinstance(predictions, Decisions):
+        return replace(rows, columns=[*rows.columns, ("expected_loss", predictions.expected_loss)])
+    return rows
 
 
 def merge(
@@ -95,10 +97,10 @@ def merge(
            [-1,  0]], dtype=int8)
     """
     read = given(output=output, **read)
-    rows = table(_with_losses(predictions), "the decisions", read.get("labels"))
+    rows = table(_as_table(predictions, losses=True), "the decisions", read.get("labels"))
     is_several = isinstance(answers, list | tuple) and dict not in map(type, answers)
     parts = {f"answers[{at}]": one for at, one in enumerate(answers)} if is_several else {"answers": answers}
     others = [table(one, name) for name, one in (parts if data is None else parts | {"data": data}).items()]
     decided, *tables = sources([rows, *others], read)
     features = None if data is None else tables.pop()
-    return Merged(*_demur.merge(decided, tables, features, read), rows)
+    return Merged(_demur.merge(decided, tables, features, read), rows)

@@ -14,19 +14,19 @@ import numpy as np
 from . import _demur, _features, _frames, _rules, _sklearn
 from ._arguments import FilePath, given, is_path, names, plain
 from ._errors import ArgumentError, DataError, warn
-from ._features import Column, Values
+from ._features import Column
 from ._fingerprint import fingerprint
 from ._frames import Array
 from ._rules import Function
 from ._sets import LabelSets
 
 # Some rows' features, their identifier columns, and their texts.
-Part = tuple[Values, dict[str, list[str]], dict[str, list[str]]]
+Part = tuple[Any, dict[str, list[str]], dict[str, list[str]]]
 
 
 @dataclass(frozen=True)
 class Learner:
-    """An estimator for `run`, with more to say about it.
+    """An estimator for `run`, with options.
 
     Args:
         columns: What it gets as X, in place of the matrix of all features: one column as a list, as a text
@@ -104,10 +104,9 @@ class Report:
         return f'<iframe title="The report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
 
-class Run:
+class Run(Report):
     """A finished experiment. Each of its `tables` is an attribute too, as a pandas or else polars frame."""
 
-    folder: Path
     report: Report
     tables: dict[str, list[dict[str, Any]]]
     """The rows of summary, frontier, metrics, folds and the other tables, as their files have them."""
@@ -119,7 +118,8 @@ class Run:
     """What went wrong in each job that has no result."""
 
     def __init__(self, run: dict[str, Any]) -> None:
-        self.folder, self.report = Path(run["folder"]).absolute(), Report(run["report"])
+        super().__init__(run["report"])
+        self.report = Report(run["report"])
         self.tables = {name: _as_written(rows, self.folder, name) for name, rows in run["tables"].items()}
         self.trained, self.reused = run["training"]["trained"], run["training"]["reused"]
         self.failures = {failure["job"]: failure["error"] for failure in run["failures"]}
@@ -132,12 +132,6 @@ class Run:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]
-
-    def __repr__(self) -> str:
-        return repr(self.report)
-
-    def _repr_html_(self) -> str:
-        return self.report._repr_html_()
 
 
 def _as_written(rows: list[dict[str, Any]], folder: Path, table: str) -> list[dict[str, Any]]:
@@ -188,13 +182,13 @@ def run(
     for name, estimator in (learners or {}).items():
         learner = estimator if isinstance(estimator, Learner) else Learner(estimator)
         estimators.append((learner._train, learner._entry(name)))
-    path, keys = (os.fspath(config), None) if is_path(config) else ("demur", plain(config))
+    path, keys = (os.fspath(config), None) if is_path(config) else ("demur", config)
     functions = (
         _rules.rules(rules),
         _rules.by_name("penalties", penalties, "a", "K"),
         _rules.by_name("losses", losses, "tp", "fn", "fp", "tn"),
     )
-    finished = Run(_demur.run(path, keys, estimators, *functions, given(out=out, data_dir=data_dir)))
+    finished = Run(_demur.run(path, estimators, *functions, given(config=keys, out=out, data_dir=data_dir)))
     if finished.failures:
         job, error = next(iter(finished.failures.items()))
         warn(f"{len(finished.failures)} of the jobs failed; the first is {job}: {error}", "job")

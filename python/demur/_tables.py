@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 from typing import Any, Final, TypeAlias
 
 import numpy as np
@@ -49,11 +50,19 @@ class Table:
             name = "index" if by_index else ""
             levels = levels if name in dict(levels + self.columns) else [(name, whole), *levels]
         columns = [(str(name), *_frames.typed(column)) for name, column in levels + self.columns]
-        matrix = self.matrix
-        if matrix is not None:
-            matrix = matrix.source() if isinstance(matrix, Lists) else np.require(matrix, np.float64, "A")
         labels = None if self.labels is None else list(map(str, self.labels))
-        return self.path or (self.name, columns, len(levels), matrix, labels)
+        about = {"name": self.name, "path": self.path, "levels": len(levels), "labels": labels}
+        return SimpleNamespace(columns=columns, matrix=_compact(self.matrix), **about)
+
+
+def _compact(matrix: Array | Lists | None) -> Any:
+    """Labels and answers go as int8, and all else as float64."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix and matrix.source()
+    is_small = np.can_cast(matrix.dtype, np.int8) or (
+        matrix.dtype.kind in "iu" and matrix.min(initial=0) >= ABSTAIN and matrix.max(initial=0) <= 1
+    )
+    return np.require(matrix, np.int8 if is_small else np.float64, "A")
 
 
 def table(given: Any, name: str, labels: Any = None, known: Sequence[str] | None = None) -> Table:

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ._errors import ArgumentError, DataError
-from ._frames import Array, cells, index_of, is_series, is_sparse
+from ._frames import Array, cells, index_of, is_series, is_sparse, plain_numbers
 from ._lists import Lists
 from ._tables import POSITIONS, Keywords, Table, named_columns, numbered, sources, table
 
@@ -48,7 +48,7 @@ def _is_own(part: Any) -> bool:
     if is_series(part) and index_of(part) is None and part.count():
         # polars does not copy a slice without nulls.
         part = part.slice(part.is_not_null().arg_max(), 1)
-    part = cells(part) if is_series(part) else part
+    part = plain_numbers(part) if is_series(part) else part
     return isinstance(part, np.ndarray) and (
         OwnAnswers in (type(part), type(part.base))
         or _OWN_DTYPES.get(part.dtype) is part.dtype
@@ -118,7 +118,7 @@ def _share_a_label(own: Table, truth: Table, read: Keywords) -> bool:
         if isinstance(rows.matrix, Lists):
             return [rows.matrix.values]
         others = [*read.get("id", ()), *read.get("ignore", ())]
-        columns = [cells(column) for name, column in rows.columns if str(name) not in others]
+        columns = [plain_numbers(column) for name, column in rows.columns if str(name) not in others]
         return [one for one in (columns if rows.matrix is None else rows.matrix.T) if hasattr(one, "ctypes")]
 
     places = {column.ctypes.data: column for column in arrays(truth) if len(column)}

@@ -46,15 +46,15 @@ def tune(
     """Finds the policy that meets the targets with the least review, and certifies it.
 
     The rows must be held out: unseen in training, and drawn like future ones. Targets are shares from 0 to 1,
-    and hold together. If they cannot be met, the result has no policy, and says what could be had.
+    and hold together. If they cannot be met, the result has no policy, and suggests looser ones.
 
     Args:
-        label_budget: The most that goes to review, of the labels.
-        row_budget: The same of the rows.
-        max_label_error: The most that is wrong, of the decided labels.
-        min_precision: The least that is right, of the applied labels.
-        min_recall: The least that is applied or reviewed, of the true labels.
-        max_row_error: The most that has a mistake, of the rows that nobody opens.
+        min_precision: At least this share of the applied labels is right.
+        min_recall: At least this share of the true labels is applied or sent for review.
+        max_label_error: At most this share of the decided labels is wrong.
+        max_row_error: At most this share of the unreviewed rows has a mistake.
+        label_budget: At most this share of the labels goes to review.
+        row_budget: At most this share of the rows goes to review.
         label_precision: A precision for each label, or a dict by name, in which None stands for the others.
         label_recall: The same for recall.
         confidence: The chance, over the draw of these rows, that the guarantees hold.
@@ -69,7 +69,7 @@ def tune(
             are a random sample. `rows_without_scores` says the same of rows that only the truth has.
         label_values: What the truth's values mean, such as "blank=0" or "blank=missing" for NaN.
         plot: Draw mistakes against effort into this .svg, .png or .pdf file.
-        report: Write one .html page on the result, to send on.
+        report: Write one .html page on the result, to share.
 
     The other keywords are those of `Policy`, without a cost, and those of `decide` for reading.
 
@@ -85,9 +85,12 @@ def tune(
         row_effort = 0
     keywords = given(confidence=confidence, row_effort=row_effort, calibrate=calibrate or None, **keywords)
     keywords["groups"] = groups
+    for name in keywords.keys() & {"label_precision", "label_recall"}:
+        shares = keywords[name] if isinstance(keywords[name], dict) else {None: keywords[name]}
+        keywords[name] = [(None if label is None else str(label), share) for label, share in shares.items()]
     policy = compiled_policy(None, keywords)
     tables = paired(probabilities, truth, PROBABILITIES, keywords, is_guarantee=True)
-    fields, text, found, curve, svg = _demur.tune(*tables, policy, keywords)
+    fields, text, found, curve, svg = _demur.tune(tables, policy, keywords)
     tuned = Tuned(fields, text, policy=found and Policy._of(found), _curve=curve, _svg=svg.decode())
     if tuned.policy is None:
         warn(f"{NO_POLICY}. " + repr(tuned).partition("\n\n")[0].replace("\n", " "), "target")

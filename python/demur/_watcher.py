@@ -7,6 +7,7 @@ from ._errors import ArgumentError
 
 _threads = 0
 _progress: bool | Literal["auto"] = "auto"
+_shown = ""
 
 
 def configure(*, threads: int | None = None, progress: bool | Literal["auto"] | None = None) -> None:
@@ -26,8 +27,10 @@ def configure(*, threads: int | None = None, progress: bool | Literal["auto"] | 
     _progress = _progress if progress is None else progress
 
 
-def show(text: str) -> None:
-    """Writes what the compiled part tells of a long call."""
-    is_possible = _progress and sys.stderr is not None
+def show(line: str) -> None:
+    """Writes a long call's progress over the line before. An empty line clears it."""
+    global _shown
+    is_possible = _progress and sys.stderr is not None and line != _shown
     if is_possible and (_progress != "auto" or sys.stderr.isatty() or "ipykernel" in sys.modules):
-        print(text, end="", file=sys.stderr, flush=True)
+        print(f"\r{line:{len(_shown)}}", end="" if line else "\r", file=sys.stderr, flush=True)
+        _shown = line

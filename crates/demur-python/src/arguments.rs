@@ -11,7 +11,7 @@ use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
 
 use crate::errors::wrong_argument;
-use crate::tables::Source;
+use crate::tables::Given;
 
 /// A dict in which `None` stands for the default.
 pub(crate) struct Arguments<'py> {
@@ -29,7 +29,11 @@ impl<'py> FromPyObject<'_, 'py> for Arguments<'py> {
 }
 
 impl<'py> Arguments<'py> {
-    pub(crate) fn object(&self, name: &'static str) -> PyResult<Option<Bound<'py, PyAny>>> {
+    pub(crate) fn py(&self) -> Python<'py> {
+        self.given.py()
+    }
+
+    fn object(&self, name: &'static str) -> PyResult<Option<Bound<'py, PyAny>>> {
         self.known.borrow_mut().push(name);
         Ok(self.given.get_item(name)?.filter(|value| !value.is_none()))
     }
@@ -67,9 +71,7 @@ impl<'py> Arguments<'py> {
         if self.get("logits")? == Some(true) {
             options.scale = Scale::Logits;
         }
-        if let Some(mark) = self.get("abstain_as")? {
-            options.abstain_as = mark;
-        }
+        options.abstain_as = self.get("abstain_as")?.unwrap_or(options.abstain_as);
         options.rows_without_truth = self.parse("rows_without_truth")?;
         options.rows_without_scores = self.parse("rows_without_scores")?;
         self.refuse_others().map(|()| options)
@@ -87,43 +89,36 @@ impl<'py> Arguments<'py> {
         Err(wrong_argument(format!("there is no argument `{name}`{advice}")))
     }
 
-    /// Whether answers are wanted as lists of names.
-    pub(crate) fn lists(&self) -> PyResult<bool> {
-        Ok(self.get("lists")? == Some(true))
-    }
-
-    /// The files that deciding is to write beside its result, if there are any.
-    pub(crate) fn outputs(&self) -> PyResult<Option<Outputs>> {
-        let (decisions, queue, sheet) =
-            (self.file("output")?, self.file("review_queue")?, self.file("review_sheet")?);
+    /// How deciding is to give its result, and any files that it is to write too.
+    pub(crate) fn outputs(&self) -> PyResult<Outputs> {
+        let mut outputs = Outputs::default();
+        outputs.keep_decisions = true;
+        outputs.decisions = self.file("output")?.unwrap_or_default();
+        outputs.review_queue = self.file("review_queue")?;
+        outputs.lists = self.get("lists")?.unwrap_or_default();
+        outputs.abstain_as = self.get("abstain_as")?.unwrap_or(outputs.abstain_as);
+        let path = self.file("review_sheet")?;
         for name in ["audit", "audit_applied", "max_rows", "seed", "show", "show_from"] {
-            if self.object(name)?.is_some() && sheet.is_none() {
+            if self.object(name)?.is_some() && path.is_none() {
                 return Err(wrong_argument(format!(
-                    "`{name}` is about the review sheet, so it needs `review_sheet=`"
+                    "`{name}` is about the sheet, so it needs `review_sheet=`"
                 )));
             }
         }
-        let lists = self.lists()?;
-        if decisions.is_none() && queue.is_none() && sheet.is_none() {
-            return Ok(None);
-        }
-        let mut outputs = Outputs::default();
-        (outputs.decisions, outputs.review_queue) = (decisions.unwrap_or_default(), queue);
-        (outputs.lists, outputs.keep_decisions) = (lists, true);
-        if let Some(mark) = self.get("abstain_as")? {
-            outputs.abstain_as = mark;
-        }
-        if let Some(path) = sheet {
-            let mut sheet = ReviewSheet::new(path);
-            sheet.audit = self.get("audit")?.unwrap_or_default();
-            sheet.audit_applied = self.get("audit_applied")?.unwrap_or_default();
-            sheet.max_rows = self.get("max_rows")?;
-            sheet.seed = self.get("seed")?.unwrap_or_default();
-            sheet.show = self.get("show")?.unwrap_or_default();
-            sheet.show_from = self.object("show_from")?.as_ref().map(Source::table).transpose()?;
-            outputs.review_sheet = Some(sheet);
-        }
-        Ok(Some(outputs))
+        let Some(path) = path else { return Ok(outputs) };
+        outputs.review_sheet = Some(ReviewSheet {
+            path,
+            audit: self.get("audit")?.unwrap_or_default(),
+            audit_applied: self.get("audit_applied")?.unwrap_or_default(),
+            max_rows: self.get("max_rows")?,
+            seed: self.get("seed")?.unwrap_or_default(),
+            show: self.get("show")?.unwrap_or_default(),
+            show_from: self
+                .object("show_from")?
+                .map(|table| table.extract::<Given<'_>>()?.table())
+                .transpose()?,
+        });
+        Ok(outputs)
     }
 
     pub(crate) fn file(&self, name: &'static str) -> PyResult<Option<PathBuf>> {
@@ -134,4 +129,8 @@ impl<'py> Arguments<'py> {
             path => Ok(path),
         }
     }
+}
+
+pub(crate) fn has_files(outputs: &Outputs) -> bool {
+    outputs.decisions != Path::new("") || outputs.review_queue.is_some() || outputs.review_sheet.is_some()
 }

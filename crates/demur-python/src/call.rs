@@ -91,35 +91,37 @@ impl Call {
         let pool = pool.map_err(|error| DemurError::new_err(format!("cannot start threads: {error}")))?;
 
         let (relay, sender) = (Relay::default(), self.sender.clone());
-        let mut line = ProgressLine { watcher, started: Instant::now(), shown: String::new() };
-        let mut outcome = None;
+        let (started, mut outcome) = (Instant::now(), None);
+        let show = |line: &dyn Fn() -> String| match started.elapsed() < QUIET {
+            true => Ok(()),
+            false => watcher.call_method1("show", (line(),)).map(drop),
+        };
         let waited = pool.in_place_scope(|scope| {
             scope.spawn(|_| {
                 outcome = catch_unwind(AssertUnwindSafe(|| work(&relay))).ok();
                 _ = sender.send(Request::Finish);
             });
-            self.wait(&relay, &mut line)
+            self.wait(py, &relay, || show(&|| relay.progress_line(started)))
         });
-        line.replace(String::new())?;
+        show(&String::new)?;
         waited?;
-        issue(py, &relay.warnings(), self.wording)?;
+        relay.warn(py, self.wording)?;
         match outcome {
             Some(result) => result.map_err(|error| self.wording.exception(&error)),
-            None => Err(DemurError::new_err("demur failed within itself; please report the message above")),
+            None => Err(DemurError::new_err("demur has a bug; please report the message above")),
         }
     }
 
     /// Returns only once the work has ended, since it borrows the caller's arrays.
-    fn wait(&mut self, relay: &Relay, line: &mut ProgressLine<'_>) -> PyResult<()> {
-        let py = line.watcher.py();
+    fn wait(&mut self, py: Python<'_>, relay: &Relay, show: impl Fn() -> PyResult<()>) -> PyResult<()> {
         let mut waited = Ok(());
         loop {
             let receiver = &mut self.receiver;
             waited = match py.detach(move || receiver.recv_timeout(TICK)) {
                 Ok(Request::Finish) => return waited,
                 _ if waited.is_err() => continue,
-                Ok(Request::Run(code)) => line.show(relay).and_then(|()| code(py)),
-                Err(_) => py.check_signals().and_then(|()| line.show(relay)),
+                Ok(Request::Run(code)) => show().and_then(|()| code(py)),
+                Err(_) => py.check_signals().and_then(|()| show()),
             };
             relay.is_cancelled.store(waited.is_err(), Ordering::Relaxed);
         }
@@ -133,75 +135,39 @@ pub(crate) fn at_once<T, E: Into<demur::Error>>(
 ) -> PyResult<T> {
     let relay = Relay::default();
     let result = work(&relay);
-    issue(py, &relay.warnings(), Wording::Keywords)?;
+    relay.warn(py, Wording::Keywords)?;
     result.map_err(crate::errors::exception)
-}
-
-fn issue(py: Python<'_>, warnings: &[Warning], wording: Wording) -> PyResult<()> {
-    for warning in warnings {
-        let kind = pythonize::pythonize(py, &warning.kind)?;
-        py.import("demur._errors")?.call_method1("warn", (wording.word(&warning.message), kind))?;
-    }
-    Ok(())
 }
 
 /// Keeps what the work's threads report, for the calling thread.
 #[derive(Default)]
 struct Relay {
     is_cancelled: AtomicBool,
-    progress: Mutex<Progress>,
+    /// The latest, with the share of it that is done.
+    step: Mutex<Option<(String, f64)>>,
     warnings: Mutex<Vec<Warning>>,
 }
 
-#[derive(Clone, Default)]
-struct Progress {
-    what: String,
-    share: f64,
-}
-
 impl Relay {
-    fn warnings(&self) -> Vec<Warning> {
-        std::mem::take(&mut lock(&self.warnings))
-    }
-}
-
-/// One line on Python's standard error, which is written over.
-struct ProgressLine<'py> {
-    watcher: Bound<'py, PyModule>,
-    started: Instant,
-    shown: String,
-}
-
-impl ProgressLine<'_> {
-    fn show(&mut self, relay: &Relay) -> PyResult<()> {
-        let elapsed = self.started.elapsed();
-        if elapsed < QUIET {
-            return Ok(());
-        }
-        let Progress { what, share } = lock(&relay.progress).clone();
-        let what = if what.is_empty() { "working" } else { &what };
-        let done = if share > 0.0 { format!(" {:.0}%", 100.0 * share) } else { String::new() };
-        self.replace(format!("demur: {what}{done}, {} s", elapsed.as_secs()))
-    }
-
-    fn replace(&mut self, line: String) -> PyResult<()> {
-        if line != self.shown {
-            let (width, end) = (self.shown.chars().count(), if line.is_empty() { "\r" } else { "" });
-            self.watcher.call_method1("show", (format!("\r{line:width$}{end}"),))?;
-            self.shown = line;
+    fn warn(self, py: Python<'_>, wording: Wording) -> PyResult<()> {
+        for warning in self.warnings.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            let kind = pythonize::pythonize(py, &warning.kind)?;
+            py.import("demur._errors")?.call_method1("warn", (wording.word(&warning.message), kind))?;
         }
         Ok(())
+    }
+
+    fn progress_line(&self, started: Instant) -> String {
+        let (what, share) = lock(&self.step).clone().unwrap_or(("working".into(), 0.0));
+        let done = if share > 0.0 { format!(" {:.0}%", 100.0 * share) } else { String::new() };
+        format!("demur: {what}{done}, {} s", started.elapsed().as_secs())
     }
 }
 
 impl Observer for Relay {
     fn notify(&self, event: Event<'_>) {
         match event {
-            Event::Step { what, share } => {
-                let mut progress = lock(&self.progress);
-                what.clone_into(&mut progress.what);
-                progress.share = share;
-            }
+            Event::Step { what, share } => *lock(&self.step) = Some((what.into(), share)),
             Event::Warning(warning) => lock(&self.warnings).push(warning.clone()),
             _ => {}
         }

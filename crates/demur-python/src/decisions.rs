@@ -1,179 +1,115 @@
 //! `decide`, and its result.
 
+use demur::cli::text;
 use demur::demur_decide::Outlook;
 use demur::ndarray::Array1;
-use demur::{Decisions, Identifiers, LabelMatrix, SheetCounts, Summary};
+use demur::{Decisions, Identifiers, Summary};
 use numpy::{Element, IntoPyArray, PyArray1};
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pythonize::pythonize;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, has_files};
 use crate::call::call;
-use crate::errors::{DataError, wrong_argument};
+use crate::errors::wrong_argument;
+use crate::matrix::{Values, byte_code, export, wide_code};
 use crate::policy::Policy;
 use crate::sets::LabelSets;
-use crate::tables::{Source, byte_code, wide_code};
+use crate::tables::Given;
 
-/// Answers for some rows, whose identifiers and figures become Python's only when they are asked for.
+/// The parts of a result that become Python's only when they are asked for.
 #[pyclass(frozen, module = "demur._demur")]
-pub(crate) struct Answered {
-    #[pyo3(get)]
-    labels: Vec<String>,
-    #[pyo3(get)]
-    answers: Py<PyAny>,
-    #[pyo3(get)]
-    forced: Py<PyAny>,
-    sheet: Option<SheetCounts>,
-    ids: Identifiers,
-    outlooks: Array1<Outlook>,
-}
-
-/// A matrix for Python: an array, or if it is to be `listed`, what is not 0 as the four parts of a `Lists`.
-pub(crate) fn export<A: Element + Copy + Default + PartialEq>(
-    py: Python<'_>,
-    matrix: LabelMatrix<'_, A>,
-    listed: bool,
-) -> PyResult<Py<PyAny>> {
-    /// The most values that sparse rows may grow to.
-    const MAX_VALUES: usize = 1_000_000_000;
-    let is_listed = |value| value != A::default();
-    let size = if listed {
-        matrix.rows().map(|row| row.count(is_listed)).sum()
-    } else {
-        matrix.nrows() * matrix.ncols()
-    };
-    if matrix.is_sparse() && size > MAX_VALUES {
-        let advice = if listed { "raise the cost, or cap the abstentions" } else { "give `lists=True`" };
-        return Err(DataError::new_err(format!(
-            "the answers would be {size} values, and the limit is {MAX_VALUES}; {advice}"
-        )));
-    }
-    if !listed {
-        return Ok(matrix.into_dense().into_pyarray(py).into_any().unbind());
-    }
-    let (mut values, mut labels, mut starts) = (Vec::new(), Vec::new(), vec![0]);
-    for row in matrix.rows() {
-        for label in row.find(is_listed) {
-            values.push(row.get(label));
-            labels.push(label as i64);
-        }
-        starts.push(values.len() as i64);
-    }
-    (values.into_pyarray(py), labels.into_pyarray(py), starts.into_pyarray(py), matrix.ncols())
-        .into_py_any(py)
-}
-
-impl Answered {
-    /// Answers, as [`export`] gives them, without forced ones or figures.
-    pub(crate) fn new(py: Python<'_>, labels: Vec<String>, ids: Identifiers, answers: Py<PyAny>) -> Self {
-        Self { labels, ids, answers, forced: py.None(), sheet: None, outlooks: Array1::default(0) }
-    }
-
-    fn of<A: Element + Copy + Default + PartialEq>(
-        py: Python<'_>,
-        Decisions { labels, ids, answers, forced, outlooks, .. }: Decisions<A>,
-        listed: bool,
-    ) -> PyResult<Self> {
-        let answered = Self::new(py, labels, ids, export(py, answers, listed)?);
-        Ok(Self { forced: export(py, forced, listed)?, outlooks, ..answered })
-    }
-
-    pub(crate) fn coded(
-        py: Python<'_>,
-        decisions: Decisions,
-        policy: Option<&demur::Policy>,
-        listed: bool,
-    ) -> PyResult<Self> {
-        if policy.is_some_and(|policy| policy.loss.is_rank()) {
-            Self::of(py, decisions.map(wide_code), listed)
-        } else {
-            Self::of(py, decisions.map(byte_code), listed)
-        }
-    }
-
-    pub(crate) fn kept(
-        py: Python<'_>,
-        summary: Summary,
-        policy: Option<&demur::Policy>,
-        listed: bool,
-    ) -> PyResult<Self> {
-        let decisions = *summary.decisions.expect("the outputs ask to keep the decisions");
-        Ok(Self { sheet: summary.sheet, ..Self::coded(py, decisions, policy, listed)? })
-    }
-}
+pub(crate) struct Details(pub(crate) Identifiers, pub(crate) Array1<Outlook>);
 
 #[pymethods]
-impl Answered {
-    #[getter]
+impl Details {
     fn id_names(&self) -> &[String] {
-        &self.ids.names
-    }
-
-    /// The counts of the review sheet, and the same in words.
-    fn sheet<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Option<String>)> {
-        Ok((pythonize::pythonize(py, &self.sheet)?, self.sheet.map(demur::cli::text::sheet)))
+        &self.0.names
     }
 
     fn id_cells(&self, column: usize) -> Option<Vec<&str>> {
-        Some(self.ids.columns.get(column)?.iter().collect())
+        Some(self.0.columns.get(column)?.iter().collect())
     }
 
     fn expected_loss<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        self.outlooks.map(|outlook| outlook.expected_loss).into_pyarray(py)
+        self.1.map(|outlook| outlook.expected_loss).into_pyarray(py)
     }
 
     fn priority<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        self.outlooks.map(|outlook| outlook.avoided_loss).into_pyarray(py)
+        self.1.map(|outlook| outlook.avoided_loss).into_pyarray(py)
     }
 }
 
-#[pyfunction]
-pub(crate) fn decide(
+fn exported<T: Element + Copy + Default + PartialEq>(
     py: Python<'_>,
-    probabilities: &Bound<'_, PyAny>,
+    Decisions { labels, ids, answers, forced, outlooks, summary }: Decisions<T>,
+    listed: bool,
+) -> PyResult<Bound<'_, PyDict>> {
+    let result = PyDict::new(py);
+    result.set_item("labels", labels)?;
+    result.set_item("answers", export(py, answers, listed)?)?;
+    result.set_item("forced", export(py, forced, listed)?)?;
+    result.set_item("details", Details(ids, outlooks))?;
+    result.set_item("sheet", pythonize(py, &summary.sheet)?)?;
+    result.set_item("text", text::decided(&summary))?;
+    Ok(result)
+}
+
+/// What Python's `Decisions` is made from.
+pub(crate) fn coded(
+    py: Python<'_>,
+    decisions: Decisions,
+    is_rank: bool,
+    listed: bool,
+) -> PyResult<Bound<'_, PyDict>> {
+    if is_rank {
+        exported(py, decisions.map(wide_code), false)
+    } else {
+        exported(py, decisions.map(byte_code), listed)
+    }
+}
+
+/// The decisions of a call that wrote files too.
+pub(crate) fn kept(mut summary: Summary) -> Decisions {
+    let decisions = *summary.decisions.take().expect("the outputs ask to keep the decisions");
+    Decisions { summary, ..decisions }
+}
+
+#[pyfunction]
+pub(crate) fn decide<'py>(
+    py: Python<'py>,
+    probabilities: Given<'_>,
     policy: &Policy,
     arguments: Arguments<'_>,
-) -> PyResult<Answered> {
-    let (outputs, options) = (arguments.outputs()?, &arguments.read_options()?);
-    let (source, policy) = (Source::new(probabilities)?, policy.priced()?);
-    let (input, is_rank, lists) = (source.probabilities(), policy.loss.is_rank(), arguments.lists()?);
-    if is_rank && lists {
+) -> PyResult<Bound<'py, PyDict>> {
+    let (outputs, options, policy) = (arguments.outputs()?, &arguments.read_options()?, policy.priced()?);
+    let (source, is_rank) = (probabilities.probabilities()?, policy.loss.is_rank());
+    if is_rank && outputs.lists {
         return Err(wrong_argument("`lists` has no place for positions, so it needs a loss other than rank"));
     }
-    let listed = lists || source.is_sparse() && !is_rank;
-    if let Some(outputs) = outputs {
+    let (input, listed) =
+        (source.input(), outputs.lists || matches!(probabilities.matrix, Some(Values::Sparse(_))));
+    if has_files(&outputs) {
         let summary = call(py, |observer| demur::decide_to(input, policy, options, &outputs, observer))?;
-        Answered::kept(py, summary, Some(policy), listed)
-    } else if is_rank {
-        Answered::of(
-            py,
-            call(py, |observer| demur::decide_as(input, policy, options, wide_code, observer))?,
-            listed,
-        )
-    } else {
-        Answered::of(
-            py,
-            call(py, |observer| demur::decide_as(input, policy, options, byte_code, observer))?,
-            listed,
-        )
+        return coded(py, kept(summary), is_rank, listed);
     }
+    if is_rank {
+        let ranked = call(py, |observer| demur::decide_as(input, policy, options, wide_code, observer))?;
+        return exported(py, ranked, false);
+    }
+    exported(py, call(py, |observer| demur::decide_as(input, policy, options, byte_code, observer))?, listed)
 }
 
 #[pyfunction]
-pub(crate) fn decide_sets(
-    py: Python<'_>,
+pub(crate) fn decide_sets<'py>(
+    py: Python<'py>,
     sets: &LabelSets,
     labels: Vec<String>,
     policy: &Policy,
     arguments: Arguments<'_>,
-) -> PyResult<Answered> {
-    let outputs = arguments.outputs()?.unwrap_or_else(|| {
-        let mut outputs = demur::Outputs::default();
-        (outputs.decisions, outputs.keep_decisions) = ("".into(), true);
-        outputs
-    });
+) -> PyResult<Bound<'py, PyDict>> {
+    let (outputs, policy) = (arguments.outputs()?, policy.priced()?);
     arguments.refuse_others()?;
-    let policy = policy.priced()?;
     let summary = call(py, |observer| demur::decide_sets(&sets.0, &labels, policy, &outputs, observer))?;
-    Answered::kept(py, summary, Some(policy), outputs.lists)
+    coded(py, kept(summary), policy.loss.is_rank(), outputs.lists)
 }

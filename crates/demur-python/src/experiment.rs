@@ -10,15 +10,16 @@ use demur::{
 };
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use pythonize::pythonize;
 
 use crate::arguments::Arguments;
 use crate::call::{Call, Callback, call};
-use crate::errors::{Wording, wrong_argument};
+use crate::errors::Wording;
 use crate::extensions;
 use crate::features::{named_columns, named_texts, to_python};
+use crate::matrix::{label_code, view};
 use crate::sets::LabelSets;
-use crate::tables::{label_code, view};
 
 /// A Python function that trains and predicts.
 #[derive(Debug)]
@@ -35,17 +36,17 @@ struct Part {
 
 impl Part {
     fn of(fold: &EstimatorFold<'_>, rows: &[usize]) -> Self {
-        let mut ids = Identifiers::default();
-        ids.names.clone_from(&fold.dataset.ids.names);
-        for cells in &fold.dataset.ids.columns {
-            ids.columns.push(rows.iter().map(|&row| &cells[row]).collect());
+        let Identifiers { names, columns } = &fold.dataset.ids;
+        let columns = columns.iter().map(|cells| rows.iter().map(|&row| &cells[row]).collect()).collect();
+        Self {
+            features: fold.dataset.features.select(rows),
+            ids: Identifiers { names: names.clone(), columns },
         }
-        Self { features: fold.dataset.features.select(rows), ids }
     }
 
-    fn into_python(self, py: Python<'_>) -> PyResult<[Bound<'_, PyAny>; 3]> {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyTuple>> {
         let texts = pythonize(py, &named_texts(&self.features))?;
-        Ok([to_python(py, self.features.into_matrix())?, pythonize(py, &self.ids)?, texts])
+        (to_python(py, self.features.into_matrix())?, pythonize(py, &self.ids)?, texts).into_pyobject(py)
     }
 }
 
@@ -82,20 +83,17 @@ impl PythonEstimator {
     }
 }
 
-/// `config` is a dict that stands for the text of `path`, or else `None`.
+/// The argument `config` is any dict that stands for the text of `path`.
 #[pyfunction]
-#[expect(clippy::too_many_arguments, reason = "they are those of Python's `run`")]
 pub(crate) fn run<'py>(
-    py: Python<'py>,
     path: PathBuf,
-    config: Option<Bound<'_, PyAny>>,
     estimators: Vec<(Py<PyAny>, Arguments<'_>)>,
     rules: Vec<(String, Py<PyAny>, bool)>,
     penalties: Vec<(String, Py<PyAny>)>,
     losses: Vec<(String, Py<PyAny>)>,
-    arguments: Arguments<'_>,
+    arguments: Arguments<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let call = Call::new(Wording::Config);
+    let (py, call) = (arguments.py(), Call::new(Wording::Config));
     let mut own = Extensions::default();
     for (function, about) in estimators {
         let gives_sets = about.get("gives_sets")? == Some(true);
@@ -115,17 +113,9 @@ pub(crate) fn run<'py>(
     for (name, function) in losses {
         own.losses.push((name.clone(), extensions::loss(name, call.callback(function))));
     }
-    let table = config.map(|config| pythonize::depythonize::<toml::Table>(&config)).transpose();
-    let table =
-        table.map_err(|error| wrong_argument(format!("`config` has what TOML cannot hold: {error}")))?;
-    let mut options = RunOptions::new();
-    if let Some(folder) = arguments.get::<PathBuf>("out")? {
-        options = options.out(folder);
-    }
-    if let Some(folder) = arguments.get::<PathBuf>("data_dir")? {
-        options = options.data_dir(folder);
-    }
-
+    let table = arguments.get::<toml::Table>("config")?;
+    let options = arguments.get::<PathBuf>("out")?.into_iter().fold(RunOptions::new(), RunOptions::out);
+    let options = arguments.get::<PathBuf>("data_dir")?.into_iter().fold(options, RunOptions::data_dir);
     let run = call.run(py, |observer| {
         let text = match table {
             Some(table) => table.to_string(),
@@ -137,11 +127,8 @@ pub(crate) fn run<'py>(
 }
 
 #[pyfunction]
-pub(crate) fn report<'py>(
-    py: Python<'py>,
-    runs: Vec<PathBuf>,
-    arguments: Arguments<'_>,
-) -> PyResult<Bound<'py, PyAny>> {
+pub(crate) fn report<'py>(runs: Vec<PathBuf>, arguments: Arguments<'py>) -> PyResult<Bound<'py, PyAny>> {
+    let py = arguments.py();
     let (out, width, control) = (arguments.get("out")?, arguments.parse("width")?, arguments.get("control")?);
     let options = ReportOptions { out, width, control, ..ReportOptions::default() };
     Ok(pythonize(py, &call(py, |observer| demur::report(&runs, &options, observer))?)?)

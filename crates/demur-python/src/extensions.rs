@@ -10,7 +10,7 @@ use pyo3::exceptions::{PyValueError, PyZeroDivisionError};
 use pyo3::prelude::*;
 
 use crate::call::Callback;
-use crate::tables::{label_code, view};
+use crate::matrix::{label_code, view};
 
 /// Its function yields checked arrays of 1, 0 and −1.
 #[derive(Debug)]

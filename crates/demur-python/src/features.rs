@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use demur::demur_core::{Column, ColumnKind, Matrix, SparseMatrix, Warning, WarningKind};
 use demur::{Features, demur_core};
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pythonize::pythonize;
@@ -13,7 +13,8 @@ use pythonize::pythonize;
 use crate::arguments::Arguments;
 use crate::call::call;
 use crate::errors::DataError;
-use crate::tables::{label_code, view};
+use crate::matrix::{Values, label_code, to_lists};
+use crate::tables::numbered;
 
 /// The cells of each text column, by its name. The matrix has a column of zeros in its place.
 pub(crate) type NamedTexts<T = Option<String>> = BTreeMap<String, Vec<T>>;
@@ -21,50 +22,38 @@ pub(crate) type NamedTexts<T = Option<String>> = BTreeMap<String, Vec<T>>;
 /// A feature's name, with its categories if it is nominal.
 pub(crate) type NamedColumn = (String, Option<Vec<String>>);
 
-/// A dense array, or the parts of a CSR matrix with sorted indices.
-#[derive(FromPyObject)]
-pub(crate) enum Values<'py> {
-    Dense(PyReadonlyArray2<'py, f64>),
-    Sparse(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>, usize),
-}
-
-impl Values<'_> {
-    /// Without columns, the features are numeric and named `x1`, `x2` and so on.
-    pub(crate) fn features(&self, columns: Option<Vec<Column>>, mut texts: NamedTexts) -> PyResult<Features> {
-        let matrix = match self {
-            Self::Dense(values) => Matrix::Dense(view(values).as_standard_layout().into_owned()),
-            Self::Sparse(values, indices, starts, width) => {
-                let (values, indices) = (values.as_slice()?, indices.as_slice()?);
-                let mut matrix = SparseMatrix::new(*width);
-                for span in starts.as_slice()?.windows(2) {
-                    let (Some(indices), Some(values)) =
-                        (indices.get(span[0]..span[1]), values.get(span[0]..span[1]))
-                    else {
-                        return Err(DataError::new_err("X: the sparse matrix is damaged; build it again"));
-                    };
-                    matrix.push_row(indices.iter().copied().zip(values.iter().copied())).map_err(in_x)?;
-                }
-                Matrix::Sparse(matrix)
-            }
-        };
-        if let Some(count) = columns.as_ref().map(Vec::len).filter(|&count| count != matrix.columns()) {
-            // scikit-learn's own words, which its checks ask for.
-            let given = matrix.columns();
-            return Err(DataError::new_err(format!(
-                "X has {given} features, but Classifier is expecting {count} features as input"
-            )));
-        }
-        let numbered =
-            || (1..=matrix.columns()).map(|number| Column::numeric(format!("x{number}"))).collect();
-        let (mut columns, mut cells) = (columns.unwrap_or_else(numbered), Vec::new());
-        for column in &mut columns {
-            if let Some(texts) = texts.remove(&column.name) {
-                column.kind = ColumnKind::Text;
-                cells.push(texts.into_iter().map(|text| text.unwrap_or_default().into()).collect());
-            }
-        }
-        Features::with_texts(columns, matrix, cells).map_err(in_x)
+/// Without columns, the features are numeric and named `x1`, `x2` and so on.
+pub(crate) fn features(
+    values: &Values<'_>,
+    columns: Option<Vec<Column>>,
+    mut texts: NamedTexts,
+) -> PyResult<Features> {
+    let matrix = if let Values::Sparse(csr) = values {
+        let mut matrix = SparseMatrix::new(csr.3);
+        csr.rows()?.try_for_each(|row| matrix.push_row(row)).map_err(in_x)?;
+        Matrix::Sparse(matrix)
+    } else {
+        Matrix::Dense(values.floats()?.into_dense())
+    };
+    let given = matrix.columns();
+    let mut columns =
+        columns.unwrap_or_else(|| numbered('x', given).into_iter().map(Column::numeric).collect());
+    if columns.len() != given {
+        // scikit-learn's own words, which its checks ask for.
+        let fault = format!(
+            "X has {given} features, but Classifier is expecting {} features as input",
+            columns.len()
+        );
+        return Err(DataError::new_err(fault));
     }
+    let mut cells = Vec::new();
+    for column in &mut columns {
+        if let Some(texts) = texts.remove(&column.name) {
+            column.kind = ColumnKind::Text;
+            cells.push(texts.into_iter().map(|text| text.unwrap_or_default().into()).collect());
+        }
+    }
+    Features::with_texts(columns, matrix, cells).map_err(in_x)
 }
 
 fn in_x(error: demur_core::Error) -> PyErr {
@@ -87,28 +76,20 @@ pub(crate) fn named_columns(columns: &[Column]) -> Vec<NamedColumn> {
 }
 
 pub(crate) fn named_texts(features: &Features) -> NamedTexts<&str> {
-    features
-        .texts()
-        .map(|(column, texts)| (column.name.clone(), texts.iter().map(|text| &**text).collect()))
-        .collect()
+    let texts = features.texts();
+    texts.map(|(column, texts)| (column.name.clone(), texts.iter().map(|text| &**text).collect())).collect()
 }
 
 /// In the form of [`Values`].
-pub(crate) fn to_python(py: Python<'_>, matrix: Matrix) -> PyResult<Bound<'_, PyAny>> {
+pub(crate) fn to_python(py: Python<'_>, matrix: Matrix) -> PyResult<Py<PyAny>> {
     let sparse = match matrix {
-        Matrix::Dense(dense) => return Ok(dense.into_pyarray(py).into_any()),
+        Matrix::Dense(dense) => return Ok(dense.into_pyarray(py).into_any().unbind()),
         Matrix::Sparse(sparse) => sparse,
     };
-    let (mut values, mut indices, mut starts) = (Vec::new(), Vec::new(), vec![0]);
-    for row in 0..sparse.rows() {
-        let (row_indices, row_values) = sparse.row(row);
-        indices.extend_from_slice(row_indices);
-        values.extend_from_slice(row_values);
-        starts.push(values.len());
-    }
-    let parts =
-        (values.into_pyarray(py), indices.into_pyarray(py), starts.into_pyarray(py), sparse.columns());
-    Ok(parts.into_pyobject(py)?.into_any())
+    let rows = (0..sparse.rows()).map(|row| sparse.row(row));
+    let rows =
+        rows.map(|(columns, values)| columns.iter().zip(values).map(|(&at, &value)| (at as usize, value)));
+    to_lists(py, rows, sparse.columns())
 }
 
 #[pyfunction]
@@ -120,9 +101,8 @@ pub(crate) fn load_dataset<'py>(
     let options = arguments.read_options()?;
     let dataset = call(py, |observer| {
         let dataset = options.load(name, observer)?;
-        observer.warn(
-            &dataset.refuse_free_text().err().map(|error| Warning::new(WarningKind::Data, error.message())),
-        );
+        let free_text = dataset.refuse_free_text().err();
+        observer.warn(&free_text.map(|error| Warning::new(WarningKind::Data, error.message())));
         Ok(dataset)
     })?;
     let result = PyDict::new(py);

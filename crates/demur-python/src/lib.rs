@@ -10,6 +10,7 @@ mod errors;
 mod experiment;
 mod extensions;
 mod features;
+mod matrix;
 mod model;
 mod policy;
 mod profile;
@@ -24,21 +25,16 @@ mod _demur {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::decisions::{Answered, decide, decide_sets};
-    #[pymodule_export]
-    use crate::experiment::{report, run};
-    #[pymodule_export]
-    use crate::features::load_dataset;
-    #[pymodule_export]
-    use crate::model::Model;
-    #[pymodule_export]
-    use crate::policy::{Calibration, Policy};
-    #[pymodule_export]
-    use crate::profile::Profile;
-    #[pymodule_export]
-    use crate::review::{calibrate, check, draw, evaluate, frontiers, labels, merge, tune};
-    #[pymodule_export]
-    use crate::sets::LabelSets;
+    use crate::{
+        decisions::{Details, decide, decide_sets},
+        experiment::{report, run},
+        features::load_dataset,
+        model::Model,
+        policy::{Calibration, Policy},
+        profile::Profile,
+        review::{calibrate, check, draw, evaluate, frontiers, labels, merge, tune},
+        sets::LabelSets,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,13 +8,15 @@ use demur::demur_decide::{self, Decider};
 use demur::{LabelCosts, Loss, PenaltyKind, ReadOptions};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 use pythonize::{depythonize, pythonize};
 
 use crate::arguments::Arguments;
 use crate::call::{at_once, call, lock};
 use crate::errors::{DataError, exception, opening, wrong_argument};
-use crate::tables::{ABSTAIN, Source, wide_code};
+use crate::matrix::{ABSTAIN, wide_code};
+use crate::tables::{Given, numbered};
 
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Policy {
@@ -25,9 +27,10 @@ pub(crate) struct Policy {
 
 struct Prepared {
     decider: Decider,
+    labels: Vec<String>,
     positions: HashMap<String, usize>,
-    /// Whether the policy was tuned on lists of scores, so that a row need not have just its labels.
-    is_listed: bool,
+    /// Whether the labels are `y1`, `y2` and so on.
+    is_numbered: bool,
 }
 
 impl From<demur::Policy> for Policy {
@@ -72,39 +75,25 @@ impl Policy {
         call(py, |observer| self.policy.save(path).map(|warnings| observer.warn(&warnings)))
     }
 
-    /// Refuses a policy that cannot decide, and any of the keywords that were left over from its making.
-    fn check(&self, others: &Bound<'_, PyDict>) -> PyResult<()> {
-        if let Some(name) = others.keys().iter().next() {
-            return Err(wrong_argument(format!("a policy has no argument `{name}`")));
-        }
-        demur::Policy::parse(&self.priced()?.to_toml().map_err(exception)?, "the policy")
-            .map(drop)
-            .map_err(wrong_argument)
+    /// Refuses a policy that cannot decide.
+    fn check(&self) -> PyResult<()> {
+        let text = self.priced()?.to_toml().map_err(exception)?;
+        demur::Policy::parse(&text, "the policy").map(drop).map_err(wrong_argument)
     }
 
-    #[getter]
-    fn loss(&self) -> String {
-        self.policy.loss.to_string()
-    }
-
-    #[getter]
-    fn penalty(&self) -> String {
-        self.policy.penalty.to_string()
-    }
-
-    #[getter]
-    fn cost<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.policy.cost)?)
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let about = PyDict::new(py);
+        about.set_item("loss", self.policy.loss.to_string())?;
+        about.set_item("penalty", self.policy.penalty.to_string())?;
+        about.set_item("cost", pythonize(py, &self.policy.cost)?)?;
+        about.set_item("labels", self.labels())?;
+        about.set_item("certificate", pythonize(py, &self.policy.certificate())?)?;
+        Ok(about)
     }
 
     #[getter]
     fn labels(&self) -> Option<&[String]> {
         self.policy.labels.as_deref().or(self.policy.calibration.as_ref().map(demur::Calibration::labels))
-    }
-
-    #[getter]
-    fn certificate<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &self.policy.certificate())?)
     }
 
     #[getter]
@@ -118,17 +107,15 @@ impl Policy {
 
     /// Decides a row from its labels' names and probabilities. The answers come in the same order.
     fn decide_named<'py>(&self, row: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
-        let py = row.py();
-        let last = lock(&self.prepared).clone();
-        let (positions, prepared) = match last.and_then(|last| Some((last.positions_of(row)?, last))) {
-            Some(found) => found,
-            None => {
-                let names: Vec<String> = row.keys().iter().map(|name| name.to_string()).collect();
-                let prepared = self.prepare(py, &names)?;
-                (names.iter().map(|name| prepared.positions.get(name).copied()).collect(), prepared)
-            }
+        let names =
+            row.iter().map(|(name, _)| name.str()?.try_into()).collect::<PyResult<Vec<PyBackedStr>>>()?;
+        let fits = |last: &Prepared| {
+            last.labels.len() == names.len() && names.iter().all(|name| last.positions.contains_key(&**name))
         };
-        let (mut probabilities, answers) = (vec![0.0; prepared.positions.len()], PyDict::new(py));
+        let prepared =
+            self.prepared(row.py(), fits, || names.iter().map(|name| name.to_string()).collect())?;
+        let positions = Vec::from_iter(names.iter().map(|name| prepared.positions.get(&**name).copied()));
+        let (mut probabilities, answers) = (vec![0.0; prepared.labels.len()], PyDict::new(row.py()));
         for ((name, given), &position) in row.iter().zip(&positions) {
             let probability = given.extract().map_err(not_a_row)?;
             match position {
@@ -137,10 +124,8 @@ impl Policy {
             }
         }
         let codes = prepared.decide(&probabilities)?;
-        if prepared.is_listed {
-            for (name, code) in self.labels().unwrap_or_default().iter().zip(codes) {
-                answers.set_item(name, code)?;
-            }
+        if self.is_listed() {
+            prepared.labels.iter().zip(codes).try_for_each(|(name, code)| answers.set_item(name, code))?;
         } else {
             for ((name, _), &position) in row.iter().zip(positions.iter().flatten()) {
                 answers.set_item(name, codes[position])?;
@@ -150,20 +135,12 @@ impl Policy {
     }
 
     /// Decides a row that is in the order of the policy's labels.
-    fn decide_listed(&self, probabilities: &Bound<'_, PyAny>) -> PyResult<Vec<i32>> {
-        let (py, probabilities) =
-            (probabilities.py(), probabilities.extract::<Vec<f64>>().map_err(not_a_row)?);
-        let count = probabilities.len();
-        let is_fit = |last: &Arc<Prepared>| self.labels().is_some() || last.is_numbered(count);
-        let last = lock(&self.prepared).clone();
-        let prepared = match (last.filter(is_fit), self.labels()) {
-            (Some(last), _) => last,
-            (None, Some(labels)) => self.prepare(py, labels)?,
-            (None, None) => {
-                self.prepare(py, &Vec::from_iter((1..=count).map(|number| format!("y{number}"))))?
-            }
-        };
-        prepared.decide(&probabilities)
+    fn decide_listed(&self, py: Python<'_>, row: &Bound<'_, PyAny>) -> PyResult<Vec<i32>> {
+        let row: Vec<f64> = row.extract().map_err(not_a_row)?;
+        let fits =
+            |last: &Prepared| self.labels().is_some() || last.is_numbered && last.labels.len() == row.len();
+        let given = || self.labels().map_or_else(|| numbered('y', row.len()), <[_]>::to_vec);
+        self.prepared(py, fits, given)?.decide(&row)
     }
 }
 
@@ -173,44 +150,42 @@ impl Policy {
         if self.policy.is_priced() { Ok(&self.policy) } else { Err(wrong_argument(fault)) }
     }
 
-    /// A decider for these labels. It has them in the policy's order, as `decide` does, since that breaks ties.
-    fn prepare(&self, py: Python<'_>, given: &[String]) -> PyResult<Arc<Prepared>> {
-        let is_listed = self.policy.certificate().is_some_and(|certificate| certificate.listed_scores);
-        let labels = self.labels().unwrap_or(given);
-        if labels != given && !is_listed {
-            self.policy.decider(given, &demur::Silent).map_err(exception)?;
+    /// Whether it was tuned on lists of scores, so that a row need not have just its labels.
+    fn is_listed(&self) -> bool {
+        self.policy.certificate().is_some_and(|certificate| certificate.listed_scores)
+    }
+
+    /// The last decider if it `fits`, and else one for the `given` labels.
+    ///
+    /// It has them in the policy's order, as `decide` does, since that breaks ties.
+    fn prepared(
+        &self,
+        py: Python<'_>,
+        fits: impl Fn(&Prepared) -> bool,
+        given: impl Fn() -> Vec<String>,
+    ) -> PyResult<Arc<Prepared>> {
+        if let Some(last) = lock(&self.prepared).clone().filter(|last| fits(last) || self.is_listed()) {
+            return Ok(last);
         }
-        let decider = at_once(py, |observer| self.policy.decider(labels, observer))?;
-        let prepared =
-            Arc::new(Prepared { decider, positions: labels.iter().cloned().zip(0..).collect(), is_listed });
-        *lock(&self.prepared) = Some(Arc::clone(&prepared));
-        Ok(prepared)
+        let given = given();
+        let labels = self.labels().unwrap_or(&given).to_vec();
+        if labels != given && !self.is_listed() {
+            self.policy.decider(&given, &demur::Silent).map_err(exception)?;
+        }
+        let decider = at_once(py, |observer| self.policy.decider(&labels, observer))?;
+        let (positions, is_numbered) =
+            (labels.iter().cloned().zip(0..).collect(), labels == numbered('y', labels.len()));
+        let prepared = Arc::new(Prepared { decider, labels, positions, is_numbered });
+        Ok(lock(&self.prepared).insert(prepared).clone())
     }
 }
 
 impl Prepared {
-    /// Where each of the row's labels stands here, if this can decide the row.
-    fn positions_of(&self, row: &Bound<'_, PyDict>) -> Option<Vec<Option<usize>>> {
-        let position = |name: Bound<'_, PyAny>| self.positions.get(name.extract::<&str>().ok()?).copied();
-        let positions: Vec<_> = row.iter().map(|(name, _)| position(name)).collect();
-        let is_same = positions.len() == self.positions.len() && positions.iter().all(Option::is_some);
-        (is_same || self.is_listed).then_some(positions)
-    }
-
-    fn is_numbered(&self, count: usize) -> bool {
-        let is_in_place = |(name, &position): (&String, &usize)| {
-            name.strip_prefix('y').and_then(|number| number.parse().ok()) == Some(position + 1)
-        };
-        self.positions.len() == count && self.positions.iter().all(is_in_place)
-    }
-
     fn decide(&self, probabilities: &[f64]) -> PyResult<Vec<i32>> {
         let fault = match self.decider.decide(probabilities) {
             Ok(prediction) => return Ok(prediction.answers.into_iter().map(wide_code).collect()),
             Err(demur_decide::Error::Probability { label, value, .. }) => {
-                let name = self.positions.iter().find(|&(_, &position)| position == label);
-                let name = name.map_or("", |(name, _)| name);
-                format!("the probability of {name:?} is {value}; it must lie between 0 and 1")
+                format!("the probability of {:?} is {value}; it must lie between 0 and 1", self.labels[label])
             }
             Err(other) => other.to_string(),
         };
@@ -219,9 +194,7 @@ impl Prepared {
 }
 
 fn not_a_row(error: PyErr) -> PyErr {
-    DataError::new_err(format!(
-        "{error}; give one row, as a dict by name or a list of numbers, or use decide()"
-    ))
+    DataError::new_err(format!("{error}; give one row as a dict or a list of numbers, or use decide()"))
 }
 
 #[pyclass(frozen, module = "demur._demur")]
@@ -258,9 +231,8 @@ impl Calibration {
         self.0.method().to_string()
     }
 
-    fn marginals<'py>(&self, probabilities: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let (py, source) = (probabilities.py(), Source::new(probabilities)?);
-        let input = source.probabilities();
-        Ok(call(py, |observer| self.0.transform(input, &ReadOptions::default(), observer))?.into_pyarray(py))
+    fn marginals<'py>(&self, py: Python<'py>, table: Given<'_>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (scores, options) = (table.probabilities()?, ReadOptions::default());
+        Ok(call(py, |observer| self.0.transform(scores.input(), &options, observer))?.into_pyarray(py))
     }
 }

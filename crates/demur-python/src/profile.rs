@@ -4,8 +4,8 @@ use demur::demur_decide::{self, LabelDistribution, Profiler, RiskProfile};
 use pyo3::prelude::*;
 
 use crate::errors::{DataError, exception};
+use crate::matrix::wide_code;
 use crate::policy::Policy;
-use crate::tables::wide_code;
 
 #[pyclass(frozen, module = "demur._demur")]
 pub(crate) struct Profile {

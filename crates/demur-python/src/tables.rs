@@ -2,153 +2,139 @@
 
 use std::path::PathBuf;
 
-use demur::demur_core::LabelRow;
-use demur::demur_data::{
-    self, LabelChoice, MemoryColumn, MemoryTable, TableOptions, TableSource, TextKind, Texts,
-};
-use demur::ndarray::{Array2, ArrayView2};
+use demur::demur_data::{self, LabelChoice, MemoryColumn, MemoryTable, TableOptions, TableSource, TextKind};
 use demur::{Answer, Array, DataOptions, Identifiers, Input, LabelMatrix, Labels, ReadOptions, TruthSource};
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use crate::call::call;
 use crate::errors::{DataError, exception, wrong_argument};
+use crate::matrix::{ABSTAIN, Values};
 
-/// What stands for an abstention, or for a missing truth, in an array of whole numbers.
-pub(crate) const ABSTAIN: i8 = -1;
-
-pub(crate) enum Source<'py> {
-    Table(TableSource),
-    Matrix(Matrix<'py>),
-}
-
-pub(crate) struct Matrix<'py> {
+/// What Python's `Table.source` gives.
+#[derive(FromPyObject)]
+pub(crate) struct Given<'py> {
     name: String,
-    values: Values<'py>,
+    path: Option<PathBuf>,
+    /// Each one's name, kind and cells. Beside a matrix they are identifiers.
+    columns: Vec<(String, String, Bound<'py, PyAny>)>,
+    /// How many of the first columns are the index.
+    levels: usize,
+    pub(crate) matrix: Option<Values<'py>>,
     labels: Option<Vec<String>>,
-    ids: Identifiers,
 }
 
-#[derive(FromPyObject)]
-enum Values<'py> {
-    Dense(PyReadonlyArray2<'py, f64>),
-    Sparse(#[pyo3(from_py_with = sparse)] LabelMatrix<'static, f64>),
+/// A table in a form that threads can share.
+pub(crate) enum Source<'a, T: Clone> {
+    Table(TableSource),
+    Matrix(LabelMatrix<'a, T>, Option<&'a [String]>, Identifiers),
 }
 
-/// A matrix from Python's `Lists`: the values, their labels, where each row's start, and the number of labels.
-fn sparse(given: &Bound<'_, PyAny>) -> PyResult<LabelMatrix<'static, f64>> {
-    type Positions<'py> = PyReadonlyArray1<'py, i64>;
-    let (values, labels, starts, width): (PyReadonlyArray1<'_, f64>, Positions<'_>, Positions<'_>, usize) =
-        given.extract()?;
-    let (values, labels) = (values.as_slice()?, labels.as_slice()?);
-    let mut matrix = LabelMatrix::sparse(width);
-    for span in starts.as_slice()?.windows(2).map(|ends| ends[0] as usize..ends[1] as usize) {
-        let are_sound = |labels: &&[i64]| {
-            labels.is_sorted_by(|a, b| a < b) && labels.iter().all(|&label| (label as usize) < width)
-        };
-        let (Some(labels), Some(values)) = (labels.get(span.clone()).filter(are_sound), values.get(span))
-        else {
-            return Err(DataError::new_err("the indices of the sparse matrix are damaged"));
-        };
-        matrix.push_row(labels.iter().map(|&label| label as usize).zip(values.iter().copied()), 0.0);
-    }
-    Ok(matrix)
-}
-
-impl Values<'_> {
-    fn matrix(&self) -> LabelMatrix<'_, f64> {
+impl<T: Clone> Source<'_, T> {
+    pub(crate) fn input(&self) -> Input<'_, T> {
         match self {
-            Self::Dense(array) => view(array).into(),
-            Self::Sparse(matrix) => matrix.view(),
+            Self::Table(table) => table.into(),
+            Self::Matrix(values, None, ids) => Array::of_matrix(values).ids(ids).into(),
+            Self::Matrix(values, Some(labels), ids) => {
+                Array::of_matrix(values).ids(ids).labels(labels).into()
+            }
         }
     }
 }
 
-/// What `Table.source` gives: the name, the columns, how many of them are the index, the matrix and the labels.
-#[derive(FromPyObject)]
-struct Given<'py>(
-    String,
-    Vec<(String, String, Bound<'py, PyAny>)>,
-    usize,
-    Option<Values<'py>>,
-    Option<Vec<String>>,
-);
-
-impl<'py> Source<'py> {
-    pub(crate) fn new(given: &Bound<'py, PyAny>) -> PyResult<Self> {
-        if let Ok(path) = given.extract::<PathBuf>() {
-            return Ok(Self::Table(path.into()));
+impl Source<'_, Option<bool>> {
+    pub(crate) fn truth(&self) -> TruthSource<'_> {
+        match self {
+            Self::Table(table) => table.into(),
+            Self::Matrix(values, labels, ids) => TruthSource::Matrix(values, *labels, Some(ids)),
         }
-        let Given(name, given, index, matrix, labels) = given.extract()?;
-        let (mut columns, mut label_columns) = (Vec::new(), Vec::new());
-        for (heading, kind, cells) in given {
-            let wrong = |error| DataError::new_err(format!("{name}, column {heading:?}: {error}"));
-            if labels.as_ref().is_some_and(|labels| labels.contains(&heading)) {
-                label_columns.push(columns.len());
-            }
-            columns.push((heading.clone(), column(&kind, &cells).map_err(wrong)?));
-        }
-        let mut table = MemoryTable::new(&name, columns).map_err(exception)?;
-        if let Some(values) = matrix {
-            let ids = texts(&TableSource::Memory(table)).map_err(exception)?;
-            return Ok(Self::Matrix(Matrix { name, values, labels, ids }));
-        }
-        (table.index, table.labels) = (index, labels.map(|_| label_columns));
-        Ok(Self::Table(TableSource::Memory(table)))
     }
+}
 
+impl<'py> Given<'py> {
     /// For an argument that needs names for all its columns.
-    pub(crate) fn table(given: &Bound<'py, PyAny>) -> PyResult<TableSource> {
-        match Self::new(given)? {
-            Self::Table(table) => Ok(table),
-            Self::Matrix(matrix) => Err(wrong_argument(format!("{} must be a path or a frame", matrix.name))),
+    pub(crate) fn table(&self) -> PyResult<TableSource> {
+        if self.matrix.is_some() {
+            return Err(wrong_argument(format!("{} must be a path or a frame", self.name)));
         }
+        if let Some(path) = &self.path {
+            return Ok(path.into());
+        }
+        let mut table = self.columns()?;
+        let positions = |labels: &Vec<String>| {
+            (0..self.columns.len()).filter(|&at| labels.contains(&self.columns[at].0)).collect()
+        };
+        (table.index, table.labels) = (self.levels, self.labels.as_ref().map(positions));
+        Ok(TableSource::Memory(table))
     }
 
     /// Every column as text.
-    pub(crate) fn identifiers(given: &Bound<'py, PyAny>) -> PyResult<Identifiers> {
-        texts(&Self::table(given)?).map_err(exception)
-    }
-
-    /// The probabilities. A matrix is not copied.
-    pub(crate) fn probabilities(&self) -> Input<'_, f64> {
-        match self {
-            Self::Table(table) => table.into(),
-            Self::Matrix(matrix) => match &matrix.values {
-                Values::Dense(array) => matrix.input(Array::new(view(array))),
-                Values::Sparse(values) => matrix.input(Array::of_matrix(values)),
-            },
+    pub(crate) fn identifiers(&self) -> PyResult<Identifiers> {
+        let mut reader = self.columns()?.open(&TableOptions::default()).map_err(exception)?;
+        let names = reader.names().to_vec();
+        let mut columns = vec![demur_data::Texts::default(); names.len()];
+        while let Some(batch) = reader.next_batch().map_err(exception)? {
+            for (column, cells) in columns.iter_mut().enumerate() {
+                cells.extend((0..batch.rows()).map(|row| batch.text(row, column)));
+            }
         }
+        Ok(Identifiers { names, columns })
     }
 
-    pub(crate) fn is_sparse(&self) -> bool {
-        matches!(self, Self::Matrix(Matrix { values: Values::Sparse(_), .. }))
+    pub(crate) fn probabilities(&self) -> PyResult<Source<'_, f64>> {
+        self.source(Values::floats)
     }
 
-    /// Calls `work` on the predictions, which are positions if `is_ranked`. In memory, -1 stands for review.
-    pub(crate) fn with_predictions<T>(
+    /// They are positions if `is_ranked`. In memory -1 stands for review, which this notes in `options`.
+    pub(crate) fn predictions(
         &self,
         is_ranked: bool,
-        options: &ReadOptions,
-        work: impl FnOnce(Input<'_, Answer>, &ReadOptions) -> PyResult<T>,
-    ) -> PyResult<T> {
-        match self {
-            Self::Table(table @ TableSource::Memory(_)) if options.abstain_as == "?" => {
-                work(table.into(), &ReadOptions { abstain_as: ABSTAIN.to_string(), ..options.clone() })
-            }
-            Self::Table(table) => work(table.into(), options),
-            Self::Matrix(matrix) => {
-                work(matrix.input(Array::of_matrix(&matrix.answers(is_ranked)?)), options)
-            }
+        options: &mut ReadOptions,
+    ) -> PyResult<Source<'_, Answer>> {
+        if self.path.is_none() && options.abstain_as == "?" {
+            options.abstain_as = ABSTAIN.to_string();
         }
+        self.source(|values| {
+            let (first, last) = if is_ranked { (1, values.floats()?.ncols() as u32) } else { (0, 1) };
+            let answer = |code: f64| match code as u32 {
+                _ if code.is_nan() || code == f64::from(ABSTAIN) => Some(Answer::Abstain),
+                whole if f64::from(whole.clamp(first, last)) != code => None,
+                whole => Some(if is_ranked { Answer::Position(whole) } else { Answer::Label(whole == 1) }),
+            };
+            if let Some(answers) = values.decode(answer, Answer::Abstain)? {
+                return Ok(answers);
+            }
+            let codes = values.floats()?;
+            let mut invalid =
+                codes.rows().map(|row| row.find(|code| answer(code).is_none()).next()).enumerate();
+            let place = invalid.find_map(|(row, label)| Some((row, label?)));
+            let (row, label) = place.expect("one has no meaning");
+            Err(self.fault(format!(
+                "row index {row}, column index {label} has {}; give a whole number from {first} to {last}, \
+                 or -1 or NaN for review",
+                codes[[row, label]]
+            )))
+        })
+    }
+
+    pub(crate) fn truth(&self, py: Python<'_>, options: &ReadOptions) -> PyResult<Source<'_, Option<bool>>> {
+        let label = |value: f64| match value {
+            0.0 | 1.0 => Some(Some(value == 1.0)),
+            _ => value.is_nan().then_some(None),
+        };
+        self.source(|values| match values.decode(label, None)? {
+            Some(labels) if options.data.label_values.is_none() => Ok(labels),
+            // Any other values are read, or refused, as those of a table are.
+            _ => Ok(self.labels(py, &options.data)?.values().to_owned().into()),
+        })
     }
 
     /// The labels of a matrix, or of a table that has nothing else.
     pub(crate) fn labels(&self, py: Python<'_>, options: &DataOptions) -> PyResult<Labels> {
-        let (table, chosen) = match self {
-            Self::Matrix(matrix) => (TableSource::Memory(matrix.table().map_err(exception)?), None),
-            Self::Table(table) => (table.clone(), options.labels.clone()),
+        let (table, chosen) = match &self.matrix {
+            Some(values) => (TableSource::Memory(self.as_columns(&values.floats()?)?), None),
+            None => (self.table()?, options.labels.clone()),
         };
         // On the call's own threads, since those of a global pool would be gone after a fork.
         call(py, |_| {
@@ -159,108 +145,49 @@ impl<'py> Source<'py> {
             Ok(demur_data::Truth::from_table(reader, &options)?.labels)
         })
     }
-}
 
-impl Matrix<'_> {
-    fn input<'a, T: Clone>(&'a self, array: Array<'a, T>) -> Input<'a, T> {
-        let array = array.ids(&self.ids);
-        match &self.labels {
-            Some(labels) => array.labels(labels).into(),
-            None => array.into(),
+    fn source<'a, T: Clone>(
+        &'a self,
+        read: impl FnOnce(&'a Values<'py>) -> PyResult<LabelMatrix<'a, T>>,
+    ) -> PyResult<Source<'a, T>> {
+        match &self.matrix {
+            Some(values) => Ok(Source::Matrix(read(values)?, self.labels.as_deref(), self.identifiers()?)),
+            None => self.table().map(Source::Table),
         }
     }
 
-    fn table(&self) -> Result<MemoryTable, demur_data::Error> {
-        let values = self.values.matrix();
-        let values = demur::demur_decide::Error::check_dense(&values).map_err(|_| {
-            demur_data::Error::Invalid(format!(
-                "{}: so large a sparse matrix may have only 0, 1 and NaN",
-                self.name
-            ))
-        })?;
-        let numbered = || (1..=values.ncols()).map(|number| format!("y{number}")).collect();
-        let names: Vec<String> = self.labels.clone().unwrap_or_else(numbered);
+    fn columns(&self) -> PyResult<MemoryTable> {
+        let mut columns = Vec::new();
+        for (heading, kind, cells) in &self.columns {
+            let wrong = |error| DataError::new_err(format!("{}, column {heading:?}: {error}", self.name));
+            columns.push((heading.clone(), column(kind, cells).map_err(wrong)?));
+        }
+        MemoryTable::new(&self.name, columns).map_err(exception)
+    }
+
+    fn as_columns(&self, values: &LabelMatrix<'_, f64>) -> PyResult<MemoryTable> {
+        let values = demur::demur_decide::Error::check_dense(values)
+            .map_err(|_| self.fault("so large a sparse matrix may have only 0, 1 and NaN".into()))?;
+        let names = self.labels.clone().unwrap_or_else(|| numbered('y', values.ncols()));
         if names.len() != values.ncols() {
-            let fault =
-                format!("{}: there are {} columns for {} labels", self.name, values.ncols(), names.len());
-            return Err(demur_data::Error::Invalid(fault));
-        }
-        let columns = values.columns().into_iter().map(|column| MemoryColumn::numbers(column.to_vec()));
-        MemoryTable::new(&self.name, names.into_iter().zip(columns).collect())
-    }
-
-    fn answers(&self, is_ranked: bool) -> PyResult<LabelMatrix<'static, Answer>> {
-        let values = self.values.matrix();
-        let (first, last) = if is_ranked { (1, values.ncols() as u32) } else { (0, 1) };
-        let is_open = |code: f64| code.is_nan() || code == f64::from(ABSTAIN);
-        let is_valid = |code: f64| is_open(code) || f64::from((code as u32).clamp(first, last)) == code;
-        if let Some((row, label, code)) = first_invalid(&values, is_valid) {
-            return Err(DataError::new_err(format!(
-                "{}: row index {row}, column index {label} has {code}; give a whole number from {first} to {last}, \
-                 or -1 or NaN for review",
-                self.name
+            return Err(self.fault(format!(
+                "there are {} columns for {} labels",
+                values.ncols(),
+                names.len()
             )));
         }
-        Ok(values.map(|code| match code {
-            _ if is_open(code) => Answer::Abstain,
-            _ if is_ranked => Answer::Position(code as u32),
-            _ => Answer::Label(code == 1.0),
-        }))
+        let columns = values.columns().into_iter().map(|column| MemoryColumn::numbers(column.to_vec()));
+        MemoryTable::new(&self.name, names.into_iter().zip(columns).collect()).map_err(exception)
+    }
+
+    fn fault(&self, fault: String) -> PyErr {
+        DataError::new_err(format!("{}: {fault}", self.name))
     }
 }
 
-/// The row, the label and the value of the first that is not valid.
-fn first_invalid(
-    values: &LabelMatrix<'_, f64>,
-    is_valid: impl Fn(f64) -> bool + Copy,
-) -> Option<(usize, usize, f64)> {
-    let invalid = |(at, row): (usize, LabelRow<'_, f64>)| {
-        row.find(move |value| !is_valid(value)).next().map(|label| (at, label, row.get(label)))
-    };
-    values.rows().enumerate().find_map(invalid)
-}
-
-/// The truth, in a form that threads can share.
-pub(crate) enum Truth {
-    Table(TableSource),
-    Named(Labels, Identifiers),
-    Unnamed(Array2<Option<bool>>),
-    Sparse(LabelMatrix<'static, Option<bool>>, Option<Vec<String>>, Identifiers),
-}
-
-impl Truth {
-    pub(crate) fn new(given: &Bound<'_, PyAny>, options: &ReadOptions) -> PyResult<Self> {
-        let source = Source::new(given)?;
-        let is_label_value = |value: f64| value == 0.0 || value == 1.0 || value.is_nan();
-        let labels = || source.labels(given.py(), &options.data);
-        Ok(match &source {
-            Source::Table(table) => Self::Table(table.clone()),
-            // Any other values are read, or refused, as those of a table are.
-            Source::Matrix(Matrix { values: Values::Sparse(values), labels, ids, .. })
-                if options.data.label_values.is_none() && first_invalid(values, is_label_value).is_none() =>
-            {
-                Self::Sparse(
-                    values.map(|value| (!value.is_nan()).then_some(value == 1.0)),
-                    labels.clone(),
-                    ids.clone(),
-                )
-            }
-            Source::Matrix(Matrix { labels: None, .. }) => Self::Unnamed(labels()?.values().to_owned()),
-            Source::Matrix(matrix) => Self::Named(labels()?, matrix.ids.clone()),
-        })
-    }
-
-    pub(crate) fn source(&self) -> TruthSource<'_> {
-        match self {
-            Self::Table(table) => table.into(),
-            Self::Named(labels, ids) => Array::new(labels.values()).labels(labels.names()).ids(ids).into(),
-            Self::Unnamed(values) => values.into(),
-            Self::Sparse(values, labels, ids) => labels
-                .iter()
-                .fold(Array::of_matrix(values).ids(ids), |array, names| array.labels(names))
-                .into(),
-        }
-    }
+/// The names of labels or features that have none.
+pub(crate) fn numbered(letter: char, count: usize) -> Vec<String> {
+    (1..=count).map(|number| format!("{letter}{number}")).collect()
 }
 
 /// A column from what `_frames.typed` gives.
@@ -268,13 +195,12 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
     let texts = |kind| Ok(MemoryColumn::texts(&cells.extract::<Vec<Option<PyBackedStr>>>()?, kind));
     match kind {
         _ if let Some(kind) = kind.strip_prefix("categorical ") => Ok(column(kind, cells)?.categorical()),
-        "numbers" => Ok(match (cells.extract::<PyReadonlyArray1<'_, f64>>(), cells.extract()) {
-            (Ok(numbers), _) => MemoryColumn::numbers(numbers.as_array().to_vec()),
-            (_, Ok::<PyReadonlyArray1<'_, i64>, _>(whole)) => {
-                MemoryColumn::integers(whole.as_array().iter().map(|&number| Some(number)))
-            }
-            _ => MemoryColumn::integers(cells.extract::<Vec<Option<i64>>>()?),
-        }),
+        "floats" => {
+            Ok(MemoryColumn::numbers(cells.extract::<PyReadonlyArray1<'_, f64>>()?.as_array().to_vec()))
+        }
+        "int8" => integers::<i8>(cells),
+        "int64" => integers::<i64>(cells),
+        "joined text" => joined_texts(cells),
         "lists" => Ok(MemoryColumn::lists(&cells.extract::<Vec<_>>()?)),
         "vectors" => Ok(MemoryColumn::vectors(&cells.extract::<Vec<_>>()?)),
         "text" => texts(TextKind::Plain),
@@ -284,36 +210,19 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
     }
 }
 
-fn texts(table: &TableSource) -> Result<Identifiers, demur_data::Error> {
-    let mut reader = table.open(&TableOptions::default())?;
-    let names = reader.names().to_vec();
-    let mut columns = vec![Texts::default(); names.len()];
-    while let Some(batch) = reader.next_batch()? {
-        for (column, cells) in columns.iter_mut().enumerate() {
-            cells.extend((0..batch.rows()).map(|row| batch.text(row, column)));
-        }
-    }
-    Ok(Identifiers { names, columns })
+/// From the values, and whether each is present.
+fn integers<T: Element + Copy + Into<i64>>(cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
+    let (values, valid): (PyReadonlyArray1<'_, T>, PyReadonlyArray1<'_, bool>) = cells.extract()?;
+    let cells = values.as_slice()?.iter().zip(valid.as_slice()?);
+    Ok(MemoryColumn::integers(cells.map(|(&value, valid)| valid.then_some(value.into()))))
 }
 
-/// An empty slice of a NumPy array keeps its parent's strides, which ndarray refuses to copy.
-pub(crate) fn view<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> ArrayView2<'a, T> {
-    let view = array.as_array();
-    if view.is_empty() { ArrayView2::from_shape(view.dim(), &[]).unwrap_or(view) } else { view }
-}
-
-pub(crate) fn label_code(label: Option<bool>) -> i8 {
-    label.map_or(ABSTAIN, i8::from)
-}
-
-/// For any loss but rank, whose positions may not fit.
-pub(crate) fn byte_code(answer: Answer) -> i8 {
-    if answer == Answer::Abstain { ABSTAIN } else { i8::from(answer == Answer::Label(true)) }
-}
-
-pub(crate) fn wide_code(answer: Answer) -> i32 {
-    match answer {
-        Answer::Position(position) => position.cast_signed(),
-        other => byte_code(other).into(),
-    }
+/// From all the text, the offsets of its cells in bytes, and whether each is present.
+fn joined_texts(cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
+    let (text, offsets, valid): (PyBackedStr, PyReadonlyArray1<'_, i64>, PyReadonlyArray1<'_, bool>) =
+        cells.extract()?;
+    let cell =
+        |(ends, valid): (&[i64], &bool)| text.get(ends[0] as usize..ends[1] as usize).filter(|_| *valid);
+    let cells = Vec::from_iter(offsets.as_slice()?.windows(2).zip(valid.as_slice()?).map(cell));
+    Ok(MemoryColumn::texts(&cells, TextKind::Plain))
 }
