@@ -31,7 +31,7 @@ class Learner:
     Args:
         columns: What it gets as X, in place of the matrix of all features: one column as a list, as a text
             pipeline wants it, or a list of columns as a pandas frame. They may be texts or identifiers.
-        calibrate: A calibrator, such as "auto", to fit on its probabilities in the other folds.
+        calibrate: A calibrator, such as "auto", to fit on four inner folds of the training rows.
         version: Change it to train again, where the estimator reads something that no path in it names.
     """
 

@@ -62,9 +62,27 @@ def test_a_run_resumes_until_the_estimator_changes() -> None:
     assert run(RandomForestClassifier(5)).trained == 0
     assert run(RandomForestClassifier(5), out="other").tables == first.tables
     calibrated = run(demur.Learner(RandomForestClassifier(5), calibrate="platt"))
-    assert calibrated.trained == 0 and calibrated.tables != first.tables
+    assert calibrated.trained == 3 and calibrated.tables != first.tables
+    assert run(demur.Learner(RandomForestClassifier(5), calibrate="isotonic")).trained == 0
     assert run(RandomForestClassifier(6)).trained == 3
     assert run(demur.Learner(RandomForestClassifier(5), version=2)).trained == 3
+
+
+def test_a_folds_truth_does_not_reach_its_calibrator() -> None:
+    X, y = demur.load_dataset("demo").to_pandas()
+    seen = []
+
+    def spy(probabilities: Any) -> Any:
+        seen.append(probabilities)
+        yield probabilities > 0.5
+
+    config = CONFIG | {"datasets": [{"path": "rows.csv", "labels": "last:6"}]}
+    config["validation"] = {"folds": 3, "split": "interleaved"}
+    for _ in range(2):
+        X.join(y).to_csv("rows.csv", index=False)
+        demur.run(config, {"bayes": demur.Learner(GaussianNB(), calibrate="platt")}, rules={"spy": spy})
+        y.iloc[:90:3] = 1 - y.iloc[:90:3]
+    assert (seen[0] == seen[3]).all() and (seen[1] != seen[4]).any()
 
 
 SCRIPT = """

@@ -1,7 +1,7 @@
-//! For probabilities that come without inner folds, each fold's calibrator and rules learn from the other folds'.
+//! What each fold's calibrator and rules learn from: its inner folds, or else the other folds' probabilities.
 //!
-//! Those came from models that trained on this fold, so its labels reach its calibrator through them, though never
-//! directly.
+//! The latter came from models that trained on this fold, so its labels reach its calibrator through them, though
+//! never directly.
 
 use demur_core::{Fold, Labels, Observer};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
@@ -9,34 +9,44 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use crate::Error;
+use crate::experiment::held_out::InnerFolds;
 use crate::experiment::series::Series;
+use crate::experiment::store::Store;
 
-/// One calibrator for each fold, from every fold's probabilities.
+/// One calibrator for each fold.
 pub(crate) fn calibrators(
     series: &Series,
     probabilities: &[&Array2<f64>],
+    inner: (&[InnerFolds<'_>], &Store),
     method: Method,
     observer: &dyn Observer,
 ) -> Result<Vec<Fit>, Error> {
-    let data = &series.data;
-    let fit = |fold: &Fold| {
-        let (held_out, labels, numbers) = other_folds(series, fold, probabilities);
+    let fit = |position: usize| {
+        let (held_out, labels, numbers) = held_out(series, position, probabilities, inner)?;
         let mut calibration = CalibratorParams::new(method).without_account();
-        if data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
+        if series.data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
             calibration = calibration.groups(numbers);
         }
         // The folds' fits run side by side, so the progress of one means nothing.
         Ok(calibration.fit(held_out.view(), labels.values(), &observer.with_notify(|_| ()))?)
     };
-    data.folds.par_iter().map(fit).collect()
+    (0..series.data.folds.len()).into_par_iter().map(fit).collect()
 }
 
-/// The probabilities that the other folds have of this fold's training rows, with those rows' labels and folds.
-pub(crate) fn other_folds(
+/// Out-of-fold probabilities of a fold's training rows, with those rows' labels and folds.
+pub(crate) fn held_out(
     series: &Series,
-    fold: &Fold,
+    position: usize,
     probabilities: &[&Array2<f64>],
-) -> (Array2<f64>, Labels, Vec<usize>) {
+    (inner, store): (&[InnerFolds<'_>], &Store),
+) -> Result<(Array2<f64>, Labels, Vec<usize>), Error> {
+    if let Some(inner) = inner.get(position) {
+        let changed = || Error::invalid("the store changed during scoring; run again");
+        let (held_out, labels) = inner.stored(store).ok_or_else(changed)?;
+        let numbers = inner.folds.iter().flat_map(|fold| fold.test.iter().map(|_| fold.number));
+        return Ok((held_out, labels, numbers.collect()));
+    }
+    let fold = &series.fold(position);
     let labels = series.training_labels(fold);
     let (mut held_out, mut rows, mut numbers) = (Array2::zeros((0, labels.count())), Vec::new(), Vec::new());
     for (other, offset, row) in tested_elsewhere(series, fold) {
@@ -44,7 +54,7 @@ pub(crate) fn other_folds(
         rows.push(row);
         numbers.push(series.data.folds[other].number);
     }
-    (held_out, labels.select(&rows), numbers)
+    Ok((held_out, labels.select(&rows), numbers))
 }
 
 /// The first fold that has no other fold's probabilities among its training rows.

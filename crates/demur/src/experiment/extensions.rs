@@ -88,7 +88,7 @@ pub struct EstimatorEntry {
     pub fingerprint: String,
     /// What `run.json` says that it is.
     pub description: String,
-    /// The calibrator to fit on the other folds.
+    /// The calibrator to fit on inner folds of each fold's training rows.
     pub calibrate: Option<demur_decide::calibrate::Method>,
 }
 

@@ -1,4 +1,4 @@
-//! Out-of-fold probabilities of a fold's training rows, for the rules that learn.
+//! Out-of-fold probabilities of a fold's training rows, for the rules that learn and an estimator's calibrator.
 //!
 //! They come from the inner folds of `select` and `calibrate`, and are stored under the same key, so whichever of the
 //! three comes first trains them for all. The models see only the fold's training rows.
@@ -38,7 +38,7 @@ impl<'a> InnerFolds<'a> {
         key: impl Fn(&str, &Value) -> Key,
     ) -> Result<Option<Self>, Error> {
         let (inputs, learner) = match &series.learner.method {
-            _ if !series.has_learning_rule() => return Ok(None),
+            _ if !series.has_learning_rule() && series.learner.cross_fit.is_none() => return Ok(None),
             Method::Probabilistic(options) => {
                 chosen(options, outcome).map(|it| (json!(it), InnerLearner::Own(it)))?
             }

@@ -74,7 +74,7 @@ impl Job {
         }
     }
 
-    /// The inner folds of the job with this outcome, if a rule needs them.
+    /// The inner folds of the job with this outcome, if a rule or a calibrator needs them.
     pub(crate) fn inner_folds(&self, outcome: &Outcome) -> Result<Option<InnerFolds<'_>>, Error> {
         InnerFolds::of(&self.series, self.fold, outcome, |name, learner| self.keys.inner(name, learner))
     }

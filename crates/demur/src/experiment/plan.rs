@@ -251,8 +251,8 @@ fn check_held_out_rows(series: &Series) -> Result<(), Error> {
     let rule =
         series.rules.iter().find(|(_, rule)| rule.learns()).map(|(name, _)| format!("the rule {name}"));
     let has_inner_folds = matches!(series.learner.method, Method::Probabilistic(_) | Method::Estimator(_));
-    let calibrator = series.learner.cross_fit.map(|_| "`calibrate`");
-    if let Some(who) = rule.as_deref().filter(|_| !has_inner_folds).or(calibrator)
+    let who = rule.or(series.learner.cross_fit.map(|_| "`calibrate`".into()));
+    if let Some(who) = who.as_deref().filter(|_| !has_inner_folds)
         && let Some(fold) = cross_fit::fold_without_rows(series)
     {
         return Err(Error::invalid(format!(
@@ -266,7 +266,7 @@ fn check_held_out_rows(series: &Series) -> Result<(), Error> {
         series.inner_split(&rows).max_folds(rows.len()) < 2
     };
     let stages = series.has_inner_stages().then(|| "`select` and `calibrate` need".to_owned());
-    if let Some(who) = stages.or(rule.filter(|_| has_inner_folds).map(|rule| rule + " needs"))
+    if let Some(who) = stages.or(who.filter(|_| has_inner_folds).map(|who| who + " needs"))
         && let Some(fold) = series.folds().find(is_too_small)
     {
         return Err(Error::invalid(format!(

@@ -108,9 +108,7 @@ impl Command {
             Self::Report { folders, out, width, control } => {
                 let options = ReportOptions { out, width, control, ..Default::default() };
                 let reported = crate::report(&folders, &options, watcher)?;
-                for notice in &reported.notices {
-                    watcher.note(format_args!("note: {}", notice.replace('\u{a0}', " ")));
-                }
+                reported.notices.iter().for_each(|notice| note(notice, watcher));
                 watcher.print(text::run::files(&reported))
             }
             Self::Split { config, output, folder } => {
@@ -120,6 +118,11 @@ impl Command {
             Self::Slurm(command) => command.run(program, watcher),
         }
     }
+}
+
+/// Something that limits a report's findings.
+fn note(notice: &str, watcher: &Watcher) {
+    watcher.note(format_args!("note: {}", notice.replace('\u{a0}', " ")));
 }
 
 fn init(file: &Path, watcher: &Watcher) -> Result {
@@ -142,6 +145,8 @@ fn run(flags: RunFlags, dry_run: bool, shard: Option<Shard>, watcher: &Watcher) 
         crate::run_shard(config, shard, &options, watcher)?.failures.len()
     } else {
         let run = crate::run(config, &options, watcher)?;
+        let notices = run.report.notices.iter().filter(|notice| !run.warnings.contains(notice));
+        notices.for_each(|notice| note(notice, watcher));
         watcher.print(text::run::tables(&run) + &text::run::files(&run.report))?;
         run.failures.len()
     };

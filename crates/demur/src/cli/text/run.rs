@@ -54,8 +54,8 @@ fn wrapped(sentence: &str) -> String {
 }
 
 fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
-    let penalties = ["SEP", "abstains", "PAR", "abstains", "ROW", "abstains"];
-    let mut lines = vec![strings([&SETTING[..], &["loss", "unit", "MLC", "sep_cost"], &penalties].concat())];
+    let mut lines = vec![strings(SETTING.into_iter().chain(["loss", "unit", "MLC", "sep_cost"]))];
+    lines[0].extend(RuleName::penalties().flat_map(|rule| [rule.title(), "abstains".into()]));
     for rows in table.chunk_by(|a, b| a.setting == b.setting && a.loss == b.loss) {
         let middle = |rule: RuleName| {
             let rows: Vec<_> = rows.iter().filter(|row| row.point.rule == rule).collect();
@@ -66,7 +66,7 @@ fn abstention(table: &[SummaryRow]) -> Vec<Vec<String>> {
         line.extend([loss.loss.clone(), loss.unit().to_owned()]);
         line.push(middle(RuleName::Mlc).map_or(String::new(), |row| loss.format(row.generalised_loss)));
         line.push(middle(RuleName::Abs).map_or(String::new(), |row| number(row.point.sep_cost)));
-        for rule in [RuleName::SEP, RuleName::PAR, RuleName::ROW] {
+        for rule in RuleName::penalties() {
             line.extend(match middle(rule) {
                 Some(row) => [loss.format(row.generalised_loss), percent(row.scores.abstention)],
                 None => Default::default(),

@@ -59,16 +59,8 @@ fn held_out(
     inner: &[InnerFolds<'_>],
     store: &Store,
 ) -> Result<(Array2<f64>, Labels), Error> {
-    let (probabilities, truth) = match inner.get(position) {
-        Some(inner) => inner
-            .stored(store)
-            .ok_or_else(|| Error::invalid("the store changed during scoring; run again"))?,
-        None => {
-            let all: Vec<_> = predictions.iter().map(|fold| &fold.probabilities).collect();
-            let (probabilities, truth, _) = cross_fit::other_folds(series, &series.fold(position), &all);
-            (probabilities, truth)
-        }
-    };
+    let all: Vec<_> = predictions.iter().map(|fold| &fold.probabilities).collect();
+    let (probabilities, truth, _) = cross_fit::held_out(series, position, &all, (inner, store))?;
     match &predictions[position].calibrator {
         Some(calibrator) => Ok((calibrator.marginals(probabilities.view())?, truth)),
         None => Ok((probabilities, truth)),

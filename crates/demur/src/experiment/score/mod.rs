@@ -23,6 +23,7 @@ use self::predictions::FoldPredictions;
 use self::subject::{Subject, is_plain, is_prior};
 use crate::Error;
 use crate::experiment::config::Method;
+use crate::experiment::held_out::InnerFolds;
 use crate::experiment::outcome::Outcome;
 use crate::experiment::plan::Planned;
 use crate::experiment::record::Findings;
@@ -93,7 +94,9 @@ impl Experiment {
             observer.check_cancelled()?;
             // The failures and warnings are recorded when the series is scored.
             let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
-            let predictions = FoldPredictions::of(&planned.series, outcomes, observer)?;
+            let inner = self.inner_folds(planned, &outcomes)?;
+            let predictions =
+                FoldPredictions::of(&planned.series, outcomes, (&inner, &self.store), observer)?;
             let subject = Subject::new(&planned.series);
             for (scoring, changes) in &mut open {
                 changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
@@ -103,6 +106,12 @@ impl Experiment {
             scoring.set_costs(auto_costs::spread(changes, &scoring.loss));
         }
         Ok(scorings)
+    }
+
+    /// Those of each of the series's jobs, or of none.
+    fn inner_folds(&self, planned: &Planned, outcomes: &[Outcome]) -> Result<Vec<InnerFolds<'_>>, Error> {
+        let jobs = self.jobs[planned.jobs.clone()].iter().zip(outcomes);
+        jobs.filter_map(|(job, outcome)| job.inner_folds(outcome).transpose()).collect()
     }
 
     /// The outcomes of all the series's jobs, if it has them all.
@@ -151,12 +160,8 @@ impl Experiment {
         if let Method::Credal { s, strategies, .. } = &series.learner.method {
             return credal::score(&subject, strategies, s, &outcomes, tables);
         }
-        let inner = self.jobs[planned.jobs.clone()]
-            .iter()
-            .zip(&outcomes)
-            .map(|(job, outcome)| job.inner_folds(outcome));
-        let inner: Vec<_> = inner.filter_map(Result::transpose).collect::<Result<_, _>>()?;
-        let predictions = FoldPredictions::of(series, outcomes, observer)?;
+        let inner = self.inner_folds(planned, &outcomes)?;
+        let predictions = FoldPredictions::of(series, outcomes, (&inner, &self.store), observer)?;
         findings.warnings.extend(predictions::calibration_warning(series, &predictions));
         let marginals = predictions.iter().map(FoldPredictions::marginals).collect::<Result<Vec<_>, _>>()?;
         let marginals: Vec<_> = marginals.iter().map(|fold| fold.view()).collect();

@@ -11,8 +11,10 @@ use rayon::prelude::*;
 use super::subject::Subject;
 use crate::Error;
 use crate::experiment::cross_fit;
+use crate::experiment::held_out::InnerFolds;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::series::{Origin, Series};
+use crate::experiment::store::Store;
 
 #[derive(Default)]
 pub(super) struct FoldPredictions {
@@ -26,10 +28,11 @@ pub(super) struct FoldPredictions {
 }
 
 impl FoldPredictions {
-    /// Each fold's predictions, with the calibrator that its job fitted or that the other folds give.
+    /// Each fold's predictions, with the calibrator that its job fitted or that its held-out rows give.
     pub(super) fn of(
         series: &Series,
         outcomes: Vec<Outcome>,
+        inner: (&[InnerFolds<'_>], &Store),
         observer: &dyn Observer,
     ) -> Result<Vec<Self>, Error> {
         let mut folds: Vec<Self> = match &series.origin {
@@ -56,7 +59,7 @@ impl FoldPredictions {
         };
         if let Some(method) = series.learner.cross_fit {
             let probabilities: Vec<_> = folds.iter().map(|fold| &fold.probabilities).collect();
-            let fits = cross_fit::calibrators(series, &probabilities, method, observer)?;
+            let fits = cross_fit::calibrators(series, &probabilities, inner, method, observer)?;
             for (fold, fit) in folds.iter_mut().zip(fits) {
                 fold.warnings = Warning::texts(&fit.warnings(series.data.labels().names()));
                 fold.calibrator = Some(fit.calibrator);
