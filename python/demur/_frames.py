@@ -91,9 +91,9 @@ def _joined_text(column: Any) -> tuple[str, Array, Array] | None:
         offsets = np.concatenate([[0], column.str.len_bytes().fill_null(0).to_numpy()]).cumsum(dtype=np.int64)
         return column.str.join("").item(), offsets, column.is_not_null().to_numpy()
     if _is_of(getattr(column, "array", None), "pandas.arrays", "ArrowStringArray") and len(column):
-        text = sys.modules["pyarrow"].chunked_array(column.array).cast("large_string").combine_chunks()
+        text = column.array.__arrow_array__().cast("large_string").combine_chunks()
         offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset :][: len(text) + 1]
-        joined = str(text.buffers()[2][offsets[0] : offsets[-1]], "utf-8")
+        joined = str((text.buffers()[2] or b"")[offsets[0] : offsets[-1]], "utf-8")
         return joined, offsets - offsets[0], ~np.asarray(column.isna())
     return None
 
@@ -125,7 +125,7 @@ def typed(column: Any) -> tuple[str, Any]:
     if numbers is not None and np.can_cast(numbers.dtype, np.int64):
         kind = "int8" if np.can_cast(numbers.dtype, np.int8) else "int64"
         present = np.ones(len(numbers), bool) if present is None else present
-        return kind, (np.require(numbers, kind, ["A", "C"]), present)
+        return kind, (np.require(numbers, kind, "A"), present)
     values = cells(column)
     values = values.tolist() if isinstance(values, np.ndarray) else values
     types = set(map(type, values)) - {type(None)}

@@ -33,6 +33,10 @@ pub(crate) enum Source<'a, T: Clone> {
 
 impl<T: Clone> Source<'_, T> {
     pub(crate) fn input(&self) -> Input<'_, T> {
+        self.view()
+    }
+
+    fn view<'a, V: From<&'a TableSource> + From<Array<'a, T>>>(&'a self) -> V {
         match self {
             Self::Table(table) => table.into(),
             Self::Matrix(values, None, ids) => Array::of_matrix(values).ids(ids).into(),
@@ -45,10 +49,7 @@ impl<T: Clone> Source<'_, T> {
 
 impl Source<'_, Option<bool>> {
     pub(crate) fn truth(&self) -> TruthSource<'_> {
-        match self {
-            Self::Table(table) => table.into(),
-            Self::Matrix(values, labels, ids) => TruthSource::Matrix(values, *labels, Some(ids)),
-        }
+        self.view()
     }
 }
 
@@ -198,8 +199,13 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
         "floats" => {
             Ok(MemoryColumn::numbers(cells.extract::<PyReadonlyArray1<'_, f64>>()?.as_array().to_vec()))
         }
-        "int8" => integers::<i8>(cells),
-        "int64" => integers::<i64>(cells),
+        "int8" => masked(cells).map(|(values, valid)| MemoryColumn::bytes(values, valid)),
+        "int64" => {
+            let (values, valid) = masked(cells)?;
+            Ok(MemoryColumn::integers(
+                values.into_iter().zip(valid).map(|(value, valid)| valid.then_some(value)),
+            ))
+        }
         "joined text" => joined_texts(cells),
         "lists" => Ok(MemoryColumn::lists(&cells.extract::<Vec<_>>()?)),
         "vectors" => Ok(MemoryColumn::vectors(&cells.extract::<Vec<_>>()?)),
@@ -210,11 +216,10 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
     }
 }
 
-/// From the values, and whether each is present.
-fn integers<T: Element + Copy + Into<i64>>(cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
+/// Whole numbers, and whether each is present.
+fn masked<T: Element + Copy>(cells: &Bound<'_, PyAny>) -> PyResult<(Vec<T>, Vec<bool>)> {
     let (values, valid): (PyReadonlyArray1<'_, T>, PyReadonlyArray1<'_, bool>) = cells.extract()?;
-    let cells = values.as_slice()?.iter().zip(valid.as_slice()?);
-    Ok(MemoryColumn::integers(cells.map(|(&value, valid)| valid.then_some(value.into()))))
+    Ok((values.as_array().to_vec(), valid.as_array().to_vec()))
 }
 
 /// From all the text, the offsets of its cells in bytes, and whether each is present.

@@ -144,6 +144,12 @@ impl MemoryColumn {
         Self::new(Content::Numbers { only_labels: false }, Values::Integers(values), valid)
     }
 
+    /// Small whole numbers, each with whether it is present. Any without that counts as missing.
+    pub fn bytes(values: Vec<i8>, mut valid: Vec<bool>) -> Self {
+        valid.resize(values.len(), false);
+        Self::new(Content::Numbers { only_labels: false }, Values::Bytes(values), valid)
+    }
+
     /// Text of this kind.
     pub fn texts(cells: &[Option<impl AsRef<str>>], kind: TextKind) -> Self {
         let mut tally = Tally::default();

@@ -30,6 +30,8 @@ pub(crate) enum Values {
     Constant(String),
     Floats(Vec<f64>),
     Integers(Vec<i64>),
+    /// Small whole numbers, such as labels in memory.
+    Bytes(Vec<i8>),
     Texts(Texts),
     /// The items, and where each row's start and the last one's end.
     Lists(Texts, Vec<usize>),
@@ -55,6 +57,9 @@ impl Column {
             Values::Integers(all) => {
                 targets.zip(all[first..].iter().map(|&n| n as f64)).enumerate().for_each(set)
             }
+            Values::Bytes(all) => {
+                targets.zip(all[first..].iter().map(|&n| n.into())).enumerate().for_each(set)
+            }
             _ => {}
         }
     }
@@ -69,6 +74,7 @@ impl Column {
             Values::Constant(text) => Cell::Text(text),
             Values::Floats(values) => Cell::Number(values[row]),
             Values::Integers(values) => Cell::Integer(values[row]),
+            Values::Bytes(values) => Cell::Integer(values[row].into()),
             Values::Texts(texts) => Cell::Text(&texts[row]),
             Values::Lists(items, offsets) => Cell::List(items, offsets[row], offsets[row + 1]),
             Values::Vectors(items, offsets) => Cell::Vector(&items[offsets[row]..offsets[row + 1]]),
