@@ -164,7 +164,7 @@ fn a_report_that_cannot_be_written_leaves_no_old_one() {
     sandbox.ok("run c.toml");
     sandbox.write("results/c/tables/curves-f1.md", "mine");
     sandbox.write("c.toml", SMALL.replace("hamming", "f1") + QUICK);
-    assert_says(&sandbox.fails("run c.toml"), &["curves-f1.md exists"]);
+    assert_says(&sandbox.fails("run c.toml"), &["curves-f1.md: it exists"]);
     assert!(!sandbox.path("results/c/report.html").exists());
 }
 
