@@ -31,6 +31,8 @@ struct Prepared {
     positions: HashMap<String, usize>,
     /// Whether the labels are `y1`, `y2` and so on.
     is_numbered: bool,
+    /// Whether the policy was tuned on lists of scores, so that a row need not have just its labels.
+    is_listed: bool,
 }
 
 impl From<demur::Policy> for Policy {
@@ -109,12 +111,15 @@ impl Policy {
     fn decide_named<'py>(&self, row: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
         let names =
             row.iter().map(|(name, _)| name.str()?.try_into()).collect::<PyResult<Vec<PyBackedStr>>>()?;
-        let fits = |last: &Prepared| {
-            last.labels.len() == names.len() && names.iter().all(|name| last.positions.contains_key(&**name))
-        };
-        let prepared =
-            self.prepared(row.py(), fits, || names.iter().map(|name| name.to_string()).collect())?;
-        let positions = Vec::from_iter(names.iter().map(|name| prepared.positions.get(&**name).copied()));
+        let given = || names.iter().map(|name| name.to_string()).collect();
+        let locate =
+            |own: &Prepared| Vec::from_iter(names.iter().map(|name| own.positions.get(&**name).copied()));
+        let mut prepared = self.prepared(row.py(), |last| last.labels.len() == names.len(), given)?;
+        let mut positions = locate(&prepared);
+        if positions.contains(&None) && !prepared.is_listed {
+            prepared = self.prepared(row.py(), |_| false, given)?;
+            positions = locate(&prepared);
+        }
         let (mut probabilities, answers) = (vec![0.0; prepared.labels.len()], PyDict::new(row.py()));
         for ((name, given), &position) in row.iter().zip(&positions) {
             let probability = given.extract().map_err(not_a_row)?;
@@ -124,7 +129,7 @@ impl Policy {
             }
         }
         let codes = prepared.decide(&probabilities)?;
-        if self.is_listed() {
+        if prepared.is_listed {
             prepared.labels.iter().zip(codes).try_for_each(|(name, code)| answers.set_item(name, code))?;
         } else {
             for ((name, _), &position) in row.iter().zip(positions.iter().flatten()) {
@@ -150,11 +155,6 @@ impl Policy {
         if self.policy.is_priced() { Ok(&self.policy) } else { Err(wrong_argument(fault)) }
     }
 
-    /// Whether it was tuned on lists of scores, so that a row need not have just its labels.
-    fn is_listed(&self) -> bool {
-        self.policy.certificate().is_some_and(|certificate| certificate.listed_scores)
-    }
-
     /// The last decider if it `fits`, and else one for the `given` labels.
     ///
     /// It has them in the policy's order, as `decide` does, since that breaks ties.
@@ -164,18 +164,19 @@ impl Policy {
         fits: impl Fn(&Prepared) -> bool,
         given: impl Fn() -> Vec<String>,
     ) -> PyResult<Arc<Prepared>> {
-        if let Some(last) = lock(&self.prepared).clone().filter(|last| fits(last) || self.is_listed()) {
+        if let Some(last) = lock(&self.prepared).clone().filter(|last| fits(last) || last.is_listed) {
             return Ok(last);
         }
         let given = given();
         let labels = self.labels().unwrap_or(&given).to_vec();
-        if labels != given && !self.is_listed() {
+        let is_listed = self.policy.certificate().is_some_and(|certificate| certificate.listed_scores);
+        if labels != given && !is_listed {
             self.policy.decider(&given, &demur::Silent).map_err(exception)?;
         }
         let decider = at_once(py, |observer| self.policy.decider(&labels, observer))?;
         let (positions, is_numbered) =
             (labels.iter().cloned().zip(0..).collect(), labels == numbered('y', labels.len()));
-        let prepared = Arc::new(Prepared { decider, labels, positions, is_numbered });
+        let prepared = Arc::new(Prepared { decider, labels, positions, is_numbered, is_listed });
         Ok(lock(&self.prepared).insert(prepared).clone())
     }
 }
