@@ -14,8 +14,8 @@ const PHRASE: usize = 3;
 /// Values of this many words are text however often they recur, unless they are as few as the answers on a form.
 const SENTENCE: usize = 8;
 const FORM_ANSWERS: usize = 200;
-/// Shorter values are text if a quarter of the rows, and at least this many, have a value of their own with a word that
-/// recurs. New rows are then often like that too, and only their words tell anything about them.
+/// Shorter values are text if most rows, and at least this many, have a value of their own with a word that recurs.
+/// New rows are then mostly like that too, and only their words tell anything about them.
 const ROWS_TOLD_BY_WORDS: usize = 20;
 
 impl Dataset {
@@ -59,12 +59,13 @@ impl Dataset {
         let told_by_words =
             counts.iter().zip(have_shared_word).filter(|&(&count, has)| count == 1 && has).count();
         (are_phrases && 2 * single > filled)
-            || told_by_words >= ROWS_TOLD_BY_WORDS.max(filled / 4)
+            || (told_by_words >= ROWS_TOLD_BY_WORDS && 2 * told_by_words > filled)
             || (values.len() > FORM_ANSWERS && mostly_have(SENTENCE))
     }
 }
 
 /// Whether each value has a word that some other values have too. A word of most values, as in `order 12`, is none.
+/// Nor are the words of a name.
 fn have_shared_word(values: &[String]) -> Vec<bool> {
     let words = |value: &String| {
         let words = value
@@ -79,10 +80,13 @@ fn have_shared_word(values: &[String]) -> Vec<bool> {
     };
     let mut counts = HashMap::<String, usize>::new();
     values.iter().flat_map(words).for_each(|word| *counts.entry(word).or_default() += 1);
-    values
-        .iter()
-        .map(|value| words(value).iter().any(|word| (2..=values.len() / 2).contains(&counts[word])))
-        .collect()
+    let is_shared = |word: &String| (2..=values.len() / 2).contains(&counts[word]);
+    values.iter().map(|value| !is_name(value) && words(value).iter().any(is_shared)).collect()
+}
+
+/// Whether it has a capital after its first word, as `San Jose`, `Data Engineer` and `iPhone Pro` do.
+fn is_name(value: &str) -> bool {
+    value.split_whitespace().skip(1).any(|word| word.starts_with(char::is_uppercase))
 }
 
 /// Emoji and all scripts without blanks take three bytes a character or more. Two such characters count as a word.

@@ -115,7 +115,10 @@ fn free_text_is_never_a_category_and_categories_are_never_text() {
     );
     assert_says(&sandbox.fails("run c.toml"), &["holds free text", "text = \"x\""]);
 
-    let categories: [&dyn Fn(usize) -> String; 5] = [
+    let categories: [&dyn Fn(usize) -> String; 7] = [
+        // Names, and titles of which a third occur once.
+        &|row| format!("A{} B{}", word(row % 30), word(30 + row / 30)),
+        &|row| format!("{} {}", word(row % 30), word(30 + (row / 30).min(10))),
         &|row| format!("order {row}"),
         &|row| format!("{} {}", word(row % 30), word(30 + row % 7)),
         &|row| format!("SKU-{}", row % 700),
