@@ -225,6 +225,25 @@ fn features_of_any_scale_give_probabilities() {
 }
 
 #[test]
+fn one_huge_feature_hides_no_other_in_silence() {
+    let (x, y) = synthetic(200, 6, 2, 1.0);
+    let stretched = |factor: f64| &x * &array![factor, 1.0, 1.0, 1.0, 1.0, 1.0];
+    let mut bases = bases(Solver::Demur);
+    // Under the RBF kernel, the largest feature rightly hides the others.
+    bases.remove(1);
+    for learner in bases.into_iter().map(relevance) {
+        // From here on the penalty of its weight is as good as 0.
+        let expected = fitted(learner, &stretched(1e6), &y);
+        for factor in [1e20, 1e30, 1e60] {
+            let classifier = train(learner, &stretched(factor), &y);
+            let gap = largest_gap(&predict(&classifier, &stretched(factor)), &expected);
+            let is_reported = factor == 1e60 && classifier.unconverged() == [0, 1];
+            assert!(gap < 5e-3 || is_reported, "{learner:?}, {factor}: {gap}");
+        }
+    }
+}
+
+#[test]
 fn survives_serialising() {
     for (x, y) in [small(), synthetic(30, 20, 3, 0.2)] {
         for learner in learners() {

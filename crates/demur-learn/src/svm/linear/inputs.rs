@@ -9,26 +9,43 @@ use crate::plan::Link;
 use crate::problem::{Problem, class_sizes};
 use crate::simd::vectorised;
 
+/// Inputs up to this size can be squared and summed in single precision. A lower bound would leave less of its range for
+/// the small features beside a huge one.
+const MAX_INPUT: f64 = 1e12;
+
 /// The centred features, which all links share.
 pub(super) struct Features {
     pub(super) lines: Lines,
     squared_norms: Vec<f32>,
-    /// All inputs are multiplied by this, which brings them within ±1. With C / scale², the problem stays the same.
+    /// All inputs are multiplied by this, to stay within [`MAX_INPUT`]. With C / scale², the problem stays the same.
     pub(super) scale: f64,
+    /// Whether that leaves some input of an ordinary size too small for single precision. No solution is then the optimum.
+    pub(super) underflows: bool,
     pub(super) is_sparse: bool,
 }
 
 impl Features {
     pub(super) fn new(problem: &Problem<'_>) -> Self {
-        let mut largest = 1.0_f64;
+        let mut largest = MAX_INPUT;
         for row in 0..problem.rows() {
             problem.for_each_centred(row, |_, x| largest = largest.max(x.abs()));
         }
-        let scale = 1.0 / largest;
+        let scale = MAX_INPUT / largest;
+        let lost = 1e-6..f64::from(f32::MIN_POSITIVE) / scale;
+        let mut underflows = problem.plan.label_inputs() > 0 && lost.contains(&1.0);
         let lines = Lines::new(problem.rows(), problem.features.stored(), |row, lines| {
-            problem.for_each_centred(row, |column, x| lines.push_even_zero(column, scale * x));
+            problem.for_each_centred(row, |column, x| {
+                underflows |= lost.contains(&x.abs());
+                lines.push_even_zero(column, scale * x);
+            });
         });
-        Self { squared_norms: lines.squared_norms(), lines, scale, is_sparse: problem.is_sparse() }
+        Self {
+            squared_norms: lines.squared_norms(),
+            lines,
+            scale,
+            underflows,
+            is_sparse: problem.is_sparse(),
+        }
     }
 }
 

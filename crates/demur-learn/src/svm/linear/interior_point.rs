@@ -117,7 +117,7 @@ pub(super) fn solve(
             .map(|(point, &step)| point.moved(length, step).gap())
             .sum();
         let step = path.step(&system, (reached / gap).powi(3) * gap / (2 * count) as f64, &predictor.points);
-        if !step.v.iter().all(|entry| entry.abs() < 1e20) {
+        if !step.v.iter().all(|entry| entry.abs() < 1e20 / inputs.features.scale) {
             break;
         }
         let length = path.length(&step, BOUNDARY_FRACTION);

@@ -58,7 +58,8 @@ impl<'a> Task<'a> {
             Ok(rows.iter().map(|&row| inputs.score(row, hyperplane)).collect())
         })?;
         let (sigmoid, calibrated) = platt::calibrate(&scores, folds, TOLERANCE);
-        let converged = calibrated && solutions.iter().all(|solution| solution.converged);
+        let converged =
+            calibrated && !self.features.underflows && solutions.iter().all(|solution| solution.converged);
         self.problem.progress.finish(link.label, converged)?;
         Ok(platt::apply(sigmoid, solutions.swap_remove(0).hyperplane.scaled(self.features.scale)))
     }
