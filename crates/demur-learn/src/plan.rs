@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::values::check_values;
+use crate::values::check_rows;
 use crate::{Chains, Error};
 
 /// One binary model's task: a label, from the features and some earlier labels.
@@ -33,8 +33,8 @@ pub(crate) struct Plan {
     /// Sorted by label.
     pub(crate) links: Vec<Link>,
     /// Each chain's links, as indices into `links`.
-    chains: Vec<Vec<usize>>,
-    on_probabilities: bool,
+    pub(crate) chains: Vec<Vec<usize>>,
+    pub(crate) on_probabilities: bool,
 }
 
 /// What a link is given, besides the features, when a row is predicted.
@@ -49,7 +49,7 @@ pub(crate) struct LinkInput<'a> {
 }
 
 /// Rows predicted by one task.
-const BLOCK: usize = 32;
+pub(crate) const BLOCK: usize = 32;
 
 impl Plan {
     pub(crate) fn new(
@@ -138,20 +138,21 @@ impl Plan {
         predict: impl Fn(usize, &mut [f64]) + Sync,
     ) -> Result<Array2<f64>, Error> {
         Error::check_width(self.features, features.columns())?;
-        check_values(features)?;
         let mut outputs = vec![0.0; features.rows() * self.labels()];
         let blocks = outputs.par_chunks_mut(BLOCK * self.labels()).enumerate();
-        blocks.for_each(|(block, outputs)| predict(block * BLOCK, outputs));
+        let fault = blocks.find_map_first(|(block, outputs)| {
+            let first = block * BLOCK;
+            check_rows(features, first..first + outputs.len() / self.labels())
+                .map(|()| predict(first, outputs))
+                .err()
+        });
+        fault.map_or(Ok(()), Err)?;
         Ok(Array2::from_shape_vec((features.rows(), self.labels()), outputs).expect("rows × labels values"))
     }
 
     /// Walks the chains for each row of `outputs`. `probability(row, step)` is one link's output.
     pub(crate) fn walk(&self, outputs: &mut [f64], mut probability: impl FnMut(usize, LinkInput<'_>) -> f64) {
         let mut inputs = vec![0.0; self.labels()];
-        let mut votes = vec![0.0; self.labels()];
-        for &index in self.chains.iter().flatten() {
-            votes[self.links[index].label] += 1.0;
-        }
         for (row, output) in outputs.chunks_exact_mut(self.labels()).enumerate() {
             for chain in &self.chains {
                 let mut previous = None;
@@ -163,8 +164,20 @@ impl Plan {
                     previous = Some(link.label);
                 }
             }
-            for ((sum, constant), votes) in output.iter_mut().zip(&self.constants).zip(&votes) {
-                *sum = constant.unwrap_or(*sum / votes);
+        }
+        self.average(outputs);
+    }
+
+    /// Turns each label's sum over the chains into its probability.
+    pub(crate) fn average(&self, sums: &mut [f64]) {
+        let mut votes = vec![0.0; self.labels()];
+        for &index in self.chains.iter().flatten() {
+            votes[self.links[index].label] += 1.0;
+        }
+        for (label, (constant, votes)) in self.constants.iter().zip(votes).enumerate() {
+            if votes != 1.0 {
+                let sums = sums[label..].iter_mut().step_by(self.labels());
+                sums.for_each(|sum| *sum = constant.unwrap_or(*sum / votes));
             }
         }
     }

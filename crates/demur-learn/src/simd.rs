@@ -80,6 +80,29 @@ pub(crate) fn exp(x: f32) -> f32 {
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
+/// 1 / (1 + e⁻ᶻ), to a few units in the last place. Unlike a call to the C library's `exp`, it can be vectorised.
+#[inline(always)]
+pub(crate) fn sigmoid(z: f64) -> f64 {
+    /// Adding this leaves the nearest integer in the low bits.
+    const ROUND: f64 = 6_755_399_441_055_744.0;
+    // ln 2 in two parts, the first of which multiplies small integers exactly.
+    const LN_2_HIGH: f64 = 2_977_044_471.0 / 4_294_967_296.0;
+    const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+    /// Below this, e⁻ᶻ overflows.
+    const LOWEST: f64 = -709.0;
+
+    let x = -z.clamp(LOWEST, 40.0);
+    let rounded = x * std::f64::consts::LOG2_E + ROUND;
+    let twos = rounded - ROUND;
+    let r = x - twos * LN_2_HIGH - twos * LN_2_LOW;
+    // Padé's approximant of degree 6 is eʳ = (even + odd) / (even − odd). Its division is the sigmoid's too.
+    let square = r * r;
+    let even = 1.0 + square * (5.0 / 44.0 + square * (1.0 / 792.0 + square * (1.0 / 665_280.0)));
+    let odd = r * (0.5 + square * (1.0 / 66.0 + square * (1.0 / 15_840.0)));
+    let odds = f64::from_bits((even + odd).to_bits().wrapping_add(rounded.to_bits() << 52));
+    if z < LOWEST { 0.0 } else { (even - odd) / ((even - odd) + odds) }
+}
+
 /// Σ term(a, b), in lanes.
 #[inline(always)]
 pub(crate) fn sum_pairs<T>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T
@@ -178,5 +201,15 @@ mod tests {
         }
         assert_eq!(super::exp(0.0), 1.0);
         assert_eq!(super::exp(f32::NEG_INFINITY), super::exp(-60.0));
+    }
+
+    #[test]
+    fn sigmoid_is_as_good_as_double_precision_allows() {
+        for step in -70_000..5_000 {
+            let z = f64::from(step) * 0.010_01;
+            let error = super::sigmoid(z) / demur_core::sigmoid(z) - 1.0;
+            assert!(error.abs() < 1e-15, "{z}: {error}");
+        }
+        assert_eq!([-1e240, -710.0, 0.0, 38.0, 1e240].map(super::sigmoid), [0.0, 0.0, 0.5, 1.0, 1.0]);
     }
 }

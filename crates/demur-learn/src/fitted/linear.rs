@@ -1,12 +1,15 @@
 //! Links whose log-odds are linear in their inputs: logistic regression, and the linear SVM after Platt scaling.
 
-use demur_core::{Matrix, sigmoid};
+use std::array::from_fn;
+use std::ops::Range;
+
+use demur_core::Matrix;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Plan;
+use crate::plan::{BLOCK, Plan};
 use crate::problem::Problem;
-use crate::simd::{dot, vectorised};
-use crate::values::are_valid;
+use crate::simd::{dot, sigmoid, vectorised};
+use crate::values::{are_valid, dense_rows};
 
 /// One link's solution, on centred features.
 #[derive(Clone, Debug)]
@@ -82,21 +85,21 @@ impl LinearModels {
                 .all(|(weights, link)| are_valid(weights, link.earlier.len()))
     }
 
-    /// `place` finds a column among the features that have weights.
+    /// Fills in a [`BLOCK`] of rows at most. Only the features at `columns`, or all, have weights.
     pub(super) fn predict(
         &self,
         plan: &Plan,
         features: &Matrix,
-        place: impl Fn(usize) -> Option<usize>,
+        columns: Option<&[u32]>,
         first: usize,
         outputs: &mut [f64],
     ) {
-        let scores = self.scores(features, place, first..first + outputs.len() / plan.labels());
-        plan.walk(outputs, |row, step| {
-            let weights = self.label_weights[step.index].iter().zip(step.link.earlier());
-            let chained: f64 = weights.map(|(weight, label)| weight * step.inputs[label]).sum();
-            sigmoid(scores[row * plan.links.len() + step.index] + chained)
-        });
+        let scores = self.scores(features, columns, first..first + outputs.len() / plan.labels());
+        if plan.label_inputs() == 0 && plan.links.iter().map(|link| link.label).eq(0..plan.labels()) {
+            return sigmoids(&scores, outputs);
+        }
+        walk_chains(self, plan, &scores, outputs);
+        plan.average(outputs);
     }
 
     /// The weights of a link's earlier labels.
@@ -105,67 +108,104 @@ impl LinearModels {
     }
 
     /// Each link's log-odds without its earlier labels, row after row.
-    pub(super) fn scores(
-        &self,
-        features: &Matrix,
-        place: impl Fn(usize) -> Option<usize>,
-        rows: std::ops::Range<usize>,
-    ) -> Vec<f64> {
-        let links = self.intercepts.len();
-        let mut entries = Vec::new();
-        let mut starts = vec![0];
-        for row in rows.clone() {
+    pub(super) fn scores(&self, features: &Matrix, columns: Option<&[u32]>, rows: Range<usize>) -> Vec<f64> {
+        let mut scores = vec![0.0; rows.len() * self.intercepts.len()];
+        if let (Some(values @ [_, ..]), None) = (dense_rows(features, rows.clone()), columns) {
+            weigh_dense(self, values, features.columns(), &mut scores);
+            return scores;
+        }
+        let (mut entries, mut starts) = (Vec::new(), vec![0]);
+        for row in rows {
             features.for_each_stored(row, |column, x| {
-                if let Some(place) = place(column) {
-                    entries.push((place * links, x));
-                }
+                let place = columns.map_or(Ok(column), |columns| columns.binary_search(&(column as u32)));
+                entries.extend(place.map(|place| (place, x)));
             });
             starts.push(entries.len());
         }
-        let mut scores = vec![0.0; rows.len() * links];
-        weigh(&self.feature_weights, &entries, &starts, &mut scores);
-        for (score, intercept) in scores.iter_mut().zip(self.intercepts.iter().cycle()) {
-            *score += intercept;
-        }
+        weigh_sparse(self, &entries, &starts, &mut scores);
         scores
+    }
+
+    /// Rows × weights, plus the intercepts. A matrix library would order its sums by the shape of the batch; here each
+    /// runs from the first feature to the last.
+    #[inline(always)]
+    fn weigh(&self, rows: impl Iterator<Item: Iterator<Item = (usize, f64)>> + Clone, scores: &mut [f64]) {
+        let link = self.weigh_tiles::<32>(0, rows.clone(), scores);
+        let link = self.weigh_tiles::<16>(link, rows.clone(), scores);
+        let link = self.weigh_tiles::<8>(link, rows.clone(), scores);
+        let link = self.weigh_tiles::<4>(link, rows.clone(), scores);
+        let link = self.weigh_tiles::<2>(link, rows.clone(), scores);
+        self.weigh_tiles::<1>(link, rows, scores);
+    }
+
+    /// From `link` on, takes `WIDTH` links at a time, whose sums stay in registers. Gives the first one that is left.
+    #[inline(always)]
+    fn weigh_tiles<const WIDTH: usize>(
+        &self,
+        mut link: usize,
+        rows: impl Iterator<Item: Iterator<Item = (usize, f64)>> + Clone,
+        scores: &mut [f64],
+    ) -> usize {
+        let links = self.intercepts.len();
+        while link + WIDTH <= links {
+            let (weights, intercepts) = (&self.feature_weights[..], &self.intercepts[link..][..WIDTH]);
+            for (entries, scores) in rows.clone().zip(scores.chunks_exact_mut(links)) {
+                let mut sums = [0.0; WIDTH];
+                for (feature, x) in entries {
+                    let weights = &weights[feature * links + link..][..WIDTH];
+                    for lane in 0..WIDTH {
+                        sums[lane] += x * weights[lane];
+                    }
+                }
+                let sums: [f64; WIDTH] = from_fn(|lane| sums[lane] + intercepts[lane]);
+                scores[link..][..WIDTH].copy_from_slice(&sums);
+            }
+            link += WIDTH;
+        }
+        link
     }
 }
 
 vectorised! {
-    /// Rows × weights. A matrix library would order its sums by the shape of the batch; here each runs from
-    /// the first feature to the last. An entry is a feature's offset in `weights`, and its value.
-    fn weigh(weights: &[f64], entries: &[(usize, f64)], starts: &[usize], scores: &mut [f64]) {
-        let mut link = 0;
-        weigh_tiles::<32>(&mut link, weights, entries, starts, scores);
-        weigh_tiles::<16>(&mut link, weights, entries, starts, scores);
-        weigh_tiles::<8>(&mut link, weights, entries, starts, scores);
-        weigh_tiles::<4>(&mut link, weights, entries, starts, scores);
-        weigh_tiles::<2>(&mut link, weights, entries, starts, scores);
-        weigh_tiles::<1>(&mut link, weights, entries, starts, scores);
+    fn weigh_dense(models: &LinearModels, values: &[f64], width: usize, scores: &mut [f64]) {
+        models.weigh(values.chunks_exact(width).map(|row| row.iter().copied().enumerate()), scores);
     }
-}
 
-/// Takes `WIDTH` links at a time, whose sums stay in registers, for as long as there are that many left.
-#[inline(always)]
-fn weigh_tiles<const WIDTH: usize>(
-    link: &mut usize,
-    weights: &[f64],
-    entries: &[(usize, f64)],
-    starts: &[usize],
-    scores: &mut [f64],
-) {
-    let links = scores.len() / (starts.len() - 1);
-    while *link + WIDTH <= links {
-        for (span, scores) in starts.windows(2).zip(scores.chunks_exact_mut(links)) {
-            let mut sums = [0.0; WIDTH];
-            for &(offset, x) in &entries[span[0]..span[1]] {
-                let weights = &weights[offset + *link..][..WIDTH];
-                for lane in 0..WIDTH {
-                    sums[lane] += x * weights[lane];
+    fn weigh_sparse(models: &LinearModels, entries: &[(usize, f64)], starts: &[usize], scores: &mut [f64]) {
+        models.weigh(starts.windows(2).map(|span| entries[span[0]..span[1]].iter().copied()), scores);
+    }
+
+    fn sigmoids(scores: &[f64], probabilities: &mut [f64]) {
+        for (probability, &score) in probabilities.iter_mut().zip(scores) {
+            *probability = sigmoid(score);
+        }
+    }
+
+    /// Sums each label's probabilities over the chains, as [`Plan::walk`] does, but with each row in a lane.
+    fn walk_chains(models: &LinearModels, plan: &Plan, scores: &[f64], sums: &mut [f64]) {
+        let (links, labels) = (plan.links.len(), plan.labels());
+        let (rows, mut inputs) = (sums.len() / labels, vec![[0.0; BLOCK]; plan.label_inputs()]);
+        let mut probabilities = vec![0.0; rows];
+        for &index in plan.chains.iter().flatten() {
+            let (link, mut log_odds) = (&plan.links[index], [0.0; BLOCK]);
+            for (weight, label) in models.label_weights[index].iter().zip(link.earlier()) {
+                for (sum, input) in log_odds.iter_mut().zip(&inputs[label]) {
+                    *sum += weight * input;
                 }
             }
-            scores[*link..][..WIDTH].copy_from_slice(&sums);
+            let chained = std::hint::black_box(log_odds);
+            for (row, probability) in probabilities.iter_mut().enumerate() {
+                *probability = scores[row * links + index] + chained[row];
+            }
+            for probability in &mut probabilities {
+                *probability = sigmoid(*probability);
+            }
+            for (row, probability) in probabilities.iter().enumerate() {
+                sums[row * labels + link.label] += probability;
+            }
+            for (input, &p) in inputs.get_mut(link.label).into_iter().flatten().zip(&probabilities) {
+                *input = if plan.on_probabilities { p } else { f64::from(p > 0.5) };
+            }
         }
-        *link += WIDTH;
     }
 }

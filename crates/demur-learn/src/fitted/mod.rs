@@ -49,11 +49,9 @@ pub(crate) enum Models {
 pub(crate) const MAX_PADDING: usize = 1 << 20;
 
 impl Models {
-    /// Where a column is among the features that have weights.
-    #[inline]
-    fn place(&self, column: usize) -> Option<usize> {
-        let Self::Narrow { columns, .. } = self else { return Some(column) };
-        columns.binary_search(&u32::try_from(column).ok()?).ok()
+    /// The columns that have weights, unless all have.
+    fn columns(&self) -> Option<&[u32]> {
+        if let Self::Narrow { columns, .. } = self { Some(columns) } else { None }
     }
 
     pub(crate) fn linear(problem: &Problem<'_>, hyperplanes: &[Hyperplane]) -> Self {
@@ -108,7 +106,7 @@ impl Classifier {
         let plan = &self.0.plan;
         plan.predict(features, |first, outputs| match &self.0.models {
             Models::Linear(models) | Models::Narrow { models, .. } => {
-                models.predict(plan, features, |column| self.0.models.place(column), first, outputs);
+                models.predict(plan, features, self.0.models.columns(), first, outputs);
             }
             Models::Rbf(models) => models.predict(plan, features, first, outputs),
         })
@@ -127,10 +125,10 @@ impl Classifier {
         };
         Error::check_width(plan.features, features.columns())?;
         check_values(features)?;
-        let place = |column| self.0.models.place(column);
+        let columns = self.0.models.columns();
         let mut sets = LabelSets::new(plan.labels()).map_err(refuse)?;
         let of_row = |row: usize| {
-            let joint = RowJoint::new(plan, &links, models, &models.scores(features, place, row..row + 1));
+            let joint = RowJoint::new(plan, &links, models, &models.scores(features, columns, row..row + 1));
             let mut own = sets.clone();
             own.push_row(joint.sets).map_err(refuse)?;
             Ok((joint.marginals, own))

@@ -154,6 +154,8 @@ fn a_row_does_not_depend_on_its_batch() {
     for learner in learners() {
         let classifier = train(learner, &x, &y);
         let together = predict(&classifier, &x);
+        let by_columns = Array2::from_shape_fn((4, 40), |(column, row)| x[[row, column]]).reversed_axes();
+        assert_eq!(predict(&classifier, &by_columns), together, "{learner:?}");
         for row in 0..x.nrows() {
             assert_eq!(
                 predict(&classifier, &x.select(Axis(0), &[row])).row(0),

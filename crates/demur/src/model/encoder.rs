@@ -50,12 +50,18 @@ impl Layout {
     }
 }
 
-/// One encoded number is (x − centre)/scale, with x = `mean` where the feature is missing.
+/// How one encoded number is imputed and scaled.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Output {
     mean: f64,
     centre: f64,
     scale: f64,
+}
+
+impl Output {
+    fn of(self, x: f64) -> f64 {
+        (if x.is_nan() { self.mean } else { x } - self.centre) / self.scale
+    }
 }
 
 /// Model files hold these variants by position.
@@ -171,7 +177,17 @@ impl Encoder {
         if self.is_identity_on(matrix) {
             return Ok(Cow::Borrowed(matrix));
         }
-        let scaled = |output: usize, x: f64| (x - self.outputs[output].centre) / self.outputs[output].scale;
+        let scaled = |output: usize, x: f64| self.outputs[output].of(x);
+        if let (Form::Dense, Matrix::Dense(dense)) = (&self.form, matrix)
+            && self.width() == self.widths.len()
+        {
+            let mut numbers = Vec::with_capacity(dense.len());
+            for row in dense.rows() {
+                numbers.extend(row.iter().zip(&self.outputs).map(|(&x, output)| output.of(x)));
+            }
+            let dense = Array2::from_shape_vec(dense.dim(), numbers).expect("one for each value");
+            return Ok(Cow::Owned(dense.into()));
+        }
         if self.form == Form::Dense {
             let mut dense =
                 Array2::from_shape_fn((matrix.rows(), self.width()), |(_, output)| scaled(output, 0.0));
@@ -196,7 +212,8 @@ impl Encoder {
 
     fn is_identity_on(&self, matrix: &Matrix) -> bool {
         let complete = || match matrix {
-            Matrix::Dense(dense) => !dense.iter().any(|x| x.is_nan()),
+            // Without an early exit, the loop is vectorised.
+            Matrix::Dense(dense) => dense.fold(true, |complete, x| complete & !x.is_nan()),
             Matrix::Sparse(sparse) => {
                 !(0..sparse.rows()).flat_map(|row| sparse.row(row).1).any(|x| x.is_nan())
             }

@@ -86,26 +86,14 @@ impl Model {
 
     /// The labels with a fit that stopped before it converged.
     pub fn unconverged(&self) -> Vec<&str> {
-        let (Predictor::Classifier { classifier, .. } | Predictor::ProbabilisticChain { classifier, .. }) =
-            &self.predictor
-        else {
-            return Vec::new();
-        };
-        classifier
-            .unconverged()
-            .iter()
-            .filter_map(|&label| self.labels.get(label))
-            .map(String::as_str)
-            .collect()
+        let unconverged =
+            self.predictor.classifier().map_or(&[][..], |(_, classifier)| classifier.unconverged());
+        unconverged.iter().map(|&label| self.labels[label].as_str()).collect()
     }
 
     /// A warning for each text column of which nothing was learnt.
     pub(crate) fn text_warnings(&self) -> Vec<Warning> {
-        let (Predictor::Classifier { encoder, .. } | Predictor::ProbabilisticChain { encoder, .. }) =
-            &self.predictor
-        else {
-            return Vec::new();
-        };
+        let Some((encoder, _)) = self.predictor.classifier() else { return Vec::new() };
         let texts = self.columns.iter().filter(|column| column.kind == ColumnKind::Text);
         let empty = texts.zip(encoder.vocabularies()).filter(|(_, vocabulary)| vocabulary.width() == 0);
         let warning = |name| format!("no word is in two texts of {name:?}, so the model ignores that column");

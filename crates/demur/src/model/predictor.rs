@@ -67,6 +67,16 @@ impl Predictor {
         }
     }
 
+    /// Its classifier, if it has one, with the encoder of that classifier's features.
+    pub(crate) fn classifier(&self) -> Option<(&Encoder, &Classifier)> {
+        match self {
+            Self::Classifier { encoder, classifier } | Self::ProbabilisticChain { encoder, classifier } => {
+                Some((encoder, classifier))
+            }
+            Self::Credal(_) | Self::Prior(_) => None,
+        }
+    }
+
     pub(crate) fn probabilities(&self, features: &Features) -> Result<Array2<f64>, Error> {
         match self {
             Self::Classifier { encoder, classifier } => {
