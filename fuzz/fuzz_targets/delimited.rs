@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use demur_fuzz::{file, start, tables};
+use demur_fuzz::{decisions, file, start, tables};
 
 const OPTIONS: [&str; 10] = [
     "labels=last:1",
@@ -19,5 +19,7 @@ const OPTIONS: [&str; 10] = [
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
     let (text, options) = tables::with_options(input, &OPTIONS);
-    tables::read(&file("sample.csv", text), &options);
+    let path = file("sample.csv", text);
+    tables::read(&path, &options);
+    decisions::decide_file(&path);
 });

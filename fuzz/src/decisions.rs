@@ -1,6 +1,8 @@
 //! Using what a file gave.
 
-use demur::{Array, Decisions, Error, Policy, ReadOptions};
+use std::path::{Path, PathBuf};
+
+use demur::{Array, Cost, Decisions, Error, Loss, Outputs, PenaltyKind, Policy, ReadOptions};
 use demur_core::Silent;
 use demur_core::ndarray::Array2;
 
@@ -30,4 +32,13 @@ pub fn decide(policy: &Policy, labels: &[String]) -> Result<Decisions, Error> {
         assert!(outlook.abstained <= policy.cap.unwrap_or(labels.len()), "{outlook:?}");
     }
     Ok(decisions)
+}
+
+/// Decides the rows of a file of scores, into lists of labels.
+pub fn decide_file(path: &Path) {
+    let policy = Policy::new(Loss::HAMMING, PenaltyKind::Sep, Cost::new(0.2).ok());
+    let mut outputs = Outputs::default();
+    outputs.decisions = PathBuf::new();
+    outputs.lists = true;
+    _ = demur::decide_to(path, &policy, &ReadOptions::default(), &outputs, &Silent);
 }
