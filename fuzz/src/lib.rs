@@ -3,7 +3,7 @@
 pub mod decisions;
 pub mod tables;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
@@ -34,7 +34,12 @@ pub fn file(name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
     path
 }
 
-/// A model's or a calibration's file with its length and checksum made right, so that its payload is read.
+/// A file of the tests' stored review loop.
+pub fn stored(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/demur/tests/commands-format-3/given").join(name)
+}
+
+/// A model's, a calibration's or a history's file with its length and checksum made right, so that its payload is read.
 pub fn sealed_again(file: &[u8]) -> Vec<u8> {
     const HEAD: usize = 20;
     const CHECKSUM: usize = 32;
