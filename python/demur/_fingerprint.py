@@ -5,19 +5,21 @@ classes and functions their code, defaults and closures and the globals that the
 that is a file's path stands for that file's size and time of change too.
 """
 
+import copyreg
 import dis
 import hashlib
 import importlib.metadata
 import importlib.util
 import os
-import pickle
 import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from . import _demur
 
@@ -34,102 +36,135 @@ CLASS_FILLING = {
     "_abc_impl",
 }
 
+UNBOUND = type | ModuleType | None
 TAKES_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
 def fingerprint(value: object) -> str:
-    """Raises whatever pickle raises for an object that it cannot take apart."""
-    digest = hashlib.sha256()
-    _Pickler(SimpleNamespace(write=digest.update)).dump((sys.version_info[:2], _release("numpy"), value))
-    return digest.hexdigest()
+    """Raises whatever an object raises that cannot be taken apart, as pickle would."""
+    digest = _Digest()
+    digest.add((sys.version_info[:2], value))
+    return digest.hash.hexdigest()
 
 
-class _Pickler(pickle.Pickler):
-    """Writes code out, where pickle would only name it."""
-
-    def __init__(self, file: Any) -> None:
-        super().__init__(file, protocol=4)
+class _Digest:
+    def __init__(self) -> None:
+        self.hash = hashlib.sha256()
+        # The objects that are being taken apart, so that a cycle ends.
+        self._open: list[int] = []
         # Classes and functions count once. They are kept, so that no other object gets their id.
         self._known: dict[int, tuple[int, object]] = {}
 
-    def persistent_id(self, value: Any) -> Any:
-        """What to write in place of the value, if anything."""
+    def _write(self, *parts: object) -> None:
+        self.hash.update(repr(parts).encode("utf-8", "backslashreplace"))
+
+    def add(self, value: Any) -> None:
         if isinstance(value, str | Path) and os.path.isfile(value):
-            return ascii((value, os.path.getsize(value), os.path.getmtime(value))).encode()
-        if type(value) is str:
-            # pickle would tell equal strings apart by their identity.
-            return ascii(value).encode()
-        if type(value) in (set, frozenset):
+            self._write(os.path.getsize(value), os.path.getmtime(value))
+        if value is None or value is Ellipsis or type(value) in (bool, int, float, complex, str, bytes):
+            self._write(value)
+        elif id(value) in self._known:
+            self._write("again", self._known[id(value)][0])
+        elif id(value) in self._open:
+            self._write("cycle", self._open.index(id(value)))
+        else:
+            if isinstance(value, type | FunctionType):
+                self._known[id(value)] = (len(self._known), value)
+            self._open.append(id(value))
+            self._add_parts(value)
+            self._open.pop()
+
+    def _add_parts(self, value: Any) -> None:
+        self._write(type(value).__qualname__)
+        if type(value) in (list, tuple):
+            self._write(len(value))
+            for item in value:
+                self.add(item)
+        elif type(value) is dict:
+            self.add(list(value.items()))
+        elif type(value) in (set, frozenset):
             # Their order changes from process to process.
-            return sorted(map(fingerprint, value))
-        if id(value) in self._known:
-            return self._known[id(value)][0]
-        if isinstance(value, type | FunctionType):
-            self._known[id(value)] = (len(self._known), value)
-            return _class_parts(value) if isinstance(value, type) else _function_parts(value)
-        if isinstance(value, ModuleType):
-            return value.__name__, _release(value.__name__) or _source(value.__name__)
-        if isinstance(value, CodeType):
-            return value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_freevars
-        if isinstance(value, property):
-            return value.fget, value.fset
-        if isinstance(value, BuiltinFunctionType) and isinstance(value.__self__, ModuleType | None):
-            return value.__module__, value.__qualname__, _release(value.__module__ or "builtins")
-        if isinstance(value, staticmethod | classmethod):
-            return type(value), value.__func__
-        if hasattr(value, "__wrapped__") and isinstance(value.__reduce_ex__(4), str):
-            # pickle would know it by its name alone, as it does a cached function.
-            return type(value), value.__wrapped__
-        return None
+            self._write(sorted(fingerprint(item) for item in value))
+        elif type(value) is np.ndarray and not value.dtype.hasobject:
+            self._write(value.dtype.descr, value.shape, hashlib.sha256(value.tobytes()).hexdigest())
+        elif isinstance(value, ModuleType):
+            self._write(value.__name__, _release(value.__name__) or _source(value.__name__))
+        elif isinstance(value, FunctionType):
+            self._add_function(value)
+        elif isinstance(value, type):
+            self._add_class(value)
+        elif isinstance(value, CodeType):
+            self.add((value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_freevars))
+        elif isinstance(value, staticmethod | classmethod):
+            self.add(value.__func__)
+        elif isinstance(value, property):
+            self.add((value.fget, value.fset))
+        elif isinstance(value, BuiltinFunctionType) and not isinstance(value.__self__, UNBOUND):
+            self.add((value.__name__, value.__self__))
+        elif isinstance(value, BuiltinFunctionType):
+            self._write(value.__module__, value.__qualname__, _release(value.__module__ or "builtins"))
+        else:
+            self._add_object(value)
 
+    def _add_object(self, value: Any) -> None:
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+        if isinstance(reduced, str):
+            # It is known by its name alone, as a ufunc or a cached function is.
+            self.add((type(value), reduced, getattr(value, "__wrapped__", None)))
+        else:
+            self.add([list(part) if isinstance(part, Iterator) else part for part in reduced])
 
-def _function_parts(function: FunctionType) -> list[Any]:
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    release = _release(function.__globals__.get("__name__", "__main__"))
-    if release:
-        # A library's decorator or factory may hold something of the caller's.
-        wrapped = getattr(function, "__wrapped__", None)
-        wraps_own = wrapped is not None and not _release(function.__module__ or "__main__")
-        is_made = wraps_own or "<locals>" in function.__qualname__
-        return [function.__module__, function.__qualname__, release, wrapped, is_made and closure]
-    parts = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)]
-    instructions = list(_instructions(function.__code__))
-    attributes = sorted({step.argval for step in instructions if step.opname in TAKES_ATTRIBUTE})
-    for position, step in enumerate(instructions):
-        if step.opname == "IMPORT_NAME":
-            # An import's level and names are the two constants before it.
-            level, taken = (before.argval for before in instructions[position - 2 : position])
-            parts.append(_imported(function, step.argval, level, taken, attributes))
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
-            parts.append(_reached(function.__globals__[step.argval], attributes, []))
-    return parts
+    def _add_function(self, function: FunctionType) -> None:
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        release = _release(function.__globals__.get("__name__", "__main__"))
+        if release:
+            # A library's decorator or factory may hold something of the caller's.
+            wrapped = getattr(function, "__wrapped__", None)
+            wraps_own = wrapped is not None and not _release(function.__module__ or "__main__")
+            is_made = wraps_own or "<locals>" in function.__qualname__
+            self.add((function.__module__, function.__qualname__, release, wrapped, is_made and closure))
+            return
+        self.add((function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)))
+        instructions = list(_instructions(function.__code__))
+        attributes = sorted({step.argval for step in instructions if step.opname in TAKES_ATTRIBUTE})
+        for position, step in enumerate(instructions):
+            if step.opname == "IMPORT_NAME":
+                # An import's level and names are the two constants before it.
+                level, taken = (before.argval for before in instructions[position - 2 : position])
+                self._add_import(function, step.argval, level, taken, attributes)
+            elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
+                self._add_named(function.__globals__[step.argval], attributes, [])
 
+    def _add_import(
+        self, function: FunctionType, name: str, level: int, taken: Any, attributes: list[str]
+    ) -> None:
+        """An import within a function. One's own module is imported now, to follow its imports in turn."""
+        if level == 0 and (release := _release(name)):
+            self._write(release)
+            return
+        try:
+            module = __import__(name, function.__globals__, None, taken, level)
+        except ImportError:
+            # The function may well do without it, and the result changes if it appears.
+            self._write("absent")
+            return
+        self._add_named(module, sorted({*attributes, *name.split(".")}), [])
 
-def _imported(function: FunctionType, name: str, level: int, taken: Any, attributes: list[str]) -> Any:
-    """An import within a function. One's own module is imported now, to follow its imports in turn."""
-    if level == 0 and (release := _release(name)):
-        return release
-    try:
-        module = __import__(name, function.__globals__, None, taken, level)
-    except ImportError:
-        # The function may well do without it, and the result changes if it appears.
-        return None
-    return _reached(module, sorted({*attributes, *name.split(".")}), [])
+    def _add_named(self, value: Any, attributes: list[str], within: list[Any]) -> None:
+        """A global, and of one's own module whatever the function may take from it."""
+        self.add(value)
+        if isinstance(value, ModuleType) and not _release(value.__name__) and value not in within:
+            for name in attributes:
+                if name in vars(value):
+                    self._add_named(vars(value)[name], attributes, [*within, value])
 
-
-def _reached(value: Any, attributes: list[str], within: list[Any]) -> list[Any]:
-    """A global, and of one's own module whatever the function may take from it."""
-    if not isinstance(value, ModuleType) or _release(value.__name__) or value in within:
-        return [value]
-    members = [vars(value)[name] for name in attributes if name in vars(value)]
-    return [value, *(_reached(member, attributes, [*within, value]) for member in members)]
-
-
-def _class_parts(kind: type) -> list[Any]:
-    if release := _release(kind.__module__):
-        return [kind.__module__, kind.__qualname__, release]
-    members = {name: member for name, member in vars(kind).items() if _is_written(name, member)}
-    return [kind.__module__, kind.__qualname__, kind.__bases__, members]
+    def _add_class(self, kind: type) -> None:
+        release = _release(kind.__module__)
+        self._write(kind.__module__, kind.__qualname__, release)
+        if not release:
+            members = {name: member for name, member in vars(kind).items() if _is_written(name, member)}
+            self.add((kind.__bases__, members))
 
 
 def _is_written(name: str, member: object) -> bool:
