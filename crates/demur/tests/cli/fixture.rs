@@ -141,7 +141,7 @@ fn is_close(now: f64, then: f64, tolerance: f64) -> bool {
     (now - then).abs() <= tolerance * then.abs().max(1.0)
 }
 
-fn assert_same_table(now: &Path, then: &Path, tolerance: f64) {
+pub(crate) fn assert_same_table(now: &Path, then: &Path, tolerance: f64) {
     let file = then.display();
     let (now, then) = (Table::read(now), Table::read(then));
     assert_eq!(now.rows(), then.rows(), "the rows of {file}");

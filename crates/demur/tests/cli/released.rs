@@ -1,6 +1,6 @@
 //! What version 0.1.0 promised of the commands: its flags, and the results that it left in `commands-format-1`.
 
-use crate::fixture::{Fixture, SCORED, TRAINED};
+use crate::fixture::{Fixture, SCORED, TRAINED, assert_same_table, file_names};
 use crate::support::{Sandbox, assert_says};
 
 const RELEASED: Fixture = Fixture("commands-format-1");
@@ -22,13 +22,27 @@ fn a_released_store_trains_nothing_and_gives_the_same_tables() {
     }
 }
 
-/// `numbers.toml` is left out: with its extreme options the solvers' results depend on rounding.
+/// The release's store has the points at which its solvers stopped. demur's logistic regression and linear SVM take
+/// other steps to the same optimum, so they are held to the tolerance that the solvers promise, and all other
+/// learners to their last digits. `numbers.toml` is left out: with its extreme options the results depend on rounding.
 #[test]
-fn released_configs_train_to_the_same_tables() {
+fn released_configs_train_to_the_same_probabilities() {
+    const SOLVED: f64 = 1e-3;
+    const OWN_STEPS: [&str; 5] = ["br+lr", "ecc+lr", "grid", "chains", "linear"];
     let sandbox = RELEASED.sandbox();
     for run in ["learners", "noise", "losses"] {
+        RELEASED.copy("store", &sandbox, &format!("stored-{run}/store"));
+        sandbox.ok(&format!("run {run}.toml --out stored-{run}"));
         sandbox.ok(&format!("run {run}.toml --out {run}"));
-        RELEASED.assert_same_files(&format!("expected/{run}"), &sandbox, run, TRAINED);
+        let folder = format!("{run}/probabilities/data");
+        for name in file_names(&sandbox.path(&format!("stored-{folder}"))) {
+            let has_own_steps = OWN_STEPS.iter().any(|learner| name.starts_with(learner));
+            let [now, then] = ["", "stored-"].map(|kind| sandbox.path(&format!("{kind}{folder}/{name}")));
+            assert_same_table(&now, &then, if has_own_steps { SOLVED } else { TRAINED });
+        }
+    }
+    for table in ["learners/credal-folds.csv", "noise/credal-folds.csv"] {
+        RELEASED.assert_same_table(&format!("expected/{table}"), &sandbox.path(table), TRAINED);
     }
 }
 
