@@ -12,10 +12,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmark_decide import write_inputs
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
 from benchmark_runs import synth
 from measuring import Measured, measure_once, typical
 
+LABELS = 20
 TUNE = "tune held-out.csv --truth truth.csv"
 CASES = {
     "`decide`, Hamming": "decide p.csv --loss hamming --cost 0.2 -o out.csv",
@@ -30,6 +35,19 @@ CASES = {
     "`run`, credal": "run credal.toml --out run",
     "`run`, `br+lr`": "run br+lr.toml --out run",
 }
+
+
+def write_inputs(folder: Path, rows: int) -> None:
+    """Writes probabilities like a fitted model's and some held-out rows."""
+    random = np.random.default_rng(0)
+    p = (1 / (1 + np.exp(random.normal(3, 2.5, (rows, LABELS))))).round(6)
+    table = pd.DataFrame(p, columns=[f"label{label}" for label in range(LABELS)])
+    truth = (table[: rows // 10] > random.random((rows // 10, LABELS))).astype(int)
+    table.insert(0, "id", range(rows))
+    truth.insert(0, "id", range(rows // 10))
+    for name, frame in [("p", table), ("held-out", table[: rows // 10]), ("truth", truth)]:
+        pyarrow.csv.write_csv(pa.Table.from_pandas(frame), folder / f"{name}.csv")
+    table.to_parquet(folder / "p.parquet", row_group_size=100_000)
 
 
 def prepare(demur: str, folder: Path) -> None:

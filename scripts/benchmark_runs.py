@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
-"""Measures `demur predict` and whole runs on synthetic data, for docs/benchmarks.md.
+"""Measures whole runs on synthetic data, for docs/benchmarks.md.
 
-    scripts/benchmark_runs.py target/release/demur predict credal labels paper rules scoring
+    scripts/benchmark_runs.py target/release/demur credal labels paper rules scoring
 
-It needs GNU time and 2 GB in the temporary folder, and `predict` needs pandas, pyarrow and scikit-learn.
+It needs GNU time and 2 GB in the temporary folder.
 `paper` and `rules` read their benchmark sets from DEMUR_DATA_DIR, which must be an absolute path.
 """
 
 import argparse
-import pickle
 import re
 import sys
 import tempfile
@@ -16,69 +15,13 @@ from pathlib import Path
 
 from measuring import measure
 
-FEATURES, LABELS, ROWS = 20, 10, 1_000_000
 PAPER = Path(__file__).resolve().parent.parent / "configs/paper/partial-abstention.toml"
 LARGE_SHAPES = {"mediamill": (43_907, 120, 101), "nus-wide": (269_648, 128, 81)}
-
-# The peer reads with its fastest engine, and may write with either pandas or pyarrow.
-PEER = """
-import pickle, sys
-import pandas as pd
-models = pickle.load(open("peer.pickle", "rb"))
-table = pd.read_csv("rows.csv", engine="pyarrow")
-x = table[table.columns[: next(iter(models.values())).n_features_in_]].to_numpy()
-output = pd.DataFrame({label: model.predict_proba(x)[:, 1] for label, model in models.items()})
-if sys.argv[1] == "pandas":
-    output.to_csv("peer.csv", index=False)
-else:
-    import pyarrow, pyarrow.csv
-    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(output), "peer.csv")
-"""
 
 
 def synth(demur: str, folder: Path, name: str, rows: int, features: int, labels: int) -> None:
     shape = f"--rows {rows} --features {features} --labels {labels}"
     measure([demur, *f"data synth {shape} -o {name}".split()], folder)
-
-
-def predict(demur: str, folder: Path) -> None:
-    import pandas as pd
-    from sklearn.linear_model import LogisticRegression
-
-    synth(demur, folder, "rows.csv", ROWS, FEATURES, LABELS)
-    with (folder / "rows.csv").open() as file:
-        lines = file.readlines()
-    (folder / "train.csv").write_text("".join(lines[:5001]))
-    (folder / "tenth.csv").write_text("".join(lines[: ROWS // 10 + 1]))
-    measure([demur, *f"fit train.csv --labels last:{LABELS} --learner br+lr -o model".split()], folder)
-    train = pd.read_csv(folder / "train.csv")
-    x = train[train.columns[:FEATURES]].to_numpy()
-    peer = {
-        label: LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(x, train[label])
-        for label in train.columns[FEATURES:]
-    }
-    (folder / "peer.pickle").write_bytes(pickle.dumps(peer))
-
-    def own(arguments: str) -> list[str]:
-        return [demur, "predict", "model", *arguments.split()]
-
-    cases = {
-        "demur, `--probabilities`": own("rows.csv --probabilities -o own.csv"),
-        "demur, on a tenth of the rows": own("tenth.csv --probabilities -o out.csv"),
-        "demur, deciding under Hamming loss": own("rows.csv --loss hamming --cost 0.2 -o out.csv"),
-        "pandas and scikit-learn": [sys.executable, "-c", PEER, "pandas"],
-        "the same, writing with pyarrow": [sys.executable, "-c", PEER, "pyarrow"],
-    }
-    print("| | Seconds | Against the first | Peak memory (MB) |\n|---|--:|--:|--:|")
-    first = None
-    for case, command in cases.items():
-        run = measure(command, folder, 1 if command[-1] == "pandas" else 3)
-        first = first or run.seconds
-        print(f"| {case} | {run.seconds:.2f} | {run.seconds / first:.1f} | {run.peak:,.0f} |", flush=True)
-    gap = (pd.read_csv(folder / "own.csv") - pd.read_csv(folder / "peer.csv")).abs().to_numpy().max()
-    print(f"\nThe probabilities differ by at most {gap:.0e}.\n")
-    if not gap < 1e-3:
-        sys.exit("demur and scikit-learn disagree")
 
 
 def credal(demur: str, folder: Path) -> None:
@@ -161,7 +104,6 @@ def scoring(demur: str, folder: Path) -> None:
 
 def main() -> None:
     parts = {
-        "predict": predict,
         "credal": credal,
         "labels": labels,
         "paper": paper,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures commands on the top few of very many labels, and on JSON Lines, for docs/benchmarks.md.
+"""Measures commands on the top few of very many labels, for docs/benchmarks.md.
 
     scripts/benchmark_sparse.py target/release/demur
 
@@ -7,7 +7,6 @@ It needs polars, GNU time, and 1 GB in the temporary folder. The rows are synthe
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,11 +16,10 @@ import polars as pl
 from measuring import measure
 
 LISTED = 5
-DENSE_LABELS = 20
 
 
 def write_inputs(folder: Path, rows: int, labels: int) -> None:
-    """Writes each row's best scores in four forms, its true labels, and a fifth as many dense rows."""
+    """Writes each row's best scores in four forms, and its true labels."""
     random = np.random.default_rng(0)
     # Half the rows start from a common label, and the others from any.
     first = np.where(random.random(rows) < 0.5, random.zipf(1.3, rows), random.integers(labels, size=rows))
@@ -48,21 +46,6 @@ def write_inputs(folder: Path, rows: int, labels: int) -> None:
     tags = true.group_by("id").agg(tags=pl.col("label").str.join(";"))
     lists.select("id").join(tags, "id", "left").fill_null("").write_csv(folder / "truth.csv")
 
-    dense = pl.DataFrame(random.random((rows // 5, DENSE_LABELS)).round(6))
-    dense.with_row_index("id").write_ndjson(folder / "dense.jsonl")
-
-
-def peer(source: Path, target: Path) -> None:
-    """What `demur decide --cost 0.2` does with dense rows, in polars."""
-    p = pl.exclude("id")
-    risk = pl.when(p < 0.5).then(p).otherwise(1 - p)
-    pl.read_ndjson(source).select(
-        "id",
-        pl.when(risk <= 0.2).then((p > 0.5).cast(pl.Int8)).name.keep(),
-        abstained=pl.sum_horizontal(risk > 0.2),
-        expected_loss=pl.sum_horizontal(risk.clip(0, 0.2)),
-    ).write_csv(target, null_value="?")
-
 
 def run(demur: Path, folder: Path) -> None:
     truth = "--truth truth.csv --labels list:tags"
@@ -77,11 +60,8 @@ def run(demur: Path, folder: Path) -> None:
         f"tune lists.jsonl {truth} --min-precision 0.9 -o policy.toml",
         f"tune lists.jsonl {truth} --min-precision 0.9 --row-budget 0.3 --max-true-labels 20",
         "decide lists.jsonl --policy policy.toml --lists -o out.csv",
-        "decide dense.jsonl --cost 0.2 -o out.csv",
     ]
     commands = {f"`{case}`": [str(demur.resolve()), *case.split(), "--threads", "1"] for case in cases}
-    script = [sys.executable, str(Path(__file__).resolve()), "--peer", "dense.jsonl", "out.csv"]
-    commands["the last in polars"] = ["env", "POLARS_MAX_THREADS=1", *script]
     print("| Command | Processor seconds | Peak memory (MB) |\n|---|--:|--:|")
     for case, command in commands.items():
         measured = measure(command, folder)
@@ -93,10 +73,7 @@ def main() -> None:
     parser.add_argument("demur", type=Path, nargs="?", default=Path("target/release/demur"))
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--labels", type=int, default=100_000)
-    parser.add_argument("--peer", type=Path, nargs=2, help="run the polars script alone, from and to a file")
     arguments = parser.parse_args()
-    if arguments.peer:
-        return peer(*arguments.peer)
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name), arguments.rows, arguments.labels)
         run(arguments.demur, Path(name))
