@@ -2,6 +2,9 @@ use std::path::Path;
 
 use demur_core::{Cancelled, Message, message};
 
+#[cfg(feature = "cli")]
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
 /// Why a workflow failed. `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

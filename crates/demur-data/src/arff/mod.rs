@@ -5,9 +5,7 @@
 
 mod header;
 mod mulan;
-mod plain;
-mod row;
-mod tokens;
+pub(crate) mod tokens;
 
 pub(crate) use header::{Header, Kind};
 pub(crate) use mulan::{label_xml, read_label_xml};

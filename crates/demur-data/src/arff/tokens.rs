@@ -15,7 +15,7 @@ impl<S: Into<String>> From<S> for SyntaxError {
 }
 
 impl SyntaxError {
-    pub(super) fn of(attribute: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn of(attribute: &str, message: impl Into<String>) -> Self {
         Self(message.into(), Some(attribute.to_owned()))
     }
 

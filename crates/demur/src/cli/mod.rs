@@ -17,8 +17,7 @@ use clap::{CommandFactory, Parser};
 use crate::Error;
 use crate::cli::commands::Command;
 use crate::cli::watcher::Watcher;
-
-type Result<T = ()> = std::result::Result<T, Error>;
+use crate::error::Result;
 
 /// Multi-label classification that knows when not to answer.
 #[derive(Parser)]

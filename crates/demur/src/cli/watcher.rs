@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use crate::cli::Result;
 use crate::cli::text::duration;
+use crate::error::Result;
 use crate::words::counted;
 use crate::{Argument, Error, Event, Hint, Message, Observer};
 

@@ -80,7 +80,7 @@ fn shortest(size: f64) -> ([u64; 3], bool) {
     let mut tail = if coarse_margin >= 0.0 { coarse } else { fine };
     (head, tail) = if tail < 0.0 { (head - 1.0, tail + 1e8) } else { (head, tail) };
 
-    let is_sure = (size >= 1e-5) & (size < 10.0) & (coarse_margin.abs() > DOUBT) & (fine_margin > DOUBT);
+    let is_sure = (1e-5..10.0).contains(&size) & (coarse_margin.abs() > DOUBT) & (fine_margin > DOUBT);
     let top = rounded((head - 49_999_999.5) / 1e8);
     let whole = |number: f64| (number + ROUND).to_bits();
     ([whole(top), whole(head - top * 1e8), whole(tail)], is_sure | (size == 0.0))

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use demur_data::{DataFolder, Dataset, SaveOptions, Summary, Synthetic, catalogue};
 
 use crate::cli::flags::{FolderFlag, TableFlags, show_feature_flags};
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::words::counted;
 use crate::{Error, Observer};
 

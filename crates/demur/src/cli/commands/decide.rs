@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use crate::cli::flags::{
     CalibrationFlag, FolderFlag, OutputFlags, PolicyFlags, ProbabilityFlags, TableFlags,
 };
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::{Error, MergeOptions, Model, ReadOptions, Summary, Wanted};
 
 /// Turn any model's probabilities into 1, 0 or ? for each label

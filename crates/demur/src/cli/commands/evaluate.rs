@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use crate::cli::flags::{PolicyFlags, TruthFlags};
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::{CheckOptions, ReadOptions, Status};
 
 const BROKEN_STATUS: u8 = 3;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::FolderFlag;
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::experiment::slurm::{SlurmOptions, submit};
 use crate::experiment::{Experiment, write_splits};
 use crate::words::counted;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use crate::cli::flags::{FolderFlag, ProbabilityFlags, TableFlags, TruthFlags, show_feature_flags};
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::{CalibrateOptions, CalibrationMethod, Error, FitOptions, Fitted, LearnerOptions};
 
 /// Train a model on all rows of a data set, and save it

@@ -7,8 +7,8 @@ mod experiment;
 mod learn;
 mod tune;
 
-use crate::cli::Result;
 use crate::cli::watcher::Watcher;
+use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

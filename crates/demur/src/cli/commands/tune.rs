@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use crate::cli::flags::{CalibrationFlag, LossFlags, ProbabilityFlags, TruthFlags, share};
+use crate::cli::text;
 use crate::cli::watcher::Watcher;
-use crate::cli::{Result, text};
+use crate::error::Result;
 use crate::{CalibrationMethod, Cost, Error, Goal, LabelShare, Target, TuneOptions};
 
 /// Find the policy that meets your targets with the least review, and certify it

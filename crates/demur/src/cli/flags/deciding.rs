@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::Result;
+use crate::error::Result;
 use crate::{
     Calibration, Cost, Error, LabelCosts, Loss, Outputs, PenaltyKind, Policy, ReviewSheet, ZeroDivision,
 };

@@ -1,5 +1,8 @@
 //! ARFF as a table.
 
+mod plain;
+mod row;
+
 use demur_core::{Argument, Message, message};
 
 use crate::arff::{Header, Kind};

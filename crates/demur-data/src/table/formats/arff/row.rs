@@ -1,6 +1,6 @@
 //! One line of data, which is dense, or sparse as in `{index value, …}`.
 
-use crate::arff::plain::plain_values;
+use super::plain::plain_values;
 use crate::arff::tokens::{SyntaxError, Token, Tokens};
 use crate::arff::{Header, Kind};
 use crate::error::{quote, some_of};
