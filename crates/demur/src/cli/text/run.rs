@@ -97,7 +97,7 @@ fn setting_cells(setting: &SettingKey) -> Vec<String> {
         None => format!("{kind} {rate}"),
         Some(beta) => format!("{kind} {rate} beta {beta}"),
     };
-    let share = setting.train_share.map_or(String::new(), |share| percent(share));
+    let share = setting.train_share.map_or(String::new(), percent);
     vec![setting.dataset.clone(), setting.learner.clone(), noise, share]
 }
 

@@ -81,7 +81,7 @@ pub(super) fn run(
         if let Some(groups) = &held_out.groups {
             params = params.groups(fitted_rows.iter().map(|&row| groups[row]).collect());
         }
-        params.fit(&probabilities.select_rows(&fitted_rows), &truth.select_rows(&fitted_rows), context)
+        params.fit(probabilities.select_rows(&fitted_rows), truth.select_rows(&fitted_rows), context)
     };
     let tune = |calibrator: Option<Calibrator>| {
         context.step("tuning", 0.0)?;
