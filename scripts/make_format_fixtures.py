@@ -96,6 +96,17 @@ def write_deep_parquet(folder: Path) -> None:
     )
 
 
+def write_parts_with_units(folder: Path) -> None:
+    """Parts whose units and time zones differ only in Arrow's note. The last has Spark's timestamps."""
+    (folder / "units").mkdir(exist_ok=True)
+    for part, (unit, zone) in enumerate([("s", "UTC"), ("ms", "Asia/Tokyo"), ("us", "Asia/Tokyo")]):
+        wait, time = pa.array([5], pa.duration(unit)), pa.array([0], pa.timestamp("ms", zone))
+        path = folder / "units" / f"part-{part}.parquet"
+        pq.write_table(
+            pa.table({"wait": wait, "time": time}), path, use_deprecated_int96_timestamps=part == 2
+        )
+
+
 def write_arrays(folder: Path) -> None:
     values = tickets().to_numpy()
     np.save(folder / "by-column.npy", np.asfortranarray(values))
@@ -135,6 +146,7 @@ def main() -> None:
         write_pandas_parquet,
         write_arrow_parquet,
         write_deep_parquet,
+        write_parts_with_units,
         write_arrays,
         write_workbooks,
     ):

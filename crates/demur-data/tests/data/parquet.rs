@@ -174,6 +174,18 @@ fn levels_and_encodings_give_the_same_cells() {
 }
 
 #[test]
+fn each_part_has_its_own_units_and_time_zones() {
+    assert_eq!(
+        cells(fixture("saved/units")).unwrap()[1..],
+        [
+            ["5s", "1970-01-01 00:00:00 +00:00"],
+            ["5ms", "1970-01-01 09:00:00 +09:00"],
+            ["5us", "1970-01-01 09:00:00 +09:00"],
+        ]
+    );
+}
+
+#[test]
 fn no_changed_byte_makes_the_reader_panic() {
     let (folder, whole) = (Folder::new(), std::fs::read(fixture("saved/deep-delta.parquet")).unwrap());
     let is_refused = |&at: &usize| {

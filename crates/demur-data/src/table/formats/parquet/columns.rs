@@ -77,7 +77,7 @@ impl Leaf {
             }
             Int32ColumnReader(reader) => kind.read_i32(self.stored(reader, rows)?),
             Int64ColumnReader(reader) => kind.read_i64(self.stored(reader, rows)?),
-            Int96ColumnReader(reader) => read_int96(self.stored(reader, rows)?),
+            Int96ColumnReader(reader) => read_int96(self.stored(reader, rows)?, kind),
             FloatColumnReader(reader) => {
                 Values::Floats(self.stored(reader, rows)?.into_iter().map(f64::from).collect())
             }

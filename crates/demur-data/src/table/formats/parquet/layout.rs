@@ -8,6 +8,7 @@ use parquet::schema::types::TypePtr;
 use super::fields::{self, Field, Shape};
 use super::notes::{self, Frame, RangeIndex};
 use super::part::Part;
+use super::values::Kind;
 use crate::error::some_of;
 use crate::names::{NameIndex, Nested, shortest};
 use crate::table::Format;
@@ -29,6 +30,7 @@ pub(super) struct Layout {
     pub(super) origins: Arc<[Origin]>,
     path: PathBuf,
     stored: TypePtr,
+    kinds: Vec<Kind>,
     partitions: Vec<String>,
 }
 
@@ -36,8 +38,8 @@ impl Layout {
     pub(super) fn of(part: &Part) -> Result<(Schema, Self), Error> {
         let metadata = part.metadata.file_metadata();
         let (frame, stored) = (Frame::of(metadata), metadata.schema_descr().root_schema_ptr());
-        let mut flat = Flattened::default();
-        for field in fields::read(stored.get_fields(), 0, &notes::kinds(metadata), &mut 0) {
+        let (mut flat, kinds) = (Flattened::default(), notes::kinds(metadata));
+        for field in fields::read(stored.get_fields(), 0, &kinds, &mut 0) {
             flat.add(Nested { full: field.name.clone(), short: None }, field);
         }
         let Flattened { names, fields, mut groups } = flat;
@@ -77,15 +79,16 @@ impl Layout {
         schema.index = index;
         schema.groups = groups;
         let (names, path) = (schema.names.clone(), part.path.clone());
-        Ok((schema, Self { names, origins: origins.into(), path, stored, partitions }))
+        Ok((schema, Self { names, origins: origins.into(), path, stored, kinds, partitions }))
     }
 
     /// Where another part has each of these columns.
     pub(super) fn origins_in(&self, part: &Part) -> Result<Arc<[Origin]>, Error> {
-        // Reading the notes of a wide part takes longer than reading its rows, and only a range differs in them.
+        // Reading pandas' note on a wide part takes longer than reading its rows, and only a range differs in it.
         if part.metadata.file_metadata().schema() == &*self.stored
             && partition_names(part).eq(&self.partitions)
             && !matches!(self.origins[0], Origin::Range(_))
+            && notes::kinds(part.metadata.file_metadata()) == self.kinds
         {
             return Ok(Arc::clone(&self.origins));
         }

@@ -63,8 +63,8 @@ pub(super) fn kinds(metadata: &FileMetaData) -> Vec<Kind> {
     let noted = bytes.as_deref().and_then(arrow_leaves).filter(|noted| noted.len() == kinds.len());
     for (kind, noted) in kinds.iter_mut().zip(noted.into_iter().flatten()) {
         match (&mut *kind, noted) {
-            (Kind::Timestamp { zone: Some(zone), .. }, TypeRef::Timestamp(noted)) => {
-                *zone = noted.timezone().ok().flatten().and_then(Zone::parse).unwrap_or(*zone);
+            (Kind::Timestamp { zone, .. }, TypeRef::Timestamp(noted)) => {
+                *zone = noted.timezone().ok().flatten().and_then(Zone::parse).or(*zone);
             }
             (Kind::Number, TypeRef::Duration(noted)) if let Ok(unit) = noted.unit() => {
                 *kind = Kind::Duration(match unit {

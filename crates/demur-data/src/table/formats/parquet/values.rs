@@ -17,7 +17,7 @@ const MAX_DECIMAL_BYTES: usize = 32;
 const MAX_SCALE: i32 = 76;
 
 /// What a column's values stand for. A `unit` is in nanoseconds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     /// A column that can have nothing but nulls.
     Null,
@@ -48,7 +48,7 @@ pub(super) enum Kind {
     Duration(&'static str),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Zone {
     Fixed(FixedOffset),
     Named(chrono_tz::Tz),
@@ -158,13 +158,14 @@ impl Kind {
 }
 
 /// Spark's timestamps: the nanoseconds of a day, and its Julian number.
-pub(super) fn read_int96(stored: Vec<Int96>) -> Values {
+pub(super) fn read_int96(stored: Vec<Int96>, kind: Kind) -> Values {
     const JULIAN_DAY_OF_1970: i128 = 2_440_588;
     let nanos = |value: &Int96| {
         let [low, high, day] = [0, 1, 2].map(|word| i128::from(value.data()[word]));
         (day - JULIAN_DAY_OF_1970) * NANOS_PER_DAY + (high << 32 | low)
     };
-    Values::Texts(stored.iter().map(|value| timestamp(nanos(value), None)).collect())
+    let zone = if let Kind::Timestamp { zone, .. } = kind { zone } else { None };
+    Values::Texts(stored.iter().map(|value| timestamp(nanos(value), zone)).collect())
 }
 
 /// What `part` takes of a time since 1970. One beyond the calendar, such as DuckDB's infinity, stays a number.
