@@ -16,6 +16,7 @@ use polars_parquet_format::{self as format, PageHeader};
 
 use super::Fault;
 use crate::limits::{MAX_LINE_BYTES, expands_too_far};
+use crate::memory::Growth;
 
 const IMPOSSIBLE: &str = "a page's header is unreadable, or declares an impossible size";
 /// Enough for a page's header, and for all of a column in a small row group.
@@ -46,6 +47,8 @@ pub(super) struct Pages {
     entries_left: u64,
     compressed: u64,
     expanded: u64,
+    /// The bytes that values repeat of those before them, which no page's size shows.
+    prefixes: Growth,
 }
 
 impl Pages {
@@ -62,10 +65,11 @@ impl Pages {
             entries_left: chunk.num_values() as u64,
             compressed,
             expanded: 0,
+            prefixes: Growth::default(),
         }
     }
 
-    /// The next page, or `None` for one that holds no data.
+    /// The next page, or `None` for one that holds no data, which the library would take for the column's end.
     fn read_page(&mut self) -> Result<Option<Page>, Fault> {
         let mut protocol = TCompactInputProtocol::new(&mut self.bytes, MAX_LINE_BYTES);
         let header = PageHeader::read_from_in_protocol(&mut protocol).map_err(|_| IMPOSSIBLE)?;
@@ -88,7 +92,7 @@ impl Pages {
             }
             let buf = decompress(self.codec, body, 0, size)?.into();
             Page::DictionaryPage { buf, num_values, encoding: encoding(page.encoding)?, is_sorted: false }
-        } else if let Some(page) = header.data_page_header {
+        } else if let Some(page) = header.data_page_header.filter(|page| page.num_values != 0) {
             let bytes = decompress(self.codec, body, 0, size)?;
             // Each kind of level follows its length.
             let values = (0..self.level_kinds).try_fold(&bytes[..], |rest, _| {
@@ -104,7 +108,7 @@ impl Pages {
                 rep_level_encoding: encoding(page.repetition_level_encoding)?,
                 statistics: None,
             }
-        } else if let Some(page) = header.data_page_header_v2 {
+        } else if let Some(page) = header.data_page_header_v2.filter(|page| page.num_values != 0) {
             let def_levels_byte_len = count(page.definition_levels_byte_length)?;
             let rep_levels_byte_len = count(page.repetition_levels_byte_length)?;
             let levels = (def_levels_byte_len + rep_levels_byte_len) as usize;
@@ -137,13 +141,12 @@ impl Pages {
     ) -> Result<(u32, Encoding), Fault> {
         let (entries, encoding, mut values) = (count(entries)?, encoding(code)?, values.unwrap_or_default());
         self.entries_left = self.entries_left.checked_sub(entries.into()).ok_or(IMPOSSIBLE)?;
-        let runs_of_lengths = match encoding {
-            Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
-            Encoding::DELTA_BYTE_ARRAY => 2,
-            _ => 0,
-        };
-        for _ in 0..runs_of_lengths {
-            values = skip_deltas(values, entries.into()).ok_or(IMPOSSIBLE)?;
+        let mut lengths = || sum_of_lengths(&mut values, entries.into()).ok_or(IMPOSSIBLE);
+        if encoding == Encoding::DELTA_BYTE_ARRAY {
+            self.prefixes.add(lengths()?).map_err(|lack| format!("its values {lack}"))?;
+        }
+        if matches!(encoding, Encoding::DELTA_BYTE_ARRAY | Encoding::DELTA_LENGTH_BYTE_ARRAY) {
+            lengths()?;
         }
         Ok((entries, encoding))
     }
@@ -157,24 +160,37 @@ fn encoding(code: format::Encoding) -> Result<Encoding, &'static str> {
     Encoding::VARIANTS.iter().copied().find(|&known| known as i32 == code.0).ok_or("its encoding is unknown")
 }
 
-/// What follows a run of delta-encoded numbers, or `None` if it declares more than `max` of them.
-fn skip_deltas(mut bytes: &[u8], max: u64) -> Option<&[u8]> {
+/// Takes a run of delta-encoded lengths off `bytes`, or gives `None` if it declares more than `max` of them.
+fn sum_of_lengths(bytes: &mut &[u8], max: u64) -> Option<u64> {
     let number = |bytes: &mut &[u8]| bytes.read_varint::<u64>().ok();
-    let (block, miniblocks, total) = (number(&mut bytes)?, number(&mut bytes)?, number(&mut bytes)?);
+    let signed = |bytes: &mut &[u8]| Some(bytes.read_varint::<i64>().ok()? as i32);
+    let (block, miniblocks, total) = (number(bytes)?, number(bytes)?, number(bytes)?);
     let miniblock = block.checked_div(miniblocks).filter(|_| total <= max)?;
-    // The first number stands by itself, and each block starts with its least difference.
-    number(&mut bytes)?;
-    let mut left = total.saturating_sub(1);
+    // The first length stands by itself, and each block starts with its least difference.
+    let mut length = signed(bytes)?;
+    let (mut sum, mut left) = (length.max(0) as u64, total.saturating_sub(1));
     while left > 0 {
-        number(&mut bytes)?;
+        let least = signed(bytes)?;
         for &width in bytes.split_off(..miniblocks as usize)? {
-            if left > 0 {
-                bytes.split_off(..(miniblock.checked_mul(width.into())? / 8) as usize)?;
-                left = left.saturating_sub(miniblock);
+            // The widths of the miniblocks that the last block does not use may be anything.
+            if left == 0 {
+                break;
             }
+            let (width, count) = (u64::from(width), left.min(miniblock));
+            let packed =
+                bytes.split_off(..(miniblock.checked_mul(width).filter(|_| width <= 32)? / 8) as usize)?;
+            for bit in (0..count).map(|at| at * width) {
+                let word = packed[(bit / 8) as usize..]
+                    .iter()
+                    .take(5)
+                    .rfold(0, |word, &byte| word << 8 | u64::from(byte));
+                length = length.wrapping_add(least).wrapping_add(((word >> (bit % 8)) % (1 << width)) as i32);
+                sum += length.max(0) as u64;
+            }
+            left -= count;
         }
     }
-    Some(bytes)
+    Some(sum)
 }
 
 /// A page of `size` bytes, of which the first are stored `plain`.
@@ -244,5 +260,60 @@ impl PageReader for Pages {
 
     fn skip_next_page(&mut self) -> Result<(), ParquetError> {
         self.get_next_page().map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use polars_parquet_format::thrift::protocol::TCompactOutputProtocol;
+
+    use super::*;
+
+    /// The pages of a column without levels, each from its number of values and their bytes.
+    fn pages(encoding: format::Encoding, bodies: &[(i32, &[u8])]) -> Pages {
+        let mut file = tempfile::tempfile().unwrap();
+        for &(values, body) in bodies {
+            let (rle, size) = (format::Encoding::RLE, body.len() as i32);
+            let page = format::DataPageHeader::new(values, encoding, rle, rle, None);
+            PageHeader::new(format::PageType::DATA_PAGE, size, size, None, page, None, None, None)
+                .write_to_out_protocol(&mut TCompactOutputProtocol::new(&mut file))
+                .unwrap();
+            file.write_all(body).unwrap();
+        }
+        let compressed = file.metadata().unwrap().len();
+        Pages {
+            bytes: BufReader::new(Cursor { file: Arc::new(Mutex::new(file)), position: 0 }).take(compressed),
+            codec: CompressionCodec::UNCOMPRESSED,
+            level_kinds: 0,
+            entries_left: bodies.iter().map(|&(values, _)| values as u64).sum(),
+            compressed,
+            expanded: 0,
+            prefixes: Growth::default(),
+        }
+    }
+
+    #[test]
+    fn an_empty_page_does_not_end_a_column() {
+        let pages = pages(format::Encoding::PLAIN, &[(1, &[0; 4]), (0, &[]), (2, &[0; 8])]);
+        assert_eq!(Vec::from_iter(pages.map(|page| page.unwrap().num_values())), [1, 2]);
+    }
+
+    #[test]
+    fn lengths_are_summed() {
+        // 7, 5, 3, 1, 2, 3, 4, 5 in a block of 8: from 7, the differences -2 + 0, 0, 0, 3, 3, 3, 3 in two bits each.
+        let mut bytes: &[u8] = &[8, 1, 8, 14, 3, 2, 0b1100_0000, 0b0011_1111, 99];
+        assert_eq!(sum_of_lengths(&mut { bytes }, 7), None);
+        assert_eq!(sum_of_lengths(&mut bytes, 8), Some(30));
+        assert_eq!(bytes, [99]);
+    }
+
+    #[test]
+    fn prefixes_beyond_any_memory_are_refused() {
+        // One block of 2^20 lengths, which are all 2^31 - 1.
+        let run = [0x80, 0x80, 0x40, 1, 0x80, 0x80, 0x40, 0xfe, 0xff, 0xff, 0xff, 0x0f, 0, 0].repeat(2);
+        let outcome = pages(format::Encoding::DELTA_BYTE_ARRAY, &[(1 << 20, &run)]).get_next_page();
+        assert!(outcome.is_err_and(|fault| fault.to_string().contains("MiB of memory")));
     }
 }
