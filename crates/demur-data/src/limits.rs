@@ -4,6 +4,9 @@
 /// How deep the elements of a label file may be nested.
 pub const MAX_XML_DEPTH: usize = 256;
 
+/// How deep the columns of a Parquet file may be nested. A list takes two levels.
+pub const MAX_PARQUET_DEPTH: usize = 100;
+
 /// The most bytes in a line, in a record that spans lines, or in a config or label file.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 

@@ -1,6 +1,6 @@
 //! Each limit refuses what lies beyond it, and none refuses wide real data.
 
-use demur_data::limits::{MAX_COLUMNS, MAX_LINE_BYTES, MAX_XML_DEPTH};
+use demur_data::limits::{MAX_COLUMNS, MAX_LINE_BYTES, MAX_PARQUET_DEPTH, MAX_XML_DEPTH};
 use demur_data::{ColumnType, Dataset, read_text};
 
 use crate::support::{Folder, assert_refused, cells, load, options, write_table};
@@ -42,6 +42,25 @@ fn the_sizes_in_a_parquet_page_are_not_believed() {
         bytes.splice(at..=at, [0xfe, 0xff, 0xff, 0xff, 0x0f]);
         assert_refused(load("a.parquet", bytes, "labels=y"), &["impossible size"]);
     }
+}
+
+#[test]
+fn a_deep_parquet_schema_is_refused() {
+    let with_depth = |depth: usize| {
+        // In Thrift: the version and a list of nodes, whose count takes three bytes; required groups of one child; an
+        // integer column; and no rows.
+        let count = [0, 7, 14].map(|shift| ((depth + 1) >> shift) as u8 & 0x7f);
+        let mut footer = vec![0x15, 2, 0x19, 0xfc, count[0] | 0x80, count[1] | 0x80, count[2]];
+        footer.extend([0x35, 0, 0x18, 1, b'g', 0x15, 2, 0].repeat(depth));
+        footer.extend([0x15, 2, 0x25, 0, 0x18, 1, b'y', 0]);
+        footer.extend([0x16, 0, 0x19, 0x0c, 0]);
+        let length = (footer.len() as u32).to_le_bytes();
+        let bytes = [&b"PAR1"[..], &footer[..], &length[..], &b"PAR1"[..]].concat();
+        cells(Folder::new().write("a.parquet", bytes))
+    };
+    assert_eq!(with_depth(MAX_PARQUET_DEPTH).unwrap(), [["y"]]);
+    assert_refused(with_depth(MAX_PARQUET_DEPTH + 1), &["more than 100 deep"]);
+    assert_refused(with_depth(100_000), &["more than 100 deep"]);
 }
 
 #[test]

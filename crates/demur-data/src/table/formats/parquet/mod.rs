@@ -5,6 +5,7 @@
 mod columns;
 mod fields;
 mod folder;
+mod footer;
 mod layout;
 mod notes;
 mod pages;

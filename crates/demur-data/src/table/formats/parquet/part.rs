@@ -6,13 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
-    ParquetStatisticsPolicy::SkipAll,
-};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
-use super::Fault;
 use super::pages::Pages;
+use super::{Fault, footer};
 use crate::input::Input;
 use crate::limits::{MAX_COLUMNS, MAX_EXPANSION, MAX_VALUES, expands_too_far};
 use crate::{Error, Place, panics};
@@ -34,12 +31,7 @@ impl Part {
         let path = input.path.clone();
         let file = input.into_file()?;
         let bytes = file.metadata().map_err(Error::io("read", &path))?.len();
-        let options = ParquetMetaDataOptions::new()
-            .with_column_stats_policy(SkipAll)
-            .with_encoding_stats_policy(SkipAll)
-            .with_size_stats_policy(SkipAll);
-        let footer = ParquetMetaDataReader::new().with_metadata_options(Some(options));
-        let metadata = guarded(|| Ok(footer.parse_and_finish(&file)?)).map_err(|fault| {
+        let metadata = guarded(|| footer::read(&file, bytes)).map_err(|fault| {
             Place::file(&path).error(format_args!(
                 "this is not Parquet, or it is damaged or cut off ({fault}); write or get the file again"
             ))
