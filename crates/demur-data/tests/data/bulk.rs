@@ -4,7 +4,7 @@ use demur_data::{ColumnType, TableOptions, TableReader, TableWriter};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::support::{Folder, seeded};
+use crate::support::{Folder, assert_refused, load, seeded};
 
 const NUMBER: &str = r"-?[0-9]{1,2}(\.[0-9]{1,20})?([eE][-+]?0?[0-9])?";
 
@@ -93,5 +93,18 @@ fn a_row_of_floats_or_labels_is_written_as_its_cells_are() {
             folder.read(name)
         };
         assert_eq!(written(true), written(false));
+    }
+}
+
+#[test]
+fn the_first_fault_in_json_lines_is_reported_whatever_the_threads() {
+    let mut lines = vec![&b"{\"x\":0.123456789,\"y\":1}\n"[..]; 40_000];
+    lines[5] = b"{oops}\n";
+    lines[20_000] = b"{\"x\":\"\xff\"}\n";
+    for threads in [1, 4] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            assert_refused(load("a.jsonl", lines.concat(), "labels=y"), &["line 6:", "not JSON"])
+        });
     }
 }

@@ -113,9 +113,13 @@ impl Syntax {
     fn open(self, from_start: impl Fn() -> Result<Blocks, Error>) -> Result<Opened, Error> {
         let (mut blocks, mut shape, mut rows) = (from_start()?, Shape::default(), 0);
         loop {
-            let wave = std::iter::from_fn(|| blocks.next(last_line_end).transpose());
-            let wave: Vec<Block> =
-                wave.take(rayon::current_num_threads().min(MAX_SURVEYED_BLOCKS)).collect::<Result<_, _>>()?;
+            let mut wave = Vec::new();
+            while wave.len() < rayon::current_num_threads().min(MAX_SURVEYED_BLOCKS)
+                && wave.last().is_none_or(Result::is_ok)
+                && let Some(block) = blocks.next(last_line_end).transpose()
+            {
+                wave.push(block);
+            }
             if wave.is_empty() {
                 break;
             }
@@ -134,7 +138,7 @@ impl Syntax {
         let mut shape = Shape::default();
         while let Some(block) = blocks.next(last_line_end)? {
             first_rows.write_all(&block.bytes).map_err(failed)?;
-            self.survey(vec![block], &path, &mut shape)?;
+            self.survey(vec![Ok(block)], &path, &mut shape)?;
             if blocks.paused {
                 break;
             }
@@ -145,16 +149,26 @@ impl Syntax {
     }
 
     /// Adds the rows of some blocks to `shape`, and gives their number.
-    fn survey(self, blocks: Vec<Block>, path: &Path, shape: &mut Shape) -> Result<usize, Error> {
-        let cut = |block: Block| {
+    fn survey(
+        self,
+        blocks: Vec<Result<Block, Error>>,
+        path: &Path,
+        shape: &mut Shape,
+    ) -> Result<usize, Error> {
+        let cut = |block: Result<Block, Error>| {
+            let block = block?;
             let (first_line, mut text) = (block.first_line, block.into_text(path)?);
             Ok((self.uniform(&mut text, first_line), first_line, text))
         };
         let blocks: Vec<Result<_, Error>> = blocks.into_par_iter().map(cut).collect();
-        let blocks = blocks.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // An unreadable block's error waits for those before it, so that it is the file's first whatever the threads.
+        let mut unreadable = Ok(0);
+        let blocks = Vec::from_iter(
+            blocks.into_iter().map_while(|block| block.map_err(|error| unreadable = Err(error)).ok()),
+        );
         let mut count = 0;
         // Rows must be added in their order, so the later blocks are only parsed meanwhile.
-        let (_, first_line, first) = &blocks[0];
+        let Some((_, first_line, first)) = blocks.first() else { return unreadable };
         let add_first = || {
             self.for_each_row(*first_line, first, path, |row, _| {
                 shape.add(&row);
@@ -178,7 +192,7 @@ impl Syntax {
                 count += rows.cells.lines.len();
             }
         }
-        Ok(count)
+        unreadable.and(Ok(count))
     }
 
     /// Takes the text of a block whose lines are alike.
