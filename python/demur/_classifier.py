@@ -12,12 +12,12 @@ from ._arguments import FilePath, given, is_path
 from ._dataset import Dataset
 from ._decisions import Decisions
 from ._errors import ArgumentError
-from ._frames import Columns, is_frame
+from ._frames import Columns, count_rows, is_frame
 from ._policy import POLICY_KEYS, Policy, compiled_policy, with_shown
 from ._sklearn import MultiLabelEstimator
 from ._tables import ABSTAIN, Keywords, Table, numbered, table
 from ._targets import Form
-from ._truth import OF_TRAINING_ROWS
+from ._training_rows import remember
 
 
 @dataclass(eq=False, repr=False)
@@ -89,7 +89,8 @@ class Classifier(MultiLabelEstimator):
         if self.calibrate is False:
             del settings["calibrate"]
             settings |= {"calibrate": "none"} if self.learner == "auto" else {}
-        return self._adopt(_demur.Model.fit(data, labels, (self.learner, settings), read), form)
+        model = _demur.Model.fit(data, labels, (self.learner, settings), read)
+        return self._adopt(model, form, 0 if is_path(X) else count_rows(X))
 
     @classmethod
     def load(cls, path: FilePath) -> "Classifier":
@@ -114,7 +115,9 @@ class Classifier(MultiLabelEstimator):
         def predict_proba(X: Any, **read: Any) -> NDArray[np.float64]:
             said = self._predict(X, given(**read))
             probabilities = self._form.probabilities(said["probabilities"])
-            return probabilities.view(OF_TRAINING_ROWS) if said["are_training_rows"] else probabilities
+            if said["are_training_rows"]:
+                remember(probabilities, has_other_rows=len(probabilities) > self._fitted_rows)
+            return probabilities
 
         return predict_proba
 
@@ -172,8 +175,9 @@ class Classifier(MultiLabelEstimator):
         with_shown(X, Table(), keywords, show_from)
         return self._model.predict(_features.to_compiled(X, ids), policy, keywords)
 
-    def _adopt(self, model: _demur.Model, form: Form) -> "Classifier":
-        about = model.describe()
+    def _adopt(self, model: _demur.Model, form: Form, rows: int = 0) -> "Classifier":
+        """`rows` is the number of training rows, or 0 if that is not known."""
+        about, self._fitted_rows = model.describe(), rows
         self._model, self._columns, self.n_features_in_ = model, about["columns"], len(about["columns"])
         self._is_of_one_text = len(about["texts"]) == len(self._columns) == 1
         self._set_labels(about["labels"], form)

@@ -75,6 +75,8 @@ class Answers:
         ids = {name: _frames.for_pandas(column) for name, column in self._ids}
         frame = _frames.to_pandas(ids | self._columns(), self._index)
         frame.attrs[OWN_MARK] = True
+        # pandas caches the first float64 that it reorders. Were that our marked one, truths would get it.
+        _frames.to_pandas({"plain": [0.0]}).reindex([0, 1])
         return frame
 
     def to_polars(self) -> Any:

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from . import _training_rows
 from ._errors import ArgumentError, DataError
 from ._frames import Array, cells, index_of, is_series, is_sparse, plain_numbers
 from ._lists import Lists
@@ -15,8 +16,6 @@ OWN_MARK = "demur_answers"
 """The key of pandas' `attrs` that marks a frame of demur's answers."""
 _OWN_DTYPES: dict[Any, Any] = {}
 """Equal to NumPy's, but other objects. A copy or a pandas frame keeps them, where it drops the subclass."""
-OF_TRAINING_ROWS = np.dtype(np.float64, copy=True)
-"""The same mark for a model's probabilities on the rows that it was trained on."""
 _IN_FRAMES: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
@@ -83,16 +82,13 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
         is_same = (subject is truth and not own.path) or _share_a_label(own, known, read)
         if is_same and not str(read.get("labels")).startswith(("list:", "words:")):
             raise DataError(f"a column of {name} would be its own truth; give the two apart")
-        for part in [own.matrix] if own.matrix is not None else dict(own.columns).values():
-            if getattr(part, "dtype", None) is OF_TRAINING_ROWS:
-                origin = ("score_origin", ["training rows"] * len(part))
-                own = replace(own, columns=[*own.columns, origin])
-                break
+        if _training_rows.are_remembered(own) and "score_origin" not in dict(own.columns):
+            own = replace(own, columns=[*own.columns, ("score_origin", ["training rows"] * _row_count(own))])
     if not isinstance(read.get("groups"), str | None):
         if own.path:
             raise ArgumentError("beside a file, `groups` must be the name of a column")
-        rows = len(own.columns[0][1]) if own.matrix is None else own.matrix.shape[0]
-        own = replace(own, columns=[*own.columns, ("groups", row_groups(read["groups"], rows, own.index))])
+        groups = row_groups(read["groups"], _row_count(own), own.index)
+        own = replace(own, columns=[*own.columns, ("groups", groups)])
         read.update(groups="groups", ignore=[*read.get("ignore", ()), "groups"])
     if known.labels and own.matrix is not None:
         # The truth knows its labels, so `labels` was for the array alone.
@@ -100,6 +96,10 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
         own = replace(own, labels=range(own.matrix.shape[1]) if known.labels == [POSITIONS] else own.labels)
     first, second = sources([own, known], read, may_write=False)
     return first, second
+
+
+def _row_count(rows: Table) -> int:
+    return len(rows.columns[0][1]) if rows.matrix is None else int(rows.matrix.shape[0])
 
 
 def row_groups(groups: Any, rows: int, index: Any) -> Any:

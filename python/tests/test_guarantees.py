@@ -1,6 +1,8 @@
 """No false guarantee and no lost answer, from frames, arrays and paths. All rows are synthetic."""
 
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -177,10 +179,31 @@ def test_scores_of_training_rows_certify_nothing() -> None:
     y, truth = (rows + random.logistic(size=rows.shape) / 4 > 0 for rows in (X, new))
     model = demur.Classifier("br+lr").fit(X, y)
     said = model.predict_proba(X)
-    for given in (said, pd.DataFrame(said)):
+    order = random.permutation(2000)
+    frames = pd.DataFrame(said), pd.DataFrame(said).iloc[order], pl.DataFrame(said, ["y1", "y2", "y3"])
+    for given in (said, said[:500], said.tolist(), *frames):
         with pytest.raises(demur.DataError, match="trained on these rows"):
-            demur.tune(given, y, max_label_error=0.2)
-    assert demur.tune(model.predict_proba(new), truth, max_label_error=0.2).certified
+            demur.tune(given, y[: len(given)], max_label_error=0.2)
+    held_out = model.predict_proba(new)
+    assert demur.tune(held_out, truth, max_label_error=0.2).certified
+    assert demur.tune(pd.DataFrame(held_out).iloc[order], truth[order], max_label_error=0.2).certified
+    both = model.predict_proba(np.vstack([X, new]))
+    assert demur.tune(both[2000:], truth, max_label_error=0.2).certified
+    with pytest.raises(demur.DataError, match="trained on these rows"):
+        demur.tune(both, np.vstack([y, truth]), max_label_error=0.2)
+
+
+def test_reordering_a_merged_frame_marks_no_other_frame() -> None:
+    # pandas' cache of dtypes is empty only in a new process.
+    program = """
+import demur, numpy as np, pandas as pd
+said, draws = np.random.default_rng(0).random((2, 500, 2))
+truth = pd.DataFrame(draws < said, columns=["y1", "y2"], dtype=float)
+demur.merge(demur.decide(said, cost=0.1), truth).to_pandas().iloc[[3, 1]]
+order = np.argsort(said[:, 0])
+assert demur.tune(said[order], truth.iloc[order], max_label_error=0.3).certified
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_demurs_own_answers_are_never_a_truth(tickets: Tickets) -> None:
