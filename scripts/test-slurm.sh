@@ -79,6 +79,7 @@ drain() {
     done
 }
 # Otherwise the node that is up first could take every task.
+# shellcheck disable=SC2016
 timeout 60 sh -c 'until [ "$(sinfo --noheader --Node --states=idle --responding | wc -l)" = 2 ]; do sleep 0.2; done'
 # The variable is as within another job, and is too little for any task that took it for its own.
 SLURM_MEM_PER_CPU=1 "$demur" slurm demur.toml --out "$out" --sbatch=--array=1-4%2 --mem 900 --time 5 --submit

@@ -11,6 +11,9 @@ use crate::calibrate::Method;
 const MIN_JOINT_GAIN: f64 = 0.03;
 /// The same for the count method, which is exact, but slower than Platt's.
 const MIN_COUNT_GAIN: f64 = 0.005;
+/// How many standard errors a method with more parameters than Platt's must gain. There are three, and at one each
+/// they often won by chance on a few hundred rows.
+const FLEXIBLE_STANDARD_ERRORS: f64 = 2.0;
 
 /// How each method did on rows that it did not fit, and which was chosen. It is displayed as a sentence that says why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,16 +38,16 @@ pub struct Account {
 pub enum Reason {
     /// The caller named it.
     Named,
-    /// Of the methods that beat Platt's by more than one standard error, and by a further margin if they couple
+    /// Of the methods that clearly beat Platt's, and by a further margin if they couple
     /// labels, it is the best after that margin.
     BeatsPlatt,
-    /// It is Platt's, and no other beats it by more than one standard error.
+    /// It is Platt's, and no other clearly beats it.
     NothingBeatsPlatt,
-    /// It is Platt's. The joint method beats it by more than one standard error, but by under 3 %.
+    /// It is Platt's. The joint method clearly beats it, but by under 3 %.
     JointGainsLittle,
     /// It is Platt's, since there were too few rows or groups to compare methods.
     TooFewRows,
-    /// It is Platt's. Only the count method beats it by more than one standard error, and that by under 0.5 %.
+    /// It is Platt's. Only the count method clearly beats it, and that by under 0.5 %.
     CountGainsLittle,
 }
 
@@ -98,8 +101,9 @@ pub(crate) fn choose(candidates: &[Candidate]) -> (Method, Reason) {
     let (mut best, mut reason) = (Method::Platt, Reason::NothingBeatsPlatt);
     let mut best_surplus = 0.0;
     for candidate in candidates {
+        let errors = if candidate.method == Method::None { 1.0 } else { FLEXIBLE_STANDARD_ERRORS };
         // The floor keeps rounding errors from choosing between two fits that are the same.
-        let is_clear = |gain: &Estimate| gain.mean > gain.standard_error.max(1e-12);
+        let is_clear = |gain: &Estimate| gain.mean > (errors * gain.standard_error).max(1e-12);
         let Some(gain) = candidate.gain_over_platt.filter(is_clear) else { continue };
         let (least_gain, too_little) = match candidate.method {
             Method::Joint => (MIN_JOINT_GAIN, Reason::JointGainsLittle),
@@ -134,9 +138,9 @@ impl fmt::Display for Account {
             Reason::TooFewRows => {
                 f.write_str("since there are too few rows or groups to compare the methods")
             }
-            Reason::NothingBeatsPlatt => f.write_str(
-                "since no other method that was tried predicts whole label sets better by more than one standard error",
-            ),
+            Reason::NothingBeatsPlatt => {
+                f.write_str("since no other method that was tried predicts whole label sets clearly better")
+            }
             Reason::JointGainsLittle => f.write_str(&too_little("joint", MIN_JOINT_GAIN)),
             Reason::CountGainsLittle => f.write_str(&too_little("count", MIN_COUNT_GAIN)),
             Reason::BeatsPlatt => {

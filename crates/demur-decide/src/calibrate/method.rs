@@ -9,7 +9,7 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Method {
-    /// Platt, unless another method is better by more than one standard error in the cross-validated log-loss of
+    /// Platt, unless another method is clearly better in the cross-validated log-loss of
     /// whole label sets. The count method must also be better by 0.5 %, and the joint one by 3 %.
     #[default]
     Auto,
