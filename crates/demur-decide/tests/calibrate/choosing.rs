@@ -12,14 +12,13 @@ use crate::synthetic::{Rows, assert_warns_only, sigmoid, warnings};
 #[test]
 fn auto_takes_the_method_that_the_rows_call_for() {
     // One label copies another now and then.
-    let slightly_dependent = |labels, period| {
-        let mut rows = Rows::independent(3_000, labels, |s| sigmoid(0.4 * s));
-        rows.truth.rows_mut().into_iter().step_by(period).for_each(|mut truth| truth[1] = truth[0]);
-        rows
-    };
+    let mut slightly_dependent = Rows::independent(3_000, 6, |s| sigmoid(0.4 * s));
+    slightly_dependent.truth.rows_mut().into_iter().step_by(3).for_each(|mut truth| truth[1] = truth[0]);
+    let mut seldom_empty = Rows::independent(4_000, 20, |s| sigmoid(0.4 * s));
+    seldom_empty.truth.rows_mut().into_iter().step_by(200).for_each(|mut truth| truth.fill(Some(false)));
     let cases = [
-        (slightly_dependent(6, 3), Method::Platt, Reason::JointGainsLittle),
-        (slightly_dependent(10, 2), Method::Platt, Reason::CountGainsLittle),
+        (slightly_dependent, Method::Platt, Reason::JointGainsLittle),
+        (seldom_empty, Method::Platt, Reason::CountGainsLittle),
         (Rows::independent(1_000, 8, |s| sigmoid(0.4 * s)), Method::Platt, Reason::NothingBeatsPlatt),
         (Rows::independent(600, 30, sigmoid), Method::None, Reason::BeatsPlatt),
         (
