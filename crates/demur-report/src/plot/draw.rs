@@ -1,6 +1,7 @@
 //! Draws a figure that has been laid out, with plotters.
 
 use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -123,9 +124,7 @@ fn draw_line(root: &Area<'_>, mut path: Vec<(i32, i32)>, style: &Style) -> Drawn
         Line::Dashed => (6.0, 4.5),
         Line::Dotted => (1.5, 3.5),
     };
-    let mut dashes =
-        DashedLineSeries::new(path, unit(dash), unit(gap), stroke(style.colour, 1.2)).into_iter();
-    dashes.try_for_each(|dashes| root.draw(&dashes))
+    root.draw(&DashedPathElement::new(path, unit(dash), unit(gap), stroke(style.colour, 1.2)))
 }
 
 fn draw_marker(root: &Area<'_>, (x, y): (i32, i32), style: &Style) -> Drawn {
