@@ -90,10 +90,13 @@ impl From<SparseMatrix> for Matrix {
 }
 
 /// Unlike `Array2::select`, this always gives row-major order and allocates once.
-pub(crate) fn select_rows<T: Clone + Default>(array: &Array2<T>, rows: &[usize]) -> Array2<T> {
-    let mut selected = Array2::default((rows.len(), array.ncols()));
-    for (mut target, &row) in selected.rows_mut().into_iter().zip(rows) {
-        target.assign(&array.row(row));
+pub(crate) fn select_rows<T: Clone>(array: &Array2<T>, rows: &[usize]) -> Array2<T> {
+    let mut selected = Vec::with_capacity(rows.len() * array.ncols());
+    for row in rows.iter().map(|&row| array.row(row)) {
+        match row.as_slice() {
+            Some(values) => selected.extend_from_slice(values),
+            None => selected.extend(row.iter().cloned()),
+        }
     }
-    selected
+    Array2::from_shape_vec((rows.len(), array.ncols()), selected).expect("whole rows were added")
 }

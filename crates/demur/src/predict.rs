@@ -7,7 +7,7 @@ use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
 use crate::policy::{Calibration, Policy};
 use crate::review::{DecisionWriter, Decisions, Outputs, Summary, recorded};
-use demur_core::{Argument, Features, LabelSets, Observer, message};
+use demur_core::{Argument, Features, LabelMatrix, LabelSets, Observer, message};
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_learn::credal::Bounds;
 use ndarray::Array2;
@@ -211,7 +211,7 @@ fn open<'a>(
 }
 
 /// The identifiers of all rows, and what `estimate` gives for each row and label, with any label sets.
-fn gather<T: Send>(
+fn gather<T: Copy + Send>(
     model: &Model,
     data: Data<'_>,
     options: &ReadOptions,
@@ -229,13 +229,13 @@ fn gather<T: Send>(
         observer,
         |features, batch_ids| Ok::<_, Error>((estimate(features)?, batch_ids)),
         |((estimates, batch_sets), batch_ids)| {
-            cells.extend(estimates);
+            cells.extend_from_slice(LabelMatrix::from(&estimates).values());
             match (&mut sets, batch_sets) {
                 (Some(sets), Some(more)) => sets.append(more),
                 (sets, first) => *sets = first,
             }
             for (all, column) in ids.columns.iter_mut().zip(&batch_ids) {
-                all.extend(column.iter());
+                all.append(column);
             }
             Ok(())
         },

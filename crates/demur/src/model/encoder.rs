@@ -233,7 +233,12 @@ impl Encoder {
     fn for_each_number(&self, matrix: &Matrix, mut visit: impl FnMut(usize, usize, f64)) {
         let places = self.places();
         for row in 0..matrix.rows() {
-            self.for_each_in_row(&places, matrix, row, |output, x| visit(row, output, x));
+            if places.one_hot.is_empty() {
+                let known = |column: usize, x: f64| if x.is_nan() { self.outputs[column].mean } else { x };
+                matrix.for_each_stored(row, |column, x| visit(row, column, known(column, x)));
+            } else {
+                self.for_each_in_row(&places, matrix, row, |output, x| visit(row, output, x));
+            }
         }
     }
 
