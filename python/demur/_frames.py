@@ -71,8 +71,10 @@ def _buffers(column: Any) -> tuple[Array, Array | None] | None:
             return column.to_numpy(), None
         if not str(column.dtype).endswith(("Boolean", "Int8", "Int16", "Int32", "Int64")):
             return None
-        present = column.is_not_null().to_numpy() if column.null_count() else None
-        return column.fill_null(strategy="zero").to_numpy(), present
+        if not column.null_count():
+            return column.to_numpy(), None
+        zero = False if str(column.dtype) == "Boolean" else 0
+        return column.fill_null(zero).to_numpy(), column.is_not_null().to_numpy()
     dtype = getattr(column, "dtype", None)
     if isinstance(dtype, np.dtype):
         return (np.asarray(column), None) if dtype.kind in "biuf" else None
@@ -124,7 +126,6 @@ def typed(column: Any) -> tuple[str, Any]:
         return "floats", np.require(numbers, np.float64, "A")
     if numbers is not None and np.can_cast(numbers.dtype, np.int64):
         kind = "int8" if np.can_cast(numbers.dtype, np.int8) else "int64"
-        present = np.ones(len(numbers), bool) if present is None else present
         return kind, (np.require(numbers, kind, "A"), present)
     values = cells(column)
     values = values.tolist() if isinstance(values, np.ndarray) else values

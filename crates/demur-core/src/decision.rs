@@ -14,6 +14,7 @@ pub enum Decision {
 
 impl Decision {
     /// Whether the label is said to apply, or `None` for an abstention.
+    #[inline]
     pub fn answer(self) -> Option<bool> {
         match self {
             Self::Irrelevant => Some(false),
@@ -23,18 +24,21 @@ impl Decision {
     }
 
     /// Whether this is anything but an abstention.
+    #[inline]
     pub fn is_decided(self) -> bool {
         self != Self::Abstain
     }
 }
 
 impl From<bool> for Decision {
+    #[inline]
     fn from(relevant: bool) -> Self {
         if relevant { Self::Relevant } else { Self::Irrelevant }
     }
 }
 
 impl From<Option<bool>> for Decision {
+    #[inline]
     fn from(answer: Option<bool>) -> Self {
         answer.map_or(Self::Abstain, Self::from)
     }

@@ -60,12 +60,13 @@ impl<'a, T: Copy> LabelRow<'a, T> {
         self.values.iter().enumerate().map(move |(position, &value)| (self.label(position), value))
     }
 
-    /// The values of all K labels.
+    /// Adds the values of all K labels to `all`.
     #[inline]
-    pub fn all_values(self) -> impl Iterator<Item = T> + 'a {
-        // One of the two parts is empty, so that a dense row costs no more than its slice.
-        let (dense, sparse) = if self.list.is_some() { (&[][..], self.labels) } else { (self.values, 0) };
-        dense.iter().copied().chain((0..sparse).map(move |label| self.get(label)))
+    pub fn write_all_values(self, all: &mut Vec<T>) {
+        match self.list {
+            Some(_) => all.extend((0..self.labels).map(|label| self.get(label))),
+            None => all.extend_from_slice(self.values),
+        }
     }
 
     /// The value of the labels that are not listed, unless the row is dense. It may happen to list them all.

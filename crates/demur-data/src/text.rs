@@ -215,13 +215,14 @@ pub struct Texts {
 
 impl Texts {
     /// Adds a text at the end.
+    #[inline]
     pub fn push(&mut self, text: &str) {
         self.joined.push_str(text);
         self.ends.push(self.joined.len());
     }
 
     /// Adds all of `other` at the end.
-    pub(crate) fn append(&mut self, other: &Self) {
+    pub fn append(&mut self, other: &Self) {
         self.ends.extend(other.ends.iter().map(|end| end + self.joined.len()));
         self.joined.push_str(&other.joined);
     }
@@ -266,6 +267,7 @@ impl Texts {
 impl std::ops::Index<usize> for Texts {
     type Output = str;
 
+    #[inline]
     fn index(&self, index: usize) -> &str {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.joined[start..self.ends[index]]

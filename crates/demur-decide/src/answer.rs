@@ -17,6 +17,7 @@ pub enum Answer {
 
 impl Answer {
     /// The same as a [`Decision`], unless it is a position.
+    #[inline]
     pub fn decision(self) -> Option<Decision> {
         match self {
             Self::Label(relevant) => Some(relevant.into()),
@@ -27,6 +28,7 @@ impl Answer {
 }
 
 impl From<Decision> for Answer {
+    #[inline]
     fn from(decision: Decision) -> Self {
         decision.answer().map_or(Self::Abstain, Self::Label)
     }

@@ -1,7 +1,5 @@
 //! Matrices to and from NumPy. A sparse one travels as Python's `Lists`, which has the parts of a CSR matrix.
 
-use std::cell::Cell;
-
 use demur::ndarray::ArrayView2;
 use demur::{Answer, LabelMatrix};
 use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
@@ -66,21 +64,19 @@ impl Values<'_> {
         meaning: impl Fn(f64) -> Option<T>,
         filler: T,
     ) -> PyResult<Option<LabelMatrix<'static, T>>> {
-        let is_valid = Cell::new(true);
-        let checked = |meaning: Option<T>| {
-            meaning.unwrap_or_else(|| {
-                is_valid.set(false);
-                filler
-            })
-        };
-        let matrix = if let Self::Codes(array) = self {
+        if let Self::Codes(array) = self {
             // A lookup takes no branch that depends on the code.
             let meanings: [_; 256] = std::array::from_fn(|byte| meaning(f64::from(byte as i8)));
-            LabelMatrix::from(view(array)).map(|code| checked(meanings[code as u8 as usize]))
-        } else {
-            self.floats()?.map(|value| checked(meaning(value)))
-        };
-        Ok(is_valid.get().then_some(matrix))
+            let (codes, lookup) = (LabelMatrix::from(view(array)), meanings.map(|it| it.unwrap_or(filler)));
+            let has_meaning = |code: i8| meanings[usize::from(code as u8)].is_some();
+            let (least, most) =
+                codes.values().iter().fold((0, 0), |(a, b), &code| (code.min(a), code.max(b)));
+            let is_valid = (least..=most).all(has_meaning) || codes.values().iter().copied().all(has_meaning);
+            return Ok(is_valid.then(|| codes.map(|code| lookup[usize::from(code as u8)])));
+        }
+        let values = self.floats()?;
+        let is_valid = values.rows().all(|row| row.all(|value| meaning(value).is_some()));
+        Ok(is_valid.then(|| values.map(|value| meaning(value).unwrap_or(filler))))
     }
 }
 

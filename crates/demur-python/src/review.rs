@@ -24,10 +24,16 @@ type Described<'py> = PyResult<(Bound<'py, PyAny>, String)>;
 #[pyfunction]
 pub(crate) fn evaluate<'py>(pair: Pair<'_>, policy: &Policy, arguments: Arguments<'py>) -> Described<'py> {
     let (py, policy, mut options) = (arguments.py(), &policy.policy, arguments.read_options()?);
-    let (truth, answers) =
-        (pair.1.truth(py, &options)?, pair.0.predictions(policy.loss.is_rank(), &mut options)?);
-    let evaluated =
-        call(py, |observer| demur::evaluate(answers.input(), truth.truth(), policy, &options, observer))?;
+    let truth = pair.1.truth(py, &options)?;
+    let (ranking, decisions);
+    let answers = if policy.loss.is_rank() {
+        ranking = pair.0.ranking(&mut options)?;
+        ranking.input().into()
+    } else {
+        decisions = pair.0.decisions(&mut options)?;
+        decisions.predictions()
+    };
+    let evaluated = call(py, |observer| demur::evaluate(answers, truth.truth(), policy, &options, observer))?;
     Ok((pythonize(py, &evaluated)?, text::evaluated(&evaluated, policy)))
 }
 
@@ -36,9 +42,9 @@ pub(crate) fn check<'py>(pair: Pair<'_>, policy: &Policy, arguments: Arguments<'
     let (py, policy) = (arguments.py(), &policy.policy);
     let (group, history) = (arguments.get("groups")?, arguments.file("history")?);
     let mut options = CheckOptions { group, history, read: arguments.read_options()? };
-    let (truth, answers) = (pair.1.truth(py, &options.read)?, pair.0.predictions(false, &mut options.read)?);
+    let (truth, answers) = (pair.1.truth(py, &options.read)?, pair.0.decisions(&mut options.read)?);
     let checked =
-        call(py, |observer| demur::check(answers.input(), truth.truth(), policy, &options, observer))?;
+        call(py, |observer| demur::check(answers.predictions(), truth.truth(), policy, &options, observer))?;
     Ok((pythonize(py, &checked)?, text::checked(&checked)))
 }
 
@@ -135,8 +141,8 @@ pub(crate) fn merge<'py>(
     let answers = answers.iter().map(Given::table).collect::<PyResult<Vec<_>>>()?;
     let data = data.as_ref().map(Given::table).transpose()?;
     let mut options = MergeOptions { output, data, read: arguments.read_options()? };
-    let decided = predictions.predictions(false, &mut options.read)?;
-    let merged = call(py, |observer| demur::merge(decided.input(), &answers, &options, observer))?;
+    let decided = predictions.decisions(&mut options.read)?;
+    let merged = call(py, |observer| demur::merge(decided.predictions(), &answers, &options, observer))?;
 
     let (result, listed) = (PyDict::new(py), merged.answers.is_sparse());
     result.set_item("answers", export(py, merged.answers.map(label_code), listed)?)?;

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use demur::demur_data::{self, LabelChoice, MemoryColumn, MemoryTable, TableOptions, TableSource, TextKind};
-use demur::{Answer, Array, DataOptions, Identifiers, Input, LabelMatrix, Labels, ReadOptions, TruthSource};
+use demur::{
+    Answer, Array, DataOptions, Decision, Identifiers, Input, LabelMatrix, Labels, PredictionSource,
+    ReadOptions, TruthSource,
+};
 use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -47,6 +50,12 @@ impl<T: Clone> Source<'_, T> {
     }
 }
 
+impl Source<'_, Decision> {
+    pub(crate) fn predictions(&self) -> PredictionSource<'_> {
+        self.view()
+    }
+}
+
 impl Source<'_, Option<bool>> {
     pub(crate) fn truth(&self) -> TruthSource<'_> {
         self.view()
@@ -87,23 +96,32 @@ impl<'py> Given<'py> {
         self.source(Values::floats)
     }
 
-    /// They are positions if `is_ranked`. In memory -1 stands for review, which this notes in `options`.
-    pub(crate) fn predictions(
+    pub(crate) fn decisions(&self, options: &mut ReadOptions) -> PyResult<Source<'_, Decision>> {
+        self.answers(options, false, Decision::Abstain, |code| Decision::from(code == 1))
+    }
+
+    pub(crate) fn ranking(&self, options: &mut ReadOptions) -> PyResult<Source<'_, Answer>> {
+        self.answers(options, true, Answer::Abstain, Answer::Position)
+    }
+
+    /// In memory -1 stands for review, which this notes in `options`.
+    fn answers<T: Copy + 'static>(
         &self,
-        is_ranked: bool,
         options: &mut ReadOptions,
-    ) -> PyResult<Source<'_, Answer>> {
+        is_ranked: bool,
+        abstention: T,
+        decided: impl Fn(u32) -> T,
+    ) -> PyResult<Source<'_, T>> {
         if self.path.is_none() && options.abstain_as == "?" {
             options.abstain_as = ABSTAIN.to_string();
         }
         self.source(|values| {
             let (first, last) = if is_ranked { (1, values.floats()?.ncols() as u32) } else { (0, 1) };
             let answer = |code: f64| match code as u32 {
-                _ if code.is_nan() || code == f64::from(ABSTAIN) => Some(Answer::Abstain),
-                whole if f64::from(whole.clamp(first, last)) != code => None,
-                whole => Some(if is_ranked { Answer::Position(whole) } else { Answer::Label(whole == 1) }),
+                _ if code.is_nan() || code == f64::from(ABSTAIN) => Some(abstention),
+                whole => (f64::from(whole.clamp(first, last)) == code).then(|| decided(whole)),
             };
-            if let Some(answers) = values.decode(answer, Answer::Abstain)? {
+            if let Some(answers) = values.decode(answer, abstention)? {
                 return Ok(answers);
             }
             let codes = values.floats()?;
@@ -200,12 +218,7 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
             Ok(MemoryColumn::numbers(cells.extract::<PyReadonlyArray1<'_, f64>>()?.as_array().to_vec()))
         }
         "int8" => masked(cells).map(|(values, valid)| MemoryColumn::bytes(values, valid)),
-        "int64" => {
-            let (values, valid) = masked(cells)?;
-            Ok(MemoryColumn::integers(
-                values.into_iter().zip(valid).map(|(value, valid)| valid.then_some(value)),
-            ))
-        }
+        "int64" => masked(cells).map(|(values, valid)| MemoryColumn::integers(values, valid)),
         "joined text" => joined_texts(cells),
         "lists" => Ok(MemoryColumn::lists(&cells.extract::<Vec<_>>()?)),
         "vectors" => Ok(MemoryColumn::vectors(&cells.extract::<Vec<_>>()?)),
@@ -216,10 +229,10 @@ fn column(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<MemoryColumn> {
     }
 }
 
-/// Whole numbers, and whether each is present.
-fn masked<T: Element + Copy>(cells: &Bound<'_, PyAny>) -> PyResult<(Vec<T>, Vec<bool>)> {
-    let (values, valid): (PyReadonlyArray1<'_, T>, PyReadonlyArray1<'_, bool>) = cells.extract()?;
-    Ok((values.as_array().to_vec(), valid.as_array().to_vec()))
+/// Whole numbers, and whether each is present, unless all are.
+fn masked<T: Element + Copy>(cells: &Bound<'_, PyAny>) -> PyResult<(Vec<T>, Option<Vec<bool>>)> {
+    let (values, valid): (PyReadonlyArray1<'_, T>, Option<PyReadonlyArray1<'_, bool>>) = cells.extract()?;
+    Ok((values.as_array().to_vec(), valid.map(|valid| valid.as_array().to_vec())))
 }
 
 /// From all the text, the offsets of its cells in bytes, and whether each is present.

@@ -68,7 +68,7 @@ pub use demur_decide::{
 pub use demur_report::{Figures, Width};
 pub use error::Error;
 pub use fit::{FitOptions, Fitted, fit};
-pub use matching::{AbsentRows, Array, Input, ReadOptions, Scale, TruthSource};
+pub use matching::{AbsentRows, Array, Input, PredictionSource, ReadOptions, Scale, TruthSource};
 pub use policy::{
     CalibrateOptions, Calibrated, Calibration, Certificate, CertifiedTarget, Goal, Groups, LabelCosts,
     LabelShare, Policy, TuneOptions, Tuned, calibrate, tune,

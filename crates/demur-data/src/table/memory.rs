@@ -138,16 +138,14 @@ impl MemoryColumn {
         Self { content: Content::Numbers { only_labels: false }, cells, rows }
     }
 
-    /// Whole numbers, which never pass through a float.
-    pub fn integers(cells: impl IntoIterator<Item = Option<i64>>) -> Self {
-        let (valid, values) = cells.into_iter().map(|cell| (cell.is_some(), cell.unwrap_or(0))).unzip();
-        Self::new(Content::Numbers { only_labels: false }, Values::Integers(values), valid)
+    /// Whole numbers, which never pass through a float. If some are missing, `valid` tells which are not.
+    pub fn integers(values: Vec<i64>, valid: Option<Vec<bool>>) -> Self {
+        Self::whole(values.len(), Values::Integers(values), valid)
     }
 
-    /// Small whole numbers, each with whether it is present. Any without that counts as missing.
-    pub fn bytes(values: Vec<i8>, mut valid: Vec<bool>) -> Self {
-        valid.resize(values.len(), false);
-        Self::new(Content::Numbers { only_labels: false }, Values::Bytes(values), valid)
+    /// The same for small ones.
+    pub fn bytes(values: Vec<i8>, valid: Option<Vec<bool>>) -> Self {
+        Self::whole(values.len(), Values::Bytes(values), valid)
     }
 
     /// Text of this kind.
@@ -191,6 +189,12 @@ impl MemoryColumn {
             other => other,
         };
         self
+    }
+
+    fn whole(rows: usize, values: Values, mut valid: Option<Vec<bool>>) -> Self {
+        valid.iter_mut().for_each(|valid| valid.resize(rows, false));
+        let cells = Column { values, valid: valid.unwrap_or_default() };
+        Self { content: Content::Numbers { only_labels: false }, cells, rows }
     }
 
     fn new(content: Content, values: Values, valid: Vec<bool>) -> Self {

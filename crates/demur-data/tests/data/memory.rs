@@ -10,7 +10,7 @@ fn table(columns: impl IntoIterator<Item = (&'static str, MemoryColumn)>) -> Res
 #[test]
 fn each_column_keeps_its_type() {
     let mut rows = table([
-        ("key", MemoryColumn::integers([Some(9_007_199_254_740_993), None])),
+        ("key", MemoryColumn::integers(vec![9_007_199_254_740_993, 0], Some(vec![true, false]))),
         ("day", MemoryColumn::texts(&[Some("2024-01-05"), Some("2024-01-06")], TextKind::Times)),
         ("zip", MemoryColumn::texts(&[Some("90210"), Some("02134")], TextKind::Plain)),
         ("plan", MemoryColumn::numbers(vec![2.0, f64::NAN]).categorical()),
@@ -42,8 +42,8 @@ fn each_column_keeps_its_type() {
 
 #[test]
 fn a_fault_in_a_later_batch_names_its_row() {
-    let cells = (0..200_000).map(|row| Some(if row == 150_000 { 7 } else { row % 2 }));
-    let mut rows = table([("bug", MemoryColumn::integers(cells))]).unwrap();
+    let cells = (0..200_000).map(|row| if row == 150_000 { 7 } else { row % 2 });
+    let mut rows = table([("bug", MemoryColumn::integers(cells.collect(), None))]).unwrap();
     rows.labels = Some(vec![0]);
     let error = Truth::from_table(rows.open(&TableOptions::default()).unwrap(), &DataOptions::default());
     let message = error.unwrap_err().to_string();

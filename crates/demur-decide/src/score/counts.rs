@@ -125,21 +125,54 @@ impl Counts {
 #[derive(Clone, Default)]
 pub(super) struct Tally([[u64; 3]; 4]);
 
+/// A label's place in a [`Tally`].
+#[derive(Clone, Copy)]
+pub(super) struct Slot(u8);
+
+impl Slot {
+    #[inline]
+    pub(super) fn of(answer: Answer, truth: Option<bool>) -> Self {
+        // A `match` would branch.
+        let is = |other| u8::from(answer == other);
+        let answer = is(Answer::Label(false)) + 2 * is(Answer::Label(true)) + 3 * is(Answer::Abstain);
+        Self(3 * answer + truth.map_or(2, u8::from))
+    }
+}
+
 impl Tally {
     #[inline]
-    pub(super) fn record(&mut self, answer: Answer, truth: Option<bool>) {
-        // A `match` would branch.
-        let is = |other| usize::from(answer == other);
-        let answer = is(Answer::Label(false)) + 2 * is(Answer::Label(true)) + 3 * is(Answer::Abstain);
-        self.0[answer % 4][truth.map_or(2, usize::from)] += 1;
+    pub(super) fn record(&mut self, slot: Slot) {
+        self.0.as_flattened_mut()[usize::from(slot.0)] += 1;
     }
 
     pub(super) fn of(answers: &[Answer], truth: &[Option<bool>]) -> Self {
         let mut tally = Self::default();
-        answers.iter().zip(truth).for_each(|(&answer, &truth)| tally.record(answer, truth));
+        answers.iter().zip(truth).for_each(|(&answer, &truth)| tally.record(Slot::of(answer, truth)));
         tally
     }
 
+    /// Most labels share a slot, and would wait for each other in memory. So each slot is a byte of one number.
+    #[inline]
+    pub(super) fn of_slots(slots: &[Slot]) -> Self {
+        const ONES: [u128; 16] = {
+            let (mut ones, mut slot) = ([0; 16], 0);
+            while slot < 16 {
+                ones[slot] = 1 << (8 * slot);
+                slot += 1;
+            }
+            ones
+        };
+        let mut tally = Self::default();
+        for slots in slots.chunks(u8::MAX.into()) {
+            let counts: u128 = slots.iter().map(|slot| ONES[usize::from(slot.0 % 16)]).sum();
+            for (total, count) in tally.0.as_flattened_mut().iter_mut().zip(counts.to_le_bytes()) {
+                *total += u64::from(count);
+            }
+        }
+        tally
+    }
+
+    #[inline]
     pub(super) fn counts(&self) -> Counts {
         let [_, [true_negatives, false_negatives, _], [false_positives, true_positives, _], left] = self.0;
         let decided = Confusion { true_positives, false_negatives, false_positives, true_negatives };
@@ -147,14 +180,17 @@ impl Tally {
     }
 
     /// With those whose truth is missing.
+    #[inline]
     pub(super) fn abstained(&self) -> u64 {
         self.0[3].iter().sum()
     }
 
+    #[inline]
     pub(super) fn known(&self) -> u64 {
         self.0.iter().map(|by_truth| by_truth[0] + by_truth[1]).sum()
     }
 
+    #[inline]
     pub(super) fn has_positions(&self) -> bool {
         self.0[0] != [0; 3]
     }

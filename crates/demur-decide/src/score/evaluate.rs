@@ -1,8 +1,9 @@
-use demur_core::{LabelMatrix, LabelRow};
+use demur_core::{Decision, LabelMatrix, LabelRow};
 
-use super::counts::{Counts, Tally};
+use super::counts::{Counts, Slot, Tally};
 use super::row::{NO_RANKING, RowScore};
 use super::totals::{Scores, Totals};
+use crate::penalty::Charges;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
@@ -29,17 +30,16 @@ pub struct LabelScores {
 }
 
 /// The labels of a row that are scored one by one. All others are answered 0, and are not relevant.
-#[derive(Default)]
-struct ListedRow {
+struct ListedRow<A> {
     labels: Vec<usize>,
-    answers: Vec<Answer>,
+    answers: Vec<A>,
     truth: Vec<Option<bool>>,
     /// How many of the others are known to be irrelevant: all, or none if their truth is missing.
     true_negatives: usize,
 }
 
-impl ListedRow {
-    fn fill<A: Copy + Into<Answer>>(&mut self, answers: LabelRow<'_, A>, truth: LabelRow<'_, Option<bool>>) {
+impl<A: Copy + Into<Answer>> ListedRow<A> {
+    fn fill(&mut self, answers: LabelRow<'_, A>, truth: LabelRow<'_, Option<bool>>) {
         self.labels.clear();
         self.answers.clear();
         self.truth.clear();
@@ -48,28 +48,28 @@ impl ListedRow {
             || truth.unlisted() == Some(Some(true))
         {
             self.labels.extend(0..answers.labels());
-            self.answers.extend(answers.all_values().map(A::into));
-            self.truth.extend(truth.all_values());
+            answers.write_all_values(&mut self.answers);
+            truth.write_all_values(&mut self.truth);
             return;
         }
-        let others = answers.zip(truth, |label, answer, truth| self.push(label, answer.into(), truth));
+        let others = answers.zip(truth, |label, answer, truth| self.push(label, answer, truth));
         if let Some((count, _, Some(false))) = others {
             self.true_negatives = count;
         }
     }
 
-    fn push(&mut self, label: usize, answer: Answer, truth: Option<bool>) {
+    fn push(&mut self, label: usize, answer: A, truth: Option<bool>) {
         self.labels.push(label);
         self.answers.push(answer);
         self.truth.push(truth);
     }
 }
 
-/// Scores ready predictions, whatever made them. Their cells are [`Decision`](crate::Decision)s or [`Answer`]s.
+/// Scores ready predictions, whatever made them. Their cells are [`Decision`]s or [`Answer`]s.
 ///
 /// Both matrices are rows × labels, dense or sparse, and `None` is a missing truth. Where only incorrectness and completeness
 /// matter, pass [`Loss::HAMMING`] and [`Penalty::FREE`].
-pub fn evaluate<'a, 'b, A: Copy + Into<Answer> + 'a>(
+pub fn evaluate<'a, 'b, A: Copy + Into<Answer> + From<Decision> + 'a>(
     predictions: impl Into<LabelMatrix<'a, A>>,
     truth: impl Into<LabelMatrix<'b, Option<bool>>>,
     loss: &Loss,
@@ -80,7 +80,7 @@ pub fn evaluate<'a, 'b, A: Copy + Into<Answer> + 'a>(
 
 /// [`evaluate`], where the truth has further labels that the predictions lack. These follow the others, and count
 /// only where they are true, so that they add misses and no easy noes.
-pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
+pub fn evaluate_with_unscored<A: Copy + Into<Answer> + From<Decision>>(
     predictions: &LabelMatrix<'_, A>,
     truth: &LabelMatrix<'_, Option<bool>>,
     unscored: Option<&LabelMatrix<'_, Option<bool>>>,
@@ -96,19 +96,20 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
     let mut totals = Totals::new(labels, false);
     // Each label's tally, and the rows that list it among those whose other labels are true negatives.
     let mut columns = vec![(Tally::default(), 0); labels];
-    let (mut listed, mut rows_with_true_negatives) = (ListedRow::default(), 0);
+    let mut listed =
+        ListedRow { labels: Vec::new(), answers: Vec::new(), truth: Vec::new(), true_negatives: 0 };
+    let (mut slots, mut rows_with_true_negatives) = (Vec::new(), 0);
     for (row, (answers, truth)) in predictions.rows().zip(truth.rows()).enumerate() {
         listed.fill(answers, truth);
         for label in unscored.iter().flat_map(|unscored| unscored.row(row).find(|value| value == Some(true)))
         {
-            listed.push(scored_labels + label, Answer::Label(false), Some(true));
+            listed.push(scored_labels + label, Decision::Irrelevant.into(), Some(true));
         }
         let ListedRow { labels: listed_labels, answers, truth, true_negatives } = &listed;
-        let (cells, mut tally) = (|| answers.iter().zip(truth).zip(listed_labels), Tally::default());
-        for ((&answer, &truth), &label) in cells() {
-            tally.record(answer, truth);
-            columns[label].0.record(answer, truth);
-        }
+        slots.clear();
+        slots.extend(answers.iter().zip(truth).map(|(&answer, &truth)| Slot::of(answer.into(), truth)));
+        slots.iter().zip(listed_labels).for_each(|(&slot, &label)| columns[label].0.record(slot));
+        let tally = Tally::of_slots(&slots);
         if *true_negatives > 0 {
             rows_with_true_negatives += 1;
             listed_labels.iter().for_each(|&label| columns[label].1 += 1);
@@ -124,14 +125,17 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer>>(
             score.counts.decided.true_negatives += *true_negatives as u64;
             score = RowScore::new(loss, score.counts, score.decided_loss);
         }
-        let left = || cells().filter(|((answer, _), _)| **answer == Answer::Abstain);
-        let mut charge = charges.on(left().map(|(_, &label)| label));
+        let left = || (0..answers.len()).filter(|&at| answers[at].into() == Answer::Abstain);
+        let mut charge = match &charges {
+            Charges::ByCount(charges) => charges[labels - tally.abstained() as usize],
+            Charges::ByLabel(_) => charges.on(left().map(|at| listed_labels[at])),
+        };
         if charge.is_infinite() {
             return Err(refuse("has more abstentions than the penalty allows"));
         }
         // The penalty is charged only on the labels whose truth is known.
         if score.counts.abstained() < tally.abstained() {
-            charge = charges.on(left().filter(|((_, truth), _)| truth.is_some()).map(|(_, &label)| label));
+            charge = charges.on(left().filter(|&at| truth[at].is_some()).map(|at| listed_labels[at]));
         }
         totals.record(&score, tally.abstained() as usize, charge, tally.known() + *true_negatives as u64);
     }

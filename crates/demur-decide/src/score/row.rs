@@ -30,18 +30,19 @@ impl RowScore {
     }
 
     /// Scores the answers on these labels, which have this tally, or says what keeps them from being scored.
-    pub(super) fn of_answers(
+    #[inline]
+    pub(super) fn of_answers<A: Copy + Into<Answer>>(
         loss: &Loss,
         tally: &Tally,
-        answers: &[Answer],
+        answers: &[A],
         truth: &[Option<bool>],
         labels: impl Iterator<Item = usize>,
     ) -> Result<Self, &'static str> {
         let counts = tally.counts();
         let mut mistakes = counts.decided.wrong() as f64;
         if *loss.error_costs() != ErrorCosts::UNIT {
-            let cost = |((&answer, &truth), label): ((&Answer, &Option<bool>), usize)| match truth {
-                Some(relevant) if answer == Answer::Label(!relevant) => {
+            let cost = |((&answer, &truth), label): ((&A, &Option<bool>), usize)| match truth {
+                Some(relevant) if answer.into() == Answer::Label(!relevant) => {
                     loss.error_costs().of(label, !relevant)
                 }
                 _ => 0.0,
@@ -57,10 +58,13 @@ impl RowScore {
     }
 }
 
-fn misordered_pairs(answers: &[Answer], truth: &[Option<bool>]) -> Result<f64, &'static str> {
+fn misordered_pairs(
+    answers: &[impl Copy + Into<Answer>],
+    truth: &[Option<bool>],
+) -> Result<f64, &'static str> {
     let mut ranking = Vec::with_capacity(answers.len());
-    for (answer, &truth) in answers.iter().zip(truth) {
-        match *answer {
+    for (&answer, &truth) in answers.iter().zip(truth) {
+        match answer.into() {
             Answer::Position(position) => ranking.push((position, truth)),
             Answer::Label(_) => return Err(NO_RANKING),
             Answer::Abstain => {}

@@ -43,7 +43,7 @@ fn truth(random: &mut Random, scores: &LabelMatrix<'_, f64>) -> LabelMatrix<'sta
     for row in scores.rows() {
         let is_missing = random.chance(0.05);
         let mut listed = Vec::new();
-        for (label, p) in row.all_values().enumerate().filter(|_| !is_missing) {
+        for (label, p) in (0..row.labels()).map(|label| (label, row.get(label))).filter(|_| !is_missing) {
             let value = (!random.chance(0.03)).then_some(random.chance(0.05 + 0.8 * p * p));
             listed.extend((value != Some(false)).then_some((label, value)));
         }

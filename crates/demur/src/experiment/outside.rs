@@ -2,14 +2,13 @@
 //!
 //! Here a *line* is a row of the file, and a *row* is one of the data set.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
-use demur_core::{Decision, Hint, LabelSets, Silent, message, quote, some_of};
-use demur_decide::Answer;
+use demur_core::{Hint, LabelSets, Silent, message, quote, some_of};
 use demur_decide::rule::{LevelList, Levels, Rule, TestFold};
+use foldhash::HashMap;
 use ndarray::Array2;
 
 use crate::Error;
@@ -102,7 +101,7 @@ pub(crate) fn decisions(path: &Path, data: &Data, context: &Context<'_>) -> Resu
         for (list, answers) in
             lists.iter_mut().zip(by_fold(&part, data, if at == 0 { context } else { &silent })?)
         {
-            list.push(answers.mapv(|answer: Answer| answer.decision().unwrap_or(Decision::Abstain)).view())?;
+            list.push(answers.view())?;
         }
     }
     Ok(Arc::new(Decisions(lists.into_iter().map(Levels::from).collect())))
@@ -110,7 +109,7 @@ pub(crate) fn decisions(path: &Path, data: &Data, context: &Context<'_>) -> Resu
 
 /// The lines that share each key, in the order of their first.
 fn lines_by_key<K: Copy + Eq + Hash>(keys: impl Iterator<Item = K>) -> Vec<(K, Vec<usize>)> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    let (mut groups, mut places) = (Vec::new(), HashMap::default());
     for (line, key) in keys.enumerate() {
         let place = *places.entry(key).or_insert_with(|| {
             groups.push((key, Vec::new()));
@@ -151,7 +150,7 @@ fn by_fold<T: Clone>(
         (lines, [only]) if lines == only.test.len() => Some(only.test.clone()),
         _ => None,
     };
-    let mut line_of = HashMap::new();
+    let mut line_of = HashMap::default();
     for (line, row) in matcher.rows(context)?.into_iter().enumerate() {
         let id = || matcher.describe(line);
         let row = row.ok_or_else(|| error(format!("it has {}, which is no row of {name}", id())))?;

@@ -1,14 +1,14 @@
 //! Which rows belong together.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::Path;
 
 use demur_core::{Argument, message, quote};
 use demur_data::{DataOptions, Identifiers, NameIndex, TableReader, TableSource, Texts};
+use foldhash::HashMap;
 
 use super::align::Aligned;
-use super::input::{Input, Table};
+use super::input::Table;
 use super::options::ReadOptions;
 use super::truth::TruthSource;
 use crate::Error;
@@ -18,13 +18,13 @@ pub(crate) fn column<'a>(ids: &'a Identifiers, name: &str) -> Option<&'a Texts> 
 }
 
 /// The options for a table that may have the column of groups. Customer numbers must not be taken for a label.
-pub(crate) fn options_beside<T: Clone>(
-    input: Input<'_, T>,
+pub(crate) fn options_beside(
+    source: Option<TableSource>,
     group: Option<&str>,
     options: &ReadOptions,
 ) -> Result<ReadOptions, Error> {
     let mut own = options.clone();
-    if let (Some(name), Ok(source)) = (group, input.source())
+    if let (Some(name), Some(source)) = (group, source)
         && !own.data.id.iter().any(|id| id == name)
         // Standard input can be read only once, so it is taken to have the column.
         && (source.path() == Some(Path::new("-")) || open(source, &options.data)?.position(name).is_some())
@@ -51,7 +51,7 @@ pub(crate) fn exclude_from_key<T: Clone>(
 
 /// The most rows that are in one group.
 pub(crate) fn largest(groups: impl IntoIterator<Item = impl Eq + Hash>) -> usize {
-    let mut rows = HashMap::new();
+    let mut rows = HashMap::default();
     groups.into_iter().for_each(|group| *rows.entry(group).or_insert(0) += 1);
     rows.into_values().max().unwrap_or(1)
 }
@@ -78,7 +78,7 @@ pub(crate) fn numbers<T: Clone>(
         return Err(Error::file(&table.path, message![fault, Argument::Group]));
     }
 
-    let (mut known, mut groups) = (HashMap::new(), Vec::new());
+    let (mut known, mut groups) = (HashMap::default(), Vec::new());
     for (row, &truth_row) in aligned.truth_rows.iter().enumerate() {
         let of_truth = || Some(&truths.as_ref()?[truth_row?]);
         let cell = own.map(|cells| &cells[row]).filter(|cell| !cell.is_empty()).or_else(of_truth);

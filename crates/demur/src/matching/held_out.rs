@@ -1,8 +1,7 @@
 //! Held-out probabilities beside their truth, to learn from.
 
-use std::collections::HashSet;
-
 use demur_core::{LabelMatrix, WarningKind};
+use foldhash::HashSet;
 
 use super::align::{Aligned, align, repeats};
 use super::groups;
@@ -38,7 +37,7 @@ impl<'a> HeldOut<'a> {
     ) -> Result<Self, Error> {
         let mut dataset = None;
         let source = source.resolve(&mut dataset, probabilities.path(), options, context)?;
-        let own_options = groups::options_beside(probabilities, group, options)?;
+        let own_options = groups::options_beside(probabilities.source().ok(), group, options)?;
         let mut table = probabilities.read_beside(source, wanted, &own_options, context)?;
         groups::exclude_from_key(&mut table, group, options);
         // What is learnt for these labels could never be applied to them.
@@ -47,7 +46,7 @@ impl<'a> HeldOut<'a> {
         context.check_cancelled()?;
 
         // A column of that name may mean something else, and then no row comes twice.
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut has_row_twice = || !aligned.truth_rows.iter().flatten().all(|&row| seen.insert(row));
         if let Some(repeats) = repeats(&table)?
             && has_row_twice()

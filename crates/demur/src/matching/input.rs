@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use demur_core::{Argument, LabelMatrix, quote, some_of};
+use demur_core::{Argument, Decision, LabelMatrix, quote, some_of};
 use demur_data::{DataOptions, Identifiers, MemoryTable, NameIndex, TableSource, Texts};
-use demur_decide::Answer;
 use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
@@ -85,11 +84,11 @@ impl Cell for f64 {
     }
 }
 
-impl Cell for Answer {
-    const UNLISTED: Self = Self::Label(false);
+impl Cell for Decision {
+    const UNLISTED: Self = Self::Irrelevant;
 
     fn is_likely(&self) -> bool {
-        *self == Self::Label(true)
+        *self == Self::Relevant
     }
 }
 
@@ -125,6 +124,23 @@ impl<'a, T: Clone> Table<'a, T> {
             is_array: false,
             unknown_labels: 0,
             doubtful_labels: 0,
+        }
+    }
+
+    /// The same table, with every value as `change` gives it.
+    pub(crate) fn map<'b, U: Clone>(self, change: impl Fn(T) -> U) -> Table<'b, U> {
+        Table {
+            values: self.values.map(change),
+            path: self.path,
+            labels: self.labels,
+            naming: self.naming,
+            ids: self.ids,
+            spare: self.spare,
+            is_listed: self.is_listed,
+            has_answer_lists: self.has_answer_lists,
+            is_array: self.is_array,
+            unknown_labels: self.unknown_labels,
+            doubtful_labels: self.doubtful_labels,
         }
     }
 

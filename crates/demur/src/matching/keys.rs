@@ -28,6 +28,11 @@ pub(super) fn canonical(text: &str, times: Times) -> Cow<'_, str> {
     }
 }
 
+/// Whether a quick look shows that [`canonical`] would leave the text as it is.
+pub(super) fn is_canonical(text: &str) -> bool {
+    date_format(text).is_none() && whole_number(text).is_none() && text.is_ascii()
+}
+
 /// What is left of an identifier once a spreadsheet or pandas has had it: `007`, `7` and `7.0` are one number, of
 /// at most 15 digits.
 pub(crate) fn id_value(text: &str) -> String {
@@ -44,14 +49,18 @@ fn whole_number(text: &str) -> Option<&str> {
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(whole)
 }
 
-/// A date with its year first, perhaps with a time and an offset. In any other order, day and month are in doubt.
+/// That of a text which starts like a date with its year first. In any other order, day and month are in doubt.
+fn date_format(text: &str) -> Option<&'static str> {
+    match text.as_bytes() {
+        [b'1' | b'2', _, _, _, b'-', ..] => Some("%Y-%m-%d"),
+        [b'1' | b'2', _, _, _, b'/', ..] => Some("%Y/%m/%d"),
+        _ => None,
+    }
+}
+
+/// A date, perhaps with a time and an offset.
 fn time(text: &str) -> Option<(NaiveDateTime, Option<FixedOffset>)> {
-    let format = match text.as_bytes() {
-        [b'1' | b'2', _, _, _, b'-', ..] => "%Y-%m-%d",
-        [b'1' | b'2', _, _, _, b'/', ..] => "%Y/%m/%d",
-        _ => return None,
-    };
-    let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+    let (date, rest) = NaiveDate::parse_and_remainder(text, date_format(text)?).ok()?;
     if rest.is_empty() {
         return Some((date.into(), None));
     }

@@ -1,9 +1,9 @@
 //! What a column is likely to be, going by its name and its first rows.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use demur_data::{Batch, LabelValues};
+use foldhash::HashSet;
 
 /// What the label columns hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(crate) struct Look {
 
 impl Look {
     pub(crate) fn at(sample: Option<&Batch>, column: usize, content: Content<'_>) -> Self {
-        let (mut look, mut seen) = (Self::default(), HashSet::new());
+        let (mut look, mut seen) = (Self::default(), HashSet::default());
         let Some(batch) = sample else { return look };
         if batch.is_partition(column) {
             return Self { words: 1, ..look };
@@ -122,7 +122,7 @@ fn is_spelt_like_a_number(text: &str) -> bool {
 
 /// Whether the first rows of a column are texts or whole numbers that all differ, and are no label's values.
 pub(crate) fn could_identify(sample: &Batch, column: usize) -> bool {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let is_fraction = |row| sample.number(row, column).is_ok_and(|number| number.fract() != 0.0);
     first_rows(sample).all(|row| !is_fraction(row) && seen.insert(sample.text(row, column)))
         && first_rows(sample).any(|row| sample.label(row, column).is_err())
@@ -131,7 +131,7 @@ pub(crate) fn could_identify(sample: &Batch, column: usize) -> bool {
 /// Whether the first rows of a column take only a few values, as a status does.
 pub(crate) fn has_few_values(sample: &Batch, column: usize) -> bool {
     const FEW: usize = 12;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     first_rows(sample).all(|row| !seen.insert(sample.text(row, column)) || seen.len() <= FEW)
 }
 

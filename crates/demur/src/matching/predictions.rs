@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use demur_core::{Argument, Hint, message, quote};
-use demur_data::{Batch, DataOptions, LabelChoice, TableReader};
+use demur_core::{Argument, Decision, Hint, LabelMatrix, message, quote};
+use demur_data::{Batch, DataOptions, LabelChoice, TableReader, TableSource};
 use demur_decide::Answer;
 use ndarray::Array2;
 
@@ -14,59 +14,163 @@ use crate::matching::input::{Naming, Table};
 use crate::matching::look::{Content, Look, is_mark, is_named_like_an_id};
 use crate::matching::options::ReadOptions;
 use crate::matching::own_columns::{EXPECTED_LOSS, end_of_decisions};
-use crate::matching::read::{has_column, list_column, open_shared, read_declared};
-use crate::matching::{Input, Pairing, answer_lists};
+use crate::matching::read::{has_column, list_column, open_shared, read_declared, settle_labels};
+use crate::matching::{Array, Input, Pairing, answer_lists};
 
-impl<'a> Input<'a, Answer> {
-    /// The answers for the `wanted` labels, or else for all. `options` serve the truth too.
+/// Where partial predictions are. Whatever converts to an [`Input`] of [`Answer`]s converts to it.
+#[derive(Clone, Copy, Debug)]
+pub enum PredictionSource<'a> {
+    /// A table, or answers in memory.
+    Answers(Input<'a, Answer>),
+    /// Decisions in memory, which take an eighth of the space and cannot be a ranking.
+    Decisions(Array<'a, Decision>),
+}
+
+impl<'a, I: Into<Input<'a, Answer>>> From<I> for PredictionSource<'a> {
+    fn from(input: I) -> Self {
+        Self::Answers(input.into())
+    }
+}
+
+impl<'a> From<Array<'a, Decision>> for PredictionSource<'a> {
+    fn from(array: Array<'a, Decision>) -> Self {
+        Self::Decisions(array)
+    }
+}
+
+const NAME: &str = "the predictions";
+
+impl<'a> PredictionSource<'a> {
+    /// The file, if it is one.
+    pub fn path(&self) -> Option<&'a Path> {
+        match self {
+            Self::Answers(input) => input.path(),
+            Self::Decisions(_) => None,
+        }
+    }
+
+    /// The table to open, unless it is an array.
+    pub(crate) fn table(self) -> Option<TableSource> {
+        match self {
+            Self::Answers(input) => input.source().ok(),
+            Self::Decisions(_) => None,
+        }
+    }
+
+    /// The decisions on the `wanted` labels, or else on all. `options` serve the truth too.
     pub(crate) fn read(
         self,
         ReadOptions { data: options, abstain_as, .. }: &ReadOptions,
         wanted: Option<&[String]>,
-        is_ranked: bool,
         context: &Context<'_>,
-    ) -> Result<Table<'a, Answer>, Error> {
-        let mut reader = match self.source() {
-            Ok(source) => open_shared(source, options, context)?,
-            Err(array) => return array.subject("the predictions", wanted, options, context),
+    ) -> Result<Table<'a, Decision>, Error> {
+        let mut reader = match self {
+            Self::Decisions(array) => return array.subject(NAME, wanted, options, context),
+            Self::Answers(input) => match input.source() {
+                Ok(source) => open_shared(source, options, context)?,
+                Err(array) => return as_decisions(array.subject(NAME, wanted, options, context)?),
+            },
         };
         if let Some(columns) = answer_lists::columns(&reader) {
-            let lists = answer_lists::read(&mut reader, columns, options, context)?;
-            return pin_lists(lists, wanted, is_ranked, context);
+            return pin_lists(answer_lists::read(&mut reader, columns, options, context)?, wanted, context);
         }
-        let content = Content::Answers(abstain_as);
-        if has_only_lists(&mut reader, options, content)? {
-            return pin_lists(read_lists(reader, options, context)?, wanted, false, context);
+        if has_only_lists(&mut reader, options, Content::Answers(abstain_as))? {
+            return pin_lists(read_lists(reader, options, context)?, wanted, context);
         }
-        let mut columns = Columns::beside_truth(&mut reader, wanted, options, content)?;
-        columns.keep_aside(&reader, EXPECTED_LOSS);
-        let labels = columns.labels.len();
-        let cells = |batch: &Batch| {
-            let are_plain = !is_ranked && !matches!(abstain_as.as_str(), "0" | "1");
-            let plain = if are_plain {
-                batch.plain_labels(&columns.labels)
-            } else {
-                vec![None; batch.rows() * labels]
+        let cells = |batch: &Batch, columns: &[usize]| {
+            let plain = match abstain_as.as_str() {
+                "0" | "1" => vec![None; batch.rows() * columns.len()],
+                _ => batch.plain_labels(columns),
             };
-            let codes = [Answer::Label(false), Answer::Label(true), Answer::Abstain];
-            let code = |label: Option<bool>| codes[label.map_or(2, usize::from)];
-            let mut answers = Vec::from_iter(plain.iter().map(|label| code(label.flatten())));
-            for (at, _) in plain.iter().enumerate().filter(|(_, label)| label.is_none()) {
-                let (row, column) = (at / labels, columns.labels[at % labels]);
-                if !is_mark(batch, row, column, abstain_as) {
-                    answers[at] = read_answer(batch, row, column, is_ranked.then_some(labels))?;
+            let read = |row, label: usize| match columns[label] {
+                column if is_mark(batch, row, column, abstain_as) => Ok(None),
+                column => batch.label(row, column).map_err(|_| no_answer(batch, row, column, false)),
+            };
+            Ok(settle_labels(&plain, (batch.rows(), columns.len()), read)?.map(Decision::from))
+        };
+        read_columns(reader, (options, abstain_as), wanted, cells, |it| it == Decision::Abstain, context)
+    }
+
+    /// The same under rank loss, as numbers that [`ranked_answer`] reads.
+    pub(crate) fn read_ranking(
+        self,
+        ReadOptions { data: options, abstain_as, .. }: &ReadOptions,
+        wanted: Option<&[String]>,
+        context: &Context<'_>,
+    ) -> Result<Table<'a, f64>, Error> {
+        let mut reader = match self {
+            Self::Decisions(array) => {
+                return Ok(array.subject(NAME, wanted, options, context)?.map(position));
+            }
+            Self::Answers(input) => match input.source() {
+                Ok(source) => open_shared(source, options, context)?,
+                Err(array) => return Ok(array.subject(NAME, wanted, options, context)?.map(position)),
+            },
+        };
+        if answer_lists::columns(&reader).is_some()
+            || has_only_lists(&mut reader, options, Content::Answers(abstain_as))?
+        {
+            return Err(reader.error("lists of labels are no ranking; choose a loss other than rank").into());
+        }
+        let cells = |batch: &Batch, columns: &[usize]| {
+            let is_position = |it: f64| it.fract() == 0.0 && (1.0..=columns.len() as f64).contains(&it);
+            let mut positions = Array2::from_elem((batch.rows(), columns.len()), f64::NAN);
+            for ((row, label), position) in positions.indexed_iter_mut() {
+                if !is_mark(batch, row, columns[label], abstain_as) {
+                    let number = batch.number(row, columns[label]).ok();
+                    let number = number.filter(|&it| it.is_nan() || is_position(it));
+                    *position = number.ok_or_else(|| no_answer(batch, row, columns[label], true))?;
                 }
             }
-            Ok(Array2::from_shape_vec((batch.rows(), labels), answers).expect("one for each cell").into())
+            Ok(positions.into())
         };
-        let mut table = columns.read_all(&mut reader, wanted, cells, context)?;
-        if columns.is_guessed && end_of_decisions(&reader).is_some() {
-            let never_abstains =
-                |&label: &usize| table.values.rows().all(|row| row.get(label) != Answer::Abstain);
-            table.doubtful_labels = (0..labels - 1).take_while(never_abstains).count();
-        }
-        Ok(table)
+        read_columns(reader, (options, abstain_as), wanted, cells, f64::is_nan, context)
     }
+}
+
+/// An abstention is NaN, and a label, which has no place in a ranking, is 0.
+fn position(answer: impl Into<Answer>) -> f64 {
+    match answer.into() {
+        Answer::Position(position) => position.into(),
+        Answer::Label(_) => 0.0,
+        Answer::Abstain => f64::NAN,
+    }
+}
+
+pub(crate) fn ranked_answer(position: f64) -> Answer {
+    match position {
+        0.0 => Answer::Label(false),
+        _ if position.is_nan() => Answer::Abstain,
+        _ => Answer::Position(position as u32),
+    }
+}
+
+fn as_decisions<'a>(table: Table<'_, Answer>) -> Result<Table<'a, Decision>, Error> {
+    if let Some(row) = table.values.rows().position(|row| row.any(|answer| answer.decision().is_none())) {
+        let fault =
+            format!("row {} is a ranking, which has no labels, and which only rank loss can score", row + 1);
+        return Err(Error::file(&table.path, fault));
+    }
+    Ok(table.map(|answer| answer.decision().unwrap_or(Decision::Abstain)))
+}
+
+/// A table with a column for each label, of which `cells` reads a batch.
+fn read_columns<'a, T: Copy + Send + Sync + 'static>(
+    mut reader: TableReader,
+    (options, abstain_as): (&DataOptions, &str),
+    wanted: Option<&[String]>,
+    cells: impl Fn(&Batch, &[usize]) -> Result<LabelMatrix<'static, T>, Error> + Sync,
+    abstains: fn(T) -> bool,
+    context: &Context<'_>,
+) -> Result<Table<'a, T>, Error> {
+    let mut columns = Columns::beside_truth(&mut reader, wanted, options, Content::Answers(abstain_as))?;
+    columns.keep_aside(&reader, EXPECTED_LOSS);
+    let mut table = columns.read_all(&mut reader, wanted, |batch| cells(batch, &columns.labels), context)?;
+    if columns.is_guessed && end_of_decisions(&reader).is_some() {
+        let never_abstains = |&label: &usize| !table.values.rows().any(|row| abstains(row.get(label)));
+        table.doubtful_labels = (0..columns.labels.len() - 1).take_while(never_abstains).count();
+    }
+    Ok(table)
 }
 
 /// The decisions on these labels in an outside rule's file, whose column `level` is an identifier.
@@ -75,7 +179,7 @@ pub(crate) fn read_decisions<'a>(
     labels: &[String],
     level: &str,
     context: &Context<'_>,
-) -> Result<Table<'a, Answer>, Error> {
+) -> Result<Table<'a, Decision>, Error> {
     // Python's rules abstain with −1, and a file may too.
     let mut options = ReadOptions { abstain_as: "-1".into(), ..Default::default() };
     if !has_column(&open_shared(path, &options.data, context)?, &level.to_owned()) {
@@ -83,7 +187,7 @@ pub(crate) fn read_decisions<'a>(
         return Err(Error::file(path, fault));
     }
     options.data.id.push(level.to_owned());
-    Input::File(path).read(&options, Some(labels), false, context)
+    PredictionSource::from(path).read(&options, Some(labels), context)
 }
 
 /// Whether the column of lists that `options` names is the predictions. Beside columns of answers it is the truth,
@@ -136,13 +240,8 @@ fn read_lists<'a>(
 fn pin_lists<'a>(
     mut lists: Table<'a, Option<bool>>,
     wanted: Option<&[String]>,
-    is_ranked: bool,
     context: &Context<'_>,
-) -> Result<Table<'a, Answer>, Error> {
-    if is_ranked {
-        let fault = "lists of labels are no ranking; choose a loss other than rank";
-        return Err(Error::file(&lists.path, fault));
-    }
+) -> Result<Table<'a, Decision>, Error> {
     context.check_cancelled()?;
     if let Some(wanted) = wanted {
         let pairing = Pairing::new(wanted, &lists.labels);
@@ -156,36 +255,21 @@ fn pin_lists<'a>(
         lists.unknown_labels = others.len();
         lists.naming = Naming::Pinned;
     }
-    let values = lists.values.map(|value| value.map_or(Answer::Abstain, Answer::Label));
-    let Table { path, labels, naming, ids, spare, unknown_labels, has_answer_lists, .. } = lists;
-    Ok(Table { naming, spare, unknown_labels, has_answer_lists, ..Table::new(path, labels, ids, values) })
+    Ok(Table { is_listed: false, ..lists.map(Decision::from) })
 }
 
-/// `ranked` is the number of labels, if the cell is a position among them.
-fn read_answer(batch: &Batch, row: usize, column: usize, ranked: Option<usize>) -> Result<Answer, Error> {
-    let number = || batch.number(row, column).ok();
-    let answer = match ranked {
-        None => batch.label(row, column).ok().map(|label| label.map_or(Answer::Abstain, Answer::Label)),
-        Some(labels) => number().and_then(|position| match position {
-            _ if position.is_nan() => Some(Answer::Abstain),
-            _ if position.fract() == 0.0 && (1.0..=labels as f64).contains(&position) => {
-                Some(Answer::Position(position as u32))
-            }
-            _ => None,
-        }),
+#[cold]
+fn no_answer(batch: &Batch, row: usize, column: usize, is_ranked: bool) -> Error {
+    let expected = if is_ranked { "a position from 1, or ?" } else { "1, 0 or ?" };
+    let or_id = message![", and a column of identifiers needs ", Argument::Id];
+    let advice = match batch.number(row, column).ok() {
+        Some(0.0) => "labellings need a loss other than rank".into(),
+        Some(number) if number.fract() != 0.0 => {
+            message!["probabilities go through ", Hint::Workflow("decide"), " first"]
+        }
+        Some(_) if !is_ranked => message!["a ranking needs ", Argument::Loss.set("rank"), or_id],
+        _ => message!["another mark for abstentions needs ", Argument::AbstainAs, or_id],
     };
-    answer.ok_or_else(|| {
-        let expected = if ranked.is_some() { "a position from 1, or ?" } else { "1, 0 or ?" };
-        let or_id = message![", and a column of identifiers needs ", Argument::Id];
-        let advice = match number() {
-            Some(0.0) => "labellings need a loss other than rank".into(),
-            Some(number) if number.fract() != 0.0 => {
-                message!["probabilities go through ", Hint::Workflow("decide"), " first"]
-            }
-            Some(_) if ranked.is_none() => message!["a ranking needs ", Argument::Loss.set("rank"), or_id],
-            _ => message!["another mark for abstentions needs ", Argument::AbstainAs, or_id],
-        };
-        let fault = format!("{} is not {expected}; ", quote(&batch.text(row, column)));
-        batch.error(row, column, message![fault, advice]).into()
-    })
+    let fault = format!("{} is not {expected}; ", quote(&batch.text(row, column)));
+    batch.error(row, column, message![fault, advice]).into()
 }

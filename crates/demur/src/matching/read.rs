@@ -8,6 +8,7 @@ use demur_data::{
     Batch, DataOptions, Format, Growth, Identifiers, LabelChoice, TableOptions, TableReader, TableSource,
     Texts, TruthMatrix,
 };
+use ndarray::Array2;
 
 use crate::Error;
 use crate::context::Context;
@@ -89,7 +90,7 @@ pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
             Ok::<_, Error>((texts(&batch, ids), cells(&batch)?))
         },
         |(id_cells, matrix)| {
-            identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.extend(more.iter()));
+            identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.append(more));
             growth.add(size_of_val(matrix.values()) as u64).map_err(|lack| {
                 Error::file(&path, format!("its further rows {lack}; take fewer rows or labels"))
             })?;
@@ -104,6 +105,22 @@ pub(crate) fn read_all<'a, T: Clone + Send + Sync + 'static>(
         return Err(reader.error("there are no rows below the header").into());
     }
     Ok(Table { is_listed: reader.has_listed_scores(), ..Table::new(path, labels, identifiers, values) })
+}
+
+/// A batch's [plain labels](Batch::plain_labels), with what `read` makes of each other cell's row and label.
+pub(super) fn settle_labels(
+    plain: &[Option<Option<bool>>],
+    (rows, labels): (usize, usize),
+    read: impl Fn(usize, usize) -> Result<Option<bool>, Error>,
+) -> Result<LabelMatrix<'static, Option<bool>>, Error> {
+    let mut values = Vec::from_iter(plain.iter().map(|value| value.flatten()));
+    // Without an early exit the usual case is vectorised.
+    if plain.iter().fold(false, |any, value| any | value.is_none()) {
+        for (at, _) in plain.iter().enumerate().filter(|(_, value)| value.is_none()) {
+            values[at] = read(at / labels, at % labels)?;
+        }
+    }
+    Ok(Array2::from_shape_vec((rows, labels), values).expect("one for each cell").into())
 }
 
 /// The column that `options` may mean as lists of labels, if this table has it.

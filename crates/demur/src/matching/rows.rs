@@ -1,7 +1,6 @@
 //! Which row of another table each row is.
 
 use std::borrow::Cow;
-
 use std::path::Path;
 
 use demur_core::{Argument, Message, WarningKind, message, quote, some_of};
@@ -10,8 +9,9 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::Error;
 use crate::context::Context;
-use crate::matching::keys::{Times, canonical, has_offsets, id_value};
+use crate::matching::keys::{Times, canonical, has_offsets, id_value, is_canonical};
 use crate::matching::provenance::is_provenance;
+use crate::matching::row_index::{RowIndex, Twins};
 
 /// One of the two tables.
 pub(crate) struct Side<'a> {
@@ -78,12 +78,6 @@ impl<'a> Shared<'a> {
         self.cell(OWN, own_row) == self.cell(OTHER, other_row)
     }
 }
-
-/// Rows by their [`key_of`].
-type RowIndex<'a> = HashMap<Cow<'a, str>, usize>;
-
-/// Two rows with the same key.
-type Twins = [usize; 2];
 
 impl<'a> RowMatcher<'a> {
     /// Two tables that match by position only if they are equally long.
@@ -195,7 +189,7 @@ impl<'a> RowMatcher<'a> {
     }
 
     fn by_keys(&self, keys: &[Shared<'a>], index: &RowIndex<'a>) -> Result<Vec<Option<usize>>, Error> {
-        let rows = Vec::from_iter((0..self.own.rows).map(|row| index.get(&key_of(keys, OWN, row)).copied()));
+        let rows = index.find(&keys_of(keys, OWN));
         if let Some(twins) = self.find_twins(rows.iter().copied()) {
             return Err(twice(self.own.path, twins, &self.describe(twins[1])));
         }
@@ -319,18 +313,21 @@ impl<'a> RowMatcher<'a> {
     }
 }
 
-/// A row's cells in these columns, of which there must be some, as one text.
-fn key_of<'a>(keys: &[Shared<'a>], side: usize, row: usize) -> Cow<'a, str> {
-    keys[1..]
-        .iter()
-        .fold(keys[0].cell(side, row), |all, key| format!("{all}\0{}", key.cell(side, row)).into())
+/// Each row's cells in these columns, of which there must be some, as one text.
+fn keys_of<'a>(keys: &[Shared<'a>], side: usize) -> Cow<'a, Texts> {
+    let cells = keys[0].cells[side];
+    if keys.len() == 1 && cells.iter().all(is_canonical) {
+        return Cow::Borrowed(cells);
+    }
+    let join = |row| {
+        let first = keys[0].cell(side, row);
+        keys[1..].iter().fold(first, |all, key| format!("{all}\0{}", key.cell(side, row)).into())
+    };
+    Cow::Owned((0..cells.len()).map(join).collect())
 }
 
 fn index_rows<'a>(keys: &[Shared<'a>], side: usize) -> Result<RowIndex<'a>, Twins> {
-    let rows = keys[0].cells[side].len();
-    let mut index = HashMap::with_capacity(rows);
-    let twins = (0..rows).find_map(|row| Some([index.insert(key_of(keys, side, row), row)?, row]));
-    twins.map_or(Ok(index), Err)
+    RowIndex::new(keys_of(keys, side))
 }
 
 fn twice(path: &Path, [first, second]: Twins, id: &str) -> Error {

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use demur_core::{Argument, Hint, Message, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Format, LabelChoice, LabelValues, NameIndex, TableReader, TableSource};
-use ndarray::Array2;
 
 use super::answer_lists;
 use super::input::{Naming, Table};
@@ -14,7 +13,7 @@ use super::names::suggestion;
 use super::options::Purpose;
 use super::own_columns::{SUGGESTS, end_of_decisions};
 use super::provenance::REVIEWED_LABELS;
-use super::read::{has_column, list_column, open_shared, read_all, read_declared};
+use super::read::{has_column, list_column, open_shared, read_all, read_declared, settle_labels};
 use super::truth_roles::{Role, Roles};
 use crate::Error;
 use crate::context::Context;
@@ -210,20 +209,18 @@ fn read_columns<'a>(
 ) -> Result<Table<'a, Option<bool>>, Error> {
     let is_label: Vec<AtomicBool> = columns.iter().map(|_| AtomicBool::new(true)).collect();
     let cells = |batch: &Batch| {
-        let plain = meanings.plain(batch, columns);
-        let mut values = Vec::from_iter(plain.iter().map(|value| value.flatten()));
-        for (at, _) in plain.iter().enumerate().filter(|(_, value)| value.is_none()) {
-            let (row, label) = (at / columns.len(), at % columns.len());
+        let read = |row, label: usize| {
             if !is_label[label].load(Ordering::Relaxed) {
-                continue;
+                return Ok(None);
             }
-            match meanings.label(batch, row, columns[label]) {
-                Ok(known) => values[at] = known,
-                Err(error) if label < needed => return Err(error.into()),
-                Err(_) => is_label[label].store(false, Ordering::Relaxed),
+            let known = meanings.label(batch, row, columns[label]);
+            if known.is_err() && label >= needed {
+                is_label[label].store(false, Ordering::Relaxed);
+                return Ok(None);
             }
-        }
-        Ok(Array2::from_shape_vec((batch.rows(), columns.len()), values).expect("one for each cell").into())
+            Ok(known?)
+        };
+        settle_labels(&meanings.plain(batch, columns), (batch.rows(), columns.len()), read)
     };
     let names = columns.iter().map(|&column| reader.names()[column].clone()).collect();
     let mut table = read_all(reader, ids, names, cells, context)?;

@@ -90,7 +90,7 @@ impl BatchDecider<'_> {
                 let label = |&answer| if let Answer::Label(applies) = answer { Some(applies) } else { None };
                 table.labels(answers.values().iter().map(label), &self.abstain_as);
             } else {
-                answers.all_values().for_each(|answer| self.write_answer(table, answer));
+                (0..answers.labels()).for_each(|label| self.write_answer(table, answers.get(label)));
             }
             table.integer(outlook.abstained as i64);
             table.float(tidy(outlook.expected_loss));

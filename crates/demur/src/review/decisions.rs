@@ -89,7 +89,7 @@ impl<A: Copy> Decisions<A> {
         self.outlooks.append(Axis(0), more.outlooks.view()).expect("both have one axis");
         self.summary.count(&more.outlooks);
         for (all, cells) in self.ids.columns.iter_mut().zip(ids) {
-            all.extend(cells.iter());
+            all.append(cells);
         }
     }
 }

@@ -1,15 +1,16 @@
 //! Scoring partial predictions against the truth.
 
-use demur_core::{Argument, Observer, WarningKind, message};
+use demur_core::{Argument, Decision, Observer, WarningKind, message};
 use demur_decide::{Answer, Cost, Counts, Evaluation, Loss, Penalty};
 use serde::{Serialize, Serializer};
 
 use crate::Error;
 use crate::context::Context;
 use crate::matching::align::{Aligned, align};
-use crate::matching::input::{Naming, Table};
+use crate::matching::input::{Cell, Naming, Table};
 use crate::matching::options::Purpose;
-use crate::matching::{Input, ReadOptions, TruthSource};
+use crate::matching::predictions::ranked_answer;
+use crate::matching::{PredictionSource, ReadOptions, TruthSource};
 use crate::policy::Policy;
 
 /// The scores of partial predictions. It serialises to the JSON that docs/decide.md describes.
@@ -61,7 +62,7 @@ impl Evaluated {
 /// sides have one. A true label that the predictions lack is missed. Under a policy that is not
 /// [priced](Policy::is_priced), abstentions cost nothing.
 pub fn evaluate<'a, 'b>(
-    predictions: impl Into<Input<'a, Answer>>,
+    predictions: impl Into<PredictionSource<'a>>,
     truth: impl Into<TruthSource<'b>>,
     policy: &Policy,
     options: &ReadOptions,
@@ -70,12 +71,36 @@ pub fn evaluate<'a, 'b>(
     let (predictions, truth, context) = (predictions.into(), truth.into(), &Context::new(observer));
     let mut dataset = None;
     let truth = truth.resolve(&mut dataset, predictions.path(), options, context)?;
-    let mut table = predictions.read(options, policy.labels.as_deref(), policy.loss.is_rank(), context)?;
+    let wanted = policy.labels.as_deref();
+    if policy.loss.is_rank() {
+        let mut table = predictions.read_ranking(options, wanted, context)?;
+        let aligned = truth_for(&mut table, truth, policy, options, context)?;
+        return score(&table.map(ranked_answer), &aligned, policy, context);
+    }
+    let mut table = predictions.read(options, wanted, context)?;
+    let aligned = truth_for(&mut table, truth, policy, options, context)?;
+    score(&table, &aligned, policy, context)
+}
+
+fn truth_for(
+    table: &mut Table<'_, impl Cell>,
+    truth: TruthSource<'_>,
+    policy: &Policy,
+    options: &ReadOptions,
+    context: &Context<'_>,
+) -> Result<Aligned, Error> {
     table.is_listed |= policy.certificate().is_some_and(|certificate| certificate.listed_scores);
-    let aligned = align(&mut table, truth, Purpose::Scoring, options, context)?;
+    align(table, truth, Purpose::Scoring, options, context)
+}
+
+fn score(
+    table: &Table<'_, impl Copy + Into<Answer> + From<Decision>>,
+    aligned: &Aligned,
+    policy: &Policy,
+    context: &Context<'_>,
+) -> Result<Evaluated, Error> {
     context.warn_all(policy.zero_division_warning(aligned.truth.view()));
     context.check_cancelled()?;
-
     let known = table.labels.len() - table.unknown_labels;
     let (loss, penalty) = policy.resolve(&table.labels[..known])?;
     if table.naming == Naming::Lists && table.has_answer_lists {
@@ -87,12 +112,12 @@ pub fn evaluate<'a, 'b>(
     }
     let (answers, truth) = (table.values.first_labels(known), aligned.truth.first_labels(known));
     let mut evaluation =
-        demur_decide::evaluate(answers, truth, &loss, &penalty).map_err(|error| in_file(&table, error))?;
+        demur_decide::evaluate(answers, truth, &loss, &penalty).map_err(|error| in_file(table, error))?;
     let mut labels = table.labels.clone();
     // A ranking has no place for a label that it lacks.
     if table.unknown_labels + aligned.unscored_labels.len() > 0 && !loss.is_rank() {
         labels.extend_from_slice(&aligned.unscored_labels);
-        evaluation = with_further_labels(evaluation, &table, &aligned, &policy.loss_for(&labels)?)?;
+        evaluation = with_further_labels(evaluation, table, aligned, &policy.loss_for(&labels)?)?;
     }
     let (loss, is_priced) = (policy.loss.to_string(), policy.is_priced());
     Ok(Evaluated {
@@ -105,7 +130,7 @@ pub fn evaluate<'a, 'b>(
     })
 }
 
-fn in_file(table: &Table<'_, Answer>, error: demur_decide::Error) -> Error {
+fn in_file(table: &Table<'_, impl Clone>, error: demur_decide::Error) -> Error {
     match error {
         demur_decide::Error::Prediction { row, problem } => {
             Error::file(&table.path, format!("row {} {problem}", row + 1))
@@ -119,7 +144,7 @@ fn in_file(table: &Table<'_, Answer>, error: demur_decide::Error) -> Error {
 /// The penalty stays that of the policy's labels, since it depends on their number.
 fn with_further_labels(
     own: Evaluation,
-    table: &Table<'_, Answer>,
+    table: &Table<'_, impl Copy + Into<Answer> + From<Decision>>,
     aligned: &Aligned,
     loss: &Loss,
 ) -> Result<Evaluation, Error> {

@@ -1,9 +1,8 @@
 //! What new rows show of a policy without any truth: drift, unknown labels, and groups larger than it allows for.
 
-use std::collections::HashMap;
-
 use demur_core::{Argument, Hint, LabelMatrix, Message, WarningKind, message, quote, some_of};
 use demur_data::{NameIndex, Texts};
+use foldhash::HashMap;
 
 use super::decisions::Summary;
 use crate::Error;
@@ -61,7 +60,7 @@ impl<'a> Monitor<'a> {
             unknown_labels: unknown_labels.to_vec(),
             signs: Signs::default(),
             group_column: groups.and_then(|groups| NameIndex::new(ids).find(&groups.column)),
-            group_rows: HashMap::new(),
+            group_rows: HashMap::default(),
         }
     }
 

@@ -1,9 +1,11 @@
 //! Arrays and files are two doors to the same work.
 
-use demur::ndarray::array;
+use demur::demur_core::Random;
+use demur::demur_decide::Counts;
+use demur::ndarray::{Array2, Axis, array};
 use demur::{
-    Array, Data, Error, FitOptions, Goal, Identifiers, LearnerOptions, Outputs, ReadOptions, Scale, Silent,
-    Target, TuneOptions, Wanted,
+    Answer, Array, Data, Decision, Error, FitOptions, Goal, Identifiers, LearnerOptions, Loss, Outputs,
+    PenaltyKind, Policy, ReadOptions, Scale, Silent, Target, TuneOptions, Wanted,
 };
 use serde_json::json;
 
@@ -65,6 +67,54 @@ fn a_truth_of_another_shape_is_refused() {
     assert_eq!(json!(evaluate(array![[Some(true), Some(true)]]).unwrap())["label_error"], 0.5);
     assert!(evaluate(array![[Some(true)]]).is_err());
     assert!(evaluate(array![[Some(true), None], [None, None]]).is_err());
+}
+
+/// There are more labels than a byte can count, and enough rows for their hashes to share bits.
+#[test]
+fn decisions_are_counted_against_a_truth_in_another_order() {
+    for (rows, labels) in [(30, 700), (20_000, 3)] {
+        let mut random = Random::new(1, &["counting"]);
+        let mut draw = || Some(random.chance(0.1)).filter(|_| random.chance(0.9));
+        let decisions = Array2::from_shape_simple_fn((rows, labels), || Decision::from(draw()));
+        let truth = Array2::from_shape_simple_fn((rows, labels), draw);
+        let mut expected = vec![Counts::default(); labels + 1];
+        for ((row, label), &decision) in decisions.indexed_iter() {
+            if let Some(relevant) = truth[[row, label]] {
+                expected[label].record(decision.into(), relevant);
+                expected[labels].record(decision.into(), relevant);
+            }
+        }
+
+        let order = Vec::from_iter((0..rows).map(|row| row * 7 % rows));
+        let ids = |rows: &[usize], ending: &str| Identifiers {
+            names: vec!["id".into()],
+            columns: vec![rows.iter().map(|row| format!("{row}{ending}")).collect()],
+        };
+        let (own_ids, shuffled) = (ids(&Vec::from_iter(0..rows), ""), truth.select(Axis(0), &order));
+        for true_ids in [ids(&order, ""), ids(&order, ".0")] {
+            let (own, truth) = (Array::new(decisions.view()), Array::new(shuffled.view()).ids(&true_ids));
+            let evaluated =
+                demur::evaluate(own.ids(&own_ids), truth, &hamming(None), &Default::default(), &Silent);
+            let evaluation = evaluated.unwrap().evaluation;
+            let counts =
+                evaluation.labels.iter().map(|label| label.counts).chain([evaluation.overall.counts]);
+            assert_eq!(Vec::from_iter(counts), expected);
+        }
+    }
+}
+
+#[test]
+fn only_rank_loss_takes_a_ranking_and_it_takes_nothing_else() {
+    let truth = array![[Some(true), Some(false), Some(true)]];
+    let evaluate = |answers: [Answer; 3], loss| {
+        let (answers, policy) = (Array2::from(vec![answers]), Policy::new(loss, PenaltyKind::Sep, None));
+        demur::evaluate(&answers, &truth, &policy, &ReadOptions::default(), &Silent)
+    };
+    let ranking = [Answer::Position(2), Answer::Position(1), Answer::Abstain];
+    assert_eq!(evaluate(ranking, Loss::RANK).unwrap().evaluation.overall.decided_loss, 1.0);
+    assert!(evaluate(ranking, Loss::F1).unwrap_err().to_string().contains("row 1 is a ranking"));
+    let labelling = evaluate([Answer::Label(true); 3], Loss::RANK);
+    assert!(labelling.unwrap_err().to_string().contains("row 1 is a labelling"));
 }
 
 #[test]

@@ -87,6 +87,46 @@ impl Expanded {
     }
 }
 
+/// What cells with numbers are read as. A null is NaN.
+trait Reading {
+    type Value: Copy;
+    /// What stands for any other cell.
+    const UNREAD: Self::Value;
+
+    fn of_number(number: f64) -> Self::Value;
+    fn of_integer(number: i64) -> Self::Value;
+}
+
+struct AsNumber;
+
+impl Reading for AsNumber {
+    type Value = f64;
+    const UNREAD: f64 = f64::NAN;
+
+    fn of_number(number: f64) -> f64 {
+        number
+    }
+
+    fn of_integer(number: i64) -> f64 {
+        number as f64
+    }
+}
+
+struct AsLabel;
+
+impl Reading for AsLabel {
+    type Value = Option<Option<bool>>;
+    const UNREAD: Self::Value = None;
+
+    fn of_number(number: f64) -> Self::Value {
+        numeric_label(number)
+    }
+
+    fn of_integer(number: i64) -> Self::Value {
+        std::hint::select_unpredictable(matches!(number, 0 | 1), Some(Some(number == 1)), None)
+    }
+}
+
 impl Cells {
     pub(crate) fn rows(&self) -> usize {
         match self {
@@ -114,7 +154,7 @@ impl Cells {
     pub(crate) fn plain_numbers(&self, contents: &[Content], columns: &[usize]) -> Vec<f64> {
         match self {
             Self::Written(written) => written.plain_numbers(columns),
-            _ => self.gather(contents, columns, f64::NAN, |number| number),
+            _ => self.gather::<AsNumber>(contents, columns),
         }
     }
 
@@ -122,37 +162,28 @@ impl Cells {
     pub(super) fn plain_labels(&self, contents: &[Content], columns: &[usize]) -> Vec<Option<Option<bool>>> {
         match self {
             Self::Written(written) => written.plain_labels(columns),
-            _ => self.gather(contents, columns, None, numeric_label),
+            _ => self.gather::<AsLabel>(contents, columns),
         }
     }
 
-    /// For each cell of these columns, `of_number` of its number, or of NaN for a null, and else `unread`.
-    fn gather<T: Copy>(
-        &self,
-        contents: &[Content],
-        columns: &[usize],
-        unread: T,
-        of_number: impl Fn(f64) -> T,
-    ) -> Vec<T> {
+    fn gather<R: Reading>(&self, contents: &[Content], columns: &[usize]) -> Vec<R::Value> {
         /// So many rows are filled column by column, which stay in the cache meanwhile.
         const TILE_ROWS: usize = 128;
         let of_cell = |cell| match cell {
-            Cell::Missing => of_number(f64::NAN),
-            Cell::Number(number) => of_number(number),
-            Cell::Integer(number) => of_number(number as f64),
-            _ => unread,
+            Cell::Missing => R::of_number(f64::NAN),
+            Cell::Number(number) => R::of_number(number),
+            Cell::Integer(number) => R::of_integer(number),
+            _ => R::UNREAD,
         };
-        let mut values = vec![unread; self.rows() * columns.len()];
+        let mut values = vec![R::UNREAD; self.rows() * columns.len()];
         for (tile, first) in values.chunks_mut(TILE_ROWS * columns.len().max(1)).zip((0..).step_by(TILE_ROWS))
         {
             for (position, &column) in columns.iter().enumerate() {
-                let targets = tile.chunks_exact_mut(columns.len()).map(|row| &mut row[position]);
                 if let Self::Typed(group, rows) = self {
-                    group.columns[column].fill(rows.start + first, targets, &of_number);
+                    group.columns[column].fill::<R>(rows.start + first, &mut tile[position..], columns.len());
                 } else {
-                    targets
-                        .zip(first..)
-                        .for_each(|(value, row)| *value = of_cell(self.get(contents, row, column)));
+                    let targets = tile[position..].iter_mut().step_by(columns.len()).zip(first..);
+                    targets.for_each(|(value, row)| *value = of_cell(self.get(contents, row, column)));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Reading;
 use crate::Texts;
 use crate::table::cell::Cell;
 
@@ -39,28 +40,21 @@ pub(crate) enum Values {
 }
 
 impl Column {
-    /// Sets `targets` to what `of_number` makes of the rows from `first` on, if the column has numbers. A null is NaN.
+    /// If the column has numbers, sets every `step`th of the `targets` to what a row from `first` on reads as.
     #[inline(always)]
-    pub(super) fn fill<'a, T: 'a>(
-        &self,
-        first: usize,
-        targets: impl Iterator<Item = &'a mut T>,
-        of_number: impl Fn(f64) -> T,
-    ) {
-        let valid = self.valid.get(first..).unwrap_or_default();
-        let set = |(row, (target, number)): (usize, (&mut T, f64))| {
-            let nan = if valid.get(row) == Some(&false) { u64::MAX } else { 0 };
-            *target = of_number(f64::from_bits(number.to_bits() | nan));
-        };
+    pub(super) fn fill<R: Reading>(&self, first: usize, targets: &mut [R::Value], step: usize) {
+        let cells = targets.iter_mut().step_by(step);
         match &self.values {
-            Values::Floats(all) => targets.zip(all[first..].iter().copied()).enumerate().for_each(set),
-            Values::Integers(all) => {
-                targets.zip(all[first..].iter().map(|&n| n as f64)).enumerate().for_each(set)
-            }
+            Values::Floats(all) => cells.zip(&all[first..]).for_each(|(cell, &x)| *cell = R::of_number(x)),
+            Values::Integers(all) => cells.zip(&all[first..]).for_each(|(cell, &n)| *cell = R::of_integer(n)),
             Values::Bytes(all) => {
-                targets.zip(all[first..].iter().map(|&n| n.into())).enumerate().for_each(set)
+                cells.zip(&all[first..]).for_each(|(cell, &n)| *cell = R::of_integer(n.into()))
             }
-            _ => {}
+            _ => return,
+        }
+        let (valid, null) = (self.valid.get(first..).unwrap_or_default(), R::of_number(f64::NAN));
+        for (cell, &is_valid) in targets.iter_mut().step_by(step).zip(valid) {
+            *cell = std::hint::select_unpredictable(is_valid, *cell, null);
         }
     }
 

@@ -97,6 +97,21 @@ impl Rows {
         );
     }
 
+    /// Adds one of the program's own words, which needs no quotes: it has only letters, and is no mark such as `NA`.
+    /// An empty one is a null.
+    #[inline]
+    pub fn word(&mut self, word: &'static str) {
+        if word.is_empty() {
+            return self.null();
+        }
+        debug_assert!(word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !spelling::is_missing(word));
+        let write = |bytes: &mut Vec<u8>, dialect| match dialect {
+            Some(_) => bytes.extend_from_slice(word.as_bytes()),
+            None => write_json(bytes, word),
+        };
+        self.add(ColumnType::Text, write, |stored| stored.keep([word]));
+    }
+
     /// Adds a whole number.
     #[inline]
     pub fn integer(&mut self, number: i64) {

@@ -1,8 +1,7 @@
 //! Signs in held-out rows that tuning should be done in another way.
 
-use std::collections::HashMap;
-
 use demur_core::{Argument, LabelMatrix, WarningKind, message};
+use foldhash::HashMap;
 
 use crate::Error;
 use crate::context::Context;
@@ -60,7 +59,7 @@ pub(super) fn check_repeats(
     context: &Context<'_>,
 ) -> Result<(), Error> {
     // For each distinct row of probabilities, the first that has it, and whether another repeats that one.
-    let mut firsts = HashMap::new();
+    let mut firsts = HashMap::default();
     let (mut alike, mut same) = (0, 0);
     for (row, values) in probabilities.rows().enumerate() {
         let hash =

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use demur_core::{Argument, message};
-use demur_decide::{Answer, Cost};
+use demur_core::{Argument, Decision, message};
+use demur_decide::Cost;
 
 use super::sample::{CheckedRow, Waiting};
 use crate::Error;
@@ -20,7 +20,7 @@ const STANDARD_ERRORS: f64 = 3.0;
 ///
 /// A row's expected loss is at least its penalty. Under Hamming loss, a row is left unopened only if that is no more
 /// than the penalty for opening all of it.
-pub(super) fn check_decisions(table: &Table<'_, Answer>, policy: &Policy) -> Result<(), Error> {
+pub(super) fn check_decisions(table: &Table<'_, Decision>, policy: &Policy) -> Result<(), Error> {
     /// A spreadsheet may save two decimals.
     const ROUNDING: f64 = 0.0051;
     let labels = table.labels.len() - table.unknown_labels;
@@ -29,7 +29,8 @@ pub(super) fn check_decisions(table: &Table<'_, Answer>, policy: &Policy) -> Res
     let penalty = |open| if open == 0 { 0.0 } else { open_cost + policy.penalty.charge(cost, open, labels) };
     let (known, losses) = (table.values.first_labels(labels), table.expected_losses());
     for (row, answers) in known.rows().enumerate() {
-        let [open, applied] = [Answer::Abstain, Answer::Label(true)].map(|own| answers.count(|it| it == own));
+        let [open, applied] =
+            [Decision::Abstain, Decision::Relevant].map(|own| answers.count(|it| it == own));
         let most = if open == 0 && policy.loss.is_hamming() { penalty(labels) } else { f64::INFINITY };
         let fits = |losses: &Vec<f64>| (penalty(open) - ROUNDING..=most + ROUNDING).contains(&losses[row]);
         if !losses.as_ref().is_none_or(fits) || policy.max_applied.is_some_and(|most| applied > most) {

@@ -2,9 +2,10 @@
 //!
 //! Identifiers alone do not, since they may start again each day. Nor do the answers, if there are few labels.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
-use demur_decide::Answer;
+use demur_core::Decision;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprint::Fingerprint;
@@ -37,7 +38,7 @@ fn sum(hashes: impl Iterator<Item = Fingerprint>) -> u64 {
 
 impl Identity {
     /// Also gives, for each row, the hashes of its first telling identifier, or else its position, and of its decisions.
-    pub(super) fn of(table: &Table<'_, Answer>) -> (Self, Vec<(u64, u64)>) {
+    pub(super) fn of(table: &Table<'_, Decision>) -> (Self, Vec<(u64, u64)>) {
         let checks = RowChecks::new(&table.labels, None);
         let answers: Vec<Fingerprint> = table.values.rows().map(|row| checks.hash(row)).collect();
         let losses = table.expected_losses();
@@ -83,7 +84,7 @@ impl Identity {
 
     /// Whether they share checked rows: those with the same identifier all have the same decisions, beyond chance.
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let mut times = HashMap::new();
+        let mut times = HashMap::default();
         for decisions in self.checked.values() {
             *times.entry(decisions).or_insert(0.0) += 1.0;
         }

@@ -11,9 +11,9 @@ mod verdict;
 
 use std::path::PathBuf;
 
-use demur_core::{Argument, Hint, LabelMatrix, LabelRow, Observer, WarningKind, message};
+use demur_core::{Argument, Decision, Hint, LabelMatrix, LabelRow, Observer, WarningKind, message};
 use demur_data::NameIndex;
-use demur_decide::{Answer, Metric, Target};
+use demur_decide::{Metric, Target};
 use serde::Serialize;
 
 use self::evidence::Tally;
@@ -30,7 +30,7 @@ use crate::matching::input::Table;
 use crate::matching::names::no_label;
 use crate::matching::options::Purpose;
 use crate::matching::provenance::Reason;
-use crate::matching::{Input, ReadOptions, TruthSource, groups};
+use crate::matching::{PredictionSource, ReadOptions, TruthSource, groups};
 use crate::policy::{Certificate, CertifiedTarget, Policy};
 
 /// How [`check`] reads, and where it keeps its evidence.
@@ -87,7 +87,7 @@ impl Checked {
 /// "broken", and that of a false "held", are each at most 1 − confidence: for one check, or for all that share a
 /// [history](CheckOptions::history), however many they are.
 pub fn check<'a, 'b>(
-    predictions: impl Into<Input<'a, Answer>>,
+    predictions: impl Into<PredictionSource<'a>>,
     truth: impl Into<TruthSource<'b>>,
     policy: &Policy,
     options: &CheckOptions,
@@ -101,8 +101,8 @@ pub fn check<'a, 'b>(
     let group = options.group.as_deref().or(certificate.groups.as_ref().map(|groups| groups.column.as_str()));
     let mut dataset = None;
     let truth = truth.resolve(&mut dataset, predictions.path(), &options.read, context)?;
-    let own_options = groups::options_beside(predictions, group, &options.read)?;
-    let mut table = predictions.read(&own_options, policy.labels.as_deref(), false, context)?;
+    let own_options = groups::options_beside(predictions.table(), group, &options.read)?;
+    let mut table = predictions.read(&own_options, policy.labels.as_deref(), context)?;
     if table.is_merged() {
         let fault = "this table has the reviewers' answers in it; give demur's own decisions, and this table as the truth";
         return Err(Error::file(&table.path, fault));
@@ -155,7 +155,7 @@ pub fn check<'a, 'b>(
 
 /// The evidence in a table of decisions and its truth, and the number of rows that wait.
 fn batch(
-    table: &mut Table<'_, Answer>,
+    table: &mut Table<'_, Decision>,
     truth: TruthSource<'_>,
     (policy, certificate): (&Policy, &Certificate),
     targets: &[Target],
@@ -250,13 +250,13 @@ fn tallies(sample: &Sample<'_>, targets: &[Target], waiting: usize, context: &Co
     tallies.into_iter().map(Result::unwrap_or_default).collect()
 }
 
-fn is_opened(answers: LabelRow<'_, Answer>) -> bool {
-    answers.any(|answer| answer == Answer::Abstain)
+fn is_opened(answers: LabelRow<'_, Decision>) -> bool {
+    answers.any(|answer| answer == Decision::Abstain)
 }
 
 /// `answers` are those of the rows that `aligned` kept, and `groups` their groups.
 fn checked_rows<'a>(
-    answers: &'a LabelMatrix<'_, Answer>,
+    answers: &'a LabelMatrix<'_, Decision>,
     aligned: &'a Aligned,
     groups: Option<&[usize]>,
 ) -> Vec<CheckedRow<'a>> {

@@ -3,8 +3,8 @@
 //! Rows that were opened because they were hard may be more likely to have a truth. So the opened and the unopened rows
 //! each weigh by the inverse of their chance.
 
-use demur_core::{LabelMatrix, LabelRow};
-use demur_decide::{Answer, Counts, Failures, Metric, Target};
+use demur_core::{Decision, LabelMatrix, LabelRow};
+use demur_decide::{Counts, Failures, Metric, Target};
 
 use super::evidence::{Tally, Unit};
 use crate::matching::provenance::Reason;
@@ -18,7 +18,7 @@ const ROWS_TO_WEIGH: f64 = 10.0;
 pub(super) struct CheckedRow<'a> {
     /// Its position among the decisions; `None` for a row that only the truth has.
     pub(super) position: Option<usize>,
-    pub(super) answers: LabelRow<'a, Answer>,
+    pub(super) answers: LabelRow<'a, Decision>,
     pub(super) is_opened: bool,
     pub(super) truth: LabelRow<'a, Option<bool>>,
     /// Its true labels that the decisions lack.
@@ -30,7 +30,7 @@ pub(super) struct CheckedRow<'a> {
 
 impl CheckedRow<'_> {
     pub(super) fn has_applied_truth(&self) -> bool {
-        self.answers.find(|answer| answer == Answer::Label(true)).all(|label| self.truth.get(label).is_some())
+        self.answers.find(|answer| answer == Decision::Relevant).all(|label| self.truth.get(label).is_some())
     }
 
     /// A row that is answered only where demur abstained, or only where it was wrong, is no fair sample.
@@ -57,7 +57,7 @@ pub(super) struct Waiting {
 
 pub(super) struct Sample<'a> {
     /// The answers of all rows that were decided, and whether each has a label to review.
-    pub(super) decisions: &'a LabelMatrix<'a, Answer>,
+    pub(super) decisions: &'a LabelMatrix<'a, Decision>,
     pub(super) is_opened: &'a [bool],
     /// Where whole groups were audited, each row's reason. Their rows are unlike the others by chance, so they weigh
     /// only by their chance of being answered.
@@ -127,11 +127,11 @@ impl Sample<'_> {
     fn unit(&self, target: Target, row: &CheckedRow<'_>) -> Unit {
         let mut counts = Counts::default();
         match target.label() {
-            Some(label) => counts.record(row.answers.get(label), row.truth.get(label) == Some(true)),
+            Some(label) => counts.record(row.answers.get(label).into(), row.truth.get(label) == Some(true)),
             None => {
-                let is_decided_no = |answer| answer == Answer::Label(false);
+                let is_decided_no = |answer| answer == Decision::Irrelevant;
                 for label in row.answers.find(move |answer| !is_decided_no(answer)) {
-                    counts.record(row.answers.get(label), row.truth.get(label) == Some(true));
+                    counts.record(row.answers.get(label).into(), row.truth.get(label) == Some(true));
                 }
                 let true_labels = row.truth.find(|truth| truth == Some(true));
                 let missed =
@@ -156,16 +156,16 @@ impl Sample<'_> {
     }
 
     /// The most cases that a row with these answers can have, whatever its truth.
-    fn max_cases(&self, target: Target, answers: LabelRow<'_, Answer>, is_opened: bool) -> u64 {
+    fn max_cases(&self, target: Target, answers: LabelRow<'_, Decision>, is_opened: bool) -> u64 {
         let mut counts = Counts::default();
         match (target.label(), self.max_true_labels) {
-            (Some(label), _) => counts.record(answers.get(label), true),
+            (Some(label), _) => counts.record(answers.get(label).into(), true),
             (None, Some(labels)) if target.metric() == Metric::Recall => return labels as u64,
             (None, _) => {
-                let count = |wanted: Answer| answers.count(|answer| answer == wanted) as u64;
-                counts.decided.true_positives = count(Answer::Label(true));
-                counts.decided.false_negatives = count(Answer::Label(false));
-                counts.abstained_positives = count(Answer::Abstain);
+                let count = |wanted: Decision| answers.count(|answer| answer == wanted) as u64;
+                counts.decided.true_positives = count(Decision::Relevant);
+                counts.decided.false_negatives = count(Decision::Irrelevant);
+                counts.abstained_positives = count(Decision::Abstain);
             }
         }
         target.metric().count(&counts, is_opened).cases

@@ -3,8 +3,8 @@
 //! The sheets come from `decide_to`. To be quick, the answers skip the files, and the years are drawn from a large
 //! pool of weeks. scripts/benchmark_check.py takes every week through `merge` and a history.
 
-use demur_core::{LabelMatrix, Random, Silent};
-use demur_decide::{Answer, Cost, Loss, Metric, PenaltyKind, Target};
+use demur_core::{Decision, LabelMatrix, Random, Silent};
+use demur_decide::{Cost, Loss, Metric, PenaltyKind, Target};
 use ndarray::Array2;
 
 use super::evidence::{Evidence, Side, Tally};
@@ -58,7 +58,7 @@ impl Weeks {
     }
 
     /// The decisions, and each row's reason on their sheet.
-    fn decide(&self, seed: u64) -> (LabelMatrix<'static, Answer>, Vec<Option<Reason>>) {
+    fn decide(&self, seed: u64) -> (LabelMatrix<'static, Decision>, Vec<Option<Reason>>) {
         let folder = tempfile::tempdir().unwrap();
         let (scores, path) = (folder.path().join("p.csv"), folder.path().join("s.csv"));
         let line = |row: usize| format!("t{row},c{},0.9,{}\n", row / GROUP_ROWS, score(row));
@@ -73,13 +73,13 @@ impl Weeks {
             let cells: Vec<&str> = line.split(',').collect();
             reasons[cells[0][1..].parse::<usize>().unwrap()] = Reason::parse(cells[2]);
         }
-        (summary.decisions.unwrap().answers, reasons)
+        (summary.decisions.unwrap().answers.map(|answer| answer.decision().unwrap()), reasons)
     }
 
     /// The evidence of one week, with a new truth.
     fn week(
         &self,
-        decisions: &LabelMatrix<'_, Answer>,
+        decisions: &LabelMatrix<'_, Decision>,
         reasons: &[Option<Reason>],
         random: &mut Random,
     ) -> Tally {

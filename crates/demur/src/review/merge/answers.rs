@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use demur_core::{Argument, WarningKind, message, quote, some_of};
+use demur_core::{Argument, Decision, WarningKind, message, quote, some_of};
 use demur_data::{Batch, DataOptions, Identifiers, TableReader, TableSource};
-use demur_decide::Answer;
 
 use super::tags::TagReader;
 use crate::Error;
@@ -82,7 +81,7 @@ impl AnswerFile {
     /// Decisions in lists do not name all labels, so they get any further ones that the file has.
     pub(super) fn read(
         source: TableSource,
-        decisions: &mut Table<'_, Answer>,
+        decisions: &mut Table<'_, Decision>,
         options: &DataOptions,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
@@ -102,16 +101,19 @@ impl AnswerFile {
                 || columns.sheet.iter().any(Option::is_some),
             ..Self::default()
         };
+        let mut label_columns = Vec::new();
         if let Shape::Wide(pairs) = &columns.shape {
-            file.labels = pairs.iter().map(|&(label, _)| label).collect();
+            (file.labels, label_columns) = pairs.iter().copied().unzip();
         }
 
         let mut labels = TagReader::new(&decisions.labels, takes_further);
         let mut has_answers = vec![false; columns.unknown.len()];
         while let Some(batch) = reader.next_batch()? {
             context.check_cancelled()?;
+            let plain = batch.plain_labels(&label_columns);
             for row in 0..batch.rows() {
-                let line = columns.line(&batch, row, &mut labels, options)?;
+                let plain = &plain[row * label_columns.len()..];
+                let line = columns.line(&batch, row, plain, &mut labels, options)?;
                 for (has_answers, &column) in has_answers.iter_mut().zip(&columns.unknown) {
                     *has_answers |= matches!(read_answer(&batch, row, column), Ok(Some(_)));
                 }
@@ -160,15 +162,15 @@ fn further_label_columns(reader: &TableReader, known: &[String]) -> Vec<String> 
     unused.filter(|name| !SHEET_COLUMNS.contains(&name.as_str())).collect()
 }
 
-fn add_labels(decisions: &mut Table<'_, Answer>, names: Vec<String>) {
+fn add_labels(decisions: &mut Table<'_, Decision>, names: Vec<String>) {
     decisions.labels.extend(names);
-    decisions.values.widen(decisions.labels.len(), Answer::Label(false));
+    decisions.values.widen(decisions.labels.len(), Decision::Irrelevant);
 }
 
 impl AnswerColumns {
     fn of(
         reader: &TableReader,
-        decisions: &Table<'_, Answer>,
+        decisions: &Table<'_, Decision>,
         options: &DataOptions,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
@@ -241,10 +243,12 @@ impl AnswerColumns {
         Ok(Self { shape, ids, row_number, sheet, unknown })
     }
 
+    /// `plain` starts with the [plain labels](Batch::plain_labels) of a wide row.
     fn line(
         &self,
         batch: &Batch,
         row: usize,
+        plain: &[Option<Option<bool>>],
         labels: &mut TagReader<'_>,
         options: &DataOptions,
     ) -> Result<AnswerLine, Error> {
@@ -260,8 +264,10 @@ impl AnswerColumns {
         let at = |column| move |fault: String| batch.error(row, column, fault);
         match self.shape {
             Shape::Wide(ref pairs) => {
-                for &(label, column) in pairs {
-                    line.given.extend(read_answer(batch, row, column)?.map(|value| (label, value)));
+                for (&(label, column), plain) in pairs.iter().zip(plain) {
+                    if let Some(value) = plain.map_or_else(|| read_answer(batch, row, column), Ok)? {
+                        line.given.push((label, value));
+                    }
                 }
             }
             // An empty cell may be a line that nobody opened.

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use demur_core::{LabelRow, WarningKind, quote};
+use demur_core::{Decision, LabelMatrix, LabelRow, WarningKind, quote};
 use demur_data::Identifiers;
-use demur_decide::Answer;
 
 use super::answers::{AnswerFile, AnswerLine};
 use super::merged::{DecidedBy, MergeCounts, Merged};
@@ -21,7 +20,7 @@ type Source = (usize, usize);
 
 /// The reviewers' answers for one row after another.
 struct Merger<'a, 'b> {
-    table: &'a Table<'b, Answer>,
+    table: &'a Table<'b, Decision>,
     paths: Vec<&'a Path>,
     row: usize,
     /// For each label, any answer and the last line that gave it.
@@ -35,7 +34,7 @@ struct Merger<'a, 'b> {
 
 /// Puts the lines of each file into the rows that they are for.
 pub(super) fn merge(
-    table: &Table<'_, Answer>,
+    table: &Table<'_, Decision>,
     files: &[(AnswerFile, Vec<usize>)],
     context: &Context<'_>,
 ) -> Result<Merged, Error> {
@@ -66,30 +65,36 @@ pub(super) fn merge(
         counts: MergeCounts::default(),
     };
     let (mut lines, mut blanks) = (lines.into_iter().peekable(), vec![0; files.len()]);
-    let mut outcomes = table.values.empty_like(labels);
+    // Most rows have no answers, so a dense table starts as demur's own decisions.
+    let (mut answers, mut decided_by) = match table.values.is_sparse() {
+        true => (LabelMatrix::sparse(labels), LabelMatrix::sparse(labels)),
+        false => (table.values.map(Decision::answer), table.values.map(unreviewed)),
+    };
     for (row, decisions) in table.values.rows().enumerate() {
         merger.start(row, reviewed.as_ref().map(|reviewed| reviewed.row(row)));
         while let Some((_, file, line)) = lines.next_if(|line| line.0 == row) {
             blanks[file - 1] += merger.add(&files[file - 1].0, (file, line))?;
         }
-        let rest = merger.outcome(decisions.unlisted().unwrap_or(Answer::Abstain), None);
-        let outcome = |(label, answer)| (label, merger.outcome(answer, merger.given[label]));
+        let outcome = |label: usize| merger.outcome(decisions.get(label), merger.given[label]);
         if table.values.is_sparse() {
             let mut named =
                 [decisions.listed().map(|cell| cell.0).collect(), merger.answered.clone()].concat();
             named.sort_unstable();
             named.dedup();
-            outcomes
-                .push_row(named.into_iter().map(|label| (label, decisions.get(label))).map(outcome), rest);
-        } else {
-            outcomes.push_row(decisions.listed().map(outcome), rest);
+            let rest = merger.outcome(decisions.unlisted().unwrap_or(Decision::Abstain), None);
+            answers.push_row(named.iter().map(|&label| (label, outcome(label).0)), rest.0);
+            decided_by.push_row(named.iter().map(|&label| (label, outcome(label).1)), rest.1);
+        } else if !merger.answered.is_empty() || merger.no_to_rest.is_some() {
+            let (answers, decided_by) = (answers.values_mut(), decided_by.values_mut());
+            for (label, cell) in table.values.span(row).enumerate() {
+                (answers[cell], decided_by[cell]) = outcome(label);
+            }
         }
         reasons[row].is_unsure |=
-            !reasons[row].is_drawn() && decisions.any(|answer| answer == Answer::Abstain);
+            !reasons[row].is_drawn() && decisions.any(|answer| answer == Decision::Abstain);
     }
     files.iter().zip(blanks).for_each(|((file, _), blanks)| warn_of_blanks(file, blanks, context));
 
-    let (answers, decided_by) = (outcomes.map(|(answer, _)| answer), outcomes.map(|(_, by)| by));
     let open = answers.rows().map(|row| row.count(|answer| answer.is_none()) as u64).sum();
     let ids = table.ids.names.iter().zip(&table.ids.columns);
     let ids = ids.filter(|(name, _)| !is_provenance(name) && *name != EXPECTED_LOSS);
@@ -115,7 +120,7 @@ impl Merger<'_, '_> {
         self.no_to_rest = reviewed.is_some_and(|all| all.unlisted() == Some(true)).then_some((0, row));
         let Some(reviewed) = reviewed else { return };
         self.table.values.row(row).zip(reviewed, |label, answer, is_reviewed| {
-            if let (true, Answer::Label(value)) = (is_reviewed, answer) {
+            if let (true, Some(value)) = (is_reviewed, answer.answer()) {
                 self.given[label] = Some((value, (0, row)));
                 self.answered.push(label);
             }
@@ -129,9 +134,9 @@ impl Merger<'_, '_> {
         let asks_all = line.lists_all || line.reason.is_audit;
         let is_about_rest = self.table.values.is_sparse() && line.has_list && asks_all;
         let is_asked = move |answer| match answer {
-            Answer::Label(true) => asks_all || line.reason.is_applied,
-            Answer::Label(false) => asks_all && !is_about_rest,
-            _ => true,
+            Decision::Relevant => asks_all || line.reason.is_applied,
+            Decision::Irrelevant => asks_all && !is_about_rest,
+            Decision::Abstain => true,
         };
         let earlier = self.answered.iter().copied().filter(|_| is_about_rest);
         // A label whose column was deleted has no blank cell.
@@ -154,7 +159,7 @@ impl Merger<'_, '_> {
         let word = |value: bool| if value { "yes" } else { "no" };
         match (
             self.given[label].or(self.no_to_rest.map(|by| (false, by))),
-            self.table.values[[self.row, label]],
+            self.table.values[[self.row, label]].answer(),
         ) {
             (Some((earlier, (other_file, other_line))), _) if earlier != value => {
                 let id = self
@@ -176,9 +181,9 @@ impl Merger<'_, '_> {
                 return Err(Error::file(self.paths[file], fault));
             }
             (Some(_), _) => {}
-            (None, Answer::Label(decided)) if decided == value => self.counts.confirmed += 1,
-            (None, Answer::Label(_)) => self.counts.corrected += 1,
-            (None, _) => self.counts.answered += 1,
+            (None, Some(decided)) if decided == value => self.counts.confirmed += 1,
+            (None, Some(_)) => self.counts.corrected += 1,
+            (None, None) => self.counts.answered += 1,
         }
         if self.given[label].replace((value, source)).is_none() {
             self.answered.push(label);
@@ -187,14 +192,17 @@ impl Merger<'_, '_> {
     }
 
     /// A label's final answer, and who decided it.
-    fn outcome(&self, decided: Answer, given: Option<(bool, Source)>) -> (Option<bool>, DecidedBy) {
-        match (given, decided) {
-            (Some((value, _)), _) => (Some(value), DecidedBy::Reviewer),
-            _ if self.no_to_rest.is_some() => (Some(false), DecidedBy::Reviewer),
-            (_, Answer::Label(value)) => (Some(value), DecidedBy::Demur),
-            _ => (None, DecidedBy::Nobody),
+    fn outcome(&self, decided: Decision, given: Option<(bool, Source)>) -> (Option<bool>, DecidedBy) {
+        match given {
+            Some((value, _)) => (Some(value), DecidedBy::Reviewer),
+            None if self.no_to_rest.is_some() => (Some(false), DecidedBy::Reviewer),
+            None => (decided.answer(), unreviewed(decided)),
         }
     }
+}
+
+fn unreviewed(decided: Decision) -> DecidedBy {
+    if decided.is_decided() { DecidedBy::Demur } else { DecidedBy::Nobody }
 }
 
 /// Warns of a file that has no answers, or that never says no and leaves `blanks` labels open.

@@ -12,7 +12,6 @@ use std::path::PathBuf;
 
 use demur_core::{Argument, Observer, message, quote};
 use demur_data::TableSource;
-use demur_decide::Answer;
 
 use self::answers::AnswerFile;
 pub use self::merged::{DecidedBy, MergeCounts, Merged};
@@ -20,7 +19,7 @@ pub use self::merged::{DecidedBy, MergeCounts, Merged};
 use crate::Error;
 use crate::context::Context;
 use crate::matching::own_columns::ROW_NUMBER;
-use crate::matching::{Input, ReadOptions};
+use crate::matching::{PredictionSource, ReadOptions};
 
 /// How [`merge`] reads, and what it writes.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +38,7 @@ pub struct MergeOptions {
 /// belongs to no row, or contradicts another is an error, and so is a sheet that was written for other
 /// decisions. The decisions may be the output of an earlier merge.
 pub fn merge<'a>(
-    predictions: impl Into<Input<'a, Answer>>,
+    predictions: impl Into<PredictionSource<'a>>,
     answers: &[impl Into<TableSource> + Clone],
     options: &MergeOptions,
     observer: &dyn Observer,
@@ -58,7 +57,7 @@ pub fn merge<'a>(
     // Only the answers have a column of row numbers.
     let mut read = options.read.clone();
     read.data.id.retain(|name| name != ROW_NUMBER);
-    let mut table = predictions.read(&read, None, false, context)?;
+    let mut table = predictions.read(&read, None, context)?;
     if table.values.is_sparse() && !table.has_answer_lists {
         table.values = table.values.into_dense().into();
     }
@@ -66,9 +65,6 @@ pub fn merge<'a>(
     // A column to ignore may be in any of the tables. A misspelt one would stay among the features.
     let mut unseen = options.read.data.ignore.clone();
     unseen.retain(|name| !table.spare.contains(name));
-    if table.values.values().iter().any(|answer| matches!(answer, Answer::Position(_))) {
-        return Err(Error::usage("a ranking has no labels to answer; decide under another loss"));
-    }
     let mut files = Vec::new();
     for source in answers {
         let file = AnswerFile::read(source, &mut table, &options.read.data, context)?;

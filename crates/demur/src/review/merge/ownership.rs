@@ -3,8 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use demur_core::quote;
-use demur_decide::Answer;
+use demur_core::{Decision, quote};
 
 use super::answers::{AnswerFile, AnswerLine};
 use crate::Error;
@@ -14,7 +13,7 @@ use crate::matching::own_columns::{APPLIED, TO_ANSWER, YOUR_TAGS};
 use crate::review::sheet::{RowChecks, list_of};
 
 /// Refuses a file if what demur wrote in one of its lines does not fit that line's row. `rows` has each line's.
-pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Answer>) -> Result<(), Error> {
+pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Decision>) -> Result<(), Error> {
     let checks = RowChecks::new(&decisions.labels, None);
     let losses = file.lines.iter().any(|line| line.row_check.is_some()).then(|| decisions.expected_losses());
     // Where an earlier merge has put in a reviewer's answers, demur's own are no longer known.
@@ -36,7 +35,7 @@ pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Ans
             );
             return Err(Error::file(&file.path, fault));
         } else if !fits {
-            let open = list_of(&decisions.labels, labels_with(Answer::Abstain, decisions, row));
+            let open = list_of(&decisions.labels, labels_with(Decision::Abstain, decisions, row));
             let asked = line.to_answer.as_ref().map(|asked| format!("asks for {}, and ", quote(asked)));
             let fault = format!(
                 "this sheet was written for other decisions than {}: its row {} {}does not fit row {} of the decisions, \
@@ -54,20 +53,20 @@ pub(super) fn check(file: &AnswerFile, rows: &[usize], decisions: &Table<'_, Ans
 }
 
 /// Whether the labels that a line asks for and calls applied are the row's. An audited one asks for more, and shows less.
-fn has_own_lists(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
-    let lists = |cell: &Option<String>, answer: Answer| {
+fn has_own_lists(line: &AnswerLine, decisions: &Table<'_, Decision>, row: usize) -> bool {
+    let lists = |cell: &Option<String>, answer: Decision| {
         let names = list_of(&decisions.labels, labels_with(answer, decisions, row));
         // A workbook has them likeliest first.
         let parts = |list: &str| list.split(", ").map(id_value).collect::<BTreeSet<_>>();
         cell.as_ref().is_none_or(|cell| *cell == names || parts(cell) == parts(&names))
     };
     let is_plain = line.reason.is_unsure && !line.reason.is_drawn();
-    !is_plain || lists(&line.to_answer, Answer::Abstain) && lists(&line.applied, Answer::Label(true))
+    !is_plain || lists(&line.to_answer, Decision::Abstain) && lists(&line.applied, Decision::Relevant)
 }
 
 /// For a line without its check: whether it also suggests just the row's open labels.
-fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -> bool {
-    let open = || labels_with(Answer::Abstain, decisions, row);
+fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Decision>, row: usize) -> bool {
+    let open = || labels_with(Decision::Abstain, decisions, row);
     let suggests_open = |cell: &String| {
         let names = |label: usize| {
             [": ", " ("].iter().any(|end| cell.contains(&format!("{}{end}", decisions.labels[label])))
@@ -77,6 +76,6 @@ fn fits_in_words(line: &AnswerLine, decisions: &Table<'_, Answer>, row: usize) -
     line.suggests.as_ref().is_none_or(suggests_open) && has_own_lists(line, decisions, row)
 }
 
-fn labels_with(answer: Answer, decisions: &Table<'_, Answer>, row: usize) -> impl Iterator<Item = usize> {
+fn labels_with(answer: Decision, decisions: &Table<'_, Decision>, row: usize) -> impl Iterator<Item = usize> {
     decisions.values.row(row).find(move |own| own == answer)
 }

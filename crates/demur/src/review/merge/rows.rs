@@ -1,9 +1,9 @@
 //! Which row of the decisions each line of answers is for.
 
-use demur_core::{Argument, message};
-use demur_data::{Texts, simplified};
-use demur_decide::Answer;
-use foldhash::{HashSet, HashSetExt};
+use std::borrow::Cow;
+
+use demur_core::{Argument, Decision, message};
+use demur_data::simplified;
 
 use super::answers::AnswerFile;
 use super::ownership;
@@ -11,12 +11,12 @@ use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
 use crate::matching::own_columns::ROW_NUMBER;
-use crate::matching::{RowMatcher, Side, id_value};
+use crate::matching::{RowIndex, RowMatcher, Side, id_value};
 
 /// For each line of `file`, its row. `named` are the columns that the user chose to match by.
 pub(super) fn find(
     file: &AnswerFile,
-    decisions: &Table<'_, Answer>,
+    decisions: &Table<'_, Decision>,
     named: &[String],
     context: &Context<'_>,
 ) -> Result<Vec<usize>, Error> {
@@ -42,7 +42,7 @@ pub(super) fn find(
 
 fn by_identifiers(
     file: &AnswerFile,
-    decisions: &Table<'_, Answer>,
+    decisions: &Table<'_, Decision>,
     named: &[String],
     numbers: Option<Vec<usize>>,
     context: &Context<'_>,
@@ -52,7 +52,8 @@ fn by_identifiers(
     // A sheet shows text that people and spreadsheets may change, so one column that names the rows is enough.
     let mut key = named.to_vec();
     let is_named = |name: &str| named.is_empty() || named.iter().any(|id| simplified(id) == simplified(name));
-    let naming = other.ids.iter().filter(|(name, cells)| is_named(name) && are_distinct(cells));
+    let are_distinct = |cells| RowIndex::new(Cow::Borrowed(cells)).is_ok();
+    let naming = other.ids.iter().filter(|&&(name, cells)| is_named(name) && are_distinct(cells));
     let mut naming = naming.filter_map(|&(name, cells)| {
         let &(_, given) = own.ids.iter().find(|(own, _)| simplified(own) == simplified(name))?;
         Some((name, cells, given))
@@ -101,7 +102,7 @@ fn by_identifiers(
     Ok(found.into_iter().flatten().collect())
 }
 
-fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Answer>, numbers: &[usize]) -> Result<(), Error> {
+fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Decision>, numbers: &[usize]) -> Result<(), Error> {
     let (path, rows) = (decisions.path.display(), decisions.values.nrows());
     let Some(position) = numbers.iter().position(|&row| row >= rows) else { return Ok(()) };
     let fault = format!(
@@ -111,9 +112,4 @@ fn check_numbers(file: &AnswerFile, decisions: &Table<'_, Answer>, numbers: &[us
         numbers[position] + 1
     );
     Err(Error::file(&file.path, fault))
-}
-
-fn are_distinct(cells: &Texts) -> bool {
-    let mut seen = HashSet::with_capacity(cells.len());
-    cells.iter().all(|cell| seen.insert(cell))
 }

@@ -93,7 +93,7 @@ pub(super) fn table(merged: &Merged, features: &[Attached], path: &Path) -> Resu
                 answer_lists::write(&mut rows, merged.answers.row(row), [Some(true), None], &names);
             } else {
                 rows.labels(merged.answers.row(row).values().iter().copied(), "?");
-                merged.decided_by.row(row).values().iter().for_each(|by| text(&mut rows, by.text()));
+                merged.decided_by.row(row).values().iter().for_each(|by| rows.word(by.text()));
             }
             review.row(row).for_each(|cell| text(&mut rows, cell));
         }

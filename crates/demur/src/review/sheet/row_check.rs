@@ -4,7 +4,7 @@
 //! units of 0.0001, as in `d3f09c1-3500`. The first letter keeps a spreadsheet from reading it as a number or a date.
 //! On a sheet with an audit, a hash of the policy follows, by which the check knows whose decisions these are.
 
-use demur_core::LabelRow;
+use demur_core::{Decision, LabelRow};
 use demur_data::simplified;
 use demur_decide::Answer;
 
@@ -41,13 +41,14 @@ impl RowChecks {
     }
 
     /// Of a row's answers. Labels that do not apply play no part.
-    pub(crate) fn hash(&self, answers: LabelRow<'_, Answer>) -> Fingerprint {
-        let each = |label: usize| self.labels[label].with(u64::from(answers.get(label) == Answer::Abstain)).0;
-        let named = answers.find(|answer| answer != Answer::Label(false));
+    pub(crate) fn hash(&self, answers: LabelRow<'_, impl Copy + Into<Answer>>) -> Fingerprint {
+        let each =
+            |label: usize| self.labels[label].with(u64::from(answers.get(label).into() == Answer::Abstain)).0;
+        let named = answers.find(|answer| answer.into() != Answer::Label(false));
         Fingerprint(named.map(each).fold(0, u64::wrapping_add)).with(0)
     }
 
-    fn of_answers(&self, answers: LabelRow<'_, Answer>) -> String {
+    fn of_answers(&self, answers: LabelRow<'_, impl Copy + Into<Answer>>) -> String {
         format!("d{:06x}", self.hash(answers).0 >> 40)
     }
 
@@ -60,7 +61,7 @@ impl RowChecks {
     pub(crate) fn fits(
         &self,
         cell: &str,
-        answers: Option<LabelRow<'_, Answer>>,
+        answers: Option<LabelRow<'_, Decision>>,
         expected_loss: Option<f64>,
     ) -> bool {
         let mut parts = cell.trim().split('-');
