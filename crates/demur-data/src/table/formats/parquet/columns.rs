@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Fault;
 use super::fields::{Field, Shape};
 use super::values::{Kind, read_int96};
+use crate::limits::MAX_COLUMNS;
 use crate::table::cell::Cell;
 use crate::table::cells::{Column, Values};
 use crate::{Texts, memory};
@@ -221,7 +222,11 @@ fn spark_vectors([sizes, indices, values]: [Column; 3], rows: usize) -> Result<V
     for row in 0..rows {
         match (sizes.get(row), indices.get(row), values.get(row)) {
             (Cell::Integer(size), Cell::Vector(indices), Cell::Vector(values)) => {
-                let (start, size) = (all.len(), size as usize);
+                let too_long =
+                    || format!("a vector has the size {size}, and the limit is {MAX_COLUMNS} columns");
+                let size =
+                    usize::try_from(size).ok().filter(|&size| size <= MAX_COLUMNS).ok_or_else(too_long)?;
+                let start = all.len();
                 memory::reserve(&mut all, size).map_err(|lack| format!("its sparse vectors {lack}"))?;
                 all.resize(start + size, 0.0);
                 for (&index, &value) in indices.iter().zip(values) {
@@ -270,6 +275,24 @@ fn json(field: &Field, leaves: &mut [Leaf], within: Within) -> Result<Texts, Fau
             }
             let own = |at: usize| parts.iter().map(move |(key, values)| [key, &values[at]].join(":"));
             cells(&|at| ["{", &Vec::from_iter(own(at)).join(","), "}"].concat())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sparse_vector_longer_than_any_table_is_refused_before_it_is_filled() {
+        let read = |size| {
+            let [indices, values] = [1.0, 0.5].map(|item| Values::Vectors(vec![item], vec![0, 1]));
+            let columns = [Values::Integers(vec![size]), indices, values];
+            spark_vectors(columns.map(|values| Column { values, valid: Vec::new() }), 1)
+        };
+        assert!(matches!(read(3), Ok(Values::Vectors(all, _)) if all == [0.0, 0.5, 0.0]));
+        for size in [-1, MAX_COLUMNS as i64 + 1] {
+            assert!(read(size).is_err_and(|fault| fault.to_string().contains("the limit is")));
         }
     }
 }
