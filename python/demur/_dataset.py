@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _demur, _frames
 from ._arguments import FilePath, given
-from ._features import Column, from_compiled, to_frame
+from ._features import Column, to_frame
+from ._lists import to_array
 from ._tables import ABSTAIN, Table
 
 
@@ -33,7 +34,7 @@ class Dataset:
 
     def __init__(self, loaded: dict[str, Any]) -> None:
         self._columns: list[Column] = loaded.pop("columns")
-        vars(self).update(loaded, X=from_compiled(loaded["X"]))
+        vars(self).update(loaded, X=to_array(loaded["X"], "csr_matrix"))
         self.features = [name for name, _ in self._columns]
         self.categories = {name: categories for name, categories in self._columns if categories is not None}
         if (is_missing := self.y == ABSTAIN).any():

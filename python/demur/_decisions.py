@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from . import _frames
 from ._display import html_table, text_table
 from ._frames import Array
-from ._lists import Lists
+from ._lists import Lists, to_array
 from ._tables import ABSTAIN, Keywords, Table, numbered
 from ._truth import OWN_MARK, as_own, own_columns
 
@@ -23,10 +23,6 @@ SHOWN_LABELS = 20
 
 def _own(compiled: Any) -> Array | Lists:
     return Lists(as_own(compiled[0]), *compiled[1:]) if isinstance(compiled, tuple) else as_own(compiled)
-
-
-def _array(values: Any) -> Any:
-    return Lists(*values).to_scipy() if isinstance(values, tuple) else values
 
 
 class Answers:
@@ -53,7 +49,7 @@ class Answers:
 
         From a sparse matrix, or with `lists=True`, it is SciPy's `csr_array`.
         """
-        return _array(self._answers)
+        return to_array(self._answers)
 
     @property
     def applied(self) -> list[list[str]]:
@@ -147,7 +143,7 @@ class Decisions(Answers):
     @cached_property
     def forced(self) -> Any:
         """The best prediction without any abstention."""
-        return _array(self._forced)
+        return to_array(self._forced)
 
     @cached_property
     def abstained(self) -> NDArray[np.intp]:
@@ -209,7 +205,7 @@ class Merged(Answers):
     @cached_property
     def reviewed(self) -> Any:
         """Whether a reviewer decided each answer, in an array like `answers`."""
-        return _array(self._reviewed)
+        return to_array(self._reviewed)
 
     def _columns(self) -> dict[Hashable, Any]:
         if isinstance(self._answers, Lists):

@@ -9,7 +9,7 @@ import numpy as np
 from . import _frames
 from ._errors import DataError
 from ._frames import is_sparse
-from ._lists import Lists, from_scipy
+from ._lists import from_scipy
 from ._tables import Table, is_numbered, numbered, numbers
 
 # A feature's name, with its categories if it is nominal.
@@ -53,10 +53,6 @@ def to_compiled(X: Any, ids: _frames.Columns | None = None) -> Any:
         return Table("X", ids or [], matrix=X).source()
     rows = from_scipy(X)
     return Table("X", ids or [], matrix=rows._replace(values=numbers(rows.values, "X"))).source()
-
-
-def from_compiled(values: Any) -> Any:
-    return Lists(*values).to_scipy("csr_matrix") if isinstance(values, tuple) else values
 
 
 def to_frame(X: Any, columns: Sequence[Column], index: Any = None) -> Any:

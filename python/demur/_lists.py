@@ -25,14 +25,6 @@ class Lists(NamedTuple):
         labels, starts = (np.require(part, np.int64, ["A", "C"]) for part in (self.labels, self.starts))
         return Lists(np.require(self.values, np.float64, ["A", "C"]), labels, starts, self.width)
 
-    def to_scipy(self, kind: str = "csr_array") -> Any:
-        matrix = getattr(require("scipy.sparse", "a sparse matrix"), kind)(
-            (self.values, self.labels, self.starts), self.shape
-        )
-        # SciPy may have copied them, and demur knows its own answers by their array.
-        matrix.data = self.values
-        return matrix
-
     def head(self, rows: int) -> "Lists":
         starts = self.starts[: rows + 1]
         return Lists(self.values[: starts[-1]], self.labels[: starts[-1]], starts, self.width)
@@ -45,6 +37,18 @@ class Lists(NamedTuple):
         """For each row, the names of the labels that have this value."""
         named = [names[label] for label in self.labels[self.values == value].tolist()]
         return [named[start:end] for start, end in pairwise([0, *np.cumsum(self.counts(value)).tolist()])]
+
+
+def to_array(values: Any, kind: str = "csr_array") -> Any:
+    """An array as it is, and `Lists` or their parts as SciPy's matrix of this kind."""
+    if not isinstance(values, tuple):
+        return values
+    rows = Lists(*values)
+    sparse = require("scipy.sparse", "a sparse matrix")
+    matrix = getattr(sparse, kind)((rows.values, rows.labels, rows.starts), rows.shape)
+    # SciPy may have copied them, and demur knows its own answers by their array.
+    matrix.data = rows.values
+    return matrix
 
 
 def from_scipy(matrix: Any) -> Lists:

@@ -145,9 +145,8 @@ def with_shown(given: Any, rows: Table, keywords: Keywords, show_from: Any) -> A
     """The rows for the compiled part. The table to show, by default `given`, goes into `keywords`."""
     if show_from is None and "show" not in keywords:
         # Copying an index takes long, and only a keyword can call for it.
-        return sources(
-            [rows if keywords.keys() - {"logits", "lists"} else replace(rows, index=None)], keywords
-        )[0]
+        needs_index = keywords.keys() - {"logits", "lists"}
+        return sources([rows if needs_index else replace(rows, index=None)], keywords)[0]
     shown = table(given if show_from is None else show_from, "show_from")
     source, keywords["show_from"] = sources([rows, shown], keywords)
     return source

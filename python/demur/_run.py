@@ -17,6 +17,7 @@ from ._errors import ArgumentError, DataError, warn
 from ._features import Column
 from ._fingerprint import fingerprint
 from ._frames import Array
+from ._lists import to_array
 from ._rules import Function
 from ._sets import LabelSets
 
@@ -48,7 +49,7 @@ class Learner:
         return np.require(_sklearn.label_probabilities(fitted, self._inputs(test, columns)), np.float64, "A")
 
     def _inputs(self, part: Part, columns: list[Column]) -> Any:
-        X, ids = _features.from_compiled(part[0]), part[1] | part[2]
+        X, ids = to_array(part[0], "csr_matrix"), part[1] | part[2]
         if self.columns is None and part[2]:
             raise DataError(f"{min(part[2])!r} is text; say what the estimator gets with Learner(columns=)")
         if self.columns is None:

@@ -78,11 +78,11 @@ def check_estimator(estimator: Any, what: str) -> None:
         raise ArgumentError(f"{what} has no method fit(); give an estimator in scikit-learn's style")
 
 
-def trained(estimator: Any, X: Any, codes: Array, seed: int | None) -> Any:
+def trained(estimator: Any, X: Any, codes: Array, seed: int) -> Any:
     """A copy of the estimator, fitted. Any `random_state` that it leaves open becomes `seed`."""
     check_estimator(estimator, "the estimator")
     copy = clone(estimator, safe=False)
-    if seed is not None and hasattr(copy, "get_params"):
+    if hasattr(copy, "get_params"):
         unset = [key for key, value in copy.get_params().items() if value is None]
         copy.set_params(**{key: seed for key in unset if key.rpartition("__")[2] == "random_state"})
 
