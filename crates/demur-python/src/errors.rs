@@ -2,7 +2,6 @@
 
 use std::error::Error;
 use std::io;
-use std::path::Path;
 
 use demur::{Argument, Hint, Message};
 use pyo3::{PyErr, import_exception};
@@ -54,11 +53,6 @@ impl Wording {
 /// For `map_err`, outside a run.
 pub(crate) fn exception(error: impl Into<demur::Error>) -> PyErr {
     Wording::Keywords.exception(&error.into())
-}
-
-/// For a model or a calibration that would not open, whose error does not keep what the system said as a type.
-pub(crate) fn opening(path: &Path, error: impl Into<demur::Error>) -> PyErr {
-    if path.is_file() { exception(error) } else { FileError::new_err(error.into().to_string()) }
 }
 
 /// For a value that is wrong whatever the data.

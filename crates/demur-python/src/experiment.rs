@@ -16,7 +16,7 @@ use pythonize::pythonize;
 use crate::arguments::Arguments;
 use crate::call::{Call, Callback, call};
 use crate::errors::Wording;
-use crate::extensions;
+use crate::extensions::{self, PythonRule};
 use crate::features::{named_columns, named_texts, to_python};
 use crate::matrix::{label_code, view};
 use crate::sets::LabelSets;
@@ -105,7 +105,7 @@ pub(crate) fn run<'py>(
         own.estimators.push(entry);
     }
     for (name, function, learns) in rules {
-        own.rules.push((name, extensions::rule(call.callback(function), learns)));
+        own.rules.push((name, Arc::new(PythonRule { function: call.callback(function), learns })));
     }
     for (name, function) in penalties {
         own.penalties.push((name, extensions::penalty(call.callback(function))));

@@ -1,7 +1,5 @@
 //! Python's functions as the rules, penalties and losses of a run.
 
-use std::sync::Arc;
-
 use demur::demur_decide::rule::{LevelList, Levels, PenaltyShape, Rule, TestFold};
 use demur::demur_decide::{Confusion, Error};
 use demur::{Decision, ForLabels, Loss};
@@ -14,13 +12,9 @@ use crate::matrix::{label_code, view};
 
 /// Its function yields checked arrays of 1, 0 and −1.
 #[derive(Debug)]
-struct PythonRule {
-    function: Callback,
-    learns: bool,
-}
-
-pub(crate) fn rule(function: Callback, learns: bool) -> Arc<dyn Rule> {
-    Arc::new(PythonRule { function, learns })
+pub(crate) struct PythonRule {
+    pub(crate) function: Callback,
+    pub(crate) learns: bool,
 }
 
 impl Rule for PythonRule {

@@ -12,7 +12,7 @@ use pythonize::{depythonize, pythonize};
 use crate::arguments::{Arguments, has_files};
 use crate::call::{at_once, call};
 use crate::decisions::{coded, kept};
-use crate::errors::{exception, opening, wrong_argument};
+use crate::errors::{exception, wrong_argument};
 use crate::features::{NamedColumn, column, features, named_columns};
 use crate::matrix::ABSTAIN;
 use crate::policy::Policy;
@@ -102,7 +102,7 @@ impl Model {
 
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        call(py, |_| Ok(demur::Model::open(&path)))?.map(Self).map_err(|error| opening(&path, error))
+        call(py, |_| demur::Model::open(path)).map(Self)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

@@ -14,7 +14,7 @@ use pythonize::{depythonize, pythonize};
 
 use crate::arguments::Arguments;
 use crate::call::{at_once, call, lock};
-use crate::errors::{DataError, exception, opening, wrong_argument};
+use crate::errors::{DataError, exception, wrong_argument};
 use crate::matrix::{ABSTAIN, wide_code};
 use crate::tables::{Given, numbered};
 
@@ -205,7 +205,7 @@ pub(crate) struct Calibration(pub(crate) demur::Calibration);
 impl Calibration {
     #[staticmethod]
     fn open(path: PathBuf) -> PyResult<Self> {
-        demur::Calibration::open(&path).map(Self).map_err(|error| opening(&path, error))
+        demur::Calibration::open(path).map(Self).map_err(exception)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
