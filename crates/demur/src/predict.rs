@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
 use crate::policy::{Calibration, Policy};
-use crate::review::{DecisionWriter, Decisions, Outputs, Summary, recorded};
+use crate::review::{DecisionWriter, Decisions, Outputs, Summary};
 use demur_core::{Argument, Features, LabelMatrix, LabelSets, Observer, message};
 use demur_data::{FeatureReader, Identifiers, Texts};
+use demur_decide::{Answer, MatrixPredictions, Outlook};
 use demur_learn::credal::Bounds;
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -31,7 +32,7 @@ pub enum Wanted<'a> {
 }
 
 /// All that a model says of some rows. Every matrix is rows × labels.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Predicted {
     /// The labels' names.
     pub labels: Vec<String>,
@@ -65,15 +66,7 @@ pub fn predict<'a>(
     }
     let context = Context::new(observer);
     let (data, labels) = (data.into(), model.labels());
-    let mut predicted = Predicted {
-        labels: labels.to_vec(),
-        ids: Identifiers::default(),
-        probabilities: None,
-        bounds: None,
-        decisions: None,
-        are_training_rows: false,
-        warnings: Vec::new(),
-    };
+    let mut predicted = Predicted { labels: labels.to_vec(), ..Predicted::default() };
     if model.options().is_credal() {
         let (ids, cells, _) =
             gather(model, data, options, &context, |features| Ok((model.bounds(features)?, None)))?;
@@ -221,9 +214,8 @@ fn gather<T: Copy + Send>(
     observer.check_cancelled()?;
     let mut reader = None;
     let mut batches = open(model, data, &mut reader, options, observer)?;
-    let mut ids = Identifiers::default();
-    ids.names = batches.id_names().to_vec();
-    ids.columns = vec![Texts::default(); ids.names.len()];
+    let names = batches.id_names().to_vec();
+    let mut ids = Identifiers { columns: vec![Texts::default(); names.len()], names };
     let (mut cells, mut sets) = (Vec::new(), None::<LabelSets>);
     batches.map(
         observer,
@@ -242,11 +234,8 @@ fn gather<T: Copy + Send>(
     )?;
     observer.warn(&batches.warnings());
     let labels = model.labels().len();
-    Ok((
-        ids,
-        Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added"),
-        sets,
-    ))
+    let cells = Array2::from_shape_vec((cells.len() / labels, labels), cells).expect("whole rows were added");
+    Ok((ids, cells, sets))
 }
 
 fn write_decisions(
@@ -280,12 +269,23 @@ fn write_decisions(
 }
 
 /// What a credal model's bounds say, forced by minimax, and the middle of each interval of probabilities.
-fn credal_answers(bounds: &Array2<Bounds>) -> (demur_decide::MatrixPredictions, Array2<f64>) {
+///
+/// The priority for review is the sum of min(p, 1 − p) over the middles of the row's abstentions.
+fn credal_answers(bounds: &Array2<Bounds>) -> (MatrixPredictions, Array2<f64>) {
     let middles = bounds.mapv(|bounds| {
         let (lower, upper) = bounds.probabilities();
         lower.midpoint(upper)
     });
-    let (decisions, forced) =
-        (bounds.mapv(|bounds| bounds.decision()), bounds.mapv(|bounds| bounds.minimax()));
-    (recorded(decisions.view(), forced.view(), middles.view()), middles)
+    let answers = bounds.mapv(|bounds| Answer::from(bounds.decision()));
+    let forced = bounds.mapv(|bounds| Answer::Label(bounds.minimax()));
+    // Nothing says what abstaining costs, so there is no expected loss.
+    let unpriced = Outlook { expected_loss: f64::NAN, ..Outlook::default() };
+    let mut outlooks = Array1::from_elem(bounds.nrows(), unpriced);
+    for ((row, label), p) in middles.indexed_iter() {
+        if answers[[row, label]] == Answer::Abstain {
+            outlooks[row].abstained += 1;
+            outlooks[row].avoided_loss += p.min(1.0 - p);
+        }
+    }
+    (MatrixPredictions { answers: answers.into(), forced: forced.into(), outlooks }, middles)
 }

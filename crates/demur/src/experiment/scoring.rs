@@ -41,7 +41,7 @@ impl Scoring {
         let (names, labels, open_cost) = (data.labels().names(), data.labels().count(), entry.open_cost);
         let table = entry.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
         let plain = entry.loss.make(labels)?;
-        let loss = table.loss(&plain, names)?;
+        let loss = table.loss(&plain, names, (1.0, 1.0))?;
         loss.check(labels)?;
         let key = LossKey {
             loss: entry.name.clone(),

@@ -85,17 +85,8 @@ impl LabelCosts {
         self.by_label.values().any(|entry| entry.abstention.is_some())
     }
 
-    /// `loss` with the table's false-positive and false-negative costs for these labels, and 1 for the others.
-    pub fn loss(&self, loss: &Loss, labels: &[String]) -> Result<Loss, Error> {
-        self.loss_with_defaults(loss, labels, (1.0, 1.0))
-    }
-
-    pub(crate) fn loss_with_defaults(
-        &self,
-        loss: &Loss,
-        labels: &[String],
-        defaults: (f64, f64),
-    ) -> Result<Loss, Error> {
+    /// `loss` with the table's false-positive and false-negative costs for these labels, and `defaults` for the others.
+    pub(crate) fn loss(&self, loss: &Loss, labels: &[String], defaults: (f64, f64)) -> Result<Loss, Error> {
         let entries = self.entries(labels)?;
         let column = |cost: fn(&Entry) -> Option<Cost>, default: f64| -> Vec<f64> {
             let resolve =

@@ -181,7 +181,7 @@ impl Policy {
     pub(crate) fn loss_for(&self, labels: &[String]) -> Result<Loss, Error> {
         let or_one = |cost: Option<Cost>| cost.map_or(1.0, |cost| cost.resolve(labels.len()));
         let defaults = (or_one(self.false_positive_cost), or_one(self.false_negative_cost));
-        let mut loss = self.label_costs.loss_with_defaults(&self.loss, labels, defaults)?;
+        let mut loss = self.label_costs.loss(&self.loss, labels, defaults)?;
         if let Some(allowed) = self.allowed_error {
             loss = loss.with_allowed_error(allowed, labels.len())?;
         }

@@ -1,9 +1,9 @@
 //! Partial predictions in memory, and how much of them is left for review.
 
-use demur_core::{Decision, LabelMatrix};
+use demur_core::LabelMatrix;
 use demur_data::{Identifiers, Texts};
 use demur_decide::{Answer, MatrixPredictions, Outlook};
-use ndarray::{Array1, ArrayView2, Axis};
+use ndarray::{Array1, Axis};
 use serde::Serialize;
 
 use super::sheet::SheetCounts;
@@ -92,27 +92,4 @@ impl<A: Copy> Decisions<A> {
             all.append(cells);
         }
     }
-}
-
-/// Decisions that were made elsewhere, as by a credal model. All matrices are rows × labels.
-///
-/// The priority for review is the sum of min(p, 1 − p) over the row's abstentions.
-pub(crate) fn recorded(
-    decisions: ArrayView2<'_, Decision>,
-    forced: ArrayView2<'_, bool>,
-    probabilities: ArrayView2<'_, f64>,
-) -> MatrixPredictions {
-    let mut outlooks = Array1::from_elem(decisions.nrows(), Outlook::default());
-    for (row, outlook) in outlooks.iter_mut().enumerate() {
-        // Nothing says what abstaining costs, so there is no expected loss.
-        outlook.expected_loss = f64::NAN;
-        for (decision, p) in decisions.row(row).into_iter().zip(probabilities.row(row)) {
-            if !decision.is_decided() {
-                outlook.abstained += 1;
-                outlook.avoided_loss += p.min(1.0 - p);
-            }
-        }
-    }
-    let (answers, forced) = (decisions.mapv(Answer::from).into(), forced.mapv(Answer::Label).into());
-    MatrixPredictions { answers, forced, outlooks }
 }

@@ -15,7 +15,6 @@ mod writer;
 
 pub use check::{CheckOptions, Checked, Status, TargetCheck, check};
 pub use decide::{decide, decide_as, decide_to};
-pub(crate) use decisions::recorded;
 pub use decisions::{Decisions, Summary};
 pub use evaluate::{Evaluated, evaluate};
 pub use frontiers::{Frontiers, frontiers, frontiers_of_sets};

@@ -12,7 +12,7 @@ use super::batch::{BatchDecider, DecidedBatch, tidy};
 use super::decisions::{Decisions, Summary};
 use super::monitor::Monitor;
 use super::outputs::Outputs;
-use super::sheet::{SheetBatch, SheetWriter};
+use super::sheet::SheetWriter;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::IdColumn;
@@ -117,7 +117,7 @@ impl<'a> DecisionWriter<'a> {
         if let Some(decisions) = &mut self.summary.decisions {
             decisions.append(&ids, &decided);
         }
-        let MatrixPredictions { answers, forced, outlooks } = decided;
+        let MatrixPredictions { answers, forced, outlooks } = &decided;
         if let (Some(queue), Some(probabilities)) = (&mut self.queue, &shown) {
             let mut table = queue.rows();
             for (row, outlook) in outlooks.iter().enumerate() {
@@ -135,12 +135,12 @@ impl<'a> DecisionWriter<'a> {
             queue.write(table)?;
         }
         if let (Some(sheet), Some(probabilities)) = (&mut self.sheet, shown) {
-            sheet.append(&SheetBatch { answers, forced, probabilities }, &ids, &outlooks)?;
+            sheet.append(&decided, &probabilities, &ids)?;
         }
         if let Some(monitor) = &mut self.monitor {
             monitor.add(signs, &ids);
         }
-        self.summary.count(&outlooks);
+        self.summary.count(outlooks);
         Ok(())
     }
 

@@ -155,12 +155,12 @@ fn draw<'a>(pool: &'a [Tally], weeks: usize, random: &mut Random) -> Vec<&'a Tal
 }
 
 fn audit(share: f64) -> ReviewSheet {
-    ReviewSheet { audit: share, ..ReviewSheet::new("") }
+    ReviewSheet { audit: share, ..ReviewSheet::default() }
 }
 
 #[test]
 fn a_fall_from_90_to_78_percent_is_found_within_three_weeks() {
-    let weeks = Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::new("") });
+    let weeks = Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::default() });
     let (good, bad) = (weeks.pool(), Weeks { wrong: [0.22; 2], ..weeks }.pool());
     let mut random = Random::new(0, &["falls"]);
     for good_weeks in [0, 10, 49] {
@@ -178,7 +178,7 @@ fn a_fall_from_90_to_78_percent_is_found_within_three_weeks() {
 
 #[test]
 fn false_alarms_keep_their_level_with_the_applied_labels() {
-    Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::new("") }).assert_level(0.005);
+    Weeks::new(ReviewSheet { audit_applied: 100, ..ReviewSheet::default() }).assert_level(0.005);
 }
 
 #[test]

@@ -19,8 +19,7 @@ use std::path::Path;
 use demur_core::{Argument, LabelMatrix, Random, WarningKind, message};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
 use demur_data::{DataOptions, Dialect, Identifiers, NameIndex, Texts};
-use demur_decide::{Answer, Outlook};
-use ndarray::Array1;
+use demur_decide::{Answer, MatrixPredictions};
 
 use self::audit::Lottery;
 use self::layout::Layout;
@@ -49,14 +48,6 @@ pub struct SheetCounts {
     pub audited_applied: usize,
     /// The number of rows with labels to review that did not fit.
     pub waiting: usize,
-}
-
-/// What a sheet needs to know of a batch. The matrices are rows × labels.
-#[derive(Debug)]
-pub(crate) struct SheetBatch {
-    pub(crate) answers: LabelMatrix<'static, Answer>,
-    pub(crate) forced: LabelMatrix<'static, Answer>,
-    pub(crate) probabilities: LabelMatrix<'static, f64>,
 }
 
 /// Gathers a sheet's lines. It holds them in memory, since the last row may be the most pressing.
@@ -116,16 +107,16 @@ impl SheetWriter {
 
     pub(crate) fn append(
         &mut self,
-        batch: &SheetBatch,
+        batch: &MatrixPredictions,
+        probabilities: &LabelMatrix<'_, f64>,
         ids: &[Texts],
-        outlooks: &Array1<Outlook>,
     ) -> Result<(), Error> {
-        for (row, outlook) in outlooks.iter().enumerate() {
+        for (row, outlook) in batch.outlooks.iter().enumerate() {
             let (answers, is_unsure) = (batch.answers.row(row), outlook.abstained > 0);
             let labels_with = |wanted: Answer| answers.find(move |answer| answer == wanted);
             let draw = self.options.has_audit().then(|| {
                 let history =
-                    self.lottery.history.with(Fingerprint::of_row(batch.probabilities.row(row).values()).0);
+                    self.lottery.history.with(Fingerprint::of_row(probabilities.row(row).values()).0);
                 let history = ids.iter().fold(history, |history, cells| history.with_text(&cells[row]));
                 let has_applied =
                     self.options.audit_applied > 0 && answers.any(|it| it == Answer::Label(true));
@@ -134,7 +125,7 @@ impl SheetWriter {
             let suggestion = |label: usize| Suggestion {
                 label,
                 applies: batch.forced[[row, label]] == Answer::Label(true),
-                probability: batch.probabilities[[row, label]],
+                probability: probabilities[[row, label]],
             };
             let rank = rank(outlook.avoided_loss, self.rows + row);
             self.selection.offer(is_unsure.then_some(rank), draw, || Line {
@@ -148,7 +139,7 @@ impl SheetWriter {
             });
             self.unsure_rows += usize::from(is_unsure);
         }
-        self.rows += outlooks.len();
+        self.rows += batch.outlooks.len();
         self.is_sparse = batch.answers.is_sparse();
         if !self.options.is_workbook() {
             return Ok(());

@@ -27,11 +27,6 @@ pub struct ReviewSheet {
 }
 
 impl ReviewSheet {
-    /// A sheet with no audit, no limit and no further columns.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), ..Self::default() }
-    }
-
     pub(super) fn is_workbook(&self) -> bool {
         Format::of(&self.path) == Some(Format::Workbook)
     }
