@@ -117,7 +117,7 @@ pub fn predict_to<'a>(
     check(model, wanted)?;
     let data = data.into();
     let context = &Context::new(observer);
-    context.add_inputs(model.file());
+    context.add_inputs(&model.file);
     match data {
         Data::Path(path) => context.add_inputs([path]),
         Data::Dataset(dataset) => context.add_inputs(dataset.files()),

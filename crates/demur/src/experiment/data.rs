@@ -19,21 +19,13 @@ pub(crate) struct Data {
     /// Every repeat's folds, in order.
     pub(crate) folds: Vec<Fold>,
     pub(crate) split: Split,
-    labels: Labels,
-    ids: Identifiers,
+    pub(crate) labels: Labels,
+    pub(crate) ids: Identifiers,
     /// One path for each row of an image data set.
     pub(crate) images: Vec<PathBuf>,
 }
 
 impl Data {
-    pub(crate) fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    pub(crate) fn ids(&self) -> &Identifiers {
-        &self.ids
-    }
-
     /// Whether rows come in groups or in time, so that those of one fold are more alike than others.
     pub(crate) fn has_related_rows(&self) -> bool {
         matches!(self.split, Split::Grouped(_) | Split::Time(_))

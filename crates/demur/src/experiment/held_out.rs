@@ -42,7 +42,7 @@ impl<'a> InnerFolds<'a> {
             Method::Probabilistic(options) => {
                 chosen(options, outcome).map(|it| (json!(it), InnerLearner::Own(it)))?
             }
-            Method::Estimator(entry) => (entry.key_inputs(series.data.ids()), InnerLearner::Estimator(entry)),
+            Method::Estimator(entry) => (entry.key_inputs(&series.data.ids), InnerLearner::Estimator(entry)),
             _ => return Ok(None),
         };
         let fold = series.fold(position);

@@ -34,7 +34,7 @@ impl Job {
         let (method, members) = (&series.learner.method, series.learner.method.jobs_per_fold());
         let learner = match (method, &series.origin) {
             (Method::Images(options), Origin::Images(images)) => images.key_inputs(options),
-            (Method::Estimator(estimator), _) => estimator.key_inputs(series.data.ids()),
+            (Method::Estimator(estimator), _) => estimator.key_inputs(&series.data.ids),
             _ => json!(method),
         };
         let mut jobs = Vec::new();
@@ -81,8 +81,7 @@ impl Job {
 
     /// The outcome under this key, which counts as damaged unless it has the job's shape.
     pub(crate) fn outcome(&self, key: &Key, store: &Store) -> Lookup<Outcome> {
-        let (rows, labels) =
-            (self.series.data.folds[self.fold].test.len(), self.series.data.labels().count());
+        let (rows, labels) = (self.series.data.folds[self.fold].test.len(), self.series.data.labels.count());
         let has_shape = |output: &Output| match (output, &self.series.learner.method) {
             (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
                 all.len() == rows * labels * s.len() * strategies.len()

@@ -25,14 +25,14 @@ pub(crate) fn probabilities(
     data: &Data,
     context: &Context<'_>,
 ) -> Result<Vec<Array2<f64>>, Error> {
-    by_fold(&read_file(path, data.labels().names(), &[], context)?, data, context)
+    by_fold(&read_file(path, data.labels.names(), &[], context)?, data, context)
 }
 
 /// Each fold's sets, from a file with a line for each set: its row, its weight, and 0 or 1 for each label.
 pub(crate) fn sets(path: &Path, data: &Data, context: &Context<'_>) -> Result<Vec<Arc<LabelSets>>, Error> {
-    let mut sets = LabelSets::new(data.labels().count()).map_err(Error::invalid)?;
+    let mut sets = LabelSets::new(data.labels.count()).map_err(Error::invalid)?;
     let [row, weight] = ["row", "weight"].map(|name| free_name(name, data.column_names()));
-    let mut file = read_file(path, data.labels().names(), &[row, weight.clone()], context)?;
+    let mut file = read_file(path, data.labels.names(), &[row, weight.clone()], context)?;
     if !file.spare.is_empty() {
         let (others, name) = (some_of(&file.spare), &data.name);
         return Err(Error::file(
@@ -88,9 +88,9 @@ impl Rule for Decisions {
 /// A file of decisions as a rule: 1, 0 or ? for each label, in each tested row at each level of review.
 pub(crate) fn decisions(path: &Path, data: &Data, context: &Context<'_>) -> Result<Arc<dyn Rule>, Error> {
     let column = free_name("level", data.column_names());
-    let file = read_decisions(path, data.labels().names(), &column, context)?;
+    let file = read_decisions(path, data.labels.names(), &column, context)?;
     let levels = lines_by_key(id_column(&file.ids, &column).into_iter().flat_map(|cells| cells.iter()));
-    let labels = data.labels().count();
+    let labels = data.labels.count();
     let mut lists: Vec<_> = data.folds.iter().map(|fold| LevelList::new((fold.test.len(), labels))).collect();
     // All levels would warn of the same.
     let silent = Context::new(&Silent);
@@ -135,12 +135,12 @@ fn by_fold<T: Clone>(
         let hint = message!["; train on the folds that ", Hint::Workflow("split"), " writes for this config"];
         Error::file(&file.path, message![fault, hint])
     };
-    let (name, count, repeats) = (&data.name, data.labels().rows(), data.repeats());
+    let (name, count, repeats) = (&data.name, data.labels.rows(), data.repeats());
     let row_name = |repeat, row| {
         if repeats > 1 { format!("row {row} of repeat {repeat}") } else { format!("row {row}") }
     };
 
-    let mut matcher = RowMatcher::new(file.side(), Side::new(Path::new(name), count, data.ids(), &[]));
+    let mut matcher = RowMatcher::new(file.side(), Side::new(Path::new(name), count, &data.ids, &[]));
     (matcher.numbers, matcher.repeats) = (numbers(file, data, "row")?, numbers(file, data, "repeat")?);
     if matcher.repeats.is_none() && repeats > 1 {
         return Err(other_folds(format!("it has no column `repeat`, and this run has {repeats} repeats")));

@@ -154,7 +154,7 @@ impl Experiment {
             for entry in &config.rules.other_penalties {
                 let blame =
                     |error| Error::invalid(format!("the penalty {} on {}: {error}", entry.name, data.name));
-                shapes.push((entry.name, entry.shape.make(data.labels().count()).map_err(blame)?));
+                shapes.push((entry.name, entry.shape.make(data.labels.count()).map_err(blame)?));
             }
             for loss in &config.losses {
                 let scoring = Scoring::new(config, loss, &shapes, &data, context);
@@ -193,7 +193,7 @@ impl Experiment {
     /// Checks, or reads, what a learner needs beside the data set.
     fn origin(&self, method: &Method, data: &Data, context: &Context<'_>) -> Result<Origin, Error> {
         if method.gives_sets() {
-            LabelSets::new(data.labels().count()).map_err(Error::invalid)?;
+            LabelSets::new(data.labels.count()).map_err(Error::invalid)?;
         }
         Ok(match method {
             Method::Images(options) => Origin::Images(Images::check(options, &data.images, context)?.into()),

@@ -38,7 +38,7 @@ impl Scoring {
         data: &Data,
         context: &Context<'_>,
     ) -> Result<Self, Error> {
-        let (names, labels, open_cost) = (data.labels().names(), data.labels().count(), entry.open_cost);
+        let (names, labels, open_cost) = (data.labels.names(), data.labels.count(), entry.open_cost);
         let table = entry.label_costs.as_ref().map(LabelCosts::read).transpose()?.unwrap_or_default();
         let plain = entry.loss.make(labels)?;
         let loss = table.loss(&plain, names, (1.0, 1.0))?;
@@ -74,7 +74,7 @@ impl Scoring {
             scoring.set_costs(costs.clone());
         }
         if entry.implicit_zero_division
-            && let Some(warning) = zero_division_warning(&plain, data.labels().values())
+            && let Some(warning) = zero_division_warning(&plain, data.labels.values())
         {
             warn(warning.kind, warning.message);
         }

@@ -88,12 +88,12 @@ impl Series {
     }
 
     pub(crate) fn training_rows(&self, fold: &Fold) -> Vec<usize> {
-        fold.training(self.data.labels().rows())
+        fold.training(self.data.labels.rows())
     }
 
     /// The labels of a fold's training rows, after any noise.
     pub(crate) fn training_labels(&self, fold: &Fold) -> Labels {
-        self.noise.training_labels(self.data.labels(), fold, self.seed)
+        self.noise.training_labels(&self.data.labels, fold, self.seed)
     }
 
     /// How a fold's training rows are dealt into inner folds.

@@ -35,8 +35,8 @@ pub fn write_splits(
         all.push(data);
     }
     let noisy = config.noise != [Noise::None];
-    let ids = union(all.iter().flat_map(|data| &data.ids().names));
-    let labels = union(all.iter().flat_map(|data| data.labels().names()).filter(|_| noisy));
+    let ids = union(all.iter().flat_map(|data| &data.ids.names));
+    let labels = union(all.iter().flat_map(|data| data.labels.names()).filter(|_| noisy));
 
     let (text, integer, float) = (ColumnType::Text, ColumnType::Integer, ColumnType::Float);
     let own = |(name, kind)| (free_name(name, all.iter().flat_map(Data::column_names)), kind);
@@ -51,19 +51,19 @@ pub fn write_splits(
     for data in &all {
         observer.check_cancelled()?;
         let (own_ids, own_labels) =
-            (positions(&ids, &data.ids().names), positions(&labels, data.labels().names()));
+            (positions(&ids, &data.ids.names), positions(&labels, data.labels.names()));
         let start_line = |rows: &mut Rows, row: usize, repeat: usize, fold: Option<usize>| {
             rows.text(&data.name);
             [Some(row), Some(repeat), fold].into_iter().for_each(|number| whole(rows, number));
             for &at in &own_ids {
                 match at {
-                    Some(at) => rows.text(&data.ids().columns[at][row]),
+                    Some(at) => rows.text(&data.ids.columns[at][row]),
                     None => rows.null(),
                 }
             }
         };
         for folds in data.folds.chunk_by(|a, b| a.repeat == b.repeat).filter(|_| !noisy) {
-            let (mut rows, mut numbers) = (writer.rows(), vec![None; data.labels().rows()]);
+            let (mut rows, mut numbers) = (writer.rows(), vec![None; data.labels.rows()]);
             for fold in folds {
                 fold.test.iter().for_each(|&row| numbers[row] = Some(fold.number));
             }
@@ -76,9 +76,9 @@ pub fn write_splits(
         for (noise, fold) in config.noise.iter().filter(|_| noisy).flat_map(|it| repeat(it).zip(&data.folds))
         {
             let (kind, rate, beta) = noise.columns();
-            let seen = noise.training_labels(data.labels(), fold, config.seed);
-            let (mut rows, training) = (writer.rows(), fold.training(data.labels().rows()));
-            for row in 0..data.labels().rows() {
+            let seen = noise.training_labels(&data.labels, fold, config.seed);
+            let (mut rows, training) = (writer.rows(), fold.training(data.labels.rows()));
+            for row in 0..data.labels.rows() {
                 let position = training.binary_search(&row).ok();
                 // In a split in time, later rows are in neither part.
                 if position.is_none() && fold.test.binary_search(&row).is_err() {

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use demur_core::{Column, ColumnKind, Features, Hint, LabelSets, Observer, Warning, WarningKind, message};
 use demur_decide::calibrate::Calibrator;
@@ -24,6 +24,7 @@ pub struct Model {
     pub(crate) calibrator: Option<Calibrator>,
     /// It is empty in a run's models and in files before format 3.
     pub(crate) training_rows: RowSample,
+    /// The file that the model was opened from.
     pub(crate) file: Option<PathBuf>,
 }
 
@@ -62,11 +63,6 @@ impl Model {
     /// The calibrator that `calibrate` fitted. It takes the [uncalibrated](Self::uncalibrated) probabilities.
     pub fn calibrator(&self) -> Option<&Calibrator> {
         self.calibrator.as_ref()
-    }
-
-    /// The file that the model was opened from.
-    pub fn file(&self) -> Option<&Path> {
-        self.file.as_deref()
     }
 
     /// The features that the model takes, in order.

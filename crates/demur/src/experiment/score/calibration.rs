@@ -16,7 +16,7 @@ struct Bin {
 }
 
 pub(super) fn score(subject: &Subject, probabilities: &[ArrayView2<'_, f64>], tables: &mut Tables) {
-    let names = subject.series.data.labels().names();
+    let names = subject.series.data.labels.names();
     let (mut pooled, mut by_label) = ([Bin::default(); BINS], vec![[Bin::default(); BINS]; names.len()]);
     for (fold, probabilities) in subject.folds.iter().zip(probabilities) {
         ndarray::Zip::indexed(probabilities).and(fold.truth.values()).for_each(

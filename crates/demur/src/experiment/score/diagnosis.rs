@@ -75,8 +75,7 @@ pub(super) fn diagnose(
         };
 
         // The joint calibrator takes by far the longest, and Hamming loss needs only each label's own probability.
-        let can_be_joint =
-            (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.series.data.labels().count());
+        let can_be_joint = (2..=LabelDistribution::LABEL_LIMIT).contains(&subject.series.data.labels.count());
         if row.recalibrated > row.control && !scoring.loss.is_hamming() && can_be_joint {
             if joint.is_empty() {
                 joint = cross_fit(&parts, Method::Joint)?;
@@ -103,7 +102,7 @@ fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
 
 /// The first repeat's test rows, or a sample of them, in parts. Nothing if there are too few.
 fn sample(subject: &Subject, probabilities: &[ArrayView2<'_, f64>]) -> Option<Vec<Part>> {
-    let (folds, truth) = (&subject.series.data.folds, subject.series.data.labels().values());
+    let (folds, truth) = (&subject.series.data.folds, subject.series.data.labels.values());
     // Each as its fold's position, and its own position in that fold.
     let mut places = Vec::new();
     for (position, fold) in folds.iter().enumerate().filter(|(_, fold)| fold.repeat == 0) {

@@ -25,8 +25,8 @@ pub(super) fn file_name(series: &Series) -> String {
 pub(super) fn write(data: &Data, probabilities: &[ArrayView2<'_, f64>], path: &Path) -> Result<(), Error> {
     let own =
         ["row", "repeat", "fold"].map(|name| (free_name(name, data.column_names()), ColumnType::Integer));
-    let ids = data.ids().names.iter().map(|name| (name.clone(), ColumnType::Text));
-    let labels = data.labels().names().iter().map(|name| (name.clone(), ColumnType::Float));
+    let ids = data.ids.names.iter().map(|name| (name.clone(), ColumnType::Text));
+    let labels = data.labels.names().iter().map(|name| (name.clone(), ColumnType::Float));
     let mut writer = TableWriter::create(path, own.into_iter().chain(ids).chain(labels))?;
 
     // In the data's order within each repeat, so that the file lines up with the truth.
@@ -42,7 +42,7 @@ pub(super) fn write(data: &Data, probabilities: &[ArrayView2<'_, f64>], path: &P
             [row, repeat, data.folds[position].number]
                 .into_iter()
                 .for_each(|number| rows.integer(number as i64));
-            data.ids().row(row).for_each(|id| rows.text(id));
+            data.ids.row(row).for_each(|id| rows.text(id));
             probabilities[position].row(offset).iter().for_each(|&probability| rows.float(probability));
         }
         writer.write(rows)?;

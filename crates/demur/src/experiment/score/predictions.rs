@@ -51,7 +51,7 @@ impl FoldPredictions {
                 let (members, mut outcomes) =
                     (outcomes.len() / series.data.folds.len(), outcomes.into_iter());
                 let shapes =
-                    series.data.folds.iter().map(|fold| (fold.test.len(), series.data.labels().count()));
+                    series.data.folds.iter().map(|fold| (fold.test.len(), series.data.labels.count()));
                 shapes
                     .map(|shape| Self::trained(shape, outcomes.by_ref().take(members)))
                     .collect::<Result<_, _>>()?
@@ -61,7 +61,7 @@ impl FoldPredictions {
             let probabilities: Vec<_> = folds.iter().map(|fold| &fold.probabilities).collect();
             let fits = cross_fit::calibrators(series, &probabilities, inner, method, observer)?;
             for (fold, fit) in folds.iter_mut().zip(fits) {
-                fold.warnings = Warning::texts(&fit.warnings(series.data.labels().names()));
+                fold.warnings = Warning::texts(&fit.warnings(series.data.labels.names()));
                 fold.calibrator = Some(fit.calibrator);
             }
         }

@@ -20,7 +20,7 @@ pub(super) struct TestedFold {
 
 impl<'a> Subject<'a> {
     pub(super) fn new(series: &'a Series) -> Self {
-        let ((kind, rate, beta), labels) = (series.noise.columns(), series.data.labels());
+        let ((kind, rate, beta), labels) = (series.noise.columns(), &series.data.labels);
         let setting = SettingKey {
             dataset: series.data.name.clone(),
             learner: series.learner.name.clone(),

@@ -53,7 +53,7 @@ fn add_points(
 ) -> Result<(), Error> {
     let first = tables.folds.len();
     for (at, point) in scoring.points.iter().enumerate() {
-        let mut sizes = vec![0; subject.series.data.labels().count() + 1];
+        let mut sizes = vec![0; subject.series.data.labels.count() + 1];
         for (fold, swept) in subject.folds.iter().zip(by_fold) {
             let scores = &swept.scores[at];
             tables.folds.push(FoldRow {
