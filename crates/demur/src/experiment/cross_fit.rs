@@ -11,13 +11,12 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::experiment::held_out::InnerFolds;
 use crate::experiment::series::Series;
-use crate::experiment::store::Store;
 
 /// One calibrator for each fold.
 pub(crate) fn calibrators(
     series: &Series,
     probabilities: &[&Array2<f64>],
-    inner: (&[InnerFolds<'_>], &Store),
+    inner: &[InnerFolds<'_>],
     method: Method,
     observer: &dyn Observer,
 ) -> Result<Vec<Fit>, Error> {
@@ -38,13 +37,13 @@ pub(crate) fn held_out(
     series: &Series,
     position: usize,
     probabilities: &[&Array2<f64>],
-    (inner, store): (&[InnerFolds<'_>], &Store),
+    inner: &[InnerFolds<'_>],
 ) -> Result<(Array2<f64>, Labels, Vec<usize>), Error> {
     if let Some(inner) = inner.get(position) {
         let changed = || Error::invalid("the store changed during scoring; run again");
-        let (held_out, labels) = inner.stored(store).ok_or_else(changed)?;
+        let held_out = inner.stored(&series.store).ok_or_else(changed)?;
         let numbers = inner.folds.iter().flat_map(|fold| fold.test.iter().map(|_| fold.number));
-        return Ok((held_out, labels, numbers.collect()));
+        return Ok((held_out, inner.truth.clone(), numbers.collect()));
     }
     let fold = &series.fold(position);
     let labels = series.training_labels(fold);

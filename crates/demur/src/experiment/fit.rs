@@ -20,7 +20,7 @@ use crate::experiment::held_out::{InnerFolds, InnerLearner};
 use crate::experiment::job::Job;
 use crate::experiment::outcome::{Outcome, Output, Stages, selected_json};
 use crate::experiment::series::Origin;
-use crate::experiment::store::{Key, Lookup, Store};
+use crate::experiment::store::Key;
 use crate::experiment::{EstimatorEntry, EstimatorFold};
 use crate::model::{InnerCache, LearnerOptions, Model, TrainingSet};
 
@@ -28,7 +28,6 @@ pub(crate) struct Fit<'a> {
     pub(crate) job: &'a Job,
     pub(crate) fold: Fold,
     pub(crate) dataset: &'a Dataset,
-    pub(crate) store: &'a Store,
     pub(crate) pool: &'a ThreadPool,
     /// Held by the estimator that trains, since a run calls them one at a time.
     pub(crate) estimator_lock: &'a Mutex<()>,
@@ -40,21 +39,20 @@ impl Fit<'_> {
     pub(crate) fn run(&self) -> Result<f64, Error> {
         let outcome = self.stored_or(&self.job.key, || self.outcome())?;
         let started = Instant::now();
-        if let Some(inner) =
-            self.job.inner_folds(&outcome)?.filter(|inner| inner.stored(self.store).is_none())
-        {
-            self.store.put(&inner.key, &self.held_out(&inner)?)?;
+        let store = &self.job.series.store;
+        if let Some(inner) = self.job.inner_folds(&outcome)?.filter(|inner| inner.stored(store).is_none()) {
+            store.put(&inner.key, &self.held_out(&inner)?)?;
         }
         Ok(outcome.seconds + started.elapsed().as_secs_f64())
     }
 
     /// Another run on the same folder may have got there first.
     fn stored_or(&self, key: &Key, train: impl FnOnce() -> Result<Outcome, Error>) -> Result<Outcome, Error> {
-        if let Lookup::Found(outcome) = self.job.outcome(key, self.store) {
+        if let Ok(Some(outcome)) = self.job.outcome(key) {
             return Ok(outcome);
         }
         let outcome = train()?;
-        self.store.put(key, &outcome)?;
+        self.job.series.store.put(key, &outcome)?;
         Ok(outcome)
     }
 
@@ -67,7 +65,7 @@ impl Fit<'_> {
         match (&series.learner.method, &series.origin) {
             (Method::Images(options), Origin::Images(images)) => {
                 let seed = derive_seed(self.seed(), &["member", &self.job.member.to_string()]);
-                images.train(options, fold, &series.training_labels(fold), seed, self.store, self.observer)
+                images.train(options, fold, &series.training_labels(fold), seed, &series.store, self.observer)
             }
             (Method::Estimator(estimator), _) => {
                 self.call(estimator, &series.training_rows(fold), &series.training_labels(fold), &fold.test)
@@ -171,11 +169,10 @@ impl Fit<'_> {
 
 impl InnerCache for Fit<'_> {
     fn get<T: DeserializeOwned>(&self, name: &str, learner: &LearnerOptions) -> Option<T> {
-        let Lookup::Found(value) = self.store.get(&self.job.keys.inner(name, learner)) else { return None };
-        Some(value)
+        self.job.series.store.get(&self.job.keys.inner(name, learner)).ok().flatten()
     }
 
     fn put(&self, name: &str, learner: &LearnerOptions, value: &impl Serialize) -> Result<(), Error> {
-        self.store.put(&self.job.keys.inner(name, learner), value)
+        self.job.series.store.put(&self.job.keys.inner(name, learner), value)
     }
 }

@@ -5,22 +5,22 @@
 
 use demur_core::{Fold, Labels};
 use ndarray::Array2;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Error;
 use crate::experiment::EstimatorEntry;
 use crate::experiment::config::Method;
+use crate::experiment::job::Job;
 use crate::experiment::outcome::{Outcome, selected_json};
-use crate::experiment::series::Series;
-use crate::experiment::store::{Key, Lookup, Store};
+use crate::experiment::store::{Key, Store};
 use crate::model::{LearnerOptions, PROBABILITIES, inner_folds};
 
 /// One job's inner folds.
 pub(crate) struct InnerFolds<'a> {
     pub(crate) learner: InnerLearner<'a>,
-    /// Those of the training rows, after any noise.
-    labels: Labels,
     pub(crate) folds: Vec<Fold>,
+    /// The labels of their test rows, after any noise.
+    pub(crate) truth: Labels,
     pub(crate) key: Key,
 }
 
@@ -29,14 +29,17 @@ pub(crate) enum InnerLearner<'a> {
     Estimator(&'a EstimatorEntry),
 }
 
-impl<'a> InnerFolds<'a> {
-    /// `key` gives the store's key for a name and a learner on this fold.
-    pub(crate) fn of(
-        series: &'a Series,
-        position: usize,
-        outcome: &Outcome,
-        key: impl Fn(&str, &Value) -> Key,
-    ) -> Result<Option<Self>, Error> {
+impl Job {
+    /// The stored outcome, once the store also has the held-out probabilities that any rule needs.
+    pub(crate) fn stored(&self) -> Result<Option<Outcome>, String> {
+        let Some(outcome) = self.outcome(&self.key)? else { return Ok(None) };
+        let inner = self.inner_folds(&outcome).map_err(|error| error.to_string())?;
+        Ok(inner.is_none_or(|inner| inner.stored(&self.series.store).is_some()).then_some(outcome))
+    }
+
+    /// The inner folds of the job with this outcome, if a rule or a calibrator needs them.
+    pub(crate) fn inner_folds(&self, outcome: &Outcome) -> Result<Option<InnerFolds<'_>>, Error> {
+        let series = &self.series;
         let (inputs, learner) = match &series.learner.method {
             _ if !series.has_learning_rule() && series.learner.cross_fit.is_none() => return Ok(None),
             Method::Probabilistic(options) => {
@@ -45,19 +48,19 @@ impl<'a> InnerFolds<'a> {
             Method::Estimator(entry) => (entry.key_inputs(&series.data.ids), InnerLearner::Estimator(entry)),
             _ => return Ok(None),
         };
-        let fold = series.fold(position);
-        let (labels, split) =
-            (series.training_labels(&fold), series.inner_split(&series.training_rows(&fold)));
-        let folds = inner_folds(&labels, &split, fold.seed(series.seed, "learner"))?;
-        Ok(Some(Self { learner, labels, folds, key: key(PROBABILITIES, &inputs) }))
+        let fold = series.fold(self.fold);
+        let split = series.inner_split(&series.training_rows(&fold));
+        let (folds, truth) =
+            inner_folds(&series.training_labels(&fold), &split, fold.seed(series.seed, "learner"))?;
+        Ok(Some(InnerFolds { learner, folds, truth, key: self.keys.inner(PROBABILITIES, &inputs) }))
     }
+}
 
-    /// The probabilities of the inner folds' test rows, fold after fold, and their labels.
-    pub(crate) fn stored(&self, store: &Store) -> Option<(Array2<f64>, Labels)> {
-        let Lookup::Found(probabilities) = store.get::<Array2<f64>>(&self.key) else { return None };
-        let tested: Vec<usize> = self.folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
-        let truth = self.labels.select(&tested);
-        (probabilities.dim() == truth.values().dim()).then_some((probabilities, truth))
+impl InnerFolds<'_> {
+    /// The probabilities of their test rows, fold after fold.
+    pub(crate) fn stored(&self, store: &Store) -> Option<Array2<f64>> {
+        let probabilities: Array2<f64> = store.get(&self.key).ok().flatten()?;
+        (probabilities.dim() == self.truth.values().dim()).then_some(probabilities)
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::Error;
 use crate::experiment::outcome::{Outcome, Output};
-use crate::experiment::store::{Key, Lookup, Store};
+use crate::experiment::store::{Key, Store};
 
 /// One data set's images, checked for one encoder.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ impl Images {
             return Ok(Arc::clone(prepared));
         }
         let key = Key::of(&json!(["prepared", self.inputs.key()]));
-        let prepared = if let Lookup::Found(bytes) = store.get::<ByteBuf>(&key) {
+        let prepared = if let Ok(Some(bytes)) = store.get::<ByteBuf>(&key) {
             self.inputs.restore(&bytes)?
         } else {
             let prepared = self.inputs.prepare(observer)?;

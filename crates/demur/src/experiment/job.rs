@@ -10,12 +10,10 @@ use demur_data::files::sha256_hex;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Error;
 use crate::experiment::config::Method;
-use crate::experiment::held_out::InnerFolds;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::series::{Origin, Series};
-use crate::experiment::store::{Key, Lookup, Store};
+use crate::experiment::store::Key;
 
 pub(crate) struct Job {
     pub(crate) name: String,
@@ -50,37 +48,15 @@ impl Job {
                 } else {
                     keys.outer(&learner, member)
                 };
-                jobs.push(Self {
-                    name,
-                    key,
-                    keys: keys.clone(),
-                    series: Arc::clone(series),
-                    fold: position,
-                    member,
-                });
+                let (keys, series) = (keys.clone(), Arc::clone(series));
+                jobs.push(Self { name, key, keys, series, fold: position, member });
             }
         }
         jobs
     }
 
-    /// The stored outcome, once the store also has the held-out probabilities that any rule needs.
-    pub(crate) fn stored(&self, store: &Store) -> Lookup<Outcome> {
-        let lookup = self.outcome(&self.key, store);
-        let Lookup::Found(outcome) = &lookup else { return lookup };
-        match self.inner_folds(outcome) {
-            Ok(Some(inner)) if inner.stored(store).is_none() => Lookup::Absent,
-            Ok(_) => lookup,
-            Err(error) => Lookup::Damaged(error.to_string()),
-        }
-    }
-
-    /// The inner folds of the job with this outcome, if a rule or a calibrator needs them.
-    pub(crate) fn inner_folds(&self, outcome: &Outcome) -> Result<Option<InnerFolds<'_>>, Error> {
-        InnerFolds::of(&self.series, self.fold, outcome, |name, learner| self.keys.inner(name, learner))
-    }
-
     /// The outcome under this key, which counts as damaged unless it has the job's shape.
-    pub(crate) fn outcome(&self, key: &Key, store: &Store) -> Lookup<Outcome> {
+    pub(crate) fn outcome(&self, key: &Key) -> Result<Option<Outcome>, String> {
         let (rows, labels) = (self.series.data.folds[self.fold].test.len(), self.series.data.labels.count());
         let has_shape = |output: &Output| match (output, &self.series.learner.method) {
             (Output::Credal(all), Method::Credal { s, strategies, .. }) => {
@@ -94,11 +70,11 @@ impl Job {
             }
             (Output::Sets(all, sets, _), _) => all.len() == rows * labels && sets.dim() == (rows, labels),
         };
-        match store.get::<Outcome>(key) {
-            Lookup::Found(outcome) if !has_shape(&outcome.output) => {
-                Lookup::Damaged(format!("the result of {} has the wrong shape", self.name))
+        match self.series.store.get::<Outcome>(key)? {
+            Some(outcome) if !has_shape(&outcome.output) => {
+                Err(format!("the result of {} has the wrong shape", self.name))
             }
-            lookup => lookup,
+            outcome => Ok(outcome),
         }
     }
 }

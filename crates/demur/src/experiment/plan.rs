@@ -20,7 +20,7 @@ use crate::experiment::images::Images;
 use crate::experiment::job::Job;
 use crate::experiment::scoring::Scoring;
 use crate::experiment::series::{NamedRule, Origin, Series};
-use crate::experiment::store::{Lookup, Store};
+use crate::experiment::store::Store;
 use crate::experiment::{Config, Shard, cross_fit, outside, tables};
 use crate::model::LearnerOptions;
 
@@ -125,10 +125,9 @@ impl Experiment {
         }
         self.warnings.extend(context.into_warnings());
 
-        let is_pending = |&at: &usize| match self.jobs[at].stored(&self.store) {
-            Lookup::Found(_) => false,
-            Lookup::Absent => true,
-            Lookup::Damaged(fault) => {
+        let is_pending = |&at: &usize| match self.jobs[at].stored() {
+            Ok(outcome) => outcome.is_none(),
+            Err(fault) => {
                 let message = format!("{fault}; {} must be trained again", self.jobs[at].name);
                 observer.warn([&Warning::new(WarningKind::Files, message)]);
                 true
@@ -182,6 +181,7 @@ impl Experiment {
                         origin: origin.clone(),
                         rules: rules.clone(),
                         scorings: Arc::clone(&scorings),
+                        store: self.store.clone(),
                     }));
                     check_held_out_rows(series).map_err(blame)?;
                 }

@@ -12,6 +12,7 @@ use crate::experiment::data::Data;
 use crate::experiment::images::Images;
 use crate::experiment::noise::Noise;
 use crate::experiment::scoring::Scoring;
+use crate::experiment::store::Store;
 use crate::model::LearnerOptions;
 
 pub(crate) type NamedRule = (RuleName, Arc<dyn Rule>);
@@ -30,6 +31,7 @@ pub(crate) struct Series {
     pub(crate) rules: Vec<NamedRule>,
     /// One for each loss.
     pub(crate) scorings: Arc<[Scoring]>,
+    pub(crate) store: Store,
 }
 
 /// What a series's predictions are made from.

@@ -24,15 +24,7 @@ impl Key {
     }
 }
 
-/// What a look into the store found.
-pub(crate) enum Lookup<T> {
-    Found(T),
-    Absent,
-    /// With a sentence that says which file, and what is wrong with it.
-    Damaged(String),
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Store {
     folder: PathBuf,
 }
@@ -46,13 +38,14 @@ impl Store {
         self.folder.join(format!("{}.job", key.0))
     }
 
-    pub(crate) fn get<T: DeserializeOwned>(&self, key: &Key) -> Lookup<T> {
+    /// The error says which file is damaged, and how.
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<T>, String> {
         let path = self.path(key);
         match SEAL.read::<(Key, T)>(&path) {
-            Ok((inner, value)) if inner == *key => Lookup::Found(value),
-            Ok(_) => Lookup::Damaged(format!("{} holds another job's result", path.display())),
-            Err(demur_data::Error::Io { .. }) if !path.exists() => Lookup::Absent,
-            Err(error) => Lookup::Damaged(error.to_string()),
+            Ok((inner, value)) if inner == *key => Ok(Some(value)),
+            Ok(_) => Err(format!("{} holds another job's result", path.display())),
+            Err(demur_data::Error::Io { .. }) if !path.exists() => Ok(None),
+            Err(error) => Err(error.to_string()),
         }
     }
 

@@ -53,10 +53,10 @@ impl Experiment {
     pub(crate) fn train(&mut self, observer: &dyn Observer) -> Result<Training, Error> {
         let started = Instant::now();
         let (demands, memory) = self.check_memory()?;
-        let (pending, store) = (std::mem::take(&mut self.pending), &self.store);
+        let pending = std::mem::take(&mut self.pending);
         let reused = self.jobs.len() - pending.len();
         if !pending.is_empty() {
-            store.check_writable()?;
+            self.store.check_writable()?;
         }
         observer.notify(Event::TrainingStarted { stored: reused, pending: pending.len() });
 
@@ -80,7 +80,7 @@ impl Experiment {
                     other => observer.notify(other),
                 });
                 let fold = job.series.fold(job.fold);
-                let result = attempt(&Fit { job, fold, dataset, store, pool, estimator_lock, observer });
+                let result = attempt(&Fit { job, fold, dataset, pool, estimator_lock, observer });
                 queue.release(at);
                 if observer.step("training", 1.0).is_err() {
                     break;

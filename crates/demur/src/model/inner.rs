@@ -17,13 +17,16 @@ use crate::model::{LearnerOptions, Setting};
 /// The number of inner folds.
 const INNER_FOLDS: usize = 4;
 
-pub(crate) fn inner_folds(labels: &Labels, split: &Split, seed: u64) -> Result<Vec<Fold>, Error> {
+/// The inner folds, and the labels of their test rows, fold after fold.
+pub(crate) fn inner_folds(labels: &Labels, split: &Split, seed: u64) -> Result<(Vec<Fold>, Labels), Error> {
     if split.max_folds(labels.rows()) < 2 {
         return Err(Error::invalid(
             "`select` and `calibrate` need inner folds; train on at least two rows or groups, or on three points in time",
         ));
     }
-    Ok(split.folds(labels, INNER_FOLDS, derive_seed(seed, &["inner folds"]), 0))
+    let folds = split.folds(labels, INNER_FOLDS, derive_seed(seed, &["inner folds"]), 0);
+    let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
+    Ok((folds, labels.select(&tested)))
 }
 
 /// Keeps what the inner folds give for one training set, so that another `calibrate`, or a longer list under
@@ -152,9 +155,8 @@ impl<'a, C: InnerCache> Inner<'a, C> {
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         demur_learn::Error::check_training_rows(set.features.rows(), set.labels)?;
-        let folds = inner_folds(set.labels, set.split, set.seed)?;
-        let tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
-        Ok(Self { options, set, truth: set.labels.select(&tested), folds, cache, observer })
+        let (folds, truth) = inner_folds(set.labels, set.split, set.seed)?;
+        Ok(Self { options, set, folds, truth, cache, observer })
     }
 
     /// The first candidate with the least log-loss.

@@ -12,7 +12,6 @@ use crate::experiment::cross_fit;
 use crate::experiment::held_out::InnerFolds;
 use crate::experiment::scoring::Scoring;
 use crate::experiment::series::Series;
-use crate::experiment::store::Store;
 
 /// For each fold, the levels of each of the series's rules, and then those of leaving whole rows at random.
 /// `inner` has the jobs' inner folds, if they have any.
@@ -21,15 +20,13 @@ pub(super) fn by_fold(
     predictions: &[FoldPredictions],
     marginals: &[ArrayView2<'_, f64>],
     inner: &[InnerFolds<'_>],
-    store: &Store,
     observer: &dyn Observer,
 ) -> Result<Vec<Vec<Levels>>, Error> {
     let mut by_fold = Vec::new();
     // One call at a time and in order, since a caller's rule may keep a state, such as a random generator's.
     for (position, fold) in series.data.folds.iter().enumerate() {
         let learned =
-            series.has_learning_rule().then(|| held_out(series, position, predictions, inner, store));
-        let learned = learned.transpose()?;
+            series.has_learning_rule().then(|| held_out(series, position, predictions, inner)).transpose()?;
         let mut test = TestFold { position, probabilities: marginals[position].view(), held_out: None };
         let mut levels = Vec::new();
         for (name, rule) in &series.rules {
@@ -57,10 +54,9 @@ fn held_out(
     position: usize,
     predictions: &[FoldPredictions],
     inner: &[InnerFolds<'_>],
-    store: &Store,
 ) -> Result<(Array2<f64>, Labels), Error> {
     let all: Vec<_> = predictions.iter().map(|fold| &fold.probabilities).collect();
-    let (probabilities, truth, _) = cross_fit::held_out(series, position, &all, (inner, store))?;
+    let (probabilities, truth, _) = cross_fit::held_out(series, position, &all, inner)?;
     match &predictions[position].calibrator {
         Some(calibrator) => Ok((calibrator.marginals(probabilities.view())?, truth)),
         None => Ok((probabilities, truth)),

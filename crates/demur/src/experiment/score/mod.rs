@@ -28,7 +28,6 @@ use crate::experiment::outcome::Outcome;
 use crate::experiment::plan::Planned;
 use crate::experiment::record::Findings;
 use crate::experiment::scoring::Scoring;
-use crate::experiment::store::Lookup;
 use crate::experiment::tables::Tables;
 use crate::experiment::{Experiment, Failure, Training};
 
@@ -95,8 +94,7 @@ impl Experiment {
             // The failures and warnings are recorded when the series is scored.
             let Some(outcomes) = self.outcomes(planned, training, &mut Findings::default()) else { continue };
             let inner = self.inner_folds(planned, &outcomes)?;
-            let predictions =
-                FoldPredictions::of(&planned.series, outcomes, (&inner, &self.store), observer)?;
+            let predictions = FoldPredictions::of(&planned.series, outcomes, &inner, observer)?;
             let subject = Subject::new(&planned.series);
             for (scoring, changes) in &mut open {
                 changes.extend(auto_costs::changes(&subject, scoring, &predictions)?);
@@ -124,14 +122,14 @@ impl Experiment {
         let jobs = &self.jobs[planned.jobs.clone()];
         let mut outcomes = Vec::new();
         for job in jobs {
-            let error = match job.stored(&self.store) {
-                Lookup::Found(outcome) => {
+            let error = match job.stored() {
+                Ok(Some(outcome)) => {
                     findings.add_job(job, &outcome);
                     outcomes.push(outcome);
                     continue;
                 }
-                Lookup::Absent => "it has not been trained".to_owned(),
-                Lookup::Damaged(fault) => fault,
+                Ok(None) => "it has not been trained".to_owned(),
+                Err(fault) => fault,
             };
             let known = training.failures.iter().find(|failure| failure.job == job.name);
             findings.failures.push(known.cloned().unwrap_or(Failure { job: job.name.clone(), error }));
@@ -161,11 +159,11 @@ impl Experiment {
             return credal::score(&subject, strategies, s, &outcomes, tables);
         }
         let inner = self.inner_folds(planned, &outcomes)?;
-        let predictions = FoldPredictions::of(series, outcomes, (&inner, &self.store), observer)?;
+        let predictions = FoldPredictions::of(series, outcomes, &inner, observer)?;
         findings.warnings.extend(predictions::calibration_warning(series, &predictions));
         let marginals = predictions.iter().map(FoldPredictions::marginals).collect::<Result<Vec<_>, _>>()?;
         let marginals: Vec<_> = marginals.iter().map(|fold| fold.view()).collect();
-        let levels = levels::by_fold(series, &predictions, &marginals, &inner, &self.store, observer)?;
+        let levels = levels::by_fold(series, &predictions, &marginals, &inner, observer)?;
         let warning = levels::ranking_warning(series, scorings, &levels[0]);
         findings.warnings.extend(warning.filter(|warning| !findings.warnings.contains(warning)));
         let first_row = tables.summary.len();

@@ -14,7 +14,6 @@ use crate::experiment::cross_fit;
 use crate::experiment::held_out::InnerFolds;
 use crate::experiment::outcome::{Outcome, Output};
 use crate::experiment::series::{Origin, Series};
-use crate::experiment::store::Store;
 
 #[derive(Default)]
 pub(super) struct FoldPredictions {
@@ -32,7 +31,7 @@ impl FoldPredictions {
     pub(super) fn of(
         series: &Series,
         outcomes: Vec<Outcome>,
-        inner: (&[InnerFolds<'_>], &Store),
+        inner: &[InnerFolds<'_>],
         observer: &dyn Observer,
     ) -> Result<Vec<Self>, Error> {
         let mut folds: Vec<Self> = match &series.origin {
@@ -48,13 +47,10 @@ impl FoldPredictions {
                 })
                 .collect(),
             _ => {
-                let (members, mut outcomes) =
-                    (outcomes.len() / series.data.folds.len(), outcomes.into_iter());
+                let (members, mut outcomes) = (series.learner.method.jobs_per_fold(), outcomes.into_iter());
                 let shapes =
                     series.data.folds.iter().map(|fold| (fold.test.len(), series.data.labels.count()));
-                shapes
-                    .map(|shape| Self::trained(shape, outcomes.by_ref().take(members)))
-                    .collect::<Result<_, _>>()?
+                shapes.map(|shape| Self::trained(shape, outcomes.by_ref().take(members))).collect()
             }
         };
         if let Some(method) = series.learner.cross_fit {
@@ -69,10 +65,7 @@ impl FoldPredictions {
     }
 
     /// A fold's probabilities are its one job's, or the mean of its networks'.
-    fn trained(
-        shape: (usize, usize),
-        outcomes: impl ExactSizeIterator<Item = Outcome>,
-    ) -> Result<Self, Error> {
+    fn trained(shape: (usize, usize), outcomes: impl ExactSizeIterator<Item = Outcome>) -> Self {
         let (mut predictions, members) = (Self::default(), outcomes.len());
         for (member, Outcome { output, .. }) in outcomes.enumerate() {
             if let Some(stages) = output.stages() {
@@ -86,13 +79,11 @@ impl FoldPredictions {
                 }
                 plain => plain.into_probabilities(),
             };
-            let own = Array2::from_shape_vec(shape, own).map_err(|_| {
-                Error::invalid("a stored job does not fit its fold; delete the store and run again")
-            })?;
+            let own = Array2::from_shape_vec(shape, own).expect("a stored job's shape is checked");
             predictions.probabilities = if member == 0 { own } else { own + predictions.probabilities };
         }
         predictions.probabilities /= members as f64;
-        Ok(predictions)
+        predictions
     }
 
     pub(super) fn is_joint(&self) -> bool {
