@@ -105,9 +105,4 @@ impl RunRecord {
         }
         serde_json::from_slice(bytes).map_err(|error| Error::malformed(path, error))
     }
-
-    pub fn to_json(&self) -> String {
-        // Only a map with keys that are not text could fail, and there is none.
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
-    }
 }

@@ -5,12 +5,13 @@ use demur_report::tables::{JobRecord, RunRecord, Timings};
 
 use crate::experiment::job::Job;
 use crate::experiment::outcome::Outcome;
-use crate::experiment::{Experiment, Failure, Training};
+use crate::experiment::{Experiment, Failure, Tables, Training};
 
 /// What scoring finds out, on top of the plan.
 #[derive(Default)]
 pub(crate) struct Findings {
     jobs: Vec<JobRecord>,
+    pub(crate) tables: Tables,
     pub(crate) failures: Vec<Failure>,
     pub(crate) warnings: Vec<Warning>,
 }

@@ -129,11 +129,3 @@ fn check_credal(CredalRow { scores, .. }: &CredalRow, row: &Row<'_>) -> Result<(
         ("precise", scores.precise),
     ])
 }
-
-impl DiagnosisRow {
-    /// Whether a generalised loss is behind the better baseline's.
-    pub fn is_behind(loss: f64, baseline: f64) -> bool {
-        // The last term is for sums that differ only in their order.
-        loss > 1.01 * baseline + 1e-9
-    }
-}

@@ -26,14 +26,8 @@ pub(super) fn score(
     let first = tables.credal_folds.len();
     for (at, (strategy, s)) in variants.enumerate() {
         for (fold, scores) in subject.folds.iter().zip(&by_fold) {
-            let (setting, strategy) = (subject.setting.clone(), strategy.to_owned());
-            tables.credal_folds.push(CredalFoldRow {
-                setting,
-                strategy,
-                s,
-                fold: fold.key,
-                scores: scores[at],
-            });
+            let (setting, strategy, scores) = (subject.setting.clone(), strategy.to_owned(), scores[at]);
+            tables.credal_folds.push(CredalFoldRow { setting, strategy, s, fold: fold.key, scores });
         }
     }
     tables.credal.extend(mean_over_folds(&tables.credal_folds[first..], &["strategy", "s"])?);

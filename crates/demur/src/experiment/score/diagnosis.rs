@@ -51,10 +51,9 @@ pub(super) fn diagnose(
     let (mut drawn, mut random) = (parts.clone(), Random::new(subject.series.seed, &["diagnosis", "labels"]));
     for Part { probabilities, truth } in &mut drawn {
         // A missing label stays missing.
-        truth
-            .iter_mut()
-            .zip(probabilities)
-            .for_each(|(label, p)| *label = label.and(Some(random.chance(*p))));
+        for (label, p) in truth.iter_mut().zip(probabilities) {
+            *label = label.and(Some(random.chance(*p)));
+        }
     }
     let platt = cross_fit(&parts, Method::Platt)?;
     let mut joint = Vec::new();
@@ -87,7 +86,7 @@ pub(super) fn diagnose(
     Ok(rows)
 }
 
-/// The number of the penalties' points whose generalised loss is behind the better of MLC's and ABS's.
+/// The number of the penalties' points whose generalised loss is over 1 % above the better of MLC's and ABS's.
 fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
     let of = |rule: RuleName| losses.iter().filter(move |(point, _)| point.rule == rule);
     let Some(&(_, mlc)) = of(RuleName::Mlc).next() else { return 0 };
@@ -95,7 +94,8 @@ fn count_behind(losses: Vec<(&PointKey, f64)>) -> usize {
         of(RuleName::Abs).map(|(point, loss)| (point.position().to_bits(), *loss)).collect();
     let is_behind = |(point, loss): &&(&PointKey, f64)| {
         let baseline = abs.get(&point.position().to_bits()).map_or(mlc, |abs| abs.min(mlc));
-        point.rule.has_costs() && DiagnosisRow::is_behind(*loss, baseline)
+        // The last term is for sums that differ only in their order.
+        point.rule.has_costs() && *loss > 1.01 * baseline + 1e-9
     };
     losses.iter().filter(is_behind).count()
 }

@@ -8,13 +8,11 @@ use rayon::prelude::*;
 
 use super::subject::{Subject, is_plain, is_prior};
 use crate::Error;
-use crate::experiment::tables::Tables;
 
 pub(super) fn score(
     subject: &Subject,
     probabilities: &[ArrayView2<'_, f64>],
-    tables: &mut Tables,
-) -> Result<(), Error> {
+) -> Result<Vec<MetricsRow>, Error> {
     let series = subject.series;
     let by_fold = subject.folds.par_iter().zip(probabilities).map(|(fold, probabilities)| {
         let of = demur_decide::metrics(probabilities.view(), fold.truth.values(), ZeroDivision::Zero)?;
@@ -36,8 +34,7 @@ pub(super) fn score(
             prior_brier_score: prior_brier_score(&training, &fold.truth).filter(|_| !is_prior(series)),
         })
     });
-    tables.metrics.extend(mean_over_folds(&by_fold.collect::<Result<Vec<_>, Error>>()?, &["learner"])?);
-    Ok(())
+    Ok(mean_over_folds(&by_fold.collect::<Result<Vec<_>, Error>>()?, &["learner"])?)
 }
 
 /// The Brier score of giving every test row each label's frequency in the training rows.

@@ -43,35 +43,27 @@ impl Experiment {
     ) -> Result<(Tables, Vec<Failure>), Error> {
         let started = Instant::now();
         let mut publication = Publication::begin(&self.out, "tables")?;
-        let (mut tables, mut findings) = (Tables::default(), Findings::default());
+        let mut findings = Findings::default();
         let mut done = 0;
         for on_one_dataset in self.planned.chunk_by(|a, b| a.series.data.name == b.series.data.name) {
             let scorings = self.settled_scorings(on_one_dataset, training, observer)?;
-            let first_metrics = tables.metrics.len();
+            let first_metrics = findings.tables.metrics.len();
             for planned in on_one_dataset {
                 observer.step("scoring", done as f64 / self.planned.len() as f64)?;
                 done += 1;
-                if let Some(outcomes) = self.outcomes(planned, training, &mut findings) {
-                    self.score_series(
-                        planned,
-                        outcomes,
-                        &scorings,
-                        &mut tables,
-                        &mut findings,
-                        &mut publication,
-                        observer,
-                    )?;
-                }
+                let Some(outcomes) = self.outcomes(planned, training, &mut findings) else { continue };
+                self.score_series(planned, outcomes, &scorings, &mut findings, &mut publication, observer)?;
             }
-            findings.warnings.extend(metrics::prior_warning(&tables.metrics[first_metrics..]));
+            findings.warnings.extend(metrics::prior_warning(&findings.tables.metrics[first_metrics..]));
         }
         observer.step("scoring", 1.0)?;
 
-        tables.publish(&mut publication)?;
+        findings.tables.publish(&mut publication)?;
         let record = findings.record(self, training, started.elapsed().as_secs_f64());
-        publication.add(RunRecord::FILE, record.to_json().as_bytes())?;
+        let json = serde_json::to_string_pretty(&record).map_err(Error::invalid)? + "\n";
+        publication.add(RunRecord::FILE, json.as_bytes())?;
         observer.warn(findings.warnings.iter().chain(&publication.commit()?));
-        Ok((tables, findings.failures))
+        Ok((findings.tables, findings.failures))
     }
 
     /// One data set's losses, with costs for those that leave them to the results. All its learners share these
@@ -86,8 +78,7 @@ impl Experiment {
         let mut open: Vec<_> =
             scorings.iter_mut().filter(|it| it.lacks_costs()).map(|it| (it, Vec::new())).collect();
         for planned in on_one_dataset {
-            let is_credal = matches!(planned.series.learner.method, Method::Credal { .. });
-            if open.is_empty() || is_credal || is_prior(&planned.series) {
+            if open.is_empty() || planned.series.learner.is_credal() || is_prior(&planned.series) {
                 continue;
             }
             observer.check_cancelled()?;
@@ -142,14 +133,12 @@ impl Experiment {
         (outcomes.len() == jobs.len()).then_some(outcomes)
     }
 
-    #[expect(clippy::too_many_arguments, reason = "three of them are where the results go")]
     fn score_series(
         &self,
         planned: &Planned,
         outcomes: Vec<Outcome>,
         scorings: &[Scoring],
-        tables: &mut Tables,
-        findings: &mut Findings,
+        Findings { tables, warnings, .. }: &mut Findings,
         publication: &mut Publication,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
@@ -160,12 +149,12 @@ impl Experiment {
         }
         let inner = self.inner_folds(planned, &outcomes)?;
         let predictions = FoldPredictions::of(series, outcomes, &inner, observer)?;
-        findings.warnings.extend(predictions::calibration_warning(series, &predictions));
+        warnings.extend(predictions::calibration_warning(series, &predictions));
         let marginals = predictions.iter().map(FoldPredictions::marginals).collect::<Result<Vec<_>, _>>()?;
         let marginals: Vec<_> = marginals.iter().map(|fold| fold.view()).collect();
         let levels = levels::by_fold(series, &predictions, &marginals, &inner, observer)?;
         let warning = levels::ranking_warning(series, scorings, &levels[0]);
-        findings.warnings.extend(warning.filter(|warning| !findings.warnings.contains(warning)));
+        warnings.extend(warning.filter(|warning| !warnings.contains(warning)));
         let first_row = tables.summary.len();
         let is_fixed_split = subject.folds.len() == 1;
         let bootstrap = is_fixed_split.then(|| Bootstrap::new(subject.folds[0].key.test_rows, series.seed));
@@ -176,7 +165,7 @@ impl Experiment {
 
         let is_joint = predictions.iter().any(FoldPredictions::is_joint);
         calibration::score(&subject, &marginals, tables);
-        metrics::score(&subject, &marginals, tables)?;
+        tables.metrics.extend(metrics::score(&subject, &marginals)?);
         // A joint calibrator is the last advice that there is, and its marginals do not show what it decides by.
         if is_plain(&subject.setting) && !is_prior(series) && !is_joint {
             let summary = &tables.summary[first_row..];
