@@ -13,35 +13,27 @@ const STRIDE: usize = 16;
 /// The squared distance within which a rarer colour shares a commoner one's place in the palette.
 const ALIKE: i32 = 100;
 
-pub(super) struct Indexed {
-    /// White comes first.
-    pub(super) palette: Vec<Colour>,
-    pub(super) pixels: Vec<u8>,
-}
+/// The palette, with white first, and each pixel's place in it. `rgba` has four bytes for each pixel, and is opaque.
+pub(super) fn indexed(rgba: &[u8]) -> (Vec<Colour>, Vec<u8>) {
+    let mut counts: HashMap<Colour, usize> = HashMap::new();
+    each_run(rgba, |colour, run| *counts.entry(colour).or_default() += run.len());
+    let mut colours: Vec<Colour> = counts.keys().copied().collect();
+    colours.sort_by_cached_key(|colour| (Reverse(counts[colour]), *colour));
 
-impl Indexed {
-    /// `rgba` has four bytes for each pixel, and is opaque.
-    pub(super) fn new(rgba: &[u8]) -> Self {
-        let mut counts: HashMap<Colour, usize> = HashMap::new();
-        each_run(rgba, |colour, run| *counts.entry(colour).or_default() += run.len());
-        let mut colours: Vec<Colour> = counts.keys().copied().collect();
-        colours.sort_by_cached_key(|colour| (Reverse(counts[colour]), *colour));
-
-        let mut palette = vec![WHITE];
-        let mut indices = HashMap::new();
-        for colour in colours {
-            let distances = palette.iter().map(|&other| distance(colour, other));
-            let (mut index, gap) = distances.enumerate().min_by_key(|&(_, gap)| gap).unwrap_or_default();
-            if gap > ALIKE && palette.len() < 256 {
-                index = palette.len();
-                palette.push(colour);
-            }
-            indices.insert(colour, index as u8);
+    let mut palette = vec![WHITE];
+    let mut indices = HashMap::new();
+    for colour in colours {
+        let distances = palette.iter().map(|&other| distance(colour, other));
+        let (mut index, gap) = distances.enumerate().min_by_key(|&(_, gap)| gap).unwrap_or_default();
+        if gap > ALIKE && palette.len() < 256 {
+            index = palette.len();
+            palette.push(colour);
         }
-        let mut pixels = vec![0; rgba.len() / 4];
-        each_run(rgba, |colour, run| pixels[run].fill(indices[&colour]));
-        Self { palette, pixels }
+        indices.insert(colour, index as u8);
     }
+    let mut pixels = vec![0; rgba.len() / 4];
+    each_run(rgba, |colour, run| pixels[run].fill(indices[&colour]));
+    (palette, pixels)
 }
 
 /// Visits short runs of one colour, which between them hold every pixel that is not white.

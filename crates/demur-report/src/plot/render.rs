@@ -8,7 +8,7 @@ use resvg::usvg;
 
 use super::canvas::Canvas;
 use super::draw::{UNITS, draw};
-use super::palette::Indexed;
+use super::palette::indexed;
 use super::text::FAMILY;
 use super::width::PIXELS_PER_INCH;
 use crate::Error;
@@ -64,7 +64,7 @@ impl Picture {
         let (width, height) = ((size.width() * scale) as u32, (size.height() * scale) as u32);
         let mut pixels = Pixmap::new(width, height).ok_or_else(|| Error::drawing("a figure has no size"))?;
         resvg::render(&self.0, Transform::from_scale(scale, scale), &mut pixels.as_mut());
-        encode(&Indexed::new(pixels.data()), width, height).map_err(Error::drawing)
+        encode(pixels.data(), width, height).map_err(Error::drawing)
     }
 
     pub(crate) fn pdf(&self) -> Result<Vec<u8>, Error> {
@@ -73,17 +73,18 @@ impl Picture {
     }
 }
 
-fn encode(image: &Indexed, width: u32, height: u32) -> Result<Vec<u8>, png::EncodingError> {
+fn encode(rgba: &[u8], width: u32, height: u32) -> Result<Vec<u8>, png::EncodingError> {
+    let (palette, pixels) = indexed(rgba);
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Indexed);
-    encoder.set_palette(image.palette.concat());
+    encoder.set_palette(palette.concat());
     encoder.set_filter(png::FilterType::NoFilter);
     encoder.set_compression(png::Compression::Default);
     let dots = (PNG_DOTS_PER_INCH * INCHES_PER_METRE).round() as u32;
     encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: dots, yppu: dots, unit: png::Unit::Meter }));
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&image.pixels)?;
+    writer.write_image_data(&pixels)?;
     writer.finish()?;
     Ok(bytes)
 }

@@ -111,11 +111,11 @@ impl Fit<'_> {
             }
         });
         let context = Context::new(&without_warnings);
-        let choices = options.choose(set, self, &context)?;
-        let key = self.job.keys.outer(&choices.learner, 0);
-        let plain = self.stored_or(&key, || self.plain(&choices.learner, set))?;
-        let selected = selected_json(&choices.selected);
-        let stages = Stages { selected, calibrator: choices.calibrator, warnings: context.warnings() };
+        let (chosen, calibrator) = options.choose(set, self, &context)?;
+        let key = self.job.keys.outer(&chosen.learner, 0);
+        let plain = self.stored_or(&key, || self.plain(&chosen.learner, set))?;
+        let stages =
+            Stages { selected: selected_json(&chosen.selected), calibrator, warnings: context.warnings() };
         Ok(Outcome::new(started, plain.unconverged, plain.output.with_stages(stages)))
     }
 

@@ -12,34 +12,30 @@ use crate::experiment::Experiment;
 
 const DEFAULT_SHARDS: usize = 100;
 
-/// What to ask of Slurm.
-pub(crate) struct SlurmOptions {
-    /// The array's size. By default there is one task for each job, up to 100.
-    pub(crate) shards: Option<usize>,
-    /// The cores of each task.
-    pub(crate) cpus: u16,
-    /// Further arguments of both `sbatch` calls, such as `--time=2:00:00`. An `--array` goes to the array alone. It
-    /// picks shards, counted from 1, and its highest number is the default of `shards`.
-    pub(crate) sbatch: Vec<String>,
-}
-
 impl Experiment {
-    /// Writes the scripts to `slurm/` in the run's folder. `program` is the demur binary, or Python, which takes
-    /// `first_arguments`. Gives the script that submits both jobs, and the number of shards.
+    /// Writes the scripts to `slurm/` in the run's folder. Gives the script that submits both jobs, and the number of
+    /// shards. `program` is what the scripts call, with its first arguments; if empty, the running executable.
+    ///
+    /// `sbatch` has further arguments of both calls, such as `--time=2:00:00`. An `--array` goes to the array alone. It
+    /// picks shards, counted from 1, and its highest number is the default of `shards`.
     pub(crate) fn write_slurm(
         &self,
-        program: &Path,
-        first_arguments: &[String],
-        options: &SlurmOptions,
+        program: &[String],
+        shards: Option<usize>,
+        cpus: u16,
+        sbatch: &[String],
         observer: &dyn Observer,
     ) -> Result<(PathBuf, usize), Error> {
-        let (array, further) = take_array(&options.sbatch)?;
-        let (shards, array) = self.size_array(options.shards, array)?;
+        let (array, further) = take_array(sbatch)?;
+        let (shards, array) = self.size_array(shards, array)?;
         let array = quote(&format!("--array={array}"));
         let further: String = further.iter().map(|argument| format!(" {}", quote(argument))).collect();
-        let cpus = options.cpus;
-        let words = first_arguments.iter().map(|word| format!(" {}", quote(word)));
-        let program = quote_path(program)? + &words.collect::<String>();
+        let lost = |error| Error::invalid(format!("cannot find demur's own path: {error}"));
+        let mut command = match program.first() {
+            Some(path) => quote_path(Path::new(path))?,
+            None => quote_path(&std::env::current_exe().map_err(lost)?)?,
+        };
+        command.extend(program.iter().skip(1).map(|word| format!(" {}", quote(word))));
         let config = quote_path(&self.config.path)?;
         let out = quote_path(&self.out)?;
         let data = quote_path(self.loader.folder.path())?;
@@ -69,7 +65,7 @@ echo "$submitted, and the job ${{gather%%;*}} that gathers its results."
 "#
         );
         let run = format!(
-            r#"{program} run {config} --out {out} --data-dir {data} --threads "${{SLURM_CPUS_PER_TASK:-{cpus}}}""#
+            r#"{command} run {config} --out {out} --data-dir {data} --threads "${{SLURM_CPUS_PER_TASK:-{cpus}}}""#
         );
         let train =
             format!("#!/bin/sh\n# Trains one shard.\nexec {run} --shard \"$SLURM_ARRAY_TASK_ID/{shards}\"\n");

@@ -7,7 +7,7 @@ use ndarray::Array2;
 
 use crate::Error;
 use crate::fingerprint::RowSample;
-use crate::model::inner::InnerChoices;
+use crate::model::options::Candidate;
 use crate::model::predictor::Predictor;
 use crate::model::{LearnerOptions, Setting, TrainingSet, training_rows};
 
@@ -35,7 +35,7 @@ impl Model {
         set: &TrainingSet<'_>,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        let InnerChoices { learner, selected, calibrator } = options.choose(set, &(), observer)?;
+        let (Candidate { learner, selected }, calibrator) = options.choose(set, &(), observer)?;
         let last = options.observe_fit(options.fits() - 1, observer);
         Ok(Self {
             predictor: Predictor::fit(&learner, set, &last)?,

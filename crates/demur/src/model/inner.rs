@@ -9,10 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+use crate::model::LearnerOptions;
 use crate::model::options::Candidate;
 use crate::model::path::log_loss;
 use crate::model::predictor::{Predictor, TrainingSet};
-use crate::model::{LearnerOptions, Setting};
 
 /// The number of inner folds.
 const INNER_FOLDS: usize = 4;
@@ -49,55 +49,45 @@ impl InnerCache for () {
     }
 }
 
-/// What the inner cross-validation settled.
-#[derive(Clone, Debug)]
-pub(crate) struct InnerChoices {
-    /// The learner to fit on all the rows, with the selected settings and no inner stages.
-    pub(crate) learner: LearnerOptions,
-    /// The values that `select` chose.
-    pub(crate) selected: Vec<Setting>,
-    /// The calibrator for that learner's probabilities, if one is asked for.
-    pub(crate) calibrator: Option<Calibrator>,
-}
-
 impl LearnerOptions {
-    /// Runs the inner stages. Its progress is the share of the whole fit, of which the final one is still to come.
+    /// Runs the inner stages, and gives the learner to fit on all the rows, with any calibrator for its probabilities.
+    /// Its progress is the share of the whole fit, of which the final one is still to come.
     pub(crate) fn choose(
         &self,
         set: &TrainingSet<'_>,
         cache: &impl InnerCache,
         observer: &dyn Observer,
-    ) -> Result<InnerChoices, Error> {
+    ) -> Result<(Candidate, Option<Calibrator>), Error> {
         if !self.has_inner_stages() {
-            return Ok(InnerChoices { learner: self.clone(), selected: Vec::new(), calibrator: None });
+            return Ok((Candidate { learner: self.clone(), selected: Vec::new() }, None));
         }
         if self.has_path() && set.labels.rows() == 1 {
             // Every label has one class, so there is nothing to choose.
             let learner = self.path_candidate(1.0, false).learner;
-            return Ok(InnerChoices { learner, selected: Vec::new(), calibrator: None });
+            return Ok((Candidate { learner, selected: Vec::new() }, None));
         }
         let inner = Inner::new(self, set, cache, observer)?;
 
         let mut candidates = self.candidates()?;
         let Best { candidate, probabilities } =
             if self.has_path() { inner.select_on_path(&candidates)? } else { inner.select(&candidates)? };
-        let Candidate { selected, learner } = candidates.swap_remove(candidate);
+        let chosen = candidates.swap_remove(candidate);
         // Kept even where nothing is calibrated yet, since a calibrator can then be added without any training.
         if let Some(fresh) = &probabilities {
-            cache.put(PROBABILITIES, &learner, fresh)?;
+            cache.put(PROBABILITIES, &chosen.learner, fresh)?;
         }
         let Some(method) = self.calibrate else {
-            return Ok(InnerChoices { learner, selected, calibrator: None });
+            return Ok((chosen, None));
         };
-        let probabilities = match probabilities.or_else(|| inner.cached_probabilities(&learner)) {
+        let probabilities = match probabilities.or_else(|| inner.cached_probabilities(&chosen.learner)) {
             Some(probabilities) => probabilities,
             None => {
-                let fresh = inner.cross_validate(candidate, &learner)?;
-                cache.put(PROBABILITIES, &learner, &fresh)?;
+                let fresh = inner.cross_validate(candidate, &chosen.learner)?;
+                cache.put(PROBABILITIES, &chosen.learner, &fresh)?;
                 fresh
             }
         };
-        Ok(InnerChoices { calibrator: Some(inner.calibrate(method, &probabilities)?), learner, selected })
+        Ok((chosen, Some(inner.calibrate(method, &probabilities)?)))
     }
 
     /// The probabilities of the inner folds' test rows, fold after fold, for a learner without inner stages.
@@ -171,13 +161,12 @@ impl<'a, C: InnerCache> Inner<'a, C> {
             let score = match self.cache.get(LOG_LOSS, learner) {
                 Some(cached) => cached,
                 None => {
-                    let score = match self.cached_probabilities(learner) {
-                        Some(cached) => log_loss(&cached, &self.truth),
-                        None => log_loss(
-                            probabilities.insert(self.cross_validate(candidate, learner)?),
-                            &self.truth,
-                        ),
+                    let cached = self.cached_probabilities(learner);
+                    let held_out = match &cached {
+                        Some(cached) => cached,
+                        None => &*probabilities.insert(self.cross_validate(candidate, learner)?),
                     };
+                    let score = log_loss(held_out, &self.truth);
                     self.cache.put(LOG_LOSS, learner, &score)?;
                     score
                 }

@@ -6,7 +6,7 @@ use crate::cli::flags::FolderFlag;
 use crate::cli::text;
 use crate::cli::watcher::Watcher;
 use crate::error::Result;
-use crate::experiment::slurm::{SlurmOptions, submit};
+use crate::experiment::slurm::submit;
 use crate::experiment::{Experiment, write_splits};
 use crate::words::counted;
 use crate::{Config, Error, Plan, ReportOptions, RunOptions, Shard, Width};
@@ -217,17 +217,9 @@ impl Slurm {
         let experiment = Experiment::plan(config, Shard::ALL, &options, watcher)?;
         let named = [("time", self.time), ("mem", self.mem), ("partition", self.partition)];
         let named = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-        let options = SlurmOptions {
-            shards: self.shards.map(|shards| shards as usize),
-            cpus: self.cpus,
-            sbatch: named.chain(self.sbatch).collect(),
-        };
-        let lost = |error| Error::invalid(format!("cannot find demur's own path: {error}"));
-        let (program, first_arguments) = match program.split_first() {
-            Some((program, arguments)) => (program.into(), arguments),
-            None => (std::env::current_exe().map_err(lost)?, program),
-        };
-        let (script, shards) = experiment.write_slurm(&program, first_arguments, &options, watcher)?;
+        let sbatch: Vec<_> = named.chain(self.sbatch).collect();
+        let shards = self.shards.map(|shards| shards as usize);
+        let (script, shards) = experiment.write_slurm(program, shards, self.cpus, &sbatch, watcher)?;
         if self.submit {
             return watcher.print(submit(&script)?);
         }
