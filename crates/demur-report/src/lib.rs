@@ -25,4 +25,4 @@ pub use handout::{Handout, HandoutPart};
 pub use plot::Width;
 pub use report::{Figures, File, Options, Report};
 pub use trade_off::TradeOff;
-pub use words::counted;
+pub use words::{counted, distinct};

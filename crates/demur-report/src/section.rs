@@ -49,12 +49,8 @@ impl Section {
     ) {
         for mut canvas in self.width.map(lay_out).unwrap_or_default() {
             notes.iter().for_each(|note| canvas.add_note(note));
-            self.charts.push(Chart {
-                name: name.into(),
-                caption: caption.into(),
-                canvas,
-                svg: String::new(),
-            });
+            let (name, caption) = (name.to_owned(), caption.to_owned());
+            self.charts.push(Chart { name, caption, canvas, svg: String::new() });
         }
     }
 

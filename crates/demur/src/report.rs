@@ -49,10 +49,8 @@ pub fn report(
     let runs: Vec<&Path> = runs.iter().map(AsRef::as_ref).collect();
     // Before the folder to write into is made.
     if let Some(missing) = runs.iter().find(|folder| !folder.is_dir()) {
-        return Err(Error::file(
-            missing,
-            message!["it is no folder; name one that ", Hint::Workflow("run"), " wrote"],
-        ));
+        let fault = message!["it is no folder; name one that ", Hint::Workflow("run"), " wrote"];
+        return Err(Error::file(missing, fault));
     }
     let folder = match (&options.out, &runs[..]) {
         (Some(out), _) => out.clone(),

@@ -37,7 +37,8 @@ pub(super) fn fill(section: &mut Section, results: &Results) {
             capital(&loss.title()),
             loss.reading()
         );
-        let panels = outcomes.iter().flat_map(|it| ReviewAxis::ALL.map(|axis| frontier_panel(it, axis)));
+        let axes = [ReviewAxis::Labels, ReviewAxis::Rows];
+        let panels = outcomes.iter().flat_map(|it| axes.map(|axis| frontier_panel(it, axis)));
         section.add_grid(&format!("frontier-{}", slug(&loss.loss)), &caption, 2, panels);
     }
     for (loss, outcomes) in results.by_loss(Outcome::has_curves) {

@@ -53,13 +53,8 @@ fn draw(panel: &mut Panel, results: &Results, curve: &[&Outcome]) {
         let mean = |outcome: &Outcome| Sample::average(outcome.curve(rule).iter().map(|it| it.loss.clone()));
         let points =
             curve.iter().filter_map(|outcome| Some((100.0 * outcome.setting.share(), mean(outcome)?)));
-        add_curve(
-            panel,
-            (&format!("{}, {}", setting.learner, rule.title()), style),
-            points,
-            |it| loss.shown(it),
-            bands,
-        );
+        let name = format!("{}, {}", setting.learner, rule.title());
+        add_curve(panel, (&name, style), points, |it| loss.shown(it), bands);
     }
 }
 

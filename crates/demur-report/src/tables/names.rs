@@ -114,10 +114,6 @@ pub enum ReviewAxis {
     Rows,
 }
 
-impl ReviewAxis {
-    pub const ALL: [Self; 2] = [Self::Labels, Self::Rows];
-}
-
 /// What a row of `bootstrap.csv` resamples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

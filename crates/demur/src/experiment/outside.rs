@@ -35,10 +35,8 @@ pub(crate) fn sets(path: &Path, data: &Data, context: &Context<'_>) -> Result<Ve
     let mut file = read_file(path, data.labels.names(), &[row, weight.clone()], context)?;
     if !file.spare.is_empty() {
         let (others, name) = (some_of(&file.spare), &data.name);
-        return Err(Error::file(
-            path,
-            format!("it has {others} beside the labels of {name}; give sets of just those"),
-        ));
+        let fault = format!("it has {others} beside the labels of {name}; give sets of just those");
+        return Err(Error::file(path, fault));
     }
 
     let keys = [numbers(&file, data, "row")?, numbers(&file, data, "repeat")?, numbers(&file, data, "fold")?];
@@ -160,10 +158,8 @@ fn by_fold<T: Clone>(
         }
         let repeat = matcher.repeats.as_ref().map_or(0, |repeats| repeats[line]);
         if repeat >= repeats {
-            return Err(other_folds(format!(
-                "it has repeat {repeat}, and this run's last is {}",
-                repeats - 1
-            )));
+            let last = repeats - 1;
+            return Err(other_folds(format!("it has repeat {repeat}, and this run's last is {last}")));
         }
         if line_of.insert((repeat, row), line).is_some() {
             let row = row_name(repeat, row);
@@ -188,10 +184,9 @@ fn by_fold<T: Clone>(
             let line = *line_of.get(&(fold.repeat, row)).ok_or_else(lacking)?;
             if let Some(given) = given_folds.as_ref().map(|folds| folds[line]).filter(|&it| it != fold.number)
             {
-                let own = fold.number;
+                let (name, own) = (name(), fold.number);
                 return Err(other_folds(format!(
-                    "it has {} in fold {given}, and this run in fold {own}",
-                    name()
+                    "it has {name} in fold {given}, and this run in fold {own}"
                 )));
             }
             lines.push(line);

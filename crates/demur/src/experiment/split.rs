@@ -67,10 +67,9 @@ pub fn write_splits(
             for fold in folds {
                 fold.test.iter().for_each(|&row| numbers[row] = Some(fold.number));
             }
-            numbers
-                .into_iter()
-                .enumerate()
-                .for_each(|(row, fold)| start_line(&mut rows, row, folds[0].repeat, fold));
+            for (row, fold) in numbers.into_iter().enumerate() {
+                start_line(&mut rows, row, folds[0].repeat, fold);
+            }
             writer.write(rows)?;
         }
         for (noise, fold) in config.noise.iter().filter(|_| noisy).flat_map(|it| repeat(it).zip(&data.folds))
@@ -90,10 +89,8 @@ pub fn write_splits(
                 rows.float(beta.unwrap_or(f64::NAN));
                 rows.text(if position.is_some() { "train" } else { "test" });
                 for &label in &own_labels {
-                    whole(
-                        &mut rows,
-                        position.zip(label).and_then(|cell| seen.values()[cell]).map(usize::from),
-                    );
+                    let value = position.zip(label).and_then(|cell| seen.values()[cell]);
+                    whole(&mut rows, value.map(usize::from));
                 }
             }
             writer.write(rows)?;

@@ -214,11 +214,7 @@ impl Synth {
         }
         check_format(&output)?;
         let dataset = Synthetic { rows, features, labels, density, cardinality, seed }.generate();
-        save(
-            &dataset.map_err(|error| Error::usage(error.message()))?,
-            &output,
-            &SaveOptions::default(),
-            watcher,
-        )
+        let dataset = dataset.map_err(|error| Error::usage(error.message()))?;
+        save(&dataset, &output, &SaveOptions::default(), watcher)
     }
 }

@@ -35,20 +35,16 @@ impl Decide {
     pub(super) fn run(self, watcher: &Watcher) -> Result {
         let policy = self.calibration.added_to(self.policy.priced()?)?;
         let (input, options) = (&self.input.probabilities, self.input.scaled(self.table.options(None)));
-        summarise(
-            &crate::decide_to(input, &policy, &options, &self.outputs.outputs(input), watcher)?,
-            watcher,
-        );
+        let summary = crate::decide_to(input, &policy, &options, &self.outputs.outputs(input), watcher)?;
+        summarise(&summary, watcher);
         Ok(())
     }
 }
 
 fn summarise(summary: &Summary, watcher: &Watcher) {
     if !summary.identifiers.is_empty() {
-        watcher.note(format_args!(
-            "Passed through as identifiers: {}",
-            demur_core::some_of(&summary.identifiers)
-        ));
+        let names = demur_core::some_of(&summary.identifiers);
+        watcher.note(format_args!("Passed through as identifiers: {names}"));
     }
     watcher.note(text::decided(summary));
 }
@@ -158,8 +154,8 @@ impl Merge {
     pub(super) fn run(self, watcher: &Watcher) -> Result {
         let read = ReadOptions { abstain_as: self.abstain_as, ..self.table.options(None) };
         let options = MergeOptions { read, output: Some(self.output), data: self.data.map(Into::into) };
-        watcher
-            .note(text::merged(&crate::merge(&self.predictions, &self.answers, &options, watcher)?.counts));
+        let merged = crate::merge(&self.predictions, &self.answers, &options, watcher)?;
+        watcher.note(text::merged(&merged.counts));
         Ok(())
     }
 }

@@ -22,15 +22,13 @@ pub(crate) fn inspected(summary: &Summary, test_start: Option<usize>) -> String 
     }
     let split = test_start.map(|train| format!("{rows}: {train} for training, {} for testing", rows - train));
     let ids = Vec::from_iter(summary.ids.iter().map(|id| if id.is_empty() { "(index)" } else { id }));
+    let missing = if *missing_values > 0 { missing_values.to_string() } else { String::new() };
     let mut facts = vec![
         strings(["data set", &format!("{name}{}", if summary.synthetic { " (synthetic)" } else { "" })]),
         strings(["rows", &split.unwrap_or(rows.to_string())]),
         strings(["identifiers", &ids.join(", ")]),
         strings(["features", &features]),
-        strings([
-            "missing values",
-            &if *missing_values > 0 { missing_values.to_string() } else { "".into() },
-        ]),
+        strings(["missing values", &missing]),
         strings(["labels", &summary.labels.len().to_string()]),
         strings(["cardinality", &format!("{:.3} relevant labels in a row", summary.cardinality)]),
         strings(["density", &format!("{:.3}", summary.density)]),

@@ -5,14 +5,8 @@ use crate::Error;
 use crate::experiment::noise::Noise;
 
 pub(super) fn read(list: Node) -> Result<Vec<Noise>, Error> {
-    let mut settings = Vec::new();
     // A rate of 0 means no noise under every kind, so repeats are natural here, and are dropped.
-    for setting in list.each(entry)?.concat() {
-        if !settings.contains(&setting) {
-            settings.push(setting);
-        }
-    }
-    Ok(settings)
+    Ok(demur_report::distinct(list.each(entry)?.concat()))
 }
 
 fn entry(node: Node) -> Result<Vec<Noise>, Error> {

@@ -164,10 +164,8 @@ impl LearnerOptions {
         if let Some(key) = changes.iter().map(Setting::key).find(|key| !keys.contains(key)) {
             let keys = keys.join(", ");
             let hint = if key == "svm_loss" { "; it needs an SVM with kernel = \"linear\"" } else { "" };
-            return Err(refuse(
-                key,
-                format!("`{key}` does not apply to this {name}, whose options are {keys}{hint}"),
-            ));
+            let fault = format!("`{key}` does not apply to this {name}, whose options are {keys}{hint}");
+            return Err(refuse(key, fault));
         }
         let checked = match self.method {
             Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => self.learner().map(drop),
@@ -249,10 +247,8 @@ impl LearnerOptions {
             "calibrate" => Value::Text(self.calibrate.unwrap_or(CalibrationMethod::None).to_string()),
             "select" => {
                 let list = |list: &Vec<Setting>| {
-                    (
-                        list.first().map_or("", Setting::key).to_owned(),
-                        list.iter().map(Setting::value).collect(),
-                    )
+                    let key = list.first().map_or("", Setting::key);
+                    (key.to_owned(), list.iter().map(Setting::value).collect())
                 };
                 Value::Lists(self.select.iter().map(list).collect())
             }

@@ -102,10 +102,8 @@ impl fmt::Display for Value {
                 };
                 let mut entries = Vec::new();
                 for (key, values) in lists {
-                    entries.push(format!(
-                        "{key} = [{}]",
-                        values.iter().map(item).collect::<Vec<_>>().join(", ")
-                    ));
+                    let items: Vec<_> = values.iter().map(item).collect();
+                    entries.push(format!("{key} = [{}]", items.join(", ")));
                 }
                 write!(f, "{{ {} }}", entries.join(", "))
             }
