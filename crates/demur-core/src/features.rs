@@ -3,7 +3,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Matrix, SparseMatrix};
+use crate::{Error, Matrix};
 
 /// How to read the numbers of one feature.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,12 +165,6 @@ impl From<Matrix> for Features {
 impl From<Array2<f64>> for Features {
     fn from(dense: Array2<f64>) -> Self {
         Matrix::Dense(dense).into()
-    }
-}
-
-impl From<SparseMatrix> for Features {
-    fn from(sparse: SparseMatrix) -> Self {
-        Matrix::Sparse(sparse).into()
     }
 }
 

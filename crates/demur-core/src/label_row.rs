@@ -17,12 +17,6 @@ impl<T> Clone for LabelRow<'_, T> {
 
 impl<T> Copy for LabelRow<'_, T> {}
 
-impl<'a, T> From<&'a [T]> for LabelRow<'a, T> {
-    fn from(values: &'a [T]) -> Self {
-        Self { labels: values.len(), values, list: None }
-    }
-}
-
 impl<'a, T> LabelRow<'a, T> {
     /// The number of all labels, K.
     pub fn labels(self) -> usize {

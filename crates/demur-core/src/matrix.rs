@@ -32,7 +32,7 @@ impl Matrix {
     pub fn stored(&self) -> usize {
         match self {
             Self::Dense(dense) => dense.len(),
-            Self::Sparse(sparse) => sparse.non_zeros(),
+            Self::Sparse(sparse) => sparse.values.len(),
         }
     }
 

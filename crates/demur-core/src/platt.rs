@@ -91,7 +91,10 @@ impl Objective {
                 self.value += log_odds.max(0.0) - target * log_odds;
                 self.gradient[0] += residual * score;
                 self.gradient[1] += residual;
-                self.hessian.add_point(score, odds * likelier * likelier);
+                let variance = odds * likelier * likelier;
+                self.hessian.slope += variance * score * score;
+                self.hessian.mixed += variance * score;
+                self.hessian.intercept += variance;
             }
             self.value += f64::ln(product);
         }
@@ -122,14 +125,6 @@ pub struct Hessian {
 impl Hessian {
     /// That of the penalty ½‖sigmoid − prior‖².
     pub const IDENTITY: Self = Self { slope: 1.0, mixed: 0.0, intercept: 1.0 };
-
-    /// Adds the log-loss of a point whose probability p has this variance, p · (1 − p).
-    #[inline(always)]
-    pub fn add_point(&mut self, score: f64, variance: f64) {
-        self.slope += variance * score * score;
-        self.mixed += variance * score;
-        self.intercept += variance;
-    }
 
     /// The inverse of this matrix, times a vector.
     pub fn solve(self, [slope, intercept]: [f64; 2]) -> [f64; 2] {

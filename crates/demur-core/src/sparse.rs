@@ -6,7 +6,7 @@ pub struct SparseMatrix {
     columns: usize,
     starts: Vec<usize>,
     indices: Vec<u32>,
-    values: Vec<f64>,
+    pub(crate) values: Vec<f64>,
 }
 
 impl SparseMatrix {
@@ -40,11 +40,6 @@ impl SparseMatrix {
         Ok(())
     }
 
-    /// Makes the matrix at least this wide, for formats that tell their width only at the end.
-    pub fn widen(&mut self, columns: usize) {
-        self.columns = self.columns.max(columns);
-    }
-
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
@@ -53,11 +48,6 @@ impl SparseMatrix {
     /// The number of columns.
     pub fn columns(&self) -> usize {
         self.columns
-    }
-
-    /// The number of stored values.
-    pub fn non_zeros(&self) -> usize {
-        self.values.len()
     }
 
     /// One row's column indices, increasing, and their values.
