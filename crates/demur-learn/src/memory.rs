@@ -17,19 +17,14 @@ pub struct Size {
 }
 
 impl Size {
-    /// Dense features.
-    pub fn dense(rows: usize, features: usize, labels: usize) -> Self {
-        Self::sparse(rows, features, rows.saturating_mul(features), labels)
-    }
-
-    /// Sparse features, with `stored` values in all.
-    pub fn sparse(rows: usize, features: usize, stored: usize, labels: usize) -> Self {
+    /// Features with `stored` values in all. Dense ones have rows × features.
+    pub fn new(rows: usize, features: usize, stored: usize, labels: usize) -> Self {
         Self { rows, features, stored, labels }
     }
 
     /// The size of these features, with this many labels.
     pub fn of(features: &Matrix, labels: usize) -> Self {
-        Self::sparse(features.rows(), features.columns(), features.stored(), labels)
+        Self::new(features.rows(), features.columns(), features.stored(), labels)
     }
 }
 

@@ -159,7 +159,7 @@ pub struct Chains {
 }
 
 impl Chains {
-    /// This many chains, from 1 to 10,000. The default is 50.
+    /// This many chains, from 1 to 10,000.
     pub fn new(count: usize) -> Self {
         Self { count, on_probabilities: false }
     }
@@ -167,11 +167,5 @@ impl Chains {
     /// Whether a link predicts from its chain's earlier probabilities, rather than its decisions (p > 0.5).
     pub fn on_probabilities(self, on_probabilities: bool) -> Self {
         Self { on_probabilities, ..self }
-    }
-}
-
-impl Default for Chains {
-    fn default() -> Self {
-        Self::new(50)
     }
 }

@@ -93,10 +93,6 @@ impl Plan {
         self.constants.len()
     }
 
-    pub(crate) fn orders(&self) -> Vec<Vec<usize>> {
-        self.chains.iter().map(|chain| chain.iter().map(|&index| self.links[index].label).collect()).collect()
-    }
-
     /// The links in the order of their chains, if they make one distribution: no label has two.
     pub(crate) fn chained_links(&self) -> Option<Vec<usize>> {
         let links = self.chains.concat();

@@ -91,7 +91,8 @@ impl Classifier {
     /// Each chain's labels, from first to last. Under binary relevance each label is a chain of its own. A label
     /// that had one class in training is in none.
     pub fn chain_orders(&self) -> Vec<Vec<usize>> {
-        self.0.plan.orders()
+        let Plan { chains, links, .. } = &self.0.plan;
+        chains.iter().map(|chain| chain.iter().map(|&index| links[index].label).collect()).collect()
     }
 
     /// The indices, rising, of the labels for which some fit stopped short of its tolerance.

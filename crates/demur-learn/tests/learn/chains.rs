@@ -59,7 +59,7 @@ fn links_train_on_true_labels_and_predict_from_their_own() {
 fn each_chain_orders_all_the_labels_that_vary() {
     let (x, mut y) = synthetic(30, 2, 7, 1.0);
     y.column_mut(3).fill(Some(false));
-    let learner = Classifier::params().chains(Chains::default()).check().unwrap();
+    let learner = Classifier::params().chains(Chains::new(50)).check().unwrap();
     let mut orders = train(learner, &x, &y).chain_orders();
     assert_eq!(orders.len(), 50);
     for label in [0, 1, 2, 4, 5, 6] {

@@ -32,11 +32,9 @@ impl LearnerOptions {
         let layout = Layout::of(features);
         let stored = (layout.stored as f64 * rows as f64 / matrix.rows().max(1) as f64) as usize;
         let copy = 12 * stored as u64;
-        let size = if layout.sparse {
-            Size::sparse(rows, layout.width, stored + rows * layout.one_hot, labels)
-        } else {
-            Size::dense(rows, layout.width, labels)
-        };
+        let values =
+            if layout.sparse { stored + rows * layout.one_hot } else { rows.saturating_mul(layout.width) };
+        let size = Size::new(rows, layout.width, values, labels);
         let (columns, labels) = (matrix.columns() as u64, labels as u64);
         let fit = match self.method {
             Method::BinaryRelevance | Method::Chains | Method::ProbabilisticChain => {
