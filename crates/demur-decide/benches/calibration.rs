@@ -48,7 +48,10 @@ impl Shape {
 }
 
 fn fit(method: Method, p: &Array2<f64>, truth: &Array2<Option<bool>>) -> Calibrator {
-    CalibratorParams::new(method).without_account().fit(p.view(), truth.view(), &Silent).unwrap().calibrator
+    CalibratorParams { method, groups: None, wants_account: false }
+        .fit(p.view(), truth.view(), &Silent)
+        .unwrap()
+        .calibrator
 }
 
 /// One row's whole risk profile under the joint and count calibrators, on one thread.

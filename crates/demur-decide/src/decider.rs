@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use crate::label_by_label::{ANSWERS, LabelByLabel};
 use crate::penalty::Charges;
 use crate::profile::Sorter;
-use crate::profiler::Solved;
 use crate::search::risk_of;
 use crate::{
     Answer, Error, JointModel, LabelDistribution, Loss, MatrixPredictions, Outlook, Penalty, Prediction,
@@ -126,7 +125,7 @@ impl Decider {
         let outcome = tasks.into_par_iter().try_for_each_with(
             (self.workspace(), Prediction::blank(labels)),
             |(workspace, uncoded), (values, answers, forced, outlooks)| {
-                Error::check_probabilities(0, values)?;
+                Error::check_probabilities(values)?;
                 for (row, outlook) in outlooks.iter_mut().enumerate() {
                     let cells = row * labels..(row + 1) * labels;
                     let (values, answers, forced) =
@@ -178,7 +177,7 @@ impl Decider {
         let loss = self.profiler.loss();
         let (outlook, marginals) = match &self.charges {
             Charges::ByCount(charges) => {
-                let Solved { profile, marginals } = profiler.solve(probabilities)?;
+                let (profile, marginals) = profiler.solve(probabilities)?;
                 (profile.decide_into(charges, answers, forced), marginals)
             }
             Charges::ByLabel(charges) => {

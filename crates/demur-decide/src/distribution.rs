@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use demur_core::LabelSets;
+use demur_core::{LabelMatrix, LabelSets, Observer};
+use rayon::prelude::*;
 
 use crate::Error;
 use crate::coupling::{Coupled, ForwardBackward, MAX_WEIGHT_RATIO};
@@ -102,7 +103,7 @@ impl LabelDistribution {
     pub fn set_independent(&mut self, probabilities: &[f64], weight: f64) -> Result<(), Error> {
         check_weight(weight)?;
         Error::check_count("probabilities in a row", self.labels, probabilities.len())?;
-        Error::check_probabilities(0, probabilities)?;
+        Error::check_probabilities(probabilities)?;
         self.independent_weight = weight;
         self.independent.clear();
         self.independent.extend_from_slice(probabilities);
@@ -183,8 +184,8 @@ fn check_weight(weight: f64) -> Result<(), Error> {
 
 /// Turns a row of probabilities into a distribution over label sets, as a calibrator does.
 ///
-/// [`Decider`](crate::Decider), [`Tuner`](crate::Tuner) and [`Profiler`](crate::Profiler) each take one with
-/// `with_calibrator`, and then judge every row by its distribution.
+/// A [`Decider`](crate::Decider), a [`Tuner`](crate::Tuner) or a [`Profiler`](crate::Profiler) that has one as its
+/// calibrator judges every row by its distribution.
 pub trait JointModel: fmt::Debug + Send + Sync {
     /// The number of labels.
     fn labels(&self) -> usize;
@@ -210,4 +211,31 @@ impl JointModel for LabelDistribution {
         distribution.clone_from(self);
         Ok(())
     }
+}
+
+/// The marginals of rows that have been checked. Sparse rows become dense unless the model leaves their zeros.
+pub(crate) fn marginals_under(
+    model: &dyn JointModel,
+    probabilities: &LabelMatrix<'_, f64>,
+    observer: &dyn Observer,
+) -> Result<LabelMatrix<'static, f64>, Error> {
+    let labels = probabilities.ncols();
+    Error::check_count("probabilities in a row", model.labels(), labels)?;
+    if probabilities.is_sparse() && model.listed(0, 0.0).is_some() {
+        let mut marginals = LabelMatrix::sparse(labels);
+        let one = |(label, p)| (label, model.listed(label, p).unwrap_or(p));
+        probabilities.rows().for_each(|row| marginals.push_row(row.listed().map(one), 0.0));
+        return Ok(marginals);
+    }
+    let mut marginals = LabelMatrix::from(Error::check_dense(probabilities)?.into_owned());
+    let rows = marginals.values_mut().par_chunks_mut(labels).with_min_len(16);
+    rows.try_for_each_with(LabelDistribution::new(labels), |distribution, row| {
+        observer.check_cancelled()?;
+        distribution.clear();
+        model.fill(row, distribution)?;
+        Error::check_count("labels in a distribution", labels, distribution.labels())?;
+        row.copy_from_slice(&distribution.marginals()?);
+        Ok::<_, Error>(())
+    })?;
+    Ok(marginals)
 }

@@ -91,14 +91,14 @@ impl Error {
         Ok(probabilities.to_dense())
     }
 
-    /// Refuses the first value of this row that is no probability.
-    pub(crate) fn check_probabilities(row: usize, values: &[f64]) -> Result<(), Self> {
+    /// Refuses the first value of a single row that is no probability.
+    pub(crate) fn check_probabilities(values: &[f64]) -> Result<(), Self> {
         let valid = |p: &f64| (0.0..=1.0).contains(p);
         // Without an early exit the usual case is vectorised.
         if values.iter().fold(true, |all, p| all & valid(p)) {
             return Ok(());
         }
         let label = values.iter().take_while(|p| valid(p)).count();
-        Err(Self::Probability { row, label, value: values[label] })
+        Err(Self::Probability { row: 0, label, value: values[label] })
     }
 }

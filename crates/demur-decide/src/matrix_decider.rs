@@ -63,7 +63,7 @@ impl MatrixDecider {
             has_stand_in: loss.drops_impossible_labels()
                 && is_rising
                 && drops_zeros
-                && calibrator.as_ref().is_none_or(Calibrator::keeps_zeros),
+                && calibrator.as_ref().is_none_or(|calibrator| calibrator.map.keeps_zeros()),
             is_uniform: has_one_cost
                 && are_all_equal(thresholds.iter())
                 && are_all_equal((0..labels).map(|label| errors.of_label(label))),
@@ -83,7 +83,7 @@ impl MatrixDecider {
 
     /// Whether sparse probabilities stay so in [`Self::calibrated`].
     pub fn keeps_zeros(&self) -> bool {
-        self.calibrator.as_ref().is_none_or(Calibrator::keeps_zeros)
+        self.calibrator.as_ref().is_none_or(|calibrator| calibrator.map.keeps_zeros())
     }
 
     /// The probabilities that the decisions rest on: each label's own, after any calibration.

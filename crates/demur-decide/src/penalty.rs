@@ -119,10 +119,10 @@ impl Loss {
 /// What abstaining costs: the g that is added to the loss on the decided labels.
 ///
 /// ```
-/// use demur_decide::{Cost, Penalty};
+/// use demur_decide::{Cost, Penalty, PenaltyKind};
 ///
 /// let linear = Penalty::sep(Cost::new(0.2)?);
-/// let concave_and_capped = Penalty::par("1/K".parse()?).with_cap(3);
+/// let concave_and_capped = PenaltyKind::Par.with_cost("1/K".parse()?).with_cap(3);
 /// // Opening a row at all is what takes the reviewer's time.
 /// let call_out = Penalty::sep(Cost::new(0.05)?).with_open_cost(Cost::new(0.3)?);
 /// let quadratic = Penalty::custom(|a, _labels| 0.02 * (a * a) as f64);
@@ -160,16 +160,6 @@ impl Penalty {
     /// g(a) = a·c.
     pub fn sep(cost: Cost) -> Self {
         PenaltyKind::Sep.with_cost(cost)
-    }
-
-    /// g(a) = a·K·c/(K + a).
-    pub fn par(cost: Cost) -> Self {
-        PenaltyKind::Par.with_cost(cost)
-    }
-
-    /// g(a) = c if a > 0.
-    pub fn row(cost: Cost) -> Self {
-        PenaltyKind::Row.with_cost(cost)
     }
 
     /// A hard cap: up to this many abstentions a row are free, and more are forbidden.

@@ -46,12 +46,6 @@ struct Solver {
     coupled: Option<Box<CoupledSolver>>,
 }
 
-/// A row's profile, and each label's probability under the distribution that the profile is about.
-pub(crate) struct Solved<'a> {
-    pub(crate) profile: &'a RiskProfile,
-    pub(crate) marginals: &'a [f64],
-}
-
 impl Profiler {
     /// Checks the loss against the number of labels.
     pub fn new(loss: &Loss, labels: usize) -> Result<Self, Error> {
@@ -106,15 +100,18 @@ impl Profiler {
         Ok(&self.solver.profile)
     }
 
-    /// Solves a row that has been checked.
+    /// The profile of a row that has been checked, and its marginals under the distribution that the profile is about.
     #[inline]
-    pub(crate) fn solve<'a>(&'a mut self, probabilities: &'a [f64]) -> Result<Solved<'a>, Error> {
+    pub(crate) fn solve<'a>(
+        &'a mut self,
+        probabilities: &'a [f64],
+    ) -> Result<(&'a RiskProfile, &'a [f64]), Error> {
         if self.apply_model(probabilities)? {
             self.solver.solve_distribution(&self.distribution)?;
-            Ok(Solved { profile: &self.solver.profile, marginals: &self.solver.marginals })
+            Ok((&self.solver.profile, &self.solver.marginals))
         } else {
             self.solver.independent.solve(probabilities, &mut self.solver.profile);
-            Ok(Solved { profile: &self.solver.profile, marginals: probabilities })
+            Ok((&self.solver.profile, probabilities))
         }
     }
 
@@ -171,7 +168,7 @@ impl Profiler {
 
     pub(crate) fn check(&self, probabilities: &[f64]) -> Result<(), Error> {
         Error::check_count("probabilities in a row", self.labels(), probabilities.len())?;
-        Error::check_probabilities(0, probabilities)
+        Error::check_probabilities(probabilities)
     }
 }
 

@@ -78,18 +78,9 @@ pub struct Estimate {
 }
 
 impl Account {
-    /// How the probabilities did as they were.
-    pub fn before(&self) -> Option<&Candidate> {
-        self.candidate(Method::None)
-    }
-
-    /// How they did under the chosen method.
+    /// How the probabilities did under the chosen method.
     pub fn after(&self) -> Option<&Candidate> {
-        self.candidate(self.chosen)
-    }
-
-    fn candidate(&self, method: Method) -> Option<&Candidate> {
-        self.candidates.iter().find(|candidate| candidate.method == method)
+        self.candidates.iter().find(|candidate| candidate.method == self.chosen)
     }
 }
 

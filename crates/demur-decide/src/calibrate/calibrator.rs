@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use demur_core::{Cancelled, LabelMatrix, Observer};
+use demur_core::{Cancelled, LabelMatrix, Observer, Silent};
 use ndarray::{Array2, ArrayView2};
-use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::calibrate::Method;
@@ -14,6 +13,7 @@ use crate::calibrate::joint::Joint;
 use crate::calibrate::platt::Platt;
 use crate::calibrate::sample::Sample;
 use crate::calibrate::stored::{reorder, require};
+use crate::distribution::marginals_under;
 use crate::{Error, JointModel, LabelDistribution};
 
 /// Turns a model's probabilities into better ones, or into a distribution over label sets. It is cheap to clone.
@@ -49,7 +49,13 @@ pub(crate) enum LabelMap {
 impl Calibrator {
     /// The method that it uses, which is never [`Method::Auto`].
     pub fn method(&self) -> Method {
-        self.map.method()
+        match *self.map {
+            Map::None { .. } => Method::None,
+            Map::Platt(_) | Map::Listed(LabelMap::Platt(_)) => Method::Platt,
+            Map::Isotonic(_) | Map::Listed(LabelMap::Isotonic(_)) => Method::Isotonic,
+            Map::Joint(_) => Method::Joint,
+            Map::Count(_) => Method::Count,
+        }
     }
 
     /// The number of labels.
@@ -89,44 +95,19 @@ impl Calibrator {
     /// Under a method that [couples labels](Method::couples_labels), these are not all that is known of a row. To
     /// decide, give the probabilities as they were to a decider with [`Self::model`].
     pub fn marginals(&self, probabilities: ArrayView2<'_, f64>) -> Result<Array2<f64>, Error> {
-        let labels = self.labels();
-        Error::check_matrix(probabilities, labels)?;
-        let mut values: Vec<f64> = probabilities.iter().copied().collect();
-        values.par_chunks_mut(labels).with_min_len(16).try_for_each_with(
-            LabelDistribution::new(labels),
-            |distribution, row| {
-                distribution.clear();
-                self.map.fill(row, distribution)?;
-                row.copy_from_slice(&distribution.marginals()?);
-                Ok::<(), Error>(())
-            },
-        )?;
-        Ok(Array2::from_shape_vec(probabilities.dim(), values).expect("as many values as were given"))
+        Ok(self.calibrate(&probabilities.into())?.into_dense())
     }
 
-    /// Whether it leaves a probability of 0 as it is, as one does that was fitted on sparse rows.
-    pub fn keeps_zeros(&self) -> bool {
-        self.map.keeps_zeros()
-    }
-
-    /// [`Self::marginals`] of a matrix that may be sparse. It stays so if the calibrator [keeps zeros](Self::keeps_zeros).
+    /// [`Self::marginals`] of a matrix that may be sparse. It stays so if the calibrator leaves a 0 as it is.
     pub fn calibrate(
         &self,
         probabilities: &LabelMatrix<'_, f64>,
     ) -> Result<LabelMatrix<'static, f64>, Error> {
-        if !(probabilities.is_sparse() && self.keeps_zeros()) {
-            return Ok(self.marginals(Error::check_dense(probabilities)?.view())?.into());
-        }
         Error::check_listed(probabilities, self.labels())?;
-        let mut calibrated = LabelMatrix::sparse(self.labels());
-        for row in probabilities.rows() {
-            calibrated.push_row(row.listed().map(|(label, p)| (label, self.map.apply(label, p))), 0.0);
-        }
-        Ok(calibrated)
+        marginals_under(&*self.map, probabilities, &Silent)
     }
 
-    /// This calibrator as the model that a [`Decider`](crate::Decider), a [`Tuner`](crate::Tuner) or a
-    /// [`Profiler`](crate::Profiler) takes in `with_calibrator`.
+    /// This calibrator as a [`JointModel`].
     pub fn model(&self) -> Arc<dyn JointModel> {
         self.map.clone()
     }
@@ -176,17 +157,8 @@ impl Map {
         Ok((map, true))
     }
 
-    pub(crate) fn method(&self) -> Method {
-        match self {
-            Self::None { .. } => Method::None,
-            Self::Platt(_) | Self::Listed(LabelMap::Platt(_)) => Method::Platt,
-            Self::Isotonic(_) | Self::Listed(LabelMap::Isotonic(_)) => Method::Isotonic,
-            Self::Joint(_) => Method::Joint,
-            Self::Count(_) => Method::Count,
-        }
-    }
-
-    fn keeps_zeros(&self) -> bool {
+    /// Whether it leaves a probability of 0 as it is, as one does that was fitted on sparse rows.
+    pub(crate) fn keeps_zeros(&self) -> bool {
         matches!(self, Self::None { .. } | Self::Listed(_))
     }
 

@@ -24,9 +24,13 @@ const FULLY_FITTED_ROWS: usize = 5_000;
 /// How to fit a [`Calibrator`].
 #[derive(Clone, Debug)]
 pub struct CalibratorParams {
-    method: Method,
-    groups: Option<Vec<usize>>,
-    wants_account: bool,
+    /// The method.
+    pub method: Method,
+    /// Each row's group, such as its customer or its fold. Rows with the same number stay together in the
+    /// cross-validation, and more than five groups are dealt into five folds.
+    pub groups: Option<Vec<usize>>,
+    /// Whether to cross-validate a named method too. [`Method::Auto`] always does, to choose.
+    pub wants_account: bool,
 }
 
 /// A calibrator, and what is known of its quality.
@@ -34,7 +38,7 @@ pub struct CalibratorParams {
 pub struct Fit {
     /// The calibrator, fitted on all rows.
     pub calibrator: Calibrator,
-    /// What was chosen and why. It is `None` only for a named method [`CalibratorParams::without_account`].
+    /// What was chosen and why. It is `None` only for a named method without [`CalibratorParams::wants_account`].
     pub account: Option<Account>,
     weaknesses: Vec<Weakness>,
 }
@@ -50,19 +54,6 @@ impl CalibratorParams {
     /// A fit by this method, with an account from five-fold cross-validation.
     pub fn new(method: Method) -> Self {
         Self { method, groups: None, wants_account: true }
-    }
-
-    /// Gives each row's group, such as its customer or its fold. Rows with the same number stay together in the
-    /// cross-validation, and more than five groups are dealt into five folds.
-    #[must_use]
-    pub fn groups(self, group_of_each_row: Vec<usize>) -> Self {
-        Self { groups: Some(group_of_each_row), ..self }
-    }
-
-    /// Skips the cross-validation, unless [`Method::Auto`] needs it to choose.
-    #[must_use]
-    pub fn without_account(self) -> Self {
-        Self { wants_account: false, ..self }
     }
 
     /// Fits on probabilities of **rows that the model was not trained on**. Both matrices are rows × labels, and

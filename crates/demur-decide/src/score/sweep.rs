@@ -19,7 +19,6 @@ use crate::label_by_label::LabelByLabel;
 use crate::lanes::vectorised;
 use crate::penalty::Charges;
 use crate::profile::Sorter;
-use crate::profiler::Solved;
 use crate::rule::{Kind, Levels};
 use crate::{Answer, Cost, Error, JointModel, LabelDistribution, Loss, Penalty, PenaltyKind, Profiler};
 
@@ -288,8 +287,7 @@ impl Pass<'_> {
             if let Some(sets) = self.sets {
                 profiler = profiler.with_calibrator(Arc::new(LabelDistribution::of_row(sets, index)))?;
             }
-            let Solved { profile, marginals } =
-                profiler.solve(&self.probabilities[index * labels..][..labels])?;
+            let (profile, marginals) = profiler.solve(&self.probabilities[index * labels..][..labels])?;
             ledger.fill(profile, truth);
             let known = ledger.scores[0].counts.abstained();
             for (plan, totals) in self.plans.iter().zip(&mut sums.totals) {

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use demur_core::{LabelMatrix, LabelRow, Observer};
-use rayon::prelude::*;
 
 use super::betting::Claim;
 use super::partition::Partition;
 use super::target::Target;
-use crate::{Cost, Error, JointModel, Loss, PenaltyKind, Profiler};
+use crate::distribution::marginals_under;
+use crate::{Cost, Error, JointModel, Loss, PenaltyKind};
 
 /// Chooses the cost of abstention from held-out probabilities and their true labels.
 ///
@@ -95,8 +95,7 @@ impl<'a> HeldOut<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         let (rows, labels) = (probabilities.nrows(), probabilities.ncols());
-        Error::check_count("rows of true labels", rows, truth.nrows())?;
-        Error::check_count("true labels in a row", labels, truth.ncols())?;
+        Error::check_truth((truth.nrows(), truth.ncols()), (rows, labels))?;
         tuner.loss.check_listed(labels)?;
         Error::check_listed(&probabilities, labels)?;
         let needs_learning = tuner.targets.iter().any(|target| !target.is_budget());
@@ -130,7 +129,12 @@ impl<'a> HeldOut<'a> {
             return Err(Error::setting(what, stated, "a number that no row exceeds"));
         }
         let calibrated =
-            tuner.calibrator.as_ref().map(|model| calibrate(&mut probabilities, model, observer));
+            tuner.calibrator.as_deref().map(|model| marginals_under(model, &probabilities, observer));
+        let calibrated = calibrated.transpose()?;
+        if probabilities.is_sparse() && calibrated.as_ref().is_some_and(|calibrated| !calibrated.is_sparse())
+        {
+            probabilities = probabilities.into_dense().into();
+        }
         Ok(Self {
             tuner,
             partition,
@@ -139,7 +143,7 @@ impl<'a> HeldOut<'a> {
             labels,
             row_efforts: tuner.row_efforts(labels),
             most_true_labels,
-            calibrated: calibrated.transpose()?,
+            calibrated,
             probabilities,
             truth,
             most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
@@ -192,31 +196,4 @@ impl<'a> HeldOut<'a> {
         };
         Claim { allowed: target.allowed(), max_cases: in_a_row * self.partition.max_group_rows() }
     }
-}
-
-/// The marginals after `model`. Sparse probabilities become dense unless it leaves their zeros.
-fn calibrate(
-    probabilities: &mut LabelMatrix<'_, f64>,
-    model: &Arc<dyn JointModel>,
-    observer: &dyn Observer,
-) -> Result<LabelMatrix<'static, f64>, Error> {
-    let labels = probabilities.ncols();
-    let profiler = Profiler::with_model(&Loss::HAMMING, labels, Some(model))?;
-    if probabilities.is_sparse() && model.listed(0, 0.0).is_some() {
-        let mut calibrated = LabelMatrix::sparse(labels);
-        let one = |(label, p)| (label, model.listed(label, p).unwrap_or(p));
-        probabilities.rows().for_each(|row| calibrated.push_row(row.listed().map(one), 0.0));
-        return Ok(calibrated);
-    } else if probabilities.is_sparse() {
-        *probabilities = Error::check_dense(probabilities)?.into_owned().into();
-    }
-    let mut calibrated = probabilities.view().into_owned();
-    let rows = calibrated.values_mut().par_chunks_mut(labels).with_min_len(64);
-    rows.try_for_each_with(profiler, |profiler, row| {
-        observer.check_cancelled()?;
-        let marginals = profiler.marginals(row)?.to_vec();
-        row.copy_from_slice(&marginals);
-        Ok::<_, Error>(())
-    })?;
-    Ok(calibrated)
 }

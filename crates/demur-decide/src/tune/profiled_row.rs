@@ -82,7 +82,7 @@ impl<'a> ProfiledRow<'a> {
             )?),
         };
         let inputs = held_out.model_inputs(index).unwrap_or(&row.marginals).to_vec();
-        let profile = profiler.solve(&inputs)?.profile;
+        let (profile, _) = profiler.solve(&inputs)?;
         let (mut risks, mut answers) = (vec![0.0; count + 1], vec![Answer::Abstain; count]);
         profile.write_risks_with_open_cost(held_out.tuner.open_cost.resolve(held_out.labels), &mut risks);
         // Deciding nothing leaves all K labels. Deciding any more leaves only listed ones.

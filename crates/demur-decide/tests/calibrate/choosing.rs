@@ -53,11 +53,8 @@ fn auto_tries_joint_only_where_sets_repeat_beyond_chance() {
 fn the_account_is_of_rows_that_were_not_fitted() {
     let rows = Rows::dependent(300, 4).with_missing(0.1);
     let folds: Vec<usize> = (0..300).map(|row| 7 * (row % 3)).collect();
-    let fit = CalibratorParams::new(Method::Isotonic).groups(folds.clone()).fit(
-        rows.p.view(),
-        rows.truth.view(),
-        &Silent,
-    );
+    let fit = CalibratorParams { method: Method::Isotonic, groups: Some(folds.clone()), wants_account: true }
+        .fit(rows.p.view(), rows.truth.view(), &Silent);
     let account = fit.unwrap().account.unwrap();
     assert_eq!(
         (account.reason, account.folds, account.scored_rows, account.candidates.len()),
@@ -80,7 +77,7 @@ fn the_account_is_of_rows_that_were_not_fitted() {
     };
     let close =
         |found: f64, expected: f64| assert!((found - expected).abs() < 1e-12, "{found} against {expected}");
-    for (candidate, p) in [(account.before().unwrap(), &rows.p), (account.after().unwrap(), &calibrated)] {
+    for (candidate, p) in [(&account.candidates[0], &rows.p), (account.after().unwrap(), &calibrated)] {
         let by_row = losses(p).sum_axis(Axis(1));
         close(candidate.set_log_loss.mean, by_row.mean().unwrap());
         close(candidate.set_log_loss.standard_error, by_row.std(1.0) / 300_f64.sqrt());
@@ -101,8 +98,8 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
     let rows =
         Rows { p: distinct.p.select(Axis(0), &originals), truth: distinct.truth.select(Axis(0), &originals) };
     assert_eq!(rows.fit(Method::Auto).calibrator.method(), Method::Joint);
-    let grouped =
-        CalibratorParams::new(Method::Auto).groups(originals).fit(rows.p.view(), rows.truth.view(), &Silent);
+    let grouped = CalibratorParams { method: Method::Auto, groups: Some(originals), wants_account: true }
+        .fit(rows.p.view(), rows.truth.view(), &Silent);
     assert_eq!(grouped.unwrap().calibrator.method(), Method::None);
 }
 
@@ -110,7 +107,7 @@ fn repeated_rows_mislead_unless_their_groups_are_given() {
 fn a_named_method_that_does_harm_is_warned_of() {
     let rows = Rows::independent(150, 20, sigmoid);
     assert_warns_only(&rows.fit(Method::Isotonic), &["isotonic made the probabilities worse"]);
-    let quick = CalibratorParams::new(Method::Isotonic).without_account().fit(
+    let quick = CalibratorParams { method: Method::Isotonic, groups: None, wants_account: false }.fit(
         rows.p.view(),
         rows.truth.view(),
         &Silent,

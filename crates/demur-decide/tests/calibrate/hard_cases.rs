@@ -3,7 +3,7 @@
 use demur_core::Silent;
 use demur_core::ndarray::{Array2, array};
 use demur_decide::calibrate::{CalibratorParams, Fit, Method};
-use demur_decide::{Cost, Error, Loss, Penalty, Sweep};
+use demur_decide::{Cost, Error, Loss, PenaltyKind, Sweep};
 
 use crate::synthetic::{METHODS, Rows, assert_warns_only, sigmoid, warnings};
 
@@ -25,7 +25,7 @@ fn finite_fit(rows: &Rows, method: Method) -> Fit {
     for loss in [Loss::HAMMING, Loss::SUBSET, Loss::F1] {
         let decider = demur_decide::Decider::new(
             &loss,
-            &Penalty::par(Cost::new(0.1).unwrap()),
+            &PenaltyKind::Par.with_cost(Cost::new(0.1).unwrap()),
             fit.calibrator.labels(),
         )
         .unwrap()
@@ -158,7 +158,7 @@ fn bad_input_is_refused() {
             .contains("expected 2 true labels")
     );
     assert!(
-        refusal(auto().groups(vec![0, 1]), array![[0.5]], array![[Some(true)]])
+        refusal(CalibratorParams { groups: Some(vec![0, 1]), ..auto() }, array![[0.5]], array![[Some(true)]])
             .to_string()
             .contains("groups")
     );
@@ -190,6 +190,6 @@ fn joint_learns_sets_whose_terms_would_overflow() {
     let fit = Rows { p, truth }.fit(Method::Joint);
     assert_warns_only(&fit, &[]);
     let account = fit.account.unwrap();
-    assert!(account.before().unwrap().set_log_loss.mean > 300.0);
+    assert!(account.candidates[0].set_log_loss.mean > 300.0);
     assert!(account.after().unwrap().set_log_loss.mean < 1.0, "{account:?}");
 }

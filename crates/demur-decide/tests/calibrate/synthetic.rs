@@ -59,8 +59,7 @@ impl Rows {
     }
 
     pub(crate) fn calibrator(&self, method: Method) -> Calibrator {
-        CalibratorParams::new(method)
-            .without_account()
+        CalibratorParams { method, groups: None, wants_account: false }
             .fit(self.p.view(), self.truth.view(), &Silent)
             .unwrap()
             .calibrator

@@ -1,6 +1,6 @@
 //! Every loss and penalty against all 3^K predictions and all 2^K labellings.
 
-use demur_decide::{Algorithm, Answer, Cost, Decider, Penalty, Profiler};
+use demur_decide::{Algorithm, Answer, Cost, Decider, Penalty, PenaltyKind, Profiler};
 use proptest::prelude::*;
 
 use crate::oracle::{Definition, abstentions, assert_close, labellings, rows, seeded};
@@ -14,15 +14,18 @@ fn penalties(c: f64, labels: usize, hamming: bool) -> Vec<(Penalty, Charge)> {
     let capped = |a: f64, cap: f64, charge: f64| if a > cap { f64::INFINITY } else { charge };
     let open = Cost::new(0.15).unwrap();
     let mut all = vec![
-        (Penalty::row(cost), by_count(Box::new(move |a| a.min(1.0) * c))),
-        (Penalty::row(cost).with_cap(2), by_count(Box::new(move |a| capped(a, 2.0, a.min(1.0) * c)))),
+        (PenaltyKind::Row.with_cost(cost), by_count(Box::new(move |a| a.min(1.0) * c))),
+        (
+            PenaltyKind::Row.with_cost(cost).with_cap(2),
+            by_count(Box::new(move |a| capped(a, 2.0, a.min(1.0) * c))),
+        ),
         (Penalty::sep(cost).with_open_cost(open), by_count(Box::new(move |a| a.min(1.0) * 0.15 + a * c))),
         (
-            Penalty::par(cost).with_open_cost(open),
+            PenaltyKind::Par.with_cost(cost).with_open_cost(open),
             by_count(Box::new(move |a| a.min(1.0) * 0.15 + a * k * c / (k + a))),
         ),
         (Penalty::sep(cost), by_count(Box::new(move |a| a * c))),
-        (Penalty::par(cost), by_count(Box::new(move |a| a * k * c / (k + a)))),
+        (PenaltyKind::Par.with_cost(cost), by_count(Box::new(move |a| a * k * c / (k + a)))),
         (Penalty::cap(1), by_count(Box::new(move |a| capped(a, 1.0, 0.0)))),
         (Penalty::sep(cost).with_cap(2), by_count(Box::new(move |a| capped(a, 2.0, a * c)))),
         (Penalty::custom(move |a, _| c * (a % 3) as f64), by_count(Box::new(move |a| c * (a % 3.0)))),

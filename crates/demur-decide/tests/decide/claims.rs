@@ -1,7 +1,7 @@
 //! What Nguyen and Hüllermeier state, and the places where their printed algorithms need fixing.
 
 use demur_decide::ndarray::aview2;
-use demur_decide::{Answer, Cost, Decider, Loss, Penalty, Profiler, ZeroDivision, evaluate};
+use demur_decide::{Answer, Cost, Decider, Loss, Penalty, PenaltyKind, Profiler, ZeroDivision, evaluate};
 use proptest::prelude::*;
 
 use crate::oracle::{Definition, MEASURES, abstentions, assert_close, product, rows, seeded};
@@ -73,7 +73,7 @@ proptest! {
 
     #[test]
     fn hamming_and_subset_are_uncertainty_aligned(p in rows(1..=30), cost in 0.0..0.5) {
-        for penalty in [sep(cost), Penalty::par(format!("{}/K", cost).parse::<Cost>().unwrap()), Penalty::cap(3)] {
+        for penalty in [sep(cost), PenaltyKind::Par.with_cost(format!("{}/K", cost).parse::<Cost>().unwrap()), Penalty::cap(3)] {
             for loss in [Loss::HAMMING, Loss::SUBSET] {
                 prop_assert!(is_uncertainty_aligned(&decide(&loss, &penalty, &p).answers, &p));
             }
@@ -93,7 +93,7 @@ proptest! {
     fn rank_and_measures_are_semi_uncertainty_aligned(p in rows(2..=30), cost in 0.0..1.0, zero in 0..=1) {
         for name in MEASURES.into_iter().chain(["rank"]) {
             let loss = Definition::new(name, f64::from(zero)).loss();
-            for penalty in [sep(cost), Penalty::par(format!("{}/K", cost).parse::<Cost>().unwrap()), Penalty::cap(3)] {
+            for penalty in [sep(cost), PenaltyKind::Par.with_cost(format!("{}/K", cost).parse::<Cost>().unwrap()), Penalty::cap(3)] {
                 prop_assert!(is_semi_uncertainty_aligned(&decide(&loss, &penalty, &p).answers, &p), "{name}");
             }
         }
@@ -102,7 +102,7 @@ proptest! {
     #[test]
     fn abstention_never_rises_with_the_cost(p in rows(2..=30), low in 0.0..1.0, factor in 1.0..3.0) {
         for name in MEASURES.into_iter().chain(["hamming", "subset", "rank"]) {
-            for penalty in [Penalty::sep, Penalty::par] {
+            for penalty in [Penalty::sep, |cost| PenaltyKind::Par.with_cost(cost)] {
                 let at = |cost| decide(&name.parse().unwrap(), &penalty(format!("{}/K", cost).parse::<Cost>().unwrap()), &p);
                 prop_assert!(at(low).outlook.abstained >= at(low * factor).outlook.abstained, "{name}");
             }

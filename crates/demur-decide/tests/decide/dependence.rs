@@ -98,7 +98,9 @@ fn the_search_is_honest_and_nearly_always_optimal() {
                     let (c, k) = (cost.resolve(labels), labels as f64);
                     let penalties: [(Penalty, &dyn Fn(f64) -> f64); 2] = [
                         (Penalty::sep(cost), &|a| a * c),
-                        (Penalty::par(PenaltyKind::Par.matching(cost)), &|a| 2.0 * a * k * c / (k + a)),
+                        (PenaltyKind::Par.with_cost(PenaltyKind::Par.matching(cost)), &|a| {
+                            2.0 * a * k * c / (k + a)
+                        }),
                     ];
                     for (penalty, g) in penalties {
                         let totals =
@@ -221,8 +223,8 @@ fn every_penalty_decides_and_scores_through_a_model() {
         let cost = loss.paper_costs()[2];
         let mut penalties = vec![
             Penalty::sep(cost),
-            Penalty::par(cost).with_open_cost(cost),
-            Penalty::row(Cost::new(0.6).unwrap()),
+            PenaltyKind::Par.with_cost(cost).with_open_cost(cost),
+            PenaltyKind::Row.with_cost(Cost::new(0.6).unwrap()),
             Penalty::cap(2),
         ];
         if loss.is_hamming() {

@@ -24,10 +24,12 @@ fn a_sweep_scores_what_the_decider_decides() {
         let c = cost.resolve(K);
         type Charge<'a> = &'a dyn Fn(&[usize]) -> f64;
         let penalties: [(Penalty, Charge<'_>); 6] = [
-            (Penalty::row(PenaltyKind::Row.matching(cost)), &|left| (left.len().min(1) * K) as f64 * c),
+            (PenaltyKind::Row.with_cost(PenaltyKind::Row.matching(cost)), &|left| {
+                (left.len().min(1) * K) as f64 * c
+            }),
             (Penalty::sep(cost).with_open_cost(cost), &|left| (left.len() + left.len().min(1)) as f64 * c),
             (Penalty::sep(cost), &|left| left.len() as f64 * c),
-            (Penalty::par(cost), &|left| (left.len() * K) as f64 * c / (K + left.len()) as f64),
+            (PenaltyKind::Par.with_cost(cost), &|left| (left.len() * K) as f64 * c / (K + left.len()) as f64),
             (Penalty::per_label(label_costs.clone()).unwrap(), &|left| {
                 left.iter().map(|&k| label_costs[k]).sum()
             }),
@@ -89,7 +91,7 @@ fn neither_threads_nor_layout_change_a_bit() {
     let (p, truth) = data(5_000, 30);
     let by_column = p.t().as_standard_layout().into_owned().reversed_axes();
     for loss in [Loss::HAMMING, Loss::F1, Loss::RANK] {
-        let penalty = Penalty::par(loss.paper_costs()[4]);
+        let penalty = PenaltyKind::Par.with_cost(loss.paper_costs()[4]);
         let run = |threads, p: &Array2<f64>| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let scores = sweep(p.view(), truth.view(), &loss, &[FixedRule::Optimal(penalty.clone())]);

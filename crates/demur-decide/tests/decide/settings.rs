@@ -62,7 +62,8 @@ fn row_matches_sep_at_full_abstention_and_spans_its_useful_costs() {
     for (name, loss) in all_losses() {
         // Nothing is riskier than a row of halves.
         let top = Cost::new(*loss.useful_costs(PenaltyKind::Row, 9).end()).unwrap();
-        let prediction = Decider::new(&loss, &Penalty::row(top), 9).unwrap().decide(&[0.5; 9]).unwrap();
+        let prediction =
+            Decider::new(&loss, &PenaltyKind::Row.with_cost(top), 9).unwrap().decide(&[0.5; 9]).unwrap();
         assert_eq!(prediction.outlook.abstained, 0, "{name}");
     }
 }

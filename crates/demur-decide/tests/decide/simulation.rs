@@ -116,8 +116,7 @@ fn simulate(world: World, loss: &Loss, targets: &[Target], sets: usize) -> Recor
         let learning =
             (held_out.select(Axis(0), partition.learning()), labels.select(Axis(0), partition.learning()));
         let method = if world == World::Miscalibrated { Method::None } else { Method::Platt };
-        let fit = CalibratorParams::new(method)
-            .without_account()
+        let fit = CalibratorParams { method, groups: None, wants_account: false }
             .fit(learning.0, learning.1.view(), &Silent)
             .unwrap();
         let tuner = Tuner {

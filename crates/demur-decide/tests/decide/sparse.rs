@@ -3,7 +3,8 @@
 use demur_core::{LabelMatrix, Random, Silent};
 use demur_decide::calibrate::{CalibratorParams, Method};
 use demur_decide::{
-    Answer, Cost, Decider, Loss, MatrixDecider, Penalty, Safeguards, Thresholds, ZeroDivision, evaluate,
+    Answer, Cost, Decider, Loss, MatrixDecider, Penalty, PenaltyKind, Safeguards, Thresholds, ZeroDivision,
+    evaluate,
 };
 
 const LOSSES: [&str; 13] = [
@@ -62,11 +63,11 @@ fn penalties(labels: usize) -> Vec<Penalty> {
     for value in [0.3 / labels as f64, 0.04, 0.2] {
         penalties.extend([
             Penalty::sep(cost(value)),
-            Penalty::par(cost(value)),
-            Penalty::row(cost(2.0 * value)),
+            PenaltyKind::Par.with_cost(cost(value)),
+            PenaltyKind::Row.with_cost(cost(2.0 * value)),
         ]);
         penalties.push(Penalty::sep(cost(value)).with_open_cost(cost(0.1)));
-        penalties.push(Penalty::par(cost(value)).with_cap(1));
+        penalties.push(PenaltyKind::Par.with_cost(cost(value)).with_cap(1));
     }
     penalties
 }
@@ -147,7 +148,7 @@ fn costs_and_thresholds_stay_with_their_labels() {
             .for_each(|label: usize| thresholds[label].drop_up_to = Some(Thresholds::NEVER_DROP));
         let safeguards = Safeguards { max_applied: Some(2), thresholds: thresholds.clone() };
         for loss in [&weighted, &Loss::F1, &Loss::SUBSET, &Loss::RECALL] {
-            for penalty in [Penalty::sep(cost(0.03)), Penalty::par(cost(0.2))] {
+            for penalty in [Penalty::sep(cost(0.03)), PenaltyKind::Par.with_cost(cost(0.2))] {
                 assert_same_decisions(&scores, loss, &penalty, &safeguards);
             }
         }

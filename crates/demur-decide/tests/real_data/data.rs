@@ -34,8 +34,7 @@ impl Scored {
     }
 
     pub(crate) fn calibrator(&self, method: Method) -> Calibrator {
-        let fit = CalibratorParams::new(method)
-            .without_account()
+        let fit = CalibratorParams { method, groups: None, wants_account: false }
             .fit(self.p.view(), self.truth.view(), &Silent)
             .unwrap();
         assert!(fit.warnings(&[]).iter().all(|warning| warning.kind != demur_core::WarningKind::Convergence));

@@ -22,10 +22,9 @@ pub(crate) fn calibrators(
 ) -> Result<Vec<Fit>, Error> {
     let fit = |position: usize| {
         let (held_out, labels, numbers) = held_out(series, position, probabilities, inner)?;
-        let mut calibration = CalibratorParams::new(method).without_account();
-        if series.data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]) {
-            calibration = calibration.groups(numbers);
-        }
+        let has_groups = series.data.has_related_rows() && numbers.iter().any(|&number| number != numbers[0]);
+        let calibration =
+            CalibratorParams { method, groups: has_groups.then_some(numbers), wants_account: false };
         // The folds' fits run side by side, so the progress of one means nothing.
         Ok(calibration.fit(held_out.view(), labels.values(), &observer.with_notify(|_| ()))?)
     };

@@ -220,12 +220,10 @@ impl<'a, C: InnerCache> Inner<'a, C> {
     }
 
     fn calibrate(&self, method: Method, probabilities: &Array2<f64>) -> Result<Calibrator, Error> {
-        let mut params = CalibratorParams::new(method).without_account();
-        if matches!(self.set.split, Split::Grouped(_) | Split::Time(_)) {
-            // Rows of one group or period are alike, so `auto` must not judge a method on some after fitting others.
-            params = params
-                .groups(self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
-        }
+        // Rows of one group or period are alike, so `auto` must not judge a method on some after fitting others.
+        let groups = matches!(self.set.split, Split::Grouped(_) | Split::Time(_))
+            .then(|| self.folds.iter().flat_map(|fold| vec![fold.number; fold.test.len()]).collect());
+        let params = CalibratorParams { method, groups, wants_account: false };
         // Its time is small beside that of the fits.
         let fit =
             params.fit(probabilities.view(), self.truth.values(), &self.observer.with_notify(|_| ()))?;

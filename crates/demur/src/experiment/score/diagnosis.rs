@@ -158,8 +158,11 @@ fn cross_fit(parts: &[Part], method: Method) -> Result<Vec<Calibrator>, Error> {
         let truth: Vec<_> = others().map(|part| part.truth.view()).collect();
         let probabilities = ndarray::concatenate(Axis(0), &probabilities).expect("every part has all labels");
         let truth = ndarray::concatenate(Axis(0), &truth).expect("every part has all labels");
-        let fit =
-            CalibratorParams::new(method).without_account().fit(probabilities.view(), truth.view(), &Silent);
+        let fit = CalibratorParams { method, groups: None, wants_account: false }.fit(
+            probabilities.view(),
+            truth.view(),
+            &Silent,
+        );
         Ok(fit?.calibrator)
     };
     (0..parts.len()).into_par_iter().map(fit).collect()

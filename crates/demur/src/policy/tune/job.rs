@@ -77,10 +77,9 @@ pub(super) fn run(
     fitted_rows.sort_unstable();
     tuner.partition = has_guarantees.then_some(partition);
     let fit = |method| {
-        let mut params = CalibratorParams::new(method).without_account();
-        if let Some(groups) = &held_out.groups {
-            params = params.groups(fitted_rows.iter().map(|&row| groups[row]).collect());
-        }
+        let groups =
+            held_out.groups.as_ref().map(|groups| fitted_rows.iter().map(|&row| groups[row]).collect());
+        let params = CalibratorParams { method, groups, wants_account: false };
         params.fit(probabilities.select_rows(&fitted_rows), truth.select_rows(&fitted_rows), context)
     };
     let tune = |calibrator: Option<Calibrator>| {
