@@ -184,6 +184,7 @@ def test_scores_of_training_rows_certify_nothing() -> None:
     for given in (said, said[:500], said.tolist(), *frames):
         with pytest.raises(demur.DataError, match="trained on these rows"):
             demur.tune(given, y[: len(given)], max_label_error=0.2)
+    assert demur.tune(said, y, max_label_error=0.2, ignore="score_origin").certified
     held_out = model.predict_proba(new)
     assert demur.tune(held_out, truth, max_label_error=0.2).certified
     assert demur.tune(pd.DataFrame(held_out).iloc[order], truth[order], max_label_error=0.2).certified

@@ -81,3 +81,11 @@ def test_lists_of_names_are_not_matched_with_an_array_by_position() -> None:
     said = sparse.hstack([sparse.csr_array(SAID)] * 2)
     with pytest.raises(demur.DataError, match="no order that the truth could follow"):
         demur.evaluate(demur.decide(said, cost=0.2).to_pandas(), np.hstack([TRUTH] * 2))
+
+
+def test_a_sparse_ranking_is_scored_as_its_dense_twin() -> None:
+    positions = np.argsort(np.argsort(-SAID), axis=1) + 1
+    dense, listed = (
+        demur.evaluate(one, TRUTH, loss="rank") for one in (positions, sparse.csr_matrix(positions))
+    )
+    assert listed.decided_loss == dense.decided_loss > 0
