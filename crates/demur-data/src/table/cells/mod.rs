@@ -2,6 +2,7 @@
 
 mod entries;
 mod mixed;
+mod reading;
 mod typed;
 mod written;
 
@@ -14,9 +15,9 @@ pub(crate) use mixed::{Mixed, Stored};
 pub(crate) use typed::{Column, RowGroup, Values};
 pub(crate) use written::{Span, Token, Written};
 
+use self::reading::{AsLabel, AsNumber, Reading};
 use super::cell::Cell;
 use super::schema::Content;
-use super::spelling::numeric_label;
 use crate::Place;
 
 pub(crate) enum Cells {
@@ -84,46 +85,6 @@ impl Expanded {
             },
             Origin::Made { position } => self.made.get(row, position),
         }
-    }
-}
-
-/// What cells with numbers are read as. A null is NaN.
-trait Reading {
-    type Value: Copy;
-    /// What stands for any other cell.
-    const UNREAD: Self::Value;
-
-    fn of_number(number: f64) -> Self::Value;
-    fn of_integer(number: i64) -> Self::Value;
-}
-
-struct AsNumber;
-
-impl Reading for AsNumber {
-    type Value = f64;
-    const UNREAD: f64 = f64::NAN;
-
-    fn of_number(number: f64) -> f64 {
-        number
-    }
-
-    fn of_integer(number: i64) -> f64 {
-        number as f64
-    }
-}
-
-struct AsLabel;
-
-impl Reading for AsLabel {
-    type Value = Option<Option<bool>>;
-    const UNREAD: Self::Value = None;
-
-    fn of_number(number: f64) -> Self::Value {
-        numeric_label(number)
-    }
-
-    fn of_integer(number: i64) -> Self::Value {
-        std::hint::select_unpredictable(matches!(number, 0 | 1), Some(Some(number == 1)), None)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Reading;
+use super::reading::Reading;
 use crate::Texts;
 use crate::table::cell::Cell;
 
