@@ -146,14 +146,12 @@ impl Tally {
     }
 
     pub(super) fn of(answers: &[Answer], truth: &[Option<bool>]) -> Self {
-        let mut tally = Self::default();
-        answers.iter().zip(truth).for_each(|(&answer, &truth)| tally.record(Slot::of(answer, truth)));
-        tally
+        Self::of_slots(answers.iter().zip(truth).map(|(&answer, &truth)| Slot::of(answer, truth)))
     }
 
     /// Most labels share a slot, and would wait for each other in memory. So each slot is a byte of one number.
     #[inline]
-    pub(super) fn of_slots(slots: &[Slot]) -> Self {
+    pub(super) fn of_slots(mut slots: impl ExactSizeIterator<Item = Slot>) -> Self {
         const ONES: [u128; 16] = {
             let (mut ones, mut slot) = ([0; 16], 0);
             while slot < 16 {
@@ -163,8 +161,9 @@ impl Tally {
             ones
         };
         let mut tally = Self::default();
-        for slots in slots.chunks(u8::MAX.into()) {
-            let counts: u128 = slots.iter().map(|slot| ONES[usize::from(slot.0 % 16)]).sum();
+        while slots.len() > 0 {
+            let some = slots.by_ref().take(u8::MAX.into());
+            let counts: u128 = some.map(|slot| ONES[usize::from(slot.0 % 16)]).sum();
             for (total, count) in tally.0.as_flattened_mut().iter_mut().zip(counts.to_le_bytes()) {
                 *total += u64::from(count);
             }

@@ -3,7 +3,6 @@ use demur_core::{Decision, LabelMatrix, LabelRow};
 use super::counts::{Counts, Slot, Tally};
 use super::row::{NO_RANKING, RowScore};
 use super::totals::{Scores, Totals};
-use crate::penalty::Charges;
 use crate::{Answer, Error, Loss, Penalty};
 
 /// How ready predictions did, overall and label by label.
@@ -109,7 +108,7 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer> + From<Decision>>(
         slots.clear();
         slots.extend(answers.iter().zip(truth).map(|(&answer, &truth)| Slot::of(answer.into(), truth)));
         slots.iter().zip(listed_labels).for_each(|(&slot, &label)| columns[label].0.record(slot));
-        let tally = Tally::of_slots(&slots);
+        let tally = Tally::of_slots(slots.iter().copied());
         if *true_negatives > 0 {
             rows_with_true_negatives += 1;
             listed_labels.iter().for_each(|&label| columns[label].1 += 1);
@@ -126,10 +125,7 @@ pub fn evaluate_with_unscored<A: Copy + Into<Answer> + From<Decision>>(
             score = RowScore::new(loss, score.counts, score.decided_loss);
         }
         let left = || (0..answers.len()).filter(|&at| answers[at].into() == Answer::Abstain);
-        let mut charge = match &charges {
-            Charges::ByCount(charges) => charges[labels - tally.abstained() as usize],
-            Charges::ByLabel(_) => charges.on(left().map(|at| listed_labels[at])),
-        };
+        let mut charge = charges.on(left().map(|at| listed_labels[at]));
         if charge.is_infinite() {
             return Err(refuse("has more abstentions than the penalty allows"));
         }

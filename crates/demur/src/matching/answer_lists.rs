@@ -68,7 +68,7 @@ pub(super) fn read<'a>(
             Ok::<_, Error>((texts(&batch, &ids), lists, batch))
         },
         |(id_cells, lists, batch)| {
-            identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.extend(more.iter()));
+            identifiers.columns.iter_mut().zip(&id_cells).for_each(|(all, more)| all.append(more));
             for (row, lists) in lists.iter().enumerate() {
                 gathered.add_row(lists).map_err(|fault| batch.error(row, columns[1], fault))?;
                 // A label to which reviewers only ever said no is in neither list.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, Decision, LabelMatrix, quote, some_of};
 use demur_data::{DataOptions, Identifiers, MemoryTable, NameIndex, TableSource, Texts};
+use demur_decide::Answer;
 use ndarray::{Array2, ArrayView2};
 
 use crate::Error;
@@ -89,6 +90,14 @@ impl Cell for Decision {
 
     fn is_likely(&self) -> bool {
         *self == Self::Relevant
+    }
+}
+
+impl Cell for Answer {
+    const UNLISTED: Self = Self::Label(false);
+
+    fn is_likely(&self) -> bool {
+        matches!(self, Self::Label(true) | Self::Position(_))
     }
 }
 

@@ -88,23 +88,23 @@ impl<'a> PredictionSource<'a> {
             };
             Ok(settle_labels(&plain, (batch.rows(), columns.len()), read)?.map(Decision::from))
         };
-        read_columns(reader, (options, abstain_as), wanted, cells, |it| it == Decision::Abstain, context)
+        read_columns(reader, (options, abstain_as), wanted, cells, context)
     }
 
-    /// The same under rank loss, as numbers that [`ranked_answer`] reads.
+    /// The same under rank loss.
     pub(crate) fn read_ranking(
         self,
         ReadOptions { data: options, abstain_as, .. }: &ReadOptions,
         wanted: Option<&[String]>,
         context: &Context<'_>,
-    ) -> Result<Table<'a, f64>, Error> {
+    ) -> Result<Table<'a, Answer>, Error> {
         let mut reader = match self {
             Self::Decisions(array) => {
-                return Ok(array.subject(NAME, wanted, options, context)?.map(position));
+                return Ok(array.subject(NAME, wanted, options, context)?.map(Answer::from));
             }
             Self::Answers(input) => match input.source() {
                 Ok(source) => open_shared(source, options, context)?,
-                Err(array) => return Ok(array.subject(NAME, wanted, options, context)?.map(position)),
+                Err(array) => return array.subject(NAME, wanted, options, context),
             },
         };
         if answer_lists::columns(&reader).is_some()
@@ -114,34 +114,18 @@ impl<'a> PredictionSource<'a> {
         }
         let cells = |batch: &Batch, columns: &[usize]| {
             let is_position = |it: f64| it.fract() == 0.0 && (1.0..=columns.len() as f64).contains(&it);
-            let mut positions = Array2::from_elem((batch.rows(), columns.len()), f64::NAN);
-            for ((row, label), position) in positions.indexed_iter_mut() {
-                if !is_mark(batch, row, columns[label], abstain_as) {
-                    let number = batch.number(row, columns[label]).ok();
-                    let number = number.filter(|&it| it.is_nan() || is_position(it));
-                    *position = number.ok_or_else(|| no_answer(batch, row, columns[label], true))?;
-                }
+            let mut answers = Array2::from_elem((batch.rows(), columns.len()), Answer::Abstain);
+            for ((row, label), answer) in answers.indexed_iter_mut() {
+                *answer = match batch.number(row, columns[label]) {
+                    _ if is_mark(batch, row, columns[label], abstain_as) => Answer::Abstain,
+                    Ok(number) if number.is_nan() => Answer::Abstain,
+                    Ok(number) if is_position(number) => Answer::Position(number as u32),
+                    _ => return Err(no_answer(batch, row, columns[label], true)),
+                };
             }
-            Ok(positions.into())
+            Ok(answers.into())
         };
-        read_columns(reader, (options, abstain_as), wanted, cells, f64::is_nan, context)
-    }
-}
-
-/// An abstention is NaN, and a label, which has no place in a ranking, is 0.
-fn position(answer: impl Into<Answer>) -> f64 {
-    match answer.into() {
-        Answer::Position(position) => position.into(),
-        Answer::Label(_) => 0.0,
-        Answer::Abstain => f64::NAN,
-    }
-}
-
-pub(crate) fn ranked_answer(position: f64) -> Answer {
-    match position {
-        0.0 => Answer::Label(false),
-        _ if position.is_nan() => Answer::Abstain,
-        _ => Answer::Position(position as u32),
+        read_columns(reader, (options, abstain_as), wanted, cells, context)
     }
 }
 
@@ -155,19 +139,19 @@ fn as_decisions<'a>(table: Table<'_, Answer>) -> Result<Table<'a, Decision>, Err
 }
 
 /// A table with a column for each label, of which `cells` reads a batch.
-fn read_columns<'a, T: Copy + Send + Sync + 'static>(
+fn read_columns<'a, T: Copy + Into<Answer> + Send + Sync + 'static>(
     mut reader: TableReader,
     (options, abstain_as): (&DataOptions, &str),
     wanted: Option<&[String]>,
     cells: impl Fn(&Batch, &[usize]) -> Result<LabelMatrix<'static, T>, Error> + Sync,
-    abstains: fn(T) -> bool,
     context: &Context<'_>,
 ) -> Result<Table<'a, T>, Error> {
     let mut columns = Columns::beside_truth(&mut reader, wanted, options, Content::Answers(abstain_as))?;
     columns.keep_aside(&reader, EXPECTED_LOSS);
     let mut table = columns.read_all(&mut reader, wanted, |batch| cells(batch, &columns.labels), context)?;
     if columns.is_guessed && end_of_decisions(&reader).is_some() {
-        let never_abstains = |&label: &usize| !table.values.rows().any(|row| abstains(row.get(label)));
+        let never_abstains =
+            |&label: &usize| table.values.rows().all(|row| row.get(label).into() != Answer::Abstain);
         table.doubtful_labels = (0..columns.labels.len() - 1).take_while(never_abstains).count();
     }
     Ok(table)

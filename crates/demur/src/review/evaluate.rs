@@ -9,7 +9,6 @@ use crate::context::Context;
 use crate::matching::align::{Aligned, align};
 use crate::matching::input::{Cell, Naming, Table};
 use crate::matching::options::Purpose;
-use crate::matching::predictions::ranked_answer;
 use crate::matching::{PredictionSource, ReadOptions, TruthSource};
 use crate::policy::Policy;
 
@@ -75,7 +74,7 @@ pub fn evaluate<'a, 'b>(
     if policy.loss.is_rank() {
         let mut table = predictions.read_ranking(options, wanted, context)?;
         let aligned = truth_for(&mut table, truth, policy, options, context)?;
-        return score(&table.map(ranked_answer), &aligned, policy, context);
+        return score(&table, &aligned, policy, context);
     }
     let mut table = predictions.read(options, wanted, context)?;
     let aligned = truth_for(&mut table, truth, policy, options, context)?;

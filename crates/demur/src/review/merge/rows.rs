@@ -52,13 +52,11 @@ fn by_identifiers(
     // A sheet shows text that people and spreadsheets may change, so one column that names the rows is enough.
     let mut key = named.to_vec();
     let is_named = |name: &str| named.is_empty() || named.iter().any(|id| simplified(id) == simplified(name));
-    let are_distinct = |cells| RowIndex::new(Cow::Borrowed(cells)).is_ok();
-    let naming = other.ids.iter().filter(|&&(name, cells)| is_named(name) && are_distinct(cells));
-    let mut naming = naming.filter_map(|&(name, cells)| {
+    let naming = other.ids.iter().filter(|(name, _)| is_named(name)).find_map(|&(name, cells)| {
         let &(_, given) = own.ids.iter().find(|(own, _)| simplified(own) == simplified(name))?;
-        Some((name, cells, given))
+        RowIndex::new(Cow::Borrowed(cells)).is_ok().then_some((name, cells, given))
     });
-    if let Some((name, cells, given)) = naming.next() {
+    if let Some((name, cells, given)) = naming {
         // A spreadsheet turns 007 into 7, and the row's number shows that this is all that happened.
         let agrees = |(line, &row): (usize, &usize)| {
             row < cells.len()
