@@ -82,8 +82,9 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
         is_same = (subject is truth and not own.path) or _share_a_label(own, known, read)
         if is_same and not str(read.get("labels")).startswith(("list:", "words:")):
             raise DataError(f"a column of {name} would be its own truth; give the two apart")
-        if _training_rows.are_remembered(own) and "score_origin" not in dict(own.columns):
-            own = _with_origin(own, read)
+        is_settled = "score_origin" in dict(own.columns) or "score_origin" in read.get("ignore", ())
+        if not is_settled and _training_rows.are_remembered(own):
+            own = replace(own, columns=[*own.columns, ("score_origin", ["training rows"] * _row_count(own))])
     if not isinstance(read.get("groups"), str | None):
         if own.path:
             raise ArgumentError("beside a file, `groups` must be the name of a column")
@@ -96,16 +97,6 @@ def paired(subject: Any, truth: Any, name: str, read: Keywords, *, is_guarantee:
         own = replace(own, labels=range(own.matrix.shape[1]) if known.labels == [POSITIONS] else own.labels)
     first, second = sources([own, known], read, may_write=False)
     return first, second
-
-
-def _with_origin(scores: Table, read: Keywords) -> Table:
-    """Marks scores as those of training rows, unless `ignore` passes that over, as it can in a file."""
-    if "score_origin" in read.get("ignore", ()):
-        read["ignore"] = [name for name in read["ignore"] if name != "score_origin"]
-        return scores
-    return replace(
-        scores, columns=[*scores.columns, ("score_origin", ["training rows"] * _row_count(scores))]
-    )
 
 
 def _row_count(rows: Table) -> int:

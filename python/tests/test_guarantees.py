@@ -187,6 +187,7 @@ def test_scores_of_training_rows_certify_nothing() -> None:
     assert demur.tune(said, y, max_label_error=0.2, ignore="score_origin").certified
     held_out = model.predict_proba(new)
     assert demur.tune(held_out, truth, max_label_error=0.2).certified
+    assert demur.tune(held_out, truth, max_label_error=0.2, ignore="score_origin").certified
     assert demur.tune(pd.DataFrame(held_out).iloc[order], truth[order], max_label_error=0.2).certified
     both = model.predict_proba(np.vstack([X, new]))
     assert demur.tune(both[2000:], truth, max_label_error=0.2).certified

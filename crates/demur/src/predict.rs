@@ -7,7 +7,8 @@ use crate::matching::{Array, IdColumn};
 use crate::model::{Batches, Model};
 use crate::policy::{Calibration, Policy};
 use crate::review::{DecisionWriter, Decisions, Outputs, Summary};
-use demur_core::{Argument, Features, LabelMatrix, LabelSets, Observer, message};
+use demur_core::{Argument, Features, LabelMatrix, LabelSets, Observer, Silent, WarningKind, message};
+use demur_data::files::is_stream;
 use demur_data::{FeatureReader, Identifiers, Texts};
 use demur_decide::{Answer, MatrixPredictions, Outlook};
 use demur_learn::credal::Bounds;
@@ -144,16 +145,23 @@ pub fn predict_to<'a>(
     let mut summary = if let Wanted::Decisions(policy) = wanted {
         write_decisions(model, &mut batches, policy, outputs, context)?
     } else {
-        let rows = model.write_estimates(
-            &mut batches,
-            calibrator.as_ref(),
-            &outputs.decisions,
-            outputs.dialect,
-            context,
-        )?;
+        let Outputs { decisions: path, dialect, .. } = outputs;
+        let write = |batches: &mut Batches<'_>, is_known| {
+            model.write_estimates(batches, is_known, calibrator.as_ref(), path, *dialect, context)
+        };
+        let mut table = write(&mut batches, false)?;
+        if table.lacks_mark && (is_stream(path) || matches!(data, Data::Path(input) if is_stream(input))) {
+            let message = "the model was trained on some of the later rows, and a stream cannot be marked afterwards; \
+                           do not tune or calibrate on these scores, but predict the held-out rows alone";
+            context.warn(WarningKind::Data, message);
+        } else if table.lacks_mark {
+            drop(table);
+            table = write(&mut open(model, data, &mut None, &options, &Silent)?, true)?;
+        }
+        context.warn_all(table.writer.finish()?);
         context.warn_all(batches.warnings());
         Summary {
-            rows,
+            rows: table.rows,
             labels: model.labels().len(),
             identifiers: batches.id_names().to_vec(),
             ..Summary::default()

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use demur_core::Warning;
 
 use crate::Error;
-use crate::files::guard::{refuse_read_only, resolve};
+use crate::files::guard::{is_device, refuse_read_only, resolve};
 use crate::files::own::{Stamp, refusal, set_aside};
 use crate::files::unfinished::{Unfinished, uninterrupted};
 
@@ -52,9 +52,7 @@ impl AtomicFile {
     }
 
     fn start(path: &Path) -> io::Result<Self> {
-        // These name an open stream, even where the shell has pointed it at a regular file.
-        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
-        if is_stream || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        if is_device(path) {
             let file = BufWriter::new(File::options().append(true).open(path)?);
             return Ok(Self { file, pending: None, path: path.to_owned() });
         }

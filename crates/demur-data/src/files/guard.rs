@@ -40,6 +40,17 @@ fn is_standard_input(path: &Path) -> bool {
     file.is_some() && file == Handle::stdin().ok()
 }
 
+/// Whether the path is `-`, a pipe or a device, which can be read or written only once.
+pub fn is_stream(path: &Path) -> bool {
+    path == "-" || is_device(path)
+}
+
+pub(super) fn is_device(path: &Path) -> bool {
+    // These name an open stream, even where the shell has pointed it at a regular file.
+    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name))
+        || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
 /// Where a regular file is or would be. Nothing else may be opened to compare it: a pipe would block.
 fn as_file(path: &Path) -> Option<PathBuf> {
     let is_other = |path: &Path| fs::metadata(path).is_ok_and(|found| !found.is_file());

@@ -20,7 +20,7 @@ mod unfinished;
 pub use atomic::{AtomicFile, FinishedFile, commit_together, write_atomic};
 pub use checksum::{file_sha256, sha256_hex};
 pub use download::{Downloader, RemoteFile, is_switched_on};
-pub use guard::{is_same_file, refuse_overwrite};
+pub use guard::{is_same_file, is_stream, refuse_overwrite};
 pub use name::safe_file_name;
 pub use own::refuse_unless_own;
 pub use publication::Publication;

@@ -11,6 +11,7 @@ use super::schema::{Content, Schema};
 use super::source::{BatchSource, Opened, Unparsed};
 use super::{Dialect, Format, TableOptions, formats, long};
 use crate::Error;
+use crate::files::is_stream;
 use crate::input::Input;
 
 /// Reads a table of any length and any [`Format`], plain or compressed.
@@ -35,10 +36,7 @@ impl TableReader {
     pub fn open(path: impl AsRef<Path>, options: &TableOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         let reopen = Reopen(path.to_owned(), options.clone());
-        // A name such as /dev/stdin may stand for a file, and yet share its position with the first reading.
-        let is_file =
-            (path.is_file() || path.is_dir()) && path != Path::new("-") && !path.starts_with("/dev");
-        Self::new(reopen.open()?, options, is_file.then_some(reopen))
+        Self::new(reopen.open()?, options, (!is_stream(path)).then_some(reopen))
     }
 
     pub(crate) fn from_input(input: Input, options: &TableOptions) -> Result<Self, Error> {

@@ -40,6 +40,8 @@ impl<'a> HeldOut<'a> {
         let own_options = groups::options_beside(probabilities.source().ok(), group, options)?;
         let mut table = probabilities.read_beside(source, wanted, &own_options, context)?;
         groups::exclude_from_key(&mut table, group, options);
+        // Only some tables have the mark, so a script may ignore it in all.
+        table.spare.push(SCORE_ORIGIN.into());
         // What is learnt for these labels could never be applied to them.
         refuse_clash("a label", &table.labels, &[ABSTAINED, EXPECTED_LOSS])?;
         let mut aligned = align(&mut table, source, Purpose::Guarantee, options, context)?;

@@ -11,6 +11,14 @@ use crate::Error;
 use crate::matching::own_columns::SCORE_ORIGIN;
 use crate::model::{Batches, Model};
 
+/// A table that is written, but not yet in its place.
+pub(crate) struct Estimates {
+    pub(crate) writer: TableWriter,
+    pub(crate) rows: u64,
+    /// Whether training rows came only after the header was written.
+    pub(crate) lacks_mark: bool,
+}
+
 impl Model {
     /// Streams this model's features out of an open table, in which they are found by name.
     ///
@@ -25,17 +33,18 @@ impl Model {
     }
 
     /// Writes the identifiers and each label's probability, after a `further` calibrator if there is one. A credal model
-    /// has `LABEL_lower` and `LABEL_upper` instead. Gives the number of rows.
+    /// has `LABEL_lower` and `LABEL_upper` instead.
     ///
-    /// A last column marks the scores of training rows. The header is written first, so the first batch decides that.
+    /// A last column marks the scores of training rows, if it `is_known` that there are some or the first batch shows it.
     pub(crate) fn write_estimates(
         &self,
         batches: &mut Batches<'_>,
+        is_known: bool,
         further: Option<&Calibrator>,
         path: &Path,
         dialect: Dialect,
         observer: &dyn Observer,
-    ) -> Result<u64, Error> {
+    ) -> Result<Estimates, Error> {
         let mut columns = Vec::new();
         columns.extend(batches.id_names().iter().map(|name| (name.clone(), ColumnType::Text)));
         for label in &self.labels {
@@ -45,15 +54,16 @@ impl Model {
                 columns.push((label.clone(), ColumnType::Float));
             }
         }
-        let is_marked = !self.options.is_credal()
-            && match batches {
-                Batches::File(reader) => reader.peek()?.is_some_and(|features| self.is_trained_on(&features)),
-                Batches::Memory(features, _) => self.is_trained_on(features),
+        let needs_mark = |features: &Features| !self.options.is_credal() && self.is_trained_on(features);
+        let is_marked = is_known
+            || match batches {
+                Batches::File(reader) => reader.peek()?.as_ref().is_some_and(needs_mark),
+                Batches::Memory(features, _) => needs_mark(features),
             };
         columns.extend(is_marked.then(|| (SCORE_ORIGIN.into(), ColumnType::Text)));
         let mut writer = TableWriter::create_in(path, columns, dialect)?;
         let blank = writer.rows();
-        let mut written = 0;
+        let (mut written, mut lacks_mark) = (0, false);
         batches.map(
             observer,
             |features, ids| {
@@ -69,15 +79,15 @@ impl Model {
                         rows.text("training rows");
                     }
                 }
-                Ok::<_, Error>((rows, features.rows()))
+                Ok::<_, Error>((rows, features.rows(), !is_marked && needs_mark(features)))
             },
-            |(rows, count)| {
+            |(rows, count, are_training_rows)| {
                 written += count as u64;
+                lacks_mark |= are_training_rows;
                 Ok(writer.write(rows)?)
             },
         )?;
-        observer.warn(&writer.finish()?);
-        Ok(written)
+        Ok(Estimates { writer, rows: written, lacks_mark })
     }
 
     /// Each label's probability, or its lower and its upper one side by side.

@@ -4,9 +4,10 @@ use demur_core::Features;
 
 use crate::fingerprint::{Fingerprint, RowSample};
 
-/// One row in this many is remembered, and at least `MIN_SAMPLE_ROWS`.
-const ROWS_PER_SAMPLE_ROW: usize = 32;
-const MIN_SAMPLE_ROWS: usize = 1_024;
+/// One row in this many is remembered, and at least `MIN_SAMPLE_ROWS`. A hundred training rows then show, which is all
+/// that a batch of a wide table has.
+const ROWS_PER_SAMPLE_ROW: usize = 8;
+const MIN_SAMPLE_ROWS: usize = 16_384;
 /// Real data repeats some rows between any two files, so this share may be training rows beyond chance.
 const TOLERATED_SHARE: f64 = 0.05;
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use demur_data::files::is_stream;
 use demur_data::{DataOptions, Identifiers, TableReader, TableSource, Texts};
 
 use crate::Error;
@@ -11,7 +12,7 @@ use crate::matching::read::open_shared;
 
 /// Whether the table can be opened more than once, as a pipe cannot.
 pub(super) fn can_reopen(source: &TableSource) -> bool {
-    source.path().is_none_or(|path| path.is_file() || !path.exists())
+    !source.path().is_some_and(is_stream)
 }
 
 /// The columns `names` of `source`, with a cell for each of the host's rows.

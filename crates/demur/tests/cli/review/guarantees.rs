@@ -172,9 +172,30 @@ fn a_models_scores_for_its_training_rows_certify_nothing() {
             } else {
                 sandbox.ok(&format!("{tune} --max-label-error 20%"));
             }
+            sandbox.ok(&format!("{tune} --max-label-error 20% --ignore score_origin"));
             assert!(sandbox.ok("decide p.csv --cost 0.2").starts_with("id,a,b,c,abstained,"));
         }
     }
+}
+
+#[test]
+fn training_rows_are_known_in_a_short_table_and_late_in_a_long_one() {
+    let (all, sandbox) = (rows(80_000, 0), Sandbox::new());
+    let write = |name, rows: &[Row]| {
+        let line =
+            |row: &Row| format!("{},{}\n", row.scores.map(|p| p.to_string()).join(","), row.cells("0"));
+        write(&sandbox, name, "x,y,z,a,b,c\n", rows, line)
+    };
+    write("train.csv", &all[30_000..]);
+    sandbox.ok("fit train.csv --labels a,b,c --learner prior -o m");
+    for (rows, is_marked) in [(&all[29_900..30_100], true), (&all[..30_000], false), (&all[..40_000], true)] {
+        write("d.csv", rows);
+        sandbox.ok("predict m d.csv --probabilities -o p.csv");
+        let scores = sandbox.read("p.csv");
+        assert_eq!(scores.starts_with("a,b,c,score_origin\n"), is_marked, "{} rows", rows.len());
+        assert_eq!(scores.lines().count(), 1 + rows.len());
+    }
+    assert_says(&sandbox.expect(0, "predict m d.csv --probabilities").1, &["some of the later rows"]);
 }
 
 #[test]
