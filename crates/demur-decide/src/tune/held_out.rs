@@ -84,6 +84,7 @@ pub(super) struct HeldOut<'a> {
     /// The probabilities after the calibrator, if there is one.
     calibrated: Option<LabelMatrix<'static, f64>>,
     truth: LabelMatrix<'a, Option<bool>>,
+    unscored: Vec<u32>,
     most_unscored: usize,
 }
 
@@ -91,7 +92,7 @@ impl<'a> HeldOut<'a> {
     pub(super) fn new(
         tuner: &'a Tuner,
         mut probabilities: LabelMatrix<'a, f64>,
-        truth: LabelMatrix<'a, Option<bool>>,
+        mut truth: LabelMatrix<'a, Option<bool>>,
         observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         let (rows, labels) = (probabilities.nrows(), probabilities.ncols());
@@ -128,6 +129,17 @@ impl<'a> HeldOut<'a> {
             let what = format!("the most true labels, of which a held-out row has {most_true_labels},");
             return Err(Error::setting(what, stated, "a number that no row exceeds"));
         }
+        let (incomplete, mut unscored) = (tuner.incomplete_rows(&truth), tuner.unscored.clone());
+        unscored.resize(rows, 0);
+        for &row in &incomplete {
+            truth.change_row(row, |_| None);
+            unscored[row] = 0;
+        }
+        if !incomplete.is_empty() && truth.rows().all(|row| row.any(|label| label.is_none())) {
+            let fault = "no row has a truth for all its labels, which a target over all of them needs; have some \
+                         rows answered in full, or give targets for single labels";
+            return Err(Error::Invalid(fault.into()));
+        }
         let calibrated =
             tuner.calibrator.as_deref().map(|model| marginals_under(model, &probabilities, observer));
         let calibrated = calibrated.transpose()?;
@@ -146,6 +158,7 @@ impl<'a> HeldOut<'a> {
             calibrated,
             probabilities,
             truth,
+            unscored,
             most_unscored: tuner.unscored.iter().max().map_or(0, |&most| most as usize),
         })
     }
@@ -162,7 +175,7 @@ impl<'a> HeldOut<'a> {
     }
 
     pub(super) fn unscored(&self, row: usize) -> u32 {
-        self.tuner.unscored.get(row).copied().unwrap_or(0)
+        self.unscored[row]
     }
 
     /// The calibrator, where its marginals are not all that the loss needs. Under Hamming loss they are.

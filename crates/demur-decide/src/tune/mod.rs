@@ -9,6 +9,7 @@ mod decimals;
 mod evidence;
 mod family;
 mod forecast;
+mod gaps;
 mod held_out;
 mod orders;
 mod partition;
@@ -84,7 +85,8 @@ impl Tuner {
         self.targets.iter().try_for_each(|target| target.check())
     }
 
-    /// Chooses the policy. Both matrices are rows × labels, and `None` is a missing truth, which is not counted.
+    /// Chooses the policy. Both matrices are rows × labels, and `None` is a missing truth, which is not counted and
+    /// may leave its [whole row](Self::incomplete_rows) out.
     pub fn tune<'p, 't>(
         &self,
         probabilities: impl Into<LabelMatrix<'p, f64>>,

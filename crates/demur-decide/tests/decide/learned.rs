@@ -18,6 +18,17 @@ fn rows() -> Rows {
     (p.mapv(|p| (p * 100.0).round() / 100.0), truth)
 }
 
+/// The rows that are tested. For a row error, one with a gap has no truth at all.
+fn tested((p, truth): &Rows, targets: &[Target]) -> Rows {
+    let partition = Partition::of_rows(truth);
+    let mut truth = truth.select(Axis(0), partition.testing());
+    if targets.iter().any(|target| matches!(target, Target::MaxRowError(_))) {
+        let with_gaps = truth.rows_mut().into_iter().filter(|row| row.iter().any(Option::is_none));
+        with_gaps.for_each(|mut row| row.fill(None));
+    }
+    (p.select(Axis(0), partition.testing()), truth)
+}
+
 fn tune(tuner: Tuner, targets: &[Target], (p, truth): &Rows) -> Tuning {
     let tuner = targets.iter().copied().fold(tuner, Tuner::target);
     Tuner { partition: Some(Partition::of_rows(truth.view())), ..tuner }.tune(p.view(), truth.view()).unwrap()
@@ -52,8 +63,6 @@ fn count(target: Target, answers: &Array2<Answer>, truth: &Array2<Option<bool>>)
 #[test]
 fn every_figure_is_that_of_the_safeguarded_decisions() {
     let rows = rows();
-    let testing = Partition::of_rows(rows.1.view()).testing().to_vec();
-    let (p, truth) = (rows.0.select(Axis(0), &testing), rows.1.select(Axis(0), &testing));
     let weighted = Loss::HAMMING
         .with_error_costs(&[1.0, 4.0, 1.0, 0.5, 2.0, 1.0], &[2.0, 1.0, 1.0, 3.0, 1.0, 1.0])
         .unwrap();
@@ -65,6 +74,7 @@ fn every_figure_is_that_of_the_safeguarded_decisions() {
         Target::LabelPrecision(1, 0.9),
         Target::LabelRecall(2, 0.93),
     ];
+    let (p, truth) = tested(&rows, &targets);
     for loss in [Loss::HAMMING, weighted, Loss::SUBSET, Loss::F1] {
         for kind in [PenaltyKind::Sep, PenaltyKind::Par, PenaltyKind::Row] {
             let tuning =
@@ -131,10 +141,8 @@ fn requests() -> Vec<Tuner> {
 #[test]
 fn each_labels_counts_are_those_of_the_policy_that_is_returned() {
     let rows = rows();
-    let partition = Partition::of_rows(&rows.1);
-    let (p, truth) =
-        (rows.0.select(Axis(0), partition.testing()), rows.1.select(Axis(0), partition.testing()));
     for tuner in requests() {
+        let (p, truth) = tested(&rows, &tuner.targets);
         let tuning = tune(tuner.clone(), &[], &rows);
         assert!(tuning.verdict.is_met(), "{tuner:?}");
         let decider = Decider::new(&tuning.loss, &tuning.penalty, 6).unwrap();

@@ -109,8 +109,14 @@ fn a_saved_policy_does_what_the_tuning_says() {
         tuned.policy.as_ref().expect(name).save(folder.path("policy.toml")).unwrap();
         let policy = Policy::read(folder.path("policy.toml")).unwrap();
         let answers = decide(&tested, &policy);
-        let scores =
-            demur::evaluate(&answers, &tested.truth, &policy, &ReadOptions::default(), &Silent).unwrap();
+        let mut truth = tested.truth.clone();
+        if let [Target::MaxRowError(_)] = targets[..] {
+            let with_gaps = truth.rows_mut().into_iter().filter(|row| row.iter().any(Option::is_none));
+            with_gaps.for_each(|mut row| row.fill(None));
+        }
+        let options =
+            ReadOptions { rows_without_truth: Some(demur::AbsentRows::NotSampled), ..Default::default() };
+        let scores = demur::evaluate(&answers, &truth, &policy, &options, &Silent).unwrap();
         let (scores, point) = (scores.evaluation.overall, tuned.tuning.point);
         assert_eq!((scores.counts, scores.abstention), (point.counts, point.abstention), "{name}");
     }

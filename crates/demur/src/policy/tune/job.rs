@@ -1,6 +1,6 @@
 //! From held-out rows and a goal to a certified policy.
 
-use demur_core::{Argument, message};
+use demur_core::{Argument, WarningKind, message};
 use demur_decide::calibrate::{Calibrator, CalibratorParams, Method};
 use demur_decide::{Cost, Partition, Target, Tuner, Tuning, Verdict};
 
@@ -67,6 +67,10 @@ pub(super) fn run(
     }
     tuner.unscored = take_unscored(&mut held_out);
     let (probabilities, truth, labels) = (&held_out.probabilities, &held_out.aligned.truth, &held_out.labels);
+    if let lacking @ 1.. = tuner.incomplete_rows(truth).len() {
+        let fact = "rows lack the truth of some label, and are left out of the test";
+        context.warn(WarningKind::Matching, format!("{lacking} of {} {fact}", truth.nrows()));
+    }
     let partition = match &held_out.groups {
         Some(groups) => Partition::of_groups(groups, goal.max_group_rows, truth)?,
         None => Partition::of_rows(truth),

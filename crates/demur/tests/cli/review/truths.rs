@@ -89,6 +89,34 @@ fn ones_among_blanks_are_asked_about_and_ordinary_truths_are_not() {
 }
 
 #[test]
+fn a_label_that_most_rows_lack_weighs_as_much_as_the_others() {
+    // The model is right about a and b, and guesses at c, which was added late.
+    let mut rows = rows(3_000, 0);
+    for (row, other) in rows.iter_mut().zip(super::synthetic::rows(3_000, 1)) {
+        row.truth[2] = other.truth[2];
+    }
+    let sandbox = sandbox(&rows);
+    let write_truth = |has_c: fn(&Row) -> bool| {
+        write(&sandbox, "late.csv", "id,a,b,c\n", &rows, |row| {
+            format!("{},{}\n", row.id, &row.cells("0")[..if has_c(row) { 5 } else { 4 }])
+        })
+    };
+    let tune = "tune p.csv --truth late.csv --label-values blank=missing --calibrate none";
+    write_truth(|row| row.id.ends_with(['0', '5']));
+    for (target, key) in [("--max-label-error 17%", "label_error"), ("--max-row-error 50%", "row_error")] {
+        let (tuned, warnings) = sandbox.expect(0, &format!("{tune} {target} -o policy.toml --json"));
+        assert_says(&warnings, &["2400 of 3000 rows lack the truth of some label"]);
+        sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+        let checked = json(&sandbox.ok(&format!("{CHECK} --truth y.csv --json")));
+        let (found, promised) = (&checked["targets"][0]["estimate"], &json(&tuned)[key]);
+        assert!((found.as_f64().unwrap() - promised.as_f64().unwrap()).abs() < 0.05, "{found}, {promised}");
+    }
+    assert!(!sandbox.expect(0, &format!("{tune} --label-recall a=80%")).1.contains("lack the truth"));
+    write_truth(|_| false);
+    assert_says(&sandbox.fails(&format!("{tune} --max-label-error 15%")), &["no row has a truth for all"]);
+}
+
+#[test]
 fn rows_that_an_annotation_tool_skipped_are_asked_about() {
     let rows = rows(ROWS, 2);
     let sandbox = tuned(&rows);
