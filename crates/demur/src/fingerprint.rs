@@ -16,6 +16,14 @@ impl Fingerprint {
         Self(state ^ state >> 31)
     }
 
+    /// The word [with](Self::with) which this hash becomes `next`. Each step of SplitMix64 can be undone.
+    pub(crate) fn word_to(self, next: Self) -> u64 {
+        let mut state = next.0;
+        state = (state ^ state >> 31 ^ state >> 62).wrapping_mul(0x3196_42b2_d24d_8ec3);
+        state = (state ^ state >> 27 ^ state >> 54).wrapping_mul(0x96de_1b17_3f11_9089);
+        (state ^ state >> 30 ^ state >> 60).wrapping_sub(0x9e37_79b9_7f4a_7c15) ^ self.0
+    }
+
     #[must_use]
     pub(crate) fn with_text(self, text: &str) -> Self {
         text.bytes().fold(self.with(text.len() as u64), |hash, byte| hash.with(byte.into()))

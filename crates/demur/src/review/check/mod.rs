@@ -166,7 +166,7 @@ fn batch(
     let decisions = table.values.clone();
     let is_opened: Vec<bool> = decisions.rows().map(is_opened).collect();
     let ownership = audit::check_decisions(table, policy);
-    let (mut identity, hashes) = Identity::of(table);
+    let (mut identity, decided) = Identity::of(table);
     let largest_group =
         group.and_then(|name| groups::column(&table.ids, name)).map_or(1, |it| groups::largest(it.iter()));
 
@@ -200,7 +200,7 @@ fn batch(
     }
     rows.retain(CheckedRow::is_complete);
     rows.sort_by_key(|row| row.group);
-    identity.remember(&hashes, rows.iter().filter_map(|row| row.position));
+    identity.remember(&decided, rows.iter().filter_map(|row| row.position));
 
     let sample = Sample {
         decisions: &decisions,

@@ -64,7 +64,7 @@ fn weeks_add_up_and_broken_stays() {
 fn a_batch_counts_once_however_it_comes_again() {
     let sandbox = started();
     week(&sandbox, &rows(500, 0), 70);
-    assert!(check(&sandbox, 0, "d.csv")["rows"].as_u64().unwrap() < 70);
+    assert!(check(&sandbox, 0, "d.csv --rows-without-truth not-sampled")["rows"].as_u64().unwrap() < 70);
     week(&sandbox, &rows(500, 0), usize::MAX);
     let whole = check(&sandbox, 0, "d.csv");
     assert_eq!((&whole["rows"], &whole["batches"]), (&100.into(), &1.into()));
@@ -75,21 +75,40 @@ fn a_batch_counts_once_however_it_comes_again() {
     sandbox.write("sorted.csv", lines.join("\r\n").replace(',', ";"));
     let bare = |line: &&str| line.split(',').take(4).collect::<Vec<_>>().join(",") + "\n";
     sandbox.write("bare.csv", lines.iter().map(bare).collect::<String>());
+    sandbox.write("rounded.csv", with_losses(&decisions, |loss| format!("{loss:.2}")));
     for copy in ["d.xlsx", "d.parquet"] {
         sandbox.ok(&format!("decide p.csv --policy policy.toml -o {copy}"));
     }
-    for copy in ["d.csv", "sorted.csv", "bare.csv", "d.xlsx", "d.parquet"] {
+    for copy in ["d.csv", "rounded.csv", "sorted.csv", "bare.csv", "d.xlsx", "d.parquet"] {
         assert_eq!(check(&sandbox, 0, copy), whole, "{copy}");
     }
+}
 
-    // The same rows, with a few more behind them.
+/// The decisions, with each expected loss as `write` gives it.
+fn with_losses(decisions: &str, write: fn(f64) -> String) -> String {
+    let line = |(start, loss): (&str, &str)| format!("{start},{}\n", loss.parse().map_or(loss.into(), write));
+    decisions.lines().filter_map(|line| line.rsplit_once(',')).map(line).collect()
+}
+
+#[test]
+fn rows_of_an_earlier_batch_are_refused_though_rounded_bare_or_edited() {
+    let (sandbox, mut rows) = (sandbox(&rows(200, 0)), rows(220, 0));
+    certify(&sandbox, &[TARGET]);
+    let check = format!("evaluate d.csv --truth y.csv {FLAGS}");
+    sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+    sandbox.ok(&check);
     let history = std::fs::read(sandbox.path("h")).unwrap();
-    week(&sandbox, &rows(510, 0), usize::MAX);
-    assert_says(
-        &sandbox.fails(&format!("evaluate d.csv --truth m.csv {FLAGS}")),
-        &["batch 1", "count twice"],
-    );
-    assert_eq!(std::fs::read(sandbox.path("h")).unwrap(), history);
+
+    rows[7].scores = rows[7].scores.map(|p| 1.0 - p);
+    let longer = super::synthetic::sandbox(&rows);
+    sandbox.write("y.csv", longer.read("y.csv"));
+    let decisions = longer.ok("decide p.csv --cost 0.2");
+    let bare = decisions.lines().map(|line| line.split(',').take(4).collect::<Vec<_>>().join(",") + "\n");
+    for copy in [with_losses(&decisions, |loss| format!("{loss:.2}")), bare.collect(), decisions.clone()] {
+        sandbox.write("d.csv", copy);
+        assert_says(&sandbox.fails(&check), &["batch 1", "count twice"]);
+        assert_eq!(std::fs::read(sandbox.path("h")).unwrap(), history);
+    }
 }
 
 #[test]
