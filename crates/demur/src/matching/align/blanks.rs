@@ -14,7 +14,7 @@ use crate::matching::options::{AbsentRows, Purpose, ReadOptions};
 use crate::matching::truth_file::LoadedTruth;
 
 /// What is this many standard errors from its expectation is not put down to chance.
-const STANDARD_ERRORS: f64 = 4.0;
+pub(super) const STANDARD_ERRORS: f64 = 4.0;
 /// Nor is what has a smaller probability than this.
 const MIN_CHANCE: f64 = 1e-6;
 /// A label's noes are taken to be unwritten if it has this many times as many blanks, and more ones.

@@ -1,9 +1,11 @@
 //! What of a merged table is the truth.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, LabelMatrix, WarningKind, message};
 
+use super::blanks::STANDARD_ERRORS;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
@@ -42,10 +44,11 @@ impl Review {
 }
 
 /// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that do
-/// not serve the `purpose`.
+/// not serve the `purpose`. `seems_empty` says of each row whether the model finds no label in it.
 pub(super) fn keep_reviewed(
     truth: &mut Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
+    seems_empty: &[bool],
     purpose: Purpose,
     options: &ReadOptions,
     context: &Context<'_>,
@@ -60,8 +63,8 @@ pub(super) fn keep_reviewed(
     truth.values = answered;
     match purpose {
         Purpose::Scoring => keep_answered(truth, rows, context),
-        Purpose::Guarantee => keep_audited(truth, rows, options, context),
-        Purpose::Checking => keep_drawn(truth, rows, options, context),
+        Purpose::Guarantee => keep_audited(truth, rows, seems_empty, options, context),
+        Purpose::Checking => keep_drawn(truth, rows, seems_empty, options, context),
     }
 }
 
@@ -69,13 +72,14 @@ pub(super) fn keep_reviewed(
 fn keep_drawn(
     truth: &Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
+    seems_empty: &[bool],
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
     let (reasons, mut applied) = (truth.reasons(), rows.to_vec());
     let has_applied = keep(&mut applied, |row| reasons[row].is_applied) > 0;
     if keep(rows, |row| reasons[row].is_audit) > 0 || !has_applied {
-        keep_audited(truth, rows, options, context)?;
+        keep_audited(truth, rows, seems_empty, options, context)?;
     }
     keep(&mut applied, |row| truth.values.row(row).any(|label| label.is_some()));
     for (row, applied) in rows.iter_mut().zip(applied) {
@@ -105,6 +109,7 @@ fn keep_answered(
 fn keep_audited(
     truth: &Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
+    seems_empty: &[bool],
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
@@ -120,18 +125,20 @@ fn keep_audited(
     let started = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
     let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
     let are_slips = started - complete <= (started / LINES_PER_SLIP).max(1);
-    let has_a_no = rows.iter().flatten().any(|&row| truth.values.row(row).any(|label| label == Some(false)));
+    let answered = || rows.iter().flatten().map(|&row| truth.values.row(row));
+    let has_a_no = answered().any(|row| row.any(|label| label == Some(false)));
+    // Someone who writes nothing where no label applies leaves those lines looking unreached, and may delete them.
+    let says_none = answered().any(|row| row.all(|label| label == Some(false)));
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    if complete < audited && !(has_a_no && (are_slips || is_stated)) {
-        let question = message![
-            format!(
-                "{} of its {audited} audited rows lack answers; have them answered, or if a blank means no, put x in \
-                 the sheet's column {BLANKS_MEAN_NO}, and merge again. If the other rows are a random sample, give ",
-                audited - complete
-            ),
-            Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)
-        ];
-        return Err(Error::file(&truth.path, question));
+    let is_fair = has_a_no && (is_stated || are_slips && (says_none || started == audited));
+    if complete < audited && !is_fair {
+        return Err(ask_about_blanks(
+            &truth.path,
+            format!("{} of its {audited} audited rows lack answers", audited - complete),
+        ));
+    } else if !says_none && !is_stated && lacks_empty_rows(rows, seems_empty) {
+        let fact = "its audit has too few of the rows in which the model finds no label, so lines seem to be deleted";
+        return Err(ask_about_blanks(&truth.path, fact));
     }
     if complete < audited {
         let (lacking, path) = (audited - complete, truth.path.display());
@@ -140,6 +147,23 @@ fn keep_audited(
         context.warn(WarningKind::Matching, message);
     }
     Ok(())
+}
+
+/// Whether fewer of the sampled rows seem empty than chance explains.
+fn lacks_empty_rows(sample: &[Option<usize>], seems_empty: &[bool]) -> bool {
+    let share = seems_empty.iter().filter(|&&is_empty| is_empty).count() as f64 / seems_empty.len() as f64;
+    let expected = share * sample.iter().flatten().count() as f64;
+    let found = sample.iter().zip(seems_empty).filter(|&(row, &is_empty)| row.is_some() && is_empty).count();
+    expected - found as f64 > 2.0 + STANDARD_ERRORS * (expected * (1.0 - share)).sqrt()
+}
+
+/// The error for an audit whose answered rows may be of one kind.
+pub(crate) fn ask_about_blanks(path: &Path, fact: impl Display) -> Error {
+    let question = format!(
+        "{fact}; have them answered, with \"none\" where no label applies, or if a blank means no, put x in the sheet's \
+         column {BLANKS_MEAN_NO}, and merge again. If the other rows are a random sample, give "
+    );
+    Error::file(path, message![question, Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)])
 }
 
 /// Forgets the rows that are not wanted, and counts the rest.

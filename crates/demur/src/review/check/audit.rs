@@ -7,9 +7,8 @@ use demur_decide::Cost;
 
 use super::sample::{CheckedRow, Waiting};
 use crate::Error;
-use crate::matching::align::{LINES_PER_SLIP, Review};
+use crate::matching::align::{LINES_PER_SLIP, Review, ask_about_blanks};
 use crate::matching::input::Table;
-use crate::matching::own_columns::BLANKS_MEAN_NO;
 use crate::matching::{AbsentRows, ReadOptions};
 use crate::policy::Policy;
 use crate::review::sheet::policy_tag;
@@ -79,23 +78,15 @@ pub(super) fn unanswered_applied(
     let drawn = review.reasons.iter().flatten().filter(|reason| reason.is_applied).count();
     let started = || rows.iter().filter(|row| row.reason.is_applied);
     let complete = started().filter(|row| row.has_applied_truth()).count();
-    let has_both =
-        [true, false].into_iter().all(|value| started().any(|row| row.truth.any(|it| it == Some(value))));
+    let has_a_yes = started().any(|row| row.truth.any(|label| label == Some(true)));
+    let says_none = started().any(|row| row.truth.all(|label| label != Some(true)));
     let are_slips = started().count() - complete <= (started().count() / LINES_PER_SLIP).max(1);
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    if complete == drawn || has_both && are_slips || is_stated {
+    if complete == drawn || has_a_yes && says_none && are_slips || is_stated {
         return Ok(drawn - complete);
     }
-    let question = message![
-        format!(
-            "{} of the {drawn} rows that were drawn for their applied labels lack answers; have them answered, or if a \
-             blank means no, put x in the sheet's column {BLANKS_MEAN_NO}, and merge again. If the other rows are a \
-             random sample, give ",
-            drawn - complete
-        ),
-        Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)
-    ];
-    Err(Error::file(&review.path, question))
+    let fact = "rows that were drawn for their applied labels lack answers";
+    Err(ask_about_blanks(&review.path, format!("{} of the {drawn} {fact}", drawn - complete)))
 }
 
 impl Waiting {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::synthetic::{rows, sandbox};
-use crate::support::{Sandbox, Table};
+use super::synthetic::{certify, rows, sandbox};
+use crate::support::{Sandbox, Table, assert_says};
 
 /// For each line of a new sheet, its identifier, its reason and its priority.
 fn sheet(sandbox: &Sandbox, share: &str) -> Vec<(String, String, f64)> {
@@ -54,5 +54,40 @@ fn a_sheet_whose_audit_was_sorted_counts_only_once_it_is_complete() {
     for (answers, audited) in [(",,", 0), ("0,1,1", 2)] {
         sandbox.write("s.csv", format!("{sheet}{answers}\n"));
         assert_eq!(sandbox.ok("merge d.csv s.csv").matches("audit").count(), audited);
+    }
+}
+
+#[test]
+fn lines_that_were_left_empty_for_no_tags_are_asked_about() {
+    let rows = rows(3_000, 0);
+    let sandbox = sandbox(&rows);
+    certify(&sandbox, &["precision at least 90%"]);
+    let check = "evaluate d.csv --truth m.csv --policy policy.toml --check";
+    let tune = "tune p.csv --truth m.csv --min-precision 70%";
+    // `None` deletes the line.
+    let merge = |for_no_tags: Option<&str>| {
+        let sheet = Table::read(sandbox.path("s.csv"));
+        let mut answers = String::from("id,review_reason,your_tags\n");
+        for (id, reason) in sheet.texts("id").into_iter().zip(sheet.texts("review_reason")) {
+            let tags = rows[id[1..].parse::<usize>().unwrap()].true_labels().join(";");
+            let tags = if tags.is_empty() { for_no_tags } else { Some(&*tags) };
+            answers.extend(tags.map(|tags| format!("{id},{reason},{tags}\n")));
+        }
+        sandbox.write("a.csv", answers);
+        sandbox.ok("merge d.csv a.csv -o m.csv");
+    };
+    for (audit, commands, slips) in [
+        ("--audit 30%", &[check, tune][..], &[(Some(""), "lack answers"), (None, "deleted")][..]),
+        ("--audit-applied 300", &[check], &[(Some(""), "lack answers")]),
+    ] {
+        sandbox.ok(&format!("decide p.csv --policy policy.toml -o d.csv --review-sheet s.csv {audit}"));
+        for command in commands {
+            for &(for_no_tags, cause) in slips {
+                merge(for_no_tags);
+                assert_says(&sandbox.fails(command), &[cause, "\"none\" where no label applies"]);
+            }
+            merge(Some("none"));
+            sandbox.ok(command);
+        }
     }
 }
