@@ -4,7 +4,7 @@ use demur_data::{DataOptions, Format, LabelChoice, TableReader};
 
 use super::look::{could_identify, has_few_values, has_label_values};
 use super::options::Purpose;
-use super::provenance::{is_provenance, merged_labels};
+use super::provenance::{REVIEWED_LABELS, is_provenance, merged_labels};
 use super::rows::Side;
 use crate::Error;
 
@@ -43,7 +43,8 @@ impl Roles {
     ) -> Result<Self, Error> {
         let mut roles = Self { columns: vec![Role::Open; reader.names().len()], are_labels_declared: false };
         let merged = merged_labels(reader.names());
-        let is_own = |&column: &usize| !merged.is_empty() && is_provenance(&reader.names()[column]);
+        let is_merged = !merged.is_empty() || reader.position(REVIEWED_LABELS).is_some();
+        let is_own = |&column: &usize| is_merged && is_provenance(&reader.names()[column]);
         roles.give(Role::Id, (0..reader.names().len()).filter(is_own));
         roles.give(Role::Id, subject.ids.iter().filter_map(|(name, _)| reader.position(name)));
         roles.give(Role::Settled, list.into_iter().chain(reader.find_all(&options.ignore)?));
@@ -65,8 +66,7 @@ impl Roles {
         };
 
         // The open columns get the roles that their first rows suggest.
-        let seeks_statuses =
-            purpose == Purpose::Guarantee && merged.is_empty() && reader.format() != Format::Arff;
+        let seeks_statuses = purpose == Purpose::Guarantee && !is_merged && reader.format() != Format::Arff;
         let meanings = options.label_values.clone().unwrap_or_default();
         let seeks_labels = list.is_none() && !roles.are_labels_declared;
         let is_label =

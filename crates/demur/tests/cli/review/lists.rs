@@ -161,10 +161,20 @@ fn only_what_a_reviewer_answered_in_merged_lists_is_a_truth() {
     sandbox.write("answers.csv", "id,b,c\nx,no,\ny,,no\n");
     sandbox.ok("merge d.parquet answers.csv -o m.jsonl");
     assert_eq!(Table::read(sandbox.path("m.jsonl")).texts("reviewed_labels"), [r#"["b"]"#, r#"["c"]"#, "[]"]);
-    let scores: Value =
-        serde_json::from_str(&sandbox.ok("evaluate d.parquet --truth m.jsonl --json")).unwrap();
-    let counts = ["true_positives", "true_negatives", "false_positives", "abstained_negatives"];
-    assert_eq!(counts.map(|count| scores["counts"][count].as_u64().unwrap()), [0, 0, 1, 1]);
+    let counts = |truth: &str| {
+        let scores = super::json(&sandbox.ok(&format!("evaluate d.parquet --truth {truth} --json")));
+        let counts = ["true_positives", "true_negatives", "false_positives", "abstained_negatives"];
+        counts.map(|count| scores["counts"][count].as_u64().unwrap())
+    };
+    assert_eq!(counts("m.jsonl"), [0, 0, 1, 1]);
+
+    // It stays a merged table when its lists become columns.
+    sandbox.write("answers.csv", "id,b,c\nx,yes,\ny,,yes\n");
+    sandbox.ok("merge d.parquet answers.csv -o m.jsonl");
+    for copy in ["k.jsonl", "k.csv", "k.arff", "k.parquet"] {
+        sandbox.ok(&format!("convert m.jsonl --id id --labels list:applied {copy}"));
+        assert_eq!(counts(copy), [1, 0, 0, 0], "{copy}");
+    }
 
     sandbox.write("twice.csv", "id,applied,to_review\nx,a;b,b\n");
     assert_says(&sandbox.fails("merge twice.csv answers.csv"), &["line 2", "\"b\" is applied too"]);
