@@ -55,6 +55,10 @@ impl AnswerLine {
     pub(super) fn says_no_by_blanks(&self) -> bool {
         self.blanks_mean_no || self.has_list
     }
+
+    pub(super) fn asks_for(&self, label: &str) -> bool {
+        self.to_answer.as_ref().is_some_and(|names| format!(", {names}, ").contains(&format!(", {label}, ")))
+    }
 }
 
 /// Where a file has its answers.

@@ -138,7 +138,13 @@ impl Merger<'_, '_> {
             Decision::Irrelevant => asks_all && !is_about_rest,
             Decision::Abstain => true,
         };
-        let earlier = self.answered.iter().copied().filter(|_| is_about_rest);
+        // An earlier merge may have closed a label that was open when this line was written.
+        let was_open = |label: usize| {
+            decisions.get(label).is_decided()
+                && !is_asked(decisions.get(label))
+                && line.asks_for(&self.table.labels[label])
+        };
+        let earlier = self.answered.iter().copied().filter(|&label| is_about_rest || was_open(label));
         // A label whose column was deleted has no blank cell.
         let is_blank = |&label: &usize| {
             self.given[label].is_none_or(|(_, by)| by != source)
