@@ -30,6 +30,8 @@ arguments! {
     Calibrate = "calibrate",
     /// That a policy's certified targets are to be tested.
     Check = "check",
+    /// The table whose columns a merge adds.
+    Data = "data",
     /// The decimal mark.
     Decimal = "decimal",
     /// What separates a table's cells.

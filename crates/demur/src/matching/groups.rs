@@ -75,7 +75,8 @@ pub(crate) fn numbers<T: Clone>(
     let truths = if is_enough { None } else { in_truth(source, name, options)? };
     if own.is_none() && truths.is_none() {
         let fault = format!("neither it nor the truth has an identifier column {}; check ", quote(name));
-        return Err(Error::file(&table.path, message![fault, Argument::Group]));
+        let fix = message![Argument::Group, ", or merge the column into the truth with ", Argument::Data];
+        return Err(Error::file(&table.path, message![fault, fix]));
     }
 
     let (mut known, mut groups) = (HashMap::default(), Vec::new());

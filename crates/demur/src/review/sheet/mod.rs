@@ -16,7 +16,7 @@ mod workbook;
 
 use std::path::Path;
 
-use demur_core::{Argument, LabelMatrix, Random, WarningKind, message};
+use demur_core::{Argument, LabelMatrix, Random, WarningKind, message, quote};
 use demur_data::files::{AtomicFile, FinishedFile, refuse_unless_own};
 use demur_data::{DataOptions, Dialect, Identifiers, NameIndex, Texts};
 use demur_decide::{Answer, MatrixPredictions};
@@ -88,6 +88,14 @@ impl SheetWriter {
         let audited_policy = policy.filter(|_| options.has_audit());
         let groups = audited_policy.and_then(|policy| policy.certificate()?.groups.as_ref());
         let group_column = groups.and_then(|groups| NameIndex::new(ids).find(&groups.column));
+        if let (Some(groups), None) = (groups, group_column) {
+            let column = quote(&groups.column);
+            let fact = format!(
+                "the policy's groups are in the column {column}, which these rows lack, so the audit draws single rows. \
+                 A check needs that column: add it here, or when merging, with "
+            );
+            context.warn(WarningKind::Matching, message![fact, Argument::Data]);
+        }
         let max_group_rows = group_column.and(groups).map_or(1, |groups| groups.max_rows);
         Ok(Self {
             options: options.clone(),

@@ -76,6 +76,14 @@ fn groups_are_audited_whole() {
         audited.iter().for_each(|id| *customers.entry(customer(id)).or_insert(0) += 1);
         assert!(sizes.contains(&audited.len()) && customers.values().all(|&rows| rows == 4), "{customers:?}");
     }
+
+    sandbox.write("customers.csv", sandbox.read("p.csv"));
+    sandbox.write("p.csv", super::synthetic::sandbox(&rows).read("p.csv"));
+    assert_says(&sandbox.expect(0, &format!("{DECIDE} --audit 10%")).1, &["\"customer\"", "single rows"]);
+    answer(&sandbox, &rows, usize::MAX);
+    assert_says(&sandbox.fails(CHECK), &["\"customer\"", "--data"]);
+    sandbox.ok("merge d.csv a.csv --data customers.csv -o m.csv");
+    sandbox.ok(CHECK);
 }
 
 #[test]
