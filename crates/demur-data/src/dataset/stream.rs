@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use demur_core::{Column, Features, Warning};
+use demur_core::{Column, ColumnKind, Features, Warning, some_of};
 
 use super::block::Recoding;
 use super::extract::Extractor;
@@ -10,6 +10,9 @@ use super::roles::Roles;
 use super::{DataOptions, Identifiers};
 use crate::error::quote;
 use crate::{Batch, Error, Place, TableReader};
+
+/// In fewer rows than this, a column may well be empty by chance.
+const ROWS_TO_MISS_A_COLUMN: usize = 20;
 
 /// Consecutive rows that are ready for a model.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +32,9 @@ pub struct FeatureReader {
     decoder: Decoder,
     /// For each feature that had unknown categories, the first of them.
     unseen: BTreeMap<usize, String>,
+    /// The features that had no value in any of the `rows` so far, increasing.
+    empty: Vec<usize>,
+    rows: usize,
 }
 
 struct Decoder {
@@ -52,7 +58,7 @@ impl FeatureReader {
         table.keep_only(extractor.columns());
         table.expect_row_cells(extractor.row_cells());
         let decoder = Decoder { extractor, columns: layout.features.into(), id_names: layout.ids };
-        Ok(Self { table, decoder, unseen: BTreeMap::new() })
+        Ok(Self { table, decoder, unseen: BTreeMap::new(), empty: (0..columns.len()).collect(), rows: 0 })
     }
 
     /// The table that is read, for its [files](TableReader::files) and its [dialect](TableReader::dialect).
@@ -77,13 +83,16 @@ impl FeatureReader {
         map: impl Fn(FeatureBatch) -> Result<T, E> + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let Self { table, decoder, unseen } = self;
+        let Self { table, decoder, unseen, empty, rows } = self;
         table.map_batches(
             |batch| {
                 let (batch, examples) = decoder.decode(&batch)?;
-                Ok(((batch.features.rows() > 0).then(|| map(batch)).transpose()?, examples))
+                let gaps = (batch.features.rows(), empty_columns(&batch.features));
+                Ok(((batch.features.rows() > 0).then(|| map(batch)).transpose()?, examples, gaps))
             },
-            |(mapped, examples)| {
+            |(mapped, examples, (count, empty_here))| {
+                *rows += count;
+                empty.retain(|feature| count == 0 || empty_here.binary_search(feature).is_ok());
                 for (feature, name) in examples {
                     unseen.entry(feature).or_insert(name);
                 }
@@ -92,7 +101,7 @@ impl FeatureReader {
         )
     }
 
-    /// What the user should be told, once the rows are read: each column with unknown categories is named once.
+    /// What the user should be told, once the rows are read: the columns with unknown categories, or with no value.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.table.warnings().to_vec();
         for (&feature, example) in &self.unseen {
@@ -102,8 +111,40 @@ impl FeatureReader {
                 quote(example)
             )));
         }
+        let empty = self.empty.iter().filter(|feature| !self.unseen.contains_key(feature));
+        let names = Vec::from_iter(empty.map(|&feature| &self.decoder.columns[feature].name));
+        if !names.is_empty() && self.rows >= ROWS_TO_MISS_A_COLUMN {
+            warnings.push(Place::file(self.table.path()).warning(format_args!(
+                "no row has a value for {}, which the model uses; check how the table was made",
+                some_of(&names)
+            )));
+        }
         warnings
     }
+}
+
+/// The features that no row has a value for, increasing. Usually the first row rules out all.
+fn empty_columns(features: &Features) -> Vec<usize> {
+    let missing_in = |row| {
+        let mut missing = Vec::new();
+        features
+            .matrix()
+            .for_each_stored(row, |column, value| missing.extend(value.is_nan().then_some(column)));
+        missing
+    };
+    let mut rows = (0..features.rows()).map(missing_in);
+    let mut empty = rows.next().unwrap_or_default();
+    while let Some(missing) = (!empty.is_empty()).then(|| rows.next()).flatten() {
+        empty.retain(|column| missing.binary_search(column).is_ok());
+    }
+    let text_columns =
+        features.columns().iter().enumerate().filter(|(_, column)| column.kind == ColumnKind::Text);
+    let texts = text_columns.zip(features.texts());
+    empty.extend(
+        texts.filter(|(_, (_, cells))| cells.iter().all(|cell| cell.is_empty())).map(|((at, _), _)| at),
+    );
+    empty.sort_unstable();
+    empty
 }
 
 impl Decoder {

@@ -165,6 +165,12 @@ fn features_are_found_by_name_and_an_unseen_value_counts_as_missing() {
     );
     assert!(sandbox.ok("predict m other.csv --probabilities --id note").starts_with("note,billing"));
 
+    for (last, is_named) in [("", true), ("3", false)] {
+        sandbox.write("gaps.csv", format!("length,channel,age\n{}0.5,web,{last}\n", "0.5,web,\n".repeat(30)));
+        let (_, message) = sandbox.expect(0, "predict m gaps.csv --probabilities");
+        assert_eq!(message.contains("no row has a value for \"age\""), is_named, "{message}");
+    }
+
     sandbox.write("short.csv", "length,channel\n0.5,web\n");
     let message = sandbox.fails("predict m short.csv --probabilities -o p.csv");
     assert!(message.contains("age") && message.contains("the model needs"), "{message}");
