@@ -63,7 +63,7 @@ impl MatrixDecider {
             has_stand_in: loss.drops_impossible_labels()
                 && is_rising
                 && drops_zeros
-                && calibrator.as_ref().is_none_or(|calibrator| calibrator.map.keeps_zeros()),
+                && keeps_zeros(calibrator.as_ref()),
             is_uniform: has_one_cost
                 && are_all_equal(thresholds.iter())
                 && are_all_equal((0..labels).map(|label| errors.of_label(label))),
@@ -83,7 +83,7 @@ impl MatrixDecider {
 
     /// Whether sparse probabilities stay so in [`Self::calibrated`].
     pub fn keeps_zeros(&self) -> bool {
-        self.calibrator.as_ref().is_none_or(|calibrator| calibrator.map.keeps_zeros())
+        keeps_zeros(self.calibrator.as_ref())
     }
 
     /// The probabilities that the decisions rest on: each label's own, after any calibration.
@@ -203,6 +203,10 @@ impl MatrixDecider {
         });
         Ok(Decider { profiler: Profiler::new(&loss, labels.len())?, charges, safeguards })
     }
+}
+
+fn keeps_zeros(calibrator: Option<&Calibrator>) -> bool {
+    calibrator.is_none_or(|calibrator| calibrator.map.keeps_zeros())
 }
 
 fn are_all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
