@@ -142,7 +142,7 @@ impl Merger<'_, '_> {
         let was_open = |label: usize| {
             decisions.get(label).is_decided()
                 && !is_asked(decisions.get(label))
-                && line.asks_for(&self.table.labels[label])
+                && line.may_ask_for(&self.table.labels[label])
         };
         let earlier = self.answered.iter().copied().filter(|&label| is_about_rest || was_open(label));
         // A label whose column was deleted has no blank cell.

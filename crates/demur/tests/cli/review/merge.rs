@@ -76,10 +76,12 @@ fn one_mark_turns_the_blanks_that_were_asked_for_into_no() {
 #[test]
 fn a_second_reviewers_no_is_a_conflict_in_one_merge_or_in_two() {
     let sandbox = with_answers(&format!("{HEAD}c.jpg,unsure,\"sea, sunset\",x,x,,,3\n"));
-    sandbox.write("b.csv", "photo,review_reason,to_answer,your_tags\nc.jpg,unsure,\"sea, sunset\",sea\n");
     sandbox.ok("merge d.csv a.csv -o m.csv");
-    for command in ["merge d.csv a.csv b.csv", "merge m.csv b.csv"] {
-        assert_says(&sandbox.fails(command), &["b.csv", "says no for \"sunset\""]);
+    for second in ["photo,to_answer,your_tags\nc.jpg,\"sea, sunset\",sea\n", "photo,your_tags\nc.jpg,sea\n"] {
+        sandbox.write("b.csv", second);
+        for command in ["merge d.csv a.csv b.csv", "merge m.csv b.csv"] {
+            assert_says(&sandbox.fails(command), &["b.csv", "says no for \"sunset\""]);
+        }
     }
 }
 
