@@ -70,7 +70,8 @@ impl History {
         } else if let Some(position) = find(Identity::overlaps) {
             let fault = format!(
                 "its batch {} has some of these checked rows already, and they must not count twice; check either \
-                 just the decisions of that batch, or only new rows",
+                 just the decisions of that batch, or only new rows. If these are new, give them identifiers that \
+                 no earlier batch has",
                 position + 1
             );
             return Err(fault);
