@@ -11,13 +11,12 @@ use super::{Target, Tuner};
 const STANDARD_ERRORS: f64 = 4.0;
 
 impl Tuner {
-    /// The rows that the test leaves out, since they lack some of their true labels.
+    /// The rows that the test leaves out, since they lack some of their true labels. The others must be a random sample.
     ///
-    /// There are none if every target is for a single label, or if all labels have about as many gaps and no target
+    /// There are none if every guarantee is for a single label, or if all labels have about as many gaps and no target
     /// is the row error. A true label that is counted in [`unscored`](Self::unscored) instead is no gap.
     pub fn incomplete_rows(&self, truth: &LabelMatrix<'_, Option<bool>>) -> Vec<usize> {
-        let is_pooled = self.targets.iter().any(|target| target.label().is_none());
-        if !is_pooled || self.targets.iter().all(|target| target.is_budget()) {
+        if self.targets.iter().all(|target| target.label().is_some() || target.is_budget()) {
             return Vec::new();
         }
         let is_partial = |&row: &usize| {

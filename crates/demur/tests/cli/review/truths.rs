@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::synthetic::{LABELS, Row, rows, sandbox, write};
+use super::synthetic::{LABELS, Row, certify, rows, sandbox, write};
 use super::{assert_says, json};
 use crate::support::Sandbox;
 
@@ -111,9 +111,37 @@ fn a_label_that_most_rows_lack_weighs_as_much_as_the_others() {
         let (found, promised) = (&checked["targets"][0]["estimate"], &json(&tuned)[key]);
         assert!((found.as_f64().unwrap() - promised.as_f64().unwrap()).abs() < 0.05, "{found}, {promised}");
     }
-    assert!(!sandbox.expect(0, &format!("{tune} --label-recall a=80%")).1.contains("lack the truth"));
+    for single in ["--label-recall a=80%", "--label-recall a=80% --row-budget 60%"] {
+        assert!(!sandbox.expect(0, &format!("{tune} {single}")).1.contains("lack the truth"));
+    }
     write_truth(|_| false);
     assert_says(&sandbox.fails(&format!("{tune} --max-label-error 15%")), &["no row has a truth for all"]);
+}
+
+#[test]
+fn complete_rows_do_not_speak_for_harder_ones_with_a_gap() {
+    // Half of the rows come from a source that lacks c, and in every third of those the model only guesses.
+    let mut rows = rows(3_000, 0);
+    for (row, other) in rows.iter_mut().zip(super::synthetic::rows(3_000, 1)).step_by(6) {
+        row.truth = other.truth;
+    }
+    let sandbox = sandbox(&rows);
+    certify(&sandbox, &["precision at least 70%"]);
+    sandbox.ok("decide p.csv --policy policy.toml -o d.csv");
+    let write_truth = |lacks_c: fn(usize) -> bool| {
+        write(&sandbox, "t.csv", "id,a,b,c\n", &rows, |row| {
+            let cells = &row.cells("0")[..if lacks_c(row.id[1..].parse().unwrap()) { 4 } else { 5 }];
+            format!("{},{cells}\n", row.id)
+        })
+    };
+    for command in ["tune p.csv --min-precision 70%", CHECK] {
+        write_truth(|row| row % 2 == 0);
+        assert_says(&sandbox.fails(&format!("{command} --truth t.csv")), &["t.csv", "does not do alike"]);
+        write_truth(|row| row < 1_500);
+        sandbox.ok(&format!("{command} --truth t.csv"));
+    }
+    write_truth(|row| row % 2 == 0);
+    sandbox.ok("tune p.csv --truth t.csv --min-precision 70% --ignore c");
 }
 
 #[test]
