@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, LabelMatrix, WarningKind, message};
 
-use super::blanks::STANDARD_ERRORS;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
@@ -38,17 +37,16 @@ impl Review {
             reasons: rows.iter().map(|row| row.map(|row| reasons[row])).collect(),
             waiting: rows.iter().flatten().filter(is_waiting).count(),
             unfinished: merged.policy_tags().filter(|(row, _)| is_waiting(&row)).count(),
-            policy_tag: merged.policy_tags().next().map(|(_, tag)| tag.into()),
+            policy_tag: merged.policy_tags().next().map(|(_, tag)| split_tag(tag).0.into()),
         }
     }
 }
 
 /// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that do
-/// not serve the `purpose`. `seems_empty` says of each row whether the model finds no label in it.
+/// not serve the `purpose`.
 pub(super) fn keep_reviewed(
     truth: &mut Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
-    seems_empty: &[bool],
     purpose: Purpose,
     options: &ReadOptions,
     context: &Context<'_>,
@@ -62,9 +60,14 @@ pub(super) fn keep_reviewed(
     }
     truth.values = answered;
     match purpose {
-        Purpose::Scoring => keep_answered(truth, rows, context),
-        Purpose::Guarantee => keep_audited(truth, rows, seems_empty, options, context),
-        Purpose::Checking => keep_drawn(truth, rows, seems_empty, options, context),
+        Purpose::Scoring => return keep_answered(truth, rows, context),
+        Purpose::Guarantee => keep_audited(truth, rows, options, context)?,
+        Purpose::Checking => keep_drawn(truth, rows, options, context)?,
+    }
+    if options.rows_without_truth == Some(AbsentRows::NotSampled) {
+        Ok(())
+    } else {
+        refuse_deleted_lines(truth)
     }
 }
 
@@ -72,14 +75,13 @@ pub(super) fn keep_reviewed(
 fn keep_drawn(
     truth: &Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
-    seems_empty: &[bool],
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
     let (reasons, mut applied) = (truth.reasons(), rows.to_vec());
     let has_applied = keep(&mut applied, |row| reasons[row].is_applied) > 0;
     if keep(rows, |row| reasons[row].is_audit) > 0 || !has_applied {
-        keep_audited(truth, rows, seems_empty, options, context)?;
+        keep_audited(truth, rows, options, context)?;
     }
     keep(&mut applied, |row| truth.values.row(row).any(|label| label.is_some()));
     for (row, applied) in rows.iter_mut().zip(applied) {
@@ -109,7 +111,6 @@ fn keep_answered(
 fn keep_audited(
     truth: &Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
-    seems_empty: &[bool],
     options: &ReadOptions,
     context: &Context<'_>,
 ) -> Result<(), Error> {
@@ -120,24 +121,19 @@ fn keep_audited(
                      label applied, are no fair sample";
         return Err(Error::file(&truth.path, message![fault, "; write the sheet with ", Argument::Audit]));
     }
-    // Lines that nobody reached are a random part of the audit. Those that were answered in part need not be: someone
-    // who marks only what applies, or only demur's mistakes, completes some kinds of row more often than others.
+    // Lines that nobody reached are a random part of the audit, but only the user can tell them from the others.
+    // Someone who marks only what applies, or only demur's mistakes, completes some kinds of row more often.
     let started = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
     let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
-    let are_slips = started - complete <= (started / LINES_PER_SLIP).max(1);
     let answered = || rows.iter().flatten().map(|&row| truth.values.row(row));
     let has_a_no = answered().any(|row| row.any(|label| label == Some(false)));
-    // Someone who writes nothing where no label applies leaves those lines looking unreached, and may delete them.
+    // Someone who writes nothing where no label applies leaves those lines looking unreached.
     let says_none = answered().any(|row| row.all(|label| label == Some(false)));
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    let is_fair = has_a_no && (is_stated || are_slips && (says_none || started == audited));
+    let is_fair =
+        has_a_no && (is_stated || are_slips(complete, audited) && (says_none || started == audited));
     if complete < audited && !is_fair {
-        return Err(ask_about_blanks(
-            &truth.path,
-            format!("{} of its {audited} audited rows lack answers", audited - complete),
-        ));
-    } else if !says_none && !is_stated && lacks_empty_rows(rows, seems_empty) {
-        let fact = "its audit has too few of the rows in which the model finds no label, so lines seem to be deleted";
+        let fact = format!("{} of its {audited} audited rows lack answers", audited - complete);
         return Err(ask_about_blanks(&truth.path, fact));
     }
     if complete < audited {
@@ -149,19 +145,33 @@ fn keep_audited(
     Ok(())
 }
 
-/// Whether fewer of the sampled rows seem empty than chance explains.
-fn lacks_empty_rows(sample: &[Option<usize>], seems_empty: &[bool]) -> bool {
-    let share = seems_empty.iter().filter(|&&is_empty| is_empty).count() as f64 / seems_empty.len() as f64;
-    let expected = share * sample.iter().flatten().count() as f64;
-    let found = sample.iter().zip(seems_empty).filter(|&(row, &is_empty)| row.is_some() && is_empty).count();
-    expected - found as f64 > 2.0 + STANDARD_ERRORS * (expected * (1.0 - share)).sqrt()
+/// Someone may delete the lines in which no label applies, and those are the ones in which every applied label is wrong.
+fn refuse_deleted_lines(truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
+    let drawn = truth.policy_tags().filter_map(|(_, tag)| split_tag(tag).1).max().unwrap_or(0);
+    let found = truth.reasons().iter().filter(|reason| reason.is_drawn()).count();
+    if found < drawn {
+        let fact = format!("{} of the {drawn} lines of its audit were deleted, or not merged", drawn - found);
+        return Err(ask_about_blanks(&truth.path, fact));
+    }
+    Ok(())
+}
+
+/// The hash of a sheet's policy, and the number of its lines that were drawn at random.
+fn split_tag(tag: &str) -> (&str, Option<usize>) {
+    tag.split_once('-').map_or((tag, None), |(policy, drawn)| (policy, drawn.parse().ok()))
+}
+
+/// Whether so few of some lines lack answers that a reviewer may have overlooked them.
+pub(crate) fn are_slips(complete: usize, lines: usize) -> bool {
+    lines - complete <= (lines / LINES_PER_SLIP).max(1)
 }
 
 /// The error for an audit whose answered rows may be of one kind.
 pub(crate) fn ask_about_blanks(path: &Path, fact: impl Display) -> Error {
     let question = format!(
         "{fact}; have them answered, with \"none\" where no label applies, or if a blank means no, put x in the sheet's \
-         column {BLANKS_MEAN_NO}, and merge again. If the other rows are a random sample, give "
+         column {BLANKS_MEAN_NO}, and merge again. If the other rows are a random sample, as when the sheet was \
+         answered from the top and not finished, give "
     );
     Error::file(path, message![question, Argument::RowsWithoutTruth.set(AbsentRows::NotSampled)])
 }

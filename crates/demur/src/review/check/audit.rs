@@ -7,7 +7,7 @@ use demur_decide::Cost;
 
 use super::sample::{CheckedRow, Waiting};
 use crate::Error;
-use crate::matching::align::{LINES_PER_SLIP, Review, ask_about_blanks};
+use crate::matching::align::{LINES_PER_SLIP, Review, are_slips, ask_about_blanks};
 use crate::matching::input::Table;
 use crate::matching::{AbsentRows, ReadOptions};
 use crate::policy::Policy;
@@ -80,9 +80,8 @@ pub(super) fn unanswered_applied(
     let complete = started().filter(|row| row.has_applied_truth()).count();
     let has_a_yes = started().any(|row| row.truth.any(|label| label == Some(true)));
     let says_none = started().any(|row| row.truth.all(|label| label != Some(true)));
-    let are_slips = started().count() - complete <= (started().count() / LINES_PER_SLIP).max(1);
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    if complete == drawn || has_a_yes && says_none && are_slips || is_stated {
+    if complete == drawn || has_a_yes && says_none && are_slips(complete, drawn) || is_stated {
         return Ok(drawn - complete);
     }
     let fact = "rows that were drawn for their applied labels lack answers";

@@ -158,7 +158,8 @@ impl SheetWriter {
 
     pub(crate) fn complete(self, context: &Context<'_>) -> Result<(FinishedFile, SheetCounts), Error> {
         let (options, labels, is_workbook) = (&self.options, &self.labels, self.options.is_workbook());
-        let lines = self.selection.into_lines(Random::new(self.lottery.history.0, &["audit", "places"]));
+        let mut lines = self.selection.into_lines(Random::new(self.lottery.history.0, &["audit", "places"]));
+        self.checks.complete(&mut lines);
         let cells = |column: usize| lines.iter().map(|line| &line.ids[column]).collect();
         let mut ids =
             Identifiers { columns: (0..self.id_names.len()).map(cells).collect(), names: self.id_names };

@@ -2,12 +2,14 @@
 //!
 //! It is a hash of the row's answers, which does not give them away to an auditor, and the row's expected loss in
 //! units of 0.0001, as in `d3f09c1-3500`. The first letter keeps a spreadsheet from reading it as a number or a date.
-//! On a sheet with an audit, a hash of the policy follows, by which the check knows whose decisions these are.
+//! On a sheet with an audit, a hash of the policy follows, by which the check knows whose decisions these are,
+//! and then the number of lines that were drawn, by which it knows whether some were deleted.
 
 use demur_core::{Decision, LabelRow};
 use demur_data::simplified;
 use demur_decide::Answer;
 
+use super::line::Line;
 use crate::fingerprint::Fingerprint;
 use crate::policy::{Certificate, Policy};
 
@@ -20,9 +22,9 @@ pub(crate) fn policy_tag(policy: &Policy) -> Option<String> {
     Some(format!("p{}", &Certificate::default().with_hash_of(&rule.into()).hash.sha256[..8]))
 }
 
-/// The [`policy_tag`] in a cell.
+/// What a cell says of its sheet: the [`policy_tag`], and the number of drawn lines.
 pub(crate) fn tag_of(cell: &str) -> Option<&str> {
-    cell.trim().split('-').nth(2)
+    cell.trim().splitn(3, '-').nth(2)
 }
 
 /// Makes and tests the cells for rows of some labels, whose order plays no part.
@@ -55,6 +57,14 @@ impl RowChecks {
     /// A credal model's expected loss is NaN, and is written as 0.
     pub(super) fn cell(&self, answers: LabelRow<'_, Answer>, expected_loss: f64) -> String {
         format!("{}-{}{}", self.of_answers(answers), (expected_loss * LOSS_UNITS).round() as u64, self.ending)
+    }
+
+    /// Adds the number of drawn lines, which is known only when all are chosen.
+    pub(super) fn complete(&self, lines: &mut [Line]) {
+        let drawn = lines.iter().filter(|line| line.reason.is_drawn()).count();
+        if !self.ending.is_empty() {
+            lines.iter_mut().for_each(|line| line.check += &format!("-{drawn}"));
+        }
     }
 
     /// Whether `cell` was made for a row with these answers and this expected loss, as far as they are still known.

@@ -58,33 +58,37 @@ fn a_sheet_whose_audit_was_sorted_counts_only_once_it_is_complete() {
 }
 
 #[test]
-fn lines_that_were_left_empty_for_no_tags_are_asked_about() {
-    let rows = rows(3_000, 0);
+fn lines_that_were_left_empty_or_deleted_for_no_tags_are_asked_about() {
+    let mut rows = rows(3_000, 0);
+    rows.iter_mut().step_by(10).for_each(|off_topic| off_topic.truth = [false; 3]);
     let sandbox = sandbox(&rows);
-    certify(&sandbox, &["precision at least 90%"]);
+    certify(&sandbox, &["precision at least 70%"]);
     let check = "evaluate d.csv --truth m.csv --policy policy.toml --check";
     let tune = "tune p.csv --truth m.csv --min-precision 70%";
-    // `None` deletes the line.
+    // The first line without a tag says so. The others have this cell, or with `None` are deleted.
     let merge = |for_no_tags: Option<&str>| {
         let sheet = Table::read(sandbox.path("s.csv"));
-        let mut answers = String::from("id,review_reason,your_tags\n");
-        for (id, reason) in sheet.texts("id").into_iter().zip(sheet.texts("review_reason")) {
+        let [ids, reasons, checks] = ["id", "review_reason", "row_check"].map(|name| sheet.texts(name));
+        let (mut answers, mut first) = (String::from("id,review_reason,row_check,your_tags\n"), Some("none"));
+        for ((id, reason), check) in ids.into_iter().zip(reasons).zip(checks) {
             let tags = rows[id[1..].parse::<usize>().unwrap()].true_labels().join(";");
-            let tags = if tags.is_empty() { for_no_tags } else { Some(&*tags) };
-            answers.extend(tags.map(|tags| format!("{id},{reason},{tags}\n")));
+            let tags = if tags.is_empty() {
+                first.take_if(|_| reason != "unsure").or(for_no_tags)
+            } else {
+                Some(&*tags)
+            };
+            answers.extend(tags.map(|tags| format!("{id},{reason},{check},{tags}\n")));
         }
         sandbox.write("a.csv", answers);
         sandbox.ok("merge d.csv a.csv -o m.csv");
     };
-    for (audit, commands, slips) in [
-        ("--audit 30%", &[check, tune][..], &[(Some(""), "lack answers"), (None, "deleted")][..]),
-        ("--audit-applied 300", &[check], &[(Some(""), "lack answers")]),
-    ] {
+    for (audit, commands) in [("--audit 30%", &[check, tune][..]), ("--audit-applied 300", &[check])] {
         sandbox.ok(&format!("decide p.csv --policy policy.toml -o d.csv --review-sheet s.csv {audit}"));
         for command in commands {
-            for &(for_no_tags, cause) in slips {
+            for (for_no_tags, cause) in [(Some(""), "lack answers"), (None, "were deleted")] {
                 merge(for_no_tags);
                 assert_says(&sandbox.fails(command), &[cause, "\"none\" where no label applies"]);
+                sandbox.ok(&format!("{command} --rows-without-truth not-sampled"));
             }
             merge(Some("none"));
             sandbox.ok(command);

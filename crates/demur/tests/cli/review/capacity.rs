@@ -127,7 +127,8 @@ fn a_true_label_that_waits_is_missed() {
     // Nothing in the audit stands for the lines of a sheet that nobody reached.
     sandbox.ok(&format!("{DECIDE} --audit 20%"));
     answer(&sandbox, &rows, 1500);
-    let (text, warnings) = sandbox.expect(0, CHECK);
+    assert_says(&sandbox.fails(CHECK), &["lack answers", "not finished"]);
+    let (text, warnings) = sandbox.expect(0, &format!("{CHECK} --rows-without-truth not-sampled"));
     assert_says(&text, &["too few to tell", "Still waiting"]);
     assert_says(&warnings, &["have no answer", "So recall may be lower", "--max-rows"]);
 }
