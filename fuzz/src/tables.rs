@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use demur_data::{DataOptions, Dataset, Error, FeatureReader, TableReader, Truth};
+use demur_data::{DataOptions, Dataset, Error, FeatureReader, LabelChoice, TableReader, Truth};
 
 /// The input less its last byte, and the options that this byte chooses. Each choice is like `labels=last:1 id=a`.
 pub fn with_options<'a>(input: &'a [u8], choices: &[&str]) -> (&'a [u8], DataOptions) {
@@ -55,8 +55,13 @@ fn read_dataset(path: &Path, options: &DataOptions) -> Result<(), Error> {
     assert_eq!(dataset.summary(10).rows, dataset.features.rows());
     assert_eq!(dataset.labels.rows(), dataset.features.rows());
 
-    let truth = Truth::from_table(TableReader::open(path, &options.table())?, options)?;
-    assert_eq!(truth.labels, dataset.labels);
+    // A data set makes columns of a model's lists of scores, and a truth does not. Only `other=` lets both be labels.
+    let table = TableReader::open(path, &options.table())?;
+    let are_scores = matches!(options.labels, Some(LabelChoice::First(_) | LabelChoice::Last(_)))
+        && options.label_values.is_some()
+        && dataset.labels.names().iter().any(|name| table.position(name).is_none());
+    let truth = Truth::from_table(table, options)?;
+    assert!(are_scores || truth.labels == dataset.labels, "{:?}, {:?}", truth.labels, dataset.labels);
 
     let mut rows = 0;
     FeatureReader::from_table(
