@@ -56,9 +56,9 @@ impl AnswerLine {
         self.blanks_mean_no || self.has_list
     }
 
-    /// A line that no longer says what it asked for may have asked for any label.
-    pub(super) fn may_ask_for(&self, label: &str) -> bool {
-        self.to_answer.as_ref().is_none_or(|names| format!(", {names}, ").contains(&format!(", {label}, ")))
+    /// `None` if the line no longer says what it asked for.
+    pub(super) fn asks_for(&self, label: &str) -> Option<bool> {
+        self.to_answer.as_ref().map(|names| format!(", {names}, ").contains(&format!(", {label}, ")))
     }
 }
 

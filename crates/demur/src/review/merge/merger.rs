@@ -140,9 +140,10 @@ impl Merger<'_, '_> {
         };
         // An earlier merge may have closed a label that was open when this line was written.
         let was_open = |label: usize| {
+            let is_from_earlier_merge = self.given[label].is_some_and(|(_, (file, _))| file == 0);
             decisions.get(label).is_decided()
                 && !is_asked(decisions.get(label))
-                && line.may_ask_for(&self.table.labels[label])
+                && line.asks_for(&self.table.labels[label]).unwrap_or(is_from_earlier_merge)
         };
         let earlier = self.answered.iter().copied().filter(|&label| is_about_rest || was_open(label));
         // A label whose column was deleted has no blank cell.

@@ -86,6 +86,15 @@ fn a_second_reviewers_no_is_a_conflict_in_one_merge_or_in_two() {
 }
 
 #[test]
+fn a_list_says_nothing_of_a_decided_label_that_another_reviewer_corrected() {
+    let sandbox = with_answers("photo,sea\nb.jpg,x\n");
+    sandbox.write("b.csv", "photo,your_tags\nb.jpg,sunset\n");
+    let merged = sandbox.ok("merge d.csv a.csv b.csv");
+    assert_says(&merged, &["b.jpg,1,1"]);
+    assert_eq!(sandbox.ok("merge d.csv b.csv a.csv"), merged);
+}
+
+#[test]
 fn no_answer_is_dropped_in_silence() {
     for (answers, causes) in [
         (sheet().replace("Yes", "maybe"), &["a.csv, line 3, column \"tree\"", "\"maybe\" is no answer"][..]),
