@@ -14,7 +14,7 @@ use crate::matching::options::{AbsentRows, Purpose, ReadOptions};
 use crate::matching::truth_file::LoadedTruth;
 
 /// What is this many standard errors from its expectation is not put down to chance.
-const STANDARD_ERRORS: f64 = 4.0;
+pub(super) const STANDARD_ERRORS: f64 = 4.0;
 /// Nor is what has a smaller probability than this.
 const MIN_CHANCE: f64 = 1e-6;
 /// A label's noes are taken to be unwritten if it has this many times as many blanks, and more ones.
@@ -49,7 +49,6 @@ impl<T: Cell> Gaps<'_, '_, T> {
             if !are_blanks_stated {
                 self.refuse_unwritten_noes(truth, &with)?;
             }
-            self.refuse_unlike_rows(&truth.first_labels(self.table.labels.len()), &with)?;
         }
 
         let absent: Vec<usize> = without.iter().copied().filter(|&row| self.rows[row].is_none()).collect();
@@ -153,55 +152,6 @@ impl<T: Cell> Gaps<'_, '_, T> {
         tallies
     }
 
-    /// The complete rows stand in for those with a gap, so the model must do alike on the labels that both have.
-    fn refuse_unlike_rows(&self, truth: &LabelMatrix<'_, Option<bool>>, rows: &[usize]) -> Result<(), Error> {
-        let has_gap = Vec::from_iter(rows.iter().map(|&row| truth.row(row).any(|label| label.is_none())));
-        if !has_gap.contains(&true) {
-            return Ok(());
-        }
-        let differs = |missed| differs(&self.excess_mistakes(truth, rows, missed), &has_gap);
-        if !differs(true) && !differs(false) {
-            return Ok(());
-        }
-        let question = message![
-            "the model does not do alike on its complete rows and on those that lack some label, so the first cannot \
-             speak for all; have a random sample answered in full, or leave the labels with gaps out with ",
-            Argument::Ignore,
-            ". If the complete rows are a random sample all the same, remove the others"
-        ];
-        Err(Error::file(&self.loaded.table.path, question))
-    }
-
-    /// Each row's `missed` labels, or else its false ones, beyond the average of the labels that it has a truth for.
-    fn excess_mistakes(
-        &self,
-        truth: &LabelMatrix<'_, Option<bool>>,
-        rows: &[usize],
-        missed: bool,
-    ) -> Vec<f64> {
-        let (mut rates, mut excess) = (vec![0.0; truth.ncols()], vec![0.0; rows.len()]);
-        for (&row, excess) in rows.iter().zip(&mut excess) {
-            truth.row(row).zip(self.table.values.row(row), |label, value, cell| {
-                let mistake = f64::from(value == Some(missed) && cell.is_likely() != missed);
-                rates[label] += mistake;
-                *excess += mistake;
-            });
-        }
-        for (rate, tally) in rates.iter_mut().zip(self.tally(truth, rows)) {
-            *rate /= (tally.ones + tally.zeros).max(1) as f64;
-        }
-        let in_a_row: f64 = rates.iter().sum();
-        for (&row, excess) in rows.iter().zip(&mut excess) {
-            // A sparse row is gone through only where it lists labels.
-            let values = truth.row(row);
-            let sum = |is_known| {
-                values.find(move |label| label.is_some() == is_known).map(|at| rates[at]).sum::<f64>()
-            };
-            *excess -= if values.unlisted() == Some(None) { sum(true) } else { in_a_row - sum(false) };
-        }
-        excess
-    }
-
     /// Annotation tools give a row that was skipped an empty list, and say so in another column.
     fn refuse_skipped_rows(&self, truth: &TrueValues, rows: &[usize]) -> Result<(), Error> {
         let loaded = &self.loaded.table;
@@ -241,17 +191,6 @@ impl<T: Cell> Gaps<'_, '_, T> {
 
 fn has_a_label(truth: &TrueValues, row: usize) -> bool {
     truth.row(row).any(|label| label == Some(true))
-}
-
-/// Whether the chosen ones of some values that sum to zero are further from that than chance explains.
-fn differs(values: &[f64], is_chosen: &[bool]) -> bool {
-    let share = is_chosen.iter().filter(|&&is_chosen| is_chosen).count() as f64 / values.len() as f64;
-    let terms =
-        || values.iter().zip(is_chosen).map(|(value, &is_chosen)| value * (f64::from(is_chosen) - share));
-    // Mistakes are rare, so either variance alone is too small where the chosen are few.
-    let pooled = share * (1.0 - share) * values.iter().map(|value| value * value).sum::<f64>();
-    let variance = pooled.max(terms().map(|term| term * term).sum());
-    terms().sum::<f64>().abs() > 2.0 + STANDARD_ERRORS * variance.sqrt()
 }
 
 /// Whether single blanks, if they fell at random, would leave as many whole rows blank.

@@ -1,12 +1,14 @@
 //! The true labels of each row of probabilities or predictions.
 
 mod blanks;
+mod complete_rows;
 mod labels;
 mod reviewed;
 mod rows;
 
 use demur_core::{LabelMatrix, Message, WarningKind};
 
+pub(crate) use self::complete_rows::refuse_unlike_rows;
 use self::labels::{Unscored, match_labels};
 use self::reviewed::keep_reviewed;
 pub(crate) use self::reviewed::{LINES_PER_SLIP, Review, are_slips, ask_about_blanks};
@@ -83,8 +85,9 @@ pub(crate) fn align<T: Cell>(
     let is_merged = loaded.table.is_merged();
     let review = (is_merged && is_check).then(|| Review::of(&loaded.table, &rows));
     if is_merged {
+        let seems_empty = Vec::from_iter(table.values.rows().map(|row| !row.any(|cell| cell.is_likely())));
         let purpose = if is_check { Purpose::Checking } else { purpose };
-        keep_reviewed(&mut loaded.table, &mut rows, purpose, options, context)?;
+        keep_reviewed(&mut loaded.table, &mut rows, &seems_empty, purpose, options, context)?;
     }
 
     let (mut columns, Unscored { columns: further, doubt }) =

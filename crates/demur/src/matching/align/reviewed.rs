@@ -1,10 +1,12 @@
 //! What of a merged table is the truth.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use demur_core::{Argument, LabelMatrix, WarningKind, message};
 
+use super::blanks::STANDARD_ERRORS;
 use crate::Error;
 use crate::context::Context;
 use crate::matching::input::Table;
@@ -43,10 +45,11 @@ impl Review {
 }
 
 /// Takes out of a merged table what demur decided, which would agree with itself, and out of `rows` those that do
-/// not serve the `purpose`.
+/// not serve the `purpose`. `seems_empty` says of each row whether the model finds no label in it.
 pub(super) fn keep_reviewed(
     truth: &mut Table<'_, Option<bool>>,
     rows: &mut [Option<usize>],
+    seems_empty: &[bool],
     purpose: Purpose,
     options: &ReadOptions,
     context: &Context<'_>,
@@ -64,10 +67,11 @@ pub(super) fn keep_reviewed(
         Purpose::Guarantee => keep_audited(truth, rows, options, context)?,
         Purpose::Checking => keep_drawn(truth, rows, options, context)?,
     }
-    if options.rows_without_truth == Some(AbsentRows::NotSampled) {
-        Ok(())
-    } else {
-        refuse_deleted_lines(truth)
+    match deleted_lines(truth, rows, seems_empty) {
+        Some(fact) if options.rows_without_truth != Some(AbsentRows::NotSampled) => {
+            Err(ask_about_blanks(&truth.path, fact))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -121,17 +125,14 @@ fn keep_audited(
                      label applied, are no fair sample";
         return Err(Error::file(&truth.path, message![fault, "; write the sheet with ", Argument::Audit]));
     }
-    // Lines that nobody reached are a random part of the audit, but only the user can tell them from the others.
-    // Someone who marks only what applies, or only demur's mistakes, completes some kinds of row more often.
+    // Lines that nobody reached are a random part of the audit, but only the user can tell them from those that were
+    // left empty since no label applies. And someone who marks only what applies, or only demur's mistakes, completes
+    // some kinds of row more often than others.
     let started = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
     let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
-    let answered = || rows.iter().flatten().map(|&row| truth.values.row(row));
-    let has_a_no = answered().any(|row| row.any(|label| label == Some(false)));
-    // Someone who writes nothing where no label applies leaves those lines looking unreached.
-    let says_none = answered().any(|row| row.all(|label| label == Some(false)));
+    let has_a_no = rows.iter().flatten().any(|&row| truth.values.row(row).any(|label| label == Some(false)));
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    let is_fair =
-        has_a_no && (is_stated || are_slips(complete, audited) && (says_none || started == audited));
+    let is_fair = has_a_no && (is_stated || started == audited && are_slips(complete, audited));
     if complete < audited && !is_fair {
         let fact = format!("{} of its {audited} audited rows lack answers", audited - complete);
         return Err(ask_about_blanks(&truth.path, fact));
@@ -145,15 +146,40 @@ fn keep_audited(
     Ok(())
 }
 
-/// Someone may delete the lines in which no label applies, and those are the ones in which every applied label is wrong.
-fn refuse_deleted_lines(truth: &Table<'_, Option<bool>>) -> Result<(), Error> {
-    let drawn = truth.policy_tags().filter_map(|(_, tag)| split_tag(tag).1).max().unwrap_or(0);
-    let found = truth.reasons().iter().filter(|reason| reason.is_drawn()).count();
-    if found < drawn {
-        let fact = format!("{} of the {drawn} lines of its audit were deleted, or not merged", drawn - found);
-        return Err(ask_about_blanks(&truth.path, fact));
+/// What shows that lines were deleted. Those in which no label applies may be, and there every applied label is wrong.
+fn deleted_lines(
+    truth: &Table<'_, Option<bool>>,
+    rows: &[Option<usize>],
+    seems_empty: &[bool],
+) -> Option<String> {
+    let (reasons, mut found) = (truth.reasons(), BTreeMap::<usize, usize>::new());
+    for (row, tag) in truth.policy_tags() {
+        if let Some(size @ 1..) = split_tag(tag).1 {
+            *found.entry(size).or_default() += usize::from(reasons[row].is_drawn());
+        }
     }
-    Ok(())
+    if !found.is_empty() {
+        // The table may join several batches, whose audits have the same size.
+        let (size, found) = found.into_iter().find(|&(size, found)| found == 0 || found % size > 0)?;
+        return Some(format!(
+            "{} of the {size} lines of an audit seem to be deleted, or not merged",
+            size - found % size
+        ));
+    }
+
+    // Without the sheet's `row_check`, that shows only where the model finds no label either.
+    let audited = || {
+        rows.iter()
+            .zip(seems_empty)
+            .filter_map(|(row, &is_empty)| Some((row.filter(|&row| reasons[row].is_audit)?, is_empty)))
+    };
+    let says_none = audited().any(|(row, _)| truth.values.row(row).all(|label| label == Some(false)));
+    let share = seems_empty.iter().filter(|&&is_empty| is_empty).count() as f64 / seems_empty.len() as f64;
+    let expected = share * audited().count() as f64;
+    let lacking = expected - audited().filter(|&(_, is_empty)| is_empty).count() as f64;
+    let fact =
+        "its audit has too few of the rows in which the model finds no label, so lines seem to be deleted";
+    (!says_none && lacking > 2.0 + STANDARD_ERRORS * (expected * (1.0 - share)).sqrt()).then(|| fact.into())
 }
 
 /// The hash of a sheet's policy, and the number of its lines that were drawn at random.

@@ -9,6 +9,7 @@ use super::symptoms::{check_repeats, is_miscalibrated, warn_of_unseen_labels};
 use super::tuned::Tuned;
 use crate::Error;
 use crate::context::Context;
+use crate::matching::align::refuse_unlike_rows;
 use crate::matching::held_out::HeldOut;
 use crate::policy::calibration::Calibration;
 use crate::policy::certificate::{Certificate, CertifiedTarget, Groups};
@@ -146,6 +147,11 @@ fn refuse_false_guarantees(
     }
     if targets.iter().any(|target| target.counts_all_misses()) {
         aligned.require_all_labels()?;
+    }
+    let has_gap =
+        |label| aligned.truth.rows().any(|row| row.get(label).is_none() && row.any(|it| it.is_some()));
+    if targets.iter().any(|target| !target.is_budget() && target.label().is_none_or(has_gap)) {
+        refuse_unlike_rows(probabilities, &aligned.truth)?;
     }
     let is_missed_unseen =
         |label| aligned.truth.rows().skip(aligned.first_added).any(|row| row.get(label) == Some(true));

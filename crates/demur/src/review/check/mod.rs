@@ -25,7 +25,7 @@ pub use self::verdict::{Status, TargetCheck};
 use super::monitor::warn_of_large_group;
 use crate::Error;
 use crate::context::Context;
-use crate::matching::align::{Aligned, align};
+use crate::matching::align::{Aligned, align, refuse_unlike_rows};
 use crate::matching::input::Table;
 use crate::matching::names::no_label;
 use crate::matching::options::Purpose;
@@ -173,6 +173,9 @@ fn batch(
     let aligned = align(table, truth, Purpose::Checking, options, context)?;
     if targets.iter().any(|target| target.counts_all_misses()) {
         aligned.require_all_labels()?;
+    }
+    if !aligned.is_merged {
+        refuse_unlike_rows(&table.values, &aligned.truth)?;
     }
     let numbers = group.map(|name| groups::numbers(name, table, (truth, &aligned), &options.data));
     let numbers = numbers.transpose()?;

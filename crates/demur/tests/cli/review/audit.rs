@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::synthetic::{certify, rows, sandbox};
+use super::synthetic::{answer, certify, rows, sandbox};
 use crate::support::{Sandbox, Table, assert_says};
 
 /// For each line of a new sheet, its identifier, its reason and its priority.
@@ -85,7 +85,7 @@ fn lines_that_were_left_empty_or_deleted_for_no_tags_are_asked_about() {
     for (audit, commands) in [("--audit 30%", &[check, tune][..]), ("--audit-applied 300", &[check])] {
         sandbox.ok(&format!("decide p.csv --policy policy.toml -o d.csv --review-sheet s.csv {audit}"));
         for command in commands {
-            for (for_no_tags, cause) in [(Some(""), "lack answers"), (None, "were deleted")] {
+            for (for_no_tags, cause) in [(Some(""), "lack answers"), (None, "to be deleted")] {
                 merge(for_no_tags);
                 assert_says(&sandbox.fails(command), &[cause, "\"none\" where no label applies"]);
                 sandbox.ok(&format!("{command} --rows-without-truth not-sampled"));
@@ -94,4 +94,27 @@ fn lines_that_were_left_empty_or_deleted_for_no_tags_are_asked_about() {
             sandbox.ok(command);
         }
     }
+}
+
+#[test]
+fn one_empty_line_is_asked_about_and_so_are_deleted_ones_in_joined_or_bare_answers() {
+    let rows = rows(2_000, 0);
+    let sandbox = sandbox(&rows);
+    let tune = "tune p.csv --truth m.csv --min-precision 70%";
+    sandbox.ok("decide p.csv --cost 0.5 -o d.csv --review-sheet s.csv --audit 20%");
+    answer(&sandbox, &rows, 399);
+    assert_says(&sandbox.fails(tune), &["1 of its 400 audited rows lack answers"]);
+
+    answer(&sandbox, &rows, usize::MAX);
+    let merged = sandbox.read("m.csv");
+    sandbox.write("m.csv", merged.replace("-400", "-200"));
+    sandbox.ok(tune);
+    sandbox.write("m.csv", merged.replace("-400", "-210"));
+    assert_says(&sandbox.fails(tune), &["20 of the 210 lines of an audit seem to be deleted"]);
+
+    let answers = sandbox.read("a.csv").replace("row_check", "note");
+    let with_tags = answers.lines().filter(|line| !line.ends_with("0,0,0"));
+    sandbox.write("a.csv", Vec::from_iter(with_tags).join("\n"));
+    sandbox.ok("merge d.csv a.csv -o m.csv");
+    assert_says(&sandbox.fails(tune), &["too few of the rows in which the model finds no label"]);
 }

@@ -136,12 +136,14 @@ fn complete_rows_do_not_speak_for_harder_ones_with_a_gap() {
     };
     for command in ["tune p.csv --min-precision 70%", CHECK] {
         write_truth(|row| row % 2 == 0);
-        assert_says(&sandbox.fails(&format!("{command} --truth t.csv")), &["t.csv", "does not do alike"]);
+        assert_says(&sandbox.fails(&format!("{command} --truth t.csv")), &["does not do alike"]);
         write_truth(|row| row < 1_500);
         sandbox.ok(&format!("{command} --truth t.csv"));
     }
     write_truth(|row| row % 2 == 0);
     sandbox.ok("tune p.csv --truth t.csv --min-precision 70% --ignore c");
+    sandbox.ok("tune p.csv --truth t.csv --label-precision a=70%");
+    assert_says(&sandbox.fails("tune p.csv --truth t.csv --label-precision c=70%"), &["does not do alike"]);
 }
 
 #[test]
