@@ -132,7 +132,9 @@ fn keep_audited(
     let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
     let has_a_no = rows.iter().flatten().any(|&row| truth.values.row(row).any(|label| label == Some(false)));
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
-    let is_fair = has_a_no && (is_stated || started == audited && are_slips(complete, audited));
+    let is_overlooked = started + 1 == audited && says_none(truth, rows.iter().flatten().copied());
+    let is_fair =
+        has_a_no && (is_stated || (started == audited || is_overlooked) && are_slips(complete, audited));
     if complete < audited && !is_fair {
         let fact = format!("{} of its {audited} audited rows lack answers", audited - complete);
         return Err(ask_about_blanks(&truth.path, fact));
@@ -173,13 +175,18 @@ fn deleted_lines(
             .zip(seems_empty)
             .filter_map(|(row, &is_empty)| Some((row.filter(|&row| reasons[row].is_audit)?, is_empty)))
     };
-    let says_none = audited().any(|(row, _)| truth.values.row(row).all(|label| label == Some(false)));
+    let says_none = says_none(truth, audited().map(|(row, _)| row));
     let share = seems_empty.iter().filter(|&&is_empty| is_empty).count() as f64 / seems_empty.len() as f64;
     let expected = share * audited().count() as f64;
     let lacking = expected - audited().filter(|&(_, is_empty)| is_empty).count() as f64;
     let fact =
         "its audit has too few of the rows in which the model finds no label, so lines seem to be deleted";
     (!says_none && lacking > 2.0 + STANDARD_ERRORS * (expected * (1.0 - share)).sqrt()).then(|| fact.into())
+}
+
+/// Whether the reviewers are known to write it down when no label applies.
+fn says_none(truth: &Table<'_, Option<bool>>, mut rows: impl Iterator<Item = usize>) -> bool {
+    rows.any(|row| truth.values.row(row).all(|label| label == Some(false)))
 }
 
 /// The hash of a sheet's policy, and the number of its lines that were drawn at random.

@@ -80,7 +80,7 @@ pub(super) fn unanswered_applied(
     let complete = started().filter(|row| row.has_applied_truth()).count();
     let has_a_yes = started().any(|row| row.truth.any(|label| label == Some(true)));
     let says_none = started().any(|row| row.truth.all(|label| label != Some(true)));
-    let is_fair = started().count() == drawn && has_a_yes && says_none && are_slips(complete, drawn);
+    let is_fair = started().count() + 1 >= drawn && has_a_yes && says_none && are_slips(complete, drawn);
     let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
     if complete == drawn || is_fair || is_stated {
         return Ok(drawn - complete);

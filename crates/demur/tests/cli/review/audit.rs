@@ -97,13 +97,15 @@ fn lines_that_were_left_empty_or_deleted_for_no_tags_are_asked_about() {
 }
 
 #[test]
-fn one_empty_line_is_asked_about_and_so_are_deleted_ones_in_joined_or_bare_answers() {
+fn two_empty_lines_are_asked_about_and_so_are_deleted_ones_in_joined_or_bare_answers() {
     let rows = rows(2_000, 0);
     let sandbox = sandbox(&rows);
     let tune = "tune p.csv --truth m.csv --min-precision 70%";
     sandbox.ok("decide p.csv --cost 0.5 -o d.csv --review-sheet s.csv --audit 20%");
     answer(&sandbox, &rows, 399);
-    assert_says(&sandbox.fails(tune), &["1 of its 400 audited rows lack answers"]);
+    assert_says(&sandbox.expect(0, tune).1, &["1 of the 400 audited rows"]);
+    answer(&sandbox, &rows, 398);
+    assert_says(&sandbox.fails(tune), &["2 of its 400 audited rows lack answers"]);
 
     answer(&sandbox, &rows, usize::MAX);
     let merged = sandbox.read("m.csv");
