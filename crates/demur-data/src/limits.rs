@@ -16,7 +16,7 @@ pub const MAX_COLUMNS: usize = 5_000_000;
 /// The most values that are held at once: stored features, rows × labels, or a Parquet row group's cells.
 pub const MAX_VALUES: usize = 4_000_000_000;
 
-/// The most bytes in a cell of a workbook, and in the header of a NumPy array. Excel allows 32,767 characters.
+/// The most bytes in a cell of a workbook. Excel allows 32,767 characters.
 pub const MAX_CELL_BYTES: usize = 1 << 20;
 
 /// The most cells, empty ones too, from the first corner to the last of an OpenDocument file's sheets.

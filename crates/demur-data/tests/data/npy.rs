@@ -35,4 +35,6 @@ fn other_arrays_are_refused_with_the_cause() {
     let whole = std::fs::read(fixture("saved/single.npy")).unwrap();
     assert_refused(load("a.npy", &whole[..whole.len() - 1], "labels=last:1"), &["cut off"]);
     assert_refused(load("a.npy", &whole[..30], "labels=last:1"), &["header is damaged"]);
+    let nested = [&whole[..10], &[b'['; 80], &whole[90..]].concat();
+    assert_refused(load("a.npy", &nested, "labels=last:1"), &["header is damaged"]);
 }

@@ -8,7 +8,7 @@ use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
 
 use crate::input::Input;
-use crate::limits::{MAX_CELL_BYTES, MAX_COLUMNS};
+use crate::limits::MAX_COLUMNS;
 use crate::table::Format;
 use crate::table::cells::{Cells, Column, RowGroup, Values};
 use crate::table::schema::{Content, Schema};
@@ -32,16 +32,12 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let path = input.path.clone();
     let refuse = |message: &dyn std::fmt::Display| Place::file(&path).error(message);
     let mut file = BufReader::new(input.into_file()?);
-    // From version 2 on the header's length has four bytes, and npyz allocates whatever they say.
-    let is_too_long = match *file.fill_buf().map_err(Error::io("read", &path))? {
-        [_, _, _, _, _, _, 2..=255, _, a, b, c, d, ..] => {
-            u32::from_le_bytes([a, b, c, d]) as usize > MAX_CELL_BYTES
-        }
-        _ => false,
-    };
-    let header = if is_too_long { None } else { panics::catch(|| NpyHeader::from_reader(&mut file)) };
+    let is_plain = has_plain_header(file.fill_buf().map_err(Error::io("read", &path))?);
+    let header = if is_plain { panics::catch(|| NpyHeader::from_reader(&mut file)) } else { None };
     let Some(Ok(header)) = header else {
-        return Err(refuse(&"its NumPy header is damaged; save the array again"));
+        return Err(refuse(
+            &"its NumPy header is damaged, or it holds records; save an array of plain numbers, or a table as Parquet",
+        ));
     };
     let (rows, columns) = match *header.shape() {
         [0, ..] => return Err(refuse(&"the array has no rows")),
@@ -74,6 +70,20 @@ pub(super) fn open(input: Input) -> Result<Opened, Error> {
     let mut schema = Schema::new(Place::file(&path), Format::Npy, names)?;
     schema.rows = Some(rows);
     Ok(Opened { schema, source: Box::new(NpySource { path, read, rows, columns, by_column, next_row: 0 }) })
+}
+
+/// Whether the header ends within the file's `start`, and has no brackets but its own and its shape's.
+///
+/// npyz allocates whatever length a header states, and its time doubles with each level of brackets.
+fn has_plain_header(start: &[u8]) -> bool {
+    let header = match start {
+        [_, _, _, _, _, _, 1, _, a, b, rest @ ..] => rest.get(..u16::from_le_bytes([*a, *b]).into()),
+        [_, _, _, _, _, _, _, _, a, b, c, d, rest @ ..] => {
+            rest.get(..u32::from_le_bytes([*a, *b, *c, *d]) as usize)
+        }
+        _ => None,
+    };
+    header.is_some_and(|header| header.iter().filter(|byte| b"{[(".contains(byte)).count() <= 2)
 }
 
 /// `None` if the array holds anything but plain numbers.
