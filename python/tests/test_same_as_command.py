@@ -178,7 +178,9 @@ def test_nominal_features(tickets: Tickets, command: Command) -> None:
             np.testing.assert_allclose(model.predict_proba(rows), read("said.csv")[LABELS], atol=1e-9)
     with pytest.warns(demur.DemurWarning, match='"plan" has values that the model never saw, such as "gold"'):
         unseen = model.predict_proba(X.assign(plan="gold"))
-    np.testing.assert_array_equal(unseen, model.predict_proba(X.assign(plan=None)))
+    with pytest.warns(demur.DemurWarning, match='no row has a value for "plan"'):
+        missing = model.predict_proba(X.assign(plan=None))
+    np.testing.assert_array_equal(unseen, missing)
 
 
 @pytest.mark.parametrize("has_index", [True, False])
