@@ -62,30 +62,34 @@ pub(super) fn keep_reviewed(
         answered.push_row(cells, values.unlisted().flatten().filter(|_| reviewed.unlisted() == Some(true)));
     }
     truth.values = answered;
-    match purpose {
-        Purpose::Scoring => return keep_answered(truth, rows, context),
-        Purpose::Guarantee => keep_audited(truth, rows, options, context)?,
-        Purpose::Checking => keep_drawn(truth, rows, options, context)?,
+    if purpose == Purpose::Scoring {
+        return keep_answered(truth, rows, context);
     }
-    match deleted_lines(truth, rows, seems_empty) {
-        Some(fact) if options.rows_without_truth != Some(AbsentRows::NotSampled) => {
-            Err(ask_about_blanks(&truth.path, fact))
-        }
-        _ => Ok(()),
+    let reasons = truth.reasons();
+    let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
+    if purpose == Purpose::Checking {
+        keep_drawn(truth, &reasons, rows, is_stated, context)?;
+    } else {
+        keep_audited(truth, &reasons, rows, is_stated, context)?;
     }
+    if !is_stated && let Some(fact) = deleted_lines(truth, &reasons, rows, seems_empty) {
+        return Err(ask_about_blanks(&truth.path, fact));
+    }
+    Ok(())
 }
 
 /// Keeps the audited rows, and those that were drawn for their applied labels and have any answer.
 fn keep_drawn(
     truth: &Table<'_, Option<bool>>,
+    reasons: &[Reason],
     rows: &mut [Option<usize>],
-    options: &ReadOptions,
+    is_stated: bool,
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let (reasons, mut applied) = (truth.reasons(), rows.to_vec());
+    let mut applied = rows.to_vec();
     let has_applied = keep(&mut applied, |row| reasons[row].is_applied) > 0;
     if keep(rows, |row| reasons[row].is_audit) > 0 || !has_applied {
-        keep_audited(truth, rows, options, context)?;
+        keep_audited(truth, reasons, rows, is_stated, context)?;
     }
     keep(&mut applied, |row| truth.values.row(row).any(|label| label.is_some()));
     for (row, applied) in rows.iter_mut().zip(applied) {
@@ -111,14 +115,15 @@ fn keep_answered(
     Ok(())
 }
 
-/// Keeps the rows that were drawn at random and answered in full.
+/// Keeps the rows that were drawn at random and answered in full. `is_stated` if the user says that those are a random
+/// sample.
 fn keep_audited(
     truth: &Table<'_, Option<bool>>,
+    reasons: &[Reason],
     rows: &mut [Option<usize>],
-    options: &ReadOptions,
+    is_stated: bool,
     context: &Context<'_>,
 ) -> Result<(), Error> {
-    let reasons = truth.reasons();
     let audited = keep(rows, |row| reasons[row].is_audit);
     if audited == 0 {
         let fault = "no row was audited for all its labels, and rows that were opened because they were hard, or had a \
@@ -131,7 +136,6 @@ fn keep_audited(
     let started = keep(rows, |row| truth.values.row(row).any(|label| label.is_some()));
     let complete = keep(rows, |row| truth.values.row(row).all(|label| label.is_some()));
     let has_a_no = rows.iter().flatten().any(|&row| truth.values.row(row).any(|label| label == Some(false)));
-    let is_stated = options.rows_without_truth == Some(AbsentRows::NotSampled);
     let is_overlooked = started + 1 == audited && says_none(truth, rows.iter().flatten().copied());
     let is_fair =
         has_a_no && (is_stated || (started == audited || is_overlooked) && are_slips(complete, audited));
@@ -151,10 +155,11 @@ fn keep_audited(
 /// What shows that lines were deleted. Those in which no label applies may be, and there every applied label is wrong.
 fn deleted_lines(
     truth: &Table<'_, Option<bool>>,
+    reasons: &[Reason],
     rows: &[Option<usize>],
     seems_empty: &[bool],
 ) -> Option<String> {
-    let (reasons, mut found) = (truth.reasons(), BTreeMap::<usize, usize>::new());
+    let mut found = BTreeMap::<usize, usize>::new();
     for (row, tag) in truth.policy_tags() {
         if let Some(size @ 1..) = split_tag(tag).1 {
             *found.entry(size).or_default() += usize::from(reasons[row].is_drawn());
